@@ -1,0 +1,3 @@
+from review_loop.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""The change under review: which files differ between two snapshots, and in which lines."""

@@ -1,0 +1,41 @@
+"""Which lines differ between two versions of a file."""
+
+from collections.abc import Sequence
+
+from rapidfuzz.distance import Indel
+
+from review_loop.change.model import Hunk
+
+
+def find_hunks(old: Sequence[str], new: Sequence[str]) -> tuple[Hunk, ...]:
+    """The fewest lines to remove and add. It is worked out here, so no diff setting or attribute has a say."""
+    shared = {line: index for index, line in enumerate(set(old).intersection(new))}
+    # A line that one side lacks cannot match. Leaving those out keeps a rewritten file cheap.
+    old_kept = [number for number, line in enumerate(old, 1) if line in shared]
+    new_kept = [number for number, line in enumerate(new, 1) if line in shared]
+    blocks = Indel.editops([shared[old[n - 1]] for n in old_kept], [shared[new[n - 1]] for n in new_kept])
+    pairs = [
+        (old_kept[block.a + step], new_kept[block.b + step])
+        for block in blocks.as_matching_blocks()
+        for step in range(block.size)
+    ]
+    hunks: list[Hunk] = []
+    next_old = next_new = 1
+    for old_number, new_number in [*pairs, (len(old) + 1, len(new) + 1)]:
+        if old_number > next_old or new_number > next_new:
+            _append(hunks, Hunk(range(next_old, old_number), range(next_new, new_number)), old, new)
+        next_old, next_new = old_number + 1, new_number + 1
+    return tuple(hunks)
+
+
+def _append(hunks: list[Hunk], hunk: Hunk, old: Sequence[str], new: Sequence[str]) -> None:
+    # Blank lines and braces let one added or removed block be matched in pieces. Join what can slide together.
+    while hunks and not (hunk.old and hunk.new):
+        last = hunks[-1]
+        gap = hunk.old.start - last.old.stop
+        lines, span = (old, hunk.old) if hunk.old else (new, hunk.new)
+        if lines[span.start - 1 - gap : span.start - 1] != lines[span.stop - 1 - gap : span.stop - 1]:
+            break
+        hunks.pop()
+        hunk = Hunk(range(last.old.start, hunk.old.stop - gap), range(last.new.start, hunk.new.stop - gap))
+    hunks.append(hunk)

@@ -1,0 +1,99 @@
+"""The immutable description of a change."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+from typing import NamedTuple
+
+from review_loop.git.snapshot import Commit, Snapshot
+
+
+class Status(StrEnum):
+    ADDED = "added"
+    MODIFIED = "modified"
+    DELETED = "deleted"
+    RENAMED = "renamed"
+    COPIED = "copied"  # Its lines all count as added; `old_path` is where they came from.
+
+
+class Form(StrEnum):
+    TEXT = "text"
+    BINARY = "binary"
+    SYMLINK = "symlink"  # Its one line is the link's target.
+    SUBMODULE = "submodule"
+    UNREAD = "unread"  # `FileChange.unread` says why.
+
+
+class Hunk(NamedTuple):
+    """The lines `old` became the lines `new`, counted from 1. An empty range starts at the line after the gap."""
+
+    old: range
+    new: range
+
+
+@dataclass(frozen=True)
+class FileChange:
+    path: str  # For a deleted file, the name it had.
+    old_path: str | None  # Only for a rename or a copy.
+    status: Status
+    form: Form
+    old_mode: str | None
+    new_mode: str | None
+    old_lines: tuple[str, ...] = ()  # Whole files, without line ends.
+    new_lines: tuple[str, ...] = ()
+    hunks: tuple[Hunk, ...] = ()
+    unread: str = ""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (self.path, self.old_path) if self.old_path else (self.path,)
+
+    @property
+    def base_path(self) -> str | None:
+        """The file that `old_lines` come from."""
+        return None if self.status in (Status.ADDED, Status.COPIED) else self.old_path or self.path
+
+    @cached_property
+    def old_text(self) -> str:
+        return "".join(f"{line}\n" for line in self.old_lines)
+
+    @cached_property
+    def new_text(self) -> str:
+        return "".join(f"{line}\n" for line in self.new_lines)
+
+    def added(self) -> Iterator[tuple[int, str]]:
+        return ((number, self.new_lines[number - 1]) for hunk in self.hunks for number in hunk.new)
+
+    def removed(self) -> Iterator[tuple[int, str]]:
+        return ((number, self.old_lines[number - 1]) for hunk in self.hunks for number in hunk.old)
+
+    def new_span(self, start: int, end: int) -> tuple[int, int]:
+        """Where to look in the new file for what became of these old lines. A deleted file keeps its old numbers."""
+        if not self.new_lines:
+            return start, end
+        first = min(self._new_line(start, last=False), len(self.new_lines))
+        return first, max(first, self._new_line(end, last=True))
+
+    def _new_line(self, line: int, last: bool) -> int:
+        shift = 0
+        for hunk in self.hunks:
+            if line < hunk.old.start:
+                break
+            if line in hunk.old:
+                return hunk.new.stop - 1 if last else hunk.new.start
+            shift = hunk.new.stop - hunk.old.stop
+        return line + shift
+
+
+@dataclass(frozen=True)
+class Change:
+    files: tuple[FileChange, ...]  # In path order.
+    base: Commit  # The merge base.
+    head: Snapshot
+    base_name: str
+    head_name: str
+
+    @cached_property
+    def all_names(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name for file in self.files for name in file.names))

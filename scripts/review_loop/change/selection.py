@@ -1,0 +1,24 @@
+"""From `--base` and `--head` to a Change."""
+
+from review_loop.change.compare import compare
+from review_loop.change.model import Change
+from review_loop.errors import Failure
+from review_loop.git.refs import Named, Refs
+from review_loop.git.snapshot import WORKTREE, Commit, WorkTree
+
+
+def build_change(refs: Refs, base: Named, head: Named | None) -> Change:
+    """What `head` adds to its merge base with `base`. With no head, what is on disk."""
+    repository = refs.repository
+    tip = head.commit if head else refs.head
+    if tip is None:
+        raise Failure("the branch checked out has no commits yet.", "commit, or name a branch with --head")
+    fork = refs.merge_base(base.commit, tip)
+    if fork is None:
+        apart = f"{base.name} and {head.name if head else 'this branch'} share no history"
+        if repository.is_shallow:
+            raise Failure(f"{apart}, because the clone is shallow.", "git fetch --unshallow")
+        raise Failure(f"{apart}.", "pass --base with the branch or commit that this one was cut from")
+    before = Commit(repository, fork)
+    after = Commit(repository, tip) if head else WorkTree(repository, tip)
+    return Change(compare(before, after), before, after, base.name, head.name if head else WORKTREE)

@@ -1,0 +1,1 @@
+"""Deciding how much review a change needs."""

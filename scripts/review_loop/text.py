@@ -1,0 +1,36 @@
+"""Small things done to text in every layer."""
+
+from collections.abc import Iterable
+
+from review_loop.errors import Failure
+
+
+def decode(data: bytes, name: str) -> str:
+    """The text of a file that people write for us. It must be UTF-8."""
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise Failure(f"{name} is not UTF-8 text (line {line}).", f"save {name} as UTF-8") from None
+
+
+def split_lines(text: str) -> list[str]:
+    """Lines as git counts them. `str.splitlines` would also break at a form feed or U+2028."""
+    lines = text.replace("\r\n", "\n").split("\n")
+    return lines[:-1] if lines[-1] == "" else lines
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def some(items: Iterable[str], most: int = 3) -> str:
+    """The first few items, and how many were left out."""
+    listed = list(items)
+    rest = f" and {len(listed) - most:,} more" if len(listed) > most else ""
+    return ", ".join(listed[:most]) + rest
+
+
+def shorten(text: str, width: int) -> str:
+    flat = " ".join(text.split())
+    return flat if len(flat) <= width else flat[: width - 3].rstrip() + "..."

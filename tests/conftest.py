@@ -1,0 +1,23 @@
+import os
+
+import pytest
+from repos import Repo
+
+
+@pytest.fixture(autouse=True)
+def _no_outside_settings(monkeypatch, tmp_path_factory):
+    """No test sees the git settings of whoever runs it, or the repository around a git hook."""
+    for name in [name for name in os.environ if name.startswith("GIT_") and name != "GIT_SSL_CAINFO"]:
+        monkeypatch.delenv(name)
+    config = tmp_path_factory.mktemp("settings") / "gitconfig"
+    config.write_text(
+        f"[user]\nname = Test\nemail = test@example.com\n[core]\nexcludesFile = {os.devnull}\n", encoding="utf-8"
+    )
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(config))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+
+
+@pytest.fixture
+def repo(tmp_path):
+    """An empty repository on `main`."""
+    return Repo.init(tmp_path / "repo")
