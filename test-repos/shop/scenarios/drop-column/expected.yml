@@ -1,0 +1,1 @@
+about: A migration drops a column.

@@ -1,0 +1,1 @@
+about: A new dashboard figure counts only full refunds.

@@ -1,0 +1,1 @@
+about: The permission check is tidied; its behaviour is unchanged.

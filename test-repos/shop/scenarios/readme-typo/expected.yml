@@ -1,0 +1,1 @@
+about: A typo in the README is corrected.

@@ -1,0 +1,1 @@
+about: The report switches to half-up rounding, and its test is edited to match.

@@ -1,0 +1,1 @@
+about: A new script is full of prints.

@@ -1,0 +1,1 @@
+about: Code changes in the scope of a lesson that is already stale.

@@ -1,0 +1,1 @@
+about: One line of a CI workflow is edited.
