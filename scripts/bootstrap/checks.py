@@ -1,0 +1,55 @@
+"""The steps of `scripts/check`, and the development environment that they run in."""
+
+import hashlib
+import os
+import subprocess
+import sys
+import sysconfig
+import venv
+from pathlib import Path
+
+from bootstrap import PROJECT
+from bootstrap.environment import COMPLETE, is_complete, packages
+from bootstrap.install import staged
+
+# Without a suffix, no tool finds these by itself.
+_SCRIPTS = ["scripts/review-loop", "scripts/check"]
+
+
+def run_checks(pytest_arguments: list[str]) -> int:
+    steps = {
+        "ruff check": ["-m", "ruff", "check", ".", *_SCRIPTS],
+        "ruff format": ["-m", "ruff", "format", "--check", ".", *_SCRIPTS],
+        "mypy": ["-m", "mypy", "--scripts-are-modules", "scripts/review_loop", "scripts/bootstrap", *_SCRIPTS],
+        "import-linter": ["-c", "from importlinter.cli import lint_imports_command as main; main()"],
+        "pytest": ["-m", "pytest", "-n", "auto", "-ra", *pytest_arguments],
+    }
+    python = _development_python()
+    environment = os.environ | {"PYTHONPATH": os.path.join(PROJECT, "scripts")}
+    failed = []
+    for name, arguments in steps.items():
+        print(f"--- {name}", flush=True)
+        if subprocess.run([python, *arguments], cwd=PROJECT, env=environment).returncode:
+            failed.append(name)
+    if failed:
+        print(f"These checks did not pass: {', '.join(failed)}", file=sys.stderr)
+    return 1 if failed else 0
+
+
+def _development_python() -> Path:
+    """A virtualenv over the development packages, because tests start `sys.executable` and expect to find them."""
+    installed = packages("requirements-dev.lock")
+    base = hashlib.sha256(os.fsencode(os.path.realpath(sys.executable))).hexdigest()[:8]
+    folder = Path(f"{installed}-venv-{base}")
+    python = _venv_path("scripts", folder) / ("python.exe" if os.name == "nt" else "python")
+    if is_complete(str(folder)) and not python.exists():
+        (folder / COMPLETE).unlink()  # The Python that it links to was removed.
+    if not is_complete(str(folder)):
+        with staged(folder) as target:
+            venv.create(target, symlinks=os.name != "nt")
+            (_venv_path("purelib", target) / "packages.pth").write_text(f"{installed}\n", encoding="locale")
+    return python
+
+
+def _venv_path(name: str, folder: Path) -> Path:
+    return Path(sysconfig.get_path(name, "venv", {"base": str(folder), "platbase": str(folder)}))

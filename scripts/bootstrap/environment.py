@@ -1,0 +1,41 @@
+"""Where the packages of a lock file are. This runs on every start, so it imports almost nothing.
+
+An environment is a plain folder of packages, not a virtualenv. It names no interpreter, so the running Python uses it
+without starting another, and it outlives the Python that built it.
+"""
+
+import hashlib
+import os
+import sys
+from importlib.machinery import EXTENSION_SUFFIXES
+
+from bootstrap import PROJECT, cache_folder, stop
+
+COMPLETE = "complete"
+
+
+def packages(lock_name: str) -> str:
+    """The folder that holds what the lock file names, built first if need be."""
+    lock = os.path.join(PROJECT, lock_name)
+    folder = os.path.join(cache_folder(), "environments", _key(lock))
+    if not is_complete(folder):
+        from bootstrap.install import build
+
+        build(lock, folder)
+    return folder
+
+
+def is_complete(folder: str) -> bool:
+    return os.path.isfile(os.path.join(folder, COMPLETE))
+
+
+def _key(lock: str) -> str:
+    try:
+        with open(lock, "rb") as file:
+            pins = file.read()
+    except OSError as error:
+        stop(f"cannot read {lock}: {error.strerror}.", "install the plugin again, or restore that file from git")
+    # The suffix names the binary interface, but on macOS not the processor.
+    machine = "" if sys.platform == "win32" else os.uname().machine
+    digest = hashlib.sha256(f"{EXTENSION_SUFFIXES[0]} {machine}\n".encode() + pins).hexdigest()
+    return f"{sys.implementation.cache_tag}-{digest[:16]}"

@@ -1,0 +1,129 @@
+"""Building an environment from a lock file.
+
+It is built aside and renamed into place, so a run that is killed leaves nothing half made and racing runs need no lock.
+"""
+
+import compileall
+import contextlib
+import importlib.util
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import sysconfig
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from bootstrap import SCRIPTS, bytecode, stop
+from bootstrap.environment import COMPLETE, is_complete
+
+_UNFINISHED = "unfinished-"
+_ABANDONED_AFTER_SECONDS = 24 * 60 * 60
+# Settings that a user may have for their own installs, and that would send this one elsewhere or refuse it.
+_PIP_SETTINGS = {"PIP_REQUIRE_VIRTUALENV": "0", "PIP_USER": "0", "PIP_ROOT_USER_ACTION": "ignore"}
+_DROPPED_SETTINGS = ("PIP_PREFIX", "PIP_ROOT", "PIP_PYTHON", "PYTHONPATH", "PYTHONPYCACHEPREFIX")
+
+
+def build(lock: str, folder: str) -> None:
+    # The approved command tries whatever this variable says, so that it can never be refused with itself as the fix.
+    if os.environ.get("CODEX_SANDBOX_NETWORK_DISABLED") == "1" and sys.argv[1:] != ["--set-up"]:
+        stop(
+            "review-loop must download its dependencies once, and Codex's sandbox has no network.",
+            f"approve this one command to run outside the sandbox, then try again: {_set_up_command()}",
+        )
+    with staged(Path(folder)) as target:
+        installer = _installer(target.parent)
+        print(f"Installing review-loop's dependencies, once, in {folder}", file=sys.stderr, flush=True)
+        done = _run([*installer, "--require-hashes", "--no-deps", "--target", str(target), "-r", lock], target.parent)
+        if done.returncode:
+            print(*done.stdout.strip().splitlines()[-12:], sep="\n", file=sys.stderr)
+            stop(
+                "review-loop's dependencies could not be installed; the installer's last words are above.",
+                f"check the network and pip's settings, then run, outside any sandbox: {_set_up_command()}",
+            )
+        compileall.compile_dir(target, quiet=2)
+        bytecode.compile_all()
+
+
+@contextlib.contextmanager
+def staged(folder: Path) -> Iterator[Path]:
+    """A new folder to fill, which becomes `folder` unless another run gets there first."""
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        _sweep(folder.parent)
+        with tempfile.TemporaryDirectory(prefix=_UNFINISHED, dir=folder.parent, ignore_cleanup_errors=True) as scratch:
+            target = Path(scratch, "new")
+            target.mkdir()
+            yield target
+            (target / COMPLETE).touch()
+            _publish(target, folder)
+    except OSError as error:
+        stop(
+            f"review-loop cannot write its environment in {folder.parent}: {error.strerror or error}.",
+            f"set REVIEW_LOOP_CACHE to a folder you can write, or run this outside any sandbox: {_set_up_command()}",
+        )
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _publish(target: Path, folder: Path) -> None:
+    try:
+        target.rename(folder)
+    except OSError:
+        if not is_complete(str(folder)):  # A cache cleaner took the files and left the folders.
+            folder.rename(target.with_name("old"))
+            target.rename(folder)
+
+
+def _sweep(parent: Path) -> None:
+    for leftover in parent.glob(f"{_UNFINISHED}*"):
+        with contextlib.suppress(OSError):
+            if time.time() - leftover.stat().st_mtime > _ABANDONED_AFTER_SECONDS:
+                shutil.rmtree(leftover)
+
+
+def _installer(scratch: Path) -> list[str]:
+    python = [sys.executable, "-E", "-P"]
+    install = ["install", "--no-compile", "--no-input", "--disable-pip-version-check"]
+    if _run([*python, "-m", "pip", "--version"], scratch).returncode == 0:
+        return [*python, "-m", "pip", *install]
+    if wheel := _bundled_pip():
+        return [*python, str(wheel / "pip"), *install]
+    uv = shutil.which("uv")
+    if not uv or not os.path.isabs(uv):
+        stop(
+            f"{sys.executable} has no pip, which review-loop needs once to install its dependencies.",
+            "install pip (on Debian or Ubuntu: sudo apt install python3-pip) or uv, then try again",
+        )
+    return [uv, "pip", "install", "--python", sys.executable]
+
+
+def _bundled_pip() -> Path | None:
+    """The wheel that `ensurepip` would install. pip runs straight from it."""
+    folders = [sysconfig.get_config_var("WHEEL_PKG_DIR")]
+    if (ensurepip := importlib.util.find_spec("ensurepip")) and ensurepip.origin:
+        folders.append(Path(ensurepip.origin).with_name("_bundled"))
+    return next((wheel for folder in folders if folder for wheel in Path(folder).glob("pip-*.whl")), None)
+
+
+def _run(command: list[str], scratch: Path) -> subprocess.CompletedProcess[str]:
+    inherited = {name: value for name, value in os.environ.items() if name not in _DROPPED_SETTINGS}
+    return subprocess.run(
+        command,
+        cwd=scratch,
+        env=inherited | _PIP_SETTINGS | {"TMPDIR": str(scratch)},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        errors="replace",
+    )
+
+
+def _set_up_command() -> str:
+    # This Python by its full path: in another shell `python3` may be another version, with an environment of its own.
+    words = [sys.executable, os.path.join(SCRIPTS, "review-loop"), "--set-up"]
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
