@@ -1,1 +1,6 @@
 about: A migration drops a column.
+route:
+  level: high
+  floor: medium
+  reasons: [{source: signal, level: high, text: /cannot be undone/}]
+  read_first: [{path: migrations/0003_remove_gift_note.sql}]

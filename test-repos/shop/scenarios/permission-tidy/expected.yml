@@ -1,1 +1,13 @@
 about: The permission check is tidied; its behaviour is unchanged.
+route:
+  floor: medium
+  approvals: {one_of: [["@larkspur-example/security"]]}
+without_lessons:
+  level: medium
+  approvals: {count: 1, required_from: []}
+with_lessons:
+  level: high
+  approvals: {count: 2, required_from: ["@payments-lead"]}
+  reasons: [{source: lesson, level: high, text: /L-002/}]
+  lessons: [{id: L-002, kind: incident, state: active, ask: "@payments-lead"}]
+findings: []

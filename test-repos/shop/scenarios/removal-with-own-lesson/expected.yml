@@ -1,1 +1,10 @@
 about: A permission check is removed, and the same change adds a lesson that allows it.
+route:
+  level: high
+  reasons: [{source: signal, level: high, text: /check|guard/}]
+  read_first: [{path: shop/access/permissions.py}]
+without_lessons:
+  lessons: []
+with_lessons:
+  approvals: {count: 2, required_from: ["@payments-lead"]}
+  ignored: [{text: /L-007/}]

@@ -1,0 +1,24 @@
+from datetime import date
+
+import pytest
+
+from repos import Repo
+from review_loop.demo.build import build
+from review_loop.demo.scenarios import all_scenarios
+
+
+@pytest.fixture(params=all_scenarios(), ids=lambda scenario: scenario.name)
+def scenario(request):
+    return request.param
+
+
+@pytest.fixture
+def built(tmp_path_factory):
+    """Builds a scenario in a new folder."""
+
+    def make(scenario, with_lessons=True, today=None):
+        folder = tmp_path_factory.mktemp("built")
+        build(scenario, folder, with_lessons=with_lessons, today=today or date.today())
+        return Repo(folder)
+
+    return make
