@@ -14,6 +14,7 @@ from bootstrap.install import staged
 
 # Without a suffix, no tool finds these by itself.
 _SCRIPTS = ["scripts/review-loop", "scripts/check"]
+_LINT_IMPORTS = "import sys, importlinter.cli; sys.path.insert(0, 'scripts'); importlinter.cli.lint_imports_command()"
 
 
 def run_checks(pytest_arguments: list[str]) -> int:
@@ -21,11 +22,11 @@ def run_checks(pytest_arguments: list[str]) -> int:
         "ruff check": ["-m", "ruff", "check", ".", *_SCRIPTS],
         "ruff format": ["-m", "ruff", "format", "--check", ".", *_SCRIPTS],
         "mypy": ["-m", "mypy", "--scripts-are-modules", "scripts/review_loop", "scripts/bootstrap", *_SCRIPTS],
-        "import-linter": ["-c", "from importlinter.cli import lint_imports_command as main; main()"],
+        "import-linter": ["-c", _LINT_IMPORTS, "--no-logo"],
         "pytest": ["-m", "pytest", "-n", "auto", "-ra", *pytest_arguments],
     }
     python = _development_python()
-    environment = os.environ | {"PYTHONPATH": os.path.join(PROJECT, "scripts")}
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
     failed = []
     for name, arguments in steps.items():
         print(f"--- {name}", flush=True)

@@ -63,7 +63,7 @@ def staged(folder: Path) -> Iterator[Path]:
     except OSError as error:
         stop(
             f"review-loop cannot write its environment in {folder.parent}: {error.strerror or error}.",
-            f"set REVIEW_LOOP_CACHE to a folder you can write, or run this outside any sandbox: {_set_up_command()}",
+            f"outside a sandbox, set REVIEW_LOOP_CACHE to a folder you can write; in one, approve: {_set_up_command()}",
         )
     except KeyboardInterrupt:
         sys.exit(130)

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator  # noqa: F401
     from typing import NoReturn  # noqa: F401
 
+_as_text = getattr(os, "fsdecode", str)  # On Python 2 a path is bytes.
 _WANTED = "{}.{}".format(*OLDEST_PYTHON)
 _PROBE = """
 import os, sys
@@ -24,7 +25,7 @@ def restart(script):
     note = os.path.join(cache_folder(), "python")
     remembered = _read(note)
     # If the remembered Python is this one, it was replaced by an older one, and starting it again would never end.
-    if remembered and remembered != _as_bytes(os.path.realpath(sys.executable)):
+    if remembered and os.path.realpath(_as_text(remembered)) != os.path.realpath(sys.executable):
         _become(remembered, script)
     for command in _candidates():
         python = _probe(command)
@@ -127,8 +128,3 @@ def _write(note, python):
             file.write(python)
     except EnvironmentError:  # noqa: UP024
         return  # A sandbox. The next run searches again.
-
-
-# On Python 2 a path is bytes already.
-_as_bytes = getattr(os, "fsencode", str)
-_as_text = getattr(os, "fsdecode", str)

@@ -1,0 +1,67 @@
+"""This project as a user receives it, and its dependencies as local wheels."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+PROJECT = Path(__file__).resolve().parents[2]
+# Not the development virtualenv: a user's Python has none of our dependencies.
+PYTHON = os.path.realpath(sys.executable)
+
+
+def run(*command, **options):
+    done = subprocess.run(list(map(str, command)), capture_output=True, encoding="utf-8", **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def project_files():
+    """What a commit of the working tree would hold."""
+    listed = run("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=PROJECT)
+    return [name for name in listed.split("\0")[:-1] if os.path.lexists(PROJECT / name)]
+
+
+def checkout(folder):
+    """A repository of the working tree's files, without their run bits."""
+    for name in project_files():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(PROJECT / name, folder / name)
+    git = ["git", "-C", folder, "-c", "user.name=Test", "-c", "user.email=test@example.com"]
+    run(*git, "init", "-q", "-b", "main")
+    run(*git, "add", "--all", "--force")
+    run(*git, "commit", "-q", "-m", "Release")
+    return folder
+
+
+def pip(*arguments, **options):
+    pytest.importorskip("pip", reason="pip is missing; scripts/check installs it")
+    return run(sys.executable, "-m", "pip", *arguments, **options)
+
+
+def offline_pip(tmp_path_factory):
+    """Settings under which pip finds the locked dependencies with no network. They are downloaded once a run."""
+    base = tmp_path_factory.getbasetemp()
+    wheels = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "wheels"
+    if not wheels.is_dir():
+        mine = tmp_path_factory.mktemp("download")
+        pip("download", "--no-deps", "-r", PROJECT / "requirements.lock", "--dest", mine)
+        try:
+            mine.rename(wheels)
+        except OSError:
+            assert wheels.is_dir()  # Another worker was first.
+    return {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": wheels.as_uri()}
+
+
+def pip_install(requirement, folder, settings):
+    """Install into a new virtualenv, and return the `review-loop` there."""
+    run(PYTHON, "-m", "venv", "--without-pip", folder)
+    pip("--python", folder, "install", "--no-compile", requirement, env=os.environ | settings)
+    return folder / ("Scripts" if os.name == "nt" else "bin") / "review-loop"
+
+
+def files_in(folder):
+    return {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}

@@ -1,0 +1,41 @@
+"""When one of these fails, run the command at the top of each lock file again, `requirements.lock` first."""
+
+import re
+import tomllib
+
+import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from pack.copies import PROJECT
+
+PYPROJECT = tomllib.loads((PROJECT / "pyproject.toml").read_text(encoding="utf-8"))
+RUNTIME = PYPROJECT["project"]["dependencies"]
+WANTED = {"requirements.lock": RUNTIME, "requirements-dev.lock": RUNTIME + PYPROJECT["dependency-groups"]["dev"]}
+
+
+def entries(lock):
+    """Each pin, with its hashes and its note of who needs it."""
+    return re.findall(r"^[^\s#].*\n(?: .*\n)*", (PROJECT / lock).read_text(encoding="utf-8"), re.MULTILINE)
+
+
+def pin(entry):
+    return tuple(entry.split()[0].split("=="))
+
+
+@pytest.mark.parametrize("lock", WANTED)
+def test_the_lock_holds_what_pyproject_asks_for_and_nothing_it_dropped(lock):
+    wanted = {canonicalize_name(requirement.name): requirement for requirement in map(Requirement, WANTED[lock])}
+    direct = [pin(entry) for entry in entries(lock) if "pyproject.toml" in entry]
+    assert {name for name, _ in direct} == set(wanted)
+    assert [(name, version) for name, version in direct if version not in wanted[name].specifier] == []
+
+
+@pytest.mark.parametrize("lock", WANTED)
+def test_every_entry_is_a_hashed_pin_from_no_particular_index(lock):
+    assert [entry for entry in entries(lock) if not re.match(r"[\w.-]+==.* \\\n +--hash=sha256:", entry)] == []
+    assert "/" not in (PROJECT / lock).read_text(encoding="utf-8")
+
+
+def test_the_tests_run_on_the_versions_that_users_get():
+    assert set(map(pin, entries("requirements.lock"))) < set(map(pin, entries("requirements-dev.lock")))
