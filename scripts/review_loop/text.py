@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from review_loop.errors import Failure
 
 
-def decode(data: bytes, name: str) -> str:
+def decode(data: bytes, name: str, errors: str = "strict") -> str:
     """The text of a file that people write for us. It must be UTF-8."""
     try:
-        return data.decode("utf-8-sig")
+        return data.decode("utf-8-sig", errors)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise Failure(f"{name} is not UTF-8 text (line {line}).", f"save {name} as UTF-8") from None

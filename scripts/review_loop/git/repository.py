@@ -66,7 +66,7 @@ class ObjectInfo:
 
 def run_git(folder: Path, *arguments: str, environment: Mapping[str, str] | None = None) -> Outcome:
     """One git command with the caller's own environment, for work outside a `Repository`."""
-    status, stdout, stderr = Git(folder).execute(  # type: ignore[call-overload]
+    status, stdout, stderr = Git(folder).execute(
         ["git", *arguments],
         env=environment,
         with_extended_output=True,

@@ -5,7 +5,7 @@ import os
 import stat
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from review_loop.git.repository import Repository
@@ -102,15 +102,20 @@ class Commit(Snapshot):
         return super().read(path, limit)
 
     def _list(self) -> Mapping[str, Entry]:
-        entries = {}
-        for record in self.repository.records("ls-tree", "-r", "-z", "--full-tree", self.commit):
-            about, _, path = record.partition("\t")
-            mode, _, oid = about.split()
-            entries[path] = Entry(mode, oid)
-        return entries
+        return _list_tree(self.repository, self.commit)
 
     def _grep_target(self) -> str:
         return self.commit
+
+
+@lru_cache(maxsize=8)  # The protected branch's tip is often the merge base too.
+def _list_tree(repository: Repository, commit: str) -> Mapping[str, Entry]:
+    entries = {}
+    for record in repository.records("ls-tree", "-r", "-z", "--full-tree", commit):
+        about, _, path = record.partition("\t")
+        mode, _, oid = about.split()
+        entries[path] = Entry(mode, oid)
+    return entries
 
 
 class WorkTree(Snapshot):

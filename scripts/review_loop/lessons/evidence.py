@@ -1,0 +1,238 @@
+"""What became of the lines that a pin names."""
+
+from collections.abc import Collection
+from enum import StrEnum
+from posixpath import basename
+from typing import NamedTuple
+
+from review_loop.git.snapshot import Commit, Snapshot, Unreadable, WorkTree
+from review_loop.lessons.fingerprint import Excerpt, Fingerprint, Match
+from review_loop.lessons.follow import follow, has_same_surroundings, remains
+from review_loop.lessons.model import Pin
+from review_loop.lessons.origins import Origins
+from review_loop.lessons.recognise import old_place, recognise
+from review_loop.lessons.sources import LARGEST_SOURCE, Sources
+from review_loop.syntax.lexicon import kin_of
+from review_loop.syntax.tokens import Source, skeleton_of
+from review_loop.text import count
+
+_NARROW_SEARCHES = 3  # After these, reading every file once is cheaper than listing each pin's old tree.
+
+
+class EvidenceState(StrEnum):
+    UNCHANGED = "unchanged"
+    MOVED = "moved"
+    REFORMATTED = "reformatted"
+    CHANGED = "changed"
+    DELETED = "deleted"
+    UNKNOWN = "unknown"
+
+    @property
+    def is_fresh(self) -> bool:
+        return self in (EvidenceState.UNCHANGED, EvidenceState.MOVED, EvidenceState.REFORMATTED)
+
+
+class Evidence(NamedTuple):
+    """The place is where the lines stand now. For lines that are deleted or unknown, it is where they were pinned."""
+
+    pin: Pin
+    state: EvidenceState
+    path: str
+    start: int
+    end: int
+    then: tuple[str, ...] = ()  # The lines, where they are known and differ.
+    now: tuple[str, ...] = ()
+    note: str = ""  # For `unknown`: why, and how to mend it.
+    fix: str = ""
+    is_mistake: bool = False  # The pin names lines that were never there.
+
+
+class _Unknown(Exception):
+    def __init__(self, note: str, fix: str, is_mistake: bool = False) -> None:
+        self.note, self.fix, self.is_mistake = note, fix, is_mistake
+
+
+_REPIN = "pin it again with `review-loop lessons confirm {} --evidence PATH:A-B`"
+
+
+class Tracker:
+    """Checks pins against one snapshot. `history` is the commit whose lessons file the pins come from."""
+
+    def __init__(self, now: Snapshot, history: str | None) -> None:
+        self._now = Sources(now)
+        self._repository = now.repository
+        self._origins = Origins(now.repository, history)
+        self._commits: dict[str, str | None] = {}
+        self._searches = 0
+
+    def check(self, identity: str, pin: Pin) -> Evidence:
+        try:
+            try:
+                return self._by_fingerprint(identity, pin) if pin.fingerprint else self._by_commit(identity, pin)
+            except Unreadable as reason:
+                raise _Unknown(f"{pin.path} is {reason}", "fetch it, or pin lines in another file") from None
+        except _Unknown as unknown:
+            return _as_pinned(pin, EvidenceState.UNKNOWN)._replace(
+                note=unknown.note, fix=unknown.fix.format(identity), is_mistake=unknown.is_mistake
+            )
+
+    def may_stand_in(self, pin: Pin, paths: Collection[str]) -> bool:
+        """A quick no for most pins: could the pinned lines have moved into one of these files?"""
+        kin = [path for path in paths if kin_of(path) == kin_of(pin.path)]
+        if not kin:
+            return False
+        try:
+            commit, here = self._commit(pin), self._now.snapshot.entries.get(pin.path)
+            then = self._repository.info(f"{commit}:{pin.path}") if commit and pin.path.isprintable() else None
+            if then and here and then.oid == here.oid:
+                return False
+            if pin.fingerprint:
+                wanted = Fingerprint.parse(pin.fingerprint)
+                return any(wanted.candidates(self._now.skeleton(path)) for path in kin)
+            if then is None or then.kind != "blob" or then.size > LARGEST_SOURCE or not pin.start or not pin.end:
+                return True
+            lines = self._repository.content(then.oid).split(b"\n", pin.end)[pin.start - 1 : pin.end]
+            needle = skeleton_of(b"".join(lines).removeprefix(b"\xef\xbb\xbf"))
+            return any(needle in self._now.skeleton(path) for path in kin)
+        except ValueError:
+            return False
+
+    def _by_commit(self, identity: str, pin: Pin) -> Evidence:
+        commit = self._commit(pin)
+        then: Snapshot
+        if commit:
+            then = Commit(self._repository, commit)
+        elif (commit := self._origins.commit_of(identity, pin)) and self._origins.is_cut_off(commit):
+            raise _Unknown("this shallow clone lacks the commit that it was pinned at", "git fetch --unshallow")
+        elif commit:
+            then = Commit(self._repository, commit)
+        elif isinstance(self._now.snapshot, WorkTree) and not pin.commit:
+            then = self._now.snapshot  # Typed just now: the commit that brings it in is still to be made.
+        else:
+            raise _Unknown(f"commit {pin.commit} is not in this clone", f"fetch it, or {_REPIN}")
+        return self._follow(pin, _excerpt(then, pin), then)
+
+    def _by_fingerprint(self, identity: str, pin: Pin) -> Evidence:
+        try:
+            wanted = Fingerprint.parse(pin.fingerprint or "")
+        except ValueError:
+            raise _Unknown("its fingerprint is damaged, or from a later version", f"upgrade, or {_REPIN}") from None
+        if known := self._recall(pin, wanted, self._commit(pin)):
+            return self._follow(pin, *known)
+        start, end = pin.start or 1, pin.end or 1
+        now = self._now.get(pin.path)
+        if now and (match := recognise(wanted, start, end, now, is_own_file=True)):
+            return _found(pin, now, match)
+        if known := self._recall(pin, wanted, self._origin(identity, pin)):
+            return self._follow(pin, *known)
+        for path in self._now.kin(pin.path):
+            other = self._now.get(path) if wanted.candidates(self._now.skeleton(path)) else None
+            if other and (match := recognise(wanted, start, end, other, is_own_file=False)):
+                return _found(pin, other, match)
+        gap = old_place(wanted, start, now) if now else None
+        if now is None or not now.lines or gap == range(0):
+            return _as_pinned(pin, EvidenceState.DELETED)
+        if gap is None:  # Without their old neighbours, what stands there now may be unrelated: show nothing.
+            return _as_pinned(pin, EvidenceState.CHANGED)
+        last = max(line for line in gap if now.rows[line - 1])
+        return Evidence(pin, EvidenceState.CHANGED, pin.path, gap.start, last, now=_text(now, gap.start, last))
+
+    def _origin(self, identity: str, pin: Pin) -> str | None:
+        try:
+            return self._origins.commit_of(identity, pin)
+        except Unreadable:
+            return None
+
+    def _recall(self, pin: Pin, wanted: Fingerprint, commit: str | None) -> tuple[Excerpt, Snapshot] | None:
+        """The pinned lines in this commit, if it has them. They may have been pinned before they were committed."""
+        if commit is None:
+            return None
+        then = Commit(self._repository, commit)
+        try:
+            pinned = _excerpt(then, pin)
+        except (_Unknown, Unreadable):
+            return None
+        return (pinned, then) if (pinned.text, pinned.size) == (wanted.text, wanted.size) else None
+
+    def _follow(self, pin: Pin, pinned: Excerpt, then: Snapshot) -> Evidence:
+        now = self._now.get(pin.path)
+        if now and now.data == pinned.source.data:
+            return _found(pin, now, Match(pinned.start, pinned.end, True), pinned)
+        if now and (match := follow(pinned, now)):
+            return _found(pin, now, match, pinned)
+        left = remains(pinned, now) if now else None
+        if not (left and left.is_an_edit) and (moved := self._elsewhere(pin, pinned, then)):
+            return moved
+        old = _text(pinned.source, pinned.start, pinned.end)
+        if now and left:
+            new = _text(now, left.start, left.end)
+            return Evidence(pin, EvidenceState.CHANGED, pin.path, left.start, left.end, old, new)
+        return _as_pinned(pin, EvidenceState.DELETED)._replace(then=old)
+
+    def _elsewhere(self, pin: Pin, pinned: Excerpt, then: Snapshot) -> Evidence | None:
+        paths, entries = self._now.kin(pin.path), self._now.snapshot.entries
+        self._searches += 1
+        if self._searches <= _NARROW_SEARCHES:
+            paths = [path for path in paths if then.entries.get(path) != entries[path]]
+        holders = list(self._now.holding(pinned.needle, paths))
+        holders.sort(key=lambda now: (not has_same_surroundings(pinned, now), basename(now.path) != basename(pin.path)))
+        for now in holders[:20]:
+            if follow(pinned, now) and (match := follow(pinned, now, self._forebears(pinned, now, then))):
+                return _found(pin, now, match, pinned)
+        if pin.path not in entries:  # Renamed to another language's ending, or to none.
+            oid = then.entries[pin.path].oid
+            for path in (path for path, entry in entries.items() if entry.oid == oid and path not in then.entries):
+                return Evidence(pin, EvidenceState.MOVED, path, pinned.start, pinned.end)
+        return None
+
+    def _forebears(self, pinned: Excerpt, now: Source, then: Snapshot) -> list[Source]:
+        """The old files that `now` may come from. A twin in one of them was already elsewhere."""
+        old = Sources(then)
+        if source := old.get(now.path):
+            return [source]
+        gone = [path for path in old.kin(pinned.source.path) if path not in self._now.snapshot.entries]
+        if has_same_surroundings(pinned, now):
+            oid = self._now.snapshot.entries[now.path].oid
+            gone = [path for path in gone if basename(path) == basename(now.path) or then.entries[path].oid == oid]
+        return list(old.holding(pinned.needle, gone))
+
+    def _commit(self, pin: Pin) -> str | None:
+        if pin.commit and pin.commit not in self._commits:
+            info = self._repository.info(f"{pin.commit}^{{commit}}")
+            # A branch or tag could bear the name of a short id.
+            self._commits[pin.commit] = info.oid if info and info.oid.startswith(pin.commit) else None
+        return self._commits.get(pin.commit or "")
+
+
+def _excerpt(then: Snapshot, pin: Pin) -> Excerpt:
+    data = then.read(pin.path, LARGEST_SOURCE)
+    at = f"at {then.commit[:7]}" if isinstance(then, Commit) else "on disk"
+    if data is None:
+        raise _Unknown(f"{pin.path} does not exist {at}", f"correct the path, or {_REPIN}", True)
+    source = Source(pin.path, data)
+    start, end = pin.start or 1, pin.end or len(source.lines)
+    if end > len(source.lines):
+        note = f"line {end} is past the end of {pin.path}, which has {count(len(source.lines), 'line')} {at}"
+        raise _Unknown(note, f"correct the range, or {_REPIN}", True)
+    if not source.skeleton:
+        raise _Unknown(f"{pin.path} is empty {at}", _REPIN, True)
+    while source.offsets[start - 1] == source.offsets[end]:  # A lone bracket can only be told by the code next to it.
+        start, end = (start - 1, end) if source.offsets[start - 1] else (start, end + 1)
+    return Excerpt(source, start, end)
+
+
+def _found(pin: Pin, now: Source, match: Match, pinned: Excerpt | None = None) -> Evidence:
+    was = (pin.path, pinned.start if pinned else pin.start)
+    if not match.is_exact or (pinned and pinned.source.has_crlf != now.has_crlf):
+        state = EvidenceState.REFORMATTED
+    else:
+        state = EvidenceState.UNCHANGED if was == (now.path, match.start) else EvidenceState.MOVED
+    return Evidence(pin, state, now.path, match.start, match.end, now=_text(now, match.start, match.end))
+
+
+def _as_pinned(pin: Pin, state: EvidenceState) -> Evidence:
+    return Evidence(pin, state, pin.path, pin.start or 1, pin.end or 1)
+
+
+def _text(source: Source, start: int, end: int) -> tuple[str, ...]:
+    return tuple(line.decode(errors="replace") for line in source.lines[start - 1 : end])

@@ -1,0 +1,114 @@
+"""What the lessons file holds."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date
+from enum import StrEnum
+from typing import NamedTuple
+
+from review_loop.globs import Patterns
+
+LESSONS_FILE = "REVIEW-LESSONS.md"
+LARGEST_FILE = 10_000_000
+
+
+class Kind(StrEnum):
+    DECISION = "decision"
+    INCIDENT = "incident"
+    OWNER = "owner"
+    DOMAIN = "domain"
+    CONVENTION = "convention"
+    EXCEPTION = "exception"
+    NOTE = "note"  # Any kind that we do not know. It is shown, and changes nothing.
+
+
+KINDS = tuple(kind.value for kind in Kind if kind is not Kind.NOTE)
+
+
+class State(StrEnum):
+    ACTIVE = "active"
+    STALE = "stale"
+    EXPIRED = "expired"
+    RETIRED = "retired"
+
+
+class Pin(NamedTuple):
+    """A place as the `evidence` field gives it. With no lines, it is the whole file."""
+
+    path: str
+    start: int | None = None
+    end: int | None = None
+    commit: str | None = None
+    fingerprint: str | None = None
+
+
+class Problem(NamedTuple):
+    line: int
+    text: str
+    fix: str
+
+
+class Field(NamedTuple):
+    """One bullet of a lesson."""
+
+    name: str  # In lower case, with spaces between words.
+    lines: range  # In the file, counted from 1.
+    column: int  # Where the value starts on the first line.
+    value: tuple[str, ...]  # Line by line, as typed.
+
+
+@dataclass(frozen=True)
+class Lesson:
+    id: str
+    title: str
+    kind: Kind
+    scope: Patterns
+    why: str
+    pins: tuple[Pin, ...]
+    taught_by: str
+    teacher: str | None
+    named_owners: tuple[str, ...]
+    expires: date | None
+    status: State
+    line: int
+    fields: tuple[Field, ...]
+    problems: tuple[Problem, ...]  # With any, the lesson still tightens review but never loosens it.
+
+    @property
+    def owners(self) -> tuple[str, ...]:
+        return self.named_owners or ((self.teacher,) if self.teacher else ())
+
+    @property
+    def words(self) -> Mapping[str, str]:
+        """All that the lesson says, by field and free of layout."""
+        words = {"title": self.title}
+        for field in self.fields:
+            words[field.name] = " ".join([*words.get(field.name, "").split(), *" ".join(field.value).split()])
+        return words
+
+    def field(self, name: str) -> Field | None:
+        return next((field for field in self.fields if field.name == name), None)
+
+    def line_of(self, name: str) -> int:
+        field = self.field(name)
+        return field.lines.start if field else self.line
+
+
+@dataclass(frozen=True)
+class Book:
+    """One lessons file."""
+
+    lessons: tuple[Lesson, ...] = ()
+    problems: tuple[Problem, ...] = ()  # The file's and its lessons', in line order.
+    warnings: tuple[Problem, ...] = ()
+    has_conflict: bool = False
+
+
+def lesson_id(number: int) -> str:
+    return f"L-{number:03d}"
+
+
+def parse_id(typed: str) -> str | None:
+    found = re.fullmatch(r"(?:[Ll]-?)?(\d{1,9})", typed.strip())
+    return lesson_id(int(found[1])) if found else None

@@ -1,0 +1,102 @@
+"""The Markdown structure of the lessons file: its headings, and the bullets under each."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from review_loop.lessons.model import Field, Problem, lesson_id
+from review_loop.lessons.values import plain
+
+ID = r"[*_`\[]*[Ll][-\u2010-\u2015]?(\d{1,9})(?![^\W_])"
+HEADING = re.compile(rf"^ {{0,3}}#{{1,6}}[ \t\xa0]*{ID}", re.MULTILINE)
+_TITLE = re.compile(rf"{ID}[*_`\]]*[\s:.\uff1a\u2013\u2014]*(?:- )?(.*)", re.DOTALL)
+_FIELD = re.compile(
+    r"\s*(?:[-*+]|\d+[.)])\s+([*_`]{0,3})([^\W\d_][\w \xa0-]{0,40}?)(?:\1\s*[:\uff1a]|\s*[:\uff1a]\1) ?"
+)
+_ALIASES = {"taughtby": "taught by", "scopes": "scope", "owners": "owner", "expiry": "expires"}
+_MOST_REPAIRS = 10
+
+
+class Line(NamedTuple):
+    number: int
+    text: str
+
+
+class Section(NamedTuple):
+    """A heading and its fields."""
+
+    id: str | None
+    title: str
+    line: int
+    fields: list[Field]
+
+
+def numbered(text: str) -> list[Line]:
+    return [Line(number, line) for number, line in enumerate(re.split(r"\r\n?|\n", text), 1)]
+
+
+def read_sections(lines: Sequence[Line]) -> tuple[list[Section], list[Problem]]:
+    tokens, problems = _structure(lines)
+    sections = [Section(None, "", 1, [])]
+    for index, token in enumerate(tokens):
+        if token.type == "heading_open" and token.level == 0 and token.map:
+            title, line = tokens[index + 1].content, lines[token.map[0]].number
+            found = _TITLE.match(title)
+            identity = lesson_id(int(found[1])) if found else None
+            sections.append(Section(identity, _title(found[2] if found else title), line, []))
+        elif token.type == "list_item_open" and token.level == 1 and token.map:
+            field = _field(lines[token.map[0] : token.map[1]])
+            sections[-1].fields.extend([field] if field else [])
+    return sections, problems
+
+
+def _title(text: str) -> str:
+    title = " ".join(text.split())
+    return plain(title) if title.count("**") == 1 and title.endswith("**") else title
+
+
+def _field(lines: Sequence[Line]) -> Field | None:
+    found = _FIELD.match(lines[0].text)
+    if not found:
+        return None
+    while not lines[-1].text.strip():
+        lines = lines[:-1]
+    name = " ".join(re.sub(r"[-_]", " ", found[2]).lower().split())
+    value = (lines[0].text[found.end() :], *(line.text for line in lines[1:]))
+    return Field(_ALIASES.get(name, name), range(lines[0].number, lines[-1].number + 1), found.end(), value)
+
+
+def _structure(lines: Sequence[Line]) -> tuple[list[Token], list[Problem]]:
+    # Pasted text brings no-break spaces, and `##L-003` is meant as a heading. Values come from the lines as typed.
+    texts = [re.sub(r"^(#+)(?=[Ll]-\d)", r"\1 ", line.text.replace("\xa0", " ")) for line in lines]
+    problems = []
+    for _ in range(_MOST_REPAIRS):
+        tokens = _parser().parse("\n".join(texts) + "\n")
+        hiding = [token for token in tokens if token.level == 0 and _hides_lessons(token, texts)]
+        if not hiding:
+            break
+        for token in hiding:
+            assert token.map
+            if token.type == "fence" or token.content.lstrip().startswith("<!--"):
+                what = "code fence" if token.type == "fence" else "HTML comment"
+                problems.append(Problem(lines[token.map[0]].number, f"this {what} is never closed", "close it"))
+            texts[token.map[0]] = ""
+    return tokens, problems
+
+
+def _hides_lessons(token: Token, texts: list[str]) -> bool:
+    """A fence or comment left open, or a tag with no blank line after it, swallows lessons that are meant to count."""
+    if token.type not in ("fence", "html_block") or not token.map or not HEADING.search(token.content):
+        return False
+    if token.type == "fence":
+        return not texts[token.map[1] - 1].strip().startswith(token.markup)
+    return "-->" not in token.content
+
+
+@cache
+def _parser() -> MarkdownIt:
+    return MarkdownIt("commonmark").disable(["inline", "reference", "text_join"])
