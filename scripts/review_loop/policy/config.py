@@ -1,0 +1,46 @@
+"""`.review-loop.yml`."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from review_loop.globs import Patterns
+from review_loop.levels import Level
+from review_loop.policy.floor import BUILT_IN, CONFIG_FILE, Floor, FloorRule
+from review_loop.policy.people import People, person_key
+
+LARGEST_CONFIG = 1_000_000
+
+
+class Config(NamedTuple):
+    floor: Floor = BUILT_IN
+    approvals: Mapping[Level, int] = {Level.LOW: 1, Level.MEDIUM: 1, Level.HIGH: 2}
+    people: People = People({}, frozenset())
+
+    def approvals_for(self, level: Level) -> int:
+        # Raising a level must never lower the number.
+        return max(number for each, number in self.approvals.items() if each <= level)
+
+    @property
+    def is_solo(self) -> bool:
+        return not any(self.approvals.values())
+
+
+def parse_config(text: str) -> Config:
+    from review_loop.policy.checked_yaml import load_checked  # Its libraries are slow to import.
+
+    data = load_checked(text, CONFIG_FILE, "config")
+    approvals = {Level.named(level): int(number) for level, number in data.get("approvals", {}).items()}
+    return Config(
+        floor=Floor(tuple(map(_floor_rule, data["floor"]))) if "floor" in data else BUILT_IN,
+        approvals={**Config().approvals, **approvals},
+        people=People(
+            {person_key(name): handle for name, handle in data.get("people", {}).items()},
+            frozenset(map(person_key, data.get("left", ()))),
+        ),
+    )
+
+
+def _floor_rule(entry: Mapping[str, Any]) -> FloorRule:
+    paths = [entry["paths"]] if isinstance(entry["paths"], str) else entry["paths"]
+    why = " ".join(entry.get("why", "on the team's floor").split())
+    return FloorRule(Patterns(path.strip() for path in paths), Level.named(entry["level"]), why)

@@ -1,0 +1,120 @@
+"""The policy: lessons, config, owners and attributes, all from one commit of the protected branch."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import TypeVar
+
+from review_loop.errors import Failure, Unfinished
+from review_loop.git.refs import Named
+from review_loop.git.repository import Repository
+from review_loop.git.snapshot import Commit, Snapshot
+from review_loop.lessons.model import LESSONS_FILE, Book
+from review_loop.lessons.parse import read_book, read_rule_file
+from review_loop.policy.attributes import Attributes, parse_attributes
+from review_loop.policy.branch import Protected
+from review_loop.policy.codeowners import LARGEST_CODEOWNERS, CodeOwners, has_sections, parse_github, parse_gitlab
+from review_loop.policy.config import LARGEST_CONFIG, Config, parse_config
+from review_loop.policy.floor import CODEOWNERS_FILES, CONFIG_FILE
+from review_loop.text import count, some
+
+T = TypeVar("T")
+_NEAR_MISSES = {
+    **dict.fromkeys((CONFIG_FILE, ".review-loop.yaml", "review-loop.yml"), CONFIG_FILE),
+    **dict.fromkeys((LESSONS_FILE.lower(), "review_lessons.md"), LESSONS_FILE),
+}
+
+
+@dataclass(frozen=True)
+class Policy:
+    ref: Named
+    tree: Commit
+    book: Book
+    config: Config
+    owners: CodeOwners
+    attributes: Attributes
+    warnings: tuple[str, ...]
+    broken: Mapping[str, Failure]  # Files that could not be read. Defaults stand in, only for a change that mends them.
+
+    def require_whole(self) -> None:
+        for failure in self.broken.values():
+            raise self.blame(failure)
+
+    def blame(self, failure: Failure) -> Failure:
+        return Failure(f"on {self.ref.name}, {failure.fault}", failure.fix)
+
+
+def load_policy(repository: Repository, protected: Protected) -> Policy:
+    tree = Commit(repository, protected.ref.commit)
+    broken = {}
+
+    def read(path: str, reader: Callable[[Snapshot], T], default: T) -> T:
+        try:
+            return reader(tree)
+        except Unfinished:
+            raise
+        except Failure as failure:
+            broken[path] = failure
+            return default
+
+    book, config = read(LESSONS_FILE, read_book, Book()), read(CONFIG_FILE, read_config, Config())
+    owners, notes = _read_owners(tree)
+    warnings = (*protected.warnings, *notes, *_misnamed(tree))
+    return Policy(protected.ref, tree, book, config, owners, _read_attributes(tree), warnings, broken)
+
+
+def read_config(snapshot: Snapshot) -> Config:
+    text = read_rule_file(snapshot, CONFIG_FILE, LARGEST_CONFIG)
+    return Config() if text is None else parse_config(text)
+
+
+def fault_in(snapshot: Snapshot, path: str) -> Failure | None:
+    """What would be wrong with a change's own config or lessons file once merged. Nothing in it is obeyed."""
+    try:
+        (read_config if path == CONFIG_FILE else read_book)(snapshot)
+    except Failure as failure:
+        return failure
+    return None
+
+
+def _read_owners(tree: Commit) -> tuple[CodeOwners, list[str]]:
+    path = next((path for path in CODEOWNERS_FILES if path in tree.entries), None)
+    if path is None:
+        return CodeOwners(), []
+    try:
+        text = read_rule_file(tree, path, LARGEST_CODEOWNERS, errors="replace") or ""
+    except Unfinished:
+        raise
+    except Failure as failure:  # The forge would not load it either.
+        return CodeOwners(), [f"{failure.fault} No code has an owner until you {failure.fix}."]
+    is_gitlab = path.startswith(".gitlab/") or (
+        not path.startswith(".github/")
+        and (has_sections(text) or (".gitlab-ci.yml" in tree.entries and not _has_github_folder(tree)))
+    )
+    owners = parse_gitlab(text) if is_gitlab else parse_github(text)
+    skipped = f"{path} has {count(len(owners.skipped), 'invalid line')}, which GitHub skips too"
+    return owners, [f"{skipped}: {some(map(str, owners.skipped))}."] if owners.skipped else []
+
+
+def _has_github_folder(tree: Commit) -> bool:
+    return any(path.startswith(".github/") for path in tree.entries)
+
+
+def _read_attributes(tree: Commit) -> Attributes:
+    texts = {}
+    for path in tree.entries:
+        if path.rpartition("/")[2] == ".gitattributes":
+            try:
+                texts[path.removesuffix(".gitattributes")] = (
+                    read_rule_file(tree, path, LARGEST_CONFIG, errors="replace") or ""
+                )
+            except Failure:  # Its files then count in full, which errs toward more review.
+                continue
+    return parse_attributes(texts)
+
+
+def _misnamed(tree: Commit) -> list[str]:
+    return [
+        f"{path} is not read. Rename it to {right}."
+        for path in tree.entries
+        if (right := _NEAR_MISSES.get(path.lower())) and right not in tree.entries
+    ]
