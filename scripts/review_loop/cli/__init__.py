@@ -1,0 +1,70 @@
+"""The command line: parse, call one function, print."""
+
+import gc
+import importlib
+import io
+import os
+import sys
+import traceback
+from typing import NoReturn
+
+import click
+
+from review_loop import __version__
+from review_loop.errors import Failure, Unfinished
+from review_loop.render.escape import printable
+
+_COMMANDS = ("route", "lessons", "init", "doctor", "demo")
+
+
+class _Commands(click.Group):
+    """Each command is imported when it is called for, and every failure leaves by this one boundary."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        command: click.Command = getattr(importlib.import_module(f"review_loop.cli.{cmd_name}"), cmd_name)
+        return command
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except Failure as failure:
+            _fail(failure)
+        except (KeyboardInterrupt, click.Abort):
+            _fail(Unfinished("interrupted.", "run it again"))
+        except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
+            raise
+        except OSError as error:
+            _fail(Unfinished(f"{error.filename or 'a file'}: {error.strerror}.", "mend that, and run it again"))
+        except Exception as error:
+            if os.environ.get("REVIEW_LOOP_DEBUG"):
+                traceback.print_exc()
+            fix = "please report it, with the output of the same command under REVIEW_LOOP_DEBUG=1"
+            _fail(Unfinished(f"a bug in review-loop stopped the command: {error!r}", fix))
+
+
+def _fail(failure: Failure) -> NoReturn:
+    click.echo(f"error: {printable(failure.fault)}\nfix:   {printable(failure.fix)}", err=True)
+    sys.exit(failure.exit_code)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__, prog_name="review-loop", message="%(prog)s %(version)s")
+def cli() -> None:
+    """Code review that keeps what a team knows.
+
+    Exit codes: 0 done; 1 a check did not pass; 2 bad usage or input; 3 could not finish.
+    """
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    gc.set_threshold(100_000)  # A command is short and builds many objects that live to its end.
+    # On Windows click would expand the globs in `--scope`.
+    cli(prog_name="review-loop", windows_expand_args=False)

@@ -1,0 +1,36 @@
+"""`review-loop init`."""
+
+from pathlib import Path
+
+import click
+
+from review_loop.cli.common import emit, format_option, here, policy_option
+from review_loop.hosts.init import set_up
+from review_loop.policy.floor import CONFIG_FILE
+from review_loop.render.report import Item, Report, Section
+
+
+@click.command()
+@click.option("--solo", is_flag=True, help="Ask for no approvals and no required people.")
+@click.option(
+    "--skills",
+    type=click.Path(file_okay=False, path_type=Path),
+    is_flag=False,
+    flag_value=".agents/skills",
+    help="Copy the skills into this folder, for agents without the plugin. Default: .agents/skills.",
+)
+@policy_option
+@format_option
+def init(solo: bool, skills: Path | None, policy_ref: str | None, form: str) -> None:
+    """Start a lessons file and a config that fits this repository. Keeps any that exist."""
+    repository = here()
+    done = set_up(repository, policy_ref, solo, skills and repository.root / skills)
+    branch = done.protected or "the protected branch"
+    document = {
+        "files": [each._asdict() for each in done.files],
+        "protected": done.protected,
+        "warnings": [{"text": text} for text in done.warnings],
+    }
+    step = f"check the floor in {CONFIG_FILE}, and merge these files into {branch}. Then run `review-loop route`."
+    section = Section("", [Item(each.action, each.path) for each in done.files])
+    emit(Report(f"Set up. Rules apply once they are on {branch}.", [], [section], step, document, done.warnings), form)

@@ -1,0 +1,207 @@
+"""`review-loop lessons`."""
+
+import sys
+from collections.abc import Callable
+from datetime import date
+from pathlib import Path
+from typing import BinaryIO
+
+import click
+
+from review_loop.cli.common import base_option, emit, format_option, full_option, here, policy_option
+from review_loop.errors import Failure
+from review_loop.git.snapshot import WORKTREE
+from review_loop.lessons.model import KINDS, Kind
+from review_loop.render.escape import printable
+from review_loop.render.lessons import check_report, edit_report, for_report, list_report, show_report
+from review_loop.teaching.add import LONGEST_WHY, Teaching, add_lesson, read_expiry
+from review_loop.teaching.check import check_all, check_changed
+from review_loop.teaching.desk import Desk, repository_path
+from review_loop.teaching.repair import repair_lessons
+from review_loop.teaching.shelf import Shelf
+from review_loop.teaching.upkeep import confirm_lesson, reassign_lessons, retire_lesson, write_findings
+from review_loop.teaching.working_file import find_lesson
+from review_loop.text import decode
+
+_KIND = click.Choice(KINDS, case_sensitive=False)
+_ref_option = click.option("--ref", metavar="REF", help=f"Read this ref, or {WORKTREE}. Default: the protected branch.")
+_evidence_option = click.option(
+    "--evidence", metavar="PATH:A-B", multiple=True, help="The lines it is about. Repeatable."
+)
+_expires_option = click.option("--expires", metavar="DATE", help="Its last day. An exception must have one.")
+_by_option = click.option("--by", metavar="WHO", help="The person who says so.")
+
+
+def _shelf(ref: str | None, policy_ref: str | None) -> Shelf:
+    return Shelf(here(), ref, policy_ref, date.today())
+
+
+def _desk(policy_ref: str | None) -> Desk:
+    return Desk(here(), Path.cwd(), policy_ref, date.today())
+
+
+@click.group()
+def lessons() -> None:
+    """Read, check and edit REVIEW-LESSONS.md."""
+
+
+@lessons.command("list")
+@_ref_option
+@policy_option
+@format_option
+@full_option
+def list_all(ref: str | None, policy_ref: str | None, form: str, full: bool) -> None:
+    """List the lessons and their states."""
+    shelf = _shelf(ref, policy_ref)
+    emit(list_report(shelf, shelf.check(shelf.book.lessons)), form, full)
+
+
+@lessons.command()
+@click.argument("identity", metavar="ID")
+@_ref_option
+@policy_option
+@format_option
+def show(identity: str, ref: str | None, policy_ref: str | None, form: str) -> None:
+    """Show one lesson with its lines."""
+    shelf = _shelf(ref, policy_ref)
+    (checked,) = shelf.check([find_lesson(shelf.book, identity, f"on {shelf.name}")])
+    emit(show_report(shelf, checked), form)
+
+
+@lessons.command("for")
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+@_ref_option
+@policy_option
+@format_option
+@full_option
+def for_paths(paths: tuple[str, ...], ref: str | None, policy_ref: str | None, form: str, full: bool) -> None:
+    """Show the lessons that cover these files or folders."""
+    shelf = _shelf(ref, policy_ref)
+    root, known = shelf.refs.repository.root, shelf.snapshot.entries
+    emit(
+        for_report(shelf, shelf.covering(repository_path(path, root, Path.cwd(), known) for path in paths)), form, full
+    )
+
+
+@lessons.command()
+@_ref_option
+@click.option("--changed", is_flag=True, help="Fail only on what this change brings. For pre-commit and CI.")
+@click.option("--write", is_flag=True, help="Mark stale lessons and re-pin moved ones, in the file on disk.")
+@base_option
+@policy_option
+@format_option
+@full_option
+def check(
+    ref: str | None, changed: bool, write: bool, base: str | None, policy_ref: str | None, form: str, full: bool
+) -> None:
+    """Find lessons that are stale, expired or malformed. Exits 1 if there are any."""
+    if write and ref not in (None, WORKTREE):
+        raise Failure("--write edits the file on disk, so it cannot read another ref.", "leave out --ref")
+    if base and not changed:
+        raise Failure("--base says what the change is, so it needs --changed.", "add --changed, or use --ref")
+    written = write_findings(_desk(policy_ref)) if write else []
+    shelf = _shelf(ref or (WORKTREE if changed or write else None), policy_ref)
+    checkup = check_changed(shelf, base) if changed else check_all(shelf)
+    emit(check_report(shelf, checkup, written, changed), form, full)
+    sys.exit(0 if checkup.passed else 1)
+
+
+@lessons.command()
+@click.option("--title", help="What holds, in a few words.")
+@click.option("--kind", type=_KIND)
+@click.option("--scope", metavar="GLOB", multiple=True, help="The paths it covers. Default: its evidence's file.")
+@_evidence_option
+@click.option("--why", metavar="TEXT", help="The reason, in the teacher's own words.")
+@click.option("--why-file", type=click.File("rb"), help="Read the why from this file, or - for stdin.")
+@click.option("--taught-by", metavar="WHO", help="A handle or a name; then, after a comma, where they said it.")
+@click.option("--owner", metavar="WHO", help="Who answers for it. Default: the teacher.")
+@_expires_option
+@policy_option
+@format_option
+def add(
+    title: str | None,
+    kind: str | None,
+    scope: tuple[str, ...],
+    evidence: tuple[str, ...],
+    why: str | None,
+    why_file: BinaryIO | None,
+    taught_by: str | None,
+    owner: str | None,
+    expires: str | None,
+    policy_ref: str | None,
+    form: str,
+) -> None:
+    """Record a lesson, pinned to its lines. At a terminal, it asks for what is missing."""
+    if why_file and why:
+        raise Failure("--why and --why-file both give the why.", "give one of them")
+    why = decode(why_file.read(8 * LONGEST_WHY), "--why-file") if why_file else why
+    desk = _desk(policy_ref)
+    given = {"--title": title, "--kind": kind, "--evidence": evidence or scope, "--why": why, "--taught-by": taught_by}
+    if (missing := [name for name, value in given.items() if not value]) and not sys.stdin.isatty():
+        fix = "ask the person for the why, in their own words" if missing == ["--why"] else "see `lessons add --help`"
+        raise Failure(f"the lesson was not added: it lacks {', '.join(missing)}.", fix)
+    title = title or _ask("Title")
+    kind = kind or click.prompt("Kind", type=_KIND, err=True)
+    if not evidence and not scope:
+        evidence = (_ask("Evidence (PATH:A-B)", desk.pin_typed),)
+    why = why or _ask("Why, in your own words")
+    taught_by = taught_by or _ask("Taught by (@handle)")
+    if kind == Kind.EXCEPTION and not expires and sys.stdin.isatty():
+        expires = _ask("Expires (YYYY-MM-DD)", lambda typed: read_expiry(typed, desk.today))
+    teaching = Teaching(title, Kind(str(kind)), why, taught_by, scope, evidence, owner, expires)
+    emit(edit_report(add_lesson(desk, teaching)), form)
+
+
+def _ask(question: str, check: Callable[[str], object] = str) -> str:
+    """Ask until the answer is usable, so that one slip does not lose the answers before it."""
+    while True:
+        answer: str = click.prompt(question, err=True)
+        try:
+            check(answer)
+        except Failure as failure:
+            click.echo(printable(f"{failure.fault} Fix: {failure.fix}"), err=True)
+        else:
+            return answer
+
+
+@lessons.command()
+@click.argument("identity", metavar="ID")
+@_evidence_option
+@_by_option
+@_expires_option
+@policy_option
+@format_option
+def confirm(
+    identity: str, evidence: tuple[str, ...], by: str | None, expires: str | None, policy_ref: str | None, form: str
+) -> None:
+    """Say that a lesson still holds, and pin it to its lines as they are on disk."""
+    emit(edit_report(confirm_lesson(_desk(policy_ref), identity, evidence, by, expires)), form)
+
+
+@lessons.command()
+@click.argument("identity", metavar="ID")
+@click.option("--because", metavar="TEXT", help="Why it no longer holds.")
+@_by_option
+@policy_option
+@format_option
+def retire(identity: str, because: str | None, by: str | None, policy_ref: str | None, form: str) -> None:
+    """Say that a lesson no longer holds."""
+    emit(edit_report(retire_lesson(_desk(policy_ref), identity, because, by)), form)
+
+
+@lessons.command()
+@click.argument("old")
+@click.argument("new")
+@policy_option
+@format_option
+def reassign(old: str, new: str, policy_ref: str | None, form: str) -> None:
+    """Hand one person's lessons to another. Who taught them stays as it is."""
+    emit(edit_report(reassign_lessons(_desk(policy_ref), old, new)), form)
+
+
+@lessons.command()
+@policy_option
+@format_option
+def repair(policy_ref: str | None, form: str) -> None:
+    """After a merge conflict or a shared id, keep both lessons and renumber the newer."""
+    emit(edit_report(repair_lessons(_desk(policy_ref))), form)

@@ -1,0 +1,1 @@
+"""Fitting review-loop into a repository, a machine and its agents."""

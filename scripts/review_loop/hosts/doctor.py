@@ -1,0 +1,145 @@
+"""`doctor`: what is wrong with this machine, clone or policy, and how to fix it."""
+
+import os
+import platform
+from collections.abc import Iterator
+from datetime import date
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from review_loop import __version__
+from review_loop.errors import Failure
+from review_loop.git.refs import Refs
+from review_loop.git.repository import OLDEST_GIT, Repository, git_version
+from review_loop.git.snapshot import WorkTree
+from review_loop.lessons.model import LESSONS_FILE
+from review_loop.policy.branch import find_protected
+from review_loop.policy.floor import CONFIG_FILE
+from review_loop.policy.load import Policy, fault_in, load_policy
+from review_loop.resources import pack_folder
+from review_loop.teaching.check import check_all
+from review_loop.teaching.shelf import Shelf
+from review_loop.text import count, some
+
+_SKILL_FOLDERS = (".agents/skills", ".claude/skills")
+
+
+class Check(NamedTuple):
+    name: str
+    status: Literal["ok", "warning", "failed"]
+    text: str
+    fix: str = ""
+
+
+def examine(folder: Path, policy_ref: str | None, today: date) -> list[Check]:
+    checks = list(_machine())
+    step = "repository"
+    try:
+        repository = Repository(folder)
+        checks += _clone(repository)
+        step = "policy"
+        refs = Refs(repository)
+        policy = load_policy(repository, find_protected(refs, policy_ref))
+        checks += [*_policy(policy), *_on_disk(WorkTree(repository, refs.head), policy)]
+        if not policy.broken:
+            checks += _lessons(Shelf(repository, None, policy_ref, today))
+    except Failure as failure:
+        checks.append(_failed(step, failure))
+    return checks
+
+
+def _failed(name: str, failure: Failure) -> Check:
+    return Check(name, "failed", failure.fault, failure.fix)
+
+
+def _machine() -> Iterator[Check]:
+    yield Check("python", "ok", f"review-loop {__version__} on Python {platform.python_version()}")
+    version = ".".join(map(str, git_version()))
+    if git_version() >= OLDEST_GIT:
+        yield Check("git", "ok", f"git {version}")
+    else:
+        yield Check("git", "failed", f"git {version} is too old.", "install git {}.{} or later".format(*OLDEST_GIT))
+    missing = [name for name in ("schemas", "skills", "test-repos") if not pack_folder(name).is_dir()]
+    if missing:
+        yield Check("install", "failed", f"this install lacks {some(missing)}.", "install review-loop again")
+    if os.environ.get("CODEX_SANDBOX_NETWORK_DISABLED"):
+        yield Check(
+            "sandbox",
+            "warning",
+            "Codex's sandbox has no network and cannot write .git.",
+            "approve --pr and commits when asked",
+        )
+
+
+def _clone(repository: Repository) -> Iterator[Check]:
+    if repository.is_shallow:
+        text = "the clone is shallow, so merge bases and typed pins may be out of reach."
+        yield Check("repository", "warning", text, "git fetch --unshallow")
+    else:
+        yield Check("repository", "ok", str(repository.root))
+    if (repository.root / f"{LESSONS_FILE}.lock").exists():
+        yield Check(
+            "lessons", "failed", f"{LESSONS_FILE}.lock stops every edit.", "if no review-loop is running, delete it"
+        )
+    source = pack_folder("skills")
+    for folder in _SKILL_FOLDERS:
+        for skill in source.glob("*/SKILL.md"):
+            copy = repository.root / folder / skill.relative_to(source)
+            if copy.is_file() and copy.read_bytes().split() != skill.read_bytes().split():
+                text = f"{folder}/{skill.parent.name} differs from this version's skill."
+                yield Check("skills", "warning", text, f"review-loop init --skills {folder}")
+
+
+def _policy(policy: Policy) -> Iterator[Check]:
+    yield Check("policy", "ok", f"rules come from {policy.ref.name} at {policy.ref.commit[:7]}")
+    yield from (Check("policy", "warning", warning) for warning in policy.warnings)
+    for path, failure in policy.broken.items():
+        yield _failed("config" if path == CONFIG_FILE else "lessons", policy.blame(failure))
+    if CONFIG_FILE not in policy.tree.entries:
+        yield Check("config", "ok", "none, so the built-in floor applies")
+    elif CONFIG_FILE not in policy.broken:
+        rules = policy.config.floor.rules
+        yield Check("config", "ok", f"{CONFIG_FILE} has {count(len(rules), 'floor entry', 'floor entries')}")
+        patterns = (
+            pattern for rule in rules if not rule.ignores_case for pattern in rule.paths.unused(policy.tree.entries)
+        )
+        # A bare name such as `*.pem` waits for files to come. A path that is gone guards nothing.
+        if gone := [pattern for pattern in patterns if "/" in pattern.rstrip("/")]:
+            yield Check(
+                "config", "warning", f"the floor has paths that match no file: {some(gone)}", "correct or remove them"
+            )
+    owned = sum(len(section.rules) for section in policy.owners.sections)
+    yield Check(
+        "owners", "ok", f"CODEOWNERS has {count(owned, 'rule')}" if owned else "no CODEOWNERS, so anyone may approve"
+    )
+
+
+def _on_disk(tree: WorkTree, policy: Policy) -> Iterator[Check]:
+    for name, path in (("config", CONFIG_FILE), ("lessons", LESSONS_FILE)):
+        if path not in policy.broken and (fault := fault_in(tree, path)):
+            yield Check(name, "failed", f"on disk, {fault.fault}", fault.fix)
+        elif path in tree.entries and path not in policy.tree.entries:
+            yield Check(
+                name,
+                "warning",
+                f"{path} does not apply yet: it is not on {policy.ref.name}.",
+                "commit it, merge it and fetch",
+            )
+    if LESSONS_FILE not in tree.entries and LESSONS_FILE not in policy.tree.entries:
+        yield Check("lessons", "warning", f"there is no {LESSONS_FILE}.", "review-loop init")
+
+
+def _lessons(shelf: Shelf) -> Iterator[Check]:
+    checkup, fix = check_all(shelf), "review-loop lessons check"
+    if problems := checkup.problems:
+        yield Check(
+            "lessons",
+            "failed",
+            f"{count(len(problems), 'problem')}; line {problems[0].line}: {problems[0].text}",
+            problems[0].fix,
+        )
+    if doubted := checkup.needing_a_person:
+        yield Check("lessons", "warning", f"stale or expired: {some(each.lesson.id for each in doubted)}", fix)
+    yield from (Check("lessons", "warning", warning.text, warning.fix) for warning in checkup.warnings[:5])
+    if checkup.lessons and checkup.passed:
+        yield Check("lessons", "ok", f"{count(len(checkup.lessons), 'lesson')}, none stale")

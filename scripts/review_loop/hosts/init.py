@@ -1,0 +1,125 @@
+"""`init`: a lessons file, a config that fits the repository, and the skills as plain folders."""
+
+import json
+from collections.abc import Collection
+from pathlib import Path
+from typing import NamedTuple
+
+from review_loop.errors import Failure
+from review_loop.git.refs import Refs
+from review_loop.git.repository import Repository
+from review_loop.git.snapshot import WorkTree
+from review_loop.globs import literal
+from review_loop.lessons.edit import INTRODUCTION
+from review_loop.lessons.model import LESSONS_FILE
+from review_loop.policy.branch import SETTING, protected_if_any
+from review_loop.policy.config import Config
+from review_loop.policy.floor import BUILT_IN, CONFIG_FILE, FloorRule
+from review_loop.policy.load import read_config
+from review_loop.resources import pack_folder
+
+_SOLO = "approvals: {low: 0, medium: 0, high: 0}"
+_ALWAYS = {
+    "secrets": [".env", ".env.*", "*.pem", "*.key", "!*.example"],
+    "database migrations": ["migrations/"],
+}
+_CONFIG = """\
+# review-loop reads this file from the protected branch.
+
+# The least review that a path gets. Patterns are as in .gitignore. This list replaces the built-in one.
+# The lessons, this file, CODEOWNERS, agent instructions and CI workflows are covered whatever it says.
+floor:
+{floor}
+
+# {about_approvals}
+{approvals}
+
+# Names that lessons use, and their accounts:
+# people: {{finance lead: "@dana"}}
+
+# People who have left. The code's owners stand in for them:
+# left: ["@sam"]
+"""
+
+
+class Written(NamedTuple):
+    path: str
+    action: str  # created, updated or kept
+
+
+class SetUp(NamedTuple):
+    files: list[Written]
+    protected: str | None
+    warnings: list[str]
+
+
+def set_up(repository: Repository, policy_ref: str | None, solo: bool, skills: Path | None) -> SetUp:
+    refs, root = Refs(repository), repository.root
+    protected, tree = protected_if_any(refs, policy_ref), WorkTree(repository, refs.head)
+    if solo and CONFIG_FILE in tree.entries and not read_config(tree).is_solo:
+        raise Failure(f"{CONFIG_FILE} exists, so nothing was written.", f"to work alone, put this in it: {_SOLO}")
+    copies = _skill_files(skills) if skills else {}
+    files = [
+        _create(root, CONFIG_FILE, _config(tree.entries, solo)),
+        _create(root, LESSONS_FILE, INTRODUCTION),
+        *(_copy(data, file, root) for file, data in copies.items()),
+    ]
+    warnings = list(protected.warnings) if protected else []
+    if protected is None and refs.head:
+        warnings.append(f"cannot tell which branch is protected. Run `git config {SETTING} BRANCH`.")
+    return SetUp(files, protected and protected.ref.name, warnings)
+
+
+def _config(paths: Collection[str], solo: bool) -> str:
+    entries = [
+        f"  - paths: {json.dumps(patterns, ensure_ascii=False)}\n    level: {rule.level}\n    why: {rule.why}"
+        for rule in BUILT_IN.rules
+        if (patterns := _fitted(rule, paths))
+    ]
+    usual = ", ".join(f"{level}: {number}" for level, number in Config().approvals.items())
+    return _CONFIG.format(
+        floor="\n".join(entries),
+        about_approvals="No approvals and no required people." if solo else "Approvals for each level.",
+        approvals=_SOLO if solo else f"approvals: {{{usual}}}",
+    )
+
+
+def _fitted(rule: FloorRule, paths: Collection[str]) -> list[str]:
+    """The folders and files that a built-in rule finds here, by their own names."""
+    found = set()
+    for path in filter(rule.covers, filter(str.isprintable, paths)):
+        parts = path.split("/")
+        folders = ("/".join(parts[:depth]) for depth in range(1, len(parts)))
+        folder = next((folder for folder in folders if rule.covers(f"{folder}/x")), None)
+        found.add(f"/{literal(folder).lstrip('/')}/" if folder else f"/{literal(path).lstrip('/')}")
+    # A secret or a first migration is most dangerous on the day that it arrives.
+    return [*sorted(found), *_ALWAYS.get(rule.why, [])]
+
+
+def _create(root: Path, name: str, text: str) -> Written:
+    try:
+        with (root / name).open("xb") as stream:
+            stream.write(text.encode())
+    except FileExistsError:
+        return Written(name, "kept")
+    return Written(name, "created")
+
+
+def _skill_files(folder: Path) -> dict[Path, bytes]:
+    source = pack_folder("skills")
+    copies = {
+        folder / file.relative_to(source): file.read_bytes() for file in sorted(source.rglob("*")) if file.is_file()
+    }
+    for file in copies:
+        if file.is_symlink() or any(parent.exists() and not parent.is_dir() for parent in file.parents):
+            raise Failure(f"{file} cannot be written: a link or a file is in the way.", "give --skills another folder")
+    return copies
+
+
+def _copy(data: bytes, file: Path, root: Path) -> Written:
+    action = "created" if not file.exists() else "kept" if file.read_bytes() == data else "updated"
+    if action != "kept":
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(data)
+    full = file.resolve()
+    return Written((full.relative_to(root) if full.is_relative_to(root) else full).as_posix(), action)

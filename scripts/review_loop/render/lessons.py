@@ -1,0 +1,177 @@
+"""Lessons as reports."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from review_loop.git.snapshot import WORKTREE
+from review_loop.lessons.evidence import Evidence, EvidenceState
+from review_loop.lessons.health import Checked
+from review_loop.lessons.model import LESSONS_FILE, Problem, State
+from review_loop.lessons.values import span
+from review_loop.render.report import Code, Item, Report, Section
+from review_loop.teaching.check import Checkup
+from review_loop.teaching.desk import Edited
+from review_loop.teaching.shelf import Shelf
+from review_loop.text import count
+
+_ALL = "add --full"
+_ADD = "record a lesson with `review-loop lessons add`. One that is not merged yet shows with `--ref WORKTREE`."
+_SETTLE = "ask whether each still holds, then run `review-loop lessons confirm ID` or `review-loop lessons retire ID`."
+
+
+def lesson_document(checked: Checked, ask: str | None) -> dict[str, object]:
+    lesson = checked.lesson
+    return {
+        "id": lesson.id,
+        "title": lesson.title,
+        "kind": lesson.kind,
+        "why": lesson.why,
+        "state": checked.state,
+        "scope": list(lesson.scope.patterns),
+        "taught_by": lesson.taught_by,
+        "owners": list(lesson.owners),
+        "ask": ask,
+        "expires": lesson.expires and str(lesson.expires),
+        "line": lesson.line,
+        "evidence": [
+            {"state": each.state, "path": each.path, "start": each.start, "end": each.end}
+            | ({"note": each.note, "fix": each.fix} if each.note else {})
+            | ({} if each.state.is_fresh else {"then": list(each.then), "now": list(each.now)})
+            for each in checked.evidence
+        ],
+    }
+
+
+def list_report(shelf: Shelf, lessons: Sequence[Checked]) -> Report:
+    items = [Item(f"{each.state:7}  {each.lesson.kind:10}  {each.lesson.title}", each.lesson.id) for each in lessons]
+    step = "see one with `review-loop lessons show ID`." if lessons else _ADD
+    return _lookup(shelf, lessons, f"{_tally(lessons)} {_place(shelf)}.", items, step)
+
+
+def show_report(shelf: Shelf, checked: Checked) -> Report:
+    step = _SETTLE.replace("each", "it") if checked.doubt else "see all with `review-loop lessons list`."
+    item = _full_item(checked, shelf.ask(checked))
+    return _lookup(shelf, [checked], f"{checked.lesson.id} is {checked.state} {_place(shelf)}.", [item], step)
+
+
+def for_report(shelf: Shelf, lessons: Sequence[Checked]) -> Report:
+    items = [_full_item(each, shelf.ask(each), with_code=False) for each in lessons]
+    step = "keep to the active ones. Any other is a question for its person, not a rule." if lessons else _ADD
+    return _lookup(shelf, lessons, f"{_tally(lessons)} for these paths {_place(shelf)}.", items, step)
+
+
+def _lookup(shelf: Shelf, lessons: Sequence[Checked], headline: str, items: list[Item], step: str) -> Report:
+    problems = shelf.book.problems
+    warnings = [f"{LESSONS_FILE}, line {problem.line}: {problem.text}; {problem.fix}" for problem in problems[:5]]
+    document = _shelf_document(shelf, lessons, problems, shelf.book.warnings)
+    return Report(headline, [], [Section("", items, _ALL)], step, document, [*shelf.warnings, *warnings])
+
+
+def check_report(shelf: Shelf, checkup: Checkup, written: Sequence[str], only_changed: bool) -> Report:
+    doubted = [each for each in checkup.needing_a_person if not _is_told_as_problem(each)]
+    counted = f"{_tally(checkup.lessons)} {'added or re-pinned by this change' if only_changed else _place(shelf)}"
+    problems = f"; {count(len(checkup.problems), 'problem')}" if checkup.problems else ""
+    sections = [
+        Section("Problems", [_problem_item(problem) for problem in checkup.problems], _ALL),
+        Section("To ask about", [_full_item(each, shelf.ask(each)) for each in doubted], _ALL),
+        Section("Warnings", [_problem_item(warning) for warning in checkup.warnings], _ALL),
+        Section(f"Written to {LESSONS_FILE}", [Item(text) for text in written], _ALL),
+    ]
+    document = _shelf_document(shelf, checkup.lessons, checkup.problems, checkup.warnings)
+    return Report(
+        f"{'OK' if checkup.passed else 'FAILED'}: {counted}{problems}.",
+        [],
+        sections,
+        _after_check(checkup, written, only_changed),
+        {"passed": checkup.passed, **document, "written": list(written)},
+        shelf.warnings,
+    )
+
+
+def _is_told_as_problem(checked: Checked) -> bool:
+    return bool(checked.lesson.problems or checked.mistakes) and checked.keeps_its_force
+
+
+def _after_check(checkup: Checkup, written: Sequence[str], only_changed: bool) -> str:
+    if checkup.problems:
+        return f"mend the problems in {LESSONS_FILE}, then run `review-loop lessons check --ref WORKTREE`."
+    if checkup.needing_a_person:
+        return _SETTLE
+    if written:
+        return f"commit {LESSONS_FILE}."
+    if checkup.warnings:
+        return "look at the warnings. They block nothing."
+    if any(each.state is not EvidenceState.UNCHANGED for checked in checkup.lessons for each in checked.evidence):
+        return "nothing is needed. `review-loop lessons check --write` would re-pin the lines that moved."
+    return "nothing is needed." if checkup.lessons or only_changed else _ADD
+
+
+def edit_report(edited: Edited) -> Report:
+    asks = [next(iter(each.lesson.owners), None) for each in edited.lessons]
+    items = [_full_item(each, ask) for each, ask in zip(edited.lessons, asks, strict=True)] if len(asks) == 1 else []
+    document = {
+        "summary": edited.summary,
+        "lessons": [lesson_document(each, ask) for each, ask in zip(edited.lessons, asks, strict=True)],
+        "written": list(edited.details),
+        "warnings": [{"text": text} for text in edited.warnings],
+    }
+    step = f"commit {LESSONS_FILE} and open a pull request. It applies once it reaches the protected branch."
+    if not edited.lessons:
+        step = f"`git add {LESSONS_FILE}`, and finish any merge or rebase." if edited.details else "nothing is needed."
+    sections = [Section("", [*items, *map(Item, edited.details)], _ALL)]
+    return Report(edited.summary, [], sections, step, document, edited.warnings)
+
+
+def _shelf_document(
+    shelf: Shelf, lessons: Sequence[Checked], problems: Sequence[Problem], warnings: Sequence[Problem]
+) -> dict[str, object]:
+    return {
+        "ref": shelf.name,
+        "commit": shelf.snapshot.commit,
+        "lessons": [lesson_document(each, shelf.ask(each)) for each in lessons],
+        "problems": [problem._asdict() for problem in problems],
+        "warnings": [warning._asdict() for warning in warnings],
+    }
+
+
+def _place(shelf: Shelf) -> str:
+    return "on disk" if shelf.name == WORKTREE else f"on {shelf.name} at {(shelf.snapshot.commit or '')[:7]}"
+
+
+def _tally(lessons: Sequence[Checked]) -> str:
+    states = Counter(each.state for each in lessons)
+    parts = ", ".join(f"{states[state]:,} {state}" for state in State if states[state])
+    return f"{count(len(lessons), 'lesson')} ({parts})" if lessons else "0 lessons"
+
+
+def _problem_item(problem: Problem) -> Item:
+    return Item(problem.text, f"{LESSONS_FILE}:{problem.line}", [f"Fix: {problem.fix}"])
+
+
+def _full_item(checked: Checked, ask: str | None, with_code: bool = True) -> Item:
+    lesson = checked.lesson
+    details = [
+        f"Ask {ask or 'the team'}: {lesson.id} {checked.doubt}." if checked.doubt else "",
+        f"Why: {lesson.why}",
+        f"Scope: {', '.join(lesson.scope.patterns)}",
+        f"Taught by: {lesson.taught_by}" if lesson.taught_by else "",
+        f"Owner: {', '.join(lesson.named_owners)}" if lesson.named_owners else "",
+        f"Expires: {lesson.expires}" if lesson.expires else "",
+        *(
+            f"Evidence: {_where(each)}, {each.state}" + (f". Fix: {each.fix}" if each.fix else "")
+            for each in checked.evidence
+        ),
+    ]
+    code = [block for each in checked.evidence for block in _code(each)] if with_code else []
+    return Item(f"{lesson.title} ({lesson.kind}, {checked.state})", lesson.id, list(filter(None, details)), code)
+
+
+def _where(evidence: Evidence) -> str:
+    return f"{evidence.path}:{span(evidence.start, evidence.end)}"
+
+
+def _code(evidence: Evidence) -> list[Code]:
+    pin = evidence.pin
+    was = f"{pin.path}:{span(pin.start, pin.end)}" if pin.start and pin.end else pin.path
+    blocks = [Code(f"Then, {was}", evidence.then), Code(f"Now, {_where(evidence)}", evidence.now)]
+    return [block for block in blocks if block.lines]

@@ -1,0 +1,34 @@
+"""The one shape of every answer: a headline, sections, and what to do next."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+SCHEMA_VERSION = 1
+
+
+class Code(NamedTuple):
+    label: str
+    lines: Sequence[str]
+
+
+class Item(NamedTuple):
+    text: str
+    lead: str = ""  # A path, an id or a level, shown before the text and never shortened.
+    details: Sequence[str] = ()
+    code: Sequence[Code] = ()
+
+
+class Section(NamedTuple):
+    title: str
+    items: Sequence[Item]
+    rest: str = ""  # How to see the items that are left out, when not all fit.
+
+
+class Report(NamedTuple):
+    headline: str
+    about: Sequence[str]
+    sections: Sequence[Section]
+    next_step: str
+    document: Mapping[str, object]  # The JSON form, which is never shortened.
+    warnings: Sequence[str] = ()
+    one_screen: bool = False

@@ -1,0 +1,134 @@
+"""The route as a report."""
+
+from review_loop.change.model import Change
+from review_loop.git.snapshot import WORKTREE
+from review_loop.lessons.values import span
+from review_loop.levels import Level
+from review_loop.policy.load import Policy
+from review_loop.render.lessons import lesson_document
+from review_loop.render.report import Item, Report, Section
+from review_loop.routing.model import Approvals, Reason, Route, RoutedFile, RoutedLesson
+from review_loop.routing.signals.model import Place
+from review_loop.text import count, some
+
+_ALL = "add --full"
+_NO_REASON = "No sensitive path, lesson or signal raises it."
+
+
+def route_report(route: Route, change: Change, policy: Policy) -> Report:
+    head = "your working tree" if change.head_name == WORKTREE else change.head_name
+    rules = f"Rules from {policy.ref.name} at {policy.ref.commit[:7]}."
+    document = _document(route, change, policy)
+    if not change.files:
+        return Report(
+            f"Nothing was compared: {head} has no changes against {change.base_name}.",
+            [rules],
+            [],
+            "try `--base HEAD~1` for the last commit, `--head BRANCH` for a branch, or `--pr NUMBER`.",
+            document,
+            route.warnings,
+        )
+    size = f"{count(len(change.files), 'file')}, {count(route.size, 'line')}"
+    active = [each for each in route.lessons if not each.bearing.checked.doubt]
+    sections = [
+        Section("Why", [_reason_item(reason) for reason in route.reasons] or [Item(_NO_REASON)], _ALL),
+        Section("Approvals", [Item(note) for note in route.approvals.notes], _ALL),
+        Section("Read first", [Item(spot.why, _where(spot.place)) for spot in route.read_first]),
+        Section("Lessons", [_lesson_item(each) for each in active], _ALL),
+        Section("Questions", [Item(each.text, f"for {each.ask or 'the team'}") for each in route.questions], _ALL),
+        Section("Ignored", [Item(text) for text in route.ignored], _ALL),
+    ]
+    headline = f"{str(route.level).upper()}: {_needs(route.approvals)}"
+    about = [f"{size}: {head} against {change.base_name}. {rules}"]
+    return Report(headline, about, sections, _next_step(route), document, route.warnings, one_screen=True)
+
+
+def _needs(approvals: Approvals) -> str:
+    if not approvals.number:
+        return "needs no approval"
+    groups = [
+        f"{'one' if group.approvals == 1 else group.approvals} of {some(group.owners)}" for group in approvals.groups
+    ]
+    people = [*([some(approvals.required_from, 5)] if approvals.required_from else []), *groups[:3]]
+    people += [f"owners from {count(len(groups) - 3, 'more group')}"] if len(groups) > 3 else []
+    return f"needs {count(approvals.number, 'approval')}" + (f", including {' and '.join(people)}" if people else "")
+
+
+def _next_step(route: Route) -> str:
+    read = "read the places above" if route.read_first else "look over the change"
+    if route.level is Level.HIGH:
+        return f"{read}, then ask for {'the approvals' if route.approvals.number else 'a second opinion if you can'}."
+    return f"{read}. If it is riskier than this, add `--raise LEVEL --because TEXT`."
+
+
+def _where(place: Place) -> str:
+    return f"{place.path}:{span(place.start, place.end)}"
+
+
+def _reason_text(reason: Reason) -> str:
+    return f"{reason.text} ({_where(reason.place)})" if reason.source == "signal" and reason.place else reason.text
+
+
+def _reason_item(reason: Reason) -> Item:
+    return Item(_reason_text(reason), str(reason.level))
+
+
+def _lesson_item(routed: RoutedLesson) -> Item:
+    lesson = routed.bearing.checked.lesson
+    about = ", ".join(filter(None, (lesson.kind, routed.ask)))
+    return Item(f"{lesson.title} ({about}).", lesson.id, [f"Why: {lesson.why}"])
+
+
+def _document(route: Route, change: Change, policy: Policy) -> dict[str, object]:
+    approvals = route.approvals
+    return {
+        "empty": not change.files,
+        "level": str(route.level),
+        "floor": str(route.floor),
+        "score": route.score,
+        "policy": {"ref": policy.ref.name, "commit": policy.ref.commit},
+        "change": {
+            "base": {"ref": change.base_name, "commit": change.base.commit},
+            "head": {"ref": change.head_name, "commit": change.head.commit},
+            "size": route.size,
+        },
+        "approvals": {
+            "count": approvals.number,
+            "required_from": list(approvals.required_from),
+            "one_of": [list(owners) for owners in dict.fromkeys(group.owners for group in approvals.groups)],
+            "several_of": [
+                {"owners": list(group.owners), "count": group.approvals, "section": group.section}
+                for group in approvals.groups
+                if group.approvals > 1
+            ],
+            "notes": list(approvals.notes),
+        },
+        "files": [_file_document(each) for each in route.files],
+        "reasons": [
+            {"source": reason.source, "level": str(reason.level), "text": _reason_text(reason), "rule": reason.rule}
+            | (reason.place._asdict() if reason.place else {})
+            for reason in route.reasons
+        ],
+        "read_first": [{**spot.place._asdict(), "why": spot.why} for spot in route.read_first],
+        "lessons": [
+            {**lesson_document(bearing.checked, ask), "touches_evidence": bool(bearing.touched)}
+            for bearing, _, ask in route.lessons
+        ],
+        "questions": [question._asdict() for question in route.questions],
+        "ignored": [{"text": text} for text in route.ignored],
+        "warnings": [{"text": text} for text in route.warnings],
+    }
+
+
+def _file_document(routed: RoutedFile) -> dict[str, object]:
+    file = routed.file
+    return {
+        "path": file.path,
+        "old_path": file.old_path,
+        "status": file.status,
+        "form": file.form,
+        "added": sum(len(hunk.new) for hunk in file.hunks),
+        "removed": sum(len(hunk.old) for hunk in file.hunks),
+        "floor": str(routed.floor),
+        "owners": list(routed.owners),
+    }

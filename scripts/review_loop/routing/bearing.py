@@ -1,0 +1,70 @@
+"""Which lessons bear on a change, and whether it edits the lines that they are about."""
+
+from collections.abc import Iterator
+from datetime import date
+from typing import NamedTuple
+
+from review_loop.change.model import Change, FileChange, Form, Status
+from review_loop.lessons.evidence import Evidence, EvidenceState, Tracker
+from review_loop.lessons.fingerprint import Excerpt
+from review_loop.lessons.follow import follow
+from review_loop.lessons.health import Checked, check_lesson
+from review_loop.lessons.model import Lesson, State
+from review_loop.policy.load import Policy
+from review_loop.routing.signals.model import Place
+from review_loop.syntax.tokens import Source
+
+
+class Bearing(NamedTuple):
+    checked: Checked  # On the protected branch: a change that edits the evidence is judged against the lesson.
+    files: tuple[str, ...]  # The changed files that it covers.
+    touched: tuple[Place, ...]  # Its evidence that the change edits.
+
+
+def find_bearings(change: Change, policy: Policy, today: date) -> tuple[Bearing, ...]:
+    at_tip = Tracker(policy.tree, policy.ref.commit)
+    # Hunks count lines in the merge base, where the evidence may stand somewhere else than at the tip.
+    at_base = at_tip if change.base.commit == policy.ref.commit else Tracker(change.base, policy.ref.commit)
+    edited = {file.base_path: file for file in change.files if file.base_path}
+    bearings = []
+    for lesson in policy.book.lessons:
+        if lesson.status is State.RETIRED:
+            continue
+        files = [file.path for file in change.files if any(map(lesson.scope.matches, file.names))]
+        if not files and not any(pin.path in edited or at_base.may_stand_in(pin, edited) for pin in lesson.pins):
+            continue
+        checked = check_lesson(lesson, at_tip, today)
+        in_base = checked.evidence if at_base is at_tip else [at_base.check(lesson.id, pin) for pin in lesson.pins]
+        touched = [place for each in in_base if each.path in edited for place in _touches(each, edited[each.path])]
+        files += [edited[each.path].path for each in in_base if each.path in edited and follows_scope(lesson, each)]
+        files += [place.path for place in touched]
+        if files:
+            bearings.append(Bearing(checked, tuple(dict.fromkeys(files)), tuple(touched)))
+    return tuple(bearings)
+
+
+def follows_scope(lesson: Lesson, evidence: Evidence) -> bool:
+    """Code that has moved out of a lesson's scope takes the lesson with it."""
+    return evidence.path != evidence.pin.path and lesson.scope.matches(evidence.pin.path)
+
+
+def _touches(evidence: Evidence, file: FileChange) -> Iterator[Place]:
+    start, end = evidence.start, evidence.end
+    place = Place(file.path, *file.new_span(start, end))
+    is_in_a_hunk = any(hunk.old.start <= end and start < hunk.old.stop for hunk in file.hunks)
+    if evidence.state is EvidenceState.DELETED:
+        return
+    if file.form is not Form.TEXT or file.status is Status.DELETED:
+        yield place
+    elif evidence.state is EvidenceState.UNKNOWN:  # Any edit of the file could be an edit of the lines (R13).
+        yield from [Place(file.path, *file.new_span(hunk.old.start, hunk.old.stop - 1)) for hunk in file.hunks[:1]]
+    elif is_in_a_hunk and not _is_only_reformatted(file, start, end, place):
+        yield place
+
+
+def _is_only_reformatted(file: FileChange, start: int, end: int, place: Place) -> bool:
+    old = Source(file.base_path or file.path, file.old_text.encode())
+    if end > len(old.lines) or old.offsets[start - 1] == old.offsets[end]:
+        return False
+    match = follow(Excerpt(old, start, end), Source(file.path, file.new_text.encode()))
+    return match is not None and match.start <= place.end and place.start <= match.end

@@ -1,0 +1,68 @@
+"""Everything that a route depends on besides the change and the policy, gathered before anything is decided."""
+
+from dataclasses import dataclass
+from datetime import date
+
+from review_loop.change.model import Change
+from review_loop.git.snapshot import Commit
+from review_loop.lessons.model import LESSONS_FILE
+from review_loop.policy.floor import CONFIG_FILE
+from review_loop.policy.load import Policy, fault_in
+from review_loop.routing.bearing import Bearing, find_bearings
+from review_loop.routing.lesson_edits import LessonEdit, find_lesson_edits
+from review_loop.routing.signals.inspection import inspect_change
+from review_loop.routing.signals.model import Inspection
+from review_loop.text import count
+
+
+@dataclass(frozen=True)
+class Facts:
+    inspection: Inspection
+    bearings: tuple[Bearing, ...]
+    lesson_edits: tuple[LessonEdit, ...]
+    warnings: tuple[str, ...]
+
+
+def gather_facts(change: Change, policy: Policy, today: date) -> Facts:
+    warnings = [*policy.warnings, *_check_rule_files(change, policy)]
+    if problems := policy.book.problems:
+        warnings.append(
+            f"{LESSONS_FILE} on {policy.ref.name} has {count(len(problems), 'problem')} "
+            f"(line {problems[0].line}: {problems[0].text}). Run `review-loop lessons check`."
+        )
+    if _is_merged(change, policy):
+        warnings.append(
+            f"{policy.ref.name} already contains this change, so its rules may be the change's own. "
+            "To judge it by the rules before it, pass that commit as --policy-ref."
+        )
+    generated = frozenset(file.path for file in change.files if all(map(policy.attributes.is_generated, file.names)))
+    bearings = find_bearings(change, policy, today) if change.files else ()
+    return Facts(inspect_change(change, generated), bearings, find_lesson_edits(change), tuple(warnings))
+
+
+def _check_rule_files(change: Change, policy: Policy) -> list[str]:
+    """A broken file on the protected branch stops every change but the one that mends it."""
+    warnings = []
+    for path in (CONFIG_FILE, LESSONS_FILE):
+        is_edited, broken = path in change.all_names, policy.broken.get(path)
+        fault = fault_in(change.head, path) if is_edited and (broken or path == CONFIG_FILE) else None
+        if broken and not is_edited:
+            raise policy.blame(broken)
+        if broken and fault:
+            raise fault
+        if broken:
+            warnings.append(f"{policy.blame(broken).fault} This change mends it, and is routed without it.")
+        elif fault:
+            warnings.append(f"once merged, this change stops every route: {fault.fault} Fix: {fault.fix}")
+    return warnings
+
+
+def _is_merged(change: Change, policy: Policy) -> bool:
+    tip = change.head.commit
+    if tip is None:
+        return False
+    if tip == change.base.commit:  # No commits of its own: either work on disk, or a branch that has been merged.
+        return not change.files and isinstance(change.head, Commit)
+    if change.base.commit == policy.ref.commit:
+        return False
+    return not change.base.repository.attempt("merge-base", "--is-ancestor", tip, policy.ref.commit).status

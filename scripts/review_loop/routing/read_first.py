@@ -1,0 +1,74 @@
+"""The three places that most deserve a reviewer's first minutes."""
+
+from collections.abc import Iterator, Sequence
+
+from review_loop.change.model import Change, Form
+from review_loop.levels import Level
+from review_loop.routing.model import Reason, RoutedLesson
+from review_loop.routing.signals.model import Hotspot, Inspection, Place
+
+MOST_PLACES = 3
+_EVIDENCE, _POINTED_AT, _COVERED, _REST = range(4)
+
+
+def choose_places(
+    change: Change, inspection: Inspection, reasons: Sequence[Reason], lessons: Sequence[RoutedLesson]
+) -> tuple[Hotspot, ...]:
+    ranked = sorted(_candidates(change, inspection, reasons, lessons), key=lambda each: (-each[0], each[1]))
+    chosen: list[Hotspot] = []
+    for _, rank, spot in ranked:
+        # A file that is only in scope has had its turn once one of its places is chosen.
+        is_taken = any(
+            _overlap(spot.place, other.place) or (rank == _COVERED and spot.place.path == other.place.path)
+            for other in chosen
+        )
+        if not is_taken:
+            chosen.append(spot)
+        if len(chosen) == MOST_PLACES:
+            break
+    return tuple(chosen)
+
+
+def _candidates(
+    change: Change, inspection: Inspection, reasons: Sequence[Reason], lessons: Sequence[RoutedLesson]
+) -> Iterator[tuple[Level, int, Hotspot]]:
+    for bearing, level, _ in lessons:
+        lesson = bearing.checked.lesson
+        is_doubted = " (not confirmed)" if bearing.checked.doubt else ""
+        for place in bearing.touched:
+            why = f"the lines of {lesson.id}{is_doubted}: {lesson.title}"
+            yield max(level, Level.MEDIUM), _EVIDENCE, Hotspot(place, why)
+    for signal in inspection.signals:
+        if signal.place:
+            yield (
+                signal.level,
+                _POINTED_AT if signal.level > Level.LOW else _REST + 1,
+                Hotspot(signal.place, signal.text),
+            )
+    covering: dict[str, Reason] = {}
+    for reason in reasons:
+        if reason.source == "floor" and reason.place:
+            yield reason.level, _POINTED_AT, Hotspot(reason.place, reason.text)
+        for path in reason.paths:
+            covering.setdefault(path, reason)
+    for spot in inspection.hotspots:
+        if cover := covering.get(spot.place.path):
+            yield cover.level, _COVERED, Hotspot(spot.place, f"{spot.why}; {_label(cover)}")
+        yield Level.LOW, _REST, spot
+    with_lines = {spot.place.path for spot in inspection.hotspots}
+    for file in change.files:
+        if file.path in covering and file.path not in with_lines:
+            what = file.status if file.form is Form.TEXT else f"{file.status}, not inspected"
+            yield (
+                covering[file.path].level,
+                _COVERED,
+                Hotspot(Place(file.path, 1, 1), f"{what}; {_label(covering[file.path])}"),
+            )
+
+
+def _label(reason: Reason) -> str:
+    return {"R2": "a sensitive path", "R3": "a rule of review"}.get(reason.rule or "", f"under {reason.rule}")
+
+
+def _overlap(first: Place, second: Place) -> bool:
+    return first.path == second.path and first.start <= second.end and second.start <= first.end

@@ -1,0 +1,77 @@
+"""The reasons for a level that come from the floor and from the lessons."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from review_loop.change.model import Change
+from review_loop.lessons.model import LESSONS_FILE, Kind
+from review_loop.levels import Level
+from review_loop.policy.floor import LESSONS_RULE, FloorRule
+from review_loop.policy.load import Policy
+from review_loop.routing.approvals import NEEDS_ITS_OWNER
+from review_loop.routing.bearing import Bearing
+from review_loop.routing.lesson_edits import LessonEdit
+from review_loop.routing.model import Reason, RoutedLesson
+from review_loop.routing.signals.model import Place
+from review_loop.text import some
+
+
+def floor_reasons(change: Change, policy: Policy, edits: Sequence[LessonEdit]) -> Iterator[Reason]:
+    covered: dict[FloorRule, dict[str, str]] = {}
+    for file in change.files:
+        # Old names count too, or moving a file out of a sensitive folder would escape review.
+        for name in file.names:
+            for rule in policy.config.floor.rules_for(name):
+                covered.setdefault(rule, {}).setdefault(file.path, name)
+    for rule, names in covered.items():
+        paths = tuple(names)
+        if rule is LESSONS_RULE:
+            yield _lessons_file_reason(edits, paths, is_broken=LESSONS_FILE in policy.broken)
+        elif rule.guards_rules:
+            text = f"Changes the rules of review, {rule.why}: {some(names.values(), 2)}"
+            yield Reason("floor", rule.level, text, "R3", paths=paths)
+        elif rule.level > Level.LOW:
+            yield Reason(
+                "floor", rule.level, f"Sensitive path ({rule.why}): {some(names.values(), 2)}", "R2", paths=paths
+            )
+
+
+def _lessons_file_reason(edits: Sequence[LessonEdit], paths: tuple[str, ...], is_broken: bool) -> Reason:
+    level = Level.HIGH if is_broken else max((edit.level for edit in edits), default=LESSONS_RULE.level)
+    worst = [edit for edit in edits if edit.level == level]
+    what = "; ".join(describe_edits(worst)) or f"edits {LESSONS_FILE}"
+    place = Place(paths[0], worst[0].line, worst[0].line) if worst else None
+    return Reason("floor", level, f"Changes the rules of review: {what}", "R3", place, paths)
+
+
+def describe_edits(edits: Sequence[LessonEdit]) -> Iterator[str]:
+    for verb, same in groupby(sorted(edits, key=lambda edit: edit.verb), key=lambda edit: edit.verb):
+        yield f"{verb} {some((edit.what for edit in same), 5)}"
+
+
+def lesson_level(bearing: Bearing) -> Level:
+    kind = bearing.checked.lesson.kind
+    if kind not in (*NEEDS_ITS_OWNER, Kind.DECISION):
+        return Level.LOW
+    if not bearing.checked.keeps_its_force:
+        return Level.MEDIUM
+    if kind in NEEDS_ITS_OWNER or bearing.touched:
+        return Level.HIGH
+    return Level.MEDIUM if bearing.checked.doubt else Level.LOW
+
+
+def lesson_reasons(lessons: Sequence[RoutedLesson]) -> Iterator[Reason]:
+    for bearing, level, ask in lessons:
+        lesson = bearing.checked.lesson
+        named = f'{lesson.id} "{lesson.title}"' if lesson.title else lesson.id
+        if level is Level.LOW:
+            continue
+        if level is Level.MEDIUM:
+            text = f"{lesson.id} covers this code but needs confirming: a question for {ask or 'the team'}"
+        elif lesson.kind is Kind.DECISION:
+            text = f"Edits the lines of a recorded decision, and may reverse it: {named}. Ask {ask or 'the team'}"
+        elif lesson.kind is Kind.INCIDENT:
+            text = f"This code had an incident: {named}" + (f", owned by {ask}" if ask else "")
+        else:
+            text = f"{ask or 'Someone'} holds the risk here: {named}"
+        yield Reason("lesson", level, text, lesson.id, next(iter(bearing.touched), None), bearing.files)

@@ -1,0 +1,52 @@
+"""The two values that every review starts from: the change, and the policy that it is judged by."""
+
+from typing import NamedTuple
+
+from review_loop.change.model import Change
+from review_loop.change.pull_request import default_branch, fetch_pull_request, pull_request_remote
+from review_loop.change.selection import build_change
+from review_loop.errors import Failure
+from review_loop.git.refs import Named, Refs
+from review_loop.git.repository import Repository
+from review_loop.git.snapshot import WORKTREE
+from review_loop.policy.branch import REMOTES, chosen_branch, find_protected, protected_if_any
+from review_loop.policy.load import Policy, load_policy
+
+
+class Selection(NamedTuple):
+    base: str | None = None
+    head: str | None = None
+    pull_request: str | None = None
+    policy_ref: str | None = None
+
+
+def load_subject(repository: Repository, selection: Selection) -> tuple[Change, Policy]:
+    refs, head = Refs(repository), None
+    if selection.pull_request is not None:
+        refs, head, selection = _fetch(refs, selection, selection.pull_request)
+    protected = find_protected(refs, selection.policy_ref)
+    base = protected.ref if selection.base is None else refs.resolve(selection.base, "--base")
+    if selection.head is not None and selection.head != WORKTREE:
+        head = refs.resolve(selection.head, "--head")
+    return build_change(refs, base, head), load_policy(repository, protected)
+
+
+def _fetch(refs: Refs, selection: Selection, typed: str) -> tuple[Refs, Named, Selection]:
+    if selection.head is not None:
+        raise Failure("--pr and --head both name what to review.", "give one of them")
+    chosen = chosen_branch(refs, selection.policy_ref)
+    remote, number = pull_request_remote(refs, typed, (chosen[0].partition("/")[0], *REMOTES) if chosen else REMOTES)
+    # A recorded default can be old, or missing from a single-branch clone, so the remote is asked while we are there.
+    default = None if chosen else default_branch(refs, remote)
+    protected = chosen[0] if chosen else f"{remote}/{default}" if default else _recorded(refs, remote)
+    names = dict.fromkeys((protected, selection.base or ""))
+    branches = [name.removeprefix(f"{remote}/") for name in names if name.startswith(f"{remote}/")]
+    local = fetch_pull_request(refs, remote, number, [branch for branch in branches if branch != "HEAD"])
+    refs = Refs(refs.repository)
+    head = Named(f"pull request {number}", refs.resolve(local, "--pr").commit)
+    return refs, head, selection._replace(policy_ref=protected) if default else selection
+
+
+def _recorded(refs: Refs, remote: str) -> str:
+    protected = protected_if_any(refs, None)
+    return protected.ref.name if protected else f"{remote}/main"

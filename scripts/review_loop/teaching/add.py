@@ -1,0 +1,131 @@
+"""`lessons add`."""
+
+from collections.abc import Iterator, Sequence
+from datetime import date
+from typing import NamedTuple
+
+from review_loop.errors import Failure
+from review_loop.globs import Patterns, literal
+from review_loop.lessons import values
+from review_loop.lessons.edit import Draft
+from review_loop.lessons.model import LESSONS_FILE, Kind, Lesson, Pin, lesson_id
+from review_loop.lessons.parse import parse_book
+from review_loop.routing.approvals import NEEDS_ITS_OWNER
+from review_loop.teaching.desk import Desk, Edited
+from review_loop.teaching.ids import highest_elsewhere, highest_in
+from review_loop.teaching.working_file import editable_book, rewrite
+
+LONGEST_WHY = 10_000
+_RECENT_COMMITS = 200
+_MANY, _WIDE = 5, 0.25
+
+
+class Teaching(NamedTuple):
+    title: str
+    kind: Kind
+    why: str
+    taught_by: str
+    scope: Sequence[str] = ()
+    evidence: Sequence[str] = ()
+    owner: str | None = None
+    expires: str | None = None
+
+
+def add_lesson(desk: Desk, teaching: Teaching) -> Edited:
+    title, fields = one_line(teaching.title), _fields(desk, teaching)
+    if not title:
+        raise Failure("a lesson needs a title.", "give --title, a short statement of what holds")
+    taken, added = highest_elsewhere(desk.refs), list[Lesson]()
+
+    def append(text: str) -> str:
+        identity = lesson_id(max(taken, highest_in(editable_book(text))) + 1)
+        draft = Draft(text)
+        draft.append(identity, title, fields)
+        added.extend(lesson for lesson in parse_book(str(draft)).lessons if lesson.id == identity)
+        for problem in added[0].problems:
+            raise Failure(f"the lesson was not added: {problem.text}.", problem.fix)
+        return str(draft)
+
+    rewrite(desk.root, append)
+    lesson = added[0]
+    return Edited(f"Added {lesson.id} to {LESSONS_FILE}.", [desk.check(lesson)], warnings=list(_warnings(desk, lesson)))
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def read_expiry(typed: str, today: date) -> date:
+    try:
+        expires = values.read_date(typed)
+    except ValueError as error:
+        raise Failure(f"the expiry {typed!r} {error}.", "write it as YYYY-MM-DD") from None
+    if expires < today:
+        raise Failure(f"the expiry {expires} has already passed.", "give a date to come")
+    return expires
+
+
+def _fields(desk: Desk, teaching: Teaching) -> dict[str, list[str]]:
+    if not teaching.why.strip():
+        raise Failure("a lesson needs a why, in a person's own words.", "ask them, and pass the answer as --why")
+    if len(teaching.why) > LONGEST_WHY:
+        raise Failure(f"the why is over {LONGEST_WHY:,} characters.", "keep the reason, and link to the rest")
+    taught_by, owner = one_line(teaching.taught_by), one_line(teaching.owner or "")
+    if not values.read_teacher(taught_by) or (owner and not values.read_people(owner)):
+        raise Failure("a lesson needs a named person.", "give --taught-by (and any --owner) as a handle or a name")
+    if teaching.kind is Kind.EXCEPTION and not teaching.expires:
+        raise Failure("an exception loosens a check, so it needs an expiry.", "add --expires YYYY-MM-DD")
+    pins = [pin for typed in teaching.evidence for pin in desk.pin_typed(typed)]
+    scope = [pattern for typed in teaching.scope for pattern in _scope(desk, typed)] or default_scope(desk, pins)
+    if not scope:
+        raise Failure("a lesson needs evidence or a scope.", "give --evidence PATH:A-B, or --scope GLOB")
+    fields = {
+        "scope": [values.write_scope(scope)],
+        "kind": [teaching.kind.value],
+        "why": values.write_text(teaching.why),
+        "evidence": [values.write_pins(pins)],
+        "taught by": [taught_by if values.find_date(taught_by) else f"{taught_by}, {desk.today}"],
+        "owner": [owner],
+        "expires": [str(read_expiry(teaching.expires, desk.today)) if teaching.expires else ""],
+        "status": ["active"],
+    }
+    return {name: value for name, value in fields.items() if value[0]}
+
+
+def _scope(desk: Desk, typed: str) -> list[str]:
+    if typed in desk.tree.entries:
+        return [literal(typed)]
+    patterns = values.read_scope([one_line(typed)])
+    # A scope is read from the top of the repository. One typed in a subfolder is moved there.
+    unused = Patterns(patterns).unused(desk.tree.entries)
+    moved = {pattern: desk.path(pattern) for pattern in unused}
+    still_unused = Patterns(moved.values()).unused(desk.tree.entries)
+    return [moved[each] if each in moved and moved[each] not in still_unused else each for each in patterns]
+
+
+def default_scope(desk: Desk, pins: Sequence[Pin]) -> list[str]:
+    # A bare name would match at any depth, so it is anchored if another file has that name.
+    return [
+        f"/{literal(path).lstrip('/')}"
+        if "/" not in path and any(other.endswith(f"/{path}") for other in desk.tree.entries)
+        else literal(path)
+        for path in dict.fromkeys(pin.path for pin in pins)
+    ]
+
+
+def _warnings(desk: Desk, lesson: Lesson) -> Iterator[str]:
+    for pattern in lesson.scope.unused(desk.tree.entries):
+        yield f"the scope {pattern} matches no file."
+    tip = desk.protected.ref.commit if desk.protected else desk.refs.head
+    if lesson.kind not in NEEDS_ITS_OWNER or tip is None:
+        return
+    log = desk.refs.repository.attempt(
+        "log", f"-{_RECENT_COMMITS}", "--no-merges", "--no-renames", "--name-only", "-z", "--format=%x01", tip, "--"
+    )
+    commits = [record.removeprefix("\0\n").split("\0") for record in log.text.split("\x01")[1:]]
+    hits = sum(any(path and lesson.scope.matches(path) for path in paths) for paths in commits)
+    if hits >= _MANY and hits / len(commits) >= _WIDE:
+        yield (
+            f"this scope is wide: it would have made {hits} of the last {len(commits)} commits high "
+            f"({hits / len(commits):.0%}). Narrow it in {LESSONS_FILE} unless each of those needed its owner."
+        )

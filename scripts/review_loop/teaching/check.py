@@ -1,0 +1,113 @@
+"""`lessons check`: which lessons need a person, and what is wrong with the file."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from review_loop.change.model import Change
+from review_loop.change.selection import build_change
+from review_loop.git.refs import Named
+from review_loop.git.snapshot import WorkTree
+from review_loop.lessons.health import Checked
+from review_loop.lessons.model import LESSONS_FILE, Book, Lesson, Problem, State
+from review_loop.lessons.parse import read_book
+from review_loop.policy.branch import find_protected
+from review_loop.policy.floor import CONFIG_FILE
+from review_loop.policy.load import Policy, fault_in
+from review_loop.routing.approvals import NEEDS_ITS_OWNER, who_to_ask
+from review_loop.routing.bearing import find_bearings
+from review_loop.teaching.shelf import Shelf
+
+
+class Checkup(NamedTuple):
+    lessons: list[Checked]
+    problems: list[Problem]
+    warnings: list[Problem]
+
+    @property
+    def needing_a_person(self) -> list[Checked]:
+        return [each for each in self.lessons if each.state in (State.STALE, State.EXPIRED)]
+
+    @property
+    def passed(self) -> bool:
+        return not self.problems and not self.needing_a_person
+
+
+def check_all(shelf: Shelf) -> Checkup:
+    return _checkup(shelf, shelf.book.lessons, shelf.book.problems, shelf.book.warnings)
+
+
+def check_changed(shelf: Shelf, base: str | None) -> Checkup:
+    """Only what this change brings. Someone else's stale lesson never blocks it."""
+    refs, tip = shelf.refs, shelf.snapshot.commit
+    if tip is None:  # The first commit brings everything.
+        return check_all(shelf)
+    start = (
+        refs.resolve(base, "--base") if base else shelf.policy.ref if shelf.policy else find_protected(refs, None).ref
+    )
+    change = build_change(refs, start, None if isinstance(shelf.snapshot, WorkTree) else Named(shelf.name, tip))
+    if CONFIG_FILE in change.all_names and (fault := fault_in(change.head, CONFIG_FILE)):
+        raise fault
+    old = shelf.book
+    if LESSONS_FILE in change.all_names:
+        old = Book() if fault_in(change.base, LESSONS_FILE) else read_book(change.base)
+    # While the protected branch is being merged in, its lessons are on disk but not yet in the merge base.
+    known = [old, shelf.policy.book] if shelf.policy and refs.find("MERGE_HEAD") else [old]
+    pinned = {_claim(lesson) for book in known for lesson in book.lessons}
+    ours = [lesson for lesson in shelf.book.lessons if _claim(lesson) not in pinned and lesson.status is State.ACTIVE]
+    problems = _new(shelf.book.problems, (problem for book in known for problem in book.problems))
+    warnings = _new(shelf.book.warnings, (warning for book in known for warning in book.warnings))
+    if shelf.policy:
+        warnings += _edited_evidence(change, shelf.policy, shelf, {lesson.id for lesson in ours})
+    return _checkup(shelf, ours, problems, warnings)
+
+
+def _claim(lesson: Lesson) -> tuple[object, ...]:
+    """What a person vouches for when they add or confirm a lesson."""
+    return lesson.title, lesson.pins, lesson.expires, lesson.status
+
+
+def _new(now: Iterable[Problem], before: Iterable[Problem]) -> list[Problem]:
+    known = {problem.text for problem in before}
+    return [problem for problem in now if problem.text not in known]
+
+
+def _edited_evidence(change: Change, policy: Policy, shelf: Shelf, repinned: set[str]) -> Iterator[Problem]:
+    lines = {lesson.id: lesson.line for lesson in shelf.book.lessons if lesson.status is not State.RETIRED}
+    for checked, files, touched in find_bearings(change, policy, shelf.today):
+        lesson = checked.lesson
+        if touched and checked.state is State.ACTIVE and lesson.id not in repinned:
+            where, person = f"{touched[0].path}:{touched[0].start}", who_to_ask(lesson, files, policy)
+            yield Problem(
+                lines.get(lesson.id, lesson.line),
+                f'this change edits the evidence of {lesson.id} "{lesson.title}" at {where}',
+                f"ask {person or 'the team'} whether it still holds, then confirm or retire it",
+            )
+
+
+def _checkup(
+    shelf: Shelf, lessons: Iterable[Lesson], problems: Iterable[Problem], warnings: Iterable[Problem]
+) -> Checkup:
+    checked = shelf.check(lessons)
+    live = [each.lesson for each in checked if each.state is not State.RETIRED]
+    return Checkup(
+        checked,
+        sorted([*problems, *(mistake for each in checked for mistake in each.mistakes)]),
+        sorted([*warnings, *_empty_scopes(live, shelf), *_absent_owners(live, shelf)]),
+    )
+
+
+def _empty_scopes(lessons: list[Lesson], shelf: Shelf) -> Iterator[Problem]:
+    for lesson in lessons:
+        for pattern in lesson.scope.unused(shelf.snapshot.entries):
+            text = f"{lesson.id} has a scope that matches no file: {pattern}"
+            yield Problem(lesson.line_of("scope"), text, "correct it; `lessons check --write` follows code that moved")
+
+
+def _absent_owners(lessons: list[Lesson], shelf: Shelf) -> Iterator[Problem]:
+    if shelf.policy is None or shelf.policy.config.is_solo:
+        return
+    fix = f"run `review-loop lessons reassign`, or map the name under `people` in {CONFIG_FILE}"
+    for lesson in lessons:
+        for owner in lesson.owners if lesson.kind in NEEDS_ITS_OWNER else ():
+            if absence := shelf.policy.config.people.absence(owner):
+                yield Problem(lesson.line, f"{owner}, the owner of {lesson.id}, {absence}", fix)

@@ -1,0 +1,93 @@
+"""What every edit of the lessons file works with: the code on disk, and the commits that a pin can name."""
+
+import os
+from collections.abc import Collection, Sequence
+from datetime import date
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from review_loop.errors import Failure
+from review_loop.git.refs import Refs
+from review_loop.git.repository import Repository
+from review_loop.git.snapshot import WorkTree
+from review_loop.lessons import values
+from review_loop.lessons.evidence import EvidenceState, Tracker
+from review_loop.lessons.health import Checked, check_lesson
+from review_loop.lessons.model import Lesson, Pin
+from review_loop.lessons.pinning import make_pin
+from review_loop.lessons.sources import Sources
+from review_loop.policy.branch import protected_if_any
+
+
+class Edited(NamedTuple):
+    """What an edit did."""
+
+    summary: str
+    lessons: Sequence[Checked] = ()  # As they now stand.
+    details: Sequence[str] = ()
+    warnings: Sequence[str] = ()
+
+
+class Desk:
+    def __init__(self, repository: Repository, folder: Path, policy_ref: str | None, today: date) -> None:
+        self.refs, self.root, self.today = Refs(repository), repository.root, today
+        self.protected = protected_if_any(self.refs, policy_ref)
+        self.tree = WorkTree(repository, self.refs.head)
+        self._folder = folder
+        self._sources = Sources(self.tree)
+        self._tracker = Tracker(self.tree, self.refs.head)
+
+    def check(self, lesson: Lesson) -> Checked:
+        return check_lesson(lesson, self._tracker, self.today)
+
+    def pin(self, place: Pin) -> Pin:
+        return make_pin(self._sources, place, self._lasting)
+
+    def pin_typed(self, typed: str) -> list[Pin]:
+        # The whole argument is one place if such a file exists, whatever its name holds.
+        path, _, lines = typed.rpartition(":")
+        try:
+            if self.path(path) in self.tree.entries:
+                places = [values.read_pin(each.strip(), "-")._replace(path=path) for each in lines.split(",")]
+            else:
+                places = [Pin(typed)] if self.path(typed) in self.tree.entries else values.read_pins([typed])
+        except ValueError:
+            places = []
+        if not places:
+            raise Failure(f"the evidence {typed!r} is not a place.", "give it as PATH:A-B, the lower line first")
+        for place in places:
+            self._refuse_other_version(place)
+        return [self.pin(place._replace(path=self.path(place.path))) for place in places]
+
+    def path(self, typed: str) -> str:
+        return repository_path(typed, self.root, self._folder, self.tree.entries)
+
+    def _refuse_other_version(self, place: Pin) -> None:
+        """A permalink's line numbers belong to its commit, and may name other code on disk."""
+        if place.commit:
+            found = self._tracker.check("", place)
+            if found.state is not EvidenceState.UNCHANGED:
+                where = f"{found.path}:{values.span(found.start, found.end)}" if found.state.is_fresh else "PATH:A-B"
+                fault = f"the lines of {place.path} at {place.commit[:10]} are not at the same place on disk."
+                raise Failure(fault, f"give them as they are on disk: --evidence {where}")
+
+    @cached_property
+    def _lasting(self) -> list[str]:
+        head = self.refs.head
+        fork = self.refs.merge_base(self.protected.ref.commit, head) if self.protected and head else None
+        return [fork] if fork else []
+
+
+def repository_path(typed: str, root: Path, folder: Path, known: Collection[str]) -> str:
+    """A path typed in `folder`, as git names it. One that exists only from the top of the repository is read so."""
+    readings = []
+    for text in dict.fromkeys((typed, typed.replace("\\", "/"))):
+        for start in (folder.resolve(), root):
+            full = Path(os.path.normpath(start / text))
+            full = full if full.is_relative_to(root) else full.parent.resolve() / full.name
+            if full.is_relative_to(root):
+                readings.append("/".join(full.relative_to(root).parts))
+    readings.append(typed.lstrip("/"))
+    existing = (path for path in readings if path in known or (".." not in path and os.path.isdir(root / path)))
+    return next(existing, readings[0])

@@ -1,0 +1,109 @@
+"""`lessons repair`: after parallel additions, keep every lesson and give each its own id."""
+
+from collections.abc import Iterable
+from datetime import date
+from itertools import pairwise
+
+from review_loop.errors import Failure
+from review_loop.git.snapshot import Commit
+from review_loop.lessons import values
+from review_loop.lessons.conflicts import split_sides
+from review_loop.lessons.edit import Draft, file_lines, line_end
+from review_loop.lessons.model import LESSONS_FILE, Book, Lesson, lesson_id
+from review_loop.lessons.parse import parse_book, read_book
+from review_loop.lessons.sections import Line, numbered
+from review_loop.policy.load import fault_in
+from review_loop.teaching.desk import Desk, Edited
+from review_loop.teaching.ids import highest_elsewhere, highest_in
+from review_loop.teaching.working_file import rewrite
+
+Key = tuple[str, str, int]  # An id, a title, and how many lessons before it have both.
+Parts = dict[Key, list[str]]  # Each lesson's lines with the prose after it.
+_TOP: Key = ("the text above the lessons", "", 0)
+_BY_HAND = f"resolve that part of {LESSONS_FILE} by hand, then run this again"
+
+
+def repair_lessons(desk: Desk) -> Edited:
+    taken, published, done = highest_elsewhere(desk.refs), _published(desk), list[str]()
+
+    def repair(text: str) -> str:
+        if parse_book(text).has_conflict:
+            text = _merge(text, _ancestor(desk))
+            done.append("kept the lessons of both sides, and removed the conflict markers")
+        book, draft = parse_book(text), Draft(text)
+        for number, lesson in enumerate(_newer_twins(book, published), max(taken, highest_in(book)) + 1):
+            draft.renumber(lesson, lesson_id(number))
+            done.append(f'renumbered {lesson.id} "{lesson.title}" to {lesson_id(number)}')
+        return str(draft)
+
+    if not rewrite(desk.root, repair):
+        return Edited(f"Nothing to repair: {LESSONS_FILE} has no conflict markers and no shared ids.")
+    return Edited(f"Repaired {LESSONS_FILE}.", details=done)
+
+
+def _published(desk: Desk) -> set[tuple[str, str]]:
+    tree = Commit(desk.refs.repository, desk.protected.ref.commit) if desk.protected else None
+    book = read_book(tree) if tree and not fault_in(tree, LESSONS_FILE) else Book()
+    return {(lesson.id, lesson.title) for lesson in book.lessons}
+
+
+def _newer_twins(book: Book, published: set[tuple[str, str]]) -> list[Lesson]:
+    """People may already cite an id that has reached the protected branch, so that lesson counts as the older."""
+
+    def age(lesson: Lesson) -> tuple[bool, date, int]:
+        return (lesson.id, lesson.title) not in published, values.find_date(lesson.taught_by) or date.max, lesson.line
+
+    oldest = {lesson.id: lesson for lesson in sorted(book.lessons, key=age, reverse=True)}
+    return [lesson for lesson in book.lessons if oldest[lesson.id] is not lesson]
+
+
+def _ancestor(desk: Desk) -> Parts:
+    """The file that both sides started from, while git still has the conflict on record."""
+    repository = desk.refs.repository
+    info = repository.info(f":1:{LESSONS_FILE}")
+    return _parts(file_lines(repository.content(info.oid).decode("utf-8-sig", "replace"))) if info else {}
+
+
+def _merge(text: str, ancestor: Parts) -> str:
+    # Git shares the lines that two new lessons have in common, so each side is rebuilt whole before they are joined.
+    sides, lines = split_sides(numbered(text)), file_lines(text)
+    if not sides.is_balanced:
+        raise Failure("the conflict markers are incomplete, so nothing was written.", _BY_HAND)
+
+    def side(kept: Iterable[Line]) -> Parts:
+        return _parts([lines[line.number - 1] for line in kept if line.number <= len(lines)])
+
+    ours, theirs, end = side(sides.ours), side(sides.theirs), line_end(text)
+    merged = ""
+    for key in {**ours, **theirs}:
+        if part := _choose(key, ours.get(key, []), theirs.get(key, []), ancestor.get(key, [])):
+            if merged and key not in ours and not merged.endswith(end * 2):
+                merged = merged.removesuffix(end) + end * 2
+            merged += "".join(part)
+    return merged
+
+
+def _choose(key: Key, ours: list[str], theirs: list[str], ancestor: list[str]) -> list[str]:
+    mine, yours, old = (" ".join(part).split() for part in (ours, theirs, ancestor))
+    if mine == yours or yours == old:
+        return ours
+    if mine == old:
+        return theirs
+    if not old and key is not _TOP and _why(ours) != _why(theirs):  # Two new lessons that happen to share a title.
+        return [*ours, line_end("".join(ours)), *theirs]
+    raise Failure(f"both sides edit {key[0]}, so nothing was written.", _BY_HAND)
+
+
+def _why(part: list[str]) -> list[str]:
+    return [lesson.why for lesson in parse_book("".join(part)).lessons]
+
+
+def _parts(lines: list[str]) -> Parts:
+    starts: dict[Key, int] = {_TOP: 0}
+    for lesson in parse_book("".join(lines)).lessons:
+        key = (lesson.id, lesson.title, 0)
+        while key in starts:
+            key = (*key[:2], key[2] + 1)
+        starts[key] = lesson.line - 1
+    spans = pairwise([*starts.values(), len(lines)])
+    return {key: lines[start:stop] for key, (start, stop) in zip(starts, spans, strict=True)}

@@ -1,0 +1,73 @@
+"""The lessons at one ref, checked against the code at that ref."""
+
+from collections.abc import Iterable
+from datetime import date
+from functools import cached_property
+
+from review_loop.git.refs import Refs
+from review_loop.git.repository import Repository
+from review_loop.git.snapshot import WORKTREE, Commit, Snapshot, WorkTree
+from review_loop.lessons.evidence import Tracker
+from review_loop.lessons.health import Checked, check_lesson
+from review_loop.lessons.model import Lesson, State
+from review_loop.lessons.parse import parse_book, read_book
+from review_loop.policy.branch import find_protected, protected_if_any
+from review_loop.policy.load import Policy, load_policy
+from review_loop.routing.approvals import who_to_ask
+from review_loop.routing.bearing import follows_scope
+from review_loop.teaching.working_file import read_working
+
+
+class Shelf:
+    def __init__(self, repository: Repository, ref: str | None, policy_ref: str | None, today: date) -> None:
+        """With no `ref`, the protected branch's."""
+        self.refs, self.today = Refs(repository), today
+        self._policy_ref, self.is_protected = policy_ref, ref is None
+        self.snapshot: Snapshot
+        if ref is None:
+            protected = load_policy(repository, find_protected(self.refs, policy_ref))
+            protected.require_whole()
+            self.policy = protected
+            self.name, self.snapshot, self.book = protected.ref.name, protected.tree, protected.book
+        elif ref == WORKTREE:
+            self.name, self.snapshot = ref, WorkTree(repository, self.refs.head)
+            self.book = parse_book(read_working(repository.root))
+        else:
+            self.name, self.snapshot = ref, Commit(repository, self.refs.resolve(ref, "--ref").commit)
+            self.book = read_book(self.snapshot)
+        self._tracker = Tracker(self.snapshot, self.snapshot.commit)
+
+    @cached_property
+    def policy(self) -> Policy | None:
+        """Away from the protected branch it only helps to name people, so a repository need not have one yet."""
+        protected = protected_if_any(self.refs, self._policy_ref)
+        return protected and load_policy(self.refs.repository, protected)
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return self.policy.warnings if self.is_protected and self.policy else ()
+
+    def check(self, lessons: Iterable[Lesson]) -> list[Checked]:
+        return [check_lesson(lesson, self._tracker, self.today) for lesson in lessons]
+
+    def covering(self, paths: Iterable[str]) -> list[Checked]:
+        """The lessons about these files, or about any file in these folders."""
+        files = set(paths)
+        folders = tuple(f"{path}/".lstrip("/") for path in files)
+        files.update(path for path in self.snapshot.entries if path.startswith(folders))
+        files.update(f"{folder}*" for folder in folders if folder[:-1] not in self.snapshot.entries)
+        found, existing = [], files & self.snapshot.entries.keys()
+        for lesson in self.book.lessons:
+            in_scope = any(map(lesson.scope.matches, files)) or any(pin.path in files for pin in lesson.pins)
+            may_bear = in_scope or any(self._tracker.may_stand_in(pin, existing) for pin in lesson.pins)
+            if lesson.status is State.RETIRED or not may_bear:
+                continue
+            (checked,) = self.check([lesson])
+            if in_scope or any(each.path in files and follows_scope(lesson, each) for each in checked.evidence):
+                found.append(checked)
+        return found
+
+    def ask(self, checked: Checked) -> str | None:
+        if self.policy is None:
+            return next(iter(checked.lesson.owners), None)
+        return who_to_ask(checked.lesson, (each.path for each in checked.evidence), self.policy)
