@@ -16,6 +16,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NoReturn
 
 from bootstrap import SCRIPTS, bytecode, stop
 from bootstrap.environment import COMPLETE, is_complete
@@ -28,21 +29,15 @@ _DROPPED_SETTINGS = ("PIP_PREFIX", "PIP_ROOT", "PIP_PYTHON", "PYTHONPATH", "PYTH
 
 
 def build(lock: str, folder: str) -> None:
-    # The approved command tries whatever this variable says, so that it can never be refused with itself as the fix.
-    if os.environ.get("CODEX_SANDBOX_NETWORK_DISABLED") == "1" and sys.argv[1:] != ["--set-up"]:
-        stop(
-            "review-loop must download its dependencies once, and Codex's sandbox has no network.",
-            f"approve this one command to run outside the sandbox, then try again: {_set_up_command()}",
-        )
     with staged(Path(folder)) as target:
         installer = _installer(target.parent)
         print(f"Installing review-loop's dependencies, once, in {folder}", file=sys.stderr, flush=True)
         done = _run([*installer, "--require-hashes", "--no-deps", "--target", str(target), "-r", lock], target.parent)
         if done.returncode:
             print(*done.stdout.strip().splitlines()[-12:], sep="\n", file=sys.stderr)
-            stop(
-                "review-loop's dependencies could not be installed; the installer's last words are above.",
-                f"check the network and pip's settings, then run, outside any sandbox: {_set_up_command()}",
+            _cannot_build(
+                "review-loop's dependencies could not be installed; the reason is above.",
+                "check the network and pip's settings",
             )
         compileall.compile_dir(target, quiet=2)
         bytecode.compile_all()
@@ -61,9 +56,9 @@ def staged(folder: Path) -> Iterator[Path]:
             (target / COMPLETE).touch()
             _publish(target, folder)
     except OSError as error:
-        stop(
+        _cannot_build(
             f"review-loop cannot write its environment in {folder.parent}: {error.strerror or error}.",
-            f"outside a sandbox, set REVIEW_LOOP_CACHE to a folder you can write; in one, approve: {_set_up_command()}",
+            "set REVIEW_LOOP_CACHE to a folder you can write",
         )
     except KeyboardInterrupt:
         sys.exit(130)
@@ -123,7 +118,11 @@ def _run(command: list[str], scratch: Path) -> subprocess.CompletedProcess[str]:
     )
 
 
-def _set_up_command() -> str:
+def _cannot_build(fault: str, fix: str) -> NoReturn:
     # This Python by its full path: in another shell `python3` may be another version, with an environment of its own.
     words = [sys.executable, os.path.join(SCRIPTS, "review-loop"), "--set-up"]
-    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+    command = subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+    # Codex sets this for approved commands too, so it can explain a failure but not predict one.
+    if os.environ.get("CODEX_SANDBOX_NETWORK_DISABLED") == "1":
+        stop(fault, f"approve this one command to run outside Codex's sandbox, then try again: {command}")
+    stop(fault, f"{fix}, or leave any sandbox, and run: {command}")

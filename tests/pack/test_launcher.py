@@ -178,12 +178,11 @@ def test_an_edited_program_is_compiled_again(ready):
 
 
 def test_in_codexs_sandbox_it_names_one_command_that_then_suffices(plugin):
-    sandbox = {"CODEX_SANDBOX_NETWORK_DISABLED": "1"}
-    fault, fix = plugin.refusal("route", **sandbox)
-    assert "sandbox" in fault
-    assert not (plugin.cache / "environments").exists()
-    run(*shlex.split(fix.rpartition(": ")[2]), env=plugin.environment | sandbox)
-    assert plugin.report("route", **sandbox)["arguments"] == ["route"]
+    codex = {"CODEX_SANDBOX_NETWORK_DISABLED": "1"}
+    _, fix = plugin.refusal("route", PIP_FIND_LINKS=None, **codex)
+    assert "approve this one command" in fix
+    run(*shlex.split(fix.rpartition(": ")[2]), env=plugin.environment | codex)
+    assert plugin.report("route", PIP_FIND_LINKS=None, **codex)["arguments"] == ["route"]
 
 
 def test_a_cache_that_cannot_be_written_is_explained(plugin):
