@@ -1,0 +1,118 @@
+"""SQL statements that destroy data."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from review_loop.routing.signals.phrases import code
+from review_loop.syntax.expressions import UNKNOWN
+from review_loop.syntax.sql import STRING, Script, Token
+
+_HOLD_DATA = ("TABLE", "DATABASE", "SCHEMA", "KEYSPACE", "TABLESPACE", "PARTITION", "COLUMN")
+_HOLD_NO_DATA = frozenset({
+    "CONSTRAINT", "INDEX", "KEY", "PRIMARY", "FOREIGN", "UNIQUE", "CHECK", "DEFAULT", "NOT", "IDENTITY", "EXPRESSION",
+    "TRIGGER", "VIEW", "SYSTEM", "PERIOD",
+})  # fmt: skip
+_LEAD_IN = frozenset({"", ")", "(", "GO", "BEGIN", "THEN", "ELSE", "LOOP", "TRAN", "TRANSACTION"})
+_NOT_A_VERB_AFTER = frozenset({"ON", "FOR", "DO", "KEY", "OR", "OF", "BEFORE", "AFTER", "THEN", "."})
+_NEXT_STATEMENT = frozenset({"GO", "UPDATE", "DELETE", "INSERT", "ALTER", "CREATE", "DROP"})
+_PLACEHOLDERS = frozenset({UNKNOWN, "%", "{"})
+_DIRECTION = r"(?i)--\s*+(?:\+goose |\+migrate |migrate:|//@|!)\s*+(up|down|undo)s?\b"
+
+
+class Loss(NamedTuple):
+    what: str  # "Drops the table `orders`"
+    start: int
+    end: int
+
+
+def losses(script: Script) -> Iterator[Loss]:
+    """Outside the script's down section, and not of tables that it made itself."""
+    turns = [(found.line, mark[1].lower()) for found in script.comments if (mark := re.match(_DIRECTION, found.text))]
+    scratch: set[str] = set()
+    direction = "up"
+    turns.reverse()
+    for statement in script.statements:
+        while turns and turns[-1][0] <= statement[0].line:
+            direction = turns.pop()[1]
+        words = [token.word for token in statement[:8]]
+        if words[0] == "CREATE" and "TABLE" in words[:4] and "EXISTS" not in words:
+            scratch.add(_name(statement, words.index("TABLE") + 1)[0].lower())
+        if direction == "up" and words[0] not in ("GRANT", "REVOKE", "EXPLAIN"):
+            yield from _in_statement(statement, scratch)
+
+
+def _in_statement(tokens: list[Token], scratch: set[str]) -> Iterator[Loss]:
+    words = ["", *(token.word for token in tokens), "", ""]  # So that every token has neighbours.
+    unfiltered = _unfiltered(tokens)
+    altered = ""
+    for index, token in enumerate(tokens):
+        previous, following = words[index], words[index + 2]
+        what, table, end = "", "", token.line
+        if token.word == "ALTER" and following == "TABLE":
+            altered = _name(tokens, index + 2)[0]
+        elif token.word == "DROP" and following in _HOLD_DATA:
+            name = _name(tokens, index + 2)[0]
+            what, table = f"Drops the {following.lower()}{_shown(name)}", altered if following == "COLUMN" else name
+            table = "" if "," in words[index + 3 : index + 9] and following == "TABLE" else table
+        elif token.word == "DROP" and altered and following and following not in _HOLD_NO_DATA:
+            what, table = f"Drops the column{_shown(_name(tokens, index + 1)[0])}", altered
+        elif token.word == "TRUNCATE" and following not in ("(", "") and (previous in _LEAD_IN or following == "TABLE"):
+            table = _name(tokens, index + 1 + (following == "TABLE"))[0]
+            what = f"Empties the table{_shown(table)}"
+        elif index in unfiltered and previous not in _NOT_A_VERB_AFTER:
+            table, after = _name(tokens, index + 1 + (following == "FROM"))
+            end = unfiltered[index]
+            if token.word == "DELETE" and following == "FROM":
+                what = f"Deletes every row{_shown(table, ' of ')}"
+            elif token.word == "UPDATE" and "SET" in words[after + 1 : after + 4]:
+                what = f"Overwrites every row{_shown(table, ' of ')}"
+        if what and not (table.lower() in scratch or table.startswith(("#", "pg_temp.", "temp."))):
+            yield Loss(what, token.line, end)
+
+
+def _unfiltered(tokens: list[Token]) -> dict[int, int]:
+    """The index of each DELETE or UPDATE with no condition of its own, and its last line."""
+    found = {}
+    open_verbs: list[int | None] = [None]  # One for each level of parentheses.
+    for index, token in enumerate(tokens):
+        word = token.word
+        if word == "(":
+            open_verbs.append(None)
+        elif word == ")" and len(open_verbs) > 1:
+            open_verbs.pop()
+        elif word in _NEXT_STATEMENT:
+            open_verbs[-1] = index if word in ("DELETE", "UPDATE") else None
+        if (verb := open_verbs[-1]) is not None:
+            found[verb] = token.line
+            if _limits_rows(tokens, index, verb):
+                del found[verb]
+                open_verbs[-1] = None
+    return found
+
+
+def _limits_rows(tokens: list[Token], index: int, verb: int) -> bool:
+    word = tokens[index].word
+    if word == "WHERE":
+        rest = [token.word for token in tokens[index + 1 : index + 5]]
+        return rest not in (["1", "=", "1"], ["TRUE"], ["1"])
+    # A part filled in at run time may be the condition, unless it stands where the table or a value must.
+    is_open_slot = word in _PLACEHOLDERS and tokens[index - 1].word not in ("FROM", "UPDATE", "=", ".", ",")
+    return index > verb and (word in ("JOIN", "LIMIT") or is_open_slot)
+
+
+def _name(tokens: list[Token], index: int) -> tuple[str, int]:
+    """The dotted name at this index, and the index after it."""
+    while index < len(tokens) and tokens[index].word in ("IF", "NOT", "EXISTS", "ONLY"):
+        index += 1
+    parts = []
+    while index < len(tokens) and len(parts) < 7:
+        parts.append(tokens[index].text.strip('"`[]') if tokens[index].word != STRING else "")
+        index += 1
+        if parts[-1] not in (".", "#", "%", "{") and (index == len(tokens) or tokens[index].word not in (".", "}")):
+            break
+    return "".join(parts), index
+
+
+def _shown(name: str, joint: str = " ") -> str:
+    return f"{joint}{code(name)}" if re.fullmatch(r"[\w.$ ]+", name) else ""

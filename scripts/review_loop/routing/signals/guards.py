@@ -1,0 +1,179 @@
+"""Conditions that used to stop a function and no longer do."""
+
+from bisect import bisect_left
+from collections import defaultdict, deque
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+
+from review_loop.levels import Level
+from review_loop.routing.signals.behaviour import Behaviour, Cases, Check, Refusal, Trials, shape
+from review_loop.routing.signals.model import Signal
+from review_loop.routing.signals.pairing import Pair, Pairing, Site
+from review_loop.routing.signals.phrases import code, inside, not_inspected
+from review_loop.routing.signals.survival import Survival
+from review_loop.routing.signals.vocabulary import identifiers, names_access, names_check, tests_access, words
+from review_loop.syntax.flow import Action
+
+_LONGEST_HELPER = 80  # Lines.
+
+
+def guard_signals(pairing: Pairing, survival: Survival) -> Iterator[Signal]:
+    helpers: dict[object, dict[str, Site]] = defaultdict(dict)
+    for site in (*pairing.gone, *pairing.added):
+        if site.definition and site.definition.is_function and site.name and len(site.lines) <= _LONGEST_HELPER:
+            helpers[site.version][site.name] = site
+    for pair in pairing.edited:
+        if pair.old.version.ships_at(pair.old.line) and (not pair.old.definition or pair.old.definition.is_function):
+            try:
+                yield from _Comparison(pair, helpers[pair.old.version], helpers[pair.new.version], survival).signals()
+            except RecursionError:
+                yield not_inspected("the source is nested too deeply", pair.new.place)
+
+
+class _Comparison:
+    """Two versions of one function."""
+
+    def __init__(
+        self, pair: Pair, inlined: Mapping[str, Site], extracted: Mapping[str, Site], survival: Survival
+    ) -> None:
+        self.pair = pair
+        self.survival = survival
+        self.aliases: dict[str, str] = {}
+        for _ in range(2):  # The first run finds the atoms that were only renamed; the second treats them as one.
+            trials = Trials(self.aliases)
+            self.old = Behaviour(pair.old, inlined, trials)
+            self.new = Behaviour(pair.new, extracted, trials)
+            self.aliases = _renamed_atoms(self.old, self.new)
+            if not (self.aliases and self.old.checks):
+                break
+        self.lost = self.old.atoms.keys() - self.new.atoms.keys() - set(self.aliases.values())
+        self.gained = self.new.atoms.keys() - self.old.atoms.keys() - self.aliases.keys()
+
+    def signals(self) -> list[Signal]:
+        found = [signal for check in self.old.checks if (signal := self._judge(check))]
+        if not any(signal.level is Level.HIGH for signal in found) and (edited := self._edited_access_check()):
+            found.append(edited)
+        return found
+
+    def _judge(self, check: Check) -> Signal | None:
+        lost = [atom for atom in check.atoms if atom in self.lost]
+        if not lost:
+            # With one atom put in another's place, the two versions differ whatever they mean.
+            if (self.lost and self.gained) or not self._lets_more_through(check, lost):
+                return None
+            if not check.is_access and self.gained and not self._is_edited(check):
+                return None
+            return self._signal(check, "Weakens", "")
+        lost = [atom for atom in lost if not self._is_accounted_for(atom, check)]
+        if not lost or not self._lets_more_through(check, lost):
+            return None
+        if len(lost) < len(check.atoms):
+            return self._signal(check, "Weakens", f": it no longer tests {code(lost[0])}")
+        return self._signal(check, "Removes", f" on {code(lost[0])}")
+
+    def _lets_more_through(self, check: Check, lost: list[str]) -> bool:
+        old, new = self.old, self.new
+        escaping = self._newly_reached
+        if check.refusal is Refusal.FAILS or (lost and check.refusal is Refusal.QUITS):
+            escaping |= ~new.stopped
+        if check.is_access and old.decides_access:  # Such a function says yes by not failing.
+            escaping |= old.failed & ~new.failed & ~new.denied
+        if check.is_access and lost:
+            escaping |= old.denied & ~new.stopped
+        return bool(escaping & check.refuses)
+
+    @cached_property
+    def _newly_reached(self) -> Cases:
+        """The cases in which the function now does or grants what it used to withhold."""
+        cases = self.new.granted & self.old.stopped
+        for effect in self.old.effects.keys() & self.new.effects.keys():
+            cases |= self.new.effects[effect] & ~self.old.effects[effect]
+        return cases
+
+    def _is_accounted_for(self, atom: str, check: Check) -> bool:
+        """Whether the atom was moved, replaced, or removed along with what it guarded."""
+        node = check.step.node
+        if self.survival.moved(atom, self.pair, anywhere=not check.is_access):
+            return True
+        if check.is_access:
+            return self._access_replaced(atom, check)
+        return (
+            self.survival.went_with_its_subject(atom, node, self.pair)
+            or self._has_successor(check)
+            or any(names_check(name) or names_access(name) for name in self.survival.new_callees(self.pair))
+            or not self._gained_words.isdisjoint(_significant_words(atom))
+        )
+
+    def _access_replaced(self, atom: str, check: Check) -> bool:
+        if any(map(names_access, self.survival.new_callees(self.pair))):
+            return True
+        calls = [self.new.atoms[gained] for gained in self.gained if self.new.atoms[gained].called]
+        if calls and self._has_successor(check):
+            return True
+        respelt = _significant_words(shape(atom)) <= self._new_words
+        return bool(self.gained) and respelt and (self._has_successor(check) or any(map(tests_access, self.gained)))
+
+    def _has_successor(self, check: Check) -> bool:
+        """Whether a new condition stands where this one stood."""
+        start, end = self.pair.old.version.new_span(check.step.node.start, check.step.node.end)
+        moved_file = self.pair.old.version.file is not self.pair.new.version.file
+        lines = self._gained_lines
+        index = bisect_left(lines, start - 1)
+        return bool(lines) and (moved_file or (index < len(lines) and lines[index] <= end + 1))
+
+    @cached_property
+    def _gained_lines(self) -> list[int]:
+        return sorted(line for atom, line in self.new.decided_at if atom in self.gained)
+
+    @cached_property
+    def _gained_words(self) -> set[str]:
+        guarding = (atom for check in self.new.checks for atom in check.atoms if atom in self.gained)
+        return {word for atom in guarding for word in _significant_words(atom)}
+
+    @cached_property
+    def _new_words(self) -> set[str]:
+        return {word for name in set(identifiers("\n".join(self.pair.new.lines))) for word in words(name).split()}
+
+    def _is_edited(self, check: Check) -> bool:
+        return self.pair.old.version.borders(check.step.node.start, _header_end(check))
+
+    def _signal(self, check: Check, verb: str, detail: str) -> Signal:
+        node = check.step.node
+        same_file = self.pair.old.version.file is self.pair.new.version.file
+        end = node.end if node.end - node.start < 8 else _header_end(check)
+        place = self.pair.old.version.place(node.start, end) if same_file else self.pair.new.place
+        where = inside(self.pair.new.definition)
+        if check.is_access:
+            return Signal("removed-access-check", Level.HIGH, f"{verb} a permission check{where}{detail}.", place)
+        return Signal("removed-guard", Level.MEDIUM, f"{verb} a check{where}{detail}.", place)
+
+    def _edited_access_check(self) -> Signal | None:
+        for site, behaviour in ((self.pair.new, self.new), (self.pair.old, self.old)):
+            for check in behaviour.checks:
+                start, end = check.step.node.start, _header_end(check)
+                if check.is_access and self.survival.edits_logic(site.version, start, end):
+                    text = f"Edits a permission check{inside(self.pair.new.definition)}."
+                    return Signal("edited-access-check", Level.MEDIUM, text, site.version.place(start, end))
+        return None
+
+
+def _header_end(check: Check) -> int:
+    test = check.step.node.field("condition") if check.step.action is Action.BRANCH else None
+    return (test or check.step.node).end
+
+
+def _renamed_atoms(old: Behaviour, new: Behaviour) -> dict[str, str]:
+    waiting: dict[str, deque[str]] = defaultdict(deque)
+    for atom in old.atoms:
+        if atom not in new.atoms:
+            waiting[_unordered(shape(atom))].append(atom)
+    fresh = ((atom, waiting[_unordered(shape(atom))]) for atom in new.atoms if atom not in old.atoms)
+    return {atom: sources.popleft() for atom, sources in fresh if sources}
+
+
+def _unordered(atom: str) -> str:
+    return " == ".join(sorted(atom.split(" == ")))
+
+
+def _significant_words(atom: str) -> set[str]:
+    return set(words(atom).split()) - {"self", "this", "is", "in", "get", "has", "len", "isinstance", "typeof"}

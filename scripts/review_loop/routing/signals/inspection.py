@@ -1,0 +1,72 @@
+"""From a change to its signals, its size and the places worth reading."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from review_loop.change.model import Change
+from review_loop.levels import Level
+from review_loop.routing.signals.characters import character_signals
+from review_loop.routing.signals.claims import claim_signals
+from review_loop.routing.signals.credentials import credential_signals
+from review_loop.routing.signals.dangers import danger_signals
+from review_loop.routing.signals.dependencies import dependency_signals
+from review_loop.routing.signals.edits import Edit, Version, read_edits
+from review_loop.routing.signals.expectations import expectation_signals
+from review_loop.routing.signals.guards import guard_signals
+from review_loop.routing.signals.interfaces import interface_signals
+from review_loop.routing.signals.irreversible import irreversible_signals
+from review_loop.routing.signals.logic import Logic, logic_of
+from review_loop.routing.signals.model import Inspection, Signal
+from review_loop.routing.signals.named_checks import named_check_signals, unparsed_check_signals
+from review_loop.routing.signals.opaque import opaque_signals
+from review_loop.routing.signals.pairing import pair_definitions
+from review_loop.routing.signals.size import measure
+from review_loop.routing.signals.survival import Survival
+from review_loop.routing.signals.weakened_tests import weakened_test_signals
+
+_MOST_ALIKE = 2  # Signals of one name and level. The last one shown says how many more there are.
+
+
+def inspect_change(change: Change, generated: frozenset[str]) -> Inspection:
+    """`generated` holds the paths that the protected branch marks as generated or vendored."""
+    edits = read_edits(change, generated)
+    logic = {
+        version: found for edit in edits for version, found in zip((edit.old, edit.new), logic_of(edit), strict=True)
+    }
+    size, weight, size_signals, hotspots = measure(edits, logic)
+    signals = _merged([*_signals(change, edits, logic), *size_signals])
+    return Inspection(signals, size, weight, tuple(hotspots))
+
+
+def _signals(change: Change, edits: Sequence[Edit], logic: Mapping[Version, Logic]) -> Iterator[Signal]:
+    """Within a level, signals are shown in this order."""
+    pairing = pair_definitions(edits)
+    survival = Survival(edits, logic)
+    yield from irreversible_signals(edits)
+    yield from credential_signals(edits)
+    yield from guard_signals(pairing, survival)
+    yield from named_check_signals(pairing, survival)
+    yield from danger_signals(edits)
+    yield from claim_signals(edits)
+    yield from character_signals(edits)
+    yield from interface_signals(change, edits, pairing)
+    yield from dependency_signals(edits)
+    yield from expectation_signals(edits, logic)
+    yield from weakened_test_signals(edits, pairing)
+    for edit in edits:
+        yield from unparsed_check_signals(edit)
+        yield from opaque_signals(edit)
+
+
+def _merged(signals: Iterable[Signal]) -> tuple[Signal, ...]:
+    groups: dict[tuple[Level, str], dict[object, Signal]] = defaultdict(dict)
+    for signal in signals:
+        groups[signal.level, signal.name].setdefault((signal.text, signal.place and signal.place.path), signal)
+    merged = []
+    for group in groups.values():
+        shown = list(group.values())[:_MOST_ALIKE]
+        if more := len(group) - len(shown):
+            shown[-1] = replace(shown[-1], text=f"{shown[-1].text.removesuffix('.')} (and {more:,} more).")
+        merged += shown
+    return tuple(sorted(merged, key=lambda signal: -signal.level))

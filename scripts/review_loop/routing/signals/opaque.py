@@ -1,0 +1,89 @@
+"""What cannot be inspected, and what a file's lines do not show. Both err toward more review (R13)."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+
+from review_loop.change.model import Form, Status
+from review_loop.git.snapshot import EXECUTABLE, REGULAR, SYMLINK
+from review_loop.levels import Level
+from review_loop.routing.signals.edits import Edit, Version
+from review_loop.routing.signals.model import Place, Signal
+from review_loop.routing.signals.phrases import code, not_inspected
+from review_loop.routing.signals.roles import MEDIA, UNPARSED_CODE, Role, is_lock_file
+
+_PROGRAMS = (".exe", ".dll", ".so", ".dylib", ".jar", ".class", ".wasm", ".pyc", ".pyd", ".node", ".a", ".o", ".whl")
+
+
+def opaque_signals(edit: Edit) -> Iterator[Signal]:
+    file = edit.file
+    place = Place(file.path, 1, 1)
+    if file.old_mode == REGULAR and file.new_mode == EXECUTABLE:
+        yield Signal("run-bit", Level.MEDIUM, "Makes an existing file executable.", place)
+    if file.form is Form.SUBMODULE:
+        verb = {Status.ADDED: "Adds", Status.DELETED: "Removes"}.get(file.status, "Moves")
+        yield Signal("submodule", Level.MEDIUM, f"{verb} a submodule pointer; its code was not inspected.", place)
+    elif file.form is Form.UNREAD:
+        yield not_inspected(f"it is {file.unread}", place, Level.LOW if _is_inert(edit) else Level.MEDIUM)
+    elif file.form is Form.BINARY and file.status is not Status.DELETED:
+        yield _binary(edit, place)
+    elif file.new_mode == SYMLINK:
+        yield _symlink(file.path, "\n".join(file.new_lines), place)
+    elif file.new_lines and file.hunks:
+        yield from _unparsed(edit)
+
+
+def _is_inert(edit: Edit) -> bool:
+    path = edit.file.path.lower()
+    if edit.file.new_mode == EXECUTABLE and edit.file.old_mode != EXECUTABLE:
+        return False
+    is_prose = edit.role is Role.DOCS and edit.new.language is None and not path.endswith(_PROGRAMS)
+    return is_prose or is_lock_file(path) or posixpath.splitext(path)[1] in MEDIA
+
+
+def _binary(edit: Edit, place: Place) -> Signal:
+    if edit.file.path.lower().endswith(_PROGRAMS) or (edit.file.new_mode == EXECUTABLE and not _is_media(edit)):
+        return not_inspected("it is a compiled program", place, Level.HIGH)
+    return not_inspected("it is binary", place, Level.LOW if _is_inert(edit) or _is_media(edit) else Level.MEDIUM)
+
+
+def _is_media(edit: Edit) -> bool:
+    return posixpath.splitext(edit.file.path.lower())[1] in MEDIA
+
+
+def _symlink(path: str, target: str, place: Place) -> Signal:
+    target = target.replace("\\", "/")
+    resolved = posixpath.normpath(posixpath.join(posixpath.dirname(path), target))
+    if re.match(r"/|~|[A-Za-z]:", target) or resolved.split("/")[0] in ("..", ".git"):
+        text = f"Links to {code(target)}, outside the repository's files; that was not inspected."
+        return Signal("symlink", Level.HIGH, text, place)
+    return Signal("symlink", Level.MEDIUM, f"Links to {code(target)}, which was not inspected.", place)
+
+
+def _unparsed(edit: Edit) -> Iterator[Signal]:
+    first = edit.new.spans[0].start
+    place = edit.new.place(first, first)
+    level = Level.LOW if edit.role is Role.DOCS else Level.MEDIUM
+    suffix = posixpath.splitext(edit.file.path)[1]
+    if edit.unparsed:
+        yield not_inspected(f"the source is {edit.unparsed}", place, level)
+    elif line := _new_fault(edit):
+        text = "Part of this file does not parse, and was not inspected."
+        yield Signal("not-inspected", level, text, edit.new.place(line, line))
+    elif edit.role is Role.CODE and suffix in UNPARSED_CODE:
+        yield Signal("not-inspected", Level.LOW, f"The syntax of {suffix} files is not inspected.", place)
+
+
+def _new_fault(edit: Edit) -> int | None:
+    """A fault that was there before, away from the change, is syntax that our parser lacks, and hides nothing."""
+    faults = _faults(edit.new)
+    touched = [start for start, end in faults if edit.new.touches(start, end)]
+    if touched:
+        return touched[0]
+    return faults[0][0] if len(faults) > len(_faults(edit.old)) else None
+
+
+def _faults(version: Version) -> list[tuple[int, int]]:
+    if version.script and version.script.unclosed:
+        return [(version.script.unclosed, len(version.lines))]
+    return [(node.start, node.end) for node in version.tree.faults] if version.tree else []

@@ -1,0 +1,109 @@
+"""Whether something that left one place lives on in another."""
+
+import re
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+from review_loop.routing.signals.edits import Edit, Version
+from review_loop.routing.signals.logic import Logic
+from review_loop.routing.signals.pairing import Pair, Site
+from review_loop.routing.signals.vocabulary import identifiers
+from review_loop.syntax.tree import Node
+
+_COMMON = frozenset({"self", "this", "in", "is", "not", "len", "isinstance", "typeof", "instanceof"})
+_MOST_CANDIDATES = 50
+
+
+class Survival:
+    def __init__(self, edits: Sequence[Edit], logic: Mapping[Version, Logic]) -> None:
+        self._edits = edits
+        self._logic = logic
+        self._names: dict[object, Counter[str]] = {}
+        self._callees: dict[object, set[str]] = {}
+        self._tests: dict[object, set[str]] = {}
+        self._paths: dict[object, set[str]] = {}
+
+    def edits_logic(self, version: Version, start: int, end: int) -> bool:
+        lines = self._logic[version].lines
+        index = bisect_left(lines, start)
+        return index < len(lines) and lines[index] <= end
+
+    def new_callees(self, pair: Pair) -> set[str]:
+        """What the function calls, or is decorated with, that it did not name before."""
+        key = _key(pair.new)
+        if key not in self._callees:
+            called = re.findall(r"(?<!\w)(\w++)!?\(|@[\w.]*?(\w++)(?!\.)", self._code(pair.new))
+            self._callees[key] = {a or b for a, b in called} - self._names_in(pair.old).keys() - {pair.new.name}
+        return self._callees[key]
+
+    def added_tests(self, pair: Pair) -> set[str]:
+        """The names in the conditions that the function gains."""
+        key = _key(pair.new)
+        if key not in self._tests:
+            start, end = pair.new.span
+            logic = self._logic[pair.new.version]
+            added = logic.lines[bisect_left(logic.lines, start) : bisect_left(logic.lines, end + 1)]
+            tests = (
+                logic.code[line - 1] for line in added if re.search(r"\b(?:if|elif|assert)\b", logic.code[line - 1])
+            )
+            self._tests[key] = set(identifiers(" ".join(tests)))
+        return self._tests[key]
+
+    def still_mentions(self, target: str, pair: Pair) -> bool:
+        """Whether a name, or a quoted path, is still there."""
+        key = _key(pair.new)
+        if key not in self._paths:
+            self._paths[key] = set(re.findall(r"""["'`]((?:[A-Z]++ )?/[^"'`\n]{0,200})""", self._code(pair.new)))
+        return target in self._paths[key] or target in self._names_in(pair.new)
+
+    def moved(self, code: str, pair: Pair, anywhere: bool) -> bool:
+        """Whether added lines in another function say the same. Unless `anywhere`, it must be a caller or a callee."""
+        needed = set(identifiers(code)) - _COMMON
+        # A helper has its own names for its arguments.
+        needed = (needed & set(re.findall(r"(?<=[.\"])\w++|(?<!\w)\w++(?=\()", code))) or needed
+        homes = min((self._homes.get(name, []) for name in needed), key=len, default=[])
+        for site, added in homes[:_MOST_CANDIDATES]:
+            if _key(site) != _key(pair.new) and needed <= added and (anywhere or self._are_linked(site, pair)):
+                return True
+        return False
+
+    def went_with_its_subject(self, code: str, node: Node, pair: Pair) -> bool:
+        """Whether a check is about something that the function used elsewhere too, and now does not use at all."""
+        before, after, own = self._names_in(pair.old), self._names_in(pair.new), Counter(identifiers(node.text))
+        return any(before[name] > own[name] and not after[name] for name in set(identifiers(code)) - _COMMON)
+
+    def _are_linked(self, site: Site, pair: Pair) -> bool:
+        is_callee = site.name in self.new_callees(pair)
+        is_caller = bool(pair.new.name) and pair.new.name in self._names_in(site) and site.definition is not None
+        return is_callee or is_caller or (not site.name and site.version is pair.new.version and bool(site.definition))
+
+    @cached_property
+    def _homes(self) -> dict[str, list[tuple[Site, set[str]]]]:
+        """For each name, the functions whose added lines hold it, with all the names that those lines hold."""
+        added: dict[object, tuple[Site, set[str]]] = {}
+        for version in (edit.new for edit in self._edits if edit.new.tree):
+            logic = self._logic[version]
+            for line in filter(version.ships_at, logic.lines):
+                site = Site(version, version.definition_at(line))
+                added.setdefault(_key(site), (site, set()))[1].update(identifiers(logic.code[line - 1]))
+        homes = defaultdict(list)
+        for home in added.values():
+            for name in home[1]:
+                homes[name].append(home)
+        return homes
+
+    def _names_in(self, site: Site) -> Counter[str]:
+        key = _key(site)
+        if key not in self._names:
+            self._names[key] = Counter(identifiers(self._code(site)))
+        return self._names[key]
+
+    def _code(self, site: Site) -> str:
+        start, end = site.span
+        return "\n".join(self._logic[site.version].code[start - 1 : end])
+
+
+def _key(site: Site) -> object:
+    return site.definition.node if site.definition else site.version
