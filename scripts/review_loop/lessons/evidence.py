@@ -125,11 +125,13 @@ class Tracker:
             return _found(pin, now, match)
         if known := self._recall(pin, wanted, self._origin(identity, pin)):
             return self._follow(pin, *known)
-        for path in self._now.kin(pin.path):
+        gap = old_place(wanted, start, now) if now else None
+        size = now.offsets[gap.stop - 1] - now.offsets[gap.start - 1] if now and gap else 0
+        # Something of about their size stands in their place: they were edited, and any other find is a copy.
+        for path in [] if abs(size - wanted.size) <= wanted.size / 3 else self._now.kin(pin.path):
             other = self._now.get(path) if wanted.candidates(self._now.skeleton(path)) else None
             if other and (match := recognise(wanted, start, end, other, is_own_file=False)):
                 return _found(pin, other, match)
-        gap = old_place(wanted, start, now) if now else None
         if now is None or not now.lines or gap == range(0):
             return _as_pinned(pin, EvidenceState.DELETED)
         if gap is None:  # Without their old neighbours, what stands there now may be unrelated: show nothing.

@@ -83,30 +83,32 @@ def _unwrap(item: str) -> str:
     unwrapped = re.sub(rf"^(?:{_QUOTED})|`[^`]*`", inner, item)
     if unwrapped != item:
         return unwrapped
-    # Editors that save Markdown put a backslash before `_`, and before each star of `**`.
-    return re.sub(r"^['\u2018\u201c](.*)['\u2019\u201d]$", r"\1", item).replace("\\*\\*", "**").replace("/\\_", "/_")
+    bare = re.sub(r"^['\u2018\u201c](.*)['\u2019\u201d]$", r"\1", item)
+    # Editors that save Markdown escape `_` and `*`. With no `/` in sight, a backslash is a Windows separator instead.
+    return re.sub(r"\\([_*])", r"\1", bare) if re.search(r"/|^\\\*|\\_\\_", bare) else bare
 
 
 def _wrap(item: str) -> str:
-    if not item.isprintable() or "`" in item or "<!--" in item or "\\" in item:
+    if not item.isprintable() or "`" in item or "<!--" in item or "\\" in item or re.search(r"[,;] ", item):
         return '"{}"'.format("".join(_escape(letter) for letter in item))
     is_awkward = re.search(r"^[\s'\"\u2018\u201c]|\s$|\s\s|[,;<\uff0c\u3001(){}]|__|\*[^*]+\*|^[-*+] |^\d+[.)] ", item)
     return f"`{item}`" if is_awkward else item
 
 
 def _escape(letter: str) -> str:
-    if letter.isprintable() and letter not in '\\"`<':
+    if letter.isprintable() and letter not in '\\"`<,;':
         return letter
     return f"\\u{ord(letter):04x}" if ord(letter) <= 0xFFFF else json.dumps(letter)[1:-1]
 
 
 def read_scope(lines: Sequence[str]) -> list[str]:
-    items = read_items(lines)
-    # `a/` `b/` and `a/` and `b/`
-    spans = (
-        re.findall(r"`[^`]+`", item) if re.fullmatch(r"(?:`[^`]+`\s*(?:and )?)+\.?", item) else [item] for item in items
-    )
-    return [pattern for span in spans for each in span if (pattern := _unwrap(each))]
+    patterns = []
+    for item in read_items(lines):
+        if re.fullmatch(r"(?:`[^`]+`\s*(?:and )?)+\.?", item):  # One span may hold a whole list, or follow another.
+            patterns += [each for span in re.findall(r"`([^`]+)`", item) for each in re.split(r", (?![^{}]*\})", span)]
+        else:
+            patterns.append(_unwrap(item))
+    return list(filter(None, patterns))
 
 
 def write_scope(patterns: Iterable[str]) -> str:
@@ -128,6 +130,8 @@ def read_pins(lines: Sequence[str]) -> list[Pin]:
 def read_pin(item: str, last_path: str | None = None) -> Pin:
     if len(item) > _LONGEST_ITEM:
         raise ValueError(item)
+    if quoted := re.fullmatch(rf"({_QUOTED})(:\d.*)", item):  # Only the path is quoted, so it is taken as it stands.
+        return read_pin(quoted[2][1:], "-")._replace(path=_path(_unwrap(quoted[1]), item))
     text = _unwrap(item.replace("\xa0", " "))
     if "://" in text and (link := re.search(_PERMALINK, text)):
         commit = link["ref"] if re.fullmatch(r"[0-9a-f]{7,64}", link["ref"]) else None
@@ -139,7 +143,11 @@ def read_pin(item: str, last_path: str | None = None) -> Pin:
     path = place["path"] or last_path if place else where
     if not path or (not place and item[0] not in '`"' and re.search(r"[\s:#@]", where)):
         raise ValueError(item)
-    return _pin(path if item[0] == '"' else path.replace("\\", "/"), place, tail["commit"], tail["fingerprint"], item)
+    return _pin(_path(path, item), place, tail["commit"], tail["fingerprint"], item)
+
+
+def _path(path: str, item: str) -> str:
+    return re.sub(r"^\.?/", "", path if "\\u005c" in item else path.replace("\\", "/"))
 
 
 def _pin(path: str, lines: re.Match[str] | None, commit: str | None, fingerprint: str | None, item: str) -> Pin:
@@ -147,7 +155,7 @@ def _pin(path: str, lines: re.Match[str] | None, commit: str | None, fingerprint
     end = int(lines["end"]) if lines and lines["end"] else start
     if start is not None and end is not None and not 1 <= start <= end:
         raise ValueError(item)
-    return Pin(re.sub(r"^\.?/", "", path), start, end, commit and commit.lower(), fingerprint)
+    return Pin(path, start, end, commit and commit.lower(), fingerprint)
 
 
 def write_pins(pins: Iterable[Pin]) -> str:

@@ -48,7 +48,8 @@ BUILT_IN = Floor(
             Level.HIGH,
             "authentication",
             "auth/ auth.* auth[-_]* *[-_]auth.* auth{controller,service,middleware,guard,handler,provider,filter}* "
-            "authn/ authz/ authenticat* authori[sz]ation* oauth* sso/ saml/ login/ login.* jwt.* passwords.* password.*",
+            "authn/ authz/ authenticat* authori[sz]ation* oauth* sso/ saml/ login/ login.* jwt.* "
+            "passwords.* password.*",
         ),
         _built_in(Level.MEDIUM, "access control", "permission* rbac* acl/ acl.* security/ security.* crypto/ crypto.*"),
         _built_in(Level.HIGH, "payments", "payment* billing* payout* invoicing/ stripe*"),

@@ -85,7 +85,7 @@ class _Edits:
             text = texts[at]
             if text in OPENERS:
                 groups.append((at, []))
-            elif text in CLOSERS and len(groups) > 1:
+            elif texts[groups[-1][0]] + text in (b"()", b"[]", b"{}"):
                 opener, inside = groups.pop()
                 self._group(opener, at, inside, is_nested=len(groups) > 1)
             else:
@@ -100,6 +100,8 @@ class _Edits:
                 self._edits[at] = b""
             elif text == b"return" and (after in (b";", b"}") or self._lines[at + 1] > self._lines[at]):
                 self._edits[at] = b"return;"  # A line break here ends the statement.
+        if self._lexicon is PYTHON and text == b"," and (after[:1] == STATEMENT or after == b"="):
+            self._edits[at] = TUPLE_COMMA
         is_key = self._lexicon is JAVASCRIPT and bracket == b"{" and before in (b"{", b",") and after == b":"
         if is_key and text.startswith(STRING + b'"') and _WORD.fullmatch(text[3:]):
             self._edits[at] = text[3:]

@@ -45,7 +45,7 @@ def confirm_lesson(desk: Desk, identity: str, evidence: Sequence[str], by: str |
 
 def _confirmed(desk: Desk, lesson: Lesson, found: Evidence) -> Pin:
     if not found.now:
-        why = found.note or f"its lines in {found.path} are gone, or cannot be told from other code"
+        why = found.note or f"its lines in {found.path} cannot be found"
         raise Failure(
             f"{lesson.id} was not confirmed: {why}.", "say where it lives now with --evidence PATH:A-B, or retire it"
         )
