@@ -3,7 +3,7 @@
 FILE = "REVIEW-LESSONS.md"
 CONFIG = ".review-loop.yml"
 
-STATEMENT = '''\
+STATEMENT = """\
 from decimal import ROUND_HALF_EVEN, Decimal
 
 CENT = Decimal("0.01")
@@ -25,7 +25,7 @@ def overdue(statement, today):
         statement.close()
     statement.touch(today)
     return statement.due < today
-'''
+"""
 PATH = "ledger/statement.py"
 
 
@@ -43,7 +43,9 @@ def teach(repo, lines="12-14", files=None, **fields):
     return commit
 
 
-def add(repo, evidence=f"{PATH}:12-14", *more, kind="decision", title="Totals round half to even", why="the bank does."):
+def add(
+    repo, evidence=f"{PATH}:12-14", *more, kind="decision", title="Totals round half to even", why="the bank does."
+):
     arguments = ["--title", title, "--kind", kind, "--why", why, "--taught-by", "@dana", "--evidence", evidence]
     result = repo.run("lessons", "add", *arguments, *more, "--format", "json")
     assert result.code == 0, result.err

@@ -1,6 +1,7 @@
 import shlex
 
 import pytest
+
 from lesson_files import CONFIG, refused
 from repos import Repo
 
@@ -25,7 +26,8 @@ def clone(forge, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "typed", ["7", "#7", "https://forge.example/Acme/shop/pull/7/files", "https://forge.example/acme/shop/-/merge_requests/8"]
+    "typed",
+    ["7", "#7", "https://forge.example/Acme/shop/pull/7/files", "https://forge.example/acme/shop/-/merge_requests/8"],
 )
 def test_it_fetches_the_pull_request_and_the_rules_and_leaves_the_checkout_alone(clone, typed):
     clone.write({"mine.txt": "unsaved\n"})

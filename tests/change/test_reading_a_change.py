@@ -5,15 +5,25 @@ import shlex
 import sys
 
 import pytest
+
 from lesson_files import CONFIG, FILE, lesson, refused
 from repos import Repo
-
 from review_loop.change import compare
 from review_loop.change.hunks import find_hunks
 
 BODY = "".join(f"value_{number} = compute({number})\n" for number in range(20))
 FLOOR = 'floor:\n  - {paths: ["vault/**"], level: high}\n'
-NAMES = ["with space.py", "café.py", "請求.py", 'say "hi".py', "tab\t.py", "new\nline.py", "-rf.py", "[id]/p.tsx", "a b/c.py"]
+NAMES = [
+    "with space.py",
+    "café.py",
+    "請求.py",
+    'say "hi".py',
+    "tab\t.py",
+    "new\nline.py",
+    "-rf.py",
+    "[id]/p.tsx",
+    "a b/c.py",
+]
 posix = pytest.mark.skipif(os.name == "nt", reason="Windows has no such file names, links or run bits")
 
 
@@ -111,7 +121,9 @@ def test_a_submodule_pointer_alone_is_routed(work):
 @posix
 @pytest.mark.parametrize("committed", [True, False])
 def test_any_file_name(work, committed):
-    names = [f"vault/{name}" for name in NAMES] + ["-top", os.fsdecode(b"vault/latin\xe9.py")][: 1 + (sys.platform == "linux")]
+    names = [f"vault/{name}" for name in NAMES] + ["-top", os.fsdecode(b"vault/latin\xe9.py")][
+        : 1 + (sys.platform == "linux")
+    ]
     work.write({name: f"x = {number}\n" for number, name in enumerate(names)})
     if committed:
         work.commit()
@@ -161,7 +173,13 @@ def test_no_filter_driver_monitor_or_hook_runs(work, tmp_path):
     marker = tmp_path / "ran"
     program = f"touch {shlex.quote(str(marker))}; cat"
     work.commit({".gitattributes": "* filter=it's=odd diff=odd\n", "vault/keys.py": BODY.replace("(7)", "(9)")})
-    for name in ("filter.it's=odd.clean", "filter.it's=odd.smudge", "diff.odd.textconv", "diff.odd.command", "core.fsmonitor"):
+    for name in (
+        "filter.it's=odd.clean",
+        "filter.it's=odd.smudge",
+        "diff.odd.textconv",
+        "diff.odd.command",
+        "core.fsmonitor",
+    ):
         work.git("config", name, program)
     work.git("config", "filter.it's=odd.required", "true")
     work.write({"notes.txt": "one\r\ntwo\r\n", "vault/keys.py": BODY.replace("(7)", "(8)")})
@@ -206,7 +224,11 @@ def test_new_line_ends_that_git_would_store_are_a_change(work):
 
 def test_a_file_held_by_lfs_is_not_a_change(repo):
     data = b"\0large"
-    repo.commit({"a.bin": f"version https://git-lfs.github.com/spec/v1\noid sha256:{hashlib.sha256(data).hexdigest()}\nsize 6\n"})
+    repo.commit(
+        {
+            "a.bin": f"version https://git-lfs.github.com/spec/v1\noid sha256:{hashlib.sha256(data).hexdigest()}\nsize 6\n"
+        }
+    )
     repo.write({"a.bin": data})
     assert repo.route()["empty"]
 

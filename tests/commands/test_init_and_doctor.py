@@ -1,8 +1,15 @@
 import pytest
+
 from lesson_files import CONFIG, FILE, PATH, STATEMENT, lesson, refused
 from repos import PROJECT, Repo
 
-PROJECT_FILES = {"src/billing/tax.py": "", "app/[id]/auth.ts": "", "Dockerfile": "", "src/util.py": "", "tests/auth/a.py": ""}
+PROJECT_FILES = {
+    "src/billing/tax.py": "",
+    "app/[id]/auth.ts": "",
+    "Dockerfile": "",
+    "src/util.py": "",
+    "tests/auth/a.py": "",
+}
 
 
 def test_init_writes_a_floor_that_fits_the_repository(repo):
@@ -12,7 +19,10 @@ def test_init_writes_a_floor_that_fits_the_repository(repo):
     assert '["/src/billing/"]' in repo.read(CONFIG)
     repo.commit()
     repo.write({name: f"# {name}\n" for name in [*PROJECT_FILES, "src/billing/new.py", ".env", "db/migrations/1.sql"]})
-    assert [each["path"] for each in repo.route()["files"] if each["floor"] == "low"] == ["src/util.py", "tests/auth/a.py"]
+    assert [each["path"] for each in repo.route()["files"] if each["floor"] == "low"] == [
+        "src/util.py",
+        "tests/auth/a.py",
+    ]
     assert {check["status"] for check in repo.run("doctor", "--format", "json").json("doctor")["checks"]} == {"ok"}
 
 
@@ -42,7 +52,9 @@ def test_init_copies_the_skills_and_doctor_notices_an_old_copy(repo, option, fol
     assert repo.read(f"{folder}/{skill}") == (PROJECT / "skills" / skill).read_bytes().decode()
     repo.write({f"{folder}/{skill}": "old\n"})
     assert f"review-loop init --skills {folder}" in repo.run("doctor").out
-    assert {"path": f"{folder}/{skill}", "action": "updated"} in repo.run("init", "--skills", *option, "--format", "json").json("init")["files"]
+    assert {"path": f"{folder}/{skill}", "action": "updated"} in repo.run(
+        "init", "--skills", *option, "--format", "json"
+    ).json("init")["files"]
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 
 import pytest
+
 from lesson_files import CONFIG, FILE, PATH, STATEMENT, add, check, edited, lesson, refused, teach
 from repos import PROJECT, Repo
 
@@ -75,7 +76,7 @@ def test_add_picks_an_id_that_is_free_on_every_branch_and_worktree(project, tmp_
 
 
 def test_add_keeps_a_why_as_typed(project):
-    why = "it's \"odd\", $HOME `x`\n## L-999 no\n\n- status: retired\n  C:\\"
+    why = 'it\'s "odd", $HOME `x`\n## L-999 no\n\n- status: retired\n  C:\\'
     result = project.run("lessons", "add", *WHOLE[:4], *WHOLE[6:], "--why-file", "-", stdin=why)
     assert result.code == 0
     (each,) = check(project, "--ref", "WORKTREE")["lessons"]
@@ -142,12 +143,19 @@ def test_add_asks_at_a_terminal_for_what_is_missing_and_again_after_a_slip(proje
     os.close(keyboard), os.close(terminal)
     assert b"past the end" in done.stderr
     (each,) = check(project, "--ref", "WORKTREE")["lessons"]
-    assert (each["title"], each["kind"], each["why"], each["expires"]) == ("Quiet", "exception", "we chose it", "2999-03-01")
+    assert (each["title"], each["kind"], each["why"], each["expires"]) == (
+        "Quiet",
+        "exception",
+        "we chose it",
+        "2999-03-01",
+    )
 
 
 def test_additions_at_the_same_moment_all_land(project):
     with ThreadPoolExecutor(4) as pool:
-        results = list(pool.map(lambda number: project.spawn("lessons", "add", *WHOLE, "--title", f"T{number}"), range(4)))
+        results = list(
+            pool.map(lambda number: project.spawn("lessons", "add", *WHOLE, "--title", f"T{number}"), range(4))
+        )
     assert [result.code for result in results] == [0] * 4
     assert ids(project, "list", "--ref", "WORKTREE") == ["L-001", "L-002", "L-003", "L-004"]
 
@@ -168,7 +176,11 @@ def test_confirm_re_pins_a_stale_lesson_and_is_a_cheap_change(repo):
     before = repo.read(FILE)
     result = repo.run("lessons", "confirm", "1", "--by", "@dana")
     assert "ROUND_HALF_UP" in result.out
-    assert [line.split(":")[0] for line in changed_lines(before, repo.read(FILE))] == ["- evidence", "- status", "- confirmed"]
+    assert [line.split(":")[0] for line in changed_lines(before, repo.read(FILE))] == [
+        "- evidence",
+        "- status",
+        "- confirmed",
+    ]
     assert check(repo, "--ref", "WORKTREE")["passed"]
     assert repo.route()["level"] == "medium"
 

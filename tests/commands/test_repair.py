@@ -1,4 +1,5 @@
 import pytest
+
 from lesson_files import FILE, PATH, STATEMENT, add, check, edited, lesson, refused
 
 
@@ -64,7 +65,9 @@ def test_two_edits_of_one_lesson_are_left_to_a_person(repo):
 @pytest.mark.parametrize("form", ["{}{}", "<<<<<<< HEAD\n{}=======\n{}>>>>>>> other\n"])
 def test_until_then_both_tighten_and_neither_loosens(repo, form):
     quiet = lesson(2, kind="exception", expires="2999-01-01")
-    text = form.format(lesson(kind="incident") + quiet, lesson(kind="owner", taught_by="@kim") + lesson(2, "Other", kind="domain"))
+    text = form.format(
+        lesson(kind="incident") + quiet, lesson(kind="owner", taught_by="@kim") + lesson(2, "Other", kind="domain")
+    )
     repo.commit({PATH: STATEMENT, FILE: text})
     repo.write({"ledger/notes.txt": "a\n"})
     route = repo.route()

@@ -2,8 +2,8 @@ import random
 from datetime import date
 
 import pytest
-from lesson_files import FILE, PATH, STATEMENT, check, edited, lesson, refused
 
+from lesson_files import FILE, PATH, STATEMENT, check, edited, lesson, refused
 from review_loop.lessons import values
 from review_loop.lessons.edit import Draft
 from review_loop.lessons.model import Pin
@@ -77,7 +77,9 @@ FORMS = [
 def meaning(text):
     book = parse_book(text)
     assert (book.problems, book.warnings) == ((), ())
-    return [(x.id, x.title, x.kind, x.scope.patterns, x.why, x.pins, x.teacher, x.expires, x.status) for x in book.lessons]
+    return [
+        (x.id, x.title, x.kind, x.scope.patterns, x.why, x.pins, x.teacher, x.expires, x.status) for x in book.lessons
+    ]
 
 
 def test_the_clean_form():
@@ -158,7 +160,23 @@ def test_a_file_past_the_limit_or_in_another_encoding_is_refused(repo):
         refused(repo.run("lessons", "check", "--ref", "WORKTREE"), words)
 
 
-PIECES = ["a", "b c", "\n", "\n\n", "## L-999 x", "- status: retired", "```", "<!--", "-->", "\\", "=======", "<<<<<<< x", "é", "*", "`"]
+PIECES = [
+    "a",
+    "b c",
+    "\n",
+    "\n\n",
+    "## L-999 x",
+    "- status: retired",
+    "```",
+    "<!--",
+    "-->",
+    "\\",
+    "=======",
+    "<<<<<<< x",
+    "é",
+    "*",
+    "`",
+]
 
 
 def test_whatever_a_why_holds_it_stays_one_why():
@@ -190,5 +208,9 @@ def test_no_damage_to_a_file_crashes_the_parser():
         text = CLEAN * 2
         for _ in range(chance.randint(1, 6)):
             at = chance.randrange(len(text))
-            text = text[:at] + chance.choice([*PIECES, "", ":", ",", '"', "\r", "\f", "9" * 30]) + text[at + chance.randrange(9) :]
+            text = (
+                text[:at]
+                + chance.choice([*PIECES, "", ":", ",", '"', "\r", "\f", "9" * 30])
+                + text[at + chance.randrange(9) :]
+            )
         assert all(1 <= problem.line <= len(text.splitlines()) for problem in parse_book(text).problems)

@@ -1,6 +1,7 @@
 """Every evidence state, for a typed pin and for a fingerprint that has lost its commit."""
 
 import pytest
+
 from lesson_files import FILE, PATH, STATEMENT, add, check, edited, lesson, teach
 
 TOTAL = STATEMENT[STATEMENT.index("def total") : STATEMENT.index("def overdue")]
@@ -110,7 +111,9 @@ def test_check_shows_the_lines_then_and_now_and_who_to_ask(repo):
 
 @pytest.mark.parametrize("how", ["squash", "rebase"])
 @pytest.mark.parametrize("depth", [(), ("--depth=1",)])
-def test_a_lesson_on_uncommitted_lines_is_active_at_once_and_after_its_commits_are_rewritten(repo, tmp_path, how, depth):
+def test_a_lesson_on_uncommitted_lines_is_active_at_once_and_after_its_commits_are_rewritten(
+    repo, tmp_path, how, depth
+):
     repo.commit({PATH: WITHOUT})
     repo.branch()
     repo.commit({"other.txt": "a\n"})

@@ -3,8 +3,8 @@
 import random
 
 import pytest
-from lesson_files import STATEMENT
 
+from lesson_files import STATEMENT
 from review_loop.lessons.fingerprint import Excerpt
 from review_loop.lessons.follow import follow
 from review_loop.syntax.tokens import Source
@@ -21,7 +21,7 @@ LAYOUT = [
     ("py", "x = 0XAB #note", "x = 0xAB  # note"),
     ("js", "var a = {'b': 'c'}\n  , d = x => new Foo", 'var a = { b: "c" },\n  d = (x) => new Foo();'),
     ("js", "return a && b || c * d / e", "return (\n  (a && b) ||\n  (c * d) / e\n);"),
-    ("js", "s.replace(/['\"]/, 'x')", "s.replace(\n  /['\"]/,\n  \"x\",\n);"),
+    ("js", "s.replace(/['\"]/, 'x')", 's.replace(\n  /[\'"]/,\n  "x",\n);'),
     ("ts", "/* one two\n * three */ f()", "/*\n * one\n * two three\n */\nf();"),
     ("go", "if (a>b) { c(); d() }", "if a > b {\n\tc()\n\td()\n}"),
     ("rs", "fn f<'a>(x: &'a str) { g('\"', x) }", "fn f<'a>(\n    x: &'a str,\n) {\n    g('\"', x)\n}"),
@@ -44,7 +44,7 @@ MEANING = [
     ("py", "x = f(a)", "x = f(*a)"),
     ("py", "x = a / b", "x = a // b"),
     ("py", "x = a", "x = 'a'"),
-    ("py", "x = r'\\''", "x = r\"'\""),
+    ("py", "x = r'\\''", 'x = r"\'"'),
     ("py", "x = '''a\n  b'''", "x = '''a\n    b'''"),
     ("py", "if a:\n  b\n  c", "if a:\n  b\nc"),
     ("py", "class A:\n  x = 1\n  def f(): pass", "class A:\n  x = 1\ndef f(): pass"),
@@ -91,7 +91,9 @@ def test_edits_elsewhere_never_lose_the_lines_and_an_edit_within_always_does():
         first, last = sorted(chance.choices(code, k=2))
         pinned = Excerpt(Source("a.py", STATEMENT.encode()), first + 1, last + 1)
         new = list(lines)
-        for number in chance.sample([number for number in range(len(lines)) if not first <= number <= last] * 3 + [99] * 3, 3):
+        for number in chance.sample(
+            [number for number in range(len(lines)) if not first <= number <= last] * 3 + [99] * 3, 3
+        ):
             new[number : number + 1] = [chance.choice(["", "extra = 1", "# a note"])]
         assert follow(pinned, Source("a.py", "\n".join(["import os", *new]).encode())) == (first + 2, last + 2, True)
         target = chance.choice([number for number in code if first <= number <= last])

@@ -1,4 +1,5 @@
 import pytest
+
 from lesson_files import CONFIG
 
 MEDIUM = {CONFIG: 'floor:\n  - {paths: ["**"], level: medium}\n'}
@@ -44,7 +45,9 @@ def owners(repo, files, paths):
     return {each["path"]: each["owners"] for each in route["files"]}, route
 
 
-@pytest.mark.parametrize("text", [GITHUB, "\ufeff" + GITHUB.replace("\n", "\r\n"), b"# caf\xe9\n" + GITHUB[13:].encode()])
+@pytest.mark.parametrize(
+    "text", [GITHUB, "\ufeff" + GITHUB.replace("\n", "\r\n"), b"# caf\xe9\n" + GITHUB[13:].encode()]
+)
 def test_as_github_reads_it(repo, text):
     found, route = owners(repo, {"CODEOWNERS": text}, EXPECTED)
     assert found == EXPECTED

@@ -1,4 +1,5 @@
 import pytest
+
 from lesson_files import CONFIG, refused
 
 CLEAN = 'floor:\n  - paths: ["vault/**"]\n    level: high\n    why: holds keys\napprovals: {low: 0, high: 3}\n'

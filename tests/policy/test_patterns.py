@@ -6,7 +6,8 @@ from review_loop.globs import Patterns, glob, literal
 
 
 @pytest.mark.parametrize(
-    "typed", ["./billing/", "billing", "/billing/**", "billing\\statement.py", "billing\\*.py", "**/*.py", "*.{py,pyi}", "."]
+    "typed",
+    ["./billing/", "billing", "/billing/**", "billing\\statement.py", "billing\\*.py", "**/*.py", "*.{py,pyi}", "."],
 )
 def test_a_scope_means_what_the_person_meant(typed):
     assert Patterns([typed]).matches("billing/statement.py")
@@ -37,7 +38,9 @@ def test_patterns(pattern, path, expected):
 def test_a_literal_matches_its_path():
     chance = random.Random(2)
     for _ in range(1000):
-        path = "/".join("".join(chance.choices("ab *?[]{},!#\\é", k=chance.randint(1, 5))) for _ in range(chance.randint(1, 3)))
+        path = "/".join(
+            "".join(chance.choices("ab *?[]{},!#\\é", k=chance.randint(1, 5))) for _ in range(chance.randint(1, 3))
+        )
         assert Patterns([literal(path)]).matches(path), path
 
 

@@ -1,9 +1,14 @@
 import pytest
+
 from lesson_files import CONFIG, FILE, PATH, STATEMENT, edited, lesson, refused, teach
 from repos import Repo
 
 INCIDENT = lesson(kind="incident")
-RULES = {FILE: INCIDENT, CONFIG: "floor:\n  - {paths: [ledger/], level: medium}\n", "CODEOWNERS": "/ledger/ @org/ledger\n"}
+RULES = {
+    FILE: INCIDENT,
+    CONFIG: "floor:\n  - {paths: [ledger/], level: medium}\n",
+    "CODEOWNERS": "/ledger/ @org/ledger\n",
+}
 EDIT = {"ledger/notes.txt": "a note\n"}
 
 
@@ -26,7 +31,9 @@ def test_a_change_cannot_remove_the_rules_of_its_own_review(clone, name, act):
     clone.write(EDIT)
     route = clone.route()
     assert applies(route)
-    assert [(each["floor"], each["owners"]) for each in route["files"] if each["path"] in EDIT] == [("medium", ["@org/ledger"])]
+    assert [(each["floor"], each["owners"]) for each in route["files"] if each["path"] in EDIT] == [
+        ("medium", ["@org/ledger"])
+    ]
 
 
 def test_a_lesson_merged_after_the_branch_was_cut_applies_though_local_main_is_behind(repo, tmp_path):
@@ -55,7 +62,9 @@ def test_a_tag_or_branch_named_origin_main_is_not_believed(clone, kind, option):
 
 
 def test_a_replaced_object_is_not_believed(clone):
-    clone.git("replace", clone.git("rev-parse", f"HEAD:{FILE}"), clone.git("hash-object", "-w", "--stdin", stdin="# None\n"))
+    clone.git(
+        "replace", clone.git("rev-parse", f"HEAD:{FILE}"), clone.git("hash-object", "-w", "--stdin", stdin="# None\n")
+    )
     clone.write(EDIT)
     assert applies(clone.route())
 

@@ -1,4 +1,5 @@
 import pytest
+
 from lesson_files import CONFIG, FILE, PATH, STATEMENT, add, edited, lesson, refused, teach
 
 HALF_UP = edited(STATEMENT, "HALF_EVEN)", "HALF_UP)")
@@ -27,7 +28,11 @@ def test_each_kind(repo, kind, nearby, on_evidence, when_stale):
     assert (outcome(route), route["questions"], route["lessons"][0]["touches_evidence"]) == (nearby, [], False)
     repo.commit({PATH: HALF_UP, "ledger/notes.txt": None})
     route = repo.route("--base", "HEAD~1", "--policy-ref", "HEAD~1")
-    assert (outcome(route), route["lessons"][0]["state"], route["lessons"][0]["touches_evidence"]) == (on_evidence, "active", True)
+    assert (outcome(route), route["lessons"][0]["state"], route["lessons"][0]["touches_evidence"]) == (
+        on_evidence,
+        "active",
+        True,
+    )
     assert [route["read_first"][0][key] for key in ("path", "start", "end")] == [PATH, 12, 14]
     repo.write(NEARBY)
     route = repo.route()
@@ -96,7 +101,11 @@ def test_unknown_evidence_keeps_the_level(repo, tmp_path, kind, change, level):
     clone = repo.clone(tmp_path / "shallow", "--depth=1")
     clone.write(change)
     route = clone.route()
-    assert (route["level"], route["lessons"][0]["evidence"][0]["state"], len(route["questions"])) == (level, "unknown", 1)
+    assert (route["level"], route["lessons"][0]["evidence"][0]["state"], len(route["questions"])) == (
+        level,
+        "unknown",
+        1,
+    )
 
 
 def test_a_malformed_lesson_still_tightens_and_an_expired_exception_is_a_question(repo):

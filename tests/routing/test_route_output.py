@@ -1,8 +1,9 @@
 import os
 
 import pytest
-from lesson_files import FILE, PATH, STATEMENT, edited, lesson
 from markdown_it import MarkdownIt
+
+from lesson_files import FILE, PATH, STATEMENT, edited, lesson
 
 KINDS = ("incident", "decision", "domain", "owner", "convention")
 
