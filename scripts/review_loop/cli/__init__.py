@@ -14,7 +14,7 @@ from review_loop import __version__
 from review_loop.errors import Failure, Unfinished
 from review_loop.render.escape import printable
 
-_COMMANDS = ("route", "lessons", "init", "doctor", "demo")
+_COMMANDS = ("route", "lessons", "spec", "mutate", "init", "doctor", "demo")
 
 
 class _Commands(click.Group):

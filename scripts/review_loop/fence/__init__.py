@@ -1,0 +1,1 @@
+"""The one door to running code under review (R12)."""

@@ -1,0 +1,1 @@
+"""Planting small bugs in the changed lines, to learn what the tests would notice."""
