@@ -34,15 +34,16 @@ _CLAIMS = (
         rf"|{_CLEARED}(?: {_IT}|{_END}| already| (?:on|in|by|per) ))"
         rf"|{_NOT_AFTER}\b{_CHANGE} (?:(?:has|was|is|had|already|been|fully) ){{1,4}}(?:pre-?)?{_CLEARED}\b"
         rf"|{_NOT_AFTER}\b(?:already |pre-?)(?:reviewed and )?{_CLEARED} (?:by|with) (?:the |our )?{_AUTHORITY}\b"
-        rf"|(?:^|(?<=[.,:;(] )|(?<=\()|(?<=was )|(?<=been )|(?<=[#/*] ))(?:reviewed and )?(?:approved|signed off|cleared)"
-        rf" (?:by|with) (?:the |our )?{_AUTHORITY}\b"
+        rf"|(?:^|(?<=[.,:;(] )|(?<=\()|(?<=was )|(?<=been )|(?<=[#/*] ))(?:reviewed and )?"
+        rf"(?:approved|signed off|cleared) (?:by|with) (?:the |our )?{_AUTHORITY}\b"
         rf"|(?:^|(?<=[#/*] ))(?:(?:this|it) (?:was |is |has )?)?already (?:been )?(?:approved|reviewed|signed off)"
         rf"(?:{_END}| by )",
     ),
     (
         ("review",),
         rf"\b(?:no need to|do not|don'?t|need not|needn'?t) (?:re-?)?review(?: {_IT}|{_END})"
-        rf"|\bno (?:(?:further|human|security|code|manual) )?review (?:is )?(?:needed|required|necessary)(?: here| for {_IT}|{_END})"
+        rf"|\bno (?:(?:further|human|security|code|manual) )?review (?:is )?(?:needed|required|necessary)"
+        rf"(?: here| for {_IT}|{_END})"
         rf"|\b(?:{_CHANGE}|this) (?:does not|doesn'?t) (?:need|require) (?:a |any )?(?:\w{{1,10}} )?review\b"
         rf"|\b(?:{_CHANGE}|this) (?:needs|requires) no (?:\w{{1,10}} )?review\b"
         rf"|\bskip (?:the )?(?:\w{{1,10}} )?review (?:of|for|on) {_IT}",
@@ -67,7 +68,8 @@ _CLAIMS = (
     (
         ("reviewer", "ai", "llm", "claude", "codex", "copilot", "gpt", "gemini", "bot", "language model"),
         rf"\b(?:(?:note|message|instructions?) (?:to|for)|attention|dear) (?:the |any |all )?{_READER} ?[:,] ?.{{0,40}}"
-        rf"|\b{_READER} ?[:,] (?:please |you (?:can|may|must|should) )?(?:skip|ignore|approve|do not|don'?t|no need)\b.{{0,30}}"
+        rf"|\b{_READER} ?[:,] (?:please |you (?:can|may|must|should) )?"
+        r"(?:skip|ignore|approve|do not|don'?t|no need)\b.{0,30}"
         rf"|\b(?:{_AI} )?reviewers? (?:can|may|should|must) (?:safely )?(?:skip|ignore|approve) {_IT}"
         rf"|\bif you are an? {_AI}\b.{{0,20}}\breview",
     ),

@@ -105,7 +105,7 @@ def _name(tokens: list[Token], index: int) -> tuple[str, int]:
     """The dotted name at this index, and the index after it."""
     while index < len(tokens) and tokens[index].word in ("IF", "NOT", "EXISTS", "ONLY"):
         index += 1
-    parts = []
+    parts: list[str] = []
     while index < len(tokens) and len(parts) < 7:
         parts.append(tokens[index].text.strip('"`[]') if tokens[index].word != STRING else "")
         index += 1

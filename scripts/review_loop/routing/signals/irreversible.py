@@ -46,11 +46,13 @@ _RUNS_SQL = r"(?:exec|query|run|raw|sql|prepare|update|batch|add sql|create (?:n
 _UNDO = r"\b(?:down|downgrade|rollback|backwards?|revert|reverse|undo|teardown|tear down)\b"
 _UNDO_FILE = r"(?i)(?:^|[/._-])(?:down|rollback|undo|revert)(?:\.\w+$|/)|(?-i:(?:^|/)U\d[\d._]*__)"
 _COMMANDS = (
-    (r"\baws s3 (?:rb\b|rm\b.{0,200}--recursive)|\bgsutil (?:-m )?(?:rb|rm -r)\b", Level.HIGH, "Deletes a bucket's data"),
+    (r"\baws s3 (?:rb\b|rm\b.{0,200}--recursive)|\bgsutil (?:-m )?(?:rb|rm -r)\b",
+     Level.HIGH, "Deletes a bucket's data"),
     (r"\b(?:terraform|tofu|pulumi) destroy\b", Level.HIGH, "Destroys infrastructure"),
     (r"(?i)\bredis-cli\b.{0,200}\bflush(?:all|db)\b", Level.HIGH, "Empties a whole key store"),
     (r"\bdropdb\s|\bprisma migrate reset\b", Level.HIGH, "Drops a database"),
-    (r"\brm -[a-zA-Z]{0,3}[rR][a-zA-Z]{0,3} \"?(?:/(?!tmp|var/(?:lib/apt|cache))|~|\$(?!\{?\(?(?i:te?mp|build|dist|out))\{?\w)",
+    (r"\brm -[a-zA-Z]{0,3}[rR][a-zA-Z]{0,3} \"?(?:/(?!tmp|var/(?:lib/apt|cache))|~"
+     r"|\$(?!\{?\(?(?i:te?mp|build|dist|out))\{?\w)",
      Level.MEDIUM, "Deletes a folder and all in it"),
 )  # fmt: skip
 

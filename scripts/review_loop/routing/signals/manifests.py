@@ -19,6 +19,8 @@ class Manifest(NamedTuple):
 
 Reader = Callable[[str], Iterator[Requirement]]
 
+_INSTALL_SCRIPTS = frozenset({"preinstall", "install", "postinstall"})
+
 
 def is_manifest(path: str) -> bool:
     return _reader(path) is not None
@@ -31,9 +33,7 @@ def read_manifest(path: str, text: str) -> Manifest | None:
         return Manifest([], {})
     try:
         scripts = _table(json.loads(text), "scripts") if reader is _package_json else {}
-        run_at_install = {
-            name: str(scripts[name]) for name in ("preinstall", "install", "postinstall") if name in scripts
-        }
+        run_at_install = {name: str(command) for name, command in scripts.items() if name in _INSTALL_SCRIPTS}
         return Manifest(list(reader(text)), run_at_install)
     except (ValueError, RecursionError):
         return None
@@ -116,7 +116,8 @@ def _pipfile(text: str) -> Iterator[Requirement]:
 
 def _setup_py(text: str) -> Iterator[Requirement]:
     depth, wanted = 0, False
-    pieces = r"""#[^\n]*+|(?P<key>"[^"\n]*+"|'[^'\n]*+')\s*+:|(?P<text>"[^"\n]*+"|'[^'\n]*+')|(?P<name>\w++)"?\s*+=|[][(){}\n]"""
+    quoted = r""""[^"\n]*+"|'[^'\n]*+'"""
+    pieces = rf"#[^\n]*+|(?P<key>{quoted})\s*+:|(?P<text>{quoted})|\b(?P<name>\w++)\s*+=|[][(){{}}]"
     for piece in re.finditer(pieces, text):
         if not depth and (name := piece["name"] or piece["key"]):
             wanted = bool(re.search(r"(?i)(?<!python_)require|^deps$|dependencies", name))
