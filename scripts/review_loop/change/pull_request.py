@@ -4,8 +4,8 @@ import re
 import shlex
 
 from review_loop.errors import Failure, Unfinished
+from review_loop.git.process import Outcome
 from review_loop.git.refs import Refs
-from review_loop.git.repository import Outcome
 
 _URL = re.compile(r"https?://([^/]+)/(.+?)/(?:pull|pulls|(?:-/)?merge_requests)/(\d{1,9})(?:[/?#].*)?")
 _FETCH = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head")

@@ -1,19 +1,14 @@
 """Running git so that neither the user's settings nor the change can alter an answer or start a program."""
 
 import os
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from math import inf
 from pathlib import Path
 
 from review_loop.errors import Failure, Unfinished
-
-try:
-    from git.cmd import Git
-except ImportError as error:  # GitPython looks for git as it is imported.
-    raise Unfinished("git was not found.", "install git 2.31 or later and put it on PATH") from error
-
-OLDEST_GIT = (2, 31)  # The first with `rev-parse --path-format` and quoted keys in GIT_CONFIG_PARAMETERS.
+from review_loop.git.objects import CatFile, Stored
+from review_loop.git.process import INSTALL_GIT, Outcome, finish, run_git, start_git
 
 _ENVIRONMENT = {
     "GIT_NO_REPLACE_OBJECTS": "1",
@@ -41,119 +36,72 @@ _SETTINGS = {
 }
 
 
-@dataclass(frozen=True)
-class Outcome:
-    status: int
-    stdout: bytes
-    stderr: str
-
-    @property
-    def text(self) -> str:
-        return os.fsdecode(self.stdout).removesuffix("\n")
-
-    @property
-    def complaint(self) -> str:
-        lines = self.stderr.strip().splitlines() or [f"exit status {self.status}"]
-        return next((line for line in lines if line.startswith("fatal: ")), lines[0]).removeprefix("fatal: ")
-
-
-@dataclass(frozen=True)
-class ObjectInfo:
-    oid: str
-    kind: str
-    size: int
-
-
-def run_git(folder: Path, *arguments: str, environment: Mapping[str, str] | None = None) -> Outcome:
-    """One git command with the caller's own environment, for work outside a `Repository`."""
-    status, stdout, stderr = Git(folder).execute(
-        ["git", *arguments],
-        env=environment,
-        with_extended_output=True,
-        with_exceptions=False,
-        stdout_as_string=False,
-        strip_newline_in_stdout=False,
-    )
-    return Outcome(status, stdout, stderr)
-
-
-def git_version() -> tuple[int, ...]:
-    return Git().version_info
-
-
 class Repository:
     """The repository that holds `folder`."""
 
     def __init__(self, folder: Path) -> None:
+        settings = start_git(folder, ["config", "--list", "-z"], os.environ)
         found = run_git(
             folder, "rev-parse", "--path-format=absolute", "--is-shallow-repository", "--git-dir", "--show-toplevel"
         )
+        entries = (entry.partition("\n") for entry in finish(settings).text.split("\0")[:-1])
         if found.status:
             raise _not_a_work_tree(folder, found)
         if found.text.startswith("--path-format"):  # Older versions echo an option they do not know.
-            raise Unfinished("this version of git is too old.", "install git {}.{} or later".format(*OLDEST_GIT))
+            raise Unfinished("this version of git is too old.", INSTALL_GIT)
         shallow, git_dir, root = found.text.split("\n", 2)
         self.root = Path(root)
         self.git_dir = Path(git_dir)
         self.is_shallow = shallow == "true"
-        self.config = _read_config(folder)
-        self._environment = _environment(self.config) | {"GIT_DIR": git_dir, "GIT_WORK_TREE": root}
+        self.config = {key: value for key, _, value in entries}
+        self._environment = {**os.environ, **_environment(self.config), "GIT_DIR": git_dir, "GIT_WORK_TREE": root}
         if index := os.environ.get("GIT_INDEX_FILE"):  # Set during `git commit`, relative to where the hook runs.
             self._environment["GIT_INDEX_FILE"] = str(folder / index)
-        self._objects = self._object_reader()
+        self._headers = CatFile(self.root, self._environment, "--batch-check")
+        self._contents = CatFile(self.root, self._environment, "--batch")
 
     def attempt(self, *arguments: str) -> Outcome:
-        return run_git(self.root, *arguments, environment=self._environment)
+        return finish(start_git(self.root, arguments, self._environment))
 
     def run(self, *arguments: str) -> str:
-        outcome = self.attempt(*arguments)
-        if outcome.status:
-            raise Unfinished(
-                f"git {arguments[0]} failed: {outcome.complaint}",
-                "go online, so that this partial clone can fetch what it lacks" if self.is_partial else "git fsck",
-            )
-        return outcome.text
+        return self._text(arguments[0], self.attempt(*arguments))
 
     def records(self, *arguments: str) -> list[str]:
         """The NUL-separated output of a command that was given `-z`."""
-        return self.run(*arguments).split("\0")[:-1]
+        return self.records_of([arguments])[0]
+
+    def records_of(self, commands: Sequence[Sequence[str]]) -> list[list[str]]:
+        """The records of several commands, run side by side."""
+        outcomes = list(map(finish, [start_git(self.root, command, self._environment) for command in commands]))
+        return [self._text(each[0], outcome).split("\0")[:-1] for each, outcome in zip(commands, outcomes, strict=True)]
 
     @cached_property
     def is_partial(self) -> bool:
         return any(key.endswith(".promisor") or key == "extensions.partialclone" for key in self.config)
 
-    def info(self, name: str) -> ObjectInfo | None:
+    def info(self, name: str) -> Stored | None:
         """What an object name such as `abc123:path` stands for, or None if this clone has no such object."""
-        try:
-            oid, kind, size = self._objects.get_object_header(name)
-        except (ValueError, BrokenPipeError):
-            self._recover()
-            return None
-        return ObjectInfo(os.fsdecode(oid), os.fsdecode(kind), size)
+        return next(self._headers.ask([name]))
+
+    def objects(self, names: Iterable[str], limit: float) -> Iterator[Stored | None]:
+        """The same for many names, each with its content unless that is larger than `limit`."""
+        return self._contents.ask(names, limit)
 
     def content(self, oid: str) -> bytes:
         """The bytes of an object that `info` has found."""
-        return self._objects.get_object_data(oid)[3]
+        found = next(self.objects([oid], inf))
+        if found is None or found.data is None:
+            raise Unfinished(f"git cannot read the object {oid}.", self._repair)
+        return found.data
 
-    def _object_reader(self) -> Git:
-        reader = Git(self.root)
-        reader.update_environment(**self._environment)
-        return reader
+    def _text(self, command: str, outcome: Outcome) -> str:
+        if outcome.status:
+            raise Unfinished(f"git {command} failed: {outcome.complaint}", self._repair)
+        return outcome.text
 
-    def _recover(self) -> None:
-        # In a partial clone a fetch that fails can end `cat-file`. Start another, and do not wait on the network again.
-        if not self.is_partial:
-            return
-        try:
-            self._objects.get_object_header("HEAD")
-        except (ValueError, BrokenPipeError):
-            self._environment["GIT_ALLOW_PROTOCOL"] = "none"
-            self._objects = self._object_reader()
-
-
-def _read_config(folder: Path) -> dict[str, str]:
-    entries = (entry.partition("\n") for entry in run_git(folder, "config", "--list", "-z").text.split("\0")[:-1])
-    return {key: value for key, _, value in entries}
+    @property
+    def _repair(self) -> str:
+        return "go online, so that this partial clone can fetch what it lacks" if self.is_partial else "git fsck"
 
 
 def _environment(config: Mapping[str, str]) -> dict[str, str]:

@@ -1,7 +1,6 @@
 """Making new repositories, with nothing taken from the user's git settings or environment."""
 
 import os
-import subprocess
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import IO
 
 from review_loop.errors import Unfinished
+from review_loop.git.process import start_git
 
 
 def bare_environment() -> dict[str, str]:
@@ -61,13 +61,7 @@ def _data(text: str) -> str:
 
 @contextmanager
 def _git(folder: Path, *arguments: str) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
-    # Not through GitPython, which can add variables to the environment but cannot take any away.
-    command = ["git", "-c", "core.logAllRefUpdates=false", *arguments]
-    pipe = subprocess.PIPE
-    try:
-        process = subprocess.Popen(command, cwd=folder, env=bare_environment(), stdin=pipe, stdout=pipe, stderr=pipe)
-    except FileNotFoundError:
-        raise Unfinished("git was not found.", "install git 2.31 or later and put it on PATH") from None
+    process = start_git(folder, ["-c", "core.logAllRefUpdates=false", *arguments], bare_environment())
     assert process.stdin is not None
     assert process.stdout is not None
     try:

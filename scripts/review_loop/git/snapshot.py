@@ -4,10 +4,11 @@ import hashlib
 import os
 import stat
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
+from review_loop.git.objects import Stored
 from review_loop.git.repository import Repository
 
 REGULAR = "100644"
@@ -48,7 +49,19 @@ class Snapshot(ABC):
         entry = self.entries.get(path)
         if entry is None or entry.mode == SUBMODULE:
             return None
-        return self._read_object(entry.oid, limit) if entry.oid else self._read_disk(path, limit)
+        if entry.oid is None:
+            return self._read_disk(path, limit)
+        return _data(next(self.repository.objects([entry.oid], limit)), limit)
+
+    def read_many(self, paths: Sequence[str], limit: int) -> Iterator[bytes | None]:
+        """The bytes of each of these files, or None for one that cannot be read. Much quicker than one at a time."""
+        oids = [self.entries[path].oid for path in paths]
+        stored = self.repository.objects(filter(None, oids), limit)
+        for path, oid in zip(paths, oids, strict=True):
+            try:
+                yield _data(next(stored), limit) if oid else self._read_disk(path, limit)
+            except Unreadable:
+                yield None
 
     def files_mentioning(self, words: Iterable[str], suffixes: Iterable[str]) -> list[str]:
         """Files with one of these endings that hold one of these whole words."""
@@ -64,13 +77,6 @@ class Snapshot(ABC):
 
     @abstractmethod
     def _grep_target(self) -> str: ...
-
-    def _read_object(self, oid: str, limit: int) -> bytes:
-        info = self.repository.info(oid)
-        if info is None:
-            raise Unreadable("not in this clone, and could not be fetched")
-        _check_size(info.size, limit)
-        return self.repository.content(oid)
 
     def _read_disk(self, path: str, limit: int) -> bytes:
         file = self.repository.root / path
@@ -95,10 +101,9 @@ class Commit(Snapshot):
     def read(self, path: str, limit: int) -> bytes | None:
         # One file needs no listing of the tree, unless `cat-file` cannot be told its name or does not find it.
         if "entries" not in self.__dict__ and path.isprintable():
-            info = self.repository.info(f"{self.commit}:{path}")
-            if info and info.kind == "blob":
-                _check_size(info.size, limit)
-                return self.repository.content(info.oid)
+            found = next(self.repository.objects([f"{self.commit}:{path}"], limit))
+            if found and found.kind == "blob":
+                return _data(found, limit)
         return super().read(path, limit)
 
     def _list(self) -> Mapping[str, Entry]:
@@ -122,21 +127,27 @@ class WorkTree(Snapshot):
     """Tracked files as they are on disk, and untracked ones that are not ignored. Nothing is written to get them."""
 
     def _list(self) -> Mapping[str, Entry]:
-        entries = self._index()
-        edits = self.repository.records("diff-files", "--raw", "-z", "--no-renames", "--ignore-submodules=dirty")
+        staged, edits, untracked = self.repository.records_of(
+            [
+                ("ls-files", "-z", "--stage", "-v"),
+                ("diff-files", "--raw", "-z", "--no-renames", "--ignore-submodules=dirty"),
+                ("ls-files", "-z", "--others", "--exclude-standard"),
+            ]
+        )
+        entries = self._index(staged)
         for about, path in zip(edits[::2], edits[1::2], strict=True):
             mode, status = about.split()[1::3]
             if status == "D" or int(mode) == 0:
                 entries.pop(path, None)
             else:
                 entries[path] = Entry(mode, None)
-        for path in self.repository.records("ls-files", "-z", "--others", "--exclude-standard"):
+        for path in untracked:
             entries[path.rstrip("/")] = Entry(self._untracked_mode(path), None)
         return entries
 
-    def _index(self) -> dict[str, Entry]:
+    def _index(self, records: Iterable[str]) -> dict[str, Entry]:
         entries = {}
-        for record in self.repository.records("ls-files", "-z", "--stage", "-v"):
+        for record in records:
             about, _, path = record.partition("\t")
             tag, mode, oid, _ = about.split()
             if tag != "h" or mode == SUBMODULE:
@@ -190,6 +201,13 @@ def _blob_id(data: bytes, like: str) -> str:
     digest = hashlib.new("sha1" if len(like) == 40 else "sha256", b"blob %d\0" % len(data), usedforsecurity=False)
     digest.update(data)
     return digest.hexdigest()
+
+
+def _data(found: Stored | None, limit: int) -> bytes:
+    if found is None:
+        raise Unreadable("not in this clone, and could not be fetched")
+    _check_size(found.size, limit)
+    return found.data or b""
 
 
 def _check_size(size: int, limit: int) -> None:

@@ -9,8 +9,9 @@ from typing import Literal, NamedTuple
 
 from review_loop import __version__
 from review_loop.errors import Failure
+from review_loop.git.process import INSTALL_GIT, OLDEST_GIT, git_version
 from review_loop.git.refs import Refs
-from review_loop.git.repository import OLDEST_GIT, Repository, git_version
+from review_loop.git.repository import Repository
 from review_loop.git.snapshot import WorkTree
 from review_loop.lessons.model import LESSONS_FILE
 from review_loop.policy.branch import find_protected
@@ -58,7 +59,7 @@ def _machine() -> Iterator[Check]:
     if git_version() >= OLDEST_GIT:
         yield Check("git", "ok", f"git {version}")
     else:
-        yield Check("git", "failed", f"git {version} is too old.", "install git {}.{} or later".format(*OLDEST_GIT))
+        yield Check("git", "failed", f"git {version} is too old.", INSTALL_GIT)
     missing = [name for name in ("schemas", "skills", "test-repos") if not pack_folder(name).is_dir()]
     if missing:
         yield Check("install", "failed", f"this install lacks {some(missing)}.", "install review-loop again")

@@ -1,14 +1,16 @@
 """What became of the lines that a pin names."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from enum import StrEnum
+from itertools import chain
 from posixpath import basename
 from typing import NamedTuple
 
+from review_loop.git.objects import Stored
 from review_loop.git.snapshot import Commit, Snapshot, Unreadable, WorkTree
 from review_loop.lessons.fingerprint import Excerpt, Fingerprint, Match
 from review_loop.lessons.follow import follow, has_same_surroundings, remains
-from review_loop.lessons.model import Pin
+from review_loop.lessons.model import Lesson, Pin
 from review_loop.lessons.origins import Origins
 from review_loop.lessons.recognise import old_place, recognise
 from review_loop.lessons.sources import LARGEST_SOURCE, Sources
@@ -58,8 +60,8 @@ _REPIN = "pin it again with `review-loop lessons confirm {} --evidence PATH:A-B`
 class Tracker:
     """Checks pins against one snapshot. `history` is the commit whose lessons file the pins come from."""
 
-    def __init__(self, now: Snapshot, history: str | None) -> None:
-        self._now = Sources(now)
+    def __init__(self, now: Snapshot, history: str | None, beside: "Tracker | None" = None) -> None:
+        self._now: Sources = Sources(now, beside._now if beside else None)
         self._repository = now.repository
         self._origins = Origins(now.repository, history)
         self._commits: dict[str, str | None] = {}
@@ -76,26 +78,23 @@ class Tracker:
                 note=unknown.note, fix=unknown.fix.format(identity), is_mistake=unknown.is_mistake
             )
 
-    def may_stand_in(self, pin: Pin, paths: Collection[str]) -> bool:
-        """A quick no for most pins: could the pinned lines have moved into one of these files?"""
-        kin = [path for path in paths if kin_of(path) == kin_of(pin.path)]
-        if not kin:
-            return False
-        try:
-            commit, here = self._commit(pin), self._now.snapshot.entries.get(pin.path)
-            then = self._repository.info(f"{commit}:{pin.path}") if commit and pin.path.isprintable() else None
-            if then and here and then.oid == here.oid:
-                return False
-            if pin.fingerprint:
-                wanted = Fingerprint.parse(pin.fingerprint)
-                return any(wanted.candidates(self._now.skeleton(path)) for path in kin)
-            if then is None or then.kind != "blob" or then.size > LARGEST_SOURCE or not pin.start or not pin.end:
-                return True
-            lines = self._repository.content(then.oid).split(b"\n", pin.end)[pin.start - 1 : pin.end]
-            needle = skeleton_of(b"".join(lines).removeprefix(b"\xef\xbb\xbf"))
-            return any(needle in self._now.skeleton(path) for path in kin)
-        except ValueError:
-            return False
+    def may_stand_in(self, lessons: Iterable[Lesson], paths: Collection[str]) -> set[Pin]:
+        """A quick no for most pins: whose lines could have moved into one of these files?"""
+        entries, by_kin = self._now.snapshot.entries, dict[str, list[str]]()
+        for path in paths:
+            if path in entries and entries[path].is_file:
+                by_kin.setdefault(kin_of(path), []).append(path)
+        pins = [pin for lesson in lessons for pin in lesson.pins if kin_of(pin.path) in by_kin]
+        self._resolve(pins)
+        known = [pin for pin in pins if self._commit(pin) and pin.path.isprintable()]
+        olds = self._repository.objects((f"{self._commit(pin)}:{pin.path}" for pin in known), LARGEST_SOURCE)
+        unknown = dict.fromkeys(set(pins).difference(known))
+        return {
+            pin
+            for pin, then in chain(zip(known, olds, strict=True), unknown.items())
+            if not (then and pin.path in entries and then.oid == entries[pin.path].oid)
+            and _may_be_in(pin, then, self._now.skeletons(by_kin[kin_of(pin.path)]))
+        }
 
     def _by_commit(self, identity: str, pin: Pin) -> Evidence:
         commit = self._commit(pin)
@@ -128,9 +127,9 @@ class Tracker:
         gap = old_place(wanted, start, now) if now else None
         size = now.offsets[gap.stop - 1] - now.offsets[gap.start - 1] if now and gap else 0
         # Something of about their size stands in their place: they were edited, and any other find is a copy.
-        for path in [] if abs(size - wanted.size) <= wanted.size / 3 else self._now.kin(pin.path):
-            other = self._now.get(path) if wanted.candidates(self._now.skeleton(path)) else None
-            if other and (match := recognise(wanted, start, end, other, is_own_file=False)):
+        paths = [] if abs(size - wanted.size) <= wanted.size / 3 else self._now.kin(pin.path)
+        for other in self._now.recognising(wanted, paths):
+            if match := recognise(wanted, start, end, other, is_own_file=False):
                 return _found(pin, other, match)
         if now is None or not now.lines or gap == range(0):
             return _as_pinned(pin, EvidenceState.DELETED)
@@ -189,7 +188,7 @@ class Tracker:
 
     def _forebears(self, pinned: Excerpt, now: Source, then: Snapshot) -> list[Source]:
         """The old files that `now` may come from. A twin in one of them was already elsewhere."""
-        old = Sources(then)
+        old = Sources(then, self._now)
         if source := old.get(now.path):
             return [source]
         gone = [path for path in old.kin(pinned.source.path) if path not in self._now.snapshot.entries]
@@ -199,11 +198,30 @@ class Tracker:
         return list(old.holding(pinned.needle, gone))
 
     def _commit(self, pin: Pin) -> str | None:
-        if pin.commit and pin.commit not in self._commits:
-            info = self._repository.info(f"{pin.commit}^{{commit}}")
-            # A branch or tag could bear the name of a short id.
-            self._commits[pin.commit] = info.oid if info and info.oid.startswith(pin.commit) else None
+        self._resolve([pin])
         return self._commits.get(pin.commit or "")
+
+    def _resolve(self, pins: Iterable[Pin]) -> None:
+        typed = list({pin.commit for pin in pins if pin.commit and pin.commit not in self._commits})
+        found = self._repository.objects((f"{commit}^{{commit}}" for commit in typed), LARGEST_SOURCE)
+        for commit, info in zip(typed, found, strict=True):
+            # A branch or tag could bear the name of a short id.
+            self._commits[commit] = info.oid if info and info.oid.startswith(commit) else None
+
+
+def _may_be_in(pin: Pin, then: Stored | None, skeletons: list[bytes]) -> bool:
+    needle = None
+    if then and then.kind == "blob" and then.data is not None and pin.start and pin.end:
+        lines = then.data.split(b"\n", pin.end)[pin.start - 1 : pin.end]
+        needle = skeleton_of(b"".join(lines).removeprefix(b"\xef\xbb\xbf"))
+    if pin.fingerprint:
+        try:
+            wanted = Fingerprint.parse(pin.fingerprint)
+        except ValueError:
+            return False
+        if needle is None or not wanted.candidates(needle):  # They were pinned before they were committed.
+            return any(map(wanted.candidates, skeletons))
+    return needle is None or any(needle in skeleton for skeleton in skeletons)
 
 
 def _excerpt(then: Snapshot, pin: Pin) -> Excerpt:

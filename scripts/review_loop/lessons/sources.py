@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from review_loop.git.snapshot import Snapshot, Unreadable
+from review_loop.git.snapshot import Snapshot
+from review_loop.lessons.fingerprint import Fingerprint
 from review_loop.syntax.lexicon import kin_of
 from review_loop.syntax.tokens import Source, skeleton_of
 
@@ -11,10 +12,12 @@ LARGEST_SOURCE = 5_000_000
 
 
 class Sources:
-    def __init__(self, snapshot: Snapshot) -> None:
+    def __init__(self, snapshot: Snapshot, beside: "Sources | None" = None) -> None:
+        """Two snapshots have most files in common, so skeletons are shared with the one that this is `beside`."""
         self.snapshot = snapshot
         self._sources: dict[str, Source | None] = {}
         self._skeletons: dict[str, bytes] = {}
+        self._by_blob: dict[str, bytes] = beside._by_blob if beside else {}
 
     def get(self, path: str) -> Source | None:
         """Raises Unreadable for a file that is there but cannot be read."""
@@ -27,17 +30,25 @@ class Sources:
         """The other files of this one's language."""
         return [other for other in self._by_kin.get(kin_of(path), ()) if other != path]
 
-    def skeleton(self, path: str) -> bytes:
-        if path not in self._skeletons:
-            try:
-                self._skeletons[path] = skeleton_of(self.snapshot.read(path, LARGEST_SOURCE) or b"")
-            except Unreadable:
-                self._skeletons[path] = b""
-        return self._skeletons[path]
+    def skeletons(self, paths: list[str]) -> list[bytes]:
+        """Empty for a file that cannot be read."""
+        oids = {path: self.snapshot.entries[path].oid for path in paths if path not in self._skeletons}
+        unread = [path for path, oid in oids.items() if oid not in self._by_blob]
+        for path, data in zip(unread, self.snapshot.read_many(unread, LARGEST_SOURCE), strict=True):
+            self._skeletons[path] = skeleton_of(data or b"")
+        for path, oid in oids.items():
+            if oid:
+                self._skeletons[path] = self._by_blob.setdefault(oid, self._skeletons.get(path, b""))
+        return [self._skeletons[path] for path in paths]
 
     def holding(self, needle: bytes, paths: list[str]) -> Iterator[Source]:
-        for path in paths:
-            if needle in self.skeleton(path) and (source := self.get(path)):
+        for path, skeleton in zip(paths, self.skeletons(paths), strict=True):
+            if needle in skeleton and (source := self.get(path)):
+                yield source
+
+    def recognising(self, wanted: Fingerprint, paths: list[str]) -> Iterator[Source]:
+        for path, skeleton in zip(paths, self.skeletons(paths), strict=True):
+            if wanted.candidates(skeleton) and (source := self.get(path)):
                 yield source
 
     @cached_property

@@ -24,14 +24,14 @@ class Bearing(NamedTuple):
 def find_bearings(change: Change, policy: Policy, today: date) -> tuple[Bearing, ...]:
     at_tip = Tracker(policy.tree, policy.ref.commit)
     # Hunks count lines in the merge base, where the evidence may stand somewhere else than at the tip.
-    at_base = at_tip if change.base.commit == policy.ref.commit else Tracker(change.base, policy.ref.commit)
+    at_base = at_tip if change.base.commit == policy.ref.commit else Tracker(change.base, policy.ref.commit, at_tip)
     edited = {file.base_path: file for file in change.files if file.base_path}
     bearings = []
-    for lesson in policy.book.lessons:
-        if lesson.status is State.RETIRED:
-            continue
+    live = [lesson for lesson in policy.book.lessons if lesson.status is not State.RETIRED]
+    strayed = at_base.may_stand_in(live, edited)
+    for lesson in live:
         files = [file.path for file in change.files if any(map(lesson.scope.matches, file.names))]
-        if not files and not any(pin.path in edited or at_base.may_stand_in(pin, edited) for pin in lesson.pins):
+        if not files and not any(pin.path in edited or pin in strayed for pin in lesson.pins):
             continue
         checked = check_lesson(lesson, at_tip, today)
         in_base = checked.evidence if at_base is at_tip else [at_base.check(lesson.id, pin) for pin in lesson.pins]

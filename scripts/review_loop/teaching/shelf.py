@@ -56,11 +56,10 @@ class Shelf:
         folders = tuple(f"{path}/".lstrip("/") for path in files)
         files.update(path for path in self.snapshot.entries if path.startswith(folders))
         files.update(f"{folder}*" for folder in folders if folder[:-1] not in self.snapshot.entries)
-        found, existing = [], files & self.snapshot.entries.keys()
+        found, strayed = [], self._tracker.may_stand_in(self.book.lessons, files)
         for lesson in self.book.lessons:
             in_scope = any(map(lesson.scope.matches, files)) or any(pin.path in files for pin in lesson.pins)
-            may_bear = in_scope or any(self._tracker.may_stand_in(pin, existing) for pin in lesson.pins)
-            if lesson.status is State.RETIRED or not may_bear:
+            if lesson.status is State.RETIRED or not (in_scope or strayed.intersection(lesson.pins)):
                 continue
             (checked,) = self.check([lesson])
             if in_scope or any(each.path in files and follows_scope(lesson, each) for each in checked.evidence):

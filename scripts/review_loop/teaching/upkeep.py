@@ -90,7 +90,7 @@ def reassign_lessons(desk: Desk, old: str, new: str) -> Edited:
 
 
 def write_findings(desk: Desk) -> list[str]:
-    """Mark stale lessons and re-pin moved ones. What is only unknown here may be fine in a fuller clone, so it stays."""
+    """Mark stale lessons and re-pin moved ones. What is unknown here may be fine in a fuller clone, so it stays."""
     text = read_working(desk.root)
     draft, done = Draft(text), []
     for lesson in editable_book(text).lessons:
