@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from markdown_it import MarkdownIt
-from markdown_it.token import Token
-
+from review_loop.lessons.blocks import Block, blocks_of, parse_markdown, plain_blocks
 from review_loop.lessons.model import Field, Problem, lesson_id
 from review_loop.lessons.values import plain
+
+if TYPE_CHECKING:
+    from markdown_it.token import Token
 
 ID = r"[*_`\[]*[Ll][-\u2010-\u2015]?(\d{1,9})(?![^\W_])"
 HEADING = re.compile(rf"^ {{0,3}}#{{1,6}}[ \t\xa0]*{ID}", re.MULTILINE)
@@ -18,6 +18,7 @@ _FIELD = re.compile(
     r"\s*(?:[-*+]|\d+[.)])\s+([*_`]{0,3})([^\W\d_][\w \xa0-]{0,40}?)(?:\1\s*[:\uff1a]|\s*[:\uff1a]\1) ?"
 )
 _ALIASES = {"taughtby": "taught by", "scopes": "scope", "owners": "owner", "expiry": "expires"}
+_UNSPACED = re.compile(r"^(#+)(?=[Ll]-\d)")
 _MOST_REPAIRS = 10
 
 
@@ -40,17 +41,15 @@ def numbered(text: str) -> list[Line]:
 
 
 def read_sections(lines: Sequence[Line]) -> tuple[list[Section], list[Problem]]:
-    tokens, problems = _structure(lines)
+    blocks, problems = _structure(lines)
     sections = [Section(None, "", 1, [])]
-    for index, token in enumerate(tokens):
-        if token.type == "heading_open" and token.level == 0 and token.map:
-            title, line = tokens[index + 1].content, lines[token.map[0]].number
+    for title, start, stop in blocks:
+        if title is not None:
             found = _TITLE.match(title)
             identity = lesson_id(int(found[1])) if found else None
-            sections.append(Section(identity, _title(found[2] if found else title), line, []))
-        elif token.type == "list_item_open" and token.level == 1 and token.map:
-            field = _field(lines[token.map[0] : token.map[1]])
-            sections[-1].fields.extend([field] if field else [])
+            sections.append(Section(identity, _title(found[2] if found else title), lines[start].number, []))
+        elif field := _field(lines[start:stop]):
+            sections[-1].fields.append(field)
     return sections, problems
 
 
@@ -70,12 +69,14 @@ def _field(lines: Sequence[Line]) -> Field | None:
     return Field(_ALIASES.get(name, name), range(lines[0].number, lines[-1].number + 1), found.end(), value)
 
 
-def _structure(lines: Sequence[Line]) -> tuple[list[Token], list[Problem]]:
+def _structure(lines: Sequence[Line]) -> tuple[list[Block], list[Problem]]:
     # Pasted text brings no-break spaces, and `##L-003` is meant as a heading. Values come from the lines as typed.
-    texts = [re.sub(r"^(#+)(?=[Ll]-\d)", r"\1 ", line.text.replace("\xa0", " ")) for line in lines]
+    texts = [_UNSPACED.sub(r"\1 ", line.text.replace("\xa0", " ")) for line in lines]
+    if (blocks := plain_blocks(texts)) is not None:
+        return blocks, []
     problems = []
     for _ in range(_MOST_REPAIRS):
-        tokens = _parser().parse("\n".join(texts) + "\n")
+        tokens = parse_markdown(texts)
         hiding = [token for token in tokens if token.level == 0 and _hides_lessons(token, texts)]
         if not hiding:
             break
@@ -85,18 +86,13 @@ def _structure(lines: Sequence[Line]) -> tuple[list[Token], list[Problem]]:
                 what = "code fence" if token.type == "fence" else "HTML comment"
                 problems.append(Problem(lines[token.map[0]].number, f"this {what} is never closed", "close it"))
             texts[token.map[0]] = ""
-    return tokens, problems
+    return blocks_of(tokens), problems
 
 
-def _hides_lessons(token: Token, texts: list[str]) -> bool:
+def _hides_lessons(token: "Token", texts: list[str]) -> bool:
     """A fence or comment left open, or a tag with no blank line after it, swallows lessons that are meant to count."""
     if token.type not in ("fence", "html_block") or not token.map or not HEADING.search(token.content):
         return False
     if token.type == "fence":
         return not texts[token.map[1] - 1].strip().startswith(token.markup)
     return "-->" not in token.content
-
-
-@cache
-def _parser() -> MarkdownIt:
-    return MarkdownIt("commonmark").disable(["inline", "reference", "text_join"])
