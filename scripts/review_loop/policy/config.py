@@ -7,6 +7,7 @@ from review_loop.globs import Patterns
 from review_loop.levels import Level
 from review_loop.policy.floor import BUILT_IN, CONFIG_FILE, Floor, FloorRule
 from review_loop.policy.people import People, person_key
+from review_loop.policy.testing import Testing, parse_testing
 
 LARGEST_CONFIG = 1_000_000
 
@@ -15,6 +16,7 @@ class Config(NamedTuple):
     floor: Floor = BUILT_IN
     approvals: Mapping[Level, int] = {Level.LOW: 1, Level.MEDIUM: 1, Level.HIGH: 2}
     people: People = People({}, frozenset())
+    tests: Testing = Testing()
 
     def approvals_for(self, level: Level) -> int:
         # Raising a level must never lower the number.
@@ -37,6 +39,7 @@ def parse_config(text: str) -> Config:
             {person_key(name): handle for name, handle in data.get("people", {}).items()},
             frozenset(map(person_key, data.get("left", ()))),
         ),
+        tests=parse_testing(data.get("tests", {})),
     )
 
 

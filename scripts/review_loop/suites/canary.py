@@ -1,0 +1,147 @@
+"""Proof that the tests run the copy's files, and not the checkout's or an installed version."""
+
+import contextlib
+import json
+import os
+import posixpath
+import secrets
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from enum import StrEnum
+
+from review_loop.errors import Failure
+from review_loop.fence.limits import Ended
+from review_loop.suites.commands import Runner
+from review_loop.suites.results import Result, Status
+from review_loop.suites.toolchains.python import import_name
+from review_loop.suites.toolchains.tools import Site
+from review_loop.syntax.languages import Language, language_of
+
+_NODE = (Language.JAVASCRIPT, Language.TYPESCRIPT, Language.TSX)
+_Run = Callable[[Sequence[str]], tuple[Result, Ended]]
+
+
+class Loaded(StrEnum):
+    COPY = "copy"
+    NO = "no"  # No test loads it, from anywhere.
+    UNKNOWN = "unknown"  # It was not seen to load, but the tests did not build or finish, or fail without saying why.
+
+
+def watch(site: Site, paths: Iterable[str]) -> None:
+    """Have every run note which of these files it takes from outside the copy."""
+    paths = list(paths)
+    watched = {
+        "area": os.path.join(site.copy.area, ""),
+        "checkout": str(site.copy.checkout),
+        "paths": paths,
+        "modules": {path: list(_module_names(site, path)) for path in paths if path.endswith(".py")},
+    }
+    site.copy.write_note("watched.json", json.dumps(watched).encode())
+
+
+def refuse_outsiders(site: Site) -> None:
+    noted = site.copy.read_note("outsiders")
+    if not noted:
+        return
+    site.copy.write_note("outsiders", None)
+    with contextlib.suppress(ValueError, TypeError):
+        path, origin = json.loads(noted.splitlines()[0])
+        raise Failure(
+            f"the tests load {path} from {origin}, not from the scratch copy, so their results say nothing about it.",
+            "remove what points the tests there: an absolute path in their set-up, or an installed copy of the project",
+        )
+
+
+def prove(site: Site, paths: Iterable[str], run: _Run) -> dict[str, Loaded]:
+    paths = list(paths)
+    watch(site, dict.fromkeys([*site.package.files, *paths]))
+    sources = {path: data for path in paths if (data := site.copy.read(path)) is not None}
+    loaded, plain = _mark(site, sources, run)
+    # Python's mark cannot be missed. Another's can, if a test swallows the output of a process that it started.
+    rest = {path: data for path, data in sources.items() if path not in loaded and not path.endswith(".py")}
+    found, last = _break(site, rest, run, plain)
+    is_sure = all(each is None or _is_whole(each) for each in (plain, last))
+    unseen = Loaded.NO if is_sure else Loaded.UNKNOWN
+    return {path: Loaded.COPY if path in loaded | found else unseen if path in sources else Loaded.NO for path in paths}
+
+
+def _mark(site: Site, sources: Mapping[str, bytes], run: _Run) -> tuple[set[str], Result | None]:
+    """Add a last line that shows itself and does no harm, so that one run answers for every file."""
+    tokens = {path: _token() for path in sources if language_of(path) in (Language.PYTHON, *_NODE)}
+    lines = {
+        path: f"__import__('io').open({str(site.copy.notes / token)!a}, 'a').close()"
+        if language_of(path) == Language.PYTHON
+        else f'// @ts-ignore\n;globalThis.process?.stderr?.write("{token}\\n");'
+        for path, token in tokens.items()
+    }
+    seen: set[str] = set()
+    result = None
+    with _appended(site, sources, lines):
+        for extra in (["--collect-only", "-q"], []) if site.package.runner == Runner.PYTEST else ([],):
+            if len(seen) < len(tokens):
+                result, ended = run(extra)
+                refuse_outsiders(site)
+                seen |= {
+                    path
+                    for path, token in tokens.items()
+                    if token in ended.output or (site.copy.notes / token).exists()
+                }
+    return seen, result
+
+
+def _break(site: Site, sources: Mapping[str, bytes], run: _Run, plain: Result | None) -> tuple[set[str], Result | None]:
+    """Add a line that no language accepts, and see whether the tests notice. Also gives what they say without it."""
+    seen: set[str] = set()
+    while waiting := {path: _token() for path in sources if path not in seen}:
+        with _appended(site, sources, {path: f") {token} (" for path, token in waiting.items()}):
+            result, ended = run([])
+        refuse_outsiders(site)
+        said = ended.output + "".join(case.message for case in result.problems)
+        blamed = {case.file for case in result.cases if not case.name and site.package.runner == Runner.GO}
+        if named := {path for path, token in waiting.items() if token in said or path in blamed}:
+            seen |= named
+            continue
+        if result.status == Status.PASSED:
+            return seen, result
+        plain = plain or run([])[0]
+        if _verdict(result) == _verdict(plain):
+            break
+        if len(waiting) == 1:
+            return seen | set(waiting), plain
+        return seen.union(*(_break(site, {path: sources[path]}, run, plain)[0] for path in waiting)), plain
+    return seen, plain
+
+
+@contextlib.contextmanager
+def _appended(site: Site, sources: Mapping[str, bytes], lines: Mapping[str, str]) -> Iterator[None]:
+    try:
+        for path, line in lines.items():
+            site.copy.write(path, sources[path] + f"\n\n{line}\n".encode())
+        yield
+    finally:
+        for path in lines:
+            site.copy.write(path, sources[path])
+
+
+def _token() -> str:
+    return f"canary{secrets.token_hex(6)}"
+
+
+def _verdict(result: Result) -> object:
+    return result.status, {(case.id, case.outcome) for case in result.problems}
+
+
+def _is_whole(result: Result) -> bool:
+    return result.status in (Status.PASSED, Status.NO_TESTS) or (result.status == Status.FAILED and bool(result.cases))
+
+
+def _module_names(site: Site, path: str) -> Iterator[str]:
+    """What the tests would import the file as. A lone script may share its name with any library, and has none."""
+    name = posixpath.basename(import_name(site, path))
+    names = {name} if "." in name else set()
+    for root in site.environment.get("PYTHONPATH", "").split(os.pathsep):
+        if root and (site.copy.root / path).is_relative_to(root):
+            names.add(".".join((site.copy.root / path).relative_to(root).with_suffix("").parts))
+    for name in sorted(names):
+        if name.partition(".")[0] not in sys.stdlib_module_names:
+            yield name.removesuffix(".__init__")

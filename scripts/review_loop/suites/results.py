@@ -1,0 +1,82 @@
+"""What a run of tests found."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+from review_loop.fence.limits import Ended, Ending, Limits
+from review_loop.text import count, shorten, some
+
+_LONGEST_MESSAGE = 4_000
+_LONGEST_OUTPUT = 20_000
+
+
+class Outcome(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"  # It ran, and an assertion failed or the code raised.
+    ERROR = "error"  # Its set-up or tear-down failed.
+    SKIPPED = "skipped"
+    UNBUILT = "unbuilt"  # Not a test, but a file that could not be compiled, imported or collected.
+
+
+class Case(NamedTuple):
+    id: str  # For `Bench.run(ids=...)`. With pytest it is the node id, from the package's folder.
+    file: str  # From the top of the repository. Empty if the runner does not say.
+    name: str  # Without the file: `TestCart::test_total[50]`, `cart adds up`, `TestTotal/empty`. Empty if unbuilt.
+    outcome: Outcome
+    message: str = ""
+    seconds: float = 0
+
+
+class Status(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"  # Also when the runner exits with an error and names no test, as after a crash.
+    UNBUILT = "unbuilt"  # Some file did not build or collect. Other files' tests may have run: see `cases`.
+    NO_TESTS = "no_tests"  # None was found, or all were skipped.
+    TIMEOUT = "timeout"
+    LIMIT = "limit"  # Memory, output or processes: see `ending`.
+
+
+class Result(NamedTuple):
+    status: Status
+    cases: tuple[Case, ...]  # Empty for a command that gives only an exit code. Partial after a timeout or limit.
+    summary: str  # One line for a person, such as "2 tests failed: test_a, test_b".
+    output: str  # The start and the end of what was printed. It is the project's text: escape it.
+    seconds: float
+    ending: Ending
+    code: int | None
+
+    @property
+    def problems(self) -> tuple[Case, ...]:
+        return tuple(case for case in self.cases if case.outcome not in (Outcome.PASSED, Outcome.SKIPPED))
+
+
+def conclude(ended: Ended, cases: list[Case] | None, limits: Limits) -> Result:
+    """`cases` is None when the runner left no report."""
+    kept = tuple(case._replace(message=_trim(case.message.strip(), _LONGEST_MESSAGE)) for case in cases or ())
+    status, summary = _judge(ended, cases, limits)
+    return Result(status, kept, summary, _trim(ended.output, _LONGEST_OUTPUT), ended.seconds, ended.ending, ended.code)
+
+
+def _judge(ended: Ended, cases: list[Case] | None, limits: Limits) -> tuple[Status, str]:
+    def having(*outcomes: Outcome) -> list[Case]:
+        return [case for case in cases or () if case.outcome in outcomes]
+
+    if ended.ending != Ending.EXITED:
+        return Status.TIMEOUT if ended.ending == Ending.TIMEOUT else Status.LIMIT, f"the tests {ended.explain(limits)}"
+    if unbuilt := having(Outcome.UNBUILT):
+        names = some(dict.fromkeys(case.file or case.id for case in unbuilt))
+        return Status.UNBUILT, f"{names} did not build: {shorten(unbuilt[0].message, 200)}"
+    if failed := having(Outcome.FAILED, Outcome.ERROR):
+        return Status.FAILED, f"{count(len(failed), 'test')} failed: {some(shorten(case.name, 80) for case in failed)}"
+    if ended.code:
+        last = shorten(ended.output.strip().rpartition("\n")[2], 200)
+        return Status.FAILED, f"the tests {ended.explain(limits)}" + (f": {last}" if last else "")
+    if passed := having(Outcome.PASSED):
+        return Status.PASSED, f"{count(len(passed), 'test')} passed"
+    if cases is None:
+        return Status.PASSED, "the test command passed"
+    return Status.NO_TESTS, "every test was skipped" if cases else "no test ran"
+
+
+def _trim(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most // 2]}\n[...]\n{text[-most // 2 :]}"

@@ -1,0 +1,1 @@
+"""Each runner's command line, and how to read what it leaves behind."""

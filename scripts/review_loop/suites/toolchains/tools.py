@@ -1,0 +1,88 @@
+"""What the toolchains share."""
+
+import functools
+import os
+import shutil
+import subprocess
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from review_loop.fence.copy import Copy
+from review_loop.fence.environment import search_path
+from review_loop.git.snapshot import Snapshot
+from review_loop.suites.packages import Package
+
+
+@dataclass
+class Site:
+    """A copy on its way to being ready for one package. Each toolchain adds to it."""
+
+    snapshot: Snapshot
+    package: Package
+    copy: Copy
+    ignored: list[str]  # What git ignores in the checkout. A folder ends with `/`, and stands for all below it.
+    environment: dict[str, str]
+    readable: list[Path] = field(default_factory=list)
+    programs: dict[str, Path] = field(default_factory=dict)
+    python_packages: frozenset[str] = frozenset()
+
+    @property
+    def folder(self) -> Path:
+        return self.copy.root / self.package.folder
+
+    def is_installed(self, path: str) -> bool:
+        """Whether a folder of the checkout is the user's own doing. One that git tracks could come from the change."""
+        real = self.copy.checkout / path
+        names = (f":(literal,icase){path}", f":(literal,icase){path}/")
+        above = real.parent.resolve() == real.parent
+        return above and real.is_dir() and not self.snapshot.repository.records("ls-files", "-z", "--", *names)
+
+    def put_first(self, variable: str, folders: Iterable[Path]) -> None:
+        entries = [*map(str, folders), *self.environment.get(variable, "").split(os.pathsep)]
+        self.environment[variable] = os.pathsep.join(dict.fromkeys(filter(None, entries)))
+
+    def use(self, name: str, program: Path) -> None:
+        """Make a program, with the installation around it, the one that the tests find."""
+        self.programs[name] = program
+        self.put_first("PATH", [program.parent])
+        self.readable += [program.parent, *installation(program)]
+
+    def from_top(self, path: str) -> str:
+        """A path that a runner printed, from the top of the repository if it is in the copy."""
+        full = Path(os.path.normpath(self.folder / path))
+        return full.relative_to(self.copy.root).as_posix() if full.is_relative_to(self.copy.root) else path
+
+
+def which(name: str, checkout: Path) -> Path | None:
+    """A program that is safe to ask about itself outside the fence, because no change can have supplied it."""
+    folders = (str(folder) for folder in search_path() if not folder.resolve().is_relative_to(checkout))
+    found = shutil.which(name, path=os.pathsep.join(folders))
+    return Path(found) if found and os.path.isabs(found) else None
+
+
+def ask(*argv: str | Path) -> str:
+    """What an installed program says about itself, or "". A version manager's shim works only outside the fence."""
+    return _ask(tuple(map(str, argv)), tuple(os.environ.items()))
+
+
+@functools.lru_cache(maxsize=32)
+def _ask(argv: tuple[str, ...], environment: tuple[tuple[str, str], ...]) -> str:
+    try:
+        # Not from the checkout, where a file could tell the shim what to run.
+        top = os.path.abspath(os.sep)
+        done = subprocess.run(argv, cwd=top, env=dict(environment), input=b"", capture_output=True, timeout=60)
+    except (OSError, subprocess.TimeoutExpired):
+        return ""
+    return "" if done.returncode else os.fsdecode(done.stdout).strip()
+
+
+def installation(program: Path) -> Iterator[Path]:
+    """Each link on the way to a program, and the folders beside its `bin` that it runs from."""
+    for _ in range(10):
+        yield program
+        if not program.is_symlink():
+            break
+        program = Path(os.path.normpath(program.parent.resolve() / program.readlink()))
+    # Not the whole prefix: ~/.local and ~/.cargo also hold credentials.
+    yield from (program.resolve().parent.parent / name for name in ("bin", "lib", "lib64", "libexec", "include"))

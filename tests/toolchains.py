@@ -1,0 +1,107 @@
+"""Fixtures for the programs that projects' tests run on. Each skips, with the reason, where its program is missing.
+
+Import those you need into a conftest.py: `from toolchains import go, node  # noqa: F401`.
+"""
+
+import glob
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+from review_loop.fence.bubblewrap import SWITCH, try_bubblewrap
+
+RUNNERS = "REVIEW_LOOP_TEST_RUNNERS"
+
+
+@pytest.fixture
+def bubblewrap(monkeypatch):
+    monkeypatch.delenv(SWITCH, raising=False)
+    trial = try_bubblewrap()
+    if not trial.program:
+        pytest.skip(trial.why_not)
+
+
+@pytest.fixture
+def no_bubblewrap(monkeypatch):
+    monkeypatch.setenv(SWITCH, "off")
+
+
+@pytest.fixture(params=["bubblewrap", "no_bubblewrap"])
+def each_level(request):
+    """Runs a test inside bubblewrap, and again without it."""
+    request.getfixturevalue(request.param)
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def node():
+    """`node(folder)` gives a project the `node_modules` of vitest and jest. Have git ignore `node_modules`."""
+    if not shutil.which("node"):
+        pytest.skip("Node.js is missing")
+    installed = Path(os.environ.get(RUNNERS) or Path(tempfile.gettempdir(), "review-loop-runners")) / "node_modules"
+    if not (installed / "vitest").is_dir():
+        pytest.skip(f"run npm install on a copy of tests/suites/package.json in {installed.parent}, or set {RUNNERS}")
+
+    def install(folder):
+        modules = Path(folder, "node_modules")
+        modules.mkdir(parents=True)
+        for entry in installed.iterdir():
+            (modules / entry.name).symlink_to(entry)
+        return modules
+
+    return install
+
+
+@pytest.fixture(scope="session")
+def go(tmp_path_factory):
+    """Go is on PATH, and its build cache holds the standard library, as it does for anyone who works in Go."""
+    if not shutil.which("go"):
+        pytest.skip("Go is missing")
+    folder = tmp_path_factory.mktemp("go")
+    (folder / "go.mod").write_text("module warm\n\ngo 1.19\n")
+    (folder / "warm_test.go").write_text('package warm\n\nimport "testing"\n\nfunc TestWarm(t *testing.T) {}\n')
+    subprocess.run(["go", "test", "-vet=off"], cwd=folder, check=True, capture_output=True)
+
+
+class Postgres(NamedTuple):
+    port: int
+    socket: Path
+    psql: Path
+
+    @property
+    def url(self):
+        return f"postgresql://postgres@127.0.0.1:{self.port}/postgres"
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """A server of our own, on a free loopback port and a unix socket."""
+    initdb = shutil.which("initdb") or max(glob.glob("/usr/lib/postgresql/*/bin/initdb"), default=None)
+    if not initdb:
+        pytest.skip("PostgreSQL is missing")
+    programs = Path(initdb).resolve().parent
+    with tempfile.TemporaryDirectory(prefix="postgres-") as folder, socket.socket() as free:
+        options = {"cwd": folder, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        if os.geteuid() == 0:  # It refuses to run as root.
+            shutil.chown(folder, "nobody")
+            options["user"] = "nobody"
+        free.bind(("127.0.0.1", 0))
+        port = free.getsockname()[1]
+        subprocess.run([initdb, "-D", "data", "-U", "postgres", "-A", "trust", "--no-sync"], check=True, **options)
+        free.close()
+        command = [programs / "postgres", "-D", "data", "-F", "-h", "127.0.0.1", "-p", str(port), "-k", folder]
+        with subprocess.Popen(command, **options) as server:
+            try:
+                while subprocess.run([programs / "pg_isready", "-q", "-h", folder, "-p", str(port)]).returncode:
+                    assert server.poll() is None, "PostgreSQL did not start"
+                    time.sleep(0.05)
+                yield Postgres(port, Path(folder, f".s.PGSQL.{port}"), programs / "psql")
+            finally:
+                server.send_signal(2)
