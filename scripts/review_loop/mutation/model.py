@@ -23,7 +23,7 @@ class Plant(NamedTuple):
 
     path: str
     line: int  # The first line that it changes, counted from 1.
-    kind: str  # One of `syntax.plants.Kind`, or "patch" for the reviewer's own.
+    kind: str  # One of `syntax.planting.site.Kind`, or "patch" for the reviewer's own.
     before: str  # The whole lines that it changes, without the last line end.
     after: str
     begin: int

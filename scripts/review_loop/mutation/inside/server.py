@@ -1,0 +1,175 @@
+"""PYTEST_DONT_REWRITE. Answers one JSON request for each line on stdin; `mutation.warm` is the other end.
+
+There are two places to fork from. A cold fork starts before any of the project is imported, and collects the tests
+itself. A warm fork starts from a process that has collected them, and swaps the plant into its functions.
+"""
+
+from __future__ import annotations
+
+import builtins
+import contextlib
+import json
+import os
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from typing import Any, NoReturn
+
+import pytest
+from _pytest import runner
+from _pytest.assertion import util
+
+from .forks import fork, send, watch
+from .reach import Reach
+from .swap import Functions, is_imported
+
+# These plugins would measure, or run the tests in other processes.
+_SWITCHED_OFF = {"no_cov": "--no-cov", "numprocesses": "-n0", "benchmark_disable": "--benchmark-disable"}
+_UNSURE = {"state": "unsure"}
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_load_initial_conftests(early_config: Any, args: list[str]) -> Iterator[None]:
+    args += [flag for name, flag in _SWITCHED_OFF.items() if hasattr(early_config.known_args_namespace, name)]
+    early_config.pluginmanager.register(_serve())
+    yield
+
+
+def _serve() -> Run:
+    """Returns only in a fork, which goes on as pytest."""
+    requests, answers = os.fdopen(os.dup(0), "rb"), os.dup(1)
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    for standard in (0, 1, 2):
+        os.dup2(nowhere, standard)
+    paths = json.loads(requests.readline())
+    # A project that is a pytest plugin is imported before there is anywhere to fork from.
+    send(answers, _UNSURE if is_imported(paths) else {"state": "ready"})
+    collector = None
+    for line in requests:
+        request = json.loads(line)
+        if request["from"] == "cold":
+            child, pipe = fork()
+            if not child:
+                return Run(request, pipe)
+            send(answers, watch(child, pipe, request["seconds"]))
+            continue
+        if collector is None:
+            reading, writing = os.pipe()
+            child, pipe = fork()
+            if not child:
+                os.close(writing)
+                return Collector(paths, reading, pipe)
+            os.close(reading)
+            collector = writing, os.fdopen(pipe, "rb")
+        answer = b""
+        with contextlib.suppress(BrokenPipeError):
+            send(collector[0], request)
+            answer = collector[1].readline()
+        send(answers, json.loads(answer) if answer else _UNSURE)
+    os._exit(0)
+
+
+class Run:
+    """Runs the tests that a request names, and ends the process."""
+
+    def __init__(self, request: dict[str, Any], pipe: int) -> None:
+        self._request, self._pipe = request, pipe
+        self._failed: list[str] = []
+        self._seconds: dict[str, float] = {}
+        self._reach = Reach(request["marks"]) if "marks" in request else None
+        if self._reach:
+            setattr(builtins, request["hook"], self._reach.probe)
+
+    def pytest_collectreport(self, report: Any) -> None:
+        self._failed += [report.nodeid] * report.failed
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        self._failed += [report.nodeid] * report.failed
+        if report.when == "call" and not report.skipped:
+            self._seconds.setdefault(report.nodeid, 0)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_call(self) -> None:
+        util._reprcompare = None  # Explaining a failure can take far longer than the test, and nobody reads it.
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_fixture_setup(self, fixturedef: Any) -> Iterator[None]:
+        reach = self._reach if fixturedef.scope != "function" else None
+        if reach:
+            reach.wide_fixtures += 1
+        yield
+        if reach:
+            reach.wide_fixtures -= 1
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: Any) -> NoReturn:
+        if self._reach:
+            self._reach.collected()
+        items = [] if self._failed else self._chosen(session.items)
+        for index, (item, limit) in enumerate(items):
+            self._run(item, items[index + 1][0] if index + 1 < len(items) else None, limit)
+            if self._failed and not self._request.get("is_baseline"):
+                break
+        with contextlib.suppress(Exception):
+            runner.pytest_sessionfinish(session)  # Ends the fixtures that are still open after a failure.
+        answer: dict[str, Any] = {"state": "failed" if self._failed else "passed", "failed": self._failed}
+        if self._request.get("is_baseline"):
+            answer.update(seconds=self._seconds, reach=self._reach.summary() if self._reach else {})
+        send(self._pipe, answer)
+        os._exit(0)
+
+    def _chosen(self, items: list[Any]) -> list[tuple[Any, float]]:
+        """Each test with the processor time that it may take; zero for no limit."""
+        limits: dict[str, float] = self._request.get("tests", {})
+        places = {name: place for place, name in enumerate(limits)}
+        named = sorted((item for item in items if item.nodeid in limits), key=lambda item: places[item.nodeid])
+        # A test whose name differs from one process to the next cannot be chosen.
+        wants_rest = self._request.get("rest") or len({item.nodeid for item in named}) < len(limits)
+        rest = [item for item in items if item.nodeid not in limits] if wants_rest else []
+        return [(item, limits.get(item.nodeid, 0)) for item in (*named, *rest)]
+
+    def _run(self, item: Any, following: Any, limit: float) -> None:
+        send(self._pipe, item.nodeid)
+        item.repr_failure = item._repr_failure_py = lambda *_, **__: ""
+        signal.setitimer(signal.ITIMER_PROF, limit)
+        began = _now()
+        item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
+        if item.nodeid in self._seconds:
+            self._seconds[item.nodeid] = _now() - began
+        if self._reach:
+            self._reach.finished(item.nodeid)
+
+
+class Collector(Run):
+    """Collects the tests once, with no plant, and then forks for each request."""
+
+    def __init__(self, paths: list[str], requests: int, answers: int) -> None:
+        super().__init__({}, answers)
+        self._paths, self._requests = paths, requests
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: Any) -> NoReturn:
+        answers, functions = self._pipe, Functions(self._paths)
+        capture = session.config.pluginmanager.getplugin("capturemanager")
+        is_sure = not self._failed and threading.active_count() == 1  # A fork has none of the other threads.
+        for line in os.fdopen(self._requests, "rb"):
+            self._request = json.loads(line)
+            if not is_sure or self._request["from"] == "collect":
+                send(answers, {"state": "ready"} if is_sure else _UNSURE)
+                continue
+            child, self._pipe = fork()
+            if child:
+                send(answers, watch(child, self._pipe, self._request["seconds"]))
+                if capture:
+                    capture.read_global_capture()  # Forks share its file.
+            elif "path" in self._request and not functions.swap(self._request["path"]):
+                send(self._pipe, _UNSURE)
+                os._exit(0)
+            else:
+                super().pytest_runtestloop(session)
+        os._exit(0)
+
+
+def _now() -> float:
+    return time.clock_gettime(time.CLOCK_MONOTONIC)  # Tests freeze the usual clocks.

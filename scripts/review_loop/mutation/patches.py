@@ -1,0 +1,118 @@
+"""The reviewer's own plants, read from unified diffs as a model writes them.
+
+Counts and line numbers are often wrong, so a hunk is placed by its text. A line number only chooses between twins.
+"""
+
+import posixpath
+import re
+from collections.abc import Callable, Collection, Iterator
+from typing import NamedTuple
+
+from review_loop.errors import Failure
+from review_loop.text import shorten, some, split_lines
+
+_FORM = "write it as a unified diff: `--- a/PATH`, `+++ b/PATH`, `@@`, then lines that start with a space, - or +"
+_FILE = re.compile(r"(?:\+\+\+ |\*\*\* Update File: )\s*\"?([^\t\"]+)")
+_NOT_CODE = ("diff --git ", "index ", "\\ No newline", "*** Begin Patch", "*** End ")
+
+
+class Patch(NamedTuple):
+    name: str  # What to call it in an error.
+    text: str
+
+
+class Hunk(NamedTuple):
+    near: int | None
+    rows: list[str]  # Each starts with a space, - or +.
+
+
+def read_patch(patch: Patch, paths: Collection[str]) -> dict[str, list[Hunk]]:
+    """The hunks for each file, which must be one of `paths`."""
+    files: dict[str, list[Hunk]] = {}
+    hunks: list[Hunk] | None = None
+    rows = _diff_rows(patch.text)
+    for row, following in zip(rows, [*rows[1:], ""], strict=False):
+        if named := _FILE.match(row):
+            hunks = files.setdefault(_path(patch, named[1].strip(), paths), [])
+            hunks.append(Hunk(None, []))
+        elif hunks is None or row.startswith(_NOT_CODE) or (row.startswith("--- ") and following.startswith("+++ ")):
+            continue
+        elif row.startswith("@@"):
+            number = re.match(r"@@+ *-(\d{1,9})", row)
+            hunks.append(Hunk(int(number[1]) if number else None, []))
+        else:
+            hunks[-1].rows.append(row if row.startswith((" ", "-", "+")) else f" {row}")
+    edited = {
+        path: [hunk for hunk in hunks if any(row[0] != " " for row in hunk.rows)] for path, hunks in files.items()
+    }
+    if not edited or not all(edited.values()):
+        raise Failure(f"{patch.name} is not a patch that changes a named file.", _FORM)
+    return edited
+
+
+def _diff_rows(text: str) -> list[str]:
+    """Without the prose and the code fence around it, and without the indentation that all of it shares."""
+    rows = split_lines(text or "\n")
+    fences = [index for index, row in enumerate(rows) if row.lstrip().startswith("```")]
+    if len(fences) > 1:
+        rows = [row for start, stop in zip(fences[::2], fences[1::2], strict=False) for row in rows[start + 1 : stop]]
+    header = next((row for row in rows if _FILE.match(row.lstrip())), "")
+    return [row.removeprefix(header[: len(header) - len(header.lstrip())]) for row in rows]
+
+
+def _path(patch: Patch, written: str, paths: Collection[str]) -> str:
+    plain = posixpath.normpath(written.replace("\\", "/"))
+    for name in (plain.removeprefix("b/"), plain, plain.removeprefix("a/")):
+        if name in paths:
+            return name
+    fix = "name an existing file by its path from the top of the repository"
+    raise Failure(f"{patch.name} edits {shorten(written, 200)}, which is not one of the repository's files.", fix)
+
+
+def apply_hunks(patch: Patch, path: str, source: str, hunks: list[Hunk]) -> str:
+    mark = "\ufeff" * source.startswith("\ufeff")
+    lines = re.findall(r"[^\n]*\n|[^\n]+", source.removeprefix(mark))
+    ending = "\r\n" if "\r\n" in source else "\n"
+    for hunk in hunks:
+        start, rows = _place(patch, path, lines, hunk)
+        position, written = start, []
+        shift = ""
+        for row in rows:
+            if row[0] == "+":
+                written.append(shift + row[1:] + ending)
+                continue
+            line = lines[position]
+            if row.strip(" -\t"):  # Indentation that the patch left out of its old lines is left out of its new ones.
+                shift = _indentation(line)[: max(0, len(_indentation(line)) - len(_indentation(row[1:])))]
+            written += [line if line.endswith("\n") else line + ending] * (row[0] == " ")
+            position += 1
+        lines[start:position] = written
+    patched = mark + "".join(lines)
+    return patched if source.endswith("\n") else patched.removesuffix(ending)
+
+
+def _indentation(line: str) -> str:
+    return line[: len(line) - len(line.lstrip(" \t"))]
+
+
+def _place(patch: Patch, path: str, lines: list[str], hunk: Hunk) -> tuple[int, list[str]]:
+    for rows, tidy in _readings(hunk.rows):
+        old, have = [tidy(row[1:]) for row in rows if row[0] != "+"], [tidy(line) for line in lines]
+        starts = [start for start in range(len(have)) if old and have[start : start + len(old)] == old]
+        if len(starts) > 1 and hunk.near is None:
+            fault = f"{patch.name} fits {path} in more than one place (lines {some(str(at + 1) for at in starts)})."
+            raise Failure(fault, "add a line number to its `@@`, or more lines of context")
+        if starts:
+            return min(starts, key=lambda start: abs(start + 1 - (hunk.near or 0))), rows
+    first = next((row[1:] for row in hunk.rows if row[0] == "-"), hunk.rows[0][1:])
+    fix = "copy the old lines from the file as the change leaves it"
+    raise Failure(f"{patch.name} does not fit {path}: cannot place `{shorten(first, 80)}`.", fix)
+
+
+def _readings(rows: list[str]) -> Iterator[tuple[list[str], Callable[[str], str]]]:
+    """As written, and then with less and less of the context, which a model may have misremembered."""
+    edited = [index for index, row in enumerate(rows) if row[0] != " "]
+    for context in (len(rows), 1, 0):
+        kept = rows[max(0, edited[0] - context) : edited[-1] + context + 1]
+        yield kept, str.rstrip
+        yield kept, str.strip

@@ -1,0 +1,131 @@
+"""Deciding what to plant, and in what order. Nothing is run here."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import date
+from itertools import takewhile
+from operator import eq
+from posixpath import splitext
+
+from review_loop.change.compare import LARGEST_FILE
+from review_loop.change.model import Change, FileChange, Form
+from review_loop.errors import Failure
+from review_loop.git.snapshot import Unreadable
+from review_loop.mutation.model import Plan, Plant, Skipped
+from review_loop.mutation.order import in_order
+from review_loop.mutation.patches import Patch, apply_hunks, read_patch
+from review_loop.policy.load import Policy
+from review_loop.routing.facts import gather_facts
+from review_loop.routing.route import route
+from review_loop.routing.signals.roles import Role, is_generated, role_of_path
+from review_loop.syntax.languages import Language, language_of
+from review_loop.syntax.planting.sites import find_sites, first_fault
+from review_loop.syntax.tree import TooComplex, Tree
+
+PATCH = "patch"
+
+
+class _Unplantable(Exception):
+    """The message completes "the file ..."."""
+
+
+def plan_plants(change: Change, policy: Policy, patches: Sequence[Patch] = ()) -> Plan:
+    sources: dict[str, str] = {}
+    own = [plant for patch in patches for plant in _patched(patch, change, sources)]
+    plants: dict[str, list[Plant]] = defaultdict(list)
+    skipped = []
+    for file in change.files:
+        try:
+            if _is_code(file, policy):
+                plants[file.path] += _plants_in(file, change, sources)
+        except _Unplantable as why:
+            skipped.append(Skipped(file.path, str(why)))
+    found = [plant for each in plants.values() for plant in each]
+    ordered = in_order(found, route(change, policy, gather_facts(change, policy, date.today()))) if found else []
+    used = {plant.path for plant in (*own, *ordered)}
+    return Plan((*own, *ordered), {path: sources[path] for path in sorted(used)}, tuple(skipped))
+
+
+def _is_code(file: FileChange, policy: Policy) -> bool:
+    is_marked = all(map(policy.attributes.is_generated, file.names))
+    return (
+        role_of_path(file.path) is Role.CODE
+        and file.new_mode is not None
+        and (file.form is Form.UNREAD or (file.form is Form.TEXT and any(hunk.new for hunk in file.hunks)))
+        and not file.path.endswith((".pyi", ".d.ts"))
+        and not is_generated(file, frozenset(file.names if is_marked else ()))
+        and not _says_it_is_generated(file)
+    )
+
+
+def _says_it_is_generated(file: FileChange) -> bool:
+    """A new file's own header. The route does not believe it, but a plant there would only be noise."""
+    return file.base_path is None and is_generated(replace(file, old_lines=file.new_lines), frozenset())
+
+
+def _source(path: str, change: Change, sources: dict[str, str]) -> str:
+    if path not in sources:
+        try:
+            sources[path] = (change.head.read(path, LARGEST_FILE) or b"").decode()
+        except Unreadable as why:
+            raise _Unplantable(f"is {why}") from None
+        except UnicodeDecodeError:
+            raise _Unplantable("is not UTF-8 text") from None
+    return sources[path]
+
+
+def _plants_in(file: FileChange, change: Change, sources: dict[str, str]) -> list[Plant]:
+    language, suffix = language_of(file.path), splitext(file.path)[1]
+    if language is None or language is Language.SQL:
+        raise _Unplantable(f"is in a language ({suffix}) that only takes plants from --plant")
+    source = _source(file.path, change, sources)
+    lines = [number for hunk in file.hunks for number in hunk.new]
+    try:
+        tree = Tree(source, language)
+    except TooComplex as why:
+        raise _Unplantable(f"is {why}") from None
+    if line := first_fault(tree, lines):
+        raise _Unplantable(f"does not parse (line {line})")
+    return [_plant(file.path, source, *site) for site in find_sites(tree, lines)]
+
+
+def _patched(patch: Patch, change: Change, sources: dict[str, str]) -> Iterator[Plant]:
+    """One plant for each file that the patch edits."""
+    files = {path for path, entry in change.head.entries.items() if entry.is_file}
+    for path, hunks in read_patch(patch, files).items():
+        if role_of_path(path) is Role.TEST:
+            raise Failure(f"{patch.name} edits {path}, which is a test.", "plant the bug in the code that it tests")
+        try:
+            source = _source(path, change, sources)
+        except _Unplantable as why:
+            raise Failure(f"{patch.name} edits {path}, which {why}.", "leave that patch out") from None
+        patched = apply_hunks(patch, path, source, hunks)
+        if patched == source:
+            raise Failure(f"{patch.name} leaves {path} as it is.", "make its + lines differ from its - lines")
+        yield _difference(path, source, patched)
+
+
+def _difference(path: str, source: str, patched: str) -> Plant:
+    old, new = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in (source, patched))
+    head = _shared(old, new)
+    tail = _shared(old[head:][::-1], new[head:][::-1])
+    before, after = "".join(old[head : len(old) - tail]), "".join(new[head : len(new) - tail])
+    begin = sum(map(len, old[:head]))
+    return Plant(path, head + 1, PATCH, _shown(before), _shown(after), begin, begin + len(before), after)
+
+
+def _shared(old: list[str], new: list[str]) -> int:
+    return sum(1 for _ in takewhile(bool, map(eq, old, new)))
+
+
+def _plant(path: str, source: str, kind: str, begin: int, stop: int, text: str) -> Plant:
+    left, right = source.rfind("\n", 0, begin) + 1, source.find("\n", stop) % (len(source) + 1)
+    before, after = source[left:right], source[left:begin] + text + source[stop:right]
+    line = source.count("\n", 0, begin) + 1
+    return Plant(path, line, kind, _shown(before), _shown(after), begin, stop, text)
+
+
+def _shown(lines: str) -> str:
+    return lines.replace("\r\n", "\n").removesuffix("\n").removesuffix("\r").removeprefix("\ufeff")

@@ -1,0 +1,52 @@
+"""Every plant that fits in the given lines of one file."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+
+from review_loop.syntax.planting.conditions import condition_sites
+from review_loop.syntax.planting.literals import literal_sites
+from review_loop.syntax.planting.operators import operator_sites
+from review_loop.syntax.planting.quiet import holds_a_message, is_quiet
+from review_loop.syntax.planting.returns import return_sites
+from review_loop.syntax.planting.site import STRINGS, Kind, Site
+from review_loop.syntax.planting.statements import statement_sites
+from review_loop.syntax.tree import Node, Tree
+
+
+def find_sites(tree: Tree, lines: Sequence[int]) -> list[Site]:
+    """`lines` is sorted. A site lies wholly in those lines."""
+    ends = [index for index, letter in enumerate(tree.text) if letter == "\n"]
+    wanted = set(lines)
+    found: dict[tuple[int, int, str], Site] = {}
+    for site in _walk(tree, lines):
+        spanned = range(bisect_left(ends, site.begin) + 1, bisect_left(ends, site.stop) + 2)
+        if wanted.issuperset(spanned) and tree.text[site.begin : site.stop] != site.text:
+            found.setdefault(site[1:], site)
+    return list(found.values())
+
+
+def first_fault(tree: Tree, lines: Sequence[int]) -> int | None:
+    """The line of a syntax error beside these lines. One elsewhere may only be syntax that the parser lacks."""
+    around = [node for node in tree.root.children if _touches(node, lines)]
+    near = (fault for fault in tree.faults if _touches(fault, lines) or any(node.holds(fault) for node in around))
+    return next((fault.start for fault in near), None)
+
+
+def _touches(node: Node, lines: Sequence[int]) -> bool:
+    return bisect_left(lines, node.start) < bisect_right(lines, node.end)
+
+
+def _walk(tree: Tree, lines: Sequence[int]) -> Iterator[Site]:
+    pending = [(tree.root, False)]
+    while pending:
+        node, in_message = pending.pop()
+        if not _touches(node, lines) or is_quiet(node) or (in_message and node.kind in STRINGS):
+            continue
+        in_message = in_message or holds_a_message(node)
+        yield from literal_sites(node, tree)
+        yield from return_sites(node, tree)
+        yield from (site for site in statement_sites(node, tree) if not in_message or site.kind is Kind.GUARD)
+        if not in_message:
+            yield from operator_sites(node, tree)
+            yield from condition_sites(node, tree)
+        pending += [(child, in_message) for child in reversed(node.children)]
