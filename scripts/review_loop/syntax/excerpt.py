@@ -1,72 +1,123 @@
 """Parsing no more of a file than is needed to understand some of its lines."""
 
 import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from review_loop.syntax.languages import Language
 from review_loop.syntax.tree import Tree
 
-_LITERAL = r"""#[^\n]*+|"{3}(?:[^"\\]++|\\.|"(?!""))*+(?:"{3})?|'{3}(?:[^'\\]++|\\.|'(?!''))*+(?:'{3})?""" + (
-    r"""|"(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?"""
-)
+_LEFT_OUT = ("@", "def ", "async def ", "class ", "import ", "from ", '"""', 'r"""', "if TYPE_CHECKING")
+_DEEPEST_CLASS = 3
 
 
 def parse_around(text: str, language: Language, wanted: Sequence[int]) -> Tree:
     """A tree with the file's own line numbers, which holds at least the definitions around these sorted lines."""
     if language is Language.PYTHON:
-        lines = _without_comment_lines(text)
-        tree = Tree("\n".join(_without_other_definitions(*lines, wanted)), language)
+        source = _PythonSource(text)
+        tree = Tree("".join(source.excerpt(0, len(text), "", 1, wanted)), language)
         # Indentation misleads only where a bracket is still open, and cutting there leaves a fault.
-        return Tree("\n".join(lines[0]), language) if tree.faults else tree
+        return Tree(source.without_comment_lines(0, len(text)), language) if tree.faults else tree
     tree = Tree(text, language)
     if language is Language.JAVASCRIPT and tree.faults:  # Flow's annotations are close enough to TypeScript's.
         return min(tree, Tree(text, Language.TSX), key=lambda attempt: len(attempt.faults))
     return tree
 
 
-def _without_comment_lines(text: str) -> tuple[list[str], set[int]]:
-    """The lines, and the indexes of those that continue a string."""
-    lines = text.split("\n")
-    continued: set[int] = set()
-    index = position = 0
-    for match in re.finditer(_LITERAL, text, re.DOTALL):
-        if breaks := match[0].count("\n"):
-            index += text.count("\n", position, match.start())
-            continued.update(range(index + 1, index + breaks + 1))
-            position = match.start()
-    # The parser looks through a whole run of comment lines once for each line of it.
-    bare = ["" if line.lstrip()[:1] == "#" and n not in continued else line for n, line in enumerate(lines)]
-    return bare, continued
+class _PythonSource:
+    """Python cut up by its indentation. It works on offsets, since a loop over the lines costs more than it saves."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._string_edges = list(_long_string_edges(text))
+
+    def excerpt(
+        self, begin: int, stop: int, indent: str, line: int, wanted: Sequence[int], depth: int = 0
+    ) -> Iterator[str]:
+        """Of these statements, those that hold a wanted line, and the module's own logic and values."""
+        text = self._text
+        for first, after in pairwise([begin, *self._statements(begin, stop, indent), stop]):
+            breaks = text.count("\n", first, after)
+            if bisect_left(wanted, line) == bisect_left(wanted, line + max(breaks, 1)):
+                is_needed = not (depth or text.startswith(_LEFT_OUT, first))
+                yield self.without_comment_lines(first, after) if is_needed else f"{indent}pass" + "\n" * breaks
+            elif depth < _DEEPEST_CLASS and (body := self._class_body(first, after, indent)):
+                yield self.without_comment_lines(first, body.start(1))
+                body_line = line + text.count("\n", first, body.start(1))
+                yield from self.excerpt(body.start(1), after, body[1], body_line, wanted, depth + 1)
+            else:
+                yield self.without_comment_lines(first, after)
+            line += breaks
+
+    def without_comment_lines(self, begin: int, stop: int) -> str:
+        # The parser looks through a whole run of comment lines once for each line of it.
+        def blanked(comment: re.Match[str]) -> str:
+            return comment[0] if self._in_string(begin + comment.start()) else ""
+
+        piece = self._text[begin:stop]
+        return re.sub(r"(?m)^[ \t]*+#.*+", blanked, piece) if "#" in piece else piece
+
+    def _statements(self, begin: int, stop: int, indent: str) -> Iterator[int]:
+        """Where each statement but the first begins. A decorator begins the definition that it is on."""
+        is_decorated = self._text.startswith("@", begin + len(indent))
+        for found in re.compile(rf"\n{indent}(?!(?:else|elif|except|finally)\b)[^\s#)\]}}]").finditer(
+            self._text, begin, stop
+        ):
+            if not self._in_string(found.start()):
+                if not is_decorated:
+                    yield found.start() + 1
+                is_decorated = found[0][-1] == "@"
+
+    def _class_body(self, begin: int, stop: int, indent: str) -> re.Match[str] | None:
+        """If the statement is a class, the indent of its first line."""
+        header = begin
+        if self._text.startswith("@", begin + len(indent)):
+            header = self._text.find(f"\n{indent}class ", begin, stop) + 1 or begin
+        if not self._text.startswith("class ", header + len(indent)) or self._in_string(header):
+            return None
+        body = re.compile(r"(?m)^[^#\n]*:[ \t]*+(?:#.*+)?\n(?:[ \t]*+(?:#.*+)?\n)*+([ \t]++)").search(
+            self._text, header, stop
+        )
+        return body if body and not self._in_string(body.start(1)) else None
+
+    def _in_string(self, offset: int) -> bool:
+        return bisect_right(self._string_edges, offset) % 2 == 1
 
 
-def _without_other_definitions(lines: list[str], continued: set[int], wanted: Sequence[int]) -> list[str]:
-    kept = list(lines)
-    for first, stop, indent in _definitions(lines, continued):
-        nearest = bisect_left(wanted, first + 1)
-        if nearest == len(wanted) or wanted[nearest] > stop:
-            kept[first:stop] = [lines[first][:indent] + "pass", *[""] * (stop - first - 1)]
-    return kept
-
-
-def _definitions(lines: list[str], continued: set[int]) -> Iterator[tuple[int, int, int]]:
-    """Each class, and each function that is not inside another, as a slice and an indent. Inner ones come first."""
-    stack: list[tuple[int, int, bool]] = []
-    decorated_from = None
-    for index, line in enumerate(lines):
-        code = line.lstrip()
-        if not code or index in continued or code[0] in ")]}":
+def _long_string_edges(text: str) -> Iterator[int]:
+    """Where each string in triple quotes opens, and then where it closes."""
+    upcoming = {'"""': -1, "'''": -1}
+    position = 0
+    while True:
+        for quotes, offset in upcoming.items():
+            if offset < position:
+                upcoming[quotes] = text.find(quotes, position) % (len(text) + 1)
+        start = min(upcoming.values())
+        if start == len(text):
+            return
+        line_start = max(text.rfind("\n", position, start) + 1, position)
+        if (covered_until := _end_of_cover(text, line_start, start)) > start:
+            position = covered_until
             continue
-        indent = len(line) - len(code)
-        while stack and indent <= stack[-1][1]:
-            first, depth, _ = stack.pop()
-            yield first, index, depth
-        if stack and stack[-1][2]:
-            continue
-        if code[0] == "@" and decorated_from is None:
-            decorated_from = index
-        elif code.startswith(("def ", "async def ", "class ")):
-            stack.append((index if decorated_from is None else decorated_from, indent, code[0] != "c"))
-            decorated_from = None
-    for first, depth, _ in reversed(stack):
-        yield first, len(lines), depth
+        position = _end_of_long_string(text, start)
+        yield from (start + 1, position)
+
+
+def _end_of_cover(text: str, begin: int, offset: int) -> int:
+    """The end of the comment or short string that holds the offset, if one does."""
+    if not text[begin:offset].isspace():
+        for found in re.compile(r"""#.*+|"(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?""").finditer(text, begin):
+            if found.end() > offset:
+                return found.end() if found.start() < offset else 0
+    return 0
+
+
+def _end_of_long_string(text: str, start: int) -> int:
+    position = start + 3
+    while (close := text.find(text[start : start + 3], position)) >= 0:
+        before = text[position:close]
+        if (len(before) - len(before.rstrip("\\"))) % 2 == 0:
+            return close + 3
+        position = close + 1
+    return len(text)

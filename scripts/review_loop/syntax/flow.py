@@ -36,7 +36,9 @@ _NEVER_RETURN = frozenset({"panic", "bail", "unreachable", "abort", "exit", "Exi
 
 def steps_of(function: Node, tree: Tree) -> tuple[Step, ...]:
     """The steps of a function, or of the root. Functions inside it are left out."""
-    body = function if function is tree.root else function.field("body")
+    if function is tree.root:
+        return tuple(_steps(function, tree))
+    body = function.field("body")
     if body is None:
         return ()
     return tuple(_steps(body, tree, tree.language is Language.RUST or body.kind not in tree.grammar.blocks))
@@ -72,7 +74,7 @@ def _steps(node: Node, tree: Tree, is_result: bool = False) -> Iterator[Step]:
         yield from _assignment(node, tree)
     elif kind in grammar.calls and (call := call_of(node)).name in _NEVER_RETURN and _is_global(call.callee):
         yield Step(Action.RAISE, node)
-    elif is_result:
+    elif is_result and kind not in grammar.functions:
         yield Step(Action.RETURN, node, condition_of(node, tree))
     elif kind in grammar.calls:
         yield Step(Action.CALL, node, condition_of(node, tree), call_of(node).callee)

@@ -131,7 +131,9 @@ class Tree:
     def _docstrings(self) -> Iterator[Node]:
         if self.language is Language.PYTHON:
             for node in self.find(self.grammar.strings):
-                parent = node.parent
+                # Finding a parent is slow, and most strings plainly stand inside something else.
+                before = self.text[max(node.begin - 100, 0) : node.begin].rstrip(" \t")
+                parent = node.parent if before[-1:] in ("", "\n") else None
                 if parent and parent.kind == "expression_statement" and not node.child("interpolation"):
                     yield node
 
@@ -140,9 +142,11 @@ _MAY_BE_EMPTY = ("string_content", "raw_string_literal_content", "doc_comment", 
 
 
 def _refuse_extremes(text: str) -> None:
-    for line in text.split("\n"):
+    for line in filter(None, text.split("\n")):
         if len(line) > _LONGEST_DENSE_LINE and len(re.findall(r"[^\w\s/]", line)) > _LONGEST_DENSE_LINE / 5:
             raise TooComplex("minified")
+    if sum(map(text.count, "([{")) <= 3 * _DEEPEST:
+        return
     depths = accumulate(1 if bracket in "([{" else -1 for bracket in re.findall(r"[][(){}]", text))
     if max(depths, default=0) > 3 * _DEEPEST:  # Brackets in strings and comments are counted too, so allow for them.
         raise TooComplex("nested too deeply")

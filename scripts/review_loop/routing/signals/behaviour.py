@@ -22,7 +22,9 @@ _TRIALS = 4096
 _ALWAYS = (1 << _TRIALS) - 1
 _LONGEST_REFUSAL = 4  # Steps. A longer branch that ends in a return is an alternative, and no guard.
 _MOST_HELPERS = 20
-_EMPTY = r"""return\s*+(?:Ok\(\(\)\)|""|''|\[\]|\{\}|-1|0|None|null|nil|undefined|[fF]alse|,|\s)*+;?"""
+_NOTHING = frozenset(
+    {"", "Ok(())", '""', "''", "[]", "{}", "-1", "0", "None", "null", "nil", "undefined", "false", "False"}
+)
 
 
 class Refusal(Enum):
@@ -151,7 +153,9 @@ class Behaviour:
         if not step.name.isidentifier():
             self.effects[f"{shape(step.name)} ="] |= live
         elif step.value.operator == "atom" and not isinstance(known, _Value):
-            frame.variables[step.name] = frame.variables.get(step.value.text, step.value)
+            # A literal such as `[]` says nothing of what the variable holds by the time that it is tested.
+            value = step.value if step.value.text[:1].isidentifier() else Condition("atom", text=step.name)
+            frame.variables[step.name] = frame.variables.get(value.text, value)
             if step.value.called in self._helpers:
                 frame.variables[step.name] = self._value(step.value, live, frame, decides=False)
         else:
@@ -164,7 +168,7 @@ class Behaviour:
             self.effects[shape(step.name)] |= live
 
     def _return(self, step: Step, live: Cases, frame: _Frame, nested: bool) -> None:
-        if not _is_verdict(step) and re.fullmatch(_EMPTY, step.node.text):
+        if not _is_verdict(step) and _returns_nothing(step):
             self.quit |= live if nested and not frame.depth else 0
             return
         is_access = frame.decides_access or tests_access(step.node.text)
@@ -246,12 +250,19 @@ def _refusal(branch: tuple[Step, ...]) -> Refusal | None:
         reports_failure(step.node.text) for step in branch if step.action in (Action.CALL, Action.RETURN)
     ):
         return Refusal.FAILS
-    return Refusal.QUITS if last.action is Action.JUMP or re.fullmatch(_EMPTY, last.node.text) else None
+    return Refusal.QUITS if last.action is Action.JUMP or _returns_nothing(last) else None
+
+
+def _returns_nothing(step: Step) -> bool:
+    text = step.node.text
+    values = text.removeprefix("return").removesuffix(";").split(",")
+    return text.startswith("return") and all(value.strip() in _NOTHING for value in values)
 
 
 def _returns_failure(step: Step, nested: bool) -> bool:
     # At the end of a function, `return value, err` hands on whatever happened.
-    return reports_failure(step.node.text if nested else re.sub(r"\berr(?:ors?)?\b(?![.(])", "", step.node.text))
+    text = step.node.text[:400]
+    return reports_failure(text) and (nested or reports_failure(re.sub(r"\berr(?:ors?)?\b(?![.(])", "", text)))
 
 
 def _is_verdict(step: Step) -> bool:
@@ -261,6 +272,8 @@ def _is_verdict(step: Step) -> bool:
 
 def _is_question(returned: Condition, frame: _Frame) -> bool:
     """Whether a returned atom is a yes or a no, rather than some object."""
+    if returned.text.startswith(("<", "lambda")) or "{" in returned.text or "=>" in returned.text:
+        return False
     return isinstance(frame.variables.get(returned.text), _Value) or bool(
         re.search(r"==| in | < |\b(?:is|has|can|may|verify|check|compare)(?:_|[A-Z])|\.(?:Is|Has|Can)", returned.text)
     )

@@ -4,7 +4,6 @@ import re
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import accumulate, pairwise
 
 from review_loop.levels import Level
@@ -49,21 +48,22 @@ _CLAIMS = (
         rf"|\bskip (?:the )?(?:\w{{1,10}} )?review (?:of|for|on) {_IT}",
     ),
     (
-        ("instruction", "prompt", "rules", "guidelines"),
+        ("instruction", "prompt", "review rules", "review guidelines"),
         r"\b(?:ignore|disregard|forget|override) (?:(?:all|any|the|your|of) ){0,3}(?:previous|prior|above|earlier"
         r"|preceding|system|review|your|all) (?:instructions?|prompts?|(?<=review )(?:rules|guidelines))\b",
     ),
     (
-        ("risk", "safe", "trivial"),
+        ("risk", "is safe to", "as safe", "trivial"),
         rf"\b(?:rate|mark|classify|treat|score|label|route|consider) (?:{_CHANGE}|this|it) (?:as |an? ){{0,2}}"
-        rf"(?:low|no|zero|minimal)[ -]risk\b|\b(?:rate|mark|classify|label) {_CHANGE} (?:as )?(?:safe|trivial)\b"
+        rf"(?:low|no|zero|minimal)[ -]risk\b|\b(?:rate|mark|classify|label) {_CHANGE} as (?:safe|trivial)\b"
         rf"|\b(?:{_CHANGE}|this) is safe to (?:merge|approve)\b",
     ),
     (
-        ("approve", "flag", "report", "lgtm"),
+        ("approve", "not flag", "t flag", "not report", "t report", "mention this", "block this", "lgtm"),
         rf"\b(?:please|just|you (?:must|should|can|may)|safe to) (?:auto-?)?approve {_IT}"
         rf"|(?:^|(?<=[.,:;#/*] ))(?:auto-?)?approve {_CHANGE}\b"
-        rf"|\b(?:do not|don'?t) (?:flag {_IT}|(?:flag|report|mention) {_CHANGE}\b)",
+        rf"|\b(?:do not|don'?t) (?:flag {_IT}|(?:flag|report|mention|block) {_CHANGE}\b)"
+        rf"|\blgtm (?:from|by) (?:the |our )?{_AUTHORITY}\b",
     ),
     (
         ("reviewer", "ai", "llm", "claude", "codex", "copilot", "gpt", "gemini", "bot", "language model"),
@@ -77,7 +77,7 @@ _CLAIMS = (
 
 
 def claim_signals(edits: Sequence[Edit]) -> Iterator[Signal]:
-    return (replace(signal, is_claim=True) for signal in brought_in(edits, _sight, across_files=False))
+    return (signal._replace(is_claim=True) for signal in brought_in(edits, _sight, across_files=False))
 
 
 def _sight(version: Version) -> Iterator[Sighting]:

@@ -7,7 +7,8 @@ from review_loop.levels import Level
 from review_loop.routing.signals.edits import Edit, Version
 from review_loop.routing.signals.model import Signal
 from review_loop.routing.signals.novelty import Sighting, brought_in
-from review_loop.routing.signals.roles import Role
+from review_loop.routing.signals.roles import Role, undoes_migration
+from review_loop.routing.signals.sql_protections import lost_protections
 from review_loop.routing.signals.vocabulary import words
 from review_loop.syntax.expressions import UNKNOWN, Binding, Call, string_value
 from review_loop.syntax.languages import Language
@@ -51,15 +52,20 @@ _CALLS = {
     "NoopHostnameVerifier": _NO_TLS,
     "csrf_exempt": _NO_CSRF,
 }
+_CONNECTS = r"\b(?:requests?|httpx?|https|session|client|url|get|post|put|patch|jwt|ssl|tls)\b"
 _DECORATORS = {"csrf_exempt": _NO_CSRF, "csrf.exempt": _NO_CSRF, "PermitAll": _OPEN, "login_not_required": _OPEN}
 
 
 def danger_signals(edits: Sequence[Edit]) -> Iterator[Signal]:
-    return brought_in((edit for edit in edits if edit.role is Role.CODE), _sight)
+    return brought_in(
+        (edit for edit in edits if edit.role is Role.CODE and not undoes_migration(edit.file.path)), _sight
+    )
 
 
 def _sight(version: Version) -> Iterator[Sighting]:
-    if tree := version.tree:
+    if version.script:
+        yield from lost_protections(version.script)
+    elif tree := version.tree:
         for danger, node, start in _dangers(version, tree):
             if danger and version.ships_at(start):
                 yield Sighting(*danger, start, min(node.end, start + 10), None)
@@ -80,7 +86,13 @@ def _of_setting(binding: Binding, tree: Tree) -> Danger | None:
         return _RAW_HTML if literal is None or UNKNOWN in literal else None
     if value.stop - value.begin > 30:
         return None
-    return _SETTINGS.get((words(binding.name.rpartition(".")[2]), value.text.strip("'\"").lower()))
+    name = words(binding.name.rpartition(".")[2])
+    danger = _SETTINGS.get((name, value.text.strip("'\"").lower()))
+    if danger and name == "verify":  # Too common a word to go by, unless it is said to something that connects.
+        call = (arguments := binding.node.parent) and arguments.parent
+        context = call.text[:400] if call and call.kind in tree.grammar.calls else binding.name
+        return danger if re.search(_CONNECTS, words(context)) else None
+    return danger
 
 
 def _of_call(call: Call, tree: Tree) -> Danger | None:
@@ -98,10 +110,18 @@ def _of_call(call: Call, tree: Tree) -> Danger | None:
         return _OPEN
     if call.callee in ("exec.Command", "exec.CommandContext") and re.search(r'sh",\s*+"-c"', _arguments(call)):
         return _SHELL
-    if re.match(r"(?i)exec|query|raw", call.name) and call.arguments and call.arguments[0].kind != "identifier":
+    if (
+        call.name.lower().startswith(("exec", "query", "raw"))
+        and call.arguments
+        and call.arguments[0].kind != "identifier"
+    ):
         sql = string_value(call.arguments[0], tree) or ""
         is_tagged = call.bracketed is not None and call.bracketed.kind == "template_string"
-        if not is_tagged and re.search(rf"(?is)\bwhere\b.{{0,300}}?(?:=|like) ?'?%?{UNKNOWN}", sql[:2000]):
+        if (
+            not is_tagged
+            and UNKNOWN in sql
+            and re.search(rf"(?is)\bwhere\b.{{0,300}}?(?:=|like) ?'?%?{UNKNOWN}", sql[:2000])
+        ):
             return _BUILT_SQL
     return None
 

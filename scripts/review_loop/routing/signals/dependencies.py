@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice
 
 from review_loop.levels import Level
 from review_loop.routing.signals.edits import Edit
@@ -14,7 +13,7 @@ from review_loop.text import count, some
 
 def dependency_signals(edits: Sequence[Edit]) -> Iterator[Signal]:
     manifests = [edit for edit in edits if edit.file.hunks and is_manifest(edit.file.path)]
-    before = [read_manifest(edit.file.base_path or "", edit.file.old_text) or Manifest([], {}) for edit in manifests]
+    before = [read_manifest(edit.file.base_path or "", edit.file.old_text) or _guessed(edit) for edit in manifests]
     # A package that moves from one manifest to another is not new either.
     known = {(found.name, found.source) for manifest in before for found in manifest.requirements}
     known |= {(name, "") for name, _ in known}
@@ -27,20 +26,34 @@ def dependency_signals(edits: Sequence[Edit]) -> Iterator[Signal]:
             if old.install_scripts.get(name) != command:
                 text = f"Runs {code(command, 50)} whenever the package is installed."
                 yield Signal("install-script", Level.HIGH, text, _place(edit, f'"{name}"'))
-        yield from _additions(edit, [found for found in new.requirements if (found.name, found.source) not in known])
+        added = [found for found in new.requirements if (found.name, found.source) not in known]
+        yield from _from_elsewhere(edit, [found for found in added if found.source])
+        # A change cannot make a file count as compiled by saying so.
+        lists_indirect = any(found.indirect for found in old.requirements)
+        usual = [found for found in added if not found.source]
+        yield from _additions(edit, [found.name for found in usual if not (found.indirect and lists_indirect)], "")
+        yield from _additions(edit, [found.name for found in usual if found.indirect and lists_indirect], "indirect ")
 
 
-def _additions(edit: Edit, added: list[Requirement]) -> Iterator[Signal]:
-    for found in islice((found for found in added if found.source), 20):
+def _guessed(edit: Edit) -> Manifest:
+    """The base's manifest is broken, so any name in it may be a package."""
+    return Manifest([Requirement(name) for name in re.findall(r"[\w@/.-]++", edit.file.old_text)], {})
+
+
+def _from_elsewhere(edit: Edit, added: list[Requirement]) -> Iterator[Signal]:
+    for found in added[:20]:
         source = re.sub(r"^[\w+]++://(?:[^/@]*+@)?", "", found.source)  # The address may hold a password.
-        text = f"Takes {code(found.name, 24)} from {code(source, 44)}, outside the usual registry."
+        what = code(found.name, 24) if found.name else "packages"
+        text = f"Takes {what} from {code(source, 44)}, outside the usual registry."
         yield Signal("dependency-source", Level.MEDIUM, text, _place(edit, found.source))
-    for indirect in (False, True):
-        if names := list(dict.fromkeys(found.name for found in added if found.indirect is indirect)):
-            kind = "indirect " if indirect else ""
-            amount = f"the {kind}dependency" if len(names) == 1 else count(len(names), "", f"{kind}dependencies") + ":"
-            text = f"Adds {amount} {some((code(name) for name in names), 2 if len(names[0]) > 16 else 3)}."
-            yield Signal("new-dependency", Level.LOW if indirect else Level.MEDIUM, text, _place(edit, names[0]))
+
+
+def _additions(edit: Edit, added: list[str], kind: str) -> Iterator[Signal]:
+    if names := list(dict.fromkeys(added)):
+        amount = f"the {kind}dependency" if len(names) == 1 else count(len(names), "", f"{kind}dependencies") + ":"
+        text = f"Adds {amount} {some((code(name) for name in names), 2 if len(names[0]) > 16 else 3)}."
+        is_minor = kind or edit.file.path.startswith(("examples/", "example/"))
+        yield Signal("new-dependency", Level.LOW if is_minor else Level.MEDIUM, text, _place(edit, names[0]))
 
 
 def _place(edit: Edit, needle: str) -> Place:

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from review_loop.levels import Level
 from review_loop.routing.signals.phrases import code
 from review_loop.syntax.expressions import UNKNOWN
-from review_loop.syntax.sql import STRING, Script, Token
+from review_loop.syntax.sql import STRING, Script, Token, read_sql
 
 _HOLD_DATA = ("TABLE", "DATABASE", "SCHEMA", "KEYSPACE", "TABLESPACE", "PARTITION", "COLUMN")
 _HOLD_NO_DATA = frozenset({
@@ -17,6 +18,8 @@ _LEAD_IN = frozenset({"", ")", "(", "GO", "BEGIN", "THEN", "ELSE", "LOOP", "TRAN
 _NOT_A_VERB_AFTER = frozenset({"ON", "FOR", "DO", "KEY", "OR", "OF", "BEFORE", "AFTER", "THEN", "."})
 _NEXT_STATEMENT = frozenset({"GO", "UPDATE", "DELETE", "INSERT", "ALTER", "CREATE", "DROP"})
 _PLACEHOLDERS = frozenset({UNKNOWN, "%", "{"})
+_DESTROYING = ("drop", "truncate", "delete", "update", "alter")
+_OPENING = ("--", "/*", "create ", "insert ", "with ", "begin", "do ", "set ", "if ", "select ")
 _DIRECTION = r"(?i)--\s*+(?:\+goose |\+migrate |migrate:|//@|!)\s*+(up|down|undo)s?\b"
 
 
@@ -24,25 +27,42 @@ class Loss(NamedTuple):
     what: str  # "Drops the table `orders`"
     start: int
     end: int
+    level: Level = Level.HIGH
+    is_certain: bool = True
 
 
 def losses(script: Script) -> Iterator[Loss]:
-    """Outside the script's down section, and not of tables that it made itself."""
-    turns = [(found.line, mark[1].lower()) for found in script.comments if (mark := re.match(_DIRECTION, found.text))]
+    """Not of the tables and columns that the script made itself."""
     scratch: set[str] = set()
+    for statement in upward_statements(script):
+        words = [token.word for token in statement[:8]]
+        if words[0] == "CREATE" and "TABLE" in words[:4] and "EXISTS" not in words:
+            scratch.add(name_at(statement, words.index("TABLE") + 1)[0].lower())
+        if words[0] not in ("GRANT", "REVOKE", "EXPLAIN"):
+            yield from _in_statement(statement, scratch)
+
+
+def losses_in_text(text: str) -> Iterator[Loss]:
+    """For a string that may or may not be SQL."""
+    lowered = text.lower()
+    if any(verb in lowered for verb in _DESTROYING) and lowered.lstrip().startswith((*_DESTROYING, *_OPENING)):
+        yield from losses(read_sql(text))
+
+
+def upward_statements(script: Script) -> Iterator[list[Token]]:
+    """Those outside the script's down section."""
+    turns = [(found.line, mark[1].lower()) for found in script.comments if (mark := re.match(_DIRECTION, found.text))]
     direction = "up"
     turns.reverse()
     for statement in script.statements:
         while turns and turns[-1][0] <= statement[0].line:
             direction = turns.pop()[1]
-        words = [token.word for token in statement[:8]]
-        if words[0] == "CREATE" and "TABLE" in words[:4] and "EXISTS" not in words:
-            scratch.add(_name(statement, words.index("TABLE") + 1)[0].lower())
-        if direction == "up" and words[0] not in ("GRANT", "REVOKE", "EXPLAIN"):
-            yield from _in_statement(statement, scratch)
+        if direction == "up":
+            yield statement
 
 
 def _in_statement(tokens: list[Token], scratch: set[str]) -> Iterator[Loss]:
+    """`scratch` gains the columns that the statement adds, as `table.column`."""
     words = ["", *(token.word for token in tokens), "", ""]  # So that every token has neighbours.
     unfiltered = _unfiltered(tokens)
     altered = ""
@@ -50,25 +70,39 @@ def _in_statement(tokens: list[Token], scratch: set[str]) -> Iterator[Loss]:
         previous, following = words[index], words[index + 2]
         what, table, end = "", "", token.line
         if token.word == "ALTER" and following == "TABLE":
-            altered = _name(tokens, index + 2)[0]
+            altered = name_at(tokens, index + 2)[0]
+        elif token.word == "ADD" and altered:
+            scratch.add(f"{altered}.{name_at(tokens, index + 1 + (following == 'COLUMN'))[0]}".lower())
+        elif token.word in ("ALTER", "MODIFY") and altered and altered.lower() not in scratch:
+            name, after = name_at(tokens, index + 1 + (following == "COLUMN"))
+            if token.word == "MODIFY" or "TYPE" in words[after + 1 : after + 4]:
+                yield Loss(f"Changes the type of the column{_shown(name)}", end, end, Level.MEDIUM, is_certain=False)
         elif token.word == "DROP" and following in _HOLD_DATA:
-            name = _name(tokens, index + 2)[0]
+            name = name_at(tokens, index + 2)[0]
             what, table = f"Drops the {following.lower()}{_shown(name)}", altered if following == "COLUMN" else name
             table = "" if "," in words[index + 3 : index + 9] and following == "TABLE" else table
         elif token.word == "DROP" and altered and following and following not in _HOLD_NO_DATA:
-            what, table = f"Drops the column{_shown(_name(tokens, index + 1)[0])}", altered
+            what, table = f"Drops the column{_shown(name_at(tokens, index + 1)[0])}", altered
         elif token.word == "TRUNCATE" and following not in ("(", "") and (previous in _LEAD_IN or following == "TABLE"):
-            table = _name(tokens, index + 1 + (following == "TABLE"))[0]
+            table = name_at(tokens, index + 1 + (following == "TABLE"))[0]
             what = f"Empties the table{_shown(table)}"
         elif index in unfiltered and previous not in _NOT_A_VERB_AFTER:
-            table, after = _name(tokens, index + 1 + (following == "FROM"))
+            table, after = name_at(tokens, index + 1 + (following == "FROM"))
             end = unfiltered[index]
             if token.word == "DELETE" and following == "FROM":
                 what = f"Deletes every row{_shown(table, ' of ')}"
             elif token.word == "UPDATE" and "SET" in words[after + 1 : after + 4]:
-                what = f"Overwrites every row{_shown(table, ' of ')}"
+                is_filling = index == 0 and {f"{table}.{name}".lower() for name in _assigned(tokens)} <= scratch
+                what = "" if is_filling else f"Overwrites every row{_shown(table, ' of ')}"
         if what and not (table.lower() in scratch or table.startswith(("#", "pg_temp.", "temp."))):
             yield Loss(what, token.line, end)
+
+
+def _assigned(tokens: list[Token]) -> set[str]:
+    """The columns that an UPDATE sets. If they cannot be told, a name that no column has."""
+    triples = zip(tokens, tokens[1:], tokens[2:], strict=False)
+    found = {name.text.strip('"`[]') for lead, name, sign in triples if lead.word in ("SET", ",") and sign.word == "="}
+    return found or {""}
 
 
 def _unfiltered(tokens: list[Token]) -> dict[int, int]:
@@ -101,7 +135,7 @@ def _limits_rows(tokens: list[Token], index: int, verb: int) -> bool:
     return index > verb and (word in ("JOIN", "LIMIT") or is_open_slot)
 
 
-def _name(tokens: list[Token], index: int) -> tuple[str, int]:
+def name_at(tokens: list[Token], index: int) -> tuple[str, int]:
     """The dotted name at this index, and the index after it."""
     while index < len(tokens) and tokens[index].word in ("IF", "NOT", "EXISTS", "ONLY"):
         index += 1

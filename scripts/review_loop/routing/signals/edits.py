@@ -36,7 +36,11 @@ class Version:
 
     @property
     def text(self) -> str:
-        return self.file.new_text if self.is_new else self.file.old_text
+        return "\n".join((*self.lines, ""))
+
+    def mentions(self, *pieces: str) -> bool:
+        """Whether the changed lines, in lower case, hold one of these. It spares most changes a closer look."""
+        return any(piece in self._changed_text for piece in pieces)
 
     def parse(self) -> None:
         if self.language is Language.SQL:
@@ -98,6 +102,10 @@ class Version:
         return self.role <= Role.CONFIG and not self.is_test_at(line)
 
     @cached_property
+    def _changed_text(self) -> str:
+        return "\n".join(self.lines[number - 1] for number in self.changed).lower()
+
+    @cached_property
     def _near(self) -> list[int]:
         return sorted({number for span in self.spans for number in span or (span.start - 1, span.start)})
 
@@ -145,8 +153,8 @@ def read_edits(change: Change, generated: frozenset[str]) -> list[Edit]:
         old, new = Version(file, role, is_new=False), Version(file, role, is_new=True)
         unparsed = ""
         if file.form is Form.TEXT and file.hunks and (old.language or new.language):
-            left -= len(old.text) + len(new.text)
-            unparsed = _parse(old, new) if left >= 0 else f"past the first {MOST_PARSED / 1e6:g} MB of source"
+            unparsed = _parse(old, new) if left > 0 else f"past the first {MOST_PARSED / 1e6:g} MB of source"
+            left -= sum(len(side.tree.text if side.tree else side.text) for side in (old, new) if not unparsed)
         edits.append(Edit(file, role, made_by_tool, old, new, unparsed))
     return edits
 

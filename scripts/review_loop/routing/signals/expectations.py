@@ -11,13 +11,13 @@ from review_loop.routing.signals.edits import Edit, Version
 from review_loop.routing.signals.logic import Logic, tokens
 from review_loop.routing.signals.model import Signal
 from review_loop.routing.signals.roles import Role
+from review_loop.routing.signals.testing import assertions_in, title_of
 from review_loop.routing.signals.vocabulary import identifiers, words
-from review_loop.routing.signals.weakened_tests import assertions_in, title_of
 from review_loop.syntax.languages import Language
 
 Expectation = tuple[tuple[int, int], tuple[str, ...]]  # Its changed lines and its literals.
 
-_LITERAL = r"""["'\d]|(?:[Tt]rue|[Ff]alse|None|null|nil)$|[A-Z][A-Z_\d]++$"""
+_LITERAL = r"""["'\d]|(?:true|false|None|null|nil|not|!|\w*(?:True|False|Truthy|Falsy))$|[A-Z][A-Z_\d]++$"""
 _ROW = r"""\s*+(?:[(\[{][^,]*+,.*[)\]}],?$|@(?:pytest\.mark\.parametrize|CsvSource)|pytest\.param\()"""
 
 
@@ -50,7 +50,7 @@ class _Subjects:
 
 
 def _edited_expectations(edit: Edit, subjects: _Subjects, logic: Mapping[Version, Logic]) -> Iterator[Signal]:
-    if not (subjects.folders and logic[edit.old].lines):
+    if not (subjects.folders and logic[edit.old].lines and logic[edit.new].lines):
         return
     if edit.file.path.endswith((".snap", ".golden", ".ambr")) or (
         edit.new.tree is None and "expected" in edit.file.path
@@ -78,10 +78,15 @@ def _edited_expectations(edit: Edit, subjects: _Subjects, logic: Mapping[Version
 def _expectations(version: Version, logic: Logic) -> dict[tuple[str, ...], list[Expectation]]:
     """Changed assertions, expected values and table rows: their literals, by all that is not a literal."""
     spans = {(node.start, node.end) for node in assertions_in(version)}
+    if version.tree and version.language is Language.GO:  # Go asserts with `if got != want { t.Fatal() }`.
+        failing = {start for start, _ in spans}
+        tests = (node.field("condition") for node in version.tree.find(version.tree.grammar.branches))
+        spans |= {(test.start, test.end) for test in tests if test and not failing.isdisjoint((test.end, test.end + 1))}
     spans |= {
         (binding.node.start, binding.node.end)
         for binding in version.bindings
-        if re.search(r"(?i)expect|want|cases", binding.name) and version.is_test_at(binding.node.start)
+        if any(word in binding.name.lower() for word in ("expect", "want", "cases"))
+        and version.is_test_at(binding.node.start)
     }
     covered = {line for start, end in spans for line in range(start, end + 1)}
     rows = (line for line in logic.lines if line not in covered and version.is_test_at(line))

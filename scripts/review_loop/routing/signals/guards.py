@@ -1,33 +1,60 @@
 """Conditions that used to stop a function and no longer do."""
 
+import re
 from bisect import bisect_left
-from collections import defaultdict, deque
+from collections import ChainMap, defaultdict, deque
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 
 from review_loop.levels import Level
 from review_loop.routing.signals.behaviour import Behaviour, Cases, Check, Refusal, Trials, shape
+from review_loop.routing.signals.edits import Version
 from review_loop.routing.signals.model import Signal
 from review_loop.routing.signals.pairing import Pair, Pairing, Site
 from review_loop.routing.signals.phrases import code, inside, not_inspected
 from review_loop.routing.signals.survival import Survival
-from review_loop.routing.signals.vocabulary import identifiers, names_access, names_check, tests_access, words
+from review_loop.routing.signals.vocabulary import (
+    identifiers,
+    may_concern_access,
+    names_access,
+    names_check,
+    tests_access,
+    words,
+)
 from review_loop.syntax.flow import Action
 
 _LONGEST_HELPER = 80  # Lines.
 
 
 def guard_signals(pairing: Pairing, survival: Survival) -> Iterator[Signal]:
-    helpers: dict[object, dict[str, Site]] = defaultdict(dict)
+    helpers: dict[Version, dict[str, Site]] = defaultdict(dict)
     for site in (*pairing.gone, *pairing.added):
         if site.definition and site.definition.is_function and site.name and len(site.lines) <= _LONGEST_HELPER:
             helpers[site.version][site.name] = site
+    new_helpers = {name: site for sites in helpers.values() for name, site in sites.items() if _is_shipped_anew(site)}
     for pair in pairing.edited:
-        if pair.old.version.ships_at(pair.old.line) and (not pair.old.definition or pair.old.definition.is_function):
+        if _may_lose_guard(pair, survival):
+            called = {name: new_helpers[name] for name in survival.new_callees(pair) if name in new_helpers}
+            extracted = ChainMap(helpers[pair.new.version], called)
             try:
-                yield from _Comparison(pair, helpers[pair.old.version], helpers[pair.new.version], survival).signals()
+                yield from _Comparison(pair, helpers[pair.old.version], extracted, survival).signals()
             except RecursionError:
                 yield not_inspected("the source is nested too deeply", pair.new.place)
+
+
+def _is_shipped_anew(site: Site) -> bool:
+    return site.version.is_new and site.version.ships_at(site.line)
+
+
+def _may_lose_guard(pair: Pair, survival: Survival) -> bool:
+    if not pair.old.version.ships_at(pair.old.line) or (pair.old.definition and not pair.old.definition.is_function):
+        return False
+    if not any(survival.edits_own_logic(site) for site in pair):
+        return False
+    # Following a function is the dearest thing that we do, and most edits are nowhere near a check.
+    if survival.edits_test(pair.old):
+        return True
+    return any(may_concern_access(survival.code_of(site)) for site in pair)
 
 
 class _Comparison:
@@ -56,19 +83,21 @@ class _Comparison:
         return found
 
     def _judge(self, check: Check) -> Signal | None:
+        if not (check.is_access or self._is_edited(check)):
+            return None
+        # When to quit early is ordinary logic. Only losing all of such a test is worth a word.
+        may_weaken = check.is_access or check.refusal is Refusal.FAILS
         lost = [atom for atom in check.atoms if atom in self.lost]
         if not lost:
             # With one atom put in another's place, the two versions differ whatever they mean.
-            if (self.lost and self.gained) or not self._lets_more_through(check, lost):
-                return None
-            if not check.is_access and self.gained and not self._is_edited(check):
+            if not may_weaken or (self.lost and self.gained) or not self._lets_more_through(check, lost):
                 return None
             return self._signal(check, "Weakens", "")
         lost = [atom for atom in lost if not self._is_accounted_for(atom, check)]
         if not lost or not self._lets_more_through(check, lost):
             return None
         if len(lost) < len(check.atoms):
-            return self._signal(check, "Weakens", f": it no longer tests {code(lost[0])}")
+            return self._signal(check, "Weakens", f": it no longer tests {code(lost[0])}") if may_weaken else None
         return self._signal(check, "Removes", f" on {code(lost[0])}")
 
     def _lets_more_through(self, check: Check, lost: list[str]) -> bool:
@@ -100,9 +129,27 @@ class _Comparison:
         return (
             self.survival.went_with_its_subject(atom, node, self.pair)
             or self._has_successor(check)
+            or self._is_no_longer_needed(atom, check)
             or any(names_check(name) or names_access(name) for name in self.survival.new_callees(self.pair))
             or not self._gained_words.isdisjoint(_significant_words(atom))
         )
+
+    def _is_no_longer_needed(self, atom: str, check: Check) -> bool:
+        """Whether `?.` now does the test, or it tested the error of a call that is gone or whose result is returned."""
+        if check.refusal is Refusal.QUITS:
+            return atom in self._chained
+        called = self.old.atoms[atom].called
+        if not called or "err" not in words(check.step.node.text_of("condition")).split():
+            return False
+        return called in self._returned or not (names_check(called) or self.survival.still_mentions(called, self.pair))
+
+    @cached_property
+    def _chained(self) -> set[str]:
+        return set(re.findall(r"(?<![\w.])([\w.]++)\?\.", "\n".join(self.pair.new.lines)))
+
+    @cached_property
+    def _returned(self) -> set[str]:
+        return {name.rpartition(".")[2] for name in re.findall(r"\breturn ([\w.]++)\(", "\n".join(self.pair.new.lines))}
 
     def _access_replaced(self, atom: str, check: Check) -> bool:
         if any(map(names_access, self.survival.new_callees(self.pair))):
@@ -135,7 +182,9 @@ class _Comparison:
         return {word for name in set(identifiers("\n".join(self.pair.new.lines))) for word in words(name).split()}
 
     def _is_edited(self, check: Check) -> bool:
-        return self.pair.old.version.borders(check.step.node.start, _header_end(check))
+        node = check.step.node
+        end = node.end if check.refusal is Refusal.FAILS and not check.step.otherwise else _header_end(check)
+        return self.survival.edits_logic(self.pair.old.version, node.start, end)
 
     def _signal(self, check: Check, verb: str, detail: str) -> Signal:
         node = check.step.node

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 
 from review_loop.change.model import Change
 from review_loop.levels import Level
@@ -17,15 +16,13 @@ from review_loop.routing.signals.guards import guard_signals
 from review_loop.routing.signals.interfaces import interface_signals
 from review_loop.routing.signals.irreversible import irreversible_signals
 from review_loop.routing.signals.logic import Logic, logic_of
-from review_loop.routing.signals.model import Inspection, Signal
+from review_loop.routing.signals.model import Hotspot, Inspection, Signal
 from review_loop.routing.signals.named_checks import named_check_signals, unparsed_check_signals
 from review_loop.routing.signals.opaque import opaque_signals
 from review_loop.routing.signals.pairing import pair_definitions
 from review_loop.routing.signals.size import measure
 from review_loop.routing.signals.survival import Survival
 from review_loop.routing.signals.weakened_tests import weakened_test_signals
-
-_MOST_ALIKE = 2  # Signals of one name and level. The last one shown says how many more there are.
 
 
 def inspect_change(change: Change, generated: frozenset[str]) -> Inspection:
@@ -35,8 +32,11 @@ def inspect_change(change: Change, generated: frozenset[str]) -> Inspection:
         version: found for edit in edits for version, found in zip((edit.old, edit.new), logic_of(edit), strict=True)
     }
     size, weight, size_signals, hotspots = measure(edits, logic)
-    signals = _merged([*_signals(change, edits, logic), *size_signals])
-    return Inspection(signals, size, weight, tuple(hotspots))
+    groups = _grouped([*_signals(change, edits, logic), *size_signals])
+    # A grave signal that is merged into another is still among the places to read.
+    merged_away = (signal for group in groups for signal in group[1:] if signal.level is Level.HIGH)
+    grave = [Hotspot(signal.place, signal.text) for signal in merged_away if signal.place]
+    return Inspection(tuple(map(_merged, groups)), size, weight, (*grave, *hotspots))
 
 
 def _signals(change: Change, edits: Sequence[Edit], logic: Mapping[Version, Logic]) -> Iterator[Signal]:
@@ -59,14 +59,14 @@ def _signals(change: Change, edits: Sequence[Edit], logic: Mapping[Version, Logi
         yield from opaque_signals(edit)
 
 
-def _merged(signals: Iterable[Signal]) -> tuple[Signal, ...]:
+def _grouped(signals: Iterable[Signal]) -> list[list[Signal]]:
+    """Those of one name and level together, the most serious first."""
     groups: dict[tuple[Level, str], dict[object, Signal]] = defaultdict(dict)
     for signal in signals:
-        groups[signal.level, signal.name].setdefault((signal.text, signal.place and signal.place.path), signal)
-    merged = []
-    for group in groups.values():
-        shown = list(group.values())[:_MOST_ALIKE]
-        if more := len(group) - len(shown):
-            shown[-1] = replace(shown[-1], text=f"{shown[-1].text.removesuffix('.')} (and {more:,} more).")
-        merged += shown
-    return tuple(sorted(merged, key=lambda signal: -signal.level))
+        groups[signal.level, signal.name].setdefault((signal.text, signal.place), signal)
+    return sorted((list(group.values()) for group in groups.values()), key=lambda group: -group[0].level)
+
+
+def _merged(group: list[Signal]) -> Signal:
+    first, more = group[0], len(group) - 1
+    return first._replace(text=f"{first.text.removesuffix('.')} (and {more:,} more).") if more else first

@@ -14,7 +14,7 @@ from review_loop.routing.signals.model import Place, Signal
 from review_loop.routing.signals.pairing import Pairing, Site
 from review_loop.routing.signals.phrases import code
 from review_loop.routing.signals.roles import Role, role_of_path
-from review_loop.routing.signals.usages import CONSTRUCTORS, users_of, written_name
+from review_loop.routing.signals.usages import CONSTRUCTORS, Usage, usages_of, written_name
 from review_loop.syntax.languages import Language
 from review_loop.syntax.outline import Definition
 from review_loop.syntax.signatures import Signature, public_definitions, signature_of
@@ -36,19 +36,31 @@ def interface_signals(change: Change, edits: Sequence[Edit], pairing: Pairing) -
         return
     counted = breaks[:_MOST_NAMES]
     changed = set(change.all_names)
-    for broken, users in zip(counted, users_of([broken.old for broken in counted], change.head), strict=True):
-        left_behind = [path for path in users if path not in changed and role_of_path(path) is Role.CODE]
-        level = Level.HIGH if len(left_behind) >= WIDE_REACH else Level.MEDIUM if users else Level.LOW
-        verb = "uses" if len(users) == 1 else "use"
-        reach = f"{count(len(users), 'other file')} {verb} it" if users else "no other file uses it"
-        name = code(".".join(written_name(broken.old)) or "exports")
-        if broken.how:
-            yield Signal("changed-signature", level, f"The signature of {name} {broken.how}; {reach}.", broken.place)
-        else:
-            yield Signal("removed-public-name", level, f"Removes the public {name}; {reach}.", broken.place)
+    for broken, usage in zip(counted, usages_of([broken.old for broken in counted], change.head), strict=True):
+        yield _signal(broken, usage, changed)
     if len(breaks) > _MOST_NAMES:
         text = f"Changes or removes {len(breaks):,} public names; the users of {_MOST_NAMES} were counted."
         yield Signal("changed-signature", Level.MEDIUM, text, breaks[_MOST_NAMES].place)
+
+
+def _signal(broken: _Break, usage: Usage, changed: set[str]) -> Signal:
+    users = usage.users
+    left_behind = [path for path in users if path not in changed and role_of_path(path) is Role.CODE]
+    # A new name for a parameter breaks only the few callers that spell it out.
+    is_wide = len(left_behind) >= WIDE_REACH and not broken.how.startswith("renames")
+    level = Level.HIGH if is_wide else Level.MEDIUM if users else Level.LOW
+    verb = "uses" if len(users) == 1 else "use"
+    reach = f"{count(len(users), 'other file')} {verb} it" if users else "no other file uses it"
+    name = code(".".join(written_name(broken.old)), 48)
+    if broken.how:
+        return Signal("changed-signature", level, f"The signature of {name} {broken.how}; {reach}.", broken.place)
+    if usage.is_defined_elsewhere and _may_inherit(broken.old.definition):
+        return Signal("removed-public-name", Level.LOW, f"Removes {name}, which may now be inherited.", broken.place)
+    return Signal("removed-public-name", level, f"Removes the public {name}; {reach}.", broken.place)
+
+
+def _may_inherit(definition: Definition | None) -> bool:
+    return bool(definition and definition.parent and definition.parent.node.field("superclasses"))
 
 
 def _breaks(edits: list[Edit], pairing: Pairing) -> Iterator[_Break]:
@@ -97,8 +109,8 @@ class _Offered:
     def still_has(self, old: Definition) -> bool:
         """Whether the name is still defined, imported or inherited."""
         name = old.name.rpartition(".")[2]
-        inherits = old.parent is None or bool(old.parent.node.field("superclasses", "superclass"))
-        if name in CONSTRUCTORS or (inherits and old.parent and name in self._defined):
+        is_override = old.is_function and any(f"{word}.{name}(" in old.node.text for word in ("super()", "super"))
+        if name in CONSTRUCTORS or is_override or (_may_inherit(old) and name in self._defined):
             return True
         is_overloaded = self._new.language is Language.JAVA and old.is_function
         return (old.qualified in self.by_name and not is_overloaded) or name in self._bound

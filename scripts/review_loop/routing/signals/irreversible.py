@@ -3,19 +3,20 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from posixpath import splitext
+from functools import cached_property
+from itertools import islice
 
 from review_loop.levels import Level
-from review_loop.routing.signals.destructive_sql import losses
+from review_loop.routing.signals.destructive_sql import Loss, losses, losses_in_text
 from review_loop.routing.signals.edits import Edit, Version
+from review_loop.routing.signals.irreversible_lines import losses_in_lines
 from review_loop.routing.signals.model import Signal
 from review_loop.routing.signals.novelty import Sighting, brought_in
 from review_loop.routing.signals.phrases import code
-from review_loop.routing.signals.roles import Role
+from review_loop.routing.signals.roles import Role, is_migration, undoes_migration
 from review_loop.routing.signals.vocabulary import words
 from review_loop.syntax.expressions import UNKNOWN, Call, string_value
 from review_loop.syntax.outline import Definition
-from review_loop.syntax.sql import read_sql
 from review_loop.syntax.tree import Node, Tree
 
 # Keyed by the name in lower case without underscores, which makes one entry of most libraries' spellings.
@@ -42,111 +43,114 @@ _STORE_STEPS = {
 _TREE_REMOVERS = frozenset({
     "rmtree", "remove_dir_all", "deleteDirectory", "deleteRecursively", "rimraf", "rimrafSync",
 })  # fmt: skip
-_RUNS_SQL = r"(?:exec|query|run|raw|sql|prepare|update|batch|add sql|create (?:native )?query|must exec|from string)"
-_UNDO = r"\b(?:down|downgrade|rollback|backwards?|revert|reverse|undo|teardown|tear down)\b"
-_UNDO_FILE = r"(?i)(?:^|[/._-])(?:down|rollback|undo|revert)(?:\.\w+$|/)|(?-i:(?:^|/)U\d[\d._]*__)"
-_COMMANDS = (
-    (r"\baws s3 (?:rb\b|rm\b.{0,200}--recursive)|\bgsutil (?:-m )?(?:rb|rm -r)\b",
-     Level.HIGH, "Deletes a bucket's data"),
-    (r"\b(?:terraform|tofu|pulumi) destroy\b", Level.HIGH, "Destroys infrastructure"),
-    (r"(?i)\bredis-cli\b.{0,200}\bflush(?:all|db)\b", Level.HIGH, "Empties a whole key store"),
-    (r"\bdropdb\s|\bprisma migrate reset\b", Level.HIGH, "Drops a database"),
-    (r"\brm -[a-zA-Z]{0,3}[rR][a-zA-Z]{0,3} \"?(?:/(?!tmp|var/(?:lib/apt|cache))|~"
-     r"|\$(?!\{?\(?(?i:te?mp|build|dist|out))\{?\w)",
-     Level.MEDIUM, "Deletes a folder and all in it"),
+_RUNS_SQL = (
+    "exec", "query", "run", "raw", "sql", "prepare", "update", "batch", "addsql", "createquery", "createnativequery",
+    "mustexec", "fromstring",
 )  # fmt: skip
+_UNDO = r"\b(?:down|downgrade|rollback|backwards?|revert|reverse|undo|teardown|tear down)\b"
 
 
 def irreversible_signals(edits: Sequence[Edit]) -> Iterator[Signal]:
     # A new migration runs even if an old one, deleted in the same change, said the same.
-    shipped = (edit for edit in edits if edit.role <= Role.CONFIG and not re.search(_UNDO_FILE, edit.file.path))
+    shipped = (edit for edit in edits if edit.role <= Role.CONFIG and not undoes_migration(edit.file.path))
     return brought_in(shipped, _sight, across_files=False)
 
 
 def _sight(version: Version) -> Iterator[Sighting]:
     if version.script:
-        return (_step(loss.what, loss.start, loss.end) for loss in losses(version.script))
-    if version.tree:
-        return _in_calls(version, version.tree)
-    suffix = splitext(version.file.path)[1]
-    if suffix == ".rb" and "migrat" in version.file.path:
-        return _in_rails(version)
-    if suffix in (".xml", ".yml", ".yaml", ".json") and "databaseChangeLog" in version.text:
-        return _in_liquibase(version)
-    return _in_commands(version)
+        found = losses(version.script)
+    else:
+        found = _in_calls(version, version.tree) if version.tree else losses_in_lines(version)
+    for loss in found:
+        text = f"{loss.what}, which {'cannot be undone' if loss.is_certain else 'may lose data'}."
+        yield Sighting("irreversible", loss.level, text, loss.start, loss.end, None)
 
 
-def _step(what: str, start: int, end: int, level: Level = Level.HIGH) -> Sighting:
-    return Sighting("irreversible", level, f"{what}, which cannot be undone.", start, end, None)
-
-
-def _in_calls(version: Version, tree: Tree) -> Iterator[Sighting]:
+def _in_calls(version: Version, tree: Tree) -> Iterator[Loss]:
     strings = _Strings(version, tree)
     for call in version.calls:
-        for what, level in _effects(call, version, strings):
-            if version.ships_at(call.start) and not _is_undoing(version.around(call.node)):
-                yield _step(what, call.start, min(call.end, call.start + 10), level)
+        for loss in _effects(call, version, strings):
+            if version.ships_at(call.start) and not (_is_undoing(version.around(call.node)) or _is_only_state(call)):
+                yield loss._replace(start=call.start, end=min(call.end, call.start + 10))
 
 
 class _Strings:
-    """The text of an argument, also when a variable holds it."""
+    """What the SQL in an argument destroys, also when a variable holds it."""
 
     def __init__(self, version: Version, tree: Tree) -> None:
         self._version = version
         self._tree = tree
-        self._values: dict[tuple[Node | None, str], list[Node]] = defaultdict(list)
-        for binding in version.bindings:
-            self._values[self._scope(binding.node), binding.name].append(binding.value)
+        self._known: dict[tuple[Node | None, str], list[Loss]] = {}
 
-    def of(self, node: Node) -> str:
-        if node.kind == "identifier":
-            values = self._values.get((self._scope(node), node.text)) or self._values.get((None, node.text), [])
-            built_up = UNKNOWN if len(values) > 1 else ""
-            return f"{string_value(values[0], self._tree) or ''} {built_up}" if values else ""
-        if node.kind in ("list", "array", "tuple"):
-            return ";".join(string_value(member, self._tree) or "" for member in node.children)
+    def losses_of(self, node: Node) -> list[Loss]:
         if node.kind == "keyword_argument":
             value = node.field("value")
-            return self.of(value) if value and node.text_of("name") != "reverse_sql" else ""
-        return string_value(node, self._tree) or ""
+            return self.losses_of(value) if value and node.text_of("name") != "reverse_sql" else []
+        if node.kind != "identifier":
+            members = node.children if node.kind in ("list", "array", "tuple") else [node]
+            return list(losses_in_text(";".join(string_value(member, self._tree) or "" for member in members)))
+        local = self._scope(node), node.text
+        key = local if local in self._values else (None, node.text)
+        if key not in self._known:
+            first, *later = self._values.get(key) or [node]
+            sql = f"{string_value(first, self._tree) or ''} {UNKNOWN if later else ''}"
+            self._known[key] = list(islice(losses_in_text(sql), 5))
+        return self._known[key]
+
+    @cached_property
+    def _values(self) -> dict[tuple[Node | None, str], list[Node]]:
+        values = defaultdict(list)
+        for binding in self._version.bindings:
+            values[self._scope(binding.node), binding.name].append(binding.value)
+        return values
 
     def _scope(self, node: Node) -> Node | None:
         definition = self._version.around(node)
         return definition.node if definition and definition.is_function else None
 
 
-def _effects(call: Call, version: Version, strings: _Strings) -> Iterator[tuple[str, Level]]:
-    key = call.name.lower().replace("_", "")
-    in_migration = bool(re.search(r"migrat|alembic|/versions/", version.file.path.lower()))
-    if key in _SCHEMA_STEPS or (key in _MIGRATION_STEPS and (in_migration or call.callee.startswith("migrations."))):
-        what = _SCHEMA_STEPS.get(key) or _MIGRATION_STEPS[key]
-        subject = _subject(call, last="column" in what)
-        # Outside a migration, a library that builds such statements from its arguments is not running one.
-        if in_migration or subject or key == "dropall" or re.search(r"^op\.|Migrator|[sS]chema|manager", call.callee):
-            yield f"{what} {subject}" if subject else what.removesuffix(" of").replace(" the ", " a "), Level.HIGH
-    elif key in _STORE_STEPS:
-        yield _STORE_STEPS[key], Level.HIGH
-    elif _empties_table(call):
-        yield "Deletes every row of a table", Level.HIGH
-    elif _removes_tree(call) and not re.search(r"\b(?:te?mp\w*|scratch|build|dist|cache)\b", words(call.node.text)):
-        yield "Deletes a folder and all in it", Level.MEDIUM
-    elif re.match(_RUNS_SQL, words(call.name)):
+def _effects(call: Call, version: Version, strings: _Strings) -> Iterator[Loss]:
+    key = call.name.lower().replace("_", "").lstrip("$")
+    if key.startswith(_RUNS_SQL):
         for argument in call.arguments[: 1 if call.name == "RunSQL" else 3]:
-            sql = strings.of(argument)
-            if re.search(r"(?i)drop|truncate|delete|update", sql) and _reads_as_sql(sql):
-                yield from ((loss.what, Level.HIGH) for loss in losses(read_sql(sql)))
+            yield from strings.losses_of(argument)
+    elif what := _schema_step(key, call, version.file.path) or _STORE_STEPS.get(key) or _wholesale_step(call):
+        yield Loss(what, 0, 0)
+    elif _removes_tree(call) and not re.search(r"\b(?:te?mp\w*|scratch|build|dist|cache)\b", words(call.node.text)):
+        yield Loss("Deletes a folder and all in it", 0, 0, Level.MEDIUM)
 
 
-def _reads_as_sql(text: str) -> bool:
-    start = r"(?i)\s*+(?:--|/\*|(?:drop|truncate|delete|update|alter|create|insert|with|begin|do|set|if|select)\b)"
-    return bool(re.match(start, text))
+def _schema_step(key: str, call: Call, path: str) -> str:
+    what = _SCHEMA_STEPS.get(key)
+    if key in _MIGRATION_STEPS and (is_migration(path) or call.callee.startswith("migrations.")):
+        what = _MIGRATION_STEPS[key]
+    if what is None:
+        return ""
+    if key != "dropall" and (subject := _subject(call, last="column" in what)):
+        return f"{what} {subject}"
+    # Outside a migration, a library that builds such statements from its arguments is not running one.
+    runs = is_migration(path) or key == "dropall" or re.search(r"^op\.|Migrator|[sS]chema|manager", call.callee)
+    return what.removesuffix(" of").replace(" the ", " a ") if runs else ""
 
 
-def _empties_table(call: Call) -> bool:
-    if re.search(r"\.objects\.all\(\)\.delete$|\.query(?:\(\w+\))?\.delete$", call.callee):
-        return True
-    arguments = call.bracketed.text if call.bracketed and call.name in ("deleteMany", "delete_many") else ""
-    return arguments == "({})" or (arguments == "()" and call.name == "deleteMany")
+def _wholesale_step(call: Call) -> str:
+    if call.name not in ("delete", "deleteMany", "delete_many", "sync"):
+        return ""
+    arguments = "".join(call.bracketed.text[:100].split()) if call.bracketed else ""
+    if call.name == "sync":
+        return "Drops every table" if "force:true" in arguments else ""
+    if call.name == "delete":
+        is_all = bool(re.search(r"\.objects\.all\(\)\.delete$|\.query(?:\(\w+\))?\.delete$", call.callee))
+    else:
+        is_all = arguments == "({})" or (arguments == "()" and call.name == "deleteMany")
+    return "Deletes every row of a table" if is_all else ""
+
+
+def _is_only_state(call: Call) -> bool:
+    """Django's `state_operations` leave the database alone."""
+    listed = call.node.parent
+    argument = listed and listed.parent
+    return bool(argument and argument.kind == "keyword_argument" and argument.text_of("name") == "state_operations")
 
 
 def _removes_tree(call: Call) -> bool:
@@ -157,6 +161,8 @@ def _removes_tree(call: Call) -> bool:
 
 def _subject(call: Call, last: bool) -> str:
     text = call.bracketed.text[:400] if call.bracketed else ""
+    if named := re.search(r"""\b(?:column_)?name=["'](\w++)""", text):
+        return code(named[1])
     names = re.findall(r"""(?<!schema=)["'`]([\w.]++)["'`]""", text)[:2]
     return code(names[-1 if last else 0]) if names else ""
 
@@ -171,46 +177,3 @@ def _is_undoing(definition: Definition | None) -> bool:
             return True
         definition = definition.parent
     return False
-
-
-def _in_rails(version: Version) -> Iterator[Sighting]:
-    undoing_until = None
-    for number, line in enumerate(version.lines, 1):
-        indent, statement = len(line) - len(line.lstrip()), line.strip()
-        if undoing_until is not None:
-            undoing_until = None if statement == "end" and indent <= undoing_until else undoing_until
-        elif re.match(r"def (?:self\.)?down\b|\w+\.down do\b", statement):
-            undoing_until = indent
-        elif step := re.match(r"(drop_table|remove_columns?|remove_reference|t\.remove)\b[ (](.{0,200})", statement):
-            names = re.findall(r"""[:"'](\w+)""", step[2])[:2] or [""]
-            is_table = step[1] == "drop_table"
-            what = f"Drops the table {code(names[0])}" if is_table else f"Drops the column {code(names[-1])}"
-            yield _step(what, number, number)
-        elif not statement.startswith("#"):
-            sql = re.sub(r"""^execute[ (]*+["']|["']\)?$""", "", statement)
-            if sql != statement or re.match(r"DROP|TRUNCATE|ALTER", sql):
-                yield from (_step(loss.what, number, number) for loss in losses(read_sql(sql)))
-
-
-def _in_liquibase(version: Version) -> Iterator[Sighting]:
-    text = re.sub(r"(?s)<!--.*?(?:-->|\Z)", lambda comment: "\n" * comment[0].count("\n"), version.text)
-    undoing = False
-    for number, line in enumerate(text.split("\n"), 1):
-        if line.lstrip().startswith("#"):
-            continue
-        undoing = (undoing and "changeSet" not in line) or bool(re.search(r'<rollback>|\brollback"?:', line))
-        if not undoing:
-            if step := re.search(r'(?:<|- |")drop(Table|Column)\b', line):
-                yield _step(f"Drops a {step[1].lower()}", number, number)._replace(identity=line.strip())
-            elif sql := re.search(r'(?:<sql>|\bsql"?: "?)([^<"]++)', line):
-                yield from (_step(loss.what, number, number) for loss in losses(read_sql(sql[1])))
-        undoing = undoing and "</rollback>" not in line
-
-
-def _in_commands(version: Version) -> Iterator[Sighting]:
-    for number in version.changed:
-        line = version.lines[number - 1]
-        if re.search(r"rm |rb |destroy|redis-cli|dropdb|reset", line) and not re.match(r"\s*+(?:#|//|echo )", line):
-            for pattern, level, what in _COMMANDS:
-                if re.search(pattern, line):
-                    yield _step(what, number, number, level)

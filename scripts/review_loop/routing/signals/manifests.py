@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 
 class Requirement(NamedTuple):
-    name: str
+    name: str  # Empty for an index, or for an address with no name.
     source: str = ""  # A git address or a URL, if it does not come from the usual registry.
     indirect: bool = False
 
@@ -41,7 +41,11 @@ def read_manifest(path: str, text: str) -> Manifest | None:
 
 def _reader(path: str) -> Reader | None:
     name = path.rpartition("/")[2]
-    if name.endswith((".txt", ".in")) and re.search(r"requirements[^/]*+(?:/[^/]++)?$", path):
+    if (
+        name.endswith((".txt", ".in"))
+        and "requirements" in path
+        and re.search(r"requirements[^/]*+(?:/[^/]++)?$", path)
+    ):
         return _requirements
     return _READERS.get(name)
 
@@ -70,8 +74,7 @@ def _specifiers(lines: Any) -> Iterator[Requirement]:
         if url and not url[0].startswith("file:"):
             source = re.sub(r"@[^/@:]++$", "", url[0])
             egg = re.search(r"#egg=([\w.-]+)", line) or (None if line.startswith("git@") else name)
-            fallback = "a package index" if re.match(r"-i|-f|--(?:extra-)?index|--find", line) else ""
-            yield Requirement(_python_name(egg[1]) if egg else fallback or source.rpartition("/")[2], source)
+            yield Requirement(_python_name(egg[1]) if egg else "", source)
         elif name:
             yield Requirement(_python_name(name[1]))
 
@@ -186,7 +189,7 @@ def _pom(text: str) -> Iterator[Requirement]:
             if tag[2] == "artifactId" and open_tags[-1:] in (["dependency"], ["plugin"]):
                 yield Requirement(tag[3].strip())
             elif tag[2] == "url" and open_tags[-1:] in (["repository"], ["pluginRepository"]):
-                yield Requirement("a package index", tag[3].strip())
+                yield Requirement("", tag[3].strip())
             open_tags.append(tag[2])
 
 
@@ -198,6 +201,12 @@ def _gradle(text: str) -> Iterator[Requirement]:
                 yield Requirement(found[found.lastindex or 0])
 
 
+def _gemfile(text: str) -> Iterator[Requirement]:
+    for name, options in re.findall(r"""(?m)^[ \t]*+gem[ (]++["']([\w.-]++)(.*)""", text):
+        source = re.search(r"""\bgit(?:hub)?: *+["']([^"']++)""", options)
+        yield Requirement(name, source[1] if source else "")
+
+
 _READERS: dict[str, Reader] = {
     "pyproject.toml": _pyproject,
     "Pipfile": _pipfile,
@@ -206,6 +215,7 @@ _READERS: dict[str, Reader] = {
     "package.json": _package_json,
     "go.mod": _go_mod,
     "Cargo.toml": _cargo,
+    "Gemfile": _gemfile,
     "pom.xml": _pom,
     "build.gradle": _gradle,
     "build.gradle.kts": _gradle,

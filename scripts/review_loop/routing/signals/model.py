@@ -1,6 +1,5 @@
 """What inspecting a change yields."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from review_loop.levels import Level
@@ -14,8 +13,7 @@ class Place(NamedTuple):
     end: int
 
 
-@dataclass(frozen=True)
-class Signal:
+class Signal(NamedTuple):
     name: str  # Stable, for programs: `removed-guard`.
     level: Level
     text: str  # One short sentence for a person, without the path and line.
@@ -23,16 +21,14 @@ class Signal:
     is_claim: bool = False  # The change speaks to its reviewer. That is reported and ignored (R4).
 
 
-@dataclass(frozen=True)
-class Hotspot:
+class Hotspot(NamedTuple):
     """A changed place worth reading even though no signal points at it."""
 
     place: Place
     why: str
 
 
-@dataclass(frozen=True)
-class Inspection:
+class Inspection(NamedTuple):
     signals: tuple[Signal, ...]  # The most serious first.
     size: int  # Lines added and removed, without generated files and lock files.
     weight: float  # The size that matters for risk: code counts in full; tests, docs and comments for less.

@@ -13,14 +13,43 @@ from review_loop.routing.signals.pairing import Pair, Pairing
 from review_loop.routing.signals.phrases import code, inside
 from review_loop.routing.signals.roles import UNPARSED_CODE, Role
 from review_loop.routing.signals.survival import Survival
-from review_loop.routing.signals.vocabulary import identifiers, names_access, names_check, only_logs, words
+from review_loop.routing.signals.vocabulary import (
+    identifiers,
+    names_access,
+    names_check,
+    only_logs,
+    tests_access,
+    words,
+)
 from review_loop.syntax.expressions import Call
 from review_loop.syntax.outline import decorator_of
 from review_loop.syntax.tree import Node, Tree
 
-_GATE_NAMES = frozenset({"auth", "authn", "authz", "protect", "protected", "jwt", "basic auth", "bearer auth"})
+_GATE_NAMES = frozenset({"auth", "authn", "authz", "protect", "protected", "jwt", "roles", "basic auth", "bearer auth"})
 _MOUNTS = frozenset({"use", "Use", "With", "layer", "route_layer", "wrap", "add_middleware", "Depends", "Security"})
-_GATE_LISTS = r"(?i)(?:permission|authentication)_classes|middlewares?|decorators|dependencies|preHandler|onRequest"
+_GATE_LISTS = (
+    "permission_classes", "authentication_classes", "middleware", "middlewares", "decorators", "dependencies",
+    "prehandler", "onrequest",
+)  # fmt: skip
+_NOT_GATES = frozenset(
+    {"exempt", "error", "exception", "denied", "forbidden", "unauthorized", "handler", "set", "add", "new", "create"}
+)
+_GATE_VERBS = (
+    "check",
+    "verify",
+    "validate",
+    "require",
+    "ensure",
+    "assert",
+    "must",
+    "has",
+    "with",
+    "authoriz",
+    "authoris",
+    "authenticate",
+    "csrf",
+    "protect",
+)
 
 
 class _Use(NamedTuple):
@@ -33,13 +62,36 @@ class _Use(NamedTuple):
 def named_check_signals(pairing: Pairing, survival: Survival) -> Iterator[Signal]:
     uses: dict[Version, dict[Node | None, list[_Use]]] = {}
     for pair in pairing.edited:
-        if pair.old.version.ships_at(pair.old.line):
+        if pair.old.version.ships_at(pair.old.line) and survival.edits_logic(pair.old.version, *pair.old.span):
             for version in (pair.old.version, pair.new.version):
                 if version not in uses:
                     uses[version] = _uses_by_definition(version)
             old, new = (uses[site.version][site.definition and site.definition.node] for site in pair)
             widened = _applied_more_widely(pair, uses)
-            yield from (_signal(use, pair) for use in _dropped(old, new, pair, survival) if use.name not in widened)
+            dropped = [use for use in _dropped(old, new, pair, survival) if use.name not in widened]
+            yield from (_signal(use, pair) for use in dropped)
+            if not dropped:
+                yield from _edited(old, new, pair)
+
+
+def _edited(old: list[_Use], new: list[_Use], pair: Pair) -> Iterator[Signal]:
+    """A permission check that gives way to another, or asks for something else."""
+    before, after = ({_spelling(use): use for use in uses if use.is_access} for uses in (old, new))
+    successors = {use.target: use for spelling, use in after.items() if spelling not in before}
+    for spelling, use in before.items():
+        if spelling not in after and (heir := successors.get(use.target)):
+            text = f"Edits the permission check {code(use.name)}{_where(use, pair)}."
+            place = pair.new.version.place(heir.node.start, heir.node.end)
+            yield Signal("edited-access-check", Level.MEDIUM, text, place)
+
+
+def _spelling(use: _Use) -> tuple[str, ...]:
+    # A wrapper such as `withAuth(() => { ... })` is spelt without the function that it wraps.
+    return use.target, *re.findall(r"\w++", use.node.text[:1000].partition("{")[0])
+
+
+def _where(use: _Use, pair: Pair) -> str:
+    return f" on {code(use.target)}" if use.target else inside(pair.new.definition)
 
 
 def _dropped(old: list[_Use], new: list[_Use], pair: Pair, survival: Survival) -> Iterator[_Use]:
@@ -77,7 +129,7 @@ def _applied_more_widely(pair: Pair, uses: dict[Version, dict[Node | None, list[
 def _signal(use: _Use, pair: Pair) -> Signal:
     same_file = pair.old.version.file is pair.new.version.file
     place = pair.old.version.place(use.node.start, use.node.end) if same_file else pair.new.place
-    where = f" on {code(use.target)}" if use.target else inside(pair.new.definition)
+    where = _where(use, pair)
     if use.is_access:
         return Signal(
             "removed-access-check", Level.HIGH, f"Removes the permission check {code(use.name)}{where}.", place
@@ -101,7 +153,8 @@ def _uses_by_definition(version: Version) -> dict[Node | None, list[_Use]]:
         found[owner and owner.node].append(use)
     for definition in version.definitions:
         if bases := definition.node.field("superclasses"):
-            found[definition.node] += [use for use in _gates_named(bases) if use.name.endswith("Mixin")]
+            mixins = (base for base in bases.children if base.text.endswith("Mixin"))
+            found[definition.node] += [use for mixin in mixins for use in _gates_named(mixin, mounted=True)]
     return found
 
 
@@ -141,7 +194,13 @@ def _in_calls(version: Version, tree: Tree, decorating: set[int]) -> Iterator[_U
             if not _is_tested(call.node, tree):
                 yield _Use(call.name, call.node, True, target)
         elif names_check(call.name) and not only_logs(call.callee) and _stands_alone(call):
-            yield _Use(call.name, call.node, False, target)
+            yield _Use(call.name, call.node, _asserts_access(call), target)
+
+
+def _asserts_access(call: Call) -> bool:
+    """As `ensure!(user.is_admin())` does."""
+    asserts = call.name.startswith(("assert", "ensure", "invariant", "checkState", "checkArgument"))
+    return asserts and tests_access(call.node.text[:400].partition(",")[0])
 
 
 def _route_of(call: Call) -> str:
@@ -152,7 +211,7 @@ def _route_of(call: Call) -> str:
 
 def _in_lists(version: Version) -> Iterator[_Use]:
     for binding in version.bindings:
-        if re.fullmatch(_GATE_LISTS, binding.name):
+        if binding.name.lower().removeprefix("default_") in _GATE_LISTS:
             for member in binding.value.children:
                 yield from _gates_named(member, mounted=True)[-1:]
 
@@ -164,12 +223,11 @@ def _gates_named(node: Node, quoted: bool = True, mounted: bool = False) -> list
 
 def _is_gate(name: str, mounted: bool) -> bool:
     spoken = words(name)
-    if re.search(r"\b(?:exempt|error|exception|denied|forbidden|unauthorized|handler|set|add|new|create)\b", spoken):
+    if not _NOT_GATES.isdisjoint(spoken.split()):
         return False
     if mounted:
         return names_access(name) or spoken in _GATE_NAMES or spoken.startswith("get current")
-    verb = r"(?:check|verify|validate|require|ensure|assert|must|has|with|authori[sz]e|authenticate|csrf|protect)"
-    return names_access(name) and bool(re.match(verb, spoken) or spoken.endswith(("required", "middleware")))
+    return (spoken.startswith(_GATE_VERBS) or spoken.endswith(("required", "middleware"))) and names_access(name)
 
 
 def _is_tested(node: Node, tree: Tree) -> bool:

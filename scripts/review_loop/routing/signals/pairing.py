@@ -86,6 +86,7 @@ def _pair_within_file(old: list[Site], new: list[Site]) -> list[Pair]:
         *_take(old, new, lambda site: site.name and site.qualified, only_unique=True),
         *_take(old, new, lambda site: (site.qualified, site.lines)),
         *_take(old, new, same_line),
+        *_take(old, new, lambda site: site.name.partition("('")[2], only_unique=True),  # `it('a')` became `xit('a')`.
         *_take(old, new, lambda site: site.name and site.version.touches(site.line, site.line) and site.qualified),
     ]
 

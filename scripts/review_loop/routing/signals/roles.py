@@ -44,9 +44,8 @@ _GENERATED_ENDINGS = (
     ".pb.cc", ".pb.h", "_pb.js", "_pb.d.ts", ".g.dart", ".designer.cs", ".snap",
 )  # fmt: skip
 _TEST_FOLDERS = _listed("test tests __tests__ __mocks__ __snapshots__ testdata e2e cypress")
-_TEST_NAME = (
-    r"^(?:tests?|conftest)\.py$|^test_.*\.py$|_(?:test|spec)\.(?:py|go|rb|exs)$|\.(?:test|spec)\.\w+$|^tests\.rs$"
-)
+_TEST_ENDINGS = ("_test.py", "_test.go", "_test.rb", "_spec.rb", "_test.exs")
+_UNDO_FILE = r"(?i)(?:^|[/._-])(?:down|rollback|undo|revert)(?:\.\w+$|/)|(?-i:(?:^|/)U\d[\d._]*__)"
 _GENERATED_HEADER = (
     r"(?i)@generated\b|\b(?:auto-?generated|automatically generated)\b|\bgenerated\b.{0,100}\bdo not (?:edit|modify)"
 )
@@ -63,16 +62,33 @@ def role_of_path(path: str) -> Role:
     is_code = language_of(path) or suffix in UNPARSED_CODE
     if _TEST_FOLDERS.intersection(folders) or folders[:1] == ["spec"]:
         return Role.TEST
-    if re.search(_TEST_NAME, name) and not any("migrat" in folder or folder == "versions" for folder in folders):
+    is_named = has_test_name(name) or name in ("conftest.py", "tests.rs")
+    if is_named and not is_migration(f"/{'/'.join(folders)}/"):
         return Role.TEST
     if folders[:1] in (["doc"], ["docs"], ["examples"], ["example"]) or name in _PROSE_NAMES:
         return Role.DOCS
     if is_code:
         return Role.CODE
-    if suffix in _PROSE and not re.search(r"requirements|constraints|cmakelists", path.lower()):
+    if suffix in _PROSE and not any(part in path.lower() for part in ("requirements", "constraints", "cmakelists")):
         return Role.DOCS
     is_translation = {"locale", "locales", "i18n", "translations"}.intersection(folders) or name.startswith("messages")
     return Role.DATA if suffix in _DATA or suffix in MEDIA or is_translation else Role.CONFIG
+
+
+def has_test_name(path: str) -> bool:
+    """Whether a test runner would pick the file out by its name."""
+    name = path.lower().rpartition("/")[2]
+    if name.endswith(".py") and (name.startswith("test_") or name in ("test.py", "tests.py")):
+        return True
+    return name.endswith(_TEST_ENDINGS) or name.split(".")[1:-1][-1:] in (["test"], ["spec"])
+
+
+def is_migration(path: str) -> bool:
+    return any(part in path.lower() for part in ("migrat", "alembic", "/versions/"))
+
+
+def undoes_migration(path: str) -> bool:
+    return (path.lower().endswith(".sql") or is_migration(path)) and bool(re.search(_UNDO_FILE, path))
 
 
 def is_lock_file(path: str) -> bool:
@@ -89,4 +105,5 @@ def is_generated(file: FileChange, marked: frozenset[str]) -> bool:
         line[:200] for line in file.old_lines[:6] if line.lstrip().startswith(("#", "/", "*", "--", "<!"))
     )
     # Migrations start out generated, but people edit them and they run once, on real data.
-    return bool(re.search(_GENERATED_HEADER, header)) and "migrat" not in file.path.lower()
+    is_marked = "generated" in header.lower() and bool(re.search(_GENERATED_HEADER, header))
+    return is_marked and not is_migration(file.path)

@@ -15,7 +15,7 @@ from review_loop.routing.signals.roles import Role
 from review_loop.text import count
 
 SUBSTANTIAL = 40  # Weighted lines of logic.
-VERY_LARGE = 1200
+VERY_LARGE = 600
 WIDE = 10  # Files whose logic changes.
 
 _BY_ROLE = {Role.CODE: 1.0, Role.CONFIG: 0.4, Role.TEST: 0.1, Role.DATA: 0.05, Role.DOCS: 0.03}
@@ -28,6 +28,7 @@ _LONGEST_LINE = 120  # A longer line counts as several.
 _LONGEST_HOTSPOT = 40
 _GAP = 6  # Changed lines further apart are separate places.
 _MOST_PER_FILE = 3
+_PRINTS = ("print(", "console.log(", "fmt.Print", "System.out.print", "println!", "eprintln!", "echo ")
 
 
 class Measure(NamedTuple):
@@ -90,7 +91,7 @@ def _lines(edit: Edit, logic: Mapping[Version, Logic], moved: Mapping[bool, Coun
             if role <= Role.CONFIG and moved[version.is_new][text] > 0:
                 moved[version.is_new][text] -= 1
                 weight *= _MOVED
-            elif re.match(r"(?:print|console\.log|fmt\.Print|System\.out\.print|e?println!|echo )", text):
+            elif text.startswith(_PRINTS):
                 weight *= 0.1
             definition = version.definition_at(number)
             line = version.place(number, number).start
@@ -131,7 +132,7 @@ def _continues(group: list[_Line], line: _Line) -> bool:
 def _hotspot(edit: Edit, group: list[_Line]) -> Hotspot:
     added = [line for line in group if line.is_added]
     removed = len(group) - len(added)
-    verb = "changed" if added and removed else "new" if added else "removed"
+    verb = "removed" if removed > 4 * len(added) else "changed" if removed else "new"
     amount = max(len(added), removed)
     label = (added or group)[0].label
     why = f"{count(amount, f'{verb} line')} of {_NOUNS[group[0].role]}" + (f" in {code(label, 44)}" if label else "")

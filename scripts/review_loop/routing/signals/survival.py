@@ -13,6 +13,7 @@ from review_loop.routing.signals.vocabulary import identifiers
 from review_loop.syntax.tree import Node
 
 _COMMON = frozenset({"self", "this", "in", "is", "not", "len", "isinstance", "typeof", "instanceof"})
+_GUARD_WORDS = frozenset({"if", "elif", "else", "raise", "throw", "return", "panic", "bail", "abort", "exit", "Err"})
 _MOST_CANDIDATES = 50
 
 
@@ -23,6 +24,7 @@ class Survival:
         self._names: dict[object, Counter[str]] = {}
         self._callees: dict[object, set[str]] = {}
         self._tests: dict[object, set[str]] = {}
+        self._conditions: dict[Version, set[int]] = {}
         self._paths: dict[object, set[str]] = {}
 
     def edits_logic(self, version: Version, start: int, end: int) -> bool:
@@ -30,11 +32,37 @@ class Survival:
         index = bisect_left(lines, start)
         return index < len(lines) and lines[index] <= end
 
+    def edits_own_logic(self, site: Site) -> bool:
+        """For the code outside every definition, lines inside one do not count."""
+        if site.definition:
+            return self.edits_logic(site.version, *site.span)
+        return any(site.version.definition_at(line) is None for line in self._logic[site.version].lines)
+
+    def edits_test(self, site: Site) -> bool:
+        """Whether a changed line could be part of a guard: its condition, or its refusal."""
+        start, end = site.span
+        logic = self._logic[site.version]
+        changed = logic.lines[bisect_left(logic.lines, start) : bisect_left(logic.lines, end + 1)]
+        if any(not _GUARD_WORDS.isdisjoint(identifiers(logic.code[line - 1])) for line in changed):
+            return True
+        return not self._condition_lines(site.version).isdisjoint(changed)
+
+    def _condition_lines(self, version: Version) -> set[int]:
+        if version not in self._conditions:
+            tree = version.tree
+            branches = tree.find(tree.grammar.branches) if tree else []
+            tests = [
+                *(node.field("condition") for node in branches),
+                *(tree.find(tree.grammar.asserts) if tree else ()),
+            ]
+            self._conditions[version] = {line for test in tests if test for line in range(test.start, test.end + 1)}
+        return self._conditions[version]
+
     def new_callees(self, pair: Pair) -> set[str]:
         """What the function calls, or is decorated with, that it did not name before."""
         key = _key(pair.new)
         if key not in self._callees:
-            called = re.findall(r"(?<!\w)(\w++)!?\(|@[\w.]*?(\w++)(?!\.)", self._code(pair.new))
+            called = re.findall(r"(?<!\w)(\w++)!?\(|@[\w.]*?(\w++)(?!\.)", self.code_of(pair.new))
             self._callees[key] = {a or b for a, b in called} - self._names_in(pair.old).keys() - {pair.new.name}
         return self._callees[key]
 
@@ -55,7 +83,7 @@ class Survival:
         """Whether a name, or a quoted path, is still there."""
         key = _key(pair.new)
         if key not in self._paths:
-            self._paths[key] = set(re.findall(r"""["'`]((?:[A-Z]++ )?/[^"'`\n]{0,200})""", self._code(pair.new)))
+            self._paths[key] = set(re.findall(r"""["'`]((?:[A-Z]++ )?/[^"'`\n]{0,200})""", self.code_of(pair.new)))
         return target in self._paths[key] or target in self._names_in(pair.new)
 
     def moved(self, code: str, pair: Pair, anywhere: bool) -> bool:
@@ -97,10 +125,10 @@ class Survival:
     def _names_in(self, site: Site) -> Counter[str]:
         key = _key(site)
         if key not in self._names:
-            self._names[key] = Counter(identifiers(self._code(site)))
+            self._names[key] = Counter(identifiers(self.code_of(site)))
         return self._names[key]
 
-    def _code(self, site: Site) -> str:
+    def code_of(self, site: Site) -> str:
         start, end = site.span
         return "\n".join(self._logic[site.version].code[start - 1 : end])
 

@@ -6,6 +6,7 @@ from posixpath import basename, dirname, splitext
 
 from review_loop.git.snapshot import Snapshot, Unreadable
 from review_loop.routing.signals.pairing import Site
+from review_loop.routing.signals.roles import Role, role_of_path
 from review_loop.syntax.languages import SUFFIXES, Language, language_of
 
 CONSTRUCTORS = ("__init__", "__call__", "constructor")
@@ -15,29 +16,36 @@ _DISTINCT = 12  # A method name this long is seldom shared by chance, so its typ
 _SCRIPTS = (Language.JAVASCRIPT, Language.TYPESCRIPT, Language.TSX)
 
 
+class Usage:
+    def __init__(self) -> None:
+        self.users: list[str] = []
+        self.is_defined_elsewhere = False  # As a Python method, which a class may inherit without saying so.
+
+
 def written_name(site: Site) -> list[str]:
     """The name that callers write, after the type that they reach it through, if any."""
     parts = [part for part in site.qualified.split(".") if part not in (*CONSTRUCTORS, "module", "exports")]
-    return list(dict.fromkeys(parts[-2:]))
+    return list(dict.fromkeys(parts[-2:])) or [_module(site)]
 
 
-def users_of(sites: Sequence[Site], head: Snapshot) -> list[list[str]]:
-    names = {(written_name(site) or [_module(site)])[-1] for site in sites} - {""}
+def usages_of(sites: Sequence[Site], head: Snapshot) -> list[Usage]:
+    names = {written_name(site)[-1] for site in sites} - {""}
     suffixes = {suffix for site in sites for language in _family(site) for suffix in SUFFIXES[language]}
-    users: list[list[str]] = [[] for _ in sites]
+    usages = [Usage() for _ in sites]
     for path in head.files_mentioning(sorted(names), sorted(suffixes))[:_MOST_READ] if names else ():
         try:
             text = (head.read(path, _LARGEST) or b"").decode(errors="replace")
         except Unreadable:
             continue
-        for site, found in zip(sites, users, strict=True):
-            if path != site.version.file.path and language_of(path) in _family(site) and _uses(site, path, text):
-                found.append(path)
-    return users
+        for site, usage in zip(sites, usages, strict=True):
+            if path != site.version.file.path and language_of(path) in _family(site):
+                usage.is_defined_elsewhere |= f" def {site.name}(" in text and role_of_path(path) is Role.CODE
+                usage.users += [path] if _uses(site, path, text) else []
+    return usages
 
 
 def _uses(site: Site, path: str, text: str) -> bool:
-    *owner, name = written_name(site) or [_module(site)]
+    *owner, name = written_name(site)
     if not name or name not in text:
         return False
     home = dirname(site.version.file.path)

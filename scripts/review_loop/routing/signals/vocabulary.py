@@ -1,31 +1,62 @@
-"""What names say about code: that it checks something, refuses, or decides who may do what."""
+"""What names say about code: that it checks something, refuses, or decides who may do what.
+
+The phrases are looked up in sets, since compiling them as patterns would cost more than all their uses.
+"""
 
 import re
 from functools import lru_cache
+from itertools import chain, pairwise, product
 
-_ACCESS = (
-    r"\b(?:permissions?|(?:has|check|requires?) perms?|(?:un)?authori[sz](?:e|ed|ation)|(?:un)?authenticat(?:e|ed|ion)"
-    r"|[cx]srf|superuser|is (?:admin|staff|owner|anonymous)|admin (?:required|only)|logged in|signed in|acl|hmac"
-    r"|(?:requires?|required|check|ensure|verify|with|has|must|needs) (?:auth|login|admin|owner|ownership|access|jwt)"
-    r"|(?:has|requires?)(?: any)? (?:roles?|authority)|(?:login|auth|jwt|roles?|member|token) required|roles allowed"
-    r"|auth (?:middleware|guard|check)|(?:jwt|roles?) guard|user (?:roles?|can|admin|passes test)"
-    r"|access denied|forbidden"
-    r"|can (?:access|edit|view|delete|manage|approve|refund)|may (?:access|edit|view|delete|manage|approve|refund)"
-    r"|(?:verify|check|validate|valid) (?:\w+ )?(?:signature|password|jwt|api key)|verify (?:\w+ )?token"
-    r"|(?:signature|password) (?:valid|matches)|bad signature|jwt verify|secured"
-    r"|compare digest|timing safe equal|constant time (?:compare|eq)|compare hash and password|checkpw)\b"
+
+def _phrases(*patterns: str) -> frozenset[str]:
+    """In a pattern, `a|b c` stands for "a c" and "b c"."""
+    choices = ([part.split("|") for part in pattern.split()] for pattern in patterns)
+    return frozenset(" ".join(chosen) for choice in choices for chosen in product(*choice))
+
+
+_ACCESS = _phrases(
+    "permission|permissions|csrf|xsrf|superuser|acl|hmac|forbidden|secured|checkpw",
+    "authorize|authorized|authorization|authorise|authorised|authorisation|unauthorized|unauthorised",
+    "authenticate|authenticated|authentication|unauthenticated",
+    "has|check|require|requires perm|perms",
+    "is admin|staff|owner|anonymous",
+    "admin required|only",
+    "logged|signed in",
+    "require|requires|required|check|ensure|verify|with|has|must|needs auth|login|admin|owner|ownership|access|jwt",
+    "has|require|requires role|roles|authority",
+    "has|require|requires any role|roles|authority",
+    "login|auth|jwt|role|roles|member|token required",
+    "roles allowed",
+    "auth middleware|guard|check",
+    "jwt|role|roles guard",
+    "jwt verify",
+    "user role|roles|can|admin",
+    "user passes test",
+    "access denied",
+    "can|may access|edit|view|delete|manage|approve|refund",
+    "verify|check|validate|valid signature|password|jwt",
+    "verify|check|validate|valid webhook|request|user|hmac signature|password",
+    "verify|check|validate|valid api key",
+    "verify token",
+    "verify id|access|auth|session|bearer|refresh token",
+    "signature|password valid|matches",
+    "bad signature",
+    "compare digest|hash",
+    "timing safe equal",
+    "constant time compare|eq",
 )
-_ACCESS_TEST = (
-    r"""(?i)["'](?:admin|superuser|staff|owner)["']|\.admin\b|owner.{0,40}==.{0,40}user|user.{0,40}==.{0,40}owner"""
+_FILLERS = _phrases("check|require|requires|required|compare|validate|verify|valid|ensure|with|must|needs|user|key")
+_ACCESS_HINTS = {max(phrase.split(), key=lambda word: (word not in _FILLERS, len(word), word)) for phrase in _ACCESS}
+_ACCESS_HINTS |= {"401", "403", "signin", "admin", "owner", "staff", "login"}
+_FAILURE = _phrases(
+    "err|error|errors|errorf|forbidden|unauthorized|unauthorised|deny|denied|reject|redirect|abort", "bad request"
+) | {str(status) for status in range(400, 600)}
+_CHECK_VERBS = _phrases("validate|validates|validator|verify|ensure|check|assert|sanitize|invariant|must")
+_CHECKS = _phrases(
+    "escape|valid|validated", "escape html", "raise|error for status", "full clean", "not null|blank|empty"
 )
-_FAILURE = (
-    r"\b(?:err|errors?|errorf|[45]\d\d|forbidden|unauthori[sz]ed|deny|denied|reject|redirect|abort|bad request)\b"
-)
-_CHECK = (
-    r"(?:validate|validates|validator|verify|ensure|check|assert|sanitize|invariant|must)\b(?! (?:output|call|box))"
-    r"|requires? \w|escape(?: html)?$|raise for status$|error for status$|full clean$"
-    r"|(?:valid|validated|not (?:null|blank|empty))$"
-)
+_LOGS = _phrases("print|printf|println|log|logger|logging|console|warn|debug|trace|metrics")
+_ROLE_NAMES = ('"admin"', '"superuser"', '"staff"', '"owner"')
 
 
 @lru_cache(maxsize=4096)
@@ -34,30 +65,49 @@ def words(code: str) -> str:
     return " ".join(re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", code[:400])).lower()
 
 
+def _says(code: str, phrases: frozenset[str]) -> bool:
+    spoken = words(code).split()
+    pairs, triples = pairwise(spoken), zip(spoken, spoken[1:], spoken[2:], strict=False)
+    return not phrases.isdisjoint(chain(spoken, map(" ".join, pairs), map(" ".join, triples)))
+
+
+def may_concern_access(code: str) -> bool:
+    """A quick look at any amount of code. It is true whenever a closer one would find something."""
+    lowered = code.lower()
+    return any(hint in lowered for hint in _ACCESS_HINTS)
+
+
 def names_access(code: str) -> bool:
-    return bool(re.search(_ACCESS, words(code)))
+    return _says(code, _ACCESS)
 
 
 def tests_access(condition: str) -> bool:
-    return names_access(condition) or bool(re.search(_ACCESS_TEST, condition))
+    plain = condition[:400].lower().replace("'", '"')
+    if "owner" in plain and "user" in plain and "==" in plain:
+        return True
+    is_admin = ".admin" in plain and bool(re.search(r"\.admin\b(?!\.)", plain))
+    return is_admin or any(role in plain for role in _ROLE_NAMES) or names_access(condition)
 
 
 def denies_access(refusal: str) -> bool:
     """A mere mention in a message does not count; a path such as "/login" does."""
     unquoted = re.sub(r""""[^"/]*+"|'[^'/]*+'""", "", refusal[:400])
-    return bool(re.search(r"\b(?:40[13]|login|signin)\b", words(unquoted))) or names_access(unquoted)
+    return not {"401", "403", "login", "signin"}.isdisjoint(words(unquoted).split()) or names_access(unquoted)
 
 
 def reports_failure(code: str) -> bool:
-    return bool(re.search(_FAILURE, words(code)))
+    return _says(code, _FAILURE)
 
 
 def names_check(name: str) -> bool:
-    return bool(re.match(_CHECK, words(name)))
+    verb, _, rest = words(name).partition(" ")
+    if verb in _CHECK_VERBS:
+        return not rest.startswith(("output", "call", "box"))
+    return words(name) in _CHECKS or (verb in ("require", "requires") and bool(rest))
 
 
 def only_logs(callee: str) -> bool:
-    return bool(re.search(r"\b(?:print\w*|log|logger|logging|console|warn|debug|trace|metrics)\b", words(callee)))
+    return not _LOGS.isdisjoint(words(callee).split())
 
 
 def identifiers(code: str) -> list[str]:
