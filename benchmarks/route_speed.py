@@ -8,20 +8,22 @@ import argparse
 import json
 import random
 import sys
+import tempfile
 from collections import defaultdict
 from pathlib import Path
 from statistics import median
 
 from clones import Clone, scratch_clone
-from pins import lessons_file, main_suffix, sample_pins
+from fingerprints import fingerprinted
+from pins import Pin, lessons_file, main_suffix, sample_pins
 from running import REVIEW_LOOP, installed_packages, timed
 from tables import print_table
 
 _BASELINE = """
 import sys
-sys.path.insert(0, sys.argv[1])
+sys.path[:0] = sys.argv[2:]
 import git, markdown_it, subprocess, yaml
-subprocess.run(["git", "diff", sys.argv[2]], check=True)
+subprocess.run(["git", "diff", sys.argv[1]], check=True)
 """
 # A child starts with the peak of the process that forked it, so the one that asks must be small.
 _PEAK = """
@@ -46,12 +48,14 @@ def is_ordinary(clone: Clone, parent: str, commit: str, suffix: str) -> bool:
     return len(rows) <= 10 and lines <= 300 and any(row[2].endswith(suffix) for row in rows)
 
 
-def commands(clone: Clone, parent: str, lessons: dict[str, str], packages: str) -> dict[str, list[str]]:
+def commands(clone: Clone, parent: str, pins: list[Pin], packages: list[str]) -> dict[str, list[str]]:
     clone.check_out(parent)
+    as_added = [f"{pin} {text.split()[-1]}" for pin, text in zip(pins, fingerprinted(clone, pins), strict=True)]
     route = [*REVIEW_LOOP, "route", "--policy-ref"]
     return {
-        "baseline": [sys.executable, "-c", _BASELINE, packages, parent],
-        "route": [*route, clone.commit(lessons)],
+        "baseline": [sys.executable, "-c", _BASELINE, parent, *packages],
+        "route, typed pins": [*route, clone.commit(lessons_file(pins))],
+        "route": [*route, clone.commit(lessons_file(pins, as_added))],
         "route, with a config": [*route, clone.commit({".review-loop.yml": _CONFIG})],
     }
 
@@ -64,11 +68,13 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=5, help="of each command on each commit, taken in turns")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
-    chance, packages = random.Random(options.seed), installed_packages()
+    chance = random.Random(options.seed)
     seconds: dict[str, list[float]] = defaultdict(list)
     peaks: dict[str, int] = defaultdict(int)
     in_scope = []
-    with scratch_clone(options.clone) as clone:
+    with scratch_clone(options.clone) as clone, tempfile.TemporaryDirectory() as folder:
+        timed([sys.executable, "-m", "pip", "install", "--quiet", "--target", folder, "gitpython"], clone.path)
+        packages = [installed_packages(), folder]
         history = clone.mainline()
         suffix = main_suffix(clone, history[-1])
         recent = range(max(1, len(history) - _RECENT), len(history))
@@ -76,8 +82,8 @@ def main() -> None:
         if not ordinary:
             raise SystemExit("this clone has no ordinary recent commit; if it is shallow, run: git fetch --unshallow")
         for at in chance.sample(ordinary, min(options.commits, len(ordinary))):
-            lessons = lessons_file(sample_pins(clone, history[:at], suffix, options.lessons, chance))
-            contenders = commands(clone, history[at - 1], lessons, packages)
+            pins = sample_pins(clone, history[:at], suffix, options.lessons, chance)
+            contenders = commands(clone, history[at - 1], pins, packages)
             clone.check_out(history[at])
             in_scope.append(len(json.loads(timed([*contenders["route"], "--format=json"], clone.path)[1])["lessons"]))
             for name, command in contenders.items():  # This also warms the caches.

@@ -9,6 +9,8 @@ from typing import NamedTuple
 _WILD = re.compile(r"\[.*\]|[*?\[]")
 _BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
 _ROUTE_PARAMETER = re.compile(r"(?<![^/])\[(?=\[?(?:\.\.\.)?[A-Za-z_][\w-]+\]+(?:[/.]|$))")
+_SIMPLE = re.compile(r"(?!\./|[./]$)[^\\\[{]+")
+_ESCAPE_OR_RANGE = re.compile(r"\\(.)|\[\^?", re.DOTALL)
 _MOST_ALTERNATIVES = 64
 
 
@@ -54,7 +56,7 @@ def _for_fnmatch(segment: str, ranges: bool) -> str:
             return f"[{found[1]}]" if found[1] in "*?[" else found[1]
         return found[0].replace("^", "!") if ranges else "[[]" + found[0][1:]
 
-    return re.sub(r"\\(.)|\[\^?", translate, segment, flags=re.DOTALL)
+    return _ESCAPE_OR_RANGE.sub(translate, segment)
 
 
 class Patterns:
@@ -89,6 +91,8 @@ def literal(path: str) -> str:
 @cache
 def _readings(typed: str) -> tuple[Glob, ...]:
     pattern = typed.removeprefix("!")
+    if _SIMPLE.fullmatch(pattern):
+        return (glob(pattern),)
     # A backslash is a Windows separator, unless it escapes something in a pattern that has real separators.
     pattern = re.sub(r"(\\[\\*?\[\]{} !#])|\\" if "/" in pattern else r"(\\[ !#])|\\", lambda m: m[1] or "/", pattern)
     pattern = "**" if pattern in (".", "./", "/") else re.sub(r"^\./", "/", pattern)

@@ -1,6 +1,8 @@
 """Which lines differ between two versions of a file."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import compress, count
+from operator import ne
 
 from rapidfuzz.distance import Indel
 
@@ -9,23 +11,31 @@ from review_loop.change.model import Hunk
 
 def find_hunks(old: Sequence[str], new: Sequence[str]) -> tuple[Hunk, ...]:
     """The fewest lines to remove and add. It is worked out here, so no diff setting or attribute has a say."""
-    shared = {line: index for index, line in enumerate(set(old).intersection(new))}
+    shorter = min(len(old), len(new))
+    head = _common(old, new, shorter)
+    tail = _common(reversed(old), reversed(new), shorter - head)
+    old_middle, new_middle = old[head : len(old) - tail], new[head : len(new) - tail]
+    shared = {line: index for index, line in enumerate(set(old_middle).intersection(new_middle))}
     # A line that one side lacks cannot match. Leaving those out keeps a rewritten file cheap.
-    old_kept = [number for number, line in enumerate(old, 1) if line in shared]
-    new_kept = [number for number, line in enumerate(new, 1) if line in shared]
+    old_kept = [number for number, line in enumerate(old_middle, head + 1) if line in shared]
+    new_kept = [number for number, line in enumerate(new_middle, head + 1) if line in shared]
     blocks = Indel.editops([shared[old[n - 1]] for n in old_kept], [shared[new[n - 1]] for n in new_kept])
     pairs = [
-        (old_kept[block.a + step], new_kept[block.b + step])
+        pair
         for block in blocks.as_matching_blocks()
-        for step in range(block.size)
+        for pair in zip(old_kept[block.a : block.a + block.size], new_kept[block.b : block.b + block.size], strict=True)
     ]
     hunks: list[Hunk] = []
-    next_old = next_new = 1
-    for old_number, new_number in [*pairs, (len(old) + 1, len(new) + 1)]:
+    next_old = next_new = head + 1
+    for old_number, new_number in [*pairs, (len(old) + 1 - tail, len(new) + 1 - tail)]:
         if old_number > next_old or new_number > next_new:
             _append(hunks, Hunk(range(next_old, old_number), range(next_new, new_number)), old, new)
         next_old, next_new = old_number + 1, new_number + 1
     return tuple(hunks)
+
+
+def _common(old: Iterable[str], new: Iterable[str], most: int) -> int:
+    return min(most, next(compress(count(), map(ne, old, new)), most))
 
 
 def _append(hunks: list[Hunk], hunk: Hunk, old: Sequence[str], new: Sequence[str]) -> None:

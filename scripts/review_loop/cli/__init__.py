@@ -1,5 +1,6 @@
 """The command line: parse, call one function, print."""
 
+import atexit
 import gc
 import importlib
 import io
@@ -67,6 +68,8 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    gc.set_threshold(100_000)  # A command is short and builds many objects that live to its end.
+    # Most objects live to the end of a command, so looking for garbage often, or on the way out, is time lost.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     # On Windows click would expand the globs in `--scope`.
     cli(prog_name="review-loop", windows_expand_args=False)

@@ -64,7 +64,7 @@ def _field(lines: Sequence[Line]) -> Field | None:
         return None
     while not lines[-1].text.strip():
         lines = lines[:-1]
-    name = " ".join(re.sub(r"[-_]", " ", found[2]).lower().split())
+    name = " ".join(found[2].replace("-", " ").replace("_", " ").lower().split())
     value = (lines[0].text[found.end() :], *(line.text for line in lines[1:]))
     return Field(_ALIASES.get(name, name), range(lines[0].number, lines[-1].number + 1), found.end(), value)
 

@@ -8,6 +8,7 @@ from review_loop.lessons.evidence import Evidence, EvidenceState
 from review_loop.lessons.health import Checked
 from review_loop.lessons.model import LESSONS_FILE, Problem, State
 from review_loop.lessons.values import span
+from review_loop.render.lesson_document import lesson_document
 from review_loop.render.report import Code, Item, Report, Section
 from review_loop.teaching.check import Checkup
 from review_loop.teaching.desk import Edited
@@ -17,29 +18,6 @@ from review_loop.text import count
 _ALL = "add --full"
 _ADD = "record a lesson with `review-loop lessons add`. One that is not merged yet shows with `--ref WORKTREE`."
 _SETTLE = "ask whether each still holds, then run `review-loop lessons confirm ID` or `review-loop lessons retire ID`."
-
-
-def lesson_document(checked: Checked, ask: str | None) -> dict[str, object]:
-    lesson = checked.lesson
-    return {
-        "id": lesson.id,
-        "title": lesson.title,
-        "kind": lesson.kind,
-        "why": lesson.why,
-        "state": checked.state,
-        "scope": list(lesson.scope.patterns),
-        "taught_by": lesson.taught_by,
-        "owners": list(lesson.owners),
-        "ask": ask,
-        "expires": lesson.expires and str(lesson.expires),
-        "line": lesson.line,
-        "evidence": [
-            {"state": each.state, "path": each.path, "start": each.start, "end": each.end}
-            | ({"note": each.note, "fix": each.fix} if each.note else {})
-            | ({} if each.state.is_fresh else {"then": list(each.then), "now": list(each.now)})
-            for each in checked.evidence
-        ],
-    }
 
 
 def list_report(shelf: Shelf, lessons: Sequence[Checked]) -> Report:

@@ -5,7 +5,7 @@ from review_loop.git.snapshot import WORKTREE
 from review_loop.lessons.values import span
 from review_loop.levels import Level
 from review_loop.policy.load import Policy
-from review_loop.render.lessons import lesson_document
+from review_loop.render.lesson_document import lesson_document
 from review_loop.render.report import Item, Report, Section
 from review_loop.routing.model import Approvals, Reason, Route, RoutedFile, RoutedLesson
 from review_loop.routing.signals.model import Place
