@@ -3,8 +3,8 @@
 import contextlib
 import threading
 import time
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from pathlib import Path, PurePosixPath
 from typing import Self
 
 from review_loop.errors import Failure, Unfinished
@@ -21,7 +21,7 @@ GIT_LOCK = threading.RLock()  # A repository has one `cat-file`, which cannot se
 class Copy:
     """Use it in a `with` block. Paths are from the top of the repository, with `/`."""
 
-    def __init__(self, snapshot: Snapshot) -> None:
+    def __init__(self, snapshot: Snapshot, without: Sequence[str] = ()) -> None:
         self.checkout = snapshot.repository.root.resolve()
         self._originals: dict[str, File | None] = {}
         with contextlib.ExitStack() as stack:
@@ -31,7 +31,7 @@ class Copy:
             for folder in (self.root, self.home, self.tmp, self.notes):
                 folder.mkdir(parents=True)
             with GIT_LOCK:
-                for path, file in _files(snapshot):
+                for path, file in _files(snapshot, tuple(f"{folder}/" for folder in without)):
                     self.add(path, file)
             self._stack = stack.pop_all()
         self._stamps: dict[str, int] = {}
@@ -77,6 +77,12 @@ class Copy:
                 f"cannot write {path}: it is a folder, or lies behind a symbolic link or a file.", "use another path"
             ) from None
 
+    def can_hold(self, path: str) -> bool:
+        """Whether every step to this path is a real folder, or is not there yet."""
+        parents = [self.root / parent for parent in PurePosixPath(path).parents]
+        is_git = ".git" in path.lower().split("/")
+        return not is_git and not any(parent.is_symlink() or parent.is_file() for parent in parents)
+
     def read_note(self, name: str) -> bytes | None:
         """A file in `notes`, the folder for helpers and reports that are no part of the project."""
         return self._read(f"notes/{name}")
@@ -96,8 +102,10 @@ class Copy:
         self.add(path, file, self._stamps[path])
 
 
-def _files(snapshot: Snapshot) -> Iterator[tuple[str, File]]:
+def _files(snapshot: Snapshot, without: tuple[str, ...] = ()) -> Iterator[tuple[str, File]]:
     for path, entry in snapshot.entries.items():
+        if f"{path}/".startswith(without):
+            continue
         if entry.mode == SUBMODULE:
             if inner := _submodule(snapshot, path, entry):
                 yield from ((f"{path}/{name}", file) for name, file in _files(inner))

@@ -20,6 +20,7 @@ from review_loop.suites.packages import Package
 from review_loop.suites.results import Result, conclude
 from review_loop.suites.runners.base import REPORT, Selection
 from review_loop.suites.setup import make_ready
+from review_loop.suites.toolchains.installed import find_installed
 
 
 class Bench:
@@ -37,10 +38,11 @@ class Bench:
 
     def __init__(self, snapshot: Snapshot, package: Package) -> None:
         with contextlib.ExitStack() as stack:
-            self.copy = stack.enter_context(Copy(snapshot))
+            installed = find_installed(snapshot, package.folder)
+            self.copy = stack.enter_context(Copy(snapshot, without=(*installed.python, *installed.node)))
             self.fence = Fence(self.copy, services=package.rule.services)
             stack.callback(self.fence.stop)
-            self._driver = make_ready(snapshot, package, self.fence)
+            self._driver = make_ready(snapshot, package, installed, self.fence)
             self._site = self._driver.site
             self.package, self.limits, self.isolation = package, package.limits, self.fence.isolation
             self.folder, self.environment = self._site.folder, self._site.environment
@@ -117,4 +119,5 @@ class Bench:
         if ended.ending == Ending.STOPPED:
             raise Unfinished("the tests were interrupted.", "run it again")
         reading = self._driver.read(ended, selection)
-        return conclude(ended._replace(code=reading.code), reading.cases, limits), ended
+        ended = ended._replace(code=reading.code, output=self._driver.readable(ended.output))
+        return conclude(ended, reading.cases, limits), ended

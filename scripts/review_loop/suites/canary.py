@@ -13,6 +13,7 @@ from review_loop.errors import Failure
 from review_loop.fence.limits import Ended
 from review_loop.suites.commands import Runner
 from review_loop.suites.results import Result, Status
+from review_loop.suites.toolchains.node import installed_twins
 from review_loop.suites.toolchains.python import import_name
 from review_loop.suites.toolchains.tools import Site
 from review_loop.syntax.languages import Language, language_of
@@ -32,8 +33,9 @@ def watch(site: Site, paths: Iterable[str]) -> None:
     paths = list(paths)
     watched = {
         "area": os.path.join(site.copy.area, ""),
-        "checkout": str(site.copy.checkout),
-        "paths": paths,
+        "twins": {
+            str(twin): path for path in paths for twin in (site.copy.checkout / path, *installed_twins(site, path))
+        },
         "modules": {path: list(_module_names(site, path)) for path in paths if path.endswith(".py")},
     }
     site.copy.write_note("watched.json", json.dumps(watched).encode())

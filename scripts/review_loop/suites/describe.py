@@ -16,7 +16,7 @@ _NODE = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
 _SUFFIXES = {Runner.PYTEST: (".py",), Runner.GO: (".go",), Runner.VITEST: _NODE, Runner.JEST: _NODE}
 _USUAL = {Runner.PYTEST: "test_*.py", Runner.GO: "*_test.go"}
 _TEST_FOLDERS = {"test", "tests", "__tests__", "spec"}
-_NOT_TESTS = {"node_modules", "fixtures", "testdata", "support", "__mocks__"}
+_NOT_TESTS = {"node_modules", "site-packages", "fixtures", "testdata", "support", "__mocks__"}
 _NAMINGS = (r"(test_).+(\.py)", r"().+(_(?:test|spec)\.\w+)", r"().+(\.(?:test|spec)\.\w+)", r"().+(Tests?\.java)")
 
 

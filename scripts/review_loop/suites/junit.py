@@ -1,5 +1,6 @@
 """Reading JUnit XML."""
 
+import re
 from collections.abc import Iterator
 from xml.etree.ElementTree import ParseError
 
@@ -19,6 +20,11 @@ def read_junit(report: bytes | None) -> list[Case] | None:
         return None
 
 
+def cause_first(traceback: str) -> str:
+    """pytest's account of an error, with the error itself put before how it came about."""
+    return "\n".join([*re.findall(r"^E {3}(\S.*)", traceback, re.MULTILINE)[-1:], traceback])
+
+
 def _case(test: TestCase, suite_file: str) -> Case:
     name, group = test.name or "", test.classname or ""
     outcome, message = Outcome.PASSED, ""
@@ -27,6 +33,9 @@ def _case(test: TestCase, suite_file: str) -> Case:
             kinds = {Failure: Outcome.FAILED, Error: Outcome.ERROR}
             outcome = kinds.get(type(result), Outcome.SKIPPED)
             message = "\n".join(filter(None, (result.message, result.text)))
+    if message.startswith("collection failure\n"):  # pytest's words for a file that it could not import.
+        file = test._elem.get("file", "")
+        return Case(file or name, file, "", Outcome.UNBUILT, cause_first(message.partition("\n")[2]))
     identity = next(_ids(test), f"{group}::{name}" if group else name)
     return Case(identity, test._elem.get("file", suite_file), name, outcome, message, _seconds(test))
 

@@ -1,5 +1,6 @@
 """What a run of tests found."""
 
+import re
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -52,8 +53,10 @@ class Result(NamedTuple):
 
 def conclude(ended: Ended, cases: list[Case] | None, limits: Limits) -> Result:
     """`cases` is None when the runner left no report."""
-    kept = tuple(case._replace(message=_trim(case.message.strip(), _LONGEST_MESSAGE)) for case in cases or ())
-    status, summary = _judge(ended, cases, limits)
+    kept = tuple(
+        case._replace(message=_trim(without_colour(case.message).strip(), _LONGEST_MESSAGE)) for case in cases or ()
+    )
+    status, summary = _judge(ended, None if cases is None else list(kept), limits)
     return Result(status, kept, summary, _trim(ended.output, _LONGEST_OUTPUT), ended.seconds, ended.ending, ended.code)
 
 
@@ -67,7 +70,10 @@ def _judge(ended: Ended, cases: list[Case] | None, limits: Limits) -> tuple[Stat
         names = some(dict.fromkeys(case.file or case.id for case in unbuilt))
         return Status.UNBUILT, f"{names} did not build: {shorten(unbuilt[0].message, 200)}"
     if failed := having(Outcome.FAILED, Outcome.ERROR):
-        return Status.FAILED, f"{count(len(failed), 'test')} failed: {some(shorten(case.name, 80) for case in failed)}"
+        return (
+            Status.FAILED,
+            f"{count(len(failed), 'test')} failed: {some(shorten(case.name or case.file, 80) for case in failed)}",
+        )
     if ended.code:
         last = shorten(ended.output.strip().rpartition("\n")[2], 200)
         return Status.FAILED, f"the tests {ended.explain(limits)}" + (f": {last}" if last else "")
@@ -76,6 +82,10 @@ def _judge(ended: Ended, cases: list[Case] | None, limits: Limits) -> tuple[Stat
     if cases is None:
         return Status.PASSED, "the test command passed"
     return Status.NO_TESTS, "every test was skipped" if cases else "no test ran"
+
+
+def without_colour(text: str) -> str:
+    return re.sub(r"\x1b\[[0-9;]*m", "", text)
 
 
 def _trim(text: str, most: int) -> str:

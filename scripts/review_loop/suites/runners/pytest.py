@@ -3,7 +3,7 @@
 import re
 
 from review_loop.fence.limits import Ended
-from review_loop.suites.junit import read_junit
+from review_loop.suites.junit import cause_first, read_junit
 from review_loop.suites.results import Case, Outcome
 from review_loop.suites.runners.base import REPORT, Driver, Reading, Selection
 
@@ -29,9 +29,9 @@ class Pytest(Driver):
         if cases is None and (broken := re.search(r"Error while loading conftest '(.*)'", ended.output)):
             file = self.site.from_top(broken[1])
             return Reading(
-                [Case(self.package.inside(file), file, "", Outcome.UNBUILT, _cause(ended.output))], ended.code
+                [Case(self.package.inside(file), file, "", Outcome.UNBUILT, cause_first(ended.output))], ended.code
             )
-        found = [self._case(case) for case in cases or () if case.name]
+        found = [self._case(case) for case in cases or () if case.id]
         is_missing = not found and re.search(r"^ERROR: (?:file or directory )?not found", ended.output, re.MULTILINE)
         return Reading(found, 0 if ended.code == _NO_TESTS or is_missing else ended.code)
 
@@ -42,14 +42,7 @@ class Pytest(Driver):
         return [str(self.site.programs["python"]), "-m", "pytest", *options, *quiet]
 
     def _case(self, case: Case) -> Case:
-        if case.message.startswith(("collection failure", "collection skipped")):
-            file = self.site.from_top(case.file)
-            outcome = Outcome.UNBUILT if case.outcome == Outcome.ERROR else case.outcome
-            return Case(self.package.inside(file), file, "", outcome, _cause(case.message.partition("\n")[2]))
+        if case.outcome == Outcome.UNBUILT or case.message.startswith("collection skipped"):
+            return case._replace(id=case.file or case.id, file=self.site.from_top(case.file), name="")
         path, _, name = case.id.partition("::")
         return case._replace(file=self.site.from_top(path), name=name)
-
-
-def _cause(traceback: str) -> str:
-    """The error first, then how it came about."""
-    return "\n".join([*re.findall(r"^E {3}(\S.*)", traceback, re.MULTILINE)[-1:], traceback])

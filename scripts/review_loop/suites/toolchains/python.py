@@ -15,9 +15,8 @@ from urllib.request import url2pathname
 from review_loop.errors import Failure
 from review_loop.suites.commands import Runner
 from review_loop.suites.detect import PYTHON_MANIFESTS, folders_above
-from review_loop.suites.toolchains.tools import Site, ask, which
+from review_loop.suites.toolchains.tools import Site, ask, link, which
 
-_ENVIRONMENTS = (".venv", "venv", "env", ".env")
 _PROGRAM = "Scripts/python.exe" if sys.platform == "win32" else "bin/python"
 # With -S, because an editable install would let the checkout's own sitecustomize.py run outside the fence.
 _ABOUT = """
@@ -55,6 +54,8 @@ def lend_python(site: Site) -> None:
     elsewhere = (path for path in (*python.folders, *python.mapped.values()) if _in_copy(site, path) is None)
     site.readable += [python.prefix, python.base, *elsewhere]
     site.environment |= {"PYTHONUSERBASE": python.user_base, "PYTHONHASHSEED": "0"}
+    if not site.isolation.files_hidden:  # Python would write bytecode into the checkout's own environment.
+        site.environment["PYTHONPYCACHEPREFIX"] = str(site.copy.home / "bytecode")
     if python.prefix != python.base:
         site.environment["VIRTUAL_ENV"] = str(python.prefix)
     if "PYTHONPATH" in site.environment:
@@ -81,12 +82,7 @@ def _choose(site: Site) -> _Python | None:
 
 def _candidates(site: Site) -> list[Path]:
     checkout = site.copy.checkout
-    own = [
-        checkout / path
-        for folder in folders_above(posixpath.join(site.package.folder, "file"))
-        for path in (posixpath.join(folder, name) for name in _ENVIRONMENTS)
-        if (checkout / path / _PROGRAM).is_file() and site.is_installed(path)
-    ]
+    own = (checkout / path for path in site.installed.python)
     active = [Path(os.environ["VIRTUAL_ENV"])] if os.path.isabs(os.environ.get("VIRTUAL_ENV", "")) else []
     if environments := [folder / _PROGRAM for folder in (*own, *active) if (folder / _PROGRAM).is_file()]:
         return environments
@@ -123,10 +119,10 @@ def _import_roots(site: Site, python: _Python) -> Iterator[Path]:
         if (target := _in_copy(site, path)) and target.parts[-len(parts := name.split(".")) :] == tuple(parts):
             yield target.parents[len(parts) - 1]
         elif target and "." not in name:  # The folder goes by another name, as with `package_dir = {"cart": "lib"}`.
-            link = site.copy.notes / "renamed" / name
-            link.parent.mkdir(exist_ok=True)
-            link.symlink_to(target)
-            yield link.parent
+            (renamed := site.copy.notes / "renamed").mkdir(exist_ok=True)
+            if not os.path.lexists(renamed / name):
+                link(renamed / name, target, is_folder=True)
+            yield renamed
     # The rest is for a project that was installed as a copy, from another checkout, or not at all.
     for file in site.package.files:
         folder, _, name = import_name(site, file).rpartition("/")

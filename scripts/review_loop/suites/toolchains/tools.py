@@ -4,14 +4,17 @@ import functools
 import os
 import shutil
 import subprocess
+import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from review_loop.fence.copy import Copy
 from review_loop.fence.environment import search_path
+from review_loop.fence.isolation import Isolation
 from review_loop.git.snapshot import Snapshot
 from review_loop.suites.packages import Package
+from review_loop.suites.toolchains.installed import Installed
 
 
 @dataclass
@@ -21,7 +24,8 @@ class Site:
     snapshot: Snapshot
     package: Package
     copy: Copy
-    ignored: list[str]  # What git ignores in the checkout. A folder ends with `/`, and stands for all below it.
+    isolation: Isolation
+    installed: Installed
     environment: dict[str, str]
     readable: list[Path] = field(default_factory=list)
     programs: dict[str, Path] = field(default_factory=dict)
@@ -30,13 +34,6 @@ class Site:
     @property
     def folder(self) -> Path:
         return self.copy.root / self.package.folder
-
-    def is_installed(self, path: str) -> bool:
-        """Whether a folder of the checkout is the user's own doing. One that git tracks could come from the change."""
-        real = self.copy.checkout / path
-        names = (f":(literal,icase){path}", f":(literal,icase){path}/")
-        above = real.parent.resolve() == real.parent
-        return above and real.is_dir() and not self.snapshot.repository.records("ls-files", "-z", "--", *names)
 
     def put_first(self, variable: str, folders: Iterable[Path]) -> None:
         entries = [*map(str, folders), *self.environment.get(variable, "").split(os.pathsep)]
@@ -86,3 +83,15 @@ def installation(program: Path) -> Iterator[Path]:
         program = Path(os.path.normpath(program.parent.resolve() / program.readlink()))
     # Not the whole prefix: ~/.local and ~/.cargo also hold credentials.
     yield from (program.resolve().parent.parent / name for name in ("bin", "lib", "lib64", "libexec", "include"))
+
+
+def link(path: Path, target: Path, is_folder: bool) -> None:
+    if sys.platform != "win32":
+        path.symlink_to(target)
+    elif is_folder:  # A symbolic link needs a privilege there, and a junction does not.
+        import _winapi
+
+        target.mkdir(parents=True, exist_ok=True)
+        _winapi.CreateJunction(str(target), str(path))
+    elif target.is_file():
+        shutil.copy2(target, path)

@@ -1,0 +1,87 @@
+"""Any other runner: a shell command, read by its JUnit XML or else by its exit code."""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+from collections.abc import Iterator
+
+from review_loop.errors import Failure
+from review_loop.fence.limits import Ended
+from review_loop.suites.junit import read_junit
+from review_loop.suites.results import Case, Outcome
+from review_loop.suites.runners.base import REPORT, Driver, Reading, Selection
+from review_loop.text import shorten
+
+_NOT_FOUND = 127
+_MISSING = re.compile(r"([^\s:]+): (?:(?:command )?not found|No such file or directory)$")
+_CARGO_TEST = re.compile(r"^test (\S.*?) \.\.\. (ok|FAILED|ignored)\b", re.MULTILINE)
+_CARGO_OUTCOMES = {"ok": Outcome.PASSED, "FAILED": Outcome.FAILED, "ignored": Outcome.SKIPPED}
+_BUILD_ERRORS = tuple(
+    re.compile(pattern, re.MULTILINE)
+    for pattern in (
+        r"^error(?:\[E\d+\])?: .*\n +--> (.+?):\d+:\d+$",  # rustc
+        r"^\[ERROR\] (.+?\.java):\[\d+,\d+\] .*",  # Maven
+        r"^(\S.*?\.java):\d+: error: .*",  # javac
+        r"^(\S.*?\.[cm]?tsx?)(?:\(\d+,\d+\):|:\d+:\d+ -) error TS\d+: .*",
+        r"^(?:.*Exception during run: )?(?:file://)?(/.*?\.[cm]?[jt]sx?):\d+\n(?:.*\n){1,3}SyntaxError: .*",  # Node.js
+        r'^ *File "(.+?)", line \d+\n(?:.*\n){0,2}(?:Syntax|Indentation)Error: .*',
+    )
+)
+
+
+class Command(Driver):
+    def base(self) -> list[str]:
+        return self._shell(Selection())
+
+    def prepare(self, selection: Selection) -> list[str]:
+        for path in self._reports():  # An earlier run's report must not pass for this one's.
+            self.site.copy.add(path, None)
+        return self._shell(selection)
+
+    def read(self, ended: Ended, selection: Selection) -> Reading:
+        missing = _MISSING.search(ended.output.strip()[-300:]) if ended.code == _NOT_FOUND else None
+        if missing and missing[1] in self.package.command.split():
+            raise Failure(
+                f"the test command `{shorten(self.package.command, 100)}` cannot run: {missing[1]} was not found.",
+                "install it or correct the command; if it is outside PATH, add its folder to `readable` in `tests:`",
+            )
+        cases = list(self._cases(ended))
+        if ended.code and not cases:
+            cases = list(
+                {case.file: case for case in reversed(list(self._unbuilt(self.readable(ended.output))))}.values()
+            )
+        promises_a_report = self.package.recipe.junit or "{junit}" in self.package.command or self._is_cargo
+        return Reading(cases if cases or promises_a_report else None, ended.code)
+
+    @property
+    def _is_cargo(self) -> bool:
+        words = self.package.command.split()
+        return words[:2] == ["cargo", "test"] and not {"-q", "--quiet", "--"}.intersection(words)
+
+    def _shell(self, selection: Selection) -> list[str]:
+        quote = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+        files = [] if selection.ids else [f"./{self.package.inside(file)}" for file in selection.files]
+        values = {"{junit}": quote([str(self.site.copy.notes / REPORT)]), "{files}": quote(files)}
+        command = re.sub(r"\{junit\}|\{files\}", lambda match: values[match[0]], self.package.command)
+        return [os.environ["COMSPEC"], "/d", "/c", command] if sys.platform == "win32" else ["/bin/sh", "-c", command]
+
+    def _reports(self) -> list[str]:
+        found = self.site.folder.glob(self.package.recipe.junit) if self.package.recipe.junit else ()
+        paths = (self.site.from_top(str(file)) for file in found if file.is_file())
+        return sorted(path for path in paths if self.site.copy.can_hold(path))
+
+    def _cases(self, ended: Ended) -> Iterator[Case]:
+        for report in (self.site.copy.read_note(REPORT), *map(self.site.copy.read, self._reports())):
+            for case in read_junit(report) or ():
+                yield case._replace(file=self.site.from_top(case.file) if case.file else "")
+        for name, word in _CARGO_TEST.findall(ended.output) if self._is_cargo else ():
+            message = ended.output.partition(f"---- {name} stdout ----\n")[2] if word == "FAILED" else ""
+            yield Case(name, "", name, _CARGO_OUTCOMES[word], re.split(r"\n(?:---- |failures:)", message)[0])
+
+    def _unbuilt(self, output: str) -> Iterator[Case]:
+        lines = "\n".join(line[:500] for line in output[-200_000:].splitlines())
+        for match in (match for pattern in _BUILD_ERRORS for match in pattern.finditer(lines)):
+            file = self.site.from_top(match[1])
+            yield Case(file, file, "", Outcome.UNBUILT, match[0])

@@ -1,0 +1,36 @@
+"""The folders of dependencies that the user installed in the checkout."""
+
+import posixpath
+from typing import NamedTuple
+
+from review_loop.git.snapshot import Snapshot
+from review_loop.suites.detect import folders_above
+
+_ENVIRONMENTS = (".venv", "venv", "env", ".env")
+
+
+class Installed(NamedTuple):
+    python: tuple[str, ...]  # Virtual environments, the nearest first.
+    node: tuple[str, ...]  # Every `node_modules` of the workspace.
+
+
+def find_installed(snapshot: Snapshot, folder: str) -> Installed:
+    checkout = snapshot.repository.root.resolve()
+    above = list(folders_above(posixpath.join(folder, "file")))
+    python = [posixpath.join(each, name) for each in above for name in _ENVIRONMENTS]
+    manifests = (path for path in snapshot.entries if posixpath.basename(path) == "package.json")
+    projects = {*above, *(posixpath.dirname(path) for path in manifests if "node_modules" not in path.split("/"))}
+    node = sorted(posixpath.join(each, "node_modules") for each in projects)
+    # One that git tracks, or that lies behind a link, could come from the change, and point at anything of the user's.
+    tracked = {
+        each.lower() for path in snapshot.repository.records("ls-files", "-z") for each in (path, *folders_above(path))
+    }
+
+    def is_own(path: str) -> bool:
+        parent = (checkout / path).parent
+        return (checkout / path).is_dir() and parent.resolve() == parent and path.lower() not in tracked
+
+    return Installed(
+        tuple(path for path in python if is_own(path) and (checkout / path / "pyvenv.cfg").is_file()),
+        tuple(filter(is_own, node)),
+    )
