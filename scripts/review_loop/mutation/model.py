@@ -5,6 +5,11 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
+from review_loop.fence.isolation import Isolation
+
+PATCH = "patch"
+DEFAULT_BUDGET = 300
+
 
 class Outcome(StrEnum):
     CAUGHT = "caught"
@@ -23,7 +28,7 @@ class Plant(NamedTuple):
 
     path: str
     line: int  # The first line that it changes, counted from 1.
-    kind: str  # One of `syntax.planting.site.Kind`, or "patch" for the reviewer's own.
+    kind: str  # One of `syntax.planting.site.Kind`, or PATCH for the reviewer's own.
     before: str  # The whole lines that it changes, without the last line end.
     after: str
     begin: int
@@ -64,7 +69,7 @@ class Trial:
 
     mutants: tuple[Mutant, ...] = ()
     untried: tuple[Untried, ...] = ()
-    fence: str | None = None  # The level that held. None if nothing had to run.
+    fence: Isolation | None = None  # The protections that held. None if nothing had to run.
     is_interrupted: bool = False
     seconds: float = 0.0
     notes: tuple[str, ...] = ()

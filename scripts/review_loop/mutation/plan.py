@@ -13,7 +13,7 @@ from review_loop.change.compare import LARGEST_FILE
 from review_loop.change.model import Change, FileChange, Form
 from review_loop.errors import Failure
 from review_loop.git.snapshot import Unreadable
-from review_loop.mutation.model import Plan, Plant, Skipped
+from review_loop.mutation.model import PATCH, Plan, Plant, Skipped
 from review_loop.mutation.order import in_order
 from review_loop.mutation.patches import Patch, apply_hunks, read_patch
 from review_loop.policy.load import Policy
@@ -23,8 +23,6 @@ from review_loop.routing.signals.roles import Role, is_generated, role_of_path
 from review_loop.syntax.languages import Language, language_of
 from review_loop.syntax.planting.sites import find_sites, first_fault
 from review_loop.syntax.tree import TooComplex, Tree
-
-PATCH = "patch"
 
 
 class _Unplantable(Exception):

@@ -1,4 +1,4 @@
-"""PYTEST_DONT_REWRITE. Answers one JSON request for each line on stdin; `mutation.warm` is the other end.
+"""PYTEST_DONT_REWRITE. Answers one JSON request for each line on stdin; `mutation.server` is the other end.
 
 There are two places to fork from. A cold fork starts before any of the project is imported, and collects the tests
 itself. A warm fork starts from a process that has collected them, and swaps the plant into its functions.
@@ -42,13 +42,13 @@ def _serve() -> Run:
     nowhere = os.open(os.devnull, os.O_RDWR)
     for standard in (0, 1, 2):
         os.dup2(nowhere, standard)
-    paths = json.loads(requests.readline())
+    paths = json.loads(requests.readline())["paths"]
     # A project that is a pytest plugin is imported before there is anywhere to fork from.
     send(answers, _UNSURE if is_imported(paths) else {"state": "ready"})
     collector = None
     for line in requests:
         request = json.loads(line)
-        if request["from"] == "cold":
+        if request["fork"] == "cold":
             child, pipe = fork()
             if not child:
                 return Run(request, pipe)
@@ -121,6 +121,8 @@ class Run:
 
     def _chosen(self, items: list[Any]) -> list[tuple[Any, float]]:
         """Each test with the processor time that it may take; zero for no limit."""
+        if within := set(self._request["within"]):
+            items = [item for item in items if item.nodeid in within or item.nodeid.partition("::")[0] in within]
         limits: dict[str, float] = self._request.get("tests", {})
         places = {name: place for place, name in enumerate(limits)}
         named = sorted((item for item in items if item.nodeid in limits), key=lambda item: places[item.nodeid])
@@ -155,7 +157,7 @@ class Collector(Run):
         is_sure = not self._failed and threading.active_count() == 1  # A fork has none of the other threads.
         for line in os.fdopen(self._requests, "rb"):
             self._request = json.loads(line)
-            if not is_sure or self._request["from"] == "collect":
+            if not is_sure or self._request["fork"] == "collect":
                 send(answers, {"state": "ready"} if is_sure else _UNSURE)
                 continue
             child, self._pipe = fork()

@@ -1,0 +1,61 @@
+"""The tests with no plant: they must pass, twice, before a failure can be blamed on a plant."""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from review_loop.errors import Unfinished
+from review_loop.text import shorten, some
+
+
+class Reach(NamedTuple):
+    """What is known of a probe that was passed."""
+
+    tests: tuple[str, ...] = ()
+    is_early: bool = False  # Passed while the tests were being collected.
+    is_shared: bool = False  # What was worked out there may be kept for other tests, as in a cache.
+
+
+class Baseline(NamedTuple):
+    fault: str | None  # None if the tests passed.
+    seconds: float
+    failed: tuple[str, ...] = ()
+    was_stopped: bool = False  # By a limit.
+    reach: Mapping[int, Reach] | None = None  # Only from a run with probes.
+    durations: Mapping[str, float] | None = None  # Of each test, in the order that they ran.
+
+
+class Red(Unfinished):
+    def __init__(self, run: Baseline) -> None:
+        super().__init__(
+            f"the tests do not pass with no bug planted, so no plant was tried: {run.fault}.",
+            'mend them, or pass a command that leaves them out: --test "COMMAND"',
+        )
+        self.was_stopped = run.was_stopped
+
+
+class Flaky(Unfinished):
+    def __init__(self, tests: tuple[str, ...], fault: str | None = None) -> None:
+        named = some((shorten(test, 150) for test in tests), 10) or fault
+        super().__init__(
+            f"the tests are flaky: with no bug planted, this passed in one run and failed in another: {named}.",
+            'mend it or leave it out with --test "COMMAND"; if two runs at once disturb each other, pass --jobs 1',
+        )
+
+
+def settle(clean: Baseline, probed: Baseline, again: Callable[[bool], Baseline]) -> Baseline:
+    """What is known after one run without probes and one with. `again(with_probes)` makes another.
+
+    It has no `reach` if the probes themselves make the tests fail, as with a test that reads the source.
+    """
+    if clean.fault:
+        repeated = clean if clean.was_stopped else probed if probed.failed == clean.failed else again(False)
+        if repeated.fault and probed.fault:
+            raise Red(clean)
+        raise Flaky(clean.failed, clean.fault)
+    if not probed.fault:
+        return probed._replace(seconds=max(clean.seconds, probed.seconds))
+    if not probed.was_stopped and not again(True).fault:
+        raise Flaky(probed.failed, probed.fault)
+    if (last := again(False)).fault:
+        raise Flaky(last.failed, last.fault)
+    return clean

@@ -1,0 +1,97 @@
+"""Trying one package's plants: the baseline, the canary, and then as many plants as there is time for."""
+
+import contextlib
+import functools
+import os
+from collections import deque
+from collections.abc import Callable
+from typing import Protocol
+
+from review_loop.mutation.baseline import Baseline, Red, settle
+from review_loop.mutation.crew import Crew
+from review_loop.mutation.job import Job
+from review_loop.mutation.model import PATCH, Mutant, Outcome, Plant
+from review_loop.mutation.plain import Plain
+from review_loop.mutation.tally import Tally
+from review_loop.mutation.warm import Experience, Warm
+from review_loop.suites.canary import Loaded
+from review_loop.suites.commands import Runner
+from review_loop.syntax.languages import language_of
+
+
+class _Way(Protocol):
+    def baseline(self, with_probes: bool) -> Baseline: ...
+
+    def attempt(self, plant: Plant, baseline: Baseline) -> Mutant: ...
+
+
+_Ways = Callable[[int], _Way]  # For each member of the crew.
+
+
+def try_job(job: Job, crew: Crew, tally: Tally, plain: bool) -> None:
+    ways, baseline = _prepare(job, crew, tally, plain)
+    loaded = _canary(job, crew, baseline)
+    waiting: deque[Plant] = deque()
+
+    def is_unreached(plant: Plant) -> bool:
+        if loaded.get(plant.path) is Loaded.NO and language_of(plant.path):
+            return True
+        return baseline.reach is not None and plant in job.probe_of and job.probe_of[plant] not in baseline.reach
+
+    for plant in job.plants:
+        if loaded.get(plant.path) is Loaded.UNKNOWN:
+            tally.give_up(plant, "the canary could not show that the tests run this file from the scratch copy")
+        elif not job.parses(plant):
+            tally.record(Mutant(plant, Outcome.UNBUILDABLE))
+        elif is_unreached(plant) and not plain and plant.kind != PATCH:
+            tally.record(Mutant(plant, Outcome.UNREACHED))
+        else:
+            waiting.append(plant)
+
+    def work(member: int) -> None:
+        while not crew.stopping.is_set():
+            try:
+                plant = waiting.popleft()
+            except IndexError:
+                return
+            mutant = ways(member).attempt(plant, baseline)
+            if not crew.stopping.is_set():  # A run that we cut short says nothing.
+                is_relabelled = mutant.outcome is Outcome.SURVIVED and is_unreached(plant)
+                tally.record(Mutant(plant, Outcome.UNREACHED) if is_relabelled else mutant)
+
+    crew.run([work] * min(crew.size, len(waiting)))
+
+
+def _prepare(job: Job, crew: Crew, tally: Tally, plain: bool) -> tuple[_Ways, Baseline]:
+    if job.package.runner is Runner.PYTEST and hasattr(os, "fork") and not plain:
+        experience = Experience()
+        ways = functools.cache(
+            lambda member: crew.cleanups.enter_context(contextlib.closing(Warm(crew.bench(member), job, experience)))
+        )
+        try:
+            if (baseline := _baseline(ways, crew, tally)).reach is not None:
+                return ways, baseline
+        except Red as red:  # The plain way says whether it is the tests' fault or the shortcuts'.
+            if red.was_stopped:
+                raise
+        tally.note(f"The shortcuts do not suit `{job.package.command}`, so it was run whole for each plant.")
+    plainly = functools.cache(lambda member: Plain(crew.bench(member), job))
+    baseline = _baseline(plainly, crew, tally)
+    if baseline.reach is None:
+        tally.note(f"`{job.package.command}` fails with probes in the code, so unreached plants count as survivors.")
+    return plainly, baseline
+
+
+def _baseline(ways: _Ways, crew: Crew, tally: Tally) -> Baseline:
+    def once(with_probes: bool) -> Callable[[int], Baseline]:
+        return lambda member: ways(member).baseline(with_probes)
+
+    clean, probed = crew.run([once(False), once(True)])
+    tally.fence = crew.bench(0).isolation
+    return settle(clean, probed, lambda with_probes: crew.run([once(with_probes)])[0])
+
+
+def _canary(job: Job, crew: Crew, baseline: Baseline) -> dict[str, Loaded]:
+    """A probe that left its mark has already shown that the tests run that file from the copy."""
+    unproven = [path for path in job.paths if job.probes_in(path).isdisjoint(baseline.reach or ())]
+    return crew.run([lambda member: crew.bench(member).canary(unproven, list(job.tests.files))])[0] if unproven else {}

@@ -1,0 +1,131 @@
+"""The quick way to try a plant under pytest: fork a running process, and run only the tests that reach it.
+
+Each shortcut gives way to a slower one where it cannot be sure, and the last of them is the plain way.
+"""
+
+import math
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+
+from review_loop.mutation.baseline import Baseline, Flaky, Reach
+from review_loop.mutation.job import Job
+from review_loop.mutation.model import PATCH, Mutant, Outcome, Plant
+from review_loop.mutation.plain import Plain, probes, time_limit, written
+from review_loop.mutation.server import Answer, Server
+from review_loop.suites.bench import Bench
+from review_loop.syntax.planting.probes import PYTHON_HOOK
+from review_loop.text import some
+
+_QUICK_SECONDS = 0.02
+_OUTCOMES = {"passed": Outcome.SURVIVED, "failed": Outcome.CAUGHT, "timeout": Outcome.TIMEOUT}
+
+
+class Experience:
+    """What all the threads of one job have learnt."""
+
+    def __init__(self) -> None:
+        self.killed_at: dict[str, set[tuple[str, int | None]]] = defaultdict(set)  # A test's files, and lines in them.
+        self.passing: list[tuple[str, ...]] = [()]  # Tests that pass in this order with no plant.
+        self.needs_cold = False
+
+
+class Warm:
+    """It serves one thread."""
+
+    def __init__(self, bench: Bench, job: Job, experience: Experience) -> None:
+        self.bench, self.job, self._experience = bench, job, experience
+        self._server = Server(bench, job)
+
+    def close(self) -> None:
+        self._server.close()
+
+    def baseline(self, with_probes: bool) -> Baseline:
+        if not with_probes and self._is_ready("warm"):
+            first = self._baseline("warm", with_probes)
+            if not first.fault or first.was_stopped or not self._baseline("warm", with_probes).fault:
+                return first
+            self._experience.needs_cold = True  # Something that collecting the tests sets up may not survive a fork.
+        return self._baseline("cold", with_probes)
+
+    def _is_ready(self, fork: str) -> bool:
+        return not (fork == "warm" and self._experience.needs_cold) and self._server.is_ready(warm=fork == "warm")
+
+    def _baseline(self, fork: str, with_probes: bool) -> Baseline:
+        began = time.monotonic()
+        if not self._is_ready(fork):
+            return Baseline("pytest could not be kept running", 0)
+        with probes(self.bench, self.job, with_probes) as marks:
+            watching = {"marks": marks.as_posix(), "hook": PYTHON_HOOK} if with_probes else {}
+            seconds = self.bench.limits.seconds or 600
+            answer = self._server.ask(seconds, fork=fork, rest=True, is_baseline=True, **watching)
+        failed = answer.failed or (answer.ran[-1:] if answer.state != "passed" else ())
+        fault = f"{'failed' if answer.state == 'failed' else 'stopped by a limit'}: {some(failed) or 'pytest'}"
+        reach = {int(name): Reach(**each) for name, each in answer.reach.items() if name.isdecimal()}
+        return Baseline(
+            None if answer.state == "passed" and answer.seconds else fault,
+            time.monotonic() - began,
+            failed,
+            answer.state == "timeout",
+            reach if with_probes else None,
+            answer.seconds,
+        )
+
+    def attempt(self, plant: Plant, baseline: Baseline) -> Mutant:
+        reach = (baseline.reach or {}).get(self.job.probe_of.get(plant, -1))
+        # Code that runs on import, such as a table, a default or a decorator, only takes effect on import.
+        needs_import = reach is None or reach.is_early or plant.kind == PATCH
+        needs_all = reach is None or needs_import or reach.is_shared
+        limits = self._limits(self._ordered(plant, reach, needs_all, baseline), baseline)
+        for fork in ("cold",) if needs_import else ("warm", "cold"):
+            answer = self._ask(plant, baseline, fork, tests=limits, rest=needs_all)
+            if answer.state == "unsure":
+                continue
+            if answer.state != "passed" and not self._pass_unplanted(answer.ran, fork, baseline):
+                break
+            killer = answer.ran[-1] if answer.ran and answer.state == "failed" else None
+            if killer:
+                self._experience.killed_at[killer] |= {(plant.path, None), (plant.path, plant.line)}
+            return Mutant(plant, _OUTCOMES[answer.state], killer)
+        return Plain(self.bench, self.job).attempt(plant, baseline)
+
+    def _ask(self, plant: Plant | None, baseline: Baseline, fork: str, **request: object) -> Answer:
+        if not self._is_ready(fork):
+            return Answer("unsure")
+        # The plant is on disk as well as in memory, for what is imported late and for other processes.
+        with written(self.bench, {plant.path: self.job.plan.planted(plant)} if plant else {}):
+            request |= {"path": str(self.bench.copy.root / plant.path)} if plant else {}
+            return self._server.ask(time_limit(baseline.seconds), fork=fork, **request)
+
+    def _pass_unplanted(self, tests: tuple[str, ...], fork: str, baseline: Baseline) -> bool:
+        """A failure is the plant's doing only if the same tests, in the same order, pass without it."""
+        if any(known[: len(tests)] == tests for known in self._experience.passing):
+            return True
+        known = tuple(test for test in tests if test in (baseline.durations or {}))  # A plant can rename a test.
+        limits = self._limits(known, baseline)
+        answer = self._ask(None, baseline, fork, tests=limits)
+        if answer.state == "failed" and self._ask(None, baseline, fork, tests=limits).state == "passed":
+            raise Flaky(answer.failed or answer.ran[-1:])
+        if answer.state == "passed":
+            self._experience.passing.append(tests)
+        return answer.state == "passed"
+
+    def _ordered(self, plant: Plant, reach: Reach | None, needs_all: bool, baseline: Baseline) -> Sequence[str]:
+        """The cheapest and likeliest first. Otherwise the order is kept, so that tests still share their fixtures."""
+        durations, passed = baseline.durations or {}, baseline.reach or {}
+        covering = set(reach.tests if reach else ())
+        nearby = {test for probe in self.job.probes_in(plant.path) for test in passed.get(probe, Reach()).tests}
+
+        def promise(test: str) -> tuple[object, ...]:
+            killed = self._experience.killed_at.get(test, ())
+            cost = int(math.log(max(1, durations.get(test, 0) / _QUICK_SECONDS), 8))
+            is_known = (plant.path, plant.line) in killed, (plant.path, None) in killed
+            return bool(covering) and test not in covering, cost, not is_known[0], not is_known[1], test not in nearby
+
+        every = dict.fromkeys([*durations, *covering])
+        return sorted((test for test in every if needs_all or test in covering), key=promise)
+
+    @staticmethod
+    def _limits(tests: Iterable[str], baseline: Baseline) -> Mapping[str, float]:
+        """In seconds of processor time, which a busy machine does not stretch."""
+        return {test: 1 + 10 * (baseline.durations or {}).get(test, 0) for test in tests}
