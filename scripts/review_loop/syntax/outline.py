@@ -8,6 +8,8 @@ from typing import NamedTuple
 from review_loop.syntax.expressions import binding_of, call_of, string_value
 from review_loop.syntax.tree import Node, Tree
 
+_MOST_DECORATORS = 100
+
 
 class Decorator(NamedTuple):
     """Also a Java annotation or a Rust attribute."""
@@ -23,16 +25,9 @@ class Definition(NamedTuple):
     parent: Definition | None
     is_function: bool
     decorators: tuple[Decorator, ...]
-    given_to: str = ""  # For a callback, that call's callee.
-
-    @property
-    def start(self) -> int:
-        return min([self.node.start, *(decorator.node.start for decorator in self.decorators)])
-
-    @property
-    def line(self) -> int:
-        """The line with its name."""
-        return (self.node.field("name") or self.node).start
+    given_to: str  # For a callback, that call's callee.
+    start: int  # With its decorators.
+    line: int  # The line with its name.
 
     @property
     def end(self) -> int:
@@ -61,7 +56,10 @@ def definitions(tree: Tree) -> list[Definition]:
         owner = parent.qualified if parent else _receiver(node)
         qualified = f"{owner[-200:]}.{name}" if owner else name
         is_function = node.kind in tree.grammar.functions
-        parent = Definition(node, name, qualified, parent, is_function, _decorators(node, tree), given_to)
+        decorators = _decorators(node, tree)
+        start = min([node.start, *(decorator.node.start for decorator in decorators)])
+        line = (node.field("name") or node).start
+        parent = Definition(node, name, qualified, parent, is_function, decorators, given_to, start, line)
         found.append(parent)
     return found
 
@@ -100,7 +98,11 @@ def _decorators(node: Node, tree: Tree) -> tuple[Decorator, ...]:
         return ()
     found = [child for child in (node.child("modifiers") or node).children if child.kind in kinds]
     before = node.previous
-    while before and before.kind in (*kinds, *tree.grammar.comments, "export", "default"):
+    while (
+        before
+        and before.kind in (*kinds, *tree.grammar.comments, "export", "default")
+        and len(found) < _MOST_DECORATORS
+    ):
         if before.kind in kinds:
             found.append(before)
         before = before.previous

@@ -93,10 +93,7 @@ class Version:
 
     def is_test_at(self, line: int) -> bool:
         """Rust keeps tests in the file that they test."""
-        definition = self.definition_at(line) if self.language is Language.RUST else None
-        while definition and not any(map(_is_test_attribute, (mark.node.text for mark in definition.decorators))):
-            definition = definition.parent
-        return self.role is Role.TEST or definition is not None
+        return self.role is Role.TEST or (self.language is Language.RUST and line in self._test_lines)
 
     def ships_at(self, line: int) -> bool:
         return self.role <= Role.CONFIG and not self.is_test_at(line)
@@ -112,6 +109,13 @@ class Version:
     @cached_property
     def _by_line(self) -> dict[int, Definition]:
         return {line: found for found in self.definitions for line in range(found.start, found.end + 1)}
+
+    @cached_property
+    def _test_lines(self) -> set[int]:
+        tests = (
+            each for each in self.definitions if any(_is_test_attribute(mark.node.text) for mark in each.decorators)
+        )
+        return {line for test in tests for line in range(test.start, test.end + 1)}
 
     def _relevant(self, nodes: list[Node]) -> list[Node]:
         """Without those in functions that the change does not reach."""

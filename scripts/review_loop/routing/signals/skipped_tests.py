@@ -35,6 +35,7 @@ _SKIP_CALL = (
 )
 _FOCUS_CALL = r"fit|fdescribe|(?:it|test|describe|suite|context)\.only(?:\.\w+)?"
 _SKIP_MARKS = ("skip", "xfail", "expectedfailure", "disabled", "ignore")
+_LONGEST_HEADER = 20  # Lines.
 
 
 class _Mark(NamedTuple):
@@ -71,11 +72,17 @@ def _in_lines(version: Version) -> Iterator[_Mark]:
         line = version.lines[number - 1].strip()
         if line in ("//go:build ignore", "// +build ignore", "__test__ = False"):
             yield _Mark(False, number, None)
-        elif line in ("return", "return;") and (test := version.definition_at(number)) and is_test(test, version):
-            body = test.node.field("body")
-            body = body and (body.child("statement_list") or body)
-            if body and any(statement.start == number for statement in body.children[:2][: len(body.children) - 1]):
-                yield _Mark(False, number, test)
+        elif (
+            line in ("return", "return;") and (test := version.definition_at(number)) and _opens(number, test, version)
+        ):
+            yield _Mark(False, number, test)
+
+
+def _opens(line: int, test: Definition, version: Version) -> bool:
+    """Whether the line is the test's first statement, or follows its docstring, and has others after it."""
+    body = test.node.field("body") if line - test.line <= _LONGEST_HEADER and is_test(test, version) else None
+    statements = (body.child("statement_list") or body).children if body else []
+    return any(statement.start == line for statement in statements[:-1][:2])
 
 
 def _in_decorators(version: Version) -> Iterator[_Mark]:
