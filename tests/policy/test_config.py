@@ -12,6 +12,7 @@ CLEAN = 'floor:\n  - paths: ["vault/**"]\n    level: high\n    why: holds keys\n
         CLEAN.replace("\n", "\r\n"),
         "\ufeff---\n" + CLEAN,
         CLEAN.replace("level: ", "level:\xa0"),
+        CLEAN.replace("level: high", "level: High"),
         CLEAN.replace('["vault/**"]', "vault/**"),
         CLEAN.replace('["vault/**"]', "\n      - ./vault/  # the keys"),
     ],
@@ -29,7 +30,7 @@ def test_config_as_people_save_it(repo, text):
     [
         (CLEAN.replace("approvals", "aprovals"), ["line 5", "`aprovals`", "did you mean `approvals`?"]),
         (CLEAN.replace("level:", "levle:"), ["line 3", "did you mean `level`?"]),
-        (CLEAN.replace("level: high", "level: High"), ["line 3", "did you mean `high`?"]),
+        (CLEAN.replace("level: high", "level: hihg"), ["line 3", "did you mean `high`?"]),
         (CLEAN.replace("    level: high\n", ""), ["line 2", "has no `level`"]),
         (CLEAN.replace("high: 3", "high: two"), ["line 5", "whole number"]),
         (CLEAN.replace("high: 3", "high: -1"), ["line 5", "-1"]),

@@ -4,6 +4,8 @@ import difflib
 import json
 import unicodedata
 from collections.abc import Iterable, Iterator
+from functools import reduce
+from operator import getitem
 from typing import Any
 
 import yaml
@@ -31,12 +33,23 @@ def load_checked(text: str, name: str, schema: str) -> dict[str, Any]:
     text = text.replace("\xa0", " ")
     root, data = _load(text, name)
     rules = json.loads((pack_folder("schemas") / f"{schema}.schema.json").read_bytes())
-    errors = [(*_explain(error, root), error.validator) for error in Draft202012Validator(rules).iter_errors(data)]
+    faults = [error for error in Draft202012Validator(rules).iter_errors(data) if not _mend_case(error, data)]
+    errors = [(*_explain(error, root), error.validator) for error in faults]
     if errors:
         # A misspelt key also leaves the right one missing. The misspelling is the cause.
         line, fault, fix, _ = min(errors, key=lambda error: (error[3] != "additionalProperties", error[0]))
         raise Failure(f"{name}, line {line}: {fault}.", fix)
     return dict(data)
+
+
+def _mend_case(error: ValidationError, data: Any) -> bool:
+    """`level: High` can only mean one thing."""
+    choices: Any = error.validator_value
+    if error.validator != "enum" or not isinstance(error.instance, str) or error.instance.lower() not in choices:
+        return False
+    *parents, last = error.absolute_path
+    reduce(getitem, parents, data)[last] = error.instance.lower()
+    return True
 
 
 def _load(text: str, name: str) -> tuple[yaml.Node | None, Any]:
