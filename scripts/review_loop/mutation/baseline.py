@@ -1,6 +1,6 @@
 """The tests with no plant: they must pass, twice, before a failure can be blamed on a plant."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from review_loop.errors import Unfinished
@@ -25,12 +25,11 @@ class Baseline(NamedTuple):
 
 
 class Red(Unfinished):
-    def __init__(self, run: Baseline) -> None:
+    def __init__(self, fault: str) -> None:
         super().__init__(
-            f"the tests do not pass with no bug planted, so no plant was tried: {run.fault}.",
+            f"the tests do not pass with no bug planted, so no plant was tried: {fault}.",
             'mend them, or pass a command that leaves them out: --test "COMMAND"',
         )
-        self.was_stopped = run.was_stopped
 
 
 class Flaky(Unfinished):
@@ -50,7 +49,7 @@ def settle(clean: Baseline, probed: Baseline, again: Callable[[bool], Baseline])
     if clean.fault:
         repeated = clean if clean.was_stopped else probed if probed.failed == clean.failed else again(False)
         if repeated.fault and probed.fault:
-            raise Red(clean)
+            raise Red(clean.fault)
         raise Flaky(clean.failed, clean.fault)
     if not probed.fault:
         return probed._replace(seconds=max(clean.seconds, probed.seconds))
@@ -59,3 +58,14 @@ def settle(clean: Baseline, probed: Baseline, again: Callable[[bool], Baseline])
     if (last := again(False)).fault:
         raise Flaky(last.failed, last.fault)
     return clean
+
+
+def merge(shares: Sequence[Baseline]) -> Baseline:
+    """Passing runs of parts of a suite, as one."""
+    reach: dict[int, Reach] = {}
+    for probe, new in (each for share in shares for each in (share.reach or {}).items()):
+        old = reach.get(probe, Reach())
+        reach[probe] = Reach((*old.tests, *new.tests), old.is_early or new.is_early, old.is_shared or new.is_shared)
+    durations = {test: seconds for share in shares for test, seconds in (share.durations or {}).items()}
+    by_file = sorted(durations.items(), key=lambda each: each[0].partition("::")[0])
+    return Baseline(None, sum(share.seconds for share in shares), reach=reach, durations=dict(by_file))

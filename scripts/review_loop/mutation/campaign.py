@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import Protocol
 
-from review_loop.mutation.baseline import Baseline, Red, settle
+from review_loop.mutation.baseline import Baseline, merge, settle
 from review_loop.mutation.crew import Crew
 from review_loop.mutation.job import Job
 from review_loop.mutation.model import PATCH, Mutant, Outcome, Plant
@@ -20,8 +20,6 @@ from review_loop.syntax.languages import language_of
 
 
 class _Way(Protocol):
-    def baseline(self, with_probes: bool) -> Baseline: ...
-
     def attempt(self, plant: Plant, baseline: Baseline) -> Mutant: ...
 
 
@@ -30,7 +28,9 @@ _Ways = Callable[[int], _Way]  # For each member of the crew.
 
 def try_job(job: Job, crew: Crew, tally: Tally, plain: bool) -> None:
     ways, baseline = _prepare(job, crew, tally, plain)
+    tally.fence = crew.bench(0).isolation
     loaded = _canary(job, crew, baseline)
+    tally.progress("The tests pass with no plant, and run the scratch copy.")
     waiting: deque[Plant] = deque()
 
     def is_unreached(plant: Plant) -> bool:
@@ -64,31 +64,32 @@ def try_job(job: Job, crew: Crew, tally: Tally, plain: bool) -> None:
 
 def _prepare(job: Job, crew: Crew, tally: Tally, plain: bool) -> tuple[_Ways, Baseline]:
     if job.package.runner is Runner.PYTEST and hasattr(os, "fork") and not plain:
-        experience = Experience()
-        ways = functools.cache(
-            lambda member: crew.cleanups.enter_context(contextlib.closing(Warm(crew.bench(member), job, experience)))
-        )
-        try:
-            if (baseline := _baseline(ways, crew, tally)).reach is not None:
-                return ways, baseline
-        except Red as red:  # The plain way says whether it is the tests' fault or the shortcuts'.
-            if red.was_stopped:
-                raise
+        if prepared := _prepare_warm(job, crew):
+            return prepared
         tally.note(f"The shortcuts do not suit `{job.package.command}`, so it was run whole for each plant.")
-    plainly = functools.cache(lambda member: Plain(crew.bench(member), job))
-    baseline = _baseline(plainly, crew, tally)
-    if baseline.reach is None:
-        tally.note(f"`{job.package.command}` fails with probes in the code, so unreached plants count as survivors.")
-    return plainly, baseline
+    ways = functools.cache(lambda member: Plain(crew.bench(member), job))
 
-
-def _baseline(ways: _Ways, crew: Crew, tally: Tally) -> Baseline:
     def once(with_probes: bool) -> Callable[[int], Baseline]:
         return lambda member: ways(member).baseline(with_probes)
 
     clean, probed = crew.run([once(False), once(True)])
-    tally.fence = crew.bench(0).isolation
-    return settle(clean, probed, lambda with_probes: crew.run([once(with_probes)])[0])
+    baseline = settle(clean, probed, lambda with_probes: crew.run([once(with_probes)])[0])
+    if baseline.reach is None:
+        tally.note(f"`{job.package.command}` fails with probes in the code, so unreached plants count as survivors.")
+    return ways, baseline
+
+
+def _prepare_warm(job: Job, crew: Crew) -> tuple[_Ways, Baseline] | None:
+    experience = Experience()
+
+    @functools.cache
+    def ways(member: int) -> Warm:
+        return crew.cleanups.enter_context(contextlib.closing(Warm(crew.bench(member), job, experience)))
+
+    shares = crew.run([lambda member: ways(member).baseline(member, crew.size)] * crew.size)
+    passing = [share for share in shares if share]
+    baseline = merge(passing)
+    return (ways, baseline) if len(passing) == len(shares) and baseline.durations else None
 
 
 def _canary(job: Job, crew: Crew, baseline: Baseline) -> dict[str, Loaded]:

@@ -41,7 +41,7 @@ class Server:
         self._stack.close()
         self._process = None
 
-    def is_ready(self, warm: bool) -> bool:
+    def is_ready(self, warm: bool, **probing: str) -> bool:
         """Call it before each request, while there is no plant in the copy."""
         seconds = self._bench.limits.seconds or 600
         if self._process is None:
@@ -51,8 +51,13 @@ class Server:
             paths = [str(self._bench.copy.root / path) for path in self._job.paths]
             self._is_usable = self.ask(seconds, paths=paths).state == "ready"
         if self._is_usable and warm and self._has_collected is None:
-            self._has_collected = self.ask(seconds, fork="collect").state == "ready"
+            self._has_collected = self.ask(seconds, fork="collect", **probing).state == "ready"
         return self._is_usable and self._process is not None and (not warm or bool(self._has_collected))
+
+    def unprobe(self) -> None:
+        """Call it once the probes are out of the copy."""
+        if self._process and self._has_collected:
+            self._has_collected = self.ask(self._bench.limits.seconds or 600, fork="unprobe").state == "ready"
 
     def ask(self, seconds: float, **request: object) -> Answer:
         process = self._process

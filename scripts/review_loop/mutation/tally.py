@@ -14,7 +14,7 @@ _SECONDS_BETWEEN_REPORTS = 2
 class Tally:
     def __init__(self, plan: Plan, progress: Callable[[str], None]) -> None:
         self.fence: Isolation | None = None
-        self._plan, self._progress = plan, progress
+        self._plan, self.progress = plan, progress
         self._mutants: dict[Plant, Mutant] = {}
         self._reasons: dict[Plant, str] = {}
         self._notes: list[str] = []
@@ -29,7 +29,7 @@ class Tally:
                 self._reported = time.monotonic()
                 counts = Counter(each.outcome for each in self._mutants.values())
                 said = ", ".join(f"{number:,} {outcome}" for outcome, number in counts.items())
-                self._progress(f"{len(self._mutants):,} of {len(self._plan.plants):,}: {said}")
+                self.progress(f"{len(self._mutants):,} of {len(self._plan.plants):,}: {said}")
 
     def give_up(self, plant: Plant, why: str) -> None:
         self._reasons[plant] = why

@@ -6,9 +6,10 @@ Each shortcut gives way to a slower one where it cannot be sure, and the last of
 import math
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import accumulate
 
-from review_loop.mutation.baseline import Baseline, Flaky, Reach
+from review_loop.mutation.baseline import Baseline, Flaky, Reach, Red
 from review_loop.mutation.job import Job
 from review_loop.mutation.model import PATCH, Mutant, Outcome, Plant
 from review_loop.mutation.plain import Plain, probes, time_limit, written
@@ -18,6 +19,7 @@ from review_loop.syntax.planting.probes import PYTHON_HOOK
 from review_loop.text import some
 
 _QUICK_SECONDS = 0.02
+_REPEATED_SECONDS = 0.15
 _OUTCOMES = {"passed": Outcome.SURVIVED, "failed": Outcome.CAUGHT, "timeout": Outcome.TIMEOUT}
 
 
@@ -27,7 +29,6 @@ class Experience:
     def __init__(self) -> None:
         self.killed_at: dict[str, set[tuple[str, int | None]]] = defaultdict(set)  # A test's files, and lines in them.
         self.passing: list[tuple[str, ...]] = [()]  # Tests that pass in this order with no plant.
-        self.needs_cold = False
 
 
 class Warm:
@@ -40,36 +41,28 @@ class Warm:
     def close(self) -> None:
         self._server.close()
 
-    def baseline(self, with_probes: bool) -> Baseline:
-        if not with_probes and self._is_ready("warm"):
-            first = self._baseline("warm", with_probes)
-            if not first.fault or first.was_stopped or not self._baseline("warm", with_probes).fault:
-                return first
-            self._experience.needs_cold = True  # Something that collecting the tests sets up may not survive a fork.
-        return self._baseline("cold", with_probes)
-
-    def _is_ready(self, fork: str) -> bool:
-        return not (fork == "warm" and self._experience.needs_cold) and self._server.is_ready(warm=fork == "warm")
-
-    def _baseline(self, fork: str, with_probes: bool) -> Baseline:
-        began = time.monotonic()
-        if not self._is_ready(fork):
-            return Baseline("pytest could not be kept running", 0)
-        with probes(self.bench, self.job, with_probes) as marks:
-            watching = {"marks": marks.as_posix(), "hook": PYTHON_HOOK} if with_probes else {}
-            seconds = self.bench.limits.seconds or 600
-            answer = self._server.ask(seconds, fork=fork, rest=True, is_baseline=True, **watching)
-        failed = answer.failed or (answer.ran[-1:] if answer.state != "passed" else ())
-        fault = f"{'failed' if answer.state == 'failed' else 'stopped by a limit'}: {some(failed) or 'pytest'}"
+    def baseline(self, share: int, shares: int) -> Baseline | None:
+        """Runs this share of the tests with probes, and some again without. None if only the plain way can tell."""
+        began, seconds = time.monotonic(), self.bench.limits.seconds or 600
+        with probes(self.bench, self.job, wanted=True) as marks:
+            probing = {"marks": marks.as_posix(), "hook": PYTHON_HOOK}
+            fork = "warm" if self._server.is_ready(warm=True, **probing) else "cold"
+            if not self._server.is_ready(warm=False):
+                return None
+            answer = self._steady(lambda: self._server.ask(seconds, fork=fork, share=(share, shares), **probing))
+        if answer.state == "timeout":
+            raise Red(f"they were stopped by a limit on time or memory, in {some(answer.ran[-1:]) or 'collecting'}")
+        if answer.state != "passed":
+            return None
+        self._server.unprobe()
         reach = {int(name): Reach(**each) for name, each in answer.reach.items() if name.isdecimal()}
-        return Baseline(
-            None if answer.state == "passed" and answer.seconds else fault,
-            time.monotonic() - began,
-            failed,
-            answer.state == "timeout",
-            reach if with_probes else None,
-            answer.seconds,
-        )
+        baseline = Baseline(None, time.monotonic() - began, reach=reach, durations=answer.seconds)
+        fork = "warm" if self._server.is_ready(warm=True) else "cold"
+        if not self._pass_unplanted(_worth_repeating(baseline), fork, baseline):
+            whole = self._ask(None, baseline, fork, share=(share, shares))
+            if whole.state != "passed":
+                raise Flaky(whole.failed or whole.ran[-1:])
+        return baseline
 
     def attempt(self, plant: Plant, baseline: Baseline) -> Mutant:
         reach = (baseline.reach or {}).get(self.job.probe_of.get(plant, -1))
@@ -90,7 +83,7 @@ class Warm:
         return Plain(self.bench, self.job).attempt(plant, baseline)
 
     def _ask(self, plant: Plant | None, baseline: Baseline, fork: str, **request: object) -> Answer:
-        if not self._is_ready(fork):
+        if not self._server.is_ready(warm=fork == "warm"):
             return Answer("unsure")
         # The plant is on disk as well as in memory, for what is imported late and for other processes.
         with written(self.bench, {plant.path: self.job.plan.planted(plant)} if plant else {}):
@@ -103,12 +96,17 @@ class Warm:
             return True
         known = tuple(test for test in tests if test in (baseline.durations or {}))  # A plant can rename a test.
         limits = self._limits(known, baseline)
-        answer = self._ask(None, baseline, fork, tests=limits)
-        if answer.state == "failed" and self._ask(None, baseline, fork, tests=limits).state == "passed":
-            raise Flaky(answer.failed or answer.ran[-1:])
+        answer = self._steady(lambda: self._ask(None, baseline, fork, tests=limits))
         if answer.state == "passed":
             self._experience.passing.append(tests)
         return answer.state == "passed"
+
+    @staticmethod
+    def _steady(run: Callable[[], Answer]) -> Answer:
+        answer = run()
+        if answer.state == "failed" and run().state == "passed":
+            raise Flaky(answer.failed or answer.ran[-1:])
+        return answer
 
     def _ordered(self, plant: Plant, reach: Reach | None, needs_all: bool, baseline: Baseline) -> Sequence[str]:
         """The cheapest and likeliest first. Otherwise the order is kept, so that tests still share their fixtures."""
@@ -129,3 +127,14 @@ class Warm:
     def _limits(tests: Iterable[str], baseline: Baseline) -> Mapping[str, float]:
         """In seconds of processor time, which a busy machine does not stretch."""
         return {test: 1 + 10 * (baseline.durations or {}).get(test, 0) for test in tests}
+
+
+def _worth_repeating(baseline: Baseline) -> tuple[str, ...]:
+    """All of a small suite; of a large one a tenth, first what reaches a plant. Any other is repeated if it fails."""
+    durations = baseline.durations or {}
+    covering = {test for reach in (baseline.reach or {}).values() for test in reach.tests}
+    ranked = sorted(durations, key=lambda test: (test not in covering, durations[test]))
+    allowed = max(_REPEATED_SECONDS, sum(durations.values()) / 10)
+    spent = accumulate((durations[test] for test in ranked), initial=0.0)
+    chosen = {test for test, before in zip(ranked, spent, strict=False) if before < allowed}
+    return tuple(test for test in durations if test in chosen)

@@ -15,6 +15,7 @@ from typing import Any
 
 _MOST_LOOKS = 20  # At the stack, for one probe in one test.
 _REMEMBERS = re.compile(r"(?i)cache|memo(?!ry)|lazy|singleton|^_+instance")
+_RUNNERS = ("_pytest", "pytest_", "unittest.case", "doctest")
 _ADDS = frozenset(("setdefault", "append", "add", "update", "extend", "insert"))
 # Kept now, because tests replace them.
 _getpid, _listdir, _mkdir, _rmdir = os.getpid, os.listdir, os.mkdir, os.rmdir
@@ -24,7 +25,7 @@ class Reach:
     def __init__(self, marks: str) -> None:
         self.wide_fixtures = 0  # How many fixtures that serve several tests are being set up.
         self._marks = marks
-        self._process = _getpid()
+        self.process = _getpid()  # The one that runs the tests.
         self._passed: Counter[str] = Counter()
         self._tests: dict[str, list[str]] = defaultdict(list)
         self._early: set[str] = set()
@@ -37,7 +38,7 @@ class Reach:
         self._passed[mark] += 1
         if self._passed[mark] > _MOST_LOOKS:
             return
-        if _getpid() != self._process:
+        if _getpid() != self.process:
             with contextlib.suppress(OSError):
                 _mkdir(mark)
         elif self.wide_fixtures or self._is_kept(mark, sys._getframe(1)):
@@ -74,7 +75,7 @@ class Reach:
         return outside.union(list(passed))
 
     def _is_kept(self, mark: str, frame: FrameType | None) -> bool:
-        while frame and not str(frame.f_globals.get("__name__")).startswith(("_pytest", "unittest", "doctest")):
+        while frame and not str(frame.f_globals.get("__name__")).startswith(_RUNNERS):
             code = frame.f_code
             self._callers[mark].add(code)
             if code not in self._verdicts:
@@ -90,7 +91,7 @@ class Reach:
 
 
 def _stores(code: CodeType, names: dict[str, Any]) -> tuple[bool, bool]:
-    """Whether the code may keep something for good, and whether it may keep it on its first argument."""
+    """Whether the code may keep something for good, and whether it may keep it on `self`."""
     steps = {(step.opname, step.argval if isinstance(step.argval, str) else "") for step in dis.get_instructions(code)}
     kinds = {kind for kind, _ in steps}
     adds = "STORE_SUBSCR" in kinds or not _ADDS.isdisjoint(code.co_names)
@@ -102,4 +103,4 @@ def _stores(code: CodeType, names: dict[str, Any]) -> tuple[bool, bool]:
         or (adds and (has_a_store or bool(code.co_freevars)))
         or any(map(_REMEMBERS.search, (code.co_name, *code.co_names, *code.co_varnames, *code.co_freevars)))
     )
-    return for_good, code.co_argcount > 0 and (adds or "STORE_ATTR" in kinds)
+    return for_good, code.co_varnames[:1] in (("self",), ("cls",)) and (adds or "STORE_ATTR" in kinds)

@@ -59,7 +59,7 @@ def _serve() -> Run:
             child, pipe = fork()
             if not child:
                 os.close(writing)
-                return Collector(paths, reading, pipe)
+                return Collector(request, paths, reading, pipe)
             os.close(reading)
             collector = writing, os.fdopen(pipe, "rb")
         answer = b""
@@ -106,16 +106,19 @@ class Run:
     def pytest_runtestloop(self, session: Any) -> NoReturn:
         if self._reach:
             self._reach.collected()
+        self._finish(session)
+
+    def _finish(self, session: Any) -> NoReturn:
         items = [] if self._failed else self._chosen(session.items)
         for index, (item, limit) in enumerate(items):
             self._run(item, items[index + 1][0] if index + 1 < len(items) else None, limit)
-            if self._failed and not self._request.get("is_baseline"):
+            if self._failed and "share" not in self._request:
                 break
         with contextlib.suppress(Exception):
             runner.pytest_sessionfinish(session)  # Ends the fixtures that are still open after a failure.
         answer: dict[str, Any] = {"state": "failed" if self._failed else "passed", "failed": self._failed}
-        if self._request.get("is_baseline"):
-            answer.update(seconds=self._seconds, reach=self._reach.summary() if self._reach else {})
+        if self._reach:
+            answer.update(seconds=self._seconds, reach=self._reach.summary())
         send(self._pipe, answer)
         os._exit(0)
 
@@ -123,7 +126,9 @@ class Run:
         """Each test with the processor time that it may take; zero for no limit."""
         if within := set(self._request["within"]):
             items = [item for item in items if item.nodeid in within or item.nodeid.partition("::")[0] in within]
-        limits: dict[str, float] = self._request.get("tests", {})
+        if "share" in self._request:
+            return [(item, 0) for item in _share(items, *self._request["share"])]
+        limits: dict[str, float] = self._request["tests"]
         places = {name: place for place, name in enumerate(limits)}
         named = sorted((item for item in items if item.nodeid in limits), key=lambda item: places[item.nodeid])
         # A test whose name differs from one process to the next cannot be chosen.
@@ -144,20 +149,24 @@ class Run:
 
 
 class Collector(Run):
-    """Collects the tests once, with no plant, and then forks for each request."""
+    """Collects the tests once, perhaps with probes but never with a plant, and then forks for each request."""
 
-    def __init__(self, paths: list[str], requests: int, answers: int) -> None:
-        super().__init__({}, answers)
+    def __init__(self, request: dict[str, Any], paths: list[str], requests: int, answers: int) -> None:
+        super().__init__(request, answers)
         self._paths, self._requests = paths, requests
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: Any) -> NoReturn:
+        if self._reach:
+            self._reach.collected()
         answers, functions = self._pipe, Functions(self._paths)
         capture = session.config.pluginmanager.getplugin("capturemanager")
         is_sure = not self._failed and threading.active_count() == 1  # A fork has none of the other threads.
         for line in os.fdopen(self._requests, "rb"):
             self._request = json.loads(line)
-            if not is_sure or self._request["fork"] == "collect":
+            if is_sure and self._request["fork"] == "unprobe":
+                is_sure, self._reach = all(map(functions.swap, self._paths)), None
+            if not is_sure or self._request["fork"] != "warm":
                 send(answers, {"state": "ready"} if is_sure else _UNSURE)
                 continue
             child, self._pipe = fork()
@@ -169,8 +178,17 @@ class Collector(Run):
                 send(self._pipe, _UNSURE)
                 os._exit(0)
             else:
-                super().pytest_runtestloop(session)
+                if self._reach:
+                    self._reach.process = os.getpid()
+                self._finish(session)
         os._exit(0)
+
+
+def _share(items: list[Any], index: int, shares: int) -> list[Any]:
+    """A file's tests stay together, as one may need another. The cases of a parametrized test are dealt out."""
+    groups = [item.nodeid if hasattr(item, "callspec") else item.nodeid.partition("::")[0] for item in items]
+    mine = set(sorted(set(groups))[index::shares])
+    return [item for place, item in enumerate(items) if groups[place] in mine]
 
 
 def _now() -> float:

@@ -25,7 +25,7 @@ class Functions:
         for each in gc.get_objects():
             if type(each) is FunctionType and os.path.basename(each.__code__.co_filename) in names:
                 self._loaded.get(os.path.realpath(each.__code__.co_filename), []).append(each)
-        self._originals = {path: _compiled(path) if loaded else {} for path, loaded in self._loaded.items()}
+        self._versions = {path: _compiled(path) if loaded else {} for path, loaded in self._loaded.items()}
 
     def swap(self, path: str) -> bool:
         """Give them the code that is now on disk. False if that might not be the same as importing it afresh."""
@@ -33,7 +33,7 @@ class Functions:
             return False
         if not self._loaded[path]:
             return not is_imported([path])
-        old, new = self._originals[path], _compiled(path)
+        old, new = self._versions[path], _compiled(path)
         places = {(code, code.co_firstlineno): place for place, code in old.items()}
         for function in self._loaded[path]:
             # Code that is not what we compile was rewritten as it was imported, as type checkers and pytest do.
@@ -42,6 +42,7 @@ class Functions:
             if code is None or code.co_freevars != function.__code__.co_freevars:
                 return False
             function.__code__ = code
+        self._versions[path] = new
         return True
 
 
