@@ -1,0 +1,170 @@
+"""Running the checks on one side of the change, inside the fence, and reading what became of each."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from enum import StrEnum
+from typing import NamedTuple
+
+from review_loop.git.snapshot import Snapshot
+from review_loop.routing.signals.roles import Role, role_of_path
+from review_loop.spec import blame
+from review_loop.spec.checks import Check, CheckFile, only, tree_of, words_used
+from review_loop.spec.places import Suite, run_as
+from review_loop.suites.bench import Bench
+from review_loop.suites.results import Case, Outcome, Result, Status
+from review_loop.syntax.expressions import UNKNOWN
+from review_loop.syntax.pruning import pruned
+from review_loop.text import shorten
+
+_SECONDS_ALONE = 20  # For one check, once they have failed to finish together.
+_MOST_HANGS = 3
+_MOST_PRUNINGS = 5  # Python names only the first import that fails.
+
+
+class Seen(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    MISSING = "missing"  # It needs a name that the code does not have.
+    ERROR = "error"
+    SKIPPED = "skipped"
+    NOT_RUN = "not_run"
+
+
+class Observation(NamedTuple):
+    seen: Seen = Seen.NOT_RUN
+    message: str = ""
+    missing: tuple[str, ...] = ()
+    is_whole_file: bool = False  # Its file did not load, so this may be about another check.
+    has_run: bool = False
+
+
+Observed = dict[Check, Observation]
+
+
+class Batch(NamedTuple):
+    """The files of checks and helpers that one suite runs."""
+
+    suite: Suite
+    files: Sequence[CheckFile]
+    content: Mapping[str, bytes]
+
+    @property
+    def checks(self) -> list[Check]:
+        return [check for file in self.files for check in file.checks]
+
+    def placed(self, kept: Collection[Check]) -> dict[str, bytes]:
+        """Each file by its path in the copy, with only these checks left to run."""
+        return {
+            run_as(file.path, self.suite) if file.checks else file.path: only(file, self.content[file.path], kept)
+            for file in self.files
+            if not file.checks or any(check in kept for check in file.checks)
+        }
+
+    def paths(self, kept: Collection[Check]) -> list[str]:
+        return list(dict.fromkeys(run_as(check.file, self.suite) for check in kept))
+
+
+def observe(bench: Bench, batch: Batch, snapshot: Snapshot) -> tuple[Observed, Batch]:
+    """Also gives the batch as it last ran. No check is left to take the others' results down with it."""
+
+    def run(batch: Batch, kept: Sequence[Check], seconds: float | None = None) -> tuple[Result, Observed]:
+        bench.restore()
+        for path, data in batch.placed(kept).items():
+            bench.write(path, data)
+        result = bench.run(batch.paths(kept), seconds=seconds)
+        return result, {check: _observation(check, result, batch, snapshot) for check in kept}
+
+    result, found = run(batch, batch.checks)
+    for _ in range(_MOST_PRUNINGS):
+        batch, blamed = _without_missing(batch, found)
+        found |= blamed
+        waiting = [check for check, each in found.items() if each.is_whole_file and each.missing]
+        if not waiting or not blamed:
+            break
+        result, again = run(batch, waiting)
+        found |= {check: each for check, each in again.items() if each.seen is not Seen.ERROR or each.has_run}
+    # After a hang or a crash, each check that was cut off is given a run of its own.
+    cut_off = [
+        check for check, each in found.items() if each.seen is Seen.ERROR and not (each.has_run or each.is_whole_file)
+    ]
+    if len(found) > 1 and result.status in (Status.TIMEOUT, Status.LIMIT, Status.FAILED):
+        seconds = min(_SECONDS_ALONE, bench.limits.seconds or _SECONDS_ALONE)
+        failures = 0
+        for check in cut_off:
+            if failures < _MOST_HANGS:
+                found |= run(batch, [check], seconds)[1]
+                failures += not found[check].has_run
+    return found, batch
+
+
+def _without_missing(batch: Batch, found: Observed) -> tuple[Batch, Observed]:
+    """A missing name stops its whole file from loading. Blame the checks that need it, and free the others."""
+    content, blamed = dict(batch.content), {}
+    for file in batch.files:
+        stopped = {check: found[check] for check in file.checks if found[check].is_whole_file and found[check].missing}
+        if stopped and (tree := tree_of(file.path, content[file.path])):
+            text, lost = pruned(tree, {name for each in stopped.values() for name in each.missing})
+            for check, each in stopped.items():
+                if needs := sorted({lost[word] for word in words_used(check, content[file.path]) & lost.keys()}):
+                    blamed[check] = each._replace(missing=tuple(needs), is_whole_file=False)
+            content[file.path] = text.encode()
+    return batch._replace(content=content), blamed
+
+
+def check_named(name: str, checks: Sequence[Check]) -> Check | None:
+    """The check that a runner reports under this name, with its parameters or as a sub-test."""
+
+    def pattern(title: str) -> str:
+        pieces = re.split(rf"%[sdifjop#$]|\$[\w.]+|{UNKNOWN}", " ".join(title.split()))
+        return ".*".join(map(re.escape, pieces))
+
+    def fits(check: Check, groups: Sequence[str]) -> bool:
+        whole = "[ :.>#]+".join(map(pattern, [*groups, check.name]))
+        return bool(re.fullmatch(rf"(?:\S*[:.#])?{whole}(?:[\[/(].*)?", " ".join(name.split())))
+
+    longest_first = sorted(checks, key=lambda check: -len("".join(check.key)))
+    exact = (check for check in longest_first if fits(check, check.groups))
+    return next(exact, None) or next((check for check in longest_first if fits(check, ())), None)
+
+
+def _observation(check: Check, result: Result, batch: Batch, snapshot: Snapshot) -> Observation:
+    path = run_as(check.file, batch.suite)
+    beside = [each for each in batch.checks if each.file == check.file]
+    is_placed = any(case.file == path for case in result.cases)
+    cases = [case for case in result.cases if case.file == path or not is_placed]
+    mine = [case for case in cases if case.name and check_named(case.name, beside) == check]
+    mine = [case for case in mine if case.file == path or case.file not in batch.paths(batch.checks)]
+    if mine:
+        observed = [_of_case(case, batch, snapshot) for case in mine]
+        order = [Seen.FAILED, Seen.MISSING, Seen.ERROR, Seen.SKIPPED, Seen.PASSED]
+        return min(observed, key=lambda each: order.index(each.seen))._replace(has_run=True)
+    if unbuilt := [case for case in cases if case.outcome is Outcome.UNBUILT]:
+        message = "\n".join(case.message for case in unbuilt)
+        missing = tuple(blame.missing_names(message))
+        return Observation(Seen.MISSING if missing else Seen.ERROR, blame.first_line(message), missing, True)
+    if result.status is Status.PASSED and not result.cases:
+        return Observation(Seen.ERROR, "the test command gives no JUnit XML; have it write its report to {junit}")
+    is_overlooked = result.status in (Status.PASSED, Status.NO_TESTS) or (
+        result.status is Status.FAILED and result.problems
+    )
+    return Observation(Seen.ERROR, "the runner did not run it" if is_overlooked else shorten(result.summary, 300))
+
+
+def _of_case(case: Case, batch: Batch, snapshot: Snapshot) -> Observation:
+    if case.outcome in (Outcome.PASSED, Outcome.SKIPPED):
+        return Observation(Seen(case.outcome))
+    message = blame.first_line(case.message)
+    if any(_is_code(place, batch, snapshot) for place in blame.places_in(case.message)):
+        return Observation(Seen.FAILED if case.outcome is Outcome.FAILED else Seen.ERROR, message)
+    if missing := blame.missing_names(message):
+        return Observation(Seen.MISSING, message, tuple(missing))
+    is_broken = case.outcome is Outcome.ERROR or blame.is_misuse(case.message)
+    return Observation(Seen.ERROR if is_broken else Seen.FAILED, message)
+
+
+def _is_code(place: str, batch: Batch, snapshot: Snapshot) -> bool:
+    parts = place.split("/")
+    endings = ("/".join(parts[start:]) for start in range(len(parts))) if ":" in place or not parts[0] else ()
+    is_dependency = {"node_modules", "site-packages"} & set(parts)
+    paths = [] if is_dependency else [batch.suite.package.from_top(place), *endings]
+    return any(path in snapshot.entries and role_of_path(path) is Role.CODE for path in paths)

@@ -1,0 +1,171 @@
+"""What the planted bugs say of the changed lines: which nobody asked for, and which a person still has to read.
+
+A line is spared only on evidence: bugs were planted in it, and checks that were sealed caught every one (R13).
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from enum import StrEnum
+from typing import NamedTuple
+
+from review_loop.change.model import Change, FileChange, Form
+from review_loop.mutation.model import Outcome
+from review_loop.routing.signals.roles import Role, role_of_path
+from review_loop.spec.planting import Planted
+from review_loop.syntax.cases import reached_from
+from review_loop.syntax.grammars import GRAMMARS
+from review_loop.syntax.languages import language_of
+from review_loop.syntax.outline import Definition, definitions
+from review_loop.syntax.signatures import public_definitions
+from review_loop.syntax.tree import TooComplex, Tree
+
+_ONLY_STRUCTURE = re.compile(r"[\s()\[\]{};,:]*(?:else|try|finally)?[\s()\[\]{};,:]*")
+
+
+class Why(StrEnum):
+    """In the order to read them."""
+
+    FAILING = "failing"
+    UNREQUESTED = "unrequested"
+    MISSED = "missed"
+    REMOVED = "removed"
+    LATE = "late"
+    UNTRIED = "untried"
+    UNPLANTED = "unplanted"
+    NOT_TEXT = "not_text"
+    NOT_CODE = "not_code"
+    TEST = "test"
+
+
+class Span(NamedTuple):
+    path: str
+    start: int
+    end: int
+    lines: int  # Changed lines in it that are not blank.
+    why: Why
+
+
+class Reading(NamedTuple):
+    spans: Sequence[Span]
+    changed: int
+
+    @property
+    def lines(self) -> int:
+        return sum(span.lines for span in self.spans)
+
+
+class Known(NamedTuple):
+    plants: Sequence[Planted]
+    failing: Collection[str] | None  # The names that failing checks use. None if no check fails.
+    asked_for: Collection[str]  # The names that the spec or any check uses.
+
+
+def find_reading(change: Change, known: Known) -> Reading:
+    trees = {file.path: tree for file in change.files if (tree := _tree(file))}
+    outlines = {path: definitions(tree) for path, tree in trees.items()}
+    everything = [each for outline in outlines.values() for each in outline]
+    failing = reached_from(set(known.failing or ()), everything)
+    is_untraced = known.failing is not None and not any(each.name in failing for each in everything)
+    asked_for = reached_from(set(known.asked_for), everything)
+    spans: list[Span] = []
+    for file in change.files:
+        role, added = role_of_path(file.path), [number for number, line in file.added() if line.strip()]
+        if role is not Role.CODE:
+            whys = dict.fromkeys(added, Why.TEST if role is Role.TEST else Why.NOT_CODE)
+        elif file.path not in trees:
+            whys = dict.fromkeys(added, Why.UNPLANTED)
+        else:
+            plants = [each for each in known.plants if each.plant.path == file.path]
+            whys = _code_whys(file, trees[file.path], outlines[file.path], plants, asked_for)
+            # What only a failing check reaches was asked for, though no passing one shows it.
+            suspect = [each for each in outlines[file.path] if each.is_function and each.name in failing]
+            whys |= {line: Why.FAILING for line in added if is_untraced or any(_holds(x, line) for x in suspect)}
+        spans += [*_spans(file, whys), *_removals(file, role)]
+        spans += [Span(file.path, 1, 1, 1, Why.NOT_TEXT)] * (not _size(file))
+    order = list(Why)
+    changed = sum(_size(file) or 1 for file in change.files)
+    return Reading(sorted(spans, key=lambda span: (order.index(span.why), span.path, span.start)), changed)
+
+
+def _tree(file: FileChange) -> Tree | None:
+    language = language_of(file.path)
+    if file.form is Form.TEXT and role_of_path(file.path) is Role.CODE and language and language in GRAMMARS:
+        with suppress(TooComplex):
+            return Tree(file.new_text, language)
+    return None
+
+
+def _code_whys(
+    file: FileChange, tree: Tree, outline: list[Definition], plants: Sequence[Planted], asked_for: Collection[str]
+) -> dict[int, Why]:
+    by_line = defaultdict(list)
+    for each in plants:
+        if each.checks is not Outcome.UNBUILDABLE:
+            by_line[each.plant.line].append(each)
+    added = {number for number, line in file.added() if line.strip()}
+    whys = {line: _planted_why(by_line[line]) for line in added if line in by_line}
+    # A new function that nothing asked for has no need of plants to show it, unless they show that a check reaches it.
+    caught = {each.plant.line for each in plants if each.is_caught_by_checks}
+    for function in public_definitions(outline, tree):
+        lines = {line for line in added if _holds(function, line)}
+        is_new = function.line in added and not re.search(rf"\b{re.escape(function.name)}\b", file.old_text)
+        if (
+            function.is_function
+            and not function.parent
+            and is_new
+            and function.name not in asked_for
+            and not lines & caught
+        ):
+            whys |= dict.fromkeys(lines, Why.UNREQUESTED)
+    code, planted = tree.without(tree.remarks()), dict(whys)
+    for line in added - set(planted):
+        around = next((each for each in reversed(outline) if each.is_function and _holds(each, line)), None)
+        is_inert = _ONLY_STRUCTURE.fullmatch(code[line - 1]) or (around and line == around.line < around.end)
+        is_proven = around and any(why is None and _holds(around, other) for other, why in planted.items())
+        whys[line] = None if is_inert and is_proven else Why.UNPLANTED
+    return {line: why for line, why in whys.items() if why}
+
+
+def _planted_why(plants: Sequence[Planted]) -> Why | None:
+    outcomes = {each.checks for each in plants}
+    if outcomes - {None} == {Outcome.UNREACHED}:
+        return Why.UNREQUESTED
+    if any(outcome and outcome.is_missed for outcome in outcomes):
+        return Why.MISSED
+    if None in outcomes:
+        return Why.UNTRIED
+    return Why.LATE if any(each.is_caught_late for each in plants) else None
+
+
+def _holds(definition: Definition, line: int) -> bool:
+    return definition.start <= line <= definition.end
+
+
+def _spans(file: FileChange, whys: Mapping[int, Why]) -> Iterator[Span]:
+    span = None
+    for line, why in sorted(whys.items()):
+        if span and span.why is why and not "".join(file.new_lines[span.end : line - 1]).strip():
+            span = span._replace(end=line, lines=span.lines + 1)
+        else:
+            yield from [span] if span else []
+            span = Span(file.path, line, line, 1, why)
+    yield from [span] if span else []
+
+
+def _removals(file: FileChange, role: Role) -> Iterator[Span]:
+    """No bug can be planted in a line that is gone. Lines that others have replaced are counted as those."""
+    for hunk in file.hunks:
+        gone = _filled(file.old_lines, hunk.old) - _filled(file.new_lines, hunk.new)
+        line = max(1, min(hunk.new.start, len(file.new_lines)))
+        if gone > 0:
+            yield Span(file.path, line, line, gone, Why.NOT_CODE if role is Role.DOCS else Why.REMOVED)
+
+
+def _size(file: FileChange) -> int:
+    return sum(max(_filled(file.old_lines, hunk.old), _filled(file.new_lines, hunk.new)) for hunk in file.hunks)
+
+
+def _filled(lines: Sequence[str], numbers: range) -> int:
+    return sum(bool(lines[number - 1].strip()) for number in numbers)

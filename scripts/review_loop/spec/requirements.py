@@ -1,0 +1,194 @@
+"""From a spec as people write it to numbered requirements. Whatever gets no number is kept, with the reason."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import NamedTuple
+
+from review_loop.errors import Failure
+from review_loop.spec import wording
+from review_loop.spec.blocks import Block, Shape, read_blocks
+from review_loop.spec.wording import STEP, Part
+from review_loop.text import decode
+
+LARGEST_SPEC = 100_000  # Bytes.
+MOST_REQUIREMENTS = 200
+ASK = "ask the author for the issue, the pull request's text or a design note. Never write one from the diff"
+_DIFF = re.compile(r"(?m)^[ \t]*(?:diff --git \S|@@ -\d+(?:,\d+)? \+\d+(?:,\d+)? @@|--- \S.*\n[ \t]*\+\+\+ \S)")
+
+
+class Reason(StrEnum):
+    HEADING = "heading"
+    BACKGROUND = "background"
+    OUT_OF_SCOPE = "out_of_scope"
+    COMMENT = "comment"
+    QUESTION = "question"
+    DIFF = "diff"  # Kept from whoever writes the checks.
+
+
+@dataclass(frozen=True)
+class Requirement:
+    id: str
+    text: str
+    line: int | None = None  # In the spec. A lesson has none.
+    section: str = ""
+    example: str = ""
+    question: str = ""  # What has to be answered, if it is too vague to check.
+    lesson: str | None = None
+
+
+@dataclass(frozen=True)
+class Unnumbered:
+    reason: Reason
+    text: str
+    line: int
+
+
+class Spec(NamedTuple):
+    requirements: tuple[Requirement, ...]
+    unnumbered: tuple[Unnumbered, ...]
+
+
+def read_spec(data: bytes, name: str) -> Spec:
+    if len(data) > LARGEST_SPEC:
+        raise Failure(f"{name} is over the limit of {LARGEST_SPEC:,} bytes.", "give the part that this change is for")
+    text = decode(data, name)
+    if "\0" in text:
+        raise Failure(f"{name} is not UTF-8 text.", f"save {name} as UTF-8")
+    blocks = [block for block in read_blocks(text) if block.text]
+    quoted = sum(len(_DIFF.findall(block.text)) for block in blocks if block.shape is Shape.CODE)
+    is_diff = len(_DIFF.findall(re.sub(r"\r\n?|\x1b\[[\d;]*m", "\n", text))) > quoted
+    spec = _Reader(blocks).read()
+    if is_diff or (quoted and not spec.requirements):
+        raise Failure(f"{name} is a diff. A diff says what was done, and a spec says what was wanted.", ASK)
+    if not spec.requirements:
+        holds = "holds only headings, comments, background or things left out" if blocks else "is empty"
+        raise Failure(f"{name} {holds}, so there is nothing to check the change against.", ASK)
+    if len(spec.requirements) > MOST_REQUIREMENTS:
+        raise Failure(
+            f"{name} has {len(spec.requirements):,} requirements; the limit is {MOST_REQUIREMENTS}.",
+            "give the part that this change is for",
+        )
+    return spec
+
+
+class _Reader:
+    def __init__(self, blocks: Sequence[Block]) -> None:
+        self._blocks = list(_with_scenarios_joined(blocks))
+        self._has_own_section = any(
+            block.shape is Shape.HEADING and wording.part_named(block.text) is Part.REQUIRED for block in blocks
+        )
+        self._headings: list[Block] = []
+        self._leads: list[Block] = []  # "These are refused:", and the items that the next one is nested in.
+        self._found: list[Requirement | Unnumbered] = []
+
+    def read(self) -> Spec:
+        said = [block for block in self._blocks if block.shape is not Shape.COMMENT]
+        for block, following in zip(said, [*said[1:], None], strict=False):
+            if block.shape is Shape.HEADING:
+                self._heading(block, is_alone=len(said) == 1)
+            elif block.shape is Shape.CODE:
+                self._code(block)
+            else:
+                self._statement(block, following)
+        comments = [Unnumbered(Reason.COMMENT, b.text, b.line) for b in self._blocks if b.shape is Shape.COMMENT]
+        numbered = enumerate((each for each in self._found if isinstance(each, Requirement)), 1)
+        rest = [*comments, *(each for each in self._found if isinstance(each, Unnumbered))]
+        return Spec(
+            tuple(replace(each, id=f"R{number}") for number, each in numbered),
+            tuple(sorted(rest, key=lambda each: each.line)),
+        )
+
+    @property
+    def _part(self) -> Part:
+        parts = (wording.part_named(block.text) for block in reversed([*self._headings, *self._leads]))
+        return next((part for part in parts if part is not Part.PLAIN), Part.PLAIN)
+
+    def _heading(self, block: Block, is_alone: bool) -> None:
+        self._headings = [each for each in self._headings if each.depth < block.depth]
+        self._leads = []
+        is_title_only = is_alone and len(block.text.split()) > 2
+        if wording.part_named(block.text) is Part.PLAIN and (is_title_only or wording.obliges(block.text)):
+            self._add(block, block.text)
+        else:
+            self._found.append(Unnumbered(Reason.HEADING, block.text, block.line))
+        self._headings.append(block)
+
+    def _code(self, block: Block) -> None:
+        last = self._found[-1] if self._found else None
+        if _DIFF.search(block.text):
+            self._found.append(Unnumbered(Reason.DIFF, block.text, block.line))
+        elif isinstance(last, Requirement):
+            self._found[-1] = replace(last, example=f"{last.example}\n\n{block.text}".lstrip("\n"))
+        else:
+            self._add(block, block.text)
+
+    def _statement(self, block: Block, following: Block | None) -> None:
+        self._leads = [lead for lead in self._leads if _rank(lead) < _rank(block)]
+        leads_on = following is not None and following.shape is not Shape.CODE and _rank(following) > _rank(block)
+        is_label = block.shape is Shape.ITEM and len(block.text.split()) <= 3 and not block.text.endswith(".")
+        if leads_on and (is_label or block.text.rstrip("*_").endswith(":")):
+            self._leads.append(block)
+        else:
+            self._add(block, " ".join([*(lead.text.removesuffix(":") + ":" for lead in self._leads), block.text]))
+
+    def _add(self, block: Block, text: str) -> None:
+        if reason := self._reason_to_leave(block, text):
+            self._found.append(Unnumbered(reason, text, block.line))
+            return
+        section = self._headings[-1].text.strip("*_:") if self._headings else ""
+        question = "" if block.shape is Shape.CODE else wording.doubt_about(text)
+        self._found.append(Requirement("", text, block.line, section, question=question))
+
+    def _reason_to_leave(self, block: Block, text: str) -> Reason | None:
+        part = self._part
+        if part is Part.EXCLUDED or wording.excludes(text) or re.fullmatch(r"~~[^~]+~~\.?", block.text):
+            return Reason.OUT_OF_SCOPE
+        if part is Part.PROCESS or wording.is_aside(block.text) or not re.search(r"\w", text):
+            return Reason.BACKGROUND
+        if part is Part.OPEN:
+            return Reason.QUESTION
+        if wording.obliges(text) and block.shape is not Shape.CODE:
+            return None
+        is_preamble = self._has_own_section and part is Part.PLAIN and block.shape is Shape.SENTENCE
+        is_said_in_passing = is_preamble and not wording.is_concrete(text) and not STEP.match(text)
+        return Reason.BACKGROUND if part is Part.BACKGROUND or is_said_in_passing else None
+
+
+def _rank(block: Block) -> int:
+    """A table is under the sentence or the item before it, as a list is."""
+    return 0 if block.shape is Shape.HEADING else block.depth + (block.shape is Shape.ROW)
+
+
+def _with_scenarios_joined(blocks: Sequence[Block]) -> Iterator[Block]:
+    """Given, When and Then are one requirement, on however many lines or bullets."""
+    steps: list[Block] = []
+    for block in blocks:
+        seen, word = {_step(each) for each in steps}, _step(block)
+        if block.shape is Shape.COMMENT:
+            yield block
+        elif steps and _continues(seen, word, block):
+            steps.append(block)
+        else:
+            yield from _scenario(steps)
+            steps = [block] if word in ("scenario", "scenario outline", "given", "when") else []
+            yield from [] if steps else [block]
+    yield from _scenario(steps)
+
+
+def _step(block: Block) -> str:
+    found = STEP.match(block.text) if block.shape in (Shape.SENTENCE, Shape.ITEM) else None
+    return found[1].lower() if found else ""
+
+
+def _continues(seen: set[str], word: str, block: Block) -> bool:
+    if word in ("given", "when"):
+        return not seen & {word, "when", "then"}
+    return word in ("then", "and", "but", "examples") or (block.shape is Shape.ROW and "examples" in seen)
+
+
+def _scenario(steps: list[Block]) -> list[Block]:
+    if not any(_step(each) == "then" or re.search(r"(?i)\bthen\b", each.text) for each in steps):
+        return steps  # Ordinary sentences that happen to start with "When".
+    return [steps[0]._replace(text=" ".join(each.text for each in steps))]

@@ -1,0 +1,100 @@
+"""The tests that a test file defines."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from review_loop.syntax.expressions import call_of, string_value
+from review_loop.syntax.languages import Language
+from review_loop.syntax.outline import Definition, definitions
+from review_loop.syntax.tree import Node, Tree
+
+_ASSERTS = re.compile(
+    r"(?i)\b(?:assert\w*|expect\w*|raises|warns|should\w*|verify\w*|require|fail\w*|throws?|panic|raise)\b"
+    r"|\.(?:Error|Fatal)f?\(|\(t[,)]"
+)
+
+
+class Case(NamedTuple):
+    name: str
+    groups: tuple[str, ...]  # The classes or `describe` blocks that it is in, outermost first.
+    begin: int  # Offsets in characters, with its decorators.
+    stop: int
+    line: int
+    asserts: bool
+
+
+def cases_in(tree: Tree) -> list[Case]:
+    defined = definitions(tree)
+    helpers = {each.name for each in defined if each.is_function and _ASSERTS.search(_code(each.node, tree))}
+    is_script = tree.language in (Language.JAVASCRIPT, Language.TYPESCRIPT, Language.TSX)
+    found = []
+    for name, groups, node, begin in _called(tree) if is_script else _declared(defined, tree):
+        code = _code(node, tree)
+        asserts = bool(_ASSERTS.search(code) or (helpers - {name}) & set(re.findall(r"(\w+)\(", code)))
+        found.append(Case(name, groups, begin, node.stop, node.start, asserts))
+    return found
+
+
+def reached_from(words: set[str], defined: Sequence[Definition]) -> set[str]:
+    """These names, and every name in the definitions that they lead to."""
+    waiting = list(defined)
+    while named := [each for each in waiting if each.name in words]:
+        waiting = [each for each in waiting if each.name not in words]
+        words = words.union(*(re.findall(r"\w+", each.node.text) for each in named))
+    return words
+
+
+def switched_off(text: str, case: Case, language: Language) -> str:
+    """The text of a test, changed so that its runner passes it over."""
+    if language in (Language.PYTHON, Language.GO):
+        return re.sub(rf"\b(def|func)(\s+){re.escape(case.name)}\b", rf"\1\2off_{case.name}", text, count=1)
+    if language in (Language.JAVA, Language.RUST):
+        return re.sub(r"@\w*Test\b|#\[[\w:]*test\]", "", text, count=1)
+    return ("it" if text.startswith("it") else "test") + '.skip("off", () => {})'
+
+
+_Found = list[tuple[str, tuple[str, ...], Node, int]]
+
+
+def _declared(defined: list[Definition], tree: Tree) -> _Found:
+    found = []
+    for each in defined:
+        if tree.language in (Language.PYTHON, Language.GO):
+            is_fixture = any("fixture" in mark.name for mark in each.decorators)
+            is_test = re.match("test|Test(?!Main$)", each.name) and not is_fixture
+        else:
+            is_test = any(mark.name.lower().endswith("test") for mark in each.decorators)
+        if is_test and each.is_function and not (each.parent and each.parent.is_function):
+            begin = min([each.node.begin, *(mark.node.begin for mark in each.decorators)])
+            found.append((each.name, tuple(each.qualified.split(".")[:-1]), each.node, begin))
+    return found
+
+
+def _called(tree: Tree) -> _Found:
+    found: _Found = []
+    blocks: list[tuple[Node, str]] = []
+    for call in map(call_of, tree.find(["call_expression"])):
+        # The node's own text, since the callee of `it.each([...])("title", ...)` may be too long to be kept whole.
+        word = re.match(
+            r"(it|test|describe|suite)(?:\.(?:each|for|only|skip\w*|runIf|concurrent|fails))*[(`<]", call.node.text
+        )
+        title = string_value(call.arguments[0], tree) if word and len(call.arguments) > 1 else None
+        if word is None or title is None:
+            continue
+        if word[1] in ("describe", "suite"):
+            blocks.append((call.node, title))
+        else:
+            groups = tuple(name for node, name in blocks if node.holds(call.node))
+            found.append((title, groups, call.node, call.node.begin))
+    return found
+
+
+def _code(node: Node, tree: Tree) -> str:
+    """Without strings and comments, where a word such as "should" is only prose."""
+    pieces, position = [], node.begin
+    for each in tree.find([*tree.grammar.strings, *tree.grammar.comments]):
+        if node.holds(each) and each.begin >= position:
+            pieces.append(tree.text[position : each.begin])
+            position = each.stop
+    return " ".join([*pieces, tree.text[position : node.stop]])

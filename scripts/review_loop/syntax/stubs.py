@@ -1,0 +1,185 @@
+"""A file's public face: enough to call it, and nothing of how it works.
+
+Bodies, values, defaults, numbers, decorators' arguments, comments and docstrings are all left out. A stub is built up
+from names and types, rather than cut down from the source, so a form that is not known here is missing and never leaks.
+"""
+
+import re
+from collections.abc import Iterator
+
+from review_loop.syntax.languages import Language
+from review_loop.syntax.outline import Definition, definitions
+from review_loop.syntax.signatures import public_definitions
+from review_loop.syntax.tree import Node, Tree
+
+_INDENT = "    "
+_VALUE_FIELDS = {
+    "default_parameter": "value",
+    "typed_default_parameter": "value",
+    "required_parameter": "value",
+    "optional_parameter": "value",
+    "assignment_pattern": "right",
+    "object_assignment_pattern": "right",
+    "keyword_argument": "value",
+    "array_type": "length",
+}
+_NUMBERS = ("integer", "float", "number", "int_literal", "integer_literal", "decimal_integer_literal")
+_CALLS = ("call", "call_expression", "new_expression", "lambda", "arrow_function")
+_FIELDS = (
+    "public_field_definition", "field_definition", "property_signature", "field_declaration", "constant_declaration",
+)  # fmt: skip
+_MEMBERS = ("enum_assignment", "enum_constant", "enum_variant")
+_DECLARATORS = ("variable_declarator", "const_spec", "var_spec")
+
+
+def stub_lines(tree: Tree) -> list[str]:
+    """In reading order. Where the parser lost its way a body could pass for an interface, so less is shown."""
+    defined = definitions(tree)
+    functions = {each.node.begin for each in defined if each.is_function}
+    public = {each.node.begin for each in public_definitions(defined, tree)} | _also_public(defined)
+    placed = [] if tree.faults else [(node.begin, line) for node, line in _top_level(tree, functions)]
+    shown: set[int] = set()
+    for each in defined:
+        is_block = each.node.kind == "impl_item"
+        is_reachable = each.parent is None or (each.parent.node.begin in shown and not each.parent.is_function)
+        if not is_reachable or not (is_block or each.node.begin in public):
+            continue
+        if any(fault.begin < _header_end(each) and each.node.begin <= fault.stop for fault in tree.faults):
+            continue
+        shown.add(each.node.begin)
+        indent = _INDENT * _depth(each)
+        marks = [f"@{mark.name}" for mark in sorted(each.decorators, key=lambda mark: mark.node.begin)]
+        lines = [*marks, _header(each, tree)]
+        if not each.is_function and not tree.faults:
+            lines += [_INDENT + line for line in _members(each, tree, functions)]
+        placed += [(each.node.begin, indent + line) for line in lines]
+    return [line for _, line in sorted(placed, key=lambda pair: pair[0])]
+
+
+def _also_public(defined: list[Definition]) -> set[int]:
+    """Python's operators and protocols, which callers use without naming them, and a nameless default export."""
+    return {
+        each.node.begin
+        for each in defined
+        if (each.parent and re.fullmatch(r"__\w+__", each.name))
+        or (not each.name and (holder := each.node.parent) and holder.kind == "export_statement")
+    }
+
+
+def _depth(definition: Definition) -> int:
+    return 1 + _depth(definition.parent) if definition.parent else 0
+
+
+def _body(definition: Definition) -> Node | None:
+    node = definition.node
+    if node.kind == "type_spec" and (kind := node.field("type")) and kind.kind in ("struct_type", "interface_type"):
+        return kind.child("field_declaration_list", "{")
+    return node.field("body")
+
+
+def _header_end(definition: Definition) -> int:
+    body = _body(definition)
+    return body.begin if body else definition.node.stop
+
+
+def _header(definition: Definition, tree: Tree) -> str:
+    node, holder = definition.node, definition.node.parent
+    text = _masked(node, _header_end(definition), tree)
+    if holder and holder.kind in tree.grammar.bindings:
+        text = f"{definition.name} = {text}"
+    if holder and holder.kind == "export_statement":
+        text = f"export {'default ' * bool(holder.child('default'))}{text}"
+    elif definition.node.kind in ("type_spec", "type_alias"):
+        text = f"type {text}"
+    elif tree.language in (Language.TYPESCRIPT, Language.TSX, Language.JAVASCRIPT) and not definition.parent:
+        text = text if "exports" in definition.name else f"export {text}"
+    return f"{text} ..." if definition.is_function and node.field("body") else text
+
+
+def _top_level(tree: Tree, functions: set[int]) -> Iterator[tuple[Node, str]]:
+    for statement in tree.root.children:
+        if statement.kind in ("package_clause", "package_declaration"):
+            yield statement, _masked(statement, statement.stop, tree)
+        elif tree.language is Language.PYTHON:
+            yield from ((statement, line) for line in _assigned(statement, tree))
+        elif statement.kind == "export_statement" and statement.child("export_clause", "*", "namespace_export"):
+            yield statement, _masked(statement, statement.stop, tree)
+        elif statement.kind == "export_statement":
+            declared = _declarators(statement.field("declaration"), functions)
+            yield from ((node, f"export const {_named(node, tree)} = ...") for node in declared)
+        elif statement.kind in ("const_declaration", "var_declaration"):
+            exported = (node for node in _declarators(statement, functions) if node.text[:1].isupper())
+            yield from ((node, f"{statement.kind.partition('_')[0]} {_named(node, tree)} = ...") for node in exported)
+        elif statement.kind in ("const_item", "static_item") and statement.child("visibility_modifier"):
+            yield statement, f"pub const {_named(statement, tree)} = ..."
+
+
+def _declarators(declaration: Node | None, functions: set[int]) -> Iterator[Node]:
+    for node in declaration.children if declaration else ():
+        value, name = node.field("value"), node.field("name")
+        if node.kind == "var_spec_list":
+            yield from _declarators(node, functions)
+        elif node.kind in _DECLARATORS and name and name.kind == "identifier":
+            yield from [] if value and value.begin in functions else [node]
+
+
+def _assigned(statement: Node, tree: Tree) -> Iterator[str]:
+    for node in statement.children if statement.kind == "expression_statement" else ():
+        if node.kind == "assignment" and re.fullmatch(r"[^\W_]\w*", node.text_of("left")):
+            yield _named(node, tree) + " = ..." * bool(node.field("right"))
+
+
+def _members(definition: Definition, tree: Tree, functions: set[int]) -> Iterator[str]:
+    body = _body(definition)
+    for node in body.children if body else ():
+        value = node.field("value")
+        if tree.language is Language.PYTHON:
+            yield from _assigned(node, tree)
+        elif node.kind in _MEMBERS or node.kind == "property_identifier":
+            yield node.text_of("name") or node.text
+        elif node.kind in _FIELDS and _is_public(node, tree) and not (value and value.begin in functions):
+            yield _named(node, tree)
+
+
+def _is_public(field: Node, tree: Tree) -> bool:
+    if tree.language is Language.GO:
+        return field.text[:1].isupper()
+    if tree.language is Language.RUST:
+        return bool(field.child("visibility_modifier"))
+    modifiers = field.child("modifiers", "accessibility_modifier")
+    if tree.language is Language.JAVA:
+        return field.kind == "constant_declaration" or bool(modifiers and modifiers.child("public"))
+    return not (modifiers and modifiers.text != "public") and field.text_of("name", "property")[:1] not in "#_"
+
+
+def _named(node: Node, tree: Tree) -> str:
+    holder = node.field("declarator") or node
+    name = ", ".join(each.text for each in holder.fields("name")) or holder.text_of("left", "property")
+    kind = node.field("type")
+    typed = _masked(kind, kind.stop, tree).removeprefix(":").strip() if kind else ""
+    return f"{name}{'?' * bool(node.child('?'))}: {typed}".strip(": ")
+
+
+def _masked(node: Node, stop: int, tree: Tree) -> str:
+    """The text of a header or a type, up to `stop`, on one line."""
+    comments = [(each, " ") for each in tree.find(tree.grammar.comments) if node.begin <= each.begin < stop]
+    pieces, position = [], node.begin
+    for cut, instead in sorted([*_cuts(node, stop, tree), *comments], key=lambda pair: pair[0].begin):
+        if cut.begin >= position:
+            pieces += [tree.text[position : cut.begin], instead]
+            position = cut.stop
+    flat = " ".join("".join([*pieces, tree.text[position:stop]]).split())
+    return re.sub(r"(?<=[(\[]) |,? (?=[)\]])", "", flat)
+
+
+def _cuts(node: Node, stop: int, tree: Tree) -> Iterator[tuple[Node, str]]:
+    value = node.field(_VALUE_FIELDS[node.kind]) if node.kind in _VALUE_FIELDS else node.field("tag")
+    for child in node.children:
+        if child.begin >= stop:
+            break
+        if child.kind in tree.grammar.decorators:
+            yield child, ""
+        elif child.kind in (*_NUMBERS, *_CALLS) or (value and value.begin == child.begin):
+            yield child, "..."
+        else:
+            yield from _cuts(child, stop, tree)
