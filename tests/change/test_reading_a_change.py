@@ -224,11 +224,8 @@ def test_new_line_ends_that_git_would_store_are_a_change(work):
 
 def test_a_file_held_by_lfs_is_not_a_change(repo):
     data = b"\0large"
-    repo.commit(
-        {
-            "a.bin": f"version https://git-lfs.github.com/spec/v1\noid sha256:{hashlib.sha256(data).hexdigest()}\nsize 6\n"
-        }
-    )
+    digest = hashlib.sha256(data).hexdigest()
+    repo.commit({"a.bin": f"version https://git-lfs.github.com/spec/v1\noid sha256:{digest}\nsize 6\n"})
     repo.write({"a.bin": data})
     assert repo.route()["empty"]
 

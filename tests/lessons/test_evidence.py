@@ -7,7 +7,13 @@ from lesson_files import FILE, PATH, STATEMENT, add, check, edited, lesson, teac
 TOTAL = STATEMENT[STATEMENT.index("def total") : STATEMENT.index("def overdue")]
 WITHOUT = STATEMENT.replace(TOTAL, "")
 TWIN = "\n\ndef reopen(statement, today):\n    statement.open()\n    statement.touch(today)\n    return statement\n"
-WRAPPED = "return (\n        label,\n        exact.quantize(\n            CENT,\n            rounding=ROUND_HALF_EVEN,\n        ),\n    )"
+WRAPPED = """return (
+        label,
+        exact.quantize(
+            CENT,
+            rounding=ROUND_HALF_EVEN,
+        ),
+    )"""
 OTHER = "ledger/other.py"
 
 
@@ -29,8 +35,13 @@ CASES = {
         "11-14", {}, {**edit(TOTAL, "from .other import total\n\n\n"), OTHER: TOTAL}, ("moved", OTHER, 1, 4)
     ),
     "moved to another language": ("12-14", {}, {PATH: WITHOUT, "notes.md": TOTAL}, ("deleted",)),
-    "wrapped": ("12-14", {}, edit("return label, exact.quantize(CENT, rounding=ROUND_HALF_EVEN)", WRAPPED), ("reformatted", PATH, 12, 19)),
-    "quotes and spacing": ("12-14", {}, edit('label = "total due"', "label='total due'"), ("reformatted", PATH, 12, 14)),
+    "wrapped": (
+        "12-14", {}, edit("return label, exact.quantize(CENT, rounding=ROUND_HALF_EVEN)", WRAPPED),
+        ("reformatted", PATH, 12, 19)
+    ),
+    "quotes and spacing": (
+        "12-14", {}, edit('label = "total due"', "label='total due'"), ("reformatted", PATH, 12, 14)
+    ),
     "tabs": ("12-14", {}, {PATH: STATEMENT.replace("    ", "\t")}, ("reformatted", PATH, 12, 14)),
     "one character": ("12-14", {}, edit("Decimal(0)", "Decimal(1)"), ("changed", PATH, 12, 14)),
     "letter case": ("12-14", {}, edit("total due", "Total due"), ("changed", PATH, 12, 14)),
@@ -41,8 +52,12 @@ CASES = {
     "commented out": ("13", {}, edit("label =", "# label ="), ("changed", PATH, 13, 13)),
     "indented": ("20", {}, edit("    statement.touch", "        statement.touch"), ("changed", PATH, 20, 20)),
     "space in a string": ("12-14", {}, edit("total due", "total  due"), ("changed", PATH, 12, 14)),
-    "twin below": ("20", {PATH: STATEMENT + TWIN}, edit("touch(today)", "touch(None)", STATEMENT + TWIN), ("changed", PATH, 20, 20)),
-    "twin edited": ("20", {PATH: STATEMENT + TWIN}, {PATH: STATEMENT + TWIN.replace("touch", "poke")}, ("unchanged", PATH, 20, 20)),
+    "twin below": (
+        "20", {PATH: STATEMENT + TWIN}, edit("touch(today)", "touch(None)", STATEMENT + TWIN), ("changed", PATH, 20, 20)
+    ),
+    "twin edited": (
+        "20", {PATH: STATEMENT + TWIN}, {PATH: STATEMENT + TWIN.replace("touch", "poke")}, ("unchanged", PATH, 20, 20)
+    ),
     "twin in another file": ("11-14", {OTHER: TOTAL}, {PATH: WITHOUT}, ("deleted",)),
     "twin renamed": ("11-14", {OTHER: TOTAL}, {PATH: WITHOUT, OTHER: None, "ledger/third.py": TOTAL}, ("deleted",)),
     "edited, and a copy kept": (
@@ -86,6 +101,19 @@ def test_a_fingerprint_in_a_shallow_clone(repo, tmp_path, name):
         assert result[0] in ("deleted", "changed")
     else:
         assert result == expected
+
+
+@pytest.mark.parametrize("name", [OTHER, "src/ledger/statement.py"])
+def test_an_edit_in_a_renamed_file_is_shown_there(repo, name):
+    teach(repo)
+    repo.commit({PATH: None, name: edited(STATEMENT, "Decimal(0)", "Decimal(1)")})
+    assert found(repo) == ("changed", name, 12, 14)
+
+
+def test_a_comma_on_the_line_above_is_not_part_of_the_evidence(repo):
+    teach(repo, "3", {PATH: "setup(\n    name='a',\n    safe=False\n)\n"})
+    repo.commit({PATH: "setup(\n    name='a',\n    safe=False,\n)\n"})
+    assert found(repo) == ("reformatted", PATH, 3, 3)
 
 
 def test_new_line_ends_are_layout(repo):

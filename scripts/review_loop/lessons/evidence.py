@@ -3,13 +3,13 @@
 from collections.abc import Collection, Iterable
 from enum import StrEnum
 from itertools import chain
-from posixpath import basename
+from posixpath import basename, dirname
 from typing import NamedTuple
 
 from review_loop.git.objects import Stored
 from review_loop.git.snapshot import Commit, Snapshot, Unreadable, WorkTree
 from review_loop.lessons.fingerprint import Excerpt, Fingerprint, Match
-from review_loop.lessons.follow import follow, has_same_surroundings, remains
+from review_loop.lessons.follow import Remains, follow, has_same_surroundings, remains
 from review_loop.lessons.model import Lesson, Pin
 from review_loop.lessons.origins import Origins
 from review_loop.lessons.recognise import old_place, recognise
@@ -18,6 +18,7 @@ from review_loop.syntax.lexicon import kin_of
 from review_loop.syntax.tokens import Source, skeleton_of
 from review_loop.text import count
 
+_MARKS = 6  # The longest lines near the pinned ones. A file that holds most of them may be theirs, renamed.
 _NARROW_SEARCHES = 3  # After these, reading every file once is cheaper than listing each pin's old tree.
 
 
@@ -165,10 +166,26 @@ class Tracker:
         if not (left and left.is_an_edit) and (moved := self._elsewhere(pin, pinned, then)):
             return moved
         old = _text(pinned.source, pinned.start, pinned.end)
+        if now is None:
+            now, left = self._edited_in_heir(pinned)
         if now and left:
             new = _text(now, left.start, left.end)
-            return Evidence(pin, EvidenceState.CHANGED, pin.path, left.start, left.end, old, new)
+            return Evidence(pin, EvidenceState.CHANGED, now.path, left.start, left.end, old, new)
         return _as_pinned(pin, EvidenceState.DELETED)._replace(then=old)
+
+    def _edited_in_heir(self, pinned: Excerpt) -> tuple[Source | None, Remains | None]:
+        """Their file is gone. If it was renamed, a person should be shown what became of the lines."""
+        then = pinned.source
+        marks = sorted(set(then.rows[max(0, pinned.start - 20) : pinned.end + 20]), key=len)[-_MARKS:]
+        kin = self._now.kin(then.path)
+        paths = [path for path in kin if basename(path) == basename(then.path)]
+        paths += [path for path in kin if dirname(path) == dirname(then.path)]
+        for path, skeleton in zip(paths, self._now.skeletons(paths), strict=True):
+            if 2 * sum(mark in skeleton for mark in marks) > len(marks) and (heir := self._now.get(path)):
+                left = remains(pinned, heir)
+                if left and left.is_an_edit:
+                    return heir, left
+        return None, None
 
     def _elsewhere(self, pin: Pin, pinned: Excerpt, then: Snapshot) -> Evidence | None:
         paths, entries = self._now.kin(pin.path), self._now.snapshot.entries

@@ -115,7 +115,7 @@ def _match_tokens(wanted: Fingerprint | Excerpt, source: Source, at: int) -> Mat
     outer_right = next((index for index in range(inner_right, len(tokens)) if tokens[index].width), len(tokens))
     if inner_left is None:
         return None
-    lefts = range(max(outer_left, inner_left - _LONGEST_EDGE), inner_left + 1)
+    lefts = range(inner_left, max(outer_left, inner_left - _LONGEST_EDGE) - 1, -1)
     rights = range(inner_right, min(outer_right, inner_right + _LONGEST_EDGE) + 1)
     for left, right in product(lefts, rights):
         if _token_hash(tokens[left:right]) != wanted.tokens:
