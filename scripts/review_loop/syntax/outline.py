@@ -40,7 +40,7 @@ class Definition(NamedTuple):
             return self.parent.label
         if self.given_to and self.parent and self.parent.is_function and not self.parent.given_to:
             return self.parent.label
-        return self.name if self.given_to else ".".join(self.qualified.split(".")[-2:])
+        return self.name if self.given_to else ".".join(dict.fromkeys(self.qualified.split(".")[-2:]))
 
 
 def definitions(tree: Tree) -> list[Definition]:

@@ -86,9 +86,15 @@ def _script_parameters(nodes: list[Node]) -> Iterator[Parameter]:
         passing = Passing.REST if name.startswith("...") else Passing.POSITION
         optional = bool(default) or node.kind == "optional_parameter" or passing is Passing.REST
         if name != "this":
-            yield Parameter(
-                "{...}" if name[:1] == "{" else name, _type(node.text_of("type")), optional, passing, default
-            )
+            yield Parameter("{...}" if name[:1] == "{" else name, _script_type(node), optional, passing, default)
+
+
+def _script_type(parameter: Node) -> str:
+    """An object of options is known by the members that it requires, so that it may gain optional ones."""
+    members = (annotation := parameter.field("type")) and annotation.child("object_type")
+    if not members:
+        return _type(parameter.text_of("type"))
+    return "{" + ";".join(sorted(_type(member.text) for member in members.children if not member.child("?"))) + "}"
 
 
 def _go_parameters(nodes: list[Node]) -> Iterator[Parameter]:
@@ -123,7 +129,11 @@ def _python_visibility(tree: Tree) -> Visible:
 
 
 def _go_visibility(tree: Tree) -> Visible:
-    return lambda definition: all(part[:1].isupper() for part in definition.qualified.split("."))
+    def visible(definition: Definition) -> bool:
+        is_exported = all(part[:1].isupper() for part in definition.qualified.split("."))
+        return is_exported and definition.node.kind != "func_literal"  # One is named for the field that it fills.
+
+    return visible
 
 
 def _java_visibility(tree: Tree) -> Visible:

@@ -165,7 +165,7 @@ class Behaviour:
 
     def _call(self, step: Step, live: Cases, frame: _Frame) -> None:
         if not self._follow(step.value.called, live, frame) and not only_logs(step.name):
-            self.effects[shape(step.name)] |= live
+            self.effects[shape(f"{step.name}(")] |= live
 
     def _return(self, step: Step, live: Cases, frame: _Frame, nested: bool) -> None:
         if not _is_verdict(step) and _returns_nothing(step):
@@ -250,6 +250,8 @@ def _refusal(branch: tuple[Step, ...]) -> Refusal | None:
         reports_failure(step.node.text) for step in branch if step.action in (Action.CALL, Action.RETURN)
     ):
         return Refusal.FAILS
+    if not all(step.action is Action.CALL and only_logs(step.name) for step in branch[:-1]):
+        return None
     return Refusal.QUITS if last.action is Action.JUMP or _returns_nothing(last) else None
 
 

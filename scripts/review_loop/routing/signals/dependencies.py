@@ -8,6 +8,7 @@ from review_loop.routing.signals.edits import Edit
 from review_loop.routing.signals.manifests import Manifest, Requirement, is_manifest, read_manifest
 from review_loop.routing.signals.model import Place, Signal
 from review_loop.routing.signals.phrases import code, not_inspected
+from review_loop.routing.signals.roles import SAMPLE_FOLDERS
 from review_loop.text import count, some
 
 
@@ -52,7 +53,7 @@ def _additions(edit: Edit, added: list[str], kind: str) -> Iterator[Signal]:
     if names := list(dict.fromkeys(added)):
         amount = f"the {kind}dependency" if len(names) == 1 else count(len(names), "", f"{kind}dependencies") + ":"
         text = f"Adds {amount} {some((code(name) for name in names), 2 if len(names[0]) > 16 else 3)}."
-        is_minor = kind or edit.file.path.startswith(("examples/", "example/"))
+        is_minor = kind or edit.file.path.startswith(SAMPLE_FOLDERS)
         yield Signal("new-dependency", Level.LOW if is_minor else Level.MEDIUM, text, _place(edit, names[0]))
 
 

@@ -24,6 +24,7 @@ from review_loop.routing.signals.vocabulary import (
 from review_loop.syntax.flow import Action
 
 _LONGEST_HELPER = 80  # Lines.
+_MOST_EFFECTS = 50
 
 
 def guard_signals(pairing: Pairing, survival: Survival) -> Iterator[Signal]:
@@ -102,9 +103,12 @@ class _Comparison:
 
     def _lets_more_through(self, check: Check, lost: list[str]) -> bool:
         old, new = self.old, self.new
-        escaping = self._newly_reached
+        escaping = new.granted & old.stopped
+        for before, after in self._widened_effects:
+            # What the function did even as it refused, such as showing an error, was never withheld.
+            escaping |= 0 if before & check.refuses else after
         if check.refusal is Refusal.FAILS or (lost and check.refusal is Refusal.QUITS):
-            escaping |= ~new.stopped
+            escaping |= old.stopped & ~new.stopped
         if check.is_access and old.decides_access:  # Such a function says yes by not failing.
             escaping |= old.failed & ~new.failed & ~new.denied
         if check.is_access and lost:
@@ -112,12 +116,10 @@ class _Comparison:
         return bool(escaping & check.refuses)
 
     @cached_property
-    def _newly_reached(self) -> Cases:
-        """The cases in which the function now does or grants what it used to withhold."""
-        cases = self.new.granted & self.old.stopped
-        for effect in self.old.effects.keys() & self.new.effects.keys():
-            cases |= self.new.effects[effect] & ~self.old.effects[effect]
-        return cases
+    def _widened_effects(self) -> list[tuple[Cases, Cases]]:
+        """For what the function now does in more cases, those before and those after."""
+        effects = ((before, self.new.effects.get(effect, 0)) for effect, before in self.old.effects.items())
+        return [(before, after) for before, after in effects if after & ~before][:_MOST_EFFECTS]
 
     def _is_accounted_for(self, atom: str, check: Check) -> bool:
         """Whether the atom was moved, replaced, or removed along with what it guarded."""
@@ -129,6 +131,7 @@ class _Comparison:
         return (
             self.survival.went_with_its_subject(atom, node, self.pair)
             or self._has_successor(check)
+            or not self.survival.added_tests(self.pair).isdisjoint(("match", "switch"))
             or self._is_no_longer_needed(atom, check)
             or any(names_check(name) or names_access(name) for name in self.survival.new_callees(self.pair))
             or not self._gained_words.isdisjoint(_significant_words(atom))

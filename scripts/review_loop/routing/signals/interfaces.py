@@ -46,8 +46,8 @@ def interface_signals(change: Change, edits: Sequence[Edit], pairing: Pairing) -
 def _signal(broken: _Break, usage: Usage, changed: set[str]) -> Signal:
     users = usage.users
     left_behind = [path for path in users if path not in changed and role_of_path(path) is Role.CODE]
-    # A new name for a parameter breaks only the few callers that spell it out.
-    is_wide = len(left_behind) >= WIDE_REACH and not broken.how.startswith("renames")
+    # Few callers spell out a parameter's name, and a compiler finds those that a new type breaks.
+    is_wide = len(left_behind) >= WIDE_REACH and not broken.how.startswith(("renames", "changes the type", "returns"))
     level = Level.HIGH if is_wide else Level.MEDIUM if users else Level.LOW
     verb = "uses" if len(users) == 1 else "use"
     reach = f"{count(len(users), 'other file')} {verb} it" if users else "no other file uses it"

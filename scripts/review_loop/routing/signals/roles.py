@@ -43,6 +43,7 @@ _GENERATED_ENDINGS = (
     ".lock", ".min.js", ".min.css", ".js.map", ".css.map", "_pb2.py", "_pb2.pyi", "_pb2_grpc.py", ".pb.go", ".pb.gw.go",
     ".pb.cc", ".pb.h", "_pb.js", "_pb.d.ts", ".g.dart", ".designer.cs", ".snap",
 )  # fmt: skip
+SAMPLE_FOLDERS = ("example/", "examples/", "benchmarks/", "benches/")
 _TEST_FOLDERS = _listed("test tests __tests__ __mocks__ __snapshots__ testdata e2e cypress")
 _TEST_ENDINGS = ("_test.py", "_test.go", "_test.rb", "_spec.rb", "_test.exs")
 _UNDO_FILE = r"(?i)(?:^|[/._-])(?:down|rollback|undo|revert)(?:\.\w+$|/)|(?-i:(?:^|/)U\d[\d._]*__)"
@@ -65,7 +66,8 @@ def role_of_path(path: str) -> Role:
     is_named = has_test_name(name) or name in ("conftest.py", "tests.rs")
     if is_named and not is_migration(f"/{'/'.join(folders)}/"):
         return Role.TEST
-    if folders[:1] in (["doc"], ["docs"], ["examples"], ["example"]) or name in _PROSE_NAMES:
+    is_doc = path.lower().startswith(("doc/", "docs/")) and suffix != ".go"  # In Go that is a package like any other.
+    if is_doc or path.lower().startswith(SAMPLE_FOLDERS) or name in _PROSE_NAMES:
         return Role.DOCS
     if is_code:
         return Role.CODE

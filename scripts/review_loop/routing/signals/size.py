@@ -102,7 +102,7 @@ def _is_new_script(edit: Edit) -> bool:
     """Nothing else depends on it yet, and it runs only when someone runs it."""
     if edit.file.status not in (Status.ADDED, Status.COPIED) or not edit.new.lines:
         return False
-    in_folder = re.match(r"(?:scripts?|tools|bin|hack|benchmarks?|benches)/[^/]++$", edit.file.path)
+    in_folder = re.match(r"(?:scripts?|tools|bin|hack)/[^/]++$", edit.file.path)
     return bool(in_folder) or edit.new.lines[0].startswith("#!/")
 
 

@@ -74,7 +74,9 @@ class Survival:
             logic = self._logic[pair.new.version]
             added = logic.lines[bisect_left(logic.lines, start) : bisect_left(logic.lines, end + 1)]
             tests = (
-                logic.code[line - 1] for line in added if re.search(r"\b(?:if|elif|assert)\b", logic.code[line - 1])
+                logic.code[line - 1]
+                for line in added
+                if re.search(r"(?<![\w.])(?:if|elif|assert|match|switch)\b", logic.code[line - 1])
             )
             self._tests[key] = set(identifiers(" ".join(tests)))
         return self._tests[key]

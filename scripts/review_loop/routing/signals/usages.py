@@ -53,7 +53,12 @@ def _uses(site: Site, path: str, text: str) -> bool:
     if owner:
         is_related = len(name) >= _DISTINCT or same_package or owner[0] in text
         return is_related and _in_code(text, name, r"(?:\.|::)")
-    if re.search(rf"(?m)^(?:def|class|function|fn|func) {re.escape(name)}\b", text):
+    if site.version.language is Language.GO:
+        qualifier = rf"\b{re.escape(basename(home))}\."
+        return _in_code(text, name, r"(?<![\w.])" if same_package else qualifier)
+    if site.version.language is Language.RUST and len(name) < _DISTINCT and _module(site) not in text:
+        return _module(site) == "src" and _in_code(text, name, "::")  # What `lib.rs` defines goes by the crate's name.
+    if re.search(rf"(?m)^(?:def|class|function|fn) {re.escape(name)}\b", text):
         return False
     # `json.loads` is not our `loads`, but `our_module.loads` is.
     ours = "|".join(map(re.escape, {_module(site), *home.split("/")} - {""}))

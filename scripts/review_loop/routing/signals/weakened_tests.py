@@ -24,12 +24,13 @@ def weakened_test_signals(edits: Sequence[Edit], pairing: Pairing) -> Iterator[S
     for pair in pairing.edited:
         pairs[pair.old.version].append(pair)
     fresh = {site.definition.node for site in pairing.added if site.definition}
+    helpers = {site.name for site in pairing.added if site.version.role is Role.TEST}
     for edit in edits:
         yield from _out_of_reach(edit)
         if edit.role is Role.TEST or edit.new.language is Language.RUST:
             yield from skip_signals(edit, fresh)
             if edit.old.changed and edit.new.lines:
-                yield from _stripped(edit, pairs[edit.old])
+                yield from _stripped(edit, pairs[edit.old], helpers)
 
 
 def _is_test(site: Site) -> bool:
@@ -62,7 +63,8 @@ def _out_of_reach(edit: Edit) -> Iterator[Signal]:
         yield Signal("skipped-test", Level.MEDIUM, text, Place(path, 1, 1))
 
 
-def _stripped(edit: Edit, pairs: list[Pair]) -> Iterator[Signal]:
+def _stripped(edit: Edit, pairs: list[Pair], helpers: set[str]) -> Iterator[Signal]:
+    """`helpers` names the functions that the change adds to the tests, which may assert in their place."""
     tests = [pair for pair in pairs if _is_test(pair.old) and pair.new.version is edit.new and pair.old.is_edited]
     if not tests:
         return
@@ -73,11 +75,12 @@ def _stripped(edit: Edit, pairs: list[Pair]) -> Iterator[Signal]:
     # Assertions that move to a helper or to another test leave the file with as many as before.
     if len(new) >= len(old):
         return
+    delegated = sorted((call.node.start, call.end) for call in edit.new.calls if call.name in helpers)
     for pair in tests:
         kept = _within(new, pair.new)
         missing = len(_within(old, pair.old)) - len(kept)
         # A test that gains assertions too was rewritten, as when several are merged into one.
-        if missing > 0 and not any(edit.new.touches(*span) for span in kept):
+        if missing > 0 and not any(edit.new.touches(*span) for span in (*kept, *_within(delegated, pair.new))):
             first = edit.old.changed[bisect_left(edit.old.changed, pair.old.span[0])]
             text = f"Removes {count(missing, 'assertion')} from {title_of(pair.new.definition)}."
             yield Signal("removed-assertion", Level.MEDIUM, text, edit.old.place(first, first))
