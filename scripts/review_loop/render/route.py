@@ -12,7 +12,7 @@ from review_loop.routing.signals.model import Place
 from review_loop.text import count, some
 
 _ALL = "add --full"
-_NO_REASON = "No sensitive path, lesson or signal raises it."
+_NO_REASON = "Nothing raises it above low."
 
 
 def route_report(route: Route, change: Change, policy: Policy) -> Report:
@@ -56,9 +56,10 @@ def _needs(approvals: Approvals) -> str:
 
 def _next_step(route: Route) -> str:
     read = "read the places above" if route.read_first else "look over the change"
-    if route.level is Level.HIGH:
-        return f"{read}, then ask for {'the approvals' if route.approvals.number else 'a second opinion if you can'}."
-    return f"{read}. If it is riskier than this, add `--raise LEVEL --because TEXT`."
+    read += " with the lessons in mind" if route.lessons else ""
+    if route.level is Level.HIGH or any(reason.source == "reviewer" for reason in route.reasons):
+        return f"{read}, then ask for {'approval' if route.approvals.number else 'a second opinion if you can'}."
+    return f"{read}. If riskier, add `--raise LEVEL --because TEXT`."
 
 
 def _where(place: Place) -> str:

@@ -24,7 +24,8 @@ def route(change: Change, policy: Policy, facts: Facts, raised: Raise | None = N
     signals = [Reason("signal", each.level, each.text, each.name, each.place) for each in facts.inspection.signals]
     reasons = [*floors, *lesson_reasons(lessons), *signals]
     if raised and change.files:
-        reasons.append(Reason("reviewer", raised.level, f"Raised by the reviewer: {raised.because}"))
+        verb = f"Raised from {_highest(reasons)}" if raised.level > _highest(reasons) else "Noted"
+        reasons.append(Reason("reviewer", raised.level, f"{verb} by the reviewer: {raised.because}"))
     reasons.sort(key=lambda reason: (-reason.level, _ORDER[reason.source]))
     # The highest wins, so nothing can lower the floor (R2).
     level = _highest(reasons)
@@ -90,7 +91,7 @@ def _ignored(change: Change, policy: Policy, facts: Facts, raised: Raise | None,
     for signal in facts.inspection.signals:
         if signal.is_claim:
             where = f" in {signal.place.path}:{signal.place.start}" if signal.place else ""
-            yield f"A claim{where} has no effect on the review (R4). {signal.text}"
+            yield f"A claim{where} has no effect on the review. {signal.text}"
     for edit in describe_edits(facts.lesson_edits):
         yield f"The change {edit}; it applies once merged."
     if facts.lesson_edits and LESSONS_FILE not in policy.tree.entries:
