@@ -46,7 +46,9 @@ class Server:
         seconds = self._bench.limits.seconds or 600
         if self._process is None:
             targets = [f"./{file}" for file in self._files]
-            argv = [*self._bench.argv, "-p", f"{_PACKAGE}.server", f"--rootdir={self._bench.folder}", *targets]
+            # Rewriting assertions is most of what collecting costs, and only improves messages that nobody reads.
+            options = ["-p", f"{_PACKAGE}.server", "--assert=plain", f"--rootdir={self._bench.folder}"]
+            argv = [*self._bench.argv, *options, *targets]
             self._process, self._has_collected = self._stack.enter_context(self._bench.start(argv)), None
             paths = [str(self._bench.copy.root / path) for path in self._job.paths]
             self._is_usable = self.ask(seconds, paths=paths).state == "ready"

@@ -19,6 +19,7 @@ from review_loop.syntax.planting.probes import PYTHON_HOOK
 from review_loop.text import some
 
 _QUICK_SECONDS = 0.02
+_MOST_NEIGHBOURS = 50
 _REPEATED_SECONDS = 0.15
 _OUTCOMES = {"passed": Outcome.SURVIVED, "failed": Outcome.CAUGHT, "timeout": Outcome.TIMEOUT}
 
@@ -28,7 +29,7 @@ class Experience:
 
     def __init__(self) -> None:
         self.killed_at: dict[str, set[tuple[str, int | None]]] = defaultdict(set)  # A test's files, and lines in them.
-        self.passing: list[tuple[str, ...]] = [()]  # Tests that pass in this order with no plant.
+        self.passing: list[tuple[str, ...]] = [("",)]  # The file collected ("" for all), then tests that pass in order.
 
 
 class Warm:
@@ -57,9 +58,8 @@ class Warm:
         self._server.unprobe()
         reach = {int(name): Reach(**each) for name, each in answer.reach.items() if name.isdecimal()}
         baseline = Baseline(None, time.monotonic() - began, reach=reach, durations=answer.seconds)
-        fork = "warm" if self._server.is_ready(warm=True) else "cold"
-        if not self._pass_unplanted(_worth_repeating(baseline), fork, baseline):
-            whole = self._ask(None, baseline, fork, share=(share, shares))
+        if not self._pass_unplanted(_worth_repeating(baseline), baseline):
+            whole = self._ask(None, baseline, self._quickest_fork(), share=(share, shares))
             if whole.state != "passed":
                 raise Flaky(whole.failed or whole.ran[-1:])
         return baseline
@@ -69,18 +69,26 @@ class Warm:
         # Code that runs on import, such as a table, a default or a decorator, only takes effect on import.
         needs_import = reach is None or reach.is_early or plant.kind == PATCH
         needs_all = reach is None or needs_import or reach.is_shared
-        limits = self._limits(self._ordered(plant, reach, needs_all, baseline), baseline)
-        for fork in ("cold",) if needs_import else ("warm", "cold"):
-            answer = self._ask(plant, baseline, fork, tests=limits, rest=needs_all)
-            if answer.state == "unsure":
+        tests = self._ordered(plant, reach, needs_all, baseline)
+        # A cold fork spends its time on collecting, so it begins with the likeliest file alone.
+        first = ("cold", tests[0].partition("::")[0]) if needs_import else ("warm", "")
+        for fork, file in (first, ("cold", "")):
+            limits = self._limits((test for test in tests if not file or test.startswith(f"{file}::")), baseline)
+            answer = self._ask(plant, baseline, fork, tests=limits, rest=needs_all, file=file)
+            if answer.state == "unsure" or (answer.state == "passed" and file):
                 continue
-            if answer.state != "passed" and not self._pass_unplanted(answer.ran, fork, baseline):
+            if answer.state != "passed" and not self._pass_unplanted(answer.ran, baseline, file):
+                if file:
+                    continue
                 break
             killer = answer.ran[-1] if answer.ran and answer.state == "failed" else None
             if killer:
                 self._experience.killed_at[killer] |= {(plant.path, None), (plant.path, plant.line)}
             return Mutant(plant, _OUTCOMES[answer.state], killer)
         return Plain(self.bench, self.job).attempt(plant, baseline)
+
+    def _quickest_fork(self) -> str:
+        return "warm" if self._server.is_ready(warm=True) else "cold"
 
     def _ask(self, plant: Plant | None, baseline: Baseline, fork: str, **request: object) -> Answer:
         if not self._server.is_ready(warm=fork == "warm"):
@@ -90,15 +98,16 @@ class Warm:
             request |= {"path": str(self.bench.copy.root / plant.path)} if plant else {}
             return self._server.ask(time_limit(baseline.seconds), fork=fork, **request)
 
-    def _pass_unplanted(self, tests: tuple[str, ...], fork: str, baseline: Baseline) -> bool:
+    def _pass_unplanted(self, tests: tuple[str, ...], baseline: Baseline, file: str = "") -> bool:
         """A failure is the plant's doing only if the same tests, in the same order, pass without it."""
-        if any(known[: len(tests)] == tests for known in self._experience.passing):
+        run = (file, *tests)
+        if any(known[: len(run)] == run for known in self._experience.passing):
             return True
-        known = tuple(test for test in tests if test in (baseline.durations or {}))  # A plant can rename a test.
-        limits = self._limits(known, baseline)
-        answer = self._steady(lambda: self._ask(None, baseline, fork, tests=limits))
+        known = (test for test in tests if test in (baseline.durations or {}))  # A plant can rename a test.
+        limits, fork = self._limits(known, baseline), "cold" if file else self._quickest_fork()
+        answer = self._steady(lambda: self._ask(None, baseline, fork, tests=limits, file=file))
         if answer.state == "passed":
-            self._experience.passing.append(tests)
+            self._experience.passing.append(run)
         return answer.state == "passed"
 
     @staticmethod
@@ -112,13 +121,18 @@ class Warm:
         """The cheapest and likeliest first. Otherwise the order is kept, so that tests still share their fixtures."""
         durations, passed = baseline.durations or {}, baseline.reach or {}
         covering = set(reach.tests if reach else ())
-        nearby = {test for probe in self.job.probes_in(plant.path) for test in passed.get(probe, Reach()).tests}
+        others = [] if covering else [each for each in self.job.probe_of if each.path == plant.path]
+        distance = {  # To the nearest line that each test reaches.
+            test: abs(other.line - plant.line)
+            for other in sorted(others, key=lambda each: -abs(each.line - plant.line))[-_MOST_NEIGHBOURS:]
+            for test in passed.get(self.job.probe_of[other], Reach()).tests
+        }
 
         def promise(test: str) -> tuple[object, ...]:
             killed = self._experience.killed_at.get(test, ())
             cost = int(math.log(max(1, durations.get(test, 0) / _QUICK_SECONDS), 8))
-            is_known = (plant.path, plant.line) in killed, (plant.path, None) in killed
-            return bool(covering) and test not in covering, cost, not is_known[0], not is_known[1], test not in nearby
+            is_new = (plant.path, plant.line) not in killed, (plant.path, None) not in killed
+            return test not in covering, cost, is_new[0], distance.get(test, math.inf), is_new[1]
 
         every = dict.fromkeys([*durations, *covering])
         return sorted((test for test in every if needs_all or test in covering), key=promise)

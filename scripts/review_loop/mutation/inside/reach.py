@@ -79,9 +79,9 @@ class Reach:
             code = frame.f_code
             self._callers[mark].add(code)
             if code not in self._verdicts:
-                self._verdicts[code] = _stores(code, frame.f_globals)
+                self._verdicts[code] = _stores(code)
             for_good, on_self = self._verdicts[code]
-            if for_good or (on_self and self._is_lasting(frame.f_locals.get(code.co_varnames[0]))):
+            if for_good or (on_self and self._is_lasting(frame.f_locals.get("self", frame.f_locals.get("cls")))):
                 return True
             frame = frame.f_back
         return False
@@ -90,17 +90,32 @@ class Reach:
         return id(owner) in self._lasting and not hasattr(type(owner), "assertEqual")
 
 
-def _stores(code: CodeType, names: dict[str, Any]) -> tuple[bool, bool]:
+def _stores(code: CodeType) -> tuple[bool, bool]:
     """Whether the code may keep something for good, and whether it may keep it on `self`."""
-    steps = {(step.opname, step.argval if isinstance(step.argval, str) else "") for step in dis.get_instructions(code)}
-    kinds = {kind for kind, _ in steps}
-    adds = "STORE_SUBSCR" in kinds or not _ADDS.isdisjoint(code.co_names)
-    has_a_store = any(kind == "LOAD_GLOBAL" and isinstance(names.get(name), (dict, list, set)) for kind, name in steps)
+    steps = list(dis.get_instructions(code))
+    kinds = {(step.opname, step.argval) for step in steps if step.opname.startswith("STORE")}
+    owners = {_owner(steps[max(0, at - 12) : at], step) for at, step in enumerate(steps) if _writes(step)}
     for_good = (
         (code.co_name == "<module>" and not code.co_filename.startswith("<"))
-        or "STORE_GLOBAL" in kinds
-        or any(("STORE_DEREF", name) in steps for name in code.co_freevars)
-        or (adds and (has_a_store or bool(code.co_freevars)))
+        or any(kind == "STORE_GLOBAL" or (kind == "STORE_DEREF" and name in code.co_freevars) for kind, name in kinds)
+        or any(kind == "LOAD_GLOBAL" or name in code.co_freevars for kind, name in owners)
         or any(map(_REMEMBERS.search, (code.co_name, *code.co_names, *code.co_varnames, *code.co_freevars)))
     )
-    return for_good, code.co_varnames[:1] in (("self",), ("cls",)) and (adds or "STORE_ATTR" in kinds)
+    return for_good, any(name in ("self", "cls") for _, name in owners)
+
+
+def _writes(step: dis.Instruction) -> bool:
+    is_method = step.opname in ("LOAD_METHOD", "LOAD_ATTR")
+    return step.opname in ("STORE_ATTR", "STORE_SUBSCR") or (is_method and step.argval in _ADDS)
+
+
+def _owner(before: list[dis.Instruction], write: dis.Instruction) -> tuple[str, str]:
+    """How the `a` of `a.b.c = ...`, `a.b[key] = ...` or `a.b.append(...)` is loaded, and its name."""
+    loads = [
+        (step.opname, name)
+        for step in before
+        if step.opname.startswith(("LOAD_FAST", "LOAD_GLOBAL", "LOAD_DEREF", "LOAD_CONST", "LOAD_SMALL_INT"))
+        for name in (step.argval if step.opname.count("LOAD_FAST") == 2 else (step.argval,))
+    ]
+    found = loads[-2:-1] if write.opname == "STORE_SUBSCR" else loads[-1:]
+    return (found[0][0], str(found[0][1])) if found else ("", "")

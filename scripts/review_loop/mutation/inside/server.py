@@ -1,4 +1,4 @@
-"""PYTEST_DONT_REWRITE. Answers one JSON request for each line on stdin; `mutation.server` is the other end.
+"""Answers one JSON request for each line on stdin; `mutation.server` is the other end.
 
 There are two places to fork from. A cold fork starts before any of the project is imported, and collects the tests
 itself. A warm fork starts from a process that has collected them, and swaps the plant into its functions.
@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import builtins
 import contextlib
+import gc
 import json
 import os
 import signal
@@ -18,7 +19,6 @@ from typing import Any, NoReturn
 
 import pytest
 from _pytest import runner
-from _pytest.assertion import util
 
 from .forks import fork, send, watch
 from .reach import Reach
@@ -27,6 +27,8 @@ from .swap import Functions, is_imported
 # These plugins would measure, or run the tests in other processes.
 _SWITCHED_OFF = {"no_cov": "--no-cov", "numprocesses": "-n0", "benchmark_disable": "--benchmark-disable"}
 _UNSURE = {"state": "unsure"}
+_USUAL_THRESHOLDS = gc.get_threshold()
+gc.set_threshold(100_000)  # Until the tests run. Starting up makes little garbage, and looking for it is slow.
 
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
@@ -81,6 +83,13 @@ class Run:
         if self._reach:
             setattr(builtins, request["hook"], self._reach.probe)
 
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_collect_file(self) -> Iterator[None]:
+        outcome: Any = yield
+        if file := self._request.get("file"):
+            found = outcome.get_result()
+            outcome.force_result([each for each in found if each.nodeid == file or each.nodeid.endswith("__init__.py")])
+
     def pytest_collectreport(self, report: Any) -> None:
         self._failed += [report.nodeid] * report.failed
 
@@ -88,10 +97,6 @@ class Run:
         self._failed += [report.nodeid] * report.failed
         if report.when == "call" and not report.skipped:
             self._seconds.setdefault(report.nodeid, 0)
-
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_runtest_call(self) -> None:
-        util._reprcompare = None  # Explaining a failure can take far longer than the test, and nobody reads it.
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_fixture_setup(self, fixturedef: Any) -> Iterator[None]:
@@ -109,6 +114,8 @@ class Run:
         self._finish(session)
 
     def _finish(self, session: Any) -> NoReturn:
+        gc.freeze()  # Or looking for garbage would copy all the memory that a fork shares with its parent.
+        gc.set_threshold(*_USUAL_THRESHOLDS)
         items = [] if self._failed else self._chosen(session.items)
         for index, (item, limit) in enumerate(items):
             self._run(item, items[index + 1][0] if index + 1 < len(items) else None, limit)
@@ -118,6 +125,7 @@ class Run:
             runner.pytest_sessionfinish(session)  # Ends the fixtures that are still open after a failure.
         answer: dict[str, Any] = {"state": "failed" if self._failed else "passed", "failed": self._failed}
         if self._reach:
+            gc.unfreeze()
             answer.update(seconds=self._seconds, reach=self._reach.summary())
         send(self._pipe, answer)
         os._exit(0)
@@ -138,7 +146,7 @@ class Run:
 
     def _run(self, item: Any, following: Any, limit: float) -> None:
         send(self._pipe, item.nodeid)
-        item.repr_failure = item._repr_failure_py = lambda *_, **__: ""
+        item.repr_failure = item._repr_failure_py = lambda *_, **__: ""  # A traceback can cost more than the test.
         signal.setitimer(signal.ITIMER_PROF, limit)
         began = _now()
         item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
