@@ -112,7 +112,7 @@ def unparsed_check_signals(edit: Edit) -> Iterator[Signal]:
 
 
 def _looks_like_check(line: str) -> str:
-    if line.lstrip().startswith(("#", "/", "*")):
+    if line.lstrip().lower().startswith(("#", "/", "*", "--", "::", "rem ", "@rem ")):
         return ""
     unquoted = re.sub(r""""[^"]*+"|'[^']*+'""", "", line[:400])
     if names_access(unquoted):

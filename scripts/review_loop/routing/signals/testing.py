@@ -39,7 +39,8 @@ def title_of(test: Definition | None, width: int = 44) -> str:
     if test and test.given_to and not _is_given_test(test):
         test = inner
     name = test.name.partition("('")[2].removesuffix("')") or test.name if test else ""
-    return f"the test {code(name.replace(UNKNOWN, '...'), width)}" if name else "a test"
+    is_group = test and (not test.is_function or "describe" in test.given_to)
+    return f"the {'tests in' if is_group else 'test'} {code(name.replace(UNKNOWN, '...'), width)}" if name else "a test"
 
 
 def assertions_in(version: Version) -> list[Node]:
