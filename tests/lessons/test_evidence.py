@@ -110,6 +110,15 @@ def test_an_edit_in_a_renamed_file_is_shown_there(repo, name):
     assert found(repo) == ("changed", name, 12, 14)
 
 
+def test_short_lines_move_to_another_file_only_if_nothing_else_looks_like_them(repo):
+    ending = "def run(job):\n    job.{}()\n    return None\n"
+    teach(repo, "1", {PATH: "RATE = 0.21\n" + ending.format("settle_every_open_statement")})
+    repo.commit({FILE: repo.read(FILE) + lesson(2, evidence=f"{PATH}:4")})
+    others = {f"ledger/{name}.py": f"def {name}():\n    return None\n" for name in ("one", "two")}
+    repo.commit({PATH: "import sys\n", OTHER: "RATE = 0.21\n", **others})
+    assert [each["state"] for each in check(repo)["lessons"]] == ["active", "stale"]
+
+
 def test_a_comma_on_the_line_above_is_not_part_of_the_evidence(repo):
     teach(repo, "3", {PATH: "setup(\n    name='a',\n    safe=False\n)\n"})
     repo.commit({PATH: "setup(\n    name='a',\n    safe=False,\n)\n"})

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from review_loop.git.objects import Stored
 from review_loop.git.snapshot import Commit, Snapshot, Unreadable, WorkTree
 from review_loop.lessons.fingerprint import Excerpt, Fingerprint, Match
-from review_loop.lessons.follow import Remains, follow, has_same_surroundings, remains
+from review_loop.lessons.follow import DISTINCT, Remains, follow, has_same_surroundings, remains
 from review_loop.lessons.model import Lesson, Pin
 from review_loop.lessons.origins import Origins
 from review_loop.lessons.recognise import old_place, recognise
@@ -193,7 +193,10 @@ class Tracker:
         if self._searches <= _NARROW_SEARCHES:
             paths = [path for path in paths if then.entries.get(path) != entries[path]]
         holders = list(self._now.holding(pinned.needle, paths))
-        holders.sort(key=lambda now: (not has_same_surroundings(pinned, now), basename(now.path) != basename(pin.path)))
+        at_home = {now.path for now in holders if has_same_surroundings(pinned, now)}
+        if pinned.size < DISTINCT and sum(now.skeleton.count(pinned.needle) for now in holders) > 1:
+            holders = [now for now in holders if now.path in at_home]  # Such as `done(); }})`, which is everywhere.
+        holders.sort(key=lambda now: (now.path not in at_home, basename(now.path) != basename(pin.path)))
         for now in holders[:20]:
             if follow(pinned, now) and (match := follow(pinned, now, self._forebears(pinned, now, then))):
                 return _found(pin, now, match, pinned)
