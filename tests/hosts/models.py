@@ -13,6 +13,7 @@ from http.server import BaseHTTPRequestHandler
 class Call:
     tool: str
     arguments: dict
+    namespace: str | None = None  # Codex groups some of its tools.
 
 
 @dataclass
@@ -103,6 +104,7 @@ class OpenAIResponses(ScriptedModel):
         if isinstance(step, Call):
             arguments = json.dumps(step.arguments)
             item = {"type": "function_call", "call_id": f"call_{number}", "name": step.tool, "arguments": arguments}
+            item |= {"namespace": step.namespace} if step.namespace else {}
         else:
             item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": step}]}
         return _stream(

@@ -40,14 +40,22 @@ class Recipe:
 
 
 def read_recipe(source: Path) -> Recipe:
+    top, steps = _read(source)
+    header = _HEADER.fullmatch(top.strip())
+    if not header or not steps:
+        raise _broken(source, "it needs an author, a date, a message and at least one file")
+    return Recipe(source, header[1], datetime.fromisoformat(header[2]), header[3] + "\n", steps)
+
+
+def read_steps(source: Path) -> tuple[Step, ...]:
+    return _read(source)[1]
+
+
+def _read(source: Path) -> tuple[str, tuple[Step, ...]]:
     text = "".join(f"{line}\n" for line in split_lines(decode(source.read_bytes(), str(source))))
     top, *parts = _SECTION.split(text)
-    header = _HEADER.fullmatch(top.strip())
-    if not header or not parts:
-        raise _broken(source, "it needs an author, a date, a message and at least one file")
     bodies = (body.rstrip("\n") + "\n" if body.strip() else "" for body in parts[2::3])
-    steps = tuple(map(Step, parts[0::3], parts[1::3], bodies))
-    return Recipe(source, header[1], datetime.fromisoformat(header[2]), header[3] + "\n", steps)
+    return top, tuple(map(Step, parts[0::3], parts[1::3], bodies))
 
 
 def _take_step(action: str, before: str | None, text: str) -> str | None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from review_loop.demo.build import CHANGE_BRANCH, PROTECTED_BRANCH
-from review_loop.demo.scenarios import Scenario
+from review_loop.demo.scenarios import SPEC_FILE, Scenario
 from review_loop.demo.walk import SCENARIO, Stage
 from review_loop.render.escape import backticks, markdown_text
 from review_loop.render.formats import WIDTH, render
@@ -38,11 +38,13 @@ def build_report(scenario: Scenario, folder: Path, with_lessons: bool) -> Report
         "base": PROTECTED_BRANCH,
         "branch": CHANGE_BRANCH,
     }
+    written = {step.path for recipe in (*scenario.history(), scenario.change()) for step in recipe.steps}
+    command = f"spec start {SPEC_FILE}" if SPEC_FILE in written else "route"
     return Report(
         f"Built {scenario.name}, {'with' if with_lessons else 'without'} the lessons, in {folder}",
         [f"The change is one commit on `{CHANGE_BRANCH}`, over `{PROTECTED_BRANCH}`."],
         [],
-        "run `review-loop route` in that folder.",
+        "run `npm install`, then " * ("package.json" in written) + f"run `review-loop {command}` in that folder.",
         {"built": built},
     )
 

@@ -1,24 +1,27 @@
 """Finding the stored scenarios and their known answers."""
 
 import difflib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from review_loop.demo.recipes import Recipe, read_recipe
+from review_loop.demo.recipes import Recipe, read_recipe, read_steps
 from review_loop.errors import Failure
 from review_loop.resources import pack_folder
+
+SPEC_FILE = "SPEC.md"
 
 
 @dataclass(frozen=True)
 class Scenario:
     folder: Path
+    is_twin: bool = False  # The same change, with its planted bug taken out.
 
     @property
     def name(self) -> str:
-        return self.folder.name
+        return self.folder.name + "-clean" * self.is_twin
 
     @property
     def repo(self) -> Path:
@@ -28,14 +31,23 @@ class Scenario:
         return [read_recipe(source) for source in sorted((self.repo / "history").glob("*.txt"))]
 
     def change(self) -> Recipe:
-        return read_recipe(self.folder / "change.txt")
+        recipe = read_recipe(self.folder / "change.txt")
+        return replace(recipe, steps=recipe.steps + read_steps(self.folder / "twin.txt")) if self.is_twin else recipe
 
     def expected(self) -> dict[str, Any]:
-        return dict(yaml.safe_load((self.folder / "expected.yml").read_bytes()))
+        answers = dict(yaml.safe_load((self.folder / "expected.yml").read_bytes()))
+        twin = answers.pop("twin", None)
+        return (
+            answers | {"about": f"The twin of {self.folder.name}, without the fault.", "spec": twin}
+            if self.is_twin
+            else answers
+        )
 
 
 def all_scenarios() -> list[Scenario]:
-    return [Scenario(change.parent) for change in sorted(pack_folder("test-repos").glob("*/scenarios/*/change.txt"))]
+    folders = [change.parent for change in sorted(pack_folder("test-repos").glob("*/scenarios/*/change.txt"))]
+    both = (Scenario(folder, is_twin) for folder in folders for is_twin in (False, True))
+    return [each for each in both if not each.is_twin or (each.folder / "twin.txt").exists()]
 
 
 def find_scenario(name: str) -> Scenario:

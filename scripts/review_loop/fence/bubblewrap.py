@@ -55,17 +55,21 @@ def wrapper(program: str, copy: Copy, folder: Path, readable: Iterable[Path]) ->
     covered = {path for path in private if path.is_dir() and _within(path, system)}
     # The more particular mount comes later, and wins.
     mounts = {path: ["--tmpfs", str(path)] for path in covered}
-    for path in sorted({form for each in readable if each.exists() for form in _forms(each)}):
+    for path in sorted({form for each in readable if os.path.exists(each) for form in _forms(each)}):
         is_too_wide = any(each.is_relative_to(path.resolve()) for each in (*private, copy.private))
         above = next((parent for parent in path.parents if parent in mounts or parent in system), None)
         is_shown = path in system or (above is not None and above not in covered)
         if not (is_too_wide or is_shown or path.is_relative_to(copy.private)):
             mounts[path] = ["--ro-bind", str(path), str(path)]
+            if os.path.isfile(path / ".env") and not os.path.islink(path / ".env"):  # A library's own checkout.
+                mounts[path] += ["--ro-bind", os.devnull, str(path / ".env")]
     return [
         program, *_APART, *_system(),
-        "--dir", "/tmp", "--dir", "/var/tmp",
+        "--tmpfs", "/tmp",
         *(word for path in sorted(mounts) for word in mounts[path]),
-        "--bind", str(copy.area), str(copy.area), "--chdir", str(folder), "--",
+        "--bind", str(copy.area), str(copy.area),
+        *(word for path in ("/", *sorted(covered)) for word in ("--remount-ro", str(path))),
+        "--chdir", str(folder), "--",
     ]  # fmt: skip
 
 

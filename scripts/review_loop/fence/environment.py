@@ -18,9 +18,18 @@ def search_path() -> list[Path]:
     return [Path(entry) for entry in os.get_exec_path() if os.path.isabs(entry)]
 
 
+def is_within(path: Path, checkout: Path) -> bool:
+    """Also by way of a link in the checkout, which a change could point anywhere."""
+    return any(Path(os.path.realpath(step)).is_relative_to(checkout) for step in (path, *path.parents))
+
+
 def clean_environment(copy: Copy, names: Iterable[str] = ()) -> dict[str, str]:
+    folders = (
+        copy.root / path.relative_to(copy.checkout) if path.is_relative_to(copy.checkout) else path
+        for path in search_path()
+    )
     return {
-        "PATH": os.pathsep.join(map(str, search_path())),
+        "PATH": os.pathsep.join(map(str, folders)),
         **dict.fromkeys(("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"), str(copy.home)),
         **dict.fromkeys(("TMPDIR", "TMP", "TEMP"), str(copy.tmp)),
         "CI": "true",  # Runners then neither watch for changes nor write missing snapshots.

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from review_loop.fence import bubblewrap, relay
 from review_loop.fence.copy import Copy
-from review_loop.fence.environment import clean_environment, search_path
+from review_loop.fence.environment import clean_environment, is_within, search_path
 from review_loop.fence.isolation import find_isolation
 from review_loop.fence.limits import Ended, Limits
 from review_loop.fence.process import PYTHON, Launch, Process
@@ -22,7 +22,7 @@ class Fence:
     def __init__(self, copy: Copy, readable: Iterable[Path] = (), services: Sequence[Service] = ()) -> None:
         self.copy = copy
         self.isolation = find_isolation()
-        self.readable = [*readable, *search_path()]
+        self.readable = [*readable, *(path for path in search_path() if not is_within(path, copy.checkout))]
         self._bubblewrap = bubblewrap.try_bubblewrap().program
         self._ports = [service for service in services if isinstance(service, int)]
         self._running: set[Process] = set()

@@ -55,7 +55,7 @@ def main(orders: dict[str, Any]) -> None:
                 ending = "timeout" if time.monotonic() > deadline else _excess(orders)
     finally:
         if not adopts or _has_children():
-            _end_all(None if adopts else orders["mark"])
+            _end_all(None if adopts else orders["mark"], 0 if ending in ("memory", "processes") else _GRACE)
     _report(orders, ending, codes[0] if ending == "exited" else None)
 
 
@@ -138,8 +138,18 @@ def _excess(orders: dict[str, Any]) -> str | None:
     if len(family) > orders["processes"]:
         return "processes"
     # Resident memory is quick to read but counts shared pages once for each fork, so it only raises the suspicion.
-    is_over = all(sum(_memory(each, exact) for each in family) > orders["memory"] for exact in (False, True))
+    left = orders["memory"] - (_in_memory_files(family[-1].pid) if orders["wrapper"] and len(family) > 2 else 0)
+    is_over = all(sum(_memory(each, exact) for each in family) > left for exact in (False, True))
     return "memory" if is_over else None
+
+
+def _in_memory_files(pid: int) -> int:
+    """Inside bubblewrap, /tmp and /dev are kept in memory."""
+    import shutil
+
+    with contextlib.suppress(OSError):
+        return sum(shutil.disk_usage(f"/proc/{pid}/root/{name}").used for name in ("tmp", "dev"))
+    return 0
 
 
 def _memory(process: "psutil.Process", exact: bool) -> int:
@@ -162,22 +172,32 @@ def _has_children() -> bool:
     return True
 
 
-def _end_all(mark: str | None) -> None:
+def _end_all(mark: str | None, grace: float) -> None:
     import psutil
 
-    patience, warned = time.monotonic() + _GRACE, set()
+    patience, warned = time.monotonic() + grace, set()
     while time.monotonic() < patience + 30:  # One that is stuck in the kernel cannot be ended at all.
         family = {*psutil.Process().children(recursive=True), *(marked(mark) if mark else ())}
         if (not _has_children() or mark) and not family:
             return
         for process in family:
             with contextlib.suppress(psutil.Error):  # psutil also refuses an id that another process has taken over.
-                if time.monotonic() > patience:
-                    process.kill()
+                if time.monotonic() >= patience:
+                    _kill_with_group(process)
                 elif process not in warned:
                     process.terminate()
         warned |= family
         time.sleep(0.01)
+
+
+def _kill_with_group(process: "psutil.Process") -> None:
+    """A whole group dies at once, so that forking cannot outrun us. It is ours: the command has its own session."""
+    if sys.platform != "win32":
+        with contextlib.suppress(OSError):
+            group = os.getpgid(process.pid)
+            if group != os.getpgrp() and process.is_running():
+                os.killpg(group, signal.SIGKILL)
+    process.kill()
 
 
 def _take(path: str) -> Any:

@@ -47,6 +47,7 @@ class Process:
         self._output = bytearray()
         self._most_output = launch.limits.output_mb * 1_000_000
         self._ended: Ended | None = None
+        self._was_stopped = False
         self._ending = threading.Lock()
         self._started = time.monotonic()
         self._orders_file.write_text(json.dumps(self._orders(launch)), encoding="ascii")
@@ -83,6 +84,7 @@ class Process:
 
     def stop(self) -> Ended:
         """End it now, from any thread."""
+        self._was_stopped = self._was_stopped or self.is_running
         self._keeper.terminate()
         return self.wait()
 
@@ -99,7 +101,7 @@ class Process:
             ending, code = json.loads(self._report.read_bytes())
             self._report.unlink()
         except (OSError, ValueError):  # Something ended the keeper itself.
-            ending, code = Ending.EXITED, _KILLED
+            ending, code = (Ending.STOPPED, None) if self._was_stopped else (Ending.EXITED, _KILLED)
             for process in keeper.marked(self._mark):
                 with contextlib.suppress(psutil.Error):
                     process.kill()

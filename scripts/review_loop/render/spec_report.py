@@ -164,7 +164,10 @@ def _proof(judged: Judged) -> str:
 
 def _ends(text: str, width: int) -> str:
     """Requirements from one list start alike, so the end is kept too."""
-    return text if len(text) <= width else f"{text[: width // 2 - 2].rstrip()} ... {text[3 - width // 2 :].lstrip()}"
+    if len(text) <= width:
+        return text
+    start = text[: width // 2 - 2].rsplit(" ", 1)[0]
+    return f"{start} ... {text[len(start) + 5 - width :].split(' ', 1)[-1]}"
 
 
 def _check_item(each: Evidence) -> Item:

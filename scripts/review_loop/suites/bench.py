@@ -39,7 +39,7 @@ class Bench:
     def __init__(self, snapshot: Snapshot, package: Package) -> None:
         with contextlib.ExitStack() as stack:
             installed = find_installed(snapshot, package.folder)
-            self.copy = stack.enter_context(Copy(snapshot, without=(*installed.python, *installed.node)))
+            self.copy = stack.enter_context(Copy(snapshot, without=installed.left_out))
             self.fence = Fence(self.copy, services=package.rule.services)
             stack.callback(self.fence.stop)
             self._driver = make_ready(snapshot, package, installed, self.fence)

@@ -75,7 +75,8 @@ def _judge(ended: Ended, cases: list[Case] | None, limits: Limits) -> tuple[Stat
             f"{count(len(failed), 'test')} failed: {some(shorten(case.name or case.file, 80) for case in failed)}",
         )
     if ended.code:
-        last = shorten(ended.output.strip().rpartition("\n")[2], 200)
+        lines = ended.output[-_LONGEST_OUTPUT:].strip().split("\n")
+        last = shorten(next((line for line in reversed(lines) if re.search(r"(?i)error: ", line)), lines[-1]), 200)
         return Status.FAILED, f"the tests {ended.explain(limits)}" + (f": {last}" if last else "")
     if passed := having(Outcome.PASSED):
         return Status.PASSED, f"{count(len(passed), 'test')} passed"

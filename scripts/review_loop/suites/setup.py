@@ -1,12 +1,14 @@
 """Making a fresh copy ready for a package's tests."""
 
+import contextlib
 import posixpath
 import re
 from collections.abc import Callable
 from pathlib import Path
 
-from review_loop.errors import Failure
+from review_loop.errors import Failure, Unfinished
 from review_loop.fence.fence import Fence
+from review_loop.git.scratch import run_scratch
 from review_loop.git.snapshot import Snapshot
 from review_loop.suites import canary
 from review_loop.suites.commands import Runner
@@ -50,6 +52,9 @@ def make_ready(snapshot: Snapshot, package: Package, installed: Installed, fence
     if not copy.can_hold(posixpath.join(package.folder, "file")):
         raise Failure(f"the tests' folder {package.folder} is a file or a symbolic link.", "name a real folder")
     site.folder.mkdir(parents=True, exist_ok=True)  # On the base it may not exist yet.
+    with contextlib.suppress(Unfinished):  # For tests that ask git for the top folder or the list of files.
+        run_scratch(copy.root, "init", "--quiet", "--template=")
+        run_scratch(copy.root, "add", "--intent-to-add", "--force", ".")
     lend_products(site)
     words = set(re.findall(r"[\w-]+", package.command))
     signs = words | {posixpath.splitext(path)[1] for path in package.files}

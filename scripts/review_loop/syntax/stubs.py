@@ -7,6 +7,7 @@ from names and types, rather than cut down from the source, so a form that is no
 import re
 from collections.abc import Iterator
 
+from review_loop.syntax.cases import reached_from
 from review_loop.syntax.languages import Language
 from review_loop.syntax.outline import Definition, definitions
 from review_loop.syntax.signatures import public_definitions
@@ -28,6 +29,7 @@ _CALLS = ("call", "call_expression", "new_expression", "lambda", "arrow_function
 _FIELDS = (
     "public_field_definition", "field_definition", "property_signature", "field_declaration", "constant_declaration",
 )  # fmt: skip
+_SHAPES = ("interface_declaration", "type_alias_declaration")
 _MEMBERS = ("enum_assignment", "enum_constant", "enum_variant")
 _DECLARATORS = ("variable_declarator", "const_spec", "var_spec")
 
@@ -37,6 +39,7 @@ def stub_lines(tree: Tree) -> list[str]:
     defined = definitions(tree)
     functions = {each.node.begin for each in defined if each.is_function}
     public = {each.node.begin for each in public_definitions(defined, tree)} | _also_public(defined)
+    public |= _types_needed(defined, public, tree)
     placed = [] if tree.faults else [(node.begin, line) for node, line in _top_level(tree, functions)]
     shown: set[int] = set()
     for each in defined:
@@ -66,6 +69,14 @@ def _also_public(defined: list[Definition]) -> set[int]:
     }
 
 
+def _types_needed(defined: list[Definition], public: set[int], tree: Tree) -> set[int]:
+    """In TypeScript a caller has to match a type that is not exported, if a public signature names it."""
+    types = [each for each in defined if each.node.kind in _SHAPES and not each.parent]
+    headers = (tree.text[each.node.begin : _header_end(each)] for each in defined if each.node.begin in public)
+    named = reached_from(set(re.findall(r"\w+", " ".join(headers))), types)
+    return {each.node.begin for each in types if each.name in named and tree.language is not Language.JAVA}
+
+
 def _depth(definition: Definition) -> int:
     return 1 + _depth(definition.parent) if definition.parent else 0
 
@@ -86,13 +97,13 @@ def _header(definition: Definition, tree: Tree) -> str:
     node, holder = definition.node, definition.node.parent
     text = _masked(node, _header_end(definition), tree)
     if holder and holder.kind in tree.grammar.bindings:
-        text = f"{definition.name} = {text}"
+        text = f"{'const ' * (holder.kind == 'variable_declarator')}{definition.name} = {text}"
     if holder and holder.kind == "export_statement":
         text = f"export {'default ' * bool(holder.child('default'))}{text}"
     elif definition.node.kind in ("type_spec", "type_alias"):
         text = f"type {text}"
     elif tree.language in (Language.TYPESCRIPT, Language.TSX, Language.JAVASCRIPT) and not definition.parent:
-        text = text if "exports" in definition.name else f"export {text}"
+        text = text if "exports" in definition.name or node.kind in _SHAPES else f"export {text}"
     return f"{text} ..." if definition.is_function and node.field("body") else text
 
 

@@ -13,7 +13,7 @@ from review_loop.suites.toolchains.node import module_folders
 
 _OUTCOMES = {"passed": Outcome.PASSED, "failed": Outcome.FAILED}
 _TAKES_A_PATH = "-c -r -t --config --root --rootDir --roots --dir --project --projects --exclude --workspace"
-_OURS = re.compile(r"--(?:coverage|collectCoverage|watch|watchAll|ui|run|bail|passWithNoTests|outputFile)(?:[.=].*)?")
+_OURS = r"--(?:coverage|collectCoverage|watch(?:All)?|ui|run|bail|passWithNoTests|outputFile|typecheck)(?:[.=].*)?"
 _LONGEST_PATTERN = 20_000
 
 
@@ -51,7 +51,7 @@ class _JavaScript(Driver):
     def _typed(self, selection: Selection) -> Iterator[str]:
         words = self.options(selection, _TAKES_A_PATH.split())
         for before, word in zip(["", *words], words, strict=False):
-            if not (_OURS.fullmatch(word) or (before == "--bail" and word.isdigit())):
+            if not (re.fullmatch(_OURS, word) or (before == "--bail" and word.isdigit())):
                 yield word
 
     def _cases(self, file: dict[str, Any]) -> Iterator[Case]:
@@ -75,6 +75,7 @@ class Vitest(_JavaScript):
         return [
             *self.start(selection, "run"), *self.chosen(selection),
             "--reporter=dot", "--reporter=json", f"--outputFile.json={self.site.copy.notes / REPORT}",
+            "--typecheck.enabled=false",  # It writes into vitest's own folder, and tests no behaviour.
             "--coverage.enabled=false", "--passWithNoTests", f"--bail={int(selection.stop_at_first)}",
         ]  # fmt: skip
 

@@ -1,17 +1,22 @@
 """The folders of dependencies that the user installed in the checkout."""
 
 import posixpath
+import re
+from pathlib import Path
 from typing import NamedTuple
 
-from review_loop.git.snapshot import Snapshot
+from review_loop.git.snapshot import Snapshot, WorkTree
 from review_loop.suites.detect import folders_above
 
 _ENVIRONMENTS = (".venv", "venv", "env", ".env")
+_SECRETS = re.compile(r"(?:^|/)\.env(?:rc|\.(?!example|sample|template)[^/]+)?$")
 
 
 class Installed(NamedTuple):
     python: tuple[str, ...]  # Virtual environments, the nearest first.
     node: tuple[str, ...]  # Every `node_modules` of the workspace.
+    checkouts: frozenset[Path]  # This one and git's other working trees, any of which an editable install may name.
+    left_out: tuple[str, ...]  # What is no part of the project, even where git was not told to ignore it.
 
 
 def find_installed(snapshot: Snapshot, folder: str) -> Installed:
@@ -30,7 +35,11 @@ def find_installed(snapshot: Snapshot, folder: str) -> Installed:
         parent = (checkout / path).parent
         return (checkout / path).is_dir() and parent.resolve() == parent and path.lower() not in tracked
 
-    return Installed(
-        tuple(path for path in python if is_own(path) and (checkout / path / "pyvenv.cfg").is_file()),
-        tuple(filter(is_own, node)),
-    )
+    python = [path for path in python if is_own(path) and (checkout / path / "pyvenv.cfg").is_file()]
+    node = list(filter(is_own, node))
+    trees = snapshot.repository.run("worktree", "list", "--porcelain").split("\n")
+    checkouts = {checkout, *(Path(line[9:]).resolve() for line in trees if line.startswith("worktree "))}
+    # A change can take `.env` out of .gitignore.
+    on_disk = snapshot.entries if isinstance(snapshot, WorkTree) else ()
+    secrets = (path for path in on_disk if _SECRETS.search(path) and path.lower() not in tracked)
+    return Installed(tuple(python), tuple(node), frozenset(checkouts), (*python, *node, *secrets))

@@ -50,9 +50,11 @@ def _mirror(site: Site, source: Path, target: Path) -> None:
         if entry.is_dir() and (entry.name.startswith("@") or entry.name == ".bin"):
             _mirror(site, entry, target / entry.name)
             continue
-        real = Path(os.path.realpath(entry))
-        if real.is_relative_to(checkout) and "node_modules" not in real.relative_to(checkout).parts:
+        # One step only: further on, a link could be the change's own.
+        real = Path(os.path.normpath(source.resolve() / entry.readlink())) if entry.is_symlink() else entry
+        is_installed = any(real.is_relative_to(checkout / modules) for modules in site.installed.node)
+        if real.is_relative_to(checkout) and entry.is_symlink() and (source.name == ".bin" or not is_installed):
             real = site.copy.root / real.relative_to(checkout)
-        elif not real.is_relative_to(source):  # Linked from a store or another project, where its dependencies are.
+        elif not is_installed:  # Linked from a store or another project, where its dependencies are.
             site.readable.append(next((each for each in reversed(real.parents) if each.name == "node_modules"), real))
         link(target / entry.name, real, entry.is_dir())

@@ -150,7 +150,10 @@ def _installed_from_checkout(site: Site, python: _Python) -> Iterator[Path]:
 
 
 def _in_copy(site: Site, path: Path) -> Path | None:
-    path = path.resolve()
-    if not path.is_relative_to(site.copy.checkout) or {"site-packages", "dist-packages"}.intersection(path.parts):
+    """The copy's twin of a path in any checkout of this repository. Links in a checkout are not followed."""
+    if {"site-packages", "dist-packages"}.intersection(path.parts):
         return None
-    return site.copy.root / path.relative_to(site.copy.checkout)
+    for step in (path, *path.parents):
+        if step.resolve() in site.installed.checkouts:
+            return site.copy.root / path.relative_to(step)
+    return None

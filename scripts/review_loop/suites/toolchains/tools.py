@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from review_loop.fence.copy import Copy
-from review_loop.fence.environment import search_path
+from review_loop.fence.environment import is_within, search_path
 from review_loop.fence.isolation import Isolation
 from review_loop.git.snapshot import Snapshot
 from review_loop.suites.packages import Package
@@ -53,7 +53,7 @@ class Site:
 
 def which(name: str, checkout: Path) -> Path | None:
     """A program that is safe to ask about itself outside the fence, because no change can have supplied it."""
-    folders = (str(folder) for folder in search_path() if not folder.resolve().is_relative_to(checkout))
+    folders = (str(folder) for folder in search_path() if not is_within(folder, checkout))
     found = shutil.which(name, path=os.pathsep.join(folders))
     return Path(found) if found and os.path.isabs(found) else None
 

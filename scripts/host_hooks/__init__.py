@@ -1,0 +1,5 @@
+"""What hooks/before_tool.py does while a spec review is open.
+
+It runs on whichever `python3` the host finds, from 3.9, with only the standard library. It stops an agent's slips and
+habits. It is no sandbox: a program can read any file without naming it.
+"""

@@ -1,0 +1,157 @@
+"""Whether a tool call would show the changed code."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from fnmatch import fnmatch
+from pathlib import Path
+
+from host_hooks.guard import Guard
+from host_hooks.shell import Command, name_of
+
+# These tell nothing of what a file holds.
+_BLIND = {"ls", "stat", "wc", "test", "[", "[[", "echo", "printf", "mkdir", "touch", "basename", "dirname", "realpath"}
+_BLIND |= {"tree", "du", "file", "which", "apply_patch"}
+_SEARCHERS = {"rg", "ag", "ack", "ugrep", "rgrep"}
+_RECURSIVE = {"grep", "egrep", "fgrep", "diff"}
+_SEARCH_VALUES = {"-e", "-f", "-g", "-t", "-T", "-A", "-B", "-C", "-m", "--glob", "--type", "--include", "--regexp"}
+_TEST_RUNNERS = (
+    r"(?:python[\d.]* -m )?(?:pytest|unittest|tox|nox|vitest|jest)\b|(?:npm|pnpm|yarn|go|cargo|make) (?:run )?test\b"
+)
+_PATCHES = r"diff|show|difftool|diff-tree|diff-index|diff-files|range-diff|format-patch|cat-file|archive|grep"
+_PATCH_FLAGS = r"-[a-z]*p[a-z]*|-u|-[UL].*|-c|--cc|--patch.*|--unified.*|--(?:word|remerge)-diff.*|--color-words.*"
+_NAMES_ONLY = r"--(?:stat.*|numstat|shortstat|name-only|name-status|no-patch|quiet)|-s"
+
+
+def hidden_in(paths: Iterable[Path], guard: Guard, *, deep: bool = False) -> Path | None:
+    """A hidden file that is one of these paths or, if `deep`, is under one."""
+    for path in paths:
+        if path in guard.hidden:
+            return path
+        if deep and (under := [file for file in guard.hidden if path in file.parents]):
+            return min(under)
+    return None
+
+
+def searched(folder: Path, patterns: Sequence[str], guard: Guard) -> Path | None:
+    """A hidden file that a search of this folder would reach, if it kept to these file patterns."""
+    is_plain = patterns and not any(re.search(r"[!{,/ ]", pattern.removeprefix("**/")) for pattern in patterns)
+    kept = {
+        file
+        for file in guard.hidden
+        if not is_plain or any(fnmatch(file.name, pattern.removeprefix("**/")) for pattern in patterns)
+    }
+    return hidden_in([folder], guard._replace(hidden=frozenset(kept)), deep=True)
+
+
+def shown_by(commands: Sequence[Command], guard: Guard) -> str | None:
+    """What in this command line would show the code, for the refusal."""
+    for index, command in enumerate(commands):
+        found = hidden_in(_paths(command, command.inputs, guard), guard) or _shown(command, commands[:index], guard)
+        if found:
+            return found if isinstance(found, str) else found.as_posix().removeprefix(f"{guard.root.as_posix()}/")
+    return None
+
+
+def own_arguments(command: Command) -> list[str] | None:
+    """If this runs review-loop, by its launcher or as installed, what it is given."""
+    for index, word in enumerate(command.words[:4]):
+        if name_of(word) in ("review-loop", "review_loop") and (index == 0 or command.program.startswith("py")):
+            return command.words[index + 1 :]
+    return None
+
+
+def _shown(command: Command, earlier: Sequence[Command], guard: Guard) -> Path | str | None:
+    program, arguments = command.program, command.words[1:]
+    is_here = guard.root in (command.folder, *command.folder.parents)
+    if (own := own_arguments(command)) is not None:
+        return f"`review-loop {own[0]}`" if is_here and own[:1] in (["route"], ["mutate"], ["review"]) else None
+    if program == "git":
+        return _git(command, guard)
+    if is_here and re.match(r"(?:gh|glab) (?:pr|mr) diff|gh api .*pulls/\d+/files", " ".join([program, *arguments])):
+        return "the pull request's diff"
+    if is_here and re.match(_TEST_RUNNERS, " ".join([program, *arguments])):
+        return "test failures quote it"
+    if program == "find":
+        runs = map(name_of, re.findall(r"\0-exec(?:dir)?\0([^\0]+)", "\0".join(command.words)))
+        return _found_by(command, guard) if set(runs) - _BLIND else None
+    if program in _BLIND or (program == "rg" and "--files" in arguments):
+        return None
+    if command.is_fed:
+        return next(filter(None, (_found_by(each, guard) for each in earlier)), None)
+    is_recursive = any(re.fullmatch(r"-[a-zA-Z]*[rR][a-zA-Z]*|--(?:dereference-)?recursive", w) for w in arguments)
+    if program in _SEARCHERS or (program in _RECURSIVE and is_recursive):
+        return _search(command, arguments, guard)
+    if program.endswith("grep") and not {"-e", "-f"} & set(arguments):
+        return hidden_in(_paths(command, _operands(arguments)[1:], guard), guard)
+    quoted = [name for word in arguments for name in re.findall(r"""["']([^"'\n]{1,300})["']""", word)]
+    values = [word.partition("=")[2] for word in arguments if "=" in word]
+    return hidden_in(_paths(command, [*command.words, *quoted, *values], guard), guard)
+
+
+def _git(command: Command, guard: Guard) -> Path | str | None:
+    words = command.words[1:]
+    while words and words[0].startswith("-"):
+        if words[0] == "-C" and words[1:]:
+            command = command._replace(folder=command.path(words[1]))
+        words = words[2 if words[0] in ("-C", "-c") else 1 :]
+    if not words or guard.root not in (command.folder, *command.folder.parents):
+        return None
+    verb, *arguments = words
+    if verb in ("blame", "annotate"):
+        return hidden_in(_paths(command, arguments, guard), guard)
+    is_asked = any(re.fullmatch(_PATCH_FLAGS, word) for word in arguments)
+    is_by_default = re.fullmatch(_PATCHES, verb) and not any(re.fullmatch(_NAMES_ONLY, word) for word in arguments)
+    is_verbose = verb in ("status", "commit") and {"-v", "-vv", "--verbose"} & set(arguments)
+    may_patch = re.fullmatch(f"{_PATCHES}|log|whatchanged|reflog|stash|add|checkout|restore|reset", verb)
+    if not (is_by_default or is_verbose or (is_asked and may_patch)):
+        return None
+    operands = _operands(arguments)
+    if "--" in arguments and (limits := arguments[arguments.index("--") + 1 :]):
+        is_plain = not any(re.search(r"^:|[*?[]", word) for word in limits)
+        return hidden_in(map(command.path, limits), guard, deep=True) if is_plain else f"`git {verb}`"
+    if verb in ("show", "cat-file") and operands and all(":" in word for word in operands):
+        names = [word.partition(":")[2] for word in operands]
+        return hidden_in(
+            [command.path(name) if name[:2] in ("./", "..") else guard.root / name for name in names], guard
+        )
+    return _search(command, arguments, guard) if verb == "grep" else f"`git {verb}`"
+
+
+def _search(command: Command, arguments: list[str], guard: Guard) -> Path | None:
+    has_pattern = command.program != "diff" and not {"-e", "-f", "--regexp"} & set(arguments)
+    named = _paths(command, _operands(arguments)[has_pattern:], guard)
+    places = [path for path in named if path.exists() or path in guard.hidden] or [command.folder]
+    patterns = re.findall(r"(?:^|\0)(?:--include|--glob|-g)[=\0]([^\0]+)", "\0".join(arguments))
+    return next(filter(None, (searched(place, patterns, guard) for place in places)), None)
+
+
+def _found_by(lister: Command, guard: Guard) -> Path | None:
+    """A hidden file whose name this command could hand to another."""
+    if lister.program not in ("find", "fd", "ls", "git", "rg", "grep", "echo", "printf"):
+        return None
+    named = [path for path in _paths(lister, _operands(lister.words[1:]), guard) if path.exists()]
+    return hidden_in(named or [lister.folder], guard, deep=True)
+
+
+def _operands(arguments: list[str]) -> list[str]:
+    after_values = {index + 1 for index, word in enumerate(arguments) if word in _SEARCH_VALUES}
+    return [word for index, word in enumerate(arguments) if index not in after_values and not word.startswith("-")]
+
+
+def _paths(command: Command, words: Iterable[str], guard: Guard) -> Iterator[Path]:
+    """What these words name. A pattern stands for the hidden files and their folders that it matches."""
+    for word in words:
+        if not 0 < len(word) < 250 or re.search(r"[\0\n]", word):
+            continue
+        braces = re.fullmatch(r"(.*?)\{([^{}]*,[^{}]*)\}(.*)", word)
+        for name in [braces[1] + each + braces[3] for each in braces[2].split(",")] if braces else [word]:
+            path = command.path(name)
+            yield path
+            if re.search(r"[*?[]", name):
+                pattern = str(path).replace(f"**{os.sep}", "*")
+                known = {each for file in guard.hidden for each in (file, *file.parents)}
+                deep_enough = (each for each in known if "**" in name or len(each.parts) == len(path.parts))
+                yield from (each for each in deep_enough if fnmatch(str(each), pattern))
