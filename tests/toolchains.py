@@ -8,8 +8,10 @@ import os
 import shutil
 import socket
 import subprocess
+import sysconfig
 import tempfile
 import time
+import venv
 from pathlib import Path
 from typing import NamedTuple
 
@@ -38,6 +40,24 @@ def each_level(request):
     """Runs a test inside bubblewrap, and again without it."""
     request.getfixturevalue(request.param)
     return request.param
+
+
+@pytest.fixture
+def scratch(tmp_path, monkeypatch):
+    """The folder that scratch copies are made in, so that a test sees, and sweeps, only its own."""
+    folder = tmp_path / "scratch"
+    folder.mkdir()
+    monkeypatch.setenv("TMPDIR", str(folder))
+    monkeypatch.setattr(tempfile, "tempdir", str(folder))
+    return folder
+
+
+def make_venv(folder):
+    """A virtual environment that borrows our pytest. Gives its site-packages."""
+    venv.create(folder, symlinks=True)
+    packages = Path(sysconfig.get_path("purelib", "venv", {"base": str(folder)}))
+    (packages / "borrowed.pth").write_text(f"{Path(pytest.__file__).parent.parent}\n")
+    return packages
 
 
 @pytest.fixture(scope="session")
@@ -91,6 +111,7 @@ def postgres():
         options = {"cwd": folder, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         if os.geteuid() == 0:  # It refuses to run as root.
             shutil.chown(folder, "nobody")
+            os.chmod(folder, 0o755)  # Inside bubblewrap, root has no more right to it than anyone.
             options["user"] = "nobody"
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]

@@ -70,6 +70,7 @@ def wrapper(program: str, copy: Copy, folder: Path, readable: Iterable[Path]) ->
         "--bind", str(copy.area), str(copy.area),
         *(word for path in ("/", *sorted(covered)) for word in ("--remount-ro", str(path))),
         "--chdir", str(folder), "--",
+        "/bin/sh", "-c", 'exec "$@"', "sh",  # For a missing program bubblewrap itself exits 1, like a test that fails.
     ]  # fmt: skip
 
 

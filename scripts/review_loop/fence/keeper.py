@@ -55,7 +55,7 @@ def main(orders: dict[str, Any]) -> None:
                 ending = "timeout" if time.monotonic() > deadline else _excess(orders)
     finally:
         if not adopts or _has_children():
-            _end_all(None if adopts else orders["mark"], 0 if ending in ("memory", "processes") else _GRACE)
+            _end_all(None if adopts else orders["mark"], 0 if ending in ("memory", "output", "processes") else _GRACE)
     _report(orders, ending, codes[0] if ending == "exited" else None)
 
 
@@ -137,10 +137,20 @@ def _excess(orders: dict[str, Any]) -> str | None:
     family = psutil.Process().children(recursive=True)
     if len(family) > orders["processes"]:
         return "processes"
+    if any(_captured(each.pid) > orders["output"] for each in family):
+        return "output"
     # Resident memory is quick to read but counts shared pages once for each fork, so it only raises the suspicion.
     left = orders["memory"] - (_in_memory_files(family[-1].pid) if orders["wrapper"] and len(family) > 2 else 0)
     is_over = all(sum(_memory(each, exact) for each in family) > left for exact in (False, True))
     return "memory" if is_over else None
+
+
+def _captured(pid: int) -> int:
+    """A runner such as pytest sends a test's output to a file with no name, where a flood would fill the disk."""
+    with contextlib.suppress(OSError):
+        streams = (os.stat(f"/proc/{pid}/fd/{stream}") for stream in (1, 2))
+        return max((each.st_size for each in streams if not each.st_nlink), default=0)
+    return 0
 
 
 def _in_memory_files(pid: int) -> int:

@@ -126,6 +126,7 @@ class Process:
             "folder": str(launch.folder),
             "seconds": launch.limits.seconds,
             "memory": launch.limits.memory_mb * 1_000_000,
+            "output": self._most_output,
             "processes": launch.limits.processes,
             "parent": os.getpid(),
             "mark": self._mark,

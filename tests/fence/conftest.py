@@ -1,0 +1,19 @@
+import subprocess
+import sys
+
+import pytest
+
+from toolchains import bubblewrap, each_level, no_bubblewrap, scratch  # noqa: F401
+
+
+@pytest.fixture(autouse=True)
+def _own_scratch_folder(request):
+    request.getfixturevalue("scratch")
+
+
+@pytest.fixture
+def bystander():
+    """A Python that has nothing to do with the review, in the same process group as we are."""
+    with subprocess.Popen([sys.executable, "-S", "-c", "input()"], stdin=subprocess.PIPE) as process:
+        yield process
+        process.kill()
