@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Mapping
+from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
 from review_loop.errors import Failure
@@ -40,13 +41,20 @@ def _rule(entry: Mapping[str, Any]) -> PackageRule:
     return PackageRule(
         folder="" if folder == "." else folder,
         command=entry.get("command"),
-        junit=entry.get("junit"),
+        junit=_glob("junit", entry["junit"]) if "junit" in entry else None,
         environment=tuple(entry.get("environment", ())),
         services=services,
         parallel=entry.get("parallel", not services),
-        include=tuple(entry.get("include", ())),
+        include=tuple(_glob("include", each) for each in entry.get("include", ())),
         readable=tuple(entry.get("readable", ())),
     )
+
+
+def _glob(key: str, typed: str) -> str:
+    parts = PurePosixPath(typed).parts
+    if not parts or "\0" in typed or any("**" in part and part != "**" for part in parts):
+        raise Failure(f"{CONFIG_FILE}: `{typed}` under `{key}` is not a glob for files.", "write it like out/**/*.xml")
+    return typed
 
 
 def _port(typed: float | str) -> int:

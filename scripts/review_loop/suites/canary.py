@@ -34,7 +34,9 @@ def watch(site: Site, paths: Iterable[str]) -> None:
     watched = {
         "area": os.path.join(site.copy.area, ""),
         "twins": {
-            str(twin): path for path in paths for twin in (site.copy.checkout / path, *installed_twins(site, path))
+            str(twin): path
+            for path in paths
+            for twin in (*(checkout / path for checkout in site.installed.checkouts), *installed_twins(site, path))
         },
         "modules": {path: list(_module_names(site, path)) for path in paths if path.endswith(".py")},
     }

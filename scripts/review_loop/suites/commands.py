@@ -29,7 +29,7 @@ _STARTS = {
     Runner.JEST: rf"{_NODE}jest",
     Runner.GO: r"go test",
 }
-_NEEDS_A_SHELL = re.compile(r"""[|&;<>()$`*?~\n\\]|\{(?:junit|files)\}""")
+_NEEDS_A_SHELL = re.compile(r"""[|&;<>()$`*?~\n\\]|\s#""")
 _QUOTED = re.compile(r"""'[^']*'|"[^"$`\\]*\"""")
 
 

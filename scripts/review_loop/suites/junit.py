@@ -1,28 +1,48 @@
 """Reading JUnit XML."""
 
+import math
 import re
 from collections.abc import Iterator
-from xml.etree.ElementTree import ParseError
+from xml.etree.ElementTree import Element, ParseError, TreeBuilder, XMLParser, fromstring
 
-from junitparser import Error, Failure, JUnitXml, JUnitXmlError, TestCase
+from junitparser import Error, Failure, TestCase
 
 from review_loop.suites.results import Case, Outcome
+
+_FORBIDDEN = re.compile(rb"\x1b\[[0-9;]*m|[\x00-\x08\x0b\x0c\x0e-\x1f]")  # By XML, and runners write them anyway.
+_UTF_16 = (b"\xff\xfe", b"\xfe\xff")
+
+
+class _WithoutEntities(TreeBuilder):
+    def doctype(self, *_: str | None) -> None:
+        raise ParseError
 
 
 def read_junit(report: bytes | None) -> list[Case] | None:
     """None if it is no report. `file` is as the runner wrote it."""
-    if not report or b"<!ENTITY" in report:
+    if not report:
         return None
+    xml = report if report.startswith(_UTF_16) else _FORBIDDEN.sub(b"", report).lstrip()
     try:
-        suites = JUnitXml.fromstring(report.lstrip())
-        return [_case(test, suite._elem.get("file", "")) for suite in suites for test in suite]
-    except (ParseError, JUnitXmlError, ValueError, LookupError, RecursionError):
+        root = fromstring(xml, XMLParser(target=_WithoutEntities()))
+        return list(_cases(root, "")) if root.tag in ("testsuites", "testsuite") else None
+    except (ParseError, ValueError, LookupError, RecursionError):
         return None
 
 
 def cause_first(traceback: str) -> str:
     """pytest's account of an error, with the error itself put before how it came about."""
     return "\n".join([*re.findall(r"^E {3}(\S.*)", traceback, re.MULTILINE)[-1:], traceback])
+
+
+def _cases(suite: Element, file: str) -> Iterator[Case]:
+    """junitparser's own walk misses a case that is in no suite, which is where Node.js puts them."""
+    file = suite.get("file", file)
+    for child in suite:
+        if child.tag == "testcase":
+            yield _case(TestCase.fromelem(child), file)  # type: ignore[no-untyped-call]
+        elif child.tag in ("testsuites", "testsuite"):
+            yield from _cases(child, file)
 
 
 def _case(test: TestCase, suite_file: str) -> Case:
@@ -46,6 +66,7 @@ def _ids(test: TestCase) -> Iterator[str]:
 
 def _seconds(test: TestCase) -> float:
     try:
-        return float(test.time or 0)
+        seconds = float(test.time or 0)
     except ValueError:
         return 0
+    return seconds if 0 < seconds < math.inf else 0

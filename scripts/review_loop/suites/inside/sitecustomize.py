@@ -1,10 +1,9 @@
 """Notes, as each Python among the tests exits, any watched module that it took from outside the copy."""
 
 import atexit
-import json
 import os
 import sys
-from importlib.machinery import PathFinder
+from importlib.machinery import PathFinder, SourceFileLoader
 from importlib.util import module_from_spec
 
 _HERE = os.path.dirname(os.path.abspath(__file__))
@@ -12,14 +11,40 @@ _NOTES = os.path.dirname(_HERE)
 
 
 def _note_outsiders() -> None:
+    import json
+
     with open(os.path.join(_NOTES, "watched.json"), encoding="utf-8") as file:
         watched = json.load(file)
-    for path, names in watched["modules"].items():
-        for name in names:
-            origin = getattr(sys.modules.get(name), "__file__", None)
-            if origin and not os.path.realpath(origin).startswith(watched["area"]):
-                with open(os.path.join(_NOTES, "outsiders"), "a", encoding="utf-8") as file:
-                    file.write(json.dumps([path, origin]) + "\n")
+    origins = {name: origin for name, module in sys.modules.copy().items() if (origin := _origin(module))}
+    by_name = [(path, origins[name]) for path, names in watched["modules"].items() for name in names if name in origins]
+    file_names = set(map(os.path.basename, watched["twins"]))
+    alike = (origin for origin in origins.values() if os.path.basename(origin) in file_names)
+    by_place = [(watched["twins"].get(os.path.realpath(origin)), origin) for origin in alike]
+    for path, origin in (*by_name, *by_place):
+        if path and not os.path.realpath(origin).startswith(watched["area"]):
+            with open(os.path.join(_NOTES, "outsiders"), "a", encoding="utf-8") as file:
+                file.write(json.dumps([path, origin]) + "\n")
+
+
+def _origin(module: object) -> str:
+    try:
+        origin = object.__getattribute__(module, "__file__")  # Asked the usual way, a lazy module would load.
+    except (AttributeError, TypeError):
+        return ""
+    return origin if isinstance(origin, str) else ""
+
+
+def _reuse_bytecode(prefix: str) -> None:
+    """Told to write its bytecode elsewhere, Python stops reading what there is, and compiles every library again."""
+    read = SourceFileLoader.get_data
+
+    def get_data(self: SourceFileLoader, path: str) -> bytes:
+        if str(path).startswith(prefix) and not os.path.exists(path):
+            folder, name = os.path.split(str(path)[len(prefix) :])
+            path = os.path.join(folder, "__pycache__", name)
+        return read(self, path)
+
+    SourceFileLoader.get_data = get_data  # type: ignore[method-assign, assignment]
 
 
 def _run_the_one_that_this_hides() -> None:
@@ -28,5 +53,7 @@ def _run_the_one_that_this_hides() -> None:
         spec.loader.exec_module(module_from_spec(spec))
 
 
+if sys.pycache_prefix:
+    _reuse_bytecode(sys.pycache_prefix)
 atexit.register(_note_outsiders)
 _run_the_one_that_this_hides()

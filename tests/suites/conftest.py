@@ -1,0 +1,8 @@
+import pytest
+
+from toolchains import bubblewrap, each_level, go, no_bubblewrap, node, postgres, scratch  # noqa: F401
+
+
+@pytest.fixture(autouse=True)
+def _own_scratch_folder(request):
+    request.getfixturevalue("scratch")
