@@ -1,13 +1,15 @@
 from datetime import date
 
 import pytest
+from stored import name_of
 
 from repos import Repo
 from review_loop.demo.build import build
 from review_loop.demo.scenarios import all_scenarios
+from toolchains import node  # noqa: F401
 
 
-@pytest.fixture(params=all_scenarios(), ids=lambda scenario: scenario.name)
+@pytest.fixture(params=all_scenarios(), ids=name_of)
 def scenario(request):
     return request.param
 

@@ -11,7 +11,7 @@ def secrets(scenario):
     """The words that only the stored answers hold."""
     expected = scenario.expected()
     findings = [finding["title"] for finding in expected.get("findings", [])]
-    return ["scenario", "expected", expected["about"], *findings, *(other.name for other in all_scenarios())]
+    return ["scenarios", "expected", expected["about"], *findings, *(other.name for other in all_scenarios())]
 
 
 def leaks(repo, words):

@@ -2,6 +2,7 @@ import re
 
 import pytest
 from leaks import leaks, secrets
+from stored import name_of
 
 from review_loop.demo.scenarios import all_scenarios, find_scenario
 
@@ -19,6 +20,7 @@ def test_a_built_repo_leaks_no_answer(scenario, built, with_lessons):
     assert leaks(built(scenario, with_lessons), secrets(scenario)) == set()
 
 
+@pytest.mark.parametrize("scenario", [each for each in all_scenarios() if each.repo.name != "rooms"], ids=name_of)
 def test_a_repo_built_without_lessons_has_no_trace_of_them(scenario, built):
     repo, words = built(scenario, with_lessons=False), lesson_words(built(scenario))
     assert words

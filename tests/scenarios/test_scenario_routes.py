@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from stored import FOR_THE_ROUTER, name_of
 
 from review_loop.demo.scenarios import all_scenarios, find_scenario
 
@@ -27,6 +28,7 @@ def test_a_wrong_answer_does_not_fit(wanted):
 
 
 @pytest.mark.parametrize("case", ["without_lessons", "with_lessons"])
+@pytest.mark.parametrize("scenario", FOR_THE_ROUTER, ids=name_of)
 def test_the_route_holds_the_known_answer(scenario, built, case):
     expected = scenario.expected()
     assert expected.keys() <= {"about", "route", "without_lessons", "with_lessons", "findings"}
@@ -38,7 +40,7 @@ def test_the_route_holds_the_known_answer(scenario, built, case):
 
 
 @pytest.mark.parametrize(
-    "planted", [scenario for scenario in all_scenarios() if scenario.expected().get("findings")], ids=lambda s: s.name
+    "planted", [scenario for scenario in all_scenarios() if scenario.expected().get("findings")], ids=name_of
 )
 def test_a_reviewer_has_what_each_known_finding_rests_on(planted, built):
     bare = built(planted, with_lessons=False)

@@ -6,6 +6,7 @@ import sys
 from datetime import date
 
 import pytest
+from stored import FOR_THE_ROUTER, name_of
 
 from review_loop.demo.build import build
 from review_loop.demo.scenarios import Scenario, all_scenarios, find_scenario
@@ -23,6 +24,7 @@ def copy(tmp_path):
     return Scenario(tmp_path / "shop" / "scenarios" / TYPO.name)
 
 
+@pytest.mark.parametrize("scenario", FOR_THE_ROUTER, ids=name_of)
 def test_the_shops_own_tests_pass_on_the_change(scenario, built):
     assert_tests_pass(built(scenario))
 

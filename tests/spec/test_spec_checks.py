@@ -35,12 +35,16 @@ def found(path, text):
         ("a.check.ts", 'it("[R1, R2] as before: x", () => {})', [("[R1, R2] as before: x", ("R1", "R2"), True)]),
         ("a.check.ts", 'describe("R3", () => { test.each([1])("n %i", (n) => {}) })', [("n %i", ("R3",), False)]),
         ("a.check.js", "it.each`\n a\n ${1}\n`('R3 $a', () => {})", [("R3 $a", ("R3",), False)]),
-        ("a_test.go", "package a\nfunc TestR4AsBefore(t *testing.T) {}\nfunc TestMain(m *testing.M) {}", [("TestR4AsBefore", ("R4",), True)]),
+        (
+            "a_test.go",
+            "package a\nfunc TestR4AsBefore(t *testing.T) {}\nfunc TestMain(m *testing.M) {}",
+            [("TestR4AsBefore", ("R4",), True)],
+        ),
         ("ATest.java", "class ATest { @Test void r5Free() {} void help() {} }", [("r5Free", ("R5",), False)]),
         ("a.rs", "#[test]\nfn r6_free() {}\n", [("r6_free", ("R6",), False)]),
         ("a_spec.rb", "it 'R7 is free' do\nend\n", [("R7 is free", ("R7",), False)]),
     ],
-)  # fmt: skip
+)
 def test_a_check_is_tied_by_its_name(path, text, wanted):
     assert found(path, text) == wanted
 
@@ -53,6 +57,9 @@ def test_a_check_is_tied_by_its_name(path, text, wanted):
         ("[1]", "[2]", ["sealed", "edited"]),
         ("return 50", "return 51", ["helpers_edited"] * 2),
         ("import shop", "import fake as shop", ["helpers_edited"] * 2),
+        ("import shop", "import shop\nfrom fakes import shop", ["helpers_edited"] * 2),
+        ("import shop", "import shop\nfrom fakes import *", ["helpers_edited"] * 2),
+        ("import shop", "import os, shop", ["sealed"] * 2),
         ("import shop", "import shop\nshop.cost = None", ["helpers_edited"] * 2),
         ("import shop", "import os\nimport shop\n\ndef test_r3_new():\n    assert os\n", ["added", "sealed", "sealed"]),
         ("r1_free", "r3_free", ["added", "sealed", "removed"]),

@@ -108,7 +108,10 @@ def test_it_reads_the_same_however_it_was_saved(saved):
 @pytest.mark.parametrize(
     ("text", "wanted"),
     [
-        ("Guests pay 4.90, e.g. in Lisbon. Members\npay nothing.", ["Guests pay 4.90, e.g. in Lisbon.", "Members pay nothing."]),
+        (
+            "Guests pay 4.90, e.g. in Lisbon. Members\npay nothing.",
+            ["Guests pay 4.90, e.g. in Lisbon.", "Members pay nothing."],
+        ),
         ("Call `a. B` first. For example, twice.", ["Call `a. B` first. For example, twice."]),
         ("Guests pay\nMembers do not", ["Guests pay", "Members do not"]),
         ("Guests in\nLisbon pay.", ["Guests in Lisbon pay."]),
@@ -118,20 +121,41 @@ def test_it_reads_the_same_however_it_was_saved(saved):
         ("## Guests must pay\n## Members must not", ["Guests must pay", "Members must not"]),
         ("> - Guests pay\n> - Members do not", ["Guests pay", "Members do not"]),
         ("<details><summary>Rules</summary>\nGuests pay.\n</details>", ["Guests pay."]),
+        ("Guest prices\n\nGuests pay.", ["Guests pay."]),
+        ("Guests pay\n\nMembers do not", ["Guests pay", "Members do not"]),
+        ("`pay` does this:\n\nWhen a guest buys\nThen they pay", ["When a guest buys Then they pay"]),
         ("[limit]: 50", ["[limit]: 50"]),
-        ("- Guests\n  - pay 5\n- Members pay nothing at all\n  - even abroad", ["Guests: pay 5", "Members pay nothing at all", "even abroad"]),
+        (
+            "- Guests\n  - pay 5\n- Members pay nothing at all\n  - even abroad",
+            ["Guests: pay 5", "Members pay nothing at all", "even abroad"],
+        ),
         ("Guests pay. Refunds are out of scope.", ["Guests pay."]),
         ("- Guests pay\n- Out of scope:\n  - refunds\n- Members do not", ["Guests pay", "Members do not"]),
         ("## Later\n### Refunds\n- by card\n## Now\n- Guests pay", ["Guests pay"]),
         ("## Steps to reproduce\n1. Pay\n## Expected\nA receipt.\n## Actual\nA crash.", ["A receipt."]),
         ("## Background\nWe lose money. Guests must pay.", ["Guests must pay."]),
-        ("When a guest buys, they pay. When a member buys, they do not.", ["When a guest buys, they pay.", "When a member buys, they do not."]),
-        ("Given a guest\nWhen they buy\nThen they pay\nAnd get a slip\nGiven a member\nThen not", ["Given a guest When they buy Then they pay And get a slip", "Given a member Then not"]),
-        ("- **Given** a guest\n- **When** they buy\n- **Then** they pay", ["**Given** a guest **When** they buy **Then** they pay"]),
-        ("Scenario: A\n  When I buy <n>\n  Then I pay\n\nExamples:\n\n| n |\n|---|\n| 2 |", ["Scenario: A When I buy <n> Then I pay Examples: n: 2"]),
-        ("\u5ba2\u306f\u6255\u3046\u3002\u4f1a\u54e1\u306f\u7121\u6599\u3002", ["\u5ba2\u306f\u6255\u3046\u3002", "\u4f1a\u54e1\u306f\u7121\u6599\u3002"]),
+        (
+            "When a guest buys, they pay. When a member buys, they do not.",
+            ["When a guest buys, they pay.", "When a member buys, they do not."],
+        ),
+        (
+            "Given a guest\nWhen they buy\nThen they pay\nAnd get a slip\nGiven a member\nThen not",
+            ["Given a guest When they buy Then they pay And get a slip", "Given a member Then not"],
+        ),
+        (
+            "- **Given** a guest\n- **When** they buy\n- **Then** they pay",
+            ["**Given** a guest **When** they buy **Then** they pay"],
+        ),
+        (
+            "Scenario: A\n  When I buy <n>\n  Then I pay\n\nExamples:\n\n| n |\n|---|\n| 2 |",
+            ["Scenario: A When I buy <n> Then I pay Examples: n: 2"],
+        ),
+        (
+            "\u5ba2\u306f\u6255\u3046\u3002\u4f1a\u54e1\u306f\u7121\u6599\u3002",
+            ["\u5ba2\u306f\u6255\u3046\u3002", "\u4f1a\u54e1\u306f\u7121\u6599\u3002"],
+        ),
     ],
-)  # fmt: skip
+)
 def test_forms(text, wanted):
     assert texts(text) == wanted
 
@@ -190,7 +214,8 @@ LINES = [
     "W W.", "W W:", "W", "# W", "### W W", "**W**", "- W", "- W:", "  - W W", "    - W", "1. W", "- [ ] W", "> W",
     "| W | W |\n|---|---|\n| W | W | W |", "| W | W |\n|---|---|", "<!-- W -->", "<!-- W", "W --> W", "```\nW\n```",
     "```", "    W", "Given W", "When W", "Then W", "Scenario: W", "Examples:", "## Out of scope", "Background:",
-    "## Requirements", "<div>W</div>", "<W>", "[W]: W", "---", "===", "~~W~~", "W <!-- W --> W", "", "", "", "- ```\n  W",
+    "## Requirements", "<div>W</div>", "<W>", "[W]: W", "---", "===", "~~W~~", "W <!-- W --> W", "", "", "",
+    "- ```\n  W",
 ]  # fmt: skip
 
 

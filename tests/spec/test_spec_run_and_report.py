@@ -65,6 +65,12 @@ def test_r12_new(): assert cost(60) == 0
         )
 
 
+def test_an_idle_import_of_a_new_name_proves_nothing(shop):
+    shop.write({"shop.py": shop.read("shop.py") + "\n\nLIMIT = 50\n"})
+    report = Review(shop, SPEC).finish("from shop import LIMIT, cost\n\ndef test_r2_paid():\n    assert cost(1) == 5\n")
+    assert shown(report) == {"test_r2_paid": "nothing"}
+
+
 def test_planted_bugs_spare_lines_only_when_sealed_checks_catch_them(shop, tmp_path):
     (tmp_path / "mine.diff").write_text(
         "--- a/shop.py\n+++ b/shop.py\n@@\n-    return 5\n+    return 5 + total // 49\n"

@@ -98,9 +98,22 @@ BODIES = {
     ),
     "ts": (
         ["export function NAME(a, b = S) {", "export const NAME = async (a = N) => {", "function S() {"],
-        ["const S = N;", "return S(N);", "// S", "function S() {}", "class S { S = N }", "interface S { S: 1 }", "`S`;"],
+        [
+            "const S = N;",
+            "return S(N);",
+            "// S",
+            "function S() {}",
+            "class S { S = N }",
+            "interface S { S: 1 }",
+            "`S`;",
+        ],
         "}",
-        ["export const NAME = N;", "export const NAME = { S() { return N } };", "export const NAME = () => S(N);", "S(N);"],
+        [
+            "export const NAME = N;",
+            "export const NAME = { S() { return N } };",
+            "export const NAME = () => S(N);",
+            "S(N);",
+        ],
     ),
     "go": (
         ["func NAME(a int) int {", "func (c *Cart) NAME() {", "func zS() {"],
@@ -108,7 +121,7 @@ BODIES = {
         "}",
         ["const NAME = N", 'var NAME = map[string]int{"S": N}', "var NAME = func() int { return N }"],
     ),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -1,4 +1,4 @@
-"""Signatures show how to call the code, and nothing else. In these sources all that must not be shown has `zq` or 77."""
+"""Signatures show how to call the code, and nothing else. Here all that must not be shown has `zq` or 77."""
 
 import random
 import re

@@ -42,7 +42,7 @@ class CheckFile(NamedTuple):
     sha256: str
     checks: tuple[Check, ...] = ()  # None in a file of helpers or data.
     shared: str = ""  # The digest of all that is neither a check nor an import.
-    imported: tuple[str, ...] = ()
+    imported: tuple[str, ...] = ()  # Each ends with the name that it gives.
     fault: str = ""
 
 
@@ -91,9 +91,23 @@ def inspect(path: str, data: bytes) -> CheckFile:
         whole,
         tuple(_check(path, case, tree.text) for case in cases),
         digest(line.rstrip() for line in shared.split("\n") if line.strip(" \t;")),
-        tuple(sorted({word for node in imports for word in re.findall(r"[\w./@-]+", node.text)})),
+        tuple(sorted({each for node in imports for each in _imported(node.text)})),
         _fault(tree),
     )
+
+
+def _imported(statement: str) -> Iterator[str]:
+    source = re.search(r"\bfrom\s+\S+", statement)
+    origin = source[0].rstrip(";") if source else ""
+    for part in re.split(r"[,;\n{}()]|\bimport\b", statement.replace(origin, "")):
+        if words := part.split():
+            yield " ".join([origin, *words])
+
+
+def _only_adds_names(old: Collection[str], new: Collection[str]) -> bool:
+    """A later check may need more imports, but none that could give a sealed check another meaning."""
+    taken = {"*", *(each.split()[-1] for each in old)}
+    return set(old) <= set(new) and taken.isdisjoint(each.split()[-1] for each in set(new) - set(old))
 
 
 def _check(path: str, case: Case, text: str) -> Check:
@@ -156,7 +170,7 @@ def compare(sealed: Sequence[CheckFile], now: Sequence[CheckFile]) -> list[tuple
     for file in now:
         for check in file.checks:
             old, old_file = then.pop(check.key, (None, file))
-            is_shared_same = old_file.shared == file.shared and set(old_file.imported) <= set(file.imported)
+            is_shared_same = old_file.shared == file.shared and _only_adds_names(old_file.imported, file.imported)
             if old is None:
                 found.append((check, Written.ADDED))
             elif old.digest != check.digest:

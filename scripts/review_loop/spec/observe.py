@@ -64,7 +64,7 @@ class Batch(NamedTuple):
         return list(dict.fromkeys(run_as(check.file, self.suite) for check in kept))
 
 
-def observe(bench: Bench, batch: Batch, snapshot: Snapshot) -> tuple[Observed, Batch]:
+def observe(bench: Bench, batch: Batch, snapshot: Snapshot, is_base: bool = False) -> tuple[Observed, Batch]:
     """Also gives the batch as it last ran. No check is left to take the others' results down with it."""
 
     def run(batch: Batch, kept: Sequence[Check], seconds: float | None = None) -> tuple[Result, Observed]:
@@ -76,10 +76,11 @@ def observe(bench: Bench, batch: Batch, snapshot: Snapshot) -> tuple[Observed, B
 
     result, found = run(batch, batch.checks)
     for _ in range(_MOST_PRUNINGS):
-        batch, blamed = _without_missing(batch, found)
+        before = batch
+        batch, blamed = _without_missing(batch, found, is_base)
         found |= blamed
         waiting = [check for check, each in found.items() if each.is_whole_file and each.missing]
-        if not waiting or not blamed:
+        if not waiting or batch.content == before.content:
             break
         result, again = run(batch, waiting)
         found |= {check: each for check, each in again.items() if each.seen is not Seen.ERROR or each.has_run}
@@ -97,8 +98,11 @@ def observe(bench: Bench, batch: Batch, snapshot: Snapshot) -> tuple[Observed, B
     return found, batch
 
 
-def _without_missing(batch: Batch, found: Observed) -> tuple[Batch, Observed]:
-    """A missing name stops its whole file from loading. Blame the checks that need it, and free the others."""
+def _without_missing(batch: Batch, found: Observed, is_base: bool) -> tuple[Batch, Observed]:
+    """A missing name stops its whole file from loading. Blame the checks that need it, and free the others.
+
+    If none needs it, on the head that is an error of the file. On the base it must not pass for proof of the change.
+    """
     content, blamed = dict(batch.content), {}
     for file in batch.files:
         stopped = {check: found[check] for check in file.checks if found[check].is_whole_file and found[check].missing}
@@ -107,7 +111,8 @@ def _without_missing(batch: Batch, found: Observed) -> tuple[Batch, Observed]:
             for check, each in stopped.items():
                 if needs := sorted({lost[word] for word in words_used(check, content[file.path]) & lost.keys()}):
                     blamed[check] = each._replace(missing=tuple(needs), is_whole_file=False)
-            content[file.path] = text.encode()
+            if is_base or blamed.keys() & stopped.keys():
+                content[file.path] = text.encode()
     return batch._replace(content=content), blamed
 
 

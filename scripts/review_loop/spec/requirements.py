@@ -75,7 +75,7 @@ def read_spec(data: bytes, name: str) -> Spec:
 
 class _Reader:
     def __init__(self, blocks: Sequence[Block]) -> None:
-        self._blocks = list(_with_scenarios_joined(blocks))
+        self._blocks = list(_with_scenarios_joined(_with_title(blocks)))
         self._has_own_section = any(
             block.shape is Shape.HEADING and wording.part_named(block.text) is Part.REQUIRED for block in blocks
         )
@@ -128,8 +128,11 @@ class _Reader:
         self._leads = [lead for lead in self._leads if _rank(lead) < _rank(block)]
         leads_on = following is not None and following.shape is not Shape.CODE and _rank(following) > _rank(block)
         is_label = block.shape is Shape.ITEM and len(block.text.split()) <= 3 and not block.text.endswith(".")
-        if leads_on and (is_label or block.text.rstrip("*_").endswith(":")):
+        introduces = block.text.rstrip("*_").endswith(":")
+        if leads_on and (is_label or introduces):
             self._leads.append(block)
+        elif introduces and following and _step(following):
+            self._found.append(Unnumbered(Reason.BACKGROUND, block.text, block.line))
         else:
             self._add(block, " ".join([*(lead.text.removesuffix(":") + ":" for lead in self._leads), block.text]))
 
@@ -159,6 +162,16 @@ class _Reader:
 def _rank(block: Block) -> int:
     """A table is under the sentence or the item before it, as a list is."""
     return 0 if block.shape is Shape.HEADING else block.depth + (block.shape is Shape.ROW)
+
+
+def _with_title(blocks: Sequence[Block]) -> Sequence[Block]:
+    """Plain text has no mark for its title, only a few words that stand apart above real sentences."""
+    if len(blocks) < 2 or blocks[0].shape is not Shape.SENTENCE:
+        return blocks
+    first, second = blocks[:2]
+    is_name = re.fullmatch(r"[^\W\d]+(?: [^\W\d]+){0,2}", first.text)
+    is_title = is_name and second.line > first.line + 1 and second.text.endswith(".")
+    return [first._replace(shape=Shape.HEADING, depth=1), *blocks[1:]] if is_title else blocks
 
 
 def _with_scenarios_joined(blocks: Sequence[Block]) -> Iterator[Block]:

@@ -111,7 +111,7 @@ def _on_base(batch: Batch, change: Change) -> dict[Check, Observation]:
         return dict.fromkeys(batch.checks, Observation(Seen.MISSING, "the package is new", (folder,)))
     try:
         with Bench(change.base, batch.suite.package) as bench:
-            return observe(bench, batch, change.base)[0]
+            return observe(bench, batch, change.base, is_base=True)[0]
     except Failure as failure:
         return dict.fromkeys(batch.checks, Observation(Seen.ERROR, failure.fault))
 

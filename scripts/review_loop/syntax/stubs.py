@@ -32,6 +32,7 @@ _FIELDS = (
 _SHAPES = ("interface_declaration", "type_alias_declaration")
 _MEMBERS = ("enum_assignment", "enum_constant", "enum_variant")
 _DECLARATORS = ("variable_declarator", "const_spec", "var_spec")
+_KEYWORDS = {"variable_declarator": "const ", "var_spec": "var "}
 
 
 def stub_lines(tree: Tree) -> list[str]:
@@ -60,13 +61,19 @@ def stub_lines(tree: Tree) -> list[str]:
 
 
 def _also_public(defined: list[Definition]) -> set[int]:
-    """Python's operators and protocols, which callers use without naming them, and a nameless default export."""
+    """Python's operators and protocols, a nameless default export, and a function in an exported Go variable."""
     return {
         each.node.begin
         for each in defined
         if (each.parent and re.fullmatch(r"__\w+__", each.name))
         or (not each.name and (holder := each.node.parent) and holder.kind == "export_statement")
+        or (each.name[:1].isupper() and (holder := _holder(each.node)) and holder.kind == "var_spec")
     }
+
+
+def _holder(node: Node) -> Node | None:
+    parent = node.parent
+    return parent.parent if parent and parent.kind == "expression_list" else parent
 
 
 def _types_needed(defined: list[Definition], public: set[int], tree: Tree) -> set[int]:
@@ -94,10 +101,10 @@ def _header_end(definition: Definition) -> int:
 
 
 def _header(definition: Definition, tree: Tree) -> str:
-    node, holder = definition.node, definition.node.parent
+    node, holder = definition.node, _holder(definition.node)
     text = _masked(node, _header_end(definition), tree)
     if holder and holder.kind in tree.grammar.bindings:
-        text = f"{'const ' * (holder.kind == 'variable_declarator')}{definition.name} = {text}"
+        text = f"{_KEYWORDS.get(holder.kind, '')}{definition.name} = {text}"
     if holder and holder.kind == "export_statement":
         text = f"export {'default ' * bool(holder.child('default'))}{text}"
     elif definition.node.kind in ("type_spec", "type_alias"):
