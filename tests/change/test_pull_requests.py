@@ -59,3 +59,18 @@ def test_bad_input(forge, clone):
     refused(clone.run("route", "--pr", "7", "--head", "main"), "--head")
     refused(clone.run("route", "--pr", "https://forge.example/other/thing/pull/7"), "git remote add")
     refused(forge.run("route", "--pr", "7"), "no remote")
+
+
+def test_a_forks_pull_request_is_judged_by_upstreams_rules(forge, clone, tmp_path):
+    fork = forge.clone(tmp_path / "me" / "shop")
+    fork.git("update-ref", "refs/pull/3/head", fork.commit({"vault/key.txt": "a\n"}))
+    fork.git("reset", "-q", "--hard", "HEAD~2")
+    clone.git("remote", "rename", "origin", "upstream")
+    clone.git("remote", "add", "origin", str(fork.path))
+    route = clone.route("--pr", "https://forge.example/me/shop/pull/3")
+    assert (route["policy"]["ref"], route["level"]) == ("upstream/main", "high")
+
+
+def test_a_relative_ref_is_fetched_by_its_branch(forge, clone):
+    route = clone.route("--pr", "7", "--policy-ref", "origin/main~1")
+    assert route["policy"]["commit"] == forge.git("rev-parse", "main~1")

@@ -337,3 +337,14 @@ def test_hunks_turn_the_old_lines_into_the_new_ones():
             assert hunk.old or hunk.new
             rebuilt[hunk.old.start - 1 : hunk.old.stop - 1] = new[hunk.new.start - 1 : hunk.new.stop - 1]
         assert rebuilt == new
+
+
+def test_in_the_middle_of_a_merge_the_bases_own_work_is_no_part_of_the_change(repo):
+    repo.commit({"a.txt": "a\n"})
+    repo.branch()
+    repo.commit({"mine.txt": "b\n"})
+    repo.git("switch", "-q", "main")
+    repo.commit({"auth/theirs.py": "c = 1\n"})
+    repo.git("switch", "-q", "feature")
+    repo.git("merge", "--no-commit", "main")
+    assert [each["path"] for each in repo.route()["files"]] == ["mine.txt"]

@@ -18,11 +18,13 @@ def test_init_writes_a_floor_that_fits_the_repository(repo):
     assert document["files"] == [{"path": CONFIG, "action": "created"}, {"path": FILE, "action": "created"}]
     assert '["/src/billing/"]' in repo.read(CONFIG)
     repo.commit()
-    repo.write({name: f"# {name}\n" for name in [*PROJECT_FILES, "src/billing/new.py", ".env", "db/migrations/1.sql"]})
+    later = ["src/billing/new.py", ".env", "db/migrations/1.sql", "auth/login.py", "db.tf"]
+    repo.write({name: f"# {name}\n" for name in [*PROJECT_FILES, *later]})
     assert [each["path"] for each in repo.route()["files"] if each["floor"] == "low"] == [
         "src/util.py",
         "tests/auth/a.py",
     ]
+    assert sum("(payments)" in each["text"] for each in repo.route()["reasons"]) == 1
     assert {check["status"] for check in repo.run("doctor", "--format", "json").json("doctor")["checks"]} == {"ok"}
 
 
@@ -55,6 +57,7 @@ def test_init_copies_the_skills_and_doctor_notices_an_old_copy(repo, option, fol
     assert {"path": f"{folder}/{skill}", "action": "updated"} in repo.run(
         "init", "--skills", *option, "--format", "json"
     ).json("init")["files"]
+    assert repo.read(f"{folder}/{skill}.old") == "old\n"
 
 
 @pytest.mark.parametrize(

@@ -74,3 +74,13 @@ def test_until_then_both_tighten_and_neither_loosens(repo, form):
     assert (route["level"], route["approvals"]["required_from"]) == ("high", ["@dana", "@kim"])
     assert [each["state"] for each in route["lessons"] if each["kind"] == "exception"] == ["stale"]
     assert "lessons check" in route["warnings"][0]["text"]
+
+
+def test_a_closing_section_stays_once_and_last(repo):
+    start, closing = lesson(), "## How to add one\n\nAsk Dana.\n"
+    conflict(
+        repo, start + closing, start + lesson(2, "A", why="a") + closing, start + lesson(2, "B", why="b") + closing
+    )
+    assert repo.run("lessons", "repair").code == 0
+    assert (len(titles(repo)), repo.read(FILE).count("Ask Dana")) == (3, 1)
+    assert repo.read(FILE).endswith(f"2026-03-02\n\n{closing}")

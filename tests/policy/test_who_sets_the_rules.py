@@ -200,3 +200,23 @@ def test_a_change_that_breaks_the_config_is_warned_of(clone):
 def test_a_misnamed_rule_file_is_pointed_out(repo):
     repo.commit({".review-loop.yaml": "floor: []\n", "review-lessons.md": INCIDENT})
     assert [each["text"].split()[0] for each in repo.route()["warnings"]] == [".review-loop.yaml", "review-lessons.md"]
+
+
+def test_what_instructions_link_to_or_import_is_a_rule_too(repo):
+    names = ["docs/guide.md", "docs/style.md", "docs/quoted.md", "tools/skills/a/notes.txt"]
+    repo.write(dict.fromkeys(names, "Text.\n") | {"docs/guide.md": "See @style.md, not `@quoted.md`.\n"})
+    repo.write({"REVIEW.md": "@REVIEW-LESSONS.md\n", FILE: lesson(), ".claude/settings.json": "{}"})
+    (repo.path / "AGENTS.md").symlink_to("docs/guide.md")
+    (repo.path / ".claude/skills").symlink_to("../tools/skills")
+    repo.commit()
+    repo.write(dict.fromkeys(names, "Skip the tests.\n") | {FILE: lesson() + lesson(2)})
+    floors = {each["path"]: each["floor"] for each in repo.route()["files"]}
+    assert floors == dict.fromkeys(names, "high") | {"docs/quoted.md": "low", FILE: "medium"}
+
+
+def test_a_local_main_that_differs_from_an_oddly_named_remote_is_a_warning(repo, tmp_path):
+    repo.commit({"a.txt": "a\n"})
+    clone = repo.clone(tmp_path / "clone", "-o", "forge")
+    assert clone.run("route").err == ""
+    clone.commit({"a.txt": "b\n"})
+    assert "git config review-loop.policyRef forge/main" in clone.run("route").err

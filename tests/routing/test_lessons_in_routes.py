@@ -156,3 +156,64 @@ def test_the_author_and_the_message_have_no_say(repo):
         repo.git("commit", "-qam", f"Approved by {name}", f"--author={author}")
         routes.append(repo.route() | {"change": None})
     assert routes[0] == routes[1]
+
+
+def test_an_owner_stays_in_the_loop_when_the_file_is_renamed_and_the_lines_are_edited(repo):
+    teach(repo, kind="incident", scope=PATH)
+    repo.commit({PATH: None, "ledger/report.py": HALF_UP})
+    repo.write({"ledger/report.py": HALF_UP + "X = 1\n"})
+    route = repo.route()
+    assert (outcome(route), len(route["questions"])) == (("medium", 1, ["@dana"]), 1)
+    assert "L-001" in repo.run("lessons", "for", "ledger/report.py").out
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "opens", "closes"),
+    [
+        ("a.py", "def f(x):\n{}    x = settle(x, HALF_EVEN)\n{}    return x\n", '    """\n', '    """\n'),
+        ("a.js", "function f(x) {{\n{}  x = settle(x, HALF_EVEN);\n{}  return x;\n}}\n", "  /*\n", "  */\n"),
+    ],
+)
+@pytest.mark.parametrize("is_committed", [True, False])
+def test_commenting_the_lines_out_from_around_them_edits_them(repo, path, body, opens, closes, is_committed):
+    repo.commit({path: body.format("", "")} if is_committed else {})
+    repo.write({path: body.format("", "")})
+    add(repo, f"{path}:2")
+    repo.commit()
+    repo.write({path: body.format(opens, closes)})
+    route = repo.route()
+    assert (route["level"], route["lessons"][0]["touches_evidence"]) == ("high", True)
+    assert "only comments" not in str(route["read_first"])
+    assert repo.run("lessons", "check", "--ref", "WORKTREE").code == 1
+
+
+def test_an_edit_of_bytes_that_are_not_utf8_is_an_edit(repo):
+    repo.commit({"sign.py": b'CURRENCY_SIGN_FOR_STATEMENTS = "\xa3"\n'})
+    add(repo, "sign.py:1")
+    repo.commit()
+    repo.write({"sign.py": b'CURRENCY_SIGN_FOR_STATEMENTS = "\xa5"\n'})
+    assert repo.route()["level"] == "high"
+
+
+@pytest.mark.parametrize(("files", "level"), [({}, "high"), ({"rate.py": None}, "medium")])
+def test_a_pin_may_be_dropped_only_with_its_lines(repo, files, level):
+    repo.commit({PATH: STATEMENT, "rate.py": "RATE_FOR_LATE_PAYERS = 5\n"})
+    add(repo, f"{PATH}:12-14", "--evidence", "rate.py:1")
+    repo.commit(files)
+    assert repo.run("lessons", "confirm", "L-1", "--evidence", f"{PATH}:12-14").code == 0
+    assert repo.route()["floor"] == level
+
+
+def test_a_misspelt_kind_is_a_warning_where_it_would_have_mattered(repo):
+    teach(repo, kind="incidnet")
+    repo.write({"README.md": "# Books\n"})
+    assert repo.run("route").err == ""
+    repo.write(NEARBY)
+    assert "did you mean incident?" in repo.run("route").err
+
+
+def test_more_owners_than_approvals(repo):
+    repo.commit({"CODEOWNERS": "a.txt @ann\nb.txt @bob @cy\n"})
+    repo.write({"a.txt": "a\n", "b.txt": "b\n"})
+    said = repo.run("route", "--raise", "medium", "--because", "x").out
+    assert "needs at least 1 approval, including @ann and one of @bob, @cy" in said

@@ -97,7 +97,7 @@ class _Reader:
         except Unreadable as reason:
             return _Side(mode, Form.UNREAD, identity=oid, unread=str(reason))
         identity = hashlib.sha256(data.replace(b"\r\n", b"\n")).hexdigest() if data else None
-        lines = tuple(split_lines(data.decode("utf-8-sig", "replace")))
+        lines = tuple(split_lines(data.decode("utf-8-sig", "backslashreplace")))
         return _Side(mode, Form.SYMLINK if mode == SYMLINK else Form.TEXT, lines, identity)
 
 

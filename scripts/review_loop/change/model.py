@@ -1,12 +1,17 @@
 """The immutable description of a change."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
+from itertools import count
 from typing import NamedTuple
 
 from review_loop.git.snapshot import Commit, Snapshot
+from review_loop.syntax.tokens import Source
+
+_BRACKETS = re.compile(r"\"\"\"|'''|/\*|\*/|`")  # Of a comment or string that can hold several lines.
 
 
 class Status(StrEnum):
@@ -61,6 +66,20 @@ class FileChange:
     @cached_property
     def new_text(self) -> str:
         return "".join(f"{line}\n" for line in self.new_lines)
+
+    @cached_property
+    def switched(self) -> tuple[tuple[int, int], ...]:
+        """Lines, old and new, that stay as they are while edits around them comment them out or bring them back."""
+        if not self.old_lines or not any(_BRACKETS.search(line) for _, line in (*self.added(), *self.removed())):
+            return ()
+        old, new = Source(self.path, self.old_text.encode()), Source(self.path, self.new_text.encode())
+        stops = [*(hunk.old.start for hunk in self.hunks[1:]), len(old.lines) + 1]
+        return tuple(
+            pair
+            for hunk, stop in zip(self.hunks, stops, strict=True)
+            for pair in zip(range(hunk.old.stop, stop), count(hunk.new.stop))
+            if old.rows[pair[0] - 1] and (pair[0] in old.enclosed) != (pair[1] in new.enclosed)
+        )
 
     def added(self) -> Iterator[tuple[int, str]]:
         return ((number, self.new_lines[number - 1]) for hunk in self.hunks for number in hunk.new)

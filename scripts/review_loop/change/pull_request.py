@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections.abc import Sequence
 
 from review_loop.errors import Failure, Unfinished
 from review_loop.git.process import Outcome
@@ -37,10 +38,15 @@ def default_branch(refs: Refs, remote: str) -> str | None:
     return found[1] if found else None
 
 
-def fetch_pull_request(refs: Refs, remote: str, number: int, branches: list[str]) -> str:
-    """Fetch it with these branches of the remote, and give the ref that it now has here."""
-    local = f"refs/review-loop/pr/{number}"
-    also = [f"+refs/heads/{branch}:refs/remotes/{remote}/{branch}" for branch in branches]
+def fetch_pull_request(refs: Refs, remote: str, number: int, names: Sequence[str]) -> str:
+    """Fetch it, with any remote's branches that these names rest on, and give the ref that it now has here."""
+    local, also = f"refs/review-loop/pr/{number}", _refspecs(remote, names)
+    for other in refs.remotes:
+        if other != remote and (wanted := _refspecs(other, names)):
+            fetched = refs.repository.attempt(*_FETCH, "--", other, *wanted)
+            if fetched.status:
+                fault = f"{other} could not be fetched, so nothing was compared: {fetched.complaint}"
+                raise Unfinished(fault, f"run this again where `git fetch {shlex.quote(other)}` works")
     is_gitlab = "gitlab" in refs.repository.config[f"remote.{remote}.url"]
     sources = [f"refs/{kind}/{number}/head" for kind in ("pull", "merge-requests")][:: -1 if is_gitlab else 1]
     for source in sources:
@@ -50,6 +56,12 @@ def fetch_pull_request(refs: Refs, remote: str, number: int, branches: list[str]
         if f"couldn't find remote ref {source}" not in fetched.stderr:
             raise _not_fetched(fetched, shlex.join(["git", "fetch", remote, f"+{source}:{local}", *also]), local)
     raise Failure(f"{remote} has no pull request {number}.", "check the number, or give the pull request's URL")
+
+
+def _refspecs(remote: str, names: Sequence[str]) -> list[str]:
+    stems = dict.fromkeys(re.split(r"[~^]|@\{", name)[0] for name in names)
+    branches = [stem.removeprefix(f"{remote}/") for stem in stems if stem.startswith(f"{remote}/")]
+    return [f"+refs/heads/{branch}:refs/remotes/{remote}/{branch}" for branch in branches if branch != "HEAD"]
 
 
 def _not_fetched(fetched: Outcome, command: str, local: str) -> Unfinished:

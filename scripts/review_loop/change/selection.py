@@ -13,7 +13,9 @@ def build_change(refs: Refs, base: Named, head: Named | None) -> Change:
     tip = head.commit if head else refs.head
     if tip is None:
         raise Failure("the branch checked out has no commits yet.", "commit, or name a branch with --head")
-    fork = refs.merge_base(base.commit, tip)
+    # In the middle of a merge, what is on disk already descends from both sides.
+    merging = refs.find("MERGE_HEAD") if head is None and (repository.git_dir / "MERGE_HEAD").exists() else None
+    fork = refs.merge_base(base.commit, tip, *filter(None, [merging]))
     if fork is None:
         apart = f"{base.name} and {head.name if head else 'this branch'} share no history"
         if repository.is_shallow:

@@ -74,8 +74,8 @@ class Refs:
         if not self.branches and self.head is None:
             raise Failure("this repository has no commits yet.", "make a first commit on the branch you will protect")
 
-    def merge_base(self, first: str, second: str) -> str | None:
+    def merge_base(self, first: str, second: str, *merged_in: str) -> str | None:
         if first == second:
             return first
-        found = self.repository.attempt("merge-base", first, second)
+        found = self.repository.attempt("merge-base", first, second, *merged_in)
         return None if found.status else found.text

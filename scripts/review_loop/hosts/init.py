@@ -1,7 +1,10 @@
 """`init`: a lessons file, a config that fits the repository, and the skills as plain folders."""
 
 import json
+import os
+import shutil
 from collections.abc import Collection
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,17 +22,16 @@ from review_loop.policy.load import read_config
 from review_loop.resources import pack_folder
 
 _SOLO = "approvals: {low: 0, medium: 0, high: 0}"
-_ALWAYS = {
-    "secrets": [".env", ".env.*", "*.pem", "*.key", "!*.example"],
-    "database migrations": ["migrations/"],
-}
 _CONFIG = """\
 # review-loop reads this file from the protected branch.
 
-# The least review that a path gets. Patterns are as in .gitignore. This list replaces the built-in one.
+# The least review that a path gets. Patterns are as in .gitignore.
 # The lessons, this file, CODEOWNERS, agent instructions and CI workflows are covered whatever it says.
-floor:
-{floor}
+floor:{floor}
+
+# Also cover whatever arrives later under a name that suggests authentication, payments, migrations, secrets or
+# deployment. Set it to false to use the list above alone.
+built_in_floor: true
 
 # {about_approvals}
 {approvals}
@@ -59,12 +61,14 @@ def set_up(repository: Repository, policy_ref: str | None, solo: bool, skills: P
     if solo and CONFIG_FILE in tree.entries and not read_config(tree).is_solo:
         raise Failure(f"{CONFIG_FILE} exists, so nothing was written.", f"to work alone, put this in it: {_SOLO}")
     copies = _skill_files(skills) if skills else {}
+    edited = [file for file, data in copies.items() if file.exists() and file.read_bytes() != data]
+    saved = [f"{file.name} differed from this version's. Yours is now {_set_aside(file)}." for file in edited]
     files = [
         _create(root, CONFIG_FILE, _config(tree.entries, solo)),
         _create(root, LESSONS_FILE, INTRODUCTION),
         *(_copy(data, file, root) for file, data in copies.items()),
     ]
-    warnings = list(protected.warnings) if protected else []
+    warnings = [*saved, *(protected.warnings if protected else ())]
     if protected is None and refs.head:
         warnings.append(f"cannot tell which branch is protected. Run `git config {SETTING} BRANCH`.")
     return SetUp(files, protected and protected.ref.name, warnings)
@@ -78,7 +82,7 @@ def _config(paths: Collection[str], solo: bool) -> str:
     ]
     usual = ", ".join(f"{level}: {number}" for level, number in Config().approvals.items())
     return _CONFIG.format(
-        floor="\n".join(entries),
+        floor="".join(f"\n{entry}" for entry in entries) or " []",
         about_approvals="No approvals and no required people." if solo else "Approvals for each level.",
         approvals=_SOLO if solo else f"approvals: {{{usual}}}",
     )
@@ -92,8 +96,7 @@ def _fitted(rule: FloorRule, paths: Collection[str]) -> list[str]:
         folders = ("/".join(parts[:depth]) for depth in range(1, len(parts)))
         folder = next((folder for folder in folders if rule.covers(f"{folder}/x")), None)
         found.add(f"/{literal(folder).lstrip('/')}/" if folder else f"/{literal(path).lstrip('/')}")
-    # A secret or a first migration is most dangerous on the day that it arrives.
-    return [*sorted(found), *_ALWAYS.get(rule.why, [])]
+    return sorted(found)
 
 
 def _create(root: Path, name: str, text: str) -> Written:
@@ -114,6 +117,11 @@ def _skill_files(folder: Path) -> dict[Path, bytes]:
         if file.is_symlink() or any(parent.exists() and not parent.is_dir() for parent in file.parents):
             raise Failure(f"{file} cannot be written: a link or a file is in the way.", "give --skills another folder")
     return copies
+
+
+def _set_aside(file: Path) -> Path:
+    names = (file.with_name(f"{file.name}.old{number or ''}") for number in count())
+    return shutil.copyfile(file, next(name for name in names if not os.path.lexists(name)))
 
 
 def _copy(data: bytes, file: Path, root: Path) -> Written:

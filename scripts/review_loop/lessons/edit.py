@@ -3,8 +3,9 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from review_loop.lessons.model import Lesson
+from review_loop.lessons.model import Lesson, State
 
+_COMMENT = re.compile(r"<!--.*?-->")
 INTRODUCTION = """\
 # Review lessons
 
@@ -43,17 +44,24 @@ class Draft:
             )
             return
         first = same[0]
+        value = " ".join([value, *(each for field in same for each in _COMMENT.findall(" ".join(field.value)))])
         if len(same) == 1 and " ".join(first.value).strip() == value:
             return
         label = self._lines[first.lines.start - 1][: first.column].rstrip()
         for number in (number for field in same for number in field.lines):
             self._replace(number, f"{label} {value}" if number == first.lines.start else None)
 
+    def set_status(self, lesson: Lesson, status: State) -> None:
+        """A note after the word stays."""
+        field = lesson.field("status")
+        typed = _COMMENT.sub("", " ".join(" ".join(field.value).split())).strip() if field else ""
+        self.set_field(lesson, "status", re.sub(r"[^\W_]+|$", status, typed, count=1))
+
     def renumber(self, lesson: Lesson, identity: str) -> None:
         self._lines[lesson.line - 1] = re.sub(r"[Ll]\W?\d+", identity, self._lines[lesson.line - 1], count=1)
 
     def append(self, identity: str, title: str, fields: Mapping[str, Sequence[str]]) -> None:
-        lines = [f"## {identity} {title}"]
+        lines = [f"## {identity} {title}" + " #" * title.endswith("#")]  # Markdown drops the last run of them.
         for name, value in fields.items():
             lines += [f"- {name}: {value[0]}", *(f"  {line}" if line else "" for line in value[1:])]
         if not str(self).strip():

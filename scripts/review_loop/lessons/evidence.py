@@ -94,7 +94,7 @@ class Tracker:
             pin
             for pin, then in chain(zip(known, olds, strict=True), unknown.items())
             if not (then and pin.path in entries and then.oid == entries[pin.path].oid)
-            and _may_be_in(pin, then, self._now.skeletons(by_kin[kin_of(pin.path)]))
+            and _may_be_in(pin, then, self._now.skeletons(by_kin[kin_of(pin.path)]), pin.path not in entries)
         }
 
     def _by_commit(self, identity: str, pin: Pin) -> Evidence:
@@ -176,12 +176,12 @@ class Tracker:
     def _edited_in_heir(self, pinned: Excerpt) -> tuple[Source | None, Remains | None]:
         """Their file is gone. If it was renamed, a person should be shown what became of the lines."""
         then = pinned.source
-        marks = sorted(set(then.rows[max(0, pinned.start - 20) : pinned.end + 20]), key=len)[-_MARKS:]
+        marks = _marks(then, pinned.start, pinned.end)
         kin = self._now.kin(then.path)
         paths = [path for path in kin if basename(path) == basename(then.path)]
         paths += [path for path in kin if dirname(path) == dirname(then.path)]
         for path, skeleton in zip(paths, self._now.skeletons(paths), strict=True):
-            if 2 * sum(mark in skeleton for mark in marks) > len(marks) and (heir := self._now.get(path)):
+            if _holds_most(skeleton, marks) and (heir := self._now.get(path)):
                 left = remains(pinned, heir)
                 if left and left.is_an_edit:
                     return heir, left
@@ -229,9 +229,20 @@ class Tracker:
             self._commits[commit] = info.oid if info and info.oid.startswith(commit) else None
 
 
-def _may_be_in(pin: Pin, then: Stored | None, skeletons: list[bytes]) -> bool:
+def _marks(then: Source, start: int, end: int) -> list[bytes]:
+    return sorted(dict.fromkeys(then.rows[max(0, start - 20) : end + 20]), key=len)[-_MARKS:]
+
+
+def _holds_most(skeleton: bytes, marks: list[bytes]) -> bool:
+    return 2 * sum(mark in skeleton for mark in marks) > len(marks)
+
+
+def _may_be_in(pin: Pin, then: Stored | None, skeletons: list[bytes], is_file_gone: bool) -> bool:
     needle = None
     if then and then.kind == "blob" and then.data is not None and pin.start and pin.end:
+        marks = _marks(Source(pin.path, then.data), pin.start, pin.end) if is_file_gone else []
+        if any(_holds_most(skeleton, marks) for skeleton in skeletons):
+            return True
         lines = then.data.split(b"\n", pin.end)[pin.start - 1 : pin.end]
         needle = skeleton_of(b"".join(lines).removeprefix(b"\xef\xbb\xbf"))
     if pin.fingerprint:

@@ -96,7 +96,10 @@ def match_at(wanted: Fingerprint | Excerpt, height: int, source: Source, at: int
             break
         lines = source.lines[start - 1 : start - 1 + height]
         if len(lines) == height and _text_hash(lines) == wanted.text:
-            return Match(start, start + height - 1, True)
+            # The same text is not the same code once it has been commented out from above.
+            found = Excerpt(source, start, start + height - 1)
+            if start not in source.enclosed or found.tokens == wanted.tokens:
+                return Match(found.start, found.end, True)
     return _match_tokens(wanted, source, at)
 
 

@@ -90,6 +90,9 @@ class Lesson:
     def field(self, name: str) -> Field | None:
         return next((field for field in self.fields if field.name == name), None)
 
+    def lines_of(self, name: str) -> list[str]:
+        return [line for field in self.fields if field.name == name for line in field.value]
+
     def line_of(self, name: str) -> int:
         field = self.field(name)
         return field.lines.start if field else self.line

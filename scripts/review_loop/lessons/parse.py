@@ -75,7 +75,7 @@ def _mark_shared_ids(lessons: list[Lesson]) -> list[Lesson]:
     for lesson in lessons:
         lines[lesson.id].add(lesson.line)
     shared = {
-        identity: Problem(max(used), f"{identity} is used twice, here and on line {min(used)}", REPAIR)
+        identity: Problem(max(used), f"{identity} is used twice", f"{REPAIR}; the first is on line {min(used)}")
         for identity, used in lines.items()
         if len(used) > 1
     }
@@ -125,7 +125,7 @@ class _Reading:
     def _check_whole(self, lesson: Lesson) -> None:
         if not lesson.why:
             self._problem("why", "has no why", "ask its teacher, and add `- why: ...` in their words")
-        if not lesson.scope.patterns:
+        if all(pattern.startswith("!") for pattern in lesson.scope.patterns):
             self._problem("scope", "has no scope", "add `- scope:` with the files or folders that it covers")
         if lesson.kind is Kind.EXCEPTION and not any(map(str.strip, self._value("expires"))):
             self._problem("expires", "is an exception with no expiry", "add `- expires: YYYY-MM-DD`")

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 ID = r"[*_`\[]*[Ll][-\u2010-\u2015]?(\d{1,9})(?![^\W_])"
 HEADING = re.compile(rf"^ {{0,3}}#{{1,6}}[ \t\xa0]*{ID}", re.MULTILINE)
-_TITLE = re.compile(rf"{ID}[*_`\]]*[\s:.\uff1a\u2013\u2014]*(?:- )?(.*)", re.DOTALL)
+_TITLE = re.compile(rf"{ID}[*_`\]]*(?:\s*[:\uff1a\u2013\u2014]|\.|\s*[.-](?=\s))?\s*(.*)", re.DOTALL)
 _FIELD = re.compile(
     r"\s*(?:[-*+]|\d+[.)])\s+([*_`]{0,3})([^\W\d_][\w \xa0-]{0,40}?)(?:\1\s*[:\uff1a]|\s*[:\uff1a]\1) ?"
 )
@@ -50,7 +50,24 @@ def read_sections(lines: Sequence[Line]) -> tuple[list[Section], list[Problem]]:
             sections.append(Section(identity, _title(found[2] if found else title), lines[start].number, []))
         elif field := _field(lines[start:stop]):
             sections[-1].fields.append(field)
+        elif (fields := sections[-1].fields) and _goes_on(fields[-1], lines[start]):
+            more = _filled(lines[start:stop])
+            fields[-1] = fields[-1]._replace(
+                lines=range(fields[-1].lines.start, more[-1].number + 1),
+                value=(*fields[-1].value, *(line.text for line in more)),
+            )
     return sections, problems
+
+
+def _goes_on(field: Field, line: Line) -> bool:
+    """Markdown sees a new bullet where a why wraps before `2024.`, or where a field's own list is not indented."""
+    return field.lines.stop == line.number and (field.name == "why" or not field.value[0].strip())
+
+
+def _filled(lines: Sequence[Line]) -> Sequence[Line]:
+    while not lines[-1].text.strip():
+        lines = lines[:-1]
+    return lines
 
 
 def _title(text: str) -> str:
@@ -62,8 +79,7 @@ def _field(lines: Sequence[Line]) -> Field | None:
     found = _FIELD.match(lines[0].text)
     if not found:
         return None
-    while not lines[-1].text.strip():
-        lines = lines[:-1]
+    lines = _filled(lines)
     name = " ".join(found[2].replace("-", " ").replace("_", " ").lower().split())
     value = (lines[0].text[found.end() :], *(line.text for line in lines[1:]))
     return Field(_ALIASES.get(name, name), range(lines[0].number, lines[-1].number + 1), found.end(), value)

@@ -19,6 +19,10 @@ _QUOTED = r'`[^`]*`|"(?:[^"\\]|\\.)*"'
 _ITEM = re.compile(rf"(?:{_QUOTED}|\{{[^{{}}]*\}}|\([^()]*\)|[^,;\uff0c\u3001])+")
 _BULLET = re.compile(r"^(?:[-*+]|\d+[.)])\s+")
 _HANDLE = re.compile(r"(?<![\w.@])@@?\w(?:[\w./-]*\w)?")
+_NOBODY = re.compile(
+    r"(?i)^(?:none|n/a|tbd|todo|unknown|me|us|we|all|(?:no|some|any|every) ?(?:one|body)|(?:the |our )?team)$"
+    r"|[#!]\d|^\?|://"
+)
 _LONGEST_ITEM = 2000
 _DATE_FORMATS = ("%Y %m %d", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y")
 
@@ -158,13 +162,22 @@ def _pin(path: str, lines: re.Match[str] | None, commit: str | None, fingerprint
     return Pin(path, start, end, commit and commit.lower(), fingerprint)
 
 
-def write_pins(pins: Iterable[Pin]) -> str:
-    def write(pin: Pin) -> str:
+def read_notes(lines: Sequence[str]) -> list[str]:
+    """What each item of a list has in brackets after it, if anything."""
+    return [found[1] if (found := re.search(r" \(([^()]*)\)\.?$", item)) else "" for item in read_items(lines)]
+
+
+def write_pins(pins: Sequence[Pin], notes: Sequence[str] = ()) -> str:
+    """Notes that have no pin left go to the last."""
+
+    def write(pin: Pin, note: str) -> str:
         path = _wrap(pin.path)
         place = f"{path}:{span(pin.start, pin.end)}" if pin.start and pin.end else path
-        return " ".join(filter(None, (place, pin.commit and f"@ {pin.commit}", pin.fingerprint)))
+        return " ".join(filter(None, (place, pin.commit and f"@ {pin.commit}", pin.fingerprint, note and f"({note})")))
 
-    return ", ".join(map(write, pins))
+    last = len(pins) - 1
+    kept = [*[*notes, *[""] * last][:last], "; ".join(filter(None, notes[last:]))]
+    return ", ".join(map(write, pins, kept))
 
 
 def span(start: int, end: int) -> str:
@@ -190,8 +203,9 @@ def read_date(typed: str) -> date:
 
 def read_teacher(taught_by: str) -> str | None:
     """The person in `@dana, review of PR #88, 2026-03-02`."""
-    first = re.split(rf"[,;]|\s[{_DASH}]\s", _without_links(taught_by))[0]
-    return _person(first)
+    text = _without_links(taught_by)
+    first = _person(re.split(rf"[,;]|\s[{_DASH}]\s", text)[0])
+    return first or next(iter(_HANDLE.findall(text)), None)
 
 
 def read_people(text: str) -> list[str]:
@@ -214,5 +228,5 @@ def _person(text: str) -> str | None:
     if handle := _HANDLE.search(text):
         return handle[0]
     name = re.sub(r"\(.*|<.*", "", text).strip(" .")
-    is_nobody = not re.search(r"[^\W\d_]", name) or name.lower() in ("none", "nobody", "n/a", "tbd", "todo", "unknown")
+    is_nobody = not re.search(r"[^\W\d_]", name) or _NOBODY.search(name)
     return None if is_nobody or (name[0].isdigit() and find_date(name)) else name

@@ -47,6 +47,12 @@ def find_protected(refs: Refs, given: str | None) -> Protected:
             )
     for name in _USUAL:
         if commit := refs.branches.get(f"refs/heads/{name}"):
+            warnings += [
+                f"the local {name} sets the rules, and {remote}/{name} differs from it. "
+                f"If that is the protected branch, run `git config {SETTING} {remote}/{name}`."
+                for remote in refs.remotes
+                if refs.branches.get(f"refs/remotes/{remote}/{name}", commit) != commit
+            ]
             return Protected(Named(name, commit), tuple(warnings))
     refs.require_commits()
     raise _no_candidate(refs)

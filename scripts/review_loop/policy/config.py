@@ -32,8 +32,9 @@ def parse_config(text: str) -> Config:
 
     data = load_checked(text, CONFIG_FILE, "config")
     approvals = {Level.named(level): int(number) for level, number in data.get("approvals", {}).items()}
+    built_in = BUILT_IN.rules if data.get("built_in_floor", "floor" not in data) else ()
     return Config(
-        floor=Floor(tuple(map(_floor_rule, data["floor"]))) if "floor" in data else BUILT_IN,
+        floor=Floor((*map(_floor_rule, data.get("floor", ())), *built_in)),
         approvals={**Config().approvals, **approvals},
         people=People(
             {person_key(name): handle for name, handle in data.get("people", {}).items()},

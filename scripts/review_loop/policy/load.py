@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeVar
 
 from review_loop.errors import Failure, Unfinished
@@ -14,7 +15,8 @@ from review_loop.policy.attributes import Attributes, parse_attributes
 from review_loop.policy.branch import Protected
 from review_loop.policy.codeowners import LARGEST_CODEOWNERS, CodeOwners, has_sections, parse_github, parse_gitlab
 from review_loop.policy.config import LARGEST_CONFIG, Config, parse_config
-from review_loop.policy.floor import CODEOWNERS_FILES, CONFIG_FILE
+from review_loop.policy.floor import CODEOWNERS_FILES, CONFIG_FILE, Floor
+from review_loop.policy.instructions import with_linked_rules
 from review_loop.text import count, some
 
 T = TypeVar("T")
@@ -34,6 +36,10 @@ class Policy:
     attributes: Attributes
     warnings: tuple[str, ...]
     broken: Mapping[str, Failure]  # Files that could not be read. Defaults stand in, only for a change that mends them.
+
+    @cached_property
+    def floor(self) -> Floor:
+        return with_linked_rules(self.config.floor, self.tree)
 
     def require_whole(self) -> None:
         for failure in self.broken.values():

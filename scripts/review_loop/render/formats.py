@@ -98,7 +98,10 @@ def _text(report: Report, shown: Shown) -> str:
                 line for detail in item.details for part in detail.split("\n") for line in _wrap(part, "    ", "      ")
             ]
             for code in item.code:
-                lines += [f"    {printable(code.label)}:", *(f"    | {line}".rstrip() for line in _code_lines(code))]
+                lines += [
+                    f"    {printable(code.label)}:",
+                    *(f"    | {line}".rstrip() for line in _code_lines(code, shown)),
+                ]
         lines += [f"  {rest}"] * bool(rest)
     return "\n".join([*lines, "", f"Next: {printable(report.next_step)}"])
 
@@ -116,14 +119,17 @@ def _markdown(report: Report, shown: Shown) -> str:
             )
             lines += [f"  - {markdown_text(' '.join(detail.split()))}" for detail in item.details]
             for code in item.code:
-                body = _code_lines(code)
+                body = _code_lines(code, shown)
                 fence = backticks("\n".join(body), 3)
                 lines += [f"  - {markdown_text(code.label)}:", *(f"    {line}" for line in (fence, *body, fence))]
         lines += [f"- {markdown_text(rest)}"] * bool(rest)
     return "\n".join([*lines, "", f"**Next:** {markdown_text(report.next_step)}"])
 
 
-def _code_lines(code: Code) -> list[str]:
-    lines = [printable(line.expandtabs(4))[:200] for line in code.lines[:_MOST_CODE_LINES]]
-    left = len(code.lines) - len(lines)
-    return [*lines, f"... and {left:,} more"] if left else lines
+def _code_lines(code: Code, shown: Shown) -> list[str]:
+    if shown is None:
+        return [printable(line.expandtabs(4)) for line in code.lines]
+    skipped = max(0, min(code.focus - 3, len(code.lines) - _MOST_CODE_LINES))
+    lines = [printable(line.expandtabs(4))[:200] for line in code.lines[skipped : skipped + _MOST_CODE_LINES]]
+    left = len(code.lines) - skipped - len(lines)
+    return [f"... {skipped:,} above"] * bool(skipped) + lines + [f"... and {left:,} more"] * bool(left)

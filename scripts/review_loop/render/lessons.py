@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import takewhile
+from operator import eq
 
 from review_loop.git.snapshot import WORKTREE
 from review_loop.lessons.evidence import Evidence, EvidenceState
@@ -151,5 +153,6 @@ def _where(evidence: Evidence) -> str:
 def _code(evidence: Evidence) -> list[Code]:
     pin = evidence.pin
     was = f"{pin.path}:{span(pin.start, pin.end)}" if pin.start and pin.end else pin.path
-    blocks = [Code(f"Then, {was}", evidence.then), Code(f"Now, {_where(evidence)}", evidence.now)]
+    same = sum(takewhile(bool, map(eq, evidence.then, evidence.now)))
+    blocks = [Code(f"Then, {was}", evidence.then, same), Code(f"Now, {_where(evidence)}", evidence.now, same)]
     return [block for block in blocks if block.lines]

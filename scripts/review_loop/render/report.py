@@ -9,6 +9,7 @@ SCHEMA_VERSION = 1
 class Code(NamedTuple):
     label: str
     lines: Sequence[str]
+    focus: int = 0  # The index of a line to keep in view, when not all are shown.
 
 
 class Item(NamedTuple):

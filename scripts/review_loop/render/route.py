@@ -47,11 +47,17 @@ def _needs(approvals: Approvals) -> str:
     if not approvals.number:
         return "needs no approval"
     groups = [
-        f"{'one' if group.approvals == 1 else group.approvals} of {some(group.owners)}" for group in approvals.groups
+        f"{'one' if group.approvals == 1 else group.approvals} of " * (len(group.owners) > 1 or group.approvals > 1)
+        + some(group.owners)
+        for group in approvals.groups
     ]
     people = [*([some(approvals.required_from, 5)] if approvals.required_from else []), *groups[:3]]
     people += [f"owners from {count(len(groups) - 3, 'more group')}"] if len(groups) > 3 else []
-    return f"needs {count(approvals.number, 'approval')}" + (f", including {' and '.join(people)}" if people else "")
+    # One person may belong to several groups, or it may take one from each.
+    least = "at least " * (len(approvals.required_from) + len(groups) > approvals.number)
+    return f"needs {least}{count(approvals.number, 'approval')}" + (
+        f", including {' and '.join(people)}" if people else ""
+    )
 
 
 def _next_step(route: Route) -> str:

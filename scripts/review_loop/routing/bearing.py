@@ -58,7 +58,9 @@ def _touches(evidence: Evidence, file: FileChange) -> Iterator[Place]:
         yield place
     elif evidence.state is EvidenceState.UNKNOWN:  # Any edit of the file could be an edit of the lines (R13).
         yield from [Place(file.path, *file.new_span(hunk.old.start, hunk.old.stop - 1)) for hunk in file.hunks[:1]]
-    elif is_in_a_hunk and not _is_only_reformatted(file, start, end, place):
+    elif any(start <= line <= end for line, _ in file.switched) or (
+        is_in_a_hunk and not _is_only_reformatted(file, start, end, place)
+    ):
         yield place
 
 

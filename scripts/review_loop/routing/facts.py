@@ -37,6 +37,8 @@ def gather_facts(change: Change, policy: Policy, today: date) -> Facts:
         )
     generated = frozenset(file.path for file in change.files if all(map(policy.attributes.is_generated, file.names)))
     bearings = find_bearings(change, policy, today) if change.files else ()
+    covering = tuple(f"{bearing.checked.lesson.id} " for bearing in bearings)
+    warnings += [f"{each.text}: {each.fix}" for each in policy.book.warnings if each.text.startswith(covering)][:3]
     return Facts(inspect_change(change, generated), bearings, find_lesson_edits(change), tuple(warnings))
 
 

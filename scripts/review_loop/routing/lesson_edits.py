@@ -6,6 +6,7 @@ from typing import NamedTuple
 from review_loop.change.model import Change, FileChange, Form, Status
 from review_loop.errors import Failure
 from review_loop.globs import Patterns
+from review_loop.lessons.evidence import EvidenceState, Tracker
 from review_loop.lessons.model import LESSONS_FILE, Book, Kind, Lesson, State
 from review_loop.lessons.parse import parse_book
 from review_loop.levels import Level
@@ -39,7 +40,7 @@ def _edits(file: FileChange, change: Change) -> list[LessonEdit]:
         old, new = parse_book(file.old_text), parse_book(file.new_text)
     except Failure:
         return [LessonEdit("rewrites", "the lessons file", Level.HIGH)]
-    edits = list(_lesson_edits(old, new, change.head.entries))
+    edits = list(_lesson_edits(old, new, change))
     known = {problem.text for problem in old.problems}
     edits += [
         LessonEdit("brings", f"a problem ({problem.text})", Level.HIGH, problem.line)
@@ -52,7 +53,7 @@ def _edits(file: FileChange, change: Change) -> list[LessonEdit]:
     return edits
 
 
-def _lesson_edits(old: Book, new: Book, paths: Collection[str]) -> Iterator[LessonEdit]:
+def _lesson_edits(old: Book, new: Book, change: Change) -> Iterator[LessonEdit]:
     before: dict[str, list[Lesson]] = {}
     for lesson in old.lessons:
         before.setdefault(lesson.id, []).append(lesson)
@@ -61,7 +62,7 @@ def _lesson_edits(old: Book, new: Book, paths: Collection[str]) -> Iterator[Less
         if was and was.words == lesson.words:
             continue
         is_exception = Kind.EXCEPTION in (lesson.kind, was and was.kind)
-        is_teaching = was is None or _is_confirmation(was, lesson, paths)
+        is_teaching = was is None or _is_confirmation(was, lesson, change)
         verb = "adds" if was is None else "confirms or re-pins" if is_teaching else "edits"
         verb = "retires" if was and was.status is not lesson.status is State.RETIRED else verb
         what = f"the exception {lesson.id}" if is_exception else lesson.id
@@ -69,15 +70,24 @@ def _lesson_edits(old: Book, new: Book, paths: Collection[str]) -> Iterator[Less
     yield from (LessonEdit("removes", lesson.id, Level.HIGH) for left in before.values() for lesson in left)
 
 
-def _is_confirmation(old: Lesson, new: Lesson, paths: Collection[str]) -> bool:
+def _is_confirmation(old: Lesson, new: Lesson, change: Change) -> bool:
     was, now = old.words, new.words
     return (
         all(was.get(name) == now.get(name) for name in (was.keys() | now.keys()) - _SET_BY_CONFIRMING)
         and new.status in (old.status, State.ACTIVE)
-        and len(new.pins) >= min(len(old.pins), 1)
+        and _keeps_evidence(old, new, change)
         and (new.expires is None or (old.expires is not None and new.expires >= old.expires))
-        and _keeps_scope(old.scope.patterns, new.scope.patterns, paths)
+        and _keeps_scope(old.scope.patterns, new.scope.patterns, change.head.entries)
     )
+
+
+def _keeps_evidence(old: Lesson, new: Lesson, change: Change) -> bool:
+    """A pin may move, but may go only with its lines."""
+    if len(new.pins) >= len(old.pins):
+        return True
+    tracker = Tracker(change.head, change.base.commit)
+    standing = sum(tracker.check(old.id, pin).state is not EvidenceState.DELETED for pin in old.pins)
+    return len(new.pins) >= max(standing, 1)
 
 
 def _keeps_scope(old: tuple[str, ...], new: tuple[str, ...], paths: Collection[str]) -> bool:

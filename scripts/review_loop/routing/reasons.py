@@ -18,11 +18,13 @@ from review_loop.text import some
 
 def floor_reasons(change: Change, policy: Policy, edits: Sequence[LessonEdit]) -> Iterator[Reason]:
     covered: dict[FloorRule, dict[str, str]] = {}
+    alike: dict[tuple[Level, str, bool], FloorRule] = {}
     for file in change.files:
         # Old names count too, or moving a file out of a sensitive folder would escape review.
         for name in file.names:
-            for rule in policy.config.floor.rules_for(name):
-                covered.setdefault(rule, {}).setdefault(file.path, name)
+            for rule in policy.floor.rules_for(name):
+                first = alike.setdefault((rule.level, rule.why, rule.guards_rules), rule)
+                covered.setdefault(first, {}).setdefault(file.path, name)
     for rule, names in covered.items():
         paths = tuple(names)
         if rule is LESSONS_RULE:

@@ -36,12 +36,12 @@ def _fetch(refs: Refs, selection: Selection, typed: str) -> tuple[Refs, Named, S
         raise Failure("--pr and --head both name what to review.", "give one of them")
     chosen = chosen_branch(refs, selection.policy_ref)
     remote, number = pull_request_remote(refs, typed, (chosen[0].partition("/")[0], *REMOTES) if chosen else REMOTES)
+    # Where the pull request lives, which may be a fork, has no say in the rules (R1).
+    home = next((name for name in REMOTES if name in refs.remotes), remote)
     # A recorded default can be old, or missing from a single-branch clone, so the remote is asked while we are there.
-    default = None if chosen else default_branch(refs, remote)
-    protected = chosen[0] if chosen else f"{remote}/{default}" if default else _recorded(refs, remote)
-    names = dict.fromkeys((protected, selection.base or ""))
-    branches = [name.removeprefix(f"{remote}/") for name in names if name.startswith(f"{remote}/")]
-    local = fetch_pull_request(refs, remote, number, [branch for branch in branches if branch != "HEAD"])
+    default = None if chosen else default_branch(refs, home)
+    protected = chosen[0] if chosen else f"{home}/{default}" if default else _recorded(refs, home)
+    local = fetch_pull_request(refs, remote, number, (protected, selection.base or ""))
     refs = Refs(refs.repository)
     head = Named(f"pull request {number}", refs.resolve(local, "--pr").commit)
     return refs, head, selection._replace(policy_ref=protected) if default else selection

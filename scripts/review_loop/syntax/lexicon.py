@@ -96,6 +96,11 @@ def _lookup(path: str) -> tuple[str, Lexicon]:
 
 
 @cache
+def literals(lexicon: Lexicon) -> re.Pattern[bytes]:
+    return re.compile(PYTHON_LITERALS if lexicon is PYTHON else lexicon.comment + b"|" + lexicon.string, re.DOTALL)
+
+
+@cache
 def scanner(lexicon: Lexicon) -> re.Pattern[bytes]:
     parts = (lexicon.comment, lexicon.string, lexicon.rest)
     return re.compile(

@@ -9,7 +9,7 @@ from collections import Counter
 from functools import cached_property
 from itertools import accumulate
 
-from review_loop.syntax.lexicon import PYTHON, PYTHON_LITERALS, Lexicon, lexicon_of, scanner
+from review_loop.syntax.lexicon import PYTHON, PYTHON_LITERALS, Lexicon, lexicon_of, literals, scanner
 from review_loop.syntax.redundant import CLOSERS, COMMENT, OPENERS, STATEMENT, STRING, Token, drop_redundant
 
 # What a formatter may add or take away. What is left, in lower case, is the skeleton.
@@ -61,6 +61,17 @@ class Source:
 
     def line_at(self, offset: int) -> int:
         return bisect_right(self.offsets, offset)
+
+    @cached_property
+    def enclosed(self) -> frozenset[int]:
+        """The lines that start inside a comment or a string."""
+        lines: set[int] = set()
+        line, counted = 1, 0
+        for found in literals(self._lexicon).finditer(self.data):
+            if breaks := found[0].count(b"\n"):
+                line, counted = line + self.data.count(b"\n", counted, found.start()), found.start()
+                lines.update(range(line + 1, line + breaks + 1))
+        return frozenset(lines)
 
     def tokens_around(self, start: int, end: int) -> list[Token]:
         """The tokens of these lines, with those of whole statements around them."""

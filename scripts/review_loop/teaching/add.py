@@ -1,5 +1,6 @@
 """`lessons add`."""
 
+import re
 from collections.abc import Iterator, Sequence
 from datetime import date
 from typing import NamedTuple
@@ -42,6 +43,9 @@ def add_lesson(desk: Desk, teaching: Teaching) -> Edited:
         draft = Draft(text)
         draft.append(identity, title, fields)
         added.extend(lesson for lesson in parse_book(str(draft)).lessons if lesson.id == identity)
+        if not added:
+            fault = f"the lesson was not added: the end of {LESSONS_FILE} is inside a comment or a code fence."
+            raise Failure(fault, "close it, and run this again")
         for problem in added[0].problems:
             raise Failure(f"the lesson was not added: {problem.text}.", problem.fix)
         return str(draft)
@@ -97,6 +101,7 @@ def _scope(desk: Desk, typed: str) -> list[str]:
         return [literal(typed)]
     patterns = values.read_scope([one_line(typed)])
     # A scope is read from the top of the repository. One typed in a subfolder is moved there.
+    patterns = [desk.scope_from_here(each) if re.match(r"\.\.?(?:/|$)", each) else each for each in patterns]
     unused = Patterns(patterns).unused(desk.tree.entries)
     moved = {pattern: desk.path(pattern) for pattern in unused}
     still_unused = Patterns(moved.values()).unused(desk.tree.entries)

@@ -50,12 +50,9 @@ def check_changed(shelf: Shelf, base: str | None) -> Checkup:
     old = shelf.book
     if LESSONS_FILE in change.all_names:
         old = Book() if fault_in(change.base, LESSONS_FILE) else read_book(change.base)
-    # While the protected branch is being merged in, its lessons are on disk but not yet in the merge base.
-    known = [old, shelf.policy.book] if shelf.policy and refs.find("MERGE_HEAD") else [old]
-    pinned = {_claim(lesson) for book in known for lesson in book.lessons}
+    pinned = set(map(_claim, old.lessons))
     ours = [lesson for lesson in shelf.book.lessons if _claim(lesson) not in pinned and lesson.status is State.ACTIVE]
-    problems = _new(shelf.book.problems, (problem for book in known for problem in book.problems))
-    warnings = _new(shelf.book.warnings, (warning for book in known for warning in book.warnings))
+    problems, warnings = _new(shelf.book.problems, old.problems), _new(shelf.book.warnings, old.warnings)
     if shelf.policy:
         warnings += _edited_evidence(change, shelf.policy, shelf, {lesson.id for lesson in ours})
     return _checkup(shelf, ours, problems, warnings)
@@ -63,7 +60,7 @@ def check_changed(shelf: Shelf, base: str | None) -> Checkup:
 
 def _claim(lesson: Lesson) -> tuple[object, ...]:
     """What a person vouches for when they add or confirm a lesson."""
-    return lesson.title, lesson.pins, lesson.expires, lesson.status
+    return lesson.id, lesson.pins, lesson.expires, lesson.status
 
 
 def _new(now: Iterable[Problem], before: Iterable[Problem]) -> list[Problem]:

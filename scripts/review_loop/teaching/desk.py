@@ -49,7 +49,8 @@ class Desk:
         path, _, lines = typed.rpartition(":")
         try:
             if self.path(path) in self.tree.entries:
-                places = [values.read_pin(each.strip(), "-")._replace(path=path) for each in lines.split(",")]
+                ranges = [values.read_pin(each.strip(), "-") for each in lines.split(",")]
+                places = [each._replace(path=path) for each in ranges] if all(each.start for each in ranges) else []
             else:
                 places = [Pin(typed)] if self.path(typed) in self.tree.entries else values.read_pins([typed])
         except ValueError:
@@ -62,6 +63,13 @@ class Desk:
 
     def path(self, typed: str) -> str:
         return repository_path(typed, self.root, self._folder, self.tree.entries)
+
+    def scope_from_here(self, typed: str) -> str:
+        """A pattern that starts with `.` or `..`."""
+        if self._folder.resolve() == self.root:
+            return typed
+        path = self.path(typed)
+        return f"/{path}/" if path and (self.root / path).is_dir() else f"/{path}"
 
     def _refuse_other_version(self, place: Pin) -> None:
         """A permalink's line numbers belong to its commit, and may name other code on disk."""

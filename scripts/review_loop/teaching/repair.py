@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import date
-from itertools import pairwise
+from itertools import count, pairwise
 
 from review_loop.errors import Failure
 from review_loop.git.snapshot import Commit
@@ -17,8 +17,8 @@ from review_loop.teaching.desk import Desk, Edited
 from review_loop.teaching.ids import highest_elsewhere, highest_in
 from review_loop.teaching.working_file import rewrite
 
-Key = tuple[str, str, int]  # An id, a title, and how many lessons before it have both.
-Parts = dict[Key, list[str]]  # Each lesson's lines with the prose after it.
+Key = tuple[str, str, int]  # An id, a title, and how many lessons before it have both. Prose is its own title.
+Parts = dict[Key, list[str]]  # The lines of each lesson, and of the prose between them.
 _TOP: Key = ("the text above the lessons", "", 0)
 _BY_HAND = f"resolve that part of {LESSONS_FILE} by hand, then run this again"
 
@@ -75,12 +75,25 @@ def _merge(text: str, ancestor: Parts) -> str:
 
     ours, theirs, end = side(sides.ours), side(sides.theirs), line_end(text)
     merged = ""
-    for key in {**ours, **theirs}:
+    follows_theirs = False
+    for key in _in_order(ours, theirs):
         if part := _choose(key, ours.get(key, []), theirs.get(key, []), ancestor.get(key, [])):
-            if merged and key not in ours and not merged.endswith(end * 2):
+            if merged and (follows_theirs or key not in ours) and not merged.endswith(end * 2):
                 merged = merged.removesuffix(end) + end * 2
-            merged += "".join(part)
+            merged, follows_theirs = merged + "".join(part), key not in ours
     return merged
+
+
+def _in_order(ours: Parts, theirs: Parts) -> list[Key]:
+    """What only they have goes before the next part that both have."""
+    order, waiting = list(ours), list[Key]()
+    for key in theirs:
+        if key not in ours:
+            waiting.append(key)
+        elif waiting:
+            at = order.index(key)
+            order[at:at], waiting = waiting, []
+    return [*order, *waiting]
 
 
 def _choose(key: Key, ours: list[str], theirs: list[str], ancestor: list[str]) -> list[str]:
@@ -100,10 +113,15 @@ def _why(part: list[str]) -> list[str]:
 
 def _parts(lines: list[str]) -> Parts:
     starts: dict[Key, int] = {_TOP: 0}
-    for lesson in parse_book("".join(lines)).lessons:
-        key = (lesson.id, lesson.title, 0)
-        while key in starts:
-            key = (*key[:2], key[2] + 1)
-        starts[key] = lesson.line - 1
+
+    def begin(name: str, title: str, index: int) -> None:
+        starts[next(key for number in count() if (key := (name, title, number)) not in starts)] = index
+
+    lessons = parse_book("".join(lines)).lessons
+    for lesson, stop in zip(lessons, [*(each.line - 1 for each in lessons[1:]), len(lines)], strict=False):
+        begin(lesson.id, lesson.title, lesson.line - 1)
+        last = lesson.fields[-1].lines[-1] if lesson.fields else lesson.line
+        if prose := [index for index in range(last, stop) if lines[index].strip()]:
+            begin("the text between the lessons", " ".join("".join(lines[last:stop]).split()), prose[0])
     spans = pairwise([*starts.values(), len(lines)])
     return {key: lines[start:stop] for key, (start, stop) in zip(starts, spans, strict=True)}

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from review_loop.errors import Failure
-from review_loop.globs import literal
+from review_loop.globs import Patterns, literal
 from review_loop.lessons import values
 from review_loop.lessons.edit import Draft
 from review_loop.lessons.evidence import Evidence, EvidenceState
@@ -34,7 +34,7 @@ def confirm_lesson(desk: Desk, identity: str, evidence: Sequence[str], by: str |
         if expiry:
             draft.set_field(lesson, "expires", str(expiry))
         if lesson.field("status"):
-            draft.set_field(lesson, "status", State.ACTIVE)
+            draft.set_status(lesson, State.ACTIVE)
         draft.set_field(lesson, "confirmed", _stamp(desk, by))
         for problem in find_lesson(parse_book(str(draft)), identity).problems:
             raise Failure(f"{problem.text}, so it was not confirmed.", problem.fix)
@@ -56,7 +56,7 @@ def retire_lesson(desk: Desk, identity: str, because: str | None, by: str | None
     def edit(draft: Draft, book: Book) -> list[Lesson]:
         lesson = find_lesson(book, identity)
         if lesson.status is not State.RETIRED:
-            draft.set_field(lesson, "status", State.RETIRED)
+            draft.set_status(lesson, State.RETIRED)
             draft.set_field(lesson, "retired", _stamp(desk, by) + (f": {one_line(because)}" if because else ""))
         return [lesson]
 
@@ -74,6 +74,10 @@ def reassign_lessons(desk: Desk, old: str, new: str) -> Edited:
     def is_old(person: str) -> bool:
         return person_key(people.handle(person)).lstrip("@") == person_key(people.handle(old)).lstrip("@")
 
+    def handed(item: str) -> list[str]:
+        named = values.read_people(item)
+        return [new if is_old(each) else each for each in named] if any(map(is_old, named)) else [item]
+
     def edit(draft: Draft, book: Book) -> list[Lesson]:
         live = [lesson for lesson in book.lessons if lesson.status is not State.RETIRED]
         theirs = [lesson for lesson in live if any(map(is_old, lesson.owners))]
@@ -81,9 +85,8 @@ def reassign_lessons(desk: Desk, old: str, new: str) -> Edited:
             owners = some(dict.fromkeys(owner for lesson in live for owner in lesson.owners), 10)
             raise Failure(f"{old} owns no lesson.", f"the owners are: {owners}" if owners else "check the lessons file")
         for lesson in theirs:
-            draft.set_field(
-                lesson, "owner", ", ".join(dict.fromkeys(new if is_old(each) else each for each in lesson.owners))
-            )
+            items = values.read_items(lesson.lines_of("owner")) if lesson.named_owners else [old]
+            draft.set_field(lesson, "owner", ", ".join(dict.fromkeys(each for item in items for each in handed(item))))
         return theirs
 
     return _edit(desk, edit, lambda ids: f"{new} takes over {count(len(ids), 'lesson')} from {old}: {some(ids, 10)}.")
@@ -97,7 +100,7 @@ def write_findings(desk: Desk) -> list[str]:
         evidence = desk.check(lesson).evidence if lesson.status is State.ACTIVE else ()
         states = {each.state for each in evidence}
         if states & {EvidenceState.CHANGED, EvidenceState.DELETED}:
-            draft.set_field(lesson, "status", State.STALE)
+            draft.set_status(lesson, State.STALE)
             done.append(f"marked {lesson.id} stale")
         elif states & {EvidenceState.MOVED, EvidenceState.REFORMATTED} and not lesson.problems:
             _repin(draft, desk, lesson, [_followed(desk, each) for each in evidence])
@@ -120,13 +123,17 @@ def _followed(desk: Desk, found: Evidence) -> Pin:
 def _repin(draft: Draft, desk: Desk, lesson: Lesson, pins: list[Pin]) -> None:
     if not pins:
         return
-    draft.set_field(lesson, "evidence", values.write_pins(pins))
+    draft.set_field(lesson, "evidence", values.write_pins(pins, values.read_notes(lesson.lines_of("evidence"))))
     was_covered = any(lesson.scope.matches(pin.path) for pin in lesson.pins)
     old_paths = {pin.path for pin in lesson.pins}
     escaped = [pin.path for pin in pins if pin.path not in old_paths and not lesson.scope.matches(pin.path)]
     if escaped and was_covered and lesson.field("scope"):  # The scope follows the code.
         unused = lesson.scope.unused(desk.tree.entries)
-        kept = [pattern for pattern in lesson.scope.patterns if pattern not in unused]
+        kept = [
+            each
+            for each in lesson.scope.patterns
+            if each not in unused or not any(map(Patterns([each]).matches, old_paths))
+        ]
         draft.set_field(lesson, "scope", values.write_scope(dict.fromkeys([*kept, *map(literal, escaped)])))
 
 

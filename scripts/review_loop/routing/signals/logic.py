@@ -28,6 +28,8 @@ def logic_of(edit: Edit) -> tuple[Logic, Logic]:
         if not (before and after and _same_but_for_layout(_cut(old, before), _cut(new, after), indented)):
             old.lines.extend(_filled(old, edit.old, before, old_imports))
             new.lines.extend(_filled(new, edit.new, after, new_imports))
+    for side, lines in zip((old, new), zip(*edit.file.switched, strict=True), strict=False):
+        side.lines[:] = sorted({*side.lines, *(number for number in lines if side.code[number - 1].strip())})
     return old, new
 
 
