@@ -12,7 +12,7 @@ from typing import NamedTuple
 from review_loop.mutation.model import PATCH, Plan, Plant
 from review_loop.suites.packages import Package
 from review_loop.syntax.languages import Language, language_of
-from review_loop.syntax.planting.probes import Point, probe_point, with_probes
+from review_loop.syntax.planting.probes import Point, probe_points, with_probes
 from review_loop.syntax.planting.site import COMPILED
 from review_loop.syntax.tree import TooComplex, Tree
 
@@ -36,10 +36,10 @@ class Job:
         def number(path: str, point: Point) -> int:
             return self._points[path].setdefault(point, numbers.setdefault((path, point), len(numbers)))
 
-        for plant in self.plants:
-            if (tree := self._trees.get(plant.path)) and (point := probe_point(tree, *self._span(plant))):
-                self.probe_of[plant] = number(plant.path, point)
         for path, tree in self._trees.items():
+            plants = [plant for plant in self.plants if plant.path == path]
+            points = zip(plants, probe_points(tree, map(self._span, plants)), strict=True)
+            self.probe_of |= {plant: number(path, point) for plant, point in points if point}
             if tree.language not in COMPILED:  # One after the last line shows that the file is loaded at all.
                 number(path, Point(len(tree.text) + 1))
 

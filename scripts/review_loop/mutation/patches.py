@@ -1,6 +1,7 @@
 """The reviewer's own plants, read from unified diffs as a model writes them.
 
-Counts and line numbers are often wrong, so a hunk is placed by its text. A line number only chooses between twins.
+Counts and line numbers are often wrong, so a hunk is placed by its text. A line number only chooses between twins,
+or places a hunk that has no old lines.
 """
 
 import posixpath
@@ -53,16 +54,17 @@ def read_patch(patch: Patch, paths: Collection[str]) -> dict[str, list[Hunk]]:
 def _diff_rows(text: str) -> list[str]:
     """Without the prose and the code fence around it, and without the indentation that all of it shares."""
     rows = split_lines(text or "\n")
-    fences = [index for index, row in enumerate(rows) if row.lstrip().startswith("```")]
-    if len(fences) > 1:
-        rows = [row for start, stop in zip(fences[::2], fences[1::2], strict=False) for row in rows[start + 1 : stop]]
-    header = next((row for row in rows if _FILE.match(row.lstrip())), "")
-    return [row.removeprefix(header[: len(header) - len(header.lstrip())]) for row in rows]
+    margin = _indentation(next((row for row in rows if _FILE.match(row.lstrip())), ""))
+    rows = [row.removeprefix(margin) for row in rows]
+    fences = [index for index, row in enumerate(rows) if row.startswith("```")]
+    if len(fences) < 2:
+        return rows
+    return [row for start, stop in zip(fences[::2], fences[1::2], strict=False) for row in rows[start + 1 : stop]]
 
 
 def _path(patch: Patch, written: str, paths: Collection[str]) -> str:
-    plain = posixpath.normpath(written.replace("\\", "/"))
-    for name in (plain.removeprefix("b/"), plain, plain.removeprefix("a/")):
+    plain = written.replace("\\", "/")
+    for name in map(posixpath.normpath, (plain.removeprefix("b/"), plain, plain.removeprefix("a/"))):
         if name in paths:
             return name
     fix = "name an existing file by its path from the top of the repository"
@@ -71,20 +73,22 @@ def _path(patch: Patch, written: str, paths: Collection[str]) -> str:
 
 def apply_hunks(patch: Patch, path: str, source: str, hunks: list[Hunk]) -> str:
     mark = "\ufeff" * source.startswith("\ufeff")
-    lines = re.findall(r"[^\n]*\n|[^\n]+", source.removeprefix(mark))
     ending = "\r\n" if "\r\n" in source else "\n"
-    for hunk in hunks:
+    lines = re.findall(r"[^\n]*\n", source.removeprefix(mark) + ending * (not source.endswith("\n")))
+    length = len(lines)
+    for near, typed_rows in hunks:
+        hunk = Hunk(None if near is None else max(0, near + len(lines) - length), typed_rows)  # Earlier hunks move it.
         start, rows = _place(patch, path, lines, hunk)
         position, written = start, []
-        shift = ""
+        typed = real = ""  # Where the patch has the indentation of its old lines wrong, so it has that of its new ones.
         for row in rows:
             if row[0] == "+":
-                written.append(shift + row[1:] + ending)
+                written.append((real + row[1:].removeprefix(typed) if row[1:].startswith(typed) else row[1:]) + ending)
                 continue
             line = lines[position]
-            if row.strip(" -\t"):  # Indentation that the patch left out of its old lines is left out of its new ones.
-                shift = _indentation(line)[: max(0, len(_indentation(line)) - len(_indentation(row[1:])))]
-            written += [line if line.endswith("\n") else line + ending] * (row[0] == " ")
+            if row[1:].strip():
+                typed, real = _unshared(_indentation(row[1:]), _indentation(line))
+            written += [line] * (row[0] == " ")
             position += 1
         lines[start:position] = written
     patched = mark + "".join(lines)
@@ -95,7 +99,15 @@ def _indentation(line: str) -> str:
     return line[: len(line) - len(line.lstrip(" \t"))]
 
 
+def _unshared(one: str, other: str) -> tuple[str, str]:
+    while one and one[-1:] == other[-1:]:
+        one, other = one[:-1], other[:-1]
+    return one, other
+
+
 def _place(patch: Patch, path: str, lines: list[str], hunk: Hunk) -> tuple[int, list[str]]:
+    if all(row[0] == "+" for row in hunk.rows) and hunk.near is not None and hunk.near <= len(lines):
+        return hunk.near, hunk.rows  # As `git diff -U0` writes an insertion.
     for rows, tidy in _readings(hunk.rows):
         old, have = [tidy(row[1:]) for row in rows if row[0] != "+"], [tidy(line) for line in lines]
         starts = [start for start in range(len(have)) if old and have[start : start + len(old)] == old]

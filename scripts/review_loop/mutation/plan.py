@@ -24,6 +24,8 @@ from review_loop.syntax.languages import Language, language_of
 from review_loop.syntax.planting.sites import find_sites, first_fault
 from review_loop.syntax.tree import TooComplex, Tree
 
+_BORROWED = frozenset(("vendor", "_vendor", "vendored", "third_party", "node_modules"))
+
 
 class _Unplantable(Exception):
     """The message completes "the file ..."."""
@@ -31,7 +33,7 @@ class _Unplantable(Exception):
 
 def plan_plants(change: Change, policy: Policy, patches: Sequence[Patch] = ()) -> Plan:
     sources: dict[str, str] = {}
-    own = [plant for patch in patches for plant in _patched(patch, change, sources)]
+    own = dict.fromkeys(plant for patch in patches for plant in _patched(patch, change, sources))
     plants: dict[str, list[Plant]] = defaultdict(list)
     skipped = []
     for file in change.files:
@@ -52,6 +54,7 @@ def _is_code(file: FileChange, policy: Policy) -> bool:
         role_of_path(file.path) is Role.CODE
         and file.new_mode is not None
         and (file.form is Form.UNREAD or (file.form is Form.TEXT and any(hunk.new for hunk in file.hunks)))
+        and _BORROWED.isdisjoint(file.path.split("/")[:-1])
         and not file.path.endswith((".pyi", ".d.ts"))
         and not is_generated(file, frozenset(file.names if is_marked else ()))
         and not _says_it_is_generated(file)

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from review_loop.fence.isolation import Isolation
 from review_loop.mutation.model import Mutant, Plan, Plant, Trial, Untried
@@ -33,6 +33,12 @@ class Tally:
 
     def give_up(self, plant: Plant, why: str) -> None:
         self._reasons[plant] = why
+
+    def withdraw(self, plants: Iterable[Plant], why: str) -> None:
+        """Also what was recorded of them, which can no longer be trusted."""
+        for plant in plants:
+            self._mutants.pop(plant, None)
+            self.give_up(plant, why)
 
     def note(self, text: str) -> None:
         self._notes.append(text)

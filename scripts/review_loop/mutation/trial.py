@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from review_loop.change.model import Change
+from review_loop.errors import Failure
 from review_loop.mutation.campaign import try_job
 from review_loop.mutation.crew import Crew, OutOfTime
 from review_loop.mutation.job import Job, Tests
@@ -30,6 +31,7 @@ class Options:
 
 def try_plants(plan: Plan, change: Change, policy: Policy, options: Options) -> Trial:
     deadline, tally = time.monotonic() + options.budget, Tally(plan, options.progress)
+    failures: list[Failure] = []  # One package's does not cost the others their results.
     try:
         jobs = _jobs(plan, change, policy, options, tally) if plan.plants else []
         # Each package has an equal share of the time, and the small ones leave what they do not need to the large.
@@ -37,8 +39,15 @@ def try_plants(plan: Plan, change: Change, policy: Policy, options: Options) -> 
             options.progress(f"Trying {count(len(job.plants), 'plant')} against `{job.package.command}`.")
             size = (options.jobs or _cores()) if job.package.parallel else 1
             share = time.monotonic() + (deadline - time.monotonic()) / left
-            with contextlib.suppress(OutOfTime), Crew(change.head, job, size, share) as crew:
-                try_job(job, crew, tally, options.plain)
+            try:
+                with contextlib.suppress(OutOfTime), Crew(change.head, job, size, share) as crew:
+                    try_job(job, crew, tally, options.plain)
+            except Failure as failure:
+                failures.append(failure)
+                tally.withdraw(job.plants, f"`{job.package.command}` could not be used")
+                tally.note(f"In {job.package.folder or 'the top folder'}, {failure.fault} Fix: {failure.fix}")
+        if failures and len(failures) == len(jobs):
+            raise failures[0]
     except KeyboardInterrupt:
         return tally.trial(is_interrupted=True)
     return tally.trial(is_interrupted=False)
@@ -46,9 +55,8 @@ def try_plants(plan: Plan, change: Change, policy: Policy, options: Options) -> 
 
 def _jobs(plan: Plan, change: Change, policy: Policy, options: Options, tally: Tally) -> list[Job]:
     jobs = []
-    for package in find_packages(change.head, [*plan.sources, *options.checks], policy.config.tests, options.command)[
-        0
-    ]:
+    found = find_packages(change.head, [*plan.sources, *options.checks], policy.config.tests, options.command)
+    for package in found.packages:
         checks = {path: content for path, content in options.checks.items() if path in package.files}
         job = Job(plan, package, Tests(checks, options.only))
         if job.plants and (checks or not options.checks):

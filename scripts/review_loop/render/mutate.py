@@ -63,6 +63,7 @@ def mutant_json(mutant: Mutant) -> dict[str, object]:
 def _conclusion(trial: Trial, plan: Plan) -> tuple[str, str]:
     missed = trial.missed()
     rest = f" {count(len(trial.untried), 'plant was', 'plants were')} not tried." if trial.untried else ""
+    passed_over = f" {count(len(plan.skipped), 'file')} could not be planted in." if plan.skipped else ""
     stopped = "Interrupted. " * trial.is_interrupted
     if missed:
         return (
@@ -76,7 +77,7 @@ def _conclusion(trial: Trial, plan: Plan) -> tuple[str, str]:
         )
     if not plan.plants:
         return (
-            "Nothing was planted: the change adds no line of code that takes a plant.",
+            f"Nothing was planted.{passed_over or ' The change adds no line of code that takes a plant.'}",
             "read the change yourself, or write a bug as a patch and pass it with --plant FILE.",
         )
     if all(mutant.outcome is Outcome.UNBUILDABLE for mutant in trial.mutants):
@@ -85,7 +86,7 @@ def _conclusion(trial: Trial, plan: Plan) -> tuple[str, str]:
             "write a bug that builds as a patch, and pass it with --plant FILE.",
         )
     return (
-        "The tests notice every planted bug.",
+        f"The tests notice every planted bug.{passed_over}",
         "plants cannot show code that is missing, so check the change against what was asked for.",
     )
 

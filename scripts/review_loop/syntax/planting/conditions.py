@@ -18,9 +18,13 @@ def condition_sites(node: Node, tree: Tree) -> Iterator[Site]:
     operator = " ".join(condition.text_of("operators", "operator").split())
     if node.kind in ("conditional_expression", "ternary_expression"):
         yield replacing(condition, Kind.GUARD, _always(True, condition, tree.language))
-    elif operator not in NEGATIONS and not condition.child("not", "!"):  # Those are turned round by their operator.
+    elif operator not in NEGATIONS and not _is_negated(condition):  # Those are turned round by their operator.
         sign = "not " if tree.language is Language.PYTHON else "!"
         yield replacing(condition, Kind.NEGATION, f"{sign}({condition.text})")
+
+
+def _is_negated(condition: Node) -> bool:
+    return condition.kind != "non_null_expression" and condition.child("not", "!") is not None
 
 
 def _condition_of(node: Node) -> Node | None:

@@ -20,7 +20,9 @@ from review_loop.syntax.tree import Node, Tree
 MARK = "XX"
 _FLIPPED = {"true": "false", "false": "true", "True": "False", "False": "True"}
 _CHARACTERS = ("rune_literal", "character_literal", "char_literal")
-_NUMBER = re.compile(r"(0[xX])([\da-fA-F_]+)(.*)|(0[bB])([01_]+)(.*)|(0[oO]|0(?=\d))([0-7_]+)(.*)|()([\d_]*)(.*)")
+_NUMBER = re.compile(
+    r"(0[xX])([\da-fA-F_]+)(.*)|(0[bB])([01_]+)(.*)|(0[oO]|0(?=[0_]*[1-7][0-7_]*(?![\d.eEjJ])))([0-7_]+)(.*)|()([\d_]*)(.*)"
+)
 _BASES = {"0x": (16, "x"), "0b": (2, "b"), "0o": (8, "o"), "0": (8, "o"), "": (10, "d")}
 _LONGEST_NUMBER = 100
 
@@ -71,6 +73,8 @@ def _must_stay(literal: Node, tree: Tree) -> bool:
             continue
         if outer.kind in ("while_statement", "do_statement", "for_statement"):
             return literal.kind in BOOLEANS
+        if outer.kind == "slice_expression":  # Go refuses `[1:0]`.
+            return fills(inner, outer, "start") and outer.text_of("end") == literal.text
         if tree.language is Language.RUST:
             is_place = outer.kind == "field_expression" or fills(inner, outer, "length")
             return is_place or outer.kind.endswith("pattern")

@@ -78,6 +78,8 @@ def _can_swap(node: Node, operator: str, tree: Tree) -> bool:
         return False
     if operator == "??":  # It cannot be mixed with && without brackets.
         return all(each is None or each.text_of("operator") != "??" for each in (node.parent, *sides))
+    if operator in ("&&", "||"):
+        return not binds_a_name(node)
     if operator == "|":
         return all(side.kind != "none" for side in sides)
     return operator not in ("+", "+=", "%", "*") or not _is_text(node, tree)
@@ -112,5 +114,5 @@ def _unary(node: Node) -> Iterator[Site]:
 def binds_a_name(condition: Node) -> bool:
     """Rust's `if let` and Java's `instanceof Shape shape` only build one way round."""
     return condition.kind in ("let_condition", "let_chain") or bool(
-        re.search(r"\binstanceof [\w.<>?]+ \w", condition.text)
+        re.search(r"\binstanceof (?:final )?[\w.<>?\[\]]+ \w", condition.text)
     )

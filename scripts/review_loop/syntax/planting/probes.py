@@ -5,12 +5,15 @@ thread or process. No probe adds a line, so line numbers stay as they were.
 """
 
 import json
-from collections.abc import Mapping
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
 from itertools import pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
 from review_loop.syntax.languages import Language
-from review_loop.syntax.planting.site import SCRIPTS, ancestors
+from review_loop.syntax.planting.site import SCRIPTS
 from review_loop.syntax.tree import Node, Tree
 
 PYTHON_HOOK = "_review_loop_probe"  # A built-in that, where it is defined, is called in place of making the folder.
@@ -28,12 +31,20 @@ class Point(NamedTuple):
     stop: int | None = None
 
 
-def probe_point(tree: Tree, begin: int, stop: int) -> Point | None:
-    """A point that is passed before these characters can have any effect. None if there is no such place."""
-    node = tree.root
-    while inner := next((each for each in node.children if each.begin <= begin and stop <= each.stop), None):
-        node = inner
-    around = [node, *ancestors(node)]
+def probe_points(tree: Tree, spans: Iterable[tuple[int, int]]) -> Iterator[Point | None]:
+    """For each span of characters, a point that is passed before they can have any effect, if there is one."""
+    children = cache(lambda node: node.children)  # A table may have thousands, and a plant in each.
+    for begin, stop in spans:
+        around = [tree.root]
+        while inner := children(around[-1]):
+            node = inner[bisect_right(inner, begin, key=attrgetter("begin")) - 1]
+            if not node.begin <= begin <= stop <= node.stop:
+                break
+            around.append(node)
+        yield _first_point(around[::-1], tree)
+
+
+def _first_point(around: list[Node], tree: Tree) -> Point | None:
     if any(each.kind in ("const_item", "static_item") or _is_const_function(each) for each in around):
         return None
     for inner, outer in pairwise(around):

@@ -68,9 +68,15 @@ def _go_values(statement: Node, values: list[Node], types: list[str]) -> Iterato
         return
     for value, type_name in zip(values, types, strict=True):
         other = None if value.kind in PLAIN_VALUES else _another(value.text, type_name, Language.GO)
-        if other == "nil" and value.text != "err":  # The old statement stays, so that what it names is still used.
+        if other == "nil" and not _is_tested(value):  # The old statement stays, so that what it names is still used.
             text, shift = statement.text, statement.begin
             changed = text[: value.begin - shift] + other + text[value.stop - shift :]
             yield replacing(statement, Kind.RETURN, f"if false {{ {text} }}; {changed}")
         elif other:
             yield replacing(value, Kind.RETURN, other)
+
+
+def _is_tested(value: Node) -> bool:
+    """As `err` is in `if err != nil { return err }`."""
+    branches = (each for each in ancestors(value) if each.kind == "if_statement")
+    return any(f"{value.text} != nil" == each.text_of("condition") for each in branches)

@@ -1,5 +1,6 @@
 """Every plant that fits in the given lines of one file."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 
@@ -21,15 +22,24 @@ def find_sites(tree: Tree, lines: Sequence[int]) -> list[Site]:
     for site in _walk(tree, lines):
         spanned = range(bisect_left(ends, site.begin) + 1, bisect_left(ends, site.stop) + 2)
         if wanted.issuperset(spanned) and tree.text[site.begin : site.stop] != site.text:
-            found.setdefault(site[1:], site)
+            found.setdefault(site[1:], _kept_apart(site, tree.text))
     return list(found.values())
+
+
+def _kept_apart(site: Site, source: str) -> Site:
+    """With a space wherever it would join two words, as in `return-x`. A constant is changed from within."""
+    if site.kind is Kind.CONSTANT:
+        return site
+    before, text, after = source[site.begin - 1 : site.begin], site.text, source[site.stop : site.stop + 1]
+    left, right = (" " * bool(re.fullmatch(r"\w\w", pair)) for pair in (before + (text + after)[:1], text[-1:] + after))
+    return site._replace(text=left + text + right)
 
 
 def first_fault(tree: Tree, lines: Sequence[int]) -> int | None:
     """The line of a syntax error beside these lines. One elsewhere may only be syntax that the parser lacks."""
     around = [node for node in tree.root.children if _touches(node, lines)]
     near = (fault for fault in tree.faults if _touches(fault, lines) or any(node.holds(fault) for node in around))
-    return next((fault.start for fault in near), None)
+    return min((fault.start for fault in near), default=None)
 
 
 def _touches(node: Node, lines: Sequence[int]) -> bool:

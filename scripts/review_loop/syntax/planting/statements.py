@@ -84,6 +84,8 @@ def _is_update(assignment: Node, language: Language = Language.PYTHON) -> bool:
         return False
     if language is Language.JAVA and any(each.kind == "constructor_declaration" for each in ancestors(assignment)):
         return False
+    if assignment.text_of("operator") not in ("", "="):
+        return True
     if target.kind != "identifier":
         return bool(re.search(r"[.\[]", target.text)) and "pattern" not in target.kind
     is_declared_elsewhere = language in NOTHING and language is not Language.PYTHON

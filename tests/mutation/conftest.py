@@ -1,0 +1,1 @@
+from toolchains import go, node  # noqa: F401
