@@ -14,6 +14,7 @@ from bootstrap.install import staged
 
 # Without a suffix, no tool finds these by itself.
 _SCRIPTS = ["scripts/review-loop", "scripts/check"]
+_BESIDE = ["scripts/bootstrap", "scripts/host_hooks", "hooks"]
 _LINT_IMPORTS = "import sys, importlinter.cli; sys.path.insert(0, 'scripts'); importlinter.cli.lint_imports_command()"
 
 
@@ -21,7 +22,7 @@ def run_checks(pytest_arguments: list[str]) -> int:
     steps = {
         "ruff check": ["-m", "ruff", "check", ".", *_SCRIPTS],
         "ruff format": ["-m", "ruff", "format", "--check", ".", *_SCRIPTS],
-        "mypy": ["-m", "mypy", "--scripts-are-modules", "scripts/review_loop", "scripts/bootstrap", *_SCRIPTS],
+        "mypy": ["-m", "mypy", "--scripts-are-modules", "scripts/review_loop", *_BESIDE, *_SCRIPTS],
         "import-linter": ["-c", _LINT_IMPORTS, "--no-logo"],
         "pytest": ["-m", "pytest", "-n", "auto", "-ra", *pytest_arguments],
     }

@@ -244,3 +244,29 @@ def test_a_spec_inside_the_repository_is_no_part_of_the_change(shop):
     shop.write({"docs/spec.md": SPEC})
     Review(shop, Path("docs/spec.md"))
     assert json.loads(shop.read(".review-loop/spec/guard.json"))["hidden"] == ["shop.py"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (
+            {"pkg/orders.py": "class Order:\n    country: str\n"},
+            {"pkg/tax.py": "from pkg.orders import Order\ndef vat(order: Order): ...\n"},
+        ),
+        (
+            {"pkg/__init__.py": "class Order:\n    country: str\n"},
+            {"pkg/sub/tax.py": "from .. import Order\ndef vat(order: Order): ...\n"},
+        ),
+        (
+            {"a/orders.ts": "export interface Order { country: string }\n"},
+            {"b/tax.ts": 'import { Order } from "../a/orders.js";\nexport function vat(order: Order) {}\n'},
+        ),
+    ],
+)
+def test_the_brief_names_the_changed_files_and_shows_the_types_that_signatures_need(repo, old, new):
+    repo.commit(old | {"rates.py": "def secret_helper(): ...\n"})
+    repo.write(new | {"other.py": "from rates import secret_helper\n"})
+    brief = Review(repo, SPEC, "--test", "pytest").brief.read_text()
+    assert "country: str" in brief
+    assert "secret_helper" not in brief
+    assert all(f"`{name}`" in brief.partition("The change touches")[2].partition("\n")[0] for name in new)

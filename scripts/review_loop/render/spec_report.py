@@ -85,7 +85,9 @@ def review_report(review: Review, whole: bool) -> Report:
         Section("Requirements", list(_requirement_items(review.requirements, whole)), _ALL),
         Section("Questions", question_items(review.session), _ALL),
         Section("Written after reading", [Item(_WRITTEN[x.written], shorten(x.check.name, 80)) for x in late], _ALL),
-        Section("Planted bugs that survived", [*map(_survivor_item, shown), *more], _ALL),
+        Section(
+            "Planted bugs that survived, one for a line", [*(_survivor_item(x, review) for x in shown), *more], _ALL
+        ),
         Section("No requirement asked for", [_unrequested_item(each, review, unproven) for each in unrequested], _ALL),
         Section("Still to read", list(_reading_items(reading.spans, whole)), _ALL),
         Section(
@@ -102,8 +104,8 @@ def review_report(review: Review, whole: bool) -> Report:
         ),
     ]
     about = [
-        f"Still to read: {reading.lines:,} of {count(reading.changed, 'changed line')} ({_percent(review)}%). "
-        + subject_text(review.change, review.policy, review.session),
+        f"Still to read: {reading.lines:,} of {count(reading.changed, 'changed line')} ({_percent(review)}%), "
+        "blank ones aside. " + subject_text(review.change, review.policy, review.session),
         *_moved(review),
     ]
     return Report(_headline(review), about, sections, _next_step(review), _document(review), review.policy.warnings)
@@ -193,11 +195,12 @@ def _plants_text(plants: Sequence[Planted]) -> str:
     return f"{count(len(plants), 'planted bug')}: {checks}; {tests}."
 
 
-def _survivor_item(each: Planted) -> Item:
+def _survivor_item(each: Planted, review: Review) -> Item:
     plant, old = each.plant, each.plant.before.split("\n")
     rows = textwrap.dedent(f"{plant.before}\n{plant.after}").split("\n")
     diff = [f"{'-' if index < len(old) else '+'} {row}" for index, row in enumerate(rows) if row.strip()]
-    names = {"checks": "the checks", "tests": "the project's tests"}
+    # A check that fails already cannot catch a plant, which may even be the fix.
+    names = {"checks": "the checks" + " that pass" * (review.verdict is Status.FAILED), "tests": "the project's tests"}
     missed = " and ".join(names[side] for side in each.missed_by)
     return Item("", f"{plant.path}:{plant.line}", code=[Code(f"missed by {missed}", diff)])
 

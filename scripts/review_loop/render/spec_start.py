@@ -62,7 +62,8 @@ def start_report(started: Started) -> Report:
             Section("Requirements", [Item(worded(each), each.id) for each in session.requirements], _IN_BRIEF),
             Section("Questions", questions, "add --full"),
             Section("Not numbered", left, "add --full"),
-            Section("Workspace", [Item("", str(file)) for file in (desk.brief, *check_files)], _IN_BRIEF),
+            Section("The brief", [Item("", str(desk.brief))]),
+            Section("Files to create", [Item("", str(file)) for file in check_files], _IN_BRIEF),
         ],
         f"have a fresh sub-agent follow {desk.brief} (or follow it yourself), then run `review-loop spec seal`.",
         document

@@ -11,6 +11,7 @@ from review_loop.git.snapshot import Unreadable
 from review_loop.git.state import write_whole
 from review_loop.lessons.model import Lesson
 from review_loop.resources import pack_folder
+from review_loop.spec.neighbours import files_behind
 from review_loop.spec.places import Suite, closeness, code_files, run_as, suggested_files
 from review_loop.spec.requirements import Reason, Requirement
 from review_loop.spec.session import Desk, Session
@@ -18,8 +19,11 @@ from review_loop.syntax.grammars import GRAMMARS
 from review_loop.syntax.languages import language_of
 from review_loop.syntax.stubs import stub_lines
 from review_loop.syntax.tree import TooComplex, Tree
+from review_loop.text import some
 
 _EXAMPLE_LINES = 60
+_MOST_NAMED = 100
+_MOST_NEIGHBOURS = 5
 _LARGEST_EXAMPLE = 1_000_000
 _LONGEST_INLINE = 8_000  # Characters of signatures. More go in a file of their own, since hosts cut long output.
 _LEFT = {
@@ -35,12 +39,14 @@ class Face(NamedTuple):
     path: str
     lines: Sequence[str]
     note: str = ""
+    tree: Tree | None = None
 
 
 def write_workspace(
     desk: Desk, session: Session, change: Change, suites: Sequence[Suite], lessons: Sequence[Lesson]
 ) -> None:
-    signatures = "\n\n".join(_face_text(face_of(file)) for file in code_files(change)) or "No code is changed."
+    faces = [face_of(file) for file in code_files(change)]
+    signatures = "\n\n".join(map(_face_text, [*faces, *_neighbours(faces, change)])) or "No code is changed."
     if len(signatures) > _LONGEST_INLINE:
         write_whole(desk.workspace / "SIGNATURES.md", signatures + "\n")
         signatures = f"They are in `{desk.workspace / 'SIGNATURES.md'}`."
@@ -57,6 +63,8 @@ def write_workspace(
             for reason, title in _LEFT.items()
             for part in _listed(title, [each.text for each in session.unnumbered if each.reason is reason])
         ),
+        "## Do not open",
+        f"The change touches {some(map(_quoted, change.all_names), _MOST_NAMED)}.",
         "## Public signatures of the changed code",
         signatures,
     ]
@@ -79,12 +87,33 @@ def face_of(file: FileChange) -> Face:
     lines = stub_lines(tree)
     if tree.faults:
         return Face(file.path, lines, "Part of it does not parse, so some signatures may be missing.")
-    return Face(file.path, lines, "" if lines else "It has no public names.")
+    return Face(file.path, lines, "" if lines else "It has no public names.", tree)
+
+
+def _neighbours(faces: Sequence[Face], change: Change) -> Iterator[Face]:
+    unchanged = change.head.entries.keys() - set(change.all_names)
+    paths = (
+        path
+        for face in faces
+        if face.tree
+        for path in files_behind(re.findall(r"\b[A-Z]\w*", "\n".join(face.lines)), face.path, face.tree, unchanged)
+    )
+    for path in list(dict.fromkeys(paths))[:_MOST_NEIGHBOURS]:
+        with suppress(Unreadable, TooComplex):
+            if (language := language_of(path)) and language in GRAMMARS:
+                tree = Tree((change.head.read(path, _LARGEST_EXAMPLE) or b"").decode(errors="replace"), language)
+                yield Face(
+                    path, stub_lines(tree), "It defines a type named above. It is unchanged, so you may read it."
+                )
+
+
+def _quoted(path: str) -> str:
+    return repr(path).replace("'", "`")
 
 
 def _face_text(face: Face) -> str:
     body = [_fenced("\n".join(face.lines))] if face.lines else []
-    return "\n\n".join(filter(None, (f"### {face.path!r}".replace("'", "`"), face.note, *body)))
+    return "\n\n".join(filter(None, (f"### {_quoted(face.path)}", face.note, *body)))
 
 
 def _suite_text(suite: Suite, desk: Desk, change: Change) -> Iterator[str]:

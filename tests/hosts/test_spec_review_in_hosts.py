@@ -1,0 +1,66 @@
+"""A scripted spec review in each host. It proves that the hook fires and the fence runs there, and no more."""
+
+import json
+import re
+import shlex
+import sys
+from pathlib import Path
+
+import pytest
+
+from hosts.agent import commands, follow, load
+from hosts.drivers import ClaudeCode, Codex
+from reviews import PYTEST
+
+SKILL = "review-loop:spec-review"
+CHECK = "import shop\ndef test_r1_free(): assert shop.cost(50) == 0\n"
+
+
+@pytest.fixture
+def change(repo):
+    repo.commit({**PYTEST, "shop.py": "def cost(total):\n    return 5\n", "tests/test_shop.py": "def test_a(): pass\n"})
+    repo.commit({"SPEC.md": "- Shipping is free from 50.\n"})
+    repo.branch()
+    repo.write({"shop.py": "def cost(total):\n    return 0 if total > 50 else 5\n"})
+    return repo
+
+
+@pytest.mark.parametrize("kind", [ClaudeCode, Codex])
+def test_the_hook_holds_the_code_back_until_the_seal_and_the_fence_runs(start, source, change, kind):
+    host, said = start(kind), {}
+    host.install(source)
+    host.environment["VIRTUAL_ENV"] = sys.prefix  # The project's own Python, which has pytest.
+    if kind is Codex:
+        set_up = follow(host, SKILL, change.path)[0].partition("approve this one command")[2].partition(": ")[2].strip()
+        host.approve(shlex.split(set_up))
+        follow(host, SKILL, change.path, lambda _: [set_up])
+        host.headless += ("--dangerously-bypass-hook-trust",)
+    else:
+        host.headless = ("--allowedTools", "Skill,Bash", "-p")
+
+    def script(request):
+        first = commands((yield from load(host, SKILL, request)))[0]
+        own = first.removesuffix(" start SPEC.md")
+        file = re.search(r"\S+/checks/\S+\.py", (yield host.command(first)).result)[0]
+        steps = {
+            "early": "cat shop.py",
+            "other": "cat SPEC.md",
+            "kill": "pkill -x no-such-program",
+            "write": f"printf %s {shlex.quote(CHECK)} > {Path(file)}",
+            "seal": f"{own} seal",
+            "late": "cat shop.py",
+            "run": f"{own} run --budget 0",
+        }
+        for name, line in steps.items():
+            said[name] = (yield host.command(line)).result
+
+    host.turn(f"{f'${SKILL} ' * (kind is Codex)}Does this do what SPEC.md asks?", script, change.path)
+    assert ("not sealed yet" in said["early"], "total > 50" in said["early"]) == (True, False)
+    assert "Shipping is free" in said["other"]
+    assert "not killed by name" in said["kill"]
+    assert "total > 50" in said["late"]
+    assert "1 check: 1 failed" in said["run"]
+    report = json.loads(change.run("spec", "report", "--format", "json").out)
+    assert (report["protection"]["hook"], report["protection"]["refused_reads"]) == ("active", 1)
+    assert kind is ClaudeCode or report["fence"]["level"] in ("bubblewrap", "host")
+    print(report["fence"])
