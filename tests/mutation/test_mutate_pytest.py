@@ -182,6 +182,14 @@ def test_same_size_plants_in_one_second_are_each_the_code_that_runs(repo):
     assert outcomes(document) == {"A = 2": "caught", "B = 3": "survived", "C = 4": "caught"}
 
 
+def test_an_endless_loop_times_out_but_a_machine_that_slows_down_hides_no_survivor(repo, monkeypatch):
+    """Every run after the two of the baseline is slower."""
+    monkeypatch.setattr("review_loop.mutation.plain.time_limit", lambda usual: 0.3 + 2 * usual)
+    check = "import a, time\nwith open('runs', 'a') as f:\n    time.sleep(1.5 * (f.tell() > 1))\n    f.write('x')\n"
+    change(repo, {"check.py": check + "while a.B != 5:\n    time.sleep(0.1)\n"}, {"a.py": "A = 1\nB = 5\n"})
+    assert outcomes(mutate(repo, "--test", "python3 check.py")[1]) == {"A = 2": "survived", "B = 6": "timeout"}
+
+
 def test_a_patch_to_a_data_file_and_a_clean_result(repo):
     test = "import json\n\n\ndef test_rates():\n    assert json.load(open('rates.json')) == [19]\n"
     change(repo, {**PYTEST, "tests/test_rates.py": test}, {"rates.json": "[19]\n"})

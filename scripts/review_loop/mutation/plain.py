@@ -19,6 +19,7 @@ from review_loop.syntax.planting.site import COMPILED
 _COMPILER_ERROR = re.compile(
     r"\[build failed\]|error: could not compile|COMPILATION ERROR|\.java:\d+: error:|error\W+(?:\d+m\W*)*TS\d{4}"
 )
+_SLOWED = 1.5
 
 
 class Plain:
@@ -41,8 +42,13 @@ class Plain:
         )
 
     def attempt(self, plant: Plant, baseline: Baseline) -> Mutant:
-        with written(self.bench, {plant.path: self.job.plan.planted(plant)}):
-            result = self._run(time_limit(self._quickest or baseline.seconds))
+        usual = self._quickest or baseline.seconds
+        result = self._run_planted(plant, usual)
+        if result.status is Status.TIMEOUT:  # It counts as noticed, so it must not be the doing of a busy machine.
+            now = self.baseline(with_probes=baseline.reach is not None).seconds  # Probes force a build, as plants do.
+            if now > _SLOWED * usual:
+                self._quickest = now
+                result = self._run_planted(plant, now)
         if result.status is Status.PASSED:
             self._quickest = min(self._quickest or result.seconds, result.seconds)
             return Mutant(plant, Outcome.SURVIVED)
@@ -54,6 +60,10 @@ class Plain:
         if is_unbuilt or (not plant.path.endswith(".py") and _COMPILER_ERROR.search(said)):
             return Mutant(plant, Outcome.UNBUILDABLE)
         return Mutant(plant, Outcome.CAUGHT, next((case.id for case in result.problems), None))
+
+    def _run_planted(self, plant: Plant, usual_seconds: float) -> Result:
+        with written(self.bench, {plant.path: self.job.plan.planted(plant)}):
+            return self._run(time_limit(usual_seconds))
 
     def _run(self, seconds: float | None) -> Result:
         files, ids = self.job.tests
