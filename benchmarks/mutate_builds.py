@@ -8,9 +8,11 @@ The share leaves out plants that no test reaches, because those are never built.
 
 import json
 import re
+import subprocess
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
+from typing import Any
 
 from clones import Clone, scratch_clone
 from mutate_common import added_lines, arguments, check_out
@@ -41,9 +43,27 @@ def try_commit(clone: Clone, commit: str, options: list[str]) -> Counter[str]:
         raise SystemExit(f"mutate could not finish on {commit}. To learn why, run: mutate {' '.join(change)}")
     document = json.loads(printed)
     for each in document["mutants"]:
+        if each["outcome"] == "caught" and node_refuses(clone, each):
+            each["outcome"] = "unbuildable"
         if each["outcome"] == "unbuildable":
             print(f"{commit[:8]} {each['path']}:{each['line']} did not build: {each['after'].strip()}")
-    return Counter({**document["counts"], "untried": len(document["untried"]), "seconds": round(seconds)})
+    counts = Counter(each["outcome"] for each in document["mutants"])
+    return counts + Counter(untried=len(document["untried"]), seconds=round(seconds))
+
+
+def node_refuses(clone: Clone, plant: dict[str, Any]) -> bool:
+    """JavaScript has no build, so a plant with bad syntax would pass for one that the tests caught."""
+    file = clone.path / plant["path"]
+    if file.suffix not in (".js", ".mjs", ".cjs"):
+        return False
+    source = file.read_text(encoding="utf-8")
+    lines = source.split("\n")
+    lines[plant["line"] - 1 : plant["line"] + plant["before"].count("\n")] = [plant["after"]]
+    refused = []
+    for text in ("\n".join(lines), source):
+        file.write_text(text, encoding="utf-8")
+        refused.append(subprocess.run(["node", "--check", file], capture_output=True).returncode != 0)
+    return refused == [True, False]
 
 
 def main() -> None:
