@@ -50,6 +50,8 @@ def shown_by(commands: Sequence[Command], guard: Guard) -> str | None:
     """What in this command line would show the code, for the refusal."""
     for index, command in enumerate(commands):
         found = hidden_in(_paths(command, command.inputs, guard), guard) or _shown(command, commands[:index], guard)
+        if command.is_unfinished and command.program not in _BLIND:
+            found = found or next((_found_by(each, guard) for each in commands[index + 1 : index + 2]), None)
         if found:
             return found if isinstance(found, str) else found.as_posix().removeprefix(f"{guard.root.as_posix()}/")
     return None
@@ -131,6 +133,8 @@ def _search(command: Command, arguments: list[str], guard: Guard) -> Path | None
 def _found_by(lister: Command, guard: Guard) -> Path | None:
     """A hidden file whose name this command could hand to another."""
     if lister.program not in ("find", "fd", "ls", "git", "rg", "grep", "echo", "printf"):
+        return None
+    if lister.program == "git" and {"rev-parse", "merge-base", "branch", "config"} & set(lister.words):
         return None
     named = [path for path in _paths(lister, _operands(lister.words[1:]), guard) if path.exists()]
     return hidden_in(named or [lister.folder], guard, deep=True)

@@ -29,6 +29,7 @@ class Command(NamedTuple):
     outputs: list[str]  # Files after `>`.
     folder: Path
     is_fed: bool  # `xargs` gives it more arguments.
+    is_unfinished: bool  # The next command, in `$(...)` or backticks, gives it more.
 
     @property
     def program(self) -> str:
@@ -58,7 +59,9 @@ def commands(line: str, folder: Path) -> Iterator[Command]:
         elif token.lastgroup == "end":
             words = _unwrapped(parts["word"])
             is_fed = "xargs" in parts["word"][: len(parts["word"]) - len(words)]
-            command = Command(words, parts["source"], parts["target"], folder, is_fed)
+            command = Command(
+                words, parts["source"], parts["target"], folder, is_fed, bool(words) and token[0] in ("$(", "`")
+            )
             if command.program in ("cd", "pushd"):
                 folder = command.path(words[-1] if words[1:] else "~")
             elif any(parts.values()):

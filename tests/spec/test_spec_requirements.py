@@ -124,6 +124,13 @@ def test_it_reads_the_same_however_it_was_saved(saved):
         ("Guest prices\n\nGuests pay.", ["Guests pay."]),
         ("Guests pay\n\nMembers do not", ["Guests pay", "Members do not"]),
         ("`pay` does this:\n\nWhen a guest buys\nThen they pay", ["When a guest buys Then they pay"]),
+        ("- Guests pay\n## Logs\n- Cards must not be logged\n- a trace", ["Guests pay", "Cards must not be logged"]),
+        ("- A token that is not in scope is refused.", ["A token that is not in scope is refused."]),
+        (
+            "# Shipping\n## Members ship free\n## Express costs 10\nOn weekdays.",
+            ["Members ship free", "Express costs 10", "On weekdays."],
+        ),
+        ("R1: Free from 50. Else 5.\nR2: Guests pay.", ["R1: Free from 50. Else 5.", "R2: Guests pay."]),
         ("[limit]: 50", ["[limit]: 50"]),
         (
             "- Guests\n  - pay 5\n- Members pay nothing at all\n  - even abroad",

@@ -110,7 +110,7 @@ BODIES = {
         "}",
         [
             "export const NAME = N;",
-            "export const NAME = { S() { return N } };",
+            "export const NAME = { run() { return S(N) } };",
             "export const NAME = () => S(N);",
             "S(N);",
         ],

@@ -36,7 +36,7 @@ async def cost(
 '''
 TYPESCRIPT = """\
 import { zq } from "./zq";
-export const LIMIT: number = 77, RATES = { zq: 1, zqf() { return 77 } };
+export const LIMIT: number = 77, RATES = { zq: 1, find(n = 77) { return zq } };
 const zq1 = () => 77;
 interface Options { rate?: number }
 interface Zq { zq: number }
@@ -110,7 +110,7 @@ SHOWN = {
         "export default async function (cart: Cart) ...",
     ],
     Language.GO: ["package shop", "const Limit = ...", "    Owner: string", "func (c *Cart) Total() (int, error) ..."],
-    Language.JAVA: ["public class Cart", "    LIMIT: int", "        SMALL", "    public int total(int n) ..."],
+    Language.JAVA: ["public class Cart", "    static LIMIT: int", "        SMALL", "    public int total(int n) ..."],
     Language.RUST: ["pub const LIMIT: u32 = ...", "    owner: String", "    pub fn total(&self) -> u32 ..."],
     Language.JAVASCRIPT: ["export function cost(cart, rate = ...) ..."],
 }

@@ -15,6 +15,7 @@ from review_loop.render.spec_start import (
     questions_json,
     subject_json,
     subject_text,
+    unnumbered_json,
     worded,
 )
 from review_loop.spec.checks import Written
@@ -22,6 +23,7 @@ from review_loop.spec.judge import Evidence, Judged, Shows, Status
 from review_loop.spec.planting import Planted, survivors
 from review_loop.spec.reading import Span, Why
 from review_loop.spec.report import Review
+from review_loop.spec.requirements import Reason
 from review_loop.spec.stored import plain
 from review_loop.text import count, shorten, some
 
@@ -67,7 +69,7 @@ def run_report(review: Review) -> Report:
             Section(title, [_check_item(each) for each in review.evidence if each.shows is shows], _ALL)
             for shows, title in ((Shows.FAILS, "Failed"), (Shows.ERROR, "In error"), (Shows.NOTHING, "Prove nothing"))
         ],
-        mend * bool(shown[Shows.ERROR]) + "run `review-loop spec report`.",
+        mend * bool(shown[Shows.ERROR] and not _broken_at(review)) + "run `review-loop spec report`.",
         _document(review),
         review.policy.warnings,
     )
@@ -86,7 +88,9 @@ def review_report(review: Review, whole: bool) -> Report:
         Section("Questions", question_items(review.session), _ALL),
         Section("Written after reading", [Item(_WRITTEN[x.written], shorten(x.check.name, 80)) for x in late], _ALL),
         Section(
-            "Planted bugs that survived, one for a line", [*(_survivor_item(x, review) for x in shown), *more], _ALL
+            "Planted bugs that survived (one for a line; JSON has all)",
+            [*(_survivor_item(x, review) for x in shown), *more],
+            _ALL,
         ),
         Section("No requirement asked for", [_unrequested_item(each, review, unproven) for each in unrequested], _ALL),
         Section("Still to read", list(_reading_items(reading.spans, whole)), _ALL),
@@ -95,6 +99,7 @@ def review_report(review: Review, whole: bool) -> Report:
             [
                 Item(text)
                 for text in (
+                    *_unnumbered_text(review),
                     protection_text(review.seal.protection),
                     _plants_text(review.run.plants),
                     *review.run.notes,
@@ -117,7 +122,8 @@ def _headline(review: Review) -> str:
 
     parts = [f"{some(having(x), 5)} {x}" for x in (Status.FAILED, Status.UNPROVEN) if having(x)]
     parts += [f"{len(having(Status.MET))} of {count(len(review.requirements), 'requirement')} met"]
-    parts += ["some code was not asked for"] * any(each.why is Why.UNREQUESTED for each in review.reading.spans)
+    parts += [count(len(asked), "question")] if (asked := question_items(review.session)) else []
+    parts += ["no check reaches some of the code"] * any(each.why is Why.UNREQUESTED for each in review.reading.spans)
     parts += ["the run stopped early"] * (not review.run.is_finished)
     is_incomplete = not review.run.is_finished and review.verdict is not Status.FAILED
     return f"{'INCOMPLETE' if is_incomplete else review.verdict.upper()}: {'; '.join(parts)}."
@@ -128,13 +134,32 @@ def _next_step(review: Review) -> str:
         return "run `review-loop spec run` to its end."
     if review.verdict is Status.FAILED:
         return "hold each failing check against the spec and the code. After a fix, run `review-loop spec run`."
+    if place := _broken_at(review):
+        return f"tell the author that the code does not load, at {place}."
     if review.exit_code:
         return f"mend the checks that are in error, in {review.checks_folder}, and run `review-loop spec run`."
-    return "read the lines listed above, against the spec." if review.reading.spans else "ask for the approvals."
+    unproven = [each.requirement.id for each in review.requirements if each.status is Status.UNPROVEN]
+    steps = [
+        *[f"see whether the code does {some(unproven, 5)}"] * bool(unproven),
+        *["read the lines listed above against the spec"] * bool(review.reading.spans),
+        *["get the questions answered"] * bool(question_items(review.session)),
+    ]
+    return f"{', and '.join(steps) or 'ask for the approvals'}."
+
+
+def _broken_at(review: Review) -> str:
+    return next(filter(None, (each.head.broken_at for each in review.run.tried)), "")
+
+
+def _unnumbered_text(review: Review) -> list[str]:
+    left = (Reason.BACKGROUND, Reason.OUT_OF_SCOPE)
+    lines = list(dict.fromkeys(str(each.line) for each in review.session.unnumbered if each.reason in left))
+    return [f"Taken as background or out of scope, so not checked: the spec's line {some(lines, 12)}."] * bool(lines)
 
 
 def _percent(review: Review) -> int:
-    return -(-100 * review.reading.lines // max(1, review.reading.changed))  # Rounded up: something is never 0%.
+    lines = review.reading.lines
+    return max(round(100 * lines / max(1, review.reading.changed)), min(lines, 1))  # Something is never 0%.
 
 
 def _moved(review: Review) -> list[str]:
@@ -237,6 +262,7 @@ def _document(review: Review) -> dict[str, object]:
         ],
         "checks": list(map(_check_json, review.evidence)),
         "questions": questions_json(review.session),
+        "unnumbered": unnumbered_json(review.session),
         "mutants": list(map(_planted_json, run.plants)),
         "survivors": list(map(_planted_json, survivors(run.plants))),
         "unrequested": [place(each) for each in reading.spans if each.why is Why.UNREQUESTED],

@@ -55,6 +55,7 @@ def start_report(started: Started) -> Report:
     ]
     return Report(
         f"{count(len(session.requirements), 'requirement')} from {session.spec_name}"
+        + " and the team's lessons" * any(each.lesson for each in session.requirements)
         + f", and {count(len(questions), 'question')}" * bool(questions)
         + ". Do not read the changed code until the checks are sealed.",
         [subject_text(change, policy, session)],
@@ -70,9 +71,7 @@ def start_report(started: Started) -> Report:
         | {
             "requirements": plain(session.requirements),
             "questions": questions_json(session),
-            "unnumbered": [
-                plain(each) | ({"text": ""} if each.reason is Reason.DIFF else {}) for each in session.unnumbered
-            ],
+            "unnumbered": unnumbered_json(session),
             "brief": str(desk.brief),
             "checks_folder": str(desk.checks),
             "check_files": list(map(str, check_files)),
@@ -153,6 +152,10 @@ def protection_text(protection: Protection) -> str:
     return (
         f"{_HOOK[protection.hook]}{refused * (protection.hook is Hook.ACTIVE)}. {_WRITER[protection.sub_agent]}{again}"
     )
+
+
+def unnumbered_json(session: Session) -> list[object]:
+    return [plain(each) | ({"text": ""} if each.reason is Reason.DIFF else {}) for each in session.unnumbered]
 
 
 def questions_json(session: Session) -> list[dict[str, str | None]]:

@@ -13,9 +13,9 @@ _MISSING = re.compile(
 )
 _MISUSE = re.compile(
     r"(?:Name|UnboundLocal|Reference|Syntax|Type|Attribute|Import|ModuleNotFound|FileNotFound)Error\b"
-    r"|Error: Cannot find"
+    r"|Error: (?:Cannot find|Invalid Chai property)|(?:Failed: )?async def functions are not natively supported"
 )
-_PLACE = re.compile(r"([^\s()\"']+\.\w+):\d+")
+_PLACE = re.compile(r"([^\s()\"']+\.\w+):(\d+)")
 _SUFFIX = re.compile(r"\.[cm]?[jt]sx?$")
 
 
@@ -42,8 +42,8 @@ def names_in(text: str) -> set[str]:
     return set(re.findall(r"[^\W\d][\w$]*", f"{quoted} {shaped}"))
 
 
-def places_in(message: str) -> Iterable[str]:
-    return (path.replace("\\", "/") for path in _PLACE.findall(message))
+def places_in(message: str) -> Iterable[tuple[str, str]]:
+    return ((path.replace("\\", "/"), line) for path, line in _PLACE.findall(message))
 
 
 def is_misuse(message: str) -> bool:

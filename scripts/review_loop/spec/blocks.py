@@ -12,6 +12,7 @@ from markdown_it.tree import SyntaxTreeNode
 from review_loop.errors import Failure
 from review_loop.spec.wording import STEP, Part, part_named, statements
 
+DIFF = re.compile(r"(?m)^[ \t]*(?:diff --git \S|@@ -\d+(?:,\d+)? \+\d+(?:,\d+)? @@|--- \S.*\n[ \t]*\+\+\+ \S)")
 _DEEPEST = 40
 _LABEL_RANK = 7  # A bold line, or one that only names a section, ranks below every real heading.
 _COMMENT = re.compile(r"(`[^`\n]*`)|<!--(.*?)-->", re.DOTALL)
@@ -28,6 +29,7 @@ class Shape(Enum):
     ITEM = "item"
     ROW = "row"
     CODE = "code"
+    DIFF = "diff"
     COMMENT = "comment"
 
 
@@ -74,6 +76,10 @@ def _walk(nodes: Sequence[SyntaxTreeNode], source: list[str], offset: int, depth
             yield from _rows(source[start:stop], line, depth)
         elif node.type == "code_block" and re.match(r"\s*(?:[-*+]|\d+[.)]) ", node.content):
             yield from _parse(textwrap.dedent(node.content).lstrip(" \t"), line - 1, depth)
+        elif node.type in ("fence", "code_block") and (
+            node.info.strip().lower() in ("diff", "patch", "suggestion") or DIFF.search(node.content)
+        ):
+            yield Block(Shape.DIFF, node.content.rstrip(), line + (node.type == "fence"), depth)
         elif node.type in ("fence", "code_block"):
             yield from _code(node.content, line + (node.type == "fence"), depth)
         else:

@@ -49,17 +49,19 @@ class Judged(NamedTuple):
 
     @property
     def is_after_reading(self) -> bool:
-        """Its status rests on no sealed check."""
+        """Its status rests on no sealed check, or a sealed one that might have failed is no longer as it was."""
         telling = (Shows.FAILS,) if self.status is Status.FAILED else (Shows.PROVES, Shows.HOLDS)
         is_sealed = any(each.shows in telling and each.tried.written is Written.SEALED for each in self.evidence)
-        return self.status is not Status.UNPROVEN and not is_sealed
+        is_altered = any(each.tried.written not in (Written.SEALED, Written.ADDED) for each in self.evidence)
+        return self.status is not Status.UNPROVEN and (not is_sealed or (is_altered and self.status is Status.MET))
 
 
-def weigh(tried: Sequence[Tried], session: Session) -> list[Evidence]:
+def weigh(tried: Sequence[Tried], session: Session, in_code: Collection[str]) -> list[Evidence]:
+    """`in_code` holds the words of the changed code. A check that cannot find one of them looked in the wrong place."""
     said = [text for each in session.requirements for text in (each.text, each.section, f"`{each.example}`")]
     named = set().union(*map(names_in, [*said, *(each.text for each in session.unnumbered if each.reason in _TELLS)]))
     known = {each.id: each for each in session.requirements}
-    return [Evidence(each, *_shows(each, known, named)) for each in tried]
+    return [Evidence(each, *_shows(each, known, named.difference(in_code))) for each in tried]
 
 
 def _shows(tried: Tried, known: Mapping[str, Requirement], named: Collection[str]) -> tuple[Shows, str]:
@@ -68,11 +70,13 @@ def _shows(tried: Tried, known: Mapping[str, Requirement], named: Collection[str
         return Shows.NOTHING, "it was removed after the seal"
     if not check.requirements or not set(check.requirements) <= set(known):
         return Shows.ERROR, "its name starts with no known requirement"
+    if head.broken_at:
+        return Shows.ERROR, f"the code under review does not load, at {head.broken_at}: {head.message}"
     if head.seen is Seen.MISSING:
         lacking = [name for name in head.missing if name in named]
         if lacking and not head.is_whole_file:
-            return Shows.FAILS, f"the code has no `{lacking[0]}`, which the spec names"
-        cause = "its file did not load" if head.is_whole_file else "it uses a name that the spec does not give"
+            return Shows.FAILS, f"the code has no `{lacking[0]}`, which the spec names: {head.message}"
+        cause = "its file did not load" if head.is_whole_file else "it guesses at a name, or at where one is"
         return Shows.ERROR, f"{cause}: {head.message}"
     if head.seen is Seen.ERROR:
         return Shows.ERROR, "its file did not load: " * head.is_whole_file + head.message
@@ -113,8 +117,8 @@ def _status(requirement: Requirement, evidence: Sequence[Evidence], excuse: str 
         return Status.UNPROVEN, f"not checkable: {excuse}"
     if not evidence:
         return Status.UNPROVEN, "too vague to check" if requirement.question else "it has no check"
-    is_replaced = any(each.tried.written is Written.ADDED for each in evidence)
-    standing = [each for each in evidence if not (is_replaced and each.tried.written is Written.REMOVED)]
+    added = {each.tried.check.as_before for each in evidence if each.tried.written is Written.ADDED}
+    standing = [x for x in evidence if not (x.tried.written is Written.REMOVED and x.tried.check.as_before in added)]
     # A check that did not run might have been the one to fail (R13).
     silent = [each for each in standing if each.shows is Shows.ERROR or each.tried.head.seen is not Seen.PASSED]
     proving = [each for each in standing if each.shows is Shows.PROVES]

@@ -36,6 +36,7 @@ class Observation(NamedTuple):
     missing: tuple[str, ...] = ()
     is_whole_file: bool = False  # Its file did not load, so this may be about another check.
     has_run: bool = False
+    broken_at: str = ""  # The place in the code under review that kept its file from loading.
 
 
 Observed = dict[Check, Observation]
@@ -141,12 +142,16 @@ def _observation(check: Check, result: Result, batch: Batch, snapshot: Snapshot)
     mine = [case for case in mine if case.file == path or case.file not in batch.paths(batch.checks)]
     if mine:
         observed = [_of_case(case, batch, snapshot) for case in mine]
+        if len(mine) > 1:  # One for each of its parameters.
+            named = zip(observed, mine, strict=True)
+            observed = [x._replace(message=f"{x.message} (in {shorten(case.name, 100)})") for x, case in named]
         order = [Seen.FAILED, Seen.MISSING, Seen.ERROR, Seen.SKIPPED, Seen.PASSED]
         return min(observed, key=lambda each: order.index(each.seen))._replace(has_run=True)
     if unbuilt := [case for case in cases if case.outcome is Outcome.UNBUILT]:
         message = "\n".join(case.message for case in unbuilt)
         missing = tuple(blame.missing_names(message))
-        return Observation(Seen.MISSING if missing else Seen.ERROR, blame.first_line(message), missing, True)
+        seen, broken_at = Seen.MISSING if missing else Seen.ERROR, _place_in_code(message, batch, snapshot)
+        return Observation(seen, blame.first_line(message), missing, True, broken_at=broken_at)
     if result.status is Status.PASSED and not result.cases:
         return Observation(Seen.ERROR, "the test command gives no JUnit XML; have it write its report to {junit}")
     is_overlooked = result.status in (Status.PASSED, Status.NO_TESTS) or (
@@ -159,7 +164,7 @@ def _of_case(case: Case, batch: Batch, snapshot: Snapshot) -> Observation:
     if case.outcome in (Outcome.PASSED, Outcome.SKIPPED):
         return Observation(Seen(case.outcome))
     message = blame.first_line(case.message)
-    if any(_is_code(place, batch, snapshot) for place in blame.places_in(case.message)):
+    if _place_in_code(case.message, batch, snapshot):
         return Observation(Seen.FAILED if case.outcome is Outcome.FAILED else Seen.ERROR, message)
     if missing := blame.missing_names(message):
         return Observation(Seen.MISSING, message, tuple(missing))
@@ -167,9 +172,14 @@ def _of_case(case: Case, batch: Batch, snapshot: Snapshot) -> Observation:
     return Observation(Seen.ERROR if is_broken else Seen.FAILED, message)
 
 
-def _is_code(place: str, batch: Batch, snapshot: Snapshot) -> bool:
+def _place_in_code(message: str, batch: Batch, snapshot: Snapshot) -> str:
+    found = ((_code_path(place, batch, snapshot), line) for place, line in blame.places_in(message))
+    return next((f"{path}:{line}" for path, line in reversed(list(found)) if path), "")
+
+
+def _code_path(place: str, batch: Batch, snapshot: Snapshot) -> str | None:
     parts = place.split("/")
     endings = ("/".join(parts[start:]) for start in range(len(parts))) if ":" in place or not parts[0] else ()
     is_dependency = {"node_modules", "site-packages"} & set(parts)
     paths = [] if is_dependency else [batch.suite.package.from_top(place), *endings]
-    return any(path in snapshot.entries and role_of_path(path) is Role.CODE for path in paths)
+    return next((path for path in paths if path in snapshot.entries and role_of_path(path) is Role.CODE), None)

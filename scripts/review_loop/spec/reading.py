@@ -10,7 +10,9 @@ from contextlib import suppress
 from enum import StrEnum
 from typing import NamedTuple
 
-from review_loop.change.model import Change, FileChange, Form
+from rapidfuzz import fuzz, process
+
+from review_loop.change.model import Change, FileChange, Form, Hunk
 from review_loop.mutation.model import Outcome
 from review_loop.routing.signals.roles import Role, role_of_path
 from review_loop.spec.planting import Planted
@@ -21,6 +23,8 @@ from review_loop.syntax.outline import Definition, definitions
 from review_loop.syntax.signatures import public_definitions
 from review_loop.syntax.tree import TooComplex, Tree
 
+_EDITED = 66  # Percent alike.
+_MOST_COMPARED = 1000
 _ONLY_STRUCTURE = re.compile(r"[\s()\[\]{};,:]*(?:else|try|finally)?[\s()\[\]{};,:]*")
 
 
@@ -110,7 +114,7 @@ def _code_whys(
     caught = {each.plant.line for each in plants if each.is_caught_by_checks}
     for function in public_definitions(outline, tree):
         lines = {line for line in added if _holds(function, line)}
-        is_new = function.line in added and not re.search(rf"\b{re.escape(function.name)}\b", file.old_text)
+        is_new = function.line in added and _is_new(function, file)
         if (
             function.is_function
             and not function.parent
@@ -122,7 +126,10 @@ def _code_whys(
     code, planted = tree.without(tree.remarks()), dict(whys)
     for line in added - set(planted):
         around = next((each for each in reversed(outline) if each.is_function and _holds(each, line)), None)
-        is_inert = _ONLY_STRUCTURE.fullmatch(code[line - 1]) or (around and line == around.line < around.end)
+        is_header = around is not None and line == around.line < around.end
+        # A default, or an edit of an old function's header, can change behaviour that no plant has tried.
+        is_bare = around and is_header and _is_new(around, file) and not re.search(r"\(.*=(?!>)", code[line - 1])
+        is_inert = is_bare or _ONLY_STRUCTURE.fullmatch(code[line - 1])
         is_proven = around and any(why is None and _holds(around, other) for other, why in planted.items())
         whys[line] = None if is_inert and is_proven else Why.UNPLANTED
     return {line: why for line, why in whys.items() if why}
@@ -137,6 +144,10 @@ def _planted_why(plants: Sequence[Planted]) -> Why | None:
     if None in outcomes:
         return Why.UNTRIED
     return Why.LATE if any(each.is_caught_late for each in plants) else None
+
+
+def _is_new(definition: Definition, file: FileChange) -> bool:
+    return not re.search(rf"\b{re.escape(definition.name)}\b", file.old_text)
 
 
 def _holds(definition: Definition, line: int) -> bool:
@@ -155,17 +166,29 @@ def _spans(file: FileChange, whys: Mapping[int, Why]) -> Iterator[Span]:
 
 
 def _removals(file: FileChange, role: Role) -> Iterator[Span]:
-    """No bug can be planted in a line that is gone. Lines that others have replaced are counted as those."""
+    """No bug can be planted in a line that is gone."""
     for hunk in file.hunks:
-        gone = _filled(file.old_lines, hunk.old) - _filled(file.new_lines, hunk.new)
+        gone = _gone(file, hunk)
         line = max(1, min(hunk.new.start, len(file.new_lines)))
         if gone > 0:
             yield Span(file.path, line, line, gone, Why.NOT_CODE if role is Role.DOCS else Why.REMOVED)
 
 
 def _size(file: FileChange) -> int:
-    return sum(max(_filled(file.old_lines, hunk.old), _filled(file.new_lines, hunk.new)) for hunk in file.hunks)
+    return sum(len(_filled(file.new_lines, hunk.new)) + _gone(file, hunk) for hunk in file.hunks)
 
 
-def _filled(lines: Sequence[str], numbers: range) -> int:
-    return sum(bool(lines[number - 1].strip()) for number in numbers)
+def _gone(file: FileChange, hunk: Hunk) -> int:
+    """How many old lines have no new one that is an edit of them. One that has is counted as that."""
+    old, new = _filled(file.old_lines, hunk.old), _filled(file.new_lines, hunk.new)
+    if role_of_path(file.path) is not Role.CODE:  # All its new lines are to be read anyway.
+        return max(0, len(old) - len(new))
+    left = new[:_MOST_COMPARED]
+    for line in old:
+        if found := process.extractOne(line, left, scorer=fuzz.ratio, score_cutoff=_EDITED):
+            del left[found[2]]
+    return len(old) - (len(new[:_MOST_COMPARED]) - len(left))
+
+
+def _filled(lines: Sequence[str], numbers: range) -> list[str]:
+    return [text for number in numbers if (text := lines[number - 1].strip())]

@@ -1,5 +1,6 @@
 """`spec report`: what the last run shows. Nothing is run here."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from review_loop.policy.load import Policy
 from review_loop.spec.blame import names_in
 from review_loop.spec.checks import Written, inspect, read_folder, words_used
 from review_loop.spec.judge import Evidence, Judged, Shows, Status, judge, weigh
+from review_loop.spec.places import code_files
 from review_loop.spec.reading import Known, Reading, find_reading
 from review_loop.spec.run import Run
 from review_loop.spec.seal import Seal, open_seal
@@ -56,7 +58,7 @@ def review(repository: Repository) -> Review:
         raise Unfinished(f"the change has moved on since the last run ({some(moved)}), so its results are old.", _RUN)
     if edited := differing(run.files, {path: inspect(path, data).sha256 for path, data in content.items()}):
         raise Unfinished(f"the checks were edited after the last run ({some(edited)}), so its results are old.", _RUN)
-    evidence = weigh(run.tried, session)
+    evidence = weigh(run.tried, session, {x for file in code_files(change) for x in re.findall(r"\w+", file.new_text)})
     present = [each for each in evidence if each.tried.written is not Written.REMOVED]
     used = {each: words_used(each.tried.check, content[each.tried.check.file]) for each in present}
     failing = [words for each, words in used.items() if each.shows is Shows.FAILS]

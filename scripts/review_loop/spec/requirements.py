@@ -8,14 +8,13 @@ from typing import NamedTuple
 
 from review_loop.errors import Failure
 from review_loop.spec import wording
-from review_loop.spec.blocks import Block, Shape, read_blocks
+from review_loop.spec.blocks import DIFF, Block, Shape, read_blocks
 from review_loop.spec.wording import STEP, Part
 from review_loop.text import decode
 
 LARGEST_SPEC = 100_000  # Bytes.
 MOST_REQUIREMENTS = 200
 ASK = "ask the author for the issue, the pull request's text or a design note. Never write one from the diff"
-_DIFF = re.compile(r"(?m)^[ \t]*(?:diff --git \S|@@ -\d+(?:,\d+)? \+\d+(?:,\d+)? @@|--- \S.*\n[ \t]*\+\+\+ \S)")
 
 
 class Reason(StrEnum):
@@ -57,8 +56,8 @@ def read_spec(data: bytes, name: str) -> Spec:
     if "\0" in text:
         raise Failure(f"{name} is not UTF-8 text.", f"save {name} as UTF-8")
     blocks = [block for block in read_blocks(text) if block.text]
-    quoted = sum(len(_DIFF.findall(block.text)) for block in blocks if block.shape is Shape.CODE)
-    is_diff = len(_DIFF.findall(re.sub(r"\r\n?|\x1b\[[\d;]*m", "\n", text))) > quoted
+    quoted = sum(len(DIFF.findall(block.text)) for block in blocks if block.shape is Shape.DIFF)
+    is_diff = len(DIFF.findall(re.sub(r"\r\n?|\x1b\[[\d;]*m", "\n", text))) > quoted
     spec = _Reader(blocks).read()
     if is_diff or (quoted and not spec.requirements):
         raise Failure(f"{name} is a diff. A diff says what was done, and a spec says what was wanted.", ASK)
@@ -87,7 +86,10 @@ class _Reader:
         said = [block for block in self._blocks if block.shape is not Shape.COMMENT]
         for block, following in zip(said, [*said[1:], None], strict=False):
             if block.shape is Shape.HEADING:
-                self._heading(block, is_alone=len(said) == 1)
+                is_empty = following is None or (following.shape is Shape.HEADING and following.depth <= block.depth)
+                self._heading(block, is_empty)
+            elif block.shape is Shape.DIFF:
+                self._found.append(Unnumbered(Reason.DIFF, block.text, block.line))
             elif block.shape is Shape.CODE:
                 self._code(block)
             else:
@@ -105,11 +107,12 @@ class _Reader:
         parts = (wording.part_named(block.text) for block in reversed([*self._headings, *self._leads]))
         return next((part for part in parts if part is not Part.PLAIN), Part.PLAIN)
 
-    def _heading(self, block: Block, is_alone: bool) -> None:
+    def _heading(self, block: Block, is_empty: bool) -> None:
         self._headings = [each for each in self._headings if each.depth < block.depth]
         self._leads = []
-        is_title_only = is_alone and len(block.text.split()) > 2
-        if wording.part_named(block.text) is Part.PLAIN and (is_title_only or wording.obliges(block.text)):
+        words = block.text.split()
+        is_rule = len(words) > 2 and (is_empty or (block.depth > 1 and wording.is_concrete(" ".join(words[2:]))))
+        if wording.part_named(block.text) is Part.PLAIN and (is_rule or wording.obliges(block.text)):
             self._add(block, block.text)
         else:
             self._found.append(Unnumbered(Reason.HEADING, block.text, block.line))
@@ -117,16 +120,18 @@ class _Reader:
 
     def _code(self, block: Block) -> None:
         last = self._found[-1] if self._found else None
-        if _DIFF.search(block.text):
-            self._found.append(Unnumbered(Reason.DIFF, block.text, block.line))
-        elif isinstance(last, Requirement):
+        if isinstance(last, Requirement):
             self._found[-1] = replace(last, example=f"{last.example}\n\n{block.text}".lstrip("\n"))
         else:
             self._add(block, block.text)
 
     def _statement(self, block: Block, following: Block | None) -> None:
         self._leads = [lead for lead in self._leads if _rank(lead) < _rank(block)]
-        leads_on = following is not None and following.shape is not Shape.CODE and _rank(following) > _rank(block)
+        leads_on = (
+            following is not None
+            and following.shape not in (Shape.CODE, Shape.DIFF)
+            and _rank(following) > _rank(block)
+        )
         is_label = block.shape is Shape.ITEM and len(block.text.split()) <= 3 and not block.text.endswith(".")
         introduces = block.text.rstrip("*_").endswith(":")
         if leads_on and (is_label or introduces):
@@ -148,7 +153,11 @@ class _Reader:
         part = self._part
         if part is Part.EXCLUDED or wording.excludes(text) or re.fullmatch(r"~~[^~]+~~\.?", block.text):
             return Reason.OUT_OF_SCOPE
-        if part is Part.PROCESS or wording.is_aside(block.text) or not re.search(r"\w", text):
+        if (
+            (part is Part.PROCESS and not wording.obliges(text))
+            or wording.is_aside(block.text)
+            or not re.search(r"\w", text)
+        ):
             return Reason.BACKGROUND
         if part is Part.OPEN:
             return Reason.QUESTION

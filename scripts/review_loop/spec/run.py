@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -23,7 +22,7 @@ from review_loop.spec.planting import Planted
 from review_loop.spec.protection import guard
 from review_loop.spec.seal import misplaced, open_seal
 from review_loop.spec.session import digests, open_session, subject_of
-from review_loop.spec.stored import save
+from review_loop.spec.stored import load, save
 from review_loop.suites.bench import Bench
 from review_loop.text import count, some
 
@@ -41,6 +40,7 @@ class Run:
     files: dict[str, str]  # And each file of checks'.
     tried: tuple[Tried, ...]
     plants: tuple[Planted, ...]
+    patches: tuple[Patch, ...]
     fence: Isolation | None = None
     notes: tuple[str, ...] = ()
     is_finished: bool = False
@@ -52,37 +52,51 @@ def run(repository: Repository, request: Request) -> None:
     change, policy = subject_of(repository, session.selection, session.spec_path)
     if not change.files:
         raise Failure("the change is empty now, so there is nothing to run.", "switch back to its branch")
-    if request.command:
-        session = replace(session, command=request.command)
-        save(desk.session_file, session)
+    session = replace(session, command=request.command or session.command)
     suites, content = suites_of(change, policy, session.command), read_folder(desk.checks)
     files = [inspect(path, data) for path, data in content.items()]
     problems = [*misplaced(files, change, suites), *(f"{file.path}: {file.fault}" for file in files if file.fault)]
     if problems:
         raise Failure(f"nothing was run: {some(problems, 10)}.", f"mend the checks in {desk.checks}")
-    plan = plan_plants(change, policy, request.patches)
+    earlier = load(desk.run_file, Run)
+    plan, patches, dropped = _plan(change, policy, request.patches, earlier.patches if earlier else ())
     guard(desk, session)
     record = Run(
         digests(change),
         {file.path: file.sha256 for file in files},
         tuple(Tried(*pair) for pair in compare(seal.files, files)),
         tuple(map(Planted, plan.plants)),
-        notes=tuple(f"No bugs were planted in {each.path}, which {each.why}." for each in plan.skipped),
+        patches,
+        notes=(*dropped, *(f"No bugs were planted in {each.path}, which {each.why}." for each in plan.skipped)),
     )
-    save(desk.run_file, record)
     request, batches = request._replace(command=session.command), []
-    with suppress(KeyboardInterrupt):
+    try:
         for batch in _batches(files, content, suites):
             request.progress(f"Running {count(len(batch.checks), 'check')} on the head.")
             record, ran = _on_head(record, batch, change)
             batches.append(ran)
+            save(desk.session_file, session)  # Only now: a mistyped command must not cost the earlier run.
             save(desk.run_file, record)
             request.progress("Running them on the base.")
             base = _on_base(batch, change)
             record = replace(record, tried=tuple(x._replace(base=base.get(x.check, x.base)) for x in record.tried))
             save(desk.run_file, record)
         for stage in _plant(record, batches, plan, change, policy, request):
-            save(desk.run_file, stage)
+            save(desk.run_file, record := stage)
+    except KeyboardInterrupt:
+        save(desk.run_file, record)
+
+
+def _plan(
+    change: Change, policy: Policy, given: Sequence[Patch], earlier: Sequence[Patch]
+) -> tuple[Plan, tuple[Patch, ...], tuple[str, ...]]:
+    """The reviewer's earlier plants stay for as long as they fit."""
+    patches = tuple({patch.name: patch for patch in (*earlier, *given)}.values())
+    try:
+        return plan_plants(change, policy, patches), patches, ()
+    except Failure as failure:
+        note = f"The plants from earlier runs were dropped: {failure.fault}"
+        return plan_plants(change, policy, given), tuple(given), (note,)
 
 
 def _batches(files: Sequence[CheckFile], content: Mapping[str, bytes], suites: Sequence[Suite]) -> list[Batch]:
@@ -158,5 +172,8 @@ def _with_trial(record: Run, trial: Trial, checks: Mapping[Check, Written] | Non
         return each._replace(checks=mutant.outcome, is_caught_late=any(x is not Written.SEALED for x in suspects))
 
     left = (f"Some planted bugs were not tried: {each.why}." for each in trial.untried)
-    notes = tuple(dict.fromkeys([*record.notes, *trial.notes, *left]))
+    more = ["`review-loop spec run --budget SECONDS` gives them more time."] * any(
+        "budget" in x.why for x in trial.untried
+    )
+    notes = tuple(dict.fromkeys([*record.notes, *trial.notes, *left, *more]))
     return replace(record, plants=tuple(map(updated, record.plants)), notes=notes)

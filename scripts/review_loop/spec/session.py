@@ -19,8 +19,8 @@ from review_loop.spec.stored import load
 START = "start one with `review-loop spec start SPEC`"
 
 
-class LessonQuestion(NamedTuple):
-    lesson: str
+class Question(NamedTuple):
+    lesson: str | None
     ask: str | None
     text: str
 
@@ -35,7 +35,7 @@ class Session:
     spec_path: str | None  # If the spec is a file in the repository. It is then no part of the change.
     requirements: tuple[Requirement, ...]
     unnumbered: tuple[Unnumbered, ...]
-    questions: tuple[LessonQuestion, ...]
+    questions: tuple[Question, ...]
     files: dict[str, str]  # The change at the start: each file's digest.
     blind_until: float
     was_open_before: bool  # An earlier review here has already let some of this code be read.

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from review_loop.change.model import Change
 from review_loop.errors import Failure
 from review_loop.git.repository import Repository
+from review_loop.git.snapshot import Unreadable
 from review_loop.git.state import make_state_folder
 from review_loop.lessons.health import Checked
 from review_loop.lessons.model import Kind
@@ -18,8 +19,8 @@ from review_loop.routing.bearing import find_bearings
 from review_loop.routing.subject import Selection
 from review_loop.spec.places import suggested_files, suites_of
 from review_loop.spec.protection import BLIND_MINUTES, guard
-from review_loop.spec.requirements import Requirement, Spec
-from review_loop.spec.session import Desk, LessonQuestion, Session, all_desks, digests, pinned, subject_of
+from review_loop.spec.requirements import LARGEST_SPEC, Requirement, Spec, read_spec
+from review_loop.spec.session import Desk, Question, Session, all_desks, digests, pinned, subject_of
 from review_loop.spec.stored import load, save
 from review_loop.spec.workspace import write_workspace
 
@@ -58,7 +59,7 @@ def start(
         spec_path=spec_path,
         requirements=(*spec.requirements, *taught),
         unnumbered=spec.unnumbered,
-        questions=tuple(_questions(lessons)),
+        questions=(*_taken_out(spec, spec_path, change), *_questions(lessons)),
         files=files,
         blind_until=time.time() + 60 * BLIND_MINUTES,
         was_open_before=any(_let_be_read(desk, files) for desk in earlier),
@@ -72,13 +73,23 @@ def start(
     return Started(change, policy, desk, session, [desk.checks / name for name in names])
 
 
-def _questions(lessons: Sequence[Checked]) -> Iterator[LessonQuestion]:
+def _taken_out(spec: Spec, path: str | None, change: Change) -> Iterator[Question]:
+    """A change could meet its spec by editing it (R1)."""
+    now = {each.text for each in spec.requirements}
+    with suppress(Failure, Unreadable):
+        old = change.base.read(path, LARGEST_SPEC) if path and path in change.base.entries else None
+        for each in read_spec(old, path or "").requirements if old else ():
+            if each.text not in now:
+                yield Question(None, None, f'The change drops or rewords this in {path}: "{each.text}" Is that agreed?')
+
+
+def _questions(lessons: Sequence[Checked]) -> Iterator[Question]:
     # A lesson in doubt is a question for a person, never a requirement (R6).
     for checked in lessons:
         if checked.doubt:
             lesson = checked.lesson
             text = f'Does "{lesson.title}" still hold? {lesson.id} {checked.doubt}.'
-            yield LessonQuestion(lesson.id, next(iter(lesson.owners), None), text)
+            yield Question(lesson.id, next(iter(lesson.owners), None), text)
 
 
 def _let_be_read(desk: Desk, files: dict[str, str]) -> bool:

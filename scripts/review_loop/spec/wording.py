@@ -54,7 +54,7 @@ _ASIDE = re.compile(
 )
 _EXCLUDES = re.compile(
     r"(?i)^\W*(?:out[ -]of[ -]scope|not in scope|non[ -]?goals?)\W*:"
-    r"|(?:\b(?:is|are) |\()(?:out[ -]of[ -]scope|not in scope)\b[^,;]*$"
+    r"|(?:\b(?:is|are) |\()(?:out[ -]of[ -]scope|not in scope)(?: (?:for|of|here|in)\b[^,;]*)?\W*$"
 )
 STEP = re.compile(r"(?i)[*_]*(scenario(?: outline)?(?=[*_]*:)|examples(?=[*_]*:)|given|when|then|and|but)(?![^\W_])")
 _LABEL = re.compile(r"\(?(?:[a-z]|[ivx]{1,4}|\d{1,3})\) |[*_]*[A-Z]{1,4}-?\d{1,3}[*_]*[.:)]|\d+(?:\.\d+)+\.? +[A-Z]")
@@ -113,6 +113,6 @@ def statements(lines: list[str]) -> list[tuple[int, str]]:
 
 
 def _cut(line: str) -> list[str]:
-    label = _LABEL.match(line)
-    ends = [end.end() for end in _SENTENCE_END.finditer(line, label.end() if label else 0) if end[1]]
+    """An item that its author has numbered stays whole, so that our numbers keep step with theirs."""
+    ends = [] if _LABEL.match(line) else [end.end() for end in _SENTENCE_END.finditer(line) if end[1]]
     return [piece for start, stop in zip([0, *ends], [*ends, None], strict=True) if (piece := line[start:stop].strip())]

@@ -10,9 +10,10 @@ from review_loop.syntax.outline import Definition, definitions
 from review_loop.syntax.tree import Node, Tree
 
 _ASSERTS = re.compile(
-    r"(?i)\b(?:assert\w*|expect\w*|raises|warns|should\w*|verify\w*|require|fail\w*|throws?|panic|raise)\b"
-    r"|\.(?:Error|Fatal)f?\(|\(t[,)]"
+    r"\b(?:assert|raise|throw)\b|(?i:\b(?:assert\w*|raises|warns|should\w*|verify\w*|fail\w*|throws|panic)!?\()"
+    r"|\.should\b|\b(?:require|expect)\.\w+\(|\.expect\w*\(|\.(?:Error|Fatal)f?\(|\(t[,)]|\bshould_panic\b"
 )
+_EXPECT = re.compile(r"\b[Ee]xpect\w*\(")
 
 
 class Case(NamedTuple):
@@ -26,14 +27,28 @@ class Case(NamedTuple):
 
 def cases_in(tree: Tree) -> list[Case]:
     defined = definitions(tree)
-    helpers = {each.name for each in defined if each.is_function and _ASSERTS.search(_code(each.node, tree))}
+    helpers = {each.name for each in defined if each.is_function and _asserts(_code(each.node, tree))}
     is_script = tree.language in (Language.JAVASCRIPT, Language.TYPESCRIPT, Language.TSX)
     found = []
     for name, groups, node, begin in _called(tree) if is_script else _declared(defined, tree):
         code = _code(node, tree)
-        asserts = bool(_ASSERTS.search(code) or (helpers - {name}) & set(re.findall(r"(\w+)\(", code)))
+        asserts = bool(_asserts(code) or (helpers - {name}) & set(re.findall(r"(\w+)\(", code)))
         found.append(Case(name, groups, begin, node.stop, node.start, asserts))
     return found
+
+
+def _asserts(code: str) -> bool:
+    return bool(_ASSERTS.search(code)) or any(_has_matcher(code, found.end()) for found in _EXPECT.finditer(code))
+
+
+def _has_matcher(code: str, start: int) -> bool:
+    """`expect(total === 5)` with nothing after it cannot fail."""
+    depth = 1
+    for bracket in re.finditer(r"[()]", code[start:]):
+        depth += 1 if bracket[0] == "(" else -1
+        if not depth:
+            return code[start + bracket.end() :].lstrip().startswith(".")
+    return False
 
 
 def reached_from(words: set[str], defined: Sequence[Definition]) -> set[str]:

@@ -32,6 +32,7 @@ _FIELDS = (
 _SHAPES = ("interface_declaration", "type_alias_declaration")
 _MEMBERS = ("enum_assignment", "enum_constant", "enum_variant")
 _DECLARATORS = ("variable_declarator", "const_spec", "var_spec")
+_RECORD = re.compile(r"""(?:collections\.)?namedtuple\([\w\s,'"\[\]()]*\)""")  # Only names: no `defaults=`.
 _KEYWORDS = {"variable_declarator": "const ", "var_spec": "var "}
 
 
@@ -40,13 +41,14 @@ def stub_lines(tree: Tree) -> list[str]:
     defined = definitions(tree)
     functions = {each.node.begin for each in defined if each.is_function}
     public = {each.node.begin for each in public_definitions(defined, tree)} | _also_public(defined)
-    public |= _types_needed(defined, public, tree)
+    public |= _types_needed(defined, public, tree) | _inherited(defined, public, tree)
     placed = [] if tree.faults else [(node.begin, line) for node, line in _top_level(tree, functions)]
     shown: set[int] = set()
     for each in defined:
         is_block = each.node.kind == "impl_item"
         is_reachable = each.parent is None or (each.parent.node.begin in shown and not each.parent.is_function)
-        if not is_reachable or not (is_block or each.node.begin in public):
+        is_member = not each.parent and _is_in_an_exported_object(each.node)  # Shown with that object.
+        if is_member or not is_reachable or not (is_block or each.node.begin in public):
             continue
         if any(fault.begin < _header_end(each) and each.node.begin <= fault.stop for fault in tree.faults):
             continue
@@ -71,6 +73,13 @@ def _also_public(defined: list[Definition]) -> set[int]:
     }
 
 
+def _is_in_an_exported_object(node: Node) -> bool:
+    statement = node
+    while statement.parent and statement.parent.parent:
+        statement = statement.parent
+    return bool(node.parent and node.parent.kind in ("object", "pair") and statement.kind == "export_statement")
+
+
 def _holder(node: Node) -> Node | None:
     parent = node.parent
     return parent.parent if parent and parent.kind == "expression_list" else parent
@@ -82,6 +91,17 @@ def _types_needed(defined: list[Definition], public: set[int], tree: Tree) -> se
     headers = (tree.text[each.node.begin : _header_end(each)] for each in defined if each.node.begin in public)
     named = reached_from(set(re.findall(r"\w+", " ".join(headers))), types)
     return {each.node.begin for each in types if each.name in named and tree.language is not Language.JAVA}
+
+
+def _inherited(defined: list[Definition], public: set[int], tree: Tree) -> set[int]:
+    """A private class that a public one extends, with its public methods."""
+    classes = [each for each in defined if not each.is_function and not each.parent]
+    headers = " ".join(tree.text[each.node.begin : _header_end(each)] for each in classes if each.node.begin in public)
+    bases = {each.node.begin for each in classes if each.name in re.findall(r"\w+", headers)} - public
+    methods = (each for each in defined if each.parent and each.parent.node.begin in bases)
+    return bases | {
+        each.node.begin for each in methods if not each.name.startswith(("_", "#")) and _is_public(each.node, tree)
+    }
 
 
 def _depth(definition: Definition) -> int:
@@ -104,7 +124,7 @@ def _header(definition: Definition, tree: Tree) -> str:
     node, holder = definition.node, _holder(definition.node)
     text = _masked(node, _header_end(definition), tree)
     if holder and holder.kind in tree.grammar.bindings:
-        text = f"{_KEYWORDS.get(holder.kind, '')}{definition.name} = {text}"
+        text = f"{_static(holder)}{_KEYWORDS.get(holder.kind, '')}{definition.name} = {text}"
     if holder and holder.kind == "export_statement":
         text = f"export {'default ' * bool(holder.child('default'))}{text}"
     elif definition.node.kind in ("type_spec", "type_alias"):
@@ -124,12 +144,25 @@ def _top_level(tree: Tree, functions: set[int]) -> Iterator[tuple[Node, str]]:
             yield statement, _masked(statement, statement.stop, tree)
         elif statement.kind == "export_statement":
             declared = _declarators(statement.field("declaration"), functions)
-            yield from ((node, f"export const {_named(node, tree)} = ...") for node in declared)
+            yield from ((node, f"export const {_named(node, tree)} = {_callable(node, tree)}") for node in declared)
+            if (value := statement.field("value")) and value.kind == "object":
+                yield statement, f"export default {_callable(statement, tree)}"
         elif statement.kind in ("const_declaration", "var_declaration"):
             exported = (node for node in _declarators(statement, functions) if node.text[:1].isupper())
             yield from ((node, f"{statement.kind.partition('_')[0]} {_named(node, tree)} = ...") for node in exported)
         elif statement.kind in ("const_item", "static_item") and statement.child("visibility_modifier"):
             yield statement, f"pub const {_named(statement, tree)} = ..."
+
+
+def _callable(holder: Node, tree: Tree) -> str:
+    """Of an object, only the members that can be called."""
+    value, members = holder.field("value"), []
+    for node in value.children if value and value.kind == "object" else ():
+        function = node.field("value") or node
+        if function.kind in tree.grammar.functions and (body := function.field("body")):
+            key = f"{node.text_of('key')}: " * (node.kind == "pair")
+            members.append(f"{key}{_masked(function, body.begin, tree)} ...")
+    return f"{{ {', '.join(members)}, ... }}" if members else "..."
 
 
 def _declarators(declaration: Node | None, functions: set[int]) -> Iterator[Node]:
@@ -144,7 +177,9 @@ def _declarators(declaration: Node | None, functions: set[int]) -> Iterator[Node
 def _assigned(statement: Node, tree: Tree) -> Iterator[str]:
     for node in statement.children if statement.kind == "expression_statement" else ():
         if node.kind == "assignment" and re.fullmatch(r"[^\W_]\w*", node.text_of("left")):
-            yield _named(node, tree) + " = ..." * bool(node.field("right"))
+            value = node.text_of("right")
+            is_record = _RECORD.fullmatch(value)
+            yield _named(node, tree) + f" = {' '.join(value.split()) if is_record else '...'}" * bool(value)
 
 
 def _members(definition: Definition, tree: Tree, functions: set[int]) -> Iterator[str]:
@@ -156,7 +191,11 @@ def _members(definition: Definition, tree: Tree, functions: set[int]) -> Iterato
         elif node.kind in _MEMBERS or node.kind == "property_identifier":
             yield node.text_of("name") or node.text
         elif node.kind in _FIELDS and _is_public(node, tree) and not (value and value.begin in functions):
-            yield _named(node, tree)
+            yield _static(node) + _named(node, tree)
+
+
+def _static(field: Node) -> str:
+    return "static " * bool((field.child("modifiers") or field).child("static"))
 
 
 def _is_public(field: Node, tree: Tree) -> bool:
