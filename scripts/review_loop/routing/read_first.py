@@ -6,9 +6,10 @@ from review_loop.change.model import Change, Form
 from review_loop.levels import Level
 from review_loop.routing.model import Reason, RoutedLesson
 from review_loop.routing.signals.model import Hotspot, Inspection, Place
+from review_loop.routing.signals.roles import Role, role_of_path
 
 MOST_PLACES = 3
-_EVIDENCE, _POINTED_AT, _COVERED, _REST = range(4)
+_EVIDENCE, _BULK, _POINTED_AT, _COVERED, _REST = range(5)
 
 
 def choose_places(
@@ -22,7 +23,8 @@ def choose_places(
             _overlap(spot.place, other.place) or (rank == _COVERED and spot.place.path == other.place.path)
             for other in chosen
         )
-        if not is_taken:
+        is_padding = rank >= _REST and _is_docs(spot) and not all(map(_is_docs, chosen))
+        if not (is_taken or is_padding):
             chosen.append(spot)
         if len(chosen) == MOST_PLACES:
             break
@@ -38,6 +40,9 @@ def _candidates(
         for place in bearing.touched:
             why = f"the lines of {lesson.id}{is_doubted}: {lesson.title}"
             yield max(level, Level.MEDIUM), _EVIDENCE, Hotspot(place, why)
+    for signal in inspection.signals:
+        if signal.name == "size":  # The bulk of a large change comes before a detail at its edge.
+            yield from ((signal.level, _BULK, spot) for spot in inspection.hotspots[:1])
     for signal in inspection.signals:
         if signal.place:
             yield (
@@ -64,6 +69,10 @@ def _candidates(
                 _COVERED,
                 Hotspot(Place(file.path, 1, 1), f"{what}; {_label(covering[file.path])}"),
             )
+
+
+def _is_docs(spot: Hotspot) -> bool:
+    return role_of_path(spot.place.path) is Role.DOCS
 
 
 def _label(reason: Reason) -> str:
