@@ -7,6 +7,7 @@ import ast
 import io
 import json
 import shlex
+import subprocess
 import tokenize
 from collections.abc import Iterator
 from itertools import islice
@@ -28,6 +29,7 @@ class Theirs(NamedTuple):
     line: int
     code: int
     after: str
+    source: str  # The whole file, with the mutant in it.
 
 
 class Side(NamedTuple):
@@ -97,14 +99,28 @@ def _results(folder: Path, path: str) -> Iterator[Theirs]:
         for node in ast.walk(ast.parse(mutated))
         if isinstance(node, ast.FunctionDef)
     }
-    starts = {name: node.lineno for name, node in _functions((folder / path).read_text())}
+    source = (folder / path).read_text()
+    starts = {name: node.lineno for name, node in _functions(source)}
     for key, code in json.loads((folder / "mutants" / f"{path}.meta").read_text())["exit_code_by_key"].items():
         name = key.rpartition(".")[2]
         function = name.rpartition("__mutmut_")[0]
         if code is not None:
             old, new = bodies[f"{function}__mutmut_orig"], [*bodies[name], ""]
             at = next(at for at, (one, other) in enumerate(zip([*old, None], new, strict=False)) if one != other)
-            yield Theirs(path, starts[function] + at, code, new[at].strip())
+            line, whole = starts[function] + at, source.split("\n")
+            whole[line - 1 : line - 1 + len(old) - at] = new[at:-1]
+            yield Theirs(path, line, code, new[at].strip(), "\n".join(whole))
+
+
+def really_survives(clone: Clone, mutant: Theirs, pytest_words: list[str]) -> bool:
+    """With the whole suite in a new process. mutmut also gives a survivor where its own shortcuts miss the tests."""
+    file = clone.path / mutant.path
+    kept = file.read_text()
+    file.write_text(mutant.source)
+    options = ["-x", "--no-cov", "--benchmark-disable", "-o", "pythonpath=src .", *pytest_words]
+    done = subprocess.run(["python", "-B", "-m", "pytest", *options], cwd=clone.path, capture_output=True, timeout=600)
+    file.write_text(kept)
+    return not done.returncode
 
 
 def _cells(side: Side) -> str:
@@ -119,7 +135,7 @@ def main() -> None:
     words = shlex.split(options.test or "pytest")[1:]
     tools = ["ours", "by line", *([] if options.lines_only else ["by function"])]
     sides: dict[str, dict[str, Side]] = {}
-    wanted, flagged = 0, 0
+    wanted, flagged, claimed = 0, 0, set()
     with scratch_clone(options.clone) as clone:
         for commit, added in islice(python_commits(clone), options.skip, None):
             row, theirs, ours = {}, [], []
@@ -146,6 +162,9 @@ def main() -> None:
             survivors = [
                 each for each in theirs if each.code in (_SURVIVED, *_NO_TESTS) and each.line in added[each.path]
             ]
+            check_out(clone, commit, options.prepare)
+            claimed |= {(commit, *each[:2]) for each in survivors}
+            survivors = [each for each in survivors if really_survives(clone, each, words)]
             for place in sorted({each[:2] for each in survivors}):
                 wanted, flagged = wanted + 1, flagged + (place in missed)
                 afters = sorted({each.after.removesuffix(_PRAGMA) for each in survivors if each[:2] == place})
@@ -153,7 +172,8 @@ def main() -> None:
             if len(sides) == options.commits:
                 break
     _summarise(sides, tools)
-    print("Changed lines with any survivor of mutmut's that we flag:", share(flagged, wanted))
+    print(f"mutmut gives a survivor on {len(claimed)} changed lines, and on {wanted} the whole suite misses it too.")
+    print("Of those, we flag:", share(flagged, wanted))
 
 
 def _summarise(sides: dict[str, dict[str, Side]], tools: list[str]) -> None:

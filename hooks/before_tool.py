@@ -1,4 +1,4 @@
-"""Runs before each tool call in a host. With no review open it only looks for one file, and imports nothing more.
+"""Runs before each tool call in a host. With nothing to do it only looks for one file, and imports nothing more.
 
 A host takes exit status 2 for a refusal, and Python gives 2 when it cannot open a script. So refusals are printed, and
 hooks.json turns every failure into 0.
@@ -28,7 +28,8 @@ def guards(call: str) -> "list[str]":
 
 
 call = sys.stdin.buffer.read().decode("utf-8", "replace")
-if open_reviews := guards(call):
+is_ours = "REVIEW-LESSONS" in call or any(word in call for word in ("--why", " apprentice "))
+if (open_reviews := guards(call)) or is_ours:
     sys.path.insert(0, os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "scripts"))
 
     from host_hooks.answer import answer

@@ -10,6 +10,7 @@ from typing import Any
 
 from host_hooks.guard import Guard, read_guard
 from host_hooks.kills import kills_by_name
+from host_hooks.own_words import refusal_of
 from host_hooks.reads import hidden_in, searched, shown_by
 from host_hooks.shell import Command, commands
 from host_hooks.witness import witness
@@ -32,9 +33,13 @@ def answer(text: str, guard_files: Sequence[str]) -> str:
             with suppress(OSError):  # The report then claims less, and the refusal still stands.
                 witness(call, run, guard, is_refused=bool(refusal) and refusal != _NO_KILLS)
         if refusal:
-            decision = {"permissionDecision": "deny", "permissionDecisionReason": refusal}
-            return json.dumps({"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}})
-    return ""
+            return _denial(refusal)
+    return _denial(refusal) if (refusal := refusal_of(call, run)) else ""
+
+
+def _denial(reason: str) -> str:
+    decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
+    return json.dumps({"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}})
 
 
 def _no_reads(call: Mapping[str, Any], run: Sequence[Command], guard: Guard) -> str:

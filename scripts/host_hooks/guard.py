@@ -23,7 +23,7 @@ class Guard(NamedTuple):
 
 def read_guard(file: Path) -> Guard | None:
     """None for one that has run out, or that a change has planted to lock its reviewer out."""
-    if any(path.is_symlink() for path in (file, file.parent)) or _is_planted(file.parent.parent):
+    if any(path.is_symlink() for path in (file, file.parent)) or is_planted(file.parent.parent):
         return None
     stored, now = json.loads(file.read_bytes()), time.time()
     if now > stored["until"]:
@@ -34,7 +34,11 @@ def read_guard(file: Path) -> Guard | None:
     return Guard(root, file.parent.resolve() / str(int(stored["session"])), hidden, int(left / 60) + 1)
 
 
-def _is_planted(state: Path) -> bool:
+def state_of(root: Path) -> Path:
+    return root / os.path.expanduser(os.environ.get("REVIEW_LOOP_HOME") or ".review-loop")
+
+
+def is_planted(state: Path) -> bool:
     if os.path.isabs(os.path.expanduser(os.environ.get("REVIEW_LOOP_HOME", ""))):
         return False
     command = [

@@ -75,6 +75,11 @@ def commands(line: str, folder: Path) -> Iterator[Command]:
             parts, slot = {"word": [], "source": [], "target": []}, "word"
 
 
+def documents(line: str) -> list[str]:
+    """The text of each here-document."""
+    return [found[5] for found in _DOCUMENT.finditer(line)]
+
+
 def _without_document(found: re.Match[str]) -> str:
     """A here-document is only text, unless a shell or an interpreter is to run it."""
     start, _, _, rest, body = found.groups()

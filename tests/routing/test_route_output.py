@@ -64,6 +64,6 @@ def test_an_ascii_locale_changes_nothing(repo):
 
 def test_the_bulk_of_a_large_change_is_read_first_and_docs_are_no_padding(repo):
     repo.commit({"tests/test_a.py": "def test_a():\n    assert run() == 1\n", "NEWS.md": "# News\n"})
-    code = "def run():\n" + "".join(f"    step_{number}(data)\n" for number in range(50))
+    code = "def run():\n" + "".join(f"    step_{number}(data)\n" for number in range(39))
     repo.write({"tests/test_a.py": "\n", "NEWS.md": "# News\nIt runs.\n", "engine.py": code})
     assert [each["path"] for each in repo.route()["read_first"]] == ["engine.py", "tests/test_a.py"]

@@ -15,7 +15,7 @@ from review_loop import __version__
 from review_loop.errors import Failure, Unfinished
 from review_loop.render.escape import printable
 
-_COMMANDS = ("route", "lessons", "spec", "mutate", "init", "doctor", "demo")
+_COMMANDS = ("route", "lessons", "spec", "mutate", "findings", "apprentice", "ledger", "init", "doctor", "demo")
 
 
 class _Commands(click.Group):

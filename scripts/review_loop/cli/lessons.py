@@ -1,7 +1,6 @@
 """`review-loop lessons`."""
 
 import sys
-from collections.abc import Callable
 from datetime import date
 from pathlib import Path
 from typing import BinaryIO
@@ -9,19 +8,18 @@ from typing import BinaryIO
 import click
 
 from review_loop.cli.common import base_option, emit, format_option, full_option, here, policy_option
+from review_loop.cli.typed import ask, given_why, typed_note, why_options
 from review_loop.errors import Failure
 from review_loop.git.snapshot import WORKTREE
 from review_loop.lessons.model import KINDS, Kind
-from review_loop.render.escape import printable
 from review_loop.render.lessons import check_report, edit_report, for_report, list_report, show_report
-from review_loop.teaching.add import LONGEST_WHY, Teaching, add_lesson, read_expiry
+from review_loop.teaching.add import Teaching, add_lesson, read_expiry
 from review_loop.teaching.check import check_all, check_changed
 from review_loop.teaching.desk import Desk, repository_path
 from review_loop.teaching.repair import repair_lessons
 from review_loop.teaching.shelf import Shelf
 from review_loop.teaching.upkeep import confirm_lesson, reassign_lessons, retire_lesson, write_findings
 from review_loop.teaching.working_file import find_lesson
-from review_loop.text import decode
 
 _KIND = click.Choice(KINDS, case_sensitive=False)
 _ref_option = click.option("--ref", metavar="REF", help=f"Read this ref, or {WORKTREE}. Default: the protected branch.")
@@ -111,8 +109,7 @@ def check(
 @click.option("--kind", type=_KIND)
 @click.option("--scope", metavar="GLOB", multiple=True, help="The paths it covers. Default: its evidence's file.")
 @_evidence_option
-@click.option("--why", metavar="TEXT", help="The reason, in the teacher's own words.")
-@click.option("--why-file", type=click.File("rb"), help="Read the why from this file, or - for stdin.")
+@why_options
 @click.option("--taught-by", metavar="WHO", help="A handle or a name; then, after a comma, where they said it.")
 @click.option("--owner", metavar="WHO", help="Who answers for it. Default: the teacher.")
 @_expires_option
@@ -132,36 +129,21 @@ def add(
     form: str,
 ) -> None:
     """Record a lesson, pinned to its lines. At a terminal, it asks for what is missing."""
-    if why_file and why:
-        raise Failure("--why and --why-file both give the why.", "give one of them")
-    why = decode(why_file.read(8 * LONGEST_WHY), "--why-file") if why_file else why
-    desk = _desk(policy_ref)
+    why, desk = given_why(why, why_file), _desk(policy_ref)
     given = {"--title": title, "--kind": kind, "--evidence": evidence or scope, "--why": why, "--taught-by": taught_by}
     if (missing := [name for name, value in given.items() if not value]) and not sys.stdin.isatty():
         fix = "ask the person for the why, in their own words" if missing == ["--why"] else "see `lessons add --help`"
         raise Failure(f"the lesson was not added: it lacks {', '.join(missing)}.", fix)
-    title = title or _ask("Title")
+    title = title or ask("Title")
     kind = kind or click.prompt("Kind", type=_KIND, err=True)
     if not evidence and not scope:
-        evidence = (_ask("Evidence (PATH:A-B)", desk.pin_typed),)
-    why = why or _ask("Why, in your own words")
-    taught_by = taught_by or _ask("Taught by (@handle)")
+        evidence = (ask("Evidence (PATH:A-B)", desk.pin_typed),)
+    why = why or ask("Why, in your own words")
+    taught_by = taught_by or ask("Taught by (@handle)")
     if kind == Kind.EXCEPTION and not expires and sys.stdin.isatty():
-        expires = _ask("Expires (YYYY-MM-DD)", lambda typed: read_expiry(typed, desk.today))
+        expires = ask("Expires (YYYY-MM-DD)", lambda typed: read_expiry(typed, desk.today))
     teaching = Teaching(title, Kind(str(kind)), why, taught_by, scope, evidence, owner, expires)
-    emit(edit_report(add_lesson(desk, teaching)), form)
-
-
-def _ask(question: str, check: Callable[[str], object] = str) -> str:
-    """Ask until the answer is usable, so that one slip does not lose the answers before it."""
-    while True:
-        answer: str = click.prompt(question, err=True)
-        try:
-            check(answer)
-        except Failure as failure:
-            click.echo(printable(f"{failure.fault} Fix: {failure.fix}"), err=True)
-        else:
-            return answer
+    emit(edit_report(add_lesson(desk, teaching))._replace(about=typed_note(desk.refs.repository, why)), form)
 
 
 @lessons.command()

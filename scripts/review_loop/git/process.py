@@ -45,8 +45,8 @@ def start_git(
         raise Unfinished("git was not found.", INSTALL_GIT) from None
 
 
-def finish(process: subprocess.Popen[bytes]) -> Outcome:
-    stdout, stderr = process.communicate()
+def finish(process: subprocess.Popen[bytes], stdin: bytes | None = None) -> Outcome:
+    stdout, stderr = process.communicate(stdin)
     return Outcome(process.returncode, stdout, stderr.decode(errors="replace"))
 
 

@@ -60,8 +60,8 @@ class Repository:
         self._headers = CatFile(self.root, self._environment, "--batch-check")
         self._contents = CatFile(self.root, self._environment, "--batch")
 
-    def attempt(self, *arguments: str) -> Outcome:
-        return finish(start_git(self.root, arguments, self._environment))
+    def attempt(self, *arguments: str, stdin: bytes | None = None) -> Outcome:
+        return finish(start_git(self.root, arguments, self._environment), stdin)
 
     def run(self, *arguments: str) -> str:
         return self._text(arguments[0], self.attempt(*arguments))

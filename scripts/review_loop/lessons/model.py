@@ -11,6 +11,7 @@ from review_loop.globs import Patterns
 
 LESSONS_FILE = "REVIEW-LESSONS.md"
 LARGEST_FILE = 10_000_000
+ANSWERS = "answers"  # The field in which a lesson names the finding that it came from.
 
 
 class Kind(StrEnum):

@@ -30,12 +30,12 @@ def list_report(shelf: Shelf, lessons: Sequence[Checked]) -> Report:
 
 def show_report(shelf: Shelf, checked: Checked) -> Report:
     step = _SETTLE.replace("each", "it") if checked.doubt else "see all with `review-loop lessons list`."
-    item = _full_item(checked, shelf.ask(checked))
+    item = full_item(checked, shelf.ask(checked))
     return _lookup(shelf, [checked], f"{checked.lesson.id} is {checked.state} {_place(shelf)}.", [item], step)
 
 
 def for_report(shelf: Shelf, lessons: Sequence[Checked]) -> Report:
-    items = [_full_item(each, shelf.ask(each), with_code=False) for each in lessons]
+    items = [full_item(each, shelf.ask(each), with_code=False) for each in lessons]
     step = "keep to the active ones. Any other is a question for its person, not a rule." if lessons else _ADD
     return _lookup(shelf, lessons, f"{_tally(lessons)} for these paths {_place(shelf)}.", items, step)
 
@@ -53,7 +53,7 @@ def check_report(shelf: Shelf, checkup: Checkup, written: Sequence[str], only_ch
     problems = f"; {count(len(checkup.problems), 'problem')}" if checkup.problems else ""
     sections = [
         Section("Problems", [_problem_item(problem) for problem in checkup.problems], _ALL),
-        Section("To ask about", [_full_item(each, shelf.ask(each)) for each in doubted], _ALL),
+        Section("To ask about", [full_item(each, shelf.ask(each)) for each in doubted], _ALL),
         Section("Warnings", [_problem_item(warning) for warning in checkup.warnings], _ALL),
         Section(f"Written to {LESSONS_FILE}", [Item(text) for text in written], _ALL),
     ]
@@ -88,7 +88,7 @@ def _after_check(checkup: Checkup, written: Sequence[str], only_changed: bool) -
 
 def edit_report(edited: Edited) -> Report:
     asks = [next(iter(each.lesson.owners), None) for each in edited.lessons]
-    items = [_full_item(each, ask) for each, ask in zip(edited.lessons, asks, strict=True)] if len(asks) == 1 else []
+    items = [full_item(each, ask) for each, ask in zip(edited.lessons, asks, strict=True)] if len(asks) == 1 else []
     document = {
         "summary": edited.summary,
         "lessons": [lesson_document(each, ask) for each, ask in zip(edited.lessons, asks, strict=True)],
@@ -128,7 +128,7 @@ def _problem_item(problem: Problem) -> Item:
     return Item(problem.text, f"{LESSONS_FILE}:{problem.line}", [f"Fix: {problem.fix}"])
 
 
-def _full_item(checked: Checked, ask: str | None, with_code: bool = True) -> Item:
+def full_item(checked: Checked, ask: str | None, with_code: bool = True) -> Item:
     lesson = checked.lesson
     details = [
         f"Ask {ask or 'the team'}: {lesson.id} {checked.doubt}." if checked.doubt else "",

@@ -7,6 +7,7 @@ from itertools import groupby
 
 from review_loop.lessons.values import span
 from review_loop.mutation.model import Outcome
+from review_loop.records import plain
 from review_loop.render.formats import WIDTH
 from review_loop.render.report import Code, Item, Report, Section
 from review_loop.render.spec_start import (
@@ -24,7 +25,6 @@ from review_loop.spec.planting import Planted, survivors
 from review_loop.spec.reading import Span, Why
 from review_loop.spec.report import Review
 from review_loop.spec.requirements import Reason
-from review_loop.spec.stored import plain
 from review_loop.text import count, shorten, some
 
 _ALL = "add --full"

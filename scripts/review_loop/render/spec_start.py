@@ -5,13 +5,13 @@ from collections import Counter
 from review_loop.change.model import Change
 from review_loop.git.snapshot import WORKTREE
 from review_loop.policy.load import Policy
+from review_loop.records import plain
 from review_loop.render.report import Item, Report, Section
 from review_loop.spec.protection import Hook, Protection, Writer
 from review_loop.spec.requirements import Reason, Requirement
 from review_loop.spec.seal import Sealed
 from review_loop.spec.session import Desk, Session
 from review_loop.spec.start import Started
-from review_loop.spec.stored import plain
 from review_loop.text import count, shorten, some
 
 _IN_BRIEF = "see the brief, or add --full"

@@ -9,7 +9,7 @@ from review_loop.errors import Failure
 from review_loop.globs import Patterns, literal
 from review_loop.lessons import values
 from review_loop.lessons.edit import Draft
-from review_loop.lessons.model import LESSONS_FILE, Kind, Lesson, Pin, lesson_id
+from review_loop.lessons.model import ANSWERS, LESSONS_FILE, Kind, Lesson, Pin, lesson_id
 from review_loop.lessons.parse import parse_book
 from review_loop.routing.approvals import NEEDS_ITS_OWNER
 from review_loop.teaching.desk import Desk, Edited
@@ -30,29 +30,38 @@ class Teaching(NamedTuple):
     evidence: Sequence[str] = ()
     owner: str | None = None
     expires: str | None = None
+    answers: str = ""  # The title of the finding that it came from.
 
 
 def add_lesson(desk: Desk, teaching: Teaching) -> Edited:
+    added = []
+
+    def append(old: str) -> str:
+        text, lesson = with_lesson(desk, teaching, old)
+        added.append(lesson)
+        return text
+
+    rewrite(desk.root, append)
+    (lesson,) = added
+    warnings = list(lesson_warnings(desk, lesson))
+    return Edited(f"Added {lesson.id} to {LESSONS_FILE}.", [desk.check(lesson)], warnings=warnings)
+
+
+def with_lesson(desk: Desk, teaching: Teaching, text: str) -> tuple[str, Lesson]:
+    """A lessons file with this one added, and the lesson as it reads back."""
     title, fields = one_line(teaching.title), _fields(desk, teaching)
     if not title:
         raise Failure("a lesson needs a title.", "give --title, a short statement of what holds")
-    taken, added = highest_elsewhere(desk.refs), list[Lesson]()
-
-    def append(text: str) -> str:
-        identity = lesson_id(max(taken, highest_in(editable_book(text))) + 1)
-        draft = Draft(text)
-        draft.append(identity, title, fields)
-        added.extend(lesson for lesson in parse_book(str(draft)).lessons if lesson.id == identity)
-        if not added:
-            fault = f"the lesson was not added: the end of {LESSONS_FILE} is inside a comment or a code fence."
-            raise Failure(fault, "close it, and run this again")
-        for problem in added[0].problems:
-            raise Failure(f"the lesson was not added: {problem.text}.", problem.fix)
-        return str(draft)
-
-    rewrite(desk.root, append)
-    lesson = added[0]
-    return Edited(f"Added {lesson.id} to {LESSONS_FILE}.", [desk.check(lesson)], warnings=list(_warnings(desk, lesson)))
+    identity = lesson_id(max(highest_elsewhere(desk.refs), highest_in(editable_book(text))) + 1)
+    draft = Draft(text)
+    draft.append(identity, title, fields)
+    added = next((lesson for lesson in parse_book(str(draft)).lessons if lesson.id == identity), None)
+    if added is None:
+        fault = f"the lesson was not added: the end of {LESSONS_FILE} is inside a comment or a code fence."
+        raise Failure(fault, "close it, and run this again")
+    for problem in added.problems:
+        raise Failure(f"the lesson was not added: {problem.text}.", problem.fix)
+    return str(draft), added
 
 
 def one_line(text: str) -> str:
@@ -91,6 +100,7 @@ def _fields(desk: Desk, teaching: Teaching) -> dict[str, list[str]]:
         "taught by": [taught_by if values.find_date(taught_by) else f"{taught_by}, {desk.today}"],
         "owner": [owner],
         "expires": [str(read_expiry(teaching.expires, desk.today)) if teaching.expires else ""],
+        ANSWERS: [one_line(teaching.answers)],
         "status": ["active"],
     }
     return {name: value for name, value in fields.items() if value[0]}
@@ -118,7 +128,7 @@ def default_scope(desk: Desk, pins: Sequence[Pin]) -> list[str]:
     ]
 
 
-def _warnings(desk: Desk, lesson: Lesson) -> Iterator[str]:
+def lesson_warnings(desk: Desk, lesson: Lesson) -> Iterator[str]:
     for pattern in lesson.scope.unused(desk.tree.entries):
         yield f"the scope {pattern} matches no file."
     tip = desk.protected.ref.commit if desk.protected else desk.refs.head

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from review_loop.errors import Failure
 from review_loop.git.refs import Refs
 from review_loop.git.repository import Repository
-from review_loop.git.snapshot import WorkTree
+from review_loop.git.snapshot import Snapshot, WorkTree
 from review_loop.lessons import values
 from review_loop.lessons.evidence import EvidenceState, Tracker
 from review_loop.lessons.health import Checked, check_lesson
@@ -30,10 +30,13 @@ class Edited(NamedTuple):
 
 
 class Desk:
-    def __init__(self, repository: Repository, folder: Path, policy_ref: str | None, today: date) -> None:
+    def __init__(
+        self, repository: Repository, folder: Path, policy_ref: str | None, today: date, tree: Snapshot | None = None
+    ) -> None:
+        """`tree` is the code to pin, if that is not what is on disk."""
         self.refs, self.root, self.today = Refs(repository), repository.root, today
         self.protected = protected_if_any(self.refs, policy_ref)
-        self.tree = WorkTree(repository, self.refs.head)
+        self.tree = tree or WorkTree(repository, self.refs.head)
         self._folder = folder
         self._sources = Sources(self.tree)
         self._tracker = Tracker(self.tree, self.refs.head)

@@ -1,5 +1,6 @@
 """Plants that drop a call, an assignment, an argument or a `raise`, or leave a loop the other way."""
 
+import builtins
 import re
 from collections.abc import Iterator
 
@@ -37,6 +38,8 @@ _LOOPS = (
 
 def statement_sites(node: Node, tree: Tree) -> Iterator[Site]:
     language = tree.language
+    if language in NOTHING and node.kind in _UPDATES and (sign := node.field("operator")) and sign.text == "+=":
+        yield replacing(sign, Kind.OPERATOR, "=")  # Tests that start from zero do not notice.
     if kind := _dropped_as(node, language):
         yield replacing(node, kind, _dropped(node, language))
     elif node.kind.startswith(("break_", "continue_")) and not node.children and _is_in_a_loop(node):
@@ -44,6 +47,9 @@ def statement_sites(node: Node, tree: Tree) -> Iterator[Site]:
         yield Site(Kind.OPERATOR, node.begin, node.begin + len(word), "continue" if word == "break" else "break")
     elif node.kind == "argument_list" and language is Language.PYTHON:
         yield from _dropped_keywords(node)
+        # The last argument is often one that may be left out, so that None there goes unnoticed.
+        if (last := node.children[-1:]) and last[0].kind in ("identifier", "attribute") and _may_be_optional(node):
+            yield replacing(last[0], Kind.ARGUMENT, "None")
     elif node.kind in ("assignment", "variable_declarator") and language in NOTHING:
         value = node.field("right", "value")
         if value and value.kind not in (*PLAIN_VALUES, *FUNCTIONS) and not is_quiet(value) and not _is_update(node):
@@ -110,11 +116,18 @@ def _is_in_a_loop(jump: Node) -> bool:
     return False
 
 
+def _may_be_optional(arguments: Node) -> bool:
+    """Not that of a built-in, which would only raise, and not a class's base."""
+    call = arguments.parent
+    return call is not None and call.kind == "call" and call.text_of("function") not in vars(builtins)
+
+
 def _dropped_keywords(arguments: Node) -> Iterator[Site]:
     listed = arguments.children
     for index, argument in enumerate(listed):
         value = argument.field("value")
-        if argument.kind != "keyword_argument" or value is None or value.kind in PLAIN_VALUES:
+        is_keyword = argument.kind == "keyword_argument" and value is not None and value.kind not in PLAIN_VALUES
+        if not is_keyword and argument.kind != "dictionary_splat":
             continue
         if comma := re.match(r"[ \t]*,[ \t]*", arguments.text[argument.stop - arguments.begin :]):
             yield Site(Kind.ARGUMENT, argument.begin, argument.stop + comma.end(), "")

@@ -1,0 +1,205 @@
+"""Exercises with a known answer, made from the repository itself and with no model.
+
+Each is a real change. Most have one bug put into them: a past fix turned back, or a plant on a lesson's evidence.
+Nothing is written to git, so there is no branch or object to give the answer away.
+"""
+
+import random
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from datetime import date
+from itertools import chain, islice
+from typing import NamedTuple
+
+from review_loop.apprentice import store
+from review_loop.apprentice.history import History, Past
+from review_loop.apprentice.model import Item, Session
+from review_loop.apprentice.progress import lessons_due
+from review_loop.apprentice.start import junior, new_session
+from review_loop.change.frozen import Frozen, freeze, thaw
+from review_loop.change.hunks import find_hunks
+from review_loop.change.model import Change, FileChange
+from review_loop.errors import Failure
+from review_loop.findings.model import Finding, Severity
+from review_loop.findings.quotes import lines_of
+from review_loop.ledger.database import open_ledger
+from review_loop.lessons.evidence import Tracker
+from review_loop.lessons.health import check_lesson
+from review_loop.lessons.model import Kind, Lesson, State
+from review_loop.policy.load import Policy
+from review_loop.syntax.grammars import GRAMMARS
+from review_loop.syntax.languages import language_of
+from review_loop.syntax.planting.site import Kind as Plant
+from review_loop.syntax.planting.sites import find_sites
+from review_loop.syntax.tree import TooComplex, Tree
+from review_loop.text import split_lines
+
+_CLEAN = 0.2  # The share of drills with no bug put in.
+_MOST_HOSTS = 12  # Tried for one bug.
+_CONTEXT = 2  # Lines on each side of a fix that must still stand.
+_QUIETEST_FIRST = (
+    Plant.BOUNDARY,
+    Plant.OPERATOR,
+    Plant.CONSTANT,
+    Plant.ARGUMENT,
+    Plant.GUARD,
+    Plant.CALL,
+    Plant.NEGATION,
+)
+
+
+class Exercise(NamedTuple):
+    host: Past
+    frozen: Frozen
+    made_from: str
+    answer: Item | None = None
+
+
+def start_drill(policy: Policy, chance: random.Random, tour: bool | None, today: date) -> Session:
+    repository = policy.tree.repository
+    with open_ledger(repository) as ledger:
+        earlier = store.sessions_of(ledger, junior(repository))
+    done = {each.drill.partition(",")[0] for each in earlier}
+    exercise = make_exercise(History(policy.tree), policy, chance, done, lessons_due(earlier, today), today)
+    change = thaw(repository, exercise.frozen)
+    with open_ledger(repository, write=True) as ledger:
+        session = new_session(ledger, change, policy, exercise.host.purpose, tour, today)
+        session = replace(session, drill=exercise.made_from, items=(exercise.answer,) if exercise.answer else ())
+        return store.add_session(ledger, session, exercise.frozen)
+
+
+def make_exercise(
+    history: History, policy: Policy, chance: random.Random, done: Collection[str], due: Collection[str], today: date
+) -> Exercise:
+    """`done` holds what earlier ones were made from, up to the first comma. Those come last."""
+    bugs = [_turned_back(history, chance), _planted(history, policy, chance, due, today)]
+    bugs = bugs[::-1] if due or chance.random() < 0.5 else bugs
+    clean = _clean(history, chance)
+    repeat = None
+    for group in (clean, chain(*bugs)) if chance.random() < _CLEAN else (chain(*bugs), clean):
+        for exercise in group:
+            is_due = exercise.answer and set(exercise.answer.finding.lessons) & set(due)
+            if is_due or exercise.made_from.partition(",")[0] not in done:
+                return exercise
+            repeat = repeat or exercise
+    if repeat is None:
+        raise Failure(
+            f"no drill can be made from {policy.ref.name}: it has no small commit that changes code.",
+            "run git fetch --unshallow" if policy.tree.repository.is_shallow else "use `review-loop apprentice start`",
+        )
+    return repeat
+
+
+def _clean(history: History, chance: random.Random) -> Iterator[Exercise]:
+    for host in filter(history.can_host, chance.sample(history.commits, len(history.commits))):
+        yield Exercise(host, _frozen(history.change(host)), f"Commit {host.commit[:10]}, as it was merged.")
+
+
+def _turned_back(history: History, chance: random.Random) -> Iterator[Exercise]:
+    fixes = list(history.fixes())
+    for fix in chance.sample(fixes, len(fixes)):
+        mend = history.mend_of(fix)
+        later = [past for past in history.commits[: history.commits.index(fix)] if mend and mend.path in past.paths]
+        nearest = later[-_MOST_HOSTS:]
+        for host in filter(history.can_host, chance.sample(nearest, len(nearest))):
+            assert mend
+            if undone := _undo(mend, history.change(host)):
+                made_from = f'The fix {fix.commit[:10]}, "{fix.subject}", turned back inside {host.commit[:10]}.'
+                title, body = f"It brings back a fixed bug: {fix.subject}", f"The fix said: {fix.purpose}"
+                if exercise := _exercise(host, history.change(host), mend.path, undone, made_from, title, body):
+                    yield exercise
+                    break
+
+
+def _undo(mend: FileChange, host: Change) -> list[str] | None:
+    """The host's version of the file with the fix taken out, if the fixed lines stand there once, untouched."""
+    first, last = mend.hunks[0], mend.hunks[-1]
+    start = max(0, first.new.start - 1 - _CONTEXT)
+    fixed = list(mend.new_lines[start : last.new.stop - 1 + _CONTEXT])
+    broken = mend.old_lines[start : last.old.stop - 1 + _CONTEXT]
+    before, after = (lines_of(side, mend.path) or [] for side in (host.base, host.head))
+    places = _places(fixed, after)
+    if len(places) != 1 or len(_places(fixed, before)) != 1:
+        return None
+    return [*after[: places[0]], *broken, *after[places[0] + len(fixed) :]]
+
+
+def _places(wanted: list[str], lines: list[str]) -> list[int]:
+    return [at for at in range(len(lines)) if lines[at : at + len(wanted)] == wanted]
+
+
+def _planted(
+    history: History, policy: Policy, chance: random.Random, due: Collection[str], today: date
+) -> Iterator[Exercise]:
+    tracker, kinds = Tracker(policy.tree, policy.ref.commit), (Kind.DECISION, Kind.INCIDENT, Kind.DOMAIN)
+    lessons = [lesson for lesson in policy.book.lessons if lesson.kind in kinds and lesson.pins]
+    for lesson in sorted(chance.sample(lessons, len(lessons)), key=lambda each: each.id not in due):
+        checked = check_lesson(lesson, tracker, today)
+        if checked.state is State.ACTIVE:
+            recent = history.commits[:200]
+            hosts = sorted(chance.sample(recent, len(recent)), key=lambda x: checked.evidence[0].path not in x.paths)
+            tried = (
+                _plant(lesson, host, history.change(host), policy, chance) for host in filter(history.can_host, hosts)
+            )
+            yield from islice(filter(None, islice(tried, _MOST_HOSTS)), 1)
+
+
+def _plant(lesson: Lesson, host: Past, change: Change, policy: Policy, chance: random.Random) -> Exercise | None:
+    before, after = (
+        Tracker(side, policy.ref.commit).check(lesson.id, lesson.pins[0]) for side in (change.base, change.head)
+    )
+    language = language_of(after.path)
+    if not (before.state.is_fresh and after.state.is_fresh and language and language in GRAMMARS):
+        return None
+    text = "\n".join([*(lines_of(change.head, after.path) or []), ""])
+    try:
+        sites = find_sites(Tree(text, language), range(after.start, after.end + 1))
+    except TooComplex:
+        return None
+    # `XX` in a string, or `if False`, would be seen at a glance for what it is.
+    quiet = [
+        x
+        for x in sites
+        if x.kind in _QUIETEST_FIRST and "XX" not in x.text and x.text.lower() not in ("false", "true", "pass")
+    ]
+    if not quiet:
+        return None
+    site = min(chance.sample(quiet, min(3, len(quiet))), key=lambda each: _QUIETEST_FIRST.index(each.kind))
+    lines = split_lines(text[: site.begin] + site.text + text[site.stop :])
+    made_from = f"A bug planted on the lines of {lesson.id}, inside {host.commit[:10]}."
+    title = f"It breaks the code behind {lesson.id}: {lesson.title}"
+    return _exercise(host, change, after.path, lines, made_from, title, f"Why it matters: {lesson.why}", (lesson.id,))
+
+
+def _exercise(
+    host: Past,
+    change: Change,
+    path: str,
+    lines: Sequence[str],
+    made_from: str,
+    title: str,
+    body: str,
+    lessons: tuple[str, ...] = (),
+) -> Exercise | None:
+    sound, language = lines_of(change.head, path) or [], language_of(path)
+    text, hunks = "\n".join([*lines, ""]), find_hunks(sound, lines)
+    try:
+        if (
+            not hunks
+            or language is None
+            or len(Tree(text, language).faults) > len(Tree("\n".join([*sound, ""]), language).faults)
+        ):
+            return None
+    except TooComplex:
+        return None
+    start = min(hunks[0].new.start, len(lines))
+    end = max(start, hunks[-1].new.stop - 1)
+    was = "\n".join(sound[hunks[0].old.start - 1 : hunks[-1].old.stop - 1])
+    code = "\n".join(lines[start - 1 : end])
+    finding = Finding(path, start, end, Severity.BUG, 1.0, title, body, was or code, lessons)
+    frozen = _frozen(change)
+    return Exercise(host, frozen._replace(files=frozen.files | {path: text}), made_from, Item(finding, code))
+
+
+def _frozen(change: Change) -> Frozen:
+    return freeze(change)._replace(head=None)

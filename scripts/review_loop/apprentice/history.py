@@ -1,0 +1,105 @@
+"""The real changes and past bug fixes that drills are made from."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from review_loop.apprentice.briefing import without_trailers
+from review_loop.change.compare import compare
+from review_loop.change.model import Change, FileChange, Form, Status
+from review_loop.git.snapshot import Commit
+from review_loop.routing.signals.edits import read_edits
+from review_loop.routing.signals.logic import logic_of
+from review_loop.routing.signals.roles import Role, role_of_path
+from review_loop.syntax.grammars import GRAMMARS
+from review_loop.syntax.languages import language_of
+
+_DEPTH = 6000  # Commits.
+_MOST_FILES = 6
+_LARGEST_HOST = 150  # Changed lines, tests and docs included.
+_LARGEST_FIX = 8  # Lines of logic, old and new together.
+_FIXES = re.compile(r"(?i)\b(?:fix(?:e[sd]|ing)?|bug(?:fix)?|regression|crash\w*|prevent\w*|broken|incorrect\w*)\b")
+_NO_BUG = re.compile(
+    r"(?i)\b(?:typos?|spelling|docs?|docstring|comments?|lint\w*|style|format\w*|flake8|pep8|mypy|pyright"
+    r"|typ(?:ing|e hints?)|annotations?|tests?|coverage|deprecat\w+|warnings?|revert\w*|py(?:thon)? ?[23]\S*"
+    r"|node ?v?\d\S*|deps?|messages?|add\w*|support\w*|allow\w*|refactor\w*|renam\w+|perf\w*)\b"
+)
+
+
+class Past(NamedTuple):
+    commit: str
+    parent: str
+    message: str
+    paths: tuple[str, ...]
+
+    @property
+    def subject(self) -> str:
+        return self.message.strip().partition("\n")[0]
+
+    @property
+    def code(self) -> list[str]:
+        return [path for path in self.paths if role_of_path(path) is Role.CODE and language_of(path) in GRAMMARS]
+
+    @property
+    def purpose(self) -> str:
+        """Without the numbers and ids by which it could be looked up."""
+        named = r"\(?(?:\b(?:close[sd]?|fix(?:e[sd])?|refs?|pr-url):? *)?(?:(?:#|\bgh-)\d+|https?://\S+|\b[0-9a-f]{7,40}\b)\)?"
+        return without_trailers(re.sub(rf"(?i) *{named}", "", self.message))
+
+
+class History:
+    def __init__(self, tip: Commit) -> None:
+        self._tip = tip
+        self._changes: dict[str, Change] = {}
+
+    @cached_property
+    def commits(self) -> list[Past]:
+        """Small ones that touch code, the newest first."""
+        options = f"-{_DEPTH}", "--no-merges", "--topo-order", "--no-renames", "--name-only", "-z"
+        log = self._tip.repository.run("log", *options, "--format=%x00%x00%H %P%n%B", self._tip.commit, "--")
+        found = []
+        for record in re.split(r"\0\0+(?=[0-9a-f]{40,64} )", log)[1:]:
+            head, *paths = record.strip("\0").split("\0")
+            ids, _, message = head.partition("\n")
+            past = Past(ids.split(" ")[0], ids.split(" ")[1], message, tuple(path.lstrip("\n") for path in paths))
+            if past.parent and len(paths) <= _MOST_FILES and past.code:
+                found.append(past)
+        return found
+
+    def fixes(self) -> Iterator[Past]:
+        """Those that came with a test first: that shows that there was a bug to see."""
+        said = [
+            x for x in self.commits if len(x.code) == 1 and _FIXES.search(x.subject) and not _NO_BUG.search(x.subject)
+        ]
+        tested = [past for past in said if any(role_of_path(path) is Role.TEST for path in past.paths)]
+        return iter(tested or said)
+
+    def change(self, past: Past) -> Change:
+        if past.commit not in self._changes:
+            base, head = (Commit(self._tip.repository, commit) for commit in (past.parent, past.commit))
+            self._changes[past.commit] = Change(compare(base, head), base, head, "before", "a drill")
+        return self._changes[past.commit]
+
+    def can_host(self, past: Past) -> bool:
+        """It reads in a few minutes, and does something."""
+        change = self.change(past)
+        size = sum(len(hunk.old) + len(hunk.new) for file in change.files for hunk in file.hunks)
+        is_text = all(file.form is Form.TEXT for file in change.files)
+        return (
+            is_text and size <= _LARGEST_HOST and not past.subject.lower().startswith("revert") and _logic(change) > 0
+        )
+
+    def mend_of(self, fix: Past) -> FileChange | None:
+        """The file that a fix mends, if it does so in one small place."""
+        change = self.change(fix)
+        file = next((file for file in change.files if file.path == fix.code[0]), None)
+        if file is None or file.status is not Status.MODIFIED or not file.hunks:
+            return None
+        is_one_place = file.hunks[-1].new.stop - file.hunks[0].new.start <= 15
+        return file if is_one_place and 0 < _logic(change) <= _LARGEST_FIX else None
+
+
+def _logic(change: Change) -> int:
+    edits = [edit for edit in read_edits(change, frozenset()) if edit.role is Role.CODE]
+    return sum(len(side.lines) for edit in edits for side in logic_of(edit))

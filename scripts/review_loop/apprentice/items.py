@@ -1,0 +1,86 @@
+"""What there is to judge: the agent's findings, with decoys that a lesson or a senior has already refuted."""
+
+import random
+import re
+from collections.abc import Iterator, Sequence
+from datetime import date
+
+from review_loop.apprentice.model import Item, Session
+from review_loop.change.model import Change
+from review_loop.findings.answers import answered_title, answering_lessons
+from review_loop.findings.model import Call, Finding, Recorded, Severity, Source, Standing
+from review_loop.findings.quotes import places_of
+from review_loop.lessons.evidence import Tracker
+from review_loop.lessons.health import check_lesson
+from review_loop.lessons.model import State, lesson_id
+from review_loop.policy.load import Policy
+
+_MOST_DECOYS = 2  # From outside this review.
+
+
+def agents_findings(session: Session, recorded: Sequence[Recorded]) -> list[Recorded]:
+    return [each for each in recorded if (each.run.source, each.run.change_key) == (Source.AGENT, session.change_key)]
+
+
+def item_of(each: Recorded) -> Item:
+    item = Item(each.finding, each.code, each.number)
+    if each.ruling and each.ruling.kind is Call.OVERRIDDEN:
+        said = f"{each.ruling.person} overrode it" + f": {each.ruling.why}" * bool(each.ruling.why)
+        return item._replace(refuted=said, refuted_by=each.ruling.lesson)
+    if each.answer and each.standing is not Standing.LIVE and not each.ruling:
+        return item._replace(
+            refuted=f"{each.answer.lesson} answers it: {each.answer.why}", refuted_by=each.answer.lesson
+        )
+    return item
+
+
+def new_items(
+    session: Session, recorded: Sequence[Recorded], change: Change, policy: Policy, today: date
+) -> list[Item]:
+    """Those that the session does not have yet, in no telling order."""
+    known = {item.recorded for item in session.items}
+    items = [item_of(each) for each in agents_findings(session, recorded) if each.number not in known]
+    if not session.has_agent_review:
+        decoys: list[Item] = []
+        for decoy in (*_from_lessons(change, policy, today), *_from_rulings(session, recorded, change)):
+            if not any(_overlap(decoy.finding, other.finding) for other in (*items, *decoys)):
+                decoys.append(decoy)
+        items += decoys[:_MOST_DECOYS]
+    random.shuffle(items)
+    return items
+
+
+def _from_lessons(change: Change, policy: Policy, today: date) -> Iterator[Item]:
+    for checked, places in answering_lessons(change, policy, today):
+        lesson, title = checked.lesson, answered_title(checked.lesson)
+        if title and not checked.doubt and all(each.state.is_fresh for each in places):
+            for place in (each for each in places if each.path in change.all_names):
+                code = "\n".join(place.now)
+                finding = Finding(place.path, place.start, place.end, Severity.BUG, 0.0, title, "", code)
+                yield Item(finding, code, refuted=f"{lesson.id} answers it: {lesson.why}", refuted_by=lesson.id)
+
+
+def _from_rulings(session: Session, recorded: Sequence[Recorded], change: Change) -> Iterator[Item]:
+    files = {file.path: file for file in change.files}
+    for each in reversed(recorded):
+        # One that became a lesson is a decoy only for as long as that lesson is active (R6).
+        is_wrong = each.ruling and each.ruling.kind is Call.OVERRIDDEN and not each.ruling.lesson
+        if is_wrong and each.run.change_key != session.change_key and (file := files.get(each.finding.path)):
+            for start, end in places_of(each.code, file.new_lines, each.finding.start)[:1]:
+                yield item_of(each)._replace(finding=each.finding._replace(start=start, end=end), recorded=None)
+
+
+def _overlap(first: Finding, second: Finding) -> bool:
+    return first.path == second.path and first.start <= second.end and second.start <= first.end
+
+
+def lessons_cited(reason: str, finding: Finding, policy: Policy, today: date) -> tuple[str, ...]:
+    """By id or by title. One that is stale (R6) or about other code backs nothing."""
+    ids = {lesson_id(int(number)) for number in re.findall(r"(?i)\b(?:L-?|lesson )(\d{1,9})\b", reason)}
+    tracker, said = Tracker(policy.tree, policy.ref.commit), " ".join(reason.lower().split())
+    named = (x for x in policy.book.lessons if x.id in ids or (len(x.title) > 10 and x.title.lower() in said))
+    return tuple(
+        lesson.id
+        for lesson in named
+        if lesson.scope.matches(finding.path) and check_lesson(lesson, tracker, today).state is State.ACTIVE
+    )

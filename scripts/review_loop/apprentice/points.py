@@ -1,0 +1,73 @@
+"""A review in plain words, split into points and held against the findings. The junior can correct the guess."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+
+from review_loop.apprentice.model import Item, Point
+from review_loop.change.model import Change
+from review_loop.findings.words import topic
+
+_NEAR = 2  # Lines.
+_LINES = re.compile(r"(?i)(?:\blines? |(?<=\w):|#L)(\d{1,7})(?:\s*(?:[-\u2013]|to)\s*L?(\d{1,7}))?")
+_NO_CLAIM = re.compile(
+    r"(?i)\b(?:(?:found|see|saw|spotted|noticed) no(?:thing)?|(?:did|could|can|do) ?n.?o?t (?:find|see|spot) any\w*"
+    r"|no(?:thing)? (?:issues?|problems?|bugs?|concerns?|wrong|else|to (?:report|add|flag))|lgtm|all good"
+    r"|(?:looks?|seems?|is|are) (?:good|fine|ok|okay|right|correct))\b|^\W*(?:nothing|none)\W*$"
+)
+_BUT = re.compile(r"(?i)\b(?:but|except|however|although|though|apart from|other than|only|unless)\b")
+_GOES_ON = re.compile(r"(?i)(?:it|that|this|so|which|they|because|then|otherwise)\b")
+
+
+def split_review(text: str, change: Change) -> list[Point]:
+    return [_placed(said, change) for said in _statements(text) if not _NO_CLAIM.search(said) or _BUT.search(said)]
+
+
+def _statements(text: str) -> Iterator[str]:
+    for block in re.split(r"\n\s*\n|(?:^|\n)\s*(?:[-*+\u2022]|\d+[.)])\s+|\n(?=\S+:\d)", text):
+        joined: list[str] = []
+        for sentence in re.split(r"(?<=[.!?])\s+(?=[A-Z`]|\S+:\d)", " ".join(block.split())):
+            if joined and _GOES_ON.match(sentence) and not _NO_CLAIM.search(f"{joined[-1]} {sentence}"):
+                joined[-1] += f" {sentence}"
+            else:
+                joined.append(sentence)
+        yield from (each for each in joined if re.search(r"\w", each) and not each.endswith(":"))
+
+
+def _placed(text: str, change: Change) -> Point:
+    named = [file for file in change.files if file.path in text]
+    named = named or [
+        file for file in change.files if re.search(rf"\b{re.escape(posixpath.basename(file.path))}", text)
+    ]
+    lines = _LINES.search(text)
+    if lines:
+        start, end = int(lines[1]), max(int(lines[1]), int(lines[2] or 0))
+        touching = [
+            file for file in change.files if any(start in range(x.new.start - 3, x.new.stop + 3) for x in file.hunks)
+        ]
+        files = named or (touching if len(touching) == 1 else [])
+        return Point(text, files[0].path if files else "", start, end)
+    return Point(text, named[0].path if named else "")
+
+
+def match(points: Sequence[Point], items: Sequence[Item]) -> dict[int, int]:
+    """For each point that is about one of the items, which. A point counts once, so one long guess cannot claim all."""
+    found = {}
+    for index, point in enumerate(points):
+        fit, best = max(((_fit(point, item), -at) for at, item in enumerate(items)), default=(0, 0))
+        if fit >= 2:
+            found[index] = -best
+    return found
+
+
+def _fit(point: Point, item: Item) -> float:
+    finding = item.finding
+    if point.path and point.path != finding.path:
+        return 0
+    said = topic(point.text) - topic(finding.path if point.path else "")
+    words = len(said & topic(finding.title, finding.body)) + len(said & topic(finding.quote) - topic(finding.title)) / 2
+    if not point.start:
+        return words + bool(point.path) / 2
+    is_near = point.start - _NEAR <= finding.end and finding.start <= point.end + _NEAR
+    is_on_it = point.start <= finding.end and finding.start <= point.end < finding.end + 20
+    return words + 1 + is_on_it if is_near else words / 2

@@ -1,0 +1,47 @@
+"""Sessions in the ledger. The open one is the one that was last started or taken up again."""
+
+import json
+from dataclasses import replace
+
+from review_loop.apprentice.model import Session
+from review_loop.change.frozen import Frozen
+from review_loop.errors import Failure
+from review_loop.ledger.database import Ledger, insert
+from review_loop.records import built, plain
+
+
+def add_session(ledger: Ledger, session: Session, frozen: Frozen) -> Session:
+    change = json.dumps(plain(frozen))
+    row = {"person": session.person, "change_key": session.change_key, "stage": session.stage}
+    session = replace(session, number=insert(ledger, "sessions", turn=0, change=change, record="", **row))
+    take_up(ledger, session)
+    return save(ledger, session)
+
+
+def take_up(ledger: Ledger, session: Session) -> None:
+    ledger.execute("UPDATE sessions SET turn = (SELECT max(turn) + 1 FROM sessions) WHERE number = ?", [session.number])
+
+
+def save(ledger: Ledger, session: Session) -> Session:
+    values = session.stage, json.dumps(plain(session)), session.number
+    ledger.execute("UPDATE sessions SET stage = ?, record = ? WHERE number = ?", values)
+    return session
+
+
+def open_session(ledger: Ledger) -> Session:
+    row = ledger.execute("SELECT record FROM sessions ORDER BY turn DESC LIMIT 1").fetchone()
+    if row is None:
+        raise Failure(
+            "no apprentice session is open here.", "run `review-loop apprentice start`, or `apprentice drill`"
+        )
+    return built(Session, json.loads(row["record"]))
+
+
+def sessions_of(ledger: Ledger, person: str) -> list[Session]:
+    rows = ledger.execute("SELECT record FROM sessions WHERE person = ? ORDER BY number", [person])
+    return [built(Session, json.loads(row["record"])) for row in rows]
+
+
+def frozen_of(ledger: Ledger, session: Session) -> Frozen:
+    row = ledger.execute("SELECT change FROM sessions WHERE number = ?", [session.number]).fetchone()
+    return built(Frozen, json.loads(row["change"]))

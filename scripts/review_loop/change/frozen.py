@@ -1,0 +1,66 @@
+"""A change that is kept as it was, whatever later happens to its branch or to the files on disk."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from review_loop.change.compare import compare
+from review_loop.change.model import Change, Form, Status
+from review_loop.errors import Failure, Unfinished
+from review_loop.git.repository import Repository
+from review_loop.git.snapshot import REGULAR, Commit, Entry, Snapshot
+
+LARGEST_FROZEN = 20_000_000  # Characters in the changed files.
+
+
+class Frozen(NamedTuple):
+    base: str  # The merge base. It is on the base branch, so it outlives a rebase.
+    head: str | None
+    base_name: str
+    head_name: str
+    files: dict[str, str | None]  # The new text of each. None if it is deleted.
+    others: tuple[str, ...] = ()  # Changed files that are not text.
+
+
+class Patched(Snapshot):
+    """A commit, with some files replaced."""
+
+    def __init__(self, base: Commit, files: Mapping[str, str | None]) -> None:
+        super().__init__(base.repository, None)
+        self._base, self._files = base, files
+
+    def _list(self) -> Mapping[str, Entry]:
+        old = self._base.entries
+        edited = {path: Entry(old[path].mode if path in old else REGULAR, None) for path in self._files}
+        return {path: entry for path, entry in {**old, **edited}.items() if self._files.get(path, "") is not None}
+
+    def _grep_target(self) -> str:
+        return self._base.commit
+
+    def _read_disk(self, path: str, limit: int) -> bytes:
+        return (self._files[path] or "").encode()
+
+
+def key_of(change: Change) -> str:
+    """Of content only, so that committing or amending the same work is not a new change."""
+    parts = [(file.names, file.old_text, file.new_text) for file in change.files]
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
+
+
+def freeze(change: Change) -> Frozen:
+    texts = [file for file in change.files if file.form is Form.TEXT]
+    if sum(len(file.new_text) for file in texts) > LARGEST_FROZEN:
+        raise Failure(f"the changed files hold over {LARGEST_FROZEN:,} characters.", "choose a smaller change")
+    files: dict[str, str | None] = dict.fromkeys(file.base_path for file in texts if file.base_path)
+    files |= {file.path: file.new_text for file in texts if file.status is not Status.DELETED}
+    others = tuple(file.path for file in change.files if file.form is not Form.TEXT)
+    return Frozen(change.base.commit, change.head.commit, change.base_name, change.head_name, files, others)
+
+
+def thaw(repository: Repository, frozen: Frozen) -> Change:
+    if repository.info(frozen.base) is None:
+        raise Unfinished(f"the commit {frozen.base[:10]} is no longer in this clone.", "fetch it, or start again")
+    base = Commit(repository, frozen.base)
+    head = Patched(base, frozen.files)
+    return Change(compare(base, head), base, head, frozen.base_name, frozen.head_name)

@@ -1,0 +1,218 @@
+"""`review-loop apprentice`."""
+
+import random
+import re
+import sys
+from dataclasses import replace
+from datetime import date
+from typing import BinaryIO
+
+import click
+
+from review_loop.apprentice import steps, store
+from review_loop.apprentice.model import Session, Stance
+from review_loop.apprentice.outcome import Debrief
+from review_loop.apprentice.progress import progress as measure
+from review_loop.apprentice.start import Wishes, junior
+from review_loop.apprentice.start import start as start_session
+from review_loop.apprentice.steps import LONGEST_REVIEW, next_step, seated
+from review_loop.cli.common import change_options, emit, format_option, full_option, here, policy_option
+from review_loop.errors import Failure
+from review_loop.findings.intake import LARGEST_FINDINGS
+from review_loop.findings.store import unguarded
+from review_loop.git.refs import Refs
+from review_loop.git.state import state_folder, write_whole
+from review_loop.ledger.database import open_ledger
+from review_loop.policy.branch import find_protected, protected_if_any
+from review_loop.policy.load import load_policy
+from review_loop.render.apprentice import hint_report, judge_report, next_report, start_report, submit_report
+from review_loop.render.debrief import debrief_report, progress_report
+from review_loop.render.diff import CONTEXT, diff_report
+from review_loop.render.note import senior_note
+from review_loop.render.report import Report
+from review_loop.routing.subject import Selection, load_subject
+from review_loop.text import decode
+
+_web_option = click.option("--web", is_flag=True, help="Go on in a page, served on this machine only.")
+_tour_option = click.option("--tour/--no-tour", default=None, help="Default: a tour if the code is new to you.")
+
+
+@click.group()
+def apprentice() -> None:
+    """Learn to review: you go first, then judge what an agent found."""
+
+
+@apprentice.command()
+@change_options
+@click.option("--findings", type=click.File("rb"), metavar="FILE", help="An agent's, held back until you submit.")
+@click.option("--about", metavar="TEXT", help="What the change is for. Default: its commit messages.")
+@_tour_option
+@_web_option
+@format_option
+@full_option
+def start(
+    findings: BinaryIO | None,
+    about: str | None,
+    tour: bool | None,
+    web: bool,
+    form: str,
+    full: bool,
+    **selected: str | None,
+) -> None:
+    """Begin on a change, or take up your unfinished session on it."""
+    change, policy = load_subject(here(), Selection(**selected))
+    policy.require_whole()
+    if not change.files:
+        step = "try `--head BRANCH` for a branch, `--pr NUMBER`, or `review-loop apprentice drill`."
+        emit(Report("Nothing was compared, so no session was started.", [], [], step, {"empty": True}), form)
+        return
+    wishes = Wishes(about, tour, findings.read(LARGEST_FINDINGS + 1) if findings else None)
+    _begin(start_session(change, policy, wishes, date.today()), web, form, full, policy.warnings)
+
+
+@apprentice.command()
+@click.option("--seed", type=int, help="Make the same choices again.")
+@_tour_option
+@_web_option
+@policy_option
+@format_option
+@full_option
+def drill(seed: int | None, tour: bool | None, web: bool, policy_ref: str | None, form: str, full: bool) -> None:
+    """Begin an exercise made from this repository's history and lessons. It needs no model."""
+    from review_loop.apprentice.drills import start_drill
+
+    repository = here()
+    policy = load_policy(repository, find_protected(Refs(repository), policy_ref))
+    policy.require_whole()
+    _begin(start_drill(policy, random.Random(seed), tour, date.today()), web, form, full, policy.warnings)
+
+
+@apprentice.command()
+@_web_option
+@format_option
+@full_option
+def status(web: bool, form: str, full: bool) -> None:
+    """Show the open session again, and which step is next."""
+    with open_ledger(here()) as ledger:
+        session = store.open_session(ledger)
+    _begin(session, web, form, full, ())
+
+
+@apprentice.command()
+@click.argument("paths", nargs=-1)
+@click.option("--context", type=click.IntRange(0), default=CONTEXT, metavar="LINES", help=f"Default: {CONTEXT}.")
+@format_option
+def diff(paths: tuple[str, ...], context: int, form: str) -> None:
+    """Show the session's change, or these files of it."""
+    with seated(here(), date.today()) as seat:
+        change, others = seat.change, store.frozen_of(seat.ledger, seat.session).others
+    if unknown := set(paths) - set(seat.session.files):
+        raise Failure(
+            f"{min(unknown)} is not in this change.", "give a path as `review-loop apprentice status` lists it"
+        )
+    files = tuple(file for file in change.files if not paths or file.path in paths)
+    emit(diff_report(replace(change, files=files), others, context, f"{next_step(seat.session)}."), form, full=True)
+
+
+@apprentice.command()
+@format_option
+def hint(form: str) -> None:
+    """A nudge: first a question, then a file, then a place."""
+    with seated(here(), date.today()) as seat:
+        session = steps.hint(seat)
+    emit(hint_report(session), form)
+
+
+class _TakesProse(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """A review may start with a bullet, which is no option."""
+        return super().parse_args(ctx, [f" {word}" if re.match(r"-.*\s", word) else word for word in args])
+
+
+@apprentice.command(cls=_TakesProse)
+@click.argument("text", default="")
+@format_option
+def submit(text: str, form: str) -> None:
+    """Lock your review: TEXT in plain words, or - for stdin. "I found nothing" is a review."""
+    text = decode(sys.stdin.buffer.read(4 * LONGEST_REVIEW + 4), "the review") if text == "-" else text
+    with seated(here(), date.today()) as seat:
+        session = steps.submit(seat, text)
+    emit(submit_report(session), form)
+
+
+@apprentice.command()
+@format_option
+@full_option
+def reveal(form: str, full: bool) -> None:
+    """Ask for the findings without reviewing. The first time it gives a hint, and the second time the list."""
+    with seated(here(), date.today()) as seat:
+        done = steps.reveal(seat)
+    emit(_debriefed(done) if done else hint_report(seat.session, is_refusal=True), form, full)
+
+
+@apprentice.command("next")
+@format_option
+def next_item(form: str) -> None:
+    """Show the next finding to judge."""
+    with seated(here(), date.today()) as seat:
+        turn = steps.next_item(seat)
+    emit(next_report(turn), form, full=True)
+
+
+@apprentice.command()
+@click.argument("stance", type=click.Choice([each.value for each in Stance], case_sensitive=False))
+@click.option("--because", default="", metavar="TEXT", help="Your reason. Name a lesson if one backs you.")
+@format_option
+def judge(stance: str, because: str, form: str) -> None:
+    """Say what you make of that finding, and then see the agent's view."""
+    with seated(here(), date.today()) as seat:
+        turn = steps.judge(seat, Stance(stance), because)
+    emit(judge_report(turn), form)
+
+
+@apprentice.command()
+@click.option("--skip-rest", is_flag=True, help="Leave the remaining findings unjudged.")
+@click.option("--caught", type=int, multiple=True, metavar="NUMBER", help="Your review did have this one.")
+@click.option("--missed", type=int, multiple=True, metavar="NUMBER", help="Your review did not have this one.")
+@format_option
+@full_option
+def debrief(skip_rest: bool, caught: tuple[int, ...], missed: tuple[int, ...], form: str, full: bool) -> None:
+    """Compare your review with the agent's, and write the note for a senior."""
+    with seated(here(), date.today()) as seat:
+        done = steps.debrief(seat, skip_rest, caught, missed)
+    emit(_debriefed(done), form, full)
+
+
+@apprentice.command()
+@policy_option
+@format_option
+@full_option
+def progress(policy_ref: str | None, form: str, full: bool) -> None:
+    """What you catch, how you judge, and which lessons are due again."""
+    repository = here()
+    protected = protected_if_any(Refs(repository), policy_ref)
+    book = load_policy(repository, protected).book if protected else None
+    with open_ledger(repository) as ledger:
+        measured = measure(store.sessions_of(ledger, junior(repository)), unguarded(ledger)[1], book)
+    emit(progress_report(measured, date.today()), form, full)
+
+
+def _begin(session: Session, web: bool, form: str, full: bool, warnings: tuple[str, ...]) -> None:
+    report = start_report(session)._replace(warnings=warnings)
+    if not web:
+        emit(report, form, full)
+        return
+    from review_loop.web.server import serve
+
+    def announce(url: str) -> None:
+        step = "open it. Ctrl-C stops the page and loses nothing; `review-loop apprentice status --web` brings it back."
+        emit(Report(f"Your page: {url}", [], [], step, {**report.document, "url": url}, warnings), form)
+
+    serve(here().root, announce)
+
+
+def _debriefed(done: Debrief) -> Report:
+    file = state_folder(here()) / f"note-{done.session.number}.md"
+    if note := senior_note(done):
+        write_whole(file, note)
+    return debrief_report(done, str(file))

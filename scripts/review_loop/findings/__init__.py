@@ -1,0 +1,1 @@
+"""Findings: checking them, holding them against the lessons, and keeping them in the ledger."""

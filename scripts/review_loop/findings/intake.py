@@ -1,0 +1,117 @@
+"""Taking in an agent's findings. None is recorded unless all hold up."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from datetime import date
+from typing import Any, NamedTuple, NoReturn
+
+from jsonschema import Draft202012Validator
+
+from review_loop.change.model import Change
+from review_loop.errors import Failure
+from review_loop.findings.answers import weigh
+from review_loop.findings.model import Finding, Severity, Weighed
+from review_loop.findings.quotes import lines_of, places_of
+from review_loop.lessons.evidence import Tracker
+from review_loop.lessons.health import Checked, check_lesson
+from review_loop.lessons.model import State, parse_id
+from review_loop.lessons.values import span
+from review_loop.policy.load import Policy
+from review_loop.resources import pack_folder
+from review_loop.text import count, decode, shorten
+
+LARGEST_FINDINGS = 2_000_000  # Bytes.
+_MOST_NAMED = 20
+_SHAPE = (
+    '{"findings": [{"path", "start", "end", "severity", "confidence", "title", "body", "quote", "lessons"}]}; '
+    'with nothing found, {"findings": []}'
+)
+
+
+class Intake(NamedTuple):
+    findings: list[Weighed]
+    warnings: list[str]
+
+
+def take_in(data: bytes, name: str, change: Change, policy: Policy, today: date) -> Intake:
+    document = _document(data, name)
+    schema = json.loads((pack_folder("schemas") / "findings-input.schema.json").read_bytes())
+    if errors := list(Draft202012Validator(schema).iter_errors(document)):
+        _refuse([f"{each.json_path.lstrip('$.') or name}: {_said(each.message)}" for each in errors], f"write {_SHAPE}")
+    findings = [_finding(each) for each in document["findings"]]
+    tracker = Tracker(policy.tree, policy.ref.commit)
+    wanted = {identity for finding in findings for identity in finding.lessons}
+    cited = {each.id: check_lesson(each, tracker, today) for each in policy.book.lessons if each.id in wanted}
+    faults = [
+        f"findings[{index}]: {fault}"
+        for index, finding in enumerate(findings)
+        for fault in (*_place_faults(finding, change), *_lesson_faults(finding, cited, policy))
+    ]
+    if faults:
+        _refuse(faults, "mend or drop those findings, and submit the whole file again")
+    ignored = ["the verdict was ignored: a reviewer reports, and does not decide."] * ("verdict" in document)  # R8
+    return Intake(weigh(list(dict.fromkeys(findings)), change, policy, today), ignored)
+
+
+def _document(data: bytes, name: str) -> Any:
+    if len(data) > LARGEST_FINDINGS:
+        raise Failure(f"{name} is over the limit of {LARGEST_FINDINGS:,} bytes.", "submit fewer findings at a time")
+    text = decode(data, name).strip()
+    fenced = re.fullmatch(r"```\w*\s(.*)```", text, re.DOTALL)
+    try:
+        document = json.loads(fenced[1] if fenced else text, parse_constant=str)
+        json.dumps(document, ensure_ascii=False).encode()  # JSON can spell half a character.
+    except (ValueError, RecursionError) as error:
+        raise Failure(f"{name} is not JSON: {shorten(str(error), 100)}.", f"write {_SHAPE}") from None
+    return {"findings": document} if isinstance(document, list) else document
+
+
+def _said(message: str) -> str:
+    """The library starts with the whole value, and ends with what is wrong with it."""
+    return message if len(message) <= 160 else f"{message[:40]} ... {message[-110:]}"
+
+
+def _refuse(faults: list[str], fix: str) -> NoReturn:
+    rest = f"; and {len(faults) - _MOST_NAMED:,} more" * (len(faults) > _MOST_NAMED)
+    listed = "; ".join(faults[:_MOST_NAMED]) + rest
+    raise Failure(f"nothing was recorded, because of {count(len(faults), 'problem')}. {listed}.", fix)
+
+
+def _finding(given: Mapping[str, Any]) -> Finding:
+    return Finding(
+        path=given["path"].removeprefix("./"),
+        start=int(given["start"]),
+        end=int(given["end"]),
+        severity=Severity(given["severity"]),
+        confidence=float(given["confidence"]),
+        title=" ".join(given["title"].split()),
+        body=given["body"].strip(),
+        quote=given["quote"],
+        lessons=tuple(dict.fromkeys(parse_id(each) or each for each in given.get("lessons", ()))),
+    )
+
+
+def _place_faults(finding: Finding, change: Change) -> Iterator[str]:
+    file = next((file for file in change.files if file.path == finding.path), None)
+    lines = lines_of(change.head, finding.path) or list(file.old_lines if file else ())
+    if not lines:
+        yield f"{shorten(finding.path, 200)} is not a text file here (give its path from the top of the repository)"
+    elif finding.end < finding.start:
+        yield "`end` comes before `start`"
+    elif finding.end > len(lines):
+        yield f"{finding.path} has only {count(len(lines), 'line')}"
+    elif file and places_of(finding.quote, [line for _, line in file.removed()], 1):
+        return  # What the change takes away has no line numbers in the new file.
+    elif not (places := places_of(finding.quote, lines, finding.start)):
+        yield f"the quote is not in {finding.path} (copy it exactly, with no line numbers, + or -, or `...`)"
+    elif not any(start <= finding.end and finding.start <= end for start, end in places):
+        yield f"the quote is at {finding.path}:{span(*places[0])}, not at {finding.where}"
+
+
+def _lesson_faults(finding: Finding, cited: Mapping[str, Checked], policy: Policy) -> Iterator[str]:
+    for identity in finding.lessons:
+        if identity not in cited:
+            yield f"there is no lesson {shorten(identity, 40)} on {policy.ref.name}"
+        elif cited[identity].state is not State.ACTIVE:  # R6
+            yield f"{identity} {cited[identity].doubt or 'is retired'}, so it cannot be cited"

@@ -1,0 +1,27 @@
+"""Finding quoted code in a file, whatever its spacing."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from itertools import accumulate
+
+from review_loop.change.compare import LARGEST_FILE
+from review_loop.git.snapshot import Snapshot, Unreadable
+from review_loop.lessons.fingerprint import occurrences
+from review_loop.text import split_lines
+
+
+def lines_of(snapshot: Snapshot, path: str) -> list[str] | None:
+    try:
+        data = snapshot.read(path, LARGEST_FILE)
+    except Unreadable:
+        return None
+    return None if data is None else split_lines(data.decode("utf-8-sig", "backslashreplace"))
+
+
+def places_of(quote: str, lines: Sequence[str], near: int) -> list[tuple[int, int]]:
+    """The first and last line of each place, the nearest first."""
+    rows, needle = ["".join(line.split()).encode() for line in lines], "".join(quote.split()).encode()
+    starts = list(accumulate(map(len, rows), initial=0))
+    found = occurrences(needle, b"".join(rows)) if needle else ()
+    places = {(bisect_right(starts, at), bisect_right(starts, at + len(needle) - 1)) for at in found}
+    return sorted(places, key=lambda place: (abs(place[0] - near), place))

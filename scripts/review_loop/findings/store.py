@@ -1,0 +1,108 @@
+"""Findings in the ledger. They leave it by `released` alone, but for the apprentice's own state machine (R11)."""
+
+import json
+import re
+import sqlite3
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from review_loop.change.model import Change
+from review_loop.errors import Failure
+from review_loop.findings.model import Answer, Call, Finding, Recorded, Ruling, Run, Source, Standing, Weighed
+from review_loop.ledger.database import Ledger, insert, now
+from review_loop.records import built, plain
+
+WAITING = "an apprentice is reviewing first, so findings are held back until they submit."
+GO_ON = "they finish with `review-loop apprentice submit`; `review-loop apprentice status` says where they are"
+
+
+class Origin(NamedTuple):
+    """What a run reviewed."""
+
+    change_key: str
+    head_name: str
+    base: str | None = None
+    head: str | None = None
+    policy: str | None = None
+
+    @classmethod
+    def of(cls, change: Change, key: str, policy: str) -> "Origin":
+        return cls(key, change.head_name, change.base.commit, change.head.commit, policy)
+
+
+class Released(NamedTuple):
+    runs: list[Run]
+    findings: list[Recorded]
+    is_withheld: bool  # It says that someone has yet to submit, and nothing of whether there are findings.
+
+
+def record_run(ledger: Ledger, source: Source, reviewer: str, origin: Origin, weighed: Sequence[Weighed]) -> int:
+    """The same findings given twice are one run."""
+    runs, known = unguarded(ledger)
+    for run in runs:
+        theirs = [Weighed(x.finding, x.code, x.standing, x.answer) for x in known if x.run is run]
+        if (run.source, run.reviewer, run.change_key, theirs) == (source, reviewer, origin.change_key, list(weighed)):
+            return run.number
+    number = insert(ledger, "runs", at=now(), source=source, reviewer=reviewer, **origin._asdict())
+    for finding, code, standing, answer in weighed:
+        row = finding._asdict() | {
+            "lessons": json.dumps(finding.lessons),
+            "answer": answer and json.dumps(plain(answer)),
+        }
+        insert(ledger, "findings", run=number, code=code, standing=standing, **row)
+    return number
+
+
+def record_ruling(ledger: Ledger, finding: int, kind: Call, person: str, why: str, lesson: str | None = None) -> None:
+    insert(ledger, "rulings", finding=finding, at=now(), kind=kind, person=person, why=why, lesson=lesson)
+
+
+def released(ledger: Ledger) -> Released:
+    """While the open session awaits its review, nothing: any old finding may serve as a decoy or give the game away."""
+    sessions = ledger.execute("SELECT change_key, stage FROM sessions ORDER BY turn").fetchall()
+    if sessions and sessions[-1]["stage"] == "reading":
+        return Released([], [], True)
+    held = {each["change_key"] for each in sessions if each["stage"] == "reading"}
+    runs, findings = unguarded(ledger)
+    return Released(
+        [run for run in runs if run.change_key not in held],
+        [each for each in findings if each.run.change_key not in held],
+        bool(held),
+    )
+
+
+def find_released(ledger: Ledger, typed: str) -> Recorded:
+    given, number = released(ledger), re.fullmatch(r"(?:[Ff]-?)?0*(\d{1,9})", typed.strip())
+    for each in given.findings:
+        if number and each.number == int(number[1]):
+            return each
+    if given.is_withheld:
+        raise Failure(WAITING, GO_ON)
+    raise Failure(f"there is no finding {typed!r} in this ledger.", "see `review-loop findings list --all`")
+
+
+def unguarded(ledger: Ledger) -> tuple[list[Run], list[Recorded]]:
+    runs = {row["number"]: built(Run, dict(row)) for row in ledger.execute("SELECT * FROM runs ORDER BY number")}
+    rulings = defaultdict(list)
+    for row in ledger.execute("SELECT * FROM rulings ORDER BY number"):
+        rulings[row["finding"]].append(Ruling(Call(row["kind"]), row["person"], row["why"], row["lesson"], row["at"]))
+    rows = ledger.execute("SELECT * FROM findings ORDER BY number")
+    return list(runs.values()), [_recorded(row, runs[row["run"]], rulings[row["number"]]) for row in rows]
+
+
+def _recorded(row: sqlite3.Row, run: Run, rulings: list[Ruling]) -> Recorded:
+    finding = built(Finding, {name: row[name] for name in Finding._fields} | {"lessons": json.loads(row["lessons"])})
+    answer = built(Answer, json.loads(row["answer"])) if row["answer"] else None
+    return Recorded(row["number"], run, finding, row["code"], Standing(row["standing"]), answer, tuple(rulings))
+
+
+def record_pasted(ledger: Ledger, weighed: Weighed, commit: str | None) -> int:
+    """Its number. If the note was written from this very ledger, that of the finding that it tells of."""
+    wanted = weighed.finding.where, weighed.finding.title
+    if not (same := [each for each in unguarded(ledger)[1] if (each.finding.where, each.finding.title) == wanted]):
+        run = record_run(
+            ledger, Source.PASTED, "a note or comment", Origin("", commit or "a change", head=commit), [weighed]
+        )
+        same = [each for each in unguarded(ledger)[1] if each.run.number == run]
+    return same[-1].number

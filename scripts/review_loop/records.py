@@ -1,0 +1,33 @@
+"""Records to and from JSON's values. Their type annotations are the format."""
+
+from dataclasses import fields, is_dataclass
+from types import UnionType
+from typing import Any, TypeVar, cast, get_args, get_origin, get_type_hints
+
+T = TypeVar("T")
+
+
+def plain(value: Any) -> Any:
+    if is_dataclass(value):
+        return {field.name: plain(getattr(value, field.name)) for field in fields(value)}
+    if isinstance(value, dict) or hasattr(value, "_asdict"):
+        return {key: plain(each) for key, each in (value if isinstance(value, dict) else value._asdict()).items()}
+    return [plain(each) for each in value] if isinstance(value, tuple | list) else value
+
+
+def built(kind: type[T], value: Any) -> T:
+    return cast(T, _built(kind, value))
+
+
+def _built(kind: Any, value: Any) -> Any:
+    parts = get_args(kind)
+    if get_origin(kind) is UnionType:
+        return None if value is None else _built(parts[0], value)
+    if get_origin(kind) is tuple:
+        return tuple(_built(parts[0], each) for each in value)
+    if get_origin(kind) is dict:
+        return {key: _built(parts[1], each) for key, each in value.items()}
+    if is_dataclass(kind) or hasattr(kind, "_fields"):
+        hints = get_type_hints(kind)
+        return cast(Any, kind)(**{name: _built(hints[name], each) for name, each in value.items()})
+    return kind(value)

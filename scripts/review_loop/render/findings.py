@@ -1,0 +1,176 @@
+"""Findings, rulings and the ledger."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from review_loop.findings.model import Finding, Recorded, Run, Standing, Weighed
+from review_loop.findings.store import GO_ON, WAITING, Released
+from review_loop.lessons.model import LESSONS_FILE
+from review_loop.records import plain
+from review_loop.render.lesson_document import lesson_document
+from review_loop.render.lessons import full_item
+from review_loop.render.report import Code, Item, Report, Section
+from review_loop.teaching.override import Taught
+from review_loop.text import count
+
+_ALL = "add --full, or --format json"
+_TITLES = {
+    Standing.LIVE: "Findings",
+    Standing.EXPLAINED: "Answered by a lesson",
+    Standing.SILENCED: "Silenced by an exception",
+}
+_RULE = "a person rules on each: `review-loop findings accept ID`, or `findings override ID --why TEXT`."
+
+
+def submitted_report(run: int | None, findings: Sequence[Recorded | Weighed], warnings: Sequence[str]) -> Report:
+    """With no `run`, nothing was recorded."""
+    document = {"run": run, "withheld": False, "findings": list(map(finding_json, findings))}
+    headline = f"Recorded run {run}: {_tally(findings)}." if run else f"They hold up: {_tally(findings)}."
+    step = "run it again without --dry-run." if run is None else _next(findings)
+    return Report(headline, [], _sections(findings), step, document, warnings)
+
+
+def withheld_report(lead: str = "Nothing is shown") -> Report:
+    document: dict[str, object] = {"run": None, "withheld": True, "runs": [], "findings": []}
+    return Report(f"{lead}: {WAITING}", [], [], f"{GO_ON}.", document)
+
+
+def list_report(given: Released, runs: Sequence[Run]) -> Report:
+    findings = [each for each in given.findings if each.run in runs]
+    if not runs:
+        return _nothing(given)
+    about = [*map(_run_text, runs[-3:]), *_held_back(given)]
+    return Report(f"{_tally(findings)}.", about, _sections(findings), _next(findings), _document(given, runs))
+
+
+def ledger_report(given: Released) -> Report:
+    if not given.runs:
+        return _nothing(given)
+    items = [Item(_run_text(run), details=[_tally([x for x in given.findings if x.run is run])]) for run in given.runs]
+    step = "see one with `review-loop ledger show RUN`."
+    sections = [Section("", items[::-1], _ALL)]
+    return Report(f"{count(len(items), 'run')}.", _held_back(given), sections, step, _document(given, given.runs))
+
+
+def ruling_report(call: str, identity: str | None, finding: Finding, person: str, taught: Taught | None) -> Report:
+    """`call` is empty if nothing was recorded."""
+    checked = taught and taught.lesson
+    clashes = taught.clashes if taught else ()
+    document = {
+        "finding": {"id": identity, **plain(finding)},
+        "ruling": call or None,
+        "person": person,
+        "lesson": checked and lesson_document(checked, next(iter(checked.lesson.owners), None)),
+        "written": bool(taught and taught.is_written),
+        "branch": taught and taught.branch,
+        "clashes": [{"id": x.checked.lesson.id, "relation": x.relation, "why": x.why} for x in clashes],
+    }
+    named = identity or finding.where
+    if taught is None or checked is None:
+        is_override = call == "overridden"
+        headline = f"{person} {'overrode' if is_override else 'accepted'} {named}" if call else "Nothing was recorded"
+        step = (
+            "if there is a lasting reason, run it again with --why, in their own words."
+            if is_override
+            else "mend the code."
+        )
+        return Report(f"{headline}{', with no lesson' * is_override}.", [finding.title], [], step, document)
+    lesson = checked.lesson
+    sections = [
+        Section("The lesson" if taught.is_written else "The draft", [full_item(checked, None)]),
+        *(
+            Section(f"A possible {each.relation}: {each.why}", [full_item(each.checked, None, with_code=False)])
+            for each in clashes
+        ),
+    ]
+    if not taught.is_written:
+        headline = f"Nothing was recorded{': another lesson is in the way' if clashes else ''}."
+        step = (
+            "ask the person. Then add --replaces ID to retire the old one, --anyway to keep both, or --no-lesson."
+            if clashes
+            else "run it again without --dry-run."
+        )
+    elif taught.branch:
+        headline = f"{person} overrode {named}, and {lesson.id} is committed on the branch {taught.branch}."
+        step = f"`git push -u origin {taught.branch}`, and open a pull request. Your checkout is as it was."
+    else:
+        headline = f"{person} overrode {named}, and {lesson.id} is in {LESSONS_FILE}."
+        step = (
+            f"commit it for a pull request: `git switch -c lessons/{lesson.id} && git add {LESSONS_FILE} && "
+            f"git commit -m 'Add {lesson.id}' {LESSONS_FILE}`. It applies once it reaches the protected branch."
+        )
+    return Report(headline, [], sections, step, document, taught.warnings)
+
+
+def finding_json(each: Recorded | Weighed) -> dict[str, object]:
+    found = {**plain(each.finding), "code": each.code, "standing": each.standing, "answer": plain(each.answer)}
+    if isinstance(each, Weighed):
+        return {"id": None, "run": None, **found, "rulings": []}
+    return {"id": each.id, "run": each.run.number, **found, "rulings": plain(each.rulings)}
+
+
+def _document(given: Released, runs: Sequence[Run]) -> dict[str, object]:
+    findings = [finding_json(each) for each in given.findings if each.run in runs]
+    return {"withheld": given.is_withheld, "runs": plain(list(runs)), "findings": findings}
+
+
+def _nothing(given: Released) -> Report:
+    if given.is_withheld:
+        return withheld_report()
+    step = "record an agent's with `review-loop findings submit FILE`."
+    return Report("No findings are on record here.", [], [], step, _document(given, []))
+
+
+def _held_back(given: Released) -> list[str]:
+    return ["Findings are held back for any change that an apprentice has yet to review."] * given.is_withheld
+
+
+def _run_text(run: Run) -> str:
+    head = "the working tree" if run.head_name == "WORKTREE" else run.head_name
+    return f"Run {run.number}, {run.at[:10]}: {run.reviewer} ({run.source}), on {head}."
+
+
+def _tally(findings: Sequence[Recorded | Weighed]) -> str:
+    standing = Counter(each.standing for each in findings)
+    rest = (
+        f"{standing[each]} {_TITLES[each].lower()}"
+        for each in (Standing.EXPLAINED, Standing.SILENCED)
+        if standing[each]
+    )
+    return ", ".join([count(standing[Standing.LIVE], "finding"), *rest])
+
+
+def _next(findings: Sequence[Recorded | Weighed]) -> str:
+    is_open = any(x.standing is Standing.LIVE and not (isinstance(x, Recorded) and x.ruling) for x in findings)
+    return _RULE if is_open else "nothing awaits a ruling."
+
+
+def _sections(findings: Sequence[Recorded | Weighed]) -> list[Section]:
+    ordered = sorted(findings, key=lambda each: (each.finding.severity.rank, -each.finding.confidence))
+    return [Section(title, [_item(x) for x in ordered if x.standing is kind], _ALL) for kind, title in _TITLES.items()]
+
+
+def _item(each: Recorded | Weighed) -> Item:
+    finding, answer, ruling = each.finding, each.answer, each.ruling if isinstance(each, Recorded) else None
+    lead = f"{each.id} {finding.where}" if isinstance(each, Recorded) else finding.where
+    said = [f'{answer.lesson} "{answer.title}" ({answer.ask or "the team"}): {answer.why}'] if answer else []
+    ruled = (
+        [
+            f"{ruling.kind.capitalize()} by {ruling.person}"
+            + f": {ruling.why}" * bool(ruling.why)
+            + f" ({ruling.lesson})" * bool(ruling.lesson)
+        ]
+        if ruling
+        else []
+    )
+    if each.standing is not Standing.LIVE:
+        return Item(finding.title, lead, [*said, *ruled])
+    if answer and answer.doubt:
+        said = [f'Ask {answer.ask or "the team"}: does "{answer.title}" still hold? {answer.lesson} {answer.doubt}.']
+    cites = [f"Cites {', '.join(finding.lessons)}."] * bool(finding.lessons)
+    return Item(
+        f"{finding.title} ({finding.severity}, {finding.confidence:.0%} sure)",
+        lead,
+        list(filter(None, [finding.body, *cites, *said, *ruled])),
+        [Code("Rests on", finding.quote.strip("\n").split("\n"))] * bool(finding.quote),
+    )

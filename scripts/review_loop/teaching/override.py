@@ -1,0 +1,144 @@
+"""`findings override`: a senior says why a finding is wrong, and the rest of the lesson is drafted from it."""
+
+import re
+from collections.abc import Sequence
+from datetime import date
+from typing import NamedTuple
+
+from review_loop.errors import Failure
+from review_loop.findings.model import Finding, Severity
+from review_loop.findings.quotes import lines_of, places_of
+from review_loop.git.branching import commit_on_new_branch
+from review_loop.git.repository import Repository
+from review_loop.git.snapshot import Commit, Snapshot
+from review_loop.globs import literal
+from review_loop.lessons import values
+from review_loop.lessons.edit import Draft
+from review_loop.lessons.health import Checked
+from review_loop.lessons.model import LARGEST_FILE, LESSONS_FILE, Kind, Lesson, State
+from review_loop.lessons.parse import read_book, read_rule_file
+from review_loop.teaching.add import Teaching, lesson_warnings, with_lesson
+from review_loop.teaching.clashes import Clash, find_clashes
+from review_loop.teaching.desk import Desk
+from review_loop.teaching.working_file import editable_book, find_lesson, read_working, rewrite
+from review_loop.text import shorten
+
+_LOOSENS = re.compile(
+    r"(?i)\b(?:for now|for the time being|temporar\w+|until (?:we|the|it|next|\d)|(?:stop|don.t|do not) flag\w*)"
+)
+
+
+class Override(NamedTuple):
+    why: str
+    person: str
+    kind: Kind
+    title: str | None = None
+    scope: Sequence[str] = ()
+    evidence: Sequence[str] = ()
+    expires: str | None = None
+    replaces: str | None = None
+    anyway: bool = False
+    on_a_branch: bool = False
+    dry_run: bool = False
+
+
+class Taught(NamedTuple):
+    lesson: Checked
+    is_written: bool
+    clashes: Sequence[Clash] = ()
+    branch: str | None = None
+    warnings: Sequence[str] = ()
+
+
+def drafted_kind(why: str, expires: str | None) -> Kind:
+    return Kind.EXCEPTION if expires or _LOOSENS.search(why) else Kind.DECISION
+
+
+def teach(
+    repository: Repository, policy_ref: str | None, today: date, finding: Finding, commit: str | None, asked: Override
+) -> Taught:
+    """`finding.quote` is the code at its lines, and `commit` one that may have them."""
+    if asked.kind is Kind.EXCEPTION and not asked.expires:
+        raise Failure(
+            "this lesson would be an exception, which loosens a check, so it needs an expiry. Nothing was recorded.",
+            "ask when it should end, and add --expires YYYY-MM-DD; if the reason lasts, add --kind decision",
+        )
+    desk = Desk(repository, repository.root, policy_ref, today)
+    tip = Commit(repository, desk.protected.ref.commit) if desk.protected else None
+    theirs = Commit(repository, found.oid) if commit and (found := repository.info(f"{commit}^{{commit}}")) else None
+    if not finding.quote.strip() and theirs:
+        finding = finding._replace(
+            quote="\n".join((lines_of(theirs, finding.path) or [])[finding.start - 1 : finding.end])
+        )
+    # A lesson is active only where its lines are, so its branch starts from the protected one only if that has them.
+    trees = [tip, theirs, desk.tree] if asked.on_a_branch and finding.quote.strip() else [desk.tree, theirs]
+    tree, evidence = (desk.tree, asked.evidence) if asked.evidence else _locate(finding, commit, trees)
+    desk = Desk(repository, repository.root, policy_ref, today, tree)
+    teaching = Teaching(
+        title=asked.title
+        or shorten(f"{'Allowed for now' if asked.kind is Kind.EXCEPTION else 'On purpose'}: {finding.title}", 120),
+        kind=asked.kind,
+        why=asked.why,
+        taught_by=asked.person,
+        scope=asked.scope or ([] if evidence else [literal(finding.path)]),
+        evidence=evidence,
+        expires=asked.expires,
+        answers=finding.title,
+    )
+    start = Commit(repository, tree.commit) if asked.on_a_branch and tree.commit else None
+    old = (read_rule_file(start, LESSONS_FILE, LARGEST_FILE) or "") if start else read_working(repository.root)
+    text, lesson = _edited(desk, teaching, asked.replaces, old)
+    known = [*(read_book(tip).lessons if tip else ()), *editable_book(text).lessons]
+    clashes = list(find_clashes(desk, lesson, finding, [each for each in known if each.id != lesson.id]))
+    warnings = [*lesson_warnings(desk, lesson), *_warnings(finding, desk, lesson, tip)]
+    if asked.dry_run or (clashes and not asked.anyway):
+        return Taught(desk.check(lesson), False, clashes, warnings=warnings)
+    if start:
+        branch = f"lessons/{lesson.id}"
+        commit_on_new_branch(repository, start.commit, branch, LESSONS_FILE, text, f"Add {lesson.id}: {lesson.title}")
+        return Taught(desk.check(lesson), True, clashes, branch, warnings)
+
+    def append(current: str) -> str:  # Again, under the lock, since another writer may have come first.
+        nonlocal lesson
+        text, lesson = _edited(desk, teaching, asked.replaces, current)
+        return text
+
+    rewrite(repository.root, append)
+    return Taught(desk.check(lesson), True, clashes, warnings=warnings)
+
+
+def _edited(desk: Desk, teaching: Teaching, replaces: str | None, old: str) -> tuple[str, Lesson]:
+    text, lesson = with_lesson(desk, teaching, old)
+    if replaces is None:
+        return text, lesson
+    draft, replaced = Draft(text), find_lesson(editable_book(old), replaces)
+    draft.set_status(replaced, State.RETIRED)
+    draft.set_field(replaced, "retired", f"{lesson.taught_by}: replaced by {lesson.id}")
+    return str(draft), lesson
+
+
+def _locate(finding: Finding, commit: str | None, trees: Sequence[Snapshot | None]) -> tuple[Snapshot, list[str]]:
+    for tree in filter(None, trees):
+        lines = lines_of(tree, finding.path) or []
+        if places := places_of(finding.quote, lines, finding.start):
+            start, end = places[0]
+            is_in_place = start <= finding.end <= len(lines) and finding.start <= end
+            return tree, [
+                f"{finding.path}:{values.span(*((finding.start, finding.end) if is_in_place else places[0]))}"
+            ]
+        if not finding.quote.strip() and 0 < finding.start <= finding.end <= len(lines):
+            return tree, [finding.where]
+    raise Failure(
+        f"the finding's code is not in {shorten(finding.path, 200)} here, so nothing was recorded.",
+        f"fetch or check out its branch{f' (commit {commit[:10]})' if commit else ''}, or give --evidence PATH:A-B",
+    )
+
+
+def _warnings(finding: Finding, desk: Desk, lesson: Lesson, tip: Commit | None) -> list[str]:
+    code = "\n".join(line for each in desk.check(lesson).evidence[:1] for line in each.now)
+    is_unmerged = tip and lesson.pins and not places_of(code, lines_of(tip, lesson.pins[0].path) or [], 1)
+    return [
+        *["these lines are not on the protected branch yet. Merge the lesson with them, or after."] * bool(is_unmerged),
+        *["no lesson sets a blocker aside: if it is found again, both are shown."]
+        * (finding.severity is Severity.BLOCKER),
+    ]
