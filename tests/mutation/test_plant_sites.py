@@ -100,6 +100,9 @@ java @ return @ return a; @ return a + 1;
 rs @ return @ a @ a + 1
 
 py @ argument @ g(a, key=b, other=b) @ g(a, other=b) @ g(a, key=b)
+py @ argument @ g(a, b.c) @ g(a, None)
+py @ argument @ g(*a, **b) @ g(*a)
+py @ operator @ a += b @ a = b @ a -= b
 py @ assignment @ a.total = g() @ pass
 py @ assignment @ c = g() @ c = None
 js @ assignment @ const c = g() @ const c = undefined

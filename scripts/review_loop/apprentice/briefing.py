@@ -79,7 +79,7 @@ def is_foreign(repository: Repository, change: Change, person: str, earlier: Seq
 def tour(change: Change, policy: Policy) -> tuple[Stop, ...]:
     """The files as they were before the change. It has no history, which would give a drill away."""
     files = sorted(_code(change), key=lambda file: -len(file.hunks))[:_MOST_STOPS]
-    tests = [path for path in change.base.entries if role_of_path(path) is Role.TEST]
+    tests = [path for path in change.base.entries if role_of_path(path) is Role.TEST and language_of(path)]
     return tuple(_stop(file, tests, policy) for file in sorted(files, key=lambda file: file.path))
 
 
@@ -88,11 +88,11 @@ def _code(change: Change) -> list[FileChange]:
 
 
 def _stop(file: FileChange, tests: Sequence[str], policy: Policy) -> Stop:
-    stem = posixpath.splitext(posixpath.basename(file.path))[0].lower()
+    stem = posixpath.basename(re.sub(r"(?:/(?:index|__init__|mod))?\.\w+$", "", file.path)).lower()
     owners = (owner for group in owner_groups(file.names, policy) for owner in group.owners)
     opening = re.match(r'\s*(?:"""(.+?)(?:"""|\n\n)|/\*[*!](.+?)\*/|//+ ?(.+?)\n)', file.old_text[:2000], re.DOTALL)
     about = shorten(re.sub(r"(?m)^\s*\*", "", "".join(opening.groups(""))), 160) if opening else ""
-    about = "" if re.search(r"(?i)copyright|licen[sc]e", about) else about
+    about = "" if re.search(r"(?i)copyright|licen[sc]e|^module dependencies", about) else about
     return Stop(
         file.path,
         about if file.base_path else "It is new.",

@@ -192,8 +192,17 @@ def _exercise(
             return None
     except TooComplex:
         return None
-    start = min(hunks[0].new.start, len(lines))
-    end = max(start, hunks[-1].new.stop - 1)
+    # The diff that is shown may line the files up in another way. Where lines only went, the answer is around the gap.
+    first, last = hunks[0].new.start, hunks[-1].new.stop
+    shown = [
+        x.new
+        for x in find_hunks(lines_of(change.base, path) or [], lines)
+        if first - 3 <= x.new.stop and x.new.start <= last + 3
+    ]
+    if not shown:
+        return None
+    start = max(1, min(first, shown[0].start) - (not shown[0]))
+    end = min(len(lines), max(last - 1, shown[-1].stop - bool(shown[-1])))
     was = "\n".join(sound[hunks[0].old.start - 1 : hunks[-1].old.stop - 1])
     code = "\n".join(lines[start - 1 : end])
     finding = Finding(path, start, end, Severity.BUG, 1.0, title, body, was or code, lessons)

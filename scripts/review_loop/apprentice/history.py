@@ -73,7 +73,8 @@ class History:
             x for x in self.commits if len(x.code) == 1 and _FIXES.search(x.subject) and not _NO_BUG.search(x.subject)
         ]
         tested = [past for past in said if any(role_of_path(path) is Role.TEST for path in past.paths)]
-        return iter(tested or said)
+        # A fix that was picked onto another branch is there twice.
+        return iter({re.sub(r"\W*#\d+\W*", "", past.subject): past for past in tested or said}.values())
 
     def change(self, past: Past) -> Change:
         if past.commit not in self._changes:
