@@ -1,6 +1,7 @@
 """A model that does what a skill says, knowing only what the host delivered."""
 
 import re
+import shlex
 from pathlib import PurePosixPath
 
 from hosts.drivers import ClaudeCode
@@ -36,3 +37,15 @@ def follow(host, skill, repository, pick=lambda found: found[:1]):
     mention = "" if isinstance(host, ClaudeCode) else f"${skill} "
     host.turn(f"{mention}How much review does this need?", script, repository)
     return results
+
+
+def set_up_with_hooks(host, source, skill, repository):
+    """The plugin is installed, its hooks are approved, and any command may run."""
+    host.install(source)
+    if isinstance(host, ClaudeCode):
+        host.headless = ("--allowedTools", "Skill,Bash", "-p")
+        return
+    set_up = follow(host, skill, repository)[0].partition("approve this one command")[2].partition(": ")[2].strip()
+    host.approve(shlex.split(set_up))
+    follow(host, skill, repository, lambda _: [set_up])
+    host.headless += ("--dangerously-bypass-hook-trust",)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from hosts.agent import commands, follow, load
+from hosts.agent import commands, load, set_up_with_hooks
 from hosts.drivers import ClaudeCode, Codex
 from reviews import PYTEST
 
@@ -28,15 +28,8 @@ def change(repo):
 @pytest.mark.parametrize("kind", [ClaudeCode, Codex])
 def test_the_hook_holds_the_code_back_until_the_seal_and_the_fence_runs(start, source, change, kind):
     host, said = start(kind), {}
-    host.install(source)
+    set_up_with_hooks(host, source, SKILL, change.path)
     host.environment["VIRTUAL_ENV"] = sys.prefix  # The project's own Python, which has pytest.
-    if kind is Codex:
-        set_up = follow(host, SKILL, change.path)[0].partition("approve this one command")[2].partition(": ")[2].strip()
-        host.approve(shlex.split(set_up))
-        follow(host, SKILL, change.path, lambda _: [set_up])
-        host.headless += ("--dangerously-bypass-hook-trust",)
-    else:
-        host.headless = ("--allowedTools", "Skill,Bash", "-p")
 
     def script(request):
         first = commands((yield from load(host, SKILL, request)))[0]
@@ -63,4 +56,3 @@ def test_the_hook_holds_the_code_back_until_the_seal_and_the_fence_runs(start, s
     report = json.loads(change.run("spec", "report", "--format", "json").out)
     assert (report["protection"]["hook"], report["protection"]["refused_reads"]) == ("active", 1)
     assert kind is ClaudeCode or report["fence"]["level"] in ("bubblewrap", "host")
-    print(report["fence"])
