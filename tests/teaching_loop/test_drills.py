@@ -3,7 +3,7 @@ import pytest
 from lesson_files import FILE, lesson, refused
 from loop import CODE, FEES, step
 
-FIXED = CODE.replace("> 30", ">= 30")
+FIXED = CODE.replace("    if days > 30", "    # The thirtieth day counts.\n    if days >= 30")
 LATER = FIXED + "\n\ndef notice(statement):\n    return f'Pay {statement.total}'\n"
 
 
@@ -12,7 +12,7 @@ def history(repo):
     repo.commit({"README.md": "# Ledger\n"})
     repo.commit({FEES: CODE}, "Charge late fees")
     repo.commit({FEES: FIXED, "tests/test_fees.py": "def test_day_30(): ...\n"}, "Fix the free thirtieth day (#12)")
-    repo.commit({FEES: LATER}, "Word the notice, closes #77")
+    repo.commit({FEES: LATER, "CHANGES.md": "- The thirtieth day pays.\n"}, "Word the notice, closes #77")
     return repo
 
 
@@ -54,11 +54,11 @@ def test_some_drills_are_clean_and_look_the_same(history):
 def test_a_bug_is_planted_on_a_lessons_lines_and_a_missed_lesson_comes_due(repo):
     repo.commit({"README.md": "# Ledger\n"})
     commit = repo.commit({FEES: FIXED})
-    repo.commit({FILE: lesson(1, "Day thirty pays", evidence=f"{FEES}:2 @ {commit[:7]}")})
+    repo.commit({FILE: lesson(1, "Day thirty pays", evidence=f"{FEES}:3 @ {commit[:7]}")})
     repo.commit({FEES: LATER}, "Word the notice")
     assert [each["id"] for each in drill_with_a_bug(repo)["lessons"]] == ["L-001"]
     step(repo, "submit", "I found nothing")
-    assert [(each["start"], each["lessons"]) for each in step(repo, "debrief")["only_agent"]] == [(2, ["L-001"])]
+    assert [(each["start"], each["lessons"]) for each in step(repo, "debrief")["only_agent"]] == [(3, ["L-001"])]
     (met,) = step(repo, "progress")["lessons"]
     assert (met["met"], met["missed"], met["is_due"]) == (1, 1, False)
 

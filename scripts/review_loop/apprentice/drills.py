@@ -5,6 +5,7 @@ Nothing is written to git, so there is no branch or object to give the answer aw
 """
 
 import random
+import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from datetime import date
@@ -37,6 +38,8 @@ from review_loop.text import split_lines
 _CLEAN = 0.2  # The share of drills with no bug put in.
 _MOST_HOSTS = 12  # Tried for one bug.
 _CONTEXT = 2  # Lines on each side of a fix that must still stand.
+_COMMENT = re.compile(r"\s*(?:#(?!\[)|//|/\*.*\*/\s*$)")
+_LOG = re.compile(r"(?i)(?:^|/)(?:change(?:s|log)|history|news|release.?notes)(?:\.(?:md|rst|txt))?$")
 _QUIETEST_FIRST = (
     Plant.BOUNDARY,
     Plant.OPERATOR,
@@ -64,7 +67,9 @@ def start_drill(policy: Policy, chance: random.Random, tour: bool | None, today:
     change = thaw(repository, exercise.frozen)
     with open_ledger(repository, write=True) as ledger:
         session = new_session(ledger, change, policy, exercise.host.purpose, tour, today)
-        session = replace(session, drill=exercise.made_from, items=(exercise.answer,) if exercise.answer else ())
+        session = replace(
+            session, head=None, drill=exercise.made_from, items=(exercise.answer,) if exercise.answer else ()
+        )
         return store.add_session(ledger, session, exercise.frozen)
 
 
@@ -92,36 +97,47 @@ def make_exercise(
 
 def _clean(history: History, chance: random.Random) -> Iterator[Exercise]:
     for host in filter(history.can_host, chance.sample(history.commits, len(history.commits))):
-        yield Exercise(host, _frozen(history.change(host)), f"Commit {host.commit[:10]}, as it was merged.")
+        if history.has_lasted(host):
+            yield Exercise(host, _frozen(history.change(host)), f"Commit {host.commit[:10]}, as it was merged.")
 
 
 def _turned_back(history: History, chance: random.Random) -> Iterator[Exercise]:
     fixes = list(history.fixes())
     for fix in chance.sample(fixes, len(fixes)):
-        mend = history.mend_of(fix)
-        later = [past for past in history.commits[: history.commits.index(fix)] if mend and mend.path in past.paths]
-        nearest = later[-_MOST_HOSTS:]
-        for host in filter(history.can_host, chance.sample(nearest, len(nearest))):
-            assert mend
-            if undone := _undo(mend, history.change(host)):
-                made_from = f'The fix {fix.commit[:10]}, "{fix.subject}", turned back inside {host.commit[:10]}.'
-                title, body = f"It brings back a fixed bug: {fix.subject}", f"The fix said: {fix.purpose}"
-                if exercise := _exercise(host, history.change(host), mend.path, undone, made_from, title, body):
-                    yield exercise
-                    break
+        if not (mend := history.mend_of(fix)):
+            continue
+        hosts = filter(history.can_host, history.after(fix, mend.path)[:_MOST_HOSTS])
+        undone = [(each, host) for host in hosts if (each := _undo(mend, history.change(host)))]
+        # The nearer that the real change comes to the bug, the less the bug stands out as off its topic.
+        for (_, before, after), host in sorted(undone, key=lambda pair: pair[0].distance)[:1]:
+            made_from = f'The fix {fix.commit[:10]}, "{fix.subject}", turned back inside {host.commit[:10]}.'
+            bug = f"It brings back a fixed bug: {fix.subject}", f"The fix said: {fix.purpose}"
+            yield from filter(None, [_exercise(host, history.change(host), mend.path, after, made_from, bug, before)])
 
 
-def _undo(mend: FileChange, host: Change) -> list[str] | None:
-    """The host's version of the file with the fix taken out, if the fixed lines stand there once, untouched."""
+class _Undone(NamedTuple):
+    distance: int  # In lines, to the nearest edit of the real change.
+    before: list[str]  # The old file, less the fix's comments: as removed lines they would spell the answer out.
+    after: list[str]
+
+
+def _undo(mend: FileChange, host: Change) -> _Undone | None:
+    """If the fixed lines stand once in the host's file, untouched."""
     first, last = mend.hunks[0], mend.hunks[-1]
     start = max(0, first.new.start - 1 - _CONTEXT)
     fixed = list(mend.new_lines[start : last.new.stop - 1 + _CONTEXT])
     broken = mend.old_lines[start : last.old.stop - 1 + _CONTEXT]
     before, after = (lines_of(side, mend.path) or [] for side in (host.base, host.head))
-    places = _places(fixed, after)
-    if len(places) != 1 or len(_places(fixed, before)) != 1:
+    was, now = _places(fixed, before), _places(fixed, after)
+    if len(was) != 1 or len(now) != 1:
         return None
-    return [*after[: places[0]], *broken, *after[places[0] + len(fixed) :]]
+    bare = [line for line in fixed if line in broken or not _COMMENT.match(line)]
+    edits = [hunk.new.start for file in host.files if file.path == mend.path for hunk in file.hunks]
+    return _Undone(
+        min((abs(line - now[0]) for line in edits), default=len(after)),
+        [*before[: was[0]], *bare, *before[was[0] + len(fixed) :]],
+        [*after[: now[0]], *broken, *after[now[0] + len(fixed) :]],
+    )
 
 
 def _places(wanted: list[str], lines: list[str]) -> list[int]:
@@ -151,7 +167,7 @@ def _plant(lesson: Lesson, host: Past, change: Change, policy: Policy, chance: r
     language = language_of(after.path)
     if not (before.state.is_fresh and after.state.is_fresh and language and language in GRAMMARS):
         return None
-    text = "\n".join([*(lines_of(change.head, after.path) or []), ""])
+    text = _text(lines_of(change.head, after.path) or [])
     try:
         sites = find_sites(Tree(text, language), range(after.start, after.end + 1))
     except TooComplex:
@@ -167,8 +183,10 @@ def _plant(lesson: Lesson, host: Past, change: Change, policy: Policy, chance: r
     site = min(chance.sample(quiet, min(3, len(quiet))), key=lambda each: _QUIETEST_FIRST.index(each.kind))
     lines = split_lines(text[: site.begin] + site.text + text[site.stop :])
     made_from = f"A bug planted on the lines of {lesson.id}, inside {host.commit[:10]}."
-    title = f"It breaks the code behind {lesson.id}: {lesson.title}"
-    return _exercise(host, change, after.path, lines, made_from, title, f"Why it matters: {lesson.why}", (lesson.id,))
+    bug = f"It breaks the code behind {lesson.id}: {lesson.title}", f"Why it matters: {lesson.why}"
+    return _exercise(
+        host, change, after.path, lines, made_from, bug, lines_of(change.base, after.path) or [], lesson.id
+    )
 
 
 def _exercise(
@@ -177,38 +195,46 @@ def _exercise(
     path: str,
     lines: Sequence[str],
     made_from: str,
-    title: str,
-    body: str,
-    lessons: tuple[str, ...] = (),
+    bug: tuple[str, str],
+    before: Sequence[str],
+    lesson: str | None = None,
 ) -> Exercise | None:
+    """`lines` and `before` are the file at `path` as the drill shows it. `bug` is the answer's title and body."""
     sound, language = lines_of(change.head, path) or [], language_of(path)
-    text, hunks = "\n".join([*lines, ""]), find_hunks(sound, lines)
+    hunks = find_hunks(sound, lines)
     try:
         if (
             not hunks
-            or language is None
-            or len(Tree(text, language).faults) > len(Tree("\n".join([*sound, ""]), language).faults)
+            or not language
+            or len(Tree(_text(lines), language).faults) > len(Tree(_text(sound), language).faults)
         ):
             return None
     except TooComplex:
         return None
     # The diff that is shown may line the files up in another way. Where lines only went, the answer is around the gap.
     first, last = hunks[0].new.start, hunks[-1].new.stop
-    shown = [
-        x.new
-        for x in find_hunks(lines_of(change.base, path) or [], lines)
-        if first - 3 <= x.new.stop and x.new.start <= last + 3
-    ]
+    shown = [x.new for x in find_hunks(before, lines) if first - 3 <= x.new.stop and x.new.start <= last + 3]
     if not shown:
         return None
     start = max(1, min(first, shown[0].start) - (not shown[0]))
     end = min(len(lines), max(last - 1, shown[-1].stop - bool(shown[-1])))
-    was = "\n".join(sound[hunks[0].old.start - 1 : hunks[-1].old.stop - 1])
     code = "\n".join(lines[start - 1 : end])
-    finding = Finding(path, start, end, Severity.BUG, 1.0, title, body, was or code, lessons)
+    real = "\n".join(sound[start - 1 : end + len(sound) - len(lines)])
+    finding = Finding(path, start, end, Severity.BUG, 1.0, *bug, real or code, (lesson,) if lesson else ())
     frozen = _frozen(change)
-    return Exercise(host, frozen._replace(files=frozen.files | {path: text}), made_from, Item(finding, code))
+    old = {path: _text(before)} if path in change.base.entries else {}
+    return Exercise(
+        host, frozen._replace(files=frozen.files | {path: _text(lines)}, before=old), made_from, Item(finding, code)
+    )
 
 
 def _frozen(change: Change) -> Frozen:
-    return freeze(change)._replace(head=None)
+    """Without the changelog, whose lines around the edit would name the fix."""
+    frozen = freeze(change)
+    return frozen._replace(
+        head=None, files={path: text for path, text in frozen.files.items() if not _LOG.search(path)}
+    )
+
+
+def _text(lines: Sequence[str]) -> str:
+    return "\n".join([*lines, ""])

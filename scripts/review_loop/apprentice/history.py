@@ -91,6 +91,21 @@ class History:
             is_text and size <= _LARGEST_HOST and not past.subject.lower().startswith("revert") and _logic(change) > 0
         )
 
+    def after(self, past: Past, path: str) -> list[Past]:
+        """The later ones that touch this file, the soonest first."""
+        return [each for each in reversed(self.commits[: self.commits.index(past)]) if path in each.paths]
+
+    def has_lasted(self, past: Past) -> bool:
+        """The next few commits to its files take none of its lines out, as they might if it had a bug."""
+        return not any(
+            {line for _, line in file.added() if len(line.strip()) > 10}.intersection(
+                line for later in self.change(each).files for _, line in later.removed()
+            )
+            for file in self.change(past).files
+            if file.path in past.code
+            for each in self.after(past, file.path)[:5]
+        )
+
     def mend_of(self, fix: Past) -> FileChange | None:
         """The file that a fix mends, if it does so in one small place."""
         change = self.change(fix)

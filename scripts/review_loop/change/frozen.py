@@ -9,7 +9,7 @@ from review_loop.change.compare import compare
 from review_loop.change.model import Change, Form, Status
 from review_loop.errors import Failure, Unfinished
 from review_loop.git.repository import Repository
-from review_loop.git.snapshot import REGULAR, Commit, Entry, Snapshot
+from review_loop.git.snapshot import REGULAR, Commit, Entry
 
 LARGEST_FROZEN = 20_000_000  # Characters in the changed files.
 
@@ -20,23 +20,21 @@ class Frozen(NamedTuple):
     base_name: str
     head_name: str
     files: dict[str, str | None]  # The new text of each. None if it is deleted.
-    others: tuple[str, ...] = ()  # Changed files that are not text.
+    others: tuple[str, ...]  # Changed files that are not text.
+    before: dict[str, str]  # Files whose old text is to be this, and not the base's.
 
 
-class Patched(Snapshot):
+class Patched(Commit):
     """A commit, with some files replaced."""
 
     def __init__(self, base: Commit, files: Mapping[str, str | None]) -> None:
-        super().__init__(base.repository, None)
+        super().__init__(base.repository, base.commit)
         self._base, self._files = base, files
 
     def _list(self) -> Mapping[str, Entry]:
         old = self._base.entries
         edited = {path: Entry(old[path].mode if path in old else REGULAR, None) for path in self._files}
         return {path: entry for path, entry in {**old, **edited}.items() if self._files.get(path, "") is not None}
-
-    def _grep_target(self) -> str:
-        return self._base.commit
 
     def _read_disk(self, path: str, limit: int) -> bytes:
         return (self._files[path] or "").encode()
@@ -55,12 +53,11 @@ def freeze(change: Change) -> Frozen:
     files: dict[str, str | None] = dict.fromkeys(file.base_path for file in texts if file.base_path)
     files |= {file.path: file.new_text for file in texts if file.status is not Status.DELETED}
     others = tuple(file.path for file in change.files if file.form is not Form.TEXT)
-    return Frozen(change.base.commit, change.head.commit, change.base_name, change.head_name, files, others)
+    return Frozen(change.base.commit, change.head.commit, change.base_name, change.head_name, files, others, {})
 
 
 def thaw(repository: Repository, frozen: Frozen) -> Change:
     if repository.info(frozen.base) is None:
         raise Unfinished(f"the commit {frozen.base[:10]} is no longer in this clone.", "fetch it, or start again")
-    base = Commit(repository, frozen.base)
-    head = Patched(base, frozen.files)
+    base, head = (Patched(Commit(repository, frozen.base), files) for files in (frozen.before, frozen.files))
     return Change(compare(base, head), base, head, frozen.base_name, frozen.head_name)
