@@ -36,7 +36,7 @@ _ABSENT = _Side(None)
 
 def changed_paths(base: Commit, head: Snapshot) -> list[str]:
     old, new = base.entries, head.entries
-    paths = {path for path in old.keys() | new.keys() if old.get(path) != new.get(path)}
+    paths = {path for path in old.keys() | new.keys() if old.get(path) != new.get(path) or not old[path].oid}
     if isinstance(head, WorkTree):
         unsure = (path for path in paths if path in old and new.get(path) == (old[path].mode, None))
         paths -= head.same_as_stored({path: oid for path in unsure if (oid := old[path].oid)})
