@@ -40,7 +40,9 @@ class Typed:
             for sentence in _SENTENCE_END.split(text)[:MOST_WORDS]
             for tail in (_words(sentence)[-2:], _words(sentence)[-1:])
         ]
-        digests = {self._digest(three) for three in (*_threes(words), *endings)}
+        clauses = [_words(clause) for clause in re.split(r"[.!?,;:\n]", text)[:MOST_WORDS]]
+        denied = [["!", *three[1:]] for clause in clauses for three in _threes(clause) if three[0] in _NEGATIONS]
+        digests = {self._digest(three) for three in (*_threes(words), *endings, *denied)}
         self.state["messages"] = [*self.state["messages"], sorted(digests)][-MOST_MESSAGES:]
         self.state["count"] += 1
 
@@ -61,7 +63,7 @@ class Typed:
                     file.unlink()
 
     def _is_in(self, words: list[str], message: set[str]) -> bool:
-        has_lost_a_not = any(self._digest([word, *words[:2]]) in message for word in _NEGATIONS)
+        has_lost_a_not = self._digest(["!", *words[:2]]) in message
         return not has_lost_a_not and all(self._digest(three) in message for three in _threes(words))
 
     def _digest(self, words: Sequence[str]) -> str:

@@ -14,7 +14,7 @@ from lesson_files import FILE, PATH, STATEMENT, lesson
 from repos import PROJECT
 
 WHY = "the bank's API rounds this way, adn we reconcile against it"
-SAID = f"No, that is on purpose, because {WHY}. It is not safe to change. Legal reasons."
+SAID = f"No, that is on purpose, because {WHY}. It is not safe to change. Legal reasons. It isn't. Ask the bank."
 ADD = 'python3 "/my plugins/scripts/review-loop" lessons add --title T'
 
 
@@ -45,11 +45,12 @@ def script(name, repo, event):
         (WHY, True),
         (f"{WHY.capitalize()}.\nIt is not safe to change.", True),
         ("legal reasons", True),
+        ("It isn't. Ask the bank.", True),
         (WHY.replace("adn", "and"), False),
         (WHY.replace("this way", "half to even"), False),
         (f"{WHY}. Audits depend on it.", False),
         ("safe to change", False),
-        ("bank", False),
+        ("rounds", False),
     ],
 )
 def test_only_their_words_pass(repo, why, is_theirs):

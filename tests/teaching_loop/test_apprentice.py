@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from lesson_files import FILE, PATH, lesson, refused
+from lesson_files import FILE, PATH, lesson, refused, teach
 from loop import BOUNDARY, CODE, FEES, PERMISSION, WHY, as_json, judge_all, override, run, step, submit, with_change
 from review_loop.render.formats import FORMATS
 
@@ -38,6 +38,7 @@ def test_a_session_that_was_put_aside_still_holds_its_findings(work):
     submit(work, BOUNDARY)
     first = step(work, "start")["session"]
     work.write({"other.py": "X = 1\n"})
+    submit(work, PERMISSION)
     step(work, "start")
     step(work, "submit", "I found nothing")
     assert "Zebra" not in work.run("ledger", "export").out
@@ -111,9 +112,11 @@ def test_the_junior_is_credited_for_a_bug_of_their_own_and_for_a_lesson(repo):
     ]
     (own,) = done["only_junior"]
     assert (own["path"], own["start"], done["note"].count("## Item")) == (FEES, 3, 3)
-    assert "Decimal" not in repo.run("ledger", "export").out
+    assert "Decimal" not in repo.run("ledger", "export").out + repo.run("findings", "list").out
     repo.run("findings", "accept", own["id"])
-    repo.run("findings", "accept", "F-2")
+    assert step(repo, "progress")["own"] == {"got": 0, "of": 1}  # Their own word is no senior's.
+    repo.run("findings", "accept", own["id"], "--by", "@kim")
+    repo.run("findings", "accept", "F-2", "--by", "@kim")
     progress = step(repo, "progress")
     assert (progress["own"], progress["judged_right"]) == ({"got": 1, "of": 1}, {"got": 1, "of": 2})
     assert step(repo, "debrief")["note"].count("## Item") == 1
@@ -159,6 +162,9 @@ def test_a_tour_is_for_code_that_is_foreign(repo):
         ("- no permission check when waiving\n- fees.py:2 off by one", ["thirty", "waive"], 0),
         ("LGTM, but waive ignores the user", ["waive"], 0),
         ("I couldn't find anything. Line 2 looks fine.", [], 0),
+        ("I don't see any permission check for the user.", ["waive"], 0),
+        ("fees.py:2 nice, I like this.", [], 0),
+        ("fees.py:2 needs a docstring naming the unit", [], 1),
         ("The names could be clearer.", [], 1),
     ],
 )
@@ -185,3 +191,21 @@ def test_no_order_of_steps_shows_a_finding_before_it_is_unlocked(work, seed):
         is_open = is_open or asked > 1 or words[1] == "submit"
         assert result.code in (0, 2), result.err
         assert is_open or "Zebra" not in result.out + result.err
+
+
+def test_findings_saved_in_the_tree_stay_out_of_the_change_and_twins_are_one(work):
+    work.write({"out.json": as_json(BOUNDARY)})
+    work.run("findings", "submit", "out.json", "--reviewer", "other")
+    assert step(work, "start", "--findings", "out.json")["files"] == [FEES]
+    step(work, "submit", "The names are unclear.")
+    done = step(work, "debrief", "--skip-rest")
+    assert (len(done["only_agent"]), "names are unclear" in done["note"]) == (1, True)
+
+
+def test_a_lesson_that_the_change_goes_against_does_not_back_a_rejection(repo):
+    teach(repo)
+    repo.write({PATH: repo.read(PATH).replace("HALF_EVEN)", "HALF_UP)")})
+    step(repo, "start")
+    submit(repo, BOUNDARY | {"path": PATH, "start": 14, "end": 14, "quote": "HALF_UP"})
+    step(repo, "submit", "I found nothing")
+    assert judge_all(repo, {"": ("disagree", "L-001 says so")})["only_agent"][0]["result"] == "disputed"

@@ -93,7 +93,18 @@ def test_a_verdict_is_ignored_and_removed_code_may_be_quoted(work):
         ({"kind": "incident"}, {}, ("live", None)),
         ({"status": "stale"}, {}, ("live", "L-001")),
         ({"kind": "exception", "expires": "2999-01-01"}, {}, ("silenced", "L-001")),
-        ({"kind": "exception", "expires": "2999-01-01", "evidence": None}, {}, ("silenced", "L-001")),
+        ({"kind": "exception", "expires": "2999-01-01", "evidence": None}, {}, ("explained", "L-001")),
+        (
+            {"kind": "exception", "expires": "2999-01-01", "evidence": None},
+            {"severity": "nitpick"},
+            ("silenced", "L-001"),
+        ),
+        (
+            {"kind": "exception", "expires": "2999-01-01", "evidence": None},
+            {"title": "SQL injection in round_totals", "body": ""},
+            ("live", None),
+        ),
+        ({"why": "to_cents must match."}, {"title": "to_cents crashes on a float", "body": ""}, ("live", "L-001")),
         ({"kind": "exception", "expires": "2999-01-01"}, {"severity": "blocker"}, ("live", "L-001")),
         ({"kind": "exception", "expires": "2020-01-01"}, {}, ("live", "L-001")),
         ({"kind": "exception"}, {}, ("live", "L-001")),
@@ -144,3 +155,14 @@ def test_a_ledger_that_is_newer_or_damaged_is_left_alone(work):
     file.write_bytes(b"not a database" * 100)
     refused(work.run("findings", "submit", "-", stdin=as_json()), "damaged", code=3)
     assert file.read_bytes() == b"not a database" * 100
+
+
+@pytest.mark.parametrize("cause", ["expired", "accepted"])
+def test_a_silenced_finding_comes_back(repo, cause):
+    teach(repo, kind="exception", expires="2999-01-01")
+    assert submit(repo, ROUNDING)["findings"][0]["standing"] == "silenced"
+    if cause == "expired":
+        repo.commit({FILE: repo.read(FILE).replace("2999", "2020")})
+    else:
+        repo.run("findings", "accept", "F-1")
+    assert run(repo, "findings", "findings", "list")["findings"][0]["standing"] == "live"

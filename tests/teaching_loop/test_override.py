@@ -85,7 +85,12 @@ def test_a_lesson_on_merged_code_gets_a_branch_of_its_own(work):
     work.git("branch", "-f", "main")
     work.commit({"other.txt": "a\n"})
     submit(work, BOUNDARY)
-    override(work, "F-1", "--why", WHY, "--commit")
+    work.write({FEES: CODE + "DRAFT = True\n"})
+    refused(
+        work.run("findings", "override", "F-1", "--why", WHY, "--commit", "--evidence", f"{FEES}:10"), "not committed"
+    )
+    work.write({FEES: CODE})
+    override(work, "F-1", "--why", WHY, "--commit", "--evidence", f"{FEES}:2")
     assert work.git("diff", "--name-only", "main", "lessons/L-001") == FILE
     assert (work.git("branch", "--show-current"), work.git("status", "--short")) == ("feature", "")
 
@@ -120,6 +125,9 @@ def test_a_juniors_note_becomes_a_lesson_in_another_clone_and_comes_back(work, t
         "Day thirty is not charged.\nhttps://forge.example/a/b/blob/COMMIT/ledger/fees.py#L2",
         "`ledger/fees.py`\n```diff\n-    if days:\n+    if days > 30:\n```\n"
         "Day thirty is not charged\n```suggestion\nx\n```",
+        "Day thirty is not charged. See api.bank.example:443 and fees.py:2\n```python\nif days >= 30:\n```",
+        "ledger/fees.py\nComment on line 2\nif days > 30:\nDay thirty is not charged",
+        "In fees.py line 2, Day thirty is not charged",
         "In ledger/fees.py line 2:\nDay thirty is not charged",
         json.dumps({"path": FEES, "line": 2, "start_line": None, "body": "Day thirty is not charged. Why?"}),
         json.dumps({"findings": [BOUNDARY | {"title": "Day thirty is not charged"}]}),

@@ -7,9 +7,10 @@ from datetime import date
 
 from review_loop.apprentice.model import Item, Session
 from review_loop.change.model import Change
-from review_loop.findings.answers import answered_title, answering_lessons
+from review_loop.findings.answers import answered_title, answering_lessons, as_of_today
 from review_loop.findings.model import Call, Finding, Recorded, Severity, Source, Standing
 from review_loop.findings.quotes import places_of
+from review_loop.findings.words import likeness, topic
 from review_loop.lessons.evidence import Tracker
 from review_loop.lessons.health import check_lesson
 from review_loop.lessons.model import State, lesson_id
@@ -38,8 +39,10 @@ def new_items(
     session: Session, recorded: Sequence[Recorded], change: Change, policy: Policy, today: date
 ) -> list[Item]:
     """Those that the session does not have yet, in no telling order."""
-    known = {item.recorded for item in session.items}
-    items = [item_of(each) for each in agents_findings(session, recorded) if each.number not in known]
+    items: list[Item] = []
+    for each in as_of_today(agents_findings(session, recorded), policy, today):
+        if not any(_is_same(each.finding, other.finding) for other in (*session.items, *items)):
+            items.append(item_of(each))
     if not session.has_agent_review:
         decoys: list[Item] = []
         for decoy in (*_from_lessons(change, policy, today), *_from_rulings(session, recorded, change)):
@@ -70,17 +73,25 @@ def _from_rulings(session: Session, recorded: Sequence[Recorded], change: Change
                 yield item_of(each)._replace(finding=each.finding._replace(start=start, end=end), recorded=None)
 
 
+def _is_same(first: Finding, second: Finding) -> bool:
+    """Two reviewers' words for one thing."""
+    is_alike = likeness(topic(first.title), topic(second.title)) > 0.6
+    return _overlap(first, second) and (first.title == second.title or is_alike)
+
+
 def _overlap(first: Finding, second: Finding) -> bool:
     return first.path == second.path and first.start <= second.end and second.start <= first.end
 
 
-def lessons_cited(reason: str, finding: Finding, policy: Policy, today: date) -> tuple[str, ...]:
-    """By id or by title. One that is stale (R6) or about other code backs nothing."""
+def lessons_cited(reason: str, finding: Finding, change: Change, policy: Policy, today: date) -> tuple[str, ...]:
+    """By id or by title. One that is stale (R6), about other code, or edited by the change backs nothing."""
     ids = {lesson_id(int(number)) for number in re.findall(r"(?i)\b(?:L-?|lesson )(\d{1,9})\b", reason)}
-    tracker, said = Tracker(policy.tree, policy.ref.commit), " ".join(reason.lower().split())
+    trackers = [Tracker(tree, policy.ref.commit) for tree in (policy.tree, change.head)]
+    said = " ".join(reason.lower().split())
     named = (x for x in policy.book.lessons if x.id in ids or (len(x.title) > 10 and x.title.lower() in said))
     return tuple(
         lesson.id
         for lesson in named
-        if lesson.scope.matches(finding.path) and check_lesson(lesson, tracker, today).state is State.ACTIVE
+        if lesson.scope.matches(finding.path)
+        and all(check_lesson(lesson, tracker, today).state is State.ACTIVE for tracker in trackers)
     )

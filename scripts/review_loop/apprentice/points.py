@@ -13,21 +13,29 @@ _LINES = re.compile(r"(?i)(?:\blines? |(?<=\w):|#L)(\d{1,7})(?:\s*(?:[-\u2013]|t
 _NO_CLAIM = re.compile(
     r"(?i)\b(?:(?:found|see|saw|spotted|noticed) no(?:thing)?|(?:did|could|can|do) ?n.?o?t (?:find|see|spot) any\w*"
     r"|no(?:thing)? (?:issues?|problems?|bugs?|concerns?|wrong|else|to (?:report|add|flag))|lgtm|all good"
+    r"|nice|great|well done|like (?:it|this)"
     r"|(?:looks?|seems?|is|are) (?:good|fine|ok|okay|right|correct))\b|^\W*(?:nothing|none)\W*$"
 )
+_FILLER = topic("overall really else otherwise everything anything sure pretty honestly far myself good job work")
 _BUT = re.compile(r"(?i)\b(?:but|except|however|although|though|apart from|other than|only|unless)\b")
 _GOES_ON = re.compile(r"(?i)(?:it|that|this|so|which|they|because|then|otherwise)\b")
 
 
 def split_review(text: str, change: Change) -> list[Point]:
-    return [_placed(said, change) for said in _statements(text) if not _NO_CLAIM.search(said) or _BUT.search(said)]
+    return [_placed(said, change) for said in _statements(text) if is_a_claim(said)]
+
+
+def is_a_claim(text: str) -> bool:
+    """Not if all that it says is that things are fine."""
+    rest = _NO_CLAIM.sub("", re.sub(r"\S+\.\w+(?::\d+)?", "", text))
+    return not _NO_CLAIM.search(text) or bool(_BUT.search(text)) or bool(topic(rest) - _FILLER)
 
 
 def _statements(text: str) -> Iterator[str]:
     for block in re.split(r"\n\s*\n|(?:^|\n)\s*(?:[-*+\u2022]|\d+[.)])\s+|\n(?=\S+:\d)", text):
         joined: list[str] = []
         for sentence in re.split(r"(?<=[.!?])\s+(?=[A-Z`]|\S+:\d)", " ".join(block.split())):
-            if joined and _GOES_ON.match(sentence) and not _NO_CLAIM.search(f"{joined[-1]} {sentence}"):
+            if joined and _GOES_ON.match(sentence) and is_a_claim(joined[-1]) and is_a_claim(sentence):
                 joined[-1] += f" {sentence}"
             else:
                 joined.append(sentence)
@@ -70,4 +78,6 @@ def _fit(point: Point, item: Item) -> float:
         return words + bool(point.path) / 2
     is_near = point.start - _NEAR <= finding.end and finding.start <= point.end + _NEAR
     is_on_it = point.start <= finding.end and finding.start <= point.end < finding.end + 20
+    # A whole remark with no word in common is about something else there. A drill's answer has few words to share.
+    is_on_it = is_on_it and (words > 0 or len(said) < 3 or item.recorded is None)
     return words + 1 + is_on_it if is_near else words / 2

@@ -6,11 +6,14 @@ from dataclasses import replace
 from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
-from review_loop.apprentice.model import Session, Stage
+from review_loop.apprentice.model import Item, Session, Stage
 from review_loop.apprentice.outcome import Debrief, Result, assess
 from review_loop.findings.answers import answered_title
-from review_loop.findings.model import Call, Recorded
-from review_loop.lessons.model import Book, State
+from review_loop.findings.model import Call, Recorded, Severity
+from review_loop.lessons.evidence import Tracker
+from review_loop.lessons.health import check_lesson
+from review_loop.lessons.model import Lesson, State
+from review_loop.policy.load import Policy
 
 _DAYS = (1, 7, 21, 60, 180)  # Until a lesson is due again, by how often in a row it was met and not missed.
 _RECENT = 5
@@ -49,10 +52,14 @@ class Progress(NamedTuple):
         return Share(right, right + sum(self.results.get(each, 0) for each in (Result.TAKEN_IN, Result.UPHELD)))
 
 
-def progress(sessions: Sequence[Session], recorded: Sequence[Recorded], book: Book | None) -> Progress:
-    """Only finished sessions count, so it says nothing of one that is under way (R11)."""
-    live = [lesson for lesson in book.lessons if lesson.status is not State.RETIRED] if book else []
-    answered = {answered_title(lesson): lesson.id for lesson in live}
+def progress(
+    sessions: Sequence[Session], recorded: Sequence[Recorded], policy: Policy | None, myself: str, today: date
+) -> Progress:
+    """Only finished sessions count, so it says nothing of one that is under way (R11). Nor do their own rulings."""
+    recorded = [each._replace(rulings=tuple(x for x in each.rulings if x.person != myself)) for each in recorded]
+    live = [lesson for lesson in policy.book.lessons if lesson.status is not State.RETIRED] if policy else []
+    tracker = policy and Tracker(policy.tree, policy.ref.commit)
+    answered = [x for x in live if tracker and answered_title(x) and not check_lesson(x, tracker, today).doubt]
     done = [_with_merged_rulings(each, answered) for each in sessions if each.stage is Stage.DONE]
     debriefs = [assess(each, recorded) for each in done if each.submitted]
     real = [each for debrief in debriefs for each in debrief.real]
@@ -75,23 +82,24 @@ def progress(sessions: Sequence[Session], recorded: Sequence[Recorded], book: Bo
         hints=sum(len(each.hints) for each in done),
         without_hints=sum(not each.hints for each in done),
         lists_asked_for=sum(each.was_revealed for each in done),
-        lessons=[each for each in _lessons(debriefs) if book is None or each.id in {lesson.id for lesson in live}],
+        lessons=[each for each in _lessons(debriefs) if policy is None or each.id in {lesson.id for lesson in live}],
     )
 
 
 def lessons_due(sessions: Sequence[Session], today: date) -> Collection[str]:
-    return {each.id for each in progress(sessions, [], None).lessons if each.due <= today}
+    return {each.id for each in progress(sessions, [], None, "", today).lessons if each.due <= today}
 
 
-def _with_merged_rulings(session: Session, answered: dict[str, str]) -> Session:
+def _with_merged_rulings(session: Session, answered: Sequence[Lesson]) -> Session:
     """A senior on another machine rules by merging a lesson."""
-    items = (
-        item._replace(refuted=f"{lesson} answers it")
-        if (lesson := answered.get(item.finding.title)) and not item.refuted
-        else item
-        for item in session.items
-    )
-    return replace(session, items=tuple(items))
+
+    def ruled(item: Item) -> Item:
+        finding = item.finding
+        ids = [x.id for x in answered if answered_title(x) == finding.title and x.scope.matches(finding.path)]
+        is_open = not item.refuted and finding.severity is not Severity.BLOCKER
+        return item._replace(refuted=f"{ids[0]} answers it") if ids and is_open else item
+
+    return replace(session, items=tuple(map(ruled, session.items)))
 
 
 def _lessons(debriefs: Sequence[Debrief]) -> Iterator[Met]:

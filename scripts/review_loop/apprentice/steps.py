@@ -12,7 +12,7 @@ from review_loop.apprentice.hints import RUNGS, choose_target
 from review_loop.apprentice.items import agents_findings, item_of, lessons_cited, new_items
 from review_loop.apprentice.model import Item, Judgement, Point, Session, Stage, Stance
 from review_loop.apprentice.outcome import Debrief, assess
-from review_loop.apprentice.points import split_review
+from review_loop.apprentice.points import is_a_claim, split_review
 from review_loop.change.frozen import thaw
 from review_loop.change.model import Change
 from review_loop.errors import Failure
@@ -22,6 +22,7 @@ from review_loop.git.repository import Repository
 from review_loop.ledger.database import Ledger, now, open_ledger
 from review_loop.policy.branch import Protected
 from review_loop.policy.load import Policy, load_policy
+from review_loop.routing.signals.roles import Role, role_of_path
 
 LONGEST_REVIEW = 50_000  # Characters, of a review, a comment or a reason.
 
@@ -102,7 +103,7 @@ def submit(seat: Seat, text: str) -> Session:
     seat.require("submit", Stage.READING)
     session = seat.session
     review = _words(text, "review", '"I found nothing" is a review') if text.strip() or not session.comments else ""
-    points = (*session.comments, *split_review(review, seat.change))
+    points = (*(each for each in session.comments if is_a_claim(each.text)), *split_review(review, seat.change))
     return seat.keep(replace(session, stage=Stage.JUDGING, review=review, points=points, submitted=now()))
 
 
@@ -139,7 +140,7 @@ def judge(seat: Seat, stance: Stance, because: str, expected: int | None = None)
         seat.require("judge", Stage.JUDGING, Stage.DONE)
         raise Failure("that finding is not waiting for your judgement.", next_step(session))
     item, reason = session.items[shown[0]], _words(because, "reason", "say why in a sentence, with --because")
-    judgement = Judgement(stance, reason, lessons_cited(reason, item.finding, seat.policy, seat.today))
+    judgement = Judgement(stance, reason, lessons_cited(reason, item.finding, seat.change, seat.policy, seat.today))
     return Turn(_update(seat, shown[0], item._replace(judgement=judgement)), shown[0])
 
 
@@ -173,7 +174,9 @@ def _record_own_points(seat: Seat, points: Sequence[Point]) -> None:
     """As findings like any other, so that a senior can accept or override them."""
     files, session, weighed = {file.path: file for file in seat.change.files}, seat.session, []
     known = {x.finding.body for x in unguarded(seat.ledger)[1] if x.run.change_key == session.change_key}
+    code_files = [path for path in files if role_of_path(path) is Role.CODE]
     for point in points:
+        point = point._replace(path=point.path or (code_files[0] if len(code_files) == 1 else ""))
         if point.path and point.text not in known:
             lines, hunks = files[point.path].new_lines, files[point.path].hunks
             start = max(1, min(point.start or (hunks[0].new.start if hunks else 1), len(lines)))

@@ -18,7 +18,7 @@ from review_loop.apprentice.start import start as start_session
 from review_loop.apprentice.steps import LONGEST_REVIEW, next_step, seated
 from review_loop.cli.common import change_options, emit, format_option, full_option, here, policy_option
 from review_loop.errors import Failure
-from review_loop.findings.intake import LARGEST_FINDINGS
+from review_loop.findings.intake import LARGEST_FINDINGS, without_findings_files
 from review_loop.findings.store import unguarded
 from review_loop.git.refs import Refs
 from review_loop.git.state import state_folder, write_whole
@@ -31,6 +31,7 @@ from review_loop.render.diff import CONTEXT, diff_report
 from review_loop.render.note import senior_note
 from review_loop.render.report import Report
 from review_loop.routing.subject import Selection, load_subject
+from review_loop.teaching.person import default_person
 from review_loop.text import decode
 
 _web_option = click.option("--web", is_flag=True, help="Go on in a page, served on this machine only.")
@@ -62,6 +63,7 @@ def start(
     """Begin on a change, or take up your unfinished session on it."""
     change, policy = load_subject(here(), Selection(**selected))
     policy.require_whole()
+    change = without_findings_files(change)
     if not change.files:
         step = "try `--head BRANCH` for a branch, `--pr NUMBER`, or `review-loop apprentice drill`."
         emit(Report("Nothing was compared, so no session was started.", [], [], step, {"empty": True}), form)
@@ -191,10 +193,11 @@ def progress(policy_ref: str | None, form: str, full: bool) -> None:
     """What you catch, how you judge, and which lessons are due again."""
     repository = here()
     protected = protected_if_any(Refs(repository), policy_ref)
-    book = load_policy(repository, protected).book if protected else None
+    policy, today = protected and load_policy(repository, protected), date.today()
     with open_ledger(repository) as ledger:
-        measured = measure(store.sessions_of(ledger, junior(repository)), unguarded(ledger)[1], book)
-    emit(progress_report(measured, date.today()), form, full)
+        sessions, recorded = store.sessions_of(ledger, junior(repository)), unguarded(ledger)[1]
+    measured = measure(sessions, recorded, policy, default_person(repository), today)
+    emit(progress_report(measured, today), form, full)
 
 
 def _begin(session: Session, web: bool, form: str, full: bool, warnings: tuple[str, ...]) -> None:

@@ -12,13 +12,18 @@ from review_loop.cli.common import change_options, emit, format_option, full_opt
 from review_loop.cli.typed import ask, given_why, typed_note, why_options
 from review_loop.errors import Failure
 from review_loop.findings import store
-from review_loop.findings.intake import LARGEST_FINDINGS, take_in
+from review_loop.findings.answers import as_of_today
+from review_loop.findings.intake import LARGEST_FINDINGS, take_in, without_findings_files
 from review_loop.findings.model import Call, Finding, Source, Weighed
 from review_loop.findings.pasted import read_pasted
 from review_loop.findings.store import Origin
+from review_loop.git.refs import Refs
 from review_loop.git.repository import Repository
+from review_loop.git.snapshot import WorkTree
 from review_loop.ledger.database import open_ledger
 from review_loop.lessons.model import KINDS, Kind
+from review_loop.policy.branch import find_protected
+from review_loop.policy.load import load_policy
 from review_loop.render.findings import list_report, ruling_report, submitted_report, withheld_report
 from review_loop.routing.subject import Selection, load_subject
 from review_loop.teaching.add import read_expiry
@@ -58,6 +63,7 @@ def submit(
         origin = Origin.of(change, session.change_key, policy.ref.commit)._replace(head=session.head)
     else:
         change, policy = load_subject(repository, Selection(**selected))
+        change = without_findings_files(change)
         origin = Origin.of(change, key_of(change), policy.ref.commit)
     policy.require_whole()
     weighed, warnings = take_in(file.read(LARGEST_FINDINGS + 1), getattr(file, "name", "stdin"), change, policy, today)
@@ -74,12 +80,17 @@ def submit(
 
 @findings.command("list")
 @click.option("--all", "every", is_flag=True, help="Those of every change, and not only the last one reviewed.")
+@policy_option
 @format_option
 @full_option
-def list_findings(every: bool, form: str, full: bool) -> None:
+def list_findings(every: bool, policy_ref: str | None, form: str, full: bool) -> None:
     """Show the findings on the change that was last reviewed."""
-    with open_ledger(here()) as ledger:
-        given = store.released(ledger)
+    repository = here()
+    with open_ledger(repository) as ledger:
+        given = store.shared(store.released(ledger))
+    if given.findings:
+        policy = load_policy(repository, find_protected(Refs(repository), policy_ref))
+        given = given._replace(findings=as_of_today(given.findings, policy, date.today()))
     emit(list_report(given, [x for x in given.runs if every or x.change_key == given.runs[-1].change_key]), form, full)
 
 
@@ -179,7 +190,8 @@ class _Subject(NamedTuple):
 
 def _subject(repository: Repository, identity: str | None, source: BinaryIO | None, item: int | None) -> _Subject:
     if source and not identity:
-        finding, commit = read_pasted(source.read(LARGEST_FINDINGS + 1), getattr(source, "name", "stdin"), item)
+        tree, name = WorkTree(repository, Refs(repository).head), getattr(source, "name", "stdin")
+        finding, commit = read_pasted(source.read(LARGEST_FINDINGS + 1), name, item, tree)
         return _Subject(finding, finding.quote, commit, None)
     if source or not identity:
         raise Failure("say which finding, in one way.", "give an id from `review-loop findings list`, or --from FILE")

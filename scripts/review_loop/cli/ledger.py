@@ -4,8 +4,7 @@ import click
 
 from review_loop.cli.common import emit, format_option, full_option, here
 from review_loop.errors import Failure
-from review_loop.findings.model import Source
-from review_loop.findings.store import Released, released
+from review_loop.findings.store import Released, released, shared
 from review_loop.ledger.database import open_ledger
 from review_loop.render.findings import ledger_report, list_report
 from review_loop.render.formats import FORMATS
@@ -44,14 +43,11 @@ def show(run: int | None, form: str, full: bool) -> None:
 def export(form: str) -> None:
     """Print every run, finding and ruling. Apprentice sessions are the junior's own, and are left out."""
     given = _released()
-    ruled = [each.run for each in given.findings if each.ruling]
-    runs = [run for run in given.runs if run.source is not Source.APPRENTICE or run in ruled]
-    given = given._replace(findings=[x for x in given.findings if x.run.source is not Source.APPRENTICE or x.ruling])
-    report = list_report(given, runs)
+    report = list_report(given, given.runs)
     warnings = ["findings are held back for an apprentice, so this export is not whole."] * given.is_withheld
     emit(report._replace(warnings=warnings), form, full=True)
 
 
 def _released() -> Released:
     with open_ledger(here()) as opened:
-        return released(opened)
+        return shared(released(opened))

@@ -4,11 +4,12 @@ Only an exception hides a finding. Another lesson may explain one, and then both
 blocker, and one that is not active is only a question (R6).
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from datetime import date
 
 from review_loop.change.model import Change
-from review_loop.findings.model import Answer, Finding, Severity, Standing, Weighed
+from review_loop.findings.model import Answer, Call, Finding, Recorded, Severity, Standing, Weighed
 from review_loop.findings.quotes import lines_of
 from review_loop.findings.words import topic
 from review_loop.lessons.evidence import Evidence, Tracker
@@ -17,6 +18,8 @@ from review_loop.lessons.model import ANSWERS, Kind, Lesson, State
 from review_loop.lessons.values import read_text
 from review_loop.policy.load import Policy
 from review_loop.routing.approvals import who_to_ask
+
+_NAME = re.compile(r"`[^`]*`|\w*(?:[^\W_]_[^\W_]|[a-z][A-Z]|\w\()\w*")
 
 
 def answered_title(lesson: Lesson) -> str:
@@ -63,14 +66,39 @@ def _standing(finding: Finding, checked: Checked, places: Sequence[Evidence]) ->
     is_on_it = any(
         each.path == finding.path and each.start <= finding.end and finding.start <= each.end for each in places
     )
-    shared = len(lesson_topic(lesson) & topic(finding.title, finding.body))
-    is_exception = lesson.kind is Kind.EXCEPTION
-    # Away from its own lines only an exception speaks, and it must match the finding's title, not a word in passing.
-    is_covered = is_exception and lesson.scope.matches(finding.path) and shared > 1
-    if not is_on_it and not (is_covered and lesson_topic(lesson) & topic(finding.title)):
+    is_exception, is_cited = lesson.kind is Kind.EXCEPTION, lesson.id in finding.lessons
+    is_same = _is_same_matter(finding, lesson) or (is_exception and is_cited)
+    if not is_on_it and not (is_exception and is_same and lesson.scope.matches(finding.path)):
         return None
     is_edited = not all(each.state.is_fresh for each in places)
-    is_disputed = lesson.id in finding.lessons and not is_exception
-    if checked.doubt or is_edited or is_disputed or not shared or finding.severity is Severity.BLOCKER:
+    if checked.doubt or is_edited or not is_same or finding.severity is Severity.BLOCKER:
         return Standing.LIVE
-    return Standing.SILENCED if is_exception and shared > 1 else Standing.EXPLAINED
+    if not is_exception:
+        return Standing.LIVE if is_cited else Standing.EXPLAINED
+    # Words alone are too weak a match to hide a bug.
+    return Standing.SILENCED if is_on_it or is_cited or finding.severity is not Severity.BUG else Standing.EXPLAINED
+
+
+def _is_same_matter(finding: Finding, lesson: Lesson) -> bool:
+    """Half of the title's words are the lesson's, or one is and the body has two more. Names from the code, which any
+    finding there might use, do not count."""
+    title, body = (topic(_NAME.sub("", text)) for text in (finding.title, finding.body))
+    taught = topic(_NAME.sub("", " ".join([lesson.title, lesson.why, answered_title(lesson)])))
+    shared = title & taught
+    is_its_own = finding.title == answered_title(lesson)
+    return is_its_own or (bool(shared) and (2 * len(shared) >= len(title) or len((title | body) & taught) > 2))
+
+
+def as_of_today(recorded: Sequence[Recorded], policy: Policy, today: date) -> list[Recorded]:
+    """A finding is live again once a person accepts it, or the lesson that answered it is no longer active."""
+    tracker, cited = Tracker(policy.tree, policy.ref.commit), {each.answer.lesson for each in recorded if each.answer}
+    checked = {each.id: check_lesson(each, tracker, today) for each in policy.book.lessons if each.id in cited}
+
+    def renewed(each: Recorded) -> Recorded:
+        lesson = checked.get(each.answer.lesson) if each.answer else None
+        if lesson is None or lesson.state is State.RETIRED:
+            return each._replace(standing=Standing.LIVE, answer=None)
+        is_live = lesson.doubt or (each.ruling and each.ruling.kind is Call.ACCEPTED)
+        return each._replace(standing=Standing.LIVE if is_live else each.standing, answer=answer_of(lesson, policy))
+
+    return list(map(renewed, recorded))

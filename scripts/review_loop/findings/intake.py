@@ -3,12 +3,13 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from datetime import date
 from typing import Any, NamedTuple, NoReturn
 
 from jsonschema import Draft202012Validator
 
-from review_loop.change.model import Change
+from review_loop.change.model import Change, FileChange
 from review_loop.errors import Failure
 from review_loop.findings.answers import weigh
 from review_loop.findings.model import Finding, Severity, Weighed
@@ -23,6 +24,7 @@ from review_loop.text import count, decode, shorten
 
 LARGEST_FINDINGS = 2_000_000  # Bytes.
 _MOST_NAMED = 20
+_LOOKS_LIKE_FINDINGS = re.compile(r'(?s)\s*(?:```\w*\s*)?[\[{].*"(?:findings"\s*:\s*\[|quote"\s*:)')
 _SHAPE = (
     '{"findings": [{"path", "start", "end", "severity", "confidence", "title", "body", "quote", "lessons"}]}; '
     'with nothing found, {"findings": []}'
@@ -52,6 +54,16 @@ def take_in(data: bytes, name: str, change: Change, policy: Policy, today: date)
         _refuse(faults, "mend or drop those findings, and submit the whole file again")
     ignored = ["the verdict was ignored: a reviewer reports, and does not decide."] * ("verdict" in document)  # R8
     return Intake(weigh(list(dict.fromkeys(findings)), change, policy, today), ignored)
+
+
+def without_findings_files(change: Change) -> Change:
+    """An agent may have saved its findings in the checkout. That is no part of the change, and would show (R11)."""
+
+    def is_findings(file: FileChange) -> bool:
+        is_unstored = file.base_path is None and change.head.entries[file.path].oid is None
+        return is_unstored and bool(_LOOKS_LIKE_FINDINGS.match(file.new_text[:LARGEST_FINDINGS]))
+
+    return replace(change, files=tuple(file for file in change.files if not is_findings(file)))
 
 
 def _document(data: bytes, name: str) -> Any:

@@ -11,6 +11,8 @@ from markdown_it import MarkdownIt
 from review_loop.errors import Failure
 from review_loop.findings.intake import LARGEST_FINDINGS
 from review_loop.findings.model import Finding, Severity
+from review_loop.findings.quotes import lines_of, places_of
+from review_loop.git.snapshot import Snapshot
 from review_loop.lessons.model import Pin, lesson_id
 from review_loop.lessons.values import read_pin
 from review_loop.text import decode, shorten, some
@@ -30,13 +32,14 @@ class Pasted(NamedTuple):
     commit: str | None = None
 
 
-def read_pasted(data: bytes, name: str, item: int | None) -> Pasted:
+def read_pasted(data: bytes, name: str, item: int | None, tree: Snapshot) -> Pasted:
+    """`tree` tells a file's name from other words, and its code from prose."""
     if len(data) > LARGEST_FINDINGS:
         raise Failure(f"{name} is over the limit of {LARGEST_FINDINGS:,} bytes.", "give only the one comment")
     text = re.sub(r"\r\n?", "\n", decode(data, name)).replace("\xa0", " ").strip("\n")
     if all(line.startswith(">") for line in text.split("\n") if line.strip()):  # Quoted in a mail or a chat.
         text = re.sub(r"(?m)^> ?", "", text)
-    found = list(_from_json(text, name) if re.match(r'\s*\[?\s*\{\s*"', text) else _from_text(text))
+    found = list(_from_json(text, name) if re.match(r'\s*\[?\s*\{\s*"', text) else _from_text(text, tree))
     if not found:
         fix = "include the file and lines, as in billing/statement.py:12-14, or a permalink"
         raise Failure(f"{name} does not say which code it is about.", fix)
@@ -64,7 +67,7 @@ def _from_json(text: str, name: str) -> Iterator[Pasted]:
         raise Failure(f"{name} is JSON of no shape that is known here.", fix) from None
 
 
-def _from_text(text: str) -> Iterator[Pasted]:
+def _from_text(text: str, tree: Snapshot) -> Iterator[Pasted]:
     lines, fences = text.split("\n"), {}
     for token in MarkdownIt("commonmark").disable("inline").parse(text):
         if token.type == "fence" and token.map:
@@ -76,9 +79,12 @@ def _from_text(text: str) -> Iterator[Pasted]:
     starts = [at for at, line in enumerate(lines) if _ITEM.fullmatch(line.strip())] or [0]
     for start, stop in zip(starts, [*starts[1:], len(lines)], strict=True):
         prose = [line.strip() for line in lines[start:stop] if line.strip()]
-        if place := _place("\n".join(prose)):
+        if place := _place("\n".join(prose), tree):
             quote = next((code for at, code in fences.items() if start <= at < stop), "")
-            body = "\n".join(prose)
+            body, code = "\n".join(prose), lines_of(tree, place.path) or []
+            if place.start and not _ITEM.fullmatch(prose[0]) and not places_of(quote, code, 1):
+                quote = ""  # In a comment it is the fix that is proposed. In a note it is code that we lack.
+            known = set(map(str.strip, code))
             severity = re.search(r"(?i)\b(?:severity\W+|\*\*)(blocker|bug|improvement|nitpick)\b", body)
             cites = re.search(r"(?im)^\W*cites:(.*)", body)
             finding = Finding(
@@ -87,7 +93,7 @@ def _from_text(text: str) -> Iterator[Pasted]:
                 place.end or 0,
                 Severity(severity[1].lower() if severity else "bug"),
                 1.0,
-                _title(prose),
+                _title([line for line in prose if line not in known]),
                 body,
                 quote,
                 tuple(lesson_id(int(each)) for each in re.findall(r"L-(\d{1,9})", cites[1] if cites else "")),
@@ -95,26 +101,31 @@ def _from_text(text: str) -> Iterator[Pasted]:
             yield Pasted(finding, place.commit)
 
 
-def _place(text: str) -> Pin | None:
-    where = re.search(r"(?im)^\W*where: *(`+) ?(.+?) ?\1(?: at ([0-9a-f]{7,64}))?", text)
-    for typed in [where[2]] if where else re.findall(_PLACE, text):
+def _place(text: str, tree: Snapshot) -> Pin | None:
+    if where := re.search(r"(?im)^\W*where: *(`+) ?(.+?) ?\1(?: at ([0-9a-f]{7,64}))?", text):
         with suppress(ValueError):
-            pin = read_pin(typed.rstrip(").,>"))
-            return pin._replace(commit=where[3]) if where else pin
-    alone = re.search(rf"(?m)^\W*?({_PATH})\W*$", text) or re.search(
-        rf"((?=\S*/){_PATH}|{_PATH}(?=\W+lines? \d))", text
-    )
+            return read_pin(where[2])._replace(commit=where[3])
+    pins = []
+    for typed in re.findall(_PLACE, text):
+        with suppress(ValueError):
+            pins.append(read_pin(typed.rstrip(").,>")))
     lines = _LINES.search(text)
-    if alone and lines:
-        return Pin(alone[1], int(lines[1]), max(int(lines[1]), int(lines[2] or 0)))
-    return Pin(alone[1]) if alone else None
+    span = (int(lines[1]), max(int(lines[1]), int(lines[2] or 0))) if lines else (None, None)
+    pins += [Pin(path, *span) for path in re.findall(rf"(?<![^\s`*(]){_PATH}", text)]
+    for pin in pins:
+        named = [path for path in tree.entries if f"/{path}".endswith(f"/{pin.path}")]
+        if pin.path in named or len(named) == 1:
+            return pin._replace(path=pin.path if pin.path in named else named[0])
+    return next((pin for pin in pins if "/" in pin.path or pin.commit), None)  # It may be on a branch that is not out.
 
 
 def _title(lines: list[str]) -> str:
     if lines and (item := _ITEM.fullmatch(lines[0])):
         return re.sub(r"\\(\W|_)", r"\1", item[1])
     for line in lines:
-        said = re.sub(rf"^\W*(?:{_PLACE}|{_PATH}(?:\W+lines? [\d-]+|\W*$))\W*|\*\*|^[#>-]+ ", "", line).strip()
+        said = re.sub(
+            rf"^\W*(?:[Ii]n )?(?:{_PLACE}|{_PATH}(?:\W+lines? [\d-]+|\W*$))\W*|\*\*|^[#>-]+ ", "", line
+        ).strip()
         is_code = re.match(r"\d*\s*[+-]\s|\d+\s", line) or not re.search(r"[^\W\d]+ [^\W\d]+", said)
         if not is_code and not said.endswith(":") and not _CHROME.fullmatch(said):
             return shorten(re.split(r"(?<=[.?!]) ", said)[0].removesuffix("."), 100)

@@ -14,7 +14,7 @@ from review_loop.ledger.database import Ledger, insert, now
 from review_loop.records import built, plain
 
 WAITING = "an apprentice is reviewing first, so findings are held back until they submit."
-GO_ON = "they finish with `review-loop apprentice submit`; `review-loop apprentice status` says where they are"
+GO_ON = "they finish with `review-loop apprentice submit`; `review-loop apprentice status` shows where they are"
 
 
 class Origin(NamedTuple):
@@ -59,17 +59,27 @@ def record_ruling(ledger: Ledger, finding: int, kind: Call, person: str, why: st
 
 
 def released(ledger: Ledger) -> Released:
-    """While the open session awaits its review, nothing: any old finding may serve as a decoy or give the game away."""
-    sessions = ledger.execute("SELECT change_key, stage FROM sessions ORDER BY turn").fetchall()
-    if sessions and sessions[-1]["stage"] == "reading":
+    """While the open session awaits its review, nothing: any old finding may serve as a decoy or give the game away.
+
+    One that was put aside still holds back the runs on its files. A drill uses no finding, and holds none.
+    """
+    rows = ledger.execute("SELECT record FROM sessions ORDER BY turn")
+    sessions = [json.loads(row["record"]) for row in rows]
+    waiting = [each for each in sessions if each["stage"] == "reading" and not each["drill"]]
+    if waiting and waiting[-1] is sessions[-1]:
         return Released([], [], True)
-    held = {each["change_key"] for each in sessions if each["stage"] == "reading"}
+    keys, files = {each["change_key"] for each in waiting}, {path for each in waiting for path in each["files"]}
     runs, findings = unguarded(ledger)
-    return Released(
-        [run for run in runs if run.change_key not in held],
-        [each for each in findings if each.run.change_key not in held],
-        bool(held),
-    )
+    held = {run for run in runs if run.change_key in keys} | {x.run for x in findings if x.finding.path in files}
+    return Released([x for x in runs if x not in held], [x for x in findings if x.run not in held], bool(waiting))
+
+
+def shared(given: Released) -> Released:
+    """What only a junior said is theirs, until someone rules on it."""
+    findings = [each for each in given.findings if each.run.source is not Source.APPRENTICE or each.ruling]
+    ruled = {each.run for each in findings}
+    runs = [run for run in given.runs if run.source is not Source.APPRENTICE or run in ruled]
+    return given._replace(runs=runs, findings=findings)
 
 
 def find_released(ledger: Ledger, typed: str) -> Recorded:

@@ -72,9 +72,7 @@ def _headline(debrief: Debrief) -> str:
     session, real = debrief.session, debrief.real
     caught = sum(each.is_caught for each in real)
     if session.drill and not real:
-        return "No bug was put into this one." + " You were right to find nothing." * (
-            bool(session.submitted) and not debrief.own
-        )
+        return "No bug was put into this one. Like any real change, it may have faults of its own."
     if not (session.drill or session.has_agent_review):
         return "No agent has reviewed this change yet, so there is nothing to compare."
     if session.was_revealed:

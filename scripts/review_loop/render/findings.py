@@ -19,6 +19,10 @@ _TITLES = {
     Standing.EXPLAINED: "Answered by a lesson",
     Standing.SILENCED: "Silenced by an exception",
 }
+_ACCEPTED = (
+    "mend the code. If this came in a junior's note, tell them: the same command with --by, in their clone, puts it in "
+    "their progress."
+)
 _RULE = "a person rules on each: `review-loop findings accept ID`, or `findings override ID --why TEXT`."
 
 
@@ -70,9 +74,7 @@ def ruling_report(call: str, identity: str | None, finding: Finding, person: str
         is_override = call == "overridden"
         headline = f"{person} {'overrode' if is_override else 'accepted'} {named}" if call else "Nothing was recorded"
         step = (
-            "if there is a lasting reason, run it again with --why, in their own words."
-            if is_override
-            else "mend the code."
+            "if there is a lasting reason, run it again with --why, in their own words." if is_override else _ACCEPTED
         )
         return Report(f"{headline}{', with no lesson' * is_override}.", [finding.title], [], step, document)
     lesson = checked.lesson
@@ -142,7 +144,7 @@ def _tally(findings: Sequence[Recorded | Weighed]) -> str:
 
 def _next(findings: Sequence[Recorded | Weighed]) -> str:
     is_open = any(x.standing is Standing.LIVE and not (isinstance(x, Recorded) and x.ruling) for x in findings)
-    return _RULE if is_open else "nothing awaits a ruling."
+    return _RULE if is_open else "nothing awaits a ruling. If a lesson was wrongly applied, accept that finding."
 
 
 def _sections(findings: Sequence[Recorded | Weighed]) -> list[Section]:
@@ -163,7 +165,7 @@ def _item(each: Recorded | Weighed) -> Item:
         if ruling
         else []
     )
-    if each.standing is not Standing.LIVE:
+    if each.standing is Standing.SILENCED:
         return Item(finding.title, lead, [*said, *ruled])
     if answer and answer.doubt:
         said = [f'Ask {answer.ask or "the team"}: does "{answer.title}" still hold? {answer.lesson} {answer.doubt}.']

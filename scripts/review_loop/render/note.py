@@ -23,12 +23,15 @@ def senior_note(debrief: Debrief) -> str:
         lines += [
             *("", f"## Item {number}. {_text(finding.title)}", ""),
             f"- where: {markdown_code(finding.where)}{at}",
-            f"- severity: {finding.severity}",
+            *[f"- severity: {finding.severity}"] * (len(said) > 1),  # A junior gives none.
             *[f"- cites: {', '.join(finding.lessons)}"] * bool(finding.lessons),
             *(f"- {who}: {_text(text)}" for who, text in said),
             *("", fence, *("\t".join(map(printable, line.split("\t"))) for line in code.split("\n")), fence),
         ]
-    return "\n".join([*lines, "", _HOW, ""]) if entries else ""
+    unplaced = [f"- {_text(point.text)}" for point, recorded in debrief.own if recorded is None]
+    unplaced *= debrief.session.has_agent_review
+    lines += ["", _HOW] * bool(entries) + ["", "## I also said, at no particular line", "", *unplaced] * bool(unplaced)
+    return "\n".join([*lines, ""]) if entries or unplaced else ""
 
 
 def _entries(debrief: Debrief) -> Iterator[tuple[Finding, str, list[tuple[str, str]]]]:

@@ -11,7 +11,6 @@ from review_loop.findings.quotes import lines_of, places_of
 from review_loop.git.branching import commit_on_new_branch
 from review_loop.git.repository import Repository
 from review_loop.git.snapshot import Commit, Snapshot
-from review_loop.globs import literal
 from review_loop.lessons import values
 from review_loop.lessons.edit import Draft
 from review_loop.lessons.health import Checked
@@ -66,13 +65,13 @@ def teach(
     desk = Desk(repository, repository.root, policy_ref, today)
     tip = Commit(repository, desk.protected.ref.commit) if desk.protected else None
     theirs = Commit(repository, found.oid) if commit and (found := repository.info(f"{commit}^{{commit}}")) else None
-    if not finding.quote.strip() and theirs:
-        finding = finding._replace(
-            quote="\n".join((lines_of(theirs, finding.path) or [])[finding.start - 1 : finding.end])
-        )
+    if not finding.quote.strip() and finding.start:
+        lines = (theirs and lines_of(theirs, finding.path)) or lines_of(desk.tree, finding.path) or []
+        finding = finding._replace(quote="\n".join(lines[finding.start - 1 : finding.end]))
     # A lesson is active only where its lines are, so its branch starts from the protected one only if that has them.
-    trees = [tip, theirs, desk.tree] if asked.on_a_branch and finding.quote.strip() else [desk.tree, theirs]
-    tree, evidence = (desk.tree, asked.evidence) if asked.evidence else _locate(finding, commit, trees)
+    head = Commit(repository, desk.refs.head) if desk.refs.head else None
+    trees: list[Snapshot] = list(filter(None, [tip, theirs, head] if asked.on_a_branch else [desk.tree, theirs]))
+    tree, evidence = _holding(desk, asked.evidence, trees) if asked.evidence else _locate(finding, commit, trees)
     desk = Desk(repository, repository.root, policy_ref, today, tree)
     teaching = Teaching(
         title=asked.title
@@ -80,7 +79,7 @@ def teach(
         kind=asked.kind,
         why=asked.why,
         taught_by=asked.person,
-        scope=asked.scope or ([] if evidence else [literal(finding.path)]),
+        scope=asked.scope,
         evidence=evidence,
         expires=asked.expires,
         answers=finding.title,
@@ -117,8 +116,21 @@ def _edited(desk: Desk, teaching: Teaching, replaces: str | None, old: str) -> t
     return str(draft), lesson
 
 
-def _locate(finding: Finding, commit: str | None, trees: Sequence[Snapshot | None]) -> tuple[Snapshot, list[str]]:
-    for tree in filter(None, trees):
+def _holding(desk: Desk, typed: Sequence[str], trees: Sequence[Snapshot]) -> tuple[Snapshot, Sequence[str]]:
+    """The first that has these lines where they are on disk."""
+    pins = [pin for each in typed for pin in desk.pin_typed(each)]
+
+    def pinned(tree: Snapshot) -> list[list[str]]:
+        return [(lines_of(tree, pin.path) or [])[(pin.start or 1) - 1 : pin.end] for pin in pins]
+
+    for tree in trees:
+        if pinned(tree) == pinned(desk.tree):
+            return tree, typed
+    raise Failure("those lines are not committed, so nothing was recorded.", "commit them, or leave out --commit")
+
+
+def _locate(finding: Finding, commit: str | None, trees: Sequence[Snapshot]) -> tuple[Snapshot, list[str]]:
+    for tree in trees:
         lines = lines_of(tree, finding.path) or []
         if places := places_of(finding.quote, lines, finding.start):
             start, end = places[0]
@@ -126,11 +138,10 @@ def _locate(finding: Finding, commit: str | None, trees: Sequence[Snapshot | Non
             return tree, [
                 f"{finding.path}:{values.span(*((finding.start, finding.end) if is_in_place else places[0]))}"
             ]
-        if not finding.quote.strip() and 0 < finding.start <= finding.end <= len(lines):
-            return tree, [finding.where]
     raise Failure(
         f"the finding's code is not in {shorten(finding.path, 200)} here, so nothing was recorded.",
-        f"fetch or check out its branch{f' (commit {commit[:10]})' if commit else ''}, or give --evidence PATH:A-B",
+        f"fetch or check out its branch{f' (commit {commit[:10]})' if commit else ''}, or give --evidence PATH:A-B. "
+        "With --commit, the code must be committed",
     )
 
 

@@ -12,9 +12,13 @@ from review_loop.teaching.add import one_line
 _RECEIPT = "typed"  # scripts/host_hooks/own_words.py writes it.
 
 
-def person_here(repository: Repository, given: str | None) -> str:
+def default_person(repository: Repository) -> str:
     handle = repository.config.get("github.user", "").strip()
-    person = one_line(given or (handle and f"@{handle.lstrip('@')}") or repository.config.get("user.name", ""))
+    return one_line((handle and f"@{handle.lstrip('@')}") or repository.config.get("user.name", ""))
+
+
+def person_here(repository: Repository, given: str | None) -> str:
+    person = one_line(given or "") or default_person(repository)
     if not read_teacher(person):
         raise Failure("a ruling needs a named person.", "give --by @handle")
     return person
