@@ -53,6 +53,9 @@ class Snapshot(ABC):
             return self._read_disk(path, limit)
         return _data(next(self.repository.objects([entry.oid], limit)), limit)
 
+    def oid_of(self, path: str) -> str | None:
+        return self.entries[path].oid
+
     def read_many(self, paths: Sequence[str], limit: int) -> Iterator[bytes | None]:
         """The bytes of each of these files, or None for one that cannot be read. Much quicker than one at a time."""
         oids = [self.entries[path].oid for path in paths]
@@ -105,6 +108,10 @@ class Commit(Snapshot):
             if found and found.kind == "blob":
                 return _data(found, limit)
         return super().read(path, limit)
+
+    def oid_of(self, path: str) -> str | None:
+        found = self.repository.info(f"{self.commit}:{path}") if path.isprintable() else None
+        return found.oid if found else super().oid_of(path)
 
     def _list(self) -> Mapping[str, Entry]:
         return _list_tree(self.repository, self.commit)

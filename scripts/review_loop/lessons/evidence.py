@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 from enum import StrEnum
 from itertools import chain
-from posixpath import basename, dirname
+from posixpath import basename
 from typing import NamedTuple
 
 from review_loop.git.objects import Stored
@@ -95,7 +95,28 @@ class Tracker:
             for pin, then in chain(zip(known, olds, strict=True), unknown.items())
             if not (then and pin.path in entries and then.oid == entries[pin.path].oid)
             and _may_be_in(pin, then, self._now.skeletons(by_kin[kin_of(pin.path)]), pin.path not in entries)
+            and not self._has_only_twins_in(pin, by_kin[kin_of(pin.path)])
         }
+
+    def _has_only_twins_in(self, pin: Pin, paths: list[str]) -> bool:
+        """Common lines turn up in these files by chance. Telling so here spares a search of every other file."""
+        if not (commit := self._commit(pin)):
+            return False
+        then = Commit(self._repository, commit)
+        try:
+            pinned = _excerpt(then, pin)
+            if pin.fingerprint and Fingerprint.parse(pin.fingerprint).text != pinned.text:
+                return False
+            marks = [] if pin.path in self._now.snapshot.entries else _marks(pinned.source, pinned.start, pinned.end)
+            return not any(_holds_most(each, marks) for each in self._now.skeletons(paths)) and not any(
+                follow(pinned, now) and follow(pinned, now, self._forebears(pinned, now, then))
+                for now in self._now.holding(pinned.needle, paths)
+                if pinned.size >= DISTINCT
+                or now.skeleton.count(pinned.needle) < 2
+                or has_same_surroundings(pinned, now)
+            )
+        except (_Unknown, Unreadable, ValueError):
+            return False
 
     def _by_commit(self, identity: str, pin: Pin) -> Evidence:
         commit = self._commit(pin)
@@ -177,9 +198,7 @@ class Tracker:
         """Their file is gone. If it was renamed, a person should be shown what became of the lines."""
         then = pinned.source
         marks = _marks(then, pinned.start, pinned.end)
-        kin = self._now.kin(then.path)
-        paths = [path for path in kin if basename(path) == basename(then.path)]
-        paths += [path for path in kin if dirname(path) == dirname(then.path)]
+        paths = self._now.near(then.path)
         for path, skeleton in zip(paths, self._now.skeletons(paths), strict=True):
             if _holds_most(skeleton, marks) and (heir := self._now.get(path)):
                 left = remains(pinned, heir)
@@ -201,9 +220,9 @@ class Tracker:
             if follow(pinned, now) and (match := follow(pinned, now, self._forebears(pinned, now, then))):
                 return _found(pin, now, match, pinned)
         if pin.path not in entries:  # Renamed to another language's ending, or to none.
-            oid = then.entries[pin.path].oid
-            for path in (path for path, entry in entries.items() if entry.oid == oid and path not in then.entries):
-                return Evidence(pin, EvidenceState.MOVED, path, pinned.start, pinned.end)
+            for path in self._now.stored_as(then.oid_of(pin.path)):
+                if path not in then.entries:
+                    return Evidence(pin, EvidenceState.MOVED, path, pinned.start, pinned.end)
         return None
 
     def _forebears(self, pinned: Excerpt, now: Source, then: Snapshot) -> list[Source]:

@@ -30,6 +30,15 @@ class Sources:
         """The other files of this one's language."""
         return [other for other in self._by_kin.get(kin_of(path), ()) if other != path]
 
+    def near(self, path: str) -> list[str]:
+        """Of those, the ones with its name, then the ones in its folder."""
+        folder, _, name = path.rpartition("/")
+        found = (*self._by_part.get(name, ()), *self._by_part.get(f"{folder}/", ()))
+        return [other for other in found if other != path and kin_of(other) == kin_of(path)]
+
+    def stored_as(self, oid: str | None) -> list[str]:
+        return self._by_part.get(f"/{oid}", [])
+
     def skeletons(self, paths: list[str]) -> list[bytes]:
         """Empty for a file that cannot be read."""
         oids = {path: self.snapshot.entries[path].oid for path in paths if path not in self._skeletons}
@@ -50,6 +59,16 @@ class Sources:
         for path, skeleton in zip(paths, self.skeletons(paths), strict=True):
             if wanted.candidates(skeleton) and (source := self.get(path)):
                 yield source
+
+    @cached_property
+    def _by_part(self) -> dict[str, list[str]]:
+        """Files by `name`, by `folder/` and by `/oid`."""
+        groups: dict[str, list[str]] = {}
+        for path, entry in sorted(self.snapshot.entries.items()):
+            folder, _, name = path.rpartition("/")
+            for key in (name, f"{folder}/", f"/{entry.oid or path}") if entry.is_file else ():
+                groups.setdefault(key, []).append(path)
+        return groups
 
     @cached_property
     def _by_kin(self) -> dict[str, list[str]]:
