@@ -207,11 +207,13 @@ class Tracker:
         return None, None
 
     def _elsewhere(self, pin: Pin, pinned: Excerpt, then: Snapshot) -> Evidence | None:
-        paths, entries = self._now.kin(pin.path), self._now.snapshot.entries
+        entries = self._now.snapshot.entries
         self._searches += 1
         if self._searches <= _NARROW_SEARCHES:
-            paths = [path for path in paths if then.entries.get(path) != entries[path]]
-        holders = list(self._now.holding(pinned.needle, paths))
+            paths = [path for path in self._now.kin(pin.path) if then.entries.get(path) != entries[path]]
+            holders = list(self._now.holding(pinned.needle, paths))
+        else:
+            holders = list(self._now.holding_among_kin(pinned.needle, pin.path))
         at_home = {now.path for now in holders if has_same_surroundings(pinned, now)}
         if pinned.size < DISTINCT and sum(now.skeleton.count(pinned.needle) for now in holders) > 1:
             holders = [now for now in holders if now.path in at_home]  # Such as `done(); }})`, which is everywhere.

@@ -1,7 +1,9 @@
 """The files of a snapshot, ready to be searched for evidence."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import accumulate
 
 from review_loop.git.snapshot import Snapshot
 from review_loop.lessons.fingerprint import Fingerprint
@@ -17,6 +19,7 @@ class Sources:
         self.snapshot = snapshot
         self._sources: dict[str, Source | None] = {}
         self._skeletons: dict[str, bytes] = {}
+        self._joined: dict[str, tuple[bytes, list[int]]] = {}
         self._by_blob: dict[str, bytes] = beside._by_blob if beside else {}
 
     def get(self, path: str) -> Source | None:
@@ -49,6 +52,20 @@ class Sources:
             if oid:
                 self._skeletons[path] = self._by_blob.setdefault(oid, self._skeletons.get(path, b""))
         return [self._skeletons[path] for path in paths]
+
+    def holding_among_kin(self, needle: bytes, path: str) -> Iterator[Source]:
+        """As `holding`, for all of `kin(path)`. One search of them end to end is far quicker than one of each."""
+        kin = kin_of(path)
+        paths = self._by_kin.get(kin, [])
+        if kin not in self._joined:
+            skeletons = self.skeletons(paths)
+            self._joined[kin] = b"\n".join(skeletons), list(accumulate(len(each) + 1 for each in skeletons))
+        joined, ends = self._joined[kin]
+        at = joined.find(needle)
+        while at >= 0 and (index := bisect_right(ends, at)) < len(paths):
+            if paths[index] != path and (source := self.get(paths[index])):
+                yield source
+            at = joined.find(needle, ends[index])
 
     def holding(self, needle: bytes, paths: list[str]) -> Iterator[Source]:
         for path, skeleton in zip(paths, self.skeletons(paths), strict=True):

@@ -25,11 +25,12 @@ class Tally:
     def record(self, mutant: Mutant) -> None:
         with self._lock:
             self._mutants[mutant.plant] = mutant
-            if time.monotonic() - self._reported >= _SECONDS_BETWEEN_REPORTS:
+            is_last = len(self._mutants) == len(self._plan.plants)
+            if is_last or time.monotonic() - self._reported >= _SECONDS_BETWEEN_REPORTS:
                 self._reported = time.monotonic()
                 counts = Counter(each.outcome for each in self._mutants.values())
                 said = ", ".join(f"{number:,} {outcome}" for outcome, number in counts.items())
-                self.progress(f"{len(self._mutants):,} of {len(self._plan.plants):,}: {said}")
+                self.progress(f"{len(self._mutants):,} of {len(self._plan.plants):,} tried: {said}")
 
     def give_up(self, plant: Plant, why: str) -> None:
         self._reasons[plant] = why
