@@ -41,8 +41,9 @@ def _candidates(
             why = f"the lines of {lesson.id}{is_doubted}: {lesson.title}"
             yield max(level, Level.MEDIUM), _EVIDENCE, Hotspot(place, why)
     for signal in inspection.signals:
-        if signal.name == "size":  # The bulk of a large change comes before a detail at its edge.
-            yield from ((signal.level, _BULK, spot) for spot in inspection.hotspots[:1])
+        # The bulk of a large change comes before a detail at its edge, but never before a named high risk.
+        if signal.name == "size":
+            yield from ((Level.MEDIUM, _BULK, spot) for spot in inspection.hotspots[:1])
     for signal in inspection.signals:
         if signal.place:
             yield (
