@@ -1,5 +1,6 @@
 """Small things done to text in every layer."""
 
+import re
 from collections.abc import Iterable
 
 from review_loop.errors import Failure
@@ -12,6 +13,18 @@ def decode(data: bytes, name: str, errors: str = "strict") -> str:
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise Failure(f"{name} is not UTF-8 text (line {line}).", f"save {name} as UTF-8") from None
+
+
+def decode_prose(data: bytes, name: str) -> str:
+    """Words that a person typed, or copied from a page or a terminal."""
+    text = decode(data, name)
+    if "\0" in text:
+        raise Failure(f"{name} is not UTF-8 text: it holds NUL bytes.", f"save {name} as UTF-8")
+    return without_colour(text)
+
+
+def without_colour(text: str) -> str:
+    return re.sub(r"\x1b\[[0-9;]*m", "", text)
 
 
 def split_lines(text: str) -> list[str]:

@@ -196,6 +196,7 @@ def test_a_vague_requirement_becomes_a_question(text, is_vague):
         ("### What happened\n\n_No response_\n", "holds only"),
         (DIFF, "is a diff"),
         (DIFF.replace("\n", "\r\n"), "is a diff"),
+        ("".join(f"\x1b[1m{line}\x1b[m\n" for line in DIFF.splitlines()), "is a diff"),
         (DIFF.partition("+++ b/a.py\n")[2], "is a diff"),
         (f"```diff\n{DIFF}```\n", "is a diff"),
         (f"commit abc\nAuthor: A\n\n    Guests must pay\n\n{DIFF}", "is a diff"),

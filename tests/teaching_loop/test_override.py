@@ -127,6 +127,7 @@ def test_a_juniors_note_becomes_a_lesson_in_another_clone_and_comes_back(work, t
         "Day thirty is not charged\n```suggestion\nx\n```",
         "Day thirty is not charged. See api.bank.example:443 and fees.py:2\n```python\nif days >= 30:\n```",
         "ledger/fees.py\nComment on line 2\nif days > 30:\nDay thirty is not charged",
+        "\x1b[1mledger/fees.py:2\x1b[0m \x1b[32mDay thirty is not charged\x1b[0m",
         "In fees.py line 2, Day thirty is not charged",
         "In ledger/fees.py line 2:\nDay thirty is not charged",
         json.dumps({"path": FEES, "line": 2, "start_line": None, "body": "Day thirty is not charged. Why?"}),
@@ -137,6 +138,16 @@ def test_a_pasted_comment(work, comment):
     taught = override(work, "--from", "-", "--why", WHY, stdin=comment.replace("COMMIT", work.git("rev-parse", "HEAD")))
     assert [taught["lesson"]["evidence"][0][key] for key in ("path", "start", "end")] == [FEES, 2, 2]
     assert taught["finding"]["title"].endswith("Day thirty is not charged")
+
+
+def test_no_control_character_reaches_the_lessons_file(work):
+    submit(work, BOUNDARY | {"title": "\x1b[32mDay thirty is not charged\x1b[0m"})
+    refused(work.run("findings", "override", "F-1", "--why", f"{WHY}\x1b[2J"), "the why holds", "U+001B")
+    refused(work.run("findings", "override", "--from", "-", "--why", WHY, stdin="ledger/fees.py:2 a\0"), "NUL")
+    assert not (work.path / FILE).exists()
+    assert override(work, "F-1", "--why", WHY)["lesson"]["title"] == "On purpose: Day thirty is not charged"
+    refused(work.run("lessons", "retire", "L-001", "--by", "@kim", "--because", "gone\x07"), "U+0007")
+    assert work.read(FILE).replace("\n", "").isprintable()
 
 
 def test_what_cannot_be_placed_is_refused(work):

@@ -32,7 +32,7 @@ from review_loop.render.note import senior_note
 from review_loop.render.report import Report
 from review_loop.routing.subject import Selection, load_subject
 from review_loop.teaching.person import default_person
-from review_loop.text import decode
+from review_loop.text import decode_prose
 
 _web_option = click.option("--web", is_flag=True, help="Go on in a page, served on this machine only.")
 _tour_option = click.option("--tour/--no-tour", default=None, help="Default: a tour if the code is new to you.")
@@ -136,7 +136,7 @@ class _TakesProse(click.Command):
 @format_option
 def submit(text: str, form: str) -> None:
     """Lock your review: TEXT in plain words, or - for stdin. "I found nothing" is a review."""
-    text = decode(sys.stdin.buffer.read(4 * LONGEST_REVIEW + 4), "the review") if text == "-" else text
+    text = decode_prose(sys.stdin.buffer.read(4 * LONGEST_REVIEW + 4), "the review") if text == "-" else text
     with seated(here(), date.today()) as seat:
         session = steps.submit(seat, text)
     emit(submit_report(session), form)

@@ -12,7 +12,7 @@ from review_loop.git.repository import Repository
 from review_loop.render.escape import printable
 from review_loop.teaching.add import LONGEST_WHY
 from review_loop.teaching.person import was_seen_typed
-from review_loop.text import decode
+from review_loop.text import decode_prose
 
 
 def why_options(command: F) -> F:
@@ -25,7 +25,7 @@ def why_options(command: F) -> F:
 def given_why(why: str | None, why_file: BinaryIO | None) -> str | None:
     if why_file and why:
         raise Failure("--why and --why-file both give the why.", "give one of them")
-    return decode(why_file.read(8 * LONGEST_WHY), "--why-file") if why_file else why
+    return decode_prose(why_file.read(8 * LONGEST_WHY), "--why-file") if why_file else why
 
 
 def typed_note(repository: Repository, why: str) -> list[str]:

@@ -15,7 +15,7 @@ from review_loop.findings.quotes import lines_of, places_of
 from review_loop.git.snapshot import Snapshot
 from review_loop.lessons.model import Pin, lesson_id
 from review_loop.lessons.values import read_pin
-from review_loop.text import decode, shorten, some
+from review_loop.text import decode_prose, shorten, some
 
 _PATH = r"(?:[\w.@\[\]-]+/)*[\w.\[\]-]+\.[A-Za-z]\w*"
 _PLACE = rf"https?://\S+/blob/\S+|{_PATH}(?::|#L)\d+(?:[-\u2013]L?\d+)?"
@@ -36,7 +36,7 @@ def read_pasted(data: bytes, name: str, item: int | None, tree: Snapshot) -> Pas
     """`tree` tells a file's name from other words, and its code from prose."""
     if len(data) > LARGEST_FINDINGS:
         raise Failure(f"{name} is over the limit of {LARGEST_FINDINGS:,} bytes.", "give only the one comment")
-    text = re.sub(r"\r\n?", "\n", decode(data, name)).replace("\xa0", " ").strip("\n")
+    text = re.sub(r"\r\n?", "\n", decode_prose(data, name)).replace("\xa0", " ").strip("\n")
     if all(line.startswith(">") for line in text.split("\n") if line.strip()):  # Quoted in a mail or a chat.
         text = re.sub(r"(?m)^> ?", "", text)
     found = list(_from_json(text, name) if re.match(r'\s*\[?\s*\{\s*"', text) else _from_text(text, tree))

@@ -3,9 +3,12 @@
 import re
 from collections.abc import Mapping, Sequence
 
+from review_loop.errors import Failure
 from review_loop.lessons.model import Lesson, State
+from review_loop.text import without_colour
 
 _COMMENT = re.compile(r"<!--.*?-->")
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f]")
 INTRODUCTION = """\
 # Review lessons
 
@@ -24,6 +27,14 @@ def line_end(text: str) -> str:
     return found[0] if found else "\n"
 
 
+def _plain(name: str, text: str) -> str:
+    """A control character would act on the terminal of whoever reads the file, and a NUL would make it binary."""
+    text = without_colour(text)
+    if found := _CONTROL.search(text):
+        raise Failure(f"the {name} holds the control character U+{ord(found[0]):04X}.", f"give the {name} without it")
+    return text
+
+
 class Draft:
     """A file being edited. Line numbers stay those of the text that it began with."""
 
@@ -35,6 +46,7 @@ class Draft:
         return "".join(self._lines)
 
     def set_field(self, lesson: Lesson, name: str, value: str) -> None:
+        value = _plain(name, value)
         same = [field for field in lesson.fields if field.name == name]
         if not same:
             last = lesson.fields[-1] if lesson.fields else None
@@ -61,8 +73,10 @@ class Draft:
         self._lines[lesson.line - 1] = re.sub(r"[Ll]\W?\d+", identity, self._lines[lesson.line - 1], count=1)
 
     def append(self, identity: str, title: str, fields: Mapping[str, Sequence[str]]) -> None:
+        title = _plain("title", title)
         lines = [f"## {identity} {title}" + " #" * title.endswith("#")]  # Markdown drops the last run of them.
-        for name, value in fields.items():
+        for name, typed in fields.items():
+            value = [_plain(name, line) for line in typed]
             lines += [f"- {name}: {value[0]}", *(f"  {line}" if line else "" for line in value[1:])]
         if not str(self).strip():
             self._lines = file_lines(INTRODUCTION)

@@ -10,7 +10,7 @@ from review_loop.errors import Failure
 from review_loop.spec import wording
 from review_loop.spec.blocks import DIFF, Block, Shape, read_blocks
 from review_loop.spec.wording import STEP, Part
-from review_loop.text import decode
+from review_loop.text import decode_prose
 
 LARGEST_SPEC = 100_000  # Bytes.
 MOST_REQUIREMENTS = 200
@@ -52,12 +52,10 @@ class Spec(NamedTuple):
 def read_spec(data: bytes, name: str) -> Spec:
     if len(data) > LARGEST_SPEC:
         raise Failure(f"{name} is over the limit of {LARGEST_SPEC:,} bytes.", "give the part that this change is for")
-    text = decode(data, name)
-    if "\0" in text:
-        raise Failure(f"{name} is not UTF-8 text.", f"save {name} as UTF-8")
+    text = decode_prose(data, name)
     blocks = [block for block in read_blocks(text) if block.text]
     quoted = sum(len(DIFF.findall(block.text)) for block in blocks if block.shape is Shape.DIFF)
-    is_diff = len(DIFF.findall(re.sub(r"\r\n?|\x1b\[[\d;]*m", "\n", text))) > quoted
+    is_diff = len(DIFF.findall(re.sub(r"\r\n?", "\n", text))) > quoted
     spec = _Reader(blocks).read()
     if is_diff or (quoted and not spec.requirements):
         raise Failure(f"{name} is a diff. A diff says what was done, and a spec says what was wanted.", ASK)

@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from review_loop.fence.limits import Ended, Ending, Limits
-from review_loop.text import count, shorten, some
+from review_loop.text import count, shorten, some, without_colour
 
 _LONGEST_MESSAGE = 4_000
 _LONGEST_OUTPUT = 20_000
@@ -83,10 +83,6 @@ def _judge(ended: Ended, cases: list[Case] | None, limits: Limits) -> tuple[Stat
     if cases is None:
         return Status.PASSED, "the test command passed"
     return Status.NO_TESTS, "every test was skipped" if cases else "no test ran"
-
-
-def without_colour(text: str) -> str:
-    return re.sub(r"\x1b\[[0-9;]*m", "", text)
 
 
 def _trim(text: str, most: int) -> str:

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from review_loop.fence.limits import Ended
-from review_loop.suites.results import Case, Outcome, without_colour
+from review_loop.suites.results import Case, Outcome
 from review_loop.suites.toolchains.tools import Site
+from review_loop.text import without_colour
 
 REPORT = "report"  # The note that a runner writes its results to.
 
