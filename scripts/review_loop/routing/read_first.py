@@ -40,10 +40,9 @@ def _candidates(
         for place in bearing.touched:
             why = f"the lines of {lesson.id}{is_doubted}: {lesson.title}"
             yield max(level, Level.MEDIUM), _EVIDENCE, Hotspot(place, why)
-    for signal in inspection.signals:
-        # The bulk of a large change comes before a detail at its edge, but never before a named high risk.
-        if signal.name == "size":
-            yield from ((Level.MEDIUM, _BULK, spot) for spot in inspection.hotspots[:1])
+    # The bulk of a large change comes before a detail at its edge, but never before a named high risk.
+    if inspection.hotspots and any(signal.name == "size" for signal in inspection.signals):
+        yield Level.MEDIUM, _BULK, inspection.hotspots[0]
     for signal in inspection.signals:
         if signal.place:
             yield (
