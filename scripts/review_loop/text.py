@@ -18,9 +18,13 @@ def decode(data: bytes, name: str, errors: str = "strict") -> str:
 def decode_prose(data: bytes, name: str) -> str:
     """Words that a person typed, or copied from a page or a terminal."""
     text = decode(data, name)
+    refuse_nul(text, name)
+    return without_colour(text)
+
+
+def refuse_nul(text: str, name: str) -> None:
     if "\0" in text:
         raise Failure(f"{name} is not UTF-8 text: it holds NUL bytes.", f"save {name} as UTF-8")
-    return without_colour(text)
 
 
 def without_colour(text: str) -> str:

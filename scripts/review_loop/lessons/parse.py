@@ -12,7 +12,7 @@ from review_loop.lessons import values
 from review_loop.lessons.conflicts import split_sides
 from review_loop.lessons.model import KINDS, LARGEST_FILE, LESSONS_FILE, Book, Kind, Lesson, Pin, Problem, State
 from review_loop.lessons.sections import Section, numbered, read_sections
-from review_loop.text import decode, shorten
+from review_loop.text import decode, refuse_nul, shorten
 
 REPAIR = "run `review-loop lessons repair`"
 _SINGLE = ("kind", "why", "taught by", "owner", "expires", "status")
@@ -39,8 +39,7 @@ def read_book(snapshot: Snapshot) -> Book:
 
 
 def parse_book(text: str) -> Book:
-    if "\0" in text:
-        raise Failure(f"{LESSONS_FILE} is not UTF-8 text: it holds NUL bytes.", f"save {LESSONS_FILE} as UTF-8")
+    refuse_nul(text, LESSONS_FILE)
     if not text:
         return Book()
     sides = split_sides(numbered(text))
