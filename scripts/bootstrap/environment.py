@@ -7,11 +7,23 @@ without starting another, and it outlives the Python that built it.
 import hashlib
 import os
 import sys
-from importlib.machinery import EXTENSION_SUFFIXES
+from importlib.machinery import EXTENSION_SUFFIXES, ModuleSpec, PathFinder
 
 from bootstrap import PROJECT, cache_folder, stop
 
 COMPLETE = "complete"
+MODELS_LOCK = "requirements-models.lock"
+MODEL_MODULES = ("anthropic", "genai_prices", "mcp", "openai")
+
+
+class ModelsOnDemand:
+    """The last finder of modules. The model SDKs would double a first install, and most commands never import them."""
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        if name not in MODEL_MODULES:
+            return None
+        sys.path.append(packages(MODELS_LOCK))
+        return PathFinder.find_spec(name)
 
 
 def packages(lock_name: str) -> str:

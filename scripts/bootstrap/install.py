@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from bootstrap import SCRIPTS, bytecode, stop
-from bootstrap.environment import COMPLETE, is_complete
+from bootstrap.environment import COMPLETE, MODELS_LOCK, is_complete
 
 _UNFINISHED = "unfinished-"
 _ABANDONED_AFTER_SECONDS = 24 * 60 * 60
@@ -29,22 +29,23 @@ _DROPPED_SETTINGS = ("PIP_PREFIX", "PIP_ROOT", "PIP_PYTHON", "PYTHONPATH", "PYTH
 
 
 def build(lock: str, folder: str) -> None:
-    with staged(Path(folder)) as target:
+    is_models = os.path.basename(lock) == MODELS_LOCK
+    what, part = ("the model SDKs", ["models"]) if is_models else ("review-loop's dependencies", [])
+    with staged(Path(folder), *part) as target:
         installer = _installer(target.parent)
-        print(f"Installing review-loop's dependencies, once, in {folder}", file=sys.stderr, flush=True)
+        print(f"Installing {what}, once, in {folder}", file=sys.stderr, flush=True)
         done = _run([*installer, "--require-hashes", "--no-deps", "--target", str(target), "-r", lock], target.parent)
         if done.returncode:
             print(*done.stdout.strip().splitlines()[-12:], sep="\n", file=sys.stderr)
             _cannot_build(
-                "review-loop's dependencies could not be installed; the reason is above.",
-                "check the network and pip's settings",
+                f"{what} could not be installed; the reason is above.", "check the network and pip's settings", *part
             )
         compileall.compile_dir(target, quiet=2)
         bytecode.compile_all()
 
 
 @contextlib.contextmanager
-def staged(folder: Path) -> Iterator[Path]:
+def staged(folder: Path, *part: str) -> Iterator[Path]:
     """A new folder to fill, which becomes `folder` unless another run gets there first."""
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
@@ -59,6 +60,7 @@ def staged(folder: Path) -> Iterator[Path]:
         _cannot_build(
             f"review-loop cannot write its environment in {folder.parent}: {error.strerror or error}.",
             "set REVIEW_LOOP_CACHE to a folder you can write",
+            *part,
         )
     except KeyboardInterrupt:
         sys.exit(130)
@@ -118,9 +120,9 @@ def _run(command: list[str], scratch: Path) -> subprocess.CompletedProcess[str]:
     )
 
 
-def _cannot_build(fault: str, fix: str) -> NoReturn:
+def _cannot_build(fault: str, fix: str, *part: str) -> NoReturn:
     # This Python by its full path: in another shell `python3` may be another version, with an environment of its own.
-    words = [sys.executable, os.path.join(SCRIPTS, "review-loop"), "--set-up"]
+    words = [sys.executable, os.path.join(SCRIPTS, "review-loop"), "--set-up", *part]
     command = subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
     # Codex sets this for approved commands too, so it can explain a failure but not predict one.
     if os.environ.get("CODEX_SANDBOX_NETWORK_DISABLED") == "1":

@@ -1,4 +1,4 @@
-"""Where the files that ship beside the code are: skills, schemas and test repos."""
+"""Where the files that ship beside the code are: agents, skills, schemas and test repos."""
 
 from pathlib import Path
 

@@ -7,7 +7,7 @@ import pytest
 import review_loop
 from pack.copies import PYTHON, checkout, files_in, offline_pip, pip, pip_install, run
 
-SHIPPED = ("schemas", "skills", "test-repos")
+SHIPPED = ("agents", "schemas", "skills", "test-repos")
 
 
 def assert_it_works(command, repo, **options):
@@ -26,7 +26,7 @@ def test_pip_installs_the_command_with_its_skills_schemas_and_demo(kind, repo, t
     if kind == "wheel":
         pip("wheel", "--no-deps", "--wheel-dir", tmp_path / "dist", source)
         (wheel,) = (tmp_path / "dist").iterdir()
-        command = pip_install(wheel, tmp_path / "venv", offline_pip(tmp_path_factory))
+        command = pip_install(wheel, tmp_path / "venv", {})
     else:
         command = pip_install(f"git+{source.as_uri()}", tmp_path / "venv", {})
     source.rename(tmp_path / "gone")

@@ -164,6 +164,17 @@ def test_the_users_virtualenv_supplies_nothing(ready, tmp_path):
     assert not [entry for entry in report["path"] if "site-packages" in entry]
 
 
+def test_the_model_sdks_are_installed_only_when_one_is_imported(plugin):
+    plugin.lock("2.0", "openai", "requirements-models.lock")
+    plugin.report("route")
+    assert len(plugin.environments()) == 1
+    assert plugin.refusal("review", PIP_FIND_LINKS=None)[1].endswith("--set-up models")
+    assert "openai" in plugin.report("review")["modules"]
+    shutil.rmtree(plugin.cache)
+    assert plugin.run("--set-up", "models").returncode == 0
+    assert "openai" in plugin.report("review", PIP_FIND_LINKS=None)["modules"]
+
+
 def test_set_up_compiles_what_a_later_run_loads(plugin):
     assert plugin.run("--set-up", PYTHONDONTWRITEBYTECODE=1).returncode == 0
     log = plugin.run(python=[PYTHON, "-v"], PYTHONDONTWRITEBYTECODE=1).stderr

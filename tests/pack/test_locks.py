@@ -1,4 +1,4 @@
-"""When one of these fails, run the command at the top of each lock file again, `requirements.lock` first."""
+"""When one of these fails, run the command at the top of each lock file again: the main one, models, then dev."""
 
 import re
 import tomllib
@@ -7,11 +7,17 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from bootstrap.environment import MODEL_MODULES
 from pack.copies import PROJECT
 
 PYPROJECT = tomllib.loads((PROJECT / "pyproject.toml").read_text(encoding="utf-8"))
 RUNTIME = PYPROJECT["project"]["dependencies"]
-WANTED = {"requirements.lock": RUNTIME, "requirements-dev.lock": RUNTIME + PYPROJECT["dependency-groups"]["dev"]}
+ON_DEMAND = re.findall(r"(?m)^[\w-]+$", (PROJECT / "requirements-models.in").read_text(encoding="utf-8"))
+WANTED = {
+    "requirements.lock": [each for each in RUNTIME if Requirement(each).name not in ON_DEMAND],
+    "requirements-models.lock": [each for each in RUNTIME if Requirement(each).name in ON_DEMAND],
+    "requirements-dev.lock": RUNTIME + PYPROJECT["dependency-groups"]["dev"],
+}
 
 
 def entries(lock):
@@ -26,7 +32,7 @@ def pin(entry):
 @pytest.mark.parametrize("lock", WANTED)
 def test_the_lock_holds_what_pyproject_asks_for_and_nothing_it_dropped(lock):
     wanted = {canonicalize_name(requirement.name): requirement for requirement in map(Requirement, WANTED[lock])}
-    direct = [pin(entry) for entry in entries(lock) if "pyproject.toml" in entry]
+    direct = [pin(entry) for entry in entries(lock) if "pyproject.toml" in entry or "-models.in" in entry]
     assert {name for name, _ in direct} == set(wanted)
     assert [(name, version) for name, version in direct if version not in wanted[name].specifier] == []
 
@@ -37,5 +43,10 @@ def test_every_entry_is_a_hashed_pin_from_no_particular_index(lock):
     assert "/" not in (PROJECT / lock).read_text(encoding="utf-8")
 
 
-def test_the_tests_run_on_the_versions_that_users_get():
-    assert set(map(pin, entries("requirements.lock"))) < set(map(pin, entries("requirements-dev.lock")))
+@pytest.mark.parametrize("lock", ["requirements.lock", "requirements-models.lock"])
+def test_the_tests_run_on_the_versions_that_users_get(lock):
+    assert set(map(pin, entries(lock))) < set(map(pin, entries("requirements-dev.lock")))
+
+
+def test_the_launcher_knows_which_imports_need_the_models_lock():
+    assert [name.replace("-", "_") for name in ON_DEMAND] == list(MODEL_MODULES)

@@ -14,6 +14,8 @@ import json, os, sys
 import toy
 
 def main():
+    if "review" in sys.argv:
+        import openai
     print(json.dumps({
         "arguments": sys.argv[1:], "toy": toy.VERSION, "toy_file": toy.__file__, "python": sys.version_info[:2],
         "pid": os.getpid(), "path": sys.path, "finders": [finder.__module__ for finder in sys.meta_path],
@@ -50,16 +52,16 @@ class ToyPlugin:
             "PIP_FIND_LINKS": self.wheels.as_uri(),
         }
 
-    def lock(self, version):
-        wheel = self.wheels / f"toy-{version}-py3-none-any.whl"
+    def lock(self, version, name="toy", lock="requirements.lock"):
+        wheel = self.wheels / f"{name}-{version}-py3-none-any.whl"
         with zipfile.ZipFile(wheel, "w") as archive:
-            archive.writestr("toy.py", f"VERSION = {version!r}\n")
-            info = f"toy-{version}.dist-info"
-            archive.writestr(f"{info}/METADATA", f"Metadata-Version: 2.1\nName: toy\nVersion: {version}\n")
+            archive.writestr(f"{name}.py", f"VERSION = {version!r}\n")
+            info = f"{name}-{version}.dist-info"
+            archive.writestr(f"{info}/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n")
             archive.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
             archive.writestr(f"{info}/RECORD", "".join(f"{name},,\n" for name in archive.namelist()))
         digest = hashlib.sha256(wheel.read_bytes()).hexdigest()
-        (self.folder / "requirements.lock").write_text(f"toy=={version} --hash=sha256:{digest}\n")
+        (self.folder / lock).write_text(f"{name}=={version} --hash=sha256:{digest}\n")
 
     def start(self, *arguments, python=(PYTHON,), **settings):
         """A setting of None is removed from the environment."""

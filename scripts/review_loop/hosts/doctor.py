@@ -60,7 +60,7 @@ def _machine() -> Iterator[Check]:
         yield Check("git", "ok", f"git {version}")
     else:
         yield Check("git", "failed", f"git {version} is too old.", INSTALL_GIT)
-    missing = [name for name in ("schemas", "skills", "test-repos") if not pack_folder(name).is_dir()]
+    missing = [name for name in ("agents", "schemas", "skills", "test-repos") if not pack_folder(name).is_dir()]
     if missing:
         yield Check("install", "failed", f"this install lacks {some(missing)}.", "install review-loop again")
     if os.environ.get("CODEX_SANDBOX_NETWORK_DISABLED"):

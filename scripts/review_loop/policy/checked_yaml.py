@@ -17,7 +17,15 @@ from review_loop.text import shorten
 
 _DEEPEST = 20
 _MOST_VALUES = 100_000
-_TYPES = {"object": "keys and values", "array": "a list", "string": "text", "integer": "a whole number"}
+_TYPES = {
+    "object": "keys and values",
+    "array": "a list",
+    "string": "text",
+    "integer": "a whole number",
+    "number": "a number",
+    "boolean": "true or false",
+    "null": "empty",
+}
 _HINTS = {
     "@": 'put quotes around handles, as in "@dana"',
     "*": 'put quotes around patterns, as in "**/*.sql"',

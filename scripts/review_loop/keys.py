@@ -1,0 +1,26 @@
+"""Keeping the keys in the environment out of what is stored or printed."""
+
+import os
+
+VARIABLES = (
+    "ANTHROPIC_API_KEY",
+    "ANTHROPIC_AUTH_TOKEN",
+    "CLAUDE_CODE_OAUTH_TOKEN",
+    "CODEX_API_KEY",
+    "MODEL_API_KEY",
+    "OPENAI_API_KEY",
+)
+_learnt: set[str] = set()
+
+
+def guard_key(key: str) -> None:
+    """For a key that is found elsewhere than in those variables."""
+    _learnt.add(key)
+
+
+def without_keys(text: str) -> str:
+    for key in (*_learnt, *(os.environ.get(name, "").strip() for name in VARIABLES)):
+        # Local servers take a word such as "ollama" for a key, and code may well hold that word.
+        if len(key) >= 12 or (len(key) >= 8 and any(map(str.isdigit, key))):
+            text = text.replace(key, "[key]")
+    return text

@@ -1,0 +1,41 @@
+"""What the two headless hosts share. Each turn is a new process, which is told the whole conversation."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from review_loop.models.model import Reply, Setting
+from review_loop.models.program import Program
+from review_loop.models.tool_server import ToolServer
+
+
+class Headless(ABC):
+    name: str
+
+    def __init__(self, timeout: float, root: Path) -> None:
+        self.program, self.tools = Program(self.name, timeout, root), ToolServer()
+
+    def chat(self, setting: Setting) -> "_Chat":
+        return _Chat(self, setting)
+
+    def close(self) -> None:
+        self.program.close()
+        self.tools.close()
+
+    @abstractmethod
+    def turn(self, setting: Setting, prompt: str, folder: Path, system: Path, token: str) -> Reply: ...
+
+
+class _Chat:
+    def __init__(self, host: Headless, setting: Setting) -> None:
+        self._host, self._setting = host, setting
+        self._said: list[str] = []
+
+    def send(self, texts: Sequence[str], results: Mapping[str, str]) -> Reply:
+        self._said += texts
+        with self._host.program.folder() as folder, self._host.tools.lending(self._setting) as token:
+            system = folder / "system.md"
+            system.write_text(self._setting.system, encoding="utf-8")
+            reply = self._host.turn(self._setting, "\n\n".join(self._said), folder, system, token)
+        self._said.append(f"# You answered\n\n{reply.text}\n\n# The reply to that")
+        return reply
