@@ -1,10 +1,12 @@
 """Records to and from JSON's values. Their type annotations are the format."""
 
 from dataclasses import fields, is_dataclass
+from functools import cache
 from types import UnionType
 from typing import Any, TypeVar, cast, get_args, get_origin, get_type_hints
 
 T = TypeVar("T")
+_hints = cache(get_type_hints)
 
 
 def plain(value: Any) -> Any:
@@ -28,6 +30,6 @@ def _built(kind: Any, value: Any) -> Any:
     if get_origin(kind) is dict:
         return {key: _built(parts[1], each) for key, each in value.items()}
     if is_dataclass(kind) or hasattr(kind, "_fields"):
-        hints = get_type_hints(kind)
+        hints = _hints(kind)
         return cast(Any, kind)(**{name: _built(hints[name], each) for name, each in value.items()})
-    return kind(value)
+    return value if kind is Any else kind(value)

@@ -54,7 +54,7 @@ def new_items(
 
 
 def _from_lessons(change: Change, policy: Policy, today: date) -> Iterator[Item]:
-    for checked, places in answering_lessons(change, policy, today):
+    for checked, places in answering_lessons(change.head, policy, today):
         lesson, title = checked.lesson, answered_title(checked.lesson)
         if title and not checked.doubt and all(each.state.is_fresh for each in places):
             for place in (each for each in places if each.path in change.all_names):

@@ -20,6 +20,8 @@ from review_loop.findings.model import Finding, Severity, Source, Weighed
 from review_loop.findings.store import Origin, record_run, unguarded
 from review_loop.git.repository import Repository
 from review_loop.ledger.database import Ledger, now, open_ledger
+from review_loop.panel.model import Verdict
+from review_loop.panel.store import verdicts
 from review_loop.policy.branch import Protected
 from review_loop.policy.load import Policy, load_policy
 from review_loop.routing.signals.roles import Role, role_of_path
@@ -164,7 +166,11 @@ def debrief(seat: Seat, skip_rest: bool = False, caught: Sequence[int] = (), mis
 def _gather(seat: Seat) -> Session:
     """The agent may review at any time, before the junior or after."""
     session, (runs, recorded) = seat.session, unguarded(seat.ledger)
-    if session.drill or not any((run.source, run.change_key) == (Source.AGENT, session.change_key) for run in runs):
+    # A panel that has not finished, and has nothing to show, has not said that the change is sound (R10).
+    silent = {run for run, verdict in verdicts(seat.ledger).items() if verdict is Verdict.INCOMPLETE}
+    silent -= {each.run.number for each in recorded}
+    heard = {run.change_key for run in runs if run.source is Source.AGENT and run.number not in silent}
+    if session.drill or session.change_key not in heard:
         return session
     items = new_items(session, recorded, seat.change, seat.policy, seat.today)
     return seat.keep(replace(session, items=(*session.items, *items), has_agent_review=True))

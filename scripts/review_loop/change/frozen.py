@@ -9,7 +9,7 @@ from review_loop.change.compare import compare
 from review_loop.change.model import Change, Form, Status
 from review_loop.errors import Failure, Unfinished
 from review_loop.git.repository import Repository
-from review_loop.git.snapshot import REGULAR, Commit, Entry
+from review_loop.git.snapshot import REGULAR, Commit, Entry, Snapshot
 
 LARGEST_FROZEN = 20_000_000  # Characters in the changed files.
 
@@ -31,6 +31,9 @@ class Patched(Commit):
         super().__init__(base.repository, base.commit)
         self._base, self._files = base, files
 
+    def read(self, path: str, limit: int) -> bytes | None:
+        return Snapshot.read(self, path, limit)  # A commit's own shortcut would ask git, which has the old text.
+
     def _list(self) -> Mapping[str, Entry]:
         old = self._base.entries
         edited = {path: Entry(old[path].mode if path in old else REGULAR, None) for path in self._files}
@@ -46,10 +49,10 @@ def key_of(change: Change) -> str:
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
 
 
-def freeze(change: Change) -> Frozen:
+def freeze(change: Change, limit: int = LARGEST_FROZEN) -> Frozen:
     texts = [file for file in change.files if file.form is Form.TEXT]
-    if sum(len(file.new_text) for file in texts) > LARGEST_FROZEN:
-        raise Failure(f"the changed files hold over {LARGEST_FROZEN:,} characters.", "choose a smaller change")
+    if sum(len(file.new_text) for file in texts) > limit:
+        raise Failure(f"the changed files hold over {limit:,} characters.", "choose a smaller change")
     files: dict[str, str | None] = dict.fromkeys(file.base_path for file in texts if file.base_path)
     files |= {file.path: file.new_text for file in texts if file.status is not Status.DELETED}
     others = tuple(file.path for file in change.files if file.form is not Form.TEXT)
@@ -57,7 +60,11 @@ def freeze(change: Change) -> Frozen:
 
 
 def thaw(repository: Repository, frozen: Frozen) -> Change:
-    if repository.info(frozen.base) is None:
-        raise Unfinished(f"the commit {frozen.base[:10]} is no longer in this clone.", "fetch it, or start again")
-    base, head = (Patched(Commit(repository, frozen.base), files) for files in (frozen.before, frozen.files))
+    base, head = (Patched(kept_commit(repository, frozen.base), files) for files in (frozen.before, frozen.files))
     return Change(compare(base, head), base, head, frozen.base_name, frozen.head_name)
+
+
+def kept_commit(repository: Repository, commit: str) -> Commit:
+    if repository.info(commit) is None:
+        raise Unfinished(f"the commit {commit[:10]} is no longer in this clone.", "fetch it, or start again")
+    return Commit(repository, commit)

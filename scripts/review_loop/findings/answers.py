@@ -8,10 +8,10 @@ import re
 from collections.abc import Iterator, Sequence
 from datetime import date
 
-from review_loop.change.model import Change
 from review_loop.findings.model import Answer, Call, Finding, Recorded, Severity, Standing, Weighed
 from review_loop.findings.quotes import lines_of
 from review_loop.findings.words import topic
+from review_loop.git.snapshot import Snapshot
 from review_loop.lessons.evidence import Evidence, Tracker
 from review_loop.lessons.health import Checked, check_lesson
 from review_loop.lessons.model import ANSWERS, Kind, Lesson, State
@@ -36,9 +36,9 @@ def answer_of(checked: Checked, policy: Policy) -> Answer:
     return Answer(lesson.id, lesson.title, lesson.why, ask, checked.doubt)
 
 
-def answering_lessons(change: Change, policy: Policy, today: date) -> Iterator[tuple[Checked, list[Evidence]]]:
+def answering_lessons(head: Snapshot, policy: Policy, today: date) -> Iterator[tuple[Checked, list[Evidence]]]:
     """Each lesson that could answer a finding, with where its lines stand once the change is made."""
-    at_tip, at_head = Tracker(policy.tree, policy.ref.commit), Tracker(change.head, policy.ref.commit)
+    at_tip, at_head = Tracker(policy.tree, policy.ref.commit), Tracker(head, policy.ref.commit)
     for lesson in policy.book.lessons:
         excuses = lesson.kind in (Kind.DECISION, Kind.EXCEPTION) or (
             lesson.kind in (Kind.DOMAIN, Kind.CONVENTION) and answered_title(lesson)
@@ -47,11 +47,11 @@ def answering_lessons(change: Change, policy: Policy, today: date) -> Iterator[t
             yield check_lesson(lesson, at_tip, today), [at_head.check(lesson.id, pin) for pin in lesson.pins]
 
 
-def weigh(findings: Sequence[Finding], change: Change, policy: Policy, today: date) -> list[Weighed]:
-    lessons = list(answering_lessons(change, policy, today)) if findings else []
+def weigh(findings: Sequence[Finding], head: Snapshot, policy: Policy, today: date) -> list[Weighed]:
+    lessons = list(answering_lessons(head, policy, today)) if findings else []
     weighed = []
     for finding in findings:
-        code = "\n".join((lines_of(change.head, finding.path) or [])[finding.start - 1 : finding.end])
+        code = "\n".join((lines_of(head, finding.path) or [])[finding.start - 1 : finding.end])
         spoken = [(found, each) for each, places in lessons if (found := _standing(finding, each, places))]
         # One that shows both goes before one that hides.
         order = [Standing.EXPLAINED, Standing.SILENCED, Standing.LIVE]

@@ -7,8 +7,6 @@ from dataclasses import replace
 from datetime import date
 from typing import Any, NamedTuple, NoReturn
 
-from jsonschema import Draft202012Validator
-
 from review_loop.change.model import Change, FileChange
 from review_loop.errors import Failure
 from review_loop.findings.answers import weigh
@@ -38,10 +36,9 @@ class Intake(NamedTuple):
 
 def take_in(data: bytes, name: str, change: Change, policy: Policy, today: date) -> Intake:
     document = _document(data, name)
-    schema = json.loads((pack_folder("schemas") / "findings-input.schema.json").read_bytes())
-    if errors := list(Draft202012Validator(schema).iter_errors(document)):
-        _refuse([f"{each.json_path.lstrip('$.') or name}: {_said(each.message)}" for each in errors], f"write {_SHAPE}")
-    findings = [_finding(each) for each in document["findings"]]
+    if faults := shape_faults(document, name):
+        _refuse(faults, f"write {_SHAPE}")
+    findings = [finding_of(each) for each in document["findings"]]
     tracker = Tracker(policy.tree, policy.ref.commit)
     wanted = {identity for finding in findings for identity in finding.lessons}
     cited = {each.id: check_lesson(each, tracker, today) for each in policy.book.lessons if each.id in wanted}
@@ -53,7 +50,15 @@ def take_in(data: bytes, name: str, change: Change, policy: Policy, today: date)
     if faults:
         _refuse(faults, "mend or drop those findings, and submit the whole file again")
     ignored = ["the verdict was ignored: a reviewer reports, and does not decide."] * ("verdict" in document)  # R8
-    return Intake(weigh(list(dict.fromkeys(findings)), change, policy, today), ignored)
+    return Intake(weigh(list(dict.fromkeys(findings)), change.head, policy, today), ignored)
+
+
+def shape_faults(document: object, name: str) -> list[str]:
+    from jsonschema import Draft202012Validator
+
+    schema = json.loads((pack_folder("schemas") / "findings-input.schema.json").read_bytes())
+    errors = Draft202012Validator(schema).iter_errors(document)
+    return [f"{each.json_path.lstrip('$.') or name}: {_said(each.message)}" for each in errors]
 
 
 def without_findings_files(change: Change) -> Change:
@@ -90,7 +95,7 @@ def _refuse(faults: list[str], fix: str) -> NoReturn:
     raise Failure(f"nothing was recorded, because of {count(len(faults), 'problem')}. {listed}.", fix)
 
 
-def _finding(given: Mapping[str, Any]) -> Finding:
+def finding_of(given: Mapping[str, Any]) -> Finding:
     return Finding(
         path=given["path"].removeprefix("./"),
         start=int(given["start"]),

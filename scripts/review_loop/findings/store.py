@@ -5,6 +5,7 @@ import re
 import sqlite3
 from collections import defaultdict
 from collections.abc import Sequence
+from math import inf
 from typing import NamedTuple
 
 from review_loop.change.model import Change
@@ -35,6 +36,7 @@ class Released(NamedTuple):
     runs: list[Run]
     findings: list[Recorded]
     is_withheld: bool  # It says that someone has yet to submit, and nothing of whether there are findings.
+    held_files: frozenset[str] = frozenset()  # A run that says anything of these is held back.
 
 
 def record_run(ledger: Ledger, source: Source, reviewer: str, origin: Origin, weighed: Sequence[Weighed]) -> int:
@@ -44,14 +46,20 @@ def record_run(ledger: Ledger, source: Source, reviewer: str, origin: Origin, we
         theirs = [Weighed(x.finding, x.code, x.standing, x.answer) for x in known if x.run is run]
         if (run.source, run.reviewer, run.change_key, theirs) == (source, reviewer, origin.change_key, list(weighed)):
             return run.number
-    number = insert(ledger, "runs", at=now(), source=source, reviewer=reviewer, **origin._asdict())
-    for finding, code, standing, answer in weighed:
-        row = finding._asdict() | {
-            "lessons": json.dumps(finding.lessons),
-            "answer": answer and json.dumps(plain(answer)),
-        }
-        insert(ledger, "findings", run=number, code=code, standing=standing, **row)
+    number = open_run(ledger, source, reviewer, origin)
+    for each in weighed:
+        record_finding(ledger, number, each)
     return number
+
+
+def open_run(ledger: Ledger, source: Source, reviewer: str, origin: Origin) -> int:
+    return insert(ledger, "runs", at=now(), source=source, reviewer=reviewer, **origin._asdict())
+
+
+def record_finding(ledger: Ledger, run: int, weighed: Weighed) -> int:
+    finding, code, standing, answer = weighed
+    row = finding._asdict() | {"lessons": json.dumps(finding.lessons), "answer": answer and json.dumps(plain(answer))}
+    return insert(ledger, "findings", run=run, code=code, standing=standing, **row)
 
 
 def record_ruling(ledger: Ledger, finding: int, kind: Call, person: str, why: str, lesson: str | None = None) -> None:
@@ -71,7 +79,8 @@ def released(ledger: Ledger) -> Released:
     keys, files = {each["change_key"] for each in waiting}, {path for each in waiting for path in each["files"]}
     runs, findings = unguarded(ledger)
     held = {run for run in runs if run.change_key in keys} | {x.run for x in findings if x.finding.path in files}
-    return Released([x for x in runs if x not in held], [x for x in findings if x.run not in held], bool(waiting))
+    runs, findings = [x for x in runs if x not in held], [x for x in findings if x.run not in held]
+    return Released(runs, findings, bool(waiting), frozenset(files))
 
 
 def shared(given: Released) -> Released:
@@ -92,12 +101,15 @@ def find_released(ledger: Ledger, typed: str) -> Recorded:
     raise Failure(f"there is no finding {typed!r} in this ledger.", "see `review-loop findings list --all`")
 
 
-def unguarded(ledger: Ledger) -> tuple[list[Run], list[Recorded]]:
-    runs = {row["number"]: built(Run, dict(row)) for row in ledger.execute("SELECT * FROM runs ORDER BY number")}
+def unguarded(ledger: Ledger, only: int | None = None) -> tuple[list[Run], list[Recorded]]:
+    """Of every run, or of `only` that one."""
+    bounds = (only or 0, only or inf)
+    rows = ledger.execute("SELECT * FROM runs WHERE number BETWEEN ? AND ? ORDER BY number", bounds)
+    runs = {row["number"]: built(Run, dict(row)) for row in rows}
     rulings = defaultdict(list)
     for row in ledger.execute("SELECT * FROM rulings ORDER BY number"):
         rulings[row["finding"]].append(Ruling(Call(row["kind"]), row["person"], row["why"], row["lesson"], row["at"]))
-    rows = ledger.execute("SELECT * FROM findings ORDER BY number")
+    rows = ledger.execute("SELECT * FROM findings WHERE run BETWEEN ? AND ? ORDER BY number", bounds)
     return list(runs.values()), [_recorded(row, runs[row["run"]], rulings[row["number"]]) for row in rows]
 
 

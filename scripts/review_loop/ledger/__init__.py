@@ -1,1 +1,1 @@
-"""The SQLite file that holds a repository's findings, rulings and apprentice sessions."""
+"""The SQLite file that holds a repository's reviews, findings, rulings and apprentice sessions."""

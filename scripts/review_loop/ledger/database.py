@@ -1,13 +1,16 @@
 """Opening the ledger. Each use is one transaction, so writers take turns and a killed one leaves nothing half done."""
 
+import hashlib
 import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, closing, contextmanager
 from datetime import UTC, datetime
+from pathlib import Path
 
 from review_loop.errors import Failure, Unfinished
 from review_loop.git.repository import Repository
 from review_loop.git.state import make_state_folder, state_folder
+from review_loop.keys import without_keys
 from review_loop.ledger.migrations import MIGRATIONS
 
 FILE = "ledger.sqlite"
@@ -16,10 +19,17 @@ _PATIENCE = 60  # Seconds.
 Ledger = sqlite3.Connection
 
 
-@contextmanager
-def open_ledger(repository: Repository, *, write: bool = False) -> Iterator[Ledger]:
+def open_ledger(repository: Repository, *, write: bool = False) -> AbstractContextManager[Ledger]:
     """Reading one that does not exist gives an empty one, and creates nothing."""
-    file = (make_state_folder if write else state_folder)(repository) / FILE
+    return transaction(ledger_file(repository, write=write), write=write)
+
+
+def ledger_file(repository: Repository, *, write: bool) -> Path:
+    return (make_state_folder if write else state_folder)(repository) / FILE
+
+
+@contextmanager
+def transaction(file: Path, *, write: bool) -> Iterator[Ledger]:
     name = file if write or file.exists() else ":memory:"
     try:
         with closing(sqlite3.connect(name, timeout=_PATIENCE, isolation_level=None)) as ledger:
@@ -45,9 +55,30 @@ def now() -> str:
 
 def insert(ledger: Ledger, table: str, **row: object) -> int:
     names = ", ".join(f'"{name}"' for name in row)
-    done = ledger.execute(f"INSERT INTO {table} ({names}) VALUES ({', '.join('?' * len(row))})", tuple(row.values()))
+    done = ledger.execute(f"INSERT INTO {table} ({names}) VALUES ({', '.join('?' * len(row))})", _values(row))
     assert done.lastrowid
     return done.lastrowid
+
+
+def update(ledger: Ledger, table: str, number: int, **row: object) -> None:
+    names = ", ".join(f'"{name}" = ?' for name in row)
+    ledger.execute(f"UPDATE {table} SET {names} WHERE rowid = ?", [*_values(row), number])
+
+
+def keep_text(ledger: Ledger, text: str) -> str:
+    """Long texts recur from reviewer to reviewer and from run to run. Each is stored once, under the key returned."""
+    data = without_keys(text).encode(errors="backslashreplace")
+    key = hashlib.sha256(data).hexdigest()
+    ledger.execute("INSERT OR IGNORE INTO texts VALUES (?, ?)", (key, data.decode()))
+    return key
+
+
+def kept_text(ledger: Ledger, key: str) -> str:
+    return str(ledger.execute("SELECT text FROM texts WHERE key = ?", (key,)).fetchone()[0])
+
+
+def _values(row: Mapping[str, object]) -> list[object]:
+    return [without_keys(value) if isinstance(value, str) else value for value in row.values()]
 
 
 def _version(ledger: Ledger) -> int:

@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from review_loop.globs import Patterns
+from review_loop.globs import Patterns, literal
 from review_loop.levels import Level
 from review_loop.policy.floor import BUILT_IN, CONFIG_FILE, Floor, FloorRule
 from review_loop.policy.people import People, person_key
+from review_loop.policy.reviewing import Reviewing, parse_reviewing
 from review_loop.policy.testing import Testing, parse_testing
 
 LARGEST_CONFIG = 1_000_000
@@ -17,6 +18,7 @@ class Config(NamedTuple):
     approvals: Mapping[Level, int] = {Level.LOW: 1, Level.MEDIUM: 1, Level.HIGH: 2}
     people: People = People({}, frozenset())
     tests: Testing = Testing()
+    review: Reviewing = Reviewing()
 
     def approvals_for(self, level: Level) -> int:
         # Raising a level must never lower the number.
@@ -33,14 +35,18 @@ def parse_config(text: str) -> Config:
     data = load_checked(text, CONFIG_FILE, "config")
     approvals = {Level.named(level): int(number) for level, number in data.get("approvals", {}).items()}
     built_in = BUILT_IN.rules if data.get("built_in_floor", "floor" not in data) else ()
+    review = parse_reviewing(data.get("review", {}))
+    named = Patterns(f"/{literal(path).lstrip('/')}" for path in review.guidelines or ())
+    guarded = [FloorRule(named, Level.HIGH, "the reviewers' guidelines", guards_rules=True)] * bool(review.guidelines)
     return Config(
-        floor=Floor((*map(_floor_rule, data.get("floor", ())), *built_in)),
+        floor=Floor((*map(_floor_rule, data.get("floor", ())), *built_in, *guarded)),
         approvals={**Config().approvals, **approvals},
         people=People(
             {person_key(name): handle for name, handle in data.get("people", {}).items()},
             frozenset(map(person_key, data.get("left", ()))),
         ),
         tests=parse_testing(data.get("tests", {})),
+        review=review,
     )
 
 

@@ -1,0 +1,54 @@
+"""The validator's work, and the triage, which may only put findings in order."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from review_loop.ledger.database import update
+from review_loop.models.model import Fault, Stop
+from review_loop.panel import briefs, store
+from review_loop.panel.answers import read_order, read_outcome
+from review_loop.panel.desk import LOOK_UPS
+from review_loop.panel.model import TRIAGE, Fate, Outcome, Raw, Review, Seat
+from review_loop.panel.room import Job, Room
+from review_loop.panel.talk import Talk
+from review_loop.text import shorten
+
+_WORTH_ORDERING = range(3, 200)  # Findings.
+_OF_THE_BACK_END = (Stop.DENIED, Stop.RATE_LIMIT, Stop.OVERLOADED, Stop.TIMEOUT)
+
+
+def checks(room: Room, review: Review) -> Iterator[Job]:
+    """The gravest first, in case the budget runs out."""
+    waiting = [(seat, raw) for seat in review.seats if not seat.is_hosted for raw in review.checks_of(seat)]
+    down = set[int]()
+    for seat, raw in sorted(waiting, key=lambda each: each[1].finding.severity.rank):
+        yield seat, partial(_validate, room, review, seat, raw, down)
+    candidates = [each for each in review.raws if each.fate is Fate.CANDIDATE and each.outcome is not Outcome.REJECTED]
+    if waiting and len(candidates) in _WORTH_ORDERING:
+        yield from ((x, partial(_triage, room, x, candidates)) for x in review.seats if x.role == TRIAGE)
+
+
+def _validate(room: Room, review: Review, seat: Seat, raw: Raw, down: set[int]) -> None:
+    if seat.number in down:
+        return
+    try:
+        case = f"{briefs.case(review, raw, room.desk)}\n\n{seat.prompt.closing}"
+        outcome, reason = Talk(room, seat, LOOK_UPS).ask(read_outcome, case)
+    except Fault as fault:
+        down.update([seat.number] * (fault.stop in _OF_THE_BACK_END))
+        raise
+    with room.writing() as ledger:
+        update(ledger, "raws", raw.number, outcome=outcome, reason=reason)
+    room.tell(seat, f"{raw.id} {outcome}")
+
+
+def _triage(room: Room, seat: Seat, raws: Sequence[Raw]) -> None:
+    listed = "\n".join(
+        f"{number}. {x.where} ({x.severity}): {x.title}. {shorten(x.body, 300)}"
+        for number, x in enumerate((raw.finding for raw in raws), 1)
+    )
+    order = Talk(room, seat, ()).ask(partial(read_order, number=len(raws)), f"{listed}\n\n{seat.prompt.closing}")
+    with room.writing() as ledger:
+        for rank, index in enumerate(order):
+            update(ledger, "raws", raws[index].number, rank=rank)
+        store.record_stop(ledger, seat, Stop.DONE)

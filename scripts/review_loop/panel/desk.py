@@ -1,0 +1,172 @@
+"""A reviewer's tools. They read the change's own snapshot, so no path can lead to anything else on the disk."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from itertools import islice
+from typing import Any, NamedTuple
+
+from review_loop.change.compare import LARGEST_FILE
+from review_loop.change.frozen import Patched, kept_commit
+from review_loop.findings.quotes import lines_of
+from review_loop.git.repository import Repository
+from review_loop.git.snapshot import Snapshot
+from review_loop.models.model import Tool
+from review_loop.panel.model import Review
+from review_loop.panel.pieces import PAGE, as_shown, numbered, packed, visible
+from review_loop.routing.signals.roles import Role, role_of_path
+from review_loop.syntax.languages import language_of
+from review_loop.text import shorten
+
+_MOST_HITS = 60
+_PATH = {"type": "string", "description": "From the top of the repository."}
+
+
+def _tool(name: str, description: str, *required: str, **properties: Mapping[str, str]) -> Tool:
+    return Tool(name, description, {"type": "object", "properties": properties, "required": list(required)})
+
+
+NEXT_PATCHES = _tool("next_patches", "The next patches of the change, in path order.")
+LOOK_UPS = (
+    _tool(
+        "read_file",
+        "Lines of a file as the change leaves it.",
+        "path",
+        path=_PATH,
+        start={"type": "integer"},
+        end={"type": "integer"},
+        before={"type": "boolean", "description": "As it was before the change."},
+    ),
+    _tool(
+        "search",
+        "Lines that hold this exact text, in the repository as the change leaves it.",
+        "text",
+        text={"type": "string"},
+        path={"type": "string", "description": "Only in this file or folder."},
+    ),
+    _tool("related_tests", "The test files that are named after a file, or that name it.", "path", path=_PATH),
+    _tool("description", "What the author says of the change."),
+)
+
+
+class Returned(NamedTuple):
+    text: str
+    shown: tuple[str, int, int] | None = None  # Lines of a file as the change leaves it.
+    is_refusal: bool = False
+
+
+class _Refused(Exception):
+    pass
+
+
+class Desk:
+    def __init__(self, repository: Repository, review: Review, files: Mapping[str, str | None]) -> None:
+        self._review, self._files = review, files
+        self.base = kept_commit(repository, str(review.origin.base))
+        self.head = Patched(self.base, files)
+        self._lines: dict[tuple[str, bool], list[str] | None] = {}
+
+    def lines(self, path: str, before: bool = False) -> list[str] | None:
+        """As a model is shown them. None unless it is a text file."""
+        if (path, before) not in self._lines:
+            snapshot: Snapshot = self.base if before else self.head
+            name = path if path in snapshot.entries else self._odd_names.get(path, path)
+            found = lines_of(snapshot, name) if name in snapshot.entries and snapshot.entries[name].is_file else None
+            is_binary = found and path not in self._review.pieces_by_path and "\0" in "".join(found[:100])
+            self._lines[path, before] = None if found is None or is_binary else as_shown(found)
+        return self._lines[path, before]
+
+    def look_up(self, name: str, arguments: object) -> Returned:
+        tool = next((each for each in LOOK_UPS if each.name == name), None)
+        try:
+            if tool is None:
+                raise _Refused(f"There is no such tool. These exist: {', '.join(each.name for each in LOOK_UPS)}.")
+            returned: Returned = getattr(self, f"_{name}")(**_checked(tool, arguments))
+        except _Refused as reason:
+            return Returned(str(reason), is_refusal=True)
+        return returned
+
+    def tests_of(self, path: str) -> list[str]:
+        stem = _stem(path)
+        return [each for each in self._by_stem.get(stem, ()) if role_of_path(each) is Role.TEST and each != path]
+
+    def code_under(self, test: str) -> list[str]:
+        return [each for each in self._by_stem.get(_stem(test), ()) if role_of_path(each) is Role.CODE]
+
+    def _read_file(self, path: str, start: int = 1, end: int = LARGEST_FILE, before: bool = False) -> Returned:
+        path = posixpath.normpath(path)
+        lines = self.lines(path, before)
+        if lines is None:
+            raise _Refused(
+                f"Refused: {visible(shorten(path, 200))} is not a text file of this repository"
+                f"{' before the change' * before}. Links, ignored files and files over 2 MB are not opened."
+            )
+        start, end = max(1, start), min(end, len(lines))
+        if start > end:
+            raise _Refused(f"There are no such lines. The file has {len(lines):,}.")
+        text, last = numbered(lines, start, end, PAGE - 1000)
+        header = f"=== {path}, lines {start}-{last} of {len(lines)}{', before the change' * before} ==="
+        return Returned(f"{header}\n{text}", None if before else (path, start, last))
+
+    def _search(self, text: str, path: str = ".") -> Returned:
+        if not text.strip() or not text.replace("\t", " ").isprintable() or len(text) > 500:
+            raise _Refused("Give one line of text to search for, of up to 500 characters.")
+        within = f"{posixpath.normpath(path)}/".removeprefix("./")
+        names = (name for name in self._holding(text) if f"{name}/".startswith(within))
+        hits = list(islice((hit for name in names for hit in self._hits(name, text)), _MOST_HITS + 1))
+        shown = next(iter(packed(hits[:_MOST_HITS], PAGE - 1000, str)), ["No line holds that text."])
+        return Returned("\n".join(shown + ["There are more. Narrow the text or the path."] * (len(hits) > len(shown))))
+
+    def _related_tests(self, path: str) -> Returned:
+        path, stem = posixpath.normpath(path), _stem(path)
+        naming = self._holding(stem, "-w") if stem.isprintable() and 2 < len(stem) < 200 else []
+        found = list(dict.fromkeys([*self.tests_of(path), *(x for x in naming if role_of_path(x) is Role.TEST)]))
+        more = [f"and {len(found) - 20:,} more"] * (len(found) > 20)
+        return Returned("\n".join([*found[:20], *more]) or "None by name. Try `search` with a function's name.")
+
+    def _description(self) -> Returned:
+        return Returned(quoted(self._review.dossier.description, PAGE // 5) or "The author has said nothing yet.")
+
+    def _holding(self, text: str, *options: str) -> list[str]:
+        grep = ("grep", "-lzIF", *options, "--no-textconv", "--no-color", "-e", text, self.base.commit, "--")
+        stored = (name.partition(":")[2] for name in self.base.repository.attempt(*grep).text.split("\0")[:-1])
+        edited = (path for path, content in self._files.items() if text in (content or ""))
+        return sorted(map(visible, {*(path for path in stored if path not in self._files), *edited}))
+
+    def _hits(self, path: str, text: str) -> Iterator[str]:
+        for number, line in enumerate(self.lines(path) or (), 1):
+            if (at := line.find(text)) >= 0:
+                yield f"{path}:{number}: {line[max(0, at - 100) : at + 150].strip()}"
+
+    @cached_property
+    def _odd_names(self) -> dict[str, str]:
+        return {visible(name): name for name in (*self.base.entries, *self._files) if not name.isprintable()}
+
+    @cached_property
+    def _by_stem(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for path in filter(language_of, sorted(self.head.entries)):
+            found.setdefault(_stem(path), []).append(visible(path))
+        return found
+
+
+def quoted(text: str, most: int) -> str:
+    """The author's words cannot pass for ours."""
+    return "\n".join(f"> {visible(line)}" for line in text[:most].splitlines()) + " [...]" * (len(text) > most)
+
+
+def _stem(path: str) -> str:
+    name = posixpath.basename(re.sub(r"(?:/(?:index|__init__|mod))?\.\w+$", "", path))
+    return re.sub(r"^test_|[_.](?:test|spec)$|(?<=[a-z])Tests?$", "", name)
+
+
+def _checked(tool: Tool, arguments: object) -> dict[str, Any]:
+    if not isinstance(arguments, dict):
+        raise _Refused("The arguments must be a JSON object.")
+    given = {name: value for name, value in arguments.items() if name in tool.schema["properties"] and value is not None}
+    for name, rule in tool.schema["properties"].items():
+        kind = {"string": str, "integer": int, "boolean": bool}[rule["type"]]
+        if (name in given or name in tool.schema["required"]) and type(given.get(name)) is not kind:
+            raise _Refused(f"Give `{name}`, as a JSON {rule['type']}.")
+    return given

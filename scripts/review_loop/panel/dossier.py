@@ -1,0 +1,120 @@
+"""From a routed change to what the panel is given."""
+
+import hashlib
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+
+from review_loop.change.model import Change, FileChange, Form
+from review_loop.errors import Failure
+from review_loop.keys import without_keys
+from review_loop.lessons.model import Kind
+from review_loop.lessons.values import span
+from review_loop.levels import Level
+from review_loop.panel.model import Dossier, Piece, RouteShown, Taught, Unshown
+from review_loop.panel.pieces import Cut, cut, visible
+from review_loop.policy.guidelines import read_guidelines
+from review_loop.policy.load import Policy
+from review_loop.routing.model import Route, RoutedLesson
+from review_loop.routing.signals.roles import MEDIA, is_generated
+from review_loop.text import shorten
+
+MOST_LINES = 200_000
+_MOST_COMMITS = 50
+_SECURITY_SIGNALS = ("access-check", "dangerous-call", "hidden-character", "install-script", "protection", "secret")
+_SECURITY_WORDS = re.compile(
+    r"auth(?!or(?!i[sz]))|passw|secret|credential|permission|privilege|(?:access|api|auth)[_-]?(?:key|token)|csrf|"
+    r"cookie|crypt|jwt|sanitiz|is_?admin|\bsql\b|\bselect\b.*\bfrom\b|\beval\(|\bexec\w*\(|subprocess|pickle|innerhtml"
+)
+
+
+def assemble(
+    change: Change, policy: Policy, route: Route, shown: RouteShown, about: str
+) -> tuple[Dossier, tuple[Piece, ...], list[str]]:
+    """With warnings."""
+    lines = sum(len(hunk.old) + len(hunk.new) for file in change.files for hunk in file.hunks)
+    if lines > MOST_LINES:
+        fix = "check --base, or review it in parts with --base and --head"
+        raise Failure(f"the change has {lines:,} lines; the limit for a review is {MOST_LINES:,}.", fix)
+    guidelines, warnings = read_guidelines(policy, change.all_names)
+    dossier = Dossier(
+        policy_name=policy.ref.name,
+        route=shown,
+        reasons=tuple(visible(shorten(each.text, 300)) for each in route.reasons if each.source != "lesson")[:8],
+        description=without_keys("\n\n".join(filter(None, [about.strip(), *_messages(change)]))),
+        lessons=tuple(map(_taught, route.lessons)),
+        guidelines=tuple(guidelines),
+        unshown=tuple(_unshown(change)),
+    )
+    marked = frozenset(file.path for file in change.files if all(map(policy.attributes.is_generated, file.names)))
+    sensitive, pieces = _sensitive_files(route), list[Piece]()
+    for file in change.files:
+        rules = [each.text for each in dossier.lessons if visible(file.path) in each.files]
+        rules += [each.text for each in guidelines if file.path.startswith(each.folder)]
+        facts = _digest(rules), is_generated(file, marked), file.path in sensitive
+        for each in cut(file):
+            pieces.append(_piece(len(pieces), file, each, *facts))
+    return dossier, tuple(pieces), warnings
+
+
+def _piece(number: int, file: FileChange, made: Cut, rules: str, generated: bool, sensitive: bool) -> Piece:
+    numbers = [row.new for row in made.rows if row.new] or [row.old for row in made.rows if row.old] or [1]
+    start, end = numbers[0], numbers[-1]
+    if made.rows and not any(row.new for row in made.rows):
+        start, end = file.new_span(start, end)
+    edited = "\n".join(row.text for row in made.rows if row.sign != " ").lower()
+    return Piece(
+        number=number,
+        path=visible(file.path),
+        text=made.text,
+        added=tuple(dict.fromkeys(row.new for row in made.rows if row.sign == "+" and row.new)),
+        removed=tuple(dict.fromkeys(row.old for row in made.rows if row.sign == "-" and row.old)),
+        start=start,
+        end=end,
+        key=_digest([rules, re.sub(r"(?m)^\d+", "", made.text)]),
+        is_generated=generated and not sensitive,
+        is_sensitive=sensitive or (not generated and any(map(_SECURITY_WORDS.search, _short_lines(edited)))),
+    )
+
+
+def _short_lines(text: str) -> list[str]:
+    return [line[:500] for line in text.split("\n")]
+
+
+def _digest(texts: Sequence[str]) -> str:
+    return hashlib.sha256("\0".join(texts).encode(errors="backslashreplace")).hexdigest()[:32]
+
+
+def _messages(change: Change) -> list[str]:
+    """Without their authors (R4)."""
+    commits = f"{change.base.commit}..{change.head.commit}"
+    log = ("log", "-z", "--no-merges", f"-{_MOST_COMMITS}", "--reverse", "--format=%B", commits, "--")
+    return [re.sub(r"(?mi)^[\w-]+-by:.*", "", each).strip()[:4000] for each in change.base.repository.records(*log)]
+
+
+def _taught(routed: RoutedLesson) -> Taught:
+    checked, files, touched = routed.bearing
+    lesson = checked.lesson
+    places = ", ".join(f"{each.path}:{span(each.start, each.end)}" for each in checked.evidence[:3] if each.start)
+    if checked.doubt:
+        text = f'{lesson.id} QUESTION, not a rule: does "{lesson.title}" still hold? It {checked.doubt}. It said:'
+    else:
+        text = f"{lesson.id} ({lesson.kind}{f', about {places}' * bool(places)}) {lesson.title}. Why:"
+    text += f" {shorten(lesson.why, 2000)}" + " The change edits its lines." * bool(touched)
+    return Taught(lesson.id, not checked.doubt, tuple(map(visible, files)), visible(text))
+
+
+def _unshown(change: Change) -> Iterator[Unshown]:
+    for file in change.files:
+        if file.form not in (Form.TEXT, Form.SYMLINK):
+            is_media = posixpath.splitext(file.path)[1].lower() in MEDIA
+            yield Unshown(visible(file.path), file.unread or file.form, file.form is Form.UNREAD and not is_media)
+
+
+def _sensitive_files(route: Route) -> set[str]:
+    guarded = (each.bearing for each in route.lessons)
+    return {
+        *(each.file.path for each in route.files if each.floor > Level.LOW),
+        *(path for x in guarded if x.checked.lesson.kind in (Kind.INCIDENT, Kind.OWNER) for path in x.files),
+        *(x.place.path for x in route.reasons if x.place and any(word in (x.rule or "") for word in _SECURITY_SIGNALS)),
+    }

@@ -1,0 +1,73 @@
+"""Taking a run as far as it will go. Its whole state is in the ledger, so starting and resuming are the same."""
+
+import time
+from dataclasses import replace
+from datetime import date
+from functools import partial
+
+from review_loop.findings.answers import weigh
+from review_loop.findings.store import record_finding, unguarded
+from review_loop.git.repository import Repository
+from review_loop.ledger.database import Ledger, ledger_file, transaction, update
+from review_loop.models.model import Stop
+from review_loop.panel import store
+from review_loop.panel.checking import checks
+from review_loop.panel.desk import Desk
+from review_loop.panel.model import TRIAGE, Outcome, Review
+from review_loop.panel.reading import read
+from review_loop.panel.receipt import outcome_of, result_of
+from review_loop.panel.room import Progress, Room
+from review_loop.panel.sift import sift
+from review_loop.policy.load import Policy
+
+
+def advance(repository: Repository, run: int, policy: Policy, today: date, progress: Progress) -> None:
+    """The seats of the host are left to it. After Ctrl-C it returns, with what was done recorded."""
+    file, began = ledger_file(repository, write=True), time.monotonic()
+    with transaction(file, write=True) as ledger:
+        review = store.load(ledger, run)
+        desk = Desk(repository, review, store.changed_files(ledger, run))
+        for seat in filter(review.has_work, review.seats):
+            store.record_stop(ledger, seat, None)
+    room, is_interrupted = Room(file, review, desk, policy.config.review, progress), False
+    try:
+        working = [seat for seat in review.reviewers if review.has_work(seat) and not seat.is_hosted]
+        for seat in working:
+            progress(seat, f"starting, on {seat.choice.model or seat.choice.backend}")
+        room.run_all([(seat, partial(read, room, review, seat)) for seat in working])
+        with room.writing() as ledger:
+            review = _sifted(ledger, run, desk)
+        room.run_all(list(checks(room, review)))
+    except KeyboardInterrupt:
+        is_interrupted = True
+    finally:
+        room.close()
+    with transaction(file, write=True) as ledger:
+        review = _sifted(ledger, run, desk)
+        for seat in (each for each in review.seats if each.role != TRIAGE):
+            if not review.has_work(seat):
+                store.record_stop(ledger, seat, Stop.DONE)
+            elif seat.stop in (None, Stop.DONE):
+                store.record_stop(ledger, seat, Stop.INTERRUPTED if is_interrupted and not seat.is_hosted else None)
+        review = _with_findings(ledger, run, review, desk, policy, today)
+        verdict = result_of(review, unguarded(ledger, run)[1]).verdict
+        update(ledger, "reviews", run, verdict=verdict, seconds=review.seconds + time.monotonic() - began)
+
+
+def _sifted(ledger: Ledger, run: int, desk: Desk) -> Review:
+    review = store.load(ledger, run)
+    sifted = {raw.number: raw for raw in sift(review, desk)}
+    for raw in sifted.values():
+        store.save_raw(ledger, raw)
+    return replace(review, raws=tuple(sifted.get(raw.number, raw) for raw in review.raws))
+
+
+def _with_findings(ledger: Ledger, run: int, review: Review, desk: Desk, policy: Policy, today: date) -> Review:
+    """Those that held become findings like any other, which lessons may answer and people rule on."""
+    held = [x for x in review.raws if not x.recorded and outcome_of(review, x) not in (None, Outcome.REJECTED)]
+    held.sort(key=lambda each: (each.finding.severity.rank, -each.finding.confidence))
+    recorded = {}
+    for raw, weighed in zip(held, weigh([each.finding for each in held], desk.head, policy, today), strict=True):
+        recorded[raw.number] = raw._replace(recorded=record_finding(ledger, run, weighed))
+        store.save_raw(ledger, recorded[raw.number])
+    return replace(review, raws=tuple(recorded.get(raw.number, raw) for raw in review.raws))

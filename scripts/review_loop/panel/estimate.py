@@ -1,0 +1,64 @@
+"""What a run would send, with no model called."""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from review_loop.models.model import Usage
+from review_loop.models.prices import Price, cost_of
+from review_loop.panel import briefs
+from review_loop.panel.desk import Desk
+from review_loop.panel.model import VALIDATOR, Review, Seat
+from review_loop.panel.pieces import batches, size
+from review_loop.panel.purse import guess
+from review_loop.panel.reading import TOOLS, portions
+from review_loop.panel.receipt import lines_of
+
+_A_CASE = 12_000  # Bytes of finding, patch and file, for one check.
+
+
+class Forecast(NamedTuple):
+    seat: Seat
+    lines: int
+    requests: int
+    input: int
+    output: int
+    cost: float | None
+
+
+class Estimate(NamedTuple):
+    reviewers: list[Forecast]
+    check: Forecast  # Of one finding.
+
+    @property
+    def cost(self) -> float | None:
+        costs = [each.cost for each in self.reviewers]
+        return None if None in costs else sum(filter(None, costs))
+
+
+def estimate(review: Review, desk: Desk, prices: Mapping[str, Price]) -> Estimate:
+    def forecast(seat: Seat, lines: int, requests: list[Usage]) -> Forecast:
+        costs = [cost_of(seat.choice.model, each, prices) for each in requests]
+        cost = None if None in costs else sum(filter(None, costs))
+        return Forecast(seat, lines, len(requests), sum(x.input for x in requests), sum(x.output for x in requests), cost)
+
+    validator = next(seat for seat in review.seats if seat.role == VALIDATOR)
+    return Estimate(
+        [forecast(x, len(lines_of(review.owed_by(x))), list(_requests(review, x, desk))) for x in review.reviewers],
+        forecast(validator, 0, [guess(_fixed(validator) + _A_CASE)]),
+    )
+
+
+def _requests(review: Review, seat: Seat, desk: Desk) -> Iterator[Usage]:
+    most, at_once = portions(seat)
+    for sitting in batches(review.owed_by(seat), most):
+        opening = [briefs.brief(review, sitting), *briefs.for_role(review, seat, sitting, desk)]
+        sent, before = _fixed(seat) + sum(map(size, opening)), 0
+        for delivery in batches(sitting, at_once):
+            sent += size(briefs.patches(delivery, 0))
+            yield guess(sent, before)
+            before = sent
+
+
+def _fixed(seat: Seat) -> int:
+    return sum(map(size, (*seat.prompt, json.dumps(TOOLS))))

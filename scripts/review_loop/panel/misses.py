@@ -1,0 +1,129 @@
+"""A defect that a person confirmed and the review missed. The record says at which step it was lost."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+from review_loop.errors import Failure
+from review_loop.findings.model import Severity, Standing
+from review_loop.findings.words import likeness, topic
+from review_loop.ledger.database import Ledger, insert, now, update
+from review_loop.panel import store
+from review_loop.panel.desk import Desk
+from review_loop.panel.model import Fate, Outcome, Raw
+from review_loop.panel.receipt import Result, lines_of, outcome_of, read_by
+from review_loop.records import built
+from review_loop.text import count, some
+
+_NEAR = 3  # Lines.
+
+
+class Cause(StrEnum):
+    NEVER_READ = "never_read"
+    READ_NOT_NOTICED = "read_not_noticed"
+    WRONGLY_REJECTED = "wrongly_rejected"
+    FILTERED = "filtered"
+
+
+class Defect(NamedTuple):
+    path: str
+    start: int
+    end: int
+    severity: Severity
+    title: str
+
+
+class Miss(NamedTuple):
+    number: int
+    run: int
+    at: str
+    person: str
+    path: str
+    start: int
+    end: int
+    severity: Severity
+    title: str
+    cause: Cause
+    note: str
+    raw: int | None
+
+
+def record_miss(ledger: Ledger, result: Result, desk: Desk, defect: Defect, person: str, matching: str | None) -> Miss:
+    """`matching` is the person's own word on which raw finding told of it: an id, or "none". Said again, it is one miss."""
+    review = result.review
+    length = len(desk.lines(defect.path) or desk.lines(defect.path, before=True) or ())
+    if not length and defect.path not in review.pieces_by_path:
+        raise Failure(f"{defect.path} is not a text file in run {review.run}.", "give its path as it was then, or --run")
+    if length and defect.start > length:
+        fault = f"{defect.path} had only {count(length, 'line')} in run {review.run}."
+        raise Failure(fault, "give the lines as they were numbered then")
+    raw = _told_of(result, defect, matching)
+    cause, note = _lost(result, raw) if raw else _overlooked(ledger, result, defect)
+    row = {"run": review.run, "at": now(), "person": person, **defect._asdict(), "cause": cause, "note": note}
+    row["raw"] = raw and raw.number
+    same = (x for x in misses(ledger) if (x.run, x.path, x.start, x.end, x.title) == (review.run, *defect[:3], defect.title))
+    if number := next((each.number for each in same), None):
+        update(ledger, "misses", number, **row)
+    return built(Miss, row | {"number": number or insert(ledger, "misses", **row)})
+
+
+def misses(ledger: Ledger) -> list[Miss]:
+    return [built(Miss, dict(row)) for row in ledger.execute("SELECT * FROM misses ORDER BY number")]
+
+
+def nearby(result: Result, defect: Defect) -> list[Raw]:
+    there = (raw for raw in result.review.raws if raw.finding.path == defect.path)
+    return [x for x in there if x.finding.start - _NEAR <= defect.end and defect.start <= x.finding.end + _NEAR]
+
+
+def _told_of(result: Result, defect: Defect, matching: str | None) -> Raw | None:
+    if matching is not None:
+        wanted = matching.strip().upper()
+        found = next((x for x in result.review.raws if wanted in (x.id, str(x.number))), None)
+        if found is None and wanted != "NONE":
+            fix = f"give `none`, or an id from `review-loop ledger show {result.review.run} --format json`"
+            raise Failure(f"run {result.review.run} has no raw finding {matching!r}.", fix)
+        return found
+
+    def alike(raw: Raw) -> float:
+        code = topic(raw.finding.quote, raw.finding.path)
+        is_same = raw.finding.title.lower() == defect.title.lower()
+        return is_same or likeness(topic(defect.title) - code, topic(raw.finding.title, raw.finding.body) - code)
+
+    live = {each.raw.number for each in result.findings if each.recorded.standing is Standing.LIVE}
+    told = (raw for raw in nearby(result, defect) if alike(raw) > 1 / 3)
+    return max(told, key=lambda raw: (alike(raw), raw.number in live, raw.fate is Fate.CANDIDATE), default=None)
+
+
+def _lost(result: Result, raw: Raw) -> tuple[Cause, str]:
+    review = result.review
+    lead = next(each for each in review.raws if each.number == (raw.same_as or raw.number))
+    said = f'{review.seat(raw.seat).name} reported it as {raw.id}, "{raw.finding.title}"'
+    held = next((each.recorded for each in result.findings if each.raw.number == lead.number), None)
+    if outcome_of(review, lead) is Outcome.REJECTED:
+        return Cause.WRONGLY_REJECTED, f"{said}, and the validator rejected it: {lead.reason}"
+    if held is None:
+        return Cause.FILTERED, f"{said}, but {raw.note if raw.fate is Fate.MISQUOTED else 'it was never checked'}."
+    if held.answer and held.standing is not Standing.LIVE:
+        return Cause.FILTERED, f"{said}, and {held.answer.lesson} {held.standing} it."
+    if raw is not lead and likeness(topic(raw.finding.title), topic(lead.finding.title)) < 0.5:
+        return Cause.FILTERED, f'{said}, and it was merged into {held.id}, "{lead.finding.title}".'
+    raise Failure(
+        f'the review reported this, as {held.id}: "{held.finding.title}".',
+        f"accept it with `review-loop findings accept {held.id}`; if this is another defect, add --raw none",
+    )
+
+
+def _overlooked(ledger: Ledger, result: Result, defect: Defect) -> tuple[Cause, str]:
+    """Read by a reviewer that was given its changed lines or, if it has none, one of its lines in any way."""
+    review, pieces = result.review, result.review.pieces_by_path.get(defect.path, [])
+    changed = {x for x in lines_of(pieces) if x[1] == "added" and defect.start <= x[2] <= defect.end}
+    shown = {x.number: (x.start, x.end) for x in pieces if x.added or x.removed}
+    seen = [(x.seat, *shown[x.piece]) for x in review.reads if x.piece in shown]
+    seen += store.opened_by_tools(ledger, review, defect.path)
+    looked = {seat for seat, start, end in seen if start <= defect.end and defect.start <= end}
+    readers = [x.name for x in review.reviewers if (changed <= read_by(review, x) if changed else x.number in looked)]
+    if readers:
+        return Cause.READ_NOT_NOTICED, f"{some(readers, 8)} had these lines, and did not report it."
+    if changed:
+        return Cause.NEVER_READ, "No reviewer was given all of these lines."
+    return Cause.NEVER_READ, "These lines were in no patch that was delivered, and no reviewer opened them."

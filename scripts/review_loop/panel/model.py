@@ -1,0 +1,212 @@
+"""What a review is made of. A seat is one reviewer, validator or triager, and a piece is a part of a patch."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from review_loop.findings.model import Finding
+from review_loop.findings.store import Origin
+from review_loop.models.catalogue import HOST
+from review_loop.models.model import Choice, Stop
+from review_loop.policy.guidelines import Guideline
+
+VALIDATOR = "validator"
+TRIAGE = "triage"
+
+
+class Verdict(StrEnum):
+    CHANGES_NEEDED = "changes_needed"
+    COMMENTS = "comments"
+    CLEAN = "clean"
+    INCOMPLETE = "incomplete"
+
+
+class Fate(StrEnum):
+    """What code made of a raw finding."""
+
+    NEW = "new"
+    MISQUOTED = "misquoted"
+    DUPLICATE = "duplicate"
+    CANDIDATE = "candidate"
+
+
+class Outcome(StrEnum):
+    """What the validator made of a candidate."""
+
+    CONFIRMED = "confirmed"
+    REJECTED = "rejected"
+    UNCERTAIN = "uncertain"
+
+
+class Piece(NamedTuple):
+    number: int
+    path: str
+    text: str  # As a reviewer gets it.
+    added: tuple[int, ...]
+    removed: tuple[int, ...]  # By their old numbers.
+    start: int  # The lines that it shows, of the new file. A deleted file keeps its old numbers.
+    end: int
+    key: str  # Equal where the same edit is made under the same rules, wherever it stands in the file.
+    is_generated: bool
+    is_sensitive: bool
+
+
+class Taught(NamedTuple):
+    """A lesson, worded for a reviewer."""
+
+    id: str
+    is_active: bool
+    files: tuple[str, ...]
+    text: str
+
+
+class Unshown(NamedTuple):
+    path: str
+    why: str
+    has_lines: bool  # It may be text, so a review without it is incomplete.
+
+
+class RouteShown(NamedTuple):
+    """The route as `review-loop route` gives it."""
+
+    headline: str
+    about: str
+    document: dict[str, Any]
+
+
+class Dossier(NamedTuple):
+    """What the panel is told besides the patches. It is kept, so a run can be taken up or replayed as it was."""
+
+    policy_name: str
+    route: RouteShown
+    reasons: tuple[str, ...]
+    description: str
+    lessons: tuple[Taught, ...]
+    guidelines: tuple[Guideline, ...]
+    unshown: tuple[Unshown, ...]
+
+
+class Budget(NamedTuple):
+    dollars: float | None = None
+    tokens: int | None = None
+
+
+class Prompt(NamedTuple):
+    system: str
+    closing: str  # The role, then the output instructions.
+
+
+class Seat(NamedTuple):
+    number: int
+    name: str
+    role: str
+    choice: Choice
+    family: str
+    is_small: bool
+    takes_generated: bool  # One reviewer reads the lock files and generated code.
+    prompt: Prompt
+    version: str
+    signature: str  # Equal where one seat's work may stand for another's.
+    stop: Stop | None = None
+    note: str = ""
+
+    @property
+    def is_reviewer(self) -> bool:
+        return self.role not in (VALIDATOR, TRIAGE)
+
+    @property
+    def is_hosted(self) -> bool:
+        return self.choice.backend == HOST
+
+
+class Read(NamedTuple):
+    seat: int
+    piece: int
+    is_answered: bool  # The reviewer went on to give its findings.
+    carried_from: int | None = None
+
+
+class Raw(NamedTuple):
+    number: int
+    seat: int
+    finding: Finding
+    fate: Fate = Fate.NEW
+    note: str = ""
+    same_as: int | None = None
+    validator: int | None = None
+    outcome: Outcome | None = None
+    reason: str = ""
+    rank: int | None = None
+    recorded: int | None = None  # The finding that it became.
+    earlier: tuple[int, ...] = ()  # The findings that it was in earlier runs.
+
+    @property
+    def id(self) -> str:
+        return f"R-{self.number}"
+
+    @property
+    def awaits_check(self) -> bool:
+        return self.fate is Fate.CANDIDATE and self.outcome is None
+
+
+class Spent(NamedTuple):
+    """Tokens and cost are None unless they are known for every turn."""
+
+    turns: int = 0
+    input: int | None = 0
+    output: int | None = 0
+    cached: int | None = 0
+    cost: float | None = 0
+    seconds: float = 0
+
+
+@dataclass(frozen=True)
+class Review:
+    run: int | None  # None until it is recorded.
+    origin: Origin
+    branch: str
+    level: str
+    dossier: Dossier
+    pieces: tuple[Piece, ...]  # In path order. Each one's number is its index.
+    budget: Budget
+    seats: tuple[Seat, ...] = ()
+    reads: tuple[Read, ...] = ()
+    raws: tuple[Raw, ...] = ()
+    spent: tuple[Spent, ...] = ()  # For each seat.
+    seconds: float = 0
+    replay_of: int | None = None
+
+    def seat(self, number: int) -> Seat:
+        return next(each for each in self.seats if each.number == number)
+
+    @property
+    def reviewers(self) -> list[Seat]:
+        return [each for each in self.seats if each.is_reviewer]
+
+    def share_of(self, seat: Seat) -> list[Piece]:
+        return [each for each in self.pieces if seat.takes_generated or not each.is_generated]
+
+    def owed_by(self, seat: Seat) -> list[Piece]:
+        answered = {each.piece for each in self.reads if each.seat == seat.number and each.is_answered}
+        return [each for each in self.share_of(seat) if each.number not in answered]
+
+    def checks_of(self, seat: Seat) -> list[Raw]:
+        waiting = (each for each in self.raws if each.awaits_check and each.validator == seat.number)
+        return sorted(waiting, key=lambda each: (each.finding.severity.rank, -each.finding.confidence))
+
+    def has_work(self, seat: Seat) -> bool:
+        return bool(self.owed_by(seat) if seat.is_reviewer else self.checks_of(seat))
+
+    def twins_of(self, raw: Raw) -> list[Raw]:
+        return [each for each in self.raws if each.same_as == raw.number]
+
+    def families_of(self, raw: Raw) -> set[str]:
+        return {self.seat(each.seat).family for each in (raw, *self.twins_of(raw))}
+
+    @cached_property
+    def pieces_by_path(self) -> dict[str, list[Piece]]:
+        found: dict[str, list[Piece]] = {}
+        for piece in self.pieces:
+            found.setdefault(piece.path, []).append(piece)
+        return found

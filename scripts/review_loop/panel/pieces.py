@@ -1,0 +1,93 @@
+"""Cutting a change into pieces that no host cuts again, and packing them for delivery."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple, TypeVar
+
+from review_loop.change.model import FileChange, Form
+from review_loop.change.rows import Row, rows_of, status_text
+from review_loop.keys import without_keys
+from review_loop.panel.model import Piece
+
+T = TypeVar("T")
+PAGE = 16_000  # Bytes of one tool's or command's output. Codex cuts at about 40,000, and Claude Code at 30,000.
+_PIECE = 4_000
+_LONGEST_ROW = 900  # Characters, which take up to four bytes each.
+_CONTEXT = 4
+# Whatever could break a line, turn it around, hide in it, or not be stored.
+_UNSEEN = re.compile("[\0-\x08\n-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2066-\u2069\ud800-\udfff\U000e0000-\U000e007f]")
+_ROW = re.compile(r"(?m)^(\d+)([-+ ])[ &](.*)$")
+
+
+class Cut(NamedTuple):
+    text: str
+    rows: Sequence[Row]
+
+
+def visible(line: str) -> str:
+    return _UNSEEN.sub(lambda found: ascii(found[0])[1:-1], line)
+
+
+def as_shown(lines: Sequence[str]) -> list[str]:
+    """A key is taken out before a line is cut, since half of one would not be known."""
+    return [visible(line) for line in without_keys("\n".join(lines)).split("\n")] if lines else []
+
+
+def size(text: str) -> int:
+    return len(text.encode(errors="backslashreplace")) + 1
+
+
+def cut(file: FileChange) -> Iterator[Cut]:
+    """Every file gives at least one, so that a reviewer also hears of a rename, a mode or a picture."""
+    mode = f"mode {file.old_mode} to {file.new_mode}" if len({file.old_mode, file.new_mode} - {None}) > 1 else ""
+    form = "" if file.form is Form.TEXT else file.unread or file.form
+    about = ", ".join(filter(None, [status_text(file), form, mode]))
+    header = visible(f"=== {file.path}{f' ({about})' * bool(about)} ===")
+    blocks = [list(rows) for is_row, rows in groupby(rows_of(file, _CONTEXT), key=lambda x: bool(x.sign)) if is_row]
+    for block in blocks:
+        texts = as_shown([row.text for row in block])
+        parts = [(row, line) for row, text in zip(block, texts, strict=True) for line in _lines(row, text)]
+        for group in packed(parts, _PIECE, lambda part: part[1]):
+            yield Cut("\n".join([header, *(line for _, line in group)]), [row for row, _ in group])
+    if not blocks:
+        yield Cut(f"{header}\n(No lines to show.)", [])
+
+
+def _lines(row: Row, text: str) -> Iterator[str]:
+    for at in range(0, len(text) or 1, _LONGEST_ROW):
+        yield f"{row.new or row.old}{row.sign}{'&' if at else ' '}{text[at : at + _LONGEST_ROW]}"
+
+
+def rows_in(piece: Piece) -> list[tuple[int, str, str]]:
+    """The number, sign and text of each."""
+    return [(int(number), sign, text) for number, sign, text in _ROW.findall(piece.text)]
+
+
+def packed(items: Iterable[T], most: int, text_of: Callable[[T], str]) -> list[list[T]]:
+    """In order, in groups of at most `most` bytes. An item that is larger stands alone."""
+    groups: list[list[T]] = []
+    room = 0
+    for item in items:
+        needed = size(text_of(item))
+        if needed > room:
+            groups.append([])
+            room = most
+        groups[-1].append(item)
+        room -= needed
+    return groups
+
+
+def batches(pieces: Iterable[Piece], most: int) -> list[list[Piece]]:
+    return packed(pieces, most, lambda piece: piece.text)
+
+
+def numbered(lines: Sequence[str], start: int, end: int, most: int = PAGE) -> tuple[str, int]:
+    """As many of these lines as fit, and the last that did."""
+    rows = (f"{number}  {_clipped(lines[number - 1])}" for number in range(start, min(end, start + most // 4) + 1))
+    shown = next(iter(packed(rows, most, str)), [])
+    return "\n".join(shown), start + len(shown) - 1
+
+
+def _clipped(line: str) -> str:
+    return line if len(line) <= _LONGEST_ROW else f"{line[:_LONGEST_ROW]} [and {len(line) - _LONGEST_ROW:,} more characters]"

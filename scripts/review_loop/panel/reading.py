@@ -1,0 +1,83 @@
+"""A reviewer's work. Code hands out the patches, so stopping early only brings the next ones (R10)."""
+
+from collections.abc import Sequence
+
+from review_loop.models.catalogue import PROGRAMS
+from review_loop.models.model import Fault, Stop
+from review_loop.panel import briefs, store
+from review_loop.panel.answers import read_findings
+from review_loop.panel.desk import LOOK_UPS, NEXT_PATCHES
+from review_loop.panel.model import Piece, Review, Seat
+from review_loop.panel.pieces import batches, size
+from review_loop.panel.room import Room
+from review_loop.panel.talk import REPAIRS, Talk, ask_again
+
+GO_ON = "Read these as well. Then answer as you were asked to, with the findings that you have not yet given as JSON."
+TOOLS = (NEXT_PATCHES, *LOOK_UPS)
+_OF_ONE_SITTING = (Stop.OVERFLOW, Stop.CUT_OFF, Stop.REFUSAL, Stop.MALFORMED, Stop.TURN_LIMIT)
+_MOST_FAILURES = 3  # Sittings in a row.
+
+
+def portions(seat: Seat) -> tuple[int, int]:
+    """Bytes of patches in a sitting, which is one conversation, and in one delivery.
+
+    A program may cut or sum up what its tools return, so it gets a whole sitting in its prompt.
+    """
+    return (120_000, 120_000) if seat.choice.backend in PROGRAMS else (240_000, 48_000)
+
+
+def read(room: Room, review: Review, seat: Seat) -> None:
+    """A fault that belongs to one sitting does not keep the rest from being read."""
+    owed, (most, at_once) = review.owed_by(seat), portions(seat)
+    done, whole = _lines(review.share_of(seat)) - _lines(owed), _lines(review.share_of(seat))
+    retries, failures, last_fault = 2, 0, None
+    while owed:
+        sitting, answered = batches(owed, most)[0], set[Piece]()
+        talk = Talk(room, seat, TOOLS, batches(sitting, at_once))
+
+        def tell(talk: Talk = talk, done: int = done) -> None:
+            room.tell(seat, f"{done + _lines(talk.held):,} of {whole:,} lines read")
+
+        talk.on_read = tell
+        try:
+            _sit(talk, review, sitting, answered)
+            failures = 0
+        except Fault as fault:
+            sent = [*talk.held, *talk.sending]
+            if (fault.stop is Stop.OVERFLOW and len(sent) > 1) or (fault.stop is Stop.CUT_OFF and retries):
+                retries -= fault.stop is Stop.CUT_OFF
+                most, sitting = max(1, sum(size(piece.text) for piece in sent) // 2), list(answered)
+            else:
+                failures, last_fault = failures + 1, fault
+                if fault.stop not in _OF_ONE_SITTING or failures == _MOST_FAILURES:
+                    raise
+        done += _lines(list(answered))
+        owed = owed[len(sitting) :]
+    if last_fault:
+        raise last_fault
+    with room.writing() as ledger:
+        store.record_stop(ledger, seat, Stop.DONE)
+    room.tell(seat, "done")
+
+
+def _sit(talk: Talk, review: Review, sitting: Sequence[Piece], answered: set[Piece]) -> None:
+    seat, repairs = talk.seat, REPAIRS
+    own = "\n\n".join([*briefs.for_role(review, seat, sitting, talk.room.desk), seat.prompt.closing])
+    texts = [briefs.brief(review, sitting), talk.next_patches(), own]
+    while True:
+        findings, fault = read_findings(talk.say(*texts))
+        with talk.room.writing() as ledger:
+            store.record_findings(ledger, seat, findings, [] if fault else [piece.number for piece in talk.held])
+        answered.update([] if fault else talk.held)
+        if talk.to_come:
+            texts = [f"That answer could not be read. {fault}"] * bool(fault) + [talk.next_patches(), GO_ON]
+        elif not fault:
+            return
+        elif not repairs:
+            raise Fault(Stop.MALFORMED, fault)
+        else:
+            texts, repairs = [ask_again(fault)], repairs - 1
+
+
+def _lines(pieces: Sequence[Piece]) -> int:
+    return sum(len(piece.added) + len(piece.removed) for piece in pieces)

@@ -1,0 +1,122 @@
+"""What was read, what held, and the verdict that follows. All of it is worked out from the record."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from review_loop.findings.model import Recorded, Ruling, Severity, Standing
+from review_loop.models.catalogue import UNKNOWN
+from review_loop.panel.model import Fate, Outcome, Piece, Raw, Review, Seat, Spent, Verdict
+
+Line = tuple[str, str, int]  # A path, "added" or "removed", and a number.
+
+
+class Range(NamedTuple):
+    path: str
+    side: str
+    start: int
+    end: int
+
+
+class Coverage(NamedTuple):
+    changed: int
+    unread: tuple[Range, ...]  # By anyone.
+    sensitive: int
+    sensitive_unread: int
+    is_whole: bool  # Every seat finished, and no file that may be text was left out.
+
+    @property
+    def unread_lines(self) -> int:
+        return sum(each.end - each.start + 1 for each in self.unread)
+
+
+class Held(NamedTuple):
+    """A finding that held up."""
+
+    recorded: Recorded
+    raw: Raw
+    outcome: Outcome
+    ruling: Ruling | None  # Its own, or the one that it had in an earlier run.
+
+
+class Result(NamedTuple):
+    review: Review
+    coverage: Coverage
+    findings: tuple[Held, ...]  # In the order to read them.
+    verdict: Verdict
+
+
+def result_of(review: Review, recorded: Iterable[Recorded]) -> Result:
+    known, held = {each.number: each for each in recorded}, []
+    for raw in review.raws:
+        if raw.recorded and (outcome := outcome_of(review, raw)):
+            numbers = {raw.recorded, *(number for each in (raw, *review.twins_of(raw)) for number in each.earlier)}
+            rulings = [known[number].ruling for number in sorted(numbers, reverse=True) if number in known]
+            held.append(Held(known[raw.recorded], raw, outcome, next(filter(None, rulings), None)))
+    held.sort(key=lambda each: _order(review, each))
+    coverage = coverage_of(review)
+    return Result(review, coverage, tuple(held), verdict(held, coverage))
+
+
+def verdict(findings: Sequence[Held], coverage: Coverage) -> Verdict:
+    """R8 and R10. A blocker that could not be disproved still blocks (R13)."""
+    if coverage.unread or not coverage.is_whole:
+        return Verdict.INCOMPLETE
+    live = [(x.recorded.finding.severity, x.outcome) for x in findings if x.recorded.standing is Standing.LIVE]
+    if any(each[0] is Severity.BLOCKER or each == (Severity.BUG, Outcome.CONFIRMED) for each in live):
+        return Verdict.CHANGES_NEEDED
+    return Verdict.COMMENTS if any(x.recorded.standing is not Standing.SILENCED for x in findings) else Verdict.CLEAN
+
+
+def votes(review: Review, raw: Raw) -> int:
+    """One for each family (R9). A model that cannot be placed may be of any, so it adds none."""
+    return max(1, len(review.families_of(raw) - {UNKNOWN}))
+
+
+def outcome_of(review: Review, raw: Raw) -> Outcome | None:
+    """One validator does not outvote two families."""
+    is_disputed = raw.outcome is Outcome.REJECTED and votes(review, raw) > 1
+    return None if raw.fate is not Fate.CANDIDATE else Outcome.UNCERTAIN if is_disputed else raw.outcome
+
+
+def coverage_of(review: Review) -> Coverage:
+    every = lines_of(review.pieces)
+    missed = [_unread_by(review, seat) for seat in review.reviewers]
+    unread = every.intersection(*missed)
+    sensitive = lines_of(piece for piece in review.pieces if piece.is_sensitive)
+    is_finished = not any(map(review.has_work, review.seats)) and not any(x.fate is Fate.NEW for x in review.raws)
+    is_seen = bool(review.reviewers or not review.pieces) and not any(x.has_lines for x in review.dossier.unshown)
+    return Coverage(len(every), tuple(ranges(unread)), len(sensitive), len(sensitive & unread), is_finished and is_seen)
+
+
+def read_by(review: Review, seat: Seat, *, only_carried: bool = False) -> set[Line]:
+    reads = (x for x in review.reads if x.seat == seat.number and (x.carried_from or not only_carried))
+    return lines_of(review.pieces[each.piece] for each in reads) - _unread_by(review, seat)
+
+
+def lines_of(pieces: Iterable[Piece]) -> set[Line]:
+    return {(x.path, side, number) for x in pieces for side in ("added", "removed") for number in getattr(x, side)}
+
+
+def ranges(lines: Collection[Line]) -> Iterator[Range]:
+    for (path, side, _), run in groupby(enumerate(sorted(lines)), key=lambda x: (*x[1][:2], x[1][2] - x[0])):
+        numbers = [line[2] for _, line in run]
+        yield Range(path, side, numbers[0], numbers[-1])
+
+
+def total(spent: Sequence[Spent]) -> Spent:
+    columns = zip(Spent(), *spent, strict=True)
+    return Spent._make(None if None in column else sum(column) for column in columns)
+
+
+def _unread_by(review: Review, seat: Seat) -> set[Line]:
+    """A long line stands in several pieces, and is unread if any of them is."""
+    read = {each.piece for each in review.reads if each.seat == seat.number}
+    return lines_of(piece for piece in review.pieces if piece.number not in read)
+
+
+def _order(review: Review, held: Held) -> tuple[float, ...]:
+    finding, rank = held.raw.finding, held.raw.rank
+    by_triage = len(review.raws) if rank is None else rank
+    is_unsure = held.outcome is not Outcome.CONFIRMED
+    return finding.severity.rank, is_unsure, -votes(review, held.raw), by_triage, -finding.confidence

@@ -1,0 +1,188 @@
+"""A seat that the host's own sub-agent fills, one command at a time.
+
+A host may cut a command's output. So each page ends with a receipt, and counts as read once that comes back (R10).
+"""
+
+import json
+import secrets
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from review_loop.errors import Failure
+from review_loop.findings.store import GO_ON, WAITING, released
+from review_loop.git.repository import Repository
+from review_loop.git.state import state_folder
+from review_loop.ledger.database import Ledger, keep_text, kept_text, update
+from review_loop.models.model import Reply, Stop
+from review_loop.panel import briefs, store
+from review_loop.panel.answers import Malformed, read_findings, read_outcome
+from review_loop.panel.desk import Desk, Returned
+from review_loop.panel.model import Read
+from review_loop.panel.pieces import PAGE, batches, packed
+from review_loop.panel.reading import portions
+from review_loop.records import built, plain
+from review_loop.text import count
+
+_TOOLS = """\
+You work through commands, run from {root}. Each one's output ends by saying what to run next, and `panel next` stands
+in for `next_patches`. Run them as they are, with nothing that filters or cuts their output. Use only these to look at
+the code, since what is on disk may not be what is under review. Run none of that code, and edit nothing.
+
+    {panel} read {seat} PATH[:FIRST-LAST] [--before]
+    {panel} search {seat} TEXT [--path FOLDER]
+    {panel} tests {seat} PATH
+    {panel} description {seat}"""
+
+
+class Step(NamedTuple):
+    text: str
+    next_step: str
+    receipt: str | None = None  # None once there is nothing more for this sub-agent.
+
+
+class _Page(NamedTuple):
+    text: str  # Its key.
+    pieces: tuple[int, ...]
+
+
+class _Place(NamedTuple):
+    """Where a sub-agent stands in its conversation."""
+
+    pages: tuple[_Page, ...]
+    raw: int | None  # What a validator is checking.
+    at: int = 0  # The pages before this one have been read.
+    receipt: str = ""
+
+
+class Relay:
+    """Within one transaction."""
+
+    def __init__(self, repository: Repository, ledger: Ledger, typed: str, program: str) -> None:
+        run, _, name = typed.strip().partition("/")
+        if not (run.isdecimal() and len(run) < 10 and name):
+            raise Failure(f"{typed!r} is not a seat.", "give it as `review-loop review` printed it, like 3/security")
+        self._repository, self._ledger, self._panel, self._run = repository, ledger, f"{program} panel", int(run)
+        review = next(store.released_reviews(ledger, released(ledger), [self._run]), None)
+        if review is None:
+            raise Failure(WAITING, GO_ON)
+        seat = next((each for each in review.seats if each.name == name and each.is_hosted), None)
+        if seat is None:
+            raise Failure(f"run {run} has no seat {name!r} for a sub-agent.", f"see `review-loop review --resume {run}`")
+        self._review, self._seat, self.name = review, seat, f"{run}/{name}"
+        stored = ledger.execute("SELECT relay FROM seats WHERE number = ?", (seat.number,)).fetchone()[0]
+        self._place = built(_Place, json.loads(stored)) if stored else None
+
+    @property
+    def answer_file(self) -> Path:
+        return state_folder(self._repository) / "answers" / f"{self._run}-{self._seat.name}.json"
+
+    def next(self, receipt: str | None) -> Step:
+        """With no receipt it starts over, since the caller may be a new sub-agent."""
+        if not self._review.has_work(self._seat):
+            return self._end("This seat has nothing left to do.")
+        if receipt is None or self._place is None:
+            self.answer_file.parent.mkdir(exist_ok=True)
+            self.answer_file.unlink(missing_ok=True)
+            return self._offer(self._begin(is_first=True))
+        place, is_right = self._confirm(self._place, receipt)
+        return self._offer(place, "" if is_right else "That was not the last receipt, so here is that page again.")
+
+    def look_up(self, tool: str, arguments: dict[str, object]) -> Returned:
+        returned = self._desk().look_up(tool, arguments)
+        store.record_return(self._ledger, self._seat, tool, arguments, returned.text, returned.shown)
+        return returned
+
+    def submit(self, text: str, receipt: str | None) -> Step:
+        """Raises Malformed, after recording the attempt."""
+        if self._place is None:
+            raise Failure("this seat has not been handed anything to answer.", f"run `{self._panel} next {self.name}`")
+        place, _ = self._confirm(self._place, receipt)
+        try:
+            step = self._take_findings(text, place) if self._seat.is_reviewer else self._take_outcome(text, place)
+        except Malformed:
+            store.record_turn(self._ledger, self._seat, Reply(text, (), None, "submitted", Stop.MALFORMED), None, 0)
+            raise
+        store.record_turn(self._ledger, self._seat, Reply(text, (), None, "submitted"), None, 0)
+        return step
+
+    def _take_findings(self, text: str, place: _Place) -> Step:
+        findings, fault = read_findings(text)
+        if fault:
+            raise Malformed(fault)
+        held = [piece for page in place.pages[: place.at] for piece in page.pieces]
+        store.record_findings(self._ledger, self._seat, findings, held)
+        said = f"Recorded {count(len(findings), 'finding')}."
+        if place.at < len(place.pages):
+            return self._offer(place, f"{said} This page is not confirmed as read. Your next answer needs only new ones.")
+        if {piece.number for piece in self._review.owed_by(self._seat)} - set(held):
+            return self._end(f"{said} A fresh sub-agent will read the rest.")
+        store.record_stop(self._ledger, self._seat, Stop.DONE)
+        return self._end(said)
+
+    def _take_outcome(self, text: str, place: _Place) -> Step:
+        outcome, reason = read_outcome(text)
+        if place.at < len(place.pages):
+            return self._offer(place, "Nothing was recorded, since this page is not confirmed as read.")
+        assert place.raw
+        update(self._ledger, "raws", place.raw, outcome=outcome, reason=reason)
+        self._review = store.load(self._ledger, self._run)
+        if self._review.has_work(self._seat):
+            return self._offer(self._begin(is_first=False), "Recorded. Here is the next finding.")
+        store.record_stop(self._ledger, self._seat, Stop.DONE)
+        return self._end("Recorded. That was the last finding.")
+
+    def _begin(self, is_first: bool) -> _Place:
+        review, seat = self._review, self._seat
+        tools = _TOOLS.format(root=self._repository.root, panel=self._panel, seat=self.name)
+        opening = _blocks(seat.prompt.system, tools) if is_first else []
+        if not seat.is_reviewer:
+            raw = review.checks_of(seat)[0]
+            return self._paged([*opening, *_blocks(briefs.case(review, raw, self._desk()))], raw.number)
+        sitting = batches(review.owed_by(seat), portions(seat)[0])[0]
+        patches = [(piece.text, [piece.number]) for piece in sitting]
+        before = _blocks(briefs.brief(review, sitting), "# Patches")
+        after = _blocks("\nThat was the last patch.", *briefs.for_role(review, seat, sitting, self._desk()))
+        return self._paged([*opening, *before, *patches, *after], None)
+
+    def _paged(self, blocks: Sequence[tuple[str, list[int]]], raw: int | None) -> _Place:
+        groups = packed([*blocks, (self._seat.prompt.closing, [])], PAGE, lambda block: block[0])
+        texts = (keep_text(self._ledger, "\n".join(text for text, _ in group)) for group in groups)
+        pieces = (tuple(number for _, numbers in group for number in numbers) for group in groups)
+        return _Place(tuple(map(_Page, texts, pieces)), raw)
+
+    def _confirm(self, place: _Place, receipt: str | None) -> tuple[_Place, bool]:
+        if place.at == len(place.pages) or (receipt or "").strip() != place.receipt:
+            return place, place.at == len(place.pages)
+        store.record_reads(self._ledger, (Read(self._seat.number, x, False) for x in place.pages[place.at].pieces))
+        return self._keep(place._replace(at=place.at + 1)), True
+
+    def _offer(self, place: _Place, note: str = "") -> Step:
+        place = self._keep(place._replace(receipt=secrets.token_hex(3)))
+        after, number = f"{self.name} --after {place.receipt}", min(place.at + 1, len(place.pages))
+        text = kept_text(self._ledger, place.pages[place.at].text) if place.at < len(place.pages) else "You have it all."
+        store.record_return(self._ledger, self._seat, "next", {"page": number, "of": len(place.pages)}, text)
+        if number < len(place.pages):
+            step = f"that was page {number} of {len(place.pages)}. Run `{self._panel} next {after}`."
+        else:
+            file = shlex.quote(str(self.answer_file))
+            step = f"look up what you need, write your JSON object to {file}, and run `{self._panel} submit {after}`."
+        return Step(f"{note}\n\n{text}".lstrip(), step, place.receipt)
+
+    def _keep(self, place: _Place) -> _Place:
+        update(self._ledger, "seats", self._seat.number, relay=json.dumps(plain(place)))
+        return place
+
+    def _end(self, text: str) -> Step:
+        update(self._ledger, "seats", self._seat.number, relay=None)
+        return Step(text, 'you have finished. Reply with the one word "done": your answer is in the ledger.')
+
+    def _desk(self) -> Desk:
+        return Desk(self._repository, self._review, store.changed_files(self._ledger, self._run))
+
+
+def _blocks(*texts: str) -> list[tuple[str, list[int]]]:
+    """Prose may break at any line, and a very long line anywhere."""
+    lines = (line for text in texts for line in (*text.split("\n"), ""))
+    return [(line[at : at + 3000], []) for line in lines for at in range(0, len(line) or 1, 3000)]

@@ -1,0 +1,92 @@
+"""What the seats of one run share while they work side by side."""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from review_loop.errors import Failure
+from review_loop.ledger.database import Ledger, transaction
+from review_loop.models.catalogue import connect
+from review_loop.models.model import Backend, Fault, Stop
+from review_loop.panel import store
+from review_loop.panel.desk import Desk
+from review_loop.panel.model import Review, Seat
+from review_loop.panel.purse import Purse
+from review_loop.policy.reviewing import Reviewing
+
+Progress = Callable[[Seat, str], None]
+Job = tuple[Seat, Callable[[], None]]
+
+
+class Room:
+    def __init__(self, file: Path, review: Review, desk: Desk, config: Reviewing, progress: Progress) -> None:
+        self.desk, self.config, self.purse = desk, config, Purse(review, config.prices)
+        self._file, self._progress = file, progress
+        self._backends: dict[str, Backend] = {}
+        self._lock, self._is_closed = threading.Lock(), False
+
+    def backend(self, seat: Seat) -> Backend:
+        name = seat.choice.backend
+        if name not in self._backends:
+            self._backends[name] = connect(name, self.config.timeout, self.desk.base.repository.root)
+        return self._backends[name]
+
+    @contextmanager
+    def writing(self) -> Iterator[Ledger]:
+        with self._lock:
+            self.require_open()
+            with transaction(self._file, write=True) as ledger:
+                yield ledger
+
+    def require_open(self) -> None:
+        if self._is_closed:
+            raise Fault(Stop.INTERRUPTED, "")
+
+    def tell(self, seat: Seat, news: str) -> None:
+        with self._lock:
+            if not self._is_closed:
+                self._progress(seat, news)
+
+    def run_all(self, jobs: Sequence[Job]) -> None:
+        """One job's fault is recorded on its seat, and ends no other. The threads do not outlive Ctrl-C."""
+        for seat, _ in jobs:
+            self.backend(seat)
+        waiting, crashes = deque(jobs), list[Failure]()
+        workers = [
+            threading.Thread(target=self._work, args=(waiting, crashes), daemon=True)
+            for _ in jobs[: self.config.parallel]
+        ]
+        for worker in workers:
+            worker.start()
+        for worker in workers:
+            worker.join()
+        if crashes:
+            raise crashes[0]
+
+    def close(self) -> None:
+        with self._lock:
+            self._is_closed = True
+        for backend in self._backends.values():
+            backend.close()
+
+    def _work(self, waiting: deque[Job], crashes: list[Failure]) -> None:
+        while True:
+            try:
+                seat, job = waiting.popleft()
+            except IndexError:
+                return
+            try:
+                job()
+            except Exception as error:
+                fault = error if isinstance(error, Fault) else Fault(Stop.FAILED, f"{type(error).__name__}: {error}")
+                try:
+                    with self.writing() as ledger:
+                        store.record_stop(ledger, seat, fault.stop, fault.note)
+                except Fault:
+                    return
+                except Failure as failure:  # The ledger itself has failed.
+                    crashes.append(failure)
+                    return
+                self.tell(seat, f"stopped ({fault.stop.replace('_', ' ')})")

@@ -1,0 +1,108 @@
+"""The ways into a run: a new one, a replay of an old one, or one that is taken up again."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import NamedTuple
+
+from review_loop.change.frozen import freeze, kept_commit, key_of
+from review_loop.change.model import Change
+from review_loop.errors import Unfinished
+from review_loop.findings.store import Origin
+from review_loop.git.refs import Named
+from review_loop.git.repository import Repository
+from review_loop.git.snapshot import WORKTREE
+from review_loop.ledger.database import open_ledger, update
+from review_loop.models.catalogue import require
+from review_loop.models.model import Usage
+from review_loop.models.prices import cost_of
+from review_loop.panel import store
+from review_loop.panel.briefs import MOST_LESSONS
+from review_loop.panel.carry import carried
+from review_loop.panel.desk import Desk
+from review_loop.panel.dossier import assemble
+from review_loop.panel.model import Budget, Review, RouteShown, Seat
+from review_loop.panel.pieces import size, visible
+from review_loop.policy.branch import Protected
+from review_loop.policy.load import Policy, load_policy
+from review_loop.policy.reviewing import Reviewing
+from review_loop.routing.model import Route
+
+_LARGEST_KEPT = 100_000_000  # Characters in the changed files.
+
+
+class Draft(NamedTuple):
+    """A review that is not recorded yet."""
+
+    review: Review
+    files: dict[str, str | None]
+    policy: Policy
+    warnings: list[str]
+
+    def desk(self) -> Desk:
+        return Desk(self.policy.tree.repository, self.review, self.files)
+
+
+def draft(change: Change, policy: Policy, route: Route, shown: RouteShown, about: str) -> Draft:
+    dossier, pieces, warnings = assemble(change, policy, route, shown, about)
+    if sum(size(each.text) for each in dossier.lessons) > MOST_LESSONS:
+        warnings.append("more lessons bear on this change than a reviewer is given at once. Narrow their scopes.")
+    frozen, origin = freeze(change, _LARGEST_KEPT), Origin.of(change, key_of(change), policy.ref.commit)
+    review = Review(None, origin, _branch(change), str(route.level), dossier, pieces, Budget(policy.config.review.budget))
+    others = {name: None for file in change.files if file.path in frozen.others for name in (file.path, file.base_path)}
+    files = {path: None for path in others if path} | frozen.files
+    return Draft(review, files, policy, [*route.warnings, *warnings])
+
+
+def draft_again(repository: Repository, old: Review) -> Draft:
+    """The same patches under the same lessons and guidelines, however the branch and the rules have moved since."""
+    assert old.run
+    with open_ledger(repository) as ledger:
+        files = store.changed_files(ledger, old.run)
+    policy = policy_of(repository, old)
+    budget = Budget(policy.config.review.budget)
+    review = Review(None, old.origin, old.branch, old.level, old.dossier, old.pieces, budget, replay_of=old.run)
+    return Draft(review, files, policy, [])
+
+
+def with_earlier_work(drafted: Draft) -> Draft:
+    with open_ledger(drafted.policy.tree.repository) as ledger:
+        last = store.latest_on(ledger, drafted.review.branch)
+    return drafted._replace(review=carried(drafted.review, last, drafted.desk())) if last else drafted
+
+
+def record(drafted: Draft) -> int:
+    with open_ledger(drafted.policy.tree.repository, write=True) as ledger:
+        return store.create(ledger, drafted.review, drafted.files)
+
+
+def with_budget(repository: Repository, review: Review, asked: Budget) -> Review:
+    """What is not asked for stays as it was."""
+    budget = Budget(asked.dollars or review.budget.dollars, asked.tokens or review.budget.tokens)
+    if review.run and budget != review.budget:
+        with open_ledger(repository, write=True) as ledger:
+            update(ledger, "reviews", review.run, budget=json.dumps(budget._asdict()))
+    return replace(review, budget=budget)
+
+
+def policy_of(repository: Repository, review: Review) -> Policy:
+    commit = kept_commit(repository, str(review.origin.policy)).commit
+    return load_policy(repository, Protected(Named(review.dossier.policy_name, commit)))
+
+
+def require_ready(repository: Repository, seats: Iterable[Seat], budget: Budget, config: Reviewing) -> None:
+    """Raises what is missing, before anything is paid for."""
+    for choice in dict.fromkeys(seat.choice for seat in seats if not seat.is_hosted):
+        require(choice, repository.root)
+        if budget.dollars is not None and cost_of(choice.model, Usage(1, 1), config.prices) is None:
+            name = choice.model or f"the model that {choice.backend} picks"
+            raise Unfinished(
+                f"the price of {name} is unknown, so a budget in dollars cannot be kept, and nothing was sent.",
+                "name the model and add it to `review.prices` in the config, or use --budget-tokens in its place",
+            )
+
+
+def _branch(change: Change) -> str:
+    if change.head_name not in (WORKTREE, "HEAD"):
+        return visible(change.head_name)
+    return visible(change.base.repository.attempt("symbolic-ref", "--quiet", "--short", "HEAD").text or "HEAD")

@@ -1,0 +1,183 @@
+"""Reviews in the ledger. Whatever shows one to a person or a model takes it from `released_reviews` (R11)."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from review_loop.errors import Failure
+from review_loop.findings.model import Finding, Source
+from review_loop.findings.store import Origin, Released, open_run
+from review_loop.ledger.database import Ledger, insert, keep_text, kept_text, now, update
+from review_loop.models.model import Choice, Reply, Stop, Usage
+from review_loop.panel.model import Budget, Dossier, Piece, Prompt, Raw, Read, Review, Seat, Spent, Verdict
+from review_loop.records import built, plain
+
+_OF_RUN = "seat IN (SELECT number FROM seats WHERE run = ?)"
+
+
+def create(ledger: Ledger, review: Review, files: Mapping[str, str | None]) -> int:
+    """`files` has the new text of each changed file, or None for one that is gone or is not text."""
+    run = open_run(ledger, Source.AGENT, "panel", review.origin)
+    insert(
+        ledger,
+        "reviews",
+        run=run,
+        branch=review.branch,
+        level=review.level,
+        verdict=Verdict.INCOMPLETE,  # So it stands if this process is killed.
+        seconds=0,
+        replay_of=review.replay_of,
+        budget=_json(review.budget),
+        dossier=keep_text(ledger, _json(review.dossier)),
+    )
+    for path, text in files.items():
+        key = None if text is None else keep_text(ledger, text)
+        insert(ledger, "changed_files", run=run, path=os.fsencode(path), text=key)
+    for piece in review.pieces:
+        row = {"text": keep_text(ledger, piece.text), "added": _json(piece.added), "removed": _json(piece.removed)}
+        insert(ledger, "pieces", run=run, **piece._asdict() | row)
+    numbers = {}
+    for seat in review.seats:
+        row = seat._asdict() | seat.choice._asdict() | {"prompt": keep_text(ledger, _json(seat.prompt))}
+        del row["number"], row["choice"]
+        numbers[seat.number] = insert(ledger, "seats", run=run, **row)
+    record_reads(ledger, (each._replace(seat=numbers[each.seat]) for each in review.reads))
+    for raw in review.raws:
+        validator = None if raw.validator is None else numbers[raw.validator]
+        insert(ledger, "raws", **_raw_row(raw._replace(seat=numbers[raw.seat], validator=validator)))
+    return run
+
+
+def load(ledger: Ledger, run: int) -> Review:
+    head = ledger.execute("SELECT * FROM reviews JOIN runs ON run = number WHERE run = ?", (run,)).fetchone()
+    if head is None:
+        raise Failure(f"there is no run {run} of the panel in this ledger.", "see `review-loop ledger list`")
+
+    def rows(query: str) -> list[dict[str, Any]]:
+        return [dict(row) for row in ledger.execute(query, (run,))]
+
+    pieces = rows(
+        'SELECT number, path, texts.text, added, removed, start, "end", pieces.key, is_generated, is_sensitive '
+        "FROM pieces JOIN texts ON texts.key = pieces.text WHERE run = ? ORDER BY number"
+    )
+    seats = tuple(_seat(ledger, row) for row in rows("SELECT * FROM seats WHERE run = ? ORDER BY number"))
+    raws = rows(f"SELECT * FROM raws WHERE {_OF_RUN} ORDER BY number")
+    return Review(
+        run=run,
+        origin=Origin(*(head[name] for name in Origin._fields)),
+        branch=head["branch"],
+        level=head["level"],
+        dossier=built(Dossier, json.loads(kept_text(ledger, head["dossier"]))),
+        pieces=tuple(Piece(**x | {key: tuple(json.loads(x[key])) for key in ("added", "removed")}) for x in pieces),
+        budget=built(Budget, json.loads(head["budget"])),
+        seats=seats,
+        reads=tuple(Read(**row) for row in rows(f"SELECT * FROM reads WHERE {_OF_RUN}")),
+        raws=tuple(built(Raw, x | {key: json.loads(x[key]) for key in ("finding", "earlier")}) for x in raws),
+        spent=tuple(_spent(ledger, seat) for seat in seats),
+        seconds=head["seconds"],
+        replay_of=head["replay_of"],
+    )
+
+
+def released_reviews(ledger: Ledger, given: Released, runs: Iterable[int]) -> Iterator[Review]:
+    free = {each.number for each in given.runs}
+    for review in (load(ledger, run) for run in runs if run in free or not given.is_withheld):
+        if not any(raw.finding.path in given.held_files for raw in review.raws):
+            yield review
+
+
+def verdicts(ledger: Ledger) -> dict[int, Verdict]:
+    return {run: Verdict(verdict) for run, verdict in ledger.execute("SELECT run, verdict FROM reviews ORDER BY run")}
+
+
+def latest_on(ledger: Ledger, branch: str) -> Review | None:
+    query = "SELECT MAX(run) FROM reviews WHERE branch = ? AND replay_of IS NULL"
+    run = ledger.execute(query, (branch,)).fetchone()[0]
+    return None if run is None else load(ledger, run)
+
+
+def changed_files(ledger: Ledger, run: int) -> dict[str, str | None]:
+    query = "SELECT path, texts.text FROM changed_files f LEFT JOIN texts ON key = f.text WHERE run = ?"
+    return {os.fsdecode(path): text for path, text in ledger.execute(query, (run,))}
+
+
+def record_reads(ledger: Ledger, reads: Iterable[Read]) -> None:
+    ledger.executemany(
+        "INSERT INTO reads VALUES (?, ?, ?, ?) "
+        "ON CONFLICT (seat, piece) DO UPDATE SET is_answered = MAX(is_answered, excluded.is_answered)",
+        reads,
+    )
+
+
+def record_findings(ledger: Ledger, seat: Seat, findings: Sequence[Finding], on: Iterable[int]) -> None:
+    """`on` has the pieces that this answer is for."""
+    given = {row[0] for row in ledger.execute("SELECT finding FROM raws WHERE seat = ?", (seat.number,))}
+    for finding in dict.fromkeys(findings):
+        if _json(finding) not in given:
+            insert(ledger, "raws", **_raw_row(Raw(0, seat.number, finding)))
+    record_reads(ledger, (Read(seat.number, piece, True) for piece in on))
+
+
+def record_turn(ledger: Ledger, seat: Seat, reply: Reply, cost: float | None, seconds: float) -> None:
+    usage = reply.usage._asdict() if reply.usage else dict.fromkeys(Usage._fields)
+    row = {"reason": reply.reason, "stop": reply.stop, "text": keep_text(ledger, reply.text), **usage}
+    insert(ledger, "turns", seat=seat.number, at=now(), seconds=seconds, cost=cost, **row)
+
+
+def record_return(
+    ledger: Ledger, seat: Seat, tool: str, arguments: object, text: str, shown: tuple[str, int, int] | None = None
+) -> None:
+    place = dict(zip(("path", "start", "end"), shown or (), strict=False))
+    row = {"tool": ascii(tool)[1:-1][:100], "arguments": json.dumps(arguments), "text": keep_text(ledger, text)}
+    insert(ledger, "returns", seat=seat.number, at=now(), **row, **place)
+
+
+def record_stop(ledger: Ledger, seat: Seat, stop: Stop | None, note: str = "") -> None:
+    update(ledger, "seats", seat.number, stop=stop, note=note.encode(errors="backslashreplace").decode())
+
+
+def save_raw(ledger: Ledger, raw: Raw) -> None:
+    update(ledger, "raws", raw.number, **_raw_row(raw))
+
+
+def opened_by_tools(ledger: Ledger, review: Review, path: str) -> list[tuple[int, int, int]]:
+    """The seat, and the first and last line, of each part of this file that a tool returned."""
+    query = f'SELECT seat, start, "end" FROM returns WHERE {_OF_RUN} AND path = ?'
+    return [tuple(row) for row in ledger.execute(query, (review.run, path))]
+
+
+def log_of(ledger: Ledger, review: Review) -> dict[str, list[dict[str, Any]]]:
+    """Every reply of a model, and everything that it was handed."""
+
+    def entries(table: str, columns: str) -> list[dict[str, Any]]:
+        query = f"SELECT seat, at, {columns}, texts.text FROM {table} t JOIN texts ON key = t.text WHERE {_OF_RUN}"
+        rows = ledger.execute(f"{query} ORDER BY number", (review.run,))
+        return [dict(row) | {"seat": review.seat(row["seat"]).name} for row in rows]
+
+    return {
+        "turns": entries("turns", "seconds, input, output, cached, cache_written, cost, reason, stop"),
+        "returns": [x | {"arguments": json.loads(x["arguments"])} for x in entries("returns", "tool, arguments")],
+    }
+
+
+def _json(value: object) -> str:
+    return json.dumps(plain(value))
+
+
+def _raw_row(raw: Raw) -> dict[str, Any]:
+    row = raw._asdict() | {"finding": _json(raw.finding), "earlier": _json(raw.earlier)}
+    del row["number"]
+    return row
+
+
+def _seat(ledger: Ledger, row: dict[str, Any]) -> Seat:
+    row["choice"] = {name: row[name] for name in Choice._fields}
+    row["prompt"] = {name: json.loads(kept_text(ledger, row["prompt"]))[name] for name in Prompt._fields}
+    return built(Seat, {name: row[name] for name in Seat._fields})
+
+
+def _spent(ledger: Ledger, seat: Seat) -> Spent:
+    sums = ", ".join(f"IIF(COUNT({x}) = COUNT(*), TOTAL({x}), NULL) AS {x}" for x in Spent._fields[1:])
+    row = ledger.execute(f"SELECT COUNT(*) AS turns, {sums} FROM turns WHERE seat = ?", (seat.number,)).fetchone()
+    return built(Spent, dict(row))

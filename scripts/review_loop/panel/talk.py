@@ -1,0 +1,105 @@
+"""One conversation with a model: paid for from the budget, and recorded turn by turn."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
+from typing import TypeVar
+
+from review_loop.models.model import Fault, Reply, Setting, Stop, Tool, Usage
+from review_loop.models.prices import cost_of
+from review_loop.panel import briefs, store
+from review_loop.panel.answers import Malformed
+from review_loop.panel.desk import NEXT_PATCHES, Returned
+from review_loop.panel.model import Piece, Read, Seat
+from review_loop.panel.pieces import size
+from review_loop.panel.purse import guess
+from review_loop.panel.room import Room
+
+T = TypeVar("T")
+REPAIRS = 2  # Times that a malformed answer is asked for again.
+_MOST_LOOK_UPS = 40
+_MOST_LOOKED_UP = 160_000  # Bytes.
+_SPARE_TURNS = 50
+
+
+def ask_again(fault: object) -> str:
+    return f"That answer could not be read. {fault} Give it again, as the JSON object that was asked for."
+
+
+class Talk:
+    def __init__(self, room: Room, seat: Seat, tools: Sequence[Tool], deliveries: Sequence[list[Piece]] = ()) -> None:
+        self.room, self.seat, self.to_come = room, seat, deque(deliveries)
+        self.sending: list[Piece] = []
+        self.held: list[Piece] = []  # Those that the model has replied after.
+        self.on_read: Callable[[], None] = lambda: None
+        self._chat = room.backend(seat).chat(Setting(seat.choice, seat.prompt.system, tools, self._call))
+        self._turns_left = _SPARE_TURNS + len(deliveries)
+        self._look_ups = self._looked_up = self._sent = 0
+
+    def next_patches(self) -> str:
+        if not self.to_come:
+            return "You have been given every patch."
+        pieces = self.to_come.popleft()
+        self.sending += pieces
+        return briefs.patches(pieces, sum(map(len, self.to_come)))
+
+    def say(self, *texts: str) -> str:
+        """The model's answer, once it has stopped calling tools."""
+        with self.room.writing() as ledger:
+            for text in texts:
+                store.record_return(ledger, self.seat, "message", {}, text)
+        reply = self._send(texts, {})
+        while reply.calls:
+            reply = self._send((), {call.id: self._call(call.name, call.arguments) for call in reply.calls})
+        return reply.text
+
+    def ask(self, read: Callable[[str], T], *texts: str) -> T:
+        for _ in range(1 + REPAIRS):
+            try:
+                return read(self.say(*texts))
+            except Malformed as error:
+                fault = str(error)
+                texts = (ask_again(fault),)
+        raise Fault(Stop.MALFORMED, fault)
+
+    def _send(self, texts: Sequence[str], results: Mapping[str, str]) -> Reply:
+        self._turns_left -= 1
+        if self._turns_left < 0:
+            raise Fault(Stop.TURN_LIMIT, "the model went on calling tools, and gave no answer")
+        before = self._sent
+        self._sent = (before or size(self.seat.prompt.system)) + sum(map(size, (*texts, *results.values())))
+        model, expected = self.seat.choice.model, guess(self._sent, before)
+        self.room.purse.reserve(model, expected)
+        began, reply, fault = time.monotonic(), Reply("", (), Usage(), "", Stop.FAILED), None
+        try:
+            self.room.require_open()
+            reply = self._chat.send(texts, results)
+        except Fault as error:
+            reply, fault = reply._replace(text=error.note, stop=error.stop), error
+        finally:
+            self.room.purse.settle(model, expected, reply.usage)
+        seconds, cost = time.monotonic() - began, 0 if fault else cost_of(model, reply.usage, self.room.config.prices)
+        # A line is read once a model has replied with it in view (R10).
+        arrived = [] if fault or reply.stop is Stop.OVERFLOW else self.sending
+        with self.room.writing() as ledger:
+            store.record_turn(ledger, self.seat, reply, cost, seconds)
+            store.record_reads(ledger, (Read(self.seat.number, piece.number, False) for piece in arrived))
+        if arrived:
+            self.held, self.sending = [*self.held, *arrived], []
+            self.on_read()
+        if reply.stop:
+            raise fault or Fault(reply.stop, f"the model's reply ended with: {reply.reason or 'nothing'}")
+        self._sent += size(reply.text)
+        return reply
+
+    def _call(self, name: str, arguments: object) -> str:
+        if name == NEXT_PATCHES.name and self.seat.is_reviewer:
+            returned = Returned(self.next_patches())
+        elif self._look_ups >= _MOST_LOOK_UPS or self._looked_up >= _MOST_LOOKED_UP:
+            returned = Returned("No look-ups are left. Report what you could not settle as unsure.")
+        else:
+            returned = self.room.desk.look_up(name, arguments)
+            self._look_ups, self._looked_up = self._look_ups + 1, self._looked_up + size(returned.text)
+        with self.room.writing() as ledger:
+            store.record_return(ledger, self.seat, name, arguments, returned.text, returned.shown)
+        return returned.text

@@ -1,0 +1,59 @@
+"""The team's written guidelines, from the protected branch (R1)."""
+
+import posixpath
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from review_loop.errors import Failure
+from review_loop.lessons.parse import read_rule_file
+from review_loop.policy.config import LARGEST_CONFIG
+from review_loop.policy.load import Policy
+
+MOST_GUIDELINES = 12_000  # Characters. Every reviewer is sent them.
+_IN_ANY_FOLDER = ("REVIEW.md", "AGENTS.md", "CLAUDE.md")
+_AT_THE_TOP = (".github/copilot-instructions.md", "CONTRIBUTING.md", ".github/CONTRIBUTING.md", "docs/CONTRIBUTING.md")
+
+
+class Guideline(NamedTuple):
+    path: str
+    folder: str  # What it applies to: empty, or with a slash at the end.
+    text: str
+
+
+def read_guidelines(policy: Policy, paths: Sequence[str]) -> tuple[list[Guideline], list[str]]:
+    """Those that bear on these paths, and warnings."""
+    named, entries = policy.config.review.guidelines, policy.tree.entries
+    folders = sorted({"", *(path[: at + 1] for path in paths for at, letter in enumerate(path) if letter == "/")})
+    usual = [(folder + name, folder) for folder in folders for name in _IN_ANY_FOLDER] + [(x, "") for x in _AT_THE_TOP]
+    wanted = [each for each in usual if each[0] in entries] if named is None else [(path, "") for path in named]
+    found: list[Guideline] = []
+    warnings = []
+    for path, folder in wanted:
+        try:
+            text = read_rule_file(policy.tree, _followed(policy, path), LARGEST_CONFIG)
+        except Failure as failure:
+            warnings.append(f"{failure.fault} The reviewers go without it until you {failure.fix}.")
+            continue
+        if text is None:
+            warnings.append(f"the guidelines in {path} are not on {policy.ref.name}.")
+        elif (text := text.replace("\r\n", "\n").strip()) and not any(each[1:] == (folder, text) for each in found):
+            found.append(Guideline(path, folder, text))
+    left = MOST_GUIDELINES
+    for waiting, each in enumerate(sorted(found, key=lambda each: len(each.text))):  # A long one leaves room for the rest.
+        share = left // (len(found) - waiting)
+        left -= min(share, len(each.text))
+        if len(each.text) > share:
+            found[found.index(each)] = each._replace(text=f"{each.text[:share]}\n[The rest is left out.]")
+            warnings.append(
+                f"the reviewers get only the first {share:,} characters of {each.path}. "
+                "Choose shorter files with `review.guidelines` in the config."
+            )
+    return found, warnings
+
+
+def _followed(policy: Policy, path: str) -> str:
+    """CLAUDE.md is often a link to AGENTS.md."""
+    if path not in policy.tree.entries or policy.tree.entries[path].is_file:
+        return path
+    target = (policy.tree.read(path, LARGEST_CONFIG) or b"").decode(errors="replace")
+    return posixpath.normpath(posixpath.join(posixpath.dirname(path), target))
