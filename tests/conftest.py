@@ -4,11 +4,13 @@ import pytest
 
 from repos import Repo
 
+OUTSIDE = ("GIT_", "ANTHROPIC_", "CLAUDE", "CODEX_", "MODEL_", "OPENAI_", "REVIEW_MODEL")
+
 
 @pytest.fixture(autouse=True)
 def _no_outside_settings(monkeypatch, tmp_path_factory):
-    """No test sees the git settings of whoever runs it, or the repository around a git hook."""
-    for name in [name for name in os.environ if name.startswith("GIT_") and name != "GIT_SSL_CAINFO"]:
+    """No test sees the git settings or the model keys of whoever runs it, or the repository around a git hook."""
+    for name in [name for name in os.environ if name.startswith(OUTSIDE) and name != "GIT_SSL_CAINFO"]:
         monkeypatch.delenv(name)
     config = tmp_path_factory.mktemp("settings") / "gitconfig"
     config.write_text(

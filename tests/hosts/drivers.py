@@ -72,7 +72,7 @@ class Codex(Host):
 
     def configure(self, url):
         self.environment |= {"CODEX_HOME": str(self.home / ".codex"), "MODEL_KEY": "dummy"}
-        (self.home / ".codex").mkdir()
+        (self.home / ".codex").mkdir(exist_ok=True)
         (self.home / ".codex/config.toml").write_text(
             'model = "scripted"\nmodel_provider = "scripted"\n'
             "allow_login_shell = false\n"  # /etc/profile would replace PATH, and with it the Python under test.

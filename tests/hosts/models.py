@@ -74,19 +74,19 @@ class AnthropicMessages(ScriptedModel):
         if path.endswith("/count_tokens"):
             return "application/json", json.dumps(usage)
         results = [
-            _text(block["content"])
+            text_in(block["content"])
             for message in body["messages"]
             for block in message["content"]
             if isinstance(block, dict) and block["type"] == "tool_result"
         ]
-        step = self._next(body, Request(_text(body["messages"]), results[-1] if results else None))
+        step = self._next(body, Request(text_in(body["messages"]), results[-1] if results else None))
         if isinstance(step, Call):
             block = {"type": "tool_use", "id": f"toolu_{len(self.requests)}", "name": step.tool, "input": {}}
             delta, reason = {"type": "input_json_delta", "partial_json": json.dumps(step.arguments)}, "tool_use"
         else:
             block, delta, reason = {"type": "text", "text": ""}, {"type": "text_delta", "text": step}, "end_turn"
         message = {"id": f"msg_{len(self.requests)}", "type": "message", "role": "assistant", "content": []}
-        return _stream(
+        return event_stream(
             {"type": "message_start", "message": message | {"model": body["model"], "usage": usage}},
             {"type": "content_block_start", "index": 0, "content_block": block},
             {"type": "content_block_delta", "index": 0, "delta": delta},
@@ -98,8 +98,8 @@ class AnthropicMessages(ScriptedModel):
 
 class OpenAIResponses(ScriptedModel):
     def answer(self, path, body):
-        results = [_text(item["output"]) for item in body["input"] if item.get("type") == "function_call_output"]
-        step = self._next(body, Request(_text(body["input"]), results[-1] if results else None))
+        results = [text_in(item["output"]) for item in body["input"] if item.get("type") == "function_call_output"]
+        step = self._next(body, Request(text_in(body["input"]), results[-1] if results else None))
         number = len(self.requests)
         if isinstance(step, Call):
             arguments = json.dumps(step.arguments)
@@ -107,20 +107,20 @@ class OpenAIResponses(ScriptedModel):
             item |= {"namespace": step.namespace} if step.namespace else {}
         else:
             item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": step}]}
-        return _stream(
+        return event_stream(
             {"type": "response.created", "response": {"id": f"resp_{number}"}},
             {"type": "response.output_item.done", "item": item},
             {"type": "response.completed", "response": {"id": f"resp_{number}"}},
         )
 
 
-def _stream(*events):
+def event_stream(*events):
     return "text/event-stream", "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
 
 
-def _text(value):
+def text_in(value):
     if isinstance(value, list):
-        return "\n".join(filter(None, map(_text, value)))
+        return "\n".join(filter(None, map(text_in, value)))
     if isinstance(value, dict):
-        return _text([value.get(key) for key in ("text", "content", "output")])
+        return text_in([value.get(key) for key in ("text", "content", "output")])
     return value or ""

@@ -15,7 +15,10 @@ from review_loop import __version__
 from review_loop.errors import Failure, Unfinished
 from review_loop.render.escape import printable
 
-_COMMANDS = ("route", "lessons", "spec", "mutate", "findings", "apprentice", "ledger", "init", "doctor", "demo")
+_COMMANDS = (
+    "route", "review", "lessons", "spec", "mutate", "findings", "apprentice", "ledger", "panel",
+    "init", "doctor", "demo",
+)  # fmt: skip
 
 
 class _Commands(click.Group):

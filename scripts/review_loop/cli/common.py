@@ -1,11 +1,17 @@
 """Options and output that commands share."""
 
+import os
+import posixpath
+import re
+import shlex
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
 import click
 
+from review_loop.errors import Failure
 from review_loop.git.repository import Repository
 from review_loop.render.escape import printable
 from review_loop.render.formats import FORMATS, render
@@ -13,6 +19,7 @@ from review_loop.render.report import Report
 
 F = TypeVar("F", bound=Callable[..., object])
 
+RUN = click.IntRange(1, 10**9)
 format_option = click.option(
     "--format", "form", type=click.Choice(FORMATS, case_sensitive=False), default="text", help="Default: text."
 )
@@ -38,7 +45,26 @@ def here() -> Repository:
     return Repository(Path.cwd())
 
 
-def emit(report: Report, form: str, full: bool = False) -> None:
+def own_command() -> str:
+    """How an agent that knows nothing of this install can run this program."""
+    started = Path(sys.argv[0]).absolute()
+    return (
+        f"python3 {shlex.quote(os.path.normpath(started))}"
+        if started.with_name("bootstrap").is_dir()
+        else "review-loop"
+    )
+
+
+def typed_place(typed: str) -> tuple[str, int | None, int | None]:
+    """The path, and any first and last line."""
+    path, first, last = re.split(r"(?::|#)L?(\d{1,9})(?:[-\u2013]L?(\d{1,9}))?$|$", typed.strip(), maxsplit=1)[:3]
+    if first and not 1 <= int(first) <= int(last or first):
+        raise Failure(f"{typed!r} is not a range of lines.", "write it like shop/cart.py:12-14")
+    return posixpath.normpath(path), int(first) if first else None, int(last or first) if first else None
+
+
+def emit(report: Report, form: str | Callable[[Report], str], full: bool = False) -> None:
+    """`form` is the name of a format, or a function that lays the report out."""
     for warning in report.warnings:
         click.echo(f"warning: {printable(warning)}", err=True)
-    click.echo(render(report, form, whole=full))
+    click.echo(render(report, form, whole=full) if isinstance(form, str) else form(report))

@@ -2,17 +2,25 @@
 
 import click
 
-from review_loop.cli.common import emit, format_option, full_option, here
+from review_loop.cli.common import RUN, emit, format_option, full_option, here, typed_place
 from review_loop.errors import Failure
-from review_loop.findings.store import Released, released, shared
-from review_loop.ledger.database import open_ledger
-from review_loop.render.findings import ledger_report, list_report
+from review_loop.findings.model import Run, Severity
+from review_loop.findings.store import GO_ON, WAITING, Released, released, shared
+from review_loop.ledger.database import Ledger, open_ledger
+from review_loop.panel import store
+from review_loop.panel.desk import Desk
+from review_loop.panel.misses import Defect, misses, nearby, record_miss
+from review_loop.panel.receipt import result_of
 from review_loop.render.formats import FORMATS
+from review_loop.render.ledger import Logged, miss_report, record_report, runs_report
+from review_loop.render.report import Report
+from review_loop.teaching.person import person_here
+from review_loop.text import shorten
 
 
 @click.group()
 def ledger() -> None:
-    """Look at the record of findings and rulings."""
+    """Look at the record of reviews, findings and rulings."""
 
 
 @ledger.command("list")
@@ -20,7 +28,9 @@ def ledger() -> None:
 @full_option
 def list_runs(form: str, full: bool) -> None:
     """List the runs, the newest first."""
-    emit(ledger_report(_released()), form, full)
+    with open_ledger(here()) as opened:
+        report = runs_report(shared(released(opened)), store.verdicts(opened))
+    emit(report, form, full)
 
 
 @ledger.command()
@@ -28,12 +38,45 @@ def list_runs(form: str, full: bool) -> None:
 @format_option
 @full_option
 def show(run: int | None, form: str, full: bool) -> None:
-    """Show one run, by default the last, with its findings and rulings."""
-    given = _released()
-    runs = [each for each in given.runs if run in (None, each.number)][-1:]
-    if run is not None and not runs and not given.is_withheld:
-        raise Failure(f"there is no run {run} in this ledger.", "see `review-loop ledger list`")
-    emit(list_report(given, runs), form, full)
+    """Show one run, by default the last. As JSON, a panel's run has every reply and tool return."""
+    with open_ledger(here()) as opened:
+        given = shared(released(opened))
+        runs = [each for each in given.runs if run in (None, each.number)][-1:]
+        if run is not None and not runs and not given.is_withheld:
+            raise Failure(f"there is no run {run} in this ledger.", "see `review-loop ledger list`")
+        report = _record(opened, given, runs)
+    emit(report, form, full)
+
+
+@ledger.command()
+@click.argument("place", metavar="PATH:A-B")
+@click.option("--title", required=True, help="The defect, in one line.")
+@click.option("--severity", type=click.Choice(list(map(str, Severity)), case_sensitive=False), default="bug")
+@click.option(
+    "--run", type=RUN, metavar="RUN", help="Default: the last run of the panel that had that file, or else the last."
+)
+@click.option("--raw", metavar="ID|none", help="The raw finding that told of it. Default: by place and words.")
+@click.option("--by", metavar="WHO", help="Who confirmed it. Default: git config github.user, or user.name.")
+@format_option
+def miss(place: str, title: str, severity: str, run: int | None, raw: str | None, by: str | None, form: str) -> None:
+    """Record a defect that a person confirmed and the panel missed, and work out where it was lost."""
+    repository, (path, start, end) = here(), typed_place(place)
+    if start is None or not title.strip():
+        raise Failure(
+            "a miss needs its lines and a title.", 'for example: shop/cart.py:12-14 --title "Skips the last item"'
+        )
+    defect, person = (
+        Defect(path, start, end or start, Severity(severity), shorten(title, 300)),
+        person_here(repository, by),
+    )
+    with open_ledger(repository, write=True) as opened:
+        given, run = released(opened), run or store.latest_with(opened, path)
+        review = next(store.released_reviews(opened, given, [run]), None)
+        if review is None:
+            raise Failure(WAITING, GO_ON)
+        result, desk = result_of(review, given.findings), Desk(repository, review, store.changed_files(opened, run))
+        recorded = record_miss(opened, result, desk, defect, person, raw)
+    emit(miss_report(recorded, nearby(result, defect)), form)
 
 
 @ledger.command()
@@ -41,13 +84,17 @@ def show(run: int | None, form: str, full: bool) -> None:
     "--format", "form", type=click.Choice(FORMATS, case_sensitive=False), default="json", help="Default: json."
 )
 def export(form: str) -> None:
-    """Print every run, finding and ruling. Apprentice sessions are the junior's own, and are left out."""
-    given = _released()
-    report = list_report(given, given.runs)
+    """Print every run, finding, ruling and miss. Apprentice sessions are the junior's own, and are left out."""
+    with open_ledger(here()) as opened:
+        given = shared(released(opened))
+        report = _record(opened, given, given.runs)
     warnings = ["findings are held back for an apprentice, so this export is not whole."] * given.is_withheld
     emit(report._replace(warnings=warnings), form, full=True)
 
 
-def _released() -> Released:
-    with open_ledger(here()) as opened:
-        return shared(released(opened))
+def _record(opened: Ledger, given: Released, runs: list[Run]) -> Report:
+    of_the_panel = store.verdicts(opened).keys() & {each.number for each in runs}
+    reviews = list(store.released_reviews(opened, given, sorted(of_the_panel)))
+    logged = [Logged(result_of(each, given.findings), store.log_of(opened, each)) for each in reviews]
+    shown = {each.run for each in reviews}
+    return record_report(given, runs, logged, [each for each in misses(opened) if each.run in shown])

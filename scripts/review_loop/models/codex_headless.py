@@ -74,7 +74,9 @@ def _way_to_the_model() -> tuple[dict[str, Any], dict[str, str]]:
             provider["env_key"] = "REVIEW_LOOP_PROVIDER_KEY"
             secrets[provider["env_key"]] = provider.pop("experimental_bearer_token")
         for number, (header, value) in enumerate(provider.pop("http_headers", {}).items()):
-            secrets[provider.setdefault("env_http_headers", {}).setdefault(header, f"REVIEW_LOOP_HEADER_{number}")] = value
+            secrets[provider.setdefault("env_http_headers", {}).setdefault(header, f"REVIEW_LOOP_HEADER_{number}")] = (
+                value
+            )
         for key in (*secrets.values(), os.environ.get(provider.get("env_key", ""), "")):
             guard_key(key)
         kept["model_providers"] = {config["model_provider"]: provider}

@@ -83,11 +83,13 @@ def _objects(text: str, key: str) -> list[dict[str, Any]]:
     return found
 
 
-def _tidy(given: object) -> object:
+def _tidy(given: object) -> Any:
     """What can only mean one thing is not worth another turn."""
     if not isinstance(given, dict):
         return given
-    tidy = {name: _whole(value) if isinstance(value, str) else value for name, value in given.items() if value is not None}
+    tidy = {
+        name: _whole(value) if isinstance(value, str) else value for name, value in given.items() if value is not None
+    }
     if isinstance(tidy.get("severity"), str):
         tidy["severity"] = tidy["severity"].strip().lower()
     if isinstance(tidy.get("lessons"), list):

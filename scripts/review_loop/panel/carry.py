@@ -39,7 +39,7 @@ def carried(review: Review, last: Review, desk: Desk) -> Review:
 
 
 def _unaffected(review: Review, last: Review) -> list[Piece]:
-    """An edit that was taken back leaves no patch to read, though others may have leant on it. So they are read again."""
+    """An edit that is taken back leaves no patch to read. Others may have leant on it, so they are read again."""
     if last.pieces_by_path.keys() - review.pieces_by_path.keys():
         return []
     kept = []

@@ -21,7 +21,7 @@ def checks(room: Room, review: Review) -> Iterator[Job]:
     """The gravest first, in case the budget runs out."""
     waiting = [(seat, raw) for seat in review.seats if not seat.is_hosted for raw in review.checks_of(seat)]
     down = set[int]()
-    for seat, raw in sorted(waiting, key=lambda each: each[1].finding.severity.rank):
+    for seat, raw in sorted(waiting, key=lambda each: each[1].precedence):
         yield seat, partial(_validate, room, review, seat, raw, down)
     candidates = [each for each in review.raws if each.fate is Fate.CANDIDATE and each.outcome is not Outcome.REJECTED]
     if waiting and len(candidates) in _WORTH_ORDERING:

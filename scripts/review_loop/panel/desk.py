@@ -164,7 +164,9 @@ def _stem(path: str) -> str:
 def _checked(tool: Tool, arguments: object) -> dict[str, Any]:
     if not isinstance(arguments, dict):
         raise _Refused("The arguments must be a JSON object.")
-    given = {name: value for name, value in arguments.items() if name in tool.schema["properties"] and value is not None}
+    given = {
+        name: value for name, value in arguments.items() if name in tool.schema["properties"] and value is not None
+    }
     for name, rule in tool.schema["properties"].items():
         kind = {"string": str, "integer": int, "boolean": bool}[rule["type"]]
         if (name in given or name in tool.schema["required"]) and type(given.get(name)) is not kind:

@@ -65,7 +65,7 @@ def _sifted(ledger: Ledger, run: int, desk: Desk) -> Review:
 def _with_findings(ledger: Ledger, run: int, review: Review, desk: Desk, policy: Policy, today: date) -> Review:
     """Those that held become findings like any other, which lessons may answer and people rule on."""
     held = [x for x in review.raws if not x.recorded and outcome_of(review, x) not in (None, Outcome.REJECTED)]
-    held.sort(key=lambda each: (each.finding.severity.rank, -each.finding.confidence))
+    held.sort(key=lambda each: each.precedence)
     recorded = {}
     for raw, weighed in zip(held, weigh([each.finding for each in held], desk.head, policy, today), strict=True):
         recorded[raw.number] = raw._replace(recorded=record_finding(ledger, run, weighed))

@@ -40,7 +40,9 @@ def estimate(review: Review, desk: Desk, prices: Mapping[str, Price]) -> Estimat
     def forecast(seat: Seat, lines: int, requests: list[Usage]) -> Forecast:
         costs = [cost_of(seat.choice.model, each, prices) for each in requests]
         cost = None if None in costs else sum(filter(None, costs))
-        return Forecast(seat, lines, len(requests), sum(x.input for x in requests), sum(x.output for x in requests), cost)
+        return Forecast(
+            seat, lines, len(requests), sum(x.input for x in requests), sum(x.output for x in requests), cost
+        )
 
     validator = next(seat for seat in review.seats if seat.role == VALIDATOR)
     return Estimate(

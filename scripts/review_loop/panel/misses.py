@@ -48,11 +48,13 @@ class Miss(NamedTuple):
 
 
 def record_miss(ledger: Ledger, result: Result, desk: Desk, defect: Defect, person: str, matching: str | None) -> Miss:
-    """`matching` is the person's own word on which raw finding told of it: an id, or "none". Said again, it is one miss."""
+    """`matching` is the person's word on which raw finding told of it: an id, or "none". Said twice, it is one miss."""
     review = result.review
     length = len(desk.lines(defect.path) or desk.lines(defect.path, before=True) or ())
     if not length and defect.path not in review.pieces_by_path:
-        raise Failure(f"{defect.path} is not a text file in run {review.run}.", "give its path as it was then, or --run")
+        raise Failure(
+            f"{defect.path} is not a text file in run {review.run}.", "give its path as it was then, or --run"
+        )
     if length and defect.start > length:
         fault = f"{defect.path} had only {count(length, 'line')} in run {review.run}."
         raise Failure(fault, "give the lines as they were numbered then")
@@ -60,7 +62,9 @@ def record_miss(ledger: Ledger, result: Result, desk: Desk, defect: Defect, pers
     cause, note = _lost(result, raw) if raw else _overlooked(ledger, result, defect)
     row = {"run": review.run, "at": now(), "person": person, **defect._asdict(), "cause": cause, "note": note}
     row["raw"] = raw and raw.number
-    same = (x for x in misses(ledger) if (x.run, x.path, x.start, x.end, x.title) == (review.run, *defect[:3], defect.title))
+    same = (
+        x for x in misses(ledger) if (x.run, x.path, x.start, x.end, x.title) == (review.run, *defect[:3], defect.title)
+    )
     if number := next((each.number for each in same), None):
         update(ledger, "misses", number, **row)
     return built(Miss, row | {"number": number or insert(ledger, "misses", **row)})

@@ -91,6 +91,10 @@ class Budget(NamedTuple):
     dollars: float | None = None
     tokens: int | None = None
 
+    def over(self, standing: "Budget") -> "Budget":
+        """A budget that is asked for replaces the one that stood."""
+        return self if any(self) else standing
+
 
 class Prompt(NamedTuple):
     system: str
@@ -146,6 +150,11 @@ class Raw(NamedTuple):
         return f"R-{self.number}"
 
     @property
+    def precedence(self) -> tuple[int, float, int]:
+        """The gravest first. It does not depend on which reviewer happened to answer first."""
+        return self.finding.severity.rank, -self.finding.confidence, self.seat
+
+    @property
     def awaits_check(self) -> bool:
         return self.fate is Fate.CANDIDATE and self.outcome is None
 
@@ -193,7 +202,7 @@ class Review:
 
     def checks_of(self, seat: Seat) -> list[Raw]:
         waiting = (each for each in self.raws if each.awaits_check and each.validator == seat.number)
-        return sorted(waiting, key=lambda each: (each.finding.severity.rank, -each.finding.confidence))
+        return sorted(waiting, key=lambda each: each.precedence)
 
     def has_work(self, seat: Seat) -> bool:
         return bool(self.owed_by(seat) if seat.is_reviewer else self.checks_of(seat))

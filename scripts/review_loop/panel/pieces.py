@@ -90,4 +90,8 @@ def numbered(lines: Sequence[str], start: int, end: int, most: int = PAGE) -> tu
 
 
 def _clipped(line: str) -> str:
-    return line if len(line) <= _LONGEST_ROW else f"{line[:_LONGEST_ROW]} [and {len(line) - _LONGEST_ROW:,} more characters]"
+    return (
+        line
+        if len(line) <= _LONGEST_ROW
+        else f"{line[:_LONGEST_ROW]} [and {len(line) - _LONGEST_ROW:,} more characters]"
+    )

@@ -69,7 +69,9 @@ class Relay:
             raise Failure(WAITING, GO_ON)
         seat = next((each for each in review.seats if each.name == name and each.is_hosted), None)
         if seat is None:
-            raise Failure(f"run {run} has no seat {name!r} for a sub-agent.", f"see `review-loop review --resume {run}`")
+            raise Failure(
+                f"run {run} has no seat {name!r} for a sub-agent.", f"see `review-loop review --resume {run}`"
+            )
         self._review, self._seat, self.name = review, seat, f"{run}/{name}"
         stored = ledger.execute("SELECT relay FROM seats WHERE number = ?", (seat.number,)).fetchone()[0]
         self._place = built(_Place, json.loads(stored)) if stored else None
@@ -115,7 +117,9 @@ class Relay:
         store.record_findings(self._ledger, self._seat, findings, held)
         said = f"Recorded {count(len(findings), 'finding')}."
         if place.at < len(place.pages):
-            return self._offer(place, f"{said} This page is not confirmed as read. Your next answer needs only new ones.")
+            return self._offer(
+                place, f"{said} This page is not confirmed as read. Your next answer needs only new ones."
+            )
         if {piece.number for piece in self._review.owed_by(self._seat)} - set(held):
             return self._end(f"{said} A fresh sub-agent will read the rest.")
         store.record_stop(self._ledger, self._seat, Stop.DONE)
@@ -124,7 +128,7 @@ class Relay:
     def _take_outcome(self, text: str, place: _Place) -> Step:
         outcome, reason = read_outcome(text)
         if place.at < len(place.pages):
-            return self._offer(place, "Nothing was recorded, since this page is not confirmed as read.")
+            return self._offer(place, "Nothing was recorded, since this page is not confirmed as read. Answer again.")
         assert place.raw
         update(self._ledger, "raws", place.raw, outcome=outcome, reason=reason)
         self._review = store.load(self._ledger, self._run)
@@ -161,7 +165,9 @@ class Relay:
     def _offer(self, place: _Place, note: str = "") -> Step:
         place = self._keep(place._replace(receipt=secrets.token_hex(3)))
         after, number = f"{self.name} --after {place.receipt}", min(place.at + 1, len(place.pages))
-        text = kept_text(self._ledger, place.pages[place.at].text) if place.at < len(place.pages) else "You have it all."
+        text = (
+            kept_text(self._ledger, place.pages[place.at].text) if place.at < len(place.pages) else "You have it all."
+        )
         store.record_return(self._ledger, self._seat, "next", {"page": number, "of": len(place.pages)}, text)
         if number < len(place.pages):
             step = f"that was page {number} of {len(place.pages)}. Run `{self._panel} next {after}`."

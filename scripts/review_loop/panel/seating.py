@@ -36,7 +36,9 @@ class Wishes(NamedTuple):
 def seats_for(level: Level, wishes: Wishes, config: Reviewing) -> tuple[Seat, ...]:
     """Numbered from 0, until the ledger numbers them."""
     second = _second(wishes.second or config.second)
-    rules = [each for rule in config.panel.get(level) or map(SeatRule, _SIZES[level]) for each in [rule] * rule.instances]
+    rules = [
+        each for rule in config.panel.get(level) or map(SeatRule, _SIZES[level]) for each in [rule] * rule.instances
+    ]
     rules += [second._replace(role="correctness")] if second and level > Level.LOW else []
     sizes = [_SIZES[level].get(rule.role, "standard") for rule in rules]
     places = [(rule.role, _choice(rule, size, wishes, config), size) for rule, size in zip(rules, sizes, strict=True)]
@@ -49,8 +51,12 @@ def seats_for(level: Level, wishes: Wishes, config: Reviewing) -> tuple[Seat, ..
         seen[role] += 1
         name, prompt = f"{role}-{seen[role]}".removesuffix("-1"), prompt_for(role, wishes.prompts)
         family, version = family_of(choice, config.families), version_of(prompt)
-        signature = hashlib.sha256(ascii((name, choice, endpoint(choice.backend), family, version)).encode()).hexdigest()
-        seats.append(Seat(number, name, role, choice, family, size == "small", number == cheapest, prompt, version, signature))
+        signature = hashlib.sha256(
+            ascii((name, choice, endpoint(choice.backend), family, version)).encode()
+        ).hexdigest()
+        seats.append(
+            Seat(number, name, role, choice, family, size == "small", number == cheapest, prompt, version, signature)
+        )
     return tuple(seats)
 
 
@@ -59,7 +65,9 @@ def _second(typed: str | None) -> SeatRule | None:
         return None
     backend, _, model = typed.partition(":")
     if backend.lower() not in (*APIS, *PROGRAMS):
-        raise Failure(f"--second cannot be {typed!r}.", f"give BACKEND or BACKEND:MODEL, with {', '.join(APIS + PROGRAMS)}")
+        raise Failure(
+            f"--second cannot be {typed!r}.", f"give BACKEND or BACKEND:MODEL, with {', '.join(APIS + PROGRAMS)}"
+        )
     return SeatRule(VALIDATOR, backend=backend.lower(), model=model.strip() or None)
 
 
@@ -84,6 +92,8 @@ def _choice(rule: SeatRule, size: str, wishes: Wishes, config: Reviewing) -> Cho
     # A name that was written for one back end means nothing to another.
     fits = rule.backend or rule.model in SIZES or config.backend in (None, backend)
     own = rule.model if fits else None
-    model = ((own or wishes.model) if rule.backend == wishes.backend else own if rule.backend else wishes.model or own) or size
+    model = (
+        (own or wishes.model) if rule.backend == wishes.backend else own if rule.backend else wishes.model or own
+    ) or size
     named = model_of_size(backend, model, config.models.get(backend, {})) if model in SIZES else model
     return Choice(backend, named, wishes.effort or rule.effort)

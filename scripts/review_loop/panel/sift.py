@@ -22,7 +22,7 @@ _NEAR = 2
 
 def sift(review: Review, desk: Desk) -> list[Raw]:
     """What becomes of each new one. The gravest of its kind stands for the others."""
-    new = sorted((x for x in review.raws if x.fate is Fate.NEW), key=lambda x: (x.finding.severity.rank, -x.finding.confidence))
+    new = sorted((each for each in review.raws if each.fate is Fate.NEW), key=lambda each: each.precedence)
     candidates, sifted = [each for each in review.raws if each.fate is Fate.CANDIDATE], []
     active = {each.id for each in review.dossier.lessons if each.is_active}
     for raw in new:
@@ -34,7 +34,8 @@ def sift(review: Review, desk: Desk) -> list[Raw]:
         finding = finding._replace(lessons=tuple(each for each in finding.lessons if each in active))
         note = f"it cited {', '.join(uncited)}, which is not an active lesson for this change" * bool(uncited)
         raw = raw._replace(finding=finding, note=note, fate=Fate.CANDIDATE)
-        if twin := next((each for each in candidates if _stands_for(each.finding, finding)), None):
+        as_grave = (each for each in candidates if each.finding.severity.rank <= finding.severity.rank)
+        if twin := next((each for each in as_grave if is_same_matter(each.finding, finding)), None):
             raw = raw._replace(fate=Fate.DUPLICATE, same_as=twin.number)
         else:
             candidates.append(raw)
@@ -81,10 +82,10 @@ def _in_patch(quote: str, path: str, review: Review, desk: Desk) -> Iterator[tup
                     yield line, line
 
 
-def _stands_for(first: Finding, second: Finding) -> bool:
+def is_same_matter(first: Finding, second: Finding) -> bool:
     """One line can hold two faults, so place alone is not enough. Words from the code say nothing of which it is."""
     is_near = first.path == second.path and first.start - _NEAR <= second.end and second.start <= first.end + _NEAR
-    if not is_near or first.severity.rank > second.severity.rank:
+    if not is_near:
         return False
     code = topic(first.quote, second.quote, first.path)
     titles = [topic(each.title) - code for each in (first, second)]

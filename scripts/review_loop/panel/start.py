@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import NamedTuple
 
 from review_loop.change.frozen import freeze, kept_commit, key_of
@@ -48,7 +47,9 @@ def draft(change: Change, policy: Policy, route: Route, shown: RouteShown, about
     if sum(size(each.text) for each in dossier.lessons) > MOST_LESSONS:
         warnings.append("more lessons bear on this change than a reviewer is given at once. Narrow their scopes.")
     frozen, origin = freeze(change, _LARGEST_KEPT), Origin.of(change, key_of(change), policy.ref.commit)
-    review = Review(None, origin, _branch(change), str(route.level), dossier, pieces, Budget(policy.config.review.budget))
+    review = Review(
+        None, origin, _branch(change), str(route.level), dossier, pieces, Budget(policy.config.review.budget)
+    )
     others = {name: None for file in change.files if file.path in frozen.others for name in (file.path, file.base_path)}
     files = {path: None for path in others if path} | frozen.files
     return Draft(review, files, policy, [*route.warnings, *warnings])
@@ -76,13 +77,16 @@ def record(drafted: Draft) -> int:
         return store.create(ledger, drafted.review, drafted.files)
 
 
-def with_budget(repository: Repository, review: Review, asked: Budget) -> Review:
-    """What is not asked for stays as it was."""
-    budget = Budget(asked.dollars or review.budget.dollars, asked.tokens or review.budget.tokens)
-    if review.run and budget != review.budget:
-        with open_ledger(repository, write=True) as ledger:
-            update(ledger, "reviews", review.run, budget=json.dumps(budget._asdict()))
-    return replace(review, budget=budget)
+def take_up(repository: Repository, run: int, asked: Budget) -> Policy:
+    """Readies a run to go on, and gives the policy that it began under."""
+    with open_ledger(repository) as ledger:
+        review = store.load(ledger, run)
+    policy, budget = policy_of(repository, review), asked.over(review.budget)
+    if any(review.has_work(seat) and not seat.is_hosted for seat in review.seats):
+        require_ready(repository, review.seats, budget, policy.config.review)
+    with open_ledger(repository, write=True) as ledger:
+        update(ledger, "reviews", run, budget=json.dumps(budget._asdict()))
+    return policy
 
 
 def policy_of(repository: Repository, review: Review) -> Policy:

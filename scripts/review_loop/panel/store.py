@@ -10,7 +10,7 @@ from review_loop.findings.model import Finding, Source
 from review_loop.findings.store import Origin, Released, open_run
 from review_loop.ledger.database import Ledger, insert, keep_text, kept_text, now, update
 from review_loop.models.model import Choice, Reply, Stop, Usage
-from review_loop.panel.model import Budget, Dossier, Piece, Prompt, Raw, Read, Review, Seat, Spent, Verdict
+from review_loop.panel.model import Budget, Dossier, Piece, Raw, Read, Review, Seat, Spent, Verdict
 from review_loop.records import built, plain
 
 _OF_RUN = "seat IN (SELECT number FROM seats WHERE run = ?)"
@@ -69,7 +69,7 @@ def load(ledger: Ledger, run: int) -> Review:
         branch=head["branch"],
         level=head["level"],
         dossier=built(Dossier, json.loads(kept_text(ledger, head["dossier"]))),
-        pieces=tuple(Piece(**x | {key: tuple(json.loads(x[key])) for key in ("added", "removed")}) for x in pieces),
+        pieces=tuple(map(_piece, pieces)),
         budget=built(Budget, json.loads(head["budget"])),
         seats=seats,
         reads=tuple(Read(**row) for row in rows(f"SELECT * FROM reads WHERE {_OF_RUN}")),
@@ -95,6 +95,15 @@ def latest_on(ledger: Ledger, branch: str) -> Review | None:
     query = "SELECT MAX(run) FROM reviews WHERE branch = ? AND replay_of IS NULL"
     run = ledger.execute(query, (branch,)).fetchone()[0]
     return None if run is None else load(ledger, run)
+
+
+def latest_with(ledger: Ledger, path: str) -> int:
+    """The last run that had this file in its change, or else the last. A replay is only an experiment."""
+    has_it = "EXISTS (SELECT 1 FROM pieces WHERE pieces.run = reviews.run AND path = ?)"
+    query = f"SELECT run FROM reviews WHERE replay_of IS NULL ORDER BY {has_it} DESC, run DESC LIMIT 1"
+    if row := ledger.execute(query, (path,)).fetchone():
+        return int(row[0])
+    raise Failure("the panel has reviewed nothing here.", "run `review-loop review`")
 
 
 def changed_files(ledger: Ledger, run: int) -> dict[str, str | None]:
@@ -171,9 +180,14 @@ def _raw_row(raw: Raw) -> dict[str, Any]:
     return row
 
 
+def _piece(row: dict[str, Any]) -> Piece:
+    row |= {name: tuple(json.loads(row[name])) for name in ("added", "removed")}
+    return Piece(**row)
+
+
 def _seat(ledger: Ledger, row: dict[str, Any]) -> Seat:
     row["choice"] = {name: row[name] for name in Choice._fields}
-    row["prompt"] = {name: json.loads(kept_text(ledger, row["prompt"]))[name] for name in Prompt._fields}
+    row["prompt"] = json.loads(kept_text(ledger, row["prompt"]))
     return built(Seat, {name: row[name] for name in Seat._fields})
 
 

@@ -39,7 +39,9 @@ def read_guidelines(policy: Policy, paths: Sequence[str]) -> tuple[list[Guidelin
         elif (text := text.replace("\r\n", "\n").strip()) and not any(each[1:] == (folder, text) for each in found):
             found.append(Guideline(path, folder, text))
     left = MOST_GUIDELINES
-    for waiting, each in enumerate(sorted(found, key=lambda each: len(each.text))):  # A long one leaves room for the rest.
+    for waiting, each in enumerate(
+        sorted(found, key=lambda each: len(each.text))
+    ):  # A long one leaves room for the rest.
         share = left // (len(found) - waiting)
         left -= min(share, len(each.text))
         if len(each.text) > share:

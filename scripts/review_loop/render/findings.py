@@ -1,4 +1,4 @@
-"""Findings, rulings and the ledger."""
+"""Findings and rulings."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from review_loop.teaching.override import Taught
 from review_loop.text import count
 
 _ALL = "add --full, or --format json"
-_TITLES = {
+TITLES = {
     Standing.LIVE: "Findings",
     Standing.EXPLAINED: "Answered by a lesson",
     Standing.SILENCED: "Silenced by an exception",
@@ -29,7 +29,7 @@ _RULE = "a person rules on each: `review-loop findings accept ID`, or `findings 
 def submitted_report(run: int | None, findings: Sequence[Recorded | Weighed], warnings: Sequence[str]) -> Report:
     """With no `run`, nothing was recorded."""
     document = {"run": run, "withheld": False, "findings": list(map(finding_json, findings))}
-    headline = f"Recorded run {run}: {_tally(findings)}." if run else f"They hold up: {_tally(findings)}."
+    headline = f"Recorded run {run}: {tally(findings)}." if run else f"They hold up: {tally(findings)}."
     step = "run it again without --dry-run." if run is None else _next(findings)
     return Report(headline, [], _sections(findings), step, document, warnings)
 
@@ -40,20 +40,11 @@ def withheld_report(lead: str = "Nothing is shown") -> Report:
 
 
 def list_report(given: Released, runs: Sequence[Run]) -> Report:
-    findings = [each for each in given.findings if each.run in runs]
+    findings = _of(given, runs)
     if not runs:
         return _nothing(given)
-    about = [*map(_run_text, runs[-3:]), *_held_back(given)]
-    return Report(f"{_tally(findings)}.", about, _sections(findings), _next(findings), _document(given, runs))
-
-
-def ledger_report(given: Released) -> Report:
-    if not given.runs:
-        return _nothing(given)
-    items = [Item(_run_text(run), details=[_tally([x for x in given.findings if x.run is run])]) for run in given.runs]
-    step = "see one with `review-loop ledger show RUN`."
-    sections = [Section("", items[::-1], _ALL)]
-    return Report(f"{count(len(items), 'run')}.", _held_back(given), sections, step, _document(given, given.runs))
+    about = [*map(run_text, runs[-3:]), *held_back(given)]
+    return Report(f"{tally(findings)}.", about, _sections(findings), _next(findings), _document(given, runs))
 
 
 def ruling_report(call: str, identity: str | None, finding: Finding, person: str, taught: Taught | None) -> Report:
@@ -111,33 +102,36 @@ def finding_json(each: Recorded | Weighed) -> dict[str, object]:
     return {"id": each.id, "run": each.run.number, **found, "rulings": plain(each.rulings)}
 
 
+def _of(given: Released, runs: Sequence[Run]) -> list[Recorded]:
+    numbers = {run.number for run in runs}
+    return [each for each in given.findings if each.run.number in numbers]
+
+
 def _document(given: Released, runs: Sequence[Run]) -> dict[str, object]:
-    findings = [finding_json(each) for each in given.findings if each.run in runs]
+    findings = list(map(finding_json, _of(given, runs)))
     return {"withheld": given.is_withheld, "runs": plain(list(runs)), "findings": findings}
 
 
 def _nothing(given: Released) -> Report:
     if given.is_withheld:
         return withheld_report()
-    step = "record an agent's with `review-loop findings submit FILE`."
+    step = "run `review-loop review`, or record an agent's with `review-loop findings submit FILE`."
     return Report("No findings are on record here.", [], [], step, _document(given, []))
 
 
-def _held_back(given: Released) -> list[str]:
+def held_back(given: Released) -> list[str]:
     return ["Findings are held back for any change that an apprentice has yet to review."] * given.is_withheld
 
 
-def _run_text(run: Run) -> str:
+def run_text(run: Run) -> str:
     head = "the working tree" if run.head_name == "WORKTREE" else run.head_name
     return f"Run {run.number}, {run.at[:10]}: {run.reviewer} ({run.source}), on {head}."
 
 
-def _tally(findings: Sequence[Recorded | Weighed]) -> str:
+def tally(findings: Sequence[Recorded | Weighed]) -> str:
     standing = Counter(each.standing for each in findings)
     rest = (
-        f"{standing[each]} {_TITLES[each].lower()}"
-        for each in (Standing.EXPLAINED, Standing.SILENCED)
-        if standing[each]
+        f"{standing[each]} {TITLES[each].lower()}" for each in (Standing.EXPLAINED, Standing.SILENCED) if standing[each]
     )
     return ", ".join([count(standing[Standing.LIVE], "finding"), *rest])
 
@@ -149,10 +143,12 @@ def _next(findings: Sequence[Recorded | Weighed]) -> str:
 
 def _sections(findings: Sequence[Recorded | Weighed]) -> list[Section]:
     ordered = sorted(findings, key=lambda each: (each.finding.severity.rank, -each.finding.confidence))
-    return [Section(title, [_item(x) for x in ordered if x.standing is kind], _ALL) for kind, title in _TITLES.items()]
+    return [
+        Section(title, [finding_item(x) for x in ordered if x.standing is kind], _ALL) for kind, title in TITLES.items()
+    ]
 
 
-def _item(each: Recorded | Weighed) -> Item:
+def finding_item(each: Recorded | Weighed) -> Item:
     finding, answer, ruling = each.finding, each.answer, each.ruling if isinstance(each, Recorded) else None
     lead = f"{each.id} {finding.where}" if isinstance(each, Recorded) else finding.where
     said = [f'{answer.lesson} "{answer.title}" ({answer.ask or "the team"}): {answer.why}'] if answer else []

@@ -97,6 +97,7 @@ def _text(report: Report, shown: Shown) -> str:
             lines += [
                 line for detail in item.details for part in detail.split("\n") for line in _wrap(part, "    ", "      ")
             ]
+            lines += [f"    {printable(item.command)}"] * bool(item.command)
             for code in item.code:
                 lines += [
                     f"    {printable(code.label)}:",
@@ -118,6 +119,7 @@ def _markdown(report: Report, shown: Shown) -> str:
                 " ".join(filter(None, ("-", item.lead and markdown_code(item.lead), markdown_text(item.text))))
             )
             lines += [f"  - {markdown_text(' '.join(detail.split()))}" for detail in item.details]
+            lines += [f"  - {markdown_code(item.command)}"] * bool(item.command)
             for code in item.code:
                 body = _code_lines(code, shown)
                 fence = backticks("\n".join(body), 3)

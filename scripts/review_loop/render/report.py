@@ -17,6 +17,7 @@ class Item(NamedTuple):
     lead: str = ""  # A path, an id or a level, shown before the text and never shortened.
     details: Sequence[str] = ()
     code: Sequence[Code] = ()
+    command: str = ""  # To be run as it stands, so it is never wrapped.
 
 
 class Section(NamedTuple):

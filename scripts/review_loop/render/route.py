@@ -11,6 +11,7 @@ from review_loop.routing.model import Approvals, Reason, Route, RoutedFile, Rout
 from review_loop.routing.signals.model import Place
 from review_loop.text import count, some
 
+NOTHING_COMPARED = "try `--base HEAD~1` for the last commit, `--head BRANCH` for a branch, or `--pr NUMBER`."
 _ALL = "add --full"
 _NO_REASON = "Nothing raises it above low."
 
@@ -24,7 +25,7 @@ def route_report(route: Route, change: Change, policy: Policy) -> Report:
             f"Nothing was compared: {head} has no changes against {change.base_name}.",
             [rules],
             [],
-            "try `--base HEAD~1` for the last commit, `--head BRANCH` for a branch, or `--pr NUMBER`.",
+            NOTHING_COMPARED,
             document,
             route.warnings,
         )

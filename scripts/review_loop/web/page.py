@@ -12,10 +12,10 @@ from review_loop.apprentice.hints import RUNGS
 from review_loop.apprentice.model import Reading, Stage
 from review_loop.apprentice.steps import Seat
 from review_loop.change.model import FileChange
+from review_loop.change.rows import rows_of, status_text
 from review_loop.findings.model import Finding
 from review_loop.render.apprentice import DRILL_WARNING, FAIR_WARNING, WHY_WAIT, agents_view, hints_given, stance_text
 from review_loop.render.debrief import debrief_report
-from review_loop.change.rows import rows_of, status_text
 from review_loop.render.note import senior_note
 from review_loop.web.highlight import Piece, highlighted
 

@@ -1,0 +1,191 @@
+"""`review-loop review`."""
+
+import math
+import signal
+import sys
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+from typing import NoReturn
+
+import click
+
+from review_loop.cli.common import RUN, change_options, emit, full_option, here, own_command
+from review_loop.errors import Failure, Unfinished
+from review_loop.findings.intake import without_findings_files
+from review_loop.findings.store import GO_ON, WAITING, released
+from review_loop.git.repository import Repository
+from review_loop.ledger.database import open_ledger
+from review_loop.levels import Level
+from review_loop.models.catalogue import BACKENDS, EFFORTS, HOST, default_backend, no_backend
+from review_loop.panel import start, store
+from review_loop.panel.comparison import compare
+from review_loop.panel.engine import advance
+from review_loop.panel.estimate import estimate
+from review_loop.panel.model import Budget, Review, RouteShown, Seat, Verdict
+from review_loop.panel.prompts import check_folder
+from review_loop.panel.receipt import result_of
+from review_loop.panel.seating import Wishes, seats_for
+from review_loop.policy.load import Policy
+from review_loop.render.escape import printable
+from review_loop.render.formats import FORMATS
+from review_loop.render.report import Report
+from review_loop.render.review import estimate_report, review_report, withheld_review
+from review_loop.render.route import route_report
+from review_loop.render.sarif import sarif
+from review_loop.routing.facts import gather_facts
+from review_loop.routing.route import route
+from review_loop.routing.subject import Selection, load_subject
+
+_OF_THE_CHANGE = {"base", "head", "pull_request", "policy_ref", "about", "fresh"}
+_GO_WITH_RESUME = {"resume", "budget", "budget_tokens", "form", "full"}
+
+
+@click.command()
+@change_options
+@click.option("--backend", type=click.Choice(BACKENDS, case_sensitive=False), help="Default: the one that has a key.")
+@click.option("--model", metavar="NAME", help="For every seat on that back end. Or small, standard or large.")
+@click.option("--effort", type=click.Choice(EFFORTS, case_sensitive=False), help="Default: the model's own.")
+@click.option("--second", metavar="BACKEND[:MODEL]", help="Another family, to review as well and to check findings.")
+@click.option("--about", metavar="TEXT", default="", help="What the change is for, besides its commit messages.")
+@click.option(
+    "--budget", type=click.FloatRange(0, 1e6, min_open=True), metavar="DOLLARS", help="Stop here, as incomplete."
+)
+@click.option("--budget-tokens", type=click.IntRange(1), metavar="NUMBER", help="The same, in tokens.")
+@click.option("--dry-run", is_flag=True, help="Only estimate the tokens and the cost.")
+@click.option("--fresh", is_flag=True, help="Read everything, even what the last run on this branch read.")
+@click.option("--resume", type=RUN, metavar="RUN", help="Take up a run where it stopped.")
+@click.option("--replay", type=RUN, metavar="RUN", help="Review that run's change again, and compare.")
+@click.option(
+    "--prompts",
+    type=click.Path(True, file_okay=False, path_type=Path),
+    metavar="FOLDER",
+    help="Prompts in place of ours.",
+)
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice((*FORMATS, "sarif"), case_sensitive=False),
+    default="text",
+    help="Default: text.",
+)
+@full_option
+def review(
+    backend: str | None,
+    model: str | None,
+    effort: str | None,
+    second: str | None,
+    about: str,
+    budget: float | None,
+    budget_tokens: int | None,
+    dry_run: bool,
+    fresh: bool,
+    resume: int | None,
+    replay: int | None,
+    prompts: Path | None,
+    form: str,
+    full: bool,
+    **selected: str | None,
+) -> None:
+    """Have a panel of models review a change, with a receipt of what each one read.
+
+    Exits 3 if the review is incomplete, and 0 for any other verdict.
+    """
+    _check_options(click.get_current_context())
+    repository, asked = here(), Budget(budget, budget_tokens)
+    if resume:
+        _finish(_advanced(repository, resume, start.take_up(repository, resume, asked)), form, full)
+    if replay:
+        old = _released(repository, replay)
+        drafted, backend = start.draft_again(repository, old), backend or old.seats[0].choice.backend
+    else:
+        drafted = _draft(repository, Selection(**selected), about)
+    policy, warnings = drafted.policy, drafted.warnings + (check_folder(prompts) if prompts else [])
+    planned, chosen = drafted.review, backend or policy.config.review.backend or default_backend()
+    if not planned.pieces or not (chosen or dry_run):
+        _finish(_unrun(planned, no_backend() if planned.pieces else None), form, full, warnings)
+    warnings += ["no model is set up, so this is for Anthropic's."] * (not chosen)
+    warnings += ["the budget does not count the host's sub-agents."] * (chosen == HOST and any(planned.budget))
+    wishes = Wishes(chosen or "anthropic", model and model.strip(), effort, second, prompts)
+    seats = seats_for(Level.named(planned.level), wishes, policy.config.review)
+    drafted = drafted._replace(review=replace(planned, seats=seats, budget=asked.over(planned.budget)))
+    drafted = drafted if fresh or replay else start.with_earlier_work(drafted)
+    if dry_run:
+        report = estimate_report(drafted.review, estimate(drafted.review, drafted.desk(), policy.config.review.prices))
+        emit(report._replace(warnings=warnings), form, full)
+        return
+    try:
+        start.require_ready(repository, seats, drafted.review.budget, policy.config.review)
+    except Unfinished as failure:
+        _finish(_unrun(planned, failure), form, full, warnings)
+    _finish(_advanced(repository, start.record(drafted), policy), form, full, warnings)
+
+
+def _check_options(context: click.Context) -> None:
+    values = context.params
+    flags = {each.name: each.opts[0] for each in context.command.params if each.name and values.get(each.name)}
+    clashes = {
+        "--resume": flags.keys() - _GO_WITH_RESUME if values["resume"] else set(),
+        "--replay": flags.keys() & _OF_THE_CHANGE if values["replay"] else set(),
+        "--backend host": flags.keys() & {"model", "effort", "budget", "budget_tokens"}
+        if values["backend"] == HOST
+        else set(),
+        "--format sarif": flags.keys() & {"dry_run"} if values["form"] == "sarif" else set(),
+    }
+    for flag, names in clashes.items():
+        if names:
+            fix = "leave it out" + "; --replay runs the same change with other models or prompts" * (flag == "--resume")
+            raise Failure(f"{flags[min(names)]} does not go with {flag}.", fix)
+    if math.isnan(values["budget"] or 0):
+        raise Failure("--budget is not a number.", "give dollars, like 0.50")
+
+
+def _draft(repository: Repository, selection: Selection, about: str) -> start.Draft:
+    change, policy = load_subject(repository, selection)
+    change = without_findings_files(change)
+    decided = route(change, policy, gather_facts(change, policy, date.today()))
+    shown = route_report(decided, change, policy)
+    return start.draft(change, policy, decided, RouteShown(shown.headline, shown.about[0], dict(shown.document)), about)
+
+
+def _unrun(planned: Review, failure: Failure | None) -> Report:
+    if failure:
+        click.echo(f"error: {printable(failure.fault)}\nfix:   {printable(failure.fix)}", err=True)
+    return review_report(result_of(planned, ()), failure=failure)
+
+
+def _released(repository: Repository, run: int) -> Review:
+    with open_ledger(repository) as ledger:
+        for found in store.released_reviews(ledger, released(ledger), [run]):
+            return found
+    raise Failure(WAITING, GO_ON)
+
+
+def _advanced(repository: Repository, run: int, policy: Policy) -> Report:
+    with open_ledger(repository) as ledger:
+        is_quiet = released(ledger).is_withheld
+
+    def progress(seat: Seat, news: str) -> None:
+        if seat.is_reviewer or not is_quiet:  # A validator's work shows that there are findings (R11).
+            click.echo(printable(f"run {run}, {seat.name}: {news}"), err=True)
+
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        advance(repository, run, policy, date.today(), progress)
+    finally:
+        signal.signal(signal.SIGTERM, before)
+    with open_ledger(repository) as ledger:
+        given = released(ledger)
+        for now in store.released_reviews(ledger, given, [run]):
+            result, earlier = (
+                result_of(now, given.findings),
+                store.released_reviews(ledger, given, filter(None, [now.replay_of])),
+            )
+            comparison = next((compare(result_of(each, given.findings), result) for each in earlier), None)
+            return review_report(result, own_command(), comparison)
+    return withheld_review(run)
+
+
+def _finish(report: Report, form: str, full: bool, warnings: list[str] | None = None) -> NoReturn:
+    emit(report._replace(warnings=warnings or ()), sarif if form == "sarif" else form, full)
+    sys.exit(Unfinished.exit_code if report.document["verdict"] is Verdict.INCOMPLETE else 0)

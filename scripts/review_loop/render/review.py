@@ -1,0 +1,201 @@
+"""A review as a report: the route and the findings, then the receipt."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from review_loop.errors import Failure
+from review_loop.findings.model import Standing
+from review_loop.findings.store import GO_ON, WAITING
+from review_loop.models.model import Stop
+from review_loop.panel.comparison import Comparison
+from review_loop.panel.estimate import Estimate, Forecast
+from review_loop.panel.model import Fate, Outcome, Raw, Review, Verdict
+from review_loop.panel.purse import ASSUMED_OUTPUT
+from review_loop.panel.receipt import Held, Result, outcome_of, total, votes
+from review_loop.render.findings import TITLES, finding_item
+from review_loop.render.receipt import ALL, how_it_ended, model_name, money, receipt_sections, spending
+from review_loop.render.report import Item, Report, Section
+from review_loop.render.review_document import comparison_document, finders, review_document
+from review_loop.render.route import NOTHING_COMPARED
+from review_loop.text import count, some
+
+_ADVICE = {
+    Stop.BUDGET: "to go on, add a larger --budget or --budget-tokens to `{resume}`.",
+    Stop.DENIED: "check the key or the sign-in, and run `{resume}`.",
+    Stop.RATE_LIMIT: "wait a little, and run `{resume}`. A lower `review.parallel` in the config may help.",
+    **dict.fromkeys(
+        (Stop.MALFORMED, Stop.REFUSAL, Stop.OVERFLOW, Stop.CUT_OFF, Stop.TURN_LIMIT),
+        "run `{resume}`, or try another model with `review-loop review --replay {run} --model NAME`.",
+    ),
+}
+
+
+def review_report(
+    result: Result, program: str = "review-loop", comparison: Comparison | None = None, failure: Failure | None = None
+) -> Report:
+    """`program` is how a sub-agent runs this command, and `failure` is why no model was asked."""
+    review, route = result.review, result.review.dossier.route
+    waiting = {
+        x.name: f"{program} panel next {review.run}/{x.name}"
+        for x in review.seats
+        if x.is_hosted and review.has_work(x)
+    }
+    document = review_document(result) | {
+        "waiting": [{"seat": name, "command": command} for name, command in waiting.items()],
+        "comparison": comparison and comparison_document(comparison),
+        "error": failure and {"fault": failure.fault, "fix": failure.fix},
+    }
+    if not review.pieces:
+        return Report(route.headline, [route.about], [], NOTHING_COMPARED, document)
+    asked = [Item(each["text"], f"for {each['ask'] or 'the team'}") for each in route.document["questions"]]
+    sections = [
+        Section("Route", [Item(route.headline), *(Item(x["text"], x["level"]) for x in route.document["reasons"][:4])]),
+        Section("For sub-agents", [Item("", name, command=command) for name, command in waiting.items()]),
+        *(
+            Section(title, [_held(review, x) for x in result.findings if x.recorded.standing is standing], ALL)
+            for standing, title in TITLES.items()
+        ),
+        *_set_aside(review),
+        Section("Questions", asked, ALL),
+        Section("Ignored", [Item(each["text"]) for each in route.document["ignored"]], ALL),
+        *_compared(result, comparison),
+        *([] if failure else receipt_sections(result)),
+    ]
+    headline = f"{result.verdict.replace('_', ' ').upper()}: {failure.fault if failure else _reason(result)}"
+    about = [f"Run {review.run}. " * bool(review.run) + route.about]
+    return Report(headline, about, sections, f"{failure.fix}." if failure else _next(result, bool(waiting)), document)
+
+
+def withheld_review(run: int) -> Report:
+    """Even the verdict, or a count, would tell the junior what to expect (R11)."""
+    document = {"run": run, "withheld": True, "verdict": Verdict.INCOMPLETE, "findings": []}
+    step = f"{GO_ON}. Then run `review-loop review --resume {run}`."
+    return Report(f"Run {run} is recorded, and not shown: {WAITING}", [], [], step, document)
+
+
+def estimate_report(review: Review, estimate: Estimate) -> Report:
+    def fields(each: Forecast) -> dict[str, object]:
+        return each._asdict() | {"seat": each.seat.name, **each.seat.choice._asdict(), "prompt": each.seat.version}
+
+    def item(each: Forecast, lead: str) -> Item:
+        lines = f"{count(each.lines, 'line')}; " * each.seat.is_reviewer
+        return Item(
+            f"{lines}{model_name(each.seat)}; {each.input:,} tokens in, {each.output:,} out, {money(each.cost)}", lead
+        )
+
+    route, tokens = review.dossier.route, sum(each.input + each.output for each in estimate.reviewers)
+    document = {
+        "dry_run": True,
+        "empty": False,
+        "level": review.level,
+        "route": route.document,
+        "reviewers": list(map(fields, estimate.reviewers)),
+        "each_check": fields(estimate.check),
+        "tokens": tokens,
+        "cost": estimate.cost,
+    }
+    method = f"It assumes {ASSUMED_OUTPUT:,} tokens in each reply, no look-ups and no cache shared between reviewers."
+    sections = [
+        Section("Route", [Item(route.headline)]),
+        Section("Reviewers", [item(each, each.seat.name) for each in estimate.reviewers]),
+        Section("And for each finding", [item(estimate.check, "validator")]),
+    ]
+    headline = f"Estimate: {tokens:,} tokens, {money(estimate.cost)}. No model was called."
+    return Report(headline, [route.about, method], sections, "run it again without --dry-run.", document)
+
+
+def _reason(result: Result) -> str:
+    review, live = result.review, [each for each in result.findings if each.recorded.standing is Standing.LIVE]
+    tally = ", ".join(count(number, name) for name, number in Counter(x.raw.finding.severity for x in live).items())
+    if result.verdict is Verdict.CLEAN:
+        return f"every changed line was read, and no finding is live. {_still_needs(review)}"
+    if result.verdict is not Verdict.INCOMPLETE:
+        return f"{tally or 'only findings that a lesson answers'}."
+    short: dict[str, list[str]] = {}
+    for seat in filter(review.has_work, review.seats):
+        short.setdefault(how_it_ended(seat), []).append(seat.name)
+    parts = [
+        f"{some(names) if len(names) == 1 else f'each of {some(names, 8)}'} {ending}" for ending, names in short.items()
+    ]
+    parts += [f"{count(result.coverage.unread_lines, 'line')} unread"] * bool(result.coverage.unread)
+    large = [each.path for each in review.dossier.unshown if each.has_lines]
+    parts += [f"{some(large)} could not be shown"] * bool(large)
+    return f"{'; '.join(parts) or 'the run was cut short'}." + f" So far: {tally}." * bool(tally)
+
+
+def _still_needs(review: Review) -> str:
+    return "This is not an approval." if review.dossier.route.document["approvals"]["count"] else ""
+
+
+def _next(result: Result, is_waiting: bool) -> str:
+    review = result.review
+    resume = f"review-loop review --resume {review.run}"
+    if is_waiting:
+        return f"give each command above to a fresh sub-agent, all at once. When they have ended, run `{resume}`."
+    if result.verdict is Verdict.INCOMPLETE:
+        stops = [seat.stop for seat in review.seats if review.has_work(seat)]
+        if not stops and any(each.has_lines for each in review.dossier.unshown):
+            return "have a person look at what was not shown, or keep it out of this change."
+        advice = next(
+            (text for stop, text in _ADVICE.items() if stop in stops), "run `{resume}`. What is done is kept."
+        )
+        return advice.format(resume=resume, run=review.run)
+    if any(each.recorded.standing is Standing.LIVE for each in result.findings):
+        return "mend the code and review again, or have a person run `review-loop findings override ID --why TEXT`."
+    return "get the route's approvals. If a defect turns up later, record it with `review-loop ledger miss`."
+
+
+def _held(review: Review, held: Held) -> Item:
+    item, raw = finding_item(held.recorded._replace(rulings=tuple(filter(None, [held.ruling])))), held.raw
+    if held.recorded.standing is Standing.SILENCED:
+        return item
+    others = dict.fromkeys(x.finding.title for x in review.twins_of(raw) if x.finding.title != raw.finding.title)
+    found = f"Found by {', '.join(finders(review, raw))} ({count(votes(review, raw), 'vote')})."
+    also = f" Also put as: {'; '.join(list(others)[:5])}" * bool(others)
+    text = item.text.removesuffix(")") + ", not confirmed)" if held.outcome is Outcome.UNCERTAIN else item.text
+    return item._replace(text=text, details=[*item.details, found + also, _checked(review, raw)])
+
+
+def _checked(review: Review, raw: Raw) -> str:
+    assert raw.validator
+    seat = review.seat(raw.validator)
+    family = "the same family" if seat.family in review.families_of(raw) else "another family"
+    family = "family unknown" if "unknown" in (seat.family, *review.families_of(raw)) else family
+    kept = " It is kept, since two families found it." * (raw.outcome is not outcome_of(review, raw))
+    return f"Checked by {model_name(seat)} ({family}), {raw.outcome}: {raw.reason}{kept}"
+
+
+def _set_aside(review: Review) -> Iterator[Section]:
+    def item(raw: Raw, *details: str) -> Item:
+        return Item(f"{raw.finding.title} ({raw.finding.severity})", f"{raw.id} {raw.finding.where}", details)
+
+    unchecked = [item(raw, raw.finding.body) for raw in review.raws if raw.awaits_check or raw.fate is Fate.NEW]
+    yield Section("Not checked yet", unchecked, ALL)
+    rejected = [item(x, f"Rejected: {x.reason}") for x in review.raws if outcome_of(review, x) is Outcome.REJECTED]
+    yield Section(
+        "Dropped", rejected + [item(x, f"Misquoted: {x.note}.") for x in review.raws if x.fate is Fate.MISQUOTED], ALL
+    )
+
+
+def _compared(result: Result, comparison: Comparison | None) -> Iterator[Section]:
+    if comparison is None:
+        return
+
+    def summary(each: Result) -> str:
+        found = count(len(each.findings), "finding")
+        return f"{each.verdict.replace('_', ' ')}, {found}; {spending(total(each.review.spent))}"
+
+    def setups(review: Review) -> dict[str, str]:
+        return {x.name: f"{model_name(x)}, prompt {x.version}" for x in review.seats}
+
+    old, new = setups(comparison.before.review), setups(result.review)
+    items = [Item(summary(comparison.before), "then"), Item(summary(result), "now")]
+    items += [Item(x.raw.finding.title, f"only then: {x.recorded.id} {x.raw.finding.where}") for x in comparison.gone]
+    items += [Item(x.raw.finding.title, f"only now: {x.recorded.id} {x.raw.finding.where}") for x in comparison.new]
+    items += [Item(x.raw.finding.title, f"both: {x.recorded.id} {x.raw.finding.where}") for _, x in comparison.both]
+    items += [
+        Item(f"{old.get(name, 'absent')}; now {new.get(name, 'absent')}", name)
+        for name in old | new
+        if old.get(name) != new.get(name)
+    ]
+    yield Section(f"Compared with run {comparison.before.review.run}", items, ALL)

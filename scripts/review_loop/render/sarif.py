@@ -1,0 +1,62 @@
+"""A review as SARIF 2.1.0, for code scanning and editors."""
+
+import hashlib
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import quote
+
+from review_loop import __version__
+from review_loop.render.report import Report
+
+_LEVELS = {"blocker": "error", "bug": "error", "improvement": "warning", "nitpick": "note"}
+
+
+def sarif(report: Report) -> str:
+    document: Mapping[str, Any] = report.document
+    is_whole = document["verdict"] != "incomplete"
+    rules = [
+        {
+            "id": name,
+            "shortDescription": {"text": f"A review finding: {name}"},
+            "defaultConfiguration": {"level": level},
+        }
+        for name, level in _LEVELS.items()
+    ]
+    notices = [{"level": "error", "message": _message(report.headline)}] * (not is_whole)
+    run = {
+        "tool": {"driver": {"name": "review-loop", "version": __version__, "rules": rules}},
+        "invocations": [{"executionSuccessful": is_whole, "toolExecutionNotifications": notices}],
+        "results": list(map(_result, document["findings"])),
+        "properties": {key: document.get(key) for key in ("run", "verdict", "level", "coverage", "counts", "usage")},
+    }
+    schema = "https://json.schemastore.org/sarif-2.1.0.json"
+    return json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=2)
+
+
+def _result(finding: Mapping[str, Any]) -> dict[str, object]:
+    check, answer = finding["check"], finding["answer"]
+    region = {"startLine": finding["start"], "endLine": finding["end"]}
+    location = {"artifactLocation": {"uri": quote(finding["path"]), "uriBaseId": "%SRCROOT%"}, "region": region}
+    # Not of the title, which a model words anew on every run.
+    fingerprint = hashlib.sha256(json.dumps([finding["path"], "".join(finding["quote"].split())]).encode()).hexdigest()
+    is_answered = finding["standing"] != "live"
+    return {
+        "ruleId": finding["severity"],
+        "level": _LEVELS[finding["severity"]] if finding["outcome"] == "confirmed" else "note",
+        "message": _message(
+            f"{finding['title']}\n\n{finding['body']}\n\nChecked, {check['outcome']}: {check['reason']}"
+        ),
+        "locations": [{"physicalLocation": location}],
+        "partialFingerprints": {"quotedCode/v1": fingerprint},
+        "suppressions": [{"kind": "external", "justification": f"{answer['lesson']}: {answer['why']}"}]
+        if is_answered
+        else [],
+        "properties": {key: finding[key] for key in ("id", "confidence", "outcome", "votes", "found_by", "lessons")},
+    }
+
+
+def _message(text: str) -> dict[str, str]:
+    """Square brackets would make a link, and braces a placeholder."""
+    return {"text": re.sub(r"[\\\[\]]", r"\\\g<0>", text).replace("{", "{{").replace("}", "}}")}

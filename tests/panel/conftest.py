@@ -1,0 +1,32 @@
+import threading
+from http.server import ThreadingHTTPServer
+
+import pytest
+
+from hosts.conftest import programs, source, start  # noqa: F401
+from panel.scripts import panel
+from panel.wires import Server
+
+KEY = "sk-test-0123456789abcdef"
+
+
+@pytest.fixture
+def model(monkeypatch):
+    """A scripted model on loopback, which the anthropic back end uses. `model.use("openai")` adds the other."""
+    server = Server(panel())
+    with ThreadingHTTPServer(("127.0.0.1", 0), server.handler()) as http:
+        threading.Thread(target=http.serve_forever, args=(0.01,), daemon=True).start()
+        server.url, server.key = f"http://127.0.0.1:{http.server_port}", KEY
+
+        def use(backend, name="gpt-6-luna"):
+            anthropic = {"ANTHROPIC_BASE_URL": server.url, "ANTHROPIC_API_KEY": KEY}
+            openai = {"MODEL_BASE_URL": f"{server.url}/v1", "MODEL_API_KEY": KEY, "REVIEW_MODEL": name}
+            for variable, value in (anthropic if backend == "anthropic" else openai).items():
+                monkeypatch.setenv(variable, value)
+
+        server.use = use
+        use("anthropic")
+        yield server
+        server.over.set()
+        http.shutdown()
+    assert not server.crashes
