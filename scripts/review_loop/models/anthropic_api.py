@@ -88,13 +88,14 @@ class _Chat:
 
     def _ask(self, tries: int = 3) -> Message:
         choice, system, tools, _ = self._setting
+        offered = [ToolParam(name=x.name, description=x.description, input_schema=dict(x.schema)) for x in tools]
         try:
             with self._connection.client.messages.stream(
                 model=str(choice.model),
                 max_tokens=_MOST_OUTPUT,
                 system=system,
                 messages=self._messages,
-                tools=[ToolParam(name=x.name, description=x.description, input_schema=dict(x.schema)) for x in tools],
+                tools=offered or anthropic.omit,
                 cache_control={"type": "ephemeral"},
                 output_config=cast(OutputConfigParam, {"effort": choice.effort}) if choice.effort else anthropic.omit,
             ) as stream:
