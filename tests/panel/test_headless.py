@@ -15,6 +15,7 @@ from panel.wires import Break, Server, Use
 from repos import PROJECT, Result
 
 OURS = {"next_patches", "read_file", "search", "related_tests", "description"}
+SCRIPTING = {"exec", "wait", "request_user_input_async"}  # Codex's scripts have no files and no network.
 FAULTS = {
     "correctness": ("rate_limit", "rate_limit"),
     "general": ("overloaded", "overloaded"),
@@ -54,7 +55,8 @@ def headless(request, start, repo):
 
 
 def tools_in(seen):
-    nested = (tool for each in seen.body["tools"] for tool in each.get("tools", [each]))
+    offered = [tool for part in (seen.body, *seen.body.get("input", ())) for tool in part.get("tools", ())]
+    nested = (tool for each in offered for tool in each.get("tools", [each]))
     return {tool.get("name", tool.get("type")).removeprefix("mcp__review__") for tool in nested}
 
 
@@ -77,18 +79,13 @@ def test_it_gets_our_tools_and_every_line_and_nothing_of_the_change_is_loaded(he
     (repo.path / "bin" / headless.host.name).chmod(0o755)
     headless.host.environment["PATH"] = f"{repo.path}/bin:{headless.host.environment['PATH']}"
     headless.model.brain = panel(security=steps(Use("read_file", {"path": "shop/orders.py"}), answer(INJECTION)))
-    done, asked = headless.review(), headless.model.of("security")
+    named = ("--model", "gpt-6.1-sol") * isinstance(headless.host, Codex)  # Its own models get more tools than others.
+    done, asked = headless.review(*named), headless.model.of("security")
     assert (done["verdict"], done["coverage"]["unread"], done["counts"]["live"]) == ("changes_needed", 0, 1)
     assert read_set(seat(done, "security")) == set().union(*(each.lines for each in asked))
     assert "8          nme.append" in asked[1].results[0]
     assert seat(done, "security")["usage"]["output"] == 50 * len(asked)
-    assert tools_in(asked[0]) - OURS <= {
-        "list_mcp_resources",
-        "list_mcp_resource_templates",
-        "read_mcp_resource",
-        "request_user_input",
-    }
-    assert tools_in(asked[0]) >= OURS
+    assert tools_in(asked[0]) - SCRIPTING == OURS
     assert not mark.exists()
     for each in headless.model.seen:
         assert each.body["model"] != "planted"

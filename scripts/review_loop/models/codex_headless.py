@@ -24,8 +24,12 @@ _OFF = (
     "view_image",
 )  # fmt: skip
 _SETTINGS = {
+    "agents": {"enabled": False},
     "approval_policy": "never",
-    "features": dict.fromkeys(_OFF, False),
+    # Its newer models reach tools through scripts, and would have to search for ours.
+    "features": {**dict.fromkeys(_OFF, False), "code_mode": {"direct_only_tool_namespaces": [f"mcp__{NAME}"]}},
+    "include_environment_context": False,
+    "include_permissions_instructions": False,
     "project_doc_max_bytes": 0,
     "project_root_markers": [],
     "shell_environment_policy": {"inherit": "core"},
