@@ -1,0 +1,87 @@
+"""Seeded properties of the cutting of patches and the reading of answers, and the prompts' own rules."""
+
+import json
+import random
+import re
+
+import pytest
+import yaml
+
+from panel.scripts import INJECTION, NOTHING, answer
+from repos import PROJECT
+from review_loop.change.hunks import find_hunks
+from review_loop.change.model import FileChange, Form, Status
+from review_loop.panel.answers import Malformed, read_findings, read_outcome
+from review_loop.panel.pieces import cut, visible
+from review_loop.panel.prompts import ROLES
+
+PARTS = ["", "a", "b = 1", "\t", "\r", "\u2028", "\x1b", "\U0001f600" * 700, "x" * 2500, "=== y ===", "7+ z", "&"]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_pieces_of_any_file_are_small_and_hold_each_changed_line_whole(seed):
+    chance = random.Random(seed)
+    for _ in range(20):
+        old, new = (
+            tuple("".join(chance.choices(PARTS, k=chance.randrange(3))) for _ in range(chance.randrange(30)))
+            for _ in "ab"
+        )
+        file = FileChange("f", None, Status.MODIFIED, Form.TEXT, "100644", "100644", old, new, find_hunks(old, new))
+        shown = {}
+        for piece in cut(file):
+            assert len(piece.text.encode()) < 4100
+            for line in piece.text.splitlines()[1:] if piece.rows else ():
+                number, sign, joint, text = re.fullmatch(r"(\d+)(.)(.)(.*)", line).groups()
+                shown[sign, int(number)] = (shown[sign, int(number)] if joint == "&" else "") + text
+        wanted = {
+            (sign, n): visible(x) for sign, lines in (("+", file.added()), ("-", file.removed())) for n, x in lines
+        }
+        assert {key: text for key, text in shown.items() if key[0] != " "} == wanted
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "{}",
+        "Here it is:\n```json\n{}\n```\nThat is all.",
+        "My answer: {}",
+        f'<think>\n{NOTHING}\n{{"findings": [ hmm\n</think>\n{{}}',
+        f"{{}}\n{NOTHING}",
+        'The code has {"a": 1} and {"b" in it.\r\n{}\r\n',
+    ],
+)
+@pytest.mark.parametrize("indent", [None, 2])
+def test_an_answer_is_found_however_it_is_dressed(form, indent):
+    loose = INJECTION | {"severity": "Blocker", "end": None, "lessons": None, "extra": 1}
+    found = read_findings(form.replace("{}", json.dumps({"findings": [loose]}, indent=indent)))
+    assert ([(each.title, each.end, each.severity) for each in found.findings], found.fault) == (
+        [(INJECTION["title"], 2, "blocker")],
+        "",
+    )
+
+
+def test_a_damaged_answer_never_passes_for_an_empty_one():
+    chance, whole = random.Random(1), answer(INJECTION)
+    for _ in range(300):
+        at = chance.randrange(len(whole))
+        damaged = (
+            whole[:at]
+            + chance.choice(["", '"', "}", "\n", "[", "\\", "NaN"])
+            + whole[at + chance.choice([1, 5, 999]) :]
+        )
+        found = read_findings(damaged)
+        assert found.findings or found.fault
+        with pytest.raises(Malformed):
+            read_outcome(damaged)
+    assert read_findings(f"{NOTHING}\n{whole[:-1]}").fault
+    assert read_findings('{"a":' * 100_000).fault
+
+
+def test_each_role_is_an_agent_that_the_config_can_name():
+    schema = json.loads((PROJECT / "schemas/config.schema.json").read_bytes())
+    assert schema["properties"]["review"]["properties"]["panel"]["properties"]["low"]["items"]["else"]["enum"] == list(
+        ROLES
+    )
+    for role in (*ROLES, "validator"):
+        fields = yaml.safe_load((PROJECT / f"agents/{role}.md").read_text(encoding="utf-8").split("---\n")[1])
+        assert (fields["name"], list(fields)) == (role, ["name", "description", "tools"])

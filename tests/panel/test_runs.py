@@ -1,0 +1,295 @@
+"""Starting, paying for, repeating and looking back on runs."""
+
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from lesson_files import FILE, lesson, refused
+from loop import override, run, step
+from panel.scripts import (
+    FAULTY,
+    INJECTION,
+    LOOP,
+    NAMING,
+    NOTHING,
+    finding,
+    level,
+    many_lines,
+    outcome,
+    panel,
+    review,
+    seat,
+    shop,
+    steps,
+)
+from panel.wires import Break, Use
+
+
+def test_with_no_back_end_it_gives_the_route_and_the_fix(repo):
+    shop(repo)
+    shown, done = repo.run("review"), review(repo)
+    assert (done["verdict"], done["run"], done["level"], done["coverage"]["unread"]) == (
+        "incomplete",
+        None,
+        "medium",
+        7,
+    )
+    assert "MEDIUM: needs 1 approval" in shown.out
+    assert all(way in shown.err for way in ("ANTHROPIC_API_KEY", "MODEL_BASE_URL", "--backend claude", "skill"))
+    assert not (repo.path / ".review-loop").exists()
+
+
+@pytest.mark.parametrize(
+    ("backend", "settings", "said"),
+    [
+        ("anthropic", {}, "has no key"),
+        ("anthropic", {"ANTHROPIC_API_KEY": "sk-\u201cpasted\u201d"}, "a character that no key has"),
+        ("openai", {"MODEL_BASE_URL": "localhost:1"}, "is not a URL"),
+        ("openai", {"MODEL_BASE_URL": "http://127.0.0.1:1"}, "model is not named"),
+        ("codex", {}, "`codex` is not on PATH"),
+    ],
+)
+def test_a_back_end_says_what_it_lacks(repo, monkeypatch, tmp_path, backend, settings, said):
+
+    shop(repo)
+    (tmp_path / "git").symlink_to(shutil.which("git"))
+    for name, value in (settings | {"PATH": str(tmp_path)}).items():
+        monkeypatch.setenv(name, value)
+    assert said in review(repo, "--backend", backend)["error"]["fault"]
+
+
+def test_an_empty_change_is_clean_and_calls_no_model(repo, model):
+    repo.commit({"a.py": ""})
+    done = review(repo)
+    assert (done["verdict"], done["empty"], model.seen) == ("clean", True, [])
+    assert repo.run("review").out.startswith("Nothing was compared")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        ("--resume 9", "no run 9"),
+        ("--replay 9", "no run 9"),
+        ("--resume 1 --model x", "--model does not go with --resume"),
+        ("--replay 1 --base main", "--base does not go with --replay"),
+        ("--backend host --budget 1", "--budget does not go with --backend host"),
+        ("--second gemini", "--second cannot be"),
+        ("--budget nan", "not a number"),
+        ("--prompts shop", "holds no prompt"),
+    ],
+)
+def test_bad_usage(repo, model, arguments, said):
+    refused(shop(repo).run("review", *arguments.split()), said)
+
+
+def test_a_dry_run_calls_nothing_and_is_near_what_is_then_sent(repo, model):
+    shop(repo, level("medium"), many_lines(12))
+    guess = run(repo, "review-estimate", "review", "--dry-run")
+    assert (model.seen, (repo.path / ".review-loop").exists(), guess["cost"] > 0) == ([], False, True)
+    done = review(repo)
+    for each in guess["reviewers"]:
+        used = seat(done, each["seat"])["usage"]
+        assert (each["requests"], each["lines"]) == (used["turns"], 1800)
+        assert used["input"] < each["input"] < 1.5 * used["input"]
+    assert run(repo, "review-estimate", "review", "--dry-run")["tokens"] == 0
+    assert run(repo, "review-estimate", "review", "--dry-run", "--model", "mine")["cost"] is None
+
+
+def test_cost_counts_cached_tokens_at_their_own_rates(repo, model):
+    prices = "prices: {mine: {input: 1, output: 10, cached: 0.1, cache_written: 2}}"
+    shop(repo, level("high", f"panel: {{high: [general]}}, {prices}"))
+    model.usage = lambda _: (1000, 100, 5000, 2000)
+    used = review(repo, "--model", "mine")["usage"]
+    assert (used["input"], used["cached"], used["output"], used["cost"]) == (8000, 5000, 100, 0.0065)
+    assert review(repo, "--model", "claude-sonnet-4-5")["usage"]["cost"] == 0.0135  # At $3, $15, $0.30 and $3.75.
+    assert review(repo, "--model", "other")["usage"]["cost"] is None
+
+
+@pytest.mark.parametrize(("flag", "small", "field"), [("--budget", 0.06, "cost"), ("--budget-tokens", 45_000, "input")])
+def test_a_budget_stops_the_run_as_incomplete_until_it_is_raised(repo, model, flag, small, field):
+    shop(repo, level("medium"), many_lines(12))
+    done = review(repo, flag, small)
+    assert (done["verdict"], "budget" in {each["stop"] for each in done["seats"]}) == ("incomplete", True)
+    assert 0 < done["usage"][field] <= small
+    assert review(repo, "--resume", 1)["usage"][field] <= small
+    assert review(repo, "--resume", 1, flag, small * 20)["verdict"] == "clean"
+
+
+def test_a_budget_in_dollars_needs_a_price(repo, model):
+    shop(repo, level("medium", "budget: 1"))
+    assert "price of mine is unknown" in review(repo, "--model", "mine")["error"]["fault"]
+    assert model.seen == []
+
+
+def test_a_second_review_reads_only_what_changed_and_checks_old_findings_again(repo, model):
+    shop(repo, level("medium"), {"shop/orders.py": FAULTY, **many_lines(2, 3)})
+    model.brain = panel(security=[INJECTION])
+    review(repo)
+    override(repo, "F-1", "--no-lesson")
+    model.brain, model.seen = panel(), []
+    again = review(repo)
+    assert (again["verdict"], again["findings"][0]["ruling"]["kind"], model.seen) == (
+        "changes_needed",
+        "overridden",
+        [],
+    )
+    repo.write({"pkg/m001.py": "other = 1\n"})
+    third = review(repo)
+    assert set().union(*(each.lines for each in model.of("security"))) == {("pkg/m001.py", "added", 1)}
+    assert (third["verdict"], seat(third, "security")["carried"], len(model.of("validator"))) == (
+        "changes_needed",
+        10,
+        1,
+    )
+    repo.write({"shop/orders.py": FAULTY.replace('\'" + name + "\'"', '?", name')})
+    fixed = review(repo)
+    assert (fixed["verdict"], fixed["counts"]["raw"]) == ("clean", 0)
+
+
+@pytest.mark.parametrize("event", ["fresh", "model", "prompt", "lesson", "branch", "taken back", "never answered"])
+def test_earlier_reading_does_not_count_after(repo, model, tmp_path, event):
+    shop(repo, level("high", "panel: {high: [general]}"), {"shop/orders.py": FAULTY, "helper.py": "def help(): ...\n"})
+    model.brain = panel(general="Fine." if event == "never answered" else NOTHING)
+    review(repo)
+    (tmp_path / "general.md").write_text("# Your role: general\nBe brief.\n")
+    if event == "lesson":
+        repo.git("switch", "-q", "main")
+        repo.commit({FILE: lesson(scope="**", kind="domain")})
+        repo.git("switch", "-q", "feature")
+    if event == "branch":
+        repo.branch("other")
+    if event == "taken back":
+        repo.commit({"helper.py": None})
+    flags = {"fresh": ["--fresh"], "model": ["--model", "large"], "prompt": ["--prompts", tmp_path]}
+    model.brain = panel()
+    again = seat(review(repo, *flags.get(event, ())), "general")
+    assert (again["carried"], again["read"] >= 7) == (0, True)
+
+
+def test_a_replay_has_the_same_change_and_is_compared(repo, model, tmp_path):
+    shop(repo, level("medium"), {"a.txt": "a\n"})
+    repo.write({"shop/orders.py": FAULTY})
+    model.brain = panel(security=[INJECTION, LOOP])
+    first, asked = review(repo), model.of("security")[0]
+    repo.git("checkout", "-qf", "main")
+    repo.git("branch", "-qD", "feature")
+    repo.git("reflog", "expire", "--expire=now", "--all")
+    repo.git("gc", "-q", "--prune=now")
+    (tmp_path / "security.md").write_bytes(
+        b"\xef\xbb\xbf---\r\nname: x\r\n---\r\n# Your role: security\r\nNEW WORDS\r\n"
+    )
+    model.brain, model.seen = panel(security=[finding(title="The name allows SQL injection"), NAMING]), []
+    second = review(repo, "--replay", 1, "--prompts", tmp_path, "--model", "small")
+    assert model.of("security")[0].lines == asked.lines
+    assert "\n# Your role: security\nNEW WORDS\n\n# Your answer" in model.of("security")[0].text
+    compared = second["comparison"]
+    assert (compared["both"], [x["id"] for x in compared["gone"]], compared["new"]) == (
+        [["F-1", "F-3"]],
+        ["F-2"],
+        ["F-4"],
+    )
+    assert [seat(first, x)["prompt"] == seat(second, x)["prompt"] for x in ("security", "tests")] == [False, True]
+    assert "only then: F-2" in repo.run("review", "--resume", 2).out
+
+
+def miss(repo, place, title, *more):
+    return run(repo, "miss", "ledger", "miss", place, "--title", title, *more)["miss"]
+
+
+def test_the_cause_of_a_miss(repo, model):
+    excuse = lesson(1, "Misspelt variables are fine", scope="shop/", kind="exception", expires="2999-01-01")
+    shop(repo, {FILE: excuse, "opened.py": "A = 1\n", "shut.py": "B = 1\n", **level("medium")})
+    model.brain = panel(
+        security=[INJECTION, LOOP, NAMING, finding(9, "return nothing", "Rows are returned in place of totals")],
+        tests=steps(Use("read_file", {"path": "opened.py"}), NOTHING),
+        validator=lambda seen: outcome(
+            "rejected" if "SQL injection through" in seen.text else "confirmed", "It is escaped."
+        ),
+    )
+    review(repo)
+    causes = [
+        miss(repo, "shop/orders.py:2", "Open to SQL injection"),
+        miss(repo, "shop/orders.py:6", "A variable is misspelt"),
+        miss(repo, "shop/orders.py:9", "Gives rows, not totals"),
+        miss(repo, "./shop/orders.py:7-8", "Crashes on a cancelled one"),
+        miss(repo, "opened.py:1", "Should be two"),
+        miss(repo, "shut.py#L1", "Should be two"),
+    ]
+    assert [x["cause"] for x in causes] == [
+        "wrongly_rejected",
+        "filtered",
+        "filtered",
+        *["read_not_noticed"] * 2,
+        "never_read",
+    ]
+    assert ("It is escaped" in causes[0]["note"], "L-001 silenced" in causes[1]["note"]) == (True, True)
+    assert miss(repo, "shop/orders.py:2", "Open to SQL injection", "--raw", "none")["number"] == 1
+    assert len(run(repo, "findings", "ledger", "export")["misses"]) == 6
+    refused(
+        repo.run("ledger", "miss", "shop/orders.py:8", "--title", LOOP["title"]), "the review reported this, as F-1"
+    )
+    for place, said in [
+        ("shop/orders.py", "needs its lines"),
+        ("x.py:1", "not a text file"),
+        ("shut.py:5", "only 1 line"),
+        ("shut.py:3-2", "not a range"),
+    ]:
+        refused(repo.run("ledger", "miss", place, "--title", "T"), said)
+
+
+def test_a_miss_in_lines_that_were_not_delivered(repo, model):
+    refused(shop(repo).run("ledger", "miss", "a:1", "--title", "T"), "has reviewed nothing")
+    model.brain = panel(others=Break("denied"))
+    review(repo)
+    assert miss(repo, "shop/orders.py:2", "Injection")["cause"] == "never_read"
+
+
+def test_nothing_is_shown_while_an_apprentice_reads(repo, model):
+    shop(repo)
+    step(repo, "start")
+    model.brain = panel(security=[INJECTION])
+    commands = [
+        "review",
+        "review --resume 1 --format sarif",
+        "review --replay 1",
+        "review --backend host",
+        "ledger show",
+    ]
+    commands += ["ledger list", "ledger export", "ledger miss shop/orders.py:2 --title SQL", "panel next 2/security"]
+    for command in commands:
+        shown = repo.run(*command.split())
+        assert "apprentice" in shown.out + shown.err
+        assert [
+            x for x in ("injection", "validator", "changes", "blocker") if x in (shown.out + shown.err).lower()
+        ] == []
+    assert review(repo, "--resume", 1)["withheld"]
+    step(repo, "submit", "I found nothing.")
+    assert step(repo, "next")["item"]["title"] == INJECTION["title"]
+
+
+def test_an_unfinished_panel_is_not_an_agents_review_for_an_apprentice(repo, model):
+    shop(repo)
+    model.brain = panel(others=Break("denied"))
+    review(repo)
+    step(repo, "start")
+    assert not step(repo, "submit", "I found nothing.")["has_agent_review"]
+
+
+def test_a_ledger_of_the_first_release_opens_whole(repo, model):
+    shop(repo)
+    repo.write({".review-loop/.gitignore": "*\n"})
+    tables = ("runs", "findings", "rulings", "sessions")
+    with closing(sqlite3.connect(repo.path / ".review-loop/ledger.sqlite")) as ledger:
+        ledger.executescript(Path(__file__).with_name("ledger-1.sql").read_text(encoding="utf-8"))
+        before = [ledger.execute(f"SELECT * FROM {table}").fetchall() for table in tables]
+        exported = run(repo, "findings", "ledger", "export")
+        assert [ledger.execute(f"SELECT * FROM {table}").fetchall() for table in tables] == before
+    assert (all(before), len(exported["findings"]), exported["findings"][0]["rulings"][0]["person"]) == (
+        True,
+        2,
+        "@dana",
+    )
+    assert review(repo)["run"] == 2
