@@ -25,7 +25,7 @@ def _built(kind: Any, value: Any) -> Any:
     parts = get_args(kind)
     if get_origin(kind) is UnionType:
         return None if value is None else _built(parts[0], value)
-    if get_origin(kind) is tuple:
+    if get_origin(kind) is tuple:  # Of any length, and all of one type.
         return tuple(_built(parts[0], each) for each in value)
     if get_origin(kind) is dict:
         return {key: _built(parts[1], each) for key, each in value.items()}

@@ -22,6 +22,7 @@ from review_loop.git.repository import Repository
 from review_loop.git.snapshot import WorkTree
 from review_loop.ledger.database import open_ledger
 from review_loop.lessons.model import KINDS, Kind
+from review_loop.panel.store import outdated_runs
 from review_loop.policy.branch import find_protected
 from review_loop.policy.load import load_policy
 from review_loop.render.findings import list_report, ruling_report, submitted_report, withheld_report
@@ -87,11 +88,12 @@ def list_findings(every: bool, policy_ref: str | None, form: str, full: bool) ->
     """Show the findings on the change that was last reviewed."""
     repository = here()
     with open_ledger(repository) as ledger:
-        given = store.shared(store.released(ledger))
+        given, outdated = store.shared(store.released(ledger)), outdated_runs(ledger)
     if given.findings:
         policy = load_policy(repository, find_protected(Refs(repository), policy_ref))
         given = given._replace(findings=as_of_today(given.findings, policy, date.today()))
-    emit(list_report(given, [x for x in given.runs if every or x.change_key == given.runs[-1].change_key]), form, full)
+    runs = [each for each in given.runs if every or each.number not in outdated]
+    emit(list_report(given, [each for each in runs if every or each.change_key == runs[-1].change_key]), form, full)
 
 
 @findings.command()

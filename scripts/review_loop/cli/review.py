@@ -12,7 +12,6 @@ import click
 
 from review_loop.cli.common import RUN, change_options, emit, full_option, here, own_command
 from review_loop.errors import Failure, Unfinished
-from review_loop.findings.intake import without_findings_files
 from review_loop.findings.store import GO_ON, WAITING, released
 from review_loop.git.repository import Repository
 from review_loop.ledger.database import open_ledger
@@ -142,7 +141,6 @@ def _check_options(context: click.Context) -> None:
 
 def _draft(repository: Repository, selection: Selection, about: str) -> start.Draft:
     change, policy = load_subject(repository, selection)
-    change = without_findings_files(change)
     decided = route(change, policy, gather_facts(change, policy, date.today()))
     shown = route_report(decided, change, policy)
     return start.draft(change, policy, decided, RouteShown(shown.headline, shown.about[0], dict(shown.document)), about)

@@ -66,6 +66,15 @@ def record_ruling(ledger: Ledger, finding: int, kind: Call, person: str, why: st
     insert(ledger, "rulings", finding=finding, at=now(), kind=kind, person=person, why=why, lesson=lesson)
 
 
+def repeat_ruling(ledger: Ledger, earlier: Sequence[int], finding: int) -> None:
+    """A finding that is carried into a later run keeps the last ruling that it had, with its date."""
+    ledger.execute(
+        "INSERT INTO rulings (finding, at, kind, person, why, lesson) SELECT ?, at, kind, person, why, lesson "
+        "FROM rulings WHERE finding IN (SELECT value FROM json_each(?)) ORDER BY number DESC LIMIT 1",
+        (finding, json.dumps(earlier)),
+    )
+
+
 def released(ledger: Ledger) -> Released:
     """While the open session awaits its review, nothing: any old finding may serve as a decoy or give the game away.
 

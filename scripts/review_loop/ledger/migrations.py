@@ -57,7 +57,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         """CREATE TABLE turns (
             number INTEGER PRIMARY KEY, seat INTEGER NOT NULL REFERENCES seats, at TEXT NOT NULL, seconds REAL NOT NULL,
             input INTEGER, output INTEGER, cached INTEGER, cache_written INTEGER, cost REAL,
-            reason TEXT NOT NULL, stop TEXT, text TEXT NOT NULL REFERENCES texts
+            estimate INTEGER NOT NULL, reason TEXT NOT NULL, stop TEXT, text TEXT NOT NULL REFERENCES texts
         )""",
         "CREATE INDEX turns_by_seat ON turns (seat)",
         """CREATE TABLE returns (

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import cast
 
 import anthropic
@@ -17,13 +17,13 @@ from anthropic.types import (
 )
 
 from review_loop.models.catalogue import key_for
-from review_loop.models.model import Fault, Reply, Setting, Stop, ToolCall, Usage, fault_of
+from review_loop.models.model import Fault, Reply, Results, Setting, Stop, ToolCall, Usage, fault_of
 
-_MOST_OUTPUT = 32_000  # Tokens, thinking included.
 _WAIT_FOR_CACHE = 5  # Seconds.
 _UNUSABLE = {
     None: Stop.CUT_OFF,  # The stream just ended.
     "max_tokens": Stop.CUT_OFF,
+    "pause_turn": Stop.CUT_OFF,  # Only the server's own tools bring it, and none is offered.
     "refusal": Stop.REFUSAL,
     "model_context_window_exceeded": Stop.OVERFLOW,
     "schema_enforcement_failed": Stop.MALFORMED,
@@ -48,18 +48,15 @@ class _Chat:
         self._messages: list[MessageParam] = []
         self._begun = threading.Event()
 
-    def send(self, texts: Sequence[str], results: Mapping[str, str]) -> Reply:
+    def send(self, texts: Sequence[str], results: Results, most_output: int) -> Reply:
         blocks = [TextBlockParam(type="text", text=text) for text in texts]
         if not self._messages and len(blocks) > 1:
             blocks[-2]["cache_control"] = {"type": "ephemeral"}
             self._wait_for_prefix(texts[:-1])
-        answers = [ToolResultBlockParam(type="tool_result", tool_use_id=i, content=text) for i, text in results.items()]
+        answers = [ToolResultBlockParam(type="tool_result", tool_use_id=i, content=text) for i, text in results]
         self._messages.append({"role": "user", "content": [*answers, *blocks]})
         try:
-            message = self._ask()
-            while message.stop_reason == "pause_turn" and len(self._messages) < 200:
-                self._keep(message)
-                message = self._ask()
+            message = self._ask(most_output)
         finally:
             self._begun.set()
         self._keep(message)
@@ -86,13 +83,13 @@ class _Chat:
         if kept:
             self._messages.append({"role": "assistant", "content": cast(list[ContentBlockParam], kept)})
 
-    def _ask(self, tries: int = 3) -> Message:
+    def _ask(self, most_output: int, tries: int = 3) -> Message:
         choice, system, tools, _ = self._setting
         offered = [ToolParam(name=x.name, description=x.description, input_schema=dict(x.schema)) for x in tools]
         try:
             with self._connection.client.messages.stream(
                 model=str(choice.model),
-                max_tokens=_MOST_OUTPUT,
+                max_tokens=most_output,
                 system=system,
                 messages=self._messages,
                 tools=offered or anthropic.omit,
@@ -111,4 +108,4 @@ class _Chat:
         except anthropic.APIError as error:
             raise fault_of(None, f"{error.message} {error.__cause__ or ''}") from None
         time.sleep(1 / tries)
-        return self._ask(tries - 1)
+        return self._ask(most_output, tries - 1)

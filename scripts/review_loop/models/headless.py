@@ -1,10 +1,10 @@
 """What the two headless hosts share. Each turn is a new process, which is told the whole conversation."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-from review_loop.models.model import Reply, Setting
+from review_loop.models.model import Reply, Results, Setting
 from review_loop.models.program import Program
 from review_loop.models.tool_server import ToolServer
 
@@ -31,7 +31,7 @@ class _Chat:
         self._host, self._setting = host, setting
         self._said: list[str] = []
 
-    def send(self, texts: Sequence[str], results: Mapping[str, str]) -> Reply:
+    def send(self, texts: Sequence[str], results: Results, most_output: int) -> Reply:
         self._said += texts
         with self._host.program.folder() as folder, self._host.tools.lending(self._setting) as token:
             system = folder / "system.md"

@@ -8,6 +8,9 @@ from typing import Any, NamedTuple, Protocol
 from review_loop.keys import without_keys
 from review_loop.text import shorten
 
+MOST_OUTPUT = 32_000  # Tokens in one reply, thinking included.
+Results = Sequence[tuple[str, str]]  # The id and result of each of the last reply's calls. Some servers repeat an id.
+
 
 class Stop(StrEnum):
     """Why a reviewer's work ended."""
@@ -74,8 +77,8 @@ class Setting(NamedTuple):
 
 
 class Chat(Protocol):
-    def send(self, texts: Sequence[str], results: Mapping[str, str]) -> Reply:
-        """`results` answers the last reply's calls, by id. In the first message, all but the last text may be cached.
+    def send(self, texts: Sequence[str], results: Results, most_output: int) -> Reply:
+        """In the first message, all but the last text may be cached. A program cannot be held to `most_output`.
 
         Raises a Fault if the model was not reached.
         """

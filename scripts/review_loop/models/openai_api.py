@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import cast
 
@@ -11,12 +11,12 @@ from openai.types import ReasoningEffort
 from openai.types.chat import ChatCompletion, ChatCompletionFunctionToolParam, ChatCompletionMessageParam
 
 from review_loop.models.catalogue import endpoint, key_for
-from review_loop.models.model import Fault, Reply, Setting, Stop, ToolCall, Usage, fault_of
+from review_loop.models.model import MOST_OUTPUT, Fault, Reply, Results, Setting, Stop, ToolCall, Usage, fault_of
 
 _UNUSABLE = {"length": Stop.CUT_OFF, "content_filter": Stop.REFUSAL}
 _NO_TOOLS = re.compile(r"(?i)(support|enable|requires?).*\btool|\btool.*(support|enable|requires)")
 _SMALLEST_WINDOW = 2000  # Tokens.
-_LONGEST_TOKEN = 10  # Characters, on average over a whole prompt. Code has three or four.
+_WORD = re.compile(r"[^\W\d_]+|\d{1,3}|[^\w\s]+")  # Each takes about one token, or more.
 
 
 class Connection:
@@ -38,22 +38,22 @@ class _Chat:
         self._messages: list[ChatCompletionMessageParam] = [{"role": "system", "content": setting.system}]
         self._sent = 0
 
-    def send(self, texts: Sequence[str], results: Mapping[str, str]) -> Reply:
-        for identity, text in results.items():
+    def send(self, texts: Sequence[str], results: Results, most_output: int) -> Reply:
+        for identity, text in results:
             self._messages.append({"role": "tool", "tool_call_id": identity, "content": text})
         if texts:
             self._messages.append({"role": "user", "content": "\n\n".join(texts)})
-        self._sent += sum(len(" ".join(text.split())) for text in (*texts, *results.values()))
+        self._sent += sum(len(_WORD.findall(text)) for text in (*texts, *(text for _, text in results)))
         try:
-            reply = self._read(self._ask())
+            reply = self._read(self._ask(most_output))
         except (ValueError, TypeError, AttributeError, LookupError):  # The SDK does not check what a server sends.
             raise Fault(Stop.MALFORMED, "the server's reply is not a chat completion") from None
         # Some local servers drop what does not fit and say nothing. Only their count of tokens gives it away (R10).
-        if reply.usage and _SMALLEST_WINDOW <= reply.usage.input < self._sent / _LONGEST_TOKEN:
+        if reply.usage and _is_cut(reply.usage.input, self._sent):
             return reply._replace(stop=Stop.OVERFLOW, reason=f"only {reply.usage.input:,} tokens were taken in")
         return reply
 
-    def _ask(self) -> ChatCompletion:
+    def _ask(self, most_output: int) -> ChatCompletion:
         choice, has_tools = self._setting.choice, self._setting.choice.model not in self._connection.without_tools
         tools: list[ChatCompletionFunctionToolParam] = [
             {"type": "function", "function": {"name": name, "description": description, "parameters": dict(schema)}}
@@ -64,6 +64,8 @@ class _Chat:
                 model=str(choice.model),
                 messages=self._messages,
                 tools=tools if tools and has_tools else openai.omit,
+                # Only under a budget, since a server with a lower limit of its own refuses a higher one.
+                max_completion_tokens=most_output if most_output < MOST_OUTPUT else openai.omit,
                 reasoning_effort=cast(ReasoningEffort, choice.effort) or openai.omit,
             )
         except openai.APIStatusError as error:
@@ -72,7 +74,7 @@ class _Chat:
         except openai.APIError as error:
             raise fault_of(None, f"{error.message} {error.__cause__ or ''}") from None
         self._connection.without_tools.add(choice.model)  # It can still be handed every patch.
-        return self._ask()
+        return self._ask(most_output)
 
     def _read(self, completion: ChatCompletion) -> Reply:
         message, reason, used = completion.choices[0].message, completion.choices[0].finish_reason, completion.usage
@@ -92,6 +94,12 @@ class _Chat:
         text = said if isinstance(said, str) else "".join(part.get("text", "") for part in said)
         stop = Stop.REFUSAL if message.refusal else _UNUSABLE.get(reason)
         return Reply(text, tuple(calls), usage, str(reason or ""), stop)
+
+
+def _is_cut(taken_in: int, words: int) -> bool:
+    """Windows are powers of two, so a count just under one needs less to be doubted."""
+    is_full = (1 << (taken_in - 1).bit_length()) - taken_in < 16
+    return _SMALLEST_WINDOW <= taken_in < words * (1.5 if is_full else 0.5)
 
 
 def _decoded(arguments: object) -> object:

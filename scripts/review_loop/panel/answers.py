@@ -92,6 +92,7 @@ def _tidy(given: object) -> Any:
     }
     if isinstance(tidy.get("severity"), str):
         tidy["severity"] = tidy["severity"].strip().lower()
+    tidy |= {x: int(tidy[x]) for x in ("start", "end") if re.fullmatch(r"\d{1,9}", str(tidy.get(x)))}
     if isinstance(tidy.get("lessons"), list):
         tidy["lessons"] = [_whole(each) if isinstance(each, str) else each for each in tidy["lessons"]]
     return {"end": tidy.get("start")} | tidy

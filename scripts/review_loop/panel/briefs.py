@@ -10,6 +10,7 @@ from review_loop.text import count, shorten, some
 
 MOST_LESSONS = 32_000  # Bytes.
 _CODE_UNDER_TEST = 16_000
+_WITHDRAWN = 8_000
 _PATCH_TO_CHECK = 8_000
 _FILE_TO_CHECK = 8_000
 
@@ -21,7 +22,8 @@ def brief(review: Review, pieces: Sequence[Piece]) -> str:
     lines += [f"- {reason}" for reason in dossier.reasons]
     if len(pieces) < len(review.pieces):
         lines += [f"You are given a part of it now. Its files: {some(review.pieces_by_path, 60)}."]
-    return "\n\n".join(["\n".join(lines), *_description(review), *_lessons(review, paths), *_guidelines(review, paths)])
+    rules = [*_lessons(review, paths), *_guidelines(review, paths)]
+    return "\n\n".join(["\n".join(lines), *_description(review), *rules, *_withdrawn(review, paths)])
 
 
 def patches(pieces: Sequence[Piece], to_come: int) -> str:
@@ -49,7 +51,7 @@ def case(review: Review, raw: Raw, desk: Desk) -> str:
     """A finding, with what is needed to try to disprove it. Who made it, and how sure they were, is left out."""
     finding, twins = raw.finding, review.twins_of(raw)
     said = [f"{finding.where} ({finding.severity}): {finding.title}", finding.body, "It rests on:", finding.quote]
-    said += [f"Also put as: {each.finding.title}. {shorten(each.finding.body, 400)}" for each in twins[:3]]
+    said += [f"Also put as: {each.finding.title}. {shorten(each.finding.body, 400)}" for each in twins[:8]]
     roles = {review.seat(each.seat).role for each in (raw, *twins)}
     names = ("guideline", *(each.path.rpartition("/")[2].lower() for each in review.dossier.guidelines))
     is_about_rules = "guidelines" in roles or any(name in f"{finding.title} {finding.body}".lower() for name in names)
@@ -82,6 +84,12 @@ def _window(lines: Sequence[str], line: int) -> tuple[int, int]:
 def _description(review: Review) -> Iterator[str]:
     if review.dossier.description:
         yield f"# Its author's description\n\n{quoted(review.dossier.description, 800)}"
+
+
+def _withdrawn(review: Review, paths: Collection[str]) -> Iterator[str]:
+    if lines := [f"{path}: {text}" for path, text in review.dossier.withdrawn if path in paths]:
+        about = "The change had these lines when it was last reviewed. Code that is not shown again may rely on them."
+        yield "\n".join([f"# Taken out since\n\n{about}\n", *packed(lines, _WITHDRAWN, str)[0]])
 
 
 def _lessons(review: Review, paths: Collection[str], cited: Collection[str] = ()) -> Iterator[str]:

@@ -1,10 +1,12 @@
 """From a routed change to what the panel is given."""
 
+import codecs
 import hashlib
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
 
+from review_loop.change.compare import LARGEST_FILE
 from review_loop.change.model import Change, FileChange, Form
 from review_loop.errors import Failure
 from review_loop.keys import without_keys
@@ -16,7 +18,7 @@ from review_loop.panel.pieces import Cut, cut, visible
 from review_loop.policy.guidelines import read_guidelines
 from review_loop.policy.load import Policy
 from review_loop.routing.model import Route, RoutedLesson
-from review_loop.routing.signals.roles import MEDIA, is_generated
+from review_loop.routing.signals.roles import MEDIA, Role, is_generated, role_of_path
 from review_loop.text import shorten
 
 MOST_LINES = 200_000
@@ -107,8 +109,21 @@ def _taught(routed: RoutedLesson) -> Taught:
 def _unshown(change: Change) -> Iterator[Unshown]:
     for file in change.files:
         if file.form not in (Form.TEXT, Form.SYMLINK):
-            is_media = posixpath.splitext(file.path)[1].lower() in MEDIA
-            yield Unshown(visible(file.path), file.unread or file.form, file.form is Form.UNREAD and not is_media)
+            has_lines = _may_be_text(file, change)
+            why = "it is not UTF-8, or holds NUL bytes" if has_lines else file.form
+            yield Unshown(visible(file.path), file.unread or why, has_lines)
+
+
+def _may_be_text(file: FileChange, change: Change) -> bool:
+    """A NUL byte, or saving as UTF-16, must not be a way to get code past the panel."""
+    old, new = change.base.entries.get(file.base_path or ""), change.head.entries.get(file.path)
+    if posixpath.splitext(file.path)[1].lower() in MEDIA or (old and new and old.oid == new.oid):
+        return False
+    if file.form is not Form.BINARY:
+        return file.form is Form.UNREAD
+    data = change.head.read(file.path, LARGEST_FILE) or b""
+    is_text = data.startswith((b"#!", codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" not in data[:8000]
+    return bool(data) and (is_text or role_of_path(file.path) is Role.CODE or file.path.lower().endswith(".sql"))
 
 
 def _sensitive_files(route: Route) -> set[str]:

@@ -6,16 +6,17 @@ from datetime import date
 from functools import partial
 
 from review_loop.findings.answers import weigh
-from review_loop.findings.store import record_finding, unguarded
+from review_loop.findings.store import record_finding, repeat_ruling, unguarded
 from review_loop.git.repository import Repository
 from review_loop.ledger.database import Ledger, ledger_file, transaction, update
 from review_loop.models.model import Stop
 from review_loop.panel import store
 from review_loop.panel.checking import checks
 from review_loop.panel.desk import Desk
-from review_loop.panel.model import TRIAGE, Outcome, Review
+from review_loop.panel.model import VALIDATOR, Review
+from review_loop.panel.purse import Purse
 from review_loop.panel.reading import read
-from review_loop.panel.receipt import outcome_of, result_of
+from review_loop.panel.receipt import awaiting_record, result_of
 from review_loop.panel.room import Progress, Room
 from review_loop.panel.sift import sift
 from review_loop.policy.load import Policy
@@ -27,9 +28,10 @@ def advance(repository: Repository, run: int, policy: Policy, today: date, progr
     with transaction(file, write=True) as ledger:
         review = store.load(ledger, run)
         desk = Desk(repository, review, store.changed_files(ledger, run))
+        purse = Purse(review.budget, store.usage_so_far(ledger, review), policy.config.review.prices)
         for seat in filter(review.has_work, review.seats):
             store.record_stop(ledger, seat, None)
-    room, is_interrupted = Room(file, review, desk, policy.config.review, progress), False
+    room, is_interrupted = Room(file, purse, desk, policy.config.review, progress), False
     try:
         working = [seat for seat in review.reviewers if review.has_work(seat) and not seat.is_hosted]
         for seat in working:
@@ -44,7 +46,7 @@ def advance(repository: Repository, run: int, policy: Policy, today: date, progr
         room.close()
     with transaction(file, write=True) as ledger:
         review = _sifted(ledger, run, desk)
-        for seat in (each for each in review.seats if each.role != TRIAGE):
+        for seat in (each for each in review.seats if each.is_reviewer or each.role == VALIDATOR):
             if not review.has_work(seat):
                 store.record_stop(ledger, seat, Stop.DONE)
             elif seat.stop in (None, Stop.DONE):
@@ -64,10 +66,10 @@ def _sifted(ledger: Ledger, run: int, desk: Desk) -> Review:
 
 def _with_findings(ledger: Ledger, run: int, review: Review, desk: Desk, policy: Policy, today: date) -> Review:
     """Those that held become findings like any other, which lessons may answer and people rule on."""
-    held = [x for x in review.raws if not x.recorded and outcome_of(review, x) not in (None, Outcome.REJECTED)]
-    held.sort(key=lambda each: each.precedence)
-    recorded = {}
+    held, recorded = sorted(awaiting_record(review), key=lambda each: each.precedence), {}
     for raw, weighed in zip(held, weigh([each.finding for each in held], desk.head, policy, today), strict=True):
-        recorded[raw.number] = raw._replace(recorded=record_finding(ledger, run, weighed))
+        number = record_finding(ledger, run, weighed)
+        repeat_ruling(ledger, [earlier for each in (raw, *review.twins_of(raw)) for earlier in each.earlier], number)
+        recorded[raw.number] = raw._replace(recorded=number)
         store.save_raw(ledger, recorded[raw.number])
     return replace(review, raws=tuple(recorded.get(raw.number, raw) for raw in review.raws))

@@ -10,7 +10,7 @@ from review_loop.panel import briefs
 from review_loop.panel.desk import Desk
 from review_loop.panel.model import VALIDATOR, Review, Seat
 from review_loop.panel.pieces import batches, size
-from review_loop.panel.purse import guess
+from review_loop.panel.purse import BYTES_A_TOKEN, USUAL_OUTPUT
 from review_loop.panel.reading import TOOLS, portions
 from review_loop.panel.receipt import lines_of
 
@@ -47,7 +47,7 @@ def estimate(review: Review, desk: Desk, prices: Mapping[str, Price]) -> Estimat
     validator = next(seat for seat in review.seats if seat.role == VALIDATOR)
     return Estimate(
         [forecast(x, len(lines_of(review.owed_by(x))), list(_requests(review, x, desk))) for x in review.reviewers],
-        forecast(validator, 0, [guess(_fixed(validator) + _A_CASE)]),
+        forecast(validator, 0, [_guess(_fixed(validator) + _A_CASE)]),
     )
 
 
@@ -58,8 +58,12 @@ def _requests(review: Review, seat: Seat, desk: Desk) -> Iterator[Usage]:
         sent, before = _fixed(seat) + sum(map(size, opening)), 0
         for delivery in batches(sitting, at_once):
             sent += size(briefs.patches(delivery, 0))
-            yield guess(sent, before)
+            yield _guess(sent, before)
             before = sent
+
+
+def _guess(sent: int, sent_before: int = 0) -> Usage:
+    return Usage(sent // BYTES_A_TOKEN, USUAL_OUTPUT, cached=sent_before // BYTES_A_TOKEN)
 
 
 def _fixed(seat: Seat) -> int:

@@ -13,6 +13,7 @@ from review_loop.policy.guidelines import Guideline
 
 VALIDATOR = "validator"
 TRIAGE = "triage"
+EARLIER = "earlier"  # A seat of an earlier run, which is here only because its findings are.
 
 
 class Verdict(StrEnum):
@@ -85,6 +86,7 @@ class Dossier(NamedTuple):
     lessons: tuple[Taught, ...]
     guidelines: tuple[Guideline, ...]
     unshown: tuple[Unshown, ...]
+    withdrawn: tuple[tuple[str, str], ...] = ()  # Lines, by path, that the last run had and this one has not.
 
 
 class Budget(NamedTuple):
@@ -117,7 +119,7 @@ class Seat(NamedTuple):
 
     @property
     def is_reviewer(self) -> bool:
-        return self.role not in (VALIDATOR, TRIAGE)
+        return self.role not in (VALIDATOR, TRIAGE, EARLIER)
 
     @property
     def is_hosted(self) -> bool:

@@ -11,7 +11,7 @@ from review_loop.keys import without_keys
 from review_loop.panel.model import Piece
 
 T = TypeVar("T")
-PAGE = 16_000  # Bytes of one tool's or command's output. Codex cuts at about 40,000, and Claude Code at 30,000.
+PAGE = 9_000  # Bytes of one tool's or command's output. For a model that it does not know, Codex cuts at 10,000.
 _PIECE = 4_000
 _LONGEST_ROW = 900  # Characters, which take up to four bytes each.
 _CONTEXT = 4
@@ -51,7 +51,7 @@ def cut(file: FileChange) -> Iterator[Cut]:
         for group in packed(parts, _PIECE, lambda part: part[1]):
             yield Cut("\n".join([header, *(line for _, line in group)]), [row for row, _ in group])
     if not blocks:
-        yield Cut(f"{header}\n(No lines to show.)", [])
+        yield Cut(f"{header}\n({'No lines to show' if about else 'Only its line ends or byte order mark differ'}.)", [])
 
 
 def _lines(row: Row, text: str) -> Iterator[str]:

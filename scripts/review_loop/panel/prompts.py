@@ -11,7 +11,7 @@ from review_loop.text import decode_prose, some
 
 ROLES = ("correctness", "general", "security", "performance", "tests", "guidelines", "style")
 _SHARED = Path(__file__).with_name("prompts")
-_LARGEST = 12_000  # Bytes, so that one fits a page.
+_LARGEST = 50_000  # Bytes.
 _FRONT_MATTER = re.compile(r"(?s)\A---[ \t]*\n.*?\n---[ \t]*(?:\n|\Z)")
 
 

@@ -7,7 +7,7 @@ from review_loop.models.model import Fault, Stop
 from review_loop.panel import briefs, store
 from review_loop.panel.answers import read_findings
 from review_loop.panel.desk import LOOK_UPS, NEXT_PATCHES
-from review_loop.panel.model import Piece, Review, Seat
+from review_loop.panel.model import Piece, Read, Review, Seat
 from review_loop.panel.pieces import batches, size
 from review_loop.panel.room import Room
 from review_loop.panel.talk import REPAIRS, Talk, ask_again
@@ -48,7 +48,7 @@ def read(room: Room, review: Review, seat: Seat) -> None:
                 retries -= fault.stop is Stop.CUT_OFF
                 most, sitting = max(1, sum(size(piece.text) for piece in sent) // 2), list(answered)
             else:
-                failures, last_fault = failures + 1, fault
+                failures, last_fault, sitting = failures + 1, fault, sent
                 if fault.stop not in _OF_ONE_SITTING or failures == _MOST_FAILURES:
                     raise
         done += _lines(list(answered))
@@ -61,16 +61,28 @@ def read(room: Room, review: Review, seat: Seat) -> None:
 
 
 def _sit(talk: Talk, review: Review, sitting: Sequence[Piece], answered: set[Piece]) -> None:
-    seat, repairs = talk.seat, REPAIRS
+    seat, repairs, owes = talk.seat, REPAIRS, False
+
+    def take(text: str) -> str:
+        """Keeps what is sound, and gives the fault. A finding that could not be read is owed until one comes."""
+        nonlocal owes
+        findings, fault = read_findings(text)
+        with talk.room.writing() as ledger:
+            store.record_findings(ledger, seat, findings)
+        owes = (bool(fault) and '"quote"' in text) or (owes and not findings)
+        return fault or "A finding in an earlier answer could not be read." * owes
+
+    talk.on_aside = take
     own = "\n\n".join([*briefs.for_role(review, seat, sitting, talk.room.desk), seat.prompt.closing])
     texts = [briefs.brief(review, sitting), talk.next_patches(), own]
     while True:
-        findings, fault = read_findings(talk.say(*texts))
-        with talk.room.writing() as ledger:
-            store.record_findings(ledger, seat, findings, [] if fault else [piece.number for piece in talk.held])
-        answered.update([] if fault else talk.held)
-        if talk.to_come:
-            texts = [f"That answer could not be read. {fault}"] * bool(fault) + [talk.next_patches(), GO_ON]
+        if not (fault := take(talk.say(*texts))):
+            with talk.room.writing() as ledger:
+                store.record_reads(ledger, (Read(seat.number, piece.number, True) for piece in talk.held))
+            answered.update(talk.held)
+            repairs = REPAIRS
+        if talk.to_come and not owes:
+            texts = [talk.next_patches(), GO_ON]
         elif not fault:
             return
         elif not repairs:

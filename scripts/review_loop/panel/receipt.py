@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from review_loop.findings.model import Recorded, Ruling, Severity, Standing
+from review_loop.findings.model import Call, Recorded, Severity, Standing
 from review_loop.models.catalogue import UNKNOWN
 from review_loop.panel.model import Fate, Outcome, Piece, Raw, Review, Seat, Spent, Verdict
 
@@ -36,7 +36,12 @@ class Held(NamedTuple):
     recorded: Recorded
     raw: Raw
     outcome: Outcome
-    ruling: Ruling | None  # Its own, or the one that it had in an earlier run.
+
+    @property
+    def is_open(self) -> bool:
+        """No lesson answers it, and no person has overridden it."""
+        ruling = self.recorded.ruling
+        return self.recorded.standing is Standing.LIVE and not (ruling and ruling.kind is Call.OVERRIDDEN)
 
 
 class Result(NamedTuple):
@@ -47,12 +52,12 @@ class Result(NamedTuple):
 
 
 def result_of(review: Review, recorded: Iterable[Recorded]) -> Result:
-    known, held = {each.number: each for each in recorded}, []
+    known, held = {each.number: each for each in recorded if each.run.number == review.run}, []
     for raw in review.raws:
         if raw.recorded and (outcome := outcome_of(review, raw)):
-            numbers = {raw.recorded, *(number for each in (raw, *review.twins_of(raw)) for number in each.earlier)}
-            rulings = [known[number].ruling for number in sorted(numbers, reverse=True) if number in known]
-            held.append(Held(known[raw.recorded], raw, outcome, next(filter(None, rulings), None)))
+            found = known[raw.recorded]
+            is_accepted = found.ruling and found.ruling.kind is Call.ACCEPTED
+            held.append(Held(found._replace(standing=Standing.LIVE) if is_accepted else found, raw, outcome))
     held.sort(key=lambda each: _order(review, each))
     coverage = coverage_of(review)
     return Result(review, coverage, tuple(held), verdict(held, coverage))
@@ -62,10 +67,15 @@ def verdict(findings: Sequence[Held], coverage: Coverage) -> Verdict:
     """R8 and R10. A blocker that could not be disproved still blocks (R13)."""
     if coverage.unread or not coverage.is_whole:
         return Verdict.INCOMPLETE
-    live = [(x.recorded.finding.severity, x.outcome) for x in findings if x.recorded.standing is Standing.LIVE]
-    if any(each[0] is Severity.BLOCKER or each == (Severity.BUG, Outcome.CONFIRMED) for each in live):
+    standing = [(each.recorded.finding.severity, each.outcome) for each in findings if each.is_open]
+    if any(each[0] is Severity.BLOCKER or each == (Severity.BUG, Outcome.CONFIRMED) for each in standing):
         return Verdict.CHANGES_NEEDED
     return Verdict.COMMENTS if any(x.recorded.standing is not Standing.SILENCED for x in findings) else Verdict.CLEAN
+
+
+def awaiting_record(review: Review) -> list[Raw]:
+    """Those that held, and are not yet findings."""
+    return [x for x in review.raws if not x.recorded and outcome_of(review, x) not in (None, Outcome.REJECTED)]
 
 
 def votes(review: Review, raw: Raw) -> int:
@@ -84,7 +94,8 @@ def coverage_of(review: Review) -> Coverage:
     missed = [_unread_by(review, seat) for seat in review.reviewers]
     unread = every.intersection(*missed)
     sensitive = lines_of(piece for piece in review.pieces if piece.is_sensitive)
-    is_finished = not any(map(review.has_work, review.seats)) and not any(x.fate is Fate.NEW for x in review.raws)
+    is_sorted = not awaiting_record(review) and not any(each.fate is Fate.NEW for each in review.raws)
+    is_finished = is_sorted and not any(map(review.has_work, review.seats))
     is_seen = bool(review.reviewers or not review.pieces) and not any(x.has_lines for x in review.dossier.unshown)
     return Coverage(len(every), tuple(ranges(unread)), len(sensitive), len(sensitive & unread), is_finished and is_seen)
 

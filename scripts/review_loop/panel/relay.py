@@ -4,6 +4,7 @@ A host may cut a command's output. So each page ends with a receipt, and counts 
 """
 
 import json
+import os
 import secrets
 import shlex
 from collections.abc import Sequence
@@ -20,15 +21,16 @@ from review_loop.panel import briefs, store
 from review_loop.panel.answers import Malformed, read_findings, read_outcome
 from review_loop.panel.desk import Desk, Returned
 from review_loop.panel.model import Read
-from review_loop.panel.pieces import PAGE, batches, packed
+from review_loop.panel.pieces import PAGE, batches, packed, size
 from review_loop.panel.reading import portions
 from review_loop.records import built, plain
 from review_loop.text import count
 
 _TOOLS = """\
 You work through commands, run from {root}. Each one's output ends by saying what to run next, and `panel next` stands
-in for `next_patches`. Run them as they are, with nothing that filters or cuts their output. Use only these to look at
-the code, since what is on disk may not be what is under review. Run none of that code, and edit nothing.
+in for `next_patches`. Run them as they are, with nothing that filters or cuts their output. If a page arrives cut, put
+`--after again` in place of its receipt, and allow more output. Use only these commands to look at the code, since what
+is on disk may not be what is under review. Run none of that code, and edit nothing.
 
     {panel} read {seat} PATH[:FIRST-LAST] [--before]
     {panel} search {seat} TEXT [--path FOLDER]
@@ -104,9 +106,9 @@ class Relay:
         try:
             step = self._take_findings(text, place) if self._seat.is_reviewer else self._take_outcome(text, place)
         except Malformed:
-            store.record_turn(self._ledger, self._seat, Reply(text, (), None, "submitted", Stop.MALFORMED), None, 0)
+            store.record_turn(self._ledger, self._seat, Reply(text, (), None, "submitted", Stop.MALFORMED))
             raise
-        store.record_turn(self._ledger, self._seat, Reply(text, (), None, "submitted"), None, 0)
+        store.record_turn(self._ledger, self._seat, Reply(text, (), None, "submitted"))
         return step
 
     def _take_findings(self, text: str, place: _Place) -> Step:
@@ -114,7 +116,8 @@ class Relay:
         if fault:
             raise Malformed(fault)
         held = [piece for page in place.pages[: place.at] for piece in page.pieces]
-        store.record_findings(self._ledger, self._seat, findings, held)
+        store.record_findings(self._ledger, self._seat, findings)
+        store.record_reads(self._ledger, (Read(self._seat.number, piece, True) for piece in held))
         said = f"Recorded {count(len(findings), 'finding')}."
         if place.at < len(place.pages):
             return self._offer(
@@ -151,7 +154,9 @@ class Relay:
         return self._paged([*opening, *before, *patches, *after], None)
 
     def _paged(self, blocks: Sequence[tuple[str, list[int]]], raw: int | None) -> _Place:
-        groups = packed([*blocks, (self._seat.prompt.closing, [])], PAGE, lambda block: block[0])
+        closing, page = self._seat.prompt.closing, _page()
+        ending = [(closing, [])] if size(closing) < page else _blocks(closing)
+        groups = packed([*blocks, *ending], page, lambda block: block[0])
         texts = (keep_text(self._ledger, "\n".join(text for text, _ in group)) for group in groups)
         pieces = (tuple(number for _, numbers in group for number in numbers) for group in groups)
         return _Place(tuple(map(_Page, texts, pieces)), raw)
@@ -182,13 +187,18 @@ class Relay:
 
     def _end(self, text: str) -> Step:
         update(self._ledger, "seats", self._seat.number, relay=None)
-        return Step(text, 'you have finished. Reply with the one word "done": your answer is in the ledger.')
+        return Step(text, "you have finished this seat. Your answer is in the ledger, so do not repeat it.")
 
     def _desk(self) -> Desk:
         return Desk(self._repository, self._review, store.changed_files(self._ledger, self._run))
 
 
+def _page() -> int:
+    """Claude Code cuts a command's output at 30,000 characters. Other hosts are not known to allow as much."""
+    return 2 * PAGE if os.environ.get("CLAUDECODE") and not os.environ.get("CODEX_THREAD_ID") else PAGE
+
+
 def _blocks(*texts: str) -> list[tuple[str, list[int]]]:
     """Prose may break at any line, and a very long line anywhere."""
     lines = (line for text in texts for line in (*text.split("\n"), ""))
-    return [(line[at : at + 3000], []) for line in lines for at in range(0, len(line) or 1, 3000)]
+    return [(line[at : at + 2000], []) for line in lines for at in range(0, len(line) or 1, 2000)]

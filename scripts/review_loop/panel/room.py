@@ -12,7 +12,7 @@ from review_loop.models.catalogue import connect
 from review_loop.models.model import Backend, Fault, Stop
 from review_loop.panel import store
 from review_loop.panel.desk import Desk
-from review_loop.panel.model import Review, Seat
+from review_loop.panel.model import Seat
 from review_loop.panel.purse import Purse
 from review_loop.policy.reviewing import Reviewing
 
@@ -21,8 +21,8 @@ Job = tuple[Seat, Callable[[], None]]
 
 
 class Room:
-    def __init__(self, file: Path, review: Review, desk: Desk, config: Reviewing, progress: Progress) -> None:
-        self.desk, self.config, self.purse = desk, config, Purse(review, config.prices)
+    def __init__(self, file: Path, purse: Purse, desk: Desk, config: Reviewing, progress: Progress) -> None:
+        self.desk, self.config, self.purse = desk, config, purse
         self._file, self._progress = file, progress
         self._backends: dict[str, Backend] = {}
         self._lock, self._is_closed = threading.Lock(), False

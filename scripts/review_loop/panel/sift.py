@@ -1,29 +1,23 @@
 """From raw findings to candidates, with no model: the quote must be there, and what is said twice is said once."""
 
-import posixpath
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from review_loop.findings.model import Finding, Severity
-from review_loop.findings.quotes import places_of
 from review_loop.findings.words import likeness, topic
-from review_loop.keys import without_keys
 from review_loop.models.catalogue import UNKNOWN
 from review_loop.panel.desk import Desk
-from review_loop.panel.model import VALIDATOR, Fate, Raw, Review, Seat
-from review_loop.panel.pieces import rows_in, visible
+from review_loop.panel.model import VALIDATOR, Fate, Outcome, Raw, Review, Seat
+from review_loop.panel.placing import placed
 
-_PREFIX = re.compile(r"(?m)^(?:\d+[-+ ][ &]|[-+])")
-_ELLIPSIS = re.compile(r"(?m)^\s*(?:\.\.\.|…)\s*$")
-_LONGEST_PLACE = 60  # Lines.
-_NEAR = 2
+_NEAR = 2  # Lines.
 
 
 def sift(review: Review, desk: Desk) -> list[Raw]:
     """What becomes of each new one. The gravest of its kind stands for the others."""
     new = sorted((each for each in review.raws if each.fate is Fate.NEW), key=lambda each: each.precedence)
-    candidates, sifted = [each for each in review.raws if each.fate is Fate.CANDIDATE], []
+    # What was rejected before these came in was judged without their arguments.
+    candidates, sifted = [x for x in review.raws if x.fate is Fate.CANDIDATE and x.outcome is not Outcome.REJECTED], []
     active = {each.id for each in review.dossier.lessons if each.is_active}
     for raw in new:
         finding = placed(raw.finding, review, desk)
@@ -44,48 +38,13 @@ def sift(review: Review, desk: Desk) -> list[Raw]:
     return [x._replace(validator=_validator(whole, x).number) if x.awaits_check else x for x in sifted]
 
 
-def placed(finding: Finding, review: Review, desk: Desk) -> Finding | None:
-    """At the lines where its quote is, since models miscount. None if it is nowhere in that file or its patch."""
-    path = posixpath.normpath(finding.path.strip())
-    typed = "\n".join(map(visible, without_keys(finding.quote).replace("\r\n", "\n").split("\n")))
-    for quote in dict.fromkeys((typed, _PREFIX.sub("", typed))):
-        parts = [quote], [part for part in _ELLIPSIS.split(quote) if part.strip()]
-        for found in ([_place(each, path, finding.start, review, desk) for each in some] for some in parts):
-            places = [each for each in found if each]
-            if places and len(places) == len(found):
-                first, last = min(places)[0], max(end for _, end in places)
-                is_right = finding.start <= last and first <= finding.end < finding.start + _LONGEST_PLACE
-                end = min(finding.end, max(last, len(desk.lines(path) or ())))
-                start, end = (finding.start, end) if is_right else (first, last)
-                return finding._replace(path=path, start=start, end=end, quote=quote)
-    return None
-
-
-def _place(quote: str, path: str, near: int, review: Review, desk: Desk) -> tuple[int, int] | None:
-    places = [*places_of(quote, desk.lines(path) or (), near), *_in_patch(quote, path, review, desk)]
-    return min(places, key=lambda place: max(place[0] - near, near - place[1], 0), default=None)
-
-
-def _in_patch(quote: str, path: str, review: Review, desk: Desk) -> Iterator[tuple[int, int]]:
-    """Removed code stands at the line that follows it. A finding on a file with no lines rests on its header."""
-    for piece in review.pieces_by_path.get(path, ()):
-        rows = rows_in(piece)
-        if not rows and places_of(quote, [piece.text], 1):
-            yield 1, 1
-        for shown in ([row for row in rows if row[1] != "+"], rows):
-            for first, last in places_of(quote, [text for _, _, text in shown], 1):
-                if desk.lines(path) is None:
-                    yield shown[first - 1][0], max(shown[first - 1][0], shown[last - 1][0])
-                elif any(sign == "-" for _, sign, _ in shown[first - 1 : last]):
-                    after = rows[rows.index(shown[first - 1]) :]
-                    line = next((number for number, sign, _ in after if sign != "-"), piece.end)
-                    yield line, line
-
-
 def is_same_matter(first: Finding, second: Finding) -> bool:
     """One line can hold two faults, so place alone is not enough. Words from the code say nothing of which it is."""
     is_near = first.path == second.path and first.start - _NEAR <= second.end and second.start <= first.end + _NEAR
     if not is_near:
+        return False
+    named = [topic(a.title) & topic(a.quote) - topic(b.quote, b.title) for a, b in ((first, second), (second, first))]
+    if all(named):  # "`user` may be None" beside "`order` may be None".
         return False
     code = topic(first.quote, second.quote, first.path)
     titles = [topic(each.title) - code for each in (first, second)]

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from review_loop.change.frozen import freeze, kept_commit, key_of
 from review_loop.change.model import Change
 from review_loop.errors import Unfinished
-from review_loop.findings.store import Origin
+from review_loop.findings.model import Call
+from review_loop.findings.store import Origin, unguarded
 from review_loop.git.refs import Named
 from review_loop.git.repository import Repository
 from review_loop.git.snapshot import WORKTREE
@@ -20,7 +21,7 @@ from review_loop.panel.briefs import MOST_LESSONS
 from review_loop.panel.carry import carried
 from review_loop.panel.desk import Desk
 from review_loop.panel.dossier import assemble
-from review_loop.panel.model import Budget, Review, RouteShown, Seat
+from review_loop.panel.model import EARLIER, Budget, Review, RouteShown, Seat
 from review_loop.panel.pieces import size, visible
 from review_loop.policy.branch import Protected
 from review_loop.policy.load import Policy, load_policy
@@ -61,15 +62,17 @@ def draft_again(repository: Repository, old: Review) -> Draft:
     with open_ledger(repository) as ledger:
         files = store.changed_files(ledger, old.run)
     policy = policy_of(repository, old)
-    budget = Budget(policy.config.review.budget)
-    review = Review(None, old.origin, old.branch, old.level, old.dossier, old.pieces, budget, replay_of=old.run)
+    budget, dossier = Budget(policy.config.review.budget), old.dossier._replace(withdrawn=())
+    review = Review(None, old.origin, old.branch, old.level, dossier, old.pieces, budget, replay_of=old.run)
     return Draft(review, files, policy, [])
 
 
 def with_earlier_work(drafted: Draft) -> Draft:
     with open_ledger(drafted.policy.tree.repository) as ledger:
         last = store.latest_on(ledger, drafted.review.branch)
-    return drafted._replace(review=carried(drafted.review, last, drafted.desk())) if last else drafted
+        found = unguarded(ledger, last.run)[1] if last else []
+    accepted = {each.number for each in found if each.ruling and each.ruling.kind is Call.ACCEPTED}
+    return drafted._replace(review=carried(drafted.review, last, drafted.desk(), accepted)) if last else drafted
 
 
 def record(drafted: Draft) -> int:
@@ -96,7 +99,7 @@ def policy_of(repository: Repository, review: Review) -> Policy:
 
 def require_ready(repository: Repository, seats: Iterable[Seat], budget: Budget, config: Reviewing) -> None:
     """Raises what is missing, before anything is paid for."""
-    for choice in dict.fromkeys(seat.choice for seat in seats if not seat.is_hosted):
+    for choice in dict.fromkeys(seat.choice for seat in seats if not seat.is_hosted and seat.role != EARLIER):
         require(choice, repository.root)
         if budget.dollars is not None and cost_of(choice.model, Usage(1, 1), config.prices) is None:
             name = choice.model or f"the model that {choice.backend} picks"

@@ -91,6 +91,16 @@ def verdicts(ledger: Ledger) -> dict[int, Verdict]:
     return {run: Verdict(verdict) for run, verdict in ledger.execute("SELECT run, verdict FROM reviews ORDER BY run")}
 
 
+def outdated_runs(ledger: Ledger) -> set[int]:
+    """Replays, and runs that a later, finished one on the same change has taken the place of."""
+    rows = ledger.execute(
+        "SELECT run, change_key, verdict, replay_of FROM reviews JOIN runs ON run = number"
+    ).fetchall()
+    finished = (row for row in rows if not row["replay_of"] and row["verdict"] != Verdict.INCOMPLETE)
+    last = {row["change_key"]: row["run"] for row in sorted(finished, key=lambda row: row["run"])}
+    return {row["run"] for row in rows if row["replay_of"] or row["run"] < last.get(row["change_key"], 0)}
+
+
 def latest_on(ledger: Ledger, branch: str) -> Review | None:
     query = "SELECT MAX(run) FROM reviews WHERE branch = ? AND replay_of IS NULL"
     run = ledger.execute(query, (branch,)).fetchone()[0]
@@ -119,19 +129,20 @@ def record_reads(ledger: Ledger, reads: Iterable[Read]) -> None:
     )
 
 
-def record_findings(ledger: Ledger, seat: Seat, findings: Sequence[Finding], on: Iterable[int]) -> None:
-    """`on` has the pieces that this answer is for."""
+def record_findings(ledger: Ledger, seat: Seat, findings: Sequence[Finding]) -> None:
     given = {row[0] for row in ledger.execute("SELECT finding FROM raws WHERE seat = ?", (seat.number,))}
     for finding in dict.fromkeys(findings):
         if _json(finding) not in given:
             insert(ledger, "raws", **_raw_row(Raw(0, seat.number, finding)))
-    record_reads(ledger, (Read(seat.number, piece, True) for piece in on))
 
 
-def record_turn(ledger: Ledger, seat: Seat, reply: Reply, cost: float | None, seconds: float) -> None:
+def record_turn(
+    ledger: Ledger, seat: Seat, reply: Reply, cost: float | None = None, seconds: float = 0, estimate: int = 0
+) -> None:
+    """`estimate` is of the tokens that were sent. A budget goes by it where the back end gives no count."""
     usage = reply.usage._asdict() if reply.usage else dict.fromkeys(Usage._fields)
     row = {"reason": reply.reason, "stop": reply.stop, "text": keep_text(ledger, reply.text), **usage}
-    insert(ledger, "turns", seat=seat.number, at=now(), seconds=seconds, cost=cost, **row)
+    insert(ledger, "turns", seat=seat.number, at=now(), seconds=seconds, cost=cost, estimate=estimate, **row)
 
 
 def record_return(
@@ -148,6 +159,12 @@ def record_stop(ledger: Ledger, seat: Seat, stop: Stop | None, note: str = "") -
 
 def save_raw(ledger: Ledger, raw: Raw) -> None:
     update(ledger, "raws", raw.number, **_raw_row(raw))
+
+
+def usage_so_far(ledger: Ledger, review: Review) -> list[tuple[str | None, Usage]]:
+    counts = "IFNULL(input, estimate), IFNULL(output, 0), IFNULL(cached, 0), IFNULL(cache_written, 0)"
+    rows = ledger.execute(f"SELECT seat, {counts} FROM turns WHERE {_OF_RUN}", (review.run,))
+    return [(review.seat(seat).choice.model, Usage(*used)) for seat, *used in rows]
 
 
 def opened_by_tools(ledger: Ledger, review: Review, path: str) -> list[tuple[int, int, int]]:

@@ -1,18 +1,19 @@
 """One conversation with a model: paid for from the budget, and recorded turn by turn."""
 
+import json
 import time
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from review_loop.models.model import Fault, Reply, Setting, Stop, Tool, Usage
+from review_loop.models.model import MOST_OUTPUT, Fault, Reply, Results, Setting, Stop, Tool, Usage
 from review_loop.models.prices import cost_of
 from review_loop.panel import briefs, store
 from review_loop.panel.answers import Malformed
 from review_loop.panel.desk import NEXT_PATCHES, Returned
 from review_loop.panel.model import Piece, Read, Seat
 from review_loop.panel.pieces import size
-from review_loop.panel.purse import guess
+from review_loop.panel.purse import BYTES_A_TOKEN
 from review_loop.panel.room import Room
 
 T = TypeVar("T")
@@ -20,6 +21,7 @@ REPAIRS = 2  # Times that a malformed answer is asked for again.
 _MOST_LOOK_UPS = 40
 _MOST_LOOKED_UP = 160_000  # Bytes.
 _SPARE_TURNS = 50
+_FREE = (Stop.RATE_LIMIT, Stop.OVERLOADED, Stop.DENIED, Stop.OVERFLOW)  # A request that times out may be billed.
 
 
 def ask_again(fault: object) -> str:
@@ -32,9 +34,11 @@ class Talk:
         self.sending: list[Piece] = []
         self.held: list[Piece] = []  # Those that the model has replied after.
         self.on_read: Callable[[], None] = lambda: None
+        self.on_aside: Callable[[str], object] = lambda _: None  # For what the model says as it calls a tool.
         self._chat = room.backend(seat).chat(Setting(seat.choice, seat.prompt.system, tools, self._call))
         self._turns_left = _SPARE_TURNS + len(deliveries)
-        self._look_ups = self._looked_up = self._sent = 0
+        self._look_ups = self._looked_up = 0
+        self._sent = size(seat.prompt.system) + size(json.dumps(tools))
 
     def next_patches(self) -> str:
         if not self.to_come:
@@ -48,9 +52,10 @@ class Talk:
         with self.room.writing() as ledger:
             for text in texts:
                 store.record_return(ledger, self.seat, "message", {}, text)
-        reply = self._send(texts, {})
+        reply = self._send(texts, ())
         while reply.calls:
-            reply = self._send((), {call.id: self._call(call.name, call.arguments) for call in reply.calls})
+            self.on_aside(reply.text)
+            reply = self._send((), [(call.id, self._call(call.name, call.arguments)) for call in reply.calls])
         return reply.text
 
     def ask(self, read: Callable[[str], T], *texts: str) -> T:
@@ -62,31 +67,32 @@ class Talk:
                 texts = (ask_again(fault),)
         raise Fault(Stop.MALFORMED, fault)
 
-    def _send(self, texts: Sequence[str], results: Mapping[str, str]) -> Reply:
+    def _send(self, texts: Sequence[str], results: Results) -> Reply:
         self._turns_left -= 1
         if self._turns_left < 0:
             raise Fault(Stop.TURN_LIMIT, "the model went on calling tools, and gave no answer")
-        before = self._sent
-        self._sent = (before or size(self.seat.prompt.system)) + sum(map(size, (*texts, *results.values())))
-        model, expected = self.seat.choice.model, guess(self._sent, before)
-        self.room.purse.reserve(model, expected)
-        began, reply, fault = time.monotonic(), Reply("", (), Usage(), "", Stop.FAILED), None
+        self._sent += sum(map(size, (*texts, *(text for _, text in results))))
+        purse, model = self.room.purse, self.seat.choice.model
+        reserved = purse.reserve(model, self._sent)
+        began, reply, fault = time.monotonic(), Reply("", (), None, ""), None
         try:
             self.room.require_open()
-            reply = self._chat.send(texts, results)
+            reply = self._chat.send(texts, results, reserved.output)
         except Fault as error:
-            reply, fault = reply._replace(text=error.note, stop=error.stop), error
+            reply, fault = Reply(error.note, (), Usage() if error.stop in _FREE else None, "", error.stop), error
         finally:
-            self.room.purse.settle(model, expected, reply.usage)
-        seconds, cost = time.monotonic() - began, 0 if fault else cost_of(model, reply.usage, self.room.config.prices)
+            purse.settle(model, reserved, reply.usage or Usage(reserved.input, size(reply.text) // BYTES_A_TOKEN))
+        cost = 0 if fault and reply.usage else cost_of(model, reply.usage, self.room.config.prices)
         # A line is read once a model has replied with it in view (R10).
         arrived = [] if fault or reply.stop is Stop.OVERFLOW else self.sending
         with self.room.writing() as ledger:
-            store.record_turn(ledger, self.seat, reply, cost, seconds)
+            store.record_turn(ledger, self.seat, reply, cost, time.monotonic() - began, reserved.input)
             store.record_reads(ledger, (Read(self.seat.number, piece.number, False) for piece in arrived))
         if arrived:
             self.held, self.sending = [*self.held, *arrived], []
             self.on_read()
+        if reply.stop is Stop.CUT_OFF and reply.usage and reserved.output <= reply.usage.output < MOST_OUTPUT:
+            raise purse.spent_out()
         if reply.stop:
             raise fault or Fault(reply.stop, f"the model's reply ended with: {reply.reason or 'nothing'}")
         self._sent += size(reply.text)

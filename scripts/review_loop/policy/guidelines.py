@@ -10,8 +10,14 @@ from review_loop.policy.config import LARGEST_CONFIG
 from review_loop.policy.load import Policy
 
 MOST_GUIDELINES = 12_000  # Characters. Every reviewer is sent them.
-_IN_ANY_FOLDER = ("REVIEW.md", "AGENTS.md", "CLAUDE.md")
-_AT_THE_TOP = (".github/copilot-instructions.md", "CONTRIBUTING.md", ".github/CONTRIBUTING.md", "docs/CONTRIBUTING.md")
+_IN_ANY_FOLDER = ("AGENTS.md", "CLAUDE.md")
+_AT_THE_TOP = (
+    "REVIEW.md",
+    ".github/copilot-instructions.md",
+    "CONTRIBUTING.md",
+    ".github/CONTRIBUTING.md",
+    "docs/CONTRIBUTING.md",
+)
 
 
 class Guideline(NamedTuple):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import groupby
+from math import inf
 
 from review_loop.lessons.values import span
 from review_loop.models.model import Stop
@@ -92,8 +93,14 @@ def _totals(result: Result) -> Iterator[Item]:
     at_least = (
         f" (at least {money(known)})" if whole.cost is None and known >= 0.001 else " at list rates" * bool(whole.cost)
     )
-    time = "" if any(seat.is_hosted for seat in review.seats) else f"; {review.seconds:,.1f} s"
-    yield Item(f"Spent: {spending(whole)}{at_least}{time}.")
+    dollars, tokens = review.budget
+    is_over = known > (dollars or inf) or (whole.input or 0) + (whole.output or 0) > (tokens or inf)
+    if any(seat.is_hosted for seat in review.reviewers):
+        yield Item(f"Spent: unknown, since the host counts its own sub-agents{at_least * bool(known)}.")
+    else:
+        yield Item(
+            f"Spent: {spending(whole)}{at_least}; {review.seconds:,.1f} s.{' That is over the budget.' * is_over}"
+        )
 
 
 def _seat(review: Review, seat: Seat, spent: Spent) -> Item:

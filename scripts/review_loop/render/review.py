@@ -4,18 +4,17 @@ from collections import Counter
 from collections.abc import Iterator
 
 from review_loop.errors import Failure
-from review_loop.findings.model import Standing
 from review_loop.findings.store import GO_ON, WAITING
 from review_loop.models.model import Stop
 from review_loop.panel.comparison import Comparison
 from review_loop.panel.estimate import Estimate, Forecast
-from review_loop.panel.model import Fate, Outcome, Raw, Review, Verdict
-from review_loop.panel.purse import ASSUMED_OUTPUT
-from review_loop.panel.receipt import Held, Result, outcome_of, total, votes
-from review_loop.render.findings import TITLES, finding_item
+from review_loop.panel.model import Review, Verdict
+from review_loop.panel.purse import USUAL_OUTPUT
+from review_loop.panel.receipt import Result, total
 from review_loop.render.receipt import ALL, how_it_ended, model_name, money, receipt_sections, spending
 from review_loop.render.report import Item, Report, Section
-from review_loop.render.review_document import comparison_document, finders, review_document
+from review_loop.render.review_document import comparison_document, review_document
+from review_loop.render.review_findings import finding_sections
 from review_loop.render.route import NOTHING_COMPARED
 from review_loop.text import count, some
 
@@ -51,18 +50,15 @@ def review_report(
     sections = [
         Section("Route", [Item(route.headline), *(Item(x["text"], x["level"]) for x in route.document["reasons"][:4])]),
         Section("For sub-agents", [Item("", name, command=command) for name, command in waiting.items()]),
-        *(
-            Section(title, [_held(review, x) for x in result.findings if x.recorded.standing is standing], ALL)
-            for standing, title in TITLES.items()
-        ),
-        *_set_aside(review),
+        *finding_sections(result),
         Section("Questions", asked, ALL),
         Section("Ignored", [Item(each["text"]) for each in route.document["ignored"]], ALL),
         *_compared(result, comparison),
         *([] if failure else receipt_sections(result)),
     ]
     headline = f"{result.verdict.replace('_', ' ').upper()}: {failure.fault if failure else _reason(result)}"
-    about = [f"Run {review.run}. " * bool(review.run) + route.about]
+    replay = f", a replay of run {review.replay_of}" * bool(review.replay_of)
+    about = [f"Run {review.run}, on {review.branch}{replay}. " * bool(review.run) + route.about]
     return Report(headline, about, sections, f"{failure.fix}." if failure else _next(result, bool(waiting)), document)
 
 
@@ -94,7 +90,7 @@ def estimate_report(review: Review, estimate: Estimate) -> Report:
         "tokens": tokens,
         "cost": estimate.cost,
     }
-    method = f"It assumes {ASSUMED_OUTPUT:,} tokens in each reply, no look-ups and no cache shared between reviewers."
+    method = f"It assumes {USUAL_OUTPUT:,} tokens in each reply, no look-ups and no cache shared between reviewers."
     sections = [
         Section("Route", [Item(route.headline)]),
         Section("Reviewers", [item(each, each.seat.name) for each in estimate.reviewers]),
@@ -105,12 +101,13 @@ def estimate_report(review: Review, estimate: Estimate) -> Report:
 
 
 def _reason(result: Result) -> str:
-    review, live = result.review, [each for each in result.findings if each.recorded.standing is Standing.LIVE]
+    review, live = result.review, [each for each in result.findings if each.is_open]
     tally = ", ".join(count(number, name) for name, number in Counter(x.raw.finding.severity for x in live).items())
     if result.verdict is Verdict.CLEAN:
-        return f"every changed line was read, and no finding is live. {_still_needs(review)}"
+        unshown = f" Not shown, as it has no lines: {some(x.path for x in review.dossier.unshown)}."
+        return f"every changed line was read, and no finding is live.{unshown * bool(review.dossier.unshown)}"
     if result.verdict is not Verdict.INCOMPLETE:
-        return f"{tally or 'only findings that a lesson answers'}."
+        return f"{tally or 'only findings that a lesson or a person has answered'}."
     short: dict[str, list[str]] = {}
     for seat in filter(review.has_work, review.seats):
         short.setdefault(how_it_ended(seat), []).append(seat.name)
@@ -121,10 +118,6 @@ def _reason(result: Result) -> str:
     large = [each.path for each in review.dossier.unshown if each.has_lines]
     parts += [f"{some(large)} could not be shown"] * bool(large)
     return f"{'; '.join(parts) or 'the run was cut short'}." + f" So far: {tally}." * bool(tally)
-
-
-def _still_needs(review: Review) -> str:
-    return "This is not an approval." if review.dossier.route.document["approvals"]["count"] else ""
 
 
 def _next(result: Result, is_waiting: bool) -> str:
@@ -140,40 +133,10 @@ def _next(result: Result, is_waiting: bool) -> str:
             (text for stop, text in _ADVICE.items() if stop in stops), "run `{resume}`. What is done is kept."
         )
         return advice.format(resume=resume, run=review.run)
-    if any(each.recorded.standing is Standing.LIVE for each in result.findings):
+    if any(each.is_open for each in result.findings):
         return "mend the code and review again, or have a person run `review-loop findings override ID --why TEXT`."
-    return "get the route's approvals. If a defect turns up later, record it with `review-loop ledger miss`."
-
-
-def _held(review: Review, held: Held) -> Item:
-    item, raw = finding_item(held.recorded._replace(rulings=tuple(filter(None, [held.ruling])))), held.raw
-    if held.recorded.standing is Standing.SILENCED:
-        return item
-    others = dict.fromkeys(x.finding.title for x in review.twins_of(raw) if x.finding.title != raw.finding.title)
-    found = f"Found by {', '.join(finders(review, raw))} ({count(votes(review, raw), 'vote')})."
-    also = f" Also put as: {'; '.join(list(others)[:5])}" * bool(others)
-    text = item.text.removesuffix(")") + ", not confirmed)" if held.outcome is Outcome.UNCERTAIN else item.text
-    return item._replace(text=text, details=[*item.details, found + also, _checked(review, raw)])
-
-
-def _checked(review: Review, raw: Raw) -> str:
-    assert raw.validator
-    seat = review.seat(raw.validator)
-    family = "the same family" if seat.family in review.families_of(raw) else "another family"
-    family = "family unknown" if "unknown" in (seat.family, *review.families_of(raw)) else family
-    kept = " It is kept, since two families found it." * (raw.outcome is not outcome_of(review, raw))
-    return f"Checked by {model_name(seat)} ({family}), {raw.outcome}: {raw.reason}{kept}"
-
-
-def _set_aside(review: Review) -> Iterator[Section]:
-    def item(raw: Raw, *details: str) -> Item:
-        return Item(f"{raw.finding.title} ({raw.finding.severity})", f"{raw.id} {raw.finding.where}", details)
-
-    unchecked = [item(raw, raw.finding.body) for raw in review.raws if raw.awaits_check or raw.fate is Fate.NEW]
-    yield Section("Not checked yet", unchecked, ALL)
-    rejected = [item(x, f"Rejected: {x.reason}") for x in review.raws if outcome_of(review, x) is Outcome.REJECTED]
-    yield Section(
-        "Dropped", rejected + [item(x, f"Misquoted: {x.note}.") for x in review.raws if x.fate is Fate.MISQUOTED], ALL
+    return (
+        "follow the route: this is no approval. If a defect turns up later, record it with `review-loop ledger miss`."
     )
 
 

@@ -87,7 +87,6 @@ def _finding(review: Review, held: Held) -> Document:
         "votes": votes(review, raw),
         "outcome": held.outcome,
         "check": _check(review, raw),
-        "ruling": plain(held.ruling),
     }
 
 

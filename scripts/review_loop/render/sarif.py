@@ -41,7 +41,8 @@ def _result(finding: Mapping[str, Any]) -> dict[str, object]:
     location = {"artifactLocation": {"uri": quote(finding["path"]), "uriBaseId": "%SRCROOT%"}, "region": region}
     # Not of the title, which a model words anew on every run.
     fingerprint = hashlib.sha256(json.dumps([finding["path"], "".join(finding["quote"].split())]).encode()).hexdigest()
-    is_answered = finding["standing"] != "live"
+    reasons = [f"{answer['lesson']}: {answer['why']}"] if finding["standing"] != "live" else []
+    reasons += [f"Overridden by {x['person']}" for x in finding["rulings"][-1:] if x["kind"] == "overridden"]
     return {
         "ruleId": finding["severity"],
         "level": _LEVELS[finding["severity"]] if finding["outcome"] == "confirmed" else "note",
@@ -50,9 +51,7 @@ def _result(finding: Mapping[str, Any]) -> dict[str, object]:
         ),
         "locations": [{"physicalLocation": location}],
         "partialFingerprints": {"quotedCode/v1": fingerprint},
-        "suppressions": [{"kind": "external", "justification": f"{answer['lesson']}: {answer['why']}"}]
-        if is_answered
-        else [],
+        "suppressions": [{"kind": "external", "justification": reason} for reason in reasons],
         "properties": {key: finding[key] for key in ("id", "confidence", "outcome", "votes", "found_by", "lessons")},
     }
 

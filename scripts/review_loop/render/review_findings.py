@@ -1,0 +1,59 @@
+"""A review's findings, each with who found it and what was checked."""
+
+from collections.abc import Iterator
+
+from review_loop.findings.model import Standing
+from review_loop.panel.model import Fate, Outcome, Raw, Review
+from review_loop.panel.receipt import Held, Result, awaiting_record, outcome_of, votes
+from review_loop.render.findings import TITLES, finding_item
+from review_loop.render.receipt import ALL, model_name
+from review_loop.render.report import Item, Section
+from review_loop.render.review_document import finders
+from review_loop.text import count
+
+
+def finding_sections(result: Result) -> Iterator[Section]:
+    for standing, title in TITLES.items():
+        yield Section(title, [_held(result.review, x) for x in result.findings if x.recorded.standing is standing], ALL)
+    yield from _set_aside(result.review)
+
+
+def _held(review: Review, held: Held) -> Item:
+    item, raw = finding_item(held.recorded), held.raw
+    if held.recorded.standing is Standing.SILENCED:
+        return item
+    found = (
+        f"Found by {', '.join(finders(review, raw))} ({count(votes(review, raw), 'vote')}: one for each model family)."
+    )
+    lessons = (each for each in review.dossier.route.document["lessons"] if each["id"] in raw.finding.lessons)
+    cited = [f'{x["id"]} "{x["title"]}" ({x["ask"] or "the team"}): {x["why"]}' for x in lessons]
+    text = item.text.removesuffix(")") + ", not confirmed)" if held.outcome is Outcome.UNCERTAIN else item.text
+    return item._replace(text=text, details=[*item.details, *cited, found + _also(review, raw), _checked(review, raw)])
+
+
+def _also(review: Review, raw: Raw) -> str:
+    others = dict.fromkeys(x.finding.title for x in review.twins_of(raw) if x.finding.title != raw.finding.title)
+    return f" Also put as: {'; '.join(others)}" * bool(others)
+
+
+def _checked(review: Review, raw: Raw) -> str:
+    assert raw.validator
+    seat = review.seat(raw.validator)
+    family = "the same family" if seat.family in review.families_of(raw) else "another family"
+    family = "family unknown" if "unknown" in (seat.family, *review.families_of(raw)) else family
+    kept = " It is kept, since two families found it." * (raw.outcome is not outcome_of(review, raw))
+    return f"Checked by {model_name(seat)} ({family}), {raw.outcome}: {raw.reason}{kept}"
+
+
+def _set_aside(review: Review) -> Iterator[Section]:
+    def item(raw: Raw, *details: str) -> Item:
+        said = f"{raw.finding.title} ({raw.finding.severity})"
+        return Item(said, f"{raw.id} {raw.finding.where}", [*details, *filter(None, [_also(review, raw).strip()])])
+
+    waiting = [*awaiting_record(review), *(raw for raw in review.raws if raw.awaits_check or raw.fate is Fate.NEW)]
+    unchecked = [item(raw, raw.finding.body) for raw in waiting]
+    yield Section("Not checked yet", unchecked, ALL)
+    rejected = [item(x, f"Rejected: {x.reason}") for x in review.raws if outcome_of(review, x) is Outcome.REJECTED]
+    yield Section(
+        "Dropped", rejected + [item(x, f"Misquoted: {x.note}.") for x in review.raws if x.fate is Fate.MISQUOTED], ALL
+    )
