@@ -132,9 +132,9 @@ def test_a_small_context_is_met_with_smaller_sittings(repo, model, backend):
 def test_a_server_that_drops_what_does_not_fit_is_not_believed(repo, model):
     model.use("openai")
     shop(repo, level("low", "panel: {high: [general]}"), many_lines(8))
-    model.usage = lambda seen: (min(2048, len(seen.text) // 4), 5)
+    model.usage = lambda seen: (min(4096, len(seen.text) // 4), 5)
     assert review(repo)["verdict"] == "clean"
-    taken_in = [each for each in model.seen if len(each.text) < 22_000]
+    taken_in = [each for each in model.seen if len(each.text) <= 4 * 4096]
     assert len(taken_in) < len(model.seen)
     assert len(set().union(*(each.lines for each in taken_in))) == 8 * 150
 

@@ -14,6 +14,7 @@ from panel.scripts import (
     answer,
     finding,
     level,
+    many_lines,
     outcome,
     panel,
     review,
@@ -21,6 +22,7 @@ from panel.scripts import (
     shop,
     steps,
 )
+from panel.wires import Break, Use
 
 
 def titles(document):
@@ -105,6 +107,9 @@ def test_a_quote_that_is_not_there_is_dropped_before_anyone_is_paid(repo, model,
         (finding(6, "nme = []\n...\nreturn nme", end=99), (6, 9)),
         (finding(1, "return [order.total for order in orders]", path="./shop/orders.py"), (6, 6)),
         (finding(6, "-    return [order.total for order in orders]\n+    nme = []"), (6, 6)),
+        (finding(6, "`nme = []`", path="b/shop/orders.py", end=5), (6, 6)),
+        (finding(8, "```python\nnme.append(...)\n```", path="/home/me/shop/orders.py"), (8, 8)),
+        (finding(1, "nme = []\nreturn nme", path="orders.py"), (6, 9)),
         (finding(2, "GONE = 2", path="old.py"), (2, 2)),
         (finding(1, "KEPT = 1", path="kept.py"), (1, 1)),
     ],
@@ -158,11 +163,43 @@ def test_one_validator_does_not_outvote_two_families(repo, model, second, votes)
     assert [(each["votes"], each["outcome"]) for each in found] == [(number, "uncertain") for number in votes]
 
 
-def test_two_faults_on_one_line_stay_two(repo, model):
+@pytest.mark.parametrize(
+    "pair",
+    [
+        [INJECTION, finding(title="The query fetches every column of orders by name", severity="improvement")],
+        [
+            finding(7, "for order in orders:", "`orders` may be None"),
+            finding(8, "append(db.query(", "`query` may be None"),
+        ],
+    ],
+)
+def test_two_faults_in_one_place_stay_two(repo, model, pair):
     shop(repo)
-    other = finding(title="The query fetches every column of orders by name", severity="improvement")
-    model.brain = panel(security=[INJECTION], general=[other])
+    model.brain = panel(security=pair)
     assert len(review(repo)["findings"]) == 2
+
+
+def test_a_late_twin_of_a_rejected_finding_gets_a_check_of_its_own(repo, model):
+    shop(repo)
+    model.brain = panel(security=[INJECTION], general=Break("denied"), validator=outcome("rejected"))
+    review(repo)
+    model.brain = panel(general=[INJECTION])
+    assert review(repo, "--resume", 1)["verdict"] == "changes_needed"
+
+
+def test_a_finding_that_could_not_be_read_is_owed(repo, model):
+    shop(repo)
+    model.brain = panel(security=steps(answer(INJECTION | {"severity": "critical"}), NOTHING))
+    assert seat(review(repo), "security")["stop"] == "malformed"
+
+
+def test_findings_that_come_with_tool_calls_are_kept_and_calls_may_share_an_id(repo, model):
+    model.use("openai")
+    shop(repo, level("high", "panel: {high: [security]}"), {"a.py": FAULTY} | many_lines(18))
+    said = answer(finding(path="a.py"))
+    model.brain = panel(security=steps(Use("next_patches", saying=said, times=2), NOTHING))
+    done = review(repo)
+    assert (done["verdict"], len(model.of("security")[-1].lines)) == ("changes_needed", done["coverage"]["changed"])
 
 
 @pytest.mark.parametrize(

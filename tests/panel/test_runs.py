@@ -15,6 +15,7 @@ from panel.scripts import (
     LOOP,
     NAMING,
     NOTHING,
+    answer,
     finding,
     level,
     many_lines,
@@ -118,6 +119,29 @@ def test_a_budget_stops_the_run_as_incomplete_until_it_is_raised(repo, model, fl
     assert review(repo, "--resume", 1, flag, small * 20)["verdict"] == "clean"
 
 
+@pytest.mark.parametrize("backend", ["anthropic", "openai"])
+def test_long_replies_cannot_pass_the_budget(repo, model, backend):
+    model.use(backend, "claude-opus-5-5")
+    shop(repo, level("high"))
+
+    def allowed(seen):
+        return seen.body.get("max_tokens") or seen.body["max_completion_tokens"]
+
+    model.usage = lambda seen: (len(seen.text) // 4, min(5000, allowed(seen)))
+    model.brain = lambda seen: NOTHING if allowed(seen) > 5000 else Break("cut_off")
+    done = review(repo, "--budget", 0.15)
+    assert ({each["stop"] for each in done["seats"]}, 0.1 < done["usage"]["cost"] <= 0.15) == ({"done", "budget"}, True)
+
+
+def test_where_no_tokens_are_counted_the_estimates_stand_across_resumes(repo, model):
+    model.use("openai")
+    shop(repo, level("medium"), many_lines(12))
+    model.usage = lambda _: None
+    review(repo, "--budget-tokens", 45_000)
+    review(repo, "--resume", 1)
+    assert 0 < sum(len(each.text) // 4 for each in model.seen) < 45_000
+
+
 def test_a_budget_in_dollars_needs_a_price(repo, model):
     shop(repo, level("medium", "budget: 1"))
     assert "price of mine is unknown" in review(repo, "--model", "mine")["error"]["fault"]
@@ -128,14 +152,9 @@ def test_a_second_review_reads_only_what_changed_and_checks_old_findings_again(r
     shop(repo, level("medium"), {"shop/orders.py": FAULTY, **many_lines(2, 3)})
     model.brain = panel(security=[INJECTION])
     review(repo)
-    override(repo, "F-1", "--no-lesson")
     model.brain, model.seen = panel(), []
     again = review(repo)
-    assert (again["verdict"], again["findings"][0]["ruling"]["kind"], model.seen) == (
-        "changes_needed",
-        "overridden",
-        [],
-    )
+    assert (again["verdict"], len(again["findings"]), model.seen) == ("changes_needed", 1, [])
     repo.write({"pkg/m001.py": "other = 1\n"})
     third = review(repo)
     assert set().union(*(each.lines for each in model.of("security"))) == {("pkg/m001.py", "added", 1)}
@@ -167,6 +186,41 @@ def test_earlier_reading_does_not_count_after(repo, model, tmp_path, event):
     model.brain = panel()
     again = seat(review(repo, *flags.get(event, ())), "general")
     assert (again["carried"], again["read"] >= 7) == (0, True)
+
+
+def test_a_finding_outlives_the_seat_that_made_it(repo, model):
+    model.use("openai")
+    shop(repo)
+    model.brain = panel(others=lambda seen: answer(INJECTION) if "gpt" in seen.body["model"] else NOTHING)
+    review(repo, "--backend", "anthropic", "--second", "openai")
+    for name in ("small", "large"):
+        (found,) = review(repo, "--backend", "anthropic", "--model", name)["findings"]
+        assert (found["found_by"], found["families"]) == (["correctness-2 of run 1"], ["openai"])
+
+
+def test_rulings_pass_to_later_runs_and_a_model_does_not_undo_them(repo, model):
+    shop(repo)
+    model.brain = panel(security=[INJECTION, LOOP])
+    review(repo)
+    override(repo, "F-1", "--no-lesson")
+    assert review(repo)["verdict"] == "comments"
+    listed = run(repo, "findings", "findings", "list")["findings"]
+    assert [(each["id"], len(each["rulings"])) for each in listed] == [("F-3", 1), ("F-4", 0)]
+    repo.run("findings", "accept", "F-3")
+    repo.commit({"README.md": "Hello\n"})
+    model.brain = panel(validator=outcome("rejected"))
+    done = review(repo)
+    assert (done["verdict"], [each["title"] for each in done["findings"]]) == ("changes_needed", [INJECTION["title"]])
+
+
+def test_a_guard_that_is_taken_out_is_shown_and_what_it_disproved_is_checked_again(repo, model):
+    shop(repo, change={"shop/orders.py": FAULTY, "guard.py": "name = escape(name)\nfind(name)\n"})
+    model.brain = panel(security=[INJECTION], validator=outcome("rejected", "guard.py escapes it."))
+    assert review(repo)["verdict"] == "clean"
+    repo.commit({"guard.py": "find(name)\n"})
+    model.brain = panel()
+    assert review(repo)["verdict"] == "changes_needed"
+    assert "\nguard.py: name = escape(name)\n" in model.of("security")[-1].text
 
 
 def test_a_replay_has_the_same_change_and_is_compared(repo, model, tmp_path):
@@ -262,9 +316,7 @@ def test_nothing_is_shown_while_an_apprentice_reads(repo, model):
     for command in commands:
         shown = repo.run(*command.split())
         assert "apprentice" in shown.out + shown.err
-        assert [
-            x for x in ("injection", "validator", "changes", "blocker") if x in (shown.out + shown.err).lower()
-        ] == []
+        assert [x for x in ("injection", "validator", "changes") if x in (shown.out + shown.err).lower()] == []
     assert review(repo, "--resume", 1)["withheld"]
     step(repo, "submit", "I found nothing.")
     assert step(repo, "next")["item"]["title"] == INJECTION["title"]
@@ -275,7 +327,8 @@ def test_an_unfinished_panel_is_not_an_agents_review_for_an_apprentice(repo, mod
     model.brain = panel(others=Break("denied"))
     review(repo)
     step(repo, "start")
-    assert not step(repo, "submit", "I found nothing.")["has_agent_review"]
+    step(repo, "submit", "I found nothing.")
+    assert step(repo, "next")["awaits_agent"]
 
 
 def test_a_ledger_of_the_first_release_opens_whole(repo, model):

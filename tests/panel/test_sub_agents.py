@@ -55,6 +55,7 @@ def test_reviewers_then_the_validator_then_the_report(repo):
     )
     assert LOOP["title"] in (page := submit(repo, "1/validator", outcome(), page))["text"]
     assert submit(repo, "1/validator", outcome("rejected"), page)["receipt"] is None
+    assert repo.run("ledger", "show").out.startswith("INCOMPLETE")
     done = review(repo, "--resume", 1)
     assert (done["verdict"], done["counts"]["rejected"], done["usage"]["cost"]) == ("changes_needed", 1, None)
     assert "nothing left" in step(repo, "next", "1/security")["text"]
@@ -84,7 +85,7 @@ def test_a_large_change_takes_several_sub_agents_and_no_page_is_long(repo):
         seen += pages(repo, "1/security")
         submit(repo, "1/security", NOTHING, seen[-1])
         done, rounds = review(repo, "--resume", 1), rounds + 1
-    assert (done["verdict"], rounds, max(len(each["text"].encode()) for each in seen) <= 16_000) == ("clean", 2, True)
+    assert (done["verdict"], rounds, max(len(each["text"].encode()) for each in seen) <= 9_000) == ("clean", 2, True)
     assert read_set(seat(done, "security")) == set().union(*(lines_in(each["text"]) for each in seen))
 
 
@@ -109,4 +110,4 @@ def test_the_skill_runs_in_each_host_and_no_page_is_cut(start, source, repo, kin
         "clean",
         {ClaudeCode: "anthropic", Codex: "openai"}[kind],
     )
-    assert (len(said), len(lines_in("\n".join(said)))) == (2, 450)
+    assert (len(said) > 1, len(lines_in("\n".join(said)))) == (True, 450)

@@ -67,8 +67,8 @@ def test_reviewers_run_side_by_side_and_share_a_cached_prefix(repo, model):
 def test_the_protected_config_sets_the_seats_and_flags_go_before_it(repo, model):
     model.use("openai")
     rules = (
-        "backend: anthropic, models: {anthropic: {large: big}}, panel: {high: [{role: Security, instances: 2, effort: max},"
-        " {role: style, model: mine}, {role: tests, backend: openai, model: theirs}]}"
+        "backend: anthropic, models: {anthropic: {large: big}},"
+        " panel: {high: [{role: Security, instances: 2, effort: max}, {role: style, model: mine}, {role: tests, backend: openai, model: theirs}]}"
     )
     shop(repo, level("high", rules), level("low", "panel: {high: [general]}"))
     assert seats(review(repo)) == [
@@ -226,7 +226,7 @@ def test_every_odd_file_is_delivered_in_path_order_and_a_huge_one_hides_nothing(
     model.brain = panel(general=[finding(1, "x = 1", path="caf\\udce9.py"), finding(1, "evil()", path="a/huge.js")])
     done, told = review(repo), model.of("general")
     assert (done["verdict"], len(done["findings"]), done["coverage"]["changed"]) == ("changes_needed", 2, 6)
-    assert done["coverage"]["security"] == {"changed": 1, "unread": 0}
+    assert done["coverage"]["security"] == {"changed": 3, "unread": 0}  # auth.py, and the hidden character.
     assert read_set(seat(done, "general")) == set().union(*(each.lines for each in told))
     assert done["coverage"]["not_shown"] == [{"path": "logo.png", "why": "binary", "has_lines": False}]
     headers = [line.split()[1] for line in told[-1].text.split("\n") if line.startswith("=== ")]
@@ -248,10 +248,20 @@ def test_a_line_is_unread_until_all_of_it_is_delivered(repo, model):
     assert review(repo)["coverage"]["unread"] == 1
 
 
-def test_a_file_that_is_too_large_to_show_is_never_clean(repo, model):
-    shop(repo, change={"dump.sql": "x\n" * 50_000})
+@pytest.mark.parametrize(
+    "content",
+    ["x\n" * 50_000, "DROP TABLE a;".encode("utf-16"), "#!/bin/sh\nevil # \0\n"],
+    ids=["large", "wide", "nul"],
+)
+def test_text_that_cannot_be_shown_is_never_clean(repo, model, content):
+    shop(repo, {"large.txt": "y\n" * 50_000}, {"run": content, "large.txt": None, "moved.txt": "y\n" * 50_000})
     done = repo.run("review")
-    assert (done.code, done.out.split("\n")[0]) == (3, "INCOMPLETE: dump.sql could not be shown.")
+    assert (done.code, done.out.split("\n")[0]) == (3, "INCOMPLETE: run could not be shown.")
+
+
+def test_a_new_file_that_looks_like_findings_is_reviewed(repo, model):
+    shop(repo, change=SMALL).write({"csv.json": '{"quote": "x", "verify": false}\n'})
+    assert review(repo)["coverage"]["changed"] == 2
 
 
 def test_a_change_past_the_limit_is_refused_before_any_request(repo, model):
@@ -261,7 +271,11 @@ def test_a_change_past_the_limit_is_refused_before_any_request(repo, model):
 
 
 def test_one_cheap_reviewer_reads_the_lock_file(repo, model):
-    shop(repo, level("medium"), SMALL | {"yarn.lock": "a\nb\n"})
+    shop(
+        repo,
+        {CONFIG: "review: {panel: {low: [correctness, security, general, tests]}}"},
+        SMALL | {"yarn.lock": "a\nb\n"},
+    )
     done = review(repo)
     assert (done["verdict"], done["coverage"]["unread"]) == ("clean", 0)
     assert {each["name"]: each["read"] for each in done["seats"]} == {

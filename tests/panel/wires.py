@@ -16,6 +16,8 @@ from hosts.models import event_stream, text_in
 class Use:
     tool: str
     arguments: object = field(default_factory=dict)
+    saying: str | None = None  # This and `times` are only for chat completions.
+    times: int = 1
 
 
 @dataclass
@@ -190,7 +192,7 @@ def _completion(seen, said, kind, usage):
     if isinstance(said, Use):
         function = {"name": said.tool, "arguments": json.dumps(said.arguments)}
         call = {"id": f"call_{seen.turn}", "type": "function", "function": function}
-        message, reason = {"content": None, "tool_calls": [call]}, "tool_calls"
+        message, reason = {"content": said.saying, "tool_calls": [call] * said.times}, "tool_calls"
     else:
         message = {"content": None, "refusal": said} if kind == "refusal" else {"content": said}
         reason = "length" if kind == "cut_off" else "stop"
