@@ -68,7 +68,8 @@ def test_the_protected_config_sets_the_seats_and_flags_go_before_it(repo, model)
     model.use("openai")
     rules = (
         "backend: anthropic, models: {anthropic: {large: big}},"
-        " panel: {high: [{role: Security, instances: 2, effort: max}, {role: style, model: mine}, {role: tests, backend: openai, model: theirs}]}"
+        " panel: {high: [{role: Security, instances: 2, effort: max},"
+        " {role: style, model: mine}, {role: tests, backend: openai, model: theirs}]}"
     )
     shop(repo, level("high", rules), level("low", "panel: {high: [general]}"))
     assert seats(review(repo)) == [
