@@ -15,7 +15,7 @@ from typing import Any
 
 from clones import scratch_clone
 from running import REVIEW_LOOP, timed
-from scripted import scripted_model, size_of
+from scripted import scripted_model
 from tables import print_table
 
 _TOOL_PREAMBLE = 350  # Tokens that the API adds to a request with tools.
@@ -68,7 +68,8 @@ def main() -> None:
                 chosen = ["--policy-ref", base, "--head", head, "--format", "json"]
                 if len(results) == options.changes:
                     break
-                if not 180 <= size_of(clone, base, head)[1] <= 220:
+                counts = re.findall(r"(\d+) (?:ins|del)", clone.git("diff", "--shortstat", base, head))
+                if not 180 <= sum(map(int, counts)) <= 220:
                     continue
                 route = json.loads(timed([*REVIEW_LOOP, "route", *chosen], clone.path)[1])
                 if route["level"] == "medium" and route["change"]["size"] >= 150:

@@ -1,6 +1,6 @@
 """Does every line of a large real change reach reviewers that keep stopping, and how long does our own part take?
 
-The scripted reviewers answer at once, and never ask for the next patches. The change is COMMIT, or a range.
+A floor makes the change high, so all seven reviewers sit. They answer at once, and never ask for the next patches.
 """
 
 import argparse
@@ -19,7 +19,7 @@ _IMPORT = "import sys, time; sys.path += sys.argv[2:]; t = time.time(); __import
 
 
 def tenfold(clone: Clone, base: str, head: str) -> tuple[str, str]:
-    """The same change in ten folders, as in a monorepo. Each copy of a file has a line of its own, so none is shared."""
+    """The same change in ten folders, as in a monorepo. Each copy of a file ends differently, so none is shared."""
     changed, commits = clone.git("diff", "--name-only", "--no-renames", "-z", base, head).split("\0")[:-1], []
     for commit in (base, head):
         clone.check_out(commit)
@@ -31,12 +31,14 @@ def tenfold(clone: Clone, base: str, head: str) -> tuple[str, str]:
                 (clone.path / f"copy{copy}" / path).parent.mkdir(parents=True, exist_ok=True)
                 (clone.path / f"copy{copy}" / path).write_bytes(data + b"\n" * (copy + 1))
         clone.git("add", "--force", *(f"copy{copy}" for copy in range(10)))
-        commits.append(clone.commit({".review-loop.yml": 'floor: [{paths: ["**"], level: high}]\n'}))
+        commits.append(clone.commit({}))
     return commits[0], commits[1]
 
 
 def measure(clone: Clone, server: Server, backend: str, change: tuple[str, str], runs: int) -> dict[str, float]:
-    chosen = ["--policy-ref", change[0], "--head", change[1], "--format", "json"]
+    clone.check_out(change[0])
+    rules = clone.commit({".review-loop.yml": 'floor: [{paths: ["**"], level: high}]\n'})
+    chosen = ["--policy-ref", rules, "--head", change[1], "--format", "json"]
     routes, reviews = [], []
     for _ in range(runs):
         shutil.rmtree(clone.path / ".review-loop", ignore_errors=True)

@@ -8,7 +8,7 @@ from http.server import ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
-from clones import ENVIRONMENT, Clone
+from clones import ENVIRONMENT
 
 sys.path.append(str(Path(__file__).resolve().parent.parent / "tests"))
 
@@ -30,9 +30,3 @@ def scripted_model(brain: Callable[[Any], object]) -> Iterator[Server]:
         ENVIRONMENT.update(MODEL_BASE_URL=f"{url}/v1", REVIEW_MODEL="gpt-6-luna")
         yield server
         http.shutdown()
-
-
-def size_of(clone: Clone, base: str, head: str) -> tuple[int, int]:
-    """Files and lines."""
-    rows = [row.split("\t") for row in clone.git("diff", "--numstat", base, head).splitlines()]
-    return len(rows), sum(int(number) for row in rows for number in row[:2] if number.isdigit())

@@ -36,14 +36,14 @@ class _Chat:
     def __init__(self, connection: Connection, setting: Setting) -> None:
         self._connection, self._setting = connection, setting
         self._messages: list[ChatCompletionMessageParam] = [{"role": "system", "content": setting.system}]
-        self._sent = 0
+        self._sent: list[str] = []
 
     def send(self, texts: Sequence[str], results: Results, most_output: int) -> Reply:
         for identity, text in results:
             self._messages.append({"role": "tool", "tool_call_id": identity, "content": text})
         if texts:
             self._messages.append({"role": "user", "content": "\n\n".join(texts)})
-        self._sent += sum(len(_WORD.findall(text)) for text in (*texts, *(text for _, text in results)))
+        self._sent += [*texts, *(text for _, text in results)]
         try:
             reply = self._read(self._ask(most_output))
         except (ValueError, TypeError, AttributeError, LookupError):  # The SDK does not check what a server sends.
@@ -96,10 +96,12 @@ class _Chat:
         return Reply(text, tuple(calls), usage, str(reason or ""), stop)
 
 
-def _is_cut(taken_in: int, words: int) -> bool:
+def _is_cut(taken_in: int, sent: Sequence[str]) -> bool:
     """Windows are powers of two, so a count just under one needs less to be doubted."""
     is_full = (1 << (taken_in - 1).bit_length()) - taken_in < 16
-    return _SMALLEST_WINDOW <= taken_in < words * (1.5 if is_full else 0.5)
+    if taken_in < _SMALLEST_WINDOW or not (is_full or taken_in < sum(map(len, sent)) / 5):
+        return False
+    return taken_in < sum(len(_WORD.findall(text)) for text in sent) * (1.5 if is_full else 0.5)
 
 
 def _decoded(arguments: object) -> object:
