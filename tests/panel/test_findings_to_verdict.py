@@ -220,7 +220,9 @@ def test_an_active_exception_silences_visibly_and_never_a_blocker(repo, model, s
     (found,) = done["findings"]
     assert (done["verdict"], found["standing"]) == (verdict, standing)
     assert found["lessons"] == ["L-001"] * (expires > "2100")
-    assert ("Silenced by an exception\n  F-1" in repo.run("ledger", "show").out) == (standing == "silenced")
+    shown = repo.run("ledger", "show").out
+    assert ("Silenced by an exception\n  F-1" in shown) == (standing == "silenced")
+    assert ("Lessons cited\n  L-001" in shown) == (severity == "blocker")
 
 
 def test_a_models_text_stays_text_in_every_format(repo, model):

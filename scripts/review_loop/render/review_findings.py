@@ -15,6 +15,10 @@ from review_loop.text import count
 def finding_sections(result: Result) -> Iterator[Section]:
     for standing, title in TITLES.items():
         yield Section(title, [_held(result.review, x) for x in result.findings if x.recorded.standing is standing], ALL)
+    cited = {lesson for each in result.findings if each.is_open for lesson in each.raw.finding.lessons}
+    lessons = (each for each in result.review.dossier.route.document["lessons"] if each["id"] in cited)
+    items = [Item(f"{x['title']} ({x['ask'] or 'the team'}).", x["id"], [f"Why: {x['why']}"]) for x in lessons]
+    yield Section("Lessons cited", items, ALL)
     yield from _set_aside(result.review)
 
 
@@ -25,10 +29,8 @@ def _held(review: Review, held: Held) -> Item:
     found = (
         f"Found by {', '.join(finders(review, raw))} ({count(votes(review, raw), 'vote')}: one for each model family)."
     )
-    lessons = (each for each in review.dossier.route.document["lessons"] if each["id"] in raw.finding.lessons)
-    cited = [f'{x["id"]} "{x["title"]}" ({x["ask"] or "the team"}): {x["why"]}' for x in lessons]
     text = item.text.removesuffix(")") + ", not confirmed)" if held.outcome is Outcome.UNCERTAIN else item.text
-    return item._replace(text=text, details=[*item.details, *cited, found + _also(review, raw), _checked(review, raw)])
+    return item._replace(text=text, details=[*item.details, found + _also(review, raw), _checked(review, raw)])
 
 
 def _also(review: Review, raw: Raw) -> str:
