@@ -103,7 +103,7 @@ def test_a_broken_config_is_named(repo, config, said):
 def test_lessons_and_guidelines_come_from_the_protected_branch(repo, model):
     taught = lesson(1, "Names are exact", scope="shop/", kind="domain", why="ACTIVE WHY")
     taught += lesson(2, "Totals are cached", scope="shop/", status="stale") + lesson(3, "ELSEWHERE", scope="web/")
-    guides = {"AGENTS.md": "\ufeffTOP\r\nRULE", "shop/AGENTS.md": "NEAR RULE", "web/AGENTS.md": "FAR RULE"}
+    guides = {"AGENTS.md": "\ufeff\x1b[1mTOP\r\nRULE", "shop/AGENTS.md": "NEAR RULE", "web/AGENTS.md": "FAR RULE"}
     (repo.path / "CLAUDE.md").symlink_to("AGENTS.md")
     shop(
         repo,

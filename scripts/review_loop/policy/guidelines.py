@@ -8,6 +8,7 @@ from review_loop.errors import Failure
 from review_loop.lessons.parse import read_rule_file
 from review_loop.policy.config import LARGEST_CONFIG
 from review_loop.policy.load import Policy
+from review_loop.text import refuse_nul, without_colour
 
 MOST_GUIDELINES = 12_000  # Characters. Every reviewer is sent them.
 _IN_ANY_FOLDER = ("AGENTS.md", "CLAUDE.md")
@@ -37,12 +38,15 @@ def read_guidelines(policy: Policy, paths: Sequence[str]) -> tuple[list[Guidelin
     for path, folder in wanted:
         try:
             text = read_rule_file(policy.tree, _followed(policy, path), LARGEST_CONFIG)
+            refuse_nul(text or "", path)
         except Failure as failure:
             warnings.append(f"{failure.fault} The reviewers go without it until you {failure.fix}.")
             continue
         if text is None:
             warnings.append(f"the guidelines in {path} are not on {policy.ref.name}.")
-        elif (text := text.replace("\r\n", "\n").strip()) and not any(each[1:] == (folder, text) for each in found):
+        elif (text := without_colour(text).replace("\r\n", "\n").strip()) and not any(
+            each[1:] == (folder, text) for each in found
+        ):
             found.append(Guideline(path, folder, text))
     left = MOST_GUIDELINES
     for waiting, each in enumerate(
