@@ -15,6 +15,7 @@ from bootstrap.install import staged
 # Without a suffix, no tool finds these by itself.
 _SCRIPTS = ["scripts/review-loop", "scripts/check"]
 _BESIDE = ["scripts/bootstrap", "scripts/host_hooks", "hooks"]
+_DROPPED = ("PYTHONPATH", "PYTHONDONTWRITEBYTECODE")  # With no bytecode, each process that a test starts compiles anew.
 _LINT_IMPORTS = "import sys, importlinter.cli; sys.path.insert(0, 'scripts'); importlinter.cli.lint_imports_command()"
 
 
@@ -22,17 +23,23 @@ def run_checks(pytest_arguments: list[str]) -> int:
     steps = {
         "ruff check": ["-m", "ruff", "check", ".", *_SCRIPTS],
         "ruff format": ["-m", "ruff", "format", "--check", ".", *_SCRIPTS],
-        "mypy": ["-m", "mypy", "--scripts-are-modules", "scripts/review_loop", *_BESIDE, *_SCRIPTS],
         "import-linter": ["-c", _LINT_IMPORTS, "--no-logo"],
         "pytest": ["-m", "pytest", "-n", "auto", "-ra", *pytest_arguments],
     }
     python = _development_python()
-    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    if pytest_arguments == ["--set-up"]:
+        return 0
+    environment = {name: value for name, value in os.environ.items() if name not in _DROPPED}
+    # On its first run mypy reads the model SDKs, which takes a minute, so it works beside the other steps.
+    typing = [str(python), "-m", "mypy", "--scripts-are-modules", "scripts/review_loop", *_BESIDE, *_SCRIPTS]
     failed = []
-    for name, arguments in steps.items():
-        print(f"--- {name}", flush=True)
-        if subprocess.run([python, *arguments], cwd=PROJECT, env=environment).returncode:
-            failed.append(name)
+    with subprocess.Popen(typing, cwd=PROJECT, env=environment, stdout=subprocess.PIPE, text=True) as mypy:
+        for name, arguments in steps.items():
+            print(f"--- {name}", flush=True)
+            if subprocess.run([python, *arguments], cwd=PROJECT, env=environment).returncode:
+                failed.append(name)
+        print("--- mypy", mypy.communicate()[0], sep="\n", end="", flush=True)
+    failed += ["mypy"] if mypy.returncode else []
     if failed:
         print(f"These checks did not pass: {', '.join(failed)}", file=sys.stderr)
     return 1 if failed else 0

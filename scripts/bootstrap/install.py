@@ -3,7 +3,6 @@
 It is built aside and renamed into place, so a run that is killed leaves nothing half made and racing runs need no lock.
 """
 
-import compileall
 import contextlib
 import importlib.util
 import os
@@ -40,7 +39,7 @@ def build(lock: str, folder: str) -> None:
             _cannot_build(
                 f"{what} could not be installed; the reason is above.", "check the network and pip's settings", *part
             )
-        compileall.compile_dir(target, quiet=2)
+        _run([sys.executable, "-I", "-S", "-m", "compileall", "-qq", "-j0", str(target)], target.parent)
         bytecode.compile_all()
 
 

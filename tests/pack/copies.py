@@ -59,7 +59,7 @@ def offline_pip(tmp_path_factory):
 def pip_install(requirement, folder, settings):
     """Install into a new virtualenv, and return the `review-loop` there."""
     run(PYTHON, "-m", "venv", "--without-pip", folder)
-    pip("--python", folder, "install", requirement, env=os.environ | settings)
+    pip("--python", folder, "install", "--no-compile", requirement, env=os.environ | settings)
     return folder / ("Scripts" if os.name == "nt" else "bin") / "review-loop"
 
 
