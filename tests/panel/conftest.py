@@ -1,3 +1,4 @@
+import signal
 import threading
 from http.server import ThreadingHTTPServer
 
@@ -8,6 +9,14 @@ from panel.scripts import panel
 from panel.wires import Server
 
 KEY = "sk-test-0123456789abcdef"
+
+
+@pytest.fixture(autouse=True)
+def _ctrl_c_works():
+    """A shell's background job ignores it, and so would each process that a test starts."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
 
 
 @pytest.fixture

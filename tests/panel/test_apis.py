@@ -170,7 +170,10 @@ def test_an_interrupted_run_keeps_its_work(repo, model, backend, sign, monkeypat
         while not model.of("tests"):
             time.sleep(0.01)
         process.send_signal(sign)
-        out = process.communicate(timeout=30)[0]
+        try:
+            out = process.communicate(timeout=30)[0]
+        finally:
+            process.kill()
     if sign != signal.SIGKILL:
         assert (process.returncode, out.startswith("INCOMPLETE")) == (3, True)
         assert "It was interrupted" in out
