@@ -24,7 +24,7 @@ def run_checks(pytest_arguments: list[str]) -> int:
         "ruff check": ["-m", "ruff", "check", ".", *_SCRIPTS],
         "ruff format": ["-m", "ruff", "format", "--check", ".", *_SCRIPTS],
         "import-linter": ["-c", _LINT_IMPORTS, "--no-logo"],
-        "pytest": ["-m", "pytest", "-n", "auto", "-ra", *pytest_arguments],
+        "pytest": ["-m", "pytest", "-n", "auto", "--dist", "worksteal", "-ra", *pytest_arguments],
     }
     python = _development_python()
     if pytest_arguments == ["--set-up"]:
