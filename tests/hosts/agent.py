@@ -1,7 +1,6 @@
 """A model that does what a skill says, knowing only what the host delivered."""
 
 import re
-import shlex
 from pathlib import PurePosixPath
 
 from hosts.drivers import ClaudeCode
@@ -39,13 +38,12 @@ def follow(host, skill, repository, pick=lambda found: found[:1]):
     return results
 
 
-def set_up_with_hooks(host, source, skill, repository):
-    """The plugin is installed, its hooks are approved, and any command may run."""
+def set_up_with_hooks(host, source):
+    """The plugin is installed and past its first run, its hooks are approved, and any command may run."""
     host.install(source)
+    (host.home / ".cache/review-loop").mkdir(parents=True)
+    (host.home / ".cache/review-loop/environments").symlink_to(host.ready_packages().parent)
     if isinstance(host, ClaudeCode):
         host.headless = ("--allowedTools", "Skill,Bash", "-p")
-        return
-    set_up = follow(host, skill, repository)[0].partition("approve this one command")[2].partition(": ")[2].strip()
-    host.approve(shlex.split(set_up))
-    follow(host, skill, repository, lambda _: [set_up])
-    host.headless += ("--dangerously-bypass-hook-trust",)
+    else:
+        host.headless += ("--dangerously-bypass-hook-trust",)

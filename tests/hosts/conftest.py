@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from hosts.loopback import Loopback
-from pack.copies import checkout, offline_pip
+from pack.copies import checkout, offline_pip, ready_packages
 
 
 @pytest.fixture(scope="session")
@@ -34,6 +34,7 @@ def start(programs, tmp_path_factory):
         def start(kind):
             host = kind(programs, Path(folder), network)
             host.environment |= offline_pip(tmp_path_factory)
+            host.ready_packages = lambda: ready_packages(tmp_path_factory)
             return host
 
         yield start

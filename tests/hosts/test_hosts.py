@@ -7,7 +7,7 @@ import pytest
 from hosts.agent import follow
 from hosts.drivers import ClaudeCode, Codex
 from hosts.git_server import git_handler
-from pack.copies import files_in, pip_install, run
+from pack.copies import files_in, pip_install, ready_packages, run
 
 ROUTER = "review-loop:review-router"
 LESSON = """\
@@ -86,7 +86,7 @@ def test_codex_asks_for_one_approval_and_then_routes_inside_its_sandbox(start, s
 
 @pytest.fixture(scope="module")
 def installed(source, tmp_path_factory):
-    return pip_install(source, tmp_path_factory.mktemp("venv"), {})
+    return pip_install(source, tmp_path_factory.mktemp("venv"), ready_packages(tmp_path_factory))
 
 
 @pytest.mark.parametrize("kind", [ClaudeCode, Codex])

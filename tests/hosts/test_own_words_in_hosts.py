@@ -16,7 +16,7 @@ WHY = "the bank's statement rounds this way"
 def test_a_polished_why_is_refused_and_the_typed_one_is_recorded(start, source, repo, kind):
     repo.commit({PATH: STATEMENT})
     host, said = start(kind), []
-    set_up_with_hooks(host, source, SKILL, repo.path)
+    set_up_with_hooks(host, source)
 
     def script(request):
         own = commands((yield from load(host, SKILL, request)))[0].partition(" lessons ")[0]

@@ -28,7 +28,7 @@ def change(repo):
 @pytest.mark.parametrize("kind", [ClaudeCode, Codex])
 def test_the_hook_holds_the_code_back_until_the_seal_and_the_fence_runs(start, source, change, kind):
     host, said = start(kind), {}
-    set_up_with_hooks(host, source, SKILL, change.path)
+    set_up_with_hooks(host, source)
     host.environment["VIRTUAL_ENV"] = sys.prefix  # The project's own Python, which has pytest.
 
     def script(request):

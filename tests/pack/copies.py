@@ -44,8 +44,7 @@ def pip(*arguments, **options):
 
 def offline_pip(tmp_path_factory):
     """Settings under which pip finds the locked dependencies with no network. They are downloaded once a run."""
-    base = tmp_path_factory.getbasetemp()
-    wheels = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "wheels"
+    wheels = _shared(tmp_path_factory) / "wheels"
     if not wheels.is_dir():
         mine = tmp_path_factory.mktemp("download")
         pip("download", "--no-deps", "-r", PROJECT / "requirements.lock", "--dest", mine)
@@ -56,11 +55,26 @@ def offline_pip(tmp_path_factory):
     return {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": wheels.as_uri()}
 
 
-def pip_install(requirement, folder, settings):
-    """Install into a new virtualenv, and return the `review-loop` there."""
+def pip_install(requirement, folder, packages=None):
+    """Install into a new virtualenv, and return the `review-loop` there. `packages` stands in for its dependencies."""
     run(PYTHON, "-m", "venv", "--without-pip", folder)
-    pip("--python", folder, "install", "--no-compile", requirement, env=os.environ | settings)
+    pip("--python", folder, "install", "--no-compile", *["--no-deps"] * bool(packages), requirement)
+    if packages:
+        (next(folder.rglob("site-packages")) / "packages.pth").write_text(f"{packages}\n", encoding="utf-8")
     return folder / ("Scripts" if os.name == "nt" else "bin") / "review-loop"
+
+
+def ready_packages(tmp_path_factory):
+    """The launcher's environment, built once a run, for tests that are not about a first run."""
+    wheels = offline_pip(tmp_path_factory)
+    environment = os.environ | wheels | {"REVIEW_LOOP_CACHE": str(_shared(tmp_path_factory) / "cache")}
+    said = run(PYTHON, PROJECT / "scripts/review-loop", "--set-up", env=environment)
+    return Path(said.strip().rpartition("review-loop is set up in ")[2])
+
+
+def _shared(tmp_path_factory):
+    base = tmp_path_factory.getbasetemp()
+    return base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
 
 
 def files_in(folder):

@@ -5,7 +5,7 @@ import os
 import pytest
 
 import review_loop
-from pack.copies import PYTHON, checkout, files_in, offline_pip, pip, pip_install, run
+from pack.copies import PYTHON, checkout, files_in, offline_pip, pip, pip_install, ready_packages, run
 
 SHIPPED = ("agents", "schemas", "skills", "test-repos")
 
@@ -26,9 +26,9 @@ def test_pip_installs_the_command_with_its_skills_schemas_and_demo(kind, repo, t
     if kind == "wheel":
         pip("wheel", "--no-deps", "--wheel-dir", tmp_path / "dist", source)
         (wheel,) = (tmp_path / "dist").iterdir()
-        command = pip_install(wheel, tmp_path / "venv", {})
+        command = pip_install(wheel, tmp_path / "venv", ready_packages(tmp_path_factory))
     else:
-        command = pip_install(f"git+{source.as_uri()}", tmp_path / "venv", {})
+        command = pip_install(f"git+{source.as_uri()}", tmp_path / "venv")
     source.rename(tmp_path / "gone")
 
     (installed,) = (tmp_path / "venv").rglob("review_loop/_pack")

@@ -93,7 +93,7 @@ def test_a_large_change_takes_several_sub_agents_and_no_page_is_long(repo):
 def test_the_skill_runs_in_each_host_and_no_page_is_cut(start, source, repo, kind):
     shop(repo, ALONE, many_lines(3))
     host, said, skill = start(kind), [], "review-loop:review-panel"
-    set_up_with_hooks(host, source, skill, repo.path)
+    set_up_with_hooks(host, source)
 
     def script(request):
         first = commands((yield from load(host, skill, request)))[0]
