@@ -14,7 +14,7 @@ from review_loop.lessons.evidence import Tracker
 from review_loop.policy.load import Policy
 from review_loop.routing.approvals import owner_groups
 from review_loop.routing.bearing import Bearing, find_bearings
-from review_loop.routing.signals.roles import Role, role_of_path
+from review_loop.routing.signals.roles import Role, module_name, role_of_path
 from review_loop.syntax.grammars import GRAMMARS
 from review_loop.syntax.languages import language_of
 from review_loop.syntax.outline import definitions
@@ -88,7 +88,7 @@ def _code(change: Change) -> list[FileChange]:
 
 
 def _stop(file: FileChange, tests: Sequence[str], policy: Policy) -> Stop:
-    stem = posixpath.basename(re.sub(r"(?:/(?:index|__init__|mod))?\.\w+$", "", file.path)).lower()
+    stem = module_name(file.path).lower()
     owners = (owner for group in owner_groups(file.names, policy) for owner in group.owners)
     opening = re.match(r'\s*(?:"""(.+?)(?:"""|\n\n)|/\*[*!](.+?)\*/|//+ ?(.+?)\n)', file.old_text[:2000], re.DOTALL)
     about = shorten(re.sub(r"(?m)^\s*\*", "", "".join(opening.groups(""))), 160) if opening else ""

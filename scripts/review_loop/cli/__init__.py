@@ -51,8 +51,12 @@ class _Commands(click.Group):
             _fail(Unfinished(f"a bug in review-loop stopped the command: {error!r}", fix))
 
 
-def _fail(failure: Failure) -> NoReturn:
+def show_failure(failure: Failure) -> None:
     click.echo(f"error: {printable(failure.fault)}\nfix:   {printable(failure.fix)}", err=True)
+
+
+def _fail(failure: Failure) -> NoReturn:
+    show_failure(failure)
     sys.exit(failure.exit_code)
 
 

@@ -5,7 +5,7 @@ import click
 from review_loop.cli.common import RUN, emit, format_option, full_option, here, typed_place
 from review_loop.errors import Failure
 from review_loop.findings.model import Run, Severity
-from review_loop.findings.store import GO_ON, WAITING, Released, released, shared
+from review_loop.findings.store import Released, released, shared
 from review_loop.ledger.database import Ledger, open_ledger
 from review_loop.panel import store
 from review_loop.panel.desk import Desk
@@ -71,9 +71,7 @@ def miss(place: str, title: str, severity: str, run: int | None, raw: str | None
     )
     with open_ledger(repository, write=True) as opened:
         given, run = released(opened), run or store.latest_with(opened, path)
-        review = next(store.released_reviews(opened, given, [run]), None)
-        if review is None:
-            raise Failure(WAITING, GO_ON)
+        review = store.released_review(opened, given, run)
         result, desk = result_of(review, given.findings), Desk(repository, review, store.changed_files(opened, run))
         recorded = record_miss(opened, result, desk, defect, person, raw)
     emit(miss_report(recorded, nearby(result, defect)), form)

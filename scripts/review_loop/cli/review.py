@@ -10,9 +10,10 @@ from typing import NoReturn
 
 import click
 
+from review_loop.cli import show_failure
 from review_loop.cli.common import RUN, change_options, emit, full_option, here, own_command
 from review_loop.errors import Failure, Unfinished
-from review_loop.findings.store import GO_ON, WAITING, released
+from review_loop.findings.store import released
 from review_loop.git.repository import Repository
 from review_loop.ledger.database import open_ledger
 from review_loop.levels import Level
@@ -95,7 +96,8 @@ def review(
     if resume:
         _finish(_advanced(repository, resume, start.take_up(repository, resume, asked)), form, full)
     if replay:
-        old = _released(repository, replay)
+        with open_ledger(repository) as ledger:
+            old = store.released_review(ledger, released(ledger), replay)
         drafted, backend = start.draft_again(repository, old), backend or old.seats[0].choice.backend
     else:
         drafted = _draft(repository, Selection(**selected), about)
@@ -148,15 +150,8 @@ def _draft(repository: Repository, selection: Selection, about: str) -> start.Dr
 
 def _unrun(planned: Review, failure: Failure | None) -> Report:
     if failure:
-        click.echo(f"error: {printable(failure.fault)}\nfix:   {printable(failure.fix)}", err=True)
+        show_failure(failure)
     return review_report(result_of(planned, ()), failure=failure)
-
-
-def _released(repository: Repository, run: int) -> Review:
-    with open_ledger(repository) as ledger:
-        for found in store.released_reviews(ledger, released(ledger), [run]):
-            return found
-    raise Failure(WAITING, GO_ON)
 
 
 def _advanced(repository: Repository, run: int, policy: Policy) -> Report:

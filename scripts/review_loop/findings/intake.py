@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from datetime import date
+from functools import cache
 from typing import Any, NamedTuple, NoReturn
 
 from review_loop.change.model import Change, FileChange
@@ -53,11 +54,15 @@ def take_in(data: bytes, name: str, change: Change, policy: Policy, today: date)
     return Intake(weigh(list(dict.fromkeys(findings)), change.head, policy, today), ignored)
 
 
-def shape_faults(document: object, name: str) -> list[str]:
+@cache  # The panel checks each finding by itself.
+def _validator() -> Any:
     from jsonschema import Draft202012Validator
 
-    schema = json.loads((pack_folder("schemas") / "findings-input.schema.json").read_bytes())
-    errors = Draft202012Validator(schema).iter_errors(document)
+    return Draft202012Validator(json.loads((pack_folder("schemas") / "findings-input.schema.json").read_bytes()))
+
+
+def shape_faults(document: object, name: str) -> list[str]:
+    errors = _validator().iter_errors(document)
     return [f"{each.json_path.lstrip('$.') or name}: {_said(each.message)}" for each in errors]
 
 

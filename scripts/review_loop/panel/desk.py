@@ -15,7 +15,7 @@ from review_loop.git.snapshot import Snapshot
 from review_loop.models.model import Tool
 from review_loop.panel.model import Review
 from review_loop.panel.pieces import PAGE, as_shown, numbered, packed, visible
-from review_loop.routing.signals.roles import Role, role_of_path
+from review_loop.routing.signals.roles import Role, module_name, role_of_path
 from review_loop.syntax.languages import language_of
 from review_loop.text import shorten
 
@@ -157,8 +157,7 @@ def quoted(text: str, most: int) -> str:
 
 
 def _stem(path: str) -> str:
-    name = posixpath.basename(re.sub(r"(?:/(?:index|__init__|mod))?\.\w+$", "", path))
-    return re.sub(r"^test_|[_.](?:test|spec)$|(?<=[a-z])Tests?$", "", name)
+    return re.sub(r"^test_|[_.](?:test|spec)$|(?<=[a-z])Tests?$", "", module_name(path))
 
 
 def _checked(tool: Tool, arguments: object) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from review_loop.panel.model import Dossier, Piece, RouteShown, Taught, Unshown
 from review_loop.panel.pieces import Cut, cut, visible
 from review_loop.policy.guidelines import read_guidelines
 from review_loop.policy.load import Policy
+from review_loop.routing.facts import marked_generated
 from review_loop.routing.model import Route, RoutedLesson
 from review_loop.routing.signals.roles import MEDIA, Role, is_generated, role_of_path
 from review_loop.text import shorten
@@ -48,7 +49,7 @@ def assemble(
         guidelines=tuple(guidelines),
         unshown=tuple(_unshown(change)),
     )
-    marked = frozenset(file.path for file in change.files if all(map(policy.attributes.is_generated, file.names)))
+    marked = marked_generated(change, policy)
     sensitive, pieces = _sensitive_files(route), list[Piece]()
     for file in change.files:
         rules = [each.text for each in dossier.lessons if visible(file.path) in each.files]
@@ -64,7 +65,7 @@ def _piece(number: int, file: FileChange, made: Cut, rules: str, generated: bool
     start, end = numbers[0], numbers[-1]
     if made.rows and not any(row.new for row in made.rows):
         start, end = file.new_span(start, end)
-    edited = "\n".join(row.text for row in made.rows if row.sign != " ").lower()
+    edited = (row.text.lower()[:500] for row in made.rows if row.sign != " ")
     return Piece(
         number=number,
         path=visible(file.path),
@@ -75,12 +76,8 @@ def _piece(number: int, file: FileChange, made: Cut, rules: str, generated: bool
         end=end,
         key=_digest([rules, re.sub(r"(?m)^\d+", "", made.text)]),
         is_generated=generated and not sensitive,
-        is_sensitive=sensitive or (not generated and any(map(_SECURITY_WORDS.search, _short_lines(edited)))),
+        is_sensitive=sensitive or (not generated and any(map(_SECURITY_WORDS.search, edited))),
     )
-
-
-def _short_lines(text: str) -> list[str]:
-    return [line[:500] for line in text.split("\n")]
 
 
 def _digest(texts: Sequence[str]) -> str:

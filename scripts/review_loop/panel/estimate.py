@@ -32,14 +32,12 @@ class Estimate(NamedTuple):
 
     @property
     def cost(self) -> float | None:
-        costs = [each.cost for each in self.reviewers]
-        return None if None in costs else sum(filter(None, costs))
+        return _known_sum([each.cost for each in self.reviewers])
 
 
 def estimate(review: Review, desk: Desk, prices: Mapping[str, Price]) -> Estimate:
     def forecast(seat: Seat, lines: int, requests: list[Usage]) -> Forecast:
-        costs = [cost_of(seat.choice.model, each, prices) for each in requests]
-        cost = None if None in costs else sum(filter(None, costs))
+        cost = _known_sum([cost_of(seat.choice.model, each, prices) for each in requests])
         return Forecast(
             seat, lines, len(requests), sum(x.input for x in requests), sum(x.output for x in requests), cost
         )
@@ -60,6 +58,10 @@ def _requests(review: Review, seat: Seat, desk: Desk) -> Iterator[Usage]:
             sent += size(briefs.patches(delivery, 0))
             yield _guess(sent, before)
             before = sent
+
+
+def _known_sum(costs: list[float | None]) -> float | None:
+    return None if None in costs else sum(filter(None, costs))
 
 
 def _guess(sent: int, sent_before: int = 0) -> Usage:

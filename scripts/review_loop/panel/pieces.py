@@ -82,7 +82,7 @@ def batches(pieces: Iterable[Piece], most: int) -> list[list[Piece]]:
     return packed(pieces, most, lambda piece: piece.text)
 
 
-def numbered(lines: Sequence[str], start: int, end: int, most: int = PAGE) -> tuple[str, int]:
+def numbered(lines: Sequence[str], start: int, end: int, most: int) -> tuple[str, int]:
     """As many of these lines as fit, and the last that did."""
     rows = (f"{number}  {_clipped(lines[number - 1])}" for number in range(start, min(end, start + most // 4) + 1))
     shown = next(iter(packed(rows, most, str)), [])

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from review_loop.errors import Failure
-from review_loop.findings.store import GO_ON, WAITING, released
+from review_loop.findings.store import released
 from review_loop.git.repository import Repository
 from review_loop.git.state import state_folder
 from review_loop.ledger.database import Ledger, keep_text, kept_text, update
@@ -66,9 +66,7 @@ class Relay:
         if not (run.isdecimal() and len(run) < 10 and name):
             raise Failure(f"{typed!r} is not a seat.", "give it as `review-loop review` printed it, like 3/security")
         self._repository, self._ledger, self._panel, self._run = repository, ledger, f"{program} panel", int(run)
-        review = next(store.released_reviews(ledger, released(ledger), [self._run]), None)
-        if review is None:
-            raise Failure(WAITING, GO_ON)
+        review = store.released_review(ledger, released(ledger), self._run)
         seat = next((each for each in review.seats if each.name == name and each.is_hosted), None)
         if seat is None:
             raise Failure(

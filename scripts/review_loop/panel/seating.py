@@ -92,8 +92,9 @@ def _choice(rule: SeatRule, size: str, wishes: Wishes, config: Reviewing) -> Cho
     # A name that was written for one back end means nothing to another.
     fits = rule.backend or rule.model in SIZES or config.backend in (None, backend)
     own = rule.model if fits else None
-    model = (
-        (own or wishes.model) if rule.backend == wishes.backend else own if rule.backend else wishes.model or own
-    ) or size
+    if rule.backend:  # A seat that names its back end keeps its own model.
+        model = own or (wishes.model if backend == wishes.backend else None) or size
+    else:
+        model = wishes.model or own or size
     named = model_of_size(backend, model, config.models.get(backend, {})) if model in SIZES else model
     return Choice(backend, named, wishes.effort or rule.effort)

@@ -7,7 +7,7 @@ from typing import Any
 
 from review_loop.errors import Failure
 from review_loop.findings.model import Finding, Source
-from review_loop.findings.store import Origin, Released, open_run
+from review_loop.findings.store import GO_ON, WAITING, Origin, Released, open_run
 from review_loop.ledger.database import Ledger, insert, keep_text, kept_text, now, update
 from review_loop.models.model import Choice, Reply, Stop, Usage
 from review_loop.panel.model import Budget, Dossier, Piece, Raw, Read, Review, Seat, Spent, Verdict
@@ -85,6 +85,12 @@ def released_reviews(ledger: Ledger, given: Released, runs: Iterable[int]) -> It
     for review in (load(ledger, run) for run in runs if run in free or not given.is_withheld):
         if not any(raw.finding.path in given.held_files for raw in review.raws):
             yield review
+
+
+def released_review(ledger: Ledger, given: Released, run: int) -> Review:
+    for review in released_reviews(ledger, given, [run]):
+        return review
+    raise Failure(WAITING, GO_ON)
 
 
 def verdicts(ledger: Ledger) -> dict[int, Verdict]:

@@ -13,7 +13,7 @@ from review_loop.render.report import Code, Item, Report, Section
 from review_loop.teaching.override import Taught
 from review_loop.text import count
 
-_ALL = "add --full, or --format json"
+ALL = "add --full, or --format json"
 TITLES = {
     Standing.LIVE: "Findings",
     Standing.EXPLAINED: "Answered by a lesson",
@@ -144,7 +144,7 @@ def _next(findings: Sequence[Recorded | Weighed]) -> str:
 def _sections(findings: Sequence[Recorded | Weighed]) -> list[Section]:
     ordered = sorted(findings, key=lambda each: (each.finding.severity.rank, -each.finding.confidence))
     return [
-        Section(title, [finding_item(x) for x in ordered if x.standing is kind], _ALL) for kind, title in TITLES.items()
+        Section(title, [finding_item(x) for x in ordered if x.standing is kind], ALL) for kind, title in TITLES.items()
     ]
 
 

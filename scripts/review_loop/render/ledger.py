@@ -10,8 +10,7 @@ from review_loop.panel.misses import Miss
 from review_loop.panel.model import Raw, Verdict
 from review_loop.panel.receipt import Result
 from review_loop.records import plain
-from review_loop.render.findings import held_back, list_report, run_text, tally
-from review_loop.render.receipt import ALL
+from review_loop.render.findings import ALL, held_back, list_report, run_text, tally
 from review_loop.render.report import Item, Report, Section
 from review_loop.render.review import review_report
 from review_loop.render.review_document import review_document

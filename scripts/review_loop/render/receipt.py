@@ -8,11 +8,11 @@ from review_loop.lessons.values import span
 from review_loop.models.model import Stop
 from review_loop.panel.model import TRIAGE, Review, Seat, Spent
 from review_loop.panel.receipt import Result, lines_of, read_by, total
+from review_loop.render.findings import ALL
 from review_loop.render.report import Item, Section
 from review_loop.render.review_document import counts, seats_that_sat
 from review_loop.text import count, some
 
-ALL = "add --full, or --format json"
 _FATES = {
     "misquoted": "misquoted",
     "duplicate": "said twice",

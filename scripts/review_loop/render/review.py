@@ -11,7 +11,8 @@ from review_loop.panel.estimate import Estimate, Forecast
 from review_loop.panel.model import Review, Verdict
 from review_loop.panel.purse import USUAL_OUTPUT
 from review_loop.panel.receipt import Result, total
-from review_loop.render.receipt import ALL, how_it_ended, model_name, money, receipt_sections, spending
+from review_loop.render.findings import ALL
+from review_loop.render.receipt import how_it_ended, model_name, money, receipt_sections, spending
 from review_loop.render.report import Item, Report, Section
 from review_loop.render.review_document import comparison_document, review_document
 from review_loop.render.review_findings import finding_sections

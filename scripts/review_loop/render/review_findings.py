@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from review_loop.findings.model import Standing
+from review_loop.models.catalogue import UNKNOWN
 from review_loop.panel.model import Fate, Outcome, Raw, Review
 from review_loop.panel.receipt import Held, Result, awaiting_record, outcome_of, votes
-from review_loop.render.findings import TITLES, finding_item
-from review_loop.render.receipt import ALL, model_name
+from review_loop.render.findings import ALL, TITLES, finding_item
+from review_loop.render.receipt import model_name
 from review_loop.render.report import Item, Section
 from review_loop.render.review_document import finders
 from review_loop.text import count
@@ -42,7 +43,7 @@ def _checked(review: Review, raw: Raw) -> str:
     assert raw.validator
     seat = review.seat(raw.validator)
     family = "the same family" if seat.family in review.families_of(raw) else "another family"
-    family = "family unknown" if "unknown" in (seat.family, *review.families_of(raw)) else family
+    family = "family unknown" if UNKNOWN in (seat.family, *review.families_of(raw)) else family
     kept = " It is kept, since two families found it." * (raw.outcome is not outcome_of(review, raw))
     return f"Checked by {model_name(seat)} ({family}), {raw.outcome}: {raw.reason}{kept}"
 

@@ -35,11 +35,15 @@ def gather_facts(change: Change, policy: Policy, today: date) -> Facts:
             f"{policy.ref.name} already contains this change, so its rules may be the change's own. "
             "To judge it by the rules before it, pass that commit as --policy-ref."
         )
-    generated = frozenset(file.path for file in change.files if all(map(policy.attributes.is_generated, file.names)))
+    generated = marked_generated(change, policy)
     bearings = find_bearings(change, policy, today) if change.files else ()
     covering = tuple(f"{bearing.checked.lesson.id} " for bearing in bearings)
     warnings += [f"{each.text}: {each.fix}" for each in policy.book.warnings if each.text.startswith(covering)][:3]
     return Facts(inspect_change(change, generated), bearings, find_lesson_edits(change), tuple(warnings))
+
+
+def marked_generated(change: Change, policy: Policy) -> frozenset[str]:
+    return frozenset(file.path for file in change.files if all(map(policy.attributes.is_generated, file.names)))
 
 
 def _check_rule_files(change: Change, policy: Policy) -> list[str]:

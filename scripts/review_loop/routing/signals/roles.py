@@ -2,7 +2,7 @@
 
 import re
 from enum import IntEnum
-from posixpath import splitext
+from posixpath import basename, splitext
 
 from review_loop.change.model import FileChange
 from review_loop.syntax.languages import language_of
@@ -75,6 +75,11 @@ def role_of_path(path: str) -> Role:
         return Role.DOCS
     is_translation = {"locale", "locales", "i18n", "translations"}.intersection(folders) or name.startswith("messages")
     return Role.DATA if suffix in _DATA or suffix in MEDIA or is_translation else Role.CONFIG
+
+
+def module_name(path: str) -> str:
+    """The name that its tests would carry. An index file goes by its folder's."""
+    return basename(re.sub(r"(?:/(?:index|__init__|mod))?\.\w+$", "", path))
 
 
 def has_test_name(path: str) -> bool:
