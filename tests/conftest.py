@@ -4,7 +4,7 @@ import pytest
 
 from repos import Repo
 
-OUTSIDE = ("GIT_", "ANTHROPIC_", "CLAUDE", "CODEX_", "MODEL_", "OPENAI_", "REVIEW_MODEL")
+OUTSIDE = ("GIT_", "GITHUB_", "GH_", "ANTHROPIC_", "CLAUDE", "CODEX_", "MODEL_", "OPENAI_", "REVIEW_MODEL")
 
 
 @pytest.fixture(autouse=True)

@@ -12,18 +12,26 @@ from importlib.machinery import EXTENSION_SUFFIXES, ModuleSpec, PathFinder
 from bootstrap import PROJECT, cache_folder, stop
 
 COMPLETE = "complete"
-MODELS_LOCK = "requirements-models.lock"
-MODEL_MODULES = ("anthropic", "genai_prices", "mcp", "openai")
+EXTRAS = {
+    "models": ("anthropic", "genai_prices", "mcp", "openai"),
+    "github": ("github",),
+    "service": ("dbos", "sqlalchemy"),
+}
 
 
-class ModelsOnDemand:
-    """The last finder of modules. The model SDKs would double a first install, and most commands never import them."""
+class ExtrasOnDemand:
+    """The last finder of modules. The extras would treble a first install, and most commands never import them."""
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
-        if name not in MODEL_MODULES:
-            return None
-        sys.path.append(packages(MODELS_LOCK))
-        return PathFinder.find_spec(name)
+        for extra, modules in EXTRAS.items():
+            if name in modules:
+                sys.path.append(extra_packages(extra))
+                return PathFinder.find_spec(name)
+        return None
+
+
+def extra_packages(extra: str) -> str:
+    return packages(f"requirements-{extra}.lock")
 
 
 def packages(lock_name: str) -> str:

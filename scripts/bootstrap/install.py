@@ -18,8 +18,9 @@ from pathlib import Path
 from typing import NoReturn
 
 from bootstrap import SCRIPTS, bytecode, stop
-from bootstrap.environment import COMPLETE, MODELS_LOCK, is_complete
+from bootstrap.environment import COMPLETE, is_complete
 
+_EXTRAS = {"models": "the model SDKs", "github": "the GitHub client", "service": "the service's queue"}
 _UNFINISHED = "unfinished-"
 _ABANDONED_AFTER_SECONDS = 24 * 60 * 60
 # Settings that a user may have for their own installs, and that would send this one elsewhere or refuse it.
@@ -28,8 +29,8 @@ _DROPPED_SETTINGS = ("PIP_PREFIX", "PIP_ROOT", "PIP_PYTHON", "PYTHONPATH", "PYTH
 
 
 def build(lock: str, folder: str) -> None:
-    is_models = os.path.basename(lock) == MODELS_LOCK
-    what, part = ("the model SDKs", ["models"]) if is_models else ("review-loop's dependencies", [])
+    extra = Path(lock).stem.partition("-")[2]
+    what, part = (_EXTRAS[extra], [extra]) if extra in _EXTRAS else ("review-loop's dependencies", [])
     with staged(Path(folder), *part) as target:
         installer = _installer(target.parent)
         print(f"Installing {what}, once, in {folder}", file=sys.stderr, flush=True)

@@ -1,4 +1,4 @@
-"""When one of these fails, run the command at the top of each lock file again: the main one, models, then dev."""
+"""When one of these fails, run the command at the top of each lock file again: the main one, the extras, then dev."""
 
 import re
 import tomllib
@@ -7,15 +7,19 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from bootstrap.environment import MODEL_MODULES
+from bootstrap.environment import EXTRAS
 from pack.copies import PROJECT
 
 PYPROJECT = tomllib.loads((PROJECT / "pyproject.toml").read_text(encoding="utf-8"))
-RUNTIME = PYPROJECT["project"]["dependencies"]
-ON_DEMAND = re.findall(r"(?m)^[\w-]+$", (PROJECT / "requirements-models.in").read_text(encoding="utf-8"))
+RUNTIME = PYPROJECT["project"]["dependencies"] + PYPROJECT["project"]["optional-dependencies"]["service"]
+ASKED = {
+    extra: re.findall(r"(?m)^[\w-]+$", (PROJECT / f"requirements-{extra}.in").read_text(encoding="utf-8"))
+    for extra in EXTRAS
+}
+ON_DEMAND = [name for names in ASKED.values() for name in names]
 WANTED = {
     "requirements.lock": [each for each in RUNTIME if Requirement(each).name not in ON_DEMAND],
-    "requirements-models.lock": [each for each in RUNTIME if Requirement(each).name in ON_DEMAND],
+    **{f"requirements-{x}.lock": [each for each in RUNTIME if Requirement(each).name in ASKED[x]] for x in EXTRAS},
     "requirements-dev.lock": RUNTIME + PYPROJECT["dependency-groups"]["dev"],
 }
 
@@ -32,7 +36,7 @@ def pin(entry):
 @pytest.mark.parametrize("lock", WANTED)
 def test_the_lock_holds_what_pyproject_asks_for_and_nothing_it_dropped(lock):
     wanted = {canonicalize_name(requirement.name): requirement for requirement in map(Requirement, WANTED[lock])}
-    direct = [pin(entry) for entry in entries(lock) if "pyproject.toml" in entry or "-models.in" in entry]
+    direct = [pin(entry) for entry in entries(lock) if "pyproject.toml" in entry or "-r requirements-" in entry]
     assert {name for name, _ in direct} == set(wanted)
     assert [(name, version) for name, version in direct if version not in wanted[name].specifier] == []
 
@@ -43,10 +47,11 @@ def test_every_entry_is_a_hashed_pin_from_no_particular_index(lock):
     assert "/" not in (PROJECT / lock).read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("lock", ["requirements.lock", "requirements-models.lock"])
+@pytest.mark.parametrize("lock", [lock for lock in WANTED if "dev" not in lock])
 def test_the_tests_run_on_the_versions_that_users_get(lock):
     assert set(map(pin, entries(lock))) < set(map(pin, entries("requirements-dev.lock")))
 
 
-def test_the_launcher_knows_which_imports_need_the_models_lock():
-    assert [name.replace("-", "_") for name in ON_DEMAND] == list(MODEL_MODULES)
+def test_the_launcher_knows_which_imports_need_each_extra():
+    for extra, modules in EXTRAS.items():
+        assert [name.replace("-", "_").removeprefix("py") for name in ASKED[extra]] == list(modules)

@@ -1,0 +1,1 @@
+"""Whether a change has the approvals that its route asks for."""

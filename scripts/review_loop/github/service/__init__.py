@@ -1,0 +1,1 @@
+"""`serve`: the webhook, and the queue behind it."""
