@@ -17,7 +17,7 @@ from review_loop.render.escape import printable
 
 _COMMANDS = (
     "route", "review", "lessons", "spec", "mutate", "findings", "apprentice", "ledger", "panel",
-    "init", "doctor", "demo",
+    "gate", "init", "doctor", "demo",
 )  # fmt: skip
 
 

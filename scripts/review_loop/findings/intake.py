@@ -1,14 +1,13 @@
 """Taking in an agent's findings. None is recorded unless all hold up."""
 
-import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from datetime import date
-from functools import cache
 from typing import Any, NamedTuple, NoReturn
 
 from review_loop.change.model import Change, FileChange
+from review_loop.documents import read_json, schema_faults
 from review_loop.errors import Failure
 from review_loop.findings.answers import weigh
 from review_loop.findings.model import Finding, Severity, Weighed
@@ -18,8 +17,7 @@ from review_loop.lessons.health import Checked, check_lesson
 from review_loop.lessons.model import State, parse_id
 from review_loop.lessons.values import span
 from review_loop.policy.load import Policy
-from review_loop.resources import pack_folder
-from review_loop.text import count, decode, shorten
+from review_loop.text import count, shorten
 
 LARGEST_FINDINGS = 2_000_000  # Bytes.
 _MOST_NAMED = 20
@@ -37,7 +35,7 @@ class Intake(NamedTuple):
 
 def take_in(data: bytes, name: str, change: Change, policy: Policy, today: date) -> Intake:
     document = _document(data, name)
-    if faults := shape_faults(document, name):
+    if faults := schema_faults(document, "findings-input", name):
         _refuse(faults, f"write {_SHAPE}")
     findings = [finding_of(each) for each in document["findings"]]
     tracker = Tracker(policy.tree, policy.ref.commit)
@@ -54,18 +52,6 @@ def take_in(data: bytes, name: str, change: Change, policy: Policy, today: date)
     return Intake(weigh(list(dict.fromkeys(findings)), change.head, policy, today), ignored)
 
 
-@cache  # The panel checks each finding by itself.
-def _validator() -> Any:
-    from jsonschema import Draft202012Validator
-
-    return Draft202012Validator(json.loads((pack_folder("schemas") / "findings-input.schema.json").read_bytes()))
-
-
-def shape_faults(document: object, name: str) -> list[str]:
-    errors = _validator().iter_errors(document)
-    return [f"{each.json_path.lstrip('$.') or name}: {_said(each.message)}" for each in errors]
-
-
 def without_findings_files(change: Change) -> Change:
     """An agent may have saved its findings in the checkout. That is no part of the change, and would show (R11)."""
 
@@ -79,19 +65,8 @@ def without_findings_files(change: Change) -> Change:
 def _document(data: bytes, name: str) -> Any:
     if len(data) > LARGEST_FINDINGS:
         raise Failure(f"{name} is over the limit of {LARGEST_FINDINGS:,} bytes.", "submit fewer findings at a time")
-    text = decode(data, name).strip()
-    fenced = re.fullmatch(r"```\w*\s(.*)```", text, re.DOTALL)
-    try:
-        document = json.loads(fenced[1] if fenced else text, parse_constant=str)
-        json.dumps(document, ensure_ascii=False).encode()  # JSON can spell half a character.
-    except (ValueError, RecursionError) as error:
-        raise Failure(f"{name} is not JSON: {shorten(str(error), 100)}.", f"write {_SHAPE}") from None
+    document = read_json(data, name, f"write {_SHAPE}")
     return {"findings": document} if isinstance(document, list) else document
-
-
-def _said(message: str) -> str:
-    """The library starts with the whole value, and ends with what is wrong with it."""
-    return message if len(message) <= 160 else f"{message[:40]} ... {message[-110:]}"
 
 
 def _refuse(faults: list[str], fix: str) -> NoReturn:

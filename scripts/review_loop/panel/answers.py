@@ -4,7 +4,8 @@ import json
 import re
 from typing import Any, NamedTuple
 
-from review_loop.findings.intake import LARGEST_FINDINGS, finding_of, shape_faults
+from review_loop.documents import schema_faults
+from review_loop.findings.intake import LARGEST_FINDINGS, finding_of
 from review_loop.findings.model import Finding
 from review_loop.panel.model import Outcome
 from review_loop.text import shorten
@@ -33,7 +34,7 @@ def read_findings(text: str) -> Answer:
         return Answer([], "`findings` must be a list.")
     findings, faults = [], []
     for index, given in enumerate(_tidy(each) for found in lists for each in found):
-        if found := shape_faults({"findings": [given]}, "findings"):
+        if found := schema_faults({"findings": [given]}, "findings-input", "findings"):
             faults += [each.replace("[0]", f"[{index}]", 1) for each in found]
         else:
             findings.append(finding_of(given))

@@ -1,8 +1,10 @@
 """`.review-loop.yml`."""
 
 from collections.abc import Mapping
+from math import isnan
 from typing import Any, NamedTuple
 
+from review_loop.errors import Failure
 from review_loop.globs import Patterns, literal
 from review_loop.levels import Level
 from review_loop.policy.floor import BUILT_IN, CONFIG_FILE, Floor, FloorRule
@@ -13,12 +15,26 @@ from review_loop.policy.testing import Testing, parse_testing
 LARGEST_CONFIG = 1_000_000
 
 
+class Bot(NamedTuple):
+    """How the pull-request bot behaves."""
+
+    confidence: float = 0.7
+    comments: int = 5
+    drafts: bool = False
+    forks: bool = True
+    labels: bool = True
+    request_reviewers: bool = True
+
+
 class Config(NamedTuple):
     floor: Floor = BUILT_IN
     approvals: Mapping[Level, int] = {Level.LOW: 1, Level.MEDIUM: 1, Level.HIGH: 2}
     people: People = People({}, frozenset())
     tests: Testing = Testing()
     review: Reviewing = Reviewing()
+    agents: tuple[str, ...] = ()
+    apprentices: tuple[str, ...] = ()
+    github: Bot = Bot()
 
     def approvals_for(self, level: Level) -> int:
         # Raising a level must never lower the number.
@@ -38,6 +54,9 @@ def parse_config(text: str) -> Config:
     review = parse_reviewing(data.get("review", {}))
     named = Patterns(f"/{literal(path).lstrip('/')}" for path in review.guidelines or ())
     guarded = [FloorRule(named, Level.HIGH, "the reviewers' guidelines", guards_rules=True)] * bool(review.guidelines)
+    bot = Bot(**data.get("github", {}))
+    if isnan(bot.confidence):  # It is within any bounds that a schema can set.
+        raise Failure(f"{CONFIG_FILE}: `confidence` is .nan.", "write a number from 0 to 1")
     return Config(
         floor=Floor((*map(_floor_rule, data.get("floor", ())), *built_in, *guarded)),
         approvals={**Config().approvals, **approvals},
@@ -47,6 +66,9 @@ def parse_config(text: str) -> Config:
         ),
         tests=parse_testing(data.get("tests", {})),
         review=review,
+        agents=tuple(data.get("agents", ())),
+        apprentices=tuple(data.get("apprentices", ())),
+        github=bot._replace(comments=int(bot.comments)),
     )
 
 

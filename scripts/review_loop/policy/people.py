@@ -11,6 +11,10 @@ def person_key(person: str) -> str:
     return " ".join(person.casefold().split()).removeprefix("the ")
 
 
+def account_key(handle: str) -> str:
+    return handle.strip().removeprefix("@").casefold()
+
+
 class People(NamedTuple):
     handles: Mapping[str, str]  # By `person_key`.
     left: frozenset[str]

@@ -1,0 +1,158 @@
+"""Are the route's approvals there? A pure function: findings have no say in it."""
+
+from collections.abc import Iterable, Iterator
+
+from review_loop.gate.model import Ballot, Gate, Need, Stance, Uncounted, Vote
+from review_loop.policy.codeowners import Group
+from review_loop.policy.config import Config
+from review_loop.policy.people import account_key
+from review_loop.routing.approvals import NEEDS_ITS_OWNER
+from review_loop.routing.model import Route
+from review_loop.text import count, some
+
+
+def gate(route: Route, ballot: Ballot, config: Config) -> Gate:
+    roll = _Roll(ballot, config)
+    counted, uncounted = [], []
+    for vote in roll.latest():
+        if why := roll.objection(vote):
+            uncounted.append(Uncounted(vote.by, why))
+        else:
+            counted.append(vote.by)
+    tally = _Tally(roll, {roll.key(person) for person in counted})
+    for owner in route.approvals.required_from:
+        tally.require(owner, _fellow_owners(owner, route, roll))
+    for group in route.approvals.groups:
+        tally.require_some(group)
+    number = route.approvals.number + len(tally.replaced)
+    missing = number - len(counted)
+    # Each owner who is still needed brings one approval, but one person may meet several needs.
+    if missing > min(1, len(tally.needs)):
+        more = count(missing, "more approval" if counted else "approval")
+        tally.needs.append(Need(f"{more} in all" if tally.needs else more))
+    notes = (*route.approvals.notes, *tally.notes)
+    return Gate(
+        number, tuple(counted), tuple(uncounted), tuple(dict.fromkeys(tally.needs)), tuple(dict.fromkeys(notes))
+    )
+
+
+def named_owners(route: Route, config: Config) -> list[str]:
+    """Every person and team whose approval may be asked for."""
+    named = [*route.approvals.required_from, *(owner for group in route.approvals.groups for owner in group.owners)]
+    named += [owner for file in route.files for owner in file.owners] if route.approvals.required_from else []
+    return list({account_key(handle): handle for handle in map(config.people.handle, named)}.values())
+
+
+class _Roll:
+    """Who is who. Accounts are compared without case, and with or without their @."""
+
+    def __init__(self, ballot: Ballot, config: Config) -> None:
+        self._ballot, self._people = ballot, config.people
+        self._teams = {account_key(team): set(map(self.key, members)) for team, members in ballot.teams.items()}
+        self._named_in_commits = set(map(self.key, ballot.named_in_commits))
+        self.excused = {
+            self.key(person): why
+            for people, why in (
+                (ballot.without_access, "has no write access"),
+                (config.people.left, "has left"),
+                (ballot.pushers, "pushed to the branch"),
+                ([ballot.author], "is the author"),
+                (config.agents, "is a listed agent"),  # R8
+            )
+            for person in people
+        }
+
+    def key(self, person: str) -> str:
+        return account_key(self._people.handle(person))
+
+    def members(self, owner: str) -> set[str] | None:
+        """None for a team that could not be resolved."""
+        key = self.key(owner)
+        return self._teams.get(key, None if "/" in key else {key})
+
+    def latest(self) -> Iterable[Vote]:
+        """A comment neither gives an approval nor takes one back."""
+        return {self.key(vote.by): vote for vote in self._ballot.votes if vote.stance is not Stance.COMMENTED}.values()
+
+    def objection(self, vote: Vote) -> str:
+        key = self.key(vote.by)
+        objections = (
+            (vote.stance is Stance.CHANGES_REQUESTED, "asked for changes"),
+            (vote.stance is Stance.DISMISSED, "had their review dismissed"),
+            (vote.is_bot or key.endswith("[bot]"), "is a bot"),  # R8
+            (key in self.excused, self.excused.get(key, "")),
+            (key in self._named_in_commits, "is named in the branch's commits"),
+            (not vote.can_write, "has no write access"),
+            (bool(vote.outdated), vote.outdated),
+        )
+        return next((why for applies, why in objections if applies), "")
+
+
+class _Tally:
+    def __init__(self, roll: _Roll, approvers: set[str]) -> None:
+        self._roll, self._approvers = roll, approvers
+        self.needs: list[Need] = []
+        self.notes: list[str] = []
+        self.replaced: set[str] = set()  # People for whom one more approval stands in.
+
+    def require(self, owner: str, fellows: tuple[str, ...]) -> None:
+        members = self._roll.members(owner)
+        if not members or members - self._roll.excused.keys():
+            self.require_some(Group((owner,), 1, ""))
+        elif others := self._able(fellows):
+            self.notes.append(f"{self._excuse(owner)}, so another owner stands in.")
+            self.require_some(Group(others, 1, ""))
+        else:
+            self._replace(owner, members)
+
+    def require_some(self, group: Group) -> None:
+        resolved = {owner: self._roll.members(owner) for owner in group.owners}
+        everyone = set[str]().union(*filter(None, resolved.values()))
+        have, wanted = len(everyone & self._approvers), group.approvals
+        if have >= wanted:
+            return
+        excused = everyone & self._roll.excused.keys()
+        unknown = {owner: members for owner, members in resolved.items() if not members}
+        for team, members in unknown.items():
+            state = "could not be read" if members is None else "are nobody"
+            self.notes.append(f"The members of {team} {state}, so no approval counts as that team's.")
+        if excused and not unknown and len(everyone - excused) < wanted:
+            wanted = len(everyone - excused)
+            for owner, members in resolved.items():
+                if members and members & excused:
+                    self._replace(owner, members & excused)
+        if have < wanted:
+            left = tuple(owner for owner in self._able(group.owners) if self._roll.key(owner) not in self._approvers)
+            how_many = f"{'one' if wanted - have == 1 else wanted - have}{' more' * bool(have)} of "
+            is_one_person = len(left) == 1 and resolved[left[0]] == {self._roll.key(left[0])}
+            unread = " (members unknown)" * any(members is None for members in unknown.values())
+            self.needs.append(Need(how_many * (not is_one_person) + some(left, 5) + unread, left))
+
+    def _able(self, owners: Iterable[str]) -> tuple[str, ...]:
+        """Those who might yet approve."""
+        members = {owner: self._roll.members(owner) for owner in owners}
+        return tuple(owner for owner, each in members.items() if not each or each - self._roll.excused.keys())
+
+    def _replace(self, owner: str, members: set[str]) -> None:
+        self.replaced.add(min(members))
+        self.notes.append(f"{self._excuse(owner)}, so one more approval stands in.")
+
+    def _excuse(self, owner: str) -> str:
+        why = self._roll.excused.get(self._roll.key(owner))
+        return f"{owner} {why}" if why else f"Too few members of {owner} can approve this change"
+
+
+def _fellow_owners(owner: str, route: Route, roll: _Roll) -> tuple[str, ...]:
+    """The other owners of the lessons that name `owner`, and the owners of the code that those cover."""
+    required = {roll.key(person): person for person in route.approvals.required_from}
+    of_file = {routed.file.path: routed.owners for routed in route.files}
+
+    def fellows() -> Iterator[str]:
+        for bearing, _, _ in route.lessons:
+            lesson = bearing.checked.lesson
+            keys = list(map(roll.key, lesson.owners))
+            if lesson.kind in NEEDS_ITS_OWNER and roll.key(owner) in keys:
+                yield from (required[key] for key in keys if key in required)
+                yield from (each for path in bearing.files for each in of_file.get(path, ()))
+
+    return tuple(dict.fromkeys(fellows()))
