@@ -6,13 +6,14 @@ from review_loop.cli.common import RUN, emit, format_option, full_option, here, 
 from review_loop.errors import Failure
 from review_loop.findings.model import Run, Severity
 from review_loop.findings.store import Released, released, shared
-from review_loop.ledger.database import Ledger, open_ledger
+from review_loop.ledger.database import Ledger, now, open_ledger
 from review_loop.panel import store
 from review_loop.panel.desk import Desk
-from review_loop.panel.misses import Defect, misses, nearby, record_miss
+from review_loop.panel.misses import Defect, check_place, misses, nearby, record_miss
 from review_loop.panel.receipt import result_of
+from review_loop.panel.reported import released_reports
 from review_loop.render.formats import FORMATS
-from review_loop.render.ledger import Logged, miss_report, record_report, runs_report
+from review_loop.render.ledger import Logged, miss_report, record_report, runs_report, with_reports
 from review_loop.render.report import Report
 from review_loop.teaching.person import person_here
 from review_loop.text import shorten
@@ -27,9 +28,10 @@ def ledger() -> None:
 @format_option
 @full_option
 def list_runs(form: str, full: bool) -> None:
-    """List the runs, the newest first."""
+    """List the runs, the newest first, and the reported misses that have no cause yet."""
     with open_ledger(here()) as opened:
-        report = runs_report(shared(released(opened)), store.verdicts(opened))
+        given = shared(released(opened))
+        report = with_reports(runs_report(given, store.verdicts(opened)), released_reports(opened, given))
     emit(report, form, full)
 
 
@@ -72,8 +74,9 @@ def miss(place: str, title: str, severity: str, run: int | None, raw: str | None
     with open_ledger(repository, write=True) as opened:
         given, run = released(opened), run or store.latest_with(opened, path)
         review = store.released_review(opened, given, run)
-        result, desk = result_of(review, given.findings), Desk(repository, review, store.changed_files(opened, run))
-        recorded = record_miss(opened, result, desk, defect, person, raw)
+        check_place(review, Desk(repository, review, store.changed_files(opened, run)), defect)
+        result = result_of(review, given.findings)
+        recorded = record_miss(opened, result, defect, person, raw, now())
     emit(miss_report(recorded, nearby(result, defect)), form)
 
 
@@ -85,7 +88,7 @@ def export(form: str) -> None:
     """Print every run, finding, ruling and miss. Apprentice sessions are the junior's own, and are left out."""
     with open_ledger(here()) as opened:
         given = shared(released(opened))
-        report = _record(opened, given, given.runs)
+        report = with_reports(_record(opened, given, given.runs), released_reports(opened, given))
     warnings = ["findings are held back for an apprentice, so this export is not whole."] * given.is_withheld
     emit(report._replace(warnings=warnings), form, full=True)
 

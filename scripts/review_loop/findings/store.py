@@ -1,6 +1,7 @@
 """Findings in the ledger. They leave it by `released` alone, but for the apprentice's own state machine (R11)."""
 
 import json
+import os
 import re
 import sqlite3
 from collections import defaultdict
@@ -53,7 +54,8 @@ def record_run(ledger: Ledger, source: Source, reviewer: str, origin: Origin, we
 
 
 def open_run(ledger: Ledger, source: Source, reviewer: str, origin: Origin) -> int:
-    return insert(ledger, "runs", at=now(), source=source, reviewer=reviewer, **origin._asdict())
+    run = insert(ledger, "runs", at=now(), source=source, reviewer=reviewer, **origin._asdict())
+    return insert(ledger, "run_keys", run=run, key=os.urandom(16).hex(), is_imported=False)
 
 
 def record_finding(ledger: Ledger, run: int, weighed: Weighed) -> int:

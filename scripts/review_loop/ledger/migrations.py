@@ -78,4 +78,18 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             title TEXT NOT NULL, cause TEXT NOT NULL, note TEXT NOT NULL, raw INTEGER REFERENCES raws
         )""",
     ),
+    (
+        """CREATE TABLE reports (
+            number INTEGER PRIMARY KEY, url TEXT NOT NULL UNIQUE, at TEXT NOT NULL, person TEXT NOT NULL,
+            author TEXT NOT NULL, head TEXT NOT NULL, path TEXT NOT NULL, start INTEGER NOT NULL,
+            "end" INTEGER NOT NULL, severity TEXT NOT NULL, title TEXT NOT NULL, body TEXT NOT NULL,
+            miss INTEGER REFERENCES misses, finding INTEGER REFERENCES findings
+        )""",
+        # A run's key is the same in every ledger that has it. Every copy of an older ledger works out the same ones.
+        """CREATE TABLE run_keys (
+            run INTEGER PRIMARY KEY REFERENCES runs, key TEXT NOT NULL UNIQUE, is_imported INTEGER NOT NULL
+        )""",
+        "INSERT INTO run_keys SELECT number, json_array(number, at, source, reviewer, change_key, head), 0 FROM runs",
+        "CREATE INDEX runs_by_head ON runs (head)",
+    ),
 )

@@ -4,12 +4,12 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from review_loop.errors import Failure
-from review_loop.findings.model import Severity, Standing
+from review_loop.findings.model import Recorded, Severity, Standing
 from review_loop.findings.words import likeness, topic
-from review_loop.ledger.database import Ledger, insert, now, update
+from review_loop.ledger.database import Ledger, insert, update
 from review_loop.panel import store
 from review_loop.panel.desk import Desk
-from review_loop.panel.model import Fate, Outcome, Raw
+from review_loop.panel.model import Fate, Outcome, Raw, Review
 from review_loop.panel.receipt import Result, lines_of, outcome_of, read_by
 from review_loop.records import built
 from review_loop.text import count, some
@@ -46,10 +46,20 @@ class Miss(NamedTuple):
     note: str
     raw: int | None
 
+    def is_of(self, defect: Defect) -> bool:
+        return (self.path, self.start, self.end, self.title) == (defect.path, defect.start, defect.end, defect.title)
 
-def record_miss(ledger: Ledger, result: Result, desk: Desk, defect: Defect, person: str, matching: str | None) -> Miss:
-    """`matching` is the person's word on which raw finding told of it: an id, or "none". Said twice, it is one miss."""
-    review = result.review
+
+class NoMiss(Failure):
+    def __init__(self, held: Recorded) -> None:
+        super().__init__(
+            f'the review reported this, as {held.id}: "{held.finding.title}".',
+            f"accept it with `review-loop findings accept {held.id}`; if this is another defect, add --raw none",
+        )
+        self.finding = held.number
+
+
+def check_place(review: Review, desk: Desk, defect: Defect) -> None:
     length = len(desk.lines(defect.path) or desk.lines(defect.path, before=True) or ())
     if not length and defect.path not in review.pieces_by_path:
         raise Failure(
@@ -58,14 +68,15 @@ def record_miss(ledger: Ledger, result: Result, desk: Desk, defect: Defect, pers
     if length and defect.start > length:
         fault = f"{defect.path} had only {count(length, 'line')} in run {review.run}."
         raise Failure(fault, "give the lines as they were numbered then")
-    raw = _told_of(result, defect, matching)
+
+
+def record_miss(ledger: Ledger, result: Result, defect: Defect, person: str, matching: str | None, at: str) -> Miss:
+    """`matching` is the person's word on which raw finding told of it: an id, or "none". Said twice, it is one miss."""
+    review, raw = result.review, _told_of(result, defect, matching)
     cause, note = _lost(result, raw) if raw else _overlooked(ledger, result, defect)
-    row = {"run": review.run, "at": now(), "person": person, **defect._asdict(), "cause": cause, "note": note}
+    row = {"run": review.run, "at": at, "person": person, **defect._asdict(), "cause": cause, "note": note}
     row["raw"] = raw and raw.number
-    same = (
-        x for x in misses(ledger) if (x.run, x.path, x.start, x.end, x.title) == (review.run, *defect[:3], defect.title)
-    )
-    if number := next((each.number for each in same), None):
+    if number := next((x.number for x in misses(ledger) if x.run == review.run and x.is_of(defect)), None):
         update(ledger, "misses", number, **row)
     return built(Miss, row | {"number": number or insert(ledger, "misses", **row)})
 
@@ -111,10 +122,7 @@ def _lost(result: Result, raw: Raw) -> tuple[Cause, str]:
         return Cause.FILTERED, f"{said}, and {held.answer.lesson} {held.standing} it."
     if raw is not lead and likeness(topic(raw.finding.title), topic(lead.finding.title)) < 0.5:
         return Cause.FILTERED, f'{said}, and it was merged into {held.id}, "{lead.finding.title}".'
-    raise Failure(
-        f'the review reported this, as {held.id}: "{held.finding.title}".',
-        f"accept it with `review-loop findings accept {held.id}`; if this is another defect, add --raw none",
-    )
+    raise NoMiss(held)
 
 
 def _overlooked(ledger: Ledger, result: Result, defect: Defect) -> tuple[Cause, str]:

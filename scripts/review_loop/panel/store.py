@@ -122,6 +122,12 @@ def latest_with(ledger: Ledger, path: str) -> int:
     raise Failure("the panel has reviewed nothing here.", "run `review-loop review`")
 
 
+def finished_runs_of(ledger: Ledger, head: str) -> list[int]:
+    """Oldest first, and without replays."""
+    query = "SELECT run FROM reviews JOIN runs ON run = number WHERE head = ? AND verdict != ? AND replay_of IS NULL"
+    return [row[0] for row in ledger.execute(f"{query} ORDER BY at, run", (head, Verdict.INCOMPLETE))]
+
+
 def changed_files(ledger: Ledger, run: int) -> dict[str, str | None]:
     query = "SELECT path, texts.text FROM changed_files f LEFT JOIN texts ON key = f.text WHERE run = ?"
     return {os.fsdecode(path): text for path, text in ledger.execute(query, (run,))}

@@ -9,6 +9,7 @@ from review_loop.lessons.values import span
 from review_loop.panel.misses import Miss
 from review_loop.panel.model import Raw, Verdict
 from review_loop.panel.receipt import Result
+from review_loop.panel.reported import Kept
 from review_loop.records import plain
 from review_loop.render.findings import ALL, held_back, list_report, run_text, tally
 from review_loop.render.report import Item, Report, Section
@@ -56,6 +57,16 @@ def record_report(given: Released, runs: Sequence[Run], reviews: Sequence[Logged
     )
 
 
+def with_reports(report: Report, reports: Sequence[Kept]) -> Report:
+    """Only JSON lists those that are attributed, since each is by then a miss or a finding."""
+    items = [_report_item(each) for each in reports if not each.is_attributed]
+    documents = [plain(each) | {"finding": each.finding and f"F-{each.finding}"} for each in reports]
+    return report._replace(
+        sections=[*report.sections, Section("Reported misses with no cause yet", items, ALL)],
+        document={**report.document, "reports": documents},
+    )
+
+
 def miss_report(miss: Miss, nearby: Sequence[Raw]) -> Report:
     others = [Item(raw.finding.title, f"{raw.id} {raw.finding.where}") for raw in nearby if miss.raw is None]
     step = _LESSONS[miss.cause].format(run=miss.run)
@@ -66,6 +77,11 @@ def miss_report(miss: Miss, nearby: Sequence[Raw]) -> Report:
         "if one of those is this defect, run it again with --raw ID." if others else step,
         {"miss": _miss_json(miss)},
     )
+
+
+def _report_item(kept: Kept) -> Item:
+    said = f"{kept.title} ({kept.severity}, confirmed by {kept.person}, on {kept.head[:10]})"
+    return Item(said, f"{kept.path}:{span(kept.start, kept.end)}" if kept.has_lines else kept.path, [kept.url])
 
 
 def _miss_json(miss: Miss) -> dict[str, object]:
