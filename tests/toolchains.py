@@ -3,7 +3,10 @@
 Import those you need into a conftest.py: `from toolchains import go, node  # noqa: F401`.
 """
 
+import compileall
+import functools
 import glob
+import importlib.metadata
 import os
 import shutil
 import socket
@@ -53,11 +56,38 @@ def scratch(tmp_path, monkeypatch):
 
 
 def make_venv(folder):
-    """A virtual environment that borrows our pytest. Gives its site-packages."""
-    venv.create(folder, symlinks=True)
-    packages = Path(sysconfig.get_path("purelib", "venv", {"base": str(folder)}))
+    """A virtual environment that borrows our pytest, with its plugins. Gives its site-packages."""
+    packages = _empty_venv(folder)
     (packages / "borrowed.pth").write_text(f"{Path(pytest.__file__).parent.parent}\n")
     return packages
+
+
+def _empty_venv(folder):
+    venv.create(folder, symlinks=True)
+    return Path(sysconfig.get_path("purelib", "venv", {"base": str(folder)}))
+
+
+@pytest.fixture(autouse=True)
+def bare_python(tmp_path_factory, monkeypatch):
+    """Where this is imported, the Python on PATH has pytest and no plugins, which can make each start take seconds."""
+    python = _bare_python(tmp_path_factory.getbasetemp() / "bare-python")
+    monkeypatch.delenv("VIRTUAL_ENV", raising=False)
+    monkeypatch.setenv("PATH", str(python.parent), prepend=os.pathsep)
+    return python
+
+
+@functools.cache
+def _bare_python(folder):
+    packages = _empty_venv(folder)
+    for name in ("pytest", "pluggy", "iniconfig", "packaging", "pygments", *["colorama"] * (os.name == "nt")):
+        installed = importlib.metadata.distribution(name)
+        for top in {file.parts[0] for file in installed.files} - {"..", "__pycache__"}:
+            source = installed.locate_file(top)  # Copied, because bubblewrap would hide what a link points to.
+            (shutil.copytree if source.is_dir() else shutil.copy2)(source, packages / top)
+    compileall.compile_dir(packages, quiet=2)
+    # Looking for garbage is much of a run that is this short.
+    (packages / "brief.pth").write_text("import atexit, gc; gc.set_threshold(100_000); atexit.register(gc.freeze)\n")
+    return Path(sysconfig.get_path("scripts", "venv", {"base": str(folder)}), "python")
 
 
 @pytest.fixture(scope="session")

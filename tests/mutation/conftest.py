@@ -1,1 +1,1 @@
-from toolchains import go, node  # noqa: F401
+from toolchains import bare_python, go, node  # noqa: F401

@@ -6,7 +6,7 @@ from stored import name_of
 from repos import Repo
 from review_loop.demo.build import build
 from review_loop.demo.scenarios import all_scenarios
-from toolchains import node  # noqa: F401
+from toolchains import bare_python, node  # noqa: F401
 
 
 @pytest.fixture(params=all_scenarios(), ids=name_of)

@@ -1,7 +1,6 @@
 """Each spec scenario and its twin, with stored checks. That proves the commands, not an agent's skill with them."""
 
 import subprocess
-import sys
 
 import pytest
 from stored import FOR_SPEC_REVIEW, name_of
@@ -10,9 +9,9 @@ from reviews import Review, statuses
 
 
 @pytest.mark.parametrize("scenario", FOR_SPEC_REVIEW, ids=name_of)
-def test_the_repos_tests_pass_and_the_review_gives_the_known_answer(scenario, built, request):
+def test_the_repos_tests_pass_and_the_review_gives_the_known_answer(scenario, built, bare_python, request):
     repo, expected = built(scenario), scenario.expected()
-    wanted, tests = expected["spec"], [sys.executable, "-B", "-m", "pytest", "-p", "no:cacheprovider"]
+    wanted, tests = expected["spec"], [bare_python, "-B", "-m", "pytest", "-p", "no:cacheprovider"]
     if (repo.path / "package.json").exists():
         tests = ["node", request.getfixturevalue("node")(repo.path) / "vitest/vitest.mjs", "run"]
     done = subprocess.run(tests, cwd=repo.path, capture_output=True, text=True)

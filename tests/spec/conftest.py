@@ -1,7 +1,7 @@
 import pytest
 
 from reviews import PYTEST
-from toolchains import go, node  # noqa: F401
+from toolchains import bare_python, go, node  # noqa: F401
 
 BEFORE = "def cost(total):\n    return 5\n"
 AFTER = "def cost(total):\n    if total >= 50:\n        return 0\n    return 5\n"

@@ -1,6 +1,6 @@
 import pytest
 
-from toolchains import bubblewrap, each_level, go, no_bubblewrap, node, postgres, scratch  # noqa: F401
+from toolchains import bare_python, bubblewrap, each_level, go, no_bubblewrap, node, postgres, scratch  # noqa: F401
 
 
 @pytest.fixture(autouse=True)
