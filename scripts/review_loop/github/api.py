@@ -1,1 +1,119 @@
-"""The door to the REST API."""
+"""The one door to GitHub's REST API."""
+
+import json
+import re
+import time
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+from urllib.parse import urlsplit
+
+from github import Auth, Github
+
+from review_loop import __version__
+from review_loop.errors import Failure
+from review_loop.github.faults import Passing, Refused
+from review_loop.keys import without_keys
+from review_loop.text import shorten
+
+PUBLIC = "https://api.github.com"
+Json = dict[str, Any]
+Token = Callable[[], str]
+
+_TIMEOUT = 30  # Seconds.
+_USUAL_WAIT = 60  # GitHub's advice for a limit that names no time.
+_MOST_PAGES = 500
+
+
+class Api:
+    """Not for two threads at once."""
+
+    def __init__(self, url: str, token: Token | None) -> None:
+        auth = token and _Bearer(token)
+        self._requester = Github(
+            auth=auth,
+            base_url=checked_url(url),
+            timeout=_TIMEOUT,
+            user_agent=f"review-loop/{__version__}",
+            retry=None,  # A repeated POST is a doubled comment.
+            seconds_between_requests=None,
+            seconds_between_writes=None,
+        ).requester
+
+    def get(self, path: str) -> Json:
+        return dict(self._ask("GET", path, dict)[0])
+
+    def pages(self, path: str, **query: str) -> Iterator[Json]:
+        """Every item of a list. A page that fails raises, so part of a list is never taken for the whole."""
+        asked: Mapping[str, str] = {**query, "per_page": "100"}
+        for _ in range(_MOST_PAGES):
+            items, headers = self._ask("GET", path, list, asked)
+            yield from items
+            if not (following := re.search(r'<([^>]+)>;\s*rel="next"', headers.get("link", ""))):
+                return
+            path, asked = following[1], {}  # The library keeps only its path and query, so the token stays here.
+        raise Refused(f"GitHub's list at {urlsplit(path).path} has over {_MOST_PAGES} pages.", 0)
+
+    def send(self, verb: str, path: str, **body: object) -> Any:
+        return self._ask(verb, path, object, body=body or None)[0]
+
+    def _ask(
+        self, verb: str, path: str, shape: type, query: Mapping[str, str] = {}, body: object = None
+    ) -> tuple[Any, Mapping[str, str]]:
+        what = f"{verb} {urlsplit(path).path}"
+        try:
+            status, headers, text = self._requester.requestJson(verb, path, dict(query), input=body)
+        except OSError as error:
+            raise Passing(f"GitHub did not answer {what} ({type(error).__name__}).") from None
+        except RuntimeError:
+            raise Refused(f"GitHub sent {what} on to another address, which is not followed.", 301) from None
+        try:
+            answer = json.loads(text)
+        except ValueError:
+            answer = None
+        if status >= 300:
+            raise _fault(what, status, headers, answer if isinstance(answer, dict) else {})
+        if status != 204 and (answer is None or not isinstance(answer, shape)):
+            raise Passing(f"GitHub's answer to {what} was empty or unreadable.")
+        return answer, headers
+
+
+def checked_url(url: str) -> str:
+    if not re.fullmatch(r"https?://(?:[\w.-]+|\[[\da-f:]+\])(?::\d{1,5})?(?:/[\w./-]*)?", url.strip()):
+        raise Failure("that is not the address of GitHub's API.", f"give {PUBLIC}, or https://HOST/api/v3")
+    return url.strip().rstrip("/")
+
+
+def app_token(app_id: str, private_key: str) -> Token:
+    """Signs in as the App itself."""
+    auth = Auth.AppAuth(app_id, private_key)
+    try:
+        auth.create_jwt()
+    except Exception:  # Whatever the cryptography library makes of it, and its message may quote the key.
+        raise Failure("the App's private key cannot sign.", "give the .pem file that GitHub generated") from None
+    return auth.create_jwt
+
+
+class _Bearer(Auth.Auth):
+    def __init__(self, token: Token) -> None:
+        self._token = token
+
+    @property
+    def token_type(self) -> str:
+        return "Bearer"
+
+    @property
+    def token(self) -> str:
+        return self._token()
+
+
+def _fault(what: str, status: int, headers: Mapping[str, str], answer: Json) -> Passing | Refused:
+    details = [each.get("message", "") if isinstance(each, dict) else each for each in answer.get("errors") or ()]
+    said = shorten(without_keys(" ".join(map(str, [answer.get("message", ""), *details]))), 200)
+    is_spent = headers.get("x-ratelimit-remaining") == "0"
+    if status == 429 or (status == 403 and (is_spent or "retry-after" in headers or "rate limit" in said.lower())):
+        after, reset = headers.get("retry-after", ""), headers.get("x-ratelimit-reset", "")
+        until_reset = int(reset) - time.time() if is_spent and reset.isdecimal() else _USUAL_WAIT
+        wait = max(1, int(after) if after.isdecimal() else until_reset)
+        return Passing(f"GitHub's rate limit stopped {what}, for {wait:,.0f} s.", wait)
+    fault = f"GitHub answered {what} with {status}" + f" ({said})" * bool(said) + "."
+    return Passing(fault) if status >= 500 or status == 408 else Refused(fault, status)

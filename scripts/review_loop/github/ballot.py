@@ -1,0 +1,91 @@
+"""What GitHub knows of who reviewed a pull request, who pushed to it, and who is in which team."""
+
+from collections.abc import Iterator
+from functools import cache
+from urllib.parse import quote
+
+from review_loop.gate.decide import gate, named_owners
+from review_loop.gate.model import Ballot, Gate, Stance, Vote
+from review_loop.gate.sameness import why_outdated
+from review_loop.github.api import Api, Json
+from review_loop.github.faults import Refused
+from review_loop.github.lessons_pull import teachers_of
+from review_loop.github.pull import Pull
+from review_loop.github.site import Site, is_bot, login_of
+
+# After these the diff may be another, though the head is the same.
+_NEW_BASE = ("base_ref_changed", "automatic_base_change_succeeded", "base_ref_force_pushed")
+_FORCED = "head_ref_force_pushed"
+
+
+def gate_of(pull: Pull) -> Gate:
+    site, config = pull.site, pull.policy.config
+    owners = [owner for owner in named_owners(pull.route, config) if owner.startswith("@")]
+    pushes, is_whole = _pushes(pull)
+    forcers = [login_of(each, "actor") for each in pull.events if each["event"] == _FORCED]
+    ballot = Ballot(
+        author=f"@{pull.author}",
+        votes=tuple(_votes(pull, pushes if is_whole else [])),
+        teams={team: members for team in owners if "/" in team and (members := _members(site, team)) is not None},
+        pushers=(*(login_of(each, "actor") for each in pushes), *forcers, *teachers_of(pull)),
+        named_in_commits=() if is_whole or not pull.reviews else tuple(_named_in_commits(pull)),
+        without_access=tuple(owner for owner in owners if "/" not in owner and not site.can_write(owner[1:])),
+    )
+    return gate(pull.route, ballot, config)
+
+
+def _votes(pull: Pull, pushes: list[Json]) -> Iterator[Vote]:
+    @cache
+    def outdated(commit: str) -> str:
+        pull.site.has_commit(commit)
+        return why_outdated(pull.refs, pull.change, commit)
+
+    latest = {login_of(each): each for each in pull.reviews if each["state"] != "COMMENTED"}
+    for login, review in latest.items():
+        vote = Vote(f"@{login}", Stance(review["state"].lower()), review.get("commit_id") or "", is_bot(review))
+        if login and vote.stance is Stance.APPROVED and not vote.is_bot:
+            when = review.get("submitted_at") or ""
+            # GitHub can point a review at a commit that was force-pushed after it, so the head at the time is checked.
+            then = next((each["after"] for each in pushes if each["timestamp"] <= when), None)
+            why = _overtaken(pull, vote.commit, when, is_dated=bool(then)) or outdated(vote.commit)
+            vote = vote._replace(can_write=pull.site.can_write(login), outdated=why or (then and outdated(then)) or "")
+        yield from [vote] * bool(login)
+
+
+def _overtaken(pull: Pull, commit: str, when: str, *, is_dated: bool) -> str:
+    later = [each for each in pull.events if each["created_at"] > when]
+    if any(each["event"] in _NEW_BASE for each in later):
+        return "approved before the base branch was changed"
+    forced = [each.get("commit_id") for each in later if each["event"] == _FORCED]
+    if forced and not is_dated and commit in (*forced, pull.head):
+        return "approved before a force-push, and GitHub does not say which commit"
+    return ""
+
+
+def _pushes(pull: Pull) -> tuple[list[Json], bool]:
+    """The pushes to the branch, newest first, and whether they run from its creation to its head."""
+    pushes, ref = [], f"refs/heads/{pull.about['head']['ref']}"
+    try:
+        for each in pull.site.api.pages(f"/repos/{pull.source}/activity", ref=ref) if pull.source else ():
+            pushes.append(each)
+            if each["activity_type"] == "branch_creation":
+                return pushes, pushes[0]["after"] == pull.head
+    except Refused:  # A private fork, or an older Enterprise Server.
+        pass
+    return pushes, False
+
+
+def _named_in_commits(pull: Pull) -> Iterator[str]:
+    for commit in pull.site.pages(f"/pulls/{pull.number}/commits"):
+        yield from (login_of(commit, "author"), login_of(commit, "committer"))
+
+
+def _members(site: Site, team: str) -> tuple[str, ...] | None:
+    organisation, _, slug = (quote(part, safe="") for part in team[1:].partition("/"))
+    api = Api(site.access.api_url, site.access.teams_token) if site.access.teams_token else site.api
+    try:
+        return tuple(each["login"] for each in api.pages(f"/orgs/{organisation}/teams/{slug}/members"))
+    except Refused:
+        fix = "Give the App the Members permission, or the Action a `teams-token`."
+        site.log.warnings.append(f"the members of {team} could not be read. {fix}")
+        return None

@@ -1,0 +1,140 @@
+"""Inline comments: few, in one review, and never twice."""
+
+import hashlib
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from review_loop.findings.model import Finding, Severity
+from review_loop.findings.words import likeness, topic
+from review_loop.github.api import Json
+from review_loop.github.faults import Passing
+from review_loop.github.markers import marked, ours
+from review_loop.github.pull import Pull
+from review_loop.github.text import inert, link, masked, prose
+from review_loop.lessons.model import LESSONS_FILE
+from review_loop.panel.model import Outcome
+from review_loop.panel.receipt import Held
+from review_loop.records import built, plain
+from review_loop.text import count
+
+_SAME_TITLE = 0.8
+_SHORTEST_TELLING_LINE = 6  # Characters. Shorter ones, such as `else:`, are alike by chance.
+
+
+class Posted(NamedTuple):
+    url: str
+    finding: Finding
+    code: frozenset[str]
+    lesson: str | None  # That a person taught in its thread.
+
+
+def post_inline(pull: Pull, findings: Sequence[Held]) -> dict[int, Posted]:
+    """Gives the comment that tells of each finding, by the finding's number. `findings` has the gravest first."""
+    site, config = pull.site, pull.policy.config.github
+    worthy = [each for each in findings if _is_worthy(each, config.confidence)]
+    posted = _matched(pull, findings, pull.inline_comments)
+    new = [each for each in worthy if each.recorded.number not in posted]
+    is_done = any(memory.get("head") == pull.head for _, memory in ours(site, pull.reviews, "review"))
+    if is_done or not new:
+        return posted
+    hunks = _hunks(pull, {each.raw.finding.path for each in new})
+    places = {each.recorded.number: _place(each.raw.finding, hunks) for each in new}
+    # Those posted earlier keep their seats, or each push would bring five more from the same long list.
+    seated = [each for each in worthy if places.get(each.recorded.number, True)][: config.comments]
+    comments = [place | {"body": _body(pull, each)} for each in seated if (place := places.get(each.recorded.number))]
+    if not comments:
+        return posted
+    if pull.has_moved():
+        raise Passing(f"pull request {pull.number} moved before its findings were posted.")
+    body = marked("review", f"From the panel's review of {pull.head[:7]}. The summary has it all.", head=pull.head)
+    with site.optional("the findings are only in the summary"):
+        # The one place where a review is made, and it only ever comments (R8).
+        review = {"commit_id": pull.head, "event": "COMMENT", "body": body, "comments": comments}
+        site.send("POST", f"/pulls/{pull.number}/reviews", **review)
+        site.log.done.append(f"Posted {count(len(comments), 'inline comment')} on pull request {pull.number}.")
+    return _matched(pull, findings, list(site.pages(f"/pulls/{pull.number}/comments")))
+
+
+def remembered(finding: Finding) -> object:
+    """Enough of a finding for a later run, with an empty ledger, to take a lesson about it."""
+    return plain(finding._replace(title=masked(finding.title)[:300], body="", quote="", lessons=finding.lessons[:5]))
+
+
+def recalled(memory: object) -> Finding | None:
+    try:
+        return built(Finding, memory)
+    except (AttributeError, KeyError, TypeError, ValueError):
+        return None
+
+
+def _is_worthy(held: Held, confidence: float) -> bool:
+    finding = held.raw.finding
+    is_grave = finding.severity in (Severity.BLOCKER, Severity.BUG)
+    return held.is_open and held.outcome is Outcome.CONFIRMED and is_grave and finding.confidence >= confidence
+
+
+def _matched(pull: Pull, findings: Sequence[Held], comments: Sequence[Json]) -> dict[int, Posted]:
+    """By its code or its words, since a push moves the lines and a model rewords the title."""
+    taught = {x.get("in_reply_to_id"): y["lesson"] for x, y in ours(pull.site, comments, "reply") if y.get("lesson")}
+    earlier = [
+        Posted(comment["html_url"], finding, frozenset(memory.get("code", ())), taught.get(comment["id"]))
+        for comment, memory in ours(pull.site, comments, "finding")
+        if (finding := recalled(memory.get("finding")))
+    ]
+    changed, matched = {file.path for file in pull.change.files}, {}
+    for held in findings:
+        finding, code = held.raw.finding, set(_code(held.raw.finding))
+        scored = [
+            (bool(code & each.code) + (alike >= _SAME_TITLE), alike, -abs(each.finding.start - finding.start), each)
+            for each in earlier
+            if each.finding.path == finding.path or each.finding.path not in changed  # The file may be renamed.
+            for alike in [likeness(topic(each.finding.title), topic(finding.title))]
+        ]
+        if scored and (best := max(scored, key=lambda each: each[:3]))[0]:
+            matched[held.recorded.number] = best[3]
+    return matched
+
+
+def _code(finding: Finding) -> Iterator[str]:
+    rows = ["".join(line.split()) for line in finding.quote.split("\n")]
+    for row in [each for each in rows if len(each) >= _SHORTEST_TELLING_LINE][:40] or ["".join(rows)]:
+        yield hashlib.sha256(row.encode(errors="replace")).hexdigest()[:8]
+
+
+def _hunks(pull: Pull, paths: set[str]) -> dict[str, list[range]]:
+    """The lines that GitHub takes comments on. Its diff decides, and may differ from ours."""
+    hunks = {}
+    for file in pull.site.pages(f"/pulls/{pull.number}/files"):
+        if file["filename"] in paths:
+            heads = re.findall(r"(?m)^@@ -\S+ \+(\d+)(?:,(\d+))? @@", file.get("patch") or "")
+            hunks[file["filename"]] = [range(int(start), int(start) + int(size or 1)) for start, size in heads]
+            if len(hunks) == len(paths):
+                break
+    return hunks
+
+
+def _place(finding: Finding, hunks: Mapping[str, Sequence[range]]) -> Json:
+    """Within one hunk, since one comment outside the diff, or across two hunks, fails the whole review."""
+    shared = [range(max(x.start, finding.start), min(x.stop, finding.end + 1)) for x in hunks.get(finding.path, ())]
+    if not (lines := max(shared, key=len, default=None)):
+        return {}
+    several = {"start_line": lines[0], "start_side": "RIGHT"} if len(lines) > 1 else {}
+    return {"path": finding.path, "line": lines[-1], "side": "RIGHT", **several}
+
+
+def _body(pull: Pull, held: Held) -> str:
+    finding = held.raw.finding
+    cited = [
+        f"{link(pull.site.url, pull.policy.ref.commit, LESSONS_FILE, x.line, x.line, x.id)} {inert(x.title)}"
+        for x in pull.policy.book.lessons
+        if x.id in finding.lessons[:5]
+    ]
+    blocks = [
+        f"**{finding.severity.capitalize()}:** {inert(finding.title)}",
+        prose(finding.body),
+        *(f"Lesson: {each}" for each in cited),
+        f"<sub>{finding.confidence:.0%} sure, and checked. If this is on purpose, reply `/lesson` and say why.</sub>",
+    ]
+    memory = {"finding": remembered(finding), "head": pull.head, "code": sorted(set(_code(finding)))}
+    return marked("finding", "\n\n".join(filter(None, blocks)), **memory)

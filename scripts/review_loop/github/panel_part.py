@@ -1,0 +1,82 @@
+"""The panel's part of the summary. Blockers stay in view, and the rest is folded."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+
+from review_loop.findings.model import Severity, Standing
+from review_loop.github.inline import Posted, remembered
+from review_loop.github.pull import Pull
+from review_loop.github.summary import PANEL_ROOM, Part
+from review_loop.github.text import fitted, inert, link
+from review_loop.panel.model import Outcome, Verdict
+from review_loop.panel.receipt import Held, Result
+from review_loop.render.findings import finding_item
+from review_loop.render.receipt import receipt_sections
+from review_loop.render.review import verdict_reason
+from review_loop.text import count
+
+_RECEIPT, _MEMORY = 4_000, 6_000  # Bytes.
+_FINDINGS = PANEL_ROOM - _RECEIPT - 2 * _MEMORY
+_HEADLINES = {
+    Verdict.CHANGES_NEEDED: "The panel found problems in",
+    Verdict.COMMENTS: "The panel has comments on",
+    Verdict.CLEAN: "The panel found nothing in",
+    Verdict.INCOMPLETE: "Not reviewed in full at",
+}
+
+
+def not_reviewed(why: str) -> Part:
+    return Part(f"**Not reviewed by the panel:** {why}")
+
+
+def reviewed(pull: Pull, result: Result, posted: Mapping[int, Posted], asked: int) -> Part:
+    """`asked` is the last `/review` comment that this answers."""
+    shown = [each for each in result.findings if each.recorded.standing is not Standing.SILENCED]
+    blockers = [each for each in shown if each.is_open and each.raw.finding.severity is Severity.BLOCKER]
+    rest = [each for each in shown if each not in blockers]
+    again = " Comment `/review` to try again." * (result.verdict is Verdict.INCOMPLETE)
+    visible = _lines(pull, blockers, posted, _FINDINGS, "- and {:,} more blockers")
+    folded = _lines(pull, rest, posted, _FINDINGS - len("\n".join(visible).encode()), "- and {:,} more")
+    teach = "To override one that has no thread, comment `/lesson PATH:LINE` and say why."
+    blocks = [
+        f"**{_HEADLINES[result.verdict]} {pull.head[:7]}:** {inert(verdict_reason(result))}{again}",
+        "\n".join(visible),
+        *_folded(count(len(rest), "other finding" if blockers else "finding"), folded and [*folded, "", teach]),
+        *_folded("Receipt", fitted(list(_receipt(result)), _RECEIPT)),
+    ]
+    findings = [remembered(each.raw.finding) for each in shown]
+    kept = len(fitted(list(map(json.dumps, findings)), _MEMORY))
+    memory = {"head": pull.head, "base": pull.change.base.commit, "asked": asked, "findings": findings[:kept]}
+    return Part("\n\n".join(filter(None, blocks)), memory)
+
+
+def _lines(pull: Pull, findings: Sequence[Held], posted: Mapping[int, Posted], room: int, rest: str) -> list[str]:
+    """Where they do not all fit, the explanations go before any finding does."""
+    whole = [_line(pull, each, posted.get(each.recorded.number), explain=True) for each in findings]
+    if fitted(whole, room) == whole:
+        return whole
+    return fitted([_line(pull, x, posted.get(x.recorded.number), explain=False) for x in findings], room, rest)
+
+
+def _line(pull: Pull, held: Held, posted: Posted | None, *, explain: bool) -> str:
+    finding = held.raw.finding
+    commit = pull.head if finding.path in pull.change.head.entries else pull.change.base.commit
+    about = [f"{finding.confidence:.0%} sure", *["not confirmed"] * (held.outcome is not Outcome.CONFIRMED)]
+    about += [f"[thread]({posted.url})"] if posted else []
+    about += [f"overridden, with {inert(posted.lesson)}"] if posted and posted.lesson else []
+    place = link(pull.site.url, commit, finding.path, finding.start, finding.end)
+    details = finding_item(held.recorded).details if explain else ()
+    head = f"- **{finding.severity.capitalize()}** {place}: {inert(finding.title, 200)} ({', '.join(about)})"
+    return "\n".join([head, *(f"  - {inert(each, 800)}" for each in details)])
+
+
+def _receipt(result: Result) -> Iterator[str]:
+    for section in receipt_sections(result):
+        title = f"{section.title}: " * (section.title != "Receipt")
+        for item in section.items:
+            yield f"- {inert(title + ' '.join([f'{item.lead}:' * bool(item.lead), item.text, *item.details]))}"
+
+
+def _folded(title: str, lines: Sequence[str]) -> Iterator[str]:
+    if lines:
+        yield "\n".join([f"<details><summary>{title}</summary>", "", *lines, "", "</details>"])

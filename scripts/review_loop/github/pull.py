@@ -1,0 +1,74 @@
+"""A pull request as it stands now, routed. The change comes from git: the API's file list stops at 3,000."""
+
+from datetime import date
+from functools import cached_property
+
+from review_loop.change.model import Change
+from review_loop.change.selection import build_change
+from review_loop.git.refs import Named, Refs
+from review_loop.github.api import Json
+from review_loop.github.faults import Passing
+from review_loop.github.site import Site, login_of
+from review_loop.policy.load import Policy
+from review_loop.routing.facts import gather_facts
+from review_loop.routing.model import Route
+from review_loop.routing.route import route
+
+QUEUE = "gh-readonly-queue/"
+
+
+class Pull:
+    """Each fact is read once, when it is first needed."""
+
+    def __init__(self, site: Site, number: int) -> None:
+        self.site, self.number = site, number
+        self.about = site.get(f"/pulls/{number}")
+        self.head: str = self.about["head"]["sha"]
+        self.base: str = self.about["base"]["ref"]  # Its `sha` is not kept up to date.
+        self.author = login_of(self.about)
+        self.is_open = self.about["state"] == "open"
+        self.source: str = (self.about["head"].get("repo") or {}).get("full_name", "")  # Empty if the fork is gone.
+        self.is_fork = self.source.casefold() != site.name.casefold()
+
+    def has_moved(self) -> bool:
+        now = Pull(self.site, self.number)
+        return (now.head, now.base, now.is_open) != (self.head, self.base, self.is_open)
+
+    @cached_property
+    def refs(self) -> Refs:
+        ref = f"refs/pull/{self.number}/head"
+        refs = self.site.fetch([self.base, f"{QUEUE}*"] if self.is_open else [], f"+{ref}:{ref}")
+        if not self.site.has_commit(self.head):
+            raise Passing(f"the commit {self.head[:7]} of pull request {self.number} cannot be fetched yet.")
+        return refs
+
+    @cached_property
+    def policy(self) -> Policy:
+        return self.site.policy(self.refs)
+
+    @cached_property
+    def change(self) -> Change:
+        head = Named(f"pull request {self.number}", self.head)
+        return build_change(self.refs, self.site.tip(self.refs, self.base), head)
+
+    @cached_property
+    def route(self) -> Route:
+        return route(self.change, self.policy, gather_facts(self.change, self.policy, date.today()))
+
+    @cached_property
+    def reviews(self) -> list[Json]:
+        """Those submitted, oldest first. GitHub lists them by when they were begun."""
+        listed = self.site.pages(f"/pulls/{self.number}/reviews")
+        return sorted((x for x in listed if x["state"] != "PENDING"), key=lambda x: x.get("submitted_at") or "")
+
+    @cached_property
+    def events(self) -> list[Json]:
+        return list(self.site.pages(f"/issues/{self.number}/events"))
+
+    @cached_property
+    def comments(self) -> list[Json]:
+        return list(self.site.pages(f"/issues/{self.number}/comments"))
+
+    @cached_property
+    def inline_comments(self) -> list[Json]:
+        return list(self.site.pages(f"/pulls/{self.number}/comments"))

@@ -1,0 +1,149 @@
+"""One repository on GitHub, for the length of one task: its API, our clone of it, and who is who."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+from review_loop.errors import Failure
+from review_loop.git.process import Outcome
+from review_loop.git.refs import Named, Refs
+from review_loop.git.remote import Clone
+from review_loop.git.repository import Repository
+from review_loop.github.api import Api, Json, Token
+from review_loop.github.faults import Passing, Refused
+from review_loop.policy.branch import Protected
+from review_loop.policy.load import Policy, load_policy
+
+BRANCHES = "refs/remotes/origin/"
+
+
+class Access(NamedTuple):
+    api_url: str
+    token: Token
+    state: Path  # Where clones and their ledgers are kept.
+    protected: str | None = None  # The branch that sets the rules, if not the default one.
+    login: str | None = None  # Ours, if it is known.
+    teams_token: Token | None = None
+    is_stopping: Callable[[], bool] = lambda: False
+
+
+@dataclass
+class Log:
+    done: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    unposted: dict[int, str] = field(default_factory=dict)  # Summaries that the token could not post.
+    is_gate_unheard: bool = False  # A gate is unmet, and no status says so.
+
+
+class Site:
+    def __init__(self, access: Access, name: str, log: Log) -> None:
+        self.access, self.name, self.log = access, name, log
+        self.api = Api(access.api_url, access.token)
+        self._writers: dict[str, bool] = {}
+
+    def get(self, path: str) -> Json:
+        return self.api.get(f"/repos/{self.name}{path}")
+
+    def pages(self, path: str, **query: str) -> Iterator[Json]:
+        return self.api.pages(f"/repos/{self.name}{path}", **query)
+
+    def send(self, verb: str, path: str, **body: object) -> Any:
+        return self.api.send(verb, f"/repos/{self.name}{path}", **body)
+
+    @contextmanager
+    def optional(self, loss: str) -> Iterator[None]:
+        """For a step that the rest can do without."""
+        try:
+            yield
+        except Refused as refusal:
+            self.log.warnings.append(f"{loss}: {refusal.fault}")
+
+    @cached_property
+    def about(self) -> Json:
+        return self.get("")
+
+    @property
+    def url(self) -> str:
+        return str(self.about["html_url"])
+
+    @property
+    def protected(self) -> str:
+        return self.access.protected or str(self.about["default_branch"])
+
+    @cached_property
+    def clone(self) -> Clone:
+        return Clone(clone_folder(self.access.state, self.name), self.about["clone_url"], self.access.token)
+
+    @cached_property
+    def repository(self) -> Repository:
+        return self.clone.open()
+
+    def fetch(self, branches: Sequence[str] = (), *refspecs: str) -> Refs:
+        """The protected branch always, so the rules are those of this moment (R1). A branch may end in `*`."""
+        wanted = dict.fromkeys(("*",) if "*" in branches else (self.protected, *branches))
+        self.require(self.clone.fetch(*(f"+refs/heads/{each}:{BRANCHES}{each}" for each in wanted), *refspecs))
+        return Refs(self.repository)
+
+    def has_commit(self, commit: str) -> bool:
+        """One that a force-push left behind is fetched by its id."""
+        if not re.fullmatch(r"[0-9a-f]{40,64}", commit):
+            return False
+        if not self.repository.info(f"{commit}^{{commit}}"):
+            fetched = self.clone.fetch(commit)
+            if not re.search("not our ref|unadvertised object|couldn't find remote ref", fetched.stderr):
+                self.require(fetched)
+        return bool(self.repository.info(f"{commit}^{{commit}}"))
+
+    def require(self, outcome: Outcome) -> None:
+        if outcome.status:
+            fault = f"git could not reach {self.name}: {outcome.complaint}"
+            is_final = re.search(r"error: 403|could not read Username|not found|denied|declined", outcome.stderr)
+            raise Refused(fault, 403) if is_final else Passing(fault)
+
+    def policy(self, refs: Refs) -> Policy:
+        return load_policy(self.repository, Protected(self.tip(refs, self.protected)))
+
+    def tip(self, refs: Refs, branch: str) -> Named:
+        if BRANCHES + branch not in refs.branches:
+            raise Failure(f"{self.name} has no branch {branch}.", "name one that exists")
+        return Named(branch, refs.branches[BRANCHES + branch])
+
+    def can_write(self, login: str) -> bool:
+        if login.casefold() not in self._writers:
+            try:
+                level = self.get(f"/collaborators/{quote(login, safe='')}/permission")["permission"]
+            except Refused as refusal:
+                if refusal.status != 404:
+                    raise
+                level = "none"
+            self._writers[login.casefold()] = level in ("admin", "write")  # GitHub reports "maintain" as "write".
+        return self._writers[login.casefold()]
+
+    def is_ours(self, written: Json) -> bool:
+        """Whether our account wrote this. A workflow's token may not ask who it is, and then any bot may be us."""
+        return login_of(written).casefold() == self._login.casefold() if self._login else is_bot(written)
+
+    @cached_property
+    def _login(self) -> str | None:
+        try:
+            return self.access.login or str(self.api.get("/user")["login"])
+        except Refused:
+            return None
+
+
+def clone_folder(state: Path, name: str) -> Path:
+    return state / "repositories" / name.casefold()
+
+
+def login_of(written: Json, role: str = "user") -> str:
+    """Empty for an account that was deleted."""
+    return str((written.get(role) or {}).get("login", ""))
+
+
+def is_bot(written: Json) -> bool:
+    return (written.get("user") or {}).get("type") == "Bot"

@@ -1,0 +1,159 @@
+"""The gate as a commit status. It turns green only after a whole, current count."""
+
+import re
+from contextlib import suppress
+from typing import NamedTuple
+
+from review_loop.errors import Failure
+from review_loop.git.refs import Refs
+from review_loop.github.ballot import gate_of
+from review_loop.github.faults import Passing, Refused
+from review_loop.github.pull import QUEUE, Pull
+from review_loop.github.site import BRANCHES, Site
+from review_loop.lessons.model import LESSONS_FILE
+from review_loop.policy.floor import CODEOWNERS_FILES, CONFIG_FILE
+from review_loop.render.escape import printable
+from review_loop.render.gate import gate_sentence
+from review_loop.text import shorten
+
+CONTEXT = "review-loop/gate"
+_LONGEST = 140
+_GREEN = "success"
+
+
+class _Queued(NamedTuple):
+    commit: str
+    base: str
+    number: int
+
+
+class _Status:
+    def __init__(self, site: Site, commit: str, base: str, url: str) -> None:
+        # A status belongs to a commit, so one earned against another base must not pass for this one's.
+        self._context = CONTEXT if base == site.protected else f"{CONTEXT}/{base}"
+        self._site, self._commit, self._url = site, commit, url
+
+    @property
+    def is_green(self) -> bool:
+        return self._latest()[0] == _GREEN
+
+    def set(self, state: str, text: str) -> None:
+        text = shorten(re.sub(r"[^\0-\uffff]", "?", printable(text)), _LONGEST)  # GitHub refuses wider characters.
+        try:
+            if self._latest() != (state, text):  # A commit takes only 1,000 for each context.
+                body = {"state": state, "context": self._context, "description": text, "target_url": self._url}
+                self._site.send("POST", f"/statuses/{self._commit}", **body)
+                self._site.log.done.append(f"Set the gate on {self._commit[:7]} to {state}: {text}")
+        except Refused as refusal:
+            self._site.log.warnings.append(f"the gate's status ({state}: {text}) was not set: {refusal.fault}")
+            self._site.log.is_gate_unheard |= state != _GREEN
+
+    def fail(self, failure: BaseException) -> None:
+        why = failure.fault if isinstance(failure, Failure) else "a bug stopped it."
+        with suppress(Passing):
+            self.set("pending" if isinstance(failure, Passing) else "error", f"Not checked: {why}")
+
+    def _latest(self) -> tuple[str, str]:
+        """Read each time, since another task may have written since."""
+        with suppress(Refused):
+            for each in self._site.pages(f"/commits/{self._commit}/statuses"):
+                if each["context"].casefold() == self._context.casefold():
+                    return each["state"], each["description"]
+        return "", ""
+
+
+def check_pull(site: Site, number: int, *, doubts: bool = False) -> None:
+    pull = Pull(site, number)
+    if not pull.is_open:
+        return
+    status = _Status(site, pull.head, pull.base, pull.about["html_url"])
+    try:
+        if doubts and status.is_green:  # First, in case nothing more can be written.
+            status.set("pending", "Counting the approvals again")
+        decided = gate_of(pull)
+        if not decided.is_met:
+            status.set("pending", gate_sentence(decided))
+            _stop_in_queue(pull, gate_sentence(decided))
+        elif twin := _unmet_twin(pull):
+            status.set("pending", f"Pull request {twin} has the same commit, and lacks its approvals")
+        else:
+            status.set(_GREEN, gate_sentence(decided))
+            _require_unchanged([pull])
+    except Exception as failure:
+        status.fail(failure)
+        raise
+
+
+def check_queued(site: Site, commit: str) -> None:
+    """A queue's commit holds the pull requests ahead of its own too, and they may all be merged on its word."""
+    queue = _queue(site.fetch([f"{QUEUE}*"]))
+    own = next((each for each in queue if each.commit == commit), None)
+    if own is None:
+        site.log.done.append(f"Left {commit[:7]} alone: it is not in the merge queue.")
+        return
+    status = _Status(site, commit, own.base, f"{site.url}/pull/{own.number}")
+    try:
+        held = (Pull(site, each.number) for each in queue if _holds(site, own, each))
+        pulls = [pull for pull in held if not pull.about["merged"]]
+        for pull in pulls:
+            if not (decided := gate_of(pull)).is_met:
+                status.set("failure", f"Pull request {pull.number}: {gate_sentence(decided)}")
+                return
+        status.set(_GREEN, "Every pull request in it has its approvals")
+        _require_unchanged(pulls)
+    except Exception as failure:
+        status.fail(failure)
+        raise
+
+
+def sweep(site: Site, before: str) -> None:
+    """Counts every green pull request again. After a push from `before`, only if that changed the rules."""
+    if before and _rules_at(site, site.tip(site.fetch(), site.protected).commit) == _rules_at(site, before):
+        return
+    for each in list(site.pages("/pulls", state="open")):
+        if _Status(site, each["head"]["sha"], each["base"]["ref"], "").is_green:
+            try:
+                check_pull(site, each["number"])
+            except Passing:
+                raise
+            except Failure as failure:
+                site.log.warnings.append(f"pull request {each['number']} was not checked: {failure.fault}")
+
+
+def _rules_at(site: Site, commit: str) -> list[object]:
+    files = (CONFIG_FILE, LESSONS_FILE, *CODEOWNERS_FILES)
+    return [site.repository.info(f"{commit}:{path}") for path in files] if site.repository.info(commit) else []
+
+
+def _require_unchanged(pulls: list[Pull]) -> None:
+    """Another task may have withdrawn the status while this one counted, and this one has now written over that."""
+    for pull in pulls:
+        site, now = pull.site, Pull(pull.site, pull.number)
+        rules = _rules_at(site, site.tip(site.fetch(), site.protected).commit)
+        if (now.base, now.reviews, rules) != (pull.base, pull.reviews, _rules_at(site, pull.policy.ref.commit)):
+            raise Passing(f"pull request {pull.number} changed while its approvals were counted.")
+
+
+def _unmet_twin(pull: Pull) -> int | None:
+    """Two pull requests for one commit share its status."""
+    listed = pull.site.pages("/pulls", state="open", base=pull.base)
+    twins = [each["number"] for each in listed if each["head"]["sha"] == pull.head and each["number"] != pull.number]
+    return next((number for number in twins if not gate_of(Pull(pull.site, number)).is_met), None)
+
+
+def _stop_in_queue(pull: Pull, why: str) -> None:
+    queue = _queue(pull.refs)
+    for own in (each for each in queue if each.number == pull.number):
+        for each in queue:
+            if _holds(pull.site, each, own):
+                status = _Status(pull.site, each.commit, each.base, pull.about["html_url"])
+                status.set("failure", f"Pull request {pull.number}: {why}")
+
+
+def _queue(refs: Refs) -> list[_Queued]:
+    names = {re.fullmatch(rf"{BRANCHES}{QUEUE}(.+)/pr-(\d{{1,9}})-\w+", x): y for x, y in refs.branches.items()}
+    return [_Queued(commit, name[1], int(name[2])) for name, commit in names.items() if name]
+
+
+def _holds(site: Site, later: _Queued, earlier: _Queued) -> bool:
+    return not site.repository.attempt("merge-base", "--is-ancestor", earlier.commit, later.commit).status

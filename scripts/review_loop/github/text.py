@@ -1,0 +1,62 @@
+"""Text from a model or a change, made inert for GitHub: no mention, link, image, tag, marker or command."""
+
+import re
+from collections.abc import Sequence
+from urllib.parse import quote
+
+from review_loop.keys import without_keys
+from review_loop.lessons.values import span
+from review_loop.render.escape import backticks, markdown_code, markdown_text, printable
+from review_loop.routing.signals.credentials import without_credentials
+from review_loop.text import shorten
+
+LONGEST_BODY = 60_000  # Bytes. GitHub's limit is 65,536 characters.
+_MOST_CODE_LINES = 20
+# GitHub finds these after Markdown has been rendered, so a backslash does not stop them. A word joiner does.
+_LIVE = re.compile(r"(?i)@|#(?=\d)|gh(?=-\d)|:(?=//)|www(?=\.)")
+_FENCE = re.compile(r"(?ms)^[ \t]*(`{3,}|~{3,})[^`\n]*\n(.*?)(?:^[ \t]*\1[`~]*[ \t]*$|\Z)")
+
+
+def masked(text: str) -> str:
+    return without_credentials(without_keys(text))
+
+
+def inert(text: str, width: int = 400) -> str:
+    """One line."""
+    line = markdown_text(shorten(masked(text), width), lambda piece: _LIVE.sub("\\g<0>\u2060", piece))
+    return "\\" * line.startswith("/") + line
+
+
+def prose(text: str, most: int = 3000) -> str:
+    """Paragraphs and code. A fence loses its language, which could make it a suggestion or a diagram."""
+    text, blocks = masked(text), []
+    parts = _FENCE.split(text if len(text) <= most else f"{text[:most]}...")
+    for words, code in zip(parts[::3], [*parts[2::3], ""], strict=True):
+        blocks += [inert(each, most + 3) for each in re.split(r"\n\s*\n|\n(?=\s*[-*] )", words) if each.strip()]
+        blocks += [fenced(code)] if code.strip() else []
+    return "\n\n".join(blocks)
+
+
+def fenced(code: str) -> str:
+    """Indented, so that none of its lines starts as a marker or another bot's command does."""
+    rows = masked(code).strip("\n").split("\n")
+    lines = [printable(row.expandtabs(4))[:200] for row in rows[:_MOST_CODE_LINES]]
+    fence = backticks("\n".join(lines), 3)
+    return "\n".join(f" {line}" for line in (fence, *lines, *["..."] * (len(rows) > len(lines)), fence))
+
+
+def link(site_url: str, commit: str, path: str, start: int, end: int, label: str = "") -> str:
+    label = markdown_code(label or shorten(f"{path}:{span(start, end)}", 200))
+    plain = "?plain=1" * path.lower().endswith((".md", ".markdown", ".rst"))
+    lines = f"#L{start}" * bool(start) + f"-L{end}" * (end > start)
+    return f"[{label}]({site_url}/blob/{commit}/{quote(path, errors='surrogateescape')}{plain}{lines})"
+
+
+def fitted(lines: Sequence[str], room: int, rest: str = "- and {:,} more") -> list[str]:
+    """As many whole lines as `room` bytes hold, and how many are left."""
+    kept = []
+    for line in lines:
+        if (room := room - len(line.encode()) - 1) < 0:
+            return [*kept, rest.format(len(lines) - len(kept))]
+        kept.append(line)
+    return kept
