@@ -1,18 +1,28 @@
 """`review-loop ledger`."""
 
+import json
+import sys
+from collections.abc import Collection
+from pathlib import Path
+
 import click
 
+from review_loop.cli import show_failure
 from review_loop.cli.common import RUN, emit, format_option, full_option, here, typed_place
 from review_loop.errors import Failure
+from review_loop.exchange.importing import import_all
+from review_loop.exchange.tables import as_json, shared_tables
 from review_loop.findings.model import Run, Severity
-from review_loop.findings.store import Released, released, shared
+from review_loop.findings.store import Released, released, shared, unguarded
 from review_loop.ledger.database import Ledger, now, open_ledger
 from review_loop.panel import store
 from review_loop.panel.desk import Desk
 from review_loop.panel.misses import Defect, check_place, misses, nearby, record_miss
 from review_loop.panel.receipt import result_of
 from review_loop.panel.reported import released_reports
-from review_loop.render.formats import FORMATS
+from review_loop.render.findings import list_report
+from review_loop.render.formats import FORMATS, render
+from review_loop.render.imported import import_report
 from review_loop.render.ledger import Logged, miss_report, record_report, runs_report, with_reports
 from review_loop.render.report import Report
 from review_loop.teaching.person import person_here
@@ -89,8 +99,40 @@ def export(form: str) -> None:
     with open_ledger(here()) as opened:
         given = shared(released(opened))
         report = with_reports(_record(opened, given, given.runs), released_reports(opened, given))
+        if form == "json":
+            report = report._replace(document={**report.document, **as_json(shared_tables(opened, given))})
     warnings = ["findings are held back for an apprentice, so this export is not whole."] * given.is_withheld
     emit(report._replace(warnings=warnings), form, full=True)
+
+
+@ledger.command("import")
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(path_type=Path, readable=False))
+@format_option
+@full_option
+def import_ledgers(paths: tuple[Path, ...], form: str, full: bool) -> None:
+    """Merge other ledgers into this one: SQLite files, zips or folders that hold them, or the JSON of `export`.
+
+    Nothing is imported twice. Exits 2 if a source is refused; the others are still imported.
+    """
+    imported = import_all(here(), paths, _rehearse)
+    if imported.taken:
+        emit(import_report(imported), form, full)
+    for each in imported.refused:
+        show_failure(each.failure)
+    sys.exit(Failure.exit_code if imported.refused else 0)
+
+
+def _rehearse(opened: Ledger, numbers: Collection[int]) -> None:
+    """Lays these runs out as the commands that read the ledger would, for nobody."""
+    nothing = Released([], [], False)
+    reports = [with_reports(record_report(nothing, [], [], misses(opened)), released_reports(opened, nothing))]
+    for number in numbers:
+        given = Released(*unguarded(opened, number), False)
+        reports += [list_report(given, given.runs), _record(opened, given, given.runs)]
+    for report in reports:
+        json.dumps(report.document, allow_nan=False)
+        render(report, "text", whole=True)
+        render(report, "markdown", whole=True)
 
 
 def _record(opened: Ledger, given: Released, runs: list[Run]) -> Report:

@@ -5,18 +5,20 @@ import os
 import re
 import sqlite3
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from math import inf
 from typing import NamedTuple
 
 from review_loop.change.model import Change
 from review_loop.errors import Failure
 from review_loop.findings.model import Answer, Call, Finding, Recorded, Ruling, Run, Source, Standing, Weighed
+from review_loop.findings.twins import is_title_of, twins
 from review_loop.ledger.database import Ledger, insert, now
 from review_loop.records import built, plain
 
 WAITING = "an apprentice is reviewing first, so findings are held back until they submit."
 GO_ON = "they finish with `review-loop apprentice submit`; `review-loop apprentice status` shows where they are"
+_SHORTEST_COMMIT = 7  # Characters, in a note.
 
 
 class Origin(NamedTuple):
@@ -65,16 +67,34 @@ def record_finding(ledger: Ledger, run: int, weighed: Weighed) -> int:
 
 
 def record_ruling(ledger: Ledger, finding: int, kind: Call, person: str, why: str, lesson: str | None = None) -> None:
-    insert(ledger, "rulings", finding=finding, at=now(), kind=kind, person=person, why=why, lesson=lesson)
+    """It is never dated before another on the finding, which may have come from a machine whose clock is ahead."""
+    last = ledger.execute("SELECT MAX(at) FROM rulings WHERE finding = ?", (finding,)).fetchone()[0]
+    insert(
+        ledger, "rulings", finding=finding, at=max(now(), last or ""), kind=kind, person=person, why=why, lesson=lesson
+    )
 
 
 def repeat_ruling(ledger: Ledger, earlier: Sequence[int], finding: int) -> None:
     """A finding that is carried into a later run keeps the last ruling that it had, with its date."""
     ledger.execute(
         "INSERT INTO rulings (finding, at, kind, person, why, lesson) SELECT ?, at, kind, person, why, lesson "
-        "FROM rulings WHERE finding IN (SELECT value FROM json_each(?)) ORDER BY number DESC LIMIT 1",
+        "FROM rulings WHERE finding IN (SELECT value FROM json_each(?)) ORDER BY at DESC, number DESC LIMIT 1",
         (finding, json.dumps(earlier)),
     )
+
+
+def pass_on_rulings(ledger: Ledger, heads: Collection[str | None]) -> None:
+    """A ruling on a pasted finding counts for its twin. Only those on these commits are looked at."""
+    wanted = {head[:_SHORTEST_COMMIT] for head in heads if head}
+    runs = [
+        run
+        for run, head in ledger.execute("SELECT number, head FROM runs")
+        if (head or "")[:_SHORTEST_COMMIT] in wanted
+    ]
+    pairs = twins([each for run in runs for each in unguarded(ledger, run)[1]])
+    owed = ((twin.number, ruling) for copy, twin in pairs for ruling in copy.rulings if ruling not in twin.rulings)
+    for finding, ruling in dict.fromkeys(owed):
+        insert(ledger, "rulings", finding=finding, **ruling._asdict())
 
 
 def released(ledger: Ledger) -> Released:
@@ -95,10 +115,13 @@ def released(ledger: Ledger) -> Released:
 
 
 def shared(given: Released) -> Released:
-    """What only a junior said is theirs, until someone rules on it."""
-    findings = [each for each in given.findings if each.run.source is not Source.APPRENTICE or each.ruling]
-    ruled = {each.run for each in findings}
-    runs = [run for run in given.runs if run.source is not Source.APPRENTICE or run in ruled]
+    """What only a junior said is theirs, until someone rules on it. A pasted finding gives way to its twin."""
+    spent = {copy.number for copy, twin in twins(given.findings) if set(copy.rulings) <= set(twin.rulings)}
+    findings = [
+        x for x in given.findings if x.number not in spent and (x.run.source is not Source.APPRENTICE or x.ruling)
+    ]
+    with_some = {each.run for each in findings}
+    runs = [run for run in given.runs if run.source is Source.AGENT or run in with_some]
     return given._replace(runs=runs, findings=findings)
 
 
@@ -113,12 +136,13 @@ def find_released(ledger: Ledger, typed: str) -> Recorded:
 
 
 def unguarded(ledger: Ledger, only: int | None = None) -> tuple[list[Run], list[Recorded]]:
-    """Of every run, or of `only` that one."""
+    """Of every run, or of `only` that one. Runs and rulings go by time, since an import numbers old ones last."""
     bounds = (only or 0, only or inf)
-    rows = ledger.execute("SELECT * FROM runs WHERE number BETWEEN ? AND ? ORDER BY number", bounds)
+    rows = ledger.execute("SELECT * FROM runs WHERE number BETWEEN ? AND ? ORDER BY at, number", bounds)
     runs = {row["number"]: built(Run, dict(row)) for row in rows}
     rulings = defaultdict(list)
-    for row in ledger.execute("SELECT * FROM rulings ORDER BY number"):
+    of_them = "finding IN (SELECT number FROM findings WHERE run BETWEEN ? AND ?)"
+    for row in ledger.execute(f"SELECT * FROM rulings WHERE {of_them} ORDER BY at, number", bounds):
         rulings[row["finding"]].append(Ruling(Call(row["kind"]), row["person"], row["why"], row["lesson"], row["at"]))
     rows = ledger.execute("SELECT * FROM findings WHERE run BETWEEN ? AND ? ORDER BY number", bounds)
     return list(runs.values()), [_recorded(row, runs[row["run"]], rulings[row["number"]]) for row in rows]
@@ -132,10 +156,10 @@ def _recorded(row: sqlite3.Row, run: Run, rulings: list[Ruling]) -> Recorded:
 
 def record_pasted(ledger: Ledger, weighed: Weighed, commit: str | None) -> int:
     """Its number. If the note was written from this very ledger, that of the finding that it tells of."""
-    wanted = weighed.finding.where, weighed.finding.title
-    if not (same := [each for each in unguarded(ledger)[1] if (each.finding.where, each.finding.title) == wanted]):
+    there = (each for each in unguarded(ledger)[1] if each.finding.where == weighed.finding.where)
+    if not (same := [each for each in there if is_title_of(weighed.finding.title, each)]):
         run = record_run(
             ledger, Source.PASTED, "a note or comment", Origin("", commit or "a change", head=commit), [weighed]
         )
         same = [each for each in unguarded(ledger)[1] if each.run.number == run]
-    return same[-1].number
+    return max(same, key=lambda x: (x.run.source is not Source.PASTED, x.run.at, x.number)).number

@@ -17,6 +17,7 @@ FILE = "ledger.sqlite"
 _PATIENCE = 60  # Seconds.
 
 Ledger = sqlite3.Connection
+LedgerTrouble = sqlite3.OperationalError  # A full disk or a lock, and no fault of what was to be written.
 
 
 def open_ledger(repository: Repository, *, write: bool = False) -> AbstractContextManager[Ledger]:
@@ -35,8 +36,8 @@ def transaction(file: Path, *, write: bool) -> Iterator[Ledger]:
         with closing(sqlite3.connect(name, timeout=_PATIENCE, isolation_level=None)) as ledger:
             ledger.row_factory = sqlite3.Row
             ledger.execute("PRAGMA foreign_keys = ON")
-            ledger.execute("BEGIN IMMEDIATE" if write or _version(ledger) < len(MIGRATIONS) else "BEGIN")
-            _migrate(ledger)
+            ledger.execute("BEGIN IMMEDIATE" if write or version_of(ledger) < len(MIGRATIONS) else "BEGIN")
+            migrate(ledger)
             yield ledger
             ledger.execute("COMMIT")
     except UnicodeEncodeError:
@@ -81,15 +82,15 @@ def _values(row: Mapping[str, object]) -> list[object]:
     return [without_keys(value) if isinstance(value, str) else value for value in row.values()]
 
 
-def _version(ledger: Ledger) -> int:
+def version_of(ledger: Ledger) -> int:
     return int(ledger.execute("PRAGMA user_version").fetchone()[0])
 
 
-def _migrate(ledger: Ledger) -> None:
-    version = _version(ledger)
+def migrate(ledger: Ledger, to: int = len(MIGRATIONS)) -> None:
+    version = version_of(ledger)
     if version > len(MIGRATIONS):
         raise Failure("the ledger was written by a later version of review-loop.", "upgrade review-loop")
-    for number, statements in enumerate(MIGRATIONS[version:], version + 1):
+    for number, statements in enumerate(MIGRATIONS[version:to], version + 1):
         for statement in statements:
             ledger.execute(statement)
         ledger.execute(f"PRAGMA user_version = {number}")

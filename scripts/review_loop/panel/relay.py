@@ -66,6 +66,7 @@ class Relay:
         if not (run.isdecimal() and len(run) < 10 and name):
             raise Failure(f"{typed!r} is not a seat.", "give it as `review-loop review` printed it, like 3/security")
         self._repository, self._ledger, self._panel, self._run = repository, ledger, f"{program} panel", int(run)
+        store.check_own(ledger, self._run)
         review = store.released_review(ledger, released(ledger), self._run)
         seat = next((each for each in review.seats if each.name == name and each.is_hosted), None)
         if seat is None:

@@ -83,6 +83,7 @@ def record(drafted: Draft) -> int:
 def take_up(repository: Repository, run: int, asked: Budget) -> Policy:
     """Readies a run to go on, and gives the policy that it began under."""
     with open_ledger(repository) as ledger:
+        store.check_own(ledger, run)
         review = store.load(ledger, run)
     policy, budget = policy_of(repository, review), asked.over(review.budget)
     if any(review.has_work(seat) and not seat.is_hosted for seat in review.seats):

@@ -100,24 +100,33 @@ def verdicts(ledger: Ledger) -> dict[int, Verdict]:
 def outdated_runs(ledger: Ledger) -> set[int]:
     """Replays, and runs that a later, finished one on the same change has taken the place of."""
     rows = ledger.execute(
-        "SELECT run, change_key, verdict, replay_of FROM reviews JOIN runs ON run = number"
+        "SELECT run, change_key, verdict, replay_of FROM reviews JOIN runs ON run = number ORDER BY at, run"
     ).fetchall()
-    finished = (row for row in rows if not row["replay_of"] and row["verdict"] != Verdict.INCOMPLETE)
-    last = {row["change_key"]: row["run"] for row in sorted(finished, key=lambda row: row["run"])}
-    return {row["run"] for row in rows if row["replay_of"] or row["run"] < last.get(row["change_key"], 0)}
+    last = {
+        x["change_key"]: at for at, x in enumerate(rows) if not x["replay_of"] and x["verdict"] != Verdict.INCOMPLETE
+    }
+    return {x["run"] for at, x in enumerate(rows) if x["replay_of"] or at < last.get(x["change_key"], 0)}
 
 
 def latest_on(ledger: Ledger, branch: str) -> Review | None:
-    query = "SELECT MAX(run) FROM reviews WHERE branch = ? AND replay_of IS NULL"
-    run = ledger.execute(query, (branch,)).fetchone()[0]
+    """Of those made here. Another ledger's word that lines were read spares no reviewer from reading them (R10)."""
+    query = "SELECT MAX(run) FROM reviews JOIN run_keys USING (run) WHERE branch = ? AND replay_of IS NULL"
+    run = ledger.execute(f"{query} AND NOT is_imported", (branch,)).fetchone()[0]
     return None if run is None else load(ledger, run)
+
+
+def check_own(ledger: Ledger, run: int) -> None:
+    """To go on with an imported run would be to take its rules (R1), prompts, back ends and budget on trust."""
+    if ledger.execute("SELECT 1 FROM run_keys WHERE run = ? AND is_imported", (run,)).fetchone():
+        fix = "resume it where it began and import it again, or run `review-loop review` on that change"
+        raise Failure(f"run {run} was imported, so it cannot go on here.", fix)
 
 
 def latest_with(ledger: Ledger, path: str) -> int:
     """The last run that had this file in its change, or else the last. A replay is only an experiment."""
     has_it = "EXISTS (SELECT 1 FROM pieces WHERE pieces.run = reviews.run AND path = ?)"
-    query = f"SELECT run FROM reviews WHERE replay_of IS NULL ORDER BY {has_it} DESC, run DESC LIMIT 1"
-    if row := ledger.execute(query, (path,)).fetchone():
+    query = "SELECT run FROM reviews JOIN runs ON run = number WHERE replay_of IS NULL"
+    if row := ledger.execute(f"{query} ORDER BY {has_it} DESC, at DESC, run DESC LIMIT 1", (path,)).fetchone():
         return int(row[0])
     raise Failure("the panel has reviewed nothing here.", "run `review-loop review`")
 

@@ -1,0 +1,1 @@
+"""Moving the record from one ledger to another."""

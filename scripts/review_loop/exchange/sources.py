@@ -1,0 +1,146 @@
+"""Finding the ledgers in a file, a zip or a folder. Each is read from a copy."""
+
+import os
+import shutil
+import zlib
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
+from io import FileIO
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import IO, NamedTuple
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
+
+from review_loop.documents import read_json
+from review_loop.exchange.tables import from_json
+from review_loop.ledger.database import FILE, Ledger
+from review_loop.ledger.foreign import (
+    BESIDE,
+    LARGEST,
+    MAGIC,
+    NoLedger,
+    Unfit,
+    has_start,
+    staged_file,
+    staged_rows,
+    too_large,
+)
+
+_ZIP = b"PK"
+_MOST_MEMBERS = 10_000
+_MOST_RATIO = 200  # A ledger packs to about a tenth.
+_SMALL = 10_000_000  # Bytes. Up to here any ratio is harmless.
+_AGAIN = "run `review-loop ledger export` again with this version, or import the ledger's SQLite file"
+
+Opener = Callable[[], IO[bytes]]
+
+
+class Source(NamedTuple):
+    name: str
+    staged: Callable[[], AbstractContextManager[Ledger]]  # Raises whatever is wrong with it.
+
+
+def sources_in(path: Path) -> Iterator[Source]:
+    """A folder or a zip may give some that turn out to be other things, and raise NoLedger."""
+    if not path.is_dir():
+        yield from _in_file(path)
+        return
+    closed: list[OSError] = []
+    for parent, folders, names in os.walk(path, onerror=closed.append):
+        folders[:] = sorted(set(folders) - {".git"})
+        for file in (Path(parent, name) for name in sorted(names)):
+            if not file.is_symlink() and _may_hold_one(file):
+                yield from _in_file(file)
+    yield from (Source(str(error.filename), partial(_refuse, error)) for error in closed)
+
+
+def _may_hold_one(file: Path) -> bool:
+    try:
+        return file.name == FILE or file.suffix.lower() == ".zip" or has_start(file, MAGIC)
+    except OSError:
+        return True  # To be refused by name.
+
+
+def _in_file(file: Path) -> Iterator[Source]:
+    try:
+        if not file.is_file():
+            raise Unfit("is not a file or a folder" if file.exists() else "does not exist", "check the path")
+        if file.stat().st_size > LARGEST:
+            raise too_large()
+        if has_start(file, MAGIC):
+            yield Source(str(file), partial(_from_disk, file.resolve()))
+        elif file.name == FILE:
+            raise Unfit("is damaged: it is not a SQLite file")
+        elif has_start(file, _ZIP) or file.suffix.lower() == ".zip":
+            yield from _in_zip(file)
+        else:
+            yield Source(str(file), partial(_from_export, file))
+    except (Unfit, OSError) as error:
+        yield Source(str(file), partial(_refuse, error))
+
+
+def _refuse(error: Exception) -> AbstractContextManager[Ledger]:
+    raise error
+
+
+def _from_disk(file: Path) -> AbstractContextManager[Ledger]:
+    parts = {ending: Path(f"{file}{ending}") for ending in ("", *BESIDE)}
+    parts = {ending: part for ending, part in parts.items() if part.is_file() and not part.is_symlink()}
+    if sum(part.stat().st_size for part in parts.values()) > LARGEST:
+        raise too_large()
+    return _from_copy({ending: partial(FileIO, part) for ending, part in parts.items()})
+
+
+def _in_zip(file: Path) -> Iterator[Source]:
+    with _unzipping(), ZipFile(file) as archive:
+        members = {each.filename: each for each in archive.infolist()}
+        size = sum(each.file_size for each in members.values())  # No member is read beyond the size that it claims.
+        if size > min(LARGEST, max(_SMALL, _MOST_RATIO * file.stat().st_size)) or len(members) > _MOST_MEMBERS:
+            raise Unfit(
+                f"would unpack to {size:,} bytes in {len(members):,} files", "unzip the ledger, and import that"
+            )
+        # The other methods unpack without a limit.
+        if any(x.compress_type not in (ZIP_STORED, ZIP_DEFLATED) or x.flag_bits & 1 for x in members.values()):
+            raise Unfit("is encrypted, or packed by an unusual method", "unzip the ledger, and import that")
+        for name in sorted(name for name, each in members.items() if _is_database(archive, each)):
+            parts = {x: partial(archive.open, members[name + x]) for x in ("", *BESIDE) if name + x in members}
+            yield Source(f"{file}:{name}", partial(_from_copy, parts))
+
+
+def _is_database(archive: ZipFile, member: ZipInfo) -> bool:
+    with archive.open(member) as stream:
+        return stream.read(len(MAGIC)) == MAGIC or member.filename.rpartition("/")[2] == FILE
+
+
+@contextmanager
+def _unzipping() -> Iterator[None]:
+    try:
+        yield
+    except (BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError) as error:
+        raise Unfit(f"is a damaged zip: {str(error)[:200] or 'it ends early'}", "download it again") from None
+
+
+@contextmanager
+def _from_copy(parts: Mapping[str, Opener]) -> Iterator[Ledger]:
+    with TemporaryDirectory(prefix="review-loop-") as folder:
+        for ending, opener in parts.items():
+            with _unzipping(), opener() as stream, Path(folder, FILE + ending).open("wb") as copy:
+                shutil.copyfileobj(stream, copy)
+        with staged_file(Path(folder, FILE).absolute()) as staged:
+            yield staged
+
+
+def _from_export(file: Path) -> AbstractContextManager[Ledger]:
+    data = file.read_bytes()
+    if b"{" not in data[:100]:
+        raise NoLedger
+    document = read_json(data, "it", _AGAIN)
+    if not isinstance(document, dict) or "runs" not in document:
+        raise NoLedger
+    version, tables = document.get("ledger_version"), document.get("tables")
+    if type(version) is not int or not isinstance(tables, dict):
+        raise Unfit("lacks the `tables` and `ledger_version` of a whole export", _AGAIN)
+    if not all(isinstance(rows, list) and all(isinstance(row, dict) for row in rows) for rows in tables.values()):
+        raise Unfit("has a table that is not a list of rows", _AGAIN)
+    return staged_rows(version, from_json(tables))
