@@ -22,7 +22,7 @@ from review_loop.panel import start, store
 from review_loop.panel.comparison import compare
 from review_loop.panel.engine import advance
 from review_loop.panel.estimate import estimate
-from review_loop.panel.model import Budget, Review, RouteShown, Seat, Verdict
+from review_loop.panel.model import Budget, Review, Seat, Verdict
 from review_loop.panel.prompts import check_folder
 from review_loop.panel.receipt import result_of
 from review_loop.panel.seating import Wishes, seats_for
@@ -31,7 +31,7 @@ from review_loop.render.escape import printable
 from review_loop.render.formats import FORMATS
 from review_loop.render.report import Report
 from review_loop.render.review import estimate_report, review_report, withheld_review
-from review_loop.render.route import route_report
+from review_loop.render.route import route_shown
 from review_loop.render.sarif import sarif
 from review_loop.routing.facts import gather_facts
 from review_loop.routing.route import route
@@ -144,8 +144,7 @@ def _check_options(context: click.Context) -> None:
 def _draft(repository: Repository, selection: Selection, about: str) -> start.Draft:
     change, policy = load_subject(repository, selection)
     decided = route(change, policy, gather_facts(change, policy, date.today()))
-    shown = route_report(decided, change, policy)
-    return start.draft(change, policy, decided, RouteShown(shown.headline, shown.about[0], dict(shown.document)), about)
+    return start.draft(change, policy, decided, route_shown(decided, change, policy), about)
 
 
 def _unrun(planned: Review, failure: Failure | None) -> Report:

@@ -28,10 +28,11 @@ def why_outdated(refs: Refs, change: Change, typed: str) -> str:
     return "" if is_same_change(refs, change, found.oid) else f"approved {name[:7]}, and the change has changed since"
 
 
-def is_same_change(refs: Refs, change: Change, commit: str) -> bool:
-    if isinstance(change.head, Commit) and commit == change.head.commit:
+def is_same_change(refs: Refs, change: Change, commit: str, fork: str | None = None) -> bool:
+    """`fork` is the merge base that `commit` had then, if that is known."""
+    if isinstance(change.head, Commit) and commit == change.head.commit and fork in (None, change.base.commit):
         return True
-    fork = refs.merge_base(change.base.commit, commit)
+    fork = fork or refs.merge_base(change.base.commit, commit)
     if fork is None:
         return False
     base, head = Commit(refs.repository, fork), Commit(refs.repository, commit)

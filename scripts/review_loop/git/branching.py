@@ -1,22 +1,31 @@
-"""Committing one file on a new branch, without touching the checkout or the index."""
+"""Committing one file, without touching the checkout or the index. `name` is a file at the top of the repository."""
+
+from collections.abc import Sequence
 
 from review_loop.errors import Unfinished
 from review_loop.git.repository import Repository
 
 
 def commit_on_new_branch(repository: Repository, parent: str, branch: str, name: str, text: str, message: str) -> None:
-    """`name` is a file at the top of the repository."""
+    try:
+        _git(repository, "update-ref", f"refs/heads/{branch}", commit_file(repository, parent, name, text, message), "")
+    except Unfinished as failure:
+        fix = "run it where git may write and knows your name and email, or leave out --commit"
+        raise Unfinished(f"the branch {branch} was not made: {failure.fault}", fix) from None
 
-    def git(*arguments: str, given: str = "") -> str:
-        done = repository.attempt(*arguments, stdin=given.encode(errors="surrogateescape"))
-        if done.status:
-            fix = "run it where git may write and knows your name and email, or leave out --commit"
-            raise Unfinished(f"the branch {branch} was not made: {done.complaint}", fix)
-        return done.text
 
-    blob = git("hash-object", "-w", "--no-filters", "--stdin", given=text)
+def commit_file(repository: Repository, parent: str, name: str, text: str, message: str, by: Sequence[str] = ()) -> str:
+    """`by` is a name and an email, in place of git's own."""
+    blob = _git(repository, "hash-object", "-w", "--no-filters", "--stdin", given=text)
     kept = [entry for entry in repository.records("ls-tree", "-z", parent) if entry.partition("\t")[2] != name]
-    tree = git(
-        "mktree", "-z", "--missing", given="".join(f"{each}\0" for each in (*kept, f"100644 blob {blob}\t{name}"))
-    )
-    git("update-ref", f"refs/heads/{branch}", git("commit-tree", tree, "-p", parent, given=f"{message}\n"), "")
+    entries = "".join(f"{each}\0" for each in (*kept, f"100644 blob {blob}\t{name}"))
+    tree = _git(repository, "mktree", "-z", "--missing", given=entries)
+    identity = ["-c", f"user.name={by[0]}", "-c", f"user.email={by[1]}"] if by else []
+    return _git(repository, *identity, "commit-tree", tree, "-p", parent, given=f"{message}\n")
+
+
+def _git(repository: Repository, *arguments: str, given: str = "") -> str:
+    done = repository.attempt(*arguments, stdin=given.encode(errors="surrogateescape"))
+    if done.status:
+        raise Unfinished(done.complaint, "run it where git may write")
+    return done.text

@@ -34,7 +34,9 @@ class Clone:
     def push(self, commit: str, branch: str, expected: str) -> Outcome:
         """Only if the branch is still at `expected`, or does not exist and that is empty."""
         ref = f"refs/heads/{branch}"
-        return self._reach("push", "--quiet", f"--force-with-lease={ref}:{expected}", "--", self._url, f"{commit}:{ref}")
+        return self._reach(
+            "push", "--quiet", f"--force-with-lease={ref}:{expected}", "--", self._url, f"{commit}:{ref}"
+        )
 
     def tidy(self) -> None:
         with self._lock:

@@ -23,12 +23,15 @@ def gate_of(pull: Pull) -> Gate:
     owners = [owner for owner in named_owners(pull.route, config) if owner.startswith("@")]
     pushes, is_whole = _pushes(pull)
     forcers = [login_of(each, "actor") for each in pull.events if each["event"] == _FORCED]
+    # Whoever taught a lesson is its author. The commits say who, and are believed only if the bot pushed them all.
+    teachers, actors = teachers_of(pull), [login_of(each, "actor") for each in pushes]
+    is_the_bots = is_whole and set(actors) == {pull.author}
     ballot = Ballot(
         author=f"@{pull.author}",
         votes=tuple(_votes(pull, pushes if is_whole else [])),
         teams={team: members for team in owners if "/" in team and (members := _members(site, team)) is not None},
-        pushers=(*(login_of(each, "actor") for each in pushes), *forcers, *teachers_of(pull)),
-        named_in_commits=() if is_whole or not pull.reviews else tuple(_named_in_commits(pull)),
+        pushers=(*actors, *forcers, *teachers * is_the_bots),
+        named_in_commits=(*teachers, *(_named_in_commits(pull) if pull.reviews and not is_whole else ())),
         without_access=tuple(owner for owner in owners if "/" not in owner and not site.can_write(owner[1:])),
     )
     return gate(pull.route, ballot, config)

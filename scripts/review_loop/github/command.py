@@ -9,6 +9,7 @@ _COMMAND = re.compile(r"(?is) {0,3}/(lesson|miss|review)(?:[:\s]+(.*))?")
 class Command(NamedTuple):
     name: str
     words: str
+    quoted: str
 
 
 def read_command(body: str) -> Command | None:
@@ -18,4 +19,5 @@ def read_command(body: str) -> Command | None:
     if first is None or (first and lines[first - 1].strip()):  # Markdown takes the next line into the quotation.
         return None
     found = _COMMAND.fullmatch("\n".join(lines[first:]))
-    return Command(found[1].lower(), (found[2] or "").strip()) if found else None
+    quoted = "\n".join(line.lstrip("> ") for line in lines[:first]).strip()
+    return Command(found[1].lower(), (found[2] or "").strip(), quoted) if found else None

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import accumulate
 
 from review_loop.findings.model import Severity, Standing
 from review_loop.github.inline import Posted, remembered
@@ -30,7 +31,7 @@ def not_reviewed(why: str) -> Part:
 
 
 def reviewed(pull: Pull, result: Result, posted: Mapping[int, Posted], asked: int) -> Part:
-    """`asked` is the last `/review` comment that this answers."""
+    """`asked` is the time of the last `/review` comment that this answers."""
     shown = [each for each in result.findings if each.recorded.standing is not Standing.SILENCED]
     blockers = [each for each in shown if each.is_open and each.raw.finding.severity is Severity.BLOCKER]
     rest = [each for each in shown if each not in blockers]
@@ -45,7 +46,7 @@ def reviewed(pull: Pull, result: Result, posted: Mapping[int, Posted], asked: in
         *_folded("Receipt", fitted(list(_receipt(result)), _RECEIPT)),
     ]
     findings = [remembered(each.raw.finding) for each in shown]
-    kept = len(fitted(list(map(json.dumps, findings)), _MEMORY))
+    kept = sum(size <= _MEMORY for size in accumulate(len(json.dumps(each)) for each in findings))
     memory = {"head": pull.head, "base": pull.change.base.commit, "asked": asked, "findings": findings[:kept]}
     return Part("\n\n".join(filter(None, blocks)), memory)
 

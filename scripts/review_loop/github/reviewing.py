@@ -35,7 +35,7 @@ def is_reviewed(pull: Pull, memory: Json, asked: int) -> bool:
     return is_same_change(pull.refs, pull.change, head, base)
 
 
-def objection(pull: Pull, asked: int) -> str:
+def objection(pull: Pull, *, asked: bool) -> str:
     """Why the panel does not sit. Empty if it does."""
     config = pull.policy.config
     if not pull.change.files:

@@ -1,5 +1,6 @@
 """One repository on GitHub, for the length of one task: its API, our clone of it, and who is who."""
 
+import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -134,6 +135,10 @@ class Site:
             return self.access.login or str(self.api.get("/user")["login"])
         except Refused:
             return None
+
+
+def usual_state() -> Path:
+    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state", "review-loop")
 
 
 def clone_folder(state: Path, name: str) -> Path:

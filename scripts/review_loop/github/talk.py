@@ -36,7 +36,7 @@ def talk(site: Site, number: int) -> None:
         summary.show(top, summary.part)
         return
     served = summary.part.memory.get("asked", 0)
-    if why := reviewing.objection(pull, asked > served):
+    if why := reviewing.objection(pull, asked=asked > served):
         summary.show(top, not_reviewed(why)._replace(memory={"asked": served}))
         return
     summary.show(top, not_reviewed(f"it is still reading {pull.head[:7]}.")._replace(memory={"asked": served}))

@@ -45,6 +45,11 @@ def fenced(code: str) -> str:
     return "\n".join(f" {line}" for line in (fence, *lines, *["..."] * (len(rows) > len(lines)), fence))
 
 
+def for_a_log(text: str) -> str:
+    """A runner obeys `::name::` at the start of a line, and `##[name]` anywhere."""
+    return re.sub(r":(?=:)|#(?=\[)", r"\g<0> ", printable(masked(text)))
+
+
 def link(site_url: str, commit: str, path: str, start: int, end: int, label: str = "") -> str:
     label = markdown_code(label or shorten(f"{path}:{span(start, end)}", 200))
     plain = "?plain=1" * path.lower().endswith((".md", ".markdown", ".rst"))

@@ -1,6 +1,7 @@
 """Taking a run as far as it will go. Its whole state is in the ledger, so starting and resuming are the same."""
 
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import date
 from functools import partial
@@ -22,8 +23,15 @@ from review_loop.panel.sift import sift
 from review_loop.policy.load import Policy
 
 
-def advance(repository: Repository, run: int, policy: Policy, today: date, progress: Progress) -> None:
-    """The seats of the host are left to it. After Ctrl-C it returns, with what was done recorded."""
+def advance(
+    repository: Repository,
+    run: int,
+    policy: Policy,
+    today: date,
+    progress: Progress,
+    is_wanted: Callable[[], bool] = lambda: True,
+) -> None:
+    """The seats of the host are left to it. After Ctrl-C, or once it is not wanted, it returns with its work recorded."""
     file, began = ledger_file(repository, write=True), time.monotonic()
     with transaction(file, write=True) as ledger:
         review = store.load(ledger, run)
@@ -31,7 +39,7 @@ def advance(repository: Repository, run: int, policy: Policy, today: date, progr
         purse = Purse(review.budget, store.usage_so_far(ledger, review), policy.config.review.prices)
         for seat in filter(review.has_work, review.seats):
             store.record_stop(ledger, seat, None)
-    room, is_interrupted = Room(file, purse, desk, policy.config.review, progress), False
+    room, is_interrupted = Room(file, purse, desk, policy.config.review, progress, is_wanted), False
     try:
         working = [seat for seat in review.reviewers if review.has_work(seat) and not seat.is_hosted]
         for seat in working:

@@ -21,8 +21,10 @@ Job = tuple[Seat, Callable[[], None]]
 
 
 class Room:
-    def __init__(self, file: Path, purse: Purse, desk: Desk, config: Reviewing, progress: Progress) -> None:
-        self.desk, self.config, self.purse = desk, config, purse
+    def __init__(
+        self, file: Path, purse: Purse, desk: Desk, config: Reviewing, progress: Progress, is_wanted: Callable[[], bool]
+    ) -> None:
+        self.desk, self.config, self.purse, self.is_wanted = desk, config, purse, is_wanted
         self._file, self._progress = file, progress
         self._backends: dict[str, Backend] = {}
         self._lock, self._is_closed = threading.Lock(), False

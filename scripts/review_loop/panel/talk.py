@@ -68,6 +68,8 @@ class Talk:
         raise Fault(Stop.MALFORMED, fault)
 
     def _send(self, texts: Sequence[str], results: Results) -> Reply:
+        if not self.room.is_wanted():
+            raise Fault(Stop.INTERRUPTED, "")
         self._turns_left -= 1
         if self._turns_left < 0:
             raise Fault(Stop.TURN_LIMIT, "the model went on calling tools, and gave no answer")

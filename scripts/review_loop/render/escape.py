@@ -1,6 +1,7 @@
 """Text from people and from changes stays text, in a terminal and in Markdown."""
 
 import re
+from collections.abc import Callable
 
 _CODE_SPAN = re.compile(r"(?<![\\`])(`[^`\\]+`)(?!`)")
 _JOINERS = "\u200c\u200d\ufe0f"
@@ -16,11 +17,12 @@ def printable(text: str) -> str:
     )
 
 
-def markdown_text(text: str) -> str:
-    """Code spans stay. Nothing else can become a link, an image, a tag or emphasis."""
+def markdown_text(text: str, outside: Callable[[str], str] = str) -> str:
+    """Code spans stay. Nothing else can become a link, an image, a tag or emphasis, and `outside` may do more to it."""
     pieces = _CODE_SPAN.split(printable(text))
     pieces[::2] = [
-        re.sub(r"[\\`*\[\]<|~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", piece) for piece in pieces[::2]
+        outside(re.sub(r"[\\`*\[\]<|~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", piece))
+        for piece in pieces[::2]
     ]
     return re.sub(r"^[#>+=-]|^\d+(?=[.)] )", lambda m: f"{m[0]}\\" if m[0].isdigit() else f"\\{m[0]}", "".join(pieces))
 

@@ -57,7 +57,7 @@ def review_report(
         *_compared(result, comparison),
         *([] if failure else receipt_sections(result)),
     ]
-    headline = f"{result.verdict.replace('_', ' ').upper()}: {failure.fault if failure else _reason(result)}"
+    headline = f"{result.verdict.replace('_', ' ').upper()}: {failure.fault if failure else verdict_reason(result)}"
     replay = f", a replay of run {review.replay_of}" * bool(review.replay_of)
     about = [f"Run {review.run}, on {review.branch}{replay}. " * bool(review.run) + route.about]
     return Report(headline, about, sections, f"{failure.fix}." if failure else _next(result, bool(waiting)), document)
@@ -101,7 +101,7 @@ def estimate_report(review: Review, estimate: Estimate) -> Report:
     return Report(headline, [route.about, method], sections, "run it again without --dry-run.", document)
 
 
-def _reason(result: Result) -> str:
+def verdict_reason(result: Result) -> str:
     review, live = result.review, [each for each in result.findings if each.is_open]
     tally = ", ".join(count(number, name) for name, number in Counter(x.raw.finding.severity for x in live).items())
     if result.verdict is Verdict.CLEAN:

@@ -4,6 +4,7 @@ from review_loop.change.model import Change
 from review_loop.git.snapshot import WORKTREE
 from review_loop.lessons.values import span
 from review_loop.levels import Level
+from review_loop.panel.model import RouteShown
 from review_loop.policy.load import Policy
 from review_loop.render.lesson_document import lesson_document
 from review_loop.render.report import Item, Report, Section
@@ -39,12 +40,17 @@ def route_report(route: Route, change: Change, policy: Policy) -> Report:
         Section("Questions", [Item(each.text, f"for {each.ask or 'the team'}") for each in route.questions], _ALL),
         Section("Ignored", [Item(text) for text in route.ignored], _ALL),
     ]
-    headline = f"{str(route.level).upper()}: {_needs(route.approvals)}"
+    headline = f"{str(route.level).upper()}: {approvals_text(route.approvals)}"
     about = [f"{size}: {head} against {change.base_name}. {rules}"]
     return Report(headline, about, sections, _next_step(route), document, route.warnings, one_screen=True)
 
 
-def _needs(approvals: Approvals) -> str:
+def route_shown(route: Route, change: Change, policy: Policy) -> RouteShown:
+    report = route_report(route, change, policy)
+    return RouteShown(report.headline, report.about[0], dict(report.document))
+
+
+def approvals_text(approvals: Approvals) -> str:
     if not approvals.number:
         return "needs no approval"
     groups = [

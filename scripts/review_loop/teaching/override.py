@@ -53,6 +53,10 @@ def drafted_kind(why: str, expires: str | None) -> Kind:
     return Kind.EXCEPTION if expires or _LOOSENS.search(why) else Kind.DECISION
 
 
+def drafted_title(kind: Kind, finding: Finding) -> str:
+    return shorten(f"{'Allowed for now' if kind is Kind.EXCEPTION else 'On purpose'}: {finding.title}", 120)
+
+
 def teach(
     repository: Repository, policy_ref: str | None, today: date, finding: Finding, commit: str | None, asked: Override
 ) -> Taught:
@@ -71,11 +75,10 @@ def teach(
     # A lesson is active only where its lines are, so its branch starts from the protected one only if that has them.
     head = Commit(repository, desk.refs.head) if desk.refs.head else None
     trees: list[Snapshot] = list(filter(None, [tip, theirs, head] if asked.on_a_branch else [desk.tree, theirs]))
-    tree, evidence = _holding(desk, asked.evidence, trees) if asked.evidence else _locate(finding, commit, trees)
+    tree, evidence = _holding(desk, asked.evidence, trees) if asked.evidence else locate(finding, commit, trees)
     desk = Desk(repository, repository.root, policy_ref, today, tree)
     teaching = Teaching(
-        title=asked.title
-        or shorten(f"{'Allowed for now' if asked.kind is Kind.EXCEPTION else 'On purpose'}: {finding.title}", 120),
+        title=asked.title or drafted_title(asked.kind, finding),
         kind=asked.kind,
         why=asked.why,
         taught_by=asked.person,
@@ -89,7 +92,7 @@ def teach(
     text, lesson = _edited(desk, teaching, asked.replaces, old)
     known = [*(read_book(tip).lessons if tip else ()), *editable_book(text).lessons]
     clashes = list(find_clashes(desk, lesson, finding, [each for each in known if each.id != lesson.id]))
-    warnings = [*lesson_warnings(desk, lesson), *_warnings(finding, desk, lesson, tip)]
+    warnings = [*lesson_warnings(desk, lesson), *override_warnings(finding, desk, lesson, tip)]
     if asked.dry_run or (clashes and not asked.anyway):
         return Taught(desk.check(lesson), False, clashes, warnings=warnings)
     if start:
@@ -129,7 +132,7 @@ def _holding(desk: Desk, typed: Sequence[str], trees: Sequence[Snapshot]) -> tup
     raise Failure("those lines are not committed, so nothing was recorded.", "commit them, or leave out --commit")
 
 
-def _locate(finding: Finding, commit: str | None, trees: Sequence[Snapshot]) -> tuple[Snapshot, list[str]]:
+def locate(finding: Finding, commit: str | None, trees: Sequence[Snapshot]) -> tuple[Snapshot, list[str]]:
     for tree in trees:
         lines = lines_of(tree, finding.path) or []
         if places := places_of(finding.quote, lines, finding.start):
@@ -145,7 +148,7 @@ def _locate(finding: Finding, commit: str | None, trees: Sequence[Snapshot]) -> 
     )
 
 
-def _warnings(finding: Finding, desk: Desk, lesson: Lesson, tip: Commit | None) -> list[str]:
+def override_warnings(finding: Finding, desk: Desk, lesson: Lesson, tip: Commit | None) -> list[str]:
     code = "\n".join(line for each in desk.check(lesson).evidence[:1] for line in each.now)
     is_unmerged = tip and lesson.pins and not places_of(code, lines_of(tip, lesson.pins[0].path) or [], 1)
     return [

@@ -1,1 +1,1 @@
-"""`serve`: the webhook, and the queue behind it."""
+"""The bot as a GitHub App: a webhook, an inbox, and a durable queue whose tasks go to the one handler."""

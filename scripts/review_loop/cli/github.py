@@ -1,0 +1,118 @@
+"""`review-loop github`."""
+
+import os
+import sys
+from pathlib import Path
+from typing import BinaryIO
+
+import click
+
+from review_loop.cli import show_failure
+from review_loop.cli.common import emit, format_option
+from review_loop.documents import read_json
+from review_loop.errors import Failure
+from review_loop.git import state as git_state
+from review_loop.github.api import PUBLIC, Token, checked_url
+from review_loop.github.event import LARGEST_EVENT, Lane, Task, tasks_of
+from review_loop.github.handler import perform_all
+from review_loop.github.site import Access, Log, clone_folder, usual_state
+from review_loop.github.text import for_a_log
+from review_loop.keys import guard_key
+from review_loop.ledger.database import FILE
+from review_loop.render.report import Item, Report, Section
+
+api_option = click.option(
+    "--api-url",
+    envvar="GITHUB_API_URL",
+    default=PUBLIC,
+    metavar="URL",
+    help="Default: GITHUB_API_URL, or github.com's.",
+)
+state_option = click.option(
+    "--state",
+    type=click.Path(file_okay=False, resolve_path=True, path_type=Path),
+    default=usual_state,
+    help="Where clones and their ledgers are kept. Default: ~/.local/state/review-loop.",
+)
+branch_option = click.option(
+    "--policy-ref", metavar="BRANCH", help="The protected branch, which sets the rules. Default: the default branch."
+)
+
+
+@click.command()
+@click.option("--event-name", envvar="GITHUB_EVENT_NAME", metavar="NAME", help="Default: GITHUB_EVENT_NAME.")
+@click.option(
+    "--event", envvar="GITHUB_EVENT_PATH", type=click.File("rb"), help="Its payload. Default: GITHUB_EVENT_PATH."
+)
+@click.option("--lane", type=click.Choice(list(map(str, Lane))), help="Only the gate, or only the rest. Default: both.")
+@api_option
+@state_option
+@branch_option
+@format_option
+def github(
+    event_name: str | None,
+    event: BinaryIO | None,
+    lane: str | None,
+    api_url: str,
+    state: Path,
+    policy_ref: str | None,
+    form: str,
+) -> None:
+    """Handle one GitHub event, with the token in GITHUB_TOKEN. It needs no checkout.
+
+    Exits 1 if a gate is unmet and the token may not say so in a status.
+    """
+    if not (event_name and event):
+        raise Failure("there is no event to handle.", "run this in a workflow, or give --event-name and --event")
+    data = event.read(LARGEST_EVENT + 1)
+    if len(data) > LARGEST_EVENT:
+        raise Failure(f"the event is over {LARGEST_EVENT >> 20} MB, which GitHub never sends.", "give GitHub's payload")
+    payload = read_json(data, "the event", "give GitHub's payload")
+    tasks = tasks_of(event_name, payload, os.environ.get("GITHUB_REPOSITORY", ""), policy_ref or None)
+    tasks, log, failures = [each for each in tasks if lane in (None, each.job.lane)], Log(), []
+    if tasks:
+        if not (token := taken_token("GITHUB_TOKEN")):
+            raise Failure("there is no token to reach GitHub with.", "set GITHUB_TOKEN")
+        os.environ.pop(git_state.VARIABLE, None)  # Each repository has a ledger of its own.
+        teams = taken_token("REVIEW_LOOP_TEAMS_TOKEN")
+        failures = perform_all(tasks, Access(checked_url(api_url), token, state, policy_ref or None, None, teams), log)
+    ledger = clone_folder(state, tasks[0].repository) / git_state.FOLDER / FILE if tasks else None
+    ledger = ledger if ledger and ledger.exists() else None
+    _append("GITHUB_STEP_SUMMARY", "\n\n".join(log.unposted.values()))
+    _append("GITHUB_OUTPUT", f"ledger={ledger}" if ledger else "")
+    emit(_report(event_name, tasks, log, failures, ledger), form, full=True)
+    for failure in failures:
+        show_failure(Failure(for_a_log(failure.fault), for_a_log(failure.fix)))
+    sys.exit(max([int(log.is_gate_unheard), *(each.exit_code for each in failures)]))
+
+
+def taken_token(variable: str) -> Token | None:
+    """It is taken out of the environment, so that no program we start inherits it."""
+    token = os.environ.pop(variable, "").strip()
+    if not (token.isascii() and token.isprintable()):
+        raise Failure(f"{variable} holds characters that no token has.", "set it to the token alone")
+    guard_key(token)
+    return (lambda: token) if token else None
+
+
+def _append(variable: str, text: str) -> None:
+    if text and (name := os.environ.get(variable)):
+        with open(name, "a", encoding="utf-8", errors="replace") as file:
+            file.write(f"{text}\n")
+
+
+def _report(name: str, tasks: list[Task], log: Log, failures: list[Failure], ledger: Path | None) -> Report:
+    done, warnings = list(map(for_a_log, log.done)), list(map(for_a_log, dict.fromkeys(log.warnings)))
+    document = {
+        "event": for_a_log(name),
+        "handled": bool(tasks),
+        "done": [{"text": each} for each in done],
+        "errors": [{"text": for_a_log(each.fault)} for each in failures],
+        "warnings": [{"text": each} for each in warnings],
+        "ledger": ledger and str(ledger),
+    }
+    outcome = "was not handled in full" if failures else "is handled" if tasks else "needs nothing"
+    step = "mend the error, and run this again. Nothing is posted twice." if failures else "nothing."
+    return Report(
+        f"The {for_a_log(name)} event {outcome}.", [], [Section("", list(map(Item, done)))], step, document, warnings
+    )

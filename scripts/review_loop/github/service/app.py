@@ -1,0 +1,36 @@
+"""Signing in as the App, and as each of its installations."""
+
+import threading
+import time
+from functools import cached_property
+
+from review_loop.github.api import Api, app_token
+from review_loop.keys import guard_key
+
+_KEPT = 45 * 60  # Seconds. A token lasts an hour.
+
+
+class App:
+    def __init__(self, api_url: str, app_id: str, key: str) -> None:
+        self._api_url, self._signed = api_url, app_token(app_id, key)
+        self._tokens: dict[int, tuple[str, float]] = {}
+        self._lock = threading.Lock()
+
+    @cached_property
+    def login(self) -> str:
+        return f"{Api(self._api_url, self._signed).get('/app')['slug']}[bot]"
+
+    def token(self, installation: int) -> str:
+        with self._lock:
+            token, until = self._tokens.get(installation, ("", 0))
+            if time.time() > until:
+                path = f"/app/installations/{installation}/access_tokens"
+                token = Api(self._api_url, self._signed).send("POST", path)["token"]
+                self._tokens[installation] = token, time.time() + _KEPT
+                guard_key(token)
+            return token
+
+    def forget(self, installation: int) -> None:
+        """A token keeps the permissions that it was made with."""
+        with self._lock:
+            self._tokens.pop(installation, None)

@@ -1,0 +1,85 @@
+"""The routes. A delivery is checked, stored and answered. Nothing else happens while GitHub waits."""
+
+import hmac
+import re
+
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse
+from starlette.routing import Route
+
+from review_loop import __version__
+from review_loop.documents import read_json
+from review_loop.errors import Failure, Unfinished
+from review_loop.github.event import LARGEST_EVENT, tasks_of
+from review_loop.github.service import queue
+from review_loop.github.service.records import Records
+from review_loop.github.service.settings import Settings
+from review_loop.github.service.worker import Worker
+from review_loop.render.report import SCHEMA_VERSION
+
+
+def application(settings: Settings, records: Records, worker: Worker) -> Starlette:
+    async def webhook(request: Request) -> JSONResponse:
+        signature, length = (request.headers.get(name, "") for name in ("x-hub-signature-256", "content-length"))
+        if not re.fullmatch(r"sha256=[0-9a-f]{64}", signature):
+            return _answer(401, "refused", "The delivery is not signed.")
+        body = None if length.isdecimal() and int(length) > LARGEST_EVENT else await _body(request)
+        if body is None:
+            return _answer(413, "refused", f"The delivery is over {LARGEST_EVENT >> 20} MB.")
+        name, delivery = (request.headers.get(name, "") for name in ("x-github-event", "x-github-delivery"))
+        return await run_in_threadpool(receive, name, delivery, signature, body)
+
+    def receive(name: str, delivery: str, signature: str, body: bytes) -> JSONResponse:
+        if not hmac.compare_digest(signature, f"sha256={hmac.digest(settings.secret.encode(), body, 'sha256').hex()}"):
+            return _answer(401, "refused", "The signature does not match.")
+        if not re.fullmatch(r"[a-z0-9_]{1,100} [A-Za-z0-9-]{1,100}", f"{name} {delivery}"):
+            return _answer(400, "refused", "The delivery lacks its event's name or its id.")
+        try:
+            tasks = tasks_of(name, read_json(body, "the delivery", ""), protected=settings.protected)
+            if not tasks:
+                return _answer(200, "ignored", "This event needs nothing.")
+            if not tasks[0].installation:
+                return _answer(400, "refused", "The delivery is not a GitHub App's: it names no installation.")
+            is_new = records.receive(delivery, tasks)
+        except Failure as failure:
+            return _answer(503 if isinstance(failure, Unfinished) else 400, "refused", failure.fault)
+        worker.wake()
+        return _answer(202, "queued", "Stored.") if is_new else _answer(200, "duplicate", "It was stored before.")
+
+    def health(_: Request) -> JSONResponse:
+        try:
+            records.check()
+        except Unfinished:
+            return _answer(503, "unwell", "The database cannot be reached.")
+        if not worker.holds_lease:
+            return _answer(503, "unwell", "This worker has lost its lease.")
+        return _answer(200, "ok", f"review-loop {__version__}")
+
+    def backlog(_: Request) -> JSONResponse:
+        try:  # The inbox first, since tasks move from it to the queue.
+            waiting = sum(len(tasks) for _, tasks in records.waiting())
+        except Unfinished:
+            return _answer(503, "unwell", "The database cannot be reached.")
+        return _answer(200, "ok", "Tasks that are waiting or running.", tasks=waiting + queue.backlog())
+
+    routes = [Route("/webhook", webhook, methods=["POST"]), Route("/health", health), Route("/backlog", backlog)]
+    return Starlette(routes=routes, exception_handlers={ClientDisconnect: _cut_short})
+
+
+async def _body(request: Request) -> bytes | None:
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > LARGEST_EVENT:
+            return None
+    return bytes(body)
+
+
+def _cut_short(_request: Request, _error: Exception) -> JSONResponse:
+    return _answer(400, "refused", "The delivery was cut short.")
+
+
+def _answer(code: int, status: str, text: str, **more: int) -> JSONResponse:
+    return JSONResponse({"schema_version": SCHEMA_VERSION, "status": status, "text": text, **more}, code)

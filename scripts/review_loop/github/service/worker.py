@@ -1,0 +1,139 @@
+"""One machine's share of the work: doing tasks, feeding the queue, and watching over the other workers."""
+
+import logging
+import os
+import threading
+import time
+import traceback
+from collections.abc import Callable
+
+from review_loop.errors import Failure
+from review_loop.github.event import Job, Task
+from review_loop.github.faults import Passing, Refused
+from review_loop.github.handler import perform
+from review_loop.github.service import queue
+from review_loop.github.service.app import App
+from review_loop.github.service.records import Records
+from review_loop.github.service.settings import Settings
+from review_loop.github.site import Access, Log
+from review_loop.github.text import for_a_log
+
+_HOUR = 3600
+_TRIES, _TRIES_WHILE_IT_MAY_PASS = 3, 35  # The second lasts about a day.
+_logger = logging.getLogger("review-loop")
+
+
+class Worker:
+    def __init__(self, settings: Settings, records: Records, app: App, name: str) -> None:
+        self._settings, self._records, self._app, self._name = settings, records, app, name
+        self._stopping, self._gone, self._news = threading.Event(), threading.Event(), threading.Event()
+        self._renewed, self._swept = time.monotonic(), 0
+        self._feeder = threading.Thread(target=self._repeat, args=(self._feed, self._stopping), daemon=True)
+
+    @property
+    def holds_lease(self) -> bool:
+        """With a third to spare, for a request that is already on its way."""
+        return time.monotonic() - self._renewed < self._settings.lease * 2 / 3
+
+    def start(self) -> None:
+        self._renewed = time.monotonic()
+        self._records.join(self._name, self._settings.lease)
+        threading.Thread(target=self._repeat, args=(self._renew, self._gone), daemon=True).start()
+        queue.open_queue(self._settings, self._name, self._attempt)
+        self._feeder.start()
+
+    def wake(self) -> None:
+        self._news.set()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self.wake()
+        self._feeder.join(5)
+        queue.close_queue()
+        self._gone.set()
+        self._renewed = -float("inf")  # A task that outlasted the wait can no longer reach GitHub.
+        self._records.leave(self._name)
+
+    def _attempt(self, task: Task, tries: int) -> float | None:
+        def token() -> str:
+            if not self.holds_lease:
+                raise Passing("this worker has lost touch with the queue.")
+            return self._app.token(task.installation)
+
+        log, given = Log(), self._settings
+        try:
+            access = Access(
+                given.api_url, token, given.state, given.protected, self._app.login, None, self._stopping.is_set
+            )
+            perform(task, access, log)
+        except Exception as error:
+            return self._setback(task, tries, error, log)
+        finally:
+            for line in log.done:
+                _logger.info("%s: %s", task.repository, for_a_log(line))
+            for line in log.warnings:
+                _logger.warning("%s: %s", task.repository, for_a_log(line))
+        if log.warnings:
+            self._app.forget(task.installation)
+        return None
+
+    def _setback(self, task: Task, tries: int, error: Exception, log: Log) -> float | None:
+        is_last = tries + 1 >= (_TRIES_WHILE_IT_MAY_PASS if isinstance(error, Passing) else _TRIES)
+        wait = max(min(2.0**tries, _HOUR), error.wait if isinstance(error, Passing) else 0)
+        log.warnings.append(
+            f"{task.subject}: {_said(error)} {'Given up.' if is_last else f'Next try in {wait:,.0f} s.'}"
+        )
+        if isinstance(error, Refused):
+            self._app.forget(task.installation)
+            if is_last and task.job is Job.SWEEP and error.status == 404:  # Its next event brings it back.
+                self._records.forget(task.repository)
+        return None if is_last else wait
+
+    def _repeat(self, chore: Callable[[], None], until: threading.Event) -> None:
+        while not until.is_set():
+            try:
+                chore()
+            except Exception as error:
+                _logger.warning("%s", for_a_log(_said(error)))
+                until.wait(1)
+
+    def _renew(self) -> None:
+        began = time.monotonic()
+        if not self._records.renew(self._name, self._settings.lease) and not self._gone.is_set():
+            _logger.error("This worker was silent for too long, and the others have its tasks. Start it again.")
+            os._exit(3)
+        if not self._gone.is_set():
+            self._renewed = began
+        self._gone.wait(self._settings.lease / 6)
+
+    def _feed(self) -> None:
+        self._news.clear()
+        if (hour := int(time.time() // _HOUR)) != self._swept:
+            self._hourly(hour)
+        waiting = self._records.waiting()
+        for repository, installation in {(x.repository, x.installation) for _, tasks in waiting for x in tasks}:
+            self._records.learn(repository, installation)
+        for delivery, tasks in waiting:
+            for task in tasks:
+                queue.enqueue(task, delivery)
+            self._records.mark_queued(delivery)
+        # In this order: a worker joins before it takes a task, so one that is busy and not living is dead.
+        if dead := queue.busy_workers() - self._records.living():
+            _logger.warning("Taking over from %s.", ", ".join(sorted(dead)))
+            queue.take_over(dead)
+        if not waiting:
+            self._news.wait(1)
+
+    def _hourly(self, hour: int) -> None:
+        """Lessons expire, and people leave teams, with no event to say so. The id makes it once for all workers."""
+        for name, installation in self._records.repositories():
+            self._records.receive(
+                f"hour {hour} {name}", [Task(job, name, installation) for job in (Job.SWEEP, Job.STALE)]
+            )
+        self._records.prune()
+        queue.prune()
+        self._swept = hour
+
+
+def _said(error: Exception) -> str:
+    return error.fault if isinstance(error, Failure) else "".join(traceback.format_exception(error))
