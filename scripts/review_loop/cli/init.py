@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from review_loop.cli.common import emit, format_option, here, policy_option
-from review_loop.hosts.init import set_up
+from review_loop.hosts.init import Bot, set_up
 from review_loop.policy.floor import CONFIG_FILE
 from review_loop.render.report import Item, Report, Section
 
@@ -19,12 +19,18 @@ from review_loop.render.report import Item, Report, Section
     flag_value=".agents/skills",
     help="Copy the skills into this folder, for agents without the plugin. Default: .agents/skills.",
 )
+@click.option(
+    "--github/--no-github", default=None, help="Write the bot's workflows. Default: unless this is on another forge."
+)
+@click.option("--action", metavar="OWNER/REPO@REF", help="Your copy of review-loop on GitHub, for the workflows.")
 @policy_option
 @format_option
-def init(solo: bool, skills: Path | None, policy_ref: str | None, form: str) -> None:
-    """Start a lessons file and a config that fits this repository. Keeps any that exist."""
+def init(
+    solo: bool, skills: Path | None, github: bool | None, action: str | None, policy_ref: str | None, form: str
+) -> None:
+    """Start a lessons file, a config that fits this repository, and the bot's workflows. Keeps any that exist."""
     repository = here()
-    done = set_up(repository, policy_ref, solo, skills and repository.root / skills)
+    done = set_up(repository, policy_ref, solo, skills and repository.root / skills, Bot(github, action))
     branch = done.protected or "the protected branch"
     document = {
         "files": [each._asdict() for each in done.files],

@@ -9,7 +9,6 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 from review_loop.errors import Failure
-from review_loop.github.command import read_command
 
 LARGEST_EVENT = 25 * 2**20  # GitHub's own limit.
 _SIGNALS = ("pull_request", "pull_request_target", "pull_request_review", "pull_request_review_comment")
@@ -85,9 +84,10 @@ def _read(name: str, event: Mapping[str, Any], protected: str | None) -> Iterato
         yield from _both(event["pull_request"]["number"], doubts=doubts)
     elif name in ("issue_comment", "pull_request_review_comment") and action in ("created", "edited"):
         on = event["issue"] if name == "issue_comment" else event["pull_request"]
-        command = None if _is_by_bot(event["comment"]) else read_command(event["comment"]["body"] or "")
-        if command and (name != "issue_comment" or "pull_request" in on):
-            yield from _both(on["number"]) if command.name == "review" else [Task(Job.TALK, "", number=on["number"])]
+        # As loose as the workflow's own test, since a run that it admits has replaced one that was waiting.
+        may_command = re.search(r"(?i)/(?:lesson|miss|review)", event["comment"]["body"] or "")
+        if may_command and not _is_by_bot(event["comment"]) and (name != "issue_comment" or "pull_request" in on):
+            yield from _both(on["number"])
     elif name == "merge_group" and action == "checks_requested":
         yield Task(Job.QUEUE, "", commit=event["merge_group"]["head_sha"])
     elif name == "workflow_run":
@@ -116,7 +116,7 @@ def _signal(run: Mapping[str, Any]) -> Iterator[Task]:
         yield Task(Job.QUEUE, "", commit=run["head_sha"])
     elif run["event"] in _SIGNALS:
         # GitHub lists no pull request for a run from a fork, so our workflow puts the number in the run's name.
-        named = re.fullmatch(r"Pull request ([1-9][0-9]{0,8})", run.get("display_title") or "")
+        named = re.fullmatch(r"(?i)Pull request ([1-9][0-9]{0,8})", run.get("display_title") or "")
         numbers = [int(named[1])] if named else [each["number"] for each in run.get("pull_requests") or ()]
         doubts = run["event"] != "pull_request_review_comment"
         for number in numbers or [0]:

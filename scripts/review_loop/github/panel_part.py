@@ -26,8 +26,9 @@ _HEADLINES = {
 }
 
 
-def not_reviewed(why: str) -> Part:
-    return Part(f"**Not reviewed by the panel:** {why}")
+def not_reviewed(why: str, served: int) -> Part:
+    """`served` is the time of the last `/review` comment that was answered."""
+    return Part(f"**Not reviewed by the panel:** {why}", {"asked": served})
 
 
 def reviewed(pull: Pull, result: Result, posted: Mapping[int, Posted], asked: int) -> Part:

@@ -28,7 +28,7 @@ class Part(NamedTuple):
     """What the summary says of the panel's review, and what it remembers of it."""
 
     text: str
-    memory: Json = {}
+    memory: Json
 
 
 class Summary:
@@ -38,7 +38,7 @@ class Summary:
         self._comment, memory = found[0] if found else ({}, {})
         self._doubles = [each for each, _ in found[1:] if login_of(each) == login_of(self._comment)]
         _, seam, text = self._body().partition(_SEAM)
-        self.part = Part(text, memory) if seam else Part("")
+        self.part = Part(text, memory) if seam else Part("", {})
 
     def show(self, top: str, part: Part) -> None:
         body, number, log = marked("summary", top + _SEAM + part.text, **part.memory), self._pull.number, self._site.log
@@ -52,7 +52,8 @@ class Summary:
         except Refused as refusal:
             if refusal.status == 404 and self._comment:  # Someone has deleted it since.
                 self._comment = {}
-                return self.show(top, part)
+                self.show(top, part)
+                return
             log.warnings += [f"the summary was not posted: {refusal.fault}"] * (number not in log.unposted)
             log.unposted[number] = f"{top}\n\n{part.text}"
         while self._doubles:  # Two runs that began together.

@@ -17,7 +17,7 @@ from review_loop.github.text import inert
 def talk(site: Site, number: int) -> None:
     pull = Pull(site, number)
     summary = Summary(pull)
-    asked = answer_commands(pull, summary.part.memory)
+    asked, served = answer_commands(pull, summary.part.memory), summary.part.memory.get("asked", 0)
     if not pull.is_open:
         return
     try:
@@ -25,7 +25,7 @@ def talk(site: Site, number: int) -> None:
     except Passing:
         raise
     except Failure as failure:
-        summary.show(failure_text(failure), not_reviewed("it could not be routed."))
+        summary.show(failure_text(failure), not_reviewed("it could not be routed.", served))
         raise
     top, config = route_text(pull, gate), pull.policy.config.github
     if config.labels and pull.change.files:
@@ -35,11 +35,10 @@ def talk(site: Site, number: int) -> None:
     if reviewing.is_reviewed(pull, summary.part.memory, asked):
         summary.show(top, summary.part)
         return
-    served = summary.part.memory.get("asked", 0)
     if why := reviewing.objection(pull, asked=asked > served):
-        summary.show(top, not_reviewed(why)._replace(memory={"asked": served}))
+        summary.show(top, not_reviewed(why, served))
         return
-    summary.show(top, not_reviewed(f"it is still reading {pull.head[:7]}.")._replace(memory={"asked": served}))
+    summary.show(top, not_reviewed(f"it is still reading {pull.head[:7]}.", served))
     summary.show(top, _review(pull, asked, served))
 
 
@@ -50,11 +49,11 @@ def _review(pull: Pull, asked: int, served: int) -> Part:
         raise
     except Failure as failure:
         pull.site.log.warnings.append(f"the panel did not sit: {failure.fault} Fix: {failure.fix}")
-        return not_reviewed(inert(failure.fault))._replace(memory={"asked": served})
+        return not_reviewed(inert(failure.fault), served)
     if pull.site.access.is_stopping():
         raise Passing("the review was stopped, and what was read is kept.")
     if pull.has_moved():
         raise Passing(f"pull request {pull.number} moved during its review, so those findings were not posted.")
     if why := reviewing.held_for_apprentices(pull):
-        return not_reviewed(why)._replace(memory={"asked": served})
+        return not_reviewed(why, served)
     return reviewed(pull, result, post_inline(pull, result.findings), asked)

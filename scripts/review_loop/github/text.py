@@ -59,7 +59,7 @@ def link(site_url: str, commit: str, path: str, start: int, end: int, label: str
 
 def fitted(lines: Sequence[str], room: int, rest: str = "- and {:,} more") -> list[str]:
     """As many whole lines as `room` bytes hold, and how many are left."""
-    kept = []
+    kept: list[str] = []
     for line in lines:
         if (room := room - len(line.encode()) - 1) < 0:
             return [*kept, rest.format(len(lines) - len(kept))]

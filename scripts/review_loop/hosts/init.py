@@ -1,9 +1,10 @@
-"""`init`: a lessons file, a config that fits the repository, and the skills as plain folders."""
+"""`init`: a lessons file, a config that fits the repository, the workflows, and the skills as plain folders."""
 
 import json
 import os
+import re
 import shutil
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from review_loop.git.refs import Refs
 from review_loop.git.repository import Repository
 from review_loop.git.snapshot import WorkTree
 from review_loop.globs import literal
+from review_loop.hosts.actions import NO_ACTION, action_name, is_on_another_forge, workflows
 from review_loop.lessons.edit import INTRODUCTION
 from review_loop.lessons.model import LESSONS_FILE
 from review_loop.policy.branch import SETTING, protected_if_any
@@ -49,26 +51,42 @@ class Written(NamedTuple):
     action: str  # created, updated or kept
 
 
+class Bot(NamedTuple):
+    is_wanted: bool | None  # None: unless the repository is on another forge.
+    action: str | None
+
+
 class SetUp(NamedTuple):
     files: list[Written]
     protected: str | None
     warnings: list[str]
 
 
-def set_up(repository: Repository, policy_ref: str | None, solo: bool, skills: Path | None) -> SetUp:
+def set_up(repository: Repository, policy_ref: str | None, solo: bool, skills: Path | None, bot: Bot) -> SetUp:
     refs, root = Refs(repository), repository.root
     protected, tree = protected_if_any(refs, policy_ref), WorkTree(repository, refs.head)
     if solo and CONFIG_FILE in tree.entries and not read_config(tree).is_solo:
         raise Failure(f"{CONFIG_FILE} exists, so nothing was written.", f"to work alone, put this in it: {_SOLO}")
-    copies = _skill_files(skills) if skills else {}
+    copies, flows = _skill_files(skills) if skills else {}, {}
+    if bot.is_wanted or (bot.is_wanted is None and (bot.action or not is_on_another_forge(repository, tree.entries))):
+        name = protected.ref.name if protected else "main"
+        branch = re.sub(rf"^(?:refs/heads/|(?:refs/remotes/)?(?:{'|'.join(map(re.escape, refs.remotes))})/)", "", name)
+        is_chosen = bool(policy_ref or SETTING.lower() in repository.config)
+        flows = workflows(action_name(bot.action), branch, is_chosen=is_chosen)
+        _require_way([root / name for name in flows], "add --no-github")
     edited = [file for file, data in copies.items() if file.exists() and file.read_bytes() != data]
     saved = [f"{file.name} differed from this version's. Yours is now {_set_aside(file)}." for file in edited]
     files = [
         _create(root, CONFIG_FILE, _config(tree.entries, solo)),
         _create(root, LESSONS_FILE, INTRODUCTION),
+        *(_workflow(root, name, text, bot.action) for name, text in flows.items()),
         *(_copy(data, file, root) for file, data in copies.items()),
     ]
     warnings = [*saved, *(protected.warnings if protected else ())]
+    for name in (each for each in flows if NO_ACTION.encode() in (root / each).read_bytes()):
+        warnings.append(
+            f"{name} needs your copy of review-loop on GitHub. Run `review-loop init --action OWNER/REPO@COMMIT`."
+        )
     if protected is None and refs.head:
         warnings.append(f"cannot tell which branch is protected. Run `git config {SETTING} BRANCH`.")
     return SetUp(files, protected and protected.ref.name, warnings)
@@ -108,14 +126,26 @@ def _create(root: Path, name: str, text: str) -> Written:
     return Written(name, "created")
 
 
+def _workflow(root: Path, name: str, text: str, action: str | None) -> Written:
+    file = root / name
+    file.parent.mkdir(parents=True, exist_ok=True)
+    if action and file.exists() and NO_ACTION.encode() in (old := file.read_bytes()):
+        return _copy(old.replace(NO_ACTION.encode(), action.strip().encode()), file, root)
+    return _create(root, name, text)
+
+
+def _require_way(files: Iterable[Path], fix: str) -> None:
+    for file in files:
+        if file.is_symlink() or any(parent.exists() and not parent.is_dir() for parent in file.parents):
+            raise Failure(f"{file} cannot be written: a link or a file is in the way.", fix)
+
+
 def _skill_files(folder: Path) -> dict[Path, bytes]:
     source = pack_folder("skills")
     copies = {
         folder / file.relative_to(source): file.read_bytes() for file in sorted(source.rglob("*")) if file.is_file()
     }
-    for file in copies:
-        if file.is_symlink() or any(parent.exists() and not parent.is_dir() for parent in file.parents):
-            raise Failure(f"{file} cannot be written: a link or a file is in the way.", "give --skills another folder")
+    _require_way(copies, "give --skills another folder")
     return copies
 
 

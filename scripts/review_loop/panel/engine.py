@@ -31,7 +31,7 @@ def advance(
     progress: Progress,
     is_wanted: Callable[[], bool] = lambda: True,
 ) -> None:
-    """The seats of the host are left to it. After Ctrl-C, or once it is not wanted, it returns with its work recorded."""
+    """The seats of the host are left to it. After Ctrl-C, or once unwanted, it returns with its work recorded."""
     file, began = ledger_file(repository, write=True), time.monotonic()
     with transaction(file, write=True) as ledger:
         review = store.load(ledger, run)

@@ -99,7 +99,7 @@ def written(task: Task) -> str:
 
 def read_task(text: str) -> Task:
     fields = {name: value for name, value in json.loads(text).items() if name in Task._fields}
-    return Task(**fields | {"job": Job(fields["job"])})
+    return Task(**fields)._replace(job=Job(fields["job"]))
 
 
 def _sqlite(file: Path) -> sqlalchemy.Engine:
