@@ -163,3 +163,16 @@ def test_an_imported_review_spares_no_reading(action, clone):
         for x, ref in [(action, "main"), (mine, "origin/main")]
     ]
     assert tokens[0] == 0 < tokens[1]
+
+
+def test_a_second_review_and_a_replay_still_point_at_their_first(action, clone, tmp_path):
+    review(action)
+    action.commit({"shop/tax.py": "RATE = 0.2\n"})
+    review(action)
+    review(action, "--replay", 1)
+    added(mine := clone(), released_ledger(tmp_path / "old"))
+    assert added(mine, action.path / LEDGER) == {"runs": 3, "findings": 3}
+    tables = export(mine)["tables"]
+    assert [x["replay_of"] for x in tables["reviews"]] == [None, None, None, 2]
+    assert {x["carried_from"] for x in tables["reads"]} == {None, 2}
+    assert {x["earlier"] for x in tables["raws"]} == {"[]", "[3]"}

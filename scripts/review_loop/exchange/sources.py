@@ -140,7 +140,7 @@ def _from_export(file: Path) -> AbstractContextManager[Ledger]:
         raise NoLedger
     version, tables = document.get("ledger_version"), document.get("tables")
     if type(version) is not int or not isinstance(tables, dict):
-        raise Unfit("lacks the `tables` and `ledger_version` of a whole export", _AGAIN)
+        raise Unfit("lacks the `tables` of a whole export, or an integer for `ledger_version`", _AGAIN)
     if not all(isinstance(rows, list) and all(isinstance(row, dict) for row in rows) for rows in tables.values()):
         raise Unfit("has a table that is not a list of rows", _AGAIN)
     return staged_rows(version, from_json(tables))
