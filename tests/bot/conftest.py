@@ -3,6 +3,9 @@ import os
 import pytest
 from hub import Hub
 from hub_description import VARIABLE
+from workflow_run import Bot
+
+from panel.conftest import model  # noqa: F401
 
 
 @pytest.fixture
@@ -13,3 +16,9 @@ def hub(tmp_path):
     with Hub(tmp_path / "hub") as hub:
         yield hub
     assert hub.violations == []
+
+
+@pytest.fixture
+def bot(hub, tmp_path, monkeypatch):
+    monkeypatch.setattr("review_loop.github.handler._PAUSES", (0, 0, 0))
+    return Bot(hub, tmp_path / "runner")

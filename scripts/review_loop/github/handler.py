@@ -1,7 +1,7 @@
 """The one handler behind both ways in."""
 
-import time
 from collections.abc import Sequence
+from time import sleep
 
 from review_loop.errors import Failure
 from review_loop.github.event import Job, Task
@@ -51,7 +51,7 @@ def _persist(task: Task, access: Access, log: Log) -> None:
             if passing.wait > _LONGEST_WAIT:
                 raise
             log.warnings.append(f"{passing.fault} Tried again.")
-            time.sleep(max(pause, passing.wait))
+            sleep(max(pause, passing.wait))
     return perform(task, access, log)
 
 
