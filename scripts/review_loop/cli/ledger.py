@@ -125,7 +125,7 @@ def import_ledgers(paths: tuple[Path, ...], form: str, full: bool) -> None:
 def _rehearse(opened: Ledger, numbers: Collection[int]) -> None:
     """Lays these runs out as the commands that read the ledger would, for nobody."""
     nothing = Released([], [], False)
-    reports = [with_reports(record_report(nothing, [], [], misses(opened)), released_reports(opened, nothing))]
+    reports = [with_reports(record_report(nothing, [], [], []), released_reports(opened, nothing))]
     for number in numbers:
         given = Released(*unguarded(opened, number), False)
         reports += [list_report(given, given.runs), _record(opened, given, given.runs)]
@@ -139,5 +139,5 @@ def _record(opened: Ledger, given: Released, runs: list[Run]) -> Report:
     of_the_panel = store.verdicts(opened).keys() & {each.number for each in runs}
     reviews = list(store.released_reviews(opened, given, sorted(of_the_panel)))
     logged = [Logged(result_of(each, given.findings), store.log_of(opened, each)) for each in reviews]
-    shown = {each.run for each in reviews}
-    return record_report(given, runs, logged, [each for each in misses(opened) if each.run in shown])
+    shown = {each.run for each in reviews if each.run}
+    return record_report(given, runs, logged, misses(opened, shown))

@@ -116,6 +116,7 @@ class Merge:
             else:
                 continue
             self.added["misses"] += 1
+            self.touched.add(ours["run"])
 
     def _add(self, table: str, key: Sequence[str], rows: Iterable[Row]) -> list[Row]:
         """Gives those that were new."""

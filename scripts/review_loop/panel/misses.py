@@ -1,5 +1,6 @@
 """A defect that a person confirmed and the review missed. The record says at which step it was lost."""
 
+from collections.abc import Collection
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -81,8 +82,9 @@ def record_miss(ledger: Ledger, result: Result, defect: Defect, person: str, mat
     return built(Miss, row | {"number": number or insert(ledger, "misses", **row)})
 
 
-def misses(ledger: Ledger) -> list[Miss]:
-    return [built(Miss, dict(row)) for row in ledger.execute("SELECT * FROM misses ORDER BY number")]
+def misses(ledger: Ledger, runs: Collection[int] | None = None) -> list[Miss]:
+    rows = ledger.execute("SELECT * FROM misses ORDER BY number")
+    return [built(Miss, dict(row)) for row in rows if runs is None or row["run"] in runs]
 
 
 def nearby(result: Result, defect: Defect) -> list[Raw]:

@@ -115,7 +115,7 @@ def _reports(ledger: Ledger, where: str = "TRUE", *values: str) -> list[Kept]:
 
 def _link(repository: Repository, ledger: Ledger, kept: Kept, runs: list[int]) -> dict[str, int]:
     """A miss that is on record is left as it is, since a person may have corrected it."""
-    if known := next((x for x in misses(ledger) if x.run in runs and x.is_of(kept.defect)), None):
+    if known := next((x for x in misses(ledger, runs) if x.is_of(kept.defect)), None):
         return {"miss": known.number}
     review = store.load(ledger, runs[-1])
     result = result_of(review, unguarded(ledger, runs[-1])[1])
