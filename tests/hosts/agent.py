@@ -38,11 +38,15 @@ def follow(host, skill, repository, pick=lambda found: found[:1]):
     return results
 
 
+def skip_first_run(host):
+    (host.home / ".cache/review-loop").mkdir(parents=True)
+    (host.home / ".cache/review-loop/environments").symlink_to(host.ready_packages().parent)
+
+
 def set_up_with_hooks(host, source):
     """The plugin is installed and past its first run, its hooks are approved, and any command may run."""
     host.install(source)
-    (host.home / ".cache/review-loop").mkdir(parents=True)
-    (host.home / ".cache/review-loop/environments").symlink_to(host.ready_packages().parent)
+    skip_first_run(host)
     if isinstance(host, ClaudeCode):
         host.headless = ("--allowedTools", "Skill,Bash", "-p")
     else:

@@ -7,6 +7,7 @@ import pytest
 
 from hosts.loopback import Loopback
 from pack.copies import checkout, offline_pip, ready_packages
+from toolchains import bare_python  # noqa: F401
 
 
 @pytest.fixture(scope="session")

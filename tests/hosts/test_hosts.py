@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from hosts.agent import follow
+from hosts.agent import follow, skip_first_run
 from hosts.drivers import ClaudeCode, Codex
 from hosts.git_server import git_handler
 from pack.copies import files_in, pip_install, ready_packages, run
@@ -34,8 +34,8 @@ def assert_routed(result):
         assert expected in result
 
 
-def install(host, source, way):
-    host.install(source if way == "checkout" else f"{host.network.serve(git_handler(source))}/review-loop.git")
+def url(host, source):
+    return f"{host.network.serve(git_handler(source))}/review-loop.git"
 
 
 @pytest.mark.parametrize(("kind", "package"), [(ClaudeCode, "@anthropic-ai/claude-code"), (Codex, "@openai/codex")])
@@ -52,7 +52,9 @@ def test_claude_code_validates_the_plugin_strictly(start, source, manifest):
 @pytest.mark.parametrize("way", ["checkout", "url"])
 def test_claude_code_runs_both_skills_with_no_prompt_for_permission(start, source, change, way):
     host = start(ClaudeCode)
-    install(host, source, way)
+    host.install(source if way == "checkout" else url(host, source))
+    if way == "url":  # The first run is made from the checkout, which it must leave as it was.
+        skip_first_run(host)
     before = files_in(source), files_in(change.path)
 
     route, unlisted = follow(host, ROUTER, change.path, lambda found: [found[0], "python3 -c 'print(6 * 7)'"])
@@ -63,10 +65,9 @@ def test_claude_code_runs_both_skills_with_no_prompt_for_permission(start, sourc
     assert (files_in(source), files_in(change.path)) == before
 
 
-@pytest.mark.parametrize("way", ["checkout", "url"])
-def test_codex_asks_for_one_approval_and_then_routes_inside_its_sandbox(start, source, change, way):
+def test_codex_asks_for_one_approval_and_then_routes_inside_its_sandbox(start, source, change):
     host = start(Codex)
-    install(host, source, way)
+    host.install(url(host, source))
     before = files_in(change.path)
 
     (refused,) = follow(host, ROUTER, change.path)
@@ -81,6 +82,16 @@ def test_codex_asks_for_one_approval_and_then_routes_inside_its_sandbox(start, s
     assert "Read-only file system" in outside  # So the approval did not lift the sandbox from the router.
     (lessons,) = follow(host, "review-loop:review-lessons", change.path)
     assert "Only the owner opens the vault" in lessons
+    assert files_in(change.path) == before
+
+
+def test_codex_runs_both_skills_from_a_checkout(start, source, change):
+    host = start(Codex)
+    host.install(source)
+    skip_first_run(host)
+    before = files_in(change.path)
+    assert_routed(*follow(host, ROUTER, change.path))
+    assert "Only the owner opens the vault" in follow(host, "review-loop:review-lessons", change.path)[0]
     assert files_in(change.path) == before
 
 

@@ -3,7 +3,6 @@
 import json
 import re
 import shlex
-import sys
 from pathlib import Path
 
 import pytest
@@ -26,10 +25,10 @@ def change(repo):
 
 
 @pytest.mark.parametrize("kind", [ClaudeCode, Codex])
-def test_the_hook_holds_the_code_back_until_the_seal_and_the_fence_runs(start, source, change, kind):
+def test_the_hook_holds_the_code_back_until_the_seal_and_the_fence_runs(start, source, change, bare_python, kind):
     host, said = start(kind), {}
     set_up_with_hooks(host, source)
-    host.environment["VIRTUAL_ENV"] = sys.prefix  # The project's own Python, which has pytest.
+    host.environment["VIRTUAL_ENV"] = str(bare_python.parents[1])  # The project's own Python, which has pytest.
 
     def script(request):
         first = commands((yield from load(host, SKILL, request)))[0]
