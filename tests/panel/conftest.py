@@ -1,3 +1,4 @@
+import gc
 import signal
 import threading
 from http.server import ThreadingHTTPServer
@@ -19,9 +20,19 @@ def _ctrl_c_works():
     signal.signal(signal.SIGINT, before)
 
 
+@pytest.fixture(autouse=True)
+def _seldom_collected():
+    """As the command line has it in a process of its own."""
+    before = gc.get_threshold()
+    gc.set_threshold(100_000)
+    yield
+    gc.set_threshold(*before)
+
+
 @pytest.fixture
 def model(monkeypatch):
     """A scripted model on loopback, which the anthropic back end uses. `model.use("openai")` adds the other."""
+    monkeypatch.delenv("SSL_CERT_FILE", raising=False)  # Each client would parse it, for a server with no TLS.
     server = Server(panel())
     with ThreadingHTTPServer(("127.0.0.1", 0), server.handler()) as http:
         threading.Thread(target=http.serve_forever, args=(0.01,), daemon=True).start()

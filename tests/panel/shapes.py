@@ -1,10 +1,16 @@
 """Checking a request against an SDK's own types. Unlike the SDKs, it refuses a key that they do not declare."""
 
 import collections.abc
+import functools
 import types
 import typing
 
 import typing_extensions
+
+
+@functools.cache
+def _hints(kind):
+    return typing.get_type_hints(kind, include_extras=True)
 
 
 def faults(value, kind, where="body"):
@@ -16,7 +22,7 @@ def faults(value, kind, where="body"):
     if origin in (typing.Union, types.UnionType):
         return min((faults(value, each, where) for each in parts), key=len)
     if typing_extensions.is_typeddict(kind) and isinstance(value, dict):
-        hints = typing.get_type_hints(kind, include_extras=True)
+        hints = _hints(kind)
         missing = [
             key for key, hint in hints.items() if typing.get_origin(hint) is typing.Required and key not in value
         ]

@@ -105,18 +105,25 @@ def test_each_fault_has_its_stop_reason_and_the_run_can_be_resumed(headless, rep
     assert sorted(each.role for each in headless.model.seen) == sorted(FAULTS)
 
 
-def test_a_program_that_hangs_dies_or_talks_nonsense(headless, repo):
-    shop(repo, level("high", "timeout: 12, parallel: 1, panel: {high: [general, security, tests]}"))
+def test_a_program_that_dies_or_talks_nonsense(headless, repo):
+    shop(repo, level("high", "parallel: 1, panel: {high: [security, general]}"))
 
     def die(_):
         for each in headless.programs():
             each.kill()
         return NOTHING
 
-    headless.model.brain = panel(general="Looks good!", security=die, tests=Break("hang"))
+    headless.model.brain = panel(general="Looks good!", security=die)
     done = headless.review()
-    assert [each["stop"] for each in done["seats"]] == ["malformed", "failed", "timeout"]
+    assert {each["name"]: each["stop"] for each in done["seats"]} == {"security": "failed", "general": "malformed"}
     assert (done["verdict"], headless.programs()) == ("incomplete", [])
+
+
+def test_a_program_that_hangs(headless, repo):
+    shop(repo, level("high", "timeout: 4, panel: {high: [tests]}"))
+    headless.model.brain = panel(tests=Break("hang"))
+    done = headless.review()
+    assert (seat(done, "tests")["stop"], done["verdict"], headless.programs()) == ("timeout", "incomplete", [])
 
 
 def test_ctrl_c_ends_the_programs_and_keeps_the_work(headless, repo):
