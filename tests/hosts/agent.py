@@ -38,15 +38,20 @@ def follow(host, skill, repository, pick=lambda found: found[:1]):
     return results
 
 
-def skip_first_run(host):
-    (host.home / ".cache/review-loop").mkdir(parents=True)
-    (host.home / ".cache/review-loop/environments").symlink_to(host.ready_packages().parent)
+def skip_first_run(host, source):
+    """Fill the cache as a first run does. A host runs the plugin from `source`, or from its own copy."""
+    cache = host.home / ".cache/review-loop"
+    for launcher in [source / "scripts/review-loop", *host.home.rglob("scripts/review-loop")]:
+        compiled = cache.joinpath("bytecode", *launcher.resolve().parent.parts[1:])
+        compiled.parent.mkdir(parents=True, exist_ok=True)
+        compiled.symlink_to(host.ready_bytecode())
+    (cache / "environments").symlink_to(host.ready_packages().parent)
 
 
 def set_up_with_hooks(host, source):
     """The plugin is installed and past its first run, its hooks are approved, and any command may run."""
     host.install(source)
-    skip_first_run(host)
+    skip_first_run(host, source)
     if isinstance(host, ClaudeCode):
         host.headless = ("--allowedTools", "Skill,Bash", "-p")
     else:

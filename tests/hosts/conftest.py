@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from hosts.loopback import Loopback
-from pack.copies import checkout, offline_pip, ready_packages
+from pack.copies import checkout, offline_pip, ready_bytecode, ready_packages
 from toolchains import bare_python  # noqa: F401
 
 
@@ -36,6 +36,7 @@ def start(programs, tmp_path_factory):
             host = kind(programs, Path(folder), network)
             host.environment |= offline_pip(tmp_path_factory)
             host.ready_packages = lambda: ready_packages(tmp_path_factory)
+            host.ready_bytecode = lambda: ready_bytecode(tmp_path_factory)
             return host
 
         yield start

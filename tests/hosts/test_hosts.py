@@ -54,7 +54,7 @@ def test_claude_code_runs_both_skills_with_no_prompt_for_permission(start, sourc
     host = start(ClaudeCode)
     host.install(source if way == "checkout" else url(host, source))
     if way == "url":  # The first run is made from the checkout, which it must leave as it was.
-        skip_first_run(host)
+        skip_first_run(host, source)
     before = files_in(source), files_in(change.path)
 
     route, unlisted = follow(host, ROUTER, change.path, lambda found: [found[0], "python3 -c 'print(6 * 7)'"])
@@ -88,7 +88,7 @@ def test_codex_asks_for_one_approval_and_then_routes_inside_its_sandbox(start, s
 def test_codex_runs_both_skills_from_a_checkout(start, source, change):
     host = start(Codex)
     host.install(source)
-    skip_first_run(host)
+    skip_first_run(host, source)
     before = files_in(change.path)
     assert_routed(*follow(host, ROUTER, change.path))
     assert "Only the owner opens the vault" in follow(host, "review-loop:review-lessons", change.path)[0]

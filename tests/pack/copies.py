@@ -1,6 +1,7 @@
 """This project as a user receives it, and its dependencies as local wheels."""
 
 import os
+import py_compile
 import shutil
 import subprocess
 import sys
@@ -70,6 +71,16 @@ def ready_packages(tmp_path_factory):
     environment = os.environ | wheels | {"REVIEW_LOOP_CACHE": str(_shared(tmp_path_factory) / "cache")}
     said = run(PYTHON, PROJECT / "scripts/review-loop", "--set-up", env=environment)
     return Path(said.strip().rpartition("review-loop is set up in ")[2])
+
+
+def ready_bytecode(tmp_path_factory):
+    """What a first run compiles of `scripts`. It is checked by hash and not by date, so it serves any copy of them."""
+    folder = _shared(tmp_path_factory) / "bytecode"
+    for file in (PROJECT / "scripts").rglob("*.py"):
+        target = folder / file.relative_to(PROJECT / "scripts").with_suffix(f".{sys.implementation.cache_tag}.pyc")
+        if not target.exists():
+            py_compile.compile(file, target, invalidation_mode=py_compile.PycInvalidationMode.CHECKED_HASH)
+    return folder
 
 
 def _shared(tmp_path_factory):
