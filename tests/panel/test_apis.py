@@ -65,7 +65,8 @@ def test_requests_agree_with_the_sdks_types(repo, model, backend):
 
 
 @pytest.mark.parametrize("fault", FAULTS)
-def test_a_fault_keeps_the_others_work_and_the_run_can_be_resumed(repo, model, backend, fault):
+def test_a_fault_keeps_the_others_work_and_the_run_can_be_resumed(repo, model, backend, fault, monkeypatch):
+    monkeypatch.setattr(f"{backend}._base_client.INITIAL_RETRY_DELAY", 0.01)  # With no reply, there is no Retry-After.
     shop(repo, level("medium", "timeout: 1" * (fault == "hang")))
     model.brain = panel(security=[INJECTION], tests=Break(fault))
     done = repo.run("review", "--format", "json")
