@@ -110,7 +110,7 @@ class Call:
         self.by = self.caller.login
         if "repo" in self.named:
             ours = same(self.named["owner"], OWNER) and same(self.named["repo"], NAME)
-            if not ours:
+            if not ours and operation.name != "repos/list-activities":  # A fork's, which is private.
                 self.report(["the hub has no such repository"])
             if not (ours and self.hub.may_read(self.caller)):
                 raise Refusal(404, "Not Found")
@@ -303,19 +303,6 @@ def _edit(hub, call, issue):
         hub.reopen(issue.number, call.by)
 
 
-@endpoint("pulls/update")
-def update_pull(hub, call):
-    pull = call.pull
-    call.need_write(unless_own=pull)
-    base = call.body.get("base", pull.base)
-    if base != pull.base:
-        _tip(hub, "base", base)
-    _edit(hub, call, pull)
-    if base != pull.base:
-        hub.retarget(pull.number, base, call.by)
-    return hub.views.pull(pull)
-
-
 @endpoint("pulls/list-files")
 def list_files(hub, call):
     return call.page(hub.files_of(call.pull)[:3000], functools.partial(hub.views.file, call.pull))
@@ -369,11 +356,6 @@ def list_inline(hub, call):
     return call.page(call.ordered(comments, "asc"), hub.views.inline)
 
 
-@endpoint("pulls/get-review-comment")
-def get_inline(hub, call):
-    return hub.views.inline(found(hub.inline_by_id.get(call.named["comment_id"])))
-
-
 @endpoint("pulls/create-reply-for-review-comment", 201)
 def create_reply(hub, call):
     first = found(next((each for each in call.pull.inline if each.id == call.named["comment_id"]), None))
@@ -381,12 +363,6 @@ def create_reply(hub, call):
         raise invalid("PullRequestReviewComment", "in_reply_to", "Replies to replies are not supported")
     reply = hub.reply(first.number, first.id, call.by, call.text("PullRequestReviewComment"))
     return hub.views.inline(hub.inline_by_id[reply])
-
-
-@endpoint("pulls/list-requested-reviewers")
-def list_requested(hub, call):
-    view = hub.views.listed_pull(call.pull)
-    return {"users": view["requested_reviewers"], "teams": view["requested_teams"]}
 
 
 @endpoint("pulls/request-reviewers", 201)
@@ -415,11 +391,6 @@ def create_comment(hub, call):
 
 def _comment(hub, call):
     return found(hub.comments_by_id.get(call.named["comment_id"]))
-
-
-@endpoint("issues/get-comment")
-def get_comment(hub, call):
-    return hub.views.comment(_comment(hub, call))
 
 
 @endpoint("issues/update-comment")
@@ -512,11 +483,6 @@ def create_issue(hub, call):
     return hub.views.issue(issue)
 
 
-@endpoint("issues/get")
-def get_issue(hub, call):
-    return hub.views.issue(call.issue)
-
-
 @endpoint("issues/update")
 def update_issue(hub, call):
     call.need_write(unless_own=call.issue)
@@ -550,22 +516,3 @@ def _statuses(hub, call):
 def list_statuses(hub, call):
     sha, statuses = _statuses(hub, call)
     return call.page(statuses[::-1], functools.partial(hub.views.status, sha))
-
-
-@endpoint("repos/get-combined-status-for-ref")
-def get_combined_status(hub, call):
-    sha, statuses = _statuses(hub, call)
-    latest = list({status.context.lower(): status for status in statuses}.values())
-    states = {status.state for status in latest}
-    page = call.page(latest, functools.partial(hub.views.status, sha))
-    model = hub.views.example("combined-commit-status")
-    return model | {
-        "state": "failure" if states & {"error", "failure"} else "success" if states == {"success"} else "pending",
-        "sha": sha,
-        "total_count": len(latest),
-        # Only the full list says who set a status.
-        "statuses": [{key: value for key, value in view.items() if key != "creator"} for view in page],
-        "repository": model["repository"] | hub.views.identity(),
-        "commit_url": f"{hub.views.api}/commits/{sha}",
-        "url": f"{hub.views.api}/commits/{sha}/status",
-    }

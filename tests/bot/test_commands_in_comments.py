@@ -4,7 +4,7 @@ from datetime import date, timedelta
 
 import pytest
 
-from lesson_files import CONFIG, FILE, check
+from lesson_files import CONFIG, FILE, check, refused
 from panel.scripts import FAULTY, INJECTION, LOOP, panel
 
 BRANCH = "review-loop/lessons"
@@ -40,7 +40,7 @@ def test_the_whole_loop_from_a_reply_to_a_lesson_that_answers_the_finding(bot, h
     reply = say(bot, f"/lesson {WHY}".replace("\n", "\r\n"), to=thread)
     assert f"Added [L-001]({hub.url}/acme/shop/pull/2)" in reply
     (finding,) = bot.ledger()["findings"]
-    assert (finding["title"], finding["ruling"]["by"], finding["ruling"]["lesson"]) == (
+    assert (finding["title"], finding["rulings"][0]["person"], finding["rulings"][0]["lesson"]) == (
         INJECTION["title"],
         "@dana",
         "L-001",
@@ -143,7 +143,7 @@ def test_a_miss_is_recorded_with_who_found_it_and_who_confirmed_it(bot, hub, thr
     remark = hub.inline(1, "rabbit[bot]", "shop/orders.py", 9, "Returns rows, where callers want numbers. Map them.")
     assert "recorded" in say(bot, "/miss blocker", to=remark)
     (report,) = bot.ledger()["reports"]
-    assert (report["start"], report["severity"], report["by"], report["author"]) == (
+    assert (report["start"], report["severity"], report["person"], report["author"]) == (
         9,
         "blocker",
         "@dana",
@@ -151,3 +151,28 @@ def test_a_miss_is_recorded_with_who_found_it_and_who_confirmed_it(bot, hub, thr
     )
     assert report["title"] == "Returns rows, where callers want numbers"
     assert "own finding" in say(bot, "/miss", to=thread)
+
+
+def test_a_person_confirms_a_pull_requests_comments_against_the_bots_own_ledger(bot, hub, thread, monkeypatch):
+    reviewed, clone = bot.state, hub.work
+    found = hub.inline(1, "rabbit[bot]", "shop/orders.py", 9, "Returns rows, where callers want numbers.")
+    hub.reply(1, found, "alice", "Good catch.")
+    chat = hub.comment(1, "bob", "Thanks!")
+    say(bot, f"/lesson {WHY}", to=thread)
+    assert clone.run("ledger", "import", bot.state, reviewed).code == 0
+    findings = clone.run("ledger", "export").json("findings")["findings"]
+    assert [[x["lesson"] for x in each["rulings"]] for each in findings] == [["L-001"], []]
+    clone.git("remote", "set-url", "origin", f"{hub.url}/acme/shop.git")
+    monkeypatch.setenv("GH_ENTERPRISE_TOKEN", hub.token_of("dana"))
+    refused(clone.run("ledger", "miss", "--pr", 1), "401", "GH_HOST")
+    monkeypatch.setenv("GH_HOST", hub.url.removeprefix("http://"))
+
+    def listed(*more):
+        return clone.run("ledger", "miss", "--pr", 1, "--format", "json", *more).json("miss-comments")["comments"]
+
+    assert [(each["id"], each["confirmed"]) for each in listed()] == [(found, False), (chat, False)]
+    refused(clone.run("ledger", "miss", "--pr", 1, "--confirm", found, "--confirm", 7), "no comment 7")
+    for _ in range(2):
+        assert "had those lines" in listed("--confirm", found, "--by", "@dana")[0]["note"]
+    (miss,) = clone.run("ledger", "export").json("findings")["misses"]
+    assert (miss["start"], miss["cause"], miss["person"]) == (9, "read_not_noticed", "@dana")

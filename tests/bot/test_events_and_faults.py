@@ -14,7 +14,6 @@ def test_every_published_example_is_read_and_only_ours_give_tasks(hub):
         "pull_request_review",
         "push",
         "workflow_dispatch",
-        "workflow_run",
     }
 
 
@@ -62,7 +61,7 @@ def test_a_token_that_cannot_write_leaves_the_summary_on_the_job_and_fails_it_wh
 def test_a_missing_permission_costs_only_its_own_step(bot, hub):
     bot.propose()
     hub.fail("POST", "/labels$", 403, times=9)
-    assert "label was not set" in bot.handle()["warnings"][0]
+    assert "label was not set" in bot.handle()["warnings"][0]["text"]
     assert (bot.status()[0], "Risk: low" in bot.summary()) == ("pending", True)
 
 

@@ -11,7 +11,7 @@ OWNED = {CONFIG: HIGH, "CODEOWNERS": "billing/ @Dana\n"}
 
 def test_it_says_who_is_needed_until_they_have_approved(bot, hub):
     bot.propose(PAY, OWNED)
-    assert bot.count() == ("pending", "Still needs @Dana, and 2 approvals in all")
+    assert bot.count() == ("pending", "Still needs @Dana; 2 approvals in all")
     hub.review(1, "bob")
     hub.review(1, "carol")
     assert bot.count() == ("pending", "Still needs @Dana")

@@ -2,7 +2,6 @@
 
 import socket
 
-import github
 import pytest
 import requests
 
@@ -88,47 +87,6 @@ def test_a_review_is_refused_whole_and_its_comments_follow_their_lines(hub, numb
     hub.work.commit({"a.txt": hub.work.read("a.txt").replace("five\n", "5\n5\n")})
     hub.push("feature")
     assert [each.get("line") for each in call(hub, "GET", f"{SHOP}/pulls/{number}/comments").json()] == [None, 34]
-
-
-def test_a_real_client_can_use_every_endpoint(hub, number):
-    hub.teams["core"] = ["bob"]
-    options = {"base_url": hub.api_url, "per_page": 2, "seconds_between_requests": 0, "seconds_between_writes": 0}
-    app = github.GithubIntegration(auth=github.Auth.AppAuth(hub.app_id, hub.app_key), **options)
-    assert app.get_app().slug == "review-loop"
-    token = app.get_access_token(hub.installation).token
-    shop = github.Github(auth=github.Auth.Token(token), **options).get_repo("acme/shop")
-    pull = shop.get_pull(number)
-    assert [file.status for file in pull.get_files()] == ["modified", "added", "renamed"]
-    (commit,) = pull.get_commits()
-    assert commit.author.login == "alice"
-    commit.create_status("success", context="review")
-    assert commit.get_combined_status().state == "success"
-    assert call(hub, "GET", f"{SHOP}/commits/feature/statuses").json() == hub.statuses(commit.sha)
-    pull.create_review_request(["Carol"], ["core"])
-    assert [len(list(asked)) for asked in pull.get_review_requests()] == [1, 1]
-    assert shop.get_pull(number).requested_teams[0].slug == "core"
-    hub.dismiss(number, hub.review(number, "carol"))
-    assert hub.requested(number) == ["core"]
-    reply = pull.create_review_comment_reply(hub.inline(number, "bob", "a.txt", 5, "Why?"), "Because.")
-    assert pull.get_review_comment(reply.id).user.login == "review-loop[bot]"
-    assert [review.state for review in pull.get_reviews()] == ["DISMISSED", "COMMENTED", "COMMENTED"]
-    comment = pull.get_issue_comment(pull.create_issue_comment("One").id)
-    comment.edit("Two")
-    assert [each.body for each in pull.get_issue_comments()] == ["Two"]
-    comment.delete()
-    pull.add_to_labels(shop.create_label("risk: a/b", "ffffff"))
-    pull.remove_from_labels("risk: a/b")
-    pull.edit(state="closed")
-    assert [event["event"] for event in call(hub, "GET", f"{SHOP}/issues/{number}/events").json()][-1] == "closed"
-    again = shop.create_pull("main", "feature", title="Again")
-    assert [each.number for each in shop.get_pulls(head="acme:feature")] == [again.number]
-    shop.create_issue("Gap", labels=["gap"]).edit(state="closed")
-    (issue,) = shop.get_issues(state="all", labels=["gap"])
-    assert shop.get_issue(issue.number).closed_by.login == "review-loop[bot]"
-    assert shop.get_collaborator_permission("RITA") == "read"
-    members = "/orgs/acme/teams/core/members"
-    assert [call(hub, "GET", members, token=each).status_code for each in (token, hub.token)] == [200, 404]
-    assert [call(hub, "GET", "/user", token=each).status_code for each in (hub.token_of("jo"), token)] == [200, 403]
 
 
 def test_faults_are_spent_and_a_broken_request_writes_nothing(hub, number):

@@ -40,4 +40,4 @@ def test_a_repository_without_issues_gets_a_warning(bot, hub):
     hub.has_issues = False
     teach(hub.work)
     bot.protect(ROUNDED_UP)
-    assert "410" in bot.handle("schedule")["warnings"][0]
+    assert "410" in bot.handle("schedule")["warnings"][0]["text"]

@@ -1,4 +1,4 @@
-"""What the bot says on a pull request. The model is scripted, so this proves the plumbing and nothing of its findings."""
+"""What the bot says on a pull request. The model is scripted, so this proves plumbing and no more."""
 
 import re
 
@@ -68,7 +68,7 @@ def test_only_sure_and_confirmed_bugs_go_inline(bot, hub, model):
     doubted = finding(9, "return nme", "Callers expect numbers", severity="bug")
     model.brain = panel(
         general=[INJECTION, LOOP, NAMING, unsure, doubted],
-        validator=lambda seen: outcome("unsure" if "Callers expect" in seen.text else "confirmed"),
+        validator=lambda seen: outcome("uncertain" if "Callers expect" in seen.text else "confirmed"),
     )
     bot.propose(CHANGE)
     bot.handle()
@@ -136,7 +136,7 @@ def test_a_refused_review_leaves_the_findings_in_the_summary_and_is_not_sent_aga
     model.brain = panel(general=[INJECTION])
     bot.propose(CHANGE)
     hub.fail("POST", "/reviews$", 422)
-    assert "only in the summary" in bot.handle()["warnings"][0]
+    assert "only in the summary" in bot.handle()["warnings"][0]["text"]
     bot.handle()
     assert "SQL injection" in bot.summary()
     assert hub.log.count(("POST", "/repos/acme/shop/pulls/1/reviews")) == 1
@@ -161,7 +161,7 @@ def test_a_head_that_moves_during_the_review_gets_its_own(bot, hub, model):
 
     model.brain = panel(general=general)
     bot.propose(CHANGE)
-    assert "moved during its review" in bot.handle()["warnings"][0]
+    assert "moved during its review" in bot.handle()["warnings"][0]["text"]
     assert ours(hub) == []
     assert f"found nothing in {hub.pulls[1].head_sha[:7]}" in bot.summary()
 

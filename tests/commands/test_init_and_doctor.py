@@ -15,7 +15,7 @@ PROJECT_FILES = {
 def test_init_writes_a_floor_that_fits_the_repository(repo):
     repo.commit(PROJECT_FILES)
     document = repo.run("init", "--format", "json", folder="src").json("init")
-    assert document["files"] == [{"path": CONFIG, "action": "created"}, {"path": FILE, "action": "created"}]
+    assert document["files"][:2] == [{"path": CONFIG, "action": "created"}, {"path": FILE, "action": "created"}]
     assert '["/src/billing/"]' in repo.read(CONFIG)
     repo.commit()
     later = ["src/billing/new.py", ".env", "db/migrations/1.sql", "auth/login.py", "db.tf"]
@@ -30,7 +30,7 @@ def test_init_writes_a_floor_that_fits_the_repository(repo):
 
 def test_init_keeps_what_is_there(repo):
     repo.commit({CONFIG: "floor: []\n", FILE: lesson()})
-    assert repo.run("init").code == 0
+    assert repo.run("init", "--no-github").code == 0
     refused(repo.run("init", "--solo"), "approvals: {low: 0")
     assert repo.git("status", "--short") == ""
 

@@ -8,25 +8,23 @@ from pathlib import Path
 import click
 
 from review_loop.cli import show_failure
-from review_loop.cli.common import RUN, emit, format_option, full_option, here, typed_place
+from review_loop.cli.common import emit, format_option, full_option, here
+from review_loop.cli.miss import miss
 from review_loop.errors import Failure
 from review_loop.exchange.importing import import_all
 from review_loop.exchange.tables import as_json, shared_tables
-from review_loop.findings.model import Run, Severity
+from review_loop.findings.model import Run
 from review_loop.findings.store import Released, released, shared, unguarded
-from review_loop.ledger.database import Ledger, now, open_ledger
+from review_loop.ledger.database import Ledger, open_ledger
 from review_loop.panel import store
-from review_loop.panel.desk import Desk
-from review_loop.panel.misses import Defect, check_place, misses, nearby, record_miss
+from review_loop.panel.misses import misses
 from review_loop.panel.receipt import result_of
 from review_loop.panel.reported import released_reports
 from review_loop.render.findings import list_report
 from review_loop.render.formats import FORMATS, render
 from review_loop.render.imported import import_report
-from review_loop.render.ledger import Logged, miss_report, record_report, runs_report, with_reports
+from review_loop.render.ledger import Logged, record_report, runs_report, with_reports
 from review_loop.render.report import Report
-from review_loop.teaching.person import person_here
-from review_loop.text import shorten
 
 
 @click.group()
@@ -60,34 +58,7 @@ def show(run: int | None, form: str, full: bool) -> None:
     emit(report, form, full)
 
 
-@ledger.command()
-@click.argument("place", metavar="PATH:A-B")
-@click.option("--title", required=True, help="The defect, in one line.")
-@click.option("--severity", type=click.Choice(list(map(str, Severity)), case_sensitive=False), default="bug")
-@click.option(
-    "--run", type=RUN, metavar="RUN", help="Default: the last run of the panel that had that file, or else the last."
-)
-@click.option("--raw", metavar="ID|none", help="The raw finding that told of it. Default: by place and words.")
-@click.option("--by", metavar="WHO", help="Who confirmed it. Default: git config github.user, or user.name.")
-@format_option
-def miss(place: str, title: str, severity: str, run: int | None, raw: str | None, by: str | None, form: str) -> None:
-    """Record a defect that a person confirmed and the panel missed, and work out where it was lost."""
-    repository, (path, start, end) = here(), typed_place(place)
-    if start is None or not title.strip():
-        raise Failure(
-            "a miss needs its lines and a title.", 'for example: shop/cart.py:12-14 --title "Skips the last item"'
-        )
-    defect, person = (
-        Defect(path, start, end or start, Severity(severity), shorten(title, 300)),
-        person_here(repository, by),
-    )
-    with open_ledger(repository, write=True) as opened:
-        given, run = released(opened), run or store.latest_with(opened, path)
-        review = store.released_review(opened, given, run)
-        check_place(review, Desk(repository, review, store.changed_files(opened, run)), defect)
-        result = result_of(review, given.findings)
-        recorded = record_miss(opened, result, defect, person, raw, now())
-    emit(miss_report(recorded, nearby(result, defect)), form)
+ledger.add_command(miss)
 
 
 @ledger.command()
