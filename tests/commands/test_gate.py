@@ -98,7 +98,7 @@ def test_the_file_may_lie_in_the_checkout_as_any_editor_saved_it(repo):
     reviews = [{"by": each, "state": "APPROVED", "commit": head[:8]} for each in ("@bob", "@carol")]
     repo.write({"approvals.json": json.dumps({"author": "@alice", "reviews": reviews}).encode("utf-8-sig")})
     result = repo.run("gate", "--approvals", "approvals.json")
-    assert (result.code, result.out.splitlines()[0]) == (0, "MET: Approved by @bob and @carol.")
+    assert (result.code, result.out.splitlines()[0]) == (0, "MET: Approved by @bob, @carol.")
 
 
 @pytest.mark.parametrize(

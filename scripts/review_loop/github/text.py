@@ -51,7 +51,8 @@ def for_a_log(text: str) -> str:
 
 
 def link(site_url: str, commit: str, path: str, start: int, end: int, label: str = "") -> str:
-    label = markdown_code(label or shorten(f"{path}:{span(start, end)}", 200))
+    place = shorten(f"{path}:{span(start, end)}" if start else path, 200)
+    label = markdown_code(label or place.replace("]:", "] :"))  # Or the line could read as a link's definition.
     plain = "?plain=1" * path.lower().endswith((".md", ".markdown", ".rst"))
     lines = f"#L{start}" * bool(start) + f"-L{end}" * (end > start)
     return f"[{label}]({site_url}/blob/{commit}/{quote(path, errors='surrogateescape')}{plain}{lines})"
