@@ -7,7 +7,7 @@ import pytest
 from lesson_files import CONFIG, FILE, check, refused
 from panel.scripts import FAULTY, INJECTION, LOOP, panel
 
-BRANCH = "review-loop/lessons"
+BRANCH = "review-loop-lessons"
 CHANGE = {"shop/orders.py": FAULTY}
 WHY = "names come from our own enum,\nnever from a user."
 
@@ -137,6 +137,8 @@ def test_where_the_bot_may_not_open_a_pull_request_it_links_to_the_page_that_doe
     assert f"/compare/{BRANCH}" in say(bot, f"/lesson {WHY}", to=thread)
     say(bot, "/lesson shop/orders.py:8 few orders.")
     assert len(lessons(hub)) == 2
+    hub.review(hub.open_pull(BRANCH), "dana")
+    assert bot.count(2)[0] == "pending"
 
 
 def test_a_miss_is_recorded_with_who_found_it_and_who_confirmed_it(bot, hub, thread):
@@ -176,3 +178,11 @@ def test_a_person_confirms_a_pull_requests_comments_against_the_bots_own_ledger(
         assert "had those lines" in listed("--confirm", found, "--by", "@dana")[0]["note"]
     (miss,) = clone.run("ledger", "export").json("findings")["misses"]
     assert (miss["start"], miss["cause"], miss["person"]) == (9, "read_not_noticed", "@dana")
+
+
+def test_a_branch_in_the_way_is_named_and_does_not_silence_the_bot(bot, hub):
+    bot.propose(CHANGE)
+    hub.work.git("branch", f"{BRANCH}/old")
+    hub.push(f"{BRANCH}/old")
+    assert "Nothing was recorded" in say(bot, "/lesson shop/orders.py:2 it is fine.")
+    assert "### Risk" in bot.summary()

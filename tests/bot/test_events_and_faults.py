@@ -77,14 +77,6 @@ def test_a_short_rate_limit_is_waited_out_and_a_long_one_is_reported(bot, hub, m
     assert "rate limit" in bot.handle("pull_request", None, 1, "--lane", "gate", code=3)["errors"][0]["text"]
 
 
-def test_a_persons_token_knows_its_own_comment_from_a_bots(bot, hub):
-    bot.propose()
-    bot.handle()
-    for _ in range(2):
-        bot.handle(token=hub.token_of("erin"))
-    assert [each["user"]["login"] for each in hub.comments(1)] == ["github-actions[bot]", "erin"]
-
-
 def test_a_change_cannot_put_a_workflow_command_in_the_log(bot, hub):
     bot.propose(rules={".review-loop.yml": '"##[error]x ::stop-commands::y": 1\n'})
     result = bot.deliver("pull_request", hub.event("pull_request", number=1), "--format", "text")

@@ -204,3 +204,91 @@ def test_an_approval_withdrawn_during_the_count_does_not_end_green(bot, hub):
     approval = hub.review(1, "bob")
     hub.on("POST", "/statuses/", lambda: hub.dismiss(1, approval))
     assert bot.count() == ("pending", "Still needs 1 approval")
+
+
+def test_a_pusher_stays_one_after_the_branch_is_restored(bot, hub):
+    bot.propose()
+    head = bot.push({"shop/notes.py": "LIMIT = 2\n"}, by="jo")
+    hub.review(1, "jo")
+    assert bot.count()[0] == "pending"
+    hub.git("update-ref", "-d", "refs/heads/feature")
+    hub.record_push("feature", head, "0" * 40, "alice")
+    hub.push("feature")
+    hub.reopen(1)
+    assert bot.count()[0] == "pending"
+
+
+def test_the_gate_recovers_once_the_config_is_mended(bot, hub):
+    bot.propose()
+    hub.review(1, "bob")
+    assert bot.count()[0] == "success"
+    bot.protect({CONFIG: "floor: [\n"})
+    bot.handle("push", None, None, "--lane", "gate")
+    bot.protect({CONFIG: "floor: []\n"})
+    bot.handle("push", None, None, "--lane", "gate")
+    bot.handle("schedule")
+    assert bot.status()[0] == "success"
+
+
+def test_a_push_that_was_merged_long_ago_does_not_bar_a_reviewer(bot, hub):
+    bot.propose(branch="develop")
+    bot.push({"old.txt": "x\n"}, "develop", by="bob")
+    hub.merge(1)
+    bot.push({"new.txt": "x\n"}, "develop")
+    number = hub.open_pull("develop")
+    hub.review(number, "bob")
+    assert bot.count(number)[0] == "success"
+
+
+def test_an_owner_who_updates_the_branch_and_objects_is_not_outvoted(bot, hub):
+    bot.propose(rules={FILE: lesson(scope="shop/", kind="incident", owner="@dana")})
+    bot.protect({"other.txt": "x\n"})
+    hub.work.git("switch", "-q", "feature")
+    hub.work.git("merge", "-q", "--no-edit", "main")
+    hub.push("feature", by="dana")
+    hub.review(1, "dana", "CHANGES_REQUESTED")
+    for who in ("bob", "carol", "erin"):
+        hub.review(1, who)
+    assert bot.count()[0] == "pending"
+
+
+def test_a_kept_clone_survives_release_becoming_release_slash_one(bot, hub):
+    bot.protect({"a.txt": "x\n"})
+    hub.work.git("branch", "release")
+    hub.push("release")
+    bot.propose(base="release")
+    bot.count()
+    hub.close(1)
+    hub.git("update-ref", "-d", "refs/heads/release")
+    hub.work.git("branch", "-m", "release", "release/1")
+    hub.push("release/1")
+    number = hub.open_pull("feature", base="release/1")
+    bot.runs -= 1  # The same state folder, as the service has.
+    bot.count(number)
+
+
+def test_an_owner_named_by_email_gives_way_to_one_more_approval(bot, hub):
+    bot.propose(PAY, {CONFIG: HIGH, "CODEOWNERS": "billing/ dana@example.com\n"})
+    hub.review(1, "bob")
+    hub.review(1, "dana")
+    bot.handle()
+    assert bot.status() == ("pending", "Still needs 1 more approval")
+    assert "matches no account" in bot.summary()
+
+
+def test_a_sweep_that_is_cut_short_leaves_no_green_and_the_schedule_finishes_it(bot, hub):
+    for number in (1, 2):
+        bot.propose({f"billing/{number}.py": "FEE = 1\n"}, {CONFIG: "floor: []\n"}, branch=f"change-{number}")
+        hub.review(number, "bob")
+    bot.handle("schedule")
+
+    def states():
+        return [bot.status(each.head_sha)[0] for each in hub.pulls.values()]
+
+    assert states() == ["success", "success"]
+    bot.protect({CONFIG: "floor: [{paths: [billing/1.py], level: high}]\n"})
+    hub.on("GET", "/pulls/2/reviews$", lambda: hub.rate_limit(wait=1800))
+    bot.handle("push", None, None, "--lane", "gate", code=3)
+    assert states() == ["pending", "pending"]
+    bot.handle("schedule")
+    assert states() == ["pending", "success"]

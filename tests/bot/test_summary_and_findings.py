@@ -34,7 +34,14 @@ def test_with_no_key_it_routes_labels_and_asks_the_named_people(bot, hub):
     bot.propose({"billing/pay.py": "def pay():\n    return 1\n"}, rules)
     bot.handle()
     summary, head = bot.summary(), hub.pulls[1].head_sha
-    for words in ("### Risk: high", "moves money", "L-001", "the bank does", "no model is set up"):
+    for words in (
+        "### Risk: high",
+        "moves money",
+        "L-001",
+        "the bank does",
+        "no model is set up",
+        "CODEOWNERS gives billing",
+    ):
         assert words in summary
     assert f"({hub.url}/acme/shop/blob/{head}/billing/pay.py#L1" in summary
     assert hub.labels(1) == ["risk: high"]
@@ -246,3 +253,52 @@ def test_no_file_of_a_pull_request_reaches_the_disk_and_no_token_does(bot, hub, 
     clone = bot.state / "repositories/acme/shop"
     assert sorted(each.name for each in clone.iterdir()) == [".git", ".review-loop"]
     assert not any(hub.token.encode() in each.read_bytes() for each in clone.rglob("*") if each.is_file())
+
+
+def test_one_bug_quoted_differently_is_posted_once(bot, hub, model):
+    model.brain = panel(general=[INJECTION])
+    bot.propose(CHANGE)
+    bot.handle()
+    whole = FAULTY.split("\n")[1].strip()
+    model.brain = panel(general=[finding(2, whole, "Unescaped name allows SQL injection in find")])
+    bot.push({"other.py": "x = 1\n"})
+    bot.handle(action="synchronize")
+    assert [x["line"] for x in ours(hub)] == [2]
+
+
+def test_another_bug_on_a_like_line_is_not_taken_for_the_overridden_one(bot, hub, model):
+    one = "def price(x):\n    if not x:\n        return None\n    return x\n"
+    two = one + "\n\ndef allowed(user):\n    if user.banned:\n        return None\n    return True\n"
+    first = finding(3, "return None", "Free items have no price", path="p.py", severity="bug")
+    model.brain = panel(general=[first])
+    bot.propose({"p.py": one})
+    bot.handle()
+    hub.reply(1, ours(hub)[0]["id"], "dana", "/lesson free items are never billed.")
+    bot.handle("pull_request_review_comment")
+    model.brain = panel(general=[finding(9, "return None", "Banned users pass the access check", path="p.py")])
+    bot.push({"p.py": two})
+    bot.handle(action="synchronize")
+    line = next(x for x in bot.summary().split("\n") if "Banned users" in x)
+    assert ("overridden" in line, len(ours(hub))) == (False, 2), line
+
+
+def test_an_apprentices_reply_is_not_their_review(bot, hub, model):
+    model.brain = panel(general=[INJECTION])
+    bot.propose(CHANGE, {CONFIG: 'apprentices: ["@jo"]\n'})
+    hub.request(1, "jo")
+    remark = hub.inline(1, "alice", "shop/orders.py", 8, "Can you look today?")
+    hub.reply(1, remark, "jo", "Yes, after lunch.")
+    bot.handle("pull_request_review")
+    assert ours(hub) == []
+
+
+def test_a_token_of_ones_own_takes_over_what_actions_wrote_and_its_edits_start_nothing(bot, hub, model):
+    model.brain = panel(general=[INJECTION])
+    bot.propose(CHANGE, {FILE: lesson(scope="shop/")})
+    hub.comment(1, "rabbit[bot]", f"{SUMMARY} -->\nNot ours.")
+    bot.handle(token=hub.token_of("erin"))
+    assert bot.handle("issue_comment", "edited")["handled"] is False
+    hub.pulls[1].comments[1].by = hub.pulls[1].inline[0].by = "github-actions[bot]"
+    bot.push({"other.py": "x = 1\n"})
+    bot.handle(token=hub.token_of("erin"))
+    assert ([each["body"][-9:] for each in hub.comments(1)][:-1], len(ours(hub))) == (["Not ours."], 1)

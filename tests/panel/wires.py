@@ -74,7 +74,10 @@ class Server:
 
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
-                body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+                data = self.rfile.read(length := int(self.headers["Content-Length"]))
+                if len(data) < length:  # The client was killed.
+                    return
+                body = json.loads(data)
                 if reply := server.answer(self.path.partition("?")[0], body, dict(self.headers)):
                     status, kind, text = reply
                     self.send_response(status)

@@ -10,6 +10,8 @@ from review_loop.routing.approvals import NEEDS_ITS_OWNER
 from review_loop.routing.model import Route
 from review_loop.text import count, some
 
+_PUSHED = "pushed to the branch"
+
 
 def gate(route: Route, ballot: Ballot, config: Config) -> Gate:
     roll = _Roll(ballot, config)
@@ -30,6 +32,10 @@ def gate(route: Route, ballot: Ballot, config: Config) -> Gate:
     if missing > min(1, len(tally.needs)):
         more = count(missing, "more approval" if counted else "approval")
         tally.needs.append(Need(f"{more} in all" if tally.needs else more))
+    # Or an owner's objection could be outvoted, once they had so much as brought the branch up to date.
+    for vote in (each for each in roll.latest() if each.stance is Stance.CHANGES_REQUESTED):
+        if roll.key(vote.by) in tally.stood_in_for and roll.excused.get(roll.key(vote.by)) == _PUSHED:
+            tally.needs.append(Need(f"{vote.by} to lift their request for changes", (vote.by,)))
     notes = (*route.approvals.notes, *tally.notes)
     return Gate(
         number, tuple(counted), tuple(uncounted), tuple(dict.fromkeys(tally.needs)), tuple(dict.fromkeys(notes))
@@ -54,8 +60,9 @@ class _Roll:
             self.key(person): why
             for people, why in (
                 (ballot.without_access, "has no write access"),
+                (ballot.without_account, "matches no account in the config's `people`"),
                 (config.people.left, "has left"),
-                (ballot.pushers, "pushed to the branch"),
+                (ballot.pushers, _PUSHED),
                 ([ballot.author], "is the author"),
                 (config.agents, "is a listed agent"),  # R8
             )
@@ -94,12 +101,14 @@ class _Tally:
         self.needs: list[Need] = []
         self.notes: list[str] = []
         self.replaced: set[str] = set()  # People for whom one more approval stands in.
+        self.stood_in_for: set[str] = set()
 
     def require(self, owner: str, fellows: tuple[str, ...]) -> None:
         members = self._roll.members(owner)
         if not members or members - self._roll.excused.keys():
             self.require_some(Group((owner,), 1, ""))
         elif others := self._able(fellows):
+            self.stood_in_for |= members
             self.notes.append(f"{self._excuse(owner)}, so another owner stands in.")
             self.require_some(Group(others, 1, ""))
         else:
@@ -135,6 +144,7 @@ class _Tally:
 
     def _replace(self, owner: str, members: set[str]) -> None:
         self.replaced.add(min(members))
+        self.stood_in_for |= members
         self.notes.append(f"{self._excuse(owner)}, so one more approval stands in.")
 
     def _excuse(self, owner: str) -> str:

@@ -30,7 +30,8 @@ class Ballot(NamedTuple):
     pushers: tuple[str, ...] = ()
     # Anyone can put any name on a commit. Such a name may take an approval away, but may not excuse an owner.
     named_in_commits: tuple[str, ...] = ()
-    without_access: tuple[str, ...] = ()  # Owners who match no account that can write.
+    without_access: tuple[str, ...] = ()  # Owners whose account cannot write.
+    without_account: tuple[str, ...] = ()  # Owners who are named by an email, which no review carries.
 
 
 class Uncounted(NamedTuple):

@@ -20,12 +20,13 @@ _FORCED = "head_ref_force_pushed"
 
 def gate_of(pull: Pull) -> Gate:
     site, config = pull.site, pull.policy.config
-    owners = [owner for owner in named_owners(pull.route, config) if owner.startswith("@")]
+    named = named_owners(pull.route, config)
+    owners = [owner for owner in named if owner.startswith("@")]
     pushes, is_whole = _pushes(pull)
     forcers = [login_of(each, "actor") for each in pull.events if each["event"] == _FORCED]
     # Whoever taught a lesson is its author. The commits say who, and are believed only if the bot pushed them all.
-    teachers, actors = teachers_of(pull), [login_of(each, "actor") for each in pushes]
-    is_the_bots = is_whole and set(actors) == {pull.author}
+    teachers, actors = teachers_of(pull), _pushers(pull, pushes)
+    is_the_bots = is_whole and is_bot(pull.about) and set(actors) == {pull.author}
     ballot = Ballot(
         author=f"@{pull.author}",
         votes=tuple(_votes(pull, pushes if is_whole else [])),
@@ -33,6 +34,7 @@ def gate_of(pull: Pull) -> Gate:
         pushers=(*actors, *forcers, *teachers * is_the_bots),
         named_in_commits=(*teachers, *(_named_in_commits(pull) if pull.reviews and not is_whole else ())),
         without_access=tuple(owner for owner in owners if "/" not in owner and not site.can_write(owner[1:])),
+        without_account=tuple(owner for owner in named if owner not in owners),
     )
     return gate(pull.route, ballot, config)
 
@@ -67,15 +69,29 @@ def _overtaken(pull: Pull, commit: str, when: str, *, is_dated: bool) -> str:
 
 def _pushes(pull: Pull) -> tuple[list[Json], bool]:
     """The pushes to the branch, newest first, and whether they run from its creation to its head."""
-    pushes, ref = [], f"refs/heads/{pull.about['head']['ref']}"
+    pushes, ref = list[Json](), f"refs/heads/{pull.about['head']['ref']}"
     try:
         for each in pull.site.api.pages(f"/repos/{pull.source}/activity", ref=ref) if pull.source else ():
+            if each["activity_type"] == "branch_deletion" and pushes and each["before"] == pushes[-1]["after"]:
+                continue  # It was restored as it stood, so what went before is still in it.
+            if each["activity_type"] == "branch_deletion":
+                break
             pushes.append(each)
-            if each["activity_type"] == "branch_creation":
-                return pushes, pushes[0]["after"] == pull.head
     except Refused:  # A private fork, or an older Enterprise Server.
-        pass
-    return pushes, False
+        return pushes, False
+    return pushes, bool(pushes) and (pushes[0]["after"], pushes[-1]["activity_type"]) == (pull.head, "branch_creation")
+
+
+def _pushers(pull: Pull, pushes: list[Json]) -> list[str]:
+    """A branch may be used again. What was pushed before its last merge into this base is no part of this change."""
+    since = ""
+    if any(login_of(each, "actor") != pull.author for each in pushes):
+        head = f"{pull.source.partition('/')[0]}:{pull.about['head']['ref']}"
+        earlier = pull.site.pages("/pulls", state="closed", head=head, base=pull.base)
+        merged = [each for each in earlier if each["merged_at"]]
+        heads = {each["head"]["sha"] for each in merged}
+        since = next((each["timestamp"] for each in pushes if each["after"] in heads), "")
+    return [login_of(each, "actor") for each in pushes if each["timestamp"] > since]
 
 
 def _named_in_commits(pull: Pull) -> Iterator[str]:

@@ -24,7 +24,7 @@ class Lane(StrEnum):
 class Job(StrEnum):
     GATE = "gate"  # One pull request's status.
     QUEUE = "queue"  # The status of a commit in the merge queue.
-    SWEEP = "sweep"  # Every green status, since the rules or the people may have changed.
+    SWEEP = "sweep"  # The statuses of all pull requests, since the rules or the people may have changed.
     TALK = "talk"  # One pull request's comments, label and reviewers.
     STALE = "stale"  # The issue about stale lessons.
 
@@ -85,7 +85,7 @@ def _read(name: str, event: Mapping[str, Any], protected: str | None) -> Iterato
     elif name in ("issue_comment", "pull_request_review_comment") and action in ("created", "edited"):
         on = event["issue"] if name == "issue_comment" else event["pull_request"]
         # As loose as the workflow's own test, since a run that it admits has replaced one that was waiting.
-        may_command = re.search(r"(?i)/(?:lesson|miss|review)", event["comment"]["body"] or "")
+        may_command = re.match(r"(?is)(?!<!-- review-loop:).*?/(?:lesson|miss|review)", event["comment"]["body"] or "")
         if may_command and not _is_by_bot(event["comment"]) and (name != "issue_comment" or "pull_request" in on):
             yield from _both(on["number"])
     elif name == "merge_group" and action == "checks_requested":

@@ -2,10 +2,12 @@
 
 import hashlib
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from review_loop.findings.model import Finding, Severity
+from review_loop.findings.quotes import lines_of
 from review_loop.findings.words import likeness, topic
 from review_loop.github.api import Json
 from review_loop.github.faults import Passing
@@ -19,7 +21,7 @@ from review_loop.records import built, plain
 from review_loop.text import count
 
 _SAME_TITLE = 0.8
-_SHORTEST_TELLING_LINE = 6  # Characters. Shorter ones, such as `else:`, are alike by chance.
+_MOST_LINES = 40
 
 
 class Posted(NamedTuple):
@@ -82,24 +84,30 @@ def _matched(pull: Pull, findings: Sequence[Held], comments: Sequence[Json]) -> 
         for comment, memory in ours(pull.site, comments, "finding")
         if (finding := recalled(memory.get("finding")))
     ]
-    changed, matched = {file.path for file in pull.change.files}, {}
-    for held in findings:
-        finding, code = held.raw.finding, set(_code(held.raw.finding))
-        scored = [
-            (bool(code & each.code) + (alike >= _SAME_TITLE), alike, -abs(each.finding.start - finding.start), each)
-            for each in earlier
-            if each.finding.path == finding.path or each.finding.path not in changed  # The file may be renamed.
-            for alike in [likeness(topic(each.finding.title), topic(finding.title))]
-        ]
-        if scored and (best := max(scored, key=lambda each: each[:3]))[0]:
-            matched[held.recorded.number] = best[3]
+    changed, pairs = {file.path for file in pull.change.files}, []
+    for held in findings if earlier else ():
+        finding, code = held.raw.finding, _code(pull, held.raw.finding)
+        for each in earlier:
+            alike = likeness(topic(each.finding.title), topic(finding.title))
+            is_there = each.finding.path == finding.path or each.finding.path not in changed  # It may be renamed.
+            if is_there and (signs := bool(code & each.code) + (alike >= _SAME_TITLE)):
+                # Another fault may have come to the same line, and nobody has overridden that.
+                posted = each if alike else each._replace(lesson=None)
+                pairs.append(((signs, alike, -abs(each.finding.start - finding.start)), held.recorded.number, posted))
+    matched: dict[int, Posted] = {}
+    for _, number, posted in sorted(pairs, key=lambda each: each[0], reverse=True):
+        if number not in matched and all(each.url != posted.url for each in matched.values()):
+            matched[number] = posted
     return matched
 
 
-def _code(finding: Finding) -> Iterator[str]:
-    rows = ["".join(line.split()) for line in finding.quote.split("\n")]
-    for row in [each for each in rows if len(each) >= _SHORTEST_TELLING_LINE][:40] or ["".join(rows)]:
-        yield hashlib.sha256(row.encode(errors="replace")).hexdigest()[:8]
+def _code(pull: Pull, finding: Finding) -> set[str]:
+    """A digest of each of its lines. One that the file has twice, such as `return None`, goes with its neighbours."""
+    lines = lines_of(pull.change.head, finding.path) or lines_of(pull.change.base, finding.path) or []
+    rows = ["".join(line.split()) for line in lines]
+    times, own = Counter(rows), range(max(finding.start, 1) - 1, min(finding.end, len(rows)))[:_MOST_LINES]
+    keys = [rows[at] if times[rows[at]] == 1 else "\n".join(rows[max(at - 2, 0) : at + 2]) for at in own if rows[at]]
+    return {hashlib.sha256(each.encode(errors="replace")).hexdigest()[:8] for each in keys or [finding.quote]}
 
 
 def _hunks(pull: Pull, paths: set[str]) -> dict[str, list[range]]:
@@ -136,5 +144,5 @@ def _body(pull: Pull, held: Held) -> str:
         *(f"Lesson: {each}" for each in cited),
         f"<sub>{finding.confidence:.0%} sure, and checked. If this is on purpose, reply `/lesson` and say why.</sub>",
     ]
-    memory = {"finding": remembered(finding), "head": pull.head, "code": sorted(set(_code(finding)))}
+    memory = {"finding": remembered(finding), "head": pull.head, "code": sorted(_code(pull, finding))}
     return marked("finding", "\n\n".join(filter(None, blocks)), **memory)

@@ -14,7 +14,7 @@ from review_loop.github.api import Json
 from review_loop.github.faults import Refused
 from review_loop.github.markers import marked
 from review_loop.github.pull import Pull
-from review_loop.github.site import BRANCHES, Site, is_bot
+from review_loop.github.site import BRANCHES, Site
 from review_loop.lessons.model import LARGEST_FILE, LESSONS_FILE, Lesson
 from review_loop.lessons.parse import read_rule_file
 from review_loop.teaching.add import Teaching, lesson_warnings, with_lesson
@@ -23,7 +23,7 @@ from review_loop.teaching.desk import Desk
 from review_loop.teaching.override import override_warnings
 from review_loop.teaching.working_file import editable_book
 
-BRANCH = "review-loop/lessons"
+BRANCH = "review-loop-lessons"  # With a slash, a branch called review-loop would be in its way.
 _COMMITTER = ("review-loop", "review-loop@users.noreply.github.com")
 _TITLE = "Add the lessons taught in reviews"
 _BODY = (
@@ -39,7 +39,7 @@ class Proposed(NamedTuple):
 
 
 def teachers_of(pull: Pull) -> tuple[str, ...]:
-    if pull.about["head"]["ref"] != BRANCH or pull.is_fork or not is_bot(pull.about):
+    if pull.about["head"]["ref"] != BRANCH or pull.is_fork:
         return ()
     log = pull.site.repository.run("log", "--format=%B", f"{pull.change.base.commit}..{pull.head}", "--")
     return tuple(re.findall(r"(?m)^Taught-by: (@[\w-]+)$", log))

@@ -67,7 +67,7 @@ def _line(pull: Pull, held: Held, posted: Posted | None, *, explain: bool) -> st
     about += [f"[thread]({posted.url})"] if posted else []
     about += [f"overridden, with {inert(posted.lesson)}"] if posted and posted.lesson else []
     place = link(pull.site.url, commit, finding.path, finding.start, finding.end)
-    details = finding_item(held.recorded).details if explain else ()
+    details = finding_item(held.recorded).details if explain and not posted else ()
     head = f"- **{finding.severity.capitalize()}** {place}: {inert(finding.title, 200)} ({', '.join(about)})"
     return "\n".join([head, *(f"  - {inert(each, 800)}" for each in details)])
 

@@ -56,8 +56,13 @@ def held_for_apprentices(pull: Pull) -> str:
         return ""
     now = Pull(pull.site, pull.number)
     named = {account_key(config.people.handle(each)) for each in config.apprentices}
-    named -= {account_key(login_of(each)) for each in now.reviews}
-    asked = [f"@{x['login']}" for x in now.about.get("requested_reviewers") or () if account_key(x["login"]) in named]
+    # A reply in a thread is a review to GitHub, and may take them off its list. So the events say who was asked.
+    begun = {each["pull_request_review_id"] for each in now.inline_comments if not each.get("in_reply_to_id")}
+    named -= {
+        account_key(login_of(x)) for x in now.reviews if x["state"] != "COMMENTED" or x["body"] or x["id"] in begun
+    }
+    last = {login_of(each, "requested_reviewer"): each["event"] for each in now.events}
+    asked = [f"@{who}" for who, event in last.items() if event == "review_requested" and account_key(who) in named]
     return f"its findings wait for the review of {inert(some(asked))}." if asked else ""
 
 

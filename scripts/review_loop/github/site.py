@@ -21,6 +21,11 @@ from review_loop.policy.branch import Protected
 from review_loop.policy.load import Policy, load_policy
 
 BRANCHES = "refs/remotes/origin/"
+_ACTIONS = "github-actions[bot]"
+_FINAL = re.compile(
+    r"error: 403|could not read Username|not found|denied|declined|refusing to|cannot create"
+    r"|couldn't find remote ref refs/heads"
+)
 
 
 class Access(NamedTuple):
@@ -87,7 +92,10 @@ class Site:
     def fetch(self, branches: Sequence[str] = (), *refspecs: str) -> Refs:
         """The protected branch always, so the rules are those of this moment (R1). A branch may end in `*`."""
         wanted = dict.fromkeys(("*",) if "*" in branches else (self.protected, *branches))
-        self.require(self.clone.fetch(*(f"+refs/heads/{each}:{BRANCHES}{each}" for each in wanted), *refspecs))
+        fetched = self.clone.fetch(*(f"+refs/heads/{each}:{BRANCHES}{each}" for each in wanted), *refspecs)
+        if "cannot lock ref" in fetched.stderr and "*" not in wanted:  # A deleted `a` is in the way of `a/b`.
+            return self.fetch(["*"], *refspecs)
+        self.require(fetched)
         return Refs(self.repository)
 
     def has_commit(self, commit: str) -> bool:
@@ -102,9 +110,9 @@ class Site:
 
     def require(self, outcome: Outcome) -> None:
         if outcome.status:
-            fault = f"git could not reach {self.name}: {outcome.complaint}"
-            is_final = re.search(r"error: 403|could not read Username|not found|denied|declined", outcome.stderr)
-            raise Refused(fault, 403) if is_final else Passing(fault)
+            rejected = re.search(r"\[remote rejected\].*", outcome.stderr)
+            fault = f"git failed on {self.name}: {rejected[0] if rejected else outcome.complaint}"
+            raise Refused(fault, 403) if _FINAL.search(outcome.stderr) else Passing(fault)
 
     def policy(self, refs: Refs) -> Policy:
         return load_policy(self.repository, Protected(self.tip(refs, self.protected)))
@@ -126,8 +134,11 @@ class Site:
         return self._writers[login.casefold()]
 
     def is_ours(self, written: Json) -> bool:
-        """Whether our account wrote this. A workflow's token may not ask who it is, and then any bot may be us."""
-        return login_of(written).casefold() == self._login.casefold() if self._login else is_bot(written)
+        """Whether our account wrote this. A workflow's token may not ask who it is, and then any bot may be us.
+
+        What the workflows wrote stays ours, for a team that has moved to the service or to a token of its own.
+        """
+        return login_of(written).casefold() in (self._login.casefold(), _ACTIONS) if self._login else is_bot(written)
 
     @cached_property
     def _login(self) -> str | None:

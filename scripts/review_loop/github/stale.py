@@ -18,9 +18,9 @@ from review_loop.text import count
 _TITLE, _LABEL = "Lessons that need a person", "stale lessons"
 _HANDLE = re.compile(r"(?a)@[\w-]+(?:/[\w.-]+)?")
 _HOW = (
-    "Until then, each is a question on every change that it covers, and silences nothing. If it still holds, run "
-    "`review-loop lessons confirm ID`. If not, run `review-loop lessons retire ID`. This issue closes itself when "
-    "those edits are merged."
+    "Until it is settled, each is a question on every change that it covers, and silences nothing. If it still "
+    "holds, run `review-loop lessons confirm ID`. If not, run `review-loop lessons retire ID`. This issue closes "
+    "itself when those edits are merged."
 )
 
 

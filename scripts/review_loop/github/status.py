@@ -13,12 +13,13 @@ from review_loop.github.site import BRANCHES, Site
 from review_loop.lessons.model import LESSONS_FILE
 from review_loop.policy.floor import CODEOWNERS_FILES, CONFIG_FILE
 from review_loop.render.escape import printable
-from review_loop.render.gate import gate_sentence
+from review_loop.render.gate import STILL_NEEDS, gate_sentence
 from review_loop.text import shorten
 
 CONTEXT = "review-loop/gate"
 _LONGEST = 140
 _GREEN = "success"
+_COUNTING = "Counting the approvals again"
 
 
 class _Queued(NamedTuple):
@@ -33,14 +34,10 @@ class _Status:
         self._context = CONTEXT if base == site.protected else f"{CONTEXT}/{base}"
         self._site, self._commit, self._url = site, commit, url
 
-    @property
-    def is_green(self) -> bool:
-        return self._latest()[0] == _GREEN
-
     def set(self, state: str, text: str) -> None:
         text = shorten(re.sub(r"[^\0-\uffff]", "?", printable(text)), _LONGEST)  # GitHub refuses wider characters.
         try:
-            if self._latest() != (state, text):  # A commit takes only 1,000 for each context.
+            if self.latest() != (state, text):  # A commit takes only 1,000 for each context.
                 body = {"state": state, "context": self._context, "description": text, "target_url": self._url}
                 self._site.send("POST", f"/statuses/{self._commit}", **body)
                 self._site.log.done.append(f"Set the gate on {self._commit[:7]} to {state}: {text}")
@@ -53,12 +50,12 @@ class _Status:
         with suppress(Passing):
             self.set("pending" if isinstance(failure, Passing) else "error", f"Not checked: {why}")
 
-    def _latest(self) -> tuple[str, str]:
+    def latest(self) -> tuple[str, str]:
         """Read each time, since another task may have written since."""
         with suppress(Refused):
             for each in self._site.pages(f"/commits/{self._commit}/statuses"):
                 if each["context"].casefold() == self._context.casefold():
-                    return each["state"], each["description"]
+                    return each["state"], each["description"] or ""
         return "", ""
 
 
@@ -68,8 +65,8 @@ def check_pull(site: Site, number: int, *, doubts: bool = False) -> None:
         return
     status = _Status(site, pull.head, pull.base, pull.about["html_url"])
     try:
-        if doubts and status.is_green:  # First, in case nothing more can be written.
-            status.set("pending", "Counting the approvals again")
+        if doubts and status.latest()[0] == _GREEN:  # First, in case nothing more can be written.
+            status.set("pending", _COUNTING)
         decided = gate_of(pull)
         if not decided.is_met:
             status.set("pending", gate_sentence(decided))
@@ -107,17 +104,26 @@ def check_queued(site: Site, commit: str) -> None:
 
 
 def sweep(site: Site, before: str) -> None:
-    """Counts every green pull request again. After a push from `before`, only if that changed the rules."""
+    """Counts again where the status is green, or no count's result. After a push, only if it changed the rules."""
     if before and _rules_at(site, site.tip(site.fetch(), site.protected).commit) == _rules_at(site, before):
         return
+    green, unsettled = [], []
     for each in list(site.pages("/pulls", state="open")):
-        if _Status(site, each["head"]["sha"], each["base"]["ref"], "").is_green:
-            try:
-                check_pull(site, each["number"])
-            except Passing:
-                raise
-            except Failure as failure:
-                site.log.warnings.append(f"pull request {each['number']} was not checked: {failure.fault}")
+        status = _Status(site, each["head"]["sha"], each["base"]["ref"], each["html_url"])
+        state, text = status.latest()
+        if state == _GREEN:
+            green.append(each["number"])
+            if before:  # All of them first, since the counts may not all get done.
+                status.set("pending", _COUNTING)
+        elif not text.startswith(STILL_NEEDS):
+            unsettled.append(each["number"])
+    for number in (*green, *unsettled):
+        try:
+            check_pull(site, number)
+        except Passing:
+            raise
+        except Failure as failure:
+            site.log.warnings.append(f"pull request {number} was not checked: {failure.fault}")
 
 
 def _rules_at(site: Site, commit: str) -> list[object]:

@@ -15,9 +15,9 @@ from review_loop.github.text import LONGEST_BODY, fitted, inert, link
 from review_loop.lessons.model import LESSONS_FILE
 from review_loop.render.gate import gate_sentence
 from review_loop.render.route import approvals_text
-from review_loop.routing.model import Reason, RoutedLesson
+from review_loop.routing.model import Reason, Route, RoutedLesson
 from review_loop.routing.signals.model import Place
-from review_loop.text import count
+from review_loop.text import count, some
 
 _SEAM = "\n\n<!-- review-loop:panel -->\n"
 _SECTION = 3_000  # Bytes, for each of seven.
@@ -71,7 +71,7 @@ def route_text(pull: Pull, gate: Gate) -> str:
         return f"### Nothing to review\n\nThis pull request changes no file.\n\n{rules}"
     size = f"{count(len(pull.change.files), 'file')}, {count(route.size, 'line')}"
     progress = f" **{inert(gate_sentence(gate))}.**" * bool(gate.counted or gate.number > route.approvals.number)
-    approvals = [*(f"Not counted: {each.by} {each.why}." for each in gate.uncounted), *gate.notes]
+    approvals = [*_owners(route), *(f"Not counted: {each.by} {each.why}." for each in gate.uncounted), *gate.notes]
     active = [each for each in route.lessons if not each.bearing.checked.doubt]
     questions = [f"For {each.ask or 'the team'}: {each.text}" for each in route.questions]
     blocks = [
@@ -87,6 +87,12 @@ def route_text(pull: Pull, gate: Gate) -> str:
         rules,
     ]
     return "\n\n".join(blocks)
+
+
+def _owners(route: Route) -> Iterator[str]:
+    for group in route.approvals.groups:
+        if paths := [each.file.path for each in route.files if set(group.owners) <= set(each.owners)]:
+            yield f"CODEOWNERS gives {some(paths)} to {some(group.owners, 5)}."
 
 
 def failure_text(failure: Failure) -> str:

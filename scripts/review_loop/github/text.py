@@ -23,7 +23,8 @@ def masked(text: str) -> str:
 
 def inert(text: str, width: int = 400) -> str:
     """One line."""
-    line = markdown_text(shorten(masked(text), width), lambda piece: _LIVE.sub("\\g<0>\u2060", piece))
+    text = _FENCE.sub(lambda block: f"`{block[2].strip()}`", masked(text)) if "\n" in text else masked(text)
+    line = markdown_text(shorten(text, width), lambda piece: _LIVE.sub("\\g<0>\u2060", piece))
     return "\\" * line.startswith("/") + line
 
 

@@ -17,7 +17,8 @@ _IS_OURS = """\
 (github.event_name != 'workflow_run' || github.event.workflow_run.event == 'merge_group'
       || startsWith(github.event.workflow_run.event, 'pull_request'))
       && (github.event_name != 'issue_comment' || github.event.issue.pull_request
-      && github.event.comment.user.type != 'Bot' && (contains(github.event.comment.body, '/lesson')
+      && github.event.comment.user.type != 'Bot' && !startsWith(github.event.comment.body, '<!-- review-loop:')
+      && (contains(github.event.comment.body, '/lesson')
       || contains(github.event.comment.body, '/miss') || contains(github.event.comment.body, '/review')))"""
 _PULL_REQUEST = """\
 github.event.workflow_run.event != 'merge_group' && github.event.workflow_run.display_title

@@ -8,10 +8,12 @@ from review_loop.render.route import NOTHING_COMPARED
 from review_loop.routing.model import Route
 from review_loop.text import count, some
 
+STILL_NEEDS = "Still needs"
+
 
 def gate_sentence(gate: Gate) -> str:
     if gate.needs:
-        return f"Still needs {'; '.join(need.text for need in gate.needs)}"
+        return f"{STILL_NEEDS} {'; '.join(need.text for need in gate.needs)}"
     return f"Approved by {some(gate.counted, 5)}" if gate.number else "No approval is needed"
 
 
