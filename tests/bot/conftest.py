@@ -6,6 +6,7 @@ from hub_description import VARIABLE
 from workflow_run import Bot
 
 from panel.conftest import model  # noqa: F401
+from toolchains import postgres  # noqa: F401
 
 
 @pytest.fixture

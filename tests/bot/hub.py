@@ -79,6 +79,9 @@ class Hub(State):
     def rate_limit(self, times=1, secondary=False, wait=1):
         self._server.faults.append(Trap(None, "", lambda: rate_limited(secondary, wait), times))
 
+    def redirect(self, path, to):
+        self._server.faults.append(Trap("GET", f"^{path}$", lambda: (301, {"Location": self.api_url + to}, b""), 99))
+
     def on(self, method, path_regex, callback):
         self._server.hooks.append(Trap(method, path_regex, callback))
 

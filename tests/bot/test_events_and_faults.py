@@ -9,6 +9,8 @@ from review_loop.github.event import tasks_of
 def test_every_published_example_is_read_and_only_ours_give_tasks(hub):
     with_tasks = {name for name, payload in hub.examples() if tasks_of(name, payload)}
     assert with_tasks == {
+        "installation",
+        "installation_repositories",
         "merge_group",
         "pull_request",
         "pull_request_review",
@@ -83,6 +85,14 @@ def test_a_change_cannot_put_a_workflow_command_in_the_log(bot, hub):
     assert "stop-commands" in result.out + result.err
     assert "##[" not in result.out + result.err
     assert "::" not in result.out + result.err
+
+
+def test_an_event_from_before_a_rename_is_carried_out_under_the_new_name(bot, hub):
+    bot.propose()
+    hub.redirect("/repos/acme/old", "/repos/acme/shop")
+    event = hub.event("pull_request", number=1) | {"repository": {"full_name": "acme/old"}}
+    assert bot.deliver("pull_request", event).code == 0
+    assert "Risk: low" in bot.summary()
 
 
 def test_a_named_protected_branch_sets_the_rules(bot, hub):

@@ -15,7 +15,6 @@ from storm import Storm
 from lesson_files import refused
 from panel.scripts import FAULTY, INJECTION, level, panel
 from repos import PROJECT, Repo, Result
-from toolchains import postgres  # noqa: F401
 
 
 @pytest.fixture
@@ -32,7 +31,7 @@ def start(hub, tmp_path):
 
 
 @pytest.fixture
-def shared(postgres):  # noqa: F811
+def shared(postgres):
     name = f"queue_{uuid.uuid4().hex}"
     subprocess.run([postgres.psql, postgres.url, "-qc", f"CREATE DATABASE {name}"], check=True)
     return f"{postgres.url.rpartition('/')[0]}/{name}"
@@ -65,7 +64,7 @@ def test_each_delivery_gets_its_answer_and_a_redelivery_does_nothing(bot, hub, s
     ]
     assert [service.post(*each[:2]) for each in answers] == [(each[2], "refused") for each in answers]
     assert service.post(*signed("ping", {"zen": "x"})) == service.post(*signed("invented", {})) == (200, "ignored")
-    assert hub.log == []
+    assert hub.log == [("GET", "/app")]
     hub.fail("GET", "/pulls/1$", 502)
     hub.rate_limit(secondary=True)
     assert service.post(body, headers) == (202, "queued")
@@ -77,8 +76,32 @@ def test_each_delivery_gets_its_answer_and_a_redelivery_does_nothing(bot, hub, s
     assert hub.writes == []
     status, health, _ = ask(service.port, "GET", "/health")
     assert (status, Result(0, json.dumps(health), "").json("service")["status"]) == (200, "ok")
+    hub.review(1, "bob")
+    hub.on("POST", "/statuses/", hub.callers.clear)  # The token is revoked as it is used.
+    service.deliver("pull_request_review")
+    service.settle()
+    assert bot.status()[0] == "success"
     second = start()
     assert (second.process.wait(), "another service is using" in second.log) == (2, True)
+
+
+def test_a_delivery_that_was_given_up_can_be_sent_again_and_health_tells_of_a_broken_queue(
+    bot, hub, start, shared, postgres
+):
+    service = start(database=shared)
+    bot.propose()
+    hub.fail("GET", "^/repos/acme/shop$", 404, times=6)
+    delivery = signed(
+        "installation",
+        {"action": "created", "installation": {"id": hub.installation}, "repositories": [{"full_name": "acme/shop"}]},
+    )
+    for status in (None, ("pending", "Still needs 1 approval")):
+        assert service.post(*delivery) == (202, "queued")
+        service.settle()
+        assert bot.status() == status
+    subprocess.run([postgres.psql, shared, "-qc", "ALTER SCHEMA dbos RENAME TO gone"], check=True)
+    until(lambda: ask(service.port, "GET", "/health")[0] == 503)
+    assert ask(service.port, "GET", "/backlog")[0] == 503
 
 
 def test_a_newer_push_stops_the_older_review_and_a_stopped_service_loses_nothing(bot, hub, start, model):
@@ -99,6 +122,7 @@ def test_a_newer_push_stops_the_older_review_and_a_stopped_service_loses_nothing
         service.deliver(action="synchronize")
     until(lambda: bot.status(head))  # The gate does not wait for the model.
     service.process.terminate()
+    until(lambda: "Stopping" in service.log)
     go.set()
     assert (service.process.wait(), hub.inline_comments(1)) == (0, [])
     start().settle()
@@ -158,6 +182,8 @@ def test_a_storm_with_kills_loses_nothing_and_doubles_nothing(hub, start, reques
     ("name", "value", "words", "code"),
     [
         ("WEBHOOK_SECRET", "", "REVIEW_LOOP_WEBHOOK_SECRET is not set", 2),
+        ("APP_ID", "1", "cannot sign in", 2),
+        ("DATABASE_URL", "postgresql://me:a@hunter2@/x", "%40", 2),
         ("APP_KEY", "hunter2", "cannot sign", 2),
         ("DATABASE_URL", "mysql://me:hunter2@127.0.0.1/x", "not PostgreSQL's", 2),
         ("DATABASE_URL", "postgresql://me:hunter2@/x?host={folder}", "cannot be used", 3),

@@ -76,7 +76,7 @@ def github(
         os.environ.pop(git_state.VARIABLE, None)  # Each repository has a ledger of its own.
         teams = taken_token("REVIEW_LOOP_TEAMS_TOKEN")
         failures = perform_all(tasks, Access(checked_url(api_url), token, state, policy_ref or None, None, teams), log)
-    ledger = clone_folder(state, tasks[0].repository) / git_state.FOLDER / FILE if tasks else None
+    ledger = clone_folder(state, log.repository) / git_state.FOLDER / FILE if log.repository else None
     ledger = ledger if ledger and ledger.exists() else None
     _append("GITHUB_STEP_SUMMARY", "\n\n".join(log.unposted.values()))
     _append("GITHUB_OUTPUT", f"ledger={ledger}" if ledger else "")

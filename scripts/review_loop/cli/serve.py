@@ -54,6 +54,10 @@ def serve(
             raise Failure(f"REVIEW_LOOP_{name} is not set.", "take it from the App's settings; see docs/service.md")
     if database and not database.startswith(("postgresql://", "postgres://")):
         raise Failure("REVIEW_LOOP_DATABASE_URL is not PostgreSQL's.", "start it with postgresql://, or unset it")
+    if (
+        database.partition("?")[0].count("@") > 1
+    ):  # The driver would take part of the password for the host, and say so.
+        raise Failure("REVIEW_LOOP_DATABASE_URL has more than one @.", "write one in a name or a password as %40")
     guard_key(secret)
     os.environ.pop(git_state.VARIABLE, None)  # Each repository has a ledger of its own.
     settings = Settings(app_id, key, secret, checked_url(api_url), database, state, policy_ref or None, reviews, lease)

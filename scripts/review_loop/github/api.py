@@ -27,7 +27,9 @@ _MOST_PAGES = 500
 class Api:
     """Not for two threads at once."""
 
-    def __init__(self, url: str, token: Token | None) -> None:
+    def __init__(self, url: str, token: Token | None, *, can_renew: bool = False) -> None:
+        """`can_renew` says that a token which is turned down can be replaced."""
+        self._can_renew = can_renew
         auth = token and _Bearer(token)
         self._requester = Github(
             auth=auth,
@@ -71,7 +73,8 @@ class Api:
         except ValueError:
             answer = None
         if status >= 300:
-            raise _fault(what, status, headers, answer if isinstance(answer, dict) else {})
+            fault = _fault(what, status, headers, answer if isinstance(answer, dict) else {})
+            raise Passing(fault.fault) if status == 401 and self._can_renew else fault
         if status != 204 and (answer is None or not isinstance(answer, shape)):
             raise Passing(f"GitHub's answer to {what} was empty or unreadable.")
         return answer, headers

@@ -56,7 +56,8 @@ def tasks_of(name: str, payload: object, repository: str = "", protected: str | 
         repository = (payload.get("repository") or {}).get("full_name") or repository
         installation = (payload.get("installation") or {}).get("id", 0)
         tasks = [
-            task._replace(repository=repository, installation=installation) for task in _read(name, payload, protected)
+            task._replace(repository=task.repository or repository, installation=installation)
+            for task in _read(name, payload, protected)
         ]
         if not all(map(_is_sound, tasks)):
             raise ValueError
@@ -96,6 +97,9 @@ def _read(name: str, event: Mapping[str, Any], protected: str | None) -> Iterato
         yield from (Task(Job.SWEEP, "", commit=event["before"]), Task(Job.STALE, ""))
     elif name == "workflow_dispatch" and (number := str((event.get("inputs") or {}).get("pull_request") or "")):
         yield from _both(int(number.strip().lstrip("#")))
+    elif name in ("installation", "installation_repositories") and action in ("created", "added"):
+        for each in event.get("repositories") or event.get("repositories_added") or ():
+            yield from (Task(Job.SWEEP, each["full_name"]), Task(Job.STALE, each["full_name"]))
     elif name in ("schedule", "workflow_dispatch"):
         yield from (Task(Job.SWEEP, ""), Task(Job.STALE, ""))
 

@@ -33,13 +33,14 @@ class Access(NamedTuple):
     token: Token
     state: Path  # Where clones and their ledgers are kept.
     protected: str | None = None  # The branch that sets the rules, if not the default one.
-    login: str | None = None  # Ours, if it is known.
+    login: str | None = None  # The App's, for a token that the App made and can make again.
     teams_token: Token | None = None
     is_stopping: Callable[[], bool] = lambda: False
 
 
 @dataclass
 class Log:
+    repository: str = ""  # As GitHub calls it now.
     done: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     unposted: dict[int, str] = field(default_factory=dict)  # Summaries that the token could not post.
@@ -48,8 +49,10 @@ class Log:
 
 class Site:
     def __init__(self, access: Access, name: str, log: Log) -> None:
-        self.access, self.name, self.log = access, name, log
-        self.api = Api(access.api_url, access.token)
+        self.access, self.log = access, log
+        self.api = Api(access.api_url, access.token, can_renew=bool(access.login))
+        self.about = self.api.get(f"/repos/{name}")
+        self.name = log.repository = str(self.about["full_name"])  # It may have been renamed since the event.
         self._writers: dict[str, bool] = {}
 
     def get(self, path: str) -> Json:
@@ -68,10 +71,6 @@ class Site:
             yield
         except Refused as refusal:
             self.log.warnings.append(f"{loss}: {refusal.fault}")
-
-    @cached_property
-    def about(self) -> Json:
-        return self.get("")
 
     @property
     def url(self) -> str:

@@ -2,9 +2,12 @@
 
 import threading
 import time
+from contextlib import suppress
 from functools import cached_property
 
+from review_loop.errors import Failure
 from review_loop.github.api import Api, app_token
+from review_loop.github.faults import Passing, Refused
 from review_loop.keys import guard_key
 
 _KEPT = 45 * 60  # Seconds. A token lasts an hour.
@@ -20,12 +23,24 @@ class App:
     def login(self) -> str:
         return f"{Api(self._api_url, self._signed).get('/app')['slug']}[bot]"
 
+    def check(self) -> None:
+        """Only a refusal stops the start. While GitHub is down, deliveries can still be stored."""
+        try:
+            with suppress(Passing):
+                _ = self.login
+        except Refused as refusal:
+            fix = "check REVIEW_LOOP_APP_ID, the key, --api-url and this machine's clock"
+            raise Failure(f"the App cannot sign in: {refusal.fault}", fix) from None
+
     def token(self, installation: int) -> str:
         with self._lock:
             token, until = self._tokens.get(installation, ("", 0))
             if time.time() > until:
                 path = f"/app/installations/{installation}/access_tokens"
-                token = Api(self._api_url, self._signed).send("POST", path)["token"]
+                try:
+                    token = Api(self._api_url, self._signed).send("POST", path)["token"]
+                except Refused as refusal:  # A wrong clock or a suspension may be mended. An uninstall is final.
+                    raise (refusal if refusal.status == 404 else Passing(refusal.fault)) from None
                 self._tokens[installation] = token, time.time() + _KEPT
                 guard_key(token)
             return token

@@ -14,6 +14,7 @@ from typing import NoReturn
 import uvicorn
 
 from review_loop.errors import Failure, Unfinished
+from review_loop.git.process import INSTALL_GIT, OLDEST_GIT, git_version
 from review_loop.github.service.app import App
 from review_loop.github.service.records import Records
 from review_loop.github.service.routes import application
@@ -38,6 +39,8 @@ def run(settings: Settings, host: str, port: int) -> NoReturn:
         claim.truncate(0)
         print(name, end="", file=claim, flush=True)
         _unlock_clones(settings.state)
+        _require_git()
+        app.check()
         _log_to_stderr()
         worker = Worker(settings, records, app, name)
         config = uvicorn.Config(
@@ -68,6 +71,11 @@ def _listener(host: str, port: int) -> socket.socket:
         ) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
+
+
+def _require_git() -> None:
+    if git_version() < OLDEST_GIT:
+        raise Unfinished("this version of git is too old.", INSTALL_GIT)
 
 
 def _unlock_clones(state: Path) -> None:

@@ -6,9 +6,10 @@ from datetime import UTC, datetime
 
 import sqlalchemy
 from dbos import DBOS, DBOSConfig, EnqueueOptions
+from sqlalchemy.exc import SQLAlchemyError
 
 from review_loop.github.event import Lane, Task
-from review_loop.github.service.records import KEPT, read_task, written
+from review_loop.github.service.records import KEPT, read_task, unusable, written
 from review_loop.github.service.settings import Settings
 
 # DBOS runs only the work of its own application version, which by default changes with the code.
@@ -19,7 +20,9 @@ _MOST_CRASHES = 20  # A task that takes its worker down this often is given up.
 _GRACE = 20  # Seconds.
 _OVER = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
 
-Attempt = Callable[[Task, int], float | None]  # Of a task and its tries so far. None, or seconds until the next try.
+Attempt = Callable[
+    [Task, str, int], float | None
+]  # Of a task, its ticket and its tries. Gives any wait before the next.
 
 
 def open_queue(settings: Settings, worker: str, attempt: Attempt) -> None:
@@ -34,38 +37,41 @@ def open_queue(settings: Settings, worker: str, attempt: Attempt) -> None:
     DBOS(config=config)
 
     @DBOS.step(name="attempt")
-    def step(text: str, tries: int) -> float | None:
+    def step(text: str, ticket: str, tries: int) -> float | None:
         # A task reads the world afresh, so it also does the work of each like it that was waiting when it began.
         task = read_task(text)
         waiting = DBOS.list_workflows(status="ENQUEUED", workflow_id_prefix=f"{task.subject}:", load_output=False)
-        wait = attempt(task, tries)
+        wait = attempt(task, ticket, tries)
         if wait is None and (alike := [x.workflow_id for x in waiting if x.input and x.input["args"][0] == text]):
             DBOS.cancel_workflows(alike)
         return wait
 
     @DBOS.workflow(name=_WORKFLOW, max_recovery_attempts=_MOST_CRASHES)
-    def workflow(text: str, delivery: str, tries: int) -> None:
+    def workflow(text: str, ticket: str, tries: int) -> None:
         task = read_task(text)
-        if (wait := step(text, tries)) is not None:  # It waits in the queue, where it holds up nothing.
-            enqueue(task, delivery, tries + 1, wait)
+        if (wait := step(text, ticket, tries)) is not None:  # It waits in the queue, where it holds up nothing.
+            enqueue(task, ticket, tries + 1, wait)
 
-    DBOS.launch()
+    try:
+        DBOS.launch()
+    except SQLAlchemyError as error:
+        raise unusable(error) from None
     for lane, width in {Lane.GATE: _GATES, Lane.TALK: settings.reviews}.items():
         DBOS.register_queue(str(lane), worker_concurrency=width, partition_concurrency=1, polling_interval_sec=0.25)
 
 
-def enqueue(task: Task, delivery: str, tries: int = 0, wait: float = 0) -> None:
+def enqueue(task: Task, ticket: str, tries: int = 0, wait: float = 0) -> None:
     """Doing this twice queues it once."""
     options: EnqueueOptions = {
         "workflow_name": _WORKFLOW,
-        "workflow_id": f"{task.subject}:{delivery}:{tries}",
+        "workflow_id": f"{task.subject}:{ticket}:{tries}",
         "queue_name": str(task.job.lane),
         "queue_partition_key": task.subject,
         "app_version": _VERSION,
     }
     if wait:
         options["delay_seconds"] = wait
-    DBOS.enqueue_workflow_with_options(options, written(task), delivery, tries)
+    DBOS.enqueue_workflow_with_options(options, written(task), ticket, tries)
 
 
 def busy_workers() -> set[str]:

@@ -36,7 +36,7 @@ class Records:
                     connection.exec_driver_sql(statement)
                 connection.invalidate()  # Which gives the lock back.
         except (SQLAlchemyError, ValueError) as error:
-            raise _unusable(error) from None
+            raise unusable(error) from None
 
     def check(self) -> None:
         self._run("SELECT 1 FROM review_loop_deliveries LIMIT 1")
@@ -47,11 +47,16 @@ class Records:
         return bool(self._run(statement, id=delivery, at=time.time(), tasks=json.dumps(list(map(written, tasks)))))
 
     def waiting(self) -> list[tuple[str, list[Task]]]:
-        rows = self._run("SELECT id, tasks FROM review_loop_deliveries WHERE tasks IS NOT NULL ORDER BY at LIMIT 100")
-        return [(delivery, list(map(read_task, json.loads(tasks)))) for delivery, tasks in rows]
+        """Each with a ticket: its id, and when it came, since one that was given up may come again."""
+        rows = self._run("SELECT * FROM review_loop_deliveries WHERE tasks IS NOT NULL ORDER BY at LIMIT 100")
+        return [(f"{delivery}:{at:.3f}", list(map(read_task, json.loads(tasks)))) for delivery, at, tasks in rows]
 
-    def mark_queued(self, delivery: str) -> None:
-        self._run("UPDATE review_loop_deliveries SET tasks = NULL WHERE id = :id", id=delivery)
+    def mark_queued(self, ticket: str) -> None:
+        self._run("UPDATE review_loop_deliveries SET tasks = NULL WHERE id = :id", id=ticket.partition(":")[0])
+
+    def give_up(self, ticket: str) -> None:
+        """So that a person can redeliver it."""
+        self._run("DELETE FROM review_loop_deliveries WHERE id = :id AND tasks IS NULL", id=ticket.partition(":")[0])
 
     def prune(self) -> None:
         self._run("DELETE FROM review_loop_deliveries WHERE tasks IS NULL AND at < :at", at=time.time() - KEPT)
@@ -79,8 +84,10 @@ class Records:
     def leave(self, worker: str) -> None:
         self._run("DELETE FROM review_loop_workers WHERE id = :id", id=worker)
 
-    def living(self) -> set[str]:
+    def evict_the_silent(self) -> None:
         self._run(f"DELETE FROM review_loop_workers WHERE until < {self._now}")
+
+    def living(self) -> set[str]:
         return {worker for (worker,) in self._run("SELECT id FROM review_loop_workers")}
 
     def _run(self, statement: str, **values: object) -> Sequence[Any]:
@@ -89,7 +96,7 @@ class Records:
                 result = connection.execute(sqlalchemy.text(statement), values)
                 return result.all() if result.returns_rows else []
         except SQLAlchemyError as error:
-            raise _unusable(error) from None
+            raise unusable(error) from None
 
 
 def written(task: Task) -> str:
@@ -116,7 +123,7 @@ def _postgres(database: str) -> sqlalchemy.Engine:
     )
 
 
-def _unusable(error: Exception) -> Unfinished:
+def unusable(error: Exception) -> Unfinished:
     # Only the driver's own words: others may quote the URL, with its password.
     said = str(getattr(error, "orig", type(error).__name__)).partition("\n")[0]
     return Unfinished(f"the service's database cannot be used: {said}", "check REVIEW_LOOP_DATABASE_URL, or --state")

@@ -1,10 +1,13 @@
 """The routes. A delivery is checked, stored and answered. Nothing else happens while GitHub waits."""
 
+import asyncio
 import hmac
 import re
+from collections.abc import Callable
+from typing import TypeVar
 
+from sqlalchemy.exc import SQLAlchemyError
 from starlette.applications import Starlette
-from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse
 from starlette.routing import Route
@@ -19,6 +22,11 @@ from review_loop.github.service.settings import Settings
 from review_loop.github.service.worker import Worker
 from review_loop.render.report import SCHEMA_VERSION
 
+T = TypeVar("T")
+_NAME = f"review-loop {__version__}"
+_PATIENCE = 8  # Seconds. GitHub waits for ten.
+_AWAY: tuple[type[Exception], ...] = (Unfinished, SQLAlchemyError, TimeoutError)
+
 
 def application(settings: Settings, records: Records, worker: Worker) -> Starlette:
     async def webhook(request: Request) -> JSONResponse:
@@ -29,7 +37,7 @@ def application(settings: Settings, records: Records, worker: Worker) -> Starlet
         if body is None:
             return _answer(413, "refused", f"The delivery is over {LARGEST_EVENT >> 20} MB.")
         name, delivery = (request.headers.get(name, "") for name in ("x-github-event", "x-github-delivery"))
-        return await run_in_threadpool(receive, name, delivery, signature, body)
+        return await _in_time(lambda: receive(name, delivery, signature, body))
 
     def receive(name: str, delivery: str, signature: str, body: bytes) -> JSONResponse:
         if not hmac.compare_digest(signature, f"sha256={hmac.digest(settings.secret.encode(), body, 'sha256').hex()}"):
@@ -42,30 +50,27 @@ def application(settings: Settings, records: Records, worker: Worker) -> Starlet
                 return _answer(200, "ignored", "This event needs nothing.")
             if not tasks[0].installation:
                 return _answer(400, "refused", "The delivery is not a GitHub App's: it names no installation.")
-            is_new = records.receive(delivery, tasks)
         except Failure as failure:
-            return _answer(503 if isinstance(failure, Unfinished) else 400, "refused", failure.fault)
+            return _answer(400, "refused", failure.fault)
+        is_new = records.receive(delivery, tasks)
         worker.wake()
         return _answer(202, "queued", "Stored.") if is_new else _answer(200, "duplicate", "It was stored before.")
 
-    def health(_: Request) -> JSONResponse:
-        try:
-            records.check()
-        except Unfinished:
-            return _answer(503, "unwell", "The database cannot be reached.")
-        if not worker.holds_lease:
-            return _answer(503, "unwell", "This worker has lost its lease.")
-        return _answer(200, "ok", f"review-loop {__version__}")
+    async def health(_: Request) -> JSONResponse:
+        await _in_time(records.check)
+        return _answer(503, "unwell", worker.ailment) if worker.ailment else _answer(200, "ok", _NAME)
 
-    def backlog(_: Request) -> JSONResponse:
-        try:  # The inbox first, since tasks move from it to the queue.
-            waiting = sum(len(tasks) for _, tasks in records.waiting())
-        except Unfinished:
-            return _answer(503, "unwell", "The database cannot be reached.")
-        return _answer(200, "ok", "Tasks that are waiting or running.", tasks=waiting + queue.backlog())
+    async def backlog(_: Request) -> JSONResponse:
+        # The inbox first, since tasks move from it to the queue.
+        tasks = await _in_time(lambda: sum(len(tasks) for _, tasks in records.waiting()) + queue.backlog())
+        return _answer(200, "ok", "Tasks that are waiting or running.", tasks=tasks)
 
     routes = [Route("/webhook", webhook, methods=["POST"]), Route("/health", health), Route("/backlog", backlog)]
-    return Starlette(routes=routes, exception_handlers={ClientDisconnect: _cut_short})
+    return Starlette(routes=routes, exception_handlers=dict.fromkeys(_AWAY, _unwell) | {ClientDisconnect: _cut_short})
+
+
+async def _in_time(work: Callable[[], T]) -> T:
+    return await asyncio.wait_for(asyncio.to_thread(work), _PATIENCE)
 
 
 async def _body(request: Request) -> bytes | None:
@@ -75,6 +80,10 @@ async def _body(request: Request) -> bytes | None:
         if len(body) > LARGEST_EVENT:
             return None
     return bytes(body)
+
+
+def _unwell(_request: Request, _error: Exception) -> JSONResponse:
+    return _answer(503, "unwell", "The database cannot be used.")
 
 
 def _cut_short(_request: Request, _error: Exception) -> JSONResponse:

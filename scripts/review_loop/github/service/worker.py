@@ -27,13 +27,19 @@ class Worker:
     def __init__(self, settings: Settings, records: Records, app: App, name: str) -> None:
         self._settings, self._records, self._app, self._name = settings, records, app, name
         self._stopping, self._gone, self._news = threading.Event(), threading.Event(), threading.Event()
-        self._renewed, self._swept = time.monotonic(), 0
+        self._renewed, self._evicts_from, self._swept, self._is_feeding = time.monotonic(), 0.0, 0, True
         self._feeder = threading.Thread(target=self._repeat, args=(self._feed, self._stopping), daemon=True)
 
     @property
     def holds_lease(self) -> bool:
         """With a third to spare, for a request that is already on its way."""
         return time.monotonic() - self._renewed < self._settings.lease * 2 / 3
+
+    @property
+    def ailment(self) -> str:
+        if not self.holds_lease:
+            return "This worker has lost its lease."
+        return "" if self._is_feeding else "The queue cannot be used."
 
     def start(self) -> None:
         self._renewed = time.monotonic()
@@ -47,6 +53,7 @@ class Worker:
 
     def stop(self) -> None:
         self._stopping.set()
+        _logger.info("Stopping.")
         self.wake()
         self._feeder.join(5)
         queue.close_queue()
@@ -54,7 +61,7 @@ class Worker:
         self._renewed = -float("inf")  # A task that outlasted the wait can no longer reach GitHub.
         self._records.leave(self._name)
 
-    def _attempt(self, task: Task, tries: int) -> float | None:
+    def _attempt(self, task: Task, ticket: str, tries: int) -> float | None:
         def token() -> str:
             if not self.holds_lease:
                 raise Passing("this worker has lost touch with the queue.")
@@ -66,28 +73,33 @@ class Worker:
                 given.api_url, token, given.state, given.protected, self._app.login, None, self._stopping.is_set
             )
             perform(task, access, log)
+            if log.is_gate_unheard:  # An old green may be standing.
+                raise Passing("a gate is unmet, and its status could not be set.")
         except Exception as error:
-            return self._setback(task, tries, error, log)
+            return self._setback(task, ticket, tries, error, log)
         finally:
             for line in log.done:
                 _logger.info("%s: %s", task.repository, for_a_log(line))
             for line in log.warnings:
                 _logger.warning("%s: %s", task.repository, for_a_log(line))
-        if log.warnings:
-            self._app.forget(task.installation)
+            if log.warnings:
+                self._app.forget(task.installation)
+        if log.repository != task.repository:
+            self._records.learn(log.repository, task.installation)
+            self._records.forget(task.repository)
         return None
 
-    def _setback(self, task: Task, tries: int, error: Exception, log: Log) -> float | None:
+    def _setback(self, task: Task, ticket: str, tries: int, error: Exception, log: Log) -> float | None:
         is_last = tries + 1 >= (_TRIES_WHILE_IT_MAY_PASS if isinstance(error, Passing) else _TRIES)
         wait = max(min(2.0**tries, _HOUR), error.wait if isinstance(error, Passing) else 0)
-        log.warnings.append(
-            f"{task.subject}: {_said(error)} {'Given up.' if is_last else f'Next try in {wait:,.0f} s.'}"
-        )
-        if isinstance(error, Refused):
-            self._app.forget(task.installation)
-            if is_last and task.job is Job.SWEEP and error.status == 404:  # Its next event brings it back.
-                self._records.forget(task.repository)
-        return None if is_last else wait
+        then = "Given up; redeliver it once that is mended." if is_last else f"Next try in {wait:,.0f} s."
+        log.warnings.append(f"{task.subject}: {_said(error)} {then}")
+        if not is_last:
+            return wait
+        self._records.give_up(ticket)
+        if isinstance(error, Refused) and error.status == 404 and not log.repository:  # An event brings it back.
+            self._records.forget(task.repository)
+        return None
 
     def _repeat(self, chore: Callable[[], None], until: threading.Event) -> None:
         while not until.is_set():
@@ -102,27 +114,41 @@ class Worker:
         if not self._records.renew(self._name, self._settings.lease) and not self._gone.is_set():
             _logger.error("This worker was silent for too long, and the others have its tasks. Start it again.")
             os._exit(3)
+        if not self.holds_lease:  # If the database was away, the others need time to come back too.
+            self._evicts_from = time.monotonic() + self._settings.lease
         if not self._gone.is_set():
             self._renewed = began
         self._gone.wait(self._settings.lease / 6)
 
     def _feed(self) -> None:
         self._news.clear()
+        try:
+            is_idle = not self._tend()
+        except Exception:
+            self._is_feeding = False
+            raise
+        self._is_feeding = True
+        if is_idle:
+            self._news.wait(1)
+
+    def _tend(self) -> bool:
+        """Gives whether any delivery was waiting."""
         if (hour := int(time.time() // _HOUR)) != self._swept:
             self._hourly(hour)
         waiting = self._records.waiting()
         for repository, installation in {(x.repository, x.installation) for _, tasks in waiting for x in tasks}:
             self._records.learn(repository, installation)
-        for delivery, tasks in waiting:
+        for ticket, tasks in waiting:
             for task in tasks:
-                queue.enqueue(task, delivery)
-            self._records.mark_queued(delivery)
+                queue.enqueue(task, ticket)
+            self._records.mark_queued(ticket)
+        if self.holds_lease and time.monotonic() > self._evicts_from:
+            self._records.evict_the_silent()
         # In this order: a worker joins before it takes a task, so one that is busy and not living is dead.
         if dead := queue.busy_workers() - self._records.living():
             _logger.warning("Taking over from %s.", ", ".join(sorted(dead)))
             queue.take_over(dead)
-        if not waiting:
-            self._news.wait(1)
+        return bool(waiting)
 
     def _hourly(self, hour: int) -> None:
         """Lessons expire, and people leave teams, with no event to say so. The id makes it once for all workers."""
