@@ -7,8 +7,10 @@ import os
 import signal
 import socket
 import sys
+import threading
 import uuid
 from pathlib import Path
+from types import FrameType
 from typing import NoReturn
 
 import uvicorn
@@ -22,6 +24,14 @@ from review_loop.github.service.settings import Settings
 from review_loop.github.service.worker import Worker
 
 _logger = logging.getLogger("review-loop")
+_LONGEST_STOP = 35  # Seconds.
+
+
+class _Server(uvicorn.Server):
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        """A database that hangs must not keep it from stopping. Everything that was accepted is stored."""
+        threading.Timer(_LONGEST_STOP, os._exit, [0]).start()
+        super().handle_exit(sig, frame)
 
 
 def run(settings: Settings, host: str, port: int) -> NoReturn:
@@ -46,7 +56,7 @@ def run(settings: Settings, host: str, port: int) -> NoReturn:
         config = uvicorn.Config(
             application(settings, records, worker), log_level="warning", lifespan="off", timeout_graceful_shutdown=5
         )
-        server = uvicorn.Server(config)
+        server = _Server(config)
         for number in (signal.SIGTERM, signal.SIGINT):  # Uvicorn hands the signal on once it has stopped.
             signal.signal(number, server.handle_exit)
         worker.start()
