@@ -1,8 +1,10 @@
 """This project as a user receives it, and its dependencies as local wheels."""
 
+import contextlib
 import os
 import py_compile
 import shutil
+import sqlite3
 import subprocess
 import sys
 from pathlib import Path
@@ -46,13 +48,11 @@ def pip(*arguments, **options):
 def offline_pip(tmp_path_factory):
     """Settings under which pip finds the locked dependencies with no network. They are downloaded once a run."""
     wheels = _shared(tmp_path_factory) / "wheels"
-    if not wheels.is_dir():
-        mine = tmp_path_factory.mktemp("download")
-        pip("download", "--no-deps", "-r", PROJECT / "requirements.lock", "--dest", mine)
-        try:
+    with _in_turn(tmp_path_factory):
+        if not wheels.is_dir():
+            mine = tmp_path_factory.mktemp("download")
+            pip("download", "--no-deps", "-r", PROJECT / "requirements.lock", "--dest", mine)
             mine.rename(wheels)
-        except OSError:
-            assert wheels.is_dir()  # Another worker was first.
     return {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": wheels.as_uri()}
 
 
@@ -69,7 +69,8 @@ def ready_packages(tmp_path_factory):
     """The launcher's environment, built once a run, for tests that are not about a first run."""
     wheels = offline_pip(tmp_path_factory)
     environment = os.environ | wheels | {"REVIEW_LOOP_CACHE": str(_shared(tmp_path_factory) / "cache")}
-    said = run(PYTHON, PROJECT / "scripts/review-loop", "--set-up", env=environment)
+    with _in_turn(tmp_path_factory):
+        said = run(PYTHON, PROJECT / "scripts/review-loop", "--set-up", env=environment)
     return Path(said.strip().rpartition("review-loop is set up in ")[2])
 
 
@@ -81,6 +82,14 @@ def ready_bytecode(tmp_path_factory):
         if not target.exists():
             py_compile.compile(file, target, invalidation_mode=py_compile.PycInvalidationMode.CHECKED_HASH)
     return folder
+
+
+@contextlib.contextmanager
+def _in_turn(tmp_path_factory):
+    """So that two workers do not build the same thing."""
+    with contextlib.closing(sqlite3.connect(_shared(tmp_path_factory) / "turn", timeout=600)) as lock:
+        lock.execute("BEGIN EXCLUSIVE")
+        yield
 
 
 def _shared(tmp_path_factory):

@@ -1,6 +1,7 @@
 """The words that say what a text is about. Place comes first in every match; these only tell topics apart."""
 
 import re
+from functools import lru_cache
 
 _COMMON = frozenset(
     re.findall(
@@ -14,6 +15,7 @@ _COMMON = frozenset(
 )
 
 
+@lru_cache(maxsize=1024)  # Findings are compared pair by pair.
 def topic(*texts: str) -> frozenset[str]:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", " ".join(texts)).lower()
     words = (word for word in re.findall(r"[^\W\d_]{3,}", spaced) if word not in _COMMON)
