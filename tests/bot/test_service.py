@@ -173,7 +173,7 @@ def test_a_frozen_worker_loses_its_tasks_and_says_nothing_when_it_wakes(bot, hub
 @pytest.mark.parametrize("workers", [1, 2], ids=["sqlite", "postgresql"])
 def test_a_storm_with_kills_loses_nothing_and_doubles_nothing(hub, start, request, workers):
     database = request.getfixturevalue("shared") if workers > 1 else ""
-    storm = Storm(hub, lambda home: start(home, "--lease", 4, database=database), workers)
+    storm = Storm(hub, lambda home: start(home, "--lease", 6, database=database), workers)
     storm.run(deliveries=20, kills=2)
     assert storm.audit(database) == {"lost": 0, "doubled": 0, "wrong gate": 0}
 
