@@ -176,6 +176,10 @@ def test_a_storm_with_kills_loses_nothing_and_doubles_nothing(hub, start, reques
     storm = Storm(hub, lambda home: start(home, "--lease", 6, database=database), workers)
     storm.run(deliveries=20, kills=2)
     assert storm.audit(database) == {"lost": 0, "doubled": 0, "wrong gate": 0}
+    storm.sent["never-sent"] = None
+    hub.log.append(("POST", "/repos/acme/shop/issues/1/comments"))
+    hub.statuses_by_sha.pop(hub.pulls[1].head_sha)
+    assert storm.audit(database) == {"lost": 1, "doubled": 1, "wrong gate": 1}
 
 
 @pytest.mark.parametrize(
