@@ -5,6 +5,18 @@ import pytest
 from repos import Repo
 
 OUTSIDE = ("GIT_", "GITHUB_", "GH_", "ANTHROPIC_", "CLAUDE", "CODEX_", "MODEL_", "OPENAI_", "REVIEW_MODEL")
+# Git's upkeep would start one more process after each of some thousand commits and fetches.
+GITCONFIG = f"""\
+[user]
+name = Test
+email = test@example.com
+[core]
+excludesFile = {os.devnull}
+[maintenance]
+auto = false
+[receive]
+autogc = false
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -13,9 +25,7 @@ def _no_outside_settings(monkeypatch, tmp_path_factory):
     for name in [name for name in os.environ if name.startswith(OUTSIDE) and name != "GIT_SSL_CAINFO"]:
         monkeypatch.delenv(name)
     config = tmp_path_factory.mktemp("settings") / "gitconfig"
-    config.write_text(
-        f"[user]\nname = Test\nemail = test@example.com\n[core]\nexcludesFile = {os.devnull}\n", encoding="utf-8"
-    )
+    config.write_text(GITCONFIG, encoding="utf-8")
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(config))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
 
