@@ -18,8 +18,8 @@ from review_loop.github.handler import perform_all
 from review_loop.github.home import PUBLIC
 from review_loop.github.site import Access, Log, clone_folder, usual_state
 from review_loop.github.text import for_a_log
-from review_loop.keys import guard_key
 from review_loop.ledger.database import FILE
+from review_loop.masking import guard_key
 from review_loop.render.report import Item, Report, Section
 
 api_option = click.option(

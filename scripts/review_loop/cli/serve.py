@@ -11,7 +11,7 @@ from review_loop.errors import Failure
 from review_loop.git import state as git_state
 from review_loop.github.api import checked_url
 from review_loop.github.service.settings import Settings
-from review_loop.keys import guard_key
+from review_loop.masking import guard_key
 
 
 @click.command()

@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
 from review_loop.exchange.tables import references, rows_of
-from review_loop.keys import without_keys
 from review_loop.ledger.database import Ledger, insert, keep_text, update
 from review_loop.ledger.foreign import Row, Tables, Unfit
+from review_loop.masking import mask_stored
 from review_loop.panel.model import Read, Verdict
 from review_loop.panel.store import record_reads
 
@@ -141,7 +141,7 @@ class Merge:
             yield row, ours, same.pop() if same else None
 
     def _ours(self, table: str, row: Row) -> Row:
-        ours = {name: without_keys(value) if isinstance(value, str) else value for name, value in row.items()}
+        ours = {name: mask_stored(value) if isinstance(value, str) else value for name, value in row.items()}
         for name, to in self._references[table].items():
             if row[name] is not None:  # A text's key is worked out again, or a source could plant one under any.
                 is_text = to == "texts"

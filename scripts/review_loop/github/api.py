@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from review_loop.errors import Failure
 from review_loop.github.faults import Passing, Refused
 from review_loop.github.home import PUBLIC
-from review_loop.keys import without_keys
+from review_loop.masking import mask
 from review_loop.text import shorten
 
 Json = dict[str, Any]
@@ -77,7 +77,7 @@ def checked_url(url: str) -> str:
 
 def _fault(what: str, status: int, headers: Mapping[str, str], answer: Json) -> Passing | Refused:
     details = [each.get("message", "") if isinstance(each, dict) else each for each in answer.get("errors") or ()]
-    said = shorten(without_keys(" ".join(map(str, [answer.get("message", ""), *details]))), 200)
+    said = shorten(mask(" ".join(map(str, [answer.get("message", ""), *details]))), 200)
     is_spent = headers.get("x-ratelimit-remaining") == "0"
     if status == 429 or (status == 403 and (is_spent or "retry-after" in headers or "rate limit" in said.lower())):
         after, reset = headers.get("retry-after", ""), headers.get("x-ratelimit-reset", "")

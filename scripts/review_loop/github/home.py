@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 
 from review_loop.errors import Failure
-from review_loop.keys import guard_key
+from review_loop.masking import guard_key
 
 PUBLIC = "https://api.github.com"
 _REMOTE = re.compile(

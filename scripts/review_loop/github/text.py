@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from urllib.parse import quote
 
-from review_loop.keys import without_keys
 from review_loop.lessons.values import span
+from review_loop.masking import mask
 from review_loop.render.escape import backticks, markdown_code, markdown_text, printable
 from review_loop.routing.signals.credentials import without_credentials
 from review_loop.text import shorten
@@ -18,7 +18,7 @@ _FENCE = re.compile(r"(?ms)^[ \t]*(`{3,}|~{3,})[^`\n]*\n(.*?)(?:^[ \t]*\1[`~]*[ 
 
 
 def masked(text: str) -> str:
-    return without_credentials(without_keys(text))
+    return without_credentials(mask(text))
 
 
 def inert(text: str, width: int = 400) -> str:

@@ -10,8 +10,8 @@ from pathlib import Path
 from review_loop.errors import Failure, Unfinished
 from review_loop.git.repository import Repository
 from review_loop.git.state import make_state_folder, state_folder
-from review_loop.keys import without_keys
 from review_loop.ledger.migrations import MIGRATIONS
+from review_loop.masking import mask_stored
 
 FILE = "ledger.sqlite"
 _PATIENCE = 60  # Seconds.
@@ -68,7 +68,7 @@ def update(ledger: Ledger, table: str, number: int, **row: object) -> None:
 
 def keep_text(ledger: Ledger, text: str) -> str:
     """Long texts recur from reviewer to reviewer and from run to run. Each is stored once, under the key returned."""
-    data = without_keys(text).encode(errors="backslashreplace")
+    data = mask_stored(text).encode(errors="backslashreplace")
     key = hashlib.sha256(data).hexdigest()
     ledger.execute("INSERT OR IGNORE INTO texts VALUES (?, ?)", (key, data.decode()))
     return key
@@ -79,7 +79,7 @@ def kept_text(ledger: Ledger, key: str) -> str:
 
 
 def _values(row: Mapping[str, object]) -> list[object]:
-    return [without_keys(value) if isinstance(value, str) else value for value in row.values()]
+    return [mask_stored(value) if isinstance(value, str) else value for value in row.values()]
 
 
 def version_of(ledger: Ledger) -> int:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from review_loop.errors import Unfinished
-from review_loop.keys import guard_key
+from review_loop.masking import guard_key
 from review_loop.models.model import fault_of
 
 _WAY_TO_THE_MODEL = ("model", "model_provider", "openai_base_url", "cli_auth_credentials_store", "analytics")

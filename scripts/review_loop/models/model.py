@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from enum import StrEnum
 from typing import Any, NamedTuple, Protocol
 
-from review_loop.keys import without_keys
+from review_loop.masking import mask
 from review_loop.text import shorten
 
 MOST_OUTPUT = 32_000  # Tokens in one reply, thinking included.
@@ -32,7 +32,7 @@ class Stop(StrEnum):
 
 class Fault(Exception):
     def __init__(self, stop: Stop, note: str) -> None:
-        self.stop, self.note = stop, shorten(without_keys(note), 300)  # A server may echo the key that it refuses.
+        self.stop, self.note = stop, shorten(mask(note), 300)  # A server may echo the key that it refuses.
         super().__init__(self.note)
 
 

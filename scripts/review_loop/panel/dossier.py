@@ -10,10 +10,10 @@ from review_loop.change.compare import LARGEST_FILE
 from review_loop.change.model import Change, FileChange, Form
 from review_loop.errors import Failure
 from review_loop.git.past import log
-from review_loop.keys import without_keys
 from review_loop.lessons.model import Kind
 from review_loop.lessons.values import span
 from review_loop.levels import Level
+from review_loop.masking import mask
 from review_loop.panel.model import Dossier, Piece, RouteShown, Taught, Unshown
 from review_loop.panel.pieces import Cut, cut, visible
 from review_loop.policy.guidelines import read_guidelines
@@ -45,7 +45,7 @@ def assemble(
         policy_name=policy.ref.name,
         route=shown,
         reasons=tuple(visible(shorten(each.text, 300)) for each in route.reasons if each.source != "lesson")[:8],
-        description=without_keys("\n\n".join(filter(None, [about.strip(), *_messages(change)]))),
+        description=mask("\n\n".join(filter(None, [about.strip(), *_messages(change)]))),
         lessons=tuple(map(_taught, route.lessons)),
         guidelines=tuple(guidelines),
         unshown=tuple(_unshown(change)),

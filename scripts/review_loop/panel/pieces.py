@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from review_loop.change.model import FileChange, Form
 from review_loop.change.rows import Row, rows_of, status_text
-from review_loop.keys import without_keys
+from review_loop.masking import mask
 from review_loop.panel.model import Piece
 
 T = TypeVar("T")
@@ -31,7 +31,7 @@ def visible(line: str) -> str:
 
 def as_shown(lines: Sequence[str]) -> list[str]:
     """A key is taken out before a line is cut, since half of one would not be known."""
-    return [visible(line) for line in without_keys("\n".join(lines)).split("\n")] if lines else []
+    return [visible(line) for line in mask("\n".join(lines)).split("\n")] if lines else []
 
 
 def size(text: str) -> int:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from review_loop.findings.model import Finding
 from review_loop.findings.quotes import places_of
-from review_loop.keys import without_keys
+from review_loop.masking import mask
 from review_loop.panel.desk import Desk
 from review_loop.panel.model import Review
 from review_loop.panel.pieces import rows_in, visible
@@ -22,7 +22,7 @@ _LONGEST_PLACE = 60  # Lines.
 def placed(finding: Finding, review: Review, desk: Desk) -> Finding | None:
     """At the lines where its quote is, since models miscount. None if it is not there."""
     path = _path(finding.path, review, desk)
-    typed = "\n".join(map(visible, without_keys(finding.quote).replace("\r\n", "\n").split("\n")))
+    typed = "\n".join(map(visible, mask(finding.quote).replace("\r\n", "\n").split("\n")))
     for quote, parts in _readings(typed):
         places = [place for part in parts if (place := _place(part, path, finding.start, review, desk))]
         if len(places) == len(parts):

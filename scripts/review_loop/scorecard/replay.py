@@ -10,7 +10,7 @@ from shutil import rmtree
 from typing import NamedTuple
 
 from review_loop.git.state import write_whole
-from review_loop.keys import without_keys
+from review_loop.masking import mask
 from review_loop.records import built, plain
 from review_loop.scorecard.comments import Unusable, comments_of
 from review_loop.scorecard.reviewers import Identity, Reviewer
@@ -54,7 +54,7 @@ class Journal:
 
 def checked(attempt: Attempt) -> Attempt:
     """One whose text cannot be split into comments has failed."""
-    attempt = attempt._replace(text=without_keys(attempt.text))
+    attempt = attempt._replace(text=mask(attempt.text))
     try:
         comments_of(attempt.text)
     except Unusable as fault:
@@ -107,7 +107,7 @@ def _attempt(reviewer: Reviewer, subject: Subject, run: int) -> Attempt:
         text, cost = reviewer.review(subject, run)
         attempt = checked(attempt._replace(text=text, cost=cost))
     except Unusable as fault:
-        attempt = attempt._replace(failure=without_keys(str(fault)))
+        attempt = attempt._replace(failure=mask(str(fault)))
     return attempt._replace(seconds=round(time.monotonic() - began, 3))
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from review_loop.demo.build import build
 from review_loop.errors import Failure, Unfinished
 from review_loop.git.state import write_whole
-from review_loop.keys import without_keys
+from review_loop.masking import mask
 from review_loop.models.model import Fault, Stop
 from review_loop.models.program import Program, find_program
 from review_loop.trials.catalogue import Trial, find_trials
@@ -78,7 +78,7 @@ def run_all(
             answer = ask(program, job)
         if not answer.text.strip():
             raise Fault(Stop.MALFORMED, f"{key.host} ended with no reply")
-        write_whole(run.folder(top) / ANSWER_FILE, without_keys(answer.text) + "\n")
+        write_whole(run.folder(top) / ANSWER_FILE, mask(answer.text) + "\n")
         (run.folder(top) / FAILURE_FILE).unlink(missing_ok=True)
         return answer
 

@@ -9,7 +9,7 @@ from review_loop.errors import Failure
 from review_loop.github.api import Api
 from review_loop.github.faults import Passing, Refused
 from review_loop.github.library import app_token
-from review_loop.keys import guard_key
+from review_loop.masking import guard_key
 
 _KEPT = 45 * 60  # Seconds. A token lasts an hour.
 

@@ -9,7 +9,7 @@ import tempfile
 import threading
 from contextlib import suppress
 
-from review_loop.keys import without_keys
+from review_loop.masking import mask
 from review_loop.scorecard.comments import Unusable
 from review_loop.scorecard.reviewers import LARGEST_REVIEW, Identity, Said
 from review_loop.scorecard.subjects import Subject
@@ -18,7 +18,7 @@ from review_loop.text import shorten
 
 class Command:
     def __init__(self, command: str, timeout: float) -> None:
-        self.identity, self._command, self._timeout = Identity("command", without_keys(command)), command, timeout
+        self.identity, self._command, self._timeout = Identity("command", mask(command)), command, timeout
         self._running: set[subprocess.Popen[bytes]] = set()
 
     def review(self, subject: Subject, run: int) -> Said:

@@ -18,9 +18,14 @@ def guard_key(key: str) -> None:
     _learnt.add(key)
 
 
-def without_keys(text: str) -> str:
+def mask(text: str) -> str:
     for key in (*_learnt, *(os.environ.get(name, "").strip() for name in VARIABLES)):
         # Local servers take a word such as "ollama" for a key, and code may well hold that word.
         if len(key) >= 12 or (len(key) >= 8 and any(map(str.isdigit, key))):
             text = text.replace(key, "[key]")
     return text
+
+
+def mask_stored(text: str) -> str:
+    """For a value in the ledger, which may be JSON that holds text."""
+    return mask(text)
