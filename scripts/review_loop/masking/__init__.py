@@ -1,6 +1,7 @@
 """Keeping the keys in the environment out of what is stored or printed."""
 
 import os
+import re
 
 VARIABLES = (
     "ANTHROPIC_API_KEY",
@@ -29,3 +30,13 @@ def mask(text: str) -> str:
 def mask_stored(text: str) -> str:
     """For a value in the ledger, which may be JSON that holds text."""
     return mask(text)
+
+
+def has_placeholder(text: str) -> bool:
+    return bool(re.search(r"\[secret:[0-9a-f]{4,8}\]", text))
+
+
+def learn(text: str) -> None:
+    """Remember the secrets in a file, so that they are masked wherever they are repeated."""
+    for found in re.finditer(r"\bghp_\w{36}", text):
+        guard_key(found[0])

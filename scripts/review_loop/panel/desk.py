@@ -12,6 +12,7 @@ from review_loop.change.frozen import Patched, kept_commit
 from review_loop.findings.quotes import lines_of
 from review_loop.git.repository import Repository
 from review_loop.git.snapshot import Snapshot
+from review_loop.masking import learn
 from review_loop.models.model import Tool
 from review_loop.panel.model import Review
 from review_loop.panel.pieces import PAGE, as_shown, numbered, packed, visible
@@ -66,6 +67,11 @@ class Desk:
         self.base = kept_commit(repository, str(review.origin.base))
         self.head = Patched(self.base, files)
         self._lines: dict[tuple[str, bool], list[str] | None] = {}
+
+    def learn_secrets(self) -> None:
+        """Read the changed files as they really are, since the ledger's copies are masked and a reply may not be."""
+        for path in self._files:
+            learn("\n".join(lines_of(self.base, path) or ()))
 
     def lines(self, path: str, before: bool = False) -> list[str] | None:
         """As a model is shown them. None unless it is a text file."""
