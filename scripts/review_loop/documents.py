@@ -2,6 +2,8 @@
 
 import json
 import re
+from collections import Counter
+from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
@@ -10,11 +12,18 @@ from review_loop.resources import pack_folder
 from review_loop.text import decode, shorten
 
 
-def read_json(data: bytes, name: str, fix: str) -> Any:
+def read_json(data: bytes, name: str, fix: str, *, unique_keys: bool = False) -> Any:
+    def refuse_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        for key, times in Counter(key for key, _ in pairs).items():
+            if times > 1:  # JSON would keep the last and silently drop the others.
+                raise Failure(f"{name} gives `{shorten(key, 60)}` twice in one object.", "give each key once")
+        return dict(pairs)
+
     text = decode(data, name).strip()
     fenced = re.fullmatch(r"```\w*\s(.*)```", text, re.DOTALL)
     try:
-        document = json.loads(fenced[1] if fenced else text, parse_constant=str)
+        hook = refuse_repeats if unique_keys else None
+        document = json.loads(fenced[1] if fenced else text, parse_constant=str, object_pairs_hook=hook)
         json.dumps(document, ensure_ascii=False).encode()  # JSON can spell half a character.
     except (ValueError, RecursionError) as error:
         raise Failure(f"{name} is not JSON: {shorten(str(error), 100)}.", fix) from None
@@ -24,6 +33,14 @@ def read_json(data: bytes, name: str, fix: str) -> Any:
 def schema_faults(document: object, schema: str, name: str) -> list[str]:
     errors = _validator(schema).iter_errors(document)
     return [f"{each.json_path.lstrip('$.') or name}: {_said(each.message)}" for each in errors]
+
+
+def unknown_keys(document: object, schema: str) -> Iterator[tuple[str, str, list[str]]]:
+    """Where each key that the schema forbids is, the key, and the keys that are allowed there."""
+    for error in _validator(schema).iter_errors(document):
+        if error.validator == "additionalProperties":
+            known = list(error.schema["properties"])
+            yield from ((error.json_path.lstrip("$."), key, known) for key in error.instance if key not in known)
 
 
 @cache  # The panel checks each finding by itself.

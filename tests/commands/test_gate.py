@@ -114,3 +114,48 @@ def test_the_file_may_lie_in_the_checkout_as_any_editor_saved_it(repo):
 def test_a_bad_file_is_an_error_and_no_pass(repo, text, words):
     propose(repo)
     refused(repo.run("gate", "--approvals", "-", stdin=text), words)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ('"bot": false', '"is_bot": true', ["`is_bot` in reviews[0]", "did you mean `bot`?"]),
+        ('"bot": false', '"can_write": false', ["`can_write`", "did you mean `write`?"]),
+        ('"bot": false', '"Bot": true', ["did you mean `bot`?"]),
+        ('"bot": false', '"when": 3', ["`when`", "by, state, commit, bot, write"]),
+        ('"pushers"', '"pusher"', ["`pusher` in its top level", "did you mean `pushers`?"]),
+        ('"bot": false', '"bot": true, "bot": false', ["`bot` twice"]),
+        ('"pushers": []', '"pushers": ["@bob"], "pushers": []', ["`pushers` twice"]),
+        ('"pushers": []', '"teams": {"@a/b": [], "A/B": ["@bob"]}', ["A/B twice"]),
+        ('"pushers": []', '"teams": {"@a/b": {"members": ["@bob"]}}', ["teams"]),
+        ('"pushers": []', '"pushers": ["@carol, @bob"]', ["not one account"]),
+        ('"pushers": []', '"pushers": ["@carol @bob"]', ["not one account"]),
+        ('"@alice"', '"${AUTHOR}"', ["not one account"]),
+        ('"@alice"', '"@bob\\u200b"', ["not one account"]),
+    ],
+)
+def test_nothing_in_the_file_is_passed_over(repo, old, new, words):
+    repo.commit({PAY: CODE})
+    repo.branch()
+    review = {"by": "@bob", "state": "approved", "commit": repo.commit({"a.txt": "a\n"}), "bot": False}
+    text = json.dumps({"author": "@alice", "reviews": [review], "pushers": []})
+    assert repo.run("gate", "--approvals", "-", stdin=text).code == 0
+    refused(repo.run("gate", "--approvals", "-", stdin=text.replace(old, new)), *words)
+
+
+@pytest.mark.parametrize("config", [HIGH, "approvals: {low: 0, medium: 0, high: 0}\n"])
+def test_nothing_to_compare_is_never_met(repo, config):
+    repo.commit({CONFIG: config, PAY: CODE})
+    assert needed(gate(repo, "@bob", "@carol")) == ["a change to compare"]
+    repo.branch()
+    repo.commit()
+    assert needed(gate(repo, "@bob", "@carol")) == ["a change to compare"]
+    result = repo.run("gate", "--approvals", "-", stdin='{"author": "@alice", "reviews": []}')
+    assert (result.code, result.out.startswith("UNMET: Nothing was compared")) == (1, True)
+
+
+def test_a_change_is_not_passed_by_its_own_rules(repo):
+    repo.commit({CONFIG: HIGH, PAY: CODE})
+    repo.commit({CONFIG: "approvals: {low: 0, medium: 0, high: 0}\n"})
+    result = repo.run("gate", "--base", "HEAD~1", "--approvals", "-", stdin='{"author": "@alice", "reviews": []}')
+    assert (result.code, "Still needs the rules from before this change" in result.out) == (1, True)

@@ -9,7 +9,9 @@ import click
 
 from review_loop.cli.common import change_options, emit, format_option, full_option, here
 from review_loop.gate.approvals_file import LARGEST_APPROVALS, read_ballot, without_file
+from review_loop.gate.decide import closed_on_doubt
 from review_loop.gate.decide import gate as decide
+from review_loop.git.past import is_within
 from review_loop.git.refs import Refs
 from review_loop.render.gate import gate_report
 from review_loop.routing.facts import gather_facts
@@ -33,6 +35,8 @@ def gate(approvals: BinaryIO, form: str, full: bool, **selected: str | None) -> 
     ballot = read_ballot(approvals.read(LARGEST_APPROVALS + 1), name, Refs(repository), change)
     keep_index_for(policy)
     routed = route(change, policy, gather_facts(change, policy, date.today()))
-    decided = decide(routed, ballot, policy.config)
+    tip = change.head.commit
+    is_merged = tip is not None and tip != change.base.commit and is_within(repository, tip, policy.ref.commit)
+    decided = closed_on_doubt(decide(routed, ballot, policy.config), routed, is_merged)
     emit(gate_report(decided, routed, change, policy), form, full)
     sys.exit(0 if decided.is_met else 1)

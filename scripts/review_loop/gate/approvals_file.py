@@ -1,30 +1,41 @@
 """Approvals as JSON, from any forge."""
 
+import difflib
+import re
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from review_loop.change.model import Change
-from review_loop.documents import read_json, schema_faults
+from review_loop.documents import read_json, schema_faults, unknown_keys
 from review_loop.errors import Failure
 from review_loop.gate.model import Ballot, Stance, Vote
 from review_loop.gate.sameness import why_outdated
 from review_loop.git.refs import Refs
-from review_loop.text import some
+from review_loop.policy.people import account_key
+from review_loop.text import shorten, some
 
 LARGEST_APPROVALS = 5_000_000  # Bytes.
 _FIX = (
     'write {"author": "@a", "reviews": [{"by": "@b", "state": "approved", "commit": "ID", "bot": false}], '
     '"teams": {"@org/t": ["@b"]}}'
 )
+# Several names in one, or a variable that was never filled in. Neither would match the person whom it should rule out.
+_NOT_ONE_NAME = re.compile(r"[,;$<>{}\"]|\S\s+@|^\s*@@")
 
 
 def read_ballot(data: bytes, name: str, refs: Refs, change: Change) -> Ballot:
     if len(data) > LARGEST_APPROVALS:
         raise Failure(f"{name} is over the limit of {LARGEST_APPROVALS:,} bytes.", "list only this change's reviews")
-    document = read_json(data, name, _FIX)
+    document = read_json(data, name, _FIX, unique_keys=True)
+    for where, key, known in unknown_keys(document, "approvals"):
+        raise Failure(
+            f"{name} has the unknown key `{shorten(key, 60)}` in {where or 'its top level'}.", _suggestion(key, known)
+        )
     if faults := schema_faults(document, "approvals", name):
         raise Failure(f"{name} does not list approvals. {some(faults, 5)}.", _FIX)
+    _check_names(document, name)
     outdated = cache(lambda commit: why_outdated(refs, change, commit))
     votes = []
     for each in document["reviews"]:
@@ -33,6 +44,26 @@ def read_ballot(data: bytes, name: str, refs: Refs, change: Change) -> Ballot:
         votes.append(Vote(each["by"].strip(), stance, commit, each.get("bot", False), each.get("write", True), why))
     teams = {team: tuple(members) for team, members in document.get("teams", {}).items() if members is not None}
     return Ballot(document["author"], tuple(votes), teams, tuple(document.get("pushers", ())))
+
+
+def _suggestion(key: str, known: list[str]) -> str:
+    close = [each for each in known if each in key.lower()] or difflib.get_close_matches(key.lower(), known, 1)
+    return f"did you mean `{close[0]}`?" if close else f"remove it; the keys there are {', '.join(known)}"
+
+
+def _check_names(document: dict[str, Any], name: str) -> None:
+    teams = document.get("teams", {})
+    people = [document["author"], *document.get("pushers", ()), *(each["by"] for each in document["reviews"])]
+    for person in (*people, *teams, *(member for members in teams.values() for member in members or ())):
+        if _NOT_ONE_NAME.search(person) or not person.strip().isprintable():
+            raise Failure(
+                f"{name} has {shorten(repr(person), 60)}, which is not one account.", 'write each like "@dana"'
+            )
+    seen = set()
+    for team in teams:
+        if account_key(team) in seen:
+            raise Failure(f"{name} gives the team {shorten(team, 60)} twice.", "list all its members under one key")
+        seen.add(account_key(team))
 
 
 def without_file(change: Change, file: Path) -> Change:

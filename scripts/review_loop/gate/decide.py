@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from review_loop.gate.model import Ballot, Gate, Need, Stance, Uncounted, Vote
+from review_loop.levels import Level
 from review_loop.policy.codeowners import Group
 from review_loop.policy.config import Config
 from review_loop.policy.people import account_key
@@ -27,6 +28,8 @@ def gate(route: Route, ballot: Ballot, config: Config) -> Gate:
     for group in route.approvals.groups:
         tally.require_some(group)
     number = route.approvals.number + len(tally.replaced)
+    if not route.files and not config.is_solo:  # Its commits still join the branch, and `merge -s ours` drops work.
+        number = max(1, config.approvals_for(Level.LOW))
     missing = number - len(counted)
     # Each owner who is still needed brings one approval, but one person may meet several needs.
     if missing > min(1, len(tally.needs)):
@@ -40,6 +43,16 @@ def gate(route: Route, ballot: Ballot, config: Config) -> Gate:
     return Gate(
         number, tuple(counted), tuple(uncounted), tuple(dict.fromkeys(tally.needs)), tuple(dict.fromkeys(notes))
     )
+
+
+def closed_on_doubt(decided: Gate, route: Route, is_merged: bool) -> Gate:
+    """For a caller who chose the refs. A job that compares the wrong ones must not pass."""
+    if not route.files:
+        return decided._replace(needs=(Need("a change to compare"),))
+    if is_merged and any(reason.rule == "R3" for reason in route.reasons):  # R1
+        need = Need("the rules from before this change, which edits them: pass that commit as --policy-ref")
+        return decided._replace(needs=(*decided.needs, need))
+    return decided
 
 
 def named_owners(route: Route, config: Config) -> list[str]:

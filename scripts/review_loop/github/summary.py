@@ -68,7 +68,7 @@ def route_text(pull: Pull, gate: Gate) -> str:
     route, policy = pull.route, pull.policy
     rules = f"<sub>At {pull.head[:7]}, by the rules on {inert(policy.ref.name)} at {policy.ref.commit[:7]}.</sub>"
     if not pull.change.files:
-        return f"### Nothing to review\n\nThis pull request changes no file.\n\n{rules}"
+        return f"### Nothing to review\n\nThis pull request changes no file. {inert(gate_sentence(gate))}.\n\n{rules}"
     size = f"{count(len(pull.change.files), 'file')}, {count(route.size, 'line')}"
     progress = f" **{inert(gate_sentence(gate))}.**" * bool(gate.counted or gate.number > route.approvals.number)
     approvals = [*_owners(route), *(f"Not counted: {each.by} {each.why}." for each in gate.uncounted), *gate.notes]

@@ -4,7 +4,7 @@ from review_loop.change.model import Change
 from review_loop.gate.model import Gate
 from review_loop.policy.load import Policy
 from review_loop.render.report import Item, Report, Section
-from review_loop.render.subject import NOTHING_COMPARED, rules_from
+from review_loop.render.subject import NOTHING_COMPARED, no_changes, rules_from
 from review_loop.routing.model import Route
 from review_loop.text import count, some
 
@@ -38,7 +38,7 @@ def gate_report(gate: Gate, route: Route, change: Change, policy: Policy) -> Rep
         "warnings": [{"text": text} for text in route.warnings],
     }
     if not change.files:
-        headline = f"Nothing was compared: there are no changes against {change.base_name}."
+        headline = f"UNMET: {no_changes(change)}"
         return Report(headline, [rules], [], NOTHING_COMPARED, document, route.warnings)
     sections = [
         Section("Counted", [Item("", person) for person in gate.counted], "add --full"),
