@@ -21,27 +21,53 @@ from typing import NamedTuple
 
 import pytest
 
-from review_loop.fence.bubblewrap import SWITCH, try_bubblewrap
+from review_loop.errors import Failure
+from review_loop.fence.sandbox import require_sandbox
+from review_loop.git.repository import Repository
 
 RUNNERS = "REVIEW_LOOP_TEST_RUNNERS"
+SANDBOXES = ("bubblewrap", "landlock", "seatbelt")
+
+
+def _only(level, repo, monkeypatch):
+    for name in SANDBOXES:
+        monkeypatch.setenv(f"REVIEW_LOOP_{name.upper()}", "" if name == level else "off")
+    try:
+        require_sandbox(Repository(repo.path))
+    except Failure as failure:
+        pytest.skip(failure.fault)
 
 
 @pytest.fixture
-def bubblewrap(monkeypatch):
-    monkeypatch.delenv(SWITCH, raising=False)
-    trial = try_bubblewrap()
-    if not trial.program:
-        pytest.skip(trial.why_not)
+def bubblewrap(repo, monkeypatch):
+    _only("bubblewrap", repo, monkeypatch)
 
 
 @pytest.fixture
-def no_bubblewrap(monkeypatch):
-    monkeypatch.setenv(SWITCH, "off")
+def landlock(repo, monkeypatch):
+    _only("landlock", repo, monkeypatch)
 
 
-@pytest.fixture(params=["bubblewrap", "no_bubblewrap"])
+@pytest.fixture
+def no_sandbox(monkeypatch):
+    for name in SANDBOXES:
+        monkeypatch.setenv(f"REVIEW_LOOP_{name.upper()}", "off")
+
+
+@pytest.fixture
+def unsandboxed(repo, no_sandbox):
+    """No sandbox holds, and a person has allowed that."""
+    repo.git("config", "review-loop.allowUnsandboxed", "true")
+
+
+@pytest.fixture(params=["bubblewrap", "landlock"])
+def each_sandbox(request):
+    request.getfixturevalue(request.param)
+    return request.param
+
+
+@pytest.fixture(params=["bubblewrap", "landlock", "unsandboxed"])
 def each_level(request):
-    """Runs a test inside bubblewrap, and again without it."""
     request.getfixturevalue(request.param)
     return request.param
 

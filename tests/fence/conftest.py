@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from toolchains import bare_python, bubblewrap, each_level, no_bubblewrap, scratch  # noqa: F401
+from toolchains import bare_python, bubblewrap, each_level, each_sandbox, landlock, no_sandbox, scratch, unsandboxed  # noqa: F401
 
 
 @pytest.fixture(autouse=True)

@@ -43,7 +43,7 @@ def test_kill_9_leaves_the_tree_as_it_was_and_no_process_and_the_next_run_sweeps
     assert len(os.listdir(scratch)) == 1
 
     report = repo.run("mutate", "--test", "true", "--jobs", 1, "--format", "json").json("mutate")
-    assert report["fence"]["level"] == {"bubblewrap": "bubblewrap", "no_bubblewrap": "process"}[each_level]
+    assert report["fence"]["level"] == ("process" if each_level == "unsandboxed" else each_level)
     assert os.listdir(scratch) == []
     assert every_file(repo.path) == before
 

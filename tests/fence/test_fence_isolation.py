@@ -10,7 +10,6 @@ import pytest
 from fenced import fence_around, run_python
 
 from review_loop.errors import Unfinished
-from review_loop.fence.isolation import find_isolation
 
 ASK = """
 import socket, sys
@@ -68,12 +67,12 @@ def test_only_harmless_and_named_variables_get_in(repo, each_level, monkeypatch)
     assert seen["PATH"].split(os.pathsep)[0] == str(fence.copy.root / "bin")
 
 
-def test_inside_bubblewrap_only_named_services_answer(repo, each_level, tmp_path_factory):
+def test_inside_a_sandbox_only_named_services_answer(repo, each_level, tmp_path_factory):
     folder = tmp_path_factory.mktemp("sockets")
     with contextlib.ExitStack() as stack:
         named = [stack.enter_context(shouting_server(*each)) for each in ([], [str(folder / "named")])]
         others = [stack.enter_context(shouting_server(*each)) for each in ([], [str(folder / "other")])]
-        unnamed = "unreachable" if each_level == "bubblewrap" else "HELLO"
+        unnamed = "HELLO" if each_level == "unsandboxed" else "unreachable"
         with fence_around(repo) as fence:
             assert run_python(fence, ASK, *named, *others).output.split() == [unnamed] * 4
         with fence_around(repo, services=named) as fence:
@@ -94,34 +93,10 @@ def test_what_the_level_claims_of_processes_and_files_is_so(repo, each_level, by
     with fence_around(repo) as fence:
         fence.readable += [tmp_path / "lent", repo.path]
         sees, writes = run_python(fence, LOOK, bystander.pid, *files).output.splitlines()
-    if each_level == "bubblewrap":
+    if each_level != "unsandboxed":
         assert (sees, writes.split()[-1]) == ("False False False False True", "False")
-        assert fence.isolation[:4] == ("bubblewrap", True, True, True)
+        assert fence.isolation[:4] == (each_level, True, each_level == "bubblewrap", True)
     else:
         assert {*sees.split(), *writes.split()} == {"True"}
         assert fence.isolation[:4] == ("process", False, False, False)
         assert "could still reach the network, other processes, your files, because" in fence.isolation.summary
-
-
-@pytest.mark.parametrize(
-    ("script", "why"),
-    [
-        ("echo 'No permissions to create a namespace' >&2; exit 1", "No permissions"),
-        ('while [ "$1" != -- ]; do shift; done; shift; exec "$@"', "it isolates nothing"),
-    ],
-)
-def test_a_bubblewrap_that_does_not_work_is_not_claimed(bubblewrap, tmp_path, monkeypatch, script, why):
-    (tmp_path / "bwrap").write_text(f"#!/bin/sh\n{script}\n")
-    (tmp_path / "bwrap").chmod(0o755)
-    monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
-    isolation = find_isolation()
-    assert isolation.level == "process"
-    assert why in isolation.summary
-
-
-def test_a_host_that_refuses_sockets_is_credited_with_the_network_only(no_bubblewrap, monkeypatch):
-    def refuse(*_):
-        raise PermissionError
-
-    monkeypatch.setattr(socket, "create_server", refuse)
-    assert find_isolation()[:4] == ("host", True, False, False)

@@ -88,7 +88,7 @@ def test_a_crash_a_read_of_stdin_and_a_stop(repo, each_level):
             assert (process.stdout.read(), process.wait().ending) == (b"", Ending.STOPPED)
 
 
-def test_a_test_that_kills_its_parent_or_its_own_group_leaves_nothing(repo, no_bubblewrap, bystander, tmp_path):
+def test_a_test_that_kills_its_parent_or_its_own_group_leaves_nothing(repo, unsandboxed, bystander, tmp_path):
     with fence_around(repo) as fence:
         for kill in ("os.kill(os.getppid(), 9)", "os.killpg(0, 9)"):
             code = f"import os, time\nif os.fork(): time.sleep(0.1); {kill}\nelse: os.setsid()\ntime.sleep(20)"

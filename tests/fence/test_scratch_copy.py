@@ -28,7 +28,7 @@ def test_writing_to_the_copy_never_follows_a_link_out_of_it(repo, tmp_path):
     assert every_file(tmp_path / "outside") == before
 
 
-def test_cached_bytecode_does_not_hide_the_second_of_two_plants_of_one_size(repo, no_bubblewrap):
+def test_cached_bytecode_does_not_hide_the_second_of_two_plants_of_one_size(repo, landlock):
     repo.write({"shop.py": "LIMIT = 0\n"})
     code = "import sys; sys.path.append('.'); import shop; print(shop.LIMIT)"
     with fence_around(repo) as fence:

@@ -1,6 +1,18 @@
 import pytest
 
-from toolchains import bare_python, bubblewrap, each_level, go, no_bubblewrap, node, postgres, scratch  # noqa: F401
+from toolchains import (  # noqa: F401
+    bare_python,
+    bubblewrap,
+    each_level,
+    each_sandbox,
+    go,
+    landlock,
+    no_sandbox,
+    node,
+    postgres,
+    scratch,
+    unsandboxed,
+)
 
 
 @pytest.fixture(autouse=True)

@@ -49,10 +49,10 @@ def installed(repo, style, folder):
     ("level", "style", "folder"),
     [
         ("bubblewrap", "path", "src/shop"),
-        ("no_bubblewrap", "path", "code/shop"),
-        ("no_bubblewrap", "finder", "src/shop"),
+        ("landlock", "path", "code/shop"),
+        ("landlock", "finder", "src/shop"),
         ("bubblewrap", "finder", "lib"),
-        ("no_bubblewrap", "copied", "src/shop"),
+        ("unsandboxed", "copied", "src/shop"),
     ],
 )
 def test_the_plants_are_the_code_that_runs(repo, request, level, style, folder):
@@ -66,7 +66,7 @@ def test_the_plants_are_the_code_that_runs(repo, request, level, style, folder):
 
 
 @pytest.mark.parametrize("module", ["shop.cost", "cost"])
-def test_tests_that_import_from_the_checkout_are_refused(repo, no_bubblewrap, module):
+def test_tests_that_import_from_the_checkout_are_refused(repo, unsandboxed, module):
     file = f"lib/{module.replace('.', '/')}.py"
     test = TEST.replace("shop.cost", module)
     set_up = f"import sys\nsys.path.insert(0, {str(repo.path / 'lib')!r})\n"
@@ -91,7 +91,7 @@ def test_the_canary_tells_a_file_that_runs_from_one_that_does_not(repo):
     assert loaded == {"early.py": "copy", "late.py": "copy", "unused.py": "no", "rates.txt": "copy", "unread.txt": "no"}
 
 
-def test_without_bubblewrap_installed_bytecode_is_read_and_none_is_added(repo, no_bubblewrap):
+def test_without_a_sandbox_installed_bytecode_is_read_and_none_is_added(repo, unsandboxed):
     repo.commit({".gitignore": ".venv/\n"})
     packages = make_venv(repo.path / ".venv")
     (packages / "fresh.py").touch()

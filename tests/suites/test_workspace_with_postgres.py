@@ -4,7 +4,6 @@ import subprocess
 
 from benches import config, mutate
 
-from review_loop.fence.isolation import find_isolation
 from reviews import Review, statuses
 from toolchains import make_venv
 
@@ -35,8 +34,8 @@ STORE_TEST = "from store.stock import is_low\n\n\ndef test_{}():\n    assert is_
 BILLING_TEST = "from billing.shipping import is_free\n\n\ndef test_{}():\n    assert is_free({}) is True\n"
 
 
-def test_mutate_and_spec_run(repo, postgres, monkeypatch):
-    tables = "create table stock as select 3 as count; create table rates as select 50 as free_from"
+def test_mutate_and_spec_run(repo, each_sandbox, postgres, monkeypatch):
+    tables = "create or replace view stock as select 3 as count; create or replace view rates as select 50 as free_from"
     subprocess.run([postgres.psql, "-Xqc", tables, postgres.url], check=True)
     monkeypatch.setenv("PSQL", str(postgres.psql))
     monkeypatch.setenv("STORE_URL", postgres.url)
@@ -72,4 +71,4 @@ def test_mutate_and_spec_run(repo, postgres, monkeypatch):
     assert [each["shows"] for each in report["checks"]] == ["proves", "proves"]
     boundaries = {x["path"]: (x["checks"], x["tests"]) for x in report["mutants"] if x["kind"] == "boundary"}
     assert boundaries == {stock: ("caught", "caught"), shipping: ("caught", "survived")}
-    assert report["fence"]["level"] == find_isolation().level
+    assert report["fence"]["level"] == each_sandbox

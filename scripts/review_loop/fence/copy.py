@@ -13,6 +13,7 @@ from review_loop.fence.confined import File
 from review_loop.fence.scratch import scratch_folder
 from review_loop.git.repository import Repository
 from review_loop.git.snapshot import EXECUTABLE, SUBMODULE, SYMLINK, Commit, Entry, Snapshot, Unreadable, WorkTree
+from review_loop.masking.files import holds_secrets
 
 LARGEST_FILE = 1_000_000_000
 GIT_LOCK = threading.RLock()  # A repository has one `cat-file`, which cannot serve two threads.
@@ -22,6 +23,7 @@ class Copy:
     """Use it in a `with` block. Paths are from the top of the repository, with `/`."""
 
     def __init__(self, snapshot: Snapshot, without: Sequence[str] = ()) -> None:
+        self.repository = snapshot.repository
         self.checkout = snapshot.repository.root.resolve()
         self._originals: dict[str, File | None] = {}
         with contextlib.ExitStack() as stack:
@@ -103,14 +105,21 @@ class Copy:
 
 
 def _files(snapshot: Snapshot, without: tuple[str, ...] = ()) -> Iterator[tuple[str, File]]:
+    secrets = _untracked_secrets(snapshot)
     for path, entry in snapshot.entries.items():
-        if f"{path}/".startswith(without):
+        if f"{path}/".startswith(without) or path in secrets:
             continue
         if entry.mode == SUBMODULE:
             if inner := _submodule(snapshot, path, entry):
                 yield from ((f"{path}/{name}", file) for name, file in _files(inner))
         elif file := _file(snapshot, path, entry):
             yield path, file
+
+
+def _untracked_secrets(snapshot: Snapshot) -> set[str]:
+    """Git may not be ignoring them: a change can take `.env` out of .gitignore."""
+    found = set(filter(holds_secrets, snapshot.entries)) if isinstance(snapshot, WorkTree) else set()
+    return found and found - set(snapshot.repository.records("ls-files", "-z"))
 
 
 def _file(snapshot: Snapshot, path: str, entry: Entry) -> File | None:

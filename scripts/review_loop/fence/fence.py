@@ -1,36 +1,35 @@
 """Running commands in a scratch copy."""
 
-import sys
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from review_loop.fence import bubblewrap, relay
 from review_loop.fence.copy import Copy
 from review_loop.fence.environment import clean_environment, is_within, search_path
-from review_loop.fence.isolation import find_isolation
 from review_loop.fence.limits import Ended, Limits
-from review_loop.fence.process import PYTHON, Launch, Process
+from review_loop.fence.process import RUNTIME, Launch, Process
+from review_loop.fence.sandbox import require_sandbox
 from review_loop.fence.services import Service, require_running
+from review_loop.fence.view import private_folders, view_of
 
 
 class Fence:
-    """Inside bubblewrap a command sees the system's folders, those on PATH, `readable` and the copy, and nothing else.
+    """A command can read the system's folders, those on PATH, `readable` and the copy, and write only the copy.
 
-    Every path is the same inside as outside. `readable` may be added to at any time.
+    Every path is the same inside as outside. `readable` may be added to at any time. Where no sandbox holds and no
+    person has allowed that, making a fence is a `Failure`.
     """
 
     def __init__(self, copy: Copy, readable: Iterable[Path] = (), services: Sequence[Service] = ()) -> None:
         self.copy = copy
-        self.isolation = find_isolation()
+        self.isolation, self._confine = require_sandbox(copy.repository)
         self.readable = [*readable, *(path for path in search_path() if not is_within(path, copy.checkout))]
-        self._bubblewrap = bubblewrap.try_bubblewrap().program
-        self._ports = [service for service in services if isinstance(service, int)]
+        self._private = private_folders(copy.repository)
+        self._services = services
         self._running: set[Process] = set()
         for service in services:
             require_running(service)
-        self.readable += [Path(service) for service in services if isinstance(service, str)]
-        if self._ports:
-            self.readable += [Path(relay.__file__), Path(PYTHON), Path(sys.base_prefix)]
+        if any(isinstance(service, int) for service in services):
+            self.readable += RUNTIME
 
     def environment(self, names: Iterable[str] = ()) -> dict[str, str]:
         """Harmless variables and those named, with a scratch home and temporary folder."""
@@ -51,10 +50,7 @@ class Fence:
             process.stop()
 
     def _start(self, argv: Sequence[str], folder: Path, env: Mapping[str, str], limits: Limits, pipes: bool) -> Process:
-        launch = Launch(argv, folder, env, limits)
-        if self._bubblewrap:
-            wrapper = bubblewrap.wrapper(self._bubblewrap, self.copy, folder, self.readable)
-            launch = launch._replace(wrapper=wrapper, ports=self._ports)
-        process = Process(launch, self.copy.private, pipes)
+        view = view_of(self.copy.area, self.readable, self._private, self._services)
+        process = Process(self._confine(Launch(argv, folder, env, limits), view), self.copy.private, pipes)
         self._running = {process, *(each for each in self._running if each.is_running)}
         return process

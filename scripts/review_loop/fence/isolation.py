@@ -1,16 +1,15 @@
-"""Which protections hold here. Each is found by trying it."""
+"""Which protections held during a run. A spec review stores this."""
 
-import socket
 from enum import StrEnum
 from typing import NamedTuple
-
-from review_loop.fence.bubblewrap import try_bubblewrap
 
 
 class FenceLevel(StrEnum):
     BUBBLEWRAP = "bubblewrap"
-    HOST = "host"  # The sandbox of the agent that runs us.
-    PROCESS = "process"
+    LANDLOCK = "landlock"
+    SEATBELT = "seatbelt"
+    HOST = "host"  # No sandbox of ours, inside an agent's that refuses sockets.
+    PROCESS = "process"  # No sandbox at all.
 
 
 class Isolation(NamedTuple):
@@ -20,11 +19,11 @@ class Isolation(NamedTuple):
     no_network: bool  # But for the services that config names.
     processes_hidden: bool
     files_hidden: bool  # The home folder and the checkout cannot be read, and only the copy can be written.
-    why: str = ""  # Why the level is not bubblewrap.
+    why: str = ""  # Why no stronger sandbox was used.
 
     @property
     def summary(self) -> str:
-        """One sentence for a report."""
+        """For a report."""
         claims = (
             (self.no_network, "no network", "the network"),
             (self.processes_hidden, "no sight of other processes", "other processes"),
@@ -32,22 +31,11 @@ class Isolation(NamedTuple):
         )
         held = ["a scratch copy", "limits", "no secrets in the environment", *(text for ok, text, _ in claims if ok)]
         exposed = [text for ok, _, text in claims if not ok]
-        rest = f" Tests could still reach {', '.join(exposed)}, because {self.why}." if exposed else ""
+        because = f", because {self.why}" if self.why else ""
+        if not self.files_hidden:
+            rest = f" NO SANDBOX: tests could still reach {', '.join(exposed)}{because}."
+        elif not self.processes_hidden:
+            rest = f" Tests could still see which files exist and which commands are running{because}."
+        else:
+            rest = ""
         return f"{self.level}: {', '.join(held)}.{rest}"
-
-
-def find_isolation() -> Isolation:
-    trial = try_bubblewrap()
-    if trial.program:
-        return Isolation(FenceLevel.BUBBLEWRAP, True, True, True)
-    if _sockets_are_refused():
-        return Isolation(FenceLevel.HOST, True, False, False, trial.why_not)
-    return Isolation(FenceLevel.PROCESS, False, False, False, trial.why_not)
-
-
-def _sockets_are_refused() -> bool:
-    try:
-        with socket.create_server(("127.0.0.1", 0)) as server, socket.create_connection(server.getsockname(), 5):
-            return False
-    except OSError as error:
-        return isinstance(error, PermissionError)

@@ -1,7 +1,7 @@
 """The program that stands between review-loop and a fenced command: it keeps the limits and ends all that is left.
 
 It is a process of its own, in a session of its own, so that it still does so when review-loop is killed or suspended.
-It starts once for each run, so it imports nothing of ours, and psutil only when the command lasts or leaves children.
+It starts once for each run, so it imports little of ours, and psutil only when the command lasts or leaves children.
 """
 
 import contextlib
@@ -17,9 +17,12 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     import psutil
 
+    from review_loop.fence.disk import Disk
+
 MARK = "REVIEW_LOOP_FENCE"  # In the environment of everything that a run starts, with a value that is the run's alone.
 _TICK = 0.1
 _GRACE = 0.3
+_EXCESSES = ("memory", "output", "processes", "disk")
 _PR_SET_CHILD_SUBREAPER = 36
 _JOB_EXTENDED_LIMITS = 9
 _JOB_KILL_ON_CLOSE = 0x2000
@@ -27,7 +30,9 @@ _JOB_KILL_ON_CLOSE = 0x2000
 
 def main(orders: dict[str, Any]) -> None:
     sys.path += orders["import_path"]
-    wake, stopped = threading.Event(), []
+    from review_loop.fence.disk import Disk
+
+    wake, stopped, disk = threading.Event(), [], Disk(os.getcwd())
 
     def stop(*_: object) -> None:
         stopped.append(True)
@@ -52,10 +57,12 @@ def main(orders: dict[str, Any]) -> None:
             elif stopped or _is_orphan(orders["parent"]):
                 ending = "stopped"
             else:
-                ending = "timeout" if time.monotonic() > deadline else _excess(orders)
+                ending = "timeout" if time.monotonic() > deadline else _excess(orders, disk)
     finally:
         if not adopts or _has_children():
-            _end_all(None if adopts else orders["mark"], 0 if ending in ("memory", "output", "processes") else _GRACE)
+            _end_all(None if adopts else orders["mark"], 0 if ending in _EXCESSES else _GRACE)
+    if ending == "disk":
+        disk.free_up()
     _report(orders, ending, codes[0] if ending == "exited" else None)
 
 
@@ -74,14 +81,18 @@ def marked(mark: str) -> "list[psutil.Process]":
 def _launch(orders: dict[str, Any]) -> "subprocess.Popen[bytes]":
     argv, kept = [*orders["wrapper"], *orders["argv"]], []
     if orders["ports"]:
-        import runpy
+        from review_loop.fence import relay
 
-        relay = os.path.join(os.path.dirname(os.path.abspath(__file__)), "relay.py")
-        kept = [runpy.run_path(relay)["serve"]()]
-        inside = [orders["python"], "-I", "-S", relay, str(kept[0]), ",".join(map(str, orders["ports"]))]
+        kept = [relay.serve()]
+        inside = [orders["python"], "-I", "-S", relay.__file__, str(kept[0]), ",".join(map(str, orders["ports"]))]
         argv = [*orders["wrapper"], *inside, *orders["argv"]]
     environment = {**os.environ, MARK: orders["mark"]}
-    command = subprocess.Popen(argv, cwd=orders["folder"], env=environment, pass_fds=kept, start_new_session=True)
+    if orders["landlock"]:
+        from review_loop.fence.landlock.start import start
+
+        command = start(argv, orders["folder"], environment, orders["landlock"])
+    else:
+        command = subprocess.Popen(argv, cwd=orders["folder"], env=environment, pass_fds=kept, start_new_session=True)
     nowhere = os.open(os.devnull, os.O_RDWR)
     for stream in (0, 1):  # Or the command's closing of a pipe would not reach the other end.
         os.dup2(nowhere, stream)
@@ -131,7 +142,7 @@ def _is_orphan(parent: int) -> bool:
     return os.getppid() != parent
 
 
-def _excess(orders: dict[str, Any]) -> str | None:
+def _excess(orders: dict[str, Any], disk: "Disk") -> str | None:
     import psutil
 
     family = psutil.Process().children(recursive=True)
@@ -139,8 +150,10 @@ def _excess(orders: dict[str, Any]) -> str | None:
         return "processes"
     if any(_captured(each.pid) > orders["output"] for each in family):
         return "output"
+    if disk.is_filling([each.pid for each in family]):
+        return "disk"
     # Resident memory is quick to read but counts shared pages once for each fork, so it only raises the suspicion.
-    left = orders["memory"] - (_in_memory_files(family[-1].pid) if orders["wrapper"] and len(family) > 2 else 0)
+    left = orders["memory"] - (_in_memory_files(family[-1].pid) if orders["has_tmpfs"] and len(family) > 2 else 0)
     is_over = all(sum(_memory(each, exact) for each in family) > left for exact in (False, True))
     return "memory" if is_over else None
 

@@ -17,6 +17,7 @@ class Ending(StrEnum):
     MEMORY = "memory"
     OUTPUT = "output"
     PROCESSES = "processes"
+    DISK = "disk"
     STOPPED = "stopped"  # We asked for it.
 
 
@@ -34,5 +35,6 @@ class Ended(NamedTuple):
             Ending.MEMORY: f"were stopped for using over {limits.memory_mb:,} MB of memory",
             Ending.OUTPUT: f"were stopped for printing over {limits.output_mb:,} MB",
             Ending.PROCESSES: f"were stopped for running over {limits.processes:,} processes",
+            Ending.DISK: "were stopped before they filled the disk",
             Ending.STOPPED: "were stopped",
         }[self.ending]

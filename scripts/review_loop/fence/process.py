@@ -14,10 +14,11 @@ from typing import IO, NamedTuple, Self
 
 import psutil
 
-from review_loop.fence import keeper
+from review_loop.fence import keeper, relay
 from review_loop.fence.limits import Ended, Ending, Limits
 
 PYTHON = os.path.realpath(getattr(sys, "_base_executable", sys.executable))
+RUNTIME = (Path(PYTHON), Path(sys.base_prefix), Path(relay.__file__))  # What our helpers need to run inside a sandbox.
 _KILLED = 137
 
 
@@ -27,7 +28,9 @@ class Launch(NamedTuple):
     environment: Mapping[str, str]
     limits: Limits
     wrapper: Sequence[str] = ()
-    ports: Sequence[int] = ()
+    ports: Sequence[int] = ()  # To relay into the wrapper's own network.
+    has_tmpfs: bool = False  # The wrapper keeps /tmp and /dev in memory.
+    landlock: Mapping[str, object] | None = None  # The orders for `landlock.start`.
 
 
 class Process:
@@ -52,7 +55,7 @@ class Process:
         self._started = time.monotonic()
         self._orders_file.write_text(json.dumps(self._orders(launch)), encoding="ascii")
         self._keeper = subprocess.Popen(
-            [PYTHON, "-I", "-S", keeper.__file__, self._orders_file],
+            [PYTHON, "-I", "-S", "-B", keeper.__file__, self._orders_file],
             cwd=private,
             env=launch.environment,
             stdin=subprocess.PIPE if pipes else subprocess.DEVNULL,
@@ -123,6 +126,8 @@ class Process:
             "argv": list(map(str, launch.argv)),
             "wrapper": launch.wrapper,
             "ports": launch.ports,
+            "has_tmpfs": launch.has_tmpfs,
+            "landlock": launch.landlock,
             "folder": str(launch.folder),
             "seconds": launch.limits.seconds,
             "memory": launch.limits.memory_mb * 1_000_000,
@@ -132,5 +137,5 @@ class Process:
             "mark": self._mark,
             "report": str(self._report),
             "python": PYTHON,
-            "import_path": [str(Path(psutil.__file__).parent.parent)],
+            "import_path": [str(Path(__file__).parents[2]), str(Path(psutil.__file__).parents[1])],
         }

@@ -19,9 +19,9 @@ _SECONDS_TO_LOCK = 600
 
 
 @contextlib.contextmanager
-def scratch_folder(outside: Path) -> Iterator[Path]:
+def scratch_folder(outside: Path | None = None) -> Iterator[Path]:
     parent = Path(tempfile.gettempdir()).resolve()
-    if parent.is_relative_to(outside.resolve()):
+    if outside and parent.is_relative_to(outside.resolve()):
         raise Failure(f"the temporary folder {parent} is inside the repository.", "set TMPDIR to a folder outside it")
     _sweep(parent)
     folder = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=parent))

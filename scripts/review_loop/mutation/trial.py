@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from review_loop.change.model import Change
 from review_loop.errors import Failure
+from review_loop.fence.sandbox import require_sandbox
 from review_loop.mutation.campaign import try_job
 from review_loop.mutation.crew import Crew, OutOfTime
 from review_loop.mutation.job import Job, Tests
@@ -30,6 +31,8 @@ class Options:
 
 
 def try_plants(plan: Plan, change: Change, policy: Policy, options: Options) -> Trial:
+    if plan.plants:
+        require_sandbox(change.head.repository)
     deadline, tally = time.monotonic() + options.budget, Tally(plan, options.progress)
     failures: list[Failure] = []  # One package's does not cost the others their results.
     try:

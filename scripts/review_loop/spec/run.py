@@ -8,6 +8,7 @@ from typing import NamedTuple
 from review_loop.change.model import Change
 from review_loop.errors import Failure
 from review_loop.fence.isolation import Isolation
+from review_loop.fence.sandbox import require_sandbox
 from review_loop.git.repository import Repository
 from review_loop.mutation.model import Plan, Trial
 from review_loop.mutation.patches import Patch
@@ -60,6 +61,7 @@ def run(repository: Repository, request: Request) -> None:
         raise Failure(f"nothing was run: {some(problems, 10)}.", f"mend the checks in {desk.checks}")
     earlier = load(desk.run_file, Run)
     plan, patches, dropped = _plan(change, policy, request.patches, earlier.patches if earlier else ())
+    require_sandbox(repository)
     guard(desk, session)
     record = Run(
         digests(change),

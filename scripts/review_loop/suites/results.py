@@ -34,7 +34,7 @@ class Status(StrEnum):
     UNBUILT = "unbuilt"  # Some file did not build or collect. Other files' tests may have run: see `cases`.
     NO_TESTS = "no_tests"  # None was found, or all were skipped.
     TIMEOUT = "timeout"
-    LIMIT = "limit"  # Memory, output or processes: see `ending`.
+    LIMIT = "limit"  # Memory, output, processes or disk: see `ending`.
 
 
 class Result(NamedTuple):

@@ -1,15 +1,13 @@
 """The folders of dependencies that the user installed in the checkout."""
 
 import posixpath
-import re
 from pathlib import Path
 from typing import NamedTuple
 
-from review_loop.git.snapshot import Snapshot, WorkTree
+from review_loop.git.snapshot import Snapshot
 from review_loop.suites.detect import folders_above
 
 _ENVIRONMENTS = (".venv", "venv", "env", ".env")
-_SECRETS = re.compile(r"(?:^|/)\.env(?:rc|\.(?!example|sample|template)[^/]+)?$")
 
 
 class Installed(NamedTuple):
@@ -39,7 +37,4 @@ def find_installed(snapshot: Snapshot, folder: str) -> Installed:
     node = list(filter(is_own, node))
     trees = snapshot.repository.run("worktree", "list", "--porcelain").split("\n")
     checkouts = {checkout, *(Path(line[9:]).resolve() for line in trees if line.startswith("worktree "))}
-    # A change can take `.env` out of .gitignore.
-    on_disk = snapshot.entries if isinstance(snapshot, WorkTree) else ()
-    secrets = (path for path in on_disk if _SECRETS.search(path) and path.lower() not in tracked)
-    return Installed(tuple(python), tuple(node), frozenset(checkouts), (*python, *node, *secrets))
+    return Installed(tuple(python), tuple(node), frozenset(checkouts), (*python, *node))

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from review_loop.fence import confined
 from review_loop.fence.copy import LARGEST_FILE
+from review_loop.masking.files import holds_secrets
 from review_loop.suites.detect import read_text
 from review_loop.suites.toolchains.tools import Site
 from review_loop.syntax.languages import language_of
@@ -19,7 +20,8 @@ _NODE_OUTPUT = ("dist", "lib", "build", "out", "esm", "cjs")
 def lend_products(site: Site) -> None:
     checkout = site.copy.checkout
     ignored = site.snapshot.repository.records("ls-files", "-z", "-oi", "--exclude-standard", "--directory")
-    for path in {*(path for entry in ignored for path in _products(site, entry)), *_included(site)}:
+    products = (path for entry in ignored for path in _products(site, entry) if not holds_secrets(path))
+    for path in {*products, *_included(site)}:
         is_free = not os.path.lexists(site.copy.root / path) and site.copy.can_hold(path)
         if is_free and (file := confined.read(checkout, path, LARGEST_FILE)):
             site.copy.add(path, file)

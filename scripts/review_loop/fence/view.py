@@ -1,0 +1,112 @@
+"""What fenced code may use. Every sandbox enforces the same view."""
+
+import contextlib
+import functools
+import os
+import stat
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from review_loop.fence.services import Service
+from review_loop.git.repository import Repository
+from review_loop.masking.files import holds_secrets
+
+# Only these are shown. A read-only view of everything would still let a test talk to the sockets in /run and /tmp.
+_LINUX = (
+    "/usr /bin /sbin /lib /lib32 /lib64 /libx32 /etc /opt /sys /snap /nix/store /gnu/store /run/current-system"
+    " /home/linuxbrew/.linuxbrew"
+)
+# Not all of /System, because /System/Volumes/Data leads to the home folders.
+_MACOS = (
+    "/usr /bin /sbin /opt /nix/store /private/etc /private/var/select /private/var/db/timezone /private/var/db/dyld"
+    " /System/Library /System/Cryptexes /System/Volumes/Preboot/Cryptexes /Library/Apple /Library/Developer"
+    " /Library/Frameworks /Library/Java /Applications/Xcode.app"
+)
+SYSTEM = tuple(map(Path, (_MACOS if sys.platform == "darwin" else _LINUX).split()))
+_SETTINGS = ("/etc", "/usr/local/etc", "/opt/homebrew/etc")
+_OWN_RECORDS = (".git", ".review-loop")
+
+
+class View(NamedTuple):
+    """The system's folders can be read too. Where two paths overlap, the longer one decides."""
+
+    writable: Path
+    readable: Sequence[Path] = ()  # Each as it was named, and with its links resolved.
+    private: Sequence[Path] = ()  # Folders that stay hidden even inside one of the system's.
+    secrets: Sequence[Path] = ()  # Files and folders that stay hidden inside a readable folder.
+    ports: Sequence[int] = ()
+    sockets: Sequence[Path] = ()
+
+
+def private_folders(repository: Repository) -> frozenset[Path]:
+    """The home folder, every working tree of the clone, its git folder, and our state if it was moved."""
+    trees = repository.run("worktree", "list", "--porcelain").split("\n")
+    folders = [Path.home(), repository.root, Path(repository.run("rev-parse", "--git-common-dir"))]
+    folders += [Path(line.removeprefix("worktree ")) for line in trees if line.startswith("worktree ")]
+    folders.append(Path(os.path.expanduser(os.environ.get("REVIEW_LOOP_HOME", ""))))
+    return frozenset((repository.root / folder).resolve() for folder in folders)
+
+
+def view_of(area: Path, lent: Iterable[Path], private: Iterable[Path], services: Sequence[Service] = ()) -> View:
+    """`area` lies in a scratch folder. A lent folder that would uncover a private one is left out."""
+    scratch = area.parent
+    hidden = sorted({*private, scratch.parent} - {Path(area.anchor)})
+    named = {form for path in lent if os.path.exists(path) for form in (Path(os.path.abspath(path)), path.resolve())}
+    readable = sorted(
+        path
+        for path in named
+        if not path.is_relative_to(scratch)
+        and not any(folder.is_relative_to(path.resolve()) for folder in (*hidden, scratch))
+    )
+    in_system = (path for path in _system_secrets() if not is_below(path, hidden))
+    secrets = {*in_system, *(path for folder in readable for path in _secrets_in(folder))}
+    return View(
+        area,
+        readable,
+        hidden,
+        sorted(path for path in secrets - named if os.path.exists(path)),
+        [service for service in services if isinstance(service, int)],
+        [Path(service) for service in services if isinstance(service, str)],
+    )
+
+
+def is_below(path: Path, folders: Iterable[Path]) -> bool:
+    return any(path.is_relative_to(folder) for folder in folders)
+
+
+def _secrets_in(folder: Path) -> Iterator[Path]:
+    """A library that is installed from its own checkout has its `.env`, keys and history beside the code."""
+    with contextlib.suppress(OSError):
+        names = os.listdir(folder)
+        is_checkout = ".git" in names
+        for name in names:
+            is_secret = name in _OWN_RECORDS or ((is_checkout or name.startswith(".")) and holds_secrets(name))
+            is_environment = is_secret and os.path.exists(folder / name / "pyvenv.cfg")
+            if is_secret and not is_environment and not os.path.islink(folder / name):
+                yield folder / name
+
+
+@functools.cache
+def _system_secrets() -> tuple[Path, ...]:
+    """Root can read /etc/shadow and the machine's keys, which the system keeps from everyone else."""
+    settings = (Path(name).resolve() for name in _SETTINGS)
+    applications = (folder for folder in Path("/opt").glob("*") if not folder.is_symlink())
+    return (
+        *(path for folder in settings for path in _not_for_everyone(folder)),
+        *(path for folder in applications for path in _secrets_in(folder)),
+    )
+
+
+def _not_for_everyone(folder: Path) -> Iterator[Path]:
+    with contextlib.suppress(OSError):
+        for entry in list(os.scandir(folder)):
+            with contextlib.suppress(OSError):
+                if entry.is_symlink():
+                    continue
+                if not entry.stat().st_mode & stat.S_IROTH:
+                    if os.access(entry, os.R_OK):
+                        yield Path(entry)
+                elif entry.is_dir():
+                    yield from _not_for_everyone(Path(entry))
