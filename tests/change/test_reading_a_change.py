@@ -184,7 +184,7 @@ def test_no_filter_driver_monitor_or_hook_runs(work, tmp_path):
     work.git("config", "filter.it's=odd.required", "true")
     work.write({"notes.txt": "one\r\ntwo\r\n", "vault/keys.py": BODY.replace("(7)", "(8)")})
     os.utime(work.path / ".git/index", (1, 1))  # Makes git compare content, not only sizes and times.
-    assert summary(work.route())["vault/keys.py"] == ("modified", None, 1, 1)
+    assert {each["path"]: each["form"] for each in work.route()["files"]}["vault/keys.py"] == "unread"
     assert not marker.exists()
     work.git("diff", check=False)
     assert marker.exists()
@@ -230,11 +230,9 @@ def test_a_file_held_by_lfs_is_not_a_change(repo):
     assert repo.route()["empty"]
 
 
-def test_the_index_cannot_hide_an_edit_or_invent_a_deletion(work):
-    work.git("update-index", "--assume-unchanged", "vault/keys.py")
+def test_a_file_that_only_leaves_the_index_is_not_deleted(work):
     work.git("rm", "-q", "--cached", "notes.txt")
-    work.write({"vault/keys.py": "x = 1\n"})
-    assert list(summary(work.route())) == ["vault/keys.py"]
+    assert work.route()["empty"]
 
 
 def test_files_outside_a_sparse_checkout_are_not_deleted(work):

@@ -1,49 +1,31 @@
 """Comparing two snapshots, file by file."""
 
-import hashlib
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from posixpath import basename
-from typing import NamedTuple
 
 from review_loop.change.hunks import find_hunks
-from review_loop.change.model import FileChange, Form, Status
+from review_loop.change.limits import LARGEST_PATCH, MOST_INSPECTED, Amount
+from review_loop.change.model import FileChange, Form, Omission, Status
 from review_loop.change.renames import likely_sources
+from review_loop.change.sides import ABSENT, Reader, Side
 from review_loop.errors import Failure
-from review_loop.git.snapshot import SUBMODULE, SYMLINK, Commit, Snapshot, Unreadable, WorkTree
-from review_loop.syntax.languages import language_of
-from review_loop.text import split_lines
+from review_loop.git.snapshot import Commit, Snapshot, WorkTree, differing
+from review_loop.text import some
 
 MOST_FILES = 50_000
-LARGEST_FILE = 2_000_000
-MOST_LINES = 40_000
-MOST_BYTES_READ = 200_000_000
+LARGEST_FILE = 2_000_000  # That is opened whole for someone to read.
 _SMALLEST_COPY = 5  # Lines. Shorter files are alike by chance.
 
 
-class _Side(NamedTuple):
-    """One version of one file."""
-
-    mode: str | None
-    form: Form = Form.TEXT
-    lines: tuple[str, ...] = ()
-    identity: str | None = None  # Equal for equal content.
-    unread: str = ""
-
-
-_ABSENT = _Side(None)
-
-
 def changed_paths(base: Commit, head: Snapshot) -> list[str]:
-    old, new = base.entries, head.entries
-    paths = {path for path in old.keys() | new.keys() if old.get(path) != new.get(path) or not old[path].oid}
-    if isinstance(head, WorkTree):
-        unsure = (path for path in paths if path in old and new.get(path) == (old[path].mode, None))
-        paths -= head.same_as_stored({path: oid for path in unsure if (oid := old[path].oid)})
-    return sorted(paths)
+    old = base.entries
+    return sorted(head.differing_from(old) if isinstance(head, WorkTree) else differing(old, head.entries))
 
 
-def compare(base: Commit, head: Snapshot) -> tuple[FileChange, ...]:
+def paths_to_compare(base: Commit, head: Snapshot) -> list[str]:
+    """The changed paths, once it is known that their files may be read."""
     paths = changed_paths(base, head)
     if len(paths) > MOST_FILES:
         raise Failure(
@@ -53,7 +35,13 @@ def compare(base: Commit, head: Snapshot) -> tuple[FileChange, ...]:
     if paths and base.repository.is_partial and head.commit:
         # Git fetches all the blobs of a diff in one request. Reading them would fetch one at a time.
         base.repository.attempt("diff-tree", "-r", "--shortstat", "--no-textconv", base.commit, head.commit)
-    reader = _Reader()
+    return paths
+
+
+def compare(base: Commit, head: Snapshot, paths: Sequence[str] | None = None) -> tuple[FileChange, ...]:
+    """`paths` are those of `paths_to_compare`, in the order to read them: the last may be past a limit."""
+    paths = paths_to_compare(base, head) if paths is None else paths
+    reader = Reader()
     old, new = {}, {}
     for path in paths:
         if path in base.entries:
@@ -62,47 +50,32 @@ def compare(base: Commit, head: Snapshot) -> tuple[FileChange, ...]:
             new[path] = reader.side(head, path)
     renamed, copied = _origins(old, new, base, head)
     moved_away = set(renamed.values())
-    files = []
+    inside = head.edits_in_submodules if isinstance(head, WorkTree) else {}
+    files, inspected = [], Amount()
     for path in paths:
-        before, after = old.get(renamed.get(path, path), _ABSENT), new.get(path, _ABSENT)
+        if path in moved_away:
+            continue
         if path in renamed:
-            files.append(_file(path, renamed[path], Status.RENAMED, before, after))
-        elif path not in old:
-            files.append(
-                _file(path, copied.get(path), Status.COPIED if path in copied else Status.ADDED, before, after)
-            )
-        elif path not in moved_away:
-            files.append(_file(path, None, Status.MODIFIED if path in new else Status.DELETED, before, after))
-    return tuple(files)
-
-
-class _Reader:
-    def __init__(self) -> None:
-        self._left = MOST_BYTES_READ
-
-    def side(self, snapshot: Snapshot, path: str) -> _Side:
-        mode, oid = snapshot.entries[path]
-        if mode == SUBMODULE:
-            return _Side(mode, Form.SUBMODULE, identity=oid)
-        try:
-            if self._left < 0:
-                raise Unreadable(f"past the first {MOST_BYTES_READ / 1e6:g} MB of the change")
-            data = snapshot.read(path, LARGEST_FILE) or b""
-            self._left -= len(data)
-            # One NUL in a comment must not be enough to hide source code.
-            if b"\0" in data[:8000] and (language_of(path) is None or data.count(b"\0") > len(data) / 10):
-                return _Side(mode, Form.BINARY, identity=hashlib.sha256(data).hexdigest())
-            if data.count(b"\n") > MOST_LINES:
-                raise Unreadable(f"too large (over {MOST_LINES:,} lines)")
-        except Unreadable as reason:
-            return _Side(mode, Form.UNREAD, identity=oid, unread=str(reason))
-        identity = hashlib.sha256(data.replace(b"\r\n", b"\n")).hexdigest() if data else None
-        lines = tuple(split_lines(data.decode("utf-8-sig", "backslashreplace")))
-        return _Side(mode, Form.SYMLINK if mode == SYMLINK else Form.TEXT, lines, identity)
+            status = Status.RENAMED
+        elif path in old:
+            status = Status.MODIFIED if path in new else Status.DELETED
+        else:
+            status = Status.COPIED if path in copied else Status.ADDED
+        before, after = old.get(renamed.get(path, path), ABSENT), new.get(path, ABSENT)
+        form = next(form for form in reversed(Form) if form in (before.form, after.form))
+        file = FileChange(path, renamed.get(path) or copied.get(path), status, form, before.mode, after.mode)
+        if edits := inside.get(path):
+            file = replace(file, unread=f"a submodule with uncommitted edits to {some(edits)}", edits_inside=edits)
+        else:
+            file = _with_content(file, before, after, has_room=not inspected.exceeds(MOST_INSPECTED))
+        files.append(file)
+        if file.hunks:
+            inspected = inspected.plus(file.amount)
+    return tuple(sorted(files, key=lambda file: file.path))
 
 
 def _origins(
-    old: Mapping[str, _Side], new: Mapping[str, _Side], base: Commit, head: Snapshot
+    old: Mapping[str, Side], new: Mapping[str, Side], base: Commit, head: Snapshot
 ) -> tuple[dict[str, str], dict[str, str]]:
     """The renames and the copies, each as new path to old path."""
     added = [path for path in new if path not in old]
@@ -131,9 +104,23 @@ def _origins(
     return renamed, {p: source for p, source in copies if p not in renamed and len(new[p].lines) >= _SMALLEST_COPY}
 
 
-def _file(path: str, old_path: str | None, status: Status, old: _Side, new: _Side) -> FileChange:
-    form = next(form for form in reversed(Form) if form in (old.form, new.form))
-    if form not in (Form.TEXT, Form.SYMLINK):
-        return FileChange(path, old_path, status, form, old.mode, new.mode, unread=new.unread or old.unread)
+def _with_content(file: FileChange, old: Side, new: Side, has_room: bool) -> FileChange:
+    if (old if new is ABSENT else new).omission is Omission.LFS:
+        file = replace(file, unread="stored in Git LFS", omission=Omission.LFS)
+        # Text that gives way to a pointer is still removed, and its lines may show what is lost.
+        if old.form is not Form.TEXT or old.omission or not old.lines:
+            return replace(file, form=Form.UNREAD)
+        new = new._replace(lines=())
+    elif file.form not in (Form.TEXT, Form.SYMLINK):
+        why = new if new.unread or not old.unread else old
+        return replace(file, unread=why.unread, omission=why.omission if why.unread else None)
+    if not has_room and old.lines != new.lines:
+        unread = f"past the first {MOST_INSPECTED.describe()} of the change"
+        return replace(file, form=Form.UNREAD, unread=unread, omission=Omission.PAST_THE_LIMIT)
     hunks = find_hunks(old.lines, new.lines)
-    return FileChange(path, old_path, status, form, old.mode, new.mode, old.lines, new.lines, hunks)
+    removed = Amount.of(line for hunk in hunks for line in old.lines[hunk.old.start - 1 : hunk.old.stop - 1])
+    added = Amount.of(line for hunk in hunks for line in new.lines[hunk.new.start - 1 : hunk.new.stop - 1])
+    if removed.exceeds(LARGEST_PATCH) or added.exceeds(LARGEST_PATCH):
+        unread = f"changed too much (over {LARGEST_PATCH.describe()})"
+        return replace(file, form=Form.UNREAD, unread=unread, amount=removed.plus(added))
+    return replace(file, old_lines=old.lines, new_lines=new.lines, hunks=hunks, amount=removed.plus(added))

@@ -1,15 +1,18 @@
 """Which lines differ between two versions of a file."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from itertools import compress, count
 from operator import ne
 
-from rapidfuzz.distance import Indel
+from rapidfuzz.distance import Editops, Indel, Levenshtein
 
+from review_loop.change.limits import LARGEST_PATCH
 from review_loop.change.model import Hunk
 
+_LARGEST_TABLE = 20_000**2  # Bits. The exact method keeps one for each pair of lines.
 
-def find_hunks(old: Sequence[str], new: Sequence[str]) -> tuple[Hunk, ...]:
+
+def find_hunks(old: Sequence[Hashable], new: Sequence[Hashable]) -> tuple[Hunk, ...]:
     """The fewest lines to remove and add. It is worked out here, so no diff setting or attribute has a say."""
     shorter = min(len(old), len(new))
     head = _common(old, new, shorter)
@@ -19,10 +22,10 @@ def find_hunks(old: Sequence[str], new: Sequence[str]) -> tuple[Hunk, ...]:
     # A line that one side lacks cannot match. Leaving those out keeps a rewritten file cheap.
     old_kept = [number for number, line in enumerate(old_middle, head + 1) if line in shared]
     new_kept = [number for number, line in enumerate(new_middle, head + 1) if line in shared]
-    blocks = Indel.editops([shared[old[n - 1]] for n in old_kept], [shared[new[n - 1]] for n in new_kept])
+    edits = _edits([shared[old[n - 1]] for n in old_kept], [shared[new[n - 1]] for n in new_kept])
     pairs = [
         pair
-        for block in blocks.as_matching_blocks()
+        for block in (edits.as_matching_blocks() if edits is not None else ())
         for pair in zip(old_kept[block.a : block.a + block.size], new_kept[block.b : block.b + block.size], strict=True)
     ]
     hunks: list[Hunk] = []
@@ -34,11 +37,19 @@ def find_hunks(old: Sequence[str], new: Sequence[str]) -> tuple[Hunk, ...]:
     return tuple(hunks)
 
 
-def _common(old: Iterable[str], new: Iterable[str], most: int) -> int:
+def _edits(old: list[int], new: list[int]) -> Editops | None:
+    """For long files, a method that needs little memory and may count a few lines more. None if too much differs."""
+    if len(old) * len(new) <= _LARGEST_TABLE:
+        return Indel.editops(old, new)
+    distance = Levenshtein.distance(old, new, score_cutoff=LARGEST_PATCH.lines, score_hint=1)
+    return Levenshtein.editops(old, new, score_hint=distance) if distance <= LARGEST_PATCH.lines else None
+
+
+def _common(old: Iterable[Hashable], new: Iterable[Hashable], most: int) -> int:
     return min(most, next(compress(count(), map(ne, old, new)), most))
 
 
-def _append(hunks: list[Hunk], hunk: Hunk, old: Sequence[str], new: Sequence[str]) -> None:
+def _append(hunks: list[Hunk], hunk: Hunk, old: Sequence[Hashable], new: Sequence[Hashable]) -> None:
     # Blank lines and braces let one added or removed block be matched in pieces. Join what can slide together.
     while hunks and not (hunk.old and hunk.new):
         last = hunks[-1]

@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import count
 from typing import NamedTuple
 
+from review_loop.change.limits import Amount
 from review_loop.git.snapshot import Commit, Snapshot
 from review_loop.syntax.tokens import Source
 
@@ -30,6 +31,14 @@ class Form(StrEnum):
     UNREAD = "unread"  # `FileChange.unread` says why.
 
 
+class Omission(StrEnum):
+    """Those reasons for not reading a file that bear on its level, or on whether a review is complete."""
+
+    LFS = "lfs"
+    SECRETS = "secrets"
+    PAST_THE_LIMIT = "past the limit"  # Of the whole change.
+
+
 class Hunk(NamedTuple):
     """The lines `old` became the lines `new`, counted from 1. An empty range starts at the line after the gap."""
 
@@ -49,6 +58,9 @@ class FileChange:
     new_lines: tuple[str, ...] = ()
     hunks: tuple[Hunk, ...] = ()
     unread: str = ""
+    omission: Omission | None = None
+    amount: Amount = Amount()  # noqa: RUF009  # Also of a patch that is too large to keep.
+    edits_inside: tuple[str, ...] = ()  # The paths of a submodule's uncommitted work.
 
     @property
     def names(self) -> tuple[str, ...]:

@@ -1,5 +1,6 @@
 """A changed file as the rows of a unified diff."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -15,11 +16,15 @@ class Row(NamedTuple):
 
 def rows_of(file: FileChange, context: int, also: frozenset[int] = frozenset()) -> Iterator[Row]:
     """`also` holds lines of the new file to show, with their context, though they are not near an edit."""
+    wanted = sorted({line + offset for line in also for offset in range(-context, context + 2)})
     rows: list[Row] = []
     old = new = 1
     for hunk in (*file.hunks, None):
         stop = hunk.new.start if hunk else len(file.new_lines) + 1
-        rows += [Row(" ", old + line - new, line, file.new_lines[line - 1]) for line in range(new, stop)]
+        # The middle of a long unchanged stretch is never shown, so one row is enough to stand for the gap.
+        edges = (*range(new, min(stop, new + context + 1)), *range(max(new, stop - context), stop))
+        kept = {*edges, *wanted[bisect_left(wanted, new) : bisect_left(wanted, stop)]}
+        rows += [Row(" ", old + line - new, line, file.new_lines[line - 1]) for line in sorted(kept)]
         if hunk:
             rows += [Row("-", line, None, file.old_lines[line - 1]) for line in hunk.old]
             rows += [Row("+", None, line, file.new_lines[line - 1]) for line in hunk.new]

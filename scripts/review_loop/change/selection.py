@@ -4,11 +4,16 @@ from review_loop.change.compare import compare
 from review_loop.change.model import Change
 from review_loop.errors import Failure
 from review_loop.git.refs import Named, Refs
-from review_loop.git.snapshot import WORKTREE, Commit, WorkTree
+from review_loop.git.snapshot import WORKTREE, Commit, Snapshot, WorkTree
 
 
-def build_change(refs: Refs, base: Named, head: Named | None) -> Change:
-    """What `head` adds to its merge base with `base`. With no head, what is on disk."""
+def build_change(refs: Refs, base: Named, head: Named | None, protected: str | None = None) -> Change:
+    before, after = snapshots_of(refs, base, head, protected)
+    return Change(compare(before, after), before, after, base.name, head.name if head else WORKTREE)
+
+
+def snapshots_of(refs: Refs, base: Named, head: Named | None, protected: str | None) -> tuple[Commit, Snapshot]:
+    """The merge base of `base` and `head`, and `head`. With no head, the working tree, under that protected commit."""
     repository = refs.repository
     tip = head.commit if head else refs.head
     if tip is None:
@@ -21,6 +26,4 @@ def build_change(refs: Refs, base: Named, head: Named | None) -> Change:
         if repository.is_shallow:
             raise Failure(f"{apart}, because the clone is shallow.", "git fetch --unshallow")
         raise Failure(f"{apart}.", "pass --base with the branch or commit that this one was cut from")
-    before = Commit(repository, fork)
-    after = Commit(repository, tip) if head else WorkTree(repository, tip)
-    return Change(compare(before, after), before, after, base.name, head.name if head else WORKTREE)
+    return Commit(repository, fork), Commit(repository, tip) if head else WorkTree(repository, tip, protected)

@@ -34,16 +34,17 @@ _SETTINGS = {
     "gc.auto": "0",
     "maintenance.auto": "false",
 }
+# Git sets these for a hook. They must not follow us into a submodule.
+_OF_ONE_REPOSITORY = ("GIT_DIR", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX")
 
 
 class Repository:
     """The repository that holds `folder`. Unless it `may_fetch`, what a partial clone lacks stays missing."""
 
-    def __init__(self, folder: Path, *, may_fetch: bool = True) -> None:
-        settings = start_git(folder, ["config", "--list", "-z"], os.environ)
-        found = run_git(
-            folder, "rev-parse", "--path-format=absolute", "--is-shallow-repository", "--git-dir", "--show-toplevel"
-        )
+    def __init__(self, folder: Path, *, may_fetch: bool = True, inherited: Mapping[str, str] = os.environ) -> None:
+        settings = start_git(folder, ["config", "--list", "-z"], inherited)
+        asked = "rev-parse", "--path-format=absolute", "--is-shallow-repository", "--git-dir", "--show-toplevel"
+        found = finish(start_git(folder, asked, inherited))
         entries = (entry.partition("\n") for entry in finish(settings).text.split("\0")[:-1])
         if found.status:
             raise _not_a_work_tree(folder, found)
@@ -54,10 +55,10 @@ class Repository:
         self.git_dir = Path(git_dir)
         self.is_shallow = shallow == "true"
         self.config = {key: value for key, _, value in entries}
-        self._environment = {**os.environ, **_environment(self.config), "GIT_DIR": git_dir, "GIT_WORK_TREE": root}
+        self._environment = {**inherited, **_environment(self.config), "GIT_DIR": git_dir, "GIT_WORK_TREE": root}
         if not may_fetch:  # An older git does not know the first.
             self._environment |= {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
-        if index := os.environ.get("GIT_INDEX_FILE"):  # Set during `git commit`, relative to where the hook runs.
+        if index := inherited.get("GIT_INDEX_FILE"):  # Set during `git commit`, relative to where the hook runs.
             self._environment["GIT_INDEX_FILE"] = str(folder / index)
         self._headers = CatFile(self.root, self._environment, "--batch-check")
         self._contents = CatFile(self.root, self._environment, "--batch")
@@ -67,15 +68,29 @@ class Repository:
         """For work that can do without one."""
         return None if "not a git repository" in run_git(folder, "rev-parse").stderr else cls(folder)
 
+    def submodule(self, path: str) -> "Repository | None":
+        """None unless it is checked out."""
+        folder = self.root / path
+        if not os.path.exists(folder / ".git"):
+            return None
+        inherited = {name: value for name, value in os.environ.items() if name not in _OF_ONE_REPOSITORY}
+        return Repository(folder, may_fetch=False, inherited=inherited | {"GIT_WORK_TREE": str(folder)})
+
     def attempt(self, *arguments: str, stdin: bytes | None = None) -> Outcome:
         return finish(start_git(self.root, arguments, self._environment), stdin)
+
+    def attempt_with_filter(self, driver: str, commands: Mapping[str, str], arguments: Sequence[str]) -> Outcome:
+        """The one way to run a filter. `commands` has its `clean` or `process`, and git fails if they do."""
+        others = {key: value for key, value in self.config.items() if key.rpartition(".")[0] != f"filter.{driver}"}
+        allowed = {f"filter.{driver}.{kind}": value for kind, value in {**commands, "required": "true"}.items()}
+        return finish(start_git(self.root, arguments, self._environment | _environment(others, allowed)))
 
     def run(self, *arguments: str) -> str:
         return self._text(arguments[0], self.attempt(*arguments))
 
-    def records(self, *arguments: str) -> list[str]:
+    def records(self, *arguments: str, stdin: bytes | None = None) -> list[str]:
         """The NUL-separated output of a command that was given `-z`."""
-        return self.records_of([arguments])[0]
+        return self._text(arguments[0], self.attempt(*arguments, stdin=stdin)).split("\0")[:-1]
 
     def records_of(self, commands: Sequence[Sequence[str]]) -> list[list[str]]:
         """The records of several commands, run side by side."""
@@ -88,7 +103,10 @@ class Repository:
 
     def info(self, name: str) -> Stored | None:
         """What an object name such as `abc123:path` stands for, or None if this clone has no such object."""
-        return next(self._headers.ask([name]))
+        return next(self.infos([name]))
+
+    def infos(self, names: Iterable[str]) -> Iterator[Stored | None]:
+        return self._headers.ask(names)
 
     def objects(self, names: Iterable[str], limit: float) -> Iterator[Stored | None]:
         """The same for many names, each with its content unless that is larger than `limit`."""
@@ -111,15 +129,20 @@ class Repository:
         return "go online, so that this partial clone can fetch what it lacks" if self.is_partial else "git fsck"
 
 
-def _environment(config: Mapping[str, str]) -> dict[str, str]:
+def _environment(config: Mapping[str, str], allowed: Mapping[str, str] | None = None) -> dict[str, str]:
     settings = dict(_SETTINGS)
     for driver in {key.rpartition(".")[0] for key in config if key.startswith("filter.")}:
         settings |= {f"{driver}.{name}": "" for name in ("clean", "smudge", "process")}
         settings[f"{driver}.required"] = "false"
+    settings |= allowed or {}
     # This is how `git -c` hands settings to the commands below it. It outranks every other source; the last one wins.
-    quoted = " ".join("'{}'='{}'".format(key.replace("'", "'\\''"), value) for key, value in settings.items())
+    quoted = " ".join(f"{_quoted(key)}={_quoted(value)}" for key, value in settings.items())
     inherited = os.environ.get("GIT_CONFIG_PARAMETERS", "")
     return _ENVIRONMENT | {"GIT_CONFIG_PARAMETERS": f"{inherited} {quoted}".strip()}
+
+
+def _quoted(text: str) -> str:
+    return "'{}'".format(text.replace("'", "'\\''"))
 
 
 def _not_a_work_tree(folder: Path, outcome: Outcome) -> Failure:

@@ -1,38 +1,35 @@
 """The files of a repository at one moment: a commit, or what is on disk."""
 
-import hashlib
-import os
+import re
 import stat
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
+from review_loop.git.conversion import Conversion
+from review_loop.git.entries import (
+    EXECUTABLE,
+    REGULAR,
+    SUBMODULE,
+    SYMLINK,
+    Entry,
+    HoldsSecrets,
+    TooLarge,
+    Unreadable,
+    check_size,
+)
 from review_loop.git.objects import Stored
 from review_loop.git.repository import Repository
+from review_loop.masking.files import holds_secrets
 
-REGULAR = "100644"
-EXECUTABLE = "100755"
-SYMLINK = "120000"
-SUBMODULE = "160000"
+__all__ = [
+    "EXECUTABLE", "REGULAR", "SUBMODULE", "SYMLINK", "WORKTREE", "Commit", "Entry", "Snapshot", "TooLarge",
+    "Unreadable", "WorkTree", "differing",
+]  # fmt: skip
+
 WORKTREE = "WORKTREE"
-
-
-class Entry(NamedTuple):
-    mode: str
-    oid: str | None  # None for a file on disk that may differ from what git has stored.
-
-    @property
-    def is_file(self) -> bool:
-        return self.mode in (REGULAR, EXECUTABLE)
-
-
-class Unreadable(Exception):
-    """The file exists, but its content is not to be had. The message completes "the file is ..."."""
-
-
-class TooLarge(Unreadable):
-    pass
+_LARGEST_SEARCHED = 2_000_000
 
 
 class Snapshot(ABC):
@@ -82,17 +79,8 @@ class Snapshot(ABC):
     def _grep_target(self) -> str: ...
 
     def _read_disk(self, path: str, limit: int) -> bytes:
-        file = self.repository.root / path
-        try:
-            status = file.lstat()
-            if stat.S_ISLNK(status.st_mode):
-                return os.fsencode(os.readlink(file))
-            if not stat.S_ISREG(status.st_mode):
-                raise Unreadable("not a regular file")
-            _check_size(status.st_size, limit)
-            return file.read_bytes()
-        except OSError as error:
-            raise Unreadable(f"not readable ({error.strerror})") from None
+        """For an entry that has no id."""
+        raise NotImplementedError
 
 
 class Commit(Snapshot):
@@ -130,93 +118,138 @@ def _list_tree(repository: Repository, commit: str) -> Mapping[str, Entry]:
     return entries
 
 
+class _Listing(NamedTuple):
+    now: dict[str, Entry]
+    staged: dict[str, Entry]  # Without files that are only marked to be added.
+    assumed: set[str]  # Git was told not to look at these on disk.
+
+
 class WorkTree(Snapshot):
-    """Tracked files as they are on disk, and untracked ones that are not ignored. Nothing is written to get them."""
+    """What `git add --all` would stage. Nothing is written to get it.
+
+    An untracked file that exists to hold secrets is listed, and cannot be read. A clean filter runs only as the
+    commit `protected` would have it, and never without one.
+    """
+
+    def __init__(self, repository: Repository, commit: str | None, protected: str | None = None) -> None:
+        super().__init__(repository, commit)
+        self._protected = protected
+
+    def files_mentioning(self, words: Iterable[str], suffixes: Iterable[str]) -> list[str]:
+        words, suffixes = list(words), tuple(suffixes)
+        # `git grep` searches the disk, which for these files is not what would be committed.
+        edited = (path for path, entry in self.entries.items() if entry.is_file and not entry.oid)
+        apart = {path for path in edited if path.endswith(suffixes) and not self._is_as_on_disk(path)}
+        apart.update(path for path in self._listing.assumed if path.endswith(suffixes) and path in self.entries)
+        pattern, paths = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, words))})(?!\w)"), sorted(apart)
+        texts = ((data or b"").decode(errors="replace") for data in self.read_many(paths, _LARGEST_SEARCHED))
+        found = [path for path, text in zip(paths, texts, strict=True) if pattern.search(text)]
+        return sorted(found + [path for path in super().files_mentioning(words, suffixes) if path not in apart])
+
+    def differing_from(self, old: Mapping[str, Entry]) -> set[str]:
+        """Without files that only look edited: saved again, converted at checkout, or held by LFS."""
+        paths = differing(old, self.entries)
+        unsure = (path for path in paths if path in old and self.entries.get(path) == (old[path].mode, None))
+        stored = {path: oid for path in unsure if (oid := old[path].oid) and old[path].mode != SUBMODULE}
+        return (paths - self._conversion.unchanged(stored)) | self.edits_in_submodules.keys()
+
+    @cached_property
+    def edits_in_submodules(self) -> Mapping[str, tuple[str, ...]]:
+        """For each submodule that has uncommitted work, the paths of that work inside it."""
+        staged = self._listing.staged
+        paths = (path for path, entry in staged.items() if entry.mode == SUBMODULE and path in self.entries)
+        found = {path: self._edits_in(path) for path in paths if path not in self._listing.assumed}
+        return {path: edits for path, edits in found.items() if edits}
+
+    def read_secrets(self, path: str, limit: int) -> bytes:
+        """A file that `read` refuses with HoldsSecrets. What this gives must never be shown, sent or stored."""
+        return self._conversion.on_disk(path, limit)
+
+    def _edits_in(self, path: str) -> tuple[str, ...]:
+        repository = self.repository.submodule(path) if self.entries[path].mode == SUBMODULE else None
+        if repository is None:
+            return ()
+        head = repository.info("HEAD")
+        inner = WorkTree(repository, head.oid if head else None)
+        edited, nested = inner.differing_from(inner._trusted()), inner.edits_in_submodules
+        deeper = (f"{folder}/{name}" for folder, names in nested.items() for name in names)
+        return tuple(sorted([*(edited - nested.keys()), *deeper]))
 
     def _list(self) -> Mapping[str, Entry]:
-        staged, edits, untracked = self.repository.records_of(
+        return self._listing.now
+
+    @cached_property
+    def _listing(self) -> _Listing:
+        index, edits, untracked = self.repository.records_of(
             [
                 ("ls-files", "-z", "--stage", "-v"),
                 ("diff-files", "--raw", "-z", "--no-renames", "--ignore-submodules=dirty"),
                 ("ls-files", "-z", "--others", "--exclude-standard"),
             ]
         )
-        entries = self._index(staged)
+        staged, assumed = {}, set()
+        for record in index:
+            about, _, path = record.partition("\t")
+            tag, mode, oid, _ = about.split()
+            staged[path] = Entry(mode, oid)
+            if tag in "hsS":
+                assumed.add(path)
+        now = dict(staged)
         for about, path in zip(edits[::2], edits[1::2], strict=True):
             mode, status = about.split()[1::3]
             if status == "D" or int(mode) == 0:
-                entries.pop(path, None)
+                now.pop(path, None)
             else:
-                entries[path] = Entry(mode, None)
+                now[path] = Entry(mode, None)
+            if status == "A":
+                del staged[path]
         for path in untracked:
-            entries[path.rstrip("/")] = Entry(self._untracked_mode(path), None)
-        return entries
-
-    def _index(self, records: Iterable[str]) -> dict[str, Entry]:
-        entries = {}
-        for record in records:
-            about, _, path = record.partition("\t")
-            tag, mode, oid, _ = about.split()
-            if tag != "h" or mode == SUBMODULE:
-                entries[path] = Entry(mode, oid)
-            elif os.path.lexists(self.repository.root / path):  # Git was told to assume that it is unchanged.
-                entries[path] = Entry(mode, None)
-        return entries
+            now[path.rstrip("/")] = Entry(self._untracked_mode(path), None)
+        return _Listing(now, staged, assumed)
 
     def _untracked_mode(self, path: str) -> str:
-        file = self.repository.root / path
         if path.endswith("/"):  # Git lists a repository inside this one as a folder.
             return SUBMODULE
-        if file.is_symlink():
+        try:
+            mode = (self.repository.root / path).lstat().st_mode
+        except OSError:
+            return REGULAR
+        if stat.S_ISLNK(mode):
             return SYMLINK
         trusted = self.repository.config.get("core.filemode", "true") != "false"
-        return EXECUTABLE if trusted and file.exists() and file.stat().st_mode & stat.S_IXUSR else REGULAR
+        return EXECUTABLE if trusted and mode & stat.S_IXUSR else REGULAR
 
     def _grep_target(self) -> str:
         return "--untracked"
 
-    def same_as_stored(self, stored: Mapping[str, str]) -> set[str]:
-        """Which of these files (path to blob id) only look edited: touched, converted at checkout, or held by LFS."""
-        same, converted = set(), []
-        for path, oid in stored.items():
-            try:
-                data = self._read_disk(path, _LARGEST_COMPARED)
-                if _blob_id(data, oid) == oid or self._is_lfs_content(data, oid):
-                    same.add(path)
-                elif b"\r\n" in data and _blob_id(data.replace(b"\r\n", b"\n"), oid) == oid:
-                    converted.append(path)
-            except Unreadable:
-                continue
-        for start in range(0, len(converted), 50):  # Only git knows whether it would turn these line ends back.
-            paths = converted[start : start + 50]
-            oids = self.repository.run("hash-object", "--", *paths).split()
-            same.update(path for path, oid in zip(paths, oids, strict=True) if oid == stored[path])
-        return same
+    def _read_disk(self, path: str, limit: int) -> bytes:
+        if self._is_secret(path):
+            raise HoldsSecrets("an untracked file that holds secrets")
+        return self._conversion.read(path, limit)
 
-    def _is_lfs_content(self, data: bytes, oid: str) -> bool:
-        info = self.repository.info(oid)
-        if info is None or info.size > _LARGEST_LFS_POINTER:
-            return False
-        return f"\noid sha256:{hashlib.sha256(data).hexdigest()}\n".encode() in self.repository.content(oid)
+    def _is_secret(self, path: str) -> bool:
+        return path not in self._listing.staged and self.entries[path].is_file and holds_secrets(path)
+
+    def _is_as_on_disk(self, path: str) -> bool:
+        return not self._is_secret(path) and self._conversion.is_plain(path)
+
+    def _trusted(self) -> Mapping[str, Entry]:
+        commit = self._protected or self.commit
+        return _list_tree(self.repository, commit) if commit else {}
+
+    @cached_property
+    def _conversion(self) -> Conversion:
+        listing = self._listing
+        return Conversion(self.repository, listing.now, listing.staged, self._trusted, bool(self._protected))
 
 
-_LARGEST_COMPARED = 100_000_000
-_LARGEST_LFS_POINTER = 1024
-
-
-def _blob_id(data: bytes, like: str) -> str:
-    digest = hashlib.new("sha1" if len(like) == 40 else "sha256", b"blob %d\0" % len(data), usedforsecurity=False)
-    digest.update(data)
-    return digest.hexdigest()
+def differing(old: Mapping[str, Entry], new: Mapping[str, Entry]) -> set[str]:
+    """The paths whose entries are not known to be equal."""
+    return {path for path in old.keys() | new.keys() if old.get(path) != new.get(path) or not old[path].oid}
 
 
 def _data(found: Stored | None, limit: int) -> bytes:
     if found is None:
         raise Unreadable("not in this clone, and could not be fetched")
-    _check_size(found.size, limit)
+    check_size(found.size, limit)
     return found.data or b""
-
-
-def _check_size(size: int, limit: int) -> None:
-    if size > limit:
-        raise TooLarge(f"too large ({size / 1e6:.1f} MB; the limit is {limit / 1e6:g} MB)")

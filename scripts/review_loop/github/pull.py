@@ -4,7 +4,7 @@ from datetime import date
 from functools import cached_property
 
 from review_loop.change.model import Change
-from review_loop.change.selection import build_change
+from review_loop.change.selection import snapshots_of
 from review_loop.git.refs import Named, Refs
 from review_loop.github.api import Json
 from review_loop.github.faults import Passing
@@ -14,6 +14,7 @@ from review_loop.routing.facts import gather_facts
 from review_loop.routing.model import Route
 from review_loop.routing.risk.consult import keep_index_for
 from review_loop.routing.route import route
+from review_loop.routing.subject import read_files
 
 QUEUE = "gh-readonly-queue/"
 
@@ -50,7 +51,9 @@ class Pull:
     @cached_property
     def change(self) -> Change:
         head = Named(f"pull request {self.number}", self.head)
-        return build_change(self.refs, self.site.tip(self.refs, self.base), head)
+        base = self.site.tip(self.refs, self.base)
+        before, after = snapshots_of(self.refs, base, head, None)
+        return Change(read_files(before, after, self.policy), before, after, base.name, head.name)
 
     @cached_property
     def route(self) -> Route:

@@ -1,29 +1,26 @@
 """From a routed change to what the panel is given."""
 
-import codecs
 import hashlib
-import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from review_loop.change.compare import LARGEST_FILE
-from review_loop.change.model import Change, FileChange, Form
-from review_loop.errors import Failure
+from review_loop.change.model import Change
 from review_loop.git.past import log
 from review_loop.lessons.model import Kind
 from review_loop.lessons.values import span
 from review_loop.levels import Level
-from review_loop.masking import mask
-from review_loop.panel.model import Dossier, Piece, RouteShown, Taught, Unshown
+from review_loop.masking import learn, mask
+from review_loop.panel.model import Dossier, Piece, RouteShown, Taught
 from review_loop.panel.pieces import Cut, cut, visible
+from review_loop.panel.showing import Showing, showing
 from review_loop.policy.guidelines import read_guidelines
 from review_loop.policy.load import Policy
 from review_loop.routing.facts import marked_generated
 from review_loop.routing.model import Route, RoutedLesson
-from review_loop.routing.signals.roles import MEDIA, Role, is_generated, role_of_path
+from review_loop.routing.signals.roles import is_generated
+from review_loop.routing.workload import refuse_if_too_large
 from review_loop.text import shorten
 
-MOST_LINES = 200_000
 _MOST_COMMITS = 50
 _SECURITY_SIGNALS = ("access-check", "dangerous-call", "hidden-character", "install-script", "protection", "secret")
 _SECURITY_WORDS = re.compile(
@@ -36,10 +33,12 @@ def assemble(
     change: Change, policy: Policy, route: Route, shown: RouteShown, about: str
 ) -> tuple[Dossier, tuple[Piece, ...], list[str]]:
     """With warnings."""
-    lines = change.line_count
-    if lines > MOST_LINES:
-        fix = "check --base, or review it in parts with --base and --head"
-        raise Failure(f"the change has {lines:,} lines; the limit for a review is {MOST_LINES:,}.", fix)
+    refuse_if_too_large(change.files, policy)
+    for file in change.files:
+        for lines in {file.old_lines, file.new_lines}:
+            learn("\n".join(lines))
+    sensitive = _sensitive_files(route)
+    showings = [showing(file, change, policy, file.path in sensitive) for file in change.files]
     guidelines, warnings = read_guidelines(policy, change.all_names)
     dossier = Dossier(
         policy_name=policy.ref.name,
@@ -48,20 +47,22 @@ def assemble(
         description=mask("\n\n".join(filter(None, [about.strip(), *_messages(change)]))),
         lessons=tuple(map(_taught, route.lessons)),
         guidelines=tuple(guidelines),
-        unshown=tuple(_unshown(change)),
+        unshown=tuple(each.unshown for each in showings if each.unshown),
     )
     marked = marked_generated(change, policy)
-    sensitive, pieces = _sensitive_files(route), list[Piece]()
-    for file in change.files:
+    pieces: list[Piece] = []
+    for file, each_showing in zip(change.files, showings, strict=True):
         rules = [each.text for each in dossier.lessons if visible(file.path) in each.files]
         rules += [each.text for each in guidelines if file.path.startswith(each.folder)]
         facts = _digest(rules), is_generated(file, marked), file.path in sensitive
-        for each in cut(file):
-            pieces.append(_piece(len(pieces), file, each, *facts))
+        for each in cut(each_showing.file):
+            pieces.append(_piece(len(pieces), each_showing, each, *facts))
     return dossier, tuple(pieces), warnings
 
 
-def _piece(number: int, file: FileChange, made: Cut, rules: str, generated: bool, sensitive: bool) -> Piece:
+def _piece(number: int, shown: Showing, made: Cut, rules: str, generated: bool, sensitive: bool) -> Piece:
+    file = shown.file
+    rows = [row for row in made.rows if (row.sign, row.new or row.old) not in shown.left_out]
     numbers = [row.new for row in made.rows if row.new] or [row.old for row in made.rows if row.old] or [1]
     start, end = numbers[0], numbers[-1]
     if made.rows and not any(row.new for row in made.rows):
@@ -71,8 +72,8 @@ def _piece(number: int, file: FileChange, made: Cut, rules: str, generated: bool
         number=number,
         path=visible(file.path),
         text=made.text,
-        added=tuple(dict.fromkeys(row.new for row in made.rows if row.sign == "+" and row.new)),
-        removed=tuple(dict.fromkeys(row.old for row in made.rows if row.sign == "-" and row.old)),
+        added=tuple(dict.fromkeys(row.new for row in rows if row.sign == "+" and row.new)),
+        removed=tuple(dict.fromkeys(row.old for row in rows if row.sign == "-" and row.old)),
         start=start,
         end=end,
         key=_digest([rules, re.sub(r"(?m)^\d+", "", made.text)]),
@@ -102,26 +103,6 @@ def _taught(routed: RoutedLesson) -> Taught:
         text = f"{lesson.id} ({lesson.kind}{f', about {places}' * bool(places)}) {lesson.title}. Why:"
     text += f" {shorten(lesson.why, 2000)}" + " The change edits its lines." * bool(touched)
     return Taught(lesson.id, not checked.doubt, tuple(map(visible, files)), visible(text))
-
-
-def _unshown(change: Change) -> Iterator[Unshown]:
-    for file in change.files:
-        if file.form not in (Form.TEXT, Form.SYMLINK):
-            has_lines = _may_be_text(file, change)
-            why = "it is not UTF-8, or holds NUL bytes" if has_lines else file.form
-            yield Unshown(visible(file.path), file.unread or why, has_lines)
-
-
-def _may_be_text(file: FileChange, change: Change) -> bool:
-    """A NUL byte, or saving as UTF-16, must not be a way to get code past the panel."""
-    old, new = change.base.entries.get(file.base_path or ""), change.head.entries.get(file.path)
-    if posixpath.splitext(file.path)[1].lower() in MEDIA or (old and new and old.oid == new.oid):
-        return False
-    if file.form is not Form.BINARY:
-        return file.form is Form.UNREAD
-    data = change.head.read(file.path, LARGEST_FILE) or b""
-    is_text = data.startswith((b"#!", codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" not in data[:8000]
-    return bool(data) and (is_text or role_of_path(file.path) is Role.CODE or file.path.lower().endswith(".sql"))
 
 
 def _sensitive_files(route: Route) -> set[str]:

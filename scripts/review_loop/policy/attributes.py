@@ -1,42 +1,21 @@
 """Which files the protected branch's `.gitattributes` mark as generated or vendored."""
 
-import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from review_loop.globs import Glob, glob
+from review_loop.git.attributes import Rule, parse_rules, value_of
 
-_LINE = re.compile(r'\s*(?:"([^"]*)"|([^\s#!]\S*))(.*)')
-_MARK = re.compile(r"(?<!\S)([-!]?)linguist-(generated|vendored)(?:=(\S+))?(?!\S)")
-
-
-class Mark(NamedTuple):
-    folder: str
-    pattern: Glob
-    name: str
-    is_set: bool
+_MARKS = ("linguist-generated", "linguist-vendored")
 
 
 class Attributes(NamedTuple):
-    marks: tuple[Mark, ...] = ()
+    rules: tuple[Rule, ...] = ()
 
     def is_generated(self, path: str) -> bool:
-        last = {
-            mark.name: mark.is_set
-            for mark in self.marks
-            if path.startswith(mark.folder) and mark.pattern.matches(path.removeprefix(mark.folder))
-        }
-        return any(last.values())
+        return any(value_of(self.rules, path, mark) not in (None, False, "false") for mark in _MARKS)
 
 
 def parse_attributes(texts: Mapping[str, str]) -> Attributes:
     """`texts` is by folder, such as "" or "web/". A deeper file overrides the ones above it."""
-    return Attributes(
-        tuple(
-            Mark(folder, glob(entry[1] or entry[2], inside=False), name, not sign and value != "false")
-            for folder in sorted(texts, key=len)
-            for line in texts[folder].split("\n")
-            if (entry := _LINE.match(line)) and (entry[1] or entry[2])
-            for sign, name, value in _MARK.findall(entry[3])
-        )
-    )
+    rules = parse_rules((folder, texts[folder]) for folder in sorted(texts, key=len))
+    return Attributes(tuple(rule for rule in rules if rule.values.keys() & _MARKS))

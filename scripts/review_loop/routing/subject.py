@@ -2,15 +2,23 @@
 
 from typing import NamedTuple
 
-from review_loop.change.model import Change
+from review_loop.change.compare import compare, paths_to_compare
+from review_loop.change.model import Change, FileChange
 from review_loop.change.pull_request import default_branch, fetch_pull_request, pull_request_remote
-from review_loop.change.selection import build_change
+from review_loop.change.selection import snapshots_of
 from review_loop.errors import Failure
 from review_loop.git.refs import Named, Refs
 from review_loop.git.repository import Repository
-from review_loop.git.snapshot import WORKTREE
+from review_loop.git.snapshot import WORKTREE, Commit, Snapshot
 from review_loop.policy.branch import REMOTES, chosen_branch, find_protected, protected_if_any
 from review_loop.policy.load import Policy, load_policy
+from review_loop.routing.signals.roles import is_made_by_tool
+from review_loop.routing.workload import (
+    is_known_generated,
+    is_named_as_by_product,
+    refuse_before_reading,
+    refuse_if_too_large,
+)
 
 
 class Selection(NamedTuple):
@@ -20,7 +28,7 @@ class Selection(NamedTuple):
     policy_ref: str | None = None
 
 
-def load_subject(repository: Repository, selection: Selection) -> tuple[Change, Policy]:
+def load_subject(repository: Repository, selection: Selection, *, for_review: bool = False) -> tuple[Change, Policy]:
     refs, head = Refs(repository), None
     if selection.pull_request is not None:
         refs, head, selection = _fetch(refs, selection, selection.pull_request)
@@ -28,7 +36,27 @@ def load_subject(repository: Repository, selection: Selection) -> tuple[Change, 
     base = protected.ref if selection.base is None else refs.resolve(selection.base, "--base")
     if selection.head is not None and selection.head != WORKTREE:
         head = refs.resolve(selection.head, "--head")
-    return build_change(refs, base, head), load_policy(repository, protected)
+    before, after = snapshots_of(refs, base, head, protected.ref.commit)
+    policy = load_policy(repository, protected)
+    files = read_files(before, after, policy, for_review=for_review)
+    return Change(files, before, after, base.name, head.name if head else WORKTREE), policy
+
+
+def read_files(base: Commit, head: Snapshot, policy: Policy, *, for_review: bool = False) -> tuple[FileChange, ...]:
+    """`for_review` refuses a change that is too large for one, as soon as that is known."""
+
+    def is_minor(path: str) -> bool:
+        # Finding a header means reading the protected branch's file, which a route does not wait for.
+        is_generated = is_known_generated(path, policy) if for_review else policy.attributes.is_generated(path)
+        return is_generated or is_made_by_tool(path) or is_named_as_by_product(path)
+
+    paths = paths_to_compare(base, head)
+    if for_review:
+        refuse_before_reading(base, head, paths, policy)
+    files = compare(base, head, sorted(paths, key=is_minor))
+    if for_review:
+        refuse_if_too_large(files, policy)
+    return files
 
 
 def _fetch(refs: Refs, selection: Selection, typed: str) -> tuple[Refs, Named, Selection]:

@@ -18,6 +18,7 @@ from review_loop.syntax.sql import Script, read_sql
 from review_loop.syntax.tree import Node, TooComplex, Tree
 
 MOST_PARSED = 12_000_000  # Characters, of both versions. Their trees take about twenty times as much memory.
+LARGEST_PARSED = 2_000_000  # Characters, of one version.
 
 
 class Version:
@@ -164,6 +165,8 @@ def read_edits(change: Change, generated: frozenset[str]) -> list[Edit]:
 
 
 def _parse(old: Version, new: Version) -> str:
+    if any(sum(map(len, version.lines)) > LARGEST_PARSED for version in (old, new)):
+        return f"over {LARGEST_PARSED / 1e6:g} MB"
     try:
         old.parse()
         new.parse()

@@ -20,6 +20,7 @@ from review_loop.routing.signals.model import Hotspot, Inspection, Signal
 from review_loop.routing.signals.named_checks import named_check_signals, unparsed_check_signals
 from review_loop.routing.signals.opaque import opaque_signals
 from review_loop.routing.signals.pairing import pair_definitions
+from review_loop.routing.signals.secret_files import secret_file_signals
 from review_loop.routing.signals.size import measure
 from review_loop.routing.signals.survival import Survival
 from review_loop.routing.signals.weakened_tests import weakened_test_signals
@@ -45,6 +46,7 @@ def _signals(change: Change, edits: Sequence[Edit], logic: Mapping[Version, Logi
     survival = Survival(edits, logic)
     yield from irreversible_signals(edits)
     yield from credential_signals(edits)
+    yield from secret_file_signals(change)
     yield from guard_signals(pairing, survival)
     yield from named_check_signals(pairing, survival)
     yield from danger_signals(edits)

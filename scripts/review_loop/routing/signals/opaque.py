@@ -4,15 +4,14 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from review_loop.change.model import Form, Status
+from review_loop.change.model import Form, Omission, Status
 from review_loop.git.snapshot import EXECUTABLE, REGULAR, SYMLINK
 from review_loop.levels import Level
 from review_loop.routing.signals.edits import Edit, Version
 from review_loop.routing.signals.model import Place, Signal
 from review_loop.routing.signals.phrases import code, not_inspected
-from review_loop.routing.signals.roles import MEDIA, UNPARSED_CODE, Role, is_lock_file
-
-_PROGRAMS = (".exe", ".dll", ".so", ".dylib", ".jar", ".class", ".wasm", ".pyc", ".pyd", ".node", ".a", ".o", ".whl")
+from review_loop.routing.signals.roles import MEDIA, PROGRAMS, UNPARSED_CODE, Role, is_lock_file, is_source
+from review_loop.text import some
 
 
 def opaque_signals(edit: Edit) -> Iterator[Signal]:
@@ -20,11 +19,17 @@ def opaque_signals(edit: Edit) -> Iterator[Signal]:
     place = Place(file.path, 1, 1)
     if file.old_mode == REGULAR and file.new_mode == EXECUTABLE:
         yield Signal("run-bit", Level.MEDIUM, "Makes an existing file executable.", place)
-    if file.form is Form.SUBMODULE:
+    if file.edits_inside:
+        text = f"Uncommitted edits inside this submodule were not inspected: {some(map(code, file.edits_inside))}."
+        yield Signal("submodule", Level.MEDIUM, text, place)
+    elif file.form is Form.SUBMODULE:
         verb = {Status.ADDED: "Adds", Status.DELETED: "Removes"}.get(file.status, "Moves")
         yield Signal("submodule", Level.MEDIUM, f"{verb} a submodule pointer; its code was not inspected.", place)
+    elif file.omission is Omission.LFS:
+        if file.status is not Status.DELETED or is_source(file.path):
+            yield _unread(edit, place)
     elif file.form is Form.UNREAD:
-        yield not_inspected(f"it is {file.unread}", place, Level.LOW if _is_inert(edit) else Level.MEDIUM)
+        yield _unread(edit, place)
     elif file.form is Form.BINARY and file.status is not Status.DELETED:
         yield _binary(edit, place)
     elif file.new_mode == SYMLINK:
@@ -37,14 +42,32 @@ def _is_inert(edit: Edit) -> bool:
     path = edit.file.path.lower()
     if edit.file.new_mode == EXECUTABLE and edit.file.old_mode != EXECUTABLE:
         return False
-    is_prose = edit.role is Role.DOCS and edit.new.language is None and not path.endswith(_PROGRAMS)
+    is_prose = edit.role is Role.DOCS and edit.new.language is None and not path.endswith(PROGRAMS)
     return is_prose or is_lock_file(path) or posixpath.splitext(path)[1] in MEDIA
 
 
+def _unread(edit: Edit, place: Place) -> Signal:
+    file = edit.file
+    # A script that is too long, or behind a filter, has the run bit too.
+    is_program = file.path.lower().endswith(PROGRAMS) or (file.omission is Omission.LFS and _is_program(edit))
+    if is_program and file.status is not Status.DELETED:
+        return not_inspected(f"it is a compiled program, and {file.unread}", place, Level.HIGH)
+    is_picture = _is_media(edit) or file.path.lower().endswith(".svg")
+    if file.omission is Omission.SECRETS or _is_inert(edit) or (file.omission is Omission.LFS and is_picture):
+        return not_inspected(f"it is {file.unread}", place, Level.LOW)
+    # Padding a change until a file is past the limit must not lower its level.
+    is_crowded_out = file.omission is Omission.PAST_THE_LIMIT and not edit.is_generated
+    return not_inspected(f"it is {file.unread}", place, Level.HIGH if is_crowded_out else Level.MEDIUM)
+
+
 def _binary(edit: Edit, place: Place) -> Signal:
-    if edit.file.path.lower().endswith(_PROGRAMS) or (edit.file.new_mode == EXECUTABLE and not _is_media(edit)):
+    if _is_program(edit):
         return not_inspected("it is a compiled program", place, Level.HIGH)
     return not_inspected("it is binary", place, Level.LOW if _is_inert(edit) or _is_media(edit) else Level.MEDIUM)
+
+
+def _is_program(edit: Edit) -> bool:
+    return edit.file.path.lower().endswith(PROGRAMS) or (edit.file.new_mode == EXECUTABLE and not _is_media(edit))
 
 
 def _is_media(edit: Edit) -> bool:

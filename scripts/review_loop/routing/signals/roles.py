@@ -31,6 +31,7 @@ MEDIA = _listed(
     ".png .jpg .jpeg .gif .webp .avif .ico .icns .bmp .tif .tiff .psd .woff .woff2 .ttf .otf .eot .mp3 .mp4 .ogg .wav"
     " .webm .mov .pdf .mo"
 )
+PROGRAMS = (".exe", ".dll", ".so", ".dylib", ".jar", ".class", ".wasm", ".pyc", ".pyd", ".node", ".a", ".o", ".whl")
 _PROSE = _listed(".md .markdown .mdx .rst .adoc .txt .rdoc .textile .1")
 _DATA = _listed(".csv .tsv .svg .po .pot .xlf .arb .strings .css .scss .sass .less")
 _PROSE_NAMES = _listed(

@@ -1,0 +1,138 @@
+"""What of each changed file the reviewers are shown, and whether a review is whole without the rest."""
+
+import codecs
+import json
+import posixpath
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from review_loop.change.limits import LARGEST_COMPARED, LONG_LINE
+from review_loop.change.model import Change, FileChange, Form, Omission
+from review_loop.git.snapshot import EXECUTABLE, Snapshot
+from review_loop.panel.model import Unshown
+from review_loop.panel.pieces import visible
+from review_loop.policy.load import Policy
+from review_loop.routing.signals.roles import MEDIA, PROGRAMS, Role, is_lock_file, is_source, role_of_path
+from review_loop.routing.workload import is_known_generated
+from review_loop.text import count
+
+_ROOM_FOR_LONG_LINES = 64_000  # Characters, in one file.
+_SMALL_PATCH = 100_000  # Characters.
+_SETTINGS = ("", ".json", ".yml", ".yaml", ".toml", ".ini", ".cfg", ".conf", ".xml", ".html", ".ipynb", ".sql")
+_SVG = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*|<!--.*?-->\s*|<!DOCTYPE[^>\[]*>\s*)*+<svg\b", re.DOTALL)
+_RUNS_IN_SVG = re.compile(
+    rb"""<(?:[\w.-]+:)?(?:script|iframe|embed|object|handler)\b|[\s"'/]on[a-z]+\s*=|javascript:|<\?(?!xml\s)"""
+    rb"""|(?:href|to|from|values)\s*=\s*["'][^"':]{0,200}&(?:#|colon|tab|newline)""",
+    re.IGNORECASE,
+)
+
+
+class Showing(NamedTuple):
+    file: FileChange  # With only what is shown.
+    unshown: Unshown | None = None
+    left_out: frozenset[tuple[str, int]] = frozenset()  # Changed lines, by sign and number, that a note stands for.
+
+
+def showing(file: FileChange, change: Change, policy: Policy, is_sensitive: bool) -> Showing:
+    if file.form in (Form.TEXT, Form.SYMLINK) and not file.hunks:
+        return Showing(file)
+    if file.form is not Form.SYMLINK and (kind := _by_product(file, change)):
+        return _listed(file, kind, has_lines=False)
+    is_generated = file.form is not Form.SYMLINK and all(is_known_generated(name, policy) for name in file.names)
+    if file.form not in (Form.TEXT, Form.SYMLINK):
+        has_lines = not is_generated and _may_be_code(file, change)
+        is_odd_text = has_lines and file.form is Form.BINARY
+        why = "it is not UTF-8, or holds NUL bytes" if is_odd_text else file.unread or file.form
+        return Showing(file, Unshown(visible(file.path), why, has_lines))
+    if is_generated:
+        # Nothing but its lock file says which package a bump installs, and a snapshot is what a test expects.
+        is_worth_reading = is_sensitive or is_lock_file(file.path) or role_of_path(file.path) is Role.TEST
+        size = sum(len(line) for _, line in (*file.added(), *file.removed()))
+        if size > _SMALL_PATCH or not (is_worth_reading or file.path.endswith(".snap")):
+            return _listed(file, "generated", has_lines=False)
+    shown = _without_long_lines(file)
+    if shown.left_out:
+        why = f"{count(len(shown.left_out), 'line')} too long to show"
+        return shown._replace(unshown=Unshown(visible(file.path), why, not is_generated))
+    if file.omission is Omission.LFS:  # Its old lines are shown, and its new ones are not to be had.
+        return shown._replace(unshown=Unshown(visible(file.path), file.unread, _may_be_code(file, change)))
+    return shown
+
+
+def _listed(file: FileChange, why: str, has_lines: bool) -> Showing:
+    bare = replace(file, form=Form.UNREAD, old_lines=(), new_lines=(), hunks=(), unread=why)
+    return Showing(bare, Unshown(visible(file.path), why, has_lines))
+
+
+def _without_long_lines(file: FileChange) -> Showing:
+    """The shortest are kept while there is room. A long line that is only context is never worth its cost."""
+    changed = [("+", *each) for each in file.added()] + [("-", *each) for each in file.removed()]
+    long = sorted((len(line), sign, number) for sign, number, line in changed if len(line) > LONG_LINE)
+    kept, room = set(), _ROOM_FOR_LONG_LINES
+    for length, sign, number in long:
+        room -= length
+        if room >= 0:
+            kept.add((sign, number))
+
+    def shown(sign: str, lines: Sequence[str]) -> tuple[str, ...]:
+        return tuple(
+            line
+            if len(line) <= LONG_LINE or (sign, number) in kept
+            else f"[a line of {len(line):,} characters, which is not shown]"
+            for number, line in enumerate(lines, 1)
+        )
+
+    left_out = frozenset((sign, number) for _, sign, number in long) - kept
+    return Showing(
+        replace(file, old_lines=shown("-", file.old_lines), new_lines=shown("+", file.new_lines)), None, left_out
+    )
+
+
+def _by_product(file: FileChange, change: Change) -> str:
+    """A name is not enough: before the change and after it, the file must be what its name says."""
+    suffix = _suffix(file.path)
+    if suffix not in (".svg", ".map") or file.form in (Form.BINARY, Form.SUBMODULE):
+        return ""
+    versions = [_content(change.base, file.base_path)] if file.base_path else []
+    versions += [_content(change.head, file.path)] if file.new_mode else []
+    if suffix == ".map":
+        return "a source map" if all(map(_is_source_map, versions)) else ""
+    return "a picture" if all(_SVG.match(data) and not _RUNS_IN_SVG.search(data) for data in versions) else ""
+
+
+def _is_source_map(data: bytes) -> bool:
+    try:
+        document = json.loads(data.removeprefix(b")]}'"))  # The format allows that guard before the JSON.
+    except (ValueError, RecursionError):
+        return False
+    return isinstance(document, dict) and bool(document.keys() & {"mappings", "sections"})
+
+
+def _may_be_code(file: FileChange, change: Change) -> bool:
+    """A NUL byte, saving as UTF-16 or moving to LFS must not be a way to get code past the panel."""
+    if file.form is Form.SUBMODULE:
+        return any(map(is_source, file.edits_inside))
+    old, new = change.base.entries.get(file.base_path or ""), change.head.entries.get(file.path)
+    is_only_moved = old and new and old.oid == new.oid
+    if _suffix(file.path) in MEDIA or is_only_moved or file.omission is Omission.SECRETS:
+        return False
+    if file.omission is Omission.LFS:
+        is_known = file.path.lower().endswith((*PROGRAMS, ".svg", ".map"))
+        is_run = file.new_mode == EXECUTABLE and not is_known
+        return bool(new) and (is_source(file.path) or _suffix(file.path) in _SETTINGS or is_run)
+    if file.form is Form.UNREAD:
+        return not file.path.lower().endswith(PROGRAMS)
+    data = _content(change.head, file.path)
+    is_text = data.startswith((b"#!", codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" not in data[:8000]
+    return bool(data) and (is_text or role_of_path(file.path) is Role.CODE or _suffix(file.path) == ".sql")
+
+
+def _content(snapshot: Snapshot, path: str) -> bytes:
+    """Empty for a file that is not there, or cannot be read."""
+    return (next(snapshot.read_many([path], LARGEST_COMPARED)) or b"") if path in snapshot.entries else b""
+
+
+def _suffix(path: str) -> str:
+    return posixpath.splitext(path.lower())[1]

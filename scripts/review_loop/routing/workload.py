@@ -1,0 +1,66 @@
+"""Refusing a change that is too large to review, before any work is done on it."""
+
+import posixpath
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from review_loop.change.limits import LARGEST_COMPARED, LARGEST_REVIEW, Amount
+from review_loop.change.measuring import least_amounts
+from review_loop.change.model import FileChange
+from review_loop.errors import Failure
+from review_loop.git.snapshot import Snapshot
+from review_loop.policy.load import Policy
+from review_loop.routing.signals.roles import MEDIA, has_generated_header, is_made_by_tool, is_migration
+from review_loop.text import some
+
+_ENOUGH = Amount(2 * LARGEST_REVIEW.lines, 2 * LARGEST_REVIEW.size)  # To count further would tell nobody anything.
+
+
+def is_known_generated(path: str, policy: Policy) -> bool:
+    """By the protected branch's attributes, or by the name or the header that the file has there (R1)."""
+    if policy.attributes.is_generated(path):
+        return True
+    if path not in policy.tree.entries or not policy.tree.entries[path].is_file:
+        return False
+    if is_made_by_tool(path):
+        return True
+    start = (next(policy.tree.read_many([path], LARGEST_COMPARED)) or b"")[:4000]
+    return has_generated_header(start.decode("utf-8-sig", "replace").split("\n")[:6]) and not is_migration(path)
+
+
+def is_named_as_by_product(path: str) -> bool:
+    """As a picture or a source map. Only its content can say whether it is one."""
+    return posixpath.splitext(path.lower())[1] in (*MEDIA, ".svg", ".map")
+
+
+def refuse_before_reading(base: Snapshot, head: Snapshot, paths: Sequence[str], policy: Policy) -> None:
+    """From the changed paths alone. It reads a large change only as far as it must."""
+    paths = [path for path in paths if not is_named_as_by_product(path)]
+    _refuse_past_the_limit(least_amounts(base, head, paths, lambda path: not is_known_generated(path, policy)))
+
+
+def refuse_if_too_large(files: Iterable[FileChange], policy: Policy) -> None:
+    """Pictures, source maps and generated files do not count, since a review can leave them out."""
+    files = (file for file in files if not is_named_as_by_product(file.path))
+    _refuse_past_the_limit((file.path, file.amount) for file in files if not is_known_generated(file.path, policy))
+
+
+def _refuse_past_the_limit(amounts: Iterable[tuple[str, Amount]]) -> None:
+    total, by_folder = Amount(), Counter[str]()
+    for path, amount in amounts:
+        total = total.plus(amount)
+        by_folder["".join(path.partition("/")[:2])] += amount.size + amount.lines
+        if total.exceeds(_ENOUGH):
+            break
+    if not total.exceeds(LARGEST_REVIEW):
+        return
+    if total.lines > LARGEST_REVIEW.lines:
+        fault = f"{total.lines:,} lines; the limit for a review is {LARGEST_REVIEW.lines:,}"
+    else:
+        fault = (
+            f"{total.size / 1e6:.1f} MB of changed lines; the limit for a review is {LARGEST_REVIEW.size / 1e6:g} MB"
+        )
+    raise Failure(
+        f"the change has at least {fault}. Much of it is in {some(name for name, _ in by_folder.most_common(3))}.",
+        "check --base, have git ignore build output, or review it in parts with --base and --head",
+    )
