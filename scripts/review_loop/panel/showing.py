@@ -12,14 +12,14 @@ from review_loop.change.limits import LARGEST_COMPARED, LONG_LINE
 from review_loop.change.model import Change, FileChange, Form, Omission
 from review_loop.git.snapshot import EXECUTABLE, Snapshot
 from review_loop.panel.model import Unshown
-from review_loop.panel.pieces import visible
+from review_loop.panel.pieces import size, visible
 from review_loop.policy.load import Policy
 from review_loop.routing.signals.roles import MEDIA, PROGRAMS, Role, is_lock_file, is_source, role_of_path
 from review_loop.routing.workload import is_known_generated
 from review_loop.text import count
 
-_ROOM_FOR_LONG_LINES = 64_000  # Characters, in one file.
-_SMALL_PATCH = 100_000  # Characters.
+_ROOM_FOR_LONG_LINES = 64_000  # Bytes, in one file.
+_SMALL_PATCH = 100_000  # Bytes.
 _SETTINGS = ("", ".json", ".yml", ".yaml", ".toml", ".ini", ".cfg", ".conf", ".xml", ".html", ".ipynb", ".sql")
 _SVG = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*|<!--.*?-->\s*|<!DOCTYPE[^>\[]*>\s*)*+<svg\b", re.DOTALL)
 _RUNS_IN_SVG = re.compile(
@@ -49,8 +49,8 @@ def showing(file: FileChange, change: Change, policy: Policy, is_sensitive: bool
     if is_generated:
         # Nothing but its lock file says which package a bump installs, and a snapshot is what a test expects.
         is_worth_reading = is_sensitive or is_lock_file(file.path) or role_of_path(file.path) is Role.TEST
-        size = sum(len(line) for _, line in (*file.added(), *file.removed()))
-        if size > _SMALL_PATCH or not (is_worth_reading or file.path.endswith(".snap")):
+        patch = sum(size(line) for _, line in (*file.added(), *file.removed()))
+        if patch > _SMALL_PATCH or not (is_worth_reading or file.path.endswith(".snap")):
             return _listed(file, "generated", has_lines=False)
     shown = _without_long_lines(file)
     if shown.left_out:
@@ -69,7 +69,7 @@ def _listed(file: FileChange, why: str, has_lines: bool) -> Showing:
 def _without_long_lines(file: FileChange) -> Showing:
     """The shortest are kept while there is room. A long line that is only context is never worth its cost."""
     changed = [("+", *each) for each in file.added()] + [("-", *each) for each in file.removed()]
-    long = sorted((len(line), sign, number) for sign, number, line in changed if len(line) > LONG_LINE)
+    long = sorted((size(line), sign, number) for sign, number, line in changed if len(line) > LONG_LINE)
     kept, room = set(), _ROOM_FOR_LONG_LINES
     for length, sign, number in long:
         room -= length
