@@ -9,7 +9,7 @@ from review_loop.fence.limits import Ended, Limits
 from review_loop.fence.process import RUNTIME, Launch, Process
 from review_loop.fence.sandbox import require_sandbox
 from review_loop.fence.services import Service, require_running
-from review_loop.fence.view import private_folders, view_of
+from review_loop.fence.view import FIXED_PORT_NOTE, private_folders, view_of
 
 
 class Fence:
@@ -30,6 +30,11 @@ class Fence:
             require_running(service)
         if any(isinstance(service, int) for service in services):
             self.readable += RUNTIME
+
+    @property
+    def has_taken_a_fixed_port(self) -> bool:
+        """Whether a command chose a port for its server that the same command in another copy could not have too."""
+        return (self.copy.private / FIXED_PORT_NOTE).exists()
 
     def environment(self, names: Iterable[str] = ()) -> dict[str, str]:
         """Harmless variables and those named, with a scratch home and temporary folder."""

@@ -27,6 +27,7 @@ _MACOS = (
 SYSTEM = tuple(map(Path, (_MACOS if sys.platform == "darwin" else _LINUX).split()))
 _SETTINGS = ("/etc", "/usr/local/etc", "/opt/homebrew/etc")
 _OWN_RECORDS = (".git", ".review-loop")
+FIXED_PORT_NOTE = "fixed-port"  # Beside the writable folder. A sandbox with no network of its own leaves it.
 
 
 class View(NamedTuple):

@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import Protocol
 
+from review_loop.errors import Failure
 from review_loop.mutation.baseline import Baseline, merge, settle
 from review_loop.mutation.crew import Crew
 from review_loop.mutation.job import Job
@@ -27,7 +28,12 @@ _Ways = Callable[[int], _Way]  # For each member of the crew.
 
 
 def try_job(job: Job, crew: Crew, tally: Tally, plain: bool) -> None:
-    ways, baseline = _prepare(job, crew, tally, plain)
+    try:
+        ways, baseline = _prepare(job, crew, tally, plain)
+    except Failure:
+        crew.check_ports()
+        raise
+    crew.check_ports()
     tally.fence = crew.bench(0).isolation
     loaded = _canary(job, crew, baseline)
     tally.progress("The tests pass with no plant, and run the scratch copy.")

@@ -18,6 +18,10 @@ class OutOfTime(Exception):
     pass
 
 
+class MustRunAlone(Exception):
+    """Copies that run at once would fight over a port, and a plant would be blamed for the failure."""
+
+
 class Crew:
     """Use it in a `with` block. However that ends, every process is stopped and every copy removed."""
 
@@ -47,6 +51,10 @@ class Crew:
             for path, content in self._job.tests.files.items():
                 bench.write(path, content)
         return self._benches[member]
+
+    def check_ports(self) -> None:
+        if self.size > 1 and any(bench.fence.has_taken_a_fixed_port for bench in list(self._benches.values())):
+            raise MustRunAlone
 
     def run(self, tasks: Sequence[Callable[[int], T]]) -> list[T]:
         """Each task is given the number of a member, and they run at once if there are enough members."""

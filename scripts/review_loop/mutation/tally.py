@@ -42,7 +42,8 @@ class Tally:
             self.give_up(plant, why)
 
     def note(self, text: str) -> None:
-        self._notes.append(text)
+        if text not in self._notes:
+            self._notes.append(text)
 
     def trial(self, is_interrupted: bool) -> Trial:
         plants, usual = self._plan.plants, "interrupted" if is_interrupted else "the time budget ran out"

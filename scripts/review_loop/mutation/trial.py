@@ -10,7 +10,7 @@ from review_loop.change.model import Change
 from review_loop.errors import Failure
 from review_loop.fence.sandbox import require_sandbox
 from review_loop.mutation.campaign import try_job
-from review_loop.mutation.crew import Crew, OutOfTime
+from review_loop.mutation.crew import Crew, MustRunAlone, OutOfTime
 from review_loop.mutation.job import Job, Tests
 from review_loop.mutation.model import DEFAULT_BUDGET, Plan, Trial
 from review_loop.mutation.tally import Tally
@@ -43,8 +43,8 @@ def try_plants(plan: Plan, change: Change, policy: Policy, options: Options) -> 
             size = (options.jobs or _cores()) if job.package.parallel else 1
             share = time.monotonic() + (deadline - time.monotonic()) / left
             try:
-                with contextlib.suppress(OutOfTime), Crew(change.head, job, size, share) as crew:
-                    try_job(job, crew, tally, options.plain)
+                with contextlib.suppress(OutOfTime):
+                    _try_job(job, change, size, share, tally, options.plain)
             except Failure as failure:
                 failures.append(failure)
                 tally.withdraw(job.plants, f"`{job.package.command}` could not be used")
@@ -54,6 +54,15 @@ def try_plants(plan: Plan, change: Change, policy: Policy, options: Options) -> 
     except KeyboardInterrupt:
         return tally.trial(is_interrupted=True)
     return tally.trial(is_interrupted=False)
+
+
+def _try_job(job: Job, change: Change, size: int, deadline: float, tally: Tally, plain: bool) -> None:
+    try:
+        with Crew(change.head, job, size, deadline) as crew:
+            try_job(job, crew, tally, plain)
+    except MustRunAlone:
+        tally.note("The tests listen on a fixed port, so plants were tried one at a time.")
+        _try_job(job, change, 1, deadline, tally, plain)
 
 
 def _jobs(plan: Plan, change: Change, policy: Policy, options: Options, tally: Tally) -> list[Job]:

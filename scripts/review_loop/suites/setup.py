@@ -48,7 +48,7 @@ _SIGNS: dict[Callable[[Site], None], tuple[str, ...]] = {
 def make_ready(snapshot: Snapshot, package: Package, installed: Installed, fence: Fence) -> Driver:
     copy = fence.copy
     environment = fence.environment(package.rule.environment) | dict(package.recipe.variables)
-    site = Site(snapshot, package, copy, fence.isolation, installed, environment)
+    site = Site(snapshot, package, copy, fence, installed, environment)
     if not copy.can_hold(posixpath.join(package.folder, "file")):
         raise Failure(f"the tests' folder {package.folder} is a file or a symbolic link.", "name a real folder")
     site.folder.mkdir(parents=True, exist_ok=True)  # On the base it may not exist yet.

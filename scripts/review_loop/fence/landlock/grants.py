@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from review_loop.fence.process import Launch
-from review_loop.fence.view import SYSTEM, View, is_below
+from review_loop.fence.view import FIXED_PORT_NOTE, SYSTEM, View, is_below
 
 _DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom")
 
@@ -21,6 +21,7 @@ def confine(version: int, launch: Launch, view: View) -> Launch:
         "grants": [*grants, *((name, "device") for name in _DEVICES), (str(view.writable), "write")],
         "area": str(view.writable),
         "shared_memory": str(view.writable.parent / "shm"),
+        "fixed_port": str(view.writable.parent / FIXED_PORT_NOTE),
         "ports": view.ports,
         "sockets": [str(path.resolve()) for path in view.sockets],
     }

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 # The number of each call on x86-64 and on ARM64, which lacks the older forms.
 _NUMBERS: dict[str, tuple[int, int | None]] = {
-    "add_key": (248, 217), "capset": (126, 91), "chmod": (90, None), "chown": (92, None), "connect": (42, 203),
-    "fchmod": (91, 52), "fchmodat": (268, 53), "fchown": (93, 55), "fchownat": (260, 54), "fcntl": (72, 25),
-    "fgetxattr": (193, 10), "flistxattr": (196, 13), "fremovexattr": (199, 16), "fsetxattr": (190, 7),
-    "fsopen": (430, 430), "fspick": (433, 433), "futimesat": (261, None), "getxattr": (191, 8),
+    "add_key": (248, 217), "bind": (49, 200), "capset": (126, 91), "chmod": (90, None), "chown": (92, None),
+    "connect": (42, 203), "fchmod": (91, 52), "fchmodat": (268, 53), "fchown": (93, 55), "fchownat": (260, 54),
+    "fcntl": (72, 25), "fgetxattr": (193, 10), "flistxattr": (196, 13), "fremovexattr": (199, 16),
+    "fsetxattr": (190, 7), "fsopen": (430, 430), "fspick": (433, 433), "futimesat": (261, None), "getxattr": (191, 8),
     "io_uring_setup": (425, 425), "ioctl": (16, 29), "keyctl": (250, 219), "kill": (62, 129),
     "landlock_add_rule": (445, 445), "landlock_create_ruleset": (444, 444), "landlock_restrict_self": (446, 446),
     "lchown": (94, None), "lgetxattr": (192, 9), "link": (86, None), "linkat": (265, 37), "listxattr": (194, 11),

@@ -85,7 +85,7 @@ def _rules(version: int) -> Iterator[Rule]:
         yield from (Rule("fcntl", denied, 1, _WHOLE, command) for command in (_F_SETOWN, _F_SETOWN_EX))
         yield from (Rule("ioctl", denied, 1, _WHOLE, request) for request in (_FIOSETOWN, _SIOCSPGRP))
 
-    for call in ("socket", "connect", "link", "linkat", "unlink", "unlinkat", *metadata.CALLS):
+    for call in ("socket", "bind", "connect", "link", "linkat", "unlink", "unlinkat", *metadata.CALLS):
         yield Rule(call, _NOTIFY)
 
 

@@ -4,7 +4,6 @@ import contextlib
 import errno
 import os
 import socket
-import struct
 import sys
 from collections.abc import Collection, Iterator
 
@@ -20,8 +19,8 @@ _MAPPED_FROM_IPV4 = bytes(10) + b"\xff\xff"
 
 
 class Sockets:
-    def __init__(self, area: str, ports: Collection[int], paths: Collection[str]) -> None:
-        self._area, self._ports, self._paths = area, ports, paths
+    def __init__(self, area: str, ports: Collection[int], paths: Collection[str], fixed_port_note: str) -> None:
+        self._area, self._ports, self._paths, self._fixed_port_note = area, ports, paths, fixed_port_note
         self._made: dict[int, tuple[int, int]] = {}  # The family and type of each of the run's sockets, by inode.
 
     def create(self, request: Request) -> int | None:
@@ -35,6 +34,13 @@ class Sockets:
         with self._new(family, kind) as made:
             made.setblocking(not flags & socket.SOCK_NONBLOCK)
             return request.give(made.fileno(), bool(flags & socket.SOCK_CLOEXEC))
+
+    def bind(self, request: Request) -> None:
+        """It is only noted. Landlock judges a path, and a port is on the loopback device."""
+        address = request.memory(1, 4)
+        if int.from_bytes(address[:2], sys.byteorder) in _INTERNET and any(address[2:]):
+            with open(self._fixed_port_note, "wb"):
+                pass
 
     def connect(self, request: Request) -> int:
         if not 2 <= request.integer(2) <= _LONGEST_ADDRESS:
@@ -86,7 +92,7 @@ class Sockets:
             flags = next(int(line.split()[1], 8) for line in file if line.startswith("flags:"))
         with self._new(*self._made[inode]) as made:
             if made.family in _INTERNET:
-                made.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, struct.pack("i", 1))
+                made.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             syscall("connect", made.fileno(), address, len(address))
             made.setblocking(not flags & os.O_NONBLOCK)
             request.give(made.fileno(), bool(flags & os.O_CLOEXEC), number)

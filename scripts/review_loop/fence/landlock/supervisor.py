@@ -17,7 +17,7 @@ _Handler = Callable[[Request], int | None]
 
 
 def supervise(listener: int, orders: Mapping[str, Any]) -> None:
-    sockets = Sockets(orders["area"], orders["ports"], orders["sockets"])
+    sockets = Sockets(orders["area"], orders["ports"], orders["sockets"], orders["fixed_port"])
     shared = SharedMemory(orders["shared_memory"])
     handlers: dict[str, _Handler] = {
         **dict.fromkeys(metadata.CALLS, functools.partial(metadata.change, orders["area"])),
@@ -26,6 +26,7 @@ def supervise(listener: int, orders: Mapping[str, Any]) -> None:
         **dict.fromkeys(("link", "linkat"), shared.link),
         **dict.fromkeys(("unlink", "unlinkat"), shared.unlink),
         "socket": sockets.create,
+        "bind": sockets.bind,
         "connect": sockets.connect,
     }
     threading.Thread(target=_serve, args=(listener, handlers), daemon=True).start()

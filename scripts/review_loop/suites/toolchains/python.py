@@ -13,11 +13,15 @@ from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from review_loop.errors import Failure
+from review_loop.fence import confined
+from review_loop.fence.environment import is_within
+from review_loop.fence.limits import Limits
 from review_loop.suites.commands import Runner
 from review_loop.suites.detect import PYTHON_MANIFESTS, folders_above
-from review_loop.suites.toolchains.tools import Site, ask, link, which
+from review_loop.suites.toolchains.tools import Site, ask, installation, link, which
 
 _PROGRAM = "Scripts/python.exe" if sys.platform == "win32" else "bin/python"
+_USER_FOLDERS = ("HOME", "USERPROFILE", "APPDATA", "PYTHONUSERBASE")  # They say where `pip install --user` puts things.
 # With -S, because an editable install would let the checkout's own sitecustomize.py run outside the fence.
 _ABOUT = """
 import json, os, site, sys
@@ -54,7 +58,7 @@ def lend_python(site: Site) -> None:
     elsewhere = (path for path in (*python.folders, *python.mapped.values()) if _in_copy(site, path) is None)
     site.readable += [python.prefix, python.base, *elsewhere]
     site.environment |= {"PYTHONUSERBASE": python.user_base, "PYTHONHASHSEED": "0"}
-    if not site.isolation.files_hidden:  # Python would write bytecode into the checkout's own environment.
+    if not site.fence.isolation.files_hidden:  # Python would write bytecode into the checkout's own environment.
         site.environment["PYTHONPYCACHEPREFIX"] = str(site.copy.home / "bytecode")
     if python.prefix != python.base:
         site.environment["VIRTUAL_ENV"] = str(python.prefix)
@@ -68,7 +72,7 @@ def _choose(site: Site) -> _Python | None:
     needs_pytest = site.package.runner == Runner.PYTEST
     tried = []
     for program in _candidates(site):
-        if python := _inspect(program):
+        if python := _inspect(site, program):
             if not needs_pytest or "pytest" in python.packages:
                 return python
             tried.append(python.program)
@@ -89,9 +93,29 @@ def _candidates(site: Site) -> list[Path]:
     return [*filter(None, (which(name, checkout) for name in ("python3", "python"))), Path(sys.executable)]
 
 
-def _inspect(program: Path) -> _Python | None:
+def _ask_about(site: Site, program: Path) -> str:
+    arguments = ("-I", "-S", "-c", _ABOUT)
+    if not any(is_within(program, checkout) for checkout in site.installed.checkouts):
+        return ask(program, *arguments)
+    # A patch that was applied to the checkout can have brought this program, so it runs only inside the fence.
+    environment = program.parent.parent
+    config = confined.read(environment, "pyvenv.cfg", 100_000)
+    home = re.search(r"(?m)^home *= *(.+?)\s*$", os.fsdecode(config.data)) if config else None
+    original = Path(home[1], program.name) if home and not program.is_symlink() else program
+    site.fence.readable += [environment, *installation(program), *installation(original), *_framework(original)]
+    variables = site.environment | {name: os.environ[name] for name in _USER_FOLDERS if name in os.environ}
+    ended = site.fence.run([str(program), *arguments], site.copy.tmp, variables, Limits(seconds=60))
+    return ended.output.strip().rpartition("\n")[2]
+
+
+def _framework(program: Path) -> Iterator[Path]:
+    """On macOS, Python's own library lies beside its `bin` and `lib`."""
+    return (folder for folder in program.resolve().parents if folder.suffix == ".framework")
+
+
+def _inspect(site: Site, program: Path) -> _Python | None:
     try:
-        executable, prefix, base, user_base, listed = json.loads(ask(program, "-I", "-S", "-c", _ABOUT))
+        executable, prefix, base, user_base, listed = json.loads(_ask_about(site, program))
     except ValueError:
         return None
     folders = [Path(folder) for folder in dict.fromkeys(listed) if os.path.isdir(folder)]

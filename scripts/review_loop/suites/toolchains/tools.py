@@ -11,7 +11,7 @@ from pathlib import Path
 
 from review_loop.fence.copy import Copy
 from review_loop.fence.environment import is_within, search_path
-from review_loop.fence.isolation import Isolation
+from review_loop.fence.fence import Fence
 from review_loop.git.snapshot import Snapshot
 from review_loop.suites.packages import Package
 from review_loop.suites.toolchains.installed import Installed
@@ -24,7 +24,7 @@ class Site:
     snapshot: Snapshot
     package: Package
     copy: Copy
-    isolation: Isolation
+    fence: Fence
     installed: Installed
     environment: dict[str, str]
     readable: list[Path] = field(default_factory=list)
