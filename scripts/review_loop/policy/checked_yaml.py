@@ -60,14 +60,15 @@ def _mend_case(error: ValidationError, data: Any) -> bool:
     return True
 
 
-def load_yaml(text: str, name: str) -> tuple[yaml.Node | None, Any]:
+def load_yaml(text: str, name: str, *, strict_keys: bool = True) -> tuple[yaml.Node | None, Any]:
     try:
         _check_depth(text, name)
         root = yaml.compose(text, yaml.CSafeLoader)
         for seen, node in enumerate(_walk(root)):
             if seen > _MOST_VALUES:
                 raise Failure(f"{name} holds over {_MOST_VALUES:,} values.", "make it smaller, or remove its aliases")
-            _check_keys(node, name)
+            if strict_keys:
+                _check_keys(node, name)
         data = yaml.load(text, yaml.CSafeLoader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1

@@ -7,6 +7,7 @@ from review_loop.git.state import FOLDER
 from review_loop.globs import Patterns
 from review_loop.lessons.model import LESSONS_FILE
 from review_loop.levels import Level
+from review_loop.policy.rule_files import IN_ANY_CASE, IN_CAPITALS
 
 CONFIG_FILE = ".review-loop.yml"
 CODEOWNERS_FILES = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS")
@@ -71,6 +72,7 @@ BUILT_IN = Floor(
     )
 )
 
+_INSTRUCTIONS = "instructions that agents follow"
 LESSONS_RULE = _rule_file(Level.MEDIUM, "the team's lessons", f"/{LESSONS_FILE}")  # Most edits raise it to high.
 RULE_FILES = (
     LESSONS_RULE,
@@ -78,14 +80,8 @@ RULE_FILES = (
     # State that git tracks is not used, so a change could switch off the score from history.
     _rule_file(Level.HIGH, "review-loop's own state", f"/{FOLDER}"),
     _rule_file(Level.HIGH, "who owns the code", " ".join(f"/{name}" for name in CODEOWNERS_FILES)),
-    _rule_file(
-        Level.HIGH,
-        "instructions that agents follow",
-        "AGENTS.md AGENTS.override.md CLAUDE.md CLAUDE.local.md GEMINI.md /REVIEW.md SKILL.md .claude .claude-plugin "
-        ".codex .agents .cursor .gemini .windsurf .cursorrules .windsurfrules .clinerules .mcp.json .coderabbit.y*ml "
-        ".coderabbit .coderabbit.config.ts "
-        "/.github/copilot-instructions.md /.github/instructions /.github/prompts /.github/agents",
-    ),
+    _rule_file(Level.HIGH, _INSTRUCTIONS, " ".join(IN_ANY_CASE)),
+    FloorRule(Patterns(IN_CAPITALS), Level.HIGH, _INSTRUCTIONS, guards_rules=True),
     _rule_file(
         Level.HIGH,
         "what CI runs",

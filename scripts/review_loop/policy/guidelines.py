@@ -10,17 +10,10 @@ from review_loop.lessons.parse import read_rule_file
 from review_loop.policy.config import LARGEST_CONFIG
 from review_loop.policy.exported import has_damaged_markers, without_export
 from review_loop.policy.load import Policy
+from review_loop.policy.rule_files import GUIDELINES_AT_THE_TOP, GUIDELINES_IN_ANY_FOLDER
 from review_loop.text import refuse_nul, without_colour
 
 MOST_GUIDELINES = 12_000  # Characters. Every reviewer is sent them.
-_IN_ANY_FOLDER = ("AGENTS.md", "CLAUDE.md")
-_AT_THE_TOP = (
-    "REVIEW.md",
-    ".github/copilot-instructions.md",
-    "CONTRIBUTING.md",
-    ".github/CONTRIBUTING.md",
-    "docs/CONTRIBUTING.md",
-)
 
 
 class Guideline(NamedTuple):
@@ -33,7 +26,8 @@ def read_guidelines(policy: Policy, paths: Sequence[str]) -> tuple[list[Guidelin
     """Those that bear on these paths, and warnings."""
     named, entries = policy.config.review.guidelines, policy.tree.entries
     folders = sorted({"", *(folder for path in paths for folder in folders_of(path))})
-    usual = [(folder + name, folder) for folder in folders for name in _IN_ANY_FOLDER] + [(x, "") for x in _AT_THE_TOP]
+    usual = [(folder + name, folder) for folder in folders for name in GUIDELINES_IN_ANY_FOLDER]
+    usual += [(path, "") for path in GUIDELINES_AT_THE_TOP]
     wanted = [each for each in usual if each[0] in entries] if named is None else [(path, "") for path in named]
     found: list[Guideline] = []
     warnings = []

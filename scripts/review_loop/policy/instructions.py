@@ -1,43 +1,134 @@
-"""Files that are rules under another name: what a rule file links to, and what agent instructions import (R3)."""
+"""Files that are rules under another name: what a rule file links to or imports, or a config names (R3)."""
 
+import json
 import posixpath
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import Any
 
+from review_loop.errors import Failure
 from review_loop.git.snapshot import SYMLINK, Commit, Unreadable
 from review_loop.globs import Patterns, literal
 from review_loop.lessons.model import LESSONS_FILE
 from review_loop.levels import Level
 from review_loop.policy.floor import Floor, FloorRule
+from review_loop.policy.rule_files import IMPORTED, POINTERS
 
-_IMPORTERS = ("AGENTS.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md", "REVIEW.md")
+_IMPORTERS = (*IMPORTED["rules"], "AGENTS.override.md", "AGENT.md", "CLAUDE.local.md", "QWEN.md")
 _IMPORT = re.compile(r"(?ms)^```.*?^```|`[^`\n]*`|(?<!\S)@(\S*\w)")
+# Cursor's, Copilot's and Kiro's rules also point at source code as an example, so only documents are followed.
+_LINKERS = Patterns([*IMPORTED["copilot"], *IMPORTED["cursor"], "**/.kiro/steering", "**/.claude/rules"])
+_LINK = re.compile(r"(?:(?<!\S)@|\]\((?:mdc:)?|#\[\[file:)([^\s()\[\]#:]+\.(?:mdc|mdx?|rst|adoc|txt))\b")
+_COMMENT_OR_LAST_COMMA = re.compile(r'(?s)("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?\*/|,(?=\s*[\]}])')
+_CONFIG_ENDINGS = (".json", ".jsonc", ".yml", ".yaml", ".toml")
 _LARGEST = 1_000_000
 
 
 def with_linked_rules(floor: Floor, tree: Commit) -> Floor:
-    starts = [
+    named = Patterns(
+        pattern for path in tree.entries if path.endswith(_CONFIG_ENDINGS) for pattern in _named(path, tree)
+    )
+
+    def is_rule(path: str) -> bool:
+        return named.matches(path) or any(rule.guards_rules for rule in floor.rules_for(path))
+
+    reached = [
         path
         for path, entry in tree.entries.items()
-        if (entry.mode == SYMLINK or path.endswith(_IMPORTERS)) and any(Floor(()).rules_for(path))
+        if (entry.mode == SYMLINK or path.endswith(_IMPORTERS) or _is_linker(path)) and is_rule(path)
     ]
-    reached = list(starts)
     for path in reached:
         reached += [each for each in dict.fromkeys(_targets(path, tree)) if each not in (*reached, LESSONS_FILE)]
-    paths = [path for path in reached if path != "." and not any(Floor(()).rules_for(path))]
-    patterns = Patterns(f"/{literal(path).lstrip('/')}" for path in paths)
-    rule = FloorRule(patterns, Level.HIGH, "a file that they link to or import", guards_rules=True)
-    return Floor((*floor.rules, rule)) if paths else floor
+    linked = [_anchored(path) for path in reached if path != "." and not is_rule(path)]
+    rules = [
+        FloorRule(Patterns([*patterns, f"!/{LESSONS_FILE}"]), Level.HIGH, why, guards_rules=True)
+        for patterns, why in (
+            (linked, "a file that they link to or import"),
+            (named.patterns, "a file that a review tool's config names"),
+        )
+        if patterns
+    ]
+    return Floor((*floor.rules, *rules))
 
 
-def _targets(path: str, tree: Commit) -> Iterator[str]:
-    def beside(name: str) -> str:
-        return posixpath.normpath(posixpath.join(posixpath.dirname(path), name))
+def _anchored(path: str) -> str:
+    return f"/{literal(path).lstrip('/')}"
 
-    is_link = path in tree.entries and tree.entries[path].mode == SYMLINK
-    if is_link or (path in tree.entries and path.endswith(".md")):
-        with suppress(Unreadable):
-            text = (tree.read(path, _LARGEST) or b"").decode(errors="replace")
-            imported = (beside(name) for name in _IMPORT.findall(text) if name)
-            yield from [beside(text)] if is_link else (each for each in imported if each in tree.entries)
+
+def _is_linker(path: str) -> bool:
+    return path.endswith((".md", ".mdc", ".cursorrules")) and _LINKERS.matches(path)
+
+
+def _within(folder: str, name: str) -> str:
+    return posixpath.normpath(posixpath.join(folder, name)).lstrip("/")
+
+
+def _folders_of(path: str) -> set[str]:
+    """Where the paths in a tool's file may start: beside it, or in the folder that holds the tool's own."""
+    folder = posixpath.dirname(path)
+    return {folder, re.sub(r"(?:^|/)\.[^/]+(?:/.*)?$", "", folder)}
+
+
+def _text(path: str, tree: Commit) -> str:
+    with suppress(Unreadable):
+        return (tree.read(path, _LARGEST) or b"").decode("utf-8-sig", "replace")
+    return ""
+
+
+def _targets(path: str, tree: Commit) -> list[str]:
+    if path not in tree.entries:
+        return []
+    folder = posixpath.dirname(path)
+    if tree.entries[path].mode == SYMLINK:
+        return [_within(folder, _text(path, tree))]
+    if _is_linker(path):
+        names = _LINK.findall(_text(path, tree))
+        targets = [_within(start, name) for name in names for start in sorted(_folders_of(path))]
+    else:
+        names = _IMPORT.findall(_text(path, tree)) if path.endswith(".md") else []
+        targets = [_within(folder, name) for name in names if name]
+    return [target for target in targets if target in tree.entries]
+
+
+def _named(path: str, tree: Commit) -> Iterator[str]:
+    """Patterns for the files that this one names, if it is a tool's config."""
+    for pointers in (each for each in POINTERS if each.configs.matches(path)):
+        for key, value in _strings(_settings(path, tree)):
+            if not value.strip("./ ") or value.startswith("!"):
+                continue
+            if key in pointers.names:
+                yield value
+            elif key in pointers.paths:
+                yield from (f"/{_within(start, value)}" for start in sorted({"", *_folders_of(path)}))
+
+
+def _settings(path: str, tree: Commit) -> Any:
+    """None for a config that cannot be parsed, which its tool cannot follow either."""
+    text = _text(path, tree)
+    if tree.entries[path].mode == SYMLINK:
+        text = _text(_within(posixpath.dirname(path), text), tree)
+    with suppress(Failure, ValueError, RecursionError):
+        if path.endswith(".toml"):
+            import tomllib
+
+            return tomllib.loads(text)
+        if path.endswith((".yml", ".yaml")):
+            from review_loop.policy.checked_yaml import load_yaml  # Its libraries are slow to import.
+
+            return load_yaml(text, path, strict_keys=False)[1]
+        return json.loads(_COMMENT_OR_LAST_COMMA.sub(lambda found: found[1] or "", text))
+    return None
+
+
+def _strings(settings: Any) -> Iterator[tuple[object, str]]:
+    """Each string, with the nearest key above it."""
+    waiting: list[tuple[object, Any]] = [("", settings)]
+    while waiting:
+        key, value = waiting.pop()
+        if isinstance(value, dict):
+            waiting += value.items()
+        elif isinstance(value, list):
+            waiting += [(key, each) for each in value]
+        elif isinstance(value, str):
+            yield key, value

@@ -7,20 +7,20 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from review_loop.errors import Failure
+from review_loop.globs import Patterns
 from review_loop.interchange.imports.markdown import split_front_matter
 from review_loop.interchange.imports.model import Document, Format, LeftOut
 from review_loop.interchange.imports.records import is_record
 from review_loop.lessons.model import LESSONS_FILE
+from review_loop.policy.rule_files import IMPORTED
 from review_loop.text import count, decode_prose, some
 
 MOST_FILES = 2_000
 _LARGEST_TABLE, _LARGEST_TEXT = 20_000_000, 1_000_000
-_BY_NAME = (
-    (re.compile(r"\.csv$"), Format.CODERABBIT),
-    (re.compile(r"(?:copilot-|\.)instructions\.md$"), Format.COPILOT),
-    (re.compile(r"\.mdc$|\.cursorrules$|/bugbot\.md$|/\.cursor/rules/.*\.md$"), Format.CURSOR),
-    (re.compile(r"/(?:agents|claude|gemini|review)\.md$"), Format.RULES),
-)
+_BY_NAME = {
+    Format.CODERABBIT: Patterns(["*.csv"]),
+    **{Format(name): Patterns(map(str.lower, patterns)) for name, patterns in IMPORTED.items()},
+}
 _MARKDOWN = (".md", ".markdown", ".mdx")
 _NOT_THE_TEAMS = (".git", ".review-loop", "node_modules", ".venv", "venv", "vendor")
 
@@ -78,7 +78,7 @@ def name_of(file: Path, root: Path) -> str:
 
 
 def _by_name(file: Path) -> Format | None:
-    return next((known for pattern, known in _BY_NAME if pattern.search(file.as_posix().lower())), None)
+    return next((known for known, names in _BY_NAME.items() if names.matches(file.as_posix().lower())), None)
 
 
 def _by_content(text: str) -> Format | None:
