@@ -1,42 +1,134 @@
-"""Keeping the keys in the environment out of what is stored or printed."""
+"""The one door for secrets. Text passes through `mask` before it is sent, stored or printed, and before it is cut."""
 
-import os
+import json
 import re
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Any, TypeVar, cast
 
-VARIABLES = (
-    "ANTHROPIC_API_KEY",
-    "ANTHROPIC_AUTH_TOKEN",
-    "CLAUDE_CODE_OAUTH_TOKEN",
-    "CODEX_API_KEY",
-    "MODEL_API_KEY",
-    "OPENAI_API_KEY",
-)
-_learnt: set[str] = set()
+from review_loop.masking.assignments import named_secrets
+from review_loop.masking.files import holds_secrets
+from review_loop.masking.formats import Span, known_secrets
+from review_loop.masking.memory import forget, guard_key, remember, repeats, without_own_keys
+from review_loop.masking.names import Suspicion, is_secret, suspicion_of
+from review_loop.masking.placeholders import PLACEHOLDER, has_placeholder, placeholder
 
+__all__ = [
+    "forget",
+    "guard_key",
+    "has_placeholder",
+    "learn",
+    "mask",
+    "mask_diff",
+    "mask_lines",
+    "mask_record",
+    "mask_stored",
+    "restore",
+]
 
-def guard_key(key: str) -> None:
-    """For a key that is found elsewhere than in those variables."""
-    _learnt.add(key)
+T = TypeVar("T")
+_SHORTEST = 7  # Characters of a text that can hold a secret.
+# Fields that identify a commit or a record. They look random, and a change could name one as its password.
+_IDENTIFIER = re.compile(r"[0-9a-f]{7,64}")
+_IDENTIFYING = frozenset({"base", "change_key", "commit", "dossier", "head", "key", "policy", "prompt", "signature"})
 
 
 def mask(text: str) -> str:
-    for key in (*_learnt, *(os.environ.get(name, "").strip() for name in VARIABLES)):
-        # Local servers take a word such as "ollama" for a key, and code may well hold that word.
-        if len(key) >= 12 or (len(key) >= 8 and any(map(str.isdigit, key))):
-            text = text.replace(key, "[key]")
-    return text
+    """Each secret gives way to its placeholder. Lines keep their numbers, and masking twice changes nothing."""
+    if len(text) < _SHORTEST:
+        return text
+    text = without_own_keys(text)
+    learn(text)
+    parts, done = [], 0
+    for start, end in sorted({*_secrets(text), *repeats(text)}, key=lambda span: (span[0], -span[1])):
+        if end > done:
+            parts += [text[done:start], placeholder(text[max(start, done) : end])]
+            done = end
+    return "".join([*parts, text[done:]])
 
 
-def mask_stored(text: str) -> str:
-    """For a value in the ledger, which may be JSON that holds text."""
-    return mask(text)
+def learn(text: str, path: str = "") -> None:
+    """Remember the secrets in a text. In a file that exists to hold secrets, any random value is one."""
+    remember(text[start:end] for start, end in _secrets(text))
+    if holds_secrets(path):
+        values = re.findall(r"""(?m)(?:^|[\s=:"'])([^\s=:"']{12,}=*)["',]*\r?$""", text)
+        remember(value for value in values if is_secret(value, Suspicion.WEAK))
 
 
-def has_placeholder(text: str) -> bool:
-    return bool(re.search(r"\[secret:[0-9a-f]{4,8}\]", text))
+@lru_cache(maxsize=256)  # Each reviewer is sent the same patches.
+def _secrets(text: str) -> tuple[Span, ...]:
+    return (*known_secrets(text), *named_secrets(text))
 
 
-def learn(text: str) -> None:
-    """Remember the secrets in a file, so that they are masked wherever they are repeated."""
-    for found in re.finditer(r"\bghp_\w{36}", text):
-        guard_key(found[0])
+def mask_lines(lines: Sequence[str], path: str = "") -> list[str]:
+    """Together, since a line alone may not show that it is part of a secret."""
+    text = "\n".join(lines)
+    learn(text, path)
+    return mask(text).split("\n") if lines else []
+
+
+def mask_diff(diff: str) -> str:
+    """A unified diff stays one: no line loses its sign."""
+    lines = diff.split("\n")
+    signs = [line[:1] if line[:1] in "+- " else "" for line in lines]
+    masked = mask_lines([line.removeprefix(sign) for line, sign in zip(lines, signs, strict=True)])
+    return "\n".join(sign + line for sign, line in zip(signs, masked, strict=True))
+
+
+def mask_record(record: T) -> T:
+    """Every text in a record, a list or a mapping. A secret that one field gives away is masked in the others."""
+    masked = _masked(record, "")
+    return cast(T, masked if masked == record else _masked(masked, ""))
+
+
+def _masked(value: Any, name: object) -> Any:
+    if isinstance(value, str):
+        if name in _IDENTIFYING and _IDENTIFIER.fullmatch(value):
+            return value
+        suspicion = suspicion_of(name) if isinstance(name, str) and len(name) < 60 else Suspicion.NONE
+        if suspicion > Suspicion.WEAK and "\n" not in value and is_secret(value, suspicion):
+            remember([value])
+            return placeholder(value)
+        masked = mask(value)
+        return value if masked == value else masked  # An enum stays one.
+    if isinstance(value, Mapping):
+        return {key: _masked(each, key) for key, each in value.items()}
+    if hasattr(value, "_asdict"):
+        return value._replace(**_masked(value._asdict(), ""))
+    if isinstance(value, list | tuple):
+        return type(value)(_masked(each, name) for each in value)
+    return value
+
+
+def mask_stored(text: str, column: str = "") -> str:
+    """For a value in the ledger. JSON that we wrote is masked inside its strings, so that it stays JSON."""
+    if text.startswith(("{", "[")):
+        try:
+            record = json.loads(text)
+            if json.dumps(record) == text:
+                return json.dumps(mask_record(record))
+        except (ValueError, RecursionError):
+            pass
+    return cast(str, _masked(text, column))
+
+
+def restore(masked: str, original: str) -> str:
+    """Put back the secrets that `original` holds too, so that the two can be compared. Never show the result."""
+    if not has_placeholder(masked):
+        return masked
+    secrets = [original[start:end] for start, end in (*_secrets(original), *repeats(original))]
+    known = {placeholder(secret): secret for secret in secrets}
+    restored = PLACEHOLDER.sub(lambda found: known.get(found[0], found[0]), masked)
+    return "\n".join(_restored_line(line, original) for line in restored.split("\n"))
+
+
+def _restored_line(line: str, original: str) -> str:
+    """A secret that was known from another file is found by the rest of its line."""
+    if (wanted := PLACEHOLDER.findall(line)) and len(wanted) <= 3:
+        rest = PLACEHOLDER.split(line)
+        if all(part in original for part in rest):
+            pattern = r"(\S{1,500})".join(map(re.escape, rest))
+            for found in re.finditer(rf"(?m)^{pattern}(?=\r?$)", original):
+                if list(map(placeholder, found.groups())) == wanted:
+                    return found[0]
+    return line

@@ -8,7 +8,8 @@ _NAMES = re.compile(
         \.env(?:rc)?(?:[._-][^/]*)? | [^/]+\.env(?:\.(?:local|dev|development|prod|production|staging|test))?
         | \.flaskenv | \.dev\.vars(?:\.[^/]+)? | local\.settings\.json
         | [._]netrc | \.npmrc | \.pypirc | \.pgpass | \.my\.cnf | \.htpasswd | \.git-credentials | \.s3cfg | \.boto
-        | \.dockercfg | \.docker/config\.json | \.kube/config | [^/]*kubeconfig(?:\.ya?ml)? | \.vault[._-]?(?:token|pass\w*)
+        | \.dockercfg | \.docker/config\.json | \.kube/config | [^/]*kubeconfig(?:\.ya?ml)?
+        | \.vault[._-]?(?:token|pass\w*)
         | id_(?:rsa|dsa|ecdsa|ed25519)(?:_[\w-]+)?
         | [^/]+\.(?:pem|key|p8|p12|pfx|ppk|jks|keystore|keytab|kdbx|tfstate|tfstate\.backup)
         | (?:terraform|[^/]*secrets?(?:\.auto)?)\.tfvars(?:\.json)?

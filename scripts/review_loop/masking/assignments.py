@@ -1,0 +1,141 @@
+"""Finding the value that goes with a secret-looking name, in any language or format."""
+
+import re
+from collections.abc import Iterator
+
+from review_loop.masking.formats import Span
+from review_loop.masking.names import Suspicion, is_mixed, is_secret, suspicion_of
+from review_loop.masking.shapes import COMMANDS, ORDINARY_WORDS, is_random, must_stay_readable, words_of
+
+_HINT = re.compile(r"pass|pw|secret|token|key|cred|auth|salt|bearer|psk|sig|pepper|mnemonic|_pat|identified by")
+_NAME_START = re.compile(r"(?:\\[nrt])?([\w.-]*)\Z", re.A)
+_NAME_END = re.compile(r"[\w-]{0,60}(?:\.[\w-]{1,30}){0,4}", re.A)
+_SEPARATOR = re.compile(
+    r"""(?x)
+    (?:\\*["'`])?\]?
+    (?: [ \t]*:[ \t]*&?[A-Za-z][\w.<>\[\]|' ]{0,40}?(?=[ \t]=\s) | [ \t]string(?=[ \t]=) | \[\d*\] )?  # A type
+    (?: (?P<assigned>:-|[ \t]*(?::=|=>|[?|]{1,2}=|=(?!=)|:(?!:|//))|>(?=[^<\s]+</))
+      | (?P<paired>,?\s{1,40}(?:\d*[-+][ \t]+|\d+[ \t]+)?\\*["']?(?i:value|default)\\*["']?[ \t]*[:=])
+      | (?P<compared>\)?[ \t]*(?:[=!]==?|\|\||\?\?|\?:|or\b))
+      | (?P<near>[ \t]*[,(]|[ \t]+(?:is|was|to)(?=[ \t])|(?=[ \t]))
+    )
+    """
+)
+_VALUE = re.compile(
+    r"""(?x)
+    [ \t]*(?P<wrapped>(?:[(\\]|[|>][-+]?)?\r?\n(?:\d*[-+])?[ \t]+)?
+    (?: [bruf@]{0,2}(?P<quote>\\*(?:"{3}|'{3}|["'`])|&quot;)
+        (?:(?:Bearer|Basic|[Tt]oken|Bot)\ )?(?P<quoted>(?:\\.|.){0,8000}?)(?P=quote)
+      | (?:(?:Bearer|Basic|[Tt]oken|Bot)\ )?(?P<bare>[\w+/=.-]{300,}|[^\s"'`\\]{1,300})
+    )
+    """
+)
+# A string further on in the same expression: in a call, a list, or the fallback of a look-up.
+_LATER_STRING = re.compile(
+    r"""[^,;"'`\n]{0,60}(?:["'][\w.-]*["'][^,;"'`\n]{0,20},?[ \t]*)?["'`]([^\s"'`\\]{16,8000})\\*["'`]"""
+)
+_NEXT_STRING = re.compile(r"""[\s+,.\\]{1,80}?b?["']([^\s"'\\]{8,8000})["'](?!\s*:)""")
+_LOGIN_PAIR = re.compile(r"""\s*[=(]\s*\(?["'][^"'\n]{0,100}["'],\s*["']([^"'\n]{1,200})["']\s*\)""")
+# What ends an unquoted value: a tag, a command, the next setting or parameter, or punctuation.
+_BARE_END = re.compile(
+    rf"</[A-Za-z]+>|</[A-Za-z]{{4}}|&(?:quot|lt|gt|#39);|(?:;|\||&&){COMMANDS}\b|;(?=[A-Z][A-Za-z_]{{2,}}(?:=|$))"
+    r"|&(?:amp;)?[a-zA-Z_-]{2,}=|[,;.:)\]}]*$"
+)
+_PUNCTUATION = re.compile(r"[()\[\]{}<>,;]|::")
+_VARIABLE = re.compile(r"[!&*@$:+-]*[A-Za-z_]\w*(?:[?!]?\.\w+)*(?:[!?]|\+\+)?")
+
+
+def named_secrets(text: str) -> Iterator[Span]:
+    done = 0
+    # One letter, the dotted capital I, grows when it is lowered.
+    for hint in _HINT.finditer(text.replace("\u0130", "i").lower()):
+        if hint.start() < done:
+            continue
+        before = _NAME_START.search(text, max(0, hint.start() - 60), hint.start())
+        after = _NAME_END.match(text, hint.end())
+        assert before
+        assert after
+        name, done = text[before.start(1) : after.end()], after.end()
+        if (suspicion := suspicion_of(name)) and (separator := _SEPARATOR.match(text, done)):
+            for span in _values(name, separator, suspicion):
+                done = span[1]
+                yield span
+
+
+def _values(name: str, separator: re.Match[str], suspicion: Suspicion) -> Iterator[Span]:
+    text = separator.string
+    if not (value := _VALUE.match(text, separator.end())):
+        return
+    if span := _quoted(separator, value, suspicion) if value["quote"] else _bare(name, separator, value, suspicion):
+        yield span
+        at = value.end()
+        while (more := _NEXT_STRING.match(text, at)) and is_random(more[1]) and not must_stay_readable(more[1]):
+            yield more.span(1)
+            at = more.end()
+    elif name.lower().endswith("auth") and (pair := _LOGIN_PAIR.match(text, separator.start())):
+        if is_secret(pair[1], Suspicion.PASSWORD):
+            yield pair.span(1)
+    elif separator["near"] != "" and not value["quote"] and (suspicion > Suspicion.WEAK or name.isupper()):
+        later = _LATER_STRING.match(text, separator.end())
+        if later and is_secret(later[1], Suspicion.WEAK):
+            yield later.span(1)
+
+
+def _quoted(separator: re.Match[str], value: re.Match[str], suspicion: Suspicion) -> Span | None:
+    if separator["near"] is not None and (suspicion is not Suspicion.PASSWORD or not is_mixed(value["quoted"])):
+        suspicion = Suspicion.WEAK  # It may be the next word in a list, such as `("password", "username")`.
+    if _PUNCTUATION.match(value["quoted"]) and separator["near"] is not None:
+        return None  # The quote may close a string, and code follows it.
+    return value.span("quoted") if is_secret(value["quoted"], suspicion) else None
+
+
+def _bare(name: str, separator: re.Match[str], value: re.Match[str], suspicion: Suspicion) -> Span | None:
+    if separator["compared"] or (separator["near"] or "").strip() in (",", "("):
+        return None
+    ending = _BARE_END.search(value["bare"])
+    assert ending
+    bare = value["bare"][: ending.start()]
+    start, end = value.start("bare"), value.start("bare") + len(bare)
+    following = value.string[end : end + 40].partition("\n")[0]
+    is_setting = separator[0] == ">" or name.startswith("--") or (separator[0] == "=" and name.isupper())
+    if value["wrapped"] and (following.strip() or not is_random(bare)):
+        return None
+    if separator["near"] is not None and not is_setting and not _stands_out(bare, suspicion):
+        return None  # The next word of a sentence.
+    if _PUNCTUATION.search(bare) and not _is_no_expression(bare, following):
+        return None
+    if _VARIABLE.fullmatch(bare) and not _is_no_variable(bare, following, is_setting):
+        return None
+    return (start, end) if is_secret(bare, suspicion) else None
+
+
+def _stands_out(word: str, suspicion: Suspicion) -> bool:
+    if not re.search(r"[A-Za-z][\d!]|\d[A-Za-z]", word):
+        return len(word) >= 20 and word.isalpha() and is_random(word)
+    return is_random(word) or (suspicion is Suspicion.PASSWORD and len(word) >= 7)
+
+
+def _is_no_expression(bare: str, following: str) -> bool:
+    """A generated password may hold brackets. It ends its line, and has symbols where no language would."""
+    is_last = re.fullmatch(r"[,;.:)\]}]*\s*(?:\s#.*)?", following)
+    is_call = re.match(r"[@$]?[A-Za-z_][\w.:>-]{2,}[(\[]", bare) and (bare + following).rstrip(" \r;,").endswith(
+        (")", "]")
+    )
+    is_odd = re.search(r"[^\s(\[{,=][#%^@$]|[#%^@][(\[{,;)]|[)\]}]\w|\w!\w", bare)
+    return bool(is_last and is_odd and not is_call)
+
+
+def _is_no_variable(bare: str, following: str, is_setting: bool) -> bool:
+    """Whether an unquoted word is a value, as in YAML or a shell, though it could be a name in code."""
+    if "." in bare:  # `self.ctx.s3_cfg.pw` has as few whole words as a random string has.
+        return any(len(part) >= 16 and is_random(part) for part in bare.split("."))
+    if is_random(bare) and (len(bare) >= 16 or is_mixed(bare)):
+        return True
+    if is_setting:
+        return "_" not in bare or is_mixed(bare)
+    if re.match(r"\s*[,)}=|&?+*:]", following) or (following.strip() == ";" and not bare[0].isupper()):
+        return False
+    words = words_of(bare)
+    if any(map(str.isdigit, words)):
+        return not (words[-1] in ("1", "2") and any(word in ORDINARY_WORDS for word in words))
+    return len(words) == 1 and len(bare) >= 14 and bare.islower()
