@@ -3,6 +3,7 @@ import os
 import pytest
 
 from repos import Repo
+from review_loop.masking import forget
 
 OUTSIDE = ("GIT_", "GITHUB_", "GH_", "ANTHROPIC_", "CLAUDE", "CODEX_", "MODEL_", "OPENAI_", "REVIEW_MODEL")
 # Git's upkeep would start one more process after each of some thousand commits and fetches.
@@ -29,6 +30,11 @@ def _no_outside_settings(monkeypatch, tmp_path_factory):
     config.write_text(GITCONFIG, encoding="utf-8")
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(config))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+
+
+@pytest.fixture(autouse=True)
+def _no_secrets_from_other_tests():
+    forget()
 
 
 @pytest.fixture

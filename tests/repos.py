@@ -15,6 +15,7 @@ from click.testing import CliRunner
 from review_loop.change.selection import build_change
 from review_loop.git.refs import Refs
 from review_loop.git.repository import Repository
+from review_loop.masking import forget
 
 PROJECT = Path(__file__).resolve().parent.parent
 
@@ -93,6 +94,7 @@ class Repo:
         """The command line, from its arguments to its exit code, in this process: a new one costs half a second."""
         from review_loop.cli import cli
 
+        forget()  # A new process knows no secrets.
         with contextlib.chdir(self.path / folder):
             done = CliRunner().invoke(cli, [str(word) for word in arguments], input=stdin, catch_exceptions=False)
         return Result(done.exit_code, done.stdout, done.stderr)

@@ -5,6 +5,9 @@ from collections.abc import Iterable
 from math import floor
 
 from review_loop.errors import Failure
+from review_loop.masking import mask
+
+_LONGEST_SECRET = 8000
 
 
 def decode(data: bytes, name: str, errors: str = "strict") -> str:
@@ -62,5 +65,8 @@ def some(items: Iterable[str], most: int = 3) -> str:
 
 
 def shorten(text: str, width: int) -> str:
+    """On one line. Secrets are masked before the cut, since half of one would not be recognised later."""
     flat = " ".join(text.split())
+    if len(flat) > width:
+        flat = " ".join(mask(text.lstrip()[: 20 * width + _LONGEST_SECRET]).split())
     return flat if len(flat) <= width else flat[: width - 3].rstrip() + "..."

@@ -3,13 +3,16 @@
 import hashlib
 import json
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
-from review_loop.change.compare import compare
-from review_loop.change.model import Change, Form, Status
+from review_loop.change.compare import LARGEST_FILE, compare
+from review_loop.change.model import Change, FileChange, Form, Status
+from review_loop.change.secrets import learn_secrets, learn_secrets_again
 from review_loop.errors import Failure, Unfinished
 from review_loop.git.repository import Repository
 from review_loop.git.snapshot import REGULAR, Commit, Entry, Snapshot
+from review_loop.masking import has_placeholder, mask, mask_lines, restore
 
 LARGEST_FROZEN = 20_000_000  # Characters in the changed files.
 
@@ -19,13 +22,13 @@ class Frozen(NamedTuple):
     head: str | None
     base_name: str
     head_name: str
-    files: dict[str, str | None]  # The new text of each. None if it is deleted.
+    files: dict[str, str | None]  # The new text of each, masked. None if it is deleted.
     others: tuple[str, ...]  # Changed files that are not text.
     before: dict[str, str]  # Files whose old text is to be this, and not the base's.
 
 
 class Patched(Commit):
-    """A commit, with some files replaced."""
+    """A commit, with some files replaced. Their secrets stay masked, but for those that the commit has too."""
 
     def __init__(self, base: Commit, files: Mapping[str, str | None]) -> None:
         super().__init__(base.repository, base.commit)
@@ -40,7 +43,16 @@ class Patched(Commit):
         return {path: entry for path, entry in {**old, **edited}.items() if self._files.get(path, "") is not None}
 
     def _read_disk(self, path: str, limit: int) -> bytes:
-        return (self._files[path] or "").encode()
+        text = self._files[path] or ""
+        if has_placeholder(text):  # Or a line that the change left alone would differ from the base's.
+            text = restore(text, self._old_text(path))
+        return text.encode()
+
+    def _old_text(self, path: str) -> str:
+        """A new file may have been renamed from any that is gone."""
+        gone = [name for name, text in self._files.items() if text is None and name in self._base.entries]
+        versions = self._base.read_many([path] if path in self._base.entries else gone, LARGEST_FILE)
+        return "\n".join(data.decode("utf-8-sig", "backslashreplace") for data in versions if data)
 
 
 def key_of(change: Change) -> str:
@@ -54,14 +66,22 @@ def freeze(change: Change, limit: int = LARGEST_FROZEN) -> Frozen:
     if sum(len(file.new_text) for file in texts) > limit:
         raise Failure(f"the changed files hold over {limit:,} characters.", "choose a smaller change")
     files: dict[str, str | None] = dict.fromkeys(file.base_path for file in texts if file.base_path)
-    files |= {file.path: file.new_text for file in texts if file.status is not Status.DELETED}
+    learn_secrets(texts)
+    files |= {file.path: mask(file.new_text) for file in texts if file.status is not Status.DELETED}
     others = tuple(file.path for file in change.files if file.form is not Form.TEXT)
     return Frozen(change.base.commit, change.head.commit, change.base_name, change.head_name, files, others, {})
 
 
 def thaw(repository: Repository, frozen: Frozen) -> Change:
+    """Its files' lines are masked, to be shown."""
     base, head = (Patched(kept_commit(repository, frozen.base), files) for files in (frozen.before, frozen.files))
-    return Change(compare(base, head), base, head, frozen.base_name, frozen.head_name)
+    learn_secrets_again(kept_commit(repository, frozen.base), frozen.head, frozen.head_name, frozen.files)
+    return Change(tuple(map(_masked, compare(base, head))), base, head, frozen.base_name, frozen.head_name)
+
+
+def _masked(file: FileChange) -> FileChange:
+    old, new = (mask_lines(lines, file.path) for lines in (file.old_lines, file.new_lines))
+    return replace(file, old_lines=tuple(old), new_lines=tuple(new))
 
 
 def kept_commit(repository: Repository, commit: str) -> Commit:

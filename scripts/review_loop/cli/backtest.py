@@ -14,6 +14,7 @@ from review_loop.errors import Failure
 from review_loop.git.files import require_writable, write_theirs
 from review_loop.git.refs import Refs
 from review_loop.git.repository import Repository
+from review_loop.masking import mask_record
 from review_loop.policy.branch import find_protected
 from review_loop.policy.load import load_policy
 from review_loop.render.backtest.picture import page, picture
@@ -63,5 +64,5 @@ def backtest(
     policy = load_policy(repository, find_protected(Refs(repository), policy_ref))
     result = run_backtest(policy, asked, Progress())
     if output:
-        write_theirs(output, _DRAW[output.suffix.lower()](result))
+        write_theirs(output, _DRAW[output.suffix.lower()](mask_record(result)))
     emit(backtest_report(result, output), form)

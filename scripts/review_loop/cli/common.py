@@ -15,6 +15,7 @@ import click
 
 from review_loop.errors import Failure
 from review_loop.git.repository import Repository
+from review_loop.masking import mask, mask_record
 from review_loop.render.escape import printable
 from review_loop.render.formats import FORMATS, render
 from review_loop.render.report import Report
@@ -81,5 +82,10 @@ def typed_day(typed: str, today: date) -> date:
 def emit(report: Report, form: str | Callable[[Report], str], full: bool = False) -> None:
     """`form` is the name of a format, or a function that lays the report out."""
     for warning in report.warnings:
-        click.echo(f"warning: {printable(warning)}", err=True)
-    click.echo(render(report, form, whole=full) if isinstance(form, str) else form(report))
+        tell(f"warning: {warning}")
+    click.echo(render(report, form, whole=full) if isinstance(form, str) else form(mask_record(report)))
+
+
+def tell(news: str) -> None:
+    """One line beside the output, such as a warning or progress."""
+    click.echo(printable(mask(news)), err=True)

@@ -9,13 +9,12 @@ from typing import Any
 
 import click
 
-from review_loop.cli.common import emit, formats_option, full_option, policy_option
+from review_loop.cli.common import emit, formats_option, full_option, policy_option, tell
 from review_loop.errors import Failure, Unfinished
 from review_loop.git.files import require_writable, write_theirs
 from review_loop.git.state import write_whole
 from review_loop.models.catalogue import APIS, EFFORTS, PROGRAMS
 from review_loop.policy.config import Thresholds
-from review_loop.render.escape import printable
 from review_loop.render.formats import render
 from review_loop.render.route import route_shown
 from review_loop.render.scorecard import scorecard_report
@@ -97,7 +96,7 @@ def score(golden: Path, output: Path | None, form: str, full: bool, **given: Any
         said = [(ids, name == "match") for name in ("match", "unmatch") for ids in given[name]]
         if new := [scoring.correction(bench, made.attempts, ids, is_match, person) for ids, is_match in said]:
             write_corrections(corrections_file(golden), [*corrections, *new])
-            _tell(f"Recorded in {corrections_file(golden)}. Commit it with the golden set.")
+            tell(f"Recorded in {corrections_file(golden)}. Commit it with the golden set.")
         matcher = matcher._replace(corrections=[*corrections, *new])
         card = scoring.score(bench, made.identity, made.attempts, earlier, matcher, limits)
     report = scorecard_report(card, with_matches=given["matches"])._replace(warnings=made.warnings)
@@ -105,7 +104,7 @@ def score(golden: Path, output: Path | None, form: str, full: bool, **given: Any
         write_whole(last, render(report, "json") + "\n")
     is_worse = bool(card.comparison and card.comparison.is_worse)
     if output and _is_same(output, given["baseline"]) and (is_worse or card.figures.reviewed < 1):
-        _tell(f"{output} stays the baseline. To replace it anyway, use --rescore --output, without --baseline.")
+        tell(f"{output} stays the baseline. To replace it anyway, use --rescore --output, without --baseline.")
     elif output:
         write_theirs(output, render(report, "json") + "\n")
     if kind not in ("saved", "rescore"):
@@ -187,11 +186,7 @@ def _replayed(bench: scoring.Bench, kind: str, given: dict[str, Any], last: Path
             raise Failure("the last scoring was of another reviewer.", "leave out --retry-failed")
         done, runs = [*before.attempts, *done], given["runs"] or max(each.run for each in before.attempts)
     try:
-        attempts = replay(bench.subjects, reviewer, runs, done, journal, given["jobs"] or 1, _tell)
+        attempts = replay(bench.subjects, reviewer, runs, done, journal, given["jobs"] or 1, tell)
     except KeyboardInterrupt:
         raise Unfinished("interrupted. The finished reviews are kept.", "run the same command to go on") from None
     return Saved(reviewer.identity, attempts, warnings)
-
-
-def _tell(news: str) -> None:
-    click.echo(printable(news), err=True)

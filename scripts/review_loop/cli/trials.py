@@ -7,9 +7,8 @@ from pathlib import Path
 
 import click
 
-from review_loop.cli.common import emit, format_option
+from review_loop.cli.common import emit, format_option, tell
 from review_loop.errors import Failure, Unfinished
-from review_loop.render.escape import printable
 from review_loop.text import count
 from review_loop.trials import reports
 from review_loop.trials.catalogue import all_trials, find_trials
@@ -65,17 +64,17 @@ def run_trials(
     key = open_folder(top, host, model, chosen, repeats)
     runs, numbers = unanswered(top, key, chosen, repeats), itertools.count(1)
     done = len(chosen) * len(CELLS) * repeats - len(runs)
-    _tell(
+    tell(
         f"Making {count(len(runs), 'run')} in {host}, on your account: {count(len(chosen), 'scenario')}, 4 cells, "
         f"{repeats} in each{f', less {done:,} already answered' * bool(done)}. Answers go to {top}."
     )
     if host == "codex" and runs and (memo := next(codex_home().glob("AGENTS*.md"), None)):
-        _tell(f"warning: Codex reads {memo} in every cell. Move it aside if it speaks of reviews.")
+        tell(f"warning: Codex reads {memo} in every cell. Move it aside if it speaks of reviews.")
 
-    def tell(run: Run, how: str) -> None:
-        _tell(f"[{next(numbers)}/{len(runs)}] {reports.name_of(run)}: {how}")
+    def on_answer(run: Run, how: str) -> None:
+        tell(f"[{next(numbers)}/{len(runs)}] {reports.name_of(run)}: {how}")
 
-    _show_table(top, run_all(top, key, runs, jobs, timeout, tell) if runs else key, None, (), False, form)
+    _show_table(top, run_all(top, key, runs, jobs, timeout, on_answer) if runs else key, None, (), False, form)
 
 
 @trials.command("prepare")
@@ -124,7 +123,3 @@ def _show_table(top: Path, key: Key, agent: str | None, names: tuple[str, ...], 
     emit(report, lambda report: reports.with_table(report, rows, form, why))
     if not is_whole:
         sys.exit(Unfinished.exit_code)
-
-
-def _tell(text: str) -> None:
-    click.echo(printable(text), err=True)

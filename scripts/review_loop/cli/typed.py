@@ -6,10 +6,9 @@ from typing import BinaryIO
 
 import click
 
-from review_loop.cli.common import F
+from review_loop.cli.common import F, tell
 from review_loop.errors import Failure
 from review_loop.git.repository import Repository
-from review_loop.render.escape import printable
 from review_loop.teaching.add import LONGEST_WHY
 from review_loop.teaching.person import was_seen_typed
 from review_loop.text import decode_prose
@@ -43,6 +42,6 @@ def ask(question: str, check: Callable[[str], object] = str) -> str:
         try:
             check(answer)
         except Failure as failure:
-            click.echo(printable(f"{failure.fault} Fix: {failure.fix}"), err=True)
+            tell(f"{failure.fault} Fix: {failure.fix}")
         else:
             return answer

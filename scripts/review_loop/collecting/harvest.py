@@ -11,8 +11,8 @@ from review_loop.collecting.patch import patch_of
 from review_loop.git.past import is_within, log
 from review_loop.git.refs import Refs
 from review_loop.git.snapshot import Commit
-from review_loop.github.text import masked
 from review_loop.lessons.model import LESSONS_FILE
+from review_loop.masking import mask, mask_diff
 from review_loop.policy.load import Policy
 from review_loop.scorecard.cases import Case, Label
 from review_loop.text import shorten
@@ -49,7 +49,7 @@ class Harvest:
 
     def add(self, case: Case, labels: Mapping[str, Label]) -> None:
         earlier = self.found[case.id].labels if case.id in self.found else {}
-        tidy = {key: x._replace(text=shorten(masked(x.text), LONGEST_LABEL)) for key, x in labels.items()}
+        tidy = {key: x._replace(text=shorten(mask(x.text), LONGEST_LABEL)) for key, x in labels.items()}
         self.found[case.id] = Found(case, {**earlier, **tidy})
 
     def skip(self, what: str, why: Unfit) -> None:
@@ -76,8 +76,8 @@ class Harvest:
         if len(diff.encode(errors="replace")) > LARGEST_DIFF:
             raise Unfit(_TOO_LARGE)
         is_lasting = is_committed and is_within(repository, head, self.policy.ref.commit)
-        if not is_lasting and masked(diff) != diff:
+        if not is_lasting and mask_diff(diff) != diff:
             raise Unfit("the diff would put a credential in the set")
         commits = log(repository, "--no-merges", "--topo-order", f"{base}..{head}")
-        title = shorten(masked(commits[-1].subject), 200) if commits else ""
+        title = shorten(mask(commits[-1].subject), 200) if commits else ""
         return Case(name, title, None, base, head if is_committed else None, None if is_lasting else diff)

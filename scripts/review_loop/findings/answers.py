@@ -17,6 +17,7 @@ from review_loop.lessons.health import Checked, check_lesson
 from review_loop.lessons.model import ANSWERS, Kind, Lesson, State
 from review_loop.lessons.values import read_text
 from review_loop.lines import overlap
+from review_loop.masking import mask_lines
 from review_loop.policy.load import Policy
 from review_loop.routing.approvals import who_to_ask
 
@@ -52,7 +53,7 @@ def weigh(findings: Sequence[Finding], head: Snapshot, policy: Policy, today: da
     lessons = list(answering_lessons(head, policy, today)) if findings else []
     weighed = []
     for finding in findings:
-        code = "\n".join((lines_of(head, finding.path) or [])[finding.start - 1 : finding.end])
+        code = "\n".join(mask_lines(lines_of(head, finding.path) or [], finding.path)[finding.start - 1 : finding.end])
         spoken = [(found, each) for each, places in lessons if (found := _standing(finding, each, places))]
         # One that shows both goes before one that hides.
         order = [Standing.EXPLAINED, Standing.SILENCED, Standing.LIVE]

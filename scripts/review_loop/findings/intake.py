@@ -7,6 +7,7 @@ from datetime import date
 from typing import Any, NamedTuple, NoReturn
 
 from review_loop.change.model import Change, FileChange
+from review_loop.change.secrets import learn_secrets
 from review_loop.documents import read_json, schema_faults
 from review_loop.errors import Failure
 from review_loop.findings.answers import weigh
@@ -16,6 +17,7 @@ from review_loop.lessons.evidence import Tracker
 from review_loop.lessons.health import Checked, check_lesson
 from review_loop.lessons.model import State, parse_id
 from review_loop.lessons.values import span
+from review_loop.masking import mask, mask_lines, mask_record
 from review_loop.policy.load import Policy
 from review_loop.text import count, shorten
 
@@ -37,7 +39,8 @@ def take_in(data: bytes, name: str, change: Change, policy: Policy, today: date)
     document = _document(data, name)
     if faults := schema_faults(document, "findings-input", name):
         _refuse(faults, f"write {_SHAPE}")
-    findings = [finding_of(each) for each in document["findings"]]
+    learn_secrets(change.files)
+    findings = [_masked(finding_of(each), change) for each in document["findings"]]
     tracker = Tracker(policy.tree, policy.ref.commit)
     wanted = {identity for finding in findings for identity in finding.lessons}
     cited = {each.id: check_lesson(each, tracker, today) for each in policy.book.lessons if each.id in wanted}
@@ -89,16 +92,27 @@ def finding_of(given: Mapping[str, Any]) -> Finding:
     )
 
 
+def _masked(finding: Finding, change: Change) -> Finding:
+    """The agent read the real file. It may quote a part of a secret, which only the whole line gives away."""
+    file = next((file for file in change.files if file.path == finding.path), None)
+    for lines in (lines_of(change.head, finding.path) or (), file.old_lines if file else ()):
+        shown = mask_lines(lines, finding.path)
+        if shown != list(lines) and not places_of(mask(finding.quote), shown, finding.start):
+            for start, end in places_of(finding.quote, lines, finding.start)[:1]:
+                finding = finding._replace(quote="\n".join(shown[start - 1 : end]))
+    return mask_record(finding)
+
+
 def _place_faults(finding: Finding, change: Change) -> Iterator[str]:
     file = next((file for file in change.files if file.path == finding.path), None)
-    lines = lines_of(change.head, finding.path) or list(file.old_lines if file else ())
+    lines = mask_lines(lines_of(change.head, finding.path) or (file.old_lines if file else ()))
     if not lines:
         yield f"{shorten(finding.path, 200)} is not a text file here (give its path from the top of the repository)"
     elif finding.end < finding.start:
         yield "`end` comes before `start`"
     elif finding.end > len(lines):
         yield f"{finding.path} has only {count(len(lines), 'line')}"
-    elif file and places_of(finding.quote, [line for _, line in file.removed()], 1):
+    elif file and places_of(finding.quote, mask_lines([line for _, line in file.removed()]), 1):
         return  # What the change takes away has no line numbers in the new file.
     elif not (places := places_of(finding.quote, lines, finding.start)):
         yield f"the quote is not in {finding.path} (copy it exactly, with no line numbers, + or -, or `...`)"

@@ -7,6 +7,7 @@ from itertools import accumulate
 from review_loop.change.compare import LARGEST_FILE
 from review_loop.git.snapshot import Snapshot, Unreadable
 from review_loop.lessons.fingerprint import occurrences
+from review_loop.masking import has_placeholder, restore
 from review_loop.text import split_lines
 
 
@@ -19,9 +20,15 @@ def lines_of(snapshot: Snapshot, path: str) -> list[str] | None:
 
 
 def places_of(quote: str, lines: Sequence[str], near: int) -> list[tuple[int, int]]:
-    """The first and last line of each place, the nearest first."""
+    """The first and last line of each place, the nearest first. A masked quote is found in the real lines too."""
+    places = _places(quote, lines)
+    if not places and has_placeholder(quote):
+        places = _places(restore(quote, "\n".join(lines)), lines)
+    return sorted(places, key=lambda place: (abs(place[0] - near), place))
+
+
+def _places(quote: str, lines: Sequence[str]) -> set[tuple[int, int]]:
     rows, needle = ["".join(line.split()).encode() for line in lines], "".join(quote.split()).encode()
     starts = list(accumulate(map(len, rows), initial=0))
     found = occurrences(needle, b"".join(rows)) if needle else ()
-    places = {(bisect_right(starts, at), bisect_right(starts, at + len(needle) - 1)) for at in found}
-    return sorted(places, key=lambda place: (abs(place[0] - near), place))
+    return {(bisect_right(starts, at), bisect_right(starts, at + len(needle) - 1)) for at in found}

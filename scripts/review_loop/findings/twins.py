@@ -1,11 +1,12 @@
 """A pasted finding is a copy. Its twin is the agent's finding that it was made from, which may come by an import."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from review_loop.findings.model import Recorded, Source
 
-_MASK = "[secret]"  # What a comment has in place of a credential.
+_MASK = re.compile(r"\[secret(?::[0-9a-f]+)?\]")  # Comments from 0.4.0 have it with no digest.
 
 
 def twins(findings: Sequence[Recorded]) -> Iterator[tuple[Recorded, Recorded]]:
@@ -22,5 +23,5 @@ def twins(findings: Sequence[Recorded]) -> Iterator[tuple[Recorded, Recorded]]:
 
 
 def is_title_of(copied: str, original: Recorded) -> bool:
-    title, parts = original.finding.title, copied.split(_MASK)
+    title, parts = original.finding.title, _MASK.split(copied)
     return title.startswith(parts[0]) and title.endswith(parts[-1]) if len(parts) > 1 else title == copied

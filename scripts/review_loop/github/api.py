@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from review_loop.errors import Failure
 from review_loop.github.faults import Passing, Refused
 from review_loop.github.home import PUBLIC
-from review_loop.masking import mask
+from review_loop.masking import mask, mask_record
 from review_loop.text import shorten
 
 Json = dict[str, Any]
@@ -45,7 +45,7 @@ class Api:
         raise Refused(f"GitHub's list at {urlsplit(path).path} has over {_MOST_PAGES} pages.", 0)
 
     def send(self, verb: str, path: str, **body: object) -> Any:
-        return self._ask(verb, path, object, body=body or None)[0]
+        return self._ask(verb, path, object, body=mask_record(body) or None)[0]
 
     def _ask(
         self, verb: str, path: str, shape: type, query: Mapping[str, str] = {}, body: object = None

@@ -13,8 +13,9 @@ from review_loop.github.api import Json
 from review_loop.github.faults import Passing
 from review_loop.github.markers import marked, ours
 from review_loop.github.pull import Pull
-from review_loop.github.text import inert, link, masked, prose
+from review_loop.github.text import inert, link, prose
 from review_loop.lessons.model import LESSONS_FILE
+from review_loop.masking import mask
 from review_loop.panel.model import Outcome
 from review_loop.panel.receipt import Held
 from review_loop.records import built, plain
@@ -60,7 +61,7 @@ def post_inline(pull: Pull, findings: Sequence[Held]) -> dict[int, Posted]:
 
 def remembered(finding: Finding) -> object:
     """Enough of a finding for a later run, with an empty ledger, to take a lesson about it."""
-    return plain(finding._replace(title=masked(finding.title)[:300], body="", quote="", lessons=finding.lessons[:5]))
+    return plain(finding._replace(title=mask(finding.title)[:300], body="", quote="", lessons=finding.lessons[:5]))
 
 
 def recalled(memory: object) -> Finding | None:

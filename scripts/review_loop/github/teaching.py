@@ -19,11 +19,12 @@ from review_loop.github.pull import Pull
 from review_loop.github.remarks import Spot, gist, spot_of
 from review_loop.github.reviewing import held_for_apprentices
 from review_loop.github.site import login_of
-from review_loop.github.text import inert, masked
+from review_loop.github.text import inert
 from review_loop.ledger.database import open_ledger
 from review_loop.lessons.model import KINDS, Kind
 from review_loop.lessons.values import span
 from review_loop.lines import overlap
+from review_loop.masking import mask
 from review_loop.panel.misses import Defect
 from review_loop.panel.reported import Reported, report_miss
 from review_loop.teaching.add import Teaching
@@ -72,7 +73,7 @@ def take_lesson(asked: Asked) -> Outcome:
         raise Failure("this reads as an exception, which loosens a check, so it needs an end date.", "")  # R7
     head, code = Commit(repository, pull.head), _code(pull, spot)
     said = matter.finding.title if matter.finding else gist(matter.remark.get("body", ""))
-    title = _LIVE_IN_A_FILE.sub(r"\g<0> ", masked(said))
+    title = _LIVE_IN_A_FILE.sub(r"\g<0> ", mask(said))
     finding = matter.finding or Finding("", 0, 0, Severity.IMPROVEMENT, 1, said, "", "")
     there = finding._replace(path=spot.path, start=spot.start, end=spot.end, title=title, quote=code)
     try:

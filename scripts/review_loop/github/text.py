@@ -7,7 +7,6 @@ from urllib.parse import quote
 from review_loop.lessons.values import span
 from review_loop.masking import mask
 from review_loop.render.escape import backticks, markdown_code, markdown_text, printable
-from review_loop.routing.signals.credentials import without_credentials
 from review_loop.text import shorten
 
 LONGEST_BODY = 60_000  # Bytes. GitHub's limit is 65,536 characters.
@@ -17,20 +16,16 @@ _LIVE = re.compile(r"(?i)@|#(?=\d)|gh(?=-\d)|:(?=//)|www(?=\.)")
 _FENCE = re.compile(r"(?ms)^[ \t]*(`{3,}|~{3,})[^`\n]*\n(.*?)(?:^[ \t]*\1[`~]*[ \t]*$|\Z)")
 
 
-def masked(text: str) -> str:
-    return without_credentials(mask(text))
-
-
 def inert(text: str, width: int = 400) -> str:
     """One line."""
-    text = _FENCE.sub(lambda block: f"`{block[2].strip()}`", masked(text)) if "\n" in text else masked(text)
+    text = _FENCE.sub(lambda block: f"`{block[2].strip()}`", mask(text)) if "\n" in text else mask(text)
     line = markdown_text(shorten(text, width), lambda piece: _LIVE.sub("\\g<0>\u2060", piece))
     return "\\" * line.startswith("/") + line
 
 
 def prose(text: str, most: int = 3000) -> str:
     """Paragraphs and code. A fence loses its language, which could make it a suggestion or a diagram."""
-    text, blocks = masked(text), []
+    text, blocks = mask(text), []
     parts = _FENCE.split(text if len(text) <= most else f"{text[:most]}...")
     for words, code in zip(parts[::3], [*parts[2::3], ""], strict=True):
         blocks += [inert(each, most + 3) for each in re.split(r"\n\s*\n|\n(?=\s*[-*] )", words) if each.strip()]
@@ -40,7 +35,7 @@ def prose(text: str, most: int = 3000) -> str:
 
 def fenced(code: str) -> str:
     """Indented, so that none of its lines starts as a marker or another bot's command does."""
-    rows = masked(code).strip("\n").split("\n")
+    rows = mask(code).strip("\n").split("\n")
     lines = [printable(row.expandtabs(4))[:200] for row in rows[:_MOST_CODE_LINES]]
     fence = backticks("\n".join(lines), 3)
     return "\n".join(f" {line}" for line in (fence, *lines, *["..."] * (len(rows) > len(lines)), fence))
@@ -48,7 +43,7 @@ def fenced(code: str) -> str:
 
 def for_a_log(text: str) -> str:
     """A runner obeys `::name::` at the start of a line, and `##[name]` anywhere."""
-    return re.sub(r":(?=:)|#(?=\[)", r"\g<0> ", printable(masked(text)))
+    return re.sub(r":(?=:)|#(?=\[)", r"\g<0> ", printable(mask(text)))
 
 
 def link(site_url: str, commit: str, path: str, start: int, end: int, label: str = "") -> str:

@@ -28,9 +28,10 @@ __all__ = [
 
 T = TypeVar("T")
 _SHORTEST = 7  # Characters of a text that can hold a secret.
+_ESCAPED_PLACEHOLDER = re.compile(r"\[(?:secret:[0-9a-f]{4,8}|key)\\?\]")  # As Markdown may have it.
 # Fields that identify a commit or a record. They look random, and a change could name one as its password.
 _IDENTIFIER = re.compile(r"[0-9a-f]{7,64}")
-_IDENTIFYING = frozenset({"base", "change_key", "commit", "dossier", "head", "key", "policy", "prompt", "signature"})
+_IDENTIFYING = re.compile(r"base|change_key|commit(?:s|_id)?|dossier|head|key|policy|prompt|sha|signature|version")
 
 
 def mask(text: str) -> str:
@@ -57,7 +58,9 @@ def learn(text: str, path: str = "") -> None:
 
 @lru_cache(maxsize=256)  # Each reviewer is sent the same patches.
 def _secrets(text: str) -> tuple[Span, ...]:
-    return (*known_secrets(text), *named_secrets(text))
+    taken = {at for found in _ESCAPED_PLACEHOLDER.finditer(text) for at in range(*found.span())}
+    spans = (*known_secrets(text), *named_secrets(text))
+    return tuple(span for span in spans if taken.isdisjoint(range(*span))) if taken else spans
 
 
 def mask_lines(lines: Sequence[str], path: str = "") -> list[str]:
@@ -70,9 +73,18 @@ def mask_lines(lines: Sequence[str], path: str = "") -> list[str]:
 def mask_diff(diff: str) -> str:
     """A unified diff stays one: no line loses its sign."""
     lines = diff.split("\n")
-    signs = [line[:1] if line[:1] in "+- " else "" for line in lines]
-    masked = mask_lines([line.removeprefix(sign) for line, sign in zip(lines, signs, strict=True)])
-    return "\n".join(sign + line for sign, line in zip(signs, masked, strict=True))
+    masked = list(lines)
+    for signs in ("- ", "+ "):  # Each side by itself, since a name and its value may stand on two lines.
+        side = [at for at, line in enumerate(lines) if line.startswith(tuple(signs))]
+        for at, text in zip(side, mask_lines([masked[at][1:] for at in side]), strict=True):
+            masked[at] = lines[at][0] + text
+    return "\n".join(line if line.startswith(("+", "-", " ")) else _masked_header(line) for line in masked)
+
+
+def _masked_header(line: str) -> str:
+    """Git ends a hunk's header with a line of the file."""
+    numbers, mark, heading = line.partition(" @@ ")
+    return mask(numbers) + mark + mask(heading)
 
 
 def mask_record(record: T) -> T:
@@ -81,18 +93,18 @@ def mask_record(record: T) -> T:
     return cast(T, masked if masked == record else _masked(masked, ""))
 
 
-def _masked(value: Any, name: object) -> Any:
+def _masked(value: Any, name: str) -> Any:
     if isinstance(value, str):
-        if name in _IDENTIFYING and _IDENTIFIER.fullmatch(value):
+        if len(value) < _SHORTEST or (_IDENTIFIER.fullmatch(value) and _IDENTIFYING.fullmatch(name)):
             return value
-        suspicion = suspicion_of(name) if isinstance(name, str) and len(name) < 60 else Suspicion.NONE
+        suspicion = suspicion_of(name[-60:])
         if suspicion > Suspicion.WEAK and "\n" not in value and is_secret(value, suspicion):
             remember([value])
             return placeholder(value)
         masked = mask(value)
         return value if masked == value else masked  # An enum stays one.
     if isinstance(value, Mapping):
-        return {key: _masked(each, key) for key, each in value.items()}
+        return {key: _masked(each, str(key)) for key, each in value.items()}
     if hasattr(value, "_asdict"):
         return value._replace(**_masked(value._asdict(), ""))
     if isinstance(value, list | tuple):

@@ -14,7 +14,7 @@ _SEPARATOR = re.compile(
     r"""(?x)
     (?:\\*["'`])?\]?
     (?: [ \t]*:[ \t]*&?[A-Za-z][\w.<>\[\]|' ]{0,40}?(?=[ \t]=\s) | [ \t]string(?=[ \t]=) | \[\d*\] )?  # A type
-    (?: (?P<assigned>:-|[ \t]*(?::=|=>|[?|]{1,2}=|=(?!=)|:(?!:|//))|>(?=[^<\s]+</))
+    (?: (?P<assigned>:-|[ \t]*(?::=|=>|[?|]{1,2}=|=(?!=)|:(?!:|//))|(?:[ ]\w+="[^"]{0,40}")?>(?=[^<\s]+</))
       | (?P<paired>,?\s{1,40}(?:\d*[-+][ \t]+|\d+[ \t]+)?\\*["']?(?i:value|default)\\*["']?[ \t]*[:=])
       | (?P<compared>\)?[ \t]*(?:[=!]==?|\|\||\?\?|\?:|or\b))
       | (?P<near>[ \t]*[,(]|[ \t]+(?:is|was|to)(?=[ \t])|(?=[ \t]))
@@ -97,13 +97,20 @@ def _bare(name: str, separator: re.Match[str], value: re.Match[str], suspicion: 
     bare = value["bare"][: ending.start()]
     start, end = value.start("bare"), value.start("bare") + len(bare)
     following = value.string[end : end + 40].partition("\n")[0]
-    is_setting = separator[0] == ">" or name.startswith("--") or (separator[0] == "=" and name.isupper())
+    is_tag = separator[0].endswith(">") and "=>" not in separator[0]
+    is_setting = is_tag or name.startswith("--") or (separator[0] in ("=", ":-") and name.isupper())
     if value["wrapped"] and (following.strip() or not is_random(bare)):
         return None
-    if separator["near"] is not None and not is_setting and not _stands_out(bare, suspicion):
-        return None  # The next word of a sentence.
-    if _PUNCTUATION.search(bare) and not _is_no_expression(bare, following):
+    is_in_prose = separator["near"] is not None or (separator[0].endswith(":") and re.match(r" [\w=+]", following))
+    if is_in_prose and not is_setting and not _stands_out(bare, suspicion):
         return None
+    if re.fullmatch(r"[A-Za-z-]{1,15}=", bare):
+        return None  # The next attribute of a tag.
+    if _PUNCTUATION.search(bare):
+        before = value.string[max(0, separator.start() - 120) : separator.start()].rpartition("\n")[2]
+        opens_line = re.fullmatch(r"""[\d\s+-]*["']?[\w.-]+""", before)
+        if not ((is_setting or opens_line) and _is_no_expression(bare, following)):
+            return None
     if _VARIABLE.fullmatch(bare) and not _is_no_variable(bare, following, is_setting):
         return None
     return (start, end) if is_secret(bare, suspicion) else None
@@ -122,7 +129,13 @@ def _is_no_expression(bare: str, following: str) -> bool:
         (")", "]")
     )
     is_odd = re.search(r"[^\s(\[{,=][#%^@$]|[#%^@][(\[{,;)]|[)\]}]\w|\w!\w", bare)
-    return bool(is_last and is_odd and not is_call)
+    is_unbalanced = any(bare.count(opening) < bare.count(closing) for opening, closing in ("()", "[]", "{}"))
+    return bool(is_last and not is_call and (is_odd or is_unbalanced or (len(bare) >= 16 and _is_jumbled(bare))))
+
+
+def _is_jumbled(bare: str) -> bool:
+    """Code does not change case and switch to digits within its words, as a generated password does."""
+    return is_random(bare) and len(re.findall(r"[a-z][A-Z\d]|\d[A-Za-z]", bare)) >= len(bare) / 8
 
 
 def _is_no_variable(bare: str, following: str, is_setting: bool) -> bool:
@@ -133,6 +146,8 @@ def _is_no_variable(bare: str, following: str, is_setting: bool) -> bool:
         return True
     if is_setting:
         return "_" not in bare or is_mixed(bare)
+    if bare[0] in "@$" or re.search(r"(?i)(?:token|key|secret|password)s?$", bare):
+        return False
     if re.match(r"\s*[,)}=|&?+*:]", following) or (following.strip() == ";" and not bare[0].isupper()):
         return False
     words = words_of(bare)

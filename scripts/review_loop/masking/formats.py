@@ -36,16 +36,17 @@ _TOKENS = r"""
 """
 _WEBHOOK = re.compile(
     r"(?:hooks\.slack\.com/(?:services|workflows|triggers)|discord(?:app)?\.com/api/webhooks"
-    r"|\.webhook\.office\.com/webhookb2|hooks\.zapier\.com/hooks/catch)/([\w@/-]{16,})"
+    r"|\.webhook\.office\.com/webhookb2|hooks\.zapier\.com/hooks/catch)/(?:[\w@-]{1,80}/){0,4}+([\w-]{6,})"
 )
 _USER_INFO = re.compile(
     r"""://(?P<user>[^\s/:"'`]{0,200}):(?!\d{1,5}[/?#])(?P<password>[^\s/"'`]{1,500}|[^\s@"'`]{1,500})@[\w\[${%<]"""
     r"""|://(?P<token>[\w.~%-]{16,500})(?::(?:x-oauth-basic)?)?@"""
 )
-# Logins that are written with no scheme: Go's MySQL driver, curl and the mysql client.
+# Logins that are written with no scheme: Go's MySQL driver, curl, `.pgpass` and the mysql client.
 _LOGINS = (
     ("@tcp(", re.compile(r"""(?<=\w):([^\s:"'`]{1,200})@tcp\(""")),
     ("curl", re.compile(r"""\s(?:-u ?|--user[ =])["']?[^\s:"']{0,100}:([^\s"'`\\]{1,200})""")),
+    (":5432:", re.compile(r"(?m):5432:[\w*-]+:[\w*-]+:(\S{1,200})\r?$")),
     ("mysql", re.compile(r"""mysql\w* [^\n]{0,200}?(?<= )-p["']?([^\s"'`\\]{1,200})""")),
 )
 _KEY_HEADER = re.compile(r"BEGIN [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)? ?-{4,5}|Private-Lines: \d+")
@@ -104,8 +105,8 @@ def _private_keys(text: str) -> Iterator[Span]:
                 continue  # A string's prefix, a comment's slashes or a line's number.
             if run in ("END", "Private"):
                 break
-            is_last = run.endswith("=") or _KEY_END.match(text, part.end())
-            if not (len(run) >= 40 or is_random(run) or (is_last and len(run) % 4 == 0) or run.startswith("MII")):
+            is_last = run.endswith("=") or (len(run) % 4 == 0 and _KEY_END.match(text, part.end()))
+            if not (len(run) >= 40 or is_random(run) or is_last or run.startswith("MII")):
                 break
             yield part.span("run")
     for found in _KEY_LINE.finditer(text):

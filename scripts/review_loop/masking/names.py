@@ -34,9 +34,10 @@ _HARMLESS_KEY = re.compile(
 )
 _ABOUT_A_SECRET = re.compile(r"ids?|ur[il]|name|path|file|dir|type|field|label|header|regex|pattern|chars|alphabet")
 _TECHNICAL = re.compile(
-    r"(?i)sha\d|md5|base\d\d|utf-?\d|u?int\d|bytes\d|oauth|x509|ed25519|aes\d|[rhe]s256|pkcs|argon|2fa"
+    r"(?i)[a-z_-]*(?:sha\d+|md5|base\d\d|utf-?\d+|int\d+|bytes\d+|oauth2|x509|ed25519|aes\d+|"
+    r"[rhe]s256|argon2|2fa)[a-z_-]*"
 )
-_CONSTANT = re.compile(r"[A-Z]+\d*(?:_(?:[A-Z]+\d*|\d))+")
+_CONSTANT = re.compile(r"#?[A-Z][A-Z0-9]{0,14}(?:_(?:[A-Z]+\d?|\d{1,3}[A-Z]?))+")
 _ABOUT_SECRETS = re.compile(r"(?i)passw|secret|token|key|auth|credential")
 _SENTENCE_WORDS = re.compile(
     rf"^{COMMANDS} |\b(?:an?|and|are|be|for|from|has|in|is|must|not?|of|or|the|to|with|your?)\b"
@@ -69,14 +70,14 @@ def suspicion_of(name: str) -> Suspicion:
 
 def is_secret(value: str, suspicion: Suspicion) -> bool:
     """For a value that is known to be a literal."""
-    if len(value) < 6 or must_stay_readable(value):
+    if len(value) < 6 or must_stay_readable(value) or _CONSTANT.fullmatch(value):
         return False
     if re.search(r"\s", value):
-        return suspicion is Suspicion.PASSWORD and _is_passphrase(value)
+        return _is_wordpress_salt(value) or (suspicion is Suspicion.PASSWORD and _is_passphrase(value))
     has_digit = bool(re.search(r"\d", value))
-    if value.isascii() and is_random(value) and (has_digit or not _ABOUT_SECRETS.search(value)):
+    if value.isascii() and is_random(value) and (has_digit or len(value) >= 24 or not _ABOUT_SECRETS.search(value)):
         return suspicion > Suspicion.WEAK or (len(value) >= 16 and (has_digit or value.isalpha()))
-    if suspicion is Suspicion.WEAK or _CONSTANT.fullmatch(value) or (_TECHNICAL.search(value) and len(value) < 24):
+    if suspicion is Suspicion.WEAK or _TECHNICAL.fullmatch(value):
         return False
     if _ABOUT_SECRETS.search(value) and not re.search(r"[\d!@$%*]", value):
         return False  # A label, a route, or a constant that spells its own name.
@@ -91,6 +92,10 @@ def is_secret(value: str, suspicion: Suspicion) -> bool:
 def is_mixed(value: str) -> bool:
     """Whether it has the digits or symbols that a password policy asks for."""
     return bool(re.search(r"[0-9!#$%&*+=?@^~]", value))
+
+
+def _is_wordpress_salt(value: str) -> bool:
+    return len(value) == 64 and value.count(" ") <= 5 and len(set(re.findall(r"\W", value))) >= 10 and is_random(value)
 
 
 def _is_passphrase(value: str) -> bool:

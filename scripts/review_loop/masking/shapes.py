@@ -4,8 +4,15 @@ import re
 
 _PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _HEX = re.compile(r"(?=.*\d)(?=.*[a-fA-F])[0-9a-fA-F]{8}[0-9a-fA-F:-]{4,}")
-_UNPRONOUNCEABLE = re.compile(r"[^aeiouy]{5}|q[^ul]|^[^aeiouy]+$")
+# Each letter with those that often follow it in English and in identifiers: under a third of all pairs.
+_FOLLOWERS = """
+    a:bcdgilmnprstuy b:aeilou c:aehiklortu d:adeiorsu e:acdefglmnprstvwx f:aefiloru g:einrsu h:aeio
+    i:abcdefglmnoprstvz k:es l:adeilostuy m:abeimops n:acdefgiknostuv o:bcdfklmnoprstuvw p:aeiloprstu q:u
+    r:acdegimnorstuy s:acehiopstuy t:acehilorstuy u:beilmnprst v:aei w:aehior x:pt y:p z:e
+"""
+_COMMON_PAIRS = frozenset(row[0] + second for row in _FOLLOWERS.split() for second in row[2:])
 _FEWEST_DISTINCT = 4
+_SHARE_IN_WORDS = 0.5
 # Defaults, dummies and the words of form validation. A reviewer must see `admin123` to report it.
 _ORDINARY = """
     a abc abcd abcdef abcdefgh access account admin administrator an another any api app asdf auth bad bar baz boolean
@@ -20,31 +27,33 @@ _ORDINARY = """
     undefined unknown unsafe unset unused use user username valid value very weak welcome world wrong xyz yes
 """
 ORDINARY_WORDS = frozenset(_ORDINARY.split())
-_LEET = str.maketrans("@0$3", "aose")
+_STAND_INS = frozenset({"abc", "change", "changeme", "default", "dev", "dummy", "example", "fake", "sample", "test"})
 COMMANDS = (
     r"(?:awk|aws|base64|bash|cat|chmod|curl|dd|echo|env|eval|exec|exit|gcloud|gh|git|gpg|halt|id|kill|ls|nc|node|op|"
     r"openssl|pass|perl|printf|python3?|reboot|rm|security|sh|shutdown|sleep|ssh|sudo|touch|true|vault|wget|whoami)"
 )
 _REFERENCE = re.compile(
     r"""(?x)
-    [$\#]\{@?(?:[A-Za-z_]{2}\w*|\d)[}.:(\[] | \{\{\W?[A-Za-z_] | \{(?:[a-z_][\w.]+|[A-Z_]+|\d?)\} | %\(\w+\)s
+    [$\#]\{@?(?:[A-Za-z_]{2}\w*|\d)[}.:(\[] | \{\{.+\}\} | ^\$?\{\{
+    | \{(?:[a-z_][\w.]+|[A-Z_]{2,})\} | (?:^|[/:=_-])\{\d?\} | %\(\w+\)s
     | ^\$(?:[A-Z_][A-Z0-9_]*|[a-z_]+\d?|[a-z]+(?:[A-Z][a-z]+)+|env:\w+)$ | ^%\w+%$
-    | ^(?:<[\w .:/-]*>|\[[\w .:-]*\]|@\w+@|__\w+__)$ | \[secret:[0-9a-f]+\] | \[key\]
+    | ^(?:<[\w .:/-]*>|\[[\w .:-]*\]|@\w+@|__\w+__)$ | \[(?:secret:|key\])
     | (?i:(?:^|[_-])your[_-]|x{8}) | \.\.\.$
     """
 )
 _CODE = re.compile(
     rf"""(?x)
-    \$\({COMMANDS}\b | \$\([a-z_]{{4,}}\) | `{COMMANDS}\b | [a-z_]{{4}}\((?:\)|['"])
-    | ^{COMMANDS}[;|&$<>] | [;|&]{COMMANDS}(?:$|[;|&$<>])
+    \$\({COMMANDS}\b | \$\([a-z_]{{4,}}\) | `{COMMANDS}\b
+    | ^{COMMANDS}[;|&$<>] | [;|&]{COMMANDS}(?:$|[ ;|&$<>])
     | ^\^.*\$$ | \[(?:a-z|A-Z|0-9) | \\[dsw][+*{{]
     """
 )
+_CALL = re.compile(r"""[a-z_]{4}\((?:\)|['"])""")
 _ADDRESS = re.compile(
     r"""(?x)
     [a-z][a-z0-9+]*://.* | arn:aws.* | [\w.+-]+@[a-z0-9-]+(?:\.[a-z0-9-]+)*\.[a-z]{2,6}
     | [\^~<>=v]*\d+(?:\.[\dx*]+){1,3}(?:-[\w.]+)? | \d{4}-\d\d-\d\d(?:T[\d:.+Z-]+)? | (?:sha\d+-|workspace:|npm:).*
-    | [\w./@-]*\.(?:pem|key|crt|json|ya?ml|txt|p12|pub|html?|[jt]sx?|py|rb|png|svg|env|conf)
+    | [\w./@-]*\.(?:pem|key|crt|pfx|jks|json|ya?ml|txt|p8|p12|pub|html?|[jt]sx?|py|rb|png|svg|env|conf|xml)
     """
 )
 _PATH = re.compile(r"(?:[~.]{0,2}/|[A-Za-z]:\\)[\w./\\-]+|[\w.-]+(?:/[\w.-]+){2,}")
@@ -62,29 +71,28 @@ def is_random(value: str) -> bool:
         return False
     if _HEX.fullmatch(value):
         return True
-    in_words = sum(len(part) for part in parts if len(part) > 2 and _is_word(part.lower()))
-    return in_words < length / 2 or (len(parts) >= 7 and length < 3 * len(parts))
-
-
-def _is_word(part: str) -> bool:
-    return part in ORDINARY_WORDS or (part.isalpha() and not _UNPRONOUNCEABLE.search(part))
+    pairs = (part[at : at + 2].lower() for part in parts for at in range(len(part) - 1))
+    return sum(pair in _COMMON_PAIRS for pair in pairs) < length * _SHARE_IN_WORDS
 
 
 def must_stay_readable(value: str) -> bool:
     """Whether it is no secret, or one whose weakness is the bug: a default, a reference, a path or a command."""
     if len(set(value)) < _FEWEST_DISTINCT or _REFERENCE.search(value) or _CODE.search(value):
         return True
-    if _ADDRESS.fullmatch(value) or (_PATH.fullmatch(value) and not is_random(value)):
+    if _CALL.search(value) and not (len(value) >= 32 and is_random(value) and not re.search("['\"]", value)):
         return True
-    return _is_default(value) or _is_default(re.sub(r"(?<=[A-Za-z])[@0$3]+(?=[A-Za-z])", _spelt, value))
-
-
-def _spelt(found: re.Match[str]) -> str:
-    return found[0].translate(_LEET)
+    # Base64 has slashes too, but it does not start with a dot.
+    is_path = _PATH.fullmatch(value) and (value.startswith(("~/", "./", "../")) or not is_random(value))
+    return bool(is_path or _ADDRESS.fullmatch(value)) or _is_default(value)
 
 
 def _is_default(value: str) -> bool:
-    return value.isascii() and all(
-        word in ORDINARY_WORDS or len(set(word)) == 1 < len(word) or word in "01234567890 987654321"
-        for word in words_of(value)
-    )
+    """Such as `changeme`, `admin123` or `test-password-1`. `SuperSecret123!` is weak, but someone chose it."""
+    parts = words_of(re.sub(r"(?i)p[a@]ssw0?o?rd", "password", value))
+    words = [part for part in parts if part.isalpha()]
+    numbers = [part for part in parts if part.isdigit()]
+    if not value.isascii() or not all(word in ORDINARY_WORDS or len(set(word)) == 1 < len(word) for word in words):
+        return False
+    if not all(number in "01234567890 987654321" or len(set(number)) == 1 for number in numbers):
+        return False
+    return not numbers or len(words) <= 1 or not _STAND_INS.isdisjoint(words)

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from review_loop.errors import Unfinished
+from review_loop.models.masked import MaskedBackend
 from review_loop.models.model import Backend, Choice
 from review_loop.models.program import find_program
 
@@ -107,4 +108,4 @@ def connect(backend: str, timeout: float, root: Path) -> Backend:
     """Each SDK takes seconds to import, so only the one that is asked for is loaded."""
     module = importlib.import_module(f"review_loop.models.{backend}_{'api' if backend in APIS else 'headless'}")
     opened: Backend = module.Connection(timeout) if backend in APIS else module.Connection(timeout, root)
-    return opened
+    return MaskedBackend(opened)

@@ -9,16 +9,17 @@ from typing import Any, NamedTuple
 
 from review_loop.change.compare import LARGEST_FILE
 from review_loop.change.frozen import Patched, kept_commit
+from review_loop.change.secrets import learn_secrets_again
 from review_loop.findings.quotes import lines_of
 from review_loop.git.repository import Repository
 from review_loop.git.snapshot import Snapshot
-from review_loop.masking import learn
+from review_loop.masking import mask, mask_lines
 from review_loop.models.model import Tool
 from review_loop.panel.model import Review
-from review_loop.panel.pieces import PAGE, as_shown, numbered, packed, visible
+from review_loop.panel.pieces import PAGE, numbered, packed, visible
 from review_loop.routing.signals.roles import Role, module_name, role_of_path
 from review_loop.syntax.languages import language_of
-from review_loop.text import shorten
+from review_loop.text import shorten, split_lines
 
 _MOST_HITS = 60
 _PATH = {"type": "string", "description": "From the top of the repository."}
@@ -67,20 +68,29 @@ class Desk:
         self.base = kept_commit(repository, str(review.origin.base))
         self.head = Patched(self.base, files)
         self._lines: dict[tuple[str, bool], list[str] | None] = {}
+        self._has_learnt = False
 
     def learn_secrets(self) -> None:
-        """Read the changed files as they really are, since the ledger's copies are masked and a reply may not be."""
-        for path in self._files:
-            learn("\n".join(lines_of(self.base, path) or ()))
+        if not self._has_learnt:
+            origin = self._review.origin
+            learn_secrets_again(self.base, origin.head, origin.head_name, self._files)
+            self._has_learnt = True
 
     def lines(self, path: str, before: bool = False) -> list[str] | None:
         """As a model is shown them. None unless it is a text file."""
         if (path, before) not in self._lines:
             snapshot: Snapshot = self.base if before else self.head
             name = path if path in snapshot.entries else self._odd_names.get(path, path)
-            found = lines_of(snapshot, name) if name in snapshot.entries and snapshot.entries[name].is_file else None
+            if not before and (stored := self._files.get(name)) is not None:
+                found: list[str] | None = split_lines(stored)
+            else:
+                self.learn_secrets()
+                is_file = name in snapshot.entries and snapshot.entries[name].is_file
+                found = lines_of(snapshot, name) if is_file else None
             is_binary = found and path not in self._review.pieces_by_path and "\0" in "".join(found[:100])
-            self._lines[path, before] = None if found is None or is_binary else as_shown(found)
+            self._lines[path, before] = (
+                None if found is None or is_binary else list(map(visible, mask_lines(found, name)))
+            )
         return self._lines[path, before]
 
     def look_up(self, name: str, arguments: object) -> Returned:
@@ -159,6 +169,7 @@ class Desk:
 
 def quoted(text: str, most: int) -> str:
     """The author's words cannot pass for ours."""
+    text = mask(text)
     return "\n".join(f"> {visible(line)}" for line in text[:most].splitlines()) + " [...]" * (len(text) > most)
 
 

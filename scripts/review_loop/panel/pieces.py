@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from review_loop.change.model import FileChange, Form
 from review_loop.change.rows import Row, rows_of, status_text
-from review_loop.masking import mask
+from review_loop.masking import mask_lines
 from review_loop.panel.model import Piece
 
 T = TypeVar("T")
@@ -29,11 +29,6 @@ def visible(line: str) -> str:
     return _UNSEEN.sub(lambda found: ascii(found[0])[1:-1], line)
 
 
-def as_shown(lines: Sequence[str]) -> list[str]:
-    """A key is taken out before a line is cut, since half of one would not be known."""
-    return [visible(line) for line in mask("\n".join(lines)).split("\n")] if lines else []
-
-
 def size(text: str) -> int:
     return len(text.encode(errors="backslashreplace")) + 1
 
@@ -45,8 +40,10 @@ def cut(file: FileChange) -> Iterator[Cut]:
     about = ", ".join(filter(None, [status_text(file), form, mode]))
     header = visible(f"=== {file.path}{f' ({about})' * bool(about)} ===")
     blocks = [list(rows) for is_row, rows in groupby(rows_of(file, _CONTEXT), key=lambda x: bool(x.sign)) if is_row]
+    # Each side is masked whole: what gives a secret away may be outside the patch, or be cut from the line.
+    old, new = (mask_lines(lines, file.path) if blocks else [] for lines in (file.old_lines, file.new_lines))
     for block in blocks:
-        texts = as_shown([row.text for row in block])
+        texts = [visible(new[row.new - 1] if row.new else old[(row.old or 1) - 1]) for row in block]
         parts = [(row, line) for row, text in zip(block, texts, strict=True) for line in _lines(row, text)]
         for group in packed(parts, _PIECE, lambda part: part[1]):
             yield Cut("\n".join([header, *(line for _, line in group)]), [row for row, _ in group])

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable
 
+from review_loop.masking import mask
+
 _CODE_SPAN = re.compile(r"(?<![\\`])(`[^`\\]+`)(?!`)")
 _JOINERS = "\u200c\u200d\ufe0f"
 
@@ -19,7 +21,7 @@ def printable(text: str) -> str:
 
 def markdown_text(text: str, outside: Callable[[str], str] = str) -> str:
     """Code spans stay. Nothing else can become a link, an image, a tag or emphasis, and `outside` may do more to it."""
-    pieces = _CODE_SPAN.split(printable(text))
+    pieces = _CODE_SPAN.split(printable(mask(text)))  # Once escaped, a secret would not be recognised.
     pieces[::2] = [
         outside(re.sub(r"[\\`*\[\]<|~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", piece))
         for piece in pieces[::2]
@@ -40,5 +42,5 @@ def backticks(text: str, least: int) -> str:
 
 def cell(text: str) -> str:
     """For a CSV file. A spreadsheet would run what starts as a formula does, even after spaces or a separator."""
-    flat = printable(" ".join(text.split()))
+    flat = printable(" ".join(mask(text).split()))
     return re.sub(r"(^|; ?)(?=[\"=+\-@\uff1d\uff0b\uff0d\uff20])", r"\1'", flat)

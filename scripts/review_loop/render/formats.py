@@ -4,6 +4,7 @@ import json
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
 
+from review_loop.masking import mask_record
 from review_loop.render.escape import backticks, markdown_code, markdown_text, printable
 from review_loop.render.report import SCHEMA_VERSION, Code, Item, Report, Section
 
@@ -17,7 +18,8 @@ _LABEL = 12
 
 def render(report: Report, form: str, *, whole: bool = False) -> str:
     if form == "json":
-        return json.dumps({"schema_version": SCHEMA_VERSION, **report.document}, indent=2)
+        return json.dumps({"schema_version": SCHEMA_VERSION, **mask_record(report.document)}, indent=2)
+    report = mask_record(report._replace(document={}))
     if whole:
         return _text(report, None) if form == "text" else _markdown(report, None)
     if form == "text" and report.one_screen:

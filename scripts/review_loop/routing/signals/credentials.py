@@ -27,13 +27,6 @@ def credential_signals(edits: Sequence[Edit]) -> Iterator[Signal]:
     return brought_in(edits, _sight)
 
 
-def without_credentials(text: str) -> str:
-    text = re.sub(r"(?s)(-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----).*?(-----END|\Z)", r"\1[secret]\2", text)
-    for _, _, pattern in _KINDS:
-        text = re.sub(pattern, "[secret]", text)
-    return text
-
-
 def _sight(version: Version) -> Iterator[Sighting]:
     level = Level.MEDIUM if version.role is Role.TEST else Level.HIGH
     for span in filter(None, version.spans):

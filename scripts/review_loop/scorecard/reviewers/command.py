@@ -9,7 +9,7 @@ import tempfile
 import threading
 from contextlib import suppress
 
-from review_loop.masking import mask
+from review_loop.masking import mask, mask_diff
 from review_loop.scorecard.comments import Unusable
 from review_loop.scorecard.reviewers import LARGEST_REVIEW, Identity, Said
 from review_loop.scorecard.subjects import Subject
@@ -24,11 +24,11 @@ class Command:
     def review(self, subject: Subject, run: int) -> Said:
         if subject.lack and (subject.base or not subject.url):  # Given a URL, it may fetch the change itself.
             raise Unusable(subject.lack)
-        told = {"CASE": subject.id, "TITLE": subject.title, "URL": subject.url, "BASE": subject.base}
+        told = {"CASE": subject.id, "TITLE": mask(subject.title), "URL": subject.url, "BASE": subject.base}
         told |= {"HEAD": subject.head, "RUN": str(run)}
         variables = {f"REVIEW_LOOP_{name}": (value or "").replace("\0", "")[:4000] for name, value in told.items()}
         with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as errors:
-            given.write(subject.diff.encode())
+            given.write(mask_diff(subject.diff).encode())
             given.seek(0)
             process = subprocess.Popen(
                 self._command,

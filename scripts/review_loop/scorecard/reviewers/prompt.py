@@ -4,7 +4,7 @@ import hashlib
 from pathlib import Path
 
 from review_loop.errors import Failure
-from review_loop.masking import mask
+from review_loop.masking import mask_diff
 from review_loop.scorecard.asking import Asker
 from review_loop.scorecard.comments import Unusable
 from review_loop.scorecard.golden import read_limited
@@ -36,7 +36,7 @@ class OnePrompt:
     def review(self, subject: Subject, run: int) -> Said:
         if subject.lack:
             raise Unusable(subject.lack)
-        return Said(*self._asker.ask(self._prompt, mask(f"{subject.title}\n\n{subject.diff}".strip("\n"))))
+        return Said(*self._asker.ask(self._prompt, f"{subject.title}\n\n{mask_diff(subject.diff)}".strip("\n")))
 
     def close(self) -> None:
         self._asker.close()

@@ -1,0 +1,28 @@
+"""Learning a change's secrets before anything is masked, since one file may give away what another only repeats."""
+
+from collections.abc import Collection, Iterable
+
+from review_loop.change.compare import LARGEST_FILE
+from review_loop.change.model import FileChange
+from review_loop.git.snapshot import WORKTREE, Commit, Snapshot, WorkTree
+from review_loop.masking import learn
+
+
+def learn_secrets(files: Iterable[FileChange]) -> None:
+    for file in files:
+        learn(file.old_text, file.path)
+        learn(file.new_text, file.path)
+
+
+def learn_secrets_again(base: Commit, head: str | None, head_name: str, paths: Collection[str]) -> None:
+    """For a stored change. Our copy is masked, but a person or an agent may repeat what they saw in the real files."""
+    repository = base.repository
+    versions: list[Snapshot] = [base]
+    if head_name == WORKTREE:
+        versions.append(WorkTree(repository, head))
+    elif head and repository.info(head):
+        versions.append(Commit(repository, head))
+    for version in versions:
+        files = [path for path in paths if path in version.entries and version.entries[path].is_file]
+        for path, data in zip(files, version.read_many(files, LARGEST_FILE), strict=True):
+            learn((data or b"").decode("utf-8-sig", "backslashreplace"), path)
