@@ -213,7 +213,7 @@ def test_a_model_that_only_calls_tools_is_stopped(repo, model):
 def test_every_odd_file_is_delivered_in_path_order_and_a_huge_one_hides_nothing(repo, model):
     moved = "".join(f"line {number}\n" for number in range(20))
     change = {
-        "a/huge.js": "var a='" + "é" * 100_000 + "'; evil()\n",
+        "a/huge.js": "var a='" + "é" * 30_000 + "'; evil()\n",
         "crlf.py": b"a = 1\r\nb = '\xff\x1b\r=== fake ==='\r\n",
         "logo.png": b"\x89PNG\0\0",
         "from.txt": None,

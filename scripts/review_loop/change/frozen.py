@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from review_loop.change.compare import LARGEST_FILE, compare
+from review_loop.change.compare import compare
+from review_loop.change.limits import LARGEST_COMPARED
 from review_loop.change.model import Change, FileChange, Form, Status
 from review_loop.change.secrets import learn_secrets, learn_secrets_again
 from review_loop.errors import Failure, Unfinished
@@ -51,7 +52,7 @@ class Patched(Commit):
     def _old_text(self, path: str) -> str:
         """A new file may have been renamed from any that is gone."""
         gone = [name for name, text in self._files.items() if text is None and name in self._base.entries]
-        versions = self._base.read_many([path] if path in self._base.entries else gone, LARGEST_FILE)
+        versions = self._base.read_many([path] if path in self._base.entries else gone, LARGEST_COMPARED)
         return "\n".join(data.decode("utf-8-sig", "backslashreplace") for data in versions if data)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
-from review_loop.change.compare import LARGEST_FILE
+from review_loop.change.limits import LARGEST_COMPARED
 from review_loop.change.model import FileChange
 from review_loop.git.snapshot import WORKTREE, Commit, Snapshot, WorkTree
 from review_loop.masking import learn
@@ -24,5 +24,5 @@ def learn_secrets_again(base: Commit, head: str | None, head_name: str, paths: C
         versions.append(Commit(repository, head))
     for version in versions:
         files = [path for path in paths if path in version.entries and version.entries[path].is_file]
-        for path, data in zip(files, version.read_many(files, LARGEST_FILE), strict=True):
+        for path, data in zip(files, version.read_many(files, LARGEST_COMPARED), strict=True):
             learn((data or b"").decode("utf-8-sig", "backslashreplace"), path)

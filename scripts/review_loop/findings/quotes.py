@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import accumulate
 
-from review_loop.change.compare import LARGEST_FILE
+from review_loop.change.limits import LARGEST_COMPARED
 from review_loop.git.snapshot import Snapshot, Unreadable
 from review_loop.lessons.fingerprint import occurrences
 from review_loop.masking import has_placeholder, restore
@@ -13,7 +13,7 @@ from review_loop.text import split_lines
 
 def lines_of(snapshot: Snapshot, path: str) -> list[str] | None:
     try:
-        data = snapshot.read(path, LARGEST_FILE)
+        data = snapshot.read(path, LARGEST_COMPARED)
     except Unreadable:
         return None
     return None if data is None else split_lines(data.decode("utf-8-sig", "backslashreplace"))

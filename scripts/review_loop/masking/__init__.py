@@ -65,9 +65,9 @@ def _secrets(text: str) -> tuple[Span, ...]:
 
 def mask_lines(lines: Sequence[str], path: str = "") -> list[str]:
     """Together, since a line alone may not show that it is part of a secret."""
-    text = "\n".join(lines)
+    text = "\n".join([*lines, ""])
     learn(text, path)
-    return mask(text).split("\n") if lines else []
+    return mask(text).split("\n")[:-1]
 
 
 def mask_diff(diff: str) -> str:

@@ -7,8 +7,8 @@ from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
 
-from review_loop.change.compare import LARGEST_FILE
 from review_loop.change.frozen import Patched, kept_commit
+from review_loop.change.limits import LARGEST_COMPARED
 from review_loop.change.secrets import learn_secrets_again
 from review_loop.findings.quotes import lines_of
 from review_loop.git.repository import Repository
@@ -110,13 +110,13 @@ class Desk:
     def code_under(self, test: str) -> list[str]:
         return [each for each in self._by_stem.get(_stem(test), ()) if role_of_path(each) is Role.CODE]
 
-    def _read_file(self, path: str, start: int = 1, end: int = LARGEST_FILE, before: bool = False) -> Returned:
+    def _read_file(self, path: str, start: int = 1, end: int = LARGEST_COMPARED, before: bool = False) -> Returned:
         path = posixpath.normpath(path)
         lines = self.lines(path, before)
         if lines is None:
             raise _Refused(
                 f"Refused: {visible(shorten(path, 200))} is not a text file of this repository"
-                f"{' before the change' * before}. Links, ignored files and files over 2 MB are not opened."
+                f"{' before the change' * before}. Links, ignored files and files over 25 MB are not opened."
             )
         start, end = max(1, start), min(end, len(lines))
         if start > end:

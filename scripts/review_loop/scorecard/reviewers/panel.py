@@ -8,7 +8,6 @@ from dataclasses import replace
 from datetime import UTC, date, datetime
 from pathlib import Path
 
-from review_loop.change.compare import compare
 from review_loop.change.frozen import Patched
 from review_loop.change.model import Change
 from review_loop.errors import Failure
@@ -33,6 +32,7 @@ from review_loop.records import plain
 from review_loop.routing.facts import gather_facts
 from review_loop.routing.model import Route
 from review_loop.routing.route import route
+from review_loop.routing.subject import read_files
 from review_loop.scorecard import patches
 from review_loop.scorecard.comments import Unusable
 from review_loop.scorecard.reviewers import Identity, Said
@@ -89,7 +89,7 @@ class Panel:
             head = Patched(base, files)
         else:
             return None
-        return Change(compare(base, head), base, head, "base", "change")
+        return Change(read_files(base, head, self._policy, for_review=True), base, head, "base", "change")
 
     def _sketched(self, subject: Subject, folder: Path) -> tuple[Change, Policy]:
         """In a repository that holds nothing but the diff. Its rules are from an empty commit before both (R1)."""
@@ -101,7 +101,7 @@ class Panel:
         repository = Repository(folder / "repository")
         base, head = (Commit(repository, each) for each in commits)
         policy = replace(load_policy(repository, Protected(Named("main", rules))), config=self._config)
-        return Change(compare(base, head), base, head, "base", "change"), policy
+        return Change(read_files(base, head, policy, for_review=True), base, head, "base", "change"), policy
 
     def _run(self, change: Change, policy: Policy, about: str, folder: Path) -> Result:
         if not change.files:
