@@ -18,6 +18,7 @@ from anthropic.types import (
 
 from review_loop.models.catalogue import key_for
 from review_loop.models.model import Fault, Reply, Results, Setting, Stop, ToolCall, Usage, fault_of
+from review_loop.models.proxies import WITHOUT_PROXY
 
 _WAIT_FOR_CACHE = 5  # Seconds.
 _UNUSABLE = {
@@ -32,7 +33,12 @@ _UNUSABLE = {
 
 class Connection:
     def __init__(self, timeout: float) -> None:
-        self.client = anthropic.Anthropic(api_key=key_for("anthropic"), timeout=timeout)
+        self.client = anthropic.Anthropic(
+            api_key=key_for("anthropic"),
+            timeout=timeout,
+            http_client=anthropic.DefaultHttpxClient(mounts=WITHOUT_PROXY),
+            open_telemetry=False,  # A variable could otherwise put the prompts in another program's traces.
+        )
         self.prefixes: dict[int, threading.Event] = {}
 
     def chat(self, setting: Setting) -> "_Chat":

@@ -24,7 +24,10 @@ def last_events(printed: str, complaint: str) -> dict[str, Any]:
     for line in printed.split("\n"):
         with suppress(ValueError, LookupError, TypeError, AttributeError):
             event = json.loads(line)
-            events[event.get("item", event)["type"]] = event.get("item", event)
+            item = event.get("item", event)
+            events[item["type"]] = item
+            if item["type"] == "mcp_tool_call":  # What the model said before it was not its answer.
+                events.pop("agent_message", None)
     if "turn.completed" not in events:
         raise fault_of(None, str(events.get("turn.failed", {}).get("error", {}).get("message") or complaint))
     return events

@@ -37,5 +37,7 @@ class _Chat:
             system = folder / "system.md"
             system.write_text(self._setting.system, encoding="utf-8")
             reply = self._host.turn(self._setting, "\n\n".join(self._said), folder, system, token)
+            if self._setting.tools and not self._host.tools.was_listed(token):
+                reply = reply._replace(had_tools=False)
         self._said.append(f"# You answered\n\n{reply.text}\n\n# The reply to that")
         return reply

@@ -67,6 +67,7 @@ class Reply(NamedTuple):
     usage: Usage | None
     reason: str  # The back end's own word for why it ended.
     stop: Stop | None = None  # Set if the model was reached, and its reply cannot be used.
+    had_tools: bool = True  # False if the tools that it was to have did not reach the model.
 
 
 class Setting(NamedTuple):

@@ -1,6 +1,7 @@
 """Any endpoint that speaks OpenAI's chat completions."""
 
 import json
+import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -10,19 +11,42 @@ import openai
 from openai.types import ReasoningEffort
 from openai.types.chat import ChatCompletion, ChatCompletionFunctionToolParam, ChatCompletionMessageParam
 
+from review_loop.errors import Unfinished
 from review_loop.models.catalogue import endpoint, key_for
 from review_loop.models.model import MOST_OUTPUT, Fault, Reply, Results, Setting, Stop, ToolCall, Usage, fault_of
+from review_loop.models.proxies import WITHOUT_PROXY
 
-_UNUSABLE = {"length": Stop.CUT_OFF, "content_filter": Stop.REFUSAL}
+_OPENAI = "https://api.openai.com/v1"
+_UNUSABLE = {
+    **dict.fromkeys(
+        ("length", "model_length", "max_tokens", "abort", "error", "insufficient_system_resource"), Stop.CUT_OFF
+    ),
+    "content_filter": Stop.REFUSAL,
+}
 _NO_TOOLS = re.compile(r"(?i)(support|enable|requires?).*\btool|\btool.*(support|enable|requires)")
 _SMALLEST_WINDOW = 2000  # Tokens.
+_NOTICEABLE = 250  # Tokens. A chat template alone can move the count by less.
 _WORD = re.compile(r"[^\W\d_]+|\d{1,3}|[^\w\s]+")  # Each takes about one token, or more.
 
 
 class Connection:
     def __init__(self, timeout: float) -> None:
         key = key_for("openai") or "none"  # Local servers need none, and the SDK refuses an empty one.
-        self.client = openai.OpenAI(api_key=key, base_url=endpoint("openai"), timeout=timeout)
+        # The server that the SDK's own variables are meant for. It may be a gateway that another program uses.
+        usual = os.environ.get("OPENAI_BASE_URL", "").strip().rstrip("/") or _OPENAI
+        if usual != _OPENAI and not endpoint("openai") and os.environ.get("MODEL_API_KEY", "").strip():
+            raise Unfinished(
+                "OPENAI_BASE_URL names a server that MODEL_API_KEY may not be meant for, so nothing was sent.",
+                f"set MODEL_BASE_URL to the server that you mean, such as {_OPENAI}",
+            )
+        url = endpoint("openai") or usual
+        self.client = openai.OpenAI(
+            api_key=key,
+            base_url=url,
+            timeout=timeout,
+            default_headers=None if url.rstrip("/") == usual else cast(dict[str, str], _only_our_headers(key)),
+            http_client=openai.DefaultHttpxClient(mounts=WITHOUT_PROXY),
+        )
         self.without_tools: set[str | None] = set()
 
     def chat(self, setting: Setting) -> "_Chat":
@@ -37,24 +61,29 @@ class _Chat:
         self._connection, self._setting = connection, setting
         self._messages: list[ChatCompletionMessageParam] = [{"role": "system", "content": setting.system}]
         self._sent: list[str] = []
+        self._taken_in = 0  # Tokens, by the server's count for the last request.
+        self._has_tools = True
 
     def send(self, texts: Sequence[str], results: Results, most_output: int) -> Reply:
         for identity, text in results:
             self._messages.append({"role": "tool", "tool_call_id": identity, "content": text})
         if texts:
             self._messages.append({"role": "user", "content": "\n\n".join(texts)})
-        self._sent += [*texts, *(text for _, text in results)]
+        new = [*texts, *(text for _, text in results)]
+        self._sent += new
         try:
             reply = self._read(self._ask(most_output))
         except (ValueError, TypeError, AttributeError, LookupError):  # The SDK does not check what a server sends.
             raise Fault(Stop.MALFORMED, "the server's reply is not a chat completion") from None
         # Some local servers drop what does not fit and say nothing. Only their count of tokens gives it away (R10).
-        if reply.usage and _is_cut(reply.usage.input, self._sent):
-            return reply._replace(stop=Stop.OVERFLOW, reason=f"only {reply.usage.input:,} tokens were taken in")
+        before, self._taken_in = self._taken_in, reply.usage.input if reply.usage else 0
+        if _is_cut(self._taken_in, self._sent) or _has_not_grown(before, self._taken_in, new):
+            return reply._replace(stop=Stop.OVERFLOW, reason=f"only {self._taken_in:,} tokens were taken in")
         return reply
 
     def _ask(self, most_output: int) -> ChatCompletion:
-        choice, has_tools = self._setting.choice, self._setting.choice.model not in self._connection.without_tools
+        choice = self._setting.choice
+        self._has_tools = not (self._setting.tools and choice.model in self._connection.without_tools)
         tools: list[ChatCompletionFunctionToolParam] = [
             {"type": "function", "function": {"name": name, "description": description, "parameters": dict(schema)}}
             for name, description, schema in self._setting.tools
@@ -63,13 +92,13 @@ class _Chat:
             return self._connection.client.chat.completions.create(
                 model=str(choice.model),
                 messages=self._messages,
-                tools=tools if tools and has_tools else openai.omit,
+                tools=tools if tools and self._has_tools else openai.omit,
                 # Only under a budget, since a server with a lower limit of its own refuses a higher one.
                 max_completion_tokens=most_output if most_output < MOST_OUTPUT else openai.omit,
                 reasoning_effort=cast(ReasoningEffort, choice.effort) or openai.omit,
             )
         except openai.APIStatusError as error:
-            if not (has_tools and error.status_code == 400 and _NO_TOOLS.search(error.message)):
+            if not (tools and self._has_tools and error.status_code == 400 and _NO_TOOLS.search(error.message)):
                 raise fault_of(error.status_code, error.message) from None
         except openai.APIError as error:
             raise fault_of(None, f"{error.message} {error.__cause__ or ''}") from None
@@ -91,9 +120,28 @@ class _Chat:
             cached = used.prompt_tokens_details and used.prompt_tokens_details.cached_tokens
             usage = Usage(int(used.prompt_tokens), int(used.completion_tokens or 0), int(cached or 0))
         said = kept["content"]
-        text = said if isinstance(said, str) else "".join(part.get("text", "") for part in said)
+        text = said if isinstance(said, str) else "".join(part.get("text", "") for part in said if _is_answer(part))
         stop = Stop.REFUSAL if message.refusal else _UNUSABLE.get(reason)
-        return Reply(text, tuple(calls), usage, str(reason or ""), stop)
+        return Reply(text, tuple(calls), usage, str(reason or ""), stop, self._has_tools)
+
+
+def _only_our_headers(key: str) -> dict[str, str | openai.Omit]:
+    """Cancels each header that the SDK takes from the environment, which it would send to any server."""
+    custom = (line.partition(":")[0].strip() for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").split("\n"))
+    ours = {"Authorization": f"Bearer {key}", "Content-Type": "application/json"}
+    ambient = ("OpenAI-Organization", "OpenAI-Project", *custom)
+    return {**{name: ours.get(name.title(), openai.omit) for name in ambient}, **ours}
+
+
+def _is_answer(part: dict[str, object]) -> bool:
+    """Some servers give reasoning as another part of the content."""
+    return part.get("type", "text") in ("text", "output_text") and not part.get("thought")
+
+
+def _has_not_grown(before: int, now: int, new: Sequence[str]) -> bool:
+    """A server that drops the oldest messages counts little more than it did for the last request."""
+    least = sum(len(_WORD.findall(text)) for text in new) / 2
+    return before >= _SMALLEST_WINDOW and now > 0 and least > _NOTICEABLE and now - before < least
 
 
 def _is_cut(taken_in: int, sent: Sequence[str]) -> bool:

@@ -22,6 +22,7 @@ _Context = ServerRequestContext[Any, Any]
 class ToolServer:
     def __init__(self) -> None:
         self._lent: dict[str, Setting] = {}
+        self._listed: set[str] = set()
         server: Server[Any] = Server(NAME, on_list_tools=self._list, on_call_tool=self._call)
         app = server.streamable_http_app(json_response=True, stateless_http=True)
         self._server = uvicorn.Server(uvicorn.Config(app, log_level="critical", server_header=False))
@@ -38,16 +39,20 @@ class ToolServer:
             yield token
         finally:
             del self._lent[token]
+            self._listed.discard(token)
+
+    def was_listed(self, token: str) -> bool:
+        """Whether the program has asked for this reviewer's tools. One that cannot reach them may go on without."""
+        return token in self._listed
 
     def close(self) -> None:
         self._server.should_exit = self._server.force_exit = True
 
-    def _setting(self, context: _Context) -> Setting | None:
-        given = context.request.headers.get("authorization", "") if context.request else ""
-        return self._lent.get(given.removeprefix("Bearer "))
-
     async def _list(self, context: _Context, _: object) -> types.ListToolsResult:
-        setting, harmless = self._setting(context), types.ToolAnnotations(read_only_hint=True)  # Codex requires it.
+        setting = self._lent.get(token := _token(context))
+        if setting:
+            self._listed.add(token)
+        harmless = types.ToolAnnotations(read_only_hint=True)  # Codex requires it.
         return types.ListToolsResult(
             tools=[
                 types.Tool(name=name, description=description, input_schema=dict(schema), annotations=harmless)
@@ -56,6 +61,11 @@ class ToolServer:
         )
 
     async def _call(self, context: _Context, call: types.CallToolRequestParams) -> types.CallToolResult:
-        setting = self._setting(context)
+        setting = self._lent.get(_token(context))
         text = setting.call(call.name, call.arguments or {}) if setting else "No such reviewer."
         return types.CallToolResult(content=[types.TextContent(text=text)], is_error=setting is None)
+
+
+def _token(context: _Context) -> str:
+    given: str = context.request.headers.get("authorization", "") if context.request else ""
+    return given.removeprefix("Bearer ")
