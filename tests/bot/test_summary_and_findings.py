@@ -117,9 +117,12 @@ def test_nothing_is_posted_or_paid_for_twice(bot, hub, model):
     bot.propose(CHANGE)
     bot.handle()
     calls = len(model.seen)
-    bot.rebase({"other.txt": "x\n"})
     bot.handle(action="synchronize")
     assert len(model.seen) == calls
+    bot.rebase({"other.txt": "x\n"})
+    bot.handle(action="synchronize")
+    assert (len(model.of("general")), len(ours(hub))) == (2, 1)  # The code around the same patch may have changed.
+    calls = len(model.seen)
     model.brain = panel(general=[finding(4, title="The name reaches the query unescaped")])
     bot.push({"shop/orders.py": f"import os\n\n{FAULTY}"})
     bot.handle(action="synchronize")

@@ -18,7 +18,7 @@ from review_loop.findings.model import Run
 from review_loop.web.dashboard import history
 from review_loop.web.dashboard.periods import MOST, timeline
 
-MISQUOTED = finding(quote="no such code", title="Made up")
+MISQUOTED = finding(quote="no such code", title="Made up", severity="improvement")
 DOUBTFUL = finding(9, "return nme", "Returns the wrong type", severity="bug")
 
 

@@ -90,10 +90,11 @@ def test_a_verdict_beside_findings_is_ignored(repo, model):
     assert review(repo)["verdict"] == "changes_needed"
 
 
-def test_a_quote_that_is_not_there_is_dropped_before_anyone_is_paid(repo, model, tmp_path):
+def test_a_minor_finding_whose_quote_is_not_there_is_dropped_before_anyone_is_paid(repo, model, tmp_path):
     shop(repo)
     (tmp_path / "beside.py").write_text("secret()\n")
-    model.brain = panel(security=[finding(quote="def sanitise(name):"), finding(1, "secret()", path="../beside.py")])
+    said = [finding(quote="def sanitise(name):"), finding(1, "secret()", path="../beside.py")]
+    model.brain = panel(security=[each | {"severity": "improvement"} for each in said])
     done = review(repo)
     assert (done["verdict"], done["counts"]["misquoted"], model.of("validator")) == ("clean", 2, [])
     assert "Misquoted" in repo.run("ledger", "show").out
@@ -193,7 +194,7 @@ def test_a_finding_that_could_not_be_read_is_owed(repo, model):
     assert seat(review(repo), "security")["stop"] == "malformed"
 
 
-def test_findings_that_come_with_tool_calls_are_kept_and_calls_may_share_an_id(repo, model):
+def test_findings_that_come_with_a_call_for_more_patches_are_kept_and_calls_may_share_an_id(repo, model):
     model.use("openai")
     shop(repo, level("high", "panel: {high: [security]}"), {"a.py": FAULTY} | many_lines(18))
     said = answer(finding(path="a.py"))

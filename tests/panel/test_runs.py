@@ -257,8 +257,9 @@ def miss(repo, place, title, *more):
 def test_the_cause_of_a_miss(repo, model):
     excuse = lesson(1, "Misspelt variables are fine", scope="shop/", kind="exception", expires="2999-01-01")
     shop(repo, {FILE: excuse, "opened.py": "A = 1\n", "shut.py": "B = 1\n", **level("medium")})
+    misquoted = finding(9, "return nothing", "Rows are returned in place of totals", severity="improvement")
     model.brain = panel(
-        security=[INJECTION, LOOP, NAMING, finding(9, "return nothing", "Rows are returned in place of totals")],
+        security=[INJECTION, LOOP, NAMING, misquoted],
         tests=steps(Use("read_file", {"path": "opened.py"}), NOTHING),
         validator=lambda seen: outcome(
             "rejected" if "SQL injection through" in seen.text else "confirmed", "It is escaped."

@@ -5,18 +5,21 @@ import signal
 import sys
 from dataclasses import replace
 from datetime import date
+from functools import partial
 from pathlib import Path
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 import click
 
 from review_loop.cli import show_failure
 from review_loop.cli.common import RUN, change_options, emit, formats_option, full_option, here, own_command
 from review_loop.errors import Failure, Unfinished
+from review_loop.findings.model import Severity
 from review_loop.findings.store import released
 from review_loop.git.repository import Repository
 from review_loop.ledger.database import open_ledger
 from review_loop.levels import Level
+from review_loop.masking import mask
 from review_loop.models.catalogue import BACKENDS, EFFORTS, HOST, default_backend, no_backend
 from review_loop.panel import start, store
 from review_loop.panel.comparison import compare
@@ -24,7 +27,7 @@ from review_loop.panel.engine import advance
 from review_loop.panel.estimate import estimate
 from review_loop.panel.model import Budget, Review, Seat, Verdict
 from review_loop.panel.prompts import check_folder
-from review_loop.panel.receipt import result_of
+from review_loop.panel.receipt import Result, reaches, result_of
 from review_loop.panel.seating import Wishes, seats_for
 from review_loop.policy.load import Policy
 from review_loop.render.escape import printable
@@ -37,7 +40,12 @@ from review_loop.routing.route import route
 from review_loop.routing.subject import Selection, load_subject
 
 _OF_THE_CHANGE = {"base", "head", "pull_request", "policy_ref", "about", "fresh"}
-_GO_WITH_RESUME = {"resume", "budget", "budget_tokens", "form", "full"}
+_GO_WITH_RESUME = {"resume", "budget", "budget_tokens", "fail_on", "form", "full"}
+
+
+class _Reviewed(NamedTuple):
+    report: Report
+    result: Result | None  # None while it is held back from an apprentice.
 
 
 @click.command()
@@ -51,6 +59,11 @@ _GO_WITH_RESUME = {"resume", "budget", "budget_tokens", "form", "full"}
     "--budget", type=click.FloatRange(0, 1e6, min_open=True), metavar="DOLLARS", help="Stop here, as incomplete."
 )
 @click.option("--budget-tokens", type=click.IntRange(1), metavar="NUMBER", help="The same, in tokens.")
+@click.option(
+    "--fail-on",
+    type=click.Choice([each.value for each in Severity], case_sensitive=False),
+    help="Exit 1 if a finding of this severity, or a graver one, stands.",
+)
 @click.option("--dry-run", is_flag=True, help="Only estimate the tokens and the cost.")
 @click.option("--fresh", is_flag=True, help="Read everything, even what the last run on this branch read.")
 @click.option("--resume", type=RUN, metavar="RUN", help="Take up a run where it stopped.")
@@ -71,6 +84,7 @@ def review(
     about: str,
     budget: float | None,
     budget_tokens: int | None,
+    fail_on: str | None,
     dry_run: bool,
     fresh: bool,
     resume: int | None,
@@ -82,12 +96,13 @@ def review(
 ) -> None:
     """Have a panel of models review a change, with a receipt of what each one read.
 
-    Exits 3 if the review is incomplete, and 0 for any other verdict.
+    Exits 3 if the review is incomplete, 1 if --fail-on is met, and otherwise 0, whatever the verdict.
     """
     _check_options(click.get_current_context())
     repository, asked = here(), Budget(budget, budget_tokens)
+    finish = partial(_finish, form=form, full=full, fail_on=Severity(fail_on) if fail_on else None)
     if resume:
-        _finish(_advanced(repository, resume, start.take_up(repository, resume, asked)), form, full)
+        finish(_advanced(repository, resume, start.take_up(repository, resume, asked)), [])
     if replay:
         with open_ledger(repository) as ledger:
             old = store.released_review(ledger, released(ledger), replay)
@@ -97,7 +112,7 @@ def review(
     policy, warnings = drafted.policy, drafted.warnings + (check_folder(prompts) if prompts else [])
     planned, chosen = drafted.review, backend or policy.config.review.backend or default_backend()
     if not planned.pieces or not (chosen or dry_run):
-        _finish(_unrun(planned, no_backend() if planned.pieces else None), form, full, warnings)
+        finish(_unrun(planned, no_backend() if planned.pieces else None), warnings)
     warnings += ["no model is set up, so this is for Anthropic's."] * (not chosen)
     warnings += ["the budget does not count the host's sub-agents."] * (chosen == HOST and any(planned.budget))
     wishes = Wishes(chosen or "anthropic", model and model.strip(), effort, second, prompts)
@@ -111,8 +126,8 @@ def review(
     try:
         start.require_ready(repository.root, seats, drafted.review.budget, policy.config.review)
     except Unfinished as failure:
-        _finish(_unrun(planned, failure), form, full, warnings)
-    _finish(_advanced(repository, start.record(drafted), policy), form, full, warnings)
+        finish(_unrun(planned, failure), warnings)
+    finish(_advanced(repository, start.record(drafted), policy), warnings)
 
 
 def _check_options(context: click.Context) -> None:
@@ -124,6 +139,7 @@ def _check_options(context: click.Context) -> None:
         "--backend host": flags.keys() & {"model", "effort", "budget", "budget_tokens"}
         if values["backend"] == HOST
         else set(),
+        "--dry-run": flags.keys() & {"fail_on"} if values["dry_run"] else set(),
         "--format sarif": flags.keys() & {"dry_run"} if values["form"] == "sarif" else set(),
     }
     for flag, names in clashes.items():
@@ -140,19 +156,20 @@ def _draft(repository: Repository, selection: Selection, about: str) -> start.Dr
     return start.draft(change, policy, decided, route_shown(decided, change, policy), about)
 
 
-def _unrun(planned: Review, failure: Failure | None) -> Report:
+def _unrun(planned: Review, failure: Failure | None) -> _Reviewed:
     if failure:
         show_failure(failure)
-    return review_report(result_of(planned, ()), failure=failure)
+    result = result_of(planned, ())
+    return _Reviewed(review_report(result, failure=failure), result)
 
 
-def _advanced(repository: Repository, run: int, policy: Policy) -> Report:
+def _advanced(repository: Repository, run: int, policy: Policy) -> _Reviewed:
     with open_ledger(repository) as ledger:
         is_quiet = released(ledger).is_withheld
 
     def progress(seat: Seat, news: str) -> None:
         if seat.is_reviewer or not is_quiet:  # A validator's work shows that there are findings (R11).
-            click.echo(printable(f"run {run}, {seat.name}: {news}"), err=True)
+            click.echo(printable(mask(f"run {run}, {seat.name}: {news}")), err=True)
 
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
@@ -167,10 +184,16 @@ def _advanced(repository: Repository, run: int, policy: Policy) -> Report:
                 store.released_reviews(ledger, given, filter(None, [now.replay_of])),
             )
             comparison = next((compare(result_of(each, given.findings), result) for each in earlier), None)
-            return review_report(result, own_command(), comparison)
-    return withheld_review(run)
+            return _Reviewed(review_report(result, own_command(), comparison), result)
+    return _Reviewed(withheld_review(run), None)
 
 
-def _finish(report: Report, form: str, full: bool, warnings: list[str] | None = None) -> NoReturn:
-    emit(report._replace(warnings=warnings or ()), sarif if form == "sarif" else form, full)
-    sys.exit(Unfinished.exit_code if report.document["verdict"] is Verdict.INCOMPLETE else 0)
+def _finish(reviewed: _Reviewed, warnings: list[str], *, form: str, full: bool, fail_on: Severity | None) -> NoReturn:
+    report, result = reviewed
+    emit(report._replace(warnings=warnings), sarif if form == "sarif" else form, full)
+    if result is None or result.verdict is Verdict.INCOMPLETE:
+        sys.exit(Unfinished.exit_code)
+    if fail_on and reaches(result, fail_on):
+        click.echo(f"failed: a finding is at least as grave as --fail-on {fail_on}.", err=True)
+        sys.exit(1)
+    sys.exit(0)

@@ -9,15 +9,16 @@ from review_loop.github.inline import Posted, remembered
 from review_loop.github.pull import Pull
 from review_loop.github.summary import PANEL_ROOM, Part
 from review_loop.github.text import fitted, inert, link
-from review_loop.panel.model import Outcome, Verdict
-from review_loop.panel.receipt import Held, Result
+from review_loop.panel.model import Outcome, Review, Verdict, is_defect
+from review_loop.panel.receipt import Held, Result, unchecked
 from review_loop.render.findings import finding_item
 from review_loop.render.receipt import receipt_sections
-from review_loop.render.review import verdict_reason
+from review_loop.render.review import caveats, verdict_reason
 from review_loop.text import count
 
-_RECEIPT, _MEMORY = 4_000, 6_000  # Bytes.
-_FINDINGS = PANEL_ROOM - _RECEIPT - 2 * _MEMORY
+_RECEIPT, _MEMORY, _UNSETTLED = 4_000, 6_000, 2_000  # Bytes.
+_FINDINGS = PANEL_ROOM - _RECEIPT - _UNSETTLED - 2 * _MEMORY
+_HEADLINE = 1_000  # Characters.
 _HEADLINES = {
     Verdict.CHANGES_NEEDED: "The panel found problems in",
     Verdict.COMMENTS: "The panel has comments on",
@@ -44,10 +45,13 @@ def reviewed(pull: Pull, result: Result, posted: Mapping[int, Posted], asked: in
     blocks = [
         _headline(pull, result),
         "\n".join(visible),
+        "\n".join(fitted(list(_unsettled(result.review)), _UNSETTLED, "- and {:,} more with no check")),
         *_folded(count(len(rest), noun), folded and [*folded, "", teach]),
         *_folded("Receipt", fitted(list(_receipt(result)), _RECEIPT)),
     ]
-    findings = [remembered(each.raw.finding) for each in shown]
+    unsettled = [x for x in (*result.review.dropped_defects, *unchecked(result.review)) if is_defect(x.finding)]
+    raws = sorted([*(each.raw for each in shown), *unsettled], key=lambda raw: raw.finding.severity.rank)
+    findings = [remembered(raw.finding) for raw in raws]
     kept = sum(size <= _MEMORY for size in accumulate(len(json.dumps(each)) for each in findings))
     memory = {"head": pull.head, "base": pull.change.base.commit, "asked": asked, "findings": findings[:kept]}
     return Part("\n\n".join(filter(None, blocks)), memory | {"mode": mode})
@@ -55,9 +59,10 @@ def reviewed(pull: Pull, result: Result, posted: Mapping[int, Posted], asked: in
 
 def _headline(pull: Pull, result: Result) -> str:
     if pull.policy.config.github.mode == "suggest" and result.verdict in (Verdict.CHANGES_NEEDED, Verdict.COMMENTS):
-        return f"**The panel has suggestions on {pull.head[:7]}:** it is set only to suggest, so check each yourself."
+        reason = " ".join(["it is set only to suggest, so check each yourself.", *caveats(result)])
+        return f"**The panel has suggestions on {pull.head[:7]}:** {inert(reason, _HEADLINE)}"
     again = " Comment `/review` to try again." * (result.verdict is Verdict.INCOMPLETE)
-    return f"**{_HEADLINES[result.verdict]} {pull.head[:7]}:** {inert(verdict_reason(result))}{again}"
+    return f"**{_HEADLINES[result.verdict]} {pull.head[:7]}:** {inert(verdict_reason(result), _HEADLINE)}{again}"
 
 
 def _lines(pull: Pull, findings: Sequence[Held], posted: Mapping[int, Posted], room: int, rest: str) -> list[str]:
@@ -78,6 +83,14 @@ def _line(pull: Pull, held: Held, posted: Posted | None, *, explain: bool) -> st
     details = finding_item(held.recorded).details if explain and not posted else ()
     head = f"- **{finding.severity.capitalize()}** {place}: {inert(finding.title, 200)} ({', '.join(about)})"
     return "\n".join([head, *(f"  - {inert(each, 800)}" for each in details)])
+
+
+def _unsettled(review: Review) -> Iterator[str]:
+    """Bugs and blockers that no validator has seen. They get no link, since their places may not exist."""
+    for raws, fate in ((review.dropped_defects, "dropped without a check"), (unchecked(review), "not checked yet")):
+        for finding in (raw.finding for raw in raws if is_defect(raw.finding)):
+            said = f"{inert(finding.where, 200)}: {inert(finding.title, 200)}"
+            yield f"- **{finding.severity.capitalize()}, {fate}** {said}"
 
 
 def _receipt(result: Result) -> Iterator[str]:

@@ -2,22 +2,26 @@
 
 import threading
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date
 
 from review_loop.errors import Failure
+from review_loop.findings.model import Finding
 from review_loop.findings.store import released
 from review_loop.gate.sameness import is_same_change
 from review_loop.github.api import Json
+from review_loop.github.inline import recalled
 from review_loop.github.pull import Pull
 from review_loop.github.site import login_of
 from review_loop.github.text import inert
 from review_loop.ledger.database import open_ledger
 from review_loop.models.catalogue import HOST, default_backend
 from review_loop.panel import start, store
+from review_loop.panel.carry import with_recalled
 from review_loop.panel.engine import advance
-from review_loop.panel.model import Budget
+from review_loop.panel.model import Budget, is_defect
 from review_loop.panel.receipt import Result, result_of
 from review_loop.panel.seating import Wishes, seats_for
 from review_loop.policy.people import account_key
@@ -28,13 +32,23 @@ _LOOK_EVERY = 10  # Seconds.
 
 
 def is_reviewed(pull: Pull, memory: Json, asked: int) -> bool:
-    """One attempt for each change and mode, whatever came of it, so that no event pays for the same review again."""
+    """One attempt for each change, merge base and mode, whatever came of it, so that no event pays for it again."""
     if memory.get("mode", "post") != pull.policy.config.github.mode:
         return False
+    has_same_base = memory.get("base") == pull.change.base.commit
+    return has_same_base and asked <= memory.get("asked", 0) and _is_of_this_change(pull, memory)
+
+
+def earlier_defects(pull: Pull, memory: Json) -> list[Finding]:
+    """The bugs and blockers in the last summary, if it was of the same change. A workflow starts with no ledger."""
+    defects = [each for each in map(recalled, memory.get("findings", ())) if each and is_defect(each)]
+    return defects if defects and _is_of_this_change(pull, memory) else []
+
+
+def _is_of_this_change(pull: Pull, memory: Json) -> bool:
     head, base = str(memory.get("head")), str(memory.get("base"))
-    if asked > memory.get("asked", 0) or not (pull.site.has_commit(head) and pull.site.has_commit(base)):
-        return False
-    return is_same_change(pull.refs, pull.change, head, base)
+    is_here = pull.site.has_commit(head) and pull.site.has_commit(base)
+    return is_here and is_same_change(pull.refs, pull.change, head, base)
 
 
 def objection(pull: Pull, *, asked: bool) -> str:
@@ -70,7 +84,8 @@ def held_for_apprentices(pull: Pull) -> str:
     return f"its findings wait for the review of {inert(some(asked))}." if asked else ""
 
 
-def review(pull: Pull) -> Result:
+def review(pull: Pull, earlier: Sequence[Finding]) -> Result:
+    """`earlier` are checked again, even if no reviewer repeats them."""
     repository, policy = pull.site.repository, pull.policy
     with open_ledger(repository) as ledger:
         last = store.latest_on(ledger, pull.change.head_name)
@@ -84,6 +99,8 @@ def review(pull: Pull) -> Result:
         if any(seat.is_hosted for seat in seats):
             raise Failure("the config seats a host's sub-agents, and the bot has none.", "name another back end")
         drafted = start.with_earlier_work(drafted._replace(review=replace(drafted.review, seats=seats)))
+        if last is None:
+            drafted = drafted._replace(review=with_recalled(drafted.review, earlier))
         start.require_ready(repository.root, seats, drafted.review.budget, policy.config.review)
         run = start.record(drafted)
     advance(repository, run, policy, date.today(), lambda _seat, _news: None, _Watch(pull))

@@ -1,6 +1,9 @@
 """Bringing what the bot has said on a pull request up to date."""
 
+from collections.abc import Sequence
+
 from review_loop.errors import Failure
+from review_loop.findings.model import Finding
 from review_loop.github import reviewing
 from review_loop.github.answers import answer_commands
 from review_loop.github.ballot import gate_of
@@ -38,13 +41,14 @@ def talk(site: Site, number: int) -> None:
     if why := reviewing.objection(pull, asked=asked > served):
         summary.show(top, not_reviewed(why, served))
         return
+    earlier = reviewing.earlier_defects(pull, summary.part.memory)
     summary.show(top, not_reviewed(f"it is still reading {pull.head[:7]}.", served))
-    summary.show(top, _review(pull, asked, served))
+    summary.show(top, _review(pull, earlier, asked, served))
 
 
-def _review(pull: Pull, asked: int, served: int) -> Part:
+def _review(pull: Pull, earlier: Sequence[Finding], asked: int, served: int) -> Part:
     try:
-        result = reviewing.review(pull)
+        result = reviewing.review(pull, earlier)
     except (Passing, Refused):
         raise
     except Failure as failure:

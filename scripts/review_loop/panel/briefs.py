@@ -13,6 +13,7 @@ _CODE_UNDER_TEST = 16_000
 _WITHDRAWN = 8_000
 _PATCH_TO_CHECK = 8_000
 _FILE_TO_CHECK = 8_000
+_BODY = 4_000  # Characters of a finding's body, and of its quote.
 
 
 def brief(review: Review, pieces: Sequence[Piece]) -> str:
@@ -50,8 +51,17 @@ def for_role(review: Review, seat: Seat, pieces: Sequence[Piece], desk: Desk) ->
 def case(review: Review, raw: Raw, desk: Desk) -> str:
     """A finding, with what is needed to try to disprove it. Who made it, and how sure they were, is left out."""
     finding, twins = raw.finding, review.twins_of(raw)
-    said = [f"{finding.where} ({finding.severity}): {finding.title}", finding.body, "It rests on:", finding.quote]
-    said += [f"Also put as: {each.finding.title}. {shorten(each.finding.body, 400)}" for each in twins[:8]]
+    said = [f"{finding.where} ({finding.severity}): {finding.title}", finding.body[:_BODY], "It rests on:"]
+    said.append(finding.quote[:_BODY])
+    others = dict.fromkeys(
+        f"Also put as: {x.title}. {shorten(x.body, 400)} (at {x.where})" for x in (each.finding for each in twins)
+    )
+    claim = "\n".join([*said, *others])
+    advice = []
+    if others:
+        advice.append("Several reports were merged into this one. Reject it only if you can disprove every one.")
+    if raw.note:
+        advice.append(f"Judge the claim by the code at or near those lines. A note on it:\n{quoted(raw.note, 1000)}")
     roles = {review.seat(each.seat).role for each in (raw, *twins)}
     names = ("guideline", *(each.path.rpartition("/")[2].lower() for each in review.dossier.guidelines))
     is_about_rules = "guidelines" in roles or any(name in f"{finding.title} {finding.body}".lower() for name in names)
@@ -67,7 +77,7 @@ def case(review: Review, raw: Raw, desk: Desk) -> str:
         start, end = _window(lines, finding.start)
         text, last = numbered(lines, start, end, 2 * _FILE_TO_CHECK)
         parts.append(f"# {finding.path}, lines {start}-{last} of {len(lines)}\n\n{text}")
-    return "\n\n".join([*parts, "# The finding\n\n" + quoted("\n".join(said), 8000)])
+    return "\n\n".join([*parts, f"# The finding\n\n{quoted(claim, len(claim))}", *advice])
 
 
 def _window(lines: Sequence[str], line: int) -> tuple[int, int]:

@@ -10,12 +10,12 @@ from pathlib import Path
 from review_loop.findings.answers import weigh
 from review_loop.findings.store import record_finding, repeat_ruling, unguarded
 from review_loop.git.repository import Repository
-from review_loop.ledger.database import Ledger, ledger_file, transaction, update
+from review_loop.ledger.database import Ledger, open_ledger, transaction, update
 from review_loop.models.model import Stop
 from review_loop.panel import store
 from review_loop.panel.checking import checks
 from review_loop.panel.desk import Desk
-from review_loop.panel.model import VALIDATOR, Review
+from review_loop.panel.model import VALIDATOR, Review, is_defect
 from review_loop.panel.purse import Purse
 from review_loop.panel.reading import read
 from review_loop.panel.receipt import awaiting_record, result_of
@@ -37,14 +37,15 @@ def advance(
 
     `file` is a ledger in place of the repository's.
     """
-    file, began = file or ledger_file(repository, write=True), time.monotonic()
-    with transaction(file, write=True) as ledger:
+    writing = partial(transaction, file, write=True) if file else partial(open_ledger, repository, write=True)
+    began = time.monotonic()
+    with writing() as ledger:
         review = store.load(ledger, run)
         desk = Desk(repository, review, store.changed_files(ledger, run))
         purse = Purse(review.budget, store.usage_so_far(ledger, review), policy.config.review.prices)
         for seat in filter(review.has_work, review.seats):
             store.record_stop(ledger, seat, None)
-    room, is_interrupted = Room(file, purse, desk, policy.config.review, progress, is_wanted), False
+    room, is_interrupted = Room(writing, purse, desk, policy.config.review, progress, is_wanted), False
     try:
         working = [seat for seat in review.reviewers if review.has_work(seat) and not seat.is_hosted]
         for seat in working:
@@ -57,7 +58,7 @@ def advance(
         is_interrupted = True
     finally:
         room.close()
-    with transaction(file, write=True) as ledger:
+    with writing() as ledger:
         review = _sifted(ledger, run, desk)
         for seat in (each for each in review.seats if each.is_reviewer or each.role == VALIDATOR):
             if not review.has_work(seat):
@@ -82,7 +83,11 @@ def _with_findings(ledger: Ledger, run: int, review: Review, desk: Desk, policy:
     held, recorded = sorted(awaiting_record(review), key=lambda each: each.precedence), {}
     for raw, weighed in zip(held, weigh([each.finding for each in held], desk.head, policy, today), strict=True):
         number = record_finding(ledger, run, weighed)
-        repeat_ruling(ledger, [earlier for each in (raw, *review.twins_of(raw)) for earlier in each.earlier], number)
+        # To override a nitpick is not to override a blocker that it is later merged into.
+        alike = [
+            x for x in review.twins_of(raw) if x.finding.severity is raw.finding.severity or not is_defect(raw.finding)
+        ]
+        repeat_ruling(ledger, [earlier for each in (raw, *alike) for earlier in each.earlier], number)
         recorded[raw.number] = raw._replace(recorded=number)
         store.save_raw(ledger, recorded[raw.number])
     return replace(review, raws=tuple(recorded.get(raw.number, raw) for raw in review.raws))

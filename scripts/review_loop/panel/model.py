@@ -5,7 +5,7 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from review_loop.findings.model import Finding
+from review_loop.findings.model import Finding, Severity
 from review_loop.findings.store import Origin
 from review_loop.models.catalogue import HOST
 from review_loop.models.model import Choice, Stop
@@ -14,6 +14,11 @@ from review_loop.policy.guidelines import Guideline
 VALIDATOR = "validator"
 TRIAGE = "triage"
 EARLIER = "earlier"  # A seat of an earlier run, which is here only because its findings are.
+
+
+def is_defect(finding: Finding) -> bool:
+    """Whether it claims a bug or a blocker. Such a finding is never dropped from a review that is called clean."""
+    return finding.severity in (Severity.BLOCKER, Severity.BUG)
 
 
 class Verdict(StrEnum):
@@ -116,6 +121,7 @@ class Seat(NamedTuple):
     signature: str  # Equal where one seat's work may stand for another's.
     stop: Stop | None = None
     note: str = ""
+    had_tools: bool = True  # False if any of its work, in this run or carried into it, was done without look-ups.
 
     @property
     def is_reviewer(self) -> bool:
@@ -214,6 +220,12 @@ class Review:
 
     def families_of(self, raw: Raw) -> set[str]:
         return {self.seat(each.seat).family for each in (raw, *self.twins_of(raw))}
+
+    @property
+    def dropped_defects(self) -> list[Raw]:
+        """Bugs and blockers that nobody could check, because they name no place that exists."""
+        dropped = (each for each in self.raws if each.fate is Fate.MISQUOTED and is_defect(each.finding))
+        return sorted(dropped, key=lambda each: each.precedence)
 
     @cached_property
     def pieces_by_path(self) -> dict[str, list[Piece]]:

@@ -23,6 +23,7 @@ from review_loop.panel.model import (
     Taught,
     Unshown,
 )
+from review_loop.panel.store import HAD_TOOLS
 
 _OF_RUN = "seat IN (SELECT number FROM seats WHERE run = ?)"
 _HEAD = (
@@ -62,9 +63,10 @@ def _pieces(ledger: Ledger, run: int) -> tuple[Piece, ...]:
 
 def _seats(ledger: Ledger, run: int) -> tuple[Seat, ...]:
     columns = "number, name, role, backend, model, effort, family, is_small, takes_generated, version, signature, stop"
-    rows = ledger.execute(f"SELECT {columns}, note FROM seats WHERE run = ? ORDER BY number", (run,))
+    rows = ledger.execute(f"SELECT {columns}, note, {HAD_TOOLS} FROM seats WHERE run = ? ORDER BY number", (run,))
     return tuple(
-        Seat._make((*x[:3], Choice(*x[3:6]), *x[6:9], _NO_PROMPT, *x[9:11], x[11] and Stop(x[11]), x[12])) for x in rows
+        Seat._make((*x[:3], Choice(*x[3:6]), *x[6:9], _NO_PROMPT, *x[9:11], x[11] and Stop(x[11]), x[12], bool(x[13])))
+        for x in rows
     )
 
 

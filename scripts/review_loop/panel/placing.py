@@ -1,8 +1,8 @@
-"""The quote check. It forgives how a model writes code down, and nothing that is not in the file or its patch."""
+"""Finding the code that a finding is about: by its quote, or for a misquoted bug, by whatever else it gives."""
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from review_loop.findings.model import Finding
 from review_loop.findings.quotes import places_of
@@ -17,6 +17,8 @@ _GAP = re.compile(r"\.\.\.|…|\n")
 _SHORTEST_PART = 6  # Characters, of the longest part of a quote with gaps.
 _MOST_PARTS = 20
 _LONGEST_PLACE = 60  # Lines.
+_QUOTED_LINES, _QUOTED_WIDTH = 3, 500  # Of the code that replaces an inexact quote.
+_PUNCTUATION = re.compile(r"[\W_]+")
 
 
 def placed(finding: Finding, review: Review, desk: Desk) -> Finding | None:
@@ -33,6 +35,54 @@ def placed(finding: Finding, review: Review, desk: Desk) -> Finding | None:
                 start, end = first, last
             return finding._replace(path=path, start=start, end=end, quote=quote)
     return None
+
+
+def placed_roughly(finding: Finding, review: Review, desk: Desk) -> Finding | None:
+    """For a finding whose quote is not in its file. It gets the code that is really there as its quote.
+
+    None if there is no such file, or no such lines.
+    """
+    path = _path(finding.path, review, desk)
+    finding, words = finding._replace(path=path), _words(_PREFIX.sub("", mask(finding.quote)))
+    new, old = desk.lines(path) or [], desk.lines(path, before=True) or []
+    alike = [
+        (lines, *place)
+        for lines in (new, old)
+        if len(words) >= _SHORTEST_PART
+        for place in places_of(words, list(map(_words, lines)), finding.start)[:1]
+    ]
+    numbered = [
+        (lines, finding.start, min(max(finding.start, finding.end), finding.start + _LONGEST_PLACE - 1, len(lines)))
+        for lines in (new, old)
+        if 1 <= finding.start <= len(lines)
+    ]
+    for lines, start, end in (*alike, *numbered):
+        there = finding._replace(start=start, end=end, quote=_code_at(lines, start, end))
+        if found := there if lines is new else placed(there, review, desk):
+            return found
+    if not (new or old) and (pieces := review.pieces_by_path.get(path)):  # It has no lines, so its header stands in.
+        return finding._replace(start=1, end=1, quote=pieces[0].text.partition("\n")[0])
+    return placed_elsewhere(finding, review, desk)
+
+
+def placed_elsewhere(finding: Finding, review: Review, desk: Desk) -> Finding | None:
+    """In the one other changed file that has its whole quote."""
+    quote = mask(finding.quote)
+    if len(quote.strip()) < 2 * _SHORTEST_PART:
+        return None
+    paths = [path for path in review.pieces_by_path if places_of(quote, desk.lines(path) or (), 1)]
+    return placed(finding._replace(path=paths[0]), review, desk) if len(paths) == 1 else None
+
+
+def _words(code: str) -> str:
+    return _PUNCTUATION.sub("", code).casefold()
+
+
+def _code_at(lines: Sequence[str], start: int, end: int) -> str:
+    """The first of these lines, or if they are blank, the nearest line that is not."""
+    own = "\n".join(line[:_QUOTED_WIDTH] for line in lines[start - 1 : end][:_QUOTED_LINES])
+    others = (line[:_QUOTED_WIDTH] for line in (*lines[start - 1 :], *reversed(lines[:start])) if line.strip())
+    return own if own.strip() else next(others, "")
 
 
 def _readings(typed: str) -> Iterator[tuple[str, list[str]]]:

@@ -2,17 +2,23 @@
 
 from collections.abc import Sequence
 
+from review_loop.findings.model import Finding
 from review_loop.models.catalogue import PROGRAMS
-from review_loop.models.model import Fault, Stop
+from review_loop.models.model import Fault, Reply, Stop
 from review_loop.panel import briefs, store
-from review_loop.panel.answers import read_findings
+from review_loop.panel.answers import left_out, read_findings, unfinished_findings
 from review_loop.panel.desk import LOOK_UPS, NEXT_PATCHES
 from review_loop.panel.model import Piece, Read, Review, Seat
 from review_loop.panel.pieces import batches, size
 from review_loop.panel.room import Room
 from review_loop.panel.talk import REPAIRS, Talk, ask_again
+from review_loop.text import some
 
 GO_ON = "Read these as well. Then answer as you were asked to, with the findings that you have not yet given as JSON."
+_DRAFTS = (
+    "Only a final answer counts, so these drafts are not recorded: {}. Answer again as you were asked "
+    "to, with those that still stand, or with an empty list."
+)
 TOOLS = (NEXT_PATCHES, *LOOK_UPS)
 _OF_ONE_SITTING = (Stop.OVERFLOW, Stop.CUT_OFF, Stop.REFUSAL, Stop.MALFORMED, Stop.TURN_LIMIT)
 _MOST_FAILURES = 3  # Sittings in a row.
@@ -60,28 +66,63 @@ def read(room: Room, review: Review, seat: Seat) -> None:
     room.tell(seat, "done")
 
 
+class _Answers:
+    """Takes the findings of one conversation into the ledger."""
+
+    def __init__(self, talk: Talk) -> None:
+        self._talk = talk
+        self._given: list[Finding] = []
+        self._drafts: list[Finding] = []
+        self.is_owed = False  # A finding could not be read, and none has come since.
+
+    def take(self, text: str) -> str:
+        """Keeps what is sound, and gives the fault."""
+        answer = read_findings(text)
+        self._record(answer.findings, answer.damaged)
+        self._given += answer.findings
+        # After a fault the model is asked again, unless more patches come first.
+        self._drafts += answer.drafts if self._talk.to_come else ()
+        self.is_owed = bool(answer.damaged) or (self.is_owed and not answer.findings)
+        return answer.fault or ("A finding in an earlier answer could not be read." if self.is_owed else "")
+
+    def take_aside(self, reply: Reply) -> None:
+        """What a model says as it asks for more patches answers those that it has. Beside a look-up, it is a draft."""
+        if self._talk.to_come and all(call.name == NEXT_PATCHES.name for call in reply.calls):
+            self.take(reply.text)
+        else:
+            answer = read_findings(reply.text)
+            self._drafts += [*answer.findings, *answer.damaged, *answer.drafts]
+
+    def take_unusable(self, reply: Reply) -> None:
+        if not reply.calls:
+            self._record((), unfinished_findings(reply.text))
+
+    def reminder(self) -> str:
+        """Asks, once, about drafted bugs that no answer has given. The model may think that it has reported them."""
+        titles, self._drafts = [each.title for each in left_out(self._drafts, self._given)], []
+        return _DRAFTS.format(some(titles, 20)) if titles else ""
+
+    def _record(self, findings: Sequence[Finding], damaged: Sequence[Finding]) -> None:
+        with self._talk.room.writing() as ledger:
+            store.record_findings(ledger, self._talk.seat, findings, damaged)
+
+
 def _sit(talk: Talk, review: Review, sitting: Sequence[Piece], answered: set[Piece]) -> None:
-    seat, repairs, owes = talk.seat, REPAIRS, False
-
-    def take(text: str) -> str:
-        """Keeps what is sound, and gives the fault. A finding that could not be read is owed until one comes."""
-        nonlocal owes
-        findings, fault = read_findings(text)
-        with talk.room.writing() as ledger:
-            store.record_findings(ledger, seat, findings)
-        owes = (bool(fault) and '"quote"' in text) or (owes and not findings)
-        return fault or "A finding in an earlier answer could not be read." * owes
-
-    talk.on_aside = take
+    seat, repairs, answers = talk.seat, REPAIRS, _Answers(talk)
+    talk.on_aside, talk.on_unusable = answers.take_aside, answers.take_unusable
     own = "\n\n".join([*briefs.for_role(review, seat, sitting, talk.room.desk), seat.prompt.closing])
     texts = [briefs.brief(review, sitting), talk.next_patches(), own]
     while True:
-        if not (fault := take(talk.say(*texts))):
+        fault = answers.take(talk.say(*texts))
+        if not fault and (reminder := answers.reminder()):
+            texts = [reminder]
+            continue
+        if not fault:
             with talk.room.writing() as ledger:
                 store.record_reads(ledger, (Read(seat.number, piece.number, True) for piece in talk.held))
             answered.update(talk.held)
             repairs = REPAIRS
-        if talk.to_come and not owes:
+        if talk.to_come and not answers.is_owed:
             texts = [talk.next_patches(), GO_ON]
         elif not fault:
             return

@@ -60,22 +60,35 @@ def result_of(review: Review, recorded: Iterable[Recorded]) -> Result:
             held.append(Held(found._replace(standing=Standing.LIVE) if is_accepted else found, raw, outcome))
     held.sort(key=lambda each: _order(review, each))
     coverage = coverage_of(review)
-    return Result(review, coverage, tuple(held), verdict(held, coverage))
+    return Result(review, coverage, tuple(held), verdict(review, held, coverage))
 
 
-def verdict(findings: Sequence[Held], coverage: Coverage) -> Verdict:
+def verdict(review: Review, findings: Sequence[Held], coverage: Coverage) -> Verdict:
     """R8 and R10. A blocker that could not be disproved still blocks (R13)."""
     if coverage.unread or not coverage.is_whole:
         return Verdict.INCOMPLETE
     standing = [(each.recorded.finding.severity, each.outcome) for each in findings if each.is_open]
     if any(each[0] is Severity.BLOCKER or each == (Severity.BUG, Outcome.CONFIRMED) for each in standing):
         return Verdict.CHANGES_NEEDED
-    return Verdict.COMMENTS if any(x.recorded.standing is not Standing.SILENCED for x in findings) else Verdict.CLEAN
+    has_comments = any(each.recorded.standing is not Standing.SILENCED for each in findings)
+    return Verdict.COMMENTS if has_comments or review.dropped_defects else Verdict.CLEAN
+
+
+def reaches(result: Result, severity: Severity) -> bool:
+    """Whether a finding of this severity or a graver one stands: it is open, or is a bug that could not be checked."""
+    standing = [*(each.raw for each in result.findings if each.is_open), *result.review.dropped_defects]
+    return any(raw.finding.severity.rank <= severity.rank for raw in standing)
 
 
 def awaiting_record(review: Review) -> list[Raw]:
     """Those that held, and are not yet findings."""
     return [x for x in review.raws if not x.recorded and outcome_of(review, x) not in (None, Outcome.REJECTED)]
+
+
+def unchecked(review: Review) -> list[Raw]:
+    """Those that a resumed run has yet to check or to record, the gravest first."""
+    waiting = [*awaiting_record(review), *(raw for raw in review.raws if raw.awaits_check or raw.fate is Fate.NEW)]
+    return sorted(waiting, key=lambda each: each.precedence)
 
 
 def votes(review: Review, raw: Raw) -> int:

@@ -111,13 +111,13 @@ class Relay:
         return step
 
     def _take_findings(self, text: str, place: _Place) -> Step:
-        findings, fault = read_findings(text)
-        if fault:
-            raise Malformed(fault)
+        answer = read_findings(text)
+        store.record_findings(self._ledger, self._seat, answer.findings, answer.damaged)
+        if answer.fault:
+            raise Malformed(answer.fault)
         held = [piece for page in place.pages[: place.at] for piece in page.pieces]
-        store.record_findings(self._ledger, self._seat, findings)
         store.record_reads(self._ledger, (Read(self._seat.number, piece, True) for piece in held))
-        said = f"Recorded {count(len(findings), 'finding')}."
+        said = f"Recorded {count(len(answer.findings), 'finding')}."
         if place.at < len(place.pages):
             return self._offer(
                 place, f"{said} This page is not confirmed as read. Your next answer needs only new ones."

@@ -3,11 +3,10 @@
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
+from contextlib import AbstractContextManager, contextmanager
 
 from review_loop.errors import Failure
-from review_loop.ledger.database import Ledger, transaction
+from review_loop.ledger.database import Ledger
 from review_loop.models.catalogue import connect
 from review_loop.models.model import Backend, Fault, Stop
 from review_loop.panel import store
@@ -22,10 +21,16 @@ Job = tuple[Seat, Callable[[], None]]
 
 class Room:
     def __init__(
-        self, file: Path, purse: Purse, desk: Desk, config: Reviewing, progress: Progress, is_wanted: Callable[[], bool]
+        self,
+        writing: Callable[[], AbstractContextManager[Ledger]],
+        purse: Purse,
+        desk: Desk,
+        config: Reviewing,
+        progress: Progress,
+        is_wanted: Callable[[], bool],
     ) -> None:
         self.desk, self.config, self.purse, self.is_wanted = desk, config, purse, is_wanted
-        self._file, self._progress = file, progress
+        self._writing, self._progress = writing, progress
         self._backends: dict[str, Backend] = {}
         self._lock, self._is_closed = threading.Lock(), False
 
@@ -39,7 +44,7 @@ class Room:
     def writing(self) -> Iterator[Ledger]:
         with self._lock:
             self.require_open()
-            with transaction(self._file, write=True) as ledger:
+            with self._writing() as ledger:
                 yield ledger
 
     def require_open(self) -> None:

@@ -1,4 +1,4 @@
-"""From raw findings to candidates, with no model: the quote must be there, and what is said twice is said once."""
+"""From raw findings to candidates, with no model: the code must be there, and what is said twice is said once."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,35 +8,64 @@ from review_loop.findings.words import likeness, topic
 from review_loop.lines import overlap
 from review_loop.models.catalogue import UNKNOWN
 from review_loop.panel.desk import Desk
-from review_loop.panel.model import VALIDATOR, Fate, Outcome, Raw, Review, Seat
-from review_loop.panel.placing import placed
+from review_loop.panel.model import VALIDATOR, Fate, Outcome, Raw, Review, Seat, is_defect
+from review_loop.panel.placing import placed, placed_roughly
+from review_loop.text import shorten
 
 _NEAR = 2  # Lines.
 
 
 def sift(review: Review, desk: Desk) -> list[Raw]:
     """What becomes of each new one. The gravest of its kind stands for the others."""
-    new = sorted((each for each in review.raws if each.fate is Fate.NEW), key=lambda each: each.precedence)
+    new = sorted((each for each in review.raws if each.fate is Fate.NEW), key=_order)
     # What was rejected before these came in was judged without their arguments.
     candidates, sifted = [x for x in review.raws if x.fate is Fate.CANDIDATE and x.outcome is not Outcome.REJECTED], []
-    active = {each.id for each in review.dossier.lessons if each.is_active}
     for raw in new:
-        finding = placed(raw.finding, review, desk)
-        if finding is None:
-            sifted.append(raw._replace(fate=Fate.MISQUOTED, note="its quote is not in that file"))
+        raw = _located(raw, review, desk)
+        finding = raw.finding
+        if raw.fate is Fate.MISQUOTED:
+            sifted.append(raw)
             continue
-        uncited = [each for each in finding.lessons if each not in active]  # R6
-        finding = finding._replace(lessons=tuple(each for each in finding.lessons if each in active))
-        note = f"it cited {', '.join(uncited)}, which is not an active lesson for this change" * bool(uncited)
-        raw = raw._replace(finding=finding, note=note, fate=Fate.CANDIDATE)
         as_grave = (each for each in candidates if each.finding.severity.rank <= finding.severity.rank)
-        if twin := next((each for each in as_grave if is_same_matter(each.finding, finding)), None):
+        if twin := next((each for each in as_grave if _is_twin(each, raw)), None):
             raw = raw._replace(fate=Fate.DUPLICATE, same_as=twin.number)
         else:
             candidates.append(raw)
         sifted.append(raw)
     whole = replace(review, raws=tuple(sifted))
     return [x._replace(validator=_validator(whole, x).number) if x.awaits_check else x for x in sifted]
+
+
+def _order(raw: Raw) -> tuple[object, ...]:
+    """One that lost its quote, and perhaps its body, does not stand for one that is whole."""
+    return raw.finding.severity.rank, not raw.finding.quote, raw.precedence
+
+
+def _located(raw: Raw, review: Review, desk: Desk) -> Raw:
+    """A candidate at its real place, or a misquoted finding. A bug is worth checking even if its quote is inexact."""
+    said, notes = raw.finding, [raw.note]
+    finding = placed(said, review, desk)
+    if finding is None and is_defect(said):
+        finding = placed_roughly(said, review, desk)
+        if finding is None:
+            notes.append("there is no such file or no such lines, so it could not be checked")
+        elif said.quote:
+            notes.append(f"its quote was not exact, and was replaced. It read: {shorten(said.quote, 300)}")
+    elif finding is None:
+        notes.append("its quote is not in that file")
+    if finding is None:
+        return raw._replace(fate=Fate.MISQUOTED, note="; ".join(filter(None, notes)))
+    active = {each.id for each in review.dossier.lessons if each.is_active}
+    if uncited := [each for each in finding.lessons if each not in active]:  # R6
+        notes.append(f"it cited {', '.join(uncited)}, which is not an active lesson for this change")
+    finding = finding._replace(lessons=tuple(each for each in finding.lessons if each in active))
+    return raw._replace(finding=finding, fate=Fate.CANDIDATE, note="; ".join(filter(None, notes)))
+
+
+def _is_twin(candidate: Raw, raw: Raw) -> bool:
+    """Two bugs that one reviewer puts on different lines are two, even in the same words. Each needs its own check."""
+    is_apart = is_defect(raw.finding) and candidate.seat == raw.seat and not overlap(candidate.finding, raw.finding)
+    return not is_apart and is_same_matter(candidate.finding, raw.finding)
 
 
 def is_same_matter(first: Finding, second: Finding) -> bool:

@@ -69,11 +69,16 @@ def draft_again(repository: Repository, old: Review) -> Draft:
 
 
 def with_earlier_work(drafted: Draft) -> Draft:
-    with open_ledger(drafted.policy.tree.repository) as ledger:
-        last = store.latest_on(ledger, drafted.review.branch)
-        found = unguarded(ledger, last.run)[1] if last else []
+    repository, review = drafted.policy.tree.repository, drafted.review
+    with open_ledger(repository) as ledger:
+        last = store.latest_on(ledger, review.branch)
+        if last is None or last.run is None:
+            return drafted
+        found = unguarded(ledger, last.run)[1]
+        has_same_base = last.origin.base == review.origin.base
+        last_desk = Desk(repository, last, store.changed_files(ledger, last.run)) if has_same_base else None
     accepted = {each.number for each in found if each.ruling and each.ruling.kind is Call.ACCEPTED}
-    return drafted._replace(review=carried(drafted.review, last, drafted.desk(), accepted)) if last else drafted
+    return drafted._replace(review=carried(review, last, drafted.desk(), last_desk, accepted))
 
 
 def record(drafted: Draft) -> int:

@@ -10,11 +10,14 @@ from review_loop.findings.model import Finding, Source
 from review_loop.findings.store import GO_ON, WAITING, Origin, Released, open_run
 from review_loop.ledger.database import Ledger, insert, keep_text, kept_text, now, update
 from review_loop.models.model import Choice, Reply, Stop, Usage
-from review_loop.panel.model import Budget, Dossier, Piece, Raw, Read, Review, Seat, Spent, Verdict
+from review_loop.panel.model import Budget, Dossier, Fate, Piece, Raw, Read, Review, Seat, Spent, Verdict, is_defect
+from review_loop.panel.recovery import RECOVERED, restates
 from review_loop.records import built, plain
 from review_loop.text import encodable
 
 _OF_RUN = "seat IN (SELECT number FROM seats WHERE run = ?)"
+_NO_TOOLS = "(no tools)"
+HAD_TOOLS = f"NOT EXISTS (SELECT 1 FROM returns WHERE seat = seats.number AND tool = '{_NO_TOOLS}')"  # Of a seat's row.
 
 
 def create(ledger: Ledger, review: Review, files: Mapping[str, str | None]) -> int:
@@ -41,8 +44,10 @@ def create(ledger: Ledger, review: Review, files: Mapping[str, str | None]) -> i
     numbers = {}
     for seat in review.seats:
         row = seat._asdict() | seat.choice._asdict() | {"prompt": keep_text(ledger, _json(seat.prompt))}
-        del row["number"], row["choice"]
+        del row["number"], row["choice"], row["had_tools"]
         numbers[seat.number] = insert(ledger, "seats", run=run, **row)
+        if not seat.had_tools:
+            record_lack_of_tools(ledger, seat._replace(number=numbers[seat.number]))
     record_reads(ledger, (each._replace(seat=numbers[each.seat]) for each in review.reads))
     for raw in review.raws:
         validator = None if raw.validator is None else numbers[raw.validator]
@@ -62,7 +67,8 @@ def load(ledger: Ledger, run: int) -> Review:
         'SELECT number, path, texts.text, added, removed, start, "end", pieces.key, is_generated, is_sensitive '
         "FROM pieces JOIN texts ON texts.key = pieces.text WHERE run = ? ORDER BY number"
     )
-    seats = tuple(_seat(ledger, row) for row in rows("SELECT * FROM seats WHERE run = ? ORDER BY number"))
+    seat_rows = rows(f"SELECT *, {HAD_TOOLS} AS had_tools FROM seats WHERE run = ? ORDER BY number")
+    seats = tuple(_seat(ledger, row) for row in seat_rows)
     raws = rows(f"SELECT * FROM raws WHERE {_OF_RUN} ORDER BY number")
     return Review(
         run=run,
@@ -100,7 +106,11 @@ def released_review(ledger: Ledger, given: Released, run: int) -> Review:
 
 
 def verdicts(ledger: Ledger) -> dict[int, Verdict]:
-    return {run: Verdict(verdict) for run, verdict in ledger.execute("SELECT run, verdict FROM reviews ORDER BY run")}
+    """As stored, except that a run that dropped a bug is not clean, though an older ledger may say so."""
+    stored = {run: Verdict(verdict) for run, verdict in ledger.execute("SELECT run, verdict FROM reviews ORDER BY run")}
+    query = "SELECT run, finding FROM raws JOIN seats ON seat = seats.number JOIN reviews USING (run)"
+    dropped = ledger.execute(f"{query} WHERE fate = ? AND verdict = ?", (Fate.MISQUOTED, Verdict.CLEAN))
+    return stored | {run: Verdict.COMMENTS for run, said in dropped if is_defect(built(Finding, json.loads(said)))}
 
 
 def outdated_runs(ledger: Ledger) -> set[int]:
@@ -156,11 +166,34 @@ def record_reads(ledger: Ledger, reads: Iterable[Read]) -> None:
     )
 
 
-def record_findings(ledger: Ledger, seat: Seat, findings: Sequence[Finding]) -> None:
-    given = {row[0] for row in ledger.execute("SELECT finding FROM raws WHERE seat = ?", (seat.number,))}
-    for finding in dict.fromkeys(findings):
-        if _json(finding) not in given:
-            insert(ledger, "raws", **_raw_row(Raw(0, seat.number, finding)))
+def record_findings(ledger: Ledger, seat: Seat, findings: Sequence[Finding], damaged: Sequence[Finding] = ()) -> None:
+    """A damaged bug or blocker is recorded as far as it could be read, until the reviewer gives it again."""
+    given, pending = set[Finding](), dict[int, Finding]()
+    for row in ledger.execute("SELECT * FROM raws WHERE seat = ?", (seat.number,)).fetchall():
+        finding = built(Finding, json.loads(row["finding"]))
+        if (row["fate"], row["note"], row["outcome"]) == (Fate.NEW, RECOVERED, None):
+            pending[row["number"]] = finding
+        else:
+            given.add(finding)
+    notes = dict.fromkeys(filter(is_defect, damaged), RECOVERED) | dict.fromkeys(findings, "")
+    new = [each for each in dict.fromkeys([*findings, *damaged]) if each in notes and each not in given]
+    # Those with the same title pair off first, so that a neighbour does not take another's place.
+    for is_titled_alike in (True, False):
+        for finding in list(new):
+            restated = (x for x, old in pending.items() if restates(finding, old))
+            same = (x for x in restated if pending[x].title == finding.title or not is_titled_alike)
+            if number := next(same, None):
+                update(ledger, "raws", number, finding=_json(finding), note=notes[finding])
+                del pending[number]
+                new.remove(finding)
+    for finding in new:
+        insert(ledger, "raws", **_raw_row(Raw(0, seat.number, finding, note=notes[finding])))
+
+
+def record_lack_of_tools(ledger: Ledger, seat: Seat) -> None:
+    """It goes in the log of what the seat was handed, which every export and import keeps."""
+    if ledger.execute(f"SELECT {HAD_TOOLS} FROM seats WHERE number = ?", (seat.number,)).fetchone()[0]:
+        record_return(ledger, seat, _NO_TOOLS, {}, "It had no tools, so it could look nothing up.")
 
 
 def record_turn(

@@ -34,7 +34,8 @@ class Talk:
         self.sending: list[Piece] = []
         self.held: list[Piece] = []  # Those that the model has replied after.
         self.on_read: Callable[[], None] = lambda: None
-        self.on_aside: Callable[[str], object] = lambda _: None  # For what the model says as it calls a tool.
+        self.on_aside: Callable[[Reply], None] = lambda _: None  # For a reply that calls a tool.
+        self.on_unusable: Callable[[Reply], None] = lambda _: None  # For one that is cut off, or the like.
         self._chat = room.backend(seat).chat(Setting(seat.choice, seat.prompt.system, tools, self._call))
         self._turns_left = _SPARE_TURNS + len(deliveries)
         self._look_ups = self._looked_up = 0
@@ -54,7 +55,7 @@ class Talk:
                 store.record_return(ledger, self.seat, "message", {}, text)
         reply = self._send(texts, ())
         while reply.calls:
-            self.on_aside(reply.text)
+            self.on_aside(reply)
             reply = self._send((), [(call.id, self._call(call.name, call.arguments)) for call in reply.calls])
         return reply.text
 
@@ -90,6 +91,10 @@ class Talk:
         with self.room.writing() as ledger:
             store.record_turn(ledger, self.seat, reply, cost, time.monotonic() - began, reserved.input)
             store.record_reads(ledger, (Read(self.seat.number, piece.number, False) for piece in arrived))
+            if not reply.had_tools:
+                store.record_lack_of_tools(ledger, self.seat)
+        if reply.stop and not fault:
+            self.on_unusable(reply)
         if arrived:
             self.held, self.sending = [*self.held, *arrived], []
             self.on_read()

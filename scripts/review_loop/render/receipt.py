@@ -81,9 +81,10 @@ def _totals(result: Result) -> Iterator[Item]:
     review, coverage, tally = result.review, result.coverage, counts(result)
     sensitive = f"{coverage.sensitive - coverage.sensitive_unread:,} of {coverage.sensitive:,}"
     security = f"{sensitive} security-relevant" if coverage.sensitive else "none looks security-relevant"
-    yield Item(
-        f"Read: {coverage.changed - coverage.unread_lines:,} of {count(coverage.changed, 'changed line')}; {security}."
-    )
+    read = f"Read: {coverage.changed - coverage.unread_lines:,} of {count(coverage.changed, 'changed line')}"
+    if unshown := review.dossier.unshown:
+        read += f", not counting {count(len(unshown), 'file')} that nobody was shown"
+    yield Item(f"{read}; {security}.")
     if review.run is None:
         return
     fates = [f"{tally[name]:,} {words}" for name, words in _FATES.items() if tally[name]]
@@ -116,6 +117,7 @@ def _seat(review: Review, seat: Seat, spent: Spent) -> Item:
         did = f"checked {sum(not each.awaits_check for each in given):,} of {len(given):,}"
     parts = [did, model_name(seat), *[spending(spent)] * bool(spent.turns and not seat.is_hosted)]
     is_short = (review.has_work(seat) and not seat.is_hosted) or seat.stop in _STOPS
-    return Item(
-        "; ".join(parts), seat.name, [f"It {how_it_ended(seat)}{f': {seat.note}' * bool(seat.note)}"] * is_short
-    )
+    details = [] if seat.had_tools else ["It had no tools, so it could look nothing up."]
+    if is_short:
+        details.append(f"It {how_it_ended(seat)}: {seat.note}" if seat.note else f"It {how_it_ended(seat)}")
+    return Item("; ".join(parts), seat.name, details)

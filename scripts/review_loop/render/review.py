@@ -1,20 +1,20 @@
 """A review as a report: the route and the findings, then the receipt."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from review_loop.errors import Failure
 from review_loop.findings.store import GO_ON, WAITING
 from review_loop.models.model import Stop
 from review_loop.panel.comparison import Comparison
 from review_loop.panel.estimate import Estimate, Forecast
-from review_loop.panel.model import Review, Verdict
+from review_loop.panel.model import Raw, Review, Verdict
 from review_loop.panel.purse import USUAL_OUTPUT
-from review_loop.panel.receipt import Result, total
+from review_loop.panel.receipt import Result, total, unchecked
 from review_loop.render.findings import ALL
 from review_loop.render.receipt import how_it_ended, model_name, money, receipt_sections, spending
 from review_loop.render.report import Item, Report, Section
-from review_loop.render.review_document import comparison_document, review_document
+from review_loop.render.review_document import comparison_document, review_document, seats_that_sat
 from review_loop.render.review_findings import finding_sections
 from review_loop.render.subject import NOTHING_COMPARED
 from review_loop.text import count, some
@@ -102,23 +102,49 @@ def estimate_report(review: Review, estimate: Estimate) -> Report:
 
 
 def verdict_reason(result: Result) -> str:
-    review, live = result.review, [each for each in result.findings if each.is_open]
-    tally = ", ".join(count(number, name) for name, number in Counter(x.raw.finding.severity for x in live).items())
+    """Why the verdict is what it is, and then its caveats."""
+    return " ".join([_reason(result), *caveats(result)])
+
+
+def caveats(result: Result) -> Iterator[str]:
+    """What a reader must know beside any verdict: what was dropped, not shown, or done without tools."""
+    review = result.review
+    if dropped := review.dropped_defects:
+        yield f"Dropped without a check, since its code was not found: {_tally(dropped)}."
+    if review.dossier.unshown and result.verdict is not Verdict.INCOMPLETE:
+        yield f"Not shown, so not read: {some(each.path for each in review.dossier.unshown)}."
+    if names := [seat.name for seat, _ in seats_that_sat(review) if not seat.had_tools]:
+        yield f"Had no tools, so could look nothing up: {some(names, 12)}."
+
+
+def _reason(result: Result) -> str:
+    review, tally = result.review, _tally(each.raw for each in result.findings if each.is_open)
     if result.verdict is Verdict.CLEAN:
-        unshown = f" Not shown, as it has no lines: {some(x.path for x in review.dossier.unshown)}."
-        return f"every changed line was read, and no finding is live.{unshown * bool(review.dossier.unshown)}"
+        read = "what was shown was read" if review.dossier.unshown else "every changed line was read"
+        return f"{read}, and no finding is live."
     if result.verdict is not Verdict.INCOMPLETE:
-        return f"{tally or 'only findings that a lesson or a person has answered'}."
+        otherwise = "only findings that a lesson or a person has answered" if result.findings else "no finding held"
+        return f"{tally or otherwise}."
     short: dict[str, list[str]] = {}
     for seat in filter(review.has_work, review.seats):
         short.setdefault(how_it_ended(seat), []).append(seat.name)
     parts = [
         f"{some(names) if len(names) == 1 else f'each of {some(names, 8)}'} {ending}" for ending, names in short.items()
     ]
-    parts += [f"{count(result.coverage.unread_lines, 'line')} unread"] * bool(result.coverage.unread)
-    large = [each.path for each in review.dossier.unshown if each.has_lines]
-    parts += [f"{some(large)} could not be shown"] * bool(large)
-    return f"{'; '.join(parts) or 'the run was cut short'}." + f" So far: {tally}." * bool(tally)
+    if result.coverage.unread:
+        parts.append(f"{count(result.coverage.unread_lines, 'line')} unread")
+    if large := [each.path for each in review.dossier.unshown if each.has_lines]:
+        parts.append(f"{some(large)} could not be shown")
+    sentences = [f"{'; '.join(parts) or 'the run was cut short'}."]
+    if tally:
+        sentences.append(f"So far: {tally}.")
+    if waiting := unchecked(review):
+        sentences.append(f"Not checked yet: {_tally(waiting)}.")
+    return " ".join(sentences)
+
+
+def _tally(raws: Iterable[Raw]) -> str:
+    return ", ".join(count(number, name) for name, number in Counter(raw.finding.severity for raw in raws).items())
 
 
 def _next(result: Result, is_waiting: bool) -> str:
@@ -136,6 +162,8 @@ def _next(result: Result, is_waiting: bool) -> str:
         return advice.format(resume=resume, run=review.run)
     if any(each.is_open for each in result.findings):
         return "mend the code and review again, or have a person run `review-loop findings override ID --why TEXT`."
+    if review.dropped_defects:
+        return "have a person judge what was dropped, or have it all read again with `review-loop review --fresh`."
     return (
         "follow the route: this is no approval. If a defect turns up later, record it with `review-loop ledger miss`."
     )

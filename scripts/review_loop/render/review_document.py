@@ -126,6 +126,7 @@ def _seat(review: Review, seat: Seat, spent: Spent) -> Document:
         "prompt": seat.version,
         "stop": seat.stop,
         "note": seat.note,
+        "had_tools": seat.had_tools,
         "given": len(lines_of(review.share_of(seat))) if seat.is_reviewer else 0,
         "read": len(read),
         "carried": len(read_by(review, seat, only_carried=True)) if read else 0,

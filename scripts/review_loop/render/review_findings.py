@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from review_loop.findings.model import Standing
 from review_loop.models.catalogue import UNKNOWN
 from review_loop.panel.model import Fate, Outcome, Raw, Review
-from review_loop.panel.receipt import Held, Result, awaiting_record, outcome_of, votes
+from review_loop.panel.receipt import Held, Result, outcome_of, unchecked, votes
 from review_loop.render.findings import ALL, TITLES, finding_item
 from review_loop.render.receipt import model_name
 from review_loop.render.report import Item, Section
@@ -31,7 +31,8 @@ def _held(review: Review, held: Held) -> Item:
         f"Found by {', '.join(finders(review, raw))} ({count(votes(review, raw), 'vote')}: one for each model family)."
     )
     text = item.text.removesuffix(")") + ", not confirmed)" if held.outcome is Outcome.UNCERTAIN else item.text
-    return item._replace(text=text, details=[*item.details, found + _also(review, raw), _checked(review, raw)])
+    details = [*item.details, found + _also(review, raw), _checked(review, raw)]
+    return item._replace(text=text, details=[*details, f"Note: {raw.note}"] if raw.note else details)
 
 
 def _also(review: Review, raw: Raw) -> str:
@@ -53,10 +54,9 @@ def _set_aside(review: Review) -> Iterator[Section]:
         said = f"{raw.finding.title} ({raw.finding.severity})"
         return Item(said, f"{raw.id} {raw.finding.where}", [*details, *filter(None, [_also(review, raw).strip()])])
 
-    waiting = [*awaiting_record(review), *(raw for raw in review.raws if raw.awaits_check or raw.fate is Fate.NEW)]
-    unchecked = [item(raw, raw.finding.body) for raw in waiting]
-    yield Section("Not checked yet", unchecked, ALL)
+    yield Section("Not checked yet", [item(raw, raw.finding.body) for raw in unchecked(review)], ALL)
+    defects = review.dropped_defects
+    yield Section("Dropped without a check", [item(x, x.finding.body, f"Misquoted: {x.note}.") for x in defects], ALL)
     rejected = [item(x, f"Rejected: {x.reason}") for x in review.raws if outcome_of(review, x) is Outcome.REJECTED]
-    yield Section(
-        "Dropped", rejected + [item(x, f"Misquoted: {x.note}.") for x in review.raws if x.fate is Fate.MISQUOTED], ALL
-    )
+    misquoted = [item(x, f"Misquoted: {x.note}.") for x in review.raws if x.fate is Fate.MISQUOTED and x not in defects]
+    yield Section("Dropped", rejected + misquoted, ALL)

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 from urllib.parse import quote
 
@@ -24,7 +24,8 @@ def sarif(report: Report) -> str:
         }
         for name, level in _LEVELS.items()
     ]
-    notices = [{"level": "error", "message": _message(report.headline)}] * (not is_whole)
+    notices = [] if is_whole else [{"level": "error", "message": _message(report.headline)}]
+    notices += [{"level": "warning", "message": _message(text)} for text in _caveats(document)]
     run = {
         "tool": {"driver": {"name": "review-loop", "version": __version__, "rules": rules}},
         "invocations": [{"executionSuccessful": is_whole, "toolExecutionNotifications": notices}],
@@ -33,6 +34,16 @@ def sarif(report: Report) -> str:
     }
     schema = "https://json.schemastore.org/sarif-2.1.0.json"
     return json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=2)
+
+
+def _caveats(document: Mapping[str, Any]) -> Iterator[str]:
+    """A dropped bug has no place in the code, so it cannot be a result."""
+    for raw in document.get("raw", ()):
+        if raw["fate"] == "misquoted" and _LEVELS[raw["severity"]] == "error":
+            yield f"A {raw['severity']} was dropped without a check: {raw['title']} ({raw['path']}:{raw['start']})"
+    for seat in document.get("seats", ()):
+        if not seat["had_tools"]:
+            yield f"{seat['name']} had no tools, so it could look nothing up."
 
 
 def _result(finding: Mapping[str, Any]) -> dict[str, object]:
