@@ -12,6 +12,7 @@ from starlette.routing import Route
 
 from review_loop.errors import Failure, Unfinished
 from review_loop.git.repository import Repository
+from review_loop.masking import mask
 from review_loop.render.escape import printable
 from review_loop.web.dashboard.figures import Asked, gather
 from review_loop.web.dashboard.history import Reader
@@ -31,7 +32,7 @@ def make_app(root: Path, asked: Asked, reader: Reader, token: str) -> Starlette:
             return HTMLResponse(page(figures, is_served=True))
         except Failure as failure:
             said = f"error: {printable(failure.fault)}\nfix:   {printable(failure.fix)}\n"
-            return PlainTextResponse(said, 500 if isinstance(failure, Unfinished) else 404)
+            return PlainTextResponse(mask(said), 500 if isinstance(failure, Unfinished) else 404)
 
     def handle(request: Request) -> Response:
         response = answer(request.query_params.get("run", "").strip()) if has_token(request, token) else not_found()

@@ -12,7 +12,7 @@ from review_loop.panel.model import Piece, Read, Review, Seat
 
 CELLS = 600  # However large the diff.
 # Where pieces share a cell the first of these wins, so one unread line among thousands still shows.
-_STATES = ("unread", "sensitive", "unanswered", "read", "carried", "spared", "")
+_STATES = ("unread", "unshown", "sensitive", "spared", "unanswered", "read", "carried", "")
 Strip = dict[str, list[tuple[int, int]]]  # For each state, the first cell and the width of each stretch.
 
 
@@ -25,7 +25,14 @@ class Span(NamedTuple):
 class DiffMap:
     def __init__(self, review: Review) -> None:
         self._review = review
-        ends = list(accumulate(max(1, len(each.added) + len(each.removed)) for each in review.pieces))
+        self._unshown = {each.path for each in review.dossier.unshown}
+        sizes = [max(1, len(each.added) + len(each.removed)) for each in review.pieces]
+        # How many lines such a file has is unknown. Each is made wide enough to see, up to a tenth of the map in all.
+        least = sum(sizes) / max(50, 10 * len(self._unshown))
+        widths = (
+            max(size, least) if x.path in self._unshown else size for x, size in zip(review.pieces, sizes, strict=True)
+        )
+        ends = list(accumulate(widths))
         self._edges = [0.0, *(end / ends[-1] for end in ends)]
         self._reads = defaultdict[int, dict[int, Read]](dict)
         for read in review.reads:
@@ -33,6 +40,8 @@ class DiffMap:
 
     def of_seat(self, seat: Seat) -> Strip:
         def state(piece: Piece) -> str:
+            if piece.path in self._unshown:  # Its piece is only a heading, so to have had that is not to have read it.
+                return "unshown"
             if read := self._reads[seat.number].get(piece.number):
                 return "carried" if read.carried_from else "read" if read.is_answered else "unanswered"
             return "spared" if piece.is_generated and not seat.takes_generated else "unread"
@@ -41,7 +50,7 @@ class DiffMap:
 
     def of_anyone(self) -> Strip:
         read = {piece for seat in self._review.reviewers for piece in self._reads[seat.number]}
-        return self._strip(lambda piece: "read" if piece.number in read else "unread")
+        return self._strip(lambda x: "unshown" if x.path in self._unshown else "read" if x.number in read else "unread")
 
     def sensitive(self) -> Strip:
         return self._strip(lambda piece: "sensitive" * piece.is_sensitive)

@@ -44,6 +44,7 @@ def tallies_of(ledger: Ledger, result: Result, misses: Sequence[Miss]) -> dict[W
             seated[who].append(sitting)
     whole = _spending(sat)
     whole.update(lines=coverage.changed, lines_read=coverage.changed - coverage.unread_lines)
+    whole["files_not_shown"] = len(review.dossier.unshown)
     whole["incomplete"] = result.verdict is Verdict.INCOMPLETE
     for miss in misses:
         whole[miss.cause] += 1
@@ -54,6 +55,7 @@ def tallies_of(ledger: Ledger, result: Result, misses: Sequence[Miss]) -> dict[W
         for seat in reviewers:
             tally["lines_read"] += lines[seat.number][0]
             tally["lines"] += lines[seat.number][1]
+            tally["files_not_shown"] += len(review.dossier.unshown)
         tally["incomplete"] = whole["incomplete"] and any(review.has_work(seat) for seat, _ in theirs)
         for miss in misses if reviewers else ():
             tally[_cause_for(ledger, result, reviewers, miss)] += 1

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from review_loop.findings.model import Call, Recorded, Ruling, Standing
 from review_loop.models.catalogue import UNKNOWN
 from review_loop.models.model import Stop
-from review_loop.panel.model import Fate, Outcome, Raw, Review
+from review_loop.panel.model import Fate, Outcome, Raw, Review, is_defect
 from review_loop.panel.receipt import outcome_of
 from review_loop.web.dashboard.tally import EVERYONE, Tally, Who, groups_of
 
@@ -43,6 +43,7 @@ class Matters:
         self._all: list[Matter] = []
         self._by_finding: dict[int, Matter] = {}
         self._by_words: dict[object, Matter] = {}  # One that never held has no number to be carried by.
+        self._dropped: set[object] = set()  # The words of each bug or blocker that was misquoted.
 
     def take_findings(self, found: Sequence[Recorded], tallies: Mapping[Who, Tally]) -> None:
         """Of a run that the panel did not make."""
@@ -58,6 +59,10 @@ class Matters:
             if raw.fate is not Fate.MISQUOTED:
                 groups[raw.same_as or raw.number].append(raw)
                 continue
+            if (words := _words(review, raw)) in self._dropped:  # It is carried from an earlier run.
+                continue
+            if is_defect(raw.finding):
+                self._dropped.add(words)
             for who in _sayers(review, raw):
                 tallies[who]["raw"] += 1
                 tallies[who]["misquoted"] += 1

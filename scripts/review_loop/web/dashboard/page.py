@@ -11,6 +11,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from review_loop.errors import Unfinished
 from review_loop.findings.store import GO_ON, WAITING
 from review_loop.lessons.values import span
+from review_loop.masking import mask
 from review_loop.render.escape import printable
 from review_loop.text import count, percent, shorten, some
 from review_loop.web.dashboard import charts
@@ -81,11 +82,12 @@ def _clipped(group: Group) -> Group:
 
 
 def _clip(text: str, width: int = 160) -> str:
-    """Every text from outside goes through it."""
-    return shorten(printable(" ".join(text[: 4 * width].split())), width)
+    """Every text from outside goes through it. It is masked first, since part of a secret would not be recognised."""
+    return shorten(printable(" ".join(mask(text)[: 4 * width].split())), width)
 
 
 def _clip_path(path: str, width: int = 120) -> str:
+    path = mask(path)
     shown = printable(path[-width:])
     return shown if len(shown) <= width and len(path) <= width else f"...{shown[3 - width :]}"
 

@@ -11,7 +11,8 @@ from review_loop.web.dashboard.tally import Measures, ratio
 
 LIMITS = {
     "runs": "whether the changes were alike. A rise or fall in any figure may come from the code that was reviewed.",
-    "coverage": "whether a line was understood. Read means delivered, so this is only a guardrail.",
+    "coverage": "whether a line was understood. Read means delivered, so this is only a guardrail. A file that was "
+    "not shown counts as one unread line, however long it is.",
     "findings": "whether they are right, or what was not found. Live means that it held up and no lesson answered it.",
     "rejections": "who was wrong. The validator is a model too, and may reject a real defect or pass a false one.",
     "overrides": "how good the findings are that nobody ruled on. People tend to rule on those that they dispute.",
@@ -69,6 +70,13 @@ def _of(part: int, total: int, noun: str, nothing: str) -> str:
     return f"{percent(part / total)} of {count(total, noun)}" if total else nothing
 
 
+def _coverage(each: Measures) -> str:
+    if each.coverage is None:
+        return "no record of reading"
+    unshown = f" and {count(each.files_not_shown, 'file')} not shown" if each.files_not_shown else ""
+    return f"{percent(each.coverage)} of {count(each.lines, 'line')}{unshown}"
+
+
 def _tokens(each: Measures) -> str:
     if each.tokens is None:
         return "tokens unknown"
@@ -113,7 +121,7 @@ PLOTS = (
     ),
     Plot(
         "coverage", "Coverage", "share of changed lines", percent, False,
-        lambda x: _of(x.lines_read, x.lines, "line", "no record of reading"),
+        _coverage,
         lambda _: [Series("read", lambda x: x.coverage, 1)],
         lambda x: not x.panel_runs,
         least_top=1,

@@ -9,9 +9,9 @@ from review_loop.lessons.values import span
 from review_loop.models.model import Stop
 from review_loop.panel.misses import Miss
 from review_loop.panel.model import Fate, Outcome, Raw, Seat
-from review_loop.panel.receipt import Coverage, Result, lines_of, outcome_of, total
+from review_loop.panel.receipt import Coverage, Result, lines_of, outcome_of, total, unchecked
 from review_loop.render.receipt import how_it_ended, spending
-from review_loop.render.review_document import counts, finders
+from review_loop.render.review_document import counts, finders, seats_that_sat
 from review_loop.text import some
 from review_loop.web.dashboard.diff_map import DiffMap, Span, Strip
 from review_loop.web.dashboard.effort import lines_read, sittings
@@ -52,6 +52,7 @@ class Reading(NamedTuple):
     pins: list[Pin]
     rows: list[FileRow]
     stopped: list[tuple[str, str, str]]  # Who, how, and any note.
+    without_tools: list[str]
     spent: str
 
 
@@ -67,6 +68,7 @@ class RunView(NamedTuple):
     reading: Reading | None  # None for a run that the panel did not make.
     counts: dict[str, int]
     held: list[Said]
+    unchecked: list[Raw]
     dropped: list[tuple[Raw, str, str]]  # With what became of it, and why.
 
 
@@ -76,17 +78,15 @@ def run_view(shown: Shown) -> RunView:
         found = sorted(shown.entry.findings, key=lambda each: each.finding.severity.rank)
         tally = Counter(each.standing for each in found)
         numbers = {"raw": len(found), **{each.value: tally[each] for each in reversed(Standing)}}
-        return RunView(shown, None, numbers, list(map(Said, found)), [])
+        return RunView(shown, None, numbers, list(map(Said, found)), [], [])
     review = result.review
     held = [Said(x.recorded, some(finders(review, x.raw)), x.outcome, bool(x.raw.earlier)) for x in result.findings]
     dropped = [
-        (raw, "rejected", raw.reason)
-        if outcome_of(review, raw) is Outcome.REJECTED
-        else (raw, "misquoted" if raw.fate is Fate.MISQUOTED else "not checked", raw.note)
+        (raw, "rejected", raw.reason) if outcome_of(review, raw) is Outcome.REJECTED else (raw, "misquoted", raw.note)
         for raw in sorted(review.raws, key=lambda each: each.precedence)
-        if not raw.recorded and raw.fate is not Fate.DUPLICATE
+        if raw.fate is Fate.MISQUOTED or outcome_of(review, raw) is Outcome.REJECTED
     ]
-    return RunView(shown, _reading(shown, result, dropped), counts(result), held, dropped)
+    return RunView(shown, _reading(shown, result, dropped), counts(result), held, unchecked(review), dropped)
 
 
 def _reading(shown: Shown, result: Result, dropped: list[tuple[Raw, str, str]]) -> Reading:
@@ -95,6 +95,7 @@ def _reading(shown: Shown, result: Result, dropped: list[tuple[Raw, str, str]]) 
     said: list[tuple[Finding | Miss, str, str]] = [
         *((each, "miss", f"Missed: {each.title}") for each in shown.entry.misses),
         *((x.raw.finding, "held", f"{x.recorded.id}: {x.raw.finding.title}") for x in result.findings),
+        *((raw.finding, "unchecked", f"Not checked yet: {raw.finding.title}") for raw in unchecked(review)),
         *((raw.finding, "dropped", f"{fate.capitalize()}: {raw.finding.title}") for raw, fate, _ in dropped),
     ]
     return Reading(
@@ -106,6 +107,7 @@ def _reading(shown: Shown, result: Result, dropped: list[tuple[Raw, str, str]]) 
         pins=list(_pins(drawn, said)),
         rows=_files(result),
         stopped=_stopped(seat for seat, _ in sat if seat.stop is not Stop.DONE),
+        without_tools=[seat.name for seat, _ in seats_that_sat(review) if not seat.had_tools],
         spent=spending(total([spent for _, spent in sat])),
     )
 
@@ -127,17 +129,18 @@ def _pins(drawn: DiffMap, said: Iterable[tuple[Finding | Miss, str, str]]) -> It
 
 
 def _files(result: Result) -> list[FileRow]:
-    """Those with lines that nobody read come first."""
+    """Those that were shown. Any with lines that nobody read come first."""
     review, unread, had = result.review, defaultdict(list), defaultdict(set)
     for each in result.coverage.unread:
         unread[each.path].append(span(each.start, each.end) + " (removed)" * (each.side == "removed"))
     for read in review.reads:
         had[read.piece].add(read.seat)
-    reviewers = {seat.number for seat in review.reviewers}
+    reviewers, unshown = {seat.number for seat in review.reviewers}, {each.path for each in review.dossier.unshown}
     rows = [
         FileRow(
             path, len(lines_of(its)), len(reviewers.intersection(*(had[x.number] for x in its))), some(unread[path])
         )
         for path, its in review.pieces_by_path.items()
+        if path not in unshown
     ]
     return sorted(rows, key=lambda each: not each.unread)

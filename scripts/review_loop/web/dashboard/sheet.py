@@ -4,13 +4,14 @@ import csv
 import io
 from collections.abc import Iterable
 
+from review_loop.masking import mask
 from review_loop.panel.misses import Cause
 from review_loop.render.escape import cell
 from review_loop.web.dashboard.figures import Group
 from review_loop.web.dashboard.periods import Timeline
 from review_loop.web.dashboard.tally import STOPS, Measures
 
-_PLAIN = [name for name in Measures._fields if name not in ("misses", "stops")]
+_PLAIN = [name for name in Measures._fields if name not in ("misses", "stops", "files_not_shown")]
 
 
 def sheet(steps: Timeline, groups: Iterable[Group]) -> str:
@@ -18,7 +19,7 @@ def sheet(steps: Timeline, groups: Iterable[Group]) -> str:
     text = io.StringIO()
     writer = csv.writer(text)
     parts = [*(f"missed_{cause}" for cause in Cause), *(f"stop_{stop}" for stop in STOPS)]
-    writer.writerow(["kind", "name", "model_or_version", "start", "step", *_PLAIN, *parts])
+    writer.writerow(["kind", "name", "model_or_version", "start", "step", *_PLAIN, *parts, "files_not_shown"])
     for who, _, periods, _ in groups:
         # A version such as 123456e78901 would be read as a number.
         detail = f"prompt {who.detail}" if who.kind == "prompt" else who.detail or ""
@@ -27,12 +28,12 @@ def sheet(steps: Timeline, groups: Iterable[Group]) -> str:
             writer.writerow(
                 [who.kind, _inert(who.name), _inert(detail), steps.periods[at].start, steps.unit]
                 + [round(value, 6) if isinstance(value, float) else value for value in values]
-                + [*each.misses.values(), *(each.stops.get(stop, 0) for stop in STOPS)]
+                + [*each.misses.values(), *(each.stops.get(stop, 0) for stop in STOPS), each.files_not_shown]
             )
     return "\ufeff" + text.getvalue()
 
 
 def _inert(text: str) -> str:
     """A name such as 007 or 3-5 would be read as a number or a date."""
-    shown = cell(text)
+    shown = cell(mask(text))
     return f"'{shown}" if shown[:1].isdigit() else shown

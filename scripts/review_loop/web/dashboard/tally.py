@@ -58,7 +58,7 @@ class Measures(NamedTuple):
     incomplete: int  # Panel runs that were, or in which this reviewer left work.
     lines: int
     lines_read: int
-    coverage: float | None
+    coverage: float | None  # A file that was not shown counts as one unread line, since its length is unknown.
     raw: int
     misquoted: int
     duplicate: int
@@ -79,6 +79,7 @@ class Measures(NamedTuple):
     tokens_per_live: float | None
     runs_with_cost: int
     cost: float | None
+    files_not_shown: int
 
     @property
     def missed(self) -> int:
@@ -101,7 +102,7 @@ def measures(tally: Tally) -> Measures:
     tokens = whole("tokens") if whole("runs_with_tokens") else None
     return Measures(
         **counted,
-        coverage=ratio(whole("lines_read"), whole("lines")),
+        coverage=ratio(whole("lines_read"), whole("lines") + whole("files_not_shown")),
         rejection_rate=ratio(whole("rejected"), whole("checked")),
         override_rate=ratio(whole("overridden"), whole("accepted") + whole("overridden")),
         misses={cause.value: whole(cause) for cause in Cause},
