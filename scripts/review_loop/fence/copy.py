@@ -3,19 +3,17 @@
 import contextlib
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from typing import Self
 
-from review_loop.errors import Failure, Unfinished
+from review_loop.errors import Failure
 from review_loop.fence import confined
 from review_loop.fence.confined import File
+from review_loop.fence.contents import LARGEST_FILE, contents_of
 from review_loop.fence.scratch import scratch_folder
-from review_loop.git.repository import Repository
-from review_loop.git.snapshot import EXECUTABLE, SUBMODULE, SYMLINK, Commit, Entry, Snapshot, Unreadable, WorkTree
-from review_loop.masking.files import holds_secrets
+from review_loop.git.snapshot import Snapshot
 
-LARGEST_FILE = 1_000_000_000
 GIT_LOCK = threading.RLock()  # A repository has one `cat-file`, which cannot serve two threads.
 
 
@@ -25,6 +23,7 @@ class Copy:
     def __init__(self, snapshot: Snapshot, without: Sequence[str] = ()) -> None:
         self.repository = snapshot.repository
         self.checkout = snapshot.repository.root.resolve()
+        self.differing_on_disk: set[str] = set()  # The copy has these as git would commit them.
         self._originals: dict[str, File | None] = {}
         with contextlib.ExitStack() as stack:
             self.private = stack.enter_context(scratch_folder(self.checkout))  # Fenced code cannot write here,
@@ -33,8 +32,10 @@ class Copy:
             for folder in (self.root, self.home, self.tmp, self.notes):
                 folder.mkdir(parents=True)
             with GIT_LOCK:
-                for path, file in _files(snapshot, tuple(f"{folder}/" for folder in without)):
-                    self.add(path, file)
+                for content in contents_of(snapshot, tuple(f"{folder}/" for folder in without)):
+                    self.add(content.path, content.file)
+                    if content.differs_on_disk:
+                        self.differing_on_disk.add(content.path)
             self._stack = stack.pop_all()
         self._stamps: dict[str, int] = {}
 
@@ -102,42 +103,3 @@ class Copy:
         now = int(time.time())
         self._stamps[path] = max(now, self._stamps.get(path, now)) + 1
         self.add(path, file, self._stamps[path])
-
-
-def _files(snapshot: Snapshot, without: tuple[str, ...] = ()) -> Iterator[tuple[str, File]]:
-    secrets = _untracked_secrets(snapshot)
-    for path, entry in snapshot.entries.items():
-        if f"{path}/".startswith(without) or path in secrets:
-            continue
-        if entry.mode == SUBMODULE:
-            if inner := _submodule(snapshot, path, entry):
-                yield from ((f"{path}/{name}", file) for name, file in _files(inner))
-        elif file := _file(snapshot, path, entry):
-            yield path, file
-
-
-def _untracked_secrets(snapshot: Snapshot) -> set[str]:
-    """Git may not be ignoring them: a change can take `.env` out of .gitignore."""
-    found = set(filter(holds_secrets, snapshot.entries)) if isinstance(snapshot, WorkTree) else set()
-    return found and found - set(snapshot.repository.records("ls-files", "-z"))
-
-
-def _file(snapshot: Snapshot, path: str, entry: Entry) -> File | None:
-    # What is on disk has been through LFS and line-end conversion, and is what the user's own tests see.
-    if isinstance(snapshot, WorkTree) and (file := confined.read(snapshot.repository.root, path, LARGEST_FILE)):
-        return file
-    try:
-        data = snapshot.read(path, LARGEST_FILE)
-    except Unreadable as error:
-        raise Unfinished(f"cannot copy {path}: it is {error}.", "make it readable, or have git ignore it") from None
-    return None if data is None else File(data, entry.mode == EXECUTABLE, entry.mode == SYMLINK)
-
-
-def _submodule(snapshot: Snapshot, path: str, entry: Entry) -> Snapshot | None:
-    folder = snapshot.repository.root.resolve() / path
-    if folder.resolve() != folder or not (folder / ".git").exists():
-        return None
-    repository = Repository(folder)
-    if isinstance(snapshot, Commit) and entry.oid and repository.info(entry.oid):
-        return Commit(repository, entry.oid)
-    return WorkTree(repository, None)

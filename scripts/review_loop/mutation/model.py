@@ -29,11 +29,11 @@ class Plant(NamedTuple):
     path: str
     line: int  # The first line that it changes, counted from 1.
     kind: str  # One of `syntax.planting.site.Kind`, or PATCH for the reviewer's own.
-    before: str  # The whole lines that it changes, without the last line end.
+    before: str  # The whole lines that it changes, without the last line end. Secrets are masked.
     after: str
     begin: int
     stop: int
-    text: str
+    text: str  # Not masked: never show or store it.
 
 
 class Skipped(NamedTuple):

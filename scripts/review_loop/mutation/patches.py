@@ -10,6 +10,7 @@ from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
 from review_loop.errors import Failure
+from review_loop.masking import has_placeholder, mask
 from review_loop.text import shorten, some, split_lines
 
 _FORM = "write it as a unified diff: `--- a/PATH`, `+++ b/PATH`, `@@`, then lines that start with a space, - or +"
@@ -48,6 +49,12 @@ def read_patch(patch: Patch, paths: Collection[str]) -> dict[str, list[Hunk]]:
     }
     if not edited or not all(edited.values()):
         raise Failure(f"{patch.name} is not a patch that changes a named file.", _FORM)
+    added = (row for hunks in edited.values() for hunk in hunks for row in hunk.rows if row[0] == "+")
+    if masked := next(filter(has_placeholder, added), None):
+        raise Failure(
+            f"{patch.name} adds masked text, which is never run: `{shorten(masked[1:], 80)}`.",
+            "a [secret:...] stands for a value that was hidden from you; plant the bug on a line that has none",
+        )
     return edited
 
 
@@ -78,6 +85,7 @@ def apply_hunks(patch: Patch, path: str, source: str, hunks: list[Hunk]) -> str:
     length = len(lines)
     for near, typed_rows in hunks:
         hunk = Hunk(None if near is None else max(0, near + len(lines) - length), typed_rows)  # Earlier hunks move it.
+        hunk = hunk._replace(rows=[_unmasked(patch, path, row, source) for row in hunk.rows])
         start, rows = _place(patch, path, lines, hunk)
         position, written = start, []
         typed = real = ""  # Where the patch has the indentation of its old lines wrong, so it has that of its new ones.
@@ -93,6 +101,22 @@ def apply_hunks(patch: Patch, path: str, source: str, hunks: list[Hunk]) -> str:
         lines[start:position] = written
     patched = mark + "".join(lines)
     return patched if source.endswith("\n") else patched.removesuffix(ending)
+
+
+def _unmasked(patch: Patch, path: str, row: str, source: str) -> str:
+    """An old line that was copied from masked output, as the file has it. Left masked, it would fit nowhere, and the
+    hunk would then be placed without it, perhaps on a twin.
+    """
+    if not has_placeholder(row):
+        return row
+    pairs = zip(source.split("\n"), mask(source).split("\n"), strict=True)
+    real = {line.strip(" \t\r\ufeff") for line, masked in pairs if masked.strip(" \t\r\ufeff") == row[1:].strip()}
+    if len(real) != 1:
+        raise Failure(
+            f"{patch.name} does not fit {path}: the masked line `{shorten(row[1:], 80)}` stands for no one line there.",
+            "copy it exactly as it was shown, or leave it out of the patch",
+        )
+    return row[0] + _indentation(row[1:]) + real.pop()
 
 
 def _indentation(line: str) -> str:

@@ -5,22 +5,23 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date
-from itertools import takewhile
-from operator import eq
 from posixpath import splitext
 
 from review_loop.change.compare import LARGEST_FILE
 from review_loop.change.model import Change, FileChange, Form
 from review_loop.errors import Failure
 from review_loop.git.snapshot import Unreadable
+from review_loop.masking import mask
 from review_loop.mutation.model import PATCH, Plan, Plant, Skipped
 from review_loop.mutation.order import in_order
 from review_loop.mutation.patches import Patch, apply_hunks, read_patch
+from review_loop.mutation.secrets import Secrets, shared_length
 from review_loop.policy.load import Policy
 from review_loop.routing.facts import gather_facts
 from review_loop.routing.route import route
 from review_loop.routing.signals.roles import Role, is_generated, role_of_path
 from review_loop.syntax.languages import Language, language_of
+from review_loop.syntax.planting.site import Site
 from review_loop.syntax.planting.sites import find_sites, first_fault
 from review_loop.syntax.tree import TooComplex, Tree
 
@@ -89,7 +90,13 @@ def _plants_in(file: FileChange, change: Change, sources: dict[str, str]) -> lis
         raise _Unplantable(f"is {why}") from None
     if line := first_fault(tree, lines):
         raise _Unplantable(f"does not parse (line {line})")
-    return [_plant(file.path, source, *site) for site in find_sites(tree, lines)]
+    secrets = Secrets(source)
+    literals = secrets.literals(tree)
+    return [
+        _plant(file.path, source, site, secrets)
+        for site in find_sites(tree, lines)
+        if not secrets.cuts(site.begin, site.stop) and not any(site.begin in literal for literal in literals)
+    ]
 
 
 def _patched(patch: Patch, change: Change, sources: dict[str, str]) -> Iterator[Plant]:
@@ -110,20 +117,21 @@ def _patched(patch: Patch, change: Change, sources: dict[str, str]) -> Iterator[
 
 def _difference(path: str, source: str, patched: str) -> Plant:
     old, new = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in (source, patched))
-    head = _shared(old, new)
-    tail = _shared(old[head:][::-1], new[head:][::-1])
+    head = shared_length(old, new)
+    tail = shared_length(old[head:][::-1], new[head:][::-1])
     before, after = "".join(old[head : len(old) - tail]), "".join(new[head : len(new) - tail])
     begin = sum(map(len, old[:head]))
-    return Plant(path, head + 1, PATCH, _shown(before), _shown(after), begin, begin + len(before), after)
+    stop, secrets = begin + len(before), Secrets(source)
+    # The patch may bring a secret of its own.
+    old_text, new_text = (_shown(mask(secrets.shown(text, begin, stop))) for text in (before, after))
+    return Plant(path, head + 1, PATCH, old_text, new_text, begin, stop, after)
 
 
-def _shared(old: list[str], new: list[str]) -> int:
-    return sum(1 for _ in takewhile(bool, map(eq, old, new)))
-
-
-def _plant(path: str, source: str, kind: str, begin: int, stop: int, text: str) -> Plant:
+def _plant(path: str, source: str, site: Site, secrets: Secrets) -> Plant:
+    kind, begin, stop, text = site
     left, right = source.rfind("\n", 0, begin) + 1, source.find("\n", stop) % (len(source) + 1)
     before, after = source[left:right], source[left:begin] + text + source[stop:right]
+    before, after = (secrets.shown(lines, left, right) for lines in (before, after))
     line = source.count("\n", 0, begin) + 1
     return Plant(path, line, kind, _shown(before), _shown(after), begin, stop, text)
 

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 
 from review_loop.fence.isolation import Isolation
+from review_loop.masking import mask
 from review_loop.mutation.model import Mutant, Plan, Plant, Trial, Untried
 
 _SECONDS_BETWEEN_REPORTS = 2
@@ -24,7 +25,7 @@ class Tally:
 
     def record(self, mutant: Mutant) -> None:
         with self._lock:
-            self._mutants[mutant.plant] = mutant
+            self._mutants[mutant.plant] = mutant._replace(caught_by=mutant.caught_by and mask(mutant.caught_by))
             is_last = len(self._mutants) == len(self._plan.plants)
             if is_last or time.monotonic() - self._reported >= _SECONDS_BETWEEN_REPORTS:
                 self._reported = time.monotonic()

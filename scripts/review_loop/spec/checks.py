@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from review_loop.errors import Failure
+from review_loop.masking import has_placeholder
 from review_loop.spec.session import digest
 from review_loop.syntax.cases import Case, cases_in, reached_from, switched_off
 from review_loop.syntax.grammars import GRAMMARS
@@ -73,6 +74,8 @@ def tag_of(names: Iterable[str]) -> tuple[tuple[str, ...], bool]:
 
 def inspect(path: str, data: bytes) -> CheckFile:
     whole = hashlib.sha256(data).hexdigest()
+    if has_placeholder(data.decode(errors="replace")):
+        return CheckFile(path, whole, fault="it holds masked text ([secret:...]), which is never run; make up a value")
     try:
         tree = tree_of(path, data)
     except TooComplex as reason:

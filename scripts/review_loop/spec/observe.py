@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from review_loop.git.snapshot import Snapshot
+from review_loop.masking import mask
 from review_loop.routing.signals.roles import Role, role_of_path
 from review_loop.spec import blame
 from review_loop.spec.checks import Check, CheckFile, only, tree_of, words_used
@@ -144,7 +145,7 @@ def _observation(check: Check, result: Result, batch: Batch, snapshot: Snapshot)
         observed = [_of_case(case, batch, snapshot) for case in mine]
         if len(mine) > 1:  # One for each of its parameters.
             named = zip(observed, mine, strict=True)
-            observed = [x._replace(message=f"{x.message} (in {shorten(case.name, 100)})") for x, case in named]
+            observed = [x._replace(message=f"{x.message} (in {shorten(mask(case.name), 100)})") for x, case in named]
         order = [Seen.FAILED, Seen.MISSING, Seen.ERROR, Seen.SKIPPED, Seen.PASSED]
         return min(observed, key=lambda each: order.index(each.seen))._replace(has_run=True)
     if unbuilt := [case for case in cases if case.outcome is Outcome.UNBUILT]:

@@ -10,6 +10,7 @@ from review_loop.errors import Failure
 from review_loop.fence.isolation import Isolation
 from review_loop.fence.sandbox import require_sandbox
 from review_loop.git.repository import Repository
+from review_loop.masking import mask, mask_diff
 from review_loop.mutation.model import Plan, Trial
 from review_loop.mutation.patches import Patch
 from review_loop.mutation.plan import plan_plants
@@ -22,7 +23,7 @@ from review_loop.spec.places import Suite, suite_for, suites_of
 from review_loop.spec.planting import Planted
 from review_loop.spec.protection import guard
 from review_loop.spec.seal import misplaced, open_seal
-from review_loop.spec.session import digests, open_session, subject_of
+from review_loop.spec.session import Desk, digests, open_session, subject_of
 from review_loop.spec.stored import load, save
 from review_loop.suites.bench import Bench
 from review_loop.text import count, some
@@ -78,15 +79,22 @@ def run(repository: Repository, request: Request) -> None:
             record, ran = _on_head(record, batch, change)
             batches.append(ran)
             save(desk.session_file, session)  # Only now: a mistyped command must not cost the earlier run.
-            save(desk.run_file, record)
+            _save(desk, record)
             request.progress("Running them on the base.")
             base = _on_base(batch, change)
             record = replace(record, tried=tuple(x._replace(base=base.get(x.check, x.base)) for x in record.tried))
-            save(desk.run_file, record)
+            _save(desk, record)
         for stage in _plant(record, batches, plan, change, policy, request):
-            save(desk.run_file, record := stage)
+            _save(desk, record := stage)
     except KeyboardInterrupt:
-        save(desk.run_file, record)
+        _save(desk, record)
+
+
+def _save(desk: Desk, record: Run) -> None:
+    """No secret is stored. A stored plant is only shown, and a patch is placed again by its masked lines."""
+    plants = tuple(each._replace(plant=each.plant._replace(text="")) for each in record.plants)
+    patches = tuple(patch._replace(text=mask_diff(patch.text)) for patch in record.patches)
+    save(desk.run_file, replace(record, plants=plants, patches=patches, notes=tuple(map(mask, record.notes))))
 
 
 def _plan(

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from review_loop.errors import Failure
 from review_loop.fence.limits import Limits
 from review_loop.git.snapshot import Snapshot
+from review_loop.masking import has_placeholder
 from review_loop.policy.floor import CONFIG_FILE
 from review_loop.policy.testing import PackageRule, Testing
 from review_loop.suites.commands import Recipe, Runner, read_command
@@ -57,6 +58,11 @@ def find_packages(snapshot: Snapshot, paths: Iterable[str], settings: Testing, c
     """
     if command is not None and not command.strip():
         raise Failure("the test command is empty.", 'give one, like: --test "make test"')
+    if command and has_placeholder(command):
+        raise Failure(
+            "the test command holds masked text, which is never run.",
+            "name the secret's variable under `environment` in `tests:`",
+        )
     detector, rules = Detector(snapshot), {rule.folder: rule for rule in settings.packages}
     grouped: dict[Package | None, list[str]] = defaultdict(list)
     for path in sorted(set(paths)):

@@ -5,10 +5,12 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from review_loop.fence.limits import Ended, Ending, Limits
+from review_loop.masking import mask
 from review_loop.text import count, shorten, some, without_colour
 
 _LONGEST_MESSAGE = 4_000
 _LONGEST_OUTPUT = 20_000
+_LONGEST_SECRET = 8_000
 
 
 class Outcome(StrEnum):
@@ -56,8 +58,9 @@ def conclude(ended: Ended, cases: list[Case] | None, limits: Limits) -> Result:
     kept = tuple(
         case._replace(message=_trim(without_colour(case.message).strip(), _LONGEST_MESSAGE)) for case in cases or ()
     )
+    ended = ended._replace(output=_trim(ended.output, _LONGEST_OUTPUT))
     status, summary = _judge(ended, None if cases is None else list(kept), limits)
-    return Result(status, kept, summary, _trim(ended.output, _LONGEST_OUTPUT), ended.seconds, ended.ending, ended.code)
+    return Result(status, kept, mask(summary), ended.output, ended.seconds, ended.ending, ended.code)
 
 
 def _judge(ended: Ended, cases: list[Case] | None, limits: Limits) -> tuple[Status, str]:
@@ -75,7 +78,7 @@ def _judge(ended: Ended, cases: list[Case] | None, limits: Limits) -> tuple[Stat
             f"{count(len(failed), 'test')} failed: {some(shorten(case.name or case.file, 80) for case in failed)}",
         )
     if ended.code:
-        lines = ended.output[-_LONGEST_OUTPUT:].strip().split("\n")
+        lines = ended.output.strip().split("\n")
         last = shorten(next((line for line in reversed(lines) if re.search(r"(?i)error: ", line)), lines[-1]), 200)
         return Status.FAILED, f"the tests {ended.explain(limits)}" + (f": {last}" if last else "")
     if passed := having(Outcome.PASSED):
@@ -86,4 +89,7 @@ def _judge(ended: Ended, cases: list[Case] | None, limits: Limits) -> tuple[Stat
 
 
 def _trim(text: str, most: int) -> str:
+    """Secrets are masked before the cut, since half of one would not be recognised."""
+    margin = most + _LONGEST_SECRET
+    text = mask(text) if len(text) <= 2 * margin else f"{mask(text[:margin])}\n{mask(text[-margin:])}"
     return text if len(text) <= most else f"{text[: most // 2]}\n[...]\n{text[-most // 2 :]}"

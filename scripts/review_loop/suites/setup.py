@@ -10,6 +10,7 @@ from review_loop.errors import Failure, Unfinished
 from review_loop.fence.fence import Fence
 from review_loop.git.scratch import run_scratch
 from review_loop.git.snapshot import Snapshot
+from review_loop.masking import learn
 from review_loop.suites import canary
 from review_loop.suites.commands import Runner
 from review_loop.suites.detect import PYTHON_MANIFESTS, folders_above
@@ -48,6 +49,8 @@ _SIGNS: dict[Callable[[Site], None], tuple[str, ...]] = {
 def make_ready(snapshot: Snapshot, package: Package, installed: Installed, fence: Fence) -> Driver:
     copy = fence.copy
     environment = fence.environment(package.rule.environment) | dict(package.recipe.variables)
+    for name in (*package.rule.environment, *dict(package.recipe.variables)):  # A test may print one with no name.
+        learn(f"{name}={environment.get(name, '')}", ".env")
     site = Site(snapshot, package, copy, fence, installed, environment)
     if not copy.can_hold(posixpath.join(package.folder, "file")):
         raise Failure(f"the tests' folder {package.folder} is a file or a symbolic link.", "name a real folder")
