@@ -32,7 +32,10 @@ _KEY_KIND = re.compile(
 _HARMLESS_KEY = re.compile(
     r"cache|change|foreign|host|idempotency|partition|primary|pub|public|publishable|site|sort|unique"
 )
-_ABOUT_A_SECRET = re.compile(r"ids?|ur[il]|name|path|file|dir|type|field|label|header|regex|pattern|chars|alphabet")
+_ABOUT_A_SECRET = re.compile(
+    r"alg|algorithm|alphabet|chars|cipher|dir|field|file|format|header|ids?|label|method|mode|name|path|pattern|regex|"
+    r"scheme|scopes?|type|ur[il]|version"
+)
 _TECHNICAL = re.compile(
     r"(?i)[a-z_-]*(?:sha\d+|md5|base\d\d|utf-?\d+|int\d+|bytes\d+|oauth2|x509|ed25519|aes\d+|"
     r"[rhe]s256|argon2|2fa)[a-z_-]*"
