@@ -7,6 +7,8 @@ inputs:
   token:
     description: The token that reads and writes the repository.
     default: ${{ github.token }}
+  account:
+    description: With an App's token as `token`, the App's account, such as `my-app[bot]`.
   teams-token:
     description: A token that may read the organisation's members. The workflow's own cannot.
   policy-ref:
@@ -45,11 +47,12 @@ runs:
       env:
         GITHUB_TOKEN: ${{ inputs.token }}
         REVIEW_LOOP_TEAMS_TOKEN: ${{ inputs.teams-token }}
+        ACCOUNT: ${{ inputs.token == github.token && 'github-actions[bot]' || inputs.account }}
         LANE: ${{ inputs.lane }}
         POLICY_REF: ${{ inputs.policy-ref }}
       run: >-
         python3 -I "$GITHUB_ACTION_PATH/scripts/review-loop" github --state "$RUNNER_TEMP/review-loop"
-        ${LANE:+"--lane=$LANE"} ${POLICY_REF:+"--policy-ref=$POLICY_REF"}
+        ${ACCOUNT:+"--account=$ACCOUNT"} ${LANE:+"--lane=$LANE"} ${POLICY_REF:+"--policy-ref=$POLICY_REF"}
     # Enterprise Server lacks the artifact service that this needs.
     - name: Save the ledger
       if: >-

@@ -46,6 +46,7 @@ branch_option = click.option(
     "--event", envvar="GITHUB_EVENT_PATH", type=click.File("rb"), help="Its payload. Default: GITHUB_EVENT_PATH."
 )
 @click.option("--lane", type=click.Choice(list(map(str, Lane))), help="Only the gate, or only the rest. Default: both.")
+@click.option("--account", metavar="NAME[bot]", help="Whose token it is, for an App's, which may not ask.")
 @api_option
 @state_option
 @branch_option
@@ -54,6 +55,7 @@ def github(
     event_name: str | None,
     event: BinaryIO | None,
     lane: str | None,
+    account: str | None,
     api_url: str,
     state: Path,
     policy_ref: str | None,
@@ -76,7 +78,8 @@ def github(
             raise Failure("there is no token to reach GitHub with.", "set GITHUB_TOKEN")
         os.environ.pop(git_state.VARIABLE, None)  # Each repository has a ledger of its own.
         teams = taken_token("REVIEW_LOOP_TEAMS_TOKEN")
-        failures = perform_all(tasks, Access(checked_url(api_url), token, state, policy_ref or None, None, teams), log)
+        access = Access(checked_url(api_url), token, state, policy_ref or None, teams_token=teams, account=account)
+        failures = perform_all(tasks, access, log)
     ledger = clone_folder(state, log.repository) / git_state.FOLDER / FILE if log.repository else None
     ledger = ledger if ledger and ledger.exists() else None
     _append("GITHUB_STEP_SUMMARY", "\n\n".join(log.unposted.values()))

@@ -36,6 +36,7 @@ class Access(NamedTuple):
     login: str | None = None  # The App's, for a token that the App made and can make again.
     teams_token: Token | None = None
     is_stopping: Callable[[], bool] = lambda: False
+    account: str | None = None  # Whose token it is, for one that may not ask.
 
 
 @dataclass
@@ -133,7 +134,7 @@ class Site:
         return self._writers[login.casefold()]
 
     def is_ours(self, written: Json) -> bool:
-        """Whether our account wrote this. A workflow's token may not ask who it is, and then any bot may be us.
+        """Whether our account wrote this. If the token may not ask who it is and nobody has said, any bot may be us.
 
         What the workflows wrote stays ours, for a team that has moved to the service or to a token of its own.
         """
@@ -142,7 +143,7 @@ class Site:
     @cached_property
     def _login(self) -> str | None:
         try:
-            return self.access.login or str(self.api.get("/user")["login"])
+            return self.access.login or self.access.account or str(self.api.get("/user")["login"])
         except Refused:
             return None
 
