@@ -23,7 +23,7 @@ from tables import print_table
 
 from panel.wires import Break  # isort: skip
 
-LEDGER = ".review-loop/ledger.sqlite"
+LEDGER = ".git/review-loop/ledger.sqlite"
 FILES = ["billing/invoice.py", "billing/refunds.py", "auth/session.py", "shop/cart.py", "shop/stock.py", "shop/mail.py"]
 CONFIG = "floor: [{paths: [billing/**, auth/**], level: medium}]\n"
 CLAIMS = [

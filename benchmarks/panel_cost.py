@@ -75,7 +75,7 @@ def main() -> None:
                 if route["level"] == "medium" and route["change"]["size"] >= 150:
                     results.append([])
                     for caches in (True, False):
-                        shutil.rmtree(clone.path / ".review-loop", ignore_errors=True)
+                        shutil.rmtree(clone.path / ".git/review-loop", ignore_errors=True)
                         server.usage = Meter(*options.output, caches)
                         printed = timed([*REVIEW_LOOP, "review", "--backend", "anthropic", *chosen], clone.path)[1]
                         results[-1].append(json.loads(printed)["usage"])

@@ -41,7 +41,7 @@ def measure(clone: Clone, server: Server, backend: str, change: tuple[str, str],
     chosen = ["--policy-ref", rules, "--head", change[1], "--format", "json"]
     routes, reviews = [], []
     for _ in range(runs):
-        shutil.rmtree(clone.path / ".review-loop", ignore_errors=True)
+        shutil.rmtree(clone.path / ".git/review-loop", ignore_errors=True)
         server.seen = []
         routes.append(timed([*REVIEW_LOOP, "route", *chosen], clone.path)[0])
         seconds, printed = timed([*REVIEW_LOOP, "review", "--backend", backend, *chosen], clone.path)

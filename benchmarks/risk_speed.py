@@ -55,7 +55,7 @@ def route_ratios(clone: Clone, parent: str, commit: str, runs: int) -> list[floa
     command = [*REVIEW_LOOP, "route", f"--head={commit}", f"--policy-ref={parent}", "--format=json"]
     if json.loads(timed(command, clone.path)[1])["history"]["state"] != "used":
         raise SystemExit(f"the route of {commit} did not have a whole history")
-    index = clone.path / ".review-loop/history.sqlite"
+    index = clone.path / ".git/review-loop/history.sqlite"
     turns = []
     for _ in range(runs):
         aside = index.rename(index.with_suffix(".aside"))
@@ -74,10 +74,10 @@ def main() -> None:
     options = parser.parse_args()
     with scratch_clone(options.clone) as clone:
         megabytes = peak(_INDEX, clone.path)  # This also warms the caches.
-        shutil.rmtree(clone.path / ".review-loop")
+        shutil.rmtree(clone.path / ".git/review-loop")
         log, index = cost(["git", "log", "--numstat"], clone.path), cost(_INDEX, clone.path)
         again = cost(_INDEX, clone.path)
-        size = (clone.path / ".review-loop/history.sqlite").stat().st_size / 1e6
+        size = (clone.path / ".git/review-loop/history.sqlite").stat().st_size / 1e6
         history = clone.mainline()[-301:]
         suffix = main_suffix(clone, history[-1])
         pairs = [pair for pair in pairwise(history) if is_ordinary(clone, *pair, suffix)]

@@ -13,26 +13,33 @@ def value(call: str, key: str) -> str:
     return call.partition(f'"{key}"')[2].partition('"')[2].partition('"')[0].replace("\\\\", "\\")
 
 
-def guards(call: str) -> "list[str]":
+def state_folders(call: str) -> "list[str]":
     folders = set()
     for folder in map(os.path.abspath, (".", value(call, "cwd"), value(call, "file_path"), value(call, "path"))):
         while folder not in folders:
             folders.add(folder)
             folder = os.path.dirname(folder)
     state = os.path.expanduser(os.environ.get("REVIEW_LOOP_HOME") or ".review-loop")
-    return sorted(filter(os.path.isfile, {os.path.join(folder, state, "spec", "guard.json") for folder in folders}))
+    return sorted(filter(os.path.isdir, {os.path.join(folder, state) for folder in folders}))
 
 
+os.umask(0o077)  # Whatever a hook writes is for its owner alone.
 sys.path.insert(0, os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "scripts"))
 
 call = sys.stdin.buffer.read().decode("utf-8", "replace")
-is_ours = "REVIEW-LESSONS" in call or any(word in call for word in ("--why", " apprentice "))
+states = state_folders(call)
+if states or "worktree" in call or " clean" in call:
+    from host_hooks.joining import join_what_waits
+
+    join_what_waits(call)
+open_reviews = list(filter(os.path.isfile, (os.path.join(state, "spec", "guard.json") for state in states)))
+is_ours = any(word in call for word in ("REVIEW-LESSONS", "--why", " apprentice ")) or "unsandboxed" in call.lower()
 has_lessons = False
 if value(call, "tool_name").endswith(("Edit", "Write", "apply_patch")):
     from host_hooks.clues import may_have_lessons
 
     has_lessons = may_have_lessons(call, value(call, "cwd"), value(call, "file_path") or value(call, "notebook_path"))
-if (open_reviews := guards(call)) or is_ours or has_lessons:
+if open_reviews or is_ours or has_lessons:
     from host_hooks.answer import answer
 
     sys.stdout.write(answer(call, open_reviews, has_lessons))

@@ -12,12 +12,16 @@ _WORDS = ("lesson", "on purpose", "overrid", "apprentice")
 
 def is_in_use(folder: str) -> bool:
     above = os.path.dirname(folder)
-    return any(os.path.exists(os.path.join(folder, name)) for name in _SIGNS) or (above != folder and is_in_use(above))
+    signs = (*(os.path.join(folder, name) for name in _SIGNS), shared_state_of(folder))
+    return any(map(os.path.exists, signs)) or (above != folder and is_in_use(above))
 
 
+os.umask(0o077)  # Whatever a hook writes is for its owner alone.
 sys.path.insert(0, os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "scripts"))
 
 from host_hooks.conversation import file_of  # noqa: E402
+from host_hooks.folders import shared_state_of  # noqa: E402
+from host_hooks.joining import join_what_waits  # noqa: E402
 
 event = sys.stdin.buffer.read().decode("utf-8", "replace")
 said = event.partition('"prompt"')[2].lower()
@@ -26,3 +30,4 @@ if is_in_use(os.getcwd()) or any(word in said for word in _WORDS) or os.path.exi
     from host_hooks.typed import remember
 
     remember(event)
+join_what_waits(event)

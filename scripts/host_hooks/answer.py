@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from host_hooks.consent import refusal_of_consent
 from host_hooks.guard import Guard, read_guard
 from host_hooks.kills import kills_by_name
 from host_hooks.own_words import refusal_of
@@ -34,7 +35,7 @@ def answer(text: str, guard_files: Sequence[str], may_have_lessons: bool = False
                 witness(call, run, guard, is_refused=bool(refusal) and refusal != _NO_KILLS)
         if refusal:
             return _denial(refusal)
-    if refusal := refusal_of(call, run):
+    if refusal := refusal_of_consent(call, run) or refusal_of(call, run):
         return _denial(refusal)
     if not may_have_lessons:
         return ""

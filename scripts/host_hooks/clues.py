@@ -6,26 +6,14 @@ The working tree cannot tell: a branch may be older than the lessons file, or de
 import os
 
 from bootstrap import cache_folder
+from host_hooks.folders import common_folder, root_of
 
 _REFS = "config packed-refs reftable refs/heads/main refs/heads/master refs/remotes/origin refs/remotes/upstream"
 
 
-def root_of(path: str) -> str:
-    """The top of the working tree that holds a real path, or nothing."""
-    while path != (path := os.path.dirname(path)):
-        if os.path.exists(os.path.join(path, ".git")):
-            return path
-    return ""
-
-
 def note_of(root: str) -> str:
     """The file of clues: a covered path holds one of them. Its name changes with whatever could bring a lesson."""
-    git = os.path.join(root, ".git")
-    for pointer in ("", "/commondir"):  # From a linked worktree to the folder with the refs.
-        if os.path.isfile(git + pointer):
-            with open(git + pointer, "rb") as file:
-                named = os.fsdecode(file.read(4096)).strip().removeprefix("gitdir: ")
-            git = os.path.join(git if pointer else root, named)
+    git = common_folder(root)
     cache = cache_folder()
     watched = [f"{root}/REVIEW-LESSONS.md", f"{cache}/environments", *(f"{git}/{name}" for name in _REFS.split())]
     stamps = [(each.st_ino, each.st_mtime_ns) for each in map(os.stat, filter(os.path.exists, watched))]

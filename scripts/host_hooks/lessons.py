@@ -18,8 +18,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from bootstrap import PROJECT, SCRIPTS
-from host_hooks.clues import is_watched, keep_clues, may_be_covered, note_of, root_of
+from host_hooks.clues import is_watched, keep_clues, may_be_covered, note_of
 from host_hooks.edits import Edit, edits_of
+from host_hooks.folders import root_of
 from host_hooks.guard import read_guard, state_of
 from host_hooks.shown import STOPPED, digest, make_room, told_to
 

@@ -36,7 +36,7 @@ class Command(NamedTuple):
         return name_of(self.words[0]) if self.words else ""
 
     def path(self, word: str) -> Path:
-        word = re.sub(r"^\$\{?PWD\}?", ".", word)
+        word = re.sub(r"^\$\{?PWD\}?", ".", word.replace("\0", ""))
         return Path(os.path.realpath(self.folder / os.path.expandvars(os.path.expanduser(word))))
 
 

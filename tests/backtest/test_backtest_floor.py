@@ -47,7 +47,7 @@ def test_a_path_that_keeps_failing_is_proposed_under_todays_name(repo, tmp_path)
     assert f"\n{pasted}" in result.out
     assert "By AUC, the score" in result.out
     assert " 100% |" in result.out
-    assert sorted(each.name for each in repo.path.iterdir()) == [".git", ".review-loop"]
+    assert sorted(each.name for each in repo.path.iterdir()) == [".git"]
 
 
 @pytest.mark.parametrize("fate", ["calms down", "is deleted", "is on the floor", "is borne out"])

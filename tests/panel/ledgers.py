@@ -7,7 +7,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from loop import run
 
-LEDGER = ".review-loop/ledger.sqlite"
+LEDGER = ".git/review-loop/ledger.sqlite"
 
 
 def released_ledger(file, edit="", version=2):

@@ -30,7 +30,6 @@ def clone(action, tmp_path):
 
 
 def test_a_ledger_of_the_second_release_opens_whole_and_imports_whole(repo, tmp_path):
-    repo.commit({".gitignore": ".review-loop/\n"})
     old = released_ledger(tmp_path / "old.sqlite")
     before, untouched = rows(released_ledger(repo.path / LEDGER)), old.read_bytes()
     opened, mine = export(repo), Repo.init(tmp_path / "mine")
@@ -95,9 +94,9 @@ def test_a_ruling_on_a_copy_and_a_reported_miss_find_their_review(action, clone,
     assert added(mine, second)["attributed"] == 1
     assert added(mine, first, second) == {}
     merged = export(mine)
-    assert {x["title"]: (bool(x["body"]), len(x["rulings"])) for x in merged["findings"]} == {
+    assert {x["title"].partition(" [")[0]: (bool(x["body"]), len(x["rulings"])) for x in merged["findings"]} == {
         INJECTION["title"]: (True, 1),
-        LEAK["title"]: (True, 1),
+        "Logs": (True, 1),
         "Something else on that line": (False, 1),
     }
     assert (len(merged["findings"]), [x["cause"] for x in merged["misses"]]) == (3, ["read_not_noticed"])
@@ -145,7 +144,7 @@ def test_an_incomplete_run_goes_on_only_where_it_began(action, clone):
 
 def test_a_run_that_went_on_in_two_copies_keeps_its_record_here(action, clone, model):
     review(action, "--budget-tokens", 1)
-    shutil.copytree(action.path / ".review-loop", (mine := clone()).path / ".review-loop")
+    shutil.copytree((action.path / LEDGER).parent, ((mine := clone()).path / LEDGER).parent)
     review(action, "--resume", 1, "--budget-tokens", 10**7)
     model.brain = panel()
     review(mine, "--resume", 1, "--budget-tokens", 10**7)

@@ -4,7 +4,7 @@ import subprocess
 from dataclasses import dataclass, field
 
 DAY = 86400
-INDEX = ".review-loop/history.sqlite"
+INDEX = ".git/review-loop/history.sqlite"
 
 
 def module(name, **bodies):

@@ -140,13 +140,14 @@ def test_a_damaged_index_never_stops_a_route_and_is_built_again(repo):
     sound, file = routed(repo, change), repo.path / INDEX
     data = file.read_bytes()
     for damaged in (b"", b"not a database" * 99, data[: len(data) // 2], data[:60] + b"\xff" * 4 + data[64:]):
-        repo.write({INDEX: damaged, ".review-loop/history.lock": damaged})
+        repo.write({INDEX: damaged, ".git/review-loop/history.lock": damaged})
         assert routed(repo, change)["history"]["state"] == "unreadable"
         assert index(repo)["rebuilt"]
     repo.write({INDEX: data.replace(b"Fix a crash", b"Fix a trash")})
     assert index(repo)["rebuilt"]
     assert routed(repo, change) == sound
-    repo.git("add", "--force", INDEX)  # As a change could plant one.
+    repo.write({".review-loop/history.sqlite": data})
+    repo.git("add", "--force", ".review-loop")  # As a change could plant one.
     assert "git tracks" in routed(repo, change)["history"]["text"]
 
 
@@ -198,7 +199,7 @@ def test_a_reader_goes_on_while_one_writes_and_an_interrupt_loses_nothing(repo):
     with pytest.raises(KeyboardInterrupt):
         build_index(repository, ids[tips[0]], interrupt)
     assert open_past(repository, ids[tips[0]]) is None
-    repo.write({".review-loop/history.part": "left by a writer that was killed"})
+    repo.write({".git/review-loop/history.part": "left by a writer that was killed"})
     with ThreadPoolExecutor() as pool:
         assert list(pool.map(lambda tip: build_index(repository, ids[tip]).added, tips)) == [1, 1, 1]
     assert all(open_past(repository, ids[tip]) for tip in tips)

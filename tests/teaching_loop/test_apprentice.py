@@ -54,7 +54,7 @@ def test_a_session_that_was_put_aside_still_holds_its_findings(work):
 
 def test_each_step_out_of_order_says_which_is_next(work):
     refused(work.run("apprentice", "hint"), "apprentice start")
-    assert not (work.path / ".review-loop").exists()
+    assert not (work.path / ".git/review-loop").exists()
     assert step(work, "start", "--base", "HEAD") == {"schema_version": 1, "empty": True}
     step(work, "start")
     refused(work.run("apprentice", "next"), "apprentice submit")
@@ -136,7 +136,7 @@ def test_what_was_refuted_earlier_comes_back_as_a_decoy(work, tmp_path, with_les
     work.git("branch", "-f", "main")
     work.commit({FEES: "# Fees\n" + CODE})
     if with_lesson:
-        (work.path / ".review-loop/ledger.sqlite").unlink()
+        (work.path / ".git/review-loop/ledger.sqlite").unlink()
     assert "some of those may be wrong" in work.run("apprentice", "start").out
     submit(work, PERMISSION | {"start": 8, "end": 9})
     step(work, "submit", "nothing")

@@ -20,7 +20,7 @@ ROUNDING = BOUNDARY | {
 
 def test_findings_are_kept_with_their_rulings(work):
     assert work.run("findings", "list").out.startswith("No findings")
-    assert not (work.path / ".review-loop").exists()
+    assert not (work.path / ".git/review-loop").exists()
     assert submit(work, BOUNDARY, PERMISSION)["run"] == submit(work, BOUNDARY, PERMISSION)["run"] == 1
     run(work, "findings-ruling", "findings", "accept", "f2", "--by", "@kim")
     assert override(work, "F-1")["lesson"] is None
@@ -58,7 +58,7 @@ def test_findings_are_kept_with_their_rulings(work):
 def test_one_bad_finding_stops_all_and_says_what_to_mend(repo, edit, said):
     with_change(repo, {FILE: lesson(status="stale")})
     refused(repo.run("findings", "submit", "-", stdin=as_json(PERMISSION, BOUNDARY | edit)), said)
-    assert not (repo.path / ".review-loop").exists()
+    assert not (repo.path / ".git/review-loop").exists()
 
 
 @pytest.mark.parametrize(
@@ -139,7 +139,8 @@ def test_writers_at_once_lose_nothing(work):
 def test_a_writer_that_is_killed_leaves_what_was_acknowledged(work):
     submit(work, BOUNDARY)
     script = (
-        "import os, sqlite3; db = sqlite3.connect('.review-loop/ledger.sqlite'); db.execute('PRAGMA cache_size = 1');"
+        "import os, sqlite3; db = sqlite3.connect('.git/review-loop/ledger.sqlite');"
+        "db.execute('PRAGMA cache_size = 1');"
         "db.execute('UPDATE findings SET title = zeroblob(9000000)'); os._exit(9)"
     )
     assert subprocess.run([sys.executable, "-c", script], cwd=work.path).returncode == 9
@@ -148,7 +149,7 @@ def test_a_writer_that_is_killed_leaves_what_was_acknowledged(work):
 
 def test_a_ledger_that_is_newer_or_damaged_is_left_alone(work):
     submit(work, BOUNDARY)
-    file = work.path / ".review-loop/ledger.sqlite"
+    file = work.path / ".git/review-loop/ledger.sqlite"
     with sqlite3.connect(file) as ledger:
         ledger.execute("PRAGMA user_version = 999")
     refused(work.run("findings", "list"), "later version")

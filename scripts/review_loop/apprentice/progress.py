@@ -1,4 +1,4 @@
-"""How a junior is getting on. It is theirs: it stays in their ledger, and no export holds it."""
+"""How a junior is getting on. It is theirs: it leaves their ledger only by `apprentice export`."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence

@@ -6,7 +6,8 @@ from dataclasses import replace
 from review_loop.apprentice.model import Session
 from review_loop.change.frozen import Frozen
 from review_loop.errors import Failure
-from review_loop.ledger.database import Ledger, insert
+from review_loop.ledger.database import Ledger, insert, update
+from review_loop.masking import mask_stored
 from review_loop.records import built, plain
 
 
@@ -23,9 +24,10 @@ def take_up(ledger: Ledger, session: Session) -> None:
 
 
 def save(ledger: Ledger, session: Session) -> Session:
-    values = session.stage, json.dumps(plain(session)), session.number
-    ledger.execute("UPDATE sessions SET stage = ?, record = ? WHERE number = ?", values)
-    return session
+    """It gives the session as it is stored, with its secrets masked."""
+    record = mask_stored(json.dumps(plain(session)))
+    update(ledger, "sessions", session.number, stage=session.stage, record=record)
+    return built(Session, json.loads(record))
 
 
 def open_session(ledger: Ledger) -> Session:
@@ -39,7 +41,8 @@ def open_session(ledger: Ledger) -> Session:
 
 def sessions_of(ledger: Ledger, person: str) -> list[Session]:
     rows = ledger.execute("SELECT record FROM sessions WHERE person = ? ORDER BY number", [person])
-    return [built(Session, json.loads(row["record"])) for row in rows]
+    sessions = [built(Session, json.loads(row["record"])) for row in rows]
+    return sorted(sessions, key=lambda each: each.started)  # An import numbers old ones last.
 
 
 def frozen_of(ledger: Ledger, session: Session) -> Frozen:

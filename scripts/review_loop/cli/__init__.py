@@ -7,12 +7,16 @@ import io
 import os
 import sys
 import traceback
+from pathlib import Path
 from typing import NoReturn
 
 import click
 
 from review_loop import __version__
 from review_loop.errors import Failure, Unfinished
+from review_loop.git.repository import Repository
+from review_loop.git.state import make_state_folder
+from review_loop.masking import mask
 from review_loop.render.escape import printable
 
 _COMMANDS = (
@@ -35,6 +39,17 @@ class _Commands(click.Group):
             each.short_help = each.get_short_help_str(limit=200)  # So that a list of commands wraps it.
         return command
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if not (args[0] == "route" or args[:2] == ["lessons", "check"]):  # These two never write.
+            _join_state()
+        if args[0] == "panel" and "--help" not in args:  # A sub-agent's answers go there.
+            make_state_folder(Repository(Path.cwd()))
+        if args[0] == "spec":  # It writes in the working tree, wherever it runs.
+            ctx.call_on_close(_join_state)
+        return super().resolve_command(ctx, args)
+
     def invoke(self, ctx: click.Context) -> object:
         try:
             return super().invoke(ctx)
@@ -48,13 +63,20 @@ class _Commands(click.Group):
             _fail(Unfinished(f"{error.filename or 'a file'}: {error.strerror}.", "mend that, and run it again"))
         except Exception as error:
             if os.environ.get("REVIEW_LOOP_DEBUG"):
-                traceback.print_exc()
+                click.echo(mask(traceback.format_exc()), err=True, nl=False)
             fix = "please report it, with the output of the same command under REVIEW_LOOP_DEBUG=1"
             _fail(Unfinished(f"a bug in review-loop stopped the command: {error!r}", fix))
 
 
+def _join_state() -> None:
+    from review_loop.exchange.joining import join_around
+
+    for warning in join_around(Path.cwd()):
+        click.echo(f"warning: {printable(mask(warning))}", err=True)
+
+
 def show_failure(failure: Failure) -> None:
-    click.echo(f"error: {printable(failure.fault)}\nfix:   {printable(failure.fix)}", err=True)
+    click.echo(f"error: {printable(mask(failure.fault))}\nfix:   {printable(mask(failure.fix))}", err=True)
 
 
 def _fail(failure: Failure) -> NoReturn:

@@ -21,8 +21,10 @@ from review_loop.errors import Failure
 from review_loop.findings.intake import LARGEST_FINDINGS, without_findings_files
 from review_loop.findings.store import unguarded
 from review_loop.git.refs import Refs
-from review_loop.git.state import state_folder, write_whole
-from review_loop.ledger.database import open_ledger
+from review_loop.git.shared_state import SharedState
+from review_loop.git.state import write_whole
+from review_loop.ledger.database import Ledger, open_ledger
+from review_loop.masking import mask
 from review_loop.policy.branch import find_protected, protected_if_any
 from review_loop.policy.load import load_policy
 from review_loop.render.apprentice import hint_report, judge_report, next_report, start_report, submit_report
@@ -32,7 +34,7 @@ from review_loop.render.note import senior_note
 from review_loop.render.report import Report
 from review_loop.routing.subject import Selection, load_subject
 from review_loop.teaching.person import default_person
-from review_loop.text import decode_prose
+from review_loop.text import count, decode_prose
 
 _web_option = click.option("--web", is_flag=True, help="Go on in a page, served on this machine only.")
 _tour_option = click.option("--tour/--no-tour", default=None, help="Default: a tour if the code is new to you.")
@@ -61,7 +63,7 @@ def start(
     **selected: str | None,
 ) -> None:
     """Begin on a change, or take up your unfinished session on it."""
-    change, policy = load_subject(here(), Selection(**selected))
+    change, policy = load_subject(here(), Selection(**selected), for_review=True)
     policy.require_whole()
     change = without_findings_files(change)
     if not change.files:
@@ -200,6 +202,44 @@ def progress(policy_ref: str | None, form: str, full: bool) -> None:
     emit(progress_report(measured, today), form, full)
 
 
+@apprentice.command("export")
+def export_sessions() -> None:
+    """Print your finished sessions as JSON, to take your progress to another machine."""
+    from review_loop.exchange.progress import export_progress
+
+    repository = here()
+    with open_ledger(repository) as ledger:
+        document, left_out = export_progress(ledger, junior(repository))
+    warnings = []
+    if left_out:
+        warnings.append(f"{count(left_out, 'session')} left out: unfinished, or on the files of an unfinished review.")
+    elif not document["sessions"]:
+        warnings.append(f"{junior(repository)} has no session in this clone.")
+    emit(Report("", [], [], "", document, warnings), "json")
+
+
+@apprentice.command("import")
+@click.argument("file", type=click.File("rb"))
+@format_option
+def import_sessions(file: BinaryIO, form: str) -> None:
+    """Add the sessions in FILE, from `apprentice export`, to your progress here. Nothing is imported twice."""
+    from review_loop.cli.ledger import rehearse
+    from review_loop.exchange.progress import import_progress
+    from review_loop.ledger.foreign import LARGEST
+
+    repository = here()
+    person = junior(repository)
+
+    def count_progress(ledger: Ledger) -> object:
+        return measure(store.sessions_of(ledger, person), unguarded(ledger)[1], None, "", date.today())
+
+    name = getattr(file, "name", "the input")
+    sessions, added = import_progress(repository, file.read(LARGEST + 1), name, person, rehearse, count_progress)
+    headline = f"Imported {count(sessions, 'session')} for {person}: {f'{added:,} new' if added else 'nothing new'}."
+    document = {"person": person, "sessions": sessions, "added": added}
+    emit(Report(headline, [], [], "run `review-loop apprentice progress`.", document), form)
+
+
 def _begin(session: Session, web: bool, form: str, full: bool, warnings: tuple[str, ...]) -> None:
     report = start_report(session)._replace(warnings=warnings)
     if not web:
@@ -215,7 +255,7 @@ def _begin(session: Session, web: bool, form: str, full: bool, warnings: tuple[s
 
 
 def _debriefed(done: Debrief) -> Report:
-    file = state_folder(here()) / f"note-{done.session.number}.md"
+    file = SharedState(here()).folder_to_write() / f"note-{done.session.number}.md"
     if note := senior_note(done):
-        write_whole(file, note)
+        write_whole(file, mask(note))
     return debrief_report(done, str(file))

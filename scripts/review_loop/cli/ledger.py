@@ -16,6 +16,7 @@ from review_loop.exchange.tables import as_json, shared_tables
 from review_loop.findings.model import Run
 from review_loop.findings.store import Released, released, shared, unguarded
 from review_loop.ledger.database import Ledger, open_ledger
+from review_loop.ledger.masked import masked_ledger
 from review_loop.panel import store
 from review_loop.panel.misses import released_misses
 from review_loop.panel.model import Verdict
@@ -66,7 +67,7 @@ ledger.add_command(miss)
 @formats_option(default="json")
 def export(form: str) -> None:
     """Print every run, finding, ruling and miss. Apprentice sessions are the junior's own, and are left out."""
-    with open_ledger(here()) as opened:
+    with open_ledger(here()) as stored, masked_ledger(stored) as opened:
         given = shared(released(opened))
         report = with_reports(_record(opened, given, given.runs), released_reports(opened, given))
         if form == "json":
@@ -84,7 +85,7 @@ def import_ledgers(paths: tuple[Path, ...], form: str, full: bool) -> None:
 
     Nothing is imported twice. Exits 2 if a source is refused; the others are still imported.
     """
-    imported = import_all(here(), paths, _rehearse)
+    imported = import_all(here(), paths, rehearse)
     if imported.taken:
         emit(import_report(imported), form, full)
     for each in imported.refused:
@@ -92,7 +93,7 @@ def import_ledgers(paths: tuple[Path, ...], form: str, full: bool) -> None:
     sys.exit(Failure.exit_code if imported.refused else 0)
 
 
-def _rehearse(opened: Ledger, numbers: Collection[int]) -> None:
+def rehearse(opened: Ledger, numbers: Collection[int]) -> None:
     """Lays these runs out as the commands that read the ledger would, for nobody."""
     nothing = Released([], [], False)
     reports = [with_reports(record_report(nothing, [], [], []), released_reports(opened, nothing))]

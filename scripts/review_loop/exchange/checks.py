@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 
-from review_loop.ledger.foreign import Tables, Unfit
+from review_loop.ledger.foreign import Unfit
+from review_loop.ledger.rows import Tables
 from review_loop.models.model import Stop
 from review_loop.panel.model import Verdict
 

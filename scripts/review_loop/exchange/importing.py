@@ -8,13 +8,15 @@ from typing import NamedTuple
 
 from review_loop.errors import Failure, Unfinished
 from review_loop.exchange.checks import check
-from review_loop.exchange.merge import Merge
 from review_loop.exchange.sources import Source, sources_in
 from review_loop.exchange.tables import shared_tables
 from review_loop.findings.store import pass_on_rulings, released, shared
 from review_loop.git.repository import Repository
-from review_loop.ledger.database import Ledger, LedgerTrouble, open_ledger
+from review_loop.ledger.database import Ledger, open_ledger
+from review_loop.ledger.file import LedgerTrouble
 from review_loop.ledger.foreign import NoLedger, Unfit
+from review_loop.ledger.masked import masked_ledger
+from review_loop.ledger.merge import Merge
 from review_loop.panel.reported import attribute, released_reports
 
 Rehearsal = Callable[[Ledger, Collection[int]], None]  # Shows these runs to nobody, and raises if it cannot.
@@ -61,11 +63,11 @@ def _outcomes(repository: Repository, path: Path, rehearse: Rehearsal) -> list[T
 
 
 def _take(repository: Repository, source: Source, rehearse: Rehearsal) -> Taken:
-    with _reading(), source.staged() as staged, _blaming_the_rows():
-        given = shared(released(staged))
-        tables = shared_tables(staged, given)
+    with _reading(), source.staged() as staged, blaming_the_rows(), masked_ledger(staged) as masked:
+        given = shared(released(masked))
+        tables = shared_tables(masked, given)
         check(tables)
-    with open_ledger(repository, write=True) as ledger, _blaming_the_rows():
+    with open_ledger(repository, write=True) as ledger, blaming_the_rows():
         merge = Merge(ledger, tables)
         merge.run()
         heads = {row["head"] for row in (*tables["runs"], *tables["reports"])}
@@ -90,7 +92,7 @@ def _reading() -> Iterator[None]:
 
 
 @contextmanager
-def _blaming_the_rows() -> Iterator[None]:
+def blaming_the_rows() -> Iterator[None]:
     """The code that reads a ledger trusts it, and may fail in any way. Its words may quote a finding (R11)."""
     try:
         yield

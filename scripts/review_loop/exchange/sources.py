@@ -13,17 +13,17 @@ from typing import IO, NamedTuple
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from review_loop.documents import read_json
-from review_loop.exchange.tables import from_json
-from review_loop.ledger.database import FILE, Ledger
+from review_loop.exchange.tables import staged_export
+from review_loop.git.shared_state import shared_folder_of
+from review_loop.git.state import FOLDER
+from review_loop.ledger.file import BESIDE, FILE, Ledger
 from review_loop.ledger.foreign import (
-    BESIDE,
     LARGEST,
     MAGIC,
     NoLedger,
     Unfit,
     has_start,
     staged_file,
-    staged_rows,
     too_large,
 )
 
@@ -43,16 +43,30 @@ class Source(NamedTuple):
 
 def sources_in(path: Path) -> Iterator[Source]:
     """A folder or a zip may give some that turn out to be other things, and raise NoLedger."""
+    folder = path.parent if path.name == FILE else path
+    shared = _shared_ledger(folder.parent) if folder.name == FOLDER else None
+    if shared:  # A clone's state folder stands for its ledger, wherever that is kept.
+        yield from _in_file(shared)
     if not path.is_dir():
-        yield from _in_file(path)
+        if path.exists() or not shared:
+            yield from _in_file(path)
         return
     closed: list[OSError] = []
     for parent, folders, names in os.walk(path, onerror=closed.append):
+        if ".git" in (*folders, *names) and (shared := _shared_ledger(Path(parent))):
+            yield from _in_file(shared)
         folders[:] = sorted(set(folders) - {".git"})
         for file in (Path(parent, name) for name in sorted(names)):
             if not file.is_symlink() and _may_hold_one(file):
                 yield from _in_file(file)
     yield from (Source(str(error.filename), partial(_refuse, error)) for error in closed)
+
+
+def _shared_ledger(root: Path) -> Path | None:
+    """One in a folder that we may not read is given too, to be refused by name."""
+    file = shared_folder_of(root / ".git") / FILE
+    is_closed = os.path.isdir(file.parent) and not os.access(file.parent, os.X_OK)
+    return file if os.path.isfile(file) or is_closed else None
 
 
 def _may_hold_one(file: Path) -> bool:
@@ -136,11 +150,8 @@ def _from_export(file: Path) -> AbstractContextManager[Ledger]:
     if b"{" not in data[:100]:
         raise NoLedger
     document = read_json(data, "it", _AGAIN)
+    if isinstance(document, dict) and "sessions" in document:
+        raise Unfit("is a junior's progress", "import it with `review-loop apprentice import`")
     if not isinstance(document, dict) or "runs" not in document:
         raise NoLedger
-    version, tables = document.get("ledger_version"), document.get("tables")
-    if type(version) is not int or not isinstance(tables, dict):
-        raise Unfit("lacks the `tables` of a whole export, or an integer for `ledger_version`", _AGAIN)
-    if not all(isinstance(rows, list) and all(isinstance(row, dict) for row in rows) for rows in tables.values()):
-        raise Unfit("has a table that is not a list of rows", _AGAIN)
-    return staged_rows(version, from_json(tables))
+    return staged_export(document, _AGAIN)

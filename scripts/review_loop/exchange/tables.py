@@ -2,48 +2,29 @@
 
 import json
 from collections.abc import Collection
+from contextlib import AbstractContextManager
 from typing import Any
 from urllib.parse import quote, unquote_to_bytes
 
 from review_loop.findings.store import Released
 from review_loop.ledger.database import Ledger
-from review_loop.ledger.foreign import Tables
+from review_loop.ledger.foreign import Unfit, staged_rows
 from review_loop.ledger.migrations import MIGRATIONS
+from review_loop.ledger.rows import OF_RUNS, Tables, references, rows_of
 from review_loop.panel import store
 from review_loop.panel.misses import released_misses
 from review_loop.panel.reported import released_reports
 
-_RUNS = "(SELECT value FROM json_each(:runs))"
-_SEATS = f"(SELECT number FROM seats WHERE run IN {_RUNS})"
-_OF_RUNS = {
-    "runs": f"number IN {_RUNS} ORDER BY number",
-    "run_keys": f"run IN {_RUNS} ORDER BY run",
-    "findings": f"run IN {_RUNS} ORDER BY number",
-    "rulings": f"finding IN (SELECT number FROM findings WHERE run IN {_RUNS}) ORDER BY number",
-    **dict.fromkeys(("reviews", "changed_files", "pieces", "seats", "misses"), f"run IN {_RUNS} ORDER BY rowid"),
-    "reads": f"seat IN {_SEATS} ORDER BY seat, piece",
-    **dict.fromkeys(("turns", "returns", "raws"), f"seat IN {_SEATS} ORDER BY number"),
-}
 _LEANS_ON = (
     "SELECT run, replay_of FROM reviews WHERE replay_of "
     "UNION SELECT run, carried_from FROM reads JOIN seats ON seat = number WHERE carried_from"
 )
 
 
-def rows_of(ledger: Ledger, table: str, runs: Collection[int]) -> list[dict[str, Any]]:
-    rows = ledger.execute(f"SELECT * FROM {table} WHERE {_OF_RUNS[table]}", {"runs": json.dumps(list(runs))})
-    return list(map(dict, rows))
-
-
-def references(ledger: Ledger, table: str) -> dict[str, str]:
-    """The table that each of its columns refers to."""
-    return {each["from"]: each["table"] for each in ledger.execute(f"PRAGMA foreign_key_list({table})")}
-
-
 def shared_tables(ledger: Ledger, given: Released) -> Tables:
     """They refer to nothing outside themselves. There are no sessions, and nothing that `given` holds back (R11)."""
     runs, findings = _free_runs(ledger, given), {each.number for each in given.findings}
-    tables = {table: rows_of(ledger, table, runs) for table in _OF_RUNS}
+    tables = {table: rows_of(ledger, table, runs) for table in OF_RUNS}
     tables["findings"] = [row for row in tables["findings"] if row["number"] in findings]
     tables["rulings"] = [row for row in tables["rulings"] if row["finding"] in findings]
     missed = {each.number for each in released_misses(ledger, given, runs)}
@@ -62,11 +43,24 @@ def as_json(tables: Tables) -> dict[str, object]:
     return {"ledger_version": len(MIGRATIONS), "tables": tables | {"changed_files": files}}
 
 
-def from_json(tables: Tables) -> Tables:
+def staged_export(document: dict[str, Any], fix: str, *, with_sessions: bool = False) -> AbstractContextManager[Ledger]:
+    version, tables = document.get("ledger_version"), document.get("tables")
+    if type(version) is not int or not isinstance(tables, dict):
+        raise Unfit("lacks the `tables` of a whole export, or an integer for `ledger_version`", fix)
+    if not all(isinstance(rows, list) and all(isinstance(row, dict) for row in rows) for rows in tables.values()):
+        raise Unfit("has a table that is not a list of rows", fix)
     for row in tables.get("changed_files", ()):
         if isinstance(row.get("path"), str):
             row["path"] = unquote_to_bytes(row["path"])
-    return tables
+    return staged_rows(version, tables, with_sessions=with_sessions)
+
+
+def with_earlier_runs(ledger: Ledger, runs: Collection[int]) -> set[int]:
+    """These, and the runs that they replay or carry reading over from."""
+    found, leaning = set(runs), ledger.execute(_LEANS_ON).fetchall()
+    while more := {earlier for run, earlier in leaning if run in found} - found:
+        found |= more
+    return found
 
 
 def _free_runs(ledger: Ledger, given: Released) -> set[int]:

@@ -11,6 +11,7 @@ from pathlib import Path
 from review_loop.git.process import Outcome, finish, start_git
 from review_loop.git.repository import Repository
 from review_loop.git.scratch import run_scratch
+from review_loop.git.state import make_folder, make_private
 
 _locks: defaultdict[Path, threading.Lock] = defaultdict(threading.Lock)
 _ELSEWHERE = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_ASKPASS", "SSH_ASKPASS")
@@ -27,8 +28,9 @@ class Clone:
         self._lock = _locks[folder]
         with self._lock:
             if not (folder / ".git" / "objects").is_dir():  # Git makes that folder last.
-                folder.mkdir(parents=True, exist_ok=True)
+                make_folder(folder)
                 run_scratch(folder, "init", "--quiet", "--template=", "--initial-branch=none")
+            make_private(folder)
 
     def open(self) -> Repository:
         return Repository(self.folder)

@@ -1,33 +1,54 @@
-"""The folder where a working tree's state is kept. It is never committed."""
+"""A working tree's own state folder, which is never committed, and writing state so that only its owner can read it.
+
+An agent writes its answers and checks there. What must outlive the working tree is in `shared_state`.
+"""
 
 import os
+import stat
 import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
-from review_loop.errors import Failure
+from review_loop.errors import Failure, Unfinished
+from review_loop.git.process import Outcome, finish, start_git
 from review_loop.git.repository import Repository
 from review_loop.text import some
 
 FOLDER = ".review-loop"
 VARIABLE = "REVIEW_LOOP_HOME"
+_OURS = (
+    ".gitignore",
+    ".review-loop-*",
+    "ledger.*",
+    "history.*",
+    "note-*.md",
+    "typed",
+    "answers",
+    "drafts",
+    "scores",
+    "spec",
+)
+_REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
+_OTHERS = stat.S_IRWXG | stat.S_IRWXO
 
 
-def state_path(repository: Repository) -> Path:
+def state_path(root: Path) -> Path:
     """Only to see whether anything is there. Nothing may be read before `state_folder` has checked it."""
     moved = os.environ.get(VARIABLE)
-    return (repository.root / Path(moved).expanduser()).resolve() if moved else repository.root / FOLDER
+    return (root / Path(moved).expanduser()).resolve() if moved else root / FOLDER
 
 
 def state_folder(repository: Repository) -> Path:
     """Where the state is or will be. A change could plant files or a link there, and both are refused."""
-    folder = state_path(repository)
+    folder = state_path(repository.root)
     elsewhere = f"or set {VARIABLE} to a folder outside the repository"
     if repository.root.is_relative_to(folder):
         raise Failure(f"{VARIABLE} names {folder}, which holds the repository.", "set it to a folder of its own")
     if folder.is_relative_to(repository.root):
         name = folder.relative_to(repository.root).as_posix()
-        # Without case, since on macOS and Windows `.Review-Loop` is the same folder.
-        if tracked := repository.records("ls-files", "-z", "--", f":(literal,icase){name}"):
+        if tracked := _tracked(repository.attempt, repository.root, name):
             raise Failure(
                 f"git tracks {some(tracked)}, but {name} is only for review-loop's own state, so it was not used.",
                 f"remove it with `git rm -r {name}`, {elsewhere}",
@@ -37,12 +58,68 @@ def state_folder(repository: Repository) -> Path:
     return folder
 
 
+def is_planted(root: Path) -> bool:
+    """Of another working tree's state folder. One that git cannot vouch for counts as planted."""
+    # While one of git's hooks runs, these are about the working tree that started it.
+    environment = {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
+
+    def git(*arguments: str) -> Outcome:
+        return finish(start_git(root, ["-c", "core.fsmonitor=", "--no-literal-pathspecs", *arguments], environment))
+
+    with suppress(Failure):
+        return (root / FOLDER).is_symlink() or bool(_tracked(git, root, FOLDER))
+    return True
+
+
+def _tracked(git: Callable[..., Outcome], root: Path, name: str) -> list[str]:
+    """A file of HEAD counts while it is on disk, where `git rm --cached` leaves it."""
+    # Without case, since on macOS and Windows `.Review-Loop` is the same folder.
+    index = git("ls-files", "-z", "--", f":(literal,icase){name}")
+    if index.status:
+        raise Unfinished(f"git ls-files failed: {index.complaint}", "git fsck")
+    if index.stdout or not os.path.exists(root / name):
+        return index.text.split("\0")[:-1]
+    head = git("-c", "protocol.allow=never", "ls-tree", "-rz", "--name-only", "HEAD", "--", name)  # There may be none.
+    return [path for path in head.text.split("\0")[:-1] if os.path.lexists(root / path)]
+
+
 def make_state_folder(repository: Repository) -> Path:
     folder = state_folder(repository)
-    folder.mkdir(parents=True, exist_ok=True)
+    make_ignored_folder(folder)
+    return folder
+
+
+def make_ignored_folder(folder: Path) -> None:
+    make_folder(folder)
     if not (folder / ".gitignore").exists():
         write_whole(folder / ".gitignore", "*\n")
-    return folder
+    make_state_private(folder)
+
+
+def make_folder(folder: Path) -> None:
+    """Each folder that this creates is its owner's alone."""
+    if not folder.is_dir():
+        make_folder(folder.parent)
+        folder.mkdir(mode=0o700, exist_ok=True)
+
+
+def make_state_private(folder: Path) -> None:
+    """For state that others could read. A folder that REVIEW_LOOP_HOME names may hold the user's files too."""
+    if not folder.stat().st_mode & _OTHERS:
+        return
+    entries = list(folder.iterdir())
+    ours = [each for each in entries if folder.name == FOLDER or any(map(each.match, _OURS))]
+    for entry in (each for each in ours if not each.is_symlink()):
+        for path in (*entry.rglob("*"), entry):
+            make_private(path)
+    if ours == entries:
+        make_private(folder)  # Last, since it says that the rest is done.
+
+
+def make_private(path: Path) -> None:
+    with suppress(OSError):  # It has gone meanwhile, or is not ours to change.
+        if not path.is_symlink():
+            path.chmod(stat.S_IMODE(path.stat().st_mode) & ~_OTHERS)
 
 
 def write_whole(file: Path, text: str, mode: int | None = None) -> None:
@@ -50,15 +127,24 @@ def write_whole(file: Path, text: str, mode: int | None = None) -> None:
 
     Only a user's file has a `mode`. No command could make that again, so it reaches the disk before the old one goes.
     """
-    file.parent.mkdir(parents=True, exist_ok=True)
+    if mode is not None:
+        file.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(file) as stream:
+        stream.write(text.encode(errors="backslashreplace"))
+        if mode is not None:
+            stream.flush()
+            os.fsync(stream.fileno())
+            os.chmod(stream.name, mode)
+
+
+@contextmanager
+def replacing(file: Path) -> Iterator[IO[bytes]]:
+    """A private file that takes this one's place if the block ends well."""
+    make_folder(file.parent)
     handle, name = tempfile.mkstemp(dir=file.parent, prefix=".", suffix=".part")
     try:
-        with open(handle, "wb") as stream:
-            stream.write(text.encode(errors="backslashreplace"))
-            if mode is not None:
-                stream.flush()
-                os.fsync(handle)
-                os.chmod(name, mode)
+        with open(name, "wb", opener=lambda *_: handle) as stream:
+            yield stream
         os.replace(name, file)
     except BaseException:
         Path(name).unlink(missing_ok=True)

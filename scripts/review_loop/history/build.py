@@ -10,7 +10,8 @@ from review_loop.errors import Unfinished
 from review_loop.git.past import subject_of
 from review_loop.git.patches import Patch, patch_reader
 from review_loop.git.repository import Repository
-from review_loop.git.state import VARIABLE, make_state_folder
+from review_loop.git.shared_state import SharedState
+from review_loop.git.state import VARIABLE
 from review_loop.history import FILE
 from review_loop.history.marks import marks_of, net
 from review_loop.history.messages import is_fix, revert_of
@@ -40,12 +41,13 @@ def build_index(repository: Repository, tip: str, progress: Progress = lambda do
     listed = repository.run("rev-list", "--topo-order", "--reverse", "--parents", tip, "--").splitlines()
     parents = {commit: rest for commit, *rest in map(str.split, listed)}
     try:
-        file = make_state_folder(repository) / FILE
-        gaps = _gaps_in(file, parents)
-        if all(gaps.get(oid, Gap.CONTENT) != Gap.CONTENT for oid in parents):  # So it needs no lock, nor to write.
-            return Built(file, 0, False)
-        with sole_writer(file):
-            return _build(repository, file, parents, progress)
+        state = SharedState(repository)
+        latest = state.latest(FILE)
+        gaps = _gaps_in(latest, parents)
+        if latest and all(gaps.get(oid, Gap.CONTENT) != Gap.CONTENT for oid in parents):
+            return Built(latest, 0, False)  # It needs no lock, nor to write.
+        with sole_writer(file := state.folder_to_write() / FILE):
+            return _build(repository, state.latest(FILE), file, parents, progress)
     except OSError as error:
         raise Unfinished(
             f"the index could not be written ({error.strerror}), and is as it was.",
@@ -53,15 +55,15 @@ def build_index(repository: Repository, tip: str, progress: Progress = lambda do
         ) from None
 
 
-def _gaps_in(file: Path, parents: Parents) -> dict[str, int]:
+def _gaps_in(file: Path | None, parents: Parents) -> dict[str, int]:
     """For each commit that the index holds. It holds none if it is damaged, or the clone has grown deeper."""
-    gaps = dict(Store.read(file).rows("SELECT oid, gap FROM commits")) if is_sound(file) else {}
+    gaps = dict(Store.read(file).rows("SELECT oid, gap FROM commits")) if file and is_sound(file) else {}
     return {} if any(gap == Gap.PARENTS and parents.get(oid) for oid, gap in gaps.items()) else gaps
 
 
-def _build(repository: Repository, file: Path, parents: Parents, progress: Progress) -> Built:
-    was_there, afresh = file.exists(), not _gaps_in(file, parents)  # Again: another writer may have gone first.
-    with rewriting(file, afresh=afresh) as store:
+def _build(repository: Repository, latest: Path | None, file: Path, parents: Parents, progress: Progress) -> Built:
+    start = latest if _gaps_in(latest, parents) else None  # Again: another writer may have gone first.
+    with rewriting(file, start) as store:
         added = _add_commits(store, repository, parents)
         # New commits start out as lacking their content, so those of a clone that has since been filled are read too.
         lacking = store.rows("SELECT oid, number FROM commits WHERE gap = ? ORDER BY number DESC", Gap.CONTENT)
@@ -71,7 +73,7 @@ def _build(repository: Repository, file: Path, parents: Parents, progress: Progr
             for done, patch in enumerate(reader.read(list(numbers)), 1):
                 _add_patch(store, numbers[patch.commit], patch, paths)
                 progress("Indexing", done / len(numbers))
-    return Built(file, added, afresh and was_there)
+    return Built(file, added, start != latest)
 
 
 def _add_commits(store: Store, repository: Repository, parents: Parents) -> int:

@@ -8,7 +8,7 @@ from math import inf
 from typing import NamedTuple
 
 from review_loop.git.repository import Repository
-from review_loop.git.state import state_folder
+from review_loop.git.shared_state import SharedState
 from review_loop.history import FILE
 from review_loop.history.model import YEAR, Ancestry, Gap, PastCommit, Touch
 from review_loop.history.store import Damaged, Store, unpacked
@@ -114,7 +114,10 @@ class Past:
 
 def open_past(repository: Repository, commit: str) -> Past | None:
     """None if the index has not come as far as this commit. With no index, it raises `Damaged`."""
-    return _past_at(Store.read(state_folder(repository) / FILE), commit)
+    file = SharedState(repository).latest(FILE)
+    if file is None:
+        raise Damaged
+    return _past_at(Store.read(file), commit)
 
 
 def _past_at(store: Store, commit: str) -> Past | None:

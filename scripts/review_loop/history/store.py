@@ -5,7 +5,7 @@ import sqlite3
 import struct
 import zlib
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -79,6 +79,8 @@ def sole_writer(file: Path) -> Iterator[None]:
     lock = file.with_suffix(".lock")
     if lock.is_file() and lock.stat().st_size:  # Nothing of ours writes to it.
         lock.unlink(missing_ok=True)
+    with suppress(FileExistsError):  # To open and close it again would give up another thread's lock.
+        lock.touch(mode=0o600, exist_ok=False)
     try:
         with closing(sqlite3.connect(lock, timeout=0.2, isolation_level=None)) as connection:
             while not _takes(connection):  # In short waits, since an interrupt cannot end one.
@@ -98,15 +100,18 @@ def _takes(connection: sqlite3.Connection) -> bool:
 
 
 @contextmanager
-def rewriting(file: Path, *, afresh: bool) -> Iterator[Store]:
-    """A copy to write to, which takes the file's place if all goes well. Only for the `sole_writer`."""
+def rewriting(file: Path, start: Path | None) -> Iterator[Store]:
+    """A copy of `start`, or an empty index, which takes the file's place if all goes well. For the `sole_writer`."""
     copy = file.with_suffix(".part")
     copy.unlink(missing_ok=True)  # A writer was killed.
     try:
-        if not afresh:
-            shutil.copyfile(file, copy)
+        copy.touch(mode=0o600)
+        if start:
+            shutil.copyfile(start, copy)
         with closing(sqlite3.connect(copy)) as connection:
-            connection.executescript(f"PRAGMA journal_mode = OFF; PRAGMA cache_size = -32000; {_TABLES * afresh}")
+            connection.executescript("PRAGMA journal_mode = OFF; PRAGMA cache_size = -32000")
+            if not start:
+                connection.executescript(_TABLES)
             store = Store(connection)
             yield store
             connection.commit()

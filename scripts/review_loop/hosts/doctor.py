@@ -3,16 +3,23 @@
 import os
 import platform
 from collections.abc import Iterator
+from contextlib import nullcontext
 from datetime import date
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from review_loop import __version__
 from review_loop.errors import Failure
+from review_loop.exchange.joining import MOVED
+from review_loop.fence.sandbox import require_sandbox
 from review_loop.git.process import INSTALL_GIT, OLDEST_GIT, git_version
 from review_loop.git.refs import Refs
 from review_loop.git.repository import Repository
+from review_loop.git.shared_state import SharedState
 from review_loop.git.snapshot import WorkTree
+from review_loop.git.state import VARIABLE
+from review_loop.ledger.file import FILE
+from review_loop.ledger.health import runs_in
 from review_loop.lessons.model import LESSONS_FILE
 from review_loop.policy.branch import find_protected
 from review_loop.policy.floor import CONFIG_FILE
@@ -24,6 +31,8 @@ from review_loop.teaching.shelf import Shelf
 from review_loop.text import count, some
 
 _SKILL_FOLDERS = (".agents/skills", ".claude/skills")
+_WAITS = "is waiting to join the clone's shared state, and until then `git clean` would delete it."
+_JOIN = "run `review-loop doctor` outside the sandbox, where .git is writable"
 
 
 class Check(NamedTuple):
@@ -39,6 +48,7 @@ def examine(folder: Path, policy_ref: str | None, today: date) -> list[Check]:
     try:
         repository = Repository(folder)
         checks += _clone(repository)
+        checks += [*_state(SharedState(repository)), _fence(repository)]
         step = "policy"
         refs = Refs(repository)
         policy = load_policy(repository, find_protected(refs, policy_ref))
@@ -91,6 +101,41 @@ def _clone(repository: Repository) -> Iterator[Check]:
             if copy.is_file() and copy.read_bytes().split() != skill.read_bytes().split():
                 text = f"{folder}/{skill.parent.name} differs from this version's skill."
                 yield Check("skills", "warning", text, f"review-loop init --skills {folder}")
+
+
+def _fence(repository: Repository) -> Check:
+    try:
+        isolation = require_sandbox(repository).isolation
+    except Failure as failure:  # Only `mutate` and `spec run` need one.
+        return Check("fence", "warning", failure.fault, failure.fix)
+    return Check("fence", "ok" if isolation.files_hidden else "warning", isolation.summary)
+
+
+def _state(state: SharedState) -> Iterator[Check]:
+    try:
+        with state.lock() if state.folder.exists() else nullcontext():
+            files = [each for each in (state.folder / FILE, *state.waiting(FILE)) if each.exists()]
+            yield from (_ledger(file, is_shared=file.parent == state.folder) for file in files)
+        if not files:
+            yield Check("ledger", "ok", f"none yet; it will be {state.folder / FILE}")
+        waiting = [str(each) for name in MOVED if name != FILE for each in state.waiting(name)]
+        if waiting:
+            yield Check("state", "warning", f"{some(waiting)} {_WAITS}", _JOIN)
+    except Failure as failure:
+        yield _failed("ledger", failure)
+    except OSError as error:
+        fix = f"make it readable, or set {VARIABLE} to a folder of your own"
+        yield Check("ledger", "failed", f"{error.filename or state.folder} cannot be read: {error.strerror}.", fix)
+
+
+def _ledger(file: Path, is_shared: bool) -> Check:
+    try:
+        runs = runs_in(file)
+    except Failure as failure:
+        return _failed("ledger", failure)
+    if is_shared:
+        return Check("ledger", "ok", f"{file} is sound, with {count(runs, 'run')}")
+    return Check("ledger", "warning", f"{file} {_WAITS}", _JOIN)
 
 
 def _policy(policy: Policy) -> Iterator[Check]:

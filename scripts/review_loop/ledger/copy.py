@@ -5,22 +5,33 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from review_loop.ledger.database import Ledger, transaction, version_of
+from review_loop.git.repository import Repository
+from review_loop.ledger.file import Ledger, failing_as, transaction, version_of
+from review_loop.ledger.joining import current_ledger
+
+
+@contextmanager
+def copy_of_ledger(repository: Repository) -> Iterator[tuple[Ledger, Path]]:
+    """With the file that it was made from."""
+    # With no name, SQLite makes a temporary database that spills to disk and leaves nothing behind.
+    with closing(sqlite3.connect("")) as copy:
+        with current_ledger(repository, write=False) as file:
+            _copy(file, copy)
+        with failing_as(file):
+            yield copy, file
 
 
 @contextmanager
 def copy_of(file: Path) -> Iterator[Ledger]:
-    # With no name, SQLite makes a temporary database that spills to disk and leaves nothing behind.
-    with transaction(file, write=False) as ledger, closing(sqlite3.connect("")) as copy:
-        _let_go(ledger)  # A backup would wait for ever on a migration that is not committed.
-        version_of(ledger)  # This takes the lock, and unlike a backup gives up in the end.
-        ledger.backup(copy)
-        _let_go(ledger)
-        copy.row_factory = sqlite3.Row
+    with closing(sqlite3.connect("")) as copy, failing_as(file):
+        _copy(file, copy)
         yield copy
 
 
-def _let_go(ledger: Ledger) -> None:
-    """A transaction that has read nothing holds no lock."""
-    ledger.execute("COMMIT")
-    ledger.execute("BEGIN")
+def _copy(file: Path, copy: Ledger) -> None:
+    with transaction(file, write=False) as ledger:
+        ledger.execute("COMMIT")  # A backup would wait for ever on a migration that is not committed.
+        ledger.execute("BEGIN")
+        version_of(ledger)  # This takes the lock, and unlike a backup gives up in the end.
+        ledger.backup(copy)
+    copy.row_factory = sqlite3.Row

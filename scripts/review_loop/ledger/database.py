@@ -1,53 +1,30 @@
-"""Opening the ledger. Each use is one transaction, so writers take turns and a killed one leaves nothing half done."""
+"""Opening a clone's ledger, and writing to it. Whatever is written here is masked first."""
 
-import hashlib
-import sqlite3
-from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, closing, contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
-from review_loop.errors import Failure, Unfinished
 from review_loop.git.repository import Repository
-from review_loop.git.state import make_state_folder, state_folder
-from review_loop.ledger.migrations import MIGRATIONS
+from review_loop.ledger.file import FILE, Ledger, transaction
+from review_loop.ledger.joining import current_ledger
+from review_loop.ledger.rows import insert_row, insert_text, masked_row, update_row
 from review_loop.masking import mask_stored
 
-FILE = "ledger.sqlite"
-_PATIENCE = 60  # Seconds.
-
-Ledger = sqlite3.Connection
-LedgerTrouble = sqlite3.OperationalError  # A full disk or a lock, and no fault of what was to be written.
-
-
-def open_ledger(repository: Repository, *, write: bool = False) -> AbstractContextManager[Ledger]:
-    """Reading one that does not exist gives an empty one, and creates nothing."""
-    return transaction(ledger_file(repository, write=write), write=write)
-
-
-def ledger_file(repository: Repository, *, write: bool) -> Path:
-    return (make_state_folder if write else state_folder)(repository) / FILE
+__all__ = ["FILE", "Ledger", "insert", "keep_text", "kept_text", "now", "open_ledger", "transaction", "update"]
 
 
 @contextmanager
-def transaction(file: Path, *, write: bool) -> Iterator[Ledger]:
-    name = file if write or file.exists() else ":memory:"
-    try:
-        with closing(sqlite3.connect(name, timeout=_PATIENCE, isolation_level=None)) as ledger:
-            ledger.row_factory = sqlite3.Row
-            ledger.execute("PRAGMA foreign_keys = ON")
-            ledger.execute("BEGIN IMMEDIATE" if write or version_of(ledger) < len(MIGRATIONS) else "BEGIN")
-            migrate(ledger)
-            yield ledger
-            ledger.execute("COMMIT")
-    except UnicodeEncodeError:
-        raise Failure(
-            "some of the text or names are not UTF-8, so nothing was recorded.", "give them as UTF-8"
-        ) from None
-    except sqlite3.OperationalError as error:
-        raise Unfinished(f"{file} cannot be used: {error}.", "check that it is writable, and run this again") from None
-    except sqlite3.DatabaseError as error:
-        raise Unfinished(f"{file} is damaged: {error}.", "move it aside, and a new one is started") from None
+def open_ledger(repository: Repository, *, write: bool = False) -> Iterator[Ledger]:
+    """One transaction. Reading a ledger that does not exist gives an empty one, and creates nothing."""
+    with current_ledger(repository, write=write) as file, transaction(file, write=write) as ledger:
+        yield ledger
+
+
+def ledger_file(repository: Repository, *, write: bool) -> Path:
+    """Where the ledger is at this moment."""
+    with current_ledger(repository, write=write) as file:
+        return file
 
 
 def now() -> str:
@@ -55,42 +32,17 @@ def now() -> str:
 
 
 def insert(ledger: Ledger, table: str, **row: object) -> int:
-    names = ", ".join(f'"{name}"' for name in row)
-    done = ledger.execute(f"INSERT INTO {table} ({names}) VALUES ({', '.join('?' * len(row))})", _values(row))
-    assert done.lastrowid
-    return done.lastrowid
+    return insert_row(ledger, table, masked_row(row))
 
 
 def update(ledger: Ledger, table: str, number: int, **row: object) -> None:
-    names = ", ".join(f'"{name}" = ?' for name in row)
-    ledger.execute(f"UPDATE {table} SET {names} WHERE rowid = ?", [*_values(row), number])
+    update_row(ledger, table, number, masked_row(row))
 
 
 def keep_text(ledger: Ledger, text: str) -> str:
-    """Long texts recur from reviewer to reviewer and from run to run. Each is stored once, under the key returned."""
-    data = mask_stored(text).encode(errors="backslashreplace")
-    key = hashlib.sha256(data).hexdigest()
-    ledger.execute("INSERT OR IGNORE INTO texts VALUES (?, ?)", (key, data.decode()))
-    return key
+    """Its key. Equal texts are stored once."""
+    return insert_text(ledger, mask_stored(text))
 
 
 def kept_text(ledger: Ledger, key: str) -> str:
     return str(ledger.execute("SELECT text FROM texts WHERE key = ?", (key,)).fetchone()[0])
-
-
-def _values(row: Mapping[str, object]) -> list[object]:
-    return [mask_stored(value) if isinstance(value, str) else value for value in row.values()]
-
-
-def version_of(ledger: Ledger) -> int:
-    return int(ledger.execute("PRAGMA user_version").fetchone()[0])
-
-
-def migrate(ledger: Ledger, to: int = len(MIGRATIONS)) -> None:
-    version = version_of(ledger)
-    if version > len(MIGRATIONS):
-        raise Failure("the ledger was written by a later version of review-loop.", "upgrade review-loop")
-    for number, statements in enumerate(MIGRATIONS[version:to], version + 1):
-        for statement in statements:
-            ledger.execute(statement)
-        ledger.execute(f"PRAGMA user_version = {number}")

@@ -5,21 +5,17 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
 
-from review_loop.ledger.database import Ledger, migrate, version_of
+from review_loop.ledger.file import Ledger, migrate, scratch_database, version_of
 from review_loop.ledger.migrations import MIGRATIONS
+from review_loop.ledger.rows import Row, Tables
 
 LARGEST = 500_000_000  # Bytes.
 MOST_ROWS = 2_000_000
 MAGIC = b"SQLite format 3\0"
-BESIDE = ("-wal", "-journal")  # The endings of the files that may hold a part of a database.
 _HOT_JOURNAL = bytes.fromhex("d9d505f920a163d7")
 _TYPES: dict[str, tuple[type, ...]] = {"INTEGER": (int,), "REAL": (int, float), "TEXT": (str,), "BLOB": (bytes,)}
 _SCHEMA = "SELECT name, sql FROM sqlite_master WHERE type = 'table'"
-
-Row = dict[str, Any]
-Tables = dict[str, list[Row]]
 
 
 class Unfit(Exception):
@@ -49,7 +45,7 @@ def staged_file(copy: Path) -> Iterator[Ledger]:
         raise Unfit(
             "was in the middle of a write", "run `review-loop ledger list` in its own repository, and try again"
         )
-    with _scratch() as staged:
+    with scratch_database() as staged:
         with _blaming_the_source(), closing(sqlite3.connect(f"{copy.as_uri()}?mode=ro", uri=True)) as source:
             source.row_factory = sqlite3.Row
             source.text_factory = bytes.decode  # The default's error quotes the text, which may be a finding (R11).
@@ -67,11 +63,11 @@ def staged_file(copy: Path) -> Iterator[Ledger]:
 
 
 @contextmanager
-def staged_rows(version: int, tables: Tables) -> Iterator[Ledger]:
-    with _scratch() as staged:
+def staged_rows(version: int, tables: Tables, *, with_sessions: bool = False) -> Iterator[Ledger]:
+    with scratch_database() as staged:
         with _blaming_the_source():
             _begin(staged, version)
-            if odd := tables.keys() ^ (_schema(staged).keys() - {"sessions"}):
+            if odd := tables.keys() ^ {name for name in _schema(staged) if with_sessions or name != "sessions"}:
                 raise Unfit(f"does not have the tables of an export: see {min(odd)[:40]!r}")
             _fill(staged, tables)
         yield staged
@@ -82,13 +78,6 @@ def has_start(file: Path, start: bytes) -> bool:
         return False
     with file.open("rb") as stream:
         return stream.read(len(start)) == start
-
-
-def _scratch() -> closing[Ledger]:
-    staged = sqlite3.connect("", isolation_level=None)  # In memory, and on disk if it grows.
-    staged.row_factory = sqlite3.Row
-    staged.execute("BEGIN")
-    return closing(staged)
 
 
 @contextmanager

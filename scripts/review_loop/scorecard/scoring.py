@@ -8,7 +8,8 @@ from typing import NamedTuple
 from review_loop.errors import Failure
 from review_loop.git.refs import Refs
 from review_loop.git.repository import Repository
-from review_loop.git.state import FOLDER, VARIABLE, make_state_folder, write_whole
+from review_loop.git.shared_state import SharedState, copy_whole
+from review_loop.git.state import FOLDER, VARIABLE, write_whole
 from review_loop.ledger.database import now
 from review_loop.policy.branch import protected_if_any
 from review_loop.policy.config import Config, Thresholds
@@ -49,10 +50,19 @@ class Bench(NamedTuple):
 
     def state(self) -> Path:
         if self.repository:
-            return make_state_folder(self.repository) / "scores"
+            return _scores_folder(SharedState(self.repository))
         folder = Path(os.environ.get(VARIABLE) or FOLDER).expanduser() / "scores"
         write_whole(folder / ".gitignore", "*\n")
         return folder
+
+
+def _scores_folder(state: SharedState) -> Path:
+    """A sandbox gets copies of the clone's scores. It could not clear an unfinished scoring, so it takes none up."""
+    folder = state.folder_to_write() / "scores"
+    for name, file in state.latest_under("scores").items():
+        if file != folder / name and name.parts[0] != "unfinished":
+            copy_whole(file, folder / name)
+    return folder
 
 
 class Scorecard(NamedTuple):

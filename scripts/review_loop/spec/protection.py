@@ -83,5 +83,5 @@ def cancel(repository: Repository) -> Desk | None:
     desks = all_desks(repository)
     if not desks or desks[-1].cancelled_file.exists():
         return None
-    desks[-1].cancelled_file.touch()
+    desks[-1].cancelled_file.touch(mode=0o600)
     return desks[-1]

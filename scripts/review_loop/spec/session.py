@@ -10,9 +10,11 @@ from typing import NamedTuple
 from review_loop.change.model import Change, Form
 from review_loop.errors import Failure
 from review_loop.git.repository import Repository
+from review_loop.git.shared_state import SharedState
 from review_loop.git.state import VARIABLE, state_folder
 from review_loop.policy.load import Policy
 from review_loop.routing.subject import Selection, load_subject
+from review_loop.spec.backup import SESSION, SPEC, restore_reviews, review_folders
 from review_loop.spec.requirements import Requirement, Unnumbered
 from review_loop.spec.stored import load
 
@@ -60,7 +62,7 @@ class Desk(NamedTuple):
 
     @property
     def session_file(self) -> Path:
-        return self.folder / "session.json"
+        return self.folder / SESSION
 
     @property
     def seal_file(self) -> Path:
@@ -77,8 +79,9 @@ class Desk(NamedTuple):
 
 def all_desks(repository: Repository) -> list[Desk]:
     """Oldest first."""
-    folders = [each for each in (state_folder(repository) / "spec").glob("*") if re.fullmatch("[0-9]+", each.name)]
-    return [Desk(folder) for folder in sorted(folders, key=lambda folder: int(folder.name))]
+    folder = state_folder(repository) / SPEC
+    restore_reviews(SharedState(repository))
+    return list(map(Desk, review_folders(folder)))
 
 
 def open_session(repository: Repository) -> tuple[Desk, Session]:

@@ -10,13 +10,15 @@ from typing import NamedTuple
 from review_loop.change.model import Change
 from review_loop.errors import Failure
 from review_loop.git.repository import Repository
+from review_loop.git.shared_state import SharedState
 from review_loop.git.snapshot import Unreadable
-from review_loop.git.state import make_state_folder
+from review_loop.git.state import make_folder, make_state_folder
 from review_loop.lessons.health import Checked
 from review_loop.lessons.model import Kind
 from review_loop.policy.load import Policy
 from review_loop.routing.bearing import find_bearings
 from review_loop.routing.subject import Selection
+from review_loop.spec.backup import SPEC, backup_folder
 from review_loop.spec.places import suggested_files, suites_of
 from review_loop.spec.protection import BLIND_MINUTES, guard
 from review_loop.spec.requirements import LARGEST_SPEC, Requirement, Spec, read_spec
@@ -64,11 +66,13 @@ def start(
         blind_until=time.time() + 60 * BLIND_MINUTES,
         was_open_before=any(_let_be_read(desk, files) for desk in earlier),
     )
-    desk = Desk(make_state_folder(repository) / "spec" / str(int(earlier[-1].folder.name) + 1 if earlier else 1))
-    desk.folder.mkdir(parents=True)
+    desk = Desk(make_state_folder(repository) / SPEC / str(int(earlier[-1].folder.name) + 1 if earlier else 1))
+    make_folder(desk.folder.parent)
+    desk.folder.mkdir(mode=0o700)
     write_workspace(desk, session, change, suites, [lesson for lesson in active if lesson not in facts])
     save(desk.session_file, session)
-    guard(desk, session, [*change.all_names, *(str(each.run_file) for each in earlier)])
+    saved = [Desk(backup_folder(SharedState(repository), repository.root) / each.folder.name) for each in earlier]
+    guard(desk, session, [*change.all_names, *(str(each.run_file) for each in (*earlier, *saved))])
     names = [name for suite in suites for name in suggested_files(suite, change)]
     return Started(change, policy, desk, session, [desk.checks / name for name in names])
 

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from review_loop.change.model import Change, FileChange, Form, Status
 from review_loop.git.snapshot import Unreadable
-from review_loop.git.state import write_whole
+from review_loop.git.state import make_folder, write_whole
 from review_loop.lessons.model import Lesson
+from review_loop.masking import mask
 from review_loop.resources import pack_folder
 from review_loop.routing.signals.roles import code_files
 from review_loop.spec.neighbours import files_behind
@@ -49,7 +50,7 @@ def write_workspace(
     faces = [face_of(file) for file in code_files(change)]
     signatures = "\n\n".join(map(_face_text, [*faces, *_neighbours(faces, change)])) or "No code is changed."
     if len(signatures) > _LONGEST_INLINE:
-        write_whole(desk.workspace / "SIGNATURES.md", signatures + "\n")
+        write_whole(desk.workspace / "SIGNATURES.md", mask(signatures) + "\n")
         signatures = f"They are in `{desk.workspace / 'SIGNATURES.md'}`."
     parts = [
         (pack_folder("skills") / "spec-review/references/writing-checks.md").read_text(encoding="utf-8").strip(),
@@ -69,10 +70,10 @@ def write_workspace(
         "## Public signatures of the changed code",
         signatures,
     ]
-    write_whole(desk.brief, "\n\n".join(parts) + "\n")
+    write_whole(desk.brief, mask("\n\n".join(parts)) + "\n")
     for suite in suites:
         for name in suggested_files(suite, change):
-            (desk.checks / name).parent.mkdir(parents=True, exist_ok=True)
+            make_folder((desk.checks / name).parent)
 
 
 def face_of(file: FileChange) -> Face:
@@ -127,7 +128,7 @@ def _suite_text(suite: Suite, desk: Desk, change: Change) -> Iterator[str]:
     if example is None:
         return
     with suppress(Unreadable):
-        lines = (change.base.read(example, _LARGEST_EXAMPLE) or b"").decode(errors="replace").splitlines()
+        lines = mask((change.base.read(example, _LARGEST_EXAMPLE) or b"").decode(errors="replace")).splitlines()
         yield f"This is how `{example}` began before the change:"
         yield _fenced("\n".join(line[:200] for line in lines[:_EXAMPLE_LINES]))
     folders = {posixpath.dirname(example), suite.package.folder}

@@ -1,67 +1,66 @@
 """Drafts that a person turned down.
 
 Each is a line in a file for the team to commit. It has no bearing on a review, so it is not one of the rules (R3).
-The state folder has a copy, so that a dismissal holds here on any branch, and before it is merged.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from review_loop.errors import Failure
+from review_loop.git.files import write_theirs
+from review_loop.git.shared_state import SharedState
 from review_loop.git.snapshot import Commit
-from review_loop.git.state import make_state_folder, state_folder
 from review_loop.lessons.model import LARGEST_FILE
 from review_loop.lessons.parse import read_rule_file
+from review_loop.masking import mask
+from review_loop.teaching import dismissal_log
 from review_loop.teaching.add import one_line
 from review_loop.teaching.desk import Desk
-from review_loop.teaching.drafts import DRAFT_ID, DraftLesson
+from review_loop.teaching.dismissal_log import DISMISSED_FILE, ids_in
+from review_loop.teaching.drafts import DraftLesson
 from review_loop.teaching.person import default_person
 from review_loop.text import decode, refuse_nul, shorten
 
-DISMISSED_FILE = ".review-loop-dismissed"
 _HEADING = "# Draft lessons that review-loop is not to offer again. `review-loop lessons dismiss` writes each line.\n"
 
 
 def dismissed_ids(desk: Desk) -> set[str]:
-    texts = [_read(desk.root / DISMISSED_FILE), _read(state_folder(desk.refs.repository) / DISMISSED_FILE)]
+    lines = _read(desk.root / DISMISSED_FILE).splitlines()
+    lines += dismissal_log.standing_lines(SharedState(desk.refs.repository))
     if desk.protected:
         tree = Commit(desk.refs.repository, desk.protected.ref.commit)
-        texts.append(read_rule_file(tree, DISMISSED_FILE, LARGEST_FILE) or "")
-    return {each for text in texts for line in text.splitlines() for each in _ids(line)}
+        lines += (read_rule_file(tree, DISMISSED_FILE, LARGEST_FILE) or "").splitlines()
+    return set(ids_in(*lines))
 
 
 def dismiss(desk: Desk, drafts: Sequence[DraftLesson], because: str | None, by: str | None) -> None:
     stamp = ", ".join(filter(None, (one_line(by or default_person(desk.refs.repository)), str(desk.today))))
-    reason = f": {shorten(because, 500)}" if because and because.strip() else ""
-    for file, text in _files(desk):
-        known = set(_ids(*text.splitlines()))
+    reason = f": {shorten(mask(because), 500)}" if because and because.strip() else ""
+
+    def missing_from(lines: Sequence[str]) -> str:
+        known = set(ids_in(*lines))
         new = [draft for draft in drafts if not known.issuperset(draft.ids)]
-        lines = "".join(f"{' '.join(draft.ids)} # {shorten(draft.title, 120)} ({stamp}{reason})\n" for draft in new)
-        start = "\n" * (not text.endswith("\n")) if text else _HEADING
-        if lines:
-            with file.open("ab") as stream:  # One write at the end of the file, so that two writers lose nothing.
-                stream.write(_encode(start + lines, "\r\n" in text))
+        return "".join(f"{' '.join(x.ids)} # {shorten(mask(x.title), 120)} ({stamp}{reason})\n" for x in new)
+
+    state, file = SharedState(desk.refs.repository), desk.root / DISMISSED_FILE
+    with state.lock():
+        text, standing = _read(file), dismissal_log.standing_lines(state)
+        if lines := missing_from(text.splitlines()):
+            if not text.endswith("\n"):
+                lines = ("\n" if text else _HEADING) + lines
+            write_theirs(file, text + (lines.replace("\n", "\r\n") if "\r\n" in text else lines))
+        if lines := missing_from(standing):
+            dismissal_log.add_lines(state, lines)
 
 
 def restore(desk: Desk, identities: Sequence[str]) -> None:
-    for file, text in _files(desk):
-        lines = text.splitlines(keepends=True)
-        kept = [line for line in lines if not set(identities).intersection(_ids(line))]
+    state, file = SharedState(desk.refs.repository), desk.root / DISMISSED_FILE
+    with state.lock():
+        lines = _read(file).splitlines(keepends=True)
+        kept = [line for line in lines if set(identities).isdisjoint(ids_in(line))]
         if kept != lines:
-            file.write_bytes(_encode("".join(kept), is_crlf=False))
-
-
-def _files(desk: Desk) -> list[tuple[Path, str]]:
-    files = desk.root / DISMISSED_FILE, make_state_folder(desk.refs.repository) / DISMISSED_FILE
-    return [(file, _read(file)) for file in files]
-
-
-def _ids(*lines: str) -> Iterator[str]:
-    return (each for line in lines for each in DRAFT_ID.findall(line.partition("#")[0].lower().replace("d-", "D-")))
-
-
-def _encode(text: str, is_crlf: bool) -> bytes:
-    return (text.replace("\n", "\r\n") if is_crlf else text).encode(errors="backslashreplace")
+            write_theirs(file, "".join(kept))
+        dismissal_log.undo(state, identities)
 
 
 def _read(file: Path) -> str:

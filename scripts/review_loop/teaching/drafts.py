@@ -1,4 +1,4 @@
-"""Draft lessons, suggested or imported. They wait in the state folder, and nothing that reviews reads them."""
+"""Draft lessons, suggested or imported. They wait in the shared state, and nothing that reviews reads them."""
 
 import hashlib
 import json
@@ -10,8 +10,10 @@ from typing import NamedTuple
 
 from review_loop.errors import Failure
 from review_loop.git.repository import Repository
-from review_loop.git.state import make_state_folder, state_folder, write_whole
+from review_loop.git.shared_state import SharedState
+from review_loop.git.state import write_whole
 from review_loop.lessons.model import Kind, Lesson, Pin
+from review_loop.masking import mask_stored
 from review_loop.records import built, plain
 
 SOURCE = "source"  # The field in which a lesson names the draft that it came from.
@@ -62,26 +64,34 @@ def draft_id(*lasting: str) -> str:
 def keep_drafts(repository: Repository, drafts: Iterable[DraftLesson]) -> None:
     """Each replaces any with its id. One file each, so that two writers lose nothing."""
     if listed := list(drafts):
-        folder = make_state_folder(repository) / _FOLDER
-        for draft in listed:
-            write_whole(folder / f"{draft.id}.json", json.dumps(plain(draft)))
+        state = SharedState(repository)
+        with state.lock():
+            folder = state.folder_to_write() / _FOLDER
+            for draft in listed:
+                write_whole(folder / f"{draft.id}.json", mask_stored(json.dumps(plain(draft))))
 
 
 def forget_drafts(repository: Repository, identities: Iterable[str]) -> None:
-    folder = state_folder(repository) / _FOLDER
-    for identity in filter(DRAFT_ID.fullmatch, identities):
-        (folder / f"{identity}.json").unlink(missing_ok=True)
+    state = SharedState(repository)
+    names = {Path(f"{identity}.json") for identity in identities} & state.latest_under(_FOLDER).keys()
+    for name in names:
+        with state.lock():
+            if state.is_writable and not state.waiting(_FOLDER):
+                (state.folder / _FOLDER / name).unlink(missing_ok=True)
+            else:  # An empty file hides the others of its name, until it joins them.
+                write_whole(state.folder_to_write() / _FOLDER / name, "")
 
 
 def list_drafts(repository: Repository) -> list[DraftLesson]:
     """Suggestions first, so that a large import does not bury them. Then imports, by where they came from."""
-    files = (state_folder(repository) / _FOLDER).glob("D-*.json")
+    files = [file for file in SharedState(repository).latest_under(_FOLDER).values() if file.match("D-*.json")]
     return _released(repository, sorted(filter(None, map(_read, files)), key=_order))
 
 
 def find_draft(repository: Repository, typed: str) -> DraftLesson:
     identity = f"D-{typed.strip().lower().removeprefix('d-')}"
-    draft = _read(state_folder(repository) / _FOLDER / f"{identity}.json") if DRAFT_ID.fullmatch(identity) else None
+    file = SharedState(repository).latest_under(_FOLDER).get(Path(f"{identity}.json"))
+    draft = _read(file) if file else None
     draft = draft or next((each for each in list_drafts(repository) if identity in each.aliases), None)
     if draft is None or not _released(repository, [draft]):
         raise Failure(f"there is no draft {typed!r} in this clone.", _AGAIN)

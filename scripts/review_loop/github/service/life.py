@@ -17,6 +17,7 @@ import uvicorn
 
 from review_loop.errors import Failure, Unfinished
 from review_loop.git.process import INSTALL_GIT, OLDEST_GIT, git_version
+from review_loop.git.state import make_private
 from review_loop.github.service.app import App
 from review_loop.github.service.records import Records
 from review_loop.github.service.routes import application
@@ -36,7 +37,7 @@ class _Server(uvicorn.Server):
 
 def run(settings: Settings, host: str, port: int) -> NoReturn:
     app, name = App(settings.api_url, settings.app_id, settings.key), f"{socket.gethostname()}-{uuid.uuid4().hex[:12]}"
-    settings.state.mkdir(parents=True, exist_ok=True)
+    _make_state_private(settings.state)
     with (settings.state / "worker").open("a+", encoding="utf-8") as claim:
         try:
             fcntl.flock(claim, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -70,6 +71,14 @@ def run(settings: Settings, host: str, port: int) -> NoReturn:
         except Unfinished as failure:
             _logger.warning("Stopped, but %s", failure.fault)
     os._exit(0)  # A task may still be waiting for a model. It is in the queue for the next worker.
+
+
+def _make_state_private(state: Path) -> None:
+    """It holds private repositories, and the text of deliveries."""
+    os.umask(0o077)
+    state.mkdir(parents=True, exist_ok=True)
+    for path in (*state.iterdir(), state):
+        make_private(path)
 
 
 def _listener(host: str, port: int) -> socket.socket:

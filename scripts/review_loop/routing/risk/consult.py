@@ -1,8 +1,10 @@
 """Asking the index, if there is one. Whatever is wrong with it, the route goes on and says so."""
 
+from pathlib import Path
+
 from review_loop.change.model import Change
 from review_loop.errors import Failure, Unfinished
-from review_loop.git.state import state_path
+from review_loop.git.shared_state import SharedState
 from review_loop.history import FILE
 from review_loop.policy.load import Policy
 from review_loop.routing.risk.model import Risk, Standing, State
@@ -14,8 +16,8 @@ _BUILD = "Run `review-loop risk index`."
 def consult_history(change: Change | None, policy: Policy, generated: frozenset[str] = frozenset()) -> Risk:
     """With no change, it only says how much history there is."""
     try:
-        if (state_path(policy.tree.repository) / FILE).is_file():
-            return _consult(change, policy, generated)
+        if file := SharedState(policy.tree.repository).latest(FILE):
+            return _consult(change, policy, generated, file)
     except Failure as failure:
         return _without("unreadable", f"{failure.fault} Fix: {failure.fix}")
     except OSError as error:
@@ -37,7 +39,7 @@ def keep_index_for(policy: Policy) -> None:
         )
 
 
-def _consult(change: Change | None, policy: Policy, generated: frozenset[str]) -> Risk:
+def _consult(change: Change | None, policy: Policy, generated: frozenset[str], file: Path) -> Risk:
     # A route without an index need not pay for these imports.
     from review_loop.history.past import open_past
     from review_loop.history.store import Damaged, is_sound
@@ -48,7 +50,7 @@ def _consult(change: Change | None, policy: Policy, generated: frozenset[str]) -
             return assess(change, generated, past) if change else Risk(standing_of(past))
     except (Damaged, TypeError, ValueError, LookupError) as error:
         # Damage that SQLite does not notice gives rows that make no sense. With a sound file, the fault is ours.
-        if not isinstance(error, Damaged) and is_sound(state_path(policy.tree.repository) / FILE):
+        if not isinstance(error, Damaged) and is_sound(file):
             raise
         return _without("unreadable", f"its index is damaged or from another version. {_BUILD}")
     return _without("behind", f"its index is behind {policy.ref.name}. {_BUILD}")

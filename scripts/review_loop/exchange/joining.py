@@ -1,0 +1,111 @@
+"""Bringing what waits in a clone's working trees into its shared state. A kill only leaves it to do again."""
+
+import hashlib
+import os
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from review_loop.errors import Failure
+from review_loop.git.repository import Repository
+from review_loop.git.shared_state import SharedState, copy_whole, files_under, written_at
+from review_loop.git.state import FOLDER, VARIABLE, make_state_private, state_path
+from review_loop.git.worktrees import common_folder, root_around, worktrees_of
+from review_loop.history import FILE as INDEX
+from review_loop.ledger.file import FILE as LEDGER
+from review_loop.ledger.joining import join_ledgers
+from review_loop.spec.backup import SPEC, save_reviews
+from review_loop.teaching.dismissal_log import DISMISSED_FILE, join_logs
+
+_NEWEST_WINS = ("drafts", "scores", INDEX)
+MOVED = (LEDGER, DISMISSED_FILE, *_NEWEST_WINS)  # scripts/host_hooks/joining.py looks for these too.
+
+
+def join_around(folder: Path) -> list[str]:
+    """For the clone that holds this folder, if any. It gives warnings, and starts no process unless something waits."""
+    root = root_around(folder)
+    if root is None:
+        return []
+    is_moved = bool(os.environ.get(VARIABLE))
+    folders = [
+        state_path(root),
+        *([] if is_moved else (x / FOLDER for x in worktrees_of(common_folder(root / ".git")))),
+    ]
+    names = (*MOVED, SPEC, "answers", "typed")
+    if not any(os.path.lexists(each / name) for each in folders for name in names):
+        return []
+    try:
+        state = SharedState(Repository(folder))
+    except Failure:  # The command itself will say so, if it needs a repository.
+        return []
+    return list(dict.fromkeys(_join(state)))
+
+
+def _join(state: SharedState) -> Iterator[str]:
+    """One step's failure does not stop the others."""
+    steps: list[Callable[[SharedState], list[str] | None]] = [_make_private]
+    if not state.is_moved:
+        steps.append(save_reviews)
+    if not state.is_moved and state.is_writable:
+        steps += [_ledgers, _notes, join_logs, *(partial(_move_newer, name=name) for name in _NEWEST_WINS)]
+    for step in steps:
+        try:
+            with state.lock():
+                yield from step(state) or ()
+        except Failure as failure:
+            if failure.exit_code != Failure.exit_code:  # Whatever needs that state refuses it in the same words.
+                yield _left(failure.fault)
+        except OSError as error:
+            yield _left(f"{error.filename or 'a file'}: {error.strerror}.")
+
+
+def _left(fault: str) -> str:
+    return f"some state in {FOLDER}/ has not joined the rest, so `git clean` would delete it: {fault}"
+
+
+def _make_private(state: SharedState) -> None:
+    for folder in (state.own, *(root / FOLDER for root in state.other_roots)):
+        if os.path.isdir(folder) and not folder.is_symlink() and not state.repository.root.is_relative_to(folder):
+            with suppress(OSError):  # Another user's.
+                make_state_private(folder)
+
+
+def _ledgers(state: SharedState) -> list[str]:
+    joined = join_ledgers(state)
+    return [
+        *(
+            f"{file} has joined the clone's one ledger, where its runs and findings have new numbers. "
+            "See `review-loop ledger list`."
+            for file in joined.renumbered
+        ),
+        *(_left(each.fault) for each in joined.passed_over),
+    ]
+
+
+def _notes(state: SharedState) -> None:
+    """They are copied, since a junior was told where they are. Two working trees may each have a `note-1.md`."""
+    for root in (state.repository.root, *state.other_roots):
+        for note in (each for each in (root / FOLDER).glob("note-*.md") if each.is_file() and not each.is_symlink()):
+            copy = state.folder / f"{note.stem}.{hashlib.sha256(note.read_bytes()).hexdigest()[:8]}.md"
+            if not copy.exists() and note in state.waiting(note.name):
+                copy_whole(note, copy)
+
+
+def _move_newer(state: SharedState, name: str) -> None:
+    """A file, or each file under a folder. An empty one stands for a file that was deleted."""
+    for top in state.waiting(name):
+        for file in [top] if top.is_file() else list(files_under(top)):
+            target, written = state.folder / name / file.relative_to(top), written_at(file)
+            if written >= written_at(target):
+                if file.stat().st_size:
+                    copy_whole(file, target)
+                else:
+                    target.unlink(missing_ok=True)
+            if written_at(file) == written:
+                file.unlink()
+        for parent, _, names in os.walk(top, topdown=False):
+            with suppress(OSError):  # It holds something that is not ours.
+                for left in (each for each in names if each.endswith(".part")):
+                    Path(parent, left).unlink()
+                os.rmdir(parent)

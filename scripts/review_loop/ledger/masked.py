@@ -1,0 +1,79 @@
+"""A ledger with its secrets masked, for whatever leaves. One that an earlier version wrote may hold any."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from review_loop.git.state import make_folder
+from review_loop.ledger.file import Ledger, draft_file, failing_as, migrate, put_in_place, remove, scratch_database
+from review_loop.ledger.rows import TABLES, insert_row, insert_text, masked_row, references
+from review_loop.masking import learn, mask, mask_stored
+
+_PLACEHOLDER = re.compile(r"\[(?:key|secret(?::\w+)?)\]")
+
+
+@contextmanager
+def masked_ledger(ledger: Ledger) -> Iterator[Ledger]:
+    """With the same numbers. It leaves nothing behind."""
+    with scratch_database() as copy:
+        migrate(copy)
+        _copy_masked(ledger, copy)
+        yield copy
+
+
+def write_masked_copy(ledger: Ledger, file: Path) -> None:
+    """It is built from masked rows alone, so not even a free page holds a secret. It replaces any that is there."""
+    make_folder(file.parent)
+    with draft_file(path := file.with_name(f"{file.name}.{os.getpid()}.part")) as copy, failing_as(file):
+        copy.executescript("BEGIN; PRAGMA defer_foreign_keys = ON")
+        _copy_masked(ledger, copy)
+        copy.execute("COMMIT")
+        remove(file)
+        put_in_place(copy, path, file)
+
+
+def is_same_but_for_secrets(first: object, second: object) -> bool:
+    if not (isinstance(first, str) and isinstance(second, str)):
+        return first == second
+    return first == second or _may_be_masked_from(first, second) or _may_be_masked_from(second, first)
+
+
+def _may_be_masked_from(masked: str, text: str) -> bool:
+    """A placeholder never stands for another one, so two rows that name different secrets stay two."""
+    start, *rest = _PLACEHOLDER.split(masked)
+    if not (rest and text.startswith(start) and set(_PLACEHOLDER.findall(text)) <= set(_PLACEHOLDER.findall(masked))):
+        return False
+    position = len(start)
+    for part in rest[:-1]:
+        if (position := text.find(part, position)) < 0:
+            return False
+        position += len(part)
+    return text[position:].endswith(rest[-1])
+
+
+def _copy_masked(ledger: Ledger, copy: Ledger) -> None:
+    _learn_secrets(ledger)
+    keys = {key: insert_text(copy, mask_stored(text)) for key, text in ledger.execute("SELECT key, text FROM texts")}
+    for table in (each for each in TABLES if each != "texts"):
+        texts = [name for name, to in references(ledger, table).items() if to == "texts"]
+        for row in map(dict, ledger.execute(f"SELECT * FROM {table}")):
+            masked = masked_row(row) | {name: keys.get(row[name]) for name in texts}
+            if table == "seats":
+                masked["relay"] = None  # A sub-agent's place in its conversation, which names texts by their old keys.
+            if table == "changed_files":
+                masked["path"] = os.fsencode(mask(os.fsdecode(row["path"])))
+            insert_row(copy, table, masked)
+
+
+def _learn_secrets(ledger: Ledger) -> None:
+    """A finding may repeat, bare, a password that only its place in the code gives away."""
+    stored = "SELECT DISTINCT path, texts.text FROM {} t JOIN texts ON texts.key = t.text"
+    for query in (stored.format("changed_files"), stored.format("pieces"), "SELECT DISTINCT path, code FROM findings"):
+        for path, text in ledger.execute(query):
+            learn(text, os.fsdecode(path))
+    for (text,) in ledger.execute("SELECT text FROM texts WHERE key IN (SELECT text FROM returns)"):
+        learn(text)
+    for (change,) in ledger.execute("SELECT change FROM sessions"):
+        mask_stored(change)

@@ -1,0 +1,83 @@
+"""Copies of spec reviews in the shared state. A review stays in its working tree, where an agent can write."""
+
+import hashlib
+import os
+import re
+from pathlib import Path
+
+from review_loop.git.shared_state import SharedState, copy_whole, files_under, written_at
+from review_loop.git.state import FOLDER, make_folder, make_state_folder
+
+SPEC = "spec"
+SESSION = "session.json"
+_UNSAVED = "unsaved"  # It tells the hooks that there is work for them.
+# After a review's folder was lost, the hook may have missed reads, so its log must not come back to vouch for it (R13).
+_HOOK_LOG = "seen.jsonl"
+
+
+def backup_folder(state: SharedState, root: Path) -> Path:
+    return state.folder / SPEC / f"{root.name}-{hashlib.sha256(os.fsencode(root)).hexdigest()[:8]}"
+
+
+def review_folders(folder: Path) -> list[Path]:
+    """Oldest first."""
+    found = [each for each in folder.glob("*") if re.fullmatch("[0-9]+", each.name) and not each.is_symlink()]
+    return sorted(found, key=lambda each: int(each.name))
+
+
+def unsaved_reviews(state: SharedState, root: Path) -> list[Path]:
+    reviews = [each for each in review_folders(root / FOLDER / SPEC) if os.path.isfile(each / SESSION)]
+    return [each for each in reviews if _times(each) != _times(backup_folder(state, root) / each.name)]
+
+
+def save_reviews(state: SharedState) -> None:
+    """Of every working tree. In a sandbox it can only leave word for the hooks."""
+    if not any(unsaved_reviews(state, root) for root in (state.repository.root, *state.other_roots)):
+        if state.is_writable:
+            (state.own / SPEC / _UNSAVED).unlink(missing_ok=True)
+        return
+    for folder in state.waiting(SPEC):
+        root = folder.parent.parent
+        if not state.is_writable:
+            if root == state.repository.root and unsaved_reviews(state, root):
+                (folder / _UNSAVED).touch(mode=0o600)
+            continue
+        for review in unsaved_reviews(state, root):
+            _save(review, backup_folder(state, root) / review.name)
+        (folder / _UNSAVED).unlink(missing_ok=True)
+
+
+def restore_reviews(state: SharedState) -> None:
+    """Those that this working tree has lost, as to `git clean`. What has been written there since stays."""
+    for saved in [] if state.is_moved else review_folders(backup_folder(state, state.repository.root)):
+        if (saved / SESSION).exists() and not (state.own / SPEC / saved.name / SESSION).exists():
+            review = make_state_folder(state.repository) / SPEC / saved.name
+            _copy_folders(saved, review)
+            for name in _session_last(_times(saved)):
+                if not (review / name).exists():
+                    copy_whole(saved / name, review / name)
+
+
+def _save(review: Path, saved: Path) -> None:
+    now, before = _times(review), _times(saved)
+    _copy_folders(review, saved)
+    for name in before.keys() - now.keys():
+        (saved / name).unlink()
+    for name in _session_last(now):
+        if now[name] != before.get(name):
+            copy_whole(review / name, saved / name)
+
+
+def _copy_folders(review: Path, to: Path) -> None:
+    """The brief names files in folders that are still empty."""
+    for parent, _, _ in os.walk(review):
+        make_folder(to / Path(parent).relative_to(review))
+
+
+def _times(review: Path) -> dict[Path, int]:
+    return {file.relative_to(review): written_at(file) for file in files_under(review) if file.name != _HOOK_LOG}
+
+
+def _session_last(names: dict[Path, int]) -> list[Path]:
+    """A folder is a review only once it has that file, so a copy that is killed is made again."""
+    return sorted(names, key=lambda name: name == Path(SESSION))
