@@ -4,10 +4,11 @@ import csv
 import io
 import re
 
-from dashboard.boards import figures, written
+from dashboard.boards import edit_ledger, figures, written
 from panel.scripts import FAULTY, INJECTION, finding, level, panel, review, shop
 from panel.test_what_servers_get import refuse_tools
 from panel.wires import Break
+from review_loop.masking import forget
 
 ALONE = level("high", "panel: {high: [security]}")
 PICTURE = b"\x89PNG\r\n\x1a\n\0\0"
@@ -30,7 +31,7 @@ def test_files_that_were_not_shown_are_not_drawn_or_counted_as_read(repo, model)
     review(repo)
     page = written(repo)
     assert strips(page) == [{"unshown": 600}] * 2
-    assert "Nobody was shown 2 files." in page
+    assert "That leaves out what nobody was shown of 2 files." in page
     assert ("1 of 1" in page, page.count("0 of 1<td>Not shown")) == (False, 2)
     assert figures(repo)["all"]["total"]["coverage"] == 0
 
@@ -39,13 +40,39 @@ def test_a_picture_beside_code_keeps_coverage_under_all(repo, model):
     shop(repo, ALONE, {"logo.png": PICTURE, "shop/orders.py": FAULTY})
     assert review(repo)["verdict"] == "clean"
     shown = " ".join(repo.run("ledger", "show").out.split())
-    assert shown.startswith("CLEAN: what was shown was read, and no finding is live. Not shown, so not read: logo.png.")
-    assert "Read: 7 of 7 changed lines, not counting 1 file that nobody was shown" in shown
+    assert shown.startswith(
+        "CLEAN: what was shown was read, and no finding is live. Not shown, or not in full: logo.png."
+    )
+    assert "Read: 7 of 7 changed lines, not counting what was not shown of 1 file" in shown
     page = written(repo)
     assert strips(page) == [{"unshown": 75, "read": 525}] * 2
-    assert ("of 7 lines and 1 file not shown" in page, ">100%<" in page.partition("</figure>")[0]) == (True, False)
+    assert "88% of 7 lines and 1 file not shown" in page
     rows = csv.DictReader(io.StringIO(written(repo, name="table.csv").removeprefix("\ufeff")))
     assert {(each["coverage"], each["files_not_shown"]) for each in rows} == {("0.875", "1")}
+
+
+def test_a_line_too_long_to_show_leaves_a_gap_in_a_file_that_was_read(repo, model):
+    shop(repo, ALONE, {"app.py": f"a = 1\nb = '{'x ' * 150_000}'\nc = 3\n"})
+    assert review(repo)["verdict"] == "incomplete"
+    page = written(repo)
+    assert strips(page) == [{"read": 400, "unshown": 200}] * 2
+    assert '<td class="n">2<td class="n">0 of 1<td>Not shown: 1 line too long' in page
+
+
+def test_secrets_in_an_old_ledger_are_in_no_output(repo, model):
+    shop(repo, ALONE)
+    model.brain = panel(security=[INJECTION])
+    review(repo)
+    token, password = "ghp_" + "a1B2c3" * 6, "Xq7" + "vT9mLp2w"
+    title = f"{password} {'word ' * 26}{token}"  # The page cuts it inside the token.
+    quote = f'db_password = "{password}"'
+    edit_ledger(repo, "UPDATE findings SET title = ?, quote = ?", title, quote)
+    edit_ledger(repo, "UPDATE raws SET finding = json_set(finding, '$.title', ?, '$.quote', ?)", title, quote)
+    edit_ledger(repo, "UPDATE seats SET model = ?, note = ?, stop = 'denied'", token, title)
+    for output in (lambda: written(repo), lambda: written(repo, name="table.csv"), lambda: str(figures(repo))):
+        forget()
+        text = output()
+        assert (token[:10] in text, password in text, "[secret:" in text) == (False, False, True)
 
 
 def test_an_unchecked_blocker_is_in_view_and_not_dropped(repo, model):

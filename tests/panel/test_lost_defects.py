@@ -1,6 +1,7 @@
 """No way of losing a bug or a blocker ends in a clean review, and `--fail-on` tells a script."""
 
 import json
+import re
 import sqlite3
 from contextlib import closing
 
@@ -195,6 +196,21 @@ def test_overriding_a_nitpick_does_not_override_the_blocker_that_it_is_merged_in
     override(repo, "F-1", "--no-lesson")
     model.brain = panel(security=[INJECTION])
     assert review(repo, "--model", "small")["verdict"] == "changes_needed"
+
+
+@pytest.mark.parametrize("quote", ["connect(TOKEN, 'db')", 'connect("TOKEN", "db")', "SHOWN"])
+def test_a_finding_on_a_masked_line_is_placed_and_stored_masked(repo, model, quote):
+    token = "ghp_" + "a1B2c3" * 6
+    shop(repo, ALONE, {"run.py": f'import db\nconnect("{token}", "db")\n'})
+
+    def reviewer(seen):
+        said = quote.replace("TOKEN", token).replace("SHOWN", re.search(r"2\+ (.*)", seen.text)[1])
+        return answer(finding(9, said, f"{token} is in the code", path="run.py"))
+
+    model.brain = panel(security=reviewer, validator=outcome(reason="x" * 1480 + f" {token}"))
+    done = review(repo)
+    assert [each["start"] for each in done["findings"]] == [2]
+    assert token[:10].encode() not in (repo.path / LEDGER).read_bytes()
 
 
 def exits(repo, *arguments):

@@ -12,14 +12,13 @@ from typing import NamedTuple, NoReturn
 import click
 
 from review_loop.cli import show_failure
-from review_loop.cli.common import RUN, change_options, emit, formats_option, full_option, here, own_command
+from review_loop.cli.common import RUN, change_options, emit, formats_option, full_option, here, own_command, tell
 from review_loop.errors import Failure, Unfinished
 from review_loop.findings.model import Severity
 from review_loop.findings.store import released
 from review_loop.git.repository import Repository
 from review_loop.ledger.database import open_ledger
 from review_loop.levels import Level
-from review_loop.masking import mask
 from review_loop.models.catalogue import BACKENDS, EFFORTS, HOST, default_backend, no_backend
 from review_loop.panel import start, store
 from review_loop.panel.comparison import compare
@@ -30,7 +29,6 @@ from review_loop.panel.prompts import check_folder
 from review_loop.panel.receipt import Result, reaches, result_of
 from review_loop.panel.seating import Wishes, seats_for
 from review_loop.policy.load import Policy
-from review_loop.render.escape import printable
 from review_loop.render.report import Report
 from review_loop.render.review import estimate_report, review_report, withheld_review
 from review_loop.render.route import route_shown
@@ -151,7 +149,7 @@ def _check_options(context: click.Context) -> None:
 
 
 def _draft(repository: Repository, selection: Selection, about: str) -> start.Draft:
-    change, policy = load_subject(repository, selection)
+    change, policy = load_subject(repository, selection, for_review=True)
     decided = route(change, policy, gather_facts(change, policy, date.today()))
     return start.draft(change, policy, decided, route_shown(decided, change, policy), about)
 
@@ -169,7 +167,7 @@ def _advanced(repository: Repository, run: int, policy: Policy) -> _Reviewed:
 
     def progress(seat: Seat, news: str) -> None:
         if seat.is_reviewer or not is_quiet:  # A validator's work shows that there are findings (R11).
-            click.echo(printable(mask(f"run {run}, {seat.name}: {news}")), err=True)
+            tell(f"run {run}, {seat.name}: {news}")
 
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
@@ -194,6 +192,6 @@ def _finish(reviewed: _Reviewed, warnings: list[str], *, form: str, full: bool, 
     if result is None or result.verdict is Verdict.INCOMPLETE:
         sys.exit(Unfinished.exit_code)
     if fail_on and reaches(result, fail_on):
-        click.echo(f"failed: a finding is at least as grave as --fail-on {fail_on}.", err=True)
+        tell(f"failed: a finding is at least as grave as --fail-on {fail_on}.")
         sys.exit(1)
     sys.exit(0)

@@ -46,18 +46,18 @@ def read_findings(reply: str) -> Answer:
     lists = [each.value["findings"] for each in objects]
     if not all(isinstance(each, list) for each in lists):
         return Answer([], "`findings` must be a list.", findings_in(text))
-    findings, faults, damaged = [], [], []
+    findings, faults, damaged = list[Finding](), list[str](), list[Finding]()
     for index, given in enumerate(_tidy(each) for found in lists for each in found):
         if found := schema_faults({"findings": [given]}, "findings-input", "findings"):
             faults += [each.replace("[0]", f"[{index}]", 1) for each in found]
-            damaged += [recovered(given)] if isinstance(given, dict) else findings_in(json.dumps(given))
+            damaged += filter(None, [recovered(given)]) if isinstance(given, dict) else findings_in(json.dumps(given))
         else:
             findings.append(finding_of(given))
     # Only the model knows whether one that it gave earlier in the reply is a withdrawn draft or a part of its answer.
     outside = findings_in(text[: objects[0].start]) + findings_in(text[objects[-1].end :])
-    if drafts := left_out(outside, [*findings, *filter(None, damaged)]):
+    if drafts := left_out(outside, [*findings, *damaged]):
         faults.append(_SEVERAL)
-    return Answer(findings, shorten("; ".join(faults), 1500), list(filter(None, damaged)), drafts)
+    return Answer(findings, shorten("; ".join(faults), 1500), damaged, drafts)
 
 
 def unfinished_findings(reply: str) -> list[Finding]:

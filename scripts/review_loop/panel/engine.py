@@ -45,6 +45,7 @@ def advance(
         purse = Purse(review.budget, store.usage_so_far(ledger, review), policy.config.review.prices)
         for seat in filter(review.has_work, review.seats):
             store.record_stop(ledger, seat, None)
+    desk.learn_secrets()  # After a resume, this process has seen only the masked copies.
     room, is_interrupted = Room(writing, purse, desk, policy.config.review, progress, is_wanted), False
     try:
         working = [seat for seat in review.reviewers if review.has_work(seat) and not seat.is_hosted]

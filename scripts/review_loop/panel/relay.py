@@ -8,6 +8,7 @@ import os
 import secrets
 import shlex
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -93,7 +94,8 @@ class Relay:
         return self._offer(place, "" if is_right else "That was not the last receipt, so here is that page again.")
 
     def look_up(self, tool: str, arguments: dict[str, object]) -> Returned:
-        returned = self._desk().look_up(tool, arguments)
+        self._desk.learn_secrets()
+        returned = self._desk.look_up(tool, arguments)
         store.record_return(self._ledger, self._seat, tool, arguments, returned.text, returned.shown)
         return returned
 
@@ -102,6 +104,7 @@ class Relay:
         if self._place is None:
             raise Failure("this seat has not been handed anything to answer.", f"run `{self._panel} next {self.name}`")
         place, _ = self._confirm(self._place, receipt)
+        self._desk.learn_secrets()  # A sub-agent can see the real files, and may repeat a secret from them.
         try:
             step = self._take_findings(text, place) if self._seat.is_reviewer else self._take_outcome(text, place)
         except Malformed:
@@ -145,11 +148,11 @@ class Relay:
         opening = _blocks(seat.prompt.system, tools) if is_first else []
         if not seat.is_reviewer:
             raw = review.checks_of(seat)[0]
-            return self._paged([*opening, *_blocks(briefs.case(review, raw, self._desk()))], raw.number)
+            return self._paged([*opening, *_blocks(briefs.case(review, raw, self._desk))], raw.number)
         sitting = batches(review.owed_by(seat), portions(seat)[0])[0]
         patches = [(piece.text, [piece.number]) for piece in sitting]
         before = _blocks(briefs.brief(review, sitting), "# Patches")
-        after = _blocks("\nThat was the last patch.", *briefs.for_role(review, seat, sitting, self._desk()))
+        after = _blocks("\nThat was the last patch.", *briefs.for_role(review, seat, sitting, self._desk))
         return self._paged([*opening, *before, *patches, *after], None)
 
     def _paged(self, blocks: Sequence[tuple[str, list[int]]], raw: int | None) -> _Place:
@@ -188,6 +191,7 @@ class Relay:
         update(self._ledger, "seats", self._seat.number, relay=None)
         return Step(text, "you have finished this seat. Your answer is in the ledger, so do not repeat it.")
 
+    @cached_property
     def _desk(self) -> Desk:
         return Desk(self._repository, self._review, store.changed_files(self._ledger, self._run))
 

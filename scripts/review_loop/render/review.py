@@ -112,7 +112,7 @@ def caveats(result: Result) -> Iterator[str]:
     if dropped := review.dropped_defects:
         yield f"Dropped without a check, since its code was not found: {_tally(dropped)}."
     if review.dossier.unshown and result.verdict is not Verdict.INCOMPLETE:
-        yield f"Not shown, so not read: {some(each.path for each in review.dossier.unshown)}."
+        yield f"Not shown, or not in full: {some(each.path for each in review.dossier.unshown)}."
     if names := [seat.name for seat, _ in seats_that_sat(review) if not seat.had_tools]:
         yield f"Had no tools, so could look nothing up: {some(names, 12)}."
 

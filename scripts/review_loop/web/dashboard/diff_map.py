@@ -1,7 +1,7 @@
 """The map of a diff: its changed lines from left to right in path order, and a strip for each reviewer."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from itertools import accumulate, groupby
 from math import ceil
 from typing import NamedTuple
@@ -24,23 +24,22 @@ class Span(NamedTuple):
 
 class DiffMap:
     def __init__(self, review: Review) -> None:
-        self._review = review
-        self._unshown = {each.path for each in review.dossier.unshown}
-        sizes = [max(1, len(each.added) + len(each.removed)) for each in review.pieces]
-        # How many lines such a file has is unknown. Each is made wide enough to see, up to a tenth of the map in all.
-        least = sum(sizes) / max(50, 10 * len(self._unshown))
-        widths = (
-            max(size, least) if x.path in self._unshown else size for x, size in zip(review.pieces, sizes, strict=True)
-        )
-        ends = list(accumulate(widths))
+        self._review, self._unshown = review, {each.path for each in review.dossier.unshown}
+        self._parts = list(self._parts_of(review))
+        # How many lines were not shown is unknown. Each gap is wide enough to see, up to a tenth of the map in all.
+        gap = max(1, sum(map(_lines, review.pieces)) / max(50, 10 * len(self._unshown)))
+        ends = list(accumulate(gap if self._is_gap(each) else max(1, _lines(each)) for each in self._parts))
         self._edges = [0.0, *(end / ends[-1] for end in ends)]
+        self._indexes = defaultdict[str, list[int]](list)  # Of each file's parts.
+        for index, part in enumerate(self._parts):
+            self._indexes[part.path].append(index)
         self._reads = defaultdict[int, dict[int, Read]](dict)
         for read in review.reads:
             self._reads[read.seat][read.piece] = read
 
     def of_seat(self, seat: Seat) -> Strip:
         def state(piece: Piece) -> str:
-            if piece.path in self._unshown:  # Its piece is only a heading, so to have had that is not to have read it.
+            if self._is_gap(piece):
                 return "unshown"
             if read := self._reads[seat.number].get(piece.number):
                 return "carried" if read.carried_from else "read" if read.is_answered else "unanswered"
@@ -50,15 +49,15 @@ class DiffMap:
 
     def of_anyone(self) -> Strip:
         read = {piece for seat in self._review.reviewers for piece in self._reads[seat.number]}
-        return self._strip(lambda x: "unshown" if x.path in self._unshown else "read" if x.number in read else "unread")
+        return self._strip(lambda x: "unshown" if self._is_gap(x) else "read" if x.number in read else "unread")
 
     def sensitive(self) -> Strip:
-        return self._strip(lambda piece: "sensitive" * piece.is_sensitive)
+        return self._strip(lambda piece: "sensitive" if piece.is_sensitive else "")
 
     def files(self) -> list[Span]:
         spans: list[Span] = []
-        for path, pieces in self._review.pieces_by_path.items():
-            start, end = 100 * self._edges[pieces[0].number], 100 * self._edges[pieces[-1].number + 1]
+        for path, indexes in self._indexes.items():
+            start, end = 100 * self._edges[indexes[0]], 100 * self._edges[indexes[-1] + 1]
             if spans and spans[-1].width < 1 and end - start < 1:
                 spans[-1].paths.append(path)
                 spans[-1] = spans[-1]._replace(width=end - spans[-1].start)
@@ -68,25 +67,38 @@ class DiffMap:
 
     def place(self, said: Finding | Miss) -> float | None:
         """The percentage at which its nearest changed line stands. None if its file is not in the change."""
-        pieces = self._review.pieces_by_path.get(said.path)
-        if not pieces:
+        if said.path not in self._indexes:
             return None
-        piece = min(pieces, key=lambda x: max(x.start - said.start, said.start - x.end, 0))
+        parts = [(index, self._parts[index]) for index in self._indexes[said.path]]
+        index, piece = min(parts, key=lambda x: max(x[1].start - said.start, said.start - x[1].end, 0))
         lines = piece.added or piece.removed or (0,)
         within = (min(range(len(lines)), key=lambda at: abs(lines[at] - said.start)) + 0.5) / len(lines)
-        start, end = self._edges[piece.number : piece.number + 2]
+        start, end = self._edges[index : index + 2]
         return round(100 * (start + (end - start) * within), 2)
 
+    def _parts_of(self, review: Review) -> Iterator[Piece]:
+        """The pieces, and a gap after any file that was shown only in part."""
+        for path, pieces in review.pieces_by_path.items():
+            yield from pieces
+            if path in self._unshown and not any(map(self._is_gap, pieces)):
+                yield pieces[-1]._replace(added=(), removed=())
+
+    def _is_gap(self, piece: Piece) -> bool:
+        """Such a piece only names its file, so to have been given it is not to have read anything."""
+        return piece.path in self._unshown and not _lines(piece)
+
     def _strip(self, state_of: Callable[[Piece], str]) -> Strip:
-        cells = [""] * CELLS
-        for state, pieces in groupby(self._review.pieces, state_of):
-            for cell in self._cells(list(pieces)):
+        cells, index = [""] * CELLS, 0
+        for state, parts in groupby(self._parts, state_of):
+            first = min(int(self._edges[index] * CELLS), CELLS - 1)
+            index += len(list(parts))
+            for cell in range(first, max(first + 1, ceil(self._edges[index] * CELLS - 1e-9))):
                 cells[cell] = min(cells[cell], state, key=_STATES.index)
         return _stretches(cells)
 
-    def _cells(self, pieces: Sequence[Piece]) -> range:
-        first = min(int(self._edges[pieces[0].number] * CELLS), CELLS - 1)
-        return range(first, max(first + 1, ceil(self._edges[pieces[-1].number + 1] * CELLS - 1e-9)))
+
+def _lines(piece: Piece) -> int:
+    return len(piece.added) + len(piece.removed)
 
 
 def _stretches(cells: Iterable[str]) -> Strip:

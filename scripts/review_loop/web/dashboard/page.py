@@ -11,7 +11,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from review_loop.errors import Unfinished
 from review_loop.findings.store import GO_ON, WAITING
 from review_loop.lessons.values import span
-from review_loop.masking import mask
+from review_loop.masking import learn, mask
 from review_loop.render.escape import printable
 from review_loop.text import count, percent, shorten, some
 from review_loop.web.dashboard import charts
@@ -32,11 +32,22 @@ _MOST = {"runs": RECENT, "groups": 24, "rows": 50, "readers": 24, "lessons": 400
 
 def page(figures: Figures, *, is_served: bool = False) -> bytes:
     views = list(map(run_view, figures.recent))
+    _learn_secrets(figures)
     for halvings in range(10):
         most = {name: max(1, number >> halvings) for name, number in _MOST.items()}
         if len(data := _render(figures, views, most, is_served).encode(errors="backslashreplace")) <= LARGEST:
             return data
     raise Unfinished("the page would be too large.", "use --format json")
+
+
+def _learn_secrets(figures: Figures) -> None:
+    """A title may repeat a secret that only its finding's code gives away, and the page shows no code."""
+    for shown in figures.recent:
+        raws = shown.result.review.raws if shown.result else ()
+        for finding in {*(raw.finding for raw in raws), *(each.finding for each in shown.entry.findings)}:
+            learn(f"{finding.quote}\n{finding.body}\n", finding.path)
+        for recorded in shown.entry.findings:
+            learn(f"{recorded.code}\n", recorded.finding.path)
 
 
 @cache

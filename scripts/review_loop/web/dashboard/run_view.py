@@ -41,6 +41,7 @@ class FileRow(NamedTuple):
     changed: int
     readers: int  # That had all of it.
     unread: str
+    unshown: str | None  # Why, if it was not shown in full.
 
 
 class Reading(NamedTuple):
@@ -129,18 +130,15 @@ def _pins(drawn: DiffMap, said: Iterable[tuple[Finding | Miss, str, str]]) -> It
 
 
 def _files(result: Result) -> list[FileRow]:
-    """Those that were shown. Any with lines that nobody read come first."""
+    """Those that were not read in full come first."""
     review, unread, had = result.review, defaultdict(list), defaultdict(set)
     for each in result.coverage.unread:
         unread[each.path].append(span(each.start, each.end) + " (removed)" * (each.side == "removed"))
     for read in review.reads:
         had[read.piece].add(read.seat)
-    reviewers, unshown = {seat.number for seat in review.reviewers}, {each.path for each in review.dossier.unshown}
-    rows = [
-        FileRow(
-            path, len(lines_of(its)), len(reviewers.intersection(*(had[x.number] for x in its))), some(unread[path])
-        )
-        for path, its in review.pieces_by_path.items()
-        if path not in unshown
-    ]
-    return sorted(rows, key=lambda each: not each.unread)
+    reviewers, unshown = {seat.number for seat in review.reviewers}, {x.path: x.why for x in review.dossier.unshown}
+    rows = []
+    for path, pieces in review.pieces_by_path.items():
+        readers = 0 if path in unshown else len(reviewers.intersection(*(had[x.number] for x in pieces)))
+        rows.append(FileRow(path, len(lines_of(pieces)), readers, some(unread[path]), unshown.get(path)))
+    return sorted(rows, key=lambda each: not (each.unread or each.unshown))
