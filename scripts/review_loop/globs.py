@@ -97,6 +97,11 @@ def literal(path: str) -> str:
     return f"/{escaped}" if path.startswith("!") or (escaped != path and "/" not in path) else escaped
 
 
+def anchored(path: str) -> str:
+    """A pattern for this one path, which matches it in no other folder."""
+    return f"/{literal(path).lstrip('/')}"
+
+
 @cache
 def _readings(typed: str) -> tuple[Glob, ...]:
     pattern = typed.removeprefix("!")

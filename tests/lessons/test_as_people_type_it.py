@@ -147,7 +147,7 @@ def test_a_malformed_lesson_is_a_problem_with_a_line_and_hides_no_other(repo, br
 
 
 def test_an_unknown_kind_and_a_scope_that_matches_nothing_are_warnings(repo):
-    repo.commit({PATH: STATEMENT, FILE: lesson(kind="incidnet", scope="ledger/, gone/**")})
+    repo.commit({PATH: STATEMENT, FILE: lesson(kind="folklore", scope="ledger/, gone/**")})
     document = check(repo)
     assert (document["passed"], document["lessons"][0]["kind"]) == (True, "note")
     assert [(each["line"], each["text"][-7:]) for each in document["warnings"]] == [(2, "gone/**"), (3, " a note")]

@@ -28,7 +28,8 @@ def import_lessons(
 ) -> None:
     """Turn other tools' rules into drafts to confirm.
 
-    FILE is CodeRabbit's learnings export, a Copilot or Cursor rule file, a decision record, or a folder of them.
+    FILE is CodeRabbit's learnings export, a Copilot or Cursor rule file, a decision record, a lessons file that
+    was written as a table or as prose, or a folder of them.
     """
     desk = Desk(here(), Path.cwd(), policy_ref, date.today())
     imported = import_drafts(desk, paths, Format(given) if given else None, repository)

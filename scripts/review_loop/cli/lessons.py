@@ -101,9 +101,7 @@ def for_paths(paths: tuple[str, ...], ref: str | None, policy_ref: str | None, f
     """Show the lessons that cover these files or folders."""
     shelf = _shelf(ref, policy_ref)
     root, known = shelf.refs.repository.root, shelf.snapshot.entries
-    emit(
-        for_report(shelf, shelf.covering(repository_path(path, root, Path.cwd(), known) for path in paths)), form, full
-    )
+    emit(for_report(shelf, [repository_path(path, root, Path.cwd(), known) for path in paths]), form, full)
 
 
 @lessons.command()

@@ -25,7 +25,10 @@ from review_loop.lessons.health import Checked
 from review_loop.lessons.model import State
 from review_loop.lessons.sources import LARGEST_SOURCE
 from review_loop.lessons.values import span
+from review_loop.levels import Level
+from review_loop.masking import mask
 from review_loop.render.escape import printable
+from review_loop.routing.misread import problems_for
 from review_loop.syntax.tokens import Source
 from review_loop.teaching.shelf import Shelf
 from review_loop.text import shorten, some
@@ -76,11 +79,13 @@ def answer(text: str) -> str:
     asked = json.loads(text)
     try:
         shelf = Shelf(Repository(Path(asked["root"]), may_fetch=False), None, None, date.today())
-        if all(lesson.status is State.RETIRED for lesson in shelf.book.lessons):
+        book = shelf.book
+        if not book.problems and not book.misreadings and all(each.status is State.RETIRED for each in book.lessons):
             return json.dumps({"branch": shelf.name})
         targets = [_Target(shelf.snapshot, Path(file), swaps) for file, swaps in asked["edits"]]
         withheld = _before_a_junior(shelf.snapshot.repository)
-        notices = list(_notices(shelf, [each for each in targets if each.path not in withheld]))
+        targets = [each for each in targets if each.path not in withheld]
+        notices = [*_notices(shelf, targets), *_misread_notices(shelf, targets)]
         return json.dumps({"branch": shelf.name, "notices": notices, "clues": asked["wants_clues"] and _clues(shelf)})
     except Failure as failure:
         return json.dumps({"fault": _line(failure.fault)})
@@ -89,10 +94,12 @@ def answer(text: str) -> str:
 def _clues(shelf: Shelf) -> list[str]:
     """Every path that a lesson covers holds one of these texts."""
     lessons = [each for each in shelf.book.lessons if each.status is not State.RETIRED]
-    if len(lessons) <= _MOST_FOLLOWED:
+    scopes = [*(lesson.scope for lesson in lessons), *(each.paths for each in shelf.book.misreadings)]
+    is_told_anywhere = shelf.book.problems or any(each.may_be_anywhere for each in shelf.book.misreadings)
+    if len(lessons) <= _MOST_FOLLOWED and not is_told_anywhere:
         with suppress(Failure):  # Such as a file of some other lesson that a partial clone lacks.
             pinned = {x.path for checked in shelf.check(lessons) for x in checked.evidence}
-            return sorted(pinned | {each.clue for lesson in lessons for each in lesson.scope.included()})
+            return sorted(pinned | {each.clue for scope in scopes for each in scope.included()})
     return [""]
 
 
@@ -122,6 +129,29 @@ def _notices(shelf: Shelf, targets: Sequence[_Target]) -> Iterator[Mapping[str, 
             }
 
 
+def _misread_notices(shelf: Shelf, targets: Sequence[_Target]) -> Iterator[Mapping[str, object]]:
+    """What may be a lesson for these files, though it is not read as one. It stops the edit only if it names them."""
+    for target in targets:
+        lines = problems_for(shelf.book, [target.path], ())
+        stops = any(
+            each.level > Level.LOW and each.paths.matches(target.path) and not each.paths.matches("\0")
+            for each in shelf.book.misreadings
+        )
+        if lines:
+            heading = (
+                f"Some of the lessons on {_line(shelf.name)} are not read as written. Read them, and tell the person."
+            )
+            text = "\n  ".join([heading, *(_line(line, _LONGEST_WHY) for line in lines)])
+            yield {
+                "key": hashlib.sha256(_bytes(text)).hexdigest()[:24],
+                "nearness": Nearness.SCOPE if stops else Nearness.EVERYWHERE,
+                "stops": stops,
+                "path": str(target.file),
+                "heading": heading,
+                "text": text,
+            }
+
+
 def _nearness(checked: Checked, target: _Target) -> Nearness | None:
     if own := [each for each in checked.evidence if each.path == target.path]:
         return Nearness.LINES if any(map(target.changes, own)) else Nearness.FILE
@@ -146,7 +176,7 @@ def _details(shelf: Shelf, checked: Checked, nearness: Nearness, path: str) -> I
 
 
 def _line(text: str, width: int = _LONGEST_LINE) -> str:
-    return shorten(printable(shorten(text, width)), width)
+    return shorten(printable(shorten(mask(text), width)), width)
 
 
 def _bytes(text: str) -> bytes:

@@ -1,13 +1,15 @@
 """What the lessons file holds."""
 
 import re
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
 from typing import NamedTuple
 
 from review_loop.globs import Patterns
+from review_loop.levels import Level
 
 LESSONS_FILE = "REVIEW-LESSONS.md"
 LARGEST_FILE = 10_000_000
@@ -21,10 +23,16 @@ class Kind(StrEnum):
     DOMAIN = "domain"
     CONVENTION = "convention"
     EXCEPTION = "exception"
-    NOTE = "note"  # Any kind that we do not know. It is shown, and changes nothing.
+    NOTE = "note"  # Any kind that we do not know. It is shown, and loosens nothing.
 
 
 KINDS = tuple(kind.value for kind in Kind if kind is not Kind.NOTE)
+# What a lesson of each kind could ask of a change to its files, where the lesson itself is not read.
+LEVEL_IN_DOUBT = {
+    **dict.fromkeys(Kind, Level.LOW),
+    **dict.fromkeys((Kind.DECISION, Kind.NOTE), Level.MEDIUM),
+    **dict.fromkeys((Kind.INCIDENT, Kind.OWNER), Level.HIGH),
+}
 
 
 class State(StrEnum):
@@ -48,6 +56,21 @@ class Problem(NamedTuple):
     line: int
     text: str
     fix: str
+    path: str = LESSONS_FILE
+
+    def __str__(self) -> str:
+        if self.path != LESSONS_FILE:
+            return f"{self.text}. {self.fix[0].upper()}{self.fix[1:]}."
+        return f"{self.path}, line {self.line}: {self.text}; {self.fix}"
+
+
+class Misreading(NamedTuple):
+    """Something that may not be read as its author meant, and the changes to which that matters."""
+
+    problem: Problem
+    paths: Patterns = Patterns(())  # The files that it seems to be about.
+    level: Level = Level.LOW  # Of a change to one of those (R13).
+    may_be_anywhere: bool = False  # So every change is told of it.
 
 
 class Field(NamedTuple):
@@ -107,6 +130,22 @@ class Book:
     problems: tuple[Problem, ...] = ()  # The file's and its lessons', in line order.
     warnings: tuple[Problem, ...] = ()
     has_conflict: bool = False
+    misreadings: tuple[Misreading, ...] = ()  # Each is also among the problems or the warnings.
+
+    def misread_for(self, paths: Collection[str]) -> list[Misreading]:
+        """Those that a change to these files is told of. Those that are about them come first."""
+        about = [each for each in self.misreadings if any(map(each.paths.matches, paths))]
+        return [*about, *(each for each in self.misreadings if each.may_be_anywhere and each not in about)]
+
+
+def new_problems(now: Iterable[Problem], before: Iterable[Problem]) -> list[Problem]:
+    """Told by their words, since lines move."""
+    known, new = Counter(problem.text for problem in before), []
+    for problem in now:
+        known[problem.text] -= 1
+        if known[problem.text] < 0:
+            new.append(problem)
+    return new
 
 
 def lesson_id(number: int) -> str:

@@ -1,7 +1,9 @@
 """From the text of a lessons file to lessons and problems."""
 
 import difflib
+import re
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date
 
@@ -10,13 +12,27 @@ from review_loop.git.snapshot import SYMLINK, Snapshot, TooLarge, Unreadable
 from review_loop.globs import Patterns, literal
 from review_loop.lessons import values
 from review_loop.lessons.conflicts import split_sides
-from review_loop.lessons.model import KINDS, LARGEST_FILE, LESSONS_FILE, Book, Kind, Lesson, Pin, Problem, State
+from review_loop.lessons.model import (
+    KINDS,
+    LARGEST_FILE,
+    LESSONS_FILE,
+    Book,
+    Kind,
+    Lesson,
+    Misreading,
+    Pin,
+    Problem,
+    State,
+)
+from review_loop.lessons.names import KNOWN, SINGLE, field_meant, kinds_meant
 from review_loop.lessons.sections import Section, numbered, read_sections
+from review_loop.lessons.unread import Passage, find_fenced, find_loose_fields, find_unread, passages_of
+from review_loop.levels import Level
 from review_loop.text import decode, refuse_nul, shorten
 
 REPAIR = "run `review-loop lessons repair`"
-_SINGLE = ("kind", "why", "taught by", "owner", "expires", "status")
-_KNOWN = (*_SINGLE, "scope", "evidence")
+_COULD_LOOSEN = ("expires", "status")
+_NO_SCOPE = ("has no scope", "add `- scope:` with the files or folders that it covers")
 _STATUSES = (State.ACTIVE, State.STALE, State.RETIRED)
 
 
@@ -38,31 +54,42 @@ def read_book(snapshot: Snapshot) -> Book:
     return parse_book(read_rule_file(snapshot, LESSONS_FILE, LARGEST_FILE) or "")
 
 
-def parse_book(text: str) -> Book:
-    refuse_nul(text, LESSONS_FILE)
+def parse_book(text: str, name: str = LESSONS_FILE) -> Book:
+    refuse_nul(text, name)
     if not text:
         return Book()
     sides = split_sides(numbered(text))
     conflicts = [Problem(line, "merge conflict markers", REPAIR) for line in sides.markers]
-    sections, problems = read_sections(sides.ours)
-    contested = []
+    outline = read_sections(sides.ours)
+    sections, problems, contested = outline.sections, [*outline.problems, *conflicts], []
     if conflicts:
-        theirs, _ = read_sections(sides.theirs)
+        theirs = read_sections(sides.theirs).sections
         contested = [s for s in sections if s not in theirs] + [s for s in theirs if s not in sections]
         sections = sorted([*sections, *(s for s in theirs if s not in sections)], key=lambda section: section.line)
-    lessons, warnings = [], []
+    passages = passages_of(sides.ours, outline)
+    under: dict[str | None, list[Passage]] = defaultdict(list)
+    for passage in (each for each in passages if not each.id):
+        under[passage.lesson].append(passage)
+    lessons, warnings, misreadings = [], [], []
     for section in sections:
         if section.id:
             reading = _Reading(section, section.id)
             lesson = reading.lesson()
             lessons.append(_with(lesson, conflicts[0]) if section in contested else lesson)
             warnings += reading.warnings
-        elif len({field.name for field in section.fields} & {"why", "kind", "scope", "evidence"}) > 2:
-            line = section.line if section.title else section.fields[0].lines.start
-            problems.append(Problem(line, "this lesson has no id", "give it a heading such as `## L-012 Its title`"))
+            if lesson.status is not State.RETIRED:
+                misreadings += [*reading.misreadings(lesson), *find_loose_fields(lesson, under[section.id])]
     lessons = _mark_shared_ids(lessons)
-    problems += [*conflicts, *(problem for lesson in lessons for problem in lesson.problems)]
-    return Book(tuple(lessons), tuple(sorted(set(problems))), tuple(sorted(set(warnings))), bool(conflicts))
+    problems += [problem for lesson in lessons for problem in lesson.problems]
+    fenced = [(each, True) for each in find_fenced(sides.ours, outline)] if not lessons else []
+    for misreading, is_sure in (*fenced, *find_unread(passages, lessons, name)):
+        misreadings.append(misreading)
+        if is_sure:
+            problems.append(misreading.problem)
+    warnings += {each.problem for each in misreadings}.difference(problems)
+    return Book(
+        tuple(lessons), tuple(sorted(set(problems))), tuple(sorted(set(warnings))), bool(conflicts), tuple(misreadings)
+    )
 
 
 def _with(lesson: Lesson, problem: Problem) -> Lesson:
@@ -88,6 +115,8 @@ class _Reading:
         self._section, self._id = section, identity
         self._problems: list[Problem] = []
         self.warnings: list[Problem] = []
+        self._guessed: set[str] = set()  # Fields that were typed under another name.
+        self._kind_problem: Problem | None = None
 
     def lesson(self) -> Lesson:
         self._check_names()
@@ -98,12 +127,14 @@ class _Reading:
             if field.name == "scope"
             for pattern in values.read_scope(field.value)
         ]
+        if not scope or "scope" in self._guessed:
+            scope += dict.fromkeys(literal(pin.path) for pin in pins)
         taught_by = " ".join(values.read_text(self._value("taught by")).split())
         lesson = Lesson(
             id=self._id,
             title=self._section.title,
             kind=kind,
-            scope=Patterns(scope or dict.fromkeys(literal(pin.path) for pin in pins)),
+            scope=Patterns(scope),
             why=_unquote(values.read_text(self._value("why"))),
             pins=tuple(pins),
             taught_by=taught_by,
@@ -121,11 +152,21 @@ class _Reading:
         self._check_whole(lesson)
         return replace(lesson, problems=tuple(self._problems)) if self._problems else lesson
 
+    def misreadings(self, lesson: Lesson) -> Iterator[Misreading]:
+        """What could hide a risk: a kind that is not known, and a risk with no place."""
+        if lesson.kind is Kind.NOTE and (problem := self._kind_problem):
+            yield Misreading(problem, lesson.scope, Level.MEDIUM)
+        if lesson.kind in (Kind.INCIDENT, Kind.OWNER) and not lesson.scope.included():
+            yield Misreading(self._at("scope", *_NO_SCOPE), Patterns(["**"]), Level.MEDIUM)
+
     def _check_whole(self, lesson: Lesson) -> None:
+        if lesson.kind is Kind.EXCEPTION:  # A guess never loosens a check.
+            self._problems += self.warnings
+            self.warnings = []
         if not lesson.why:
             self._problem("why", "has no why", "ask its teacher, and add `- why: ...` in their words")
         if all(pattern.startswith("!") for pattern in lesson.scope.patterns):
-            self._problem("scope", "has no scope", "add `- scope:` with the files or folders that it covers")
+            self._problem("scope", *_NO_SCOPE)
         if lesson.kind is Kind.EXCEPTION and not any(map(str.strip, self._value("expires"))):
             self._problem("expires", "is an exception with no expiry", "add `- expires: YYYY-MM-DD`")
         if not lesson.owners:
@@ -135,24 +176,40 @@ class _Reading:
     def _check_names(self) -> None:
         seen = set()
         for field in self._section.fields:
-            if field.name in seen and field.name in _SINGLE:
+            if field.name in seen and field.name in SINGLE:
                 text = f"{self._id} has a second {field.name}"
                 self._problems.append(Problem(field.lines.start, text, "keep one, or add the heading that is missing"))
             seen.add(field.name)
-        for name in seen.difference(_KNOWN):
-            for meant in difflib.get_close_matches(name, set(_KNOWN) - seen, 1, 0.8):
+        for name in sorted(seen.difference(KNOWN)):
+            meant = field_meant(name)
+            if meant is None or meant in seen or meant in self._guessed:
+                continue
+            if meant in _COULD_LOOSEN:
                 self._warn(name, f"has a field `{name}` that is not read", f"did you mean `{meant}`?")
+                continue
+            self._warn(name, f"has a field `{name}`, which is taken for `{meant}`", f"did you mean `{meant}`? If so, call it that")
+            fields = [each._replace(name=meant) if each.name == name else each for each in self._section.fields]
+            self._section = self._section._replace(fields=fields)
+            self._guessed.add(meant)
 
     def _kind(self) -> Kind:
-        word = values.read_keyword(self._value("kind"))
-        if word in KINDS:
+        word, typed = values.read_keyword(self._value("kind")), next(iter(self._value("kind")), "")
+        is_list = re.fullmatch(r"[\w`*]+(?:\s*(?:[,/+&|]|and|or)\s*[\w`*]+)+\W*", typed.strip())
+        if word == Kind.NOTE or (word in KINDS and not is_list):
             return Kind(word)
-        meant = difflib.get_close_matches(word, KINDS, 1)
-        fix = f"did you mean {meant[0]}?" if meant else f"use one of: {', '.join(KINDS)}"
-        if not word:
-            self._problem("kind", "has no kind", f"add `- kind:` and {fix}")
-        elif word != Kind.NOTE:
-            self._warn("kind", f"has the unknown kind {word!r}, and is kept as a note", fix)
+        meant = kinds_meant(typed)
+        if meant and (meant[0] is not Kind.EXCEPTION or word == Kind.EXCEPTION):
+            text = f"has the kind {shorten(typed, 40)!r}, which is taken for {meant[0]}"
+            self._warn("kind", text, f"did you mean {meant[0]}? If so, write that")
+            return meant[0]
+        close = difflib.get_close_matches(word, KINDS, 1)
+        fix = f"did you mean {close[0]}?" if close else f"use one of: {', '.join(KINDS)}"
+        if word:
+            self._kind_problem = self._at("kind", f"has the unknown kind {word!r}, and is kept as a note", fix)
+            self.warnings.append(self._kind_problem)
+        else:
+            self._kind_problem = self._at("kind", "has no kind", f"add `- kind:` and {fix}")
+            self._problems.append(self._kind_problem)
         return Kind.NOTE
 
     def _status(self) -> State:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from review_loop.lessons.blocks import Block, blocks_of, parse_markdown, plain_blocks
 from review_loop.lessons.model import Field, Problem, lesson_id
+from review_loop.lessons.names import field_name
 from review_loop.lessons.values import plain
 
 if TYPE_CHECKING:
@@ -17,7 +18,6 @@ _TITLE = re.compile(rf"{ID}[*_`\]]*(?:\s*[:\uff1a\u2013\u2014]|\.|\s*[.-](?=\s))
 _FIELD = re.compile(
     r"\s*(?:[-*+]|\d+[.)])\s+([*_`]{0,3})([^\W\d_][\w \xa0-]{0,40}?)(?:\1\s*[:\uff1a]|\s*[:\uff1a]\1) ?"
 )
-_ALIASES = {"taughtby": "taught by", "scopes": "scope", "owners": "owner", "expiry": "expires"}
 _UNSPACED = re.compile(r"^(#+)(?=[Ll]-\d)")
 _MOST_REPAIRS = 10
 
@@ -36,12 +36,18 @@ class Section(NamedTuple):
     fields: list[Field]
 
 
+class Outline(NamedTuple):
+    sections: list[Section]
+    problems: list[Problem]
+    examples: frozenset[int]  # The lines in code fences and comments.
+
+
 def numbered(text: str) -> list[Line]:
     return [Line(number, line) for number, line in enumerate(re.split(r"\r\n?|\n", text), 1)]
 
 
-def read_sections(lines: Sequence[Line]) -> tuple[list[Section], list[Problem]]:
-    blocks, problems = _structure(lines)
+def read_sections(lines: Sequence[Line]) -> Outline:
+    blocks, problems, examples = _structure(lines)
     sections = [Section(None, "", 1, [])]
     for title, start, stop in blocks:
         if title is not None:
@@ -56,7 +62,7 @@ def read_sections(lines: Sequence[Line]) -> tuple[list[Section], list[Problem]]:
                 lines=range(fields[-1].lines.start, more[-1].number + 1),
                 value=(*fields[-1].value, *(line.text for line in more)),
             )
-    return sections, problems
+    return Outline(sections, problems, frozenset(lines[at].number for at in examples if at < len(lines)))
 
 
 def _goes_on(field: Field, line: Line) -> bool:
@@ -80,16 +86,16 @@ def _field(lines: Sequence[Line]) -> Field | None:
     if not found:
         return None
     lines = _filled(lines)
-    name = " ".join(found[2].replace("-", " ").replace("_", " ").lower().split())
+    name = field_name(found[2])
     value = (lines[0].text[found.end() :], *(line.text for line in lines[1:]))
-    return Field(_ALIASES.get(name, name), range(lines[0].number, lines[-1].number + 1), found.end(), value)
+    return Field(name, range(lines[0].number, lines[-1].number + 1), found.end(), value)
 
 
-def _structure(lines: Sequence[Line]) -> tuple[list[Block], list[Problem]]:
+def _structure(lines: Sequence[Line]) -> tuple[list[Block], list[Problem], list[int]]:
     # Pasted text brings no-break spaces, and `##L-003` is meant as a heading. Values come from the lines as typed.
     texts = [_UNSPACED.sub(r"\1 ", line.text.replace("\xa0", " ")) for line in lines]
     if (blocks := plain_blocks(texts)) is not None:
-        return blocks, []
+        return blocks, [], []
     problems = []
     for _ in range(_MOST_REPAIRS):
         tokens = parse_markdown(texts)
@@ -102,7 +108,12 @@ def _structure(lines: Sequence[Line]) -> tuple[list[Block], list[Problem]]:
                 what = "code fence" if token.type == "fence" else "HTML comment"
                 problems.append(Problem(lines[token.map[0]].number, f"this {what} is never closed", "close it"))
             texts[token.map[0]] = ""
-    return blocks_of(tokens), problems
+    examples = (
+        token.map
+        for token in tokens
+        if token.type == "fence" or (token.type == "html_block" and token.content.lstrip().startswith("<!--"))
+    )
+    return blocks_of(tokens), problems, [at for span in examples if span for at in range(*span)]
 
 
 def _hides_lessons(token: "Token", texts: list[str]) -> bool:

@@ -5,7 +5,7 @@ from math import isnan
 from typing import Any, Literal, NamedTuple
 
 from review_loop.errors import Failure
-from review_loop.globs import Patterns, literal
+from review_loop.globs import Patterns, anchored
 from review_loop.levels import Level
 from review_loop.policy.floor import BUILT_IN, CONFIG_FILE, Floor, FloorRule
 from review_loop.policy.people import People, person_key
@@ -66,7 +66,7 @@ def parse_config(text: str) -> Config:
     approvals = {Level.named(level): int(number) for level, number in data.get("approvals", {}).items()}
     built_in = BUILT_IN.rules if data.get("built_in_floor", "floor" not in data) else ()
     review = parse_reviewing(data.get("review", {}))
-    named = Patterns(f"/{literal(path).lstrip('/')}" for path in review.guidelines or ())
+    named = Patterns(map(anchored, review.guidelines or ()))
     guarded = [FloorRule(named, Level.HIGH, "the reviewers' guidelines", guards_rules=True)] * bool(review.guidelines)
     bot = Bot(**data.get("github", {}))
     _refuse_nan({"confidence": bot.confidence})

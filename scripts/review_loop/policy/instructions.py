@@ -9,7 +9,7 @@ from typing import Any
 
 from review_loop.errors import Failure
 from review_loop.git.snapshot import SYMLINK, Commit, Unreadable
-from review_loop.globs import Patterns, literal
+from review_loop.globs import Patterns, anchored
 from review_loop.lessons.model import LESSONS_FILE
 from review_loop.levels import Level
 from review_loop.policy.floor import Floor, FloorRule
@@ -40,7 +40,7 @@ def with_linked_rules(floor: Floor, tree: Commit) -> Floor:
     ]
     for path in reached:
         reached += [each for each in dict.fromkeys(_targets(path, tree)) if each not in (*reached, LESSONS_FILE)]
-    linked = [_anchored(path) for path in reached if path != "." and not is_rule(path)]
+    linked = [anchored(path) for path in reached if path != "." and not is_rule(path)]
     rules = [
         FloorRule(Patterns([*patterns, f"!/{LESSONS_FILE}"]), Level.HIGH, why, guards_rules=True)
         for patterns, why in (
@@ -50,10 +50,6 @@ def with_linked_rules(floor: Floor, tree: Commit) -> Floor:
         if patterns
     ]
     return Floor((*floor.rules, *rules))
-
-
-def _anchored(path: str) -> str:
-    return f"/{literal(path).lstrip('/')}"
 
 
 def _is_linker(path: str) -> bool:

@@ -1,5 +1,6 @@
 """The policy: lessons, config, owners and attributes, all from one commit of the protected branch."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,21 +10,21 @@ from review_loop.errors import Failure, Unfinished
 from review_loop.git.refs import Named
 from review_loop.git.repository import Repository
 from review_loop.git.snapshot import Commit, Snapshot
+from review_loop.globs import Patterns, anchored
+from review_loop.lessons.meaning import as_meant
 from review_loop.lessons.model import LESSONS_FILE, Book
 from review_loop.lessons.parse import read_book, read_rule_file
+from review_loop.levels import Level
 from review_loop.policy.attributes import Attributes, parse_attributes
 from review_loop.policy.branch import Protected
 from review_loop.policy.codeowners import LARGEST_CODEOWNERS, CodeOwners, has_sections, parse_github, parse_gitlab
 from review_loop.policy.config import LARGEST_CONFIG, Config, parse_config
-from review_loop.policy.floor import CODEOWNERS_FILES, CONFIG_FILE, Floor
+from review_loop.policy.floor import CODEOWNERS_FILES, CONFIG_FILE, Floor, FloorRule
 from review_loop.policy.instructions import with_linked_rules
 from review_loop.text import count, some
 
 T = TypeVar("T")
-_NEAR_MISSES = {
-    **dict.fromkeys((CONFIG_FILE, ".review-loop.yaml", "review-loop.yml"), CONFIG_FILE),
-    **dict.fromkeys((LESSONS_FILE.lower(), "review_lessons.md"), LESSONS_FILE),
-}
+_NEAR_MISS = re.compile(r"(?i)(?:\.github/)?\.?review[-_]?loop\.ya?ml")
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,10 @@ class Policy:
 
     @cached_property
     def floor(self) -> Floor:
-        return with_linked_rules(self.config.floor, self.tree)
+        # Lessons in the wrong file still raise a level, so to remove them loosens review.
+        misplaced = {each.problem.path for each in self.book.misreadings} - {LESSONS_FILE}
+        rule = FloorRule(Patterns(map(anchored, misplaced)), Level.HIGH, "lessons in another file", guards_rules=True)
+        return with_linked_rules(Floor((*self.config.floor.rules, rule)), self.tree)
 
     def require_whole(self) -> None:
         for failure in self.broken.values():
@@ -63,6 +67,7 @@ def load_policy(repository: Repository, protected: Protected) -> Policy:
             return default
 
     book, config = read(LESSONS_FILE, read_book, Book()), read(CONFIG_FILE, read_config, Config())
+    book = as_meant(book, tree)
     owners, notes = _read_owners(tree)
     warnings = (*protected.warnings, *notes, *_misnamed(tree))
     return Policy(protected.ref, tree, book, config, owners, _read_attributes(tree), warnings, broken)
@@ -119,8 +124,6 @@ def _read_attributes(tree: Commit) -> Attributes:
 
 
 def _misnamed(tree: Commit) -> list[str]:
-    return [
-        f"{path} is not read. Rename it to {right}."
-        for path in tree.entries
-        if (right := _NEAR_MISSES.get(path.lower())) and right not in tree.entries
-    ]
+    if CONFIG_FILE in tree.entries:
+        return []
+    return [f"{path} is not read. Rename it to {CONFIG_FILE}." for path in filter(_NEAR_MISS.fullmatch, tree.entries)]

@@ -1,7 +1,7 @@
 """Lessons as reports."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import takewhile
 from operator import eq
 
@@ -12,6 +12,7 @@ from review_loop.lessons.model import LESSONS_FILE, Problem, State
 from review_loop.lessons.values import span
 from review_loop.render.lesson_document import lesson_document
 from review_loop.render.report import Code, Item, Report, Section
+from review_loop.routing.misread import problems_for, told
 from review_loop.teaching.check import Checkup
 from review_loop.teaching.desk import Edited
 from review_loop.teaching.shelf import Shelf
@@ -31,19 +32,32 @@ def list_report(shelf: Shelf, lessons: Sequence[Checked]) -> Report:
 def show_report(shelf: Shelf, checked: Checked) -> Report:
     step = _SETTLE.replace("each", "it") if checked.doubt else "see all with `review-loop lessons list`."
     item = full_item(checked, shelf.ask(checked))
-    return _lookup(shelf, [checked], f"{checked.lesson.id} is {checked.state} {_place(shelf)}.", [item], step)
+    return _lookup(shelf, [checked], f"{checked.lesson.id} is {checked.state} {_place(shelf)}.", [item], step, ())
 
 
-def for_report(shelf: Shelf, lessons: Sequence[Checked]) -> Report:
+def for_report(shelf: Shelf, paths: Sequence[str]) -> Report:
+    lessons = shelf.covering(paths)
     items = [full_item(each, shelf.ask(each), with_code=False) for each in lessons]
     step = "keep to the active ones. Any other is a question for its person, not a rule." if lessons else _ADD
-    return _lookup(shelf, lessons, f"{_tally(lessons)} for these paths {_place(shelf)}.", items, step)
+    return _lookup(
+        shelf, lessons, f"{_tally(lessons)} for these paths {_place(shelf)}.", items, step, shelf.files_at(paths)
+    )
 
 
-def _lookup(shelf: Shelf, lessons: Sequence[Checked], headline: str, items: list[Item], step: str) -> Report:
-    problems = shelf.book.problems
-    warnings = [f"{LESSONS_FILE}, line {problem.line}: {problem.text}; {problem.fix}" for problem in problems[:5]]
-    document = _shelf_document(shelf, lessons, problems, shelf.book.warnings)
+def _lookup(
+    shelf: Shelf,
+    lessons: Sequence[Checked],
+    headline: str,
+    items: list[Item],
+    step: str,
+    paths: Collection[str] | None = None,
+) -> Report:
+    book = shelf.book
+    if paths is None:
+        warnings = told([*book.problems, *book.warnings])
+    else:
+        warnings = problems_for(book, paths, [each.lesson.id for each in lessons])
+    document = _shelf_document(shelf, lessons, book.problems, book.warnings)
     return Report(headline, [], [Section("", items, _ALL)], step, document, [*shelf.warnings, *warnings])
 
 
@@ -125,7 +139,7 @@ def _tally(lessons: Sequence[Checked]) -> str:
 
 
 def _problem_item(problem: Problem) -> Item:
-    return Item(problem.text, f"{LESSONS_FILE}:{problem.line}", [f"Fix: {problem.fix}"])
+    return Item(problem.text, f"{problem.path}:{problem.line}", [f"Fix: {problem.fix}"])
 
 
 def full_item(checked: Checked, ask: str | None, with_code: bool = True) -> Item:

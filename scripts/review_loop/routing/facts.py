@@ -11,11 +11,11 @@ from review_loop.policy.floor import CONFIG_FILE
 from review_loop.policy.load import Policy, fault_in
 from review_loop.routing.bearing import Bearing, find_bearings
 from review_loop.routing.lesson_edits import LessonEdit, find_lesson_edits
+from review_loop.routing.misread import brought_by, problems_for
 from review_loop.routing.risk.consult import LEFT_OUT, consult_history
 from review_loop.routing.risk.model import Risk
 from review_loop.routing.signals.inspection import inspect_change
 from review_loop.routing.signals.model import Inspection
-from review_loop.text import count
 
 
 @dataclass(frozen=True)
@@ -29,11 +29,6 @@ class Facts:
 
 def gather_facts(change: Change, policy: Policy, today: date, *, with_history: bool = True) -> Facts:
     warnings = [*policy.warnings, *_check_rule_files(change, policy)]
-    if problems := policy.book.problems:
-        warnings.append(
-            f"{LESSONS_FILE} on {policy.ref.name} has {count(len(problems), 'problem')} "
-            f"(line {problems[0].line}: {problems[0].text}). Run `review-loop lessons check`."
-        )
     if _is_merged(change, policy):
         warnings.append(
             f"{policy.ref.name} already contains this change, so its rules may be the change's own. "
@@ -41,8 +36,8 @@ def gather_facts(change: Change, policy: Policy, today: date, *, with_history: b
         )
     generated = marked_generated(change, policy)
     bearings = find_bearings(change, policy, today) if change.files else ()
-    covering = tuple(f"{bearing.checked.lesson.id} " for bearing in bearings)
-    warnings += [f"{each.text}: {each.fix}" for each in policy.book.warnings if each.text.startswith(covering)][:3]
+    warnings += problems_for(policy.book, change.all_names, [bearing.checked.lesson.id for bearing in bearings])
+    warnings += brought_by(change, policy)
     risk = consult_history(change, policy, generated) if with_history else LEFT_OUT
     if with_history and policy.config.risk and change.files and (risk.score is None or not risk.standing.is_whole):
         warnings.append(f"the config lets history raise the level, so this one may be too low. {risk.standing.text}")

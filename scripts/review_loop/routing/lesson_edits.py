@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from review_loop.change.model import Change, FileChange, Form, Status
 from review_loop.errors import Failure
-from review_loop.globs import Patterns
 from review_loop.lessons.evidence import EvidenceState, Tracker
-from review_loop.lessons.model import LESSONS_FILE, Book, Kind, Lesson, State
+from review_loop.lessons.model import LESSONS_FILE, Book, Kind, Lesson, State, new_problems
 from review_loop.lessons.parse import parse_book
+from review_loop.lessons.scopes import Files, fit_scope
 from review_loop.levels import Level
 from review_loop.policy.load import fault_in
 
@@ -41,11 +41,9 @@ def _edits(file: FileChange, change: Change) -> list[LessonEdit]:
     except Failure:
         return [LessonEdit("rewrites", "the lessons file", Level.HIGH)]
     edits = list(_lesson_edits(old, new, change))
-    known = {problem.text for problem in old.problems}
     edits += [
         LessonEdit("brings", f"a problem ({problem.text})", Level.HIGH, problem.line)
-        for problem in new.problems
-        if problem.text not in known
+        for problem in new_problems(new.problems, old.problems)
     ]
     # A first file comes with its introduction. Later prose is read by agents, so it is no cheaper than a rule.
     if file.old_lines and _prose(file.old_lines, old) != _prose(file.new_lines, new):
@@ -77,7 +75,7 @@ def _is_confirmation(old: Lesson, new: Lesson, change: Change) -> bool:
         and new.status in (old.status, State.ACTIVE)
         and _keeps_evidence(old, new, change)
         and (new.expires is None or (old.expires is not None and new.expires >= old.expires))
-        and _keeps_scope(old.scope.patterns, new.scope.patterns, change.head.entries)
+        and _keeps_scope(old, new, change.head.entries)
     )
 
 
@@ -90,12 +88,14 @@ def _keeps_evidence(old: Lesson, new: Lesson, change: Change) -> bool:
     return len(new.pins) >= max(standing, 1)
 
 
-def _keeps_scope(old: tuple[str, ...], new: tuple[str, ...], paths: Collection[str]) -> bool:
+def _keeps_scope(was: Lesson, now: Lesson, paths: Collection[str]) -> bool:
     """A scope may follow its code: gain paths, and lose those that no file has any more."""
+    files = Files(paths)
+    old, new = (fit_scope(lesson, files)[0].scope.patterns for lesson in (was, now))
     dropped = [pattern for pattern in old if pattern not in new]
     narrows = any(pattern.startswith("!") for pattern in new) and new[: len(old)] != old
     adds_exclusion = any(pattern.startswith("!") for pattern in new[len(old) :])
-    return not narrows and not adds_exclusion and Patterns(dropped).unused(paths) == dropped
+    return not narrows and not adds_exclusion and not any(files.match(each.removeprefix("!")) for each in dropped)
 
 
 def _prose(lines: tuple[str, ...], book: Book) -> list[str]:

@@ -15,7 +15,7 @@ class Reason(NamedTuple):
     source: Literal["floor", "lesson", "signal", "history", "reviewer"]
     level: Level
     text: str
-    rule: str | None = None  # R2 or R3 for the floor, a lesson's id, or the name of a signal or of what history shows.
+    rule: str | None = None  # R2, R3 or R13, a lesson's id, or the name of a signal or of what history shows.
     place: Place | None = None
     paths: tuple[str, ...] = ()  # The changed files that it is about.
     commits: tuple[str, ...] = ()  # Past ones that show it.

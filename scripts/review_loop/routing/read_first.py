@@ -95,4 +95,5 @@ def _is_docs(spot: Hotspot) -> bool:
 
 
 def _label(reason: Reason) -> str:
-    return {"R2": "a sensitive path", "R3": "a rule of review"}.get(reason.rule or "", f"under {reason.rule}")
+    labels = {"R2": "a sensitive path", "R3": "a rule of review", "R13": "perhaps under a lesson that is not read"}
+    return labels.get(reason.rule or "", f"under {reason.rule}")

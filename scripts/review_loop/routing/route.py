@@ -11,6 +11,7 @@ from review_loop.policy.load import Policy
 from review_loop.routing.approvals import decide_approvals, owner_groups, who_to_ask
 from review_loop.routing.bearing import Bearing
 from review_loop.routing.facts import Facts
+from review_loop.routing.misread import misread_reasons
 from review_loop.routing.model import Approvals, Question, Raise, Reason, Route, RoutedFile, RoutedLesson
 from review_loop.routing.read_first import choose_places
 from review_loop.routing.reasons import describe_edits, floor_reasons, history_reasons, lesson_level, lesson_reasons
@@ -22,7 +23,13 @@ def route(change: Change, policy: Policy, facts: Facts, raised: Raise | None = N
     floors = list(floor_reasons(change, policy, facts.lesson_edits))
     lessons = sorted((_routed(bearing, policy) for bearing in facts.bearings), key=_most_pressing)
     signals = [Reason("signal", each.level, each.text, each.name, each.place) for each in facts.inspection.signals]
-    reasons = [*floors, *lesson_reasons(lessons), *signals, *history_reasons(facts.risk, policy.config.risk)]
+    reasons = [
+        *floors,
+        *lesson_reasons(lessons),
+        *misread_reasons(change, policy.book),
+        *signals,
+        *history_reasons(facts.risk, policy.config.risk),
+    ]
     if raised and change.files:
         verb = f"Raised from {_highest(reasons)}" if raised.level > _highest(reasons) else "Noted"
         reasons.append(Reason("reviewer", raised.level, f"{verb} by the reviewer: {raised.because}"))

@@ -6,15 +6,18 @@ from datetime import date
 from typing import NamedTuple
 
 from review_loop.errors import Failure
-from review_loop.globs import Patterns, literal
+from review_loop.globs import Patterns, anchored, literal
 from review_loop.lessons import values
 from review_loop.lessons.edit import Draft
+from review_loop.lessons.meaning import as_meant
 from review_loop.lessons.model import ANSWERS, LESSONS_FILE, Kind, Lesson, Pin, lesson_id
 from review_loop.lessons.parse import parse_book
+from review_loop.lessons.scopes import Files, fit_scope, split_pattern
 from review_loop.routing.approvals import NEEDS_ITS_OWNER
+from review_loop.routing.misread import told
 from review_loop.teaching.desk import Desk, Edited
 from review_loop.teaching.drafts import SOURCE
-from review_loop.teaching.ids import highest_elsewhere, highest_in
+from review_loop.teaching.ids import highest_elsewhere, highest_in, highest_unread
 from review_loop.teaching.working_file import editable_book, rewrite
 
 LONGEST_WHY = 10_000
@@ -36,16 +39,17 @@ class Teaching(NamedTuple):
 
 
 def add_lesson(desk: Desk, teaching: Teaching) -> Edited:
-    added = []
+    added, unread = [], list[str]()
 
     def append(old: str) -> str:
+        unread.extend(told(list(as_meant(parse_book(old), desk.tree).problems)))
         text, lesson = with_lesson(desk, teaching, old)
         added.append(lesson)
         return text
 
     rewrite(desk.root, append)
     (lesson,) = added
-    warnings = list(lesson_warnings(desk, lesson))
+    warnings = [*lesson_warnings(desk, lesson), *unread]
     return Edited(f"Added {lesson.id} to {LESSONS_FILE}.", [desk.check(lesson)], warnings=warnings)
 
 
@@ -54,7 +58,7 @@ def with_lesson(desk: Desk, teaching: Teaching, text: str) -> tuple[str, Lesson]
     title, fields = one_line(teaching.title), _fields(desk, teaching)
     if not title:
         raise Failure("a lesson needs a title.", "give --title, a short statement of what holds")
-    identity = lesson_id(max(highest_elsewhere(desk.refs), highest_in(editable_book(text))) + 1)
+    identity = lesson_id(max(highest_elsewhere(desk.refs), highest_in(editable_book(text)), highest_unread(text)) + 1)
     draft = Draft(text)
     draft.append(identity, title, fields)
     added = next((lesson for lesson in parse_book(str(draft)).lessons if lesson.id == identity), None)
@@ -112,7 +116,8 @@ def _fields(desk: Desk, teaching: Teaching) -> dict[str, list[str]]:
 def _scope(desk: Desk, typed: str) -> list[str]:
     if typed in desk.tree.entries:
         return [literal(typed)]
-    patterns = values.read_scope([one_line(typed)])
+    files = Files(desk.tree.entries)
+    patterns = [each for pattern in values.read_scope([one_line(typed)]) for each in split_pattern(pattern, files)]
     # A scope is read from the top of the repository. One typed in a subfolder is moved there.
     patterns = [desk.scope_from_here(each) if re.match(r"\.\.?(?:/|$)", each) else each for each in patterns]
     unused = Patterns(patterns).unused(desk.tree.entries)
@@ -124,7 +129,7 @@ def _scope(desk: Desk, typed: str) -> list[str]:
 def default_scope(desk: Desk, pins: Sequence[Pin]) -> list[str]:
     # A bare name would match at any depth, so it is anchored if another file has that name.
     return [
-        f"/{literal(path).lstrip('/')}"
+        anchored(path)
         if "/" not in path and any(other.endswith(f"/{path}") for other in desk.tree.entries)
         else literal(path)
         for path in dict.fromkeys(pin.path for pin in pins)
@@ -132,8 +137,8 @@ def default_scope(desk: Desk, pins: Sequence[Pin]) -> list[str]:
 
 
 def lesson_warnings(desk: Desk, lesson: Lesson) -> Iterator[str]:
-    for pattern in lesson.scope.unused(desk.tree.entries):
-        yield f"the scope {pattern} matches no file."
+    lesson, misreadings = fit_scope(lesson, Files(desk.tree.entries))
+    yield from (f"{each.problem.text}; {each.problem.fix}" for each in misreadings)
     tip = desk.protected.ref.commit if desk.protected else desk.refs.head
     if lesson.kind not in NEEDS_ITS_OWNER or tip is None:
         return

@@ -8,7 +8,8 @@ from review_loop.change.selection import build_change
 from review_loop.git.refs import Named
 from review_loop.git.snapshot import WorkTree
 from review_loop.lessons.health import Checked
-from review_loop.lessons.model import LESSONS_FILE, Book, Lesson, Problem, State
+from review_loop.lessons.meaning import as_meant
+from review_loop.lessons.model import LESSONS_FILE, Book, Lesson, Problem, State, new_problems
 from review_loop.lessons.parse import read_book
 from review_loop.policy.branch import find_protected
 from review_loop.policy.floor import CONFIG_FILE
@@ -48,11 +49,14 @@ def check_changed(shelf: Shelf, base: str | None) -> Checkup:
     if CONFIG_FILE in change.all_names and (fault := fault_in(change.head, CONFIG_FILE)):
         raise fault
     old = shelf.book
-    if LESSONS_FILE in change.all_names:
-        old = Book() if fault_in(change.base, LESSONS_FILE) else read_book(change.base)
+    if LESSONS_FILE in change.all_names or any(each.problem.path in change.all_names for each in old.misreadings):
+        old = Book() if fault_in(change.base, LESSONS_FILE) else as_meant(read_book(change.base), change.base)
     pinned = set(map(_claim, old.lessons))
     ours = [lesson for lesson in shelf.book.lessons if _claim(lesson) not in pinned and lesson.status is State.ACTIVE]
-    problems, warnings = _new(shelf.book.problems, old.problems), _new(shelf.book.warnings, old.warnings)
+    problems, warnings = (
+        new_problems(shelf.book.problems, old.problems),
+        new_problems(shelf.book.warnings, old.warnings),
+    )
     if shelf.policy:
         warnings += _edited_evidence(change, shelf.policy, shelf, {lesson.id for lesson in ours})
     return _checkup(shelf, ours, problems, warnings)
@@ -61,11 +65,6 @@ def check_changed(shelf: Shelf, base: str | None) -> Checkup:
 def _claim(lesson: Lesson) -> tuple[object, ...]:
     """What a person vouches for when they add or confirm a lesson."""
     return lesson.id, lesson.pins, lesson.expires, lesson.status
-
-
-def _new(now: Iterable[Problem], before: Iterable[Problem]) -> list[Problem]:
-    known = {problem.text for problem in before}
-    return [problem for problem in now if problem.text not in known]
 
 
 def _edited_evidence(change: Change, policy: Policy, shelf: Shelf, repinned: set[str]) -> Iterator[Problem]:
@@ -89,15 +88,8 @@ def _checkup(
     return Checkup(
         checked,
         sorted([*problems, *(mistake for each in checked for mistake in each.mistakes)]),
-        sorted([*warnings, *_empty_scopes(live, shelf), *_absent_owners(live, shelf)]),
+        sorted([*warnings, *_absent_owners(live, shelf)]),
     )
-
-
-def _empty_scopes(lessons: list[Lesson], shelf: Shelf) -> Iterator[Problem]:
-    for lesson in lessons:
-        for pattern in lesson.scope.unused(shelf.snapshot.entries):
-            text = f"{lesson.id} has a scope that matches no file: {pattern}"
-            yield Problem(lesson.line_of("scope"), text, "correct it; `lessons check --write` follows code that moved")
 
 
 def _absent_owners(lessons: list[Lesson], shelf: Shelf) -> Iterator[Problem]:

@@ -6,12 +6,19 @@ from review_loop.errors import Failure
 from review_loop.git.refs import Refs
 from review_loop.lessons.model import LARGEST_FILE, LESSONS_FILE, Book
 from review_loop.lessons.parse import parse_book
-from review_loop.lessons.sections import HEADING
+from review_loop.lessons.sections import HEADING, numbered, read_sections
+from review_loop.lessons.unread import passages_of
 from review_loop.teaching.working_file import read_working
 
 
 def highest_in(book: Book) -> int:
     return max((int(lesson.id[2:]) for lesson in book.lessons), default=0)
+
+
+def highest_unread(text: str) -> int:
+    """People may already cite an id that they gave to a table's row, or to a list item."""
+    lines = numbered(text)
+    return max((int(each.id[2:]) for each in passages_of(lines, read_sections(lines)) if each.id), default=0)
 
 
 def highest_elsewhere(refs: Refs) -> int:

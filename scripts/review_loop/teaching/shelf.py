@@ -9,6 +9,7 @@ from review_loop.git.repository import Repository
 from review_loop.git.snapshot import WORKTREE, Commit, Snapshot, WorkTree
 from review_loop.lessons.evidence import Tracker
 from review_loop.lessons.health import Checked, check_lesson
+from review_loop.lessons.meaning import as_meant
 from review_loop.lessons.model import Lesson, State
 from review_loop.lessons.parse import parse_book, read_book
 from review_loop.policy.branch import find_protected, protected_if_any
@@ -31,10 +32,10 @@ class Shelf:
             self.name, self.snapshot, self.book = protected.ref.name, protected.tree, protected.book
         elif ref == WORKTREE:
             self.name, self.snapshot = ref, WorkTree(repository, self.refs.head)
-            self.book = parse_book(read_working(repository.root))
+            self.book = as_meant(parse_book(read_working(repository.root)), self.snapshot)
         else:
             self.name, self.snapshot = ref, Commit(repository, self.refs.resolve(ref, "--ref").commit)
-            self.book = read_book(self.snapshot)
+            self.book = as_meant(read_book(self.snapshot), self.snapshot)
         self._tracker = Tracker(self.snapshot, self.snapshot.commit)
 
     @cached_property
@@ -50,12 +51,17 @@ class Shelf:
     def check(self, lessons: Iterable[Lesson]) -> list[Checked]:
         return [check_lesson(lesson, self._tracker, self.today) for lesson in lessons]
 
-    def covering(self, paths: Iterable[str]) -> list[Checked]:
-        """The lessons about these files, or about any file in these folders."""
+    def files_at(self, paths: Iterable[str]) -> set[str]:
+        """These files, and those in these folders."""
         files = set(paths)
         folders = tuple(f"{path}/".lstrip("/") for path in files)
         files.update(path for path in self.snapshot.entries if path.startswith(folders))
         files.update(f"{folder}*" for folder in folders if folder[:-1] not in self.snapshot.entries)
+        return files
+
+    def covering(self, paths: Iterable[str]) -> list[Checked]:
+        """The lessons about these files, or about any file in these folders."""
+        files = self.files_at(paths)
         found, strayed = [], self._tracker.may_stand_in(self.book.lessons, files)
         for lesson in self.book.lessons:
             in_scope = any(map(lesson.scope.matches, files)) or any(pin.path in files for pin in lesson.pins)

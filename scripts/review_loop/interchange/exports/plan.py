@@ -13,6 +13,7 @@ from review_loop.interchange.exports.single_file import AGENTS, BUGBOT, CLAUDE, 
 from review_loop.lessons.evidence import EvidenceState
 from review_loop.lessons.model import LESSONS_FILE, Lesson, State
 from review_loop.lessons.parse import REPAIR
+from review_loop.routing.misread import told
 from review_loop.teaching.shelf import Shelf
 from review_loop.text import some
 
@@ -46,9 +47,7 @@ def plan_export(shelf: Shelf, targets: Sequence[str], line_of: Callable[[Lesson]
 
 def _warnings(shelf: Shelf, plans: Mapping[str, Plan]) -> Iterator[str]:
     of_lessons = {problem for lesson in shelf.book.lessons for problem in lesson.problems}
-    for problem in shelf.book.problems:
-        if problem not in of_lessons:
-            yield f"{LESSONS_FILE}, line {problem.line}: {problem.text}."
+    yield from told([each for each in (*shelf.book.problems, *shelf.book.warnings) if each not in of_lessons])
     repository = shelf.refs.repository
     places = {each.file.place for plan in plans.values() for each in plan.files if each.lessons}
     names = "".join(f"{place.relative_to(repository.root).as_posix()}\0" for place in sorted(places))

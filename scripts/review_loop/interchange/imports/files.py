@@ -11,7 +11,9 @@ from review_loop.globs import Patterns
 from review_loop.interchange.imports.markdown import split_front_matter
 from review_loop.interchange.imports.model import Document, Format, LeftOut
 from review_loop.interchange.imports.records import is_record
+from review_loop.lessons.misplaced import has_a_lessons_name
 from review_loop.lessons.model import LESSONS_FILE
+from review_loop.lessons.sections import HEADING
 from review_loop.policy.rule_files import IMPORTED
 from review_loop.text import count, decode_prose, some
 
@@ -58,8 +60,8 @@ def read_document(file: Path, root: Path, given: Format | None) -> Document:
     name, known = name_of(file, root), given or _by_name(file)
     if not file.is_file():
         raise Failure(f"there is no file {file}.", "check its name")
-    if file.name == LESSONS_FILE:
-        raise Failure(f"{name} holds lessons already.", "copy any that you want into this repository's file")
+    if name == LESSONS_FILE and file.is_relative_to(root):
+        known = Format.LESSONS
     largest = _LARGEST_TABLE if known is Format.CODERABBIT else _LARGEST_TEXT
     if file.stat().st_size > largest:
         raise Failure(f"{name} is too large: the limit is {largest / 1e6:g} MB.", "split it")
@@ -78,6 +80,8 @@ def name_of(file: Path, root: Path) -> str:
 
 
 def _by_name(file: Path) -> Format | None:
+    if has_a_lessons_name(file.name):
+        return Format.LESSONS
     return next((known for known, names in _BY_NAME.items() if names.matches(file.as_posix().lower())), None)
 
 
@@ -87,4 +91,6 @@ def _by_content(text: str) -> Format | None:
         return Format.CODERABBIT
     if "applyto" in front or "globs" in front or "alwaysapply" in front:
         return Format.COPILOT if "applyto" in front else Format.CURSOR
+    if HEADING.search(text):
+        return Format.LESSONS
     return Format.ADR if is_record(text) else None

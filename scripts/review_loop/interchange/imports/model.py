@@ -12,6 +12,7 @@ class Format(StrEnum):
     COPILOT = "copilot"
     CURSOR = "cursor"
     ADR = "adr"
+    LESSONS = "lessons"  # A file like REVIEW-LESSONS.md.
     RULES = "rules"  # Any other Markdown, such as AGENTS.md.
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from review_loop.errors import Failure
 from review_loop.interchange.imports.files import files_in, name_of, read_document
 from review_loop.interchange.imports.learnings import read_learnings
+from review_loop.interchange.imports.lessons import read_lessons
 from review_loop.interchange.imports.model import Document, Format, Found, Imported, LeftOut, Note
 from review_loop.interchange.imports.records import read_record
 from review_loop.interchange.imports.rules import read_rules
@@ -72,6 +73,8 @@ def _read_all(
         document = read_document(file, desk.root, given)
         if document.format is Format.CODERABBIT:
             found = list(read_learnings(document, places, desk.refs.repository, repository_name))
+        elif document.format is Format.LESSONS:
+            found = list(read_lessons(document, places))
         else:
             found = list(read_record(document, places) if document.format is Format.ADR else read_rules(document))
         done.add(file)

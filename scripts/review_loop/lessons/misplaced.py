@@ -1,0 +1,69 @@
+"""Files that hold lessons under a name, or in a folder, where they are not read."""
+
+import difflib
+import posixpath
+import re
+from collections.abc import Iterator
+
+from review_loop.errors import Failure
+from review_loop.git.snapshot import Snapshot
+from review_loop.globs import Patterns, anchored
+from review_loop.lessons.model import LARGEST_FILE, LESSONS_FILE, LEVEL_IN_DOUBT, Book, Misreading, Problem, State
+from review_loop.lessons.parse import parse_book, read_rule_file
+
+_HINT = re.compile(r"(?i)les+i?[oe]n|lesosn")
+_ENDINGS = re.compile(r"(?:\.(?:md|markdown|mdx|mkd|txt|rst))*\s*$")
+_STEMS = ("reviewlessons", "lessonsreview", "reviewlooplessons", "codereviewlessons")
+_ABOUT_EVERYTHING = ("", ".github", ".gitlab", "docs", "doc")
+
+
+def has_a_lessons_name(path: str) -> bool:
+    name = _ENDINGS.sub("", posixpath.basename(path).lower())
+    stem = re.sub(r"[\W_]", "", name)
+    return "." not in name[1:].replace("review.", "") and bool(difflib.get_close_matches(stem, _STEMS, 1, 0.88))
+
+
+def folder_about(path: str) -> str:
+    """Empty for a file that is about the whole repository."""
+    folder = posixpath.dirname(path)
+    return "" if folder in _ABOUT_EVERYTHING else folder
+
+
+def from_the_top(pattern: str, folder: str) -> str:
+    sign, pattern = ("!", pattern[1:]) if pattern.startswith("!") else ("", pattern)
+    if not folder or pattern.lstrip("/").startswith(f"{folder}/"):
+        return sign + pattern
+    anywhere = "" if "/" in pattern.rstrip("/") else "**/"
+    return f"{sign}{anchored(folder)}/{anywhere}{pattern.removeprefix('./').lstrip('/')}"
+
+
+def find_misplaced(snapshot: Snapshot) -> Iterator[Misreading]:
+    for path in filter(_HINT.search, snapshot.entries):
+        name = posixpath.basename(path)
+        if path == LESSONS_FILE or not snapshot.entries[path].is_file:
+            continue
+        if has_a_lessons_name(path) or _ENDINGS.sub("", name.lower()) == "lessons":
+            yield from _misplaced(snapshot, path)
+
+
+def _misplaced(snapshot: Snapshot, path: str) -> Iterator[Misreading]:
+    try:
+        book = parse_book(read_rule_file(snapshot, path, LARGEST_FILE, errors="replace") or "", path)
+    except Failure:
+        book = Book()
+    # Elsewhere, a page with a name of that kind may be about lessons, or about anything else.
+    is_by_name = posixpath.basename(path) == LESSONS_FILE or ("/" not in path and has_a_lessons_name(path))
+    lessons = [lesson for lesson in book.lessons if lesson.status is not State.RETIRED and lesson.fields]
+    is_taken = LESSONS_FILE in snapshot.entries
+    folder = folder_about(path)
+    if not lessons and not (is_by_name and (book.misreadings or not (is_taken or folder))):
+        return
+    if is_taken or folder:
+        fix = f"move its lessons into the one at the top, by hand or with `review-loop lessons import {path}`"
+        problem = Problem(1, f"{path} is not read, since only {LESSONS_FILE} at the top is", fix, path)
+    else:
+        problem = Problem(1, f"{path} is not read", f"rename it to {LESSONS_FILE}", path)
+    yield Misreading(problem, Patterns([from_the_top("**", folder)] if folder else ()), may_be_anywhere=not folder)
+    places = [(lesson.scope, LEVEL_IN_DOUBT[lesson.kind]) for lesson in lessons]
+    for scope, level in (*places, *((each.paths, each.level) for each in book.misreadings)):
+        yield Misreading(problem, Patterns(from_the_top(each, folder) for each in scope.patterns), level)

@@ -1,0 +1,237 @@
+"""Scopes checked against the files. A pattern that matches none is read as its author meant it, or is reported."""
+
+import difflib
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from review_loop.globs import Patterns, literal
+from review_loop.lessons.model import LEVEL_IN_DOUBT, Kind, Lesson, Misreading, Problem, State
+from review_loop.levels import Level
+from review_loop.text import shorten, some
+
+_SEPARATOR = re.compile(r"(?:\s|<br ?/?>|[+&;\uff1b\u00b7\u2022]|\|(?![^()]*\))|,(?![^{}]*\})|:(?![\\/\d:]))+")
+_JOINING = ("and", "or", "plus", "also", "/", "-", "\u2013", "\u2014")
+_EXCLUDING = ("except", "excluding", "not", "without")
+_EVERYTHING = re.compile(
+    r"(?i)all(?: files| code)?|every(?:where|thing)|global|(?:the )?(?:whole |entire )?repo(?:sitory)?"
+)
+_WHOLE_PATH = re.compile(r"\S*(?:/|\*|\.\w{1,8})")
+_REGEX = re.compile(r"^\^|\$$|\.[*+]|\\[.dw]|\([^()]*\|[^()]*\)|\][*+]")
+_AS_GLOB = (
+    (r"\[[^\]]+\][*+]|\\[dw][*+]?", "*"),
+    (r"\.[*+]", "\0"),
+    (r"@?\((?:\?:)?([^()]*)\)", lambda found: "{" + found[1].replace("|", ",") + "}" if "|" in found[1] else found[1]),
+    (r"(\w)\?", r"{\1,}"),
+    (r"\\(.)", r"\1"),
+    (r"(?<![^/^])\x00", "**/*"),
+    (r"\x00", "*"),
+    (r"^\^", "/"),
+    (r"\$$", ""),
+)
+_LONGEST = 500  # Characters of a pattern for which another reading is sought.
+
+
+class Files:
+    """The paths of a snapshot, for asking of many patterns whether they match any."""
+
+    def __init__(self, paths: Collection[str]) -> None:
+        self.paths = paths
+        self._matched: dict[str, bool] = {}
+
+    def match(self, pattern: str) -> bool:
+        if pattern not in self._matched:
+            self._matched[pattern] = pattern.lstrip("/") in self.paths or any(
+                glob.matches(path)
+                for glob in Patterns([pattern]).included()
+                for path in self._holding(
+                    glob.clue, [each for each in glob.segments if re.fullmatch(r"[\w. -]+", each)]
+                )
+            )
+        return self._matched[pattern]
+
+    def _holding(self, clue: str, names: Sequence[str]) -> Iterator[str]:
+        if any(name not in self.names for name in names):
+            return
+        at = self._joined.find(clue)
+        while 0 <= at < len(self._joined):
+            end = self._joined.index("\0", at)
+            yield self._joined[self._joined.rfind("\0", 0, at) + 1 : end]
+            at = self._joined.find(clue, end + 1)
+
+    @cached_property
+    def _joined(self) -> str:
+        return "\0".join(self.paths) + "\0"
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        """Of every file and folder."""
+        return frozenset(self._joined.replace("\0", "/").split("/")) - {""}
+
+    @cached_property
+    def spellings(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for name in sorted(self.names):
+            found.setdefault(name.casefold(), []).append(name)
+        return found
+
+
+class _Reading(NamedTuple):
+    patterns: list[str]
+    cause: str  # To follow "it" in a sentence.
+
+
+def fit_scope(lesson: Lesson, files: Files) -> tuple[Lesson, list[Misreading]]:
+    if lesson.status is State.RETIRED:
+        return lesson, []
+    typed = [piece for pattern in lesson.scope.patterns for piece in split_pattern(pattern, files)]
+    patterns, dead, found = [], [], []
+    for pattern in typed:
+        patterns.append(pattern)
+        if files.match(pattern.removeprefix("!")):
+            continue
+        is_followed = any(Patterns([pattern]).matches(pin.path) for pin in lesson.pins)  # Its evidence finds the code.
+        reading = None if is_followed or pattern.startswith("!") else _other_reading(pattern, files)
+        if reading and lesson.kind is not Kind.EXCEPTION:  # A guess never loosens a check.
+            patterns += reading.patterns
+            text = f"has the scope {shorten(pattern, 80)}, which {reading.cause}"
+            text += f", and is taken for {some(reading.patterns)}"
+            found.append(Misreading(_at_scope(lesson, text, "write it so"), Patterns(reading.patterns)))
+        else:
+            dead.append((pattern, is_followed, reading))
+    fitted = lesson if tuple(patterns) == lesson.scope.patterns else replace(lesson, scope=Patterns(patterns))
+    is_lost = bool(dead) and not lesson.pins and not any(files.match(x) for x in patterns if not x.startswith("!"))
+    return fitted, [*found, *(_unmatched(fitted, *each, files, is_lost) for each in dead)]
+
+
+def _at_scope(lesson: Lesson, text: str, fix: str) -> Problem:
+    return Problem(lesson.line_of("scope"), f"{lesson.id} {text}", fix)
+
+
+def _unmatched(
+    lesson: Lesson, pattern: str, is_followed: bool, reading: _Reading | None, files: Files, is_lost: bool
+) -> Misreading:
+    text = f"has a scope that matches no file: {shorten(pattern, 80)}"
+    if is_followed or pattern.startswith("!"):
+        return Misreading(_at_scope(lesson, text, "correct it; `lessons check --write` follows code that moved"))
+    alike = reading.patterns if reading else _alike(pattern, files)
+    fix = f"did you mean {some(alike)}?" if alike else "give paths from the top of the repository, with commas between"
+    problem, is_risk = _at_scope(lesson, text, fix), lesson.kind in (Kind.INCIDENT, Kind.OWNER)
+    level = min(LEVEL_IN_DOUBT[lesson.kind], Level.MEDIUM)
+    if is_risk and is_lost and not alike and not _WHOLE_PATH.fullmatch(pattern) and "/" not in pattern:
+        return Misreading(problem, Patterns(["**"]), level)  # Words, which could be about any file.
+    # A pattern such as `*.sql` may only be waiting for its files.
+    may_be_anywhere = (is_lost or (is_risk and not pattern.startswith("*"))) and lesson.kind is not Kind.EXCEPTION
+    pinned = [literal(pin.path) for pin in lesson.pins if not lesson.scope.matches(pin.path)]
+    return Misreading(problem, Patterns([*alike, *pinned]), level, may_be_anywhere)
+
+
+def split_pattern(typed: str, files: Files) -> list[str]:
+    """The patterns that this one plainly lists. One that matches a file as it stands, spaces and all, stays whole."""
+    sign, pattern = ("!", typed[1:]) if typed.startswith("!") else ("", typed)
+    if not sign:
+        pattern = re.sub(r"/\*\*(?=\.\w+$)", "/**/*", pattern)  # As typed, it would stop at that folder's own files.
+    if files.match(pattern) or len(pattern) > _LONGEST:
+        return [sign + pattern]
+    if files.match(bare := _undressed(pattern)):
+        return [sign + bare]
+    text = re.sub(r"\s+(?:\([^()]*\)\.?(?=\s|$)|(?:#|//) .*)", "", pattern)  # A remark.
+    gaps = list(_SEPARATOR.finditer(text))
+    starts, ends = [0, *(gap.end() for gap in gaps)], [*(gap.start() for gap in gaps), len(text)]
+    pieces, at = [], 0
+    while at < len(starts):
+        runs = ((last, _undressed(text[starts[at] : ends[last]])) for last in range(len(ends) - 1, at, -1))
+        word = text[starts[at] : ends[at]]
+        at, piece = next(((last, run) for last, run in runs if files.match(run)), (at, word))
+        at += 1
+        if piece.lower() in _EXCLUDING:
+            sign = "!"
+        elif piece and piece.lower() not in _JOINING:
+            pieces.append(sign + (piece if files.match(piece) else _undressed(piece)))
+            sign = sign if "!" not in typed[:1] else ""
+    bare_pieces = [piece.removeprefix("!") for piece in pieces]
+    is_list = all(_WHOLE_PATH.fullmatch(piece) or files.match(piece) for piece in bare_pieces)
+    is_dressed = len(pieces) == 1 and not files.match(bare_pieces[0])
+    return pieces if pieces and is_list and not is_dressed else [typed]
+
+
+def _undressed(pattern: str) -> str:
+    """Without a link, a list's brackets, quotes, line numbers or a sentence's full stop."""
+    link = re.fullmatch(r"\[[^\]]*\]\((.*)\)", pattern)
+    text = unquote(link[1]) if link else pattern
+    text = re.sub(r"^<?https?://\S+?/(?:blob|tree|blame)/[^/]+", "", text)
+    text = re.sub(
+        r"^[\[(<`'\"\u2018\u201c]+|(?<=[^./])[\])>`'\"\u2019\u201d]*\.?$|(?<=/)[\])>`'\"\u2019\u201d]+\.?$", "", text
+    )
+    text = re.sub(
+        r"(?<=\w/)(?:\.|\.\.\.|\u2026)$|(?<=\w)(?:[:#]L?\d[\dL\u2013-]*|(?:::?|#)[A-Za-z_][\w.:]*)$", _kept, text
+    )
+    return text.replace("\u200b", "") or pattern
+
+
+def _kept(found: re.Match[str]) -> str:
+    """`a.py:b.py` is two files, and `a.py:total` is one."""
+    return found[0] if re.fullmatch(r":\w+\.\w+(?::.*)?", found[0]) else ""
+
+
+def _other_reading(pattern: str, files: Files) -> _Reading | None:
+    if len(pattern) > _LONGEST:
+        return None
+    readings = (_Reading(list(filter(files.match, each.patterns)), each.cause) for each in _readings(pattern, files))
+    return next((reading for reading in readings if reading.patterns), None)
+
+
+def _readings(pattern: str, files: Files) -> Iterator[_Reading]:
+    if _EVERYTHING.fullmatch(pattern):
+        yield _Reading(["**"], "is not a path")
+    if _REGEX.search(pattern):
+        glob = pattern
+        for old, new in _AS_GLOB:
+            glob = re.sub(old, new, glob)  # type: ignore[call-overload]
+        yield _Reading([glob], "is a regular expression")
+        yield _Reading([f"{glob}*"], "is a regular expression")
+        yield _Reading([f"**/{glob}"], "is a regular expression")
+    parts = pattern.replace("\\", "/").split("/")
+    cased = ["/".join(_in_its_case(part, files) for part in parts)]
+    yield _Reading(cased, "differs from the files in its case")
+    if re.match(r"(?i)[/\\~$]|\.\./|[a-z]:[/\\]|file://", pattern):
+        for start in range(2 if pattern.startswith("/") else 1, len(parts)):
+            tail = "/".join(_in_its_case(part, files) for part in parts[start:])
+            if re.match(r"\.?\w", tail) and (pattern[0] != "/" or start > 2 or "/" in tail.rstrip("/")):
+                yield _Reading([f"/{tail}"], "does not start at the top of the repository")
+    if re.fullmatch(r"\.\w+", pattern):
+        yield _Reading([f"*{pattern}"], "is an extension")
+    if re.fullmatch(r"\w+(?:\.\w+)+", pattern):
+        yield _Reading([f"**/{pattern.replace('.', '/')}{end}" for end in (".*", "/")], "is a module's name")
+
+
+def _in_its_case(part: str, files: Files) -> str:
+    if "*" in part:
+        return part.lower()
+    names = files.spellings.get(part.casefold(), [part])
+    return part if part in names else names[0] if len(names) == 1 else "{" + ",".join(names) + "}"
+
+
+def _alike(pattern: str, files: Files) -> list[str]:
+    """What it may have meant: the same path in another folder, a name spelt otherwise, or the folders in a sentence."""
+    if len(pattern) > _LONGEST:
+        return []
+    if " " in pattern:
+        words = (_in_its_case(_undressed(word), files) for word in pattern.split())
+        if named := [word for word in words if re.search(r"\w", word) and files.match(word)]:
+            return named
+    parts = pattern.strip("/").split("/")
+    respelt = "/".join(_nearest(part, files) for part in parts)
+    tails = ("/".join(parts[start:]) for start in range(len(parts)))
+    guesses = [respelt, f"{pattern}.*", *(f"**/{tail}" for tail in tails if re.match(r"\.?\w", tail))]
+    return next(([guess] for guess in guesses if files.match(guess)), [])
+
+
+def _nearest(part: str, files: Files) -> str:
+    if part in files.names or "*" in part:
+        return part
+    near = [name for name in files.names if abs(len(name) - len(part)) <= 2 and name[0].lower() == part[:1].lower()]
+    return next(iter(difflib.get_close_matches(part, near, 1, 0.8)), part)

@@ -1,0 +1,239 @@
+"""Text in a lessons file that is not read as a lesson, and whether it seems meant as one."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from review_loop.globs import Patterns
+from review_loop.lessons.edit import INTRODUCTION
+from review_loop.lessons.model import LEVEL_IN_DOUBT, Kind, Lesson, Misreading, Problem, lesson_id
+from review_loop.lessons.names import field_meant, field_name, kinds_meant
+from review_loop.lessons.sections import HEADING, ID, Line, Outline, Section
+from review_loop.lessons.values import plain, read_scope
+from review_loop.text import shorten
+
+IMPORT = "run `review-loop lessons import {}` to draft lessons from it, and delete it once they are confirmed"
+_CORE = frozenset({"scope", "kind", "why", "evidence"})
+_BULLET = r"(?:[-*+\u2022]|\d+[.)])\s+"
+_ITEM = re.compile(rf" ?{_BULLET}")
+_LEAD = rf"[\s>#|]*(?:{_BULLET})?(?:<\w+>)*"
+_LEADING_ID = re.compile(rf"{_LEAD}{ID}[*_`\]]*[\s:.|\u2013\u2014-]*")
+_LABEL = re.compile(
+    rf"(?:^{_LEAD}|(?<=[.;,|(])\s*)[*_`]*([^\W\d_]+(?:[ _-](?:by|to))?)[*_`]*"
+    r" ?(?:[:=\uff1a]| [-\u2013\u2014] )(?:[*_]{1,2}(?=\s))?[ \t]*",
+    re.MULTILINE,
+)
+_TABLE_RULE = re.compile(r"(?=.*\|)[\s|:]*-[\s|:-]*")
+_PATH = re.compile(r"(?:[\w@.*\[\]-]+/)+[\w@.*\[\]-]*|[\w*-]+\.[A-Za-z]\w{1,5}\b")
+_RULE = re.compile(
+    r"(?i)\b(?:never|must|always|do not|don.t|should|avoid|on purpose|deliberate\w*|intentional\w*|because|incident"
+    r"|outage|broke|careful|ask|owns)\b"
+)
+_ABOUT_THE_FILE = re.compile(
+    r"(?i)\blessons?\b|\bthis (?:file|document|page)\b|review-loop|\b(?:none|nothing)\b.*\byet\b"
+)
+_TELLS_A_LESSON = re.compile(r"(?i)^\W*(?:\d+[.)] )?\W*(?:the )?lesson\b(?: #?\d+|\W*:| learn| from)")
+_OURS = frozenset(INTRODUCTION.split())
+
+
+@dataclass
+class Passage:
+    """A heading, a paragraph, a list item or a table's row, with any labelled lines that follow it."""
+
+    line: int
+    lines: list[str]
+    form: str  # heading, item, row or text
+    heading: str = ""  # The one above it.
+    lesson: str | None = None  # The id of the lesson that it stands under.
+    cells: Mapping[str, str] = field(default_factory=dict)  # A row's, by column.
+
+    @property
+    def text(self) -> str:
+        return "\n".join(self.lines).strip()
+
+    @property
+    def id(self) -> str | None:
+        found = _LEADING_ID.match(self.text)
+        return lesson_id(int(found[1])) if found else None
+
+    @property
+    def fields(self) -> dict[str, str]:
+        if self.cells:
+            return {name: text for column, text in self.cells.items() if (name := field_meant(column)) and text}
+        return labelled_values(self.text)
+
+    @property
+    def statement(self) -> str:
+        """What it says, without its id, its bullet or its fields."""
+        if self.cells:
+            others = [text for column, text in self.cells.items() if not field_meant(column)]
+            return max([_LEADING_ID.sub("", each, count=1) for each in others] or self.cells.values(), key=len)
+        text = self.text[: next((found.start() for found, _ in _labels(self.text)), None)]
+        lead = _LEADING_ID.match(text) or re.match(_LEAD, text)
+        return text[lead.end() if lead else 0 :].strip()
+
+    @property
+    def kind(self) -> Kind | None:
+        return next(iter(kinds_meant(self.fields.get("kind", ""))), None)
+
+    @property
+    def paths(self) -> list[str]:
+        """Its scope, and whatever else looks like a path."""
+        scope = [word for each in read_scope([self.fields.get("scope", "")]) for word in each.split()]
+        named = _PATH.findall(re.sub(r"\w+://\S+|\S{300,}|(?<![/*])\*\*(?![/*])", " ", self.text))
+        return list(dict.fromkeys(filter(None, (each.rstrip(".") for each in (*scope, *named)))))
+
+
+def labelled_values(text: str) -> dict[str, str]:
+    labels = list(_labels(text))
+    ends = [*(found.start() for found, _ in labels[1:]), len(text)]
+    return {name: text[found.end() : end].strip(" \n;,|") for (found, name), end in zip(labels, ends, strict=False)}
+
+
+def _labels(text: str) -> Iterator[tuple[re.Match[str], str]]:
+    return ((found, name) for found in _LABEL.finditer(text) if (name := field_meant(field_name(found[1]))))
+
+
+def passages_of(lines: Sequence[Line], outline: Outline) -> list[Passage]:
+    """All that is neither a lesson's heading nor one of its fields, nor an example."""
+    headings = {section.line: section for section in outline.sections[1:]}
+    read = {at for section in outline.sections if section.id for each in section.fields for at in each.lines}
+    read.update(line for line, section in headings.items() if section.id)
+    shown = [line._replace(text="") if line.number in outline.examples else line for line in lines]
+    if all(line.number in read or _OURS.issuperset(line.text.split()) for line in shown):
+        return []
+    passages, section = list[Passage](), outline.sections[0]
+    is_open = False  # The last passage takes the labelled lines that follow.
+    for block in _blocks(shown, headings):
+        section = headings.get(block.line, section)
+        is_labelled = block.form in ("item", "text") and any(x.start() == 0 for x, _ in _labels(block.text))
+        if is_open and is_labelled and block.fields.keys().isdisjoint(passages[-1].fields):
+            passages[-1].lines += block.lines
+        elif block.line in read:
+            is_open = False
+        else:
+            block.heading, block.lesson = section.title, section.id
+            passages.append(block)
+            is_open = block.form != "row" and (not section.id or bool(block.id))
+    return passages
+
+
+def _blocks(lines: Sequence[Line], headings: Mapping[int, Section]) -> list[Passage]:
+    blocks, columns = list[Passage](), list[str]()
+    follows_blank = True
+    for at, (number, text) in enumerate(lines):
+        following = lines[at + 1].text if at + 1 < len(lines) else ""
+        if not re.search(r"\w", text):
+            columns = columns if text.strip() else []
+            follows_blank = True
+            continue
+        if "|" in text and _TABLE_RULE.fullmatch(following):
+            columns = [field_name(plain(cell)) or str(index) for index, cell in enumerate(_cells(text))]
+        elif columns and "|" in text:
+            blocks.append(Passage(number, [text], "row", cells=dict(zip(columns, _cells(text), strict=False))))
+        elif number in headings:
+            blocks.append(Passage(number, [text], "heading"))
+        elif _ITEM.match(text):
+            blocks.append(Passage(number, [text], "item"))
+        elif blocks and _continues(blocks[-1], text, follows_blank):
+            blocks[-1].lines.append(text)
+        else:
+            blocks.append(Passage(number, [text], "text"))
+        follows_blank = False
+    return blocks
+
+
+def _continues(block: Passage, text: str, follows_blank: bool) -> bool:
+    if block.form in ("heading", "row") or _LEADING_ID.match(text):
+        return False
+    return not follows_blank or (block.form == "item" and text[0].isspace())
+
+
+def _cells(row: str) -> list[str]:
+    return [cell.strip().replace("\\|", "|") for cell in re.split(r"(?<!\\)\|", row.strip().strip("|"))]
+
+
+def could_be_lessons(passages: Sequence[Passage], lessons: Sequence[Lesson]) -> list[Passage]:
+    """Without titles, a list of contents, words about the file itself, and remarks under a lesson."""
+    titles = {lesson.id: lesson.title for lesson in lessons}
+    found = []
+    for at, passage in enumerate(passages):
+        words = plain(re.sub(r"<[^<>]*>", "", passage.text)).split()
+        is_title = passage.form == "heading" and (
+            any(each.form != "heading" and each.heading in passage.text for each in passages[at + 1 : at + 2])
+            or not _RULE.search(passage.text)
+        )
+        is_about_the_file = _ABOUT_THE_FILE.search(passage.text) and not _TELLS_A_LESSON.search(passage.text)
+        if passage.id in titles and (titles[passage.id] in passage.text or not _has_fields(passage)):
+            continue
+        if _has_fields(passage) or (passage.id and (passage.form != "text" or len(passage.lines) == 1 or not lessons)):
+            found.append(passage)
+        elif passage.lesson or is_title or _OURS.issuperset(words):
+            continue
+        elif passage.form == "row" or (
+            (len(words) > 2 or len(passage.text) > 20 or _RULE.search(passage.text))
+            and (not is_about_the_file or (_names_code(passage) and _RULE.search(passage.text)))
+        ):
+            found.append(passage)
+    return found
+
+
+def _has_fields(passage: Passage) -> bool:
+    return len(_CORE & passage.fields.keys()) > 1 and (not passage.lesson or bool(passage.id or passage.cells))
+
+
+def _names_code(passage: Passage) -> bool:
+    documents = (".md", ".rst", ".txt", "review-loop.yml", "review-loop", "and/or")
+    return any(not path.endswith(documents) for path in passage.paths)
+
+
+def find_unread(passages: Sequence[Passage], lessons: Sequence[Lesson], name: str) -> Iterator[tuple[Misreading, bool]]:
+    """Each that seems meant as a lesson, and whether that is sure. Beside real lessons, it takes more than prose."""
+    for passage in could_be_lessons(passages, lessons):
+        is_sure = not lessons or _has_fields(passage)
+        is_rule = _RULE.search(f"{passage.heading} {passage.text}") or passage.form == "row"
+        is_named = passage.id and (passage.form != "text" or not passage.text[0].isalpha() or is_rule)
+        if not (is_sure or is_named or (is_rule and _names_code(passage) and not _ABOUT_THE_FILE.search(passage.text))):
+            continue
+        if _has_fields(passage) and passage.form == "heading" and not passage.id:
+            text, fix = "this lesson has no id", "give it a heading such as `## L-012 Its title`"
+        else:
+            what = {"row": "row of a table", "item": "list item", "text": "paragraph"}.get(passage.form, "heading")
+            text = f"this {what} is not read, since a lesson needs a heading such as `## L-012 Its title`"
+            fix = IMPORT.format(name)
+        level = LEVEL_IN_DOUBT[passage.kind or Kind.NOTE]
+        yield Misreading(Problem(passage.line, text, fix, name), Patterns(passage.paths), level, is_sure), is_sure
+
+
+def find_loose_fields(lesson: Lesson, passages: Sequence[Passage]) -> Iterator[Misreading]:
+    """A field that the lesson lacks, typed under it in a form that is not read."""
+    typed = [(each.line + at, text) for each in passages for at, text in enumerate(each.lines)]
+    typed += [(each.lines.start + at, text) for each in lesson.fields for at, text in enumerate(each.value) if at]
+    loose = {
+        name: (line, text[found.end() :])
+        for line, text in typed
+        for found, name in _labels(text)
+        if found.start() == 0 and name == field_name(found[1]) and not lesson.field(name)
+    }
+    kinds = [*kinds_meant(loose["kind"][1]), lesson.kind] if "kind" in loose else [lesson.kind]
+    paths = Patterns([*lesson.scope.patterns, *(read_scope([loose["scope"][1]]) if "scope" in loose else ())])
+    for name, (line, value) in loose.items():
+        fix = f"make it a bullet of its own, not indented: `- {name}: {shorten(value, 40)}`"
+        problem = Problem(line, f"{lesson.id} has a line `{name}` that is not read as a field", fix)
+        yield (
+            Misreading(problem, paths, LEVEL_IN_DOUBT[kinds[0]])
+            if name in ("scope", "kind")
+            else Misreading(problem, paths)
+        )
+
+
+def find_fenced(lines: Sequence[Line], outline: Outline) -> Iterator[Misreading]:
+    """A file that is nothing but a code fence was pasted with it."""
+    filled = [line for line in lines if line.text.strip() and not _OURS.issuperset(line.text.split())]
+    is_fenced = (
+        filled and filled[0].text.startswith(("```", "~~~")) and all(x.number in outline.examples for x in filled)
+    )
+    if is_fenced and any(HEADING.match(line.text) for line in filled):
+        problem = Problem(filled[0].number, "every lesson is inside a code fence, so none is read", "remove the fence")
+        scopes = Passage(1, [line.text for line in filled], "text").paths
+        yield Misreading(problem, Patterns(scopes), LEVEL_IN_DOUBT[Kind.NOTE], may_be_anywhere=True)
