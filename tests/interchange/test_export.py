@@ -135,7 +135,7 @@ def test_a_quoted_marker_is_the_teams_text_to_every_reader(repo, example):
 
 
 def test_text_typed_inside_the_block_is_given_back(repo):
-    repo.write({FILE: lesson(), RABBIT: "reviews:\n  path_instructions: []\n"})
+    repo.write({FILE: lesson(), "ledger/a.py": "", RABBIT: "reviews:\n  path_instructions: []\n"})
     assert repo.run("lessons", "export", *FILES).err == ""
     for name in FILES.values():
         repo.write({name: re.sub(r"(?m)^( *)- \*\*L-001", r"\1- Ours, typed here\n\g<0>", repo.read(name))})

@@ -7,8 +7,9 @@ a merge of the base branch, and no other push. A patch id would not do: it overl
 import re
 from collections.abc import Sequence
 
-from review_loop.change.compare import LARGEST_FILE, compare
+from review_loop.change.compare import compare
 from review_loop.change.hunks import find_hunks
+from review_loop.change.limits import LARGEST_COMPARED
 from review_loop.change.model import Change, FileChange, Form
 from review_loop.errors import Failure, Unfinished
 from review_loop.git.refs import Refs
@@ -60,7 +61,7 @@ def _is_same_edit(then: FileChange, now: FileChange, trees: Sequence[Snapshot]) 
         return False
     # Latin-1 keeps every byte, and so line ends and marks that decoding would drop.
     base, edited, moved, result = (
-        (tree.read(path, LARGEST_FILE) or b"").decode("latin-1").split("\n")
+        (tree.read(path, LARGEST_COMPARED) or b"").decode("latin-1").split("\n")
         for tree, path in zip(trees, paths, strict=True)
     )
     return result in (_merged(base, edited, moved), _merged(base, moved, edited))

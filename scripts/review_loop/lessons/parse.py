@@ -187,7 +187,11 @@ class _Reading:
             if meant in _COULD_LOOSEN:
                 self._warn(name, f"has a field `{name}` that is not read", f"did you mean `{meant}`?")
                 continue
-            self._warn(name, f"has a field `{name}`, which is taken for `{meant}`", f"did you mean `{meant}`? If so, call it that")
+            self._warn(
+                name,
+                f"has a field `{name}`, which is taken for `{meant}`",
+                f"did you mean `{meant}`? If so, call it that",
+            )
             fields = [each._replace(name=meant) if each.name == name else each for each in self._section.fields]
             self._section = self._section._replace(fields=fields)
             self._guessed.add(meant)

@@ -45,7 +45,8 @@ def check_changed(shelf: Shelf, base: str | None) -> Checkup:
     start = (
         refs.resolve(base, "--base") if base else shelf.policy.ref if shelf.policy else find_protected(refs, None).ref
     )
-    change = build_change(refs, start, None if isinstance(shelf.snapshot, WorkTree) else Named(shelf.name, tip))
+    head = None if isinstance(shelf.snapshot, WorkTree) else Named(shelf.name, tip)
+    change = build_change(refs, start, head, shelf.policy.ref.commit if shelf.policy else None)
     if CONFIG_FILE in change.all_names and (fault := fault_in(change.head, CONFIG_FILE)):
         raise fault
     old = shelf.book

@@ -36,7 +36,7 @@ class Desk:
         """`tree` is the code to pin, if that is not what is on disk."""
         self.refs, self.root, self.today = Refs(repository), repository.root, today
         self.protected = protected_if_any(self.refs, policy_ref)
-        self.tree = tree or WorkTree(repository, self.refs.head)
+        self.tree = tree or WorkTree(repository, self.refs.head, self.protected.ref.commit if self.protected else None)
         self._folder = folder
         self._sources = Sources(self.tree)
         self._tracker = Tracker(self.tree, self.refs.head)

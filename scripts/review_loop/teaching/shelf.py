@@ -31,7 +31,8 @@ class Shelf:
             self.policy = protected
             self.name, self.snapshot, self.book = protected.ref.name, protected.tree, protected.book
         elif ref == WORKTREE:
-            self.name, self.snapshot = ref, WorkTree(repository, self.refs.head)
+            branch = protected_if_any(self.refs, policy_ref)
+            self.name, self.snapshot = ref, WorkTree(repository, self.refs.head, branch.ref.commit if branch else None)
             self.book = as_meant(parse_book(read_working(repository.root)), self.snapshot)
         else:
             self.name, self.snapshot = ref, Commit(repository, self.refs.resolve(ref, "--ref").commit)
