@@ -73,7 +73,7 @@ def test_until_then_both_tighten_and_neither_loosens(repo, form):
     route = repo.route()
     assert (route["level"], route["approvals"]["required_from"]) == ("high", ["@dana", "@kim"])
     assert [each["state"] for each in route["lessons"] if each["kind"] == "exception"] == ["stale"]
-    assert "lessons check" in route["warnings"][0]["text"]
+    assert "lessons check" in route["warnings"][-1]["text"]
 
 
 def test_a_closing_section_stays_once_and_last(repo):

@@ -217,7 +217,7 @@ def test_learnings_of_this_repository_become_drafts(repo, tmp_path):
 def test_a_file_that_cannot_be_read_keeps_no_draft(repo, name, content, said):
     repo.write({COPILOT: RULES, name: content})
     refused(repo.run("lessons", "import", COPILOT, name), name, said)
-    assert not (repo.path / ".review-loop").exists()
+    assert not (repo.path / ".git/review-loop").exists()
 
 
 def test_only_decision_records_in_force_become_drafts(repo):

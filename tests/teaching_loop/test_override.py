@@ -77,7 +77,7 @@ def test_a_clash_is_shown_before_anything_is_written(repo, old, cites, relation)
     assert (shown["ruling"], repo.git("status", "--short")) == (None, "")
     override(repo, "F-1", "--why", WHY, "--replaces", "L-1")
     assert [each["state"] for each in check(repo, "--ref", "WORKTREE")["lessons"]] == ["retired", "active", "active"]
-    assert override(repo, "F-1", "--why", WHY, code=1)["clashes"][0]["id"] == "L-003"
+    assert override(repo, "F-1", "--why", f"{WHY}, as agreed", code=1)["clashes"][0]["id"] == "L-003"
     assert override(repo, "F-1", "--why", WHY, "--anyway")["written"]
 
 
@@ -102,7 +102,7 @@ def test_a_juniors_note_becomes_a_lesson_in_another_clone_and_comes_back(work, t
     submit(junior, BOUNDARY | {"title": "Day `30` is *not* charged_"}, PERMISSION, options=["--apprentice"])
     step(junior, "submit", "fees.py:3 multiplies money by a float")
     note = judge_all(junior, {"30": ("disagree", "I think\n## Item 9. it is grace"), "waive": ("agree", "yes")})["note"]
-    assert junior.read(".review-loop/note-1.md") == note
+    assert junior.read(".git/review-loop/note-1.md") == note
 
     refused(senior.run("findings", "override", "--from", "-", "--why", WHY, stdin=note), "1: Day `30`", "2: fees.py:3")
     taught = override(senior, "--from", "-", "--item", "1", "--why", WHY, "--commit", stdin=note.replace("\n", "\r\n"))

@@ -6,6 +6,7 @@ from datetime import date
 import click
 
 from review_loop.cli.common import emit, format_option, full_option, here
+from review_loop.git.locks import locked
 from review_loop.git.snapshot import WORKTREE
 from review_loop.interchange.exports.disk import carry_out
 from review_loop.interchange.exports.plan import TARGETS, plan_export
@@ -26,8 +27,10 @@ def export_lessons(targets: tuple[str, ...], check: bool, ref: str, form: str, f
 
     TARGET is copilot, bugbot, coderabbit, claude (REVIEW.md) or agents (AGENTS.md).
     """
-    export = plan_export(Shelf(here(), ref, None, date.today()), targets, lesson_line)
-    if not check:
-        carry_out(export.drifted)
+    repository = here()
+    with locked(repository.root):  # Or a slower export could write older lessons over a newer one's.
+        export = plan_export(Shelf(repository, ref, None, date.today()), targets, lesson_line)
+        if not check:
+            carry_out(export.drifted)
     emit(export_report(export, check), form, full)
     sys.exit(1 if check and export.drifted else 0)

@@ -8,7 +8,7 @@ import click
 
 from review_loop.apprentice.steps import seated
 from review_loop.change.frozen import key_of
-from review_loop.cli.common import change_options, emit, format_option, full_option, here, policy_option
+from review_loop.cli.common import change_options, emit, format_option, full_option, here, policy_option, tell
 from review_loop.cli.typed import ask, given_why, typed_note, why_options
 from review_loop.errors import Failure
 from review_loop.findings import store
@@ -16,12 +16,14 @@ from review_loop.findings.answers import as_of_today
 from review_loop.findings.intake import LARGEST_FINDINGS, take_in, without_findings_files
 from review_loop.findings.model import Call, Finding, Source, Weighed
 from review_loop.findings.pasted import read_pasted
+from review_loop.findings.quotes import lines_of
 from review_loop.findings.store import Origin
 from review_loop.git.refs import Refs
 from review_loop.git.repository import Repository
 from review_loop.git.snapshot import WorkTree
 from review_loop.ledger.database import open_ledger
 from review_loop.lessons.model import KINDS, Kind
+from review_loop.masking import learn
 from review_loop.panel.store import outdated_runs
 from review_loop.policy.branch import find_protected
 from review_loop.policy.load import load_policy
@@ -159,7 +161,7 @@ def override(
     subject, person = _subject(repository, identity, source, item), person_here(repository, by)
     finding, why = subject.finding, given_why(why, why_file)
     if why is None and is_asking and not no_lesson:
-        click.echo(f"{finding.where}: {finding.title!r}", err=True)
+        tell(f"{finding.where}: {finding.title}")
         why = (
             click.prompt("Why is it on purpose? (Nothing, if it is just wrong)", "", show_default=False, err=True)
             or None
@@ -194,6 +196,7 @@ def _subject(repository: Repository, identity: str | None, source: BinaryIO | No
     if source and not identity:
         tree, name = WorkTree(repository, Refs(repository).head), getattr(source, "name", "stdin")
         finding, commit = read_pasted(source.read(LARGEST_FINDINGS + 1), name, item, tree)
+        learn("\n".join(lines_of(tree, finding.path) or ()), finding.path)  # Its quote may be part of a secret.
         return _Subject(finding, finding.quote, commit, None)
     if source or not identity:
         raise Failure("say which finding, in one way.", "give an id from `review-loop findings list`, or --from FILE")
@@ -208,5 +211,5 @@ def _rule(
     """Gives the finding's id, unless that would tell an apprentice how many there are."""
     with open_ledger(repository, write=True) as ledger:
         number = subject.number or store.record_pasted(ledger, Weighed(subject.finding, subject.code), subject.commit)
-        store.record_ruling(ledger, number, call, person, why, lesson)
+        store.record_ruling_once(ledger, number, call, person, why, lesson)
         return next((each.id for each in store.released(ledger).findings if each.number == number), None)

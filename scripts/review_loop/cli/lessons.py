@@ -87,7 +87,7 @@ def list_all(ref: str | None, policy_ref: str | None, form: str, full: bool) -> 
 def show(identity: str, ref: str | None, policy_ref: str | None, form: str) -> None:
     """Show one lesson with its lines."""
     shelf = _shelf(ref, policy_ref)
-    (checked,) = shelf.check([find_lesson(shelf.book, identity, f"on {shelf.name}")])
+    (checked,) = shelf.check([find_lesson(shelf.book, identity, f"on {shelf.name}")], to_show=True)
     emit(show_report(shelf, checked), form)
 
 

@@ -14,6 +14,7 @@ from review_loop.errors import Failure
 from review_loop.findings.model import Answer, Call, Finding, Recorded, Ruling, Run, Source, Standing, Weighed
 from review_loop.findings.twins import is_title_of, twins
 from review_loop.ledger.database import Ledger, insert, now
+from review_loop.masking import mask_record
 from review_loop.records import built, plain
 
 WAITING = "an apprentice is reviewing first, so findings are held back until they submit."
@@ -44,10 +45,11 @@ class Released(NamedTuple):
 
 def record_run(ledger: Ledger, source: Source, reviewer: str, origin: Origin, weighed: Sequence[Weighed]) -> int:
     """The same findings given twice are one run."""
+    weighed = mask_record(list(weighed))  # As they are stored.
     runs, known = unguarded(ledger)
     for run in runs:
         theirs = [Weighed(x.finding, x.code, x.standing, x.answer) for x in known if x.run is run]
-        if (run.source, run.reviewer, run.change_key, theirs) == (source, reviewer, origin.change_key, list(weighed)):
+        if (run.source, run.reviewer, run.change_key, theirs) == (source, reviewer, origin.change_key, weighed):
             return run.number
     number = open_run(ledger, source, reviewer, origin)
     for each in weighed:
@@ -72,6 +74,13 @@ def record_ruling(ledger: Ledger, finding: int, kind: Call, person: str, why: st
     insert(
         ledger, "rulings", finding=finding, at=max(now(), last or ""), kind=kind, person=person, why=why, lesson=lesson
     )
+
+
+def record_ruling_once(ledger: Ledger, finding: int, kind: Call, person: str, why: str, lesson: str | None) -> None:
+    """A command that is run again adds nothing to the ruling that stands."""
+    query = "SELECT kind, person, why, lesson FROM rulings WHERE finding = ? ORDER BY at DESC, number DESC"
+    if tuple(ledger.execute(query, (finding,)).fetchone() or ()) != mask_record((kind, person, why, lesson)):
+        record_ruling(ledger, finding, kind, person, why, lesson)
 
 
 def repeat_ruling(ledger: Ledger, earlier: Sequence[int], finding: int) -> None:
@@ -156,6 +165,7 @@ def _recorded(row: sqlite3.Row, run: Run, rulings: list[Ruling]) -> Recorded:
 
 def record_pasted(ledger: Ledger, weighed: Weighed, commit: str | None) -> int:
     """Its number. If the note was written from this very ledger, that of the finding that it tells of."""
+    weighed = mask_record(weighed)
     there = (each for each in unguarded(ledger)[1] if each.finding.where == weighed.finding.where)
     if not (same := [each for each in there if is_title_of(weighed.finding.title, each)]):
         run = record_run(

@@ -1,14 +1,22 @@
 """Committing one file, without touching the checkout or the index. `name` is a file at the top of the repository."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 
 from review_loop.errors import Unfinished
+from review_loop.git.locks import locked
 from review_loop.git.repository import Repository
 
 
 def commit_on_new_branch(repository: Repository, parent: str, branch: str, name: str, text: str, message: str) -> None:
     try:
-        _git(repository, "update-ref", f"refs/heads/{branch}", commit_file(repository, parent, name, text, message), "")
+        commit = commit_file(repository, parent, name, text, message)
+        refs = Path(repository.run("rev-parse", "--path-format=absolute", "--git-common-dir")) / "refs"
+        with locked(refs):
+            with suppress(OSError):  # Only we make this branch, so git's lock on it is from a run that was killed.
+                (refs / "heads" / f"{branch}.lock").unlink()
+            _git(repository, "update-ref", f"refs/heads/{branch}", commit, "")
     except Unfinished as failure:
         fix = "run it where git may write and knows your name and email, or leave out --commit"
         raise Unfinished(f"the branch {branch} was not made: {failure.fault}", fix) from None

@@ -3,17 +3,18 @@
 import json
 import os
 import re
-import shutil
 from collections.abc import Collection, Iterable
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
 from review_loop.errors import Failure
+from review_loop.git.files import write_theirs
+from review_loop.git.locks import locked
 from review_loop.git.refs import Refs
 from review_loop.git.repository import Repository
 from review_loop.git.snapshot import Commit, WorkTree
-from review_loop.globs import literal
+from review_loop.globs import anchored
 from review_loop.hosts.actions import (
     BOT,
     FOLDER,
@@ -32,6 +33,7 @@ from review_loop.policy.floor import BUILT_IN, CONFIG_FILE, FloorRule
 from review_loop.policy.load import read_config
 from review_loop.resources import pack_folder
 
+_BLOCK = 512  # Bytes. A full disk ends a file at a multiple of this.
 _SOLO = "approvals: {low: 0, medium: 0, high: 0}"
 _CONFIG = """\
 # review-loop reads this file from the protected branch.
@@ -73,9 +75,18 @@ class SetUp(NamedTuple):
 
 
 def set_up(repository: Repository, policy_ref: str | None, solo: bool, skills: Path | None, bot: Bot) -> SetUp:
+    """Each file is written whole, so a run that was stopped is finished by the next."""
+    with locked(repository.root):
+        return _set_up(repository, policy_ref, solo, skills, bot)
+
+
+def _set_up(repository: Repository, policy_ref: str | None, solo: bool, skills: Path | None, bot: Bot) -> SetUp:
     refs, root = Refs(repository), repository.root
     protected, tree = protected_if_any(refs, policy_ref), WorkTree(repository, refs.head)
-    if solo and CONFIG_FILE in tree.entries and not read_config(tree).is_solo:
+    # Untracked files, such as a virtualenv that git was not told to ignore, are not the team's.
+    config = _config((Commit(repository, refs.head) if refs.head else tree).entries, solo)
+    has_config = CONFIG_FILE in tree.entries and not _was_cut_short(root / CONFIG_FILE, config.encode())
+    if solo and has_config and not read_config(tree).is_solo:
         raise Failure(f"{CONFIG_FILE} exists, so nothing was written.", f"to work alone, put this in it: {_SOLO}")
     copies, flows = _skill_files(skills) if skills else {}, {}
     if names := _workflow_names(repository, tree.entries, bot):
@@ -84,12 +95,10 @@ def set_up(repository: Repository, policy_ref: str | None, solo: bool, skills: P
         is_chosen = bool(policy_ref or SETTING.lower() in repository.config)
         flows = workflows(names, action_name(bot.action, root), branch, is_chosen=is_chosen)
         _require_way([root / name for name in flows], "leave out --score" if names == [SCORE] else "add --no-github")
-    edited = [file for file, data in copies.items() if file.exists() and file.read_bytes() != data]
+    edited = [file for file, data in copies.items() if _was_edited(file, data)]
     saved = [f"{file.name} differed from this version's. Yours is now {_set_aside(file)}." for file in edited]
-    # Untracked files, such as a virtualenv that git was not told to ignore, are not the team's.
-    committed = Commit(repository, refs.head) if refs.head else tree
     files = [
-        _create(root, CONFIG_FILE, _config(committed.entries, solo)),
+        _create(root, CONFIG_FILE, config),
         _create(root, LESSONS_FILE, INTRODUCTION),
         *(_workflow(root, name, text, bot.action) for name, text in flows.items()),
         *(_copy(data, file, root) for file, data in copies.items()),
@@ -134,22 +143,29 @@ def _fitted(rule: FloorRule, paths: Collection[str]) -> list[str]:
         parts = path.split("/")
         folders = ("/".join(parts[:depth]) for depth in range(1, len(parts)))
         folder = next((folder for folder in folders if rule.covers(f"{folder}/x")), None)
-        found.add(f"/{literal(folder).lstrip('/')}/" if folder else f"/{literal(path).lstrip('/')}")
+        found.add(f"{anchored(folder)}/" if folder else anchored(path))
     return sorted(found)
 
 
 def _create(root: Path, name: str, text: str) -> Written:
-    try:
-        with (root / name).open("xb") as stream:
-            stream.write(text.encode())
-    except FileExistsError:
+    file = root / name
+    if os.path.lexists(file) and not _was_cut_short(file, text.encode()):
         return Written(name, "kept")
+    write_theirs(file, text)
     return Written(name, "created")
+
+
+def _was_cut_short(file: Path, whole: bytes) -> bool:
+    """Empty, or the start of what `init` writes, cut where no person who deleted its last lines would have."""
+    if file.is_symlink() or not file.is_file() or file.stat().st_size >= len(whole):
+        return False
+    start = file.read_bytes()
+    is_between_lines = start.endswith(b"\n") or whole[len(start) :].startswith(b"\n")
+    return whole.startswith(start) and (len(start) % _BLOCK == 0 or not is_between_lines)
 
 
 def _workflow(root: Path, name: str, text: str, action: str | None) -> Written:
     file = root / name
-    file.parent.mkdir(parents=True, exist_ok=True)
     if action and file.exists() and NO_ACTION.encode() in (old := file.read_bytes()):
         return _copy(old.replace(NO_ACTION.encode(), action.strip().encode()), file, root)
     return _create(root, name, text)
@@ -170,15 +186,21 @@ def _skill_files(folder: Path) -> dict[Path, bytes]:
     return copies
 
 
+def _was_edited(file: Path, data: bytes) -> bool:
+    return file.exists() and file.read_bytes() != data and not _was_cut_short(file, data)
+
+
 def _set_aside(file: Path) -> Path:
     names = (file.with_name(f"{file.name}.old{number or ''}") for number in count())
-    return shutil.copyfile(file, next(name for name in names if not os.path.lexists(name)))
+    data = file.read_bytes()
+    copy = next(name for name in names if not os.path.lexists(name) or (name.is_file() and name.read_bytes() == data))
+    write_theirs(copy, data)
+    return copy
 
 
 def _copy(data: bytes, file: Path, root: Path) -> Written:
     action = "created" if not file.exists() else "kept" if file.read_bytes() == data else "updated"
     if action != "kept":
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(data)
+        write_theirs(file, data)
     full = file.resolve()
     return Written((full.relative_to(root) if full.is_relative_to(root) else full).as_posix(), action)

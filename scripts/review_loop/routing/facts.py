@@ -36,7 +36,8 @@ def gather_facts(change: Change, policy: Policy, today: date, *, with_history: b
         )
     generated = marked_generated(change, policy)
     bearings = find_bearings(change, policy, today) if change.files else ()
-    warnings += problems_for(policy.book, change.all_names, [bearing.checked.lesson.id for bearing in bearings])
+    if problems := problems_for(policy.book, change.all_names, [bearing.checked.lesson.id for bearing in bearings]):
+        warnings += [*problems[:-1], f"{problems[-1]} (see `review-loop lessons check`)"]
     warnings += brought_by(change, policy)
     risk = consult_history(change, policy, generated) if with_history else LEFT_OUT
     if with_history and policy.config.risk and change.files and (risk.score is None or not risk.standing.is_whole):

@@ -42,9 +42,7 @@ def told(problems: list[Problem]) -> list[str]:
     distinct = list(dict.fromkeys(problems))
     lines = [str(problem) for problem in distinct[:MOST_TOLD]]
     if len(distinct) > MOST_TOLD:
-        lines.append(
-            f"the lessons have {count(len(distinct) - MOST_TOLD, 'more problem')}. Run `review-loop lessons check`."
-        )
+        lines.append(f"the lessons have {count(len(distinct) - MOST_TOLD, 'more problem')}")
     return lines
 
 

@@ -6,19 +6,22 @@ from datetime import date
 from typing import NamedTuple
 
 from review_loop.errors import Failure
+from review_loop.git.locks import locked
 from review_loop.globs import Patterns, anchored, literal
 from review_loop.lessons import values
 from review_loop.lessons.edit import Draft
 from review_loop.lessons.meaning import as_meant
-from review_loop.lessons.model import ANSWERS, LESSONS_FILE, Kind, Lesson, Pin, lesson_id
+from review_loop.lessons.model import ANSWERS, LESSONS_FILE, Kind, Lesson, Pin, State, lesson_id
 from review_loop.lessons.parse import parse_book
 from review_loop.lessons.scopes import Files, fit_scope, split_pattern
+from review_loop.masking import mask
 from review_loop.routing.approvals import NEEDS_ITS_OWNER
 from review_loop.routing.misread import told
 from review_loop.teaching.desk import Desk, Edited
 from review_loop.teaching.drafts import SOURCE
 from review_loop.teaching.ids import highest_elsewhere, highest_in, highest_unread
-from review_loop.teaching.working_file import editable_book, rewrite
+from review_loop.teaching.working_file import editable_book, read_working, replace_working
+from review_loop.text import shorten
 
 LONGEST_WHY = 10_000
 _RECENT_COMMITS = 200
@@ -39,23 +42,48 @@ class Teaching(NamedTuple):
 
 
 def add_lesson(desk: Desk, teaching: Teaching) -> Edited:
-    added, unread = [], list[str]()
-
-    def append(old: str) -> str:
-        unread.extend(told(list(as_meant(parse_book(old), desk.tree).problems)))
+    with locked(desk.root):
+        old = read_working(desk.root)
         text, lesson = with_lesson(desk, teaching, old)
-        added.append(lesson)
-        return text
+        book = parse_book(old)
+        twin = next((each for each in book.lessons if is_same_lesson(each, lesson)), None)
+        replace_working(desk.root, old, old if twin else text)
+    summary = f"{twin.id} in {LESSONS_FILE} already says this." if twin else f"Added {lesson.id} to {LESSONS_FILE}."
+    warnings = [*lesson_warnings(desk, twin or lesson), *told(list(as_meant(book, desk.tree).problems))]
+    return Edited(summary, [desk.check(twin or lesson)], warnings=warnings)
 
-    rewrite(desk.root, append)
-    (lesson,) = added
-    warnings = [*lesson_warnings(desk, lesson), *unread]
-    return Edited(f"Added {lesson.id} to {LESSONS_FILE}.", [desk.check(lesson)], warnings=warnings)
+
+def is_same_lesson(old: Lesson, new: Lesson) -> bool:
+    """Whether `new` is what repeating the command that wrote `old` gives, on any day."""
+
+    def said(lesson: Lesson) -> tuple[object, ...]:
+        lines = [(pin.path, pin.fingerprint) for pin in lesson.pins]
+        people = lesson.teacher, lesson.owners
+        return lesson.title, lesson.kind, lesson.why, lesson.scope.patterns, lines, people, lesson.expires
+
+    return old.status is State.ACTIVE and not old.problems and said(old) == said(new)
+
+
+def refuse_secret(name: str, text: str) -> None:
+    """To mask it would change a person's words (R5), so they choose new ones."""
+    if mask(text) != text:
+        raise Failure(
+            f'the {name} holds a secret, and would be committed, so nothing was written: "{shorten(mask(text), 200)}"',
+            f"ask for the {name} again without it. If it is live, replace it too",
+        )
 
 
 def with_lesson(desk: Desk, teaching: Teaching, text: str) -> tuple[str, Lesson]:
     """A lessons file with this one added, and the lesson as it reads back."""
     title, fields = one_line(teaching.title), _fields(desk, teaching)
+    # After the pins, which teach the mask the secrets of their files.
+    for name, words in (
+        ("why", teaching.why),
+        ("title", title),
+        ("teacher", teaching.taught_by),
+        ("owner", teaching.owner),
+    ):
+        refuse_secret(name, words or "")
     if not title:
         raise Failure("a lesson needs a title.", "give --title, a short statement of what holds")
     identity = lesson_id(max(highest_elsewhere(desk.refs), highest_in(editable_book(text)), highest_unread(text)) + 1)
@@ -106,8 +134,8 @@ def _fields(desk: Desk, teaching: Teaching) -> dict[str, list[str]]:
         "taught by": [taught_by if values.find_date(taught_by) else f"{taught_by}, {desk.today}"],
         "owner": [owner],
         "expires": [str(read_expiry(teaching.expires, desk.today)) if teaching.expires else ""],
-        ANSWERS: [one_line(teaching.answers)],
-        SOURCE: [one_line(teaching.source)],
+        ANSWERS: [one_line(mask(teaching.answers))],
+        SOURCE: [one_line(mask(teaching.source))],
         "status": ["active"],
     }
     return {name: value for name, value in fields.items() if value[0]}

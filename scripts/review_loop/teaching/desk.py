@@ -8,15 +8,18 @@ from pathlib import Path
 from typing import NamedTuple
 
 from review_loop.errors import Failure
+from review_loop.findings.quotes import lines_of
 from review_loop.git.refs import Refs
 from review_loop.git.repository import Repository
 from review_loop.git.snapshot import Snapshot, WorkTree
 from review_loop.lessons import values
 from review_loop.lessons.evidence import Evidence, EvidenceState, Tracker
+from review_loop.lessons.excerpts import with_masked_lines
 from review_loop.lessons.health import Checked, check_lesson
 from review_loop.lessons.model import Lesson, Pin
 from review_loop.lessons.pinning import make_pin
 from review_loop.lessons.sources import Sources
+from review_loop.masking import learn
 from review_loop.policy.branch import protected_if_any
 
 
@@ -42,13 +45,19 @@ class Desk:
         self._tracker = Tracker(self.tree, self.refs.head)
 
     def check(self, lesson: Lesson) -> Checked:
-        return check_lesson(lesson, self._tracker, self.today)
+        return with_masked_lines(check_lesson(lesson, self._tracker, self.today), self.tree, self.refs.head)
 
     def follow(self, pin: Pin) -> Evidence:
         return self._tracker.check("", pin)
 
     def pin(self, place: Pin) -> Pin:
-        return make_pin(self._sources, place, self._lasting)
+        pin = make_pin(self._sources, place, self._lasting)
+        self.learn_secrets(pin.path)
+        return pin
+
+    def learn_secrets(self, path: str) -> None:
+        """So that a password of this file is known where a person or a finding repeats it bare."""
+        learn("\n".join(lines_of(self.tree, path) or ()), path)
 
     def pin_typed(self, typed: str) -> list[Pin]:
         # The whole argument is one place if such a file exists, whatever its name holds.

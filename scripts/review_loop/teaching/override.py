@@ -9,19 +9,23 @@ from review_loop.errors import Failure
 from review_loop.findings.model import Finding, Severity
 from review_loop.findings.quotes import lines_of, places_of
 from review_loop.git.branching import commit_on_new_branch
+from review_loop.git.locks import locked
 from review_loop.git.repository import Repository
 from review_loop.git.snapshot import Commit, Snapshot
 from review_loop.lessons import values
 from review_loop.lessons.edit import Draft
 from review_loop.lessons.health import Checked
-from review_loop.lessons.model import LARGEST_FILE, LESSONS_FILE, Kind, Lesson, State
+from review_loop.lessons.model import LARGEST_FILE, LESSONS_FILE, Kind, Lesson, State, parse_id
 from review_loop.lessons.parse import read_book, read_rule_file
-from review_loop.teaching.add import Teaching, lesson_warnings, with_lesson
+from review_loop.masking import mask
+from review_loop.policy.load import fault_in
+from review_loop.teaching.add import Teaching, is_same_lesson, lesson_warnings, with_lesson
 from review_loop.teaching.clashes import Clash, find_clashes
 from review_loop.teaching.desk import Desk
-from review_loop.teaching.working_file import editable_book, find_lesson, read_working, rewrite
+from review_loop.teaching.working_file import editable_book, find_lesson, read_working, replace_working
 from review_loop.text import shorten
 
+_BRANCHES = "lessons/"
 _LOOSENS = re.compile(
     r"(?i)\b(?:for now|for the time being|temporar\w+|until (?:we|the|it|next|\d)|(?:stop|don.t|do not) flag\w*)"
 )
@@ -54,7 +58,7 @@ def drafted_kind(why: str, expires: str | None) -> Kind:
 
 
 def drafted_title(kind: Kind, finding: Finding) -> str:
-    return shorten(f"{'Allowed for now' if kind is Kind.EXCEPTION else 'On purpose'}: {finding.title}", 120)
+    return shorten(f"{'Allowed for now' if kind is Kind.EXCEPTION else 'On purpose'}: {mask(finding.title)}", 120)
 
 
 def teach(
@@ -66,6 +70,13 @@ def teach(
             "this lesson would be an exception, which loosens a check, so it needs an expiry. Nothing was recorded.",
             "ask when it should end, and add --expires YYYY-MM-DD; if the reason lasts, add --kind decision",
         )
+    with locked(repository.root):  # From the search for a twin to the write, so that two runs write one lesson.
+        return _teach(repository, policy_ref, today, finding, commit, asked)
+
+
+def _teach(
+    repository: Repository, policy_ref: str | None, today: date, finding: Finding, commit: str | None, asked: Override
+) -> Taught:
     desk = Desk(repository, repository.root, policy_ref, today)
     tip = Commit(repository, desk.protected.ref.commit) if desk.protected else None
     theirs = Commit(repository, found.oid) if commit and (found := repository.info(f"{commit}^{{commit}}")) else None
@@ -77,6 +88,7 @@ def teach(
     trees: list[Snapshot] = list(filter(None, [tip, theirs, head] if asked.on_a_branch else [desk.tree, theirs]))
     tree, evidence = _holding(desk, asked.evidence, trees) if asked.evidence else locate(finding, commit, trees)
     desk = Desk(repository, repository.root, policy_ref, today, tree)
+    desk.learn_secrets(finding.path)
     teaching = Teaching(
         title=asked.title or drafted_title(asked.kind, finding),
         kind=asked.kind,
@@ -90,23 +102,32 @@ def teach(
     start = Commit(repository, tree.commit) if asked.on_a_branch and tree.commit else None
     old = (read_rule_file(start, LESSONS_FILE, LARGEST_FILE) or "") if start else read_working(repository.root)
     text, lesson = _edited(desk, teaching, asked.replaces, old)
-    known = [*(read_book(tip).lessons if tip else ()), *editable_book(text).lessons]
+    written = _on_branches(desk) if start else [(each, None) for each in editable_book(old).lessons]
+    for earlier, branch in written:
+        if is_same_lesson(earlier, lesson) and not asked.dry_run:  # By a run that stopped before its ruling.
+            return Taught(desk.check(earlier), True, branch=branch)
+    known = [*(read_book(tip).lessons if tip else ()), *(each for each, _ in written), *editable_book(text).lessons]
     clashes = list(find_clashes(desk, lesson, finding, [each for each in known if each.id != lesson.id]))
     warnings = [*lesson_warnings(desk, lesson), *override_warnings(finding, desk, lesson, tip)]
     if asked.dry_run or (clashes and not asked.anyway):
         return Taught(desk.check(lesson), False, clashes, warnings=warnings)
     if start:
-        branch = f"lessons/{lesson.id}"
+        branch = f"{_BRANCHES}{lesson.id}"
         commit_on_new_branch(repository, start.commit, branch, LESSONS_FILE, text, f"Add {lesson.id}: {lesson.title}")
         return Taught(desk.check(lesson), True, clashes, branch, warnings)
-
-    def append(current: str) -> str:  # Again, under the lock, since another writer may have come first.
-        nonlocal lesson
-        text, lesson = _edited(desk, teaching, asked.replaces, current)
-        return text
-
-    rewrite(repository.root, append)
+    replace_working(repository.root, old, text)
     return Taught(desk.check(lesson), True, clashes, warnings=warnings)
+
+
+def _on_branches(desk: Desk) -> list[tuple[Lesson, str | None]]:
+    """The lesson of each branch that `--commit` made, with the branch's name, until it is merged."""
+    repository, found = desk.refs.repository, list[tuple[Lesson, str | None]]()
+    merged = read_book(Commit(repository, desk.protected.ref.commit)).lessons if desk.protected else ()
+    for ref, commit in desk.refs.branches.items():
+        identity, tree = ref.removeprefix(f"refs/heads/{_BRANCHES}"), Commit(repository, commit)
+        if parse_id(identity) and all(each.id != identity for each in merged) and not fault_in(tree, LESSONS_FILE):
+            found += [(each, _BRANCHES + identity) for each in read_book(tree).lessons if each.id == identity]
+    return found
 
 
 def _edited(desk: Desk, teaching: Teaching, replaces: str | None, old: str) -> tuple[str, Lesson]:

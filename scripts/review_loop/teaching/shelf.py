@@ -8,6 +8,7 @@ from review_loop.git.refs import Refs
 from review_loop.git.repository import Repository
 from review_loop.git.snapshot import WORKTREE, Commit, Snapshot, WorkTree
 from review_loop.lessons.evidence import Tracker
+from review_loop.lessons.excerpts import with_masked_lines
 from review_loop.lessons.health import Checked, check_lesson
 from review_loop.lessons.meaning import as_meant
 from review_loop.lessons.model import Lesson, State
@@ -49,8 +50,12 @@ class Shelf:
     def warnings(self) -> tuple[str, ...]:
         return self.policy.warnings if self.is_protected and self.policy else ()
 
-    def check(self, lessons: Iterable[Lesson]) -> list[Checked]:
-        return [check_lesson(lesson, self._tracker, self.today) for lesson in lessons]
+    def check(self, lessons: Iterable[Lesson], *, to_show: bool = False) -> list[Checked]:
+        """`to_show` says that even lines that have not changed will be printed."""
+        checked = (check_lesson(lesson, self._tracker, self.today) for lesson in lessons)
+        return [
+            with_masked_lines(each, self.snapshot, self.snapshot.commit, only_stale=not to_show) for each in checked
+        ]
 
     def files_at(self, paths: Iterable[str]) -> set[str]:
         """These files, and those in these folders."""

@@ -12,9 +12,9 @@ from review_loop.lessons.model import Book, Lesson, Pin, State
 from review_loop.lessons.parse import parse_book
 from review_loop.policy.load import load_policy
 from review_loop.policy.people import People, person_key
-from review_loop.teaching.add import one_line, read_expiry
+from review_loop.teaching.add import one_line, read_expiry, refuse_secret
 from review_loop.teaching.desk import Desk, Edited
-from review_loop.teaching.working_file import editable_book, find_lesson, read_working, rewrite
+from review_loop.teaching.working_file import editable_book, find_lesson, read_working, replace_working, rewrite
 from review_loop.text import count, some
 
 
@@ -53,6 +53,8 @@ def _confirmed(desk: Desk, lesson: Lesson, found: Evidence) -> Pin:
 
 
 def retire_lesson(desk: Desk, identity: str, because: str | None, by: str | None) -> Edited:
+    refuse_secret("reason", because or "")
+
     def edit(draft: Draft, book: Book) -> list[Lesson]:
         lesson = find_lesson(book, identity)
         if lesson.status is not State.RETIRED:
@@ -105,13 +107,7 @@ def write_findings(desk: Desk) -> list[str]:
         elif states & {EvidenceState.MOVED, EvidenceState.REFORMATTED} and not lesson.problems:
             _repin(draft, desk, lesson, [_followed(desk, each) for each in evidence])
             done.append(f"re-pinned {lesson.id}")
-
-    def replace_text(current: str) -> str:
-        if current != text:
-            raise Failure("the lessons file was edited during the check, so nothing was written.", "run it again")
-        return str(draft)
-
-    return done if done and rewrite(desk.root, replace_text) else []
+    return done if done and replace_working(desk.root, text, str(draft)) else []
 
 
 def _followed(desk: Desk, found: Evidence) -> Pin:

@@ -1,19 +1,18 @@
 """The lessons file on disk, changed all at once or not at all."""
 
 import codecs
-import os
-import shutil
-import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO
 
 from review_loop.errors import Failure, Unfinished
+from review_loop.git.files import write_theirs
+from review_loop.git.locks import locked
 from review_loop.lessons.model import LARGEST_FILE, LESSONS_FILE, Book, Lesson, parse_id
 from review_loop.lessons.parse import REPAIR, parse_book
 from review_loop.text import decode
 
-_PATIENCE = 15  # Seconds.
+_SAVED_MEANWHILE = (f"{LESSONS_FILE} was saved meanwhile, so nothing was written.", "run this again")
 
 
 def read_working(root: Path) -> str:
@@ -21,33 +20,34 @@ def read_working(root: Path) -> str:
 
 
 def rewrite(root: Path, edit: Callable[[str], str]) -> bool:
-    """Replace the text with `edit(text)`, and say whether that changed it.
-
-    As in git, the new text goes into a lock file that then takes the old one's place. Two writers take turns, and a
-    reader never sees half a file.
-    """
-    file, lock = root / LESSONS_FILE, root / f"{LESSONS_FILE}.lock"
+    """Replace the text with `edit(text)`, and say whether that changed it. Writers take turns."""
+    file = root / LESSONS_FILE
     try:
-        stream = _take(lock)
-        try:
-            with stream:
-                old = _read(file)
-                new = codecs.BOM_UTF8 * old.startswith(codecs.BOM_UTF8) + _encode(edit(decode(old, LESSONS_FILE)))
-                stream.write(new)
-                stream.flush()
-                os.fsync(stream.fileno())
+        with locked(root):
+            old = _read(file)
+            mark = codecs.BOM_UTF8 if old.startswith(codecs.BOM_UTF8) else b""
+            new = mark + _encode(edit(decode(old, LESSONS_FILE)))
+            if _read(file) != old:  # An editor takes no turn.
+                raise Unfinished(*_SAVED_MEANWHILE)
             if new != old:
-                if file.exists():
-                    shutil.copymode(file, lock)
-                lock.replace(file)
-                return True
-        except BaseException:
-            lock.unlink()
-            raise
-        lock.unlink()
-        return False
+                write_theirs(file, new)
+            with suppress(OSError):
+                (root / f"{LESSONS_FILE}.lock").unlink()  # Version 0.4.0 left one when it was killed.
+            return new != old
     except OSError as error:
-        raise Unfinished(f"{LESSONS_FILE} was not written: {error.strerror}.", f"make {root} writable") from None
+        fix = f"see that {root} is writable and has room, and run this again"
+        raise Unfinished(f"{LESSONS_FILE} was not written: {error.strerror}.", fix) from None
+
+
+def replace_working(root: Path, old: str, new: str) -> bool:
+    """For an edit that was worked out from `old`."""
+
+    def replace(current: str) -> str:
+        if current != old:
+            raise Unfinished(*_SAVED_MEANWHILE)
+        return new
+
+    return rewrite(root, replace)
 
 
 def editable_book(text: str) -> Book:
@@ -90,16 +90,3 @@ def _encode(text: str) -> bytes:
 def _check_size(size: int) -> None:
     if size > LARGEST_FILE:
         raise Failure(f"{LESSONS_FILE} is too large: the limit is {LARGEST_FILE / 1e6:g} MB.", "delete retired lessons")
-
-
-def _take(lock: Path) -> BinaryIO:
-    deadline = time.monotonic() + _PATIENCE
-    while True:
-        try:
-            return lock.open("xb")
-        except FileExistsError:
-            if time.monotonic() > deadline:
-                raise Unfinished(
-                    f"{lock.name} exists, so nothing was written.", "if no other review-loop is running, delete it"
-                ) from None
-            time.sleep(0.05)
