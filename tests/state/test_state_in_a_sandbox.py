@@ -19,7 +19,7 @@ from panel.ledgers import LEDGER, export, rows
 from panel.scripts import INJECTION, answer, level, outcome, review, shop
 from panel.test_sub_agents import pages
 from panel.test_sub_agents import submit as submit_as_seat
-from repos import PROJECT, Repo
+from repos import PROJECT
 from review_loop.exchange.joining import join_around
 from review_loop.git.repository import Repository
 from review_loop.ledger.database import insert, open_ledger
@@ -48,7 +48,7 @@ def test_a_sandbox_sees_the_rest_and_what_it_writes_joins_with_its_numbers(work,
     submit(inside, PERMISSION)
     override(inside, "F-1", "--no-lesson")
     seen = export(inside)
-    assert [each["status"] for each in inside.call(checks, Repo(work.path))] == ["ok", "warning"]
+    assert [each["status"] for each in checks(inside)] == ["ok", "warning"]
     assert open_to_others(work.path / ".review-loop") == []
     assert worktree(work).run("lessons", "drafts").err == ""
     work.git("clean", "-xfd")
@@ -145,6 +145,7 @@ def test_a_write_that_was_killed_outside_is_undone_inside(work, inside):
     )
     subprocess.run([sys.executable, "-c", script], cwd=work.path)
     assert (work.path / f"{LEDGER}-journal").exists()
+    assert [each["status"] for each in checks(inside)] == ["ok"]
     assert titles(inside) == {"F-1": BOUNDARY["title"]} == titles(work)
 
 

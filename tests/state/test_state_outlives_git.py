@@ -153,7 +153,7 @@ def test_planted_state_never_joins(work, tmp_path, how, where):
         tree.git("rm", "-r", "--cached", ".review-loop")
     before = {each: each.read_bytes() for each in (work.path / SHARED).iterdir()}
     done = work.run("findings", "list")
-    assert done.code == (2 if where == "here" and how != "file link" else 0)
+    assert done.code == (2 if where == "here" else 0)
     assert {each: each.read_bytes() for each in (work.path / SHARED).iterdir()} == before
     assert (tree.path / OLD_LEDGER).exists()
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -15,11 +15,13 @@ from review_loop.git.worktrees import common_folder, root_around, worktrees_of
 from review_loop.history import FILE as INDEX
 from review_loop.ledger.file import FILE as LEDGER
 from review_loop.ledger.joining import join_ledgers
-from review_loop.spec.backup import SPEC, save_reviews
+from review_loop.spec.backup import save_reviews
 from review_loop.teaching.dismissal_log import DISMISSED_FILE, join_logs
 
 _NEWEST_WINS = ("drafts", "scores", INDEX)
 MOVED = (LEDGER, DISMISSED_FILE, *_NEWEST_WINS)  # scripts/host_hooks/joining.py looks for these too.
+
+_Step = Callable[[SharedState], list[str] | None]  # It may give warnings.
 
 
 def join_around(folder: Path) -> list[str]:
@@ -32,32 +34,44 @@ def join_around(folder: Path) -> list[str]:
         state_path(root),
         *([] if is_moved else (x / FOLDER for x in worktrees_of(common_folder(root / ".git")))),
     ]
-    names = (*MOVED, SPEC, "answers", "typed")
-    if not any(os.path.lexists(each / name) for each in folders for name in names):
+    names = {name for each in folders for name in _names_in(each)} - {".gitignore"}
+    if not names:
         return []
     try:
         state = SharedState(Repository(folder))
     except Failure:  # The command itself will say so, if it needs a repository.
         return []
-    return list(dict.fromkeys(_join(state)))
+    return list(dict.fromkeys(_join(state, names)))
 
 
-def _join(state: SharedState) -> Iterator[str]:
-    """One step's failure does not stop the others."""
-    steps: list[Callable[[SharedState], list[str] | None]] = [_make_private]
+def _names_in(folder: Path) -> list[str]:
+    with suppress(OSError):  # There is none, or it is another user's.
+        return os.listdir(folder)
+    return []
+
+
+def _join(state: SharedState, names: Collection[str]) -> Iterator[str]:
+    """One step's failure does not stop the others. One with nothing to do does not wait for the lock."""
+    steps: list[_Step] = [_make_private]
     if not state.is_moved:
         steps.append(save_reviews)
     if not state.is_moved and state.is_writable:
-        steps += [_ledgers, _notes, join_logs, *(partial(_move_newer, name=name) for name in _NEWEST_WINS)]
+        moves: dict[str, _Step] = {LEDGER: _ledgers, DISMISSED_FILE: join_logs}
+        moves |= {name: partial(_move_newer, name=name) for name in _NEWEST_WINS}
+        steps += [_notes, *(partial(_locked, move=move) for name, move in moves.items() if name in names)]
     for step in steps:
         try:
-            with state.lock():
-                yield from step(state) or ()
+            yield from step(state) or ()
         except Failure as failure:
             if failure.exit_code != Failure.exit_code:  # Whatever needs that state refuses it in the same words.
                 yield _left(failure.fault)
         except OSError as error:
             yield _left(f"{error.filename or 'a file'}: {error.strerror}.")
+
+
+def _locked(state: SharedState, move: _Step) -> list[str] | None:
+    with state.lock():
+        return move(state)
 
 
 def _left(fault: str) -> str:

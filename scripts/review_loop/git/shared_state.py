@@ -13,6 +13,7 @@ from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
 
+from review_loop.errors import Failure
 from review_loop.git.locks import locked
 from review_loop.git.repository import Repository
 from review_loop.git.state import (
@@ -68,14 +69,16 @@ class SharedState:
 
         What a change has planted is refused in this working tree, and passed over in another.
         """
-        found = []
-        if self.is_moved or os.path.lexists(self.own / name):
+        own = self.own / name
+        if self.is_moved or os.path.lexists(own):
             state_folder(self.repository)
-            if not self.is_moved:
-                found.append(self.own / name)
+        if self.is_moved:
+            return []
+        if os.path.islink(own):
+            raise Failure(f"{own} is a link, so it was not used.", "remove it, or put the file itself there")
         others = (root for root in self.other_roots if os.path.exists(root / FOLDER / name))
-        found += (root / FOLDER / name for root in others if not is_planted(root))
-        return [each for each in found if not each.is_symlink()]
+        found = [own, *(root / FOLDER / name for root in others if not is_planted(root))]
+        return [each for each in found if os.path.exists(each) and not each.is_symlink()]
 
     def latest(self, name: str) -> Path | None:
         """Of the files with this name, shared or waiting, the one that was written last."""

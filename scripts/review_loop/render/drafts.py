@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from review_loop.lessons.model import Kind, Pin
 from review_loop.lessons.values import span
 from review_loop.render.report import Item, Report, Section
-from review_loop.teaching.dismissals import DISMISSED_FILE
+from review_loop.teaching.dismissal_log import DISMISSED_FILE
 from review_loop.teaching.drafts import DraftLesson
 from review_loop.text import count, shorten, some
 

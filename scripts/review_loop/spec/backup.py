@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+import shutil
 from pathlib import Path
 
 from review_loop.git.shared_state import SharedState, copy_whole, files_under, written_at
@@ -42,8 +43,9 @@ def save_reviews(state: SharedState) -> None:
             if root == state.repository.root and unsaved_reviews(state, root):
                 (folder / _UNSAVED).touch(mode=0o600)
             continue
-        for review in unsaved_reviews(state, root):
-            _save(review, backup_folder(state, root) / review.name)
+        with state.lock():
+            for review in unsaved_reviews(state, root):
+                _save(review, backup_folder(state, root) / review.name)
         (folder / _UNSAVED).unlink(missing_ok=True)
 
 
@@ -60,9 +62,11 @@ def restore_reviews(state: SharedState) -> None:
 
 def _save(review: Path, saved: Path) -> None:
     now, before = _times(review), _times(saved)
-    _copy_folders(review, saved)
     for name in before.keys() - now.keys():
         (saved / name).unlink()
+    for name in (each for each in now if (saved / each).is_dir()):  # A file has taken a folder's name.
+        shutil.rmtree(saved / name)
+    _copy_folders(review, saved)
     for name in _session_last(now):
         if now[name] != before.get(name):
             copy_whole(review / name, saved / name)
