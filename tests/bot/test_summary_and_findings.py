@@ -254,7 +254,7 @@ def test_no_file_of_a_pull_request_reaches_the_disk_and_no_token_does(bot, hub, 
     bot.propose({"setup.py": "raise SystemExit\n", ".gitattributes": "* filter=evil\n"}, by="stranger", fork=True)
     bot.handle()
     clone = bot.state / "repositories/acme/shop"
-    assert sorted(each.name for each in clone.iterdir()) == [".git", ".review-loop"]
+    assert sorted(each.name for each in clone.iterdir()) == [".git"]
     assert not any(hub.token.encode() in each.read_bytes() for each in clone.rglob("*") if each.is_file())
 
 

@@ -32,7 +32,7 @@ def test_files_that_were_not_shown_are_not_drawn_or_counted_as_read(repo, model)
     page = written(repo)
     assert strips(page) == [{"unshown": 600}] * 2
     assert "That leaves out what nobody was shown of 2 files." in page
-    assert ("1 of 1" in page, page.count("0 of 1<td>Not shown")) == (False, 2)
+    assert ("1 of 1" in page, page.count("0 of 1<td>all: not shown")) == (False, 2)
     assert figures(repo)["all"]["total"]["coverage"] == 0
 
 
@@ -56,7 +56,7 @@ def test_a_line_too_long_to_show_leaves_a_gap_in_a_file_that_was_read(repo, mode
     assert review(repo)["verdict"] == "incomplete"
     page = written(repo)
     assert strips(page) == [{"read": 400, "unshown": 200}] * 2
-    assert '<td class="n">2<td class="n">0 of 1<td>Not shown: 1 line too long' in page
+    assert '1 line too long to show</small><td class="n">2<td class="n">0 of 1<td>a part: not shown' in page
 
 
 def test_secrets_in_an_old_ledger_are_in_no_output(repo, model):

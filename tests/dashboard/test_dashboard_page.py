@@ -26,7 +26,7 @@ def test_an_empty_ledger_says_how_to_get_data_and_is_not_created(repo):
     assert all(each in written(repo) for each in ("No runs yet", "review-loop review", "ledger import"))
     assert "review-loop review" in repo.run("dashboard", "--format", "markdown").out
     assert figures(repo)["all"]["total"]["cost"] is None
-    assert not (repo.path / ".review-loop").exists()
+    assert not (repo.path / ".git/review-loop").exists()
 
 
 def test_it_writes_over_no_other_file_and_says_when_it_cannot_serve(repo, monkeypatch):

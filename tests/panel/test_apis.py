@@ -74,7 +74,7 @@ def test_a_fault_keeps_the_others_work_and_the_run_can_be_resumed(repo, model, b
     assert (done.code, first["verdict"], seat(first, "tests")["stop"]) == (3, "incomplete", STOPS.get(fault, fault))
     assert [each["title"] for each in first["findings"]] == [INJECTION["title"]]
     assert seat(first, "tests")["read"] == (7 if fault in ("refusal", "cut_off") else 0)
-    stored = b"".join(file.read_bytes() for file in (repo.path / ".review-loop").iterdir())
+    stored = b"".join(file.read_bytes() for file in (repo.path / ".git/review-loop").rglob("*") if file.is_file())
     assert model.key not in done.out + done.err + stored.decode(errors="replace")
     model.brain, model.seen = panel(), []
     second = review(repo, "--resume", first["run"])

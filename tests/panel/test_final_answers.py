@@ -80,6 +80,10 @@ def test_of_two_answers_that_differ_the_model_is_asked_which_stands(repo, model,
     assert review(repo)["verdict"] == verdict
 
 
+def test_quoted_code_is_not_taken_for_a_finding():
+    assert read_findings(f'It posts {{"title": "Hi", "body": "There"}}, which is fine.\n{NOTHING}').fault == ""
+
+
 def test_an_empty_draft_does_not_hide_the_answer():
     read = read_findings(f"{NOTHING}\nWait, there is one.\n{answer(INJECTION)}")
     assert (len(read.findings), read.fault) == (1, "")

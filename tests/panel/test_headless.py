@@ -86,6 +86,7 @@ def test_it_gets_our_tools_and_every_line_and_nothing_of_the_change_is_loaded(he
     assert "8          nme.append" in asked[1].results[0]
     assert seat(done, "security")["usage"]["output"] == 50 * len(asked)
     assert tools_in(asked[0]) - SCRIPTING == OURS
+    assert all(each["had_tools"] for each in done["seats"])
     assert not mark.exists()
     for each in headless.model.seen:
         assert each.body["model"] != "planted"

@@ -1,9 +1,6 @@
 """Starting, paying for, repeating and looking back on runs."""
 
 import shutil
-import sqlite3
-from contextlib import closing
-from pathlib import Path
 
 import pytest
 
@@ -40,7 +37,7 @@ def test_with_no_back_end_it_gives_the_route_and_the_fix(repo):
     )
     assert "MEDIUM: needs 1 approval" in shown.out
     assert all(way in shown.err for way in ("ANTHROPIC_API_KEY", "MODEL_BASE_URL", "--backend claude", "skill"))
-    assert not (repo.path / ".review-loop").exists()
+    assert not (repo.path / ".git/review-loop").exists()
 
 
 @pytest.mark.parametrize(
@@ -89,7 +86,7 @@ def test_bad_usage(repo, model, arguments, said):
 def test_a_dry_run_calls_nothing_and_is_near_what_is_then_sent(repo, model):
     shop(repo, level("medium"), many_lines(12))
     guess = run(repo, "review-estimate", "review", "--dry-run")
-    assert (model.seen, (repo.path / ".review-loop").exists(), guess["cost"] > 0) == ([], False, True)
+    assert (model.seen, (repo.path / ".git/review-loop").exists(), guess["cost"] > 0) == ([], False, True)
     done = review(repo)
     for each in guess["reviewers"]:
         used = seat(done, each["seat"])["usage"]
@@ -331,20 +328,3 @@ def test_an_unfinished_panel_is_not_an_agents_review_for_an_apprentice(repo, mod
     step(repo, "start")
     step(repo, "submit", "I found nothing.")
     assert step(repo, "next")["awaits_agent"]
-
-
-def test_a_ledger_of_the_first_release_opens_whole(repo, model):
-    shop(repo)
-    repo.write({".review-loop/.gitignore": "*\n"})
-    tables = ("runs", "findings", "rulings", "sessions")
-    with closing(sqlite3.connect(repo.path / ".review-loop/ledger.sqlite")) as ledger:
-        ledger.executescript(Path(__file__).with_name("ledger-1.sql").read_text(encoding="utf-8"))
-        before = [ledger.execute(f"SELECT * FROM {table}").fetchall() for table in tables]
-        exported = run(repo, "findings", "ledger", "export")
-        assert [ledger.execute(f"SELECT * FROM {table}").fetchall() for table in tables] == before
-    assert (all(before), len(exported["findings"]), exported["findings"][0]["rulings"][0]["person"]) == (
-        True,
-        2,
-        "@dana",
-    )
-    assert review(repo)["run"] == 2

@@ -6,7 +6,7 @@ import pytest
 
 from loop import run
 from panel.ledgers import added, export
-from panel.scripts import INJECTION, level, many_lines, panel, review, seat, shop
+from panel.scripts import INJECTION, NOTHING, level, many_lines, panel, review, seat, shop
 from panel.wires import Break
 
 AMBIENT = {
@@ -88,6 +88,17 @@ def test_a_seat_with_no_tools_is_named_after_a_resume_a_carry_and_an_import(repo
     added(other, tmp_path / "export.json")
     assert without_tools(run(other, "dashboard", "dashboard")["run"]["review"]) == ["security", "validator"]
     assert without_tools(review(repo, "--fresh")) == []
+
+
+def test_a_program_that_never_fetches_the_tools_is_named(repo, tmp_path, monkeypatch):
+    shop(repo, level("high", "panel: {high: [security]}"))
+    result = json.dumps({"result": NOTHING, "subtype": "success", "modelUsage": {}})
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/claude").write_text(f"#!/bin/sh\ncat > /dev/null\necho '{result}'\n")
+    (tmp_path / "bin/claude").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=":")
+    done = review(repo, "--backend", "claude")
+    assert (done["verdict"], without_tools(done)) == ("clean", ["security"])
 
 
 def test_a_server_that_drops_the_oldest_messages_is_not_believed(repo, model):

@@ -17,6 +17,7 @@ _FIELD = re.compile(
     re.DOTALL,
 )
 _SEVERITIES = {**{each.value: each for each in Severity}, "critical": Severity.BLOCKER}
+_FIELDS_OF_A_FINDING = 4
 _NEAR = 2  # Lines.
 
 
@@ -27,7 +28,9 @@ def findings_in(text: str) -> list[Finding]:
         if name in objects[-1]:
             objects.append({})
         objects[-1][name] = _unescaped(double_quoted) or single_quoted or bare
-    return [finding for fields in objects if (finding := recovered(fields))]
+    # Code that a reply quotes may well have a `title` and a `body` of its own.
+    likely = (x for x in objects if len(x) >= _FIELDS_OF_A_FINDING or x.get("severity", "").lower() in tuple(Severity))
+    return [finding for fields in likely if (finding := recovered(fields))]
 
 
 def recovered(fields: Mapping[str, object]) -> Finding | None:

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from review_loop.errors import Failure
 from review_loop.findings.store import released
 from review_loop.git.repository import Repository
-from review_loop.git.state import state_folder
+from review_loop.git.state import make_folder, make_state_folder
 from review_loop.ledger.database import Ledger, keep_text, kept_text, update
 from review_loop.models.model import Reply, Stop
 from review_loop.panel import briefs, store
@@ -80,14 +80,14 @@ class Relay:
 
     @property
     def answer_file(self) -> Path:
-        return state_folder(self._repository) / "answers" / f"{self._run}-{self._seat.name}.json"
+        make_folder(folder := make_state_folder(self._repository) / "answers")  # `git clean` may have taken it.
+        return folder / f"{self._run}-{self._seat.name}.json"
 
     def next(self, receipt: str | None) -> Step:
         """With no receipt it starts over, since the caller may be a new sub-agent."""
         if not self._review.has_work(self._seat):
             return self._end("This seat has nothing left to do.")
         if receipt is None or self._place is None:
-            self.answer_file.parent.mkdir(exist_ok=True)
             self.answer_file.unlink(missing_ok=True)
             return self._offer(self._begin(is_first=True))
         place, is_right = self._confirm(self._place, receipt)

@@ -9,8 +9,8 @@ from review_loop.errors import Failure
 from review_loop.findings.model import Source
 from review_loop.findings.store import GO_ON, WAITING
 from review_loop.git.repository import Repository
-from review_loop.ledger.copy import copy_of
-from review_loop.ledger.database import Ledger, ledger_file, now
+from review_loop.ledger.copy import copy_of_ledger
+from review_loop.ledger.database import Ledger, now
 from review_loop.panel.receipt import Result
 from review_loop.web.dashboard.families import Family, families_of
 from review_loop.web.dashboard.history import Entry, History, Reader, result_for
@@ -68,8 +68,7 @@ class Figures(NamedTuple):
 
 def gather(repository: Repository, asked: Asked, today: date, reader: Reader) -> Figures:
     health = read_health(repository, asked.policy_ref, today)
-    file = ledger_file(repository, write=False)
-    with copy_of(file) as ledger:
+    with copy_of_ledger(repository) as (ledger, file):
         history = reader.history(ledger, file)
         latest = [x.run.number for x in history.entries if x.run.source is not Source.APPRENTICE][-RECENT:]
         number = _checked(asked.run, history) if asked.run else next(reversed(latest), None)
