@@ -79,25 +79,28 @@ class Conversion:
 
     def unchanged(self, stored: Mapping[str, str]) -> set[str]:
         """Which of these files (path to blob id) only look edited."""
-        same, for_git = set(), defaultdict(list)
+        by_driver: dict[str, dict[str, str]] = defaultdict(dict)
         for path, oid in stored.items():
             with suppress(Unreadable):
-                if not self.is_plain(path) and self._may_run(path) and (driver := self._driver(path)):
-                    for_git[driver].append(path)
-                elif is_blob(data := self.read(path, _LARGEST_CONVERTED), oid):
+                if not self.is_plain(path) and (driver := self._driver(path)) and self._commands(driver):
+                    by_driver[driver][path] = oid
+        same = {path for driver, files in by_driver.items() for path in self._hashing_alike(driver, files)}
+        with_other_line_ends = {}
+        for path in stored.keys() - same:
+            with suppress(Unreadable):
+                if is_blob(data := self.read(path, _LARGEST_CONVERTED), stored[path]):
                     same.add(path)
-                elif b"\r\n" in data and is_blob(data.replace(b"\r\n", b"\n"), oid):
-                    for_git[""].append(path)  # Only git knows whether it would turn these line ends back.
-        for driver, paths in for_git.items():
-            same.update(path for path, oid in self._hashed(driver, paths) if oid == stored[path])
+                elif b"\r\n" in data and is_blob(data.replace(b"\r\n", b"\n"), stored[path]):
+                    with_other_line_ends[path] = stored[path]
+        same.update(self._hashing_alike("", with_other_line_ends))  # Only git knows whether it would turn them back.
         return same | set(self._pointed_at({path: oid for path, oid in stored.items() if path not in same}))
 
-    def _hashed(self, driver: str, paths: Sequence[str]) -> Iterator[tuple[str, str]]:
-        while paths:
-            batch = paths[:_PATHS_AT_ONCE]
-            oids = self._git(driver, "hash-object", "--", *batch).text.split()
-            yield from zip(batch, oids, strict=False)
-            paths = paths[min(len(oids) + 1, len(batch)) :]  # Git stops at a file that the filter fails on.
+    def _hashing_alike(self, driver: str, stored: Mapping[str, str]) -> Iterator[str]:
+        paths = sorted(stored)
+        for start in range(0, len(paths), _PATHS_AT_ONCE):
+            batch = paths[start : start + _PATHS_AT_ONCE]
+            oids = self._git(driver, "hash-object", "--", *batch).text.split()  # Fewer, if the filter fails.
+            yield from (path for path, oid in zip(batch, oids, strict=False) if oid == stored[path])
 
     def _pointed_at(self, stored: Mapping[str, str]) -> Iterator[str]:
         """The files that are what their stored pointer stands for, even where LFS is not set up."""
@@ -136,12 +139,6 @@ class Conversion:
             return self._repository.attempt(*arguments)
         commands = {kind: f"echo '{_FILTER_RAN}' >&2; {command}" for kind, command in self._commands(driver).items()}
         return self._repository.attempt_with_filter(driver, commands, arguments)
-
-    def _may_run(self, path: str) -> bool:
-        try:
-            return bool((driver := self._driver(path)) and self._commands(driver))
-        except Unreadable:
-            return False
 
     def _commands(self, driver: str) -> Mapping[str, str]:
         if not self._may_filter:

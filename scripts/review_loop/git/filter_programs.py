@@ -25,9 +25,11 @@ _IMPORTABLE = re.compile(r"[^/]+(?:/__init__)?\.(?:py|pyc|pyd|so)")
 _PROSE = (".md", ".rst", ".adoc")
 _LARGEST_SCRIPT = 1_000_000
 # These build the project, or load its settings as code, so any file may be part of what they run.
-_PROJECT_RUNNERS = re.compile(
+_RUNS_THE_PROJECT = re.compile(
+    r"""(?m)(?:^|[;&|(`/]|\b(?:exec|env|then|do|else)\s|=\S*\s)[ \t"']*+"""
     r"(?:npx|npm|pnpm|pnpx|yarn|bunx?|deno|uv|poetry|pdm|hatch|pipenv|pixi|tox|nox|pre-commit|make|just|rake|bundle|"
-    r"cargo|go|gradlew?|mvnw?|dotnet|mix|composer|nix|nix-shell|direnv|mise|bazel|prettier|eslint|Rscript)(?:\.\w+)?"
+    r"cargo|go run|gradlew?|mvnw?|dotnet|mix|composer|nix|nix-shell|direnv|mise|bazel|prettier|eslint|Rscript)"
+    r"""(?:\.exe|\.cmd)?(?![^\s"';])"""
 )
 _IMPORTS_FROM_ITS_FOLDER = re.compile(r"""\b(?:python|pypy|py)[\w.]*["']?\s+(?:-\w+\s+(?:\w+\s+)?)*-\w*[mc]""")
 
@@ -47,23 +49,27 @@ class Programs:
 
     def safe_form(self, command: str, is_filtered: Callable[[str], bool]) -> str | None:
         """The command as it may be run, or None if the change could alter what it does."""
-        runs_project = any(_PROJECT_RUNNERS.fullmatch(posixpath.basename(word)) for word in _words(command))
-        if runs_project and any(self._is_edited(path) and not is_filtered(path) for path in self._paths):
+        if (reach := self._reach(command)) is None:
             return None
-        reached = self._reached(command)
-        if reached is None or any(map(self._is_edited, reached)):
+        reached, texts = reach
+        runs_the_project = any(map(_RUNS_THE_PROJECT.search, texts))
+        involved = reached | {path for path in self._paths if not is_filtered(path)} if runs_the_project else reached
+        if any(map(self._is_edited, involved)):
             return None
+        if not reached and _IMPORTS_FROM_ITS_FOLDER.search(command):
+            return f"cd / && {command}"
         # Python looks for every import beside its script first, or with -m and -c in the current folder.
         folders = {folders_of(path)[-1] for path in reached if self._is_python(path)}
-        if _IMPORTS_FROM_ITS_FOLDER.search(command):
-            if not reached:
-                return f"cd / && {command}"
+        if any(map(_IMPORTS_FROM_ITS_FOLDER.search, texts)):
             folders.add("")
         beside = (path.removeprefix(folder) for folder in folders for path in self._added if path.startswith(folder))
         return None if any(map(_IMPORTABLE.fullmatch, beside)) else command
 
-    def _reached(self, command: str) -> set[str] | None:
-        """None if the command leads through a link or into a submodule, where names cannot be followed."""
+    def _reach(self, command: str) -> tuple[set[str], list[str]] | None:
+        """The repository's files that it names, and the text of it and of its scripts.
+
+        None if it leads through a link or into a submodule, where names cannot be followed.
+        """
         reached: set[str] = set()
         waiting = [("", command)]
         for word in _words(command):
@@ -78,12 +84,12 @@ class Programs:
             if os.path.isfile(program):
                 own = program.relative_to(self._root).as_posix() if program.is_relative_to(self._root) else ""
                 waiting.append(("", own if own in self._paths else _script(program)))
-        while waiting:
-            for path in set(self._named(*waiting.pop())) - reached:
+        for folder, text in waiting:  # The list grows as it is read.
+            for path in set(self._named(folder, text)) - reached:
                 reached.add(path)
                 if not path.endswith(_PROSE):
                     waiting.append((folders_of(path)[-1], _script(self._root / path)))
-        return reached
+        return reached, [text for _, text in waiting]
 
     def _named(self, folder: str, text: str) -> Iterator[str]:
         for word in _words(text):
