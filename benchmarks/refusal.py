@@ -10,6 +10,7 @@ import resource
 import subprocess
 import sys
 import tempfile
+import threading
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -22,6 +23,7 @@ from tables import print_table
 
 Files = dict[str, str | None]
 _MODEL_SETTINGS = ("ANTHROPIC_", "CLAUDE", "CODEX_", "MODEL_", "OPENAI_", "REVIEW_MODEL")
+_PATIENCE = 120  # Seconds.
 _PLAIN = {name: value for name, value in ENVIRONMENT.items() if not name.startswith(_MODEL_SETTINGS)}
 
 
@@ -91,7 +93,10 @@ def cost_of(scripts: Path, command: str, folder: Path, cap: int) -> Cost:
             stderr=output,
             preexec_fn=partial(resource.setrlimit, resource.RLIMIT_AS, (cap, cap)),
         )
+        timer = threading.Timer(_PATIENCE, process.kill)  # The parser can hang once it has no memory left.
+        timer.start()
         _, status, usage = os.wait4(process.pid, 0)
+        timer.cancel()
         process.returncode = os.waitstatus_to_exitcode(status)
         output.seek(0)
         said = output.read().decode(errors="replace")
@@ -100,7 +105,7 @@ def cost_of(scripts: Path, command: str, folder: Path, cap: int) -> Cost:
     elif "MemoryError" in said or "memory allocation" in said:
         outcome = "out of memory"
     else:
-        outcome = {0: "answered", 3: "incomplete"}.get(process.returncode, f"exit {process.returncode}")
+        outcome = {0: "answered", 3: "incomplete", -9: "hung"}.get(process.returncode, f"exit {process.returncode}")
     return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000, outcome)
 
 

@@ -27,6 +27,11 @@ def not_shown(done):
     return {each["path"]: (each["why"], each["has_lines"]) for each in done["coverage"]["not_shown"]}
 
 
+def estimated(repo):
+    reviewers = repo.run("review", "--dry-run", "--format", "json").json("review-estimate")["reviewers"]
+    return sum(each["input"] for each in reviewers)
+
+
 def stored(repo):
     """Every file that git does not know, or keeps in its own folder, other than the working tree's."""
     folders = [repo.path / ".git", repo.path / ".review-loop"]
@@ -53,7 +58,7 @@ def test_a_secret_of_an_untracked_env_is_masked_where_it_is_repeated(repo, model
 
 @pytest.mark.skipif(os.name == "nt", reason="the filter is a shell command")
 def test_plain_text_behind_a_filter_is_neither_sent_nor_stored(repo, model):
-    repo.git("config", "filter.strip.clean", "sed /MARK/d")
+    repo.git("config", "filter.strip.clean", "sed /^MA/d")
     shop(repo, ONE | {".gitattributes": "*.cfg filter=strip\n", "a.cfg": "a = 1\n", "local.py": "x = 1\n"}, SMALL)
     repo.git("update-index", "--assume-unchanged", "local.py")
     repo.write({"a.cfg": "a = 2\nMARK\n", "local.py": "MARK = 1\n"})
@@ -111,11 +116,10 @@ def test_a_small_edit_to_a_long_file_is_read(repo, model, name, line, lines):
 )
 def test_what_tools_make_is_listed_and_the_review_is_complete(repo, model, before, name, text, why):
     shop(repo, ONE | before, SMALL | {name: text})
-    assert repo.run("review", "--dry-run", "--format", "json").json("review-estimate")["input_tokens"] < 10_000
+    assert estimated(repo) < 10_000
     done = review(repo)
     assert (done["verdict"], done["coverage"]["changed"], "MARK" in sent(model)) == ("clean", 1, False)
-    assert [(path, has_lines) for path, (_, has_lines) in not_shown(done).items()] == [(name, False)]
-    assert not_shown(done)[name][0] == why
+    assert not_shown(done) == {name: (why, False)}
 
 
 @pytest.mark.parametrize(
@@ -134,7 +138,7 @@ def test_what_tools_make_is_listed_and_the_review_is_complete(repo, model, befor
 )
 def test_other_code_on_a_long_line_is_not_sent_and_the_review_is_incomplete(repo, model, change):
     shop(repo, ONE, change)
-    assert repo.run("review", "--dry-run", "--format", "json").json("review-estimate")["input_tokens"] < 10_000
+    assert estimated(repo) < 10_000
     done, name = review(repo), next(iter(change))
     assert (done["verdict"], not_shown(done)[name][1], "MARK" in sent(model)) == ("incomplete", True, False)
 

@@ -36,22 +36,18 @@ class Showing(NamedTuple):
 
 
 def showing(file: FileChange, change: Change, policy: Policy, is_sensitive: bool) -> Showing:
-    if file.form in (Form.TEXT, Form.SYMLINK) and not file.hunks:
+    if file.form is Form.SYMLINK or (file.form is Form.TEXT and not file.hunks):
         return Showing(file)
-    if file.form is not Form.SYMLINK and (kind := _by_product(file, change)):
-        return _listed(file, kind, has_lines=False)
-    is_generated = file.form is not Form.SYMLINK and all(is_known_generated(name, policy) for name in file.names)
-    if file.form not in (Form.TEXT, Form.SYMLINK):
-        has_lines = not is_generated and _may_be_code(file, change)
+    if kind := _by_product(file, change):
+        return _listed(file, kind)
+    is_generated = file.form is not Form.SUBMODULE and all(is_known_generated(name, policy) for name in file.names)
+    if is_generated and not _is_worth_reading(file, is_sensitive):
+        return _listed(file, "generated")
+    if file.form is not Form.TEXT:
+        has_lines = _may_be_code(file, change)
         is_odd_text = has_lines and file.form is Form.BINARY
         why = "it is not UTF-8, or holds NUL bytes" if is_odd_text else file.unread or file.form
-        return Showing(file, Unshown(visible(file.path), why, has_lines))
-    if is_generated:
-        # Nothing but its lock file says which package a bump installs, and a snapshot is what a test expects.
-        is_worth_reading = is_sensitive or is_lock_file(file.path) or role_of_path(file.path) is Role.TEST
-        patch = sum(size(line) for _, line in (*file.added(), *file.removed()))
-        if patch > _SMALL_PATCH or not (is_worth_reading or file.path.endswith(".snap")):
-            return _listed(file, "generated", has_lines=False)
+        return Showing(file, Unshown(visible(file.path), visible(why), has_lines))
     shown = _without_long_lines(file)
     if shown.left_out:
         why = f"{count(len(shown.left_out), 'line')} too long to show"
@@ -61,9 +57,17 @@ def showing(file: FileChange, change: Change, policy: Policy, is_sensitive: bool
     return shown
 
 
-def _listed(file: FileChange, why: str, has_lines: bool) -> Showing:
+def _is_worth_reading(generated: FileChange, is_sensitive: bool) -> bool:
+    """Nothing but its lock file says which package a bump installs, and a snapshot is what a test expects."""
+    path = generated.path
+    is_telling = is_sensitive or is_lock_file(path) or path.endswith(".snap")
+    patch = (line for _, line in (*generated.added(), *generated.removed()))
+    return generated.form is Form.TEXT and is_telling and sum(map(size, patch)) <= _SMALL_PATCH
+
+
+def _listed(file: FileChange, why: str) -> Showing:
     bare = replace(file, form=Form.UNREAD, old_lines=(), new_lines=(), hunks=(), unread=why)
-    return Showing(bare, Unshown(visible(file.path), why, has_lines))
+    return Showing(bare, Unshown(visible(file.path), why, has_lines=False))
 
 
 def _without_long_lines(file: FileChange) -> Showing:

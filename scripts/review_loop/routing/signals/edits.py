@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import string
 from bisect import bisect_left, bisect_right
 from functools import cached_property
 from typing import NamedTuple
@@ -17,8 +18,9 @@ from review_loop.syntax.outline import Definition, definitions
 from review_loop.syntax.sql import Script, read_sql
 from review_loop.syntax.tree import Node, TooComplex, Tree
 
-MOST_PARSED = 12_000_000  # Characters, of both versions. Their trees take about twenty times as much memory.
-LARGEST_PARSED = 2_000_000  # Characters, of one version.
+# Punctuation marks and lines, of both versions: about 5 MB of usual source. A tree takes some 700 bytes for each.
+MOST_PARSED = 600_000
+_MARKS = b"\n" + string.punctuation.replace("_", "").encode()
 
 
 class Version:
@@ -158,15 +160,21 @@ def read_edits(change: Change, generated: frozenset[str]) -> list[Edit]:
         old, new = Version(file, role, is_new=False), Version(file, role, is_new=True)
         unparsed = ""
         if file.form is Form.TEXT and file.hunks and (old.language or new.language):
-            unparsed = _parse(old, new) if left > 0 else f"past the first {MOST_PARSED / 1e6:g} MB of source"
-            left -= sum(len(side.tree.text if side.tree else side.text) for side in (old, new) if not unparsed)
+            has_room = _parsing_cost(old.text) + _parsing_cost(new.text) <= left
+            unparsed = _parse(old, new) if has_room else "more than can be parsed in one change"
+            left -= sum(
+                _parsing_cost(side.tree.text if side.tree else side.text) for side in (old, new) if not unparsed
+            )
         edits.append(Edit(file, role, made_by_tool, old, new, unparsed))
     return edits
 
 
+def _parsing_cost(text: str) -> int:
+    data = text.encode(errors="replace")
+    return max(len(data) - len(data.translate(None, _MARKS)), len(data) // 20)
+
+
 def _parse(old: Version, new: Version) -> str:
-    if any(sum(map(len, version.lines)) > LARGEST_PARSED for version in (old, new)):
-        return f"over {LARGEST_PARSED / 1e6:g} MB"
     try:
         old.parse()
         new.parse()
