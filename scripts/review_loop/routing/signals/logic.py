@@ -10,6 +10,7 @@ from review_loop.routing.signals.roles import Role
 from review_loop.syntax.languages import Language
 
 _TOKEN = r""""(?:[^"\\]++|\\.)*+"?|'(?:[^'\\]++|\\.)*+'?|\w++|\S"""
+_LARGEST_RELAID = 4_000_000  # Characters. The tokens of more would not fit in memory.
 _INDENTED = (".py", ".pyi", ".pyw", ".pyx", ".yml", ".yaml")
 _COMMENT_LINE = r"\s*+(?:#(?![!\[]|include|define|if|else|endif)|//|/\*|\*(?:\s|/|$)|--\s|<!--)"
 
@@ -57,6 +58,8 @@ def _filled(logic: Logic, version: Version, span: range, imports: set[int]) -> I
 
 
 def _same_but_for_layout(old: list[str], new: list[str], indented: bool) -> bool:
+    if sum(map(len, (*old, *new))) > _LARGEST_RELAID:
+        return False
     return _essence(old, indented) == _essence(new, indented)
 
 
