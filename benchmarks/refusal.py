@@ -7,6 +7,7 @@ that of the command and the git processes that it waits for. No model is set up,
 import argparse
 import os
 import resource
+import signal
 import subprocess
 import sys
 import tempfile
@@ -102,10 +103,12 @@ def cost_of(scripts: Path, command: str, folder: Path, cap: int) -> Cost:
         said = output.read().decode(errors="replace")
     if "the limit for a review is" in said and process.returncode == 2:
         outcome = "refused"
-    elif "MemoryError" in said or "memory allocation" in said:
+    elif "MemoryError" in said or "memory allocation" in said or process.returncode == -signal.SIGABRT:
         outcome = "out of memory"
     else:
-        outcome = {0: "answered", 3: "incomplete", -9: "hung"}.get(process.returncode, f"exit {process.returncode}")
+        outcome = {0: "answered", 3: "incomplete", -signal.SIGKILL: "hung"}.get(
+            process.returncode, f"exit {process.returncode}"
+        )
     return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000, outcome)
 
 

@@ -2,17 +2,20 @@
 
 import codecs
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from io import BytesIO
-from itertools import islice
+from functools import partial
+from itertools import chain, islice
 
 from review_loop.change.hunks import find_hunks
-from review_loop.change.limits import LARGEST_PATCH, MOST_HELD, Amount
+from review_loop.change.limits import LARGEST_PATCH, LARGEST_REVIEW, MOST_HELD, Amount
 from review_loop.change.sides import is_binary
 from review_loop.git.lfs import pointed_at
 from review_loop.git.snapshot import Snapshot
 
 _LARGEST_MEASURED = 200_000_000
-_LINES_AT_ONCE = 50_000
+_FILES_AT_ONCE = 30
+_BYTES_AT_ONCE = 250_000
+_FIRST_ROUND = Amount(LARGEST_REVIEW.lines * 5 // 4, LARGEST_REVIEW.size * 5 // 4)
+_Texts = Iterable[tuple[str, bytes | None]]
 
 
 def least_amounts(
@@ -22,19 +25,19 @@ def least_amounts(
     old = {path for path in paths if path in base.entries and base.entries[path].is_file}
     new = {path for path in paths if path in head.entries and head.entries[path].is_file}
     for path in filter(counts, sorted(old & new)):
-        before, after = (next(_texts(snapshot, [path]))[1] for snapshot in (base, head))
+        before, after = (dict(_texts(snapshot, [path]))[path] for snapshot in (base, head))
         if before is None or after is None:
             continue
         if max(before.count(b"\n"), after.count(b"\n")) <= LARGEST_PATCH.lines:
             yield path, _changed(before.split(b"\n"), after.split(b"\n"))
         else:
-            yield from _unmatched([(path, after)], [(path, before)])
-            yield from _unmatched([(path, before)], [(path, after)])
+            yield from _unmatched([(path, after)], partial(iter, [(path, before)]))
+            yield from _unmatched([(path, before)], partial(iter, [(path, after)]))
     removed, added = _without_moves(base, sorted(old - new), head, sorted(new - old))
     sides = sorted([(base, removed), (head, added)], key=lambda side: len(side[1]))
     for others, (snapshot, these) in (sides, sides[::-1]):
         if any(map(counts, these)):
-            yield from _unmatched(_texts(snapshot, filter(counts, these)), _texts(*others))
+            yield from _unmatched(_texts(snapshot, filter(counts, these)), partial(_texts, *others))
 
 
 def _without_moves(base: Snapshot, removed: list[str], head: Snapshot, added: list[str]) -> tuple[list[str], list[str]]:
@@ -43,15 +46,22 @@ def _without_moves(base: Snapshot, removed: list[str], head: Snapshot, added: li
     return kept, [path for path in added if head.entries[path].oid not in moved]
 
 
-def _texts(snapshot: Snapshot, paths: Iterable[str]) -> Iterator[tuple[str, bytes | None]]:
+def _texts(snapshot: Snapshot, paths: Iterable[str]) -> _Texts:
     """With the line ends that a comparison gives them. None for a file that has no lines to compare."""
-    for path in paths:
-        data = next(snapshot.read_many([path], _LARGEST_MEASURED))
+    for path, small in _small_files(snapshot, iter(paths)):
+        data = next(snapshot.read_many([path], _LARGEST_MEASURED)) if small is None else small
         if data is None or is_binary(data, path) or pointed_at(data):
             yield path, None
         else:
-            data = data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
+            data = data.removeprefix(codecs.BOM_UTF8)
+            data = data.replace(b"\r\n", b"\n") if b"\r" in data else data
             yield path, data if not data or data.endswith(b"\n") else data + b"\n"
+
+
+def _small_files(snapshot: Snapshot, paths: Iterator[str]) -> _Texts:
+    """None for a large file. Git is asked for several at once, and so they are all in memory together."""
+    while batch := list(islice(paths, _FILES_AT_ONCE)):
+        yield from zip(batch, snapshot.read_many(batch, LARGEST_PATCH.size), strict=True)
 
 
 def _changed(old: Sequence[bytes], new: Sequence[bytes]) -> Amount:
@@ -60,21 +70,30 @@ def _changed(old: Sequence[bytes], new: Sequence[bytes]) -> Amount:
     return removed.plus(Amount.of(line for hunk in hunks for line in new[hunk.new.start - 1 : hunk.new.stop - 1]))
 
 
-def _unmatched(
-    these: Iterable[tuple[str, bytes | None]], others: Iterable[tuple[str, bytes | None]]
-) -> Iterator[tuple[str, Amount]]:
-    """The lines of these files that none of the others holds."""
-    known: set[int] = set()
-    for _, lines in _in_batches(others):
-        known.update(map(hash, lines))
-        if len(known) > MOST_HELD.lines:
-            return
-    for path, lines in _in_batches(these):
-        yield path, Amount.of([line[:-1] for line in lines if hash(line) not in known])
+def _unmatched(these: _Texts, others: Callable[[], _Texts]) -> Iterator[tuple[str, Amount]]:
+    """The lines of these files that none of the others holds. A first small round is enough for most refusals."""
+    batches = _in_batches(these)
+    for room in (_FIRST_ROUND, MOST_HELD):
+        taken, held = [], Amount()
+        for path, lines, size in batches:
+            taken.append((path, lines))
+            held = held.plus(Amount(len(lines), size))
+            if held.exceeds(room):
+                break
+        unknown: set[bytes] | None = None
+        for _, lines, _ in _in_batches(others() if taken else ()):
+            if unknown is None:
+                unknown = set(chain.from_iterable(lines for _, lines in taken))
+            unknown.difference_update(lines)
+        for path, lines in taken:
+            yield path, Amount.of(lines if unknown is None else filter(unknown.__contains__, lines))
 
 
-def _in_batches(files: Iterable[tuple[str, bytes | None]]) -> Iterator[tuple[str, list[bytes]]]:
+def _in_batches(files: _Texts) -> Iterator[tuple[str, list[bytes], int]]:
+    """Whole lines, a part of a file at a time, with their size."""
     for path, data in files:
-        stream = BytesIO(data or b"")
-        while lines := list(islice(stream, _LINES_AT_ONCE)):
-            yield path, lines
+        start = 0
+        while data and start < len(data):
+            stop = data.find(b"\n", min(start + _BYTES_AT_ONCE, len(data) - 1))
+            yield path, data[start:stop].split(b"\n"), stop - start
+            start = stop + 1

@@ -3,7 +3,7 @@
 import os
 import stat
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -58,15 +58,16 @@ class Conversion:
         return data
 
     def on_disk(self, path: str, limit: float) -> bytes:
-        file = self._repository.root / path
+        file = f"{self._repository.root}/{path}"  # Making a Path takes longer than reading a small file.
         with _reading():
-            status = file.lstat()
+            status = os.lstat(file)
             if stat.S_ISLNK(status.st_mode):
                 return os.fsencode(os.readlink(file))
             if not stat.S_ISREG(status.st_mode):
                 raise Unreadable("not a regular file")
             check_size(status.st_size, limit)
-            return file.read_bytes()
+            with open(file, "rb") as stream:
+                return stream.read()
 
     def is_plain(self, path: str) -> bool:
         """Whether git stores it as it is, but for line ends."""

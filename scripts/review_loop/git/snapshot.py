@@ -1,5 +1,6 @@
 """The files of a repository at one moment: a commit, or what is on disk."""
 
+import os
 import re
 import stat
 from abc import ABC, abstractmethod
@@ -211,7 +212,7 @@ class WorkTree(Snapshot):
         if path.endswith("/"):  # Git lists a repository inside this one as a folder.
             return SUBMODULE
         try:
-            mode = (self.repository.root / path).lstat().st_mode
+            mode = os.lstat(f"{self.repository.root}/{path}").st_mode
         except OSError:
             return REGULAR
         if stat.S_ISLNK(mode):

@@ -1,6 +1,5 @@
 """Refusing a change that is too large to review, before any work is done on it."""
 
-import posixpath
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
@@ -13,7 +12,9 @@ from review_loop.policy.load import Policy
 from review_loop.routing.signals.roles import MEDIA, has_generated_header, is_made_by_tool, is_migration
 from review_loop.text import some
 
-_ENOUGH = Amount(2 * LARGEST_REVIEW.lines, 2 * LARGEST_REVIEW.size)  # To count further would tell nobody anything.
+_BY_PRODUCTS = (*MEDIA, ".svg", ".map")
+# A change that is just past the limit is told by how much. To count further would only take time.
+_ENOUGH = Amount(LARGEST_REVIEW.lines * 11 // 10, LARGEST_REVIEW.size * 11 // 10)
 
 
 def is_known_generated(path: str, policy: Policy) -> bool:
@@ -30,7 +31,7 @@ def is_known_generated(path: str, policy: Policy) -> bool:
 
 def is_named_as_by_product(path: str) -> bool:
     """As a picture or a source map. Only its content can say whether it is one."""
-    return posixpath.splitext(path.lower())[1] in (*MEDIA, ".svg", ".map")
+    return path.lower().endswith(_BY_PRODUCTS)
 
 
 def refuse_before_reading(base: Snapshot, head: Snapshot, paths: Sequence[str], policy: Policy) -> None:
