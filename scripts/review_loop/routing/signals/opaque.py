@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 
+from review_loop.change.limits import LARGEST_PATCH
 from review_loop.change.model import Form, Omission, Status
 from review_loop.git.snapshot import EXECUTABLE, REGULAR, SYMLINK
 from review_loop.levels import Level
@@ -90,6 +91,9 @@ def _unparsed(edit: Edit) -> Iterator[Signal]:
     suffix = posixpath.splitext(edit.file.path)[1]
     if edit.unparsed:
         yield not_inspected(f"the source is {edit.unparsed}", place, level)
+    elif any(len(text) > LARGEST_PATCH.size for _, text in edit.file.added()):
+        reason = f"it has a line of over {LARGEST_PATCH.size / 1e6:g} MB"
+        yield not_inspected(reason, place, Level.LOW if _is_inert(edit) else Level.MEDIUM)
     elif line := _new_fault(edit):
         text = "Part of this file does not parse, and was not inspected."
         yield Signal("not-inspected", level, text, edit.new.place(line, line))
