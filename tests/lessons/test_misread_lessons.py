@@ -167,8 +167,25 @@ def test_they_are_noticed_beside_real_lessons_too(text, line, level):
 @pytest.mark.parametrize(
     "text",
     [
+        "## Never retry a payment\n\nWe charged people twice.\n",
+        f"## Rates\n- scope: {TAX}\n",
+        f"- Never round in {TAX}.\n",
+        "**L-007 Rates**\nThey are exact.\n",
+        "L-007: rates are exact\n",
+    ],
+)
+def test_what_is_added_after_the_last_lesson_is_noticed(text):
+    assert len(parse_book(lesson() + text).misread_for([TAX])) == 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
         "We round half to even, since the bank does.\n",
         "# Lessons\n\nLesson 1: the bank rounds half to even.\n",
+        "One lesson we learned: the bank rounds half to even.\n",
+        "The big lesson of March is that floats lose cents.\n",
+        "# Lessons\n\n## Use decimals for all money\n",
         "- No floats\n- Always retry\n",
         f"```markdown\n{lesson()}```\n",
     ],

@@ -135,7 +135,7 @@ class Book:
     def misread_for(self, paths: Collection[str]) -> list[Misreading]:
         """Those that a change to these files is told of. Those that are about them come first."""
         about = [each for each in self.misreadings if any(map(each.paths.matches, paths))]
-        return [*about, *(each for each in self.misreadings if each.may_be_anywhere and each not in about)]
+        return list(dict.fromkeys([*about, *(each for each in self.misreadings if each.may_be_anywhere)]))
 
 
 def new_problems(now: Iterable[Problem], before: Iterable[Problem]) -> list[Problem]:

@@ -33,6 +33,7 @@ _AS_GLOB = (
     (r"\$$", ""),
 )
 _LONGEST = 500  # Characters of a pattern for which another reading is sought.
+_MOST_WORDS = 8  # In one path.
 
 
 class Files:
@@ -143,7 +144,10 @@ def split_pattern(typed: str, files: Files) -> list[str]:
     starts, ends = [0, *(gap.end() for gap in gaps)], [*(gap.start() for gap in gaps), len(text)]
     pieces, at = [], 0
     while at < len(starts):
-        runs = ((last, _undressed(text[starts[at] : ends[last]])) for last in range(len(ends) - 1, at, -1))
+        runs = (
+            (last, _undressed(text[starts[at] : ends[last]]))
+            for last in range(min(at + _MOST_WORDS, len(ends) - 1), at, -1)
+        )
         word = text[starts[at] : ends[at]]
         at, piece = next(((last, run) for last, run in runs if files.match(run)), (at, word))
         at += 1
@@ -190,7 +194,7 @@ def _readings(pattern: str, files: Files) -> Iterator[_Reading]:
     if _REGEX.search(pattern):
         glob = pattern
         for old, new in _AS_GLOB:
-            glob = re.sub(old, new, glob)  # type: ignore[call-overload]
+            glob = re.sub(old, new, glob)
         yield _Reading([glob], "is a regular expression")
         yield _Reading([f"{glob}*"], "is a regular expression")
         yield _Reading([f"**/{glob}"], "is a regular expression")

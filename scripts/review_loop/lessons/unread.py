@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import zip_longest
 
 from review_loop.globs import Patterns
 from review_loop.lessons.edit import INTRODUCTION
@@ -29,10 +30,12 @@ _RULE = re.compile(
     r"(?i)\b(?:never|must|always|do not|don.t|should|avoid|on purpose|deliberate\w*|intentional\w*|because|incident"
     r"|outage|broke|careful|ask|owns)\b"
 )
-_ABOUT_THE_FILE = re.compile(
-    r"(?i)\blessons?\b|\bthis (?:file|document|page)\b|review-loop|\b(?:none|nothing)\b.*\byet\b"
+_ORDER = re.compile(r"(?i)\b(?:never|must|always|do not|don.t|on purpose)\b")
+_ABOUT_THE_FILE = re.compile(r"(?i)\blessons?\b|\bthis (?:file|document|page)\b|review-loop|\byet\b")
+_REMARK = re.compile(
+    r"(?i)\b(?:yet|below|here|this (?:file|document|page)|review-loop|(?:add|record|write|no) (?:\w+ ){0,2}lessons?)\b"
 )
-_TELLS_A_LESSON = re.compile(r"(?i)^\W*(?:\d+[.)] )?\W*(?:the )?lesson\b(?: #?\d+|\W*:| learn| from)")
+_LONGEST_REMARK = 30  # Words.
 _OURS = frozenset(INTRODUCTION.split())
 
 
@@ -156,30 +159,39 @@ def _cells(row: str) -> list[str]:
 def could_be_lessons(passages: Sequence[Passage], lessons: Sequence[Lesson]) -> list[Passage]:
     """Without titles, a list of contents, words about the file itself, and remarks under a lesson."""
     titles = {lesson.id: lesson.title for lesson in lessons}
-    found = []
-    for at, passage in enumerate(passages):
-        words = plain(re.sub(r"<[^<>]*>", "", passage.text)).split()
-        is_title = passage.form == "heading" and (
-            any(each.form != "heading" and each.heading in passage.text for each in passages[at + 1 : at + 2])
-            or not _RULE.search(passage.text)
-        )
-        is_about_the_file = _ABOUT_THE_FILE.search(passage.text) and not _TELLS_A_LESSON.search(passage.text)
-        if passage.id in titles and (titles[passage.id] in passage.text or not _has_fields(passage)):
-            continue
-        if _has_fields(passage) or (passage.id and (passage.form != "text" or len(passage.lines) == 1 or not lessons)):
-            found.append(passage)
-        elif passage.lesson or is_title or _OURS.issuperset(words):
-            continue
-        elif passage.form == "row" or (
-            (len(words) > 2 or len(passage.text) > 20 or _RULE.search(passage.text))
-            and (not is_about_the_file or (_names_code(passage) and _RULE.search(passage.text)))
-        ):
-            found.append(passage)
-    return found
+
+    def could_be(passage: Passage, following: Passage | None) -> bool:
+        if passage.id in titles:
+            return _has_fields(passage) and titles[passage.id] not in passage.text
+        if _has_fields(passage) or passage.id:
+            return True
+        words, is_rule = plain(re.sub(r"<[^<>]*>", "", passage.text)).split(), bool(_RULE.search(passage.text))
+        if passage.lesson:
+            return passage.form in ("item", "row") and is_rule and _names_code(passage)
+        if passage.form == "heading":
+            has_text = following is not None and following.form != "heading" and following.heading in passage.text
+            is_statement = not lessons and len(words) > 3 and not passage.text.startswith("# ")
+            return not has_text and (is_rule or is_statement)
+        if passage.form == "row":
+            return True
+        is_substantial = len(words) > 2 or len(passage.text) > 20 or is_rule
+        return is_substantial and not _OURS.issuperset(words) and not _is_about_the_file(passage)
+
+    return [each for each, following in zip_longest(passages, passages[1:]) if could_be(each, following)]
+
+
+def _is_about_the_file(passage: Passage) -> bool:
+    """A short remark such as "No lessons yet", which says nothing of the code."""
+    is_short = len(passage.text.split()) <= _LONGEST_REMARK
+    is_remark = _ABOUT_THE_FILE.search(passage.text) and _REMARK.search(passage.text)
+    return bool(is_short and is_remark and not _RULE.search(passage.text) and not _names_code(passage))
 
 
 def _has_fields(passage: Passage) -> bool:
-    return len(_CORE & passage.fields.keys()) > 1 and (not passage.lesson or bool(passage.id or passage.cells))
+    named = _CORE & passage.fields.keys()
+    if passage.form == "heading" and named - {"why"}:
+        return True
+    return len(named) > 1 and (not passage.lesson or bool(passage.id or passage.cells))
 
 
 def _names_code(passage: Passage) -> bool:
@@ -191,9 +203,11 @@ def find_unread(passages: Sequence[Passage], lessons: Sequence[Lesson], name: st
     """Each that seems meant as a lesson, and whether that is sure. Beside real lessons, it takes more than prose."""
     for passage in could_be_lessons(passages, lessons):
         is_sure = not lessons or _has_fields(passage)
-        is_rule = _RULE.search(f"{passage.heading} {passage.text}") or passage.form == "row"
-        is_named = passage.id and (passage.form != "text" or not passage.text[0].isalpha() or is_rule)
-        if not (is_sure or is_named or (is_rule and _names_code(passage) and not _ABOUT_THE_FILE.search(passage.text))):
+        is_rule = passage.form == "row" or bool(_RULE.search(f"{passage.heading} {passage.text}"))
+        is_numbered = bool(passage.id) and (not passage.text[0].isalpha() or is_rule or ":" in passage.text[:12])
+        is_titled = bool(_ORDER.search(passage.heading)) and not passage.lesson
+        is_order = (is_titled or (is_rule and _names_code(passage))) and not _ABOUT_THE_FILE.search(passage.text)
+        if not (is_sure or is_numbered or is_order):
             continue
         if _has_fields(passage) and passage.form == "heading" and not passage.id:
             text, fix = "this lesson has no id", "give it a heading such as `## L-012 Its title`"
@@ -202,7 +216,8 @@ def find_unread(passages: Sequence[Passage], lessons: Sequence[Lesson], name: st
             text = f"this {what} is not read, since a lesson needs a heading such as `## L-012 Its title`"
             fix = IMPORT.format(name)
         level = LEVEL_IN_DOUBT[passage.kind or Kind.NOTE]
-        yield Misreading(Problem(passage.line, text, fix, name), Patterns(passage.paths), level, is_sure), is_sure
+        problem, may_be_anywhere = Problem(passage.line, text, fix, name), is_sure or not _names_code(passage)
+        yield Misreading(problem, Patterns(passage.paths), level, may_be_anywhere), is_sure
 
 
 def find_loose_fields(lesson: Lesson, passages: Sequence[Passage]) -> Iterator[Misreading]:

@@ -1,5 +1,6 @@
 """A lessons file. What is not read as a lesson here becomes a draft: its tables, lists and prose, or all of another."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -33,13 +34,12 @@ def read_lessons(document: Document, places: Places) -> Iterator[Found]:
             yield LeftOut(where, f"it is the lesson {lesson.id} already" if is_ours else "it is retired")
         else:
             yield _placed(_of_lesson(lesson, Source(document.format.value, where)), document)
+    under = Counter(passage.heading for passage in unread)
     lines_drafted = {passage.line for passage in unread}
     for passage in passages:
         where = f"{document.name}:{passage.line}"
         if passage.line in lines_drafted:
-            is_alone = (
-                sum(each.heading == passage.heading for each in unread) == 1 and "lesson" not in passage.heading.lower()
-            )
+            is_alone = under[passage.heading] == 1 and "lesson" not in passage.heading.lower()
             titled = passage if is_alone else replace(passage, heading="")
             yield _placed(_of_passage(titled, Source(document.format.value, where), files), document)
         elif passage.form != "heading" and not passage.lesson:
