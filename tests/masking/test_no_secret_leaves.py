@@ -121,6 +121,17 @@ def test_an_agents_findings_and_a_juniors_session_hold_none(changed):
     assert not leaked(EVERY, state_of(changed.path))
 
 
+def test_a_change_cannot_blank_our_own_words_by_naming_them_as_passwords(repo, model, tmp_path):  # noqa: F811
+    words = ("changes_needed", "validator-2", "correctness", repo.commit())
+    shop(repo, change={SETTINGS: "".join(f'password = "{each}"\n' for each in words)})
+    model.brain = panel(others=[finding(1, "password", path=SETTINGS)])
+    done = review(repo)
+    assert done["verdict"] == "changes_needed"
+    assert not PLACEHOLDER.search(json.dumps(done["seats"]))
+    (exported := tmp_path / "export.json").write_text(repo.run("ledger", "export").out)
+    assert repo.clone(tmp_path / "other").run("ledger", "import", exported).err == ""
+
+
 def test_a_scored_command_is_given_a_masked_diff(changed, tmp_path):
     commits = {"base": changed.git("rev-parse", "main"), "head": changed.git("rev-parse", "HEAD")}
     golden = tmp_path / "golden.json"

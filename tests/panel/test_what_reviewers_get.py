@@ -294,4 +294,4 @@ def test_a_key_in_the_change_reaches_neither_the_model_nor_the_ledger(repo, mode
     shown = repo.run("review", "--about", model.key)
     assert "F-1 settings.py:1  It holds [key]" in shown.out
     assert not any(model.key in each.text for each in model.of("general"))
-    assert model.key.encode() not in (repo.path / ".review-loop/ledger.sqlite").read_bytes()
+    assert model.key.encode() not in (repo.path / ".git/review-loop/ledger.sqlite").read_bytes()

@@ -12,13 +12,15 @@ from review_loop.cli.common import emit, format_option
 from review_loop.documents import read_json
 from review_loop.errors import Failure
 from review_loop.git import state as git_state
+from review_loop.git.repository import Repository
 from review_loop.github.api import Token, checked_url
 from review_loop.github.event import LARGEST_EVENT, Lane, Task, tasks_of
 from review_loop.github.handler import perform_all
 from review_loop.github.home import PUBLIC
 from review_loop.github.site import Access, Log, clone_folder, usual_state
 from review_loop.github.text import for_a_log
-from review_loop.ledger.database import FILE
+from review_loop.ledger.database import FILE, ledger_file, open_ledger
+from review_loop.ledger.masked import write_masked_copy
 from review_loop.masking import guard_key
 from review_loop.render.report import Item, Report, Section
 
@@ -80,8 +82,7 @@ def github(
         teams = taken_token("REVIEW_LOOP_TEAMS_TOKEN")
         access = Access(checked_url(api_url), token, state, policy_ref or None, teams_token=teams, account=account)
         failures = perform_all(tasks, access, log)
-    ledger = clone_folder(state, log.repository) / git_state.FOLDER / FILE if log.repository else None
-    ledger = ledger if ledger and ledger.exists() else None
+    ledger = _artifact(state, log.repository) if log.repository else None
     _append("GITHUB_STEP_SUMMARY", "\n\n".join(log.unposted.values()))
     _append("GITHUB_OUTPUT", f"ledger={ledger}" if ledger else "")
     emit(_report(event_name, tasks, log, failures, ledger), form, full=True)
@@ -97,6 +98,18 @@ def taken_token(variable: str) -> Token | None:
         raise Failure(f"{variable} holds characters that no token has.", "set it to the token alone")
     guard_key(token)
     return (lambda: token) if token else None
+
+
+def _artifact(state: Path, name: str) -> Path | None:
+    """A masked copy of the repository's ledger, if anything is recorded there."""
+    if not (clone_folder(state, name) / ".git").exists():
+        return None
+    repository = Repository(clone_folder(state, name))
+    if not ledger_file(repository, write=False).exists():
+        return None
+    with open_ledger(repository) as ledger:
+        write_masked_copy(ledger, file := state / "artifacts" / name.casefold() / FILE)
+    return file
 
 
 def _append(variable: str, text: str) -> None:

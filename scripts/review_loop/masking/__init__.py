@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
+from enum import Enum
 from functools import lru_cache
 from typing import Any, TypeVar, cast
 
@@ -12,6 +13,7 @@ from review_loop.masking.formats import Span, known_secrets
 from review_loop.masking.memory import forget, guard_key, remember, repeats, without_own_keys
 from review_loop.masking.names import Suspicion, is_secret, suspicion_of
 from review_loop.masking.placeholders import PLACEHOLDER, has_placeholder, placeholder
+from review_loop.masking.shapes import is_random
 
 __all__ = [
     "forget",
@@ -29,9 +31,14 @@ __all__ = [
 T = TypeVar("T")
 _SHORTEST = 7  # Characters of a text that can hold a secret.
 _ESCAPED_PLACEHOLDER = re.compile(r"\[(?:secret:[0-9a-f]{4,8}|key)\\?\]")  # As Markdown may have it.
-# Fields that identify a commit or a record. They look random, and a change could name one as its password.
-_IDENTIFIER = re.compile(r"[0-9a-f]{7,64}")
-_IDENTIFYING = re.compile(r"base|change_key|commit(?:s|_id)?|dossier|head|key|policy|prompt|sha|signature|version")
+# A change could name a commit, a reviewer or a verdict as its password. Fields that hold those must stay usable.
+_DIGEST = re.compile(r"[0-9a-f]{7,64}")
+_DIGEST_FIELDS = re.compile(r"base|change_key|commit(?:s|_id)?|dossier|head|key|policy|prompt|sha|signature|version")
+_NAME = re.compile(r"[\w./:-]+")
+_NAME_FIELDS = re.compile(
+    r"backend|by|cause|family|fate|found_by|id|kind|model|name|outcome|(?:old_)?path|role|rule|seat|severity|source|"
+    r"stage|standing|state|status|stop|verdict"
+)
 
 
 def mask(text: str) -> str:
@@ -95,14 +102,13 @@ def mask_record(record: T) -> T:
 
 def _masked(value: Any, name: str) -> Any:
     if isinstance(value, str):
-        if len(value) < _SHORTEST or (_IDENTIFIER.fullmatch(value) and _IDENTIFYING.fullmatch(name)):
+        if len(value) < _SHORTEST or _is_ours(value, name):
             return value
         suspicion = suspicion_of(name[-60:])
         if suspicion > Suspicion.WEAK and "\n" not in value and is_secret(value, suspicion):
             remember([value])
             return placeholder(value)
-        masked = mask(value)
-        return value if masked == value else masked  # An enum stays one.
+        return mask(value)
     if isinstance(value, Mapping):
         return {key: _masked(each, str(key)) for key, each in value.items()}
     if hasattr(value, "_asdict"):
@@ -110,6 +116,12 @@ def _masked(value: Any, name: str) -> Any:
     if isinstance(value, list | tuple):
         return type(value)(_masked(each, name) for each in value)
     return value
+
+
+def _is_ours(value: str, field: str) -> bool:
+    if isinstance(value, Enum) or (_NAME_FIELDS.fullmatch(field) and _NAME.fullmatch(value) and not is_random(value)):
+        return True
+    return bool(_DIGEST_FIELDS.fullmatch(field) and _DIGEST.fullmatch(value))
 
 
 def mask_stored(text: str, column: str = "") -> str:

@@ -20,7 +20,7 @@ _QUALIFIER = re.compile(
     r"\d+|b|v|base|hex|value|str|string|text|data|bytes|plain|prod|production|staging|dev|test|live|old|new|"
     r"confirm|confirmation|default|fallback"
 )
-_PASSWORD = re.compile(r".*(?:password|passwd|passphrase|secret)|(?:db|store|key|require)?pass|pwd?|mnemonic|by")
+_PASSWORD = re.compile(r".*(?:password|passwd|passphrase|secret)|(?:db|store|key|require)?pass|pwd?|mnemonic")
 _TOKEN = re.compile(
     r".*(?:token|apikey|secretkey|accesskey)|credentials?|creds|auth|authorization|bearer|psk|salt|pepper|pat|"
     r"passcode|secrets|passwords|tokens"
@@ -54,7 +54,7 @@ def suspicion_of(name: str) -> Suspicion:
         words.pop()
     if not words or _ABOUT_A_SECRET.fullmatch(words[-1]) or (len(name) > 20 and is_random(name) and not name.isupper()):
         return Suspicion.NONE
-    if _PASSWORD.fullmatch(words[-1]):
+    if _PASSWORD.fullmatch(words[-1]) or words == ["identified", "by"]:
         return Suspicion.PASSWORD
     if _TOKEN.fullmatch(words[-1]):
         return Suspicion.TOKEN

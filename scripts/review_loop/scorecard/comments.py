@@ -7,6 +7,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
+from review_loop.panel.reasoning import final_text
 from review_loop.scorecard.cases import Comment
 from review_loop.scorecard.prose import points
 from review_loop.text import encodable, without_colour
@@ -31,7 +32,6 @@ _PLACE = re.compile(
     r"(?<![\w./:@-])((?:[\w.@\[\]-]{1,100}/){0,20}[\w.-]{1,100}\.[A-Za-z]\w{0,7})`?"
     r"(?::L?|#L| \| |\W{1,8}[Ll]ines?\W{1,5})(\d{1,9})(?:[-\u2013]L?(\d{1,9}))?"
 )
-_THOUGHT = re.compile(r"(?s)<(think|thinking)>.*?</\1>|.*?(?:\A|\n)</think>(?=\n|\Z)")
 _REFUSAL = re.compile(
     r"(?i)(?:(?:i.m )?sorry, (?:but )?)?i (?:can.t|cannot|.m unable to) (?:help|assist|review)\b.{0,200}"
 )
@@ -42,10 +42,10 @@ class Unusable(Exception):
 
 
 def comments_of(review: str) -> list[Comment]:
-    text = "\n".join(without_colour(review).lstrip("\ufeff").splitlines()).strip()
-    text = text[thought.end() :].strip() if (thought := _THOUGHT.match(text)) else text
-    if re.match("<think(?:ing)?>", text):
+    answer = final_text("\n".join(without_colour(review).lstrip("\ufeff").splitlines()))
+    if answer is None:
         raise Unusable("it is cut off while the model is still thinking")
+    text = answer.strip()
     if _REFUSAL.fullmatch(text):
         raise Unusable("the reviewer declined to review it")
     documents = _documents(text)
