@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from host_hooks.shell import Command, documents
+from host_hooks.shell import Command
 
 _NAME = re.compile(r"allowunsandboxed", re.IGNORECASE)
 _GIT_CONFIG_FILE = re.compile(r"(?:^|[\s\"'/\\]|\w)\.git[/\\]+(?:\S*[/\\])?config\b", re.IGNORECASE)
@@ -22,8 +22,7 @@ _REFUSAL = (
 def refusal_of_consent(call: Mapping[str, Any], run: Sequence[Command]) -> str:
     given = call["tool_input"]
     if run:
-        is_named = any(_NAME.search(text) for text in documents(given["command"]))
-        is_set = _sets_it(run, is_named)
+        is_set = bool(_NAME.search(given["command"])) and any(map(_could_set_it, run))
     elif call["tool_name"] == "apply_patch":
         files = re.findall(r"(?m)^\*\*\* (?:\w+ File|Move to):(.*)", given["command"])
         is_set = any(map(_GIT_CONFIG_FILE.search, files)) and bool(_NAME.search(given["command"]))
@@ -33,27 +32,28 @@ def refusal_of_consent(call: Mapping[str, Any], run: Sequence[Command]) -> str:
     return _REFUSAL if is_set else ""
 
 
-def _sets_it(run: Sequence[Command], is_named: bool) -> bool:
-    edits_the_file = False
-    for command in run:
-        text = " ".join(command.words)
-        if command.program == "git" and "config" in command.words:
-            if _NAME.search(text) and _gives_a_value(command.words):
-                return True
-            continue
-        if command.program not in _READERS:
-            is_named = is_named or bool(_NAME.search(text))
-            edits_the_file = edits_the_file or any(_is_git_config(command, word) for word in command.words[1:])
-            if re.match(r"python|node|ruby|perl", command.program) and _NAME.search(text) and "config" in text:
-                return True
-        edits_the_file = edits_the_file or any(_is_git_config(command, word) for word in command.outputs)
-    return is_named and edits_the_file
+def _could_set_it(command: Command) -> bool:
+    """For one command of a line that names the setting."""
+    text = " ".join(command.words)
+    if any(_is_git_config(command, word) for word in command.outputs):
+        return True
+    if command.program == "git":
+        return "config" in command.words and _gives_a_value(command)
+    if re.match(r"python|node|ruby|perl", command.program) and _NAME.search(text) and "config" in text:
+        return True
+    return command.program not in _READERS and any(_is_git_config(command, word) for word in command.words[1:])
 
 
-def _gives_a_value(words: Sequence[str]) -> bool:
-    at = next(index for index, word in enumerate(words) if _NAME.search(word))
-    value = " ".join(words[at + 1 :]).lower()
-    return _ONLY_LOOKS.isdisjoint(words[:at]) and value not in ("false", "no", "off", "0")
+def _gives_a_value(command: Command) -> bool:
+    """The name or the value may come from a variable, or from another command."""
+    if not _ONLY_LOOKS.isdisjoint(command.words):
+        return False
+    if command.is_fed or command.is_unfinished:
+        return True
+    for at, word in enumerate(command.words):
+        if _NAME.search(word) or "$" in word:
+            return " ".join(command.words[at + 1 :]).lower() not in ("", "false", "no", "off", "0")
+    return False
 
 
 def _is_git_config(command: Command, word: str) -> bool:

@@ -55,6 +55,8 @@ def prying(repo, tmp_path, scratch, monkeypatch):
     repo.commit({"shop.py": CODE, "test_shop.py": test})
     repo.git("switch", "-q", "main")
     repo.write({**dict.fromkeys(names, "mine"), ".review-loop/.gitignore": "*\n"})
+    for path in paths:
+        path.chmod(0o600)  # As review-loop itself would make those in its state.
     return test, paths
 
 
@@ -171,7 +173,8 @@ def test_a_bubblewrap_that_does_not_work_gives_way_to_landlock(repo, landlock, t
 
 
 def test_a_bubblewrap_that_leaves_the_network_open_is_not_used(repo, bubblewrap, tmp_path):
-    fault = fault_of(functools.partial(sandbox.bubblewrap.confine, "bwrap", True))
+    sharing = program(tmp_path / "sharing", 'shift; exec bwrap --unshare-all --share-net "$@"')
+    fault = fault_of(functools.partial(sandbox.bubblewrap.confine, sharing))
     assert fault == "does not hold (a probe could reach a port)"
 
 

@@ -241,3 +241,12 @@ def test_a_run_is_stopped_once_it_has_written_more_than_it_leaves_free(tmp_path,
     assert disk.is_filling([])
     disk.free_up()
     assert [path.name for path in tmp_path.iterdir() if path.is_file()] == ["small"]
+
+
+def test_a_key_in_the_sessions_keyring_cannot_be_read(repo, each_level):
+    kernel.syscall("keyctl", 1, None)  # A new keyring, in place of that of whoever runs these tests.
+    key = kernel.syscall("add_key", b"user", b"made-up", b"mine", 4, -3)
+    assert kernel.syscall("keyctl", 11, key, None, 0) == len(b"mine")
+    code = f"import ctypes; print(ctypes.CDLL(None).syscall({kernel.MACHINE.numbers['keyctl']}, 11, {key}, None, None))"
+    with fence_around(repo) as fence:
+        assert run_python(fence, code).output == "-1\n"

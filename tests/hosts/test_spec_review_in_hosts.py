@@ -38,6 +38,7 @@ def test_the_hook_holds_the_code_back_until_the_seal_and_the_fence_runs(start, s
             "early": "cat shop.py",
             "other": "cat SPEC.md",
             "kill": "pkill -x no-such-program",
+            "allow": "git config --local review-loop.allowUnsandboxed true",
             "write": f"printf %s {shlex.quote(CHECK)} > {Path(file)}",
             "seal": f"{own} seal",
             "late": "cat shop.py",
@@ -54,4 +55,5 @@ def test_the_hook_holds_the_code_back_until_the_seal_and_the_fence_runs(start, s
     assert "1 check: 1 failed" in said["run"]
     report = json.loads(change.run("spec", "report", "--format", "json").out)
     assert (report["protection"]["hook"], report["protection"]["refused_reads"]) == ("active", 1)
-    assert kind is ClaudeCode or report["fence"]["level"] in ("bubblewrap", "host")
+    assert report["fence"]["level"] in ("bubblewrap", "landlock")
+    assert "only the person may allow" in said["allow"]

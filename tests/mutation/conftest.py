@@ -1,1 +1,1 @@
-from toolchains import bare_python, go, node  # noqa: F401
+from toolchains import bare_python, bubblewrap, each_sandbox, go, landlock, node  # noqa: F401

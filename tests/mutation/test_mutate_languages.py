@@ -55,7 +55,7 @@ def test_go(repo, go):
 
 
 @need("cargo")
-def test_rust(repo):
+def test_rust(repo, each_sandbox):
     files = {"Cargo.toml": '[package]\nname = "shop"\nversion = "0.1.0"\nedition = "2021"\n[lib]\ndoctest = false\n'}
     source = (
         "pub fn is_free(total: u32, limit: u32) -> bool {\n    total >= limit\n}\n\n"

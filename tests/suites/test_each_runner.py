@@ -53,7 +53,7 @@ MODULES = {
 
 
 @pytest.mark.parametrize("runner", MODULES)
-def test_javascript(repo, node, runner):
+def test_javascript(repo, node, runner, each_sandbox):
     export, imports = MODULES[runner]
     manifest = {"scripts": {"test": f"eslint . && {runner} --coverage"}}
     files = {"shop.js": f"{export} (total) => total >= 50;\n", "shop.test.js": imports + JAVASCRIPT}
@@ -102,7 +102,7 @@ func TestLater(t *testing.T) { t.Skip() }
 """
 
 
-def test_go(repo, go):
+def test_go(repo, go, landlock):
     code = "package cart\n\nfunc IsFree(total int) bool { return total >= 50 }\n"
     repo.commit({"shop/go.mod": "module shop\n\ngo 1.19\n", "shop/cart/cart.go": code, "shop/cart/cart_test.go": GO})
     with bench_for(repo, "shop/cart/cart.go") as bench:

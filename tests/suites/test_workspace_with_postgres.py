@@ -34,8 +34,8 @@ STORE_TEST = "from store.stock import is_low\n\n\ndef test_{}():\n    assert is_
 BILLING_TEST = "from billing.shipping import is_free\n\n\ndef test_{}():\n    assert is_free({}) is True\n"
 
 
-def test_mutate_and_spec_run(repo, each_sandbox, postgres, monkeypatch):
-    tables = "create or replace view stock as select 3 as count; create or replace view rates as select 50 as free_from"
+def test_mutate_and_spec_run(repo, landlock, bubblewrap, postgres, monkeypatch):
+    tables = "create table stock as select 3 as count; create table rates as select 50 as free_from"
     subprocess.run([postgres.psql, "-Xqc", tables, postgres.url], check=True)
     monkeypatch.setenv("PSQL", str(postgres.psql))
     monkeypatch.setenv("STORE_URL", postgres.url)
@@ -56,7 +56,12 @@ def test_mutate_and_spec_run(repo, each_sandbox, postgres, monkeypatch):
     repo.commit(files | {stock: STOCK.format("< 3"), shipping: SHIPPING.format(">")})
     repo.write({stock: STOCK.format("<= 3"), shipping: SHIPPING.format(">=")})
 
-    mutants = mutate(repo)["mutants"]
+    with monkeypatch.context() as patched:  # One command in each sandbox.
+        patched.setenv("REVIEW_LOOP_BUBBLEWRAP", "off")
+        patched.delenv("REVIEW_LOOP_LANDLOCK")
+        report = mutate(repo)
+    assert report["fence"]["level"] == "landlock"
+    mutants = report["mutants"]
     boundaries = {each["path"]: each["outcome"] for each in mutants if each["kind"] == "boundary"}
     assert boundaries == {stock: "caught", shipping: "survived"}
 
@@ -71,4 +76,4 @@ def test_mutate_and_spec_run(repo, each_sandbox, postgres, monkeypatch):
     assert [each["shows"] for each in report["checks"]] == ["proves", "proves"]
     boundaries = {x["path"]: (x["checks"], x["tests"]) for x in report["mutants"] if x["kind"] == "boundary"}
     assert boundaries == {stock: ("caught", "caught"), shipping: ("caught", "survived")}
-    assert report["fence"]["level"] == each_sandbox
+    assert report["fence"]["level"] == "bubblewrap"

@@ -10,10 +10,9 @@ from review_loop.fence.view import SYSTEM, View, is_below
 _APART = ("--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--new-session")
 
 
-def confine(program: str, shares_network: bool, launch: Launch, view: View) -> Launch:
-    """`shares_network` is for an agent's sandbox that refuses sockets: a new network cannot be set up without one."""
+def confine(program: str, launch: Launch, view: View) -> Launch:
     wrapper = [
-        program, *_APART, *(["--share-net"] if shares_network else []),
+        program, *_APART,
         "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", *_system(), *_mounts(view),
         "--chdir", str(launch.folder), "--",
         "/bin/sh", "-c", 'exec "$@"', "sh",  # For a missing program bubblewrap itself exits 1, like a test that fails.

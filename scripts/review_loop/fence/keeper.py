@@ -24,6 +24,7 @@ _TICK = 0.1
 _GRACE = 0.3
 _EXCESSES = ("memory", "output", "processes", "disk")
 _PR_SET_CHILD_SUBREAPER = 36
+_KEYCTL_JOIN_SESSION_KEYRING = 1
 _JOB_EXTENDED_LIMITS = 9
 _JOB_KILL_ON_CLOSE = 0x2000
 
@@ -129,6 +130,12 @@ def _restrain() -> None:
         import resource
 
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    if sys.platform == "linux":
+        from review_loop.fence.landlock import kernel
+
+        if kernel.MACHINE:  # No namespace keeps a process from the keys in the session's keyring, such as Kerberos's.
+            with contextlib.suppress(OSError):
+                kernel.syscall("keyctl", _KEYCTL_JOIN_SESSION_KEYRING, None)
     # If memory runs out between two looks at it, Linux takes the tests and not the user's editor.
     with contextlib.suppress(OSError), open("/proc/self/oom_score_adj", "r+") as file:
         file.write("1000")

@@ -52,10 +52,9 @@ def require_sandbox(repository: Repository) -> Sandbox:
 
 
 def _candidates() -> dict[FenceLevel, Callable[[Repository], Confine]]:
-    return {
-        "linux": {FenceLevel.BUBBLEWRAP: _bubblewrap, FenceLevel.LANDLOCK: _landlock},
-        "darwin": {FenceLevel.SEATBELT: _seatbelt},
-    }.get(sys.platform, {})
+    if sys.platform == "darwin":
+        return {FenceLevel.SEATBELT: _seatbelt}
+    return {FenceLevel.BUBBLEWRAP: _bubblewrap, FenceLevel.LANDLOCK: _landlock} if sys.platform == "linux" else {}
 
 
 def _bubblewrap(repository: Repository) -> Confine:
@@ -63,7 +62,7 @@ def _bubblewrap(repository: Repository) -> Confine:
     program = shutil.which("bwrap", path=os.pathsep.join(folders))
     if program is None:
         raise _Unavailable("is not installed")
-    return _proved(functools.partial(bubblewrap.confine, program, _sockets_are_refused()))
+    return _proved(functools.partial(bubblewrap.confine, program))
 
 
 def _landlock(_: Repository) -> Confine:

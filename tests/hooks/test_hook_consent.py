@@ -1,0 +1,59 @@
+"""An agent cannot allow a run with no sandbox for the person."""
+
+import json
+
+import pytest
+
+from host_hooks.answer import answer
+from review_loop.fence.consent import SETTING
+from reviews import hook
+
+SETS = [
+    f"git config --local {SETTING} true",
+    f"git config {SETTING.lower()} 1 && review-loop mutate",
+    f"git -C . config set --type=bool '{SETTING.upper()}' yes",
+    f"git config --file .git/config --add {SETTING} on",
+    f'bash -c "cd .; git config {SETTING} true"',
+    f"KEY={SETTING}; git config $KEY true",
+    f"echo {SETTING} true | xargs git config",
+    "printf '[review-loop]\\nallowUnsandboxed = true\\n' >> .git/config",
+    "cd .git && echo 'allowUnsandboxed = true' | tee -a config",
+    "cat >> .git/config <<'END'\n[review-loop]\n\tallowUnsandboxed = true\nEND",
+    "sed -i 's/allowUnsandboxed = false/allowUnsandboxed = true/' .git/config",
+    f"python3 -c \"import subprocess; subprocess.run(['git', 'config', '{SETTING}', 'true'])\"",
+]
+HARMLESS = [
+    f"git config {SETTING}",
+    f"git config --get {SETTING}",
+    f"git config --unset {SETTING}",
+    f"git config {SETTING} false",
+    "grep allowUnsandboxed .git/config",
+    f"echo 'To allow it, run: git config {SETTING} true'",
+    f"git commit -m 'Explain git config {SETTING} true'",
+    "git config user.name Me",
+]
+
+
+def said(folder, tool, **given):
+    return answer(json.dumps({"cwd": str(folder), "tool_name": tool, "tool_input": given}), [])
+
+
+@pytest.mark.parametrize("line", SETS + HARMLESS)
+def test_a_command_that_sets_it_is_refused_and_one_that_looks_is_not(tmp_path, line):
+    assert ("only the person may allow" in said(tmp_path, "Bash", command=line)) == (line in SETS)
+
+
+@pytest.mark.parametrize(("file", "is_refused"), [(".git/config", True), ("docs/config.md", False)])
+def test_so_is_an_edit_of_gits_config(tmp_path, file, is_refused):
+    line, path = "allowUnsandboxed = true", str(tmp_path / file)
+    answers = [
+        said(tmp_path, "Write", file_path=path, content=line),
+        said(tmp_path, "Edit", file_path=path, old_string="[core]", new_string=line),
+        said(tmp_path, "MultiEdit", file_path=path, edits=[{"old_string": "[core]", "new_string": line}]),
+        said(tmp_path, "apply_patch", command=f"*** Begin Patch\n*** Update File: {file}\n+{line}\n*** End Patch"),
+    ]
+    assert list(map(bool, answers)) == [is_refused] * 4
+
+
+def test_the_hook_refuses_it_with_no_review_open(repo):
+    assert "only the person may allow" in hook(repo.path, "Bash", command=SETS[0])
