@@ -323,6 +323,13 @@ def test_work_inside_a_submodule_is_reported(nested, monkeypatch):
     assert "PRIVATE" not in everything_readable(nested)
 
 
+def test_a_submodule_that_is_not_checked_out_has_no_edits(nested):
+    nested.git("submodule", "deinit", "-q", "-f", "lib")
+    assert files(nested) == {}
+    (nested.path / "lib/.git").mkdir()
+    assert files(nested) == {}
+
+
 def test_nothing_runs_inside_a_submodule(nested, tmp_path):
     lib = Repo(nested.path / "lib")
     lib.commit({".gitattributes": "* filter=mark\n"})

@@ -88,7 +88,7 @@ def test_code_that_is_edited_inside_a_submodule_makes_a_review_incomplete(repo, 
     [
         ("yarn.lock", "p{}: 1.0", 42_000),
         ("package-lock.json", '"p{}": 1.0,' + " " * 250, 12_000),
-        ("t.py", "p{} = 1.0", 42_000),
+        ("t.rb", "p{} = 1.0", 42_000),
     ],
 )
 def test_a_small_edit_to_a_long_file_is_read(repo, model, name, line, lines):

@@ -71,7 +71,7 @@ class Repository:
     def submodule(self, path: str) -> "Repository | None":
         """None unless it is checked out."""
         folder = self.root / path
-        if not os.path.exists(folder / ".git"):
+        if not (os.path.isfile(folder / ".git") or os.path.exists(folder / ".git/HEAD")):
             return None
         inherited = {name: value for name, value in os.environ.items() if name not in _OF_ONE_REPOSITORY}
         return Repository(folder, may_fetch=False, inherited=inherited | {"GIT_WORK_TREE": str(folder)})
