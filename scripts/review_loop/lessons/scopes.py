@@ -2,13 +2,13 @@
 
 import difflib
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from review_loop.globs import Patterns, literal
+from review_loop.globs import Glob, Patterns, folders_of, literal
 from review_loop.lessons.model import LEVEL_IN_DOUBT, Kind, Lesson, Misreading, Problem, State
 from review_loop.levels import Level
 from review_loop.text import shorten, some
@@ -45,17 +45,25 @@ class Files:
 
     def match(self, pattern: str) -> bool:
         if pattern not in self._matched:
-            self._matched[pattern] = pattern.lstrip("/") in self.paths or any(
-                glob.matches(path)
-                for glob in Patterns([pattern]).included()
-                for path in self._holding(
-                    glob.clue, [each for each in glob.segments if re.fullmatch(r"[\w. -]+", each)]
-                )
+            self._matched[pattern] = self._is_a_path(pattern) or any(
+                glob.matches(path) for glob in Patterns([pattern]).included() for path in self._holding(glob)
             )
         return self._matched[pattern]
 
-    def _holding(self, clue: str, names: Sequence[str]) -> Iterator[str]:
-        if any(name not in self.names for name in names):
+    def _is_a_path(self, pattern: str) -> bool:
+        """Most scopes are one file or one folder, and need no search."""
+        path = pattern.lstrip("/")
+        return path in self.paths or path.removesuffix("/**").removesuffix("/") in self._folders
+
+    @cached_property
+    def _folders(self) -> frozenset[str]:
+        innermost = {path[: path.rfind("/") + 1] for path in self.paths}
+        return frozenset(folder[:-1] for each in innermost for folder in folders_of(each) if folder)
+
+    def _holding(self, glob: Glob) -> Iterator[str]:
+        """The paths that hold its clue."""
+        clue = glob.clue
+        if any(re.fullmatch(r"[\w. -]+", name) and name not in self.names for name in glob.segments):
             return
         at = self._joined.find(clue)
         while 0 <= at < len(self._joined):

@@ -109,8 +109,7 @@ def passages_of(lines: Sequence[Line], outline: Outline) -> list[Passage]:
     is_open = False  # The last passage takes the labelled lines that follow.
     for block in _blocks(shown, headings):
         section = headings.get(block.line, section)
-        is_labelled = block.form in ("item", "text") and any(x.start() == 0 for x, _ in _labels(block.text))
-        if is_open and is_labelled and block.fields.keys().isdisjoint(passages[-1].fields):
+        if is_open and _adds_fields(block, passages[-1]):
             passages[-1].lines += block.lines
         elif block.line in read:
             is_open = False
@@ -119,6 +118,11 @@ def passages_of(lines: Sequence[Line], outline: Outline) -> list[Passage]:
             passages.append(block)
             is_open = block.form != "row" and (not section.id or bool(block.id))
     return passages
+
+
+def _adds_fields(block: Passage, passage: Passage) -> bool:
+    is_labelled = block.form in ("item", "text") and any(found.start() == 0 for found, _ in _labels(block.text))
+    return is_labelled and block.fields.keys().isdisjoint(passage.fields)
 
 
 def _blocks(lines: Sequence[Line], headings: Mapping[int, Section]) -> list[Passage]:
