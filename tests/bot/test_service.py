@@ -15,6 +15,7 @@ from storm import Storm
 from lesson_files import refused
 from panel.scripts import FAULTY, INJECTION, level, panel
 from repos import PROJECT, Repo, Result
+from state.clones import open_to_others
 
 
 @pytest.fixture
@@ -44,7 +45,8 @@ def hold(hub, method, path):
     return came, go
 
 
-def test_each_delivery_gets_its_answer_and_a_redelivery_does_nothing(bot, hub, start):
+def test_each_delivery_gets_its_answer_and_a_redelivery_does_nothing(bot, hub, start, tmp_path):
+    Repo(tmp_path / "service-0").write({"worker": ""})  # As an earlier version left it, for anyone to read.
     service = start()
     bot.propose()
     event = hub.event("pull_request", number=1)
@@ -70,6 +72,7 @@ def test_each_delivery_gets_its_answer_and_a_redelivery_does_nothing(bot, hub, s
     assert service.post(body, headers) == (202, "queued")
     service.settle()
     assert (bot.status()[0], hub.comments(1)[0]["user"]["login"]) == ("pending", "review-loop[bot]")
+    assert open_to_others(service.state) == []
     hub.log.clear()
     assert service.post(body, headers) == (200, "duplicate")
     service.settle()

@@ -72,7 +72,6 @@ def test_init_copies_the_skills_and_doctor_notices_an_old_copy(repo, option, fol
     [
         ({CONFIG: "flor: []\n"}, "failed", "did you mean `floor`?"),
         ({FILE: lesson(why=None)}, "failed", "has no why"),
-        ({FILE: lesson(), f"{FILE}.lock": ""}, "failed", "delete it"),
         ({FILE: lesson(expires="2020-01-01")}, "warning", "L-001"),
         ({FILE: lesson(kind="owner", taught_by="Sam")}, "warning", "matches no account"),
         ({FILE: lesson(), CONFIG: "floor:\n  - {paths: [gone/**], level: high}\n"}, "warning", "gone/**"),

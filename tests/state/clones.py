@@ -11,11 +11,13 @@ from pathlib import Path
 import pytest
 
 from loop import run
+from mining.shop import waiting
 from panel.ledgers import released_ledger
 from repos import Repo
 
 SHARED = ".git/review-loop"
 OLD_LEDGER = ".review-loop/ledger.sqlite"
+CHECK = "def test_r1_fee():\n    assert 1 + 1 == 2\n"
 _NEW_MOUNTS, _READ_ONLY, _REMOUNT, _BIND, _ALL_PRIVATE = 0x20000, 1, 32, 0x1000, 0x44000
 _CHANGES = ("os.rename", "os.remove", "os.rmdir", "os.mkdir", "shutil.copyfile", "sqlite3.connect", "os.utime")
 
@@ -37,6 +39,19 @@ def as_left_by_release(repo, version=3, edit=""):
 
 def titles(repo):
     return {each["id"]: each["title"] for each in run(repo, "findings", "ledger", "export")["findings"]}
+
+
+def dismissed(repo):
+    """Imports two rules, and turns the first down."""
+    repo.run("lessons", "import", "BUGBOT.md")
+    first = min(waiting(repo))
+    assert repo.run("lessons", "dismiss", first).code == 0
+    return first
+
+
+def open_to_others(*folders):
+    paths = (each for folder in folders for each in (folder, *folder.rglob("*")))
+    return [each for each in paths if each.stat().st_mode & 0o077]
 
 
 def checks(repo, name="ledger"):

@@ -24,18 +24,21 @@ from review_loop.exchange.joining import join_around
 from review_loop.git.repository import Repository
 from review_loop.ledger.database import insert, open_ledger
 from reviews import PYTEST, Review
+from scorecard.sets import GOOD, golden, saved, score
 from state.clones import (
+    CHECK,
     OLD_LEDGER,
     SHARED,
     as_left_by_release,
     checks,
+    dismissed,
     is_killed_at,
+    open_to_others,
     sandboxed,
     titles,
     with_own_mounts,
     worktree,
 )
-from state.test_state_outlives_git import CHECK, dismissed, open_to_others
 
 
 def found(title):
@@ -94,6 +97,14 @@ def test_drafts_dismissals_and_the_index_go_both_ways(work, inside):
     inside.run("lessons", "import", "BUGBOT.md")
     seen = waiting(inside)
     assert (len(seen), waiting(work)) == (1, seen)
+
+
+def test_a_scorecard_goes_both_ways(work, inside):
+    saved(golden(work), GOOD)
+    assert inside.spawn("score", "golden.json", "--rescore").code == 0
+    work.write({"saved.json": json.dumps(dict.fromkeys(GOOD, "No issues found."))})
+    seen = inside.spawn("score", "golden.json", "--saved", "saved.json", "--format", "json").json("score")
+    assert score(work, "--rescore")["reviews"] == seen["reviews"] != saved(work, GOOD)["reviews"]
 
 
 def test_whatever_the_order_a_number_keeps_its_meaning(work, inside):

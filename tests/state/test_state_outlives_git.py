@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import stat
 from pathlib import Path
 
 import pytest
@@ -15,17 +14,17 @@ from panel.scripts import level, review, shop
 from panel.test_sub_agents import pages
 from repos import Repo
 from reviews import PYTEST, Review, hook
-from state.clones import OLD_LEDGER, SHARED, as_left_by_release, checks, titles, worktree
-
-CHECK = "def test_r1_fee():\n    assert 1 + 1 == 2\n"
-
-
-def dismissed(repo):
-    """Imports two rules, and turns the first down."""
-    repo.run("lessons", "import", "BUGBOT.md")
-    first = min(waiting(repo))
-    assert repo.run("lessons", "dismiss", first).code == 0
-    return first
+from state.clones import (
+    CHECK,
+    OLD_LEDGER,
+    SHARED,
+    as_left_by_release,
+    checks,
+    dismissed,
+    open_to_others,
+    titles,
+    worktree,
+)
 
 
 def test_everything_is_shared_and_outlives_its_working_tree(work):
@@ -116,6 +115,13 @@ def test_a_run_from_another_working_trees_ledger_goes_on_under_its_new_number(re
     assert (done.code, review(repo, "--resume", 2)["verdict"]) == (0, "clean")
 
 
+def test_a_run_that_went_on_in_two_working_trees_loses_no_reply(work):
+    as_left_by_release(work, edit="UPDATE returns SET at = '2026-01-01T00:00:00+00:00';")
+    theirs = rows(as_left_by_release(worktree(work)).path / OLD_LEDGER)
+    assert len(titles(work)) == 5
+    assert [rows(each) for each in (work.path / SHARED).glob("ledger.diverged-*")] == [theirs]
+
+
 def test_route_and_lessons_check_write_nothing(work):
     def files():
         return {each: each.stat()[:1] + each.stat()[6:9:2] for each in work.path.rglob("*")}
@@ -168,11 +174,6 @@ def test_a_path_that_now_holds_another_repository_is_left_alone(work):
 def test_a_clone_is_imported_by_any_of_its_paths(work, tmp_path, form):
     submit(worktree(work), BOUNDARY)
     assert added(Repo.init(tmp_path / "mine"), tmp_path / form) == {"runs": 1, "findings": 1}
-
-
-def open_to_others(*folders):
-    paths = (each for folder in folders for each in (folder, *folder.rglob("*")))
-    return [each for each in paths if stat.S_IMODE(each.stat().st_mode) & 0o077]
 
 
 def test_only_the_owner_can_read_the_state(work):

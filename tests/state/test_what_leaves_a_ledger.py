@@ -30,8 +30,7 @@ DELETE FROM texts WHERE key = 'gone';
 
 
 @pytest.fixture
-def leaky(work, monkeypatch):
-    monkeypatch.setenv("MODEL_API_KEY", TOKEN)
+def leaky(work):
     return as_left_by_release(work, edit=LEAKS)
 
 
@@ -50,7 +49,6 @@ def test_no_export_holds_a_secret_and_each_imports_once(leaky, tmp_path):
 
 
 def test_a_session_a_note_a_draft_and_a_failure_are_masked(work, monkeypatch):
-    monkeypatch.setenv("MODEL_API_KEY", TOKEN)
     submit(work, BOUNDARY)
     step(work, "start")
     step(work, "submit", f"It logs {TOKEN}.")
@@ -62,6 +60,16 @@ def test_a_session_a_note_a_draft_and_a_failure_are_masked(work, monkeypatch):
     assert [TOKEN.encode() in each.read_bytes() for each in files] == [False] * 5
     said = work.run("findings", "accept", TOKEN).err
     assert ("there is no finding" in said, TOKEN in said) == (True, False)
+    monkeypatch.setenv("REVIEW_LOOP_DEBUG", "1")
+    monkeypatch.setattr("review_loop.cli.ledger.released", lambda _: int(TOKEN))
+    said = work.run("ledger", "list").err
+    assert ("Traceback" in said, TOKEN in said) == (True, False)
+
+
+def test_a_password_that_only_the_stored_code_gives_away_is_masked_where_a_finding_repeats_it(work):
+    edit = """UPDATE texts SET text = text || 'password = "Zq8x-71kLw"' WHERE key IN (SELECT text FROM changed_files);
+    UPDATE findings SET title = 'Rotate Zq8x-71kLw now';"""
+    assert {each[:15] for each in titles(as_left_by_release(work, edit=edit)).values()} == {"Rotate [secret:"}
 
 
 @pytest.mark.parametrize(

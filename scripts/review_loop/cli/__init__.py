@@ -14,8 +14,6 @@ import click
 
 from review_loop import __version__
 from review_loop.errors import Failure, Unfinished
-from review_loop.git.repository import Repository
-from review_loop.git.state import make_state_folder
 from review_loop.masking import mask
 from review_loop.render.escape import printable
 
@@ -44,8 +42,6 @@ class _Commands(click.Group):
     ) -> tuple[str | None, click.Command | None, list[str]]:
         if not (args[0] == "route" or args[:2] == ["lessons", "check"]):  # These two never write.
             _join_state()
-        if args[0] == "panel" and "--help" not in args:  # A sub-agent's answers go there.
-            make_state_folder(Repository(Path.cwd()))
         if args[0] == "spec":  # It writes in the working tree, wherever it runs.
             ctx.call_on_close(_join_state)
         return super().resolve_command(ctx, args)

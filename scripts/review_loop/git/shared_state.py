@@ -61,7 +61,7 @@ class SharedState:
         return self.folder
 
     def lock(self) -> AbstractContextManager[None]:
-        """One for the whole clone, inside a sandbox and out."""
+        """One for the whole clone, inside a sandbox and out. Whoever locks a working tree too locks that first."""
         return locked(self.folder_to_write() if self.is_moved else self.folder.parent)
 
     def waiting(self, name: str) -> list[Path]:

@@ -122,19 +122,10 @@ def make_private(path: Path) -> None:
             path.chmod(stat.S_IMODE(path.stat().st_mode) & ~_OTHERS)
 
 
-def write_whole(file: Path, text: str, mode: int | None = None) -> None:
-    """A reader sees the old file or the new one, even if this process is killed.
-
-    Only a user's file has a `mode`. No command could make that again, so it reaches the disk before the old one goes.
-    """
-    if mode is not None:
-        file.parent.mkdir(parents=True, exist_ok=True)
+def write_whole(file: Path, text: str) -> None:
+    """A reader sees the old file or the new one, even if this process is killed."""
     with replacing(file) as stream:
         stream.write(text.encode(errors="backslashreplace"))
-        if mode is not None:
-            stream.flush()
-            os.fsync(stream.fileno())
-            os.chmod(stream.name, mode)
 
 
 @contextmanager

@@ -90,10 +90,6 @@ def _clone(repository: Repository) -> Iterator[Check]:
         yield Check("repository", "warning", text, "git fetch --unshallow")
     else:
         yield Check("repository", "ok", str(repository.root))
-    if (repository.root / f"{LESSONS_FILE}.lock").exists():
-        yield Check(
-            "lessons", "failed", f"{LESSONS_FILE}.lock stops every edit.", "if no review-loop is running, delete it"
-        )
     source = pack_folder("skills")
     for folder in _SKILL_FOLDERS:
         for skill in source.glob("*/SKILL.md"):

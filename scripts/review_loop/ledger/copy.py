@@ -15,23 +15,11 @@ def copy_of_ledger(repository: Repository) -> Iterator[tuple[Ledger, Path]]:
     """With the file that it was made from."""
     # With no name, SQLite makes a temporary database that spills to disk and leaves nothing behind.
     with closing(sqlite3.connect("")) as copy:
-        with current_ledger(repository, write=False) as file:
-            _copy(file, copy)
+        with current_ledger(repository, write=False) as file, transaction(file, write=False) as ledger:
+            ledger.execute("COMMIT")  # A backup would wait for ever on a migration that is not committed.
+            ledger.execute("BEGIN")
+            version_of(ledger)  # This takes the lock, and unlike a backup gives up in the end.
+            ledger.backup(copy)
+        copy.row_factory = sqlite3.Row
         with failing_as(file):
             yield copy, file
-
-
-@contextmanager
-def copy_of(file: Path) -> Iterator[Ledger]:
-    with closing(sqlite3.connect("")) as copy, failing_as(file):
-        _copy(file, copy)
-        yield copy
-
-
-def _copy(file: Path, copy: Ledger) -> None:
-    with transaction(file, write=False) as ledger:
-        ledger.execute("COMMIT")  # A backup would wait for ever on a migration that is not committed.
-        ledger.execute("BEGIN")
-        version_of(ledger)  # This takes the lock, and unlike a backup gives up in the end.
-        ledger.backup(copy)
-    copy.row_factory = sqlite3.Row

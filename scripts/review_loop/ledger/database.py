@@ -22,7 +22,7 @@ def open_ledger(repository: Repository, *, write: bool = False) -> Iterator[Ledg
 
 
 def ledger_file(repository: Repository, *, write: bool) -> Path:
-    """Where the ledger is at this moment."""
+    """Where the ledger is at this moment. Never keep it: a sandbox's copy may join the rest at any time."""
     with current_ledger(repository, write=write) as file:
         return file
 

@@ -68,12 +68,9 @@ def _copy_masked(ledger: Ledger, copy: Ledger) -> None:
 
 
 def _learn_secrets(ledger: Ledger) -> None:
-    """A finding may repeat, bare, a password that only its place in the code gives away."""
-    stored = "SELECT DISTINCT path, texts.text FROM {} t JOIN texts ON texts.key = t.text"
-    for query in (stored.format("changed_files"), stored.format("pieces"), "SELECT DISTINCT path, code FROM findings"):
-        for path, text in ledger.execute(query):
-            learn(text, os.fsdecode(path))
-    for (text,) in ledger.execute("SELECT text FROM texts WHERE key IN (SELECT text FROM returns)"):
-        learn(text)
-    for (change,) in ledger.execute("SELECT change FROM sessions"):
-        mask_stored(change)
+    """A row may repeat, bare, a password that only a later row gives away, or only the name of its file."""
+    for path, text in ledger.execute("SELECT DISTINCT path, t.text FROM changed_files f JOIN texts t ON key = f.text"):
+        learn(text, os.fsdecode(path))
+    for table in TABLES:
+        for row in map(dict, ledger.execute(f"SELECT * FROM {table}")):
+            masked_row(row)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from review_loop.errors import Failure
 from review_loop.git.files import write_theirs
+from review_loop.git.locks import locked
 from review_loop.git.shared_state import SharedState
 from review_loop.git.snapshot import Commit
 from review_loop.lessons.model import LARGEST_FILE
@@ -43,7 +44,7 @@ def dismiss(desk: Desk, drafts: Sequence[DraftLesson], because: str | None, by: 
         return "".join(f"{' '.join(x.ids)} # {shorten(mask(x.title), 120)} ({stamp}{reason})\n" for x in new)
 
     state, file = SharedState(desk.refs.repository), desk.root / DISMISSED_FILE
-    with state.lock():
+    with locked(desk.root), state.lock():
         text, standing = _read(file), dismissal_log.standing_lines(state)
         if lines := missing_from(text.splitlines()):
             if not text.endswith("\n"):
@@ -55,7 +56,7 @@ def dismiss(desk: Desk, drafts: Sequence[DraftLesson], because: str | None, by: 
 
 def restore(desk: Desk, identities: Sequence[str]) -> None:
     state, file = SharedState(desk.refs.repository), desk.root / DISMISSED_FILE
-    with state.lock():
+    with locked(desk.root), state.lock():
         lines = _read(file).splitlines(keepends=True)
         kept = [line for line in lines if set(identities).isdisjoint(ids_in(line))]
         if kept != lines:
