@@ -81,6 +81,7 @@ def test_masked_old_lines_place_a_patch_on_the_real_ones(shop):
         CODE.replace(f'{OTHER}")\n    return 1', f'{OTHER}")\n    return 9'),
         CODE.replace(f'token="{OTHER}"', ""),
     ]
+    assert plan(shop, f"{twin} misremembered\n\n").plants[0] == made.plants[0]
     with pytest.raises(Failure, match="stands for no one line there"):
         plan(shop, twin.replace(context, '    send(token="[secret:00000000]")'))
 

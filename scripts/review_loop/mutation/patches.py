@@ -148,7 +148,8 @@ def _place(patch: Patch, path: str, lines: list[str], hunk: Hunk) -> tuple[int, 
 def _readings(rows: list[str]) -> Iterator[tuple[list[str], Callable[[str], str]]]:
     """As written, and then with less and less of the context, which a model may have misremembered."""
     edited = [index for index, row in enumerate(rows) if row[0] != " "]
-    for context in (len(rows), 1, 0):
-        kept = rows[max(0, edited[0] - context) : edited[-1] + context + 1]
+    # One side alone can still tell twins apart, as when a blank line was left after the patch.
+    for before, after in ((len(rows), len(rows)), (len(rows), 1), (1, 1), (len(rows), 0), (1, 0), (0, 1), (0, 0)):
+        kept = rows[max(0, edited[0] - before) : edited[-1] + after + 1]
         yield kept, str.rstrip
         yield kept, str.strip
