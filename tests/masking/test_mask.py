@@ -76,6 +76,8 @@ def test_all_but_the_secrets_stays_as_it_was_in_any_text():
         'password = ""',
         'ADMIN_PASSWORD = "admin"',
         'password = "changeme"',
+        "--- PASS: TestR1Gap (0.00s)",
+        "PASS src/cart2.test.ts",
         "signatureAlgorithm = 'RSASSA-PKCS1-v1_5'",
         "DB_PASSWORD=admin123",
         'password = "P@ssw0rd"',

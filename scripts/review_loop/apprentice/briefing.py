@@ -12,6 +12,7 @@ from review_loop.findings.answers import answer_of
 from review_loop.git.past import log
 from review_loop.git.repository import Repository
 from review_loop.lessons.evidence import Tracker
+from review_loop.lessons.excerpts import with_masked_lines
 from review_loop.policy.load import Policy
 from review_loop.routing.approvals import owner_groups
 from review_loop.routing.bearing import Bearing, find_bearings
@@ -58,7 +59,8 @@ def _reading(bearing: Bearing, at_head: Tracker, policy: Policy) -> Reading:
     reading = Reading(
         lesson.id, lesson.title, lesson.kind, lesson.why, answer.ask, answer.doubt, beside=bearing.files[0]
     )
-    for evidence in sorted(bearing.checked.evidence, key=lambda each: each.path not in bearing.files)[:1]:
+    checked = with_masked_lines(bearing.checked, policy.tree, policy.ref.commit)
+    for evidence in sorted(checked.evidence, key=lambda each: each.path not in bearing.files)[:1]:
         reading = reading._replace(path=evidence.path, start=evidence.start, code=evidence.now[:_MOST_CODE])
         if (now := at_head.check(lesson.id, evidence.pin)).now and now.path in bearing.files:
             reading = reading._replace(beside=now.path, line=now.end)

@@ -8,13 +8,12 @@ from typing import BinaryIO
 import click
 
 from review_loop.change.compare import LARGEST_FILE
-from review_loop.cli.common import change_options, emit, format_option, full_option, here
+from review_loop.cli.common import change_options, emit, format_option, full_option, here, tell
 from review_loop.errors import Failure
 from review_loop.mutation.model import DEFAULT_BUDGET
 from review_loop.mutation.patches import Patch
 from review_loop.mutation.plan import plan_plants
 from review_loop.mutation.trial import Options, try_plants
-from review_loop.render.escape import printable
 from review_loop.render.mutate import mutate_report
 from review_loop.routing.subject import Selection, load_subject
 from review_loop.text import decode
@@ -53,7 +52,7 @@ def mutate(
     change, policy = load_subject(here(), Selection(**selected))
     policy.require_whole()
     plan = plan_plants(change, policy, patches)
-    options = Options(command, budget, plain, jobs, progress=lambda text: click.echo(printable(text), err=True))
+    options = Options(command, budget, plain, jobs, progress=tell)
     # An agent's host ends a slow command with SIGTERM, and the work done so far is as useful then as after Ctrl-C.
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

@@ -7,10 +7,9 @@ from pathlib import Path
 
 import click
 
-from review_loop.cli.common import change_options, emit, format_option, full_option, here
+from review_loop.cli.common import change_options, emit, format_option, full_option, here, tell
 from review_loop.errors import Failure
 from review_loop.mutation.patches import Patch
-from review_loop.render.escape import printable
 from review_loop.render.spec_report import review_report, run_report
 from review_loop.render.spec_start import cancel_report, seal_report, start_report
 from review_loop.routing.subject import Selection
@@ -68,7 +67,7 @@ def seal(not_checkable: tuple[str, ...], by_sub_agent: bool, dry_run: bool, form
 def run(command: str | None, budget: int, plants: tuple[str, ...], form: str, full: bool) -> None:
     """Run the checks on the head and on the base, then plant bugs."""
     patches = [Patch(name, decode(_read(name), name)) for name in plants]
-    request = running.Request(command, budget, patches, lambda text: click.echo(printable(text), err=True))
+    request = running.Request(command, budget, patches, tell)
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)  # How a host ends a slow command.
     try:
         running.run(here(), request)

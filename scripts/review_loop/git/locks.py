@@ -14,15 +14,37 @@ PATIENCE = 60  # Seconds.
 
 _held: set[tuple[int, Path]] = set()  # By thread.
 
+if sys.platform == "win32":
+    import hashlib
+    import msvcrt
+    import tempfile
+
+    def _open(folder: Path) -> int:
+        """Windows cannot lock a folder, so an empty file stands for it."""
+        name = hashlib.sha256(os.fsencode(os.path.normcase(folder.resolve()))).hexdigest()[:32]
+        return os.open(Path(tempfile.gettempdir(), f"review-loop-{name}.lock"), os.O_RDWR | os.O_CREAT)
+
+    def _take(handle: int) -> None:
+        msvcrt.locking(handle, msvcrt.LK_NBLCK, 1)
+
+else:
+    import fcntl
+
+    def _open(folder: Path) -> int:
+        return os.open(folder, os.O_RDONLY)
+
+    def _take(handle: int) -> None:
+        fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """A thread may take it again. Windows has no such lock, but there an open file cannot be replaced or deleted."""
+    """A thread may take it again. The system lets go of it when the process ends, however that happens."""
     holder = threading.get_ident(), folder
-    if holder in _held or sys.platform == "win32":
+    if holder in _held:
         yield
         return
-    handle = os.open(folder, os.O_RDONLY)
+    handle = _open(folder)
     try:
         _wait_for(handle, folder)
         _held.add(holder)
@@ -33,12 +55,10 @@ def locked(folder: Path) -> Iterator[None]:
 
 
 def _wait_for(handle: int, folder: Path) -> None:
-    import fcntl
-
     deadline = time.monotonic() + PATIENCE
     while time.monotonic() < deadline:
         try:
-            return fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
+            return _take(handle)
+        except (BlockingIOError, PermissionError):
             time.sleep(0.005)
     raise Unfinished(f"another review-loop command is still using {folder}.", "let it finish, and run this again")

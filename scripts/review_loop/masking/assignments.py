@@ -92,6 +92,12 @@ def _quoted(separator: re.Match[str], value: re.Match[str], suspicion: Suspicion
 def _bare(name: str, separator: re.Match[str], value: re.Match[str], suspicion: Suspicion) -> Span | None:
     if separator["compared"] or (separator["near"] or "").strip() in (",", "("):
         return None
+    if (
+        name == "PASS"
+        and separator["assigned"] in (":", None)
+        and re.match(r"(?i).*(?:test|spec|example)", value["bare"])
+    ):
+        return None  # A test runner's verdict.
     ending = _BARE_END.search(value["bare"])
     assert ending
     bare = value["bare"][: ending.start()]

@@ -17,7 +17,6 @@ _OUTCOMES = {"pass": Outcome.PASSED, "fail": Outcome.FAILED, "skip": Outcome.SKI
 _FUNCTION = re.compile(r"^func ((?:Test|Example|Fuzz)\w*)\(", re.MULTILINE)
 _COMPILER = re.compile(r"^(\S.*?\.go):\d+(?::\d+)?: .*(?:\n\t.*)*", re.MULTILINE)
 _NOT_BUILT = re.compile(r"^FAIL\s+(\S+) \[(?:build|setup) failed\]", re.MULTILINE)
-_PASSED = re.compile(r"^ *--- PASS: .*\n?", re.MULTILINE)  # Masking would take the test's name for a password.
 _FRAMING = re.compile(r"^(?:=== |\s*--- (?:PASS|FAIL|SKIP): ).*\n?", re.MULTILINE)
 
 
@@ -62,7 +61,7 @@ class GoTest(Driver):
         return narrowed(cases, ended, selection)
 
     def readable(self, output: str) -> str:
-        return _PASSED.sub("", "".join(event.get("Output", "") for event in _events(output)))
+        return "".join(event.get("Output", "") for event in _events(output))
 
     def _start(self, selection: Selection) -> list[str]:
         if "go" not in self.site.programs:
