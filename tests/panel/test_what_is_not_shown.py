@@ -10,6 +10,7 @@ from repos import Repo
 from review_loop.change import compare, sides
 from review_loop.change.limits import Amount
 from review_loop.routing import workload
+from review_loop.routing.signals import edits
 
 ONE = level("low", "panel: {low: [general], medium: [general], high: [general]}")
 SMALL = {"shop/fees.py": "FEE = 2\n"}
@@ -154,6 +155,14 @@ def test_the_lines_beside_a_long_one_are_read(repo, model):
 def test_generated_code_that_the_route_suspects_is_read(repo, model):
     shop(repo, ONE | {".gitattributes": "api.py linguist-generated\n"}, {"api.py": "def f(text):\n    eval(text)\n"})
     assert (not_shown(review(repo)), "eval(text)" in sent(model)) == ({}, True)
+
+
+def test_source_that_there_is_no_room_to_parse_is_said_to_be_not_inspected(repo, monkeypatch):
+    repo.commit()
+    monkeypatch.setattr(edits, "MOST_PARSED", 100)
+    repo.write({"a.py": "f(1)\n" * 50, "b.py": "def f(text):\n    eval(text)\n"})
+    found = {each["rule"]: each.get("path") for each in repo.route()["reasons"]}
+    assert (found["not-inspected"], found["dangerous-call"]) == ("a.py", "b.py")
 
 
 def numbered(word, lines=60):

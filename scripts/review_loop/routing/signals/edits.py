@@ -153,7 +153,8 @@ class Edit(NamedTuple):
 def read_edits(change: Change, generated: frozenset[str]) -> list[Edit]:
     """The changed files, those that matter most first, so that they are the ones parsed when not all can be."""
     edits = []
-    left = MOST_PARSED
+    # The lines that are held already take memory too, seven of them about as much as one mark.
+    left = MOST_PARSED - sum(len(file.old_lines) + len(file.new_lines) for file in change.files) // 7
     ranked = sorted((is_generated(file, generated), role_of(file), index) for index, file in enumerate(change.files))
     for made_by_tool, role, index in ranked:
         file = change.files[index]
