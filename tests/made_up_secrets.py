@@ -86,6 +86,16 @@ def made_up_secrets(seed):
         one("php", draw(13) + "1", "define('DB_PASSWORD', 'VALUE');"),
         one("ruby", draw(23) + "1", ':api_secret => "VALUE",'),
         one("go", draw(23) + "1", 'apiToken := "VALUE"'),
+        one("letters only", "qZx" + draw(9, "bcdfgjkqvwxzBCDFGJKQVWXZ"), "    password: VALUE"),
+        one("short default", "k7Q" + draw(9, "jkqvwxzJKQVWXZ23456789"), 'password: str = Field(default="VALUE")'),
+        one("c# property", draw(11) + "5", 'public string Password { get; set; } = "VALUE";'),
+        one("terraform", draw(19) + "5", 'variable "db_password" {\n  type = string\n  default = "VALUE"\n}'),
+        one("list", draw(31) + "2", 'API_KEYS = [\n    "VALUE",\n]'),
+        one("plist", draw(23) + "2", "<key>API_KEY</key>\n<string>VALUE</string>"),
+        one("kubernetes secret", "Z" + encoded(18)[1:], "kind: Secret\ndata:\n  db: VALUE\n---"),
+        one("login call", f"{words[0]}{draw(4, '2479')}", 'server.login("shop", "VALUE")'),
+        one("docker", draw(13) + "7", "docker login -u ci -p VALUE registry.example.com"),
+        one("markdown", draw(13) + "7", "**Password:** VALUE"),
         one("shell default", draw(15) + "1", "PASSWORD=${DB_PASSWORD:-VALUE}"),
     ]
 

@@ -142,3 +142,17 @@ def test_a_scored_command_is_given_a_masked_diff(changed, tmp_path):
     assert done.code == 0, done.err
     assert PLACEHOLDER.search(given := (tmp_path / "given").read_text())
     assert not leaked(EVERY, given)
+
+
+def test_an_untracked_env_file_that_an_earlier_version_stored_is_not_sent_again(repo, model, monkeypatch):  # noqa: F811
+    shop(repo).write({".env": "DB_PASS=sunshine\nADMIN_PIN=48213377\n"})
+    with monkeypatch.context() as earlier:
+        for module in ("git.snapshot", "change.secrets"):
+            earlier.setattr(f"review_loop.{module}.holds_secrets", lambda _: False)
+        review(repo)
+    assert "48213377" in model.seen[0].text
+    model.seen.clear()
+    review(repo, "--replay", 1)
+    review(repo)
+    assert model.seen
+    assert not re.search("sunshine|48213377", "".join(each.text for each in model.seen))

@@ -1,17 +1,28 @@
 """Learning a change's secrets before anything is masked, since one file may give away what another only repeats."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 
 from review_loop.change.limits import LARGEST_COMPARED
 from review_loop.change.model import FileChange
+from review_loop.git.repository import Repository
 from review_loop.git.snapshot import WORKTREE, Commit, Snapshot, WorkTree
-from review_loop.masking import learn
+from review_loop.masking import learn, learn_whole
+from review_loop.masking.files import holds_secrets
 
 
 def learn_secrets(files: Iterable[FileChange]) -> None:
     for file in files:
         learn(file.old_text, file.path)
         learn(file.new_text, file.path)
+
+
+def learn_untracked_secrets(repository: Repository, head_name: str, stored: Mapping[str, str | None]) -> None:
+    """Before 0.5.0, a run kept untracked files such as `.env`. To replay or resume it must not send them again."""
+    files = {path: text for path, text in stored.items() if text and holds_secrets(path)}
+    if files and head_name == WORKTREE:
+        tracked = repository.records("ls-files", "-z", "--", *(f":(literal){path}" for path in files))
+        for path in files.keys() - tracked:
+            learn_whole(files[path])
 
 
 def learn_secrets_again(base: Commit, head: str | None, head_name: str, paths: Collection[str]) -> None:

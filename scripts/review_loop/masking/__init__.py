@@ -12,7 +12,8 @@ from review_loop.masking.files import holds_secrets
 from review_loop.masking.formats import Span, known_secrets
 from review_loop.masking.memory import forget, guard_key, remember, repeats, without_own_keys
 from review_loop.masking.names import Suspicion, is_secret, suspicion_of
-from review_loop.masking.placeholders import PLACEHOLDER, has_placeholder, placeholder
+from review_loop.masking.nearby import in_kubernetes_secrets, in_logins
+from review_loop.masking.placeholders import PLACEHOLDER, has_placeholder, placeholder, placeholders_of
 from review_loop.masking.shapes import is_random
 
 __all__ = [
@@ -20,6 +21,7 @@ __all__ = [
     "guard_key",
     "has_placeholder",
     "learn",
+    "learn_whole",
     "mask",
     "mask_diff",
     "mask_lines",
@@ -63,10 +65,15 @@ def learn(text: str, path: str = "") -> None:
         remember(value for value in values if is_secret(value, Suspicion.WEAK))
 
 
+def learn_whole(text: str) -> None:
+    """For a file that should never have been stored: each of its lines is a secret."""
+    remember(line.strip() for line in text.split("\n") if not has_placeholder(line))
+
+
 @lru_cache(maxsize=256)  # Each reviewer is sent the same patches.
 def _secrets(text: str) -> tuple[Span, ...]:
     taken = {at for found in _ESCAPED_PLACEHOLDER.finditer(text) for at in range(*found.span())}
-    spans = (*known_secrets(text), *named_secrets(text))
+    spans = (*known_secrets(text), *named_secrets(text), *in_logins(text), *in_kubernetes_secrets(text))
     return tuple(span for span in spans if taken.isdisjoint(range(*span))) if taken else spans
 
 
@@ -141,7 +148,7 @@ def restore(masked: str, original: str) -> str:
     if not has_placeholder(masked):
         return masked
     secrets = [original[start:end] for start, end in (*_secrets(original), *repeats(original))]
-    known = {placeholder(secret): secret for secret in secrets}
+    known = {mark: secret for secret in reversed(secrets) for mark in placeholders_of(secret)}
     restored = PLACEHOLDER.sub(lambda found: known.get(found[0], found[0]), masked)
     return "\n".join(_restored_line(line, original) for line in restored.split("\n"))
 
@@ -153,6 +160,6 @@ def _restored_line(line: str, original: str) -> str:
         if all(part in original for part in rest):
             pattern = r"(\S{1,500})".join(map(re.escape, rest))
             for found in re.finditer(rf"(?m)^{pattern}(?=\r?$)", original):
-                if list(map(placeholder, found.groups())) == wanted:
+                if all(mark in placeholders_of(secret) for mark, secret in zip(wanted, found.groups(), strict=True)):
                     return found[0]
     return line

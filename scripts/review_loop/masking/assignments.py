@@ -5,19 +5,24 @@ from collections.abc import Iterator
 
 from review_loop.masking.formats import Span
 from review_loop.masking.names import Suspicion, is_mixed, is_secret, suspicion_of
+from review_loop.masking.nearby import in_block_below, later_in_expression
 from review_loop.masking.shapes import COMMANDS, ORDINARY_WORDS, is_random, must_stay_readable, words_of
 
-_HINT = re.compile(r"pass|pw|secret|token|key|cred|auth|salt|bearer|psk|sig|pepper|mnemonic|_pat|identified by")
+_HINT = re.compile(
+    r"pass|pw|secret|token|key|cred|auth|salt|bearer|psk|sig|pepper|mnemonic|_pat|sessid|sessionid|identified by"
+)
 _NAME_START = re.compile(r"(?:\\[nrt])?([\w.-]*)\Z", re.A)
 _NAME_END = re.compile(r"[\w-]{0,60}(?:\.[\w-]{1,30}){0,4}", re.A)
 _SEPARATOR = re.compile(
     r"""(?x)
-    (?:\\*["'`])?\]?
-    (?: [ \t]*:[ \t]*&?[A-Za-z][\w.<>\[\]|' ]{0,40}?(?=[ \t]=\s) | [ \t]string(?=[ \t]=) | \[\d*\] )?  # A type
-    (?: (?P<assigned>:-|[ \t]*(?::=|=>|[?|]{1,2}=|=(?!=)|:(?!:|//))|(?:[ ]\w+="[^"]{0,40}")?>(?=[^<\s]+</))
+    (?:\\*["'`]|\*\*)?\]?
+    (?: [ \t]*:[ \t]*&?[A-Za-z][\w.<>\[\]|' ]{0,40}?(?=[ \t]=\s) | [ \t]string(?=[ \t]=) | \[\d*\]
+      | [ ]\{[ ]get;[^{}\n]{0,20}\} )?  # A type
+    (?: (?P<assigned>:-|:\*\*|:[ ]!!str|[ \t]*(?::=|=>|<-(?=[ ])|[?|]{1,2}=|=(?!=)|:(?!:|//))
+                    |(?:[ ]\w+="[^"]{0,40}")?>(?=[^<\s]+</))
       | (?P<paired>,?\s{1,40}(?:\d*[-+][ \t]+|\d+[ \t]+)?\\*["']?(?i:value|default)\\*["']?[ \t]*[:=])
       | (?P<compared>\)?[ \t]*(?:[=!]==?|\|\||\?\?|\?:|or\b))
-      | (?P<near>[ \t]*[,(]|[ \t]+(?:is|was|to)(?=[ \t])|(?=[ \t]))
+      | (?P<near>[ \t]*[,(]|[ \t]+(?:is|was|to|\|)(?=[ \t])|(?=[ \t]))
     )
     """
 )
@@ -30,10 +35,6 @@ _VALUE = re.compile(
     )
     """
 )
-# A string further on in the same expression: in a call, a list, or the fallback of a look-up.
-_LATER_STRING = re.compile(
-    r"""[^,;"'`\n]{0,60}(?:["'][\w.-]*["'][^,;"'`\n]{0,20},?[ \t]*)?["'`]([^\s"'`\\]{16,8000})\\*["'`]"""
-)
 _NEXT_STRING = re.compile(r"""[\s+,.\\]{1,80}?b?["']([^\s"'\\]{8,8000})["'](?!\s*:)""")
 _LOGIN_PAIR = re.compile(r"""\s*[=(]\s*\(?["'][^"'\n]{0,100}["'],\s*["']([^"'\n]{1,200})["']\s*\)""")
 # What ends an unquoted value: a tag, a command, the next setting or parameter, or punctuation.
@@ -41,6 +42,7 @@ _BARE_END = re.compile(
     rf"</[A-Za-z]+>|</[A-Za-z]{{4}}|&(?:quot|lt|gt|#39);|(?:;|\||&&){COMMANDS}\b|;(?=[A-Z][A-Za-z_]{{2,}}(?:=|$))"
     r"|&(?:amp;)?[a-zA-Z_-]{2,}=|[,;.:)\]}]*$"
 )
+_TEST_VERDICT = re.compile(r"PASS:? .*(?i:test|spec|example)")
 _PUNCTUATION = re.compile(r"[()\[\]{}<>,;]|::")
 _VARIABLE = re.compile(r"[!&*@$:+-]*[A-Za-z_]\w*(?:[?!]?\.\w+)*(?:[!?]|\+\+)?")
 
@@ -56,7 +58,11 @@ def named_secrets(text: str) -> Iterator[Span]:
         assert before
         assert after
         name, done = text[before.start(1) : after.end()], after.end()
-        if (suspicion := suspicion_of(name)) and (separator := _SEPARATOR.match(text, done)):
+        if not (suspicion := suspicion_of(name)):
+            continue
+        if suspicion > Suspicion.WEAK:
+            yield from in_block_below(text, done, suspicion)
+        if separator := _SEPARATOR.match(text, done):
             for span in _values(name, separator, suspicion):
                 done = span[1]
                 yield span
@@ -76,13 +82,12 @@ def _values(name: str, separator: re.Match[str], suspicion: Suspicion) -> Iterat
         if is_secret(pair[1], Suspicion.PASSWORD):
             yield pair.span(1)
     elif separator["near"] != "" and not value["quote"] and (suspicion > Suspicion.WEAK or name.isupper()):
-        later = _LATER_STRING.match(text, separator.end())
-        if later and is_secret(later[1], Suspicion.WEAK):
-            yield later.span(1)
+        yield from later_in_expression(text, separator.end(), suspicion)
 
 
 def _quoted(separator: re.Match[str], value: re.Match[str], suspicion: Suspicion) -> Span | None:
-    if separator["near"] is not None and (suspicion is not Suspicion.PASSWORD or not is_mixed(value["quoted"])):
+    stands_out = is_random(value["quoted"]) or is_mixed(value["quoted"])
+    if separator["near"] is not None and (suspicion is not Suspicion.PASSWORD or not stands_out):
         suspicion = Suspicion.WEAK  # It may be the next word in a list, such as `("password", "username")`.
     if _PUNCTUATION.match(value["quoted"]) and separator["near"] is not None:
         return None  # The quote may close a string, and code follows it.
@@ -92,12 +97,8 @@ def _quoted(separator: re.Match[str], value: re.Match[str], suspicion: Suspicion
 def _bare(name: str, separator: re.Match[str], value: re.Match[str], suspicion: Suspicion) -> Span | None:
     if separator["compared"] or (separator["near"] or "").strip() in (",", "("):
         return None
-    if (
-        name == "PASS"
-        and separator["assigned"] in (":", None)
-        and re.match(r"(?i).*(?:test|spec|example)", value["bare"])
-    ):
-        return None  # A test runner's verdict.
+    if _TEST_VERDICT.match(name + separator[0] + value[0]):
+        return None
     ending = _BARE_END.search(value["bare"])
     assert ending
     bare = value["bare"][: ending.start()]
@@ -148,7 +149,7 @@ def _is_no_variable(bare: str, following: str, is_setting: bool) -> bool:
     """Whether an unquoted word is a value, as in YAML or a shell, though it could be a name in code."""
     if "." in bare:  # `self.ctx.s3_cfg.pw` has as few whole words as a random string has.
         return any(len(part) >= 16 and is_random(part) for part in bare.split("."))
-    if is_random(bare) and (len(bare) >= 16 or is_mixed(bare)):
+    if is_random(bare) and (len(bare) >= 16 or is_mixed(bare) or (bare.isalpha() and not following.strip())):
         return True
     if is_setting:
         return "_" not in bare or is_mixed(bare)

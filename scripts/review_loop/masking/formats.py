@@ -1,5 +1,6 @@
 """Secrets that their own form gives away: issuers' tokens, private keys, and passwords in URLs."""
 
+import base64
 import re
 from collections.abc import Iterator
 from functools import cache
@@ -34,19 +35,27 @@ _TOKENS = r"""
     | MII[\w+/]{3}IBA(?:AKC|AKB|DAN)[\w+/]{40,}=*                                               # A key with no armour
     | LS0tLS1CRUdJTi(?=[\w+/]{0,16}(?:UFJJVkFUR|BSSVZBVEU|QUklWQVRF))[\w+/]{40,}=*              # One in base64 again
 """
+# Every token has one. Most short output does not, and is spared compiling their patterns.
+_LONG_RUN = re.compile(r"[\w-]{16}|[\w$./+]{28}")
 _WEBHOOK = re.compile(
     r"(?:hooks\.slack\.com/(?:services|workflows|triggers)|discord(?:app)?\.com/api/webhooks"
     r"|\.webhook\.office\.com/webhookb2|hooks\.zapier\.com/hooks/catch)/(?:[\w@-]{1,80}/){0,4}+([\w-]{6,})"
 )
 _USER_INFO = re.compile(
-    r"""://(?P<user>[^\s/:"'`]{0,200}):(?!\d{1,5}[/?#])(?P<password>[^\s/"'`]{1,500}|[^\s@"'`]{1,500})@[\w\[${%<]"""
+    r"""://(?P<user>[^\s/:"'`]{0,200}):(?!\d{1,5}[/?])(?P<password>[^\s/"'`]{1,500}|[^\s@"'`]{1,500}(?:@[^\s/"'`]{1,99})?)"""
+    r"""@[\w\[${%<]"""
     r"""|://(?P<token>[\w.~%-]{16,500})(?::(?:x-oauth-basic)?)?@"""
 )
-# Logins that are written with no scheme: Go's MySQL driver, curl, `.pgpass` and the mysql client.
+# Logins that are written with no scheme: Go's MySQL driver, `.pgpass`, and command lines.
 _LOGINS = (
     ("@tcp(", re.compile(r"""(?<=\w):([^\s:"'`]{1,200})@tcp\(""")),
-    ("curl", re.compile(r"""\s(?:-u ?|--user[ =])["']?[^\s:"']{0,100}:([^\s"'`\\]{1,200})""")),
+    (
+        "curl",
+        re.compile(r"""curl(?:[^\n]|\\\n){0,500}?\s(?:-u ?|--user[ =])["']?[^\s:"']{0,100}:([^\s"'`\\]{1,200})"""),
+    ),
     (":5432:", re.compile(r"(?m):5432:[\w*-]+:[\w*-]+:(\S{1,200})\r?$")),
+    (" -p ", re.compile(r"""(?:docker login|sshpass)[^\n]{0,200}? -p ["']?([^\s"'`\\]{1,200})""")),
+    ("redis-cli", re.compile(r"""redis-cli[^\n]{0,200}? -a ["']?([^\s"'`\\]{1,200})""")),
     ("mysql", re.compile(r"""mysql\w* [^\n]{0,200}?(?<= )-p["']?([^\s"'`\\]{1,200})""")),
 )
 _KEY_HEADER = re.compile(r"BEGIN [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)? ?-{4,5}|Private-Lines: \d+")
@@ -68,7 +77,7 @@ def _tokens() -> re.Pattern[str]:
 
 
 def known_secrets(text: str) -> Iterator[Span]:
-    for found in _tokens().finditer(text):
+    for found in _tokens().finditer(text) if _LONG_RUN.search(text) else ():
         if not re.search(r"[xX]{12}|0{16}|(?i:your[_-])", found[1]) and not _is_inside_base64(found):
             yield found.span(1)
     if "hook" in text:
@@ -111,8 +120,14 @@ def _private_keys(text: str) -> Iterator[Span]:
             yield part.span("run")
     for found in _KEY_LINE.finditer(text):
         line = found[1]
-        if line != line.lower() and line != line.upper() and is_random(line) and not _is_public(text, found.start()):
+        is_base64 = line != line.lower() and line != line.upper() and is_random(line)
+        if is_base64 and not _encodes_text(line) and not _is_public(text, found.start()):
             yield found.span(1)
+
+
+def _encodes_text(line: str) -> bool:
+    """A key is binary. Text in base64 may be a program."""
+    return any(base64.b64decode(line[shift : shift + 56]).isascii() for shift in range(4))
 
 
 def _is_public(text: str, at: int) -> bool:

@@ -42,7 +42,8 @@ def without_own_keys(text: str) -> str:
 def remember(secrets: Iterable[str]) -> None:
     for secret in secrets:
         # A short secret, or one plain word, may also be a word of the code.
-        is_distinctive = len(secret) >= 14 or (len(secret) >= 7 and not secret.isalpha() and not secret.isdigit())
+        is_plain = (secret.isalpha() or secret.isdigit()) and not is_random(secret)
+        is_distinctive = len(secret) >= (14 if is_plain else 7)
         if is_distinctive and (run := max(_RUN.findall(secret), key=len, default="")):
             with _lock:
                 _by_run[run] = _by_run.pop(run, frozenset()) | {secret}
@@ -61,13 +62,15 @@ def remembered_in(text: str) -> set[str]:
 
 
 def repeats(text: str) -> Iterator[Span]:
-    """A secret that is made of words counts only where it stands alone, so it cannot hide a path or a call."""
+    """A secret that is made of words counts only where it stands alone, so it cannot hide a path, a call or a name."""
     for secret in remembered_in(text):
         is_anywhere = len(secret) >= 16 and is_random(secret)
+        is_name = re.fullmatch(r"[A-Za-z_.-]+", secret) and not is_random(secret)
         at = text.find(secret)
         while at >= 0:
             end = at + len(secret)
             is_joined = at and _IN_A_NAME.match(text, at - 1) and text[max(0, at - 2) : at] != "\\n"
-            if is_anywhere or not (is_joined or _NAME_GOES_ON.match(text, end)):
+            is_quoted = at > 0 and text[at - 1] in "\"'`"
+            if is_anywhere or ((is_quoted or not is_name) and not is_joined and not _NAME_GOES_ON.match(text, end)):
                 yield at, end
             at = text.find(secret, end)

@@ -29,6 +29,8 @@ _KEY_KIND = re.compile(
     r"access|account|admin|aes|api|app|application|auth|client|consumer|crypto|deploy|encryption|hmac|jwt|licen[sc]e|"
     r"master|private|role|secret|server|service|session|shared|signing|subscription|webhook|write"
 )
+_WEAK_WORDS = frozenset({"key", "sig", "signature", "sessionid", "jsessionid", "phpsessid"})
+_KUBERNETES_NAMES = frozenset({"existing", "pull", "tls"})  # `existingSecret` names an object, and holds no secret.
 _HARMLESS_KEY = re.compile(
     r"cache|change|foreign|host|idempotency|partition|primary|pub|public|publishable|site|sort|unique"
 )
@@ -40,6 +42,7 @@ _TECHNICAL = re.compile(
     r"(?i)[a-z_-]*(?:sha\d+|md5|base\d\d|utf-?\d+|int\d+|bytes\d+|oauth2|x509|ed25519|aes\d+|"
     r"[rhe]s256|argon2|2fa)[a-z_-]*"
 )
+_LETTERS_AND_DIGITS = re.compile(r"[A-Za-z][^A-Za-z]{0,3}[\d!@]|\d[A-Za-z]|\d{12}")
 _CONSTANT = re.compile(r"#?[A-Z][A-Z0-9]{0,14}(?:_(?:[A-Z]+\d?|\d{1,3}[A-Z]?))+")
 _ABOUT_SECRETS = re.compile(r"(?i)passw|secret|token|key|auth|credential")
 _SENTENCE_WORDS = re.compile(
@@ -54,6 +57,8 @@ def suspicion_of(name: str) -> Suspicion:
         words.pop()
     if not words or _ABOUT_A_SECRET.fullmatch(words[-1]) or (len(name) > 20 and is_random(name) and not name.isupper()):
         return Suspicion.NONE
+    if words[-1] == "secret" and not _KUBERNETES_NAMES.isdisjoint(words):
+        return Suspicion.WEAK
     if _PASSWORD.fullmatch(words[-1]) or words == ["identified", "by"]:
         return Suspicion.PASSWORD
     if _TOKEN.fullmatch(words[-1]):
@@ -64,9 +69,7 @@ def suspicion_of(name: str) -> Suspicion:
         if "secret" in words:
             return Suspicion.PASSWORD
         return Suspicion.TOKEN if any(map(_KEY_KIND.fullmatch, words)) else Suspicion.WEAK
-    if any(
-        word in ("key", "sig", "signature") or _PASSWORD.fullmatch(word) or _TOKEN.fullmatch(word) for word in words
-    ):
+    if any(word in _WEAK_WORDS or _PASSWORD.fullmatch(word) or _TOKEN.fullmatch(word) for word in words):
         return Suspicion.WEAK
     return Suspicion.NONE
 
@@ -85,10 +88,10 @@ def is_secret(value: str, suspicion: Suspicion) -> bool:
     if _ABOUT_SECRETS.search(value) and not re.search(r"[\d!@$%*]", value):
         return False  # A label, a route, or a constant that spells its own name.
     if is_mixed(value):
-        return suspicion is Suspicion.PASSWORD or (len(value) >= 8 and bool(re.search(r"[A-Za-z]|\d{12}", value)))
+        return suspicion is Suspicion.PASSWORD or (len(value) >= 8 and bool(_LETTERS_AND_DIGITS.search(value)))
     if suspicion is Suspicion.PASSWORD:
         is_label = not value.isascii() or (value.isalpha() and value.istitle())
-        return len(value) >= 10 and not is_label and not re.search(r"[.:/|\[]", value)
+        return len(value) >= 10 and not is_label and not re.search(r"^[a-z].*\.|[:/|\[]", value)
     return bool(re.fullmatch(r"[a-z]{20,}|[a-z]+(?:-[a-z]+){3,}", value))
 
 
@@ -103,4 +106,5 @@ def _is_wordpress_salt(value: str) -> bool:
 
 def _is_passphrase(value: str) -> bool:
     is_words = re.fullmatch(r"[a-z]{3,}(?: [a-z]{3,}){3,}", value)
-    return bool(is_words) and not _SENTENCE_WORDS.search(value) and not _ABOUT_SECRETS.search(value)
+    is_respelt = re.fullmatch(r"[\w !?.,]{12,80}", value) and re.search(r"\b[A-Za-z]+[0134][a-z]+\b", value)
+    return bool(is_words or is_respelt) and not _SENTENCE_WORDS.search(value) and not _ABOUT_SECRETS.search(value)

@@ -38,7 +38,7 @@ _REFERENCE = re.compile(
     | \{(?:[a-z_][\w.]+|[A-Z_]{2,})\} | (?:^|[/:=_-])\{\d?\} | %\(\w+\)s
     | ^\$(?:[A-Z_][A-Z0-9_]*|[a-z_]+\d?|[a-z]+(?:[A-Z][a-z]+)+|env:\w+)$ | ^%\w+%$
     | ^(?:<[\w .:/-]*>|\[[\w .:-]*\]|@\w+@|__\w+__)$ | \[(?:secret:|key\])
-    | (?i:(?:^|[_-])your[_-]|x{8}) | \.\.\.$
+    | (?i:(?:^|[_-])your[_-]|x{8}) | ^your[A-Z] | ^\$[A-Z_]{3,}[-_/.:][\w./-]*$ | \.\.\.$
     """
 )
 _CODE = re.compile(
@@ -56,6 +56,7 @@ _ADDRESS = re.compile(
     | [\w./@-]*\.(?:pem|key|crt|pfx|jks|json|ya?ml|txt|p8|p12|pub|html?|[jt]sx?|py|rb|png|svg|env|conf|xml)
     """
 )
+_DOTTED_NAME = re.compile(r"[a-z_]{3,}\d?(?:\.[A-Za-z_][A-Za-z_]+\d?\w*)+")
 _PATH = re.compile(r"(?:[~.]{0,2}/|[A-Za-z]:\\)[\w./\\-]+|[\w.-]+(?:/[\w.-]+){2,}")
 
 
@@ -69,7 +70,8 @@ def is_random(value: str) -> bool:
     length = sum(map(len, parts))
     if length < 10 or len(set(value)) < _FEWEST_DISTINCT or len(parts) == value.isdigit():
         return False
-    if _HEX.fullmatch(value):
+    is_choppy = value.isalnum() and len(parts) >= 7 and length < 2.8 * len(parts)
+    if is_choppy or _HEX.fullmatch(value):
         return True
     pairs = (part[at : at + 2].lower() for part in parts for at in range(len(part) - 1))
     return sum(pair in _COMMON_PAIRS for pair in pairs) < length * _SHARE_IN_WORDS
@@ -83,7 +85,8 @@ def must_stay_readable(value: str) -> bool:
         return True
     # Base64 has slashes too, but it does not start with a dot.
     is_path = _PATH.fullmatch(value) and (value.startswith(("~/", "./", "../")) or not is_random(value))
-    return bool(is_path or _ADDRESS.fullmatch(value)) or _is_default(value)
+    is_dotted_name = _DOTTED_NAME.fullmatch(value) and not any(len(x) >= 12 and is_random(x) for x in value.split("."))
+    return bool(is_path or is_dotted_name or _ADDRESS.fullmatch(value)) or _is_default(value)
 
 
 def _is_default(value: str) -> bool:

@@ -22,6 +22,8 @@ def carried(review: Review, last: Review, desk: Desk, last_desk: Desk | None, ac
     """
     successor = {old.number: new for old in last.seats for new in review.seats if old.signature == new.signature}
     reads = tuple(_reads(review, last, successor, _unaffected(review, last, desk, last_desk))) if last_desk else ()
+    # Reviewers with another prompt or model read everything anew, and the last run may be from before masking.
+    withdrawn = tuple(_withdrawn(review, last)) if last_desk and successor else ()
     seats = list(review.seats)
 
     def seated(number: int) -> int:
@@ -39,7 +41,7 @@ def carried(review: Review, last: Review, desk: Desk, last_desk: Desk | None, ac
     worked = {*(each.seat for each in reads), *(raw.validator for raw in raws)}
     without_tools = worked & {new.number for old, new in successor.items() if not last.seat(old).had_tools}
     seats = [seat._replace(had_tools=False) if seat.number in without_tools else seat for seat in seats]
-    dossier = review.dossier._replace(withdrawn=tuple(_withdrawn(review, last)) if last_desk else ())
+    dossier = review.dossier._replace(withdrawn=withdrawn)
     return replace(review, dossier=dossier, seats=tuple(seats), reads=reads, raws=tuple(raws))
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from review_loop.change.frozen import Patched, kept_commit
 from review_loop.change.limits import LARGEST_COMPARED
-from review_loop.change.secrets import learn_secrets_again
+from review_loop.change.secrets import learn_secrets_again, learn_untracked_secrets
 from review_loop.findings.quotes import lines_of
 from review_loop.git.repository import Repository
 from review_loop.git.snapshot import Snapshot
@@ -69,6 +69,7 @@ class Desk:
         self.head = Patched(self.base, files)
         self._lines: dict[tuple[str, bool], list[str] | None] = {}
         self._has_learnt = False
+        learn_untracked_secrets(repository, review.origin.head_name, files)
 
     def learn_secrets(self) -> None:
         if not self._has_learnt:

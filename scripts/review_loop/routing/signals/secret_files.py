@@ -21,7 +21,7 @@ def secret_file_signals(change: Change) -> Iterator[Signal]:
             with suppress(Unreadable):
                 lines = text_lines(change.head.read_secrets(file.path, LARGEST_PATCH.size))
                 opened = replace(file, new_lines=lines, hunks=(Hunk(range(1, 1), range(1, len(lines) + 1)),))
-                learn(opened.new_text)
+                learn(opened.new_text, file.path)
                 role = role_of(file)
                 old, new = Version(opened, role, is_new=False), Version(opened, role, is_new=True)
                 yield from credential_signals([Edit(opened, role, False, old, new, "")])
