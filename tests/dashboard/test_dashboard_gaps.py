@@ -94,3 +94,9 @@ def test_a_dropped_blocker_and_a_seat_with_no_tools_are_named(repo, model):
     page = written(repo)
     assert "<b>security</b> had no tools" in page
     assert "<details open><summary>1 dropped" in page
+
+
+def test_lines_that_no_reviewer_answered_for_are_not_drawn_as_read(repo, model):
+    model.brain = panel(security=Break("refusal"))
+    review(shop(repo, ALONE))
+    assert strips(written(repo)) == [{"unanswered": 600}] * 2

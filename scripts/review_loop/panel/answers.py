@@ -16,8 +16,9 @@ from review_loop.text import encodable, shorten
 
 _OPENING = re.compile(r'\{\s*"')
 _WRAPPING = re.compile(r"(?:\s|```\w*+|<[^<>]*>)*+")  # Code fences, and tags such as <answer>.
+_OUTCOME = re.compile(r'"outcome"\s*:\s*"(\w+)"')
 _MOST_TRIES = 500
-_SEVERAL = "It holds findings outside its last JSON object. Give only one object, with every finding that stands."
+_SEVERAL = "It holds findings outside its last list of `findings`. Give one object, with every finding that stands."
 
 
 class Malformed(Exception):
@@ -55,6 +56,8 @@ def read_findings(reply: str) -> Answer:
             findings.append(finding_of(given))
     # Only the model knows whether one that it gave earlier in the reply is a withdrawn draft or a part of its answer.
     outside = findings_in(text[: objects[0].start]) + findings_in(text[objects[-1].end :])
+    beside = [value for each in objects for key, value in each.value.items() if key != "findings"]
+    outside += findings_in(json.dumps(beside))
     if drafts := left_out(outside, [*findings, *damaged]):
         faults.append(_SEVERAL)
     return Answer(findings, shorten("; ".join(faults), 1500), damaged, drafts)
@@ -72,9 +75,13 @@ def left_out(earlier: Sequence[Finding], final: Sequence[Finding]) -> list[Findi
     return [each for each in earlier if is_defect(each) and not any(restates(later, each) for later in final)]
 
 
-def read_outcome(text: str) -> tuple[Outcome, str]:
-    given = objects_with(text, "outcome")[-1]
-    outcome, reason = str(given["outcome"]).strip().lower(), given.get("reason")
+def read_outcome(reply: str) -> tuple[Outcome, str]:
+    last = _last_objects(text := _final(reply), "outcome")[-1]
+    outcome, reason = str(last.value["outcome"]).strip().lower(), last.value.get("reason")
+    # A draft may come before the answer, but a rejection loses the finding, so it has to be the only outcome given.
+    others = text[last.end :] + (text[: last.start] if outcome == Outcome.REJECTED else "")
+    if any(each.lower() != outcome for each in _OUTCOME.findall(others)):
+        raise Malformed("It gives two outcomes. Give only one object, with the outcome that stands.")
     if outcome not in tuple(Outcome) or not isinstance(reason, str) or not reason.strip():
         raise Malformed(f"`outcome` must be one of {', '.join(Outcome)}, and `reason` must say what you checked.")
     return Outcome(outcome), shorten(mask(encodable(reason)), 1500)

@@ -48,8 +48,9 @@ class DiffMap:
         return self._strip(state)
 
     def of_anyone(self) -> Strip:
-        read = {piece for seat in self._review.reviewers for piece in self._reads[seat.number]}
-        return self._strip(lambda x: "unshown" if self._is_gap(x) else "read" if x.number in read else "unread")
+        reads = [read for seat in self._review.reviewers for read in self._reads[seat.number].values()]
+        states = {read.piece: "unanswered" for read in reads} | {x.piece: "read" for x in reads if x.is_answered}
+        return self._strip(lambda piece: "unshown" if self._is_gap(piece) else states.get(piece.number, "unread"))
 
     def sensitive(self) -> Strip:
         return self._strip(lambda piece: "sensitive" if piece.is_sensitive else "")
