@@ -31,7 +31,7 @@ def test_files_that_were_not_shown_are_not_drawn_or_counted_as_read(repo, model)
     review(repo)
     page = written(repo)
     assert strips(page) == [{"unshown": 600}] * 2
-    assert "That leaves out what nobody was shown of 2 files." in page
+    assert "Not shown in full: 2 files." in page
     assert ("1 of 1" in page, page.count("0 of 1<td>all: not shown")) == (False, 2)
     assert figures(repo)["all"]["total"]["coverage"] == 0
 
@@ -43,7 +43,7 @@ def test_a_picture_beside_code_keeps_coverage_under_all(repo, model):
     assert shown.startswith(
         "CLEAN: what was shown was read, and no finding is live. Not shown, or not in full: logo.png."
     )
-    assert "Read: 7 of 7 changed lines, not counting what was not shown of 1 file" in shown
+    assert "Read: 7 of 7 changed lines, with 1 file not shown in full" in shown
     page = written(repo)
     assert strips(page) == [{"unshown": 75, "read": 525}] * 2
     assert "88% of 7 lines and 1 file not shown" in page

@@ -83,7 +83,7 @@ def _totals(result: Result) -> Iterator[Item]:
     security = f"{sensitive} security-relevant" if coverage.sensitive else "none looks security-relevant"
     read = f"Read: {coverage.changed - coverage.unread_lines:,} of {count(coverage.changed, 'changed line')}"
     if unshown := review.dossier.unshown:
-        read += f", not counting what was not shown of {count(len(unshown), 'file')}"
+        read += f", with {count(len(unshown), 'file')} not shown in full"
     yield Item(f"{read}; {security}.")
     if review.run is None:
         return
