@@ -130,6 +130,10 @@ def test_a_bad_file_is_an_error_and_no_pass(repo, text, words):
         ('"pushers": []', '"teams": {"@a/b": {"members": ["@bob"]}}', ["teams"]),
         ('"pushers": []', '"pushers": ["@carol, @bob"]', ["not one account"]),
         ('"pushers": []', '"pushers": ["@carol @bob"]', ["not one account"]),
+        ('"pushers": []', '"pushers": ["carol, bob"]', ["may be the same account"]),
+        ('"@alice"', '"Bob Lee <bob>"', ["may be the same account"]),
+        ('"@alice"', '"{author}"', ["not one account"]),
+        ('"@bob"', '"$REVIEWER"', ["not one account"]),
         ('"@alice"', '"${AUTHOR}"', ["not one account"]),
         ('"@alice"', '"@bob\\u200b"', ["not one account"]),
     ],
@@ -159,3 +163,21 @@ def test_a_change_is_not_passed_by_its_own_rules(repo):
     repo.commit({CONFIG: "approvals: {low: 0, medium: 0, high: 0}\n"})
     result = repo.run("gate", "--base", "HEAD~1", "--approvals", "-", stdin='{"author": "@alice", "reviews": []}')
     assert (result.code, "Still needs the rules from before this change" in result.out) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("author", "by", "code"),
+    [
+        ("{6f1c0a52-aaaa-bbbb-cccc-1234567890ab}", "{ff1c0a52-aaaa-bbbb-cccc-1234567890ab}", 0),
+        ("Ann Lee <ann@x.org>", "Bo Lee <bo@x.org>", 0),
+        ("Lee, Ann", "Lee, Bo", 0),
+        ("Ann Lee <ann@x.org>", "Ann Lee <ann@x.org>", 1),
+        ("Ann Lee <ann@x.org>", "ann@x.org", 2),
+        ("Ann Lee <ann@x.org>", "A. Lee <Ann@x.org>", 2),
+    ],
+)
+def test_an_account_may_have_any_form_that_cannot_hide_the_author(repo, author, by, code):
+    repo.commit({PAY: CODE})
+    repo.branch()
+    review = {"by": by, "state": "approved", "commit": repo.commit({".gitattributes": "a -diff\n"})}
+    assert repo.run("gate", "--approvals", "-", stdin=json.dumps({"author": author, "reviews": [review]})).code == code

@@ -21,8 +21,9 @@ _FIX = (
     'write {"author": "@a", "reviews": [{"by": "@b", "state": "approved", "commit": "ID", "bot": false}], '
     '"teams": {"@org/t": ["@b"]}}'
 )
-# Several names in one, or a variable that was never filled in. Neither would match the person whom it should rule out.
-_NOT_ONE_NAME = re.compile(r"[,;$<>{}\"]|\S\s+@|^\s*@@")
+# Several handles, or a variable that was never filled in. Neither would match the person whom it should rule out.
+_NOT_ONE_NAME = re.compile(r"^@.*[\s,;]@|^@?(?:\$|%\w+%$|<[^@]*>$|\{[A-Za-z_.]+\}$)|\$[{(]|\{\{")
+_BETWEEN_NAMES = re.compile(r"[,;<>{}\"']|\s(?=@)")
 
 
 def read_ballot(data: bytes, name: str, refs: Refs, change: Change) -> Ballot:
@@ -52,15 +53,30 @@ def _suggestion(key: str, known: list[str]) -> str:
 
 
 def _check_names(document: dict[str, Any], name: str) -> None:
-    teams = document.get("teams", {})
+    """Each name that could let someone approve their own change, or approve twice. A team's members cannot."""
     people = [document["author"], *document.get("pushers", ()), *(each["by"] for each in document["reviews"])]
-    for person in (*people, *teams, *(member for members in teams.values() for member in members or ())):
-        if _NOT_ONE_NAME.search(person) or not person.strip().isprintable():
+    for person in people:
+        if _NOT_ONE_NAME.search(person.strip()) or not person.strip().isprintable():
             raise Failure(
                 f"{name} has {shorten(repr(person), 60)}, which is not one account.", 'write each like "@dana"'
             )
+    reviewers = {account_key(each["by"]) for each in document["reviews"]}
+    known = {account_key(person): person for person in people}
+    addresses: dict[str, str] = {}
+    for key in known:
+        parts = [part.strip().lstrip("@") for part in _BETWEEN_NAMES.split(key)]
+        same = {
+            part if part in known else addresses.setdefault(part, key) for part in parts if part in known or "@" in part
+        }
+        for other in sorted(same - {key}):
+            if reviewers & {key, other}:
+                raise Failure(
+                    f"{name} has {shorten(repr(known[key]), 60)}, which may be the same account as "
+                    f"{shorten(repr(known[other]), 60)}.",
+                    "give one account in each, and write it the same way everywhere",
+                )
     seen = set()
-    for team in teams:
+    for team in document.get("teams", {}):
         if account_key(team) in seen:
             raise Failure(f"{name} gives the team {shorten(team, 60)} twice.", "list all its members under one key")
         seen.add(account_key(team))
