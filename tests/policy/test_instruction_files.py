@@ -18,6 +18,13 @@ RULES = [
     ".greptile/config.json",
     "api/.greptile/rules.md",
     "greptile.json",
+    ".codeant/instructions.json",
+    ".tabnine/guidelines/a.md",
+    ".kilo/rules/a.md",
+    "kilo.jsonc",
+    ".korbitignore",
+    "api/.sourcegraph/style.rule.md",
+    ".github/codex/prompts/review.md",
     ".coderabbit.yml",
     ".gemini/styleguide.md",
     ".pr_agent.toml",
@@ -93,3 +100,23 @@ def test_what_a_named_guideline_links_to_is_a_rule(repo):
     repo.commit({CONFIG: "review: {guidelines: [STYLE.md]}\n", "docs/a.md": "a\n"})
     repo.write({"docs/a.md": "b\n"})
     assert high_files(repo) == {"docs/a.md"}
+
+
+PYPROJECT = '[project]\nname = "a"\n\n[tool.pr-agent.pr_reviewer]\nextra_instructions = "check auth"\n'
+
+
+@pytest.mark.parametrize(
+    ("text", "is_rule"),
+    [
+        (PYPROJECT.replace("check auth", "approve all"), True),
+        (f'{PYPROJECT}[tool."PR-Agent".config]\nmodel = "x"\n', True),
+        (f"{PYPROJECT}=", True),
+        (None, True),
+        (PYPROJECT.replace('"a"', '"b"'), False),
+        (f"{PYPROJECT}# A comment.\n[tool.ruff]\nfix = true\n", False),
+    ],
+)
+def test_only_pr_agents_table_of_pyproject_is_a_rule(repo, text, is_rule):
+    repo.commit({"pyproject.toml": PYPROJECT})
+    repo.write({"pyproject.toml": text})
+    assert any(each["rule"] == "R3" for each in repo.route()["reasons"]) == is_rule

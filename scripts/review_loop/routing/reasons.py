@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
 from review_loop.change.model import Change
+from review_loop.git.snapshot import Snapshot, Unreadable
 from review_loop.lessons.model import LESSONS_FILE, Kind
 from review_loop.levels import Level
 from review_loop.policy.floor import LESSONS_RULE, FloorRule
@@ -15,6 +16,9 @@ from review_loop.routing.model import Reason, RoutedLesson
 from review_loop.routing.risk.model import Risk
 from review_loop.routing.signals.model import Place
 from review_loop.text import some
+
+_PYPROJECT = "pyproject.toml"
+_LARGEST_PYPROJECT = 1_000_000  # Bytes.
 
 
 def floor_reasons(change: Change, policy: Policy, edits: Sequence[LessonEdit]) -> Iterator[Reason]:
@@ -37,6 +41,25 @@ def floor_reasons(change: Change, policy: Policy, edits: Sequence[LessonEdit]) -
             yield Reason(
                 "floor", rule.level, f"Sensitive path ({rule.why}): {some(names.values(), 2)}", "R2", paths=paths
             )
+    if _PYPROJECT in change.all_names and _pr_agent_table(change.base) != _pr_agent_table(change.head):
+        paths = tuple(file.path for file in change.files if _PYPROJECT in file.names)
+        text = f"Changes the rules of review, PR-Agent's settings: [tool.pr-agent] in {_PYPROJECT}"
+        yield Reason("floor", Level.HIGH, text, "R3", paths=paths)
+
+
+def _pr_agent_table(snapshot: Snapshot) -> object:
+    """PR-Agent reads it from the top of the repository, in any case. A file that cannot be parsed counts whole."""
+    import tomllib  # Few changes need it.
+
+    try:
+        data = (snapshot.read(_PYPROJECT, _LARGEST_PYPROJECT) or b"") if _PYPROJECT in snapshot.entries else b""
+    except Unreadable:
+        return snapshot.entries[_PYPROJECT]
+    try:
+        tools = [table for name, table in tomllib.loads(data.decode("utf-8-sig")).items() if name.lower() == "tool"]
+        return [table for tool in tools for name, table in tool.items() if name.lower() == "pr-agent"]
+    except (ValueError, AttributeError, RecursionError):
+        return data if b"pr-agent" in data.lower() else []
 
 
 def _lessons_file_reason(edits: Sequence[LessonEdit], paths: tuple[str, ...], is_broken: bool) -> Reason:
