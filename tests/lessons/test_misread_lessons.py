@@ -7,7 +7,7 @@ import pytest
 
 from lesson_files import FILE, check, lesson
 from review_loop.hosts.before_edit import answer
-from review_loop.lessons.edit import INTRODUCTION
+from review_loop.lessons.model import INTRODUCTION
 from review_loop.lessons.parse import parse_book
 from review_loop.lessons.scopes import Files, fit_scope
 
@@ -87,6 +87,48 @@ def test_a_scope_in_another_notation_tightens_and_says_so_but_never_loosens(scop
     assert (covered, misreading.problem.line, cause in misreading.problem.text) == (files, 2, True)
     covered, (misreading,) = fitted(scope, kind="exception", expires="2999-01-01")
     assert (covered, "matches no file" in misreading.problem.text) == (set(), True)
+
+
+@pytest.mark.parametrize(
+    "scope",
+    [
+        f"shop/ (except {TAX})",
+        "shop/ (tests only)",
+        "shop/ # only its tests",
+        "shop/, tests only",
+        f"{TAX}:late_fee",
+        f"{TAX}:1-3",
+        f"shop/ except {PAY}, {TAX}",
+        f"shop/ - {TAX}",
+        "shop/ *.py",
+        f"web/, !{PAY} {TAX}",
+        f"shop/, !{TAX}:late_fee",
+    ],
+)
+def test_an_exception_whose_scope_says_more_than_paths_loosens_nothing(repo, scope):
+    repo.commit(CODE | {FILE: lesson(kind="exception", scope=scope, expires="2999-01-01")})
+    document = check(repo)
+    assert (document["lessons"][0]["state"], [each["line"] for each in document["problems"]]) == ("stale", [2])
+
+
+@pytest.mark.parametrize("scope", [f"{PAY} {TAX}", f'["{PAY}", "{TAX}"]', f"`{PAY}` and `{TAX}`.", "shop/** !web/"])
+def test_an_exception_may_list_its_paths_in_any_way(scope):
+    assert fitted(scope, kind="exception", expires="2999-01-01") == ({PAY, TAX}, [])
+
+
+def test_add_does_not_widen_an_exception(repo):
+    repo.commit(CODE)
+    options = "--title", "T", "--kind", "exception", "--why", "w", "--taught-by", "@dana", "--expires", "2999-01-01"
+    assert "not only paths" in repo.run("lessons", "add", *options, "--scope", "shop/ (tests only)").err
+    assert "- scope: shop/\n" not in repo.read(FILE)
+
+
+@pytest.mark.parametrize(
+    "scope", [f"{PAY} (and {TAX})", f"{PAY} # also {TAX}", f"shop/ (except {TAX})", f"shop/ except {HOME}, {TAX}"]
+)
+def test_a_path_in_a_remark_is_never_dropped_silently(scope):
+    covered, (misreading,) = fitted(scope)
+    assert (covered, misreading.paths.matches(TAX)) == ({PAY, TAX}, True)
 
 
 def test_paths_with_spaces_between_them_raise_the_route_and_cannot_be_dropped_cheaply(repo):
@@ -172,6 +214,9 @@ def test_they_are_noticed_beside_real_lessons_too(text, line, level):
         f"- Never round in {TAX}.\n",
         "**L-007 Rates**\nThey are exact.\n",
         "L-007: rates are exact\n",
+        f"## Payments\n\nLesson learned: never round down in {TAX}, it caused an incident.\n",
+        f"## Payments\n\nNever round down in {TAX}; the bank has not yet changed its rule.\n",
+        f"Never round down in {TAX}.\n",
     ],
 )
 def test_what_is_added_after_the_last_lesson_is_noticed(text):
@@ -192,7 +237,7 @@ def test_what_is_added_after_the_last_lesson_is_noticed(text):
 )
 def test_a_file_of_prose_is_never_ok(repo, text):
     repo.commit(CODE | {FILE: text})
-    assert not check(repo)["passed"]
+    assert repo.run("lessons", "check").out.startswith(("FAILED", "UNSURE"))
     assert f"{FILE}, line " in routed(repo, HOME)[1]
 
 
@@ -206,6 +251,14 @@ def test_a_file_of_prose_is_never_ok(repo, text):
         f"- [L-001](#l-001) Totals\n\n| Id | Title |\n|-|-|\n| L-001 | Totals |\n\n## Billing\n\n{lesson()}",
         f"{lesson()}We must revisit shop/tax.py in May.\n\n## Notes\n\nL-004 was merged into it.\n",
         f"## How to add one\n\n1. You must run `scripts/check` for each new lesson.\n\n{lesson()}",
+        f"| ID | Scope | Kind | Summary |\n|-|-|-|-|\n| L-001 | {TAX} | decision | Rounding |\n\n{lesson()}",
+        f"| Scope | Kind | ID |\n|-|-|-|\n| {TAX} | incident | [L-001](#l-001) |\n\n{lesson(status='retired')}",
+        f"| ID | Scope | Kind | Status |\n|-|-|-|-|\n| L-002 | {TAX} | incident | retired |\n\n{lesson()}",
+        f"| Kind | Reason |\n|-|-|\n| decision | on purpose |\n| incident | it broke |\n\n{lesson()}",
+        f"- scope: the paths it covers\n- kind: decision, incident, owner\n- why: the reason\n\n{lesson()}",
+        f"{lesson()}## History\n\n- L-002 was removed in March.\n",
+        "# Lessons\n\nCopyright 2026 Acme Inc. All rights reserved.\n",
+        "---\ntitle: Review lessons\nowner: payments\n---\n# Lessons\n",
         lesson(ticket="SHOP-1", source="D-1", score="5"),
     ],
 )
@@ -224,6 +277,42 @@ def test_lessons_under_another_name_are_reported_beside_the_empty_file(repo, nam
     assert routed(repo, TAX)[0] == "high"
     assert f"{name} is not read" in routed(repo, HOME)[1]
     assert repo.run("lessons", "import", name, "--format", "json").json("lessons-import")["drafts"][0]["scope"] == [TAX]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Maintained by the payments team. See CONTRIBUTING.md for the process.",
+        "Our team keeps its reasons in one place. Ask Dana if you are unsure what belongs.",
+        f"For example:\n\n```\n{lesson(scope=TAX)}```",
+    ],
+)
+def test_what_may_be_an_introduction_is_a_warning(repo, text):
+    repo.commit(CODE | {FILE: f"# Lessons\n\n{text}\n"})
+    result = repo.run("lessons", "check")
+    assert (result.code, result.out.split(":")[0], len(check(repo)["warnings"])) == (0, "UNSURE", 1)
+
+
+@pytest.mark.parametrize(
+    "fenced",
+    [
+        lesson(kind="incident", scope=TAX),
+        f"- id: L-001\n  scope: {TAX}\n  kind: incident\n  why: an audit\n",
+        f"- id: L-001\n  scope:\n    - {TAX}\n  kind: incident\n",
+        f'[{{\n  "scope": ["{TAX}"],\n  "kind": "incident"\n}}]\n',
+    ],
+)
+def test_fenced_lessons_about_real_files_are_not_taken_for_examples(repo, fenced):
+    repo.commit(CODE | {FILE: f"# Ours\n\n```yaml\n{fenced}```\n"})
+    assert (check(repo)["passed"], routed(repo, TAX)[0]) == (False, "high")
+    repo.commit({TAX: None})
+    assert repo.run("lessons", "check").out.startswith("OK")
+
+
+@pytest.mark.parametrize("fields", ["- topic: variables\n- length: 10 min", "- type: video\n- status: draft\n- by: Al"])
+def test_a_courses_lessons_are_not_ours(repo, fields):
+    repo.commit(CODE | dict.fromkeys(("docs/lessons.md", "LESSONS.md"), f"# Lessons\n\n## L1: Intro\n{fields}\n"))
+    assert (check(repo)["passed"], routed(repo, TAX)) == (True, ("low", ""))
 
 
 def test_a_subfolders_file_is_reported_to_changes_in_that_folder(repo):

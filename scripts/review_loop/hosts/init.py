@@ -25,8 +25,7 @@ from review_loop.hosts.actions import (
     is_on_another_forge,
     workflows,
 )
-from review_loop.lessons.edit import INTRODUCTION
-from review_loop.lessons.model import LESSONS_FILE
+from review_loop.lessons.model import INTRODUCTION, LESSONS_FILE
 from review_loop.policy.branch import SETTING, protected_if_any
 from review_loop.policy.config import Config
 from review_loop.policy.floor import BUILT_IN, CONFIG_FILE, FloorRule

@@ -4,17 +4,11 @@ import re
 from collections.abc import Mapping, Sequence
 
 from review_loop.errors import Failure
-from review_loop.lessons.model import Lesson, State
+from review_loop.lessons.model import INTRODUCTION, Lesson, State
 from review_loop.text import without_colour
 
 _COMMENT = re.compile(r"<!--.*?-->")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f]")
-INTRODUCTION = """\
-# Review lessons
-
-What this team knows and its code cannot say. Reviewers, people and agents alike, read it from the protected branch.
-Each why is in its teacher's own words.
-"""
 
 
 def file_lines(text: str) -> list[str]:

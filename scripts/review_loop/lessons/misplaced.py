@@ -8,7 +8,18 @@ from collections.abc import Iterator
 from review_loop.errors import Failure
 from review_loop.git.snapshot import Snapshot
 from review_loop.globs import Patterns, anchored
-from review_loop.lessons.model import LARGEST_FILE, LESSONS_FILE, LEVEL_IN_DOUBT, Book, Misreading, Problem, State
+from review_loop.lessons.model import (
+    LARGEST_FILE,
+    LESSONS_FILE,
+    LEVEL_IN_DOUBT,
+    Book,
+    Kind,
+    Lesson,
+    Misreading,
+    Problem,
+    State,
+)
+from review_loop.lessons.names import KNOWN
 from review_loop.lessons.parse import parse_book, read_rule_file
 
 _HINT = re.compile(r"(?i)les+i?[oe]n|lesosn")
@@ -46,6 +57,14 @@ def find_misplaced(snapshot: Snapshot) -> Iterator[Misreading]:
             yield from _misplaced(snapshot, path)
 
 
+def _has_our_fields(lesson: Lesson) -> bool:
+    """A course numbers its lessons too, and may give each a `type` or a `status`."""
+    names = {field.name for field in lesson.fields}.intersection(KNOWN)
+    if lesson.kind is Kind.NOTE:
+        names.discard("kind")
+    return len(names) > 1 and not names <= {"status", "owner", "taught by", "expires"}
+
+
 def _misplaced(snapshot: Snapshot, path: str) -> Iterator[Misreading]:
     try:
         book = parse_book(read_rule_file(snapshot, path, LARGEST_FILE, errors="replace") or "", path)
@@ -53,7 +72,7 @@ def _misplaced(snapshot: Snapshot, path: str) -> Iterator[Misreading]:
         book = Book()
     # Elsewhere, a page with a name of that kind may be about lessons, or about anything else.
     is_by_name = posixpath.basename(path) == LESSONS_FILE or ("/" not in path and has_a_lessons_name(path))
-    lessons = [lesson for lesson in book.lessons if lesson.status is not State.RETIRED and lesson.fields]
+    lessons = [lesson for lesson in book.lessons if lesson.status is not State.RETIRED and _has_our_fields(lesson)]
     is_taken = LESSONS_FILE in snapshot.entries
     folder = folder_about(path)
     if not lessons and not (is_by_name and (book.misreadings or not (is_taken or folder))):

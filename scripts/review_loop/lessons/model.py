@@ -14,6 +14,12 @@ from review_loop.levels import Level
 LESSONS_FILE = "REVIEW-LESSONS.md"
 LARGEST_FILE = 10_000_000
 ANSWERS = "answers"  # The field in which a lesson names the finding that it came from.
+INTRODUCTION = """\
+# Review lessons
+
+What this team knows and its code cannot say. Reviewers, people and agents alike, read it from the protected branch.
+Each why is in its teacher's own words.
+"""
 
 
 class Kind(StrEnum):
@@ -131,6 +137,7 @@ class Book:
     warnings: tuple[Problem, ...] = ()
     has_conflict: bool = False
     misreadings: tuple[Misreading, ...] = ()  # Each is also among the problems or the warnings.
+    fenced: tuple[Misreading, ...] = ()  # Lessons in code fences. They are only examples, unless their paths exist.
 
     def misread_for(self, paths: Collection[str]) -> list[Misreading]:
         """Those that a change to these files is told of. Those that are about them come first."""

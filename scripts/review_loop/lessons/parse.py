@@ -26,7 +26,6 @@ from review_loop.lessons.model import (
 )
 from review_loop.lessons.names import KNOWN, SINGLE, field_meant, kinds_meant
 from review_loop.lessons.sections import Section, numbered, read_sections
-from review_loop.lessons.unread import Passage, find_fenced, find_loose_fields, find_unread, passages_of
 from review_loop.levels import Level
 from review_loop.text import decode, refuse_nul, shorten
 
@@ -58,6 +57,16 @@ def parse_book(text: str, name: str = LESSONS_FILE) -> Book:
     refuse_nul(text, name)
     if not text:
         return Book()
+    # A route with no lessons file need not compile its patterns.
+    from review_loop.lessons.unread import (
+        Passage,
+        fenced_lessons,
+        find_fenced,
+        find_loose_fields,
+        find_unread,
+        passages_of,
+    )
+
     sides = split_sides(numbered(text))
     conflicts = [Problem(line, "merge conflict markers", REPAIR) for line in sides.markers]
     outline = read_sections(sides.ours)
@@ -88,7 +97,12 @@ def parse_book(text: str, name: str = LESSONS_FILE) -> Book:
             problems.append(misreading.problem)
     warnings += {each.problem for each in misreadings}.difference(problems)
     return Book(
-        tuple(lessons), tuple(sorted(set(problems))), tuple(sorted(set(warnings))), bool(conflicts), tuple(misreadings)
+        lessons=tuple(lessons),
+        problems=tuple(sorted(set(problems))),
+        warnings=tuple(sorted(set(warnings))),
+        has_conflict=bool(conflicts),
+        misreadings=tuple(misreadings),
+        fenced=() if lessons or fenced else tuple(fenced_lessons(sides.ours, outline)),
     )
 
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -16,6 +17,9 @@ from review_loop.text import shorten, some
 _SEPARATOR = re.compile(r"(?:\s|<br ?/?>|[+&;\uff1b\u00b7\u2022]|\|(?![^()]*\))|,(?![^{}]*\})|:(?![\\/\d:]))+")
 _JOINING = ("and", "or", "plus", "also", "/", "-", "\u2013", "\u2014")
 _EXCLUDING = ("except", "excluding", "not", "without")
+_EXCLUDES = re.compile(rf"(?i)(?<![\w/.-])(?:{'|'.join(_EXCLUDING)})(?![\w/.-])")
+_REMARK = re.compile(r"\s+(?:\([^()]*\)\.?(?=\s|$)|(?:#|//) .*)")
+_LIST_MARKS = re.compile(r"\s(?:and|or)\s|<br ?/?>|\.$|[\s,;|&+\[\]`'\"\u2018\u2019\u201c\u201d\u200b]")
 _EVERYTHING = re.compile(
     r"(?i)all(?: files| code)?|every(?:where|thing)|global|(?:the )?(?:whole |entire )?repo(?:sitory)?"
 )
@@ -34,6 +38,7 @@ _AS_GLOB = (
 )
 _LONGEST = 500  # Characters of a pattern for which another reading is sought.
 _MOST_WORDS = 8  # In one path.
+_HOW_TO_EXCLUDE = "with commas between, and `!` before each that is left out"
 
 
 class Files:
@@ -96,8 +101,13 @@ class _Reading(NamedTuple):
 def fit_scope(lesson: Lesson, files: Files) -> tuple[Lesson, list[Misreading]]:
     if lesson.status is State.RETIRED:
         return lesson, []
-    typed = [piece for pattern in lesson.scope.patterns for piece in split_pattern(pattern, files)]
-    patterns, dead, found = [], [], []
+    typed = [piece for pattern in lesson.scope.patterns for piece in split_pattern(pattern, files, lesson.kind)]
+    if lesson.kind is Kind.EXCEPTION and (unclear := next((x for x in typed if _is_unclear(x, lesson, files)), None)):
+        text = f"is an exception whose scope is not only paths: {shorten(unclear, 80)}"
+        problem = _at_scope(lesson, text, f"list whole files or folders, {_HOW_TO_EXCLUDE}")
+        about = Patterns([*lesson.scope.patterns, *_paths_among(unclear, files)])
+        return replace(lesson, problems=(*lesson.problems, problem)), [Misreading(problem, about)]
+    patterns, dead, found = [], [], list(_open_exclusions(lesson, files))
     for pattern in typed:
         patterns.append(pattern)
         if files.match(pattern.removeprefix("!")):
@@ -114,6 +124,21 @@ def fit_scope(lesson: Lesson, files: Files) -> tuple[Lesson, list[Misreading]]:
     fitted = lesson if tuple(patterns) == lesson.scope.patterns else replace(lesson, scope=Patterns(patterns))
     is_lost = bool(dead) and not lesson.pins and not any(files.match(x) for x in patterns if not x.startswith("!"))
     return fitted, [*found, *(_unmatched(fitted, *each, files, is_lost) for each in dead)]
+
+
+def _is_unclear(pattern: str, lesson: Lesson, files: Files) -> bool:
+    """It holds more than a path, and the rest may narrow what the other patterns cover."""
+    if files.match(pattern.removeprefix("!")) or any(Patterns([pattern]).matches(pin.path) for pin in lesson.pins):
+        return False
+    return len(pattern.split()) > 1 or _pieces(pattern, files) != [pattern]
+
+
+def _open_exclusions(lesson: Lesson, files: Files) -> Iterator[Misreading]:
+    """In `a/ except a/b, a/c`, nothing says where the exclusion ends."""
+    for pattern, following in pairwise(lesson.scope.patterns):
+        if _EXCLUDES.search(_REMARK.sub("", pattern)) and not following.startswith("!") and not files.match(pattern):
+            text = f"has {shorten(following, 80)} in its scope, though it follows {shorten(pattern, 80)}"
+            yield Misreading(_at_scope(lesson, text, f"list the paths {_HOW_TO_EXCLUDE}"), Patterns([following]))
 
 
 def _at_scope(lesson: Lesson, text: str, fix: str) -> Problem:
@@ -138,8 +163,21 @@ def _unmatched(
     return Misreading(problem, Patterns([*alike, *pinned]), level, may_be_anywhere)
 
 
-def split_pattern(typed: str, files: Files) -> list[str]:
+def split_pattern(typed: str, files: Files, kind: Kind) -> list[str]:
     """The patterns that this one plainly lists. One that matches a file as it stands, spaces and all, stays whole."""
+    pieces = _pieces(typed, files)
+    if kind is not Kind.EXCEPTION:
+        return pieces
+    drops_nothing = _LIST_MARKS.sub("", typed) == _LIST_MARKS.sub("", " ".join(pieces))
+    # `ledger/ tests` and `ledger/ *.py` may each mean a part of that folder, and `!a.py b.py` may leave out both.
+    are_paths = all(_WHOLE_PATH.fullmatch(each) and not each.startswith("*") for each in pieces)
+    is_sign_clear = not any(a.startswith("!") and not b.startswith("!") for a, b in pairwise(pieces))
+    if drops_nothing and (len(pieces) == 1 or (are_paths and is_sign_clear)):
+        return pieces
+    return [typed]
+
+
+def _pieces(typed: str, files: Files) -> list[str]:
     sign, pattern = ("!", typed[1:]) if typed.startswith("!") else ("", typed)
     if not sign:
         pattern = re.sub(r"/\*\*(?=\.\w+$)", "/**/*", pattern)  # As typed, it would stop at that folder's own files.
@@ -147,7 +185,7 @@ def split_pattern(typed: str, files: Files) -> list[str]:
         return [sign + pattern]
     if files.match(bare := _undressed(pattern)):
         return [sign + bare]
-    text = re.sub(r"\s+(?:\([^()]*\)\.?(?=\s|$)|(?:#|//) .*)", "", pattern)  # A remark.
+    text = _REMARK.sub(lambda remark: remark[0] if _bears_on_paths(remark[0], files) else "", pattern)
     gaps = list(_SEPARATOR.finditer(text))
     starts, ends = [0, *(gap.end() for gap in gaps)], [*(gap.start() for gap in gaps), len(text)]
     pieces, at = [], 0
@@ -168,6 +206,18 @@ def split_pattern(typed: str, files: Files) -> list[str]:
     is_list = all(_WHOLE_PATH.fullmatch(piece) or files.match(piece) for piece in bare_pieces)
     is_dressed = len(pieces) == 1 and not files.match(bare_pieces[0])
     return pieces if pieces and is_list and not is_dressed else [typed]
+
+
+def _bears_on_paths(remark: str, files: Files) -> bool:
+    words = [_undressed(word) for word in _SEPARATOR.split(remark) if re.search(r"[\w*]", word)]
+    return bool(_EXCLUDES.search(remark)) or any("/" in word or files.match(word) for word in words)
+
+
+def _paths_among(text: str, files: Files) -> list[str]:
+    """In a remark, a bare word such as `tests` is not taken for the folder of that name."""
+    outside = _SEPARATOR.split(_REMARK.sub("", text))
+    words = (_undressed(x) for x in _SEPARATOR.split(text) if x in outside or _WHOLE_PATH.fullmatch(_undressed(x)))
+    return [word for word in dict.fromkeys(words) if re.search(r"\w", word) and files.match(word)]
 
 
 def _undressed(pattern: str) -> str:
@@ -199,6 +249,8 @@ def _other_reading(pattern: str, files: Files) -> _Reading | None:
 def _readings(pattern: str, files: Files) -> Iterator[_Reading]:
     if _EVERYTHING.fullmatch(pattern):
         yield _Reading(["**"], "is not a path")
+    if _REMARK.search(pattern):
+        yield _Reading(_paths_among(pattern, files), "has words among its paths")
     if _REGEX.search(pattern):
         glob = pattern
         for old, new in _AS_GLOB:

@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import zip_longest
+from itertools import groupby, zip_longest
 
 from review_loop.globs import Patterns
-from review_loop.lessons.edit import INTRODUCTION
-from review_loop.lessons.model import LEVEL_IN_DOUBT, Kind, Lesson, Misreading, Problem, lesson_id
-from review_loop.lessons.names import field_meant, field_name, kinds_meant
+from review_loop.lessons.model import INTRODUCTION, KINDS, LEVEL_IN_DOUBT, Kind, Lesson, Misreading, Problem, lesson_id
+from review_loop.lessons.names import KNOWN, field_meant, field_name, kinds_meant
 from review_loop.lessons.sections import HEADING, ID, Line, Outline, Section
 from review_loop.lessons.values import plain, read_scope
 from review_loop.text import shorten
@@ -24,6 +23,7 @@ _LABEL = re.compile(
     r" ?(?:[:=\uff1a]| [-\u2013\u2014] )(?:[*_]{1,2}(?=\s))?[ \t]*",
     re.MULTILINE,
 )
+_VALUE = re.compile(r".*(?:\n[ \t]+(?:- )?[^\s:]+$)*", re.MULTILINE)
 _TABLE_RULE = re.compile(r"(?=.*\|)[\s|:]*-[\s|:-]*")
 _PATH = re.compile(r"(?:[\w@.*\[\]-]+/)+[\w@.*\[\]-]*|[\w*-]+\.[A-Za-z]\w{1,5}\b")
 _RULE = re.compile(
@@ -35,6 +35,13 @@ _ABOUT_THE_FILE = re.compile(r"(?i)\blessons?\b|\bthis (?:file|document|page)\b|
 _REMARK = re.compile(
     r"(?i)\b(?:yet|below|here|this (?:file|document|page)|review-loop|(?:add|record|write|no) (?:\w+ ){0,2}lessons?)\b"
 )
+_PLAIN_ORDER = re.compile(r"(?i)\b(?:never|always|do not|don.t|lessons? learn(?:ed|t))\b")
+_LEARNED = re.compile(r"(?i)\b(?:because|outage|broke|lesson \d+|lesson (?:we )?learn(?:ed|t))\b")
+_HOW_TO = re.compile(
+    r"(?i)\b(?:this (?:file|document|page)|review-loop|(?:add|record|write|new|each|every) (?:\w+ ){0,2}lessons?)\b"
+)
+_NOTICE = re.compile(r"(?i)\W*(?:copyright\W+(?:c\W+)?\d{4}|\u00a9|SPDX-|licensed under\b)")
+_GONE = re.compile(r"(?i)(?:^|\||\b(?:was|is|been) )[\s*_(]*(?:retired|removed|deleted|superseded|withdrawn)\b")
 _LONGEST_REMARK = 30  # Words.
 _OURS = frozenset(INTRODUCTION.split())
 
@@ -102,7 +109,8 @@ def passages_of(lines: Sequence[Line], outline: Outline) -> list[Passage]:
     headings = {section.line: section for section in outline.sections[1:]}
     read = {at for section in outline.sections if section.id for each in section.fields for at in each.lines}
     read.update(line for line, section in headings.items() if section.id)
-    shown = [line._replace(text="") if line.number in outline.examples else line for line in lines]
+    hidden = outline.examples.union(_front_matter(lines))
+    shown = [line._replace(text="") if line.number in hidden else line for line in lines]
     if all(line.number in read or _OURS.issuperset(line.text.split()) for line in shown):
         return []
     passages, section = list[Passage](), outline.sections[0]
@@ -118,6 +126,15 @@ def passages_of(lines: Sequence[Line], outline: Outline) -> list[Passage]:
             passages.append(block)
             is_open = block.form != "row" and (not section.id or bool(block.id))
     return passages
+
+
+def _front_matter(lines: Sequence[Line]) -> list[int]:
+    """The numbers of its lines. Lessons that are written as YAML between two rules are not front matter."""
+    if len(lines) < 3 or lines[0].text.rstrip() != "---" or not re.match(r"[\w-]+:", lines[1].text):
+        return []
+    end = next((at for at, line in enumerate(lines) if at and line.text.rstrip() in ("---", "...")), 0)
+    fields = labelled_values("\n".join(line.text for line in lines[:end]))
+    return [] if fields.keys() & {"scope", "why"} else [line.number for line in lines[:end]]
 
 
 def _adds_fields(block: Passage, passage: Passage) -> bool:
@@ -163,15 +180,21 @@ def _cells(row: str) -> list[str]:
 def could_be_lessons(passages: Sequence[Passage], lessons: Sequence[Lesson]) -> list[Passage]:
     """Without titles, a list of contents, words about the file itself, and remarks under a lesson."""
     titles = {lesson.id: lesson.title for lesson in lessons}
+    scopes = {lesson.id: lesson.scope for lesson in lessons}
 
     def could_be(passage: Passage, following: Passage | None) -> bool:
+        if _is_index_entry(passage, titles) or (lessons and _is_legend(passage)):
+            return False
         if passage.id in titles:
             return _has_fields(passage) and titles[passage.id] not in passage.text
         if _has_fields(passage) or passage.id:
             return True
         words, is_rule = plain(re.sub(r"<[^<>]*>", "", passage.text)).split(), bool(_RULE.search(passage.text))
         if passage.lesson:
-            return passage.form in ("item", "row") and is_rule and _names_code(passage)
+            if passage.form in ("item", "row"):
+                return is_rule and _names_code(passage)
+            scope = scopes.get(passage.lesson, Patterns(()))
+            return bool(_PLAIN_ORDER.search(passage.text)) and not all(map(scope.matches, _code_in(passage)))
         if passage.form == "heading":
             has_text = following is not None and following.form != "heading" and following.heading in passage.text
             is_statement = not lessons and len(words) > 3 and not passage.text.startswith("# ")
@@ -184,10 +207,29 @@ def could_be_lessons(passages: Sequence[Passage], lessons: Sequence[Lesson]) -> 
     return [each for each, following in zip_longest(passages, passages[1:]) if could_be(each, following)]
 
 
+def _is_index_entry(passage: Passage, titles: Mapping[str, str]) -> bool:
+    """A table's row for a lesson that is in the file, or word of one that no longer is."""
+    cells = [plain(cell) for cell in passage.cells.values()]
+    ids = [lesson_id(int(found[1])) for cell in cells if (found := _LEADING_ID.match(cell))]
+    if ids[:1] and ids[0] in titles:
+        return True
+    if cells:
+        return bool(_GONE.search(passage.text) and ids) or not set(cells).isdisjoint(filter(None, titles.values()))
+    return bool(passage.id and _GONE.match(passage.statement) and not passage.fields)
+
+
+def _is_legend(passage: Passage) -> bool:
+    """It explains a kind or a field, or lists the kinds to choose from."""
+    if not passage.cells:
+        return len(kinds_meant(passage.fields.get("kind", ""))) > 2
+    term = plain(next(iter(passage.cells.values()))).lower()
+    return term in KNOWN or (term in KINDS and not _names_code(passage) and not _PLAIN_ORDER.search(passage.text))
+
+
 def _is_about_the_file(passage: Passage) -> bool:
-    """A short remark such as "No lessons yet", which says nothing of the code."""
+    """A short remark such as "No lessons yet" or a copyright line, which says nothing of the code."""
     is_short = len(passage.text.split()) <= _LONGEST_REMARK
-    is_remark = _ABOUT_THE_FILE.search(passage.text) and _REMARK.search(passage.text)
+    is_remark = _NOTICE.match(passage.text) or (_ABOUT_THE_FILE.search(passage.text) and _REMARK.search(passage.text))
     return bool(is_short and is_remark and not _RULE.search(passage.text) and not _names_code(passage))
 
 
@@ -199,29 +241,45 @@ def _has_fields(passage: Passage) -> bool:
 
 
 def _names_code(passage: Passage) -> bool:
+    return bool(_code_in(passage))
+
+
+def _code_in(passage: Passage) -> list[str]:
     documents = (".md", ".rst", ".txt", "review-loop.yml", "review-loop", "and/or")
-    return any(not path.endswith(documents) for path in passage.paths)
+    return [path for path in passage.paths if not path.endswith(documents)]
+
+
+def _reads_as_a_lesson(passage: Passage) -> bool:
+    """In a file with no lessons. Other prose could as well be its introduction, which only a person can tell."""
+    if _is_legend(passage) or _HOW_TO.search(passage.text):
+        return False
+    if passage.id or _has_fields(passage) or _ORDER.search(f"{passage.heading} {passage.text}"):
+        return True
+    if _LEARNED.search(passage.text):
+        return True
+    return _names_code(passage) and bool(passage.form != "text" or _RULE.search(passage.text))
 
 
 def find_unread(passages: Sequence[Passage], lessons: Sequence[Lesson], name: str) -> Iterator[tuple[Misreading, bool]]:
     """Each that seems meant as a lesson, and whether that is sure. Beside real lessons, it takes more than prose."""
     for passage in could_be_lessons(passages, lessons):
-        is_sure = not lessons or _has_fields(passage)
+        is_sure = _has_fields(passage) if lessons else _reads_as_a_lesson(passage)
         is_rule = passage.form == "row" or bool(_RULE.search(f"{passage.heading} {passage.text}"))
         is_numbered = bool(passage.id) and (not passage.text[0].isalpha() or is_rule or ":" in passage.text[:12])
         is_titled = bool(_ORDER.search(passage.heading)) and not passage.lesson
-        is_order = (is_titled or (is_rule and _names_code(passage))) and not _ABOUT_THE_FILE.search(passage.text)
-        if not (is_sure or is_numbered or is_order):
+        is_order = (is_titled or (is_rule and _names_code(passage))) and not _HOW_TO.search(passage.text)
+        if lessons and not (is_sure or is_numbered or is_order):
             continue
         if _has_fields(passage) and passage.form == "heading" and not passage.id:
             text, fix = "this lesson has no id", "give it a heading such as `## L-012 Its title`"
         else:
             what = {"row": "row of a table", "item": "list item", "text": "paragraph"}.get(passage.form, "heading")
             text = f"this {what} is not read, since a lesson needs a heading such as `## L-012 Its title`"
-            fix = IMPORT.format(name)
+            fix = IMPORT.format(name) if is_sure else f"if it is meant as one, {IMPORT.format(name)}"
         level = LEVEL_IN_DOUBT[passage.kind or Kind.NOTE]
         problem, may_be_anywhere = Problem(passage.line, text, fix, name), is_sure or not _names_code(passage)
-        yield Misreading(problem, Patterns(passage.paths), level, may_be_anywhere), is_sure
+        paths = passage.paths if is_sure or is_rule or is_numbered else _code_in(passage)
+        yield Misreading(problem, Patterns(paths), level, may_be_anywhere), is_sure
 
 
 def find_loose_fields(lesson: Lesson, passages: Sequence[Passage]) -> Iterator[Misreading]:
@@ -256,3 +314,28 @@ def find_fenced(lines: Sequence[Line], outline: Outline) -> Iterator[Misreading]
         problem = Problem(filled[0].number, "every lesson is inside a code fence, so none is read", "remove the fence")
         scopes = Passage(1, [line.text for line in filled], "text").paths
         yield Misreading(problem, Patterns(scopes), LEVEL_IN_DOUBT[Kind.NOTE], may_be_anywhere=True)
+
+
+def fenced_lessons(lines: Sequence[Line], outline: Outline) -> Iterator[Misreading]:
+    """Each scope in a code fence, as Markdown, YAML or JSON. With no prose around it, it is no example."""
+    prose = (line.text for line in lines if line.number not in outline.examples and not line.text.startswith("#"))
+    is_sure = _OURS.issuperset(word for text in prose for word in text.split())
+    for is_example, run in groupby(lines, lambda line: line.number in outline.examples):
+        first, *rest = run
+        if not (is_example and first.text.lstrip().startswith(("```", "~~~"))):
+            continue
+        text = "\n".join(line.text.replace('"', "") for line in rest)
+        values = [(name, _value_at(text, found.end())) for found, name in _labels(text)]
+        scope = [each for name, value in values if name == "scope" for each in read_scope(value)]
+        kinds = [kind for name, value in values if name == "kind" for kind in kinds_meant(value[0])]
+        if scope and len(_CORE.intersection(name for name, _ in values)) > 1:
+            fix = "unless it is an example, write it outside the fence, under a heading such as `## L-012 Its title`"
+            problem = Problem(first.number, "this code fence holds a lesson about real files, which is not read", fix)
+            level = max(LEVEL_IN_DOUBT[kind] for kind in kinds or [Kind.NOTE])
+            yield Misreading(problem, Patterns(each.strip("[]") for each in scope), level, may_be_anywhere=is_sure)
+
+
+def _value_at(text: str, start: int) -> list[str]:
+    """The rest of that line, and the items of a list under it."""
+    found = _VALUE.match(text, start)
+    return found[0].split("\n") if found else [""]

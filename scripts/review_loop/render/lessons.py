@@ -65,6 +65,11 @@ def check_report(shelf: Shelf, checkup: Checkup, written: Sequence[str], only_ch
     doubted = [each for each in checkup.needing_a_person if not _is_told_as_problem(each)]
     counted = f"{_tally(checkup.lessons)} {'added or re-pinned by this change' if only_changed else _place(shelf)}"
     problems = f"; {count(len(checkup.problems), 'problem')}" if checkup.problems else ""
+    verdict = "OK" if checkup.passed else "FAILED"
+    unread = {each.problem for each in shelf.book.misreadings}.intersection(checkup.warnings)
+    if checkup.passed and unread:
+        verdict = "OK" if shelf.book.lessons else "UNSURE"
+        problems = f"; {count(len(unread), 'place')} may not be read as meant"
     sections = [
         Section("Problems", [_problem_item(problem) for problem in checkup.problems], _ALL),
         Section("To ask about", [full_item(each, shelf.ask(each)) for each in doubted], _ALL),
@@ -73,7 +78,7 @@ def check_report(shelf: Shelf, checkup: Checkup, written: Sequence[str], only_ch
     ]
     document = _shelf_document(shelf, checkup.lessons, checkup.problems, checkup.warnings)
     return Report(
-        f"{'OK' if checkup.passed else 'FAILED'}: {counted}{problems}.",
+        f"{verdict}: {counted}{problems}.",
         [],
         sections,
         _after_check(checkup, written, only_changed),

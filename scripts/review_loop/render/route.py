@@ -1,9 +1,10 @@
 """The route as a report."""
 
+from typing import TYPE_CHECKING
+
 from review_loop.change.model import Change
 from review_loop.lessons.values import span
 from review_loop.levels import Level
-from review_loop.panel.model import RouteShown
 from review_loop.policy.load import Policy
 from review_loop.render.lesson_document import lesson_document
 from review_loop.render.report import Item, Report, Section
@@ -11,6 +12,9 @@ from review_loop.render.subject import NOTHING_COMPARED, head_words, no_changes,
 from review_loop.routing.model import Approvals, Reason, Route, RoutedFile, RoutedLesson
 from review_loop.routing.signals.model import Place
 from review_loop.text import count, some
+
+if TYPE_CHECKING:
+    from review_loop.panel.model import RouteShown
 
 _ALL = "add --full"
 _NO_REASON = "Nothing raises it above low."
@@ -37,7 +41,9 @@ def route_report(route: Route, change: Change, policy: Policy) -> Report:
     return Report(headline, about, sections, _next_step(route), document, route.warnings, one_screen=True)
 
 
-def route_shown(route: Route, change: Change, policy: Policy) -> RouteShown:
+def route_shown(route: Route, change: Change, policy: Policy) -> "RouteShown":
+    from review_loop.panel.model import RouteShown  # It brings the ledger along, which a route never opens.
+
     report = route_report(route, change, policy)
     return RouteShown(report.headline, report.about[0], dict(report.document))
 

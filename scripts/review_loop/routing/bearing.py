@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from review_loop.change.model import Change, FileChange, Form, Status
 from review_loop.lessons.evidence import Evidence, EvidenceState, Tracker
-from review_loop.lessons.excerpts import with_masked_lines
 from review_loop.lessons.fingerprint import Excerpt
 from review_loop.lessons.follow import follow
 from review_loop.lessons.health import Checked, check_lesson
@@ -40,6 +39,8 @@ def find_bearings(change: Change, policy: Policy, today: date) -> tuple[Bearing,
         files += [edited[each.path].path for each in in_base if each.path in edited and follows_scope(lesson, each)]
         files += [place.path for place in touched]
         if files:
+            from review_loop.lessons.excerpts import with_masked_lines  # Many routes meet no lesson.
+
             checked = with_masked_lines(checked, policy.tree, policy.ref.commit, only_stale=True)
             bearings.append(Bearing(checked, tuple(dict.fromkeys(files)), tuple(touched)))
     return tuple(bearings)

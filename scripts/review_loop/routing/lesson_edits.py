@@ -8,7 +8,6 @@ from review_loop.errors import Failure
 from review_loop.lessons.evidence import EvidenceState, Tracker
 from review_loop.lessons.model import LESSONS_FILE, Book, Kind, Lesson, State, new_problems
 from review_loop.lessons.parse import parse_book
-from review_loop.lessons.scopes import Files, fit_scope
 from review_loop.levels import Level
 from review_loop.policy.load import fault_in
 
@@ -90,6 +89,8 @@ def _keeps_evidence(old: Lesson, new: Lesson, change: Change) -> bool:
 
 def _keeps_scope(was: Lesson, now: Lesson, paths: Collection[str]) -> bool:
     """A scope may follow its code: gain paths, and lose those that no file has any more."""
+    from review_loop.lessons.scopes import Files, fit_scope  # Few changes edit a lesson.
+
     files = Files(paths)
     old, new = (fit_scope(lesson, files)[0].scope.patterns for lesson in (was, now))
     dropped = [pattern for pattern in old if pattern not in new]

@@ -123,7 +123,9 @@ def _fields(desk: Desk, teaching: Teaching) -> dict[str, list[str]]:
     if teaching.kind is Kind.EXCEPTION and not teaching.expires:
         raise Failure("an exception loosens a check, so it needs an expiry.", "add --expires YYYY-MM-DD")
     pins = [pin for typed in teaching.evidence for pin in desk.pin_typed(typed)]
-    scope = [pattern for typed in teaching.scope for pattern in _scope(desk, typed)] or default_scope(desk, pins)
+    scope = [pattern for typed in teaching.scope for pattern in _scope(desk, typed, teaching.kind)] or default_scope(
+        desk, pins
+    )
     if not scope:
         raise Failure("a lesson needs evidence or a scope.", "give --evidence PATH:A-B, or --scope GLOB")
     fields = {
@@ -141,11 +143,13 @@ def _fields(desk: Desk, teaching: Teaching) -> dict[str, list[str]]:
     return {name: value for name, value in fields.items() if value[0]}
 
 
-def _scope(desk: Desk, typed: str) -> list[str]:
+def _scope(desk: Desk, typed: str, kind: Kind) -> list[str]:
     if typed in desk.tree.entries:
         return [literal(typed)]
     files = Files(desk.tree.entries)
-    patterns = [each for pattern in values.read_scope([one_line(typed)]) for each in split_pattern(pattern, files)]
+    patterns = [
+        each for pattern in values.read_scope([one_line(typed)]) for each in split_pattern(pattern, files, kind)
+    ]
     # A scope is read from the top of the repository. One typed in a subfolder is moved there.
     patterns = [desk.scope_from_here(each) if re.match(r"\.\.?(?:/|$)", each) else each for each in patterns]
     unused = Patterns(patterns).unused(desk.tree.entries)

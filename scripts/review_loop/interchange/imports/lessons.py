@@ -58,10 +58,10 @@ def _of_passage(passage: Passage, source: Source, files: Files) -> DraftLesson:
     quote = "; ".join(f"{column}: {text}" for column, text in passage.cells.items() if text) or passage.text
     is_titled = passage.heading and passage.form == "text"
     title = plain(passage.heading) if is_titled else title_of(statement) or shorten(quote, 60)
-    scope = [each for pattern in read_scope([fields.get("scope", "")]) for each in split_pattern(pattern, files)]
+    kind = passage.kind or kind_of(quote)
+    scope = [each for pattern in read_scope([fields.get("scope", "")]) for each in split_pattern(pattern, files, kind)]
     scope = scope or list(filter(files.match, passage.paths))
     people = read_people(fields.get("owner", "")) or filter(None, [read_teacher(fields.get("taught by", ""))])
-    kind = passage.kind or kind_of(quote)
     return DraftLesson("", title, kind, source._replace(quote=quote), tuple(scope), ask=tuple(people))
 
 
