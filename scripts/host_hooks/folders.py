@@ -26,7 +26,8 @@ def worktrees_of(root: str) -> "list[str]":
     common = os.path.normpath(common_folder(root))
     listed = os.path.join(common, "worktrees")
     names = os.listdir(listed) if os.path.isdir(listed) else []
-    entries = [common, *(_named_in(os.path.join(listed, name, "gitdir")) for name in names)]
+    main = _named_in(os.path.join(common, "review-loop", "main-worktree")) or common
+    entries = [main, *(_named_in(os.path.join(listed, name, "gitdir")) for name in names)]
     return [root, *map(os.path.dirname, filter(None, entries))]
 
 

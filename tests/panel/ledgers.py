@@ -22,7 +22,7 @@ def released_ledger(file, edit="", version=2):
 def rows(file):
     with closing(sqlite3.connect(file)) as ledger:
         tables = [name for (name,) in ledger.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
-        return {name: ledger.execute(f"SELECT * FROM {name}").fetchall() for name in tables}
+        return {name: ledger.execute(f"SELECT * FROM {name}").fetchall() for name in tables if name != "worktree_notes"}
 
 
 def zipped(file, members, method=ZIP_DEFLATED):

@@ -1,4 +1,4 @@
-"""Sessions in the ledger. The open one is the one that was last started or taken up again."""
+"""Sessions in the ledger. The open one was last started or taken up in this working tree, or else in any."""
 
 import json
 from dataclasses import replace
@@ -7,6 +7,7 @@ from review_loop.apprentice.model import Session
 from review_loop.change.frozen import Frozen
 from review_loop.errors import Failure
 from review_loop.ledger.database import Ledger, insert, update
+from review_loop.ledger.worktrees import note_opened, session_here, sessions_in_use
 from review_loop.masking import mask_stored
 from review_loop.records import built, plain
 
@@ -21,6 +22,7 @@ def add_session(ledger: Ledger, session: Session, frozen: Frozen) -> Session:
 
 def take_up(ledger: Ledger, session: Session) -> None:
     ledger.execute("UPDATE sessions SET turn = (SELECT max(turn) + 1 FROM sessions) WHERE number = ?", [session.number])
+    note_opened(ledger, "sessions", session.number)
 
 
 def save(ledger: Ledger, session: Session) -> Session:
@@ -31,12 +33,18 @@ def save(ledger: Ledger, session: Session) -> Session:
 
 
 def open_session(ledger: Ledger) -> Session:
-    row = ledger.execute("SELECT record FROM sessions ORDER BY turn DESC LIMIT 1").fetchone()
+    row = ledger.execute("SELECT record FROM sessions WHERE number = ?", [session_here(ledger)]).fetchone()
     if row is None:
         raise Failure(
             "no apprentice session is open here.", "run `review-loop apprentice start`, or `apprentice drill`"
         )
     return built(Session, json.loads(row["record"]))
+
+
+def open_sessions(ledger: Ledger) -> list[Session]:
+    """Of every working tree."""
+    query = "SELECT record FROM sessions WHERE number = ?"
+    return [built(Session, json.loads(ledger.execute(query, [each]).fetchone()[0])) for each in sessions_in_use(ledger)]
 
 
 def sessions_of(ledger: Ledger, person: str) -> list[Session]:

@@ -17,6 +17,7 @@ from review_loop.errors import Failure, Unfinished
 from review_loop.masking import mask
 from review_loop.render.escape import printable
 
+RENUMBERED = "review_loop.renumbered"  # In click's `meta`: this command was the one to tell of new numbers.
 _COMMANDS = (
     "route", "review", "lessons", "spec", "mutate", "findings", "apprentice", "ledger", "panel",
     "gate", "github", "serve", "risk", "score", "golden", "trials", "dashboard", "init", "doctor", "demo",
@@ -40,8 +41,11 @@ class _Commands(click.Group):
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
-        if not (args[0] == "route" or args[:2] == ["lessons", "check"]):  # These two never write.
+        if args[0] == "route" or args[:2] == ["lessons", "check"]:  # These two never write.
+            _warn_of_waiting_ledgers()
+        elif not {"-h", "--help"}.intersection(args):
             _join_state()
+            ctx.meta[RENUMBERED] = _tell_of_new_numbers()
         if args[0] == "spec":  # It writes in the working tree, wherever it runs.
             ctx.call_on_close(_join_state)
         return super().resolve_command(ctx, args)
@@ -68,7 +72,26 @@ def _join_state() -> None:
     from review_loop.exchange.joining import join_around
 
     for warning in join_around(Path.cwd()):
-        click.echo(f"warning: {printable(mask(warning))}", err=True)
+        _warn(warning)
+
+
+def _tell_of_new_numbers() -> bool:
+    from review_loop.exchange.renumbering import take_renumbering
+
+    if warning := take_renumbering(Path.cwd()):
+        _warn(warning)
+    return bool(warning)
+
+
+def _warn_of_waiting_ledgers() -> None:
+    from review_loop.git.shared_state import ledgers_at_risk
+
+    if files := ledgers_at_risk(Path.cwd()):
+        _warn(f"`git clean` would delete {files[0]}. Run `review-loop doctor` once to move it into git's folder.")
+
+
+def _warn(text: str) -> None:
+    click.echo(f"warning: {printable(mask(text))}", err=True)
 
 
 def show_failure(failure: Failure) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from review_loop.cli.common import RUN, emit, format_option, full_option, here, policy_option, typed_day
+from review_loop.cli.numbers import unless_renumbered
 from review_loop.errors import Failure, Unfinished
 from review_loop.git.files import require_writable, write_theirs
 from review_loop.render.report import Report
@@ -25,7 +26,7 @@ from review_loop.web.dashboard.sheet import sheet
     type=click.Path(dir_okay=False, readable=False, path_type=Path),
     help="Write the page to this .html file, and do not serve it. A name that ends in .csv gets the table of figures.",
 )
-@click.option("--run", type=RUN, metavar="RUN", help="The run in focus. Default: the last.")
+@click.option("--run", type=RUN, metavar="RUN", callback=unless_renumbered, help="The run in focus. Default: the last.")
 @click.option("--since", metavar="DATE", help="Count only runs from this day on: 2026-03-01, or 30d or 12w ago.")
 @click.option("--port", type=click.IntRange(1024, 65535), metavar="PORT", help="Serve on it. Default: any free one.")
 @policy_option

@@ -9,6 +9,7 @@ import click
 from review_loop.apprentice.steps import seated
 from review_loop.change.frozen import key_of
 from review_loop.cli.common import change_options, emit, format_option, full_option, here, policy_option, tell
+from review_loop.cli.numbers import last_run, unless_renumbered
 from review_loop.cli.typed import ask, given_why, typed_note, why_options
 from review_loop.errors import Failure
 from review_loop.findings import store
@@ -91,15 +92,17 @@ def list_findings(every: bool, policy_ref: str | None, form: str, full: bool) ->
     repository = here()
     with open_ledger(repository) as ledger:
         given, outdated = store.shared(store.released(ledger)), outdated_runs(ledger)
+        runs = [each for each in given.runs if every or each.number not in outdated]
+        last, warnings = ([], []) if every else last_run(ledger, runs)
     if given.findings:
         policy = load_policy(repository, find_protected(Refs(repository), policy_ref))
         given = given._replace(findings=as_of_today(given.findings, policy, date.today()))
-    runs = [each for each in given.runs if every or each.number not in outdated]
-    emit(list_report(given, [each for each in runs if every or each.change_key == runs[-1].change_key]), form, full)
+    report = list_report(given, [each for each in runs if every or each.change_key == last[0].change_key])
+    emit(report._replace(warnings=[*report.warnings, *warnings]), form, full)
 
 
 @findings.command()
-@click.argument("identity", metavar="[ID]", required=False)
+@click.argument("identity", metavar="[ID]", required=False, callback=unless_renumbered)
 @_from_option
 @_item_option
 @_by_option
@@ -116,7 +119,7 @@ def accept(
 
 
 @findings.command()
-@click.argument("identity", metavar="[ID]", required=False)
+@click.argument("identity", metavar="[ID]", required=False, callback=unless_renumbered)
 @_from_option
 @_item_option
 @why_options

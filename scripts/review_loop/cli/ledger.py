@@ -10,6 +10,7 @@ import click
 from review_loop.cli import show_failure
 from review_loop.cli.common import emit, format_option, formats_option, full_option, here
 from review_loop.cli.miss import miss
+from review_loop.cli.numbers import last_run, unless_renumbered
 from review_loop.errors import Failure
 from review_loop.exchange.importing import import_all
 from review_loop.exchange.tables import as_json, shared_tables
@@ -46,18 +47,20 @@ def list_runs(form: str, full: bool) -> None:
 
 
 @ledger.command()
-@click.argument("run", type=int, required=False)
+@click.argument("run", type=int, required=False, callback=unless_renumbered)
 @format_option
 @full_option
 def show(run: int | None, form: str, full: bool) -> None:
     """Show one run, by default the last. As JSON, a panel's run has every reply and tool return."""
     with open_ledger(here()) as opened:
         given = shared(released(opened))
-        runs = [each for each in given.runs if run in (None, each.number)][-1:]
+        runs, warnings = (
+            last_run(opened, given.runs) if run is None else ([x for x in given.runs if x.number == run], [])
+        )
         if run is not None and not runs and not given.is_withheld:
             raise Failure(f"there is no run {run} in this ledger.", "see `review-loop ledger list`")
         report = _record(opened, given, runs)
-    emit(report, form, full)
+    emit(report._replace(warnings=[*report.warnings, *warnings]), form, full)
 
 
 ledger.add_command(miss)

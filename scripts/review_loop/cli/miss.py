@@ -5,11 +5,13 @@ from collections.abc import Sequence
 import click
 
 from review_loop.cli.common import RUN, emit, format_option, here, typed_place
+from review_loop.cli.numbers import unless_renumbered
 from review_loop.errors import Failure
 from review_loop.findings.model import Severity
 from review_loop.findings.store import released
 from review_loop.git.refs import Refs
-from review_loop.ledger.database import now, open_ledger
+from review_loop.ledger.database import Ledger, now, open_ledger
+from review_loop.ledger.worktrees import runs_of_others
 from review_loop.lessons.values import span
 from review_loop.panel import store
 from review_loop.panel.desk import Desk
@@ -31,7 +33,11 @@ _EXAMPLE = 'for example: shop/cart.py:12-14 --title "Skips the last item", or --
     "--severity", type=click.Choice(list(map(str, Severity)), case_sensitive=False), default="bug", help="Default: bug."
 )
 @click.option(
-    "--run", type=RUN, metavar="RUN", help="Default: the last run of the panel that had that file, or else the last."
+    "--run",
+    type=RUN,
+    metavar="RUN",
+    callback=unless_renumbered,
+    help="Default: the last run of the panel that had that file, or else the last.",
 )
 @click.option("--raw", metavar="ID|none", help="The raw finding that told of it. Default: by place and words.")
 @click.option("--pr", "pull_request", metavar="NUMBER|URL", help="List this pull request's comments, from GitHub.")
@@ -62,12 +68,19 @@ def miss(
     repository = here()
     person = person_here(repository, by)
     with open_ledger(repository, write=True) as opened:
-        given, run = released(opened), run or store.latest_with(opened, path)
+        given, run = released(opened), run or _last_here_with(opened, path) or store.latest_with(opened, path)
         review = store.released_review(opened, given, run)
         check_place(review, Desk(repository, review, store.changed_files(opened, run)), defect)
         result = result_of(review, given.findings)
         recorded = record_miss(opened, result, defect, person, raw, now())
     emit(miss_report(recorded, nearby(result, defect)), form)
+
+
+def _last_here_with(opened: Ledger, path: str) -> int | None:
+    """The last run of the panel that had this file and is not another working tree's."""
+    query = "SELECT run FROM reviews JOIN runs ON run = runs.number JOIN pieces USING (run) WHERE replay_of IS NULL"
+    rows, others = opened.execute(f"{query} AND path = ? ORDER BY at DESC, run DESC", (path,)), runs_of_others(opened)
+    return next((run for (run,) in rows.fetchall() if run not in others), None)
 
 
 def _from_comments(typed: str, confirm: Sequence[int], given: Defect, by: str | None) -> Report:

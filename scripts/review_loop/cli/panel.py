@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from review_loop.cli.common import emit, format_option, here, own_command, typed_place
+from review_loop.cli.numbers import unless_renumbered
 from review_loop.errors import Failure
 from review_loop.findings.intake import LARGEST_FINDINGS
 from review_loop.ledger.database import open_ledger
@@ -16,7 +17,7 @@ from review_loop.panel.relay import Relay, Step
 from review_loop.render.report import Report
 from review_loop.text import decode
 
-_seat_argument = click.argument("seat")
+_seat_argument = click.argument("seat", callback=unless_renumbered)
 _after_option = click.option(
     "--after", metavar="RECEIPT", help="From the end of the last page, to show that it arrived."
 )

@@ -13,6 +13,7 @@ import click
 
 from review_loop.cli import show_failure
 from review_loop.cli.common import RUN, change_options, emit, formats_option, full_option, here, own_command, tell
+from review_loop.cli.numbers import unless_renumbered
 from review_loop.errors import Failure, Unfinished
 from review_loop.findings.model import Severity
 from review_loop.findings.store import released
@@ -64,8 +65,10 @@ class _Reviewed(NamedTuple):
 )
 @click.option("--dry-run", is_flag=True, help="Only estimate the tokens and the cost.")
 @click.option("--fresh", is_flag=True, help="Read everything, even what the last run on this branch read.")
-@click.option("--resume", type=RUN, metavar="RUN", help="Take up a run where it stopped.")
-@click.option("--replay", type=RUN, metavar="RUN", help="Review that run's change again, and compare.")
+@click.option("--resume", type=RUN, metavar="RUN", callback=unless_renumbered, help="Take up a run where it stopped.")
+@click.option(
+    "--replay", type=RUN, metavar="RUN", callback=unless_renumbered, help="Review that run's change again, and compare."
+)
 @click.option(
     "--prompts",
     type=click.Path(True, file_okay=False, path_type=Path),

@@ -90,8 +90,9 @@ def _ledgers(state: SharedState) -> list[str]:
     return [
         *(
             f"{file} has joined the clone's one ledger, where its runs and findings have new numbers. "
-            "See `review-loop ledger list`."
+            "The next command in that worktree lists them."
             for file in joined.renumbered
+            if file.parent != state.own
         ),
         *(_left(each.fault) for each in joined.passed_over),
     ]

@@ -14,11 +14,12 @@ from review_loop.errors import Failure
 from review_loop.findings.model import Answer, Call, Finding, Recorded, Ruling, Run, Source, Standing, Weighed
 from review_loop.findings.twins import is_title_of, twins
 from review_loop.ledger.database import Ledger, insert, now
+from review_loop.ledger.worktrees import note_opened, sessions_in_use
 from review_loop.masking import mask_record
 from review_loop.records import built, plain
 
 WAITING = "an apprentice is reviewing first, so findings are held back until they submit."
-GO_ON = "they finish with `review-loop apprentice submit`; `review-loop apprentice status` shows where they are"
+GO_ON = "they finish with `review-loop apprentice submit` in their worktree, where `apprentice status` shows the way"
 _SHORTEST_COMMIT = 7  # Characters, in a note.
 
 
@@ -50,6 +51,7 @@ def record_run(ledger: Ledger, source: Source, reviewer: str, origin: Origin, we
     for run in runs:
         theirs = [Weighed(x.finding, x.code, x.standing, x.answer) for x in known if x.run is run]
         if (run.source, run.reviewer, run.change_key, theirs) == (source, reviewer, origin.change_key, weighed):
+            note_opened(ledger, "runs", run.number)
             return run.number
     number = open_run(ledger, source, reviewer, origin)
     for each in weighed:
@@ -59,6 +61,7 @@ def record_run(ledger: Ledger, source: Source, reviewer: str, origin: Origin, we
 
 def open_run(ledger: Ledger, source: Source, reviewer: str, origin: Origin) -> int:
     run = insert(ledger, "runs", at=now(), source=source, reviewer=reviewer, **origin._asdict())
+    note_opened(ledger, "runs", run)
     return insert(ledger, "run_keys", run=run, key=os.urandom(16).hex(), is_imported=False)
 
 
@@ -107,14 +110,14 @@ def pass_on_rulings(ledger: Ledger, heads: Collection[str | None]) -> None:
 
 
 def released(ledger: Ledger) -> Released:
-    """While the open session awaits its review, nothing: any old finding may serve as a decoy or give the game away.
+    """While any working tree's open session awaits its review, nothing: an old finding may give the game away.
 
     One that was put aside still holds back the runs on its files. A drill uses no finding, and holds none.
     """
-    rows = ledger.execute("SELECT record FROM sessions ORDER BY turn")
-    sessions = [json.loads(row["record"]) for row in rows]
-    waiting = [each for each in sessions if each["stage"] == "reading" and not each["drill"]]
-    if waiting and waiting[-1] is sessions[-1]:
+    rows = ledger.execute("SELECT number, record FROM sessions WHERE stage = 'reading'")
+    sessions = {row["number"]: json.loads(row["record"]) for row in rows}
+    waiting = [each for each in sessions.values() if not each["drill"]]
+    if waiting and any(not sessions[number]["drill"] for number in sessions_in_use(ledger) & sessions.keys()):
         return Released([], [], True)
     keys, files = {each["change_key"] for each in waiting}, {path for each in waiting for path in each["files"]}
     runs, findings = unguarded(ledger)

@@ -14,7 +14,6 @@ from functools import cached_property
 from pathlib import Path
 
 from review_loop.errors import Failure
-from review_loop.git.locks import locked
 from review_loop.git.repository import Repository
 from review_loop.git.state import (
     FOLDER,
@@ -26,14 +25,22 @@ from review_loop.git.state import (
     state_folder,
     state_path,
 )
-from review_loop.git.worktrees import common_folder, worktrees_of
-
-_NAME = "review-loop"  # scripts/host_hooks/folders.py has it too.
+from review_loop.git.worktrees import MAIN_WORKTREE, SHARED, common_folder, main_worktree, root_around, worktrees_of
 
 
 def shared_folder_of(git: Path) -> Path:
     """Given a working tree's git folder or its `.git` file."""
-    return common_folder(git) / _NAME
+    return common_folder(git) / SHARED
+
+
+def ledgers_at_risk(folder: Path) -> list[Path]:
+    """Those that wait in the clone around this folder, if they could join the rest now. It only looks for files."""
+    root = root_around(folder)
+    if root is None or any(map(os.environ.get, (VARIABLE, "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED"))):
+        return []
+    common = common_folder(root / ".git")
+    files = (each / FOLDER / "ledger.sqlite" for each in dict.fromkeys([root, *worktrees_of(common)]))
+    return [file for file in files if os.path.isfile(file) and os.access(common, os.W_OK)]
 
 
 class SharedState:
@@ -58,10 +65,16 @@ class SharedState:
         if self.is_moved or not self.is_writable:
             return make_state_folder(self.repository)
         make_folder(self.folder)
+        root, common = self.repository.root, self.folder.parent
+        if self.repository.git_dir.resolve() == common and (root / ".git").is_file() and main_worktree(common) != root:
+            with replacing(self.folder / MAIN_WORKTREE) as stream:
+                stream.write(os.fsencode(root / ".git"))
         return self.folder
 
     def lock(self) -> AbstractContextManager[None]:
         """One for the whole clone, inside a sandbox and out. Whoever locks a working tree too locks that first."""
+        from review_loop.git.locks import locked  # A route only reads.
+
         return locked(self.folder_to_write() if self.is_moved else self.folder.parent)
 
     def waiting(self, name: str) -> list[Path]:
@@ -91,9 +104,14 @@ class SharedState:
         return {file.relative_to(top): file for file, top in sorted(found, key=lambda each: written_at(each[0]))}
 
     @cached_property
+    def roots(self) -> list[Path]:
+        """Of the working trees that share it, with the main one first."""
+        listed = [] if self.is_moved else worktrees_of(self.folder.parent)
+        return listed if self.repository.root in listed else [self.repository.root, *listed]
+
+    @property
     def other_roots(self) -> list[Path]:
-        roots = [] if self.is_moved else worktrees_of(self.folder.parent)
-        return [root for root in roots if root != self.repository.root]
+        return [root for root in self.roots if root != self.repository.root]
 
 
 def files_under(top: Path) -> Iterator[Path]:

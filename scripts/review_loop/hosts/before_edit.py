@@ -13,7 +13,7 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from review_loop.apprentice.model import Stage
-from review_loop.apprentice.store import open_session
+from review_loop.apprentice.store import open_sessions
 from review_loop.errors import Failure
 from review_loop.git.repository import Repository
 from review_loop.git.snapshot import Snapshot, Unreadable
@@ -106,9 +106,10 @@ def _clues(shelf: Shelf) -> list[str]:
 def _before_a_junior(repository: Repository) -> Sequence[str]:
     """The files of a review that is not yet submitted. To say which lesson is nearest would give its answer (R11)."""
     with suppress(Failure), open_ledger(repository) as ledger:
-        session = open_session(ledger)
-        if session.stage is Stage.READING and datetime.now(UTC) - datetime.fromisoformat(session.started) < _ABANDONED:
-            return session.files
+        recent = (
+            x for x in open_sessions(ledger) if datetime.now(UTC) - datetime.fromisoformat(x.started) < _ABANDONED
+        )
+        return [path for session in recent if session.stage is Stage.READING for path in session.files]
     return ()
 
 

@@ -2,6 +2,7 @@
 
 import os
 import platform
+import tempfile
 from collections.abc import Iterator
 from contextlib import nullcontext
 from datetime import date
@@ -10,7 +11,7 @@ from typing import Literal, NamedTuple
 
 from review_loop import __version__
 from review_loop.errors import Failure
-from review_loop.exchange.joining import MOVED
+from review_loop.exchange.joining import MOVED, join_around
 from review_loop.fence.sandbox import require_sandbox
 from review_loop.git.process import INSTALL_GIT, OLDEST_GIT, git_version
 from review_loop.git.refs import Refs
@@ -18,6 +19,7 @@ from review_loop.git.repository import Repository
 from review_loop.git.shared_state import SharedState
 from review_loop.git.snapshot import WorkTree
 from review_loop.git.state import VARIABLE
+from review_loop.git.worktrees import main_worktree
 from review_loop.ledger.file import FILE
 from review_loop.ledger.health import runs_in
 from review_loop.lessons.model import LESSONS_FILE
@@ -26,6 +28,7 @@ from review_loop.policy.floor import CONFIG_FILE
 from review_loop.policy.load import Policy, fault_in, load_policy
 from review_loop.resources import pack_folder
 from review_loop.routing.risk.consult import consult_history
+from review_loop.spec.session import orphans_note
 from review_loop.teaching.check import check_all
 from review_loop.teaching.shelf import Shelf
 from review_loop.text import count, some
@@ -33,6 +36,8 @@ from review_loop.text import count, some
 _SKILL_FOLDERS = (".agents/skills", ".claude/skills")
 _WAITS = "is waiting to join the clone's shared state, and until then `git clean` would delete it."
 _JOIN = "run `review-loop doctor` outside the sandbox, where .git is writable"
+_MAKE_ROOM = "check that the disk has room and that the folder is writable, and run `review-loop doctor` again"
+_PROBE_BYTES = 200_000  # About a new ledger.
 
 
 class Check(NamedTuple):
@@ -48,7 +53,7 @@ def examine(folder: Path, policy_ref: str | None, today: date) -> list[Check]:
     try:
         repository = Repository(folder)
         checks += _clone(repository)
-        checks += [*_state(SharedState(repository)), _fence(repository)]
+        checks += [*dict.fromkeys(_state(SharedState(repository))), _fence(repository)]
         step = "policy"
         refs = Refs(repository)
         policy = load_policy(repository, find_protected(refs, policy_ref))
@@ -109,14 +114,23 @@ def _fence(repository: Repository) -> Check:
 
 def _state(state: SharedState) -> Iterator[Check]:
     try:
+        if state.is_writable and not state.is_moved and not main_worktree(state.folder.parent):
+            state.folder_to_write()  # Run in the main working tree, this notes where that is.
         with state.lock() if state.folder.exists() else nullcontext():
             files = [each for each in (state.folder / FILE, *state.waiting(FILE)) if each.exists()]
-            yield from (_ledger(file, is_shared=file.parent == state.folder) for file in files)
+            yield from (_ledger(file, state) for file in files)
         if not files:
             yield Check("ledger", "ok", f"none yet; it will be {state.folder / FILE}")
         waiting = [str(each) for name in MOVED if name != FILE for each in state.waiting(name)]
         if waiting:
-            yield Check("state", "warning", f"{some(waiting)} {_WAITS}", _JOIN)
+            yield _waiting("state", some(waiting), state)
+        if fault := _write_fault(state):
+            yield Check("state", "failed", f"nothing can be written in {state.folder}: {fault}.", _MAKE_ROOM)
+        if note := orphans_note(state):
+            yield Check("spec", "ok", note)
+        if _is_main_unknown(state):
+            text = "git has no record of the main worktree, so any state that waits there cannot be seen from here."
+            yield Check("state", "warning", text, "run `review-loop doctor` once in the main worktree")
     except Failure as failure:
         yield _failed("ledger", failure)
     except OSError as error:
@@ -124,14 +138,40 @@ def _state(state: SharedState) -> Iterator[Check]:
         yield Check("ledger", "failed", f"{error.filename or state.folder} cannot be read: {error.strerror}.", fix)
 
 
-def _ledger(file: Path, is_shared: bool) -> Check:
+def _write_fault(state: SharedState) -> str:
+    """A full disk or quota shows only when something is written."""
+    folder = next(each for each in (state.folder, *state.folder.parents) if each.is_dir())
+    try:
+        if state.is_writable:
+            with tempfile.TemporaryFile(dir=folder) as probe:
+                probe.write(bytes(_PROBE_BYTES))
+                probe.flush()
+    except OSError as error:
+        return error.strerror or str(error)
+    return ""
+
+
+def _is_main_unknown(state: SharedState) -> bool:
+    repository, common = state.repository, state.folder.parent
+    is_linked = not state.is_moved and repository.git_dir.resolve() != common
+    return is_linked and repository.config.get("core.bare") == "false" and not main_worktree(common)
+
+
+def _waiting(name: str, what: str, state: SharedState) -> Check:
+    """Outside a sandbox, this command has already tried to move it. Trying again gives the cause."""
+    if state.is_writable and (faults := join_around(state.repository.root)):
+        return Check(name, "failed", " ".join(faults), _MAKE_ROOM)
+    return Check(name, "warning", f"{what} {_WAITS}", _JOIN)
+
+
+def _ledger(file: Path, state: SharedState) -> Check:
     try:
         runs = runs_in(file)
     except Failure as failure:
         return _failed("ledger", failure)
-    if is_shared:
+    if file.parent == state.folder:
         return Check("ledger", "ok", f"{file} is sound, with {count(runs, 'run')}")
-    return Check("ledger", "warning", f"{file} {_WAITS}", _JOIN)
+    return _waiting("ledger", str(file), state)
 
 
 def _policy(policy: Policy) -> Iterator[Check]:

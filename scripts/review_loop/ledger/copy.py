@@ -14,7 +14,7 @@ from review_loop.ledger.joining import current_ledger
 def copy_of_ledger(repository: Repository) -> Iterator[tuple[Ledger, Path]]:
     """With the file that it was made from."""
     # With no name, SQLite makes a temporary database that spills to disk and leaves nothing behind.
-    with closing(sqlite3.connect("")) as copy:
+    with closing(sqlite3.connect("", factory=Ledger)) as copy:
         with current_ledger(repository, write=False) as file, transaction(file, write=False) as ledger:
             ledger.execute("COMMIT")  # A backup would wait for ever on a migration that is not committed.
             ledger.execute("BEGIN")

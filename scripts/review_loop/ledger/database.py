@@ -18,6 +18,7 @@ __all__ = ["FILE", "Ledger", "insert", "keep_text", "kept_text", "now", "open_le
 def open_ledger(repository: Repository, *, write: bool = False) -> Iterator[Ledger]:
     """One transaction. Reading a ledger that does not exist gives an empty one, and creates nothing."""
     with current_ledger(repository, write=write) as file, transaction(file, write=write) as ledger:
+        ledger.root = repository.root
         yield ledger
 
 

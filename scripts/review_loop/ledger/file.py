@@ -15,8 +15,11 @@ from review_loop.ledger.migrations import MIGRATIONS
 FILE = "ledger.sqlite"
 BESIDE = ("-wal", "-journal")  # The endings of the files that may hold a part of a database.
 
-Ledger = sqlite3.Connection
 LedgerTrouble = sqlite3.OperationalError  # A full disk or a lock, and no fault of what was to be written.
+
+
+class Ledger(sqlite3.Connection):
+    root: Path | None = None  # The working tree for which it was opened.
 
 
 class Damaged(Unfinished):
@@ -48,14 +51,16 @@ def transaction(file: Path, *, write: bool) -> Iterator[Ledger]:
 
 def connected(file: Path) -> closing[Ledger]:
     """To a file that exists. SQLite opens it only to read if it may not write."""
-    ledger = sqlite3.connect(f"{file.absolute().as_uri()}?mode=rw", uri=True, timeout=PATIENCE, isolation_level=None)
+    ledger = sqlite3.connect(
+        f"{file.absolute().as_uri()}?mode=rw", uri=True, timeout=PATIENCE, isolation_level=None, factory=Ledger
+    )
     ledger.row_factory = sqlite3.Row
     return closing(ledger)
 
 
 def scratch_database() -> closing[Ledger]:
     """Empty, and in a transaction. It is in memory until it grows, and leaves nothing behind."""
-    scratch = sqlite3.connect("", isolation_level=None)
+    scratch = sqlite3.connect("", isolation_level=None, factory=Ledger)
     scratch.row_factory = sqlite3.Row
     scratch.execute("BEGIN")
     return closing(scratch)

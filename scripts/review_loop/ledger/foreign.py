@@ -46,7 +46,10 @@ def staged_file(copy: Path) -> Iterator[Ledger]:
             "was in the middle of a write", "run `review-loop ledger list` in its own repository, and try again"
         )
     with scratch_database() as staged:
-        with _blaming_the_source(), closing(sqlite3.connect(f"{copy.as_uri()}?mode=ro", uri=True)) as source:
+        with (
+            _blaming_the_source(),
+            closing(sqlite3.connect(f"{copy.as_uri()}?mode=ro", uri=True, factory=Ledger)) as source,
+        ):
             source.row_factory = sqlite3.Row
             source.text_factory = bytes.decode  # The default's error quotes the text, which may be a finding (R11).
             for setting in ("trusted_schema = OFF", "cell_size_check = ON", "query_only = ON"):

@@ -15,6 +15,7 @@ from typing import NamedTuple
 from review_loop.errors import Failure, Unfinished
 from review_loop.git.repository import Repository
 from review_loop.git.shared_state import SharedState, copy_whole
+from review_loop.git.state import FOLDER
 from review_loop.ledger.file import (
     FILE,
     Damaged,
@@ -30,6 +31,7 @@ from review_loop.ledger.file import (
 )
 from review_loop.ledger.migrations import MIGRATIONS
 from review_loop.ledger.rows import all_rows
+from review_loop.ledger.worktrees import claim_for, merge_notes
 
 
 class Joined(NamedTuple):
@@ -42,6 +44,11 @@ class _Stored(NamedTuple):
     stamp: str  # It changes with every write.
     copied_from: frozenset[str]  # Stamps.
     is_ready: bool  # It can be read as it is, with no migration and no journal to play back.
+
+    @property
+    def root(self) -> Path | None:
+        """The working tree that it waits in."""
+        return self.file.parent.parent if self.file.parent.name == FOLDER else None
 
 
 @contextmanager
@@ -81,8 +88,9 @@ def _brought_together(state: SharedState, write: bool) -> Path:
 
 
 def _stored(state: SharedState, waiting: Sequence[Path]) -> list[_Stored]:
-    shared = state.folder / FILE
-    return [_look_at(file) for file in (shared, *waiting) if file.is_file()]
+    """The shared one, then the main working tree's, then the others. So who keeps their numbers is never by chance."""
+    in_order = sorted(waiting, key=lambda file: state.roots.index(file.parent.parent))
+    return [_look_at(file) for file in (state.folder / FILE, *in_order) if file.is_file()]
 
 
 def _look_at(file: Path) -> _Stored:
@@ -100,7 +108,7 @@ def _stamp(file: Path) -> str:
 
 
 def _latest(stored: Sequence[_Stored]) -> list[_Stored]:
-    """Those that no other was copied from. The first keeps its numbers: the shared one, or else a copy of it."""
+    """Those that no other was copied from. The first keeps its numbers: the first that is stored, or a copy of it."""
     latest = [each for each in stored if not any(each.stamp in x.copied_from for x in stored if x is not each)]
     return sorted(latest or stored, key=lambda each: stored[0].stamp not in (each.stamp, *each.copied_from))
 
@@ -136,6 +144,7 @@ def _write_together(state: SharedState, stored: Sequence[_Stored]) -> list[Path]
                 checked_version(x, each.file)
         with _blaming(first):
             draft = stack.enter_context(draft_file(path, first.file))
+            _claim(draft, first)
         renumbered = [each.file for each in rest if _merge(draft, each, target)]
         with failing_as(target):
             draft.execute("DROP TABLE IF EXISTS copied_from")
@@ -154,15 +163,25 @@ def _write_together(state: SharedState, stored: Sequence[_Stored]) -> list[Path]
     return renumbered
 
 
+def _claim(draft: Ledger, stored: _Stored) -> None:
+    if stored.root and not stored.copied_from:
+        with failing_as(stored.file):
+            draft.execute("BEGIN")
+            claim_for(draft, stored.root)
+            draft.execute("COMMIT")
+
+
 def _merge(draft: Ledger, stored: _Stored, target: Path) -> bool:
     """Whether that changed any number that a person may have been shown."""
     from review_loop.ledger.merge import Merge  # Most commands never merge.
 
     with _blaming(stored), draft_file(copy := target.with_suffix(".merging"), stored.file) as theirs:
+        _claim(theirs, stored)
         with failing_as(stored.file):
             merge = Merge(draft, all_rows(theirs), is_own=True)
             draft.execute("BEGIN")
             merge.run()
+            merge_notes(draft, theirs, merge.numbers, stored.root)
             draft.execute("COMMIT")
         if merge.diverged:  # The replies of a run that went on in both have no place in ours, so the file is kept.
             copy_whole(copy, target.with_name(f"ledger.diverged-{stored.stamp.split()[-1]}.sqlite"))

@@ -32,7 +32,7 @@ class Merge:
         self._ledger, self._tables, self._is_own = ledger, tables, is_own
         self._texts = {row["key"]: row["text"] for row in tables["texts"]}
         self._references = {table: references(ledger, table) for table in tables}
-        self._numbers: dict[str, dict[int, int]] = defaultdict(dict)  # In each table, ours by theirs.
+        self.numbers: dict[str, dict[int, int]] = defaultdict(dict)  # In each table, ours by theirs.
         self._run_of_seat = {row["number"]: row["run"] for row in tables["seats"]}
         self._own_runs = {row["run"] for row in tables["run_keys"] if is_own and not row["is_imported"]}
         self.added: Counter[str] = Counter()
@@ -41,7 +41,7 @@ class Merge:
 
     @property
     def has_renumbered(self) -> bool:
-        return any(theirs != ours for table in ("runs", "findings") for theirs, ours in self._numbers[table].items())
+        return any(theirs != ours for table in ("runs", "findings") for theirs, ours in self.numbers[table].items())
 
     def run(self) -> None:
         if self._is_own:  # Among them are the pages of a sub-agent's conversation, which no column refers to.
@@ -49,15 +49,15 @@ class Merge:
         new = self._runs()
         ahead = {x["run"] for x in self._tables["reviews"] if x["run"] not in new and self._is_ahead(x)}
         self.added["advanced"] = len(ahead)
-        self.touched |= {self._numbers["runs"][run] for run in new | ahead}
+        self.touched |= {self.numbers["runs"][run] for run in new | ahead}
         for ours in self._add("findings", (*_PLACE, "body"), self._tables["findings"]):
             self.touched.add(ours["run"])
-        run_of = {self._numbers["findings"][row["number"]]: row["run"] for row in self._tables["findings"]}
+        run_of = {self.numbers["findings"][row["number"]]: row["run"] for row in self._tables["findings"]}
         for ours in self._add("rulings", ("finding", "at", "kind", "person", "why", "lesson"), self._tables["rulings"]):
-            self.touched.add(self._numbers["runs"][run_of[ours["finding"]]])
+            self.touched.add(self.numbers["runs"][run_of[ours["finding"]]])
         self._reviews(new, ahead)
         for run in new | ahead | self._own_runs:
-            update_row(self._ledger, "run_keys", self._numbers["runs"][run], {"is_imported": run not in self._own_runs})
+            update_row(self._ledger, "run_keys", self.numbers["runs"][run], {"is_imported": run not in self._own_runs})
         self._misses()
         self._add("reports", ("url",), self._tables["reports"])
         self._sessions()
@@ -76,13 +76,13 @@ class Merge:
                 number = insert_row(self._ledger, "runs", ours)
                 insert_row(self._ledger, "run_keys", {"run": number, "key": key, "is_imported": True})
                 new.add(row["number"])
-            self._numbers["runs"][row["number"]] = number
-        self._numbers["reviews"], self.added["runs"] = self._numbers["runs"], len(new)
+            self.numbers["runs"][row["number"]] = number
+        self.numbers["reviews"], self.added["runs"] = self.numbers["runs"], len(new)
         return new
 
     def _is_ahead(self, review: Row) -> bool:
         """Theirs went on from where ours stopped."""
-        run = self._numbers["runs"][review["run"]]
+        run = self.numbers["runs"][review["run"]]
         if not (known := rows_of(self._ledger, "reviews", [run])):
             raise Unfit(f"has a review of run {run}, which the panel did not make")
         is_open = known[0]["verdict"] == "incomplete"
@@ -102,7 +102,7 @@ class Merge:
             for row in self._of(table, new):
                 insert_row(self._ledger, table, self._ours(table, row))
         for row in self._of("reviews", ahead):
-            run = self._numbers["runs"][row["run"]]
+            run = self.numbers["runs"][row["run"]]
             update_row(self._ledger, "reviews", run, {name: row[name] for name in ("verdict", "seconds", "budget")})
         self._add("seats", ("run", "name"), self._of("seats", taken))
         self._ledger.executemany(_RECORD_READ, [self._ours("reads", row) for row in self._of("reads", taken)])
@@ -111,28 +111,28 @@ class Merge:
         # A raw finding is edited as a run goes on, and is known by its place among its seat's. It may cite a later one.
         self._add("raws", ("seat",), self._of("raws", taken))
         for row in self._of("raws", taken):
-            earlier = list(filter(None, map(self._numbers["findings"].get, json.loads(row["earlier"]))))
+            earlier = list(filter(None, map(self.numbers["findings"].get, json.loads(row["earlier"]))))
             ours = self._ours("raws", row) | {"earlier": json.dumps(earlier)}
-            update_row(self._ledger, "raws", self._numbers["raws"][row["number"]], ours)
+            update_row(self._ledger, "raws", self.numbers["raws"][row["number"]], ours)
         for row in self._of("seats", taken):
             edited = {"stop": row["stop"], "note": row["note"], "relay": self._relay(row["relay"])}
-            update_row(self._ledger, "seats", self._numbers["seats"][row["number"]], edited)
+            update_row(self._ledger, "seats", self.numbers["seats"][row["number"]], edited)
         # Of the other runs, a miss may cite a raw finding.
         rest = {row["run"] for row in self._tables["misses"]} - taken
         for table, key in (("seats", ("run", "name")), ("raws", ("seat", "finding"))):
             paired = self._paired(table, key, self._of(table, rest))
-            self._numbers[table] |= {row["number"]: known["number"] for row, _, known in paired if known}
+            self.numbers[table] |= {row["number"]: known["number"] for row, _, known in paired if known}
 
     def _relay(self, stored: str | None) -> str | None:
         """A sub-agent's place in its conversation. It names the raw finding that a validator is checking."""
         if not (stored and self._is_own):
             return None
         place = json.loads(stored)
-        return json.dumps(place | {"raw": self._numbers["raws"].get(place["raw"])})
+        return json.dumps(place | {"raw": self.numbers["raws"].get(place["raw"])})
 
     def _misses(self) -> None:
         """One that a person has corrected since replaces ours."""
-        numbers = self._numbers["misses"]
+        numbers = self.numbers["misses"]
         for row, ours, known in self._paired("misses", _PLACE, self._tables["misses"]):
             numbers[row["number"]] = known["number"] if known else insert_row(self._ledger, "misses", ours)
             if known and ours["at"] <= known["at"]:
@@ -150,10 +150,11 @@ class Merge:
         for row in self._tables.get("sessions", ()):
             same = unpaired[identity_of(row["record"])]
             known = same.pop() if same else None
+            number = known["number"] if known else insert_row(self._ledger, "sessions", self._ours("sessions", row))
+            self.numbers["sessions"][row["number"]] = number
             if known and progress_of(row["record"]) <= progress_of(known["record"]):
                 continue
-            number = known["number"] if known else insert_row(self._ledger, "sessions", self._ours("sessions", row))
-            record = renumbered(row["record"], number, self._numbers["findings"])
+            record = renumbered(row["record"], number, self.numbers["findings"])
             update_row(self._ledger, "sessions", number, {"stage": row["stage"], "record": record})
             self.added["sessions"] += 1
             if not known:
@@ -164,7 +165,7 @@ class Merge:
         """Gives those that were new."""
         added = []
         for row, ours, known in self._paired(table, key, rows):
-            self._numbers[table][row["number"]] = known["number"] if known else insert_row(self._ledger, table, ours)
+            self.numbers[table][row["number"]] = known["number"] if known else insert_row(self._ledger, table, ours)
             if known is None:
                 added.append(ours)
         self.added[table] += len(added)
@@ -196,7 +197,7 @@ class Merge:
             if to == "texts":  # The key is worked out again, or a source could plant a text under any.
                 ours[name] = insert_text(self._ledger, self._texts[row[name]])
             else:
-                ours[name] = self._numbers[to].get(row[name])
+                ours[name] = self.numbers[to].get(row[name])
         if table != "pieces":  # A piece's number is its place in its run.
             ours.pop("number", None)
         return ours

@@ -151,7 +151,7 @@ def progress_report(progress: Progress, today: date) -> Report:
     ]
     return Report(
         f"{count(progress.reviews, 'review')} and {count(progress.drills, 'drill')} finished. "
-        "This is yours, and stays on this machine.",
+        "This is yours alone; `review-loop apprentice export` takes it to another machine.",
         [],
         sections if finished else [],
         f"run `review-loop apprentice drill`{', which starts with the lessons that are due' * bool(due)}.",

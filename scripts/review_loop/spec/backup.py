@@ -8,6 +8,7 @@ from pathlib import Path
 
 from review_loop.git.shared_state import SharedState, copy_whole, files_under, written_at
 from review_loop.git.state import FOLDER, make_folder, make_state_folder
+from review_loop.git.worktrees import added_at
 
 SPEC = "spec"
 SESSION = "session.json"
@@ -17,7 +18,16 @@ _HOOK_LOG = "seen.jsonl"
 
 
 def backup_folder(state: SharedState, root: Path) -> Path:
-    return state.folder / SPEC / f"{root.name}-{hashlib.sha256(os.fsencode(root)).hexdigest()[:8]}"
+    """A new working tree at the path of one that was removed gets another."""
+    identity = hashlib.sha256(os.fsencode(f"{root} {added_at(root)}")).hexdigest()[:8]
+    return state.folder / SPEC / f"{root.name}-{identity}"
+
+
+def orphaned_reviews(state: SharedState) -> list[Path]:
+    """The copies whose working tree has been removed or moved."""
+    in_use = {backup_folder(state, root) for root in state.roots}
+    folders = [] if state.is_moved else sorted(set((state.folder / SPEC).glob("*")) - in_use)
+    return [review for folder in folders for review in review_folders(folder) if (review / SESSION).exists()]
 
 
 def review_folders(folder: Path) -> list[Path]:
@@ -44,6 +54,7 @@ def save_reviews(state: SharedState) -> None:
                 (folder / _UNSAVED).touch(mode=0o600)
             continue
         with state.lock():
+            state.folder_to_write()
             for review in unsaved_reviews(state, root):
                 _save(review, backup_folder(state, root) / review.name)
         (folder / _UNSAVED).unlink(missing_ok=True)

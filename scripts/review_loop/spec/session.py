@@ -14,9 +14,10 @@ from review_loop.git.shared_state import SharedState
 from review_loop.git.state import VARIABLE, state_folder
 from review_loop.policy.load import Policy
 from review_loop.routing.subject import Selection, load_subject
-from review_loop.spec.backup import SESSION, SPEC, restore_reviews, review_folders
+from review_loop.spec.backup import SESSION, SPEC, orphaned_reviews, restore_reviews, review_folders
 from review_loop.spec.requirements import Requirement, Unnumbered
 from review_loop.spec.stored import load
+from review_loop.text import some
 
 START = "start one with `review-loop spec start SPEC`"
 
@@ -84,11 +85,17 @@ def all_desks(repository: Repository) -> list[Desk]:
     return list(map(Desk, review_folders(folder)))
 
 
+def orphans_note(state: SharedState) -> str:
+    """A review cannot go on without the working tree that it is about, but its checks can be used again."""
+    checks = [str(Desk(folder).checks) for folder in orphaned_reviews(state)]
+    return f"The checks of spec reviews whose worktree is gone are kept in {some(checks, 5)}." if checks else ""
+
+
 def open_session(repository: Repository) -> tuple[Desk, Session]:
     desk = next((desk for desk in reversed(all_desks(repository)) if desk.session_file.exists()), None)
     session = desk and load(desk.session_file, Session)
     if desk is None or session is None:
-        raise Failure("no spec review is open here.", START)
+        raise Failure(f"no spec review is open here. {orphans_note(SharedState(repository))}".strip(), START)
     if desk.cancelled_file.exists():
         raise Failure(f"the last spec review was cancelled. Its checks are still in {desk.checks}.", START)
     if session.root != str(repository.root):
