@@ -1,7 +1,6 @@
 """Telling a working tree, once, that its runs and findings got other numbers when its ledger joined the clone's."""
 
 import os
-import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import groupby
@@ -13,7 +12,7 @@ from review_loop.git.shared_state import shared_folder_of
 from review_loop.git.state import FOLDER, VARIABLE
 from review_loop.git.worktrees import root_around
 from review_loop.ledger.database import open_ledger
-from review_loop.ledger.file import FILE, connected
+from review_loop.ledger.file import FILE, connected, failing_as
 from review_loop.ledger.worktrees import Note, forget, renumbered_for
 
 
@@ -44,7 +43,8 @@ def _may_be_renumbered(root: Path) -> bool:
     """In a sandbox, a working tree's own ledger is merged with the others only when it is opened."""
     if os.path.exists(root / FOLDER / FILE):
         return True
-    with suppress(sqlite3.Error, OSError), connected(shared_folder_of(root / ".git") / FILE) as ledger:
+    file = shared_folder_of(root / ".git") / FILE
+    with suppress(Failure), failing_as(file), connected(file) as ledger:
         return bool(renumbered_for(ledger, root.resolve()))
     return False
 
