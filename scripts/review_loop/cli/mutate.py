@@ -3,6 +3,7 @@
 import math
 import signal
 import sys
+import time
 from typing import BinaryIO
 
 import click
@@ -49,10 +50,11 @@ def mutate(
     if not 0 < budget < math.inf:
         raise Failure("--budget must be a number of seconds above zero.", "for example: --budget 120")
     patches = [_patch(file) for file in files]
-    change, policy = load_subject(here(), Selection(**selected))
+    deadline = time.monotonic() + budget
+    change, policy = load_subject(here(), Selection(**selected), for_review=True)
     policy.require_whole()
-    plan = plan_plants(change, policy, patches)
-    options = Options(command, budget, plain, jobs, progress=tell)
+    plan = plan_plants(change, policy, patches, budget)
+    options = Options(command, deadline - time.monotonic(), plain, jobs, progress=tell)
     # An agent's host ends a slow command with SIGTERM, and the work done so far is as useful then as after Ctrl-C.
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
@@ -60,7 +62,7 @@ def mutate(
     finally:
         signal.signal(signal.SIGTERM, previous)
     emit(mutate_report(trial, plan, change, policy), form, full)
-    sys.exit(3 if trial.is_interrupted else 1 if trial.missed() else 3 if trial.untried else 0)
+    sys.exit(3 if trial.is_interrupted else 1 if trial.missed() else 3 if trial.untried or plan.is_cut_short else 0)
 
 
 def _patch(file: BinaryIO) -> Patch:

@@ -2,8 +2,8 @@
 
 There are two steps. The types are in `model`.
 
-`plan.plan_plants(change, policy, patches=()) -> Plan` decides what to plant, and runs nothing. `patches` are the
-reviewer's own plants, each a `patches.Patch(name, text)`.
+`plan.plan_plants(change, policy, patches=(), budget=inf) -> Plan` decides what to plant, and runs nothing. `patches`
+are the reviewer's own plants, each a `patches.Patch(name, text)`.
 
 `trial.try_plants(plan, change, policy, Options(...)) -> Trial` runs the tests against each plant, inside the fence.
 One plan can be tried more than once: against the project's tests, and with `Options(checks={path: bytes})` against

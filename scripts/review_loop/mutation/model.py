@@ -9,6 +9,7 @@ from review_loop.fence.isolation import Isolation
 
 PATCH = "patch"
 DEFAULT_BUDGET = 300
+OUT_OF_TIME = "was not reached within the time budget"
 
 
 class Outcome(StrEnum):
@@ -46,6 +47,10 @@ class Plan:
     plants: tuple[Plant, ...]  # In the order to try them: the riskiest lines first, every line once before any twice.
     sources: Mapping[str, str]  # The text of each file with a plant.
     skipped: tuple[Skipped, ...]  # Changed code that could not be planted in.
+
+    @property
+    def is_cut_short(self) -> bool:
+        return any(each.why == OUT_OF_TIME for each in self.skipped)
 
     def planted(self, plant: Plant) -> str:
         source = self.sources[plant.path]

@@ -12,11 +12,13 @@ from review_loop.syntax.planting.site import Kind
 _KINDS: dict[str, int] = {kind: place for place, kind in enumerate(Kind)}
 
 
-def in_order(plants: Sequence[Plant], route: Route) -> list[Plant]:
+def in_order(plants: Sequence[Plant], route: Route | None) -> list[Plant]:
     """Every line gets one plant before any gets a second, and within each round the riskiest lines come first."""
     depths: Counter[tuple[str, int]] = Counter()
     turns: Counter[tuple[str, int, int]] = Counter()
-    risks = {place: _risk(*place, route) for place in {(plant.path, plant.line) for plant in plants}}
+    risks = {
+        place: _risk(*place, route) if route else (0, False) for place in {(plant.path, plant.line) for plant in plants}
+    }
     ranked = []
     for plant in sorted(plants, key=lambda plant: _KINDS[plant.kind]):
         line = plant.path, plant.line

@@ -1,6 +1,9 @@
 """Deciding what to plant, and in what order. Nothing is run here."""
 
+import math
 import re
+import time
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -12,7 +15,7 @@ from review_loop.change.model import Change, FileChange, Form
 from review_loop.errors import Failure
 from review_loop.git.snapshot import Unreadable
 from review_loop.masking import mask
-from review_loop.mutation.model import PATCH, Plan, Plant, Skipped
+from review_loop.mutation.model import OUT_OF_TIME, PATCH, Plan, Plant, Skipped
 from review_loop.mutation.order import in_order
 from review_loop.mutation.patches import Patch, apply_hunks, read_patch
 from review_loop.mutation.secrets import Secrets, shared_length
@@ -26,13 +29,17 @@ from review_loop.syntax.planting.sites import find_sites, first_fault
 from review_loop.syntax.tree import TooComplex, Tree
 
 _BORROWED = frozenset(("vendor", "_vendor", "vendored", "third_party", "node_modules"))
+_SHARE_FOR_LISTING = 0.2
+_LEAST_FOR_LISTING = 2  # Seconds.
 
 
 class _Unplantable(Exception):
     """The message completes "the file ..."."""
 
 
-def plan_plants(change: Change, policy: Policy, patches: Sequence[Patch] = ()) -> Plan:
+def plan_plants(change: Change, policy: Policy, patches: Sequence[Patch] = (), budget: float = math.inf) -> Plan:
+    """`budget` is the seconds for the whole trial. Listing stops early enough to leave most of them for the tests."""
+    deadline = time.monotonic() + max(budget * _SHARE_FOR_LISTING, _LEAST_FOR_LISTING)
     sources: dict[str, str] = {}
     own = dict.fromkeys(plant for patch in patches for plant in _patched(patch, change, sources))
     plants: dict[str, list[Plant]] = defaultdict(list)
@@ -40,11 +47,12 @@ def plan_plants(change: Change, policy: Policy, patches: Sequence[Patch] = ()) -
     for file in change.files:
         try:
             if _is_code(file, policy):
-                plants[file.path] += _plants_in(file, change, sources)
+                plants[file.path] += _plants_in(file, change, sources, deadline)
         except _Unplantable as why:
             skipped.append(Skipped(file.path, str(why)))
     found = [plant for each in plants.values() for plant in each]
-    ordered = in_order(found, route(change, policy, gather_facts(change, policy, date.today()))) if found else []
+    has_time = found and time.monotonic() < deadline
+    ordered = in_order(found, route(change, policy, gather_facts(change, policy, date.today())) if has_time else None)
     used = {plant.path for plant in (*own, *ordered)}
     return Plan((*own, *ordered), {path: sources[path] for path in sorted(used)}, tuple(skipped))
 
@@ -78,10 +86,12 @@ def _source(path: str, change: Change, sources: dict[str, str]) -> str:
     return sources[path]
 
 
-def _plants_in(file: FileChange, change: Change, sources: dict[str, str]) -> list[Plant]:
+def _plants_in(file: FileChange, change: Change, sources: dict[str, str], deadline: float) -> Iterator[Plant]:
     language, suffix = language_of(file.path), splitext(file.path)[1]
     if language is None or language is Language.SQL:
         raise _Unplantable(f"is in a language ({suffix}) that only takes plants from --plant")
+    if time.monotonic() > deadline:
+        raise _Unplantable(OUT_OF_TIME)
     source = _source(file.path, change, sources)
     lines = [number for hunk in file.hunks for number in hunk.new]
     try:
@@ -92,11 +102,10 @@ def _plants_in(file: FileChange, change: Change, sources: dict[str, str]) -> lis
         raise _Unplantable(f"does not parse (line {line})")
     secrets = Secrets(source)
     literals = secrets.literals(tree)
-    return [
-        _plant(file.path, source, site, secrets)
-        for site in find_sites(tree, lines)
-        if not secrets.cuts(site.begin, site.stop) and not any(site.begin in literal for literal in literals)
-    ]
+    line_starts = [0, *(end.end() for end in re.finditer("\n", source))]
+    for site in find_sites(tree, lines):
+        if not secrets.cuts(site.begin, site.stop) and not any(site.begin in literal for literal in literals):
+            yield _plant(file.path, bisect_right(line_starts, site.begin), source, site, secrets)
 
 
 def _patched(patch: Patch, change: Change, sources: dict[str, str]) -> Iterator[Plant]:
@@ -127,12 +136,11 @@ def _difference(path: str, source: str, patched: str) -> Plant:
     return Plant(path, head + 1, PATCH, old_text, new_text, begin, stop, after)
 
 
-def _plant(path: str, source: str, site: Site, secrets: Secrets) -> Plant:
+def _plant(path: str, line: int, source: str, site: Site, secrets: Secrets) -> Plant:
     kind, begin, stop, text = site
     left, right = source.rfind("\n", 0, begin) + 1, source.find("\n", stop) % (len(source) + 1)
     before, after = source[left:right], source[left:begin] + text + source[stop:right]
     before, after = (secrets.shown(lines, left, right) for lines in (before, after))
-    line = source.count("\n", 0, begin) + 1
     return Plant(path, line, kind, _shown(before), _shown(after), begin, stop, text)
 
 

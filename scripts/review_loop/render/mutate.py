@@ -61,6 +61,8 @@ def mutant_json(mutant: Mutant) -> dict[str, object]:
 def _conclusion(trial: Trial, plan: Plan) -> tuple[str, str]:
     missed = trial.missed()
     rest = f" {count(len(trial.untried), 'plant was', 'plants were')} not tried." if trial.untried else ""
+    if plan.is_cut_short:
+        rest += " The time budget ran out before every file was planted in."
     passed_over = f" {count(len(plan.skipped), 'file')} could not be planted in." if plan.skipped else ""
     stopped = "Interrupted. " * trial.is_interrupted
     if missed:
@@ -68,7 +70,7 @@ def _conclusion(trial: Trial, plan: Plan) -> tuple[str, str]:
             f"{stopped}The tests miss a planted bug on {count(len(missed), 'line')}.{rest}",
             "for each of these lines, add a test that fails with the plant, or say why the plant changes nothing.",
         )
-    if trial.untried:
+    if trial.untried or plan.is_cut_short:
         return (
             f"{stopped}Incomplete: no planted bug was missed so far.{rest}",
             "mend what is listed under Not tried, or raise --budget, and run it again.",
@@ -131,7 +133,7 @@ def _document(trial: Trial, plan: Plan, change: Change, policy: Policy) -> dict[
     counts, fence = Counter(mutant.outcome for mutant in trial.mutants), trial.fence
     return {
         "empty": not change.files,
-        "complete": not trial.untried,
+        "complete": not trial.untried and not plan.is_cut_short,
         "interrupted": trial.is_interrupted,
         "policy": {"ref": policy.ref.name, "commit": policy.ref.commit},
         "change": {

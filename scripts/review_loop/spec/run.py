@@ -61,7 +61,7 @@ def run(repository: Repository, request: Request) -> None:
     if problems:
         raise Failure(f"nothing was run: {some(problems, 10)}.", f"mend the checks in {desk.checks}")
     earlier = load(desk.run_file, Run)
-    plan, patches, dropped = _plan(change, policy, request.patches, earlier.patches if earlier else ())
+    plan, patches, dropped = _plan(change, policy, request, earlier.patches if earlier else ())
     require_sandbox(repository)
     guard(desk, session)
     record = Run(
@@ -98,15 +98,16 @@ def _save(desk: Desk, record: Run) -> None:
 
 
 def _plan(
-    change: Change, policy: Policy, given: Sequence[Patch], earlier: Sequence[Patch]
+    change: Change, policy: Policy, request: Request, earlier: Sequence[Patch]
 ) -> tuple[Plan, tuple[Patch, ...], tuple[str, ...]]:
     """The reviewer's earlier plants stay for as long as they fit."""
+    given, budget = request.patches, request.budget
     patches = tuple({patch.name: patch for patch in (*earlier, *given)}.values())
     try:
-        return plan_plants(change, policy, patches), patches, ()
+        return plan_plants(change, policy, patches, budget), patches, ()
     except Failure as failure:
         note = f"The plants from earlier runs were dropped: {failure.fault}"
-        return plan_plants(change, policy, given), tuple(given), (note,)
+        return plan_plants(change, policy, given, budget), tuple(given), (note,)
 
 
 def _batches(files: Sequence[CheckFile], content: Mapping[str, bytes], suites: Sequence[Suite]) -> list[Batch]:

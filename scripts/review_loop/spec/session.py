@@ -115,7 +115,7 @@ def pinned(selection: Selection, change: Change, policy: Policy) -> Selection:
 
 
 def subject_of(repository: Repository, selection: Selection, spec_path: str | None) -> tuple[Change, Policy]:
-    change, policy = load_subject(repository, selection)
+    change, policy = load_subject(repository, selection, for_review=True)
     policy.require_whole()
     return replace(change, files=tuple(file for file in change.files if file.path != spec_path)), policy
 
