@@ -229,6 +229,20 @@ def test_private_folders_and_keys_stay_hidden_among_the_systems(repo, each_sandb
         assert readable_of(fence, paths) == paths[: len(shown)]
 
 
+def test_keys_in_a_lent_folder_below_the_home_folder_stay_hidden(repo, each_sandbox, tmp_path, monkeypatch):
+    home = tmp_path / "home"
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("PATH", os.pathsep.join([os.environ["PATH"], str(home / "bin")]))
+    repo.commit()
+    shown = ["bin/tool", "bin/old/tool", "lib/certifi/cacert.pem", "lib/credentials/__init__.py"]
+    hidden = ["bin/id_rsa", "bin/key.pem", "bin/credentials.json", "bin/old/id_rsa", "lib/key.pem"]
+    paths = [home / name for name in (*shown, *hidden)]
+    repo.write(dict.fromkeys(paths, "mine"))
+    with fence_around(repo) as fence:
+        fence.readable.append(home / "lib")
+        assert readable_of(fence, paths) == paths[: len(shown)]
+
+
 def test_a_run_is_stopped_once_it_has_written_more_than_it_leaves_free(tmp_path, monkeypatch):
     usage, free = shutil.disk_usage(tmp_path), [1_000_000]
     monkeypatch.setattr(shutil, "disk_usage", lambda _: usage._replace(free=free[0]))

@@ -27,6 +27,8 @@ _MACOS = (
 SYSTEM = tuple(map(Path, (_MACOS if sys.platform == "darwin" else _LINUX).split()))
 _SETTINGS = ("/etc", "/usr/local/etc", "/opt/homebrew/etc")
 _OWN_RECORDS = (".git", ".review-loop")
+_MARKS_OF_A_PACKAGE = ("pyvenv.cfg", "__init__.py", "package.json")
+_DEEPEST_SEARCHED = 4
 FIXED_PORT_NOTE = "fixed-port"  # Beside the writable folder. A sandbox with no network of its own leaves it.
 
 
@@ -77,16 +79,28 @@ def is_below(path: Path, folders: Iterable[Path]) -> bool:
     return any(path.is_relative_to(folder) for folder in folders)
 
 
-def _secrets_in(folder: Path) -> Iterator[Path]:
-    """A library that is installed from its own checkout has its `.env`, keys and history beside the code."""
+def _secrets_in(folder: Path, depth: int = 0) -> Iterator[Path]:
+    """A library that is installed from its own checkout has its `.env`, keys and history beside the code.
+
+    People keep keys in `~/bin` too. Only a folder on PATH is searched deeper, since libraries ship certificates.
+    """
     with contextlib.suppress(OSError):
         names = os.listdir(folder)
-        is_checkout = ".git" in names
+        is_at_home = folder.resolve().is_relative_to(Path.home().resolve())
+        is_personal = is_at_home or ".git" in names
+        if is_at_home and not depth and os.path.realpath(folder) in map(os.path.realpath, os.get_exec_path()):
+            depth = _DEEPEST_SEARCHED
         for name in names:
-            is_secret = name in _OWN_RECORDS or ((is_checkout or name.startswith(".")) and holds_secrets(name))
-            is_environment = is_secret and os.path.exists(folder / name / "pyvenv.cfg")
-            if is_secret and not is_environment and not os.path.islink(folder / name):
+            is_named = holds_secrets(name) or holds_secrets(f"{folder.name}/{name}")
+            is_secret = name in _OWN_RECORDS or (is_named and (is_personal or name.startswith(".")))
+            if not (is_secret or depth > 1) or name == "node_modules" or os.path.islink(folder / name):
+                continue
+            if any(os.path.exists(folder / name / mark) for mark in _MARKS_OF_A_PACKAGE):
+                continue
+            if is_secret:
                 yield folder / name
+            else:
+                yield from _secrets_in(folder / name, depth - 1)
 
 
 @functools.cache
