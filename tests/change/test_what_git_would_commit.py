@@ -164,6 +164,8 @@ SCRIPTS = {
     "tools/wrap.sh": f"{PYTHON} -B -S -m tools.helper\n",
     "tools/strip.py": "import helper\n",
     "tools/helper.py": "import sys\nsys.stdout.writelines(x for x in sys.stdin if 'PRIVATE' not in x)\n",
+    "tools/each.sh": 'for f in tools/clean.d/*.sh; do . "$f"; done; cat\n',
+    "tools/clean.d/a.sh": f"cat() {{ {STRIP}; }}\n",
     "app.py": "x = 1\n",
 }
 
@@ -171,24 +173,71 @@ SCRIPTS = {
 @pytest.mark.parametrize(
     ("command", "program"),
     [
-        ("sh tools/clean.sh", "tools/clean.sh"),
+        ("sh tools/each.sh", "tools/clean.d/b.sh"),
+        ("sh ROOT/tools/each.sh", "tools/clean.d/b.sh"),
+        ("sh ROOT/tools/clean.sh", "tools/lib.sh"),
         ('sh "$(git rev-parse --show-toplevel)/tools/clean.sh" %f', "tools/lib.sh"),
         ("cd tools && sh ./lib.sh", "tools/lib.sh"),
-        ("sh 'my tools/go on.sh'", "my tools/go on.sh"),
         ("sh tools/wrap.sh", "re.py"),
-        ("sh ../link", "tools/lib.sh"),
         (f"{PYTHON} -B -S tools/strip.py", "tools/helper.py"),
         (f"{PYTHON} -B -S tools/strip.py", "tools/re.py"),
         (f"{PYTHON} -B -S -m tools.helper", "tools/helper.py"),
     ],
 )
 def test_a_script_in_the_working_tree_runs_only_as_the_protected_branch_has_it(repo, tmp_path, command, program):
-    (tmp_path / "link").symlink_to(repo.path / "tools/lib.sh")
-    filtered(repo, command, SCRIPTS).write({"a.cfg": PLAIN + "PRIVATE more\n", "app.py": "x = 2\n"})
-    assert list(files(repo)) == ["app.py"]
+    filtered(repo, command.replace("ROOT", str(repo.path)), SCRIPTS)
     ran = tmp_path / "ran"
-    repo.write({program: f"open('{ran}', 'w')\n" if program.endswith(".py") else f"touch {ran}; cat\n"})
-    assert (files(repo)["a.cfg"], ran.exists()) == (("unread", 0, 0), False)
+    code = f"open('{ran}', 'w')\n" if program.endswith(".py") else f"touch {ran}; cat\n"
+    repo.write({"a.cfg": PLAIN + "PRIVATE more\n", program: code})
+    assert (list(files(repo)), ran.exists()) == ([program], False)
+
+
+def test_a_change_cannot_bring_a_script_by_having_git_ignore_it(repo, tmp_path):
+    filtered(repo, "sh tools/each.sh", SCRIPTS).write({"a.cfg": PLAIN + "PRIVATE more\n", ".gitignore": "b.sh\n"})
+    repo.write({"tools/clean.d/b.sh": f"touch {tmp_path / 'ran'}\n"})
+    assert (list(files(repo)), (tmp_path / "ran").exists()) == ([".gitignore"], False)
+
+
+@pytest.mark.parametrize(
+    ("command", "program"),
+    [
+        ("sh 'my tools/go on.sh'", "my tools/go on.sh"),
+        ("sh ../link", "tools/clean.d/b.sh"),
+        ("sh ../wrapper", "tools/clean.d/b.sh"),
+        ("sh ~/repo/tools/each.sh", "tools/clean.d/b.sh"),
+    ],
+)
+def test_a_filter_does_not_run_if_its_script_is_edited_or_leads_to_an_edited_working_tree(
+    repo, tmp_path, monkeypatch, command, program
+):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "link").symlink_to(repo.path / "tools/each.sh")
+    (tmp_path / "wrapper").write_text(f"cd {repo.path} && sh tools/each.sh\n")
+    filtered(repo, command, SCRIPTS).write({"a.cfg": PLAIN + "PRIVATE more\n", program: f"touch {tmp_path / 'ran'}\n"})
+    assert (files(repo)["a.cfg"], (tmp_path / "ran").exists()) == (("unread", 0, 0), False)
+
+
+@pytest.mark.parametrize(
+    ("command", "others"),
+    [
+        ("sed -e '/PRIVATE/d;s/^local=.*/local=/'", {}),
+        (".venv/bin/python -B -S -m tools.helper", {".venv/.gitignore": "*\n"}),
+        ("sh mine/strip.sh", {".gitignore": "mine/\n.venv\n", "mine/strip.sh": STRIP}),
+        ("sh tools/own.sh", {".gitignore": "*.sed\n", "tools/own.sh": "sed -f my.sed", "my.sed": "/PRIVATE/d"}),
+    ],
+)
+def test_a_filter_and_the_ignored_files_that_it_needs_work_beside_other_edits(repo, command, others):
+    (repo.path / ".venv/bin").mkdir(parents=True)
+    (repo.path / ".venv/bin/python").symlink_to(sys.executable)
+    filtered(repo, command, SCRIPTS | others)
+    ignored = others.get(".gitignore", "") + "more\n"
+    repo.write({"a.cfg": PLAIN + "PRIVATE more\n", ".env": "A=1\n", ".gitignore": ignored, "tools/new.sh": "true\n"})
+    assert list(files(repo)) == [".env", ".gitignore", "tools/new.sh"]
+
+
+def test_a_filter_that_opens_the_file_by_name_does_not_hide_an_edit(repo):
+    filtered(repo, f"{STRIP} %f").write({"a.cfg": "name = two\n"})
+    assert files(repo) == {"a.cfg": ("unread", 0, 0)}
 
 
 def test_a_change_cannot_stand_in_for_a_module_that_the_filter_imports(repo, tmp_path):
@@ -199,10 +248,12 @@ def test_a_change_cannot_stand_in_for_a_module_that_the_filter_imports(repo, tmp
 
 
 def test_a_filter_that_runs_the_project_does_not_run_beside_other_edits(repo):
-    filtered(repo, f"make() {{ {STRIP}; }}; make").write({"a.cfg": PLAIN + "PRIVATE more\n"})
-    assert files(repo) == {}
+    repo.git("config", "filter.strip.clean", f"make() {{ {STRIP}; }}; make")
+    repo.commit({".gitattributes": "*.csv filter=strip\n*.mk filter=strip\n"})
+    repo.write({"a.csv": PLAIN})
+    assert files(repo) == {"a.csv": ("text", 1, 0)}
     repo.write({"rules.mk": "all:\n"})
-    assert files(repo)["a.cfg"] == ("unread", 0, 0)
+    assert files(repo)["a.csv"] == ("unread", 0, 0)
 
 
 @pytest.mark.parametrize("settings", ['[filter "strip"]\nclean = touch ../ran && cat\n', ""], ids=["edited", "emptied"])
@@ -330,9 +381,30 @@ def test_a_submodule_that_is_not_checked_out_has_no_edits(nested):
     assert files(nested) == {}
 
 
-def test_nothing_runs_inside_a_submodule(nested, tmp_path):
+def test_a_submodules_own_filter_runs_as_the_protected_branch_pins_it(nested):
+    lib = Repo(nested.path / "lib")
+    lib.git("config", "filter.strip.clean", STRIP)
+    lib.commit({".gitattributes": "code.py filter=strip\n"})
+    nested.commit()
+    lib.write({"code.py": "x = 1\n# PRIVATE\n"})
+    assert files(nested) == {}
+    lib.write({"code.py": "x = 2\n# PRIVATE\n"})
+    assert list(files(nested)) == ["lib"]
+
+
+def test_a_submodules_filter_does_not_run_a_script_of_the_outer_repository(nested, tmp_path):
+    lib = Repo(nested.path / "lib")
+    lib.commit({".gitattributes": "code.py filter=strip\n"})
+    nested.commit({"clean.sh": "cat\n"})
+    lib.git("config", "filter.strip.clean", f"sh {nested.path}/clean.sh")
+    nested.write({"clean.sh": f"touch {tmp_path / 'ran'}; cat\n", "lib/code.py": "x = 22\n"})
+    assert (list(files(nested)), (tmp_path / "ran").exists()) == (["clean.sh", "lib"], False)
+
+
+def test_a_change_cannot_start_a_program_inside_a_submodule(nested, tmp_path):
     lib = Repo(nested.path / "lib")
     lib.commit({".gitattributes": "* filter=mark\n"})
+    nested.branch()
     nested.commit()
     for name in ("filter.mark.clean", "core.fsmonitor"):
         lib.git("config", name, f"touch {tmp_path / 'ran'}; cat")

@@ -50,7 +50,7 @@ def _texts(snapshot: Snapshot, paths: Iterable[str]) -> _Texts:
     """With the line ends that a comparison gives them. None for a file that has no lines to compare."""
     for path, small in _small_files(snapshot, iter(paths)):
         data = next(snapshot.read_many([path], _LARGEST_MEASURED)) if small is None else small
-        if data is None or is_binary(data, path) or pointed_at(data):
+        if data is None or is_binary(data) or pointed_at(data):
             yield path, None
         else:
             data = data.removeprefix(codecs.BOM_UTF8)

@@ -36,6 +36,7 @@ class Omission(StrEnum):
 
     LFS = "lfs"
     SECRETS = "secrets"
+    UNDIFFED = "undiffed"  # Only for reviewers. The route reads it.
     PAST_THE_LIMIT = "past the limit"  # Of the whole change.
 
 

@@ -1,5 +1,7 @@
 """From `--base` and `--head` to a Change."""
 
+from collections.abc import Callable
+
 from review_loop.change.compare import compare
 from review_loop.change.model import Change
 from review_loop.errors import Failure
@@ -12,7 +14,9 @@ def build_change(refs: Refs, base: Named, head: Named | None, protected: str | N
     return Change(compare(before, after), before, after, base.name, head.name if head else WORKTREE)
 
 
-def snapshots_of(refs: Refs, base: Named, head: Named | None, protected: str | None) -> tuple[Commit, Snapshot]:
+def snapshots_of(
+    refs: Refs, base: Named, head: Named | None, protected: str | None, is_rule: Callable[[str], bool] = lambda _: False
+) -> tuple[Commit, Snapshot]:
     """The merge base of `base` and `head`, and `head`. With no head, the working tree, under that protected commit."""
     repository = refs.repository
     tip = head.commit if head else refs.head
@@ -26,4 +30,4 @@ def snapshots_of(refs: Refs, base: Named, head: Named | None, protected: str | N
         if repository.is_shallow:
             raise Failure(f"{apart}, because the clone is shallow.", "git fetch --unshallow")
         raise Failure(f"{apart}.", "pass --base with the branch or commit that this one was cut from")
-    return Commit(repository, fork), Commit(repository, tip) if head else WorkTree(repository, tip, protected)
+    return Commit(repository, fork), Commit(repository, tip) if head else WorkTree(repository, tip, protected, is_rule)

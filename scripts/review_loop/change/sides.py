@@ -8,10 +8,11 @@ from review_loop.change.model import Form, Omission
 from review_loop.git.entries import SUBMODULE, SYMLINK, HoldsSecrets, Unreadable
 from review_loop.git.lfs import pointed_at
 from review_loop.git.snapshot import Snapshot
-from review_loop.syntax.languages import language_of
 from review_loop.text import split_lines
 
 MOST_BYTES_READ = 500_000_000
+SNIFFED = 64_000  # The bytes at the start of a file that say whether it is binary.
+_CONTROLS = bytes({*range(32)} - {*b"\t\n\v\f\r\x1b"})
 
 
 class Side(NamedTuple):
@@ -30,7 +31,7 @@ class Reader:
     def __init__(self) -> None:
         self._bytes_read = 0
         self._held = Amount()
-        self._known: dict[tuple[str, str, bool], Side] = {}
+        self._known: dict[tuple[str, str], Side] = {}
 
     def side(self, snapshot: Snapshot, path: str) -> Side:
         """A file that only moves is read once."""
@@ -39,7 +40,7 @@ class Reader:
             return Side(mode, Form.SUBMODULE, identity=oid)
         if oid is None:
             return self._read(snapshot, path)
-        key = mode, oid, language_of(path) is None
+        key = mode, oid
         if key not in self._known:
             self._known[key] = self._read(snapshot, path)
         return self._known[key]
@@ -55,7 +56,7 @@ class Reader:
             omission = Omission.SECRETS if isinstance(reason, HoldsSecrets) else None
             return Side(mode, Form.UNREAD, (), oid, str(reason), omission)
         self._bytes_read += len(data)
-        if is_binary(data, path):
+        if is_binary(data):
             return Side(mode, Form.BINARY, identity=hashlib.sha256(data).hexdigest())
         identity = hashlib.sha256(data.replace(b"\r\n", b"\n")).hexdigest() if data else None
         held = self._held.plus(Amount(data.count(b"\n"), len(data)))
@@ -72,10 +73,10 @@ def text_lines(data: bytes) -> tuple[str, ...]:
     return tuple(split_lines(data.decode("utf-8-sig", "backslashreplace")))
 
 
-def is_binary(data: bytes, path: str) -> bool:
-    """One NUL in a comment must not be enough to hide source code. Encrypted source is no text, though."""
+def is_binary(data: bytes) -> bool:
+    """Git goes by one NUL, which would let a comment hide a file. What is mostly text is text, whatever its name."""
     if b"\0" not in data[:8000]:
         return False
-    if language_of(path) is None:
-        return True
-    return data.count(b"\0") + data.decode(errors="replace").count("\ufffd") > len(data) / 10
+    start = data[:SNIFFED]
+    odd = len(start) - len(start.translate(None, _CONTROLS)) + start.decode(errors="replace").count("\ufffd")
+    return start.startswith(b"%PDF-") or odd > max(len(start) / 10, 1 if b"\n" in start else 0)

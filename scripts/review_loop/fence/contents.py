@@ -10,7 +10,6 @@ from review_loop.git import lfs
 from review_loop.git.entries import is_blob
 from review_loop.git.repository import Repository
 from review_loop.git.snapshot import EXECUTABLE, SUBMODULE, SYMLINK, Commit, Entry, Snapshot, Unreadable, WorkTree
-from review_loop.masking.files import holds_secrets
 
 LARGEST_FILE = 1_000_000_000
 
@@ -36,8 +35,7 @@ def contents_of(snapshot: Snapshot, without: tuple[str, ...] = ()) -> Iterator[C
 
 def _untracked_secrets(snapshot: Snapshot) -> set[str]:
     """Git may not be ignoring them: a change can take `.env` out of .gitignore."""
-    found = set(filter(holds_secrets, snapshot.entries)) if isinstance(snapshot, WorkTree) else set()
-    return found and found - set(snapshot.repository.records("ls-files", "-z"))
+    return set(filter(snapshot.is_secret, snapshot.entries)) if isinstance(snapshot, WorkTree) else set()
 
 
 def _content(snapshot: Snapshot, path: str, entry: Entry) -> Content | None:

@@ -69,6 +69,14 @@ class Conversion:
             with open(file, "rb") as stream:
                 return stream.read()
 
+    def start_on_disk(self, path: str, size: int) -> bytes:
+        file = self._repository.root / path
+        with _reading():
+            if not stat.S_ISREG(file.lstat().st_mode):
+                raise Unreadable("not a regular file")
+            with file.open("rb") as stream:
+                return stream.read(size)
+
     def is_plain(self, path: str) -> bool:
         """Whether git stores it as it is, but for line ends."""
         if self._now[path].mode == SYMLINK:

@@ -6,10 +6,11 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from review_loop.git import attributes, lfs
+from review_loop.git import lfs
 from review_loop.git.entries import Entry, Unreadable, is_blob
 from review_loop.git.filter_programs import Programs
 from review_loop.git.repository import Repository
+from review_loop.git.trusted_attributes import TrustedAttributes
 
 
 def drivers_of(repository: Repository) -> dict[str, dict[str, str]]:
@@ -53,23 +54,11 @@ class Filters:
         return commands
 
     def _agreed(self, path: str) -> str | None:
-        value = attributes.value_of(self._rules, path, "filter")
-        return value if isinstance(value, str) else None
+        return self._attributes.filter_of(path)
 
     @cached_property
-    def _rules(self) -> list[attributes.Rule]:
-        """The protected branch's attributes, over the user's general ones and under those of this clone."""
-        repository = self._repository
-        general = Path(os.environ.get("XDG_CONFIG_HOME") or "~/.config", "git/attributes")
-        general = repository.root / os.path.expanduser(repository.config.get("core.attributesfile", general))
-        files = [("", "" if self._is_edited_file(general) else _text(general))]
-        for path in sorted((path for path in self._protected if f"/{path}".endswith(f"/{attributes.FILE}")), key=len):
-            entry = self._protected[path]
-            if entry.is_file and entry.oid:
-                text = repository.content(entry.oid).decode("utf-8-sig", "surrogateescape")
-                files.append((path.removesuffix(attributes.FILE), text))
-        files.append(("", _text(repository.root / repository.run("rev-parse", "--git-path", "info/attributes"))))
-        return [rule for rule in attributes.parse_rules(files) if "filter" in rule.values]
+    def _attributes(self) -> TrustedAttributes:
+        return TrustedAttributes(self._repository, self._protected)
 
     @cached_property
     def _has_edited_settings(self) -> bool:
@@ -85,7 +74,7 @@ class Filters:
 
     @cached_property
     def _programs(self) -> Programs:
-        return Programs(self._repository.root, self._protected, self._now, self._is_edited)
+        return Programs(self._repository, self._protected, self._now, self._is_edited)
 
     def _is_edited_file(self, file: Path) -> bool:
         root = self._repository.root
@@ -98,10 +87,3 @@ class Filters:
             with suppress(OSError):
                 return not is_blob((self._repository.root / path).read_bytes(), old.oid)
         return old != new
-
-
-def _text(file: Path) -> str:
-    try:
-        return file.read_bytes().decode("utf-8-sig", "surrogateescape")
-    except OSError:
-        return ""

@@ -52,6 +52,7 @@ class Repository:
             raise Unfinished("this version of git is too old.", INSTALL_GIT)
         shallow, git_dir, root = found.text.split("\n", 2)
         self.root = Path(root)
+        self.outermost = self.root  # For a submodule, the top folder of the repository under review.
         self.git_dir = Path(git_dir)
         self.is_shallow = shallow == "true"
         self.config = {key: value for key, _, value in entries}
@@ -74,7 +75,9 @@ class Repository:
         if not (os.path.isfile(folder / ".git") or os.path.exists(folder / ".git/HEAD")):
             return None
         inherited = {name: value for name, value in os.environ.items() if name not in _OF_ONE_REPOSITORY}
-        return Repository(folder, may_fetch=False, inherited=inherited | {"GIT_WORK_TREE": str(folder)})
+        inner = Repository(folder, may_fetch=False, inherited=inherited | {"GIT_WORK_TREE": str(folder)})
+        inner.outermost = self.outermost
+        return inner
 
     def attempt(self, *arguments: str, stdin: bytes | None = None) -> Outcome:
         return finish(start_git(self.root, arguments, self._environment), stdin)
@@ -118,6 +121,12 @@ class Repository:
         if found is None or found.data is None:
             raise Unfinished(f"git cannot read the object {oid}.", self._repair)
         return found.data
+
+    def start_of(self, oid: str, size: int) -> bytes:
+        """The first bytes of a blob, however large it is."""
+        with start_git(self.root, ["cat-file", "blob", oid], self._environment) as process:
+            assert process.stdout is not None
+            return process.stdout.read(size)
 
     def _text(self, command: str, outcome: Outcome) -> str:
         if outcome.status:

@@ -1,10 +1,12 @@
 """The files of a repository at one moment: a commit, or what is on disk."""
 
+import codecs
 import os
 import re
 import stat
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -31,6 +33,8 @@ __all__ = [
 
 WORKTREE = "WORKTREE"
 _LARGEST_SEARCHED = 2_000_000
+_ENVIRONMENT_FILE = r"(?i)(?:^|/)\.env(?:rc)?(?:[._~ -][^/]*)?$|\.env$"  # It may start with `#!`, for an editor.
+_NEVER_A_RULE = r"(?i)(?:^|/)(?:\.|id_)[^/]*$|\.(?:pem|key)$"  # Even in a folder of rules, such as `.ci`.
 
 
 class Snapshot(ABC):
@@ -50,6 +54,15 @@ class Snapshot(ABC):
         if entry.oid is None:
             return self._read_disk(path, limit)
         return _data(next(self.repository.objects([entry.oid], limit)), limit)
+
+    def start_of(self, path: str, size: int) -> bytes:
+        """The first bytes of a file, however large it is. Empty if it cannot be read."""
+        entry = self.entries[path]
+        if entry.oid:
+            return self.repository.start_of(entry.oid, size)
+        with suppress(Unreadable):
+            return self._start_on_disk(path, size)
+        return b""
 
     def oid_of(self, path: str) -> str | None:
         return self.entries[path].oid
@@ -82,6 +95,9 @@ class Snapshot(ABC):
     def _read_disk(self, path: str, limit: int) -> bytes:
         """For an entry that has no id."""
         raise NotImplementedError
+
+    def _start_on_disk(self, path: str, size: int) -> bytes:
+        return self._read_disk(path, _LARGEST_SEARCHED)[:size]
 
 
 class Commit(Snapshot):
@@ -128,13 +144,19 @@ class _Listing(NamedTuple):
 class WorkTree(Snapshot):
     """What `git add --all` would stage. Nothing is written to get it.
 
-    An untracked file that exists to hold secrets is listed, and cannot be read. A clean filter runs only as the
-    commit `protected` would have it, and never without one.
+    An untracked file that exists to hold secrets is listed, and cannot be read. A script, or a file that `is_rule`,
+    is never taken for one. A clean filter runs only as the commit `protected` would have it, and never without one.
     """
 
-    def __init__(self, repository: Repository, commit: str | None, protected: str | None = None) -> None:
+    def __init__(
+        self,
+        repository: Repository,
+        commit: str | None,
+        protected: str | None = None,
+        is_rule: Callable[[str], bool] = lambda _: False,
+    ) -> None:
         super().__init__(repository, commit)
-        self._protected = protected
+        self._protected, self._is_rule = protected, is_rule
 
     def files_mentioning(self, words: Iterable[str], suffixes: Iterable[str]) -> list[str]:
         words, suffixes = list(words), tuple(suffixes)
@@ -156,9 +178,8 @@ class WorkTree(Snapshot):
 
     @cached_property
     def edits_in_submodules(self) -> Mapping[str, tuple[str, ...]]:
-        """For each submodule that has uncommitted work, the paths of that work inside it."""
-        staged = self._listing.staged
-        paths = (path for path, entry in staged.items() if entry.mode == SUBMODULE and path in self.entries)
+        """For each submodule that has uncommitted work, and each untracked repository, the paths of that work."""
+        paths = (path for path, entry in self.entries.items() if entry.mode == SUBMODULE)
         found = {path: self._edits_in(path) for path in paths if path not in self._listing.assumed}
         return {path: edits for path, edits in found.items() if edits}
 
@@ -166,13 +187,30 @@ class WorkTree(Snapshot):
         """A file that `read` refuses with HoldsSecrets. What this gives must never be shown, sent or stored."""
         return self._conversion.on_disk(path, limit)
 
+    def is_secret(self, path: str) -> bool:
+        """Whether it is an untracked file that exists to hold secrets."""
+        if path in self._listing.staged or not holds_secrets(path) or not self.entries[path].is_file:
+            return False
+        if re.search(_ENVIRONMENT_FILE, path):
+            return True
+        if self._is_rule(path) and not re.search(_NEVER_A_RULE, path):
+            return False
+        with suppress(Unreadable):
+            return not self._conversion.start_on_disk(path, 5).removeprefix(codecs.BOM_UTF8).startswith(b"#!")
+        return True
+
     def _edits_in(self, path: str) -> tuple[str, ...]:
-        repository = self.repository.submodule(path) if self.entries[path].mode == SUBMODULE else None
+        repository = self.repository.submodule(path)
         if repository is None:
             return ()
         head = repository.info("HEAD")
-        inner = WorkTree(repository, head.oid if head else None)
-        edited, nested = inner.differing_from(inner._trusted()), inner.edits_in_submodules
+        pinned = self._trusted().get(path) if self._protected else None
+        protected = pinned.oid if pinned and pinned.oid and repository.info(pinned.oid) else None
+        inner = WorkTree(repository, head.oid if head else None, protected)
+        # No commit of an untracked repository is known to anyone else. A linked worktree has a file for `.git`.
+        is_new = path not in self._listing.staged and (repository.root / ".git").is_dir()
+        old = _list_tree(repository, head.oid) if head and not is_new else {}
+        edited, nested = inner.differing_from(old), inner.edits_in_submodules
         deeper = (f"{folder}/{name}" for folder, names in nested.items() for name in names)
         return tuple(sorted([*(edited - nested.keys()), *deeper]))
 
@@ -224,15 +262,17 @@ class WorkTree(Snapshot):
         return "--untracked"
 
     def _read_disk(self, path: str, limit: int) -> bytes:
-        if self._is_secret(path):
+        if self.is_secret(path):
             raise HoldsSecrets("an untracked file that holds secrets")
         return self._conversion.read(path, limit)
 
-    def _is_secret(self, path: str) -> bool:
-        return path not in self._listing.staged and self.entries[path].is_file and holds_secrets(path)
+    def _start_on_disk(self, path: str, size: int) -> bytes:
+        if self._is_as_on_disk(path):
+            return self._conversion.start_on_disk(path, size)
+        return super()._start_on_disk(path, size)
 
     def _is_as_on_disk(self, path: str) -> bool:
-        return not self._is_secret(path) and self._conversion.is_plain(path)
+        return not self.is_secret(path) and self._conversion.is_plain(path)
 
     def _trusted(self) -> Mapping[str, Entry]:
         commit = self._protected or self.commit

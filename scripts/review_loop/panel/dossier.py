@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections.abc import Sequence
 
-from review_loop.change.model import Change
+from review_loop.change.model import Change, Omission
 from review_loop.git.past import log
 from review_loop.lessons.model import Kind
 from review_loop.lessons.values import span
@@ -18,10 +18,12 @@ from review_loop.policy.load import Policy
 from review_loop.routing.facts import marked_generated
 from review_loop.routing.model import Route, RoutedLesson
 from review_loop.routing.signals.roles import is_generated
+from review_loop.routing.undiffed import without_undiffed_text
 from review_loop.routing.workload import refuse_if_too_large
 from review_loop.text import shorten
 
 _MOST_COMMITS = 50
+_NOT_QUOTED = "Something in a file whose text `git diff` does not show. `review-loop route` says what."
 _SECURITY_SIGNALS = ("access-check", "dangerous-call", "hidden-character", "install-script", "protection", "secret")
 _SECURITY_WORDS = re.compile(
     r"auth(?!or(?!i[sz]))|passw|secret|credential|permission|privilege|(?:access|api|auth)[_-]?(?:key|token)|csrf|"
@@ -37,13 +39,18 @@ def assemble(
     for file in change.files:
         for lines in {file.old_lines, file.new_lines}:
             learn("\n".join(lines))
+    change = without_undiffed_text(change, policy)
+    hidden = {file.path for file in change.files if file.omission is Omission.UNDIFFED}
+    reasons = (
+        _NOT_QUOTED if x.place and x.place.path in hidden else x.text for x in route.reasons if x.source != "lesson"
+    )
     sensitive = _sensitive_files(route)
     showings = [showing(file, change, policy, file.path in sensitive) for file in change.files]
     guidelines, warnings = read_guidelines(policy, change.all_names)
     dossier = Dossier(
         policy_name=policy.ref.name,
-        route=shown,
-        reasons=tuple(visible(shorten(each.text, 300)) for each in route.reasons if each.source != "lesson")[:8],
+        route=_without_quotes(shown, hidden) if hidden else shown,
+        reasons=tuple(visible(shorten(text, 300)) for text in reasons)[:8],
         description=mask("\n\n".join(filter(None, [about.strip(), *_messages(change)]))),
         lessons=tuple(map(_taught, route.lessons)),
         guidelines=tuple(guidelines),
@@ -58,6 +65,15 @@ def assemble(
         for each in cut(each_showing.file):
             pieces.append(_piece(len(pieces), each_showing, each, *facts))
     return dossier, tuple(pieces), warnings
+
+
+def _without_quotes(shown: RouteShown, paths: set[str]) -> RouteShown:
+    """What the route says of a file may quote its lines."""
+    document = dict(shown.document)
+    for part, key in (("reasons", "text"), ("read_first", "why")):
+        document[part] = [x | {key: _NOT_QUOTED} if x.get("path") in paths else x for x in document[part]]
+    document["ignored"] = [x for x in document["ignored"] if not any(path in x["text"] for path in paths)]
+    return shown._replace(document=document)
 
 
 def _piece(number: int, shown: Showing, made: Cut, rules: str, generated: bool, sensitive: bool) -> Piece:

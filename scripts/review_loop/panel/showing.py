@@ -9,18 +9,23 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from review_loop.change.limits import LARGEST_COMPARED, LONG_LINE
-from review_loop.change.model import Change, FileChange, Form, Omission
+from review_loop.change.model import Change, FileChange, Form, Omission, Status
+from review_loop.change.sides import SNIFFED, is_binary
 from review_loop.git.snapshot import EXECUTABLE, Snapshot
+from review_loop.masking.files import holds_secrets
 from review_loop.panel.model import Unshown
 from review_loop.panel.pieces import size, visible
 from review_loop.policy.load import Policy
 from review_loop.routing.signals.roles import MEDIA, PROGRAMS, Role, is_lock_file, is_source, role_of_path
-from review_loop.routing.workload import is_known_generated
+from review_loop.routing.workload import is_data, is_known_generated, is_rule
 from review_loop.text import count
 
 _ROOM_FOR_LONG_LINES = 64_000  # Bytes, in one file.
 _SMALL_PATCH = 100_000  # Bytes.
-_SETTINGS = ("", ".json", ".yml", ".yaml", ".toml", ".ini", ".cfg", ".conf", ".xml", ".html", ".ipynb", ".sql")
+_SETTINGS = ("", ".json", ".yml", ".yaml", ".toml", ".ini", ".cfg", ".conf", ".xml", ".ipynb")
+_RUN = re.compile(r"(?i)\.(?:sql|x?html?|mk|cmake|gradle)$|(?:^|[/.])(?:docker|container|make|jenkins)file(?:\.\w+)?$")
+_BUNDLES = (".js", ".mjs", ".cjs", ".css", ".json")
+_OPAQUE = (*PROGRAMS, ".zip", ".gz", ".tar", ".sqlite", ".sqlite3", ".db", ".parquet", ".ds_store")
 _SVG = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*|<!--.*?-->\s*|<!DOCTYPE[^>\[]*>\s*)*+<svg\b", re.DOTALL)
 _RUNS_IN_SVG = re.compile(
     rb"""<(?:[\w.-]+:)?(?:script|iframe|embed|object|handler)\b|[\s"'/]on[a-z]+\s*=|javascript:|<\?(?!xml\s)"""
@@ -38,6 +43,13 @@ class Showing(NamedTuple):
 def showing(file: FileChange, change: Change, policy: Policy, is_sensitive: bool) -> Showing:
     if file.form is Form.SYMLINK or (file.form is Form.TEXT and not file.hunks):
         return Showing(file)
+    if file.omission is Omission.UNDIFFED:
+        names = {file.path, file.base_path or file.path}
+        is_code = any(is_rule(x, policy) or not (_is_inert(x) or is_known_generated(x, policy)) for x in names)
+        is_code = is_code and not _is_only_moved(file, change) and not _by_product(file, change)
+        return Showing(file, Unshown(visible(file.path), file.unread, is_code))
+    if _is_deleted_in_bulk(file, change):
+        return _listed(file, "deleted data, or a deleted bundle")
     if kind := _by_product(file, change):
         return _listed(file, kind)
     is_generated = file.form is not Form.SUBMODULE and all(is_known_generated(name, policy) for name in file.names)
@@ -55,6 +67,19 @@ def showing(file: FileChange, change: Change, policy: Policy, is_sensitive: bool
     if file.omission is Omission.LFS:  # Its old lines are shown, and its new ones are not to be had.
         return shown._replace(unshown=Unshown(visible(file.path), file.unread, _may_be_code(file, change)))
     return shown
+
+
+def _is_deleted_in_bulk(file: FileChange, change: Change) -> bool:
+    if file.status is not Status.DELETED or file.form not in (Form.TEXT, Form.UNREAD) or file.omission is Omission.LFS:
+        return False
+    if is_data(file.path) or file.path.lower().endswith(tuple(f".bundle{ending}" for ending in _BUNDLES)):
+        return file.form is Form.UNREAD or len(file.old_text) > _ROOM_FOR_LONG_LINES
+    if not file.path.lower().endswith(_BUNDLES):
+        return False
+    if file.form is Form.UNREAD:
+        return any(len(line) > LONG_LINE for line in change.base.start_of(file.path, SNIFFED).split(b"\n"))
+    long = sum(len(line) for line in file.old_lines if len(line) > LONG_LINE)
+    return long > max(_ROOM_FOR_LONG_LINES, len(file.old_text) * 0.9)
 
 
 def _is_worth_reading(generated: FileChange, is_sensitive: bool) -> bool:
@@ -117,20 +142,32 @@ def _is_source_map(data: bytes) -> bool:
 def _may_be_code(file: FileChange, change: Change) -> bool:
     """A NUL byte, saving as UTF-16 or moving to LFS must not be a way to get code past the panel."""
     if file.form is Form.SUBMODULE:
-        return any(map(is_source, file.edits_inside))
-    old, new = change.base.entries.get(file.base_path or ""), change.head.entries.get(file.path)
-    is_only_moved = old and new and old.oid == new.oid
-    if _suffix(file.path) in MEDIA or is_only_moved or file.omission is Omission.SECRETS:
+        return not all(_is_inert(path) or holds_secrets(path) for path in file.edits_inside)
+    if _suffix(file.path) in MEDIA or _is_only_moved(file, change) or file.omission is Omission.SECRETS:
         return False
+    exists = file.path in change.head.entries
     if file.omission is Omission.LFS:
         is_known = file.path.lower().endswith((*PROGRAMS, ".svg", ".map"))
-        is_run = file.new_mode == EXECUTABLE and not is_known
-        return bool(new) and (is_source(file.path) or _suffix(file.path) in _SETTINGS or is_run)
-    if file.form is Form.UNREAD:
+        is_run = bool(_RUN.search(file.path)) or (file.new_mode == EXECUTABLE and not is_known)
+        return exists and (is_source(file.path) or _suffix(file.path) in _SETTINGS or is_run)
+    start = (change.head if exists else change.base).start_of(file.path, SNIFFED)
+    if file.form is Form.UNREAD and not is_binary(start):
         return not file.path.lower().endswith(PROGRAMS)
-    data = _content(change.head, file.path)
-    is_text = data.startswith((b"#!", codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" not in data[:8000]
-    return bool(data) and (is_text or role_of_path(file.path) is Role.CODE or _suffix(file.path) == ".sql")
+    is_text = start.startswith((b"#!", codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or not is_binary(start)
+    is_code = role_of_path(file.path) is Role.CODE or bool(_RUN.search(file.path))
+    return exists and bool(start) and (is_text or is_code)
+
+
+def _is_only_moved(file: FileChange, change: Change) -> bool:
+    old, new = change.base.entries.get(file.base_path or ""), change.head.entries.get(file.path)
+    return bool(old and new and old.oid == new.oid)
+
+
+def _is_inert(path: str) -> bool:
+    """Named as prose, data, media or a lock file. A name that is not known may be code."""
+    name = posixpath.basename(path).lower()
+    is_prose_or_media = role_of_path(name) in (Role.DATA, Role.DOCS)
+    return is_prose_or_media or is_data(name) or is_lock_file(name) or name.endswith(_OPAQUE)
 
 
 def _content(snapshot: Snapshot, path: str) -> bytes:

@@ -14,8 +14,10 @@ from review_loop.policy.branch import REMOTES, chosen_branch, find_protected, pr
 from review_loop.policy.load import Policy, load_policy
 from review_loop.routing.signals.roles import is_made_by_tool
 from review_loop.routing.workload import (
+    is_data,
     is_known_generated,
     is_named_as_by_product,
+    is_rule,
     refuse_before_reading,
     refuse_if_too_large,
 )
@@ -36,8 +38,8 @@ def load_subject(repository: Repository, selection: Selection, *, for_review: bo
     base = protected.ref if selection.base is None else refs.resolve(selection.base, "--base")
     if selection.head is not None and selection.head != WORKTREE:
         head = refs.resolve(selection.head, "--head")
-    before, after = snapshots_of(refs, base, head, protected.ref.commit)
     policy = load_policy(repository, protected)
+    before, after = snapshots_of(refs, base, head, protected.ref.commit, lambda path: is_rule(path, policy))
     files = read_files(before, after, policy, for_review=for_review)
     return Change(files, before, after, base.name, head.name if head else WORKTREE), policy
 
@@ -48,7 +50,8 @@ def read_files(base: Commit, head: Snapshot, policy: Policy, *, for_review: bool
     def is_minor(path: str) -> bool:
         # Finding a header means reading the protected branch's file, which a route does not wait for.
         is_generated = is_known_generated(path, policy) if for_review else policy.attributes.is_generated(path)
-        return is_generated or is_made_by_tool(path) or is_named_as_by_product(path)
+        is_gone_data = for_review and is_data(path) and path not in head.entries
+        return is_generated or is_gone_data or is_made_by_tool(path) or is_named_as_by_product(path)
 
     paths = paths_to_compare(base, head)
     if for_review:

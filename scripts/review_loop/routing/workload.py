@@ -1,18 +1,22 @@
 """Refusing a change that is too large to review, before any work is done on it."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from review_loop.change.limits import LARGEST_COMPARED, LARGEST_REVIEW, Amount
 from review_loop.change.measuring import least_amounts
-from review_loop.change.model import FileChange
+from review_loop.change.model import FileChange, Status
 from review_loop.errors import Failure
 from review_loop.git.snapshot import Snapshot
 from review_loop.policy.load import Policy
-from review_loop.routing.signals.roles import MEDIA, has_generated_header, is_made_by_tool, is_migration
+from review_loop.routing.signals.roles import MEDIA, is_made_by_tool, is_migration
 from review_loop.text import some
 
 _BY_PRODUCTS = (*MEDIA, ".svg", ".map")
+_DATA = (".csv", ".tsv", ".psv", ".jsonl", ".ndjson", ".geojson", ".log", ".dat")
+# Stricter than the route's own test: a comment that only speaks of something generated must not hide a file.
+_MARKER = r"(?i)(?<![\w`'\"])@generated\b|(?<!not )\b(?:auto-?)?generated\b.{0,100}\b(?:do not|don't) (?:edit|modify)\b"
 # A change that is just past the limit is told by how much. To count further would only take time.
 _ENOUGH = Amount(LARGEST_REVIEW.lines * 11 // 10, LARGEST_REVIEW.size * 11 // 10)
 
@@ -26,7 +30,17 @@ def is_known_generated(path: str, policy: Policy) -> bool:
     if is_made_by_tool(path):
         return True
     start = (next(policy.tree.read_many([path], LARGEST_COMPARED)) or b"")[:4000]
-    return has_generated_header(start.decode("utf-8-sig", "replace").split("\n")[:6]) and not is_migration(path)
+    lines = (line[:200].strip() for line in start.decode("utf-8-sig", "replace").split("\n")[:6])
+    header = " ".join(line for line in lines if line.startswith(("#", "/", "*", "--", "<!")))
+    return bool(re.search(_MARKER, header)) and not is_migration(path)
+
+
+def is_rule(path: str, policy: Policy) -> bool:
+    return any(rule.guards_rules for rule in policy.floor.rules_for(path))
+
+
+def is_data(path: str) -> bool:
+    return path.lower().endswith(_DATA)
 
 
 def is_named_as_by_product(path: str) -> bool:
@@ -37,12 +51,17 @@ def is_named_as_by_product(path: str) -> bool:
 def refuse_before_reading(base: Snapshot, head: Snapshot, paths: Sequence[str], policy: Policy) -> None:
     """From the changed paths alone. It reads a large change only as far as it must."""
     paths = [path for path in paths if not is_named_as_by_product(path)]
-    _refuse_past_the_limit(least_amounts(base, head, paths, lambda path: not is_known_generated(path, policy)))
+
+    def counts(path: str) -> bool:
+        return (path in head.entries or not is_data(path)) and not is_known_generated(path, policy)
+
+    _refuse_past_the_limit(least_amounts(base, head, paths, counts))
 
 
 def refuse_if_too_large(files: Iterable[FileChange], policy: Policy) -> None:
-    """Pictures, source maps and generated files do not count, since a review can leave them out."""
+    """Pictures, source maps, generated files and deleted data do not count, since a review can leave them out."""
     files = (file for file in files if not is_named_as_by_product(file.path))
+    files = (file for file in files if file.status is not Status.DELETED or not is_data(file.path))
     _refuse_past_the_limit((file.path, file.amount) for file in files if not is_known_generated(file.path, policy))
 
 
