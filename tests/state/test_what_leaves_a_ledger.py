@@ -11,6 +11,7 @@ from repos import Repo
 from review_loop.git.repository import Repository
 from review_loop.ledger.database import open_ledger
 from review_loop.ledger.masked import is_same_but_for_secrets, write_masked_copy
+from reviews import PYTEST, Review
 from state.clones import SHARED, as_left_by_release, titles
 
 TOKEN = "ghp_" + "aB3dE6gH9jK2" * 3
@@ -70,6 +71,23 @@ def test_a_password_that_only_the_stored_code_gives_away_is_masked_where_a_findi
     edit = """UPDATE texts SET text = text || 'password = "Zq8x-71kLw"' WHERE key IN (SELECT text FROM changed_files);
     UPDATE findings SET title = 'Rotate Zq8x-71kLw now';"""
     assert {each[:15] for each in titles(as_left_by_release(work, edit=edit)).values()} == {"Rotate [secret:"}
+
+
+def test_an_untracked_env_file_that_an_earlier_release_kept_never_leaves(work):
+    edit = """INSERT INTO texts VALUES ('env', 'ADMIN_PIN=48213377' || char(10));
+    INSERT INTO changed_files VALUES (1, CAST('.env' AS BLOB), 'env');
+    UPDATE runs SET head_name = 'WORKTREE';
+    UPDATE sessions SET change = json_set(change, '$.head_name', 'WORKTREE', '$.files.".env"', 'DOOR=sunshine');"""
+    as_left_by_release(work, edit=edit)
+    printed = work.run("apprentice", "export").out + work.run("ledger", "export").out
+    assert [each in printed for each in (".env", "48213377", "sunshine")] == [True, False, False]
+
+
+def test_a_spec_is_stored_masked(work):
+    work.commit(PYTEST)
+    Review(work, f"- A call with the token {TOKEN} pays a fee.\n")
+    stored = [each.read_text() for each in work.path.rglob("session.json")]
+    assert [("pays a fee" in each, TOKEN in each) for each in stored] == [(True, False)] * 2
 
 
 @pytest.mark.parametrize(

@@ -6,10 +6,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from review_loop.git.snapshot import WORKTREE
 from review_loop.git.state import make_folder
 from review_loop.ledger.file import Ledger, draft_file, failing_as, migrate, put_in_place, remove, scratch_database
 from review_loop.ledger.rows import TABLES, insert_row, insert_text, masked_row, references
-from review_loop.masking import learn, mask, mask_stored
+from review_loop.masking import learn, learn_whole, mask, mask_stored
+from review_loop.masking.files import holds_secrets
 
 _PLACEHOLDER = re.compile(r"\[(?:key|secret(?::\w+)?)\]")
 
@@ -71,6 +73,19 @@ def _learn_secrets(ledger: Ledger) -> None:
     """A row may repeat, bare, a password that only a later row gives away, or only the name of its file."""
     for path, text in ledger.execute("SELECT DISTINCT path, t.text FROM changed_files f JOIN texts t ON key = f.text"):
         learn(text, os.fsdecode(path))
+    for path, text in _working_tree_files(ledger):
+        if text and holds_secrets(path):  # Up to 0.4.0, an untracked `.env` was kept with the change.
+            learn_whole(text)
     for table in TABLES:
         for row in map(dict, ledger.execute(f"SELECT * FROM {table}")):
             masked_row(row)
+
+
+def _working_tree_files(ledger: Ledger) -> Iterator[tuple[str, str | None]]:
+    """Each path and text that a run or a session kept of a change that was not committed."""
+    files = "changed_files f JOIN texts t ON key = f.text JOIN runs ON run = number"
+    for path, text in ledger.execute(f"SELECT DISTINCT path, t.text FROM {files} WHERE head_name = ?", (WORKTREE,)):
+        yield os.fsdecode(path), text
+    kept = "sessions, json_each(change, '$.files') WHERE json_valid(change) AND json_extract(change, '$.head_name') = ?"
+    for path, text in ledger.execute(f"SELECT key, value FROM {kept}", (WORKTREE,)):
+        yield path, text

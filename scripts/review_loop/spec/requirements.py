@@ -7,6 +7,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from review_loop.errors import Failure
+from review_loop.masking import mask
 from review_loop.spec import wording
 from review_loop.spec.blocks import DIFF, Block, Shape, read_blocks
 from review_loop.spec.wording import STEP, Part
@@ -52,7 +53,7 @@ class Spec(NamedTuple):
 def read_spec(data: bytes, name: str) -> Spec:
     if len(data) > LARGEST_SPEC:
         raise Failure(f"{name} is over the limit of {LARGEST_SPEC:,} bytes.", "give the part that this change is for")
-    text = decode_prose(data, name)
+    text = mask(decode_prose(data, name))  # It is stored with the review.
     blocks = [block for block in read_blocks(text) if block.text]
     quoted = sum(len(DIFF.findall(block.text)) for block in blocks if block.shape is Shape.DIFF)
     is_diff = len(DIFF.findall(re.sub(r"\r\n?", "\n", text))) > quoted
