@@ -61,6 +61,7 @@ SHAPES: dict[str, Callable[[int], tuple[Files, Files]]] = {
     "4 new files": lambda lines: ({}, modules("src", 4, lines, "compute")),
     "1,000 files rewritten": partial(edited, 1000, "derive", 1),
     "1,000 files reordered": partial(edited, 1000, "compute", -1),
+    "4 files reordered": partial(edited, 4, "compute", -1),
     "1,000 files replaced by others": replaced,
 }
 

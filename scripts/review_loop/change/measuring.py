@@ -3,7 +3,7 @@
 import codecs
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 
 from review_loop.change.hunks import find_hunks
 from review_loop.change.limits import LARGEST_PATCH, LARGEST_REVIEW, MOST_HELD, Amount
@@ -31,8 +31,7 @@ def least_amounts(
         if max(before.count(b"\n"), after.count(b"\n")) <= LARGEST_PATCH.lines:
             yield path, _changed(before.split(b"\n"), after.split(b"\n"))
         else:
-            yield from _unmatched([(path, after)], partial(iter, [(path, before)]))
-            yield from _unmatched([(path, before)], partial(iter, [(path, after)]))
+            yield from _changed_in_long_file(path, before, after)
     removed, added = _without_moves(base, sorted(old - new), head, sorted(new - old))
     sides = sorted([(base, removed), (head, added)], key=lambda side: len(side[1]))
     for others, (snapshot, these) in (sides, sides[::-1]):
@@ -68,6 +67,22 @@ def _changed(old: Sequence[bytes], new: Sequence[bytes]) -> Amount:
     hunks = find_hunks(old, new)
     removed = Amount.of(line for hunk in hunks for line in old[hunk.old.start - 1 : hunk.old.stop - 1])
     return removed.plus(Amount.of(line for hunk in hunks for line in new[hunk.new.start - 1 : hunk.new.stop - 1]))
+
+
+def _changed_in_long_file(path: str, before: bytes, after: bytes) -> Iterator[tuple[str, Amount]]:
+    counted = 0
+    for these, others in ((after, before), (before, after)):
+        for _, amount in _unmatched([(path, these)], partial(iter, [(path, others)])):
+            counted += amount.lines
+            yield path, amount
+    # Lines that only change places all have a match. But one changed line makes at most two new pairs of neighbours.
+    pairs = set(islice(_neighbours(after), 2 * _FIRST_ROUND.lines))
+    pairs.difference_update(_neighbours(before))
+    yield path, Amount(max(0, len(pairs) // 2 - counted))
+
+
+def _neighbours(data: bytes) -> Iterator[int]:
+    return map(hash, pairwise(chain.from_iterable(lines for _, lines, _ in _in_batches([("", data)]))))
 
 
 def _unmatched(these: _Texts, others: Callable[[], _Texts]) -> Iterator[tuple[str, Amount]]:
