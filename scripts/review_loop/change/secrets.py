@@ -1,11 +1,11 @@
 """Learning a change's secrets before anything is masked, since one file may give away what another only repeats."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 
 from review_loop.change.limits import LARGEST_COMPARED
 from review_loop.change.model import FileChange
 from review_loop.git.repository import Repository
-from review_loop.git.snapshot import WORKTREE, Commit, Snapshot, WorkTree
+from review_loop.git.snapshot import WORKTREE, Commit, Snapshot, WorkTree, is_script_or_rule
 from review_loop.masking import learn, learn_whole
 from review_loop.masking.files import holds_secrets
 
@@ -16,13 +16,19 @@ def learn_secrets(files: Iterable[FileChange]) -> None:
         learn(file.new_text, file.path)
 
 
-def learn_untracked_secrets(repository: Repository, head_name: str, stored: Mapping[str, str | None]) -> None:
+def learn_untracked_secrets(
+    repository: Repository,
+    head_name: str,
+    stored: Mapping[str, str | None],
+    is_rule: Callable[[str], bool] = lambda _: False,
+) -> None:
     """Before 0.5.0, a run kept untracked files such as `.env`. To replay or resume it must not send them again."""
     files = {path: text for path, text in stored.items() if text and holds_secrets(path)}
     if files and head_name == WORKTREE:
         tracked = repository.records("ls-files", "-z", "--", *(f":(literal){path}" for path in files))
         for path in files.keys() - tracked:
-            learn_whole(files[path])
+            if not is_script_or_rule(path, files[path][:2].encode(), is_rule):
+                learn_whole(files[path])
 
 
 def learn_secrets_again(base: Commit, head: str | None, head_name: str, paths: Collection[str]) -> None:

@@ -191,12 +191,8 @@ class WorkTree(Snapshot):
         """Whether it is an untracked file that exists to hold secrets."""
         if path in self._listing.staged or not holds_secrets(path) or not self.entries[path].is_file:
             return False
-        if re.search(_ENVIRONMENT_FILE, path):
-            return True
-        if self._is_rule(path) and not re.search(_NEVER_A_RULE, path):
-            return False
         with suppress(Unreadable):
-            return not self._conversion.start_on_disk(path, 5).removeprefix(codecs.BOM_UTF8).startswith(b"#!")
+            return not is_script_or_rule(path, self._conversion.start_on_disk(path, 5), self._is_rule)
         return True
 
     def _edits_in(self, path: str) -> tuple[str, ...]:
@@ -282,6 +278,14 @@ class WorkTree(Snapshot):
     def _conversion(self) -> Conversion:
         listing = self._listing
         return Conversion(self.repository, listing.now, listing.staged, self._trusted, bool(self._protected))
+
+
+def is_script_or_rule(path: str, start: bytes, is_rule: Callable[[str], bool]) -> bool:
+    """Such a file is reviewed, even if it is named as a file of secrets. `start` is its first bytes."""
+    if re.search(_ENVIRONMENT_FILE, path):
+        return False
+    is_script = start.removeprefix(codecs.BOM_UTF8).startswith(b"#!")
+    return is_script or (is_rule(path) and not re.search(_NEVER_A_RULE, path))
 
 
 def differing(old: Mapping[str, Entry], new: Mapping[str, Entry]) -> set[str]:
