@@ -90,6 +90,13 @@ def test_with_no_sandbox_nothing_at_all_is_run(repo, prying, no_sandbox, tmp_pat
     assert (state_of(paths), (tmp_path / "asked").exists(), os.listdir(scratch)) == (before, False, ["other"])
 
 
+def test_spec_start_warns_that_nothing_will_run_and_names_the_switches(repo, no_sandbox):
+    repo.commit({"spec.md": "- Shipping is free from 50.\n"})
+    repo.write({"shop.py": "FREE = 50\n"})
+    result = repo.run("spec", "start", "spec.md", "--test", "pytest")
+    assert (result.code, "`spec run` will refuse. To fix that, unset REVIEW_LOOP_" in result.err) == (0, True)
+
+
 def test_once_a_person_allows_it_the_same_test_does_reach_those_files(repo, prying, unsandboxed):
     result = repo.run("mutate", "--head", "theirs", "--jobs", 1, "--plain")
     assert result.code == 3

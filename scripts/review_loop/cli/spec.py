@@ -9,6 +9,7 @@ import click
 
 from review_loop.cli.common import change_options, emit, format_option, full_option, here, tell
 from review_loop.errors import Failure
+from review_loop.fence.sandbox import require_sandbox
 from review_loop.mutation.patches import Patch
 from review_loop.render.spec_report import review_report, run_report
 from review_loop.render.spec_start import cancel_report, seal_report, start_report
@@ -42,7 +43,13 @@ def start(source: str | None, command: str | None, form: str, full: bool, **sele
     file = None if source == "-" else Path(source)
     data = _read(source) if file else sys.stdin.buffer.read(LARGEST_SPEC + 1)
     wanted = read_spec(data, source if file else "the spec")
-    emit(start_report(starting.start(here(), Selection(**selected), wanted, file, command, date.today())), form, full)
+    started = starting.start(repository := here(), Selection(**selected), wanted, file, command, date.today())
+    emit(start_report(started), form, full)
+    if started.session:
+        try:
+            require_sandbox(repository)
+        except Failure as refusal:
+            tell(f"warning: no sandbox holds here, so `spec run` will refuse. To fix that, {refusal.fix}")
 
 
 @spec.command()

@@ -30,9 +30,11 @@ class _Unavailable(Exception):
 def require_sandbox(repository: Repository) -> Sandbox:
     """Call it before anything of the project's is run."""
     reasons: list[str] = []
+    switches: list[str] = []
     for level, find in _candidates().items():
         try:
             if os.environ.get(switch := f"REVIEW_LOOP_{level.upper()}") == "off":
+                switches.append(switch)
                 raise _Unavailable(f"is turned off by {switch}")
             confine = find(repository)
         except _Unavailable as why:
@@ -44,7 +46,7 @@ def require_sandbox(repository: Repository) -> Sandbox:
     if not allows_unsandboxed(repository):
         raise Failure(
             f"nothing was run, because no sandbox holds here: {why_none}.",
-            f"{_remedy(is_in_host)}. Or, to let any code under review read and change all of their files, a person "
+            f"{_remedy(is_in_host, switches)}. Or, to let any code under review read and change all of their files, a person "
             f"can allow it for this clone: git config --local {SETTING} true (an agent must not run that for them)",
         )
     level = FenceLevel.HOST if is_in_host else FenceLevel.PROCESS
@@ -98,9 +100,11 @@ def _sockets_are_refused() -> bool:
         return isinstance(error, PermissionError)
 
 
-def _remedy(is_in_host: bool) -> str:
+def _remedy(is_in_host: bool, switches: list[str]) -> str:
     if is_in_host:
         return "approve running this command outside the agent's sandbox, so that it can start its own"
+    if switches:
+        return f"unset {' and '.join(switches)}"
     if sys.platform == "linux":
         return "install bubblewrap, or use a kernel with Landlock (Linux 5.13 or later)"
     return "run it in Linux with bubblewrap, such as in a virtual machine or WSL"
