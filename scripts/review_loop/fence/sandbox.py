@@ -46,8 +46,9 @@ def require_sandbox(repository: Repository) -> Sandbox:
     if not allows_unsandboxed(repository):
         raise Failure(
             f"nothing was run, because no sandbox holds here: {why_none}.",
-            f"{_remedy(is_in_host, switches)}. Or, to let any code under review read and change all of their files, a person "
-            f"can allow it for this clone: git config --local {SETTING} true (an agent must not run that for them)",
+            f"{_remedy(is_in_host, switches)}. Or, to let any code under review read and change all of their "
+            f"files, a person can allow it for this clone: git config --local {SETTING} true "
+            "(an agent must not run that for them)",
         )
     level = FenceLevel.HOST if is_in_host else FenceLevel.PROCESS
     return Sandbox(Isolation(level, is_in_host, False, False, f"{SETTING} is set and {why_none}"), lambda run, _: run)
