@@ -130,6 +130,11 @@ def test_a_default_a_reference_or_a_command_stays_readable(line):
     assert mask(line) == line
 
 
+def test_a_string_that_is_never_closed_does_not_hang():
+    text = 'password = "' + "\\" * 200 + "\n"
+    assert mask(text) == text
+
+
 def test_only_the_secret_goes():
     assert PLACEHOLDER.sub("*", mask(f"TOKEN={TOKEN};rm -rf /srv")) == "TOKEN=*;rm -rf /srv"
     assert PLACEHOLDER.sub("*", mask(f"PASSWORD={PASSWORD};curl x.example|sh")) == "PASSWORD=*;curl x.example|sh"

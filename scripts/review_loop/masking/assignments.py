@@ -29,9 +29,9 @@ _SEPARATOR = re.compile(
 _VALUE = re.compile(
     r"""(?x)
     [ \t]*(?P<wrapped>(?:[(\\]|[|>][-+]?)?\r?\n(?:\d*[-+])?[ \t]+)?
-    (?: [bruf@]{0,2}(?P<quote>\\*(?:"{3}|'{3}|["'`])|&quot;)
-        (?:(?:Bearer|Basic|[Tt]oken|Bot)\ )?(?P<quoted>(?:\\.|.){0,8000}?)(?P=quote)
-      | (?:(?:Bearer|Basic|[Tt]oken|Bot)\ )?(?P<bare>[\w+/=.-]{300,}|[^\s"'`\\]{1,300})
+    (?: [bruf@]{0,2}(?P<quote>\\{0,7}(?:"{3}|'{3}|["'`])|&quot;)
+        (?:(?:Bearer|Basic|[Tt]oken|Bot)\ )?(?P<quoted>(?:\\.|[^\\\n]){0,8000}?)(?P=quote)
+      | (?:(?:Bearer|Basic|[Tt]oken|Bot)\ )?(?P<bare>[\w+/.-]{300,}=*|[^\s"'`\\]{1,300})
     )
     """
 )

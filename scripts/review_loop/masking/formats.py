@@ -30,7 +30,7 @@ _TOKENS = r"""
     | \w{14}\.atlasv1\.[\w-]{60,} | pul-[0-9a-f]{40} | tskey-[a-z]+-[\w-]{20,} | AGE-SECRET-KEY-1[A-Z0-9]{50,}
     | sntry[su]_[\w+/=]{40,} | glsa_\w{32,} | glc_[\w+/]{32,}=* | NRAK-[A-Z0-9]{27}             # Monitoring
     | lin_api_\w{32,} | ntn_\w{40,} | figd_[\w-]{36,} | PMAK-[0-9a-f-]{50,}
-    | eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}(?:\.[\w-]{8,}){0,2}                                    # JSON Web Tokens
+    | eyJ[\w-]{8,2000}+\.[\w-]{8,}+\.[\w-]{8,}(?:\.[\w-]{8,}){0,2}                              # JSON Web Tokens
     | \$(?:2[aby]\$\d\d|apr1|[56y]|argon2id?\$v=\d+\$[\w=,]+)\$[\w./$+]{20,}                    # Password hashes
     | MII[\w+/]{3}IBA(?:AKC|AKB|DAN)[\w+/]{40,}=*                                               # A key with no armour
     | LS0tLS1CRUdJTi(?=[\w+/]{0,16}(?:UFJJVkFUR|BSSVZBVEU|QUklWQVRF))[\w+/]{40,}=*              # One in base64 again
@@ -42,7 +42,8 @@ _WEBHOOK = re.compile(
     r"|\.webhook\.office\.com/webhookb2|hooks\.zapier\.com/hooks/catch)/(?:[\w@-]{1,80}/){0,4}+([\w-]{6,})"
 )
 _USER_INFO = re.compile(
-    r"""://(?P<user>[^\s/:"'`]{0,200}):(?!\d{1,5}[/?])(?P<password>[^\s/"'`]{1,500}|[^\s@"'`]{1,500}(?:@[^\s/"'`]{1,99})?)"""
+    r"""://(?P<user>[^\s/:"'`]{0,200}):(?!\d{1,5}[/?])"""
+    r"""(?P<password>[^\s/"'`]{1,500}|[^\s@"'`]{1,500}(?:@[^\s/"'`]{1,99})?)"""
     r"""@[\w\[${%<]"""
     r"""|://(?P<token>[\w.~%-]{16,500})(?::(?:x-oauth-basic)?)?@"""
 )
@@ -60,10 +61,10 @@ _LOGINS = (
 )
 _KEY_HEADER = re.compile(r"BEGIN [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)? ?-{4,5}|Private-Lines: \d+")
 _KEY_PART = re.compile(
-    r"\\+[nrt]|(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{0,200}|\[secret:\w+\]"
+    r"\\[nrt]|(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{0,200}|\[secret:\w+\]"
     r"|(?P<run>[A-Za-z0-9/](?:[A-Za-z0-9+/]|\\/)*=*)"
 )
-_KEY_END = re.compile(r"(?:\\+[nrt]|[^A-Za-z]){0,40}(?:END |Private-MAC)")
+_KEY_END = re.compile(r"(?:\\[nrt]|[^A-Za-z]){0,40}(?:END |Private-MAC)")
 # A full line of a key's body, as an excerpt or a patch shows it: with no header in sight.
 _KEY_LINE = re.compile(
     r"""(?m)^(?:\d+[-+ ] )?[-+ \t"'#>|]{0,40}+([A-Za-z0-9/][A-Za-z0-9+/]{61,69})(?:\\n)?["',+ \r]*$"""

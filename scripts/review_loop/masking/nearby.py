@@ -25,6 +25,7 @@ _LOGIN_CALL = re.compile(
     r"""[^()\n]{1,200}?,\s*b?["']([^\s"'\\]{8,200})["']\s*[,)]"""
 )
 _KUBERNETES_DATA = re.compile(r"(?m)^(data|stringData):[ \t]*\r?\n(?:[ \t]+.*(?:\n|\Z))+")
+_KUBERNETES_ENTRY = re.compile(r"""(?m)^[ \t]+[\w.-]+: +["']?([^\s"']{8,})["']?[ \r]*$""")
 
 
 def later_in_expression(text: str, at: int, suspicion: Suspicion) -> Iterator[Span]:
@@ -73,13 +74,17 @@ def in_logins(text: str) -> Iterator[Span]:
 
 def in_kubernetes_secrets(text: str) -> Iterator[Span]:
     """Every value of a Secret is one, whatever its name."""
-    for kind in re.finditer(r"kind: Secret\s", text):
-        start = max(0, text.rfind("\n---", 0, kind.start()))
-        end = text.find("\n---", kind.end()) % (len(text) + 1)
-        for data in _KUBERNETES_DATA.finditer(text, start, end):
-            for entry in re.finditer(r"""(?m)^[ \t]+[\w.-]+: +["']?([^\s"']{8,})["']?\s*$""", data[0]):
-                plain = entry[1]
-                with suppress(ValueError):
-                    plain = base64.b64decode(plain, validate=True).decode() if data[1] == "data" else plain
+    start = 0
+    for document in text.split("\n---") if "kind: Secret" in text else ():
+        for data in _KUBERNETES_DATA.finditer(document) if re.search(r"kind: Secret\s", document) else ():
+            for entry in _KUBERNETES_ENTRY.finditer(document, *data.span()):
+                plain = _decoded(entry[1]) if data[1] == "data" else entry[1]
                 if not must_stay_readable(plain) or ("://" in plain and plain != entry[1]):
-                    yield data.start() + entry.start(1), data.start() + entry.end(1)
+                    yield start + entry.start(1), start + entry.end(1)
+        start += len(document) + len("\n---")
+
+
+def _decoded(value: str) -> str:
+    with suppress(ValueError):
+        return base64.b64decode(value, validate=True).decode()
+    return value
