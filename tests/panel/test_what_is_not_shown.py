@@ -9,8 +9,11 @@ from panel.scripts import finding, level, panel, review, shop
 from repos import Repo
 from review_loop.change import compare, sides
 from review_loop.change.limits import Amount
+from review_loop.cli.review import _draft
+from review_loop.git.repository import Repository
 from review_loop.routing import workload
 from review_loop.routing.signals import edits
+from review_loop.routing.subject import Selection
 
 ONE = level("low", "panel: {low: [general], medium: [general], high: [general]}")
 SMALL = {"shop/fees.py": "FEE = 2\n"}
@@ -245,7 +248,7 @@ def test_a_script_or_a_rule_is_never_taken_for_a_file_of_secrets(repo, model):
     secrets = {".envrc": "#!/bin/bash\nMARK\n", ".env": "#!\nMARK\n", ".ci/.npmrc": "MARK\n", "a/secrets": "MARK\n"}
     shop(repo, ONE, SMALL).write(scripts | secrets | {".circleci/secrets.yml": "steps:\n  - run three\n"})
     assert not_shown(review(repo)).keys() == secrets.keys()
-    assert [x in sent(model) for x in ("run one", "run two", "MARK")] == [True, True, False]
+    assert [x in sent(model) for x in ("run one", "run two", "run three", "MARK")] == [True, True, True, False]
 
 
 def test_a_nul_byte_hides_no_text(repo, model):
@@ -302,3 +305,14 @@ def test_the_changes_own_attributes_hide_no_text(repo, model):
     repo.git("config", "core.attributesFile", "mine")
     shop(repo, ONE, {".gitattributes": "a.csv -diff\n", "mine": "a.csv binary\n", "a.csv": "MARK\n"})
     assert (not_shown(review(repo)), "MARK" in sent(model)) == ({}, True)
+
+
+def test_text_that_git_diff_does_not_show_is_neither_stored_nor_looked_up(repo, model):
+    shop(repo, ONE | {".gitattributes": "*.txt -diff\n", "a.txt": "MARK 1\n", "b.txt": "MARK 2\n"}, SMALL)
+    repo.write({"a.txt": "MARK 3\n"})
+    review(repo)
+    assert repo.run("apprentice", "start").code == 0
+    assert b"MARK" not in stored(repo)
+    desk = _draft(Repository(repo.path), Selection(), "").desk()
+    assert [desk.lines("a.txt"), desk.lines("a.txt", before=True), desk.lines("b.txt")] == [None] * 3
+    assert desk.look_up("search", {"text": "MARK"}).text == "No line holds that text."

@@ -251,7 +251,7 @@ def test_a_line_is_unread_until_all_of_it_is_delivered(repo, model):
 
 @pytest.mark.parametrize(
     "content",
-    ["x\n" * 50_000, "DROP TABLE a;".encode("utf-16"), "#!/bin/sh\nevil # \0\n"],
+    ["x\n" * 50_000, "DROP TABLE a;".encode("utf-16"), "#!/bin/sh\nevil # " + "\0" * 20],
     ids=["large", "wide", "nul"],
 )
 def test_text_that_cannot_be_shown_is_never_clean(repo, model, content):

@@ -14,6 +14,7 @@ from review_loop.findings.store import Origin, record_run
 from review_loop.git.repository import Repository
 from review_loop.ledger.database import Ledger, now, open_ledger
 from review_loop.policy.load import Policy
+from review_loop.routing.undiffed import without_undiffed_text
 from review_loop.text import shorten
 
 
@@ -28,7 +29,7 @@ def junior(repository: Repository) -> str:
 
 
 def start(change: Change, policy: Policy, wishes: Wishes, today: date) -> Session:
-    repository, key, frozen = change.base.repository, key_of(change), freeze(change)
+    repository, key, frozen = change.base.repository, key_of(change), freeze(without_undiffed_text(change, policy))
     try:
         given = None if wishes.findings is None else take_in(wishes.findings, "the file", change, policy, today)
     except Failure:  # What is wrong with a finding would tell the junior about it (R11).

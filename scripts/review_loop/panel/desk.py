@@ -12,11 +12,13 @@ from review_loop.change.limits import LARGEST_COMPARED
 from review_loop.change.secrets import learn_secrets_again, learn_untracked_secrets
 from review_loop.findings.quotes import lines_of
 from review_loop.git.repository import Repository
-from review_loop.git.snapshot import Snapshot
+from review_loop.git.snapshot import Commit, Snapshot
+from review_loop.git.trusted_attributes import TrustedAttributes
 from review_loop.masking import mask, mask_lines
 from review_loop.models.model import Tool
 from review_loop.panel.model import Review
 from review_loop.panel.pieces import PAGE, numbered, packed, visible
+from review_loop.policy.floor import Floor
 from review_loop.routing.signals.roles import Role, module_name, role_of_path
 from review_loop.syntax.languages import language_of
 from review_loop.text import shorten, split_lines
@@ -69,7 +71,7 @@ class Desk:
         self.head = Patched(self.base, files)
         self._lines: dict[tuple[str, bool], list[str] | None] = {}
         self._has_learnt = False
-        learn_untracked_secrets(repository, review.origin.head_name, files)
+        learn_untracked_secrets(repository, review.origin.head_name, files, lambda path: any(Floor(()).rules_for(path)))
 
     def learn_secrets(self) -> None:
         if not self._has_learnt:
@@ -82,8 +84,10 @@ class Desk:
         if (path, before) not in self._lines:
             snapshot: Snapshot = self.base if before else self.head
             name = path if path in snapshot.entries else self._odd_names.get(path, path)
-            if not before and (stored := self._files.get(name)) is not None:
-                found: list[str] | None = split_lines(stored)
+            if self._attributes.hides_text(name):
+                found: list[str] | None = None
+            elif not before and (stored := self._files.get(name)) is not None:
+                found = split_lines(stored)
             else:
                 self.learn_secrets()
                 is_file = name in snapshot.entries and snapshot.entries[name].is_file
@@ -155,6 +159,12 @@ class Desk:
         for number, line in enumerate(self.lines(path) or (), 1):
             if (at := line.find(text)) >= 0:
                 yield f"{path}:{number}: {line[max(0, at - 100) : at + 150].strip()}"
+
+    @cached_property
+    def _attributes(self) -> TrustedAttributes:
+        repository, protected = self.base.repository, self._review.origin.policy
+        is_kept = protected and repository.info(protected)
+        return TrustedAttributes(repository, (Commit(repository, str(protected)) if is_kept else self.base).entries)
 
     @cached_property
     def _odd_names(self) -> dict[str, str]:

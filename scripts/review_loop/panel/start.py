@@ -28,6 +28,7 @@ from review_loop.policy.branch import Protected
 from review_loop.policy.load import Policy, load_policy
 from review_loop.policy.reviewing import Reviewing
 from review_loop.routing.model import Route
+from review_loop.routing.undiffed import without_undiffed_text
 
 _LARGEST_KEPT = 100_000_000  # Characters in the changed files.
 
@@ -48,7 +49,8 @@ def draft(change: Change, policy: Policy, route: Route, shown: RouteShown, about
     dossier, pieces, warnings = assemble(change, policy, route, shown, about)
     if sum(size(each.text) for each in dossier.lessons) > MOST_LESSONS:
         warnings.append("more lessons bear on this change than a reviewer is given at once. Narrow their scopes.")
-    frozen, origin = freeze(change, _LARGEST_KEPT), Origin.of(change, key_of(change), policy.ref.commit)
+    frozen = freeze(without_undiffed_text(change, policy), _LARGEST_KEPT)
+    origin = Origin.of(change, key_of(change), policy.ref.commit)
     review = Review(
         None, origin, _branch(change), str(route.level), dossier, pieces, Budget(policy.config.review.budget)
     )
