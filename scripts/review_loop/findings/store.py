@@ -114,10 +114,11 @@ def released(ledger: Ledger) -> Released:
 
     One that was put aside still holds back the runs on its files. A drill uses no finding, and holds none.
     """
-    rows = ledger.execute("SELECT number, record FROM sessions WHERE stage = 'reading'")
+    rows = ledger.execute("SELECT number, record FROM sessions")
     sessions = {row["number"]: json.loads(row["record"]) for row in rows}
-    waiting = [each for each in sessions.values() if not each["drill"]]
-    if waiting and any(not sessions[number]["drill"] for number in sessions_in_use(ledger) & sessions.keys()):
+    reading = {number: each for number, each in sessions.items() if each["stage"] == "reading" and not each["drill"]}
+    waiting = reading.values()
+    if reading and not sessions_in_use(ledger).isdisjoint(reading):
         return Released([], [], True)
     keys, files = {each["change_key"] for each in waiting}, {path for each in waiting for path in each["files"]}
     runs, findings = unguarded(ledger)
