@@ -200,3 +200,14 @@ def test_a_route_with_no_lessons_imports_neither_their_readers_nor_the_ledger(re
         "lessons.scopes",
     )
     assert [name for name in names if f" review_loop.{name}\n" in imported] == ["routing.route"]
+
+
+def test_a_detached_head_carries_nothing_from_another_working_tree(repo, model):
+    shop(repo).git("switch", "-q", "--detach")
+    other = type(repo)(repo.path.with_name("other"))
+    repo.git("worktree", "add", "-q", "--detach", other.path)
+    review(repo)
+    asked = len(model.seen)
+    review(other)
+    review(repo)
+    assert len(model.seen) == 2 * asked > 0

@@ -9,6 +9,7 @@ from review_loop.errors import Failure
 from review_loop.findings.model import Finding, Source
 from review_loop.findings.store import GO_ON, WAITING, Origin, Released, open_run
 from review_loop.ledger.database import Ledger, insert, keep_text, kept_text, now, update
+from review_loop.ledger.worktrees import runs_of_others
 from review_loop.models.model import Choice, Reply, Stop, Usage
 from review_loop.panel.model import Budget, Dossier, Fate, Piece, Raw, Read, Review, Seat, Spent, Verdict, is_defect
 from review_loop.panel.recovery import RECOVERED, restates
@@ -126,8 +127,11 @@ def outdated_runs(ledger: Ledger) -> set[int]:
 
 def latest_on(ledger: Ledger, branch: str) -> Review | None:
     """Of those made here. Another ledger's word that lines were read spares no reviewer from reading them (R10)."""
-    query = "SELECT MAX(run) FROM reviews JOIN run_keys USING (run) WHERE branch = ? AND replay_of IS NULL"
-    run = ledger.execute(f"{query} AND NOT is_imported", (branch,)).fetchone()[0]
+    query = "SELECT run FROM reviews JOIN run_keys USING (run) WHERE branch = ? AND replay_of IS NULL"
+    runs = {row[0] for row in ledger.execute(f"{query} AND NOT is_imported", (branch,))}
+    if branch == "HEAD":  # Each working tree has a detached HEAD of its own.
+        runs -= runs_of_others(ledger).keys()
+    run = max(runs, default=None)
     return None if run is None else load(ledger, run)
 
 
