@@ -29,7 +29,6 @@ _PROGRAM = r"""(?ix)
 
 
 def holds_secrets(path: str) -> bool:
-    """The patterns are compiled on first use, since most routes never ask."""
     path = re.sub(_BACKUP, "", path)
     name = path.rpartition("/")[2]
     return bool(re.search(_NAMES, path)) and not re.search(_TEMPLATE, name) and not re.search(_PROGRAM, path)

@@ -3,8 +3,8 @@
 import base64
 import re
 from collections.abc import Iterator
-from functools import cache
 
+from review_loop.masking.lazy import pattern
 from review_loop.masking.shapes import is_random, must_stay_readable
 
 Span = tuple[int, int]
@@ -36,12 +36,12 @@ _TOKENS = r"""
     | LS0tLS1CRUdJTi(?=[\w+/]{0,16}(?:UFJJVkFUR|BSSVZBVEU|QUklWQVRF))[\w+/]{40,}=*              # One in base64 again
 """
 # Every token has one. Most short output does not, and is spared compiling their patterns.
-_LONG_RUN = re.compile(r"[\w-]{16}|[\w$./+]{28}")
-_WEBHOOK = re.compile(
+_LONG_RUN = pattern(r"[\w-]{16}|[\w$./+]{28}")
+_WEBHOOK = pattern(
     r"(?:hooks\.slack\.com/(?:services|workflows|triggers)|discord(?:app)?\.com/api/webhooks"
     r"|\.webhook\.office\.com/webhookb2|hooks\.zapier\.com/hooks/catch)/(?:[\w@-]{1,80}/){0,4}+([\w-]{6,})"
 )
-_USER_INFO = re.compile(
+_USER_INFO = pattern(
     r"""://(?P<user>[^\s/:"'`]{0,200}):(?!\d{1,5}[/?])"""
     r"""(?P<password>[^\s/"'`]{1,500}|[^\s@"'`]{1,500}(?:@[^\s/"'`]{1,99})?)"""
     r"""@[\w\[${%<]"""
@@ -49,36 +49,30 @@ _USER_INFO = re.compile(
 )
 # Logins that are written with no scheme: Go's MySQL driver, `.pgpass`, and command lines.
 _LOGINS = (
-    ("@tcp(", re.compile(r"""(?<=\w):([^\s:"'`]{1,200})@tcp\(""")),
+    ("@tcp(", pattern(r"""(?<=\w):([^\s:"'`]{1,200})@tcp\(""")),
     (
         "curl",
-        re.compile(r"""curl(?:[^\n]|\\\n){0,500}?\s(?:-u ?|--user[ =])["']?[^\s:"']{0,100}:([^\s"'`\\]{1,200})"""),
+        pattern(r"""curl(?:[^\n]|\\\n){0,500}?\s(?:-u ?|--user[ =])["']?[^\s:"']{0,100}:([^\s"'`\\]{1,200})"""),
     ),
-    (":5432:", re.compile(r"(?m):5432:[\w*-]+:[\w*-]+:(\S{1,200})\r?$")),
-    (" -p ", re.compile(r"""(?:docker login|sshpass)[^\n]{0,200}? -p ["']?([^\s"'`\\]{1,200})""")),
-    ("redis-cli", re.compile(r"""redis-cli[^\n]{0,200}? -a ["']?([^\s"'`\\]{1,200})""")),
-    ("mysql", re.compile(r"""mysql\w* [^\n]{0,200}?(?<= )-p["']?([^\s"'`\\]{1,200})""")),
+    (":5432:", pattern(r"(?m):5432:[\w*-]+:[\w*-]+:(\S{1,200})\r?$")),
+    (" -p ", pattern(r"""(?:docker login|sshpass)[^\n]{0,200}? -p ["']?([^\s"'`\\]{1,200})""")),
+    ("redis-cli", pattern(r"""redis-cli[^\n]{0,200}? -a ["']?([^\s"'`\\]{1,200})""")),
+    ("mysql", pattern(r"""mysql\w* [^\n]{0,200}?(?<= )-p["']?([^\s"'`\\]{1,200})""")),
 )
-_KEY_HEADER = re.compile(r"BEGIN [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)? ?-{4,5}|Private-Lines: \d+")
-_KEY_PART = re.compile(
+_KEY_HEADER = pattern(r"BEGIN [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)? ?-{4,5}|Private-Lines: \d+")
+_KEY_PART = pattern(
     r"\\[nrt]|(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{0,200}|\[secret:\w+\]"
     r"|(?P<run>[A-Za-z0-9/](?:[A-Za-z0-9+/]|\\/)*=*)"
 )
-_KEY_END = re.compile(r"(?:\\[nrt]|[^A-Za-z]){0,40}(?:END |Private-MAC)")
+_KEY_END = pattern(r"(?:\\[nrt]|[^A-Za-z]){0,40}(?:END |Private-MAC)")
 # A full line of a key's body, as an excerpt or a patch shows it: with no header in sight.
-_KEY_LINE = re.compile(
-    r"""(?m)^(?:\d+[-+ ] )?[-+ \t"'#>|]{0,40}+([A-Za-z0-9/][A-Za-z0-9+/]{61,69})(?:\\n)?["',+ \r]*$"""
-)
+_KEY_LINE = pattern(r"""(?m)^(?:\d+[-+ ] )?[-+ \t"'#>|]{0,40}+([A-Za-z0-9/][A-Za-z0-9+/]{61,69})(?:\\n)?["',+ \r]*$""")
 _LONGEST_KEY = 20_000
-
-
-@cache
-def _tokens() -> re.Pattern[str]:
-    return re.compile(rf"(?:\\[nrt]|%[0-9A-F]{{2}}|(?<![A-Za-z0-9]))(?=[\w$./~:-]{{16}}|\$)({_TOKENS})", re.X | re.A)
+_TOKEN = pattern(rf"(?:\\[nrt]|%[0-9A-F]{{2}}|(?<![A-Za-z0-9]))(?=[\w$./~:-]{{16}}|\$)({_TOKENS})", re.X | re.A)
 
 
 def known_secrets(text: str) -> Iterator[Span]:
-    for found in _tokens().finditer(text) if _LONG_RUN.search(text) else ():
+    for found in _TOKEN.finditer(text) if _LONG_RUN.search(text) else ():
         if not re.search(r"[xX]{12}|0{16}|(?i:your[_-])", found[1]) and not _is_inside_base64(found):
             yield found.span(1)
     if "hook" in text:
@@ -93,7 +87,7 @@ def _is_inside_base64(found: re.Match[str]) -> bool:
 
 
 def _logins(text: str) -> Iterator[Span]:
-    for found in _USER_INFO.finditer(text):
+    for found in _USER_INFO.finditer(text) if "://" in text else ():
         if password := found["password"]:
             if password != found["user"] and not must_stay_readable(password):
                 yield found.span("password")
@@ -101,9 +95,9 @@ def _logins(text: str) -> Iterator[Span]:
                 yield found.span("user")
         elif is_random(found["token"]):
             yield found.span("token")
-    for marker, pattern in _LOGINS:
+    for marker, login in _LOGINS:
         if marker in text:
-            yield from (found.span(1) for found in pattern.finditer(text) if not must_stay_readable(found[1]))
+            yield from (found.span(1) for found in login.finditer(text) if not must_stay_readable(found[1]))
 
 
 def _private_keys(text: str) -> Iterator[Span]:

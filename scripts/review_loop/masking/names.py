@@ -4,6 +4,7 @@ import re
 from enum import IntEnum
 from functools import lru_cache
 
+from review_loop.masking.lazy import pattern
 from review_loop.masking.shapes import COMMANDS, is_random, must_stay_readable, words_of
 
 
@@ -16,38 +17,36 @@ class Suspicion(IntEnum):
     PASSWORD = 3  # So are words.
 
 
-_QUALIFIER = re.compile(
+_QUALIFIER = pattern(
     r"\d+|b|v|base|hex|value|str|string|text|data|bytes|plain|prod|production|staging|dev|test|live|old|new|"
     r"confirm|confirmation|default|fallback"
 )
-_PASSWORD = re.compile(r".*(?:password|passwd|passphrase|secret)|(?:db|store|key|require)?pass|pwd?|mnemonic")
-_TOKEN = re.compile(
+_PASSWORD = pattern(r".*(?:password|passwd|passphrase|secret)|(?:db|store|key|require)?pass|pwd?|mnemonic")
+_TOKEN = pattern(
     r".*(?:token|apikey|secretkey|accesskey)|credentials?|creds|auth|authorization|bearer|psk|salt|pepper|pat|"
     r"passcode|secrets|passwords|tokens"
 )
-_KEY_KIND = re.compile(
+_KEY_KIND = pattern(
     r"access|account|admin|aes|api|app|application|auth|client|consumer|crypto|deploy|encryption|hmac|jwt|licen[sc]e|"
     r"master|private|role|secret|server|service|session|shared|signing|subscription|webhook|write"
 )
 _WEAK_WORDS = frozenset({"key", "sig", "signature", "sessionid", "jsessionid", "phpsessid"})
 _KUBERNETES_NAMES = frozenset({"existing", "pull", "tls"})  # `existingSecret` names an object, and holds no secret.
-_HARMLESS_KEY = re.compile(
+_HARMLESS_KEY = pattern(
     r"cache|change|foreign|host|idempotency|partition|primary|pub|public|publishable|site|sort|unique"
 )
-_ABOUT_A_SECRET = re.compile(
+_ABOUT_A_SECRET = pattern(
     r"alg|algorithm|alphabet|chars|cipher|dir|field|file|format|header|ids?|label|method|mode|name|path|pattern|regex|"
     r"scheme|scopes?|type|ur[il]|version"
 )
-_TECHNICAL = re.compile(
+_TECHNICAL = pattern(
     r"(?i)[a-z_-]*(?:sha\d+|md5|base\d\d|utf-?\d+|int\d+|bytes\d+|oauth2|x509|ed25519|aes\d+|"
     r"[rhe]s256|argon2|2fa)[a-z_-]*"
 )
-_LETTERS_AND_DIGITS = re.compile(r"[A-Za-z][^A-Za-z]{0,3}[\d!@]|\d[A-Za-z]|\d{12}")
-_CONSTANT = re.compile(r"#?[A-Z][A-Z0-9]{0,14}(?:_(?:[A-Z]+\d?|\d{1,3}[A-Z]?))+")
-_ABOUT_SECRETS = re.compile(r"(?i)passw|secret|token|key|auth|credential")
-_SENTENCE_WORDS = re.compile(
-    rf"^{COMMANDS} |\b(?:an?|and|are|be|for|from|has|in|is|must|not?|of|or|the|to|with|your?)\b"
-)
+_LETTERS_AND_DIGITS = pattern(r"[A-Za-z][^A-Za-z]{0,3}[\d!@]|\d[A-Za-z]|\d{12}")
+_CONSTANT = pattern(r"#?[A-Z][A-Z0-9]{0,14}(?:_(?:[A-Z]+\d?|\d{1,3}[A-Z]?))+")
+_ABOUT_SECRETS = pattern(r"(?i)passw|secret|token|key|auth|credential")
+_SENTENCE_WORDS = pattern(rf"^{COMMANDS} |\b(?:an?|and|are|be|for|from|has|in|is|must|not?|of|or|the|to|with|your?)\b")
 
 
 @lru_cache(maxsize=4096)

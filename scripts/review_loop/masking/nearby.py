@@ -6,26 +6,27 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from review_loop.masking.formats import Span
+from review_loop.masking.lazy import pattern
 from review_loop.masking.names import Suspicion, is_secret
 from review_loop.masking.shapes import is_random, must_stay_readable
 
 # In a call, a list, or the fallback of a look-up.
-_LATER_STRING = re.compile(
+_LATER_STRING = pattern(
     r"""[^,;"'`\n]{0,60}(?:["'][\w.-]*["'][^,;"'`\n]{0,20},?[ \t]*(?:default ?[=:] ?)?)?"""
     r"""["'`]([^\s"'`\\]{10,8000})\\*["'`]"""
 )
-_OPENS_BLOCK = re.compile(r"""["']?(?:[ \t]*[:=]?[ \t]*[\[{]|:|>|</key>|(?=\s+(?:\|\||\?\?|or\b)))[ \t]*\r?(?=\n)""")
-_VALUE_OF_LINE = re.compile(
+_OPENS_BLOCK = pattern(r"""["']?(?:[ \t]*[:=]?[ \t]*[\[{]|:|>|</key>|(?=\s+(?:\|\||\?\?|or\b)))[ \t]*\r?(?=\n)""")
+_VALUE_OF_LINE = pattern(
     r"""(?:\d*[-+] )?(?:[ \t]+|(?=<))(?:- |\|\| |\?\? |or |<\w+>|["']?(?P<name>[\w.-]+)["']? *[:=] *)?"""
     r"""(?P<quote>["']?)(?P<value>[^\s"'`\\<]{10,8000}?)(?:(?P=quote)|</\w+>)[,;]?\s*"""
 )
 _BLOCK_LINES = 4  # That may pass with no secret, before the block is given up.
-_LOGIN_CALL = re.compile(
+_LOGIN_CALL = pattern(
     r"""(?:[lL]og_?[iI]n|[cC]onnect(?:ion)?|authenticate|Auth|Credentials?|sign|verify|jwt\.(?:en|de)code|[hH]mac)\("""
     r"""[^()\n]{1,200}?,\s*b?["']([^\s"'\\]{8,200})["']\s*[,)]"""
 )
-_KUBERNETES_DATA = re.compile(r"(?m)^(data|stringData):[ \t]*\r?\n(?:[ \t]+.*(?:\n|\Z))+")
-_KUBERNETES_ENTRY = re.compile(r"""(?m)^[ \t]+[\w.-]+: +["']?([^\s"']{8,})["']?[ \r]*$""")
+_KUBERNETES_DATA = pattern(r"(?m)^(data|stringData):[ \t]*\r?\n(?:[ \t]+.*(?:\n|\Z))+")
+_KUBERNETES_ENTRY = pattern(r"""(?m)^[ \t]+[\w.-]+: +["']?([^\s"']{8,})["']?[ \r]*$""")
 
 
 def later_in_expression(text: str, at: int, suspicion: Suspicion) -> Iterator[Span]:
@@ -67,7 +68,7 @@ def _is_generated(value: str, suspicion: Suspicion) -> bool:
 
 
 def in_logins(text: str) -> Iterator[Span]:
-    for call in _LOGIN_CALL.finditer(text):
+    for call in _LOGIN_CALL.finditer(text) if "(" in text else ():
         if re.search(r"\d", call[1]) and not re.search(r"[./:]", call[1]) and is_secret(call[1], Suspicion.TOKEN):
             yield call.span(1)
 
