@@ -15,7 +15,7 @@ from tables import print_table
 
 _RUNS = 100
 _EDIT = {"tool_name": "Edit", "tool_input": {"file_path": "cart.py", "old_string": "1", "new_string": "2"}}
-_LESSON = "## L-001 Fees\n- scope: fees/\n- kind: domain\n- why: the bank sets them.\n- taught by: @dana\n"
+_LESSON = "## L-001 Fees\n- scope: fees.py\n- kind: domain\n- why: the bank sets them.\n- taught by: @dana\n"
 
 
 def repository(folder: Path, files: dict[str, str]) -> Path:
@@ -42,11 +42,12 @@ def main() -> None:
     installed_packages()
     with tempfile.TemporaryDirectory() as folder:
         bare = repository(Path(folder, "bare"), {})
-        taught = repository(Path(folder, "taught"), {"REVIEW-LESSONS.md": _LESSON})
+        taught = repository(Path(folder, "taught"), {"REVIEW-LESSONS.md": _LESSON, "fees.py": "RATE = 1\n"})
         before_tool = hook("before_tool.py")
         contenders = {
             "python -c pass": (["-c", "pass"], {}, bare),
             "A command": (before_tool, {"tool_name": "Bash", "tool_input": {"command": "ls -la"}}, bare),
+            "After a command": (hook("after_tool.py"), {"tool_name": "Bash", "tool_input": {"command": "ls"}}, bare),
             "A prompt": (hook("on_prompt.py"), {"prompt": "rename this class"}, bare),
             "An edit, with no lessons": (before_tool, _EDIT, bare),
             "An edit that no lesson covers": (before_tool, _EDIT, taught),

