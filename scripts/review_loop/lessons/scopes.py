@@ -12,19 +12,20 @@ from urllib.parse import unquote
 from review_loop.globs import Glob, Patterns, folders_of, literal
 from review_loop.lessons.model import LEVEL_IN_DOUBT, Kind, Lesson, Misreading, Problem, State
 from review_loop.levels import Level
+from review_loop.regexes import lazy_regex
 from review_loop.text import shorten, some
 
-_SEPARATOR = re.compile(r"(?:\s|<br ?/?>|[+&;\uff1b\u00b7\u2022]|\|(?![^()]*\))|,(?![^{}]*\})|:(?![\\/\d:]))+")
+_SEPARATOR = lazy_regex(r"(?:\s|<br ?/?>|[+&;\uff1b\u00b7\u2022]|\|(?![^()]*\))|,(?![^{}]*\})|:(?![\\/\d:]))+")
 _JOINING = ("and", "or", "plus", "also", "/", "-", "\u2013", "\u2014")
 _EXCLUDING = ("except", "excluding", "not", "without")
-_EXCLUDES = re.compile(rf"(?i)(?<![\w/.-])(?:{'|'.join(_EXCLUDING)})(?![\w/.-])")
-_REMARK = re.compile(r"\s+(?:\([^()]*\)\.?(?=\s|$)|(?:#|//) .*)")
-_LIST_MARKS = re.compile(r"\s(?:and|or)\s|<br ?/?>|\.$|[\s,;|&+\[\]`'\"\u2018\u2019\u201c\u201d\u200b]")
-_EVERYTHING = re.compile(
+_EXCLUDES = lazy_regex(rf"(?i)(?<![\w/.-])(?:{'|'.join(_EXCLUDING)})(?![\w/.-])")
+_REMARK = lazy_regex(r"\s+(?:\([^()]*\)\.?(?=\s|$)|(?:#|//) .*)")
+_LIST_MARKS = lazy_regex(r"\s(?:and|or)\s|<br ?/?>|\.$|[\s,;|&+\[\]`'\"\u2018\u2019\u201c\u201d\u200b]")
+_EVERYTHING = lazy_regex(
     r"(?i)all(?: files| code)?|every(?:where|thing)|global|(?:the )?(?:whole |entire )?repo(?:sitory)?"
 )
-_WHOLE_PATH = re.compile(r"\S*(?:/|\*|\.\w{1,8})")
-_REGEX = re.compile(r"^\^|\$$|\.[*+]|\\[.dw]|\([^()]*\|[^()]*\)|\][*+]")
+_WHOLE_PATH = lazy_regex(r"\S*(?:/|\*|\.\w{1,8})")
+_REGEX = lazy_regex(r"^\^|\$$|\.[*+]|\\[.dw]|\([^()]*\|[^()]*\)|\][*+]")
 _AS_GLOB = (
     (r"\[[^\]]+\][*+]|\\[dw][*+]?", "*"),
     (r"\.[*+]", "\0"),

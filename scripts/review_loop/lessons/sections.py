@@ -8,17 +8,18 @@ from review_loop.lessons.blocks import Block, blocks_of, parse_markdown, plain_b
 from review_loop.lessons.model import Field, Problem, lesson_id
 from review_loop.lessons.names import field_name
 from review_loop.lessons.values import plain
+from review_loop.regexes import lazy_regex
 
 if TYPE_CHECKING:
     from markdown_it.token import Token
 
 ID = r"[*_`\[]*[Ll][-\u2010-\u2015]?(\d{1,9})(?![^\W_])"
 HEADING = re.compile(rf"^ {{0,3}}#{{1,6}}[ \t\xa0]*{ID}", re.MULTILINE)
-_TITLE = re.compile(rf"{ID}[*_`\]]*(?:\s*[:\uff1a\u2013\u2014]|\.|\s*[.-](?=\s))?\s*(.*)", re.DOTALL)
-_FIELD = re.compile(
+_TITLE = lazy_regex(rf"{ID}[*_`\]]*(?:\s*[:\uff1a\u2013\u2014]|\.|\s*[.-](?=\s))?\s*(.*)", re.DOTALL)
+_FIELD = lazy_regex(
     r"\s*(?:[-*+]|\d+[.)])\s+([*_`]{0,3})([^\W\d_][\w \xa0-]{0,40}?)(?:\1\s*[:\uff1a]|\s*[:\uff1a]\1) ?"
 )
-_UNSPACED = re.compile(r"^(#+)(?=[Ll]-\d)")
+_UNSPACED = lazy_regex(r"^(#+)(?=[Ll]-\d)")
 _MOST_REPAIRS = 10
 
 

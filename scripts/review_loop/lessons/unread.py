@@ -10,38 +10,39 @@ from review_loop.lessons.model import INTRODUCTION, KINDS, LEVEL_IN_DOUBT, Kind,
 from review_loop.lessons.names import KNOWN, field_meant, field_name, kinds_meant
 from review_loop.lessons.sections import HEADING, ID, Line, Outline, Section
 from review_loop.lessons.values import plain, read_scope
+from review_loop.regexes import lazy_regex
 from review_loop.text import shorten
 
 IMPORT = "run `review-loop lessons import {}` to draft lessons from it, and delete it once they are confirmed"
 _CORE = frozenset({"scope", "kind", "why", "evidence"})
 _BULLET = r"(?:[-*+\u2022]|\d+[.)])\s+"
-_ITEM = re.compile(rf" ?{_BULLET}")
+_ITEM = lazy_regex(rf" ?{_BULLET}")
 _LEAD = rf"[\s>#|]*(?:{_BULLET})?(?:<\w+>)*"
-_LEADING_ID = re.compile(rf"{_LEAD}{ID}[*_`\]]*[\s:.|\u2013\u2014-]*")
-_LABEL = re.compile(
+_LEADING_ID = lazy_regex(rf"{_LEAD}{ID}[*_`\]]*[\s:.|\u2013\u2014-]*")
+_LABEL = lazy_regex(
     rf"(?:^{_LEAD}|(?<=[.;,|(])\s*)[*_`]*([^\W\d_]+(?:[ _-](?:by|to))?)[*_`]*"
     r" ?(?:[:=\uff1a]| [-\u2013\u2014] )(?:[*_]{1,2}(?=\s))?[ \t]*",
     re.MULTILINE,
 )
-_VALUE = re.compile(r".*(?:\n[ \t]+(?:- )?[^\s:]+$)*", re.MULTILINE)
-_TABLE_RULE = re.compile(r"(?=.*\|)[\s|:]*-[\s|:-]*")
-_PATH = re.compile(r"(?:[\w@.*\[\]-]+/)+[\w@.*\[\]-]*|[\w*-]+\.[A-Za-z]\w{1,5}\b")
-_RULE = re.compile(
+_VALUE = lazy_regex(r".*(?:\n[ \t]+(?:- )?[^\s:]+$)*", re.MULTILINE)
+_TABLE_RULE = lazy_regex(r"(?=.*\|)[\s|:]*-[\s|:-]*")
+_PATH = lazy_regex(r"(?:[\w@.*\[\]-]+/)+[\w@.*\[\]-]*|[\w*-]+\.[A-Za-z]\w{1,5}\b")
+_RULE = lazy_regex(
     r"(?i)\b(?:never|must|always|do not|don.t|should|avoid|on purpose|deliberate\w*|intentional\w*|because|incident"
     r"|outage|broke|careful|ask|owns)\b"
 )
-_ORDER = re.compile(r"(?i)\b(?:never|must|always|do not|don.t|on purpose)\b")
-_ABOUT_THE_FILE = re.compile(r"(?i)\blessons?\b|\bthis (?:file|document|page)\b|review-loop|\byet\b")
-_REMARK = re.compile(
+_ORDER = lazy_regex(r"(?i)\b(?:never|must|always|do not|don.t|on purpose)\b")
+_ABOUT_THE_FILE = lazy_regex(r"(?i)\blessons?\b|\bthis (?:file|document|page)\b|review-loop|\byet\b")
+_REMARK = lazy_regex(
     r"(?i)\b(?:yet|below|here|this (?:file|document|page)|review-loop|(?:add|record|write|no) (?:\w+ ){0,2}lessons?)\b"
 )
-_PLAIN_ORDER = re.compile(r"(?i)\b(?:never|always|do not|don.t|lessons? learn(?:ed|t))\b")
-_LEARNED = re.compile(r"(?i)\b(?:because|outage|broke|lesson \d+|lesson (?:we )?learn(?:ed|t))\b")
-_HOW_TO = re.compile(
+_PLAIN_ORDER = lazy_regex(r"(?i)\b(?:never|always|do not|don.t|lessons? learn(?:ed|t))\b")
+_LEARNED = lazy_regex(r"(?i)\b(?:because|outage|broke|lesson \d+|lesson (?:we )?learn(?:ed|t))\b")
+_HOW_TO = lazy_regex(
     r"(?i)\b(?:this (?:file|document|page)|review-loop|(?:add|record|write|new|each|every) (?:\w+ ){0,2}lessons?)\b"
 )
-_NOTICE = re.compile(r"(?i)\W*(?:copyright\W+(?:c\W+)?\d{4}|\u00a9|SPDX-|licensed under\b)")
-_GONE = re.compile(r"(?i)(?:^|\||\b(?:was|is|been) )[\s*_(]*(?:retired|removed|deleted|superseded|withdrawn)\b")
+_NOTICE = lazy_regex(r"(?i)\W*(?:copyright\W+(?:c\W+)?\d{4}|\u00a9|SPDX-|licensed under\b)")
+_GONE = lazy_regex(r"(?i)(?:^|\||\b(?:was|is|been) )[\s*_(]*(?:retired|removed|deleted|superseded|withdrawn)\b")
 _LONGEST_REMARK = 30  # Words.
 _OURS = frozenset(INTRODUCTION.split())
 

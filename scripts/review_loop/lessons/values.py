@@ -9,17 +9,18 @@ from datetime import date, datetime
 from urllib.parse import unquote
 
 from review_loop.lessons.model import Pin
+from review_loop.regexes import lazy_regex
 
 _DASH = r"\-\u2010-\u2015\u2212"
 _LINES = rf"L?(?P<start>\d{{1,9}})(?:C\d+)?(?:\s*(?:[{_DASH}]|\.\.)\s*L?(?P<end>\d{{1,9}})(?:C\d+)?)?"
-_PIN_TAIL = re.compile(r"(?:@ ?(?P<commit>[0-9a-fA-F]{4,64}))? ?(?P<fingerprint>\bfp\d+:\S*)?(?: \([^()]*\))?\.?$")
-_PLACE = re.compile(rf"(?:(?P<path>.+?) ?(?:: ?|#))?{_LINES}", re.DOTALL)
+_PIN_TAIL = lazy_regex(r"(?:@ ?(?P<commit>[0-9a-fA-F]{4,64}))? ?(?P<fingerprint>\bfp\d+:\S*)?(?: \([^()]*\))?\.?$")
+_PLACE = lazy_regex(rf"(?:(?P<path>.+?) ?(?:: ?|#))?{_LINES}", re.DOTALL)
 _PERMALINK = r"https?://[^\s<>]+?/(?:blob|blame)/(?P<ref>[^/\s]+)/(?P<path>[^\s#?>]+)(?:\?[^\s#]*)?(?:#" + _LINES + ")?"
 _QUOTED = r'`[^`]*`|"(?:[^"\\]|\\.)*"'
-_ITEM = re.compile(rf"(?:{_QUOTED}|\{{[^{{}}]*\}}|\([^()]*\)|[^,;\uff0c\u3001])+")
-_BULLET = re.compile(r"^(?:[-*+]|\d+[.)])\s+")
-_HANDLE = re.compile(r"(?<![\w.@])@@?\w(?:[\w./-]*\w)?")
-_NOBODY = re.compile(
+_ITEM = lazy_regex(rf"(?:{_QUOTED}|\{{[^{{}}]*\}}|\([^()]*\)|[^,;\uff0c\u3001])+")
+_BULLET = lazy_regex(r"^(?:[-*+]|\d+[.)])\s+")
+_HANDLE = lazy_regex(r"(?<![\w.@])@@?\w(?:[\w./-]*\w)?")
+_NOBODY = lazy_regex(
     r"(?i)^(?:none|n/a|tbd|todo|unknown|me|us|we|all|(?:no|some|any|every) ?(?:one|body)|(?:the |our )?team)$"
     r"|[#!]\d|^\?|://"
 )

@@ -4,17 +4,17 @@ import re
 from collections.abc import Iterator
 
 from review_loop.masking.formats import Span
-from review_loop.masking.lazy import pattern
 from review_loop.masking.names import Suspicion, is_mixed, is_secret, suspicion_of
 from review_loop.masking.nearby import in_block_below, later_in_expression
 from review_loop.masking.shapes import COMMANDS, ORDINARY_WORDS, is_random, must_stay_readable, words_of
+from review_loop.regexes import lazy_regex
 
-_HINT = pattern(
+_HINT = lazy_regex(
     r"pass|pw|secret|token|key|cred|auth|salt|bearer|psk|sig|pepper|mnemonic|_pat|sessid|sessionid|identified by"
 )
-_NAME_START = pattern(r"(?:\\[nrt])?([\w.-]*)\Z", re.A)
-_NAME_END = pattern(r"[\w-]{0,60}(?:\.[\w-]{1,30}){0,4}", re.A)
-_SEPARATOR = pattern(
+_NAME_START = lazy_regex(r"(?:\\[nrt])?([\w.-]*)\Z", re.A)
+_NAME_END = lazy_regex(r"[\w-]{0,60}(?:\.[\w-]{1,30}){0,4}", re.A)
+_SEPARATOR = lazy_regex(
     r"""(?x)
     (?:\\*["'`]|\*\*)?\]?
     (?: [ \t]*:[ \t]*&?[A-Za-z][\w.<>\[\]|' ]{0,40}?(?=[ \t]=\s) | [ \t]string(?=[ \t]=) | \[\d*\]
@@ -27,7 +27,7 @@ _SEPARATOR = pattern(
     )
     """
 )
-_VALUE = pattern(
+_VALUE = lazy_regex(
     r"""(?x)
     [ \t]*(?P<wrapped>(?:[(\\]|[|>][-+]?)?\r?\n(?:\d*[-+])?[ \t]+)?
     (?: [bruf@]{0,2}(?P<quote>\\{0,7}(?:"{3}|'{3}|["'`])|&quot;)
@@ -36,16 +36,16 @@ _VALUE = pattern(
     )
     """
 )
-_NEXT_STRING = pattern(r"""[\s+,.\\]{1,80}?b?["']([^\s"'\\]{8,8000})["'](?!\s*:)""")
-_LOGIN_PAIR = pattern(r"""\s*[=(]\s*\(?["'][^"'\n]{0,100}["'],\s*["']([^"'\n]{1,200})["']\s*\)""")
+_NEXT_STRING = lazy_regex(r"""[\s+,.\\]{1,80}?b?["']([^\s"'\\]{8,8000})["'](?!\s*:)""")
+_LOGIN_PAIR = lazy_regex(r"""\s*[=(]\s*\(?["'][^"'\n]{0,100}["'],\s*["']([^"'\n]{1,200})["']\s*\)""")
 # What ends an unquoted value: a tag, a command, the next setting or parameter, or punctuation.
-_BARE_END = pattern(
+_BARE_END = lazy_regex(
     rf"</[A-Za-z]+>|</[A-Za-z]{{4}}|&(?:quot|lt|gt|#39);|(?:;|\||&&){COMMANDS}\b|;(?=[A-Z][A-Za-z_]{{2,}}(?:=|$))"
     r"|&(?:amp;)?[a-zA-Z_-]{2,}=|[,;.:)\]}]*$"
 )
-_TEST_VERDICT = pattern(r"PASS:? .*(?i:test|spec|example)")
-_PUNCTUATION = pattern(r"[()\[\]{}<>,;]|::")
-_VARIABLE = pattern(r"[!&*@$:+-]*[A-Za-z_]\w*(?:[?!]?\.\w+)*(?:[!?]|\+\+)?")
+_TEST_VERDICT = lazy_regex(r"PASS:? .*(?i:test|spec|example)")
+_PUNCTUATION = lazy_regex(r"[()\[\]{}<>,;]|::")
+_VARIABLE = lazy_regex(r"[!&*@$:+-]*[A-Za-z_]\w*(?:[?!]?\.\w+)*(?:[!?]|\+\+)?")
 
 
 def named_secrets(text: str) -> Iterator[Span]:

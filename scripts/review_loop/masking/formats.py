@@ -4,8 +4,8 @@ import base64
 import re
 from collections.abc import Iterator
 
-from review_loop.masking.lazy import pattern
 from review_loop.masking.shapes import is_random, must_stay_readable
+from review_loop.regexes import lazy_regex
 
 Span = tuple[int, int]
 
@@ -36,12 +36,12 @@ _TOKENS = r"""
     | LS0tLS1CRUdJTi(?=[\w+/]{0,16}(?:UFJJVkFUR|BSSVZBVEU|QUklWQVRF))[\w+/]{40,}=*              # One in base64 again
 """
 # Every token has one. Most short output does not, and is spared compiling their patterns.
-_LONG_RUN = pattern(r"[\w-]{16}|[\w$./+]{28}")
-_WEBHOOK = pattern(
+_LONG_RUN = lazy_regex(r"[\w$./+-]{15}[A-Z\d]|[A-Z\d][\w$./+-]{15}|[a-z]{16}")
+_WEBHOOK = lazy_regex(
     r"(?:hooks\.slack\.com/(?:services|workflows|triggers)|discord(?:app)?\.com/api/webhooks"
     r"|\.webhook\.office\.com/webhookb2|hooks\.zapier\.com/hooks/catch)/(?:[\w@-]{1,80}/){0,4}+([\w-]{6,})"
 )
-_USER_INFO = pattern(
+_USER_INFO = lazy_regex(
     r"""://(?P<user>[^\s/:"'`]{0,200}):(?!\d{1,5}[/?])"""
     r"""(?P<password>[^\s/"'`]{1,500}|[^\s@"'`]{1,500}(?:@[^\s/"'`]{1,99})?)"""
     r"""@[\w\[${%<]"""
@@ -49,26 +49,28 @@ _USER_INFO = pattern(
 )
 # Logins that are written with no scheme: Go's MySQL driver, `.pgpass`, and command lines.
 _LOGINS = (
-    ("@tcp(", pattern(r"""(?<=\w):([^\s:"'`]{1,200})@tcp\(""")),
+    ("@tcp(", lazy_regex(r"""(?<=\w):([^\s:"'`]{1,200})@tcp\(""")),
     (
         "curl",
-        pattern(r"""curl(?:[^\n]|\\\n){0,500}?\s(?:-u ?|--user[ =])["']?[^\s:"']{0,100}:([^\s"'`\\]{1,200})"""),
+        lazy_regex(r"""curl(?:[^\n]|\\\n){0,500}?\s(?:-u ?|--user[ =])["']?[^\s:"']{0,100}:([^\s"'`\\]{1,200})"""),
     ),
-    (":5432:", pattern(r"(?m):5432:[\w*-]+:[\w*-]+:(\S{1,200})\r?$")),
-    (" -p ", pattern(r"""(?:docker login|sshpass)[^\n]{0,200}? -p ["']?([^\s"'`\\]{1,200})""")),
-    ("redis-cli", pattern(r"""redis-cli[^\n]{0,200}? -a ["']?([^\s"'`\\]{1,200})""")),
-    ("mysql", pattern(r"""mysql\w* [^\n]{0,200}?(?<= )-p["']?([^\s"'`\\]{1,200})""")),
+    (":5432:", lazy_regex(r"(?m):5432:[\w*-]+:[\w*-]+:(\S{1,200})\r?$")),
+    (" -p ", lazy_regex(r"""(?:docker login|sshpass)[^\n]{0,200}? -p ["']?([^\s"'`\\]{1,200})""")),
+    ("redis-cli", lazy_regex(r"""redis-cli[^\n]{0,200}? -a ["']?([^\s"'`\\]{1,200})""")),
+    ("mysql", lazy_regex(r"""mysql\w* [^\n]{0,200}?(?<= )-p["']?([^\s"'`\\]{1,200})""")),
 )
-_KEY_HEADER = pattern(r"BEGIN [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)? ?-{4,5}|Private-Lines: \d+")
-_KEY_PART = pattern(
+_KEY_HEADER = lazy_regex(r"BEGIN [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)? ?-{4,5}|Private-Lines: \d+")
+_KEY_PART = lazy_regex(
     r"\\[nrt]|(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{0,200}|\[secret:\w+\]"
     r"|(?P<run>[A-Za-z0-9/](?:[A-Za-z0-9+/]|\\/)*=*)"
 )
-_KEY_END = pattern(r"(?:\\[nrt]|[^A-Za-z]){0,40}(?:END |Private-MAC)")
+_KEY_END = lazy_regex(r"(?:\\[nrt]|[^A-Za-z]){0,40}(?:END |Private-MAC)")
 # A full line of a key's body, as an excerpt or a patch shows it: with no header in sight.
-_KEY_LINE = pattern(r"""(?m)^(?:\d+[-+ ] )?[-+ \t"'#>|]{0,40}+([A-Za-z0-9/][A-Za-z0-9+/]{61,69})(?:\\n)?["',+ \r]*$""")
+_KEY_LINE = lazy_regex(
+    r"""(?m)^(?:\d+[-+ ] )?[-+ \t"'#>|]{0,40}+([A-Za-z0-9/][A-Za-z0-9+/]{61,69})(?:\\n)?["',+ \r]*$"""
+)
 _LONGEST_KEY = 20_000
-_TOKEN = pattern(rf"(?:\\[nrt]|%[0-9A-F]{{2}}|(?<![A-Za-z0-9]))(?=[\w$./~:-]{{16}}|\$)({_TOKENS})", re.X | re.A)
+_TOKEN = lazy_regex(rf"(?:\\[nrt]|%[0-9A-F]{{2}}|(?<![A-Za-z0-9]))(?=[\w$./~:-]{{16}}|\$)({_TOKENS})", re.X | re.A)
 
 
 def known_secrets(text: str) -> Iterator[Span]:

@@ -4,8 +4,8 @@ import re
 from enum import IntEnum
 from functools import lru_cache
 
-from review_loop.masking.lazy import pattern
 from review_loop.masking.shapes import COMMANDS, is_random, must_stay_readable, words_of
+from review_loop.regexes import lazy_regex
 
 
 class Suspicion(IntEnum):
@@ -17,36 +17,38 @@ class Suspicion(IntEnum):
     PASSWORD = 3  # So are words.
 
 
-_QUALIFIER = pattern(
+_QUALIFIER = lazy_regex(
     r"\d+|b|v|base|hex|value|str|string|text|data|bytes|plain|prod|production|staging|dev|test|live|old|new|"
     r"confirm|confirmation|default|fallback"
 )
-_PASSWORD = pattern(r".*(?:password|passwd|passphrase|secret)|(?:db|store|key|require)?pass|pwd?|mnemonic")
-_TOKEN = pattern(
+_PASSWORD = lazy_regex(r".*(?:password|passwd|passphrase|secret)|(?:db|store|key|require)?pass|pwd?|mnemonic")
+_TOKEN = lazy_regex(
     r".*(?:token|apikey|secretkey|accesskey)|credentials?|creds|auth|authorization|bearer|psk|salt|pepper|pat|"
     r"passcode|secrets|passwords|tokens"
 )
-_KEY_KIND = pattern(
+_KEY_KIND = lazy_regex(
     r"access|account|admin|aes|api|app|application|auth|client|consumer|crypto|deploy|encryption|hmac|jwt|licen[sc]e|"
     r"master|private|role|secret|server|service|session|shared|signing|subscription|webhook|write"
 )
 _WEAK_WORDS = frozenset({"key", "sig", "signature", "sessionid", "jsessionid", "phpsessid"})
 _KUBERNETES_NAMES = frozenset({"existing", "pull", "tls"})  # `existingSecret` names an object, and holds no secret.
-_HARMLESS_KEY = pattern(
+_HARMLESS_KEY = lazy_regex(
     r"cache|change|foreign|host|idempotency|partition|primary|pub|public|publishable|site|sort|unique"
 )
-_ABOUT_A_SECRET = pattern(
+_ABOUT_A_SECRET = lazy_regex(
     r"alg|algorithm|alphabet|chars|cipher|dir|field|file|format|header|ids?|label|method|mode|name|path|pattern|regex|"
     r"scheme|scopes?|type|ur[il]|version"
 )
-_TECHNICAL = pattern(
+_TECHNICAL = lazy_regex(
     r"(?i)[a-z_-]*(?:sha\d+|md5|base\d\d|utf-?\d+|int\d+|bytes\d+|oauth2|x509|ed25519|aes\d+|"
     r"[rhe]s256|argon2|2fa)[a-z_-]*"
 )
-_LETTERS_AND_DIGITS = pattern(r"[A-Za-z][^A-Za-z]{0,3}[\d!@]|\d[A-Za-z]|\d{12}")
-_CONSTANT = pattern(r"#?[A-Z][A-Z0-9]{0,14}(?:_(?:[A-Z]+\d?|\d{1,3}[A-Z]?))+")
-_ABOUT_SECRETS = pattern(r"(?i)passw|secret|token|key|auth|credential")
-_SENTENCE_WORDS = pattern(rf"^{COMMANDS} |\b(?:an?|and|are|be|for|from|has|in|is|must|not?|of|or|the|to|with|your?)\b")
+_LETTERS_AND_DIGITS = lazy_regex(r"[A-Za-z][^A-Za-z]{0,3}[\d!@]|\d[A-Za-z]|\d{12}")
+_CONSTANT = lazy_regex(r"#?[A-Z][A-Z0-9]{0,14}(?:_(?:[A-Z]+\d?|\d{1,3}[A-Z]?))+")
+_ABOUT_SECRETS = lazy_regex(r"(?i)passw|secret|token|key|auth|credential")
+_SENTENCE_WORDS = lazy_regex(
+    rf"^{COMMANDS} |\b(?:an?|and|are|be|for|from|has|in|is|must|not?|of|or|the|to|with|your?)\b"
+)
 
 
 @lru_cache(maxsize=4096)

@@ -5,27 +5,27 @@ import re
 from collections.abc import Iterator
 
 from review_loop.masking.formats import Span
-from review_loop.masking.lazy import pattern
 from review_loop.masking.names import Suspicion, is_secret
 from review_loop.masking.shapes import is_random, must_stay_readable
+from review_loop.regexes import lazy_regex
 
 # In a call, a list, or the fallback of a look-up.
-_LATER_STRING = pattern(
+_LATER_STRING = lazy_regex(
     r"""[^,;"'`\n]{0,60}(?:["'][\w.-]*["'][^,;"'`\n]{0,20},?[ \t]*(?:default ?[=:] ?)?)?"""
     r"""["'`]([^\s"'`\\]{10,8000})\\*["'`]"""
 )
-_OPENS_BLOCK = pattern(r"""["']?(?:[ \t]*[:=]?[ \t]*[\[{]|:|>|</key>|(?=\s+(?:\|\||\?\?|or\b)))[ \t]*\r?(?=\n)""")
-_VALUE_OF_LINE = pattern(
+_OPENS_BLOCK = lazy_regex(r"""["']?(?:[ \t]*[:=]?[ \t]*[\[{]|:|>|</key>|(?=\s+(?:\|\||\?\?|or\b)))[ \t]*\r?(?=\n)""")
+_VALUE_OF_LINE = lazy_regex(
     r"""(?:\d*[-+] )?(?:[ \t]+|(?=<))(?:- |\|\| |\?\? |or |<\w+>|["']?(?P<name>[\w.-]+)["']? *[:=] *)?"""
     r"""(?P<quote>["']?)(?P<value>[^\s"'`\\<]{10,8000}?)(?:(?P=quote)|</\w+>)[,;]?\s*"""
 )
 _BLOCK_LINES = 4  # That may pass with no secret, before the block is given up.
-_LOGIN_CALL = pattern(
+_LOGIN_CALL = lazy_regex(
     r"""(?:[lL]og_?[iI]n|[cC]onnect(?:ion)?|authenticate|Auth|Credentials?|sign|verify|jwt\.(?:en|de)code|[hH]mac)\("""
     r"""[^()\n]{1,200}?,\s*b?["']([^\s"'\\]{8,200})["']\s*[,)]"""
 )
-_KUBERNETES_DATA = pattern(r"(?m)^(data|stringData):[ \t]*\r?\n(?:[ \t]+.*(?:\n|\Z))+")
-_KUBERNETES_ENTRY = pattern(r"""(?m)^[ \t]+[\w.-]+: +["']?([^\s"']{8,})["']?[ \r]*$""")
+_KUBERNETES_DATA = lazy_regex(r"(?m)^(data|stringData):[ \t]*\r?\n(?:[ \t]+.*(?:\n|\Z))+")
+_KUBERNETES_ENTRY = lazy_regex(r"""(?m)^[ \t]+[\w.-]+: +["']?([^\s"']{8,})["']?[ \r]*$""")
 
 
 def later_in_expression(text: str, at: int, suspicion: Suspicion) -> Iterator[Span]:

@@ -2,10 +2,10 @@
 
 import re
 
-from review_loop.masking.lazy import pattern
+from review_loop.regexes import lazy_regex
 
-_PART = pattern(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
-_HEX = pattern(r"(?=.*\d)(?=.*[a-fA-F])[0-9a-fA-F]{8}[0-9a-fA-F:-]{4,}")
+_PART = lazy_regex(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
+_HEX = lazy_regex(r"(?=.*\d)(?=.*[a-fA-F])[0-9a-fA-F]{8}[0-9a-fA-F:-]{4,}")
 # Each letter with those that often follow it in English and in identifiers: under a third of all pairs.
 _FOLLOWERS = """
     a:bcdgilmnprstuy b:aeilou c:aehiklortu d:adeiorsu e:acdefglmnprstvwx f:aefiloru g:einrsu h:aeio
@@ -34,7 +34,7 @@ COMMANDS = (
     r"(?:awk|aws|base64|bash|cat|chmod|curl|dd|echo|env|eval|exec|exit|gcloud|gh|git|gpg|halt|id|kill|ls|nc|node|op|"
     r"openssl|pass|perl|printf|python3?|reboot|rm|security|sh|shutdown|sleep|ssh|sudo|touch|true|vault|wget|whoami)"
 )
-_REFERENCE = pattern(
+_REFERENCE = lazy_regex(
     r"""(?x)
     [$\#]\{@?(?:[A-Za-z_]{2}\w*|\d)[}.:(\[] | \{\{.+\}\} | ^\$?\{\{
     | \{(?:[a-z_][\w.]+|[A-Z_]{2,})\} | (?:^|[/:=_-])\{\d?\} | %\(\w+\)s
@@ -43,23 +43,23 @@ _REFERENCE = pattern(
     | (?i:(?:^|[_-])your[_-]|x{8}) | ^your[A-Z] | ^\$[A-Z_]{3,}[-_/.:][\w./-]*$ | \.\.\.$
     """
 )
-_CODE = pattern(
+_CODE = lazy_regex(
     rf"""(?x)
     \$\({COMMANDS}\b | \$\([a-z_]{{4,}}\) | `{COMMANDS}\b
     | ^{COMMANDS}[;|&$<>] | [;|&]{COMMANDS}(?:$|[ ;|&$<>])
     | ^\^.*\$$ | \[(?:a-z|A-Z|0-9) | \\[dsw][+*{{]
     """
 )
-_CALL = pattern(r"""[a-z_]{4}\((?:\)|['"])""")
-_ADDRESS = pattern(
+_CALL = lazy_regex(r"""[a-z_]{4}\((?:\)|['"])""")
+_ADDRESS = lazy_regex(
     r"""(?x)
     [a-z][a-z0-9+]*://.* | arn:aws.* | [\w.+-]+@[a-z0-9-]+(?:\.[a-z0-9-]+)*\.[a-z]{2,6}
     | [\^~<>=v]*\d+(?:\.[\dx*]+){1,3}(?:-[\w.]+)? | \d{4}-\d\d-\d\d(?:T[\d:.+Z-]+)? | (?:sha\d+-|workspace:|npm:).*
     | [\w./@-]*\.(?:pem|key|crt|pfx|jks|json|ya?ml|txt|p8|p12|pub|html?|[jt]sx?|py|rb|png|svg|env|conf|xml)
     """
 )
-_DOTTED_NAME = pattern(r"[a-z_]{3,}\d?(?:\.[A-Za-z_][A-Za-z_]+\d?\w*)+")
-_PATH = pattern(r"(?:[~.]{0,2}/|[A-Za-z]:\\)[\w./\\-]+|[\w.-]+(?:/[\w.-]+){2,}")
+_DOTTED_NAME = lazy_regex(r"[a-z_]{3,}\d?(?:\.[A-Za-z_][A-Za-z_]+\d?\w*)+")
+_PATH = lazy_regex(r"(?:[~.]{0,2}/|[A-Za-z]:\\)[\w./\\-]+|[\w.-]+(?:/[\w.-]+){2,}")
 
 
 def words_of(text: str) -> list[str]:

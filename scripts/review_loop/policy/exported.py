@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 from review_loop.lessons.blocks import parse_markdown
 from review_loop.lessons.model import LESSONS_FILE
+from review_loop.regexes import lazy_regex
 
 START, END = "review-loop:lessons:start", "review-loop:lessons:end"
 HEADING = "## Review lessons"
 COPIED = f"The team's lessons, copied from {LESSONS_FILE}."
 _MARKER = r"(?<![^\r\n])(?P<indent>[ \t]*){}[ \t]*review-loop:lessons:(?P<side>start|end)\b{}(?![^\r\n])\r?\n?"
 _IN_MARKDOWN = re.compile(_MARKER.format("<!--", r"(?:(?!-->)[^\r\n])*-->[ \t]*"))
-_IN_YAML = re.compile(_MARKER.format("#", r"[^\r\n]*"))
+_IN_YAML = lazy_regex(_MARKER.format("#", r"[^\r\n]*"))
 _COPY = re.compile(rf"(?m)^(?:{HEADING}\s+)?{re.escape(COPIED)}.*(?:\s+- \*\*L-\d.*)*")
 
 

@@ -14,13 +14,14 @@ from review_loop.lessons.model import LESSONS_FILE
 from review_loop.levels import Level
 from review_loop.policy.floor import Floor, FloorRule
 from review_loop.policy.rule_files import IMPORTED, POINTERS
+from review_loop.regexes import lazy_regex
 
 _IMPORTERS = (*IMPORTED["rules"], "AGENTS.override.md", "AGENT.md", "CLAUDE.local.md", "QWEN.md")
-_IMPORT = re.compile(r"(?ms)^```.*?^```|`[^`\n]*`|(?<!\S)@(\S*\w)")
+_IMPORT = lazy_regex(r"(?ms)^```.*?^```|`[^`\n]*`|(?<!\S)@(\S*\w)")
 # Cursor's, Copilot's and Kiro's rules also point at source code as an example, so only documents are followed.
 _LINKERS = Patterns([*IMPORTED["copilot"], *IMPORTED["cursor"], "**/.kiro/steering", "**/.claude/rules"])
-_LINK = re.compile(r"(?:(?<!\S)@|\]\((?:mdc:)?|#\[\[file:)([^\s()\[\]#:]+\.(?:mdc|mdx?|rst|adoc|txt))\b")
-_COMMENT_OR_LAST_COMMA = re.compile(r'(?s)("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?\*/|,(?=\s*[\]}])')
+_LINK = lazy_regex(r"(?:(?<!\S)@|\]\((?:mdc:)?|#\[\[file:)([^\s()\[\]#:]+\.(?:mdc|mdx?|rst|adoc|txt))\b")
+_COMMENT_OR_LAST_COMMA = lazy_regex(r'(?s)("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?\*/|,(?=\s*[\]}])')
 _CONFIG_ENDINGS = (".json", ".jsonc", ".yml", ".yaml", ".toml")
 _LARGEST = 1_000_000
 

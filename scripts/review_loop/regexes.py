@@ -1,4 +1,4 @@
-"""Patterns that are compiled on first use. Every command masks its output, and most output needs only a few of them."""
+"""Regular expressions that are compiled on first use. Compiling all that a route imports would be a quarter of it."""
 
 import re
 from typing import Any, cast
@@ -13,5 +13,5 @@ class _Lazy:
         return found
 
 
-def pattern(source: str, flags: int = 0) -> re.Pattern[str]:
+def lazy_regex(source: str, flags: int = 0) -> re.Pattern[str]:
     return cast(re.Pattern[str], _Lazy(source, flags))
