@@ -12,20 +12,20 @@ from running import SCRIPTS, installed_packages
 
 def fingerprinted(clone: Clone, pins: Sequence[Pin]) -> list[str]:
     _use_the_launchers_packages()
-    from review_loop.errors import Failure
-    from review_loop.git.repository import Repository
-    from review_loop.git.snapshot import Commit
-    from review_loop.lessons import model
-    from review_loop.lessons.pinning import make_pin
-    from review_loop.lessons.sources import Sources
-    from review_loop.lessons.values import write_pins
+    from review_loop.core.errors import Failure
+    from review_loop.core.git.repository import Repository
+    from review_loop.core.git.snapshot import Commit
+    from review_loop.core.lessons import lesson
+    from review_loop.core.lessons.evidence.pinning import make_pin
+    from review_loop.core.lessons.evidence.sources import SourceIndex
+    from review_loop.core.lessons.values import write_pins
 
     repository, written = Repository(clone.path), {}
     for commit, group in groupby(sorted(pins), key=lambda pin: pin.commit):
-        sources = Sources(Commit(repository, commit))
+        sources = SourceIndex(Commit(repository, commit))
         for pin in group:
             try:
-                written[pin] = write_pins([make_pin(sources, model.Pin(pin.path, pin.start, pin.end))])
+                written[pin] = write_pins([make_pin(sources, lesson.Pin(pin.path, pin.start, pin.end))])
             except Failure as refusal:
                 print(f"No fingerprint, so it will count as stale: {refusal.fault}")
                 written[pin] = str(pin)

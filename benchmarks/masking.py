@@ -19,21 +19,21 @@ CONTEXT = 4  # Lines, as the panel is given.
 
 def rows_of_commit(folder: Path, commit: str) -> Iterator[tuple[str, str, str]]:
     """The path, and the text before and after masking, of each line of the commit's patches."""
-    from review_loop.change.compare import compare
-    from review_loop.change.rows import rows_of
-    from review_loop.change.secrets import learn_secrets
-    from review_loop.git.repository import Repository
-    from review_loop.git.snapshot import Commit
-    from review_loop.masking import forget, mask_lines
+    from review_loop.core.change.compare import compare
+    from review_loop.core.change.diff import diff_rows
+    from review_loop.core.change.secrets import learn_secrets
+    from review_loop.core.git.repository import Repository
+    from review_loop.core.git.snapshot import Commit
+    from review_loop.core.masking import forget_secrets, mask_lines
 
     repository = Repository(folder, may_fetch=False)
     parent = repository.run("rev-parse", f"{commit}^").strip()
     files = compare(Commit(repository, parent), Commit(repository, commit))
-    forget()
+    forget_secrets()
     learn_secrets(files)
     for file in files:
         old, new = mask_lines(file.old_lines, file.path), mask_lines(file.new_lines, file.path)
-        for row in rows_of(file, CONTEXT):
+        for row in diff_rows(file, CONTEXT):
             if row.sign:
                 yield file.path, row.text, new[row.new - 1] if row.new else old[row.old - 1]
 

@@ -24,10 +24,10 @@ from tables import print_table, share
 
 sys.path.insert(0, str(SCRIPTS))
 
-from review_loop.findings import words
-from review_loop.scorecard.matching.claims import claims, quotable
-from review_loop.scorecard.matching.clues import Clues, Labels
-from review_loop.scorecard.matching.meaning import MODEL, THRESHOLD, Model, likeness
+from review_loop.core.findings import matching
+from review_loop.scorecard.matching.claims import claims, diff_phrases
+from review_loop.scorecard.matching.clues import Clues, LabelIndex
+from review_loop.scorecard.matching.similarity import MODEL, THRESHOLD, LogisticModel, similarity_matrix
 from review_loop.scorecard.matching.terms import terms
 
 TARGET = 0.85
@@ -70,8 +70,10 @@ def short_pairs(name: str) -> list[Pair]:
     ]
 
 
-def judge(pair: Pair, model: Model = MODEL) -> bool:
-    return likeness(pair.labels, [pair.comment], pair.diff, model)[pair.labels.index(pair.label)][0] >= THRESHOLD
+def judge(pair: Pair, model: LogisticModel = MODEL) -> bool:
+    return (
+        similarity_matrix(pair.labels, [pair.comment], pair.diff, model)[pair.labels.index(pair.label)][0] >= THRESHOLD
+    )
 
 
 def alone(pair: Pair) -> Pair:
@@ -79,8 +81,8 @@ def alone(pair: Pair) -> Pair:
 
 
 def clues_of(pair: Pair) -> Clues | None:
-    sentences = [terms(claim) for claim in claims(pair.comment, quotable(pair.diff))]
-    return Labels(pair.labels).clues(sentences).get(pair.labels.index(pair.label))
+    sentences = [terms(claim) for claim in claims(pair.comment, diff_phrases(pair.diff))]
+    return LabelIndex(pair.labels).clues(sentences).get(pair.labels.index(pair.label))
 
 
 def solve(rows: list[list[float]]) -> list[float]:
@@ -92,14 +94,14 @@ def solve(rows: list[list[float]]) -> list[float]:
     return [row[-1] for row in rows]
 
 
-def fit(pairs: Sequence[Pair]) -> Model:
+def fit(pairs: Sequence[Pair]) -> LogisticModel:
     """Logistic regression by Newton's method."""
     known = [(pair, clues) for pair in pairs if (clues := clues_of(pair))]
     columns = [[1.0] * len(known), *zip(*(clues for _, clues in known), strict=True)]
     worth = [(1 if pair.project else SHORT_WEIGHT) * (MATCH_WEIGHT if pair.match else 1) for pair, _ in known]
     values = [0.0] * len(columns)
     for _ in range(12):
-        chances = [Model(values[0], Clues(*values[1:])).chance(clues) for _, clues in known]
+        chances = [LogisticModel(values[0], Clues(*values[1:])).chance(clues) for _, clues in known]
         errors = [w * (pair.match - p) for w, p, (pair, _) in zip(worth, chances, known, strict=True)]
         spreads = [w * p * (1 - p) for w, p in zip(worth, chances, strict=True)]
         rows = []
@@ -109,7 +111,7 @@ def fit(pairs: Sequence[Pair]) -> Model:
             rows[at][at] += ridge
             rows[at].append(sum(map(mul, errors, column)) - ridge * values[at])
         values = [value + step for value, step in zip(values, solve(rows), strict=True)]
-    return Model(round(values[0], 2), Clues(*(round(value, 2) for value in values[1:])))
+    return LogisticModel(round(values[0], 2), Clues(*(round(value, 2) for value in values[1:])))
 
 
 Judged = list[tuple[Pair, bool]]
@@ -135,7 +137,10 @@ def row(title: str, judged: Judged) -> list[object]:
 
 def by_overlap(fitting: Sequence[Pair], measured: Sequence[Pair]) -> Judged:
     def judged(pairs: Sequence[Pair], least: float) -> Judged:
-        return [(pair, words.likeness(words.topic(pair.label), words.topic(pair.comment)) >= least) for pair in pairs]
+        return [
+            (pair, matching.containment(matching.topic_words(pair.label), matching.topic_words(pair.comment)) >= least)
+            for pair in pairs
+        ]
 
     return judged(measured, max((step / 50 for step in range(10, 35)), key=lambda at: figures(judged(fitting, at))[2]))
 
@@ -145,7 +150,7 @@ def print_speed(pairs: Sequence[Pair]) -> None:
     comments = list(dict.fromkeys(pair.comment for pair in pairs))
     for title, joined in (("as they are", 1), ("five joined in each", 5)):
         start = time.process_time()
-        likeness(labels, [". ".join(comments[at : at + joined]) for at in range(500)])
+        similarity_matrix(labels, [". ".join(comments[at : at + joined]) for at in range(500)])
         print(f"50 labels by 500 comments, {title}: {time.process_time() - start:.2f} CPU seconds")
 
 

@@ -20,13 +20,13 @@ from risk_szz import SOURCES, blames
 from tables import print_table
 
 # isort: split
-from review_loop.git.repository import Repository
-from review_loop.history.build import build_index
-from review_loop.history.past import open_past
-from review_loop.history.replay import change_between
-from review_loop.routing.risk.score import Features, features_of
-from review_loop.routing.risk.survey import survey
-from review_loop.routing.signals.roles import Role, role_of_path
+from review_loop.core.change.build import change_between
+from review_loop.core.git.repository import Repository
+from review_loop.core.languages.roles import Role, role_of_path
+from review_loop.router.history.build import build_index
+from review_loop.router.history.query import open_history
+from review_loop.router.risk.file_history import file_histories
+from review_loop.router.risk.score import RiskFeatures, features_of
 
 _RIDGE = 0.01  # For each commit. It shares weight among features that say much the same.
 
@@ -41,7 +41,7 @@ def samples(folder: Path, most: int) -> Iterator[Sample]:
     repository = Repository(folder)
     head = repository.run("rev-parse", "HEAD")
     build_index(repository, head)
-    tip = open_past(repository, head)
+    tip = open_history(repository, head)
     assert tip
     commits = {commit.oid: commit for commit in tip.commits()}
     blamed = blames(folder, lambda oid: commits[oid].is_fault)
@@ -54,13 +54,13 @@ def samples(folder: Path, most: int) -> Iterator[Sample]:
             change = change_between(repository, then.parent, commit.oid)
             added = sum(len(hunk.new) for file in change.files for hunk in file.hunks)
             roles = set(map(role_of_path, blamed[commit.oid]))
-            features = features_of(survey(change, frozenset(), before), before.now)
+            features = features_of(file_histories(change, frozenset(), before), before.now)
             yield Sample(features, added, (bool(roles), Role.CODE in roles))
 
 
 def fit(groups: Sequence[Sequence[Sample]]) -> tuple[list[float], float]:
     """Weights that are not below zero, by Newton's method. Each repository has its own bias; this gives their mean."""
-    width = len(Features._fields)
+    width = len(RiskFeatures._fields)
     rows = [[*x.features, *(float(other is group) for other in groups)] for group in groups for x in group]
     labels = [sum(x.labels) / 2 for group in groups for x in group]
     columns = list(zip(*rows, strict=True))
@@ -111,7 +111,7 @@ def main() -> None:
         rows.append([name, len(group), *(f"{each:.3f}" for each in aucs)])
     print_table(["Left out", "Commits", "Any source: lines added", "Score", "Code: lines added", "Score"], *rows)
     weights, bias = fit(list(groups.values()))
-    print(f"BIAS = {bias:.2f}\nWEIGHTS = {Features(*(round(weight, 2) for weight in weights))}")
+    print(f"BIAS = {bias:.2f}\nWEIGHTS = {RiskFeatures(*(round(weight, 2) for weight in weights))}")
 
 
 if __name__ == "__main__":

@@ -19,11 +19,11 @@ from running import REVIEW_LOOP, timed
 from tables import print_table
 
 # isort: split
-from review_loop.git.repository import Repository
-from review_loop.routing.facts import marked_generated
-from review_loop.routing.reasons import floor_reasons
-from review_loop.routing.risk.consult import consult_history
-from review_loop.routing.subject import Selection, load_subject
+from review_loop.core.git.repository import Repository
+from review_loop.router.facts import marked_generated
+from review_loop.router.load import ChangeSelection, load_change_and_policy
+from review_loop.router.reasons import floor_reasons
+from review_loop.router.risk.lookup import look_up_risk
 
 
 class Judged(NamedTuple):
@@ -39,8 +39,8 @@ def printed_score(folder: Path, commit: str) -> float:
 
 
 def judge(repository: Repository, commit: str) -> Judged:
-    change, policy = load_subject(repository, Selection(f"{commit}^", commit, None, f"{commit}^"))
-    score = consult_history(change, policy, marked_generated(change, policy)).score
+    change, policy = load_change_and_policy(repository, ChangeSelection(f"{commit}^", commit, None, f"{commit}^"))
+    score = look_up_risk(change, policy, marked_generated(change, policy)).score
     return Judged(
         printed_score(repository.root, commit) if score is None else score,
         max((reason.level for reason in floor_reasons(change, policy, ())), default=1),

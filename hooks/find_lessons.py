@@ -19,8 +19,8 @@ bytecode.keep_in_cache()
 if environment.is_complete(packages := environment.folder_of("requirements.lock")):
     sys.path.append(packages)
 
-    from review_loop.hosts.before_edit import answer
+    from review_loop.install.edit_hook import lessons_for_edit
 
-    sys.stdout.write(answer(sys.stdin.read()))
+    sys.stdout.write(lessons_for_edit(sys.stdin.read()))
 else:
     sys.stdout.write('{"fault": "review-loop is not set up yet, which its first command does."}')

@@ -18,6 +18,6 @@ from bootstrap import bytecode  # noqa: E402
 
 bytecode.keep_in_cache()
 
-from review_loop.exchange.joining import join_around  # noqa: E402
+from review_loop.panel.transfer.joining import join_worktree_state  # noqa: E402
 
-join_around(Path(sys.argv[1]))
+join_worktree_state(Path(sys.argv[1]))

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from repos import Repo
-from review_loop.masking import forget
+from review_loop.core.masking import forget_secrets
 
 OUTSIDE = ("GIT_", "GITHUB_", "GH_", "ANTHROPIC_", "CLAUDE", "CODEX_", "MODEL_", "OPENAI_", "REVIEW_MODEL")
 # Git's upkeep would start one more process after each of some thousand commits and fetches.
@@ -34,7 +34,7 @@ def _no_outside_settings(monkeypatch, tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def _no_secrets_from_other_tests():
-    forget()
+    forget_secrets()
 
 
 @pytest.fixture

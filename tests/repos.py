@@ -12,10 +12,10 @@ from pathlib import Path
 import jsonschema
 from click.testing import CliRunner
 
-from review_loop.change.selection import build_change
-from review_loop.git.refs import Refs
-from review_loop.git.repository import Repository
-from review_loop.masking import forget
+from review_loop.core.change.build import build_change
+from review_loop.core.git.refs import Refs
+from review_loop.core.git.repository import Repository
+from review_loop.core.masking import forget_secrets
 
 PROJECT = Path(__file__).resolve().parent.parent
 
@@ -27,17 +27,19 @@ class Result:
     err: str
 
     def json(self, schema):
-        """The printed document, which must fit the schema that we publish for it."""
+        """The printed document, which must fit the schema that we publish for it and the one that was released."""
         assert self.out, self.err
         document = json.loads(self.out)
-        _validator(schema).validate(document)
+        for validator in _validators(schema):
+            validator.validate(document)
         return document
 
 
 @functools.cache
-def _validator(name):
-    schema = json.loads((PROJECT / "schemas" / f"{name}.schema.json").read_text(encoding="utf-8"))
-    return jsonschema.Draft202012Validator(schema)
+def _validators(name):
+    current, released = (PROJECT / folder / f"{name}.schema.json" for folder in ("schemas", "tests/released/schemas"))
+    files = [current, released] if released.exists() else [current]
+    return [jsonschema.Draft202012Validator(json.loads(file.read_bytes())) for file in files]
 
 
 class Repo:
@@ -94,7 +96,7 @@ class Repo:
         """The command line, from its arguments to its exit code, in this process: a new one costs half a second."""
         from review_loop.cli import cli
 
-        forget()  # A new process knows no secrets.
+        forget_secrets()  # A new process knows no secrets.
         with contextlib.chdir(self.path / folder):
             done = CliRunner().invoke(cli, [str(word) for word in arguments], input=stdin, catch_exceptions=False)
         return Result(done.exit_code, done.stdout, done.stderr)

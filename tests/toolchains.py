@@ -21,9 +21,9 @@ from typing import NamedTuple
 
 import pytest
 
-from review_loop.errors import Failure
-from review_loop.fence.sandbox import require_sandbox
-from review_loop.git.repository import Repository
+from review_loop.core.errors import Failure
+from review_loop.core.git.repository import Repository
+from review_loop.spec.sandbox.backends import require_sandbox
 
 RUNNERS = "REVIEW_LOOP_TEST_RUNNERS"
 SANDBOXES = ("bubblewrap", "landlock", "seatbelt")

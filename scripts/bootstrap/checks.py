@@ -37,7 +37,9 @@ def run_checks(pytest_arguments: list[str]) -> int:
     environment = {name: value for name, value in os.environ.items() if name not in _DROPPED}
     if pytest_arguments == ["--reference"]:
         writing = [str(python), "tests/pack/reference.py"]
-        return subprocess.run(writing, cwd=PROJECT, env=environment | {"PYTHONPATH": "scripts"}).returncode
+        return subprocess.run(
+            writing, cwd=PROJECT, env=environment | {"PYTHONPATH": f"scripts{os.pathsep}tests"}
+        ).returncode
     # The small projects that tests make then run on the locked pytest, not on one with the machine's own plugins.
     environment["PATH"] = os.pathsep.join([str(python.parent), *os.get_exec_path()])
     # On its first run mypy reads the model SDKs, which takes a minute, so it works beside the other steps.

@@ -1,4 +1,4 @@
-"""Only a person may let a clone's tests run with no sandbox (R12). `review_loop.fence.consent` reads the setting."""
+"""Only a person may let a clone's tests run with no sandbox (R12). `review_loop.spec.sandbox.backends` reads the setting."""
 
 from __future__ import annotations
 

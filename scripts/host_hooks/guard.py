@@ -1,4 +1,4 @@
-"""The file in which `review-loop spec` tells the hook what to hold back. `review_loop.spec.protection` writes it."""
+"""The file in which `review-loop spec` tells the hook what to hold back. `review_loop.spec.review.protection` writes it."""
 
 from __future__ import annotations
 

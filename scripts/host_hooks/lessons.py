@@ -41,7 +41,7 @@ _CHECK = "Next: keep to the active lessons, in this edit and in later ones."
 
 
 class Notice(NamedTuple):
-    """A lesson, as `review_loop.hosts.before_edit` gives it."""
+    """A lesson, as `review_loop.install.edit_hook` gives it."""
 
     key: str
     nearness: int  # From 1, for an edit of its own lines.

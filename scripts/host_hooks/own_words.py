@@ -94,7 +94,7 @@ def _content(name: str, command: Command, call: Mapping[str, Any], run: Sequence
 
 
 def _leave_receipt(run: Sequence[Command], whys: Sequence[str]) -> None:
-    """So that the command can say that its why was checked. `review_loop.teaching.person` reads it."""
+    """So that the command can say that its why was checked. `review_loop.lessons.own_words` reads it."""
     folders = [path for command in run if own_arguments(command) for path in (command.folder, *command.folder.parents)]
     root = next((folder for folder in folders if (folder / ".git").exists()), None)
     if whys and root and not is_planted(state := state_of(root)):

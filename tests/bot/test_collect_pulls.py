@@ -2,10 +2,10 @@
 
 import pytest
 
-from collecting.golden_sets import FILE, brings_the_faults, cases, collect
 from lesson_files import refused
 from panel.scripts import FAULTY, ORDERS
 from repos import Repo
+from scorecard.collecting.golden_sets import FILE, brings_the_faults, cases, collect
 
 PATH = "shop/orders.py"
 

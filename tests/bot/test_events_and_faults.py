@@ -3,7 +3,7 @@
 import pytest
 
 from lesson_files import refused
-from review_loop.github.event import tasks_of
+from review_loop.bot.events import tasks_of
 
 
 def test_every_published_example_is_read_and_only_ours_give_tasks(hub):
@@ -70,7 +70,7 @@ def test_a_missing_permission_costs_only_its_own_step(bot, hub):
 @pytest.mark.parametrize("secondary", [False, True])
 def test_a_short_rate_limit_is_waited_out_and_a_long_one_is_reported(bot, hub, monkeypatch, secondary):
     waits = []
-    monkeypatch.setattr("review_loop.github.handler.sleep", waits.append)
+    monkeypatch.setattr("review_loop.bot.handler.sleep", waits.append)
     bot.propose()
     hub.rate_limit(secondary=secondary, wait=30)
     assert bot.count()[0] == "pending"

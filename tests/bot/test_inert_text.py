@@ -5,9 +5,8 @@ import re
 
 from markdown_it import MarkdownIt
 
-from review_loop.github.command import read_command
-from review_loop.github.remarks import gist
-from review_loop.github.text import for_a_log, inert, link, prose
+from review_loop.bot.comments import first_sentence, parse_slash_command
+from review_loop.bot.escaping import code_link, escape_for_log, escape_line, escape_paragraphs
 
 PIECES = [
     *"`\\[]()<>!*_~|#&:/ \n\t\r@-+=.1a\u202e",
@@ -30,7 +29,11 @@ def tokens(markdown):
 
 def test_it_renders_as_words_and_code_that_call_nobody_and_link_nowhere():
     for text in texts():
-        for markdown in (f"Title: {inert(text)} and {inert(text, 9)}", prose(text), prose(text, 12)):
+        for markdown in (
+            f"Title: {escape_line(text)} and {escape_line(text, 9)}",
+            escape_paragraphs(text),
+            escape_paragraphs(text, 12),
+        ):
             found = tokens(markdown)
             assert {each.type for each in found} <= PLAIN, (text, markdown)
             assert not any(each.info for each in found if each.type == "fence"), text
@@ -41,17 +44,17 @@ def test_it_renders_as_words_and_code_that_call_nobody_and_link_nowhere():
 
 def test_a_files_name_stays_inside_its_link():
     for text in texts():
-        kinds = [each.type for each in tokens(link("https://host/a/b", "abc", f"x{text}", 1, 2))]
+        kinds = [each.type for each in tokens(code_link("https://host/a/b", "abc", f"x{text}", 1, 2))]
         assert kinds[2:-1] == ["link_open", "code_inline", "link_close"], text
 
 
 def test_no_log_line_holds_a_workflow_command():
-    assert not any(re.search(r"::|##\[|[\r\n]", for_a_log(text)) for text in texts())
+    assert not any(re.search(r"::|##\[|[\r\n]", escape_for_log(text)) for text in texts())
 
 
 def test_a_command_that_is_quoted_or_fenced_is_no_command_whatever_follows():
     for text in texts():
-        assert read_command(f"/lesson {text}").name == "lesson"
-        assert read_command("\n".join(f"> {line}" for line in f"/lesson {text}".splitlines())) is None
-        assert read_command(f"```\n/lesson {text}") is None
-        assert "\n" not in gist(text)
+        assert parse_slash_command(f"/lesson {text}").name == "lesson"
+        assert parse_slash_command("\n".join(f"> {line}" for line in f"/lesson {text}".splitlines())) is None
+        assert parse_slash_command(f"```\n/lesson {text}") is None
+        assert "\n" not in first_sentence(text)

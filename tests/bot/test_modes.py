@@ -5,8 +5,8 @@ from workflow_run import HIGH
 
 from lesson_files import CONFIG
 from panel.scripts import FAULTY, INJECTION, LOOP, panel
-from review_loop.errors import Failure
-from review_loop.policy.config import Thresholds, parse_config
+from review_loop.core.errors import Failure
+from review_loop.core.policy.config import ScoreConfig, parse_config
 
 CHANGE = {"shop/orders.py": FAULTY}
 
@@ -46,7 +46,7 @@ def test_a_dropped_panel_calls_no_model_whatever_the_pull_request_says_and_the_r
 
 
 def test_the_thresholds_have_defaults_and_can_be_tuned():
-    assert parse_config("").score == Thresholds(0.3, 0.6, 0.3, 1.0, 0.8, ())
+    assert parse_config("").score == ScoreConfig(0.3, 0.6, 0.3, 1.0, 0.8, ())
     score = parse_config("score: {post_from: 1, generic: 2.5, generic_phrases: [nice  work]}").score
     assert (score.post_from, score.generic, score.generic_phrases) == (1, 2.5, ("nice work",))
 

@@ -12,10 +12,10 @@ import pytest
 from serving import Service, ask, signed, until
 from storm import Storm
 
+from core.ledger.clones import open_to_others
 from lesson_files import refused
 from panel.scripts import FAULTY, INJECTION, level, panel
 from repos import PROJECT, Repo, Result
-from state.clones import open_to_others
 
 
 @pytest.fixture

@@ -58,7 +58,7 @@ def test_no_workflow_that_holds_a_token_runs_a_pull_requests_code(repo):
 
 
 def test_the_action_is_named_later_without_losing_an_edit(repo, monkeypatch, tmp_path):
-    monkeypatch.setattr("review_loop.hosts.actions.pack_folder", tmp_path.joinpath)
+    monkeypatch.setattr("review_loop.install.workflows.pack_folder", tmp_path.joinpath)
     repo.commit()
     assert "init --action" in repo.run("init").err
     repo.write({TRUSTED: repo.read(TRUSTED) + "# Ours.\n"})
@@ -71,7 +71,7 @@ def test_a_copy_that_was_cloned_from_github_names_its_own_commit(repo, monkeypat
     commit = repo.commit()
     copy = repo.clone(tmp_path / "copy")
     copy.git("remote", "set-url", "origin", "git@github.com:acme/review-loop.git")
-    monkeypatch.setattr("review_loop.hosts.actions.pack_folder", copy.path.joinpath)
+    monkeypatch.setattr("review_loop.install.workflows.pack_folder", copy.path.joinpath)
     repo.run("init")
     assert f"uses: acme/review-loop@{commit}\n" in repo.read(TRUSTED)
 
@@ -109,7 +109,7 @@ def test_the_actions_own_step_handles_an_event_with_the_empty_values_that_a_runn
 
 
 def test_the_scoring_workflow_is_written_only_on_request_and_may_only_read(repo, monkeypatch, tmp_path):
-    monkeypatch.setattr("review_loop.hosts.actions.pack_folder", tmp_path.joinpath)
+    monkeypatch.setattr("review_loop.install.workflows.pack_folder", tmp_path.joinpath)
     repo.commit()
     repo.run("init")
     assert not (repo.path / SCORE).exists()

@@ -14,9 +14,9 @@ from loop import BOUNDARY, FEES, PERMISSION, override, run, step, submit, with_c
 from panel.ledgers import LEDGER, export, released_ledger
 from panel.scripts import FAULTY, INJECTION, LOOP, NAMING, finding, level, outcome, panel, review, shop
 from panel.wires import Break
-from review_loop.findings.model import Run
-from review_loop.web.dashboard import history
-from review_loop.web.dashboard.periods import MOST, timeline
+from review_loop.core.findings.finding import Run
+from review_loop.dashboard import history
+from review_loop.dashboard.periods import MOST, timeline
 
 MISQUOTED = finding(quote="no such code", title="Made up", severity="improvement")
 DOUBTFUL = finding(9, "return nme", "Returns the wrong type", severity="bug")

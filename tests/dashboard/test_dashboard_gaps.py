@@ -8,7 +8,7 @@ from dashboard.boards import edit_ledger, figures, written
 from panel.scripts import FAULTY, INJECTION, finding, level, panel, review, shop
 from panel.test_what_servers_get import refuse_tools
 from panel.wires import Break
-from review_loop.masking import forget
+from review_loop.core.masking import forget_secrets
 
 ALONE = level("high", "panel: {high: [security]}")
 PICTURE = b"\x89PNG\r\n\x1a\n\0\0"
@@ -70,7 +70,7 @@ def test_secrets_in_an_old_ledger_are_in_no_output(repo, model):
     edit_ledger(repo, "UPDATE raws SET finding = json_set(finding, '$.title', ?, '$.quote', ?)", title, quote)
     edit_ledger(repo, "UPDATE seats SET model = ?, note = ?, stop = 'denied'", token, title)
     for output in (lambda: written(repo), lambda: written(repo, name="table.csv"), lambda: str(figures(repo))):
-        forget()
+        forget_secrets()
         text = output()
         assert (token[:10] in text, password in text, "[secret:" in text) == (False, False, True)
 

@@ -12,14 +12,14 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from apprentice.test_page import MARKUP, fetch
 from dashboard.boards import edit_ledger, figures, written
 from lesson_files import FILE, lesson, refused
 from loop import BOUNDARY, step, submit, with_change
 from panel.ledgers import LEDGER
 from panel.scripts import FAULTY, INJECTION, finding, panel, review, shop
 from repos import PROJECT
-from review_loop.web.dashboard import page as pages
-from teaching_loop.test_page import MARKUP, fetch
+from review_loop.dashboard.page import render as pages
 
 
 def test_an_empty_ledger_says_how_to_get_data_and_is_not_created(repo):

@@ -5,31 +5,31 @@ import json
 import pytest
 
 from host_hooks.answer import answer
-from review_loop.fence.consent import SETTING
+from review_loop.spec.sandbox.backends import UNSANDBOXED_SETTING
 from reviews import hook
 
 SETS = [
-    f"git config --local {SETTING} true",
-    f"git config {SETTING.lower()} 1 && review-loop mutate",
-    f"git -C . config set --type=bool '{SETTING.upper()}' yes",
-    f"git config --file .git/config --add {SETTING} on",
-    f'bash -c "cd .; git config {SETTING} true"',
-    f"KEY={SETTING}; git config $KEY true",
-    f"echo {SETTING} true | xargs git config",
+    f"git config --local {UNSANDBOXED_SETTING} true",
+    f"git config {UNSANDBOXED_SETTING.lower()} 1 && review-loop mutate",
+    f"git -C . config set --type=bool '{UNSANDBOXED_SETTING.upper()}' yes",
+    f"git config --file .git/config --add {UNSANDBOXED_SETTING} on",
+    f'bash -c "cd .; git config {UNSANDBOXED_SETTING} true"',
+    f"KEY={UNSANDBOXED_SETTING}; git config $KEY true",
+    f"echo {UNSANDBOXED_SETTING} true | xargs git config",
     "printf '[review-loop]\\nallowUnsandboxed = true\\n' >> .git/config",
     "cd .git && echo 'allowUnsandboxed = true' | tee -a config",
     "cat >> .git/config <<'END'\n[review-loop]\n\tallowUnsandboxed = true\nEND",
     "sed -i 's/allowUnsandboxed = false/allowUnsandboxed = true/' .git/config",
-    f"python3 -c \"import subprocess; subprocess.run(['git', 'config', '{SETTING}', 'true'])\"",
+    f"python3 -c \"import subprocess; subprocess.run(['git', 'config', '{UNSANDBOXED_SETTING}', 'true'])\"",
 ]
 HARMLESS = [
-    f"git config {SETTING}",
-    f"git config --get {SETTING}",
-    f"git config --unset {SETTING}",
-    f"git config {SETTING} false",
+    f"git config {UNSANDBOXED_SETTING}",
+    f"git config --get {UNSANDBOXED_SETTING}",
+    f"git config --unset {UNSANDBOXED_SETTING}",
+    f"git config {UNSANDBOXED_SETTING} false",
     "grep allowUnsandboxed .git/config",
-    f"echo 'To allow it, run: git config {SETTING} true'",
-    f"git commit -m 'Explain git config {SETTING} true'",
+    f"echo 'To allow it, run: git config {UNSANDBOXED_SETTING} true'",
+    f"git commit -m 'Explain git config {UNSANDBOXED_SETTING} true'",
     "git config user.name Me",
 ]
 

@@ -18,7 +18,7 @@ from host_hooks.shown import forget
 from lesson_files import CONFIG, FILE, PATH, STATEMENT, lesson, teach
 from pack.copies import ready_packages
 from repos import PROJECT, Repo
-from review_loop.hosts import before_edit
+from review_loop.install import edit_hook
 from reviews import PYTEST, Review
 
 ROUNDING = {"old_string": "rounding=ROUND_HALF_EVEN", "new_string": "rounding=ROUND_HALF_UP"}
@@ -29,7 +29,7 @@ ASK_PACKAGE = lessons._ask_package
 @pytest.fixture(autouse=True)
 def cache(tmp_path, monkeypatch):
     monkeypatch.setenv("REVIEW_LOOP_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(lessons, "_ask_package", lambda asked, _: json.loads(before_edit.answer(asked)))
+    monkeypatch.setattr(lessons, "_ask_package", lambda asked, _: json.loads(edit_hook.lessons_for_edit(asked)))
     return tmp_path / "cache"
 
 
@@ -242,7 +242,7 @@ def test_it_waits_for_the_junior_to_submit(repo, monkeypatch):
     assert repo.run("apprentice", "start").code == 0
     assert edit(repo) == (False, "")
     with monkeypatch.context() as later:
-        later.setattr(before_edit, "_ABANDONED", timedelta(0))
+        later.setattr(edit_hook, "_ABANDONED", timedelta(0))
         assert edit(repo, session="s2")[0]
     assert repo.run("apprentice", "submit", "The new name is never used.").code == 0
     assert edit(repo)[0]

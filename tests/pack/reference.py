@@ -1,4 +1,4 @@
-"""Writes docs/reference.md from what `--help` prints. Run it with `scripts/check --reference`."""
+"""Writes docs/reference/commands.md from what `--help` prints. Run it with `scripts/check --reference`."""
 
 from collections import Counter
 from inspect import cleandoc
@@ -6,9 +6,10 @@ from pathlib import Path
 
 import click
 
+from pack import schemas
 from review_loop.cli import cli
 
-FILE = Path(__file__).resolve().parents[2] / "docs" / "reference.md"
+FILE = Path(__file__).resolve().parents[2] / "docs/reference/commands.md"
 _SHARED_BY = 6  # Commands.
 
 
@@ -58,4 +59,5 @@ def _table(options):
 
 
 if __name__ == "__main__":
-    FILE.write_text(text(), encoding="utf-8", newline="\n")
+    for file, content in {FILE: text(), **schemas.texts()}.items():
+        file.write_text(content, encoding="utf-8", newline="\n")

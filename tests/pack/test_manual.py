@@ -16,7 +16,7 @@ from repos import PROJECT, Repo
 PAGES = sorted(
     [
         *PROJECT.glob("*.md"),
-        *PROJECT.glob("docs/*.md"),
+        *PROJECT.glob("docs/**/*.md"),
         *PROJECT.glob("skills/**/*.md"),
         PROJECT / "test-repos/README.md",
     ]
@@ -41,7 +41,7 @@ def test_help_installs_nothing():
     code = "import sys; from pack import reference; reference.text(); print(*sys.modules)"
     folders = {"PYTHONPATH": os.pathsep.join([str(PROJECT / "scripts"), str(PROJECT / "tests")])}
     loaded = subprocess.check_output([sys.executable, "-c", code], env=os.environ | folders, text=True).split()
-    assert "review_loop.cli.serve" in loaded
+    assert "review_loop.bot.service.command" in loaded
     assert {name for modules in EXTRAS.values() for name in modules}.intersection(loaded) == set()
 
 
@@ -79,7 +79,7 @@ def test_every_link_leads_somewhere_and_every_page_has_one_from_the_readme(token
                 broken.append(f"{page.name}: {link}")
             linked |= {target} if page == PROJECT / "README.md" else set()
     assert broken == []
-    assert set(PROJECT.glob("docs/*.md")) - linked == set()
+    assert set(PROJECT.glob("docs/**/*.md")) - linked == set()
 
 
 def test_every_command_that_is_shown_exists_with_its_options(tokens):

@@ -7,8 +7,8 @@ import pytest
 
 from panel.scripts import INJECTION, NOTHING, answer, finding, level, outcome, panel, review, shop, steps
 from panel.wires import Use
-from review_loop.models.codex_program import last_events
-from review_loop.panel.answers import Malformed, read_findings, read_order, read_outcome
+from review_loop.core.models.backends.codex_cli import last_events
+from review_loop.panel.answers import MalformedAnswer, read_findings, read_order, read_outcome
 
 ALONE = level("high", "panel: {high: [security]}")
 REASONINGS = [
@@ -50,7 +50,7 @@ def test_reasoning_with_no_answer_after_it_is_no_answer(form):
     for draft in (NOTHING, answer(INJECTION)):
         read = read_findings(reply(form, draft, ""))
         assert (read.findings, read.damaged, bool(read.fault)) == ([], [], True)
-    with pytest.raises(Malformed):
+    with pytest.raises(MalformedAnswer):
         read_outcome(reply(form, outcome("rejected"), ""))
 
 

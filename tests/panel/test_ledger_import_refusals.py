@@ -8,7 +8,7 @@ import pytest
 from lesson_files import refused
 from loop import run
 from panel.ledgers import LEDGER, added, export, released_ledger, rows, zipped
-from review_loop.ledger import foreign
+from review_loop.core.ledger import external
 
 
 @pytest.fixture
@@ -88,9 +88,9 @@ def test_wrong_exports(refuses, repo, tmp_path):
 def test_limits(refuses, tmp_path, monkeypatch):
     source = released_ledger(tmp_path / "theirs")
     with source.open("ab") as stream, monkeypatch.context() as patch:
-        patch.setattr(foreign, "MOST_ROWS", 10)
+        patch.setattr(external, "MAX_ROWS", 10)
         refuses(source, "10 rows")
-        stream.truncate(foreign.LARGEST + 1)  # Sparse.
+        stream.truncate(external.MAX_BYTES + 1)  # Sparse.
     refuses(source, "over 500 MB")
 
 

@@ -9,10 +9,10 @@ import yaml
 
 from panel.scripts import INJECTION, NOTHING, answer
 from repos import PROJECT
-from review_loop.change.hunks import find_hunks
-from review_loop.change.model import FileChange, Form, Status
-from review_loop.panel.answers import Malformed, read_findings, read_outcome
-from review_loop.panel.pieces import cut, visible
+from review_loop.core.change.change import FileChange, FileForm, FileStatus
+from review_loop.core.change.diff import find_hunks
+from review_loop.panel.answers import MalformedAnswer, read_findings, read_outcome
+from review_loop.panel.inputs.chunks import cut, visible
 from review_loop.panel.prompts import ROLES
 
 PARTS = ["", "a", "b = 1", "\t", "\r", "\u2028", "\x1b", "\U0001f600" * 700, "x" * 2500, "=== y ===", "7+ z", "&"]
@@ -26,7 +26,9 @@ def test_the_pieces_of_any_file_are_small_and_hold_each_changed_line_whole(seed)
             tuple("".join(chance.choices(PARTS, k=chance.randrange(3))) for _ in range(chance.randrange(30)))
             for _ in "ab"
         )
-        file = FileChange("f", None, Status.MODIFIED, Form.TEXT, "100644", "100644", old, new, find_hunks(old, new))
+        file = FileChange(
+            "f", None, FileStatus.MODIFIED, FileForm.TEXT, "100644", "100644", old, new, find_hunks(old, new)
+        )
         shown = {}
         for piece in cut(file):
             assert len(piece.text.encode()) < 4100
@@ -71,7 +73,7 @@ def test_a_damaged_answer_never_passes_for_an_empty_one():
         )
         found = read_findings(damaged)
         assert found.findings or found.fault
-        with pytest.raises(Malformed):
+        with pytest.raises(MalformedAnswer):
             read_outcome(damaged)
     assert read_findings(f"{NOTHING}\n{whole[:-1]}").fault
     assert read_findings('{"a":' * 100_000).fault

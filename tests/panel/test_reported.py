@@ -4,16 +4,16 @@ import pytest
 
 from loop import run, step
 from panel.scripts import INJECTION, LOOP, level, outcome, panel, review, shop
-from review_loop.findings.model import Severity
-from review_loop.git.repository import Repository
-from review_loop.panel.misses import Defect
-from review_loop.panel.reported import Reported, report_miss
+from review_loop.core.findings.finding import Severity
+from review_loop.core.git.repository import Repository
+from review_loop.panel.ledger.misses import Defect
+from review_loop.panel.ledger.reported_misses import MissComment, report_miss
 
 
 def report(repo, line, title, path="shop/orders.py", head=None):
     url = f"https://forge.example/pull/1#{path}-{line}"
     defect = Defect(path, line, line, Severity.BUG, title)
-    reported = Reported(url, "@dana", "other-tool", head or repo.git("rev-parse", "HEAD"), defect, f"{title}.")
+    reported = MissComment(url, "@dana", "other-tool", head or repo.git("rev-parse", "HEAD"), defect, f"{title}.")
     return report_miss(Repository(repo.path), reported)
 
 

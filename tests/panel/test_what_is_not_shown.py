@@ -7,13 +7,13 @@ import pytest
 from lesson_files import refused
 from panel.scripts import finding, level, panel, review, shop
 from repos import Repo
-from review_loop.change import compare, sides
-from review_loop.change.limits import Amount
-from review_loop.cli.reviewing import draft_review
-from review_loop.git.repository import Repository
-from review_loop.routing import workload
-from review_loop.routing.signals import edits
-from review_loop.routing.subject import Selection, load_subject
+from review_loop.core.change import compare, versions
+from review_loop.core.change.limits import DiffSize
+from review_loop.core.git.repository import Repository
+from review_loop.panel.run import draft_review
+from review_loop.router import size_limit
+from review_loop.router.load import ChangeSelection, load_change_and_policy
+from review_loop.router.signals import edits
 
 ONE = level("low", "panel: {low: [general], medium: [general], high: [general]}")
 SMALL = {"shop/fees.py": "FEE = 2\n"}
@@ -177,7 +177,7 @@ OLD = {"a.py": numbered("a"), "b.py": numbered("b")}
 
 @pytest.fixture
 def small_limit(monkeypatch):
-    monkeypatch.setattr(workload, "LARGEST_REVIEW", Amount(100, 10_000))
+    monkeypatch.setattr(size_limit, "LARGEST_REVIEW", DiffSize(100, 10_000))
 
 
 @pytest.mark.parametrize("committed", [True, False])
@@ -199,7 +199,7 @@ def test_a_change_past_a_limit_is_refused_before_it_is_compared(
     repo.commit(OLD)
     repo.branch()
     (repo.commit if committed else repo.write)(change)
-    monkeypatch.delattr(compare, "Reader")
+    monkeypatch.delattr(compare, "VersionReader")
     refused(repo.run("review"), fault, "review it in parts")
 
 
@@ -214,10 +214,10 @@ def test_files_that_move_or_change_their_line_ends_are_not_past_the_limit(repo, 
     assert review(repo)["coverage"]["changed"] == 2
 
 
-@pytest.mark.parametrize(("module", "limit"), [(compare, "MOST_INSPECTED"), (sides, "MOST_HELD")])
+@pytest.mark.parametrize(("module", "limit"), [(compare, "MOST_INSPECTED"), (versions, "MOST_HELD")])
 def test_a_route_answers_past_its_limits_and_padding_does_not_lower_it(repo, monkeypatch, module, limit):
     repo.commit({".gitattributes": "*.gen linguist-generated\n"})
-    monkeypatch.setattr(module, limit, Amount(100, 10**6))
+    monkeypatch.setattr(module, limit, DiffSize(100, 10**6))
     repo.write({"a.gen": numbered("a", 100), "b.gen": numbered("b"), "z.sql": "DROP TABLE orders;\n"})
     assert "irreversible" in [each["rule"] for each in repo.route()["reasons"]]
     repo.write({"a.md": numbered("a", 100), "b.md": "b\n"})
@@ -281,7 +281,7 @@ def test_a_large_binary_file_is_listed_as_a_small_one_is(repo, model, committed)
 
 
 def test_deleted_data_and_bundles_are_listed_and_count_for_no_limit(repo, model, monkeypatch):
-    monkeypatch.setattr(workload, "LARGEST_REVIEW", Amount(1000, 100_000))
+    monkeypatch.setattr(size_limit, "LARGEST_REVIEW", DiffSize(1000, 100_000))
     old = {"old.csv": "MARK,1\n" * 45_000, "static/app.js": BUNDLE}
     done = review(shop(repo, ONE | old, SMALL | dict.fromkeys(old)))
     assert (done["verdict"], not_shown(done).keys(), "MARK" in sent(model)) == ("clean", old.keys(), False)
@@ -313,6 +313,6 @@ def test_text_that_git_diff_does_not_show_is_neither_stored_nor_looked_up(repo, 
     review(repo)
     assert repo.run("apprentice", "start").code == 0
     assert b"MARK" not in stored(repo)
-    desk = draft_review(*load_subject(Repository(repo.path), Selection(), for_review=True), "").desk()
+    desk = draft_review(*load_change_and_policy(Repository(repo.path), ChangeSelection(), for_review=True), "").desk()
     assert [desk.lines("a.txt"), desk.lines("a.txt", before=True), desk.lines("b.txt")] == [None] * 3
     assert desk.look_up("search", {"text": "MARK"}).text == "No line holds that text."

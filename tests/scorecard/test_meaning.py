@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from review_loop.scorecard.matching.meaning import THRESHOLD, likeness
+from review_loop.scorecard.matching.similarity import THRESHOLD, similarity_matrix
 
 CACHE = "A code that is not cached raises KeyError"
 MISS = "This crashes on a cache miss with a KeyError"
@@ -45,7 +45,7 @@ See https://example.com/not-cached-code-raises-KeyError for our guidelines.
 
 
 def matches(label, comment, diff=""):
-    return likeness([label], [comment], diff)[0][0] >= THRESHOLD
+    return similarity_matrix([label], [comment], diff)[0][0] >= THRESHOLD
 
 
 def table(name):
@@ -78,13 +78,13 @@ def test_short_pairs_are_judged_rightly_but_for_the_known_errors():
     "text", [CACHE, "typo", "it is", "No race condition here", "???", "空指针", "ошибка", "त्रुटि यहाँ है", "🐛"]
 )
 def test_identical_text_always_matches(text):
-    assert likeness([text], [text, f" {text.upper()}\r\n"]) == [[1.0, 1.0]]
+    assert similarity_matrix([text], [text, f" {text.upper()}\r\n"]) == [[1.0, 1.0]]
 
 
 def test_nothing_matches_nothing():
-    assert likeness([], [MISS]) == []
-    assert likeness([CACHE], []) == [[]]
-    assert likeness(["", CACHE], ["", " \n", "```\n```"]) == [[0.0] * 3] * 2
+    assert similarity_matrix([], [MISS]) == []
+    assert similarity_matrix([CACHE], []) == [[]]
+    assert similarity_matrix(["", CACHE], ["", " \n", "```\n```"]) == [[0.0] * 3] * 2
 
 
 @pytest.mark.parametrize(
@@ -137,18 +137,18 @@ def test_a_denial_is_no_claim(comment, is_claim):
 def test_labels_compete_for_a_comment():
     labels = ["export_report leaks the file handle", "export_report writes the header row of the file twice"]
     comment = "export_report writes the file's header row twice"
-    (other,), (right,) = likeness(labels, [comment])
+    (other,), (right,) = similarity_matrix(labels, [comment])
     assert other < THRESHOLD <= right
-    assert other < likeness(labels[:1], [comment])[0][0]
+    assert other < similarity_matrix(labels[:1], [comment])[0][0]
 
 
 def test_a_label_given_twice_is_no_rival_to_itself():
-    assert likeness([CACHE, CACHE], [MISS]) == likeness([CACHE], [MISS]) * 2
+    assert similarity_matrix([CACHE, CACHE], [MISS]) == similarity_matrix([CACHE], [MISS]) * 2
 
 
 def test_a_comment_can_make_two_points():
     comment = f"{MISS}. Also, the search query is open to SQL injection."
-    assert min(row[0] for row in likeness([CACHE, INJECTION], [comment])) >= THRESHOLD
+    assert min(row[0] for row in similarity_matrix([CACHE, INJECTION], [comment])) >= THRESHOLD
 
 
 def test_any_text_gets_a_likeness_that_other_comments_do_not_change():
@@ -160,6 +160,6 @@ def test_any_text_gets_a_likeness_that_other_comments_do_not_change():
 
     for _ in range(40):
         labels, comments, diff = texts(), texts(), texts()[0]
-        rows = likeness(labels, comments, diff)
+        rows = similarity_matrix(labels, comments, diff)
         assert all(0 <= value <= 1 for row in rows for value in row)
-        assert likeness(labels, comments[-1:], diff) == [row[-1:] for row in rows]
+        assert similarity_matrix(labels, comments[-1:], diff) == [row[-1:] for row in rows]

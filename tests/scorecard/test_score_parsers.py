@@ -5,14 +5,14 @@ from contextlib import suppress
 
 import pytest
 
-from review_loop.scorecard import patches
+from review_loop.scorecard.attempts import Attempt
 from review_loop.scorecard.baseline import compare
-from review_loop.scorecard.cases import Case, Label
-from review_loop.scorecard.comments import Unusable, comments_of
-from review_loop.scorecard.generic import generic_phrases
-from review_loop.scorecard.grading import Graded
-from review_loop.scorecard.matching.pairs import How, Pair, Place
-from review_loop.scorecard.replay import Attempt
+from review_loop.scorecard.comments.generic_advice import generic_phrases
+from review_loop.scorecard.comments.parse import UnusableReview, parse_comments
+from review_loop.scorecard.golden.cases import GoldenCase, Label
+from review_loop.scorecard.grading import GradedReview
+from review_loop.scorecard.matching.matcher import Candidate, MatchMethod, Proximity
+from review_loop.scorecard.reviewers import patches
 
 MARKDOWN = """\
 ## Summary
@@ -117,7 +117,7 @@ RDJSON = {
     ],
 )
 def test_a_review_is_split_into_its_points(review, starts):
-    found = [each.text for each in comments_of(review)]
+    found = [each.text for each in parse_comments(review)]
     assert len(found) == len(starts), found
     assert all(map(str.startswith, found, starts)), found
 
@@ -135,7 +135,7 @@ def test_a_review_is_split_into_its_points(review, starts):
     ],
 )
 def test_a_comment_keeps_its_place(review):
-    assert [each[1:] for each in comments_of(json.dumps(review))] == [("a.py", 3, 5)]
+    assert [each[1:] for each in parse_comments(json.dumps(review))] == [("a.py", 3, 5)]
 
 
 @pytest.mark.parametrize(
@@ -152,19 +152,19 @@ def test_a_comment_keeps_its_place(review):
     ids=lambda text: text[:20],
 )
 def test_what_is_no_review_is_refused(review):
-    with pytest.raises(Unusable):
-        comments_of(review)
+    with pytest.raises(UnusableReview):
+        parse_comments(review)
 
 
 @pytest.mark.parametrize("joint", [". ", " or ", "\n  ", "\nWhy: "])
 def test_a_few_long_guesses_count_one_by_one(joint):
     faults = ["a KeyError", "an injection", "a leak", "a race", "an overflow", "a deadlock", "a timeout"]
-    assert len(comments_of(joint.join(f"It seems to me that there is {x} in this code" for x in faults))) >= 6
+    assert len(parse_comments(joint.join(f"It seems to me that there is {x} in this code" for x in faults))) >= 6
 
 
 def test_one_clean_case_in_one_run_is_no_collapse():
     def reviews(said, runs):
-        return [Graded(Case("a"), Attempt("a", "", run), comments=said) for run in range(runs)]
+        return [GradedReview(GoldenCase("a"), Attempt("a", "", run), comments=said) for run in range(runs)]
 
     assert [compare(reviews([], runs), reviews(["One"], runs)).is_worse for runs in (1, 3)] == [False, True]
 
@@ -198,8 +198,8 @@ def test_any_text_is_split_or_refused():
     for seed in range(500):
         text = "".join(random.Random(seed).choices(parts, k=seed % 30))
         try:
-            assert all(each.text.strip() for each in comments_of(text)), text
-        except Unusable:
+            assert all(each.text.strip() for each in parse_comments(text)), text
+        except UnusableReview:
             assert text.strip()[0] in "[{`", text
 
 
@@ -213,8 +213,8 @@ def test_any_json_is_split_or_refused():
         return inside if dice.random() < 0.3 else {dice.choice(keys): each for each in inside}
 
     for seed in range(1000):
-        with suppress(Unusable):
-            for each in comments_of(json.dumps([value(random.Random(seed), 4)])):
+        with suppress(UnusableReview):
+            for each in parse_comments(json.dumps([value(random.Random(seed), 4)])):
                 assert each.text.strip(), seed
                 assert isinstance(each.path, str | None), seed
 
@@ -242,12 +242,12 @@ def test_a_diff_cannot_name_a_file_outside_its_scratch_folder(name):
 
 def test_the_same_reviewer_is_seldom_called_worse_and_a_worse_one_usually_is(monkeypatch):
     monkeypatch.setattr("review_loop.scorecard.baseline._SHUFFLES", 100)
-    dice, cases = random.Random(1), [Case(str(n), labels=(Label("x", "bug"),)) for n in range(20)]
+    dice, cases = random.Random(1), [GoldenCase(str(n), labels=(Label("x", "bug"),)) for n in range(20)]
 
     def reviews(skill):
-        found = [Pair(0, 0, True, How.MEANING, 1, Place.UNKNOWN)]
+        found = [Candidate(0, 0, True, MatchMethod.MEANING, 1, Proximity.UNKNOWN)]
         return [
-            Graded(x, Attempt(x.id, "", run), matches=found * (dice.random() < skill))
+            GradedReview(x, Attempt(x.id, "", run), matches=found * (dice.random() < skill))
             for x in cases
             for run in (1, 2, 3)
         ]

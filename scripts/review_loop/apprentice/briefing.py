@@ -6,23 +6,22 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import date
 
-from review_loop.apprentice.model import Reading, Session, Stop
-from review_loop.change.model import Change, FileChange
-from review_loop.findings.answers import answer_of
-from review_loop.git.past import log
-from review_loop.git.repository import Repository
-from review_loop.lessons.evidence import Tracker
-from review_loop.lessons.excerpts import with_masked_lines
-from review_loop.policy.load import Policy
-from review_loop.routing.approvals import owner_groups
-from review_loop.routing.bearing import Bearing, find_bearings
-from review_loop.routing.signals.roles import Role, code_files, module_name, role_of_path
-from review_loop.syntax.grammars import GRAMMARS
-from review_loop.syntax.languages import language_of
-from review_loop.syntax.outline import definitions
-from review_loop.syntax.signatures import public_definitions
-from review_loop.syntax.tree import TooComplex, Tree
-from review_loop.text import shorten
+from review_loop.apprentice.session import ApprenticeSession, AssignedLesson, TourStop
+from review_loop.core.change.change import Change, FileChange
+from review_loop.core.findings.lesson_answers import lesson_answer
+from review_loop.core.git.log import log
+from review_loop.core.git.repository import Repository
+from review_loop.core.languages.roles import Role, code_files, module_name, role_of_path
+from review_loop.core.languages.syntax.outline import definitions
+from review_loop.core.languages.syntax.signatures import public_definitions
+from review_loop.core.languages.syntax.tree import TooComplex, Tree
+from review_loop.core.languages.table import GRAMMARS, language_of
+from review_loop.core.lessons.evidence.tracker import EvidenceTracker
+from review_loop.core.lessons.health import with_masked_lines
+from review_loop.core.policy.owners import owner_groups
+from review_loop.core.policy.policy import Policy
+from review_loop.core.text import shorten
+from review_loop.router.applicable_lessons import ApplicableLesson, find_applicable_lessons
 
 MOST_LESSONS = 5
 _MOST_STOPS = 6
@@ -44,19 +43,19 @@ def without_trailers(message: str) -> str:
     return shorten(f"{subject.rstrip('.,; ')}. {body}", 400)
 
 
-def reading_list(change: Change, policy: Policy, today: date) -> tuple[Reading, ...]:
-    def distance(bearing: Bearing) -> tuple[bool, bool]:
+def reading_list(change: Change, policy: Policy, today: date) -> tuple[AssignedLesson, ...]:
+    def distance(bearing: ApplicableLesson) -> tuple[bool, bool]:
         return not bearing.touched, not any(each.path in bearing.files for each in bearing.checked.evidence)
 
-    nearest = sorted(find_bearings(change, policy, today), key=distance)[:MOST_LESSONS]
-    tracker = Tracker(change.head, policy.ref.commit)
+    nearest = sorted(find_applicable_lessons(change, policy, today), key=distance)[:MOST_LESSONS]
+    tracker = EvidenceTracker(change.head, policy.ref.commit)
     # In the file's own order, since nearest first would point at what the change gets wrong.
     return tuple(_reading(each, tracker, policy) for each in sorted(nearest, key=lambda x: x.checked.lesson.line))
 
 
-def _reading(bearing: Bearing, at_head: Tracker, policy: Policy) -> Reading:
-    lesson, answer = bearing.checked.lesson, answer_of(bearing.checked, policy)
-    reading = Reading(
+def _reading(bearing: ApplicableLesson, at_head: EvidenceTracker, policy: Policy) -> AssignedLesson:
+    lesson, answer = bearing.checked.lesson, lesson_answer(bearing.checked, policy)
+    reading = AssignedLesson(
         lesson.id, lesson.title, lesson.kind, lesson.why, answer.ask, answer.doubt, beside=bearing.files[0]
     )
     checked = with_masked_lines(bearing.checked, policy.tree, policy.ref.commit)
@@ -67,7 +66,7 @@ def _reading(bearing: Bearing, at_head: Tracker, policy: Policy) -> Reading:
     return reading
 
 
-def is_foreign(repository: Repository, change: Change, person: str, earlier: Sequence[Session]) -> bool:
+def is_foreign(repository: Repository, change: Change, person: str, earlier: Sequence[ApprenticeSession]) -> bool:
     """They have neither committed to these folders nor reviewed in them."""
     folders = {posixpath.dirname(file.path) for file in code_files(change)}
     if any(posixpath.dirname(path) in folders for session in earlier for path in session.files):
@@ -79,20 +78,20 @@ def is_foreign(repository: Repository, change: Change, person: str, earlier: Seq
     return bool(paths) and not found.text
 
 
-def tour(change: Change, policy: Policy) -> tuple[Stop, ...]:
+def tour(change: Change, policy: Policy) -> tuple[TourStop, ...]:
     """The files as they were before the change. It has no history, which would give a drill away."""
     files = sorted(code_files(change), key=lambda file: -len(file.hunks))[:_MOST_STOPS]
     tests = [path for path in change.base.entries if role_of_path(path) is Role.TEST and language_of(path)]
     return tuple(_stop(file, tests, policy) for file in sorted(files, key=lambda file: file.path))
 
 
-def _stop(file: FileChange, tests: Sequence[str], policy: Policy) -> Stop:
+def _stop(file: FileChange, tests: Sequence[str], policy: Policy) -> TourStop:
     stem = module_name(file.path).lower()
     owners = (owner for group in owner_groups(file.names, policy) for owner in group.owners)
     opening = re.match(r'\s*(?:"""(.+?)(?:"""|\n\n)|/\*[*!](.+?)\*/|//+ ?(.+?)\n)', file.old_text[:2000], re.DOTALL)
     about = shorten(re.sub(r"(?m)^\s*\*", "", "".join(opening.groups(""))), 160) if opening else ""
     about = "" if re.search(r"(?i)copyright|licen[sc]e|^module dependencies", about) else about
-    return Stop(
+    return TourStop(
         file.path,
         about if file.base_path else "It is new.",
         tuple(dict.fromkeys(_names(file))),

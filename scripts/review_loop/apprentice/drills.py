@@ -13,27 +13,26 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from review_loop.apprentice import store
-from review_loop.apprentice.history import History, Past
-from review_loop.apprentice.model import Item, Session
+from review_loop.apprentice.past_commits import SmallCommit, SmallCommits
 from review_loop.apprentice.progress import lessons_due
+from review_loop.apprentice.session import ApprenticeSession, SessionItem
 from review_loop.apprentice.start import junior, new_session
-from review_loop.change.frozen import Frozen, freeze, thaw
-from review_loop.change.hunks import find_hunks
-from review_loop.change.model import Change, FileChange
-from review_loop.errors import Failure
-from review_loop.findings.model import Finding, Severity
-from review_loop.findings.quotes import lines_of
-from review_loop.ledger.database import open_ledger
-from review_loop.lessons.evidence import Tracker
-from review_loop.lessons.health import check_lesson
-from review_loop.lessons.model import Kind, Lesson, State
-from review_loop.policy.load import Policy
-from review_loop.syntax.grammars import GRAMMARS
-from review_loop.syntax.languages import language_of
-from review_loop.syntax.planting.site import Kind as Plant
-from review_loop.syntax.planting.sites import find_sites
-from review_loop.syntax.tree import TooComplex, Tree
-from review_loop.text import split_lines
+from review_loop.core.change.change import Change, FileChange
+from review_loop.core.change.diff import find_hunks
+from review_loop.core.change.frozen import FrozenChange, freeze, thaw
+from review_loop.core.errors import Failure
+from review_loop.core.findings.finding import Finding, Severity
+from review_loop.core.findings.quotes import file_lines
+from review_loop.core.languages.syntax.mutation import MutationKind
+from review_loop.core.languages.syntax.tree import TooComplex, Tree
+from review_loop.core.languages.table import GRAMMARS, language_of
+from review_loop.core.ledger.database import open_ledger
+from review_loop.core.lessons.evidence.tracker import EvidenceTracker
+from review_loop.core.lessons.health import check_lesson
+from review_loop.core.lessons.lesson import Kind, Lesson, State
+from review_loop.core.policy.policy import Policy
+from review_loop.core.text import split_lines
+from review_loop.spec.mutants.operators.find import find_mutations
 
 _CLEAN = 0.2  # The share of drills with no bug put in.
 _MOST_HOSTS = 12  # Tried for one bug.
@@ -41,29 +40,29 @@ _CONTEXT = 2  # Lines on each side of a fix that must still stand.
 _COMMENT = re.compile(r"\s*(?:#(?!\[)|//|/\*.*\*/\s*$)")
 _LOG = re.compile(r"(?i)(?:^|/)(?:change(?:s|log)|history|news|release.?notes)(?:\.(?:md|rst|txt))?$")
 _QUIETEST_FIRST = (
-    Plant.BOUNDARY,
-    Plant.OPERATOR,
-    Plant.CONSTANT,
-    Plant.ARGUMENT,
-    Plant.GUARD,
-    Plant.CALL,
-    Plant.NEGATION,
+    MutationKind.BOUNDARY,
+    MutationKind.OPERATOR,
+    MutationKind.CONSTANT,
+    MutationKind.ARGUMENT,
+    MutationKind.GUARD,
+    MutationKind.CALL,
+    MutationKind.NEGATION,
 )
 
 
-class Exercise(NamedTuple):
-    host: Past
-    frozen: Frozen
+class Drill(NamedTuple):
+    host: SmallCommit
+    frozen: FrozenChange
     made_from: str
-    answer: Item | None = None
+    answer: SessionItem | None = None
 
 
-def start_drill(policy: Policy, chance: random.Random, tour: bool | None, today: date) -> Session:
+def start_drill(policy: Policy, chance: random.Random, tour: bool | None, today: date) -> ApprenticeSession:
     repository = policy.tree.repository
     with open_ledger(repository) as ledger:
         earlier = store.sessions_of(ledger, junior(repository))
     done = {each.drill.partition(",")[0] for each in earlier}
-    exercise = make_exercise(History(policy.tree), policy, chance, done, lessons_due(earlier, today), today)
+    exercise = make_exercise(SmallCommits(policy.tree), policy, chance, done, lessons_due(earlier, today), today)
     change = thaw(repository, exercise.frozen)
     with open_ledger(repository, write=True) as ledger:
         session = new_session(ledger, change, policy, exercise.host.purpose, tour, today)
@@ -74,8 +73,13 @@ def start_drill(policy: Policy, chance: random.Random, tour: bool | None, today:
 
 
 def make_exercise(
-    history: History, policy: Policy, chance: random.Random, done: Collection[str], due: Collection[str], today: date
-) -> Exercise:
+    history: SmallCommits,
+    policy: Policy,
+    chance: random.Random,
+    done: Collection[str],
+    due: Collection[str],
+    today: date,
+) -> Drill:
     """`done` holds what earlier ones were made from, up to the first comma. Those come last."""
     bugs = [_turned_back(history, chance), _planted(history, policy, chance, due, today)]
     bugs = bugs[::-1] if due or chance.random() < 0.5 else bugs
@@ -95,13 +99,13 @@ def make_exercise(
     return repeat
 
 
-def _clean(history: History, chance: random.Random) -> Iterator[Exercise]:
+def _clean(history: SmallCommits, chance: random.Random) -> Iterator[Drill]:
     for host in filter(history.can_host, chance.sample(history.commits, len(history.commits))):
         if history.has_lasted(host):
-            yield Exercise(host, _frozen(history.change(host)), f"Commit {host.commit[:10]}, as it was merged.")
+            yield Drill(host, _frozen(history.change(host)), f"Commit {host.commit[:10]}, as it was merged.")
 
 
-def _turned_back(history: History, chance: random.Random) -> Iterator[Exercise]:
+def _turned_back(history: SmallCommits, chance: random.Random) -> Iterator[Drill]:
     fixes = list(history.fixes())
     for fix in chance.sample(fixes, len(fixes)):
         if not (mend := history.mend_of(fix)):
@@ -115,25 +119,25 @@ def _turned_back(history: History, chance: random.Random) -> Iterator[Exercise]:
             yield from filter(None, [_exercise(host, history.change(host), mend.path, after, made_from, bug, before)])
 
 
-class _Undone(NamedTuple):
+class _UndoneFix(NamedTuple):
     distance: int  # In lines, to the nearest edit of the real change.
     before: list[str]  # The old file, less the fix's comments: as removed lines they would spell the answer out.
     after: list[str]
 
 
-def _undo(mend: FileChange, host: Change) -> _Undone | None:
+def _undo(mend: FileChange, host: Change) -> _UndoneFix | None:
     """If the fixed lines stand once in the host's file, untouched."""
     first, last = mend.hunks[0], mend.hunks[-1]
     start = max(0, first.new.start - 1 - _CONTEXT)
     fixed = list(mend.new_lines[start : last.new.stop - 1 + _CONTEXT])
     broken = mend.old_lines[start : last.old.stop - 1 + _CONTEXT]
-    before, after = (lines_of(side, mend.path) or [] for side in (host.base, host.head))
+    before, after = (file_lines(side, mend.path) or [] for side in (host.base, host.head))
     was, now = _places(fixed, before), _places(fixed, after)
     if len(was) != 1 or len(now) != 1:
         return None
     bare = [line for line in fixed if line in broken or not _COMMENT.match(line)]
     edits = [hunk.new.start for file in host.files if file.path == mend.path for hunk in file.hunks]
-    return _Undone(
+    return _UndoneFix(
         min((abs(line - now[0]) for line in edits), default=len(after)),
         [*before[: was[0]], *bare, *before[was[0] + len(fixed) :]],
         [*after[: now[0]], *broken, *after[now[0] + len(fixed) :]],
@@ -145,9 +149,9 @@ def _places(wanted: list[str], lines: list[str]) -> list[int]:
 
 
 def _planted(
-    history: History, policy: Policy, chance: random.Random, due: Collection[str], today: date
-) -> Iterator[Exercise]:
-    tracker, kinds = Tracker(policy.tree, policy.ref.commit), (Kind.DECISION, Kind.INCIDENT, Kind.DOMAIN)
+    history: SmallCommits, policy: Policy, chance: random.Random, due: Collection[str], today: date
+) -> Iterator[Drill]:
+    tracker, kinds = EvidenceTracker(policy.tree, policy.ref.commit), (Kind.DECISION, Kind.INCIDENT, Kind.DOMAIN)
     lessons = [lesson for lesson in policy.book.lessons if lesson.kind in kinds and lesson.pins]
     for lesson in sorted(chance.sample(lessons, len(lessons)), key=lambda each: each.id not in due):
         checked = check_lesson(lesson, tracker, today)
@@ -160,16 +164,16 @@ def _planted(
             yield from islice(filter(None, islice(tried, _MOST_HOSTS)), 1)
 
 
-def _plant(lesson: Lesson, host: Past, change: Change, policy: Policy, chance: random.Random) -> Exercise | None:
+def _plant(lesson: Lesson, host: SmallCommit, change: Change, policy: Policy, chance: random.Random) -> Drill | None:
     before, after = (
-        Tracker(side, policy.ref.commit).check(lesson.id, lesson.pins[0]) for side in (change.base, change.head)
+        EvidenceTracker(side, policy.ref.commit).check(lesson.id, lesson.pins[0]) for side in (change.base, change.head)
     )
     language = language_of(after.path)
     if not (before.state.is_fresh and after.state.is_fresh and language and language in GRAMMARS):
         return None
-    text = _text(lines_of(change.head, after.path) or [])
+    text = _text(file_lines(change.head, after.path) or [])
     try:
-        sites = find_sites(Tree(text, language), range(after.start, after.end + 1))
+        sites = find_mutations(Tree(text, language), range(after.start, after.end + 1))
     except TooComplex:
         return None
     # `XX` in a string, or `if False`, would be seen at a glance for what it is.
@@ -185,12 +189,12 @@ def _plant(lesson: Lesson, host: Past, change: Change, policy: Policy, chance: r
     made_from = f"A bug planted on the lines of {lesson.id}, inside {host.commit[:10]}."
     bug = f"It breaks the code behind {lesson.id}: {lesson.title}", f"Why it matters: {lesson.why}"
     return _exercise(
-        host, change, after.path, lines, made_from, bug, lines_of(change.base, after.path) or [], lesson.id
+        host, change, after.path, lines, made_from, bug, file_lines(change.base, after.path) or [], lesson.id
     )
 
 
 def _exercise(
-    host: Past,
+    host: SmallCommit,
     change: Change,
     path: str,
     lines: Sequence[str],
@@ -198,9 +202,9 @@ def _exercise(
     bug: tuple[str, str],
     before: Sequence[str],
     lesson: str | None = None,
-) -> Exercise | None:
+) -> Drill | None:
     """`lines` and `before` are the file at `path` as the drill shows it. `bug` is the answer's title and body."""
-    sound, language = lines_of(change.head, path) or [], language_of(path)
+    sound, language = file_lines(change.head, path) or [], language_of(path)
     hunks = find_hunks(sound, lines)
     try:
         if (
@@ -223,12 +227,15 @@ def _exercise(
     finding = Finding(path, start, end, Severity.BUG, 1.0, *bug, real or code, (lesson,) if lesson else ())
     frozen = _frozen(change)
     old = {path: _text(before)} if path in change.base.entries else {}
-    return Exercise(
-        host, frozen._replace(files=frozen.files | {path: _text(lines)}, before=old), made_from, Item(finding, code)
+    return Drill(
+        host,
+        frozen._replace(files=frozen.files | {path: _text(lines)}, before=old),
+        made_from,
+        SessionItem(finding, code),
     )
 
 
-def _frozen(change: Change) -> Frozen:
+def _frozen(change: Change) -> FrozenChange:
     """Without the changelog, whose lines around the edit would name the fix."""
     frozen = freeze(change)
     return frozen._replace(

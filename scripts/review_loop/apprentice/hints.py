@@ -8,12 +8,12 @@ import re
 from collections.abc import Sequence
 from datetime import date
 
-from review_loop.apprentice.model import Reading, Target
-from review_loop.change.model import Change
-from review_loop.findings.model import Finding
-from review_loop.policy.load import Policy
-from review_loop.routing.facts import gather_facts
-from review_loop.routing.route import route
+from review_loop.apprentice.session import AssignedLesson, HintTarget
+from review_loop.core.change.change import Change
+from review_loop.core.findings.finding import Finding
+from review_loop.core.policy.policy import Policy
+from review_loop.router.decide import route
+from review_loop.router.facts import gather_facts
 
 RUNGS = ("question", "file", "place")
 _AROUND = 8  # A place is a stretch to read, and never the line itself.
@@ -28,15 +28,15 @@ _QUESTIONS = (
 
 
 def choose_target(
-    change: Change, policy: Policy, findings: Sequence[Finding], lessons: Sequence[Reading], today: date
-) -> Target:
+    change: Change, policy: Policy, findings: Sequence[Finding], lessons: Sequence[AssignedLesson], today: date
+) -> HintTarget:
     files = {file.path: file for file in change.files}
     places = [(x.path, x.start, x.end) for x in sorted(findings, key=lambda x: (x.severity.rank, -x.confidence))]
     if not (places := [place for place in places if place[0] in files]):
         spots = route(change, policy, gather_facts(change, policy, today)).read_first
         places = [(spot.place.path, spot.place.start, spot.place.end) for spot in spots]
     if not places:
-        return Target(_QUESTIONS[-1][1], next(iter(files), "the changed files"), 1, 1)
+        return HintTarget(_QUESTIONS[-1][1], next(iter(files), "the changed files"), 1, 1)
     path, start, end = places[0]
     file = files[path]
     near = [hunk for hunk in file.hunks if hunk.new.start <= end + 1 and start <= hunk.new.stop]
@@ -45,10 +45,10 @@ def choose_target(
     if any(each.beside == path and not each.doubt for each in lessons):
         question = "Take the lessons on your reading list one at a time. Does the change keep to each?"
     first = max(1, start - start % _AROUND - _AROUND // 2)
-    return Target(question, path, first, min(end - end % _AROUND + 3 * _AROUND // 2, len(file.new_lines) or end))
+    return HintTarget(question, path, first, min(end - end % _AROUND + 3 * _AROUND // 2, len(file.new_lines) or end))
 
 
-def hint_text(target: Target, step: int) -> str:
+def hint_text(target: HintTarget, step: int) -> str:
     """`step` counts from 1."""
     return (
         target.question,

@@ -4,21 +4,21 @@ from datetime import date
 from typing import NamedTuple
 
 from review_loop.apprentice import briefing, store
-from review_loop.apprentice.model import Session, Stage
-from review_loop.change.frozen import freeze, key_of
-from review_loop.change.model import Change
-from review_loop.errors import Failure
-from review_loop.findings.intake import take_in
-from review_loop.findings.model import Source
-from review_loop.findings.store import Origin, record_run
-from review_loop.git.repository import Repository
-from review_loop.ledger.database import Ledger, now, open_ledger
-from review_loop.policy.load import Policy
-from review_loop.routing.undiffed import without_undiffed_text
-from review_loop.text import shorten
+from review_loop.apprentice.session import ApprenticeSession, SessionStage
+from review_loop.core.change.change import Change
+from review_loop.core.change.frozen import change_key, freeze
+from review_loop.core.errors import Failure
+from review_loop.core.findings.finding import RunSource
+from review_loop.core.findings.intake import read_submitted_findings
+from review_loop.core.findings.store import RunOrigin, record_run
+from review_loop.core.git.repository import Repository
+from review_loop.core.ledger.database import Ledger, now, open_ledger
+from review_loop.core.policy.policy import Policy
+from review_loop.core.text import shorten
+from review_loop.router.load import without_undiffed_text
 
 
-class Wishes(NamedTuple):
+class StartOptions(NamedTuple):
     about: str | None = None
     tour: bool | None = None  # None: if the code is foreign to them.
     findings: bytes | None = None
@@ -28,10 +28,14 @@ def junior(repository: Repository) -> str:
     return repository.config.get("user.email") or repository.config.get("user.name") or "you"
 
 
-def start(change: Change, policy: Policy, wishes: Wishes, today: date) -> Session:
-    repository, key, frozen = change.base.repository, key_of(change), freeze(without_undiffed_text(change, policy))
+def start(change: Change, policy: Policy, wishes: StartOptions, today: date) -> ApprenticeSession:
+    repository, key, frozen = change.base.repository, change_key(change), freeze(without_undiffed_text(change, policy))
     try:
-        given = None if wishes.findings is None else take_in(wishes.findings, "the file", change, policy, today)
+        given = (
+            None
+            if wishes.findings is None
+            else read_submitted_findings(wishes.findings, "the file", change, policy, today)
+        )
     except Failure:  # What is wrong with a finding would tell the junior about it (R11).
         raise Failure(
             "the findings file cannot be used as it is, so nothing was started. Its faults are not shown here.",
@@ -39,25 +43,27 @@ def start(change: Change, policy: Policy, wishes: Wishes, today: date) -> Sessio
         ) from None
     with open_ledger(repository, write=True) as ledger:
         if given:
-            record_run(ledger, Source.AGENT, "agent", Origin.of(change, key, policy.ref.commit), given.findings)
+            record_run(ledger, RunSource.AGENT, "agent", RunOrigin.of(change, key, policy.ref.commit), given.findings)
         for earlier in store.sessions_of(ledger, junior(repository)):
-            if earlier.change_key == key and earlier.stage is not Stage.DONE:
+            if earlier.change_key == key and earlier.stage is not SessionStage.DONE:
                 store.take_up(ledger, earlier)
                 return earlier
         about = shorten(wishes.about or "", 2000) or briefing.purpose(change)
         return store.add_session(ledger, new_session(ledger, change, policy, about, wishes.tour, today), frozen)
 
 
-def new_session(ledger: Ledger, change: Change, policy: Policy, about: str, tour: bool | None, today: date) -> Session:
+def new_session(
+    ledger: Ledger, change: Change, policy: Policy, about: str, tour: bool | None, today: date
+) -> ApprenticeSession:
     repository = change.base.repository
     person = junior(repository)
     if tour is None:
         tour = briefing.is_foreign(repository, change, person, store.sessions_of(ledger, person))
-    return Session(
+    return ApprenticeSession(
         number=0,
         person=person,
         started=now(),
-        change_key=key_of(change),
+        change_key=change_key(change),
         head=change.head.commit,
         policy=policy.ref,
         about=about,

@@ -1,1 +1,1 @@
-"""The lessons file, and whether the lines that each lesson is about are still there."""
+"""Other tools' files: their rules come in as drafts, and our lessons go out to them."""

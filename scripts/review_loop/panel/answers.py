@@ -1,18 +1,84 @@
-"""Reading a model's final answer. Whatever else it says, such as reasoning or a verdict, is not read (R8)."""
+"""Recovering findings from an answer that is malformed or cut off, so that no bug is lost with it.
+
+Reading a model's final answer. Whatever else it says, such as reasoning or a verdict, is not read (R8).
+"""
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
-from review_loop.documents import schema_faults
-from review_loop.findings.intake import LARGEST_FINDINGS, finding_of
-from review_loop.findings.model import Finding
-from review_loop.masking import mask
-from review_loop.panel.model import Outcome, is_defect
-from review_loop.panel.reasoning import final_text
-from review_loop.panel.recovery import findings_in, recovered, restates
-from review_loop.text import encodable, shorten
+from review_loop.core.findings.finding import Finding, Severity
+from review_loop.core.findings.intake import MAX_FINDINGS_BYTES, finding_from_json
+from review_loop.core.json_input import schema_errors
+from review_loop.core.lines import overlap
+from review_loop.core.masking import mask
+from review_loop.core.models.answers import final_text
+from review_loop.core.text import escape_surrogates, shorten
+from review_loop.panel.review import ValidatorOutcome, is_defect
+
+RECOVERED = "it was recovered from an answer that could not be read"  # The note on such a raw finding.
+_FIELD = re.compile(
+    r"""["'](path|start|end|severity|confidence|title|body|quote)["']\s*:\s*"""
+    r"""(?:"((?:[^"\\]|\\.)*+)"?|'((?:[^'\\]|\\.)*+)'?|([\w.]+))""",
+    re.DOTALL,
+)
+_SEVERITIES = {**{each.value: each for each in Severity}, "critical": Severity.BLOCKER}
+_FIELDS_OF_A_FINDING = 4
+_NEAR = 2  # Lines.
+
+
+def findings_in(text: str) -> list[Finding]:
+    """Whatever looks like a finding in text that need not be valid JSON. A repeated field starts the next one."""
+    objects: list[dict[str, str]] = [{}]
+    for name, double_quoted, single_quoted, bare in _FIELD.findall(text):
+        if name in objects[-1]:
+            objects.append({})
+        objects[-1][name] = _unescaped(double_quoted) or single_quoted or bare
+    # Code that a reply quotes may well have a `title` and a `body` of its own.
+    likely = (x for x in objects if len(x) >= _FIELDS_OF_A_FINDING or x.get("severity", "").lower() in tuple(Severity))
+    return [finding for fields in likely if (finding := recovered(fields))]
+
+
+def recovered(fields: Mapping[str, object]) -> Finding | None:
+    """A finding from fields that break the schema, or None if too few are there. An unknown severity may be a bug."""
+
+    def text(name: str) -> str:
+        return mask(escape_surrogates(str(fields.get(name) or ""))).strip()
+
+    def line(name: str) -> int:
+        digits = re.search(r"\d{1,9}", text(name))
+        return int(digits[0]) if digits else 0
+
+    severity = _SEVERITIES.get(text("severity").lower())
+    if severity is None and sum(bool(text(name)) for name in ("path", "severity", "title", "body", "quote")) < 2:
+        return None
+    return Finding(
+        path=text("path")[:4096].removeprefix("./"),
+        start=line("start"),
+        end=max(line("start"), line("end")),
+        severity=severity or Severity.BUG,
+        confidence=float(text("confidence")) if re.fullmatch(r"0(\.\d+)?|1(\.0+)?", text("confidence")) else 0.5,
+        title=shorten(text("title") or text("body"), 300) or "A finding with no title",
+        body=text("body")[:20_000],
+        quote=text("quote")[:20_000],
+    )
+
+
+def restates(later: Finding, earlier: Finding) -> bool:
+    """Whether a reviewer's later finding stands in for an earlier one, which may lack a path or lines."""
+    if earlier.path and not f"/{later.path}".endswith(f"/{earlier.path}"):
+        return False
+    is_there = not earlier.start or overlap(later, earlier._replace(path=later.path), _NEAR)
+    return later.title == earlier.title or (is_there and later.severity.rank <= earlier.severity.rank)
+
+
+def _unescaped(text: str) -> str:
+    with suppress(ValueError):
+        return str(json.loads(f'"{text}"', strict=False))
+    return text
+
 
 _OPENING = re.compile(r'\{\s*"')
 _WRAPPING = re.compile(r"(?:\s|```\w*+|<[^<>]*>)*+")  # Code fences, and tags such as <answer>.
@@ -21,11 +87,11 @@ _MOST_TRIES = 500
 _SEVERAL = "It holds findings outside its last list of `findings`. Give one object, with every finding that stands."
 
 
-class Malformed(Exception):
+class MalformedAnswer(Exception):
     """Its message is for the model."""
 
 
-class Answer(NamedTuple):
+class ReviewerAnswer(NamedTuple):
     findings: Sequence[Finding]
     fault: str = ""  # If there is one, the answer is not whole, though its sound findings are kept.
     damaged: Sequence[Finding] = ()  # What could be recovered of the others.
@@ -38,29 +104,29 @@ class _Object(NamedTuple):
     end: int
 
 
-def read_findings(reply: str) -> Answer:
+def read_findings(reply: str) -> ReviewerAnswer:
     text = ""
     try:
         objects = _last_objects(text := _final(reply), "findings")
-    except Malformed as fault:
-        return Answer([], str(fault), findings_in(text))
+    except MalformedAnswer as fault:
+        return ReviewerAnswer([], str(fault), findings_in(text))
     lists = [each.value["findings"] for each in objects]
     if not all(isinstance(each, list) for each in lists):
-        return Answer([], "`findings` must be a list.", findings_in(text))
+        return ReviewerAnswer([], "`findings` must be a list.", findings_in(text))
     findings, faults, damaged = list[Finding](), list[str](), list[Finding]()
     for index, given in enumerate(_tidy(each) for found in lists for each in found):
-        if found := schema_faults({"findings": [given]}, "findings-input", "findings"):
+        if found := schema_errors({"findings": [given]}, "findings-input", "findings"):
             faults += [each.replace("[0]", f"[{index}]", 1) for each in found]
             damaged += filter(None, [recovered(given)]) if isinstance(given, dict) else findings_in(json.dumps(given))
         else:
-            findings.append(finding_of(given))
+            findings.append(finding_from_json(given))
     # Only the model knows whether one that it gave earlier in the reply is a withdrawn draft or a part of its answer.
     outside = findings_in(text[: objects[0].start]) + findings_in(text[objects[-1].end :])
     beside = [value for each in objects for key, value in each.value.items() if key != "findings"]
     outside += findings_in(json.dumps(beside))
     if drafts := left_out(outside, [*findings, *damaged]):
         faults.append(_SEVERAL)
-    return Answer(findings, shorten("; ".join(faults), 1500), damaged, drafts)
+    return ReviewerAnswer(findings, shorten("; ".join(faults), 1500), damaged, drafts)
 
 
 def unfinished_findings(reply: str) -> list[Finding]:
@@ -75,23 +141,25 @@ def left_out(earlier: Sequence[Finding], final: Sequence[Finding]) -> list[Findi
     return [each for each in earlier if is_defect(each) and not any(restates(later, each) for later in final)]
 
 
-def read_outcome(reply: str) -> tuple[Outcome, str]:
+def read_outcome(reply: str) -> tuple[ValidatorOutcome, str]:
     last = _last_objects(text := _final(reply), "outcome")[-1]
     outcome, reason = str(last.value["outcome"]).strip().lower(), last.value.get("reason")
     # A draft may come before the answer, but a rejection loses the finding, so it has to be the only outcome given.
-    others = text[last.end :] + (text[: last.start] if outcome == Outcome.REJECTED else "")
+    others = text[last.end :] + (text[: last.start] if outcome == ValidatorOutcome.REJECTED else "")
     if any(each.lower() != outcome for each in _OUTCOME.findall(others)):
-        raise Malformed("It gives two outcomes. Give only one object, with the outcome that stands.")
-    if outcome not in tuple(Outcome) or not isinstance(reason, str) or not reason.strip():
-        raise Malformed(f"`outcome` must be one of {', '.join(Outcome)}, and `reason` must say what you checked.")
-    return Outcome(outcome), shorten(mask(encodable(reason)), 1500)
+        raise MalformedAnswer("It gives two outcomes. Give only one object, with the outcome that stands.")
+    if outcome not in tuple(ValidatorOutcome) or not isinstance(reason, str) or not reason.strip():
+        raise MalformedAnswer(
+            f"`outcome` must be one of {', '.join(ValidatorOutcome)}, and `reason` must say what you checked."
+        )
+    return ValidatorOutcome(outcome), shorten(mask(escape_surrogates(reason)), 1500)
 
 
 def read_order(text: str, number: int) -> list[int]:
     """Indexes, each once. Numbers that it was not given are dropped, so it can add nothing."""
     order = objects_with(text, "order")[-1]["order"]
     if not isinstance(order, list):
-        raise Malformed("`order` must be a list of numbers.")
+        raise MalformedAnswer("`order` must be a list of numbers.")
     return list(dict.fromkeys(each - 1 for each in order if type(each) is int and 0 < each <= number))
 
 
@@ -101,10 +169,10 @@ def objects_with(reply: str, key: str) -> list[dict[str, Any]]:
 
 
 def _final(reply: str) -> str:
-    if len(reply) > LARGEST_FINDINGS:
-        raise Malformed(f"The answer is over the limit of {LARGEST_FINDINGS:,} characters.")
+    if len(reply) > MAX_FINDINGS_BYTES:
+        raise MalformedAnswer(f"The answer is over the limit of {MAX_FINDINGS_BYTES:,} characters.")
     if (text := final_text(reply)) is None:
-        raise Malformed("It ends inside your reasoning, with no final answer.")
+        raise MalformedAnswer("It ends inside your reasoning, with no final answer.")
     return text
 
 
@@ -124,16 +192,16 @@ def _last_objects(text: str, key: str) -> list[_Object]:
             value, at = decoder.raw_decode(text, start)
         except (ValueError, RecursionError) as error:
             if starts_line and f'"{key}"' in text[start : start + 200]:
-                raise Malformed(f"The JSON is not valid: {shorten(str(error), 100)}.") from None
+                raise MalformedAnswer(f"The JSON is not valid: {shorten(str(error), 100)}.") from None
             at = opening.end()
             continue
         follows_one = bool(found and _WRAPPING.fullmatch(text, found[-1].end, start))
         if key in value and (starts_line or follows_one or _WRAPPING.fullmatch(text, at)):
             found = [*(found if follows_one else ()), _Object(value, start, at)]
     else:
-        raise Malformed("The answer holds too many JSON objects. Give one.")
+        raise MalformedAnswer("The answer holds too many JSON objects. Give one.")
     if not found:
-        raise Malformed(f"The answer holds no JSON object with the key `{key}`.")
+        raise MalformedAnswer(f"The answer holds no JSON object with the key `{key}`.")
     return found
 
 
@@ -150,7 +218,7 @@ def _tidy(given: object) -> Any:
     if not isinstance(given, dict):
         return given
     tidy = {
-        name: mask(encodable(value)) if isinstance(value, str) else value
+        name: mask(escape_surrogates(value)) if isinstance(value, str) else value
         for name, value in given.items()
         if value is not None
     }
@@ -158,5 +226,5 @@ def _tidy(given: object) -> Any:
         tidy["severity"] = tidy["severity"].strip().lower()
     tidy |= {x: int(tidy[x]) for x in ("start", "end") if re.fullmatch(r"\d{1,9}", str(tidy.get(x)))}
     if isinstance(tidy.get("lessons"), list):
-        tidy["lessons"] = [encodable(each) if isinstance(each, str) else each for each in tidy["lessons"]]
+        tidy["lessons"] = [escape_surrogates(each) if isinstance(each, str) else each for each in tidy["lessons"]]
     return {"end": tidy.get("start")} | tidy

@@ -2,18 +2,18 @@
 
 from typing import NamedTuple
 
-from review_loop.panel.receipt import Held, Result
-from review_loop.panel.sift import is_same_matter
+from review_loop.panel.deduplicate import is_same_matter
+from review_loop.panel.receipt import KeptFinding, ReviewResult
 
 
-class Comparison(NamedTuple):
-    before: Result
-    both: list[tuple[Held, Held]]  # As it was before, and now.
-    gone: list[Held]
-    new: list[Held]
+class ReplayComparison(NamedTuple):
+    before: ReviewResult
+    both: list[tuple[KeptFinding, KeptFinding]]  # As it was before, and now.
+    gone: list[KeptFinding]
+    new: list[KeptFinding]
 
 
-def compare(before: Result, now: Result) -> Comparison:
+def compare(before: ReviewResult, now: ReviewResult) -> ReplayComparison:
     gone, both, new = list(before.findings), [], []
     for held in now.findings:
         if twin := next((each for each in gone if is_same_matter(each.raw.finding, held.raw.finding)), None):
@@ -21,4 +21,4 @@ def compare(before: Result, now: Result) -> Comparison:
             both.append((twin, held))
         else:
             new.append(held)
-    return Comparison(before, both, gone, new)
+    return ReplayComparison(before, both, gone, new)

@@ -7,21 +7,21 @@ from datetime import date
 from functools import partial
 from pathlib import Path
 
-from review_loop.findings.answers import weigh
-from review_loop.findings.store import record_finding, repeat_ruling, unguarded
-from review_loop.git.repository import Repository
-from review_loop.ledger.database import Ledger, open_ledger, transaction, update
-from review_loop.models.model import Stop
+from review_loop.core.findings.lesson_answers import assess_findings
+from review_loop.core.findings.store import record_finding, repeat_ruling, unguarded_findings
+from review_loop.core.git.repository import Repository
+from review_loop.core.ledger.database import Ledger, open_ledger, transaction, update
+from review_loop.core.models.interface import StopReason
+from review_loop.core.policy.policy import Policy
 from review_loop.panel import store
-from review_loop.panel.checking import checks
-from review_loop.panel.desk import Desk
-from review_loop.panel.model import VALIDATOR, Review, is_defect
-from review_loop.panel.purse import Purse
-from review_loop.panel.reading import read
-from review_loop.panel.receipt import awaiting_record, result_of
-from review_loop.panel.room import Progress, Room
-from review_loop.panel.sift import sift
-from review_loop.policy.load import Policy
+from review_loop.panel.budget import BudgetTracker
+from review_loop.panel.deduplicate import sift
+from review_loop.panel.executor import PanelExecutor, Progress
+from review_loop.panel.inputs.tools import ReviewTools
+from review_loop.panel.receipt import awaiting_record, review_result
+from review_loop.panel.review import VALIDATOR, Review, is_defect
+from review_loop.panel.reviewer import read
+from review_loop.panel.validator import checks
 
 
 def advance(
@@ -41,12 +41,12 @@ def advance(
     began = time.monotonic()
     with writing() as ledger:
         review = store.load(ledger, run)
-        desk = Desk(repository, review, store.changed_files(ledger, run))
-        purse = Purse(review.budget, store.usage_so_far(ledger, review), policy.config.review.prices)
+        desk = ReviewTools(repository, review, store.changed_files(ledger, run))
+        purse = BudgetTracker(review.budget, store.usage_so_far(ledger, review), policy.config.review.prices)
         for seat in filter(review.has_work, review.seats):
             store.record_stop(ledger, seat, None)
     desk.learn_secrets()  # After a resume, this process has seen only the masked copies.
-    room, is_interrupted = Room(writing, purse, desk, policy.config.review, progress, is_wanted), False
+    room, is_interrupted = PanelExecutor(writing, purse, desk, policy.config.review, progress, is_wanted), False
     try:
         working = [seat for seat in review.reviewers if review.has_work(seat) and not seat.is_hosted]
         for seat in working:
@@ -63,15 +63,17 @@ def advance(
         review = _sifted(ledger, run, desk)
         for seat in (each for each in review.seats if each.is_reviewer or each.role == VALIDATOR):
             if not review.has_work(seat):
-                store.record_stop(ledger, seat, Stop.DONE)
-            elif seat.stop in (None, Stop.DONE):
-                store.record_stop(ledger, seat, Stop.INTERRUPTED if is_interrupted and not seat.is_hosted else None)
+                store.record_stop(ledger, seat, StopReason.DONE)
+            elif seat.stop in (None, StopReason.DONE):
+                store.record_stop(
+                    ledger, seat, StopReason.INTERRUPTED if is_interrupted and not seat.is_hosted else None
+                )
         review = _with_findings(ledger, run, review, desk, policy, today)
-        verdict = result_of(review, unguarded(ledger, run)[1]).verdict
+        verdict = review_result(review, unguarded_findings(ledger, run)[1]).verdict
         update(ledger, "reviews", run, verdict=verdict, seconds=review.seconds + time.monotonic() - began)
 
 
-def _sifted(ledger: Ledger, run: int, desk: Desk) -> Review:
+def _sifted(ledger: Ledger, run: int, desk: ReviewTools) -> Review:
     review = store.load(ledger, run)
     sifted = {raw.number: raw for raw in sift(review, desk)}
     for raw in sifted.values():
@@ -79,10 +81,12 @@ def _sifted(ledger: Ledger, run: int, desk: Desk) -> Review:
     return replace(review, raws=tuple(sifted.get(raw.number, raw) for raw in review.raws))
 
 
-def _with_findings(ledger: Ledger, run: int, review: Review, desk: Desk, policy: Policy, today: date) -> Review:
+def _with_findings(ledger: Ledger, run: int, review: Review, desk: ReviewTools, policy: Policy, today: date) -> Review:
     """Those that held become findings like any other, which lessons may answer and people rule on."""
     held, recorded = sorted(awaiting_record(review), key=lambda each: each.precedence), {}
-    for raw, weighed in zip(held, weigh([each.finding for each in held], desk.head, policy, today), strict=True):
+    for raw, weighed in zip(
+        held, assess_findings([each.finding for each in held], desk.head, policy, today), strict=True
+    ):
         number = record_finding(ledger, run, weighed)
         # To override a nitpick is not to override a blocker that it is later merged into.
         alike = [

@@ -4,12 +4,12 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 
-from review_loop.findings.model import Finding
-from review_loop.findings.quotes import places_of
-from review_loop.masking import mask
-from review_loop.panel.desk import Desk
-from review_loop.panel.model import Review
-from review_loop.panel.pieces import rows_in, visible
+from review_loop.core.findings.finding import Finding
+from review_loop.core.findings.quotes import find_quote
+from review_loop.core.masking import mask
+from review_loop.panel.inputs.chunks import rows_in, visible
+from review_loop.panel.inputs.tools import ReviewTools
+from review_loop.panel.review import Review
 
 _PREFIX = re.compile(r"(?m)^(?:\d+[-+ ][ &]|[-+])")
 _BACKTICKS = re.compile(r"\A\s*(?:```\w*\n|`+)|`+\s*\Z")
@@ -21,7 +21,7 @@ _QUOTED_LINES, _QUOTED_WIDTH = 3, 500  # Of the code that replaces an inexact qu
 _PUNCTUATION = re.compile(r"[\W_]+")
 
 
-def placed(finding: Finding, review: Review, desk: Desk) -> Finding | None:
+def placed(finding: Finding, review: Review, desk: ReviewTools) -> Finding | None:
     """At the lines where its quote is, since models miscount. None if it is not there."""
     path = _path(finding.path, review, desk)
     typed = "\n".join(map(visible, mask(finding.quote).replace("\r\n", "\n").split("\n")))
@@ -37,7 +37,7 @@ def placed(finding: Finding, review: Review, desk: Desk) -> Finding | None:
     return None
 
 
-def placed_roughly(finding: Finding, review: Review, desk: Desk) -> Finding | None:
+def placed_roughly(finding: Finding, review: Review, desk: ReviewTools) -> Finding | None:
     """For a finding whose quote is not in its file. It gets the code that is really there as its quote.
 
     None if there is no such file, or no such lines.
@@ -49,7 +49,7 @@ def placed_roughly(finding: Finding, review: Review, desk: Desk) -> Finding | No
         (lines, *place)
         for lines in (new, old)
         if len(words) >= _SHORTEST_PART
-        for place in places_of(words, list(map(_words, lines)), finding.start)[:1]
+        for place in find_quote(words, list(map(_words, lines)), finding.start)[:1]
     ]
     numbered = [
         (lines, finding.start, min(max(finding.start, finding.end), finding.start + _LONGEST_PLACE - 1, len(lines)))
@@ -65,12 +65,12 @@ def placed_roughly(finding: Finding, review: Review, desk: Desk) -> Finding | No
     return placed_elsewhere(finding, review, desk)
 
 
-def placed_elsewhere(finding: Finding, review: Review, desk: Desk) -> Finding | None:
+def placed_elsewhere(finding: Finding, review: Review, desk: ReviewTools) -> Finding | None:
     """In the one other changed file that has its whole quote."""
     quote = mask(finding.quote)
     if len(quote.strip()) < 2 * _SHORTEST_PART:
         return None
-    paths = [path for path in review.pieces_by_path if places_of(quote, desk.lines(path) or (), 1)]
+    paths = [path for path in review.pieces_by_path if find_quote(quote, desk.lines(path) or (), 1)]
     return placed(finding._replace(path=paths[0]), review, desk) if len(paths) == 1 else None
 
 
@@ -95,7 +95,7 @@ def _readings(typed: str) -> Iterator[tuple[str, list[str]]]:
             yield quote, parts
 
 
-def _path(typed: str, review: Review, desk: Desk) -> str:
+def _path(typed: str, review: Review, desk: ReviewTools) -> str:
     """A path that can only mean one changed file means that file."""
     path, changed = posixpath.normpath(typed.strip().replace("\\", "/")), review.pieces_by_path
     for each in (typed, path):
@@ -106,19 +106,19 @@ def _path(typed: str, review: Review, desk: Desk) -> str:
     return meant[0] if len(meant) == 1 else path
 
 
-def _place(quote: str, path: str, near: int, review: Review, desk: Desk) -> tuple[int, int] | None:
-    places = [*places_of(quote, desk.lines(path) or (), near), *_in_patch(quote, path, review, desk)]
+def _place(quote: str, path: str, near: int, review: Review, desk: ReviewTools) -> tuple[int, int] | None:
+    places = [*find_quote(quote, desk.lines(path) or (), near), *_in_patch(quote, path, review, desk)]
     return min(places, key=lambda place: max(place[0] - near, near - place[1], 0), default=None)
 
 
-def _in_patch(quote: str, path: str, review: Review, desk: Desk) -> Iterator[tuple[int, int]]:
+def _in_patch(quote: str, path: str, review: Review, desk: ReviewTools) -> Iterator[tuple[int, int]]:
     """Removed code stands at the line that follows it. A finding on a file with no lines rests on its header."""
     for piece in review.pieces_by_path.get(path, ()):
         rows = rows_in(piece)
-        if not rows and places_of(quote, [piece.text], 1):
+        if not rows and find_quote(quote, [piece.text], 1):
             yield 1, 1
         for shown in ([row for row in rows if row[1] != "+"], rows):
-            for first, last in places_of(quote, [text for _, _, text in shown], 1):
+            for first, last in find_quote(quote, [text for _, _, text in shown], 1):
                 if desk.lines(path) is None:
                     yield shown[first - 1][0], max(shown[first - 1][0], shown[last - 1][0])
                 elif any(sign == "-" for _, sign, _ in shown[first - 1 : last]):

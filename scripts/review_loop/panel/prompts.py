@@ -4,10 +4,10 @@ import hashlib
 import re
 from pathlib import Path
 
-from review_loop.errors import Failure
-from review_loop.panel.model import TRIAGE, VALIDATOR, Prompt
-from review_loop.resources import pack_folder
-from review_loop.text import decode_prose, some
+from review_loop.core.errors import Failure
+from review_loop.core.resources import pack_folder
+from review_loop.core.text import decode_prose, list_first
+from review_loop.panel.review import TRIAGE, VALIDATOR, Prompt
 
 ROLES = ("correctness", "general", "security", "performance", "tests", "guidelines", "style")
 _SHARED = Path(__file__).with_name("prompts")
@@ -27,14 +27,14 @@ def version_of(prompt: Prompt) -> str:
     return hashlib.sha256("\0".join(prompt).encode()).hexdigest()[:12]
 
 
-def check_folder(own: Path) -> list[str]:
+def check_prompts_folder(own: Path) -> list[str]:
     """Warnings about files that will not be used."""
     known = [f"{name}.md" for name in (*ROLES, VALIDATOR)] + sorted(file.name for file in _SHARED.glob("*.md"))
     found = sorted(file.name for file in own.glob("*.md"))
     if not set(found) & set(known):
         raise Failure(f"{own} holds no prompt.", f"name each file as one of: {', '.join(known)}")
     unused = [name for name in found if name not in known]
-    return [f"no prompt goes by the name {some(unused)}, so it is not used."] * bool(unused)
+    return [f"no prompt goes by the name {list_first(unused)}, so it is not used."] * bool(unused)
 
 
 def _text(name: str, own: Path | None) -> str:

@@ -5,35 +5,35 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from review_loop.change.frozen import freeze, kept_commit, key_of
-from review_loop.change.model import Change
-from review_loop.errors import Unfinished
-from review_loop.findings.model import Call
-from review_loop.findings.store import Origin, unguarded
-from review_loop.git.refs import Named
-from review_loop.git.repository import Repository
-from review_loop.git.snapshot import WORKTREE
-from review_loop.ledger.database import open_ledger, update
-from review_loop.models.catalogue import require
-from review_loop.models.model import Usage
-from review_loop.models.prices import cost_of
+from review_loop.core.change.change import Change
+from review_loop.core.change.frozen import change_key, freeze, require_commit
+from review_loop.core.errors import Unfinished
+from review_loop.core.findings.finding import RulingKind
+from review_loop.core.findings.store import RunOrigin, unguarded_findings
+from review_loop.core.git.refs import NamedCommit
+from review_loop.core.git.repository import Repository
+from review_loop.core.git.snapshot import WORKTREE
+from review_loop.core.ledger.database import open_ledger, update
+from review_loop.core.models.catalogue import require_model
+from review_loop.core.models.interface import TokenUsage
+from review_loop.core.models.prices import cost_of
+from review_loop.core.policy.branch import ProtectedBranch
+from review_loop.core.policy.config import ReviewConfig
+from review_loop.core.policy.policy import Policy, load_policy
 from review_loop.panel import store
-from review_loop.panel.briefs import MOST_LESSONS
-from review_loop.panel.carry import carried
-from review_loop.panel.desk import Desk
-from review_loop.panel.dossier import assemble
-from review_loop.panel.model import EARLIER, Budget, Review, RouteShown, Seat
-from review_loop.panel.pieces import size, visible
-from review_loop.policy.branch import Protected
-from review_loop.policy.load import Policy, load_policy
-from review_loop.policy.reviewing import Reviewing
-from review_loop.routing.model import Route
-from review_loop.routing.undiffed import without_undiffed_text
+from review_loop.panel.inputs.chunks import size, visible
+from review_loop.panel.inputs.context import assemble
+from review_loop.panel.inputs.messages import MOST_LESSONS
+from review_loop.panel.inputs.tools import ReviewTools
+from review_loop.panel.rereview import carried
+from review_loop.panel.review import EARLIER, Budget, Member, Review, RouteSummary
+from review_loop.router.load import without_undiffed_text
+from review_loop.router.route import Route
 
 _LARGEST_KEPT = 100_000_000  # Characters in the changed files.
 
 
-class Draft(NamedTuple):
+class PlannedReview(NamedTuple):
     """A review that is not recorded yet."""
 
     review: Review
@@ -41,25 +41,25 @@ class Draft(NamedTuple):
     policy: Policy
     warnings: list[str]
 
-    def desk(self) -> Desk:
-        return Desk(self.policy.tree.repository, self.review, self.files)
+    def desk(self) -> ReviewTools:
+        return ReviewTools(self.policy.tree.repository, self.review, self.files)
 
 
-def draft(change: Change, policy: Policy, route: Route, shown: RouteShown, about: str) -> Draft:
+def draft(change: Change, policy: Policy, route: Route, shown: RouteSummary, about: str) -> PlannedReview:
     dossier, pieces, warnings = assemble(change, policy, route, shown, about)
     if sum(size(each.text) for each in dossier.lessons) > MOST_LESSONS:
         warnings.append("more lessons bear on this change than a reviewer is given at once. Narrow their scopes.")
     frozen = freeze(without_undiffed_text(change, policy), _LARGEST_KEPT)
-    origin = Origin.of(change, key_of(change), policy.ref.commit)
+    origin = RunOrigin.of(change, change_key(change), policy.ref.commit)
     review = Review(
         None, origin, _branch(change), str(route.level), dossier, pieces, Budget(policy.config.review.budget)
     )
     others = {name: None for file in change.files if file.path in frozen.others for name in (file.path, file.base_path)}
     files = {path: None for path in others if path} | frozen.files
-    return Draft(review, files, policy, [*route.warnings, *warnings])
+    return PlannedReview(review, files, policy, [*route.warnings, *warnings])
 
 
-def draft_again(repository: Repository, old: Review) -> Draft:
+def draft_again(repository: Repository, old: Review) -> PlannedReview:
     """The same patches under the same lessons and guidelines, however the branch and the rules have moved since."""
     assert old.run
     with open_ledger(repository) as ledger:
@@ -67,23 +67,23 @@ def draft_again(repository: Repository, old: Review) -> Draft:
     policy = policy_of(repository, old)
     budget, dossier = Budget(policy.config.review.budget), old.dossier._replace(withdrawn=())
     review = Review(None, old.origin, old.branch, old.level, dossier, old.pieces, budget, replay_of=old.run)
-    return Draft(review, files, policy, [])
+    return PlannedReview(review, files, policy, [])
 
 
-def with_earlier_work(drafted: Draft) -> Draft:
+def with_earlier_work(drafted: PlannedReview) -> PlannedReview:
     repository, review = drafted.policy.tree.repository, drafted.review
     with open_ledger(repository) as ledger:
         last = store.latest_on(ledger, review.branch)
         if last is None or last.run is None:
             return drafted
-        found = unguarded(ledger, last.run)[1]
+        found = unguarded_findings(ledger, last.run)[1]
         has_same_base = last.origin.base == review.origin.base
-        last_desk = Desk(repository, last, store.changed_files(ledger, last.run)) if has_same_base else None
-    accepted = {each.number for each in found if each.ruling and each.ruling.kind is Call.ACCEPTED}
+        last_desk = ReviewTools(repository, last, store.changed_files(ledger, last.run)) if has_same_base else None
+    accepted = {each.number for each in found if each.ruling and each.ruling.kind is RulingKind.ACCEPTED}
     return drafted._replace(review=carried(review, last, drafted.desk(), last_desk, accepted))
 
 
-def record(drafted: Draft) -> int:
+def record(drafted: PlannedReview) -> int:
     with open_ledger(drafted.policy.tree.repository, write=True) as ledger:
         return store.create(ledger, drafted.review, drafted.files)
 
@@ -102,15 +102,15 @@ def take_up(repository: Repository, run: int, asked: Budget) -> Policy:
 
 
 def policy_of(repository: Repository, review: Review) -> Policy:
-    commit = kept_commit(repository, str(review.origin.policy)).commit
-    return load_policy(repository, Protected(Named(review.dossier.policy_name, commit)))
+    commit = require_commit(repository, str(review.origin.policy)).commit
+    return load_policy(repository, ProtectedBranch(NamedCommit(review.dossier.policy_name, commit)))
 
 
-def require_ready(root: Path, seats: Iterable[Seat], budget: Budget, config: Reviewing) -> None:
+def require_ready(root: Path, seats: Iterable[Member], budget: Budget, config: ReviewConfig) -> None:
     """Raises what is missing, before anything is paid for."""
     for choice in dict.fromkeys(seat.choice for seat in seats if not seat.is_hosted and seat.role != EARLIER):
-        require(choice, root)
-        if budget.dollars is not None and cost_of(choice.model, Usage(1, 1), config.prices) is None:
+        require_model(choice, root)
+        if budget.dollars is not None and cost_of(choice.model, TokenUsage(1, 1), config.prices) is None:
             name = choice.model or f"the model that {choice.backend} picks"
             raise Unfinished(
                 f"the price of {name} is unknown, so a budget in dollars cannot be kept, and nothing was sent.",

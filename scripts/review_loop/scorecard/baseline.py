@@ -4,22 +4,22 @@ import random
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from review_loop.scorecard import measures
-from review_loop.scorecard.grading import Graded
-from review_loop.scorecard.measures import Measure, Part, by_case, mean_part, ratio, share
+from review_loop.scorecard import metrics
+from review_loop.scorecard.grading import GradedReview
+from review_loop.scorecard.metrics import Measure, Part, by_case, mean_part, pooled_rate, ratio
 
 # Each with the direction that is better, and its part of a 5% chance of a false alarm.
 _WATCHED: dict[str, tuple[Measure, int, float]] = {
-    "recall": (measures.recall, 1, 0.025),
-    "precision": (measures.precision, 1, 0.0125),
-    "false_alarms": (measures.false_alarms, -1, 0.0125),
+    "recall": (metrics.recall, 1, 0.025),
+    "precision": (metrics.precision, 1, 0.0125),
+    "false_alarms": (metrics.false_alarms, -1, 0.0125),
 }
 _SHUFFLES = 2000
 _COLLAPSE = 0.5  # A small set may be unable to reach those chances, whatever the reviewer does.
 _FEWEST = 3  # Labels, comments or clean cases that a collapse must rest on, over all runs.
 
 
-class Shift(NamedTuple):
+class MetricChange(NamedTuple):
     figure: str
     before: float
     after: float
@@ -27,9 +27,9 @@ class Shift(NamedTuple):
     is_worse: bool
 
 
-class Comparison(NamedTuple):
+class BaselineComparison(NamedTuple):
     cases: int
-    shifts: list[Shift]
+    shifts: list[MetricChange]
     lost: list[tuple[str, str]]  # Labels, by case, that every earlier review found and none does now.
 
     @property
@@ -37,7 +37,7 @@ class Comparison(NamedTuple):
         return any(each.is_worse for each in self.shifts)
 
 
-def compare(before: Sequence[Graded], after: Sequence[Graded]) -> Comparison:
+def compare(before: Sequence[GradedReview], after: Sequence[GradedReview]) -> BaselineComparison:
     """On the cases that both reviewed. Both must have been graded by the same labels and matcher."""
     old, new = (by_case(x for x in reviews if not x.failure) for reviews in (before, after))
     pairs = [(old[case], new[case]) for case in new if case in old]
@@ -47,12 +47,12 @@ def compare(before: Sequence[Graded], after: Sequence[Graded]) -> Comparison:
         for at, label in enumerate(now[0].case.labels)
         if label.counts and all(at in x.found for x in then) and not any(at in x.found for x in now)
     ]
-    return Comparison(len(pairs), [shift for name in _WATCHED if (shift := _shift(name, pairs))], lost)
+    return BaselineComparison(len(pairs), [shift for name in _WATCHED if (shift := _shift(name, pairs))], lost)
 
 
-def _shift(name: str, pairs: Sequence[tuple[list[Graded], list[Graded]]]) -> Shift | None:
+def _shift(name: str, pairs: Sequence[tuple[list[GradedReview], list[GradedReview]]]) -> MetricChange | None:
     measure, better, allowed = _WATCHED[name]
-    then, now = (share(measure, [x for pair in pairs for x in pair[side]]) for side in (0, 1))
+    then, now = (pooled_rate(measure, [x for pair in pairs for x in pair[side]]) for side in (0, 1))
     if then.value is None or now.value is None:
         return None
     fall = (then.value - now.value) * better
@@ -62,7 +62,7 @@ def _shift(name: str, pairs: Sequence[tuple[list[Graded], list[Graded]]]) -> Shi
     size = max(sum(measure(x)[1] for pair in pairs for x in pair[side]) / len(y) for side, y in enumerate(runs))
     is_no_fluke = fall * size * min(map(len, runs)) >= _FEWEST - 1e-6 or (name == "recall" and not now.value)
     has_collapsed = fall >= _COLLAPSE - 1e-9 and max(runs[1]) < min(runs[0]) and is_no_fluke
-    return Shift(name, then.value, now.value, chance, chance <= allowed or has_collapsed)
+    return MetricChange(name, then.value, now.value, chance, chance <= allowed or has_collapsed)
 
 
 def _chance(pools: Sequence[tuple[list[Part], int]], better: int, fall: float) -> float:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-Quotable = frozenset[tuple[str, ...]]
+DiffPhrases = frozenset[tuple[str, ...]]
 
 _BLOCK = re.compile(r"^[ \t>]*(```|~~~).*?(?:^[ \t>]*\1|\Z)|<!--.*?(?:-->|\Z)", re.MULTILINE | re.DOTALL)
 _MARKUP = re.compile(r"https?://[^\s)]+|</?(?:details|summary|sub|sup|br|b|p|img|a|code|strong|em)\b[^<>]*>")
@@ -44,7 +44,7 @@ _UNREAL = re.compile(
 )
 
 
-def skeleton(text: str) -> tuple[str, ...]:
+def word_sequence(text: str) -> tuple[str, ...]:
     return tuple(re.findall(r"\w+", text.casefold()))
 
 
@@ -52,15 +52,15 @@ def _threes(words: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
     return zip(words, words[1:], words[2:], strict=False)
 
 
-def quotable(diff: str) -> Quotable:
+def diff_phrases(diff: str) -> DiffPhrases:
     """Each line of a diff, and each run of three words in it."""
-    return frozenset((*map(skeleton, diff.splitlines()), *_threes(skeleton(diff))))
+    return frozenset((*map(word_sequence, diff.splitlines()), *_threes(word_sequence(diff))))
 
 
-def _is_echo(line: str, diff: Quotable) -> bool:
-    words = skeleton(_LEAD.sub("", line))
+def _is_echo(line: str, diff: DiffPhrases) -> bool:
+    words = word_sequence(_LEAD.sub("", line))
     quoted = {word for three in _threes(words) if three in diff for word in three}
-    return words in diff or skeleton(line) in diff or (bool(quoted) and set(words) <= quoted | _POINTING)
+    return words in diff or word_sequence(line) in diff or (bool(quoted) and set(words) <= quoted | _POINTING)
 
 
 def _denies(clause: str) -> bool:
@@ -68,7 +68,7 @@ def _denies(clause: str) -> bool:
     return found is not None and not _UNREAL.search(clause, 0, found.start())
 
 
-def claims(comment: str, diff: Quotable) -> list[str]:
+def claims(comment: str, diff: DiffPhrases) -> list[str]:
     text = "\n".join(comment.replace("\u2019", "'").splitlines())
     prose = _MARKUP.sub(" ", _BLOCK.sub("\n", text).strip() or text)  # Some models put their whole answer in a fence.
     own = "\n".join("" if diff and _is_echo(line, diff) else line for line in prose.split("\n"))

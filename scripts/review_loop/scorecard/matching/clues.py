@@ -62,7 +62,7 @@ def _passages(sentences: Sequence[Terms]) -> Iterator[Terms]:
     yield from sentences
 
 
-class Labels:
+class LabelIndex:
     """The labels of one case, indexed by word."""
 
     def __init__(self, labels: Sequence[str]) -> None:

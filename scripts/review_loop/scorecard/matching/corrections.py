@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from review_loop.documents import schema_faults
-from review_loop.errors import Failure
-from review_loop.git.files import write_theirs
-from review_loop.records import built, plain
-from review_loop.scorecard.golden import read_document
+from review_loop.core.errors import Failure
+from review_loop.core.git.user_files import write_user_file
+from review_loop.core.json_input import schema_errors
+from review_loop.core.records import from_json, to_json
+from review_loop.scorecard.golden.formats import read_document
 
 _FIX = "mend it, or restore it from git"
 
@@ -40,15 +40,15 @@ def read_corrections(file: Path) -> list[Correction]:
     if not file.exists():
         return []
     document = read_document(file, _FIX)
-    for fault in schema_faults(document, "corrections", "the file"):
+    for fault in schema_errors(document, "corrections", "the file"):
         raise Failure(f"{file}: {fault}.", _FIX)
-    return [built(Correction, each) for each in document["corrections"]]
+    return [from_json(Correction, each) for each in document["corrections"]]
 
 
 def write_corrections(file: Path, corrections: Sequence[Correction]) -> None:
     """The last word on each pair stands."""
-    document = {"schema_version": 1, "corrections": plain(list({each[:3]: each for each in corrections}.values()))}
-    write_theirs(file, json.dumps(document, indent=2, ensure_ascii=False) + "\n")
+    document = {"schema_version": 1, "corrections": to_json(list({each[:3]: each for each in corrections}.values()))}
+    write_user_file(file, json.dumps(document, indent=2, ensure_ascii=False) + "\n")
 
 
 def _digest(case: str, text: str) -> str:

@@ -2,27 +2,27 @@
 
 from typing import NamedTuple, Protocol
 
-from review_loop.scorecard.subjects import Subject
+from review_loop.scorecard.reviewers.inputs import ReviewInput
 
 LARGEST_REVIEW = 1_000_000  # Bytes.
 
 
-class Identity(NamedTuple):
+class ReviewerIdentity(NamedTuple):
     kind: str  # panel, prompt, command or saved.
     name: str
     version: str = ""  # Of its prompts.
 
 
-class Said(NamedTuple):
+class ReviewOutput(NamedTuple):
     text: str
     cost: float | None = None
 
 
-class Reviewer(Protocol):
+class ScoredReviewer(Protocol):
     @property
-    def identity(self) -> Identity: ...
+    def identity(self) -> ReviewerIdentity: ...
 
-    def review(self, subject: Subject, run: int) -> Said:
+    def review(self, subject: ReviewInput, run: int) -> ReviewOutput:
         """Raises Unusable if there is no review to score."""
 
     def close(self) -> None:

@@ -3,14 +3,14 @@
 import hashlib
 from pathlib import Path
 
-from review_loop.errors import Failure
-from review_loop.masking import mask_diff
-from review_loop.scorecard.asking import Asker
-from review_loop.scorecard.comments import Unusable
-from review_loop.scorecard.golden import read_limited
-from review_loop.scorecard.reviewers import Identity, Said
-from review_loop.scorecard.subjects import Subject
-from review_loop.text import decode_prose
+from review_loop.core.errors import Failure
+from review_loop.core.masking import mask_diff
+from review_loop.core.text import decode_prose
+from review_loop.scorecard.comments.parse import UnusableReview
+from review_loop.scorecard.golden.formats import read_limited
+from review_loop.scorecard.model_client import ModelClient
+from review_loop.scorecard.reviewers import ReviewerIdentity, ReviewOutput
+from review_loop.scorecard.reviewers.inputs import ReviewInput
 
 _LARGEST = 100_000  # Bytes.
 _PLAIN = """\
@@ -27,16 +27,16 @@ def read_prompt(file: Path | None) -> str:
     return text
 
 
-class OnePrompt:
-    def __init__(self, asker: Asker, prompt: str) -> None:
+class PromptReviewer:
+    def __init__(self, asker: ModelClient, prompt: str) -> None:
         self._asker, self._prompt = asker, prompt
         version = hashlib.sha256(prompt.encode()).hexdigest()[:12]
-        self.identity = Identity("prompt", " ".join(filter(None, asker.choice)), version)
+        self.identity = ReviewerIdentity("prompt", " ".join(filter(None, asker.choice)), version)
 
-    def review(self, subject: Subject, run: int) -> Said:
+    def review(self, subject: ReviewInput, run: int) -> ReviewOutput:
         if subject.lack:
-            raise Unusable(subject.lack)
-        return Said(*self._asker.ask(self._prompt, f"{subject.title}\n\n{mask_diff(subject.diff)}".strip("\n")))
+            raise UnusableReview(subject.lack)
+        return ReviewOutput(*self._asker.ask(self._prompt, f"{subject.title}\n\n{mask_diff(subject.diff)}".strip("\n")))
 
     def close(self) -> None:
         self._asker.close()

@@ -7,31 +7,31 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from review_loop.documents import schema_faults
-from review_loop.errors import Failure
-from review_loop.records import built
-from review_loop.scorecard.cases import Case
-from review_loop.scorecard.golden import read_document, read_limited
-from review_loop.scorecard.replay import Attempt, checked
-from review_loop.scorecard.reviewers import LARGEST_REVIEW, Identity
-from review_loop.scorecard.subjects import Subject
-from review_loop.text import decode_prose, some
+from review_loop.core.errors import Failure
+from review_loop.core.json_input import schema_errors
+from review_loop.core.records import from_json
+from review_loop.core.text import decode_prose, list_first
+from review_loop.scorecard.attempts import Attempt, validated
+from review_loop.scorecard.golden.cases import GoldenCase
+from review_loop.scorecard.golden.formats import read_document, read_limited
+from review_loop.scorecard.reviewers import LARGEST_REVIEW, ReviewerIdentity
+from review_loop.scorecard.reviewers.inputs import ReviewInput
 
 _FIX = "give a folder with a file for each case, named by its id, or a JSON object with a review under each id"
 
 
-class Saved(NamedTuple):
-    identity: Identity
+class ReviewBatch(NamedTuple):
+    identity: ReviewerIdentity
     attempts: list[Attempt]
     warnings: Sequence[str] = ()
 
 
-def read_scorecard(file: Path) -> Saved:
+def read_scorecard(file: Path) -> ReviewBatch:
     fix = "give a file that `review-loop score --output FILE` wrote"
     return _of_scorecard(read_document(file, fix), file, fix)
 
 
-def read_saved(path: Path, subjects: Sequence[Subject], cases: Sequence[Case]) -> Saved:
+def read_saved(path: Path, subjects: Sequence[ReviewInput], cases: Sequence[GoldenCase]) -> ReviewBatch:
     """A review goes by its case's id, URL or title, or else its number among all `cases`. A name may end in `.RUN`."""
     document = None if path.is_dir() else read_document(path, _FIX)
     if isinstance(document, dict) and {"schema_version", "reviewer"} <= set(document):
@@ -53,25 +53,25 @@ def read_saved(path: Path, subjects: Sequence[Subject], cases: Sequence[Case]) -
             raise Failure(f'{path} has two reviews of "{subject.id}".', "end the second one's name with .2")
         else:
             text = decode_prose(read_limited(review, LARGEST_REVIEW), str(review)) if path.is_dir() else review
-            attempts[subject.id, run] = checked(Attempt(subject.id, subject.key, run, text))
+            attempts[subject.id, run] = validated(Attempt(subject.id, subject.key, run, text))
     if not attempts:
-        raise Failure(f"{path} has no review of any case. The ids are {some(x.id for x in subjects)}.", _FIX)
-    warnings = [f"no case goes by the name {some(strays)}, so that review is not scored."] * bool(strays)
-    return Saved(Identity("saved", path.resolve().name), list(attempts.values()), warnings)
+        raise Failure(f"{path} has no review of any case. The ids are {list_first(x.id for x in subjects)}.", _FIX)
+    warnings = [f"no case goes by the name {list_first(strays)}, so that review is not scored."] * bool(strays)
+    return ReviewBatch(ReviewerIdentity("saved", path.resolve().name), list(attempts.values()), warnings)
 
 
-def for_each(subjects: Sequence[Subject], attempts: Sequence[Attempt]) -> list[Attempt]:
+def with_missing_as_failed(subjects: Sequence[ReviewInput], attempts: Sequence[Attempt]) -> list[Attempt]:
     """A review that is missing, or is of a change that has since been edited, counts as one that failed."""
     have, runs = {each[:3]: each for each in attempts}, sorted({each.run for each in attempts})
     lacking = (Attempt(x.id, x.key, run, failure="no review of it is saved") for run in runs for x in subjects)
     return [have.get(each[:3], each) for each in lacking]
 
 
-def _of_scorecard(document: Any, file: Path, fix: str) -> Saved:
-    for fault in schema_faults(document, "score", "it"):
+def _of_scorecard(document: Any, file: Path, fix: str) -> ReviewBatch:
+    for fault in schema_errors(document, "score", "it"):
         raise Failure(f"{file} is not a scorecard: {fault}.", fix)
-    attempts = [checked(built(Attempt, {x: each[x] for x in Attempt._fields})) for each in document["reviews"]]
-    return Saved(Identity(*(document["reviewer"][name] for name in Identity._fields)), attempts)
+    attempts = [validated(from_json(Attempt, {x: each[x] for x in Attempt._fields})) for each in document["reviews"]]
+    return ReviewBatch(ReviewerIdentity(*(document["reviewer"][name] for name in ReviewerIdentity._fields)), attempts)
 
 
 def _files(folder: Path) -> Iterator[tuple[str, Any]]:

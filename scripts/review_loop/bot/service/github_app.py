@@ -1,0 +1,51 @@
+"""Signing in as the App, and as each of its installations."""
+
+import threading
+import time
+from contextlib import suppress
+from functools import cached_property
+
+from review_loop.core.errors import Failure
+from review_loop.core.github.api import GitHubApi, RefusedError, TransientError
+from review_loop.core.github.pygithub import app_token
+from review_loop.core.masking import register_api_key
+
+_KEPT = 45 * 60  # Seconds. A token lasts an hour.
+
+
+class GitHubApp:
+    def __init__(self, api_url: str, app_id: str, key: str) -> None:
+        self._api_url, self._signed = api_url, app_token(app_id, key)
+        self._tokens: dict[int, tuple[str, float]] = {}
+        self._lock = threading.Lock()
+
+    @cached_property
+    def login(self) -> str:
+        return f"{GitHubApi(self._api_url, self._signed).get('/app')['slug']}[bot]"
+
+    def check(self) -> None:
+        """Only a refusal stops the start. While GitHub is down, deliveries can still be stored."""
+        try:
+            with suppress(TransientError):
+                _ = self.login
+        except RefusedError as refusal:
+            fix = "check REVIEW_LOOP_APP_ID, the key, --api-url and this machine's clock"
+            raise Failure(f"the App cannot sign in: {refusal.fault}", fix) from None
+
+    def token(self, installation: int) -> str:
+        with self._lock:
+            token, until = self._tokens.get(installation, ("", 0))
+            if time.time() > until:
+                path = f"/app/installations/{installation}/access_tokens"
+                try:
+                    token = GitHubApi(self._api_url, self._signed).send("POST", path)["token"]
+                except RefusedError as refusal:  # A wrong clock or a suspension may be mended. An uninstall is final.
+                    raise (refusal if refusal.status == 404 else TransientError(refusal.fault)) from None
+                self._tokens[installation] = token, time.time() + _KEPT
+                register_api_key(token)
+            return token
+
+    def forget(self, installation: int) -> None:
+        """A token keeps the permissions that it was made with."""
+        with self._lock:
+            self._tokens.pop(installation, None)

@@ -1,0 +1,65 @@
+"""From `--base` and `--head` to a Change.
+
+A past commit as a Change, without listing its whole tree. Only a copy of an unchanged file goes unnoticed.
+"""
+
+from collections.abc import Callable, Mapping
+
+from review_loop.core.change.change import Change
+from review_loop.core.change.compare import compare
+from review_loop.core.errors import Failure
+from review_loop.core.git.refs import NamedCommit, Refs
+from review_loop.core.git.repository import Repository
+from review_loop.core.git.snapshot import WORKTREE, Commit, Snapshot, TreeEntry, WorkTree
+
+
+def build_change(refs: Refs, base: NamedCommit, head: NamedCommit | None, protected: str | None = None) -> Change:
+    before, after = snapshots_of(refs, base, head, protected)
+    return Change(compare(before, after), before, after, base.name, head.name if head else WORKTREE)
+
+
+def snapshots_of(
+    refs: Refs,
+    base: NamedCommit,
+    head: NamedCommit | None,
+    protected: str | None,
+    is_rule: Callable[[str], bool] = lambda _: False,
+) -> tuple[Commit, Snapshot]:
+    """The merge base of `base` and `head`, and `head`. With no head, the working tree, under that protected commit."""
+    repository = refs.repository
+    tip = head.commit if head else refs.head
+    if tip is None:
+        raise Failure("the branch checked out has no commits yet.", "commit, or name a branch with --head")
+    # In the middle of a merge, what is on disk already descends from both sides.
+    merging = refs.find("MERGE_HEAD") if head is None and (repository.git_dir / "MERGE_HEAD").exists() else None
+    fork = refs.merge_base(base.commit, tip, *filter(None, [merging]))
+    if fork is None:
+        apart = f"{base.name} and {head.name if head else 'this branch'} share no history"
+        if repository.is_shallow:
+            raise Failure(f"{apart}, because the clone is shallow.", "git fetch --unshallow")
+        raise Failure(f"{apart}.", "pass --base with the branch or commit that this one was cut from")
+    return Commit(repository, fork), Commit(repository, tip) if head else WorkTree(repository, tip, protected, is_rule)
+
+
+class _PartialCommit(Commit):
+    def __init__(self, repository: Repository, commit: str, entries: Mapping[str, TreeEntry]) -> None:
+        super().__init__(repository, commit)
+        self._entries = entries
+
+    def _list(self) -> Mapping[str, TreeEntry]:
+        return self._entries
+
+
+def change_between(repository: Repository, parent: str, commit: str) -> Change:
+    """Like any reading of a change, it makes a partial clone fetch what it lacks."""
+    options = "-r", "-z", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none"
+    records = repository.records("diff-tree", *options, parent, commit, "--")
+    old, new = {}, {}
+    for about, path in zip(records[::2], records[1::2], strict=True):
+        old_mode, new_mode, old_oid, new_oid, status = about[1:].split()
+        if status != "A":
+            old[path] = TreeEntry(old_mode, old_oid)
+        if status != "D":
+            new[path] = TreeEntry(new_mode, new_oid)
+    files = compare(_PartialCommit(repository, parent, old), _PartialCommit(repository, commit, new))
+    return Change(files, Commit(repository, parent), Commit(repository, commit), parent, commit)

@@ -1,0 +1,114 @@
+"""The least that a change holds, a file at a time, so that one past a limit is known without reading all of it."""
+
+import codecs
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain, islice, pairwise
+
+from review_loop.core.change.diff import find_hunks
+from review_loop.core.change.limits import LARGEST_PATCH, LARGEST_REVIEW, MOST_IN_MEMORY, DiffSize
+from review_loop.core.change.versions import is_binary
+from review_loop.core.git.lfs import pointer_hash
+from review_loop.core.git.snapshot import Snapshot
+
+_LARGEST_MEASURED = 200_000_000
+_FILES_AT_ONCE = 30
+_BYTES_AT_ONCE = 250_000
+_FIRST_ROUND = DiffSize(LARGEST_REVIEW.lines * 5 // 4, LARGEST_REVIEW.size * 5 // 4)
+_Texts = Iterable[tuple[str, bytes | None]]
+
+
+def minimum_sizes(
+    base: Snapshot, head: Snapshot, paths: Sequence[str], counts: Callable[[str], bool]
+) -> Iterator[tuple[str, DiffSize]]:
+    """Changed lines, by path. However files pair up as renames, those that count have no fewer than these in all."""
+    old = {path for path in paths if path in base.entries and base.entries[path].is_file}
+    new = {path for path in paths if path in head.entries and head.entries[path].is_file}
+    for path in filter(counts, sorted(old & new)):
+        before, after = (dict(_texts(snapshot, [path]))[path] for snapshot in (base, head))
+        if before is None or after is None:
+            continue
+        if max(before.count(b"\n"), after.count(b"\n")) <= LARGEST_PATCH.lines:
+            yield path, _changed(before.split(b"\n"), after.split(b"\n"))
+        else:
+            yield from _changed_in_long_file(path, before, after)
+    removed, added = _without_moves(base, sorted(old - new), head, sorted(new - old))
+    sides = sorted([(base, removed), (head, added)], key=lambda side: len(side[1]))
+    for others, (snapshot, these) in (sides, sides[::-1]):
+        if any(map(counts, these)):
+            yield from _unmatched(_texts(snapshot, filter(counts, these)), partial(_texts, *others))
+
+
+def _without_moves(base: Snapshot, removed: list[str], head: Snapshot, added: list[str]) -> tuple[list[str], list[str]]:
+    moved = {base.entries[path].oid for path in removed} & {head.entries[path].oid for path in added} - {None}
+    kept = [path for path in removed if base.entries[path].oid not in moved]
+    return kept, [path for path in added if head.entries[path].oid not in moved]
+
+
+def _texts(snapshot: Snapshot, paths: Iterable[str]) -> _Texts:
+    """With the line ends that a comparison gives them. None for a file that has no lines to compare."""
+    for path, small in _small_files(snapshot, iter(paths)):
+        data = next(snapshot.read_many([path], _LARGEST_MEASURED)) if small is None else small
+        if data is None or is_binary(data) or pointer_hash(data):
+            yield path, None
+        else:
+            data = data.removeprefix(codecs.BOM_UTF8)
+            data = data.replace(b"\r\n", b"\n") if b"\r" in data else data
+            yield path, data if not data or data.endswith(b"\n") else data + b"\n"
+
+
+def _small_files(snapshot: Snapshot, paths: Iterator[str]) -> _Texts:
+    """None for a large file. Git is asked for several at once, and so they are all in memory together."""
+    while batch := list(islice(paths, _FILES_AT_ONCE)):
+        yield from zip(batch, snapshot.read_many(batch, LARGEST_PATCH.size), strict=True)
+
+
+def _changed(old: Sequence[bytes], new: Sequence[bytes]) -> DiffSize:
+    hunks = find_hunks(old, new)
+    removed = DiffSize.of(line for hunk in hunks for line in old[hunk.old.start - 1 : hunk.old.stop - 1])
+    return removed.plus(DiffSize.of(line for hunk in hunks for line in new[hunk.new.start - 1 : hunk.new.stop - 1]))
+
+
+def _changed_in_long_file(path: str, before: bytes, after: bytes) -> Iterator[tuple[str, DiffSize]]:
+    counted = 0
+    for these, others in ((after, before), (before, after)):
+        for _, amount in _unmatched([(path, these)], partial(iter, [(path, others)])):
+            counted += amount.lines
+            yield path, amount
+    # Lines that only change places all have a match. But one changed line makes at most two new pairs of neighbours.
+    pairs = set(islice(_neighbours(after), 2 * _FIRST_ROUND.lines))
+    pairs.difference_update(_neighbours(before))
+    yield path, DiffSize(max(0, len(pairs) // 2 - counted))
+
+
+def _neighbours(data: bytes) -> Iterator[int]:
+    return map(hash, pairwise(chain.from_iterable(lines for _, lines, _ in _in_batches([("", data)]))))
+
+
+def _unmatched(these: _Texts, others: Callable[[], _Texts]) -> Iterator[tuple[str, DiffSize]]:
+    """The lines of these files that none of the others holds. A first small round is enough for most refusals."""
+    batches = _in_batches(these)
+    for room in (_FIRST_ROUND, MOST_IN_MEMORY):
+        taken, held = [], DiffSize()
+        for path, lines, size in batches:
+            taken.append((path, lines))
+            held = held.plus(DiffSize(len(lines), size))
+            if held.exceeds(room):
+                break
+        unknown: set[bytes] | None = None
+        for _, lines, _ in _in_batches(others() if taken else ()):
+            if unknown is None:
+                unknown = set(chain.from_iterable(lines for _, lines in taken))
+            unknown.difference_update(lines)
+        for path, lines in taken:
+            yield path, DiffSize.of(lines if unknown is None else filter(unknown.__contains__, lines))
+
+
+def _in_batches(files: _Texts) -> Iterator[tuple[str, list[bytes], int]]:
+    """Whole lines, a part of a file at a time, with their size."""
+    for path, data in files:
+        start = 0
+        while data and start < len(data):
+            stop = data.find(b"\n", min(start + _BYTES_AT_ONCE, len(data) - 1))
+            yield path, data[start:stop].split(b"\n"), stop - start
+            start = stop + 1

@@ -1,0 +1,59 @@
+"""Starting git."""
+
+import os
+import re
+import subprocess
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from review_loop.core.errors import Unfinished
+
+OLDEST_GIT = (2, 31)  # The first with `rev-parse --path-format` and quoted keys in GIT_CONFIG_PARAMETERS.
+INSTALL_GIT = "install git {}.{} or later and put it on PATH".format(*OLDEST_GIT)
+_IN_ENGLISH = {"LANGUAGE": "C", "LC_ALL": "C"}  # Some failures can only be told apart by their message.
+
+if os.name == "nt":  # Windows would look for `git.exe` in the repository under review first.
+    os.environ["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"
+
+
+class GitResult(NamedTuple):
+    status: int
+    stdout: bytes
+    stderr: str
+
+    @property
+    def text(self) -> str:
+        return os.fsdecode(self.stdout).removesuffix("\n")
+
+    @property
+    def complaint(self) -> str:
+        lines = self.stderr.strip().splitlines() or [f"exit status {self.status}"]
+        return next((line for line in lines if line.startswith("fatal: ")), lines[0]).removeprefix("fatal: ")
+
+
+def start_git(
+    folder: Path, arguments: Sequence[str], environment: Mapping[str, str], stderr: int = subprocess.PIPE
+) -> subprocess.Popen[bytes]:
+    """`environment` is the whole of it."""
+    pipe, whole = subprocess.PIPE, {**environment, **_IN_ENGLISH}
+    try:
+        return subprocess.Popen(["git", *arguments], cwd=folder, env=whole, stdin=pipe, stdout=pipe, stderr=stderr)
+    except FileNotFoundError as error:
+        if error.filename not in ("git", None):
+            raise
+        raise Unfinished("git was not found.", INSTALL_GIT) from None
+
+
+def wait_for_git(process: subprocess.Popen[bytes], stdin: bytes | None = None) -> GitResult:
+    stdout, stderr = process.communicate(stdin)
+    return GitResult(process.returncode, stdout, stderr.decode(errors="replace"))
+
+
+def run_git(folder: Path, *arguments: str) -> GitResult:
+    """One git command with the caller's own environment, for work outside a `Repository`."""
+    return wait_for_git(start_git(folder, arguments, os.environ))
+
+
+def git_version() -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", run_git(Path.cwd(), "version").text)[:3]))

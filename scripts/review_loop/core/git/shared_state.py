@@ -1,0 +1,145 @@
+"""The state that a clone's working trees share. It is in git's common folder, which `git clean` leaves alone.
+
+Where that folder is read-only, as in Codex's sandbox, state is written in the working tree, under the same names, and
+waits there to join the rest. So does the state of 0.4.0 and earlier. Readers see both.
+"""
+
+import errno
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
+from functools import cached_property
+from pathlib import Path
+
+from review_loop.core.errors import Failure
+from review_loop.core.git.repository import Repository
+from review_loop.core.git.state import (
+    HOME_VARIABLE,
+    STATE_FOLDER,
+    atomic_writer,
+    is_untrusted_state,
+    make_folder,
+    make_state_folder,
+    state_folder,
+    state_path,
+)
+from review_loop.core.git.worktrees import (
+    MAIN_WORKTREE,
+    SHARED_FOLDER,
+    common_folder,
+    find_worktree_root,
+    main_worktree,
+    worktrees_of,
+)
+
+
+def shared_folder_of(git: Path) -> Path:
+    """Given a working tree's git folder or its `.git` file."""
+    return common_folder(git) / SHARED_FOLDER
+
+
+def pending_ledgers(folder: Path) -> list[Path]:
+    """Those that wait in the clone around this folder, if they could join the rest now. It only looks for files."""
+    root = find_worktree_root(folder)
+    if root is None or any(map(os.environ.get, (HOME_VARIABLE, "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED"))):
+        return []
+    common = common_folder(root / ".git")
+    files = (each / STATE_FOLDER / "ledger.sqlite" for each in dict.fromkeys([root, *worktrees_of(common)]))
+    return [file for file in files if os.path.isfile(file) and os.access(common, os.W_OK)]
+
+
+class SharedState:
+    """With REVIEW_LOOP_HOME set, everything is in that folder and nothing waits."""
+
+    def __init__(self, repository: Repository) -> None:
+        self.repository = repository
+        self.is_moved = bool(os.environ.get(HOME_VARIABLE))
+        self.own = state_path(repository.root)  # This working tree's folder.
+        self.folder = self.own if self.is_moved else shared_folder_of(repository.git_dir)
+
+    @cached_property
+    def is_writable(self) -> bool:
+        """By trying, since `os.access` does not ask every sandbox."""
+        try:
+            tempfile.TemporaryFile(dir=self.folder if self.folder.is_dir() else self.folder.parent).close()
+        except OSError as error:
+            return self.is_moved or error.errno not in (errno.EROFS, errno.EACCES, errno.EPERM)
+        return True
+
+    def folder_to_write(self) -> Path:
+        if self.is_moved or not self.is_writable:
+            return make_state_folder(self.repository)
+        make_folder(self.folder)
+        root, common = self.repository.root, self.folder.parent
+        if self.repository.git_dir.resolve() == common and (root / ".git").is_file() and main_worktree(common) != root:
+            with atomic_writer(self.folder / MAIN_WORKTREE) as stream:
+                stream.write(os.fsencode(root / ".git"))
+        return self.folder
+
+    def lock(self) -> AbstractContextManager[None]:
+        """One for the whole clone, inside a sandbox and out. Whoever locks a working tree too locks that first."""
+        from review_loop.core.git.locks import locked  # A route only reads.
+
+        return locked(self.folder_to_write() if self.is_moved else self.folder.parent)
+
+    def waiting(self, name: str) -> list[Path]:
+        """The files or folders of this name in the working trees, with this one's first.
+
+        What a change has planted is refused in this working tree, and passed over in another.
+        """
+        own = self.own / name
+        if self.is_moved or os.path.lexists(own):
+            state_folder(self.repository)
+        if self.is_moved:
+            return []
+        if os.path.islink(own):
+            raise Failure(f"{own} is a link, so it was not used.", "remove it, or put the file itself there")
+        others = (root for root in self.other_roots if os.path.exists(root / STATE_FOLDER / name))
+        found = [own, *(root / STATE_FOLDER / name for root in others if not is_untrusted_state(root))]
+        return [each for each in found if os.path.exists(each) and not each.is_symlink()]
+
+    def latest(self, name: str) -> Path | None:
+        """Of the files with this name, shared or waiting, the one that was written last."""
+        files = [each for each in (*self.waiting(name), self.folder / name) if each.is_file()]
+        return max(files, key=written_at, default=None)
+
+    def latest_under(self, name: str) -> dict[Path, Path]:
+        """The same for each file under a folder, by its path there."""
+        found = [(file, top) for top in (self.folder / name, *self.waiting(name)) for file in files_under(top)]
+        return {file.relative_to(top): file for file, top in sorted(found, key=lambda each: written_at(each[0]))}
+
+    @cached_property
+    def roots(self) -> list[Path]:
+        """Of the working trees that share it, with the main one first."""
+        listed = [] if self.is_moved else worktrees_of(self.folder.parent)
+        return listed if self.repository.root in listed else [self.repository.root, *listed]
+
+    @property
+    def other_roots(self) -> list[Path]:
+        return [root for root in self.roots if root != self.repository.root]
+
+
+def files_under(top: Path) -> Iterator[Path]:
+    """Plain files only: no link is followed, and a half-written file is left out."""
+    for parent, _, names in os.walk(top):
+        files = (Path(parent, name) for name in names if not name.endswith(".part"))
+        yield from (file for file in files if file.is_file() and not file.is_symlink())
+
+
+def written_at(file: Path) -> int:
+    """0 if there is no such file."""
+    try:
+        return file.stat().st_mtime_ns
+    except FileNotFoundError:
+        return 0
+
+
+def copy_atomically(file: Path, to: Path) -> None:
+    """With the time of its last write, by which copies are compared."""
+    with file.open("rb") as source, atomic_writer(to) as copy:
+        shutil.copyfileobj(source, copy)
+        copy.flush()
+        status = os.fstat(source.fileno())
+        os.utime(copy.name, ns=(status.st_atime_ns, status.st_mtime_ns))

@@ -1,0 +1,132 @@
+"""A ledger from elsewhere. Its values are copied into tables of our own making, and only those are ever queried."""
+
+import math
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from review_loop.core.ledger.file import Ledger, migrate, scratch_database, version_of
+from review_loop.core.ledger.migrations import MIGRATIONS
+from review_loop.core.ledger.rows import Row, Tables
+
+MAX_BYTES = 500_000_000  # Bytes.
+MAX_ROWS = 2_000_000
+SQLITE_MAGIC = b"SQLite format 3\0"
+_HOT_JOURNAL = bytes.fromhex("d9d505f920a163d7")
+_TYPES: dict[str, tuple[type, ...]] = {"INTEGER": (int,), "REAL": (int, float), "TEXT": (str,), "BLOB": (bytes,)}
+_SCHEMA = "SELECT name, sql FROM sqlite_master WHERE type = 'table'"
+
+
+class InvalidSource(Exception):
+    """What is wrong with a source, to follow its name, and the fix."""
+
+    def __init__(self, fault: str, fix: str = "get a new copy of it") -> None:
+        super().__init__(fault)
+        self.fault, self.fix = fault, fix
+
+
+class NotALedger(InvalidSource):
+    def __init__(self) -> None:
+        fix = (
+            "give a ledger's SQLite file, a zip or a folder that holds one, or the JSON of `review-loop ledger export`"
+        )
+        super().__init__("holds no ledger", fix)
+
+
+def too_large() -> InvalidSource:
+    return InvalidSource(
+        f"holds over {MAX_BYTES // 10**6} MB or {MAX_ROWS:,} rows", "import the ledgers that it was made from"
+    )
+
+
+@contextmanager
+def staged_file(copy: Path) -> Iterator[Ledger]:
+    """`copy` is in a folder of its own, with the files that were beside it."""
+    if file_starts_with(copy.with_name(f"{copy.name}-journal"), _HOT_JOURNAL):  # To play one back is to obey it.
+        raise InvalidSource(
+            "was in the middle of a write", "run `review-loop ledger list` in its own repository, and try again"
+        )
+    with scratch_database() as staged:
+        with (
+            _blaming_the_source(),
+            closing(sqlite3.connect(f"{copy.as_uri()}?mode=ro", uri=True, factory=Ledger)) as source,
+        ):
+            source.row_factory = sqlite3.Row
+            source.text_factory = bytes.decode  # The default's error quotes the text, which may be a finding (R11).
+            for setting in ("trusted_schema = OFF", "cell_size_check = ON", "query_only = ON"):
+                source.execute(f"PRAGMA {setting}")
+            theirs = _schema(source)
+            if not {"runs", "findings", "rulings"} <= theirs.keys():
+                raise NotALedger
+            _begin(staged, version_of(source))
+            # A view, a virtual table or a generated column under one of our names would run as it is read.
+            if odd := [name for name, sql in _schema(staged).items() if theirs.get(name) != sql]:
+                raise InvalidSource(f"has no table `{odd[0]}` as review-loop makes it")
+            _fill(staged, {name: _read(source, name) for name in _schema(staged)})
+        yield staged
+
+
+@contextmanager
+def staged_rows(version: int, tables: Tables, *, with_sessions: bool = False) -> Iterator[Ledger]:
+    with scratch_database() as staged:
+        with _blaming_the_source():
+            _begin(staged, version)
+            if odd := tables.keys() ^ {name for name in _schema(staged) if with_sessions or name != "sessions"}:
+                raise InvalidSource(f"does not have the tables of an export: see {min(odd)[:40]!r}")
+            _fill(staged, tables)
+        yield staged
+
+
+def file_starts_with(file: Path, start: bytes) -> bool:
+    if not file.is_file():
+        return False
+    with file.open("rb") as stream:
+        return stream.read(len(start)) == start
+
+
+@contextmanager
+def _blaming_the_source() -> Iterator[None]:
+    try:
+        yield
+    except (sqlite3.Error, UnicodeError, OverflowError) as error:
+        raise InvalidSource(f"is damaged: {str(error)[:200]}") from None
+
+
+def _schema(ledger: Ledger) -> dict[str, list[str]]:
+    return {name: str(sql).split() for name, sql in ledger.execute(_SCHEMA)}
+
+
+def _begin(staged: Ledger, version: int) -> None:
+    if version > len(MIGRATIONS):
+        raise InvalidSource("was written by a later version of review-loop", "upgrade review-loop")
+    if version < 1:
+        raise InvalidSource("does not say which version of review-loop wrote it")
+    migrate(staged, version)
+
+
+def _read(source: Ledger, table: str) -> Iterator[Row]:
+    yield from map(dict, source.execute(f"SELECT * FROM {table} NOT INDEXED"))
+
+
+def _fill(staged: Ledger, tables: Mapping[str, Iterable[Row]]) -> None:
+    size = count = 0
+    for table, rows in tables.items():
+        columns = {each["name"]: each for each in staged.execute(f"PRAGMA table_info({table})")}
+        statement = f"INSERT INTO {table} VALUES ({', '.join(f':{name}' for name in columns)})"
+        for row in rows:
+            if odd := row.keys() ^ columns.keys() or [name for name in row if not _fits(row[name], columns[name])]:
+                raise InvalidSource(f"has a row in `{table}` with a missing or wrong {min(odd)[:40]!r}")
+            size, count = size + sum(len(x) for x in row.values() if isinstance(x, str | bytes)), count + 1
+            if size > MAX_BYTES or count > MAX_ROWS:
+                raise too_large()
+            staged.execute(statement, row)
+    if dangling := staged.execute("PRAGMA foreign_key_check").fetchone():
+        raise InvalidSource(f"has a row in `{dangling[0]}` that refers to a missing one in `{dangling[2]}`")
+    migrate(staged)
+
+
+def _fits(value: object, column: sqlite3.Row) -> bool:
+    if value is None:
+        return not (column["notnull"] or column["pk"])
+    return type(value) in _TYPES[column["type"]] and not (isinstance(value, float) and not math.isfinite(value))

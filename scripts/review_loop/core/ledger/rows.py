@@ -1,0 +1,68 @@
+"""A ledger's rows as they are, whatever their table. Only `masked_row` masks."""
+
+import hashlib
+import json
+from collections.abc import Collection
+from typing import Any
+
+from review_loop.core.ledger.file import Ledger
+from review_loop.core.masking import mask_stored
+
+Row = dict[str, Any]
+Tables = dict[str, list[Row]]
+
+_RUNS = "(SELECT value FROM json_each(:runs))"
+_SEATS = f"(SELECT number FROM seats WHERE run IN {_RUNS})"
+RUN_FILTERS = {
+    "runs": f"number IN {_RUNS} ORDER BY number",
+    "run_keys": f"run IN {_RUNS} ORDER BY run",
+    "findings": f"run IN {_RUNS} ORDER BY number",
+    "rulings": f"finding IN (SELECT number FROM findings WHERE run IN {_RUNS}) ORDER BY number",
+    **dict.fromkeys(("reviews", "changed_files", "pieces", "seats", "misses"), f"run IN {_RUNS} ORDER BY rowid"),
+    "reads": f"seat IN {_SEATS} ORDER BY seat, piece",
+    **dict.fromkeys(("turns", "returns", "raws"), f"seat IN {_SEATS} ORDER BY number"),
+}
+TABLES = ("texts", *RUN_FILTERS, "reports", "sessions")
+# Columns that hold only words of our own. A change could name one as its password, and the row could not be read again.
+_OUR_WORDS = frozenset(("at", "backend", "cause", "fate", "kind", "name", "outcome", "role", "stop", "verdict"))
+
+
+def masked_row(row: Row) -> Row:
+    return {
+        name: mask_stored(value, name) if isinstance(value, str) and name not in _OUR_WORDS else value
+        for name, value in row.items()
+    }
+
+
+def rows_of(ledger: Ledger, table: str, runs: Collection[int]) -> list[Row]:
+    rows = ledger.execute(f"SELECT * FROM {table} WHERE {RUN_FILTERS[table]}", {"runs": json.dumps(list(runs))})
+    return list(map(dict, rows))
+
+
+def all_rows(ledger: Ledger) -> Tables:
+    return {table: list(map(dict, ledger.execute(f"SELECT * FROM {table}"))) for table in TABLES}
+
+
+def foreign_keys(ledger: Ledger, table: str) -> dict[str, str]:
+    """The table that each of its columns refers to."""
+    return {each["from"]: each["table"] for each in ledger.execute(f"PRAGMA foreign_key_list({table})")}
+
+
+def insert_row(ledger: Ledger, table: str, row: Row) -> int:
+    """Its number, if the table has them."""
+    names = ", ".join(f'"{name}"' for name in row)
+    done = ledger.execute(f"INSERT INTO {table} ({names}) VALUES ({', '.join('?' * len(row))})", list(row.values()))
+    return done.lastrowid or 0
+
+
+def update_row(ledger: Ledger, table: str, number: int, row: Row) -> None:
+    names = ", ".join(f'"{name}" = ?' for name in row)
+    ledger.execute(f"UPDATE {table} SET {names} WHERE rowid = ?", [*row.values(), number])
+
+
+def insert_text(ledger: Ledger, text: str) -> str:
+    """Long texts recur from reviewer to reviewer and from run to run. Each is stored once, under the key returned."""
+    data = text.encode(errors="backslashreplace")
+    key = hashlib.sha256(data).hexdigest()
+    ledger.execute("INSERT OR IGNORE INTO texts VALUES (?, ?)", (key, data.decode()))
+    return key

@@ -1,0 +1,1 @@
+"""The lessons file, and whether the lines that each lesson is about are still there."""

@@ -1,0 +1,219 @@
+"""Following known lines into another version of a file, without mistaking a twin for them.
+
+Finding pinned lines from their fingerprint alone.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from rapidfuzz.distance import Indel, Postfix, Prefix
+
+from review_loop.core.languages.fp1.tokens import SourceFile
+from review_loop.core.lessons.evidence.fingerprint import (
+    Excerpt,
+    Fingerprint,
+    LineMatch,
+    hash_after,
+    hash_before,
+    match_at,
+    occurrences,
+)
+
+DISTINCT = 24  # A shorter skeleton, such as `return None`, turns up in new code by chance.
+_NEAR, _FAR, _FARTHEST = 32, 200, 20_000
+_ALIKE = 0.7  # Unrelated code scores about 0.4.
+_EDITED = 0.55
+_MOST_TRIED = 5
+_LANDMARK = 16
+_LONGEST_WALK = 300
+
+
+class Occurrence(NamedTuple):
+    source: SourceFile
+    at: int
+
+
+class Replacement(NamedTuple):
+    """What stands where the lines were."""
+
+    start: int
+    end: int
+    likeness: float
+    is_new: bool  # It holds text that the old file did not, so it is an edit and not a neighbour that slid in.
+
+    @property
+    def is_an_edit(self) -> bool:
+        return self.is_new and self.likeness >= _ALIKE
+
+
+def follow_excerpt(pinned: Excerpt, now: SourceFile, others: Sequence[SourceFile] = ()) -> LineMatch | None:
+    """Where the lines stand in `now`. Twins are looked for in their own old file, and in the old files `others`."""
+    size, ours = pinned.size, Occurrence(pinned.source, pinned.at)
+    spots = [Occurrence(now, at) for at in occurrences(pinned.needle, now.skeleton)]
+    if not spots:
+        return None
+    twins = [
+        Occurrence(source, at)
+        for source in (pinned.source, *others)
+        for at in occurrences(pinned.needle, source.skeleton)
+        if (source, at) != ours
+    ]
+    for spot in sorted(spots, key=lambda spot: -_fit(ours, spot, size))[:_MOST_TRIED]:
+        if _belongs_to_twin(ours, spot, twins, spots, size):
+            continue
+        match = match_at(pinned, pinned.end - pinned.start + 1, now, spot.at)
+        if match and _is_credible(pinned, spot, match, none_vanished=len(spots) > len(twins)):
+            return match
+    return None
+
+
+def has_same_surroundings(pinned: Excerpt, now: SourceFile) -> bool:
+    ours = Occurrence(pinned.source, pinned.at)
+    spots = (Occurrence(now, at) for at in occurrences(pinned.needle, now.skeleton))
+    return any(min(_sides(ours, spot, pinned.size, _FAR)) >= _ALIKE for spot in spots)
+
+
+def _belongs_to_twin(
+    ours: Occurrence, spot: Occurrence, twins: list[Occurrence], spots: list[Occurrence], size: int
+) -> bool:
+    fit = _fit(ours, spot, size)
+    rivals = sorted(((_fit(twin, spot, size), twin) for twin in twins), key=lambda rival: -rival[0])
+    for claim, twin in rivals[:_MOST_TRIED]:
+        if claim < fit or (claim == fit and len(spots) > len(twins)):
+            break
+        # With a copy gone, any better claim wins. Otherwise a twin that has a better home leaves this one to us.
+        if len(spots) <= len(twins) or all(_fit(twin, other, size) <= claim for other in spots):
+            return True
+    return False
+
+
+def _is_credible(pinned: Excerpt, spot: Occurrence, match: LineMatch, none_vanished: bool) -> bool:
+    ours = Occurrence(pinned.source, pinned.at)
+    near = _sides(ours, spot, pinned.size, _NEAR)
+    if min(near) == 1 and min(_sides(ours, spot, pinned.size, _FAR)) >= _ALIKE:
+        return True
+    left = find_replacement(pinned, spot.source)
+    if left and left.start <= match.end and match.start <= left.end:
+        return True
+    if left and left.is_an_edit:  # They were edited where they stood, and this is a copy.
+        return False
+    return max(_sides(ours, spot, pinned.size, _FAR)) >= _ALIKE or (none_vanished and pinned.size >= DISTINCT)
+
+
+def _fit(old: Occurrence, new: Occurrence, size: int) -> float:
+    """How alike the surroundings of two places are."""
+    fit = sum(_sides(old, new, size, _NEAR)) + sum(_sides(old, new, size, _FAR))
+    if fit < 4:
+        return fit
+    (old_before, old_after), (new_before, new_after) = _around(old, size, _FARTHEST), _around(new, size, _FARTHEST)
+    return fit + (
+        Postfix.normalized_similarity(old_before, new_before) + Prefix.normalized_similarity(old_after, new_after)
+    )
+
+
+def _sides(old: Occurrence, new: Occurrence, size: int, reach: int) -> tuple[float, float]:
+    (old_before, old_after), (new_before, new_after) = _around(old, size, reach), _around(new, size, reach)
+    return Indel.normalized_similarity(old_before, new_before), Indel.normalized_similarity(old_after, new_after)
+
+
+def _around(spot: Occurrence, size: int, reach: int) -> tuple[bytes, bytes]:
+    skeleton = spot.source.skeleton
+    return skeleton[max(0, spot.at - reach) : spot.at], skeleton[spot.at + size : spot.at + size + reach]
+
+
+def find_replacement(pinned: Excerpt, now: SourceFile) -> Replacement | None:
+    """What became of the place where the lines stood, or None if nothing like them took it."""
+    old, new = _window(pinned, now)
+    blocks = Indel.editops(
+        [pinned.source.rows[n - 1] for n in old], [now.rows[n - 1] for n in new]
+    ).as_matching_blocks()
+    became = {old[block.a + step]: new[block.b + step] for block in blocks for step in range(block.size)}
+    ours = [line for line in old if pinned.start <= line <= pinned.end]
+    above = max((line for line in became if line < pinned.start), default=0)
+    below = min((line for line in became if line > pinned.end), default=len(pinned.source.lines) + 1)
+    low = became.get(ours[0], became.get(above, 0) + 1)
+    high = became.get(ours[-1], became.get(below, len(now.lines) + 1) - 1)
+    gap = [line for line in new if low <= line <= high]
+    if not gap:
+        return None
+    kept = [became[line] for line in ours if line in became and len(pinned.source.rows[line - 1]) >= _LANDMARK]
+    only_ours_went = all(line in ours for line in old if above < line < below)
+    start, end = gap[0], gap[-1]
+    if not only_ours_went or (len(gap) > 2 * len(ours) + 2 and not (ours[0] in became and ours[-1] in became)):
+        start, end = _closest(pinned, now, gap)
+        start, end = min([start, *kept]), max([end, *kept])
+    likeness = Indel.normalized_similarity(pinned.needle, now.skeleton[now.offsets[start - 1] : now.offsets[end]])
+    if likeness < _EDITED and not kept and not only_ours_went:
+        return None
+    return Replacement(
+        start, end, likeness, any(row not in pinned.source.skeleton for row in now.rows[start - 1 : end])
+    )
+
+
+def _closest(pinned: Excerpt, now: SourceFile, gap: list[int]) -> tuple[int, int]:
+    def likeness(line: int) -> float:
+        at = now.offsets[line - 1]
+        return Indel.normalized_similarity(pinned.needle[:1000], now.skeleton[at : at + min(pinned.size, 1000)])
+
+    start = max(gap[:_LONGEST_WALK], key=likeness)
+    stop = now.offsets[start - 1] + pinned.size
+    return start, min((line for line in gap if line >= start), key=lambda line: abs(now.offsets[line] - stop))
+
+
+def _window(pinned: Excerpt, now: SourceFile) -> tuple[list[int], list[int]]:
+    """The lines to align in each file: those between the nearest landmarks, without the blank ones."""
+    then = pinned.source
+    above = _landmark(then, now, range(pinned.start - 1, 0, -1)) or (1, 1)
+    below = _landmark(then, now, range(pinned.end + 1, len(then.lines) + 1)) or (len(then.lines), len(now.lines))
+    low, high = above[1], below[1]
+    if high < low:  # One of the two has moved. Trust the nearer.
+        span = 2 * (below[0] - above[0])
+        low, high = (low, low + span) if pinned.start - above[0] <= below[0] - pinned.end else (high - span, high)
+    return (
+        [line for line in range(above[0], below[0] + 1) if then.rows[line - 1]],
+        [line for line in range(max(low, 1), min(high, len(now.lines)) + 1) if now.rows[line - 1]],
+    )
+
+
+def _landmark(then: SourceFile, now: SourceFile, lines: range) -> tuple[int, int] | None:
+    """The first of these lines that stands once in each file, and where it stands now."""
+    for line in lines[:_LONGEST_WALK]:
+        row = then.rows[line - 1]
+        if len(row) >= _LANDMARK and now.row_counts[row] == 1 and then.rows.count(row) == 1:
+            return line, now.rows.index(row) + 1
+    return None
+
+
+_WIDEST_GAP = 200  # Lines between the old neighbours, beyond which they no longer mark one place.
+
+
+def find_by_fingerprint(
+    wanted: Fingerprint, start: int, end: int, now: SourceFile, *, is_own_file: bool
+) -> LineMatch | None:
+    """The lines that were pinned as `start` to `end`, if a twin can be ruled out."""
+    found = []
+    for at in wanted.candidates(now.skeleton):
+        if match := match_at(wanted, end - start + 1, now, at):
+            sides = (hash_before(now, at) == wanted.before) + (hash_after(now, at + wanted.size) == wanted.after)
+            found.append((-sides, abs(match.start - start), match))
+    if not found:
+        return None
+    sides, match = -min(found)[0], min(found)[2]
+    if sides == 2 and wanted.is_told_by_context:
+        return match
+    if len(found) < wanted.copies or (wanted.has_twin_elsewhere and not is_own_file):
+        return None
+    if sides < 2 and (gap := old_place(wanted, start, now)) and (match.end < gap.start or gap.stop <= match.start):
+        return None  # Something else stands between their old neighbours, so this is a copy.
+    if sides == 0 and not (wanted.copies == 1 and (wanted.size >= DISTINCT or (is_own_file and len(found) == 1))):
+        return None
+    return match
+
+
+def old_place(wanted: Fingerprint, start: int, now: SourceFile) -> range | None:
+    """The lines between the old neighbours of the pinned lines, if both are still there. Empty if nothing is."""
+    lines = [line for line in range(1, len(now.offsets) + 1) if line > len(now.rows) or now.rows[line - 1]]
+    openings = [line for line in lines if hash_before(now, now.offsets[line - 1]) == wanted.before]
+    closings = [line for line in lines if hash_after(now, now.offsets[line - 1]) == wanted.after]
+    places = [range(low, high) for low in openings[:50] for high in closings[:50] if 0 <= high - low <= _WIDEST_GAP]
+    return min(places, key=lambda place: (abs(place.start - start), len(place)), default=None)

@@ -1,0 +1,96 @@
+"""The files of a snapshot, ready to be searched for evidence."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import accumulate
+
+from review_loop.core.git.snapshot import Snapshot
+from review_loop.core.languages.fp1.lexicon import language_group
+from review_loop.core.languages.fp1.tokens import SourceFile, skeleton_of
+from review_loop.core.lessons.evidence.fingerprint import Fingerprint
+
+LARGEST_SOURCE = 5_000_000
+
+
+class SourceIndex:
+    def __init__(self, snapshot: Snapshot, beside: "SourceIndex | None" = None) -> None:
+        """Two snapshots have most files in common, so skeletons are shared with the one that this is `beside`."""
+        self.snapshot = snapshot
+        self._sources: dict[str, SourceFile | None] = {}
+        self._skeletons: dict[str, bytes] = {}
+        self._joined: dict[str, tuple[bytes, list[int]]] = {}
+        self._by_blob: dict[str, bytes] = beside._by_blob if beside else {}
+
+    def get(self, path: str) -> SourceFile | None:
+        """Raises Unreadable for a file that is there but cannot be read."""
+        if path not in self._sources:
+            data = self.snapshot.read(path, LARGEST_SOURCE)
+            self._sources[path] = None if data is None else SourceFile(path, data)
+        return self._sources[path]
+
+    def kin(self, path: str) -> list[str]:
+        """The other files of this one's language."""
+        return [other for other in self._by_kin.get(language_group(path), ()) if other != path]
+
+    def near(self, path: str) -> list[str]:
+        """Of those, the ones with its name, then the ones in its folder."""
+        folder, _, name = path.rpartition("/")
+        found = (*self._by_part.get(name, ()), *self._by_part.get(f"{folder}/", ()))
+        return [other for other in found if other != path and language_group(other) == language_group(path)]
+
+    def stored_as(self, oid: str | None) -> list[str]:
+        return self._by_part.get(f"/{oid}", [])
+
+    def skeletons(self, paths: list[str]) -> list[bytes]:
+        """Empty for a file that cannot be read."""
+        oids = {path: self.snapshot.entries[path].oid for path in paths if path not in self._skeletons}
+        unread = [path for path, oid in oids.items() if oid not in self._by_blob]
+        for path, data in zip(unread, self.snapshot.read_many(unread, LARGEST_SOURCE), strict=True):
+            self._skeletons[path] = skeleton_of(data or b"")
+        for path, oid in oids.items():
+            if oid:
+                self._skeletons[path] = self._by_blob.setdefault(oid, self._skeletons.get(path, b""))
+        return [self._skeletons[path] for path in paths]
+
+    def holding_among_kin(self, needle: bytes, path: str) -> Iterator[SourceFile]:
+        """As `holding`, for all of `kin(path)`. One search of them end to end is far quicker than one of each."""
+        kin = language_group(path)
+        paths = self._by_kin.get(kin, [])
+        if kin not in self._joined:
+            skeletons = self.skeletons(paths)
+            self._joined[kin] = b"\n".join(skeletons), list(accumulate(len(each) + 1 for each in skeletons))
+        joined, ends = self._joined[kin]
+        at = joined.find(needle)
+        while at >= 0 and (index := bisect_right(ends, at)) < len(paths):
+            if paths[index] != path and (source := self.get(paths[index])):
+                yield source
+            at = joined.find(needle, ends[index])
+
+    def holding(self, needle: bytes, paths: list[str]) -> Iterator[SourceFile]:
+        for path, skeleton in zip(paths, self.skeletons(paths), strict=True):
+            if needle in skeleton and (source := self.get(path)):
+                yield source
+
+    def recognising(self, wanted: Fingerprint, paths: list[str]) -> Iterator[SourceFile]:
+        for path, skeleton in zip(paths, self.skeletons(paths), strict=True):
+            if wanted.candidates(skeleton) and (source := self.get(path)):
+                yield source
+
+    @cached_property
+    def _by_part(self) -> dict[str, list[str]]:
+        """Files by `name`, by `folder/` and by `/oid`."""
+        groups: dict[str, list[str]] = {}
+        for path, entry in sorted(self.snapshot.entries.items()):
+            folder, _, name = path.rpartition("/")
+            for key in (name, f"{folder}/", f"/{entry.oid or path}") if entry.is_file else ():
+                groups.setdefault(key, []).append(path)
+        return groups
+
+    @cached_property
+    def _by_kin(self) -> dict[str, list[str]]:
+        groups: dict[str, list[str]] = {}
+        for path, entry in sorted(self.snapshot.entries.items()):
+            if entry.is_file:
+                groups.setdefault(language_group(path), []).append(path)
+        return groups

@@ -1,0 +1,164 @@
+"""What the lessons file holds."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from datetime import date
+from enum import StrEnum
+from typing import NamedTuple
+
+from review_loop.core.globs import Patterns
+from review_loop.core.levels import Level
+
+LESSONS_FILE = "REVIEW-LESSONS.md"
+LARGEST_FILE = 10_000_000
+ANSWERS_FIELD = "answers"  # The field in which a lesson names the finding that it came from.
+INTRODUCTION = """\
+# Review lessons
+
+What this team knows and its code cannot say. Reviewers, people and agents alike, read it from the protected branch.
+Each why is in its teacher's own words.
+"""
+
+
+class Kind(StrEnum):
+    DECISION = "decision"
+    INCIDENT = "incident"
+    OWNER = "owner"
+    DOMAIN = "domain"
+    CONVENTION = "convention"
+    EXCEPTION = "exception"
+    NOTE = "note"  # Any kind that we do not know. It is shown, and loosens nothing.
+
+
+KINDS = tuple(kind.value for kind in Kind if kind is not Kind.NOTE)
+# What a lesson of each kind could ask of a change to its files, where the lesson itself is not read.
+LEVEL_IN_DOUBT = {
+    **dict.fromkeys(Kind, Level.LOW),
+    **dict.fromkeys((Kind.DECISION, Kind.NOTE), Level.MEDIUM),
+    **dict.fromkeys((Kind.INCIDENT, Kind.OWNER), Level.HIGH),
+}
+
+
+class State(StrEnum):
+    ACTIVE = "active"
+    STALE = "stale"
+    EXPIRED = "expired"
+    RETIRED = "retired"
+
+
+class Pin(NamedTuple):
+    """A place as the `evidence` field gives it. With no lines, it is the whole file."""
+
+    path: str
+    start: int | None = None
+    end: int | None = None
+    commit: str | None = None
+    fingerprint: str | None = None
+
+
+class Problem(NamedTuple):
+    line: int
+    text: str
+    fix: str
+    path: str = LESSONS_FILE
+
+    def __str__(self) -> str:
+        if self.path != LESSONS_FILE:
+            return f"{self.text}. {self.fix[0].upper()}{self.fix[1:]}."
+        return f"{self.path}, line {self.line}: {self.text}; {self.fix}"
+
+
+class Misreading(NamedTuple):
+    """Something that may not be read as its author meant, and the changes to which that matters."""
+
+    problem: Problem
+    paths: Patterns = Patterns(())  # The files that it seems to be about.
+    level: Level = Level.LOW  # Of a change to one of those (R13).
+    may_be_anywhere: bool = False  # So every change is told of it.
+
+
+class LessonField(NamedTuple):
+    """One bullet of a lesson."""
+
+    name: str  # In lower case, with spaces between words.
+    lines: range  # In the file, counted from 1.
+    column: int  # Where the value starts on the first line.
+    value: tuple[str, ...]  # Line by line, as typed.
+
+
+@dataclass(frozen=True)
+class Lesson:
+    id: str
+    title: str
+    kind: Kind
+    scope: Patterns
+    why: str
+    pins: tuple[Pin, ...]
+    taught_by: str
+    teacher: str | None
+    named_owners: tuple[str, ...]
+    expires: date | None
+    status: State
+    line: int
+    fields: tuple[LessonField, ...]
+    problems: tuple[Problem, ...]  # With any, the lesson still tightens review but never loosens it.
+
+    @property
+    def owners(self) -> tuple[str, ...]:
+        return self.named_owners or ((self.teacher,) if self.teacher else ())
+
+    @property
+    def words(self) -> Mapping[str, str]:
+        """All that the lesson says, by field and free of layout."""
+        words = {"title": self.title}
+        for field in self.fields:
+            words[field.name] = " ".join([*words.get(field.name, "").split(), *" ".join(field.value).split()])
+        return words
+
+    def field(self, name: str) -> LessonField | None:
+        return next((field for field in self.fields if field.name == name), None)
+
+    def lines_of(self, name: str) -> list[str]:
+        return [line for field in self.fields if field.name == name for line in field.value]
+
+    def line_of(self, name: str) -> int:
+        field = self.field(name)
+        return field.lines.start if field else self.line
+
+
+@dataclass(frozen=True)
+class LessonsFile:
+    """One lessons file."""
+
+    lessons: tuple[Lesson, ...] = ()
+    problems: tuple[Problem, ...] = ()  # The file's and its lessons', in line order.
+    warnings: tuple[Problem, ...] = ()
+    has_conflict: bool = False
+    misreadings: tuple[Misreading, ...] = ()  # Each is also among the problems or the warnings.
+    fenced: tuple[Misreading, ...] = ()  # Lessons in code fences. They are only examples, unless their paths exist.
+
+    def misread_for(self, paths: Collection[str]) -> list[Misreading]:
+        """Those that a change to these files is told of. Those that are about them come first."""
+        about = [each for each in self.misreadings if any(map(each.paths.matches, paths))]
+        return list(dict.fromkeys([*about, *(each for each in self.misreadings if each.may_be_anywhere)]))
+
+
+def new_problems(now: Iterable[Problem], before: Iterable[Problem]) -> list[Problem]:
+    """Told by their words, since lines move."""
+    known, new = Counter(problem.text for problem in before), []
+    for problem in now:
+        known[problem.text] -= 1
+        if known[problem.text] < 0:
+            new.append(problem)
+    return new
+
+
+def lesson_id(number: int) -> str:
+    return f"L-{number:03d}"
+
+
+def parse_id(typed: str) -> str | None:
+    found = re.fullmatch(r"(?:[Ll]-?)?(\d{1,9})", typed.strip())
+    return lesson_id(int(found[1])) if found else None

@@ -1,0 +1,271 @@
+"""From the text of a lessons file to lessons and problems."""
+
+import difflib
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import date
+
+from review_loop.core.errors import Failure, Unfinished
+from review_loop.core.git.snapshot import SYMLINK, Snapshot, TooLarge, Unreadable
+from review_loop.core.globs import Patterns, literal_pattern
+from review_loop.core.lessons import values
+from review_loop.core.lessons.lesson import (
+    KINDS,
+    LARGEST_FILE,
+    LESSONS_FILE,
+    Kind,
+    Lesson,
+    LessonsFile,
+    Misreading,
+    Pin,
+    Problem,
+    State,
+)
+from review_loop.core.lessons.sections import LessonSection, numbered_lines, read_sections, split_conflicts
+from review_loop.core.lessons.values import KNOWN_FIELDS, SINGLE_FIELDS, guess_field, guess_kinds
+from review_loop.core.levels import Level
+from review_loop.core.text import decode, refuse_nul, shorten
+
+REPAIR = "run `review-loop lessons repair`"
+_COULD_LOOSEN = ("expires", "status")
+_NO_SCOPE = ("has no scope", "add `- scope:` with the files or folders that it covers")
+_STATUSES = (State.ACTIVE, State.STALE, State.RETIRED)
+
+
+def read_rule_file(snapshot: Snapshot, path: str, limit: int, errors: str = "strict") -> str | None:
+    """The text of a file that holds rules. One that is there but cannot be read is an error, never "no rules"."""
+    if path not in snapshot.entries:
+        return None
+    if snapshot.entries[path].mode == SYMLINK:
+        raise Failure(f"{path} is a symbolic link.", "put the file itself there")
+    try:
+        return decode(snapshot.read(path, limit) or b"", path, errors)
+    except TooLarge as reason:
+        raise Failure(f"{path} is {reason}.", "make it smaller") from None
+    except Unreadable as reason:
+        raise Unfinished(f"{path} is {reason}.", "run this again where git can read or fetch it") from None
+
+
+def read_lessons(snapshot: Snapshot) -> LessonsFile:
+    return parse_lessons(read_rule_file(snapshot, LESSONS_FILE, LARGEST_FILE) or "")
+
+
+def parse_lessons(text: str, name: str = LESSONS_FILE) -> LessonsFile:
+    refuse_nul(text, name)
+    if not text:
+        return LessonsFile()
+    # A route with no lessons file need not compile its patterns.
+    from review_loop.core.lessons.unread import (
+        Passage,
+        fenced_lessons,
+        find_fenced,
+        find_loose_fields,
+        find_unread,
+        passages_of,
+    )
+
+    sides = split_conflicts(numbered_lines(text))
+    conflicts = [Problem(line, "merge conflict markers", REPAIR) for line in sides.markers]
+    outline = read_sections(sides.ours)
+    sections, problems, contested = outline.sections, [*outline.problems, *conflicts], []
+    if conflicts:
+        theirs = read_sections(sides.theirs).sections
+        contested = [s for s in sections if s not in theirs] + [s for s in theirs if s not in sections]
+        sections = sorted([*sections, *(s for s in theirs if s not in sections)], key=lambda section: section.line)
+    passages = passages_of(sides.ours, outline)
+    under: dict[str | None, list[Passage]] = defaultdict(list)
+    for passage in (each for each in passages if not each.id):
+        under[passage.lesson].append(passage)
+    lessons, warnings, misreadings = [], [], []
+    for section in sections:
+        if section.id:
+            reading = _LessonParser(section, section.id)
+            lesson = reading.lesson()
+            lessons.append(_with(lesson, conflicts[0]) if section in contested else lesson)
+            warnings += reading.warnings
+            if lesson.status is not State.RETIRED:
+                misreadings += [*reading.misreadings(lesson), *find_loose_fields(lesson, under[section.id])]
+    lessons = _mark_shared_ids(lessons)
+    problems += [problem for lesson in lessons for problem in lesson.problems]
+    fenced = [(each, True) for each in find_fenced(sides.ours, outline)] if not lessons else []
+    for misreading, is_sure in (*fenced, *find_unread(passages, lessons, name)):
+        misreadings.append(misreading)
+        if is_sure:
+            problems.append(misreading.problem)
+    warnings += {each.problem for each in misreadings}.difference(problems)
+    return LessonsFile(
+        lessons=tuple(lessons),
+        problems=tuple(sorted(set(problems))),
+        warnings=tuple(sorted(set(warnings))),
+        has_conflict=bool(conflicts),
+        misreadings=tuple(misreadings),
+        fenced=() if lessons or fenced else tuple(fenced_lessons(sides.ours, outline)),
+    )
+
+
+def _with(lesson: Lesson, problem: Problem) -> Lesson:
+    return replace(lesson, problems=(*lesson.problems, problem))
+
+
+def _mark_shared_ids(lessons: list[Lesson]) -> list[Lesson]:
+    lines = defaultdict(set)
+    for lesson in lessons:
+        lines[lesson.id].add(lesson.line)
+    shared = {
+        identity: Problem(max(used), f"{identity} is used twice", f"{REPAIR}; the first is on line {min(used)}")
+        for identity, used in lines.items()
+        if len(used) > 1
+    }
+    return [_with(lesson, shared[lesson.id]) if lesson.id in shared else lesson for lesson in lessons]
+
+
+class _LessonParser:
+    """One lesson being read, and what is wrong with it."""
+
+    def __init__(self, section: LessonSection, identity: str) -> None:
+        self._section, self._id = section, identity
+        self._problems: list[Problem] = []
+        self.warnings: list[Problem] = []
+        self._guessed: set[str] = set()  # Fields that were typed under another name.
+        self._kind_problem: Problem | None = None
+
+    def lesson(self) -> Lesson:
+        self._check_names()
+        kind, status, pins, expires = self._kind(), self._status(), self._pins(), self._expires()
+        scope = [
+            pattern
+            for field in self._section.fields
+            if field.name == "scope"
+            for pattern in values.read_scope(field.value)
+        ]
+        if not scope or "scope" in self._guessed:
+            scope += dict.fromkeys(literal_pattern(pin.path) for pin in pins)
+        taught_by = " ".join(values.read_text(self._value("taught by")).split())
+        lesson = Lesson(
+            id=self._id,
+            title=self._section.title,
+            kind=kind,
+            scope=Patterns(scope),
+            why=_unquote(values.read_text(self._value("why"))),
+            pins=tuple(pins),
+            taught_by=taught_by,
+            teacher=values.read_teacher(taught_by),
+            named_owners=tuple(values.read_people(", ".join(values.read_items(self._value("owner"))))),
+            expires=expires,
+            status=status,
+            line=self._section.line,
+            fields=tuple(self._section.fields),
+            problems=(),
+        )
+        if status is State.RETIRED:
+            self.warnings.clear()
+            return lesson
+        self._check_whole(lesson)
+        return replace(lesson, problems=tuple(self._problems)) if self._problems else lesson
+
+    def misreadings(self, lesson: Lesson) -> Iterator[Misreading]:
+        """What could hide a risk: a kind that is not known, and a risk with no place."""
+        if lesson.kind is Kind.NOTE and (problem := self._kind_problem):
+            yield Misreading(problem, lesson.scope, Level.MEDIUM)
+        if lesson.kind in (Kind.INCIDENT, Kind.OWNER) and not lesson.scope.included():
+            yield Misreading(self._at("scope", *_NO_SCOPE), Patterns(["**"]), Level.MEDIUM)
+
+    def _check_whole(self, lesson: Lesson) -> None:
+        if lesson.kind is Kind.EXCEPTION:  # A guess never loosens a check.
+            self._problems += self.warnings
+            self.warnings = []
+        if not lesson.why:
+            self._problem("why", "has no why", "ask its teacher, and add `- why: ...` in their words")
+        if all(pattern.startswith("!") for pattern in lesson.scope.patterns):
+            self._problem("scope", *_NO_SCOPE)
+        if lesson.kind is Kind.EXCEPTION and not any(map(str.strip, self._value("expires"))):
+            self._problem("expires", "is an exception with no expiry", "add `- expires: YYYY-MM-DD`")
+        if not lesson.owners:
+            report = self._problem if lesson.kind in (Kind.EXCEPTION, Kind.OWNER) else self._warn
+            report("taught by", "names no person", "add `- taught by: @handle`")
+
+    def _check_names(self) -> None:
+        seen = set()
+        for field in self._section.fields:
+            if field.name in seen and field.name in SINGLE_FIELDS:
+                text = f"{self._id} has a second {field.name}"
+                self._problems.append(Problem(field.lines.start, text, "keep one, or add the heading that is missing"))
+            seen.add(field.name)
+        for name in sorted(seen.difference(KNOWN_FIELDS)):
+            meant = guess_field(name)
+            if meant is None or meant in seen or meant in self._guessed:
+                continue
+            if meant in _COULD_LOOSEN:
+                self._warn(name, f"has a field `{name}` that is not read", f"did you mean `{meant}`?")
+                continue
+            self._warn(
+                name,
+                f"has a field `{name}`, which is taken for `{meant}`",
+                f"did you mean `{meant}`? If so, call it that",
+            )
+            fields = [each._replace(name=meant) if each.name == name else each for each in self._section.fields]
+            self._section = self._section._replace(fields=fields)
+            self._guessed.add(meant)
+
+    def _kind(self) -> Kind:
+        word, typed = values.read_keyword(self._value("kind")), next(iter(self._value("kind")), "")
+        is_list = re.fullmatch(r"[\w`*]+(?:\s*(?:[,/+&|]|and|or)\s*[\w`*]+)+\W*", typed.strip())
+        if word == Kind.NOTE or (word in KINDS and not is_list):
+            return Kind(word)
+        meant = guess_kinds(typed)
+        if meant and (meant[0] is not Kind.EXCEPTION or word == Kind.EXCEPTION):
+            text = f"has the kind {shorten(typed, 40)!r}, which is taken for {meant[0]}"
+            self._warn("kind", text, f"did you mean {meant[0]}? If so, write that")
+            return meant[0]
+        close = difflib.get_close_matches(word, KINDS, 1)
+        fix = f"did you mean {close[0]}?" if close else f"use one of: {', '.join(KINDS)}"
+        if word:
+            self._kind_problem = self._at("kind", f"has the unknown kind {word!r}, and is kept as a note", fix)
+            self.warnings.append(self._kind_problem)
+        else:
+            self._kind_problem = self._at("kind", "has no kind", f"add `- kind:` and {fix}")
+            self._problems.append(self._kind_problem)
+        return Kind.NOTE
+
+    def _status(self) -> State:
+        words = {values.read_keyword(field.value) for field in self._section.fields if field.name == "status"} - {""}
+        for word in words.difference(_STATUSES):
+            self._problem("status", f"has the unknown status {word!r}", "use active, stale or retired")
+        return State(words.pop()) if len(words) == 1 and words <= set(_STATUSES) else State.ACTIVE
+
+    def _pins(self) -> list[Pin]:
+        pins = []
+        for field in self._section.fields:
+            try:
+                pins += values.read_pins(field.value) if field.name == "evidence" else []
+            except ValueError as error:
+                text = f"has evidence that is not a place: {shorten(str(error), 80)}"
+                self._problem("evidence", text, "write it as `path:12-14 @ commit`, the lower line first")
+        return pins
+
+    def _expires(self) -> date | None:
+        typed = next(filter(None, map(str.strip, self._value("expires"))), "")
+        try:
+            return values.read_date(typed) if typed else None
+        except ValueError as error:
+            self._problem("expires", f"has an expiry, {shorten(typed, 40)}, that {error}", "write it as YYYY-MM-DD")
+            return None
+
+    def _value(self, name: str) -> tuple[str, ...]:
+        return next((field.value for field in self._section.fields if field.name == name), ())
+
+    def _at(self, name: str, text: str, fix: str) -> Problem:
+        line = next((field.lines.start for field in self._section.fields if field.name == name), self._section.line)
+        return Problem(line, f"{self._id} {text}", fix)
+
+    def _problem(self, name: str, text: str, fix: str) -> None:
+        self._problems.append(self._at(name, text, fix))
+
+    def _warn(self, name: str, text: str, fix: str) -> None:
+        self.warnings.append(self._at(name, text, fix))
+
+
+def _unquote(why: str) -> str:
+    return why[1:-1] if why.count("`") == 2 and why[0] == why[-1] == "`" else why

@@ -1,0 +1,160 @@
+"""The Markdown structure of the lessons file: its headings, and the bullets under each.
+
+Merge conflict markers in the lessons file.
+"""
+
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from review_loop.core.lessons.lesson import LessonField, Problem, lesson_id
+from review_loop.core.lessons.values import field_name, strip_markup
+from review_loop.core.markdown import OutlineBlock, blocks_of, parse_markdown, plain_blocks
+from review_loop.core.regexes import lazy_regex
+
+if TYPE_CHECKING:
+    from markdown_it.token import Token
+
+ID = r"[*_`\[]*[Ll][-\u2010-\u2015]?(\d{1,9})(?![^\W_])"
+LESSON_HEADING = re.compile(rf"^ {{0,3}}#{{1,6}}[ \t\xa0]*{ID}", re.MULTILINE)
+_TITLE = lazy_regex(rf"{ID}[*_`\]]*(?:\s*[:\uff1a\u2013\u2014]|\.|\s*[.-](?=\s))?\s*(.*)", re.DOTALL)
+_FIELD = lazy_regex(
+    r"\s*(?:[-*+]|\d+[.)])\s+([*_`]{0,3})([^\W\d_][\w \xa0-]{0,40}?)(?:\1\s*[:\uff1a]|\s*[:\uff1a]\1) ?"
+)
+_UNSPACED = lazy_regex(r"^(#+)(?=[Ll]-\d)")
+_MOST_REPAIRS = 10
+
+
+class NumberedLine(NamedTuple):
+    number: int
+    text: str
+
+
+class LessonSection(NamedTuple):
+    """A heading and its fields."""
+
+    id: str | None
+    title: str
+    line: int
+    fields: list[LessonField]
+
+
+class LessonsOutline(NamedTuple):
+    sections: list[LessonSection]
+    problems: list[Problem]
+    examples: frozenset[int]  # The lines in code fences and comments.
+
+
+def numbered_lines(text: str) -> list[NumberedLine]:
+    return [NumberedLine(number, line) for number, line in enumerate(re.split(r"\r\n?|\n", text), 1)]
+
+
+def read_sections(lines: Sequence[NumberedLine]) -> LessonsOutline:
+    blocks, problems, examples = _structure(lines)
+    sections = [LessonSection(None, "", 1, [])]
+    for title, start, stop in blocks:
+        if title is not None:
+            found = _TITLE.match(title)
+            identity = lesson_id(int(found[1])) if found else None
+            sections.append(LessonSection(identity, _title(found[2] if found else title), lines[start].number, []))
+        elif field := _field(lines[start:stop]):
+            sections[-1].fields.append(field)
+        elif (fields := sections[-1].fields) and _goes_on(fields[-1], lines[start]):
+            more = _filled(lines[start:stop])
+            fields[-1] = fields[-1]._replace(
+                lines=range(fields[-1].lines.start, more[-1].number + 1),
+                value=(*fields[-1].value, *(line.text for line in more)),
+            )
+    return LessonsOutline(sections, problems, frozenset(lines[at].number for at in examples if at < len(lines)))
+
+
+def _goes_on(field: LessonField, line: NumberedLine) -> bool:
+    """Markdown sees a new bullet where a why wraps before `2024.`, or where a field's own list is not indented."""
+    return field.lines.stop == line.number and (field.name == "why" or not field.value[0].strip())
+
+
+def _filled(lines: Sequence[NumberedLine]) -> Sequence[NumberedLine]:
+    while not lines[-1].text.strip():
+        lines = lines[:-1]
+    return lines
+
+
+def _title(text: str) -> str:
+    title = " ".join(text.split())
+    return strip_markup(title) if title.count("**") == 1 and title.endswith("**") else title
+
+
+def _field(lines: Sequence[NumberedLine]) -> LessonField | None:
+    found = _FIELD.match(lines[0].text)
+    if not found:
+        return None
+    lines = _filled(lines)
+    name = field_name(found[2])
+    value = (lines[0].text[found.end() :], *(line.text for line in lines[1:]))
+    return LessonField(name, range(lines[0].number, lines[-1].number + 1), found.end(), value)
+
+
+def _structure(lines: Sequence[NumberedLine]) -> tuple[list[OutlineBlock], list[Problem], list[int]]:
+    # Pasted text brings no-break spaces, and `##L-003` is meant as a heading. Values come from the lines as typed.
+    texts = [_UNSPACED.sub(r"\1 ", line.text.replace("\xa0", " ")) for line in lines]
+    if (blocks := plain_blocks(texts)) is not None:
+        return blocks, [], []
+    problems = []
+    for _ in range(_MOST_REPAIRS):
+        tokens = parse_markdown(texts)
+        hiding = [token for token in tokens if token.level == 0 and _hides_lessons(token, texts)]
+        if not hiding:
+            break
+        for token in hiding:
+            assert token.map
+            if token.type == "fence" or token.content.lstrip().startswith("<!--"):
+                what = "code fence" if token.type == "fence" else "HTML comment"
+                problems.append(Problem(lines[token.map[0]].number, f"this {what} is never closed", "close it"))
+            texts[token.map[0]] = ""
+    examples = (
+        token.map
+        for token in tokens
+        if token.type == "fence" or (token.type == "html_block" and token.content.lstrip().startswith("<!--"))
+    )
+    return blocks_of(tokens), problems, [at for span in examples if span for at in range(*span)]
+
+
+def _hides_lessons(token: "Token", texts: list[str]) -> bool:
+    """A fence or comment left open, or a tag with no blank line after it, swallows lessons that are meant to count."""
+    if token.type not in ("fence", "html_block") or not token.map or not LESSON_HEADING.search(token.content):
+        return False
+    if token.type == "fence":
+        return not texts[token.map[1] - 1].strip().startswith(token.markup)
+    return "-->" not in token.content
+
+
+_MARKER = re.compile(r"(<{7}|\|{7}|>{7})(?: .*)?|(={7})\s*")
+
+
+class ConflictSides(NamedTuple):
+    """The file as each side of a merge has it. With no markers, both are the whole file."""
+
+    ours: list[NumberedLine]
+    theirs: list[NumberedLine]
+    markers: list[int]  # The first line of each conflict.
+    is_balanced: bool
+
+
+def split_conflicts(lines: Sequence[NumberedLine]) -> ConflictSides:
+    ours, theirs, markers, strays = [], [], [], 0
+    inside = ""  # The first character of the last marker, within a conflict.
+    for line in lines:
+        found = _MARKER.fullmatch(line.text)
+        # Outside a conflict, a row of equals signs underlines a heading.
+        if found and (inside or not found[2]):
+            sign = line.text[0]
+            if not inside:
+                markers.append(line.number)
+            strays += inside + sign not in ("<", "<|", "<=", "|=", "=>")
+            inside = "" if sign == ">" else sign
+            continue
+        if inside in ("", "<"):
+            ours.append(line)
+        if inside in ("", "="):
+            theirs.append(line)
+    return ConflictSides(ours, theirs, markers, not inside and not strays)

@@ -1,0 +1,164 @@
+"""Finding the value that goes with a secret-looking name, in any language or format."""
+
+import re
+from collections.abc import Iterator
+
+from review_loop.core.masking.formats import Span
+from review_loop.core.masking.names import Suspicion, is_mixed, is_secret, suspicion_of
+from review_loop.core.masking.nearby import in_block_below, later_in_expression
+from review_loop.core.masking.shapes import COMMANDS, ORDINARY_WORDS, is_random, must_stay_readable, words_of
+from review_loop.core.regexes import lazy_regex
+
+_HINT = lazy_regex(
+    r"pass|pw|secret|token|key|cred|auth|salt|bearer|psk|sig|pepper|mnemonic|_pat|sessid|sessionid|identified by"
+)
+_NAME_START = lazy_regex(r"(?:\\[nrt])?([\w.-]*)\Z", re.A)
+_NAME_END = lazy_regex(r"[\w-]{0,60}(?:\.[\w-]{1,30}){0,4}", re.A)
+_SEPARATOR = lazy_regex(
+    r"""(?x)
+    (?:\\*["'`]|\*\*)?\]?
+    (?: [ \t]*:[ \t]*&?[A-Za-z][\w.<>\[\]|' ]{0,40}?(?=[ \t]=\s) | [ \t]string(?=[ \t]=) | \[\d*\]
+      | [ ]\{[ ]get;[^{}\n]{0,20}\} )?  # A type
+    (?: (?P<assigned>:-|:\*\*|:[ ]!!str|[ \t]*(?::=|=>|<-(?=[ ])|[?|]{1,2}=|=(?!=)|:(?!:|//))
+                    |(?:[ ]\w+="[^"]{0,40}")?>(?=[^<\s]+</))
+      | (?P<paired>,?\s{1,40}(?:\d*[-+][ \t]+|\d+[ \t]+)?\\*["']?(?i:value|default)\\*["']?[ \t]*[:=])
+      | (?P<compared>\)?[ \t]*(?:[=!]==?|\|\||\?\?|\?:|or\b))
+      | (?P<near>[ \t]*[,(]|[ \t]+(?:is|was|to|\|)(?=[ \t])|(?=[ \t]))
+    )
+    """
+)
+_VALUE = lazy_regex(
+    r"""(?x)
+    [ \t]*(?P<wrapped>(?:[(\\]|[|>][-+]?)?\r?\n(?:\d*[-+])?[ \t]+)?
+    (?: [bruf@]{0,2}(?P<quote>\\{0,7}(?:"{3}|'{3}|["'`])|&quot;)
+        (?:(?:Bearer|Basic|[Tt]oken|Bot)\ )?(?P<quoted>(?:\\.|[^\\\n]){0,8000}?)(?P=quote)
+      | (?:(?:Bearer|Basic|[Tt]oken|Bot)\ )?(?P<bare>[\w+/.-]{300,}=*|[^\s"'`\\]{1,300})
+    )
+    """
+)
+_NEXT_STRING = lazy_regex(r"""[\s+,.\\]{1,80}?b?["']([^\s"'\\]{8,8000})["'](?!\s*:)""")
+_LOGIN_PAIR = lazy_regex(r"""\s*[=(]\s*\(?["'][^"'\n]{0,100}["'],\s*["']([^"'\n]{1,200})["']\s*\)""")
+# What ends an unquoted value: a tag, a command, the next setting or parameter, or punctuation.
+_BARE_END = lazy_regex(
+    rf"</[A-Za-z]+>|</[A-Za-z]{{4}}|&(?:quot|lt|gt|#39);|(?:;|\||&&){COMMANDS}\b|;(?=[A-Z][A-Za-z_]{{2,}}(?:=|$))"
+    r"|&(?:amp;)?[a-zA-Z_-]{2,}=|[,;.:)\]}]*$"
+)
+_TEST_VERDICT = lazy_regex(r"PASS:? .*(?i:test|spec|example)")
+_PUNCTUATION = lazy_regex(r"[()\[\]{}<>,;]|::")
+_VARIABLE = lazy_regex(r"[!&*@$:+-]*[A-Za-z_]\w*(?:[?!]?\.\w+)*(?:[!?]|\+\+)?")
+
+
+def named_secrets(text: str) -> Iterator[Span]:
+    done = 0
+    # One letter, the dotted capital I, grows when it is lowered.
+    for hint in _HINT.finditer(text.replace("\u0130", "i").lower()):
+        if hint.start() < done:
+            continue
+        before = _NAME_START.search(text, max(0, hint.start() - 60), hint.start())
+        after = _NAME_END.match(text, hint.end())
+        assert before
+        assert after
+        name, done = text[before.start(1) : after.end()], after.end()
+        if not (suspicion := suspicion_of(name)):
+            continue
+        if suspicion > Suspicion.WEAK:
+            yield from in_block_below(text, done, suspicion)
+        if separator := _SEPARATOR.match(text, done):
+            for span in _values(name, separator, suspicion):
+                done = span[1]
+                yield span
+
+
+def _values(name: str, separator: re.Match[str], suspicion: Suspicion) -> Iterator[Span]:
+    text = separator.string
+    if not (value := _VALUE.match(text, separator.end())):
+        return
+    if span := _quoted(separator, value, suspicion) if value["quote"] else _bare(name, separator, value, suspicion):
+        yield span
+        at = value.end()
+        while (more := _NEXT_STRING.match(text, at)) and is_random(more[1]) and not must_stay_readable(more[1]):
+            yield more.span(1)
+            at = more.end()
+    elif name.lower().endswith("auth") and (pair := _LOGIN_PAIR.match(text, separator.start())):
+        if is_secret(pair[1], Suspicion.PASSWORD):
+            yield pair.span(1)
+    elif separator["near"] != "" and not value["quote"] and (suspicion > Suspicion.WEAK or name.isupper()):
+        yield from later_in_expression(text, separator.end(), suspicion)
+
+
+def _quoted(separator: re.Match[str], value: re.Match[str], suspicion: Suspicion) -> Span | None:
+    stands_out = is_random(value["quoted"]) or is_mixed(value["quoted"])
+    if separator["near"] is not None and (suspicion is not Suspicion.PASSWORD or not stands_out):
+        suspicion = Suspicion.WEAK  # It may be the next word in a list, such as `("password", "username")`.
+    if _PUNCTUATION.match(value["quoted"]) and separator["near"] is not None:
+        return None  # The quote may close a string, and code follows it.
+    return value.span("quoted") if is_secret(value["quoted"], suspicion) else None
+
+
+def _bare(name: str, separator: re.Match[str], value: re.Match[str], suspicion: Suspicion) -> Span | None:
+    if separator["compared"] or (separator["near"] or "").strip() in (",", "("):
+        return None
+    if _TEST_VERDICT.match(name + separator[0] + value[0]):
+        return None
+    ending = _BARE_END.search(value["bare"])
+    assert ending
+    bare = value["bare"][: ending.start()]
+    start, end = value.start("bare"), value.start("bare") + len(bare)
+    following = value.string[end : end + 40].partition("\n")[0]
+    is_tag = separator[0].endswith(">") and "=>" not in separator[0]
+    is_setting = is_tag or name.startswith("--") or (separator[0] in ("=", ":-") and name.isupper())
+    if value["wrapped"] and (following.strip() or not is_random(bare)):
+        return None
+    is_in_prose = separator["near"] is not None or (separator[0].endswith(":") and re.match(r" [\w=+]", following))
+    if is_in_prose and not is_setting and not _stands_out(bare, suspicion):
+        return None
+    if re.fullmatch(r"[A-Za-z-]{1,15}=", bare):
+        return None  # The next attribute of a tag.
+    if _PUNCTUATION.search(bare):
+        before = value.string[max(0, separator.start() - 120) : separator.start()].rpartition("\n")[2]
+        opens_line = re.fullmatch(r"""[\d\s+-]*["']?[\w.-]+""", before)
+        if not ((is_setting or opens_line) and _is_no_expression(bare, following)):
+            return None
+    if _VARIABLE.fullmatch(bare) and not _is_no_variable(bare, following, is_setting):
+        return None
+    return (start, end) if is_secret(bare, suspicion) else None
+
+
+def _stands_out(word: str, suspicion: Suspicion) -> bool:
+    if not re.search(r"[A-Za-z][\d!]|\d[A-Za-z]", word):
+        return len(word) >= 20 and word.isalpha() and is_random(word)
+    return is_random(word) or (suspicion is Suspicion.PASSWORD and len(word) >= 7)
+
+
+def _is_no_expression(bare: str, following: str) -> bool:
+    """A generated password may hold brackets. It ends its line, and has symbols where no language would."""
+    is_last = re.fullmatch(r"[,;.:)\]}]*\s*(?:\s#.*)?", following)
+    is_call = re.match(r"[@$]?[A-Za-z_][\w.:>-]{2,}[(\[]", bare) and (bare + following).rstrip(" \r;,").endswith(
+        (")", "]")
+    )
+    is_odd = re.search(r"[^\s(\[{,=][#%^@$]|[#%^@][(\[{,;)]|[)\]}]\w|\w!\w", bare)
+    is_unbalanced = any(bare.count(opening) < bare.count(closing) for opening, closing in ("()", "[]", "{}"))
+    return bool(is_last and not is_call and (is_odd or is_unbalanced or (len(bare) >= 16 and _is_jumbled(bare))))
+
+
+def _is_jumbled(bare: str) -> bool:
+    """Code does not change case and switch to digits within its words, as a generated password does."""
+    return is_random(bare) and len(re.findall(r"[a-z][A-Z\d]|\d[A-Za-z]", bare)) >= len(bare) / 8
+
+
+def _is_no_variable(bare: str, following: str, is_setting: bool) -> bool:
+    """Whether an unquoted word is a value, as in YAML or a shell, though it could be a name in code."""
+    if "." in bare:  # `self.ctx.s3_cfg.pw` has as few whole words as a random string has.
+        return any(len(part) >= 16 and is_random(part) for part in bare.split("."))
+    if is_random(bare) and (len(bare) >= 16 or is_mixed(bare) or (bare.isalpha() and not following.strip())):
+        return True
+    if is_setting:
+        return "_" not in bare or is_mixed(bare)
+    if bare[0] in "@$" or re.search(r"(?i)(?:token|key|secret|password)s?$", bare):
+        return False
+    if re.match(r"\s*[,)}=|&?+*:]", following) or (following.strip() == ";" and not bare[0].isupper()):
+        return False
+    words = words_of(bare)
+    if any(map(str.isdigit, words)):
+        return not (words[-1] in ("1", "2") and any(word in ORDINARY_WORDS for word in words))
+    return len(words) == 1 and len(bare) >= 14 and bare.islower()

@@ -1,0 +1,102 @@
+"""The options and arguments that commands share."""
+
+import os
+import posixpath
+import re
+import shlex
+import sys
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from datetime import date, timedelta
+from importlib import import_module
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from review_loop.core.errors import Failure
+from review_loop.core.git.repository import Repository
+from review_loop.core.output.formats import FORMATS
+
+F = TypeVar("F", bound=Callable[..., object])
+
+RENUMBERED = "review_loop.renumbered"  # A key in click's `meta`, set when this command warned of new run numbers.
+RUN_NUMBER = click.IntRange(1, 10**9)
+
+
+class LazyGroup(click.Group):
+    """A group that imports a command's module only when the command is used.
+
+    `lazy_commands` maps each name to `module:function`, where the module is under `review_loop`.
+    """
+
+    def __init__(self, *arguments: Any, lazy_commands: Mapping[str, str], **settings: Any) -> None:
+        super().__init__(*arguments, **settings)
+        self.lazy_commands = lazy_commands
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted([*self.commands, *self.lazy_commands])
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return self.load(cmd_name) if cmd_name in self.lazy_commands else self.commands.get(cmd_name)
+
+    def load(self, name: str) -> click.Command:
+        module, function = self.lazy_commands[name].split(":")
+        command: click.Command = getattr(import_module(f"review_loop.{module}"), function)
+        for each in (command, *getattr(command, "commands", {}).values()):
+            each.short_help = each.get_short_help_str(limit=200)  # Otherwise a list of commands cuts it off.
+        return command
+
+
+def formats_option(*more: str, default: str = "text") -> Callable[[F], F]:
+    choice = click.Choice((*FORMATS, *more), case_sensitive=False)
+    return click.option("--format", "form", type=choice, default=default, help=f"Default: {default}.")
+
+
+format_option = formats_option()
+full_option = click.option("--full", is_flag=True, help="Leave nothing out, however long the output.")
+policy_option = click.option(
+    "--policy-ref", metavar="REF", help="The protected branch, which sets the rules. Default: the remote's default."
+)
+base_option = click.option(
+    "--base", metavar="REF", help="Compare with this, through the merge base. Default: the protected branch."
+)
+
+
+def change_options(command: F) -> F:
+    command = policy_option(command)
+    command = click.option("--pr", "pull_request", metavar="NUMBER|URL", help="Fetch a pull request and use it.")(
+        command
+    )
+    command = click.option("--head", metavar="REF", help="The end of the change. Default: what is on disk.")(command)
+    return base_option(command)
+
+
+def current_repository() -> Repository:
+    return Repository(Path.cwd())
+
+
+def own_command() -> str:
+    """How an agent that knows nothing of this install can run this program."""
+    started = Path(sys.argv[0]).absolute()
+    return (
+        f"python3 {shlex.quote(os.path.normpath(started))}"
+        if started.with_name("bootstrap").is_dir()
+        else "review-loop"
+    )
+
+
+def typed_place(typed: str) -> tuple[str, int | None, int | None]:
+    """The path, and any first and last line."""
+    path, first, last = re.split(r"(?::|#)L?(\d{1,9})(?:[-\u2013]L?(\d{1,9}))?$|$", typed.strip(), maxsplit=1)[:3]
+    if first and not 1 <= int(first) <= int(last or first):
+        raise Failure(f"{typed!r} is not a range of lines.", "write it like shop/cart.py:12-14")
+    return posixpath.normpath(path), int(first) if first else None, int(last or first) if first else None
+
+
+def parse_day(typed: str, today: date) -> date:
+    with suppress(ValueError, OverflowError):
+        if ago := re.fullmatch(r"(\d{1,6}) ?(d|days?|w|weeks?)(?: ago)?", typed.strip().lower()):
+            return today - timedelta(days=int(ago[1]) * (7 if ago[2][0] == "w" else 1))
+        return date.fromisoformat(typed.strip())
+    raise Failure(f"--since cannot be {typed!r}.", "give a day such as 2026-03-01, or an age such as 30d or 12w")

@@ -1,0 +1,160 @@
+"""YAML checked against one of our schemas, with errors that give the line."""
+
+import difflib
+import json
+import unicodedata
+from collections.abc import Iterable, Iterator
+from functools import reduce
+from operator import getitem
+from typing import Any
+
+import yaml
+from jsonschema import Draft202012Validator, ValidationError
+
+from review_loop.core.errors import Failure
+from review_loop.core.resources import pack_folder
+from review_loop.core.text import shorten
+
+_DEEPEST = 20
+_MOST_VALUES = 100_000
+_TYPES = {
+    "object": "keys and values",
+    "array": "a list",
+    "string": "text",
+    "integer": "a whole number",
+    "number": "a number",
+    "boolean": "true or false",
+    "null": "empty",
+}
+_HINTS = {
+    "@": 'put quotes around handles, as in "@dana"',
+    "*": 'put quotes around patterns, as in "**/*.sql"',
+    "!": 'put quotes around patterns, as in "!docs/"',
+    "\t": "indent with spaces, not tabs",
+    "`": "remove the code fence or backticks",
+    "\\": "use / in paths, or single quotes around a backslash",
+}
+
+
+def load_checked(text: str, name: str, schema: str) -> dict[str, Any]:
+    # Text copied from a web page brings no-break spaces, which YAML would read as part of a key.
+    text = text.replace("\xa0", " ")
+    root, data = load_yaml(text, name)
+    rules = json.loads((pack_folder("schemas") / f"{schema}.schema.json").read_bytes())
+    faults = [error for error in Draft202012Validator(rules).iter_errors(data) if not _mend_case(error, data)]
+    errors = [(*_explain(error, root), error.validator) for error in faults]
+    if errors:
+        # A misspelt key also leaves the right one missing. The misspelling is the cause.
+        line, fault, fix, _ = min(errors, key=lambda error: (error[3] != "additionalProperties", error[0]))
+        raise Failure(f"{name}, line {line}: {fault}.", fix)
+    return dict(data)
+
+
+def _mend_case(error: ValidationError, data: Any) -> bool:
+    """`level: High` can only mean one thing."""
+    choices: Any = error.validator_value
+    if error.validator != "enum" or not isinstance(error.instance, str) or error.instance.lower() not in choices:
+        return False
+    *parents, last = error.absolute_path
+    reduce(getitem, parents, data)[last] = error.instance.lower()
+    return True
+
+
+def load_yaml(text: str, name: str, *, strict_keys: bool = True) -> tuple[yaml.Node | None, Any]:
+    try:
+        _check_depth(text, name)
+        root = yaml.compose(text, yaml.CSafeLoader)
+        for seen, node in enumerate(_walk(root)):
+            if seen > _MOST_VALUES:
+                raise Failure(f"{name} holds over {_MOST_VALUES:,} values.", "make it smaller, or remove its aliases")
+            if strict_keys:
+                _check_keys(node, name)
+        data = yaml.load(text, yaml.CSafeLoader)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        source = "".join(text.splitlines()[line - 1 : line])
+        at = source[error.problem_mark.column :][:1] if error.problem_mark else ""
+        hints = (_HINTS[sign] for sign in (at, *_HINTS) if sign in _HINTS and sign in source)
+        raise Failure(
+            f"{name}, line {line}: not valid YAML ({error.problem}).", next(hints, "correct that line")
+        ) from None
+    except (yaml.YAMLError, ValueError) as error:
+        raise Failure(
+            f"{name} is not valid YAML ({shorten(str(error), 100)}).", "correct it, and save it as UTF-8"
+        ) from None
+    return root, {} if data is None else data
+
+
+def _check_depth(text: str, name: str) -> None:
+    depth = 0
+    for event in yaml.parse(text, yaml.CSafeLoader):
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        if depth > _DEEPEST:
+            raise Failure(f"{name} nests deeper than {_DEEPEST} levels.", "flatten it")
+
+
+def _walk(root: yaml.Node | None) -> Iterator[yaml.Node]:
+    waiting = [root] if root else []
+    while waiting:
+        yield (node := waiting.pop())
+        if isinstance(node, yaml.MappingNode):
+            waiting += [part for pair in node.value for part in pair]
+        elif isinstance(node, yaml.SequenceNode):
+            waiting += node.value
+
+
+def _check_keys(node: yaml.Node, name: str) -> None:
+    seen = set()
+    for key, _ in node.value if isinstance(node, yaml.MappingNode) else ():
+        word, line = str(key.value), key.start_mark.line + 1
+        if word in seen:  # YAML would keep the last and silently drop the first.
+            raise Failure(f"{name}, line {line}: `{word}` is given twice.", "merge the two")
+        if key.tag not in ("tag:yaml.org,2002:str", "tag:yaml.org,2002:merge"):
+            raise Failure(
+                f"{name}, line {line}: the key `{shorten(word, 40)}` is not read as text.", "put quotes around it"
+            )
+        seen.add(word)
+
+
+def _explain(error: ValidationError, root: yaml.Node | None) -> tuple[int, str, str]:
+    path, rules = list(error.absolute_path), error.schema
+    assert isinstance(rules, dict)
+    value: Any = error.instance
+    what = next((f"`{part}`" for part in reversed(path) if isinstance(part, str)), "the file")
+    what = f"an entry of {what}" if path and isinstance(path[-1], int) else what
+    given = "empty" if value in (None, "", []) else shorten(repr(value), 50)
+    example = f"write it like: {json.dumps(rules['examples'][0])}" if "examples" in rules else "correct it"
+    if error.validator == "additionalProperties":
+        key = next(key for key in value if key not in rules["properties"])
+        return _line(root, [*path, key]), f"unknown key `{key}`", _suggest(key, rules["properties"])
+    if error.validator == "required":
+        key = next(key for key in rules["required"] if key not in value)
+        return _line(root, path), f"{what} has no `{key}`", example
+    if error.validator == "enum":
+        return _line(root, path), f"{what} cannot be {given}", _suggest(str(value), rules["enum"])
+    if error.validator == "type":
+        types = [rules["type"]] if isinstance(rules["type"], str) else rules["type"]
+        return (
+            _line(root, path),
+            f"{what} is {given}, but must be {' or '.join(map(_TYPES.__getitem__, types))}",
+            example,
+        )
+    return _line(root, path), f"{what} cannot be {given}", example
+
+
+def _suggest(typed: str, known: Iterable[str]) -> str:
+    close = difflib.get_close_matches(unicodedata.normalize("NFKC", typed).lower(), known, 1)
+    return f"did you mean `{close[0]}`?" if close else f"use one of: {', '.join(known)}"
+
+
+def _line(node: yaml.Node | None, path: list[str | int]) -> int:
+    line = node.start_mark.line if node else 0
+    for part in path:
+        if isinstance(node, yaml.SequenceNode) and isinstance(part, int):
+            marker = node = node.value[part]
+        elif isinstance(node, yaml.MappingNode):
+            marker, node = next(((key, value) for key, value in node.value if key.value == part), (node, None))
+        else:
+            break
+        line = marker.start_mark.line
+    return line + 1

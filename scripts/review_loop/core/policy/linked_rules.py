@@ -1,0 +1,133 @@
+"""Files that are rules under another name: what a rule file links to or imports, or a config names (R3)."""
+
+import json
+import posixpath
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from review_loop.core.errors import Failure
+from review_loop.core.git.snapshot import SYMLINK, Commit, Unreadable
+from review_loop.core.globs import Patterns, anchored_pattern
+from review_loop.core.lessons.lesson import LESSONS_FILE
+from review_loop.core.levels import Level
+from review_loop.core.policy.floor import Floor, FloorRule
+from review_loop.core.policy.rule_files import IMPORTABLE_FILES, POINTERS
+from review_loop.core.regexes import lazy_regex
+
+_IMPORTERS = (*IMPORTABLE_FILES["rules"], "AGENTS.override.md", "AGENT.md", "CLAUDE.local.md", "QWEN.md")
+_IMPORT = lazy_regex(r"(?ms)^```.*?^```|`[^`\n]*`|(?<!\S)@(\S*\w)")
+# Cursor's, Copilot's and Kiro's rules also point at source code as an example, so only documents are followed.
+_LINKERS = Patterns(
+    [*IMPORTABLE_FILES["copilot"], *IMPORTABLE_FILES["cursor"], "**/.kiro/steering", "**/.claude/rules"]
+)
+_LINK = lazy_regex(r"(?:(?<!\S)@|\]\((?:mdc:)?|#\[\[file:)([^\s()\[\]#:]+\.(?:mdc|mdx?|rst|adoc|txt))\b")
+_COMMENT_OR_LAST_COMMA = lazy_regex(r'(?s)("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?\*/|,(?=\s*[\]}])')
+_CONFIG_ENDINGS = (".json", ".jsonc", ".yml", ".yaml", ".toml")
+_LARGEST = 1_000_000
+
+
+def with_linked_rules(floor: Floor, tree: Commit) -> Floor:
+    named = Patterns(
+        pattern for path in tree.entries if path.endswith(_CONFIG_ENDINGS) for pattern in _named(path, tree)
+    )
+
+    def is_rule(path: str) -> bool:
+        return named.matches(path) or any(rule.guards_rules for rule in floor.rules_for(path))
+
+    reached = [
+        path
+        for path, entry in tree.entries.items()
+        if (entry.mode == SYMLINK or path.endswith(_IMPORTERS) or _is_linker(path)) and is_rule(path)
+    ]
+    for path in reached:
+        reached += [each for each in dict.fromkeys(_targets(path, tree)) if each not in (*reached, LESSONS_FILE)]
+    linked = [anchored_pattern(path) for path in reached if path != "." and not is_rule(path)]
+    rules = [
+        FloorRule(Patterns([*patterns, f"!/{LESSONS_FILE}"]), Level.HIGH, why, guards_rules=True)
+        for patterns, why in (
+            (linked, "a file that they link to or import"),
+            (named.patterns, "a file that a review tool's config names"),
+        )
+        if patterns
+    ]
+    return Floor((*floor.rules, *rules))
+
+
+def _is_linker(path: str) -> bool:
+    return path.endswith((".md", ".mdc", ".cursorrules")) and _LINKERS.matches(path)
+
+
+def _within(folder: str, name: str) -> str:
+    return posixpath.normpath(posixpath.join(folder, name)).lstrip("/")
+
+
+def _folders_of(path: str) -> set[str]:
+    """Where the paths in a tool's file may start: beside it, or in the folder that holds the tool's own."""
+    folder = posixpath.dirname(path)
+    return {folder, re.sub(r"(?:^|/)\.[^/]+(?:/.*)?$", "", folder)}
+
+
+def _text(path: str, tree: Commit) -> str:
+    with suppress(Unreadable):
+        return (tree.read(path, _LARGEST) or b"").decode("utf-8-sig", "replace")
+    return ""
+
+
+def _targets(path: str, tree: Commit) -> list[str]:
+    if path not in tree.entries:
+        return []
+    folder = posixpath.dirname(path)
+    if tree.entries[path].mode == SYMLINK:
+        return [_within(folder, _text(path, tree))]
+    if _is_linker(path):
+        names = _LINK.findall(_text(path, tree))
+        targets = [_within(start, name) for name in names for start in sorted(_folders_of(path))]
+    else:
+        names = _IMPORT.findall(_text(path, tree)) if path.endswith(".md") else []
+        targets = [_within(folder, name) for name in names if name]
+    return [target for target in targets if target in tree.entries]
+
+
+def _named(path: str, tree: Commit) -> Iterator[str]:
+    """Patterns for the files that this one names, if it is a tool's config."""
+    for pointers in (each for each in POINTERS if each.configs.matches(path)):
+        for key, value in _strings(_settings(path, tree)):
+            if not value.strip("./ ") or value.startswith("!"):
+                continue
+            if key in pointers.names:
+                yield value
+            elif key in pointers.paths:
+                yield from (f"/{_within(start, value)}" for start in sorted({"", *_folders_of(path)}))
+
+
+def _settings(path: str, tree: Commit) -> Any:
+    """None for a config that cannot be parsed, which its tool cannot follow either."""
+    text = _text(path, tree)
+    if tree.entries[path].mode == SYMLINK:
+        text = _text(_within(posixpath.dirname(path), text), tree)
+    with suppress(Failure, ValueError, RecursionError):
+        if path.endswith(".toml"):
+            import tomllib
+
+            return tomllib.loads(text)
+        if path.endswith((".yml", ".yaml")):
+            from review_loop.core.policy.checked_yaml import load_yaml  # Its libraries are slow to import.
+
+            return load_yaml(text, path, strict_keys=False)[1]
+        return json.loads(_COMMENT_OR_LAST_COMMA.sub(lambda found: found[1] or "", text))
+    return None
+
+
+def _strings(settings: Any) -> Iterator[tuple[object, str]]:
+    """Each string, with the nearest key above it."""
+    waiting: list[tuple[object, Any]] = [("", settings)]
+    while waiting:
+        key, value = waiting.pop()
+        if isinstance(value, dict):
+            waiting += value.items()
+        elif isinstance(value, list):
+            waiting += [(key, each) for each in value]
+        elif isinstance(value, str):
+            yield key, value

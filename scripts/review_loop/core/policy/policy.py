@@ -1,0 +1,150 @@
+"""Which files the protected branch's `.gitattributes` mark as generated or vendored.
+
+The policy: lessons, config, owners and attributes, all from one commit of the protected branch.
+"""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, TypeVar
+
+from review_loop.core.errors import Failure, Unfinished
+from review_loop.core.git.attributes import AttributeRule, parse_rules, value_of
+from review_loop.core.git.refs import NamedCommit
+from review_loop.core.git.repository import Repository
+from review_loop.core.git.snapshot import Commit, Snapshot
+from review_loop.core.globs import Patterns, anchored_pattern
+from review_loop.core.lessons.interpret import interpret_lessons
+from review_loop.core.lessons.lesson import LESSONS_FILE, LessonsFile
+from review_loop.core.lessons.parse import read_lessons, read_rule_file
+from review_loop.core.levels import Level
+from review_loop.core.policy.branch import ProtectedBranch
+from review_loop.core.policy.codeowners import LARGEST_CODEOWNERS, CodeOwners, has_sections, parse_github, parse_gitlab
+from review_loop.core.policy.config import LARGEST_CONFIG, Config, parse_config
+from review_loop.core.policy.floor import CODEOWNERS_FILES, CONFIG_FILE, Floor, FloorRule
+from review_loop.core.policy.linked_rules import with_linked_rules
+from review_loop.core.text import count, list_first
+
+_MARKS = ("linguist-generated", "linguist-vendored")
+
+
+class GeneratedAttributes(NamedTuple):
+    rules: tuple[AttributeRule, ...] = ()
+
+    def is_generated(self, path: str) -> bool:
+        return any(value_of(self.rules, path, mark) not in (None, False, "false") for mark in _MARKS)
+
+
+def parse_attributes(texts: Mapping[str, str]) -> GeneratedAttributes:
+    """`texts` is by folder, such as "" or "web/". A deeper file overrides the ones above it."""
+    rules = parse_rules((folder, texts[folder]) for folder in sorted(texts, key=len))
+    return GeneratedAttributes(tuple(rule for rule in rules if rule.values.keys() & _MARKS))
+
+
+T = TypeVar("T")
+_NEAR_MISS = re.compile(r"(?i)(?:\.github/)?\.?review[-_]?loop\.ya?ml")
+
+
+@dataclass(frozen=True)
+class Policy:
+    ref: NamedCommit
+    tree: Commit
+    book: LessonsFile
+    config: Config
+    owners: CodeOwners
+    attributes: GeneratedAttributes
+    warnings: tuple[str, ...]
+    broken: Mapping[str, Failure]  # Files that could not be read. Defaults stand in, only for a change that mends them.
+
+    @cached_property
+    def floor(self) -> Floor:
+        # Lessons in the wrong file still raise a level, so to remove them loosens review.
+        misplaced = {each.problem.path for each in self.book.misreadings} - {LESSONS_FILE}
+        rule = FloorRule(
+            Patterns(map(anchored_pattern, misplaced)), Level.HIGH, "lessons in another file", guards_rules=True
+        )
+        return with_linked_rules(Floor((*self.config.floor.rules, rule)), self.tree)
+
+    def require_whole(self) -> None:
+        for failure in self.broken.values():
+            raise self.blame(failure)
+
+    def blame(self, failure: Failure) -> Failure:
+        return Failure(f"on {self.ref.name}, {failure.fault}", failure.fix)
+
+
+def load_policy(repository: Repository, protected: ProtectedBranch) -> Policy:
+    tree = Commit(repository, protected.ref.commit)
+    broken = {}
+
+    def read(path: str, reader: Callable[[Snapshot], T], default: T) -> T:
+        try:
+            return reader(tree)
+        except Unfinished:
+            raise
+        except Failure as failure:
+            broken[path] = failure
+            return default
+
+    book, config = read(LESSONS_FILE, read_lessons, LessonsFile()), read(CONFIG_FILE, read_config, Config())
+    book = interpret_lessons(book, tree)
+    owners, notes = _read_owners(tree)
+    warnings = (*protected.warnings, *notes, *_misnamed(tree))
+    return Policy(protected.ref, tree, book, config, owners, _read_attributes(tree), warnings, broken)
+
+
+def read_config(snapshot: Snapshot) -> Config:
+    text = read_rule_file(snapshot, CONFIG_FILE, LARGEST_CONFIG)
+    return Config() if text is None else parse_config(text)
+
+
+def rule_file_error(snapshot: Snapshot, path: str) -> Failure | None:
+    """What would be wrong with a change's own config or lessons file once merged. Nothing in it is obeyed."""
+    try:
+        (read_config if path == CONFIG_FILE else read_lessons)(snapshot)
+    except Failure as failure:
+        return failure
+    return None
+
+
+def _read_owners(tree: Commit) -> tuple[CodeOwners, list[str]]:
+    path = next((path for path in CODEOWNERS_FILES if path in tree.entries), None)
+    if path is None:
+        return CodeOwners(), []
+    try:
+        text = read_rule_file(tree, path, LARGEST_CODEOWNERS, errors="replace") or ""
+    except Unfinished:
+        raise
+    except Failure as failure:  # The forge would not load it either.
+        return CodeOwners(), [f"{failure.fault} No code has an owner until you {failure.fix}."]
+    is_gitlab = path.startswith(".gitlab/") or (
+        not path.startswith(".github/")
+        and (has_sections(text) or (".gitlab-ci.yml" in tree.entries and not _has_github_folder(tree)))
+    )
+    owners = parse_gitlab(text) if is_gitlab else parse_github(text)
+    skipped = f"{path} has {count(len(owners.skipped), 'invalid line')}, which GitHub skips too"
+    return owners, [f"{skipped}: {list_first(map(str, owners.skipped))}."] if owners.skipped else []
+
+
+def _has_github_folder(tree: Commit) -> bool:
+    return any(path.startswith(".github/") for path in tree.entries)
+
+
+def _read_attributes(tree: Commit) -> GeneratedAttributes:
+    texts = {}
+    for path in tree.entries:
+        if path.rpartition("/")[2] == ".gitattributes":
+            try:
+                texts[path.removesuffix(".gitattributes")] = (
+                    read_rule_file(tree, path, LARGEST_CONFIG, errors="replace") or ""
+                )
+            except Failure:  # Its files then count in full, which errs toward more review.
+                continue
+    return parse_attributes(texts)
+
+
+def _misnamed(tree: Commit) -> list[str]:
+    if CONFIG_FILE in tree.entries:
+        return []
+    return [f"{path} is not read. Rename it to {CONFIG_FILE}." for path in filter(_NEAR_MISS.fullmatch, tree.entries)]

@@ -1,3 +1,0 @@
-"""What the protected branch's past says about where changes go wrong."""
-
-FILE = "history.sqlite"  # The index, in the state folder.

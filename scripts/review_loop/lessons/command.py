@@ -1,0 +1,216 @@
+"""`review-loop lessons`."""
+
+import sys
+from datetime import date
+from pathlib import Path
+from typing import BinaryIO
+
+import click
+
+from review_loop.core.errors import Failure
+from review_loop.core.git.snapshot import WORKTREE
+from review_loop.core.lessons.lesson import KINDS, Kind
+from review_loop.core.options import (
+    LazyGroup,
+    base_option,
+    current_repository,
+    format_option,
+    full_option,
+    policy_option,
+)
+from review_loop.core.output.terminal import print_report
+from review_loop.lessons.check import check_all, check_changed
+from review_loop.lessons.drafts.confirm import draft_to_confirm, drafted_evidence, drafted_source
+from review_loop.lessons.editing.add import NewLesson, add_lesson, read_expiry
+from review_loop.lessons.editing.file import find_lesson
+from review_loop.lessons.editing.repair import repair_lessons
+from review_loop.lessons.editing.update import confirm_lesson, reassign_lessons, retire_lesson, write_findings
+from review_loop.lessons.editing.workspace import LessonWorkspace, repository_path
+from review_loop.lessons.own_words import own_words_note, prompt_until_valid, read_why, why_options
+from review_loop.lessons.report import check_report, edit_report, for_report, list_report, show_report
+from review_loop.lessons.view import LessonView
+
+_KIND = click.Choice(KINDS, case_sensitive=False)
+_ref_option = click.option("--ref", metavar="REF", help=f"Read this ref, or {WORKTREE}. Default: the protected branch.")
+_evidence_option = click.option(
+    "--evidence", metavar="PATH:A-B", multiple=True, help="The lines it is about. Repeatable."
+)
+_expires_option = click.option("--expires", metavar="DATE", help="Its last day. An exception must have one.")
+_by_option = click.option("--by", metavar="WHO", help="The person who says so.")
+
+
+def _shelf(ref: str | None, policy_ref: str | None) -> LessonView:
+    return LessonView(current_repository(), ref, policy_ref, date.today())
+
+
+def _desk(policy_ref: str | None) -> LessonWorkspace:
+    return LessonWorkspace(current_repository(), Path.cwd(), policy_ref, date.today())
+
+
+_SUBCOMMANDS = {
+    "suggest": "lessons.suggestions.command:suggest",
+    "drafts": "lessons.drafts.command:drafts",
+    "dismiss": "lessons.drafts.command:dismiss",
+    "import": "lessons.importing.command:import_lessons",
+    "export": "lessons.exporting.command:export_lessons",
+}
+
+
+@click.group(cls=LazyGroup, lazy_commands=_SUBCOMMANDS)
+def lessons() -> None:
+    """Read, check and edit REVIEW-LESSONS.md."""
+
+
+@lessons.command("list")
+@_ref_option
+@policy_option
+@format_option
+@full_option
+def list_all(ref: str | None, policy_ref: str | None, form: str, full: bool) -> None:
+    """List the lessons and their states."""
+    shelf = _shelf(ref, policy_ref)
+    print_report(list_report(shelf, shelf.check(shelf.book.lessons)), form, full)
+
+
+@lessons.command()
+@click.argument("identity", metavar="ID")
+@_ref_option
+@policy_option
+@format_option
+def show(identity: str, ref: str | None, policy_ref: str | None, form: str) -> None:
+    """Show one lesson with its lines."""
+    shelf = _shelf(ref, policy_ref)
+    (checked,) = shelf.check([find_lesson(shelf.book, identity, f"on {shelf.name}")], to_show=True)
+    print_report(show_report(shelf, checked), form)
+
+
+@lessons.command("for")
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+@_ref_option
+@policy_option
+@format_option
+@full_option
+def for_paths(paths: tuple[str, ...], ref: str | None, policy_ref: str | None, form: str, full: bool) -> None:
+    """Show the lessons that cover these files or folders."""
+    shelf = _shelf(ref, policy_ref)
+    root, known = shelf.refs.repository.root, shelf.snapshot.entries
+    print_report(for_report(shelf, [repository_path(path, root, Path.cwd(), known) for path in paths]), form, full)
+
+
+@lessons.command()
+@_ref_option
+@click.option("--changed", is_flag=True, help="Fail only on what this change brings. For pre-commit and CI.")
+@click.option("--write", is_flag=True, help="Mark stale lessons and re-pin moved ones, in the file on disk.")
+@base_option
+@policy_option
+@format_option
+@full_option
+def check(
+    ref: str | None, changed: bool, write: bool, base: str | None, policy_ref: str | None, form: str, full: bool
+) -> None:
+    """Find lessons that are stale, expired or malformed. Exits 1 if there are any."""
+    if write and ref not in (None, WORKTREE):
+        raise Failure("--write edits the file on disk, so it cannot read another ref.", "leave out --ref")
+    if base and not changed:
+        raise Failure("--base says what the change is, so it needs --changed.", "add --changed, or use --ref")
+    written = write_findings(_desk(policy_ref)) if write else []
+    shelf = _shelf(ref or (WORKTREE if changed or write else None), policy_ref)
+    checkup = check_changed(shelf, base) if changed else check_all(shelf)
+    print_report(check_report(shelf, checkup, written, changed), form, full)
+    sys.exit(0 if checkup.passed else 1)
+
+
+@lessons.command()
+@click.option("--draft", "draft_id", metavar="ID", help="Confirm this draft. Any other option overrides it.")
+@click.option("--title", help="What holds, in a few words.")
+@click.option("--kind", type=_KIND, help="An incident or owner lesson makes each change in its scope high.")
+@click.option("--scope", metavar="GLOB", multiple=True, help="The paths it covers. Default: its evidence's file.")
+@_evidence_option
+@why_options
+@click.option("--taught-by", metavar="WHO", help="A handle or a name; then, after a comma, where they said it.")
+@click.option("--owner", metavar="WHO", help="Who answers for it. Default: the teacher.")
+@_expires_option
+@policy_option
+@format_option
+def add(
+    draft_id: str | None,
+    title: str | None,
+    kind: str | None,
+    scope: tuple[str, ...],
+    evidence: tuple[str, ...],
+    why: str | None,
+    why_file: BinaryIO | None,
+    taught_by: str | None,
+    owner: str | None,
+    expires: str | None,
+    policy_ref: str | None,
+    form: str,
+) -> None:
+    """Record a lesson, pinned to its lines. At a terminal, it asks for what is missing."""
+    why, desk = read_why(why, why_file), _desk(policy_ref)
+    draft = draft_to_confirm(desk, draft_id) if draft_id is not None else None
+    if draft:
+        # A scope that was drafted for other lines gives way to the default.
+        scope = scope or (() if evidence and draft.evidence else draft.scope)
+        title, kind, evidence = title or draft.title, kind or draft.kind, evidence or drafted_evidence(desk, draft)
+    place = evidence or scope
+    given = {"--title": title, "--kind": kind, "--evidence or --scope": place, "--why": why, "--taught-by": taught_by}
+    if (missing := [name for name, value in given.items() if not value]) and not sys.stdin.isatty():
+        fix = "ask the person for the why, in their own words" if missing == ["--why"] else "see `lessons add --help`"
+        raise Failure(f"the lesson was not added: it lacks {', '.join(missing)}.", fix)
+    title = title or prompt_until_valid("Title")
+    kind = kind or click.prompt("Kind", type=_KIND, err=True)
+    if not evidence and not scope:
+        evidence = (prompt_until_valid("Evidence (PATH:A-B)", desk.pin_typed),)
+    why = why or prompt_until_valid("Why, in your own words")
+    taught_by = taught_by or prompt_until_valid("Taught by (@handle)")
+    if kind == Kind.EXCEPTION and not expires and sys.stdin.isatty():
+        expires = prompt_until_valid("Expires (YYYY-MM-DD)", lambda typed: read_expiry(typed, desk.today))
+    source = drafted_source(draft) if draft else ""
+    teaching = NewLesson(title, Kind(str(kind)), why, taught_by, scope, evidence, owner, expires, source=source)
+    print_report(
+        edit_report(add_lesson(desk, teaching))._replace(about=own_words_note(desk.refs.repository, why)), form
+    )
+
+
+@lessons.command()
+@click.argument("identity", metavar="ID")
+@_evidence_option
+@_by_option
+@_expires_option
+@policy_option
+@format_option
+def confirm(
+    identity: str, evidence: tuple[str, ...], by: str | None, expires: str | None, policy_ref: str | None, form: str
+) -> None:
+    """Say that a lesson still holds, and pin it to its lines as they are on disk."""
+    print_report(edit_report(confirm_lesson(_desk(policy_ref), identity, evidence, by, expires)), form)
+
+
+@lessons.command()
+@click.argument("identity", metavar="ID")
+@click.option("--because", metavar="TEXT", help="Why it no longer holds.")
+@_by_option
+@policy_option
+@format_option
+def retire(identity: str, because: str | None, by: str | None, policy_ref: str | None, form: str) -> None:
+    """Say that a lesson no longer holds."""
+    print_report(edit_report(retire_lesson(_desk(policy_ref), identity, because, by)), form)
+
+
+@lessons.command()
+@click.argument("old")
+@click.argument("new")
+@policy_option
+@format_option
+def reassign(old: str, new: str, policy_ref: str | None, form: str) -> None:
+    """Hand one person's lessons to another. Who taught them stays as it is."""
+    print_report(edit_report(reassign_lessons(_desk(policy_ref), old, new)), form)
+
+
+@lessons.command()
+@policy_option
+@format_option
+def repair(policy_ref: str | None, form: str) -> None:
+    """After a merge conflict or a shared id, keep both lessons and renumber the newer."""
+    print_report(edit_report(repair_lessons(_desk(policy_ref))), form)

@@ -1,0 +1,130 @@
+"""CodeRabbit's export of its learnings: one CSV file for a whole organisation."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from review_loop.core.errors import Failure
+from review_loop.core.git.repository import Repository
+from review_loop.core.text import count, list_first, shorten
+from review_loop.lessons.drafts.store import DraftLesson, DraftSource, draft_id
+from review_loop.lessons.importing.formats import ImportedFile, ImportItem, ImportNote, NotImported
+from review_loop.lessons.importing.wording import EVERYWHERE, KnownPaths, kind_of, lasting_words, question_for, title_of
+
+_AGAIN = "export the learnings again, and import that file as it is"
+
+
+class _Row(NamedTuple):
+    line: int
+    cells: Mapping[str, str]  # By column, in lower case.
+
+    def __call__(self, column: str) -> str:
+        return self.cells.get(column, "")
+
+
+def read_learnings(
+    document: ImportedFile, places: KnownPaths, repository: Repository, chosen: str | None
+) -> Iterator[ImportItem]:
+    rows = _rows(document)
+    names = Counter(row("repository").lower() for row in rows if row("repository"))
+    own = _own_names(repository)
+    ours = _matching(list(names), [chosen.lower().removesuffix(".git")] if chosen else own)
+    if chosen and not ours:
+        raise Failure(
+            f"{document.name} has no rows for {chosen}.", f"give --repository one of: {list_first(names, 20)}"
+        )
+    if not ours and (ours := _by_their_files(rows, places, has_remote=len(own) > 1)):
+        yield ImportNote(
+            f"no remote has the name {ours[0]}, but its rows were taken as ours. If not, give --repository."
+        )
+    for name, number in names.items():
+        if name not in ours:
+            why = f"{count(number, 'row')} of another repository. If it is this one, add `--repository {name}`"
+            yield NotImported(document.name, why)
+    for row in sorted(rows, key=lambda row: -int(re.sub(r"[^0-9]", "", row("usage"))[:9] or 0)):
+        if row("repository").lower() not in ("", *ours):
+            continue
+        where = f"{document.name}:{row.line}"
+        yield _draft(row, where, places) if row("learning") else NotImported(where, "its learning is empty")
+
+
+def _draft(row: _Row, where: str, places: KnownPaths) -> DraftLesson:
+    text, file, author = row("learning"), row("file"), row("created by").removeprefix("@")
+    stated = re.match(r"Applies to (\S+(?:, ?\S+)*) : (?=\S)", text)  # One that it took from a rule file.
+    if stated:
+        scope = tuple(re.findall(r"(?:\{[^{}]*\}|[^,\s])+", stated[1]))
+    else:
+        scope = tuple(filter(None, [places.pattern(file) or ("*" in file and file)])) if file else EVERYWHERE
+    rule = text[stated.end() :] if stated else text
+    number = re.fullmatch(r"#?([1-9]\d*)(?:\.0)?", row("pull request"))
+    url = row("url") if re.fullmatch(r"https?://\S+", row("url")) else ""
+    source = DraftSource("coderabbit", where + (f", from PR #{number[1]}" if number else ""), text, url=url)
+    is_person = author and not re.fullmatch(r"(?i)cr|coderabbit(?:ai)?|.*\[bot\]", author)
+    ask = (f"@{author}" if re.fullmatch(r"[\w.-]+", author) else author,) if is_person else ()
+    kind = kind_of(rule)
+    question = question_for(kind) if scope else f"{file} is not here now. Does this hold, where, and why?"
+    identity = draft_id("learning", lasting_words(text), file)
+    return DraftLesson(identity, title_of(rule) or shorten(rule, 60), kind, source, scope, (), ask, question)
+
+
+def _rows(document: ImportedFile) -> list[_Row]:
+    reader = csv.reader(io.StringIO(document.text), strict=True)
+    header: list[str] = []
+    rows, line = [], 1
+    try:
+        for typed in reader:
+            cells = [cell.strip() for cell in typed]
+            if any(cells) and not header:
+                header = _header(cells, document.name)
+            elif any(cells):
+                if any(cells[len(header) :]):
+                    fault = f"{document.name}, line {line}: it has {len(cells)} cells for {len(header)} columns."
+                    raise Failure(fault, f"put quotes around a cell that holds a comma, or {_AGAIN}")
+                row = _Row(line, dict(zip(header, cells, strict=False)))
+                rows += [row] * ([cell.lower() for cell in cells[:2]] != header[:2])  # Two exports may be joined.
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise Failure(f"{document.name}, line {line}: it is not CSV with commas ({error}).", _AGAIN) from None
+    return rows
+
+
+def _header(cells: Sequence[str], name: str) -> list[str]:
+    header = [" ".join(cell.replace("_", " ").lower().split()) for cell in cells]
+    if "learning" not in header and re.match(r'(?i)learning"?[;\t]', cells[0]):
+        raise Failure(f"{name} has semicolons or tabs between its cells.", f"save it with commas, or {_AGAIN}")
+    if "learning" not in header:
+        seen = shorten(",".join(cells).replace("\t", "\\t"), 60)
+        raise Failure(
+            f'{name} is not CodeRabbit\'s learnings export: its first row, "{seen}", has no column "Learning".',
+            "save it with commas between its cells, and with the names of the columns in its first row",
+        )
+    if twice := [column for column, number in Counter(filter(None, header)).items() if number > 1]:
+        raise Failure(f'{name} has the column "{twice[0]}" twice.', _AGAIN)
+    return header
+
+
+def _own_names(repository: Repository) -> list[str]:
+    """Each remote's `owner/name`, and then the folder's name."""
+    urls = (url for key, url in repository.config.items() if re.fullmatch(r"remote\..+\.url", key))
+    remotes = ("/".join(re.split(r"[/:]", url.rstrip("/").removesuffix(".git"))[-2:]) for url in urls)
+    return [name.lower() for name in (*remotes, repository.root.name)]
+
+
+def _matching(names: Sequence[str], own: Sequence[str]) -> list[str]:
+    """An export may give a name with or without its owner. Another owner counts only as a fork's origin."""
+    last = {name.rpartition("/")[2] for name in own}
+    alike = [name for name in names if name.rpartition("/")[2] in last]
+    return [name for name in alike if name in own or "/" not in name] if set(own) & set(alike) else alike
+
+
+def _by_their_files(rows: Sequence[_Row], places: KnownPaths, has_remote: bool) -> list[str]:
+    """The repository may have been renamed, or have no remote. Files at the top, which many have, say little."""
+    files = {(row("repository").lower(), row("file")) for row in rows if row("repository")}
+    named = Counter(name for name, file in files if "/" in file)
+    here = Counter(name for name, file in files if "/" in file and file in places.files)
+    likely = [name for name in here if here[name] * 2 >= named[name]]
+    names = list({name for name, _ in files})
+    return likely if len(likely) == 1 else names if len(names) == 1 and not has_remote else []

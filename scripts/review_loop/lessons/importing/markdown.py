@@ -1,0 +1,73 @@
+"""Other people's Markdown, as front matter and a flat run of blocks."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from review_loop.core.markdown import parse_markdown
+
+_FRONT_MATTER = re.compile(r"\s*---+[ \t]*\n(?P<keys>(?:.*\n)*?)(?:---+|\.\.\.)[ \t]*(?:\n|$)")
+_KEY = re.compile(r"(?m)^[\"']?([A-Za-z][\w-]*)[\"']?[ \t]*:(?!//)")
+_KINDS = {
+    "heading_open": "heading",
+    "paragraph_open": "text",
+    "blockquote_open": "text",
+    "html_block": "text",
+    "list_item_open": "item",
+    "code_block": "indented",
+    "fence": "code",
+}
+
+
+class MarkdownBlock(NamedTuple):
+    kind: str  # A value of `_KINDS`.
+    line: int  # Counted from 1.
+    text: str  # Without its bullet or its `#`.
+    level: int = 0  # A heading's.
+
+
+def split_front_matter(text: str) -> tuple[Mapping[str, str], str]:
+    """Each key in lower case with its value as typed, and the rest with its line numbers kept.
+
+    It is not read as YAML, since Cursor itself writes `globs: *.py`, which no YAML parser takes.
+    """
+    found = _FRONT_MATTER.match(text)
+    if not found:
+        return {}, text
+    keys = re.sub(r"(?m)^[ \t]*#.*", "", found["keys"])
+    if indent := re.match(r"\n*([ \t]+)", keys):
+        keys = re.sub(rf"(?m)^{indent[1]}", "", keys)
+    stray, *parts = _KEY.split(keys)
+    if stray.strip():  # Prose between two rulers.
+        return {}, text
+    values = (re.sub(r"(?m)[ \t]#(?: .*)?$", "", value).strip() for value in parts[1::2])
+    return dict(zip(map(str.lower, parts[::2]), values, strict=True)), "\n" * found[0].count("\n") + text[found.end() :]
+
+
+def blocks(text: str) -> Iterator[MarkdownBlock]:
+    """A list gives its top items, each with what is nested in it."""
+    lines = text.split("\n")
+    tokens = parse_markdown(lines)
+    for index, token in enumerate(tokens):
+        kind = _KINDS.get(token.type)
+        if not kind or not token.map or token.level != (kind == "item"):
+            continue
+        source = "\n".join(lines[slice(*token.map)])
+        if kind == "heading":
+            yield MarkdownBlock(kind, token.map[0] + 1, tokens[index + 1].content, int(token.tag[1]))
+        else:
+            lead = r"\A\s*(?:[-*+]|\d+[.)])\s*(?:\[[ xX]\] )?" if kind == "item" else r"(?m)^ {0,3}> ?"
+            yield MarkdownBlock(kind, token.map[0] + 1, re.sub(lead, "", source).strip())
+
+
+def without_comments(text: str) -> str:
+    """The line numbers are kept, and so is a comment in a code span."""
+    pattern = r"(?s)(`[^`\n]*`)|<!--(?:(?!<!--).)*?-->"
+    return re.sub(pattern, lambda found: found[1] or "\n" * found[0].count("\n"), text)
+
+
+def plain(text: str) -> str:
+    """On one line, without comments, emphasis or the addresses of links."""
+    pieces = re.split(r"(`[^`\n]*`)", re.sub(r"!?\[([^\[\]]*)\]\([^()]*\)", r"\1", without_comments(text)))
+    pieces[::2] = [re.sub(r"(?<![/*])\*\*(?![/*])", "", piece) for piece in pieces[::2]]
+    return " ".join("".join(pieces).split())

@@ -1,0 +1,75 @@
+"""Who is at the keyboard, and whether a host's hook saw them type what they are said to have said.
+
+Words that must be a person's own.
+"""
+
+import hashlib
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from typing import BinaryIO
+
+import click
+
+from review_loop.core.errors import Failure
+from review_loop.core.git.repository import Repository
+from review_loop.core.git.state import state_folder
+from review_loop.core.lessons.values import read_teacher
+from review_loop.core.options import F
+from review_loop.core.output.terminal import print_note
+from review_loop.core.text import decode_prose
+from review_loop.lessons.editing.add import LONGEST_WHY, one_line
+
+_RECEIPT = "typed"  # scripts/host_hooks/own_words.py writes it.
+
+
+def default_person(repository: Repository) -> str:
+    handle = repository.config.get("github.user", "").strip()
+    return one_line((handle and f"@{handle.lstrip('@')}") or repository.config.get("user.name", ""))
+
+
+def require_person(repository: Repository, given: str | None) -> str:
+    person = one_line(given or "") or default_person(repository)
+    if not read_teacher(person):
+        raise Failure("a ruling needs a named person.", "give --by @handle")
+    return person
+
+
+def was_seen_typed(repository: Repository, text: str) -> bool:
+    with suppress(OSError, Failure):
+        digest = hashlib.sha256(" ".join(text.split()).encode(errors="replace")).hexdigest()
+        return digest in (state_folder(repository) / _RECEIPT).read_text(encoding="ascii", errors="replace")
+    return False
+
+
+def why_options(command: F) -> F:
+    command = click.option("--why-file", type=click.File("rb"), help="Read the why from this file, or - for stdin.")(
+        command
+    )
+    return click.option("--why", metavar="TEXT", help="The reason, in the teacher's own words.")(command)
+
+
+def read_why(why: str | None, why_file: BinaryIO | None) -> str | None:
+    if why_file and why:
+        raise Failure("--why and --why-file both give the why.", "give one of them")
+    return decode_prose(why_file.read(8 * LONGEST_WHY), "--why-file") if why_file else why
+
+
+def own_words_note(repository: Repository, why: str) -> list[str]:
+    if sys.stdin.isatty():
+        return []
+    if was_seen_typed(repository, why):
+        return ["The hook found the why in what the person typed."]
+    return ["No hook checked that the why is in a person's own words."]
+
+
+def prompt_until_valid(question: str, check: Callable[[str], object] = str) -> str:
+    """Ask until the answer is usable, so that one slip does not lose the answers before it."""
+    while True:
+        answer: str = click.prompt(question, err=True)
+        try:
+            check(answer)
+        except Failure as failure:
+            print_note(f"{failure.fault} Fix: {failure.fix}")
+        else:
+            return answer

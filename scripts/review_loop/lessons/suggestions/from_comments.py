@@ -1,0 +1,200 @@
+"""The words by which a comment says that code is odd on purpose, and the question that each calls for.
+
+Suggestions from comments that say "on purpose", "do not" and the like.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from posixpath import basename
+from typing import NamedTuple
+
+from review_loop.core.lessons.lesson import Kind
+from review_loop.core.text import shorten
+from review_loop.lessons.drafts.store import DraftLesson, DraftSource, SuggestionKind, draft_id
+from review_loop.lessons.suggestions.candidate import CodePlace, LessonCandidate, Strength, titled
+from review_loop.lessons.suggestions.code import CodeFile, ProductCode
+from review_loop.lessons.suggestions.comments import CodeComment, comments_of
+from review_loop.lessons.suggestions.messages import matter_of
+
+
+class Cue(NamedTuple):
+    weight: float
+    question: str  # With a gap for the name of the function.
+    pattern: re.Pattern[str]
+
+
+def _cue(weight: float, question: str, *patterns: str) -> Cue:
+    return Cue(weight, question, re.compile("|".join(patterns), re.IGNORECASE))
+
+
+# An order has no subject, so it starts its sentence. "We do not have..." only describes.
+_DO_NOT = r"(?:^|(?<=[.!:] )|(?<=\bplease ))(?:do not|don'?t|never) "
+_CUES = (
+    _cue(
+        0.95,
+        "What goes wrong if {} does it the obvious way?",
+        r"\bon purpose|(?<!not )\b(?:intentional|deliberate|purposeful)(?:ly)?\b|\bpurposely|\b(?:is|are) by design",
+        r"\bnot a (?:bug|typo|mistake)\b",
+    ),
+    _cue(
+        0.95,
+        "This part of {} was lost once. What broke, and would a test catch it now?",
+        r"\b(?:was|were|got) (?:lost|removed|dropped|reverted)\b.*\b(?:restored|put back|added back|re-?added)\b",
+    ),
+    _cue(
+        0.95,
+        "What breaks if someone ignores the warning in {}, and would a test catch it?",
+        _DO_NOT + r"(?:ever )?(?:remove|delete|change|touch|reorder|move|rename|simplify|refactor|inline|optimi[sz]e)"
+        r"(?: (?:this|these|the (?:order|following|line|next))\b|\W*$)",
+    ),
+    _cue(
+        0.7,
+        "Who still needs the workaround in {}, and how will someone know that it can go?",
+        r"\bwork(?:s|ing)?[ -]?around\b|\b(?:a|this|is) (?:hack|kludge)\b|^hack\b|\bhacky\b",
+        r"\b(?:due to|because of) (?:a|this) (?:\S+ )?(?:bug|quirk)",
+    ),
+    _cue(
+        0.65,
+        "What breaks if {} does things in another order, and would a test catch it?",
+        r"\border(?:ing)? (?:here )?(?:matters|is (?:important|significant|critical))",
+        r"\b(?:must|ha(?:s|ve) to|needs? to) (?:be|come|happen|run|occur|go)(?: \w+ed| done| set)? "
+        r"(?:before|after|first|last)\b",
+        r"\b(?:before|after) \w+ing\b[^.]*, so that\b",
+        r"\b(?:important|critical|essential|crucial) (?:that|to)\b",
+    ),
+    _cue(
+        0.65,
+        "What has to change with {}, and what breaks if it does not?",
+        r"\b(?:keep|kept|stay|remain)s?(?: \w+){0,3} in sync\b",
+    ),
+    _cue(
+        0.65,
+        "Which harmless-looking edit to {} would bring the danger back?",
+        r"\b(?:mitigat|vulnerab|cve-\d|for security|security (?:reason|issue|risk|hole)|timing attack)",
+        r"\b(?:avoid|prevent)\w*(?: \w+){0,4} (?:deadlock|race|leak|cycle|injection|attack|xss|overflow|corruption)",
+    ),
+    _cue(
+        0.65,
+        "What went wrong with the simpler way in {}, and who would be hurt if it came back?",
+        r"^forces? (?:\w+ ){1,3}to be\b",
+        r"\bwe do (?:this|so|it) without\b|\b(?:may|might) (?:look|seem) (?:odd|wrong|redundant|strange|unnecessary)",
+        r"\b(?:original|earlier|previous|naive|obvious) (?:implementation|approach|way)\b|\btempting\b",
+    ),
+    _cue(
+        0.5,
+        "Is the special case in {} still needed, and how will someone know that it can go?",
+        r"\buntil then\b|https?://git(?:hub|lab)\.com/\S+/issues/\d|https?://(?:bugs|bugzilla)\.\S*\d{3}",
+    ),
+    _cue(
+        0.45,
+        "What goes wrong, and for whom, if someone ignores the warning in {}?",
+        _DO_NOT + r"(?!(?:need|have|know|care|bother|want|worry|think|forget|do anything|mind|\w+ed)\b)\w",
+        r"(?-i:\b(?:DO NOT|NEVER|MUST NOT)\b)",
+    ),
+    _cue(
+        0.5,
+        "What goes wrong if someone ignores the warning in {}, and has it happened?",
+        r"\bmust(?: not|n't| never)\b|\bshould never (?!happen|occur|get|reach|be (?:reached|null|none|here))",
+        r"\b(?:not safe|unsafe|dangerous) to\b|\bwe (?:can'?t|cannot) (?:just|simply|use)\b",
+        r"\b(?:do not|don'?t|never) (?:\S+ ){1,10}(?:because|otherwise|or else)\b",
+    ),
+    _cue(
+        0.45,
+        "Who relies on the special case in {}, and what would they see if it went?",
+        r"\bback(?:wards?)?[ -]?compat|\b(?:historical|legacy) reasons|\bto be safe\b|\bjust in case\b",
+        r"\bfor compatibility with\b",
+    ),
+)
+_NOT_A_LESSON = re.compile(
+    r"(?i)copyright|\blicen[cs]ed?\b|\bspdx|\bauto-?generated\b|\b(?:code|file) (?:\w+ )?generated|\bdo not edit\b"
+    r"|^(?:todo|fixme|xxx)\b|^(?:noqa|type:|eslint|nolint|pragma)|\b(?:mypy|pyright|pylint|checkstyle|linter)\b"
+    r"|\bfall(?:s|ing)?[ -]?thr(?:ough|u)\b|(?:\bleft |ly )(?:blank|empty|ignored?|unused|no-?op)\b"
+    r"|\b(?:ignored?|empty|blank) (?:on purpose|intent)|\btyping\b|\btype.check|\.\. \w+::|:param\b"
+)
+_OUTSIDE = re.compile(
+    r"https?://|#\d{2,}|\b[A-Z]{2,}-\d{2,}|\b\d+\.\d+"
+    r"|(?i:\b(?:rfc|pep) ?\d|\b(?:browsers?|drivers?|clients|third.party|upstream|windows|older|users|customers?)\b)"
+)
+_STAKES = re.compile(r"(?i)\b(?:deadlock|race|leak|corrupt|crash|segfault|secur|attack|data loss|break|regress|silent)")
+_REASON = re.compile(
+    r"(?i)\b(?:because|since|otherwise|or else|in order|due to|to (?:avoid|prevent|ensure)|in which case|would|as this"
+    r"|which (?:breaks|causes|is|means)|causes?)\b"
+)
+_LINK = re.compile(r"(?i)(?:\bsee:? )?https?://\S+")
+_FAINT = 0.5  # The weight of a cue.
+_LONGEST = 1200  # Characters that are read.
+_WORDY = 45  # Words. A longer comment has mostly told all.
+_TERSE = 8  # Words. Fewer mostly say only what the next line does.
+
+
+class CommentWarning(NamedTuple):
+    weight: float
+    sentence: str  # The one that holds the cue.
+    question: str
+
+
+def read_comment(text: str) -> CommentWarning | None:
+    """It weighs more if it points at something outside the code, or at real harm, and less if it gives a reason."""
+    text = text[:_LONGEST].replace("\u2019", "'")
+    hits = [(cue, found) for cue in _CUES if (found := cue.pattern.search(text))]
+    if not hits or _NOT_A_LESSON.search(text):
+        return None
+    cue, found = hits[0]
+    weight = cue.weight + 0.1 * (len(hits) - 1) + 0.15 * sum(bool(each.search(text)) for each in (_OUTSIDE, _STAKES))
+    weight = Strength.COMMENT * min(1, weight) ** 0.5 * (0.8 if gives_reason(text) else 1)
+    if len(text.split()) < _TERSE and cue.weight <= _FAINT:
+        return None
+    if re.search(r"\btests\b", text):
+        weight *= 0.7
+    return CommentWarning(weight, _sentence(text, found.start()), cue.question)
+
+
+def gives_reason(text: str) -> bool:
+    return bool(_REASON.search(text)) or len(text.split()) > _WORDY
+
+
+def _sentence(text: str, at: int) -> str:
+    ends = [found.end() for found in re.finditer(r"(?<!\be\.g)(?<!\bi\.e)[.!?] ", text)]
+    start = max((end for end in ends if end <= at), default=0)
+    sentence = text[start : next((end for end in ends if end > at), None)]
+    if len(sentence.split()) < _TERSE or sentence.startswith(
+        ("Until then", "So ", "Otherwise")
+    ):  # Such as "This is on purpose."
+        sentence = text
+    sentence = re.sub(r"(?i)^(?:note|nb|warning|important|hack)\b(?: that)?\W*", "", _LINK.sub("", sentence))
+    return " ".join(sentence.split()).strip(" .:") or text
+
+
+_BOILERPLATE = 4  # Copies of one comment.
+
+
+def comment_leads(code: ProductCode) -> Iterator[LessonCandidate]:
+    """A comment is known by its words alone, so its copies are one suggestion."""
+    copies: dict[str, list[tuple[CodeFile, CodeComment, CommentWarning]]] = defaultdict(list)
+    for file in code.files.values():
+        for comment in comments_of(file):
+            if reading := read_comment(comment.text):
+                copies[draft_id(SuggestionKind.COMMENT, *re.findall(r"\w+", comment.text.lower()))].append(
+                    (file, comment, reading)
+                )
+    for identity, found in copies.items():
+        file, comment, reading = found[0]
+        place = _with_its_code(file, comment)
+        if place and len(found) <= _BOILERPLATE:
+            where = file.function_at(place.end) or basename(file.path)
+            question = reading.question.format(f"`{where}`")
+            source = DraftSource(
+                SuggestionKind.COMMENT, f"the comment at {file.path}:{comment.start}", shorten(comment.text, 1000)
+            )
+            draft = DraftLesson(identity, titled(where, reading.sentence), Kind.DECISION, source, question=question)
+            yield LessonCandidate(draft, reading.weight, place, matter=matter_of(comment.text))
+
+
+def _with_its_code(file: CodeFile, comment: CodeComment) -> CodePlace | None:
+    """The lesson must go stale when the code changes, even if the comment stays."""
+    if comment.is_trailing:
+        return CodePlace(file.path, comment.start, comment.end)
+    below = range(comment.end + 1, min(comment.end + 4, len(file.text)) + 1)
+    first = next((line for line in below if file.text[line - 1].strip()), None)
+    return CodePlace(file.path, max(comment.start, comment.end - 7), file.end_of_few(first)) if first else None

@@ -1,0 +1,83 @@
+"""The lessons at one ref, checked against the code at that ref."""
+
+from collections.abc import Iterable
+from datetime import date
+from functools import cached_property
+
+from review_loop.core.git.refs import Refs
+from review_loop.core.git.repository import Repository
+from review_loop.core.git.snapshot import WORKTREE, Commit, Snapshot, WorkTree
+from review_loop.core.lessons.evidence.tracker import EvidenceTracker
+from review_loop.core.lessons.health import CheckedLesson, check_lesson, with_masked_lines
+from review_loop.core.lessons.interpret import interpret_lessons
+from review_loop.core.lessons.lesson import Lesson, State
+from review_loop.core.lessons.parse import parse_lessons, read_lessons
+from review_loop.core.policy.branch import find_protected, protected_if_any
+from review_loop.core.policy.owners import who_to_ask
+from review_loop.core.policy.policy import Policy, load_policy
+from review_loop.lessons.editing.file import read_working
+from review_loop.router.applicable_lessons import follows_scope
+
+
+class LessonView:
+    def __init__(self, repository: Repository, ref: str | None, policy_ref: str | None, today: date) -> None:
+        """With no `ref`, the protected branch's."""
+        self.refs, self.today = Refs(repository), today
+        self._policy_ref, self.is_protected = policy_ref, ref is None
+        self.snapshot: Snapshot
+        if ref is None:
+            protected = load_policy(repository, find_protected(self.refs, policy_ref))
+            protected.require_whole()
+            self.policy = protected
+            self.name, self.snapshot, self.book = protected.ref.name, protected.tree, protected.book
+        elif ref == WORKTREE:
+            branch = protected_if_any(self.refs, policy_ref)
+            self.name, self.snapshot = ref, WorkTree(repository, self.refs.head, branch.ref.commit if branch else None)
+            self.book = interpret_lessons(parse_lessons(read_working(repository.root)), self.snapshot)
+        else:
+            self.name, self.snapshot = ref, Commit(repository, self.refs.resolve(ref, "--ref").commit)
+            self.book = interpret_lessons(read_lessons(self.snapshot), self.snapshot)
+        self._tracker = EvidenceTracker(self.snapshot, self.snapshot.commit)
+
+    @cached_property
+    def policy(self) -> Policy | None:
+        """Away from the protected branch it only helps to name people, so a repository need not have one yet."""
+        protected = protected_if_any(self.refs, self._policy_ref)
+        return protected and load_policy(self.refs.repository, protected)
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return self.policy.warnings if self.is_protected and self.policy else ()
+
+    def check(self, lessons: Iterable[Lesson], *, to_show: bool = False) -> list[CheckedLesson]:
+        """`to_show` says that even lines that have not changed will be printed."""
+        checked = (check_lesson(lesson, self._tracker, self.today) for lesson in lessons)
+        return [
+            with_masked_lines(each, self.snapshot, self.snapshot.commit, only_stale=not to_show) for each in checked
+        ]
+
+    def files_at(self, paths: Iterable[str]) -> set[str]:
+        """These files, and those in these folders."""
+        files = set(paths)
+        folders = tuple(f"{path}/".lstrip("/") for path in files)
+        files.update(path for path in self.snapshot.entries if path.startswith(folders))
+        files.update(f"{folder}*" for folder in folders if folder[:-1] not in self.snapshot.entries)
+        return files
+
+    def covering(self, paths: Iterable[str]) -> list[CheckedLesson]:
+        """The lessons about these files, or about any file in these folders."""
+        files = self.files_at(paths)
+        found, strayed = [], self._tracker.may_stand_in(self.book.lessons, files)
+        for lesson in self.book.lessons:
+            in_scope = any(map(lesson.scope.matches, files)) or any(pin.path in files for pin in lesson.pins)
+            if lesson.status is State.RETIRED or not (in_scope or strayed.intersection(lesson.pins)):
+                continue
+            (checked,) = self.check([lesson])
+            if in_scope or any(each.path in files and follows_scope(lesson, each) for each in checked.evidence):
+                found.append(checked)
+        return found
+
+    def ask(self, checked: CheckedLesson) -> str | None:
+        if self.policy is None:
+            return next(iter(checked.lesson.owners), None)
+        return who_to_ask(checked.lesson, (each.path for each in checked.evidence), self.policy)

@@ -1,0 +1,128 @@
+"""Bringing what waits in a clone's working trees into its shared state. A kill only leaves it to do again."""
+
+import hashlib
+import os
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from review_loop.core.errors import Failure
+from review_loop.core.git.repository import Repository
+from review_loop.core.git.shared_state import SharedState, copy_atomically, files_under, written_at
+from review_loop.core.git.state import HOME_VARIABLE, STATE_FOLDER, make_state_private, state_path
+from review_loop.core.git.worktrees import common_folder, find_worktree_root, worktrees_of
+from review_loop.core.ledger.file import LEDGER_FILE
+from review_loop.core.ledger.joining import join_ledgers
+from review_loop.lessons.drafts.dismissals import DISMISSED_FILE, merge_dismissal_logs
+from review_loop.router.history import INDEX_FILE
+from review_loop.spec.review.backup import save_reviews
+
+_NEWEST_WINS = ("drafts", "scores", INDEX_FILE)
+JOINED_NAMES = (LEDGER_FILE, DISMISSED_FILE, *_NEWEST_WINS)  # scripts/host_hooks/joining.py looks for these too.
+
+_Step = Callable[[SharedState], list[str] | None]  # It may give warnings.
+
+
+def join_worktree_state(folder: Path) -> list[str]:
+    """For the clone that holds this folder, if any. It gives warnings, and starts no process unless something waits."""
+    root = find_worktree_root(folder)
+    if root is None:
+        return []
+    is_moved = bool(os.environ.get(HOME_VARIABLE))
+    folders = [
+        state_path(root),
+        *([] if is_moved else (x / STATE_FOLDER for x in worktrees_of(common_folder(root / ".git")))),
+    ]
+    names = {name for each in folders for name in _names_in(each)} - {".gitignore"}
+    if not names:
+        return []
+    try:
+        state = SharedState(Repository(folder))
+    except Failure:  # The command itself will say so, if it needs a repository.
+        return []
+    return list(dict.fromkeys(_join(state, names)))
+
+
+def _names_in(folder: Path) -> list[str]:
+    with suppress(OSError):  # There is none, or it is another user's.
+        return os.listdir(folder)
+    return []
+
+
+def _join(state: SharedState, names: Collection[str]) -> Iterator[str]:
+    """One step's failure does not stop the others. One with nothing to do does not wait for the lock."""
+    steps: list[_Step] = [_make_private]
+    if not state.is_moved:
+        steps.append(save_reviews)
+    if not state.is_moved and state.is_writable:
+        moves: dict[str, _Step] = {LEDGER_FILE: _ledgers, DISMISSED_FILE: merge_dismissal_logs}
+        moves |= {name: partial(_move_newer, name=name) for name in _NEWEST_WINS}
+        steps += [_notes, *(partial(_locked, move=move) for name, move in moves.items() if name in names)]
+    for step in steps:
+        try:
+            yield from step(state) or ()
+        except Failure as failure:
+            if failure.exit_code != Failure.exit_code:  # Whatever needs that state refuses it in the same words.
+                yield _left(failure.fault)
+        except OSError as error:
+            yield _left(f"{error.filename or 'a file'}: {error.strerror}.")
+
+
+def _locked(state: SharedState, move: _Step) -> list[str] | None:
+    with state.lock():
+        return move(state)
+
+
+def _left(fault: str) -> str:
+    return f"some state in {STATE_FOLDER}/ has not joined the rest, so `git clean` would delete it: {fault}"
+
+
+def _make_private(state: SharedState) -> None:
+    for folder in (state.own, *(root / STATE_FOLDER for root in state.other_roots)):
+        if os.path.isdir(folder) and not folder.is_symlink() and not state.repository.root.is_relative_to(folder):
+            with suppress(OSError):  # Another user's.
+                make_state_private(folder)
+
+
+def _ledgers(state: SharedState) -> list[str]:
+    joined = join_ledgers(state)
+    return [
+        *(
+            f"{file} has joined the clone's one ledger, where its runs and findings have new numbers. "
+            "The next command in that worktree lists them."
+            for file in joined.renumbered
+            if file.parent != state.own
+        ),
+        *(_left(each.fault) for each in joined.passed_over),
+    ]
+
+
+def _notes(state: SharedState) -> None:
+    """They are copied, since a junior was told where they are. Two working trees may each have a `note-1.md`."""
+    for root in (state.repository.root, *state.other_roots):
+        for note in (
+            each for each in (root / STATE_FOLDER).glob("note-*.md") if each.is_file() and not each.is_symlink()
+        ):
+            copy = state.folder / f"{note.stem}.{hashlib.sha256(note.read_bytes()).hexdigest()[:8]}.md"
+            if not copy.exists() and note in state.waiting(note.name):
+                copy_atomically(note, copy)
+
+
+def _move_newer(state: SharedState, name: str) -> None:
+    """A file, or each file under a folder. An empty one stands for a file that was deleted."""
+    for top in state.waiting(name):
+        for file in [top] if top.is_file() else list(files_under(top)):
+            target, written = state.folder / name / file.relative_to(top), written_at(file)
+            if written >= written_at(target):
+                if file.stat().st_size:
+                    copy_atomically(file, target)
+                else:
+                    target.unlink(missing_ok=True)
+            if written_at(file) == written:
+                file.unlink()
+        for parent, _, names in os.walk(top, topdown=False):
+            with suppress(OSError):  # It holds something that is not ours.
+                for left in (each for each in names if each.endswith(".part")):
+                    Path(parent, left).unlink()
+                os.rmdir(parent)

@@ -1,1 +1,0 @@
-"""A backtest as a report, as JSON and as a picture."""

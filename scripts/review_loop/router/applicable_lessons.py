@@ -1,0 +1,77 @@
+"""Which lessons bear on a change, and whether it edits the lines that they are about."""
+
+from collections.abc import Iterator
+from datetime import date
+from typing import NamedTuple
+
+from review_loop.core.change.change import Change, FileChange, FileForm, FileStatus
+from review_loop.core.languages.fp1.tokens import SourceFile
+from review_loop.core.lessons.evidence.fingerprint import Excerpt
+from review_loop.core.lessons.evidence.follow import follow_excerpt
+from review_loop.core.lessons.evidence.tracker import Evidence, EvidenceState, EvidenceTracker
+from review_loop.core.lessons.health import CheckedLesson, check_lesson
+from review_loop.core.lessons.lesson import Lesson, State
+from review_loop.core.policy.policy import Policy
+from review_loop.router.signals.signal import Place
+
+
+class ApplicableLesson(NamedTuple):
+    checked: CheckedLesson  # On the protected branch: a change that edits the evidence is judged against the lesson.
+    files: tuple[str, ...]  # The changed files that it covers.
+    touched: tuple[Place, ...]  # Its evidence that the change edits.
+
+
+def find_applicable_lessons(change: Change, policy: Policy, today: date) -> tuple[ApplicableLesson, ...]:
+    at_tip = EvidenceTracker(policy.tree, policy.ref.commit)
+    # Hunks count lines in the merge base, where the evidence may stand somewhere else than at the tip.
+    at_base = (
+        at_tip if change.base.commit == policy.ref.commit else EvidenceTracker(change.base, policy.ref.commit, at_tip)
+    )
+    edited = {file.base_path: file for file in change.files if file.base_path}
+    bearings = []
+    live = [lesson for lesson in policy.book.lessons if lesson.status is not State.RETIRED]
+    strayed = at_base.may_stand_in(live, edited)
+    for lesson in live:
+        files = [file.path for file in change.files if any(map(lesson.scope.matches, file.names))]
+        if not files and not any(pin.path in edited or pin in strayed for pin in lesson.pins):
+            continue
+        checked = check_lesson(lesson, at_tip, today)
+        in_base = checked.evidence if at_base is at_tip else [at_base.check(lesson.id, pin) for pin in lesson.pins]
+        touched = [place for each in in_base if each.path in edited for place in _touches(each, edited[each.path])]
+        files += [edited[each.path].path for each in in_base if each.path in edited and follows_scope(lesson, each)]
+        files += [place.path for place in touched]
+        if files:
+            from review_loop.core.lessons.health import with_masked_lines  # Many routes meet no lesson.
+
+            checked = with_masked_lines(checked, policy.tree, policy.ref.commit, only_stale=True)
+            bearings.append(ApplicableLesson(checked, tuple(dict.fromkeys(files)), tuple(touched)))
+    return tuple(bearings)
+
+
+def follows_scope(lesson: Lesson, evidence: Evidence) -> bool:
+    """Code that has moved out of a lesson's scope takes the lesson with it."""
+    return evidence.path != evidence.pin.path and lesson.scope.matches(evidence.pin.path)
+
+
+def _touches(evidence: Evidence, file: FileChange) -> Iterator[Place]:
+    start, end = evidence.start, evidence.end
+    place = Place(file.path, *file.new_span(start, end))
+    is_in_a_hunk = any(hunk.old.start <= end and start < hunk.old.stop for hunk in file.hunks)
+    if evidence.state is EvidenceState.DELETED:
+        return
+    if file.form is not FileForm.TEXT or file.status is FileStatus.DELETED:
+        yield place
+    elif evidence.state is EvidenceState.UNKNOWN:  # Any edit of the file could be an edit of the lines (R13).
+        yield from [Place(file.path, *file.new_span(hunk.old.start, hunk.old.stop - 1)) for hunk in file.hunks[:1]]
+    elif any(start <= line <= end for line, _ in file.switched) or (
+        is_in_a_hunk and not _is_only_reformatted(file, start, end, place)
+    ):
+        yield place
+
+
+def _is_only_reformatted(file: FileChange, start: int, end: int, place: Place) -> bool:
+    old = SourceFile(file.base_path or file.path, file.old_text.encode())
+    if end > len(old.lines) or old.offsets[start - 1] == old.offsets[end]:
+        return False
+    match = follow_excerpt(Excerpt(old, start, end), SourceFile(file.path, file.new_text.encode()))
+    return match is not None and match.start <= place.end and place.start <= match.end

@@ -1,0 +1,67 @@
+"""`review-loop risk backtest`."""
+
+from datetime import date
+from pathlib import Path
+
+import click
+
+from review_loop.core.errors import Failure
+from review_loop.core.git.refs import Refs
+from review_loop.core.git.repository import Repository
+from review_loop.core.git.user_files import require_writable, write_user_file
+from review_loop.core.masking import mask_record
+from review_loop.core.options import format_option, parse_day, policy_option
+from review_loop.core.output.terminal import ProgressLine, print_report
+from review_loop.core.policy.branch import find_protected
+from review_loop.core.policy.policy import load_policy
+from review_loop.router.backtest.replay import MIN_AGE, MOST_CHANGES
+from review_loop.router.backtest.report import backtest_report
+from review_loop.router.backtest.run import BacktestOptions, run_backtest
+from review_loop.router.backtest.svg import page, picture
+
+_DRAW = {".svg": picture, ".html": page}
+
+
+@click.command()
+@click.option(
+    "--limit",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help=f"Replay this many changes, the newest first. Default: {MOST_CHANGES:,}, or fewer where files are long.",
+)
+@click.option("--since", metavar="DATE", help="Use only changes from this day on: 2026-03-01, or 300d or 52w ago.")
+@click.option(
+    "--min-age",
+    type=click.IntRange(min=0),
+    metavar="DAYS",
+    help="Leave out newer changes, which have had no time to be blamed. "
+    f"Default: {MIN_AGE} days before the tip, and at most a quarter of the history.",
+)
+@click.option(
+    "-o",
+    "--output",
+    metavar="FILE",
+    type=click.Path(dir_okay=False, readable=False, path_type=Path),
+    help="Also draw the plot in this file, whose name ends in .svg or .html.",
+)
+@policy_option
+@format_option
+def backtest(
+    limit: int | None, since: str | None, min_age: int | None, output: Path | None, policy_ref: str | None, form: str
+) -> None:
+    """Replay history, to see what review would have caught.
+
+    It plots faults caught against effort for the floor, size and the score, shows the share of changes at each level,
+    and proposes floor entries. It updates the index, changes no file of yours, and never fetches.
+    """
+    asked = BacktestOptions(limit, None if since is None else parse_day(since, date.today()), min_age)
+    if output and output.suffix.lower() not in _DRAW:
+        raise Failure(f"--output cannot be {output}.", "give a name that ends in .svg or .html")
+    if output:
+        require_writable(output)
+    repository = Repository(Path.cwd(), may_fetch=False)
+    policy = load_policy(repository, find_protected(Refs(repository), policy_ref))
+    result = run_backtest(policy, asked, ProgressLine())
+    if output:
+        write_user_file(output, _DRAW[output.suffix.lower()](mask_record(result)))
+    print_report(backtest_report(result, output), form)

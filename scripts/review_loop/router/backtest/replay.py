@@ -1,0 +1,134 @@
+"""Which commits a backtest may replay.
+
+Routing past commits again, with the route's own code.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from datetime import UTC, date, datetime
+from typing import Literal, NamedTuple
+
+from review_loop.core.change.build import change_between
+from review_loop.core.change.change import Change
+from review_loop.core.errors import Failure, Unfinished
+from review_loop.core.git.refs import NamedCommit
+from review_loop.core.globs import parent_folders
+from review_loop.core.languages.roles import is_generated
+from review_loop.core.levels import Level
+from review_loop.core.policy.branch import ProtectedBranch
+from review_loop.core.policy.config import LARGEST_CONFIG
+from review_loop.core.policy.policy import Policy, load_policy
+from review_loop.router.applicable_lessons import find_applicable_lessons
+from review_loop.router.backtest.labels import ReplayedChange, can_hold_a_fault
+from review_loop.router.decide import route
+from review_loop.router.facts import RouteFacts, marked_generated
+from review_loop.router.history.commits import DAY, CommitKind, IndexedCommit
+from review_loop.router.history.query import IndexedHistory
+from review_loop.router.lesson_edits import find_lesson_edits
+from review_loop.router.risk.assess import assess
+from review_loop.router.signals.inspection import inspect_change
+
+MIN_AGE = 90  # Days.
+
+
+class ReplayPeriod(NamedTuple):
+    settled: list[IndexedCommit]  # The newest first.
+    too_new: int
+
+
+def day_of(commit: IndexedCommit) -> date:
+    return datetime.fromtimestamp(commit.time, UTC).date()
+
+
+def choose_period(commits: Sequence[IndexedCommit], now: int, since: date | None, min_age: int | None) -> ReplayPeriod:
+    """Age is counted from `now`, the time of the tip, since no fix can have come later."""
+    changes = [each for each in commits if each.kind != CommitKind.MERGE and (each.files or each.gap)]
+    changes.sort(key=lambda each: (each.time, each.depth, each.oid), reverse=True)
+    if min_age is None:  # A young repository must have something left.
+        too_new = min(sum(now - each.time < MIN_AGE * DAY for each in changes), len(changes) // 4)
+    else:
+        too_new = sum(max(0, now - each.time) < min_age * DAY for each in changes)
+    wanted = [each for each in changes if since is None or day_of(each) >= since]
+    return ReplayPeriod(wanted[too_new:], min(too_new, len(wanted)))
+
+
+MOST_CHANGES = 2000
+# Time goes with the length of the files that are compared. Counting lines, not seconds, keeps the answer repeatable.
+_MOST_WORK = 10_000_000
+_WORK_OF_A_FILE = 2000
+
+Skip = Literal["too_early", "missing", "too_large"]
+
+
+class Replay(NamedTuple):
+    changes: list[ReplayedChange]  # The newest first, and none is labelled yet.
+    skipped: Counter[Skip]
+    older: int  # Those that it stopped short of.
+
+
+def replay(
+    commits: Sequence[IndexedCommit],
+    tip: IndexedHistory,
+    policy: Policy,
+    limit: int | None,
+    progress: Callable[[float], None],
+) -> Replay:
+    changes, skipped, work = list[ReplayedChange](), Counter[Skip](), 0
+    for seen, commit in enumerate(commits, 1):
+        try:
+            outcome, cost = _replay(commit, tip, policy)
+        except Failure as failure:
+            outcome, cost = "missing" if isinstance(failure, Unfinished) else "too_large", _WORK_OF_A_FILE
+        if isinstance(outcome, ReplayedChange):
+            changes.append(outcome)
+        else:
+            skipped[outcome] += 1
+        work += 0 if limit else min(cost, _MOST_WORK // 25)  # One sweep must not end the replay.
+        done = min(1, max(seen / len(commits), len(changes) / (limit or MOST_CHANGES), work / _MOST_WORK))
+        progress(done)
+        if done == 1:
+            break
+    return Replay(changes, skipped, len(commits) - len(changes) - skipped.total())
+
+
+def _replay(commit: IndexedCommit, tip: IndexedHistory, policy: Policy) -> tuple[ReplayedChange | Skip, int]:
+    if commit.gap:
+        return "missing", 0
+    then = tip.at(commit.oid)
+    if not then or not then.parent or not (before := tip.at(then.parent)):
+        return "too_early", 0
+    change = change_between(policy.tree.repository, then.parent, commit.oid)
+    work = len(policy.tree.entries)  # The route may list the tree.
+    work += sum(_WORK_OF_A_FILE + len(file.old_lines) + len(file.new_lines) for file in change.files)
+    if any(file.unread.startswith("not in this clone") for file in change.files):
+        return "missing", work
+    risk = assess(change, _generated_then(change), before)
+    if risk.score is None:
+        return "too_early", work
+    generated = marked_generated(change, policy)
+    bearings = find_applicable_lessons(change, policy, date.today())
+    routed = route(
+        change, policy, RouteFacts(inspect_change(change, generated), bearings, find_lesson_edits(change), risk, ())
+    )
+    return ReplayedChange(
+        commit=commit,
+        score=routed.score,
+        floor=routed.floor,
+        level=routed.level,
+        level_without_history=max((x.level for x in routed.reasons if x.source != "history"), default=Level.LOW),
+        added=sum(len(hunk.new) for file in change.files if not is_generated(file, generated) for hunk in file.hunks),
+        lines=max(1, routed.size),
+        can_be_blamed=any(map(can_hold_a_fault, change.all_names)),
+        fixes=(),
+    ), work
+
+
+def _generated_then(change: Change) -> frozenset[str]:
+    """By the parent's attributes, or a later edit of them would change a score. Its policy is seldom worth loading."""
+    repository, parent = change.base.repository, change.base.commit
+    folders = {"", *(folder for name in change.all_names for folder in parent_folders(name))}
+    if all(map(str.isprintable, folders)):
+        found = list(repository.objects((f"{parent}:{folder}.gitattributes" for folder in folders), LARGEST_CONFIG))
+        if not any(each and b"linguist-" in (each.data or b"") for each in found):
+            return frozenset()
+    return marked_generated(change, load_policy(repository, ProtectedBranch(NamedCommit(parent, parent), ())))

@@ -1,0 +1,121 @@
+"""The route, as a pure function of the change, the policy and the facts."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from review_loop.core.change.change import Change
+from review_loop.core.lessons.lesson import LESSONS_FILE, Kind
+from review_loop.core.levels import Level
+from review_loop.core.policy.floor import CODEOWNERS_FILES, CONFIG_FILE
+from review_loop.core.policy.owners import decide_approvals, owner_groups, who_to_ask
+from review_loop.core.policy.policy import Policy
+from review_loop.router.applicable_lessons import ApplicableLesson
+from review_loop.router.facts import RouteFacts
+from review_loop.router.lesson_problems import misread_reasons
+from review_loop.router.read_first import choose_places
+from review_loop.router.reasons import describe_edits, floor_reasons, history_reasons, lesson_level, lesson_reasons
+from review_loop.router.route import (
+    LessonQuestion,
+    RaisedLevel,
+    RequiredApprovals,
+    Route,
+    RoutedFile,
+    RoutedLesson,
+    RouteReason,
+)
+
+_ORDER = {"reviewer": 0, "lesson": 1, "signal": 2, "floor": 3, "history": 4}
+
+
+def route(change: Change, policy: Policy, facts: RouteFacts, raised: RaisedLevel | None = None) -> Route:
+    floors = list(floor_reasons(change, policy, facts.lesson_edits))
+    lessons = sorted((_routed(bearing, policy) for bearing in facts.bearings), key=_most_pressing)
+    signals = [RouteReason("signal", each.level, each.text, each.name, each.place) for each in facts.inspection.signals]
+    reasons = [
+        *floors,
+        *lesson_reasons(lessons),
+        *misread_reasons(change, policy.book),
+        *signals,
+        *history_reasons(facts.risk, policy.config.risk),
+    ]
+    if raised and change.files:
+        verb = f"Raised from {_highest(reasons)}" if raised.level > _highest(reasons) else "Noted"
+        reasons.append(RouteReason("reviewer", raised.level, f"{verb} by the reviewer: {raised.because}"))
+    reasons.sort(key=lambda reason: (-reason.level, _ORDER[reason.source]))
+    # The highest wins, so nothing can lower the floor (R2).
+    level = _highest(reasons)
+    groups = {file.path: list(owner_groups(file.names, policy)) for file in change.files}
+    floor_of = {path: reason.level for reason in sorted(floors, key=lambda each: each.level) for path in reason.paths}
+    approvals = decide_approvals(level, [group for each in groups.values() for group in each], facts.bearings, policy)
+    return Route(
+        level=level,
+        floor=_highest(floors),
+        score=_score(level, reasons, facts.inspection.weight) if facts.risk.score is None else facts.risk.score,
+        history=facts.risk.standing,
+        size=facts.inspection.size,
+        approvals=approvals if change.files else RequiredApprovals(0),
+        files=tuple(
+            RoutedFile(
+                file,
+                floor_of.get(file.path, Level.LOW),
+                tuple(dict.fromkeys(owner for group in groups[file.path] for owner in group.owners)),
+            )
+            for file in change.files
+        ),
+        reasons=tuple(reasons),
+        read_first=choose_places(change, facts.inspection, reasons, lessons, facts.risk.troubles),
+        lessons=tuple(lessons),
+        questions=tuple(_questions(lessons)),
+        ignored=tuple(_ignored(change, policy, facts, raised, level)),
+        warnings=facts.warnings,
+    )
+
+
+def _highest(reasons: Sequence[RouteReason]) -> Level:
+    return max((reason.level for reason in reasons), default=Level.LOW)
+
+
+def _routed(bearing: ApplicableLesson, policy: Policy) -> RoutedLesson:
+    lesson = bearing.checked.lesson
+    teacher_first = lesson.kind is Kind.DECISION and not bearing.checked.doubt
+    return RoutedLesson(
+        bearing, lesson_level(bearing), who_to_ask(lesson, bearing.files, policy, teacher_first=teacher_first)
+    )
+
+
+def _most_pressing(routed: RoutedLesson) -> tuple[int, bool, bool, int]:
+    bearing = routed.bearing
+    is_nearby = any(each.path in bearing.files for each in bearing.checked.evidence)
+    return -routed.level, not bearing.touched, not is_nearby, bearing.checked.lesson.line
+
+
+def _score(level: Level, reasons: Sequence[RouteReason], weight: float) -> float:
+    """Without history. Each level has a third of the scale, and within it size and reasons set the order."""
+    load = math.log1p(weight) + sum(reason.level - Level.LOW for reason in reasons) / 2
+    return math.floor(1000 * (level - Level.LOW + load / (load + 5)) / len(Level)) / 1000
+
+
+def _questions(lessons: Sequence[RoutedLesson]) -> Iterator[LessonQuestion]:
+    # A lesson in doubt is a question for a person, never a rule (R6).
+    for bearing, _, ask in lessons:
+        lesson = bearing.checked.lesson
+        if doubt := bearing.checked.doubt:
+            yield LessonQuestion(lesson.id, ask, f'Does "{lesson.title}" still hold? {lesson.id} {doubt}.')
+
+
+def _ignored(
+    change: Change, policy: Policy, facts: RouteFacts, raised: RaisedLevel | None, level: Level
+) -> Iterator[str]:
+    for signal in facts.inspection.signals:
+        if signal.is_claim:
+            where = f" in {signal.place.path}:{signal.place.start}" if signal.place else ""
+            yield f"A claim{where} has no effect on the review. {signal.text}"
+    for edit in describe_edits(facts.lesson_edits):
+        yield f"The change {edit}; it applies once merged."
+    if facts.lesson_edits and LESSONS_FILE not in policy.tree.entries:
+        yield f"No lessons apply yet: they are read from {policy.ref.name}, which has no {LESSONS_FILE}."
+    for path in (CONFIG_FILE, *CODEOWNERS_FILES, ".gitattributes"):
+        if path in change.all_names:
+            yield f"The change edits {path}; it applies once merged."
+    if raised and raised.level < level:
+        yield f"--raise {raised.level} cannot lower the level."

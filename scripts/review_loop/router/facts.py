@@ -1,0 +1,77 @@
+"""Everything that a route depends on besides the change and the policy, gathered before anything is decided."""
+
+from dataclasses import dataclass
+from datetime import date
+
+from review_loop.core.change.change import Change
+from review_loop.core.git.log import is_ancestor
+from review_loop.core.git.snapshot import Commit
+from review_loop.core.lessons.lesson import LESSONS_FILE
+from review_loop.core.policy.floor import CONFIG_FILE
+from review_loop.core.policy.policy import Policy, rule_file_error
+from review_loop.router.applicable_lessons import ApplicableLesson, find_applicable_lessons
+from review_loop.router.lesson_edits import LessonFileEdit, find_lesson_edits
+from review_loop.router.lesson_problems import problems_added_by, problems_for
+from review_loop.router.risk.lookup import WITHOUT_HISTORY, look_up_risk
+from review_loop.router.risk.result import Risk
+from review_loop.router.signals.inspection import inspect_change
+from review_loop.router.signals.signal import Inspection
+
+
+@dataclass(frozen=True)
+class RouteFacts:
+    inspection: Inspection
+    bearings: tuple[ApplicableLesson, ...]
+    lesson_edits: tuple[LessonFileEdit, ...]
+    risk: Risk
+    warnings: tuple[str, ...]
+
+
+def gather_facts(change: Change, policy: Policy, today: date, *, with_history: bool = True) -> RouteFacts:
+    warnings = [*policy.warnings, *_check_rule_files(change, policy)]
+    if _is_merged(change, policy):
+        warnings.append(
+            f"{policy.ref.name} already contains this change, so its rules may be the change's own. "
+            "To judge it by the rules before it, pass that commit as --policy-ref."
+        )
+    generated = marked_generated(change, policy)
+    bearings = find_applicable_lessons(change, policy, today) if change.files else ()
+    if problems := problems_for(policy.book, change.all_names, [bearing.checked.lesson.id for bearing in bearings]):
+        warnings += [*problems[:-1], f"{problems[-1]} (see `review-loop lessons check`)"]
+    warnings += problems_added_by(change, policy)
+    risk = look_up_risk(change, policy, generated) if with_history else WITHOUT_HISTORY
+    if with_history and policy.config.risk and change.files and (risk.score is None or not risk.standing.is_whole):
+        warnings.append(f"the config lets history raise the level, so this one may be too low. {risk.standing.text}")
+    return RouteFacts(inspect_change(change, generated), bearings, find_lesson_edits(change), risk, tuple(warnings))
+
+
+def marked_generated(change: Change, policy: Policy) -> frozenset[str]:
+    return frozenset(file.path for file in change.files if all(map(policy.attributes.is_generated, file.names)))
+
+
+def _check_rule_files(change: Change, policy: Policy) -> list[str]:
+    """A broken file on the protected branch stops every change but the one that mends it."""
+    warnings = []
+    for path in (CONFIG_FILE, LESSONS_FILE):
+        is_edited, broken = path in change.all_names, policy.broken.get(path)
+        fault = rule_file_error(change.head, path) if is_edited and (broken or path == CONFIG_FILE) else None
+        if broken and not is_edited:
+            raise policy.blame(broken)
+        if broken and fault:
+            raise fault
+        if broken:
+            warnings.append(f"{policy.blame(broken).fault} This change mends it, and is routed without it.")
+        elif fault:
+            warnings.append(f"once merged, this change stops every route: {fault.fault} Fix: {fault.fix}")
+    return warnings
+
+
+def _is_merged(change: Change, policy: Policy) -> bool:
+    tip = change.head.commit
+    if tip is None:
+        return False
+    if tip == change.base.commit:  # No commits of its own: either work on disk, or a branch that has been merged.
+        return not change.files and isinstance(change.head, Commit)
+    if change.base.commit == policy.ref.commit:
+        return False
+    return is_ancestor(change.base.repository, tip, policy.ref.commit)

@@ -1,0 +1,144 @@
+"""Bringing the index up to a commit. What it holds of a commit depends on nothing that came later."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from review_loop.core.change.compare import LARGEST_FILE
+from review_loop.core.errors import Unfinished
+from review_loop.core.git.log import subject_of
+from review_loop.core.git.messages import is_fix, revert_of
+from review_loop.core.git.patches import CommitPatch, patch_reader
+from review_loop.core.git.repository import Repository
+from review_loop.core.git.shared_state import SharedState
+from review_loop.core.git.state import HOME_VARIABLE
+from review_loop.core.text import shorten
+from review_loop.router.history import INDEX_FILE
+from review_loop.router.history.commits import Ancestry, CommitGap, CommitKind
+from review_loop.router.history.line_hashes import line_hashes, net_changes
+from review_loop.router.history.store import IndexStore, is_intact, packed, rewriting, sole_writer, unpacked
+
+# Faults are not looked for in these, and they are often half of what there is to compare.
+_NAMES_ONLY = (
+    *("**/test/**", "**/tests/**", "**/__tests__/**", "**/testdata/**", "**/node_modules/**", "*_test.go"),
+    *("*.md", "*.rst", "*.adoc", "*.txt", "*.po", "*.svg", "*.csv", "*.map", "*.min.js", "*.snap"),
+    *("*.lock", "*-lock.json", "*-lock.yaml", "go.sum", "CHANGES", "CHANGELOG"),
+)
+_AT_ONCE = 5000  # Commits whose messages are in memory together.
+
+Parents = Mapping[str, Sequence[str]]
+ProgressCallback = Callable[[str, float], None]  # What is being done, and how much of it is.
+
+
+class IndexUpdate(NamedTuple):
+    file: Path
+    added: int  # Commits.
+    is_rebuilt: bool  # An index was there, but was damaged, of another version, or made of a shallower clone.
+
+
+def build_index(repository: Repository, tip: str, progress: ProgressCallback = lambda doing, done: None) -> IndexUpdate:
+    listed = repository.run("rev-list", "--topo-order", "--reverse", "--parents", tip, "--").splitlines()
+    parents = {commit: rest for commit, *rest in map(str.split, listed)}
+    try:
+        state = SharedState(repository)
+        latest = state.latest(INDEX_FILE)
+        gaps = _gaps_in(latest, parents)
+        if latest and all(gaps.get(oid, CommitGap.CONTENT) != CommitGap.CONTENT for oid in parents):
+            return IndexUpdate(latest, 0, False)  # It needs no lock, nor to write.
+        with sole_writer(file := state.folder_to_write() / INDEX_FILE):
+            return _build(repository, state.latest(INDEX_FILE), file, parents, progress)
+    except OSError as error:
+        raise Unfinished(
+            f"the index could not be written ({error.strerror}), and is as it was.",
+            f"free some space, or set {HOME_VARIABLE} to a folder that you can write to",
+        ) from None
+
+
+def _gaps_in(file: Path | None, parents: Parents) -> dict[str, int]:
+    """For each commit that the index holds. It holds none if it is damaged, or the clone has grown deeper."""
+    gaps = dict(IndexStore.read(file).rows("SELECT oid, gap FROM commits")) if file and is_intact(file) else {}
+    return {} if any(gap == CommitGap.PARENTS and parents.get(oid) for oid, gap in gaps.items()) else gaps
+
+
+def _build(
+    repository: Repository, latest: Path | None, file: Path, parents: Parents, progress: ProgressCallback
+) -> IndexUpdate:
+    start = latest if _gaps_in(latest, parents) else None  # Again: another writer may have gone first.
+    with rewriting(file, start) as store:
+        added = _add_commits(store, repository, parents)
+        # New commits start out as lacking their content, so those of a clone that has since been filled are read too.
+        lacking = store.rows("SELECT oid, number FROM commits WHERE gap = ? ORDER BY number DESC", CommitGap.CONTENT)
+        numbers = {oid: number for oid, number in lacking if oid in parents}
+        paths = {os.fsdecode(name): number for name, number in store.rows("SELECT name, id FROM paths")}
+        with patch_reader(repository, _NAMES_ONLY, LARGEST_FILE) as reader:
+            for done, patch in enumerate(reader.read(list(numbers)), 1):
+                _add_patch(store, numbers[patch.commit], patch, paths)
+                progress("Indexing", done / len(numbers))
+    return IndexUpdate(file, added, start != latest)
+
+
+def _add_commits(store: IndexStore, repository: Repository, parents: Parents) -> int:
+    known = {oid: Ancestry(unpacked(edges)) for oid, edges in store.rows("SELECT oid, ancestry FROM commits")}
+    new = [oid for oid in parents if oid not in known]
+    for oid, time, message in _messages(repository, new):
+        number, theirs = len(known), parents[oid]
+        known[oid] = ancestry = Ancestry.of(number, (known[parent] for parent in theirs))
+        revert = revert_of(message)
+        kind = (
+            CommitKind.MERGE
+            if theirs[1:]
+            else CommitKind.REVERT
+            if revert
+            else CommitKind.FIX
+            if is_fix(message)
+            else CommitKind.CHANGE
+        )
+        is_cut = not theirs and b"\nparent " in repository.content(oid).partition(b"\n\n")[0]
+        gap = CommitGap.PARENTS if is_cut else CommitGap.NONE if kind is CommitKind.MERGE else CommitGap.CONTENT
+        about = number, oid, len(ancestry), time, kind, _subject(message), next(iter(theirs), None)
+        reverts = (" ".join(revert.commits), revert.subject and _subject(revert.subject)) if revert else ("", None)
+        store.write(
+            "INSERT INTO commits VALUES (?, ?, ?, ?, ?, 0, ?, ?, ?, ?, ?, ?)",
+            [(*about, packed(ancestry.edges), gap, *reverts)],
+        )
+    return len(new)
+
+
+def _subject(message: str) -> str:
+    return shorten(subject_of(message), 200)
+
+
+def _messages(repository: Repository, commits: Sequence[str]) -> Iterator[tuple[str, int, str]]:
+    for start in range(0, len(commits), _AT_ONCE):
+        asked = "".join(f"{oid}\n" for oid in commits[start : start + _AT_ONCE]).encode()
+        options = "-z", "--stdin", "--no-walk=unsorted", "--no-mailmap", "--encoding=UTF-8", "--format=%H %ct%n%B"
+        logged = repository.attempt("log", *options, stdin=asked)
+        if logged.status:
+            raise Unfinished(f"git log failed: {logged.complaint}", "git fsck")
+        for record in logged.stdout.decode(errors="replace").split("\0")[:-1]:
+            first, _, message = record.partition("\n")
+            oid, _, time = first.partition(" ")
+            yield oid, int(time) if time.isdigit() and len(time) < 12 else 0, message
+
+
+def _add_patch(store: IndexStore, number: int, patch: CommitPatch, paths: dict[str, int]) -> None:
+    def path_id(name: str) -> int:
+        if name not in paths:
+            paths[name] = len(paths)
+            store.write("INSERT INTO paths VALUES (?, ?)", [(paths[name], os.fsencode(name))])
+        return paths[name]
+
+    touches, marks = [], []
+    for file in patch.files:
+        came, went = net_changes(file.added, file.removed) if file.added or file.removed else ([], [])
+        path = path_id(file.path)
+        touches.append((number, path, file.old_path and path_id(file.old_path), len(came), len(went)))
+        if came or went:
+            marks.append((number, path, packed(line_hashes(came)), packed(line_hashes(went))))
+    store.write("DELETE FROM touches WHERE number = ?", [(number,)])
+    store.write("DELETE FROM marks WHERE number = ?", [(number,)])
+    store.write("INSERT OR REPLACE INTO touches VALUES (?, ?, ?, ?, ?)", touches)
+    store.write("INSERT OR REPLACE INTO marks VALUES (?, ?, ?, ?)", marks)
+    gap = CommitGap.NONE if patch.is_whole else CommitGap.CONTENT
+    store.write("UPDATE commits SET files = ?, gap = ? WHERE number = ?", [(len(touches), gap, number)])

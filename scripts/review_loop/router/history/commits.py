@@ -1,0 +1,77 @@
+"""What the index knows of the past. It holds no author or committer (R4)."""
+
+from bisect import bisect_right
+from collections.abc import Iterable
+from enum import IntEnum
+from typing import NamedTuple
+
+DAY = 86400
+YEAR = 365 * DAY
+MOST_FILES_IN_A_FIX = 40  # Files. A commit with more is a sweep, and says little about any one of them.
+
+
+class CommitKind(IntEnum):
+    CHANGE = 0
+    FIX = 1
+    REVERT = 2
+    MERGE = 3  # It has no files: the commits that it brings in count, each by itself.
+
+
+class CommitGap(IntEnum):
+    NONE = 0
+    CONTENT = 1  # The clone lacked some of its files.
+    PARENTS = 2  # A shallow clone ends here.
+
+
+class IndexedCommit(NamedTuple):
+    number: int  # Its row, which differs from one index to another. Nothing may be ordered by it.
+    oid: str
+    depth: int  # How many commits its history holds, so it is deeper than each of its ancestors.
+    time: int
+    kind: int
+    files: int
+    gap: int
+    subject: str
+
+    @property
+    def is_fault(self) -> bool:
+        """It mends or takes back something, in few enough files to say where."""
+        return self.kind in (CommitKind.FIX, CommitKind.REVERT) and self.files <= MOST_FILES_IN_A_FIX
+
+
+class FileTouch(NamedTuple):
+    """What a commit did to a file."""
+
+    commit: IndexedCommit
+    path: str  # As it was named then.
+    added: int  # Working lines, in source files only.
+    removed: int
+
+    @property
+    def may_matter(self) -> bool:
+        """It changed more than comments, imports and layout, or its lines are not known."""
+        return bool(self.added or self.removed or self.commit.gap)
+
+
+class Ancestry:
+    """The numbers of a commit and all its ancestors, as the starts and stops of runs. Most commits have one run."""
+
+    def __init__(self, edges: Iterable[int]) -> None:
+        self.edges = tuple(edges)
+
+    @classmethod
+    def of(cls, number: int, parents: Iterable["Ancestry"]) -> "Ancestry":
+        runs = sorted(run for each in parents for run in zip(each.edges[::2], each.edges[1::2], strict=True))
+        edges: list[int] = []
+        for start, stop in [*runs, (number, number + 1)]:
+            if edges and start <= edges[-1]:
+                edges[-1] = max(edges[-1], stop)
+            else:
+                edges += start, stop
+        return cls(edges)
+
+    def __contains__(self, number: int) -> bool:
+        return bisect_right(self.edges, number) % 2 == 1
+
+    def __len__(self) -> int:
+        return sum(self.edges[1::2]) - sum(self.edges[::2])

@@ -1,0 +1,105 @@
+"""The two values that every review starts from: the change, and the policy that it is judged by.
+
+Files whose text `git diff` does not show, because they are marked `-diff` or `binary`. Reviewers do not get it.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from review_loop.core.change.build import snapshots_of
+from review_loop.core.change.change import Change, FileChange, FileForm, Omission
+from review_loop.core.change.compare import compare, paths_to_compare
+from review_loop.core.change.pull_request import default_branch, fetch_pull_request, pull_request_remote
+from review_loop.core.errors import Failure
+from review_loop.core.git.attributes import TrustedAttributes
+from review_loop.core.git.refs import NamedCommit, Refs
+from review_loop.core.git.repository import Repository
+from review_loop.core.git.snapshot import WORKTREE, Commit, Snapshot
+from review_loop.core.languages.roles import has_generated_name
+from review_loop.core.policy.branch import REMOTES, chosen_branch, find_protected, protected_if_any
+from review_loop.core.policy.policy import Policy, load_policy
+from review_loop.router.size_limit import (
+    is_data,
+    is_image_or_source_map,
+    is_known_generated,
+    is_rule_file,
+    refuse_before_reading,
+    refuse_if_too_large,
+)
+
+
+class ChangeSelection(NamedTuple):
+    base: str | None = None
+    head: str | None = None
+    pull_request: str | None = None
+    policy_ref: str | None = None
+
+
+def load_change_and_policy(
+    repository: Repository, selection: ChangeSelection, *, for_review: bool = False
+) -> tuple[Change, Policy]:
+    refs, head = Refs(repository), None
+    if selection.pull_request is not None:
+        refs, head, selection = _fetch(refs, selection, selection.pull_request)
+    protected = find_protected(refs, selection.policy_ref)
+    base = protected.ref if selection.base is None else refs.resolve(selection.base, "--base")
+    if selection.head is not None and selection.head != WORKTREE:
+        head = refs.resolve(selection.head, "--head")
+    policy = load_policy(repository, protected)
+    before, after = snapshots_of(refs, base, head, protected.ref.commit, lambda path: is_rule_file(path, policy))
+    files = read_files(before, after, policy, for_review=for_review)
+    return Change(files, before, after, base.name, head.name if head else WORKTREE), policy
+
+
+def read_files(base: Commit, head: Snapshot, policy: Policy, *, for_review: bool = False) -> tuple[FileChange, ...]:
+    """`for_review` refuses a change that is too large for one, as soon as that is known."""
+
+    def is_minor(path: str) -> bool:
+        # Finding a header means reading the protected branch's file, which a route does not wait for.
+        is_generated = is_known_generated(path, policy) if for_review else policy.attributes.is_generated(path)
+        is_gone_data = for_review and is_data(path) and path not in head.entries
+        return is_generated or is_gone_data or has_generated_name(path) or is_image_or_source_map(path)
+
+    paths = paths_to_compare(base, head)
+    if for_review:
+        refuse_before_reading(base, head, paths, policy)
+    files = compare(base, head, sorted(paths, key=is_minor))
+    if for_review:
+        refuse_if_too_large(files, policy)
+    return files
+
+
+def _fetch(refs: Refs, selection: ChangeSelection, typed: str) -> tuple[Refs, NamedCommit, ChangeSelection]:
+    if selection.head is not None:
+        raise Failure("--pr and --head both name what to review.", "give one of them")
+    chosen = chosen_branch(refs, selection.policy_ref)
+    remote, number = pull_request_remote(refs, typed, (chosen[0].partition("/")[0], *REMOTES) if chosen else REMOTES)
+    # Where the pull request lives, which may be a fork, has no say in the rules (R1).
+    home = next((name for name in REMOTES if name in refs.remotes), remote)
+    # A recorded default can be old, or missing from a single-branch clone, so the remote is asked while we are there.
+    default = None if chosen else default_branch(refs, home)
+    protected = chosen[0] if chosen else f"{home}/{default}" if default else _recorded(refs, home)
+    local = fetch_pull_request(refs, remote, number, (protected, selection.base or ""))
+    refs = Refs(refs.repository)
+    head = NamedCommit(f"pull request {number}", refs.resolve(local, "--pr").commit)
+    return refs, head, selection._replace(policy_ref=protected) if default else selection
+
+
+def _recorded(refs: Refs, remote: str) -> str:
+    protected = protected_if_any(refs, None)
+    return protected.ref.name if protected else f"{remote}/main"
+
+
+def without_undiffed_text(change: Change, policy: Policy) -> Change:
+    """Route the change first, since its signals look at these files too."""
+    attributes = TrustedAttributes(policy.tree.repository, policy.tree.entries)
+
+    def shown(file: FileChange) -> FileChange:
+        if file.form is not FileForm.TEXT or not any(
+            map(attributes.hides_text, {file.path, file.base_path or file.path})
+        ):
+            return file
+        bare = replace(file, form=FileForm.UNREAD, old_lines=(), new_lines=(), hunks=())
+        return replace(bare, unread="marked -diff or binary in git's attributes", omission=Omission.UNDIFFED)
+
+    return replace(change, files=tuple(map(shown, change.files)))

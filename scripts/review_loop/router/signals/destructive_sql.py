@@ -1,0 +1,182 @@
+"""SQL statements that destroy data.
+
+SQL that takes away a rule which the database enforced.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from review_loop.core.languages.sql import STRING, SqlScript, SqlToken, read_sql
+from review_loop.core.languages.syntax.expressions import UNKNOWN
+from review_loop.core.levels import Level
+from review_loop.router.signals.introduced import Detection
+from review_loop.router.signals.signal import quote_code
+
+_HOLD_DATA = ("TABLE", "DATABASE", "SCHEMA", "KEYSPACE", "TABLESPACE", "PARTITION", "COLUMN")
+_HOLD_NO_DATA = frozenset({
+    "CONSTRAINT", "INDEX", "KEY", "PRIMARY", "FOREIGN", "UNIQUE", "CHECK", "DEFAULT", "NOT", "IDENTITY", "EXPRESSION",
+    "TRIGGER", "VIEW", "SYSTEM", "PERIOD",
+})  # fmt: skip
+_LEAD_IN = frozenset({"", ")", "(", "GO", "BEGIN", "THEN", "ELSE", "LOOP", "TRAN", "TRANSACTION"})
+_NOT_A_VERB_AFTER = frozenset({"ON", "FOR", "DO", "KEY", "OR", "OF", "BEFORE", "AFTER", "THEN", "."})
+_NEXT_STATEMENT = frozenset({"GO", "UPDATE", "DELETE", "INSERT", "ALTER", "CREATE", "DROP"})
+_PLACEHOLDERS = frozenset({UNKNOWN, "%", "{"})
+_DESTROYING = ("drop", "truncate", "delete", "update", "alter")
+_OPENING = ("--", "/*", "create ", "insert ", "with ", "begin", "do ", "set ", "if ", "select ")
+_DIRECTION = r"(?i)--\s*+(?:\+goose |\+migrate |migrate:|//@|!)\s*+(up|down|undo)s?\b"
+
+
+class Loss(NamedTuple):
+    what: str  # "Drops the table `orders`"
+    start: int
+    end: int
+    level: Level = Level.HIGH
+    is_certain: bool = True
+
+
+def losses(script: SqlScript) -> Iterator[Loss]:
+    """Not of the tables and columns that the script made itself."""
+    scratch: set[str] = set()
+    for statement in upward_statements(script):
+        words = [token.word for token in statement[:8]]
+        if words[0] == "CREATE" and "TABLE" in words[:4] and "EXISTS" not in words:
+            scratch.add(name_at(statement, words.index("TABLE") + 1)[0].lower())
+        if words[0] not in ("GRANT", "REVOKE", "EXPLAIN"):
+            yield from _in_statement(statement, scratch)
+
+
+def losses_in_text(text: str) -> Iterator[Loss]:
+    """For a string that may or may not be SQL."""
+    lowered = text.lower()
+    if any(verb in lowered for verb in _DESTROYING) and lowered.lstrip().startswith((*_DESTROYING, *_OPENING)):
+        yield from losses(read_sql(text))
+
+
+def upward_statements(script: SqlScript) -> Iterator[list[SqlToken]]:
+    """Those outside the script's down section."""
+    turns = [(found.line, mark[1].lower()) for found in script.comments if (mark := re.match(_DIRECTION, found.text))]
+    direction = "up"
+    turns.reverse()
+    for statement in script.statements:
+        while turns and turns[-1][0] <= statement[0].line:
+            direction = turns.pop()[1]
+        if direction == "up":
+            yield statement
+
+
+def _in_statement(tokens: list[SqlToken], scratch: set[str]) -> Iterator[Loss]:
+    """`scratch` gains the columns that the statement adds, as `table.column`."""
+    words = ["", *(token.word for token in tokens), "", ""]  # So that every token has neighbours.
+    unfiltered = _unfiltered(tokens)
+    altered = ""
+    for index, token in enumerate(tokens):
+        previous, following = words[index], words[index + 2]
+        what, table, end = "", "", token.line
+        if token.word == "ALTER" and following == "TABLE":
+            altered = name_at(tokens, index + 2)[0]
+        elif token.word == "ADD" and altered:
+            scratch.add(f"{altered}.{name_at(tokens, index + 1 + (following == 'COLUMN'))[0]}".lower())
+        elif token.word in ("ALTER", "MODIFY") and altered and altered.lower() not in scratch:
+            name, after = name_at(tokens, index + 1 + (following == "COLUMN"))
+            if token.word == "MODIFY" or "TYPE" in words[after + 1 : after + 4]:
+                yield Loss(f"Changes the type of the column{_shown(name)}", end, end, Level.MEDIUM, is_certain=False)
+        elif token.word == "DROP" and following in _HOLD_DATA:
+            name = name_at(tokens, index + 2)[0]
+            what, table = f"Drops the {following.lower()}{_shown(name)}", altered if following == "COLUMN" else name
+            table = "" if "," in words[index + 3 : index + 9] and following == "TABLE" else table
+        elif token.word == "DROP" and altered and following and following not in _HOLD_NO_DATA:
+            what, table = f"Drops the column{_shown(name_at(tokens, index + 1)[0])}", altered
+        elif token.word == "TRUNCATE" and following not in ("(", "") and (previous in _LEAD_IN or following == "TABLE"):
+            table = name_at(tokens, index + 1 + (following == "TABLE"))[0]
+            what = f"Empties the table{_shown(table)}"
+        elif index in unfiltered and previous not in _NOT_A_VERB_AFTER:
+            table, after = name_at(tokens, index + 1 + (following == "FROM"))
+            end = unfiltered[index]
+            if token.word == "DELETE" and following == "FROM":
+                what = f"Deletes every row{_shown(table, ' of ')}"
+            elif token.word == "UPDATE" and "SET" in words[after + 1 : after + 4]:
+                is_filling = index == 0 and {f"{table}.{name}".lower() for name in _assigned(tokens)} <= scratch
+                what = "" if is_filling else f"Overwrites every row{_shown(table, ' of ')}"
+        if what and not (table.lower() in scratch or table.startswith(("#", "pg_temp.", "temp."))):
+            yield Loss(what, token.line, end)
+
+
+def _assigned(tokens: list[SqlToken]) -> set[str]:
+    """The columns that an UPDATE sets. If they cannot be told, a name that no column has."""
+    triples = zip(tokens, tokens[1:], tokens[2:], strict=False)
+    found = {name.text.strip('"`[]') for lead, name, sign in triples if lead.word in ("SET", ",") and sign.word == "="}
+    return found or {""}
+
+
+def _unfiltered(tokens: list[SqlToken]) -> dict[int, int]:
+    """The index of each DELETE or UPDATE with no condition of its own, and its last line."""
+    found = {}
+    open_verbs: list[int | None] = [None]  # One for each level of parentheses.
+    for index, token in enumerate(tokens):
+        word = token.word
+        if word == "(":
+            open_verbs.append(None)
+        elif word == ")" and len(open_verbs) > 1:
+            open_verbs.pop()
+        elif word in _NEXT_STATEMENT:
+            open_verbs[-1] = index if word in ("DELETE", "UPDATE") else None
+        if (verb := open_verbs[-1]) is not None:
+            found[verb] = token.line
+            if _limits_rows(tokens, index, verb):
+                del found[verb]
+                open_verbs[-1] = None
+    return found
+
+
+def _limits_rows(tokens: list[SqlToken], index: int, verb: int) -> bool:
+    word = tokens[index].word
+    if word == "WHERE":
+        rest = [token.word for token in tokens[index + 1 : index + 5]]
+        return rest not in (["1", "=", "1"], ["TRUE"], ["1"])
+    # A part filled in at run time may be the condition, unless it stands where the table or a value must.
+    is_open_slot = word in _PLACEHOLDERS and tokens[index - 1].word not in ("FROM", "UPDATE", "=", ".", ",")
+    return index > verb and (word in ("JOIN", "LIMIT") or is_open_slot)
+
+
+def name_at(tokens: list[SqlToken], index: int) -> tuple[str, int]:
+    """The dotted name at this index, and the index after it."""
+    while index < len(tokens) and tokens[index].word in ("IF", "NOT", "EXISTS", "ONLY"):
+        index += 1
+    parts: list[str] = []
+    while index < len(tokens) and len(parts) < 7:
+        parts.append(tokens[index].text.strip('"`[]') if tokens[index].word != STRING else "")
+        index += 1
+        if parts[-1] not in (".", "#", "%", "{") and (index == len(tokens) or tokens[index].word not in (".", "}")):
+            break
+    return "".join(parts), index
+
+
+def _shown(name: str, joint: str = " ") -> str:
+    return f"{joint}{quote_code(name)}" if re.fullmatch(r"[\w.$ ]+", name) else ""
+
+
+_RULES = {
+    "CONSTRAINT": ("removed-guard", Level.MEDIUM, "Drops the constraint"),
+    "POLICY": ("removed-access-check", Level.HIGH, "Drops the row-level policy"),
+}
+
+
+def lost_protections(script: SqlScript) -> Iterator[Detection]:
+    """A rule that the script makes again under the same name is not lost."""
+    dropped: dict[tuple[str, str], Detection] = {}
+    for tokens in upward_statements(script):
+        words = [token.word for token in tokens]
+        for index, token in enumerate(tokens[:-1]):
+            verb, kind = words[index : index + 2]
+            if words[index : index + 4] == ["DISABLE", "ROW", "LEVEL", "SECURITY"]:
+                text = "Turns off row-level security."
+                yield Detection("protection-off", Level.HIGH, text, token.line, token.line, None)
+            elif kind in _RULES and verb in ("DROP", "ADD", "CREATE"):
+                name = name_at(tokens, index + 2)[0]
+                dropped.pop((kind, name.lower()), None)
+                if verb == "DROP":
+                    signal, level, what = _RULES[kind]
+                    text = f"{what} {quote_code(name)}."
+                    dropped[kind, name.lower()] = Detection(signal, level, text, token.line, token.line, None)
+    yield from dropped.values()

@@ -1,0 +1,230 @@
+"""Public names and signatures that stop working for their callers, and how many files that reaches.
+
+Whether calls written for one signature still work with another.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from review_loop.core.change.change import Change
+from review_loop.core.languages.roles import Role, role_of_path
+from review_loop.core.languages.syntax.outline import Definition
+from review_loop.core.languages.syntax.signatures import (
+    Parameter,
+    PassedBy,
+    Signature,
+    public_definitions,
+    signature_of,
+)
+from review_loop.core.languages.table import Language
+from review_loop.core.levels import Level
+from review_loop.core.text import count
+from review_loop.router.signals.edits import EditSide, FileEdit
+from review_loop.router.signals.pairing import CodeUnit, Pairing
+from review_loop.router.signals.signal import Place, Signal, quote_code
+from review_loop.router.signals.usages import CONSTRUCTORS, NameUsage, usages_of, written_name
+
+_POSITIONAL = (PassedBy.POSITION, PassedBy.EITHER)
+
+
+def breakage(old: Signature, new: Signature, language: Language) -> str:
+    """What callers will trip on, completing "the signature ...". Empty if nothing."""
+    if reason := _parameters(old.parameters, new.parameters):
+        return reason
+    if old.is_async != new.is_async and not (old.returns and old.returns == new.returns and language != Language.RUST):
+        return "becomes async" if new.is_async else "is no longer async"
+    is_inferred = language in (Language.TYPESCRIPT, Language.TSX) and not (old.returns and new.returns)
+    return "" if is_inferred or _accepts(old.returns, new.returns) else "returns another type"
+
+
+def _parameters(old: tuple[Parameter, ...], new: tuple[Parameter, ...]) -> str:
+    by_name = {parameter.name: parameter for parameter in new}
+    old_names = {parameter.name for parameter in old}
+    passings = {parameter.passing for parameter in new}
+    positional = [parameter for parameter in new if parameter.passing in _POSITIONAL]
+    matched = set()
+    for index, parameter in enumerate(old):
+        name = quote_code(parameter.name, 20)
+        if parameter.passing in _POSITIONAL:
+            heir = positional[index] if index < len(positional) else None
+            if heir is None and PassedBy.REST in passings:
+                continue
+            if heir is None:
+                return f"takes {name} only by keyword" if parameter.name in by_name else f"loses {name}"
+            if heir.name != parameter.name and parameter.name in by_name:
+                return f"moves {name}" if heir.name in old_names else f"gains {quote_code(heir.name, 20)}"
+            if heir.name != parameter.name and heir.name in old_names:
+                return f"loses {name}"
+            if heir.name != parameter.name and parameter.passing is PassedBy.EITHER and parameter.name[:1] != "_":
+                return f"renames {name}"
+        elif parameter.passing is PassedBy.KEYWORD:
+            heir = by_name.get(parameter.name)
+            if heir is None and PassedBy.REST_KEYWORDS in passings:
+                continue
+        else:
+            heir = next((other for other in new if other.passing is parameter.passing), None)
+        if heir is None:
+            return f"loses {name}"
+        matched.add(heir.name)
+        if reason := _one_parameter(parameter, heir):
+            return f"{reason} {name}"
+    needed = [parameter for parameter in new if not parameter.optional and parameter.name not in matched]
+    return f"gains {quote_code(needed[0].name, 20)}" if needed else ""
+
+
+def _one_parameter(old: Parameter, new: Parameter) -> str:
+    if old.optional and not new.optional:
+        return "now requires"
+    if old.type and new.type and not _accepts(new.type, old.type):
+        return "changes the type of"
+    if old.default and new.default and old.default != new.default and _is_literal(old) and _is_literal(new):
+        return "changes the default of"
+    return ""
+
+
+def _accepts(wide: str, narrow: str) -> bool:
+    return wide in ("any", "unknown") or set(narrow.split("|")) <= set(wide.split("|"))
+
+
+def _is_literal(parameter: Parameter) -> bool:
+    return parameter.default.lower() in ("true", "false") or parameter.default[0] in '"0123456789-'
+
+
+WIDE_REACH = 10  # Files that use it, that are not tests, and that the change leaves alone.
+_MOST_NAMES = 50
+
+
+class _Break(NamedTuple):
+    old: CodeUnit
+    place: Place
+    how: str  # Empty if the name is gone.
+
+
+def interface_signals(change: Change, edits: Sequence[FileEdit], pairing: Pairing) -> Iterator[Signal]:
+    breaks = list(_breaks([edit for edit in edits if edit.role is Role.CODE and not edit.unparsed], pairing))
+    if not breaks:
+        return
+    counted = breaks[:_MOST_NAMES]
+    changed = set(change.all_names)
+    for broken, usage in zip(counted, usages_of([broken.old for broken in counted], change.head), strict=True):
+        yield _signal(broken, usage, changed)
+    if len(breaks) > _MOST_NAMES:
+        text = f"Changes or removes {len(breaks):,} public names; the users of {_MOST_NAMES} were counted."
+        yield Signal("changed-signature", Level.MEDIUM, text, breaks[_MOST_NAMES].place)
+
+
+def _signal(broken: _Break, usage: NameUsage, changed: set[str]) -> Signal:
+    users = usage.users
+    left_behind = [path for path in users if path not in changed and role_of_path(path) is Role.CODE]
+    # Few callers spell out a parameter's name, and a compiler finds those that a new type breaks.
+    is_wide = len(left_behind) >= WIDE_REACH and not broken.how.startswith(("renames", "changes the type", "returns"))
+    level = Level.HIGH if is_wide else Level.MEDIUM if users else Level.LOW
+    verb = "uses" if len(users) == 1 else "use"
+    reach = f"{count(len(users), 'other file')} {verb} it" if users else "no other file uses it"
+    name = quote_code(".".join(written_name(broken.old)), 48)
+    if broken.how:
+        return Signal("changed-signature", level, f"The signature of {name} {broken.how}; {reach}.", broken.place)
+    if usage.is_defined_elsewhere and _may_inherit(broken.old.definition):
+        return Signal("removed-public-name", Level.LOW, f"Removes {name}, which may now be inherited.", broken.place)
+    return Signal("removed-public-name", level, f"Removes the public {name}; {reach}.", broken.place)
+
+
+def _may_inherit(definition: Definition | None) -> bool:
+    return bool(definition and definition.parent and definition.parent.node.field("superclasses"))
+
+
+def _breaks(edits: list[FileEdit], pairing: Pairing) -> Iterator[_Break]:
+    successors = {pair.old.definition.node: pair.new for pair in pairing.edited if pair.old.definition}
+    gone = {site.definition.node for site in pairing.gone if site.definition}
+    for edit in edits:
+        old = edit.old
+        suspects = [found for found in old.definitions if found.node in gone or found.node in successors]
+        if not (suspects and old.tree):
+            continue
+        public = {found.node for found in public_definitions(old.definitions, old.tree)}
+        offered = _Offered(edit)
+        lost = set()
+        for definition in suspects:
+            if definition.node not in public or not old.ships_at(definition.line) or _is_variant(definition):
+                continue
+            site, successor = CodeUnit(old, definition), successors.get(definition.node)
+            if definition.parent and definition.parent.node in lost:
+                lost.add(definition.node)
+            elif successor and successor.name == definition.name:
+                if broken := _changed(site, successor, offered):
+                    yield broken
+            elif not offered.still_has(definition):
+                lost.add(definition.node)
+                yield _Break(site, site.place, "")
+
+
+def _is_variant(definition: Definition) -> bool:
+    """An overload, a setter or an override: the promise is made by some other definition."""
+    return any(
+        mark.name.rpartition(".")[2].lower() in ("overload", "setter", "override") for mark in definition.decorators
+    )
+
+
+class _Offered:
+    """What the new version of a file offers to others."""
+
+    def __init__(self, edit: FileEdit) -> None:
+        self._new = edit.new
+        public = public_definitions(edit.new.definitions, edit.new.tree) if edit.new.tree else []
+        self.nodes = {definition.node for definition in public}
+        self.by_name: dict[str, list[Definition]] = defaultdict(list)
+        for definition in public:
+            self.by_name[definition.qualified].append(definition)
+
+    def still_has(self, old: Definition) -> bool:
+        """Whether the name is still defined, imported or inherited."""
+        name = old.name.rpartition(".")[2]
+        is_override = old.is_function and any(f"{word}.{name}(" in old.node.text for word in ("super()", "super"))
+        if name in CONSTRUCTORS or is_override or (_may_inherit(old) and name in self._defined):
+            return True
+        is_overloaded = self._new.language is Language.JAVA and old.is_function
+        return (old.qualified in self.by_name and not is_overloaded) or name in self._bound
+
+    @cached_property
+    def _defined(self) -> set[str]:
+        return set(re.findall(r"\bdef (\w++)", self._new.text))
+
+    @cached_property
+    def _bound(self) -> set[str]:
+        """Names that added lines import, export or assign."""
+        tree = self._new.tree
+        imports = tree.find(tree.grammar.imports) if tree else []
+        statements = [node.text for node in imports if self._new.touches(node.start, node.end)]
+        added = (self._new.lines[number - 1] for number in self._new.changed)
+        statements += [line for line in added if line.startswith(("export {", "export type {"))]
+        assigned = (
+            binding.name.rpartition(".")[2]
+            for binding in self._new.bindings
+            if self._new.touches(binding.node.start, binding.node.start)
+            and not ((owner := self._new.around(binding.node)) and owner.is_function)
+            and binding.node.kind != "keyword_argument"
+        )
+        return {*re.findall(r"\w++", " ".join(statements)), *assigned}
+
+
+def _changed(old: CodeUnit, new: CodeUnit, offered: _Offered) -> _Break | None:
+    if not (old.definition and new.definition and old.version.language):
+        return None
+    if new.version.file is old.version.file and new.definition.node not in offered.nodes:
+        return None if offered.still_has(old.definition) else _Break(old, new.place, "")
+    before, after = _signature(old.version, old.definition), _signature(new.version, new.definition)
+    if not (before and after) or before == after:
+        return None
+    overloads = (_signature(new.version, other) for other in offered.by_name.get(old.qualified, [])[:20])
+    language = old.version.language
+    if any(other and not breakage(before, other, language) for other in (after, *overloads)):
+        return None
+    header = new.definition.node.field("parameters") or new.definition.node
+    return _Break(old, new.version.place(new.line, min(header.end, new.line + 15)), breakage(before, after, language))
+
+
+def _signature(version: EditSide, definition: Definition) -> Signature | None:
+    return signature_of(definition, version.tree) if version.tree and definition.is_function else None

@@ -1,0 +1,124 @@
+"""What cannot be inspected, and what a file's lines do not show. Both err toward more review (R13)."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+
+from review_loop.core.change.change import FileForm, FileStatus, Omission
+from review_loop.core.change.limits import LARGEST_PATCH
+from review_loop.core.git.snapshot import EXECUTABLE, REGULAR, SYMLINK
+from review_loop.core.languages.roles import (
+    MEDIA_SUFFIXES,
+    PROGRAM_SUFFIXES,
+    UNPARSED_CODE,
+    Role,
+    is_lock_file,
+    is_source,
+)
+from review_loop.core.levels import Level
+from review_loop.core.text import list_first
+from review_loop.router.signals.edits import EditSide, FileEdit
+from review_loop.router.signals.signal import Place, Signal, not_inspected, quote_code
+
+
+def opaque_signals(edit: FileEdit) -> Iterator[Signal]:
+    file = edit.file
+    place = Place(file.path, 1, 1)
+    if file.old_mode == REGULAR and file.new_mode == EXECUTABLE:
+        yield Signal("run-bit", Level.MEDIUM, "Makes an existing file executable.", place)
+    if file.edits_inside:
+        text = f"Uncommitted edits inside this submodule were not inspected: {list_first(map(quote_code, file.edits_inside))}."
+        yield Signal("submodule", Level.MEDIUM, text, place)
+    elif file.form is FileForm.SUBMODULE:
+        verb = {FileStatus.ADDED: "Adds", FileStatus.DELETED: "Removes"}.get(file.status, "Moves")
+        yield Signal("submodule", Level.MEDIUM, f"{verb} a submodule pointer; its code was not inspected.", place)
+    elif file.omission is Omission.LFS:
+        if file.status is not FileStatus.DELETED or is_source(file.path):
+            yield _unread(edit, place)
+    elif file.form is FileForm.UNREAD:
+        yield _unread(edit, place)
+    elif file.form is FileForm.BINARY and file.status is not FileStatus.DELETED:
+        yield _binary(edit, place)
+    elif file.new_mode == SYMLINK:
+        yield _symlink(file.path, "\n".join(file.new_lines), place)
+    elif file.new_lines and file.hunks:
+        yield from _unparsed(edit)
+
+
+def _is_inert(edit: FileEdit) -> bool:
+    path = edit.file.path.lower()
+    if edit.file.new_mode == EXECUTABLE and edit.file.old_mode != EXECUTABLE:
+        return False
+    is_prose = edit.role is Role.DOCS and edit.new.language is None and not path.endswith(PROGRAM_SUFFIXES)
+    return is_prose or is_lock_file(path) or posixpath.splitext(path)[1] in MEDIA_SUFFIXES
+
+
+def _unread(edit: FileEdit, place: Place) -> Signal:
+    file = edit.file
+    # A script that is too long, or behind a filter, has the run bit too.
+    is_program = file.path.lower().endswith(PROGRAM_SUFFIXES) or (file.omission is Omission.LFS and _is_program(edit))
+    if is_program and file.status is not FileStatus.DELETED:
+        return not_inspected(f"it is a compiled program, and {file.unread}", place, Level.HIGH)
+    is_picture = _is_media(edit) or file.path.lower().endswith(".svg")
+    if file.omission is Omission.SECRETS or _is_inert(edit) or (file.omission is Omission.LFS and is_picture):
+        return not_inspected(f"it is {file.unread}", place, Level.LOW)
+    # Padding a change until a file is past the limit must not lower its level.
+    is_crowded_out = file.omission is Omission.PAST_THE_LIMIT and not edit.is_generated
+    return not_inspected(f"it is {file.unread}", place, Level.HIGH if is_crowded_out else Level.MEDIUM)
+
+
+def _binary(edit: FileEdit, place: Place) -> Signal:
+    if _is_program(edit):
+        return not_inspected("it is a compiled program", place, Level.HIGH)
+    return not_inspected("it is binary", place, Level.LOW if _is_inert(edit) or _is_media(edit) else Level.MEDIUM)
+
+
+def _is_program(edit: FileEdit) -> bool:
+    return edit.file.path.lower().endswith(PROGRAM_SUFFIXES) or (
+        edit.file.new_mode == EXECUTABLE and not _is_media(edit)
+    )
+
+
+def _is_media(edit: FileEdit) -> bool:
+    return posixpath.splitext(edit.file.path.lower())[1] in MEDIA_SUFFIXES
+
+
+def _symlink(path: str, target: str, place: Place) -> Signal:
+    target = target.replace("\\", "/")
+    resolved = posixpath.normpath(posixpath.join(posixpath.dirname(path), target))
+    if re.match(r"/|~|[A-Za-z]:", target) or resolved.split("/")[0] in ("..", ".git"):
+        text = f"Links to {quote_code(target)}, outside the repository's files; that was not inspected."
+        return Signal("symlink", Level.HIGH, text, place)
+    return Signal("symlink", Level.MEDIUM, f"Links to {quote_code(target)}, which was not inspected.", place)
+
+
+def _unparsed(edit: FileEdit) -> Iterator[Signal]:
+    first = edit.new.spans[0].start
+    place = edit.new.place(first, first)
+    level = Level.LOW if edit.role is Role.DOCS else Level.MEDIUM
+    suffix = posixpath.splitext(edit.file.path)[1]
+    if edit.unparsed:
+        yield not_inspected(f"the source is {edit.unparsed}", place, level)
+    elif any(len(text) > LARGEST_PATCH.size for _, text in edit.file.added()):
+        reason = f"it has a line of over {LARGEST_PATCH.size / 1e6:g} MB"
+        yield not_inspected(reason, place, Level.LOW if _is_inert(edit) else Level.MEDIUM)
+    elif line := _new_fault(edit):
+        text = "Part of this file does not parse, and was not inspected."
+        yield Signal("not-inspected", level, text, edit.new.place(line, line))
+    elif edit.role is Role.CODE and suffix in UNPARSED_CODE:
+        yield Signal("not-inspected", Level.LOW, f"The syntax of {suffix} files is not inspected.", place)
+
+
+def _new_fault(edit: FileEdit) -> int | None:
+    """A fault that was there before, away from the change, is syntax that our parser lacks, and hides nothing."""
+    faults = _faults(edit.new)
+    touched = [start for start, end in faults if edit.new.touches(start, end)]
+    if touched:
+        return touched[0]
+    return faults[0][0] if len(faults) > len(_faults(edit.old)) else None
+
+
+def _faults(version: EditSide) -> list[tuple[int, int]]:
+    if version.script and version.script.unclosed:
+        return [(version.script.unclosed, len(version.lines))]
+    return [(node.start, node.end) for node in version.tree.faults] if version.tree else []

@@ -1,0 +1,151 @@
+"""How much there is to review, and where."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from review_loop.core.change.change import FileStatus
+from review_loop.core.languages.roles import Role
+from review_loop.core.levels import Level
+from review_loop.core.text import count
+from review_loop.router.signals.edits import EditSide, FileEdit
+from review_loop.router.signals.logic import ChangedLogic
+from review_loop.router.signals.signal import Hotspot, Place, Signal, quote_code
+
+SUBSTANTIAL = 40  # Weighted lines of logic.
+VERY_LARGE = 600
+WIDE = 10  # Files whose logic changes.
+
+_BY_ROLE = {Role.CODE: 1.0, Role.CONFIG: 0.4, Role.TEST: 0.1, Role.DATA: 0.05, Role.DOCS: 0.03}
+_NOUNS = {Role.CODE: "logic", Role.CONFIG: "settings", Role.TEST: "tests", Role.DATA: "data", Role.DOCS: "docs"}
+_REMOVED = 0.5  # Most removed lines are replaced, and the replacement is counted too.
+_MOVED = 0.25
+_NEW_SCRIPT = 0.1
+_NOT_LOGIC = 0.02
+_LONGEST_LINE = 120  # A longer line counts as several.
+_LONGEST_HOTSPOT = 40
+_GAP = 6  # Changed lines further apart are separate places.
+_MOST_PER_FILE = 3
+_PRINTS = ("print(", "console.log(", "fmt.Print", "System.out.print", "println!", "eprintln!", "echo ")
+
+
+class Measure(NamedTuple):
+    size: int
+    weight: float
+    signals: list[Signal]
+    hotspots: list[Hotspot]
+
+
+class _Line(NamedTuple):
+    """A changed line of logic, at its number in the new file."""
+
+    number: int
+    weight: float
+    role: Role
+    label: str
+    is_added: bool
+
+
+def measure(edits: Sequence[FileEdit], logic: Mapping[EditSide, ChangedLogic]) -> Measure:
+    written = [edit for edit in edits if not edit.is_generated]
+    moved = _texts([edit.old for edit in written], logic) & _texts([edit.new for edit in written], logic)
+    budgets = {False: moved, True: moved.copy()}
+    size, weight, shipped, shipped_lines, spread = 0, 0.0, 0.0, 0, 0
+    ranked = []
+    for edit in edits:
+        lines = [] if edit.is_generated else sorted(_lines(edit, logic, budgets))
+        ranked += _hotspots(edit, lines)
+        if not edit.is_generated:
+            changed = len(edit.old.changed) + len(edit.new.changed)
+            size += changed
+            weight += sum(line.weight for line in lines) + _NOT_LOGIC * (changed - len(lines))
+            shipped += sum(line.weight for line in lines if line.role <= Role.CONFIG)
+            shipped_lines += sum(line.role <= Role.CONFIG for line in lines)
+            spread += any(line.role is Role.CODE and line.weight >= _REMOVED for line in lines)
+    ranked.sort(key=lambda item: item[0])
+    return Measure(size, round(weight, 2), list(_signals(shipped, shipped_lines, spread)), [spot for _, spot in ranked])
+
+
+def _signals(weight: float, lines: int, files: int) -> Iterator[Signal]:
+    if weight >= SUBSTANTIAL:
+        text = f"Changes {count(lines, 'line')} of logic" + (f" in {files:,} files." if files > 1 else ".")
+        yield Signal("size", Level.HIGH if weight >= VERY_LARGE else Level.MEDIUM, text)
+    elif files >= WIDE:
+        yield Signal("spread", Level.MEDIUM, f"Changes the logic of {files:,} files.")
+
+
+def _texts(versions: list[EditSide], logic: Mapping[EditSide, ChangedLogic]) -> Counter[str]:
+    shipped = (version for version in versions if version.role <= Role.CONFIG)
+    return Counter(logic[version].code[n - 1].strip() for version in shipped for n in logic[version].lines)
+
+
+def _lines(
+    edit: FileEdit, logic: Mapping[EditSide, ChangedLogic], moved: Mapping[bool, Counter[str]]
+) -> Iterator[_Line]:
+    scale = _NEW_SCRIPT if _is_new_script(edit) else 1.0
+    for version in (edit.old, edit.new):
+        for number in logic[version].lines:
+            text = logic[version].code[number - 1].strip()
+            role = Role.TEST if version.is_test_at(number) else edit.role
+            weight = _BY_ROLE[role] * scale * (1 if version.is_new else _REMOVED) * (1 + len(text) // _LONGEST_LINE)
+            if role <= Role.CONFIG and moved[version.is_new][text] > 0:
+                moved[version.is_new][text] -= 1
+                weight *= _MOVED
+            elif text.startswith(_PRINTS):
+                weight *= 0.1
+            definition = version.definition_at(number)
+            line = version.place(number, number).start
+            yield _Line(line, weight, role, definition.label if definition else "", version.is_new)
+
+
+def _is_new_script(edit: FileEdit) -> bool:
+    """Nothing else depends on it yet, and it runs only when someone runs it."""
+    if edit.file.status not in (FileStatus.ADDED, FileStatus.COPIED) or not edit.new.lines:
+        return False
+    in_folder = re.match(r"(?:scripts?|tools|bin|hack)/[^/]++$", edit.file.path)
+    return bool(in_folder) or edit.new.lines[0].startswith("#!/")
+
+
+def _hotspots(edit: FileEdit, lines: list[_Line]) -> list[tuple[tuple[int, float], Hotspot]]:
+    """Each with its rank: code before tests and docs, then the heaviest first."""
+    groups: list[list[_Line]] = []
+    for line in lines:
+        if groups and _continues(groups[-1], line):
+            groups[-1].append(line)
+        else:
+            groups.append([line])
+    ranked = sorted(((group[0].role, -sum(line.weight for line in group)), index) for index, group in enumerate(groups))
+    spots: list[tuple[tuple[int, float], Hotspot]] = [
+        (rank, _hotspot(edit, groups[index])) for rank, index in ranked[:_MOST_PER_FILE]
+    ]
+    if not spots and (edit.old.lines or edit.new.lines):
+        spots.append(((len(Role) + edit.is_generated, 0), _minor_hotspot(edit)))
+    return spots
+
+
+def _continues(group: list[_Line], line: _Line) -> bool:
+    first, last = group[0], group[-1]
+    is_near = line.number - last.number <= _GAP and line.number - first.number < _LONGEST_HOTSPOT
+    return is_near and line.role is last.role and (line.label == last.label or line.number == last.number)
+
+
+def _hotspot(edit: FileEdit, group: list[_Line]) -> Hotspot:
+    added = [line for line in group if line.is_added]
+    removed = len(group) - len(added)
+    verb = "removed" if removed > 4 * len(added) else "changed" if removed else "new"
+    amount = max(len(added), removed)
+    label = (added or group)[0].label
+    why = f"{count(amount, f'{verb} line')} of {_NOUNS[group[0].role]}" + (
+        f" in {quote_code(label, 44)}" if label else ""
+    )
+    return Hotspot(Place(edit.file.path, group[0].number, group[-1].number), why)
+
+
+def _minor_hotspot(edit: FileEdit) -> Hotspot:
+    if not edit.file.hunks:
+        why = "renamed, with the same lines" if edit.file.old_path else "only its mode or line ends change"
+        return Hotspot(Place(edit.file.path, 1, 1), why)
+    span = edit.new.spans[0] if edit.new.lines else edit.old.spans[0]
+    place = edit.new.place(span.start, min(span.stop, span.start + _LONGEST_HOTSPOT) - 1)
+    return Hotspot(place, "a generated file" if edit.is_generated else "only comments, imports or layout change")

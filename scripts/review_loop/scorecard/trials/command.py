@@ -1,0 +1,126 @@
+"""`review-loop trials`."""
+
+import itertools
+import sys
+from datetime import date
+from pathlib import Path
+
+import click
+
+from review_loop.core.errors import Failure, Unfinished
+from review_loop.core.options import format_option
+from review_loop.core.output.terminal import print_note, print_report
+from review_loop.core.text import count
+from review_loop.scorecard.trials import report as reports
+from review_loop.scorecard.trials.catalogue import all_trials, find_trials
+from review_loop.scorecard.trials.grade import grade_answer, grade_folder, read_answer
+from review_loop.scorecard.trials.key import CELLS, TrialKey, TrialRun, load_key
+from review_loop.scorecard.trials.prepare import prepare
+
+_scenarios = click.option("--scenario", "names", metavar="NAME", multiple=True, help="Repeat for more. Default: all.")
+_runs = click.option("--runs", "repeats", type=click.IntRange(1, 100), default=3, help="In each cell. Default: 3.")
+
+
+@click.group()
+def trials() -> None:
+    """Try an agent with and without the skills and the lessons."""
+
+
+@trials.command("list")
+@format_option
+def list_trials(form: str) -> None:
+    """Name the scenarios that can be tried, and their questions."""
+    print_report(reports.list_report(all_trials()), form)
+
+
+@trials.command("run")
+@click.option(
+    "--host", type=click.Choice(["claude", "codex"], case_sensitive=False), required=True, help="The agent to try."
+)
+@_scenarios
+@_runs
+@click.option("--model", metavar="NAME", help="Default: the host's own.")
+@click.option("--jobs", type=click.IntRange(1, 32), default=2, help="Runs at once. Default: 2.")
+@click.option("--timeout", type=click.IntRange(1, 86400), default=1200, help="Seconds for a run. Default: 1200.")
+@click.option("--folder", type=Path, help="Where the answers are kept. Default: trials-HOST.")
+@format_option
+def run_trials(
+    host: str,
+    names: tuple[str, ...],
+    repeats: int,
+    model: str | None,
+    jobs: int,
+    timeout: int,
+    folder: Path | None,
+    form: str,
+) -> None:
+    """Run the scenarios in a real host, on your sign-in or key, and grade them.
+
+    Each is run with and without the skill, and with and without the lessons. The same command resumes.
+    """
+    from review_loop.core.models.backends.codex_cli import codex_home
+    from review_loop.scorecard.trials.run import open_folder, run_all, unanswered
+
+    top, chosen = (folder or Path(f"trials-{host}")).resolve(), find_trials(names)
+    key = open_folder(top, host, model, chosen, repeats)
+    runs, numbers = unanswered(top, key, chosen, repeats), itertools.count(1)
+    done = len(chosen) * len(CELLS) * repeats - len(runs)
+    print_note(
+        f"Making {count(len(runs), 'run')} in {host}, on your account: {count(len(chosen), 'scenario')}, 4 cells, "
+        f"{repeats} in each{f', less {done:,} already answered' * bool(done)}. Answers go to {top}."
+    )
+    if host == "codex" and runs and (memo := next(codex_home().glob("AGENTS*.md"), None)):
+        print_note(f"warning: Codex reads {memo} in every cell. Move it aside if it speaks of reviews.")
+
+    def on_answer(run: TrialRun, how: str) -> None:
+        print_note(f"[{next(numbers)}/{len(runs)}] {reports.name_of(run)}: {how}")
+
+    _show_table(top, run_all(top, key, runs, jobs, timeout, on_answer) if runs else key, None, (), False, form)
+
+
+@trials.command("prepare")
+@click.argument("folder", type=Path)
+@_scenarios
+@_runs
+@format_option
+def prepare_runs(folder: Path, names: tuple[str, ...], repeats: int, form: str) -> None:
+    """Lay out the same runs in FOLDER, each with a prompt for any agent."""
+    top = folder.resolve()
+    print_report(reports.prepared_report(top, prepare(top, find_trials(names), repeats, date.today())), form)
+
+
+@trials.command("grade")
+@click.argument("path", metavar="FOLDER|FILE", type=click.Path(exists=True, path_type=Path))
+@click.option("--scenario", "names", metavar="NAME", multiple=True, help="What FILE answers, or only these of FOLDER.")
+@click.option("--agent", metavar="NAME", help="Who answered, for the table.")
+@click.option("--why", is_flag=True, help="Show each grade, with the words that it rests on.")
+@click.option("--without-lessons", is_flag=True, help="FILE is about a repo that was built without them.")
+@format_option
+def grade(path: Path, names: tuple[str, ...], agent: str | None, why: bool, without_lessons: bool, form: str) -> None:
+    """Grade a folder of runs, or one saved answer. It needs no key."""
+    if path.is_dir() and without_lessons:
+        raise Failure("--without-lessons is for one answer; a folder's key says that of each run.", "leave it out")
+    if path.is_dir():
+        _show_table(path.resolve(), load_key(path), agent, names, why, form)
+    elif len(names) != 1:
+        raise Failure("one answer needs one --scenario NAME.", "see the names with: review-loop trials list")
+    else:
+        (trial,) = find_trials(names)
+        print_report(reports.answer_report(trial, grade_answer(trial, read_answer(path), not without_lessons)), form)
+
+
+def _show_table(top: Path, key: TrialKey, agent: str | None, names: tuple[str, ...], why: bool, form: str) -> None:
+    held = [run.scenario for run in key.runs]
+    chosen = find_trials(names or held)
+    if absent := [name for name in names if name not in held]:
+        raise Failure(f"{top} has no run of {absent[0]}.", "leave --scenario out")
+    outcomes = grade_folder(top, [run for run in key.runs if not names or run.scenario in names], chosen)
+    rows = reports.table_rows(chosen, outcomes)
+    report = reports.table_report(top, agent or key.agent, rows, outcomes, why)
+    is_whole = all(each.grades for each in outcomes)
+    if not is_whole:
+        mend = "run `trials run` again for those scenarios. It makes only the runs with no grade."
+        report = report._replace(next_step=mend if key.host else "save each missing answer, and grade again.")
+    print_report(report, lambda report: reports.with_table(report, rows, form, why))
+    if not is_whole:
+        sys.exit(Unfinished.exit_code)

@@ -1,0 +1,191 @@
+"""Deciding what to plant, and in what order. Nothing is run here.
+
+The order in which a budget is spent.
+"""
+
+import math
+import re
+import time
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import date
+from posixpath import splitext
+
+from review_loop.core.change.change import Change, FileChange, FileForm
+from review_loop.core.change.compare import LARGEST_FILE
+from review_loop.core.errors import Failure
+from review_loop.core.git.snapshot import Unreadable
+from review_loop.core.languages.roles import Role, is_generated, role_of_path
+from review_loop.core.languages.syntax.mutation import Mutation, MutationKind
+from review_loop.core.languages.syntax.tree import TooComplex, Tree
+from review_loop.core.languages.table import Language, language_of
+from review_loop.core.levels import Level
+from review_loop.core.masking import mask
+from review_loop.core.policy.policy import Policy
+from review_loop.router.decide import route
+from review_loop.router.facts import gather_facts
+from review_loop.router.route import Route
+from review_loop.router.signals.signal import Place
+from review_loop.spec.mutants.mutant import OUT_OF_TIME, PATCH_KIND, Mutant, MutationPlan, UnmutatedFile
+from review_loop.spec.mutants.operators.find import find_mutations, first_syntax_error
+from review_loop.spec.mutants.patches import MutantPatch, apply_hunks, read_patch
+from review_loop.spec.mutants.source_secrets import SourceSecrets, common_prefix_length
+
+_KIND_ORDER: dict[str, int] = {kind: place for place, kind in enumerate(MutationKind)}
+
+
+def order_by_risk(plants: Sequence[Mutant], route: Route | None) -> list[Mutant]:
+    """Every line gets one plant before any gets a second, and within each round the riskiest lines come first."""
+    depths: Counter[tuple[str, int]] = Counter()
+    turns: Counter[tuple[str, int, int]] = Counter()
+    risks = {
+        place: _risk(*place, route) if route else (0, False) for place in {(plant.path, plant.line) for plant in plants}
+    }
+    ranked = []
+    for plant in sorted(plants, key=lambda plant: _KIND_ORDER[plant.kind]):
+        line = plant.path, plant.line
+        turn = (
+            plant.path,
+            depths[line],
+            _KIND_ORDER[plant.kind],
+        )  # Files take turns, so a large one cannot use up the time.
+        ranked.append(((depths[line], risks[line], _KIND_ORDER[plant.kind], turns[turn]), plant))
+        depths[line] += 1
+        turns[turn] += 1
+    return [plant for _, plant in sorted(ranked)]
+
+
+def _risk(path: str, line: int, route: Route) -> tuple[int, bool]:
+    """Lower is riskier: by the highest reason that covers the line, and then by whether the route points at it."""
+
+    def holds(place: Place | None) -> bool:
+        return place is not None and place.path == path and place.start <= line <= place.end
+
+    levels = (reason.level for reason in route.reasons if holds(reason.place) or path in reason.paths)
+    return -max(levels, default=Level.LOW), not any(holds(spot.place) for spot in route.read_first)
+
+
+_VENDORED_FOLDERS = frozenset(("vendor", "_vendor", "vendored", "third_party", "node_modules"))
+_SHARE_FOR_LISTING = 0.2
+_LEAST_FOR_LISTING = 2  # Seconds.
+
+
+class _CannotMutate(Exception):
+    """The message completes "the file ..."."""
+
+
+def plan_mutants(
+    change: Change, policy: Policy, patches: Sequence[MutantPatch] = (), budget: float = math.inf
+) -> MutationPlan:
+    """`budget` is the seconds for the whole trial. Listing stops early enough to leave most of them for the tests."""
+    deadline = time.monotonic() + max(budget * _SHARE_FOR_LISTING, _LEAST_FOR_LISTING)
+    sources: dict[str, str] = {}
+    own = dict.fromkeys(plant for patch in patches for plant in _patch_mutants(patch, change, sources))
+    plants: dict[str, list[Mutant]] = defaultdict(list)
+    skipped = []
+    for file in change.files:
+        try:
+            if _is_code(file, policy):
+                plants[file.path] += _generated_mutants(file, change, sources, deadline)
+        except _CannotMutate as why:
+            skipped.append(UnmutatedFile(file.path, str(why)))
+    found = [plant for each in plants.values() for plant in each]
+    has_time = found and time.monotonic() < deadline
+    ordered = order_by_risk(
+        found, route(change, policy, gather_facts(change, policy, date.today())) if has_time else None
+    )
+    used = {plant.path for plant in (*own, *ordered)}
+    return MutationPlan((*own, *ordered), {path: sources[path] for path in sorted(used)}, tuple(skipped))
+
+
+def _is_code(file: FileChange, policy: Policy) -> bool:
+    is_marked = all(map(policy.attributes.is_generated, file.names))
+    return (
+        role_of_path(file.path) is Role.CODE
+        and file.new_mode is not None
+        and (file.form is FileForm.UNREAD or (file.form is FileForm.TEXT and any(hunk.new for hunk in file.hunks)))
+        and _VENDORED_FOLDERS.isdisjoint(file.path.split("/")[:-1])
+        and not file.path.endswith((".pyi", ".d.ts"))
+        and not is_generated(file, frozenset(file.names if is_marked else ()))
+        and not _says_it_is_generated(file)
+    )
+
+
+def _says_it_is_generated(file: FileChange) -> bool:
+    """A new file's own header. The route does not believe it, but a plant there would only be noise."""
+    return file.base_path is None and is_generated(replace(file, old_lines=file.new_lines), frozenset())
+
+
+def _source(path: str, change: Change, sources: dict[str, str]) -> str:
+    if path not in sources:
+        try:
+            sources[path] = (change.head.read(path, LARGEST_FILE) or b"").decode()
+        except Unreadable as why:
+            raise _CannotMutate(f"is {why}") from None
+        except UnicodeDecodeError:
+            raise _CannotMutate("is not UTF-8 text") from None
+    return sources[path]
+
+
+def _generated_mutants(file: FileChange, change: Change, sources: dict[str, str], deadline: float) -> Iterator[Mutant]:
+    language, suffix = language_of(file.path), splitext(file.path)[1]
+    if language is None or language is Language.SQL:
+        raise _CannotMutate(f"is in a language ({suffix}) that only takes plants from --plant")
+    if time.monotonic() > deadline:
+        raise _CannotMutate(OUT_OF_TIME)
+    source = _source(file.path, change, sources)
+    lines = [number for hunk in file.hunks for number in hunk.new]
+    try:
+        tree = Tree(source, language)
+    except TooComplex as why:
+        raise _CannotMutate(f"is {why}") from None
+    if line := first_syntax_error(tree, lines):
+        raise _CannotMutate(f"does not parse (line {line})")
+    secrets = SourceSecrets(source)
+    literals = secrets.literals(tree)
+    line_starts = [0, *(end.end() for end in re.finditer("\n", source))]
+    for site in find_mutations(tree, lines):
+        if not secrets.cuts(site.begin, site.stop) and not any(site.begin in literal for literal in literals):
+            yield _mutant_at(file.path, bisect_right(line_starts, site.begin), source, site, secrets)
+
+
+def _patch_mutants(patch: MutantPatch, change: Change, sources: dict[str, str]) -> Iterator[Mutant]:
+    """One plant for each file that the patch edits."""
+    files = {path for path, entry in change.head.entries.items() if entry.is_file}
+    for path, hunks in read_patch(patch, files).items():
+        if role_of_path(path) is Role.TEST:
+            raise Failure(f"{patch.name} edits {path}, which is a test.", "plant the bug in the code that it tests")
+        try:
+            source = _source(path, change, sources)
+        except _CannotMutate as why:
+            raise Failure(f"{patch.name} edits {path}, which {why}.", "leave that patch out") from None
+        patched = apply_hunks(patch, path, source, hunks)
+        if patched == source:
+            raise Failure(f"{patch.name} leaves {path} as it is.", "make its + lines differ from its - lines")
+        yield _mutant_from_difference(path, source, patched)
+
+
+def _mutant_from_difference(path: str, source: str, patched: str) -> Mutant:
+    old, new = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in (source, patched))
+    head = common_prefix_length(old, new)
+    tail = common_prefix_length(old[head:][::-1], new[head:][::-1])
+    before, after = "".join(old[head : len(old) - tail]), "".join(new[head : len(new) - tail])
+    begin = sum(map(len, old[:head]))
+    stop, secrets = begin + len(before), SourceSecrets(source)
+    # The patch may bring a secret of its own.
+    old_text, new_text = (_shown(mask(secrets.shown(text, begin, stop))) for text in (before, after))
+    return Mutant(path, head + 1, PATCH_KIND, old_text, new_text, begin, stop, after)
+
+
+def _mutant_at(path: str, line: int, source: str, site: Mutation, secrets: SourceSecrets) -> Mutant:
+    kind, begin, stop, text = site
+    left, right = source.rfind("\n", 0, begin) + 1, source.find("\n", stop) % (len(source) + 1)
+    before, after = source[left:right], source[left:begin] + text + source[stop:right]
+    before, after = (secrets.shown(lines, left, right) for lines in (before, after))
+    return Mutant(path, line, kind, _shown(before), _shown(after), begin, stop, text)
+
+
+def _shown(lines: str) -> str:
+    return lines.replace("\r\n", "\n").removesuffix("\n").removesuffix("\r").removeprefix("\ufeff")

@@ -1,0 +1,121 @@
+"""Which tests pass each probe, and whether what they work out there can outlive the test."""
+
+from __future__ import annotations
+
+import contextlib
+import dis
+import functools
+import gc
+import os
+import re
+import sys
+from collections import Counter, defaultdict
+from types import CodeType, FrameType
+from typing import Any
+
+_MOST_LOOKS = 20  # At the stack, for one probe in one test.
+_REMEMBERS = re.compile(r"(?i)cache|memo(?!ry)|lazy|singleton|^_+instance")
+_RUNNERS = ("_pytest", "pytest_", "unittest.case", "doctest")
+_ADDS = frozenset(("setdefault", "append", "add", "update", "extend", "insert"))
+# Kept now, because tests replace them.
+_getpid, _listdir, _mkdir, _rmdir = os.getpid, os.listdir, os.mkdir, os.rmdir
+
+
+class ProbeRecorder:
+    def __init__(self, marks: str) -> None:
+        self.wide_fixtures = 0  # How many fixtures that serve several tests are being set up.
+        self._marks = marks
+        self.process = _getpid()  # The one that runs the tests.
+        self._passed: Counter[str] = Counter()
+        self._tests: dict[str, list[str]] = defaultdict(list)
+        self._early: set[str] = set()
+        self._shared: set[str] = set()
+        self._callers: dict[str, set[CodeType]] = defaultdict(set)
+        self._lasting: set[int] = set()
+        self._verdicts: dict[CodeType, tuple[bool, bool]] = {}
+
+    def probe(self, mark: str, *_: object) -> None:
+        self._passed[mark] += 1
+        if self._passed[mark] > _MOST_LOOKS:
+            return
+        if _getpid() != self.process:
+            with contextlib.suppress(OSError):
+                _mkdir(mark)
+        elif self.wide_fixtures or self._is_kept(mark, sys._getframe(1)):
+            self._shared.add(mark)
+
+    def collected(self) -> None:
+        self._early = self._take()
+        self._lasting = set(map(id, gc.get_objects()))
+
+    def finished(self, test: str) -> None:
+        for mark in self._take():
+            self._tests[mark].append(test)
+
+    def summary(self) -> dict[str, Any]:
+        wrapper = type(functools.lru_cache(lambda: None))  # It is written in C, so it has no frame on the stack.
+        wrapped = (getattr(each, "__wrapped__", None) for each in gc.get_objects() if type(each) is wrapper)
+        cached = {getattr(function, "__code__", None) for function in wrapped}
+        return {
+            mark.rpartition("/")[2]: {
+                "tests": self._tests.get(mark, []),
+                "is_early": mark in self._early,
+                "is_shared": mark in self._shared or not cached.isdisjoint(self._callers[mark]),
+            }
+            for mark in {*self._tests, *self._early}
+        }
+
+    def _take(self) -> set[str]:
+        # These come from other processes, which may serve later tests too.
+        outside = {f"{self._marks}/{name}" for name in _listdir(self._marks)}
+        for mark in outside:
+            _rmdir(mark)
+        self._shared |= outside
+        passed, self._passed = self._passed, Counter()
+        return outside.union(list(passed))
+
+    def _is_kept(self, mark: str, frame: FrameType | None) -> bool:
+        while frame and not str(frame.f_globals.get("__name__")).startswith(_RUNNERS):
+            code = frame.f_code
+            self._callers[mark].add(code)
+            if code not in self._verdicts:
+                self._verdicts[code] = _stores(code)
+            for_good, on_self = self._verdicts[code]
+            if for_good or (on_self and self._is_lasting(frame.f_locals.get("self", frame.f_locals.get("cls")))):
+                return True
+            frame = frame.f_back
+        return False
+
+    def _is_lasting(self, owner: object) -> bool:
+        return id(owner) in self._lasting and not hasattr(type(owner), "assertEqual")
+
+
+def _stores(code: CodeType) -> tuple[bool, bool]:
+    """Whether the code may keep something for good, and whether it may keep it on `self`."""
+    steps = list(dis.get_instructions(code))
+    kinds = {(step.opname, step.argval) for step in steps if step.opname.startswith("STORE")}
+    owners = {_owner(steps[max(0, at - 12) : at], step) for at, step in enumerate(steps) if _writes(step)}
+    for_good = (
+        (code.co_name == "<module>" and not code.co_filename.startswith("<"))
+        or any(kind == "STORE_GLOBAL" or (kind == "STORE_DEREF" and name in code.co_freevars) for kind, name in kinds)
+        or any(kind == "LOAD_GLOBAL" or name in code.co_freevars for kind, name in owners)
+        or any(map(_REMEMBERS.search, (code.co_name, *code.co_names, *code.co_varnames, *code.co_freevars)))
+    )
+    return for_good, any(name in ("self", "cls") for _, name in owners)
+
+
+def _writes(step: dis.Instruction) -> bool:
+    is_method = step.opname in ("LOAD_METHOD", "LOAD_ATTR")
+    return step.opname in ("STORE_ATTR", "STORE_SUBSCR") or (is_method and step.argval in _ADDS)
+
+
+def _owner(before: list[dis.Instruction], write: dis.Instruction) -> tuple[str, str]:
+    """How the `a` of `a.b.c = ...`, `a.b[key] = ...` or `a.b.append(...)` is loaded, and its name."""
+    loads = [
+        (step.opname, name)
+        for step in before
+        if step.opname.startswith(("LOAD_FAST", "LOAD_GLOBAL", "LOAD_DEREF", "LOAD_CONST", "LOAD_SMALL_INT"))
+        for name in (step.argval if step.opname.count("LOAD_FAST") == 2 else (step.argval,))
+    ]
+    found = loads[-2:-1] if write.opname == "STORE_SUBSCR" else loads[-1:]
+    return (found[0][0], str(found[0][1])) if found else ("", "")

@@ -1,0 +1,203 @@
+"""Answers one JSON request for each line on stdin; `mutation.server` is the other end.
+
+There are two places to fork from. A cold fork starts before any of the project is imported, and collects the tests
+itself. A warm fork starts from a process that has collected them, and swaps the plant into its functions.
+"""
+
+from __future__ import annotations
+
+import builtins
+import contextlib
+import gc
+import json
+import os
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from typing import Any, NoReturn
+
+import pytest
+from _pytest import runner
+
+from .forks import fork, send, watch
+from .reach import ProbeRecorder
+from .swap import LoadedFunctions, is_imported
+
+# These plugins would measure, or run the tests in other processes.
+_SWITCHED_OFF = {"no_cov": "--no-cov", "numprocesses": "-n0", "benchmark_disable": "--benchmark-disable"}
+_UNSURE = {"state": "unsure"}
+_USUAL_THRESHOLDS = gc.get_threshold()
+gc.set_threshold(100_000)  # Until the tests run. Starting up makes little garbage, and looking for it is slow.
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_load_initial_conftests(early_config: Any, args: list[str]) -> Iterator[None]:
+    args += [flag for name, flag in _SWITCHED_OFF.items() if hasattr(early_config.known_args_namespace, name)]
+    early_config.pluginmanager.register(_serve())
+    yield
+
+
+def _serve() -> ForkedRun:
+    """Returns only in a fork, which goes on as pytest."""
+    requests, answers = os.fdopen(os.dup(0), "rb"), os.dup(1)
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    for standard in (0, 1, 2):
+        os.dup2(nowhere, standard)
+    paths = json.loads(requests.readline())["paths"]
+    # A project that is a pytest plugin is imported before there is anywhere to fork from.
+    send(answers, _UNSURE if is_imported(paths) else {"state": "ready"})
+    collector = None
+    for line in requests:
+        request = json.loads(line)
+        if request["fork"] == "cold":
+            child, pipe = fork()
+            if not child:
+                return ForkedRun(request, pipe)
+            send(answers, watch(child, pipe, request["seconds"]))
+            continue
+        if collector is None:
+            reading, writing = os.pipe()
+            child, pipe = fork()
+            if not child:
+                os.close(writing)
+                return CollectedSession(request, paths, reading, pipe)
+            os.close(reading)
+            collector = writing, os.fdopen(pipe, "rb")
+        answer = b""
+        with contextlib.suppress(BrokenPipeError):
+            send(collector[0], request)
+            answer = collector[1].readline()
+        send(answers, json.loads(answer) if answer else _UNSURE)
+    os._exit(0)
+
+
+class ForkedRun:
+    """Runs the tests that a request names, and ends the process."""
+
+    def __init__(self, request: dict[str, Any], pipe: int) -> None:
+        self._request, self._pipe = request, pipe
+        self._failed: list[str] = []
+        self._seconds: dict[str, float] = {}
+        self._reach = ProbeRecorder(request["marks"]) if "marks" in request else None
+        if self._reach:
+            setattr(builtins, request["hook"], self._reach.probe)
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_collect_file(self) -> Iterator[None]:
+        outcome: Any = yield
+        if file := self._request.get("file"):
+            found = outcome.get_result()
+            outcome.force_result([each for each in found if each.nodeid == file or each.nodeid.endswith("__init__.py")])
+
+    def pytest_collectreport(self, report: Any) -> None:
+        self._failed += [report.nodeid] * report.failed
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        self._failed += [report.nodeid] * report.failed
+        if report.when == "call" and not report.skipped:
+            self._seconds.setdefault(report.nodeid, 0)
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_fixture_setup(self, fixturedef: Any) -> Iterator[None]:
+        reach = self._reach if fixturedef.scope != "function" else None
+        if reach:
+            reach.wide_fixtures += 1
+        yield
+        if reach:
+            reach.wide_fixtures -= 1
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: Any) -> NoReturn:
+        if self._reach:
+            self._reach.collected()
+        self._finish(session)
+
+    def _finish(self, session: Any) -> NoReturn:
+        gc.freeze()  # Or looking for garbage would copy all the memory that a fork shares with its parent.
+        gc.set_threshold(*_USUAL_THRESHOLDS)
+        items = [] if self._failed else self._chosen(session.items)
+        for index, (item, limit) in enumerate(items):
+            self._run(item, items[index + 1][0] if index + 1 < len(items) else None, limit)
+            if self._failed and "share" not in self._request:
+                break
+        with contextlib.suppress(Exception):
+            runner.pytest_sessionfinish(session)  # Ends the fixtures that are still open after a failure.
+        answer: dict[str, Any] = {"state": "failed" if self._failed else "passed", "failed": self._failed}
+        if self._reach:
+            gc.unfreeze()
+            answer.update(seconds=self._seconds, reach=self._reach.summary())
+        send(self._pipe, answer)
+        os._exit(0)
+
+    def _chosen(self, items: list[Any]) -> list[tuple[Any, float]]:
+        """Each test with the processor time that it may take; zero for no limit."""
+        if within := set(self._request["within"]):
+            items = [item for item in items if item.nodeid in within or item.nodeid.partition("::")[0] in within]
+        if "share" in self._request:
+            return [(item, 0) for item in _share(items, *self._request["share"])]
+        limits: dict[str, float] = self._request["tests"]
+        places = {name: place for place, name in enumerate(limits)}
+        named = sorted((item for item in items if item.nodeid in limits), key=lambda item: places[item.nodeid])
+        # A test whose name differs from one process to the next cannot be chosen.
+        wants_rest = self._request.get("rest") or len({item.nodeid for item in named}) < len(limits)
+        rest = [item for item in items if item.nodeid not in limits] if wants_rest else []
+        return [(item, limits.get(item.nodeid, 0)) for item in (*named, *rest)]
+
+    def _run(self, item: Any, following: Any, limit: float) -> None:
+        send(self._pipe, item.nodeid)
+        item.repr_failure = item._repr_failure_py = lambda *_, **__: ""  # A traceback can cost more than the test.
+        signal.setitimer(signal.ITIMER_PROF, limit)
+        began = _now()
+        item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
+        if item.nodeid in self._seconds:
+            self._seconds[item.nodeid] = _now() - began
+        if self._reach:
+            self._reach.finished(item.nodeid)
+
+
+class CollectedSession(ForkedRun):
+    """Collects the tests once, perhaps with probes but never with a plant, and then forks for each request."""
+
+    def __init__(self, request: dict[str, Any], paths: list[str], requests: int, answers: int) -> None:
+        super().__init__(request, answers)
+        self._paths, self._requests = paths, requests
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: Any) -> NoReturn:
+        if self._reach:
+            self._reach.collected()
+        answers, functions = self._pipe, LoadedFunctions(self._paths)
+        capture = session.config.pluginmanager.getplugin("capturemanager")
+        is_sure = not self._failed and threading.active_count() == 1  # A fork has none of the other threads.
+        for line in os.fdopen(self._requests, "rb"):
+            self._request = json.loads(line)
+            if is_sure and self._request["fork"] == "unprobe":
+                is_sure, self._reach = all(map(functions.swap, self._paths)), None
+            if not is_sure or self._request["fork"] != "warm":
+                send(answers, {"state": "ready"} if is_sure else _UNSURE)
+                continue
+            child, self._pipe = fork()
+            if child:
+                send(answers, watch(child, self._pipe, self._request["seconds"]))
+                if capture:
+                    capture.read_global_capture()  # Forks share its file.
+            elif "path" in self._request and not functions.swap(self._request["path"]):
+                send(self._pipe, _UNSURE)
+                os._exit(0)
+            else:
+                if self._reach:
+                    self._reach.process = os.getpid()
+                self._finish(session)
+        os._exit(0)
+
+
+def _share(items: list[Any], index: int, shares: int) -> list[Any]:
+    """A file's tests stay together, as one may need another. The cases of a parametrized test are dealt out."""
+    groups = [item.nodeid if hasattr(item, "callspec") else item.nodeid.partition("::")[0] for item in items]
+    mine = set(sorted(set(groups))[index::shares])
+    return [item for place, item in enumerate(items) if groups[place] in mine]
+
+
+def _now() -> float:
+    return time.clock_gettime(time.CLOCK_MONOTONIC)  # Tests freeze the usual clocks.

@@ -1,0 +1,153 @@
+"""The Markdown structure of a spec, as a flat list of blocks. Text is taken from the source, as it was typed."""
+
+import re
+import textwrap
+from collections.abc import Iterator, Sequence
+from enum import Enum
+from typing import NamedTuple
+
+from markdown_it import MarkdownIt
+from markdown_it.tree import SyntaxTreeNode
+
+from review_loop.core.errors import Failure
+from review_loop.spec.review.wording import SCENARIO_STEP, SectionKind, section_kind, split_sentences
+
+DIFF = re.compile(r"(?m)^[ \t]*(?:diff --git \S|@@ -\d+(?:,\d+)? \+\d+(?:,\d+)? @@|--- \S.*\n[ \t]*\+\+\+ \S)")
+_DEEPEST = 40
+_LABEL_RANK = 7  # A bold line, or one that only names a section, ranks below every real heading.
+_COMMENT = re.compile(r"(`[^`\n]*`)|<!--(.*?)-->", re.DOTALL)
+_TAG = re.compile(
+    r"(?i)</?(?:details|summary|div|p|br|b|i|em|strong|ul|ol|li|h[1-6]|table|t[rdh]|thead|tbody)\b[^<>]*>"
+)
+_BULLET = re.compile(r"(?m)^([ \t]*)(?:[\u2022\u25e6\u25aa\u2023\u25cf\u00b7][ \t]*|[\u2013\u2014][ \t]+|-(?=[A-Z]))")
+_BOX = re.compile(r"^(?:\[[ xX]?\]|[\u2610\u2611\u2705])\s*")
+
+
+class BlockKind(Enum):
+    HEADING = "heading"
+    SENTENCE = "sentence"
+    ITEM = "item"
+    ROW = "row"
+    CODE = "code"
+    DIFF = "diff"
+    COMMENT = "comment"
+
+
+class SpecBlock(NamedTuple):
+    shape: BlockKind
+    text: str
+    line: int
+    depth: int = 0  # How many lists it is in. For a heading, its rank.
+
+
+def read_blocks(text: str) -> list[SpecBlock]:
+    text = re.sub(r"\r\n?", "\n", text).replace("\xa0", " ").replace("\u200b", "").replace("\ufeff", "")
+    text = _BULLET.sub(r"\1- ", textwrap.dedent(text))
+    if front := re.match(r"---\n((?:[\w-]+:.*\n)(?:[\w -].*\n)*?)---\n", text):
+        return [
+            SpecBlock(BlockKind.COMMENT, front[1].strip(), 2),
+            *_parse(text[front.end() :], front[0].count("\n"), 0),
+        ]
+    return list(_parse(text, 0, 0))
+
+
+def _parse(text: str, offset: int, depth: int, html: bool = True) -> Iterator[SpecBlock]:
+    parser = MarkdownIt("commonmark", {"maxNesting": _DEEPEST + 5, "html": html}).enable("table")
+    # A line such as `[a]: b` would be taken for a link's definition, and vanish.
+    tokens = parser.disable(["inline", "reference"]).parse(text)
+    if any(token.level >= _DEEPEST for token in tokens):  # Past its limit the parser drops text.
+        raise Failure("the spec's lists or quotes are nested too deeply to read.", "flatten them")
+    return _walk(SyntaxTreeNode(tokens).children, text.split("\n"), offset, depth)
+
+
+def _walk(nodes: Sequence[SyntaxTreeNode], source: list[str], offset: int, depth: int) -> Iterator[SpecBlock]:
+    for node in nodes:
+        start, stop = node.map or (0, 0)
+        line = offset + start + 1
+        if node.type in ("heading", "paragraph"):
+            text, comments = _uncommented(node.children[0].content, line)
+            yield from comments
+            if node.type == "heading" and "\n" not in text:
+                yield SpecBlock(BlockKind.HEADING, text.strip(), line, int(node.tag[1]))
+            else:  # Also lines with a rule under them, which Markdown takes for one long heading.
+                yield from _paragraph(text, line, depth)
+        elif node.type == "html_block":
+            text, comments = _uncommented(node.content, line)
+            yield from comments
+            yield from _parse(re.sub(r"(?m)^[ \t]+", "", _TAG.sub(" ", text)), line - 1, depth, html=False)
+        elif node.type == "table":
+            yield from _rows(source[start:stop], line, depth)
+        elif node.type == "code_block" and re.match(r"\s*(?:[-*+]|\d+[.)]) ", node.content):
+            yield from _parse(textwrap.dedent(node.content).lstrip(" \t"), line - 1, depth)
+        elif node.type in ("fence", "code_block") and (
+            node.info.strip().lower() in ("diff", "patch", "suggestion") or DIFF.search(node.content)
+        ):
+            yield SpecBlock(BlockKind.DIFF, node.content.rstrip(), line + (node.type == "fence"), depth)
+        elif node.type in ("fence", "code_block"):
+            yield from _code(node.content, line + (node.type == "fence"), depth)
+        else:
+            yield from _walk(node.children, source, offset, depth + (node.type == "list_item"))
+
+
+def _uncommented(text: str, line: int) -> tuple[str, list[SpecBlock]]:
+    comments = [
+        SpecBlock(BlockKind.COMMENT, " ".join(found[2].split()), line + text.count("\n", 0, found.start()))
+        for found in _COMMENT.finditer(text)
+        if found[2] and found[2].strip()
+    ]
+    return _COMMENT.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text), comments
+
+
+def _paragraph(text: str, line: int, depth: int) -> Iterator[SpecBlock]:
+    lines = [" ".join(each.removesuffix("\\").split()) for each in text.split("\n")]
+    if depth:
+        yield SpecBlock(BlockKind.ITEM, _BOX.sub("", " ".join(filter(None, lines))), line, depth)
+        return
+    start = 0
+    for index, each in enumerate([*lines, None]):
+        is_title = each is not None and _is_title(each, is_alone=len(lines) == 1)
+        is_step = (
+            each is not None and bool(SCENARIO_STEP.match(each)) and (index == 0 or each.lstrip("*_")[:1].isupper())
+        )
+        if each is None or is_title or is_step:
+            yield from (
+                SpecBlock(BlockKind.SENTENCE, said, line + start + at)
+                for at, said in split_sentences(lines[start:index])
+            )
+            start = index + is_title
+        if each and is_title:
+            yield SpecBlock(BlockKind.HEADING, each, line + index, _LABEL_RANK)
+
+
+def _is_title(line: str, is_alone: bool) -> bool:
+    is_bold = is_alone and re.fullmatch(r"(\*\*|__)[^*_.]{1,60}\1:?", line) and not SCENARIO_STEP.match(line)
+    is_named = len(line) < 80 and not line.lstrip("*_")[:1].islower() and section_kind(line) is not SectionKind.PLAIN
+    return bool(is_bold) or (is_named and not line.endswith("."))
+
+
+def _rows(lines: list[str], line: int, depth: int) -> Iterator[SpecBlock]:
+    # From the source, because the parser drops the cells of a row that is longer than its header.
+    header, _, *rows = (
+        [cell.strip() for cell in re.split(r"(?<!\\)\|", each.lstrip("> \t").rstrip().strip("|"))] for each in lines
+    )
+    for index, row in enumerate(rows):
+        names = [*header, *[""] * len(row)]
+        cells = [f"{name}: {cell}" if name else cell for name, cell in zip(names, row, strict=False) if cell]
+        yield SpecBlock(BlockKind.ROW, "; ".join(cells), line + 2 + index, depth)
+    if unused := [name for at, name in enumerate(header) if name and not any(any(row[at : at + 1]) for row in rows)]:
+        yield SpecBlock(BlockKind.COMMENT, " | ".join(unused), line)
+
+
+def _code(text: str, line: int, depth: int) -> Iterator[SpecBlock]:
+    lines = [each.strip() for each in text.split("\n")]
+    if {"When", "Then"} <= {each.partition(" ")[0] for each in lines}:
+        for index, each in enumerate(lines):
+            shape = BlockKind.ROW if each.startswith("|") else BlockKind.SENTENCE
+            if each.startswith(("Feature:", "Background:", "Rule:")):
+                yield SpecBlock(
+                    BlockKind.HEADING, each.replace("Background:", "Background for all:"), line + index, _LABEL_RANK
+                )
+            else:
+                yield SpecBlock(BlockKind.COMMENT if each.startswith(("#", "@")) else shape, each, line + index)
+    else:
+        yield SpecBlock(BlockKind.CODE, text.rstrip(), line, depth)

@@ -1,0 +1,132 @@
+"""Choosing the strongest sandbox that passes the probe, and refusing to run where none does (R12).
+
+A person's permission to run one clone's tests with no sandbox.
+"""
+
+import functools
+import os
+import shutil
+import socket
+import sys
+from collections.abc import Callable
+from typing import NamedTuple
+
+from review_loop.core.errors import Failure
+from review_loop.core.git.process import start_git, wait_for_git
+from review_loop.core.git.repository import Repository
+from review_loop.core.git.scratch import isolated_environment
+from review_loop.spec.sandbox import bubblewrap, seatbelt
+from review_loop.spec.sandbox.isolation import Isolation, SandboxKind
+from review_loop.spec.sandbox.probe import Confine, probe_sandbox
+from review_loop.spec.sandbox.process import Launch
+from review_loop.spec.sandbox.variables import is_within, search_path
+
+UNSANDBOXED_SETTING = "review-loop.allowUnsandboxed"
+
+
+def allows_unsandboxed(repository: Repository) -> bool:
+    """Only the clone's own config file counts. A change can supply a file that it includes, a folder that git takes
+    for a bare repository, or variables by way of a tool such as direnv; it cannot supply `.git`.
+    """
+    arguments = ["--git-dir=.git", "config", "--local", "--no-includes", "--type=bool", "--get", UNSANDBOXED_SETTING]
+    return wait_for_git(start_git(repository.root, arguments, isolated_environment())).text == "true"
+
+
+class SandboxBackend(NamedTuple):
+    isolation: Isolation
+    confine: Confine
+
+
+class _BackendUnavailable(Exception):
+    """The message completes a sentence that starts with the sandbox's name."""
+
+
+def require_sandbox(repository: Repository) -> SandboxBackend:
+    """Call it before anything of the project's is run."""
+    reasons: list[str] = []
+    switches: list[str] = []
+    for level, find in _candidates().items():
+        try:
+            if os.environ.get(switch := f"REVIEW_LOOP_{level.upper()}") == "off":
+                switches.append(switch)
+                raise _BackendUnavailable(f"is turned off by {switch}")
+            confine = find(repository)
+        except _BackendUnavailable as why:
+            reasons.append(f"{level} {why}")
+        else:
+            return SandboxBackend(
+                Isolation(level, True, level is SandboxKind.BUBBLEWRAP, True, "; ".join(reasons)), confine
+            )
+    why_none = "; ".join(reasons) or "review-loop has none for this system"
+    is_in_host = _sockets_are_refused()
+    if not allows_unsandboxed(repository):
+        raise Failure(
+            f"nothing was run, because no sandbox holds here: {why_none}.",
+            f"{_remedy(is_in_host, switches)}. Or, to let any code under review read and change all of their "
+            f"files, a person can allow it for this clone: git config --local {UNSANDBOXED_SETTING} true "
+            "(an agent must not run that for them)",
+        )
+    level = SandboxKind.HOST if is_in_host else SandboxKind.PROCESS
+    return SandboxBackend(
+        Isolation(level, is_in_host, False, False, f"{UNSANDBOXED_SETTING} is set and {why_none}"), lambda run, _: run
+    )
+
+
+def _candidates() -> dict[SandboxKind, Callable[[Repository], Confine]]:
+    if sys.platform == "darwin":
+        return {SandboxKind.SEATBELT: _seatbelt}
+    return {SandboxKind.BUBBLEWRAP: _bubblewrap, SandboxKind.LANDLOCK: _landlock} if sys.platform == "linux" else {}
+
+
+def _bubblewrap(repository: Repository) -> Confine:
+    folders = (str(folder) for folder in search_path() if not is_within(folder, repository.root.resolve()))
+    program = shutil.which("bwrap", path=os.pathsep.join(folders))
+    if program is None:
+        raise _BackendUnavailable("is not installed")
+    return _proved(functools.partial(bubblewrap.confine, program))
+
+
+def _landlock(_: Repository) -> Confine:
+    from review_loop.spec.sandbox.landlock import (
+        grants,
+        kernel,  # They load only on Linux.
+    )
+
+    if kernel.MACHINE is None:
+        raise _BackendUnavailable("is supported only on x86-64 and ARM64")
+    if not (version := kernel.landlock_version()):
+        raise _BackendUnavailable("is not enabled in this kernel")
+    return _proved(functools.partial(grants.confine, version))
+
+
+def _seatbelt(_: Repository) -> Confine:
+    return _proved(functools.partial(seatbelt.confine, seatbelt.PROGRAM))
+
+
+def _proved(confine: "functools.partial[Launch]") -> Confine:
+    if fault := _fault(confine.func, confine.args):
+        raise _BackendUnavailable(fault)
+    return confine
+
+
+@functools.cache
+def _fault(confine: Callable[..., Launch], settings: tuple[object, ...]) -> str:
+    return probe_sandbox(functools.partial(confine, *settings))
+
+
+def _sockets_are_refused() -> bool:
+    try:
+        with socket.create_server(("127.0.0.1", 0)) as server, socket.create_connection(server.getsockname(), 5):
+            return False
+    except OSError as error:
+        return isinstance(error, PermissionError)
+
+
+def _remedy(is_in_host: bool, switches: list[str]) -> str:
+    if is_in_host:
+        return "approve running this command outside the agent's sandbox, so that it can start its own"
+    if switches:
+        return f"unset {' and '.join(switches)}"
+    if sys.platform == "linux":
+        return "install bubblewrap, or use a kernel with Landlock (Linux 5.13 or later)"
+    return "run it in Linux with bubblewrap, such as in a virtual machine or WSL"

@@ -1,0 +1,56 @@
+"""The thread in the keeper that answers the calls which the filter passes on. Without it they all fail."""
+
+import errno
+import functools
+import select
+import threading
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from review_loop.spec.sandbox.landlock import kernel, metadata, processes
+from review_loop.spec.sandbox.landlock.request import SyscallRequest
+from review_loop.spec.sandbox.landlock.shared_memory import SharedMemory
+from review_loop.spec.sandbox.landlock.sockets import Sockets
+
+# It gives the call's result, or None to let the kernel go on with it. An OSError becomes the call's error.
+_Handler = Callable[[SyscallRequest], int | None]
+
+
+def start_broker(listener: int, orders: Mapping[str, Any]) -> None:
+    sockets = Sockets(orders["area"], orders["ports"], orders["sockets"], orders["fixed_port"])
+    shared = SharedMemory(orders["shared_memory"])
+    handlers: dict[str, _Handler] = {
+        **dict.fromkeys(metadata.CALLS, functools.partial(metadata.change, orders["area"])),
+        **dict.fromkeys((*processes.SIGNALS, "prlimit64"), processes.check_target),
+        **dict.fromkeys(("open", "openat"), shared.open),
+        **dict.fromkeys(("link", "linkat"), shared.link),
+        **dict.fromkeys(("unlink", "unlinkat"), shared.unlink),
+        "socket": sockets.create,
+        "bind": sockets.bind,
+        "connect": sockets.connect,
+    }
+    threading.Thread(target=_serve, args=(listener, handlers), daemon=True).start()
+
+
+def _serve(listener: int, handlers: Mapping[str, _Handler]) -> None:
+    kernel.drop_capabilities()  # So that it can do nothing for a process that the process's user could not.
+    waiting = select.poll()
+    waiting.register(listener, select.POLLIN)
+    while waiting.poll()[0][1] & select.POLLIN:
+        try:
+            request = SyscallRequest(listener)
+        except OSError:  # The caller was killed while it waited.
+            continue
+        if request.call == "connect":  # It can wait for a server that is itself waiting for an answer.
+            threading.Thread(target=_answer, args=(request, handlers[request.call]), daemon=True).start()
+        else:
+            _answer(request, handlers[request.call])
+
+
+def _answer(request: SyscallRequest, handler: _Handler) -> None:
+    try:
+        request.answer(handler(request))
+    except OSError as error:
+        request.answer(0, error.errno or errno.EPERM)
+    except (ValueError, OverflowError):
+        request.answer(0, errno.EINVAL)

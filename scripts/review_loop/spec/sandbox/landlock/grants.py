@@ -1,0 +1,46 @@
+"""A view as Landlock rules. A rule can only grant, so a folder that holds a hidden path is granted entry by entry."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from review_loop.spec.sandbox.access import FIXED_PORT_NOTE, SYSTEM, AccessRules, is_below
+from review_loop.spec.sandbox.process import Launch
+
+_DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom")
+
+
+def confine(version: int, launch: Launch, view: AccessRules) -> Launch:
+    secrets = [path.resolve() for path in view.secrets]
+    # A rule cannot name /proc/self for processes to come. Landlock itself guards the memory and environment of others.
+    system = (folder.resolve() for folder in (*SYSTEM, Path("/proc")) if folder.exists())
+    roots = {*(folder for folder in system if folder not in view.private), *map(Path.resolve, view.readable)}
+    grants = [grant for root in sorted(roots) for grant in _grants(root, view.private, secrets)]
+    orders = {
+        "version": version,
+        "grants": [*grants, *((name, "device") for name in _DEVICES), (str(view.writable), "write")],
+        "area": str(view.writable),
+        "shared_memory": str(view.writable.parent / "shm"),
+        "fixed_port": str(view.writable.parent / FIXED_PORT_NOTE),
+        "ports": view.ports,
+        "sockets": [str(path.resolve()) for path in view.sockets],
+    }
+    return launch._replace(landlock=orders)
+
+
+def _grants(path: Path, private: Sequence[Path], secrets: Sequence[Path]) -> Iterator[tuple[str, str]]:
+    private, secrets = _below(path, private), _below(path, secrets)
+    if not private and not secrets:
+        yield str(path), "read"
+        return
+    if not private:  # An import needs to list the folder. This also lists the folders below, but opens no file.
+        yield str(path), "list"
+    with contextlib.suppress(OSError):
+        for entry in list(path.iterdir()):
+            if not entry.is_symlink() and not is_below(entry, (*private, *secrets)):
+                yield from _grants(entry, private, secrets)
+
+
+def _below(folder: Path, paths: Sequence[Path]) -> list[Path]:
+    prefix = f"{folder}/"
+    return [path for path in paths if str(path).startswith(prefix)]
