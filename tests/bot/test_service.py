@@ -137,7 +137,7 @@ def test_an_upgrade_takes_up_what_the_killed_version_was_doing(bot, hub, start, 
     newer = tmp_path / "newer/scripts"
     shutil.copytree(PROJECT / "scripts/review_loop", newer / "review_loop")
     (newer.parent / "schemas").symlink_to(PROJECT / "schemas")
-    for name, old, new in [("__init__", r'"\d+\.', '"99.'), ("github/service/queue", r"\btext\b", "said")]:
+    for name, old, new in [("__init__", r'"\d+\.', '"99.'), ("bot/service/queue", r"\btext\b", "said")]:
         file = newer / f"review_loop/{name}.py"
         file.write_text(re.sub(old, new, file.read_text()))
     service = start()

@@ -5,6 +5,7 @@ import re
 import sys
 from dataclasses import replace
 from datetime import date
+from functools import partial
 from typing import BinaryIO
 
 import click
@@ -20,7 +21,7 @@ from review_loop.apprentice.session import ApprenticeSession, Opinion
 from review_loop.apprentice.start import StartOptions, junior
 from review_loop.apprentice.start import start as start_session
 from review_loop.apprentice.steps import LONGEST_REVIEW, next_step, session_context
-from review_loop.core.errors import Failure
+from review_loop.core.errors import Failure, Unfinished
 from review_loop.core.findings.intake import MAX_FINDINGS_BYTES, without_findings_files
 from review_loop.core.findings.store import unguarded_findings
 from review_loop.core.git.refs import Refs
@@ -248,13 +249,16 @@ def _begin(session: ApprenticeSession, web: bool, form: str, full: bool, warning
     if not web:
         print_report(report, form, full)
         return
-    from review_loop.apprentice.page.server import serve
+    from review_loop.apprentice.page.app import make_routes
+    from review_loop.core.output.local_server import serve_locally
 
     def announce(url: str) -> None:
         step = "open it. Ctrl-C stops the page and loses nothing; `review-loop apprentice status --web` brings it back."
         print_report(Report(f"Your page: {url}", [], [], step, {**report.document, "url": url}, warnings), form)
 
-    serve(current_repository().root, announce)
+    fix = "run `review-loop apprentice status --web` in your own terminal, or approve it outside the sandbox"
+    if_sandboxed = Unfinished("the session is open, but this sandbox allows no page to be served.", fix)
+    serve_locally(partial(make_routes, current_repository().root), announce, if_sandboxed)
 
 
 def _debriefed(done: Debrief) -> Report:

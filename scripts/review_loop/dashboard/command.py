@@ -72,8 +72,8 @@ def dashboard(
 
 
 def _serve(asked: DashboardQuery, reader: HistoryCache, port: int, report: Report) -> None:
-    from review_loop.apprentice.page.server import serve_app
-    from review_loop.dashboard.page.app import make_app
+    from review_loop.core.output.local_server import serve_locally
+    from review_loop.dashboard.page.app import make_routes
 
     def announce(url: str) -> None:
         step = "open it. Each load reads the ledger again, and Ctrl-C stops the page."
@@ -83,7 +83,7 @@ def _serve(asked: DashboardQuery, reader: HistoryCache, port: int, report: Repor
 
     fix = "write it to a file with `review-loop dashboard --output FILE.html`, or run this in your own terminal"
     refusal = Unfinished("this sandbox allows no page to be served.", fix)
-    serve_app(partial(make_app, current_repository().root, asked, reader), announce, refusal, port)
+    serve_locally(partial(make_routes, current_repository().root, asked, reader), announce, refusal, port)
 
 
 def _written(file: Path, figures: DashboardFigures, report: Report, form: str) -> Report:

@@ -6,7 +6,6 @@ from datetime import date
 from pathlib import Path
 from urllib.parse import parse_qsl
 
-from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import FileResponse, HTMLResponse, PlainTextResponse, RedirectResponse, Response
@@ -18,14 +17,14 @@ from review_loop.apprentice.session import Opinion
 from review_loop.apprentice.steps import LONGEST_REVIEW, SessionContext, session_context
 from review_loop.core.errors import Failure
 from review_loop.core.git.repository import Repository
-from review_loop.core.output.local_server import has_token, headers, local_app, not_found
+from review_loop.core.output.local_server import has_token, not_found, security_headers
 
 _ASSETS = {"page.css": "text/css", "page.js": "text/javascript"}
 _LARGEST_FORM = 15 * LONGEST_REVIEW
-_HEADERS = headers("style-src 'self'; script-src 'self'")
+_HEADERS = security_headers("style-src 'self'; script-src 'self'")
 
 
-def make_app(root: Path, token: str) -> Starlette:
+def make_routes(root: Path, token: str) -> list[Route]:
     repository, one_at_a_time = Repository(root), threading.Lock()  # Its `cat-file` cannot serve two threads.
 
     def answer(step: str | None, form: Mapping[str, str]) -> Response:
@@ -61,7 +60,7 @@ def make_app(root: Path, token: str) -> Starlette:
         response.headers.update(_HEADERS)
         return response
 
-    return local_app([Route("/{token}/", handle), Route("/{token}/{name}", handle, methods=["GET", "POST"])])
+    return [Route("/{token}/", handle), Route("/{token}/{name}", handle, methods=["GET", "POST"])]
 
 
 def _take(seat: SessionContext, step: str, form: Mapping[str, str]) -> str:

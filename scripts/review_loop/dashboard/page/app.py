@@ -5,7 +5,6 @@ import threading
 from datetime import date
 from pathlib import Path
 
-from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Route
@@ -14,13 +13,13 @@ from review_loop.core.errors import Failure, Unfinished
 from review_loop.core.git.repository import Repository
 from review_loop.core.masking import mask
 from review_loop.core.output.escape import printable
-from review_loop.core.output.local_server import has_token, headers, local_app, not_found
+from review_loop.core.output.local_server import has_token, not_found, security_headers
 from review_loop.dashboard.figures import DashboardQuery, gather
 from review_loop.dashboard.history import HistoryCache
 from review_loop.dashboard.page.render import page, sources
 
 
-def make_app(root: Path, asked: DashboardQuery, reader: HistoryCache, token: str) -> Starlette:
+def make_routes(root: Path, asked: DashboardQuery, reader: HistoryCache, token: str) -> list[Route]:
     repository, one_at_a_time = Repository(root), threading.Lock()  # Its `cat-file` cannot serve two threads.
 
     def answer(typed: str) -> Response:
@@ -36,7 +35,7 @@ def make_app(root: Path, asked: DashboardQuery, reader: HistoryCache, token: str
 
     def handle(request: Request) -> Response:
         response = answer(request.query_params.get("run", "").strip()) if has_token(request, token) else not_found()
-        response.headers.update(headers(sources()))
+        response.headers.update(security_headers(sources()))
         return response
 
-    return local_app([Route("/{token}/", handle)])
+    return [Route("/{token}/", handle)]

@@ -1,0 +1,37 @@
+"""The open apprentice session's row in the ledger, for commands outside the apprentice feature that act on it."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from review_loop.core.change.change import Change
+from review_loop.core.change.frozen import FrozenChange, thaw
+from review_loop.core.errors import Failure
+from review_loop.core.findings.store import RunOrigin
+from review_loop.core.git.refs import NamedCommit
+from review_loop.core.git.repository import Repository
+from review_loop.core.ledger.database import Ledger, open_ledger
+from review_loop.core.ledger.worktrees import current_session_number
+from review_loop.core.policy.branch import ProtectedBranch
+from review_loop.core.policy.policy import Policy, load_policy
+from review_loop.core.records import from_json
+
+
+def open_session_row(ledger: Ledger) -> Mapping[str, Any]:
+    """Return the session that was last started or resumed in this working tree, or else in any."""
+    row = ledger.execute("SELECT * FROM sessions WHERE number = ?", [current_session_number(ledger)]).fetchone()
+    if row is None:
+        fix = "run `review-loop apprentice start`, or `apprentice drill`"
+        raise Failure("no apprentice session is open here.", fix)
+    return dict(row)
+
+
+def open_session_change(repository: Repository) -> tuple[Change, Policy, RunOrigin]:
+    """Return the change and the policy as they were when the session began, and the origin to record findings under."""
+    with open_ledger(repository) as ledger:
+        row = open_session_row(ledger)
+    session = json.loads(row["record"])
+    change = thaw(repository, from_json(FrozenChange, json.loads(row["change"])))
+    policy = load_policy(repository, ProtectedBranch(NamedCommit(**session["policy"])))
+    origin = RunOrigin(session["change_key"], change.head_name, change.base.commit, session["head"], policy.ref.commit)
+    return change, policy, origin
