@@ -10,9 +10,10 @@ from planting import PYTEST, change, mutate, patch, plan
 from review_loop.core.errors import Failure
 from review_loop.core.git.repository import Repository
 from review_loop.core.masking import forget_secrets, mask
+from review_loop.core.policy.run_limits import Limits
 from review_loop.router.load import ChangeSelection, load_change_and_policy
 from review_loop.spec.runners.results import summarize_run
-from review_loop.spec.sandbox.limits import EndReason, Limits, ProcessResult
+from review_loop.spec.sandbox.process import EndReason, ProcessResult
 from review_loop.spec.sandbox.scratch_copy import ScratchCopy
 from reviews import Review
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 
-from review_loop.spec.sandbox.limits import Limits
+from review_loop.core.policy.run_limits import Limits
 from review_loop.spec.sandbox.process import PYTHON
 from review_loop.spec.sandbox.sandbox import Sandbox
 from review_loop.spec.sandbox.scratch_copy import ScratchCopy

@@ -2,7 +2,8 @@
 
 from fenced import eventually, fence_around, run_python, running
 
-from review_loop.spec.sandbox.limits import EndReason, Limits
+from review_loop.core.policy.run_limits import Limits
+from review_loop.spec.sandbox.process import EndReason
 
 # A grandchild in a session of its own, with no environment, that ignores SIGTERM.
 DAEMON = """

@@ -8,9 +8,9 @@ import pytest
 
 from repos import Repo
 from review_loop.core.git.repository import Repository
+from review_loop.core.policy.run_limits import Limits
 from review_loop.spec.sandbox import backends, seatbelt
 from review_loop.spec.sandbox.access import AccessRules
-from review_loop.spec.sandbox.limits import Limits
 from review_loop.spec.sandbox.probe import probe_sandbox
 from review_loop.spec.sandbox.process import Launch
 from reviews import PYTEST, Review

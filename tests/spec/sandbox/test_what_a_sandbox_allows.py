@@ -155,7 +155,7 @@ def test_what_suites_do_within_their_copy_works(repo, any_version):
 
 IN_A_CONTAINER = """
 import ctypes, struct, sys
-from review_loop.fence.landlock.kernel import syscall
+from review_loop.spec.sandbox.landlock.kernel import syscall
 code = [(0x20, 0, 0, 0), (0x15, 0, 1, 438), (0x06, 0, 0, 0x50001), (0x06, 0, 0, 0x7FFF0000)]
 held = ctypes.create_string_buffer(b"".join(struct.pack("=HBBI", *each) for each in code))
 syscall("prctl", 38, 1, 0, 0, 0)
@@ -210,7 +210,7 @@ def test_a_lent_checkout_shows_its_code_and_not_its_secrets(repo, each_sandbox, 
 
 def test_private_folders_and_keys_stay_hidden_among_the_systems(repo, each_sandbox, tmp_path, monkeypatch):
     """As when a container keeps the checkout in /usr/src, and runs as root."""
-    for module in ("view", "bubblewrap", "landlock.grants"):
+    for module in ("access", "bubblewrap", "landlock.grants"):
         monkeypatch.setattr(f"review_loop.spec.sandbox.{module}.SYSTEM", (*access.SYSTEM, tmp_path))
     monkeypatch.setattr(access, "_SETTINGS", [tmp_path / "etc"])
     monkeypatch.setattr(access, "_system_secrets", access._system_secrets.__wrapped__)

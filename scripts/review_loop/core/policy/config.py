@@ -17,7 +17,7 @@ from review_loop.core.levels import Level
 from review_loop.core.models.prices import Price
 from review_loop.core.policy.floor import BUILT_IN_FLOOR, CONFIG_FILE, Floor, FloorRule
 from review_loop.core.policy.people import People, person_key
-from review_loop.spec.sandbox.limits import Limits
+from review_loop.core.policy.run_limits import Limits
 
 
 class ReviewerConfig(NamedTuple):

@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 
 from review_loop.spec.mutants.job import MutationJob
 from review_loop.spec.runners.workspace import SuiteWorkspace
-from review_loop.spec.sandbox.limits import EndReason
-from review_loop.spec.sandbox.process import SandboxedProcess
+from review_loop.spec.sandbox.process import EndReason, SandboxedProcess
 
 _PACKAGE = "review_loop_warm"
 _LONGEST_ANSWER = 200_000_000
@@ -34,7 +33,7 @@ class ForkClient:
         self._is_usable = False
         self._has_collected: bool | None = None
         self._files = [job.package.inside(path) for path in job.tests.files]
-        for file in (Path(__file__).parent / "inside").glob("*.py"):
+        for file in (Path(__file__).parent / "pytest_plugin").glob("*.py"):
             bench.copy.write_note(f"python/{_PACKAGE}/{file.name}", file.read_bytes())
 
     def close(self) -> None:

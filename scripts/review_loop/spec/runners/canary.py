@@ -16,7 +16,7 @@ from review_loop.spec.runners.environment import SuiteEnvironment
 from review_loop.spec.runners.languages.javascript import installed_copies
 from review_loop.spec.runners.languages.python import import_name
 from review_loop.spec.runners.results import SuiteResult, SuiteStatus
-from review_loop.spec.sandbox.limits import ProcessResult
+from review_loop.spec.sandbox.process import ProcessResult
 
 _NODE = (Language.JAVASCRIPT, Language.TYPESCRIPT, Language.TSX)
 _Run = Callable[[Sequence[str]], tuple[SuiteResult, ProcessResult]]

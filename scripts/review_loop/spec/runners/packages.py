@@ -11,10 +11,10 @@ from review_loop.core.git.snapshot import Snapshot
 from review_loop.core.masking import has_placeholder
 from review_loop.core.policy.config import PackageConfig, SuitesConfig
 from review_loop.core.policy.floor import CONFIG_FILE
+from review_loop.core.policy.run_limits import Limits
 from review_loop.core.text import list_first
 from review_loop.spec.runners.commands import RunnerName, SuiteCommand, parse_command
 from review_loop.spec.runners.detect import SuiteDetector, folders_above
-from review_loop.spec.sandbox.limits import Limits
 
 
 @dataclass(frozen=True)

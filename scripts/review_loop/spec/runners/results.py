@@ -5,8 +5,9 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from review_loop.core.masking import mask
+from review_loop.core.policy.run_limits import Limits
 from review_loop.core.text import count, list_first, shorten, strip_ansi
-from review_loop.spec.sandbox.limits import EndReason, Limits, ProcessResult
+from review_loop.spec.sandbox.process import EndReason, ProcessResult
 
 _LONGEST_MESSAGE = 4_000
 _LONGEST_OUTPUT = 20_000

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from review_loop.core.text import strip_ansi
 from review_loop.spec.runners.environment import SuiteEnvironment
 from review_loop.spec.runners.results import CaseOutcome, CaseResult
-from review_loop.spec.sandbox.limits import ProcessResult
+from review_loop.spec.sandbox.process import ProcessResult
 
 REPORT = "report"  # The note that a runner writes its results to.
 

@@ -25,7 +25,7 @@ from review_loop.spec.runners.runner import SuiteRunner
 from review_loop.spec.runners.shell_runner import ShellRunner
 from review_loop.spec.sandbox.sandbox import Sandbox
 
-_INSIDE = Path(__file__).parent / "inside"
+_INSIDE = Path(__file__).parent / "injected"
 _DRIVERS: dict[RunnerName, type[SuiteRunner]] = {
     RunnerName.PYTEST: Pytest,
     RunnerName.VITEST: Vitest,

@@ -12,7 +12,7 @@ from review_loop.core.text import shorten
 from review_loop.spec.runners.junit import read_junit
 from review_loop.spec.runners.results import CaseOutcome, CaseResult
 from review_loop.spec.runners.runner import REPORT, CaseSelection, RunnerReport, SuiteRunner
-from review_loop.spec.sandbox.limits import ProcessResult
+from review_loop.spec.sandbox.process import ProcessResult
 
 _NOT_FOUND = 127
 _MISSING = re.compile(r"([^\s:]+): (?:(?:command )?not found|No such file or directory)$")

@@ -7,6 +7,7 @@ from typing import Self
 
 from review_loop.core.errors import Unfinished
 from review_loop.core.git.snapshot import Snapshot
+from review_loop.core.policy.run_limits import Limits
 from review_loop.spec.runners import canary
 from review_loop.spec.runners.canary import LoadedFrom
 from review_loop.spec.runners.describe import SuiteDescription, describe_suite
@@ -16,8 +17,7 @@ from review_loop.spec.runners.results import SuiteResult, summarize_run
 from review_loop.spec.runners.runner import REPORT, CaseSelection
 from review_loop.spec.runners.setup import make_ready
 from review_loop.spec.sandbox.isolation import Isolation
-from review_loop.spec.sandbox.limits import EndReason, Limits, ProcessResult
-from review_loop.spec.sandbox.process import SandboxedProcess
+from review_loop.spec.sandbox.process import EndReason, ProcessResult, SandboxedProcess
 from review_loop.spec.sandbox.safe_files import split
 from review_loop.spec.sandbox.sandbox import Sandbox
 from review_loop.spec.sandbox.scratch_copy import ScratchCopy

@@ -8,15 +8,15 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+from review_loop.core.policy.run_limits import Limits
 from review_loop.core.text import list_first, shorten
 from review_loop.spec.sandbox.access import AccessRules, access_rules
-from review_loop.spec.sandbox.limits import Limits
 from review_loop.spec.sandbox.process import PYTHON, RUNTIME, Launch, SandboxedProcess
 from review_loop.spec.sandbox.scratch_folder import scratch_folder
 
 Confine = Callable[[Launch, AccessRules], Launch]
 
-_ATTEMPTS = Path(__file__).with_name("attempts.py")
+_ATTEMPTS = Path(__file__).with_name("probe_program.py")
 _LIMITS = Limits(seconds=60)
 
 

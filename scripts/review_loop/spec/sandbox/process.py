@@ -9,13 +9,14 @@ import sys
 import threading
 import time
 from collections.abc import Mapping, Sequence
+from enum import StrEnum
 from pathlib import Path
 from typing import IO, NamedTuple, Self
 
 import psutil
 
+from review_loop.core.policy.run_limits import Limits
 from review_loop.spec.sandbox import port_relay, supervisor
-from review_loop.spec.sandbox.limits import EndReason, Limits, ProcessResult
 
 PYTHON = os.path.realpath(getattr(sys, "_base_executable", sys.executable))
 RUNTIME = (
@@ -24,6 +25,35 @@ RUNTIME = (
     Path(port_relay.__file__),
 )  # What our helpers need to run inside a sandbox.
 _KILLED = 137
+
+
+class EndReason(StrEnum):
+    EXITED = "exited"
+    TIMEOUT = "timeout"
+    MEMORY = "memory"
+    OUTPUT = "output"
+    PROCESSES = "processes"
+    DISK = "disk"
+    STOPPED = "stopped"  # We asked for it.
+
+
+class ProcessResult(NamedTuple):
+    ending: EndReason
+    code: int | None  # Only if it exited. Death by signal N is 128 + N, and a missing program 127.
+    output: str  # Stdout and stderr as they came, up to the limit.
+    seconds: float
+
+    def explain(self, limits: Limits) -> str:
+        """Completes "the tests ..."."""
+        return {
+            EndReason.EXITED: f"exited with code {self.code}",
+            EndReason.TIMEOUT: f"were stopped after {limits.seconds or 0:.3g} seconds",
+            EndReason.MEMORY: f"were stopped for using over {limits.memory_mb:,} MB of memory",
+            EndReason.OUTPUT: f"were stopped for printing over {limits.output_mb:,} MB",
+            EndReason.PROCESSES: f"were stopped for running over {limits.processes:,} processes",
+            EndReason.DISK: "were stopped before they filled the disk",
+            EndReason.STOPPED: "were stopped",
+        }[self.ending]
 
 
 class Launch(NamedTuple):
@@ -143,5 +173,5 @@ class SandboxedProcess:
             "mark": self._mark,
             "report": str(self._report),
             "python": PYTHON,
-            "import_path": [str(Path(__file__).parents[2]), str(Path(psutil.__file__).parents[1])],
+            "import_path": [str(Path(__file__).parents[3]), str(Path(psutil.__file__).parents[1])],
         }

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+from review_loop.core.policy.run_limits import Limits
 from review_loop.spec.sandbox.access import FIXED_PORT_NOTE, Service, access_rules, private_folders, require_running
 from review_loop.spec.sandbox.backends import require_sandbox
-from review_loop.spec.sandbox.limits import Limits, ProcessResult
-from review_loop.spec.sandbox.process import RUNTIME, Launch, SandboxedProcess
+from review_loop.spec.sandbox.process import RUNTIME, Launch, ProcessResult, SandboxedProcess
 from review_loop.spec.sandbox.scratch_copy import ScratchCopy
 from review_loop.spec.sandbox.variables import clean_environment, is_within, search_path
 

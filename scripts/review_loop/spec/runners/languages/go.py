@@ -18,7 +18,7 @@ from review_loop.spec.runners.detect import folders_above
 from review_loop.spec.runners.environment import SuiteEnvironment, ask_program, find_program
 from review_loop.spec.runners.results import CaseOutcome, CaseResult
 from review_loop.spec.runners.runner import CaseSelection, RunnerReport, SuiteRunner, selected_cases
-from review_loop.spec.sandbox.limits import EndReason, ProcessResult
+from review_loop.spec.sandbox.process import EndReason, ProcessResult
 
 _OUTCOMES = {"pass": CaseOutcome.PASSED, "fail": CaseOutcome.FAILED, "skip": CaseOutcome.SKIPPED}
 _FUNCTION = re.compile(r"^func ((?:Test|Example|Fuzz)\w*)\(", re.MULTILINE)

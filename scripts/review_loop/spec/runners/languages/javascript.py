@@ -16,7 +16,7 @@ from review_loop.spec.runners.detect import folders_above, node_manifest
 from review_loop.spec.runners.environment import SuiteEnvironment, ask_program, find_program, link
 from review_loop.spec.runners.results import CaseOutcome, CaseResult
 from review_loop.spec.runners.runner import REPORT, CaseSelection, RunnerReport, SuiteRunner, selected_cases
-from review_loop.spec.sandbox.limits import ProcessResult
+from review_loop.spec.sandbox.process import ProcessResult
 
 _CACHES = (".cache", ".vite", ".vite-temp", ".vitest", ".vitest-cache", ".tmp")  # The tests get their own.
 

@@ -16,6 +16,7 @@ from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from review_loop.core.errors import Failure
+from review_loop.core.policy.run_limits import Limits
 from review_loop.spec.runners.commands import RunnerName
 from review_loop.spec.runners.detect import PYTHON_MANIFESTS, folders_above
 from review_loop.spec.runners.environment import SuiteEnvironment, ask_program, find_program, installation_paths, link
@@ -23,7 +24,7 @@ from review_loop.spec.runners.junit import cause_first, read_junit
 from review_loop.spec.runners.results import CaseOutcome, CaseResult
 from review_loop.spec.runners.runner import REPORT, CaseSelection, RunnerReport, SuiteRunner
 from review_loop.spec.sandbox import safe_files
-from review_loop.spec.sandbox.limits import Limits, ProcessResult
+from review_loop.spec.sandbox.process import ProcessResult
 from review_loop.spec.sandbox.variables import is_within
 
 _NO_TESTS = 5
