@@ -66,11 +66,11 @@ class _RootGroup(LazyGroup):
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         if args[0] == "route" or args[:2] == ["lessons", "check"]:  # These two never write.
-            _warn_of_waiting_ledgers()
+            _warn_of_unjoined_ledgers()
         elif not {"-h", "--help"}.intersection(args):
             _join_state()
-            ctx.meta[RENUMBERED] = _tell_of_new_numbers()
-        if args[0] == "spec":  # It writes in the working tree, wherever it runs.
+            ctx.meta[RENUMBERED] = _warn_of_renumbering()
+        if args[0] == "spec":  # A spec review is written in the working tree, and backed up afterwards.
             ctx.call_on_close(_join_state)
         return super().resolve_command(ctx, args)
 
@@ -78,28 +78,29 @@ class _RootGroup(LazyGroup):
         try:
             return super().invoke(ctx)
         except Failure as failure:
-            _fail(failure)
+            _exit_with(failure)
         except (KeyboardInterrupt, click.Abort):
-            _fail(Unfinished("interrupted.", "run it again"))
+            _exit_with(Unfinished("interrupted.", "run it again"))
         except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
             raise
         except OSError as error:
-            _fail(Unfinished(f"{error.filename or 'a file'}: {error.strerror}.", "fix that, and run it again"))
+            _exit_with(Unfinished(f"{error.filename or 'a file'}: {error.strerror}.", "fix that, and run it again"))
         except Exception as error:
             if os.environ.get("REVIEW_LOOP_DEBUG"):
                 click.echo(mask(traceback.format_exc()), err=True, nl=False)
             fix = "please report it, with the output of the same command under REVIEW_LOOP_DEBUG=1"
-            _fail(Unfinished(f"a bug in review-loop stopped the command: {error!r}", fix))
+            _exit_with(Unfinished(f"a bug in review-loop stopped the command: {error!r}", fix))
 
 
 def _join_state() -> None:
+    """Move any state that a sandboxed command left in a working tree into the clone's shared state."""
     from review_loop.panel.transfer.joining import join_worktree_state
 
     for warning in join_worktree_state(Path.cwd()):
         print_note(f"warning: {warning}")
 
 
-def _tell_of_new_numbers() -> bool:
+def _warn_of_renumbering() -> bool:
     from review_loop.panel.ledger.numbers import take_renumbering
 
     if warning := take_renumbering(Path.cwd()):
@@ -107,16 +108,15 @@ def _tell_of_new_numbers() -> bool:
     return bool(warning)
 
 
-def _warn_of_waiting_ledgers() -> None:
+def _warn_of_unjoined_ledgers() -> None:
     from review_loop.core.git.shared_state import pending_ledgers
 
     if files := pending_ledgers(Path.cwd()):
-        print_note(
-            f"warning: `git clean` would delete {files[0]}. Run `review-loop doctor` once to move it into git's folder."
-        )
+        fix = "Run `review-loop doctor` once to move it into git's folder."
+        print_note(f"warning: `git clean` would delete {files[0]}. {fix}")
 
 
-def _fail(failure: Failure) -> NoReturn:
+def _exit_with(failure: Failure) -> NoReturn:
     show_failure(failure)
     sys.exit(failure.exit_code)
 
@@ -140,7 +140,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    # Most objects live to the end of a command, so looking for garbage often, or on the way out, is time lost.
+    # Most objects live to the end of a command, so collecting garbage often, or at exit, wastes time.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     # On Windows click would expand the globs in `--scope`.

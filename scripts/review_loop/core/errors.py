@@ -1,4 +1,4 @@
-"""Expected failures. Each gives the fault, then the fix."""
+"""Expected failures. Each says what went wrong (`fault`) and what to do about it (`fix`); `cli.py` prints both."""
 
 
 class Failure(Exception):

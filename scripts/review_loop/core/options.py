@@ -48,8 +48,8 @@ class LazyGroup(click.Group):
         return command
 
 
-def formats_option(*more: str, default: str = "text") -> Callable[[F], F]:
-    choice = click.Choice((*FORMATS, *more), case_sensitive=False)
+def formats_option(*extra_formats: str, default: str = "text") -> Callable[[F], F]:
+    choice = click.Choice((*FORMATS, *extra_formats), case_sensitive=False)
     return click.option("--format", "form", type=choice, default=default, help=f"Default: {default}.")
 
 
@@ -64,12 +64,10 @@ base_option = click.option(
 
 
 def change_options(command: F) -> F:
-    command = policy_option(command)
-    command = click.option("--pr", "pull_request", metavar="NUMBER|URL", help="Fetch a pull request and use it.")(
-        command
-    )
-    command = click.option("--head", metavar="REF", help="The end of the change. Default: what is on disk.")(command)
-    return base_option(command)
+    """Add the options that choose a change: `--base`, `--head`, `--pr` and `--policy-ref`."""
+    head = click.option("--head", metavar="REF", help="The end of the change. Default: what is on disk.")
+    pull = click.option("--pr", "pull_request", metavar="NUMBER|URL", help="Fetch a pull request and use it.")
+    return base_option(head(pull(policy_option(command))))
 
 
 def current_repository() -> Repository:
@@ -77,26 +75,24 @@ def current_repository() -> Repository:
 
 
 def own_command() -> str:
-    """How an agent that knows nothing of this install can run this program."""
-    started = Path(sys.argv[0]).absolute()
-    return (
-        f"python3 {shlex.quote(os.path.normpath(started))}"
-        if started.with_name("bootstrap").is_dir()
-        else "review-loop"
-    )
+    """Return the shell command that runs this install of review-loop, for an agent that has no other way to know it."""
+    program = Path(sys.argv[0]).absolute()
+    is_launcher = program.with_name("bootstrap").is_dir()
+    return f"python3 {shlex.quote(os.path.normpath(program))}" if is_launcher else "review-loop"
 
 
-def typed_place(typed: str) -> tuple[str, int | None, int | None]:
+def typed_place(text: str) -> tuple[str, int | None, int | None]:
     """The path, and any first and last line."""
-    path, first, last = re.split(r"(?::|#)L?(\d{1,9})(?:[-\u2013]L?(\d{1,9}))?$|$", typed.strip(), maxsplit=1)[:3]
+    path, first, last = re.split(r"(?::|#)L?(\d{1,9})(?:[-\u2013]L?(\d{1,9}))?$|$", text.strip(), maxsplit=1)[:3]
     if first and not 1 <= int(first) <= int(last or first):
-        raise Failure(f"{typed!r} is not a range of lines.", "write it like shop/cart.py:12-14")
+        raise Failure(f"{text!r} is not a range of lines.", "write it like shop/cart.py:12-14")
     return posixpath.normpath(path), int(first) if first else None, int(last or first) if first else None
 
 
-def parse_day(typed: str, today: date) -> date:
+def parse_day(text: str, today: date) -> date:
+    """Parse `--since`: an ISO date, or an age such as `30d` or `12 weeks ago`."""
     with suppress(ValueError, OverflowError):
-        if ago := re.fullmatch(r"(\d{1,6}) ?(d|days?|w|weeks?)(?: ago)?", typed.strip().lower()):
+        if ago := re.fullmatch(r"(\d{1,6}) ?(d|days?|w|weeks?)(?: ago)?", text.strip().lower()):
             return today - timedelta(days=int(ago[1]) * (7 if ago[2][0] == "w" else 1))
-        return date.fromisoformat(typed.strip())
-    raise Failure(f"--since cannot be {typed!r}.", "give a day such as 2026-03-01, or an age such as 30d or 12w")
+        return date.fromisoformat(text.strip())
+    raise Failure(f"--since cannot be {text!r}.", "give a day such as 2026-03-01, or an age such as 30d or 12w")

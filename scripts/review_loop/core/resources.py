@@ -1,4 +1,4 @@
-"""Where the files that ship beside the code are: agents, skills, schemas and test repos."""
+"""Finding the folders that ship beside the code: agents, skills, schemas and test repos."""
 
 from pathlib import Path
 

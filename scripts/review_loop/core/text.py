@@ -1,4 +1,4 @@
-"""Small things done to text in every layer."""
+"""Small text helpers: decoding, splitting into lines, plurals, percentages and shortening."""
 
 import re
 from collections.abc import Iterable
@@ -11,7 +11,7 @@ _LONGEST_SECRET = 8000
 
 
 def decode(data: bytes, name: str, errors: str = "strict") -> str:
-    """The text of a file that people write for us. It must be UTF-8."""
+    """Decode a file that people write for us. It must be UTF-8, with or without a BOM."""
     try:
         return data.decode("utf-8-sig", errors)
     except UnicodeDecodeError as error:
@@ -20,7 +20,7 @@ def decode(data: bytes, name: str, errors: str = "strict") -> str:
 
 
 def decode_prose(data: bytes, name: str) -> str:
-    """Words that a person typed, or copied from a page or a terminal."""
+    """Decode text that a person typed, or pasted from a page or a terminal."""
     text = decode(data, name)
     refuse_nul(text, name)
     return strip_ansi(text)
@@ -36,37 +36,38 @@ def strip_ansi(text: str) -> str:
 
 
 def escape_surrogates(text: str) -> str:
-    """JSON can spell half a character, which UTF-8 cannot. Such a half is spelt out."""
+    """Write lone surrogates as backslash escapes. JSON can hold them, but UTF-8 cannot."""
     return text.encode(errors="backslashreplace").decode()
 
 
 def split_lines(text: str) -> list[str]:
-    """Lines as git counts them. `str.splitlines` would also break at a form feed or U+2028."""
+    """Split into lines as git does. `str.splitlines` would also break at a form feed or U+2028."""
     lines = text.replace("\r\n", "\n").split("\n")
     return lines[:-1] if lines[-1] == "" else lines
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
+    """Return a number with its noun: "1 file", "2,000 files"."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def percent(share: float) -> str:
-    """Never 100% for less than all, nor 0% for more than none."""
+    """Format a share, never rounding up to 100% or down to 0%."""
     if 0 < share < 0.01 or 0.99 < share < 1:
         return "<0.1%" if share < 0.001 else f"{floor(share * 1000) / 10:g}%"
     return f"{share:.0%}"
 
 
-def list_first(items: Iterable[str], most: int = 3) -> str:
-    """The first few items, and how many were left out."""
-    listed = list(items)
-    rest = f" and {len(listed) - most:,} more" if len(listed) > most else ""
-    return ", ".join(listed[:most]) + rest
+def list_first(items: Iterable[str], limit: int = 3) -> str:
+    """Join the first few items, and say how many were left out: "a, b, c and 4 more"."""
+    all_items = list(items)
+    rest = f" and {len(all_items) - limit:,} more" if len(all_items) > limit else ""
+    return ", ".join(all_items[:limit]) + rest
 
 
 def shorten(text: str, width: int) -> str:
-    """On one line. Secrets are masked before the cut, since half of one would not be recognised later."""
-    flat = " ".join(text.split())
-    if len(flat) > width:
-        flat = " ".join(mask(text.lstrip()[: 20 * width + _LONGEST_SECRET]).split())
-    return flat if len(flat) <= width else flat[: width - 3].rstrip() + "..."
+    """Fit text on one line of `width` characters. Secrets are masked first, since half of one cannot be recognised."""
+    one_line = " ".join(text.split())
+    if len(one_line) > width:
+        one_line = " ".join(mask(text.lstrip()[: 20 * width + _LONGEST_SECRET]).split())
+    return one_line if len(one_line) <= width else one_line[: width - 3].rstrip() + "..."

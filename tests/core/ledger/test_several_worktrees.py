@@ -7,6 +7,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -190,16 +191,9 @@ def test_a_route_with_no_lessons_imports_neither_their_readers_nor_the_ledger(re
     imported = subprocess.run(
         command, cwd=repo.path, env=environment, capture_output=True, text=True, check=True
     ).stderr
-    names = (
-        "routing.route",
-        "ledger",
-        "git.locks",
-        "lessons.edit",
-        "lessons.excerpts",
-        "lessons.unread",
-        "lessons.scopes",
-    )
-    assert [name for name in names if f" review_loop.{name}\n" in imported] == ["routing.route"]
+    names = ("router.route", "core.ledger", "core.git.locks", "core.lessons.unread", "core.lessons.scopes", "lessons")
+    assert all(find_spec(f"review_loop.{name}") for name in names)
+    assert [name for name in names if f" review_loop.{name}\n" in imported] == ["router.route"]
 
 
 def test_a_detached_head_carries_nothing_from_another_working_tree(repo, model):

@@ -11,7 +11,8 @@ from panel.ledgers import LEDGER, added, released_ledger, rows
 from repos import Repo
 from review_loop.core.git.repository import Repository
 from review_loop.core.ledger.database import open_ledger
-from review_loop.core.ledger.masked import is_same_but_for_secrets, write_masked_copy
+from review_loop.core.ledger.masked import write_masked_copy
+from review_loop.core.masking.placeholders import equal_but_for_masking
 from reviews import PYTEST, Review
 
 TOKEN = "ghp_" + "aB3dE6gH9jK2" * 3
@@ -101,7 +102,7 @@ def test_a_spec_is_stored_masked(work):
     ],
 )
 def test_a_row_is_known_again_under_its_mask(first, second, is_same):
-    assert is_same_but_for_secrets(first, second) == is_same_but_for_secrets(second, first) == is_same
+    assert equal_but_for_masking(first, second) == equal_but_for_masking(second, first) == is_same
 
 
 def take(source, destination):

@@ -148,7 +148,7 @@ def test_an_untracked_env_file_that_an_earlier_version_stored_is_not_sent_again(
     shop(repo).write({".env": "DB_PASS=sunshine\nADMIN_PIN=48213377\n"})
     with monkeypatch.context() as earlier:
         for module in ("git.snapshot", "change.secrets"):
-            earlier.setattr(f"review_loop.{module}.holds_secrets", lambda _: False)
+            earlier.setattr(f"review_loop.core.{module}.is_secrets_file", lambda _: False)
         review(repo)
     assert "48213377" in model.seen[0].text
     model.seen.clear()

@@ -1,9 +1,4 @@
-"""Opening a clone's ledger, and writing to it. Whatever is written here is masked first.
-
-A private copy of the ledger. Writers wait for a reader, and a large history takes many seconds to read.
-
-Checking a ledger's file, without changing it.
-"""
+"""Opening a clone's ledger, and writing to it. Everything that is written through here is masked first (R14)."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -35,14 +30,14 @@ __all__ = ["LEDGER_FILE", "Ledger", "insert", "load_text", "now", "open_ledger",
 
 @contextmanager
 def open_ledger(repository: Repository, *, write: bool = False) -> Iterator[Ledger]:
-    """One transaction. Reading a ledger that does not exist gives an empty one, and creates nothing."""
+    """Open the ledger for one transaction. Reading one that does not exist gives an empty one, and creates nothing."""
     with current_ledger(repository, write=write) as file, transaction(file, write=write) as ledger:
         ledger.root = repository.root
         yield ledger
 
 
 def ledger_file(repository: Repository, *, write: bool) -> Path:
-    """Where the ledger is at this moment. Never keep it: a sandbox's copy may join the rest at any time."""
+    """Return the ledger's current path. Do not keep it: a sandbox's copy may be joined to the shared one later."""
     with current_ledger(repository, write=write) as file:
         return file
 
@@ -60,7 +55,7 @@ def update(ledger: Ledger, table: str, number: int, **row: object) -> None:
 
 
 def store_text(ledger: Ledger, text: str) -> str:
-    """Its key. Equal texts are stored once."""
+    """Store a long text and return its key. Equal texts are stored once."""
     return insert_text(ledger, mask_stored(text))
 
 
@@ -70,13 +65,13 @@ def load_text(ledger: Ledger, key: str) -> str:
 
 @contextmanager
 def copy_of_ledger(repository: Repository) -> Iterator[tuple[Ledger, Path]]:
-    """With the file that it was made from."""
+    """Yield a private copy and the path that it came from. A long read of the ledger itself would block writers."""
     # With no name, SQLite makes a temporary database that spills to disk and leaves nothing behind.
     with closing(sqlite3.connect("", factory=Ledger)) as copy:
         with current_ledger(repository, write=False) as file, transaction(file, write=False) as ledger:
             ledger.execute("COMMIT")  # A backup would wait for ever on a migration that is not committed.
             ledger.execute("BEGIN")
-            version_of(ledger)  # This takes the lock, and unlike a backup gives up in the end.
+            version_of(ledger)  # This takes the lock with a timeout, which a backup lacks.
             ledger.backup(copy)
         copy.row_factory = sqlite3.Row
         with reporting_errors_of(file):
@@ -84,18 +79,18 @@ def copy_of_ledger(repository: Repository) -> Iterator[tuple[Ledger, Path]]:
 
 
 def check_and_count_runs(file: Path) -> int:
-    """How many it holds. It reads every page, and raises what is wrong."""
+    """Read every page without changing the file, raise if it is damaged, and return the number of runs."""
     with reporting_errors_of(file), ExitStack() as stack:
-        if Path(f"{file}-journal").exists():  # A sandbox can undo a write that was killed only in a copy.
+        if Path(f"{file}-journal").exists():  # A write was killed. In a sandbox, only a copy can be rolled back.
             folder = stack.enter_context(TemporaryDirectory(prefix="review-loop-"))
             ledger = stack.enter_context(draft_file(Path(folder, LEDGER_FILE), file))
         else:
             ledger = stack.enter_context(connect(file))
         is_current = checked_version(ledger, file) == len(MIGRATIONS)
         check_pages(ledger, file)
-        lost = set(TABLES) - {name for (name,) in ledger.execute("SELECT name FROM sqlite_master")}
-        if lost and is_current:
-            raise DamagedLedger(file, f"it has no table `{min(lost)}`")
+        missing = set(TABLES) - {name for (name,) in ledger.execute("SELECT name FROM sqlite_master")}
+        if missing and is_current:
+            raise DamagedLedger(file, f"it has no table `{min(missing)}`")
         if dangling := ledger.execute("PRAGMA foreign_key_check").fetchone():
             raise DamagedLedger(file, f"a row in `{dangling[0]}` refers to a missing one in `{dangling[2]}`")
         return int(ledger.execute("SELECT COUNT(*) FROM runs").fetchone()[0])

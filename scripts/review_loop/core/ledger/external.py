@@ -1,4 +1,8 @@
-"""A ledger from elsewhere. Its values are copied into tables of our own making, and only those are ever queried."""
+"""Reading a ledger that came from outside this clone, and so cannot be trusted.
+
+It is never queried. Its values are copied into a staging database whose tables we create, and are checked and migrated
+there.
+"""
 
 import math
 import sqlite3
@@ -19,7 +23,7 @@ _SCHEMA = "SELECT name, sql FROM sqlite_master WHERE type = 'table'"
 
 
 class InvalidSource(Exception):
-    """What is wrong with a source, to follow its name, and the fix."""
+    """A source that cannot be imported. `fault` completes a sentence that starts with the source's name."""
 
     def __init__(self, fault: str, fix: str = "get a new copy of it") -> None:
         super().__init__(fault)
@@ -42,39 +46,40 @@ def too_large() -> InvalidSource:
 
 @contextmanager
 def staged_file(copy: Path) -> Iterator[Ledger]:
-    """`copy` is in a folder of its own, with the files that were beside it."""
-    if file_starts_with(copy.with_name(f"{copy.name}-journal"), _HOT_JOURNAL):  # To play one back is to obey it.
+    """Stage a SQLite file. `copy` must be in a folder of its own, with the source's journal files."""
+    if file_starts_with(copy.with_name(f"{copy.name}-journal"), _HOT_JOURNAL):  # A journal could rewrite any page.
         raise InvalidSource(
             "was in the middle of a write", "run `review-loop ledger list` in its own repository, and try again"
         )
     with scratch_database() as staged:
         with (
-            _blaming_the_source(),
+            _as_invalid_source(),
             closing(sqlite3.connect(f"{copy.as_uri()}?mode=ro", uri=True, factory=Ledger)) as source,
         ):
             source.row_factory = sqlite3.Row
             source.text_factory = bytes.decode  # The default's error quotes the text, which may be a finding (R11).
             for setting in ("trusted_schema = OFF", "cell_size_check = ON", "query_only = ON"):
                 source.execute(f"PRAGMA {setting}")
-            theirs = _schema(source)
-            if not {"runs", "findings", "rulings"} <= theirs.keys():
+            source_schema = _schema(source)
+            if not {"runs", "findings", "rulings"} <= source_schema.keys():
                 raise NotALedger
-            _begin(staged, version_of(source))
+            _create_tables(staged, version_of(source))
             # A view, a virtual table or a generated column under one of our names would run as it is read.
-            if odd := [name for name, sql in _schema(staged).items() if theirs.get(name) != sql]:
-                raise InvalidSource(f"has no table `{odd[0]}` as review-loop makes it")
-            _fill(staged, {name: _read(source, name) for name in _schema(staged)})
+            if wrong := [name for name, sql in _schema(staged).items() if source_schema.get(name) != sql]:
+                raise InvalidSource(f"has no table `{wrong[0]}` as review-loop makes it")
+            _insert_checked_rows(staged, {name: _read_rows(source, name) for name in _schema(staged)})
         yield staged
 
 
 @contextmanager
 def staged_rows(version: int, tables: Tables, *, with_sessions: bool = False) -> Iterator[Ledger]:
+    """Stage the tables of a JSON export."""
     with scratch_database() as staged:
-        with _blaming_the_source():
-            _begin(staged, version)
-            if odd := tables.keys() ^ {name for name in _schema(staged) if with_sessions or name != "sessions"}:
-                raise InvalidSource(f"does not have the tables of an export: see {min(odd)[:40]!r}")
-            _fill(staged, tables)
+        with _as_invalid_source():
+            _create_tables(staged, version)
+            if wrong := tables.keys() ^ {name for name in _schema(staged) if with_sessions or name != "sessions"}:
+                raise InvalidSource(f"does not have the tables of an export: see {min(wrong)[:40]!r}")
+            _insert_checked_rows(staged, tables)
         yield staged
 
 
@@ -86,7 +91,7 @@ def file_starts_with(file: Path, start: bytes) -> bool:
 
 
 @contextmanager
-def _blaming_the_source() -> Iterator[None]:
+def _as_invalid_source() -> Iterator[None]:
     try:
         yield
     except (sqlite3.Error, UnicodeError, OverflowError) as error:
@@ -97,7 +102,7 @@ def _schema(ledger: Ledger) -> dict[str, list[str]]:
     return {name: str(sql).split() for name, sql in ledger.execute(_SCHEMA)}
 
 
-def _begin(staged: Ledger, version: int) -> None:
+def _create_tables(staged: Ledger, version: int) -> None:
     if version > len(MIGRATIONS):
         raise InvalidSource("was written by a later version of review-loop", "upgrade review-loop")
     if version < 1:
@@ -105,18 +110,20 @@ def _begin(staged: Ledger, version: int) -> None:
     migrate(staged, version)
 
 
-def _read(source: Ledger, table: str) -> Iterator[Row]:
+def _read_rows(source: Ledger, table: str) -> Iterator[Row]:
     yield from map(dict, source.execute(f"SELECT * FROM {table} NOT INDEXED"))
 
 
-def _fill(staged: Ledger, tables: Mapping[str, Iterable[Row]]) -> None:
+def _insert_checked_rows(staged: Ledger, tables: Mapping[str, Iterable[Row]]) -> None:
     size = count = 0
     for table, rows in tables.items():
         columns = {each["name"]: each for each in staged.execute(f"PRAGMA table_info({table})")}
         statement = f"INSERT INTO {table} VALUES ({', '.join(f':{name}' for name in columns)})"
         for row in rows:
-            if odd := row.keys() ^ columns.keys() or [name for name in row if not _fits(row[name], columns[name])]:
-                raise InvalidSource(f"has a row in `{table}` with a missing or wrong {min(odd)[:40]!r}")
+            if wrong := row.keys() ^ columns.keys() or [
+                name for name in row if not _fits_column(row[name], columns[name])
+            ]:
+                raise InvalidSource(f"has a row in `{table}` with a missing or wrong {min(wrong)[:40]!r}")
             size, count = size + sum(len(x) for x in row.values() if isinstance(x, str | bytes)), count + 1
             if size > MAX_BYTES or count > MAX_ROWS:
                 raise too_large()
@@ -126,7 +133,7 @@ def _fill(staged: Ledger, tables: Mapping[str, Iterable[Row]]) -> None:
     migrate(staged)
 
 
-def _fits(value: object, column: sqlite3.Row) -> bool:
+def _fits_column(value: object, column: sqlite3.Row) -> bool:
     if value is None:
         return not (column["notnull"] or column["pk"])
     return type(value) in _TYPES[column["type"]] and not (isinstance(value, float) and not math.isfinite(value))

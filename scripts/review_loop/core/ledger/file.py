@@ -13,9 +13,9 @@ from review_loop.core.git.state import make_folder
 from review_loop.core.ledger.migrations import MIGRATIONS
 
 LEDGER_FILE = "ledger.sqlite"
-JOURNAL_SUFFIXES = ("-wal", "-journal")  # The endings of the files that may hold a part of a database.
+JOURNAL_SUFFIXES = ("-wal", "-journal")  # Files beside a database that may hold part of it.
 
-LedgerUnavailable = sqlite3.OperationalError  # A full disk or a lock, and no fault of what was to be written.
+LedgerUnavailable = sqlite3.OperationalError  # A full disk or a lock, as opposed to bad data.
 
 
 class Ledger(sqlite3.Connection):
@@ -23,9 +23,9 @@ class Ledger(sqlite3.Connection):
 
 
 class DamagedLedger(Unfinished):
-    def __init__(self, file: Path, how: object) -> None:
+    def __init__(self, file: Path, reason: object) -> None:
         fix = "put a backup in its place, or move it aside and a new one is started"
-        super().__init__(f"{file} is damaged: {how}.", fix)
+        super().__init__(f"{file} is damaged: {reason}.", fix)
 
 
 class LedgerTooNew(Failure):
@@ -35,12 +35,12 @@ class LedgerTooNew(Failure):
 
 @contextmanager
 def transaction(file: Path, *, write: bool) -> Iterator[Ledger]:
-    """Reading a file that does not exist gives an empty ledger, and creates nothing."""
+    """Open the file for one transaction. Reading one that does not exist gives an empty ledger, and creates nothing."""
     if write and not file.exists():
         _create(file)
-    is_stored = file.exists()
-    with reporting_errors_of(file), connect(file) if is_stored else scratch_database() as ledger:
-        if is_stored:
+    exists = file.exists()
+    with reporting_errors_of(file), connect(file) if exists else scratch_database() as ledger:
+        if exists:
             ledger.execute("PRAGMA foreign_keys = ON")
             is_old = checked_version(ledger, file) < len(MIGRATIONS)
             ledger.execute("BEGIN IMMEDIATE" if write or is_old else "BEGIN")
@@ -50,7 +50,7 @@ def transaction(file: Path, *, write: bool) -> Iterator[Ledger]:
 
 
 def connect(file: Path) -> closing[Ledger]:
-    """To a file that exists. SQLite opens it only to read if it may not write."""
+    """Connect to an existing file. SQLite falls back to read-only if the file is not writable."""
     ledger = sqlite3.connect(
         f"{file.absolute().as_uri()}?mode=rw", uri=True, timeout=LOCK_TIMEOUT, isolation_level=None, factory=Ledger
     )
@@ -59,7 +59,7 @@ def connect(file: Path) -> closing[Ledger]:
 
 
 def scratch_database() -> closing[Ledger]:
-    """Empty, and in a transaction. It is in memory until it grows, and leaves nothing behind."""
+    """Open an empty temporary database, in a transaction. It stays in memory until it grows."""
     scratch = sqlite3.connect("", isolation_level=None, factory=Ledger)
     scratch.row_factory = sqlite3.Row
     scratch.execute("BEGIN")
@@ -68,7 +68,7 @@ def scratch_database() -> closing[Ledger]:
 
 @contextmanager
 def reporting_errors_of(file: Path) -> Iterator[None]:
-    """Turns SQLite's errors into failures that name this file."""
+    """Turn SQLite's errors into failures that name this file."""
     try:
         yield
     except UnicodeEncodeError:
@@ -87,7 +87,7 @@ def version_of(ledger: Ledger) -> int:
 
 
 def checked_version(ledger: Ledger, file: Path) -> int:
-    """A ledger has its tables before it has its name, so a file with none has lost them."""
+    """Return the format version. A ledger gets its tables before its file name, so version 0 means damage."""
     version = version_of(ledger)
     if version < 1:
         raise DamagedLedger(file, "it is empty")
@@ -97,10 +97,10 @@ def checked_version(ledger: Ledger, file: Path) -> int:
 
 
 def check_pages(ledger: Ledger, file: Path) -> None:
-    """Reads all of it. A query notices only damage to the pages that it needs."""
-    verdict = ledger.execute("PRAGMA quick_check(1)").fetchone()[0]
-    if verdict != "ok":
-        raise DamagedLedger(file, verdict.splitlines()[-1])
+    """Check the whole file. An ordinary query only notices damage in the pages that it reads."""
+    result = ledger.execute("PRAGMA quick_check(1)").fetchone()[0]
+    if result != "ok":
+        raise DamagedLedger(file, result.splitlines()[-1])
 
 
 def migrate(ledger: Ledger, to: int = len(MIGRATIONS)) -> None:
@@ -115,16 +115,17 @@ def migrate(ledger: Ledger, to: int = len(MIGRATIONS)) -> None:
 
 @contextmanager
 def draft_file(path: Path, copy_of: Path | None = None) -> Iterator[Ledger]:
-    """A private ledger to build, which is gone afterwards unless `put_in_place` took it. It is only for one writer.
+    """Yield a private ledger at `path`, which is deleted afterwards unless `put_in_place` has installed it.
 
-    A copy takes the journal along, so a write that was killed is undone even if its folder is read-only.
+    Only one writer may use a path. With `copy_of`, the journal is copied too, so that a killed write is rolled back
+    even if the original's folder is read-only.
     """
-    remove_database(path)  # A writer was killed.
+    remove_database(path)  # A killed writer may have left one.
     try:
         path.touch(mode=0o600)
-        for ending in ("", *JOURNAL_SUFFIXES) if copy_of else ():
-            if (source := Path(f"{copy_of}{ending}")).is_file() and not source.is_symlink():
-                (copy := Path(f"{path}{ending}")).touch(mode=0o600)
+        for suffix in ("", *JOURNAL_SUFFIXES) if copy_of else ():
+            if (source := Path(f"{copy_of}{suffix}")).is_file() and not source.is_symlink():
+                (copy := Path(f"{path}{suffix}")).touch(mode=0o600)
                 shutil.copyfile(source, copy)
         with connect(path) as ledger:
             with reporting_errors_of(copy_of or path):
@@ -139,7 +140,7 @@ def draft_file(path: Path, copy_of: Path | None = None) -> Iterator[Ledger]:
 
 
 def put_in_place(draft: Ledger, path: Path, file: Path) -> None:
-    """The draft at `path` becomes `file`, whole or not at all."""
+    """Atomically make the draft at `path` the ledger at `file`."""
     if file.exists():  # A reader may have it open, so it is written through SQLite and not replaced.
         with reporting_errors_of(file), connect(file) as ledger:
             draft.backup(ledger, progress=_give_up_if_busy)
@@ -147,18 +148,18 @@ def put_in_place(draft: Ledger, path: Path, file: Path) -> None:
     draft.close()
     with path.open("r+b") as stream:
         os.fsync(stream.fileno())
-    remove_database(file)  # A journal of one that was moved aside would be played back into this one.
+    remove_database(file)  # Or the journal of a ledger that was moved aside would be replayed into this one.
     path.rename(file)
 
 
 def remove_database(file: Path) -> None:
-    """The journal goes last, since without it the file may be half written."""
-    for ending in ("", *JOURNAL_SUFFIXES, "-shm"):
-        Path(f"{file}{ending}").unlink(missing_ok=True)
+    """Delete a database. The journal goes last, since without it the file may be half written."""
+    for suffix in ("", *JOURNAL_SUFFIXES, "-shm"):
+        Path(f"{file}{suffix}").unlink(missing_ok=True)
 
 
 def _give_up_if_busy(status: int, remaining: int, total: int) -> None:
-    """By now SQLite has waited as long as for any lock. Python would try again for ever."""
+    """Stop a backup once SQLite has waited its usual time for a lock. Python would retry for ever."""
     if status in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
         raise sqlite3.OperationalError("database is locked")
 

@@ -1,7 +1,6 @@
-"""A ledger with its secrets masked, for whatever leaves. One that an earlier version wrote may hold any."""
+"""Copying a ledger with its secrets masked, for exports and artifacts. One that 0.4.0 wrote may hold secrets."""
 
 import os
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -21,12 +20,10 @@ from review_loop.core.ledger.rows import TABLES, foreign_keys, insert_row, inser
 from review_loop.core.masking import mask, mask_stored, remember_every_line, remember_secrets_in
 from review_loop.core.masking.files import is_secrets_file
 
-_PLACEHOLDER = re.compile(r"\[(?:key|secret(?::\w+)?)\]")
-
 
 @contextmanager
 def masked_ledger(ledger: Ledger) -> Iterator[Ledger]:
-    """With the same numbers. It leaves nothing behind."""
+    """Yield a temporary masked copy, in which every row keeps its number."""
     with scratch_database() as copy:
         migrate(copy)
         _copy_masked(ledger, copy)
@@ -34,7 +31,7 @@ def masked_ledger(ledger: Ledger) -> Iterator[Ledger]:
 
 
 def write_masked_copy(ledger: Ledger, file: Path) -> None:
-    """It is built from masked rows alone, so not even a free page holds a secret. It replaces any that is there."""
+    """Replace `file` with a masked copy. It is built from masked rows, so not even a free page holds a secret."""
     make_folder(file.parent)
     with draft_file(path := file.with_name(f"{file.name}.{os.getpid()}.part")) as copy, reporting_errors_of(file):
         copy.executescript("BEGIN; PRAGMA defer_foreign_keys = ON")
@@ -44,41 +41,22 @@ def write_masked_copy(ledger: Ledger, file: Path) -> None:
         put_in_place(copy, path, file)
 
 
-def is_same_but_for_secrets(first: object, second: object) -> bool:
-    if not (isinstance(first, str) and isinstance(second, str)):
-        return first == second
-    return first == second or _may_be_masked_from(first, second) or _may_be_masked_from(second, first)
-
-
-def _may_be_masked_from(masked: str, text: str) -> bool:
-    """A placeholder never stands for another one, so two rows that name different secrets stay two."""
-    start, *rest = _PLACEHOLDER.split(masked)
-    if not (rest and text.startswith(start) and set(_PLACEHOLDER.findall(text)) <= set(_PLACEHOLDER.findall(masked))):
-        return False
-    position = len(start)
-    for part in rest[:-1]:
-        if (position := text.find(part, position)) < 0:
-            return False
-        position += len(part)
-    return text[position:].endswith(rest[-1])
-
-
 def _copy_masked(ledger: Ledger, copy: Ledger) -> None:
-    _learn_secrets(ledger)
+    _remember_all_secrets(ledger)
     keys = {key: insert_text(copy, mask_stored(text)) for key, text in ledger.execute("SELECT key, text FROM texts")}
     for table in (each for each in TABLES if each != "texts"):
         texts = [name for name, to in foreign_keys(ledger, table).items() if to == "texts"]
         for row in map(dict, ledger.execute(f"SELECT * FROM {table}")):
             masked = masked_row(row) | {name: keys.get(row[name]) for name in texts}
             if table == "seats":
-                masked["relay"] = None  # A sub-agent's place in its conversation, which names texts by their old keys.
+                masked["relay"] = None  # A sub-agent's progress, which refers to texts by their old keys.
             if table == "changed_files":
                 masked["path"] = os.fsencode(mask(os.fsdecode(row["path"])))
             insert_row(copy, table, masked)
 
 
-def _learn_secrets(ledger: Ledger) -> None:
-    """A row may repeat, bare, a password that only a later row gives away, or only the name of its file."""
+def _remember_all_secrets(ledger: Ledger) -> None:
+    """Scan everything first: a row may repeat a password that only a later row, or a file's name, reveals."""
     for path, text in ledger.execute("SELECT DISTINCT path, t.text FROM changed_files f JOIN texts t ON key = f.text"):
         remember_secrets_in(text, os.fsdecode(path))
     for path, text in _working_tree_files(ledger):
@@ -90,7 +68,7 @@ def _learn_secrets(ledger: Ledger) -> None:
 
 
 def _working_tree_files(ledger: Ledger) -> Iterator[tuple[str, str | None]]:
-    """Each path and text that a run or a session kept of a change that was not committed."""
+    """Yield the path and text of each file that a run or a session stored from an uncommitted change."""
     files = "changed_files f JOIN texts t ON key = f.text JOIN runs ON run = number"
     for path, text in ledger.execute(f"SELECT DISTINCT path, t.text FROM {files} WHERE head_name = ?", (WORKTREE,)):
         yield os.fsdecode(path), text

@@ -1,4 +1,7 @@
-"""Adding another ledger's rows to this one. A row is known by what it says, and gets a number of this ledger's."""
+"""Adding another ledger's rows to this one. Rows are matched by their content, and new ones get this ledger's numbers.
+
+Throughout, "ours" is the ledger being written and "theirs" is the source.
+"""
 
 import json
 from collections import Counter, defaultdict
@@ -6,15 +9,15 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
 from review_loop.core.ledger.external import InvalidSource
 from review_loop.core.ledger.file import Ledger
-from review_loop.core.ledger.masked import is_same_but_for_secrets
 from review_loop.core.ledger.rows import Row, Tables, foreign_keys, insert_row, insert_text, rows_of, update_row
 from review_loop.core.ledger.session_rows import identity_of, place_in_turn, progress_of, renumbered
+from review_loop.core.masking.placeholders import equal_but_for_masking
 
-_LOG: dict[str, tuple[str, ...]] = {
+_EVENT_KEYS: dict[str, tuple[str, ...]] = {
     "turns": ("seat", "at", "seconds", "reason"),
     "returns": ("seat", "at", "tool", "arguments"),
 }
-_PLACE = ("run", "path", "start", "end", "title")
+_FINDING_KEY = ("run", "path", "start", "end", "title")
 _RECORD_READ = (
     "INSERT INTO reads VALUES (:seat, :piece, :is_answered, :carried_from) "
     "ON CONFLICT (seat, piece) DO UPDATE SET is_answered = MAX(is_answered, excluded.is_answered)"
@@ -22,52 +25,54 @@ _RECORD_READ = (
 
 
 class LedgerMerge:
-    """Within one transaction. Nothing is ever deleted, and a finished run's record is never changed.
+    """One merge, inside one transaction. Nothing is deleted, and a finished run is never changed.
 
-    Values are stored as they are given, so rows from elsewhere must be masked first. Those of a ledger that `is_own`
-    were written in this clone, and its runs can go on here.
+    Values are stored as given, so rows from outside the clone must be masked first. `is_own` says that the source was
+    written in this clone, so its unfinished runs can be resumed here.
     """
 
     def __init__(self, ledger: Ledger, tables: Tables, *, is_own: bool = False) -> None:
         self._ledger, self._tables, self._is_own = ledger, tables, is_own
         self._texts = {row["key"]: row["text"] for row in tables["texts"]}
-        self._references = {table: foreign_keys(ledger, table) for table in tables}
-        self.numbers: dict[str, dict[int, int]] = defaultdict(dict)  # In each table, ours by theirs.
+        self._foreign_keys = {table: foreign_keys(ledger, table) for table in tables}
+        self.numbers: dict[str, dict[int, int]] = defaultdict(dict)  # For each table, their number to ours.
         self._run_of_seat = {row["number"]: row["run"] for row in tables["seats"]}
         self._own_runs = {row["run"] for row in tables["run_keys"] if is_own and not row["is_imported"]}
         self.added: Counter[str] = Counter()
-        self.touched: set[int] = set()  # Runs, by our numbers.
-        self.diverged: list[int] = []  # Runs that both ledgers went on with. Ours stand.
+        self.touched: set[int] = set()  # Our numbers of the runs that changed.
+        self.diverged: list[int] = []  # Runs that were continued in both ledgers. Our version is kept.
 
     @property
     def has_renumbered(self) -> bool:
         return any(theirs != ours for table in ("runs", "findings") for theirs, ours in self.numbers[table].items())
 
     def run(self) -> None:
-        if self._is_own:  # Among them are the pages of a sub-agent's conversation, which no column refers to.
+        if self._is_own:  # Copy all texts: no foreign key refers to the pages of a sub-agent's conversation.
             self._ledger.executemany("INSERT OR IGNORE INTO texts VALUES (:key, :text)", self._tables["texts"])
-        new = self._runs()
+        new = self._merge_runs()
         ahead = {x["run"] for x in self._tables["reviews"] if x["run"] not in new and self._is_ahead(x)}
         self.added["advanced"] = len(ahead)
         self.touched |= {self.numbers["runs"][run] for run in new | ahead}
-        for ours in self._add("findings", (*_PLACE, "body"), self._tables["findings"]):
+        for ours in self._add_missing("findings", (*_FINDING_KEY, "body"), self._tables["findings"]):
             self.touched.add(ours["run"])
         run_of = {self.numbers["findings"][row["number"]]: row["run"] for row in self._tables["findings"]}
-        for ours in self._add("rulings", ("finding", "at", "kind", "person", "why", "lesson"), self._tables["rulings"]):
+        for ours in self._add_missing(
+            "rulings", ("finding", "at", "kind", "person", "why", "lesson"), self._tables["rulings"]
+        ):
             self.touched.add(self.numbers["runs"][run_of[ours["finding"]]])
-        self._reviews(new, ahead)
+        self._merge_reviews(new, ahead)
         for run in new | ahead | self._own_runs:
             update_row(self._ledger, "run_keys", self.numbers["runs"][run], {"is_imported": run not in self._own_runs})
-        self._misses()
-        self._add("reports", ("url",), self._tables["reports"])
-        self._sessions()
+        self._merge_misses()
+        self._add_missing("reports", ("url",), self._tables["reports"])
+        self._merge_sessions()
 
-    def _runs(self) -> set[int]:
-        """Their numbers for those that are new here."""
+    def _merge_runs(self) -> set[int]:
+        """Add the runs that we lack, and return their numbers in the source."""
         keys, new = {row["run"]: row["key"] for row in self._tables["run_keys"]}, set()
         query = "SELECT runs.* FROM runs JOIN run_keys ON run = number WHERE key = ?"
         for row in self._tables["runs"]:
-            ours, key = self._ours("runs", row), keys[row["number"]]
+            ours, key = self._translated("runs", row), keys[row["number"]]
             if known := self._ledger.execute(query, (key,)).fetchone():
                 if any(known[name] != ours[name] for name in ("at", "source", "change_key", "head")):
                     raise InvalidSource(f"has another run under the key of run {known['number']} here")
@@ -81,59 +86,61 @@ class LedgerMerge:
         return new
 
     def _is_ahead(self, review: Row) -> bool:
-        """Theirs went on from where ours stopped."""
+        """Whether their copy of a review continued from where ours stopped."""
         run = self.numbers["runs"][review["run"]]
         if not (known := rows_of(self._ledger, "reviews", [run])):
             raise InvalidSource(f"has a review of run {run}, which the panel did not make")
         is_open = known[0]["verdict"] == "incomplete"
         if not is_open and known[0]["seconds"] == review["seconds"]:
             return False
-        ours = _log(lambda table: rows_of(self._ledger, table, [run]))
-        theirs = _log(lambda table: self._of(table, {review["run"]}))
+        ours = _events(lambda table: rows_of(self._ledger, table, [run]))
+        theirs = _events(lambda table: self._rows_of_runs(table, {review["run"]}))
         if is_open and ours <= theirs:
             return ours < theirs or review["seconds"] > known[0]["seconds"]
         if not theirs <= ours:
             self.diverged.append(run)
         return False
 
-    def _reviews(self, new: set[int], ahead: set[int]) -> None:
-        taken = new | ahead
+    def _merge_reviews(self, new: set[int], ahead: set[int]) -> None:
+        merged_runs = new | ahead
         for table in ("reviews", "changed_files", "pieces"):
-            for row in self._of(table, new):
-                insert_row(self._ledger, table, self._ours(table, row))
-        for row in self._of("reviews", ahead):
+            for row in self._rows_of_runs(table, new):
+                insert_row(self._ledger, table, self._translated(table, row))
+        for row in self._rows_of_runs("reviews", ahead):
             run = self.numbers["runs"][row["run"]]
             update_row(self._ledger, "reviews", run, {name: row[name] for name in ("verdict", "seconds", "budget")})
-        self._add("seats", ("run", "name"), self._of("seats", taken))
-        self._ledger.executemany(_RECORD_READ, [self._ours("reads", row) for row in self._of("reads", taken)])
-        for table, key in _LOG.items():
-            self._add(table, key, self._of(table, taken))
-        # A raw finding is edited as a run goes on, and is known by its place among its seat's. It may cite a later one.
-        self._add("raws", ("seat",), self._of("raws", taken))
-        for row in self._of("raws", taken):
+        self._add_missing("seats", ("run", "name"), self._rows_of_runs("seats", merged_runs))
+        self._ledger.executemany(
+            _RECORD_READ, [self._translated("reads", row) for row in self._rows_of_runs("reads", merged_runs)]
+        )
+        for table, key in _EVENT_KEYS.items():
+            self._add_missing(table, key, self._rows_of_runs(table, merged_runs))
+        # Raw findings change during a run, so they are matched by order. One may refer to a later one: add all first.
+        self._add_missing("raws", ("seat",), self._rows_of_runs("raws", merged_runs))
+        for row in self._rows_of_runs("raws", merged_runs):
             earlier = list(filter(None, map(self.numbers["findings"].get, json.loads(row["earlier"]))))
-            ours = self._ours("raws", row) | {"earlier": json.dumps(earlier)}
+            ours = self._translated("raws", row) | {"earlier": json.dumps(earlier)}
             update_row(self._ledger, "raws", self.numbers["raws"][row["number"]], ours)
-        for row in self._of("seats", taken):
-            edited = {"stop": row["stop"], "note": row["note"], "relay": self._relay(row["relay"])}
+        for row in self._rows_of_runs("seats", merged_runs):
+            edited = {"stop": row["stop"], "note": row["note"], "relay": self._subagent_progress(row["relay"])}
             update_row(self._ledger, "seats", self.numbers["seats"][row["number"]], edited)
-        # Of the other runs, a miss may cite a raw finding.
-        rest = {row["run"] for row in self._tables["misses"]} - taken
+        # A new miss may refer to a raw finding of a run that did not change.
+        rest = {row["run"] for row in self._tables["misses"]} - merged_runs
         for table, key in (("seats", ("run", "name")), ("raws", ("seat", "finding"))):
-            paired = self._paired(table, key, self._of(table, rest))
+            paired = self._match_rows(table, key, self._rows_of_runs(table, rest))
             self.numbers[table] |= {row["number"]: known["number"] for row, _, known in paired if known}
 
-    def _relay(self, stored: str | None) -> str | None:
-        """A sub-agent's place in its conversation. It names the raw finding that a validator is checking."""
+    def _subagent_progress(self, stored: str | None) -> str | None:
+        """Renumber the raw finding in a sub-agent's saved progress. Progress from another clone is dropped."""
         if not (stored and self._is_own):
             return None
         place = json.loads(stored)
         return json.dumps(place | {"raw": self.numbers["raws"].get(place["raw"])})
 
-    def _misses(self) -> None:
-        """One that a person has corrected since replaces ours."""
+    def _merge_misses(self) -> None:
+        """Add their misses. One that a person corrected later than ours replaces ours."""
         numbers = self.numbers["misses"]
-        for row, ours, known in self._paired("misses", _PLACE, self._tables["misses"]):
+        for row, ours, known in self._match_rows("misses", _FINDING_KEY, self._tables["misses"]):
             numbers[row["number"]] = known["number"] if known else insert_row(self._ledger, "misses", ours)
             if known and ours["at"] <= known["at"]:
                 continue
@@ -141,8 +148,8 @@ class LedgerMerge:
             self.added["misses"] += 1
             self.touched.add(ours["run"])
 
-    def _sessions(self) -> None:
-        """Of two copies of one session, the one that is further on stands."""
+    def _merge_sessions(self) -> None:
+        """Add their apprentice sessions. Of two copies of one session, keep the one that got further."""
         unpaired = defaultdict(list)
         for each in self._ledger.execute("SELECT number, record FROM sessions ORDER BY number DESC"):
             unpaired[identity_of(each["record"])].append(each)
@@ -150,7 +157,9 @@ class LedgerMerge:
         for row in self._tables.get("sessions", ()):
             same = unpaired[identity_of(row["record"])]
             known = same.pop() if same else None
-            number = known["number"] if known else insert_row(self._ledger, "sessions", self._ours("sessions", row))
+            number = (
+                known["number"] if known else insert_row(self._ledger, "sessions", self._translated("sessions", row))
+            )
             self.numbers["sessions"][row["number"]] = number
             if known and progress_of(row["record"]) <= progress_of(known["record"]):
                 continue
@@ -161,54 +170,55 @@ class LedgerMerge:
                 new.append((row["turn"], number))
         place_in_turn(self._ledger, [number for _, number in sorted(new)], may_open=self._is_own)
 
-    def _add(self, table: str, key: Sequence[str], rows: Iterable[Row]) -> list[Row]:
-        """Gives those that were new."""
+    def _add_missing(self, table: str, key: Sequence[str], rows: Iterable[Row]) -> list[Row]:
+        """Insert the rows that we lack, and return them."""
         added = []
-        for row, ours, known in self._paired(table, key, rows):
+        for row, ours, known in self._match_rows(table, key, rows):
             self.numbers[table][row["number"]] = known["number"] if known else insert_row(self._ledger, table, ours)
             if known is None:
                 added.append(ours)
         self.added[table] += len(added)
         return added
 
-    def _paired(self, table: str, key: Sequence[str], rows: Iterable[Row]) -> Iterator[tuple[Row, Row, Row | None]]:
-        """Each row as they have it, as we would have it, and as we do. Rows with equal keys pair off in order.
+    def _match_rows(self, table: str, key: Sequence[str], rows: Iterable[Row]) -> Iterator[tuple[Row, Row, Row | None]]:
+        """Yield their row, the same row in our numbers, and our matching row or None.
 
-        One ledger may hold a secret where the other has its placeholder, and that is still the same row.
+        Rows with equal keys are paired in order. A secret matches its own placeholder.
         """
         unpaired: dict[object, dict[tuple[object, ...], list[Row]]] = {}
         for row in rows:
-            ours = self._ours(table, row)
+            ours = self._translated(table, row)
             if (parent := ours[key[0]]) not in unpaired:
                 unpaired[parent] = defaultdict(list)
                 query = f"SELECT * FROM {table} WHERE {key[0]} = ? ORDER BY number DESC"
                 for each in self._ledger.execute(query, (parent,)):
                     unpaired[parent][tuple(each[name] for name in key)].append(dict(each))
             wanted, groups = tuple(ours[name] for name in key), unpaired[parent]
-            alike = (x for values, x in groups.items() if x and all(map(is_same_but_for_secrets, values, wanted)))
+            alike = (x for values, x in groups.items() if x and all(map(equal_but_for_masking, values, wanted)))
             same = groups.get(wanted) or next(alike, None)
             yield row, ours, same.pop() if same else None
 
-    def _ours(self, table: str, row: Row) -> Row:
+    def _translated(self, table: str, row: Row) -> Row:
+        """Return their row with our numbers and text keys in its foreign keys."""
         ours = dict(row)
-        for name, to in self._references[table].items():
+        for name, to in self._foreign_keys[table].items():
             if row[name] is None:
                 continue
-            if to == "texts":  # The key is worked out again, or a source could plant a text under any.
+            if to == "texts":  # Recompute the key, or a source could store any text under any key.
                 ours[name] = insert_text(self._ledger, self._texts[row[name]])
             else:
                 ours[name] = self.numbers[to].get(row[name])
-        if table != "pieces":  # A piece's number is its place in its run.
+        if table != "pieces":  # A chunk's number is its position in its run, and stays.
             ours.pop("number", None)
         return ours
 
-    def _of(self, table: str, runs: Collection[int]) -> list[Row]:
+    def _rows_of_runs(self, table: str, runs: Collection[int]) -> list[Row]:
         return [x for x in self._tables[table] if (x["run"] if "run" in x else self._run_of_seat[x["seat"]]) in runs]
 
 
-def _log(rows: Callable[[str], list[Row]]) -> Counter[tuple[object, ...]]:
-    """What has happened in a run. It is only ever added to. A tool's arguments may be masked in one ledger alone."""
+def _events(rows: Callable[[str], list[Row]]) -> Counter[tuple[object, ...]]:
+    """Count a run's turns and tool calls, which only ever grow. Tool arguments are ignored: one side may be masked."""
     names = {row["number"]: row["name"] for row in rows("seats")}
     return Counter(
-        (names[x["seat"]], *(x[name] for name in key[1:3])) for table, key in _LOG.items() for x in rows(table)
+        (names[x["seat"]], *(x[name] for name in key[1:3])) for table, key in _EVENT_KEYS.items() for x in rows(table)
     )

@@ -1,4 +1,10 @@
-"""The ledger's tables. Its `user_version` counts the steps that it has had. Never edit a released step: add one."""
+"""The ledger's tables. `user_version` counts the migrations applied. Never edit a released migration: add one.
+
+Some stored names differ from the code's. `seats` are the panel's members, `pieces` the chunks of the patch, `reads`
+which member got which chunk, `turns` the model's replies, `returns` the results of tool calls, `raws` the findings as
+each reviewer gave them, and `dossier` the reviewers' context. `reports` are misses that people reported in pull-request
+comments.
+"""
 
 MIGRATIONS: tuple[tuple[str, ...], ...] = (
     (
@@ -85,7 +91,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             "end" INTEGER NOT NULL, severity TEXT NOT NULL, title TEXT NOT NULL, body TEXT NOT NULL,
             miss INTEGER REFERENCES misses, finding INTEGER REFERENCES findings
         )""",
-        # A run's key is the same in every ledger that has it. Every copy of an older ledger works out the same ones.
+        # A run's key is the same in every ledger that has it. Every copy of an older ledger computes the same keys.
         """CREATE TABLE run_keys (
             run INTEGER PRIMARY KEY REFERENCES runs, key TEXT NOT NULL UNIQUE, is_imported INTEGER NOT NULL
         )""",

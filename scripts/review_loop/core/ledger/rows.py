@@ -1,4 +1,4 @@
-"""A ledger's rows as they are, whatever their table. Only `masked_row` masks."""
+"""Reading and writing rows of any table, as dicts. Nothing is masked here, except by `masked_row`."""
 
 import hashlib
 import json
@@ -23,13 +23,13 @@ RUN_FILTERS = {
     **dict.fromkeys(("turns", "returns", "raws"), f"seat IN {_SEATS} ORDER BY number"),
 }
 TABLES = ("texts", *RUN_FILTERS, "reports", "sessions")
-# Columns that hold only words of our own. A change could name one as its password, and the row could not be read again.
-_OUR_WORDS = frozenset(("at", "backend", "cause", "fate", "kind", "name", "outcome", "role", "stop", "verdict"))
+# Columns that hold our own fixed words. If a change used one as a password, masking it would make the row unreadable.
+_NEVER_MASKED = frozenset(("at", "backend", "cause", "fate", "kind", "name", "outcome", "role", "stop", "verdict"))
 
 
 def masked_row(row: Row) -> Row:
     return {
-        name: mask_stored(value, name) if isinstance(value, str) and name not in _OUR_WORDS else value
+        name: mask_stored(value, name) if isinstance(value, str) and name not in _NEVER_MASKED else value
         for name, value in row.items()
     }
 
@@ -44,15 +44,15 @@ def all_rows(ledger: Ledger) -> Tables:
 
 
 def foreign_keys(ledger: Ledger, table: str) -> dict[str, str]:
-    """The table that each of its columns refers to."""
+    """Map each foreign-key column of a table to the table that it refers to."""
     return {each["from"]: each["table"] for each in ledger.execute(f"PRAGMA foreign_key_list({table})")}
 
 
 def insert_row(ledger: Ledger, table: str, row: Row) -> int:
-    """Its number, if the table has them."""
+    """Insert a row and return its number, or 0 if the table has none."""
     names = ", ".join(f'"{name}"' for name in row)
-    done = ledger.execute(f"INSERT INTO {table} ({names}) VALUES ({', '.join('?' * len(row))})", list(row.values()))
-    return done.lastrowid or 0
+    cursor = ledger.execute(f"INSERT INTO {table} ({names}) VALUES ({', '.join('?' * len(row))})", list(row.values()))
+    return cursor.lastrowid or 0
 
 
 def update_row(ledger: Ledger, table: str, number: int, row: Row) -> None:
@@ -61,7 +61,7 @@ def update_row(ledger: Ledger, table: str, number: int, row: Row) -> None:
 
 
 def insert_text(ledger: Ledger, text: str) -> str:
-    """Long texts recur from reviewer to reviewer and from run to run. Each is stored once, under the key returned."""
+    """Store a text under its hash, and return that key. Long texts recur across reviewers and runs."""
     data = text.encode(errors="backslashreplace")
     key = hashlib.sha256(data).hexdigest()
     ledger.execute("INSERT OR IGNORE INTO texts VALUES (?, ?)", (key, data.decode()))

@@ -1,4 +1,4 @@
-"""What a merge must know of an apprentice session's record. `apprentice.model.Session` gives its fields."""
+"""What a merge needs to know about an apprentice session's stored JSON. `apprentice/session.py` defines its fields."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -10,12 +10,13 @@ _STAGES = ("reading", "judging", "done")
 
 
 def identity_of(record: str) -> tuple[str, ...]:
+    """Return what identifies a session in any ledger."""
     session = json.loads(record)
     return session["person"], session["started"], session["change_key"]
 
 
 def progress_of(record: str) -> tuple[int, ...]:
-    """It is greater for a copy of the same session that went further."""
+    """Return a sort key that is greater for the copy of a session that got further."""
     session = json.loads(record)
     items = session["items"]
     return (
@@ -35,19 +36,19 @@ def renumbered(record: str, number: int, findings: Mapping[int, int]) -> str:
 
 
 def place_in_turn(ledger: Ledger, new: Sequence[int], *, may_open: bool) -> None:
-    """The last session in turn is the open one. `new` are another ledger's, in its order.
+    """Give newly merged sessions their `turn`, the order in which sessions were opened. The last is the open one.
 
-    If it `may_open` one, that ledger's open session wins if only it is unfinished, or else if it started later.
+    They go before ours, unless `may_open` is set and their open session is the only unfinished one or started later.
     """
     if not new:
         return
     records = dict(ledger.execute("SELECT number, record FROM sessions ORDER BY turn").fetchall())
     old = [number for number in records if number not in new]
 
-    def claim(number: int) -> tuple[bool, str]:
+    def priority(number: int) -> tuple[bool, str]:
         session = json.loads(records[number])
         return session["stage"] != "done", session["started"]
 
-    is_theirs_open = may_open and old and claim(new[-1]) > claim(old[-1])
+    is_theirs_open = may_open and old and priority(new[-1]) > priority(old[-1])
     for turn, number in enumerate([*old, *new] if is_theirs_open else [*new, *old], 1):
         update_row(ledger, "sessions", number, {"turn": turn})

@@ -1,7 +1,7 @@
-"""What the ledger notes for each working tree: the runs and sessions that it opened, and its numbers that changed.
+"""Which runs and sessions each working tree opened, and which of its numbers a merge changed.
 
-The notes are about this clone alone, so no export or import carries them. They are no part of the ledger's format:
-their table is made on first use, and a ledger without it has none.
+These notes concern one clone, so no export or import carries them, and they are not part of the ledger's format: their
+table is created on first use.
 """
 
 import os
@@ -15,18 +15,21 @@ _TABLE = """CREATE TABLE IF NOT EXISTS worktree_notes (
     root BLOB NOT NULL, of_table TEXT NOT NULL, number INTEGER NOT NULL, was INTEGER NOT NULL,
     UNIQUE (root, of_table, number, was)
 )"""
-_OPENED = 0  # In place of an old number.
+_OPENED = 0  # The `was` of a note that records an opening, not a renumbering.
 
 
 class WorktreeNote(NamedTuple):
     root: Path
     table: str
     number: int
-    was: int = _OPENED  # The number that this working tree knew it by, until it is told of the new one.
+    was: int = _OPENED  # The old number. The note is deleted once the user has been told of the new one.
+
+    def as_row(self) -> tuple[bytes, str, int, int]:
+        return os.fsencode(self.root), self.table, self.number, self.was
 
 
 def all_notes(ledger: Ledger) -> list[WorktreeNote]:
-    """Oldest first."""
+    """Return every note, oldest first."""
     if not ledger.execute("SELECT 1 FROM sqlite_master WHERE name = 'worktree_notes'").fetchone():
         return []
     rows = ledger.execute("SELECT root, of_table, number, was FROM worktree_notes ORDER BY rowid")
@@ -35,7 +38,7 @@ def all_notes(ledger: Ledger) -> list[WorktreeNote]:
 
 def _add(ledger: Ledger, note: WorktreeNote) -> None:
     ledger.execute(_TABLE)
-    ledger.execute("INSERT OR REPLACE INTO worktree_notes VALUES (?, ?, ?, ?)", (os.fsencode(note.root), *note[1:]))
+    ledger.execute("INSERT OR REPLACE INTO worktree_notes VALUES (?, ?, ?, ?)", note.as_row())
 
 
 def note_opened(ledger: Ledger, table: Literal["runs", "sessions"], number: int) -> None:
@@ -48,20 +51,20 @@ def _opened(ledger: Ledger, table: str) -> list[WorktreeNote]:
 
 
 def runs_of_other_worktrees(ledger: Ledger) -> dict[int, Path]:
-    """Those that only other working trees made, each with the last that did. An imported run is nobody's."""
+    """Map each run that only other working trees opened to the last one that did. Imported runs are left out."""
     notes = _opened(ledger, "runs")
     own = {note.number for note in notes if note.root == ledger.root}
     return {note.number: note.root for note in notes if note.number not in own}
 
 
 def current_session_number(ledger: Ledger) -> int | None:
-    """The one that this working tree opened last, or else the one that any did."""
+    """Return the session that this working tree opened last, or else the last that any did."""
     own = [note.number for note in _opened(ledger, "sessions") if note.root == ledger.root]
     return own[-1] if own else _last_session(ledger)
 
 
 def sessions_in_use(ledger: Ledger) -> set[int]:
-    """The open session of each working tree that is still there."""
+    """Return the open session of each working tree that still exists."""
     last = {note.root: note.number for note in _opened(ledger, "sessions")}
     numbers = {number for root, number in last.items() if os.path.exists(root / ".git")}
     return {number for number in (*numbers, _last_session(ledger)) if number}
@@ -73,7 +76,7 @@ def _last_session(ledger: Ledger) -> int | None:
 
 
 def claim_for(ledger: Ledger, root: Path) -> None:
-    """For a ledger that one working tree kept for itself, as each did up to 0.4.0."""
+    """Note `root` as the opener of everything in a ledger that it kept for itself, as working trees did in 0.4.0."""
     notes = all_notes(ledger)
     for (run,) in ledger.execute("SELECT run FROM run_keys WHERE NOT is_imported ORDER BY run").fetchall():
         _add(ledger, WorktreeNote(root, "runs", run))
@@ -82,18 +85,21 @@ def claim_for(ledger: Ledger, root: Path) -> None:
 
 
 def merge_notes(ledger: Ledger, theirs: Ledger, numbers: Mapping[str, Mapping[int, int]], root: Path | None) -> None:
-    """`numbers` gives ours by theirs, for each table. `root` is the working tree that was shown theirs."""
+    """Copy a merged ledger's notes, and note which numbers changed for its working tree, `root`.
+
+    `numbers` maps their numbers to ours, for each table.
+    """
     known, notes = set(all_notes(ledger)), all_notes(theirs)
     ours = [note._replace(number=numbers[note.table][note.number]) for note in notes]
-    if ours and known.issuperset(ours):  # It has joined before, and could not be deleted.
+    if ours and known.issuperset(ours):  # It was merged before, but its file could not be deleted.
         return
     for note in ours:
         if note not in known or note.root == root:
             _add(ledger, note)
-    untold = {(note.table, note.number) for note in notes if note.root == root and note.was != _OPENED}
+    pending = {(note.table, note.number) for note in notes if note.root == root and note.was != _OPENED}
     for table in ("runs", "findings"):
         for was, number in numbers[table].items():
-            if root and was != number and (table, was) not in untold:
+            if root and was != number and (table, was) not in pending:
                 _add(ledger, WorktreeNote(root, table, number, was))
 
 
@@ -103,4 +109,4 @@ def renumbered_for(ledger: Ledger, root: Path) -> list[WorktreeNote]:
 
 def delete_notes(ledger: Ledger, notes: Collection[WorktreeNote]) -> None:
     query = "DELETE FROM worktree_notes WHERE root = ? AND of_table = ? AND number = ? AND was = ?"
-    ledger.executemany(query, [(os.fsencode(note.root), *note[1:]) for note in notes])
+    ledger.executemany(query, [note.as_row() for note in notes])

@@ -1,4 +1,4 @@
-"""Finding the value that goes with a secret-looking name, in any language or format."""
+"""Finding the value that is assigned to a secret-looking name, in any language or file format."""
 
 import re
 from collections.abc import Iterator
@@ -64,16 +64,20 @@ def named_secrets(text: str) -> Iterator[Span]:
         if suspicion > Suspicion.WEAK:
             yield from in_block_below(text, done, suspicion)
         if separator := _SEPARATOR.match(text, done):
-            for span in _values(name, separator, suspicion):
+            for span in _secret_values(name, separator, suspicion):
                 done = span[1]
                 yield span
 
 
-def _values(name: str, separator: re.Match[str], suspicion: Suspicion) -> Iterator[Span]:
+def _secret_values(name: str, separator: re.Match[str], suspicion: Suspicion) -> Iterator[Span]:
     text = separator.string
     if not (value := _VALUE.match(text, separator.end())):
         return
-    if span := _quoted(separator, value, suspicion) if value["quote"] else _bare(name, separator, value, suspicion):
+    if (
+        span := _quoted_secret(separator, value, suspicion)
+        if value["quote"]
+        else _unquoted_secret(name, separator, value, suspicion)
+    ):
         yield span
         at = value.end()
         while (more := _NEXT_STRING.match(text, at)) and is_random(more[1]) and not must_stay_readable(more[1]):
@@ -86,7 +90,7 @@ def _values(name: str, separator: re.Match[str], suspicion: Suspicion) -> Iterat
         yield from later_in_expression(text, separator.end(), suspicion)
 
 
-def _quoted(separator: re.Match[str], value: re.Match[str], suspicion: Suspicion) -> Span | None:
+def _quoted_secret(separator: re.Match[str], value: re.Match[str], suspicion: Suspicion) -> Span | None:
     stands_out = is_random(value["quoted"]) or is_mixed(value["quoted"])
     if separator["near"] is not None and (suspicion is not Suspicion.PASSWORD or not stands_out):
         suspicion = Suspicion.WEAK  # It may be the next word in a list, such as `("password", "username")`.
@@ -95,7 +99,7 @@ def _quoted(separator: re.Match[str], value: re.Match[str], suspicion: Suspicion
     return value.span("quoted") if is_secret(value["quoted"], suspicion) else None
 
 
-def _bare(name: str, separator: re.Match[str], value: re.Match[str], suspicion: Suspicion) -> Span | None:
+def _unquoted_secret(name: str, separator: re.Match[str], value: re.Match[str], suspicion: Suspicion) -> Span | None:
     if separator["compared"] or (separator["near"] or "").strip() in (",", "("):
         return None
     if _TEST_VERDICT.match(name + separator[0] + value[0]):
@@ -110,28 +114,28 @@ def _bare(name: str, separator: re.Match[str], value: re.Match[str], suspicion: 
     if value["wrapped"] and (following.strip() or not is_random(bare)):
         return None
     is_in_prose = separator["near"] is not None or (separator[0].endswith(":") and re.match(r" [\w=+]", following))
-    if is_in_prose and not is_setting and not _stands_out(bare, suspicion):
+    if is_in_prose and not is_setting and not _stands_out_in_prose(bare, suspicion):
         return None
     if re.fullmatch(r"[A-Za-z-]{1,15}=", bare):
         return None  # The next attribute of a tag.
     if _PUNCTUATION.search(bare):
         before = value.string[max(0, separator.start() - 120) : separator.start()].rpartition("\n")[2]
         opens_line = re.fullmatch(r"""[\d\s+-]*["']?[\w.-]+""", before)
-        if not ((is_setting or opens_line) and _is_no_expression(bare, following)):
+        if not ((is_setting or opens_line) and _is_password_with_punctuation(bare, following)):
             return None
-    if _VARIABLE.fullmatch(bare) and not _is_no_variable(bare, following, is_setting):
+    if _VARIABLE.fullmatch(bare) and not _is_value_not_variable(bare, following, is_setting):
         return None
     return (start, end) if is_secret(bare, suspicion) else None
 
 
-def _stands_out(word: str, suspicion: Suspicion) -> bool:
+def _stands_out_in_prose(word: str, suspicion: Suspicion) -> bool:
     if not re.search(r"[A-Za-z][\d!]|\d[A-Za-z]", word):
         return len(word) >= 20 and word.isalpha() and is_random(word)
     return is_random(word) or (suspicion is Suspicion.PASSWORD and len(word) >= 7)
 
 
-def _is_no_expression(bare: str, following: str) -> bool:
-    """A generated password may hold brackets. It ends its line, and has symbols where no language would."""
+def _is_password_with_punctuation(bare: str, following: str) -> bool:
+    """Tell a generated password from an expression: it ends its line, and has symbols where no language would."""
     is_last = re.fullmatch(r"[,;.:)\]}]*\s*(?:\s#.*)?", following)
     is_call = re.match(r"[@$]?[A-Za-z_][\w.:>-]{2,}[(\[]", bare) and (bare + following).rstrip(" \r;,").endswith(
         (")", "]")
@@ -142,11 +146,11 @@ def _is_no_expression(bare: str, following: str) -> bool:
 
 
 def _is_jumbled(bare: str) -> bool:
-    """Code does not change case and switch to digits within its words, as a generated password does."""
+    """Whether case and digits alternate within words, as in a generated password and unlike in code."""
     return is_random(bare) and len(re.findall(r"[a-z][A-Z\d]|\d[A-Za-z]", bare)) >= len(bare) / 8
 
 
-def _is_no_variable(bare: str, following: str, is_setting: bool) -> bool:
+def _is_value_not_variable(bare: str, following: str, is_setting: bool) -> bool:
     """Whether an unquoted word is a value, as in YAML or a shell, though it could be a name in code."""
     if "." in bare:  # `self.ctx.s3_cfg.pw` has as few whole words as a random string has.
         return any(len(part) >= 16 and is_random(part) for part in bare.split("."))

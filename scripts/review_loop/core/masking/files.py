@@ -1,4 +1,4 @@
-"""Files that exist to hold secrets, known by their names."""
+"""Recognising secrets files, such as `.env` and `id_rsa`, by their names."""
 
 import re
 

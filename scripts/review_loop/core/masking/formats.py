@@ -1,4 +1,4 @@
-"""Secrets that their own form gives away: issuers' tokens, private keys, and passwords in URLs."""
+"""Secrets that are recognised by their form: vendors' tokens, private keys, and passwords in URLs and commands."""
 
 import base64
 import re
@@ -35,7 +35,7 @@ _TOKENS = r"""
     | MII[\w+/]{3}IBA(?:AKC|AKB|DAN)[\w+/]{40,}=*                                               # A key with no armour
     | LS0tLS1CRUdJTi(?=[\w+/]{0,16}(?:UFJJVkFUR|BSSVZBVEU|QUklWQVRF))[\w+/]{40,}=*              # One in base64 again
 """
-# Every token has one. Most short output does not, and is spared compiling their patterns.
+# Every token holds such a run. Most short output does not, which saves compiling the patterns above.
 _LONG_RUN = lazy_regex(r"[\w$./+-]{15}[A-Z\d]|[A-Z\d][\w$./+-]{15}|[a-z]{16}")
 _WEBHOOK = lazy_regex(
     r"(?:hooks\.slack\.com/(?:services|workflows|triggers)|discord(?:app)?\.com/api/webhooks"
@@ -84,7 +84,7 @@ def known_secrets(text: str) -> Iterator[Span]:
 
 
 def _is_inside_base64(found: re.Match[str]) -> bool:
-    """Any long enough picture or checksum holds a token's prefix by chance."""
+    """Whether a match is inside a longer base64 text. Any long enough one holds a token's prefix by chance."""
     return bool(re.fullmatch(r"[A-Za-z0-9+/]{30}[+/]", found.string[max(0, found.start(1) - 31) : found.start(1)]))
 
 
@@ -103,7 +103,7 @@ def _logins(text: str) -> Iterator[Span]:
 
 
 def _private_keys(text: str) -> Iterator[Span]:
-    """Line by line, so that line numbers hold, and code between a key's header and its footer is not hidden."""
+    """Find a key's body line by line, so that line numbers hold and code between header and footer stays visible."""
     for header in _KEY_HEADER.finditer(text):
         for part in _KEY_PART.finditer(text, header.end(), header.end() + _LONGEST_KEY):
             run = part["run"]
@@ -123,7 +123,7 @@ def _private_keys(text: str) -> Iterator[Span]:
 
 
 def _encodes_text(line: str) -> bool:
-    """A key is binary. Text in base64 may be a program."""
+    """Whether this base64 decodes to ASCII. A key is binary; encoded text may be a program, and must stay visible."""
     return any(base64.b64decode(line[shift : shift + 56]).isascii() for shift in range(4))
 
 

@@ -1,4 +1,4 @@
-"""How much a name such as `DB_PASSWORD` says of its value, and whether a value under that name is a secret."""
+"""How strongly a name such as `DB_PASSWORD` suggests a secret, and whether a value under that name is one."""
 
 import re
 from enum import IntEnum
@@ -9,12 +9,12 @@ from review_loop.core.regexes import lazy_regex
 
 
 class Suspicion(IntEnum):
-    """How much a name and its syntax say of a value. The more they say, the less the value has to."""
+    """How strongly a name suggests a secret. The higher it is, the more kinds of value count as one."""
 
     NONE = 0
     WEAK = 1  # Only a long, random value is a secret.
-    TOKEN = 2  # So is one that mixes letters with digits or symbols.
-    PASSWORD = 3  # So are words.
+    TOKEN = 2  # Also one that mixes letters with digits or symbols.
+    PASSWORD = 3  # Also plain words.
 
 
 _QUALIFIER = lazy_regex(
@@ -76,7 +76,7 @@ def suspicion_of(name: str) -> Suspicion:
 
 
 def is_secret(value: str, suspicion: Suspicion) -> bool:
-    """For a value that is known to be a literal."""
+    """Whether a literal value is a secret, given how suspicious its name is."""
     if len(value) < 6 or must_stay_readable(value) or _CONSTANT.fullmatch(value):
         return False
     if re.search(r"\s", value):

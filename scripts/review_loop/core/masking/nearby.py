@@ -1,4 +1,4 @@
-"""Secrets that are no name's direct value: further on in its expression, below it, or in a call that logs in."""
+"""Secrets that are near a name but not assigned to it: later in the expression, in a block below, or in a login."""
 
 import base64
 import re
@@ -19,7 +19,7 @@ _VALUE_OF_LINE = lazy_regex(
     r"""(?:\d*[-+] )?(?:[ \t]+|(?=<))(?:- |\|\| |\?\? |or |<\w+>|["']?(?P<name>[\w.-]+)["']? *[:=] *)?"""
     r"""(?P<quote>["']?)(?P<value>[^\s"'`\\<]{10,8000}?)(?:(?P=quote)|</\w+>)[,;]?\s*"""
 )
-_BLOCK_LINES = 4  # That may pass with no secret, before the block is given up.
+_BLOCK_LINES = 4  # The search of a block stops after this many lines with no secret.
 _LOGIN_CALL = lazy_regex(
     r"""(?:[lL]og_?[iI]n|[cC]onnect(?:ion)?|authenticate|Auth|Credentials?|sign|verify|jwt\.(?:en|de)code|[hH]mac)\("""
     r"""[^()\n]{1,200}?,\s*b?["']([^\s"'\\]{8,200})["']\s*[,)]"""
@@ -34,11 +34,11 @@ def later_in_expression(text: str, at: int, suspicion: Suspicion) -> Iterator[Sp
 
 
 def in_block_below(text: str, at: int, suspicion: Suspicion) -> Iterator[Span]:
-    """Under a name that opens a list, a mapping or an element, such as `API_KEYS = [`."""
+    """Find secrets under a name that opens a list, a mapping or an element, such as `API_KEYS = [`."""
     if not (opening := _OPENS_BLOCK.match(text, at)):
         return
-    start, left = opening.end() + 1, _BLOCK_LINES
-    while left and start < len(text):
+    start, lines_left = opening.end() + 1, _BLOCK_LINES
+    while lines_left and start < len(text):
         end = text.find("\n", start) % (len(text) + 1)
         found = _VALUE_OF_LINE.fullmatch(text, start, end)
         if found and _is_generated(found["value"], suspicion) and _is_plain_value(found):
@@ -46,7 +46,7 @@ def in_block_below(text: str, at: int, suspicion: Suspicion) -> Iterator[Span]:
         elif text[start:end].strip() in ("", "]", "}") or not re.match(r"[ \t<]|\d*[-+] ", text[start:end]):
             return
         else:
-            left -= 1
+            lines_left -= 1
         start = end + 1
 
 
@@ -73,7 +73,7 @@ def in_logins(text: str) -> Iterator[Span]:
 
 
 def in_kubernetes_secrets(text: str) -> Iterator[Span]:
-    """A value of a Secret needs no telling name."""
+    """Find the values of a Kubernetes Secret, whatever their names."""
     start = 0
     for document in text.split("\n---") if "kind: Secret" in text else ():
         for data in _KUBERNETES_DATA.finditer(document) if re.search(r"kind: Secret\s", document) else ():

@@ -1,24 +1,25 @@
-"""What stands in a secret's place."""
+"""The text that replaces a secret, such as `[secret:1a2b3c4d]`. Equal secrets get equal placeholders."""
 
 import hashlib
 import re
 
 PLACEHOLDER = re.compile(r"\[secret:[0-9a-f]{4,8}\]")
+_ANY_PLACEHOLDER = re.compile(r"\[(?:key|secret(?::\w+)?)\]")  # 0.4.0 stored `[secret]`, with no tag.
 _LONG = 20  # Characters. A shorter secret may be a password that can be guessed.
 
-_taken: dict[str, str] = {}  # For each short tag, the long one of the first secret that had it.
+_long_tag_by_short: dict[str, str] = {}  # The first secret to get a short tag keeps it.
 
 
 def placeholder(secret: str) -> str:
-    """A short secret gets too few bits to single out a guess, unless it needs more to differ from another."""
-    tag = _tag(secret)
-    is_short = len(secret) < _LONG and _taken.setdefault(tag[:4], tag) == tag
+    """A short secret's tag has 16 bits, too few to confirm a guess. It gets the long tag only after a collision."""
+    tag = _digest(secret)
+    is_short = len(secret) < _LONG and _long_tag_by_short.setdefault(tag[:4], tag) == tag
     return f"[secret:{tag[:4] if is_short else tag}]"
 
 
 def placeholders_of(secret: str) -> tuple[str, str]:
-    """Both that any process may have given it."""
-    tag = _tag(secret)
+    """Return both placeholders, short and long, that any process may have given this secret."""
+    tag = _digest(secret)
     return f"[secret:{tag[:4]}]", f"[secret:{tag}]"
 
 
@@ -26,5 +27,30 @@ def has_placeholder(text: str) -> bool:
     return bool(PLACEHOLDER.search(text))
 
 
-def _tag(secret: str) -> str:
+def equal_but_for_masking(first: object, second: object) -> bool:
+    """Whether two values are equal, or are strings of which one could be a masked copy of the other."""
+    if first == second:
+        return True
+    are_strings = isinstance(first, str) and isinstance(second, str)
+    return are_strings and (
+        _may_be_masked_from(str(first), str(second)) or _may_be_masked_from(str(second), str(first))
+    )
+
+
+def _may_be_masked_from(masked: str, text: str) -> bool:
+    start, *parts = _ANY_PLACEHOLDER.split(masked)
+    if not (parts and text.startswith(start)):
+        return False
+    # One placeholder never stands for another, so texts that name different secrets stay different.
+    if not set(_ANY_PLACEHOLDER.findall(text)) <= set(_ANY_PLACEHOLDER.findall(masked)):
+        return False
+    position = len(start)
+    for part in parts[:-1]:
+        if (position := text.find(part, position)) < 0:
+            return False
+        position += len(part)
+    return text[position:].endswith(parts[-1])
+
+
+def _digest(secret: str) -> str:
     return hashlib.sha256(b"review-loop\0" + secret.encode(errors="backslashreplace")).hexdigest()[:8]

@@ -13,7 +13,7 @@ _FOLLOWERS = """
     r:acdegimnorstuy s:acehiopstuy t:acehilorstuy u:beilmnprst v:aei w:aehior x:pt y:p z:e
 """
 _COMMON_PAIRS = frozenset(row[0] + second for row in _FOLLOWERS.split() for second in row[2:])
-_FEWEST_DISTINCT = 4
+_MIN_DISTINCT_CHARACTERS = 4
 _SHARE_IN_WORDS = 0.5
 # Defaults, dummies and the words of form validation. A reviewer must see `admin123` to report it.
 _ORDINARY = """
@@ -67,10 +67,10 @@ def words_of(text: str) -> list[str]:
 
 
 def is_random(value: str) -> bool:
-    """Whether it looks drawn by chance, and not written in words."""
+    """Whether the value looks randomly generated, rather than made of words."""
     parts = _PART.findall(value)
     length = sum(map(len, parts))
-    if length < 10 or len(set(value)) < _FEWEST_DISTINCT or len(parts) == value.isdigit():
+    if length < 10 or len(set(value)) < _MIN_DISTINCT_CHARACTERS or len(parts) == value.isdigit():
         return False
     is_choppy = value.isalnum() and len(parts) >= 7 and length < 2.8 * len(parts)
     if is_choppy or _HEX.fullmatch(value):
@@ -80,8 +80,8 @@ def is_random(value: str) -> bool:
 
 
 def must_stay_readable(value: str) -> bool:
-    """Whether it is no secret, or one whose weakness is the bug: a default, a reference, a path or a command."""
-    if len(set(value)) < _FEWEST_DISTINCT or _REFERENCE.search(value) or _CODE.search(value):
+    """Whether a reviewer needs to see this value: it is a default password, a reference, a path or a command."""
+    if len(set(value)) < _MIN_DISTINCT_CHARACTERS or _REFERENCE.search(value) or _CODE.search(value):
         return True
     if _CALL.search(value) and not (len(value) >= 32 and is_random(value) and not re.search("['\"]", value)):
         return True
@@ -92,7 +92,7 @@ def must_stay_readable(value: str) -> bool:
 
 
 def _is_default(value: str) -> bool:
-    """Such as `changeme`, `admin123` or `test-password-1`. `SuperSecret123!` is weak, but someone chose it."""
+    """Whether it is a default such as `changeme` or `admin123`. `SuperSecret123!` is weak, but someone chose it."""
     parts = words_of(re.sub(r"(?i)p[a@]ssw0?o?rd", "password", value))
     words = [part for part in parts if part.isalpha()]
     numbers = [part for part in parts if part.isdigit()]

@@ -1,4 +1,4 @@
-"""Text from people and from changes stays text, in a terminal, in Markdown and in a spreadsheet."""
+"""Escaping, so that text from people, models and changes stays text in a terminal, in Markdown and in CSV."""
 
 import re
 from collections.abc import Callable
@@ -10,37 +10,36 @@ _JOINERS = "\u200c\u200d\ufe0f"
 
 
 def printable(text: str) -> str:
-    """Control and direction-changing characters are spelt out, so they cannot move the cursor or fake a line."""
+    """Escape control and direction-changing characters, so that they cannot move the cursor or fake a line."""
     if text.isprintable():
         return text
     return "".join(
-        letter if letter.isprintable() or letter in _JOINERS else " " if letter in "\xa0\u3000" else ascii(letter)[1:-1]
-        for letter in text
+        char if char.isprintable() or char in _JOINERS else " " if char in "\xa0\u3000" else ascii(char)[1:-1]
+        for char in text
     )
 
 
 def markdown_text(text: str, outside: Callable[[str], str] = str) -> str:
-    """Code spans stay. Nothing else can become a link, an image, a tag or emphasis, and `outside` may do more to it."""
-    pieces = _CODE_SPAN.split(printable(mask(text)))  # Once escaped, a secret would not be recognised.
-    pieces[::2] = [
-        outside(re.sub(r"[\\`*\[\]<|~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", piece))
-        for piece in pieces[::2]
+    """Escape all Markdown but code spans. `outside` escapes the text outside those spans further."""
+    parts = _CODE_SPAN.split(printable(mask(text)))  # Once escaped, a secret would not be recognised.
+    parts[::2] = [
+        outside(re.sub(r"[\\`*\[\]<|~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", part)) for part in parts[::2]
     ]
-    return re.sub(r"^[#>+=-]|^\d+(?=[.)] )", lambda m: f"{m[0]}\\" if m[0].isdigit() else f"\\{m[0]}", "".join(pieces))
+    return re.sub(r"^[#>+=-]|^\d+(?=[.)] )", lambda m: f"{m[0]}\\" if m[0].isdigit() else f"\\{m[0]}", "".join(parts))
 
 
 def markdown_code(text: str) -> str:
     fence = backticks(text, 1)
-    padding = " " * (len(fence) > 1)
+    padding = " " if len(fence) > 1 else ""
     return f"{fence}{padding}{printable(text)}{padding}{fence}"
 
 
-def backticks(text: str, least: int) -> str:
-    """A run of backticks that the text cannot close."""
-    return "`" * max([least, *(len(run) + 1 for run in re.findall(r"`+", text))])
+def backticks(text: str, min_length: int) -> str:
+    """Return a run of backticks that is longer than any in the text, to use as its fence."""
+    return "`" * max([min_length, *(len(run) + 1 for run in re.findall(r"`+", text))])
 
 
 def csv_cell(text: str) -> str:
-    """For a CSV file. A spreadsheet would run what starts as a formula does, even after spaces or a separator."""
-    flat = printable(" ".join(mask(text).split()))
-    return re.sub(r"(^|; ?)(?=[\"=+\-@\uff1d\uff0b\uff0d\uff20])", r"\1'", flat)
+    """Escape a CSV cell, so that a spreadsheet cannot run it as a formula, even after spaces or a `;`."""
+    one_line = printable(" ".join(mask(text).split()))
+    return re.sub(r"(^|; ?)(?=[\"=+\-@\uff1d\uff0b\uff0d\uff20])", r"\1'", one_line)

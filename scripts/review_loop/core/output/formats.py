@@ -1,4 +1,4 @@
-"""A report in each format."""
+"""Rendering a report as text, Markdown or JSON. Text and Markdown are cut to fit, unless the user asks for all."""
 
 import json
 import textwrap
@@ -13,8 +13,8 @@ FORMATS = ("text", "json", "markdown")
 WIDTH = 100
 SCREEN = 24
 MOST_CHARACTERS = 18_000  # Agents' hosts cut longer output.
-_MOST_CODE_LINES = 12
-_LABEL = 12
+_MAX_CODE_LINES = 12
+_MARGIN_WIDTH = 12
 
 
 def render(report: Report, form: str, *, whole: bool = False) -> str:
@@ -26,123 +26,122 @@ def render(report: Report, form: str, *, whole: bool = False) -> str:
         return json.dumps(mask_record(values), indent=2)
     report = mask_record(report._replace(document={}))
     if whole:
-        return _text(report, None) if form == "text" else _markdown(report, None)
+        return _full_text(report, None) if form == "text" else _markdown(report, None)
     if form == "text" and report.one_screen:
-        return _fit(report, _screen, lambda text: text.count("\n") < SCREEN)
-    return _fit(report, _text if form == "text" else _markdown, lambda text: len(text) <= MOST_CHARACTERS)
+        return _fit(report, _compact_text, lambda text: text.count("\n") < SCREEN)
+    return _fit(report, _full_text if form == "text" else _markdown, lambda text: len(text) <= MOST_CHARACTERS)
 
 
-Shown = Sequence[int] | None  # How many items of each section; None for all.
+_ItemCounts = Sequence[int] | None  # How many items to show of each section, or None for all.
 
 
-def _fit(report: Report, layout: Callable[[Report, Shown], str], fits: Callable[[str], bool]) -> str:
-    """Take items from the longest section until the text fits. A section with no `rest` keeps all of its own."""
-    shown = [min(len(section.items), 400) if section.rest else len(section.items) for section in report.sections]
-    while not fits(text := layout(report, shown)):
-        can_shrink = [index for index, section in enumerate(report.sections) if section.rest and shown[index] > 1]
+def _fit(report: Report, layout: Callable[[Report, _ItemCounts], str], fits: Callable[[str], bool]) -> str:
+    """Drop items from the longest section until the text fits. A section with no `rest` keeps all its items."""
+    counts = [min(len(section.items), 400) if section.rest else len(section.items) for section in report.sections]
+    while not fits(text := layout(report, counts)):
+        can_shrink = [index for index, section in enumerate(report.sections) if section.rest and counts[index] > 1]
         if not can_shrink:
             break
-        with_spare = [at for at in can_shrink if shown[at] > len(report.sections[at].items) - report.sections[at].spare]
-        longest = max(with_spare or can_shrink, key=lambda index: (shown[index], index))
-        shown[longest] -= max(1, shown[longest] // 10)
+        with_spare = [
+            at for at in can_shrink if counts[at] > len(report.sections[at].items) - report.sections[at].spare
+        ]
+        longest = max(with_spare or can_shrink, key=lambda index: (counts[index], index))
+        counts[longest] -= max(1, counts[longest] // 10)
     return text
 
 
-def _sections(report: Report, shown: Shown) -> Iterator[tuple[ReportSection, Sequence[ReportItem], str]]:
+def _visible_sections(report: Report, counts: _ItemCounts) -> Iterator[tuple[ReportSection, Sequence[ReportItem], str]]:
+    """Yield each section that has items to show, those items, and a line about any that are left out."""
     for index, section in enumerate(report.sections):
-        items = section.items[: shown[index]] if shown else section.items
-        left = len(section.items) - len(items)
+        items = section.items[: counts[index]] if counts else section.items
+        hidden = len(section.items) - len(items)
         if items:
-            yield section, items, f"and {left:,} more: {section.rest}" if left else ""
+            yield section, items, f"and {hidden:,} more: {section.rest}" if hidden else ""
 
 
-def _wrap(text: str, first: str, rest: str, most: int | None = None) -> list[str]:
+def _wrap(text: str, first_indent: str, indent: str, max_lines: int | None = None) -> list[str]:
     return textwrap.wrap(
         printable(text),
         WIDTH,
-        initial_indent=first,
-        subsequent_indent=rest,
-        max_lines=most,
+        initial_indent=first_indent,
+        subsequent_indent=indent,
+        max_lines=max_lines,
         placeholder=" ...",
-        break_long_words=most is not None,
+        break_long_words=max_lines is not None,
         break_on_hyphens=False,
     )
 
 
-def _joined(item: ReportItem) -> str:
+def _lead_and_text(item: ReportItem) -> str:
     return f"{item.lead}  {item.text}".strip()
 
 
-def _screen(report: Report, shown: Shown) -> str:
-    """Titles stand in a margin and long items are cut, to leave the lines for what matters."""
-    margin = " " * _LABEL
-    lines = [
-        *_wrap(report.headline, "", "  "),
-        *(line for text in report.about for line in _wrap(text, "", "  ", 2)),
-        "",
-    ]
-    for section, items, rest in _sections(report, shown):
+def _compact_text(report: Report, counts: _ItemCounts) -> str:
+    """Lay a report out for one screen: titles stand in the left margin, and long items are cut."""
+    margin = " " * _MARGIN_WIDTH
+    about = [line for text in report.about for line in _wrap(text, "", "  ", 2)]
+    lines = [*_wrap(report.headline, "", "  "), *about, ""]
+    for section, items, rest in _visible_sections(report, counts):
         body = []
         for item in items:
-            most = 2 + len(item.lead) // (WIDTH - 2 * _LABEL)
-            body += _wrap(
-                " ".join([_joined(item), *(" ".join(each.split()) for each in item.details)]),
-                margin,
-                f"{margin}  ",
-                most,
-            )
-        body += [margin + rest] * bool(rest)
-        lines += [section.title.ljust(_LABEL) + body[0][_LABEL:], *body[1:]]
-    return "\n".join([*lines, *_wrap(report.next_step, "Next".ljust(_LABEL), margin)])
+            max_lines = 2 + len(item.lead) // (WIDTH - 2 * _MARGIN_WIDTH)
+            text = " ".join([_lead_and_text(item), *(" ".join(detail.split()) for detail in item.details)])
+            body += _wrap(text, margin, f"{margin}  ", max_lines)
+        if rest:
+            body.append(margin + rest)
+        lines += [section.title.ljust(_MARGIN_WIDTH) + body[0][_MARGIN_WIDTH:], *body[1:]]
+    return "\n".join([*lines, *_wrap(report.next_step, "Next".ljust(_MARGIN_WIDTH), margin)])
 
 
-def _text(report: Report, shown: Shown) -> str:
+def _full_text(report: Report, counts: _ItemCounts) -> str:
     lines = [line for text in (report.headline, *report.about) for line in _wrap(text, "", "  ")]
-    for section, items, rest in _sections(report, shown):
+    for section, items, rest in _visible_sections(report, counts):
         lines += ["", section.title] if section.title else [""]
         for item in items:
-            lines += _wrap(_joined(item), "  ", "    ")
-            lines += [
-                line for detail in item.details for part in detail.split("\n") for line in _wrap(part, "    ", "      ")
-            ]
-            lines += [f"    {printable(item.command)}"] * bool(item.command)
-            lines += [*[""] * bool(item.text and item.block), *map(printable, item.block)]
+            lines += _wrap(_lead_and_text(item), "  ", "    ")
+            for paragraph in "\n".join(item.details).split("\n"):
+                lines += _wrap(paragraph, "    ", "      ")
+            if item.command:
+                lines.append(f"    {printable(item.command)}")
+            if item.text and item.block:
+                lines.append("")
+            lines += map(printable, item.block)
             for code in item.code:
-                lines += [
-                    f"    {printable(code.label)}:",
-                    *(f"    | {line}".rstrip() for line in _code_lines(code, shown)),
-                ]
-        lines += [f"  {rest}"] * bool(rest)
+                lines.append(f"    {printable(code.label)}:")
+                lines += [f"    | {line}".rstrip() for line in _code_lines(code, counts)]
+        if rest:
+            lines.append(f"  {rest}")
     return "\n".join([*lines, "", f"Next: {printable(report.next_step)}"])
 
 
-def _markdown(report: Report, shown: Shown) -> str:
-    lines = [
-        f"## {markdown_text(report.headline)}",
-        *(line for text in report.about for line in ("", markdown_text(text))),
-    ]
-    for section, items, rest in _sections(report, shown):
+def _markdown(report: Report, counts: _ItemCounts) -> str:
+    lines = [f"## {markdown_text(report.headline)}", *(f"\n{markdown_text(text)}" for text in report.about)]
+    for section, items, rest in _visible_sections(report, counts):
         lines += ["", f"### {section.title}", ""] if section.title else [""]
         for item in items:
             bullet = " ".join(filter(None, ("-", item.lead and markdown_code(item.lead), markdown_text(item.text))))
-            lines += [] if item.block and bullet == "-" else [bullet]
+            if bullet != "-" or not item.block:
+                lines.append(bullet)
             if item.block:
                 fence = backticks("\n".join(item.block), 3)
                 lines += [fence, *map(printable, item.block), fence]
             lines += [f"  - {markdown_text(' '.join(detail.split()))}" for detail in item.details]
-            lines += [f"  - {markdown_code(item.command)}"] * bool(item.command)
+            if item.command:
+                lines.append(f"  - {markdown_code(item.command)}")
             for code in item.code:
-                body = _code_lines(code, shown)
+                body = _code_lines(code, counts)
                 fence = backticks("\n".join(body), 3)
                 lines += [f"  - {markdown_text(code.label)}:", *(f"    {line}" for line in (fence, *body, fence))]
-        lines += [f"- {markdown_text(rest)}"] * bool(rest)
+        if rest:
+            lines.append(f"- {markdown_text(rest)}")
     return "\n".join([*lines, "", f"**Next:** {markdown_text(report.next_step)}"])
 
 
-def _code_lines(code: CodeBlock, shown: Shown) -> list[str]:
-    if shown is None:
+def _code_lines(code: CodeBlock, counts: _ItemCounts) -> list[str]:
+    if counts is None:
         return [printable(line.expandtabs(4)) for line in code.lines]
-    skipped = max(0, min(code.focus - 3, len(code.lines) - _MOST_CODE_LINES))
-    lines = [printable(line.expandtabs(4))[:200] for line in code.lines[skipped : skipped + _MOST_CODE_LINES]]
-    left = len(code.lines) - skipped - len(lines)
-    return [f"... {skipped:,} above"] * bool(skipped) + lines + [f"... and {left:,} more"] * bool(left)
+    skipped = max(0, min(code.focus - 3, len(code.lines) - _MAX_CODE_LINES))
+    lines = [printable(line.expandtabs(4))[:200] for line in code.lines[skipped : skipped + _MAX_CODE_LINES]]
+    if below := len(code.lines) - skipped - len(lines):
+        lines.append(f"... and {below:,} more")
+    return [f"... {skipped:,} above", *lines] if skipped else lines

@@ -1,4 +1,4 @@
-"""How reports name the change and its policy."""
+"""Phrases that several reports use for a change and its policy."""
 
 from review_loop.core.change.change import Change
 from review_loop.core.git.snapshot import WORKTREE
