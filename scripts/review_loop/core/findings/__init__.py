@@ -1,1 +1,4 @@
-"""Findings: checking them, holding them against the lessons, and keeping them in the ledger."""
+"""Findings from any reviewer: their records, checking them against the code and the lessons, and storing them.
+
+Start with `finding.py`.
+"""

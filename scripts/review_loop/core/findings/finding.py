@@ -1,9 +1,12 @@
-"""One shape for what any reviewer finds, and what became of it."""
+"""What any reviewer finds, and what became of it. The Structs' field names are the stored and the printed format."""
 
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Annotated, Any, NamedTuple
+
+from msgspec import Struct, structs
 
 from review_loop.core.lines import format_range
+from review_loop.core.output.document import doc
 
 
 class Severity(StrEnum):
@@ -14,10 +17,11 @@ class Severity(StrEnum):
 
     @property
     def rank(self) -> int:
+        """0 for the most severe."""
         return list(Severity).index(self)
 
 
-class Finding(NamedTuple):
+class Finding(Struct, frozen=True):
     path: str
     start: int
     end: int
@@ -32,6 +36,17 @@ class Finding(NamedTuple):
     def where(self) -> str:
         return f"{self.path}:{format_range(self.start, self.end)}"
 
+    @property
+    def is_defect(self) -> bool:
+        """Whether it claims a bug or a blocker. A review that drops such a finding is never called clean."""
+        return self.severity in (Severity.BLOCKER, Severity.BUG)
+
+    def _replace(self, **changes: Any) -> "Finding":  # TEMPORARY
+        return structs.replace(self, **changes)
+
+    def __iter__(self) -> Any:  # TEMPORARY
+        return iter(structs.astuple(self))
+
 
 class Standing(StrEnum):
     LIVE = "live"
@@ -39,17 +54,19 @@ class Standing(StrEnum):
     SILENCED = "silenced"  # An exception covers it.
 
 
-class LessonAnswer(NamedTuple):
-    """A lesson that speaks to a finding, as it read at the time."""
+class LessonAnswer(Struct, frozen=True):
+    """A lesson that answers a finding, as it read at the time. One that was not active is only a question (R6)."""
 
     lesson: str
     title: str
     why: str
     ask: str | None
-    doubt: str = ""  # If it is not active. It is then only a question (R6).
+    doubt: Annotated[str, doc("Empty if the lesson was active.")] = ""
 
 
 class AssessedFinding(NamedTuple):
+    """A finding that has been compared with the lessons, and is not in the ledger yet."""
+
     finding: Finding
     code: str  # Its lines at the time. The quote may be less, or code that the change removes.
     standing: Standing = Standing.LIVE
@@ -62,12 +79,14 @@ class RunSource(StrEnum):
     PASTED = "pasted"
 
 
-class Run(NamedTuple):
+class Run(Struct, frozen=True):
+    """One reviewer's pass over one change. `base`, `head` and `policy` are commits."""
+
     number: int
     at: str
     source: RunSource
     reviewer: str
-    change_key: str
+    change_key: Annotated[str, doc("Equal for changes with the same content.")]
     head_name: str
     base: str | None
     head: str | None
@@ -79,7 +98,7 @@ class RulingKind(StrEnum):
     OVERRIDDEN = "overridden"
 
 
-class Ruling(NamedTuple):
+class Ruling(Struct, frozen=True):
     kind: RulingKind
     person: str
     why: str
@@ -103,3 +122,39 @@ class RecordedFinding(NamedTuple):
     @property
     def ruling(self) -> Ruling | None:
         return self.rulings[-1] if self.rulings else None
+
+    @property
+    def is_accepted(self) -> bool:
+        return self.ruling is not None and self.ruling.kind is RulingKind.ACCEPTED
+
+    @property
+    def is_overridden(self) -> bool:
+        return self.ruling is not None and self.ruling.kind is RulingKind.OVERRIDDEN
+
+
+class FindingEntry(Struct, frozen=True):
+    """A finding as JSON output lists it. `id` and `run` are null if it was not recorded."""
+
+    id: str | None
+    run: int | None
+    path: str
+    start: int
+    end: int
+    severity: Severity
+    confidence: float
+    title: str
+    body: str
+    quote: str
+    lessons: tuple[str, ...]
+    code: Annotated[str, doc("Its lines at the time.")]
+    standing: Standing
+    answer: Annotated[LessonAnswer | None, doc("A lesson that answers it.")]
+    rulings: Annotated[tuple[Ruling, ...], doc("Oldest first. The last one stands.")]
+
+
+def finding_entry(given: RecordedFinding | AssessedFinding) -> FindingEntry:
+    fields = structs.asdict(given.finding)
+    fields.update(code=given.code, standing=given.standing, answer=given.answer)
+    if isinstance(given, AssessedFinding):
+        return FindingEntry(id=None, run=None, rulings=(), **fields)
+    return FindingEntry(id=given.id, run=given.run.number, rulings=given.rulings, **fields)

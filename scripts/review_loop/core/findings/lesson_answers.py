@@ -1,11 +1,11 @@
-"""Which findings the team has already answered.
+"""Which findings a lesson has already answered.
 
 Only an exception hides a finding. Another lesson may explain one, and then both are shown. No lesson does either to a
 blocker, and one that is not active is only a question (R6).
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import date
 
 from review_loop.core.findings.finding import (
@@ -13,7 +13,6 @@ from review_loop.core.findings.finding import (
     Finding,
     LessonAnswer,
     RecordedFinding,
-    RulingKind,
     Severity,
     Standing,
 )
@@ -29,10 +28,12 @@ from review_loop.core.masking import mask_lines
 from review_loop.core.policy.owners import who_to_ask
 from review_loop.core.policy.policy import Policy
 
-_NAME = re.compile(r"`[^`]*`|\w*(?:[^\W_]_[^\W_]|[a-z][A-Z]|\w\()\w*")
+_CODE_NAME = re.compile(r"`[^`]*`|\w*(?:[^\W_]_[^\W_]|[a-z][A-Z]|\w\()\w*")
+_PRECEDENCE = (Standing.EXPLAINED, Standing.SILENCED, Standing.LIVE)  # A lesson that shows beats one that hides.
 
 
 def answered_title(lesson: Lesson) -> str:
+    """Return the title of the overridden finding that this lesson was made from, if it was."""
     return read_text(lesson.lines_of(ANSWERS_FIELD))
 
 
@@ -42,76 +43,74 @@ def lesson_topic(lesson: Lesson) -> frozenset[str]:
 
 def lesson_answer(checked: CheckedLesson, policy: Policy) -> LessonAnswer:
     lesson = checked.lesson
-    ask = who_to_ask(lesson, (each.path for each in checked.evidence), policy, teacher_first=not checked.doubt)
-    return LessonAnswer(lesson.id, lesson.title, lesson.why, ask, checked.doubt)
+    ask = who_to_ask(lesson, (evidence.path for evidence in checked.evidence), policy, teacher_first=not checked.doubt)
+    return LessonAnswer(lesson=lesson.id, title=lesson.title, why=lesson.why, ask=ask, doubt=checked.doubt)
+
+
+def check_lessons_by_id(ids: Collection[str], policy: Policy, today: date) -> dict[str, CheckedLesson]:
+    tracker = EvidenceTracker(policy.tree, policy.ref.commit)
+    return {lesson.id: check_lesson(lesson, tracker, today) for lesson in policy.book.lessons if lesson.id in ids}
 
 
 def answering_lessons(head: Snapshot, policy: Policy, today: date) -> Iterator[tuple[CheckedLesson, list[Evidence]]]:
-    """Each lesson that could answer a finding, with where its lines stand once the change is made."""
+    """Yield each lesson that could answer a finding, with where its evidence is once the change is made."""
     at_tip, at_head = EvidenceTracker(policy.tree, policy.ref.commit), EvidenceTracker(head, policy.ref.commit)
     for lesson in policy.book.lessons:
-        excuses = lesson.kind in (Kind.DECISION, Kind.EXCEPTION) or (
-            lesson.kind in (Kind.DOMAIN, Kind.CONVENTION) and answered_title(lesson)
-        )
-        if excuses and lesson.status is not State.RETIRED:
+        is_from_override = lesson.kind in (Kind.DOMAIN, Kind.CONVENTION) and answered_title(lesson)
+        if (is_from_override or lesson.kind in (Kind.DECISION, Kind.EXCEPTION)) and lesson.status is not State.RETIRED:
             yield check_lesson(lesson, at_tip, today), [at_head.check(lesson.id, pin) for pin in lesson.pins]
 
 
 def assess_findings(findings: Sequence[Finding], head: Snapshot, policy: Policy, today: date) -> list[AssessedFinding]:
+    """Give each finding its standing, and the lesson that decided it."""
     lessons = list(answering_lessons(head, policy, today)) if findings else []
-    weighed = []
+    assessed = []
     for finding in findings:
-        code = "\n".join(
-            mask_lines(file_lines(head, finding.path) or [], finding.path)[finding.start - 1 : finding.end]
-        )
-        spoken = [(found, each) for each, places in lessons if (found := _standing(finding, each, places))]
-        # One that shows both goes before one that hides.
-        order = [Standing.EXPLAINED, Standing.SILENCED, Standing.LIVE]
-        standing, checked = min(spoken, key=lambda each: order.index(each[0]), default=(Standing.LIVE, None))
-        weighed.append(AssessedFinding(finding, code, standing, checked and lesson_answer(checked, policy)))
-    return weighed
+        lines = mask_lines(file_lines(head, finding.path) or [], finding.path)[finding.start - 1 : finding.end]
+        answers = [(standing, x) for x, evidence in lessons if (standing := _standing_under(x, evidence, finding))]
+        standing, lesson = min(answers, key=lambda pair: _PRECEDENCE.index(pair[0]), default=(Standing.LIVE, None))
+        assessed.append(AssessedFinding(finding, "\n".join(lines), standing, lesson and lesson_answer(lesson, policy)))
+    return assessed
 
 
-def _standing(finding: Finding, checked: CheckedLesson, places: Sequence[Evidence]) -> Standing | None:
-    """None if the lesson is about something else. LIVE if it is worth showing beside the finding, and no more."""
+def reassess_findings(findings: Sequence[RecordedFinding], policy: Policy, today: date) -> list[RecordedFinding]:
+    """A finding is live again once a person accepts it, or the lesson that answered it is no longer active."""
+    lessons = check_lessons_by_id({x.answer.lesson for x in findings if x.answer}, policy, today)
+
+    def reassess(recorded: RecordedFinding) -> RecordedFinding:
+        lesson = lessons.get(recorded.answer.lesson) if recorded.answer else None
+        if lesson is None or lesson.state is State.RETIRED:
+            return recorded._replace(standing=Standing.LIVE, answer=None)
+        standing = Standing.LIVE if lesson.doubt or recorded.is_accepted else recorded.standing
+        return recorded._replace(standing=standing, answer=lesson_answer(lesson, policy))
+
+    return list(map(reassess, findings))
+
+
+def _standing_under(checked: CheckedLesson, evidence: Sequence[Evidence], finding: Finding) -> Standing | None:
+    """Return None if the lesson is about something else, and LIVE if it is only worth showing beside the finding."""
     lesson = checked.lesson
-    is_on_it = any(overlap(each, finding) for each in places)
+    is_on_evidence = any(overlap(place, finding) for place in evidence)
     is_exception, is_cited = lesson.kind is Kind.EXCEPTION, lesson.id in finding.lessons
-    is_same = _is_same_matter(finding, lesson) or (is_exception and is_cited)
-    if not is_on_it and not (is_exception and is_same and lesson.scope.matches(finding.path)):
+    is_same_topic = _is_same_topic(finding, lesson) or (is_exception and is_cited)
+    if not is_on_evidence and not (is_exception and is_same_topic and lesson.scope.matches(finding.path)):
         return None
-    is_edited = not all(each.state.is_fresh for each in places)
-    if checked.doubt or is_edited or not is_same or finding.severity is Severity.BLOCKER:
+    is_edited = not all(place.state.is_fresh for place in evidence)
+    if checked.doubt or is_edited or not is_same_topic or finding.severity is Severity.BLOCKER:
         return Standing.LIVE
     if not is_exception:
         return Standing.LIVE if is_cited else Standing.EXPLAINED
     # Words alone are too weak a match to hide a bug.
-    return Standing.SILENCED if is_on_it or is_cited or finding.severity is not Severity.BUG else Standing.EXPLAINED
+    return Standing.SILENCED if is_on_evidence or is_cited or not finding.is_defect else Standing.EXPLAINED
 
 
-def _is_same_matter(finding: Finding, lesson: Lesson) -> bool:
-    """Half of the title's words are the lesson's, or one is and the body has two more. Names from the code, which any
-    finding there might use, do not count."""
-    title, body = (topic_words(_NAME.sub("", text)) for text in (finding.title, finding.body))
-    taught = topic_words(_NAME.sub("", " ".join([lesson.title, lesson.why, answered_title(lesson)])))
-    shared = title & taught
-    is_its_own = finding.title == answered_title(lesson)
-    return is_its_own or (bool(shared) and (2 * len(shared) >= len(title) or len((title | body) & taught) > 2))
+def _is_same_topic(finding: Finding, lesson: Lesson) -> bool:
+    """Whether half of the title's words are the lesson's, or one is and the body has two more.
 
-
-def reassess_findings(recorded: Sequence[RecordedFinding], policy: Policy, today: date) -> list[RecordedFinding]:
-    """A finding is live again once a person accepts it, or the lesson that answered it is no longer active."""
-    tracker, cited = (
-        EvidenceTracker(policy.tree, policy.ref.commit),
-        {each.answer.lesson for each in recorded if each.answer},
-    )
-    checked = {each.id: check_lesson(each, tracker, today) for each in policy.book.lessons if each.id in cited}
-
-    def renewed(each: RecordedFinding) -> RecordedFinding:
-        lesson = checked.get(each.answer.lesson) if each.answer else None
-        if lesson is None or lesson.state is State.RETIRED:
-            return each._replace(standing=Standing.LIVE, answer=None)
-        is_live = lesson.doubt or (each.ruling and each.ruling.kind is RulingKind.ACCEPTED)
-        return each._replace(standing=Standing.LIVE if is_live else each.standing, answer=lesson_answer(lesson, policy))
-
-    return list(map(renewed, recorded))
+    Names from the code do not count, since any finding on those lines might use them.
+    """
+    title, body = (topic_words(_CODE_NAME.sub("", text)) for text in (finding.title, finding.body))
+    lesson_words = topic_words(_CODE_NAME.sub("", " ".join([lesson.title, lesson.why, answered_title(lesson)])))
+    shared = title & lesson_words
+    has_enough = 2 * len(shared) >= len(title) or len((title | body) & lesson_words) > 2
+    return finding.title == answered_title(lesson) or (bool(shared) and has_enough)

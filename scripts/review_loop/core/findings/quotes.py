@@ -12,6 +12,7 @@ from review_loop.core.text import split_lines
 
 
 def file_lines(snapshot: Snapshot, path: str) -> list[str] | None:
+    """Return the file's lines, or None if it is missing, too large or unreadable."""
     try:
         data = snapshot.read(path, LARGEST_COMPARED)
     except Unreadable:
@@ -20,15 +21,15 @@ def file_lines(snapshot: Snapshot, path: str) -> list[str] | None:
 
 
 def find_quote(quote: str, lines: Sequence[str], near: int) -> list[tuple[int, int]]:
-    """The first and last line of each place, the nearest first. A masked quote is found in the real lines too."""
-    places = _places(quote, lines)
-    if not places and has_placeholder(quote):
-        places = _places(restore_secrets(quote, "\n".join(lines)), lines)
-    return sorted(places, key=lambda place: (abs(place[0] - near), place))
+    """Return the first and last line of each match, the nearest first. A masked quote matches the real lines too."""
+    matches = _matches(quote, lines)
+    if not matches and has_placeholder(quote):
+        matches = _matches(restore_secrets(quote, "\n".join(lines)), lines)
+    return sorted(matches, key=lambda match: (abs(match[0] - near), match))
 
 
-def _places(quote: str, lines: Sequence[str]) -> set[tuple[int, int]]:
+def _matches(quote: str, lines: Sequence[str]) -> set[tuple[int, int]]:
     rows, needle = ["".join(line.split()).encode() for line in lines], "".join(quote.split()).encode()
     starts = list(accumulate(map(len, rows), initial=0))
-    found = occurrences(needle, b"".join(rows)) if needle else ()
-    return {(bisect_right(starts, at), bisect_right(starts, at + len(needle) - 1)) for at in found}
+    offsets = occurrences(needle, b"".join(rows)) if needle else ()
+    return {(bisect_right(starts, offset), bisect_right(starts, offset + len(needle) - 1)) for offset in offsets}
