@@ -7,7 +7,7 @@ import pytest
 from planting import change, mutate, patch, plan
 
 from review_loop.core.errors import Failure
-from review_loop.spec.mutants.patches import MutantPatch, apply_hunks, read_patch
+from review_loop.spec.mutants.patches import MutantPatch, apply_hunks, hunks_by_path
 
 CART = "def cost(total):\n    if total >= 50:\n        return 0\n    return 5\n\n\ndef fee(total):\n    return 5\n"
 BUG = CART.replace(">=", ">")
@@ -94,7 +94,7 @@ def test_bad_usage_gives_the_fault_and_the_fix(repo):
 
 def applied(text, source=CART):
     own = MutantPatch("bug.diff", text)
-    return apply_hunks(own, "cart.py", source, read_patch(own, {"cart.py"})["cart.py"])
+    return apply_hunks(own, "cart.py", source, hunks_by_path(own, {"cart.py"})["cart.py"])
 
 
 WRITTEN = {

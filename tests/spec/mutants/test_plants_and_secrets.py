@@ -83,7 +83,7 @@ def test_masked_old_lines_place_a_patch_on_the_real_ones(shop):
         CODE.replace(f'token="{OTHER}"', ""),
     ]
     assert plan(shop, f"{twin} misremembered\n\n").plants[0] == made.plants[0]
-    with pytest.raises(Failure, match="stands for no one line there"):
+    with pytest.raises(Failure, match="matches no single line there"):
         plan(shop, twin.replace(context, '    send(token="[secret:00000000]")'))
 
 

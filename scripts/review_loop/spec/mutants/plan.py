@@ -30,7 +30,7 @@ from review_loop.router.route import Route
 from review_loop.router.signals.signal import Place
 from review_loop.spec.mutants.mutant import OUT_OF_TIME, PATCH_KIND, Mutant, MutationPlan, UnmutatedFile
 from review_loop.spec.mutants.operators.find import find_mutations, first_syntax_error
-from review_loop.spec.mutants.patches import MutantPatch, apply_hunks, read_patch
+from review_loop.spec.mutants.patches import MutantPatch, apply_hunks, hunks_by_path
 from review_loop.spec.mutants.source_secrets import SourceSecrets, common_prefix_length
 
 _KIND_ORDER: dict[str, int] = {kind: place for place, kind in enumerate(MutationKind)}
@@ -154,7 +154,7 @@ def _generated_mutants(file: FileChange, change: Change, sources: dict[str, str]
 def _patch_mutants(patch: MutantPatch, change: Change, sources: dict[str, str]) -> Iterator[Mutant]:
     """One plant for each file that the patch edits."""
     files = {path for path, entry in change.head.entries.items() if entry.is_file}
-    for path, hunks in read_patch(patch, files).items():
+    for path, hunks in hunks_by_path(patch, files).items():
         if role_of_path(path) is Role.TEST:
             raise Failure(f"{patch.name} edits {path}, which is a test.", "plant the bug in the code that it tests")
         try:

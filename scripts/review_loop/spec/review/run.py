@@ -109,7 +109,7 @@ def run_review(repository: Repository, request: SpecRunOptions) -> None:
 def _save(desk: ReviewFolder, record: SpecRun) -> None:
     """No secret is stored. A stored plant is only shown, and a patch is placed again by its masked lines."""
     plants = tuple(each._replace(plant=each.plant._replace(text="")) for each in record.plants)
-    patches = tuple(patch._replace(text=mask_diff(patch.text)) for patch in record.patches)
+    patches = tuple(MutantPatch(patch.name, mask_diff(patch.text)) for patch in record.patches)
     save_record(desk.run_file, replace(record, plants=plants, patches=patches, notes=tuple(map(mask, record.notes))))
 
 
