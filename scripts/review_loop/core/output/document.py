@@ -21,6 +21,10 @@ class Document(Struct):
         return {"schema_version": SCHEMA_VERSION, **to_builtins(self)}
 
 
+class WarningText(Struct, frozen=True):
+    text: str
+
+
 def doc(description: str) -> Meta:
     """Describe a field in the schema: `score: Annotated[float, doc("Not a probability.")]`."""
     return Meta(description=description)
