@@ -7,9 +7,10 @@ from review_loop.core.change.change import Change
 from review_loop.core.lessons.lesson import LESSONS_FILE, Kind
 from review_loop.core.levels import Level
 from review_loop.core.policy.floor import CODEOWNERS_FILES, CONFIG_FILE
-from review_loop.core.policy.owners import decide_approvals, owner_groups, who_to_ask
+from review_loop.core.policy.owners import owner_groups, who_to_ask
 from review_loop.core.policy.policy import Policy
 from review_loop.router.applicable_lessons import ApplicableLesson
+from review_loop.router.approvals import decide_approvals
 from review_loop.router.facts import RouteFacts
 from review_loop.router.lesson_problems import misread_reasons
 from review_loop.router.read_first import choose_places

@@ -27,6 +27,11 @@ class GitResult(NamedTuple):
         return os.fsdecode(self.stdout).removesuffix("\n")
 
     @property
+    def records(self) -> list[str]:
+        """The NUL-terminated output of a command that was given `-z`."""
+        return self.text.split("\0")[:-1]
+
+    @property
     def complaint(self) -> str:
         lines = self.stderr.strip().splitlines() or [f"exit status {self.status}"]
         return next((line for line in lines if line.startswith("fatal: ")), lines[0]).removeprefix("fatal: ")

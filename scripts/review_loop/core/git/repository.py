@@ -89,16 +89,19 @@ class Repository:
         return wait_for_git(start_git(self.root, arguments, self._environment | _environment(others, allowed)))
 
     def run(self, *arguments: str) -> str:
-        return self._text(arguments[0], self.attempt(*arguments))
+        return self.require_success(arguments[0], self.attempt(*arguments)).text
 
     def records(self, *arguments: str, stdin: bytes | None = None) -> list[str]:
         """The NUL-separated output of a command that was given `-z`."""
-        return self._text(arguments[0], self.attempt(*arguments, stdin=stdin)).split("\0")[:-1]
+        return self.require_success(arguments[0], self.attempt(*arguments, stdin=stdin)).records
 
     def records_of(self, commands: Sequence[Sequence[str]]) -> list[list[str]]:
         """The records of several commands, run side by side."""
         outcomes = list(map(wait_for_git, [start_git(self.root, command, self._environment) for command in commands]))
-        return [self._text(each[0], outcome).split("\0")[:-1] for each, outcome in zip(commands, outcomes, strict=True)]
+        return [
+            self.require_success(command[0], outcome).records
+            for command, outcome in zip(commands, outcomes, strict=True)
+        ]
 
     @cached_property
     def is_partial(self) -> bool:
@@ -128,10 +131,10 @@ class Repository:
             assert process.stdout is not None
             return process.stdout.read(size)
 
-    def _text(self, command: str, outcome: GitResult) -> str:
+    def require_success(self, command: str, outcome: GitResult) -> GitResult:
         if outcome.status:
             raise Unfinished(f"git {command} failed: {outcome.complaint}", self._repair)
-        return outcome.text
+        return outcome
 
     @property
     def _repair(self) -> str:

@@ -22,8 +22,11 @@ class People(NamedTuple):
     def handle(self, person: str) -> str:
         return self.handles.get(person_key(person), person)
 
+    def has_left(self, person: str) -> bool:
+        return not self.left.isdisjoint({person_key(person), person_key(self.handle(person))})
+
     def absence(self, person: str) -> str | None:
-        """Why this person cannot approve, to follow their name in a sentence."""
-        if self.left & {person_key(person), person_key(self.handle(person))}:
+        """Say why this person cannot approve, in words that follow their name. None if they can."""
+        if self.has_left(person):
             return "has left"
         return None if _ACCOUNT.fullmatch(self.handle(person)) else "matches no account"

@@ -1,14 +1,14 @@
 """Bringing the index up to a commit. What it holds of a commit depends on nothing that came later."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from review_loop.core.change.compare import LARGEST_FILE
 from review_loop.core.errors import Unfinished
-from review_loop.core.git.log import subject_of
-from review_loop.core.git.messages import is_fix, revert_of
+from review_loop.core.git.log import log_of_commits, subject_of
+from review_loop.core.git.messages import fix_grade, revert_of
 from review_loop.core.git.patches import CommitPatch, patch_reader
 from review_loop.core.git.repository import Repository
 from review_loop.core.git.shared_state import SharedState
@@ -25,7 +25,6 @@ _NAMES_ONLY = (
     *("*.md", "*.rst", "*.adoc", "*.txt", "*.po", "*.svg", "*.csv", "*.map", "*.min.js", "*.snap"),
     *("*.lock", "*-lock.json", "*-lock.yaml", "go.sum", "CHANGES", "CHANGELOG"),
 )
-_AT_ONCE = 5000  # Commits whose messages are in memory together.
 
 Parents = Mapping[str, Sequence[str]]
 ProgressCallback = Callable[[str, float], None]  # What is being done, and how much of it is.
@@ -81,7 +80,8 @@ def _build(
 def _add_commits(store: IndexStore, repository: Repository, parents: Parents) -> int:
     known = {oid: Ancestry(unpacked(edges)) for oid, edges in store.rows("SELECT oid, ancestry FROM commits")}
     new = [oid for oid in parents if oid not in known]
-    for oid, time, message in _messages(repository, new):
+    for entry in log_of_commits(repository, new):
+        oid, time, message = entry.commit, entry.time, entry.message
         number, theirs = len(known), parents[oid]
         known[oid] = ancestry = Ancestry.of(number, (known[parent] for parent in theirs))
         revert = revert_of(message)
@@ -91,7 +91,7 @@ def _add_commits(store: IndexStore, repository: Repository, parents: Parents) ->
             else CommitKind.REVERT
             if revert
             else CommitKind.FIX
-            if is_fix(message)
+            if fix_grade(message)
             else CommitKind.CHANGE
         )
         is_cut = not theirs and b"\nparent " in repository.content(oid).partition(b"\n\n")[0]
@@ -107,19 +107,6 @@ def _add_commits(store: IndexStore, repository: Repository, parents: Parents) ->
 
 def _subject(message: str) -> str:
     return shorten(subject_of(message), 200)
-
-
-def _messages(repository: Repository, commits: Sequence[str]) -> Iterator[tuple[str, int, str]]:
-    for start in range(0, len(commits), _AT_ONCE):
-        asked = "".join(f"{oid}\n" for oid in commits[start : start + _AT_ONCE]).encode()
-        options = "-z", "--stdin", "--no-walk=unsorted", "--no-mailmap", "--encoding=UTF-8", "--format=%H %ct%n%B"
-        logged = repository.attempt("log", *options, stdin=asked)
-        if logged.status:
-            raise Unfinished(f"git log failed: {logged.complaint}", "git fsck")
-        for record in logged.stdout.decode(errors="replace").split("\0")[:-1]:
-            first, _, message = record.partition("\n")
-            oid, _, time = first.partition(" ")
-            yield oid, int(time) if time.isdigit() and len(time) < 12 else 0, message
 
 
 def _add_patch(store: IndexStore, number: int, patch: CommitPatch, paths: dict[str, int]) -> None:

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-FORMAT = 1  # Raise it when the tables, the marks or the reading of messages change. Any other index is built again.
+FORMAT = 2  # Raise it when the tables, the marks or the reading of messages change. Any other index is built again.
 
 _TABLES = f"""
 PRAGMA user_version = {FORMAT};
