@@ -1,26 +1,74 @@
 """A lesson in JSON, the same in every document that holds one."""
 
+from typing import Annotated, Self
+
+from msgspec import UNSET, Meta, Struct, UnsetType, to_builtins
+
+from review_loop.core.lessons.evidence.tracker import Evidence, EvidenceState
 from review_loop.core.lessons.health import CheckedLesson
+from review_loop.core.lessons.lesson import Kind, State
+from review_loop.core.output.document import doc
+
+LineNumber = Annotated[int, Meta(ge=1)]
+
+
+class EvidenceRecord(Struct, frozen=True):
+    state: EvidenceState
+    path: Annotated[str, doc("Where the lines are now; for deleted or unknown ones, where they were pinned.")]
+    start: LineNumber
+    end: LineNumber
+    note: Annotated[str | UnsetType, doc("Why the state is unknown.")] = UNSET
+    fix: str | UnsetType = UNSET
+    then: Annotated[list[str] | UnsetType, doc("The pinned lines, if the evidence is stale.")] = UNSET
+    now: list[str] | UnsetType = UNSET
+
+
+class LessonRecord(Struct, frozen=True):
+    id: Annotated[str, Meta(pattern="^L-[0-9]{3,}$")]
+    title: str
+    kind: Annotated[Kind, doc("An unknown kind is a note.")]
+    why: str
+    state: Annotated[State, doc("A malformed lesson is stale.")]
+    scope: list[str]
+    taught_by: str
+    owners: list[str]
+    ask: Annotated[str | None, doc("Who to ask about it.")]
+    expires: str | None
+    line: LineNumber
+    evidence: list[EvidenceRecord]
+
+    @classmethod
+    def of(cls, checked: CheckedLesson, ask: str | None, **subclass_fields: object) -> Self:
+        lesson = checked.lesson
+        return cls(
+            id=lesson.id,
+            title=lesson.title,
+            kind=lesson.kind,
+            why=lesson.why,
+            state=checked.state,
+            scope=list(lesson.scope.patterns),
+            taught_by=lesson.taught_by,
+            owners=list(lesson.owners),
+            ask=ask,
+            expires=str(lesson.expires) if lesson.expires else None,
+            line=lesson.line,
+            evidence=list(map(_evidence_record, checked.evidence)),
+            **subclass_fields,
+        )
+
+
+def _evidence_record(evidence: Evidence) -> EvidenceRecord:
+    return EvidenceRecord(
+        state=evidence.state,
+        path=evidence.path,
+        start=evidence.start,
+        end=evidence.end,
+        note=evidence.note or UNSET,
+        fix=evidence.fix if evidence.note else UNSET,
+        then=UNSET if evidence.state.is_fresh else list(evidence.then),
+        now=UNSET if evidence.state.is_fresh else list(evidence.now),
+    )
 
 
 def lesson_document(checked: CheckedLesson, ask: str | None) -> dict[str, object]:
-    lesson = checked.lesson
-    return {
-        "id": lesson.id,
-        "title": lesson.title,
-        "kind": lesson.kind,
-        "why": lesson.why,
-        "state": checked.state,
-        "scope": list(lesson.scope.patterns),
-        "taught_by": lesson.taught_by,
-        "owners": list(lesson.owners),
-        "ask": ask,
-        "expires": lesson.expires and str(lesson.expires),
-        "line": lesson.line,
-        "evidence": [
-            {"state": each.state, "path": each.path, "start": each.start, "end": each.end}
-            | ({"note": each.note, "fix": each.fix} if each.note else {})
-            | ({} if each.state.is_fresh else {"then": list(each.then), "now": list(each.now)})
-            for each in checked.evidence
-        ],
-    }
+    return dict(to_builtins(LessonRecord.of(checked, ask)))
