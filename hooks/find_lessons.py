@@ -10,13 +10,13 @@ sys.dont_write_bytecode = True
 
 import bootstrap  # noqa: E402
 
-bootstrap.take_over(SCRIPT)
+bootstrap.prepare_interpreter(SCRIPT)
 
 from bootstrap import bytecode, environment  # noqa: E402
 
 bytecode.keep_in_cache()
 
-if environment.is_complete(packages := environment.folder_of("requirements.lock")):
+if environment.is_complete(packages := environment.environment_folder(environment.lock_file("core"))):
     sys.path.append(packages)
 
     from review_loop.install.edit_hook import lessons_for_edit

@@ -1,4 +1,7 @@
-"""Started by `host_hooks.joining`, with a working tree. Joining needs none of the installed packages."""
+"""Started by `host_hooks.joining`, to move a working tree's state into its clone's shared state.
+
+It must work before any package is installed, so all that it imports may use only the standard library.
+"""
 
 import os
 import sys
@@ -10,7 +13,7 @@ sys.dont_write_bytecode = True
 
 import bootstrap  # noqa: E402
 
-bootstrap.take_over(SCRIPT)
+bootstrap.prepare_interpreter(SCRIPT)
 
 from pathlib import Path  # noqa: E402
 

@@ -1,6 +1,7 @@
 """What `scripts/review-loop` and `scripts/check` do before any dependency can be imported.
 
-This module and `newer_python` must run on Python 2.7. The others may assume `OLDEST_PYTHON`.
+This module and `newer_python` must run on Python 3.6, so that an old `python3` can find a newer one or say how to get
+it. The others may assume `OLDEST_PYTHON`.
 """
 
 # Only modules that Python has loaded before it starts a script: PYTHONPATH is still in force here.
@@ -9,16 +10,15 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import NoReturn  # noqa: F401
+    from typing import NoReturn
 
 OLDEST_PYTHON = (3, 11)
 SCRIPTS = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
 PROJECT = os.path.dirname(SCRIPTS)
 
 
-def take_over(script):
-    # type: (str) -> None
-    """Returns only on a Python that is new enough, and that now imports only its own library and our code."""
+def prepare_interpreter(script: str) -> None:
+    """Limit imports to the standard library and our code. On a Python that is too old, rerun `script` on a new one."""
     sys.path[:] = [entry for entry in sys.path if _is_standard_library(entry)] + [SCRIPTS]
     if sys.version_info < OLDEST_PYTHON:
         from bootstrap.newer_python import restart
@@ -28,8 +28,7 @@ def take_over(script):
     sys.meta_path[:] = [finder for finder in sys.meta_path if finder.__module__.startswith("_frozen_importlib")]
 
 
-def cache_folder():
-    # type: () -> str
+def cache_folder() -> str:
     chosen = os.environ.get("REVIEW_LOOP_CACHE")
     if chosen:
         return os.path.abspath(os.path.expanduser(chosen))
@@ -44,16 +43,14 @@ def cache_folder():
     return os.path.join(usable[0], "review-loop")
 
 
-def stop(fault, fix):
-    # type: (str, str) -> NoReturn
-    sys.stderr.write("error: " + fault + "\nfix:   " + fix + "\n")
+def stop(problem: str, fix: str) -> "NoReturn":
+    sys.stderr.write(f"error: {problem}\nfix:   {fix}\n")
     sys.exit(3)
 
 
-def _is_standard_library(entry):
-    # type: (str) -> bool
+def _is_standard_library(entry: str) -> bool:
     library = os.path.dirname(os.__file__)
     if entry == library:
         return True
-    prefixes = (getattr(sys, "base_prefix", sys.prefix), getattr(sys, "base_exec_prefix", sys.exec_prefix))
+    prefixes = (sys.base_prefix, sys.base_exec_prefix)
     return entry.startswith(prefixes) and os.path.basename(entry) in ("lib-dynload", "DLLs")

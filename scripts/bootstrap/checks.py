@@ -11,14 +11,15 @@ import venv
 from pathlib import Path
 
 from bootstrap import PROJECT, cache_folder
-from bootstrap.environment import COMPLETE, is_complete, packages
+from bootstrap.environment import COMPLETE, ensure_installed, is_complete, lock_file
 from bootstrap.install import staged
 
-_LOCK = Path(PROJECT, "requirements-dev.lock")
+_LOCK = Path(lock_file("dev"))
 # Without a suffix, no tool finds these by itself.
 _SCRIPTS = ["scripts/review-loop", "scripts/check"]
-_BESIDE = ["scripts/bootstrap", "scripts/host_hooks", "hooks"]
-_DROPPED = ("PYTHONPATH", "PYTHONDONTWRITEBYTECODE")  # With no bytecode, each process that a test starts compiles anew.
+_OTHER_PACKAGES = ["scripts/bootstrap", "scripts/host_hooks", "hooks"]
+# With no bytecode, each process that a test starts would compile everything again.
+_DROPPED_SETTINGS = ("PYTHONPATH", "PYTHONDONTWRITEBYTECODE")
 _SELDOM_IMPORTED = r"\b(mypyc?|async_api|lexers|openai.(types|resources).(admin|beta|realtime))\b"
 _LINT_IMPORTS = "import sys, importlinter.cli; sys.path.insert(0, 'scripts'); importlinter.cli.lint_imports_command()"
 
@@ -34,24 +35,31 @@ def run_checks(pytest_arguments: list[str]) -> int:
     python = _development_python()
     if pytest_arguments == ["--set-up"]:
         return 0
-    environment = {name: value for name, value in os.environ.items() if name not in _DROPPED}
+    environment = {name: value for name, value in os.environ.items() if name not in _DROPPED_SETTINGS}
     if pytest_arguments == ["--reference"]:
-        writing = [str(python), "tests/pack/reference.py"]
-        return subprocess.run(
-            writing, cwd=PROJECT, env=environment | {"PYTHONPATH": f"scripts{os.pathsep}tests"}
-        ).returncode
+        environment["PYTHONPATH"] = os.pathsep.join(["scripts", "tests"])
+        return subprocess.run([python, "tests/pack/reference.py"], cwd=PROJECT, env=environment).returncode
     # The small projects that tests make then run on the locked pytest, not on one with the machine's own plugins.
     environment["PATH"] = os.pathsep.join([str(python.parent), *os.get_exec_path()])
     # On its first run mypy reads the model SDKs, which takes a minute, so it works beside the other steps.
-    typing = [str(python), "-m", "mypy", "--scripts-are-modules", "scripts/review_loop", *_BESIDE, *_SCRIPTS]
+    type_check = [
+        str(python),
+        "-m",
+        "mypy",
+        "--scripts-are-modules",
+        "scripts/review_loop",
+        *_OTHER_PACKAGES,
+        *_SCRIPTS,
+    ]
     failed = []
-    with subprocess.Popen(typing, cwd=PROJECT, env=environment, stdout=subprocess.PIPE, text=True) as mypy:
+    with subprocess.Popen(type_check, cwd=PROJECT, env=environment, stdout=subprocess.PIPE, text=True) as mypy:
         for name, arguments in steps.items():
             print(f"--- {name}", flush=True)
             if subprocess.run([python, *arguments], cwd=PROJECT, env=environment).returncode:
                 failed.append(name)
         print("--- mypy", mypy.communicate()[0], sep="\n", end="", flush=True)
-    failed += ["mypy"] if mypy.returncode else []
+    if mypy.returncode:
+        failed.append("mypy")
     if failed:
         print(f"These checks did not pass: {', '.join(failed)}", file=sys.stderr)
     return 1 if failed else 0
@@ -71,16 +79,17 @@ def _development_python() -> Path:
     if not is_complete(str(folder)):
         with staged(folder) as target:
             venv.create(target, symlinks=os.name != "nt")
-            installed = folder / "packages" if _installs_with_uv(target / "packages") else packages(str(_LOCK))
+            used_uv = _try_install_with_uv(target / "packages")
+            installed = folder / "packages" if used_uv else ensure_installed(str(_LOCK))
             (_venv_path("purelib", target) / "packages.pth").write_text(f"{installed}\n", encoding="locale")
     return python
 
 
-def _installs_with_uv(target: Path) -> bool:
-    """The locked uv takes a fraction of pip's time, but knows nothing of an index that pip's settings name."""
+def _try_install_with_uv(target: Path) -> bool:
+    """uv takes a fraction of pip's time, but fails where only pip's settings name the package index."""
     pin = target.with_name("uv.lock")
     pin.write_text("".join(re.findall(r"(?m)^uv==.*\n(?: .*\n)*", _LOCK.read_text("utf-8"))), encoding="utf-8")
-    uv = shutil.which("uv", path=os.path.join(packages(str(pin)), "bin"))
+    uv = shutil.which("uv", path=os.path.join(ensure_installed(str(pin)), "bin"))
     options = ["--quiet", "--no-cache", "--require-hashes", "--no-deps", "--python", sys.executable]
     if uv and not subprocess.run([uv, "pip", "install", *options, "--target", target, "-r", _LOCK]).returncode:
         subprocess.run([sys.executable, "-I", "-S", "-m", "compileall", "-qq", "-j0", "-x", _SELDOM_IMPORTED, target])

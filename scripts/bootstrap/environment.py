@@ -1,4 +1,4 @@
-"""Where the packages of a lock file are. This runs on every start, so it imports almost nothing.
+"""Finding the environment that holds a lock file's packages. This runs on every start, so it imports almost nothing.
 
 An environment is a plain folder of packages, not a virtualenv. It names no interpreter, so the running Python uses it
 without starting another, and it outlives the Python that built it.
@@ -11,7 +11,8 @@ from importlib.machinery import EXTENSION_SUFFIXES, ModuleSpec, PathFinder
 
 from bootstrap import PROJECT, cache_folder, stop
 
-COMPLETE = "complete"
+COMPLETE = "complete"  # The file that marks a finished environment.
+# The dependency groups that are installed on demand, each with the modules whose import triggers that.
 EXTRAS = {
     "models": ("anthropic", "genai_prices", "mcp", "openai"),
     "github": ("github",),
@@ -20,39 +21,39 @@ EXTRAS = {
 
 
 class ExtrasOnDemand:
-    """The last finder of modules. The extras would treble a first install, and most commands never import them."""
+    """An import finder that installs an extra on first use. Installing them all would treble a first install."""
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
         for extra, modules in EXTRAS.items():
             if name in modules:
-                sys.path.append(extra_packages(extra))
+                sys.path.append(ensure_installed(lock_file(extra)))
                 return PathFinder.find_spec(name)
         return None
 
 
-def extra_packages(extra: str) -> str:
-    return packages(f"requirements-{extra}.lock")
+def lock_file(group: str) -> str:
+    return os.path.join(PROJECT, "locks", f"{group}.lock")
 
 
-def packages(lock_name: str) -> str:
-    """The folder that holds what the lock file names, built first if need be."""
-    folder = folder_of(lock_name)
+def ensure_installed(lock: str) -> str:
+    """Return the folder with the lock file's packages, installing them if they are not there yet."""
+    folder = environment_folder(lock)
     if not is_complete(folder):
         from bootstrap.install import build
 
-        build(os.path.join(PROJECT, lock_name), folder)
+        build(lock, folder)
     return folder
 
 
-def folder_of(lock_name: str) -> str:
-    return os.path.join(cache_folder(), "environments", _key(os.path.join(PROJECT, lock_name)))
+def environment_folder(lock: str) -> str:
+    return os.path.join(cache_folder(), "environments", _cache_key(lock))
 
 
 def is_complete(folder: str) -> bool:
     return os.path.isfile(os.path.join(folder, COMPLETE))
 
 
-def _key(lock: str) -> str:
+def _cache_key(lock: str) -> str:
     try:
         with open(lock, "rb") as file:
             pins = file.read()

@@ -1,6 +1,7 @@
 """Building an environment from a lock file.
 
-It is built aside and renamed into place, so a run that is killed leaves nothing half made and racing runs need no lock.
+It is built in a temporary folder and then renamed, so a killed run leaves nothing half made and racing runs need no
+lock.
 """
 
 import contextlib
@@ -20,7 +21,7 @@ from typing import NoReturn
 from bootstrap import SCRIPTS, bytecode, stop
 from bootstrap.environment import COMPLETE, is_complete
 
-_EXTRAS = {"models": "the model SDKs", "github": "the GitHub client", "service": "the service's queue"}
+_EXTRA_DESCRIPTIONS = {"models": "the model SDKs", "github": "the GitHub client", "service": "the service's queue"}
 _UNFINISHED = "unfinished-"
 _ABANDONED_AFTER_SECONDS = 24 * 60 * 60
 # Settings that a user may have for their own installs, and that would send this one elsewhere or refuse it.
@@ -29,27 +30,27 @@ _DROPPED_SETTINGS = ("PIP_PREFIX", "PIP_ROOT", "PIP_PYTHON", "PYTHONPATH", "PYTH
 
 
 def build(lock: str, folder: str) -> None:
-    extra = Path(lock).stem.partition("-")[2]
-    what, part = (_EXTRAS[extra], [extra]) if extra in _EXTRAS else ("review-loop's dependencies", [])
-    with staged(Path(folder), *part) as target:
-        installer = _installer(target.parent)
+    group = Path(lock).stem
+    what = _EXTRA_DESCRIPTIONS.get(group, "review-loop's dependencies")
+    extras = [group] if group in _EXTRA_DESCRIPTIONS else []
+    with staged(Path(folder), *extras) as target:
+        installer = _install_command(target.parent)
         print(f"Installing {what}, once, in {folder}", file=sys.stderr, flush=True)
         done = _run([*installer, "--require-hashes", "--no-deps", "--target", str(target), "-r", lock], target.parent)
         if done.returncode:
             print(*done.stdout.strip().splitlines()[-12:], sep="\n", file=sys.stderr)
-            _cannot_build(
-                f"{what} could not be installed; the reason is above.", "check the network and pip's settings", *part
-            )
+            problem = f"{what} could not be installed; the reason is above."
+            _cannot_build(problem, "check the network and pip's settings", *extras)
         _run([sys.executable, "-I", "-S", "-m", "compileall", "-qq", "-j0", str(target)], target.parent)
         bytecode.compile_all()
 
 
 @contextlib.contextmanager
-def staged(folder: Path, *part: str) -> Iterator[Path]:
+def staged(folder: Path, *extras: str) -> Iterator[Path]:
     """A new folder to fill, which becomes `folder` unless another run gets there first."""
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
-        _sweep(folder.parent)
+        _remove_abandoned(folder.parent)
         with tempfile.TemporaryDirectory(prefix=_UNFINISHED, dir=folder.parent, ignore_cleanup_errors=True) as scratch:
             target = Path(scratch, "new")
             target.mkdir()
@@ -60,7 +61,7 @@ def staged(folder: Path, *part: str) -> Iterator[Path]:
         _cannot_build(
             f"review-loop cannot write its environment in {folder.parent}: {error.strerror or error}.",
             "set REVIEW_LOOP_CACHE to a folder you can write",
-            *part,
+            *extras,
         )
     except KeyboardInterrupt:
         sys.exit(130)
@@ -75,14 +76,14 @@ def _publish(target: Path, folder: Path) -> None:
             target.rename(folder)
 
 
-def _sweep(parent: Path) -> None:
+def _remove_abandoned(parent: Path) -> None:
     for leftover in parent.glob(f"{_UNFINISHED}*"):
         with contextlib.suppress(OSError):
             if time.time() - leftover.stat().st_mtime > _ABANDONED_AFTER_SECONDS:
                 shutil.rmtree(leftover)
 
 
-def _installer(scratch: Path) -> list[str]:
+def _install_command(scratch: Path) -> list[str]:
     python = [sys.executable, "-E", "-P"]
     install = ["install", "--no-compile", "--no-input", "--disable-pip-version-check"]
     if _run([*python, "-m", "pip", "--version"], scratch).returncode == 0:
@@ -120,11 +121,11 @@ def _run(command: list[str], scratch: Path) -> subprocess.CompletedProcess[str]:
     )
 
 
-def _cannot_build(fault: str, fix: str, *part: str) -> NoReturn:
+def _cannot_build(problem: str, fix: str, *extras: str) -> NoReturn:
     # This Python by its full path: in another shell `python3` may be another version, with an environment of its own.
-    words = [sys.executable, os.path.join(SCRIPTS, "review-loop"), "--set-up", *part]
+    words = [sys.executable, os.path.join(SCRIPTS, "review-loop"), "--set-up", *extras]
     command = subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
     # Codex sets this for approved commands too, so it can explain a failure but not predict one.
     if os.environ.get("CODEX_SANDBOX_NETWORK_DISABLED") == "1":
-        stop(fault, f"approve this one command to run outside Codex's sandbox, then try again: {command}")
-    stop(fault, f"{fix}, or leave any sandbox, and run: {command}")
+        stop(problem, f"approve this one command to run outside Codex's sandbox, then try again: {command}")
+    stop(problem, f"{fix}, or leave any sandbox, and run: {command}")

@@ -54,7 +54,7 @@ def offline_pip(tmp_path_factory):
     with _in_turn(tmp_path_factory):
         if not wheels.is_dir():
             mine = tmp_path_factory.mktemp("download")
-            pip("download", "--no-deps", "-r", PROJECT / "requirements.lock", "--dest", mine)
+            pip("download", "--no-deps", "-r", PROJECT / "locks/core.lock", "--dest", mine)
             mine.rename(wheels)
     return {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": wheels.as_uri()}
 

@@ -32,7 +32,7 @@ def built(tmp_path_factory):
 def ready(plugin, built):
     """A plugin whose environment exists, with no wheel left to build another from."""
     shutil.copytree(built.cache / "environments", plugin.cache / "environments")
-    shutil.copy(built.folder / "requirements.lock", plugin.folder)
+    shutil.copy(built.folder / "locks/core.lock", plugin.folder / "locks")
     shutil.rmtree(plugin.wheels)
     return plugin
 
@@ -83,7 +83,7 @@ def test_a_new_lock_gets_a_new_environment(ready):
 
 
 def test_a_download_that_does_not_match_its_hash_is_refused(plugin):
-    (plugin.folder / "requirements.lock").write_text(f"toy==1.0 --hash=sha256:{'0' * 64}\n")
+    (plugin.folder / "locks/core.lock").write_text(f"toy==1.0 --hash=sha256:{'0' * 64}\n")
     fault, fix = plugin.refusal()
     assert "could not be installed" in fault
     assert fix.endswith("--set-up")
@@ -91,8 +91,8 @@ def test_a_download_that_does_not_match_its_hash_is_refused(plugin):
 
 
 def test_a_missing_lock_is_named(plugin):
-    (plugin.folder / "requirements.lock").unlink()
-    assert "requirements.lock" in plugin.refusal()[0]
+    (plugin.folder / "locks/core.lock").unlink()
+    assert "core.lock" in plugin.refusal()[0]
 
 
 def test_pip_settings_for_the_users_own_installs_do_not_apply(plugin):
@@ -165,7 +165,7 @@ def test_the_users_virtualenv_supplies_nothing(ready, tmp_path):
 
 
 def test_the_model_sdks_are_installed_only_when_one_is_imported(plugin):
-    plugin.lock("2.0", "openai", "requirements-models.lock")
+    plugin.lock("2.0", "openai", "models")
     plugin.report("route")
     assert len(plugin.environments()) == 1
     assert plugin.refusal("review", PIP_FIND_LINKS=None)[1].endswith("--set-up models")
@@ -226,7 +226,7 @@ def test_where_the_cache_is(monkeypatch, platform, settings, expected):
 def old_pythons():
     versions = Path(os.environ.get("PYENV_ROOT", Path.home() / ".pyenv"), "versions")
     found = {}
-    for version in ("2.7", "3.6", "3.8", "3.9", "3.10"):
+    for version in ("3.6", "3.8", "3.9", "3.10"):
         for python in filter(None, [*versions.glob(f"{version}.*/bin/python"), shutil.which(f"python{version}")]):
             if version not in found and subprocess.run([python, "-V"], capture_output=True).returncode == 0:
                 found[version] = pytest.param([python], id=version)

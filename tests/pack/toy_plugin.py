@@ -42,6 +42,7 @@ class ToyPlugin:
         self.program.parent.mkdir()
         self.program.write_text(PROGRAM)
         self.program.with_name("__init__.py").touch()
+        (self.folder / "locks").mkdir()
         self.lock("1.0")
         self.environment = {
             "HOME": str(self.home),
@@ -53,7 +54,7 @@ class ToyPlugin:
             "PIP_FIND_LINKS": self.wheels.as_uri(),
         }
 
-    def lock(self, version, name="toy", lock="requirements.lock"):
+    def lock(self, version, name="toy", group="core"):
         wheel = self.wheels / f"{name}-{version}-py3-none-any.whl"
         with zipfile.ZipFile(wheel, "w") as archive:
             archive.writestr(f"{name}.py", f"VERSION = {version!r}\n")
@@ -62,7 +63,7 @@ class ToyPlugin:
             archive.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
             archive.writestr(f"{info}/RECORD", "".join(f"{name},,\n" for name in archive.namelist()))
         digest = hashlib.sha256(wheel.read_bytes()).hexdigest()
-        (self.folder / lock).write_text(f"{name}=={version} --hash=sha256:{digest}\n")
+        (self.folder / f"locks/{group}.lock").write_text(f"{name}=={version} --hash=sha256:{digest}\n")
 
     def start(self, *arguments, python=(sys.executable,), **settings):
         """A setting of None is removed from the environment. Our own Python has the locked pip, which is quick."""
