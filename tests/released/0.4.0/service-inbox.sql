@@ -1,0 +1,10 @@
+BEGIN TRANSACTION;
+CREATE TABLE review_loop_deliveries (id TEXT PRIMARY KEY, at DOUBLE PRECISION NOT NULL, tasks TEXT);
+INSERT INTO "review_loop_deliveries" VALUES('52ea6431-0435-43a7-afb2-b8628de60adc',1.7987093394958918094e+09,NULL);
+CREATE TABLE review_loop_repositories (name TEXT PRIMARY KEY, installation BIGINT NOT NULL);
+INSERT INTO "review_loop_repositories" VALUES('acme/shop',77);
+CREATE TABLE review_loop_workers (id TEXT PRIMARY KEY, until DOUBLE PRECISION NOT NULL);
+INSERT INTO "review_loop_workers" VALUES('host-cdfbd248dd4f',1.79870942927501583103e+09);
+CREATE INDEX review_loop_waiting ON review_loop_deliveries (at) WHERE tasks IS NOT NULL;
+COMMIT;
+PRAGMA user_version = 0;

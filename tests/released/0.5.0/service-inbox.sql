@@ -1,0 +1,10 @@
+BEGIN TRANSACTION;
+CREATE TABLE review_loop_deliveries (id TEXT PRIMARY KEY, at DOUBLE PRECISION NOT NULL, tasks TEXT);
+INSERT INTO "review_loop_deliveries" VALUES('1f6c4a41-3f48-49c7-b06d-5c044c678f24',1.79870928457819843297e+09,NULL);
+CREATE TABLE review_loop_repositories (name TEXT PRIMARY KEY, installation BIGINT NOT NULL);
+INSERT INTO "review_loop_repositories" VALUES('acme/shop',77);
+CREATE TABLE review_loop_workers (id TEXT PRIMARY KEY, until DOUBLE PRECISION NOT NULL);
+INSERT INTO "review_loop_workers" VALUES('host-830f350613c9',1.79870937400901103014e+09);
+CREATE INDEX review_loop_waiting ON review_loop_deliveries (at) WHERE tasks IS NOT NULL;
+COMMIT;
+PRAGMA user_version = 0;
