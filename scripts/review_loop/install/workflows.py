@@ -66,5 +66,5 @@ def workflows(names: Iterable[str], action: str, branch: str, *, is_chosen: bool
     }
     return {
         f"{FOLDER}/{file.name}": re.sub(r"__(\w+?)__", lambda x: blanks[x[1]], file.read_text(encoding="utf-8"))
-        for file in map(Path(__file__).with_name("workflows").joinpath, names)
+        for file in map(Path(__file__).with_name("workflow_templates").joinpath, names)
     }

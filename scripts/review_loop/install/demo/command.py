@@ -11,7 +11,6 @@ from pathlib import Path
 import click
 from click.testing import CliRunner
 
-from review_loop.cli import cli
 from review_loop.core.errors import Failure, Unfinished
 from review_loop.core.git.scratch import isolated_environment
 from review_loop.core.options import format_option
@@ -51,8 +50,9 @@ def demo(listing: bool, folder: Path | None, name: str | None, without_lessons: 
 def _run(folder: Path, arguments: Sequence[str]) -> str:
     """The whole command line, in this process: starting another for each command would take several times as long."""
     environment = dict.fromkeys(os.environ) | isolated_environment()
+    root_command = click.get_current_context().find_root().command
     with contextlib.chdir(folder):
-        done = CliRunner().invoke(cli, arguments, env=environment, catch_exceptions=False)
+        done = CliRunner().invoke(root_command, arguments, env=environment, catch_exceptions=False)
     if done.exit_code:
         raise Unfinished(
             f"the demo stopped at `review-loop {' '.join(arguments[:2])}`: {' '.join(done.output.split())}",

@@ -7,8 +7,9 @@ from review_loop.core.errors import Failure
 from review_loop.core.resources import pack_folder
 
 _FOLDERS = (".claude-plugin", "agents", "hooks", "schemas", "scripts", "skills")
-_TELLING = ("demo", "trials")  # The demo tells of a scenario, and the grader of what earns a yes.
-_LEFT_OUT = """import click
+# The demo explains a scenario, and the grader says what earns a yes. Each is named after its command.
+_REVEALING_PACKAGES = (Path("install/demo"), Path("scorecard/trials"))
+_STUB_COMMAND = """import click
 
 
 @click.command(hidden=True)
@@ -29,10 +30,13 @@ def plugin_source() -> Path:
 
 def copy_plugin(target: Path) -> Path:
     source = plugin_source()
+    ignore = shutil.ignore_patterns("__pycache__", *(package.name for package in _REVEALING_PACKAGES))
     for name in _FOLDERS:
-        shutil.copytree(source / name, target / name, ignore=shutil.ignore_patterns("__pycache__", *_TELLING))
+        shutil.copytree(source / name, target / name, ignore=ignore)
     for file in [source / "plugin.json", *source.glob("requirements*.lock")]:
         shutil.copy(file, target)
-    for name in _TELLING:
-        (target / f"scripts/review_loop/cli/{name}.py").write_text(_LEFT_OUT.format(name=name), encoding="utf-8")
+    for package in _REVEALING_PACKAGES:
+        stub = target / "scripts/review_loop" / package / "command.py"
+        stub.parent.mkdir()
+        stub.write_text(_STUB_COMMAND.format(name=package.name), encoding="utf-8")
     return target

@@ -31,7 +31,7 @@ from review_loop.scorecard.trials.key import (
 )
 from review_loop.scorecard.trials.plugin_copy import copy_plugin, plugin_source
 
-_TELLING = (".git", "README.md", "agents", "docs", "scripts", "skills", "test-repos", "tests/trials")
+_TELLING = (".git", "README.md", "agents", "docs", "scripts", "skills", "test-repos", "tests/scorecard/trials")
 _FUTILE = (StopReason.DENIED, StopReason.RATE_LIMIT)  # Every later run would fail in the same way.
 
 
