@@ -1,10 +1,10 @@
-"""Runs after a command or an edit in a host. With nothing waiting to join, it only looks for a few files."""
+"""Runs after a command or an edit in a host. It moves any state left by a sandbox to the clone's shared state."""
 
 import os
 import sys
 
 sys.path.insert(0, os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "scripts"))
 
-from host_hooks.joining import join_what_waits
+from host_hooks.joining import join_pending_state
 
-join_what_waits(sys.stdin.buffer.read().decode("utf-8", "replace"))
+join_pending_state(sys.stdin.buffer.read().decode("utf-8", "replace"))

@@ -8,14 +8,14 @@ import os
 import sys
 
 
-def value(call: str, key: str) -> str:
-    """Importing `json` would cost more than all the rest."""
+def field(call: str, key: str) -> str:
+    """Pick a string out of undecoded JSON. Importing `json` would take longer than the rest of this hook."""
     return call.partition(f'"{key}"')[2].partition('"')[2].partition('"')[0].replace("\\\\", "\\")
 
 
 def state_folders(call: str) -> "list[str]":
     folders = set()
-    for folder in map(os.path.abspath, (".", value(call, "cwd"), value(call, "file_path"), value(call, "path"))):
+    for folder in map(os.path.abspath, (".", field(call, "cwd"), field(call, "file_path"), field(call, "path"))):
         while folder not in folders:
             folders.add(folder)
             folder = os.path.dirname(folder)
@@ -29,17 +29,17 @@ sys.path.insert(0, os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(
 call = sys.stdin.buffer.read().decode("utf-8", "replace")
 states = state_folders(call)
 if states or "worktree" in call or " clean" in call:
-    from host_hooks.joining import join_what_waits
+    from host_hooks.joining import join_pending_state
 
-    join_what_waits(call)
+    join_pending_state(call)
 open_reviews = list(filter(os.path.isfile, (os.path.join(state, "spec", "guard.json") for state in states)))
-is_ours = any(word in call for word in ("REVIEW-LESSONS", "--why", " apprentice ")) or "unsandboxed" in call.lower()
+may_refuse = any(word in call for word in ("REVIEW-LESSONS", "--why", " apprentice ")) or "unsandboxed" in call.lower()
 has_lessons = False
-if value(call, "tool_name").endswith(("Edit", "Write", "apply_patch")):
-    from host_hooks.clues import may_have_lessons
+if field(call, "tool_name").endswith(("Edit", "Write", "apply_patch")):
+    from host_hooks.path_filter import may_have_lessons
 
-    has_lessons = may_have_lessons(call, value(call, "cwd"), value(call, "file_path") or value(call, "notebook_path"))
-if open_reviews or is_ours or has_lessons:
-    from host_hooks.answer import answer
+    has_lessons = may_have_lessons(call, field(call, "cwd"), field(call, "file_path") or field(call, "notebook_path"))
+if open_reviews or may_refuse or has_lessons:
+    from host_hooks.tool_call import respond_to_call
 
-    sys.stdout.write(answer(call, open_reviews, has_lessons))
+    sys.stdout.write(respond_to_call(call, open_reviews, has_lessons))

@@ -6,28 +6,29 @@ It prints nothing, since a host would hand that to the model.
 import os
 import sys
 
-_SIGNS = ("REVIEW-LESSONS.md", ".review-loop.yml", ".review-loop")
-_WORDS = ("lesson", "on purpose", "overrid", "apprentice")
+_MARKER_FILES = ("REVIEW-LESSONS.md", ".review-loop.yml", ".review-loop")
+_TRIGGER_WORDS = ("lesson", "on purpose", "overrid", "apprentice")
 
 
 def is_in_use(folder: str) -> bool:
-    above = os.path.dirname(folder)
-    signs = (*(os.path.join(folder, name) for name in _SIGNS), shared_state_of(folder))
-    return any(map(os.path.exists, signs)) or (above != folder and is_in_use(above))
+    parent = os.path.dirname(folder)
+    markers = (*(os.path.join(folder, name) for name in _MARKER_FILES), shared_state_folder(folder))
+    return any(map(os.path.exists, markers)) or (parent != folder and is_in_use(parent))
 
 
 os.umask(0o077)  # Whatever a hook writes is for its owner alone.
 sys.path.insert(0, os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "scripts"))
 
-from host_hooks.conversation import file_of  # noqa: E402
-from host_hooks.folders import shared_state_of  # noqa: E402
-from host_hooks.joining import join_what_waits  # noqa: E402
+from host_hooks.conversation import conversation_file  # noqa: E402
+from host_hooks.folders import shared_state_folder  # noqa: E402
+from host_hooks.joining import join_pending_state  # noqa: E402
 
 event = sys.stdin.buffer.read().decode("utf-8", "replace")
-said = event.partition('"prompt"')[2].lower()
+prompt = event.partition('"prompt"')[2].lower()
 conversation = event.partition('"session_id"')[2].partition('"')[2].partition('"')[0]
-if is_in_use(os.getcwd()) or any(word in said for word in _WORDS) or os.path.exists(file_of(conversation)):
-    from host_hooks.typed import remember
+has_trigger_word = any(word in prompt for word in _TRIGGER_WORDS)
+if is_in_use(os.getcwd()) or has_trigger_word or os.path.exists(conversation_file(conversation)):
+    from host_hooks.typed_text import record_message
 
-    remember(event)
-join_what_waits(event)
+    record_message(event)
+join_pending_state(event)

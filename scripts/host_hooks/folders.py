@@ -3,8 +3,8 @@
 import os
 
 
-def root_of(path: str) -> str:
-    """The top of the working tree that holds a real path, or nothing."""
+def worktree_root(path: str) -> str:
+    """The top of the working tree that contains this resolved path, or "" if there is none."""
     while path != (path := os.path.dirname(path)):
         if os.path.exists(os.path.join(path, ".git")):
             return path
@@ -14,26 +14,27 @@ def root_of(path: str) -> str:
 def common_folder(root: str) -> str:
     """Git's folder with the refs, which all of a clone's working trees share."""
     git = os.path.join(root, ".git")
-    git = _named_in(git) or git
-    return _named_in(os.path.join(git, "commondir")) or git
+    git = _read_path_file(git) or git
+    return _read_path_file(os.path.join(git, "commondir")) or git
 
 
-def shared_state_of(root: str) -> str:
+def shared_state_folder(root: str) -> str:
     return os.path.join(common_folder(root), "review-loop")
 
 
-def worktrees_of(root: str) -> "list[str]":
+def worktree_roots(root: str) -> "list[str]":
     common = os.path.normpath(common_folder(root))
-    listed = os.path.join(common, "worktrees")
-    names = os.listdir(listed) if os.path.isdir(listed) else []
-    main = _named_in(os.path.join(common, "review-loop", "main-worktree")) or common
-    entries = [main, *(_named_in(os.path.join(listed, name, "gitdir")) for name in names)]
+    worktrees_folder = os.path.join(common, "worktrees")
+    names = os.listdir(worktrees_folder) if os.path.isdir(worktrees_folder) else []
+    main = _read_path_file(os.path.join(common, "review-loop", "main-worktree")) or common
+    entries = [main, *(_read_path_file(os.path.join(worktrees_folder, name, "gitdir")) for name in names)]
     return [root, *map(os.path.dirname, filter(None, entries))]
 
 
-def _named_in(file: str) -> str:
+def _read_path_file(file: str) -> str:
+    """The path that a file such as `.git` or `commondir` points to, or "" if it is not a file."""
     if not os.path.isfile(file):
         return ""
     with open(file, "rb") as stream:
-        named = os.fsdecode(stream.read(4096)).strip().removeprefix("gitdir: ")
-    return os.path.join(os.path.dirname(file), named)
+        target = os.fsdecode(stream.read(4096)).strip().removeprefix("gitdir: ")
+    return os.path.join(os.path.dirname(file), target)

@@ -10,66 +10,67 @@ from pathlib import Path
 from typing import Any
 
 from host_hooks.edits import patch_sides
-from host_hooks.guard import is_planted, state_of
-from host_hooks.reads import own_arguments
-from host_hooks.shell import Command, documents
-from host_hooks.typed import Typed
+from host_hooks.hidden_reads import review_loop_arguments
+from host_hooks.shell import Command, here_documents
+from host_hooks.spec_guard import is_untrusted, local_state_folder
+from host_hooks.typed_text import TypedText
 
-_LESSONS = "REVIEW-LESSONS.md"
+_LESSONS_FILE = "REVIEW-LESSONS.md"
 _WHY_FIELD = re.compile(r"(?im)^[-*+] +[*_]*why[*_]*:[*_]*(.*(?:\n(?![-*+] |#|\s*$).*)*)")
-_ASK = (
+_NOT_TYPED_REFUSAL = (
     "review-loop: that {what} is not what the person typed, so it was not recorded. It must be in their own words: do "
     "not write, complete, tidy or translate it. If they have given it, pass those words as they stand, written out in "
     "the command. If not, ask them, and wait for the answer."
 )
-_ASK_AGAIN = (
+_REVEAL_REFUSAL = (
     "review-loop: only a second request from the junior releases the list, and they have not written since the first. "
     "Give them the hint, tell them that they can ask again, and wait."
 )
 
 
-def refusal_of(call: Mapping[str, Any], run: Sequence[Command]) -> str:
-    typed = Typed(call.get("session_id", ""))
-    if not typed.state["count"]:  # Nothing that was typed has been seen, so nothing can be told.
+def check_own_words(call: Mapping[str, Any], commands: Sequence[Command]) -> str:
+    typed = TypedText(call.get("session_id", ""))
+    if not typed.state["count"]:  # No message was recorded, so there is nothing to compare with.
         return ""
-    claims = list(_claims(call, run))
-    for what, text in claims:
-        if text is None or not typed.holds(text):
-            return _ASK.format(what=what)
-    for command in run:
-        if (own_arguments(command) or [])[:2] == ["apprentice", "reveal"] and "--help" not in command.words:
+    texts = list(_attributed_texts(call, commands))
+    for what, text in texts:
+        if text is None or not typed.contains(text):
+            return _NOT_TYPED_REFUSAL.format(what=what)
+    for command in commands:
+        if (review_loop_arguments(command) or [])[:2] == ["apprentice", "reveal"] and "--help" not in command.words:
             if typed.state.get("asked") == typed.state["count"]:
-                return _ASK_AGAIN
+                return _REVEAL_REFUSAL
             typed.state["asked"] = typed.state["count"]
-    if any("reveal" in command.words for command in run):
+    if any("reveal" in command.words for command in commands):
         typed.save()
     with suppress(OSError):  # The command then says that nothing was checked.
-        _leave_receipt(run, [text for what, text in claims if what == "why" and text])
+        _record_checked_whys(commands, [text for what, text in texts if what == "why" and text])
     return ""
 
 
-def _claims(call: Mapping[str, Any], run: Sequence[Command]) -> Iterator[tuple[str, str | None]]:
-    """Each text that is put forward as a person's. None for one that cannot be seen from here."""
-    given = call["tool_input"]
-    for command in run:
-        words = own_arguments(command) or []
+def _attributed_texts(call: Mapping[str, Any], commands: Sequence[Command]) -> Iterator[tuple[str, str | None]]:
+    """Yield the kind and the text of all that the call presents as a person's words. Unreadable text is None."""
+    tool_input = call["tool_input"]
+    for command in commands:
+        words = review_loop_arguments(command) or []
         if words[:2] in (["lessons", "add"], ["findings", "override"]):
-            yield from (("why", text) for text in _values(words, "--why"))
-            yield from (("why", _content(name, command, call, run)) for name in _values(words, "--why-file"))
+            yield from (("why", text) for text in _option_values(words, "--why"))
+            for name in _option_values(words, "--why-file"):
+                yield "why", _file_or_stdin(name, command, call, commands)
         elif words[:2] == ["apprentice", "judge"]:
-            yield from (("reason", text) for text in _values(words, "--because"))
+            yield from (("reason", text) for text in _option_values(words, "--because"))
         elif words[:2] == ["apprentice", "submit"]:
             for before, word in zip(words[1:], words[2:]):  # noqa: B905, RUF007
                 if before != "--format" and not re.fullmatch(r"--?\w[\w=-]*|--", word):
-                    yield "review", _content(word, command, call, run) if word == "-" else word
-        if words and command.is_unfinished and {"--why", "--because", "submit"} & set(words):
+                    yield "review", _file_or_stdin(word, command, call, commands) if word == "-" else word
+        if words and command.has_substitution and {"--why", "--because", "submit"} & set(words):
             yield "text", None
-    if call["tool_name"] == "apply_patch" and _LESSONS in given["command"]:
-        yield from _new_whys(*patch_sides(given["command"]))
-    elif Path(given.get("file_path", "")).name == _LESSONS and call["tool_name"] != "Read":
-        file = Path(call["cwd"], given["file_path"])
+    if call["tool_name"] == "apply_patch" and _LESSONS_FILE in tool_input["command"]:
+        yield from _new_whys(*patch_sides(tool_input["command"]))
+    elif Path(tool_input.get("file_path", "")).name == _LESSONS_FILE and call["tool_name"] != "Read":
+        file = Path(call["cwd"], tool_input["file_path"])
         old = new = file.read_text(encoding="utf-8", errors="replace") if file.is_file() else ""
-        for edit in given.get("edits", [given]):
+        for edit in tool_input.get("edits", [tool_input]):
             new = edit["content"] if "content" in edit else new.replace(edit["old_string"], edit["new_string"])
         yield from _new_whys(old, new)
 
@@ -79,25 +80,26 @@ def _new_whys(old: str, new: str) -> Iterator[tuple[str, str]]:
     return (("why", " ".join(why.split())) for why in _WHY_FIELD.findall(new) if why.split() not in known)
 
 
-def _values(words: Sequence[str], option: str) -> Iterator[str]:
+def _option_values(words: Sequence[str], option: str) -> Iterator[str]:
     for word, following in zip(words, [*words[1:], ""]):  # noqa: B905
         if word.partition("=")[0] == option:
             yield following if word == option else word.partition("=")[2]
 
 
-def _content(name: str, command: Command, call: Mapping[str, Any], run: Sequence[Command]) -> str | None:
+def _file_or_stdin(name: str, command: Command, call: Mapping[str, Any], commands: Sequence[Command]) -> str | None:
     if name == "-" and not command.inputs:
-        return "\n".join(documents(call["tool_input"]["command"])) or None
+        return "\n".join(here_documents(call["tool_input"]["command"])) or None
     file = command.path(command.inputs[0] if name == "-" else name)
-    is_rewritten = any(each.path(output) == file for each in run for output in each.outputs)
+    is_rewritten = any(each.path(output) == file for each in commands for output in each.outputs)
     return file.read_text(encoding="utf-8-sig", errors="replace") if file.is_file() and not is_rewritten else None
 
 
-def _leave_receipt(run: Sequence[Command], whys: Sequence[str]) -> None:
-    """So that the command can say that its why was checked. `review_loop.lessons.own_words` reads it."""
-    folders = [path for command in run if own_arguments(command) for path in (command.folder, *command.folder.parents)]
+def _record_checked_whys(commands: Sequence[Command], whys: Sequence[str]) -> None:
+    """Let the command say that its why was checked. `review_loop.lessons.own_words` reads the file."""
+    started_in = [command.folder for command in commands if review_loop_arguments(command)]
+    folders = [path for folder in started_in for path in (folder, *folder.parents)]
     root = next((folder for folder in folders if (folder / ".git").exists()), None)
-    if whys and root and not is_planted(state := state_of(root)):
+    if whys and root and not is_untrusted(state := local_state_folder(root)):
         state.mkdir(parents=True, exist_ok=True)
         if not (state / ".gitignore").exists():
             (state / ".gitignore").write_text("*\n", encoding="ascii")

@@ -8,14 +8,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-_DOCUMENT = re.compile(r"(?ms)^([^\n]*?)<<-?[ \t]*(['\"]?)\\?(\w+)\2([^\n]*)\n(.*?)^[ \t]*\3$")
+_HERE_DOCUMENT = re.compile(r"(?ms)^([^\n]*?)<<-?[ \t]*(['\"]?)\\?(\w+)\2([^\n]*)\n(.*?)^[ \t]*\3$")
 _TOKEN = re.compile(
     r"""(?P<skip>[ \t\r]+|\\\n|\#[^\n]*|\d*[<>]&[\d-]+)|(?P<target>(?:\d*|&)>[>|]?)|(?P<source><+)"""
     r"""|(?P<end>[;&|()`\n]|\$\()"""
     r"""|(?P<word>(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|\$(?!\()|[^\s;&|()<>`'"\\$])+)""",
     re.DOTALL,
 )
-_PIECE = re.compile(r"""'([^']*)'|"((?:\\.|[^"\\])*)"|\\([^\w.])""", re.DOTALL)
+_QUOTED_PART = re.compile(r"""'([^']*)'|"((?:\\.|[^"\\])*)"|\\([^\w.])""", re.DOTALL)
 _SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "eval", "pwsh", "powershell"}
 _KEYWORDS = {"if", "then", "else", "elif", "while", "until", "do", "!", "{", "}"}
 _WRAPPERS = {"sudo", "doas", "env", "command", "exec", "time", "timeout", "nice", "nohup", "xargs", "npx", "bunx"}
@@ -28,62 +28,65 @@ class Command(NamedTuple):
     inputs: list[str]  # Files after `<`.
     outputs: list[str]  # Files after `>`.
     folder: Path
-    is_fed: bool  # `xargs` gives it more arguments.
-    is_unfinished: bool  # The next command, in `$(...)` or backticks, gives it more.
+    is_run_by_xargs: bool  # So it has more arguments than `words`.
+    has_substitution: bool  # The next command is in `$(...)` or backticks, and supplies more arguments.
 
     @property
     def program(self) -> str:
-        return name_of(self.words[0]) if self.words else ""
+        return program_name(self.words[0]) if self.words else ""
 
     def path(self, word: str) -> Path:
         word = re.sub(r"^\$\{?PWD\}?", ".", word.replace("\0", ""))
         return Path(os.path.realpath(self.folder / os.path.expandvars(os.path.expanduser(word))))
 
 
-def name_of(program: str) -> str:
+def program_name(program: str) -> str:
     return re.split(r"[\\/]", program)[-1].lower().removesuffix(".exe")
 
 
-def commands(line: str, folder: Path) -> Iterator[Command]:
+def parse_commands(line: str, folder: Path) -> Iterator[Command]:
     parts: dict[str, list[str]] = {"word": [], "source": [], "target": []}
-    slot, outer = "word", []
-    for token in _TOKEN.finditer(_DOCUMENT.sub(_without_document, line) + "\n"):
+    role, outer_folders = "word", []
+    for token in _TOKEN.finditer(_HERE_DOCUMENT.sub(_inline_or_drop_here_document, line) + "\n"):
         if token.lastgroup in ("source", "target"):
-            slot = token.lastgroup
+            role = token.lastgroup
         elif token.lastgroup == "word":
-            parts[slot].append(_PIECE.sub(lambda piece: "".join(piece.groups("")), token[0]))
-            slot = "word"
-            for piece in _PIECE.finditer(token[0]):
-                for inner in re.findall(r"(?<!\\)(?:\$\(.*\)|`[^`]*`)", piece[2] or ""):
-                    yield from commands(inner, folder)
+            parts[role].append(_QUOTED_PART.sub(lambda part: "".join(part.groups("")), token[0]))
+            role = "word"
+            for part in _QUOTED_PART.finditer(token[0]):
+                for inner in re.findall(r"(?<!\\)(?:\$\(.*\)|`[^`]*`)", part[2] or ""):
+                    yield from parse_commands(inner, folder)
         elif token.lastgroup == "end":
-            words = _unwrapped(parts["word"])
-            is_fed = "xargs" in parts["word"][: len(parts["word"]) - len(words)]
+            words = _strip_wrappers(parts["word"])
             command = Command(
-                words, parts["source"], parts["target"], folder, is_fed, bool(words) and token[0] in ("$(", "`")
+                words=words,
+                inputs=parts["source"],
+                outputs=parts["target"],
+                folder=folder,
+                is_run_by_xargs="xargs" in parts["word"][: len(parts["word"]) - len(words)],
+                has_substitution=bool(words) and token[0] in ("$(", "`"),
             )
             if command.program in ("cd", "pushd"):
                 folder = command.path(words[-1] if words[1:] else "~")
             elif any(parts.values()):
                 yield command
             for script in words[1:] if command.program in _SHELLS else ():
-                yield from commands(script, folder)
+                yield from parse_commands(script, folder)
             if token[0].endswith("("):
-                outer.append(folder)
-            elif token[0] == ")" and outer:
-                folder = outer.pop()
-            parts, slot = {"word": [], "source": [], "target": []}, "word"
+                outer_folders.append(folder)
+            elif token[0] == ")" and outer_folders:
+                folder = outer_folders.pop()
+            parts, role = {"word": [], "source": [], "target": []}, "word"
 
 
-def documents(line: str) -> list[str]:
-    """The text of each here-document."""
-    return [found[5] for found in _DOCUMENT.finditer(line)]
+def here_documents(line: str) -> list[str]:
+    return [match[5] for match in _HERE_DOCUMENT.finditer(line)]
 
 
-def _without_document(found: re.Match[str]) -> str:
+def _inline_or_drop_here_document(match: re.Match[str]) -> str:
     """A here-document is only text, unless a shell or an interpreter is to run it."""
-    start, _, _, rest, body = found.groups()
-    programs = {command.program for command in commands(start + rest, Path())}
+    start, _, _, rest, body = match.groups()
+    programs = {command.program for command in parse_commands(start + rest, Path())}
     if programs & _SHELLS:
         return f"{start}{rest}\n{body}"
     if any(re.fullmatch(r"python[\d.]*|node|ruby|perl|apply_patch", program) for program in programs):
@@ -91,17 +94,18 @@ def _without_document(found: re.Match[str]) -> str:
     return start + rest
 
 
-def _unwrapped(words: list[str]) -> list[str]:
+def _strip_wrappers(words: list[str]) -> list[str]:
     start, is_wrapped = 0, False
     while start < len(words):
         word, after = words[start], words[start + 1 : start + 2]
-        if name_of(word) in _RUNNERS and after in (["run"], ["exec"]):
+        if program_name(word) in _RUNNERS and after in (["run"], ["exec"]):
             start += 1
         elif word == "command" and after == ["-v"]:
             break
         elif is_wrapped and re.match(r"[-\d]", word):
-            start += word in _TAKES_A_VALUE
-        elif name_of(word) not in _WRAPPERS and word not in _KEYWORDS and not re.match(r"\w+=", word):
+            if word in _TAKES_A_VALUE:
+                start += 1
+        elif program_name(word) not in _WRAPPERS and word not in _KEYWORDS and not re.match(r"\w+=", word):
             break
         start, is_wrapped = start + 1, True
     return words[start:]

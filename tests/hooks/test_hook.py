@@ -9,7 +9,7 @@ import time
 
 import pytest
 
-from host_hooks.answer import answer
+from host_hooks.tool_call import respond_to_call
 from repos import PROJECT, Repo
 from reviews import PYTEST, Review, hook
 
@@ -43,7 +43,7 @@ def asked(tmp_path_factory):
             "tool_name": "Bash",
             "tool_input": {"command": line.replace("ROOT", str(repo.path))},
         }
-        return answer(json.dumps(call), [repo.path / ".review-loop/spec/guard.json"])
+        return respond_to_call(json.dumps(call), [repo.path / ".review-loop/spec/guard.json"])
 
     return ask
 

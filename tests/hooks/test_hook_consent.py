@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from host_hooks.answer import answer
+from host_hooks.tool_call import respond_to_call
 from review_loop.spec.sandbox.backends import UNSANDBOXED_SETTING
 from reviews import hook
 
@@ -35,7 +35,7 @@ HARMLESS = [
 
 
 def said(folder, tool, **given):
-    return answer(json.dumps({"cwd": str(folder), "tool_name": tool, "tool_input": given}), [])
+    return respond_to_call(json.dumps({"cwd": str(folder), "tool_name": tool, "tool_input": given}), [])
 
 
 @pytest.mark.parametrize("line", SETS + HARMLESS)

@@ -12,9 +12,9 @@ from datetime import timedelta
 import pytest
 
 from host_hooks import lessons
-from host_hooks.answer import answer
-from host_hooks.clues import may_have_lessons
-from host_hooks.shown import forget
+from host_hooks.path_filter import may_have_lessons
+from host_hooks.shown_lessons import forget_shown_lessons
+from host_hooks.tool_call import respond_to_call
 from lesson_files import CONFIG, FILE, PATH, STATEMENT, lesson, teach
 from pack.copies import ready_packages
 from repos import PROJECT, Repo
@@ -23,13 +23,13 @@ from reviews import PYTEST, Review
 
 ROUNDING = {"old_string": "rounding=ROUND_HALF_EVEN", "new_string": "rounding=ROUND_HALF_UP"}
 ELSEWHERE = {"old_string": "statement.close()", "new_string": "statement.shut()"}
-ASK_PACKAGE = lessons._ask_package
+ASK_PACKAGE = lessons._query_package
 
 
 @pytest.fixture(autouse=True)
 def cache(tmp_path, monkeypatch):
     monkeypatch.setenv("REVIEW_LOOP_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(lessons, "_ask_package", lambda asked, _: json.loads(edit_hook.lessons_for_edit(asked)))
+    monkeypatch.setattr(lessons, "_query_package", lambda asked, _: json.loads(edit_hook.lessons_for_edit(asked)))
     return tmp_path / "cache"
 
 
@@ -65,7 +65,7 @@ def read(printed):
 
 
 def edit(repo, *arguments, **given):
-    return read(answer(event(repo.path, *arguments, **given), [], True))
+    return read(respond_to_call(event(repo.path, *arguments, **given), [], True))
 
 
 def spawn(call, *options):
@@ -129,7 +129,7 @@ def test_only_the_protected_branch_counts_even_in_a_worktree_without_the_file(re
     call = event(tmp_path / "old/ledger", "apply_patch", **patch("*** Delete File: statement.py"))
     assert spawn(call).stdout == ""
     imported = spawn(call, "-X", "importtime").stderr
-    assert ("host_hooks.clues" in imported, "json" in imported) == (True, False)
+    assert ("host_hooks.path_filter" in imported, "json" in imported) == (True, False)
     repo.commit({FILE: lesson()})
     repo.write({FILE: lesson(why="anything goes.") + lesson(2)})
     assert in_full(read(spawn(call).stdout)[1]) == [1]
@@ -193,12 +193,12 @@ def test_a_scope_that_is_everywhere_stops_nothing(repo, scope):
 
 def test_after_a_compaction_it_is_shown_again_but_a_retry_still_passes(taught):
     assert edit(taught)[0]
-    forget(event(taught.path, agent="another"))
+    forget_shown_lessons(event(taught.path, agent="another"))
     assert edit(taught) == (False, "")
     command = [sys.executable, "-I", "-S", "-B", PROJECT / "hooks/after_compaction.py"]
     subprocess.run(command, input=event(taught.path), text=True, check=True)
     assert edit(taught, file_path=PATH, **ELSEWHERE)[0]
-    forget(event(taught.path))
+    forget_shown_lessons(event(taught.path))
     stops, text = edit(taught, file_path=PATH, **ELSEWHERE)
     assert (stops, in_full(text)) == (False, [1])
 
@@ -216,8 +216,8 @@ def test_in_any_run_of_edits_a_retry_passes_and_no_lesson_is_shown_twice():
         for call in range(8):
             picks = [(f"L-{chance.randrange(20)} ", chance.randint(1, 4)) for _ in range(chance.randrange(30))]
             notices = [lessons.Notice(key, near, near < 4, "a", key, f"{key}\n  ") for key, near in picks]
-            shown += in_full(lessons._advice(notices, told, str(call)).text)
-            assert lessons._advice(notices, told, "retry") == ("", False)
+            shown += in_full(lessons._compose_advice(notices, told, str(call)).text)
+            assert lessons._compose_advice(notices, told, "retry") == ("", False)
         assert 0 < len(shown) == len(set(shown))
 
 
@@ -263,8 +263,8 @@ def test_with_nowhere_to_remember_it_stops_nothing(taught, cache):
 def test_a_fault_is_told_once_and_stops_nothing(repo, cache, monkeypatch, fault):
     teach(repo, files={CONFIG: "floor: ["})
     if fault != CONFIG:
-        monkeypatch.setattr(lessons, "_ask_package", ASK_PACKAGE)
-        monkeypatch.setattr(lessons, "MOST_SECONDS", 0 if fault == "took too long" else 60)
+        monkeypatch.setattr(lessons, "_query_package", ASK_PACKAGE)
+        monkeypatch.setattr(lessons, "TIMEOUT_SECONDS", 0 if fault == "took too long" else 60)
     stops, text = edit(repo)
     assert (stops, fault in text, "lessons for" in text, edit(repo)) == (False, True, True, (False, ""))
     assert not (cache / "environments").exists()

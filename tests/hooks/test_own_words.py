@@ -8,8 +8,8 @@ import sys
 
 import pytest
 
-from host_hooks.answer import answer
-from host_hooks.typed import MOST_MESSAGES, remember
+from host_hooks.tool_call import respond_to_call
+from host_hooks.typed_text import MAX_MESSAGES, record_message
 from lesson_files import FILE, PATH, STATEMENT, lesson
 from repos import PROJECT
 
@@ -25,11 +25,11 @@ def cache(monkeypatch, tmp_path):
 
 
 def say(text, **more):
-    remember(json.dumps({"session_id": "a-1", "prompt": text, **more}))
+    record_message(json.dumps({"session_id": "a-1", "prompt": text, **more}))
 
 
 def refusal(repo, tool="Bash", session="a-1", **given):
-    return answer(
+    return respond_to_call(
         json.dumps({"session_id": session, "cwd": str(repo.path), "tool_name": tool, "tool_input": given}), []
     )
 
@@ -98,11 +98,11 @@ def test_what_an_agent_wrote_does_not_count_as_typed(repo):
     say(f"<task-notification>{WHY}</task-notification>")
     say(WHY, agent_id="helper")
     question = {"session_id": "a-1", "tool_input": {"questions": [{"options": [{"label": WHY}]}]}}
-    remember(json.dumps(question | {"tool_response": {"answers": {"Why?": WHY}}}))
+    record_message(json.dumps(question | {"tool_response": {"answers": {"Why?": WHY}}}))
     command = f"{ADD} --why {shlex.quote(WHY)}"
     assert refusal(repo, command=command)
     assert refusal(repo, session="unseen", command=command) == ""
-    remember(json.dumps(question | {"tool_response": {"answers": {"Why?": f"because {WHY}"}}}))
+    record_message(json.dumps(question | {"tool_response": {"answers": {"Why?": f"because {WHY}"}}}))
     assert refusal(repo, command=command) == ""
 
 
@@ -126,10 +126,10 @@ def test_through_the_scripts_little_is_kept_and_the_command_says_that_it_was_che
         assert ("deny" in script("before_tool.py", repo, call).stdout) == is_refused
     assert "The hook found the why" in repo.run(*words, WHY).out
     assert "No hook checked" in repo.run(*words, "another").out
-    for number in range(MOST_MESSAGES):
+    for number in range(MAX_MESSAGES):
         say(f"message {number}")
     (kept,) = cache.glob("typed/*")
-    assert ("reconcile" in kept.read_text(), len(json.loads(kept.read_text())["messages"])) == (False, MOST_MESSAGES)
+    assert ("reconcile" in kept.read_text(), len(json.loads(kept.read_text())["messages"])) == (False, MAX_MESSAGES)
 
 
 def test_a_hook_that_fails_never_breaks_the_host(repo, monkeypatch):

@@ -1,4 +1,4 @@
-"""Enough of what a person typed to tell whether a text is part of it: short digests of each three words in a row."""
+"""Checking whether a person typed a text. Their messages are stored only as short digests of word trigrams."""
 
 from __future__ import annotations
 
@@ -12,76 +12,76 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from host_hooks.conversation import file_of
+from host_hooks.conversation import conversation_file
 
-MOST_MESSAGES = 10
-MOST_WORDS = 10_000  # Of one message.
-KEPT_SECONDS = 12 * 3600
+MAX_MESSAGES = 10
+MAX_WORDS = 10_000  # Of one message.
+RETENTION_SECONDS = 12 * 3600
 _WORD = re.compile(r"[^\W\u3040-\u9fff]+|[\u3040-\u9fff]")
 _SENTENCE_END = re.compile(r"[.!?\u3002](?=\s|$)|\n")
 _NEGATIONS = ("not", "never", "t")
 # What a host sends in the person's place, such as a sub-agent's report.
-_NOTICE = re.compile(r"(?s)<(task-notification|system-reminder|subagent_notification|teammate-message)\b.*")
+_HOST_NOTICE = re.compile(r"(?s)<(task-notification|system-reminder|subagent_notification|teammate-message)\b.*")
 
 
-class Typed:
+class TypedText:
     def __init__(self, conversation: str) -> None:
-        self._file = Path(file_of(conversation))
+        self._file = Path(conversation_file(conversation))
         self.state: dict[str, Any] = {"key": os.urandom(16).hex(), "count": 0, "messages": []}
         with suppress(OSError, ValueError):
-            if time.time() - self._file.stat().st_mtime < KEPT_SECONDS:
+            if time.time() - self._file.stat().st_mtime < RETENTION_SECONDS:
                 self.state = json.loads(self._file.read_bytes())
 
     def add(self, text: str) -> None:
-        words = _words(text)[:MOST_WORDS]
-        # One or two words can only be told where they end a sentence.
+        words = _words(text)[:MAX_WORDS]
+        # A text of one or two words has no trigram, and matches only the end of a sentence.
         endings = [
             [*tail, "", ""][:3]
-            for sentence in _SENTENCE_END.split(text)[:MOST_WORDS]
+            for sentence in _SENTENCE_END.split(text)[:MAX_WORDS]
             for tail in (_words(sentence)[-2:], _words(sentence)[-1:])
         ]
-        clauses = [_words(clause) for clause in re.split(r"[.!?,;:\n]", text)[:MOST_WORDS]]
-        denied = [["!", *three[1:]] for clause in clauses for three in _threes(clause) if three[0] in _NEGATIONS]
-        digests = {self._digest(three) for three in (*_threes(words), *endings, *denied)}
-        self.state["messages"] = [*self.state["messages"], sorted(digests)][-MOST_MESSAGES:]
+        clauses = [_words(clause) for clause in re.split(r"[.!?,;:\n]", text)[:MAX_WORDS]]
+        negated = [["!", *rest] for clause in clauses for first, *rest in _trigrams(clause) if first in _NEGATIONS]
+        digests = {self._digest(trigram) for trigram in (*_trigrams(words), *endings, *negated)}
+        self.state["messages"] = [*self.state["messages"], sorted(digests)][-MAX_MESSAGES:]
         self.state["count"] += 1
 
-    def holds(self, text: str) -> bool:
-        """Each sentence is a run of words from one message. Case and punctuation do not count."""
+    def contains(self, text: str) -> bool:
+        """Whether each sentence is a run of words from one message, ignoring case and punctuation."""
         messages = [set(each) for each in self.state["messages"]]
         sentences = filter(None, map(_words, _SENTENCE_END.split(text)))
         return all(any(self._is_in(words, message) for message in messages) for words in sentences)
 
     def save(self) -> None:
         self._file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-        part = self._file.with_suffix(f".{os.getpid()}")
-        part.write_text(json.dumps(self.state), encoding="ascii")
-        part.replace(self._file)
+        temporary = self._file.with_suffix(f".{os.getpid()}")
+        temporary.write_text(json.dumps(self.state), encoding="ascii")
+        temporary.replace(self._file)
         for file in self._file.parent.iterdir():
             with suppress(OSError):
-                if time.time() - file.stat().st_mtime > KEPT_SECONDS:
+                if time.time() - file.stat().st_mtime > RETENTION_SECONDS:
                     file.unlink()
 
     def _is_in(self, words: list[str], message: set[str]) -> bool:
-        has_lost_a_not = self._digest(["!", *words[:2]]) in message
-        return not has_lost_a_not and all(self._digest(three) in message for three in _threes(words))
+        drops_a_negation = self._digest(["!", *words[:2]]) in message
+        return not drops_a_negation and all(self._digest(trigram) in message for trigram in _trigrams(words))
 
     def _digest(self, words: Sequence[str]) -> str:
         text = " ".join(words).encode(errors="replace")
         return hashlib.blake2s(text, key=bytes.fromhex(self.state["key"]), digest_size=3).hexdigest()
 
 
-def remember(text: str) -> None:
+def record_message(text: str) -> None:
     event = json.loads(text)
-    messages = [each for each in (_NOTICE.sub("", said) for said in _said(event)) if each.strip()]
+    messages = [each for each in (_HOST_NOTICE.sub("", typed) for typed in _typed_texts(event)) if each.strip()]
     if messages and not event.get("agent_id"):
-        typed = Typed(event["session_id"])
+        typed = TypedText(event["session_id"])
         for message in messages:
             typed.add(message)
         typed.save()
 
 
-def _said(event: Mapping[str, Any]) -> Iterator[str]:
+def _typed_texts(event: Mapping[str, Any]) -> Iterator[str]:
     if "prompt" in event:
         yield event["prompt"]
         return
@@ -96,5 +96,5 @@ def _words(text: str) -> list[str]:
     return _WORD.findall(text.casefold())
 
 
-def _threes(words: list[str]) -> list[list[str]]:
-    return [words[at : at + 3] for at in range(len(words) - 2)] or [[*words, "", ""][:3]]
+def _trigrams(words: list[str]) -> list[list[str]]:
+    return [words[index : index + 3] for index in range(len(words) - 2)] or [[*words, "", ""][:3]]
