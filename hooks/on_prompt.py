@@ -19,8 +19,7 @@ def is_in_use(folder: str) -> bool:
 os.umask(0o077)  # Whatever a hook writes is for its owner alone.
 sys.path.insert(0, os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "scripts"))
 
-from host_hooks.conversation import conversation_file  # noqa: E402
-from host_hooks.folders import shared_state_folder  # noqa: E402
+from host_hooks.folders import conversation_file, shared_state_folder  # noqa: E402
 from host_hooks.joining import join_pending_state  # noqa: E402
 
 event = sys.stdin.buffer.read().decode("utf-8", "replace")

@@ -25,7 +25,8 @@ _LINT_IMPORTS = "import sys, importlinter.cli; sys.path.insert(0, 'scripts'); im
 
 
 def run_checks(pytest_arguments: list[str]) -> int:
-    workers = str(min(_cores() + 1, 16))  # One more, since many tests wait for a server or a program.
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    workers = str(min(cores + 1, 16))  # One more, since many tests wait for a server or a program.
     steps = {
         "ruff check": ["-m", "ruff", "check", ".", *_SCRIPTS],
         "ruff format": ["-m", "ruff", "format", "--check", ".", *_SCRIPTS],
@@ -63,10 +64,6 @@ def run_checks(pytest_arguments: list[str]) -> int:
     if failed:
         print(f"These checks did not pass: {', '.join(failed)}", file=sys.stderr)
     return 1 if failed else 0
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def _development_python() -> Path:

@@ -1,6 +1,8 @@
-"""Where a working tree, its clone and their state are. It imports only `os`, since most calls need no more."""
+"""Where a working tree, its clone and their state are. Most hook runs need only this, so it imports little."""
 
 import os
+
+from bootstrap import cache_folder
 
 
 def worktree_root(path: str) -> str:
@@ -29,6 +31,11 @@ def worktree_roots(root: str) -> "list[str]":
     main = _read_path_file(os.path.join(common, "review-loop", "main-worktree")) or common
     entries = [main, *(_read_path_file(os.path.join(worktrees_folder, name, "gitdir")) for name in names)]
     return [root, *map(os.path.dirname, filter(None, entries))]
+
+
+def conversation_file(conversation: str) -> str:
+    """Where `typed_text` keeps a conversation: in the user's cache, which an agent in a sandbox cannot write."""
+    return os.path.join(cache_folder(), "typed", "".join(filter(str.isalnum, conversation))[:100] + ".json")
 
 
 def _read_path_file(file: str) -> str:

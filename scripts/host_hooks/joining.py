@@ -6,6 +6,7 @@ Hooks run outside the sandbox, so they can do this before a `git clean` deletes 
 import os
 import sys
 
+from bootstrap import PROJECT
 from host_hooks.folders import worktree_root, worktree_roots
 
 TIMEOUT_SECONDS = 8  # The host allows 10. A join that takes longer continues in the background.
@@ -28,8 +29,6 @@ def join_pending_state(event: str) -> None:
 def _start_package(root: str) -> None:
     import subprocess
     from contextlib import suppress
-
-    from bootstrap import PROJECT
 
     command = [sys.executable, "-I", "-S", "-B", os.path.join(PROJECT, "hooks", "join_state.py"), root]
     null = subprocess.DEVNULL

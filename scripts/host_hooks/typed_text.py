@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from host_hooks.conversation import conversation_file
+from host_hooks.folders import conversation_file
 
 MAX_MESSAGES = 10
 MAX_WORDS = 10_000  # Of one message.
