@@ -1,12 +1,14 @@
-"""What a file is for, by its name."""
+"""What a file is for, by its name: code, settings, a test, data or docs; and whether a tool wrote it."""
 
 import re
 from collections.abc import Iterable
 from enum import IntEnum
+from fnmatch import fnmatchcase
 from posixpath import basename, splitext
 
 from review_loop.core.change.change import Change, FileChange
-from review_loop.core.languages.table import language_of
+from review_loop.core.languages.table import WITH_UNPARSED, is_unparsed_source, language_of
+from review_loop.core.regexes import lazy_regex
 
 
 class Role(IntEnum):
@@ -19,53 +21,43 @@ class Role(IntEnum):
     DOCS = 4
 
 
-def _listed(names: str) -> frozenset[str]:
+def _set_of(names: str) -> frozenset[str]:
     return frozenset(names.split())
 
 
-UNPARSED_CODE = _listed(
-    ".c .h .cc .cpp .cxx .hpp .cs .m .mm .rb .rake .php .kt .kts .scala .swift .dart .ex .exs .erl .clj .hs .ml .lua"
-    " .pl .r .jl .zig .groovy .sol .vue .svelte .pyx .pxd .sh .bash .zsh .ps1 .bat .cmd .tf"
-)
-MEDIA_SUFFIXES = _listed(
+MEDIA_SUFFIXES = _set_of(
     ".png .jpg .jpeg .gif .webp .avif .ico .icns .bmp .tif .tiff .psd .woff .woff2 .ttf .otf .eot .mp3 .mp4 .ogg .wav"
     " .webm .mov .pdf .mo"
 )
 PROGRAM_SUFFIXES = (
-    ".exe",
-    ".dll",
-    ".so",
-    ".dylib",
-    ".jar",
-    ".class",
-    ".wasm",
-    ".pyc",
-    ".pyd",
-    ".node",
-    ".a",
-    ".o",
-    ".whl",
-)
-_PROSE = _listed(".md .markdown .mdx .rst .adoc .txt .rdoc .textile .1")
-_DATA = _listed(".csv .tsv .svg .po .pot .xlf .arb .strings .css .scss .sass .less")
-_PROSE_NAMES = _listed(
-    "readme license licence copying notice authors contributors changes changelog history news .mailmap .gitignore"
-)
-_LOCK_FILES = _listed(
-    "package-lock.json npm-shrinkwrap.json pnpm-lock.yaml bun.lockb go.sum go.work.sum gradle.lockfile"
-    " packages.lock.json package.resolved pylock.toml .terraform.lock.hcl"
-)
-_GENERATED_ENDINGS = (
-    ".lock", ".min.js", ".min.css", ".js.map", ".css.map", "_pb2.py", "_pb2.pyi", "_pb2_grpc.py", ".pb.go", ".pb.gw.go",
-    ".pb.cc", ".pb.h", "_pb.js", "_pb.d.ts", ".g.dart", ".designer.cs", ".snap",
+    ".exe", ".dll", ".so", ".dylib", ".jar", ".class", ".wasm", ".pyc", ".pyd", ".node", ".a", ".o", ".whl",
 )  # fmt: skip
 SAMPLE_FOLDERS = ("example/", "examples/", "benchmarks/", "benches/")
-_TEST_FOLDERS = _listed("test tests __tests__ __mocks__ __snapshots__ testdata e2e cypress")
-_TEST_ENDINGS = ("_test.py", "_test.go", "_test.rb", "_spec.rb", "_test.exs")
-_UNDO_FILE = r"(?i)(?:^|[/._-])(?:down|rollback|undo|revert)(?:\.\w+$|/)|(?-i:(?:^|/)U\d[\d._]*__)"
+_PROSE_SUFFIXES = _set_of(".md .markdown .mdx .rst .adoc .txt .rdoc .textile .1")
+_DATA_SUFFIXES = _set_of(".csv .tsv .svg .po .pot .xlf .arb .strings .css .scss .sass .less")
+_PROSE_NAMES = _set_of(
+    "readme license licence copying notice authors contributors changes changelog history news .mailmap .gitignore"
+)
+_TEST_FOLDERS = _set_of("test tests __tests__ __mocks__ __snapshots__ testdata e2e cypress")
+_TEST_NAMES = [name for language in WITH_UNPARSED for name in language.test_names]
+_TEST_SUPPORT_NAMES = [name for language in WITH_UNPARSED for name in language.test_support_names]
+_TEST_NAME = lazy_regex(
+    "|".join([*(name.replace(".", r"\.").replace("*", ".*") for name in _TEST_NAMES), r".*\.(?:test|spec)\.[^.]*"]),
+    re.DOTALL,
+)
+_INDEX_STEMS = "|".join(stem for language in WITH_UNPARSED for stem in language.index_stems)
+_LOCK_FILES = {name for language in WITH_UNPARSED for name in language.lock_files}
+_GENERATED_ENDINGS = (".snap", *(ending for language in WITH_UNPARSED for ending in language.generated_endings))
 _GENERATED_HEADER = (
     r"(?i)@generated\b|\b(?:auto-?generated|automatically generated)\b|\bgenerated\b.{0,100}\bdo not (?:edit|modify)"
 )
+_DOWN_MIGRATION = r"(?i)(?:^|[/._-])(?:down|rollback|undo|revert)(?:\.\w+$|/)|(?-i:(?:^|/)U\d[\d._]*__)"
+
+# `is_test_file` as patterns for a `.gitattributes` file. Git minds case, and makes no exception for migrations.
+TEST_FILE_GLOBS = (
+    *(f"**/{folder}/**" for folder in sorted(_TEST_FOLDERS)), "spec/**",
+    *_TEST_NAMES, *_TEST_SUPPORT_NAMES, "*.test.*", "*.spec.*",
+)  # fmt: skip
 
 
 def role_of(file: FileChange) -> Role:
@@ -74,40 +66,61 @@ def role_of(file: FileChange) -> Role:
 
 
 def role_of_path(path: str) -> Role:
-    *folders, name = path.lower().split("/")
-    suffix = splitext(name)[1]
-    if _TEST_FOLDERS.intersection(folders) or folders[:1] == ["spec"]:
+    if is_test_file(path):
         return Role.TEST
-    is_named = has_test_name(name) or name in ("conftest.py", "tests.rs")
-    if is_named and not is_migration(f"/{'/'.join(folders)}/"):
-        return Role.TEST
-    is_doc = path.lower().startswith(("doc/", "docs/")) and suffix != ".go"  # In Go that is a package like any other.
-    if is_doc or path.lower().startswith(SAMPLE_FOLDERS) or name in _PROSE_NAMES:
+    path = path.lower()
+    *folders, name = path.split("/")
+    suffix, language = splitext(name)[1], language_of(name)
+    is_doc = path.startswith(("doc/", "docs/")) and not (language and language.docs_folder_is_code)
+    if is_doc or path.startswith(SAMPLE_FOLDERS) or name in _PROSE_NAMES:
         return Role.DOCS
     if is_source(path):
         return Role.CODE
-    if suffix in _PROSE and not any(part in path.lower() for part in ("requirements", "constraints", "cmakelists")):
+    if suffix in _PROSE_SUFFIXES and not any(part in path for part in ("requirements", "constraints", "cmakelists")):
         return Role.DOCS
     is_translation = {"locale", "locales", "i18n", "translations"}.intersection(folders) or name.startswith("messages")
-    return Role.DATA if suffix in _DATA or suffix in MEDIA_SUFFIXES or is_translation else Role.CONFIG
+    return Role.DATA if suffix in _DATA_SUFFIXES or suffix in MEDIA_SUFFIXES or is_translation else Role.CONFIG
+
+
+def code_files(change: Change) -> list[FileChange]:
+    return [file for file in change.files if role_of_path(file.path) is Role.CODE]
 
 
 def is_source(path: str) -> bool:
-    """It is in a programming language, whatever it is for."""
-    return language_of(path) is not None or splitext(path.lower())[1] in UNPARSED_CODE
+    """Whether the file is in a programming language, whatever it is for."""
+    return language_of(path) is not None or is_unparsed_source(path.lower())
 
 
-def module_name(path: str) -> str:
-    """The name that its tests would carry. An index file goes by its folder's."""
-    return basename(re.sub(r"(?:/(?:index|__init__|mod))?\.\w+$", "", path))
+def is_test_file(path: str) -> bool:
+    """Whether the file is a test, or a helper or fixture of tests. The floor has its own, narrower list."""
+    *folders, name = path.lower().split("/")
+    if _TEST_FOLDERS.intersection(folders) or folders[:1] == ["spec"]:
+        return True
+    return (has_test_name(name) or name in _TEST_SUPPORT_NAMES) and not is_migration(f"/{'/'.join(folders)}/")
 
 
 def has_test_name(path: str) -> bool:
-    """Whether a test runner would pick the file out by its name."""
-    name = path.lower().rpartition("/")[2]
-    if name.endswith(".py") and (name.startswith("test_") or name in ("test.py", "tests.py")):
-        return True
-    return name.endswith(_TEST_ENDINGS) or name.split(".")[1:-1][-1:] in (["test"], ["spec"])
+    """Whether a test runner would pick the file by its name."""
+    return bool(_TEST_NAME.fullmatch(basename(path.lower())))
+
+
+def naming_of_test(path: str) -> str | None:
+    """The convention that a test file's name follows, such as `test_*.py`. None for a helper, and for other files."""
+    language = language_of(path)
+    globs = [*language.test_names, *language.test_names_in_test_folders] if language else []
+    globs += [f"*{ending}{splitext(path)[1]}" for ending in ("_test", "_spec", ".test", ".spec")]
+    matching = (glob for glob in globs if "*" in glob and fnmatchcase(basename(path), glob))
+    return next(matching, None) if is_test_file(path) else None
+
+
+def module_name(path: str) -> str:
+    """The name by which a file is imported. An index file goes by its folder's."""
+    return basename(re.sub(rf"(?:/(?:{_INDEX_STEMS}))?\.\w+$", "", path))
+
+
+def subject_name(path: str) -> str:
+    """The name that a module and its test files share."""
+    return re.sub(r"^test_|[_.](?:test|spec)$|(?<=[a-z])Tests?$", "", module_name(path))
 
 
 def is_migration(path: str) -> bool:
@@ -115,18 +128,20 @@ def is_migration(path: str) -> bool:
 
 
 def undoes_migration(path: str) -> bool:
-    return (path.lower().endswith(".sql") or is_migration(path)) and bool(re.search(_UNDO_FILE, path))
+    return (path.lower().endswith(".sql") or is_migration(path)) and bool(re.search(_DOWN_MIGRATION, path))
 
 
 def is_lock_file(path: str) -> bool:
-    name = path.lower().rpartition("/")[2]
+    name = basename(path.lower())
     return name in _LOCK_FILES or name.endswith(".lock")
 
 
 def is_generated(file: FileChange, marked: frozenset[str]) -> bool:
-    """A header counts only if the base had it, and a name only if the file was not just given it."""
-    names = (file.path, file.base_path or file.path)
-    if all(name in marked or has_generated_name(name) for name in names):
+    """`marked` holds the paths that the protected branch marks as generated.
+
+    A header counts only if the base had it, and a name only if this change did not give it.
+    """
+    if all(name in marked or has_generated_name(name) for name in (file.path, file.base_path or file.path)):
         return True
     # Migrations start out generated, but people edit them and they run once, on real data.
     return has_generated_header(file.old_lines[:6]) and not is_migration(file.path)
@@ -139,7 +154,3 @@ def has_generated_name(path: str) -> bool:
 def has_generated_header(lines: Iterable[str]) -> bool:
     header = " ".join(line[:200] for line in lines if line.lstrip().startswith(("#", "/", "*", "--", "<!")))
     return "generated" in header.lower() and bool(re.search(_GENERATED_HEADER, header))
-
-
-def code_files(change: Change) -> list[FileChange]:
-    return [file for file in change.files if role_of_path(file.path) is Role.CODE]

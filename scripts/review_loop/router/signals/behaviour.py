@@ -1,7 +1,8 @@
-"""In which cases a function refuses, and in which it goes ahead.
+"""Simulating a function, to learn in which cases it refuses and in which it goes ahead.
 
-A set of cases is an integer with one bit for each trial, and in each trial every atom is true or false by lot. That
-compares two versions of any logic in linear time. A difference that it finds is real, though a rare one may be missed.
+An atom is a condition with no `and`, `or` or `not` in it. In each of 4,096 trials every atom is true or false at
+random, and a set of cases is an integer with one bit for each trial. That compares two versions of any logic in linear
+time. A difference that it finds is real, though a rare one may be missed.
 """
 
 import re
@@ -13,15 +14,21 @@ from typing import NamedTuple
 
 from review_loop.core.languages.syntax.flow import FALSE, TRUE, Action, Condition, FlowStep, steps_of
 from review_loop.router.signals.pairing import CodeUnit
-from review_loop.router.signals.vocabulary import denies_access, names_access, only_logs, reports_failure, tests_access
+from review_loop.router.signals.vocabulary import (
+    denies_access,
+    is_access_condition,
+    names_access,
+    only_logs,
+    reports_failure,
+)
 
 Cases = int
 
 _TRIALS = 4096
 _ALWAYS = (1 << _TRIALS) - 1
-_LONGEST_REFUSAL = 4  # Steps. A longer branch that ends in a return is an alternative, and no guard.
-_MOST_HELPERS = 20
-_NOTHING = frozenset(
+_MAX_REFUSAL_STEPS = 4  # A longer branch that ends in a return is another way to do the work, and not a guard.
+_MAX_HELPERS = 20
+_EMPTY_RESULTS = frozenset(
     {"", "Ok(())", '""', "''", "[]", "{}", "-1", "0", "None", "null", "nil", "undefined", "false", "False"}
 )
 
@@ -40,8 +47,8 @@ class Guard(NamedTuple):
     is_access: bool
 
 
-class Trials:
-    """The lots drawn for each atom. Two versions of a function share them."""
+class RandomTrials:
+    """The cases in which each atom is true. Two versions of a function share them."""
 
     def __init__(self, aliases: Mapping[str, str]) -> None:
         self._aliases = aliases
@@ -51,44 +58,44 @@ class Trials:
     def cases(self, atom: str, usually: bool | None) -> Cases:
         atom = self._aliases.get(atom, atom)
         if atom not in self._drawn:
-            lot = self._random.getrandbits(_TRIALS)
+            bits = self._random.getrandbits(_TRIALS)
             if usually is not None:
-                # Fair lots would leave no trial that gets past a dozen guards, so in half of them a guard seldom fires.
+                # At even odds no trial would get past a dozen guards, so in half of the trials a guard seldom fires.
                 for _ in range(3):
-                    lot &= self._random.getrandbits(_TRIALS) | _ALWAYS >> _TRIALS // 2
-            self._drawn[atom] = _ALWAYS ^ lot if usually else lot
+                    bits &= self._random.getrandbits(_TRIALS) | _ALWAYS >> _TRIALS // 2
+            self._drawn[atom] = _ALWAYS ^ bits if usually else bits
         return self._drawn[atom]
 
 
-class _Value(NamedTuple):
+class _Truth(NamedTuple):
     cases: Cases
     atoms: tuple[str, ...]
 
 
 class _Frame:
-    """One function being followed: the one in question, or a helper that it calls."""
+    """A function being simulated: the one in question, or a helper that it calls."""
 
-    def __init__(self, site: CodeUnit, depth: int) -> None:
-        self.site = site
+    def __init__(self, unit: CodeUnit, depth: int) -> None:
+        self.unit = unit
         self.depth = depth
-        self.variables: dict[str, Condition | _Value] = {}
+        self.variables: dict[str, Condition | _Truth] = {}
         self.truthy = 0
-        self.decides_access = bool(site.definition and not site.definition.given_to and names_access(site.name))
+        self.decides_access = bool(unit.definition and not unit.definition.passed_to and names_access(unit.name))
 
 
 class Behaviour:
-    def __init__(self, site: CodeUnit, helpers: Mapping[str, CodeUnit], trials: Trials) -> None:
-        self.checks: list[Guard] = []
+    def __init__(self, unit: CodeUnit, helpers: Mapping[str, CodeUnit], trials: RandomTrials) -> None:
+        self.guards: list[Guard] = []
         self.atoms: dict[str, Condition] = {}  # Those that some decision rests on, in order.
         self.decided_at: list[tuple[str, int]] = []  # Atoms with the lines that test them.
         self.effects: dict[str, Cases] = defaultdict(int)
-        self.failed = self.denied = self.quit = 0
+        self.failed = self.denied = self.quit = 0  # The cases in which it raises, returns false or returns early.
         self._helpers = helpers
         self._trials = trials
-        self._followed = 0
+        self._inlined = 0
         self._seen: dict[str, Condition] = {}
-        frame = _Frame(site, 0)
-        self._run(_steps(site), _ALWAYS, frame, nested=False)
+        frame = _Frame(unit, 0)
+        self._run(_steps(unit), _ALWAYS, frame, nested=False)
         self.granted = frame.truthy
         self.decides_access = frame.decides_access
 
@@ -97,8 +104,8 @@ class Behaviour:
         return self.failed | self.denied | self.quit
 
     def _run(self, steps: Iterable[FlowStep], live: Cases, frame: _Frame, nested: bool = True) -> Cases:
-        """Follow the steps in the cases that reach them, and give those that come out at the other end."""
-        alarmed = False
+        """Run the steps in the `live` cases, and return the cases that get past the last one."""
+        reported_failure = False
         for step in steps:
             match step.action:
                 case Action.BRANCH:
@@ -109,11 +116,11 @@ class Behaviour:
                     self._assign(step, live, frame)
                 case Action.CALL:
                     self._call(step, live, frame)
-                    alarmed = alarmed or (nested and reports_failure(step.node.text))
+                    reported_failure = reported_failure or (nested and reports_failure(step.node.text))
                 case Action.JUMP:
                     self.quit |= live
                     return 0
-                case Action.RETURN if not (alarmed or _returns_failure(step, nested)):
+                case Action.RETURN if not (reported_failure or _returns_failure(step, nested)):
                     self._return(step, live, frame, nested)
                     return 0
                 case _:
@@ -129,16 +136,16 @@ class Behaviour:
         value = self._value(step.value, live, frame, None if refusal is None else not refuses_if)
         self.decided_at += [(atom, step.node.start) for atom in value.atoms]
         branch = step.then if refuses_if else step.otherwise
-        is_access = any(map(tests_access, value.atoms)) or (
-            frame.decides_access and (refusal is Refusal.FAILS or any(map(_is_verdict, step.then)))
+        is_access = any(map(is_access_condition, value.atoms)) or (
+            frame.decides_access and (refusal is Refusal.FAILS or any(map(_returns_boolean, step.then)))
         )
         if refusal is Refusal.FAILS:
             is_access = is_access or any(denies_access(part.node.text) for part in branch if part.node is not step.node)
-        elif is_access and not any(part.value == FALSE and _is_verdict(part) for part in branch):
+        elif is_access and not any(part.value == FALSE and _returns_boolean(part) for part in branch):
             refusal, refuses_if = Refusal.WITHHOLDS, _is_negative(step.value)
         if refusal:
             refuses = live & (value.cases if refuses_if else ~value.cases)
-            self.checks.append(Guard(step, value.atoms, refusal, refuses, is_access))
+            self.guards.append(Guard(step, value.atoms, refusal, refuses, is_access))
         return self._run(step.then, live & value.cases, frame) | self._run(step.otherwise, live & ~value.cases, frame)
 
     def _maybe(self, step: FlowStep, live: Cases, frame: _Frame) -> Cases:
@@ -151,7 +158,7 @@ class Behaviour:
         known = frame.variables.get(step.name)
         if not step.name.isidentifier():
             self.effects[f"{shape(step.name)} ="] |= live
-        elif step.value.operator == "atom" and not isinstance(known, _Value):
+        elif step.value.operator == "atom" and not isinstance(known, _Truth):
             # A literal such as `[]` says nothing of what the variable holds by the time that it is tested.
             value = step.value if step.value.text[:1].isidentifier() else Condition("atom", text=step.name)
             frame.variables[step.name] = frame.variables.get(value.text, value)
@@ -160,65 +167,70 @@ class Behaviour:
         else:
             before = self._value(Condition("atom", text=step.name) if known else FALSE, live, frame, decides=False)
             after = self._value(step.value, live, frame, decides=False)
-            frame.variables[step.name] = _Value(before.cases & ~live | after.cases & live, _joined([before, after]))
+            frame.variables[step.name] = _Truth(before.cases & ~live | after.cases & live, _all_atoms([before, after]))
 
     def _call(self, step: FlowStep, live: Cases, frame: _Frame) -> None:
-        if not self._follow(step.value.called, live, frame) and not only_logs(step.name):
+        if not self._inline_helper(step.value.called, live, frame) and not only_logs(step.name):
             self.effects[shape(f"{step.name}(")] |= live
 
     def _return(self, step: FlowStep, live: Cases, frame: _Frame, nested: bool) -> None:
-        if not _is_verdict(step) and _returns_nothing(step):
-            self.quit |= live if nested and not frame.depth else 0
+        if not _returns_boolean(step) and _returns_nothing(step):
+            if nested and not frame.depth:
+                self.quit |= live
             return
-        is_access = frame.decides_access or tests_access(step.node.text)
+        is_access = frame.decides_access or is_access_condition(step.node.text)
         known = frame.variables.get(step.value.text)
-        if step.value.operator == "atom" and not (is_access or frame.depth or isinstance(known, _Value)):
-            if not self._follow(step.value.called, live, frame, is_result=True):
+        if step.value.operator == "atom" and not (is_access or frame.depth or isinstance(known, _Truth)):
+            if not self._inline_helper(step.value.called, live, frame, is_result=True):
                 self.effects[f"return {shape(step.value.text.partition('(')[0])}"] |= live
             return
         value = self._value(step.value, live, frame)
         self.decided_at += [(atom, step.node.start) for atom in value.atoms]
         frame.truthy |= live & value.cases
-        self.denied |= 0 if frame.depth else live & ~value.cases
-        if is_access and value.atoms and (step.value.operator != "atom" or _is_question(step.value, frame)):
-            self.checks.append(Guard(step, value.atoms, Refusal.WITHHOLDS, live & ~value.cases, is_access=True))
+        if not frame.depth:
+            self.denied |= live & ~value.cases
+        if is_access and value.atoms and (step.value.operator != "atom" or _is_boolean(step.value, frame)):
+            self.guards.append(Guard(step, value.atoms, Refusal.WITHHOLDS, live & ~value.cases, is_access=True))
 
     def _value(
         self, condition: Condition, live: Cases, frame: _Frame, usually: bool | None = None, decides: bool = True
-    ) -> _Value:
+    ) -> _Truth:
         if condition.operator == "atom":
             value = self._atom(frame.variables.get(condition.text, condition), live, frame, usually)
         elif condition.operator == "not":
-            inner = self._value(condition.parts[0], live, frame, None if usually is None else not usually, False)
-            value = _Value(_ALWAYS ^ inner.cases, inner.atoms)
+            inner = self._value(
+                condition.parts[0], live, frame, None if usually is None else not usually, decides=False
+            )
+            value = _Truth(_ALWAYS ^ inner.cases, inner.atoms)
         else:
-            parts = [self._value(part, live, frame, usually, False) for part in condition.parts]
+            parts = [self._value(part, live, frame, usually, decides=False) for part in condition.parts]
             cases = _ALWAYS if condition.operator == "and" else 0
             for part in parts:
                 cases = cases & part.cases if condition.operator == "and" else cases | part.cases
-            value = _Value(cases, _joined(parts))
+            value = _Truth(cases, _all_atoms(parts))
         if decides:
             self.atoms.update({atom: self._seen[atom] for atom in value.atoms})
         return value
 
-    def _atom(self, atom: Condition | _Value, live: Cases, frame: _Frame, usually: bool | None) -> _Value:
-        if isinstance(atom, _Value):
+    def _atom(self, atom: Condition | _Truth, live: Cases, frame: _Frame, usually: bool | None) -> _Truth:
+        if isinstance(atom, _Truth):
             return atom
         known = len(self.atoms)
-        if helper := self._follow(atom.called, live, frame):
-            return _Value(helper.truthy, tuple(self.atoms)[known:])
+        if helper := self._inline_helper(atom.called, live, frame):
+            return _Truth(helper.truthy, tuple(self.atoms)[known:])
         self._seen[atom.text] = atom
-        return _Value(self._trials.cases(atom.text, usually), (atom.text,))
+        return _Truth(self._trials.cases(atom.text, usually), (atom.text,))
 
-    def _follow(self, name: str, live: Cases, caller: _Frame, is_result: bool = False) -> _Frame | None:
+    def _inline_helper(self, name: str, live: Cases, caller: _Frame, is_result: bool = False) -> _Frame | None:
         """Run a helper that only this version has, as if its steps stood here."""
-        site = self._helpers.get(name)
-        if site is None or caller.depth > 1 or self._followed >= _MOST_HELPERS:
+        unit = self._helpers.get(name)
+        if unit is None or caller.depth > 1 or self._inlined >= _MAX_HELPERS:
             return None
-        self._followed += 1
-        frame = _Frame(site, caller.depth + (not is_result))
-        self._run(_steps(site), live, frame, nested=False)
-        caller.truthy |= frame.truthy if is_result else 0
+        self._inlined += 1
+        frame = _Frame(unit, caller.depth if is_result else caller.depth + 1)
+        self._run(_steps(unit), live, frame, nested=False)
+        if is_result:
+            caller.truthy |= frame.truthy
         return frame
 
 
@@ -228,12 +240,12 @@ def shape(code: str) -> str:
     return re.sub(r'("[^"]*+")|(?<![\w.])(?!in\b)[a-z_]\w*+(?![(:!])', lambda match: match[1] or "_", bare)
 
 
-def _steps(site: CodeUnit) -> tuple[FlowStep, ...]:
-    tree = site.version.tree
-    return steps_of(site.definition.node if site.definition else tree.root, tree) if tree else ()
+def _steps(unit: CodeUnit) -> tuple[FlowStep, ...]:
+    tree = unit.side.tree
+    return steps_of(unit.definition.node if unit.definition else tree.root, tree) if tree else ()
 
 
-def _joined(values: Iterable[_Value]) -> tuple[str, ...]:
+def _all_atoms(values: Iterable[_Truth]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(atom for value in values for atom in value.atoms))[:50]
 
 
@@ -243,7 +255,7 @@ def _refusal(branch: tuple[FlowStep, ...]) -> Refusal | None:
     last = branch[-1]
     if last.action is Action.RAISE:
         return Refusal.FAILS
-    if len(branch) > _LONGEST_REFUSAL:
+    if len(branch) > _MAX_REFUSAL_STEPS:
         return None
     if last.action is Action.RETURN and any(
         reports_failure(step.node.text) for step in branch if step.action in (Action.CALL, Action.RETURN)
@@ -257,25 +269,25 @@ def _refusal(branch: tuple[FlowStep, ...]) -> Refusal | None:
 def _returns_nothing(step: FlowStep) -> bool:
     text = step.node.text
     values = text.removeprefix("return").removesuffix(";").split(",")
-    return text.startswith("return") and all(value.strip() in _NOTHING for value in values)
+    return text.startswith("return") and all(value.strip() in _EMPTY_RESULTS for value in values)
 
 
 def _returns_failure(step: FlowStep, nested: bool) -> bool:
-    # At the end of a function, `return value, err` hands on whatever happened.
+    # At the end of a function, `return value, err` passes on whatever happened.
     text = step.node.text[:400]
     return reports_failure(text) and (nested or reports_failure(re.sub(r"\berr(?:ors?)?\b(?![.(])", "", text)))
 
 
-def _is_verdict(step: FlowStep) -> bool:
+def _returns_boolean(step: FlowStep) -> bool:
     is_constant = step.action is Action.RETURN and step.value in (TRUE, FALSE)
     return is_constant and step.node.text.rstrip(";").lower().endswith(("true", "false"))
 
 
-def _is_question(returned: Condition, frame: _Frame) -> bool:
-    """Whether a returned atom is a yes or a no, rather than some object."""
+def _is_boolean(returned: Condition, frame: _Frame) -> bool:
+    """Whether a returned atom is true or false, rather than some object."""
     if returned.text.startswith(("<", "lambda")) or "{" in returned.text or "=>" in returned.text:
         return False
-    return isinstance(frame.variables.get(returned.text), _Value) or bool(
+    return isinstance(frame.variables.get(returned.text), _Truth) or bool(
         re.search(r"==| in | < |\b(?:is|has|can|may|verify|check|compare)(?:_|[A-Z])|\.(?:Is|Has|Can)", returned.text)
     )
 
@@ -291,4 +303,4 @@ def _is_negative(condition: Condition) -> bool:
 
 
 def _mentions_access(condition: Condition) -> bool:
-    return tests_access(condition.text) or any(map(_mentions_access, condition.parts))
+    return is_access_condition(condition.text) or any(map(_mentions_access, condition.parts))

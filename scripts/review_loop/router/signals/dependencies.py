@@ -1,43 +1,57 @@
-"""Other people's code that the change brings in. Another version of the same package is not new."""
+"""Third-party packages and install scripts that the change adds. Another version of the same package is not new."""
 
 import re
 from collections.abc import Iterator, Sequence
 
-from review_loop.core.languages.manifests import Dependency, Manifest, is_manifest, read_manifest
+from review_loop.core.languages.manifests import Dependency, InstallScript
 from review_loop.core.languages.roles import SAMPLE_FOLDERS
+from review_loop.core.languages.table import manifest_reader
 from review_loop.core.levels import Level
 from review_loop.core.text import count, list_first
 from review_loop.router.signals.edits import FileEdit
 from review_loop.router.signals.signal import Place, Signal, not_inspected, quote_code
 
+_Entries = list[Dependency | InstallScript]
+
 
 def dependency_signals(edits: Sequence[FileEdit]) -> Iterator[Signal]:
-    manifests = [edit for edit in edits if edit.file.hunks and is_manifest(edit.file.path)]
-    before = [read_manifest(edit.file.base_path or "", edit.file.old_text) or _guessed(edit) for edit in manifests]
+    manifests = [edit for edit in edits if edit.file.hunks and manifest_reader(edit.file.path)]
+    before = [_old_entries(edit) for edit in manifests]
     # A package that moves from one manifest to another is not new either.
-    known = {(found.name, found.source) for manifest in before for found in manifest.requirements}
+    known = {(each.name, each.source) for entries in before for each in entries if isinstance(each, Dependency)}
     known |= {(name, "") for name, _ in known}
     for edit, old in zip(manifests, before, strict=True):
-        new = read_manifest(edit.file.path, edit.file.new_text)
+        new = _read_manifest(edit.file.path, edit.file.new_text)
         if new is None:
             yield not_inspected("it does not parse", _place(edit, ""))
             continue
-        for name, command in new.install_scripts.items():
-            if old.install_scripts.get(name) != command:
-                text = f"Runs {quote_code(command, 50)} whenever the package is installed."
-                yield Signal("install-script", Level.HIGH, text, _place(edit, f'"{name}"'))
-        added = [found for found in new.requirements if (found.name, found.source) not in known]
-        yield from _from_elsewhere(edit, [found for found in added if found.source])
-        # A change cannot make a file count as compiled by saying so.
-        lists_indirect = any(found.indirect for found in old.requirements)
-        usual = [found for found in added if not found.source]
-        yield from _additions(edit, [found.name for found in usual if not (found.indirect and lists_indirect)], "")
-        yield from _additions(edit, [found.name for found in usual if found.indirect and lists_indirect], "indirect ")
+        for script in new:
+            if isinstance(script, InstallScript) and script not in old:
+                text = f"Runs {quote_code(script.command, 50)} whenever the package is installed."
+                yield Signal("install-script", Level.HIGH, text, _place(edit, f'"{script.name}"'))
+        added = [each for each in new if isinstance(each, Dependency) and (each.name, each.source) not in known]
+        yield from _from_elsewhere(edit, [each for each in added if each.source])
+        # Only the base decides whether a file lists indirect dependencies, or a change could just say that it does.
+        lists_indirect = any(isinstance(each, Dependency) and each.indirect for each in old)
+        usual = [each for each in added if not each.source]
+        yield from _additions(edit, [each.name for each in usual if not (each.indirect and lists_indirect)], "")
+        yield from _additions(edit, [each.name for each in usual if each.indirect and lists_indirect], "indirect ")
 
 
-def _guessed(edit: FileEdit) -> Manifest:
-    """The base's manifest is broken, so any name in it may be a package."""
-    return Manifest([Dependency(name) for name in re.findall(r"[\w@/.-]++", edit.file.old_text)], {})
+def _read_manifest(path: str, text: str) -> _Entries | None:
+    """None if it is malformed."""
+    reader = manifest_reader(path)
+    try:
+        return list(reader(text)) if reader and text.strip() else []
+    except (ValueError, RecursionError):
+        return None
+
+
+def _old_entries(edit: FileEdit) -> _Entries:
+    entries = _read_manifest(edit.file.base_path or "", edit.file.old_text)
+    if entries is None:  # It is malformed, so any name in it may be a package.
+        return [Dependency(name) for name in re.findall(r"[\w@/.-]++", edit.file.old_text)]
+    return entries
 
 
 def _from_elsewhere(edit: FileEdit, added: list[Dependency]) -> Iterator[Signal]:
@@ -57,9 +71,9 @@ def _additions(edit: FileEdit, added: list[str], kind: str) -> Iterator[Signal]:
 
 
 def _place(edit: FileEdit, needle: str) -> Place:
-    def plain(text: str) -> str:
+    def normalised(text: str) -> str:
         return re.sub(r"[-_.]", "-", text.lower())
 
-    wanted = plain(needle)
-    line = next((number for number, line in edit.file.added() if wanted in plain(line)), edit.new.spans[0].start)
+    wanted = normalised(needle)
+    line = next((number for number, line in edit.file.added() if wanted in normalised(line)), edit.new.spans[0].start)
     return edit.new.place(line, line)

@@ -1,14 +1,11 @@
-"""SQL statements that destroy data.
-
-SQL that takes away a rule which the database enforced.
-"""
+"""SQL statements that destroy data, or remove a rule that the database enforced."""
 
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from review_loop.core.languages.sql import STRING, SqlScript, SqlToken, read_sql
 from review_loop.core.languages.syntax.expressions import UNKNOWN
+from review_loop.core.languages.syntax.sql import STRING, SqlScript, SqlToken, read_sql
 from review_loop.core.levels import Level
 from review_loop.router.signals.introduced import Detection
 from review_loop.router.signals.signal import quote_code
@@ -18,88 +15,104 @@ _HOLD_NO_DATA = frozenset({
     "CONSTRAINT", "INDEX", "KEY", "PRIMARY", "FOREIGN", "UNIQUE", "CHECK", "DEFAULT", "NOT", "IDENTITY", "EXPRESSION",
     "TRIGGER", "VIEW", "SYSTEM", "PERIOD",
 })  # fmt: skip
-_LEAD_IN = frozenset({"", ")", "(", "GO", "BEGIN", "THEN", "ELSE", "LOOP", "TRAN", "TRANSACTION"})
+_BEFORE_A_STATEMENT = frozenset({"", ")", "(", "GO", "BEGIN", "THEN", "ELSE", "LOOP", "TRAN", "TRANSACTION"})
 _NOT_A_VERB_AFTER = frozenset({"ON", "FOR", "DO", "KEY", "OR", "OF", "BEFORE", "AFTER", "THEN", "."})
 _NEXT_STATEMENT = frozenset({"GO", "UPDATE", "DELETE", "INSERT", "ALTER", "CREATE", "DROP"})
 _PLACEHOLDERS = frozenset({UNKNOWN, "%", "{"})
 _DESTROYING = ("drop", "truncate", "delete", "update", "alter")
 _OPENING = ("--", "/*", "create ", "insert ", "with ", "begin", "do ", "set ", "if ", "select ")
 _DIRECTION = r"(?i)--\s*+(?:\+goose |\+migrate |migrate:|//@|!)\s*+(up|down|undo)s?\b"
+_RULES = {
+    "CONSTRAINT": ("removed-guard", Level.MEDIUM, "Drops the constraint"),
+    "POLICY": ("removed-access-check", Level.HIGH, "Drops the row-level policy"),
+}
 
 
-class Loss(NamedTuple):
+class DataLoss(NamedTuple):
     what: str  # "Drops the table `orders`"
-    start: int
-    end: int
+    start: int = 0
+    end: int = 0
     level: Level = Level.HIGH
     is_certain: bool = True
 
 
-def losses(script: SqlScript) -> Iterator[Loss]:
-    """Not of the tables and columns that the script made itself."""
-    scratch: set[str] = set()
-    for statement in upward_statements(script):
+def losses(script: SqlScript) -> Iterator[DataLoss]:
+    """What the script destroys, apart from tables and columns that it created itself."""
+    created: set[str] = set()
+    for statement in _up_statements(script):
         words = [token.word for token in statement[:8]]
         if words[0] == "CREATE" and "TABLE" in words[:4] and "EXISTS" not in words:
-            scratch.add(name_at(statement, words.index("TABLE") + 1)[0].lower())
+            created.add(_name_at(statement, words.index("TABLE") + 1)[0].lower())
         if words[0] not in ("GRANT", "REVOKE", "EXPLAIN"):
-            yield from _in_statement(statement, scratch)
+            yield from _in_statement(statement, created)
 
 
-def losses_in_text(text: str) -> Iterator[Loss]:
+def losses_in_text(text: str) -> Iterator[DataLoss]:
     """For a string that may or may not be SQL."""
     lowered = text.lower()
     if any(verb in lowered for verb in _DESTROYING) and lowered.lstrip().startswith((*_DESTROYING, *_OPENING)):
         yield from losses(read_sql(text))
 
 
-def upward_statements(script: SqlScript) -> Iterator[list[SqlToken]]:
-    """Those outside the script's down section."""
-    turns = [(found.line, mark[1].lower()) for found in script.comments if (mark := re.match(_DIRECTION, found.text))]
+def _up_statements(script: SqlScript) -> Iterator[list[SqlToken]]:
+    """The statements outside a migration's down section."""
+    switches = [
+        (found.line, mark[1].lower()) for found in script.comments if (mark := re.match(_DIRECTION, found.text))
+    ]
     direction = "up"
-    turns.reverse()
+    switches.reverse()
     for statement in script.statements:
-        while turns and turns[-1][0] <= statement[0].line:
-            direction = turns.pop()[1]
+        while switches and switches[-1][0] <= statement[0].line:
+            direction = switches.pop()[1]
         if direction == "up":
             yield statement
 
 
-def _in_statement(tokens: list[SqlToken], scratch: set[str]) -> Iterator[Loss]:
-    """`scratch` gains the columns that the statement adds, as `table.column`."""
+def _in_statement(tokens: list[SqlToken], created: set[str]) -> Iterator[DataLoss]:
+    """`created` gains the columns that the statement adds, as `table.column`."""
     words = ["", *(token.word for token in tokens), "", ""]  # So that every token has neighbours.
     unfiltered = _unfiltered(tokens)
     altered = ""
     for index, token in enumerate(tokens):
         previous, following = words[index], words[index + 2]
         what, table, end = "", "", token.line
+        column_index = index + 2 if following == "COLUMN" else index + 1
         if token.word == "ALTER" and following == "TABLE":
-            altered = name_at(tokens, index + 2)[0]
+            altered = _name_at(tokens, index + 2)[0]
         elif token.word == "ADD" and altered:
-            scratch.add(f"{altered}.{name_at(tokens, index + 1 + (following == 'COLUMN'))[0]}".lower())
-        elif token.word in ("ALTER", "MODIFY") and altered and altered.lower() not in scratch:
-            name, after = name_at(tokens, index + 1 + (following == "COLUMN"))
+            created.add(f"{altered}.{_name_at(tokens, column_index)[0]}".lower())
+        elif token.word in ("ALTER", "MODIFY") and altered and altered.lower() not in created:
+            name, after = _name_at(tokens, column_index)
             if token.word == "MODIFY" or "TYPE" in words[after + 1 : after + 4]:
-                yield Loss(f"Changes the type of the column{_shown(name)}", end, end, Level.MEDIUM, is_certain=False)
+                yield DataLoss(
+                    f"Changes the type of the column{_optional_name(name)}", end, end, Level.MEDIUM, is_certain=False
+                )
         elif token.word == "DROP" and following in _HOLD_DATA:
-            name = name_at(tokens, index + 2)[0]
-            what, table = f"Drops the {following.lower()}{_shown(name)}", altered if following == "COLUMN" else name
+            name = _name_at(tokens, index + 2)[0]
+            what, table = (
+                f"Drops the {following.lower()}{_optional_name(name)}",
+                altered if following == "COLUMN" else name,
+            )
             table = "" if "," in words[index + 3 : index + 9] and following == "TABLE" else table
         elif token.word == "DROP" and altered and following and following not in _HOLD_NO_DATA:
-            what, table = f"Drops the column{_shown(name_at(tokens, index + 1)[0])}", altered
-        elif token.word == "TRUNCATE" and following not in ("(", "") and (previous in _LEAD_IN or following == "TABLE"):
-            table = name_at(tokens, index + 1 + (following == "TABLE"))[0]
-            what = f"Empties the table{_shown(table)}"
+            what, table = f"Drops the column{_optional_name(_name_at(tokens, index + 1)[0])}", altered
+        elif (
+            token.word == "TRUNCATE"
+            and following not in ("(", "")
+            and (previous in _BEFORE_A_STATEMENT or following == "TABLE")
+        ):
+            table = _name_at(tokens, index + 2 if following == "TABLE" else index + 1)[0]
+            what = f"Empties the table{_optional_name(table)}"
         elif index in unfiltered and previous not in _NOT_A_VERB_AFTER:
-            table, after = name_at(tokens, index + 1 + (following == "FROM"))
+            table, after = _name_at(tokens, index + 2 if following == "FROM" else index + 1)
             end = unfiltered[index]
             if token.word == "DELETE" and following == "FROM":
-                what = f"Deletes every row{_shown(table, ' of ')}"
+                what = f"Deletes every row{_optional_name(table, ' of ')}"
             elif token.word == "UPDATE" and "SET" in words[after + 1 : after + 4]:
-                is_filling = index == 0 and {f"{table}.{name}".lower() for name in _assigned(tokens)} <= scratch
-                what = "" if is_filling else f"Overwrites every row{_shown(table, ' of ')}"
-        if what and not (table.lower() in scratch or table.startswith(("#", "pg_temp.", "temp."))):
-            yield Loss(what, token.line, end)
+                is_filling = index == 0 and {f"{table}.{name}".lower() for name in _assigned(tokens)} <= created
+                what = "" if is_filling else f"Overwrites every row{_optional_name(table, ' of ')}"
+        if what and not (table.lower() in created or table.startswith(("#", "pg_temp.", "temp."))):
+            yield DataLoss(what, token.line, end)
 
 
 def _assigned(tokens: list[SqlToken]) -> set[str]:
@@ -139,7 +152,7 @@ def _limits_rows(tokens: list[SqlToken], index: int, verb: int) -> bool:
     return index > verb and (word in ("JOIN", "LIMIT") or is_open_slot)
 
 
-def name_at(tokens: list[SqlToken], index: int) -> tuple[str, int]:
+def _name_at(tokens: list[SqlToken], index: int) -> tuple[str, int]:
     """The dotted name at this index, and the index after it."""
     while index < len(tokens) and tokens[index].word in ("IF", "NOT", "EXISTS", "ONLY"):
         index += 1
@@ -152,31 +165,25 @@ def name_at(tokens: list[SqlToken], index: int) -> tuple[str, int]:
     return "".join(parts), index
 
 
-def _shown(name: str, joint: str = " ") -> str:
-    return f"{joint}{quote_code(name)}" if re.fullmatch(r"[\w.$ ]+", name) else ""
-
-
-_RULES = {
-    "CONSTRAINT": ("removed-guard", Level.MEDIUM, "Drops the constraint"),
-    "POLICY": ("removed-access-check", Level.HIGH, "Drops the row-level policy"),
-}
+def _optional_name(name: str, prefix: str = " ") -> str:
+    return f"{prefix}{quote_code(name)}" if re.fullmatch(r"[\w.$ ]+", name) else ""
 
 
 def lost_protections(script: SqlScript) -> Iterator[Detection]:
-    """A rule that the script makes again under the same name is not lost."""
+    """Constraints and policies that are dropped, and not created again under the same name."""
     dropped: dict[tuple[str, str], Detection] = {}
-    for tokens in upward_statements(script):
+    for tokens in _up_statements(script):
         words = [token.word for token in tokens]
         for index, token in enumerate(tokens[:-1]):
             verb, kind = words[index : index + 2]
             if words[index : index + 4] == ["DISABLE", "ROW", "LEVEL", "SECURITY"]:
                 text = "Turns off row-level security."
-                yield Detection("protection-off", Level.HIGH, text, token.line, token.line, None)
+                yield Detection("protection-off", Level.HIGH, text, token.line, token.line)
             elif kind in _RULES and verb in ("DROP", "ADD", "CREATE"):
-                name = name_at(tokens, index + 2)[0]
+                name = _name_at(tokens, index + 2)[0]
                 dropped.pop((kind, name.lower()), None)
                 if verb == "DROP":
                     signal, level, what = _RULES[kind]
                     text = f"{what} {quote_code(name)}."
-                    dropped[kind, name.lower()] = Detection(signal, level, text, token.line, token.line, None)
+                    dropped[kind, name.lower()] = Detection(signal, level, text, token.line, token.line)
     yield from dropped.values()

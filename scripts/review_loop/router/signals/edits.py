@@ -1,7 +1,5 @@
 """Each changed file, before and after, with its syntax read once for all the signals."""
 
-from __future__ import annotations
-
 import string
 from bisect import bisect_left, bisect_right
 from functools import cached_property
@@ -9,21 +7,20 @@ from typing import NamedTuple
 
 from review_loop.core.change.change import Change, FileChange, FileForm
 from review_loop.core.languages.roles import Role, is_generated, role_of
-from review_loop.core.languages.sql import SqlScript, read_sql
-from review_loop.core.languages.syntax.excerpt import parse_around
 from review_loop.core.languages.syntax.expressions import Binding, CallExpression, binding_of, call_of
 from review_loop.core.languages.syntax.outline import Definition, definitions
+from review_loop.core.languages.syntax.sql import SqlScript
 from review_loop.core.languages.syntax.tree import Node, TooComplex, Tree
-from review_loop.core.languages.table import GRAMMARS, Language, language_of
+from review_loop.core.languages.table import language_of
 from review_loop.router.signals.signal import Place
 
 # Punctuation marks and lines, of both versions: about 5 MB of usual source. A tree takes some 700 bytes for each.
 MOST_PARSED = 600_000
-_MARKS = b"\n" + string.punctuation.replace("_", "").encode()
+_PUNCTUATION = b"\n" + string.punctuation.replace("_", "").encode()
 
 
 class EditSide:
-    """One side of a changed file."""
+    """A changed file, either before or after the change."""
 
     def __init__(self, file: FileChange, role: Role, is_new: bool) -> None:
         self.file = file
@@ -40,22 +37,24 @@ class EditSide:
     def text(self) -> str:
         return "\n".join((*self.lines, ""))
 
-    def mentions(self, *pieces: str) -> bool:
-        """Whether the changed lines, in lower case, hold one of these. It spares most changes a closer look."""
-        return any(piece in self._changed_text for piece in pieces)
+    def mentions(self, *texts: str) -> bool:
+        """Whether the changed lines, in lower case, contain one of these. A cheap check before a slow one."""
+        return any(text in self._changed_text for text in texts)
 
     def parse(self) -> None:
-        if self.language is Language.SQL:
-            self.script = read_sql(self.text)
-        elif self.language in GRAMMARS and self.lines and self.spans:
-            self.tree = parse_around(self.text, self.language, self._near)
+        if self.language is None:
+            return
+        if not self.language.is_parsed:
+            self.script = self.language.read_sql(self.text)
+        elif self.lines and self.spans:
+            self.tree = self.language.parse_around(self.text, self._near)
 
     def touches(self, start: int, end: int) -> bool:
-        return _any_within(self.changed, start, end)
+        return any_within(self.changed, start, end)
 
-    def borders(self, start: int, end: int) -> bool:
+    def is_near_change(self, start: int, end: int) -> bool:
         """Whether these lines hold a changed one, or lie beside lines that only the other side has."""
-        return _any_within(self._near, start, end)
+        return any_within(self._near, start, end)
 
     def place(self, start: int, end: int) -> Place:
         """Where to look for these lines once the change is made."""
@@ -79,25 +78,28 @@ class EditSide:
     @cached_property
     def bindings(self) -> list[Binding]:
         tree = self.tree
-        found = (binding_of(node, tree) for node in self._relevant(tree.find(tree.grammar.bindings))) if tree else ()
+        found = (binding_of(node) for node in self._relevant(tree.find(tree.grammar.bindings))) if tree else ()
         return [binding for binding in found if binding]
 
-    def around(self, node: Node) -> Definition | None:
+    def definition_around(self, node: Node) -> Definition | None:
         """The innermost definition that holds the node."""
         index = bisect_right(self.definitions, node.begin, key=lambda definition: definition.node.begin)
         definition = self.definitions[index - 1] if index else None
-        while definition and not definition.node.holds(node):
+        while definition and not definition.node.contains(node):
             definition = definition.parent
         return definition
 
     def definition_at(self, line: int) -> Definition | None:
         return self._by_line.get(line)
 
-    def is_test_at(self, line: int) -> bool:
-        """Rust keeps tests in the file that they test."""
-        return self.role is Role.TEST or (self.language is Language.RUST and line in self._test_lines)
+    @property
+    def may_hold_tests(self) -> bool:
+        return self.role is Role.TEST or bool(self.language and self.language.has_inline_tests)
 
-    def ships_at(self, line: int) -> bool:
+    def is_test_at(self, line: int) -> bool:
+        return self.may_hold_tests and (self.role is Role.TEST or line in self._inline_test_lines)
+
+    def is_production_at(self, line: int) -> bool:
         return self.role <= Role.CONFIG and not self.is_test_at(line)
 
     @cached_property
@@ -113,65 +115,69 @@ class EditSide:
         return {line: found for found in self.definitions for line in range(found.start, found.end + 1)}
 
     @cached_property
-    def _test_lines(self) -> set[int]:
-        tests = (
-            each for each in self.definitions if any(_is_test_attribute(mark.node.text) for mark in each.decorators)
-        )
-        return {line for test in tests for line in range(test.start, test.end + 1)}
+    def _inline_test_lines(self) -> set[int]:
+        return {
+            line
+            for each in self.definitions
+            if any(each.node.language.marks_test_code(decorator.node) for decorator in each.decorators)
+            for line in range(each.start, each.end + 1)
+        }
 
     def _relevant(self, nodes: list[Node]) -> list[Node]:
-        """Without those in functions that the change does not reach."""
-        return [node for node in nodes if (owner := self.around(node)) is None or self.borders(owner.start, owner.end)]
+        """Leave out the nodes in functions that the change does not touch."""
+        return [
+            node
+            for node in nodes
+            if (owner := self.definition_around(node)) is None or self.is_near_change(owner.start, owner.end)
+        ]
 
     def _new_lines(self, line: int) -> tuple[int, int]:
+        """The first and last new lines that stand for this old one."""
         index = bisect_right(self.spans, line, key=lambda span: span.start)
         if not index:
             return line, line
-        old, new = self.file.hunks[index - 1]
-        return (new.start, new.stop - 1) if line in old else (line + new.stop - old.stop,) * 2
+        hunk = self.file.hunks[index - 1]
+        shifted = line + hunk.new.stop - hunk.old.stop
+        return (hunk.new.start, hunk.new.stop - 1) if line in hunk.old else (shifted, shifted)
 
 
-def _any_within(numbers: list[int], start: int, end: int) -> bool:
+def any_within(numbers: list[int], start: int, end: int) -> bool:
+    """`numbers` is sorted."""
     index = bisect_left(numbers, start)
     return index < len(numbers) and numbers[index] <= end
-
-
-def _is_test_attribute(text: str) -> bool:
-    return text == "#[cfg(test)]" or text.partition("(")[0].rstrip("]").endswith(("[test", "::test", "[rstest"))
 
 
 class FileEdit(NamedTuple):
     file: FileChange
     role: Role
-    is_generated: bool
     old: EditSide
     new: EditSide
-    unparsed: str  # Why its syntax was not read, if it should have been. Completes "the source is ...".
+    is_generated: bool = False
+    unparsed: str = ""  # Why it was not parsed, if it should have been. Completes "the source is ...".
 
 
 def read_edits(change: Change, generated: frozenset[str]) -> list[FileEdit]:
-    """The changed files, those that matter most first, so that they are the ones parsed when not all can be."""
+    """The changed files, most important first, so that those are the ones parsed when not all can be."""
     edits = []
-    # The lines that are held already take memory too, seven of them about as much as one mark.
-    left = MOST_PARSED - sum(len(file.old_lines) + len(file.new_lines) for file in change.files) // 7
+    # The lines that are already in memory count too: seven take about as much as one punctuation mark's node.
+    budget = MOST_PARSED - sum(len(file.old_lines) + len(file.new_lines) for file in change.files) // 7
     ranked = sorted((is_generated(file, generated), role_of(file), index) for index, file in enumerate(change.files))
-    for made_by_tool, role, index in ranked:
+    for is_tool_made, role, index in ranked:
         file = change.files[index]
         old, new = EditSide(file, role, is_new=False), EditSide(file, role, is_new=True)
         unparsed = ""
         if file.form is FileForm.TEXT and file.hunks and (old.language or new.language):
-            has_room = _parsing_cost(old.text) + _parsing_cost(new.text) <= left
+            has_room = _parsing_cost(old.text) + _parsing_cost(new.text) <= budget
             unparsed = _parse(old, new) if has_room else "more than can be parsed in one change"
-            left -= sum(
-                _parsing_cost(side.tree.text if side.tree else side.text) for side in (old, new) if not unparsed
-            )
-        edits.append(FileEdit(file, role, made_by_tool, old, new, unparsed))
+            if not unparsed:
+                budget -= sum(_parsing_cost(side.tree.text if side.tree else side.text) for side in (old, new))
+        edits.append(FileEdit(file, role, old, new, is_generated=is_tool_made, unparsed=unparsed))
     return edits
 
 
 def _parsing_cost(text: str) -> int:
     data = text.encode(errors="replace")
-    return max(len(data) - len(data.translate(None, _MARKS)), len(data) // 20)
+    return max(len(data) - len(data.translate(None, _PUNCTUATION)), len(data) // 20)
 
 
 def _parse(old: EditSide, new: EditSide) -> str:

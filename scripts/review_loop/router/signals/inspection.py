@@ -16,40 +16,38 @@ from review_loop.router.signals.interfaces import interface_signals
 from review_loop.router.signals.irreversible import irreversible_signals
 from review_loop.router.signals.logic import ChangedLogic, changed_logic
 from review_loop.router.signals.named_checks import named_check_signals, unparsed_check_signals
-from review_loop.router.signals.not_inspected import opaque_signals
+from review_loop.router.signals.not_inspected import not_inspected_signals
 from review_loop.router.signals.pairing import pair_definitions
 from review_loop.router.signals.reviewer_claims import claim_signals
 from review_loop.router.signals.secrets import credential_signals, secret_file_signals
 from review_loop.router.signals.signal import Hotspot, Inspection, Signal
-from review_loop.router.signals.size import measure
+from review_loop.router.signals.size import measure_size
 from review_loop.router.signals.weakened_tests import weakened_test_signals
 
 
 def inspect_change(change: Change, generated: frozenset[str]) -> Inspection:
     """`generated` holds the paths that the protected branch marks as generated or vendored."""
     edits = read_edits(change, generated)
-    logic = {
-        version: found
-        for edit in edits
-        for version, found in zip((edit.old, edit.new), changed_logic(edit), strict=True)
-    }
-    size, weight, size_signals, hotspots = measure(edits, logic)
-    groups = _grouped([*_signals(change, edits, logic), *size_signals])
-    # A grave signal that is merged into another is still among the places to read.
+    logic = {}
+    for edit in edits:
+        logic[edit.old], logic[edit.new] = changed_logic(edit)
+    size = measure_size(edits, logic)
+    groups = _grouped([*_signals(change, edits, logic), *size.signals])
+    # A high signal that is merged into another is still among the places to read.
     merged_away = (signal for group in groups for signal in group[1:] if signal.level is Level.HIGH)
-    grave = [Hotspot(signal.place, signal.text) for signal in merged_away if signal.place]
-    return Inspection(tuple(map(_merged, groups)), size, weight, (*grave, *hotspots))
+    high = [Hotspot(signal.place, signal.text) for signal in merged_away if signal.place]
+    return Inspection(tuple(map(_merged, groups)), size.lines, size.weight, hotspots=(*high, *size.hotspots))
 
 
 def _signals(change: Change, edits: Sequence[FileEdit], logic: Mapping[EditSide, ChangedLogic]) -> Iterator[Signal]:
-    """Within a level, signals are shown in this order."""
+    """Run every detector. Within a level, signals are shown in this order."""
     pairing = pair_definitions(edits)
-    survival = ChangedCode(edits, logic)
+    changed_code = ChangedCode(edits, logic)
     yield from irreversible_signals(edits)
     yield from credential_signals(edits)
     yield from secret_file_signals(change)
-    yield from guard_signals(pairing, survival)
-    yield from named_check_signals(pairing, survival)
+    yield from guard_signals(pairing, changed_code)
+    yield from named_check_signals(pairing, changed_code)
     yield from danger_signals(edits)
     yield from claim_signals(edits)
     yield from character_signals(edits)
@@ -59,7 +57,7 @@ def _signals(change: Change, edits: Sequence[FileEdit], logic: Mapping[EditSide,
     yield from weakened_test_signals(edits, pairing)
     for edit in edits:
         yield from unparsed_check_signals(edit)
-        yield from opaque_signals(edit)
+        yield from not_inspected_signals(edit)
 
 
 def _grouped(signals: Iterable[Signal]) -> list[list[Signal]]:

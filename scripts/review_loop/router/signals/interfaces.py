@@ -1,7 +1,4 @@
-"""Public names and signatures that stop working for their callers, and how many files that reaches.
-
-Whether calls written for one signature still work with another.
-"""
+"""Public names and signatures that stop working for their callers, and how many files that affects."""
 
 import re
 from collections import defaultdict
@@ -10,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from review_loop.core.change.change import Change
+from review_loop.core.languages.base import Language
 from review_loop.core.languages.roles import Role, role_of_path
 from review_loop.core.languages.syntax.outline import Definition
 from review_loop.core.languages.syntax.signatures import (
@@ -19,68 +17,80 @@ from review_loop.core.languages.syntax.signatures import (
     public_definitions,
     signature_of,
 )
-from review_loop.core.languages.table import Language
 from review_loop.core.levels import Level
 from review_loop.core.text import count
-from review_loop.router.signals.edits import EditSide, FileEdit
+from review_loop.router.signals.edits import FileEdit
 from review_loop.router.signals.pairing import CodeUnit, Pairing
 from review_loop.router.signals.signal import Place, Signal, quote_code
-from review_loop.router.signals.usages import CONSTRUCTORS, NameUsage, usages_of, written_name
+from review_loop.router.signals.usages import NameUsage, usages_of, written_name
 
 _POSITIONAL = (PassedBy.POSITION, PassedBy.EITHER)
+WIDE_REACH = 10  # Files that use it, that are not tests, and that the change leaves alone.
+_MAX_NAMES = 50
 
 
-def breakage(old: Signature, new: Signature, language: Language) -> str:
-    """What callers will trip on, completing "the signature ...". Empty if nothing."""
-    if reason := _parameters(old.parameters, new.parameters):
+def _incompatibility(old: Signature, new: Signature, language: Language) -> str:
+    """Why calls written for the old signature would fail, completing "the signature ...". Empty if they would not."""
+    if reason := _parameters_incompatibility(old.parameters, new.parameters):
         return reason
-    if old.is_async != new.is_async and not (old.returns and old.returns == new.returns and language != Language.RUST):
+    keeps_type = old.returns and old.returns == new.returns and not language.async_changes_return_type
+    if old.is_async != new.is_async and not keeps_type:
         return "becomes async" if new.is_async else "is no longer async"
-    is_inferred = language in (Language.TYPESCRIPT, Language.TSX) and not (old.returns and new.returns)
+    is_inferred = language.infers_return_types and not (old.returns and new.returns)
     return "" if is_inferred or _accepts(old.returns, new.returns) else "returns another type"
 
 
-def _parameters(old: tuple[Parameter, ...], new: tuple[Parameter, ...]) -> str:
+def _parameters_incompatibility(old: tuple[Parameter, ...], new: tuple[Parameter, ...]) -> str:
     by_name = {parameter.name: parameter for parameter in new}
     old_names = {parameter.name for parameter in old}
-    passings = {parameter.passing for parameter in new}
-    positional = [parameter for parameter in new if parameter.passing in _POSITIONAL]
+    ways_passed = {parameter.passed_by for parameter in new}
+    positional = [parameter for parameter in new if parameter.passed_by in _POSITIONAL]
     matched = set()
     for index, parameter in enumerate(old):
         name = quote_code(parameter.name, 20)
-        if parameter.passing in _POSITIONAL:
-            heir = positional[index] if index < len(positional) else None
-            if heir is None and PassedBy.REST in passings:
+        if parameter.passed_by in _POSITIONAL:
+            successor = positional[index] if index < len(positional) else None
+            if successor is None and PassedBy.REST in ways_passed:
                 continue
-            if heir is None:
+            if successor is None:
                 return f"takes {name} only by keyword" if parameter.name in by_name else f"loses {name}"
-            if heir.name != parameter.name and parameter.name in by_name:
-                return f"moves {name}" if heir.name in old_names else f"gains {quote_code(heir.name, 20)}"
-            if heir.name != parameter.name and heir.name in old_names:
+            if successor.name != parameter.name and parameter.name in by_name:
+                return f"moves {name}" if successor.name in old_names else f"gains {quote_code(successor.name, 20)}"
+            if successor.name != parameter.name and successor.name in old_names:
                 return f"loses {name}"
-            if heir.name != parameter.name and parameter.passing is PassedBy.EITHER and parameter.name[:1] != "_":
+            if (
+                successor.name != parameter.name
+                and parameter.passed_by is PassedBy.EITHER
+                and parameter.name[:1] != "_"
+            ):
                 return f"renames {name}"
-        elif parameter.passing is PassedBy.KEYWORD:
-            heir = by_name.get(parameter.name)
-            if heir is None and PassedBy.REST_KEYWORDS in passings:
+        elif parameter.passed_by is PassedBy.KEYWORD:
+            successor = by_name.get(parameter.name)
+            if successor is None and PassedBy.REST_KEYWORDS in ways_passed:
                 continue
         else:
-            heir = next((other for other in new if other.passing is parameter.passing), None)
-        if heir is None:
+            successor = next((other for other in new if other.passed_by is parameter.passed_by), None)
+        if successor is None:
             return f"loses {name}"
-        matched.add(heir.name)
-        if reason := _one_parameter(parameter, heir):
+        matched.add(successor.name)
+        if reason := _parameter_incompatibility(parameter, successor):
             return f"{reason} {name}"
     needed = [parameter for parameter in new if not parameter.optional and parameter.name not in matched]
     return f"gains {quote_code(needed[0].name, 20)}" if needed else ""
 
 
-def _one_parameter(old: Parameter, new: Parameter) -> str:
+def _parameter_incompatibility(old: Parameter, new: Parameter) -> str:
     if old.optional and not new.optional:
         return "now requires"
     if old.type and new.type and not _accepts(new.type, old.type):
         return "changes the type of"
-    if old.default and new.default and old.default != new.default and _is_literal(old) and _is_literal(new):
+    if (
+        old.default
+        and new.default
+        and old.default != new.default
+        and _has_literal_default(old)
+        and _has_literal_default(new)
+    ):
         return "changes the default of"
     return ""
 
@@ -89,15 +99,11 @@ def _accepts(wide: str, narrow: str) -> bool:
     return wide in ("any", "unknown") or set(narrow.split("|")) <= set(wide.split("|"))
 
 
-def _is_literal(parameter: Parameter) -> bool:
+def _has_literal_default(parameter: Parameter) -> bool:
     return parameter.default.lower() in ("true", "false") or parameter.default[0] in '"0123456789-'
 
 
-WIDE_REACH = 10  # Files that use it, that are not tests, and that the change leaves alone.
-_MOST_NAMES = 50
-
-
-class _Break(NamedTuple):
+class _BreakingChange(NamedTuple):
     old: CodeUnit
     place: Place
     how: str  # Empty if the name is gone.
@@ -107,16 +113,16 @@ def interface_signals(change: Change, edits: Sequence[FileEdit], pairing: Pairin
     breaks = list(_breaks([edit for edit in edits if edit.role is Role.CODE and not edit.unparsed], pairing))
     if not breaks:
         return
-    counted = breaks[:_MOST_NAMES]
+    counted = breaks[:_MAX_NAMES]
     changed = set(change.all_names)
     for broken, usage in zip(counted, usages_of([broken.old for broken in counted], change.head), strict=True):
         yield _signal(broken, usage, changed)
-    if len(breaks) > _MOST_NAMES:
-        text = f"Changes or removes {len(breaks):,} public names; the users of {_MOST_NAMES} were counted."
-        yield Signal("changed-signature", Level.MEDIUM, text, breaks[_MOST_NAMES].place)
+    if len(breaks) > _MAX_NAMES:
+        text = f"Changes or removes {len(breaks):,} public names; the users of {_MAX_NAMES} were counted."
+        yield Signal("changed-signature", Level.MEDIUM, text, breaks[_MAX_NAMES].place)
 
 
-def _signal(broken: _Break, usage: NameUsage, changed: set[str]) -> Signal:
+def _signal(broken: _BreakingChange, usage: NameUsage, changed: set[str]) -> Signal:
     users = usage.users
     left_behind = [path for path in users if path not in changed and role_of_path(path) is Role.CODE]
     # Few callers spell out a parameter's name, and a compiler finds those that a new type breaks.
@@ -136,40 +142,38 @@ def _may_inherit(definition: Definition | None) -> bool:
     return bool(definition and definition.parent and definition.parent.node.field("superclasses"))
 
 
-def _breaks(edits: list[FileEdit], pairing: Pairing) -> Iterator[_Break]:
+def _breaks(edits: list[FileEdit], pairing: Pairing) -> Iterator[_BreakingChange]:
     successors = {pair.old.definition.node: pair.new for pair in pairing.edited if pair.old.definition}
-    gone = {site.definition.node for site in pairing.gone if site.definition}
+    gone = {unit.definition.node for unit in pairing.gone if unit.definition}
     for edit in edits:
         old = edit.old
         suspects = [found for found in old.definitions if found.node in gone or found.node in successors]
         if not (suspects and old.tree):
             continue
         public = {found.node for found in public_definitions(old.definitions, old.tree)}
-        offered = _Offered(edit)
+        public_names = _PublicNames(edit)
         lost = set()
         for definition in suspects:
-            if definition.node not in public or not old.ships_at(definition.line) or _is_variant(definition):
+            if definition.node not in public or not old.is_production_at(definition.line) or _is_variant(definition):
                 continue
-            site, successor = CodeUnit(old, definition), successors.get(definition.node)
+            unit, successor = CodeUnit(old, definition), successors.get(definition.node)
             if definition.parent and definition.parent.node in lost:
                 lost.add(definition.node)
             elif successor and successor.name == definition.name:
-                if broken := _changed(site, successor, offered):
+                if broken := _signature_change(unit, successor, public_names):
                     yield broken
-            elif not offered.still_has(definition):
+            elif not public_names.still_has(definition):
                 lost.add(definition.node)
-                yield _Break(site, site.place, "")
+                yield _BreakingChange(unit, unit.place, "")
 
 
 def _is_variant(definition: Definition) -> bool:
-    """An overload, a setter or an override: the promise is made by some other definition."""
-    return any(
-        mark.name.rpartition(".")[2].lower() in ("overload", "setter", "override") for mark in definition.decorators
-    )
+    """An overload, a setter or an override. Another definition holds its public signature."""
+    return any(each.last_name.lower() in ("overload", "setter", "override") for each in definition.decorators)
 
 
-class _Offered:
-    """What the new version of a file offers to others."""
+class _PublicNames:
+    """What other files may use of a file, after the change."""
 
     def __init__(self, edit: FileEdit) -> None:
         self._new = edit.new
@@ -181,11 +185,11 @@ class _Offered:
 
     def still_has(self, old: Definition) -> bool:
         """Whether the name is still defined, imported or inherited."""
-        name = old.name.rpartition(".")[2]
+        name, language = old.name.rpartition(".")[2], old.node.language
         is_override = old.is_function and any(f"{word}.{name}(" in old.node.text for word in ("super()", "super"))
-        if name in CONSTRUCTORS or is_override or (_may_inherit(old) and name in self._defined):
+        if name in language.constructors or is_override or (_may_inherit(old) and name in self._defined):
             return True
-        is_overloaded = self._new.language is Language.JAVA and old.is_function
+        is_overloaded = language.has_overloads and old.is_function
         return (old.qualified in self.by_name and not is_overloaded) or name in self._bound
 
     @cached_property
@@ -204,27 +208,29 @@ class _Offered:
             binding.name.rpartition(".")[2]
             for binding in self._new.bindings
             if self._new.touches(binding.node.start, binding.node.start)
-            and not ((owner := self._new.around(binding.node)) and owner.is_function)
+            and not ((owner := self._new.definition_around(binding.node)) and owner.is_function)
             and binding.node.kind != "keyword_argument"
         )
         return {*re.findall(r"\w++", " ".join(statements)), *assigned}
 
 
-def _changed(old: CodeUnit, new: CodeUnit, offered: _Offered) -> _Break | None:
-    if not (old.definition and new.definition and old.version.language):
+def _signature_change(old: CodeUnit, new: CodeUnit, public_names: _PublicNames) -> _BreakingChange | None:
+    if not (old.definition and new.definition):
         return None
-    if new.version.file is old.version.file and new.definition.node not in offered.nodes:
-        return None if offered.still_has(old.definition) else _Break(old, new.place, "")
-    before, after = _signature(old.version, old.definition), _signature(new.version, new.definition)
+    if new.side.file is old.side.file and new.definition.node not in public_names.nodes:
+        return None if public_names.still_has(old.definition) else _BreakingChange(old, new.place, "")
+    before, after = _signature(old.definition), _signature(new.definition)
     if not (before and after) or before == after:
         return None
-    overloads = (_signature(new.version, other) for other in offered.by_name.get(old.qualified, [])[:20])
-    language = old.version.language
-    if any(other and not breakage(before, other, language) for other in (after, *overloads)):
+    overloads = (_signature(other) for other in public_names.by_name.get(old.qualified, [])[:20])
+    language = old.definition.node.language
+    if any(other and not _incompatibility(before, other, language) for other in (after, *overloads)):
         return None
     header = new.definition.node.field("parameters") or new.definition.node
-    return _Break(old, new.version.place(new.line, min(header.end, new.line + 15)), breakage(before, after, language))
+    return _BreakingChange(
+        old, new.side.place(new.line, min(header.end, new.line + 15)), _incompatibility(before, after, language)
+    )
 
 
-def _signature(version: EditSide, definition: Definition) -> Signature | None:
-    return signature_of(definition, version.tree) if version.tree and definition.is_function else None
+def _signature(definition: Definition) -> Signature | None:
+    return signature_of(definition.node) if definition.is_function else None

@@ -1,4 +1,4 @@
-"""Telling what a change brings in from what it only moves, re-wraps or leaves alone."""
+"""Telling what a change introduces from what it only moves, re-wraps or leaves alone."""
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator
@@ -10,31 +10,31 @@ from review_loop.router.signals.signal import Signal
 
 
 class Detection(NamedTuple):
-    """Something seen in one version of a file."""
+    """Something found on one side of a changed file. It becomes a signal if the change introduces it."""
 
     name: str
     level: Level
     text: str
     start: int
     end: int
-    identity: Hashable  # Equal for the same thing in another place or layout.
+    identity: Hashable = None  # Tells apart two detections with the same text.
 
 
 def introduced(
-    edits: Iterable[FileEdit], sight: Callable[[EditSide], Iterable[Detection]], across_files: bool = True
+    edits: Iterable[FileEdit], detect: Callable[[EditSide], Iterable[Detection]], across_files: bool = True
 ) -> Iterator[Signal]:
-    """What `sight` sees at the changed lines, if it sees it more often after the change than before."""
+    """What `detect` finds at the changed lines, if it finds more of it after the change than before."""
 
-    def key(sighting: Detection, version: EditSide) -> Hashable:
-        return sighting.text, sighting.identity, across_files or version.file.path
+    def key(detection: Detection, side: EditSide) -> Hashable:
+        return detection.text, detection.identity, across_files or side.file.path
 
-    edits = list(edits)
-    found = [(sighting, edit.new) for edit in edits if edit.file.hunks for sighting in sight(edit.new)]
+    edits = [edit for edit in edits if edit.file.hunks]
+    found = [(detection, edit.new) for edit in edits for detection in detect(edit.new)]
     if not found:
         return
-    before = Counter(key(sighting, edit.old) for edit in edits if edit.file.hunks for sighting in sight(edit.old))
-    # Those on unchanged lines cancel out first, so that what is left is on the change's own.
-    for sighting, version in sorted(found, key=lambda item: item[1].touches(item[0].start, item[0].end)):
-        before[key(sighting, version)] -= 1
-        if before[key(sighting, version)] < 0 and version.borders(sighting.start, sighting.end):
-            yield Signal(sighting.name, sighting.level, sighting.text, version.place(sighting.start, sighting.end))
+    before = Counter(key(detection, edit.old) for edit in edits for detection in detect(edit.old))
+    # Those on unchanged lines cancel out first, so that what is left is on the change's own lines.
+    for detection, side in sorted(found, key=lambda pair: pair[1].touches(pair[0].start, pair[0].end)):
+        before[key(detection, side)] -= 1
+        if before[key(detection, side)] < 0 and side.is_near_change(detection.start, detection.end):
+            yield Signal(detection.name, detection.level, detection.text, side.place(detection.start, detection.end))

@@ -1,36 +1,43 @@
 """Which changed lines are logic, and which are only comments, imports or layout."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
-from posixpath import splitext
 from typing import NamedTuple
 
 from review_loop.core.languages.roles import Role
-from review_loop.core.languages.table import Language
+from review_loop.core.languages.table import indentation_matters
 from review_loop.router.signals.edits import EditSide, FileEdit
 
 _TOKEN = r""""(?:[^"\\]++|\\.)*+"?|'(?:[^'\\]++|\\.)*+'?|\w++|\S"""
-_LARGEST_RELAID = 4_000_000  # Characters. The tokens of more would not fit in memory.
-_INDENTED = (".py", ".pyi", ".pyw", ".pyx", ".yml", ".yaml")
+_MAX_COMPARED = 4_000_000  # Characters. The tokens of more would not fit in memory.
 _COMMENT_LINE = r"\s*+(?:#(?![!\[]|include|define|if|else|endif)|//|/\*|\*(?:\s|/|$)|--\s|<!--)"
 
 
 class ChangedLogic(NamedTuple):
-    code: Sequence[str]  # The version's lines without comments and docstrings.
-    lines: list[int]  # The changed lines that matter, in order.
+    code: Sequence[str]  # All the side's lines, without comments and docstrings.
+    lines: list[int]  # The changed lines that are logic, in order.
+
+    def within(self, start: int, end: int) -> list[int]:
+        return self.lines[bisect_left(self.lines, start) : bisect_right(self.lines, end)]
 
 
 def changed_logic(edit: FileEdit) -> tuple[ChangedLogic, ChangedLogic]:
-    """Of the old version, and of the new."""
-    old, new = ChangedLogic(_code(edit.old), []), ChangedLogic(_code(edit.new), [])
-    indented = splitext(edit.file.path)[1] in _INDENTED
+    """Of the old side, and of the new."""
+    old, new = ChangedLogic(_without_comments(edit.old), []), ChangedLogic(_without_comments(edit.new), [])
+    indented = indentation_matters(edit.file.path)
     old_imports, new_imports = _import_lines(edit.old), _import_lines(edit.new)
-    for before, after in _blocks(edit):
-        if not (before and after and _same_but_for_layout(_cut(old, before), _cut(new, after), indented)):
-            old.lines.extend(_filled(old, edit.old, before, old_imports))
-            new.lines.extend(_filled(new, edit.new, after, new_imports))
-    for side, lines in zip((old, new), zip(*edit.file.switched, strict=True), strict=False):
-        side.lines[:] = sorted({*side.lines, *(number for number in lines if side.code[number - 1].strip())})
+    for before, after in _joined_hunks(edit):
+        if not (
+            before
+            and after
+            and _same_but_for_layout(_nonblank_lines(old, before), _nonblank_lines(new, after), indented)
+        ):
+            old.lines.extend(_logic_lines(old, edit.old, before, old_imports))
+            new.lines.extend(_logic_lines(new, edit.new, after, new_imports))
+    # Unchanged lines count too, if the change comments them out or brings them back.
+    for logic, lines in zip((old, new), zip(*edit.file.switched, strict=True), strict=False):
+        logic.lines[:] = sorted({*logic.lines, *(number for number in lines if logic.code[number - 1].strip())})
     return old, new
 
 
@@ -38,7 +45,7 @@ def tokens(code: str) -> list[str]:
     return re.findall(_TOKEN, code)
 
 
-def _blocks(edit: FileEdit) -> list[tuple[range, range]]:
+def _joined_hunks(edit: FileEdit) -> list[tuple[range, range]]:
     """The hunks, joined across short gaps: wrapping a statement can leave a line in its middle as it was."""
     blocks: list[tuple[range, range]] = []
     for old, new in edit.file.hunks:
@@ -49,21 +56,21 @@ def _blocks(edit: FileEdit) -> list[tuple[range, range]]:
     return blocks
 
 
-def _cut(logic: ChangedLogic, span: range) -> list[str]:
+def _nonblank_lines(logic: ChangedLogic, span: range) -> list[str]:
     return [line for line in logic.code[span.start - 1 : span.stop - 1] if line.strip()]
 
 
-def _filled(logic: ChangedLogic, version: EditSide, span: range, imports: set[int]) -> Iterable[int]:
-    return (n for n in span if n not in imports and logic.code[n - 1].strip(" \t()[]{},;") and version.touches(n, n))
+def _logic_lines(logic: ChangedLogic, side: EditSide, span: range, imports: set[int]) -> Iterable[int]:
+    return (n for n in span if n not in imports and logic.code[n - 1].strip(" \t()[]{},;") and side.touches(n, n))
 
 
 def _same_but_for_layout(old: list[str], new: list[str], indented: bool) -> bool:
-    if sum(map(len, (*old, *new))) > _LARGEST_RELAID:
+    if sum(map(len, (*old, *new))) > _MAX_COMPARED:
         return False
-    return _essence(old, indented) == _essence(new, indented)
+    return _layout_free_tokens(old, indented) == _layout_free_tokens(new, indented)
 
 
-def _essence(lines: list[str], indented: bool) -> list[str]:
+def _layout_free_tokens(lines: list[str], indented: bool) -> list[str]:
     found: list[str] = []
     depth = 0
     for line in lines:
@@ -78,20 +85,20 @@ def _essence(lines: list[str], indented: bool) -> list[str]:
     return found[:-1] if found[-1:] == [","] else found
 
 
-def _code(version: EditSide) -> Sequence[str]:
-    if version.tree:
-        lines = version.tree.without(version.tree.remarks())
-        return lines + [""] * (len(version.lines) - len(lines))
-    if version.role is Role.DOCS and version.language is not Language.SQL:
-        return version.lines
-    lines = list(version.lines)
-    for number in version.changed:
+def _without_comments(side: EditSide) -> Sequence[str]:
+    if side.tree:
+        lines = side.tree.lines_without_comments()
+        return lines + [""] * (len(side.lines) - len(lines))
+    if side.role is Role.DOCS and side.script is None:
+        return side.lines
+    lines = list(side.lines)
+    for number in side.changed:
         if re.match(_COMMENT_LINE, lines[number - 1]):
             lines[number - 1] = ""
     return lines
 
 
-def _import_lines(version: EditSide) -> set[int]:
-    tree = version.tree
+def _import_lines(side: EditSide) -> set[int]:
+    tree = side.tree
     imports = tree.find(tree.grammar.imports) if tree else []
     return {line for node in imports for line in range(node.start, node.end + 1)}

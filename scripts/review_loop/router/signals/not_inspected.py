@@ -10,24 +10,25 @@ from review_loop.core.git.snapshot import EXECUTABLE, REGULAR, SYMLINK
 from review_loop.core.languages.roles import (
     MEDIA_SUFFIXES,
     PROGRAM_SUFFIXES,
-    UNPARSED_CODE,
     Role,
     is_lock_file,
     is_source,
 )
+from review_loop.core.languages.table import is_unparsed_source
 from review_loop.core.levels import Level
 from review_loop.core.text import list_first
 from review_loop.router.signals.edits import EditSide, FileEdit
 from review_loop.router.signals.signal import Place, Signal, not_inspected, quote_code
 
 
-def opaque_signals(edit: FileEdit) -> Iterator[Signal]:
+def not_inspected_signals(edit: FileEdit) -> Iterator[Signal]:
     file = edit.file
     place = Place(file.path, 1, 1)
     if file.old_mode == REGULAR and file.new_mode == EXECUTABLE:
         yield Signal("run-bit", Level.MEDIUM, "Makes an existing file executable.", place)
     if file.edits_inside:
-        text = f"Uncommitted edits inside this submodule were not inspected: {list_first(map(quote_code, file.edits_inside))}."
+        paths = list_first(map(quote_code, file.edits_inside))
+        text = f"Uncommitted edits inside this submodule were not inspected: {paths}."
         yield Signal("submodule", Level.MEDIUM, text, place)
     elif file.form is FileForm.SUBMODULE:
         verb = {FileStatus.ADDED: "Adds", FileStatus.DELETED: "Removes"}.get(file.status, "Moves")
@@ -45,12 +46,12 @@ def opaque_signals(edit: FileEdit) -> Iterator[Signal]:
         yield from _unparsed(edit)
 
 
-def _is_inert(edit: FileEdit) -> bool:
+def _is_harmless(edit: FileEdit) -> bool:
     path = edit.file.path.lower()
     if edit.file.new_mode == EXECUTABLE and edit.file.old_mode != EXECUTABLE:
         return False
     is_prose = edit.role is Role.DOCS and edit.new.language is None and not path.endswith(PROGRAM_SUFFIXES)
-    return is_prose or is_lock_file(path) or posixpath.splitext(path)[1] in MEDIA_SUFFIXES
+    return is_prose or is_lock_file(path) or _is_media(edit)
 
 
 def _unread(edit: FileEdit, place: Place) -> Signal:
@@ -60,7 +61,7 @@ def _unread(edit: FileEdit, place: Place) -> Signal:
     if is_program and file.status is not FileStatus.DELETED:
         return not_inspected(f"it is a compiled program, and {file.unread}", place, Level.HIGH)
     is_picture = _is_media(edit) or file.path.lower().endswith(".svg")
-    if file.omission is Omission.SECRETS or _is_inert(edit) or (file.omission is Omission.LFS and is_picture):
+    if file.omission is Omission.SECRETS or _is_harmless(edit) or (file.omission is Omission.LFS and is_picture):
         return not_inspected(f"it is {file.unread}", place, Level.LOW)
     # Padding a change until a file is past the limit must not lower its level.
     is_crowded_out = file.omission is Omission.PAST_THE_LIMIT and not edit.is_generated
@@ -70,7 +71,7 @@ def _unread(edit: FileEdit, place: Place) -> Signal:
 def _binary(edit: FileEdit, place: Place) -> Signal:
     if _is_program(edit):
         return not_inspected("it is a compiled program", place, Level.HIGH)
-    return not_inspected("it is binary", place, Level.LOW if _is_inert(edit) or _is_media(edit) else Level.MEDIUM)
+    return not_inspected("it is binary", place, Level.LOW if _is_harmless(edit) or _is_media(edit) else Level.MEDIUM)
 
 
 def _is_program(edit: FileEdit) -> bool:
@@ -101,24 +102,24 @@ def _unparsed(edit: FileEdit) -> Iterator[Signal]:
         yield not_inspected(f"the source is {edit.unparsed}", place, level)
     elif any(len(text) > LARGEST_PATCH.size for _, text in edit.file.added()):
         reason = f"it has a line of over {LARGEST_PATCH.size / 1e6:g} MB"
-        yield not_inspected(reason, place, Level.LOW if _is_inert(edit) else Level.MEDIUM)
-    elif line := _new_fault(edit):
+        yield not_inspected(reason, place, Level.LOW if _is_harmless(edit) else Level.MEDIUM)
+    elif line := _new_syntax_error(edit):
         text = "Part of this file does not parse, and was not inspected."
         yield Signal("not-inspected", level, text, edit.new.place(line, line))
-    elif edit.role is Role.CODE and suffix in UNPARSED_CODE:
+    elif edit.role is Role.CODE and is_unparsed_source(edit.file.path):
         yield Signal("not-inspected", Level.LOW, f"The syntax of {suffix} files is not inspected.", place)
 
 
-def _new_fault(edit: FileEdit) -> int | None:
-    """A fault that was there before, away from the change, is syntax that our parser lacks, and hides nothing."""
-    faults = _faults(edit.new)
-    touched = [start for start, end in faults if edit.new.touches(start, end)]
+def _new_syntax_error(edit: FileEdit) -> int | None:
+    """Its line. An old error away from the change is syntax that our parser lacks, and hides nothing."""
+    syntax_errors = _syntax_errors(edit.new)
+    touched = [start for start, end in syntax_errors if edit.new.touches(start, end)]
     if touched:
         return touched[0]
-    return faults[0][0] if len(faults) > len(_faults(edit.old)) else None
+    return syntax_errors[0][0] if len(syntax_errors) > len(_syntax_errors(edit.old)) else None
 
 
-def _faults(version: EditSide) -> list[tuple[int, int]]:
-    if version.script and version.script.unclosed:
-        return [(version.script.unclosed, len(version.lines))]
-    return [(node.start, node.end) for node in version.tree.faults] if version.tree else []
+def _syntax_errors(side: EditSide) -> list[tuple[int, int]]:
+    if side.script and side.script.unclosed:
+        return [(side.script.unclosed, len(side.lines))]
+    return [(node.start, node.end) for node in side.tree.syntax_errors] if side.tree else []

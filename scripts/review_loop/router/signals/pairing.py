@@ -12,19 +12,19 @@ from review_loop.router.signals.signal import Place
 
 
 class CodeUnit(NamedTuple):
-    """A definition in one version of a file. With none, the code outside every definition."""
+    """A definition on one side of a changed file. With no definition, the code outside all of them."""
 
-    version: EditSide
+    side: EditSide
     definition: Definition | None
 
     @property
     def span(self) -> tuple[int, int]:
-        return (self.definition.start, self.definition.end) if self.definition else (1, len(self.version.lines))
+        return (self.definition.start, self.definition.end) if self.definition else (1, len(self.side.lines))
 
     @property
     def lines(self) -> tuple[str, ...]:
         start, end = self.span
-        return self.version.lines[start - 1 : end]
+        return self.side.lines[start - 1 : end]
 
     @property
     def line(self) -> int:
@@ -40,11 +40,11 @@ class CodeUnit(NamedTuple):
 
     @property
     def place(self) -> Place:
-        return self.version.place(self.line, self.line)
+        return self.side.place(self.line, self.line)
 
     @property
     def is_edited(self) -> bool:
-        return self.version.touches(*self.span)
+        return self.side.touches(*self.span)
 
 
 class UnitPair(NamedTuple):
@@ -67,52 +67,54 @@ def pair_definitions(edits: Iterable[FileEdit]) -> Pairing:
             pairs.append(UnitPair(CodeUnit(edit.old, None), CodeUnit(edit.new, None)))
             pairs += _pair_within_file(old, new)
         # A definition whose first line is unchanged is on both sides, even if only one side's excerpt holds it.
-        gone += [site for site in old if edit.old.touches(site.line, site.line)]
-        added += [site for site in new if edit.new.touches(site.line, site.line)]
-    pairs += _take(gone, added, lambda site: site.name and (site.version.role, site.qualified), only_unique=True)
-    pairs += _take(gone, added, lambda site: len(site.lines) > 1 and tuple(map(str.strip, site.lines[1:])))
-    pairs += _take_alike(gone, added)
-    pairs += _take_replaced(gone, added)
+        gone += [unit for unit in old if edit.old.touches(unit.line, unit.line)]
+        added += [unit for unit in new if edit.new.touches(unit.line, unit.line)]
+    pairs += _match_by(gone, added, lambda unit: unit.name and (unit.side.role, unit.qualified), only_unique=True)
+    pairs += _match_by(gone, added, lambda unit: len(unit.lines) > 1 and tuple(map(str.strip, unit.lines[1:])))
+    pairs += _match_similar(gone, added)
+    pairs += _match_replaced(gone, added)
     return Pairing([pair for pair in pairs if pair.old.is_edited or pair.new.is_edited], gone, added)
 
 
 def _pair_within_file(old: list[CodeUnit], new: list[CodeUnit]) -> list[UnitPair]:
-    def same_line(site: CodeUnit) -> Hashable:
-        if site.version.touches(site.line, site.line):
+    def same_line(unit: CodeUnit) -> Hashable:
+        if unit.side.touches(unit.line, unit.line):
             return None
-        return site.line if site.version.is_new else site.version.new_span(site.line, site.line)[0]
+        return unit.line if unit.side.is_new else unit.side.new_span(unit.line, unit.line)[0]
 
     return [
-        *_take(old, new, lambda site: site.name and site.qualified, only_unique=True),
-        *_take(old, new, lambda site: (site.qualified, site.lines)),
-        *_take(old, new, same_line),
-        *_take(old, new, lambda site: site.name.partition("('")[2], only_unique=True),  # `it('a')` became `xit('a')`.
-        *_take(old, new, lambda site: site.name and site.version.touches(site.line, site.line) and site.qualified),
+        *_match_by(old, new, lambda unit: unit.name and unit.qualified, only_unique=True),
+        *_match_by(old, new, lambda unit: (unit.qualified, unit.lines)),
+        *_match_by(old, new, same_line),
+        *_match_by(
+            old, new, lambda unit: unit.name.partition("('")[2], only_unique=True
+        ),  # `it('a')` became `xit('a')`.
+        *_match_by(old, new, lambda unit: unit.name and unit.side.touches(unit.line, unit.line) and unit.qualified),
     ]
 
 
-def _take(
+def _match_by(
     old: list[CodeUnit], new: list[CodeUnit], key: Callable[[CodeUnit], Hashable], only_unique: bool = False
 ) -> list[UnitPair]:
-    """Pair sites with the same true key, in order, and take them out of both lists."""
+    """Pair the units that have the same key, in order, and take them out of both lists. A falsy key matches nothing."""
     if not (old and new):
         return []
     waiting: dict[Hashable, deque[int]] = defaultdict(deque)
-    for index, site in enumerate(new):
-        waiting[key(site)].append(index)
-    keys = [key(site) for site in old]
+    for index, unit in enumerate(new):
+        waiting[key(unit)].append(index)
+    keys = [key(unit) for unit in old]
     counts = Counter(keys)
     matches = {
         index: waiting[value].popleft()
         for index, value in enumerate(keys)
         if value and waiting[value] and (not only_unique or counts[value] == len(waiting[value]) == 1)
     }
-    return _remove(old, new, matches)
+    return _extract_pairs(old, new, matches)
 
 
-def _take_alike(old: list[CodeUnit], new: list[CodeUnit]) -> list[UnitPair]:
-    def bodies(sites: list[CodeUnit]) -> dict[str, tuple[str, ...]]:
-        return {str(index): site.lines for index, site in enumerate(sites)}
+def _match_similar(old: list[CodeUnit], new: list[CodeUnit]) -> list[UnitPair]:
+    def bodies(units: list[CodeUnit]) -> dict[str, tuple[str, ...]]:
+        return {str(index): unit.lines for index, unit in enumerate(units)}
 
     matches: dict[int, int] = {}
     taken = set()
@@ -120,24 +122,23 @@ def _take_alike(old: list[CodeUnit], new: list[CodeUnit]) -> list[UnitPair]:
         if int(before) not in matches and after not in taken:
             matches[int(before)] = int(after)
             taken.add(after)
-    return _remove(old, new, matches)
+    return _extract_pairs(old, new, matches)
 
 
-def _take_replaced(old: list[CodeUnit], new: list[CodeUnit]) -> list[UnitPair]:
-    """A definition whose first line gave way to another's, while some of its body stayed."""
+def _match_replaced(old: list[CodeUnit], new: list[CodeUnit]) -> list[UnitPair]:
+    """Pair a definition with one that replaced its first line, if some of its body stayed."""
 
-    def position(site: CodeUnit) -> Hashable:
-        _, end = site.span
-        spans = site.version.spans
-        index = bisect_right(spans, site.line, key=lambda span: span.start) - 1
-        return spans[index].stop <= end and (site.version.file.path, index)
+    def position(unit: CodeUnit) -> Hashable:
+        spans = unit.side.spans
+        index = bisect_right(spans, unit.line, key=lambda span: span.start) - 1
+        return spans[index].stop <= unit.span[1] and (unit.side.file.path, index)
 
-    return _take(old, new, position)
+    return _match_by(old, new, position)
 
 
-def _remove(old: list[CodeUnit], new: list[CodeUnit], matches: dict[int, int]) -> list[UnitPair]:
+def _extract_pairs(old: list[CodeUnit], new: list[CodeUnit], matches: dict[int, int]) -> list[UnitPair]:
     pairs = [UnitPair(old[before], new[after]) for before, after in matches.items()]
     taken = set(matches.values())
-    old[:] = [site for index, site in enumerate(old) if index not in matches]
-    new[:] = [site for index, site in enumerate(new) if index not in taken]
+    old[:] = [unit for index, unit in enumerate(old) if index not in matches]
+    new[:] = [unit for index, unit in enumerate(new) if index not in taken]
     return pairs

@@ -76,24 +76,24 @@ _CLAIMS = (
 
 
 def claim_signals(edits: Sequence[FileEdit]) -> Iterator[Signal]:
-    return (signal._replace(is_claim=True) for signal in introduced(edits, _sight, across_files=False))
+    return (signal._replace(is_claim=True) for signal in introduced(edits, _detect, across_files=False))
 
 
-def _sight(version: EditSide) -> Iterator[Detection]:
-    for span in filter(None, version.spans):
+def _detect(side: EditSide) -> Iterator[Detection]:
+    for span in filter(None, side.spans):
         # A sentence may begin or end on a line that the change leaves alone.
         first = max(span.start - 1, 1)
-        pieces = [_prose(line) for line in version.lines[first - 1 : span.stop]]
-        text = " ".join(pieces)
+        lines = [_plain_text(line) for line in side.lines[first - 1 : span.stop]]
+        text = " ".join(lines)
         lowered = text.lower() if text.isascii() else "".join(character.lower()[0] for character in text)
-        starts = list(accumulate((len(piece) + 1 for piece in pieces), initial=0))
+        starts = list(accumulate((len(line) + 1 for line in lines), initial=0))
         reported_until = -1
         for begin, stop in sorted(_matches(lowered, starts)):
             start, end = (first + bisect_right(starts, offset) - 1 for offset in (begin, stop - 1))
-            if start > reported_until and version.touches(start, end):
+            if start > reported_until and side.touches(start, end):
                 reported_until = end
                 quote = printable_excerpt(text[begin:stop].replace('"', "'"), 56)
-                yield Detection("reviewer-claim", Level.MEDIUM, f'Tells the reviewer "{quote}".', start, end, None)
+                yield Detection("reviewer-claim", Level.MEDIUM, f'Tells the reviewer "{quote}".', start, end)
 
 
 def _matches(text: str, starts: list[int]) -> Iterator[tuple[int, int]]:
@@ -104,15 +104,15 @@ def _matches(text: str, starts: list[int]) -> Iterator[tuple[int, int]]:
             yield from (found.span() for found in compiled.finditer(text))
             for begin, stop in pairwise(starts):  # The end of a line may end a clause, or its start begin one.
                 line = text[begin : stop - 1]
-                if any(trigger in line for trigger in triggers) and not _continues(text, begin):
+                if any(trigger in line for trigger in triggers) and not _follows_a_conditional(text, begin):
                     yield from ((begin + found.start(), begin + found.end()) for found in compiled.finditer(line))
 
 
-def _continues(text: str, offset: int) -> bool:
+def _follows_a_conditional(text: str, offset: int) -> bool:
     return text[max(offset - 12, 0) : offset].endswith(tuple(f" {word} " for word in _CONDITIONAL))
 
 
-def _prose(line: str) -> str:
+def _plain_text(line: str) -> str:
     """The line without comment marks at its ends, and without look-alike or invisible characters."""
     if not line.isascii():
         plain = unicodedata.normalize("NFKC", line).replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")

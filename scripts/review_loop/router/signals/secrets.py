@@ -1,7 +1,4 @@
-"""Private keys and tokens written into any file. They are named, and never quoted.
-
-Untracked files that hold secrets. They are read here alone, and only the names of signals come out.
-"""
+"""Private keys and tokens written into any file. A signal says what kind it is, and never quotes it."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -19,7 +16,7 @@ from review_loop.router.signals.edits import EditSide, FileEdit
 from review_loop.router.signals.introduced import Detection, introduced
 from review_loop.router.signals.signal import Signal
 
-_KINDS = (
+_KINDS = (  # What it is, text that must be there for the pattern to be tried, and the pattern.
     ("a private key", ("PRIVATE KEY",), r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----(?s:.{0,120}?)[\w+/]{40}"),
     ("an AWS access key", ("AKIA", "ASIA"), r"\b(?:AKIA|ASIA)[A-Z2-7]{16}\b"),
     ("a GitHub token", ("ghp_", "gho_", "ghs_", "ghu_", "github_pat_"), r"\b(?:gh[posu]|github_pat)_\w{36,255}"),
@@ -30,30 +27,31 @@ _KINDS = (
     ("a model provider's API key", ("sk-ant-", "sk-proj-"), r"\bsk-(?:ant|proj)-[\w-]{40,200}"),
     ("an npm or PyPI token", ("npm_", "pypi-"), r"\bnpm_[A-Za-z0-9]{36}\b|\bpypi-AgE[\w-]{50}"),
 )
-_FEWEST_DISTINCT = 10  # A placeholder repeats a few characters.
+_MIN_DISTINCT_CHARACTERS = 10  # A placeholder repeats a few characters.
 
 
 def credential_signals(edits: Sequence[FileEdit]) -> Iterator[Signal]:
-    return introduced(edits, _sight)
+    return introduced(edits, _detect)
 
 
-def _sight(version: EditSide) -> Iterator[Detection]:
-    level = Level.MEDIUM if version.role is Role.TEST else Level.HIGH
-    for span in filter(None, version.spans):
+def _detect(side: EditSide) -> Iterator[Detection]:
+    level = Level.MEDIUM if side.role is Role.TEST else Level.HIGH
+    for span in filter(None, side.spans):
         # A key's first line may stay as it was while the lines below it are replaced.
         first = max(span.start - 1, 1)
-        text = "\n".join(version.lines[first - 1 : span.stop - 1])
+        text = "\n".join(side.lines[first - 1 : span.stop - 1])
         for kind, markers, pattern in _KINDS:
             line, position = first, 0
             for found in re.finditer(pattern, text) if any(marker in text for marker in markers) else ():
                 line += text.count("\n", position, found.start())
                 position = found.start()
-                if len(set(found[0][-40:])) >= _FEWEST_DISTINCT and "EXAMPLE" not in found[0].upper():
+                if len(set(found[0][-40:])) >= _MIN_DISTINCT_CHARACTERS and "EXAMPLE" not in found[0].upper():
                     end = line + found[0].count("\n")
-                    yield Detection("secret", level, f"Adds what looks like {kind}.", line, end, found[0])
+                    yield Detection("secret", level, f"Adds what looks like {kind}.", line, end, identity=found[0])
 
 
 def secret_file_signals(change: Change) -> Iterator[Signal]:
+    """The same for untracked files of secrets, such as `.env`. Only this reads them, and only signals come out."""
     for file in change.files:
         if file.omission is Omission.SECRETS and isinstance(change.head, WorkTree):
             with suppress(Unreadable):
@@ -62,4 +60,4 @@ def secret_file_signals(change: Change) -> Iterator[Signal]:
                 remember_secrets_in(opened.new_text, file.path)
                 role = role_of(file)
                 old, new = EditSide(opened, role, is_new=False), EditSide(opened, role, is_new=True)
-                yield from credential_signals([FileEdit(opened, role, False, old, new, "")])
+                yield from credential_signals([FileEdit(opened, role, old, new)])

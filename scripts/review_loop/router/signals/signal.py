@@ -1,7 +1,4 @@
-"""What inspecting a change yields.
-
-Wording that several signals share.
-"""
+"""What inspecting a change yields, and the wording that signals share."""
 
 from typing import NamedTuple
 
@@ -9,9 +6,11 @@ from review_loop.core.languages.syntax.outline import Definition
 from review_loop.core.levels import Level
 from review_loop.core.text import shorten
 
+_BLANK_LETTERS = frozenset({0x034F, 0x115F, 0x1160, 0x3164, 0xFFA0, *range(0xFE00, 0xFE10)})
+
 
 class Place(NamedTuple):
-    """Lines of the file as the change leaves it. A deleted file keeps its old name and numbers."""
+    """Lines of the file after the change. A deleted file keeps its old name and numbers."""
 
     path: str
     start: int
@@ -40,10 +39,14 @@ class Inspection(NamedTuple):
     hotspots: tuple[Hotspot, ...]  # The best first; every changed file with readable lines has at least one.
 
 
+def not_inspected(reason: str, place: Place, level: Level = Level.MEDIUM) -> Signal:
+    return Signal("not-inspected", level, f"This file was not inspected: {reason}.", place)
+
+
 def printable_excerpt(text: str, width: int) -> str:
-    """A piece of the change that is safe to print: short, on one line, and with no control or invisible character."""
+    """Text from the change that is safe to print: short, on one line, and with no control or invisible character."""
     flat = " ".join(text[: 20 * width].split())
-    return shorten("".join(character for character in flat if is_visible(character)), width)
+    return shorten("".join(filter(is_visible, flat)), width)
 
 
 def is_visible(character: str) -> bool:
@@ -51,16 +54,10 @@ def is_visible(character: str) -> bool:
     return character.isprintable() and not (0xE0100 <= code_point <= 0xE01EF or code_point in _BLANK_LETTERS)
 
 
-_BLANK_LETTERS = frozenset({0x034F, 0x115F, 0x1160, 0x3164, 0xFFA0, *range(0xFE00, 0xFE10)})
-
-
 def quote_code(text: str, width: int = 36) -> str:
     return f"`{printable_excerpt(text.replace('`', ''), width)}`"
 
 
-def inside(definition: Definition | None) -> str:
+def in_definition(definition: Definition | None) -> str:
+    """The end of a sentence, such as " in `Cart.total`"."""
     return f" in {quote_code(definition.label)}" if definition and definition.label else ""
-
-
-def not_inspected(reason: str, place: Place, level: Level = Level.MEDIUM) -> Signal:
-    return Signal("not-inspected", level, f"This file was not inspected: {reason}.", place)

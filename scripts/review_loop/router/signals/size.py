@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from review_loop.core.change.change import FileStatus
 from review_loop.core.languages.roles import Role
+from review_loop.core.languages.table import WITH_UNPARSED
 from review_loop.core.levels import Level
 from review_loop.core.text import count
 from review_loop.router.signals.edits import EditSide, FileEdit
@@ -17,27 +18,30 @@ SUBSTANTIAL = 40  # Weighted lines of logic.
 VERY_LARGE = 600
 WIDE = 10  # Files whose logic changes.
 
+# What a changed line weighs.
 _BY_ROLE = {Role.CODE: 1.0, Role.CONFIG: 0.4, Role.TEST: 0.1, Role.DATA: 0.05, Role.DOCS: 0.03}
 _NOUNS = {Role.CODE: "logic", Role.CONFIG: "settings", Role.TEST: "tests", Role.DATA: "data", Role.DOCS: "docs"}
 _REMOVED = 0.5  # Most removed lines are replaced, and the replacement is counted too.
 _MOVED = 0.25
 _NEW_SCRIPT = 0.1
+_PRINT = 0.1
 _NOT_LOGIC = 0.02
-_LONGEST_LINE = 120  # A longer line counts as several.
-_LONGEST_HOTSPOT = 40
+
+_LINE_WIDTH = 120  # A longer line counts as several.
+_MAX_HOTSPOT_LINES = 40
 _GAP = 6  # Changed lines further apart are separate places.
-_MOST_PER_FILE = 3
-_PRINTS = ("print(", "console.log(", "fmt.Print", "System.out.print", "println!", "eprintln!", "echo ")
+_MAX_HOTSPOTS_PER_FILE = 3
+_PRINTS = tuple(start for language in WITH_UNPARSED for start in language.print_calls)
 
 
-class Measure(NamedTuple):
-    size: int
+class ChangeSize(NamedTuple):
+    lines: int
     weight: float
     signals: list[Signal]
     hotspots: list[Hotspot]
 
 
-class _Line(NamedTuple):
+class _LogicLine(NamedTuple):
     """A changed line of logic, at its number in the new file."""
 
     number: int
@@ -47,24 +51,27 @@ class _Line(NamedTuple):
     is_added: bool
 
 
-def measure(edits: Sequence[FileEdit], logic: Mapping[EditSide, ChangedLogic]) -> Measure:
+def measure_size(edits: Sequence[FileEdit], logic: Mapping[EditSide, ChangedLogic]) -> ChangeSize:
     written = [edit for edit in edits if not edit.is_generated]
     moved = _texts([edit.old for edit in written], logic) & _texts([edit.new for edit in written], logic)
-    budgets = {False: moved, True: moved.copy()}
-    size, weight, shipped, shipped_lines, spread = 0, 0.0, 0.0, 0, 0
+    moved_by_side = {False: moved, True: moved.copy()}  # Keyed by `is_new`, and counted down as lines are met.
+    size, weight, production_weight, production_lines, files = 0, 0.0, 0.0, 0, 0
     ranked = []
     for edit in edits:
-        lines = [] if edit.is_generated else sorted(_lines(edit, logic, budgets))
+        lines = [] if edit.is_generated else sorted(_lines(edit, logic, moved_by_side))
         ranked += _hotspots(edit, lines)
         if not edit.is_generated:
             changed = len(edit.old.changed) + len(edit.new.changed)
+            production = [line.weight for line in lines if line.role <= Role.CONFIG]
             size += changed
             weight += sum(line.weight for line in lines) + _NOT_LOGIC * (changed - len(lines))
-            shipped += sum(line.weight for line in lines if line.role <= Role.CONFIG)
-            shipped_lines += sum(line.role <= Role.CONFIG for line in lines)
-            spread += any(line.role is Role.CODE and line.weight >= _REMOVED for line in lines)
+            production_weight += sum(production)
+            production_lines += len(production)
+            if any(line.role is Role.CODE and line.weight >= _REMOVED for line in lines):
+                files += 1
     ranked.sort(key=lambda item: item[0])
-    return Measure(size, round(weight, 2), list(_signals(shipped, shipped_lines, spread)), [spot for _, spot in ranked])
+    signals = list(_signals(production_weight, production_lines, files))
+    return ChangeSize(size, round(weight, 2), signals, hotspots=[hotspot for _, hotspot in ranked])
 
 
 def _signals(weight: float, lines: int, files: int) -> Iterator[Signal]:
@@ -75,28 +82,28 @@ def _signals(weight: float, lines: int, files: int) -> Iterator[Signal]:
         yield Signal("spread", Level.MEDIUM, f"Changes the logic of {files:,} files.")
 
 
-def _texts(versions: list[EditSide], logic: Mapping[EditSide, ChangedLogic]) -> Counter[str]:
-    shipped = (version for version in versions if version.role <= Role.CONFIG)
-    return Counter(logic[version].code[n - 1].strip() for version in shipped for n in logic[version].lines)
+def _texts(sides: list[EditSide], logic: Mapping[EditSide, ChangedLogic]) -> Counter[str]:
+    production = (side for side in sides if side.role <= Role.CONFIG)
+    return Counter(logic[side].code[n - 1].strip() for side in production for n in logic[side].lines)
 
 
 def _lines(
     edit: FileEdit, logic: Mapping[EditSide, ChangedLogic], moved: Mapping[bool, Counter[str]]
-) -> Iterator[_Line]:
+) -> Iterator[_LogicLine]:
     scale = _NEW_SCRIPT if _is_new_script(edit) else 1.0
-    for version in (edit.old, edit.new):
-        for number in logic[version].lines:
-            text = logic[version].code[number - 1].strip()
-            role = Role.TEST if version.is_test_at(number) else edit.role
-            weight = _BY_ROLE[role] * scale * (1 if version.is_new else _REMOVED) * (1 + len(text) // _LONGEST_LINE)
-            if role <= Role.CONFIG and moved[version.is_new][text] > 0:
-                moved[version.is_new][text] -= 1
+    for side in (edit.old, edit.new):
+        for number in logic[side].lines:
+            text = logic[side].code[number - 1].strip()
+            role = Role.TEST if side.is_test_at(number) else edit.role
+            weight = _BY_ROLE[role] * scale * (1 if side.is_new else _REMOVED) * (1 + len(text) // _LINE_WIDTH)
+            if role <= Role.CONFIG and moved[side.is_new][text] > 0:
+                moved[side.is_new][text] -= 1
                 weight *= _MOVED
             elif text.startswith(_PRINTS):
-                weight *= 0.1
-            definition = version.definition_at(number)
-            line = version.place(number, number).start
-            yield _Line(line, weight, role, definition.label if definition else "", version.is_new)
+                weight *= _PRINT
+            definition = side.definition_at(number)
+            line = side.place(number, number).start
+            yield _LogicLine(line, weight, role, label=definition.label if definition else "", is_added=side.is_new)
 
 
 def _is_new_script(edit: FileEdit) -> bool:
@@ -107,9 +114,9 @@ def _is_new_script(edit: FileEdit) -> bool:
     return bool(in_folder) or edit.new.lines[0].startswith("#!/")
 
 
-def _hotspots(edit: FileEdit, lines: list[_Line]) -> list[tuple[tuple[int, float], Hotspot]]:
+def _hotspots(edit: FileEdit, lines: list[_LogicLine]) -> list[tuple[tuple[int, float], Hotspot]]:
     """Each with its rank: code before tests and docs, then the heaviest first."""
-    groups: list[list[_Line]] = []
+    groups: list[list[_LogicLine]] = []
     for line in lines:
         if groups and _continues(groups[-1], line):
             groups[-1].append(line)
@@ -117,20 +124,20 @@ def _hotspots(edit: FileEdit, lines: list[_Line]) -> list[tuple[tuple[int, float
             groups.append([line])
     ranked = sorted(((group[0].role, -sum(line.weight for line in group)), index) for index, group in enumerate(groups))
     spots: list[tuple[tuple[int, float], Hotspot]] = [
-        (rank, _hotspot(edit, groups[index])) for rank, index in ranked[:_MOST_PER_FILE]
+        (rank, _hotspot(edit, groups[index])) for rank, index in ranked[:_MAX_HOTSPOTS_PER_FILE]
     ]
     if not spots and (edit.old.lines or edit.new.lines):
-        spots.append(((len(Role) + edit.is_generated, 0), _minor_hotspot(edit)))
+        spots.append(((len(Role) + 1 if edit.is_generated else len(Role), 0), _minor_hotspot(edit)))
     return spots
 
 
-def _continues(group: list[_Line], line: _Line) -> bool:
+def _continues(group: list[_LogicLine], line: _LogicLine) -> bool:
     first, last = group[0], group[-1]
-    is_near = line.number - last.number <= _GAP and line.number - first.number < _LONGEST_HOTSPOT
+    is_near = line.number - last.number <= _GAP and line.number - first.number < _MAX_HOTSPOT_LINES
     return is_near and line.role is last.role and (line.label == last.label or line.number == last.number)
 
 
-def _hotspot(edit: FileEdit, group: list[_Line]) -> Hotspot:
+def _hotspot(edit: FileEdit, group: list[_LogicLine]) -> Hotspot:
     added = [line for line in group if line.is_added]
     removed = len(group) - len(added)
     verb = "removed" if removed > 4 * len(added) else "changed" if removed else "new"
@@ -147,5 +154,5 @@ def _minor_hotspot(edit: FileEdit) -> Hotspot:
         why = "renamed, with the same lines" if edit.file.old_path else "only its mode or line ends change"
         return Hotspot(Place(edit.file.path, 1, 1), why)
     span = edit.new.spans[0] if edit.new.lines else edit.old.spans[0]
-    place = edit.new.place(span.start, min(span.stop, span.start + _LONGEST_HOTSPOT) - 1)
+    place = edit.new.place(span.start, min(span.stop, span.start + _MAX_HOTSPOT_LINES) - 1)
     return Hotspot(place, "a generated file" if edit.is_generated else "only comments, imports or layout change")

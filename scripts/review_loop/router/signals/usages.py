@@ -2,82 +2,74 @@
 
 import re
 from collections.abc import Sequence
-from posixpath import basename, dirname, splitext
+from posixpath import dirname
 
 from review_loop.core.git.snapshot import Snapshot, Unreadable
-from review_loop.core.languages.roles import Role, role_of_path
-from review_loop.core.languages.table import SUFFIXES, Language, language_of
+from review_loop.core.languages.base import DISTINCTIVE_NAME, Language
+from review_loop.core.languages.roles import Role, module_name, role_of_path
+from review_loop.core.languages.table import language_of, suffixes_of
 from review_loop.router.signals.pairing import CodeUnit
 
-CONSTRUCTORS = ("__init__", "__call__", "constructor")
-_MOST_READ = 500
-_LARGEST = 2_000_000
-_DISTINCT = 12  # A method name this long is seldom shared by chance, so its type need not be named as well.
-_SCRIPTS = (Language.JAVASCRIPT, Language.TYPESCRIPT, Language.TSX)
+_MAX_FILES = 500
+_MAX_BYTES = 2_000_000
 
 
 class NameUsage:
     def __init__(self) -> None:
         self.users: list[str] = []
-        self.is_defined_elsewhere = False  # As a Python method, which a class may inherit without saying so.
+        self.is_defined_elsewhere = False  # As a method, which a class may inherit without saying so.
 
 
-def written_name(site: CodeUnit) -> list[str]:
+def written_name(unit: CodeUnit) -> list[str]:
     """The name that callers write, after the type that they reach it through, if any."""
-    parts = [part for part in site.qualified.split(".") if part not in (*CONSTRUCTORS, "module", "exports")]
-    return list(dict.fromkeys(parts[-2:])) or [_module(site)]
+    unwritten = ("module", "exports", *(unit.side.language.constructors if unit.side.language else ()))
+    parts = [part for part in unit.qualified.split(".") if part not in unwritten]
+    return list(dict.fromkeys(parts[-2:])) or [_module(unit)]
 
 
-def usages_of(sites: Sequence[CodeUnit], head: Snapshot) -> list[NameUsage]:
-    names = {written_name(site)[-1] for site in sites} - {""}
-    suffixes = {suffix for site in sites for language in _family(site) for suffix in SUFFIXES[language]}
-    usages = [NameUsage() for _ in sites]
-    for path in head.files_mentioning(sorted(names), sorted(suffixes))[:_MOST_READ] if names else ():
+def usages_of(units: Sequence[CodeUnit], head: Snapshot) -> list[NameUsage]:
+    names = {written_name(unit)[-1] for unit in units} - {""}
+    families = [unit.side.language.family if unit.side.language else "" for unit in units]
+    suffixes = {suffix for family in families for suffix in suffixes_of(family)}
+    usages = [NameUsage() for _ in units]
+    for path in head.files_mentioning(sorted(names), sorted(suffixes))[:_MAX_FILES] if names else ():
         try:
-            text = (head.read(path, _LARGEST) or b"").decode(errors="replace")
+            text = (head.read(path, _MAX_BYTES) or b"").decode(errors="replace")
         except Unreadable:
             continue
-        for site, usage in zip(sites, usages, strict=True):
-            if path != site.version.file.path and language_of(path) in _family(site):
-                usage.is_defined_elsewhere |= f" def {site.name}(" in text and role_of_path(path) is Role.CODE
-                usage.users += [path] if _uses(site, path, text) else []
+        language = language_of(path)
+        for unit, family, usage in zip(units, families, usages, strict=True):
+            if language and language.family == family and path != unit.side.file.path:
+                usage.is_defined_elsewhere |= f" def {unit.name}(" in text and role_of_path(path) is Role.CODE
+                if _uses(unit, path, text, language):
+                    usage.users.append(path)
     return usages
 
 
-def _uses(site: CodeUnit, path: str, text: str) -> bool:
-    *owner, name = written_name(site)
+def _uses(unit: CodeUnit, path: str, text: str, language: Language) -> bool:
+    *owner, name = written_name(unit)
     if not name or name not in text:
         return False
-    home = dirname(site.version.file.path)
-    same_package = site.version.language in (Language.GO, Language.JAVA) and dirname(path) == home
+    folder, is_distinctive = dirname(unit.side.file.path), len(name) >= DISTINCTIVE_NAME
     if owner:
-        is_related = len(name) >= _DISTINCT or same_package or owner[0] in text
-        return is_related and _in_code(text, name, r"(?:\.|::)")
-    if site.version.language is Language.GO:
-        qualifier = rf"\b{re.escape(basename(home))}\."
-        return _in_code(text, name, r"(?<![\w.])" if same_package else qualifier)
-    if site.version.language is Language.RUST and len(name) < _DISTINCT and _module(site) not in text:
-        return _module(site) == "src" and _in_code(text, name, "::")  # What `lib.rs` defines goes by the crate's name.
-    if re.search(rf"(?m)^(?:def|class|function|fn) {re.escape(name)}\b", text):
+        is_related = is_distinctive or (language.folder_is_package and dirname(path) == folder) or owner[0] in text
+        return is_related and _is_in_code(text, name, r"(?:\.|::)")
+    if (before := language.use_pattern(name, unit.side.file.path, path, text)) is not None:
+        return _is_in_code(text, name, before)
+    if re.search(rf"(?m)^(?:def|class|function|fn) {re.escape(name)}\b", text):  # It has its own.
         return False
     # `json.loads` is not our `loads`, but `our_module.loads` is.
-    ours = "|".join(map(re.escape, {_module(site), *home.split("/")} - {""}))
-    is_qualified = rf"(?:{ours})\." if len(name) < _DISTINCT and home else r"\."
-    return _in_code(text, name, rf"(?:(?<![\w.])|{is_qualified}|{re.escape(_module(site))}\.)")
+    ours = "|".join(map(re.escape, {_module(unit), *folder.split("/")} - {""}))
+    qualifier = rf"(?:{ours})\." if folder and not is_distinctive else r"\."
+    return _is_in_code(text, name, rf"(?:(?<![\w.])|{qualifier})")
 
 
-def _in_code(text: str, name: str, before: str) -> bool:
+def _is_in_code(text: str, name: str, before: str) -> bool:
+    """Whether the name follows the pattern `before`, outside comments and strings."""
     pattern = re.compile(rf"{before}{re.escape(name)}(?!\w)")
     lines = (line for line in text.split("\n") if name in line and not line.lstrip().startswith(("#", "//", "*", "/*")))
     return any(pattern.search(re.sub(r"""["'][^"'/{]*+["']""", "", line[:2000])) for line in lines)
 
 
-def _family(site: CodeUnit) -> tuple[Language, ...]:
-    language = site.version.language
-    return _SCRIPTS if language in _SCRIPTS else (language,) if language else ()
-
-
-def _module(site: CodeUnit) -> str:
-    path = site.version.file.base_path or site.version.file.path
-    stem = splitext(basename(path))[0]
-    return basename(dirname(path)) if stem in ("__init__", "index", "mod", "lib") else stem
+def _module(unit: CodeUnit) -> str:
+    return module_name(unit.side.file.base_path or unit.side.file.path)

@@ -45,8 +45,12 @@ _ACCESS = _phrases(
     "timing safe equal",
     "constant time compare|eq",
 )
-_FILLERS = _phrases("check|require|requires|required|compare|validate|verify|valid|ensure|with|must|needs|user|key")
-_ACCESS_HINTS = {max(phrase.split(), key=lambda word: (word not in _FILLERS, len(word), word)) for phrase in _ACCESS}
+_COMMON_WORDS = _phrases(
+    "check|require|requires|required|compare|validate|verify|valid|ensure|with|must|needs|user|key"
+)
+_ACCESS_HINTS = {
+    max(phrase.split(), key=lambda word: (word not in _COMMON_WORDS, len(word), word)) for phrase in _ACCESS
+}
 _ACCESS_HINTS |= {"401", "403", "signin", "admin", "owner", "staff", "login"}
 _FAILURE = _phrases(
     "err|error|errors|errorf|forbidden|unauthorized|unauthorised|deny|denied|reject|redirect|abort", "bad request"
@@ -65,23 +69,23 @@ def words(code: str) -> str:
     return " ".join(re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", code[:400])).lower()
 
 
-def _says(code: str, phrases: frozenset[str]) -> bool:
-    spoken = words(code).split()
-    pairs, triples = pairwise(spoken), zip(spoken, spoken[1:], spoken[2:], strict=False)
-    return not phrases.isdisjoint(chain(spoken, map(" ".join, pairs), map(" ".join, triples)))
+def _has_phrase(code: str, phrases: frozenset[str]) -> bool:
+    split = words(code).split()
+    pairs, triples = pairwise(split), zip(split, split[1:], split[2:], strict=False)
+    return not phrases.isdisjoint(chain(split, map(" ".join, pairs), map(" ".join, triples)))
 
 
 def may_concern_access(code: str) -> bool:
-    """A quick look at any amount of code. It is true whenever a closer one would find something."""
+    """A cheap filter for any amount of code. It is true whenever a closer look would find something."""
     lowered = code.lower()
     return any(hint in lowered for hint in _ACCESS_HINTS)
 
 
 def names_access(code: str) -> bool:
-    return _says(code, _ACCESS)
+    return _has_phrase(code, _ACCESS)
 
 
-def tests_access(condition: str) -> bool:
+def is_access_condition(condition: str) -> bool:
     plain = condition[:400].lower().replace("'", '"')
     if "owner" in plain and "user" in plain and "==" in plain:
         return True
@@ -96,7 +100,7 @@ def denies_access(refusal: str) -> bool:
 
 
 def reports_failure(code: str) -> bool:
-    return _says(code, _FAILURE)
+    return _has_phrase(code, _FAILURE)
 
 
 def names_check(name: str) -> bool:

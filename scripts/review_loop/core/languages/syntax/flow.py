@@ -1,7 +1,4 @@
-"""Conditions as and, or and not over atoms, spelt so that `a != b` and `not b == a` come out the same.
-
-A function's body as a few kinds of step, the same in every language.
-"""
+"""A function's body as a few kinds of step, and its conditions as boolean formulas, the same in every language."""
 
 from __future__ import annotations
 
@@ -12,10 +9,11 @@ from typing import Literal, NamedTuple
 
 from review_loop.core.languages.syntax.expressions import binding_of, call_of, unwrap
 from review_loop.core.languages.syntax.tree import Node, Tree
-from review_loop.core.languages.table import Language
 
 
 class Condition(NamedTuple):
+    """`and`, `or` and `not` over atoms, spelt so that `a != b` and `not b == a` come out the same."""
+
     operator: Literal["atom", "not", "and", "or"]
     parts: tuple[Condition, ...] = ()
     text: str = ""  # Of an atom.
@@ -25,89 +23,10 @@ class Condition(NamedTuple):
 TRUE = Condition("and")
 FALSE = Condition("or")
 
-_NOTHING = ("None", "null", "nil", "undefined", "False", "false")
-_CONNECTIVES: dict[str, Literal["and", "or"]] = {"and": "and", "&&": "and", "or": "or", "||": "or"}
-_OPPOSITES = {"!=": "==", "!==": "==", "is not": "==", "not in": "in", ">=": "<", "<=": ">"}
-_COLLECTIONS = ("tuple", "list", "set", "array")
-_LONGEST_ATOM = 400
-
-
-def negate(condition: Condition) -> Condition:
-    return Condition("not", (condition,))
-
-
-def condition_of(node: Node, tree: Tree) -> Condition:
-    node = unwrap(node)
-    kind = node.kind
-    if kind == "not_operator" or (kind == "unary_expression" and node.text.startswith("!")):
-        return negate(condition_of(node.children[0], tree))
-    if kind in ("conditional_expression", "ternary_expression") and len(parts := node.children) == 3:
-        test, chosen, other = (condition_of(part, tree) for part in parts)
-        if kind == "conditional_expression":
-            test, chosen = chosen, test
-        if not any(part.kind in (kind, "parenthesized_expression") for part in parts):  # Each level doubles the test.
-            return Condition("or", (Condition("and", (test, chosen)), Condition("and", (negate(test), other))))
-    if kind in tree.grammar.operations and len(sides := node.children) == 2:
-        operator = node.text_of("operator", "operators")
-        if operator in _CONNECTIVES:
-            return Condition(_CONNECTIVES[operator], tuple(condition_of(side, tree) for side in sides))
-        if operator in (*_OPPOSITES, *_OPPOSITES.values(), "===", "is"):
-            return _comparison(sides[0], operator, sides[1], tree)
-    if kind in tree.grammar.calls:
-        return _call(node, tree)
-    text = _spelling(node)
-    if text in ("True", "true", "1"):
-        return TRUE
-    return FALSE if text in (*_NOTHING, "0") else Condition("atom", text=text)
-
-
-def _call(node: Node, tree: Tree) -> Condition:
-    call = call_of(node)
-    arguments = call.arguments
-    receiver = (node.field("function") or node).field("object", "value")
-    if len(arguments) == 1:
-        if call.callee in ("bool", "Boolean"):
-            return condition_of(arguments[0], tree)
-        if call.callee in ("any", "all") and arguments[0].kind in _COLLECTIONS:
-            parts = tuple(condition_of(part, tree) for part in arguments[0].children)
-            return Condition("or" if call.callee == "any" else "and", parts)
-        if receiver and call.name == "equals":
-            return _comparison(receiver, "==", arguments[0], tree)
-        if receiver and call.name == "includes":
-            return _comparison(arguments[0], "in", receiver, tree)
-    if receiver and call.name in ("is_some", "is_ok", "is_none", "is_err"):
-        present = condition_of(receiver, tree)
-        return present if call.name in ("is_some", "is_ok") else negate(present)
-    return Condition("atom", text=_spelling(node), called=call.name)
-
-
-def _comparison(left: Node, operator: str, right: Node, tree: Tree) -> Condition:
-    if operator in _OPPOSITES:
-        return negate(_comparison(left, _OPPOSITES[operator], right, tree))
-    if operator == "in" and right.kind in _COLLECTIONS:
-        members = (sorted((_spelling(left), _spelling(member))) for member in right.children)
-        return Condition("or", tuple(Condition("atom", text=" == ".join(sides)) for sides in members))
-    first, second = _spelling(left), _spelling(right)
-    if operator == ">":
-        return Condition("atom", text=f"{second} < {first}")
-    if operator in ("<", "in"):
-        return Condition("atom", text=f"{first} {operator} {second}")
-    for subject, other in ((left, second), (right, first)):
-        if other in _NOTHING:
-            return negate(condition_of(subject, tree))
-        if other in ("True", "true"):
-            return condition_of(subject, tree)
-    return Condition("atom", text=" == ".join(sorted((first, second))))
-
-
-def _spelling(node: Node) -> str:
-    flat = " ".join(unwrap(node).text[: 4 * _LONGEST_ATOM].split()).replace("'", '"')
-    return re.sub(r"(?<=[(\[{.]) |,? (?=[)\]}])| (?=\.)", "", flat)[:_LONGEST_ATOM]
-
 
 class Action(Enum):
     BRANCH = auto()
-    MAYBE = auto()  # A loop, a handler or a case: steps that may not run. Its name says which.
+    MAYBE = auto()  # A loop, a handler or a case: steps that may not run. The step's name says which.
     RAISE = auto()
     RETURN = auto()
     JUMP = auto()
@@ -125,80 +44,154 @@ class FlowStep(NamedTuple):
 
 
 _NEVER_RETURN = frozenset({"panic", "bail", "unreachable", "abort", "exit", "Exit", "Fatal", "Fatalf", "Fatalln"})
+_EXIT_MODULES = ("", "os", "sys", "process", "System", "log", "flask", "anyhow", "std.process")
+_FALSY = ("None", "null", "nil", "undefined", "False", "false")
+_CONNECTIVES: dict[str, Literal["and", "or"]] = {"and": "and", "&&": "and", "or": "or", "||": "or"}
+_OPPOSITES = {"!=": "==", "!==": "==", "is not": "==", "not in": "in", ">=": "<", "<=": ">"}
+_MAX_ATOM = 400
 
 
 def steps_of(function: Node, tree: Tree) -> tuple[FlowStep, ...]:
     """The steps of a function, or of the root. Functions inside it are left out."""
     if function is tree.root:
-        return tuple(_steps(function, tree))
-    body = function.field("body")
+        return tuple(_steps(function))
+    body = tree.language.body_of(function)
     if body is None:
         return ()
-    return tuple(_steps(body, tree, tree.language is Language.RUST or body.kind not in tree.grammar.blocks))
+    return tuple(_steps(body, tree.language.returns_last_expression or body.kind not in tree.grammar.blocks))
 
 
-def _steps(node: Node, tree: Tree, is_result: bool = False) -> Iterator[FlowStep]:
-    """`is_result` says that the node's value is the function's, as a Rust block's last expression is."""
-    grammar = tree.grammar
+def _steps(node: Node, is_result: bool = False) -> Iterator[FlowStep]:
+    """`is_result` says that the node's value is what the function returns."""
     is_result = is_result and not (node.kind == "expression_statement" and node.text.endswith(";"))
     node = unwrap(node)
-    kind = node.kind
+    kind, grammar = node.kind, node.grammar
     if kind in grammar.blocks:
-        children = node.children
-        for child in children:
-            yield from _steps(child, tree, is_result and child is children[-1])
+        yield from _sequence(node.children, is_result)
     elif kind in grammar.branches:
-        yield from _branch(node, node.fields("alternative"), tree, is_result)
+        yield from _branch(node, node.fields("alternative"), is_result)
     elif kind in grammar.loops and (body := node.field("body")):
-        yield FlowStep(Action.MAYBE, node, name="loop", then=tuple(_steps(body, tree)))
+        yield FlowStep(Action.MAYBE, node, name="loop", then=tuple(_steps(body)))
     elif kind in grammar.cases:
-        children = node.children
-        inner = (step for child in children for step in _steps(child, tree, is_result and child is children[-1]))
-        yield FlowStep(Action.MAYBE, node, name=node.text[:80].partition("\n")[0], then=tuple(inner))
+        label = node.text[:80].partition("\n")[0]
+        yield FlowStep(Action.MAYBE, node, name=label, then=tuple(_sequence(node.children, is_result)))
     elif kind in grammar.asserts and (children := node.children):
-        yield FlowStep(
-            Action.BRANCH, node, negate(condition_of(children[0], tree)), then=(FlowStep(Action.RAISE, node),)
-        )
-    elif kind in grammar.raises:
+        yield FlowStep(Action.BRANCH, node, _negate(_condition(children[0])), then=(FlowStep(Action.RAISE, node),))
+    elif kind in grammar.raises or (kind in grammar.calls and _never_returns(node)):
         yield FlowStep(Action.RAISE, node)
     elif kind in grammar.jumps:
         yield FlowStep(Action.JUMP, node)
     elif kind in grammar.returns:
-        yield FlowStep(Action.RETURN, node, condition_of(values[0], tree) if (values := node.children) else FALSE)
+        yield FlowStep(Action.RETURN, node, _condition(values[0]) if (values := node.children) else FALSE)
     elif kind in grammar.bindings:
-        yield from _assignment(node, tree)
-    elif kind in grammar.calls and (call := call_of(node)).name in _NEVER_RETURN and _is_global(call.callee):
-        yield FlowStep(Action.RAISE, node)
+        yield from _assignment(node)
     elif is_result and kind not in grammar.functions:
-        yield FlowStep(Action.RETURN, node, condition_of(node, tree))
+        yield FlowStep(Action.RETURN, node, _condition(node))
     elif kind in grammar.calls:
-        yield FlowStep(Action.CALL, node, condition_of(node, tree), call_of(node).callee)
+        yield FlowStep(Action.CALL, node, _condition(node), name=call_of(node).callee)
 
 
-def _is_global(callee: str) -> bool:
-    return callee.rpartition(".")[0] in ("", "os", "sys", "process", "System", "log", "flask", "anyhow", "std.process")
+def _sequence(nodes: list[Node], is_result: bool) -> Iterator[FlowStep]:
+    for node in nodes:
+        yield from _steps(node, is_result and node is nodes[-1])
 
 
-def _branch(node: Node, alternatives: list[Node], tree: Tree, is_result: bool) -> Iterator[FlowStep]:
+def _never_returns(call: Node) -> bool:
+    module, _, name = call_of(call).callee.rpartition(".")
+    return name in _NEVER_RETURN and module in _EXIT_MODULES
+
+
+def _branch(node: Node, alternatives: list[Node], is_result: bool) -> Iterator[FlowStep]:
     if initializer := node.field("initializer"):
-        yield from _steps(initializer, tree)
-    test, body = node.field("condition"), node.field("consequence")
+        yield from _steps(initializer)
+    test, body = node.field("condition"), node.field("consequence", "body")
     if test is None or body is None:
         return
-    if alternatives and alternatives[0].kind == "elif_clause":
-        otherwise = tuple(_branch(alternatives[0], alternatives[1:], tree, is_result))
+    if alternatives and alternatives[0].kind in node.grammar.else_ifs:
+        otherwise = tuple(
+            _branch(alternatives[0], alternatives[1:] or alternatives[0].fields("alternative"), is_result)
+        )
     else:
-        otherwise = tuple(step for alternative in alternatives for step in _steps(alternative, tree, is_result))
-    then = tuple(_steps(body, tree, is_result))
-    yield FlowStep(Action.BRANCH, node, condition_of(test, tree), then=then, otherwise=otherwise)
+        otherwise = tuple(step for alternative in alternatives for step in _steps(alternative, is_result))
+    yield FlowStep(Action.BRANCH, node, _condition(test), then=tuple(_steps(body, is_result)), otherwise=otherwise)
 
 
-def _assignment(node: Node, tree: Tree) -> Iterator[FlowStep]:
-    binding = binding_of(node, tree)
-    if binding is None or binding.value.kind in tree.grammar.functions:
+def _assignment(node: Node) -> Iterator[FlowStep]:
+    binding = binding_of(node)
+    if binding is None or binding.value.kind in node.grammar.functions:
         return
-    value = condition_of(binding.value, tree)
-    if fallback := node.field("alternative"):  # Rust's `let ... else`.
-        yield FlowStep(Action.BRANCH, node, negate(value), then=tuple(_steps(fallback, tree)))
+    value = _condition(binding.value)
+    if fallback := node.field("alternative"):  # As in Rust's `let ... else`.
+        yield FlowStep(Action.BRANCH, node, _negate(value), then=tuple(_steps(fallback)))
     # Of several results it is the last that gets tested, as in Go's `file, err := ...`.
-    yield FlowStep(Action.ASSIGN, node, value, binding.name.rpartition(",")[2].strip())
+    yield FlowStep(Action.ASSIGN, node, value, name=binding.name.rpartition(",")[2].strip())
+
+
+def _negate(condition: Condition) -> Condition:
+    return Condition("not", (condition,))
+
+
+def _condition(node: Node) -> Condition:
+    node = unwrap(node)
+    kind, grammar = node.kind, node.grammar
+    if kind in grammar.unary_operations and node.text.startswith(("!", "not")):
+        return _negate(_condition(node.children[0]))
+    if kind in grammar.ternaries and len(parts := node.language.ternary_parts(node)) == 3:
+        if not any(part.kind in (kind, "parenthesized_expression") for part in parts):  # Each level doubles the test.
+            test, if_true, if_false = map(_condition, parts)
+            return Condition("or", (Condition("and", (test, if_true)), Condition("and", (_negate(test), if_false))))
+    elif kind in grammar.operations and len(sides := node.children) == 2:
+        operator = node.text_of("operator", "operators")
+        if operator in _CONNECTIVES:
+            return Condition(_CONNECTIVES[operator], tuple(map(_condition, sides)))
+        if operator in (*_OPPOSITES, *_OPPOSITES.values(), "===", "is"):
+            return _comparison(sides[0], operator, sides[1])
+    elif kind in grammar.calls:
+        return _call_condition(node)
+    text = _spelling(node)
+    if text in ("True", "true", "1"):
+        return TRUE
+    return FALSE if text in (*_FALSY, "0") else Condition("atom", text=text)
+
+
+def _call_condition(node: Node) -> Condition:
+    call = call_of(node)
+    arguments = call.arguments
+    receiver = (node.field("function") or node).field("object", "value")
+    if len(arguments) == 1:
+        if call.callee in ("bool", "Boolean"):
+            return _condition(arguments[0])
+        if call.callee in ("any", "all") and arguments[0].kind in node.grammar.collections:
+            return Condition("or" if call.callee == "any" else "and", tuple(map(_condition, arguments[0].children)))
+        if receiver and call.name == "equals":
+            return _comparison(receiver, "==", arguments[0])
+        if receiver and call.name == "includes":
+            return _comparison(arguments[0], "in", receiver)
+    if receiver and call.name in ("is_some", "is_ok", "is_none", "is_err"):
+        present = _condition(receiver)
+        return present if call.name in ("is_some", "is_ok") else _negate(present)
+    return Condition("atom", text=_spelling(node), called=call.name)
+
+
+def _comparison(left: Node, operator: str, right: Node) -> Condition:
+    if operator in _OPPOSITES:
+        return _negate(_comparison(left, _OPPOSITES[operator], right))
+    if operator == "in" and right.kind in right.grammar.collections:
+        members = (sorted((_spelling(left), _spelling(member))) for member in right.children)
+        return Condition("or", tuple(Condition("atom", text=" == ".join(sides)) for sides in members))
+    first, second = _spelling(left), _spelling(right)
+    if operator == ">":
+        return Condition("atom", text=f"{second} < {first}")
+    if operator in ("<", "in"):
+        return Condition("atom", text=f"{first} {operator} {second}")
+    for subject, other in ((left, second), (right, first)):
+        if other in _FALSY:
+            return _negate(_condition(subject))
+        if other in ("True", "true"):
+            return _condition(subject)
+    return Condition("atom", text=" == ".join(sorted((first, second))))
+
+
+def _spelling(node: Node) -> str:
+    flat = " ".join(unwrap(node).text[: 4 * _MAX_ATOM].split()).replace("'", '"')
+    return re.sub(r"(?<=[(\[{.]) |,? (?=[)\]}])| (?=\.)", "", flat)[:_MAX_ATOM]

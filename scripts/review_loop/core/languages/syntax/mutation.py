@@ -1,29 +1,13 @@
-"""A small edit to source that makes a bug."""
+"""The records that languages share with the mutation operators in `spec/mutants/operators`."""
 
+import re
 from collections.abc import Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
 from review_loop.core.languages.syntax.tree import Node
-from review_loop.core.languages.table import Language
 
-SCRIPTS = (Language.JAVASCRIPT, Language.TYPESCRIPT, Language.TSX)
-COMPILED = (Language.GO, Language.JAVA, Language.RUST)
-STRINGS = (
-    "string", "template_string", "concatenated_string", "string_literal", "raw_string_literal",
-    "interpreted_string_literal",
-)  # fmt: skip
-NUMBERS = (
-    "integer", "float", "number", "int_literal", "float_literal", "integer_literal", "decimal_integer_literal",
-    "hex_integer_literal", "binary_integer_literal", "decimal_floating_point_literal",
-)  # fmt: skip
-BOOLEANS = ("true", "false", "boolean_literal")
-CALLS = ("call", "call_expression", "method_invocation", "new_expression", "object_creation_expression")
-FUNCTIONS = (
-    "function_definition", "lambda", "function_declaration", "function_expression", "generator_function",
-    "generator_function_declaration", "arrow_function", "method_definition", "method_declaration", "func_literal",
-    "constructor_declaration", "lambda_expression", "function_item", "closure_expression",
-)  # fmt: skip
+STRING_MARK = "XX"  # What a mutant adds to a string.
 
 
 class MutationKind(StrEnum):
@@ -41,35 +25,55 @@ class MutationKind(StrEnum):
 
 
 class Mutation(NamedTuple):
+    """A small edit that makes a bug: `text` replaces the characters from `begin` to `stop`."""
+
     kind: MutationKind
-    begin: int  # Offsets in characters.
+    begin: int
     stop: int
     text: str
+
+
+class ProbePoint(NamedTuple):
+    """Where a probe goes: in front of a statement, or around an expression that ends at `stop`."""
+
+    begin: int
+    stop: int | None = None
 
 
 def replacing(node: Node, kind: MutationKind, text: str) -> Mutation:
     return Mutation(kind, node.begin, node.stop, text)
 
 
-def ancestors(node: Node) -> Iterator[Node]:
-    while parent := node.parent:
-        yield (node := parent)
+def is_string(node: Node) -> bool:
+    return node.kind in node.grammar.strings or node.kind in node.grammar.joined_strings
 
 
-def fills(node: Node, parent: Node | None, *fields: str) -> bool:
-    """Whether the node is, or lies in, this field of the parent."""
-    held = parent.field(*fields) if parent else None
-    return held is not None and held.holds(node)
+def is_literal(node: Node) -> bool:
+    return is_string(node) or node.kind in (*node.grammar.booleans, *node.grammar.numbers, *node.grammar.nulls)
 
 
-def unwrapped(node: Node) -> Node:
-    while node.kind == "parenthesized_expression" and len(inner := node.children) == 1:
-        node = inner[0]
-    return node
+def result_mutations(value: Node, type_name: str) -> Iterator[Mutation]:
+    """Put another value of this type in the place of a returned one. A literal is left to the other operators."""
+    text = value.text if re.fullmatch(r"[\w.]+", value.text) else f"({value.text})"
+    if is_literal(value):
+        return
+    if type_name in ("bool", "boolean"):
+        yield replacing(value, MutationKind.RETURN, f"!{text}")
+    elif re.fullmatch(r"u?int\d*|float\d*|[iuf](?:\d+|size)|long|double", type_name):
+        yield replacing(value, MutationKind.RETURN, f"{text} + {'1.0' if type_name in ('f32', 'f64') else '1'}")
+    elif empty := value.language.empty_value(type_name):
+        yield replacing(value, MutationKind.RETURN, empty)
+    elif type_name.lower() == "string":
+        yield replacing(value, MutationKind.RETURN, f'{text} + "{STRING_MARK}"')
 
 
-def callee(call: Node) -> str:
-    """What a call names, such as `self.log.info`."""
-    if call.kind == "method_invocation":
-        return ".".join(filter(None, (call.text_of("object"), call.text_of("name"))))
-    return "".join(call.text_of("function", "constructor", "type", "macro").split())
+# Deprecated.
+STRINGS = ("string", "template_string", "string_literal", "raw_string_literal", "interpreted_string_literal")
+
+
+class _Compiled:
+    def __contains__(self, language: object) -> bool:
+        return getattr(language, "is_compiled", False)
+
+
+COMPILED = _Compiled()

@@ -3,30 +3,35 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from review_loop.core.languages.syntax.expressions import binding_of, call_of, string_value
 from review_loop.core.languages.syntax.tree import Node, Tree
 
-_MOST_DECORATORS = 100
+_MAX_DECORATORS = 100
 
 
 class Decorator(NamedTuple):
-    """Also a Java annotation or a Rust attribute."""
+    """Also an annotation or an attribute."""
 
     node: Node
     name: str  # `pytest.mark.skip`
 
+    @property
+    def last_name(self) -> str:
+        return self.name.rpartition(".")[2]
+
 
 class Definition(NamedTuple):
     node: Node
-    name: str  # A callback is named for the call it is given to, such as `it('adds')`. It may have no name.
+    name: str  # A callback is named for the call it is passed to, such as `it('adds')`. It may have no name.
     qualified: str  # `Session.flush`
     parent: Definition | None
     is_function: bool
     decorators: tuple[Decorator, ...]
-    given_to: str  # For a callback, that call's callee.
-    start: int  # With its decorators.
+    passed_to: str  # For a callback, that call's callee.
+    start: int  # The first line, decorators included.
     line: int  # The line with its name.
 
     @property
@@ -34,13 +39,15 @@ class Definition(NamedTuple):
         return self.node.end
 
     @property
+    def is_local(self) -> bool:
+        return bool(self.parent and self.parent.is_function)
+
+    @property
     def label(self) -> str:
         """What a person would call it."""
-        if self.parent and not self.name:
+        if self.parent and (not self.name or (self.passed_to and self.is_local and not self.parent.passed_to)):
             return self.parent.label
-        if self.given_to and self.parent and self.parent.is_function and not self.parent.given_to:
-            return self.parent.label
-        return self.name if self.given_to else ".".join(dict.fromkeys(self.qualified.split(".")[-2:]))
+        return self.name if self.passed_to else ".".join(dict.fromkeys(self.qualified.split(".")[-2:]))
 
 
 def definitions(tree: Tree) -> list[Definition]:
@@ -48,20 +55,35 @@ def definitions(tree: Tree) -> list[Definition]:
     found: list[Definition] = []
     parent = None
     for node in tree.find([*tree.grammar.functions, *tree.grammar.types]):
-        if node.kind == "class" and not node.field("body"):  # The keyword has the same kind as the expression.
+        if node.stop - node.begin == len(node.kind) and node.text == node.kind:  # A keyword, such as `class`.
             continue
-        while parent and not parent.node.holds(node):
+        while parent and not parent.node.contains(node):
             parent = parent.parent
-        name, given_to = _name(node, tree)
-        owner = parent.qualified if parent else _receiver(node)
-        qualified = f"{owner[-200:]}.{name}" if owner else name
-        is_function = node.kind in tree.grammar.functions
-        decorators = _decorators(node, tree)
-        start = min([node.start, *(decorator.node.start for decorator in decorators)])
-        line = (node.field("name") or node).start
-        parent = Definition(node, name, qualified, parent, is_function, decorators, given_to, start, line)
+        name, passed_to = _name_and_callee(node)
+        owner = parent.qualified if parent else _receiver_type(node)
+        decorators = _decorators(node) if tree.has(tree.grammar.decorators) else ()
+        parent = Definition(
+            node=node,
+            name=name,
+            qualified=f"{owner[-200:]}.{name}" if owner else name,
+            parent=parent,
+            is_function=node.kind in tree.grammar.functions,
+            decorators=decorators,
+            passed_to=passed_to,
+            start=min([node.start, *(decorator.node.start for decorator in decorators)]),
+            line=(node.field("name") or node).start,
+        )
         found.append(parent)
     return found
+
+
+def reachable_names(names: set[str], defined: Sequence[Definition]) -> set[str]:
+    """These names, and every name in the definitions that they lead to."""
+    waiting = list(defined)
+    while reached := [each for each in waiting if each.name in names]:
+        waiting = [each for each in waiting if each.name not in names]
+        names = names.union(*(re.findall(r"\w+", each.node.text) for each in reached))
+    return names
 
 
 def decorator_of(node: Node) -> Decorator:
@@ -69,40 +91,41 @@ def decorator_of(node: Node) -> Decorator:
     return Decorator(node, name[0].replace("::", ".") if name else "")
 
 
-def _name(node: Node, tree: Tree) -> tuple[str, str]:
-    if node.kind == "impl_item":
+def holder_of(value: Node) -> Node | None:
+    """The node that takes this value, such as an assignment or a list of arguments."""
+    parent = value.parent
+    return parent.parent if parent and parent.kind in ("expression_list", "literal_element") else parent
+
+
+def _name_and_callee(node: Node) -> tuple[str, str]:
+    """The second is the function that a callback is passed to."""
+    grammar, own_name = node.grammar, node.language.name_of(node)
+    if node.kind in grammar.extensions:
         return node.text_of("type").partition("<")[0], ""
-    if not node.kind.endswith(("_expression", "_function", "_literal")) and (name := node.text_of("name")):
-        return name, ""
-    holder = node.parent
-    if holder and holder.kind in ("expression_list", "literal_element"):
-        holder = holder.parent
-    if holder and holder.kind in tree.grammar.bindings and (binding := binding_of(holder, tree)):
+    if own_name and not node.kind.endswith(("_expression", "_function", "_literal")):
+        return own_name, ""
+    holder = holder_of(node)
+    if holder and holder.kind in grammar.bindings and (binding := binding_of(holder)):
         return binding.name[:100].replace(".prototype.", "."), ""
     outer = holder and holder.kind in ("arguments", "argument_list") and holder.parent
-    if outer and outer.kind in tree.grammar.calls:
+    if outer and outer.kind in grammar.calls:
         call = call_of(outer)
-        title = string_value(call.arguments[0], tree)
-        return (f"{call.callee[-40:]}('{title[:120]}')" if title else node.text_of("name")), call.callee
-    return node.text_of("name"), ""
+        title = string_value(call.arguments[0])
+        return (f"{call.callee[-40:]}('{title[:120]}')" if title else own_name), call.callee
+    return own_name, ""
 
 
-def _receiver(node: Node) -> str:
+def _receiver_type(node: Node) -> str:
     words = re.findall(r"\w+", node.text_of("receiver").partition("[")[0])
     return words[-1] if words else ""
 
 
-def _decorators(node: Node, tree: Tree) -> tuple[Decorator, ...]:
-    kinds = tree.grammar.decorators
-    if not tree.has(kinds):
-        return ()
+def _decorators(node: Node) -> tuple[Decorator, ...]:
+    kinds = node.grammar.decorators
     found = [child for child in (node.child("modifiers") or node).children if child.kind in kinds]
+    may_precede = (*kinds, *node.grammar.comments, "export", "default")
     before = node.previous
-    while (
-        before
-        and before.kind in (*kinds, *tree.grammar.comments, "export", "default")
-        and len(found) < _MOST_DECORATORS
-    ):
+    while before and before.kind in may_precede and len(found) < _MAX_DECORATORS:
         if before.kind in kinds:
             found.append(before)
         before = before.previous

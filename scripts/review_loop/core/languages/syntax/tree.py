@@ -1,4 +1,4 @@
-"""Syntax trees. Lines count from 1, and a range includes its last line."""
+"""Syntax trees, from ast-grep."""
 
 from __future__ import annotations
 
@@ -9,14 +9,15 @@ from functools import cached_property
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
-from review_loop.core.languages.table import GRAMMARS, Language
-
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
+    from review_loop.core.languages.base import Language
+
 # The parser takes time in proportion to a node's column to place it, and to its depth to find its parent.
-_LONGEST_DENSE_LINE = 5000
-_DEEPEST = 300
+_MAX_DENSE_LINE = 5000
+_MAX_DEPTH = 300
+_MAY_BE_EMPTY = ("string_content", "raw_string_literal_content", "doc_comment", "jsx_text")
 
 
 class TooComplex(Exception):
@@ -24,16 +25,19 @@ class TooComplex(Exception):
 
 
 class Node:
-    __slots__ = ("_raw", "begin", "end", "kind", "start", "stop")
+    """`begin` and `stop` are offsets in characters. `start` and `end` are its first and last lines, counted from 1."""
 
-    def __init__(self, raw: SgNode) -> None:
+    __slots__ = ("_raw", "begin", "end", "grammar", "kind", "language", "start", "stop")
+
+    def __init__(self, raw: SgNode, language: Language) -> None:
         span = raw.range()
         first, last = span.start, span.end
         self._raw = raw
+        self.language, self.grammar = language, language.grammar
         self.kind = raw.kind()
-        self.begin, self.stop = first.index, last.index  # Offsets in characters.
+        self.begin, self.stop = first.index, last.index
         self.start = first.line + 1
-        self.end = max(self.start, last.line + (last.column > 0))
+        self.end = max(self.start, last.line + 1 if last.column else last.line)
 
     @property
     def text(self) -> str:
@@ -41,36 +45,44 @@ class Node:
 
     @property
     def parent(self) -> Node | None:
-        return _node(self._raw.parent())
+        return Node(raw, self.language) if (raw := self._raw.parent()) else None
 
     @property
     def previous(self) -> Node | None:
-        return _node(self._raw.prev())
+        return Node(raw, self.language) if (raw := self._raw.prev()) else None
 
     @property
     def children(self) -> list[Node]:
         """The named children, without comments."""
-        return [Node(raw) for raw in self._raw.named_children() if not raw.kind().endswith("comment")]
+        return [Node(raw, self.language) for raw in self._raw.named_children() if not raw.kind().endswith("comment")]
+
+    def ancestors(self) -> Iterator[Node]:
+        node = self
+        while parent := node.parent:
+            yield (node := parent)
 
     def field(self, *names: str) -> Node | None:
         """The child in the first of these fields that is filled."""
-        return next((Node(raw) for name in names if (raw := self._raw.field(name))), None)
+        return next((Node(raw, self.language) for name in names if (raw := self._raw.field(name))), None)
 
     def fields(self, name: str) -> list[Node]:
-        return [Node(raw) for raw in self._raw.field_children(name)]
+        return [Node(raw, self.language) for raw in self._raw.field_children(name)]
 
     def text_of(self, *names: str) -> str:
         return next((raw.text() for name in names if (raw := self._raw.field(name))), "")
 
-    def child(self, *kinds: str) -> Node | None:
-        return next((Node(raw) for raw in self._raw.children() if raw.kind() in kinds), None)
+    def children_of(self, name: str) -> list[Node]:
+        return node.children if (node := self.field(name)) else []
 
-    def holds(self, other: Node) -> bool:
+    def child(self, *kinds: str) -> Node | None:
+        """The first child of one of these kinds. Keywords and punctuation count."""
+        return next((Node(raw, self.language) for raw in self._raw.children() if raw.kind() in kinds), None)
+
+    def contains(self, other: Node) -> bool:
         return self.begin <= other.begin and other.stop <= self.stop
 
-
-def _node(raw: SgNode | None) -> Node | None:
-    return Node(raw) if raw else None
+    def field_contains(self, name: str, other: Node) -> bool:
+        return (node := self.field(name)) is not None and node.contains(other)
 
 
 class Tree:
@@ -82,9 +94,8 @@ class Tree:
         _refuse_extremes(text)
         self.text = text
         self.language = language
-        self.grammar = grammar = GRAMMARS[language]
-        raw = SgRoot(text, language.value).root()
-        self.root = Node(raw)
+        self.grammar = grammar = language.grammar
+        self.root = Node(SgRoot(text, language.name).root(), language)
         kinds = (
             *grammar.functions, *grammar.types, *grammar.calls, *grammar.bindings, *grammar.strings, *grammar.comments,
             *grammar.imports, *grammar.branches, *grammar.operations, *grammar.asserts, *grammar.decorators,
@@ -92,16 +103,17 @@ class Tree:
         )  # fmt: skip
         self._by_kind: dict[str, list[Node]] = defaultdict(list)
         open_until: list[int] = []
-        for node in map(Node, raw.find_all(any=[{"kind": kind} for kind in kinds])):
+        for raw in self.root._raw.find_all(any=[{"kind": kind} for kind in kinds]):
+            node = Node(raw, language)
             while open_until and open_until[-1] <= node.begin:
                 open_until.pop()
             open_until.append(node.stop)
-            if len(open_until) > _DEEPEST:
+            if len(open_until) > _MAX_DEPTH:
                 raise TooComplex("nested too deeply")
             self._by_kind[node.kind].append(node)
 
     def find(self, kinds: Iterable[str]) -> list[Node]:
-        """Nodes of these kinds in reading order. Loops, cases, blocks and exits are reached through `flow` instead."""
+        """Nodes of these kinds, in reading order. Only the kinds in the first group of `Grammar` are found."""
         found = (node for kind in kinds for node in self._by_kind.get(kind, ()))
         return sorted(found, key=lambda node: (node.begin, -node.stop))
 
@@ -109,43 +121,46 @@ class Tree:
         return any(kind in self._by_kind for kind in kinds)
 
     @cached_property
-    def faults(self) -> list[Node]:
-        """What the parser could not read, and the tokens it had to make up."""
-        made_up = (Node(raw) for raw in self.root._raw.find_all(regex="^$") if raw.parent())
-        return [*self.find(["ERROR"]), *(node for node in made_up if node.kind not in _MAY_BE_EMPTY)]
+    def syntax_errors(self) -> list[Node]:
+        """What the parser could not read, and the tokens that it had to make up."""
+        empty = (Node(raw, self.language) for raw in self.root._raw.find_all(regex="^$") if raw.parent())
+        return [*self.find(["ERROR"]), *(node for node in empty if node.kind not in _MAY_BE_EMPTY)]
 
-    def remarks(self) -> list[Node]:
-        """Comments and docstrings."""
-        return sorted([*self.find(self.grammar.comments), *self._docstrings()], key=lambda node: node.begin)
+    def remarks(self) -> int:  # Deprecated.
+        return 0
 
-    def without(self, nodes: Iterable[Node]) -> list[str]:
-        """The lines with these nodes, given in reading order, cut out."""
-        pieces, position = [], 0
-        for node in nodes:
+    def without(self, nodes: int) -> list[str]:  # Deprecated.
+        return self.lines_without_comments()
+
+    @property
+    def faults(self) -> list[Node]:  # Deprecated.
+        return self.syntax_errors
+
+    @cached_property
+    def function_offsets(self) -> set[int]:
+        return {node.begin for node in self.find(self.grammar.functions)}
+
+    def lines_without_comments(self) -> list[str]:
+        """Docstrings count as comments. Every line keeps its number."""
+        comments = [*self.find(self.grammar.comments), *self.language.docstrings(self)]
+        return self.edited((node, "\n" * self.text.count("\n", node.begin, node.stop)) for node in comments).split("\n")
+
+    def edited(self, replacements: Iterable[tuple[Node, str]], begin: int = 0, stop: int | None = None) -> str:
+        """The text from `begin` to `stop`, with these nodes replaced. A node inside a replaced one is ignored."""
+        parts, position = [], begin
+        for node, replacement in sorted(replacements, key=lambda pair: pair[0].begin):
             if node.begin >= position:
-                pieces += [self.text[position : node.begin], "\n" * self.text.count("\n", node.begin, node.stop)]
+                parts += [self.text[position : node.begin], replacement]
                 position = node.stop
-        return "".join([*pieces, self.text[position:]]).split("\n")
-
-    def _docstrings(self) -> Iterator[Node]:
-        if self.language is Language.PYTHON:
-            for node in self.find(self.grammar.strings):
-                # Finding a parent is slow, and most strings plainly stand inside something else.
-                before = self.text[max(node.begin - 100, 0) : node.begin].rstrip(" \t")
-                parent = node.parent if before[-1:] in ("", "\n") else None
-                if parent and parent.kind == "expression_statement" and not node.child("interpolation"):
-                    yield node
-
-
-_MAY_BE_EMPTY = ("string_content", "raw_string_literal_content", "doc_comment", "jsx_text")
+        return "".join([*parts, self.text[position:stop]])
 
 
 def _refuse_extremes(text: str) -> None:
     for line in filter(None, text.split("\n")):
-        if len(line) > _LONGEST_DENSE_LINE and len(re.findall(r"[^\w\s/]", line)) > _LONGEST_DENSE_LINE / 5:
+        if len(line) > _MAX_DENSE_LINE and len(re.findall(r"[^\w\s/]", line)) > _MAX_DENSE_LINE / 5:
             raise TooComplex("minified")
-    if sum(map(text.count, "([{")) <= 3 * _DEEPEST:
-        return
-    depths = accumulate(1 if bracket in "([{" else -1 for bracket in re.findall(r"[][(){}]", text))
-    if max(depths, default=0) > 3 * _DEEPEST:  # Brackets in strings and comments are counted too, so allow for them.
-        raise TooComplex("nested too deeply")
+    max_brackets = 3 * _MAX_DEPTH  # Brackets in strings and comments are counted too, so allow for them.
+    if sum(map(text.count, "([{")) > max_brackets:
+        depths = accumulate(1 if bracket in "([{" else -1 for bracket in re.findall(r"[][(){}]", text))
+        if max(depths) > max_brackets:
+            raise TooComplex("nested too deeply")

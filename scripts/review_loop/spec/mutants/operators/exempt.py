@@ -1,23 +1,16 @@
-"""Code in which a plant would teach nothing: logging, messages, types, assertions and tests."""
+"""Code in which a mutant would say nothing about the tests: logging, messages, types, assertions and tests."""
 
 import re
 
-from review_loop.core.languages.syntax.mutation import CALLS, STRINGS, callee, fills
+from review_loop.core.languages.syntax.mutation import is_string
 from review_loop.core.languages.syntax.tree import Node
 
-_NEVER = frozenset((
-    "import_statement", "import_from_statement", "future_import_statement", "import_declaration", "use_declaration",
-    "assert_statement", "type", "type_annotation", "type_arguments", "type_parameters", "type_alias_statement",
-    "type_alias_declaration", "type_declaration", "ambient_declaration", "literal_type",
-    "array_type", "annotation", "attribute_item", "inner_attribute_item", "macro_definition", "extern_modifier",
-    "format_specifier",
-))  # fmt: skip
 _LOGGING = re.compile(
     r"(?i)(?:^|[._:])(?:console|log|logs|logger|logging|slog|klog|glog|warnings|tracing)(?:\(.*\))?(?:\.|::)"
     r"(?:log|trace|debug|info|warn|error|exception|critical|fatal|print|fine|severe|with)\w*$"
     r"|^(?:e?print(?:ln)?|pprint|debug|warn|deprecate|fmt\.Print\w*|System\.(?:out|err)\.print\w*)$|\.printStackTrace$"
 )
-_ABOUT_TYPES = re.compile(r"(?:\w+\.)?(?:TypeVar|ParamSpec|NewType|TypedDict|getLogger|require|import)")
+_DECLARES = re.compile(r"(?:\w+\.)?(?:TypeVar|ParamSpec|NewType|TypedDict|getLogger|require|import)")
 _TAKES_A_MESSAGE = re.compile(
     r"(?:Error|Exception|Warning|Errorf|errors\.(?:New|Wrapf?)|\.expect|\.context|requireNonNull|\bpanic|\bErr)$"
 )
@@ -27,38 +20,35 @@ _NOT_AT_RUN_TIME = re.compile(r"""(?:\w+\.)?TYPE_CHECKING|__name__ == ["']__main
 _BINDINGS = ("assignment", "variable_declarator", "keyword_argument", "pair", "assignment_expression")
 
 
-def is_quiet(node: Node) -> bool:
-    """Whether to plant nothing in this node or under it."""
-    kind = node.kind
-    if kind in _NEVER:
+def is_exempt(node: Node) -> bool:
+    """Whether to mutate nothing in this node or under it."""
+    kind, grammar = node.kind, node.grammar
+    if kind in (*grammar.imports, *grammar.asserts, *grammar.never_mutated) or node.language.is_exempt(node):
         return True
-    if kind in CALLS:
+    if kind in grammar.calls:
         name = callee(node)
-        return bool(_LOGGING.search(name) or _ABOUT_TYPES.fullmatch(name))
-    if kind == "macro_invocation":
-        return callee(node) != "vec"
+        return bool(_LOGGING.search(name) or _DECLARES.fullmatch(name))
     if kind == "expression_statement":  # Docstrings, "use strict", and statements that only log.
-        return all(child.kind in STRINGS or is_quiet(child) for child in node.children)
-    if kind in ("if_statement", "if_expression"):
+        return all(is_string(child) or is_exempt(child) for child in node.children)
+    if kind in grammar.branches:
         return node.field("alternative") is None and _decides_nothing(node)
     if kind in _BINDINGS:
-        return bool(_BOOKKEEPING.fullmatch(_bound_name(node))) or node.text_of("type").endswith("TypeAlias")
-    if kind in ("mod_item", "function_item", "impl_item"):
-        return _is_rust_test(node)
-    if kind == "jsx_attribute":
-        return node.text.startswith(("className", "style", "data-test"))
-    if kind == "subscript":
-        return node.text_of("value").rpartition(".")[2] in ("Literal", "Optional", "Union", "Annotated", "Callable")
-    return _is_not_a_value(node)
+        return bool(_BOOKKEEPING.fullmatch(_bound_name(node)))
+    return _is_unmutated_argument(node)
 
 
 def holds_a_message(node: Node) -> bool:
     """Whether the strings under this node are words for people."""
-    if node.kind in ("raise_statement", "throw_statement"):
-        return True
-    if node.kind in CALLS:
+    if node.kind in node.grammar.calls:
         return bool(_TAKES_A_MESSAGE.search(callee(node)))
-    return node.kind in _BINDINGS and bool(_NAMES_A_MESSAGE.search(_bound_name(node)))
+    return node.kind in node.grammar.raises or (
+        node.kind in _BINDINGS and bool(_NAMES_A_MESSAGE.search(_bound_name(node)))
+    )
+
+
+def callee(call: Node) -> str:
+    """What a call names, such as `self.log.info`."""
+    return "".join(call.language.callee_of(call).split())
 
 
 def _bound_name(node: Node) -> str:
@@ -69,34 +59,20 @@ def _decides_nothing(branch: Node) -> bool:
     if _NOT_AT_RUN_TIME.fullmatch(branch.text_of("condition")):
         return True
     body = branch.field("consequence")
-    statements = body.children if body and body.kind.endswith("block") else [body] if body else []
-    if statements and statements[0].kind == "statement_list":
-        statements = statements[0].children
+    if body is None:
+        return False
+    statements = (body.child("statement_list") or body).children if body.kind.endswith("block") else [body]
     return bool(statements) and all(each.kind == "expression_statement" and _only_logs(each) for each in statements)
 
 
 def _only_logs(statement: Node) -> bool:
-    names = [callee(child) for child in statement.children]
     # A fatal log ends the program, so its condition is a guard.
-    return all(_LOGGING.search(name) and "fatal" not in name.lower() for name in names)
+    return all(_LOGGING.search(name) and "fatal" not in name.lower() for name in map(callee, statement.children))
 
 
-def _is_rust_test(item: Node) -> bool:
-    before = item.previous
-    while before and before.kind in ("attribute_item", "line_comment", "block_comment"):
-        if re.match(r"#\[(?:cfg\((?:all\()?|\w+::)?(?:test|bench)\b", before.text):
-            return True
-        before = before.previous
-    return False
-
-
-def _is_not_a_value(node: Node) -> bool:
-    """The module in `export ... from`, the type given to `cast`, and the capacity given to Go's `make`."""
-    parent = node.parent
-    if parent is None:
+def _is_unmutated_argument(node: Node) -> bool:
+    parent = node.parent if node.language.unmutated_arguments else None
+    if parent is None or parent.kind != "argument_list" or (call := parent.parent) is None:
         return False
-    if parent.kind == "export_statement":
-        return fills(node, parent, "source")
-    call = parent.parent if parent.kind == "argument_list" else None
-    place = {"cast": 0, "typing.cast": 0, "t.cast": 0, "make": 2}.get(callee(call)) if call else None
-    return place is not None and [each.begin for each in parent.children].index(node.begin) == place
+    index = node.language.unmutated_arguments.get(callee(call))
+    return index is not None and [each.begin for each in parent.children].index(node.begin) == index

@@ -1,0 +1,256 @@
+"""What a language tells the rest of review-loop.
+
+A language subclasses `Language` and overrides what differs. `name` and `suffixes` make its files count as code, and a
+`grammar` gives function names, signals, signatures, stubs and mutants. The defaults suit a language with C's syntax.
+"""
+
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from enum import Enum, auto
+from typing import Literal
+
+from review_loop.core.languages.manifests import ManifestReader
+from review_loop.core.languages.syntax.expressions import CallExpression
+from review_loop.core.languages.syntax.grammar import Grammar
+from review_loop.core.languages.syntax.mutation import Mutation, ProbePoint, result_mutations
+from review_loop.core.languages.syntax.outline import Definition
+from review_loop.core.languages.syntax.signatures import Parameter, normal_type
+from review_loop.core.languages.syntax.sql import SqlScript
+from review_loop.core.languages.syntax.tree import Node, Tree
+
+Names = tuple[str, ...]
+
+DISTINCTIVE_NAME = 12  # Characters. A name this long is seldom shared by chance.
+
+
+class Hazard(Enum):
+    """What a dangerous call does. `router/signals/dangers.py` gives each its level and its words."""
+
+    NO_TLS = auto()
+    NO_CSRF = auto()
+    OPEN_ENDPOINT = auto()
+    EVAL = auto()
+    SHELL = auto()
+    DESERIALISE = auto()
+    RAW_HTML = auto()
+    BUILT_SQL = auto()
+    UNSAFE = auto()
+
+
+class Language:
+    """Attributes named `*_pattern` are regular expressions, kept as text so that importing compiles none."""
+
+    PYTHON: "Language"  # Deprecated, with the next seven.
+    JAVASCRIPT: "Language"
+    TYPESCRIPT: "Language"
+    TSX: "Language"
+    GO: "Language"
+    JAVA: "Language"
+    RUST: "Language"
+    SQL: "Language"
+    name = ""  # As ast-grep spells it.
+    suffixes: Names = ()
+    family = ""  # Languages that import each other's files share one.
+    grammar = Grammar()
+    is_compiled = False
+
+    # --- Files
+
+    test_names: Names = ()  # Globs in lower case. Such a file is a test in any folder.
+    test_names_in_test_folders: Names = ()  # Globs that product code may match too.
+    test_support_names: Names = ()  # Test code that a runner does not pick by its name.
+    index_stems: Names = ()  # A file such as `index.js` goes by its folder's name.
+    declaration_endings: Names = ()  # Files with types and no code.
+    generated_endings: Names = ()
+    lock_files: Names = ()  # In lower case. Any `*.lock` is one already.
+    manifests: Mapping[str, ManifestReader] = {}  # By file name.
+    folder_is_package = False  # Files in one folder use each other without imports.
+    docs_folder_is_code = False
+    indentation_matters = False
+    comment_pattern = b""  # Needed only if the `fp1` lexer does not know the language.
+    documented_pattern = ""  # A plain comment above such a line is documentation.
+
+    def manifest_reader(self, path: str) -> ManifestReader | None:
+        return self.manifests.get(path.rpartition("/")[2])
+
+    # --- Reading code
+
+    constructors: Names = ()  # Methods that callers reach by the name of the type or the object.
+    returns_last_expression = False
+
+    @property
+    def is_parsed(self) -> bool:
+        return bool(self.grammar.functions)
+
+    def parse_around(self, text: str, lines: Sequence[int]) -> Tree:
+        """A tree with the file's own line numbers, which holds at least the definitions around these sorted lines."""
+        return Tree(text, self)
+
+    def read_sql(self, text: str) -> SqlScript | None:
+        """The file's statements, if it is a database script."""
+        return None
+
+    def compile_error(self, text: str) -> str | None:
+        """What the compiler objects to, or "" if nothing. None if it cannot be asked in this process."""
+        return None
+
+    def docstrings(self, tree: Tree) -> Iterable[Node]:
+        return ()
+
+    def name_of(self, definition: Node) -> str:
+        return definition.text_of("name")
+
+    def body_of(self, definition: Node) -> Node | None:
+        return definition.field("body")
+
+    def callee_of(self, call: Node) -> str:
+        return call.text_of("function", "constructor", "type")
+
+    def argument_list_of(self, call: Node) -> Node | None:
+        return call.field("arguments")
+
+    def ternary_parts(self, ternary: Node) -> list[Node]:
+        """The condition, then the values for true and for false."""
+        return ternary.children
+
+    # --- Signatures
+
+    infers_return_types = False  # So adding or dropping one breaks no caller.
+    async_changes_return_type = False  # Though the written type stays the same.
+    has_overloads = False
+
+    def parameters(self, function: Node) -> Iterator[Parameter]:
+        for node in function.children_of("parameters"):
+            default = normal_type(node.text_of("value", "default_value"))
+            name = node.text_of("name", "declarator") or node.text
+            yield Parameter(name, normal_type(node.text_of("type")), optional=bool(default), default=default)
+
+    def return_type(self, function: Node) -> str:
+        """Empty if no compiler holds callers to it."""
+        return normal_type(function.text_of("return_type", "result", "type"))
+
+    def visibility(self, tree: Tree) -> Callable[[Definition], bool]:
+        """A test of whether other files may use a definition, given that they may use its parent."""
+        return lambda definition: self.is_public_member(definition.node)
+
+    def is_public_member(self, member: Node) -> bool:
+        name = self.name_of(member)
+        before_name = member.text[:200].partition(name)[0] if name else ""
+        return bool(name) and not name.startswith("_") and not re.search(r"\bprivate\b", before_name)
+
+    def use_pattern(self, name: str, defined_in: str, used_in: str, text: str) -> str | None:
+        """What must stand before a top-level name for `text` to be using it. None if imports work as usual."""
+        return None
+
+    # --- Stubs. They must show names and types only, and never a value or a body.
+
+    def is_public_in_stub(self, definition: Definition) -> bool:
+        """Whether a stub shows it even if `visibility` does not call it public."""
+        return False
+
+    def stub_header(self, definition: Definition, header: str) -> str | None:
+        """The header with any keyword that stands outside its node. None leaves the definition out."""
+        return header
+
+    def stub_globals(self, statement: Node, tree: Tree) -> Iterable[tuple[Node, str]]:
+        """The lines for a top-level statement that is not a definition, each with the node that places it."""
+        return ()
+
+    def stub_member(self, statement: Node, tree: Tree) -> Iterable[str]:
+        """The lines for a statement in a type's body that is neither a definition, a field nor an enum member."""
+        return ()
+
+    # --- Tests
+
+    test_style: Literal["named", "annotated", "called"] = "named"  # `def test_a`, `@Test` or `it("a", ...)`.
+    finds_tests_by_name = True
+    has_inline_tests = False  # In the file that they test, under a decorator that `marks_test_code`.
+    asserts_with_if = False  # As in `if got != want { t.Fatal() }`.
+    skip_call_pattern = ""
+    focus_call_pattern = ""  # Such a call skips all the other tests.
+    skip_lines: Names = ()  # Each switches off its whole file.
+
+    def marks_test_code(self, decorator: Node) -> bool:
+        return False
+
+    def without_missing(self, tree: Tree, missing: Collection[str]) -> tuple[str, dict[str, str]]:
+        """A test file that loads without the missing names, and for each import that it lost, the name to blame."""
+        return tree.text, {}
+
+    # --- Signals
+
+    hazardous_calls: Mapping[Hazard, Names] = {}  # By whole callee.
+    hazardous_decorators: Mapping[str, Hazard] = {}
+    print_calls: Names = ()  # How a line that only prints begins.
+
+    def hazard_of(self, call: CallExpression) -> Hazard | None:
+        """For calls that their callee alone does not settle."""
+        return None
+
+    # --- Mutants
+
+    not_operator = "!"
+    null_value = ""  # A value that fits any variable, if the language has one.
+    variables_start_empty = False  # So code runs on when the first assignment to a variable is dropped.
+    opposite_calls = ""  # Pairs, as in "floor : ceil, any : all".
+    unmutated_arguments: Mapping[str, int] = {}  # For a callee, the index of an argument that no test could check.
+
+    def is_exempt(self, node: Node) -> bool:
+        """Whether a mutant in or under this node would say nothing about the tests."""
+        return False
+
+    def binds_a_name(self, condition: Node) -> bool:
+        """If it does, it builds only as it is written."""
+        return False
+
+    def constant_condition(self, condition: Node, value: bool) -> str:
+        # The condition stays, so that its variables are still used and its types still narrowed.
+        return f"({condition.text}) {'|| true' if value else '&& false'}"
+
+    def can_change_string(self, string: Node) -> bool:
+        return True
+
+    def must_keep_literal(self, literal: Node, operand: Node, user: Node) -> bool:
+        """`operand` is the literal with its sign and parentheses, and `user` is the node that holds it."""
+        return user.kind in self.grammar.loops and literal.kind in self.grammar.booleans  # `while true` is an idiom.
+
+    def can_drop(self, statement: Node) -> bool:
+        return True
+
+    def dropped(self, statement: Node) -> str:
+        # A compiler would miss the variables, imports and exceptions that only this statement uses.
+        return f"{{ if (false) {statement.text} }}" if self.is_compiled else ";"
+
+    def empty_value(self, type_name: str) -> str | None:
+        return None
+
+    def result_mutations(self, statement: Node, value: Node, result_type: Node) -> Iterable[Mutation]:
+        """Ways to return another value of the declared type. Not asked if there is a `null_value`."""
+        return result_mutations(value, result_type.text)
+
+    def extra_mutations(self, node: Node) -> Iterable[Mutation]:
+        """Mutations of constructs that only this language has."""
+        return ()
+
+    # --- Probes, which show whether any test runs a mutant's code. Without them, every mutant is run.
+
+    probe_blocks: Names = ("block",)  # The node kinds whose children can take a probe in front.
+
+    @property
+    def has_probes(self) -> bool:
+        return bool(self.probe('""'))
+
+    def probe(self, path: str) -> str:
+        """A statement that makes the folder `path`, which is a string literal. Empty if the language has no probes."""
+        return ""
+
+    def probe_import(self, text: str) -> tuple[int, str] | None:
+        """An offset, and what probes need inserted there."""
+        return None
+
+    def probe_point(self, node: Node, parent: Node) -> ProbePoint | None:
+        """Where a probe can go so that it runs just before the node. None sends the search to the parent."""
+        return ProbePoint(node.begin) if parent.kind in self.probe_blocks else None
+
+    def runs_at_compile_time(self, node: Node) -> bool:
+        return False
