@@ -1,4 +1,4 @@
-"""A program in each language, full of the constructs that are awkward to plant in or to probe."""
+"""A program in each language, full of the constructs that are awkward to mutant in or to probe."""
 
 PYTHON = '''\
 """Prices."""

@@ -1,11 +1,11 @@
-"""Which plants are made in each language. No test of a project is run here."""
+"""Which mutants are made in each language. No test of a project is run here."""
 
 import ast
 import random
 import re
 
 import pytest
-from samples import SAMPLES
+from operator_samples import SAMPLES
 
 from review_loop.core.languages.syntax.tree import Tree
 from review_loop.core.languages.table import language_of
@@ -22,14 +22,18 @@ AROUND = {
 }
 
 
-def planted(suffix, line, kind=None):
+def mutated(suffix, line, kind=None):
     """What becomes of one line in a function, or of a whole file if it ends with a line end."""
     is_file = line.endswith("\n")
     source = line if is_file else AROUND[suffix].format(line)
     tree = Tree(source, language_of(f"a.{suffix}"))
-    assert not tree.faults
-    sites = find_mutations(tree, range(1, 99) if is_file else [2])
-    texts = [(source[: site.begin] + site.text + source[site.stop :]) for site in sites if kind in (None, site.kind)]
+    assert not tree.syntax_errors
+    mutations = find_mutations(tree, range(1, 99) if is_file else [2])
+    texts = [
+        (source[: mutation.begin] + mutation.text + source[mutation.stop :])
+        for mutation in mutations
+        if kind in (None, mutation.kind)
+    ]
     return {text.strip() if is_file else text.split("\n")[1].strip() for text in texts}
 
 
@@ -38,7 +42,7 @@ def rows(table):
     return [tuple(cell.strip() for cell in row.split(" @ ")) for row in table.strip().split("\n")]
 
 
-# The language, the kind, a line, and every plant of that kind in it.
+# The language, the kind, a line, and every mutant of that kind in it.
 # fmt: off
 MADE = rows("""
 py @ boundary @ g(0 < a <= b) @ g(0 <= a <= b) @ g(0 < a < b)
@@ -114,9 +118,9 @@ rs @ assignment @ a += b; @ if false { a += b; }
 
 
 @pytest.mark.parametrize("row", MADE, ids=lambda row: " ".join(row[:3]))
-def test_plants_of_each_kind(row):
+def test_mutants_of_each_kind(row):
     suffix, kind, line, *expected = row
-    assert planted(suffix, line, kind) == set(expected)
+    assert mutated(suffix, line, kind) == set(expected)
 
 
 @pytest.mark.parametrize(
@@ -150,8 +154,8 @@ def test_plants_of_each_kind(row):
     rs @ debug_assert!(a > 1);
     """),
 )
-def test_nothing_is_planted_in_logging_and_the_like(suffix, line):
-    assert planted(suffix, line) == set()
+def test_nothing_is_mutated_in_logging_and_the_like(suffix, line):
+    assert mutated(suffix, line) == set()
 
 
 # Each would change only a message, change nothing, or fail to build.
@@ -178,12 +182,12 @@ def test_nothing_is_planted_in_logging_and_the_like(suffix, line):
     rs @ constant @ g(pair.0, [a; 4]);
     """),
 )
-def test_useless_plants_are_left_out(suffix, kind, line):
-    assert planted(suffix, line, kind) == set()
+def test_useless_mutants_are_left_out(suffix, kind, line):
+    assert mutated(suffix, line, kind) == set()
 
 
 def test_a_fatal_log_is_guarded_but_its_words_are_left_alone():
-    assert planted("go", 'if a > b { log.Fatal("no") }') == {
+    assert mutated("go", 'if a > b { log.Fatal("no") }') == {
         'if a >= b { log.Fatal("no") }',
         'if (a > b) && false { log.Fatal("no") }',
         'if !(a > b) { log.Fatal("no") }',
@@ -192,20 +196,20 @@ def test_a_fatal_log_is_guarded_but_its_words_are_left_alone():
 
 def test_rust_tests_beside_the_code_are_left_alone():
     tests = "#[cfg(test)]\n// Ours.\nmod tests { fn g() -> i32 { 2 } }"
-    assert planted("rs", f"const A: i32 = 1;\n{tests}\n") == {f"const A: i32 = 2;\n{tests}"}
+    assert mutated("rs", f"const A: i32 = 1;\n{tests}\n") == {f"const A: i32 = 2;\n{tests}"}
 
 
 def test_go_still_uses_an_error_that_it_no_longer_returns():
     start = "package p\nfunc f() error {\nerr := g()\n"
-    assert planted("go", start + "return err\n}\n", "return") == {start + "if false { return err }; return nil\n}"}
+    assert mutated("go", start + "return err\n}\n", "return") == {start + "if false { return err }; return nil\n}"}
     start += "if err != nil {\n"
-    assert planted("go", start + "return err }\nreturn nil\n}\n", "return") == {start + "return nil }\nreturn nil\n}"}
+    assert mutated("go", start + "return err }\nreturn nil\n}\n", "return") == {start + "return nil }\nreturn nil\n}"}
 
 
 def parses(path, text):
     if path.endswith(".py"):
         return bool(compile(text, path, "exec", dont_inherit=True))
-    return not Tree(text, language_of(path)).faults
+    return not Tree(text, language_of(path)).syntax_errors
 
 
 def relaid(source, chance):
@@ -216,22 +220,22 @@ def relaid(source, chance):
 
 
 @pytest.mark.parametrize("path", SAMPLES)
-def test_every_plant_and_every_probed_file_parses(path):
+def test_every_mutant_and_every_probed_file_parses(path):
     chance, language = random.Random(path), language_of(path)
     for turn in range(8):
         source = relaid(SAMPLES[path], chance) if turn else SAMPLES[path]
         every = range(1, source.count("\n") + 1)
         lines = sorted(chance.sample(every, len(every) // 4)) if turn else every
         tree = Tree(source, language)
-        sites = find_mutations(tree, lines)
+        mutations = find_mutations(tree, lines)
         assert parses(path, source)
-        assert turn or len(sites) > 30
-        for site in sites:
-            text = source[: site.begin] + site.text + source[site.stop :]
+        assert turn or len(mutations) > 30
+        for mutation in mutations:
+            text = source[: mutation.begin] + mutation.text + source[mutation.stop :]
             assert text != source
-            assert parses(path, text), site
-            assert {source.count("\n", 0, site.begin) + 1, source.count("\n", 0, site.stop) + 1} <= set(lines)
-        points = filter(None, probe_points(tree, [(site.begin, site.stop) for site in sites]))
+            assert parses(path, text), mutation
+            assert {source.count("\n", 0, mutation.begin) + 1, source.count("\n", 0, mutation.stop) + 1} <= set(lines)
+        points = filter(None, probe_points(tree, [(mutation.begin, mutation.stop) for mutation in mutations]))
         probed = with_probes(source, language, {point: n for n, point in enumerate(points)}, '/a "b"/é')
         assert turn or probed != source
         assert parses(path, probed)
@@ -244,8 +248,8 @@ def test_probes_mark_what_runs_and_change_no_result(tmp_path):
         "    for b in 3, 4:\n        a += b\n    return a\n"
     )
     tree = Tree(source, language_of("a.py"))
-    sites = find_mutations(tree, range(1, 9))
-    points = probe_points(tree, [(site.begin, site.stop) for site in sites])
+    mutations = find_mutations(tree, range(1, 9))
+    points = probe_points(tree, [(mutation.begin, mutation.stop) for mutation in mutations])
     numbers = {point: point.begin for point in points}
     probed = with_probes(source, tree.language, numbers, tmp_path.as_posix())
     exec(probed, names := {})

@@ -7,7 +7,7 @@ import pytest
 
 from review_loop.core.languages.syntax.stubs import stub_lines
 from review_loop.core.languages.syntax.tree import Tree
-from review_loop.core.languages.table import Language
+from review_loop.core.languages.table import language_of
 
 PYTHON = '''\
 """zq"""
@@ -83,24 +83,24 @@ pub enum Size { Small = 77 }
 impl Cart { pub fn total(&self) -> u32 { zq } fn zq() {} }
 """
 SOURCES = {
-    Language.PYTHON: PYTHON,
-    Language.TYPESCRIPT: TYPESCRIPT,
-    Language.GO: GO,
-    Language.JAVA: JAVA,
-    Language.RUST: RUST,
-    Language.JAVASCRIPT: "function cost(cart, rate = 77) { return zq }\nfunction zq() {}\nmodule.exports = { cost };\n",
+    "a.py": PYTHON,
+    "a.ts": TYPESCRIPT,
+    "a.go": GO,
+    "a.java": JAVA,
+    "a.rs": RUST,
+    "a.js": "function cost(cart, rate = 77) { return zq }\nfunction zq() {}\nmodule.exports = { cost };\n",
 }
 
 
 SHOWN = {
-    Language.PYTHON: [
+    "a.py": [
         "LIMIT: int = ...",
         "@dataclass",
         "    owner: str",
         "    def __len__(self): ...",
         'async def cost(cart: Cart, rate=..., *, mode: Literal["air", ...] = ...) -> int: ...',
     ],
-    Language.TYPESCRIPT: [
+    "a.ts": [
         "export const LIMIT: number = ...",
         "interface Options",
         "    owner?: string",
@@ -109,25 +109,25 @@ SHOWN = {
         "export const cost = ({ rate = ... }: Options, cart = ...): number => ...",
         "export default async function (cart: Cart) ...",
     ],
-    Language.GO: ["package shop", "const Limit = ...", "    Owner: string", "func (c *Cart) Total() (int, error) ..."],
-    Language.JAVA: ["public class Cart", "    static LIMIT: int", "        SMALL", "    public int total(int n) ..."],
-    Language.RUST: ["pub const LIMIT: u32 = ...", "    owner: String", "    pub fn total(&self) -> u32 ..."],
-    Language.JAVASCRIPT: ["export function cost(cart, rate = ...) ..."],
+    "a.go": ["package shop", "const Limit = ...", "    Owner: string", "func (c *Cart) Total() (int, error) ..."],
+    "a.java": ["public class Cart", "    static LIMIT: int", "        SMALL", "    public int total(int n) ..."],
+    "a.rs": ["pub const LIMIT: u32 = ...", "    owner: String", "    pub fn total(&self) -> u32 ..."],
+    "a.js": ["export function cost(cart, rate = ...) ..."],
 }
 
 
-@pytest.mark.parametrize("language", SOURCES)
-def test_the_public_face_and_no_more(language):
-    lines = stub_lines(Tree(SOURCES[language], language))
-    assert [line for line in SHOWN[language] if line not in lines] == []
+@pytest.mark.parametrize("path", SOURCES)
+def test_a_stub_shows_the_public_interface_and_no_more(path):
+    lines = stub_lines(Tree(SOURCES[path], language_of(path)))
+    assert [line for line in SHOWN[path] if line not in lines] == []
     assert not re.search(r"(?i)zq|77", "\n".join(lines))
 
 
-@pytest.mark.parametrize("language", SOURCES)
-def test_source_that_does_not_parse_shows_no_value(language):
-    chance, source = random.Random(language), SOURCES[language]
+@pytest.mark.parametrize("path", SOURCES)
+def test_source_that_does_not_parse_shows_no_value(path):
+    chance, source = random.Random(path), SOURCES[path]
     for at in chance.sample(
         [found.start() for found in re.finditer(r"[(){}:=]", source)], k=min(30, len(source) // 12)
     ):
-        tree = Tree(source[:at] + source[at + 1 :], language)
-        assert not tree.faults or "77" not in "\n".join(stub_lines(tree)), tree.text
+        tree = Tree(source[:at] + source[at + 1 :], language_of(path))
+        assert not tree.syntax_errors or "77" not in "\n".join(stub_lines(tree)), tree.text
