@@ -1,4 +1,4 @@
-"""Which lessons bear on a change, and whether it edits the lines that they are about."""
+"""Which lessons apply to a change, and whether it edits the lines that they are about."""
 
 from collections.abc import Iterator
 from datetime import date
@@ -9,7 +9,7 @@ from review_loop.core.languages.fp1.tokens import SourceFile
 from review_loop.core.lessons.evidence.fingerprint import Excerpt
 from review_loop.core.lessons.evidence.follow import follow_excerpt
 from review_loop.core.lessons.evidence.tracker import Evidence, EvidenceState, EvidenceTracker
-from review_loop.core.lessons.health import CheckedLesson, check_lesson
+from review_loop.core.lessons.health import CheckedLesson, check_lesson, with_masked_lines
 from review_loop.core.lessons.lesson import Lesson, State
 from review_loop.core.policy.policy import Policy
 from review_loop.router.signals.signal import Place
@@ -22,38 +22,38 @@ class ApplicableLesson(NamedTuple):
 
 
 def find_applicable_lessons(change: Change, policy: Policy, today: date) -> tuple[ApplicableLesson, ...]:
-    at_tip = EvidenceTracker(policy.tree, policy.ref.commit)
-    # Hunks count lines in the merge base, where the evidence may stand somewhere else than at the tip.
-    at_base = (
-        at_tip if change.base.commit == policy.ref.commit else EvidenceTracker(change.base, policy.ref.commit, at_tip)
-    )
+    tip_tracker = EvidenceTracker(policy.tree, policy.ref.commit)
+    base_tracker = tip_tracker
+    if change.base.commit != policy.ref.commit:  # Hunks count lines in the merge base, where evidence may be elsewhere.
+        base_tracker = EvidenceTracker(change.base, policy.ref.commit, tip_tracker)
     edited = {file.base_path: file for file in change.files if file.base_path}
-    bearings = []
+    applicable = []
     live = [lesson for lesson in policy.book.lessons if lesson.status is not State.RETIRED]
-    strayed = at_base.may_stand_in(live, edited)
+    may_have_moved = base_tracker.may_stand_in(live, edited)
     for lesson in live:
         files = [file.path for file in change.files if any(map(lesson.scope.matches, file.names))]
-        if not files and not any(pin.path in edited or pin in strayed for pin in lesson.pins):
+        if not files and not any(pin.path in edited or pin in may_have_moved for pin in lesson.pins):
             continue
-        checked = check_lesson(lesson, at_tip, today)
-        in_base = checked.evidence if at_base is at_tip else [at_base.check(lesson.id, pin) for pin in lesson.pins]
-        touched = [place for each in in_base if each.path in edited for place in _touches(each, edited[each.path])]
-        files += [edited[each.path].path for each in in_base if each.path in edited and follows_scope(lesson, each)]
+        checked = check_lesson(lesson, tip_tracker, today)
+        in_base = checked.evidence
+        if base_tracker is not tip_tracker:
+            in_base = tuple(base_tracker.check(lesson.id, pin) for pin in lesson.pins)
+        in_edited_files = [evidence for evidence in in_base if evidence.path in edited]
+        touched = [place for evidence in in_edited_files for place in _edited_places(evidence, edited[evidence.path])]
+        files += [edited[evidence.path].path for evidence in in_edited_files if follows_scope(lesson, evidence)]
         files += [place.path for place in touched]
         if files:
-            from review_loop.core.lessons.health import with_masked_lines  # Many routes meet no lesson.
-
             checked = with_masked_lines(checked, policy.tree, policy.ref.commit, only_stale=True)
-            bearings.append(ApplicableLesson(checked, tuple(dict.fromkeys(files)), tuple(touched)))
-    return tuple(bearings)
+            applicable.append(ApplicableLesson(checked, tuple(dict.fromkeys(files)), tuple(touched)))
+    return tuple(applicable)
 
 
 def follows_scope(lesson: Lesson, evidence: Evidence) -> bool:
-    """Code that has moved out of a lesson's scope takes the lesson with it."""
+    """Whether the evidence has moved from a file in the lesson's scope. The lesson then covers its new file too."""
     return evidence.path != evidence.pin.path and lesson.scope.matches(evidence.pin.path)
 
 
-def _touches(evidence: Evidence, file: FileChange) -> Iterator[Place]:
+def _edited_places(evidence: Evidence, file: FileChange) -> Iterator[Place]:
     start, end = evidence.start, evidence.end
     place = Place(file.path, *file.new_span(start, end))
     is_in_a_hunk = any(hunk.old.start <= end and start < hunk.old.stop for hunk in file.hunks)

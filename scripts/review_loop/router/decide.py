@@ -1,4 +1,4 @@
-"""The route, as a pure function of the change, the policy and the facts."""
+"""Deciding the route. It is a pure function of the change, the policy and the facts."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from review_loop.core.change.change import Change
 from review_loop.core.lessons.lesson import LESSONS_FILE, Kind
 from review_loop.core.levels import Level
+from review_loop.core.policy.codeowners import OwnerGroup
 from review_loop.core.policy.floor import CODEOWNERS_FILES, CONFIG_FILE
 from review_loop.core.policy.owners import owner_groups, who_to_ask
 from review_loop.core.policy.policy import Policy
@@ -25,12 +26,12 @@ from review_loop.router.route import (
     RouteReason,
 )
 
-_ORDER = {"reviewer": 0, "lesson": 1, "signal": 2, "floor": 3, "history": 4}
+_SOURCE_ORDER = {"reviewer": 0, "lesson": 1, "signal": 2, "floor": 3, "history": 4}
 
 
 def route(change: Change, policy: Policy, facts: RouteFacts, raised: RaisedLevel | None = None) -> Route:
     floors = list(floor_reasons(change, policy, facts.lesson_edits))
-    lessons = sorted((_routed(bearing, policy) for bearing in facts.bearings), key=_most_pressing)
+    lessons = sorted((_route_lesson(applicable, policy) for applicable in facts.lessons), key=_urgency)
     signals = [RouteReason("signal", each.level, each.text, each.name, each.place) for each in facts.inspection.signals]
     reasons = [
         *floors,
@@ -40,31 +41,28 @@ def route(change: Change, policy: Policy, facts: RouteFacts, raised: RaisedLevel
         *history_reasons(facts.risk, policy.config.risk),
     ]
     if raised and change.files:
-        verb = f"Raised from {_highest(reasons)}" if raised.level > _highest(reasons) else "Noted"
+        verb = f"Raised from {_highest_level(reasons)}" if raised.level > _highest_level(reasons) else "Noted"
         reasons.append(RouteReason("reviewer", raised.level, f"{verb} by the reviewer: {raised.because}"))
-    reasons.sort(key=lambda reason: (-reason.level, _ORDER[reason.source]))
+    reasons.sort(key=lambda reason: (-reason.level, _SOURCE_ORDER[reason.source]))
     # The highest wins, so nothing can lower the floor (R2).
-    level = _highest(reasons)
+    level = _highest_level(reasons)
     groups = {file.path: list(owner_groups(file.names, policy)) for file in change.files}
     floor_of = {path: reason.level for reason in sorted(floors, key=lambda each: each.level) for path in reason.paths}
-    approvals = decide_approvals(level, [group for each in groups.values() for group in each], facts.bearings, policy)
+    files = tuple(
+        RoutedFile(file, floor_of.get(file.path, Level.LOW), _owners(groups[file.path])) for file in change.files
+    )
+    score = facts.risk.score
+    approvals = decide_approvals(level, [group for each in groups.values() for group in each], facts.lessons, policy)
     return Route(
         level=level,
-        floor=_highest(floors),
-        score=_score(level, reasons, facts.inspection.weight) if facts.risk.score is None else facts.risk.score,
-        history=facts.risk.standing,
+        floor=_highest_level(floors),
+        score=_score_without_history(level, reasons, facts.inspection.weight) if score is None else score,
+        history=facts.risk.coverage,
         size=facts.inspection.size,
         approvals=approvals if change.files else RequiredApprovals(0),
-        files=tuple(
-            RoutedFile(
-                file,
-                floor_of.get(file.path, Level.LOW),
-                tuple(dict.fromkeys(owner for group in groups[file.path] for owner in group.owners)),
-            )
-            for file in change.files
-        ),
+        files=files,
         reasons=tuple(reasons),
-        read_first=choose_places(change, facts.inspection, reasons, lessons, facts.risk.troubles),
+        read_first=choose_places(change, facts.inspection, reasons, lessons, facts.risk.fault_sites),
         lessons=tuple(lessons),
         questions=tuple(_questions(lessons)),
         ignored=tuple(_ignored(change, policy, facts, raised, level)),
@@ -72,36 +70,40 @@ def route(change: Change, policy: Policy, facts: RouteFacts, raised: RaisedLevel
     )
 
 
-def _highest(reasons: Sequence[RouteReason]) -> Level:
+def _highest_level(reasons: Sequence[RouteReason]) -> Level:
     return max((reason.level for reason in reasons), default=Level.LOW)
 
 
-def _routed(bearing: ApplicableLesson, policy: Policy) -> RoutedLesson:
-    lesson = bearing.checked.lesson
-    teacher_first = lesson.kind is Kind.DECISION and not bearing.checked.doubt
-    return RoutedLesson(
-        bearing, lesson_level(bearing), who_to_ask(lesson, bearing.files, policy, teacher_first=teacher_first)
-    )
+def _owners(groups: Sequence[OwnerGroup]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(owner for group in groups for owner in group.owners))
 
 
-def _most_pressing(routed: RoutedLesson) -> tuple[int, bool, bool, int]:
-    bearing = routed.bearing
-    is_nearby = any(each.path in bearing.files for each in bearing.checked.evidence)
-    return -routed.level, not bearing.touched, not is_nearby, bearing.checked.lesson.line
+def _route_lesson(applicable: ApplicableLesson, policy: Policy) -> RoutedLesson:
+    lesson = applicable.checked.lesson
+    teacher_first = lesson.kind is Kind.DECISION and not applicable.checked.doubt
+    ask = who_to_ask(lesson, applicable.files, policy, teacher_first=teacher_first)
+    return RoutedLesson(applicable, lesson_level(applicable), ask)
 
 
-def _score(level: Level, reasons: Sequence[RouteReason], weight: float) -> float:
-    """Without history. Each level has a third of the scale, and within it size and reasons set the order."""
+def _urgency(routed: RoutedLesson) -> tuple[int, bool, bool, int]:
+    """Sort by level, then lessons whose evidence is edited, then those whose evidence is in a changed file."""
+    applicable = routed.bearing
+    is_nearby = any(evidence.path in applicable.files for evidence in applicable.checked.evidence)
+    return -routed.level, not applicable.touched, not is_nearby, applicable.checked.lesson.line
+
+
+def _score_without_history(level: Level, reasons: Sequence[RouteReason], weight: float) -> float:
+    """Each level has a third of the scale, and within it size and reasons set the order."""
     load = math.log1p(weight) + sum(reason.level - Level.LOW for reason in reasons) / 2
     return math.floor(1000 * (level - Level.LOW + load / (load + 5)) / len(Level)) / 1000
 
 
 def _questions(lessons: Sequence[RoutedLesson]) -> Iterator[LessonQuestion]:
     # A lesson in doubt is a question for a person, never a rule (R6).
-    for bearing, _, ask in lessons:
-        lesson = bearing.checked.lesson
-        if doubt := bearing.checked.doubt:
-            yield LessonQuestion(lesson.id, ask, f'Does "{lesson.title}" still hold? {lesson.id} {doubt}.')
+    for routed in lessons:
+        lesson = routed.bearing.checked.lesson
+        if doubt := routed.bearing.checked.doubt:
+            yield LessonQuestion(lesson.id, routed.ask, f'Does "{lesson.title}" still hold? {lesson.id} {doubt}.')
 
 
 def _ignored(

@@ -21,7 +21,7 @@ from review_loop.router.signals.signal import Inspection
 @dataclass(frozen=True)
 class RouteFacts:
     inspection: Inspection
-    bearings: tuple[ApplicableLesson, ...]
+    lessons: tuple[ApplicableLesson, ...]
     lesson_edits: tuple[LessonFileEdit, ...]
     risk: Risk
     warnings: tuple[str, ...]
@@ -35,43 +35,46 @@ def gather_facts(change: Change, policy: Policy, today: date, *, with_history: b
             "To judge it by the rules before it, pass that commit as --policy-ref."
         )
     generated = marked_generated(change, policy)
-    bearings = find_applicable_lessons(change, policy, today) if change.files else ()
-    if problems := problems_for(policy.book, change.all_names, [bearing.checked.lesson.id for bearing in bearings]):
+    lessons = find_applicable_lessons(change, policy, today) if change.files else ()
+    if problems := problems_for(
+        policy.book, change.all_names, [applicable.checked.lesson.id for applicable in lessons]
+    ):
         warnings += [*problems[:-1], f"{problems[-1]} (see `review-loop lessons check`)"]
     warnings += problems_added_by(change, policy)
     risk = look_up_risk(change, policy, generated) if with_history else WITHOUT_HISTORY
-    if with_history and policy.config.risk and change.files and (risk.score is None or not risk.standing.is_whole):
-        warnings.append(f"the config lets history raise the level, so this one may be too low. {risk.standing.text}")
-    return RouteFacts(inspect_change(change, generated), bearings, find_lesson_edits(change), risk, tuple(warnings))
+    if with_history and policy.config.risk and change.files and (risk.score is None or not risk.coverage.is_whole):
+        warnings.append(f"the config lets history raise the level, so this one may be too low. {risk.coverage.text}")
+    return RouteFacts(inspect_change(change, generated), lessons, find_lesson_edits(change), risk, tuple(warnings))
 
 
 def marked_generated(change: Change, policy: Policy) -> frozenset[str]:
+    """Return the changed paths that the protected branch's attributes mark as generated or vendored."""
     return frozenset(file.path for file in change.files if all(map(policy.attributes.is_generated, file.names)))
 
 
 def _check_rule_files(change: Change, policy: Policy) -> list[str]:
-    """A broken file on the protected branch stops every change but the one that mends it."""
+    """Return warnings. A broken config or lessons file on the protected branch stops every change but its fix."""
     warnings = []
     for path in (CONFIG_FILE, LESSONS_FILE):
-        is_edited, broken = path in change.all_names, policy.broken.get(path)
-        fault = rule_file_error(change.head, path) if is_edited and (broken or path == CONFIG_FILE) else None
-        if broken and not is_edited:
-            raise policy.blame(broken)
-        if broken and fault:
-            raise fault
-        if broken:
-            warnings.append(f"{policy.blame(broken).fault} This change mends it, and is routed without it.")
-        elif fault:
-            warnings.append(f"once merged, this change stops every route: {fault.fault} Fix: {fault.fix}")
+        is_edited, old_error = path in change.all_names, policy.broken.get(path)
+        new_error = rule_file_error(change.head, path) if is_edited and (old_error or path == CONFIG_FILE) else None
+        if old_error and not is_edited:
+            raise policy.blame(old_error)
+        if old_error and new_error:
+            raise new_error
+        if old_error:
+            warnings.append(f"{policy.blame(old_error).fault} This change fixes it, and is routed without it.")
+        elif new_error:
+            warnings.append(f"once merged, this change stops every route: {new_error.fault} Fix: {new_error.fix}")
     return warnings
 
 
 def _is_merged(change: Change, policy: Policy) -> bool:
-    tip = change.head.commit
-    if tip is None:
+    head = change.head.commit
+    if head is None:
         return False
-    if tip == change.base.commit:  # No commits of its own: either work on disk, or a branch that has been merged.
+    if head == change.base.commit:  # No commits of its own: either work on disk, or a branch that has been merged.
         return not change.files and isinstance(change.head, Commit)
     if change.base.commit == policy.ref.commit:
         return False
-    return is_ancestor(change.base.repository, tip, policy.ref.commit)
+    return is_ancestor(change.base.repository, head, policy.ref.commit)

@@ -1,6 +1,6 @@
-"""The two values that every review starts from: the change, and the policy that it is judged by.
+"""Loading the two values that every review starts from: the change, and the policy that it is judged by.
 
-Files whose text `git diff` does not show, because they are marked `-diff` or `binary`. Reviewers do not get it.
+Each is built once for a command, and is immutable.
 """
 
 from dataclasses import replace
@@ -40,7 +40,7 @@ def load_change_and_policy(
 ) -> tuple[Change, Policy]:
     refs, head = Refs(repository), None
     if selection.pull_request is not None:
-        refs, head, selection = _fetch(refs, selection, selection.pull_request)
+        refs, head, selection = _fetch_pull_request(refs, selection, selection.pull_request)
     protected = find_protected(refs, selection.policy_ref)
     base = protected.ref if selection.base is None else refs.resolve(selection.base, "--base")
     if selection.head is not None and selection.head != WORKTREE:
@@ -52,13 +52,13 @@ def load_change_and_policy(
 
 
 def read_files(base: Commit, head: Snapshot, policy: Policy, *, for_review: bool = False) -> tuple[FileChange, ...]:
-    """`for_review` refuses a change that is too large for one, as soon as that is known."""
+    """Compare the files, the least important last. `for_review` refuses a change that is too large for one, early."""
 
     def is_minor(path: str) -> bool:
         # Finding a header means reading the protected branch's file, which a route does not wait for.
         is_generated = is_known_generated(path, policy) if for_review else policy.attributes.is_generated(path)
-        is_gone_data = for_review and is_data(path) and path not in head.entries
-        return is_generated or is_gone_data or has_generated_name(path) or is_image_or_source_map(path)
+        is_deleted_data = for_review and is_data(path) and path not in head.entries
+        return is_generated or is_deleted_data or has_generated_name(path) or is_image_or_source_map(path)
 
     paths = paths_to_compare(base, head)
     if for_review:
@@ -69,32 +69,43 @@ def read_files(base: Commit, head: Snapshot, policy: Policy, *, for_review: bool
     return files
 
 
-def _fetch(refs: Refs, selection: ChangeSelection, typed: str) -> tuple[Refs, NamedCommit, ChangeSelection]:
+def _fetch_pull_request(
+    refs: Refs, selection: ChangeSelection, number_or_url: str
+) -> tuple[Refs, NamedCommit, ChangeSelection]:
+    """Fetch the pull request. Return the updated refs, its head, and the selection with the protected branch."""
     if selection.head is not None:
         raise Failure("--pr and --head both name what to review.", "give one of them")
     chosen = chosen_branch(refs, selection.policy_ref)
-    remote, number = pull_request_remote(refs, typed, (chosen[0].partition("/")[0], *REMOTES) if chosen else REMOTES)
+    remote, number = pull_request_remote(
+        refs, number_or_url, (chosen[0].partition("/")[0], *REMOTES) if chosen else REMOTES
+    )
     # Where the pull request lives, which may be a fork, has no say in the rules (R1).
-    home = next((name for name in REMOTES if name in refs.remotes), remote)
-    # A recorded default can be old, or missing from a single-branch clone, so the remote is asked while we are there.
-    default = None if chosen else default_branch(refs, home)
-    protected = chosen[0] if chosen else f"{home}/{default}" if default else _recorded(refs, home)
+    main_remote = next((name for name in REMOTES if name in refs.remotes), remote)
+    if chosen:
+        protected = chosen[0]
+    elif default := default_branch(refs, main_remote):
+        # A recorded default can be old, or missing from a single-branch clone, so the remote is asked first.
+        protected = f"{main_remote}/{default}"
+        selection = selection._replace(policy_ref=protected)
+    else:
+        recorded = protected_if_any(refs, None)
+        protected = recorded.ref.name if recorded else f"{main_remote}/main"
     local = fetch_pull_request(refs, remote, number, (protected, selection.base or ""))
     refs = Refs(refs.repository)
     head = NamedCommit(f"pull request {number}", refs.resolve(local, "--pr").commit)
-    return refs, head, selection._replace(policy_ref=protected) if default else selection
+    return refs, head, selection
 
 
-def _recorded(refs: Refs, remote: str) -> str:
-    protected = protected_if_any(refs, None)
-    return protected.ref.name if protected else f"{remote}/main"
 
 
 def without_undiffed_text(change: Change, policy: Policy) -> Change:
-    """Route the change first, since its signals look at these files too."""
+    """Hide from reviewers the text that `git diff` hides: that of files marked `-diff` or `binary`.
+
+    Route the change first, since its signals look at these files too.
+    """
     attributes = TrustedAttributes(policy.tree.repository, policy.tree.entries)
 
-    def shown(file: FileChange) -> FileChange:
+    def as_shown(file: FileChange) -> FileChange:
         if file.form is not FileForm.TEXT or not any(
             map(attributes.hides_text, {file.path, file.base_path or file.path})
         ):
@@ -102,4 +113,4 @@ def without_undiffed_text(change: Change, policy: Policy) -> Change:
         bare = replace(file, form=FileForm.UNREAD, old_lines=(), new_lines=(), hunks=())
         return replace(bare, unread="marked -diff or binary in git's attributes", omission=Omission.UNDIFFED)
 
-    return replace(change, files=tuple(map(shown, change.files)))
+    return replace(change, files=tuple(map(as_shown, change.files)))

@@ -1,17 +1,35 @@
-"""The three places that most deserve a reviewer's first minutes."""
+"""Choosing the three places that most deserve a reviewer's first minutes."""
 
 from collections.abc import Iterator, Sequence
+from enum import IntEnum, auto
+from typing import NamedTuple
 
 from review_loop.core.change.change import Change, FileForm
 from review_loop.core.languages.roles import Role, role_of_path
 from review_loop.core.levels import Level
 from review_loop.core.lines import overlap
-from review_loop.router.risk.result import FaultSite
 from review_loop.router.route import RoutedLesson, RouteReason
 from review_loop.router.signals.signal import Hotspot, Inspection, Place
 
-MOST_PLACES = 3
-_EVIDENCE, _BULK, _POINTED_AT, _COVERED, _REST = range(5)
+_MOST_PLACES = 3
+_RULE_LABELS = {"R2": "a sensitive path", "R3": "a rule of review", "R13": "perhaps under a lesson that is not read"}
+
+
+class _PlaceRank(IntEnum):
+    """The order of places that have the same level."""
+
+    EVIDENCE = auto()  # Lines that a lesson is pinned to.
+    BULK = auto()  # The main part of a large change.
+    POINTED_AT = auto()  # By a signal or by the floor.
+    COVERED = auto()  # In a file that a lesson or the floor covers.
+    OTHER_EDIT = auto()
+    LOW_SIGNAL = auto()
+
+
+class _RankedPlace(NamedTuple):
+    level: Level
+    rank: _PlaceRank
+    spot: Hotspot
 
 
 def choose_places(
@@ -19,81 +37,74 @@ def choose_places(
     inspection: Inspection,
     reasons: Sequence[RouteReason],
     lessons: Sequence[RoutedLesson],
-    troubles: Sequence[FaultSite],
+    fault_sites: Sequence[Hotspot],
 ) -> tuple[Hotspot, ...]:
-    ranked = sorted(_candidates(change, inspection, reasons, lessons, troubles), key=lambda each: (-each[0], each[1]))
+    candidates = [*_named_places(inspection, reasons, lessons), *_other_edits(change, inspection, reasons, fault_sites)]
     chosen: list[Hotspot] = []
-    for _, rank, spot in ranked:
-        # A file that is only in scope has had its turn once one of its places is chosen.
-        is_taken = any(
-            overlap(spot.place, other.place) or (rank == _COVERED and spot.place.path == other.place.path)
-            for other in chosen
+    for candidate in sorted(candidates, key=lambda candidate: (-candidate.level, candidate.rank)):
+        place = candidate.spot.place
+        is_repeat = any(overlap(place, spot.place) for spot in chosen)
+        if candidate.rank is _PlaceRank.COVERED:  # One place is enough for a file that is only in scope.
+            is_repeat = any(place.path == spot.place.path for spot in chosen)
+        is_filler = (
+            candidate.rank >= _PlaceRank.OTHER_EDIT and _is_docs(candidate.spot) and not all(map(_is_docs, chosen))
         )
-        is_padding = rank >= _REST and _is_docs(spot) and not all(map(_is_docs, chosen))
-        if not (is_taken or is_padding):
-            chosen.append(spot)
-        if len(chosen) == MOST_PLACES:
+        if not (is_repeat or is_filler):
+            chosen.append(candidate.spot)
+        if len(chosen) == _MOST_PLACES:
             break
     return tuple(chosen)
 
 
-def _troubled_first(spots: Sequence[Hotspot], troubles: Sequence[FaultSite]) -> tuple[Hotspot, ...]:
-    first, rest = [], list(spots)
-    for trouble in troubles:
-        spot = next((each for each in rest if overlap(each.place, trouble.place)), None)
-        first.append(Hotspot(spot.place, f"{spot.why}; {trouble.why}") if spot else Hotspot(*trouble))
-        rest = [each for each in rest if each is not spot]
-    return *first, *rest
-
-
-def _candidates(
-    change: Change,
-    inspection: Inspection,
-    reasons: Sequence[RouteReason],
-    lessons: Sequence[RoutedLesson],
-    troubles: Sequence[FaultSite],
-) -> Iterator[tuple[Level, int, Hotspot]]:
-    for bearing, level, _ in lessons:
-        lesson = bearing.checked.lesson
-        is_doubted = " (not confirmed)" if bearing.checked.doubt else ""
-        for place in bearing.touched:
-            why = f"the lines of {lesson.id}{is_doubted}: {lesson.title}"
-            yield max(level, Level.MEDIUM), _EVIDENCE, Hotspot(place, why)
+def _named_places(
+    inspection: Inspection, reasons: Sequence[RouteReason], lessons: Sequence[RoutedLesson]
+) -> Iterator[_RankedPlace]:
+    for routed in lessons:
+        lesson = routed.bearing.checked.lesson
+        name = f"{lesson.id} (not confirmed)" if routed.bearing.checked.doubt else lesson.id
+        for place in routed.bearing.touched:
+            spot = Hotspot(place, f"the lines of {name}: {lesson.title}")
+            yield _RankedPlace(max(routed.level, Level.MEDIUM), _PlaceRank.EVIDENCE, spot)
     # The bulk of a large change comes before a detail at its edge, but never before a named high risk.
     if inspection.hotspots and any(signal.name == "size" for signal in inspection.signals):
-        yield Level.MEDIUM, _BULK, inspection.hotspots[0]
+        yield _RankedPlace(Level.MEDIUM, _PlaceRank.BULK, inspection.hotspots[0])
     for signal in inspection.signals:
         if signal.place:
-            yield (
-                signal.level,
-                _POINTED_AT if signal.level > Level.LOW else _REST + 1,
-                Hotspot(signal.place, signal.text),
-            )
-    covering: dict[str, RouteReason] = {}
+            rank = _PlaceRank.POINTED_AT if signal.level > Level.LOW else _PlaceRank.LOW_SIGNAL
+            yield _RankedPlace(signal.level, rank, Hotspot(signal.place, signal.text))
     for reason in reasons:
         if reason.source == "floor" and reason.place:
-            yield reason.level, _POINTED_AT, Hotspot(reason.place, reason.text)
-        for path in reason.paths:
-            covering.setdefault(path, reason)
-    for spot in _troubled_first(inspection.hotspots, troubles):
-        if cover := covering.get(spot.place.path):
-            yield cover.level, _COVERED, Hotspot(spot.place, f"{spot.why}; {_label(cover)}")
-        yield Level.LOW, _REST, spot
+            yield _RankedPlace(reason.level, _PlaceRank.POINTED_AT, Hotspot(reason.place, reason.text))
+
+
+def _other_edits(
+    change: Change, inspection: Inspection, reasons: Sequence[RouteReason], fault_sites: Sequence[Hotspot]
+) -> Iterator[_RankedPlace]:
+    highest_reason = {path: reason for reason in reversed(reasons) for path in reason.paths}
+    for spot in _fault_sites_first(inspection.hotspots, fault_sites):
+        if spot.place.path in highest_reason:
+            yield _covered_by(highest_reason[spot.place.path], spot)
+        yield _RankedPlace(Level.LOW, _PlaceRank.OTHER_EDIT, spot)
     with_lines = {spot.place.path for spot in inspection.hotspots}
     for file in change.files:
-        if file.path in covering and file.path not in with_lines:
-            what = file.status if file.form is FileForm.TEXT else f"{file.status}, not inspected"
-            yield (
-                covering[file.path].level,
-                _COVERED,
-                Hotspot(Place(file.path, 1, 1), f"{what}; {_label(covering[file.path])}"),
-            )
+        if file.path in highest_reason and file.path not in with_lines:
+            why = file.status if file.form is FileForm.TEXT else f"{file.status}, not inspected"
+            yield _covered_by(highest_reason[file.path], Hotspot(Place(file.path, 1, 1), why))
+
+
+def _covered_by(reason: RouteReason, spot: Hotspot) -> _RankedPlace:
+    label = _RULE_LABELS.get(reason.rule or "", f"under {reason.rule}")
+    return _RankedPlace(reason.level, _PlaceRank.COVERED, Hotspot(spot.place, f"{spot.why}; {label}"))
+
+
+def _fault_sites_first(spots: Sequence[Hotspot], fault_sites: Sequence[Hotspot]) -> list[Hotspot]:
+    first, rest = [], list(spots)
+    for site in fault_sites:
+        spot = next((spot for spot in rest if overlap(spot.place, site.place)), None)
+        first.append(Hotspot(spot.place, f"{spot.why}; {site.why}") if spot else site)
+        rest = [other for other in rest if other is not spot]
+    return first + rest
 
 
 def _is_docs(spot: Hotspot) -> bool:
     return role_of_path(spot.place.path) is Role.DOCS
-
-
-def _label(reason: RouteReason) -> str:
-    labels = {"R2": "a sensitive path", "R3": "a rule of review", "R13": "perhaps under a lesson that is not read"}
-    return labels.get(reason.rule or "", f"under {reason.rule}")

@@ -22,8 +22,8 @@ _LARGEST_PYPROJECT = 1_000_000  # Bytes.
 
 
 def floor_reasons(change: Change, policy: Policy, edits: Sequence[LessonFileEdit]) -> Iterator[RouteReason]:
-    covered: dict[FloorRule, dict[str, str]] = {}
-    alike: dict[tuple[Level, str, bool], FloorRule] = {}
+    covered: dict[FloorRule, dict[str, str]] = {}  # For each file's path, the name of it that the rule matches.
+    alike: dict[tuple[Level, str, bool], FloorRule] = {}  # Rules that say the same give one reason.
     for file in change.files:
         # Old names count too, or moving a file out of a sensitive folder would escape review.
         for name in file.names:
@@ -38,9 +38,8 @@ def floor_reasons(change: Change, policy: Policy, edits: Sequence[LessonFileEdit
             text = f"Changes the rules of review, {rule.why}: {list_first(names.values(), 2)}"
             yield RouteReason("floor", rule.level, text, "R3", paths=paths)
         elif rule.level > Level.LOW:
-            yield RouteReason(
-                "floor", rule.level, f"Sensitive path ({rule.why}): {list_first(names.values(), 2)}", "R2", paths=paths
-            )
+            text = f"Sensitive path ({rule.why}): {list_first(names.values(), 2)}"
+            yield RouteReason("floor", rule.level, text, "R2", paths=paths)
     if _PYPROJECT in change.all_names and _pr_agent_table(change.base) != _pr_agent_table(change.head):
         paths = tuple(file.path for file in change.files if _PYPROJECT in file.names)
         text = f"Changes the rules of review, PR-Agent's settings: [tool.pr-agent] in {_PYPROJECT}"
@@ -48,7 +47,7 @@ def floor_reasons(change: Change, policy: Policy, edits: Sequence[LessonFileEdit
 
 
 def _pr_agent_table(snapshot: Snapshot) -> object:
-    """PR-Agent reads it from the top of the repository, in any case. A file that cannot be parsed counts whole."""
+    """Return PR-Agent's settings, whose keys ignore case. For a file that cannot be parsed, return all of it."""
     import tomllib  # Few changes need it.
 
     try:
@@ -75,20 +74,21 @@ def describe_edits(edits: Sequence[LessonFileEdit]) -> Iterator[str]:
         yield f"{verb} {list_first((edit.what for edit in same), 5)}"
 
 
-def lesson_level(bearing: ApplicableLesson) -> Level:
-    kind = bearing.checked.lesson.kind
+def lesson_level(applicable: ApplicableLesson) -> Level:
+    kind = applicable.checked.lesson.kind
     if kind not in (*NEEDS_ITS_OWNER, Kind.DECISION):
         return Level.LOW
-    if not bearing.checked.keeps_its_force:
+    if not applicable.checked.keeps_its_force:
         return Level.MEDIUM
-    if kind in NEEDS_ITS_OWNER or bearing.touched:
+    if kind in NEEDS_ITS_OWNER or applicable.touched:
         return Level.HIGH
-    return Level.MEDIUM if bearing.checked.doubt else Level.LOW
+    return Level.MEDIUM if applicable.checked.doubt else Level.LOW
 
 
 def lesson_reasons(lessons: Sequence[RoutedLesson]) -> Iterator[RouteReason]:
-    for bearing, level, ask in lessons:
-        lesson = bearing.checked.lesson
+    for routed in lessons:
+        applicable, level, ask = routed.bearing, routed.level, routed.ask
+        lesson = applicable.checked.lesson
         named = f'{lesson.id} "{lesson.title}"' if lesson.title else lesson.id
         if level is Level.LOW:
             continue
@@ -100,15 +100,14 @@ def lesson_reasons(lessons: Sequence[RoutedLesson]) -> Iterator[RouteReason]:
             text = f"This code had an incident: {named}" + (f", owned by {ask}" if ask else "")
         else:
             text = f"{ask or 'Someone'} holds the risk here: {named}"
-        yield RouteReason("lesson", level, text, lesson.id, next(iter(bearing.touched), None), bearing.files)
+        yield RouteReason("lesson", level, text, lesson.id, next(iter(applicable.touched), None), applicable.files)
 
 
-def history_reasons(risk: Risk, least_scores: Mapping[Level, float]) -> Iterator[RouteReason]:
-    """Only the team's own thresholds give one a level above low."""
-    reached = [level for level, least in least_scores.items() if risk.score is not None and risk.score >= least]
+def history_reasons(risk: Risk, thresholds: Mapping[Level, float]) -> Iterator[RouteReason]:
+    """Only the config's own thresholds let history give a level above low."""
+    reached = [level for level, threshold in thresholds.items() if risk.score is not None and risk.score >= threshold]
     if level := max(reached, default=None):
-        text = f"Its score from history is {risk.score:g}, and the config's `{level}_from` is {least_scores[level]:g}."
+        text = f"Its score from history is {risk.score:g}, and the config's `{level}_from` is {thresholds[level]:g}."
         yield RouteReason("history", level, text, "score")
-    yield from (
-        RouteReason("history", Level.LOW, note.text, note.rule, note.place, commits=note.commits) for note in risk.notes
-    )
+    for note in risk.notes:
+        yield RouteReason("history", Level.LOW, note.text, note.rule, note.place, commits=note.commits)

@@ -3,22 +3,32 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from msgspec import Struct
+
 from review_loop.core.change.change import FileChange
 from review_loop.core.levels import Level
+from review_loop.core.lines import format_range
 from review_loop.core.policy.codeowners import OwnerGroup
 from review_loop.router.applicable_lessons import ApplicableLesson
 from review_loop.router.risk.result import HistoryCoverage
 from review_loop.router.signals.signal import Hotspot, Place
 
+ReasonSource = Literal["floor", "lesson", "signal", "history", "reviewer"]
+
 
 class RouteReason(NamedTuple):
-    source: Literal["floor", "lesson", "signal", "history", "reviewer"]
+    source: ReasonSource
     level: Level
     text: str
     rule: str | None = None  # R2, R3 or R13, a lesson's id, or the name of a signal or of what history shows.
     place: Place | None = None
     paths: tuple[str, ...] = ()  # The changed files that it is about.
-    commits: tuple[str, ...] = ()  # Past ones that show it.
+    commits: tuple[str, ...] = ()  # Past commits that show it.
+
+    @property
+    def full_text(self) -> str:
+        """A signal's own text does not say where it is, so its place is added."""
+        return f"{self.text} ({place_text(self.place)})" if self.source == "signal" and self.place else self.text
 
 
 class RaisedLevel(NamedTuple):
@@ -42,10 +52,10 @@ class RoutedFile(NamedTuple):
 class RoutedLesson(NamedTuple):
     bearing: ApplicableLesson
     level: Level
-    ask: str | None
+    ask: str | None  # The person to ask about it.
 
 
-class LessonQuestion(NamedTuple):
+class LessonQuestion(Struct, frozen=True):
     lesson: str
     ask: str | None
     text: str
@@ -64,5 +74,9 @@ class Route:
     read_first: tuple[Hotspot, ...]
     lessons: tuple[RoutedLesson, ...]  # The most pressing first.
     questions: tuple[LessonQuestion, ...]
-    ignored: tuple[str, ...]
+    ignored: tuple[str, ...]  # What the change claims or adds that has no effect on its review.
     warnings: tuple[str, ...]
+
+
+def place_text(place: Place) -> str:
+    return f"{place.path}:{format_range(place.start, place.end)}"

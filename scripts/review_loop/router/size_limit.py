@@ -13,16 +13,18 @@ from review_loop.core.languages.roles import MEDIA_SUFFIXES, has_generated_name,
 from review_loop.core.policy.policy import Policy
 from review_loop.core.text import list_first
 
-_BY_PRODUCTS = (*MEDIA_SUFFIXES, ".svg", ".map")
-_DATA = (".csv", ".tsv", ".psv", ".jsonl", ".ndjson", ".geojson", ".log", ".dat")
+_IMAGES_AND_SOURCE_MAPS = (*MEDIA_SUFFIXES, ".svg", ".map")
+_DATA_SUFFIXES = (".csv", ".tsv", ".psv", ".jsonl", ".ndjson", ".geojson", ".log", ".dat")
 # Stricter than the route's own test: a comment that only speaks of something generated must not hide a file.
-_MARKER = r"(?i)(?<![\w`'\"])@generated\b|(?<!not )\b(?:auto-?)?generated\b.{0,100}\b(?:do not|don't) (?:edit|modify)\b"
-# A change that is just past the limit is told by how much. To count further would only take time.
-_ENOUGH = DiffSize(LARGEST_REVIEW.lines * 11 // 10, LARGEST_REVIEW.size * 11 // 10)
+_GENERATED_HEADER = (
+    r"(?i)(?<![\w`'\"])@generated\b|(?<!not )\b(?:auto-?)?generated\b.{0,100}\b(?:do not|don't) (?:edit|modify)\b"
+)
+# A change that is just past the limit is told by how much. Counting any further would only take time.
+_STOP_COUNTING_AT = DiffSize(LARGEST_REVIEW.lines * 11 // 10, LARGEST_REVIEW.size * 11 // 10)
 
 
 def is_known_generated(path: str, policy: Policy) -> bool:
-    """By the protected branch's attributes, or by the name or the header that the file has there (R1)."""
+    """Whether the protected branch shows the file to be generated, by its attributes, its name or its header (R1)."""
     if policy.attributes.is_generated(path):
         return True
     if path not in policy.tree.entries or not policy.tree.entries[path].is_file:
@@ -32,7 +34,7 @@ def is_known_generated(path: str, policy: Policy) -> bool:
     start = (next(policy.tree.read_many([path], LARGEST_COMPARED)) or b"")[:4000]
     lines = (line[:200].strip() for line in start.decode("utf-8-sig", "replace").split("\n")[:6])
     header = " ".join(line for line in lines if line.startswith(("#", "/", "*", "--", "<!")))
-    return bool(re.search(_MARKER, header)) and not is_migration(path)
+    return bool(re.search(_GENERATED_HEADER, header)) and not is_migration(path)
 
 
 def is_rule_file(path: str, policy: Policy) -> bool:
@@ -40,16 +42,16 @@ def is_rule_file(path: str, policy: Policy) -> bool:
 
 
 def is_data(path: str) -> bool:
-    return path.lower().endswith(_DATA)
+    return path.lower().endswith(_DATA_SUFFIXES)
 
 
 def is_image_or_source_map(path: str) -> bool:
-    """As a picture or a source map. Only its content can say whether it is one."""
-    return path.lower().endswith(_BY_PRODUCTS)
+    """This goes by the name. Only the content can say whether it really is one."""
+    return path.lower().endswith(_IMAGES_AND_SOURCE_MAPS)
 
 
 def refuse_before_reading(base: Snapshot, head: Snapshot, paths: Sequence[str], policy: Policy) -> None:
-    """From the changed paths alone. It reads a large change only as far as it must."""
+    """Refuse by a lower bound on the size, which reads a large change only as far as it must, and costs no route."""
     paths = [path for path in paths if not is_image_or_source_map(path)]
 
     def counts(path: str) -> bool:
@@ -65,12 +67,12 @@ def refuse_if_too_large(files: Iterable[FileChange], policy: Policy) -> None:
     _refuse_past_the_limit((file.path, file.amount) for file in files if not is_known_generated(file.path, policy))
 
 
-def _refuse_past_the_limit(amounts: Iterable[tuple[str, DiffSize]]) -> None:
+def _refuse_past_the_limit(sizes: Iterable[tuple[str, DiffSize]]) -> None:
     total, by_folder = DiffSize(), Counter[str]()
-    for path, amount in amounts:
-        total = total.plus(amount)
-        by_folder["".join(path.partition("/")[:2])] += amount.size + amount.lines
-        if total.exceeds(_ENOUGH):
+    for path, diff_size in sizes:
+        total = total.plus(diff_size)
+        by_folder["".join(path.partition("/")[:2])] += diff_size.size + diff_size.lines
+        if total.exceeds(_STOP_COUNTING_AT):
             break
     if not total.exceeds(LARGEST_REVIEW):
         return
@@ -80,7 +82,8 @@ def _refuse_past_the_limit(amounts: Iterable[tuple[str, DiffSize]]) -> None:
         fault = (
             f"{total.size / 1e6:.1f} MB of changed lines; the limit for a review is {LARGEST_REVIEW.size / 1e6:g} MB"
         )
+    largest = list_first(name for name, _ in by_folder.most_common(3))
     raise Failure(
-        f"the change has at least {fault}. Much of it is in {list_first(name for name, _ in by_folder.most_common(3))}.",
+        f"the change has at least {fault}. Much of it is in {largest}.",
         "check --base, have git ignore build output, or review it in parts with --base and --head",
     )

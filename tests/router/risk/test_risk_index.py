@@ -212,5 +212,9 @@ def test_a_fix_points_back_to_what_wrote_its_lines_and_a_revert_to_what_it_names
     ids = story.write(repo)
     index(repo)
     tip = open_history(Repository(repo.path), ids[9])
-    blamed = {number: [each.oid for each in blamed_by(tip.at(oid), bool)] for number, oid in ids.items()}
+
+    def blamed_at(history):
+        return [*{each.oid for path in history.paths_in([history.tip]) for each in blamed_by(history, path)}]
+
+    blamed = {number: blamed_at(tip.at(oid)) for number, oid in ids.items()}
     assert {number: oids for number, oids in blamed.items() if oids} == {3: [ids[2]], 8: [ids[7]], 9: [ids[6]]}

@@ -94,6 +94,10 @@ class FileChange:
             if old.rows[pair[0] - 1] and (pair[0] in old.enclosed) != (pair[1] in new.enclosed)
         )
 
+    @property
+    def added_count(self) -> int:
+        return sum(len(hunk.new) for hunk in self.hunks)
+
     def added(self) -> Iterator[tuple[int, str]]:
         return ((number, self.new_lines[number - 1]) for hunk in self.hunks for number in hunk.new)
 

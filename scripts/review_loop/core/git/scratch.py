@@ -1,4 +1,5 @@
-"""Making new repositories, with nothing taken from the user's git settings or environment."""
+"""Running git in a new repository of our own, with nothing taken from the user's git settings or environment."""
+
 
 import os
 from collections.abc import Iterator, Mapping
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import IO
 
 from review_loop.core.errors import Unfinished
-from review_loop.core.git.process import start_git
+from review_loop.core.git.process import start_git, wait_for_git
 
 
 def isolated_environment() -> dict[str, str]:
@@ -19,9 +20,13 @@ def isolated_environment() -> dict[str, str]:
     return kept | nowhere | {"GIT_CONFIG_NOSYSTEM": "1", "GIT_ATTR_NOSYSTEM": "1"}
 
 
-def run_isolated_git(folder: Path, *arguments: str) -> str:
-    with _git(folder, *arguments) as (_, output):
-        return output.read().decode()
+def run_isolated_git(folder: Path, *arguments: str, stdin: bytes = b"") -> str:
+    process = start_git(folder, ["-c", "core.logAllRefUpdates=false", *arguments], isolated_environment())
+    result = wait_for_git(process, stdin)
+    if result.status:
+        fix = "check that the folder is writable and has free space"
+        raise Unfinished(f"git failed in {folder}: {result.complaint}", fix)
+    return result.stdout.decode()
 
 
 class FastImporter:

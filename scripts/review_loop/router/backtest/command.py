@@ -16,10 +16,10 @@ from review_loop.core.policy.branch import find_protected
 from review_loop.core.policy.policy import load_policy
 from review_loop.router.backtest.replay import MIN_AGE, MOST_CHANGES
 from review_loop.router.backtest.report import backtest_report
-from review_loop.router.backtest.run import BacktestOptions, run_backtest
-from review_loop.router.backtest.svg import page, picture
+from review_loop.router.backtest.run import run_backtest
+from review_loop.router.backtest.svg import html_page, svg_image
 
-_DRAW = {".svg": picture, ".html": page}
+_DRAW = {".svg": svg_image, ".html": html_page}
 
 
 @click.command()
@@ -54,14 +54,14 @@ def backtest(
     It plots faults caught against effort for the floor, size and the score, shows the share of changes at each level,
     and proposes floor entries. It updates the index, changes no file of yours, and never fetches.
     """
-    asked = BacktestOptions(limit, None if since is None else parse_day(since, date.today()), min_age)
+    first_day = None if since is None else parse_day(since, date.today())
     if output and output.suffix.lower() not in _DRAW:
         raise Failure(f"--output cannot be {output}.", "give a name that ends in .svg or .html")
     if output:
         require_writable(output)
     repository = Repository(Path.cwd(), may_fetch=False)
     policy = load_policy(repository, find_protected(Refs(repository), policy_ref))
-    result = run_backtest(policy, asked, ProgressLine())
+    result = run_backtest(policy, ProgressLine(), limit=limit, since=first_day, min_age=min_age)
     if output:
         write_user_file(output, _DRAW[output.suffix.lower()](mask_record(result)))
     print_report(backtest_report(result, output), form)

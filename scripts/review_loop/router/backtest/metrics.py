@@ -1,22 +1,33 @@
-"""Faults caught against review effort, when changes are read from the top of a ranking.
-
-The three rankings, and how far their figures can be trusted.
-
-How many changes each level gets, and what letting history raise the level would add.
-"""
+"""How well each ranking puts faulty changes first, and what each threshold on the score would raise."""
 
 import random
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import accumulate
 from math import ceil, floor
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Annotated, Literal, NamedTuple
+
+from msgspec import Struct
 
 from review_loop.core.levels import Level
-from review_loop.router.backtest.labels import FaultCount, ReplayedChange
+from review_loop.core.output.document import doc
+from review_loop.router.backtest.labels import FaultCount, ReplayedChange, count_faults
+from review_loop.router.risk.result import RiskScore
 
-Key = Callable[[ReplayedChange], float]
+RankingName = Literal["floor", "size", "score"]
+SortKey = Callable[[ReplayedChange], float]
+
+SORT_KEYS: Mapping[RankingName, SortKey] = {
+    "floor": attrgetter("floor"),
+    "size": attrgetter("added"),
+    "score": attrgetter("score"),
+}
+EFFORT = 0.2  # The share of changes, or of lines, at which the faults caught are counted.
+FEWEST_FAULTY = 10  # With fewer, resampling gives intervals that are much too narrow.
+_RESAMPLES = 400
+_TOP_SHARES = 0.05, 0.1, 0.2, 0.3, 0.5
 
 
 class TiedChanges(NamedTuple):
@@ -28,7 +39,7 @@ class TiedChanges(NamedTuple):
 
 
 class Curve(NamedTuple):
-    """Shares, from 0 to 1. A step is a straight line, so the order of tied changes has no say."""
+    """Faults caught against effort, as shares. Tied changes make one straight line, so their order has no say."""
 
     effort: Sequence[float]
     caught: Sequence[float]
@@ -39,124 +50,114 @@ class Curve(NamedTuple):
         return low + (high - low) * (effort - left) / (right - left)
 
 
-def steps_of(changes: Iterable[ReplayedChange], key: Key) -> list[TiedChanges]:
-    """The highest first."""
-    sums: dict[float, list[int]] = {}
-    for change in changes:
-        tied = sums.setdefault(key(change), [0, 0, 0])
-        tied[0] += 1
-        tied[1] += change.lines
-        tied[2] += change.is_faulty
-    return [TiedChanges(*sums[value]) for value in sorted(sums, reverse=True)]
-
-
-def curves_of(steps: Sequence[TiedChanges]) -> tuple[Curve, Curve]:
-    """By changes, and by lines. At least one change must be faulty."""
-    changes, lines, caught = map(_shares, zip(*steps, strict=True))
-    return Curve(changes, caught), Curve(lines, caught)
-
-
-def auc_of(steps: Iterable[TiedChanges]) -> float | None:
-    """The chance that a faulty change outranks a sound one. A tie counts half."""
-    wins, faulty_above, sound_above = 0.0, 0, 0
-    for changes, _, faulty in steps:
-        wins += (changes - faulty) * (faulty_above + faulty / 2)
-        faulty_above += faulty
-        sound_above += changes - faulty
-    return wins / (faulty_above * sound_above) if faulty_above and sound_above else None
-
-
-def _shares(amounts: Sequence[int]) -> list[float]:
-    total = sum(amounts)
-    return [each / total for each in accumulate(amounts, initial=0)]
-
-
-KEYS: Mapping[str, Key] = {"floor": attrgetter("floor"), "size": attrgetter("added"), "score": attrgetter("score")}
-EFFORT = 0.2
-FEWEST_FAULTY = 10  # With fewer, resampling gives intervals that are much too narrow.
-_DRAWS = 400
-
-
-class Measurement(NamedTuple):
+class Measurement(Struct, frozen=True):
     value: float | None
-    interval: tuple[float, float] | None = None  # 95%.
+    interval: Annotated[tuple[float, float] | None, doc("95%. Null where there are too few changes.")] = None
 
 
-class RankingFigures(NamedTuple):
+class RankingFigures(Struct, frozen=True):
     auc: Measurement
-    auc_in_code: Measurement  # Among the changes that can be blamed. Telling docs from code earns nothing here.
+    auc_in_code: Measurement  # Among the changes that can be blamed, so telling docs from code earns nothing.
     caught_by_changes: Measurement
     caught_by_lines: Measurement
 
 
 class Ranking(NamedTuple):
-    name: str
+    name: RankingName
     figures: RankingFigures
     by_changes: Curve
     by_lines: Curve
     behind_score: RankingFigures | None  # The score's figures less its own.
 
 
-def rank(changes: Sequence[ReplayedChange]) -> list[Ranking]:
-    """Empty, unless some changes are faulty and some are not."""
-    faulty, sound = [x for x in changes if x.is_faulty], [x for x in changes if not x.is_faulty]
-    if not faulty or not sound:
-        return []
-    # Every ranking gets the same draws, so the interval of a lead is of the difference itself.
-    draw, samples = random.Random(1).choices, [changes]
-    for _ in range(_DRAWS if min(len(faulty), len(sound)) >= FEWEST_FAULTY else 0):
-        samples.append(draw(faulty, k=len(faulty)) + draw(sound, k=len(sound)))
-    values = {name: list(zip(*(_measure(each, key) for each in samples), strict=True)) for name, key in KEYS.items()}
+class Threshold(Struct, frozen=True):
+    score: RiskScore
+    reached: FaultCount
+    to_medium: Annotated[
+        FaultCount, doc("Those that it would raise as `medium_from`, from their level without history.")
+    ]
+    to_high: Annotated[FaultCount, doc("The same, as `high_from`.")]
+
+
+def ranked_ties(changes: Iterable[ReplayedChange], key: SortKey) -> list[TiedChanges]:
+    """Group the changes by their key, the highest first."""
+    groups = defaultdict(list)
+    for change in changes:
+        groups[key(change)].append(change)
     return [
-        Ranking(
-            name,
-            RankingFigures(*map(_estimate, values[name])),
-            *curves_of(steps_of(changes, key)),
-            None if name == "score" else RankingFigures(*map(_lead, values["score"], values[name])),
-        )
-        for name, key in KEYS.items()
+        TiedChanges(len(group), sum(each.lines for each in group), sum(each.is_faulty for each in group))
+        for group in map(groups.__getitem__, sorted(groups, reverse=True))
     ]
 
 
-def _measure(changes: Sequence[ReplayedChange], key: Key) -> tuple[float | None, ...]:
-    steps, in_code = steps_of(changes, key), steps_of((each for each in changes if each.can_be_blamed), key)
-    return auc_of(steps), auc_of(in_code), *(curve.at(EFFORT) for curve in curves_of(steps))
+def curves_of(ties: Sequence[TiedChanges]) -> tuple[Curve, Curve]:
+    """Return the curves by changes and by lines. At least one change must be faulty."""
+    changes, lines = _running_shares([tie.changes for tie in ties]), _running_shares([tie.lines for tie in ties])
+    caught = _running_shares([tie.faulty for tie in ties])
+    return Curve(changes, caught), Curve(lines, caught)
 
 
-def _lead(ours: Sequence[float | None], theirs: Sequence[float | None]) -> Measurement:
-    return _estimate([None if a is None or b is None else a - b for a, b in zip(ours, theirs, strict=True)])
+def _running_shares(amounts: Sequence[int]) -> list[float]:
+    total = sum(amounts)
+    return [so_far / total for so_far in accumulate(amounts, initial=0)]
 
 
-def _estimate(values: Sequence[float | None]) -> Measurement:
-    """The first value is of the changes as they were, and the rest are of draws from them."""
-    drawn = sorted(round(each, 4) for each in values[1:] if each is not None)
-    tail = _DRAWS // 40
-    interval = (drawn[tail], drawn[-1 - tail]) if len(drawn) == _DRAWS else None
+def auc_of(ties: Iterable[TiedChanges]) -> float | None:
+    """Return the chance that a faulty change outranks a sound one. A tie counts half."""
+    wins, faulty_above, sound_above = 0.0, 0, 0
+    for tie in ties:
+        wins += (tie.changes - tie.faulty) * (faulty_above + tie.faulty / 2)
+        faulty_above += tie.faulty
+        sound_above += tie.changes - tie.faulty
+    return wins / (faulty_above * sound_above) if faulty_above and sound_above else None
+
+
+def compare_rankings(changes: Sequence[ReplayedChange]) -> list[Ranking]:
+    """Return none unless some changes are faulty and some are not."""
+    faulty, sound = [each for each in changes if each.is_faulty], [each for each in changes if not each.is_faulty]
+    if not faulty or not sound:
+        return []
+    # Every ranking gets the same resamples, so the interval of a lead is that of the difference itself.
+    draw, samples = random.Random(1).choices, [changes]
+    if min(len(faulty), len(sound)) >= FEWEST_FAULTY:
+        samples += (draw(faulty, k=len(faulty)) + draw(sound, k=len(sound)) for _ in range(_RESAMPLES))
+    values = {name: _figures_by_sample(samples, key) for name, key in SORT_KEYS.items()}
+    rankings = []
+    for name, own in values.items():
+        figures = RankingFigures(**{figure: _measurement(own[figure]) for figure in own})
+        lead = RankingFigures(**{figure: _difference(values["score"][figure], own[figure]) for figure in own})
+        by_changes, by_lines = curves_of(ranked_ties(changes, SORT_KEYS[name]))
+        rankings.append(Ranking(name, figures, by_changes, by_lines, behind_score=None if name == "score" else lead))
+    return rankings
+
+
+def _figures_by_sample(samples: Iterable[Sequence[ReplayedChange]], key: SortKey) -> dict[str, list[float | None]]:
+    values = defaultdict(list)
+    for changes in samples:
+        ties = ranked_ties(changes, key)
+        by_changes, by_lines = curves_of(ties)
+        values["auc"].append(auc_of(ties))
+        values["auc_in_code"].append(auc_of(ranked_ties((each for each in changes if each.can_be_blamed), key)))
+        values["caught_by_changes"].append(by_changes.at(EFFORT))
+        values["caught_by_lines"].append(by_lines.at(EFFORT))
+    return values
+
+
+def _difference(first: Sequence[float | None], second: Sequence[float | None]) -> Measurement:
+    return _measurement([None if a is None or b is None else a - b for a, b in zip(first, second, strict=True)])
+
+
+def _measurement(values: Sequence[float | None]) -> Measurement:
+    """The first value is that of the changes as they were, and the rest are those of the resamples."""
+    resampled = sorted(round(value, 4) for value in values[1:] if value is not None)
+    tail = _RESAMPLES // 40
+    interval = (resampled[tail], resampled[-1 - tail]) if len(resampled) == _RESAMPLES else None
     return Measurement(None if values[0] is None else round(values[0], 4), interval)
 
 
-_TOP_SHARES = 0.05, 0.1, 0.2, 0.3, 0.5
-
-
-class Threshold(NamedTuple):
-    score: float
-    reached: FaultCount
-    to_medium: FaultCount  # Those that it would raise as `medium_from`, from their level without history.
-    to_high: FaultCount
-
-
-def tally(changes: Iterable[ReplayedChange]) -> FaultCount:
-    labels = [each.is_faulty for each in changes]
-    return FaultCount(len(labels), sum(labels))
-
-
-def by_level(changes: Sequence[ReplayedChange]) -> dict[Level, FaultCount]:
-    return {level: tally(each for each in changes if each.level is level) for level in Level}
-
-
-def thresholds(changes: Sequence[ReplayedChange], in_use: Iterable[float]) -> list[Threshold]:
-    """Round scores that about a twentieth to a half of the changes reach, and the config's own. The highest first."""
-    scores = sorted((each.score for each in changes), reverse=True)
+def candidate_thresholds(changes: Sequence[ReplayedChange], in_use: Iterable[float]) -> list[Threshold]:
+    """Try round scores that about a twentieth to a half of the changes reach, and those in use. The highest first."""
+    scores = sorted((change.score for change in changes), reverse=True)
     if not scores:
         return []
     rounded = {_round_down(scores[ceil(share * len(scores)) - 1]) for share in _TOP_SHARES}
@@ -169,6 +170,10 @@ def _round_down(score: float) -> float:
 
 
 def _threshold(changes: Sequence[ReplayedChange], score: float) -> Threshold:
-    reached = [each for each in changes if each.score >= score]
-    raised = (tally(x for x in reached if x.level_without_history < level) for level in (Level.MEDIUM, Level.HIGH))
-    return Threshold(score, tally(reached), *raised)
+    reached = [change for change in changes if change.score >= score]
+    return Threshold(
+        score=score,
+        reached=count_faults(reached),
+        to_medium=count_faults(change for change in reached if change.level_without_history < Level.MEDIUM),
+        to_high=count_faults(change for change in reached if change.level_without_history < Level.HIGH),
+    )

@@ -1,12 +1,11 @@
-"""Which commits a backtest may replay.
-
-Routing past commits again, with the route's own code.
-"""
+"""Choosing past commits, and routing them again with the route's own code."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from datetime import UTC, date, datetime
-from typing import Literal, NamedTuple
+from datetime import date
+from typing import Annotated, Literal, NamedTuple
+
+from msgspec import Struct
 
 from review_loop.core.change.build import change_between
 from review_loop.core.change.change import Change
@@ -15,6 +14,7 @@ from review_loop.core.git.refs import NamedCommit
 from review_loop.core.globs import parent_folders
 from review_loop.core.languages.roles import is_generated
 from review_loop.core.levels import Level
+from review_loop.core.output.document import doc
 from review_loop.core.policy.branch import ProtectedBranch
 from review_loop.core.policy.config import LARGEST_CONFIG
 from review_loop.core.policy.policy import Policy, load_policy
@@ -26,18 +26,21 @@ from review_loop.router.history.commits import DAY, CommitKind, IndexedCommit
 from review_loop.router.history.query import IndexedHistory
 from review_loop.router.lesson_edits import find_lesson_edits
 from review_loop.router.risk.assess import assess
+from review_loop.router.risk.result import Count
 from review_loop.router.signals.inspection import inspect_change
 
 MIN_AGE = 90  # Days.
+MOST_CHANGES = 2000
+# Time goes with the length of the files that are compared. Counting lines, not seconds, keeps the answer repeatable.
+_MOST_WORK = 10_000_000
+_WORK_OF_A_FILE = 2000
+
+SkipReason = Literal["too_early", "missing", "too_large"]
 
 
 class ReplayPeriod(NamedTuple):
-    settled: list[IndexedCommit]  # The newest first.
+    commits: list[IndexedCommit]  # The newest first.
     too_new: int
-
-
-def day_of(commit: IndexedCommit) -> date:
-    return datetime.fromtimestamp(commit.time, UTC).date()
 
 
 def choose_period(commits: Sequence[IndexedCommit], now: int, since: date | None, min_age: int | None) -> ReplayPeriod:
@@ -48,83 +51,84 @@ def choose_period(commits: Sequence[IndexedCommit], now: int, since: date | None
         too_new = min(sum(now - each.time < MIN_AGE * DAY for each in changes), len(changes) // 4)
     else:
         too_new = sum(max(0, now - each.time) < min_age * DAY for each in changes)
-    wanted = [each for each in changes if since is None or day_of(each) >= since]
+    wanted = [each for each in changes if since is None or each.day >= since]
     return ReplayPeriod(wanted[too_new:], min(too_new, len(wanted)))
 
 
-MOST_CHANGES = 2000
-# Time goes with the length of the files that are compared. Counting lines, not seconds, keeps the answer repeatable.
-_MOST_WORK = 10_000_000
-_WORK_OF_A_FILE = 2000
-
-Skip = Literal["too_early", "missing", "too_large"]
-
-
-class Replay(NamedTuple):
-    changes: list[ReplayedChange]  # The newest first, and none is labelled yet.
-    skipped: Counter[Skip]
-    older: int  # Those that it stopped short of.
+class SkippedChanges(Struct, frozen=True):
+    too_new: Annotated[Count, doc("No time to be blamed.")]
+    older: Annotated[Count, doc("Past the limit.")]
+    too_early: Annotated[Count, doc("Too little history before them.")] = 0
+    missing: Annotated[Count, doc("The clone lacks their content.")] = 0
+    too_large: Annotated[Count, doc("Past what a route accepts.")] = 0
 
 
 def replay(
-    commits: Sequence[IndexedCommit],
-    tip: IndexedHistory,
-    policy: Policy,
-    limit: int | None,
-    progress: Callable[[float], None],
-) -> Replay:
-    changes, skipped, work = list[ReplayedChange](), Counter[Skip](), 0
-    for seen, commit in enumerate(commits, 1):
+    period: ReplayPeriod, history: IndexedHistory, policy: Policy, limit: int | None, progress: Callable[[float], None]
+) -> tuple[list[ReplayedChange], SkippedChanges]:
+    """Return the changes, the newest first and not yet labelled, and a count of those that were left out."""
+    changes, skipped, work = list[ReplayedChange](), Counter[SkipReason](), 0
+    for seen, commit in enumerate(period.commits, 1):
         try:
-            outcome, cost = _replay(commit, tip, policy)
+            outcome, cost = _replay_commit(commit, history, policy)
         except Failure as failure:
             outcome, cost = "missing" if isinstance(failure, Unfinished) else "too_large", _WORK_OF_A_FILE
         if isinstance(outcome, ReplayedChange):
             changes.append(outcome)
         else:
             skipped[outcome] += 1
-        work += 0 if limit else min(cost, _MOST_WORK // 25)  # One sweep must not end the replay.
-        done = min(1, max(seen / len(commits), len(changes) / (limit or MOST_CHANGES), work / _MOST_WORK))
+        if not limit:
+            work += min(cost, _MOST_WORK // 25)  # One sweep must not end the replay.
+        done = min(1, max(seen / len(period.commits), len(changes) / (limit or MOST_CHANGES), work / _MOST_WORK))
         progress(done)
         if done == 1:
             break
-    return Replay(changes, skipped, len(commits) - len(changes) - skipped.total())
+    older = len(period.commits) - len(changes) - skipped.total()
+    return changes, SkippedChanges(period.too_new, older, **{str(why): number for why, number in skipped.items()})
 
 
-def _replay(commit: IndexedCommit, tip: IndexedHistory, policy: Policy) -> tuple[ReplayedChange | Skip, int]:
+def _replay_commit(
+    commit: IndexedCommit, history: IndexedHistory, policy: Policy
+) -> tuple[ReplayedChange | SkipReason, int]:
+    """Return the change or the reason to skip it, and the work that it took."""
     if commit.gap:
         return "missing", 0
-    then = tip.at(commit.oid)
-    if not then or not then.parent or not (before := tip.at(then.parent)):
+    at_commit = history.at(commit.oid)
+    if not at_commit or not at_commit.parent or not (before := history.at(at_commit.parent)):
         return "too_early", 0
-    change = change_between(policy.tree.repository, then.parent, commit.oid)
+    change = change_between(policy.tree.repository, at_commit.parent, commit.oid)
     work = len(policy.tree.entries)  # The route may list the tree.
     work += sum(_WORK_OF_A_FILE + len(file.old_lines) + len(file.new_lines) for file in change.files)
     if any(file.unread.startswith("not in this clone") for file in change.files):
         return "missing", work
-    risk = assess(change, _generated_then(change), before)
+    risk = assess(change, _generated_at_parent(change), before)
     if risk.score is None:
         return "too_early", work
     generated = marked_generated(change, policy)
-    bearings = find_applicable_lessons(change, policy, date.today())
-    routed = route(
-        change, policy, RouteFacts(inspect_change(change, generated), bearings, find_lesson_edits(change), risk, ())
+    facts = RouteFacts(
+        inspection=inspect_change(change, generated),
+        lessons=find_applicable_lessons(change, policy, date.today()),
+        lesson_edits=find_lesson_edits(change),
+        risk=risk,
+        warnings=(),
     )
+    routed = route(change, policy, facts)
     return ReplayedChange(
         commit=commit,
         score=routed.score,
         floor=routed.floor,
         level=routed.level,
-        level_without_history=max((x.level for x in routed.reasons if x.source != "history"), default=Level.LOW),
-        added=sum(len(hunk.new) for file in change.files if not is_generated(file, generated) for hunk in file.hunks),
+        level_without_history=max(
+            (each.level for each in routed.reasons if each.source != "history"), default=Level.LOW
+        ),
+        added=sum(file.added_count for file in change.files if not is_generated(file, generated)),
         lines=max(1, routed.size),
         can_be_blamed=any(map(can_hold_a_fault, change.all_names)),
-        fixes=(),
     ), work
 
 
-def _generated_then(change: Change) -> frozenset[str]:
-    """By the parent's attributes, or a later edit of them would change a score. Its policy is seldom worth loading."""
+def _generated_at_parent(change: Change) -> frozenset[str]:
+    """Use the parent's attributes, so that a later edit of them changes no score. Load its policy only if needed."""
     repository, parent = change.base.repository, change.base.commit
     folders = {"", *(folder for name in change.all_names for folder in parent_folders(name))}
     if all(map(str.isprintable, folders)):

@@ -1,4 +1,4 @@
-"""The curves as one SVG that needs no other file, and no script."""
+"""The backtest's curves as one SVG that needs no other file, and no script."""
 
 from collections.abc import Iterator, Mapping
 from html import escape
@@ -7,10 +7,10 @@ from textwrap import wrap
 from review_loop.core.output.escape import printable
 from review_loop.core.text import percent
 from review_loop.router.backtest.metrics import EFFORT, Curve, Measurement
-from review_loop.router.backtest.report import ESTIMATE, NAMES, estimated, headline, verdict
+from review_loop.router.backtest.report import CAVEAT, RANKING_LABELS, headline, measurement_text, verdict
 from review_loop.router.backtest.run import Backtest
 
-_WIDTH, _SIDE, _TALL = 940, 370, 300
+_WIDTH, _PANEL_WIDTH, _PANEL_HEIGHT = 940, 370, 300
 # The dashboard's colours. The dashes keep the lines apart on paper.
 _STYLE = """
 svg { --page: #fff; --ink: #1f2328; --quiet: #5d6570; --rule: #dcdad3; font: 13px system-ui, sans-serif }
@@ -24,18 +24,23 @@ path.quiet { stroke: var(--quiet); stroke-dasharray: 2 4 }
 """
 
 
-def picture(backtest: Backtest) -> str:
+def svg_image(backtest: Backtest) -> str:
     above = [(line, "head") for line in wrap(headline(backtest), 92)]
-    above += [(line, "") for line in wrap(verdict(backtest), 130)] if backtest.changes else []
-    parts = [_text(24, 32 + 22 * at, line, kind) for at, (line, kind) in enumerate(above)]
+    if backtest.changes:
+        above += [(line, "") for line in wrap(verdict(backtest), 130)]
+    parts = [_text(24, 32 + 22 * row, line, css_class) for row, (line, css_class) in enumerate(above)]
     y = 32 + 22 * len(above)
+    notes = [CAVEAT]
     if rankings := backtest.rankings[::-1]:
-        parts += _panel(64, y + 34, "changes", {x.name: (x.by_changes, x.figures.caught_by_changes) for x in rankings})
-        parts += _panel(530, y + 34, "lines", {x.name: (x.by_lines, x.figures.caught_by_lines) for x in rankings})
-        y += _TALL + 180
-    notes = [ESTIMATE, *["The dotted diagonal is chance. A range is a 95% interval."] * bool(rankings)]
-    notes += wrap(backtest.history.text, 130) * (backtest.history.state != "used")
-    parts += [_text(24, y + 19 * at, note, "quiet") for at, note in enumerate(notes)]
+        parts += _panel(64, y + 34, "changes", {each.name: each.by_changes for each in rankings})
+        parts += _legend(64, y + 34, {each.name: each.figures.caught_by_changes for each in rankings})
+        parts += _panel(530, y + 34, "lines", {each.name: each.by_lines for each in rankings})
+        parts += _legend(530, y + 34, {each.name: each.figures.caught_by_lines for each in rankings})
+        y += _PANEL_HEIGHT + 180
+        notes.append("The dotted diagonal is chance. A range is a 95% interval.")
+    if backtest.history.state != "used":
+        notes += wrap(backtest.history.text, 130)
+    parts += [_text(24, y + 19 * row, note, "quiet") for row, note in enumerate(notes)]
     return "\n".join(
         [
             f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {_WIDTH} {y + 19 * len(notes)}" role="img">',
@@ -47,36 +52,38 @@ def picture(backtest: Backtest) -> str:
     )
 
 
-def page(backtest: Backtest) -> str:
+def html_page(backtest: Backtest) -> str:
     return (
         '<!doctype html>\n<html lang="en"><meta charset="utf-8"><meta name="color-scheme" content="light dark">\n'
-        f'<title>Risk backtest</title><body style="max-width: 1100px; margin: auto">\n{picture(backtest)}'
+        f'<title>Risk backtest</title><body style="max-width: 1100px; margin: auto">\n{svg_image(backtest)}'
     )
 
 
-def _panel(left: int, top: int, effort: str, curves: Mapping[str, tuple[Curve, Measurement]]) -> Iterator[str]:
+def _panel(left: int, top: int, effort: str, curves: Mapping[str, Curve]) -> Iterator[str]:
     def point(spent: float, caught: float) -> str:
-        return f"{left + spent * _SIDE:.1f} {top + (1 - caught) * _TALL:.1f}"
+        return f"{left + spent * _PANEL_WIDTH:.1f} {top + (1 - caught) * _PANEL_HEIGHT:.1f}"
 
-    bottom = top + _TALL
+    bottom = top + _PANEL_HEIGHT
     yield _text(left - 40, top - 16, f"Faulty changes caught, by {effort} read", "name")
     for share in (each / 5 for each in range(6)):
-        yield f'<path d="M{point(0, share)}h{_SIDE}M{point(share, 1)}v{_TALL}"/>'
-        yield _text(left - 7, bottom - share * _TALL + 4, percent(share), "quiet", "end")
-        yield _text(left + share * _SIDE, bottom + 18, percent(share), "quiet", "middle")
-    yield _text(
-        left + _SIDE / 2, bottom + 38, f"Share of {effort} read, from the top of the ranking", "quiet", "middle"
-    )
+        yield f'<path d="M{point(0, share)}h{_PANEL_WIDTH}M{point(share, 1)}v{_PANEL_HEIGHT}"/>'
+        yield _text(left - 7, bottom - share * _PANEL_HEIGHT + 4, percent(share), "quiet", "end")
+        yield _text(left + share * _PANEL_WIDTH, bottom + 18, percent(share), "quiet", "middle")
+    axis = f"Share of {effort} read, from the top of the ranking"
+    yield _text(left + _PANEL_WIDTH / 2, bottom + 38, axis, "quiet", "middle")
     yield f'<path class="quiet" d="M{point(0, 0)}L{point(1, 1)}"/>'
-    for name, (curve, _) in reversed([*curves.items()]):
-        yield f'<path class="{name}" d="M{"L".join(dict.fromkeys(map(point, *curve)))}"/>'
+    for name, curve in reversed([*curves.items()]):
+        yield f'<path class="{name}" d="M{"L".join(dict.fromkeys(map(point, curve.effort, curve.caught)))}"/>'
         yield f'<path class="{name} dot" d="M{point(EFFORT, curve.at(EFFORT))}h0"/>'
-    for row, (name, (_, caught)) in enumerate(curves.items()):
-        y = bottom + 68 + 20 * row
+
+
+def _legend(left: int, top: int, figures: Mapping[str, Measurement]) -> Iterator[str]:
+    for row, (name, caught) in enumerate(figures.items()):
+        y = top + _PANEL_HEIGHT + 68 + 20 * row
         yield f'<path class="{name}" d="M{left} {y - 4}h34"/>'
-        yield _text(left + 44, y, NAMES[name], "name")
-        yield _text(left + 140, y, f"{estimated(caught, '.0%')} at {percent(EFFORT)}")
+        yield _text(left + 44, y, RANKING_LABELS[name], "name")
+        yield _text(left + 140, y, f"{measurement_text(caught, '.0%')} at {percent(EFFORT)}")
 
 
-def _text(x: float, y: float, text: str, kind: str = "", anchor: str = "start") -> str:
-    return f'<text x="{x:g}" y="{y:g}" class="{kind}" text-anchor="{anchor}">{escape(printable(text))}</text>'
+def _text(x: float, y: float, text: str, css_class: str = "", anchor: str = "start") -> str:
+    return f'<text x="{x:g}" y="{y:g}" class="{css_class}" text-anchor="{anchor}">{escape(printable(text))}</text>'

@@ -1,1 +1,1 @@
-"""Whether a change has the approvals that its route asks for."""
+"""The gate: whether a change has the approvals that its route asks for. Start at `decide.py`."""

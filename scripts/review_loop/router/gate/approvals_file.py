@@ -1,4 +1,4 @@
-"""Approvals as JSON, from any forge."""
+"""Reading the file of approvals that `review-loop gate` is given, from any forge."""
 
 import difflib
 import re
@@ -17,7 +17,7 @@ from review_loop.router.gate.decide import ReviewState, SubmittedReview, Submitt
 from review_loop.router.gate.same_change import why_outdated
 
 LARGEST_APPROVALS = 5_000_000  # Bytes.
-_FIX = (
+_EXAMPLE = (
     'write {"author": "@a", "reviews": [{"by": "@b", "state": "approved", "commit": "ID", "bot": false}], '
     '"teams": {"@org/t": ["@b"]}}'
 )
@@ -29,24 +29,29 @@ _BETWEEN_NAMES = re.compile(r"[,;<>{}\"']|\s(?=@)")
 def read_approvals_file(data: bytes, name: str, refs: Refs, change: Change) -> SubmittedReviews:
     if len(data) > LARGEST_APPROVALS:
         raise Failure(f"{name} is over the limit of {LARGEST_APPROVALS:,} bytes.", "list only this change's reviews")
-    document = read_json(data, name, _FIX, unique_keys=True)
+    document = read_json(data, name, _EXAMPLE, unique_keys=True)
     for where, key, known in unknown_keys(document, "approvals"):
         raise Failure(
             f"{name} has the unknown key `{shorten(key, 60)}` in {where or 'its top level'}.", _suggestion(key, known)
         )
     if faults := schema_errors(document, "approvals", name):
-        raise Failure(f"{name} does not list approvals. {list_first(faults, 5)}.", _FIX)
+        raise Failure(f"{name} does not list approvals. {list_first(faults, 5)}.", _EXAMPLE)
     _check_names(document, name)
     outdated = cache(lambda commit: why_outdated(refs, change, commit))
-    votes = []
-    for each in document["reviews"]:
-        stance, commit = ReviewState(each["state"].lower()), each.get("commit") or ""
-        why = outdated(commit) if stance is ReviewState.APPROVED else ""
-        votes.append(
-            SubmittedReview(each["by"].strip(), stance, commit, each.get("bot", False), each.get("write", True), why)
+    reviews = []
+    for entry in document["reviews"]:
+        state, commit = ReviewState(entry["state"].lower()), entry.get("commit") or ""
+        review = SubmittedReview(
+            by=entry["by"].strip(),
+            stance=state,
+            commit=commit,
+            is_bot=entry.get("bot", False),
+            can_write=entry.get("write", True),
+            outdated=outdated(commit) if state is ReviewState.APPROVED else "",
         )
+        reviews.append(review)
     teams = {team: tuple(members) for team, members in document.get("teams", {}).items() if members is not None}
-    return SubmittedReviews(document["author"], tuple(votes), teams, tuple(document.get("pushers", ())))
+    return SubmittedReviews(document["author"], tuple(reviews), teams, pushers=tuple(document.get("pushers", ())))
 
 
 def _suggestion(key: str, known: list[str]) -> str:
@@ -55,7 +60,7 @@ def _suggestion(key: str, known: list[str]) -> str:
 
 
 def _check_names(document: dict[str, Any], name: str) -> None:
-    """Each name that could let someone approve their own change, or approve twice. A team's members cannot."""
+    """Refuse a name that could let someone approve their own change, or approve twice. A team's members cannot."""
     people = [document["author"], *document.get("pushers", ()), *(each["by"] for each in document["reviews"])]
     for person in people:
         if _NOT_ONE_NAME.search(person.strip()) or not person.strip().isprintable():
@@ -85,7 +90,7 @@ def _check_names(document: dict[str, Any], name: str) -> None:
 
 
 def without_file(change: Change, file: Path) -> Change:
-    """A job may have written the approvals into its checkout. That is no part of the change."""
+    """Leave this file out of the change, since a job may have written the approvals into its checkout."""
     root = change.head.repository.root
     untracked = {each.path for each in change.files if not each.base_path and not change.head.entries[each.path].oid}
     own = {path for path in untracked if root / path == file.resolve()}

@@ -14,7 +14,7 @@ from review_loop.core.output.terminal import print_report
 from review_loop.router.decide import route
 from review_loop.router.facts import gather_facts
 from review_loop.router.gate.approvals_file import LARGEST_APPROVALS, read_approvals_file, without_file
-from review_loop.router.gate.decide import closed_on_doubt
+from review_loop.router.gate.decide import fail_if_refs_are_doubtful
 from review_loop.router.gate.decide import gate as decide
 from review_loop.router.gate.report import gate_report
 from review_loop.router.load import ChangeSelection, load_change_and_policy
@@ -33,11 +33,11 @@ def gate(approvals: BinaryIO, form: str, full: bool, **selected: str | None) -> 
     repository, name = current_repository(), getattr(approvals, "name", "stdin")
     change, policy = load_change_and_policy(repository, ChangeSelection(**selected))
     change = without_file(change, Path(name))
-    ballot = read_approvals_file(approvals.read(LARGEST_APPROVALS + 1), name, Refs(repository), change)
+    reviews = read_approvals_file(approvals.read(LARGEST_APPROVALS + 1), name, Refs(repository), change)
     require_full_history(policy)
     routed = route(change, policy, gather_facts(change, policy, date.today()))
-    tip = change.head.commit
-    is_merged = tip is not None and tip != change.base.commit and is_ancestor(repository, tip, policy.ref.commit)
-    decided = closed_on_doubt(decide(routed, ballot, policy.config), routed, is_merged)
+    head = change.head.commit
+    is_merged = head is not None and head != change.base.commit and is_ancestor(repository, head, policy.ref.commit)
+    decided = fail_if_refs_are_doubtful(decide(routed, reviews, policy.config), routed, is_merged)
     print_report(gate_report(decided, routed, change, policy), form, full)
     sys.exit(0 if decided.is_met else 1)

@@ -15,13 +15,13 @@ from review_loop.core.errors import Failure, Unfinished
 from review_loop.core.git.refs import Refs
 from review_loop.core.git.snapshot import Commit, Snapshot
 
-_COMMIT = re.compile(r"[0-9a-f]{7,64}")
+_COMMIT_ID = re.compile(r"[0-9a-f]{7,64}")
 
 
-def why_outdated(refs: Refs, change: Change, typed: str) -> str:
-    """Why a review of the commit `typed` is not a review of `change`. Empty if it is."""
-    name = typed.strip().lower()
-    if not _COMMIT.fullmatch(name):
+def why_outdated(refs: Refs, change: Change, reviewed: str) -> str:
+    """Say why a review of the commit `reviewed` is not a review of `change`. Empty if it is."""
+    name = reviewed.strip().lower()
+    if not _COMMIT_ID.fullmatch(name):
         return "approved without naming a commit by its id"
     found = refs.repository.info(f"{name}^{{commit}}")
     if found is None or not found.oid.startswith(name):  # A branch may be named like a commit.
@@ -46,29 +46,29 @@ def is_same_change(refs: Refs, change: Change, commit: str, fork: str | None = N
     if [(file.base_path, file.path) for file in earlier] != [(file.base_path, file.path) for file in change.files]:
         return False
     trees = (base, head, change.base, change.head)
-    return all(_is_same_edit(then, now, trees) for then, now in zip(earlier, change.files, strict=True))
+    return all(_is_same_edit(before, after, trees) for before, after in zip(earlier, change.files, strict=True))
 
 
-def _is_same_edit(then: FileChange, now: FileChange, trees: Sequence[Snapshot]) -> bool:
-    if now.new_mode != (now.old_mode if then.new_mode == then.old_mode else then.new_mode):
+def _is_same_edit(before: FileChange, after: FileChange, trees: Sequence[Snapshot]) -> bool:
+    if after.new_mode != (after.old_mode if before.new_mode == before.old_mode else before.new_mode):
         return False
-    paths = [then.base_path or "", then.path] * 2
+    paths = [before.base_path or "", before.path] * 2
     entries = [tree.entries.get(path) for tree, path in zip(trees, paths, strict=True)]
     old_base, old_head, new_base, new_head = (entry.oid if entry else "" for entry in entries)
     if (old_base, old_head) == (new_base, new_head) or (old_base, new_base) == (old_head, new_head):
         return True
-    if {then.form, now.form} != {FileForm.TEXT} or None in (then.new_mode, now.new_mode):
+    if {before.form, after.form} != {FileForm.TEXT} or None in (before.new_mode, after.new_mode):
         return False
     # Latin-1 keeps every byte, and so line ends and marks that decoding would drop.
     base, edited, moved, result = (
         (tree.read(path, LARGEST_COMPARED) or b"").decode("latin-1").split("\n")
         for tree, path in zip(trees, paths, strict=True)
     )
-    return result in (_merged(base, edited, moved), _merged(base, moved, edited))
+    return result in (_three_way_merge(base, edited, moved), _three_way_merge(base, moved, edited))
 
 
-def _merged(base: list[str], first: list[str], second: list[str]) -> list[str] | None:
-    """Both sets of edits, or None if they overlap. Where both insert at one place, `first` goes first."""
+def _three_way_merge(base: list[str], first: list[str], second: list[str]) -> list[str] | None:
+    """Apply both sets of edits, or return None if they overlap. Where both insert at one place, `first` goes first."""
     edits = [
         (hunk.old.start - 1, hunk.old.stop - 1, side[hunk.new.start - 1 : hunk.new.stop - 1])
         for side in (first, second)

@@ -1,4 +1,4 @@
-"""Bringing the index up to a commit. What it holds of a commit depends on nothing that came later."""
+"""Bringing the history index up to a commit. What it holds of a commit depends on nothing that came later."""
 
 import os
 from collections.abc import Callable, Mapping, Sequence
@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from review_loop.core.change.compare import LARGEST_FILE
 from review_loop.core.errors import Unfinished
-from review_loop.core.git.log import log_of_commits, subject_of
+from review_loop.core.git.log import log_of_commits
 from review_loop.core.git.messages import fix_grade, revert_of
 from review_loop.core.git.patches import CommitPatch, patch_reader
 from review_loop.core.git.repository import Repository
@@ -15,19 +15,20 @@ from review_loop.core.git.shared_state import SharedState
 from review_loop.core.git.state import HOME_VARIABLE
 from review_loop.core.text import shorten
 from review_loop.router.history import INDEX_FILE
-from review_loop.router.history.commits import Ancestry, CommitGap, CommitKind
+from review_loop.router.history.commits import Ancestry, CommitGap, CommitKind, IndexedCommit
 from review_loop.router.history.line_hashes import line_hashes, net_changes
-from review_loop.router.history.store import IndexStore, is_intact, packed, rewriting, sole_writer, unpacked
+from review_loop.router.history.store import IndexStore, is_intact, pack_numbers, rewriting, unpack_numbers, write_lock
 
-# Faults are not looked for in these, and they are often half of what there is to compare.
+# Only the names of these files are indexed. No fault is looked for in them, and they are often half of all patches.
 _NAMES_ONLY = (
     *("**/test/**", "**/tests/**", "**/__tests__/**", "**/testdata/**", "**/node_modules/**", "*_test.go"),
     *("*.md", "*.rst", "*.adoc", "*.txt", "*.po", "*.svg", "*.csv", "*.map", "*.min.js", "*.snap"),
     *("*.lock", "*-lock.json", "*-lock.yaml", "go.sum", "CHANGES", "CHANGELOG"),
 )
+_LONGEST_SUBJECT = 200
 
 Parents = Mapping[str, Sequence[str]]
-ProgressCallback = Callable[[str, float], None]  # What is being done, and how much of it is.
+ProgressCallback = Callable[[str, float], None]  # Given what is being done, and the share that is done.
 
 
 class IndexUpdate(NamedTuple):
@@ -44,8 +45,8 @@ def build_index(repository: Repository, tip: str, progress: ProgressCallback = l
         latest = state.latest(INDEX_FILE)
         gaps = _gaps_in(latest, parents)
         if latest and all(gaps.get(oid, CommitGap.CONTENT) != CommitGap.CONTENT for oid in parents):
-            return IndexUpdate(latest, 0, False)  # It needs no lock, nor to write.
-        with sole_writer(file := state.folder_to_write() / INDEX_FILE):
+            return IndexUpdate(latest, added=0, is_rebuilt=False)  # No lock is needed, nor the right to write.
+        with write_lock(file := state.folder_to_write() / INDEX_FILE):
             return _build(repository, state.latest(INDEX_FILE), file, parents, progress)
     except OSError as error:
         raise Unfinished(
@@ -55,7 +56,7 @@ def build_index(repository: Repository, tip: str, progress: ProgressCallback = l
 
 
 def _gaps_in(file: Path | None, parents: Parents) -> dict[str, int]:
-    """For each commit that the index holds. It holds none if it is damaged, or the clone has grown deeper."""
+    """Map each indexed commit to its gap. Return none if the index is damaged, or the clone has grown deeper."""
     gaps = dict(IndexStore.read(file).rows("SELECT oid, gap FROM commits")) if file and is_intact(file) else {}
     return {} if any(gap == CommitGap.PARENTS and parents.get(oid) for oid, gap in gaps.items()) else gaps
 
@@ -63,50 +64,50 @@ def _gaps_in(file: Path | None, parents: Parents) -> dict[str, int]:
 def _build(
     repository: Repository, latest: Path | None, file: Path, parents: Parents, progress: ProgressCallback
 ) -> IndexUpdate:
-    start = latest if _gaps_in(latest, parents) else None  # Again: another writer may have gone first.
+    start = latest if _gaps_in(latest, parents) else None  # Ask again: another writer may have gone first.
     with rewriting(file, start) as store:
         added = _add_commits(store, repository, parents)
         # New commits start out as lacking their content, so those of a clone that has since been filled are read too.
-        lacking = store.rows("SELECT oid, number FROM commits WHERE gap = ? ORDER BY number DESC", CommitGap.CONTENT)
-        numbers = {oid: number for oid, number in lacking if oid in parents}
+        unread = store.rows("SELECT oid, number FROM commits WHERE gap = ? ORDER BY number DESC", CommitGap.CONTENT)
+        numbers = {oid: number for oid, number in unread if oid in parents}
         paths = {os.fsdecode(name): number for name, number in store.rows("SELECT name, id FROM paths")}
         with patch_reader(repository, _NAMES_ONLY, LARGEST_FILE) as reader:
             for done, patch in enumerate(reader.read(list(numbers)), 1):
                 _add_patch(store, numbers[patch.commit], patch, paths)
                 progress("Indexing", done / len(numbers))
-    return IndexUpdate(file, added, start != latest)
+    return IndexUpdate(file, added, is_rebuilt=start != latest)
 
 
 def _add_commits(store: IndexStore, repository: Repository, parents: Parents) -> int:
-    known = {oid: Ancestry(unpacked(edges)) for oid, edges in store.rows("SELECT oid, ancestry FROM commits")}
+    """Add a row for each commit that is new to the index, and return how many there were."""
+    known = {oid: Ancestry(unpack_numbers(edges)) for oid, edges in store.rows("SELECT oid, ancestry FROM commits")}
     new = [oid for oid in parents if oid not in known]
     for entry in log_of_commits(repository, new):
-        oid, time, message = entry.commit, entry.time, entry.message
-        number, theirs = len(known), parents[oid]
-        known[oid] = ancestry = Ancestry.of(number, (known[parent] for parent in theirs))
-        revert = revert_of(message)
-        kind = (
-            CommitKind.MERGE
-            if theirs[1:]
-            else CommitKind.REVERT
-            if revert
-            else CommitKind.FIX
-            if fix_grade(message)
-            else CommitKind.CHANGE
-        )
-        is_cut = not theirs and b"\nparent " in repository.content(oid).partition(b"\n\n")[0]
-        gap = CommitGap.PARENTS if is_cut else CommitGap.NONE if kind is CommitKind.MERGE else CommitGap.CONTENT
-        about = number, oid, len(ancestry), time, kind, _subject(message), next(iter(theirs), None)
-        reverts = (" ".join(revert.commits), revert.subject and _subject(revert.subject)) if revert else ("", None)
-        store.write(
-            "INSERT INTO commits VALUES (?, ?, ?, ?, ?, 0, ?, ?, ?, ?, ?, ?)",
-            [(*about, packed(ancestry.edges), gap, *reverts)],
-        )
+        number, revert = len(known), revert_of(entry.message)
+        known[entry.commit] = ancestry = Ancestry.of(number, (known[parent] for parent in entry.parents))
+        if len(entry.parents) > 1:
+            kind, gap = CommitKind.MERGE, CommitGap.NONE
+        else:
+            kind = CommitKind.REVERT if revert else CommitKind.FIX if fix_grade(entry.message) else CommitKind.CHANGE
+            is_cut_off = not entry.parents and b"\nparent " in repository.content(entry.commit).partition(b"\n\n")[0]
+            gap = CommitGap.PARENTS if is_cut_off else CommitGap.CONTENT
+        row = IndexedCommit(
+            number=number,
+            oid=entry.commit,
+            depth=len(ancestry),
+            time=entry.time,
+            kind=kind,
+            files=0,
+            gap=gap,
+            subject=shorten(entry.subject, _LONGEST_SUBJECT),
+        )._asdict() | {
+            "parent": next(iter(entry.parents), None),
+            "ancestry": pack_numbers(ancestry.edges),
+            "reverts": " ".join(revert.commits) if revert else "",
+            "reverts_subject": shorten(revert.subject, _LONGEST_SUBJECT) if revert and revert.subject else None,
+        }
+        store.write(f"INSERT INTO commits ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})", [[*row.values()]])
     return len(new)
-
-
-def _subject(message: str) -> str:
-    return shorten(subject_of(message), 200)
 
 
 def _add_patch(store: IndexStore, number: int, patch: CommitPatch, paths: dict[str, int]) -> None:
@@ -116,16 +117,16 @@ def _add_patch(store: IndexStore, number: int, patch: CommitPatch, paths: dict[s
             store.write("INSERT INTO paths VALUES (?, ?)", [(paths[name], os.fsencode(name))])
         return paths[name]
 
-    touches, marks = [], []
+    touches, hashes = [], []
     for file in patch.files:
-        came, went = net_changes(file.added, file.removed) if file.added or file.removed else ([], [])
+        added, removed = net_changes(file.added, file.removed) if file.added or file.removed else ([], [])
         path = path_id(file.path)
-        touches.append((number, path, file.old_path and path_id(file.old_path), len(came), len(went)))
-        if came or went:
-            marks.append((number, path, packed(line_hashes(came)), packed(line_hashes(went))))
+        touches.append((number, path, file.old_path and path_id(file.old_path), len(added), len(removed)))
+        if added or removed:
+            hashes.append((number, path, pack_numbers(line_hashes(added)), pack_numbers(line_hashes(removed))))
     store.write("DELETE FROM touches WHERE number = ?", [(number,)])
     store.write("DELETE FROM marks WHERE number = ?", [(number,)])
     store.write("INSERT OR REPLACE INTO touches VALUES (?, ?, ?, ?, ?)", touches)
-    store.write("INSERT OR REPLACE INTO marks VALUES (?, ?, ?, ?)", marks)
+    store.write("INSERT OR REPLACE INTO marks VALUES (?, ?, ?, ?)", hashes)
     gap = CommitGap.NONE if patch.is_whole else CommitGap.CONTENT
     store.write("UPDATE commits SET files = ?, gap = ? WHERE number = ?", [(len(touches), gap, number)])

@@ -1,7 +1,8 @@
-"""What the index knows of the past. It holds no author or committer (R4)."""
+"""The records of the history index."""
 
 from bisect import bisect_right
 from collections.abc import Iterable
+from datetime import UTC, date, datetime
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -18,9 +19,11 @@ class CommitKind(IntEnum):
 
 
 class CommitGap(IntEnum):
+    """What the clone lacked when the commit was indexed."""
+
     NONE = 0
-    CONTENT = 1  # The clone lacked some of its files.
-    PARENTS = 2  # A shallow clone ends here.
+    CONTENT = 1  # Some of its files.
+    PARENTS = 2  # Its parents: a shallow clone ends here.
 
 
 class IndexedCommit(NamedTuple):
@@ -28,14 +31,18 @@ class IndexedCommit(NamedTuple):
     oid: str
     depth: int  # How many commits its history holds, so it is deeper than each of its ancestors.
     time: int
-    kind: int
+    kind: int  # A CommitKind.
     files: int
-    gap: int
+    gap: int  # A CommitGap.
     subject: str
 
     @property
+    def day(self) -> date:
+        return datetime.fromtimestamp(self.time, UTC).date()
+
+    @property
     def is_fault(self) -> bool:
-        """It mends or takes back something, in few enough files to say where."""
+        """Whether it is a fix or a revert, in few enough files to say where the fault was."""
         return self.kind in (CommitKind.FIX, CommitKind.REVERT) and self.files <= MOST_FILES_IN_A_FIX
 
 
@@ -44,12 +51,12 @@ class FileTouch(NamedTuple):
 
     commit: IndexedCommit
     path: str  # As it was named then.
-    added: int  # Working lines, in source files only.
+    added: int  # Significant lines, in source files only.
     removed: int
 
     @property
-    def may_matter(self) -> bool:
-        """It changed more than comments, imports and layout, or its lines are not known."""
+    def may_change_logic(self) -> bool:
+        """Whether it changed more than comments, imports and layout, or its lines are not known."""
         return bool(self.added or self.removed or self.commit.gap)
 
 

@@ -1,4 +1,4 @@
-"""A line is known by a checksum of its text, its mark. So it is followed through merges and moves with no blame."""
+"""Knowing a line by a hash of its text, so that it can be followed through merges and moves without `git blame`."""
 
 import re
 from collections import Counter
@@ -6,15 +6,15 @@ from collections.abc import Iterable
 from itertools import filterfalse
 from zlib import crc32
 
-_IDLE = re.compile(
+_INSIGNIFICANT = re.compile(
     rb"[\s(){}\[\];,]*+(?:$|#(?!\[)|//|/\*|\*(?:[ /]|$)|--\s|(?:import|package|using|use)\s|from \S+ import\b|end$)"
 )
 _LAYOUT = b" \t\r\"',;"
 
 
 def significant_lines(lines: Iterable[bytes]) -> list[bytes]:
-    """Without layout, and without the lines that are blank, comments, imports or only brackets."""
-    return list(filter(None, without_layout(filterfalse(_IDLE.match, lines))))
+    """Strip the layout from each line, and drop those that are blank, comments, imports or only brackets."""
+    return list(filter(None, without_layout(filterfalse(_INSIGNIFICANT.match, lines))))
 
 
 def without_layout(lines: Iterable[bytes]) -> list[bytes]:
@@ -22,18 +22,18 @@ def without_layout(lines: Iterable[bytes]) -> list[bytes]:
 
 
 def net_changes(added: Iterable[bytes], removed: Iterable[bytes]) -> tuple[list[bytes], list[bytes]]:
-    """The working lines that came and went. One that was only moved or laid out anew did neither."""
-    came, went = significant_lines(added), significant_lines(removed)
-    if set(came).isdisjoint(went):
-        return came, went
-    more, fewer = Counter(came), Counter(went)
-    return list((more - fewer).elements()), list((fewer - more).elements())
+    """Return the significant lines that were added and removed, less those that were only moved or reformatted."""
+    new, old = significant_lines(added), significant_lines(removed)
+    if set(new).isdisjoint(old):
+        return new, old
+    new_counts, old_counts = Counter(new), Counter(old)
+    return list((new_counts - old_counts).elements()), list((old_counts - new_counts).elements())
 
 
 def line_hashes(lines: Iterable[bytes]) -> set[int]:
-    """Of working lines. A short one, such as `else:`, could have come from anywhere."""
+    """Hash significant lines. A short one, such as `else:`, could have come from anywhere, so it is left out."""
     return {crc32(line) for line in lines if len(line) > 7}
 
 
-def encoded(lines: Iterable[str]) -> list[bytes]:
+def encode_lines(lines: Iterable[str]) -> list[bytes]:
     return "\n".join(lines).encode(errors="replace").split(b"\n")

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-FORMAT = 2  # Raise it when the tables, the marks or the reading of messages change. Any other index is built again.
+FORMAT = 2  # Raise it when the tables, the line hashes or fix detection change. An index of another format is rebuilt.
 
 _TABLES = f"""
 PRAGMA user_version = {FORMAT};
@@ -27,7 +27,8 @@ CREATE TABLE touches (
 CREATE INDEX together ON touches (number);
 CREATE TABLE marks (number INTEGER, path INTEGER, added BLOB, removed BLOB, UNIQUE (number, path));
 """
-_HEADER, _SEAL = 100, 68  # SQLite leaves four bytes of its header to the application. They hold our checksum.
+_HEADER_SIZE = 100
+_CHECKSUM_OFFSET = 68  # SQLite leaves these four bytes of its header to the application.
 
 
 class DamagedIndex(Exception):
@@ -68,14 +69,14 @@ def is_intact(file: Path) -> bool:
     try:
         IndexStore.read(file).close()
         with file.open("rb") as stream:
-            return stream.read(_HEADER)[_SEAL : _SEAL + 4] == _checksum(file)
+            return stream.read(_HEADER_SIZE)[_CHECKSUM_OFFSET : _CHECKSUM_OFFSET + 4] == _checksum(file)
     except (DamagedIndex, OSError):
         return False
 
 
 @contextmanager
-def sole_writer(file: Path) -> Iterator[None]:
-    """It waits for any other. SQLite's lock works on every system, and ends with its process."""
+def write_lock(file: Path) -> Iterator[None]:
+    """Wait for any other writer. SQLite's lock works on every system, and ends with its process."""
     lock = file.with_suffix(".lock")
     if lock.is_file() and lock.stat().st_size:  # Nothing of ours writes to it.
         lock.unlink(missing_ok=True)
@@ -83,14 +84,14 @@ def sole_writer(file: Path) -> Iterator[None]:
         lock.touch(mode=0o600, exist_ok=False)
     try:
         with closing(sqlite3.connect(lock, timeout=0.2, isolation_level=None)) as connection:
-            while not _takes(connection):  # In short waits, since an interrupt cannot end one.
+            while not _try_lock(connection):  # In short waits, since an interrupt cannot end one.
                 pass
             yield
     except sqlite3.OperationalError as error:  # Such as a full disk.
         raise OSError(0, str(error), str(file)) from error
 
 
-def _takes(connection: sqlite3.Connection) -> bool:
+def _try_lock(connection: sqlite3.Connection) -> bool:
     try:
         connection.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
     except sqlite3.OperationalError as error:
@@ -101,7 +102,7 @@ def _takes(connection: sqlite3.Connection) -> bool:
 
 @contextmanager
 def rewriting(file: Path, start: Path | None) -> Iterator[IndexStore]:
-    """A copy of `start`, or an empty index, which takes the file's place if all goes well. For the `sole_writer`."""
+    """Yield a copy of `start`, or an empty index, which replaces `file` if all goes well. Hold the `write_lock`."""
     copy = file.with_suffix(".part")
     copy.unlink(missing_ok=True)  # A writer was killed.
     try:
@@ -116,18 +117,18 @@ def rewriting(file: Path, start: Path | None) -> Iterator[IndexStore]:
             yield store
             connection.commit()
         with copy.open("r+b") as stream:
-            stream.seek(_SEAL)
+            stream.seek(_CHECKSUM_OFFSET)
             stream.write(_checksum(copy))
         copy.replace(file)
     finally:
         copy.unlink(missing_ok=True)
 
 
-def packed(numbers: Collection[int]) -> bytes:
+def pack_numbers(numbers: Collection[int]) -> bytes:
     return struct.pack(f"<{len(numbers)}I", *numbers)
 
 
-def unpacked(data: bytes) -> tuple[int, ...]:
+def unpack_numbers(data: bytes) -> tuple[int, ...]:
     try:
         return struct.unpack(f"<{len(data) // 4}I", data)
     except (struct.error, TypeError) as error:
@@ -137,7 +138,7 @@ def unpacked(data: bytes) -> tuple[int, ...]:
 def _checksum(file: Path) -> bytes:
     total = 0
     with file.open("rb") as stream:
-        stream.seek(_HEADER)
+        stream.seek(_HEADER_SIZE)
         for chunk in iter(partial(stream.read, 1 << 20), b""):
             total = zlib.crc32(chunk, total)
     return total.to_bytes(4)

@@ -1,49 +1,40 @@
-"""`review-loop risk`.
+"""`review-loop risk`, and its `index` command."""
 
-What `risk index` did, as a report.
-"""
+from typing import Annotated
 
 import click
 
-from review_loop.core.git.refs import NamedCommit, Refs
+from review_loop.core.git.refs import Refs
 from review_loop.core.options import current_repository, format_option, policy_option
+from review_loop.core.output.document import Document, WarningText, doc
 from review_loop.core.output.report import Report
 from review_loop.core.output.terminal import ProgressLine, print_report
 from review_loop.core.policy.branch import find_protected
 from review_loop.core.text import count
 from review_loop.router.backtest.command import backtest
-from review_loop.router.history.build import IndexUpdate, build_index
+from review_loop.router.document import RefRecord
+from review_loop.router.history.build import build_index
 from review_loop.router.history.query import open_history
 from review_loop.router.risk.assess import coverage_of
-from review_loop.router.risk.result import HistoryCoverage
+from review_loop.router.risk.result import Count, HistoryCoverage
 
 
-def index_report(
-    built: IndexUpdate, standing: HistoryCoverage, protected: NamedCommit, warnings: tuple[str, ...]
-) -> Report:
-    at = f"{protected.name} at {protected.commit[:7]}"
-    headline = f"Indexed {count(built.added, 'commit')}, up to {at}." if built.added else f"The index holds {at}."
-    again = "The old index was damaged, from another version or of a shallower clone, so it was built again."
-    document = {
-        "policy": {"ref": protected.name, "commit": protected.commit},
-        "file": str(built.file),
-        "added": built.added,
-        "rebuilt": built.is_rebuilt,
-        "history": standing._asdict(),
-        "warnings": [{"text": text} for text in warnings],
-    }
-    step = "run `review-loop route`. After each fetch, run this again: it reads only what is new."
-    if standing.state == "shallow":
-        step = "run `git fetch --unshallow`, then this again."
-    return Report(headline, [*[again] * built.is_rebuilt, standing.text], [], step, document, warnings)
+class RiskIndexDocument(Document):
+    """What `review-loop risk index` prints."""
+
+    SCHEMA = "risk-index"
+
+    policy: RefRecord
+    file: Annotated[str, doc("The index. It is a cache, and may be deleted.")]
+    added: Annotated[Count, doc("Commits that were new to it.")]
+    rebuilt: Annotated[bool, doc("An index was there, but could not be built on.")]
+    history: Annotated[HistoryCoverage, doc("How much history there is to go by.")]
+    warnings: list[WarningText]
 
 
-@click.group()
+@click.group(commands=[backtest])
 def risk() -> None:
     """Learn from the protected branch's history where changes go wrong."""
-
-
-risk.add_command(backtest)
 
 
 @risk.command()
@@ -56,7 +47,30 @@ def index(policy_ref: str | None, form: str) -> None:
     """
     repository = current_repository()
     protected = find_protected(Refs(repository), policy_ref)
-    built = build_index(repository, protected.ref.commit, ProgressLine())
-    past = open_history(repository, protected.ref.commit)
-    assert past
-    print_report(index_report(built, coverage_of(past), protected.ref, protected.warnings), form)
+    update = build_index(repository, protected.ref.commit, ProgressLine())
+    history = open_history(repository, protected.ref.commit)
+    assert history
+    document = RiskIndexDocument(
+        policy=RefRecord(protected.ref.name, protected.ref.commit),
+        file=str(update.file),
+        added=update.added,
+        rebuilt=update.is_rebuilt,
+        history=coverage_of(history),
+        warnings=list(map(WarningText, protected.warnings)),
+    )
+    print_report(_index_report(document, protected.warnings), form)
+
+
+def _index_report(document: RiskIndexDocument, warnings: tuple[str, ...]) -> Report:
+    tip = f"{document.policy.ref} at {document.policy.commit[:7]}"
+    added = count(document.added, "commit")
+    headline = f"Indexed {added}, up to {tip}." if document.added else f"The index holds {tip}."
+    about = [document.history.text]
+    if document.rebuilt:
+        about.insert(
+            0, "The old index was damaged, from another version or of a shallower clone, so it was built again."
+        )
+    next_step = "run `review-loop route`. After each fetch, run this again: it reads only what is new."
+    if document.history.state == "shallow":
+        next_step = "run `git fetch --unshallow`, then this again."
+    return Report(headline, about, [], next_step, document, warnings)

@@ -1,4 +1,7 @@
-"""What a change does to each file, and what went before in the same place."""
+"""What a change does to each file, and what the history index knows of the same place.
+
+Every sequence of commits here has the newest first.
+"""
 
 import re
 from collections import Counter
@@ -10,16 +13,23 @@ from review_loop.core.change.change import Change, FileChange
 from review_loop.core.git.snapshot import Commit
 from review_loop.core.languages.roles import Role, is_generated, role_of, role_of_path
 from review_loop.router.history.commits import MOST_FILES_IN_A_FIX, YEAR, FileTouch, IndexedCommit
-from review_loop.router.history.line_hashes import encoded, line_hashes, net_changes, significant_lines, without_layout
+from review_loop.router.history.line_hashes import (
+    encode_lines,
+    line_hashes,
+    net_changes,
+    significant_lines,
+    without_layout,
+)
 from review_loop.router.history.query import IndexedHistory
 from review_loop.router.risk.functions import IndentedFunction, function_at
 
 _HALF_LIFE = YEAR
-_SHARE = {Role.CODE: 1.0, Role.TEST: 0.5, Role.CONFIG: 0.25}  # Docs, data and generated files have none.
+_ROLE_WEIGHTS = {Role.CODE: 1.0, Role.TEST: 0.5, Role.CONFIG: 0.25}  # Docs, data and generated files have none.
 _BRANCH = re.compile(r"\b(?:if|elif|for|while|case|catch|except|and|or)\b|&&|\|\|")
 _MOST_TOUCHES = 200
 _MOST_HUNKS = 100
-_RECENT, _OFTEN = 20, 4  # A partner is in at least half of a file's recent commits, and in no fewer than these.
+_RECENT_COMMITS = 20  # A partner is in at least half of a file's recent commits,
+_FEWEST_TOGETHER = 4  # and in no fewer than these.
 
 
 class Partner(NamedTuple):
@@ -27,111 +37,120 @@ class Partner(NamedTuple):
 
     path: str
     together: tuple[IndexedCommit, ...]
-    of: int  # Recent commits.
+    out_of: int  # The other file's recent commits.
 
     @property
     def share(self) -> float:
-        return len(self.together) / self.of
+        return len(self.together) / self.out_of
 
 
 class FunctionHistory(NamedTuple):
     """A function that the change edits, with the commits that wrote its lines."""
 
-    function: IndentedFunction
+    name: str
+    lines: range  # In the old file.
     commits: tuple[IndexedCommit, ...]
+
+    @property
+    def faults(self) -> list[IndexedCommit]:
+        return [commit for commit in self.commits if commit.is_fault]
 
 
 class FileHistory(NamedTuple):
     file: FileChange
     role: Role | None  # None for a generated file.
-    added: int = 0  # Distinct working lines.
+    added: int = 0  # Distinct significant lines, as is `removed`.
     removed: int = 0
-    branches: int = 0
-    faults: tuple[IndexedCommit, ...] = ()  # Commits are always the newest first.
+    branches: int = 0  # Conditions and loops in the added lines.
+    faults: tuple[IndexedCommit, ...] = ()  # The fixes and reverts that changed the file.
     functions: tuple[FunctionHistory, ...] = ()
     partner: Partner | None = None
 
     @property
-    def share(self) -> float:
-        """How much a file of its kind counts."""
-        return 0 if self.role is None else _SHARE.get(self.role, 0)
+    def weight(self) -> float:
+        """How much a file of its role counts toward the score."""
+        return 0 if self.role is None else _ROLE_WEIGHTS.get(self.role, 0)
 
 
-def file_histories(change: Change, generated: frozenset[str], past: IndexedHistory) -> list[FileHistory]:
-    files = [_surveyed(file, generated, past, change) for file in change.files]
+def file_histories(change: Change, generated: frozenset[str], history: IndexedHistory) -> list[FileHistory]:
+    files = [_file_history(file, generated, history, change) for file in change.files]
     # A partner that has since been deleted or renamed is not missing.
-    there = Commit(change.base.repository, past.tip.oid).entries if any(each.partner for each in files) else {}
-    return [each._replace(partner=None) if each.partner and each.partner.path not in there else each for each in files]
+    tip = Commit(change.base.repository, history.tip.oid)
+    return [
+        each._replace(partner=None) if each.partner and each.partner.path not in tip.entries else each for each in files
+    ]
 
 
-def recency(commits: Iterable[IndexedCommit], now: int) -> float:
-    """Each commit counts half for every year before `now`, which is the time of the policy's commit."""
+def recent_count(commits: Iterable[IndexedCommit], now: int) -> float:
+    """Count the commits, each halved for every year before `now`, which is the time of the policy's commit."""
     return fsum(0.5 ** (max(0, now - commit.time) / _HALF_LIFE) for commit in commits)
 
 
-def _surveyed(file: FileChange, generated: frozenset[str], past: IndexedHistory, change: Change) -> FileHistory:
+def _file_history(file: FileChange, generated: frozenset[str], history: IndexedHistory, change: Change) -> FileHistory:
     role = None if is_generated(file, generated) else role_of(file)
-    if role not in _SHARE or not file.hunks:
+    if role not in _ROLE_WEIGHTS or not file.hunks:
         return FileHistory(file, role)
-    added = [line for _, line in file.added()]
-    came, went = net_changes(encoded(added), encoded(line for _, line in file.removed()))
-    new, texts = set(came), dict(zip(without_layout(encoded(added)), added, strict=False))
-    branches = sum(len(_BRANCH.findall(line)) for text, line in texts.items() if text in new)
-    found = FileHistory(file, role, len(new), len(set(went)), branches)
-    if not file.base_path or not (came or went):
-        return found
-    touches = past.touches(file.base_path, _MOST_TOUCHES)
+    lines = [line for _, line in file.added()]
+    added, removed = map(set, net_changes(encode_lines(lines), encode_lines(line for _, line in file.removed())))
+    originals = dict(zip(without_layout(encode_lines(lines)), lines, strict=False))
+    branches = sum(len(_BRANCH.findall(line)) for bare, line in originals.items() if bare in added)
+    edit = FileHistory(file, role, added=len(added), removed=len(removed), branches=branches)
+    if not file.base_path or not (added or removed):
+        return edit
+    touches = history.touches(file.base_path, _MOST_TOUCHES)
     if role is Role.TEST:  # The index has only the names of tests. One that fixes keep adding to is about faulty code.
-        return found._replace(faults=tuple(touch.commit for touch in touches if touch.commit.is_fault))
-    return found._replace(
-        faults=tuple(touch.commit for touch in touches if touch.commit.is_fault and touch.may_matter),
-        functions=_worked(file, touches, past),
-        partner=_partner(touches, past, change),
+        return edit._replace(faults=tuple(touch.commit for touch in touches if touch.commit.is_fault))
+    return edit._replace(
+        faults=tuple(touch.commit for touch in touches if touch.commit.is_fault and touch.may_change_logic),
+        functions=_function_histories(file, touches, history),
+        partner=_missing_partner(touches, history, change),
     )
 
 
-def _worked(file: FileChange, touches: Sequence[FileTouch], past: IndexedHistory) -> tuple[FunctionHistory, ...]:
+def _function_histories(
+    file: FileChange, touches: Sequence[FileTouch], history: IndexedHistory
+) -> tuple[FunctionHistory, ...]:
+    """Credit each line of each edited function to the latest commit that added a line with its hash."""
     functions = list(_edited_functions(file))
     if not functions:
         return ()
-    lines = encoded(file.old_lines)
-    times = Counter(without_layout(lines))  # A line that stands twice could have been written for the other place.
-    unclaimed = {
-        mark: function
-        for function in functions
-        for mark in line_hashes(
-            x for x in significant_lines(lines[function.lines[0] - 1 : function.lines[-1]]) if times[x] == 1
-        )
-    }
-    writers: dict[IndentedFunction, list[IndexedCommit]] = {function: [] for function in functions}
+    lines = encode_lines(file.old_lines)
+    occurrences = Counter(without_layout(lines))
+    uncredited: dict[int, IndentedFunction] = {}
+    for function in functions:
+        body = significant_lines(lines[function.lines[0] - 1 : function.lines[-1]])
+        # A line that occurs twice could have been written for the other place.
+        uncredited |= dict.fromkeys(line_hashes(line for line in body if occurrences[line] == 1), function)
+    commits: dict[IndentedFunction, list[IndexedCommit]] = {function: [] for function in functions}
     for touch in touches:
-        if unclaimed and touch.added:
-            for function in {unclaimed.pop(mark) for mark in unclaimed.keys() & past.marks(touch).added}:
-                writers[function].append(touch.commit)
-    return tuple(FunctionHistory(function, tuple(commits)) for function, commits in writers.items())
+        if uncredited and touch.added:
+            for function in {uncredited.pop(line) for line in uncredited.keys() & history.hashes(touch).added}:
+                commits[function].append(touch.commit)
+    return tuple(FunctionHistory(function.name, function.lines, tuple(commits[function])) for function in commits)
 
 
 def _edited_functions(file: FileChange) -> Iterator[IndentedFunction]:
     last = None
-    for old, new in file.hunks[:_MOST_HUNKS]:
-        for number in (old[0], old[-1]) if old else (old.start - 1,):
+    for hunk in file.hunks[:_MOST_HUNKS]:
+        for number in (hunk.old[0], hunk.old[-1]) if hunk.old else (hunk.old.start - 1,):
             if last and number in last.lines:
                 continue
             function = function_at(file.old_lines, number)
             # What is added below a function's last line may be the next function.
-            if function and not old:
-                grown = function_at(file.new_lines, new[-1])
+            if function and not hunk.old:
+                grown = function_at(file.new_lines, hunk.new[-1])
                 function = function if grown and grown.name == function.name else None
             if function and function != last:
                 yield (last := function)
 
 
-def _partner(touches: Sequence[FileTouch], past: IndexedHistory, change: Change) -> Partner | None:
-    recent = [touch.commit for touch in touches if touch.commit.files <= MOST_FILES_IN_A_FIX][:_RECENT]
+def _missing_partner(touches: Sequence[FileTouch], history: IndexedHistory, change: Change) -> Partner | None:
+    recent = [touch.commit for touch in touches if touch.commit.files <= MOST_FILES_IN_A_FIX][:_RECENT_COMMITS]
     present = {*change.all_names, *(touch.path for touch in touches)}
+    fewest = max(_FEWEST_TOGETHER, len(recent) / 2)
     partners = [
         Partner(path, tuple(commits), len(recent))
-        for path, commits in past.paths_in(recent).items()
-        if len(commits) >= max(_OFTEN, len(recent) / 2) and path not in present and role_of_path(path) <= Role.TEST
+        for path, commits in history.paths_in(recent).items()
+        if len(commits) >= fewest and path not in present and role_of_path(path) <= Role.TEST
     ]
-    return min(partners, key=lambda each: (-each.share, each.path), default=None)
+    return min(partners, key=lambda partner: (-partner.share, partner.path), default=None)

@@ -1,19 +1,24 @@
-"""What history adds to a route."""
+"""What history adds to a route. A route without an index needs these records too, so they do not import SQLite."""
 
-from typing import Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
-from review_loop.router.signals.signal import Place
+from msgspec import Meta, Struct
+
+from review_loop.core.output.document import doc
+from review_loop.router.signals.signal import Hotspot, Place
 
 HistoryState = Literal["used", "little", "shallow", "partial", "absent", "behind", "unreadable"]
+RiskScore = Annotated[float, Meta(ge=0, le=1)]
+Count = Annotated[int, Meta(ge=0)]
 
 
-class HistoryCoverage(NamedTuple):
+class HistoryCoverage(Struct, frozen=True):
     """How much history there was to go by."""
 
-    state: HistoryState
+    state: Annotated[HistoryState, doc("With `absent`, `behind` or `unreadable`, history was not used.")]
     text: str
-    commits: int = 0
-    faults: int = 0
+    commits: Annotated[Count, doc("Up to the policy's commit.")] = 0
+    faults: Annotated[Count, doc("The fixes and reverts among them.")] = 0
 
     @property
     def is_whole(self) -> bool:
@@ -27,15 +32,12 @@ class HistoryNote(NamedTuple):
     place: Place
 
 
-class FaultSite(NamedTuple):
-    """Changed lines where faults were mended before."""
-
-    place: Place
-    why: str
-
-
 class Risk(NamedTuple):
-    standing: HistoryCoverage
-    score: float | None = None  # None where the other signals have to set it.
+    coverage: HistoryCoverage
+    score: float | None = None  # None with too little history. The route then scores by its own reasons.
     notes: tuple[HistoryNote, ...] = ()
-    troubles: tuple[FaultSite, ...] = ()  # The worst first.
+    fault_sites: tuple[Hotspot, ...] = ()  # Changed lines where faults were fixed before, the worst first.
+
+    @property
+    def standing(self) -> HistoryCoverage:
+        return self.coverage
