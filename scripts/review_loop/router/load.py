@@ -96,8 +96,6 @@ def _fetch_pull_request(
     return refs, head, selection
 
 
-
-
 def without_undiffed_text(change: Change, policy: Policy) -> Change:
     """Hide from reviewers the text that `git diff` hides: that of files marked `-diff` or `binary`.
 

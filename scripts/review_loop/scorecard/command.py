@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+import msgspec
 
 from review_loop.core.errors import Failure, Unfinished
 from review_loop.core.git.state import write_atomically
@@ -137,7 +138,7 @@ def _kind(context: click.Context) -> str:
 
 def _limits(standing: ScoreConfig, given: dict[str, Any]) -> ScoreConfig:
     typed = {name: given[option] for name, option in _LIMITS.items() if given[option] is not None}
-    limits = standing._replace(**typed)
+    limits = msgspec.structs.replace(standing, **typed)
     if any(map(math.isnan, typed.values())):
         raise Failure("a threshold is not a number.", "write it like 0.6")
     if limits.drop_under > limits.post_from:

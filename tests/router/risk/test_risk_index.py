@@ -180,7 +180,7 @@ def test_no_changed_byte_of_an_index_crashes_a_route(repo):
             damaged[at] = chance.randrange(256)
         repo.write({INDEX: None})
         repo.write({INDEX: bytes(damaged)})
-        states.add(look_up_risk(change, policy).standing.state)
+        states.add(look_up_risk(change, policy).coverage.state)
     assert "unreadable" in states
 
 

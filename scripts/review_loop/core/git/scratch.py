@@ -1,6 +1,5 @@
 """Running git in a new repository of our own, with nothing taken from the user's git settings or environment."""
 
-
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager

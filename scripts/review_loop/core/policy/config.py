@@ -1,15 +1,12 @@
-"""The config's `review` key: who sits on the panel, and what it may spend.
-
-`tests:` in the config: how each package's tests run, and what they may use.
-
-`.review-loop.yml`.
-"""
+"""The config, `.review-loop.yml`. `schemas/config.schema.json` describes each key, and is checked before parsing."""
 
 import posixpath
 from collections.abc import Mapping
 from math import isnan
 from pathlib import PurePosixPath
-from typing import Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
+
+from msgspec import Meta, Struct
 
 from review_loop.core.errors import Failure
 from review_loop.core.globs import Patterns, anchored_pattern
@@ -18,6 +15,9 @@ from review_loop.core.models.prices import Price
 from review_loop.core.policy.floor import BUILT_IN_FLOOR, CONFIG_FILE, Floor, FloorRule
 from review_loop.core.policy.people import People, person_key
 from review_loop.core.policy.run_limits import Limits
+
+LARGEST_CONFIG = 1_000_000
+_NotNegative = Annotated[float, Meta(ge=0)]
 
 
 class ReviewerConfig(NamedTuple):
@@ -29,38 +29,19 @@ class ReviewerConfig(NamedTuple):
 
 
 class ReviewConfig(NamedTuple):
+    """The key `review`: who is on the panel, and what it may spend."""
+
     backend: str | None = None
     second: str | None = None
     budget: float | None = None
     timeout: float = 600
     parallel: int = 8
-    guidelines: tuple[str, ...] | None = None  # None: the usual files.
+    guidelines: tuple[str, ...] | None = None  # None means the usual files.
     models: Mapping[str, Mapping[str, str]] = {}
     panel: Mapping[Level, tuple[ReviewerConfig, ...]] = {}
     validator: ReviewerConfig | None = None
     prices: Mapping[str, Price] = {}
     families: Mapping[str, str] = {}
-
-
-def parse_reviewing(data: Mapping[str, Any]) -> ReviewConfig:
-    given = dict(data)
-    given["panel"] = {Level.named(level): tuple(map(_seat, seats)) for level, seats in data.get("panel", {}).items()}
-    given["prices"] = {model: Price(**rates) for model, rates in data.get("prices", {}).items()}
-    given["families"] = {model: family.strip().lower() for model, family in data.get("families", {}).items()}
-    if "validator" in data:
-        given["validator"] = ReviewerConfig("validator", **data["validator"])
-    if "guidelines" in data:
-        given["guidelines"] = tuple(posixpath.normpath(path.strip()).lstrip("/") for path in data["guidelines"])
-    parsed = ReviewConfig(**given)
-    numbers = (parsed.budget, parsed.timeout, *(rate for price in parsed.prices.values() for rate in price))
-    if any(isnan(each or 0) for each in numbers):  # It is within any bounds that a schema can set.
-        raise Failure(f"{CONFIG_FILE}: `review` holds .nan.", "write a number")
-    return parsed._replace(parallel=int(parsed.parallel))
-
-
-def _seat(entry: str | Mapping[str, Any]) -> ReviewerConfig:
-    rule = ReviewerConfig(entry) if isinstance(entry, str) else ReviewerConfig(**entry)
-    return rule._replace(instances=int(rule.instances))
 
 
 class PackageConfig(NamedTuple):
@@ -75,53 +56,14 @@ class PackageConfig(NamedTuple):
 
 
 class SuitesConfig(NamedTuple):
+    """The key `tests`: how each package's tests run, and what they may use."""
+
     packages: tuple[PackageConfig, ...] = ()
     limits: Limits = Limits()
 
 
-def parse_testing(data: Mapping[str, Any]) -> SuitesConfig:
-    packages = tuple(map(_rule, data.get("packages", ())))
-    folders = [package.folder for package in packages]
-    for folder in folders:
-        if folders.count(folder) > 1:
-            raise Failure(f"{CONFIG_FILE}: `tests` has the folder `{folder or '.'}` twice.", "merge the two")
-    return SuitesConfig(packages, Limits(**{name: int(value) for name, value in data.get("limits", {}).items()}))
-
-
-def _rule(entry: Mapping[str, Any]) -> PackageConfig:
-    folder = posixpath.normpath(entry.get("folder", ".").strip())
-    services = tuple(each if str(each).startswith("/") else _port(each) for each in entry.get("services", ()))
-    return PackageConfig(
-        folder="" if folder == "." else folder,
-        command=entry.get("command"),
-        junit=_glob("junit", entry["junit"]) if "junit" in entry else None,
-        environment=tuple(entry.get("environment", ())),
-        services=services,
-        parallel=entry.get("parallel", not services),
-        include=tuple(_glob("include", each) for each in entry.get("include", ())),
-        readable=tuple(entry.get("readable", ())),
-    )
-
-
-def _glob(key: str, typed: str) -> str:
-    parts = PurePosixPath(typed).parts
-    if not parts or "\0" in typed or any("**" in part and part != "**" for part in parts):
-        raise Failure(f"{CONFIG_FILE}: `{typed}` under `{key}` is not a glob for files.", "write it like out/**/*.xml")
-    return typed
-
-
-def _port(typed: float | str) -> int:
-    port = int(typed.rpartition(":")[2] if isinstance(typed, str) else typed)
-    if not 0 < port < 65536:
-        raise Failure(f"{CONFIG_FILE}: the service `{typed}` is not a port.", "give a number from 1 to 65535")
-    return port
-
-
-LARGEST_CONFIG = 1_000_000
-
-
 class BotConfig(NamedTuple):
-    """How the pull-request bot behaves."""
+    """The key `github`: how the pull-request bot behaves."""
 
     confidence: float = 0.7
     comments: int = 5
@@ -132,14 +74,14 @@ class BotConfig(NamedTuple):
     mode: Literal["post", "suggest", "drop"] = "post"
 
 
-class ScoreConfig(NamedTuple):
-    """What a scorecard's verdict rests on. All but `generic` are shares."""
+class ScoreConfig(Struct, frozen=True):
+    """The key `score`: the thresholds of a scorecard's verdict. All but `generic` are shares."""
 
-    drop_under: float = 0.3  # Of recall, as is `post_from`.
-    post_from: float = 0.6
-    precision: float = 0.3
-    generic: float = 1.0  # Phrases a case.
-    reviewed: float = 0.8  # Of the reviews, those that finished.
+    drop_under: _NotNegative = 0.3  # Of recall, as is `post_from`.
+    post_from: _NotNegative = 0.6
+    precision: _NotNegative = 0.3
+    generic: _NotNegative = 1.0  # Generic phrases for each case.
+    reviewed: _NotNegative = 0.8  # Of the reviews, those that finished.
     generic_phrases: tuple[str, ...] = ()  # Counted beside the built-in ones.
 
 
@@ -168,60 +110,117 @@ def parse_config(text: str) -> Config:
     from review_loop.core.policy.checked_yaml import load_checked  # Its libraries are slow to import.
 
     data = load_checked(text, CONFIG_FILE, "config")
-    approvals = {Level.named(level): int(number) for level, number in data.get("approvals", {}).items()}
-    built_in = BUILT_IN_FLOOR.rules if data.get("built_in_floor", "floor" not in data) else ()
-    review = parse_reviewing(data.get("review", {}))
-    named = Patterns(map(anchored_pattern, review.guidelines or ()))
-    guarded = [FloorRule(named, Level.HIGH, "the reviewers' guidelines", guards_rules=True)] * bool(review.guidelines)
+    _refuse_nan(data)
     bot = BotConfig(**data.get("github", {}))
-    _refuse_nan({"confidence": bot.confidence})
+    approvals = {Level.named(level): int(number) for level, number in data.get("approvals", {}).items()}
+    review = _parse_review(data.get("review", {}))
+    floor = list(map(_parse_floor_rule, data.get("floor", ())))
+    if data.get("built_in_floor", "floor" not in data):
+        floor += BUILT_IN_FLOOR.rules
+    if review.guidelines:
+        paths = Patterns(map(anchored_pattern, review.guidelines))
+        floor.append(FloorRule(paths, Level.HIGH, "the reviewers' guidelines", guards_rules=True))
+    handles = {person_key(name): handle for name, handle in data.get("people", {}).items()}
     return Config(
-        floor=Floor((*map(_floor_rule, data.get("floor", ())), *built_in, *guarded)),
+        floor=Floor(tuple(floor)),
         approvals={**Config().approvals, **approvals},
-        people=People(
-            {person_key(name): handle for name, handle in data.get("people", {}).items()},
-            frozenset(map(person_key, data.get("left", ()))),
-        ),
+        people=People(handles, left=frozenset(map(person_key, data.get("left", ())))),
         tests=parse_testing(data.get("tests", {})),
         review=review,
         agents=tuple(data.get("agents", ())),
         apprentices=tuple(data.get("apprentices", ())),
         github=bot._replace(comments=int(bot.comments)),
-        score=_thresholds(data.get("score", {})),
-        risk=_risk(data.get("risk", {})),
+        score=_parse_score(data.get("score", {})),
+        risk=_parse_risk(data.get("risk", {})),
     )
 
 
-def _thresholds(entry: Mapping[str, Any]) -> ScoreConfig:
-    numbers = {key: float(value) for key, value in entry.items() if key != "generic_phrases"}
-    _refuse_nan(numbers)
-    phrases = tuple(" ".join(phrase.split()) for phrase in entry.get("generic_phrases", ()))
+def _refuse_nan(data: Mapping[str, Any]) -> None:
+    for key, value in data.items():
+        if isinstance(value, dict):
+            _refuse_nan(value)
+        elif isinstance(value, float) and isnan(value):  # It is within any bounds that a schema can set.
+            raise Failure(f"{CONFIG_FILE}: `{key}` holds .nan.", "write a number")
+
+
+def _parse_floor_rule(data: Mapping[str, Any]) -> FloorRule:
+    paths = [data["paths"]] if isinstance(data["paths"], str) else data["paths"]
+    why = " ".join(data.get("why", "on the team's floor").split())
+    return FloorRule(Patterns(path.strip() for path in paths), Level.named(data["level"]), why)
+
+
+def _parse_review(data: Mapping[str, Any]) -> ReviewConfig:
+    fields = dict(data)
+    fields["panel"] = {
+        Level.named(key): tuple(map(_parse_reviewer, each)) for key, each in data.get("panel", {}).items()
+    }
+    fields["prices"] = {model: Price(**rates) for model, rates in data.get("prices", {}).items()}
+    fields["families"] = {model: family.strip().lower() for model, family in data.get("families", {}).items()}
+    if "validator" in data:
+        fields["validator"] = ReviewerConfig("validator", **data["validator"])
+    if "guidelines" in data:
+        fields["guidelines"] = tuple(posixpath.normpath(path.strip()).lstrip("/") for path in data["guidelines"])
+    review = ReviewConfig(**fields)
+    return review._replace(parallel=int(review.parallel))
+
+
+def _parse_reviewer(data: str | Mapping[str, Any]) -> ReviewerConfig:
+    reviewer = ReviewerConfig(data) if isinstance(data, str) else ReviewerConfig(**data)
+    return reviewer._replace(instances=int(reviewer.instances))
+
+
+def parse_testing(data: Mapping[str, Any]) -> SuitesConfig:
+    packages = tuple(map(_parse_package, data.get("packages", ())))
+    folders = [package.folder for package in packages]
+    for folder in folders:
+        if folders.count(folder) > 1:
+            raise Failure(f"{CONFIG_FILE}: `tests` has the folder `{folder or '.'}` twice.", "merge the two")
+    return SuitesConfig(packages, Limits(**{name: int(value) for name, value in data.get("limits", {}).items()}))
+
+
+def _parse_package(data: Mapping[str, Any]) -> PackageConfig:
+    folder = posixpath.normpath(data.get("folder", ".").strip())
+    services = tuple(each if str(each).startswith("/") else _parse_port(each) for each in data.get("services", ()))
+    return PackageConfig(
+        folder="" if folder == "." else folder,
+        command=data.get("command"),
+        junit=_checked_glob("junit", data["junit"]) if "junit" in data else None,
+        environment=tuple(data.get("environment", ())),
+        services=services,
+        parallel=data.get("parallel", not services),
+        include=tuple(_checked_glob("include", each) for each in data.get("include", ())),
+        readable=tuple(data.get("readable", ())),
+    )
+
+
+def _checked_glob(key: str, glob: str) -> str:
+    parts = PurePosixPath(glob).parts
+    if not parts or "\0" in glob or any("**" in part and part != "**" for part in parts):
+        raise Failure(f"{CONFIG_FILE}: `{glob}` under `{key}` is not a glob for files.", "write it like out/**/*.xml")
+    return glob
+
+
+def _parse_port(service: float | str) -> int:
+    port = int(service.rpartition(":")[2] if isinstance(service, str) else service)
+    if not 0 < port < 65536:
+        raise Failure(f"{CONFIG_FILE}: the service `{service}` is not a port.", "give a number from 1 to 65535")
+    return port
+
+
+def _parse_score(data: Mapping[str, Any]) -> ScoreConfig:
+    numbers = {key: float(value) for key, value in data.items() if key != "generic_phrases"}
+    phrases = tuple(" ".join(phrase.split()) for phrase in data.get("generic_phrases", ()))
     score = ScoreConfig(**numbers, generic_phrases=phrases)
-    if score.drop_under > score.post_from:
-        raise Failure(
-            f"{CONFIG_FILE}: `drop_under` ({score.drop_under:g}) is above `post_from` ({score.post_from:g}).",
-            "lower `drop_under`, or raise `post_from`",
-        )
+    _require_order("drop_under", score.drop_under, "post_from", score.post_from)
     return score
 
 
-def _risk(entry: Mapping[str, float]) -> dict[Level, float]:
-    _refuse_nan(entry)
-    if entry.get("medium_from", 0) > entry.get("high_from", 1):
-        raise Failure(
-            f"{CONFIG_FILE}: `medium_from` ({entry['medium_from']:g}) is above `high_from` ({entry['high_from']:g}).",
-            "lower `medium_from`, or raise `high_from`",
-        )
-    return {Level.named(key.removesuffix("_from")): float(least) for key, least in entry.items()}
+def _parse_risk(data: Mapping[str, float]) -> dict[Level, float]:
+    _require_order("medium_from", data.get("medium_from", 0), "high_from", data.get("high_from", 1))
+    return {Level.named(key.removesuffix("_from")): float(score) for key, score in data.items()}
 
 
-def _refuse_nan(numbers: Mapping[str, float]) -> None:
-    for key, number in numbers.items():
-        if isnan(number):  # It is within any bounds that a schema can set.
-            raise Failure(f"{CONFIG_FILE}: `{key}` is .nan.", "write a number from 0 to 1")
-
-
-def _floor_rule(entry: Mapping[str, Any]) -> FloorRule:
-    paths = [entry["paths"]] if isinstance(entry["paths"], str) else entry["paths"]
-    why = " ".join(entry.get("why", "on the team's floor").split())
-    return FloorRule(Patterns(path.strip() for path in paths), Level.named(entry["level"]), why)
+def _require_order(low_key: str, low: float, high_key: str, high: float) -> None:
+    if low > high:
+        fault = f"{CONFIG_FILE}: `{low_key}` ({low:g}) is above `{high_key}` ({high:g})."
+        raise Failure(fault, f"lower `{low_key}`, or raise `{high_key}`")
