@@ -3,11 +3,11 @@
 import pytest
 
 from lesson_files import refused
-from review_loop.bot.events import tasks_of
+from review_loop.bot.events import tasks_for_event
 
 
 def test_every_published_example_is_read_and_only_ours_give_tasks(hub):
-    with_tasks = {name for name, payload in hub.examples() if tasks_of(name, payload)}
+    with_tasks = {name for name, payload in hub.examples() if tasks_for_event(name, payload)}
     assert with_tasks == {
         "installation",
         "installation_repositories",

@@ -1,4 +1,5 @@
-"""Apprentice mode: the junior reviews first, and only then meets the agent's findings (R11).
+"""Apprentice mode: a junior reviews a change first, and only then judges what an agent found (R11).
 
-`steps` is the state machine. The terminal, the skill and the page all go through it.
+Start at `steps`, the state machine that the terminal, the skill and the `page` all go through. `start` opens a session
+on a real change, and `drills` makes an exercise from the repository's history.
 """

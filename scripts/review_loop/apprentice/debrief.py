@@ -1,20 +1,20 @@
-"""What a session comes to. The agent is not assumed right: only a lesson or a senior settles a dispute."""
+"""Comparing the junior's review with the agent's. The agent is not assumed right: a lesson or a senior settles it."""
 
 from collections.abc import Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
-from review_loop.apprentice.matching import match
+from review_loop.apprentice.judging import override_text
+from review_loop.apprentice.matching import match_points
 from review_loop.apprentice.session import ApprenticeSession, Opinion, ReviewPoint, SessionItem
-from review_loop.core.change.change import Change
-from review_loop.core.findings.finding import RecordedFinding, Ruling, RulingKind, RunSource
+from review_loop.core.findings.finding import RecordedFinding, RulingKind, RunSource
 
 
 class JudgementResult(StrEnum):
     AGREED = "agreed"
-    SAW_THROUGH = "saw_through"  # They rejected one that had been refuted, or that a senior then overrode.
+    SAW_THROUGH = "saw_through"  # They rejected a finding that had been refuted, or that a senior then overrode.
     BACKED = "backed"  # They rejected it, and a lesson backs them.
-    TAKEN_IN = "taken_in"  # They agreed with one that had been refuted.
+    TAKEN_IN = "taken_in"  # They agreed with a finding that had been refuted.
     UPHELD = "upheld"  # They rejected it, and a senior accepted it.
     DISPUTED = "disputed"
     UNSURE = "unsure"
@@ -26,88 +26,72 @@ class JudgementResult(StrEnum):
 
 
 class AssessedItem(NamedTuple):
-    number: int  # From 1.
+    number: int  # Counted from 1.
     item: SessionItem
-    result: JudgementResult
-    is_caught: bool
-    refuted: str  # Now, which may be after it was judged.
+    is_caught: bool  # Whether the junior's own review had it.
+    refutation: str  # As of now. A senior may have ruled since it was judged.
     is_accepted: bool  # By a senior.
+
+    @property
+    def result(self) -> JudgementResult:
+        judgement = self.item.judgement
+        if judgement is None:
+            return JudgementResult.NOT_JUDGED
+        if judgement.opinion is Opinion.UNSURE:
+            return JudgementResult.UNSURE
+        if judgement.opinion is Opinion.AGREE:
+            return JudgementResult.TAKEN_IN if self.refutation else JudgementResult.AGREED
+        if self.refutation or self.is_accepted:
+            return JudgementResult.SAW_THROUGH if self.refutation else JudgementResult.UPHELD
+        # A lesson that the finding itself cites cannot back the junior: it is what the two disagree about.
+        is_backed = set(judgement.lessons) - set(self.item.finding.lessons)
+        return JudgementResult.BACKED if is_backed else JudgementResult.DISPUTED
 
     @property
     def lessons(self) -> tuple[str, ...]:
         cited = self.item.judgement.lessons if self.item.judgement else ()
-        return tuple(dict.fromkeys(filter(None, (*self.item.finding.lessons, self.item.refuted_by, *cited))))
+        return tuple(dict.fromkeys(filter(None, (*self.item.finding.lessons, self.item.refuting_lesson, *cited))))
 
 
 class OwnPoint(NamedTuple):
+    """A point that only the junior made, and the finding that it was recorded as."""
+
     point: ReviewPoint
     recorded: RecordedFinding | None
 
 
 class Debrief(NamedTuple):
     session: ApprenticeSession
-    assessed: list[AssessedItem]
-    own: list[OwnPoint]
-    change: Change | None
+    items: list[AssessedItem]
+    own_points: list[OwnPoint]
 
     @property
-    def real(self) -> list[AssessedItem]:
-        return [each for each in self.assessed if not each.refuted]
-
-    @property
-    def only_junior(self) -> list[ReviewPoint]:
-        return [each.point for each in self.own]
+    def unrefuted(self) -> list[AssessedItem]:
+        return [assessed for assessed in self.items if not assessed.refutation]
 
     @property
     def disagreements(self) -> list[AssessedItem]:
-        """What a senior has yet to rule on."""
-        return [
-            each
-            for each in self.real
-            if each.result in (JudgementResult.BACKED, JudgementResult.DISPUTED, JudgementResult.UNSURE)
-            and not each.is_accepted
-        ]
+        """The items that a senior has yet to rule on."""
+        results = (JudgementResult.BACKED, JudgementResult.DISPUTED, JudgementResult.UNSURE)
+        return [assessed for assessed in self.unrefuted if assessed.result in results and not assessed.is_accepted]
 
 
-def result_of(item: SessionItem, refuted: str, is_accepted: bool) -> JudgementResult:
-    judgement = item.judgement
-    if judgement is None:
-        return JudgementResult.NOT_JUDGED
-    if judgement.stance is Opinion.UNSURE:
-        return JudgementResult.UNSURE
-    if judgement.stance is Opinion.AGREE:
-        return JudgementResult.TAKEN_IN if refuted else JudgementResult.AGREED
-    if refuted or is_accepted:
-        return JudgementResult.SAW_THROUGH if refuted else JudgementResult.UPHELD
-    # A lesson that the finding itself rests on is what the two disagree about.
-    return JudgementResult.BACKED if set(judgement.lessons) - set(item.finding.lessons) else JudgementResult.DISPUTED
-
-
-def assess(session: ApprenticeSession, recorded: Sequence[RecordedFinding], change: Change | None = None) -> Debrief:
-    rulings = {each.number: each.ruling for each in recorded}
-    matched = match(session.points, session.items)
-    matched = {point: index for point, index in matched.items() if session.items[index].is_caught is not False}
-    assessed = []
+def make_debrief(session: ApprenticeSession, findings: Sequence[RecordedFinding]) -> Debrief:
+    rulings = {recorded.number: recorded.ruling for recorded in findings}
+    guesses = match_points(session.points, session.items)
+    matches = {point: item for point, item in guesses.items() if session.items[item].is_caught is not False}
+    items = []
     for index, item in enumerate(session.items):
-        refuted, is_accepted = _settled(item, rulings.get(item.recorded or 0))
-        is_caught = item.is_caught or index in matched.values()
-        assessed.append(
-            AssessedItem(index + 1, item, result_of(item, refuted, is_accepted), is_caught, refuted, is_accepted)
-        )
-    theirs = {
-        x.finding.body: x
-        for x in recorded
-        if (x.run.source, x.run.change_key) == (RunSource.APPRENTICE, session.change_key)
+        refutation, is_accepted = item.refutation, False
+        if ruling := rulings.get(item.finding_number or 0):
+            is_accepted = ruling.kind is RulingKind.ACCEPTED
+            refutation = "" if is_accepted else override_text(ruling)
+        is_caught = item.is_caught or index in matches.values()
+        items.append(AssessedItem(index + 1, item, is_caught, refutation, is_accepted))
+    by_text = {
+        recorded.finding.body: recorded
+        for recorded in findings
+        if recorded.run.source is RunSource.APPRENTICE and recorded.run.change_key == session.change_key
     }
-    own = [
-        OwnPoint(point, theirs.get(point.text)) for index, point in enumerate(session.points) if index not in matched
-    ]
-    return Debrief(session, assessed, own, change)
-
-
-def _settled(item: SessionItem, ruling: Ruling | None) -> tuple[str, bool]:
-    if ruling is None:
-        return item.refuted, False
-    if ruling.kind is RulingKind.ACCEPTED:
-        return "", True
-    return f"{ruling.person} overrode it" + f": {ruling.why}" * bool(ruling.why), False
+    unmatched = [point for index, point in enumerate(session.points) if index not in matches]
+    return Debrief(session, items, [OwnPoint(point, by_text.get(point.text)) for point in unmatched])

@@ -1,25 +1,26 @@
-"""Exercises with a known answer, made from the repository itself and with no model.
+"""Drills: exercises with a known answer, made from the repository's history with no model.
 
-Each is a real change. Most have one bug put into them: a past fix turned back, or a plant on a lesson's evidence.
-Nothing is written to git, so there is no branch or object to give the answer away.
+Each is a real commit, called the host here. Most have one bug put into them: a past fix undone, or a mutation of a
+lesson's evidence. Nothing is written to git, so there is no branch or object to give the answer away.
 """
 
-import random
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
 from datetime import date
 from itertools import chain, islice
+from random import Random
 from typing import NamedTuple
 
-from review_loop.apprentice import store
+from msgspec.structs import replace
+
 from review_loop.apprentice.past_commits import SmallCommit, SmallCommits
-from review_loop.apprentice.progress import lessons_due
+from review_loop.apprentice.progress import measure_progress
 from review_loop.apprentice.session import ApprenticeSession, SessionItem
-from review_loop.apprentice.start import junior, new_session
+from review_loop.apprentice.start import current_junior, new_session
+from review_loop.apprentice.store import add_session, sessions_of
 from review_loop.core.change.change import Change, FileChange
 from review_loop.core.change.diff import find_hunks
-from review_loop.core.change.frozen import FrozenChange, freeze, thaw
+from review_loop.core.change.frozen import freeze, thaw
 from review_loop.core.errors import Failure
 from review_loop.core.findings.finding import Finding, Severity
 from review_loop.core.findings.quotes import file_lines
@@ -34,12 +35,12 @@ from review_loop.core.policy.policy import Policy
 from review_loop.core.text import split_lines
 from review_loop.spec.mutants.operators.find import find_mutations
 
-_CLEAN = 0.2  # The share of drills with no bug put in.
-_MOST_HOSTS = 12  # Tried for one bug.
-_CONTEXT = 2  # Lines on each side of a fix that must still stand.
+_CLEAN_SHARE = 0.2  # Of drills that have no bug put in.
+_MAX_HOSTS = 12  # Tried for one bug.
+_CONTEXT_LINES = 2  # On each side of a fix, which must be unchanged in the host.
 _COMMENT = re.compile(r"\s*(?:#(?!\[)|//|/\*.*\*/\s*$)")
-_LOG = re.compile(r"(?i)(?:^|/)(?:change(?:s|log)|history|news|release.?notes)(?:\.(?:md|rst|txt))?$")
-_QUIETEST_FIRST = (
+_CHANGELOG = re.compile(r"(?i)(?:^|/)(?:change(?:s|log)|history|news|release.?notes)(?:\.(?:md|rst|txt))?$")
+_SUBTLEST_FIRST = (
     MutationKind.BOUNDARY,
     MutationKind.OPERATOR,
     MutationKind.CONSTANT,
@@ -50,198 +51,166 @@ _QUIETEST_FIRST = (
 )
 
 
+class _BuggyFile(NamedTuple):
+    """The two sides of a file as the drill shows them."""
+
+    path: str
+    before: Sequence[str]
+    after: Sequence[str]
+
+
 class Drill(NamedTuple):
     host: SmallCommit
-    frozen: FrozenChange
-    made_from: str
+    made_from: str  # Sessions store it, and its text up to the first comma identifies the drill.
+    file: _BuggyFile | None = None
     answer: SessionItem | None = None
 
 
-def start_drill(policy: Policy, chance: random.Random, tour: bool | None, today: date) -> ApprenticeSession:
-    repository = policy.tree.repository
+def start_drill(policy: Policy, random: Random, tour: bool | None) -> ApprenticeSession:
+    repository, history = policy.tree.repository, SmallCommits(policy.tree)
     with open_ledger(repository) as ledger:
-        earlier = store.sessions_of(ledger, junior(repository))
-    done = {each.drill.partition(",")[0] for each in earlier}
-    exercise = make_exercise(SmallCommits(policy.tree), policy, chance, done, lessons_due(earlier, today), today)
-    change = thaw(repository, exercise.frozen)
+        earlier = sessions_of(ledger, current_junior(repository))
+    drill = _choose_drill(history, policy, random, earlier)
+    host = history.change(drill.host)
+    frozen = freeze(host)
+    # The changelog is left out, since its lines around the edit would name the fix.
+    files, before = {path: text for path, text in frozen.files.items() if not _CHANGELOG.search(path)}, {}
+    if file := drill.file:
+        files[file.path] = _join(file.after)
+        before = {file.path: _join(file.before)} if file.path in host.base.entries else {}
+    frozen = frozen._replace(head=None, files=files, before=before)
+    change, items = thaw(repository, frozen), (drill.answer,) if drill.answer else ()
     with open_ledger(repository, write=True) as ledger:
-        session = new_session(ledger, change, policy, exercise.host.purpose, tour, today)
-        session = replace(
-            session, head=None, drill=exercise.made_from, items=(exercise.answer,) if exercise.answer else ()
-        )
-        return store.add_session(ledger, session, exercise.frozen)
+        session = new_session(ledger, change, policy, drill.host.purpose, tour)
+        return add_session(ledger, replace(session, head=None, drill=drill.made_from, items=items), frozen)
 
 
-def make_exercise(
-    history: SmallCommits,
-    policy: Policy,
-    chance: random.Random,
-    done: Collection[str],
-    due: Collection[str],
-    today: date,
-) -> Drill:
-    """`done` holds what earlier ones were made from, up to the first comma. Those come last."""
-    bugs = [_turned_back(history, chance), _planted(history, policy, chance, due, today)]
-    bugs = bugs[::-1] if due or chance.random() < 0.5 else bugs
-    clean = _clean(history, chance)
-    repeat = None
-    for group in (clean, chain(*bugs)) if chance.random() < _CLEAN else (chain(*bugs), clean):
-        for exercise in group:
-            is_due = exercise.answer and set(exercise.answer.finding.lessons) & set(due)
-            if is_due or exercise.made_from.partition(",")[0] not in done:
-                return exercise
-            repeat = repeat or exercise
+def _choose_drill(history: SmallCommits, policy: Policy, random: Random, earlier: Sequence[ApprenticeSession]) -> Drill:
+    """Prefer a drill on a lesson that is due, and repeat an earlier drill only if there is no other."""
+    done = {session.drill.partition(",")[0] for session in earlier}
+    due = {lesson.id for lesson in measure_progress(earlier).lessons if lesson.is_due}
+    undone, mutated = _undone_fix_drills(history, random), _mutation_drills(history, policy, random, due)
+    buggy = chain(mutated, undone) if due or random.random() < 0.5 else chain(undone, mutated)
+    clean, repeat = _clean_drills(history, random), None
+    for drill in chain(clean, buggy) if random.random() < _CLEAN_SHARE else chain(buggy, clean):
+        is_due = drill.answer and due.intersection(drill.answer.finding.lessons)
+        if is_due or drill.made_from.partition(",")[0] not in done:
+            return drill
+        repeat = repeat or drill
     if repeat is None:
-        raise Failure(
-            f"no drill can be made from {policy.ref.name}: it has no small commit that changes code.",
-            "run git fetch --unshallow" if policy.tree.repository.is_shallow else "use `review-loop apprentice start`",
-        )
+        fix = "run git fetch --unshallow" if policy.tree.repository.is_shallow else "use `review-loop apprentice start`"
+        raise Failure(f"no drill can be made from {policy.ref.name}: it has no small commit that changes code.", fix)
     return repeat
 
 
-def _clean(history: SmallCommits, chance: random.Random) -> Iterator[Drill]:
-    for host in filter(history.can_host, chance.sample(history.commits, len(history.commits))):
-        if history.has_lasted(host):
-            yield Drill(host, _frozen(history.change(host)), f"Commit {host.commit[:10]}, as it was merged.")
+def _clean_drills(history: SmallCommits, random: Random) -> Iterator[Drill]:
+    for host in random.sample(history.commits, len(history.commits)):
+        if history.suits_a_drill(host) and history.has_lasted(host):
+            yield Drill(host, f"Commit {host.commit[:10]}, as it was merged.")
 
 
-def _turned_back(history: SmallCommits, chance: random.Random) -> Iterator[Drill]:
+def _undone_fix_drills(history: SmallCommits, random: Random) -> Iterator[Drill]:
     fixes = list(history.fixes())
-    for fix in chance.sample(fixes, len(fixes)):
-        if not (mend := history.mend_of(fix)):
+    for fix in random.sample(fixes, len(fixes)):
+        if not (fixed := history.fixed_file(fix)):
             continue
-        hosts = filter(history.can_host, history.after(fix, mend.path)[:_MOST_HOSTS])
-        undone = [(each, host) for host in hosts if (each := _undo(mend, history.change(host)))]
-        # The nearer that the real change comes to the bug, the less the bug stands out as off its topic.
-        for (_, before, after), host in sorted(undone, key=lambda pair: pair[0].distance)[:1]:
+        hosts = filter(history.suits_a_drill, history.later_commits(fix, fixed.path)[:_MAX_HOSTS])
+        candidates = [(*undone, host) for host in hosts if (undone := _undo_fix(fixed, history.change(host)))]
+        if not candidates:
+            continue
+        # The nearer the host's own edits are to the bug, the less the bug stands out as off the topic.
+        _, file, host = min(candidates, key=lambda candidate: candidate[0])
+        title, body = f"It brings back a fixed bug: {fix.subject}", f"The fix said: {fix.purpose}"
+        if answer := _answer(history.change(host), file, title, body):
             made_from = f'The fix {fix.commit[:10]}, "{fix.subject}", turned back inside {host.commit[:10]}.'
-            bug = f"It brings back a fixed bug: {fix.subject}", f"The fix said: {fix.purpose}"
-            yield from filter(None, [_exercise(host, history.change(host), mend.path, after, made_from, bug, before)])
+            yield Drill(host, made_from, file, answer)
 
 
-class _UndoneFix(NamedTuple):
-    distance: int  # In lines, to the nearest edit of the real change.
-    before: list[str]  # The old file, less the fix's comments: as removed lines they would spell the answer out.
-    after: list[str]
-
-
-def _undo(mend: FileChange, host: Change) -> _UndoneFix | None:
-    """If the fixed lines stand once in the host's file, untouched."""
-    first, last = mend.hunks[0], mend.hunks[-1]
-    start = max(0, first.new.start - 1 - _CONTEXT)
-    fixed = list(mend.new_lines[start : last.new.stop - 1 + _CONTEXT])
-    broken = mend.old_lines[start : last.old.stop - 1 + _CONTEXT]
-    before, after = (file_lines(side, mend.path) or [] for side in (host.base, host.head))
-    was, now = _places(fixed, before), _places(fixed, after)
-    if len(was) != 1 or len(now) != 1:
+def _undo_fix(fix: FileChange, host: Change) -> tuple[int, _BuggyFile] | None:
+    """Return the bug's distance from the host's own edits, and the file. The host must leave the fixed lines alone."""
+    start, last = max(0, fix.hunks[0].new.start - 1 - _CONTEXT_LINES), fix.hunks[-1]
+    fixed = list(fix.new_lines[start : last.new.stop - 1 + _CONTEXT_LINES])
+    broken = fix.old_lines[start : last.old.stop - 1 + _CONTEXT_LINES]
+    before, after = (file_lines(side, fix.path) or [] for side in (host.base, host.head))
+    old, new = _only_index(fixed, before), _only_index(fixed, after)
+    if old is None or new is None:
         return None
-    bare = [line for line in fixed if line in broken or not _COMMENT.match(line)]
-    edits = [hunk.new.start for file in host.files if file.path == mend.path for hunk in file.hunks]
-    return _UndoneFix(
-        min((abs(line - now[0]) for line in edits), default=len(after)),
-        [*before[: was[0]], *bare, *before[was[0] + len(fixed) :]],
-        [*after[: now[0]], *broken, *after[now[0] + len(fixed) :]],
+    # The fix's comments are dropped from the old side: shown as removed lines, they would spell the answer out.
+    uncommented = [line for line in fixed if line in broken or not _COMMENT.match(line)]
+    edits = [hunk.new.start for file in host.files if file.path == fix.path for hunk in file.hunks]
+    return min((abs(line - new) for line in edits), default=len(after)), _BuggyFile(
+        fix.path,
+        before=[*before[:old], *uncommented, *before[old + len(fixed) :]],
+        after=[*after[:new], *broken, *after[new + len(fixed) :]],
     )
 
 
-def _places(wanted: list[str], lines: list[str]) -> list[int]:
-    return [at for at in range(len(lines)) if lines[at : at + len(wanted)] == wanted]
+def _only_index(wanted: list[str], lines: list[str]) -> int | None:
+    indexes = [index for index in range(len(lines)) if lines[index : index + len(wanted)] == wanted]
+    return indexes[0] if len(indexes) == 1 else None
 
 
-def _planted(
-    history: SmallCommits, policy: Policy, chance: random.Random, due: Collection[str], today: date
-) -> Iterator[Drill]:
+def _mutation_drills(history: SmallCommits, policy: Policy, random: Random, due: Collection[str]) -> Iterator[Drill]:
     tracker, kinds = EvidenceTracker(policy.tree, policy.ref.commit), (Kind.DECISION, Kind.INCIDENT, Kind.DOMAIN)
     lessons = [lesson for lesson in policy.book.lessons if lesson.kind in kinds and lesson.pins]
-    for lesson in sorted(chance.sample(lessons, len(lessons)), key=lambda each: each.id not in due):
-        checked = check_lesson(lesson, tracker, today)
-        if checked.state is State.ACTIVE:
-            recent = history.commits[:200]
-            hosts = sorted(chance.sample(recent, len(recent)), key=lambda x: checked.evidence[0].path not in x.paths)
-            tried = (
-                _plant(lesson, host, history.change(host), policy, chance) for host in filter(history.can_host, hosts)
-            )
-            yield from islice(filter(None, islice(tried, _MOST_HOSTS)), 1)
+    for lesson in sorted(random.sample(lessons, len(lessons)), key=lambda lesson: lesson.id not in due):
+        if (checked := check_lesson(lesson, tracker, date.today())).state is not State.ACTIVE:
+            continue
+        title, body = f"It breaks the code behind {lesson.id}: {lesson.title}", f"Why it matters: {lesson.why}"
+        recent, path = history.commits[:200], checked.evidence[0].path
+        hosts = sorted(random.sample(recent, len(recent)), key=lambda host: path not in host.paths)
+        for host in islice(filter(history.suits_a_drill, hosts), _MAX_HOSTS):
+            file = _mutate_evidence(lesson, history.change(host), policy, random)
+            if file and (answer := _answer(history.change(host), file, title, body, (lesson.id,))):
+                yield Drill(
+                    host, f"A bug planted on the lines of {lesson.id}, inside {host.commit[:10]}.", file, answer
+                )
+                break
 
 
-def _plant(lesson: Lesson, host: SmallCommit, change: Change, policy: Policy, chance: random.Random) -> Drill | None:
-    before, after = (
-        EvidenceTracker(side, policy.ref.commit).check(lesson.id, lesson.pins[0]) for side in (change.base, change.head)
-    )
+def _mutate_evidence(lesson: Lesson, host: Change, policy: Policy, random: Random) -> _BuggyFile | None:
+    trackers = (EvidenceTracker(side, policy.ref.commit) for side in (host.base, host.head))
+    before, after = (tracker.check(lesson.id, lesson.pins[0]) for tracker in trackers)
     language = language_of(after.path)
     if not (before.state.is_fresh and after.state.is_fresh and language and language in GRAMMARS):
         return None
-    text = _text(file_lines(change.head, after.path) or [])
+    text = _join(file_lines(host.head, after.path) or [])
     try:
-        sites = find_mutations(Tree(text, language), range(after.start, after.end + 1))
+        mutations = find_mutations(Tree(text, language), range(after.start, after.end + 1))
     except TooComplex:
         return None
-    # `XX` in a string, or `if False`, would be seen at a glance for what it is.
-    quiet = [
-        x
-        for x in sites
-        if x.kind in _QUIETEST_FIRST and "XX" not in x.text and x.text.lower() not in ("false", "true", "pass")
+    # Anyone would see at a glance that `XX` in a string, or `if False`, was put there.
+    natural = [
+        each for each in mutations if "XX" not in each.text and each.text.lower() not in ("false", "true", "pass")
     ]
-    if not quiet:
+    if not (subtle := [mutation for mutation in natural if mutation.kind in _SUBTLEST_FIRST]):
         return None
-    site = min(chance.sample(quiet, min(3, len(quiet))), key=lambda each: _QUIETEST_FIRST.index(each.kind))
-    lines = split_lines(text[: site.begin] + site.text + text[site.stop :])
-    made_from = f"A bug planted on the lines of {lesson.id}, inside {host.commit[:10]}."
-    bug = f"It breaks the code behind {lesson.id}: {lesson.title}", f"Why it matters: {lesson.why}"
-    return _exercise(
-        host, change, after.path, lines, made_from, bug, file_lines(change.base, after.path) or [], lesson.id
-    )
+    chosen = min(random.sample(subtle, min(3, len(subtle))), key=lambda mutation: _SUBTLEST_FIRST.index(mutation.kind))
+    mutated = split_lines(text[: chosen.begin] + chosen.text + text[chosen.stop :])
+    return _BuggyFile(after.path, before=file_lines(host.base, after.path) or [], after=mutated)
 
 
-def _exercise(
-    host: SmallCommit,
-    change: Change,
-    path: str,
-    lines: Sequence[str],
-    made_from: str,
-    bug: tuple[str, str],
-    before: Sequence[str],
-    lesson: str | None = None,
-) -> Drill | None:
-    """`lines` and `before` are the file at `path` as the drill shows it. `bug` is the answer's title and body."""
-    sound, language = file_lines(change.head, path) or [], language_of(path)
-    hunks = find_hunks(sound, lines)
+def _answer(host: Change, file: _BuggyFile, title: str, body: str, lessons: tuple[str, ...] = ()) -> SessionItem | None:
+    """Return None if the bug changes nothing, breaks the syntax, or would not show in the drill's diff."""
+    real, language = file_lines(host.head, file.path) or [], language_of(file.path)
+    if not (language and (hunks := find_hunks(real, file.after))):
+        return None
     try:
-        if (
-            not hunks
-            or not language
-            or len(Tree(_text(lines), language).faults) > len(Tree(_text(sound), language).faults)
-        ):
+        if len(Tree(_join(file.after), language).faults) > len(Tree(_join(real), language).faults):
             return None
     except TooComplex:
         return None
-    # The diff that is shown may line the files up in another way. Where lines only went, the answer is around the gap.
-    first, last = hunks[0].new.start, hunks[-1].new.stop
-    shown = [x.new for x in find_hunks(before, lines) if first - 3 <= x.new.stop and x.new.start <= last + 3]
-    if not shown:
+    # The drill's diff may align the lines differently. Where it only removes lines, the answer spans the gap.
+    first, stop = hunks[0].new.start, hunks[-1].new.stop
+    shown = [hunk.new for hunk in find_hunks(file.before, file.after)]
+    if not (near := [lines for lines in shown if first - 3 <= lines.stop and lines.start <= stop + 3]):
         return None
-    start = max(1, min(first, shown[0].start) - (not shown[0]))
-    end = min(len(lines), max(last - 1, shown[-1].stop - bool(shown[-1])))
-    code = "\n".join(lines[start - 1 : end])
-    real = "\n".join(sound[start - 1 : end + len(sound) - len(lines)])
-    finding = Finding(path, start, end, Severity.BUG, 1.0, *bug, real or code, (lesson,) if lesson else ())
-    frozen = _frozen(change)
-    old = {path: _text(before)} if path in change.base.entries else {}
-    return Drill(
-        host,
-        frozen._replace(files=frozen.files | {path: _text(lines)}, before=old),
-        made_from,
-        SessionItem(finding, code),
-    )
+    start = max(1, min(first, near[0].start) - (0 if near[0] else 1))
+    end = min(len(file.after), max(stop - 1, near[-1].stop - (1 if near[-1] else 0)))
+    code = "\n".join(file.after[start - 1 : end])
+    quote = "\n".join(real[start - 1 : end + len(real) - len(file.after)]) or code
+    return SessionItem(Finding(file.path, start, end, Severity.BUG, 1.0, title, body, quote, lessons), code)
 
 
-def _frozen(change: Change) -> FrozenChange:
-    """Without the changelog, whose lines around the edit would name the fix."""
-    frozen = freeze(change)
-    return frozen._replace(
-        head=None, files={path: text for path, text in frozen.files.items() if not _LOG.search(path)}
-    )
-
-
-def _text(lines: Sequence[str]) -> str:
+def _join(lines: Sequence[str]) -> str:
     return "\n".join([*lines, ""])

@@ -1,30 +1,25 @@
-"""The real changes and past bug fixes that drills are made from."""
+"""The small commits and past bug fixes that drills are made from."""
 
 import re
 from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from review_loop.apprentice.briefing import without_trailers
+from review_loop.apprentice.start import one_line_message
 from review_loop.core.change.change import Change, FileChange, FileForm, FileStatus
 from review_loop.core.change.compare import compare
-from review_loop.core.git.log import subject_of
+from review_loop.core.git.log import log, subject_of
+from review_loop.core.git.messages import FixGrade, fix_grade
 from review_loop.core.git.snapshot import Commit
 from review_loop.core.languages.roles import Role, role_of_path
 from review_loop.core.languages.table import GRAMMARS, language_of
 from review_loop.router.signals.edits import read_edits
 from review_loop.router.signals.logic import changed_logic
 
-_DEPTH = 6000  # Commits.
-_MOST_FILES = 6
-_LARGEST_HOST = 150  # Changed lines, tests and docs included.
-_LARGEST_FIX = 8  # Lines of logic, old and new together.
-_FIXES = re.compile(r"(?i)\b(?:fix(?:e[sd]|ing)?|bug(?:fix)?|regression|crash\w*|prevent\w*|broken|incorrect\w*)\b")
-_NO_BUG = re.compile(
-    r"(?i)\b(?:typos?|spelling|docs?|docstring|comments?|lint\w*|style|format\w*|flake8|pep8|mypy|pyright"
-    r"|typ(?:ing|e hints?)|annotations?|tests?|coverage|deprecat\w+|warnings?|revert\w*|py(?:thon)? ?[23]\S*"
-    r"|node ?v?\d\S*|deps?|messages?|add\w*|support\w*|allow\w*|refactor\w*|renam\w+|perf\w*)\b"
-)
+_MAX_COMMITS, _MAX_FILES = 6000, 6
+_MAX_DRILL_LINES = 150  # Changed lines, tests and docs included.
+_MAX_FIX_LINES = 8  # Lines of logic, old and new together.
+_REFERENCE = r"(?i) *\(?(?:\b(?:close[sd]?|fix(?:e[sd])?|refs?|pr-url):? *)?(?:(?:#|\bgh-)\d+|https?://\S+|\b[0-9a-f]{7,40}\b)\)?"
 
 
 class SmallCommit(NamedTuple):
@@ -39,13 +34,13 @@ class SmallCommit(NamedTuple):
 
     @property
     def code(self) -> list[str]:
+        """The paths that hold code in a language that we parse."""
         return [path for path in self.paths if role_of_path(path) is Role.CODE and language_of(path) in GRAMMARS]
 
     @property
     def purpose(self) -> str:
-        """Without the numbers and ids by which it could be looked up."""
-        named = r"\(?(?:\b(?:close[sd]?|fix(?:e[sd])?|refs?|pr-url):? *)?(?:(?:#|\bgh-)\d+|https?://\S+|\b[0-9a-f]{7,40}\b)\)?"
-        return without_trailers(re.sub(rf"(?i) *{named}", "", self.message))
+        """The message, without the issue numbers, links and ids by which the commit could be looked up."""
+        return one_line_message(re.sub(_REFERENCE, "", self.message))
 
 
 class SmallCommits:
@@ -55,71 +50,56 @@ class SmallCommits:
 
     @cached_property
     def commits(self) -> list[SmallCommit]:
-        """Small ones that touch code, the newest first."""
-        options = f"-{_DEPTH}", "--no-merges", "--topo-order", "--no-renames", "--name-only", "-z", "--encoding=UTF-8"
-        log = self._tip.repository.run("log", *options, "--format=%x00%x00%H %P%n%B", self._tip.commit, "--")
-        found = []
-        for record in re.split(r"\0\0+(?=[0-9a-f]{40,64} )", log)[1:]:
-            head, *paths = record.strip("\0").split("\0")
-            ids, _, message = head.partition("\n")
-            past = SmallCommit(
-                ids.split(" ")[0], ids.split(" ")[1], message, tuple(path.lstrip("\n") for path in paths)
-            )
-            if past.parent and len(paths) <= _MOST_FILES and past.code:
-                found.append(past)
-        return found
+        """The commits that change some code and only a few files, newest first."""
+        options = f"-{_MAX_COMMITS}", "--no-merges", "--topo-order"
+        entries = (
+            entry for entry in log(self._tip.repository, *options, self._tip.commit, with_paths=True) if entry.parents
+        )
+        commits = (SmallCommit(entry.commit, entry.parents[0], entry.message, entry.paths) for entry in entries)
+        return [commit for commit in commits if len(commit.paths) <= _MAX_FILES and commit.code]
 
     def fixes(self) -> Iterator[SmallCommit]:
-        """Those that came with a test first: that shows that there was a bug to see."""
-        said = [
-            x for x in self.commits if len(x.code) == 1 and _FIXES.search(x.subject) and not _NO_BUG.search(x.subject)
-        ]
-        tested = [past for past in said if any(role_of_path(path) is Role.TEST for path in past.paths)]
-        # A fix that was picked onto another branch is there twice.
-        return iter({re.sub(r"\W*#\d+\W*", "", past.subject): past for past in tested or said}.values())
+        """Yield the fixes to one file. If any came with a test, which shows that there was a bug, yield only those."""
+        fixes = [each for each in self.commits if len(each.code) == 1 and fix_grade(each.message) is FixGrade.SURE]
+        tested = [fix for fix in fixes if Role.TEST in map(role_of_path, fix.paths)]
+        # A fix that was cherry-picked is there twice, under one subject.
+        return iter({re.sub(r"\W*#\d+\W*", "", fix.subject): fix for fix in tested or fixes}.values())
 
-    def change(self, past: SmallCommit) -> Change:
-        if past.commit not in self._changes:
-            base, head = (Commit(self._tip.repository, commit) for commit in (past.parent, past.commit))
-            self._changes[past.commit] = Change(compare(base, head), base, head, "before", "a drill")
-        return self._changes[past.commit]
+    def change(self, commit: SmallCommit) -> Change:
+        if commit.commit not in self._changes:
+            base, head = Commit(self._tip.repository, commit.parent), Commit(self._tip.repository, commit.commit)
+            self._changes[commit.commit] = Change(compare(base, head), base, head, "before", "a drill")
+        return self._changes[commit.commit]
 
-    def can_host(self, past: SmallCommit) -> bool:
-        """It reads in a few minutes, and does something."""
-        change = self.change(past)
-        is_text = all(file.form is FileForm.TEXT for file in change.files)
-        return (
-            is_text
-            and change.line_count <= _LARGEST_HOST
-            and not past.subject.lower().startswith("revert")
-            and _logic(change) > 0
-        )
+    def suits_a_drill(self, commit: SmallCommit) -> bool:
+        """Whether it changes some logic, and can be read in a few minutes."""
+        change = self.change(commit)
+        is_readable = all(file.form is FileForm.TEXT for file in change.files) and change.line_count <= _MAX_DRILL_LINES
+        return is_readable and not commit.subject.lower().startswith("revert") and _logic_lines(change) > 0
 
-    def after(self, past: SmallCommit, path: str) -> list[SmallCommit]:
-        """The later ones that touch this file, the soonest first."""
-        return [each for each in reversed(self.commits[: self.commits.index(past)]) if path in each.paths]
+    def later_commits(self, commit: SmallCommit, path: str) -> list[SmallCommit]:
+        """Return those that change this file, oldest first."""
+        return [later for later in reversed(self.commits[: self.commits.index(commit)]) if path in later.paths]
 
-    def has_lasted(self, past: SmallCommit) -> bool:
-        """The next few commits to its files take none of its lines out, as they might if it had a bug."""
-        return not any(
-            {line for _, line in file.added() if len(line.strip()) > 10}.intersection(
-                line for later in self.change(each).files for _, line in later.removed()
-            )
-            for file in self.change(past).files
-            if file.path in past.code
-            for each in self.after(past, file.path)[:5]
-        )
+    def has_lasted(self, commit: SmallCommit) -> bool:
+        """Whether the next few commits to its files keep all its lines, which suggests that it had no bug."""
+        for file in self.change(commit).files:
+            added = {line for _, line in file.added() if len(line.strip()) > 10}
+            for later in self.later_commits(commit, file.path)[:5] if file.path in commit.code else ():
+                if any(line in added for other in self.change(later).files for _, line in other.removed()):
+                    return False
+        return True
 
-    def mend_of(self, fix: SmallCommit) -> FileChange | None:
-        """The file that a fix mends, if it does so in one small place."""
+    def fixed_file(self, fix: SmallCommit) -> FileChange | None:
+        """Return the fix's change to its code file, if that is small and all in one place."""
         change = self.change(fix)
         file = next((file for file in change.files if file.path == fix.code[0]), None)
         if file is None or file.status is not FileStatus.MODIFIED or not file.hunks:
             return None
         is_one_place = file.hunks[-1].new.stop - file.hunks[0].new.start <= 15
-        return file if is_one_place and 0 < _logic(change) <= _LARGEST_FIX else None
+        return file if is_one_place and 0 < _logic_lines(change) <= _MAX_FIX_LINES else None
 
 
-def _logic(change: Change) -> int:
+def _logic_lines(change: Change) -> int:
     edits = [edit for edit in read_edits(change, frozenset()) if edit.role is Role.CODE]
     return sum(len(side.lines) for edit in edits for side in changed_logic(edit))

@@ -1,133 +1,137 @@
-"""How a junior is getting on. It is theirs: it leaves their ledger only by `apprentice export`."""
+"""A junior's progress over all their sessions. It is private: it leaves their ledger only by `apprentice export`."""
 
-from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from datetime import date, datetime, timedelta
-from typing import NamedTuple
+from typing import Annotated
 
-from review_loop.apprentice.debrief import Debrief, JudgementResult, assess
+from msgspec import Struct
+from msgspec.structs import replace
+
+from review_loop.apprentice.debrief import Debrief, JudgementResult, make_debrief
 from review_loop.apprentice.session import ApprenticeSession, SessionItem, SessionStage
-from review_loop.core.findings.finding import RecordedFinding, RulingKind, Severity
+from review_loop.core.findings.finding import RecordedFinding, Severity
 from review_loop.core.findings.lesson_answers import answered_title
 from review_loop.core.lessons.evidence.tracker import EvidenceTracker
 from review_loop.core.lessons.health import check_lesson
 from review_loop.core.lessons.lesson import Lesson, State
+from review_loop.core.output.document import Document, doc
 from review_loop.core.policy.policy import Policy
 
-_DAYS = (1, 7, 21, 60, 180)  # Until a lesson is due again, by how often in a row it was met and not missed.
-_RECENT = 5
+_DAYS_UNTIL_DUE = (1, 7, 21, 60, 180)  # By how many times in a row a lesson was met and not missed.
+_RECENT_SESSIONS = 5
 
 
-class OutOf(NamedTuple):
+class OutOf(Struct, frozen=True):
     got: int
     of: int
 
+    def __str__(self) -> str:
+        return f"{self.got} of {self.of}"
 
-class LessonPractice(NamedTuple):
+
+class LessonPractice(Struct, frozen=True):
     id: str
     title: str
     met: int
     missed: int
     due: date
+    is_due: bool
 
 
-class ApprenticeProgress(NamedTuple):
+class ApprenticeProgress(Document):
+    """What `review-loop apprentice progress` prints."""
+
+    SCHEMA = "apprentice-progress"
     reviews: int
     drills: int
-    caught: OutOf  # Of the findings that stand, and the bugs in drills.
+    caught: Annotated[OutOf, doc("Of the findings that were not refuted, and the bugs in drills.")]
     caught_lately: OutOf
-    by_severity: dict[str, OutOf]
-    own: OutOf  # What only they found, and how much of it a senior accepted.
+    by_severity: dict[Severity, OutOf]
+    own: Annotated[OutOf, doc("Points that only they made, and how many a senior accepted.")]
     results: dict[JudgementResult, int]
     hints: int
     without_hints: int
     lists_asked_for: int
     lessons: list[LessonPractice]
-
-    @property
-    def judged_right(self) -> OutOf:
-        """Of the judgements that a lesson or a senior has settled."""
-        right = sum(number for result, number in self.results.items() if result.is_credit)
-        return OutOf(
-            right, right + sum(self.results.get(each, 0) for each in (JudgementResult.TAKEN_IN, JudgementResult.UPHELD))
-        )
+    judged_right: Annotated[OutOf, doc("Of the judgements that a lesson or a senior has settled.")]
 
 
-def progress(
+def measure_progress(
     sessions: Sequence[ApprenticeSession],
-    recorded: Sequence[RecordedFinding],
-    policy: Policy | None,
-    myself: str,
-    today: date,
+    findings: Sequence[RecordedFinding] = (),
+    policy: Policy | None = None,
+    own_name: str = "",
 ) -> ApprenticeProgress:
-    """Only finished sessions count, so it says nothing of one that is under way (R11). Nor do their own rulings."""
-    recorded = [each._replace(rulings=tuple(x for x in each.rulings if x.person != myself)) for each in recorded]
-    live = [lesson for lesson in policy.book.lessons if lesson.status is not State.RETIRED] if policy else []
+    """Only finished sessions count, so this reveals nothing about an open one (R11). Rulings by `own_name` do not."""
+    findings = [each._replace(rulings=tuple(r for r in each.rulings if r.person != own_name)) for each in findings]
+    lessons = [lesson for lesson in policy.book.lessons if lesson.status is not State.RETIRED] if policy else []
     tracker = policy and EvidenceTracker(policy.tree, policy.ref.commit)
-    answered = [x for x in live if tracker and answered_title(x) and not check_lesson(x, tracker, today).doubt]
-    done = [_with_merged_rulings(each, answered) for each in sessions if each.stage is SessionStage.DONE]
-    debriefs = [assess(each, recorded) for each in done if each.submitted]
-    real = [each for debrief in debriefs for each in debrief.real]
-    lately = [each for debrief in debriefs[-_RECENT:] for each in debrief.real]
-    own = [each.recorded for debrief in debriefs if not debrief.session.drill for each in debrief.own]
-    results = Counter(each.result for debrief in debriefs for each in debrief.assessed if each.item.judgement)
-    severities = sorted({each.item.finding.severity for each in real}, key=lambda each: each.rank)
+    answering = [
+        x for x in lessons if tracker and answered_title(x) and not check_lesson(x, tracker, date.today()).doubt
+    ]
+    done = [
+        replace(session, items=tuple(_refute_by_lesson(item, answering) for item in session.items))
+        for session in sessions
+        if session.stage is SessionStage.DONE
+    ]
+    debriefs = [make_debrief(session, findings) for session in done if session.submitted]
+    items = [item for debrief in debriefs for item in debrief.unrefuted]
+    by_severity = defaultdict(list)
+    for assessed in sorted(items, key=lambda assessed: assessed.item.finding.severity.rank):
+        by_severity[assessed.item.finding.severity].append(assessed.is_caught)
+    own = [point.recorded for debrief in debriefs if not debrief.session.drill for point in debrief.own_points]
+    results = Counter(each.result for debrief in debriefs for each in debrief.items if each.item.judgement)
+    right = sum(number for result, number in results.items() if result.is_credit)
     return ApprenticeProgress(
-        reviews=sum(not each.drill for each in done),
-        drills=sum(bool(each.drill) for each in done),
-        caught=OutOf(sum(each.is_caught for each in real), len(real)),
-        caught_lately=OutOf(sum(each.is_caught for each in lately), len(lately)),
-        by_severity={
-            severity: OutOf(sum(hits), len(hits))
-            for severity in severities
-            if (hits := [each.is_caught for each in real if each.item.finding.severity is severity])
-        },
-        own=OutOf(
-            sum(bool(each and each.ruling and each.ruling.kind is RulingKind.ACCEPTED) for each in own), len(own)
-        ),
+        reviews=sum(not session.drill for session in done),
+        drills=sum(bool(session.drill) for session in done),
+        caught=_out_of([item.is_caught for item in items]),
+        caught_lately=_out_of([item.is_caught for each in debriefs[-_RECENT_SESSIONS:] for item in each.unrefuted]),
+        by_severity={severity: _out_of(caught) for severity, caught in by_severity.items()},
+        own=_out_of([recorded is not None and recorded.is_accepted for recorded in own]),
         results=dict(results),
-        hints=sum(len(each.hints) for each in done),
-        without_hints=sum(not each.hints for each in done),
-        lists_asked_for=sum(each.was_revealed for each in done),
-        lessons=[each for each in _lessons(debriefs) if policy is None or each.id in {lesson.id for lesson in live}],
+        hints=sum(len(session.hint_times) for session in done),
+        without_hints=sum(not session.hint_times for session in done),
+        lists_asked_for=sum(session.was_revealed for session in done),
+        lessons=[each for each in _practice(debriefs) if not policy or each.id in {lesson.id for lesson in lessons}],
+        judged_right=OutOf(right, right + results[JudgementResult.TAKEN_IN] + results[JudgementResult.UPHELD]),
     )
 
 
-def lessons_due(sessions: Sequence[ApprenticeSession], today: date) -> Collection[str]:
-    return {each.id for each in progress(sessions, [], None, "", today).lessons if each.due <= today}
+def _out_of(successes: Sequence[bool]) -> OutOf:
+    return OutOf(sum(successes), len(successes))
 
 
-def _with_merged_rulings(session: ApprenticeSession, answered: Sequence[Lesson]) -> ApprenticeSession:
-    """A senior on another machine rules by merging a lesson."""
-
-    def ruled(item: SessionItem) -> SessionItem:
-        finding = item.finding
-        ids = [x.id for x in answered if answered_title(x) == finding.title and x.scope.matches(finding.path)]
-        is_open = not item.refuted and finding.severity is not Severity.BLOCKER
-        return item._replace(refuted=f"{ids[0]} answers it") if ids and is_open else item
-
-    return replace(session, items=tuple(map(ruled, session.items)))
+def _refute_by_lesson(item: SessionItem, lessons: Sequence[Lesson]) -> SessionItem:
+    """A senior on another machine rules on a finding by merging a lesson that answers it."""
+    finding = item.finding
+    if not item.refutation and finding.severity is not Severity.BLOCKER:
+        for lesson in lessons:
+            if answered_title(lesson) == finding.title and lesson.scope.matches(finding.path):
+                return replace(item, refutation=f"{lesson.id} answers it")
+    return item
 
 
-def _lessons(debriefs: Sequence[Debrief]) -> Iterator[LessonPractice]:
-    titles: dict[str, str] = {}
-    seen: dict[str, list[tuple[date, bool]]] = {}
+def _practice(debriefs: Sequence[Debrief]) -> Iterator[LessonPractice]:
+    titles, last_met = dict[str, str](), dict[str, date]()
+    times_met, times_missed, streak = Counter[str](), Counter[str](), Counter[str]()
     for debrief in debriefs:
-        day = datetime.fromisoformat(debrief.session.submitted).astimezone().date()
-        titles |= {each.id: each.title for each in debrief.session.lessons}
+        assigned = {lesson.id: lesson.title for lesson in debrief.session.lessons}
+        titles |= assigned
         missed = {
             lesson
-            for each in debrief.assessed
-            if each.result is JudgementResult.TAKEN_IN or not (each.refuted or each.is_caught or each.result.is_credit)
-            for lesson in each.lessons
+            for item in debrief.items
+            if item.result is JudgementResult.TAKEN_IN
+            or not (item.refutation or item.is_caught or item.result.is_credit)
+            for lesson in item.lessons
         }
-        behind = (lesson for each in debrief.assessed for lesson in each.lessons)
-        for lesson in dict.fromkeys([*(each.id for each in debrief.session.lessons), *behind]):
-            seen.setdefault(lesson, []).append((day, lesson in missed))
-    for lesson, times in sorted(seen.items()):
-        run = next((at for at, (_, was_missed) in enumerate(reversed(times)) if was_missed), len(times))
-        due = times[-1][0] + timedelta(_DAYS[min(run, len(_DAYS) - 1)])
-        yield LessonPractice(
-            lesson, titles.get(lesson, ""), len(times), sum(was_missed for _, was_missed in times), due
-        )
+        times_missed.update(missed)
+        for lesson in {*assigned, *(lesson for item in debrief.items for lesson in item.lessons)}:
+            last_met[lesson] = datetime.fromisoformat(debrief.session.submitted).astimezone().date()
+            times_met[lesson] += 1
+            streak[lesson] = 0 if lesson in missed else streak[lesson] + 1
+    for lesson, day in sorted(last_met.items()):
+        due = day + timedelta(_DAYS_UNTIL_DUE[min(streak[lesson], len(_DAYS_UNTIL_DUE) - 1)])
+        title = titles.get(lesson, "")
+        yield LessonPractice(lesson, title, times_met[lesson], times_missed[lesson], due, is_due=due <= date.today())

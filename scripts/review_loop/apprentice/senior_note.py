@@ -1,4 +1,4 @@
-"""The junior's note for a senior. `findings.pasted` reads it back, on whatever machine the senior has."""
+"""The junior's note for a senior. `findings override --from` parses it on their machine, so its form is fixed."""
 
 from collections.abc import Iterator
 
@@ -7,43 +7,47 @@ from review_loop.apprentice.session import Opinion
 from review_loop.core.findings.finding import Finding
 from review_loop.core.output.escape import backticks, markdown_code, markdown_text, printable
 
-_HOW = (
+_INSTRUCTIONS = (
     "To rule on one, save this note and run `review-loop findings override --from NOTE --item 1 --why 'your reason'`, "
     "which drafts the lesson, or `review-loop findings accept --from NOTE --item 1`."
 )
 
 
 def senior_note(debrief: Debrief) -> str:
-    """Empty if there is nothing to ask."""
-    entries = list(_entries(debrief))
-    lines = ["# A second opinion, please", "", f"The change: {_text(debrief.session.about)}"]
-    for number, (finding, code, said) in enumerate(entries, 1):
-        at = f" at {debrief.session.head[:10]}" if debrief.session.head else ""
-        fence = backticks(code, 3)
-        lines += [
-            *("", f"## Item {number}. {_text(finding.title)}", ""),
-            f"- where: {markdown_code(finding.where)}{at}",
-            *[f"- severity: {finding.severity}"] * (len(said) > 1),  # A junior gives none.
-            *[f"- cites: {', '.join(finding.lessons)}"] * bool(finding.lessons),
-            *(f"- {who}: {_text(text)}" for who, text in said),
-            *("", fence, *("\t".join(map(printable, line.split("\t"))) for line in code.split("\n")), fence),
-        ]
-    unplaced = [f"- {_text(point.text)}" for point, recorded in debrief.own if recorded is None]
-    unplaced *= debrief.session.has_agent_review
-    lines += ["", _HOW] * bool(entries) + ["", "## I also said, at no particular line", "", *unplaced] * bool(unplaced)
-    return "\n".join([*lines, ""]) if entries or unplaced else ""
+    """Return an empty string if there is nothing to ask."""
+    blocks = [f"## Item {number}. {text}" for number, text in enumerate(_items(debrief), 1)]
+    if blocks:
+        blocks.append(_INSTRUCTIONS)
+    unplaced = [f"- {_one_line(own.point.text)}" for own in debrief.own_points if own.recorded is None]
+    if unplaced and debrief.session.has_agent_review:
+        blocks += ["## I also said, at no particular line", "\n".join(unplaced)]
+    heading = ["# A second opinion, please", f"The change: {_one_line(debrief.session.about)}"]
+    return "\n\n".join([*heading, *blocks]) + "\n" if blocks else ""
 
 
-def _entries(debrief: Debrief) -> Iterator[tuple[Finding, str, list[tuple[str, str]]]]:
-    for each in debrief.disagreements:
-        item = each.item
+def _items(debrief: Debrief) -> Iterator[str]:
+    head = debrief.session.head
+    for item in (assessed.item for assessed in debrief.disagreements):
         assert item.judgement
-        stance = "I disagree" if item.judgement.stance is Opinion.DISAGREE else "I am unsure"
-        yield item.finding, item.code, [("the agent says", item.finding.body), (stance, item.judgement.because)]
-    for _, recorded in debrief.own:
+        finding = item.finding
+        facts: dict[str, str] = {"severity": finding.severity}
+        if finding.lessons:
+            facts["cites"] = ", ".join(finding.lessons)
+        opinion = "I disagree" if item.judgement.opinion is Opinion.DISAGREE else "I am unsure"
+        facts |= {"the agent says": _one_line(finding.body), opinion: _one_line(item.judgement.because)}
+        yield _item(finding, item.code, head, facts)
+    for recorded in (own.recorded for own in debrief.own_points):
         if recorded and not recorded.ruling:
-            yield recorded.finding, recorded.code, [("I found this, and the agent did not", recorded.finding.body)]
+            facts = {"I found this, and the agent did not": _one_line(recorded.finding.body)}
+            yield _item(recorded.finding, recorded.code, head, facts)
 
 
-def _text(text: str) -> str:
+def _item(finding: Finding, code: str, head: str | None, facts: dict[str, str]) -> str:
+    where = markdown_code(finding.where) + (f" at {head[:10]}" if head else "")
+    bullets = [f"- {label}: {text}" for label, text in {"where": where, **facts}.items()]
+    fence, lines = backticks(code, 3), ["\t".join(map(printable, line.split("\t"))) for line in code.split("\n")]
+    return "\n".join([_one_line(finding.title), "", *bullets, "", fence, *lines, fence])
+
+
+def _one_line(text: str) -> str:
     return markdown_text(" ".join(text.split()))

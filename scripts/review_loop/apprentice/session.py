@@ -1,11 +1,15 @@
-"""One session: an exercise, and what the junior has done with it so far."""
+"""An apprentice session: the change under review, and what the junior has done so far.
 
-from dataclasses import dataclass
+The ledger stores these records as JSON, so their encoded field names are a stored format.
+"""
+
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Annotated
+
+from msgspec import Struct, field
 
 from review_loop.core.findings.finding import Finding
-from review_loop.core.git.refs import NamedCommit
+from review_loop.core.output.document import doc
 
 
 class SessionStage(StrEnum):
@@ -20,8 +24,8 @@ class Opinion(StrEnum):
     UNSURE = "unsure"
 
 
-class AssignedLesson(NamedTuple):
-    """A lesson on the reading list, with its code on the protected branch."""
+class AssignedLesson(Struct, frozen=True):
+    """A lesson on the reading list, with its evidence as it is on the protected branch."""
 
     id: str
     title: str
@@ -32,13 +36,11 @@ class AssignedLesson(NamedTuple):
     path: str = ""
     start: int = 0
     code: tuple[str, ...] = ()
-    beside: str = ""  # The changed file that it goes with,
-    line: int = 0  # and the line there, if it has one.
+    beside: str = ""  # The changed file to show it with,
+    line: int = 0  # and the line in that file, if it has one.
 
 
-class TourStop(NamedTuple):
-    """One file on the tour."""
-
+class TourStop(Struct, frozen=True):
     path: str
     about: str
     names: tuple[str, ...]
@@ -46,64 +48,66 @@ class TourStop(NamedTuple):
     tests: tuple[str, ...]
 
 
-class HintTarget(NamedTuple):
-    """What the hints lead to."""
-
+class HintTarget(Struct, frozen=True):
     question: str
     path: str
     start: int
     end: int
 
 
-class ReviewPoint(NamedTuple):
+class ReviewPoint(Struct, frozen=True):
     """One thing that the junior said."""
 
     text: str
     path: str = ""
-    start: int = 0
+    start: Annotated[int, doc("0 if it names no line.")] = 0
     end: int = 0
 
 
-class Judgement(NamedTuple):
-    stance: Opinion
+class Judgement(Struct, frozen=True):
+    opinion: Opinion = field(name="stance")
     because: str
-    lessons: tuple[str, ...]  # The active ones that the reason cites, and that cover the code.
+    lessons: tuple[str, ...]  # The active lessons that the reason cites, and that cover the code.
 
 
-class SessionItem(NamedTuple):
+class SessionItem(Struct, frozen=True):
     """A finding for the junior to judge, or a drill's answer."""
 
     finding: Finding
     code: str
-    recorded: int | None = None  # Its number in the ledger.
-    refuted: str = ""  # For a decoy: who refuted it, and why.
-    refuted_by: str | None = None  # A lesson.
+    finding_number: int | None = field(default=None, name="recorded")  # In the ledger.
+    refutation: str = field(default="", name="refuted")  # For a decoy: who refuted it, and why.
+    refuting_lesson: str | None = field(default=None, name="refuted_by")
     is_shown: bool = False
     judgement: Judgement | None = None
-    is_caught: bool | None = None  # The junior's own word on whether their review had it.
+    is_caught: bool | None = None  # Set only when the junior corrects the guess at whether their review had it.
 
 
-@dataclass(frozen=True)
-class ApprenticeSession:
+class PolicyCommit(Struct, frozen=True):
+    name: str
+    commit: str
+
+
+class ApprenticeSession(Struct, frozen=True):
     number: int
     person: str
     started: str
     change_key: str
     head: str | None
-    policy: NamedCommit
+    policy: PolicyCommit
     about: str
     files: tuple[str, ...]
     lessons: tuple[AssignedLesson, ...]
     tour: tuple[TourStop, ...]
-    drill: str = ""  # What a drill was made from, for the debrief. Empty for a real review.
+    drill: str = ""  # A sentence on what the drill was made from. Empty for a real review.
     stage: SessionStage = SessionStage.READING
-    target: HintTarget | None = None
-    hints: tuple[str, ...] = ()  # When each was given.
-    asks: int = 0  # For the list, before submitting.
+    hint_target: HintTarget | None = field(default=None, name="target")
+    hint_times: tuple[str, ...] = field(default=(), name="hints")
+    reveal_requests: int = field(default=0, name="asks")
     comments: tuple[ReviewPoint, ...] = ()
     review: str = ""
     points: tuple[ReviewPoint, ...] = ()
-    submitted: str = ""
+    submitted: str = ""  # When the review was locked.
     has_agent_review: bool = False
     items: tuple[SessionItem, ...] = ()
 
@@ -112,6 +116,10 @@ class ApprenticeSession:
         return self.stage is not SessionStage.READING and not self.submitted
 
     @property
-    def waiting(self) -> list[int]:
-        """The items that are still to judge."""
+    def awaits_agent(self) -> bool:
+        return not (self.drill or self.has_agent_review)
+
+    @property
+    def unjudged(self) -> list[int]:
+        """The indexes of the items that are still to be judged."""
         return [] if self.drill else [index for index, item in enumerate(self.items) if item.judgement is None]

@@ -2,22 +2,22 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
-from datetime import date
 from functools import cached_property
-from typing import NamedTuple
 
-from review_loop.apprentice import store
-from review_loop.apprentice.debrief import Debrief, assess
-from review_loop.apprentice.hints import RUNGS, choose_target
-from review_loop.apprentice.judging import agents_findings, item_of, lessons_cited, new_items
-from review_loop.apprentice.matching import is_a_claim, split_review
-from review_loop.apprentice.session import ApprenticeSession, Judgement, Opinion, ReviewPoint, SessionItem, SessionStage
+from msgspec.structs import replace
+
+from review_loop.apprentice.debrief import Debrief, make_debrief
+from review_loop.apprentice.hints import HintKind, choose_hint_target
+from review_loop.apprentice.judging import agent_findings, cited_lessons, new_items, session_item
+from review_loop.apprentice.matching import is_claim, split_review
+from review_loop.apprentice.session import ApprenticeSession, Judgement, Opinion, ReviewPoint, SessionStage
+from review_loop.apprentice.store import current_change, current_session, save_session
 from review_loop.core.change.change import Change
 from review_loop.core.change.frozen import thaw
 from review_loop.core.errors import Failure
-from review_loop.core.findings.finding import AssessedFinding, Finding, RunSource, Severity
+from review_loop.core.findings.finding import AssessedFinding, Finding, RecordedFinding, RunSource, Severity
 from review_loop.core.findings.store import RunOrigin, record_run, unguarded_findings
+from review_loop.core.git.refs import NamedCommit
 from review_loop.core.git.repository import Repository
 from review_loop.core.languages.roles import Role, role_of_path
 from review_loop.core.ledger.database import Ledger, now, open_ledger
@@ -26,41 +26,48 @@ from review_loop.core.policy.policy import Policy, load_policy
 from review_loop.panel.review import Verdict
 from review_loop.panel.store import verdicts
 
-LONGEST_REVIEW = 50_000  # Characters, of a review, a comment or a reason.
+MAX_TEXT_LENGTH = 50_000  # Characters, of a review, a comment or a reason.
 
 
 class SessionContext:
-    """The open session, within one transaction."""
+    """The current session, within one transaction."""
 
-    def __init__(self, repository: Repository, ledger: Ledger, today: date) -> None:
-        self.repository, self.ledger, self.today = repository, ledger, today
-        self.session = store.open_session(ledger)
+    def __init__(self, repository: Repository, ledger: Ledger) -> None:
+        self.repository, self.ledger = repository, ledger
+        self.session = current_session(ledger)
 
     @cached_property
     def change(self) -> Change:
-        return thaw(self.repository, store.frozen_of(self.ledger, self.session))
+        return thaw(self.repository, current_change(self.ledger))
 
     @cached_property
     def policy(self) -> Policy:
-        return load_policy(self.repository, ProtectedBranch(self.session.policy))
+        ref = self.session.policy
+        return load_policy(self.repository, ProtectedBranch(NamedCommit(ref.name, ref.commit)))
 
-    def keep(self, session: ApprenticeSession) -> ApprenticeSession:
-        self.session = store.save(self.ledger, session)
-        return session
+    def all_findings(self) -> list[RecordedFinding]:
+        """These include the findings that are held back from the junior (R11)."""
+        return unguarded_findings(self.ledger)[1]
 
-    def require(self, step: str, *stages: SessionStage) -> None:
-        if self.session.stage not in stages:
-            is_early = self.session.stage is SessionStage.READING
-            why = "your own review comes first" if is_early else "your review is already locked"
+    def update(self, **changes: object) -> None:
+        self.session = save_session(self.ledger, replace(self.session, **changes))
+
+    def update_item(self, index: int, **changes: object) -> None:
+        items = self.session.items
+        self.update(items=(*items[:index], replace(items[index], **changes), *items[index + 1 :]))
+
+    def require(self, step: str, *, submitted: bool) -> None:
+        if submitted == (self.session.stage is SessionStage.READING):
+            why = "your own review comes first" if submitted else "your review is already locked"
             raise Failure(f"it is not the time for `{step}`: {why}.", next_step(self.session))
 
 
 @contextmanager
-def session_context(repository: Repository, today: date) -> Iterator[SessionContext]:
+def session_context(repository: Repository, _unused: object = None) -> Iterator[SessionContext]:
     with open_ledger(repository) as ledger:
-        store.open_session(ledger)  # So that a step with no session creates nothing.
+        current_session(ledger)  # With no session, fail before a ledger is created.
     with open_ledger(repository, write=True) as ledger:
-        yield SessionContext(repository, ledger, today)
+        yield SessionContext(repository, ledger)
 
 
 def next_step(session: ApprenticeSession) -> str:
@@ -71,143 +78,134 @@ def next_step(session: ApprenticeSession) -> str:
         )
     if session.stage is SessionStage.DONE:
         return "run `review-loop apprentice debrief` to look back, or `review-loop apprentice drill` for another"
-    if any(session.items[index].is_shown for index in session.waiting):
+    if any(session.items[index].is_shown for index in session.unjudged):
         return "run `review-loop apprentice judge agree|disagree|unsure --because TEXT`"
-    if not session.drill and (session.waiting or not session.has_agent_review):
+    if session.unjudged or session.awaits_agent:
         return "run `review-loop apprentice next`"
     return "run `review-loop apprentice debrief`"
 
 
-def hint(seat: SessionContext) -> ApprenticeSession:
-    """After the last rung it gives the same again."""
-    seat.require("hint", SessionStage.READING)
-    session = seat.session
-    if session.target is None:
-        held = session.items or map(item_of, agents_findings(session, unguarded_findings(seat.ledger)[1]))
-        findings = [item.finding for item in held if not item.refuted]
-        session = replace(
-            session, target=choose_target(seat.change, seat.policy, findings, session.lessons, seat.today)
-        )
-    return seat.keep(replace(session, hints=(*session.hints, now())[: len(RUNGS)]))
+def hint(context: SessionContext) -> None:
+    context.require("hint", submitted=False)
+    session = context.session
+    if not (target := session.hint_target):
+        items = session.items or map(session_item, agent_findings(session, context.all_findings()))
+        findings = [item.finding for item in items if not item.refutation]
+        target = choose_hint_target(context.change, context.policy, findings, session.lessons)
+    context.update(hint_target=target, hint_times=(*session.hint_times, now())[: len(HintKind)])
 
 
-def comment(seat: SessionContext, path: str, line: int, text: str) -> ApprenticeSession:
-    """A draft on one line, which replaces any that was there. No text removes it."""
-    seat.require("comment", SessionStage.READING)
-    if path not in seat.session.files or line < 1:
+def comment(context: SessionContext, path: str, line: int, text: str) -> None:
+    """Put a draft comment on a line, in place of any that was there. Empty text removes it."""
+    context.require("comment", submitted=False)
+    if path not in context.session.files or line < 1:
         raise Failure(f"{path}:{line} is not in this change.", "comment on a line of the diff")
-    kept = [each for each in seat.session.comments if (each.path, each.start) != (path, line)]
-    added = [ReviewPoint(_words(text, "comment", ""), path, line, line)] if text.strip() else []
-    return seat.keep(replace(seat.session, comments=(*kept, *added)))
+    comments = [point for point in context.session.comments if (point.path, point.start) != (path, line)]
+    if text.strip():
+        comments.append(ReviewPoint(_clean_text(text, "comment"), path, line, line))
+    context.update(comments=tuple(comments))
 
 
-def submit(seat: SessionContext, text: str) -> ApprenticeSession:
-    seat.require("submit", SessionStage.READING)
-    session = seat.session
-    review = _words(text, "review", '"I found nothing" is a review') if text.strip() or not session.comments else ""
-    points = (*(each for each in session.comments if is_a_claim(each.text)), *split_review(review, seat.change))
-    return seat.keep(replace(session, stage=SessionStage.JUDGING, review=review, points=points, submitted=now()))
+def submit(context: SessionContext, text: str) -> None:
+    context.require("submit", submitted=False)
+    comments = context.session.comments
+    review = (
+        _clean_text(text, "review", if_empty='"I found nothing" is a review') if text.strip() or not comments else ""
+    )
+    points = (*(point for point in comments if is_claim(point.text)), *split_review(review, context.change))
+    context.update(stage=SessionStage.JUDGING, review=review, points=points, submitted=now())
 
 
-def reveal(seat: SessionContext) -> Debrief | None:
-    """The first request gets a hint, and None. The second gets the list."""
-    if seat.session.stage is SessionStage.READING and not seat.session.asks:
-        seat.keep(replace(hint(seat), asks=1))
+def reveal(context: SessionContext) -> Debrief | None:
+    """The first request gets a hint, and returns None. The second gets the findings."""
+    if context.session.stage is SessionStage.READING:
+        if not context.session.reveal_requests:
+            hint(context)
+            context.update(reveal_requests=1)
+            return None
+        context.update(stage=SessionStage.JUDGING, reveal_requests=2)
+    return debrief(context, skip_rest=True)
+
+
+def next_item(context: SessionContext) -> int | None:
+    """Return the index of the item to judge, which stays the same until it is judged. Return None if none is left."""
+    context.require("next", submitted=True)
+    _add_agent_findings(context)
+    if context.session.stage is SessionStage.DONE or not context.session.unjudged:
         return None
-    if seat.session.stage is SessionStage.READING:
-        seat.keep(replace(seat.session, stage=SessionStage.JUDGING, asks=2))
-    return debrief(seat, skip_rest=True)
+    context.update_item(index := context.session.unjudged[0], is_shown=True)
+    return index
 
 
-class CurrentItem(NamedTuple):
-    session: ApprenticeSession
-    at: int | None  # The item's index. None if there is nothing to judge.
-
-
-def next_item(seat: SessionContext) -> CurrentItem:
-    """The same one again, until it is judged."""
-    seat.require("next", SessionStage.JUDGING, SessionStage.DONE)
-    session = _gather(seat)
-    if session.stage is SessionStage.DONE or not session.waiting:
-        return CurrentItem(session, None)
-    index = session.waiting[0]
-    return CurrentItem(_update(seat, index, session.items[index]._replace(is_shown=True)), index)
-
-
-def judge(seat: SessionContext, stance: Opinion, because: str, expected: int | None = None) -> CurrentItem:
-    """`expected` is the item that the caller has in view, which another window may have judged since."""
-    session = seat.session
-    shown = [
-        index for index in session.waiting if session.items[index].is_shown and session.stage is SessionStage.JUDGING
-    ]
-    if not shown or expected not in (None, shown[0]):
-        seat.require("judge", SessionStage.JUDGING, SessionStage.DONE)
+def judge(context: SessionContext, opinion: Opinion, because: str, expected: int | None = None) -> int:
+    """Return the item's index. `expected` is the index that the caller shows, which another window may have judged."""
+    context.require("judge", submitted=True)
+    session = context.session
+    index = next((index for index in session.unjudged if session.items[index].is_shown), None)
+    if index is None or session.stage is SessionStage.DONE or expected not in (None, index):
         raise Failure("that finding is not waiting for your judgement.", next_step(session))
-    item, reason = session.items[shown[0]], _words(because, "reason", "say why in a sentence, with --because")
-    judgement = Judgement(stance, reason, lessons_cited(reason, item.finding, seat.change, seat.policy, seat.today))
-    return CurrentItem(_update(seat, shown[0], item._replace(judgement=judgement)), shown[0])
+    reason = _clean_text(because, "reason", if_empty="say why in a sentence, with --because")
+    lessons = cited_lessons(reason, session.items[index].finding, context.change, context.policy)
+    context.update_item(index, judgement=Judgement(opinion, reason, lessons))
+    return index
 
 
 def debrief(
-    seat: SessionContext, skip_rest: bool = False, caught: Sequence[int] = (), missed: Sequence[int] = ()
+    context: SessionContext, skip_rest: bool = False, caught: Sequence[int] = (), missed: Sequence[int] = ()
 ) -> Debrief:
-    """`caught` and `missed` correct the guess at which items, counted from 1, the junior's review had."""
-    seat.require("debrief", SessionStage.JUDGING, SessionStage.DONE)
-    session = _gather(seat)
-    if session.stage is SessionStage.JUDGING and session.waiting and not skip_rest:
+    """`caught` and `missed` hold item numbers, from 1, that correct the guess at what the junior's review had."""
+    context.require("debrief", submitted=True)
+    _add_agent_findings(context)
+    session = context.session
+    if session.stage is SessionStage.JUDGING and session.unjudged and not skip_rest:
         raise Failure("some findings are still to be judged.", f"{next_step(session)}, or add --skip-rest")
-    for number, is_caught in {**dict.fromkeys(caught, True), **dict.fromkeys(missed, False)}.items():
+    for number in (*caught, *missed):
         if not 0 < number <= len(session.items):
             raise Failure(f"there is no finding {number} in this debrief.", "use the number that it shows")
-        session = _update(seat, number - 1, session.items[number - 1]._replace(is_caught=is_caught))
-    if session.drill or session.has_agent_review or session.was_revealed:
-        session = seat.keep(replace(session, stage=SessionStage.DONE))
+        context.update_item(number - 1, is_caught=number not in missed)
+    if session.was_revealed or not session.awaits_agent:
+        context.update(stage=SessionStage.DONE)
     if session.has_agent_review:
-        _record_own_points(seat, assess(session, []).only_junior)
-    return assess(session, unguarded_findings(seat.ledger)[1], seat.change)
+        _record_own_points(context)
+    return make_debrief(context.session, context.all_findings())
 
 
-def _gather(seat: SessionContext) -> ApprenticeSession:
+def _add_agent_findings(context: SessionContext) -> None:
     """The agent may review at any time, before the junior or after."""
-    session, (runs, recorded) = seat.session, unguarded_findings(seat.ledger)
-    # A panel that has not finished, and has nothing to show, has not said that the change is sound (R10).
-    silent = {run for run, verdict in verdicts(seat.ledger).items() if verdict is Verdict.INCOMPLETE}
-    silent -= {each.run.number for each in recorded}
-    heard = {run.change_key for run in runs if run.source is RunSource.AGENT and run.number not in silent}
-    if session.drill or session.change_key not in heard:
-        return session
-    items = new_items(session, recorded, seat.change, seat.policy, seat.today)
-    return seat.keep(replace(session, items=(*session.items, *items), has_agent_review=True))
+    session, (runs, findings) = context.session, unguarded_findings(context.ledger)
+    # A panel that stopped early with no findings has not said that the change is sound, so it does not count (R10).
+    incomplete = {run for run, verdict in verdicts(context.ledger).items() if verdict is Verdict.INCOMPLETE}
+    ignored = incomplete - {recorded.run.number for recorded in findings}
+    reviewed = {run.change_key for run in runs if run.source is RunSource.AGENT and run.number not in ignored}
+    if not session.drill and session.change_key in reviewed:
+        items = new_items(session, findings, context.change, context.policy)
+        context.update(items=(*session.items, *items), has_agent_review=True)
 
 
-def _record_own_points(seat: SessionContext, points: Sequence[ReviewPoint]) -> None:
-    """As findings like any other, so that a senior can accept or override them."""
-    files, session, weighed = {file.path: file for file in seat.change.files}, seat.session, []
-    known = {x.finding.body for x in unguarded_findings(seat.ledger)[1] if x.run.change_key == session.change_key}
-    code_files = [path for path in files if role_of_path(path) is Role.CODE]
-    for point in points:
-        point = point._replace(path=point.path or (code_files[0] if len(code_files) == 1 else ""))
-        if point.path and point.text not in known:
-            lines, hunks = files[point.path].new_lines, files[point.path].hunks
-            start = max(1, min(point.start or (hunks[0].new.start if hunks else 1), len(lines)))
-            end = max(start, min(point.end or (hunks[0].new.stop - 1 if hunks else 1), len(lines)))
+def _record_own_points(context: SessionContext) -> None:
+    """Record what only the junior found as ordinary findings, so that a senior can accept or override them."""
+    session, change, findings = context.session, context.change, []
+    files = {file.path: file for file in change.files}
+    known = {each.finding.body for each in context.all_findings() if each.run.change_key == session.change_key}
+    code_paths = [path for path in files if role_of_path(path) is Role.CODE]
+    for point in (own.point for own in make_debrief(session, []).own_points):
+        path = point.path or (code_paths[0] if len(code_paths) == 1 else "")
+        if path and point.text not in known:
+            lines, first_hunk = files[path].new_lines, files[path].hunks[0].new if files[path].hunks else range(1, 2)
+            start = max(1, min(point.start or first_hunk.start, len(lines)))
+            end = max(start, min(point.end or first_hunk.stop - 1, len(lines)))
             code, title = "\n".join(lines[start - 1 : end]), " ".join(point.text.split())[:200]
-            weighed.append(
-                AssessedFinding(Finding(point.path, start, end, Severity.BUG, 0.5, title, point.text, code), code)
-            )
-    if weighed:
-        origin = RunOrigin(session.change_key, seat.change.head_name, seat.change.base.commit, session.head)
-        record_run(seat.ledger, RunSource.APPRENTICE, session.person, origin, weighed)
+            finding = Finding(path, start, end, Severity.BUG, confidence=0.5, title=title, body=point.text, quote=code)
+            findings.append(AssessedFinding(finding, code))
+    if findings:
+        origin = RunOrigin(session.change_key, change.head_name, base=change.base.commit, head=session.head)
+        record_run(context.ledger, RunSource.APPRENTICE, session.person, origin, findings)
 
 
-def _update(seat: SessionContext, index: int, item: SessionItem) -> ApprenticeSession:
-    items = seat.session.items
-    return seat.keep(replace(seat.session, items=(*items[:index], item, *items[index + 1 :])))
-
-
-def _words(text: str, what: str, fix: str) -> str:
-    if len(text) > LONGEST_REVIEW:
-        raise Failure(f"the {what} is over {LONGEST_REVIEW:,} characters, so it was not recorded.", "shorten it")
-    if not any(map(str.isalnum, text)) and fix:
-        raise Failure(f"the {what} is empty, so nothing was recorded.", fix)
+def _clean_text(text: str, noun: str, if_empty: str = "") -> str:
+    """`if_empty` is the fix to suggest for a text with no words. Without it, such a text is allowed."""
+    if len(text) > MAX_TEXT_LENGTH:
+        raise Failure(f"the {noun} is over {MAX_TEXT_LENGTH:,} characters, so it was not recorded.", "shorten it")
+    if if_empty and not any(map(str.isalnum, text)):
+        raise Failure(f"the {noun} is empty, so nothing was recorded.", if_empty)
     return text.replace("\r\n", "\n").strip().encode(errors="replace").decode()

@@ -1,19 +1,27 @@
-"""Taking a junior's finished sessions to another clone, with the runs and rulings that progress counts."""
+"""`apprentice export` and `import`: moving finished sessions, with their runs and rulings, between clones."""
 
 import json
-from collections.abc import Callable
-from typing import NamedTuple
+from typing import Annotated, Any, BinaryIO
 
+from msgspec import Meta, convert
+
+from review_loop.apprentice.progress import measure_progress
+from review_loop.apprentice.session import SessionStage
+from review_loop.apprentice.store import decode_session, sessions_of
 from review_loop.core.errors import Failure
 from review_loop.core.findings.store import ReleasedFindings, unguarded_findings
 from review_loop.core.git.repository import Repository
 from review_loop.core.json_input import read_json
-from review_loop.core.ledger.database import Ledger, open_ledger
+from review_loop.core.ledger.database import open_ledger
 from review_loop.core.ledger.external import MAX_BYTES, InvalidSource, too_large
 from review_loop.core.ledger.masked import masked_ledger
 from review_loop.core.ledger.merge import LedgerMerge
 from review_loop.core.ledger.rows import all_rows
-from review_loop.panel.transfer.importing import TrialRender, rejecting_bad_rows
+from review_loop.core.output.document import Document, doc
+from review_loop.core.output.report import Report
+from review_loop.core.text import count
+from review_loop.panel.ledger.command import trial_render
+from review_loop.panel.transfer.importing import rejecting_bad_rows
 from review_loop.panel.transfer.tables import (
     check_rows,
     shared_tables,
@@ -22,76 +30,86 @@ from review_loop.panel.transfer.tables import (
     with_earlier_runs,
 )
 
-_AGAIN = "give the file that `review-loop apprentice export` printed"
+_FIX = "give the file that `review-loop apprentice export` printed"
 
 
-class ExportedProgress(NamedTuple):
-    document: dict[str, object]
-    left_out: int  # Sessions that are unfinished, or that would tell of an unfinished one's files.
+class ProgressExportDocument(Document):
+    """What `review-loop apprentice export` prints, and `apprentice import` reads."""
+
+    SCHEMA = "apprentice-export"
+    sessions: Annotated[int, Meta(ge=0)]
+    ledger_version: int
+    tables: Annotated[
+        dict[str, list[dict[str, Any]]],
+        doc("The ledger's rows: the finished sessions, and the runs on their changes."),
+        Meta(extra_json_schema={"required": ["sessions"]}),
+    ]
 
 
-class ImportedProgress(NamedTuple):
-    sessions: int
-    added: int  # Those that were new here, or further on.
+class ProgressImportDocument(Document):
+    """What `review-loop apprentice import` prints."""
+
+    SCHEMA = "apprentice-import"
+    person: str
+    sessions: Annotated[int, Meta(ge=0)]
+    added: Annotated[int, Meta(ge=0), doc("The sessions that were new here, or further on.")]
 
 
-def export_progress(ledger: Ledger, person: str) -> ExportedProgress:
-    """An unfinished session holds its answers, and a finding on its files may be one of its decoys (R11)."""
-    with masked_ledger(ledger) as masked:
+def export_progress(repository: Repository, person: str) -> Report:
+    """An unfinished session holds its answers, and a finding on its files may be a decoy. Both are left out (R11)."""
+    with open_ledger(repository) as ledger, masked_ledger(ledger) as masked:
         rows = [dict(row) for row in masked.execute("SELECT * FROM sessions ORDER BY number")]
-        records = {row["number"]: json.loads(row["record"]) for row in rows}
-        waiting = [each for each in records.values() if each["stage"] == "reading" and not each["drill"]]
-        held_keys, held_files = {x["change_key"] for x in waiting}, frozenset(y for x in waiting for y in x["files"])
-        theirs = [row for row in rows if row["person"] == person]
-        sessions = [
-            row
-            for row in theirs
-            if row["stage"] == "done"
-            and (records[row["number"]]["drill"] or held_files.isdisjoint(records[row["number"]]["files"]))
+        sessions = [decode_session(row["record"]) for row in rows]
+        reading = [session for session in sessions if session.stage is SessionStage.READING and not session.drill]
+        held_keys = {session.change_key for session in reading}
+        held_files = frozenset(path for session in reading for path in session.files)
+        own = [(row, session) for row, session in zip(rows, sessions, strict=True) if row["person"] == person]
+        done = [
+            row for row, each in own if row["stage"] == "done" and (each.drill or held_files.isdisjoint(each.files))
         ]
         runs, findings = unguarded_findings(masked)
-        keys = {row["change_key"] for row in sessions}
+        keys = {row["change_key"] for row in done}
         wanted = with_earlier_runs(masked, {run.number for run in runs if run.change_key in keys})
         wanted -= {run.number for run in runs if run.change_key in held_keys}
-        wanted -= {each.run.number for each in findings if each.finding.path in held_files}
-        runs, findings = [x for x in runs if x.number in wanted], [x for x in findings if x.run.number in wanted]
-        tables = shared_tables(masked, ReleasedFindings(runs, findings, bool(waiting), held_files))
-    document = {"sessions": len(sessions), **tables_as_json(tables | {"reports": [], "sessions": sessions})}
-    return ExportedProgress(document, len(theirs) - len(sessions))
+        wanted -= {recorded.run.number for recorded in findings if recorded.finding.path in held_files}
+        runs = [run for run in runs if run.number in wanted]
+        findings = [recorded for recorded in findings if recorded.run.number in wanted]
+        tables = shared_tables(masked, ReleasedFindings(runs, findings, bool(reading), held_files))
+    exported = tables_as_json(tables | {"reports": [], "sessions": done})
+    warnings = [] if own else [f"{person} has no session in this clone."]
+    if left_out := len(own) - len(done):
+        warnings.append(f"{count(left_out, 'session')} left out: unfinished, or on the files of an unfinished review.")
+    return Report("", [], [], "", convert({"sessions": len(done), **exported}, ProgressExportDocument), warnings)
 
 
-def import_progress(
-    repository: Repository,
-    data: bytes,
-    name: str,
-    person: str,
-    rehearse: TrialRender,
-    count: Callable[[Ledger], object],
-) -> ImportedProgress:
-    """The sessions become `person`'s, whose address may differ from one machine to another. It is all or nothing.
-
-    `count` works out their progress for nobody, and raises if it cannot.
-    """
+def import_progress(repository: Repository, file: BinaryIO, person: str) -> Report:
+    """Import all of the file or nothing. The sessions become `person`'s, whose address may differ between machines."""
+    name = getattr(file, "name", "the input")
     try:
-        if len(data) > MAX_BYTES:
+        if len(data := file.read(MAX_BYTES + 1)) > MAX_BYTES:
             raise too_large()
-        document = read_json(data, name, _AGAIN)
+        document = read_json(data, name, _FIX)
         if not (isinstance(document, dict) and "sessions" in document):
-            raise InvalidSource("holds no junior's progress", _AGAIN)
-        with staged_export(document, _AGAIN, with_sessions=True) as staged, rejecting_bad_rows():
+            raise InvalidSource("holds no junior's progress", _FIX)
+        with staged_export(document, _FIX, with_sessions=True) as staged, rejecting_bad_rows():
             with masked_ledger(staged) as masked:
                 tables = all_rows(masked)
             check_rows(tables)
             for row in tables["sessions"]:
                 record = json.loads(row["record"])
                 if {row["stage"], record["stage"]} != {"done"}:
-                    raise InvalidSource("holds a session that is not finished", _AGAIN)
+                    raise InvalidSource("holds a session that is not finished", _FIX)
                 row |= {"person": person, "record": json.dumps(record | {"person": person})}
         with open_ledger(repository, write=True) as ledger, rejecting_bad_rows():
             merge = LedgerMerge(ledger, tables)
             merge.run()
-            rehearse(ledger, merge.touched)
-            count(ledger)
-    except InvalidSource as unfit:
-        raise Failure(f"{name} {unfit.fault}, so nothing was imported.", unfit.fix) from None
-    return ImportedProgress(len(tables["sessions"]), merge.added["sessions"])
+            # Read the new rows once before committing, so that one that would break a later command fails here.
+            trial_render(ledger, merge.touched)
+            measure_progress(sessions_of(ledger, person), unguarded_findings(ledger)[1])
+    except InvalidSource as invalid:
+        raise Failure(f"{name} {invalid.fault}, so nothing was imported.", invalid.fix) from None
+    total, added = len(tables["sessions"]), merge.added["sessions"]
+    headline = f"Imported {count(total, 'session')} for {person}: {f'{added:,} new' if added else 'nothing new'}."
+    return Report(
+        headline, [], [], "run `review-loop apprentice progress`.", ProgressImportDocument(person, total, added)
+    )

@@ -1,26 +1,27 @@
-"""`review-loop github`."""
+"""`review-loop github`: handle one event, as a GitHub Actions job does."""
 
 import os
 import sys
+from collections.abc import Sequence
 from pathlib import Path
-from typing import BinaryIO
+from typing import Annotated, BinaryIO
 
 import click
 
 from review_loop.bot.escaping import escape_for_log
-from review_loop.bot.events import LARGEST_EVENT, BotTask, Lane, tasks_of
-from review_loop.bot.handler import perform_all
-from review_loop.bot.repository import GitHubAccess, TaskLog, clone_folder, usual_state
+from review_loop.bot.events import MAX_EVENT_BYTES, Lane, tasks_for_event
+from review_loop.bot.handler import run_tasks
+from review_loop.bot.repository import GitHubAccess, TaskLog, clone_folder
 from review_loop.core.errors import Failure
 from review_loop.core.git import state as git_state
 from review_loop.core.git.repository import Repository
-from review_loop.core.github.api import Token, checked_url
-from review_loop.core.github.remote import PUBLIC_API_URL
+from review_loop.core.github.api import Token, checked_api_url
+from review_loop.core.github.remote import PUBLIC_API_URL, checked_token
 from review_loop.core.json_input import read_json
 from review_loop.core.ledger.database import LEDGER_FILE, ledger_file, open_ledger
 from review_loop.core.ledger.masked import write_masked_copy
-from review_loop.core.masking import register_api_key
 from review_loop.core.options import format_option
+from review_loop.core.output.document import Document, WarningText, doc
 from review_loop.core.output.report import Report, ReportItem, ReportSection
 from review_loop.core.output.terminal import print_report, show_failure
 
@@ -34,12 +35,24 @@ api_option = click.option(
 state_option = click.option(
     "--state",
     type=click.Path(file_okay=False, resolve_path=True, path_type=Path),
-    default=usual_state,
+    default=lambda: Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state", "review-loop"),
     help="Where clones and their ledgers are kept. Default: ~/.local/state/review-loop.",
 )
 branch_option = click.option(
     "--policy-ref", metavar="BRANCH", help="The protected branch, which sets the rules. Default: the default branch."
 )
+
+
+class EventDocument(Document):
+    """What `review-loop github` prints."""
+
+    SCHEMA = "github"
+    event: str
+    handled: Annotated[bool, doc("False for an event that needs nothing.")]
+    done: list[WarningText]
+    errors: list[WarningText]
+    warnings: list[WarningText]
+    ledger: Annotated[str | None, doc("The file that holds what was recorded.")]
 
 
 @click.command()
@@ -48,7 +61,7 @@ branch_option = click.option(
     "--event", envvar="GITHUB_EVENT_PATH", type=click.File("rb"), help="Its payload. Default: GITHUB_EVENT_PATH."
 )
 @click.option("--lane", type=click.Choice(list(map(str, Lane))), help="Only the gate, or only the rest. Default: both.")
-@click.option("--account", metavar="NAME[bot]", help="Whose token it is, for an App's, which may not ask.")
+@click.option("--account", metavar="NAME[bot]", help="Whose token it is. Give it for an App, whose token cannot ask.")
 @api_option
 @state_option
 @branch_option
@@ -65,78 +78,65 @@ def github(
 ) -> None:
     """Handle one GitHub event, with the token in GITHUB_TOKEN. It needs no checkout.
 
-    Exits 1 if a gate is unmet and the token may not say so in a status.
+    Exits 1 if a gate is unmet and the token is not allowed to set the status.
     """
     if not (event_name and event):
         raise Failure("there is no event to handle.", "run this in a workflow, or give --event-name and --event")
-    data = event.read(LARGEST_EVENT + 1)
-    if len(data) > LARGEST_EVENT:
-        raise Failure(f"the event is over {LARGEST_EVENT >> 20} MB, which GitHub never sends.", "give GitHub's payload")
-    payload = read_json(data, "the event", "give GitHub's payload")
-    tasks = tasks_of(event_name, payload, os.environ.get("GITHUB_REPOSITORY", ""), policy_ref or None)
-    tasks, log, failures = [each for each in tasks if lane in (None, each.job.lane)], TaskLog(), []
-    if tasks:
-        if not (token := taken_token("GITHUB_TOKEN")):
+    if len(data := event.read(MAX_EVENT_BYTES + 1)) > MAX_EVENT_BYTES:
+        fault = f"the event is over {MAX_EVENT_BYTES >> 20} MB, which GitHub never sends."
+        raise Failure(fault, "give GitHub's payload")
+    payload, protected = read_json(data, "the event", "give GitHub's payload"), policy_ref or None
+    tasks = tasks_for_event(event_name, payload, os.environ.get("GITHUB_REPOSITORY", ""), protected)
+    log, failures = TaskLog(), []
+    if tasks := [task for task in tasks if lane in (None, task.kind.lane)]:
+        if not (token := _pop_token("GITHUB_TOKEN")):
             raise Failure("there is no token to reach GitHub with.", "set GITHUB_TOKEN")
         os.environ.pop(git_state.HOME_VARIABLE, None)  # Each repository has a ledger of its own.
-        teams = taken_token("REVIEW_LOOP_TEAMS_TOKEN")
-        access = GitHubAccess(
-            checked_url(api_url), token, state, policy_ref or None, teams_token=teams, account=account
-        )
-        failures = perform_all(tasks, access, log)
-    ledger = _artifact(state, log.repository) if log.repository else None
-    _append("GITHUB_STEP_SUMMARY", "\n\n".join(log.unposted.values()))
-    _append("GITHUB_OUTPUT", f"ledger={ledger}" if ledger else "")
-    print_report(_report(event_name, tasks, log, failures, ledger), form, full=True)
+        teams_token = _pop_token("REVIEW_LOOP_TEAMS_TOKEN")
+        access = GitHubAccess(checked_api_url(api_url), token, state, protected, login=account, teams_token=teams_token)
+        failures = run_tasks(tasks, access, log)
+    ledger = _write_ledger_artifact(state, log.repository) if log.repository else None
+    _append_to_runner_file("GITHUB_STEP_SUMMARY", "\n\n".join(log.unposted_summaries.values()))
+    _append_to_runner_file("GITHUB_OUTPUT", f"ledger={ledger}" if ledger else "")
+    print_report(_event_report(event_name, bool(tasks), log, failures, ledger), form, full=True)
     for failure in failures:
         show_failure(Failure(escape_for_log(failure.fault), escape_for_log(failure.fix)))
-    sys.exit(max([int(log.is_gate_unheard), *(each.exit_code for each in failures)]))
+    sys.exit(max([int(log.has_unreported_gate), *(failure.exit_code for failure in failures)]))
 
 
-def taken_token(variable: str) -> Token | None:
-    """It is taken out of the environment, so that no program we start inherits it."""
-    token = os.environ.pop(variable, "").strip()
-    if not (token.isascii() and token.isprintable()):
-        raise Failure(f"{variable} holds characters that no token has.", "set it to the token alone")
-    register_api_key(token)
+def _pop_token(variable: str) -> Token | None:
+    """Take the token out of the environment, so that no program we start inherits it."""
+    token = checked_token(os.environ.pop(variable, ""), variable)
     return (lambda: token) if token else None
 
 
-def _artifact(state: Path, name: str) -> Path | None:
-    """A masked copy of the repository's ledger, if anything is recorded there."""
-    if not (clone_folder(state, name) / ".git").exists():
-        return None
-    repository = Repository(clone_folder(state, name))
-    if not ledger_file(repository, write=False).exists():
+def _write_ledger_artifact(state: Path, name: str) -> str | None:
+    """Write a masked copy of the repository's ledger, if it has one, and return the copy's path."""
+    folder = clone_folder(state, name)
+    if not ((folder / ".git").exists() and ledger_file(repository := Repository(folder), write=False).exists()):
         return None
     with open_ledger(repository) as ledger:
         write_masked_copy(ledger, file := state / "artifacts" / name.casefold() / LEDGER_FILE)
-    return file
+    return str(file)
 
 
-def _append(variable: str, text: str) -> None:
-    if text and (name := os.environ.get(variable)):
-        with open(name, "a", encoding="utf-8", errors="replace") as file:
+def _append_to_runner_file(variable: str, text: str) -> None:
+    if text and (path := os.environ.get(variable)):
+        with open(path, "a", encoding="utf-8", errors="replace") as file:
             file.write(f"{text}\n")
 
 
-def _report(name: str, tasks: list[BotTask], log: TaskLog, failures: list[Failure], ledger: Path | None) -> Report:
+def _event_report(name: str, handled: bool, log: TaskLog, failures: Sequence[Failure], ledger: str | None) -> Report:
     done, warnings = list(map(escape_for_log, log.done)), list(map(escape_for_log, dict.fromkeys(log.warnings)))
-    document = {
-        "event": escape_for_log(name),
-        "handled": bool(tasks),
-        "done": [{"text": each} for each in done],
-        "errors": [{"text": escape_for_log(each.fault)} for each in failures],
-        "warnings": [{"text": each} for each in warnings],
-        "ledger": ledger and str(ledger),
-    }
-    outcome = "was not handled in full" if failures else "is handled" if tasks else "needs nothing"
-    step = "mend the error, and run this again. Nothing is posted twice." if failures else "nothing."
-    return Report(
-        f"The {escape_for_log(name)} event {outcome}.",
-        [],
-        [ReportSection("", list(map(ReportItem, done)))],
-        step,
-        document,
-        warnings,
+    document = EventDocument(
+        event=escape_for_log(name),
+        handled=handled,
+        done=list(map(WarningText, done)),
+        errors=[WarningText(escape_for_log(failure.fault)) for failure in failures],
+        warnings=list(map(WarningText, warnings)),
+        ledger=ledger,
     )
+    outcome = "was not handled in full" if failures else "is handled" if handled else "needs nothing"
+    step = "fix the error, and run this again. Nothing is posted twice." if failures else "nothing."
+    sections = [ReportSection("", list(map(ReportItem, done)))]
+    return Report(f"The {document.event} event {outcome}.", [], sections, step, document, warnings)

@@ -1,12 +1,13 @@
-"""The gate as a commit status. It turns green only after a whole, current count."""
+"""The gate as a commit status. It turns green only after a complete, current count of the approvals."""
 
 import re
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
-from review_loop.bot.approvals import gate_of
-from review_loop.bot.pull_request import QUEUE, GitHubPull
-from review_loop.bot.repository import BRANCHES, GitHubRepository
+from review_loop.bot.approvals import decide_gate
+from review_loop.bot.pull_request import MERGE_QUEUE_PREFIX, GitHubPull
+from review_loop.bot.repository import REMOTE_PREFIX, GitHubRepository
 from review_loop.core.errors import Failure
 from review_loop.core.git.log import is_ancestor
 from review_loop.core.git.refs import Refs
@@ -17,10 +18,9 @@ from review_loop.core.policy.floor import CODEOWNERS_FILES, CONFIG_FILE
 from review_loop.core.text import shorten
 from review_loop.router.gate.report import STILL_NEEDS, gate_sentence
 
-CONTEXT = "review-loop/gate"
-_LONGEST = 140
+_CONTEXT = "review-loop/gate"
 _GREEN = "success"
-_COUNTING = "Counting the approvals again"
+_RECOUNTING = "Counting the approvals again"
 
 
 class _QueueEntry(NamedTuple):
@@ -30,135 +30,137 @@ class _QueueEntry(NamedTuple):
 
 
 class _GateStatus:
-    def __init__(self, site: GitHubRepository, commit: str, base: str, url: str) -> None:
-        # A status belongs to a commit, so one earned against another base must not pass for this one's.
-        self._context = CONTEXT if base == site.protected else f"{CONTEXT}/{base}"
-        self._site, self._commit, self._url = site, commit, url
+    def __init__(self, repo: GitHubRepository, commit: str, base: str, url: str) -> None:
+        # A status belongs to a commit, so one earned against another base gets a context of its own.
+        self._context = _CONTEXT if base == repo.protected else f"{_CONTEXT}/{base}"
+        self._repo, self._commit, self._url = repo, commit, url
 
     def set(self, state: str, text: str) -> None:
-        text = shorten(re.sub(r"[^\0-\uffff]", "?", printable(text)), _LONGEST)  # GitHub refuses wider characters.
+        text = shorten(re.sub(r"[^\0-\uffff]", "?", printable(text)), 140)  # GitHub refuses more, or wider, characters.
         try:
-            if self.latest() != (state, text):  # A commit takes only 1,000 for each context.
+            if self.latest() != (state, text):  # A commit takes only 1,000 statuses for each context.
                 body = {"state": state, "context": self._context, "description": text, "target_url": self._url}
-                self._site.send("POST", f"/statuses/{self._commit}", **body)
-                self._site.log.done.append(f"Set the gate on {self._commit[:7]} to {state}: {text}")
+                self._repo.send("POST", f"/statuses/{self._commit}", **body)
+                self._repo.log.done.append(f"Set the gate on {self._commit[:7]} to {state}: {text}")
         except RefusedError as refusal:
-            self._site.log.warnings.append(f"the gate's status ({state}: {text}) was not set: {refusal.fault}")
-            self._site.log.is_gate_unheard |= state != _GREEN
+            self._repo.log.warnings.append(f"the gate's status ({state}: {text}) was not set: {refusal.fault}")
+            self._repo.log.has_unreported_gate |= state != _GREEN
 
-    def fail(self, failure: BaseException) -> None:
-        why = failure.fault if isinstance(failure, Failure) else "a bug stopped it."
-        with suppress(TransientError):
-            self.set("pending" if isinstance(failure, TransientError) else "error", f"Not checked: {why}")
+    @contextmanager
+    def reporting_errors(self) -> Iterator[None]:
+        """Put any error in the status, so that a count that fails never leaves it green."""
+        try:
+            yield
+        except Exception as error:
+            why = error.fault if isinstance(error, Failure) else "a bug stopped it."
+            with suppress(TransientError):
+                self.set("pending" if isinstance(error, TransientError) else "error", f"Not checked: {why}")
+            raise
 
     def latest(self) -> tuple[str, str]:
-        """Read each time, since another task may have written since."""
+        """Return the state and its description. They are read each time, since another task may have set them."""
         with suppress(RefusedError):
-            for each in self._site.pages(f"/commits/{self._commit}/statuses"):
-                if each["context"].casefold() == self._context.casefold():
-                    return each["state"], each["description"] or ""
+            for status in self._repo.pages(f"/commits/{self._commit}/statuses"):
+                if status["context"].casefold() == self._context.casefold():
+                    return status["state"], status["description"] or ""
         return "", ""
 
 
-def check_pull(site: GitHubRepository, number: int, *, doubts: bool = False) -> None:
-    pull = GitHubPull(site, number)
+def set_pull_status(repo: GitHubRepository, number: int, *, may_revoke: bool = False) -> None:
+    pull = GitHubPull(repo, number)
     if not pull.is_open:
         return
-    status = _GateStatus(site, pull.head, pull.base, pull.about["html_url"])
-    try:
-        if doubts and status.latest()[0] == _GREEN:  # First, in case nothing more can be written.
-            status.set("pending", _COUNTING)
-        decided = gate_of(pull)
-        if not decided.is_met:
-            status.set("pending", gate_sentence(decided))
-            _stop_in_queue(pull, gate_sentence(decided))
-        elif twin := _unmet_twin(pull):
-            status.set("pending", f"Pull request {twin} has the same commit, and lacks its approvals")
+    status = _GateStatus(repo, pull.head, pull.base, pull.data["html_url"])
+    with status.reporting_errors():
+        if may_revoke and status.latest()[0] == _GREEN:  # Withdraw it first, in case nothing more can be written.
+            status.set("pending", _RECOUNTING)
+        gate = decide_gate(pull)
+        if not gate.is_met:
+            status.set("pending", gate_sentence(gate))
+            _fail_in_merge_queue(pull, gate_sentence(gate))
+        elif other := _unapproved_pull_at_same_commit(pull):
+            status.set("pending", f"Pull request {other} has the same commit, and lacks its approvals")
         else:
-            status.set(_GREEN, gate_sentence(decided))
-            _require_unchanged([pull])
-    except Exception as failure:
-        status.fail(failure)
-        raise
+            status.set(_GREEN, gate_sentence(gate))
+            _require_unchanged(pull)
 
 
-def check_queued(site: GitHubRepository, commit: str) -> None:
-    """A queue's commit holds the pull requests ahead of its own too, and they may all be merged on its word."""
-    queue = _queue(site.fetch([f"{QUEUE}*"]))
-    own = next((each for each in queue if each.commit == commit), None)
+def set_merge_queue_status(repo: GitHubRepository, commit: str) -> None:
+    """A merge queue's commit also holds the pull requests ahead of its own, and its status can merge them all."""
+    queue = _merge_queue(repo.fetch([f"{MERGE_QUEUE_PREFIX}*"]))
+    own = next((entry for entry in queue if entry.commit == commit), None)
     if own is None:
-        site.log.done.append(f"Left {commit[:7]} alone: it is not in the merge queue.")
+        repo.log.done.append(f"Left {commit[:7]} alone: it is not in the merge queue.")
         return
-    status = _GateStatus(site, commit, own.base, f"{site.url}/pull/{own.number}")
-    try:
-        held = (
-            GitHubPull(site, each.number) for each in queue if is_ancestor(site.repository, each.commit, own.commit)
-        )
-        pulls = [pull for pull in held if not pull.about["merged"]]
+    status = _GateStatus(repo, commit, own.base, f"{repo.url}/pull/{own.number}")
+    with status.reporting_errors():
+        included = (GitHubPull(repo, entry.number) for entry in queue if is_ancestor(repo.local, entry.commit, commit))
+        pulls = [pull for pull in included if not pull.data["merged"]]
         for pull in pulls:
-            if not (decided := gate_of(pull)).is_met:
-                status.set("failure", f"Pull request {pull.number}: {gate_sentence(decided)}")
+            if not (gate := decide_gate(pull)).is_met:
+                status.set("failure", f"Pull request {pull.number}: {gate_sentence(gate)}")
                 return
         status.set(_GREEN, "Every pull request in it has its approvals")
-        _require_unchanged(pulls)
-    except Exception as failure:
-        status.fail(failure)
-        raise
+        for pull in pulls:
+            _require_unchanged(pull)
 
 
-def sweep(site: GitHubRepository, before: str) -> None:
-    """Counts again where the status is green, or no count's result. After a push, only if it changed the rules."""
-    if before and _rules_at(site, site.tip(site.fetch(), site.protected).commit) == _rules_at(site, before):
+def recheck_open_pulls(repo: GitHubRepository, before_push: str) -> None:
+    """Recount wherever the status is green, or no count finished. After a push, do so only if it changed the rules."""
+    if before_push and _current_rules(repo) == _rules_at(repo, before_push):
         return
-    green, unsettled = [], []
-    for each in list(site.pages("/pulls", state="open")):
-        status = _GateStatus(site, each["head"]["sha"], each["base"]["ref"], each["html_url"])
+    green, uncounted = [], []
+    for pull in list(repo.pages("/pulls", state="open")):
+        status = _GateStatus(repo, pull["head"]["sha"], pull["base"]["ref"], pull["html_url"])
         state, text = status.latest()
         if state == _GREEN:
-            green.append(each["number"])
-            if before:  # All of them first, since the counts may not all get done.
-                status.set("pending", _COUNTING)
+            green.append(pull["number"])
+            if before_push:  # Withdraw all of them first, since the recounts may not all finish.
+                status.set("pending", _RECOUNTING)
         elif not text.startswith(STILL_NEEDS):
-            unsettled.append(each["number"])
-    for number in (*green, *unsettled):
+            uncounted.append(pull["number"])
+    for number in (*green, *uncounted):
         try:
-            check_pull(site, number)
+            set_pull_status(repo, number)
         except TransientError:
             raise
         except Failure as failure:
-            site.log.warnings.append(f"pull request {number} was not checked: {failure.fault}")
+            repo.log.warnings.append(f"pull request {number} was not checked: {failure.fault}")
 
 
-def _rules_at(site: GitHubRepository, commit: str) -> list[object]:
+def _current_rules(repo: GitHubRepository) -> list[object]:
+    return _rules_at(repo, repo.tip(repo.fetch(), repo.protected).commit)
+
+
+def _rules_at(repo: GitHubRepository, commit: str) -> list[object]:
+    """Return the object ids of the files that set the rules, to compare two commits by."""
     files = (CONFIG_FILE, LESSONS_FILE, *CODEOWNERS_FILES)
-    return [site.repository.info(f"{commit}:{path}") for path in files] if site.repository.info(commit) else []
+    return [repo.local.info(f"{commit}:{path}") for path in files] if repo.local.info(commit) else []
 
 
-def _require_unchanged(pulls: list[GitHubPull]) -> None:
-    """Another task may have withdrawn the status while this one counted, and this one has now written over that."""
-    for pull in pulls:
-        site, now = pull.site, GitHubPull(pull.site, pull.number)
-        rules = _rules_at(site, site.tip(site.fetch(), site.protected).commit)
-        if (now.base, now.reviews, rules) != (pull.base, pull.reviews, _rules_at(site, pull.policy.ref.commit)):
-            raise TransientError(f"pull request {pull.number} changed while its approvals were counted.")
+def _require_unchanged(pull: GitHubPull) -> None:
+    """Another task may have withdrawn the status during this count, and this task has now overwritten that."""
+    now, rules = pull.reread(), _current_rules(pull.repo)
+    if (now.base, now.reviews, rules) != (pull.base, pull.reviews, _rules_at(pull.repo, pull.policy.ref.commit)):
+        raise TransientError(f"pull request {pull.number} changed while its approvals were counted.")
 
 
-def _unmet_twin(pull: GitHubPull) -> int | None:
-    """Two pull requests for one commit share its status."""
-    listed = pull.site.pages("/pulls", state="open", base=pull.base)
-    twins = [each["number"] for each in listed if each["head"]["sha"] == pull.head and each["number"] != pull.number]
-    return next((number for number in twins if not gate_of(GitHubPull(pull.site, number)).is_met), None)
+def _unapproved_pull_at_same_commit(pull: GitHubPull) -> int | None:
+    """Two pull requests for one commit share its status, so both need their approvals."""
+    others = [number for number in pull.repo.open_pulls_at(pull.head, base=pull.base) if number != pull.number]
+    return next((number for number in others if not decide_gate(GitHubPull(pull.repo, number)).is_met), None)
 
 
-def _stop_in_queue(pull: GitHubPull, why: str) -> None:
-    queue = _queue(pull.refs)
-    for own in (each for each in queue if each.number == pull.number):
-        for each in queue:
-            if is_ancestor(pull.site.repository, own.commit, each.commit):
-                status = _GateStatus(pull.site, each.commit, each.base, pull.about["html_url"])
-                status.set("failure", f"Pull request {pull.number}: {why}")
+def _fail_in_merge_queue(pull: GitHubPull, why: str) -> None:
+    queue = _merge_queue(pull.refs)
+    own_commits = [entry.commit for entry in queue if entry.number == pull.number]
+    for entry in queue:
+        if any(is_ancestor(pull.repo.local, commit, entry.commit) for commit in own_commits):
+            status = _GateStatus(pull.repo, entry.commit, entry.base, pull.data["html_url"])
+            status.set("failure", f"Pull request {pull.number}: {why}")
 
 
-def _queue(refs: Refs) -> list[_QueueEntry]:
-    names = {re.fullmatch(rf"{BRANCHES}{QUEUE}(.+)/pr-(\d{{1,9}})-\w+", x): y for x, y in refs.branches.items()}
-    return [_QueueEntry(commit, name[1], int(name[2])) for name, commit in names.items() if name]
+def _merge_queue(refs: Refs) -> list[_QueueEntry]:
+    pattern = rf"{REMOTE_PREFIX}{MERGE_QUEUE_PREFIX}(.+)/pr-(\d{{1,9}})-\w+"
+    matches = ((re.fullmatch(pattern, branch), commit) for branch, commit in refs.branches.items())
+    return [_QueueEntry(commit, base=found[1], number=int(found[2])) for found, commit in matches if found]

@@ -1,59 +1,55 @@
-"""The one handler behind both ways in."""
+"""Running a task. The Action and the service both come through `run_task`."""
 
 from collections.abc import Sequence
 from time import sleep
 
 from review_loop.bot.events import BotTask, TaskKind
-from review_loop.bot.gate_status import check_pull, check_queued, sweep
-from review_loop.bot.pull_update import talk
+from review_loop.bot.gate_status import recheck_open_pulls, set_merge_queue_status, set_pull_status
 from review_loop.bot.repository import GitHubAccess, GitHubRepository, TaskLog
-from review_loop.bot.stale_lessons import report_stale
+from review_loop.bot.review import update_pull
+from review_loop.bot.stale_lessons import update_stale_issue
 from review_loop.core.errors import Failure
 from review_loop.core.github.api import TransientError
 
-_PAUSES = (0.2, 1, 5)  # Seconds before each further try.
-_LONGEST_WAIT = 90
+_RETRY_PAUSES = (0.2, 1, 5)  # Seconds.
+_MAX_WAIT_SECONDS = 90
 
 
-def perform(task: BotTask, access: GitHubAccess, log: TaskLog) -> None:
-    """It may be cut off anywhere and done again."""
-    site = GitHubRepository(access, task.repository, log)
-    if task.job is TaskKind.QUEUE:
-        check_queued(site, task.commit)
-    elif task.job is TaskKind.SWEEP:
-        sweep(site, task.commit)
-    elif task.job is TaskKind.STALE:
-        report_stale(site)
+def run_task(task: BotTask, access: GitHubAccess, log: TaskLog) -> None:
+    """It is safe to interrupt this anywhere and run it again."""
+    repo = GitHubRepository(access, task.repository, log)
+    if task.kind is TaskKind.QUEUE:
+        set_merge_queue_status(repo, task.commit)
+    elif task.kind is TaskKind.SWEEP:
+        recheck_open_pulls(repo, before_push=task.commit)
+    elif task.kind is TaskKind.STALE:
+        update_stale_issue(repo)
     else:
-        for number in [task.number] if task.number else _pulls_at(site, task.commit):
-            if task.job is TaskKind.GATE:
-                check_pull(site, number, doubts=task.doubts)
+        for number in [task.number] if task.number else repo.open_pulls_at(task.commit):
+            if task.kind is TaskKind.GATE:
+                set_pull_status(repo, number, may_revoke=task.may_revoke)
             else:
-                talk(site, number)
+                update_pull(repo, number)
 
 
-def perform_all(tasks: Sequence[BotTask], access: GitHubAccess, log: TaskLog) -> list[Failure]:
-    """Without a queue behind it. One task's failure does not stop the next."""
+def run_tasks(tasks: Sequence[BotTask], access: GitHubAccess, log: TaskLog) -> list[Failure]:
+    """Run the tasks in this process, with retries, and return the failures. One failure does not stop the next task."""
     failures = []
     for task in tasks:
         try:
-            _persist(task, access, log)
+            _run_with_retries(task, access, log)
         except Failure as failure:
             failures.append(failure)
     return failures
 
 
-def _persist(task: BotTask, access: GitHubAccess, log: TaskLog) -> None:
-    for pause in _PAUSES:
+def _run_with_retries(task: BotTask, access: GitHubAccess, log: TaskLog) -> None:
+    for pause in _RETRY_PAUSES:
         try:
-            return perform(task, access, log)
-        except TransientError as passing:
-            if passing.wait > _LONGEST_WAIT:
+            return run_task(task, access, log)
+        except TransientError as error:
+            if error.wait > _MAX_WAIT_SECONDS:
                 raise
-            log.warnings.append(f"{passing.fault} Tried again.")
-            sleep(max(pause, passing.wait))
-    return perform(task, access, log)
-
-
-def _pulls_at(site: GitHubRepository, commit: str) -> list[int]:
-    return [each["number"] for each in site.pages("/pulls", state="open") if each["head"]["sha"] == commit]
+            log.warnings.append(f"{error.fault} Tried again.")
+            sleep(max(pause, error.wait))
+    return run_task(task, access, log)

@@ -1,16 +1,17 @@
-"""The one open pull request that carries lessons from comments to the protected branch."""
+"""The one branch and pull request that carry lessons from comments to the protected branch."""
 
 import re
 from collections.abc import Iterator, Sequence
 from datetime import date
 from typing import NamedTuple
 
-from review_loop.bot.markers import marked
+from review_loop.bot.markers import LessonsPullMarker
 from review_loop.bot.pull_request import GitHubPull
-from review_loop.bot.repository import BRANCHES, GitHubRepository
+from review_loop.bot.repository import REMOTE_PREFIX, GitHubRepository
 from review_loop.core.errors import Failure
 from review_loop.core.findings.finding import Finding
 from review_loop.core.git.commit_file import commit_file
+from review_loop.core.git.log import log
 from review_loop.core.git.refs import Refs
 from review_loop.core.git.snapshot import Commit
 from review_loop.core.github.api import Json, RefusedError
@@ -21,7 +22,7 @@ from review_loop.lessons.editing.file import parse_for_editing
 from review_loop.lessons.editing.workspace import LessonWorkspace
 from review_loop.lessons.override import find_clashes, override_warnings
 
-BRANCH = "review-loop-lessons"  # With a slash, a branch called review-loop would be in its way.
+_BRANCH = "review-loop-lessons"  # With a slash, a branch called review-loop would be in its way.
 _COMMITTER = ("review-loop", "review-loop@users.noreply.github.com")
 _TITLE = "Add the lessons taught in reviews"
 _BODY = (
@@ -32,74 +33,78 @@ _BODY = (
 
 class ProposedLesson(NamedTuple):
     lesson: Lesson
-    url: str  # Of the pull request, or of the page that opens one.
+    url: str  # The lessons pull request, or the page that opens one.
     notes: Sequence[str]
 
 
-def teachers_of(pull: GitHubPull) -> tuple[str, ...]:
-    if pull.about["head"]["ref"] != BRANCH or pull.is_fork:
+def lesson_teachers(pull: GitHubPull) -> tuple[str, ...]:
+    """If this is the lessons pull request, return the people whom its commits name as teachers."""
+    if pull.branch != _BRANCH or pull.is_fork:
         return ()
-    log = pull.site.repository.run("log", "--format=%B", f"{pull.change.base.commit}..{pull.head}", "--")
-    return tuple(re.findall(r"(?m)^Taught-by: (@[\w-]+)$", log))
+    messages = "\n".join(entry.message for entry in log(pull.repo.local, f"{pull.change.base.commit}..{pull.head}"))
+    return tuple(re.findall(r"(?m)^Taught-by: (@[\w-]+)$", messages))
 
 
-def propose(pull: GitHubPull, teaching: NewLesson, finding: Finding, source: str) -> ProposedLesson:
-    """`source` is the comment's address, which `taught by` holds. So no comment gives two lessons."""
-    site, repository = pull.site, pull.site.repository
-    refs = site.fetch(["*"])  # No id that another branch has taken.
-    tip = Commit(repository, site.tip(refs, site.protected).commit)
-    start = Commit(repository, _unmerged(site, refs) or tip.commit)
-    old, merged = (read_rule_file(each, LESSONS_FILE, LARGEST_FILE) or "" for each in (start, tip))
-    for lesson in parse_for_editing(merged).lessons:
-        if f"({source})" in lesson.taught_by:
-            return ProposedLesson(lesson, f"{site.url}/blob/{tip.commit}/{LESSONS_FILE}", [])
-    known = [*parse_for_editing(merged).lessons, *parse_for_editing(old).lessons]
-    desk = LessonWorkspace(
-        repository, repository.root, BRANCHES + site.protected, date.today(), Commit(repository, pull.head)
-    )
-    added = next((each for each in known if f"({source})" in each.taught_by), None)
-    if added is None:
-        text, added = append_lesson(desk, teaching, old)
+def propose_lesson(pull: GitHubPull, new_lesson: NewLesson, finding: Finding, comment_url: str) -> ProposedLesson:
+    """Push the lesson to the branch, unless one already cites `comment_url` in its `taught by`."""
+    repo, local = pull.repo, pull.repo.local
+    refs = repo.fetch(["*"])  # All branches, so that the new id is not one that another branch has taken.
+    tip = Commit(local, repo.tip(refs, repo.protected).commit)
+    parent = Commit(local, _pending_tip(repo, refs) or tip.commit)
+    old_text, merged_text = (read_rule_file(commit, LESSONS_FILE, LARGEST_FILE) or "" for commit in (parent, tip))
+    merged = parse_for_editing(merged_text).lessons
+    if lesson := _taught_in(merged, comment_url):
+        return ProposedLesson(lesson, f"{repo.url}/blob/{tip.commit}/{LESSONS_FILE}", [])
+    known = [*merged, *parse_for_editing(old_text).lessons]
+    head = Commit(local, pull.head)
+    workspace = LessonWorkspace(local, local.root, REMOTE_PREFIX + repo.protected, date.today(), head)
+    if not (lesson := _taught_in(known, comment_url)):
+        text, lesson = append_lesson(workspace, new_lesson, old_text)
         if len(text.encode()) > LARGEST_FILE:
             raise Failure(f"{LESSONS_FILE} would be too large to read.", "remove retired lessons")
-        # No words from a model or a comment: a commit's message can mention people and close issues.
-        message = f"Add {added.id}\n\nTaught-by: {teaching.taught_by.partition(',')[0]}"
-        commit = commit_file(repository, start.commit, LESSONS_FILE, text, message, _COMMITTER)
-        site.require(site.clone.push(commit, BRANCH, refs.branches.get(BRANCHES + BRANCH, "")))
-        site.log.done.append(f"Added {added.id} to {BRANCH}.")
-    clashes = find_clashes(desk, added, finding, [each for each in known if each.id != added.id])
-    notes = [f"it may be a {x.relation} of {x.checked.lesson.id}: {x.why}." for x in clashes]
-    notes += [*lesson_warnings(desk, added), *override_warnings(finding, desk, added, tip)]
+        # The message takes no text from a model or a comment, since it could mention people and close issues.
+        message = f"Add {lesson.id}\n\nTaught-by: {new_lesson.taught_by.partition(',')[0]}"
+        commit = commit_file(local, parent.commit, LESSONS_FILE, text, message, _COMMITTER)
+        repo.require_success(repo.clone.push(commit, _BRANCH, refs.branches.get(REMOTE_PREFIX + _BRANCH, "")))
+        repo.log.done.append(f"Added {lesson.id} to {_BRANCH}.")
+    clashes = find_clashes(workspace, lesson, finding, [other for other in known if other.id != lesson.id])
+    notes = [f"it may be a {clash.relation} of {clash.checked.lesson.id}: {clash.why}." for clash in clashes]
+    notes += [*lesson_warnings(workspace, lesson), *override_warnings(finding, workspace, lesson, tip)]
     try:
-        return ProposedLesson(added, _opened(site), notes)
+        return ProposedLesson(lesson, _open_pull_url(repo) or _create_pull(repo), notes)
     except RefusedError as refusal:
         notes.append(f"open its pull request from that link, since the bot may not: {refusal.fault}")
-        return ProposedLesson(added, f"{site.url}/compare/{BRANCH}?expand=1", notes)
+        return ProposedLesson(lesson, f"{repo.url}/compare/{_BRANCH}?expand=1", notes)
 
 
-def _unmerged(site: GitHubRepository, refs: Refs) -> str | None:
-    """The branch's tip, unless what it holds has been merged or turned down."""
-    tip = refs.branches.get(BRANCHES + BRANCH)
-    if tip is None or refs.merge_base(site.tip(refs, site.protected).commit, tip) == tip:
+def _taught_in(lessons: Sequence[Lesson], comment_url: str) -> Lesson | None:
+    return next((lesson for lesson in lessons if f"({comment_url})" in lesson.taught_by), None)
+
+
+def _pending_tip(repo: GitHubRepository, refs: Refs) -> str | None:
+    """Return the branch's tip, unless it has been merged, or its pull request closed."""
+    tip = refs.branches.get(REMOTE_PREFIX + _BRANCH)
+    if tip is None or refs.merge_base(repo.tip(refs, repo.protected).commit, tip) == tip:
         return None
-    states = {each["state"] for each in _pulls(site, "all") if each["head"]["sha"] == tip or each["state"] == "open"}
+    states = {pull["state"] for pull in _pulls(repo, "all") if pull["head"]["sha"] == tip or pull["state"] == "open"}
     return None if states == {"closed"} else tip
 
 
-def _opened(site: GitHubRepository) -> str:
-    for each in _pulls(site, "open"):
-        return str(each["html_url"])
+def _create_pull(repo: GitHubRepository) -> str:
+    body = LessonsPullMarker().prepend_to(_BODY)
     try:
-        made = site.send(
-            "POST", "/pulls", title=_TITLE, head=BRANCH, base=site.protected, body=marked("lessons", _BODY)
-        )
+        pull = repo.send("POST", "/pulls", title=_TITLE, head=_BRANCH, base=repo.protected, body=body)
     except RefusedError:
-        for each in _pulls(site, "open"):  # Another task came first.
-            return str(each["html_url"])
+        if url := _open_pull_url(repo):  # Another task opened it first.
+            return url
         raise
-    site.log.done.append(f"Opened pull request {made['number']} for lessons.")
-    return str(made["html_url"])
+    repo.log.done.append(f"Opened pull request {pull['number']} for lessons.")
+    return str(pull["html_url"])
 
 
-def _pulls(site: GitHubRepository, state: str) -> Iterator[Json]:
-    return site.pages("/pulls", state=state, head=f"{site.name.partition('/')[0]}:{BRANCH}")
+def _open_pull_url(repo: GitHubRepository) -> str | None:
+    return next((pull["html_url"] for pull in _pulls(repo, "open")), None)
+
+
+def _pulls(repo: GitHubRepository, state: str) -> Iterator[Json]:
+    return repo.pages("/pulls", state=state, head=f"{repo.owner}:{_BRANCH}")

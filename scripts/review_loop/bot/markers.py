@@ -1,34 +1,98 @@
-"""How we know our own comments, and what they remember. GitHub is the only store that every run shares.
+"""The hidden first line of each comment that the bot posts. It identifies the comment, and holds what later runs need.
 
-A marker is the first line of a body, where no text from a model or a change ever stands.
+GitHub is the only store that every run shares, so the kinds and their fields are a stored format. No text from a model
+or a change is ever on a body's first line.
 """
 
-import base64
 import json
 import re
+from base64 import b64decode, b64encode
 from collections.abc import Iterable, Iterator
+from typing import ClassVar, TypeVar
+
+from msgspec import UNSET, Struct, UnsetType, convert, field, to_builtins
+from msgspec.structs import replace
 
 from review_loop.bot.repository import GitHubRepository
+from review_loop.core.findings.finding import Finding
 from review_loop.core.github.api import Json
+from review_loop.core.masking import mask
 
 _MARKER = re.compile(r"<!-- review-loop:(\w+) ([A-Za-z0-9+/=]*) -->")
 
 
-def marked(kind: str, body: str, **memory: object) -> str:
-    return f"<!-- review-loop:{kind} {base64.b64encode(json.dumps(memory).encode()).decode()} -->\n{body}"
+class CommentMarker(Struct, frozen=True):
+    """Every field has a default, which is what a marker that someone has damaged reads as."""
+
+    KIND: ClassVar[str]
+
+    def prepend_to(self, body: str) -> str:
+        return f"<!-- review-loop:{self.KIND} {b64encode(json.dumps(to_builtins(self)).encode()).decode()} -->\n{body}"
 
 
-def ours(site: GitHubRepository, written: Iterable[Json], kind: str) -> Iterator[tuple[Json, Json]]:
-    """Those that we marked as `kind`, each with its memory. A memory that someone has edited to pieces is empty."""
-    for each in written:
-        found = _MARKER.match(each.get("body") or "")
-        if found and found[1] == kind and site.is_ours(each):
+class SummaryMarker(CommentMarker, frozen=True):
+    """The summary comment. If the panel did not review, only `answered_request` is set."""
+
+    KIND = "summary"
+    head: str | UnsetType = UNSET
+    base: str | UnsetType = UNSET
+    answered_request: int = field(default=0, name="asked")  # When the last `/review` that was answered was written.
+    findings: list[Finding] | UnsetType = UNSET
+    mode: str | UnsetType = UNSET
+
+
+class InlineReviewMarker(CommentMarker, frozen=True):
+    KIND = "review"
+    head: str = ""
+
+
+class InlineFindingMarker(CommentMarker, frozen=True):
+    KIND = "finding"
+    finding: Finding | None = None
+    head: str = ""
+    line_digests: list[str] = field(default=[], name="code")
+
+
+class ReplyMarker(CommentMarker, frozen=True):
+    KIND = "reply"
+    to: int | None = None  # The id of the comment that holds the command.
+    lesson: str | None = None
+    refused: str | None = None  # A digest of the command, if it was refused.
+
+
+class StaleIssueMarker(CommentMarker, frozen=True):
+    KIND = "stale"
+    ids: list[str] = field(default=[])
+
+
+class StaleNewsMarker(CommentMarker, frozen=True):
+    KIND = "news"
+    at: str = ""  # The protected branch's commit.
+
+
+class LessonsPullMarker(CommentMarker, frozen=True):
+    KIND = "lessons"
+
+
+M = TypeVar("M", bound=CommentMarker)
+
+
+def find_marked(repo: GitHubRepository, items: Iterable[Json], kind: type[M]) -> Iterator[tuple[Json, M]]:
+    """Yield the comments, reviews or issues that we wrote with this kind of marker, each with its marker."""
+    for item in items:
+        found = _MARKER.match(item.get("body") or "")
+        if found and found[1] == kind.KIND and repo.is_by_us(item):
             try:
-                memory = dict(json.loads(base64.b64decode(found[2])))
-            except (ValueError, TypeError):
-                memory = {}
-            yield each, memory
+                marker = convert(json.loads(b64decode(found[2])), kind)
+            except ValueError:
+                marker = kind()
+            yield item, marker
 
 
-def has_marker(written: Json) -> bool:
-    return bool(_MARKER.match(written.get("body") or ""))
+def has_marker(item: Json) -> bool:
+    return bool(_MARKER.match(item.get("body") or ""))
+
+
+def abridge(finding: Finding) -> Finding:
+    """Keep just enough of a finding for a later run, with an empty ledger, to recheck it or take a lesson about it."""
+    return replace(finding, title=mask(finding.title)[:300], body="", quote="", lessons=finding.lessons[:5])

@@ -1,4 +1,4 @@
-"""Whether the panel reviews a pull request, and running it."""
+"""Bringing a pull request up to date: answering commands, routing it, and having the panel review it if that is due."""
 
 import threading
 import time
@@ -7,86 +7,119 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import date
 
+from review_loop.bot.approvals import decide_gate
 from review_loop.bot.escaping import escape_line
-from review_loop.bot.inline_comments import recalled
+from review_loop.bot.inline_comments import post_inline_comments
+from review_loop.bot.labels_and_reviewers import request_reviewers, set_risk_label
+from review_loop.bot.markers import SummaryMarker
 from review_loop.bot.pull_request import GitHubPull
-from review_loop.bot.repository import login_of
+from review_loop.bot.repository import GitHubRepository
+from review_loop.bot.slash_commands import answer_commands
+from review_loop.bot.summary import SummaryComment, not_reviewed_section, not_routed_text, reviewed_section, route_text
 from review_loop.core.errors import Failure
 from review_loop.core.findings.finding import Finding
 from review_loop.core.findings.store import released_findings
-from review_loop.core.github.api import Json
+from review_loop.core.github.api import RefusedError, TransientError
 from review_loop.core.ledger.database import open_ledger
 from review_loop.core.models.catalogue import HOST, default_backend
-from review_loop.core.policy.people import account_key
 from review_loop.core.text import list_first
 from review_loop.panel import start, store
 from review_loop.panel.engine import advance
 from review_loop.panel.members import PanelOptions, choose_members
 from review_loop.panel.receipt import ReviewResult, review_result
 from review_loop.panel.rereview import with_recalled
-from review_loop.panel.review import Budget, is_defect
+from review_loop.panel.review import Budget
 from review_loop.router.gate.same_change import is_same_change
 from review_loop.router.report import route_shown
 
-_LOOK_EVERY = 10  # Seconds.
+
+def update_pull(repo: GitHubRepository, number: int) -> None:
+    pull = GitHubPull(repo, number)
+    summary = SummaryComment(pull)
+    last = summary.previous.marker
+    latest_request = answer_commands(pull, last)
+    if not pull.is_open:
+        return
+    try:
+        gate = decide_gate(pull)
+    except TransientError:
+        raise
+    except Failure as failure:
+        summary.update(not_routed_text(failure), not_reviewed_section("it could not be routed.", last))
+        raise
+    top, config = route_text(pull, gate), pull.policy.config.github
+    if config.labels and pull.change.files:
+        set_risk_label(pull)
+    if config.request_reviewers and not pull.data.get("draft"):
+        request_reviewers(pull, gate)
+    is_requested = latest_request > last.answered_request
+    if not is_requested and _is_reviewed(pull, last):
+        summary.update(top, summary.previous)
+        return
+    if why := _why_not_review(pull, is_requested=is_requested):
+        summary.update(top, not_reviewed_section(why, last))
+        return
+    earlier = _earlier_defects(pull, last)
+    summary.update(top, not_reviewed_section(f"it is still reading {pull.head[:7]}.", last))
+    try:
+        result = _run_panel(pull, earlier)
+    except (TransientError, RefusedError):
+        raise
+    except Failure as failure:
+        repo.log.warnings.append(f"the panel did not run: {failure.fault} Fix: {failure.fix}")
+        summary.update(top, not_reviewed_section(escape_line(failure.fault), last))
+        return
+    if repo.access.is_stopping():
+        raise TransientError("the review was stopped, and what was read is kept.")
+    if pull.has_moved():
+        raise TransientError(f"pull request {number} moved during its review, so those findings were not posted.")
+    if why := _why_held_back(pull):
+        summary.update(top, not_reviewed_section(why, last))
+    else:
+        summary.update(top, reviewed_section(pull, result, post_inline_comments(pull, result.findings), latest_request))
 
 
-def is_reviewed(pull: GitHubPull, memory: Json, asked: int) -> bool:
-    """One attempt for each change, merge base and mode, whatever came of it, so that no event pays for it again."""
-    if memory.get("mode", "post") != pull.policy.config.github.mode:
-        return False
-    has_same_base = memory.get("base") == pull.change.base.commit
-    return has_same_base and asked <= memory.get("asked", 0) and _is_of_this_change(pull, memory)
+def _is_reviewed(pull: GitHubPull, last: SummaryMarker) -> bool:
+    """Each change, merge base and mode gets one attempt, whatever came of it, so that no event pays for it again."""
+    has_same_mode = (last.mode or "post") == pull.policy.config.github.mode
+    return has_same_mode and last.base == pull.change.base.commit and _is_about_this_change(pull, last)
 
 
-def earlier_defects(pull: GitHubPull, memory: Json) -> list[Finding]:
-    """The bugs and blockers in the last summary, if it was of the same change. A workflow starts with no ledger."""
-    defects = [each for each in map(recalled, memory.get("findings", ())) if each and is_defect(each)]
-    return defects if defects and _is_of_this_change(pull, memory) else []
+def _earlier_defects(pull: GitHubPull, last: SummaryMarker) -> list[Finding]:
+    """Return the last summary's bugs and blockers, if it was about this change. A workflow starts with no ledger."""
+    defects = [finding for finding in last.findings or () if finding.is_defect]
+    return defects if defects and _is_about_this_change(pull, last) else []
 
 
-def _is_of_this_change(pull: GitHubPull, memory: Json) -> bool:
-    head, base = str(memory.get("head")), str(memory.get("base"))
-    is_here = pull.site.has_commit(head) and pull.site.has_commit(base)
-    return is_here and is_same_change(pull.refs, pull.change, head, base)
+def _is_about_this_change(pull: GitHubPull, last: SummaryMarker) -> bool:
+    head, base = last.head or "", last.base or ""
+    has_commits = pull.repo.fetch_commit(head) and pull.repo.fetch_commit(base)
+    return has_commits and is_same_change(pull.refs, pull.change, head, base)
 
 
-def objection(pull: GitHubPull, *, asked: bool) -> str:
-    """Why the panel does not sit. Empty if it does."""
-    config = pull.policy.config
+def _why_not_review(pull: GitHubPull, *, is_requested: bool) -> str:
+    config = pull.policy.config.github
     if not pull.change.files:
         return "there is nothing to read."
-    if config.github.mode == "drop":
+    if config.mode == "drop":
         return f"`github.mode` is `drop` on {escape_line(pull.policy.ref.name)}, so no model reads it."
     if not _backend(pull):
         return "no model is set up."
-    if pull.about.get("draft") and not (config.github.drafts or asked):
+    if pull.data.get("draft") and not (config.drafts or is_requested):
         return "this is a draft. Mark it ready, or comment `/review`."
-    if pull.is_fork and not (config.github.forks or asked):
+    if pull.is_fork and not (config.forks or is_requested):
         return "it comes from a fork. Someone with write access can comment `/review`."
-    return held_for_apprentices(pull)
+    return _why_held_back(pull)
 
 
-def held_for_apprentices(pull: GitHubPull) -> str:
-    """R11. It is read afresh, since one may be asked to review at any moment."""
-    config = pull.policy.config
-    if not config.apprentices:
-        return ""
-    now = GitHubPull(pull.site, pull.number)
-    named = {account_key(config.people.handle(each)) for each in config.apprentices}
-    # A reply in a thread is a review to GitHub, and may take them off its list. So the events say who was asked.
-    begun = {each["pull_request_review_id"] for each in now.inline_comments if not each.get("in_reply_to_id")}
-    named -= {
-        account_key(login_of(x)) for x in now.reviews if x["state"] != "COMMENTED" or x["body"] or x["id"] in begun
-    }
-    last = {login_of(each, "requested_reviewer"): each["event"] for each in now.events}
-    asked = [f"@{who}" for who, event in last.items() if event == "review_requested" and account_key(who) in named]
-    return f"its findings wait for the review of {escape_line(list_first(asked))}." if asked else ""
+def _why_held_back(pull: GitHubPull) -> str:
+    apprentices = pull.awaited_apprentices()
+    return f"its findings wait for the review of {escape_line(list_first(apprentices))}." if apprentices else ""
 
 
-def review(pull: GitHubPull, earlier: Sequence[Finding]) -> ReviewResult:
-    """`earlier` are checked again, even if no reviewer repeats them."""
-    repository, policy = pull.site.repository, pull.policy
+def _run_panel(pull: GitHubPull, earlier: Sequence[Finding]) -> ReviewResult:
+    """The `earlier` findings are checked again, even if no reviewer repeats them."""
+    repository, policy = pull.repo.local, pull.policy
     with open_ledger(repository) as ledger:
         last = store.latest_on(ledger, pull.change.head_name)
     now = (pull.change.base.commit, pull.head, policy.ref.commit)
@@ -94,7 +127,7 @@ def review(pull: GitHubPull, earlier: Sequence[Finding]) -> ReviewResult:
         start.take_up(repository, run := last.run, Budget())
     else:
         shown = route_shown(pull.route, pull.change, policy)
-        drafted = start.draft(pull.change, policy, pull.route, shown, str(pull.about["title"]))
+        drafted = start.draft(pull.change, policy, pull.route, shown, str(pull.data["title"]))
         seats = choose_members(pull.route.level, PanelOptions(str(_backend(pull))), policy.config.review)
         if any(seat.is_hosted for seat in seats):
             raise Failure("the config seats a host's sub-agents, and the bot has none.", "name another back end")
@@ -110,21 +143,21 @@ def review(pull: GitHubPull, earlier: Sequence[Finding]) -> ReviewResult:
 
 
 def _backend(pull: GitHubPull) -> str | None:
-    named = pull.policy.config.review.backend
-    return default_backend() if named in (None, HOST) else named
+    configured = pull.policy.config.review.backend
+    return default_backend() if configured in (None, HOST) else configured
 
 
 class _StillWanted:
-    """Whether the review is still wanted. The seats ask, each from its own thread, before they call a model."""
+    """Each panel member calls this from its own thread before it calls a model. It asks GitHub every 10 seconds."""
 
     def __init__(self, pull: GitHubPull) -> None:
         self._pull, self._lock = pull, threading.Lock()
-        self._looked, self._has_moved = time.monotonic(), False
+        self._checked_at, self._has_moved = time.monotonic(), False
 
     def __call__(self) -> bool:
         with self._lock:
-            if not self._has_moved and time.monotonic() - self._looked > _LOOK_EVERY:
-                self._looked = time.monotonic()
-                with suppress(Failure):  # It is looked at again before anything is posted.
+            if not self._has_moved and time.monotonic() - self._checked_at > 10:
+                self._checked_at = time.monotonic()
+                with suppress(Failure):  # It is checked again before anything is posted.
                     self._has_moved = self._pull.has_moved()
-        return not self._has_moved and not self._pull.site.access.is_stopping()
+        return not self._has_moved and not self._pull.repo.access.is_stopping()

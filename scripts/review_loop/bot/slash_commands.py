@@ -1,13 +1,12 @@
-"""`/lesson` and `/miss`.
-
-Finding the commands that have had no answer, and giving each one. Our reply is the record that it was done.
-"""
+"""Carrying out `/lesson`, `/miss` and `/review`. Our reply to a command is the only record that it was done."""
 
 import hashlib
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import date, datetime
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from review_loop.bot.comments import (
     CommentLocation,
@@ -17,21 +16,19 @@ from review_loop.bot.comments import (
     parse_slash_command,
 )
 from review_loop.bot.escaping import escape_line
-from review_loop.bot.inline_comments import recalled
-from review_loop.bot.lessons_branch import propose
-from review_loop.bot.markers import has_marker, marked, ours
+from review_loop.bot.lessons_branch import propose_lesson
+from review_loop.bot.markers import InlineFindingMarker, ReplyMarker, SummaryMarker, find_marked, has_marker
 from review_loop.bot.pull_request import GitHubPull
 from review_loop.bot.repository import login_of
-from review_loop.bot.review import held_for_apprentices
 from review_loop.core.errors import Failure, Unfinished
-from review_loop.core.findings import store
 from review_loop.core.findings.finding import AssessedFinding, Finding, RulingKind, Severity
 from review_loop.core.findings.quotes import file_lines
+from review_loop.core.findings.store import record_pasted, record_ruling, unguarded_findings
 from review_loop.core.git.snapshot import Commit
 from review_loop.core.github.api import Json, RefusedError, TransientError, is_bot
 from review_loop.core.ledger.database import open_ledger
 from review_loop.core.lessons.lesson import KINDS, Kind
-from review_loop.core.lines import format_range, overlap
+from review_loop.core.lines import Location, format_range, overlap, split_location
 from review_loop.core.masking import mask
 from review_loop.core.policy.people import account_key
 from review_loop.lessons.editing.add import NewLesson
@@ -39,203 +36,183 @@ from review_loop.lessons.override import default_kind, default_title, locate_fin
 from review_loop.panel.ledger.misses import Defect
 from review_loop.panel.ledger.reported_misses import MissComment, report_miss
 
-USAGE = {
+_USAGE = {
     "lesson": "Reply `/lesson WHY` in a thread, or comment `/lesson PATH:A-B WHY`. An exception needs "
     "`until YYYY-MM-DD`. To choose the kind, start with it, as in `/lesson decision: WHY`.",
     "miss": "Reply `/miss` to the comment that found it, or comment `/miss PATH:A-B WHAT IS WRONG`.",
 }
-_PLACE = re.compile(r"(?:`([^`\n]+?)|(\S+?))(?::|#)L?(\d{1,9})(?:[-\u2013]L?(\d{1,9}))?`?[:,]?(?:\s+|$)")
-_LIVE_IN_A_FILE = re.compile(r"<(?=[\w!/?])|\](?=[(\[])")  # A tag, a link or an image.
-
-
-class CommandRequest(NamedTuple):
-    pull: GitHubPull
-    comment: Json
-    command: SlashCommand
-    summary: Json
-
-
-class CommandReply(NamedTuple):
-    text: str
-    lesson: str | None = None
-    is_refusal: bool = False
+_TAG_OR_LINK = re.compile(r"<(?=[\w!/?])|\](?=[(\[])")
 
 
 class _CommandSubject(NamedTuple):
     """What a command is about."""
 
-    spot: CommentLocation
-    words: str  # Those after any label and place.
-    label: str
-    finding: Finding | None  # The panel's.
-    remark: Json  # Someone else's comment, which opens the thread.
+    location: CommentLocation
+    label: str  # The lesson's kind or the miss's severity, if the command starts with one.
+    text: str  # What follows the label and the place.
+    finding: Finding | None  # The panel's finding there.
+    thread_start: Json  # The comment that starts the thread, if it is neither the panel's nor the command itself.
 
 
-def take_lesson(asked: CommandRequest) -> CommandReply:
-    pull, person, matter = asked.pull, f"@{login_of(asked.comment)}", _matter(asked, KINDS, ":")
-    spot, why, repository = matter.spot, matter.words, pull.site.repository
-    if not why:
-        raise Failure("a lesson needs a why, in your own words.", "")
-    until = next(iter(re.findall(r"(?i)\buntil (\d{4}-\d\d-\d\d)\b", why)), None)
-    kind = Kind(matter.label) if matter.label else default_kind(why, until)
-    if kind is Kind.EXCEPTION and not until:
-        raise Failure("this reads as an exception, which loosens a check, so it needs an end date.", "")  # R7
-    head, code = Commit(repository, pull.head), _code(pull, spot)
-    said = matter.finding.title if matter.finding else first_sentence(matter.remark.get("body", ""))
-    title = _LIVE_IN_A_FILE.sub(r"\g<0> ", mask(said))
-    finding = matter.finding or Finding("", 0, 0, Severity.IMPROVEMENT, 1, said, "", "")
-    there = finding._replace(path=spot.path, start=spot.start, end=spot.end, title=title, quote=code)
-    try:
-        evidence = locate_finding(there, None, [head])[1] if spot.start else []
-    except Failure:
-        raise Failure(f"{there.where} has changed since, so say which lines the lesson is about.", "") from None
-    url = asked.comment["html_url"]
-    teaching = NewLesson(
-        title=default_title(kind, there)
-        if matter.finding and kind in (Kind.DECISION, Kind.EXCEPTION)
-        else first_sentence(why),
-        kind=kind,
-        why=why,
-        taught_by=f"{person}, [pull request {pull.number}]({url}), {date.today()}",
-        scope=[] if evidence else [spot.path],
-        evidence=evidence,
-        expires=until if kind is Kind.EXCEPTION else None,
-        answers=title,
-    )
-    lesson, where, notes = propose(pull, teaching, there, url)
-    if said:
-        overridden = finding if matter.finding else there._replace(title=said)
-        _record_override(pull, AssessedFinding(overridden, code), spot.commit, person, why, lesson.id)
-    pinned = f", pinned to {escape_line(evidence[0])}" if evidence else f", about {escape_line(spot.path)}"
-    lines = [f"Added [{lesson.id}]({where}) ({lesson.kind}{pinned}). It applies once it is merged."]
-    return CommandReply(
-        "\n".join([*lines, *(f"- {escape_line(each[0].upper() + each[1:])}" for each in notes)]), lesson.id
-    )
-
-
-def take_miss(asked: CommandRequest) -> CommandReply:
-    matter = _matter(asked, list(Severity), ":?")
-    if matter.finding and "path" in asked.comment:
-        raise Failure("this thread is the panel's own finding.", "")
-    spot, found = matter.spot, matter.remark or asked.comment
-    title = (
-        first_sentence(matter.words)
-        or first_sentence(matter.remark.get("body", ""))
-        or first_sentence(asked.command.quoted)
-    )
-    if not title:
-        raise Failure("a miss needs a few words on what is wrong.", "")
-    defect = Defect(spot.path, spot.start, spot.end, Severity(matter.label or Severity.BUG), title)
-    person, author = f"@{login_of(asked.comment)}", f"@{login_of(found)}"
-    asked.pull.site.has_commit(spot.commit)
-    reported = MissComment(found["html_url"], person, author, spot.commit, defect, found["body"])
-    note = report_miss(asked.pull.site.repository, reported).note
-    return CommandReply("The report is recorded." if held_for_apprentices(asked.pull) else note)  # R11
-
-
-def _matter(asked: CommandRequest, labels: Collection[str], colon: str) -> _CommandSubject:
-    pull, comment, words = asked.pull, asked.comment, asked.command.words
-    label = re.match(rf"(?i)({'|'.join(labels)}){colon}(?:\s+|$)", words)
-    words = words[label.end() :] if label else words
-    spot, finding, remark = CommentLocation(pull.head), None, {}
-    if "path" in comment:
-        first = next((each for each in pull.inline_comments if each["id"] == comment.get("in_reply_to_id")), comment)
-        memory = next((memory for _, memory in ours(pull.site, [first], "finding")), {})
-        finding, spot = recalled(memory.get("finding")), comment_location(first)
-        spot = CommentLocation(str(memory.get("head")), finding.path, finding.start, finding.end) if finding else spot
-        remark = {} if finding or first is comment else first
-    typed = _PLACE.match(words)
-    path = (typed[1] or typed[2]).removeprefix("./") if typed else ""
-    if typed and path in Commit(pull.site.repository, pull.head).entries:
-        spot, words = CommentLocation(pull.head, path, int(typed[3]), int(typed[4] or typed[3])), words[typed.end() :]
-        if not 1 <= spot.start <= spot.end <= len(file_lines(Commit(pull.site.repository, pull.head), path) or ()):
-            raise Failure(f"{path} has no lines {format_range(spot.start, spot.end)} at {pull.head[:7]}.", "")
-        finding = finding or (None if remark else _in_summary(asked.summary, spot))
-    elif typed and not spot.path and re.search(r"[./]", path):
-        raise Failure(f"there is no file {path} at {pull.head[:7]}.", "")
-    return _CommandSubject(spot, words.strip(), label[1].lower() if label else "", finding, remark)
-
-
-def _in_summary(summary: Json, spot: CommentLocation) -> Finding | None:
-    findings = filter(None, map(recalled, summary.get("findings") or ()))
-    there = [x for x in findings if overlap(x, spot)]
-    return min(there, key=lambda each: abs(each.start - spot.start) + abs(each.end - spot.end), default=None)
-
-
-def _code(pull: GitHubPull, spot: CommentLocation) -> str:
-    if not spot.path:
-        raise Failure("it does not say which code it is about.", "")
-    if spot.path not in Commit(pull.site.repository, pull.head).entries:
-        raise Failure(f"there is no file {spot.path} at {pull.head[:7]}.", "")
-    if not spot.start or not pull.site.has_commit(spot.commit):
-        return ""
-    return "\n".join(
-        (file_lines(Commit(pull.site.repository, spot.commit), spot.path) or [])[spot.start - 1 : spot.end]
-    )
-
-
-def _record_override(
-    pull: GitHubPull, weighed: AssessedFinding, commit: str, person: str, why: str, lesson: str
-) -> None:
-    with open_ledger(pull.site.repository, write=True) as ledger:
-        number = store.record_pasted(ledger, weighed, commit)
-        rulings = next(each.rulings for each in store.unguarded_findings(ledger)[1] if each.number == number)
-        if all((each.lesson, each.why) != (lesson, why) for each in rulings):
-            store.record_ruling(ledger, number, RulingKind.OVERRIDDEN, person, why, lesson)
-
-
-def answer_commands(pull: GitHubPull, summary: Json) -> int:
-    """Gives the time of the last `/review`, or 0. `summary` is what the summary remembers."""
-    asked = 0
+def answer_commands(pull: GitHubPull, summary: SummaryMarker) -> int:
+    """Answer each new `/lesson` and `/miss`. Return the time of the last `/review`, or 0."""
+    latest_request = 0
     for comments in (pull.comments, pull.inline_comments):
-        replies = [memory for _, memory in ours(pull.site, comments, "reply")]
+        replies = [marker for _, marker in find_marked(pull.repo, comments, ReplyMarker)]
         for comment in comments:
             command = None if is_bot(comment) or has_marker(comment) else parse_slash_command(comment["body"] or "")
-            if command is None or _is_answered(comment, replies) or not _may_command(pull, login_of(comment)):
+            if command is None or _is_answered(comment, replies) or not _may_give_commands(pull, login_of(comment)):
                 continue
             if command.name == "review":
-                asked = max(asked, int(datetime.fromisoformat(comment["created_at"]).timestamp()))
+                latest_request = max(latest_request, int(datetime.fromisoformat(comment["created_at"]).timestamp()))
             else:
-                _reply(pull, comment, _carry_out(CommandRequest(pull, comment, command, summary)))
-    return asked
+                _post_reply(pull, comment, _run_command(pull, comment, command, summary))
+    return latest_request
 
 
-def _is_answered(comment: Json, replies: list[Json]) -> bool:
-    """One that was turned down is read again once it is edited."""
-    return any(x.get("to") == comment["id"] and x.get("refused") in (None, _digest(comment)) for x in replies)
-
-
-def _may_command(pull: GitHubPull, login: str) -> bool:
-    if not login or not pull.site.can_write(login):
-        return False
-    config = pull.policy.config
-    return account_key(login) not in {account_key(config.people.handle(each)) for each in config.agents}  # R5
-
-
-def _carry_out(asked: CommandRequest) -> CommandReply:
-    try:
-        asked.pull.policy.require_whole()
-        return take_lesson(asked) if asked.command.name == "lesson" else take_miss(asked)
-    except TransientError:
-        raise
-    except Failure as failure:
-        hint = "Edit the comment to try again." if isinstance(failure, Unfinished) else USAGE[asked.command.name]
-        asked.pull.site.log.warnings += [failure.fault] * isinstance(failure, RefusedError)
-        return CommandReply(f"Nothing was recorded: {escape_line(failure.fault)}\n\n{hint}", is_refusal=True)
-
-
-def _reply(pull: GitHubPull, comment: Json, outcome: CommandReply) -> None:
-    memory = {
-        "to": comment["id"],
-        "lesson": outcome.lesson,
-        "refused": _digest(comment) if outcome.is_refusal else None,
-    }
-    thread = comment.get("in_reply_to_id") or comment["id"]
-    path = f"/pulls/{pull.number}/comments/{thread}/replies" if "path" in comment else f"/issues/{pull.number}/comments"
-    with pull.site.optional("a command got no reply"):
-        sent = pull.site.send("POST", path, body=marked("reply", outcome.text, **memory))
-        pull.site.log.done.append(f"Answered {login_of(comment)}: {sent['html_url']}")
+def _is_answered(comment: Json, replies: Sequence[ReplyMarker]) -> bool:
+    """A command that was refused counts as new again once it is edited."""
+    return any(reply.to == comment["id"] and reply.refused in (None, _digest(comment)) for reply in replies)
 
 
 def _digest(comment: Json) -> str:
     return hashlib.sha256(comment["body"].encode(errors="replace")).hexdigest()[:12]
+
+
+def _may_give_commands(pull: GitHubPull, login: str) -> bool:
+    if not login or not pull.repo.can_write(login):
+        return False
+    config = pull.policy.config
+    return account_key(login) not in {account_key(config.people.handle(agent)) for agent in config.agents}  # R5
+
+
+def _run_command(pull: GitHubPull, comment: Json, command: SlashCommand, summary: SummaryMarker) -> str:
+    """Return the body of our reply."""
+    try:
+        pull.policy.require_whole()
+        subject = _read_subject(pull, comment, command, summary)
+        if command.name == "lesson":
+            return _add_lesson(pull, comment, subject)
+        return _record_miss(pull, comment, subject, command.quoted)
+    except TransientError:
+        raise
+    except Failure as failure:
+        if isinstance(failure, RefusedError):
+            pull.repo.log.warnings.append(failure.fault)
+        hint = "Edit the comment to try again." if isinstance(failure, Unfinished) else _USAGE[command.name]
+        marker = ReplyMarker(to=comment["id"], refused=_digest(comment))
+        return marker.prepend_to(f"Nothing was recorded: {escape_line(failure.fault)}\n\n{hint}")
+
+
+def _post_reply(pull: GitHubPull, comment: Json, body: str) -> None:
+    thread = comment.get("in_reply_to_id") or comment["id"]
+    path = f"/pulls/{pull.number}/comments/{thread}/replies" if "path" in comment else f"/issues/{pull.number}/comments"
+    with pull.repo.warn_if_refused("a command got no reply"):
+        reply = pull.repo.send("POST", path, body=body)
+        pull.repo.log.done.append(f"Answered {login_of(comment)}: {reply['html_url']}")
+
+
+def _read_subject(pull: GitHubPull, comment: Json, command: SlashCommand, summary: SummaryMarker) -> _CommandSubject:
+    """A place that the command names comes before the place of its thread."""
+    label_pattern = f"({'|'.join(KINDS)}):" if command.name == "lesson" else f"({'|'.join(Severity)}):?"
+    label = re.match(rf"(?i){label_pattern}(?:\s+|$)", command.argument)
+    text = command.argument[label.end() :] if label else command.argument
+    location, finding, thread_start = CommentLocation(pull.head), None, {}
+    if "path" in comment:
+        first = next((other for other in pull.inline_comments if other["id"] == comment.get("in_reply_to_id")), comment)
+        marker = next((marker for _, marker in find_marked(pull.repo, [first], InlineFindingMarker)), None)
+        if marker and (finding := marker.finding):
+            location = CommentLocation(marker.head, finding.path, finding.start, finding.end)
+        else:
+            location, thread_start = comment_location(first), {} if first is comment else first
+    head = Commit(pull.repo.local, pull.head)
+    typed, rest = split_location(text) or (Location(""), text)
+    if (path := typed.path.removeprefix("./")) in head.entries:
+        location, text = CommentLocation(pull.head, path, typed.start or 0, typed.end or 0), rest
+        if not 1 <= location.start <= location.end <= len(file_lines(head, path) or ()):
+            raise Failure(f"{path} has no lines {format_range(location.start, location.end)} at {pull.head[:7]}.", "")
+        if not finding and not thread_start:
+            finding = _nearest_finding(summary.findings or (), location)
+    elif not location.path and re.search(r"[./]", path):
+        raise Failure(f"there is no file {path} at {pull.head[:7]}.", "")
+    return _CommandSubject(location, label[1].lower() if label else "", text.strip(), finding, thread_start)
+
+
+def _nearest_finding(findings: Collection[Finding], place: CommentLocation) -> Finding | None:
+    there = [finding for finding in findings if overlap(finding, place)]
+    return min(there, key=lambda finding: abs(finding.start - place.start) + abs(finding.end - place.end), default=None)
+
+
+def _add_lesson(pull: GitHubPull, comment: Json, subject: _CommandSubject) -> str:
+    location, why, person = subject.location, subject.text, f"@{login_of(comment)}"
+    if not why:
+        raise Failure("a lesson needs a why, in your own words.", "")
+    until = next(iter(re.findall(r"(?i)\buntil (\d{4}-\d\d-\d\d)\b", why)), None)
+    kind = Kind(subject.label) if subject.label else default_kind(why, until)
+    if kind is Kind.EXCEPTION and not until:
+        raise Failure("this reads as an exception, which loosens a check, so it needs an end date.", "")  # R7
+    # The finding that is overridden: the panel's, or else one made from the comment that starts the thread.
+    code, title = _code_at(pull, location), first_sentence(subject.thread_start.get("body", ""))
+    path, start, end = location.path, location.start, location.end
+    overridden = subject.finding or Finding(path, start, end, Severity.IMPROVEMENT, 1, title, body="", quote=code)
+    safe_title = _TAG_OR_LINK.sub(r"\g<0> ", mask(overridden.title))
+    target = replace(overridden, path=path, start=start, end=end, title=safe_title, quote=code)
+    try:
+        evidence = locate_finding(target, None, [Commit(pull.repo.local, pull.head)])[1] if start else []
+    except Failure:
+        raise Failure(f"{target.where} has changed since, so say which lines the lesson is about.", "") from None
+    answers_finding = subject.finding and kind in (Kind.DECISION, Kind.EXCEPTION)
+    new_lesson = NewLesson(
+        title=default_title(kind, target) if answers_finding else first_sentence(why),
+        kind=kind,
+        why=why,
+        taught_by=f"{person}, [pull request {pull.number}]({comment['html_url']}), {date.today()}",
+        scope=[] if evidence else [path],
+        evidence=evidence,
+        expires=until if kind is Kind.EXCEPTION else None,
+        answers=safe_title,
+    )
+    proposed = propose_lesson(pull, new_lesson, target, comment["html_url"])
+    lesson = proposed.lesson
+    if overridden.title:
+        with open_ledger(pull.repo.local, write=True) as ledger:
+            number = record_pasted(ledger, AssessedFinding(overridden, code), location.commit)
+            rulings = next(each.rulings for each in unguarded_findings(ledger)[1] if each.number == number)
+            if all((ruling.lesson, ruling.why) != (lesson.id, why) for ruling in rulings):
+                record_ruling(ledger, number, RulingKind.OVERRIDDEN, person, why, lesson.id)
+    where = f"pinned to {escape_line(evidence[0])}" if evidence else f"about {escape_line(path)}"
+    lines = [f"Added [{lesson.id}]({proposed.url}) ({lesson.kind}, {where}). It applies once it is merged."]
+    lines += [f"- {escape_line(note[0].upper() + note[1:])}" for note in proposed.notes]
+    return ReplyMarker(to=comment["id"], lesson=lesson.id).prepend_to("\n".join(lines))
+
+
+def _code_at(pull: GitHubPull, location: CommentLocation) -> str:
+    if not location.path:
+        raise Failure("it does not say which code it is about.", "")
+    if location.path not in Commit(pull.repo.local, pull.head).entries:
+        raise Failure(f"there is no file {location.path} at {pull.head[:7]}.", "")
+    if not location.start or not pull.repo.fetch_commit(location.commit):
+        return ""
+    lines = file_lines(Commit(pull.repo.local, location.commit), location.path) or []
+    return "\n".join(lines[location.start - 1 : location.end])
+
+
+def _record_miss(pull: GitHubPull, comment: Json, subject: _CommandSubject, quoted: str) -> str:
+    if subject.finding and "path" in comment:
+        raise Failure("this thread is the panel's own finding.", "")
+    titles = map(first_sentence, (subject.text, subject.thread_start.get("body", ""), quoted))
+    if not (title := next(filter(None, titles), "")):
+        raise Failure("a miss needs a few words on what is wrong.", "")
+    location, source = subject.location, subject.thread_start or comment
+    pull.repo.fetch_commit(location.commit)
+    miss = MissComment(
+        url=source["html_url"],
+        person=f"@{login_of(comment)}",
+        author=f"@{login_of(source)}",
+        head=location.commit,
+        defect=Defect(location.path, location.start, location.end, Severity(subject.label or Severity.BUG), title),
+        body=source["body"],
+    )
+    note = report_miss(pull.repo.local, miss).note
+    text = "The report is recorded." if pull.awaited_apprentices() else note  # The note may mention a finding (R11).
+    return ReplyMarker(to=comment["id"]).prepend_to(text)

@@ -1,122 +1,224 @@
-"""The one summary comment, edited in place: the route and the gate, and below them the panel's part."""
+"""The one summary comment, edited in place. Its top gives the route and the gate, and the rest the panel's review."""
 
-from collections.abc import Iterator, Sequence
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
-from review_loop.bot.escaping import LONGEST_BODY, code_link, escape_line, fit_lines
-from review_loop.bot.markers import marked, ours
+from msgspec import to_builtins
+
+from review_loop.bot.escaping import MAX_BODY_BYTES, code_link, escape_line, fit_lines
+from review_loop.bot.inline_comments import PostedComment, lesson_link
+from review_loop.bot.markers import SummaryMarker, abridge, find_marked
 from review_loop.bot.pull_request import GitHubPull
 from review_loop.bot.repository import login_of
 from review_loop.core.change.change import FileStatus
 from review_loop.core.errors import Failure
-from review_loop.core.github.api import Json, RefusedError
-from review_loop.core.lessons.lesson import LESSONS_FILE
+from review_loop.core.findings.finding import Severity, Standing
+from review_loop.core.github.api import RefusedError
 from review_loop.core.text import count, list_first
+from review_loop.panel.findings.report import finding_item
+from review_loop.panel.output.receipt import receipt_sections
+from review_loop.panel.output.report import caveats, verdict_reason
+from review_loop.panel.receipt import KeptFinding, ReviewResult, unchecked_findings
+from review_loop.panel.review import RawFinding, ValidatorOutcome, Verdict
 from review_loop.router.gate.decide import Gate
 from review_loop.router.gate.report import gate_sentence
 from review_loop.router.report import approvals_text
 from review_loop.router.route import Route, RoutedLesson, RouteReason
 from review_loop.router.signals.signal import Place
 
-_SEAM = "\n\n<!-- review-loop:panel -->\n"
-_SECTION = 3_000  # Bytes, for each of seven.
-PANEL_ROOM = LONGEST_BODY - 8 * _SECTION
+_SEPARATOR = "\n\n<!-- review-loop:panel -->\n"  # Later runs read this back.
+# The bytes that each part may take. The top has seven lists and a heading, and base64 makes the marker longer.
+_LIST_BYTES, _RECEIPT_BYTES, _MARKER_BYTES, _UNCHECKED_BYTES = 3_000, 4_000, 6_000, 2_000
+_FINDINGS_BYTES = MAX_BODY_BYTES - 8 * _LIST_BYTES - _RECEIPT_BYTES - _UNCHECKED_BYTES - 2 * _MARKER_BYTES
+_HEADLINES = {
+    Verdict.CHANGES_NEEDED: "The panel found problems in",
+    Verdict.COMMENTS: "The panel has comments on",
+    Verdict.CLEAN: "The panel found nothing in",
+    Verdict.INCOMPLETE: "Not reviewed in full at",
+}
 
 
 class PanelSection(NamedTuple):
-    """What the summary says of the panel's review, and what it remembers of it."""
+    """What the summary says of the panel's review, and what it stores about it."""
 
     text: str
-    memory: Json
+    marker: SummaryMarker
 
 
 class SummaryComment:
     def __init__(self, pull: GitHubPull) -> None:
-        self._pull, self._site = pull, pull.site
-        found = list(ours(pull.site, pull.comments, "summary"))
-        self._comment, memory = found[0] if found else ({}, {})
-        self._doubles = [each for each, _ in found[1:] if login_of(each) == login_of(self._comment)]
-        _, seam, text = self._body().partition(_SEAM)
-        self.part = PanelSection(text, memory) if seam else PanelSection("", {})
+        self._number, self._repo = pull.number, pull.repo
+        found = list(find_marked(pull.repo, pull.comments, SummaryMarker))
+        self._comment, marker = found[0] if found else ({}, SummaryMarker())
+        self._duplicates = [comment for comment, _ in found[1:] if login_of(comment) == login_of(self._comment)]
+        _, separator, text = self._body().partition(_SEPARATOR)
+        self.previous = PanelSection(text, marker if separator else SummaryMarker())
 
-    def show(self, top: str, part: PanelSection) -> None:
-        body, number, log = marked("summary", top + _SEAM + part.text, **part.memory), self._pull.number, self._site.log
+    def update(self, top: str, section: PanelSection) -> None:
+        body, log = section.marker.prepend_to(top + _SEPARATOR + section.text), self._repo.log
         try:
             if not self._comment:
-                self._comment = self._site.send("POST", f"/issues/{number}/comments", body=body)
-                log.done.append(f"Posted the summary on pull request {number}.")
+                self._comment = self._repo.send("POST", f"/issues/{self._number}/comments", body=body)
+                log.done.append(f"Posted the summary on pull request {self._number}.")
             elif body.strip() != self._body().strip():
-                self._comment = self._site.send("PATCH", f"/issues/comments/{self._comment['id']}", body=body)
-                log.done.append(f"Updated the summary on pull request {number}.")
+                self._comment = self._repo.send("PATCH", f"/issues/comments/{self._comment['id']}", body=body)
+                log.done.append(f"Updated the summary on pull request {self._number}.")
         except RefusedError as refusal:
-            if refusal.status == 404 and self._comment:  # Someone has deleted it since.
+            if refusal.status == 404 and self._comment:  # Someone has deleted it since it was read.
                 self._comment = {}
-                self.show(top, part)
+                self.update(top, section)
                 return
-            log.warnings += [f"the summary was not posted: {refusal.fault}"] * (number not in log.unposted)
-            log.unposted[number] = f"{top}\n\n{part.text}"
-        while self._doubles:  # Two runs that began together.
-            with self._site.optional("a second summary was not removed"):
-                self._site.send("DELETE", f"/issues/comments/{self._doubles.pop()['id']}")
+            if self._number not in log.unposted_summaries:
+                log.warnings.append(f"the summary was not posted: {refusal.fault}")
+            log.unposted_summaries[self._number] = f"{top}\n\n{section.text}"
+        while self._duplicates:  # They come from two runs that began together.
+            with self._repo.warn_if_refused("a second summary was not removed"):
+                self._repo.send("DELETE", f"/issues/comments/{self._duplicates.pop()['id']}")
 
     def _body(self) -> str:
         return str(self._comment.get("body", "")).replace("\r\n", "\n")
 
 
 def route_text(pull: GitHubPull, gate: Gate) -> str:
-    route, policy = pull.route, pull.policy
-    rules = f"<sub>At {pull.head[:7]}, by the rules on {escape_line(policy.ref.name)} at {policy.ref.commit[:7]}.</sub>"
+    route, ref, gate_text = pull.route, pull.policy.ref, escape_line(gate_sentence(gate))
+    footer = f"<sub>At {pull.head[:7]}, by the rules on {escape_line(ref.name)} at {ref.commit[:7]}.</sub>"
     if not pull.change.files:
-        return f"### Nothing to review\n\nThis pull request changes no file. {escape_line(gate_sentence(gate))}.\n\n{rules}"
+        return f"### Nothing to review\n\nThis pull request changes no file. {gate_text}.\n\n{footer}"
     size = f"{count(len(pull.change.files), 'file')}, {count(route.size, 'line')}"
-    progress = f" **{escape_line(gate_sentence(gate))}.**" * bool(gate.counted or gate.number > route.approvals.number)
-    approvals = [*_owners(route), *(f"Not counted: {each.by} {each.why}." for each in gate.uncounted), *gate.notes]
-    active = [each for each in route.lessons if not each.bearing.checked.doubt]
-    questions = [f"For {each.ask or 'the team'}: {each.text}" for each in route.questions]
-    blocks = [
-        f"### Risk: {route.level}",
-        f"This change ({size}) {escape_line(approvals_text(route.approvals), 600)}.{progress}",
-        *_section("", list(map(escape_line, approvals))),
-        *_section("Why", [_reason(pull, each) for each in route.reasons]),
-        *_section("Read first", [f"{_place(pull, each.place)}: {escape_line(each.why)}" for each in route.read_first]),
-        *_section("Lessons", [_lesson(pull, each) for each in active]),
-        *_section("Questions", list(map(escape_line, questions))),
-        *_section("Ignored", list(map(escape_line, route.ignored))),
-        *_section("Warnings", list(map(escape_line, route.warnings))),
-        rules,
-    ]
-    return "\n\n".join(blocks)
+    progress = f" **{gate_text}.**" if gate.counted or gate.number > route.approvals.number else ""
+    uncounted = [f"Not counted: {approval.by} {approval.why}." for approval in gate.uncounted]
+    lists = {
+        "": [escape_line(note) for note in (*_owner_notes(route), *uncounted, *gate.notes)],
+        "**Why**\n": [_reason_line(pull, reason) for reason in route.reasons],
+        "**Read first**\n": [f"{_place_link(pull, each.place)}: {escape_line(each.why)}" for each in route.read_first],
+        "**Lessons**\n": [_lesson_line(pull, each) for each in route.lessons if not each.bearing.checked.doubt],
+        "**Questions**\n": [escape_line(f"For {each.ask or 'the team'}: {each.text}") for each in route.questions],
+        "**Ignored**\n": list(map(escape_line, route.ignored)),
+        "**Warnings**\n": list(map(escape_line, route.warnings)),
+    }
+    needs = escape_line(approvals_text(route.approvals), 600)
+    blocks = [f"### Risk: {route.level}", f"This change ({size}) {needs}.{progress}"]
+    for heading, items in lists.items():
+        if items:
+            blocks.append(heading + "\n".join(fit_lines([f"- {item}" for item in items], _LIST_BYTES)))
+    return "\n\n".join([*blocks, footer])
 
 
-def _owners(route: Route) -> Iterator[str]:
+def not_routed_text(failure: Failure) -> str:
+    fault, fix = escape_line(failure.fault), escape_line(failure.fix)
+    return f"### Not routed\n\nThe gate stays unmet, since {fault}\n\nTo fix it: {fix}"
+
+
+def _owner_notes(route: Route) -> Iterator[str]:
     for group in route.approvals.groups:
-        if paths := [each.file.path for each in route.files if set(group.owners) <= set(each.owners)]:
+        if paths := [routed.file.path for routed in route.files if set(group.owners) <= set(routed.owners)]:
             yield f"CODEOWNERS gives {list_first(paths)} to {list_first(group.owners, 5)}."
 
 
-def failure_text(failure: Failure) -> str:
-    return f"### Not routed\n\nThe gate stays unmet, since {escape_line(failure.fault)}\n\nTo mend it: {escape_line(failure.fix)}"
+def _place_link(pull: GitHubPull, place: Place) -> str:
+    is_deleted = any(file.path == place.path and file.status is FileStatus.DELETED for file in pull.change.files)
+    commit = pull.change.base.commit if is_deleted else pull.head
+    return code_link(pull.repo.url, commit, place.path, place.start, place.end)
 
 
-def _section(title: str, items: Sequence[str]) -> Iterator[str]:
-    if items:
-        yield "\n".join([*[f"**{title}**"] * bool(title), *fit_lines([f"- {each}" for each in items], _SECTION)])
-
-
-def _place(pull: GitHubPull, place: Place) -> str:
-    is_gone = any(file.path == place.path and file.status is FileStatus.DELETED for file in pull.change.files)
-    return code_link(
-        pull.site.url, pull.change.base.commit if is_gone else pull.head, place.path, place.start, place.end
-    )
-
-
-def _reason(pull: GitHubPull, reason: RouteReason) -> str:
-    where = f" ({_place(pull, reason.place)})" if reason.source == "signal" and reason.place else ""
+def _reason_line(pull: GitHubPull, reason: RouteReason) -> str:
+    where = f" ({_place_link(pull, reason.place)})" if reason.source == "signal" and reason.place else ""
     return f"{reason.level}: {escape_line(reason.text)}{where}"
 
 
-def _lesson(pull: GitHubPull, routed: RoutedLesson) -> str:
+def _lesson_line(pull: GitHubPull, routed: RoutedLesson) -> str:
     lesson = routed.bearing.checked.lesson
-    name = code_link(pull.site.url, pull.policy.ref.commit, LESSONS_FILE, lesson.line, lesson.line, lesson.id)
-    about = ", ".join(filter(None, (lesson.kind, routed.ask)))
-    return f"{name} {escape_line(f'{lesson.title} ({about}). Why: {lesson.why}', 600)}"
+    details = ", ".join(filter(None, (lesson.kind, routed.ask)))
+    return f"{lesson_link(pull, lesson)} {escape_line(f'{lesson.title} ({details}). Why: {lesson.why}', 600)}"
+
+
+def not_reviewed_section(why: str, last: SummaryMarker) -> PanelSection:
+    return PanelSection(f"**Not reviewed by the panel:** {why}", SummaryMarker(answered_request=last.answered_request))
+
+
+def reviewed_section(
+    pull: GitHubPull, result: ReviewResult, posted: Mapping[int, PostedComment], answered_request: int
+) -> PanelSection:
+    """Blockers stay in view, unless the mode is `suggest`, and the other findings are folded."""
+    mode = pull.policy.config.github.mode
+    shown = [kept for kept in result.findings if kept.recorded.standing is not Standing.SILENCED]
+    is_posting = mode == "post"
+    blockers = [kept for kept in shown if is_posting and kept.is_open and kept.raw.finding.severity is Severity.BLOCKER]
+    rest = [kept for kept in shown if kept not in blockers]
+    visible = "\n".join(_finding_lines(pull, blockers, posted, _FINDINGS_BYTES, "- and {:,} more blockers"))
+    folded = _finding_lines(pull, rest, posted, _FINDINGS_BYTES - len(visible.encode()), "- and {:,} more")
+    # Bugs and blockers that no validator has seen.
+    dropped = result.review.dropped_defects
+    waiting = [raw for raw in unchecked_findings(result.review) if raw.finding.is_defect]
+    unchecked = [*_unchecked_lines(dropped, "dropped without a check"), *_unchecked_lines(waiting, "not checked yet")]
+    noun = "suggestion" if mode == "suggest" else "other finding" if blockers else "finding"
+    how_to_override = "To override one that has no thread, comment `/lesson PATH:LINE` and say why."
+    blocks = [
+        _headline(pull, result),
+        visible,
+        "\n".join(fit_lines(unchecked, _UNCHECKED_BYTES, "- and {:,} more with no check")),
+        _fold(count(len(rest), noun), folded and [*folded, "", how_to_override]),
+        _fold("Receipt", fit_lines(list(_receipt_lines(result)), _RECEIPT_BYTES)),
+    ]
+    findings = [abridge(raw.finding) for raw in (*(kept.raw for kept in shown), *dropped, *waiting)]
+    findings.sort(key=lambda finding: finding.severity.rank)
+    sizes = accumulate(len(json.dumps(to_builtins(finding))) for finding in findings)
+    stored = [finding for finding, size in zip(findings, sizes, strict=True) if size <= _MARKER_BYTES]
+    marker = SummaryMarker(
+        head=pull.head, base=pull.change.base.commit, answered_request=answered_request, findings=stored, mode=mode
+    )
+    return PanelSection("\n\n".join(filter(None, blocks)), marker)
+
+
+def _headline(pull: GitHubPull, result: ReviewResult) -> str:
+    if pull.policy.config.github.mode == "suggest" and result.verdict in (Verdict.CHANGES_NEEDED, Verdict.COMMENTS):
+        reason = " ".join(["it is set only to suggest, so check each yourself.", *caveats(result)])
+        return f"**The panel has suggestions on {pull.head[:7]}:** {escape_line(reason, 1_000)}"
+    retry = " Comment `/review` to try again." if result.verdict is Verdict.INCOMPLETE else ""
+    return f"**{_HEADLINES[result.verdict]} {pull.head[:7]}:** {escape_line(verdict_reason(result), 1_000)}{retry}"
+
+
+def _finding_lines(
+    pull: GitHubPull, findings: Sequence[KeptFinding], posted: Mapping[int, PostedComment], room: int, overflow: str
+) -> list[str]:
+    """If they do not all fit in `room` bytes, the explanations are dropped before any finding is."""
+    lines = [_finding_line(pull, kept, posted.get(kept.recorded.number), explain=True) for kept in findings]
+    if fit_lines(lines, room) != lines:
+        lines = [_finding_line(pull, kept, posted.get(kept.recorded.number), explain=False) for kept in findings]
+    return fit_lines(lines, room, overflow)
+
+
+def _finding_line(pull: GitHubPull, kept: KeptFinding, posted: PostedComment | None, *, explain: bool) -> str:
+    finding = kept.raw.finding
+    notes = [f"{finding.confidence:.0%} sure"]
+    if kept.outcome is not ValidatorOutcome.CONFIRMED:
+        notes.append("not confirmed")
+    if posted:
+        notes.append(f"[thread]({posted.url})")
+    if posted and posted.lesson:
+        notes.append(f"overridden, with {escape_line(posted.lesson)}")
+    commit = pull.head if finding.path in pull.change.head.entries else pull.change.base.commit
+    link = code_link(pull.repo.url, commit, finding.path, finding.start, finding.end)
+    line = f"- **{finding.severity.capitalize()}** {link}: {escape_line(finding.title, 200)} ({', '.join(notes)})"
+    details = finding_item(kept.recorded).details if explain and not posted else ()
+    return "\n".join([line, *(f"  - {escape_line(detail, 800)}" for detail in details)])
+
+
+def _unchecked_lines(raws: Sequence[RawFinding], status: str) -> Iterator[str]:
+    """These get no link, since their places may not exist."""
+    for finding in (raw.finding for raw in raws):
+        text = f"{escape_line(finding.where, 200)}: {escape_line(finding.title, 200)}"
+        yield f"- **{finding.severity.capitalize()}, {status}** {text}"
+
+
+def _receipt_lines(result: ReviewResult) -> Iterator[str]:
+    for section in receipt_sections(result):
+        prefix = "" if section.title == "Receipt" else f"{section.title}: "
+        for item in section.items:
+            yield f"- {escape_line(prefix + ' '.join([item.lead and f'{item.lead}:', item.text, *item.details]))}"
+
+
+def _fold(title: str, lines: Sequence[str]) -> str:
+    return "\n".join([f"<details><summary>{title}</summary>", "", *lines, "", "</details>"]) if lines else ""

@@ -1,1 +1,1 @@
-"""The junior's page. It holds no state of its own: every request is a step of `apprentice.steps`."""
+"""The junior's web page. It has no state of its own: each request in `app` is one of `apprentice.steps`."""

@@ -1,123 +1,111 @@
-"""The page for wherever the session stands. Until `submit`, it is given nothing that depends on a finding (R11)."""
+"""Rendering the page for the session's current step. Until `submit`, nothing here depends on a finding (R11)."""
 
-from collections.abc import Mapping
-from functools import cache
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from pygments.lexers import get_lexer_for_filename
+from pygments.token import Token, is_token_subtype
+from pygments.util import ClassNotFound
 
-from review_loop.apprentice import steps, store
-from review_loop.apprentice.debrief_report import debrief_report
-from review_loop.apprentice.hints import RUNGS
-from review_loop.apprentice.page.highlight import Piece, highlighted
-from review_loop.apprentice.report import DRILL_WARNING, FAIR_WARNING, WHY_WAIT, agents_view, hints_given, stance_text
-from review_loop.apprentice.senior_note import senior_note
-from review_loop.apprentice.session import AssignedLesson, SessionStage
-from review_loop.apprentice.steps import SessionContext
+from review_loop.apprentice import report, steps
+from review_loop.apprentice.hints import HintKind, hints_given
+from review_loop.apprentice.session import ApprenticeSession, AssignedLesson, SessionStage
+from review_loop.apprentice.store import current_change
 from review_loop.core.change.change import FileChange
-from review_loop.core.change.diff import diff_rows, status_text
+from review_loop.core.change.diff import DiffRow, diff_rows, status_text
 from review_loop.core.findings.finding import Finding
+from review_loop.core.output.escape import printable
 
-_CONTEXT = 12
+_CONTEXT_LINES = 12
+_MAX_HIGHLIGHTED_LENGTH = 300_000
+_CSS_CLASSES = {
+    Token.Comment: "comment",
+    Token.Literal.String: "string",
+    Token.Literal.Number: "number",
+    Token.Keyword: "keyword",
+    Token.Operator.Word: "keyword",
+    Token.Name.Function: "name",
+    Token.Name.Class: "name",
+}
+_LOADER = FileSystemLoader(Path(__file__).parent)
+_JINJA = Environment(loader=_LOADER, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+StyledText = list[tuple[str, str]]  # Pairs of a CSS class and plain text, which the template escapes.
 
 
 class PageLine(NamedTuple):
-    sign: str
-    old: int | None
-    new: int | None
-    at: int  # The new line that a comment here goes on.
-    pieces: list[Piece]
+    row: DiffRow
+    comment_line: int  # The line of the new file that a comment here goes on.
+    text: StyledText
     comment: str
     lessons: list[AssignedLesson]
     is_marked: bool
 
 
-def render_page(
-    seat: SessionContext, judged: str | None = None, fault: str = "", typed: Mapping[str, str] | None = None
-) -> str:
-    """`judged` is the number of an item whose outcome is to be shown, and `typed` a form that was refused."""
-    session, view, marked = seat.session, dict[str, object](), None
-    last = next((item for at, item in enumerate(session.items, 1) if str(at) == judged and item.judgement), None)
+def render_page(context: steps.SessionContext, judged: str | None = None, error: str = "", typed: str = "") -> str:
+    """`judged` is the number of the item that was just judged. `typed` is the text of a form that `error` refused."""
+    session, marked, view = context.session, None, dict[str, object]()
+    item = next((item for n, item in enumerate(session.items, 1) if str(n) == judged and item.judgement), None)
     if session.stage is SessionStage.READING:
-        step = "review"
-        view |= {
-            "hints": hints_given(session),
-            "has_more": len(session.hints) < len(RUNGS),
-            "why_wait": WHY_WAIT * session.asks,
-        }
-    elif last:
-        step, marked = "view", last.finding
-        view |= {"title": last.finding.title, "stance": stance_text(last), "said": agents_view(last)}
-    elif (turn := steps.next_item(seat)).at is not None:
-        step, marked = "judge", turn.session.items[turn.at].finding
-        view |= {"number": turn.at + 1, "of": len(turn.session.items), "title": marked.title, "where": marked.where}
-        view |= {"code": turn.session.items[turn.at].code}
-    elif not (turn.session.drill or turn.session.has_agent_review):
+        step, hints = "review", hints_given(session)
+        view |= {"hints": hints, "has_more": len(hints) < len(HintKind), "why_wait": report.WHY_WAIT}
+    elif item:
+        step, marked = "view", item.finding
+        view |= {"item": item, "opinion": report.opinion_text(item), "reasoning": list(report.agents_view(item))}
+    elif (index := steps.next_item(context)) is not None:
+        step, marked = "judge", context.session.items[index].finding
+        view |= {"number": index + 1, "item": context.session.items[index]}
+    elif context.session.awaits_agent:
         step = "wait"
     else:
-        step, done = "debrief", steps.debrief(seat)
-        marked = done.real[0].item.finding if session.drill and done.real else None
-        report = debrief_report(done)
-        view |= {
-            "headline": report.headline,
-            "made_from": session.drill,
-            "sections": report.sections,
-            "note": senior_note(done),
-        }
-        view |= {"fixable": [(each.number, each.is_caught) for each in done.real if session.points]}
-    files = [
-        (file.path, session.files.index(file.path), status_text(file), _lines(file, seat, marked))
-        for file in seat.change.files
-        if file.path in session.files
-    ]
-    return (
-        _templates()
-        .get_template("page.html")
-        .render(
-            step=step,
-            number=session.number,
-            is_drill=bool(session.drill),
-            about=session.about,
-            warning=DRILL_WARNING if session.drill else FAIR_WARNING,
-            tour=session.tour,
-            lessons=session.lessons,
-            comments=len(session.comments),
-            files=files,
-            others=store.frozen_of(seat.ledger, session).others,
-            fault=fault,
-            typed=(typed or {}).get("text", ""),
-            view=view,
-        )
+        step, debrief = "debrief", steps.debrief(context)
+        marked = debrief.unrefuted[0].item.finding if session.drill and debrief.unrefuted else None
+        view |= {"report": report.debrief_report(debrief), "correctable": debrief.unrefuted if session.points else []}
+    files = [file for file in context.change.files if file.path in session.files]
+    return _JINJA.get_template("page.html").render(
+        step=step,
+        view=view,
+        session=context.session,
+        what_to_expect=report.what_to_expect(session),
+        files=[(file, _page_lines(file, session, marked)) for file in files],
+        status_text=status_text,
+        not_text=current_change(context.ledger).others,
+        error=error,
+        typed=typed,
     )
 
 
-def _lines(file: FileChange, seat: SessionContext, marked: Finding | None) -> list[PageLine]:
-    old, new = highlighted(file.base_path or file.path, file.old_lines), highlighted(file.path, file.new_lines)
-    lessons = [each for each in seat.session.lessons if each.beside == file.path]
-    comments = {each.start: each.text for each in seat.session.comments if each.path == file.path}
-    span = range(marked.start, marked.end + 1) if marked and marked.path == file.path else range(0)
-    rows = list(diff_rows(file, _CONTEXT, frozenset({*(each.line for each in lessons), *span})))
-    places, following = [], max(1, len(file.new_lines))
-    for row in reversed(rows):  # A removed line stands where the next one is.
-        places.append(following := row.new or following)
-    last = {at: index for index, (row, at) in enumerate(zip(rows, reversed(places), strict=True)) if row.sign}
-    return [
-        PageLine(
-            row.sign,
-            row.old,
-            row.new,
-            at,
-            new[row.new - 1] if row.new else old[row.old - 1] if row.old else [],
-            comments.get(at, "") if last.get(at) == index else "",
-            [each for each in lessons if each.line == row.new],
-            row.new in span if row.new else False,
-        )
-        for index, (row, at) in enumerate(zip(rows, reversed(places), strict=True))
-    ]
+def _page_lines(file: FileChange, session: ApprenticeSession, marked: Finding | None) -> list[PageLine]:
+    old, new = _highlight(file.base_path or file.path, file.old_lines), _highlight(file.path, file.new_lines)
+    lessons = [lesson for lesson in session.lessons if lesson.beside == file.path]
+    comments = {comment.start: comment.text for comment in session.comments if comment.path == file.path}
+    marked_lines = range(marked.start, marked.end + 1) if marked and marked.path == file.path else range(0)
+    rows = list(diff_rows(file, _CONTEXT_LINES, frozenset({*(lesson.line for lesson in lessons), *marked_lines})))
+    # Going backwards, a removed line takes the number of the next new line, and a comment goes under its last row.
+    lines, comment_line = [], max(1, len(file.new_lines))
+    for row in reversed(rows):
+        comment_line = row.new or comment_line
+        text = new[row.new - 1] if row.new else old[row.old - 1] if row.old else []
+        comment = comments.pop(comment_line, "") if row.sign else ""
+        here = [lesson for lesson in lessons if lesson.line == row.new]
+        lines.append(PageLine(row, comment_line, text, comment, lessons=here, is_marked=row.new in marked_lines))
+    return lines[::-1]
 
 
-@cache
-def _templates() -> Environment:
-    loader = FileSystemLoader(Path(__file__).parent)
-    return Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+def _highlight(path: str, lines: Sequence[str]) -> list[StyledText]:
+    """Invisible characters are spelt out, since a reviewer must see them."""
+    shown = [printable(line.expandtabs(4)) for line in lines]
+    source = "\n".join([*shown, ""])
+    with suppress(ClassNotFound):
+        if len(source) <= _MAX_HIGHLIGHTED_LENGTH:
+            styled: list[StyledText] = [[]]
+            for token, text in get_lexer_for_filename(path, stripnl=False).get_tokens(source):
+                css_class = next((name for kind, name in _CSS_CLASSES.items() if is_token_subtype(token, kind)), "")
+                first, *others = text.split("\n")
+                styled[-1].append((css_class, first))
+                styled += [[(css_class, other)] for other in others]
+            if ["".join(text for _, text in line) for line in styled[: len(shown)]] == shown:  # Some lexers drop text.
+                return styled
+    return [[("", line)] for line in shown]

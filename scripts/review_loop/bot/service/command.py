@@ -10,7 +10,7 @@ from review_loop.bot.command import api_option, branch_option, state_option
 from review_loop.bot.service.settings import ServiceSettings
 from review_loop.core.errors import Failure
 from review_loop.core.git import state as git_state
-from review_loop.core.github.api import checked_url
+from review_loop.core.github.api import checked_api_url
 from review_loop.core.masking import register_api_key
 
 
@@ -56,16 +56,21 @@ def serve(
             )
     if database and not database.startswith(("postgresql://", "postgres://")):
         raise Failure("REVIEW_LOOP_DATABASE_URL is not PostgreSQL's.", "start it with postgresql://, or unset it")
-    if (
-        database.partition("?")[0].count("@") > 1
-    ):  # The driver would take part of the password for the host, and say so.
+    if database.partition("?")[0].count("@") > 1:  # The driver would print part of the password as the host's name.
         raise Failure("REVIEW_LOOP_DATABASE_URL has more than one @.", "write one in a name or a password as %40")
     register_api_key(secret)
     os.environ.pop(git_state.HOME_VARIABLE, None)  # Each repository has a ledger of its own.
     settings = ServiceSettings(
-        app_id, key, secret, checked_url(api_url), database, state, policy_ref or None, reviews, lease
+        app_id=app_id,
+        app_key=key,
+        webhook_secret=secret,
+        api_url=checked_api_url(api_url),
+        database_url=database,
+        state=state,
+        protected=policy_ref or None,
+        parallel_reviews=reviews,
+        lease_seconds=lease,
     )
+    from review_loop.bot.service.server import run_service  # Importing it installs the service's packages.
 
-    from review_loop.bot.service.server import run  # Its packages are installed on first use, which --help is not.
-
-    run(settings, host, port)
+    run_service(settings, host, port)

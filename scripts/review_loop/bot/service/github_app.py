@@ -10,21 +10,21 @@ from review_loop.core.github.api import GitHubApi, RefusedError, TransientError
 from review_loop.core.github.pygithub import app_token
 from review_loop.core.masking import register_api_key
 
-_KEPT = 45 * 60  # Seconds. A token lasts an hour.
+_TOKEN_CACHE_SECONDS = 45 * 60  # A token lasts an hour.
 
 
 class GitHubApp:
     def __init__(self, api_url: str, app_id: str, key: str) -> None:
-        self._api_url, self._signed = api_url, app_token(app_id, key)
+        self._api_url, self._app_token = api_url, app_token(app_id, key)
         self._tokens: dict[int, tuple[str, float]] = {}
         self._lock = threading.Lock()
 
     @cached_property
     def login(self) -> str:
-        return f"{GitHubApi(self._api_url, self._signed).get('/app')['slug']}[bot]"
+        return f"{GitHubApi(self._api_url, self._app_token).get('/app')['slug']}[bot]"
 
-    def check(self) -> None:
-        """Only a refusal stops the start. While GitHub is down, deliveries can still be stored."""
+    def check_sign_in(self) -> None:
+        """Fail only if GitHub refuses the App. While GitHub is down, deliveries can still be stored."""
         try:
             with suppress(TransientError):
                 _ = self.login
@@ -34,18 +34,18 @@ class GitHubApp:
 
     def token(self, installation: int) -> str:
         with self._lock:
-            token, until = self._tokens.get(installation, ("", 0))
-            if time.time() > until:
+            token, expires = self._tokens.get(installation, ("", 0))
+            if time.time() > expires:
                 path = f"/app/installations/{installation}/access_tokens"
                 try:
-                    token = GitHubApi(self._api_url, self._signed).send("POST", path)["token"]
-                except RefusedError as refusal:  # A wrong clock or a suspension may be mended. An uninstall is final.
+                    token = GitHubApi(self._api_url, self._app_token).send("POST", path)["token"]
+                except RefusedError as refusal:  # A wrong clock or a suspension can be fixed. An uninstall is final.
                     raise (refusal if refusal.status == 404 else TransientError(refusal.fault)) from None
-                self._tokens[installation] = token, time.time() + _KEPT
+                self._tokens[installation] = token, time.time() + _TOKEN_CACHE_SECONDS
                 register_api_key(token)
             return token
 
-    def forget(self, installation: int) -> None:
-        """A token keeps the permissions that it was made with."""
+    def discard_token(self, installation: int) -> None:
+        """A token keeps the permissions that it was made with, so only a new one picks up a change to them."""
         with self._lock:
             self._tokens.pop(installation, None)

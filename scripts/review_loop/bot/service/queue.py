@@ -1,4 +1,8 @@
-"""The durable queue. Tasks with one subject take turns, on whichever machine, and none is lost with its worker."""
+"""The durable queue, on DBOS. Tasks with the same key run one at a time, on any machine, and outlive their worker.
+
+A queue that an earlier version wrote must still run. So the application, its version, the workflow, the step and the
+queues are all named explicitly, never after Python's modules or source, and arguments are only strings and numbers.
+"""
 
 import time
 from collections.abc import Callable
@@ -9,27 +13,25 @@ from dbos import DBOS, DBOSConfig, EnqueueOptions
 from sqlalchemy.exc import SQLAlchemyError
 
 from review_loop.bot.events import BotTask, Lane
-from review_loop.bot.service.database import KEPT, read_task, unusable, written
+from review_loop.bot.service.database import RETENTION_SECONDS, database_failure, decode_task, encode_task
 from review_loop.bot.service.settings import ServiceSettings
 
 # DBOS runs only the work of its own application version, which by default changes with the code.
 _VERSION = "review-loop-1"
 _WORKFLOW = "task"
-_GATES = 2
-_MOST_CRASHES = 20  # A task that takes its worker down this often is given up.
-_GRACE = 20  # Seconds.
-_OVER = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
+_PARALLEL_GATES = 2
+_MAX_CRASHES = 20  # A task that crashes its worker this often is given up.
+_ENDED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
 
-Attempt = Callable[
-    [BotTask, str, int], float | None
-]  # Of a task, its ticket and its tries. Gives any wait before the next.
+# Takes a task, its ticket and the number of earlier tries. Returns the seconds until the next try, or None for no more.
+TaskRunner = Callable[[BotTask, str, int], float | None]
 
 
-def open_queue(settings: ServiceSettings, worker: str, attempt: Attempt) -> None:
+def open_queue(settings: ServiceSettings, worker: str, run: TaskRunner) -> None:
     file = sqlalchemy.URL.create("sqlite", database=str(settings.state / "queue.sqlite"))
     config: DBOSConfig = {
         "name": "review-loop",
-        "system_database_url": settings.database.replace("postgres://", "postgresql://", 1) or str(file),
+        "system_database_url": settings.database_url.replace("postgres://", "postgresql://", 1) or str(file),
         "application_version": _VERSION,
         "executor_id": worker,
         "log_level": "ERROR",
@@ -38,45 +40,45 @@ def open_queue(settings: ServiceSettings, worker: str, attempt: Attempt) -> None
 
     @DBOS.step(name="attempt")
     def step(text: str, ticket: str, tries: int) -> float | None:
-        # A task reads the world afresh, so it also does the work of each like it that was waiting when it began.
-        task = read_task(text)
-        waiting = DBOS.list_workflows(status="ENQUEUED", workflow_id_prefix=f"{task.subject}:", load_output=False)
-        wait = attempt(task, ticket, tries)
-        if wait is None and (alike := [x.workflow_id for x in waiting if x.input and x.input["args"][0] == text]):
-            DBOS.cancel_workflows(alike)
+        # A task reads everything afresh, so it also does the work of any identical task that was already waiting.
+        task = decode_task(text)
+        waiting = DBOS.list_workflows(status="ENQUEUED", workflow_id_prefix=f"{task.queue_key}:", load_output=False)
+        wait = run(task, ticket, tries)
+        identical = [other.workflow_id for other in waiting if other.input and other.input["args"][0] == text]
+        if wait is None and identical:
+            DBOS.cancel_workflows(identical)
         return wait
 
-    @DBOS.workflow(name=_WORKFLOW, max_recovery_attempts=_MOST_CRASHES)
+    @DBOS.workflow(name=_WORKFLOW, max_recovery_attempts=_MAX_CRASHES)
     def workflow(text: str, ticket: str, tries: int) -> None:
-        task = read_task(text)
-        if (wait := step(text, ticket, tries)) is not None:  # It waits in the queue, where it holds up nothing.
-            enqueue(task, ticket, tries + 1, wait)
+        if (wait := step(text, ticket, tries)) is not None:  # It waits in the queue, and holds no worker.
+            enqueue(decode_task(text), ticket, tries + 1, wait)
 
     try:
         DBOS.launch()
     except SQLAlchemyError as error:
-        raise unusable(error) from None
-    for lane, width in {Lane.GATE: _GATES, Lane.TALK: settings.reviews}.items():
-        DBOS.register_queue(str(lane), worker_concurrency=width, partition_concurrency=1, polling_interval_sec=0.25)
+        raise database_failure(error) from None
+    for lane, parallel in {Lane.GATE: _PARALLEL_GATES, Lane.TALK: settings.parallel_reviews}.items():
+        DBOS.register_queue(str(lane), worker_concurrency=parallel, partition_concurrency=1, polling_interval_sec=0.25)
 
 
 def enqueue(task: BotTask, ticket: str, tries: int = 0, wait: float = 0) -> None:
-    """Doing this twice queues it once."""
+    """Calling this twice with the same arguments queues the task once."""
     options: EnqueueOptions = {
         "workflow_name": _WORKFLOW,
-        "workflow_id": f"{task.subject}:{ticket}:{tries}",
-        "queue_name": str(task.job.lane),
-        "queue_partition_key": task.subject,
+        "workflow_id": f"{task.queue_key}:{ticket}:{tries}",
+        "queue_name": str(task.kind.lane),
+        "queue_partition_key": task.queue_key,
         "app_version": _VERSION,
     }
     if wait:
         options["delay_seconds"] = wait
-    DBOS.enqueue_workflow_with_options(options, written(task), ticket, tries)
+    DBOS.enqueue_workflow_with_options(options, encode_task(task), ticket, tries)
 
 
 def busy_workers() -> set[str]:
     running = DBOS.list_workflows(status="PENDING", load_input=False, load_output=False)
-    return {each.executor_id for each in running if each.executor_id}
+    return {workflow.executor_id for workflow in running if workflow.executor_id}
 
 
 def take_over(workers: set[str]) -> None:
@@ -84,16 +86,16 @@ def take_over(workers: set[str]) -> None:
 
 
 def backlog() -> int:
-    """Tasks that are running or waiting, counted up to 1,000."""
+    """Count the tasks that are running or waiting, up to 1,000."""
     status = ["PENDING", "ENQUEUED", "DELAYED"]
     return len(DBOS.list_workflows(status=status, limit=1000, load_input=False, load_output=False))
 
 
 def prune() -> None:
-    before = datetime.fromtimestamp(time.time() - KEPT, UTC).isoformat()
-    while old := DBOS.list_workflows(end_time=before, limit=500, load_input=False, load_output=False, status=_OVER):
-        DBOS.delete_workflows([each.workflow_id for each in old])
+    before = datetime.fromtimestamp(time.time() - RETENTION_SECONDS, UTC).isoformat()
+    while old := DBOS.list_workflows(end_time=before, limit=500, load_input=False, load_output=False, status=_ENDED):
+        DBOS.delete_workflows([workflow.workflow_id for workflow in old])
 
 
 def close_queue() -> None:
-    DBOS.destroy(workflow_completion_timeout_sec=_GRACE)
+    DBOS.destroy(workflow_completion_timeout_sec=20)

@@ -1,4 +1,4 @@
-"""What the service is started with."""
+"""The service's settings, from its options and its environment."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 class ServiceSettings(NamedTuple):
     app_id: str
-    key: str
-    secret: str
+    app_key: str
+    webhook_secret: str
     api_url: str
-    database: str  # Empty for SQLite, in `state`.
+    database_url: str  # Empty for SQLite, in `state`.
     state: Path
     protected: str | None
-    reviews: int
-    lease: float  # Seconds.
+    parallel_reviews: int
+    lease_seconds: float

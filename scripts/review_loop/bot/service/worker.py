@@ -1,4 +1,4 @@
-"""One machine's share of the work: doing tasks, feeding the queue, and watching over the other workers."""
+"""One machine's share of the work: running tasks, moving deliveries to the queue, and taking over from dead workers."""
 
 import logging
 import os
@@ -8,8 +8,8 @@ import traceback
 from collections.abc import Callable
 
 from review_loop.bot.escaping import escape_for_log
-from review_loop.bot.events import BotTask, TaskKind
-from review_loop.bot.handler import perform
+from review_loop.bot.events import BotTask, repository_tasks
+from review_loop.bot.handler import run_task
 from review_loop.bot.repository import GitHubAccess, TaskLog
 from review_loop.bot.service import queue
 from review_loop.bot.service.database import ServiceDatabase
@@ -19,147 +19,148 @@ from review_loop.core.errors import Failure
 from review_loop.core.github.api import RefusedError, TransientError
 
 _HOUR = 3600
-_TRIES, _TRIES_WHILE_IT_MAY_PASS = 3, 35  # The second lasts about a day.
-_logger = logging.getLogger("review-loop")
+_MAX_TRIES, _MAX_TRANSIENT_TRIES = 3, 35  # The second lasts about a day.
+logger = logging.getLogger("review-loop")
 
 
 class ServiceWorker:
-    def __init__(self, settings: ServiceSettings, records: ServiceDatabase, app: GitHubApp, name: str) -> None:
-        self._settings, self._records, self._app, self._name = settings, records, app, name
-        self._stopping, self._gone, self._news = threading.Event(), threading.Event(), threading.Event()
-        self._renewed, self._evicts_from, self._swept, self._is_feeding = time.monotonic(), 0.0, 0, True
-        self._feeder = threading.Thread(target=self._repeat, args=(self._feed, self._stopping), daemon=True)
+    def __init__(self, settings: ServiceSettings, database: ServiceDatabase, app: GitHubApp, name: str) -> None:
+        self._settings, self._database, self._app, self._name = settings, database, app, name
+        self._lease = settings.lease_seconds
+        self._stopping, self._stopped, self.has_delivery = threading.Event(), threading.Event(), threading.Event()
+        self._renewed_at, self._may_evict_after = time.monotonic(), 0.0
+        self._last_hour, self._is_queue_working = 0, True
+        self._dispatcher = threading.Thread(target=_repeat, args=(self._dispatch, self._stopping), daemon=True)
 
     @property
     def holds_lease(self) -> bool:
-        """With a third to spare, for a request that is already on its way."""
-        return time.monotonic() - self._renewed < self._settings.lease * 2 / 3
+        """Whether a third of the lease is left, which is the margin for a request that is already on its way."""
+        return time.monotonic() - self._renewed_at < self._lease * 2 / 3
 
     @property
-    def ailment(self) -> str:
+    def health_problem(self) -> str:
         if not self.holds_lease:
             return "This worker has lost its lease."
-        return "" if self._is_feeding else "The queue cannot be used."
+        return "" if self._is_queue_working else "The queue cannot be used."
 
     def start(self) -> None:
-        self._renewed = time.monotonic()
-        self._records.join(self._name, self._settings.lease)
-        threading.Thread(target=self._repeat, args=(self._renew, self._gone), daemon=True).start()
-        queue.open_queue(self._settings, self._name, self._attempt)
-        self._feeder.start()
-
-    def wake(self) -> None:
-        self._news.set()
+        self._renewed_at = time.monotonic()
+        self._database.add_worker(self._name, self._lease)
+        threading.Thread(target=_repeat, args=(self._renew_lease, self._stopped), daemon=True).start()
+        queue.open_queue(self._settings, self._name, self._try_task)
+        self._dispatcher.start()
 
     def stop(self) -> None:
         self._stopping.set()
-        _logger.info("Stopping.")
-        self.wake()
-        self._feeder.join(5)
+        logger.info("Stopping.")
+        self.has_delivery.set()  # This wakes the dispatcher.
+        self._dispatcher.join(5)
         queue.close_queue()
-        self._gone.set()
-        self._renewed = -float("inf")  # A task that outlasted the wait can no longer reach GitHub.
-        self._records.leave(self._name)
+        self._stopped.set()
+        self._renewed_at = -float("inf")  # A task that is still running can no longer reach GitHub.
+        self._database.remove_worker(self._name)
 
-    def _attempt(self, task: BotTask, ticket: str, tries: int) -> float | None:
+    def _try_task(self, task: BotTask, ticket: str, tries: int) -> float | None:
+        """Run the task once. Return the seconds until its next try, or None if it needs no other."""
+
         def token() -> str:
             if not self.holds_lease:
                 raise TransientError("this worker has lost touch with the queue.")
             return self._app.token(task.installation)
 
-        log, given = TaskLog(), self._settings
+        log, settings = TaskLog(), self._settings
         try:
-            access = GitHubAccess(
-                given.api_url, token, given.state, given.protected, self._app.login, None, self._stopping.is_set
-            )
-            perform(task, access, log)
-            if log.is_gate_unheard:  # An old green may be standing.
+            access = GitHubAccess(settings.api_url, token, settings.state, settings.protected, login=self._app.login)
+            run_task(task, access._replace(can_renew=True, is_stopping=self._stopping.is_set), log)
+            if log.has_unreported_gate:  # An old green status may still be showing.
                 raise TransientError("a gate is unmet, and its status could not be set.")
         except Exception as error:
-            return self._setback(task, ticket, tries, error, log)
+            return self._retry_delay(task, ticket, tries, error, log)
         finally:
             for line in log.done:
-                _logger.info("%s: %s", task.repository, escape_for_log(line))
+                logger.info("%s: %s", task.repository, escape_for_log(line))
             for line in log.warnings:
-                _logger.warning("%s: %s", task.repository, escape_for_log(line))
+                logger.warning("%s: %s", task.repository, escape_for_log(line))
             if log.warnings:
-                self._app.forget(task.installation)
-        if log.repository != task.repository:
-            self._records.learn(log.repository, task.installation)
-            self._records.forget(task.repository)
+                self._app.discard_token(task.installation)
+        if log.repository != task.repository:  # It was renamed.
+            self._database.add_repository(log.repository, task.installation)
+            self._database.remove_repository(task.repository)
         return None
 
-    def _setback(self, task: BotTask, ticket: str, tries: int, error: Exception, log: TaskLog) -> float | None:
-        is_last = tries + 1 >= (_TRIES_WHILE_IT_MAY_PASS if isinstance(error, TransientError) else _TRIES)
+    def _retry_delay(self, task: BotTask, ticket: str, tries: int, error: Exception, log: TaskLog) -> float | None:
+        """Log the error, and return the seconds until the next try. After the last try, give the delivery up."""
+        is_last = tries + 1 >= (_MAX_TRANSIENT_TRIES if isinstance(error, TransientError) else _MAX_TRIES)
         wait = max(min(2.0**tries, _HOUR), error.wait if isinstance(error, TransientError) else 0)
-        then = "Given up; redeliver it once that is mended." if is_last else f"Next try in {wait:,.0f} s."
-        log.warnings.append(f"{task.subject}: {_said(error)} {then}")
+        outcome = "Given up; redeliver it once that is fixed." if is_last else f"Next try in {wait:,.0f} s."
+        log.warnings.append(f"{task.queue_key}: {_describe(error)} {outcome}")
         if not is_last:
             return wait
-        self._records.give_up(ticket)
-        if isinstance(error, RefusedError) and error.status == 404 and not log.repository:  # An event brings it back.
-            self._records.forget(task.repository)
+        self._database.give_up(ticket)
+        if isinstance(error, RefusedError) and error.status == 404 and not log.repository:
+            self._database.remove_repository(task.repository)  # It is gone. Any new event adds it again.
         return None
 
-    def _repeat(self, chore: Callable[[], None], until: threading.Event) -> None:
-        while not until.is_set():
-            try:
-                chore()
-            except Exception as error:
-                _logger.warning("%s", escape_for_log(_said(error)))
-                until.wait(1)
-
-    def _renew(self) -> None:
+    def _renew_lease(self) -> None:
         began = time.monotonic()
-        if not self._records.renew(self._name, self._settings.lease) and not self._gone.is_set():
-            _logger.error("This worker was silent for too long, and the others have its tasks. Start it again.")
+        if not self._database.renew_lease(self._name, self._lease) and not self._stopped.is_set():
+            logger.error("This worker was silent for too long, and the others have its tasks. Start it again.")
             os._exit(3)
-        if not self.holds_lease:  # If the database was away, the others need time to come back too.
-            self._evicts_from = time.monotonic() + self._settings.lease
-        if not self._gone.is_set():
-            self._renewed = began
-        self._gone.wait(self._settings.lease / 6)
+        if not self.holds_lease:  # If the database was down, the other workers need time to renew theirs too.
+            self._may_evict_after = time.monotonic() + self._lease
+        if not self._stopped.is_set():
+            self._renewed_at = began
+        self._stopped.wait(self._lease / 6)
 
-    def _feed(self) -> None:
-        self._news.clear()
+    def _dispatch(self) -> None:
+        self.has_delivery.clear()
         try:
-            is_idle = not self._tend()
+            self._schedule_hourly_tasks()
+            had_deliveries = self._enqueue_deliveries()
+            self._take_over_from_dead_workers()
         except Exception:
-            self._is_feeding = False
+            self._is_queue_working = False
             raise
-        self._is_feeding = True
-        if is_idle:
-            self._news.wait(1)
+        self._is_queue_working = True
+        if not had_deliveries:
+            self.has_delivery.wait(1)
 
-    def _tend(self) -> bool:
-        """Gives whether any delivery was waiting."""
-        if (hour := int(time.time() // _HOUR)) != self._swept:
-            self._hourly(hour)
-        waiting = self._records.waiting()
-        for repository, installation in {(x.repository, x.installation) for _, tasks in waiting for x in tasks}:
-            self._records.learn(repository, installation)
-        for ticket, tasks in waiting:
+    def _enqueue_deliveries(self) -> bool:
+        deliveries = self._database.waiting_deliveries()
+        for name, installation in {(task.repository, task.installation) for _, tasks in deliveries for task in tasks}:
+            self._database.add_repository(name, installation)
+        for ticket, tasks in deliveries:
             for task in tasks:
                 queue.enqueue(task, ticket)
-            self._records.mark_queued(ticket)
-        if self.holds_lease and time.monotonic() > self._evicts_from:
-            self._records.evict_the_silent()
-        # In this order: a worker joins before it takes a task, so one that is busy and not living is dead.
-        if dead := queue.busy_workers() - self._records.living():
-            _logger.warning("Taking over from %s.", ", ".join(sorted(dead)))
+            self._database.mark_queued(ticket)
+        return bool(deliveries)
+
+    def _take_over_from_dead_workers(self) -> None:
+        if self.holds_lease and time.monotonic() > self._may_evict_after:
+            self._database.evict_expired_workers()
+        # The order matters: a worker takes its lease before any task, so one that is busy and has no lease is dead.
+        if dead := queue.busy_workers() - self._database.live_workers():
+            logger.warning("Taking over from %s.", ", ".join(sorted(dead)))
             queue.take_over(dead)
-        return bool(waiting)
 
-    def _hourly(self, hour: int) -> None:
-        """Lessons expire, and people leave teams, with no event to say so. The id makes it once for all workers."""
-        for name, installation in self._records.repositories():
-            self._records.receive(
-                f"hour {hour} {name}", [BotTask(job, name, installation) for job in (TaskKind.SWEEP, TaskKind.STALE)]
-            )
-        self._records.prune()
-        queue.prune()
-        self._swept = hour
+    def _schedule_hourly_tasks(self) -> None:
+        """Lessons expire and people leave teams with no event. All workers use the same id, so each runs once."""
+        if (hour := int(time.time() // _HOUR)) != self._last_hour:
+            for name, installation in self._database.repositories():
+                self._database.store_delivery(f"hour {hour} {name}", repository_tasks(name, installation))
+            self._database.prune()
+            queue.prune()
+            self._last_hour = hour
 
 
-def _said(error: Exception) -> str:
+def _repeat(action: Callable[[], None], until: threading.Event) -> None:
+    while not until.is_set():
+        try:
+            action()
+        except Exception as error:
+            logger.warning("%s", escape_for_log(_describe(error)))
+            until.wait(1)
+
+
+def _describe(error: Exception) -> str:
     return error.fault if isinstance(error, Failure) else "".join(traceback.format_exception(error))

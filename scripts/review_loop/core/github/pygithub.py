@@ -1,4 +1,4 @@
-"""What we take from PyGithub. Importing this installs it, so nothing does until GitHub is really called."""
+"""Our use of PyGithub. The launcher installs it on first import, so import this only when about to call GitHub."""
 
 from collections.abc import Callable
 
@@ -8,32 +8,30 @@ from github.Requester import Requester
 from review_loop import __version__
 from review_loop.core.errors import Failure
 
-_TIMEOUT = 30  # Seconds.
 
-
-def requester(url: str, token: Callable[[], str] | None) -> Requester:
+def make_requester(url: str, token: Callable[[], str] | None) -> Requester:
     return Github(
-        auth=token and _Bearer(token),
+        auth=token and _BearerAuth(token),
         base_url=url,
-        timeout=_TIMEOUT,
+        timeout=30,
         user_agent=f"review-loop/{__version__}",
-        retry=None,  # A repeated POST is a doubled comment.
+        retry=None,  # A repeated POST would post a comment twice.
         seconds_between_requests=None,
         seconds_between_writes=None,
     ).requester
 
 
 def app_token(app_id: str, private_key: str) -> Callable[[], str]:
-    """Signs in as the App itself."""
+    """Return a function that makes a token for the App itself, as opposed to one of its installations."""
     auth = Auth.AppAuth(app_id, private_key)
     try:
         auth.create_jwt()
-    except Exception:  # Whatever the cryptography library makes of it, and its message may quote the key.
+    except Exception:  # The cryptography library raises many types, and its message may quote the key.
         raise Failure("the App's private key cannot sign.", "give the .pem file that GitHub generated") from None
     return auth.create_jwt
 
 
-class _Bearer(Auth.Auth):
+class _BearerAuth(Auth.Auth):
     def __init__(self, token: Callable[[], str]) -> None:
         self._token = token
 

@@ -1,4 +1,4 @@
-"""Where a person's own clone is on GitHub, and the token that they have for it."""
+"""The GitHub repository behind a remote of the user's clone, and the user's token for it."""
 
 import os
 import re
@@ -15,15 +15,15 @@ _REMOTE = re.compile(
 
 
 class GitHubRemote(NamedTuple):
-    url: str  # Of its page.
+    url: str  # The repository's web page.
     api_url: str
-    path: str  # In the API.
+    path: str  # The repository's path in the API.
     token: str
-    fix: str  # How to give a token.
+    fix: str  # How the user can supply a token.
 
 
 def github_remote(remote_url: str) -> GitHubRemote | None:
-    """With the variables that `gh` reads. A token goes only to the host that it is for."""
+    """Read the token from the same variables as `gh` does. A token is only ever used for the host that it is for."""
     found = _REMOTE.fullmatch(remote_url)
     if found is None:
         return None
@@ -35,8 +35,14 @@ def github_remote(remote_url: str) -> GitHubRemote | None:
         api_url = f"https://api.{host}" if host.endswith(".ghe.com") else f"{scheme}://{host}/api/v3"
         token = os.environ.get("GH_ENTERPRISE_TOKEN") if os.environ.get("GH_HOST", "").lower() == host else None
         fix = f"set GH_ENTERPRISE_TOKEN, with GH_HOST={host}"
-    secret = (token or "").strip()
-    if not (secret.isascii() and secret.isprintable()):
-        raise Failure("the token for GitHub holds characters that no token has.", "set it to the token alone")
-    register_api_key(secret)
-    return GitHubRemote(f"{scheme}://{host}/{found['name']}", api_url, f"/repos/{found['name']}", secret, fix)
+    name, token = found["name"], checked_token(token or "", "the token for GitHub")
+    return GitHubRemote(url=f"{scheme}://{host}/{name}", api_url=api_url, path=f"/repos/{name}", token=token, fix=fix)
+
+
+def checked_token(token: str, source: str) -> str:
+    """Refuse a token that cannot go in a header, and mask it in all output from now on."""
+    token = token.strip()
+    if not (token.isascii() and token.isprintable()):
+        raise Failure(f"{source} holds characters that no token has.", "set it to the token alone")
+    register_api_key(token)
+    return token
