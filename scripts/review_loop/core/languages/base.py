@@ -50,9 +50,13 @@ class Language:
     SQL: "Language"
     name = ""  # As ast-grep spells it.
     suffixes: Names = ()
-    family = ""  # Languages that import each other's files share one.
     grammar = Grammar()
     is_compiled = False
+
+    @property
+    def family(self) -> str:
+        """Languages that import each other's files share one."""
+        return self.name
 
     # --- Files
 
@@ -60,6 +64,7 @@ class Language:
     test_names_in_test_folders: Names = ()  # Globs that product code may match too.
     test_support_names: Names = ()  # Test code that a runner does not pick by its name.
     index_stems: Names = ()  # A file such as `index.js` goes by its folder's name.
+    import_suffix_pattern = ""  # What an import may add to a module's path.
     declaration_endings: Names = ()  # Files with types and no code.
     generated_endings: Names = ()
     lock_files: Names = ()  # In lower case. Any `*.lock` is one already.
@@ -101,7 +106,8 @@ class Language:
         return definition.text_of("name")
 
     def body_of(self, definition: Node) -> Node | None:
-        return definition.field("body")
+        """A stub shows all of a definition that comes before this."""
+        return definition.field("body") or definition.child("function_body", "class_body", *self.grammar.blocks)
 
     def callee_of(self, call: Node) -> str:
         return call.text_of("function", "constructor", "type")

@@ -32,7 +32,7 @@ def _read_go_mod(text: str) -> Iterator[Dependency]:
 
 
 class Go(Language):
-    name = family = "go"
+    name = "go"
     suffixes = (".go",)
     grammar = Grammar(
         functions=("function_declaration", "method_declaration", "method_elem", "func_literal"),

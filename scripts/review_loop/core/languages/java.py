@@ -36,7 +36,7 @@ def _read_gradle(text: str) -> Iterator[Dependency]:
 
 
 class Java(Language):
-    name = family = "java"
+    name = "java"
     suffixes = (".java",)
     grammar = Grammar(
         functions=(

@@ -31,7 +31,8 @@ def _read_package_json(text: str) -> Iterator[Dependency | InstallScript]:
 
 
 class JavaScript(Language):
-    name = family = "javascript"
+    name = "javascript"
+    family = "javascript"  # TypeScript inherits it.
     suffixes: Names = (".js", ".jsx", ".mjs", ".cjs")
     grammar = Grammar(
         functions=(*_HOISTED, "function_expression", "generator_function", "arrow_function", "method_definition"),
@@ -63,6 +64,7 @@ class JavaScript(Language):
         fields=("field_definition",),
         hidden_values={"assignment_pattern": "right", "object_assignment_pattern": "right"},
     )  # fmt: skip
+    import_suffix_pattern = r"\.[cm]?[jt]sx?$"
     index_stems = ("index",)
     generated_endings = (".min.js", ".min.css", ".js.map", ".css.map", "_pb.js", "_pb.d.ts")
     lock_files = ("package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "bun.lockb")
@@ -140,14 +142,15 @@ class JavaScript(Language):
         return holder is not None and holder.kind == "export_statement"
 
     def stub_header(self, definition: Definition, header: str) -> str | None:
-        holder, *outer = definition.node.ancestors()
+        ancestors = list(definition.node.ancestors())
+        holder, statement = ancestors[0], ancestors[-2:][0]
         if holder.kind == "export_statement":
             return f"export default {header}" if holder.child("default") else f"export {header}"
         if holder.kind == "variable_declarator":
             header = f"const {header}"
         if definition.parent:
             return header
-        if holder.kind in ("object", "pair") and outer[-2].kind == "export_statement":
+        if holder.kind in ("object", "pair") and statement.kind == "export_statement":
             return None  # It is shown with its object.
         is_plain = "exports" in definition.name or definition.node.kind in self.grammar.structural_types
         return header if is_plain else f"export {header}"
@@ -169,7 +172,7 @@ class JavaScript(Language):
         edits = []
         for statement in tree.find(self.grammar.imports):
             module = statement.text_of("source").strip("'\"").rpartition("/")[2]
-            needs = re.sub(r"\.[cm]?[jt]sx?$", "", module).split(".")
+            needs = re.sub(self.import_suffix_pattern, "", module).split(".")
             clause = statement.child("import_clause")
             imported = set(re.findall(r"[\w$]+", clause.text if clause else "")) - {"as", "type"}
             if gone := {local: name for local in imported for name in missing if name in needs}:

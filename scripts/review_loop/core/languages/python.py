@@ -24,7 +24,7 @@ _NAMED_TUPLE = r"""(?:collections\.)?namedtuple\([\w\s,'"\[\]()]*\)"""  # Only n
 
 
 class Python(Language):
-    name = family = "python"
+    name = "python"
     suffixes = (".py", ".pyi", ".pyw")
     grammar = Grammar(
         functions=("function_definition",),

@@ -25,7 +25,7 @@ def _read_cargo_toml(text: str) -> Iterator[Dependency]:
 
 
 class Rust(Language):
-    name = family = "rust"
+    name = "rust"
     suffixes = (".rs",)
     grammar = Grammar(
         functions=("function_item", "function_signature_item", "closure_expression"),

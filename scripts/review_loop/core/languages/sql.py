@@ -5,7 +5,7 @@ from review_loop.core.languages.syntax.sql import SqlScript, read_sql
 
 
 class Sql(Language):
-    name = family = "sql"
+    name = "sql"
     suffixes = (".sql",)
 
     def read_sql(self, text: str) -> SqlScript:

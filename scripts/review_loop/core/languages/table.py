@@ -45,6 +45,11 @@ def is_unparsed_source(path: str) -> bool:
     return splitext(path)[1] in unparsed.Unparsed.suffixes and language_of(path) is None
 
 
+def without_import_suffix(module: str) -> str:
+    """`./cart.js` as `./cart`."""
+    return re.sub("|".join(filter(None, (language.import_suffix_pattern for language in LANGUAGES))), "", module)
+
+
 def manifest_reader(path: str) -> ManifestReader | None:
     """The reader for this file, if it is a package manifest."""
     return next(filter(None, (language.manifest_reader(path) for language in WITH_UNPARSED)), None)

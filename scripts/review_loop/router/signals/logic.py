@@ -77,9 +77,12 @@ def _layout_free_tokens(lines: list[str], indented: bool) -> list[str]:
         if indented and depth <= 0 and line.lstrip()[0] not in ")]}":
             found.append(" " * (len(line) - len(line.lstrip()) + 1))
         for token in tokens(line):
-            depth += (token in ("(", "[", "{")) - (token in (")", "]", "}"))
-            if token in (")", "]", "}") and found[-1:] == [","]:
-                found.pop()
+            if token in ("(", "[", "{"):
+                depth += 1
+            elif token in (")", "]", "}"):
+                depth -= 1
+                if found[-1:] == [","]:
+                    found.pop()
             if token != ";":
                 found.append(token.replace("'", '"'))
     return found[:-1] if found[-1:] == [","] else found

@@ -1,8 +1,4 @@
-"""What counts as a comment, a string and layout in each kind of file.
-
-Stored `fp1` fingerprints depend on this table, on `tokens` and on `redundant`. A change that alters any token needs a
-new fingerprint version, with this one kept.
-"""
+"""What counts as a comment, a string and layout in each kind of file. This table is frozen: do not add to it."""
 
 import re
 from functools import cache
@@ -15,9 +11,7 @@ class Lexicon(NamedTuple):
     comment: bytes
     string: bytes
     rest: bytes
-    blocks: str = (
-        ""  # "statements": Python's rules. "lines": every line's depth counts. Otherwise indentation is layout.
-    )
+    blocks: str = ""  # "statements": as in Python. "lines": every line's depth counts. "": indentation is layout.
     either_quote: bool = False
     optional_semicolons: bool = False
     is_code: bool = True

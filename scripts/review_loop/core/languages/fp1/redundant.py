@@ -29,7 +29,7 @@ def _table(*rows: tuple[int, bytes]) -> dict[bytes, int]:
 # How tightly operators bind. Where languages differ, one is given as looser inside parentheses and tighter beside them,
 # so that the parentheses stay.
 _ASSIGNMENTS = b"= += -= *= /= %= |= &= ^= //= **= <<= >>= ||= &&= ??="
-_AGREED = (
+_SAME_EVERYWHERE = (
     (3, b"or ||"),
     (4, b"and &&"),
     (5, b"not"),
@@ -42,17 +42,17 @@ _TIGHTEST, _OPERAND = 10, 11
 _INSIDE = _table(
     (0, b"for yield := ;"),
     (2, _ASSIGNMENTS + b" if else lambda ? : => as ?? satisfies"),
-    *_AGREED,
+    *_SAME_EVERYWHERE,
     (6, b"| & ^ << >> >>>"),
     (9, b"! ~ ** ++ -- await typeof new void delete function ?."),
 )
 _BEFORE = _table(
     (1, _ASSIGNMENTS + b" ( [ { , ; : := => -> ? return throw raise assert import del with except case yield"),
     (1, b"if elif else while for switch range"),
-    *_AGREED,
+    *_SAME_EVERYWHERE,
     (_TIGHTEST, b"await typeof"),
 )
-_AFTER = _table((1, b") ] { } , ; : = as for else"), (2, b"if ?"), *_AGREED)
+_AFTER = _table((1, b") ] { } , ; : = as for else"), (2, b"if ?"), *_SAME_EVERYWHERE)
 _TAKES_BARE_TUPLE = frozenset(b"= return for import del with".split())
 _WORD = re.compile(rb"[A-Za-z_$\x80-\xff][\w$\x80-\xff]*")
 
@@ -62,7 +62,7 @@ def drop_redundant(tokens: list[Token], lexicon: Lexicon) -> list[Token]:
     edge = [STATEMENT] * 2
     texts = [*edge, *(tokens[index].text for index in code), *edge]
     lines = [0, 0, *(tokens[index].line for index in code), 0, 0]
-    edits = _Edits(texts, lines, lexicon).find()
+    edits = _TokenEdits(texts, lines, lexicon).find()
     rewritten = {code[at - 2]: text for at, text in edits.items()}
     return [
         token._replace(text=rewritten[index]) if index in rewritten else token
@@ -71,7 +71,7 @@ def drop_redundant(tokens: list[Token], lexicon: Lexicon) -> list[Token]:
     ]
 
 
-class _Edits:
+class _TokenEdits:
     """New texts by position. An empty one drops the token."""
 
     def __init__(self, texts: list[bytes], lines: list[int], lexicon: Lexicon) -> None:

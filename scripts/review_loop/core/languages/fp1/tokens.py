@@ -1,7 +1,4 @@
-"""A file's tokens, free of layout: two versions that a formatter could turn into each other have the same ones.
-
-This is a lexer and not a syntax tree, because fingerprints are stored for years and grammars change between releases.
-"""
+"""A file's tokens, free of layout: two versions that a formatter could turn into each other have the same ones."""
 
 import re
 from bisect import bisect_right
@@ -19,7 +16,7 @@ from review_loop.core.languages.fp1.lexicon import (
 )
 from review_loop.core.languages.fp1.redundant import CLOSERS, COMMENT, OPENERS, STATEMENT, STRING, Token, drop_redundant
 
-# What a formatter may add or take away. What is left, in lower case, is the skeleton.
+# What a formatter may add or take away. What is left of a text, in lower case, is its skeleton.
 _LAYOUT = b" \t\r\f\v'\"(),;\\#/*"
 _LOWER = bytes(range(256)).lower()
 _COMPOUND = frozenset(b"if elif else for while try except finally with def class async".split())
@@ -110,7 +107,7 @@ class SourceFile:
 
 
 def _enter(indents: list[int], margin: bytes) -> int:
-    """Move the stack of indents to a line with this margin, and give that line's depth."""
+    """Move the stack of indents to a line with this margin, and return that line's depth."""
     width = len(margin.expandtabs())
     while indents and indents[-1] >= width:
         indents.pop()
@@ -159,7 +156,10 @@ class _Lexer:
 
     def _plain(self, raw: bytes) -> None:
         if self._lexicon is PYTHON:
-            self._brackets = max(0, self._brackets + (raw in OPENERS) - (raw in CLOSERS))
+            if raw in OPENERS:
+                self._brackets += 1
+            elif raw in CLOSERS and self._brackets:
+                self._brackets -= 1
             if raw == b";":
                 self._next_depth = self._depth
                 return
@@ -169,7 +169,7 @@ class _Lexer:
 
     def _comment(self, raw: bytes) -> None:
         for number, line in enumerate(raw.split(b"\n")):
-            self._line += number > 0
+            self._line += 1 if number else 0
             for word in line.strip().lstrip(b"#/*").removesuffix(b"*/").split():
                 self._add(COMMENT + word, word)
 
@@ -183,13 +183,13 @@ class _Lexer:
                 body = re.sub(rb"\\(['\"])|(\\\\)", rb"\1\2", body)
             is_docstring = is_statement and len(quote) == 3
             text = prefix + body if is_docstring else prefix + b'"' + body
-        pieces = text.split(b"\n")
-        for number, (piece, source) in enumerate(zip(pieces, raw.split(b"\n"), strict=True)):
-            self._line += number > 0
+        parts = text.split(b"\n")
+        for number, (part, source) in enumerate(zip(parts, raw.split(b"\n"), strict=True)):
+            self._line += 1 if number else 0
             if not is_docstring:
-                self._add(STRING + piece + b"\n" * (number < len(pieces) - 1), source)
-            elif piece.strip():  # Formatters indent docstrings and trim their ends.
-                self._add(STRING + piece.strip(), source)
+                self._add(STRING + part + (b"\n" if number < len(parts) - 1 else b""), source)
+            elif part.strip():  # Formatters indent docstrings and trim their ends.
+                self._add(STRING + part.strip(), source)
 
     def _add(self, text: bytes, raw: bytes) -> None:
         width = len(raw.translate(None, _LAYOUT))

@@ -7,7 +7,6 @@ from review_loop.core.languages.syntax.tree import Node
 
 UNKNOWN = "\N{OBJECT REPLACEMENT CHARACTER}"  # Stands for a part of a string that is only known at run time.
 
-_WRAPPERS = ("parenthesized_expression", "expression_statement", "expression_list")
 _BUILDS_TEXT = ("text", "sql", "ddl", "raw", "format", "sprintf", "dedent")
 _MAX_CALLEE = 200
 
@@ -48,7 +47,8 @@ class Binding(NamedTuple):
 
 def unwrap(node: Node) -> Node:
     """The expression inside parentheses, `await` and the like."""
-    wrappers = (*_WRAPPERS, *node.grammar.awaits, *node.grammar.wrappers)
+    grammar = node.grammar
+    wrappers = ("expression_statement", "expression_list", *grammar.parentheses, *grammar.awaits, *grammar.wrappers)
     while node.kind in wrappers and len(children := node.children) == 1:
         node = children[0]
     return node

@@ -42,7 +42,8 @@ class Grammar(NamedTuple):
     filters: Kinds = ()  # The `if` of a comprehension.
     lambdas: Kinds = ()  # Functions whose body may be one expression.
     awaits: Kinds = ("await_expression",)
-    wrappers: Kinds = ()  # Whatever else has the value of its only child, as parentheses do.
+    parentheses: Kinds = ("parenthesized_expression", "condition_clause")
+    wrappers: Kinds = ()  # Whatever else has the value of its only child.
     numbers: Kinds = ("integer", "float", "number", "integer_literal", "float_literal", "number_literal")
     booleans: Kinds = ("true", "false", "boolean_literal")
     characters: Kinds = ("character_literal", "char_literal")
@@ -56,6 +57,7 @@ class Grammar(NamedTuple):
     structural_types: Kinds = ()  # Callers must match these even if they are not exported.
     fields: Kinds = ("field_declaration",)
     enum_members: Kinds = ()
-    hidden_values: Mapping[str, str] = {}  # For each kind in a header, the field with a value that a stub must hide.
+    # For each kind in a header, the field with a value that a stub must hide. If empty, all that follows a `=` is.
+    hidden_values: Mapping[str, str] = {}
 
     never_mutated: Kinds = ("type_arguments", "type_parameters", "array_type")  # With all that is under them.

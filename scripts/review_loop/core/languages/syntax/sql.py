@@ -27,14 +27,14 @@ class SqlScript(NamedTuple):
 
 
 def read_sql(text: str) -> SqlScript:
-    """A backslash escapes a quote in MySQL and not in the standard; the reading that closes every string wins."""
+    """A backslash escapes a quote in MySQL and not in the standard; the reading that closes every string is used."""
     standard = _read(text, r"[^']++")
     if "\\'" not in text:
         return standard
-    return min(standard, _read(text, r"[^'\\]++|\\."), key=_oddness)
+    return min(standard, _read(text, r"[^'\\]++|\\."), key=_implausibility)
 
 
-def _oddness(script: SqlScript) -> tuple[bool, int]:
+def _implausibility(script: SqlScript) -> tuple[bool, int]:
     strings = (token.text for statement in script.statements for token in statement if token.word == STRING)
     return script.unclosed is not None, sum(";" in string for string in strings)
 
@@ -44,7 +44,7 @@ def _read(text: str, inside_string: str) -> SqlScript:
     statements: list[list[SqlToken]] = [[]]
     comments = []
     unclosed = None
-    running = ""  # The tag of a `DO $$` block. Unlike a function's body, it runs at once.
+    open_block = ""  # The tag of a `DO $$` block. Unlike a function's body, it runs at once.
     delimiter = ""  # MySQL's stand-in for the semicolon.
     line, counted, position = 1, 0, 0
     while match := pattern.search(text, position):
@@ -59,8 +59,8 @@ def _read(text: str, inside_string: str) -> SqlScript:
             statements[-1].append(token._replace(word=STRING))
         elif match["dollars"]:
             opener = statements[-1][0].word if statements[-1] else ""
-            if match[0] in (running, delimiter) or opener in ("DO", "DELIMITER"):
-                running = match[0] if opener == "DO" else ""
+            if match[0] in (open_block, delimiter) or opener in ("DO", "DELIMITER"):
+                open_block = match[0] if opener == "DO" else ""
                 delimiter = match[0] if opener == "DELIMITER" else delimiter
                 statements.append([])
             elif (close := text.find(match[0], position)) >= 0:

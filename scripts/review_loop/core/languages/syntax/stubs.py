@@ -65,14 +65,14 @@ def holds_function(node: Node, tree: Tree) -> bool:
 def _hidden_parts(node: Node, stop: int) -> Iterator[tuple[Node, str]]:
     grammar = node.grammar
     value = node.field(grammar.hidden_values[node.kind]) if node.kind in grammar.hidden_values else None
+    equals = None if grammar.hidden_values else node.child("=")
     for child in node.children:
         if child.begin >= stop:
             break
+        is_value = (value and value.begin == child.begin) or (equals and equals.begin < child.begin)
         if child.kind in grammar.decorators:
             yield child, ""
-        elif child.kind in (*grammar.numbers, *grammar.calls, *grammar.lambdas) or (
-            value and value.begin == child.begin
-        ):
+        elif is_value or child.kind in (*grammar.numbers, *grammar.calls, *grammar.lambdas):
             yield child, "..."
         else:
             yield from _hidden_parts(child, stop)

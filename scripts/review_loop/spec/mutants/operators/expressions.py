@@ -126,7 +126,7 @@ def _condition_of(node: Node) -> Node | None:
 
 
 def _without_parentheses(node: Node) -> Node:
-    while node.kind == "parenthesized_expression" and len(inner := node.children) == 1:
+    while node.kind in node.grammar.parentheses and len(inner := node.children) == 1:
         node = inner[0]
     return node
 

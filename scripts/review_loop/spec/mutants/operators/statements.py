@@ -80,14 +80,13 @@ def return_mutations(node: Node) -> Iterator[Mutation]:
 
 
 def _returned_value(node: Node) -> Node | None:
-    grammar = node.grammar
+    language, grammar = node.language, node.grammar
     if node.kind in grammar.returns:
         return next(iter(node.children), None)
-    body = node.language.body_of(node) if _is_function(node) else None
-    if body and node.kind in grammar.lambdas and body.kind not in grammar.blocks:
-        return body
-    if body and node.language.returns_last_expression and node.language.name_of(node):
-        last = body.children[-1] if body.kind in grammar.blocks and body.children else body
-        is_value = last is not body or body.kind not in grammar.blocks
-        return last if is_value and not re.search("statement|declaration|item|return|macro", last.kind) else None
-    return None
+    body = language.body_of(node) if _is_function(node) else None
+    if body is None:
+        return None
+    if body.kind not in grammar.blocks:
+        return body if node.kind in grammar.lambdas else None
+    last = body.children[-1:] if language.returns_last_expression and language.name_of(node) else []
+    return next((each for each in last if not re.search("statement|declaration|item|return|macro", each.kind)), None)
