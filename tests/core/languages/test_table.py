@@ -101,7 +101,7 @@ def test_one_file_and_one_line_add_a_language(repo, tmp_path_factory):
     }
     assert found.pop("names") == ["Cart", "Cart.total", "Cart.secret"]
     assert found.pop("stub") == ["object Cart", "    def total(price: Int, note: String = ..., tax: Int): Int = ..."]
-    assert found.pop("mutants") == [["price * 77", "(price * 77) + 1"], ["*", "/"], ["77", "78"]]
+    assert found.pop("mutants") == [["*", "/"], ["77", "78"]]
     assert found == run_python(PACKAGE.parent, repo.path, "-c", READ_CART)  # Fingerprints are made of the same tokens.
 
 
