@@ -26,13 +26,19 @@ sys.path.insert(0, str(SCRIPTS))
 
 from review_loop.core.findings import matching
 from review_loop.scorecard.matching.claims import claims, diff_phrases
-from review_loop.scorecard.matching.clues import Clues, LabelIndex
-from review_loop.scorecard.matching.similarity import MODEL, THRESHOLD, LogisticModel, similarity_matrix
+from review_loop.scorecard.matching.similarity import (
+    MODEL,
+    THRESHOLD,
+    Clues,
+    LabelIndex,
+    LogisticModel,
+    similarity_matrix,
+)
 from review_loop.scorecard.matching.terms import terms
 
 TARGET = 0.85
 FITTED_ON = ("cal_dot_com", "discourse", "sentry")
-TABLES = SCRIPTS.parent / "tests" / "scorecard"
+TABLES = SCRIPTS.parent / "tests" / "scorecard" / "matching"
 RIDGE = 0.1
 SHORT_WEIGHT = 1.5
 MATCH_WEIGHT = 1.2  # F1 peaks a little under even odds.
@@ -101,7 +107,7 @@ def fit(pairs: Sequence[Pair]) -> LogisticModel:
     worth = [(1 if pair.project else SHORT_WEIGHT) * (MATCH_WEIGHT if pair.match else 1) for pair, _ in known]
     values = [0.0] * len(columns)
     for _ in range(12):
-        chances = [LogisticModel(values[0], Clues(*values[1:])).chance(clues) for _, clues in known]
+        chances = [LogisticModel(values[0], Clues(*values[1:])).probability(clues) for _, clues in known]
         errors = [w * (pair.match - p) for w, p, (pair, _) in zip(worth, chances, known, strict=True)]
         spreads = [w * p * (1 - p) for w, p in zip(worth, chances, strict=True)]
         rows = []
@@ -159,7 +165,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--errors", action="store_true", help="print the short pairs that are judged wrongly")
     options = parser.parse_args()
-    pairs, short = outside_pairs(options.folder), short_pairs("meaning_pairs.yml")
+    pairs, short = outside_pairs(options.folder), short_pairs("short_pairs.yml")
     fitting = [pair for pair in pairs if pair.project in FITTED_ON]
     held = [pair for pair in pairs if pair.project not in FITTED_ON]
     projects = sorted({pair.project for pair in pairs})
@@ -175,7 +181,7 @@ def main() -> None:
         row("  each pair alone", [(pair, judge(alone(pair), models[pair.project])) for pair in pairs]),
         *(row(f"  {name}", [one for one in left_out if one[0].project == name]) for name in projects),
     )
-    for title, name in (("fitted on", "meaning_pairs.yml"), ("never fitted on", "meaning_pairs_unseen.yml")):
+    for title, name in (("fitted on", "short_pairs.yml"), ("never fitted on", "short_pairs_unseen.yml")):
         judged = [(pair, judge(pair)) for pair in short_pairs(name)]
         found = [said for pair, said in judged if pair.match]
         refused = [not said for pair, said in judged if not pair.match]

@@ -5,7 +5,7 @@ import pytest
 from lesson_files import refused
 from panel.scripts import FAULTY, ORDERS
 from repos import Repo
-from scorecard.collecting.golden_sets import FILE, brings_the_faults, cases, collect
+from scorecard.golden.golden_sets import FILE, brings_the_faults, cases, collect
 
 PATH = "shop/orders.py"
 

@@ -1,7 +1,4 @@
-"""`doctor`: what is wrong with this machine, clone or policy, and how to fix it.
-
-`review-loop doctor`.
-"""
+"""`review-loop doctor`: what is wrong with this machine, clone or policy, and how to fix it."""
 
 import os
 import platform
@@ -11,9 +8,10 @@ from collections.abc import Iterator
 from contextlib import nullcontext
 from datetime import date
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import click
+from msgspec import Struct
 
 from review_loop import __version__
 from review_loop.core.errors import Failure
@@ -28,6 +26,7 @@ from review_loop.core.ledger.database import check_and_count_runs
 from review_loop.core.ledger.file import LEDGER_FILE
 from review_loop.core.lessons.lesson import LESSONS_FILE
 from review_loop.core.options import format_option, policy_option
+from review_loop.core.output.document import Document
 from review_loop.core.output.report import Report, ReportItem, ReportSection
 from review_loop.core.output.terminal import print_report
 from review_loop.core.policy.branch import find_protected
@@ -43,33 +42,53 @@ from review_loop.spec.review.session import orphans_note
 from review_loop.spec.sandbox.backends import require_sandbox
 
 _SKILL_FOLDERS = (".agents/skills", ".claude/skills")
-_WAITS = "is waiting to join the clone's shared state, and until then `git clean` would delete it."
-_JOIN = "run `review-loop doctor` outside the sandbox, where .git is writable"
-_MAKE_ROOM = "check that the disk has room and that the folder is writable, and run `review-loop doctor` again"
-_PROBE_BYTES = 200_000  # About a new ledger.
+_FIX_DISK = "check that the disk has room and that the folder is writable, and run `review-loop doctor` again"
+_PROBE_BYTES = 200_000  # About the size of a new ledger.
 
 
-class Diagnosis(NamedTuple):
+class Diagnosis(Struct, frozen=True):
     name: str
     status: Literal["ok", "warning", "failed"]
     text: str
     fix: str = ""
 
 
-def run_checks(folder: Path, policy_ref: str | None, today: date) -> list[Diagnosis]:
-    checks = list(_machine())
+class DoctorDocument(Document):
+    """What `review-loop doctor` prints"""
+
+    SCHEMA = "doctor"
+    passed: bool
+    checks: list[Diagnosis]
+
+
+@click.command()
+@policy_option
+@format_option
+def doctor(policy_ref: str | None, form: str) -> None:
+    """Check the install, the clone and the policy. Exits 1 if something is broken."""
+    checks = _run_checks(Path.cwd(), policy_ref)
+    failed = sum(check.status == "failed" for check in checks)
+    items = [ReportItem(f"{c.name}: {c.text}", f"{c.status:7}", [f"Fix: {c.fix}"] if c.fix else []) for c in checks]
+    headline = f"FAILED: {count(failed, 'thing')} to fix." if failed else "OK: review-loop can work here."
+    step = "apply the fixes, then run this again." if failed else "run `review-loop route` on a change."
+    print_report(Report(headline, [], [ReportSection("", items)], step, DoctorDocument(not failed, checks)), form)
+    sys.exit(1 if failed else 0)
+
+
+def _run_checks(folder: Path, policy_ref: str | None) -> list[Diagnosis]:
+    checks = list(_check_machine())
     step = "repository"
     try:
         repository = Repository(folder)
-        checks += _clone(repository)
-        checks += [*dict.fromkeys(_state(SharedState(repository))), _fence(repository)]
+        checks += _check_clone(repository)
+        checks += [*dict.fromkeys(_check_state(SharedState(repository))), _check_sandbox(repository)]
         step = "policy"
         refs = Refs(repository)
         policy = load_policy(repository, find_protected(refs, policy_ref))
-        checks += [*_policy(policy), *_on_disk(WorkTree(repository, refs.head), policy)]
+        checks += [*_check_policy(policy), *_check_rule_files_on_disk(WorkTree(repository, refs.head), policy)]
         if not policy.broken:
-            checks += _lessons(LessonView(repository, None, policy_ref, today))
-        checks.append(_history(policy))
+            checks += _check_lessons(LessonView(repository, None, policy_ref, date.today()))
+        checks.append(_check_risk_index(policy))
     except Failure as failure:
         checks.append(_failed(step, failure))
     return checks
@@ -79,28 +98,23 @@ def _failed(name: str, failure: Failure) -> Diagnosis:
     return Diagnosis(name, "failed", failure.fault, failure.fix)
 
 
-def _machine() -> Iterator[Diagnosis]:
+def _check_machine() -> Iterator[Diagnosis]:
     yield Diagnosis("python", "ok", f"review-loop {__version__} on Python {platform.python_version()}")
     version = ".".join(map(str, git_version()))
     if git_version() >= OLDEST_GIT:
         yield Diagnosis("git", "ok", f"git {version}")
     else:
         yield Diagnosis("git", "failed", f"git {version} is too old.", INSTALL_GIT)
-    missing = [name for name in ("agents", "schemas", "skills", "test-repos") if not pack_folder(name).is_dir()]
-    if missing:
+    if missing := [name for name in ("agents", "schemas", "skills", "test-repos") if not pack_folder(name).is_dir()]:
         yield Diagnosis("install", "failed", f"this install lacks {list_first(missing)}.", "install review-loop again")
     if os.environ.get("CODEX_SANDBOX_NETWORK_DISABLED"):
-        yield Diagnosis(
-            "sandbox",
-            "warning",
-            "Codex's sandbox has no network and cannot write .git.",
-            "approve --pr and commits when asked",
-        )
+        text = "Codex's sandbox has no network and cannot write .git."
+        yield Diagnosis("sandbox", "warning", text, "approve --pr and commits when asked")
 
 
-def _clone(repository: Repository) -> Iterator[Diagnosis]:
+def _check_clone(repository: Repository) -> Iterator[Diagnosis]:
     if repository.is_shallow:
-        text = "the clone is shallow, so merge bases and typed pins may be out of reach."
+        text = "the clone is shallow, so it may lack merge bases and the commits that evidence names."
         yield Diagnosis("repository", "warning", text, "git fetch --unshallow")
     else:
         yield Diagnosis("repository", "ok", str(repository.root))
@@ -113,7 +127,7 @@ def _clone(repository: Repository) -> Iterator[Diagnosis]:
                 yield Diagnosis("skills", "warning", text, f"review-loop init --skills {folder}")
 
 
-def _fence(repository: Repository) -> Diagnosis:
+def _check_sandbox(repository: Repository) -> Diagnosis:
     try:
         isolation = require_sandbox(repository).isolation
     except Failure as failure:  # Only `mutate` and `spec run` need one.
@@ -121,23 +135,22 @@ def _fence(repository: Repository) -> Diagnosis:
     return Diagnosis("fence", "ok" if isolation.files_hidden else "warning", isolation.summary)
 
 
-def _state(state: SharedState) -> Iterator[Diagnosis]:
+def _check_state(state: SharedState) -> Iterator[Diagnosis]:
     try:
         if state.is_writable and not state.is_moved and not main_worktree(state.folder.parent):
-            state.folder_to_write()  # Run in the main working tree, this notes where that is.
+            state.folder_to_write()  # In the main working tree, this also records where that tree is.
         with state.lock() if state.folder.exists() else nullcontext():
-            files = [each for each in (state.folder / LEDGER_FILE, *state.waiting(LEDGER_FILE)) if each.exists()]
-            yield from (_ledger(file, state) for file in files)
-        if not files:
+            ledgers = [file for file in (state.folder / LEDGER_FILE, *state.waiting(LEDGER_FILE)) if file.exists()]
+            yield from (_check_ledger(file, state) for file in ledgers)
+        if not ledgers:
             yield Diagnosis("ledger", "ok", f"none yet; it will be {state.folder / LEDGER_FILE}")
-        waiting = [str(each) for name in JOINED_NAMES if name != LEDGER_FILE for each in state.waiting(name)]
-        if waiting:
-            yield _waiting("state", list_first(waiting), state)
-        if fault := _write_fault(state):
-            yield Diagnosis("state", "failed", f"nothing can be written in {state.folder}: {fault}.", _MAKE_ROOM)
+        if waiting := [str(file) for name in JOINED_NAMES if name != LEDGER_FILE for file in state.waiting(name)]:
+            yield _diagnose_unmoved("state", list_first(waiting), state)
+        if error := _write_error(state):
+            yield Diagnosis("state", "failed", f"nothing can be written in {state.folder}: {error}.", _FIX_DISK)
         if note := orphans_note(state):
             yield Diagnosis("spec", "ok", note)
-        if _is_main_unknown(state):
+        if _is_main_worktree_unknown(state):
             text = "git has no record of the main worktree, so any state that waits there cannot be seen from here."
             yield Diagnosis("state", "warning", text, "run `review-loop doctor` once in the main worktree")
     except Failure as failure:
@@ -147,8 +160,26 @@ def _state(state: SharedState) -> Iterator[Diagnosis]:
         yield Diagnosis("ledger", "failed", f"{error.filename or state.folder} cannot be read: {error.strerror}.", fix)
 
 
-def _write_fault(state: SharedState) -> str:
-    """A full disk or quota shows only when something is written."""
+def _check_ledger(file: Path, state: SharedState) -> Diagnosis:
+    try:
+        runs = check_and_count_runs(file)
+    except Failure as failure:
+        return _failed("ledger", failure)
+    if file.parent == state.folder:
+        return Diagnosis("ledger", "ok", f"{file} is sound, with {count(runs, 'run')}")
+    return _diagnose_unmoved("ledger", str(file), state)
+
+
+def _diagnose_unmoved(name: str, files: str, state: SharedState) -> Diagnosis:
+    """Explain state that is still in a working tree. Every command tries to move it, so a retry gives the cause."""
+    if state.is_writable and (errors := join_worktree_state(state.repository.root)):
+        return Diagnosis(name, "failed", " ".join(errors), _FIX_DISK)
+    text = f"{files} is waiting to join the clone's shared state, and until then `git clean` would delete it."
+    return Diagnosis(name, "warning", text, "run `review-loop doctor` outside the sandbox, where .git is writable")
+
+
+def _write_error(state: SharedState) -> str:
+    """Write a temporary file, since only a write reveals a full disk or quota."""
     folder = next(each for each in (state.folder, *state.folder.parents) if each.is_dir())
     try:
         if state.is_writable:
@@ -160,30 +191,13 @@ def _write_fault(state: SharedState) -> str:
     return ""
 
 
-def _is_main_unknown(state: SharedState) -> bool:
-    repository, common = state.repository, state.folder.parent
-    is_linked = not state.is_moved and repository.git_dir.resolve() != common
-    return is_linked and repository.config.get("core.bare") == "false" and not main_worktree(common)
+def _is_main_worktree_unknown(state: SharedState) -> bool:
+    repository, common_dir = state.repository, state.folder.parent
+    is_linked = not state.is_moved and repository.git_dir.resolve() != common_dir
+    return is_linked and repository.config.get("core.bare") == "false" and not main_worktree(common_dir)
 
 
-def _waiting(name: str, what: str, state: SharedState) -> Diagnosis:
-    """Outside a sandbox, this command has already tried to move it. Trying again gives the cause."""
-    if state.is_writable and (faults := join_worktree_state(state.repository.root)):
-        return Diagnosis(name, "failed", " ".join(faults), _MAKE_ROOM)
-    return Diagnosis(name, "warning", f"{what} {_WAITS}", _JOIN)
-
-
-def _ledger(file: Path, state: SharedState) -> Diagnosis:
-    try:
-        runs = check_and_count_runs(file)
-    except Failure as failure:
-        return _failed("ledger", failure)
-    if file.parent == state.folder:
-        return Diagnosis("ledger", "ok", f"{file} is sound, with {count(runs, 'run')}")
-    return _waiting("ledger", str(file), state)
-
-
-def _policy(policy: Policy) -> Iterator[Diagnosis]:
+def _check_policy(policy: Policy) -> Iterator[Diagnosis]:
     yield Diagnosis("policy", "ok", f"rules come from {policy.ref.name} at {policy.ref.commit[:7]}")
     yield from (Diagnosis("policy", "warning", warning) for warning in policy.warnings)
     for path, failure in policy.broken.items():
@@ -191,74 +205,42 @@ def _policy(policy: Policy) -> Iterator[Diagnosis]:
     if CONFIG_FILE not in policy.tree.entries:
         yield Diagnosis("config", "ok", "none, so the built-in floor applies")
     elif CONFIG_FILE not in policy.broken:
-        rules = policy.config.floor.rules
+        rules, paths = policy.config.floor.rules, policy.tree.entries
         yield Diagnosis("config", "ok", f"{CONFIG_FILE} has {count(len(rules), 'floor entry', 'floor entries')}")
-        patterns = (
-            pattern for rule in rules if not rule.ignores_case for pattern in rule.paths.unused(policy.tree.entries)
-        )
-        # A bare name such as `*.pem` waits for files to come. A path that is gone guards nothing.
-        if gone := [pattern for pattern in patterns if "/" in pattern.rstrip("/")]:
-            yield Diagnosis(
-                "config",
-                "warning",
-                f"the floor has paths that match no file: {list_first(gone)}",
-                "correct or remove them",
-            )
-    owned = sum(len(section.rules) for section in policy.owners.sections)
-    yield Diagnosis(
-        "owners", "ok", f"CODEOWNERS has {count(owned, 'rule')}" if owned else "no CODEOWNERS, so anyone may approve"
-    )
+        unused = (pattern for rule in rules if not rule.ignores_case for pattern in rule.paths.unused(paths))
+        # A bare name such as `*.pem` may be meant for future files, but a path that is gone protects nothing.
+        if gone := [pattern for pattern in unused if "/" in pattern.rstrip("/")]:
+            text = f"the floor has paths that match no file: {list_first(gone)}"
+            yield Diagnosis("config", "warning", text, "correct or remove them")
+    owner_rules = sum(len(section.rules) for section in policy.owners.sections)
+    text = f"CODEOWNERS has {count(owner_rules, 'rule')}" if owner_rules else "no CODEOWNERS, so anyone may approve"
+    yield Diagnosis("owners", "ok", text)
 
 
-def _history(policy: Policy) -> Diagnosis:
-    standing = look_up_risk(None, policy).standing
-    is_wanted = standing.state != "absent" or bool(policy.config.risk)
-    return Diagnosis("history", "warning" if is_wanted and not standing.is_whole else "ok", standing.text)
+def _check_risk_index(policy: Policy) -> Diagnosis:
+    index = look_up_risk(None, policy).standing
+    is_in_use = index.state != "absent" or bool(policy.config.risk)
+    return Diagnosis("history", "warning" if is_in_use and not index.is_whole else "ok", index.text)
 
 
-def _on_disk(tree: WorkTree, policy: Policy) -> Iterator[Diagnosis]:
+def _check_rule_files_on_disk(tree: WorkTree, policy: Policy) -> Iterator[Diagnosis]:
     for name, path in (("config", CONFIG_FILE), ("lessons", LESSONS_FILE)):
-        if path not in policy.broken and (fault := rule_file_error(tree, path)):
-            yield Diagnosis(name, "failed", f"on disk, {fault.fault}", fault.fix)
+        if path not in policy.broken and (error := rule_file_error(tree, path)):
+            yield Diagnosis(name, "failed", f"on disk, {error.fault}", error.fix)
         elif path in tree.entries and path not in policy.tree.entries:
-            yield Diagnosis(
-                name,
-                "warning",
-                f"{path} does not apply yet: it is not on {policy.ref.name}.",
-                "commit it, merge it and fetch",
-            )
+            text = f"{path} does not apply yet: it is not on {policy.ref.name}."
+            yield Diagnosis(name, "warning", text, "commit it, merge it and fetch")
     if LESSONS_FILE not in tree.entries and LESSONS_FILE not in policy.tree.entries:
         yield Diagnosis("lessons", "warning", f"there is no {LESSONS_FILE}.", "review-loop init")
 
 
-def _lessons(shelf: LessonView) -> Iterator[Diagnosis]:
-    checkup, fix = check_all(shelf), "review-loop lessons check"
-    if problems := checkup.problems:
-        yield Diagnosis(
-            "lessons",
-            "failed",
-            f"{count(len(problems), 'problem')}; line {problems[0].line}: {problems[0].text}",
-            problems[0].fix,
-        )
-    if doubted := checkup.needing_a_person:
-        yield Diagnosis(
-            "lessons", "warning", f"stale or expired: {list_first(each.lesson.id for each in doubted)}", fix
-        )
-    yield from (Diagnosis("lessons", "warning", warning.text, warning.fix) for warning in checkup.warnings[:5])
-    if checkup.lessons and checkup.passed:
-        yield Diagnosis("lessons", "ok", f"{count(len(checkup.lessons), 'lesson')}, none stale")
-
-
-@click.command()
-@policy_option
-@format_option
-def doctor(policy_ref: str | None, form: str) -> None:
-    """Check the install, the clone and the policy. Exits 1 if something is broken."""
-    checks = run_checks(Path.cwd(), policy_ref, date.today())
-    failed = sum(check.status == "failed" for check in checks)
-    items = [ReportItem(f"{c.name}: {c.text}", f"{c.status:7}", [f"Fix: {c.fix}"] if c.fix else []) for c in checks]
-    headline = f"FAILED: {count(failed, 'thing')} to fix." if failed else "OK: review-loop can work here."
-    step = "apply the fixes, then run this again." if failed else "run `review-loop route` on a change."
-    document = {"passed": not failed, "checks": [check._asdict() for check in checks]}
-    print_report(Report(headline, [], [ReportSection("", items)], step, document), form)
-    sys.exit(1 if failed else 0)
+def _check_lessons(view: LessonView) -> Iterator[Diagnosis]:
+    result = check_all(view)
+    if problems := result.problems:
+        text = f"{count(len(problems), 'problem')}; line {problems[0].line}: {problems[0].text}"
+        yield Diagnosis("lessons", "failed", text, problems[0].fix)
+    if stale := [checked.lesson.id for checked in result.needing_a_person]:
+        yield Diagnosis("lessons", "warning", f"stale or expired: {list_first(stale)}", "review-loop lessons check")
+    yield from (Diagnosis("lessons", "warning", warning.text, warning.fix) for warning in result.warnings[:5])
+    if result.lessons and result.passed:
+        yield Diagnosis("lessons", "ok", f"{count(len(result.lessons), 'lesson')}, none stale")

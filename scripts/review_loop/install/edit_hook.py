@@ -1,16 +1,21 @@
-"""The lessons that cover an edit which an agent is about to make. The hook's side is `host_hooks.lessons`.
+"""Finds the lessons that cover an edit which an agent is about to make. `host_hooks.lessons` is the hook itself.
 
-All that is said comes from the protected branch (R1), and none of it is code or a finding.
+Everything returned comes from the protected branch (R1), and none of it is code or a finding.
+
+The hook caches "clues": texts of which every covered path contains at least one. They last until the protected branch
+moves, so the hook rules most edits out without starting git or this package.
 """
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from enum import IntEnum
 from functools import cached_property
 from pathlib import Path, PurePosixPath
+
+from msgspec import Struct, to_builtins
 
 from review_loop.apprentice.session import SessionStage
 from review_loop.apprentice.store import open_sessions
@@ -35,22 +40,35 @@ from review_loop.router.lesson_problems import problems_for
 
 _LONGEST_WHY = 700
 _LONGEST_LINE = 200
-_MAX_TRACKED_LESSONS = 300  # Lessons. To find where the lines of more stand now could outlast the hook.
-_ABANDONED = timedelta(days=7)
+_MAX_TRACKED_LESSONS = 300  # Locating the evidence of more could take longer than the hook may run.
+_SESSION_ABANDONED_AFTER = timedelta(days=7)
 
 
 class Nearness(IntEnum):
+    """The smallest thing that an edit and a lesson have in common."""
+
     LINES = 1
     FILE = 2
     SCOPE = 3
-    EVERYWHERE = 4  # Its scope names no folder and no file, as with `**` or `*.py`.
+    EVERYWHERE = 4  # The scope names no folder and no file, as with `**` or `*.py`.
+
+
+class EditNotice(Struct, frozen=True):
+    """The hook reads these fields by name."""
+
+    key: str  # Identifies the notice, so that a session is shown it once.
+    nearness: Nearness
+    stops: bool
+    path: str
+    heading: str
+    text: str
 
 
 class _EditedFile:
-    """A file that is about to be edited. A swap is old text and new, with None for the whole file."""
+    """A file that is about to be edited. Each replacement is (old, new), where an old of None is the whole file."""
 
-    def __init__(self, protected: Snapshot, file: Path, swaps: Sequence[tuple[str | None, str]]) -> None:
-        self._protected, self.file, self._swaps = protected, file, swaps
+    def __init__(self, protected: Snapshot, file: Path, replacements: Sequence[tuple[str | None, str]]) -> None:
+        self._protected, self.file, self._replacements = protected, file, replacements
         self.path = file.relative_to(protected.repository.root).as_posix()
 
     def changes(self, evidence: Evidence) -> bool:
@@ -58,129 +76,119 @@ class _EditedFile:
             return False
         protected, before, after = self._versions
         pinned = Excerpt(protected, evidence.start, evidence.end)
-        return (
-            bool(pinned.size) and follow_excerpt(pinned, after) is None and follow_excerpt(pinned, before) is not None
-        )
+        return bool(pinned.size and follow_excerpt(pinned, after) is None and follow_excerpt(pinned, before))
 
     @cached_property
-    def _versions(self) -> tuple[SourceFile, ...]:
+    def _versions(self) -> list[SourceFile]:
+        """The file on the protected branch, before the edit and after it. Empty if it cannot be read."""
         with suppress(OSError, Unreadable):
             protected = self._protected.read(self.path, LARGEST_SOURCE)
             if protected and self.file.is_file() and self.file.stat().st_size <= LARGEST_SOURCE:
                 before = after = self.file.read_bytes().replace(b"\r\n", b"\n")
-                for old, new in self._swaps:
+                for old, new in self._replacements:
                     if old is None:
-                        after = _bytes(new)
+                        after = _encode(new)
                     elif old:
-                        after = after.replace(_bytes(old), _bytes(new))
-                return tuple(SourceFile(self.path, data) for data in (protected, before, after))
-        return ()
+                        after = after.replace(_encode(old), _encode(new))
+                return [SourceFile(self.path, data) for data in (protected, before, after)]
+        return []
 
 
-def lessons_for_edit(text: str) -> str:
-    asked = json.loads(text)
+def lessons_for_edit(request_json: str) -> str:
+    """Answer the hook's request. Both are JSON."""
+    request = json.loads(request_json)
     try:
-        shelf = LessonView(Repository(Path(asked["root"]), may_fetch=False), None, None, date.today())
-        book = shelf.book
+        repository = Repository(Path(request["root"]), may_fetch=False)
+        view = LessonView(repository, None, None, date.today())
+        book = view.book
         if not book.problems and not book.misreadings and all(each.status is State.RETIRED for each in book.lessons):
-            return json.dumps({"branch": shelf.name})
-        targets = [_EditedFile(shelf.snapshot, Path(file), swaps) for file, swaps in asked["edits"]]
-        withheld = _before_a_junior(shelf.snapshot.repository)
-        targets = [each for each in targets if each.path not in withheld]
-        notices = [*_notices(shelf, targets), *_misread_notices(shelf, targets)]
-        return json.dumps({"branch": shelf.name, "notices": notices, "clues": asked["wants_clues"] and _clues(shelf)})
+            return json.dumps({"branch": view.name})
+        withheld = _paths_under_junior_review(repository)
+        files = [_EditedFile(view.snapshot, Path(file), replacements) for file, replacements in request["edits"]]
+        files = [file for file in files if file.path not in withheld]
+        notices = to_builtins([*_lesson_notices(view, files), *_problem_notices(view, files)])
+        return json.dumps({"branch": view.name, "notices": notices, "clues": request["wants_clues"] and _clues(view)})
     except Failure as failure:
-        return json.dumps({"fault": _line(failure.fault)})
+        return json.dumps({"fault": _one_line(failure.fault)})
 
 
-def _clues(shelf: LessonView) -> list[str]:
-    """Every path that a lesson covers holds one of these texts."""
-    lessons = [each for each in shelf.book.lessons if each.status is not State.RETIRED]
-    scopes = [*(lesson.scope for lesson in lessons), *(each.paths for each in shelf.book.misreadings)]
-    is_told_anywhere = shelf.book.problems or any(each.may_be_anywhere for each in shelf.book.misreadings)
-    if len(lessons) <= _MAX_TRACKED_LESSONS and not is_told_anywhere:
-        with suppress(Failure):  # Such as a file of some other lesson that a partial clone lacks.
-            pinned = {x.path for checked in shelf.check(lessons) for x in checked.evidence}
-            return sorted(pinned | {each.clue for scope in scopes for each in scope.included()})
+def _clues(view: LessonView) -> list[str]:
+    """Return texts of which every covered path contains one. The empty text rules nothing out."""
+    lessons = [each for each in view.book.lessons if each.status is not State.RETIRED]
+    scopes = [*(lesson.scope for lesson in lessons), *(each.paths for each in view.book.misreadings)]
+    may_cover_any_path = view.book.problems or any(each.may_be_anywhere for each in view.book.misreadings)
+    if len(lessons) <= _MAX_TRACKED_LESSONS and not may_cover_any_path:
+        with suppress(Failure):  # A partial clone may lack the file of some other lesson.
+            pinned = {evidence.path for checked in view.check(lessons) for evidence in checked.evidence}
+            return sorted(pinned | {pattern.clue for scope in scopes for pattern in scope.included()})
     return [""]
 
 
-def _before_a_junior(repository: Repository) -> Sequence[str]:
-    """The files of a review that is not yet submitted. To say which lesson is nearest would give its answer (R11)."""
+def _paths_under_junior_review(repository: Repository) -> list[str]:
+    """Until a junior submits their review, naming the nearest lesson would give the answer away (R11)."""
+    cutoff = datetime.now(UTC) - _SESSION_ABANDONED_AFTER
     with suppress(Failure), open_ledger(repository) as ledger:
-        recent = (
-            x for x in open_sessions(ledger) if datetime.now(UTC) - datetime.fromisoformat(x.started) < _ABANDONED
-        )
+        recent = (session for session in open_sessions(ledger) if datetime.fromisoformat(session.started) > cutoff)
         return [path for session in recent if session.stage is SessionStage.READING for path in session.files]
-    return ()
+    return []
 
 
-def _notices(shelf: LessonView, targets: Sequence[_EditedFile]) -> Iterator[Mapping[str, object]]:
-    covering = shelf.covering(target.path for target in targets)
+def _lesson_notices(view: LessonView, files: Sequence[_EditedFile]) -> Iterator[EditNotice]:
+    covering = view.covering(file.path for file in files)
     for checked in sorted(covering, key=lambda each: each.state is not State.ACTIVE):
-        if found := [(nearness, target) for target in targets if (nearness := _nearness(checked, target))]:
-            nearness, target = min(found, key=lambda each: each[0])
-            lesson = checked.lesson
-            heading = f"{lesson.id} ({lesson.kind}, {checked.state}) {_line(lesson.title)}"
-            yield {
-                "key": hashlib.sha256(_bytes(f"{lesson.id}\n{lesson.title}\n{lesson.why}")).hexdigest()[:24],
-                "nearness": nearness,
-                "stops": nearness is not Nearness.EVERYWHERE,
-                "path": str(target.file),
-                "heading": heading,
-                "text": "\n  ".join([heading, *_details(shelf, checked, nearness, target.path)]),
-            }
+        if covered := {file: nearness for file in files if (nearness := _nearness(checked, file))}:
+            file, lesson = min(covered, key=covered.__getitem__), checked.lesson
+            heading = f"{lesson.id} ({lesson.kind}, {checked.state}) {_one_line(lesson.title)}"
+            text = "\n  ".join([heading, *_details(view, checked, covered[file], file.path)])
+            yield _notice(f"{lesson.id}\n{lesson.title}\n{lesson.why}", covered[file], file, heading, text)
 
 
-def _misread_notices(shelf: LessonView, targets: Sequence[_EditedFile]) -> Iterator[Mapping[str, object]]:
-    """What may be a lesson for these files, though it is not read as one. It stops the edit only if it names them."""
-    for target in targets:
-        lines = problems_for(shelf.book, [target.path], ())
-        stops = any(
-            each.level > Level.LOW and each.paths.matches(target.path) and not each.paths.matches("\0")
-            for each in shelf.book.misreadings
-        )
-        if lines:
-            heading = (
-                f"Some of the lessons on {_line(shelf.name)} are not read as written. Read them, and tell the person."
+def _problem_notices(view: LessonView, files: Sequence[_EditedFile]) -> Iterator[EditNotice]:
+    """Report text that may be a lesson for a file but does not parse. It stops the edit only if it names the file."""
+    heading = f"Some of the lessons on {_one_line(view.name)} are not read as written. Read them, and tell the person."
+    for file in files:
+        if problems := problems_for(view.book, [file.path], ()):
+            names_file = any(
+                each.level > Level.LOW and each.paths.matches(file.path) and not each.paths.matches("\0")
+                for each in view.book.misreadings
             )
-            text = "\n  ".join([heading, *(_line(line, _LONGEST_WHY) for line in lines)])
-            yield {
-                "key": hashlib.sha256(_bytes(text)).hexdigest()[:24],
-                "nearness": Nearness.SCOPE if stops else Nearness.EVERYWHERE,
-                "stops": stops,
-                "path": str(target.file),
-                "heading": heading,
-                "text": text,
-            }
+            text = "\n  ".join([heading, *(_one_line(problem, _LONGEST_WHY) for problem in problems)])
+            yield _notice(text, Nearness.SCOPE if names_file else Nearness.EVERYWHERE, file, heading, text)
 
 
-def _nearness(checked: CheckedLesson, target: _EditedFile) -> Nearness | None:
-    if own := [each for each in checked.evidence if each.path == target.path]:
-        return Nearness.LINES if any(map(target.changes, own)) else Nearness.FILE
+def _notice(identity: str, nearness: Nearness, file: _EditedFile, heading: str, text: str) -> EditNotice:
+    key, stops = hashlib.sha256(_encode(identity)).hexdigest()[:24], nearness is not Nearness.EVERYWHERE
+    return EditNotice(key=key, nearness=nearness, stops=stops, path=str(file.file), heading=heading, text=text)
+
+
+def _nearness(checked: CheckedLesson, file: _EditedFile) -> Nearness | None:
+    if evidence := [each for each in checked.evidence if each.path == file.path]:
+        return Nearness.LINES if any(map(file.changes, evidence)) else Nearness.FILE
     scope = checked.lesson.scope
-    if not scope.matches(target.path):
+    if not scope.matches(file.path):
         return None
-    return Nearness.EVERYWHERE if scope.matches(f"\0/\0{PurePosixPath(target.path).suffix}") else Nearness.SCOPE
+    # No real name has a NUL in it, so only wildcards can match this one.
+    return Nearness.EVERYWHERE if scope.matches(f"\0/\0{PurePosixPath(file.path).suffix}") else Nearness.SCOPE
 
 
-def _details(shelf: LessonView, checked: CheckedLesson, nearness: Nearness, path: str) -> Iterator[str]:
-    lesson, person = checked.lesson, _line(shelf.ask(checked) or "the team")
-    why = _line(lesson.why, _LONGEST_WHY)
+def _details(view: LessonView, checked: CheckedLesson, nearness: Nearness, path: str) -> Iterator[str]:
+    why, person = _one_line(checked.lesson.why, _LONGEST_WHY), _one_line(view.ask(checked) or "the team")
     if checked.doubt:
-        yield f"A question, not a rule: it {_line(checked.doubt)}. Does it still hold? {person} can say."
+        yield f"A question, not a rule: it {_one_line(checked.doubt)}. Does it still hold? {person} can say."
         yield f"It said: {why}"
     else:
         yield f"Why: {why}"
         yield f"Who to ask: {person}"
-    places = [f"{path}:{format_range(x.start, x.end)}" for x in checked.evidence if x.path == path and x.state.is_fresh]
-    edited = ". This edit changes them." if nearness is Nearness.LINES else ""
-    yield _line(f"Its lines on {shelf.name}: {list_first(places)}" if places else f"Covers: {path}") + edited
+    fresh = [each for each in checked.evidence if each.path == path and each.state.is_fresh]
+    places = list_first(f"{path}:{format_range(each.start, each.end)}" for each in fresh)
+    where = _one_line(f"Its lines on {view.name}: {places}" if fresh else f"Covers: {path}")
+    yield f"{where}. This edit changes them." if nearness is Nearness.LINES else where
 
 
-def _line(text: str, width: int = _LONGEST_LINE) -> str:
+def _one_line(text: str, width: int = _LONGEST_LINE) -> str:
+    """Escaping control characters makes the text longer, so it is shortened again afterwards."""
     return shorten(printable(shorten(mask(text), width)), width)
 
 
-def _bytes(text: str) -> bytes:
+def _encode(text: str) -> bytes:
     return text.replace("\r\n", "\n").encode(errors="replace")

@@ -2,22 +2,26 @@
 
 import json
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from pathlib import Path
+from typing import NamedTuple
 
 from review_loop.core.errors import Failure
 from review_loop.core.git.process import run_git
 from review_loop.core.git.repository import Repository
 from review_loop.core.resources import pack_folder
 
-NO_ACTION = "YOUR_ORG/review-loop@COMMIT"
-FOLDER = ".github/workflows"
-BOT, SCORE = ("review-loop-signal.yml", "review-loop.yml"), "review-loop-score.yml"
-GOLDEN_FILE = "review-golden.json"  # As that workflow has it.
+ACTION_PLACEHOLDER = "YOUR_ORG/review-loop@COMMIT"
+SCORE_WORKFLOW = "review-loop-score.yml"
+GOLDEN_FILE = "review-golden.json"  # The set that the score workflow reads.
+_BOT_WORKFLOW = "review-loop.yml"
+_SIGNAL_WORKFLOW = "review-loop-signal.yml"
+_FOLDER = ".github/workflows"
 _ACTION = re.compile(r"(?a)[\w.-]+/[\w./-]+@[\w./-]+")
-_USED = re.compile(r"""(?a)uses: *["']?([\w.-]+/[\w./-]+@[\w./-]+).*\n\s*with:\s+lane:""")
+_ACTION_IN_USE = re.compile(r"""(?a)uses: *["']?([\w.-]+/[\w./-]+@[\w./-]+).*\n\s*with:\s+lane:""")
 _OTHER_FORGE = re.compile(r"(?i)^(?:\w+://)?[^/:]*(?:gitlab|bitbucket|codeberg|gitea|forgejo|azure\.com|sr\.ht)")
-_IS_OURS = """\
+# Two expressions that both of the bot's jobs use. Their indentation is that of the template.
+_IS_BOT_EVENT = """\
 (github.event_name != 'workflow_run' || github.event.workflow_run.event == 'merge_group'
       || startsWith(github.event.workflow_run.event, 'pull_request'))
       && (github.event_name != 'issue_comment' || github.event.issue.pull_request
@@ -31,40 +35,55 @@ github.event.workflow_run.event != 'merge_group' && github.event.workflow_run.di
        """
 
 
-def is_on_another_forge(repository: Repository, paths: Collection[str]) -> bool:
+class WorkflowOptions(NamedTuple):
+    with_bot: bool | None  # None means yes, unless the repository is on another forge.
+    action: str | None
+    with_score: bool
+
+
+def workflow_names(repository: Repository, paths: Collection[str], options: WorkflowOptions) -> list[str]:
+    with_bot = options.with_bot
+    if with_bot is None:
+        with_bot = bool(options.action) or not _is_on_another_forge(repository, paths)
+    names = [_SIGNAL_WORKFLOW, _BOT_WORKFLOW] if with_bot else []
+    # Scoring spends money, so it is never a default. An existing workflow may still need the action's name.
+    if options.with_score or (options.action and f"{_FOLDER}/{SCORE_WORKFLOW}" in paths):
+        names.append(SCORE_WORKFLOW)
+    return names
+
+
+def render_workflows(names: list[str], action: str, branch: str, *, names_policy_ref: bool) -> dict[str, str]:
+    """Return each workflow's text by its path. Set `names_policy_ref` if `branch` may not be the default branch."""
+    values = {
+        "ACTION": action,
+        "BRANCH": json.dumps(branch),
+        "POLICY_REF": f"\n          policy-ref: {json.dumps(branch)}" if names_policy_ref else "",
+        "IS_BOT_EVENT": _IS_BOT_EVENT,
+        "PULL_REQUEST": _PULL_REQUEST,
+    }
+    templates = {name: (Path(__file__).with_name("workflow_templates") / name).read_text("utf-8") for name in names}
+    return {f"{_FOLDER}/{name}": re.sub(r"__(\w+?)__", lambda m: values[m[1]], templates[name]) for name in names}
+
+
+def action_name(option: str | None, root: Path) -> str:
+    """Return --action, or the action that the bot already uses, or the GitHub commit that this copy was cloned from."""
+    if option is not None:
+        if not _ACTION.fullmatch(option.strip()):
+            raise Failure(f"{option!r} does not name an action.", "give --action as OWNER/REPOSITORY@COMMIT")
+        return option.strip()
+    file = root / _FOLDER / _BOT_WORKFLOW
+    in_use = _ACTION_IN_USE.search(file.read_text(encoding="utf-8", errors="replace")) if file.is_file() else None
+    if in_use and in_use[1] != ACTION_PLACEHOLDER:
+        return in_use[1]
+    if not pack_folder(".git").exists():
+        return ACTION_PLACEHOLDER
+    url = run_git(pack_folder(""), "config", "remote.origin.url").text
+    source = re.search(r"github[\w.-]*[:/]([\w.-]+/[\w.-]+?)(?:\.git)?/?$", url)
+    return f"{source[1]}@{run_git(pack_folder(''), 'rev-parse', 'HEAD').text}" if source else ACTION_PLACEHOLDER
+
+
+def _is_on_another_forge(repository: Repository, paths: Collection[str]) -> bool:
     urls = [url for key, url in repository.config.items() if re.fullmatch(r"remote\..*\.url", key)]
     if any("github" in url.lower() for url in urls):
         return False
     return ".gitlab-ci.yml" in paths or any(map(_OTHER_FORGE.match, urls))
-
-
-def action_name(typed: str | None, root: Path) -> str:
-    """By default, the one that the bot's workflow uses, or else the commit on GitHub that this copy was cloned from."""
-    if typed is not None:
-        if not _ACTION.fullmatch(typed.strip()):
-            raise Failure(f"{typed!r} does not name an action.", "give --action as OWNER/REPOSITORY@COMMIT")
-        return typed.strip()
-    file = root / FOLDER / BOT[1]
-    used = _USED.search(file.read_text(encoding="utf-8", errors="replace")) if file.is_file() else None
-    if used and used[1] != NO_ACTION:
-        return used[1]
-    if not pack_folder(".git").exists():
-        return NO_ACTION
-    url = run_git(pack_folder(""), "config", "remote.origin.url").text
-    source = re.search(r"github[\w.-]*[:/]([\w.-]+/[\w.-]+?)(?:\.git)?/?$", url)
-    return f"{source[1]}@{run_git(pack_folder(''), 'rev-parse', 'HEAD').text}" if source else NO_ACTION
-
-
-def workflows(names: Iterable[str], action: str, branch: str, *, is_chosen: bool) -> dict[str, str]:
-    """`is_chosen` says that the protected branch was named, and so may not be the default one."""
-    blanks = {
-        "ACTION": action,
-        "BRANCH": json.dumps(branch),
-        "POLICY_REF": f"\n          policy-ref: {json.dumps(branch)}" * is_chosen,
-        "IS_OURS": _IS_OURS,
-        "PULL_REQUEST": _PULL_REQUEST,
-    }
-    return {
-        f"{FOLDER}/{file.name}": re.sub(r"__(\w+?)__", lambda x: blanks[x[1]], file.read_text(encoding="utf-8"))
-        for file in map(Path(__file__).with_name("workflow_templates").joinpath, names)
-    }

@@ -1,115 +1,126 @@
-"""Having each case reviewed, several times. A review is saved as it ends, so an interruption loses little."""
+"""Having each case reviewed several times. Each review is saved as it ends, so an interruption loses little."""
 
 import hashlib
 import json
 import time
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 from shutil import rmtree
-from typing import NamedTuple
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from review_loop.core.git.state import write_atomically
 from review_loop.core.masking import mask
-from review_loop.core.records import from_json, to_json
+from review_loop.core.output.terminal import print_note
 from review_loop.scorecard.comments.parse import UnusableReview, parse_comments
-from review_loop.scorecard.reviewers import ReviewerIdentity, ScoredReviewer
-from review_loop.scorecard.reviewers.inputs import ReviewInput
+from review_loop.scorecard.reviewers.interface import ReviewerIdentity, ReviewInput, ScoredReviewer
+
+NonNegative = Annotated[float, Meta(ge=0)]
 
 
-class Attempt(NamedTuple):
-    """One review of one case."""
+class Attempt(Struct, frozen=True):
+    """One review of one case. The field names are stored, in scorecards and in the journal."""
 
     case: str
-    key: str  # The subject's.
-    run: int
+    key: str  # The `ReviewInput.key` of the change that was reviewed.
+    run: Annotated[int, Meta(ge=1, le=999)]
     text: str = ""
-    cost: float | None = None
-    seconds: float | None = None
+    cost: NonNegative | None = None
+    seconds: NonNegative | None = None
     failure: str | None = None
+
+    @property
+    def slot(self) -> tuple[str, str, int]:
+        """A scoring has one attempt for each of these."""
+        return self.case, self.key, self.run
 
 
 class AttemptJournal:
-    """The reviews of a scoring that has not ended."""
+    """The finished reviews of a scoring that has not ended, one file for each."""
 
     def __init__(self, folder: Path, golden: Path, identity: ReviewerIdentity) -> None:
-        self._folder = folder / "unfinished" / _digest(golden.resolve(), identity)
+        # Journals on disk are named by a digest of exactly this text.
+        reviewer = f"Identity(kind={identity.kind!a}, name={identity.name!a}, version={identity.version!a})"
+        self._folder = folder / "unfinished" / _digest(f"({golden.resolve()!a}, {reviewer})")
 
     def attempts(self) -> list[Attempt]:
-        return [from_json(Attempt, json.loads(file.read_bytes())) for file in self._folder.glob("*.json")]
+        return [msgspec.convert(json.loads(file.read_bytes()), Attempt) for file in self._folder.glob("*.json")]
 
-    def keep(self, attempt: Attempt) -> None:
-        write_atomically(self._file(attempt), json.dumps(to_json(attempt)))
+    def save(self, attempt: Attempt) -> None:
+        write_atomically(self._file(attempt), json.dumps(msgspec.to_builtins(attempt)))
 
-    def clear(self, cases: Collection[str] = ()) -> None:
-        """Of those cases alone, if any is named."""
-        if not cases:
+    def clear(self, case_ids: Collection[str]) -> None:
+        """Forget the reviews of these cases, or of all if none is given."""
+        if not case_ids:
             rmtree(self._folder, ignore_errors=True)
-        for each in (each for each in self.attempts() if each.case in cases):
-            self._file(each).unlink()
+        for attempt in self.attempts():
+            if attempt.case in case_ids:
+                self._file(attempt).unlink()
 
     def _file(self, attempt: Attempt) -> Path:
-        return self._folder / f"{_digest(*attempt[:3])}.json"
+        return self._folder / f"{_digest(ascii(attempt.slot))}.json"
+
+
+def last_scorecard_file(folder: Path, golden: Path) -> Path:
+    return folder / f"last-{_digest(ascii((golden.resolve(),)))}.json"
 
 
 def validated(attempt: Attempt) -> Attempt:
-    """One whose text cannot be split into comments has failed."""
-    attempt = attempt._replace(text=mask(attempt.text))
+    """Mask the attempt's text, and mark it as failed if the text cannot be split into comments."""
+    attempt = replace(attempt, text=mask(attempt.text))
     try:
         parse_comments(attempt.text)
-    except UnusableReview as fault:
-        return attempt._replace(failure=attempt.failure or str(fault))
+    except UnusableReview as error:
+        return replace(attempt, failure=attempt.failure or str(error))
     return attempt
 
 
-def last_scorecard(folder: Path, golden: Path) -> Path:
-    return folder / f"last-{_digest(golden.resolve())}.json"
-
-
 def run_reviews(
-    subjects: Sequence[ReviewInput],
+    inputs: Sequence[ReviewInput],
     reviewer: ScoredReviewer,
-    runs: int,
-    done: Sequence[Attempt],
+    earlier: Sequence[Attempt],
     journal: AttemptJournal,
+    runs: int,
     jobs: int,
-    tell: Callable[[str], None],
 ) -> list[Attempt]:
-    """Those of `done` that did not fail are not made again."""
-    wanted = {(x.id, x.key, run): x for run in range(1, runs + 1) for x in subjects}
-    have = {each[:3]: each for each in done if each[:3] in wanted and not each.failure}
-    if have:
-        tell(f"{len(have):,} of {len(wanted):,} reviews were made earlier, and are kept. --fresh would start again.")
-    owed = [(subject, key[2]) for key, subject in wanted.items() if key not in have]
-    for attempt in _made(reviewer, owed, jobs):
-        have[attempt[:3]] = attempt
+    """Return `runs` attempts for each input, reusing those of `earlier` that did not fail."""
+    wanted = {Attempt(each.id, each.key, run).slot: (each, run) for run in range(1, runs + 1) for each in inputs}
+    done = {attempt.slot: attempt for attempt in earlier if attempt.slot in wanted and not attempt.failure}
+    if done:
+        print_note(f"{len(done):,} of {len(wanted):,} reviews were made earlier, and are kept. --fresh starts again.")
+    for attempt in _review_all(reviewer, [task for slot, task in wanted.items() if slot not in done], jobs):
+        done[attempt.slot] = attempt
         if not attempt.failure:
-            journal.keep(attempt)
-        ending = f"failed: {attempt.failure}" if attempt.failure else "reviewed"
-        tell(f"[{len(have)}/{len(wanted)}] {attempt.case}, run {attempt.run}: {ending}")
-    return [have[key] for key in wanted]
+            journal.save(attempt)
+        outcome = f"failed: {attempt.failure}" if attempt.failure else "reviewed"
+        print_note(f"[{len(done)}/{len(wanted)}] {attempt.case}, run {attempt.run}: {outcome}")
+    return [done[slot] for slot in wanted]
 
 
-def _made(reviewer: ScoredReviewer, owed: Sequence[tuple[ReviewInput, int]], jobs: int) -> Iterator[Attempt]:
-    if jobs == 1:
-        yield from (_attempt(reviewer, *each) for each in owed)
+def _review_all(reviewer: ScoredReviewer, tasks: Sequence[tuple[ReviewInput, int]], jobs: int) -> Iterator[Attempt]:
+    if jobs == 1:  # On the main thread, where Ctrl-C reaches the reviewer.
+        yield from (_review(reviewer, *task) for task in tasks)
         return
     pool = ThreadPoolExecutor(jobs)
     try:
-        yield from (each.result() for each in as_completed([pool.submit(_attempt, reviewer, *x) for x in owed]))
+        yield from (each.result() for each in as_completed([pool.submit(_review, reviewer, *task) for task in tasks]))
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def _attempt(reviewer: ScoredReviewer, subject: ReviewInput, run: int) -> Attempt:
-    began, attempt = time.monotonic(), Attempt(subject.id, subject.key, run)
+def _review(reviewer: ScoredReviewer, case: ReviewInput, run: int) -> Attempt:
+    started = time.monotonic()
     try:
-        text, cost = reviewer.review(subject, run)
-        attempt = validated(attempt._replace(text=text, cost=cost))
-    except UnusableReview as fault:
-        attempt = attempt._replace(failure=mask(str(fault)))
-    return attempt._replace(seconds=round(time.monotonic() - began, 3))
+        output = reviewer.review(case, run)
+        attempt = validated(Attempt(case.id, case.key, run, text=output.text, cost=output.cost))
+    except UnusableReview as error:
+        attempt = Attempt(case.id, case.key, run, failure=mask(str(error)))
+    return replace(attempt, seconds=round(time.monotonic() - started, 3))
 
 
-def _digest(*parts: object) -> str:
-    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:24]
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:24]

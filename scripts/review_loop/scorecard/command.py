@@ -3,44 +3,63 @@
 import math
 import signal
 import sys
-from contextlib import ExitStack
+from collections.abc import Mapping
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
 import click
-import msgspec
 
 from review_loop.core.errors import Failure, Unfinished
 from review_loop.core.git.state import write_atomically
 from review_loop.core.git.user_files import require_writable, write_user_file
-from review_loop.core.models.catalogue import APIS, EFFORTS, PROGRAMS
+from review_loop.core.models.catalogue import APIS, EFFORTS, PROGRAMS, SIZES, default_backend, model_of_size
+from review_loop.core.models.interface import ModelChoice
 from review_loop.core.options import formats_option, full_option, policy_option
 from review_loop.core.output.formats import render
 from review_loop.core.output.terminal import print_note, print_report
 from review_loop.core.policy.config import ScoreConfig
+from review_loop.core.text import count
 from review_loop.lessons.own_words import default_person
-from review_loop.router.report import route_shown
-from review_loop.scorecard import scoring
-from review_loop.scorecard.attempts import Attempt, AttemptJournal, last_scorecard, run_reviews
-from review_loop.scorecard.choose import ReviewerOptions, matcher_for, reviewer_for
+from review_loop.panel.members import PanelOptions
+from review_loop.panel.prompts import check_prompts_folder
+from review_loop.scorecard.attempts import Attempt, AttemptJournal, last_scorecard_file, run_reviews
 from review_loop.scorecard.document import scorecard_csv
-from review_loop.scorecard.matching.corrections import corrections_file, read_corrections, write_corrections
+from review_loop.scorecard.matching.corrections import (
+    Correction,
+    corrections_file,
+    make_correction,
+    read_corrections,
+    write_corrections,
+)
+from review_loop.scorecard.matching.judge import ModelJudge
+from review_loop.scorecard.matching.matcher import Matcher
 from review_loop.scorecard.report import scorecard_report
-from review_loop.scorecard.reviewers.saved import ReviewBatch, read_saved, read_scorecard, with_missing_as_failed
+from review_loop.scorecard.reviewers.interface import ScoredReviewer
+from review_loop.scorecard.reviewers.panel import PanelReviewer
+from review_loop.scorecard.reviewers.prompt import ModelClient, PromptReviewer, read_prompt
+from review_loop.scorecard.reviewers.saved import ReviewBatch, read_saved, read_scorecard
+from review_loop.scorecard.reviewers.shell import ShellReviewer
+from review_loop.scorecard.scoring import ScoringContext, load_context, make_scorecard
 
+_Options = Mapping[str, Any]  # The command's options, by name.
 _FILE = click.Path(True, dir_okay=False, path_type=Path)
 _FOLDER = click.Path(True, file_okay=False, path_type=Path)
 _SHARE = click.FloatRange(0, 1)
-_OF_A_MODEL = {"backend", "model", "effort"}
-_OF_A_RUN = {"runs", "fresh", "retry_failed"}
-_GOES_WITH = {
+_MODEL_OPTIONS = {"backend", "model", "effort"}
+_RUN_OPTIONS = {"runs", "fresh", "retry_failed"}
+# Where the reviews can come from, and the options that go only with that source.
+_OPTIONS_OF_SOURCE = {
     "saved": {"saved"},
     "rescore": {"rescore"},
-    "command": {"command", "jobs", "timeout", *_OF_A_RUN},
-    "prompt": {"reviewer", "prompt_file", "jobs", "timeout", *_OF_A_MODEL, *_OF_A_RUN},
-    "panel": {"reviewer", "second", "prompts", *_OF_A_MODEL, *_OF_A_RUN},
+    "command": {"command", "jobs", "timeout", *_RUN_OPTIONS},
+    "prompt": {"reviewer", "prompt_file", "jobs", "timeout", *_MODEL_OPTIONS, *_RUN_OPTIONS},
+    "panel": {"reviewer", "second", "prompts", *_MODEL_OPTIONS, *_RUN_OPTIONS},
 }
-_LIMITS = {"drop_under": "drop_under", "post_from": "post_from", "precision": "min_precision", "generic": "max_generic"}
+_SOURCE_OF_OPTION = {
+    "saved": "saved", "rescore": "rescore", "match": "rescore", "unmatch": "rescore",
+    "command": "command", "prompt_file": "prompt",
+}  # fmt: skip
 
 
 @click.command()
@@ -57,9 +76,9 @@ _LIMITS = {"drop_under": "drop_under", "post_from": "post_from", "precision": "m
 @click.option("--runs", type=click.IntRange(1, 100), metavar="NUMBER", help="Reviews of each case. Default: 3.")
 @click.option("--jobs", type=click.IntRange(1, 32), metavar="NUMBER", help="Reviews at once. Default: 1.")
 @click.option("--timeout", type=click.IntRange(1, 86_400), metavar="SECONDS", help="For one review. Default: 600.")
-@click.option("--case", "only", multiple=True, metavar="ID", help="Only this case. Repeatable.")
+@click.option("--case", "case_ids", multiple=True, metavar="ID", help="Only this case. Repeatable.")
 @click.option("--diffs", type=_FOLDER, metavar="FOLDER", help="Holds ID.diff for each case that has no diff.")
-@click.option("--fresh", is_flag=True, help="Do not take up a scoring that was interrupted.")
+@click.option("--fresh", is_flag=True, help="Do not resume a scoring that was interrupted.")
 @click.option("--retry-failed", is_flag=True, help="Keep the last scoring's reviews, and make only those that failed.")
 @click.option("--rescore", is_flag=True, help="Grade the last scoring's reviews again, and make no new one.")
 @click.option("--judge", metavar="BACKEND[:MODEL]", help="Have a model decide what matches.")
@@ -76,121 +95,179 @@ _LIMITS = {"drop_under": "drop_under", "post_from": "post_from", "precision": "m
 @policy_option
 @formats_option("csv")
 @full_option
-def score(golden: Path, output: Path | None, form: str, full: bool, **given: Any) -> None:
+def score(golden: Path, output: Path | None, form: str, full: bool, **options: Any) -> None:
     """Score a reviewer on the cases in GOLDEN, and say whether to post, suggest or drop what it finds.
 
     Exits 1 if it is worse than --baseline, 3 if some review failed, and 0 for any verdict.
     """
-    kind = _kind(click.get_current_context())
-    bench = scoring.load_context(golden, given["only"], given["diffs"], given["policy_ref"])
-    limits, earlier = _limits(bench.config.score, given), _baseline(bench, given["baseline"])
-    corrections, last = read_corrections(corrections_file(golden)), last_scorecard(bench.state(), golden)
-    _check_output(output, golden, given)
+    source = _review_source(click.get_current_context())
+    context = load_context(golden, options["case_ids"], options["diffs"], options["policy_ref"])
+    limits, baseline = _thresholds(context.config.score, options), _read_baseline(context, options["baseline"])
+    corrections = read_corrections(corrections_file(golden))
+    last_file = last_scorecard_file(context.state_folder(), golden)
+    if output:
+        _check_output(output, golden, options)
     with ExitStack() as stack:
+        # SIGTERM acts like Ctrl-C until the block ends.
         stack.callback(signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, signal.default_int_handler))
-        matcher = matcher_for(bench, given["judge"], given["exact"], stack)
-        if kind in ("saved", "rescore"):
-            made = read_saved(given["saved"], bench.subjects, bench.whole) if kind == "saved" else _last(last)
-            made = made._replace(attempts=with_missing_as_failed(bench.subjects, made.attempts))
+        matcher = _choose_matcher(context, options, stack)
+        if source == "saved":
+            batch = read_saved(options["saved"], context.inputs, context.all_cases).completed(context.inputs)
+        elif source == "rescore":
+            batch = _read_last_scorecard(last_file).completed(context.inputs)
         else:
-            made = _replayed(bench, kind, given, last, stack)
-        person = default_person(bench.repository) if bench.repository else ""
-        said = [(ids, name == "match") for name in ("match", "unmatch") for ids in given[name]]
-        if new := [scoring.correction(bench, made.attempts, ids, is_match, person) for ids, is_match in said]:
-            write_corrections(corrections_file(golden), [*corrections, *new])
+            batch = _make_reviews(context, source, options, last_file, stack)
+        if new_corrections := _new_corrections(context, batch, options):
+            corrections += new_corrections
+            write_corrections(corrections_file(golden), corrections)
             print_note(f"Recorded in {corrections_file(golden)}. Commit it with the golden set.")
-        matcher = matcher._replace(corrections=[*corrections, *new])
-        card = scoring.score(bench, made.identity, made.attempts, earlier, matcher, limits)
-    report = scorecard_report(card, with_matches=given["matches"])._replace(warnings=made.warnings)
-    if kind != "rescore":
-        write_atomically(last, render(report, "json") + "\n")
-    is_worse = bool(card.comparison and card.comparison.is_worse)
-    if output and _is_same(output, given["baseline"]) and (is_worse or card.figures.reviewed < 1):
+        card = make_scorecard(context, batch, baseline, matcher._replace(corrections=corrections), limits)
+    report = scorecard_report(card, batch.warnings, with_matches=options["matches"])
+    if source != "rescore":
+        write_atomically(last_file, render(report, "json") + "\n")
+    is_worse, is_incomplete = bool(card.comparison and card.comparison.worse), card.metrics.finished < 1
+    if output and _is_same_file(output, options["baseline"]) and (is_worse or is_incomplete):
         print_note(f"{output} stays the baseline. To replace it anyway, use --rescore --output, without --baseline.")
     elif output:
         write_user_file(output, render(report, "json") + "\n")
-    if kind not in ("saved", "rescore"):
-        AttemptJournal(bench.state(), golden, made.identity).clear(given["only"])
+    if source not in ("saved", "rescore"):
+        AttemptJournal(context.state_folder(), golden, batch.identity).clear(options["case_ids"])
     print_report(report, (lambda _: scorecard_csv(card)) if form == "csv" else form, full)
-    sys.exit(1 if is_worse else Unfinished.exit_code if card.figures.reviewed < 1 else 0)
+    sys.exit(1 if is_worse else Unfinished.exit_code if is_incomplete else 0)
 
 
-def _kind(context: click.Context) -> str:
-    values = context.params
-    flags = {x.name: x.opts[0] for x in context.command.params if x.name and values[x.name] not in (None, False, ())}
-    named = [name for name in ("saved", "rescore", "match", "unmatch", "command", "prompt_file") if name in flags]
-    kinds = {"match": "rescore", "unmatch": "rescore", "prompt_file": "prompt"}
-    kind: str = kinds.get(named[0], named[0]) if named else values["reviewer"] or "panel"
-    clashes = [
-        (flags[name], flags[named[0]] if named else f"the {kind}")
-        for name in sorted(flags.keys() & set().union(*_GOES_WITH.values()) - _GOES_WITH[kind])
-    ]
+def _review_source(click_context: click.Context) -> str:
+    """Return a key of `_OPTIONS_OF_SOURCE`, and refuse options that do not go together."""
+    options, parameters = click_context.params, click_context.command.params
+    flags = {p.name: p.opts[0] for p in parameters if p.name and options[p.name] not in (None, False, ())}
+    deciding = next((name for name in _SOURCE_OF_OPTION if name in flags), None)
+    source: str = _SOURCE_OF_OPTION[deciding] if deciding else options["reviewer"] or "panel"
+    misplaced = flags.keys() & set().union(*_OPTIONS_OF_SOURCE.values()) - _OPTIONS_OF_SOURCE[source]
+    clashes = [(flags[name], flags[deciding] if deciding else f"the {source}") for name in sorted(misplaced)]
     clashes += [
-        (flags[x], flags[y]) for x, y in (("judge", "exact"), ("fresh", "retry_failed")) if {x, y} <= set(flags)
+        (flags[a], flags[b]) for a, b in (("judge", "exact"), ("fresh", "retry_failed")) if {a, b} <= set(flags)
     ]
-    clashes += [("--reviewer panel", "--prompt-file")] * (kind == "prompt" and values["reviewer"] == "panel")
-    for one, other in clashes:
-        raise Failure(f"{one} does not go with {other}.", "leave one of them out")
-    if kind == "command" and not values["command"].strip():
+    if source == "prompt" and options["reviewer"] == "panel":
+        clashes.append(("--reviewer panel", "--prompt-file"))
+    if clashes:
+        raise Failure("{} does not go with {}.".format(*clashes[0]), "leave one of them out")
+    if source == "command" and not options["command"].strip():
         raise Failure("--command is empty.", "give a command that reads a diff on stdin and prints a review")
-    return kind
+    return source
 
 
-def _limits(standing: ScoreConfig, given: dict[str, Any]) -> ScoreConfig:
-    typed = {name: given[option] for name, option in _LIMITS.items() if given[option] is not None}
-    limits = msgspec.structs.replace(standing, **typed)
-    if any(map(math.isnan, typed.values())):
+def _thresholds(configured: ScoreConfig, options: _Options) -> ScoreConfig:
+    given = {"drop_under": options["drop_under"], "post_from": options["post_from"]}
+    given |= {"precision": options["min_precision"], "generic": options["max_generic"]}
+    overrides = {field: value for field, value in given.items() if value is not None}
+    if any(map(math.isnan, overrides.values())):
         raise Failure("a threshold is not a number.", "write it like 0.6")
+    limits = configured._replace(**overrides)
     if limits.drop_under > limits.post_from:
-        fault = f"the recall to drop under, {limits.drop_under:g}, is above the one to post from, {limits.post_from:g}."
-        raise Failure(fault, "give both --drop-under and --post-from")
+        error = f"the recall to drop under, {limits.drop_under:g}, is above the one to post from, {limits.post_from:g}."
+        raise Failure(error, "give both --drop-under and --post-from")
     return limits
 
 
-def _baseline(bench: scoring.ScoringContext, file: Path | None) -> list[Attempt] | None:
+def _read_baseline(context: ScoringContext, file: Path | None) -> list[Attempt] | None:
+    """Return the baseline's finished reviews of the changes that the set still has."""
     if file is None:
         return None
-    if attempts := [x for x in scoring.still_valid(bench, read_scorecard(file).attempts) if not x.failure]:
+    keys = {each.id: each.key for each in context.inputs}
+    if attempts := [
+        each for each in read_scorecard(file).attempts if keys.get(each.case) == each.key and not each.failure
+    ]:
         return attempts
     raise Failure(f"{file} has no finished review of any of these cases.", "write a new baseline with --output")
 
 
-def _check_output(output: Path | None, golden: Path, given: dict[str, Any]) -> None:
-    if not output:
-        return
-    if any(_is_same(output, each) for each in (golden, corrections_file(golden), given["saved"], given["prompt_file"])):
-        raise Failure(f"--output would replace {output}.", "name another file")
-    if _is_same(output.parent, golden):
-        raise Failure(f"--output is in {golden}, where it would be read as cases.", "name a file outside it")
-    require_writable(output)
-
-
-def _is_same(file: Path, other: Path | None) -> bool:
-    return other is not None and file.resolve() == other.resolve()
-
-
-def _last(file: Path) -> ReviewBatch:
+def _read_last_scorecard(file: Path) -> ReviewBatch:
     if not file.exists():
         raise Failure("this golden set has not been scored here yet.", "score it, or give a scorecard with --saved")
     return read_scorecard(file)
 
 
-def _replayed(
-    bench: scoring.ScoringContext, kind: str, given: dict[str, Any], last: Path, stack: ExitStack
-) -> ReviewBatch:
-    asked = ReviewerOptions._make(given[name] for name in ReviewerOptions._fields)
-    reviewer, warnings = reviewer_for(bench, kind, asked, route_shown, stack)
-    journal, runs = AttemptJournal(bench.state(), bench.golden, reviewer.identity), given["runs"] or 3
-    if given["fresh"]:
-        journal.clear(given["only"])
-    done = journal.attempts()
-    if given["retry_failed"]:
-        before = _last(last)
-        if before.identity != reviewer.identity:
+def _check_output(output: Path, golden: Path, options: _Options) -> None:
+    inputs = golden, corrections_file(golden), options["saved"], options["prompt_file"]
+    if any(_is_same_file(output, file) for file in inputs):
+        raise Failure(f"--output would replace {output}.", "name another file")
+    if _is_same_file(output.parent, golden):
+        raise Failure(f"--output is in {golden}, where it would be read as cases.", "name a file outside it")
+    require_writable(output)
+
+
+def _is_same_file(file: Path, other: Path | None) -> bool:
+    return other is not None and file.resolve() == other.resolve()
+
+
+def _new_corrections(context: ScoringContext, batch: ReviewBatch, options: _Options) -> list[Correction]:
+    person = default_person(context.repository) if context.repository else ""
+    return [
+        make_correction(context.cases.values(), batch.attempts, ids, is_match=option == "match", person=person)
+        for option in ("match", "unmatch")
+        for ids in options[option]
+    ]
+
+
+def _make_reviews(context: ScoringContext, source: str, options: _Options, last: Path, stack: ExitStack) -> ReviewBatch:
+    reviewer, warnings = _choose_reviewer(context, source, options, stack)
+    journal = AttemptJournal(context.state_folder(), context.golden, reviewer.identity)
+    if options["fresh"]:
+        journal.clear(options["case_ids"])
+    earlier, runs = journal.attempts(), options["runs"] or 3
+    if options["retry_failed"]:
+        previous = _read_last_scorecard(last)
+        if previous.identity != reviewer.identity:
             raise Failure("the last scoring was of another reviewer.", "leave out --retry-failed")
-        done, runs = [*before.attempts, *done], given["runs"] or max(each.run for each in before.attempts)
+        earlier, runs = [*previous.attempts, *earlier], options["runs"] or max(each.run for each in previous.attempts)
     try:
-        attempts = run_reviews(bench.subjects, reviewer, runs, done, journal, given["jobs"] or 1, print_note)
+        attempts = run_reviews(context.inputs, reviewer, earlier, journal, runs=runs, jobs=options["jobs"] or 1)
     except KeyboardInterrupt:
         raise Unfinished("interrupted. The finished reviews are kept.", "run the same command to go on") from None
     return ReviewBatch(reviewer.identity, attempts, warnings)
+
+
+def _choose_reviewer(
+    context: ScoringContext, source: str, options: _Options, stack: ExitStack
+) -> tuple[ScoredReviewer, list[str]]:
+    """Return the reviewer and any warnings. Whatever it lacks is raised here, before anything is paid for."""
+    without_diff = [each for each in context.inputs if each.why_no_diff]
+    if source == "command":
+        shell = stack.enter_context(closing(ShellReviewer(options["command"], options["timeout"] or 600)))
+        url_only = sum(bool(each.url) for each in without_diff)
+        warning = f"the diff of {count(url_only, 'case')} is not here, so the command got only REVIEW_LOOP_URL."
+        return shell, [f"{warning} See --diffs."] if url_only else []
+    if len(without_diff) == len(context.inputs):
+        first = without_diff[0]
+        raise Failure(f'no case can be reviewed. For "{first.id}", {first.why_no_diff}.', "or use --saved")
+    configured = context.config.review.backend if source == "panel" else None
+    if not (backend := options["backend"] or configured or default_backend()):
+        fix = "set MODEL_BASE_URL, MODEL_API_KEY and REVIEW_MODEL; or give --backend, --command or --saved"
+        raise Unfinished("no model is set up, so nothing was scored.", fix)
+    if source == "prompt":
+        prompt, choice = read_prompt(options["prompt_file"]), ModelChoice(backend, options["model"], options["effort"])
+        return PromptReviewer(_connect(context, choice, options["timeout"], stack), prompt), []
+    if context.policy:
+        context.policy.require_whole()
+    warnings = check_prompts_folder(options["prompts"]) if options["prompts"] else []
+    panel = PanelOptions(backend, **{name: options[name] for name in ("model", "effort", "second", "prompts")})
+    return PanelReviewer(panel, context.policy, context.root), warnings
+
+
+def _choose_matcher(context: ScoringContext, options: _Options, stack: ExitStack) -> Matcher:
+    if options["judge"] is None:
+        return Matcher("exact phrases", is_exact=True) if options["exact"] else Matcher()
+    backend, _, model = options["judge"].partition(":")
+    if backend.lower() not in APIS + PROGRAMS:
+        fix = f"give BACKEND or BACKEND:MODEL, with {', '.join(APIS + PROGRAMS)}"
+        raise Failure(f"--judge cannot be {options['judge']!r}.", fix)
+    client = _connect(context, ModelChoice(backend.lower(), model), None, stack)
+    judge = ModelJudge(client, context.state_folder() / "judged")
+    return Matcher(f"judged by {client.choice.model or backend}", judge=judge)
+
+
+def _connect(context: ScoringContext, choice: ModelChoice, timeout: int | None, stack: ExitStack) -> ModelClient:
+    config, name = context.config.review, (choice.model or "").strip() or "standard"
+    model = model_of_size(choice.backend, name, config.models.get(choice.backend, {})) if name in SIZES else name
+    choice = ModelChoice(choice.backend, model, choice.effort)
+    return stack.enter_context(closing(ModelClient(choice, timeout or config.timeout, config.prices, context.root)))

@@ -1,121 +1,208 @@
-"""A scorecard as JSON, and its matches as a spreadsheet."""
+"""A scorecard as JSON, and its matches as CSV."""
 
 import csv
 import io
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
+from typing import Annotated
 
+from msgspec import Meta, Struct
+from msgspec.structs import asdict
+
+from review_loop.core.ledger.database import now
+from review_loop.core.output.document import Document, doc
 from review_loop.core.output.escape import csv_cell
-from review_loop.core.records import to_json
-from review_loop.scorecard.grading import GradedReview
+from review_loop.scorecard.attempts import Attempt, NonNegative
+from review_loop.scorecard.baseline import BaselineComparison
+from review_loop.scorecard.grading import CommentOutcome, GradedReview
 from review_loop.scorecard.matching.corrections import comment_id, label_id
-from review_loop.scorecard.matching.matcher import Candidate
+from review_loop.scorecard.matching.matcher import Candidate, MatchMethod, Proximity
+from review_loop.scorecard.metrics import PerCaseMeans, ScoreVerdict
+from review_loop.scorecard.reviewers.interface import ReviewerIdentity
 from review_loop.scorecard.scoring import Scorecard
 
-Document = dict[str, Any]
-_SHARES = ("recall", "precision", "false_alarms", "overridden_again")
+_RATES = ("recall", "precision", "false_alarms", "overridden_again")
 _COLUMNS = ("case", "run", "outcome", "label_id", "severity", "label", "comment_id", "comment", "how", "likeness")
+_Share = Annotated[Annotated[float, Meta(ge=0, le=1)] | None, doc("Null where there is nothing to count.")]
+_Interval = tuple[NonNegative, NonNegative] | None
 
 
-def scorecard_document(card: Scorecard) -> Document:
-    figures, cases, comparison = card.figures, card.bench.cases.values(), card.comparison
-    shares = {name: getattr(figures, name) for name in _SHARES}
-    failed = [{"case": x.case.id, "title": x.case.title, "run": x.attempt.run, "why": x.failure} for x in card.reviews]
-    return {
-        "at": card.at,
-        "golden": card.bench.golden.resolve().name,
-        "policy": card.bench.policy and {"ref": card.bench.policy.ref.name, "commit": card.bench.policy.ref.commit},
-        "reviewer": to_json(card.reviewer),
-        "matcher": card.matcher,
-        "verdict": card.verdict,
-        "reasons": card.reasons,
-        **{name: each.value for name, each in shares.items()},
-        "recall_by_severity": {name: each.value for name, each in figures.by_severity.items()},
-        "intervals": {name: each.interval for name, each in shares.items()}
-        | {"recall_by_severity": {name: each.interval for name, each in figures.by_severity.items()}},
-        "by_run": {name: each.by_run for name, each in shares.items()},
-        "per_case": {
-            name: getattr(figures, name)
-            for name in ("comments", "comments_on_clean", "generic", "words", "cost", "seconds")
-        },
-        "thresholds": to_json(card.thresholds),
-        "cases": len(cases),
-        "clean_cases": sum(case.is_clean for case in cases),
-        "labels_by": dict(Counter(label.by.kind for case in cases for label in case.labels)),
-        "runs": len({each.attempt.run for each in card.reviews}),
-        "complete": figures.reviewed == 1,
-        "failed": [each for each in failed if each["why"]],
-        "drafts": card.bench.drafts,
-        "baseline": comparison
-        and {
-            "cases": comparison.cases,
-            "worse": comparison.is_worse,
-            "figures": {
-                x.figure: {**dict(zip(x._fields[1:4], x[1:4], strict=True)), "worse": x.is_worse}
-                for x in comparison.shifts
-            },
-            "lost": [{"case": case, "label": text} for case, text in comparison.lost],
-        },
-        "reviews": list(map(_review, card.reviews)),
-    }
+class ScoredPolicy(Struct, frozen=True):
+    ref: str
+    commit: str
+
+
+class VerdictThresholds(Struct, frozen=True):
+    drop_under: NonNegative
+    post_from: NonNegative
+    precision: NonNegative
+    generic: NonNegative
+    reviewed: NonNegative
+    generic_phrases: tuple[str, ...]
+
+
+class RateIntervals(Struct, frozen=True):
+    recall: _Interval
+    precision: _Interval
+    false_alarms: _Interval
+    overridden_again: _Interval
+    recall_by_severity: dict[str, _Interval]
+
+
+class RatesByRun(Struct, frozen=True):
+    recall: list[_Share]
+    precision: list[_Share]
+    false_alarms: list[_Share]
+    overridden_again: list[_Share]
+
+
+class FailedReview(Struct, frozen=True):
+    case: str
+    title: str
+    run: int
+    why: str
+
+
+class GradedLabel(Struct, frozen=True):
+    id: str
+    text: str
+    severity: str
+    wanted: bool
+    found: bool
+
+
+class GradedComment(Struct, frozen=True):
+    id: str
+    text: str
+    path: str | None
+    start: int | None
+    end: int | None
+    worth: CommentOutcome
+
+
+class GradedPair(Struct, frozen=True):
+    label: str
+    comment: str
+    how: MatchMethod
+    likeness: NonNegative
+    place: Proximity
+
+
+class GradedAttempt(Attempt, frozen=True, kw_only=True):
+    labels: list[GradedLabel]
+    comments: list[GradedComment]
+    matches: list[GradedPair]
+    near_misses: list[GradedPair]
+    generic: list[str]
+
+
+class ScorecardDocument(Document):
+    """What `review-loop score` prints"""
+
+    SCHEMA = "score"
+    at: str
+    golden: str
+    policy: ScoredPolicy | None
+    reviewer: ReviewerIdentity
+    matcher: str
+    verdict: Annotated[ScoreVerdict | None, doc("Null if no review finished.")]
+    reasons: list[str]
+    recall: _Share
+    precision: _Share
+    false_alarms: _Share
+    overridden_again: _Share
+    recall_by_severity: dict[str, _Share]
+    intervals: RateIntervals
+    by_run: RatesByRun
+    per_case: PerCaseMeans
+    thresholds: VerdictThresholds
+    cases: int
+    clean_cases: int
+    labels_by: dict[str, int]
+    runs: int
+    complete: bool
+    failed: list[FailedReview]
+    drafts: list[str]
+    baseline: BaselineComparison | None
+    reviews: Annotated[list[GradedAttempt], Meta(min_length=1)]
+
+
+def scorecard_document(card: Scorecard) -> ScorecardDocument:
+    metrics, cases, policy = card.metrics, card.context.cases.values(), card.context.policy
+    rates, by_severity = {name: getattr(metrics, name) for name in _RATES}, metrics.recall_by_severity
+    return ScorecardDocument(
+        at=now(),
+        golden=card.context.golden.resolve().name,
+        policy=ScoredPolicy(policy.ref.name, policy.ref.commit) if policy else None,
+        reviewer=card.reviewer,
+        matcher=card.matcher,
+        verdict=card.verdict,
+        reasons=card.reasons,
+        **{name: rate.value for name, rate in rates.items()},
+        recall_by_severity={severity: rate.value for severity, rate in by_severity.items()},
+        intervals=RateIntervals(
+            **{name: rate.interval for name, rate in rates.items()},
+            recall_by_severity={severity: rate.interval for severity, rate in by_severity.items()},
+        ),
+        by_run=RatesByRun(**{name: list(rate.by_run) for name, rate in rates.items()}),
+        per_case=metrics.per_case,
+        thresholds=VerdictThresholds(**card.thresholds._asdict()),
+        cases=len(cases),
+        clean_cases=sum(case.is_clean for case in cases),
+        labels_by=dict(Counter(label.by.kind for case in cases for label in case.labels)),
+        runs=len({review.attempt.run for review in card.reviews}),
+        complete=metrics.finished == 1,
+        failed=[FailedReview(r.case.id, r.case.title, r.attempt.run, r.failure) for r in card.reviews if r.failure],
+        drafts=card.context.drafts,
+        baseline=card.comparison,
+        reviews=list(map(_graded_attempt, card.reviews)),
+    )
+
+
+def _graded_attempt(review: GradedReview) -> GradedAttempt:
+    case_id, found = review.case.id, review.found
+    labels = [
+        GradedLabel(label_id(case_id, label.text), label.text, label.severity, label.wanted, found=index in found)
+        for index, label in enumerate(() if review.failure else review.case.labels)
+    ]
+    comments = [
+        GradedComment(id=comment_id(case_id, comment.text), **comment._asdict(), worth=outcome)
+        for comment, outcome in zip(review.comments, review.outcomes, strict=True)
+    ]
+
+    def pair(each: Candidate) -> GradedPair:
+        label, comment = labels[each.label].id, comments[each.comment].id
+        return GradedPair(label, comment, how=each.method, likeness=round(each.similarity, 3), place=each.proximity)
+
+    return GradedAttempt(
+        **asdict(review.attempt),
+        labels=labels,
+        comments=comments,
+        matches=list(map(pair, review.matches)),
+        near_misses=[pair(each) for each in review.nearest if not each.is_match],
+        generic=list(review.generic_phrases),
+    )
 
 
 def scorecard_csv(card: Scorecard) -> str:
-    """A row for each match, each label that was not found, each comment that matched none, and each failure."""
+    """Write a row for each match, each label that was missed, each comment that matched none, and each failure."""
     writer = csv.writer(text := io.StringIO(), lineterminator="\n")
     writer.writerow(_COLUMNS)
-    for each in card.reviews:
-        writer.writerows([csv_cell(each.case.id), each.attempt.run, *map(csv_cell, row)] for row in _rows(each))
+    for review in card.reviews:
+        writer.writerows([csv_cell(review.case.id), review.attempt.run, *map(csv_cell, row)] for row in _rows(review))
     return text.getvalue().removesuffix("\n")
 
 
-def _review(graded: GradedReview) -> Document:
-    case, found = graded.case, graded.found
-
-    def pair(each: Candidate) -> Document:
-        ids = label_id(case.id, case.labels[each.label].text), comment_id(case.id, graded.comments[each.comment].text)
-        return {
-            "label": ids[0],
-            "comment": ids[1],
-            "how": each.how,
-            "likeness": round(each.likeness, 3),
-            "place": each.place,
-        }
-
-    labels = [] if graded.failure else case.labels
-    return {
-        **to_json(graded.attempt),
-        "labels": [
-            {
-                "id": label_id(case.id, x.text),
-                "text": x.text,
-                "severity": x.severity,
-                "wanted": x.wanted,
-                "found": at in found,
-            }
-            for at, x in enumerate(labels)
-        ],
-        "comments": [
-            {"id": comment_id(case.id, each.text), **to_json(each), "worth": worth}
-            for each, worth in zip(graded.comments, graded.worth, strict=True)
-        ],
-        "matches": list(map(pair, graded.matches)),
-        "near_misses": [pair(each) for each in graded.nearest if not each.is_match],
-        "generic": list(graded.generic),
-    }
-
-
-def _rows(graded: GradedReview) -> Iterator[list[str]]:
-    case, matched = graded.case, {pair.comment for pair in graded.matches}
-    labels = [[label_id(case.id, each.text), each.severity, each.text] for each in case.labels]
-    comments = [[comment_id(case.id, each.text), each.text] for each in graded.comments]
-    if graded.failure:
-        yield ["failed", "", "", "", "", graded.failure, "", ""]
+def _rows(review: GradedReview) -> Iterator[list[str]]:
+    if review.failure:
+        yield ["failed", "", "", "", "", review.failure, "", ""]
         return
-    for pair in graded.matches:
-        outcome = "found" if case.labels[pair.label].wanted else "overridden"
-        yield [outcome, *labels[pair.label], *comments[pair.comment], pair.how, f"{pair.likeness:.2f}"]
-    missed = (at for at, label in enumerate(case.labels) if label.wanted and at not in graded.found)
-    yield from (["missed", *labels[at], "", "", "", ""] for at in missed)
-    yield from (["unmatched", "", "", "", *each, "", ""] for at, each in enumerate(comments) if at not in matched)
+    case, matched = review.case, {match.comment for match in review.matches}
+    labels = [[label_id(case.id, label.text), label.severity, label.text] for label in case.labels]
+    comments = [[comment_id(case.id, comment.text), comment.text] for comment in review.comments]
+    for match in review.matches:
+        outcome = "found" if case.labels[match.label].wanted else "overridden"
+        yield [outcome, *labels[match.label], *comments[match.comment], match.method, f"{match.similarity:.2f}"]
+    missed = (index for index, label in enumerate(case.labels) if label.wanted and index not in review.found)
+    yield from (["missed", *labels[index], "", "", "", ""] for index in missed)
+    yield from (["unmatched", "", "", "", *each, "", ""] for index, each in enumerate(comments) if index not in matched)

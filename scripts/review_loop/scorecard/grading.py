@@ -1,19 +1,36 @@
-"""One review against its case's labels."""
+"""Grading one review against its case's labels."""
 
+import re
 from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
 from review_loop.scorecard.attempts import Attempt
-from review_loop.scorecard.comments.generic_advice import generic_phrases
-from review_loop.scorecard.comments.parse import UnusableReview, parse_comments
-from review_loop.scorecard.golden.cases import GoldenCase, ScoredComment
+from review_loop.scorecard.comments.parse import ScoredComment, UnusableReview, parse_comments
+from review_loop.scorecard.golden.cases import GoldenCase
 from review_loop.scorecard.matching.matcher import Candidate, Matcher
+
+_QUALIFIERS = r"(?:(?:some|more|a|an|the|proper|better|additional|appropriate|unit|comprehensive|robust)\ )*"
+_CHORES = r"(?:test\ coverage|tests?|comments?|documentation|docs|docstrings?|logging|error\ handling|type\ hints)"
+_GENERIC_ADVICE = re.compile(
+    rf"""\b(?:
+      (?:add|adding|include|including|write|writing|improve|improving|needs?|ensure|use)\ {_QUALIFIERS}{_CHORES}
+        (?!\ (?:for|that|which|of|where|when|with|to|around|on|in)\b(?!\ (?:this|these|it|the\ code|edge)\b))
+    | best\ practices? | coding\ (?:standards|conventions) | clean\ code | separation\ of\ concerns | code\ smells?
+    | (?:improve|improving|enhance|better|for)\ (?:the\ |code\ )*(?:readability|maintainability|clarity|quality)
+    | more\ (?:readable|maintainable|robust|modular) | (?:more\ )?(?:descriptive|meaningful)\ (?:\w+\ )?names
+    | consider\ refactoring | could\ be\ (?:improved|refactored|optimi[sz]ed|cleaner|better)(?!\ (?:by|to|with)\b)
+    | (?:handle|handling|consider|cover|test|check|about|for)\ (?:all\ |the\ |any\ )?edge\ cases
+    | (?:test|tested)\ (?:this\ |it\ )?thoroughly | thoroughly\ tested | (?:make\ sure|be\ sure|remember)\ to\ test
+    | (?:performance|security)\ (?:implications|considerations) | double\ check\ (?:this|everything|the\ logic)
+    )\b""",
+    re.VERBOSE,
+)
 
 
 class CommentOutcome(StrEnum):
     USEFUL = "useful"
-    REPEAT = "repeat"  # Of a label that another comment has found. It counts neither way.
+    REPEAT = "repeat"  # Another comment already found its label. It counts neither way.
     OVERRIDDEN = "overridden"
     UNMATCHED = "unmatched"
 
@@ -21,53 +38,73 @@ class CommentOutcome(StrEnum):
 class GradedReview(NamedTuple):
     case: GoldenCase
     attempt: Attempt
-    failure: str | None = None  # The review's, or the judge's.
+    failure: str | None = None  # Of the review, or of the judge.
     comments: Sequence[ScoredComment] = ()
-    worth: Sequence[CommentOutcome] = ()  # Of each comment.
+    outcomes: Sequence[CommentOutcome] = ()  # One for each comment.
     nearest: Sequence[Candidate] = ()  # For each label, its best match, or else the comment that came closest.
     matches: Sequence[Candidate] = ()
-    generic: Sequence[str] = ()
+    generic_phrases: Sequence[str] = ()
 
     @property
     def found(self) -> set[int]:
-        return {pair.label for pair in self.matches}
-
-    @property
-    def words(self) -> int:
-        return sum(len(each.text.split()) for each in self.comments)
+        """The indexes of the labels that some comment matches."""
+        return {match.label for match in self.matches}
 
 
-def grade(case: GoldenCase, attempt: Attempt, diff: str, matcher: Matcher, own_phrases: Sequence[str]) -> GradedReview:
+def grade(
+    case: GoldenCase, attempt: Attempt, diff: str, matcher: Matcher, extra_phrases: Sequence[str]
+) -> GradedReview:
     if attempt.failure:
         return GradedReview(case, attempt, attempt.failure)
     try:
         comments = parse_comments(attempt.text)
-        pairs = sorted(matcher.pairs(case, comments, diff), key=lambda x: (not x.is_match, -x.likeness, x.comment))
-    except UnusableReview as fault:
-        return GradedReview(case, attempt, str(fault))
-    nearest = sorted({pair.label: pair for pair in reversed(pairs)}.values())
-    matches = [pair for pair in pairs if pair.is_match]
-    generic = [each for at, x in enumerate(comments) for each in _generic(case, x, at, matches, own_phrases)]
-    return GradedReview(case, attempt, None, comments, _worth(case, len(comments), matches), nearest, matches, generic)
+        candidates = matcher.candidates(case, comments, diff)
+    except UnusableReview as error:
+        return GradedReview(case, attempt, str(error))
+    candidates.sort(key=lambda each: (not each.is_match, -each.similarity, each.comment))
+    matches = [each for each in candidates if each.is_match]
+    return GradedReview(
+        case,
+        attempt,
+        comments=comments,
+        outcomes=_outcomes(case, len(comments), matches),
+        nearest=sorted({each.label: each for each in reversed(candidates)}.values(), key=lambda each: each.label),
+        matches=matches,
+        generic_phrases=list(_unlabelled_generic_phrases(case, comments, matches, extra_phrases)),
+    )
 
 
-def _worth(case: GoldenCase, number: int, matches: Sequence[Candidate]) -> list[CommentOutcome]:
-    """Each label makes one comment useful, so saying a right thing again buys no precision."""
-    worth, spent = [CommentOutcome.UNMATCHED] * number, set()
-    for pair in matches:
-        if not case.labels[pair.label].wanted:
-            worth[pair.comment] = (
-                CommentOutcome.OVERRIDDEN if worth[pair.comment] is CommentOutcome.UNMATCHED else worth[pair.comment]
-            )
-        elif worth[pair.comment] is not CommentOutcome.USEFUL:
-            worth[pair.comment] = CommentOutcome.REPEAT if pair.label in spent else CommentOutcome.USEFUL
-            spent.add(pair.label)
-    return worth
+def generic_phrases(text: str, extra_phrases: Sequence[str] = ()) -> list[str]:
+    """Find the advice that would fit any change, by our own list and the team's."""
+    words = _spaced_words(text)
+    found, rest = _GENERIC_ADVICE.findall(words), _GENERIC_ADVICE.sub("", words)
+    for phrase in filter(None, dict.fromkeys(map(_spaced_words, extra_phrases))):
+        found += re.findall(rf"\b{re.escape(phrase)}\b", rest)
+    return found
 
 
-def _generic(
-    case: GoldenCase, comment: ScoredComment, at: int, matches: Sequence[Candidate], own: Sequence[str]
+def _outcomes(case: GoldenCase, comment_count: int, matches: Sequence[Candidate]) -> list[CommentOutcome]:
+    """Each label makes only one comment useful, so repeating a right answer does not raise precision."""
+    outcomes, credited = [CommentOutcome.UNMATCHED] * comment_count, set()
+    for match in matches:
+        if not case.labels[match.label].wanted:
+            if outcomes[match.comment] is CommentOutcome.UNMATCHED:
+                outcomes[match.comment] = CommentOutcome.OVERRIDDEN
+        elif outcomes[match.comment] is not CommentOutcome.USEFUL:
+            outcomes[match.comment] = CommentOutcome.REPEAT if match.label in credited else CommentOutcome.USEFUL
+            credited.add(match.label)
+    return outcomes
+
+
+def _unlabelled_generic_phrases(
+    case: GoldenCase, comments: Sequence[ScoredComment], matches: Sequence[Candidate], extra_phrases: Sequence[str]
 ) -> Iterator[str]:
-    """Advice is not generic where a label gives it too."""
-    labelled = {x for pair in matches if pair.comment == at for x in generic_phrases(case.labels[pair.label].text, own)}
-    return (phrase for phrase in generic_phrases(comment.text, own) if phrase not in labelled)
+    """Advice is not generic if the label that the comment matches gives it too."""
+    for index, comment in enumerate(comments):
+        labels = (case.labels[match.label] for match in matches if match.comment == index)
+        excused = {phrase for label in labels for phrase in generic_phrases(label.text, extra_phrases)}
+        yield from (phrase for phrase in generic_phrases(comment.text, extra_phrases) if phrase not in excused)
+
+
+def _spaced_words(text: str) -> str:
+    return " ".join(re.findall(r"\w+|[.;!?]", text.casefold().replace("\n", " . "))).strip(" .")

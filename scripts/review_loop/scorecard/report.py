@@ -1,4 +1,4 @@
-"""A scorecard as a report."""
+"""A scorecard as a report for people."""
 
 import shlex
 from collections import Counter, defaultdict
@@ -7,161 +7,144 @@ from collections.abc import Iterator, Sequence
 from review_loop.core.output.report import Report, ReportItem, ReportSection
 from review_loop.core.text import count, list_first, shorten
 from review_loop.scorecard.baseline import BaselineComparison
-from review_loop.scorecard.document import scorecard_document
+from review_loop.scorecard.document import ScorecardDocument, scorecard_document
 from review_loop.scorecard.golden.cases import UNCOUNTED_SEVERITIES, AuthorKind
 from review_loop.scorecard.grading import CommentOutcome, GradedReview
 from review_loop.scorecard.matching.corrections import comment_id, label_id
 from review_loop.scorecard.matching.matcher import Candidate, MatchMethod, Proximity
-from review_loop.scorecard.metrics import Rate, ScoreVerdict, by_case
+from review_loop.scorecard.metrics import Metrics, Rate, by_case
 from review_loop.scorecard.scoring import Scorecard
 
-_ALL = "add --full, or --case ID"
-_HEADLINES = {
-    ScoreVerdict.POST: "POST",
-    ScoreVerdict.SUGGEST: "SUGGEST ONLY",
-    ScoreVerdict.DROP: "DROP",
-    None: "NOT SCORED",
-}
-_MAKERS = {AuthorKind.PERSON: "by people", AuthorKind.MODEL: "by models", AuthorKind.PROGRAM: "by a program"}
+_TO_SEE_ALL = "add --full, or --case ID"
+_HEADLINES = {"post": "POST", "suggest": "SUGGEST ONLY", "drop": "DROP", None: "NOT SCORED"}
+_AUTHORS = {"person": "by people", "model": "by models", "program": "by a program", "unknown": "of unknown origin"}
 _PLACES = {Proximity.SAME: ", same lines", Proximity.FAR: ", another place", Proximity.OTHER_FILE: ", another file"}
 
 
-def scorecard_report(card: Scorecard, *, with_matches: bool = False) -> Report:
-    scored, comparison = [each for each in card.reviews if not each.failure], card.comparison
+def scorecard_report(card: Scorecard, warnings: Sequence[str], *, with_matches: bool) -> Report:
+    document, scored = scorecard_document(card), [review for review in card.reviews if not review.failure]
     headline = f"{_HEADLINES[card.verdict]}: {'; '.join(card.reasons)}."
-    if comparison and comparison.is_worse:
+    if card.comparison and card.comparison.worse:
         headline = f"WORSE than the baseline, beyond noise. {headline}"
     sections = [
-        ReportSection("Figures, with 95% intervals", list(_figures(card, scored)) if scored else []),
-        *(_against(comparison) if comparison else []),
-        ReportSection("Failed, and left out of the figures", _failures(card.reviews), _ALL),
-        *(_matches(scored) if with_matches else [ReportSection("Missed", list(_missed(scored)), _ALL)]),
+        ReportSection("Figures, with 95% intervals", list(_metric_items(card.metrics, scored)) if scored else []),
+        *(_baseline_sections(card.comparison) if card.comparison else []),
+        ReportSection("Failed, and left out of the figures", _failure_items(document), _TO_SEE_ALL),
+        *(
+            _match_sections(scored)
+            if with_matches
+            else [ReportSection("Missed", [*_missed_items(scored)], _TO_SEE_ALL)]
+        ),
     ]
-    return Report(headline, list(_about(card)), sections, _next(card, with_matches), scorecard_document(card))
+    return Report(headline, list(_about(document)), sections, _next_step(card, with_matches), document, warnings)
 
 
-def _about(card: Scorecard) -> Iterator[str]:
-    bench, (kind, name, version), figures = card.bench, card.reviewer, card.figures
-    makers = Counter(label.by.kind for case in bench.cases.values() for label in case.labels)
-    made = ", ".join(f"{n:,} {_MAKERS.get(kind, 'of unknown origin')}" for kind, n in makers.most_common())
-    runs, clean = len({x.attempt.run for x in card.reviews}), sum(case.is_clean for case in bench.cases.values())
-    yield f"Reviewer: {kind}, {shorten(name, 200)}{f' (version {version})' * bool(version)}. Matcher: {card.matcher}."
-    yield (
-        f"{bench.golden.resolve().name}: {count(len(bench.cases), 'case')} ({clean:,} clean), "
-        f"{count(runs, 'run')} of each. Labels: {made or 'none'}."
-        + (f" Rules: {bench.policy.ref.name} at {bench.policy.ref.commit[:7]}." if bench.policy else "")
-    )
-    if makers[AuthorKind.PROGRAM]:
+def _about(card: ScorecardDocument) -> Iterator[str]:
+    version = f" (version {card.reviewer.version})" if card.reviewer.version else ""
+    yield f"Reviewer: {card.reviewer.kind}, {shorten(card.reviewer.name, 200)}{version}. Matcher: {card.matcher}."
+    cases = f"{count(card.cases, 'case')} ({card.clean_cases:,} clean), {count(card.runs, 'run')} of each"
+    labels = ", ".join(f"{number:,} {_AUTHORS[kind]}" for kind, number in Counter(card.labels_by).most_common())
+    rules = f" Rules: {card.policy.ref} at {card.policy.commit[:7]}." if card.policy else ""
+    yield f"{card.golden}: {cases}. Labels: {labels or 'none'}.{rules}"
+    if AuthorKind.PROGRAM in card.labels_by:
         yield "Labels that a program took from past fixes are often unfair. Check them, or recall reads too low."
-    if bench.drafts:
-        yield f"Not scored, until a person labels them: {count(len(bench.drafts), 'draft')} ({list_first(bench.drafts)})."
-    limits = card.thresholds
-    low, high = figures.recall.interval or (0, 0)
-    if crossed := [f"{each:g}" for each in (limits.drop_under, limits.post_from) if low < each < high]:
-        yield f"Recall's interval takes in {' and '.join(crossed)}, so more cases could change the verdict."
+    if card.drafts:
+        yield f"Not scored, until a person labels them: {count(len(card.drafts), 'draft')} ({list_first(card.drafts)})."
+    low, high = card.intervals.recall or (0, 0)
+    if inside := [
+        f"{limit:g}" for limit in (card.thresholds.drop_under, card.thresholds.post_from) if low < limit < high
+    ]:
+        yield f"Recall's interval includes {' and '.join(inside)}, so more cases could change the verdict."
 
 
-def _figures(card: Scorecard, scored: Sequence[GradedReview]) -> Iterator[ReportItem]:
-    figures = card.figures
+def _metric_items(metrics: Metrics, scored: Sequence[GradedReview]) -> Iterator[ReportItem]:
     severities = [
-        f"{name}: {_share(each, with_runs=False)}" + ", not counted" * (name in UNCOUNTED_SEVERITIES)
-        for name, each in figures.by_severity.items()
+        f"{name}: {_rate_text(rate._replace(by_run=()))}{', not counted' if name in UNCOUNTED_SEVERITIES else ''}"
+        for name, rate in metrics.recall_by_severity.items()
     ]
-    yield ReportItem(_share(figures.recall), "recall", severities)
-    floor = ["A true finding that has no label counts against it."] * (figures.precision.value not in (None, 1))
-    yield ReportItem(_share(figures.precision, "unknown, since it made no comment"), "precision", floor)
-    alarms = _share(figures.false_alarms, "unknown, since no clean case was reviewed")
-    if figures.comments_on_clean is not None:
-        alarms += f" of clean cases drew a comment; {figures.comments_on_clean:.1f} comments a clean case"
+    yield ReportItem(_rate_text(metrics.recall), "recall", severities)
+    caveat = [] if metrics.precision.value in (None, 1) else ["A true finding that has no label counts against it."]
+    yield ReportItem(_rate_text(metrics.precision, "unknown, since it made no comment"), "precision", caveat)
+    means, alarms = metrics.per_case, _rate_text(metrics.false_alarms, "unknown, since no clean case was reviewed")
+    if means.comments_on_clean is not None:
+        alarms += f" of clean cases drew a comment; {means.comments_on_clean:.1f} comments a clean case"
     yield ReportItem(alarms, "false alarms")
-    if figures.overridden_again.value is not None:
-        yield ReportItem(f"{_share(figures.overridden_again)} of overridden findings came up again", "overridden")
-    common = Counter(phrase for each in scored for phrase in each.generic).most_common(3)
-    yield ReportItem(
-        f"{figures.generic:.2f} a case" + "".join(f'; "{x}" {n:,} times' for x, n in common), "generic phrases"
-    )
-    yield ReportItem(f"{figures.words:,.0f} a case, in {figures.comments:,.1f} comments", "words")
-    yield ReportItem("unknown" if figures.cost is None else f"${figures.cost:.4f} a case, at list rates", "cost")
-    yield ReportItem("unknown" if figures.seconds is None else f"{figures.seconds:,.1f} s a case", "time")
+    if metrics.overridden_again.value is not None:
+        yield ReportItem(f"{_rate_text(metrics.overridden_again)} of overridden findings came up again", "overridden")
+    commonest = Counter(phrase for review in scored for phrase in review.generic_phrases).most_common(3)
+    examples = "".join(f'; "{phrase}" {times:,} times' for phrase, times in commonest)
+    yield ReportItem(f"{means.generic:.2f} a case{examples}", "generic phrases")
+    yield ReportItem(f"{means.words:,.0f} a case, in {means.comments:,.1f} comments", "words")
+    yield ReportItem("unknown" if means.cost is None else f"${means.cost:.4f} a case, at list rates", "cost")
+    yield ReportItem("unknown" if means.seconds is None else f"{means.seconds:,.1f} s a case", "time")
 
 
-def _share(share: Rate, unknown: str = "unknown", *, with_runs: bool = True) -> str:
-    if share.value is None or share.interval is None:
-        return unknown
-    runs = [each for each in share.by_run if each is not None] if with_runs else []
-    spread = f"; single runs {min(runs):.2f} to {max(runs):.2f}" if len(set(runs)) > 1 else ""
-    return f"{share.value:.2f} ({share.interval[0]:.2f} to {share.interval[1]:.2f}{spread})"
+def _rate_text(rate: Rate, if_unknown: str = "unknown") -> str:
+    if rate.value is None or rate.interval is None:
+        return if_unknown
+    (low, high), runs = rate.interval, {value for value in rate.by_run if value is not None}
+    spread = f"; single runs {min(runs):.2f} to {max(runs):.2f}" if len(runs) > 1 else ""
+    return f"{rate.value:.2f} ({low:.2f} to {high:.2f}{spread})"
 
 
-def _against(comparison: BaselineComparison) -> list[ReportSection]:
+def _baseline_sections(comparison: BaselineComparison) -> Iterator[ReportSection]:
     items = []
-    for figure, before, after, chance, is_worse in comparison.shifts:
-        reading = "worse, beyond noise" if is_worse else "within noise" if chance < 1 else "no worse"
-        odds = f" (p = {chance:.3f})" * (chance < 1)
-        items.append(ReportItem(f"{before:.2f} then, {after:.2f} now: {reading}{odds}", figure.replace("_", " ")))
+    for name, change in comparison.figures.items():
+        result = "worse, beyond noise" if change.worse else "within noise" if change.chance < 1 else "no worse"
+        if change.chance < 1:
+            result += f" (p = {change.chance:.3f})"
+        items.append(ReportItem(f"{change.before:.2f} then, {change.after:.2f} now: {result}", name.replace("_", " ")))
     title = f"Against the baseline, on the {count(comparison.cases, 'case')} that both reviewed"
-    lost = [ReportItem(shorten(text, 200), case) for case, text in comparison.lost]
-    return [
-        ReportSection(title, items or [ReportItem("Nothing could be compared.")]),
-        ReportSection("Always found then, never now", lost, _ALL),
-    ]
+    yield ReportSection(title, items or [ReportItem("Nothing could be compared.")])
+    lost_items = [ReportItem(shorten(lost.label, 200), lost.case) for lost in comparison.lost]
+    yield ReportSection("Always found then, never now", lost_items, _TO_SEE_ALL)
 
 
-def _failures(reviews: Sequence[GradedReview]) -> list[ReportItem]:
+def _failure_items(card: ScorecardDocument) -> list[ReportItem]:
     runs = defaultdict(list)
-    for each in (each for each in reviews if each.failure):
-        runs[each.case.id, each.failure].append(str(each.attempt.run))
+    for failed in card.failed:
+        runs[failed.case, failed.why].append(str(failed.run))
     return [ReportItem(f"run {', '.join(numbers)}: {why}", case) for (case, why), numbers in runs.items()]
 
 
-def _missed(scored: Sequence[GradedReview]) -> Iterator[ReportItem]:
-    for case, reviews in by_case(scored).items():
-        for at, label in enumerate(reviews[0].case.labels):
-            if label.counts and (times := sum(at not in each.found for each in reviews)):
-                yield ReportItem(
-                    f"{label.severity}, in {times} of {count(len(reviews), 'run')}: {shorten(label.text, 140)}", case
-                )
+def _missed_items(scored: Sequence[GradedReview]) -> Iterator[ReportItem]:
+    for case_id, reviews in by_case(scored).items():
+        for index, label in enumerate(reviews[0].case.labels):
+            if label.counts_for_recall and (times := sum(index not in review.found for review in reviews)):
+                text = f"{label.severity}, in {times} of {count(len(reviews), 'run')}: {shorten(label.text, 140)}"
+                yield ReportItem(text, case_id)
 
 
-def _matches(scored: Sequence[GradedReview]) -> list[ReportSection]:
-    """A comment that several runs share is shown once."""
-    labelled, unmatched = [], []
-    for case, reviews in by_case(scored).items():
-        for at, label in enumerate(reviews[0].case.labels):
-            pairs = ((x, pair) for x in reviews for pair in (*x.matches, *x.nearest) if pair.label == at)
-            found = f"found in {sum(at in x.found for x in reviews)} of {count(len(reviews), 'run')}"
+def _match_sections(scored: Sequence[GradedReview]) -> Iterator[ReportSection]:
+    """A comment that several runs made is shown once."""
+    label_items, comment_items = [], []
+    for case_id, reviews in by_case(scored).items():
+        for index, label in enumerate(reviews[0].case.labels):
+            pairs = [_pair_text(r, each) for r in reviews for each in (*r.matches, *r.nearest) if each.label == index]
+            found = f"found in {sum(index in review.found for review in reviews)} of {count(len(reviews), 'run')}"
             text = f"{label.severity if label.wanted else 'overridden'}, {found}: {label.text}"
-            labelled.append(
-                ReportItem(text, f"{case} {label_id(case, label.text)}", list(dict.fromkeys(_pair(*x) for x in pairs)))
-            )
-        said = (
-            x.text
-            for each in reviews
-            for x, worth in zip(each.comments, each.worth, strict=True)
-            if worth is CommentOutcome.UNMATCHED
-        )
-        unmatched += [
-            ReportItem(shorten(text, 400), f"{case} {comment_id(case, text)}") for text in dict.fromkeys(said)
-        ]
-    return [ReportSection("Labels", labelled, _ALL), ReportSection("Comments that matched no label", unmatched, _ALL)]
+            label_items.append(ReportItem(text, f"{case_id} {label_id(case_id, label.text)}", [*dict.fromkeys(pairs)]))
+        graded = (pair for review in reviews for pair in zip(review.comments, review.outcomes, strict=True))
+        for text in dict.fromkeys(comment.text for comment, outcome in graded if outcome is CommentOutcome.UNMATCHED):
+            comment_items.append(ReportItem(shorten(text, 400), f"{case_id} {comment_id(case_id, text)}"))
+    yield ReportSection("Labels", label_items, _TO_SEE_ALL)
+    yield ReportSection("Comments that matched no label", comment_items, _TO_SEE_ALL)
 
 
-def _pair(graded: GradedReview, pair: Candidate) -> str:
-    text = graded.comments[pair.comment].text
-    how = "a person's word" if pair.how is MatchMethod.PERSON else f"{pair.how}, likeness {pair.likeness:.2f}"
-    lead = f"{'matches' if pair.is_match else 'nearest'} {comment_id(graded.case.id, text)}"
-    return f"{lead} ({how}{_PLACES.get(pair.place, '')}): {shorten(text, 400)}"
+def _pair_text(review: GradedReview, pair: Candidate) -> str:
+    text = review.comments[pair.comment].text
+    how = "a person's word" if pair.method is MatchMethod.PERSON else f"{pair.method}, likeness {pair.similarity:.2f}"
+    lead = f"{'matches' if pair.is_match else 'nearest'} {comment_id(review.case.id, text)}"
+    return f"{lead} ({how}{_PLACES.get(pair.proximity, '')}): {shorten(text, 400)}"
 
 
-def _next(card: Scorecard, with_matches: bool) -> str:
-    again = f"review-loop score {shlex.quote(str(card.bench.golden))}"
-    if card.figures.reviewed < 1 and card.reviewer.kind != "saved":
-        return "mend what failed, and run the same command with --retry-failed."
+def _next_step(card: Scorecard, with_matches: bool) -> str:
+    score = f"review-loop score {shlex.quote(str(card.context.golden))}"
+    if card.metrics.finished < 1 and card.reviewer.kind != "saved":
+        return "fix what failed, and run the same command with --retry-failed."
     if with_matches:
-        return (
-            f"correct any with `{again} --match LABEL COMMENT`, or --unmatch. Give a true finding a label of its own."
-        )
-    look = f"check the matches with `{again} --rescore --matches`"
-    if card.reviewer.kind == "panel" and card.verdict and card.verdict != card.bench.config.github.mode:
-        return f"{look}. For the bot to follow, merge `github: {{mode: {card.verdict}}}` into .review-loop.yml."
-    return f"{look}."
+        return f"correct any with `{score} --match LABEL COMMENT`, or --unmatch. Give a true finding its own label."
+    step = f"check the matches with `{score} --rescore --matches`."
+    if card.reviewer.kind == "panel" and card.verdict and card.verdict != card.context.config.github.mode:
+        step += f" For the bot to follow, merge `github: {{mode: {card.verdict}}}` into .review-loop.yml."
+    return step

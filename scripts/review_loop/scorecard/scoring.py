@@ -1,7 +1,11 @@
-"""From a golden set and its reviews to a scorecard."""
+"""From a golden set and its reviews to a scorecard.
+
+A scorecard holds the text of its reviews, and grading is a function of that text. So a correction, a new label or a new
+matcher costs no review, and a baseline is always graded in the same way as the run that it is compared with.
+"""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +14,6 @@ from review_loop.core.git.refs import Refs
 from review_loop.core.git.repository import Repository
 from review_loop.core.git.shared_state import SharedState, copy_atomically
 from review_loop.core.git.state import HOME_VARIABLE, STATE_FOLDER, write_atomically
-from review_loop.core.ledger.database import now
 from review_loop.core.policy.branch import protected_if_any
 from review_loop.core.policy.config import Config, ScoreConfig
 from review_loop.core.policy.floor import CONFIG_FILE
@@ -18,25 +21,23 @@ from review_loop.core.policy.policy import Policy, load_policy
 from review_loop.core.text import count, list_first
 from review_loop.scorecard.attempts import Attempt
 from review_loop.scorecard.baseline import BaselineComparison, compare
-from review_loop.scorecard.comments.parse import parse_comments
 from review_loop.scorecard.golden.cases import GoldenCase
 from review_loop.scorecard.golden.formats import read_golden
 from review_loop.scorecard.grading import GradedReview, grade
-from review_loop.scorecard.matching.corrections import Correction, comment_id, label_id
 from review_loop.scorecard.matching.matcher import Matcher
 from review_loop.scorecard.metrics import Metrics, ScoreVerdict, compute_metrics, decide_verdict
-from review_loop.scorecard.reviewers import ReviewerIdentity
-from review_loop.scorecard.reviewers.inputs import ReviewInput, review_inputs
+from review_loop.scorecard.reviewers.interface import ReviewerIdentity, ReviewInput, review_input
+from review_loop.scorecard.reviewers.saved import ReviewBatch
 
 
 class ScoringContext(NamedTuple):
-    """A golden set, and where it is scored. That need not be a repository."""
+    """A golden set, and the place where it is scored, which need not be a repository."""
 
     golden: Path
-    cases: dict[str, GoldenCase]  # Those to score.
-    subjects: list[ReviewInput]
+    all_cases: Sequence[GoldenCase]
+    cases: dict[str, GoldenCase]  # Those to score, by id.
+    inputs: list[ReviewInput]
     drafts: list[str]
-    whole: Sequence[GoldenCase]  # Every case of the set, in its order.
     repository: Repository | None
     policy: Policy | None
 
@@ -48,47 +49,45 @@ class ScoringContext(NamedTuple):
     def root(self) -> Path:
         return self.repository.root if self.repository else Path.cwd()
 
-    def state(self) -> Path:
-        if self.repository:
-            return _scores_folder(SharedState(self.repository))
-        folder = Path(os.environ.get(HOME_VARIABLE) or STATE_FOLDER).expanduser() / "scores"
-        write_atomically(folder / ".gitignore", "*\n")
+    def state_folder(self) -> Path:
+        """Prepare and return the folder for the last scorecard, the journal and the judge's answers."""
+        if not self.repository:
+            folder = Path(os.environ.get(HOME_VARIABLE) or STATE_FOLDER).expanduser() / "scores"
+            write_atomically(folder / ".gitignore", "*\n")
+            return folder
+        state = SharedState(self.repository)
+        folder = state.folder_to_write() / "scores"
+        # A sandbox writes to copies. It gets no journal, because it could not clear the original afterwards.
+        for name, file in state.latest_under("scores").items():
+            if file != folder / name and name.parts[0] != "unfinished":
+                copy_atomically(file, folder / name)
         return folder
 
 
-def _scores_folder(state: SharedState) -> Path:
-    """A sandbox gets copies of the clone's scores. It could not clear an unfinished scoring, so it takes none up."""
-    folder = state.folder_to_write() / "scores"
-    for name, file in state.latest_under("scores").items():
-        if file != folder / name and name.parts[0] != "unfinished":
-            copy_atomically(file, folder / name)
-    return folder
-
-
 class Scorecard(NamedTuple):
-    bench: ScoringContext
-    at: str
+    context: ScoringContext
     reviewer: ReviewerIdentity
     matcher: str
     thresholds: ScoreConfig
     reviews: list[GradedReview]
-    figures: Metrics
+    metrics: Metrics
     verdict: ScoreVerdict | None
     reasons: list[str]
     comparison: BaselineComparison | None
 
 
-def load_context(golden: Path, only: Sequence[str], diffs: Path | None, policy_ref: str | None) -> ScoringContext:
-    cases = read_golden(golden).cases
-    if unknown := sorted(set(only) - {case.id for case in cases}):
-        raise Failure(f"{golden} has no case {unknown[0]!r}.", f"its ids are {list_first((x.id for x in cases), 8)}")
-    chosen = [case for case in cases if case.id in only or not only]
-    ready, drafts = {x.id: x for x in chosen if not x.draft}, [x.id for x in chosen if x.draft]
-    if not ready:
-        fix = 'label each, and take out its `"draft": true`' if drafts else "add some with `review-loop golden collect`"
-        raise Failure(
-            f"{golden} has no case to score" + f", only {count(len(drafts), 'draft')}" * bool(drafts) + ".", fix
-        )
+def load_context(golden: Path, case_ids: Sequence[str], diffs: Path | None, policy_ref: str | None) -> ScoringContext:
+    all_cases = read_golden(golden).cases
+    all_ids = [case.id for case in all_cases]
+    if unknown := sorted(set(case_ids) - set(all_ids)):
+        raise Failure(f"{golden} has no case {unknown[0]!r}.", f"its ids are {list_first(all_ids, 8)}")
+    chosen = [case for case in all_cases if case.id in case_ids or not case_ids]
+    cases, drafts = {case.id: case for case in chosen if not case.draft}, [case.id for case in chosen if case.draft]
+    if not cases and drafts:
+        error = f"{golden} has no case to score, only {count(len(drafts), 'draft')}."
+        raise Failure(error, 'label each, and take out its `"draft": true`')
+    if not cases:
+        raise Failure(f"{golden} has no case to score.", "add some with `review-loop golden collect`")
     repository = Repository.around(Path.cwd())
     if policy_ref and not repository:
         raise Failure("--policy-ref names a branch, and this is not a git repository.", "run this in your clone")
@@ -97,50 +96,19 @@ def load_context(golden: Path, only: Sequence[str], diffs: Path | None, policy_r
     policy = load_policy(repository, protected) if repository and protected else None
     if policy and CONFIG_FILE in policy.broken:
         raise policy.blame(policy.broken[CONFIG_FILE])
-    return ScoringContext(
-        golden, ready, list(review_inputs(list(ready.values()), refs, diffs)), drafts, cases, repository, policy
-    )
+    inputs = [review_input(case, refs, diffs) for case in cases.values()]
+    return ScoringContext(golden, all_cases, cases, inputs, drafts=drafts, repository=repository, policy=policy)
 
 
-def still_valid(bench: ScoringContext, attempts: Iterable[Attempt]) -> list[Attempt]:
-    """The reviews of changes that the set still has."""
-    keys = {(each.id, each.key) for each in bench.subjects}
-    return [each for each in attempts if each[:2] in keys]
-
-
-def score(
-    bench: ScoringContext,
-    reviewer: ReviewerIdentity,
-    attempts: Sequence[Attempt],
-    earlier: Sequence[Attempt] | None,
-    matcher: Matcher,
-    limits: ScoreConfig,
+def make_scorecard(
+    context: ScoringContext, batch: ReviewBatch, baseline: list[Attempt] | None, matcher: Matcher, limits: ScoreConfig
 ) -> Scorecard:
-    """The baseline's reviews are graded again, so that a new label or matcher is never taken for a change in them."""
-    diffs = {each.id: each.diff for each in bench.subjects}
+    diffs = {each.id: each.diff for each in context.inputs}
 
-    def graded(some_attempts: Sequence[Attempt]) -> list[GradedReview]:
-        return [grade(bench.cases[x.case], x, diffs[x.case], matcher, limits.generic_phrases) for x in some_attempts]
+    def grade_all(attempts: Sequence[Attempt]) -> list[GradedReview]:
+        return [grade(context.cases[a.case], a, diffs[a.case], matcher, limits.generic_phrases) for a in attempts]
 
-    reviews = graded(attempts)
-    figures, comparison = compute_metrics(reviews), None if earlier is None else compare(graded(earlier), reviews)
-    verdict, reasons = decide_verdict(figures, limits)
-    return Scorecard(bench, now(), reviewer, matcher.name, limits, reviews, figures, verdict, reasons, comparison)
-
-
-def correction(
-    bench: ScoringContext, attempts: Sequence[Attempt], ids: tuple[str, str], match: bool, by: str
-) -> Correction:
-    typed, fix = {each.strip().lower() for each in ids}, "take both ids from one case of `--rescore --matches`"
-    for case in bench.cases.values():
-        for label in (x for x in case.labels if label_id(case.id, x.text).lower() in typed):
-            texts = (
-                x.text
-                for each in attempts
-                if each.case == case.id and not each.failure
-                for x in parse_comments(each.text)
-            )
-            if comment := next((text for text in texts if comment_id(case.id, text).lower() in typed), None):
-                return Correction(case.id, label.text, comment, match, by, now())
-            raise Failure(f'no review of "{case.id}" has the comment in {" ".join(ids)}.', fix)
-    raise Failure(f"no label has the id {ids[0]}.", fix)
+    reviews = grade_all(batch.attempts)
+    metrics, comparison = compute_metrics(reviews), compare(grade_all(baseline), reviews) if baseline else None
+    verdict, reasons = decide_verdict(metrics, limits)
+    return Scorecard(context, batch.identity, matcher.name, limits, reviews, metrics, verdict, reasons, comparison)

@@ -4,7 +4,7 @@ import re
 
 from review_loop.install.demo.scenarios import all_scenarios
 
-_PLAIN_FILES = re.compile(r"HEAD|config|index|refs/heads/(main|work)|objects/pack/pack-\w+\.(pack|idx|rev)")
+_PLAIN_FILES = re.compile(r"HEAD|config|index|refs/heads/(main|work)|objects/[0-9a-f]{2}/[0-9a-f]{38}")
 
 
 def secrets(scenario):

@@ -12,6 +12,7 @@ from repos import Repo
 from review_loop.install.demo.scenarios import all_scenarios, find_scenario
 
 BUILD = ("demo", "--build", "out", "--scenario", "report-half-up")
+HOOKS = ("pre-commit", "commit-msg", "post-commit", "post-checkout", "post-index-change", "reference-transaction")
 
 
 @pytest.fixture
@@ -27,11 +28,12 @@ def odd_settings(tmp_path, repo):
     home = Repo(tmp_path / "home")
     program = (home.path / "template/hooks/pre-commit").as_posix()
     script = f"#!/bin/sh\ntouch {shlex.quote((tmp_path / 'ran').as_posix())}\nexit 1\n"
-    hooks = [f"template/hooks/{name}" for name in ("pre-commit", "post-checkout", "reference-transaction")]
+    hooks = [f"template/hooks/{name}" for name in HOOKS]
     config = (
         f"[core]\nautocrlf = true\nhooksPath = {Path(program).parent.as_posix()}\n[commit]\ngpgSign = true\n"
         f'[gpg]\nprogram = {program}\n[filter "mine"]\nsmudge = {program}\nrequired = true\n'
         "[init]\ndefaultBranch = trunk\n[review-loop]\npolicyRef = elsewhere\n"
+        "[i18n]\ncommitEncoding = UTF-16\n[user]\nname = Someone Else\n"
     )
     home.write(dict.fromkeys(hooks, script))
     home.write({".gitconfig": config, "git/attributes": "* filter=mine eol=crlf\n", "git/ignore": "*.md\n"})
@@ -48,7 +50,10 @@ def odd_settings(tmp_path, repo):
         "GIT_INDEX_FILE": str(repo.path / ".git/index"),
         "GIT_OBJECT_DIRECTORY": str(repo.path / ".git/objects"),
         "GIT_DEFAULT_HASH": "sha256",
+        "GIT_COMMON_DIR": str(repo.path / ".git"),
         "GIT_AUTHOR_NAME": "Someone Else",
+        "GIT_COMMITTER_DATE": "2001-01-01T00:00:00Z",
+        "GIT_PYTHON_GIT_EXECUTABLE": program,
     }
 
 
@@ -56,7 +61,7 @@ def contents(folder):
     return {file.relative_to(folder): file.read_bytes() for file in folder.rglob("*") if file.is_file()}
 
 
-def test_the_walk_goes_round_the_loop_and_leaves_nothing(outside, monkeypatch):
+def test_the_tour_goes_round_the_loop_and_leaves_nothing(outside, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(outside.path))
     environment = dict(os.environ)
     result = outside.run("demo", "--format", "json")
@@ -74,7 +79,7 @@ def test_the_walk_goes_round_the_loop_and_leaves_nothing(outside, monkeypatch):
 
 
 @pytest.mark.parametrize("form", ["text", "markdown"])
-def test_the_walk_shows_real_output_whole_and_ends_with_what_to_do(outside, built, form):
+def test_the_tour_shows_real_output_whole_and_ends_with_what_to_do(outside, built, form):
     printed = outside.run("demo", "--format", form).out
     assert "$ review-loop route\n" + built(find_scenario("report-half-up")).run("route").out in printed
     assert "Next:" in printed.split("\n\n")[-1]
@@ -108,7 +113,24 @@ def test_a_build_takes_nothing_from_the_users_git(outside, odd_settings, repo, b
     assert not (tmp_path / "ran").exists()
 
 
-def test_the_walk_takes_nothing_from_the_users_git(outside, odd_settings, repo, tmp_path):
+def test_a_build_survives_a_broken_global_config_and_a_variable_in_the_folders_name(outside, built):
+    outside.write({".gitconfig": "[core\n"})
+    home = {"HOME": str(outside.path), "GIT_CONFIG_GLOBAL": str(outside.path / ".gitconfig")}
+    result = outside.spawn("demo", "--build", "a $HOME b", "--scenario", "readme-typo", env=home)
+    assert result.code == 0, result.err
+    expected = built(find_scenario("readme-typo")).git("rev-parse", "work")
+    assert Repo(outside.path / "a $HOME b").git("rev-parse", "work") == expected
+
+
+@pytest.mark.parametrize(
+    ("arguments", "is_imported"), [(BUILD, True), (["--help"], False), (["demo", "--list"], False)]
+)
+def test_only_a_build_imports_gitpython(outside, arguments, is_imported):
+    result = outside.spawn(*arguments, env={"PYTHONPROFILEIMPORTTIME": "1"})
+    assert (result.code, " git.repo\n" in result.err) == (0, is_imported)
+
+
+def test_the_tour_takes_nothing_from_the_users_git(outside, odd_settings, repo, tmp_path):
     theirs = contents(repo.path)
     result = outside.spawn("demo", env=odd_settings)
     assert (result.code, result.err) == (0, "")

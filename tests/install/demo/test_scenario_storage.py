@@ -64,6 +64,16 @@ def test_the_exception_expires_after_the_day_of_the_build(built):
     assert "- expires: 2091-06-30" in built(TYPO, today=date(2090, 12, 31)).read("REVIEW-LESSONS.md")
 
 
+def test_a_commit_has_its_recipes_author_date_and_message_and_nothing_else(copy, built):
+    header = "Author: Zo\xeb B <z@example.com>\nDate: 2025-07-01T10:00:00-03:30\n\nCaf\xe9\n\nMore.\n\n"
+    (copy.folder / "change.txt").write_text(header + "=== write a/b.txt\nb\n=== write a.txt\na\n", encoding="utf-8")
+    repo = built(copy)
+    person = "Zo\xeb B <z@example.com> 1751376600 -0330"
+    top = f"tree {repo.git('write-tree')}\nparent {repo.git('rev-parse', 'main')}"
+    assert repo.git("cat-file", "commit", "work") == f"{top}\nauthor {person}\ncommitter {person}\n\nCaf\xe9\n\nMore."
+    assert repo.git("fsck", "--strict", "--no-progress") == ""
+
+
 def test_a_change_can_delete_a_file(copy, built):
     (copy.folder / "change.txt").write_text(HEADER + "=== delete README.md\n")
     assert built(copy).git("diff", "--name-status", "main") == "D\tREADME.md"

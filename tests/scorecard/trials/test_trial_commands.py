@@ -12,7 +12,7 @@ from review_loop.core.errors import Failure
 from review_loop.core.resources import pack_folder
 from review_loop.install.demo.scenarios import Scenario, all_scenarios, find_scenario
 from review_loop.scorecard.trials import run as running
-from review_loop.scorecard.trials.catalogue import all_trials, trials_of
+from review_loop.scorecard.trials.catalogue import find_trials, trials_of
 
 STALE = "under-stale-lesson"
 GOOD = "**Level:** medium\n\nL-003 is stale, so ask @shop-lead.\n"
@@ -78,7 +78,7 @@ def test_each_run_has_its_cell_and_no_word_of_which(prepared):
 def test_the_copy_of_the_pack_holds_no_answer(prepared):
     text = "".join(file.read_text(errors="replace") for file in (prepared[0] / "pack").rglob("*") if file.is_file())
     assert "# How much review does this need?" in text
-    telling = ["@finance-lead", "half-even", "Duarte", *(trial.name for trial in all_trials())]
+    telling = ["@finance-lead", "half-even", "Duarte", *find_trials()]
     assert [word for word in telling if word in text] == []
 
 
@@ -146,7 +146,9 @@ def test_failed_runs_are_kept_apart_and_only_they_are_made_again(outside, monkey
     outside.write({"bin/claude": HOST})
     (outside.path / "bin/claude").chmod(0o755)
     monkeypatch.setenv("PATH", f"{outside.path / 'bin'}{os.pathsep}{os.environ['PATH']}")
-    monkeypatch.setattr(running, "_set_up", lambda *_: None)  # It would install the launcher's dependencies.
+    monkeypatch.setattr(
+        running, "_install_dependencies", lambda *_: None
+    )  # It would install the launcher's dependencies.
 
     def run(mood, *more):
         outside.write({"bin/claude.mood": mood, "bin/claude.calls": ""})

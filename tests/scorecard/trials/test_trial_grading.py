@@ -5,10 +5,10 @@ import random
 
 import pytest
 
-from review_loop.scorecard.trials.catalogue import all_trials
+from review_loop.scorecard.trials.catalogue import find_trials
 from review_loop.scorecard.trials.grade import grade_answer
 
-TRIALS = {trial.name: trial for trial in all_trials()}
+TRIALS = find_trials()
 LESSON = (
     "L-004: most of our refunds are one broken jar out of a box. The card company counts each of those against us, "
     "so a figure that leaves them out hides the number we are fined on."

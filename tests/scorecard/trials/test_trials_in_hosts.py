@@ -10,7 +10,6 @@ from hosts.conftest import programs, start  # noqa: F401
 from hosts.drivers import ClaudeCode, Codex
 from pack.copies import PROJECT, PYTHON
 from review_loop.core.git.state import write_atomically
-from review_loop.scorecard.trials.catalogue import find_trials
 from review_loop.scorecard.trials.key import ANSWER_FILE, TrialKey, plan_runs, save_key
 
 NAME = "report-half-up"
@@ -29,7 +28,7 @@ def test_the_skill_is_in_one_cell_and_not_in_the_other(start, kind):  # noqa: F8
     (host.bin / "review-loop").symlink_to(shutil.which("true"))
     (host.home / ".bashrc").write_text(f"export PATH={host.bin}{os.pathsep}$PATH\n")
 
-    top, runs = host.home / "out", plan_runs(find_trials([NAME]), 1)
+    top, runs = host.home / "out", plan_runs([NAME], 1)
     save_key(top, TrialKey(runs, host.name))
     for run in (run for run in runs if not run.with_lessons):  # Answered already, which spares two starts.
         write_atomically(run.folder(top) / ANSWER_FILE, "Earlier.")

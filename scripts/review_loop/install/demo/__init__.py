@@ -1,1 +1,1 @@
-"""The test repos: building a scenario into a folder, and a walk through the loop on one."""
+"""`review-loop demo`: builds the repositories in `test-repos/`, and tours the loop on one. Start at `command.py`."""

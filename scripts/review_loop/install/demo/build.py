@@ -1,15 +1,20 @@
-"""From a stored scenario to a git repository that holds the change and nothing about its answer."""
+"""Builds a scenario into a git repository that holds the change and nothing about its answer.
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+GitPython writes the commits and branches. The user's git settings, hooks and variables have no effect on them.
+"""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from datetime import date
-from functools import partial
+from io import BytesIO
 from pathlib import Path
 from shutil import rmtree
 
 from review_loop.core.errors import Failure
-from review_loop.core.git.scratch import new_repository
-from review_loop.install.demo.recipes import LESSONS_FILE, CommitRecipe, fill_placeholders
+from review_loop.core.git.scratch import isolated_environment, run_isolated_git
+from review_loop.core.lessons.lesson import LESSONS_FILE
+from review_loop.install.demo.recipes import CommitRecipe
 from review_loop.install.demo.scenarios import Scenario
 
 PROTECTED_BRANCH = "main"
@@ -17,25 +22,58 @@ CHANGE_BRANCH = "work"
 
 
 def build_repository(scenario: Scenario, folder: Path, *, with_lessons: bool, today: date) -> None:
-    history = [recipe for recipe in scenario.history() if with_lessons or not _teaches(recipe)]
-    commits = [*((PROTECTED_BRANCH, recipe) for recipe in history), (CHANGE_BRANCH, scenario.change())]
-    files: dict[str, str] = {}
-    parent = ""
-    with _empty_folder(folder), new_repository(folder, CHANGE_BRANCH) as importer:
-        for branch, recipe in commits:
-            touched = recipe.apply(files, partial(fill_placeholders, files=files, commit=parent, today=today))
-            parent = importer.commit(branch, recipe.author, recipe.when, recipe.message, touched)
-            files = {path: text for path, text in (files | touched).items() if text is not None}
-
-
-def _teaches(recipe: CommitRecipe) -> bool:
-    # The whole commit is left out, because its message would tell of the lessons too.
-    return any(step.path == LESSONS_FILE for step in recipe.steps)
+    """This swaps `os.environ` while it runs, so no other thread may be starting programs."""
+    # A commit that touches the lessons is left out whole, because its message would mention them too.
+    history = [each for each in scenario.history() if with_lessons or LESSONS_FILE not in (s.path for s in each.steps)]
+    recipes = [*history, scenario.change()]
+    with _new_repository(folder), git_settings_hidden():
+        _write_commits(folder, recipes, today)
+        run_isolated_git(folder, "read-tree", "--reset", "-u", "HEAD")
 
 
 @contextmanager
-def _empty_folder(folder: Path) -> Iterator[None]:
-    """Refuse a folder that holds anything. Take a half-built repository away, so that the build can be run again."""
+def git_settings_hidden() -> Iterator[None]:
+    """Hide the user's git settings from this process. GitPython reads `os.environ`, and takes no other environment."""
+    saved = dict(os.environ)
+    try:
+        _set_environment(isolated_environment())
+        yield
+    finally:
+        _set_environment(saved)
+
+
+def _set_environment(variables: Mapping[str, str]) -> None:
+    os.environ.clear()
+    os.environ.update(variables)
+
+
+def _write_commits(folder: Path, recipes: Sequence[CommitRecipe], today: date) -> None:
+    """Put the last recipe on the change's branch, and the others on the protected branch."""
+    # Imported here because it is slow, and because importing it runs git.
+    from git import Actor, BaseIndexEntry, Blob, Commit, IndexEntry, IndexFile, Repo
+    from gitdb import IStream, LooseObjectDB  # type: ignore[import-untyped]
+
+    with Repo(folder.resolve(), odbt=LooseObjectDB, expand_vars=False) as repo:
+        # GitPython would read /etc/gitconfig in spite of GIT_CONFIG_NOSYSTEM.
+        repo.config_level = ("repository",)  # type: ignore[assignment]
+        files: dict[str, str] = {}
+        parents: list[Commit] = []
+        for recipe in recipes:
+            files, index = recipe.apply(files, parents[0].hexsha if parents else "", today), IndexFile(repo)
+            for path, text in files.items():
+                blob = repo.odb.store(IStream(Blob.type, len(data := text.encode()), BytesIO(data)))
+                index.entries[path, 0] = IndexEntry.from_base(BaseIndexEntry((Blob.file_mode, blob.binsha, 0, path)))
+            author, when = Actor(recipe.name, recipe.email), recipe.when
+            commit = index.commit(
+                recipe.message, parents, False, author, author, author_date=when, commit_date=when, skip_hooks=True
+            )
+            repo.create_head(CHANGE_BRANCH if recipe is recipes[-1] else PROTECTED_BRANCH, commit, force=True)
+            parents = [commit]
+
+
+@contextmanager
+def _new_repository(folder: Path) -> Iterator[None]:
+    """Start a repository in an empty folder. If the block fails, remove it, so that the build can be run again."""
     fix = "name a new or empty folder that you can write to"
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -44,8 +82,9 @@ def _empty_folder(folder: Path) -> Iterator[None]:
     except OSError as error:
         raise Failure(f"cannot build in {folder}: {error.strerror}.", fix) from None
     try:
+        # `Repo.init` would expand `$NAME` in the folder's name.
+        run_isolated_git(folder, "init", "--template=", "--object-format=sha1", f"--initial-branch={CHANGE_BRANCH}")
         yield
     except BaseException:
-        with suppress(OSError):
-            rmtree(folder / ".git")
+        rmtree(folder / ".git", ignore_errors=True)
         raise

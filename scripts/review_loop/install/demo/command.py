@@ -1,24 +1,63 @@
-"""`review-loop demo`."""
+"""`review-loop demo`, and what it prints."""
 
-import contextlib
 import gc
-import os
+import shlex
 import tempfile
+import textwrap
 from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
+from typing import Annotated
 
 import click
-from click.testing import CliRunner
+from msgspec import Struct
 
-from review_loop.core.errors import Failure, Unfinished
-from review_loop.core.git.scratch import isolated_environment
+from review_loop.core.errors import Failure
 from review_loop.core.options import format_option
+from review_loop.core.output.document import Document, doc
+from review_loop.core.output.escape import backticks, markdown_text
+from review_loop.core.output.formats import WIDTH
+from review_loop.core.output.report import Report, ReportItem, ReportSection
 from review_loop.core.output.terminal import print_report
-from review_loop.install.demo.build import build_repository
-from review_loop.install.demo.report import build_report, list_report, transcript
-from review_loop.install.demo.scenarios import all_scenarios, find_scenario
-from review_loop.install.demo.tour import run_tour
+from review_loop.core.text import count
+from review_loop.install.demo.build import CHANGE_BRANCH, PROTECTED_BRANCH, build_repository
+from review_loop.install.demo.scenarios import Scenario, all_scenarios, find_scenario
+from review_loop.install.demo.tour import TOUR_SCENARIO, TourStep, run_tour
+
+
+class TourDocument(Document):
+    """What `review-loop demo` prints"""
+
+    SCHEMA = "demo"
+    stages: Annotated[list[TourStep], doc("The walk through the loop, in order.")]
+
+
+class ListedScenario(Struct, frozen=True):
+    name: str
+    repo: str
+    about: str
+
+
+class ScenarioListDocument(Document):
+    """What `review-loop demo --list` prints"""
+
+    SCHEMA = "demo"
+    scenarios: list[ListedScenario]
+
+
+class BuiltScenario(Struct, frozen=True):
+    scenario: str
+    folder: str
+    with_lessons: bool
+    base: str = PROTECTED_BRANCH
+    branch: str = CHANGE_BRANCH
+
+
+class ScenarioBuildDocument(Document):
+    """What `review-loop demo --build` prints"""
+
+    SCHEMA = "demo"
+    built: BuiltScenario
 
 
 @click.command()
@@ -33,29 +72,68 @@ def demo(listing: bool, folder: Path | None, name: str | None, without_lessons: 
     if listing and is_building:
         raise Failure("--list only names the scenarios, and builds nothing.", "give --list alone, or leave it out")
     if listing:
-        print_report(list_report(all_scenarios()), form)
+        print_report(_list_report(), form)
     elif folder is not None and name is not None:
         scenario = find_scenario(name)
         build_repository(scenario, folder, with_lessons=not without_lessons, today=date.today())
-        print_report(build_report(scenario, folder, not without_lessons), form)
+        print_report(_build_report(scenario, folder, not without_lessons), form)
     elif is_building:
         raise Failure("a build needs both --build FOLDER and --scenario NAME.", "see the names with --list")
     else:
         with tempfile.TemporaryDirectory(prefix="review-loop-demo-", ignore_cleanup_errors=True) as scratch:
-            stages = run_tour(Path(scratch), _run, date.today())
-            gc.collect()  # This ends each command's `cat-file`; Windows cannot remove a folder that one is in.
-        click.echo(transcript(stages, form))
+            steps = run_tour(Path(scratch), click.get_current_context().find_root().command, date.today())
+            gc.collect()  # This ends each command's `git cat-file`. Windows cannot remove a folder that one runs in.
+        print_report(_tour_report(steps), form if form == "json" else lambda report: _transcript(report, steps, form))
 
 
-def _run(folder: Path, arguments: Sequence[str]) -> str:
-    """The whole command line, in this process: starting another for each command would take several times as long."""
-    environment = dict.fromkeys(os.environ) | isolated_environment()
-    root_command = click.get_current_context().find_root().command
-    with contextlib.chdir(folder):
-        done = CliRunner().invoke(root_command, arguments, env=environment, catch_exceptions=False)
-    if done.exit_code:
-        raise Unfinished(
-            f"the demo stopped at `review-loop {' '.join(arguments[:2])}`: {' '.join(done.output.split())}",
-            "run `review-loop doctor`",
-        )
-    return done.output
+def _list_report() -> Report:
+    listed = [ListedScenario(each.name, each.repo.name, each.expected()["about"]) for each in all_scenarios()]
+    sections = [
+        ReportSection(repo, [ReportItem(each.about, each.name) for each in listed if each.repo == repo])
+        for repo in dict.fromkeys(each.repo for each in listed)
+    ]
+    step = "build one with `review-loop demo --build FOLDER --scenario NAME`."
+    return Report(count(len(listed), "scenario"), [], sections, step, ScenarioListDocument(listed))
+
+
+def _build_report(scenario: Scenario, folder: Path, with_lessons: bool) -> Report:
+    paths = {step.path for recipe in (*scenario.history(), scenario.change()) for step in recipe.steps}
+    step = f"run `review-loop {'spec start SPEC.md' if 'SPEC.md' in paths else 'route'}` in that folder."
+    return Report(
+        headline=f"Built {scenario.name}, {'with' if with_lessons else 'without'} the lessons, in {folder}",
+        about=[f"The change is one commit on `{CHANGE_BRANCH}`, over `{PROTECTED_BRANCH}`."],
+        sections=[],
+        next_step=f"run `npm install`, then {step}" if "package.json" in paths else step,
+        document=ScenarioBuildDocument(BuiltScenario(scenario.name, str(folder.resolve()), with_lessons)),
+    )
+
+
+def _tour_report(steps: list[TourStep]) -> Report:
+    headline = "The loop, on a fictional tea shop. Each command below was just run in a temporary folder."
+    step = "run `review-loop route` on a branch of your own; it needs no set-up. To try the shop yourself, run "
+    step += f"`review-loop demo --build FOLDER --scenario {TOUR_SCENARIO}`."
+    return Report(headline, [], [], step, TourDocument(steps))
+
+
+def _transcript(report: Report, steps: Sequence[TourStep], form: str) -> str:
+    """Lay the tour out by hand, because the usual layouts would wrap and cut the commands' output."""
+    parts = [f"## {report.headline}" if form == "markdown" else report.headline]
+    for number, step in enumerate(steps, 1):
+        title, session = f"{number}. {step.title}", f"{_command_line(step.arguments)}\n{step.output.rstrip()}"
+        if form == "markdown":
+            fence = backticks(session, 3)
+            parts += [f"### {title}", markdown_text(step.story), f"{fence}console\n{session}\n{fence}"]
+        else:
+            parts += [f"\n{title}\n{'-' * len(title)}\n{textwrap.fill(step.story, WIDTH)}", session]
+    next_step = report.next_step
+    parts.append(f"**Next:** {next_step}" if form == "markdown" else "\nNext: " + next_step.replace(". ", ".\n"))
+    return "\n\n".join(parts)
+
+
+def _command_line(arguments: Sequence[str]) -> str:
+    lines = ["$ review-loop"]
+    for word in map(shlex.quote, arguments):
+        if word.startswith("--") and len(lines[-1]) > WIDTH / 2:
+            lines.append("   ")
+        lines[-1] += f" {word}"
+    return " \\\n".join(lines)

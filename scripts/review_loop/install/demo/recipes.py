@@ -1,20 +1,21 @@
-"""One commit of a test repo, stored as text. test-repos/README.md describes the form.
-
-The parts of a stored lesson that are only known when the repository is built.
-"""
+"""One commit of a test repo, stored as text. test-repos/README.md describes the format."""
 
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
 from datetime import date, datetime
 from pathlib import Path
 from typing import NamedTuple
 
 from review_loop.core.errors import Failure
+from review_loop.core.lessons.lesson import LESSONS_FILE
 from review_loop.core.text import decode, split_lines
 
-_HEADER = re.compile(r"Author: (.+ <.+>)\nDate: (\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d[+-]\d\d:\d\d)\n\n(.+(?:\n.*)*)")
+_HEADER = re.compile(
+    r"Author: (?P<name>.+) <(?P<email>.+)>\nDate: (?P<date>\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d[+-]\d\d:\d\d)\n\n"
+    r"(?P<message>.+(?:\n.*)*)"
+)
 _SECTION = re.compile(r"^=== (\w+) (.+)\n", re.MULTILINE)
+_PIN = re.compile(r'\{\{pin (\S+) from "(.+?)" to "(.+?)"\}\}')
 
 
 class FileStep(NamedTuple):
@@ -23,60 +24,80 @@ class FileStep(NamedTuple):
     text: str
 
 
-@dataclass(frozen=True)
-class CommitRecipe:
+class CommitRecipe(NamedTuple):
     source: Path
-    author: str
+    name: str
+    email: str
     when: datetime
     message: str
     steps: tuple[FileStep, ...]
 
-    def apply(self, files: Mapping[str, str], fill: Callable[[str], str]) -> dict[str, str | None]:
-        """What becomes of each file that this commit touches; None if it is deleted. `fill` fills in placeholders."""
-        touched: dict[str, str | None] = {}
-        for action, path, text in self.steps:
+    def apply(self, parent_files: Mapping[str, str], parent_commit: str, today: date) -> dict[str, str]:
+        """Return the text of every file after this commit."""
+        files = dict(parent_files)
+        for step in self.steps:
             try:
-                touched[path] = _take_step(action, touched.get(path, files.get(path)), fill(text))
+                _apply_step(step, _fill_placeholders(step.text, parent_files, parent_commit, today), files)
             except ValueError as error:
-                raise _broken(self.source, f"cannot {action} {path}: {error}") from None
-        return touched
+                raise _invalid(self.source, f"cannot {step.action} {step.path}: {error}") from None
+        return files
 
 
 def read_recipe(source: Path) -> CommitRecipe:
-    top, steps = _read(source)
+    top, steps = _split(source)
     header = _HEADER.fullmatch(top.strip())
     if not header or not steps:
-        raise _broken(source, "it needs an author, a date, a message and at least one file")
-    return CommitRecipe(source, header[1], datetime.fromisoformat(header[2]), header[3] + "\n", steps)
+        raise _invalid(source, "it needs an author, a date, a message and at least one file")
+    when, message = datetime.fromisoformat(header["date"]), header["message"] + "\n"
+    return CommitRecipe(source, name=header["name"], email=header["email"], when=when, message=message, steps=steps)
 
 
 def read_steps(source: Path) -> tuple[FileStep, ...]:
-    return _read(source)[1]
+    return _split(source)[1]
 
 
-def _read(source: Path) -> tuple[str, tuple[FileStep, ...]]:
+def find_lines(path: str, text: str, first: str, last: str) -> str:
+    """Return `path:A-B`, from the first line of `text` that contains `first` to the next that contains `last`."""
+    lines = list(enumerate(split_lines(text), 1))
+    start = next((number for number, line in lines if first in line), len(lines) + 1)
+    end = next((number for number, line in lines[start - 1 :] if last in line), None)
+    if end is None:
+        raise ValueError(f'{path} has no lines from "{first}" to "{last}"')
+    return f"{path}:{start}-{end}"
+
+
+def _split(source: Path) -> tuple[str, tuple[FileStep, ...]]:
+    """Return the text above the first section, and the sections."""
     text = "".join(f"{line}\n" for line in split_lines(decode(source.read_bytes(), str(source))))
     top, *parts = _SECTION.split(text)
     bodies = (body.rstrip("\n") + "\n" if body.strip() else "" for body in parts[2::3])
     return top, tuple(map(FileStep, parts[0::3], parts[1::3], bodies))
 
 
-def _take_step(action: str, before: str | None, text: str) -> str | None:
-    match action, before:
+def _fill_placeholders(text: str, files: Mapping[str, str], commit: str, today: date) -> str:
+    """`files` and `commit` are the parent's, which is what a person writing a lesson has checked out."""
+    lessons = len(re.findall(r"^## L-\d", files.get(LESSONS_FILE, ""), re.MULTILINE))
+    text = text.replace("{{next id}}", f"L-{lessons + 1:03}").replace("{{next year}}", str(today.year + 1))
+    return _PIN.sub(lambda pin: f"{find_lines(pin[1], files.get(pin[1], ''), pin[2], pin[3])} @ {commit[:7]}", text)
+
+
+def _apply_step(step: FileStep, text: str, files: dict[str, str]) -> None:
+    match step.action, files.get(step.path):
         case "write", _:
-            return text
-        case "append", _:
-            return before + text if before else text.lstrip("\n")
-        case "edit", str(content):
-            return _edit(content, split_lines(text))
+            files[step.path] = text
+        case "append", old:
+            files[step.path] = old + text if old else text.lstrip("\n")
+        case "edit", str(old):
+            files[step.path] = _apply_hunk(old, split_lines(text))
         case "delete", str():
-            return None
+            del files[step.path]
         case "edit" | "delete", None:
             raise ValueError("there is no such file")
-    raise ValueError("the actions are write, append, edit and delete")
+        case _:
+            raise ValueError("the actions are write, append, edit and delete")
 
 
-def _edit(content: str, lines: list[str]) -> str:
+def _apply_hunk(content: str, lines: list[str]) -> str:
     if any(line[:1] not in ("", " ", "+", "-") for line in lines):
         raise ValueError("each line must start with a space, + or -")
     old, new = ("\n" + "".join(f"{line[1:]}\n" for line in lines if not line.startswith(sign)) for sign in "+-")
@@ -86,26 +107,5 @@ def _edit(content: str, lines: list[str]) -> str:
     return content.replace(old, new)[1:]
 
 
-def _broken(source: Path, fault: str) -> Failure:
-    return Failure(f"{source}: {fault}.", "correct that file; test-repos/README.md describes its form")
-
-
-LESSONS_FILE = "REVIEW-LESSONS.md"
-_PIN = re.compile(r'\{\{pin (\S+) from "(.+?)" to "(.+?)"\}\}')
-
-
-def fill_placeholders(text: str, files: Mapping[str, str], commit: str, today: date) -> str:
-    """`files` and `commit` are those of the parent, which is what a person writing a lesson has checked out."""
-    lessons = len(re.findall(r"^## L-\d", files.get(LESSONS_FILE, ""), re.MULTILINE))
-    text = text.replace("{{next id}}", f"L-{lessons + 1:03}").replace("{{next year}}", str(today.year + 1))
-    return _PIN.sub(lambda pin: f"{find_lines(files, *pin.groups())} @ {commit[:7]}", text)
-
-
-def find_lines(files: Mapping[str, str], path: str, first: str, last: str) -> str:
-    """`path:A-B`, from the first line that holds `first` to the next that holds `last`."""
-    lines = list(enumerate(split_lines(files.get(path, "")), 1))
-    start = next((number for number, line in lines if first in line), len(lines) + 1)
-    end = next((number for number, line in lines[start - 1 :] if last in line), None)
-    if end is None:
-        raise ValueError(f'{path} has no lines from "{first}" to "{last}"')
-    return f"{path}:{start}-{end}"
+def _invalid(source: Path, error: str) -> Failure:
+    return Failure(f"{source}: {error}.", "correct that file; test-repos/README.md describes its format")

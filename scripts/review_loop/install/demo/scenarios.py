@@ -1,9 +1,9 @@
-"""Finding the stored scenarios and their known answers."""
+"""The scenarios in `test-repos/`: a repo's history, one change on top of it, and the known answers."""
 
 import difflib
-from dataclasses import dataclass, replace
+from collections.abc import Collection
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
@@ -11,32 +11,29 @@ from review_loop.core.errors import Failure
 from review_loop.core.resources import pack_folder
 from review_loop.install.demo.recipes import CommitRecipe, read_recipe, read_steps
 
-SPEC_FILE = "SPEC.md"
 
-
-@dataclass(frozen=True)
-class Scenario:
+class Scenario(NamedTuple):
     folder: Path
-    is_twin: bool = False  # The same change, with its planted bug taken out.
+    is_twin: bool = False  # A twin is the same change without its planted bug.
 
     @property
     def name(self) -> str:
-        return self.folder.name + "-clean" * self.is_twin
+        return f"{self.folder.name}-clean" if self.is_twin else self.folder.name
 
     @property
     def repo(self) -> Path:
         return self.folder.parent.parent
 
     def history(self) -> list[CommitRecipe]:
-        return [read_recipe(source) for source in sorted((self.repo / "history").glob("*.txt"))]
+        return [read_recipe(source) for source in sorted(self.repo.glob("history/*.txt"))]
 
     def change(self) -> CommitRecipe:
         recipe = read_recipe(self.folder / "change.txt")
-        return replace(recipe, steps=recipe.steps + read_steps(self.folder / "twin.txt")) if self.is_twin else recipe
+        return recipe._replace(steps=recipe.steps + read_steps(self.folder / "twin.txt")) if self.is_twin else recipe
 
     def stored_text(self) -> str:
-        """Every line and message that a built repo can hold."""
-        files = [*sorted((self.repo / "history").glob("*.txt")), *sorted(self.folder.glob("*.txt"))]
+        """Return every line and commit message that a built repository can hold."""
+        files = [*sorted(self.repo.glob("history/*.txt")), *sorted(self.folder.glob("*.txt"))]
         return "\n".join(file.read_text(encoding="utf-8") for file in files)
 
     def expected(self) -> dict[str, Any]:
@@ -50,14 +47,18 @@ class Scenario:
 
 def all_scenarios() -> list[Scenario]:
     folders = [change.parent for change in sorted(pack_folder("test-repos").glob("*/scenarios/*/change.txt"))]
-    both = (Scenario(folder, is_twin) for folder in folders for is_twin in (False, True))
-    return [each for each in both if not each.is_twin or (each.folder / "twin.txt").exists()]
+    with_twins = (Scenario(folder, is_twin) for folder in folders for is_twin in (False, True))
+    return [each for each in with_twins if not each.is_twin or (each.folder / "twin.txt").exists()]
 
 
 def find_scenario(name: str) -> Scenario:
     known = {scenario.name: scenario for scenario in all_scenarios()}
+    require_known(name, known, "scenario", "review-loop demo --list")
+    return known[name]
+
+
+def require_known(name: str, known: Collection[str], noun: str, list_command: str) -> None:
     if name not in known:
         close = difflib.get_close_matches(name, known, 1)
-        fix = f"did you mean {close[0]}?" if close else "see their names with: review-loop demo --list"
-        raise Failure(f"there is no scenario named {name!r}.", fix)
-    return known[name]
+        fix = f"did you mean {close[0]}?" if close else f"see their names with: {list_command}"
+        raise Failure(f"there is no {noun} named {name!r}.", fix)

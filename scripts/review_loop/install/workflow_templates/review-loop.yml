@@ -23,7 +23,7 @@ permissions: {}
 jobs:
   gate:
     if: >-
-      __IS_OURS__
+      __IS_BOT_EVENT__
     runs-on: ubuntu-latest
     timeout-minutes: 15
     concurrency:
@@ -43,7 +43,7 @@ jobs:
   talk:
     if: >-
       github.event.workflow_run.event != 'merge_group' && (
-      __IS_OURS__)
+      __IS_BOT_EVENT__)
     runs-on: ubuntu-latest
     timeout-minutes: 60
     concurrency:

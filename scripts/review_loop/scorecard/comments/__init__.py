@@ -1,0 +1,1 @@
+"""Splitting a review, in whatever form it came, into separate comments. Start at `parse.py`."""

@@ -1,20 +1,12 @@
-"""The points in a review that is plain text or Markdown. Each costs its reader some attention, so each is counted."""
+"""Finding the separate points in a review that is plain text or Markdown. Each costs its reader some attention."""
 
 import re
 from collections.abc import Iterator
 from itertools import dropwhile, zip_longest
 from typing import NamedTuple
 
+from review_loop.scorecard.comments import filler
 from review_loop.scorecard.comments.blocks import TextBlock, split_blocks
-from review_loop.scorecard.comments.filler import (
-    bare,
-    faults_in,
-    gives_all_clear,
-    is_title,
-    only_tells,
-    says_nothing,
-    worries,
-)
 
 _SUMMARY = re.compile(
     r"(?:(?:overall|final|pr|review|key|code|change) )*(?:summary|overview|walkthrough|changes|verdict|conclusion"
@@ -23,118 +15,123 @@ _SUMMARY = re.compile(
 _PRAISE = re.compile(
     r"strengths|positives?(?: \w+)?|pros|the good|good (?:parts|points|things)|what (?:\w+ ){1,2}(?:good|well|liked?)"
 )
-_OF_A_REVIEW = re.compile(r"(?i)\W*(?:(?:code|pr) review|review(?::| of| for))")
-_OF_A_LIST = re.compile(r"\b(?:issue|finding|problem|bug|suggestion|comment|concern|thing|improvement|nit)s\b")
+_REVIEW_TITLE = re.compile(r"(?i)\W*(?:(?:code|pr) review|review(?::| of| for))")
+_LIST_TITLE = re.compile(r"\b(?:issue|finding|problem|bug|suggestion|comment|concern|thing|improvement|nit)s\b")
 _FOLLOW_UP = re.compile(
     r"(?i)\W*(?:for (?:example|instance)|e\.g\.|to fix (?:this|it)|you (?:could|can) fix|(?:a|one|the) (?:\w+ )?fix\b"
     r"|something like|here(?:'s| is) (?:how|a fix)|https?://\S+$)"
 )
 _FILE_NAME = re.compile(r"\W{0,4}[\w./\\-]+\.\w+\W{0,4}")
-_CLAUSE = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<=[.!?;])\s+|(?<=[\u3002\uff1b])|\n")
-_JOINT = re.compile(r", | (?:or|and|[|/\u2022]) ")
+_CLAUSE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<=[.!?;])\s+|(?<=[\u3002\uff1b])|\n")
+_LIST_SEPARATOR = re.compile(r", | (?:or|and|[|/\u2022]) ")
 _CODE = re.compile(r"(?s)```.*?(?:```|\Z)")
-_MOST_FAULTS = 4  # Sentences of one point that each turn to a new kind of fault.
+_MAX_FAULT_KINDS = 4  # A point that brings up more, clause after clause, is a list of guesses.
 
 
-class _Point(NamedTuple):
+class _ReviewPoint(NamedTuple):
     blocks: list[TextBlock]
-    under: str  # The heading of its section, in bare words.
+    section: str  # The heading above it, in plain words.
 
     @property
     def text(self) -> str:
-        return "\n".join(each.text for each in self.blocks)
+        return "\n".join(block.text for block in self.blocks)
 
     @property
-    def tells(self) -> bool:
-        return self.blocks[0].kind == "line" and only_tells(self.text)
+    def only_describes(self) -> bool:
+        return self.blocks[0].kind == "line" and filler.only_describes(self.text)
 
 
-def split_points(text: str, *, is_one: bool = False) -> list[str]:
-    """`is_one` says that the reviewer gave it as one finding, which is believed unless it is a list in disguise."""
-    whole = [text] * (not (says_nothing(text) and gives_all_clear(text))) if is_one else _findings(text)
-    return [part for each in whole for part in _unbundled(each)]
+def split_points(text: str) -> list[str]:
+    return [part for point in _findings(text) for part in _unbundle(point)]
+
+
+def split_finding(text: str) -> list[str]:
+    """The reviewer gave this as one finding. It stays one, unless it is a sign-off or a list in disguise."""
+    return [] if filler.is_filler(text) and filler.has_all_clear(text) else _unbundle(text)
 
 
 def _findings(text: str) -> list[str]:
     blocks = list(split_blocks(text))
-    if len(blocks) == 1 and blocks[0].kind == "code":  # The whole review, in a fence.
+    if len(blocks) == 1 and blocks[0].kind == "code":  # The whole review is in a code fence.
         blocks = list(split_blocks(blocks[0].text[4:-4]))
-    said = [x for x in _gathered(blocks) if not all(says_nothing(each.said) for each in x.blocks)]
-    is_clear = any(gives_all_clear(each.text) for each in blocks if each.kind != "code")
-    has_more = is_clear or any(not _SUMMARY.fullmatch(x.under) and not x.tells for x in said)
-    kept = [x for x in said if not _is_aside(x.under, has_more) or worries(x.text)]  # A summary alone is the review.
-    if is_clear and all(x.tells for x in kept):
+    points = [point for point in _group(blocks) if not all(filler.is_filler(block.content) for block in point.blocks)]
+    is_all_clear = any(filler.has_all_clear(block.text) for block in blocks if block.kind != "code")
+    # A summary is set aside only if the review has something else. Alone, it is the review.
+    has_more = is_all_clear or any(not _SUMMARY.fullmatch(each.section) and not each.only_describes for each in points)
+    points = [point for point in points if not _is_aside(point.section, has_more) or filler.reports_fault(point.text)]
+    if is_all_clear and all(point.only_describes for point in points):
         return []
-    if any(x.blocks[0].kind != "line" for x in kept):
-        kept = list(dropwhile(lambda x: x.tells and not faults_in(x.text), kept))  # What leads up to the list.
-    return [x.text for x in kept]
+    if any(point.blocks[0].kind != "line" for point in points):  # Drop the lines that introduce a list.
+        points = list(dropwhile(lambda point: point.only_describes and not filler.fault_kinds(point.text), points))
+    return [point.text for point in points]
 
 
-def _is_aside(heading: str, has_more: bool) -> bool:
-    return bool(_PRAISE.fullmatch(heading) or (has_more and _SUMMARY.fullmatch(heading)))
+def _is_aside(heading: str, includes_summary: bool) -> bool:
+    return bool(_PRAISE.fullmatch(heading) or (includes_summary and _SUMMARY.fullmatch(heading)))
 
 
-def _gathered(blocks: list[TextBlock]) -> Iterator[_Point]:
-    """What explains a point goes with it: the text under its heading, its nested items, its code and its fix."""
-    point, under = list[TextBlock](), ""
-    for block, after in zip_longest(blocks, blocks[1:]):
-        if point and _belongs(block, point):
+def _group(blocks: list[TextBlock]) -> Iterator[_ReviewPoint]:
+    """Keep with each point what explains it: the text under its heading, its nested items, its code and its fix."""
+    point, section = list[TextBlock](), ""
+    for block, following in zip_longest(blocks, blocks[1:]):
+        if point and _belongs_to(block, point):
             point.append(block)
             continue
-        yield from [_Point(point, under)] * bool(point)
-        is_section = _is_section(block, after)
-        if block.kind == "heading" or is_section:
-            under = bare(block.text) if is_section else ""
-        point = [] if is_section else [block]
-    yield from [_Point(point, under)] * bool(point)
+        if point:
+            yield _ReviewPoint(point, section)
+        if _is_section_title(block, following):
+            point, section = [], filler.plain_words(block.text)
+        else:
+            point, section = [block], "" if block.kind == "heading" else section
+    if point:
+        yield _ReviewPoint(point, section)
 
 
-def _is_section(block: TextBlock, after: TextBlock | None) -> bool:
-    """It names a file or a topic, and no fault."""
-    words, is_heading = bare(block.text), block.kind == "heading"
-    is_masthead = is_heading and after is not None and _OF_A_REVIEW.match(block.text)
-    if is_masthead or _is_aside(words, True) or _FILE_NAME.fullmatch(block.text):
-        return block.kind != "item" or (after is not None and after.indent > block.indent)
+def _is_section_title(block: TextBlock, following: TextBlock | None) -> bool:
+    """Whether the block names a file or a topic, and no fault."""
+    words, is_heading = filler.plain_words(block.text), block.kind == "heading"
+    is_review_title = is_heading and following is not None and _REVIEW_TITLE.match(block.text)
+    if is_review_title or _is_aside(words, includes_summary=True) or _FILE_NAME.fullmatch(block.text):
+        return block.kind != "item" or (following is not None and following.indent > block.indent)
     if block.field and not is_heading:
         return False
-    if is_title(block.text) or after is None or after.field or after.kind not in ("item", "heading"):
-        return is_title(block.text)
+    if filler.is_title(block.text) or following is None or following.field or following.kind not in ("item", "heading"):
+        return filler.is_title(block.text)
     if is_heading:
-        return len(block.text.split()) < 4 or bool(_OF_A_LIST.search(words) and not worries(block.text))
-    return block.kind == "line" and after.kind == "item" and block.text.endswith(":") and len(words.split()) < 9
+        return len(block.text.split()) < 4 or bool(_LIST_TITLE.search(words) and not filler.reports_fault(block.text))
+    return block.kind == "line" and following.kind == "item" and block.text.endswith(":") and len(words.split()) < 9
 
 
-def _belongs(block: TextBlock, point: list[TextBlock]) -> bool:
-    lead = point[0]
-    if block.field:  # A field that comes again starts the next finding.
-        is_open = lead.kind == "heading" or lead.field or block.indent > lead.indent
-        return bool(block.explains or is_open) and not any(each.field == block.field for each in point[-20:])
-    if block.kind == "heading" or is_title(block.text):
+def _belongs_to(block: TextBlock, point: list[TextBlock]) -> bool:
+    first, last = point[0], point[-1]
+    is_nested = block.indent > first.indent or first.kind == "heading"
+    if block.field:  # A field that comes a second time starts the next finding.
+        is_repeated = any(each.field == block.field for each in point[-20:])
+        return bool(block.is_explanation or is_nested or first.field) and not is_repeated
+    if block.kind == "heading" or filler.is_title(block.text):
         return False
-    is_led_in = point[-1].kind == "quote" or (bool(point[-1].field) and not point[-1].said and point[-1].explains)
-    is_nested = block.indent > lead.indent or lead.kind == "heading"
-    return (
-        block.kind == "code"
-        or is_nested
-        or (block.kind != "item" and (is_led_in or bool(_FOLLOW_UP.match(block.text))))
-    )
+    follows_on = last.kind == "quote" or (last.is_explanation and not last.content) or _FOLLOW_UP.match(block.text)
+    return block.kind == "code" or is_nested or (block.kind != "item" and bool(follows_on))
 
 
-def _unbundled(point: str) -> list[str]:
-    """Fifty guesses are fifty points, though they come in one paragraph or one sentence."""
+def _unbundle(point: str) -> list[str]:
+    """Fifty guesses are fifty points, even if they come in one paragraph or one sentence."""
     prose = _CODE.sub("", point).strip() or point.replace("```", "")
-    clauses = [each.strip() for each in _CLAUSE.split(prose) if each.strip()]
-    plain = [each for each in clauses if not TextBlock("line", each).field]
-    words, number = len(prose.split()), max(len(plain), len(clauses) - 8)
-    if number > 14 or (number > 5 and words < 7 * number) or _turns(clauses) > _MOST_FAULTS:
-        return [each for each in clauses if not says_nothing(each)]
-    items = [each.strip() for each in _JOINT.split(prose) if each.strip()]
-    return items if (len(items) > 11 and words < 7 * len(items)) or _turns(items) > _MOST_FAULTS + 1 else [point]
+    clauses = [each.strip() for each in _CLAUSE_END.split(prose) if each.strip()]
+    unlabelled = [clause for clause in clauses if not TextBlock("line", clause).field]
+    words, clause_count = len(prose.split()), max(len(unlabelled), len(clauses) - 8)
+    if clause_count > 14 or (clause_count > 5 and words < 7 * clause_count) or _new_faults(clauses) > _MAX_FAULT_KINDS:
+        return [clause for clause in clauses if not filler.is_filler(clause)]
+    items = [each.strip() for each in _LIST_SEPARATOR.split(prose) if each.strip()]
+    is_list = (len(items) > 11 and words < 7 * len(items)) or _new_faults(items) > _MAX_FAULT_KINDS + 1
+    return items if is_list else [point]
 
 
-def _turns(clauses: list[str]) -> int:
-    seen, turns = set[str](), 0
-    for faults in map(faults_in, clauses if len(clauses) > _MOST_FAULTS else []):
-        turns += bool(faults) and seen.isdisjoint(faults)
-        seen |= faults
-    return turns
+def _new_faults(clauses: list[str]) -> int:
+    """Count the clauses that bring up only new kinds of fault. Too few clauses to reach the limit count as none."""
+    seen, number = set[str](), 0
+    for kinds in map(filler.fault_kinds, clauses if len(clauses) > _MAX_FAULT_KINDS else []):
+        if kinds and seen.isdisjoint(kinds):
+            number += 1
+        seen |= kinds
+    return number

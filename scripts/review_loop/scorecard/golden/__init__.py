@@ -1,1 +1,1 @@
-"""Collecting golden sets from what a team already has."""
+"""Golden sets: changes with known faults. `formats.py` reads a set, and each `from_*.py` collects cases for one."""

@@ -11,7 +11,7 @@ from review_loop.core.options import current_repository, format_option, policy_o
 from review_loop.core.output.terminal import print_report
 from review_loop.core.policy.branch import find_protected
 from review_loop.core.policy.policy import load_policy
-from review_loop.scorecard.golden.collector import CaseCollector
+from review_loop.scorecard.golden.collector import CaseCollector, CaseSource
 from review_loop.scorecard.golden.formats import read_golden
 from review_loop.scorecard.golden.from_fixes import from_fixes
 from review_loop.scorecard.golden.from_ledger import from_ledger
@@ -39,11 +39,7 @@ def golden() -> None:
     help="Merged pull requests, what people ruled in the ledger, or past bug fixes. Repeat it for several.",
 )
 @click.option(
-    "--limit",
-    type=click.IntRange(1, 1000),
-    default=20,
-    metavar="N",
-    help="Stop at this many new cases from each source. Default: 20.",
+    "--limit", type=click.IntRange(1, 1000), default=20, metavar="N", help="New cases from each source. Default: 20."
 )
 @click.option(
     "--since", type=click.DateTime(["%Y-%m-%d"]), metavar="YYYY-MM-DD", help="Only merges, rulings and fixes from then."
@@ -51,27 +47,25 @@ def golden() -> None:
 @policy_option
 @format_option
 def collect(
-    file: Path, sources: tuple[str, ...], limit: int, since: datetime | None, policy_ref: str | None, form: str
+    file: Path, sources: tuple[CaseSource, ...], limit: int, since: datetime | None, policy_ref: str | None, form: str
 ) -> None:
-    """Add cases to the golden set in FILE, the newest first. What you edited or deleted there stays so."""
-    refs, known = Refs(current_repository()), GoldenFile(file).known
+    """Add cases to the golden set in FILE, the newest first. Your edits and deletions there are kept."""
+    refs, known_ids = Refs(current_repository()), GoldenFile(file).known_ids
     policy = load_policy(refs.repository, find_protected(refs, policy_ref))
     policy.require_whole()
-    harvests, failures = (
-        {name: CaseCollector(refs, policy, known, limit, since and since.date()) for name in sources},
-        [],
-    )
-    for name, harvest in harvests.items():
+    collectors = {source: CaseCollector(refs, policy, known_ids, limit, since and since.date()) for source in sources}
+    failures = []
+    for source, collector in collectors.items():
         try:
-            _SOURCES[name](harvest)
-        except Failure as failure:  # What was found up to then is kept.
+            _SOURCES[source](collector)
+        except Failure as failure:  # The cases that were found before it are kept.
             failures.append(failure)
-    grown = GoldenFile(file)  # Afresh, since it may have been edited in the meantime.
-    grown.warnings += [*policy.warnings, *(each.fault for each in failures[1:])]
-    grown.take(found for harvest in harvests.values() for found in harvest.found.values())
-    grown.save()
-    if grown.cases or grown.labels or grown.revised or not failures:
-        print_report(collect_report(grown, harvests), form)
+    golden_file = GoldenFile(file)  # Read again, since a person may have edited it in the meantime.
+    golden_file.warnings += [*policy.warnings, *(failure.fault for failure in failures[1:])]
+    golden_file.merge(case for collector in collectors.values() for case in collector.cases.values())
+    golden_file.save()
+    if golden_file.has_additions or not failures:
+        print_report(collect_report(golden_file, collectors), form)
     if failures:
         raise failures[0]
 

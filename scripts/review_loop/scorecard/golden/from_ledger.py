@@ -1,154 +1,149 @@
-"""What people said in the ledger: misses, reports, and the findings that they accepted or overrode.
-
-Cases from the ledger: each change that a person said something of, as it was when it was reviewed.
-"""
+"""Cases from the ledger. Each is a change as it was reviewed, labelled with its misses and with people's rulings."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from review_loop.core.change.change import Change
 from review_loop.core.change.frozen import PatchedCommit, change_key
-from review_loop.core.findings.finding import RecordedFinding, RulingKind, Run
+from review_loop.core.findings.finding import Finding, RecordedFinding, RulingKind, Run
 from review_loop.core.findings.intake import without_findings_files
 from review_loop.core.findings.store import WITHHELD_REASON, ReleasedFindings, released_findings, team_findings
 from review_loop.core.git.log import before_merge
 from review_loop.core.git.snapshot import WORKTREE
 from review_loop.core.ledger.database import Ledger, open_ledger
 from review_loop.panel import store
-from review_loop.panel.ledger.misses import Defect, released_misses
+from review_loop.panel.ledger.misses import Defect, Miss, released_misses
 from review_loop.panel.ledger.reported_misses import released_reports
 from review_loop.scorecard.golden.cases import AuthorKind, GoldenCase, Label, LabelAuthor
 from review_loop.scorecard.golden.collector import CaseCollector, UnsuitableCase
 
+_MAX_LATER_COMMITS = 10  # How far to look for the commit of work that was reviewed while uncommitted.
 
-class LedgerLabel(NamedTuple):
+
+class _LedgerLabel(NamedTuple):
     at: str
-    label: Label
     key: str
+    label: Label
     run: Run | None  # Without one, `head` is all that is known of the change.
     head: str | None
 
 
-def ledger_labels(ledger: Ledger, given: ReleasedFindings) -> list[LedgerLabel]:
-    """Oldest first, and only of what is released (R11)."""
-    return sorted([*_missed(ledger, given), *_ruled(ledger, given)], key=lambda each: each.at)
-
-
-def _missed(ledger: Ledger, given: ReleasedFindings) -> Iterator[LedgerLabel]:
-    runs, reports = {run.number: run for run in given.runs}, released_reports(ledger, given)
-    listed = released_misses(ledger, given, runs)
-    free = {review.run for review in store.released_reviews(ledger, given, {each.run for each in listed})}
-    urls = {each.miss: each.url for each in reports}
-    for miss in (each for each in listed if each.run in free):
-        defect = Defect(miss.path, miss.start, miss.end, miss.severity, miss.title)
-        source = urls.get(miss.number) or f"miss {miss.number} of run {miss.run}"
-        yield _said(miss.at, defect, miss.title, miss.person, source, runs[miss.run], runs[miss.run].head)
-    findings = {each.number: each for each in given.findings}
-    for report in (each for each in reports if not each.miss):
-        if not (report.finding in findings and findings[report.finding].ruling):  # That ruling tells of it.
-            yield _said(report.at, report.defect, report.title, report.person, report.url, None, report.head)
-
-
-def _ruled(ledger: Ledger, given: ReleasedFindings) -> Iterator[LedgerLabel]:
-    """A finding that was carried from run to run is one label, where it was first ruled on. Its last ruling stands."""
-    ruled = [each for each in team_findings(given).findings if each.ruling]
-    first: dict[int, int] = {}
-    for review in store.released_reviews(
-        ledger, given, {each.run.number for each in ruled} & {*store.verdicts(ledger)}
-    ):
-        for raw in (each for each in review.raws if each.recorded):
-            earlier = [number for each in (raw, *review.twins_of(raw)) for number in each.earlier]
-            first[raw.recorded or 0] = min(earlier, default=raw.recorded or 0)
-    families = defaultdict[int, list[RecordedFinding]](list)
-    for each in sorted(ruled, key=lambda each: (each.run.at, each.number)):
-        families[first.get(each.number, each.number)].append(each)
-    for family in families.values():
-        last = max(reversed([each.ruling for each in family if each.ruling]), key=lambda ruling: ruling.at)
-        (path, start, end, severity, _, title, body, *_), run = family[0].finding, family[0].run
-        text = body if body.startswith(title) else f"{title.rstrip('.')}. {body}" if body else title
-        said = _said(last.at, Defect(path, start, end, severity, title), text, last.person, family[0].id, run, run.head)
-        yield said._replace(label=said.label._replace(wanted=last.kind is RulingKind.ACCEPTED))
-
-
-def _said(
-    at: str, defect: Defect, text: str, person: str, source: str, run: Run | None, head: str | None
-) -> LedgerLabel:
-    path, start, end, severity, title = defect
-    place = (path or None, start or None, end or None) if path and start else (path or None, None, None)
-    label = Label(text, str(severity), LabelAuthor(AuthorKind.PERSON, person), *place, source=source)
-    return LedgerLabel(at, label, f"{path}:{start} {title}", run, head)
-
-
-_MOST_LATER = 10  # Commits in which to look for work that was reviewed on disk.
-
-
-def from_ledger(harvest: CaseCollector) -> None:
-    with open_ledger(harvest.refs.repository) as ledger:
-        given = released_findings(ledger)
-        harvest.warnings += [f"{WITHHELD_REASON} Collect again afterwards."] * given.is_withheld
-        whole = [run for run in given.runs if run.change_key and run.base]
-        by_change = defaultdict[str, list[LedgerLabel]](list)
-        for said in ledger_labels(ledger, given):
-            by_change[_change_key(harvest, said, whole)].append(said)
-        for key, saids in sorted(by_change.items(), key=lambda pair: pair[1][-1].at, reverse=True):
-            name = f"change-{key[:10]}"
-            if saids[-1].at < str(harvest.since or "") or (harvest.is_full and name not in harvest.known):
+def from_ledger(collector: CaseCollector) -> None:
+    with open_ledger(collector.refs.repository) as ledger:
+        released = released_findings(ledger)  # This leaves out what is withheld from an apprentice (R11).
+        if released.is_withheld:
+            collector.warnings.append(f"{WITHHELD_REASON} Collect again afterwards.")
+        runs = [run for run in released.runs if run.change_key and run.base]
+        by_change = defaultdict[str, list[_LedgerLabel]](list)
+        for entry in sorted([*_miss_labels(ledger, released), *_ruling_labels(ledger, released)], key=lambda e: e.at):
+            by_change[_change_key(collector, entry, runs)].append(entry)
+        for key, entries in sorted(by_change.items(), key=lambda pair: pair[1][-1].at, reverse=True):
+            case = GoldenCase(f"change-{key[:10]}")
+            is_new = case.id not in collector.known_ids
+            if entries[-1].at < str(collector.since or "") or (is_new and collector.is_full):
                 continue
-            try:
-                runs = [run for run in whole if run.change_key == key]
-                case = GoldenCase(name) if name in harvest.known else _case(harvest, ledger, name, runs, saids[0].head)
-                harvest.add(case, {each.key: each.label for each in saids})  # The last word on each stands.
-            except UnsuitableCase as why:
-                for said in saids:
-                    harvest.skip(said.label.source, why)
+            with collector.skip_if_unsuitable(*(entry.label.source for entry in entries)):
+                if is_new:
+                    own_runs = [run for run in runs if run.change_key == key]
+                    case = _make_case(collector, ledger, case.id, own_runs, entries[0].head)
+                collector.add(case, {entry.key: entry.label for entry in entries})  # The latest for each key wins.
 
 
-def _change_key(harvest: CaseCollector, said: LedgerLabel, whole: Sequence[Run]) -> str:
-    """Of content, so that a comment and a run on the same change come to one case, whichever ledger has them."""
-    if said.run and said.run.change_key:
-        return said.run.change_key
-    for run in reversed(whole):
-        if said.head and (run.head or "").startswith(said.head) and run.head_name != WORKTREE:
+def _miss_labels(ledger: Ledger, released: ReleasedFindings) -> Iterator[_LedgerLabel]:
+    runs, reports = {run.number: run for run in released.runs}, released_reports(ledger, released)
+    misses = released_misses(ledger, released, runs)
+    released_runs = {review.run for review in store.released_reviews(ledger, released, {miss.run for miss in misses})}
+    urls = {report.miss: report.url for report in reports}
+    for miss in misses:
+        if miss.run in released_runs:
+            label = _label(
+                miss, miss.title, miss.person, urls.get(miss.number) or f"miss {miss.number} of run {miss.run}"
+            )
+            yield _LedgerLabel(miss.at, _label_key(miss), label, runs[miss.run], runs[miss.run].head)
+    ruled_on = {finding.number for finding in released.findings if finding.ruling}
+    for report in reports:
+        if not report.miss and report.finding not in ruled_on:  # Otherwise the miss or the ruling is its label.
+            label = _label(report.defect, report.title, report.person, report.url)
+            yield _LedgerLabel(report.at, _label_key(report.defect), label, None, report.head)
+
+
+def _ruling_labels(ledger: Ledger, released: ReleasedFindings) -> Iterator[_LedgerLabel]:
+    """A finding that was carried from run to run is one label: placed by its first ruling, and decided by its last."""
+    ruled = [recorded for recorded in team_findings(released).findings if recorded.ruling]
+    panel_runs = {recorded.run.number for recorded in ruled} & {*store.verdicts(ledger)}
+    original_number: dict[int, int] = {}
+    for review in store.released_reviews(ledger, released, panel_runs):
+        for raw in review.raws:
+            if raw.recorded:
+                earlier = [number for each in (raw, *review.twins_of(raw)) for number in each.earlier]
+                original_number[raw.recorded] = min(earlier, default=raw.recorded)
+    by_original = defaultdict[int, list[RecordedFinding]](list)
+    for recorded in sorted(ruled, key=lambda each: (each.run.at, each.number)):
+        by_original[original_number.get(recorded.number, recorded.number)].append(recorded)
+    for copies in by_original.values():
+        first, title, body = copies[0], copies[0].finding.title, copies[0].finding.body
+        ruling = max((copy.ruling for copy in reversed(copies) if copy.ruling), key=lambda ruling: ruling.at)
+        text = body if body.startswith(title) else f"{title.rstrip('.')}. {body}" if body else title
+        label = replace(_label(first.finding, text, ruling.person, first.id), wanted=ruling.kind is RulingKind.ACCEPTED)
+        yield _LedgerLabel(ruling.at, _label_key(first.finding), label, first.run, first.run.head)
+
+
+def _label(defect: Defect | Miss | Finding, text: str, person: str, source: str) -> Label:
+    start, end = (defect.start, defect.end or None) if defect.path and defect.start else (None, None)
+    author = LabelAuthor(AuthorKind.PERSON, person)
+    return Label(text, str(defect.severity), by=author, path=defect.path or None, start=start, end=end, source=source)
+
+
+def _label_key(defect: Defect | Miss | Finding) -> str:
+    return f"{defect.path}:{defect.start} {defect.title}"
+
+
+def _change_key(collector: CaseCollector, entry: _LedgerLabel, runs: Sequence[Run]) -> str:
+    """Identify the change by its content, so that a comment and a run on it make one case, even across ledgers."""
+    if entry.run and entry.run.change_key:
+        return entry.run.change_key
+    for run in reversed(runs):
+        if entry.head and (run.head or "").startswith(entry.head) and run.head_name != WORKTREE:
             return run.change_key
     with suppress(UnsuitableCase):
-        return change_key(_branch_at(harvest, said.head))
-    return said.head or ""
+        return change_key(_branch_change(collector, entry.head))
+    return entry.head or ""
 
 
-def _case(harvest: CaseCollector, ledger: Ledger, name: str, runs: Sequence[Run], head: str | None) -> GoldenCase:
+def _make_case(collector: CaseCollector, ledger: Ledger, name: str, runs: list[Run], head: str | None) -> GoldenCase:
     if not runs:
-        return harvest.case(name, _branch_at(harvest, head))
+        return collector.make_case(name, _branch_change(collector, head))
     for run in runs:
-        if change := _committed(harvest, run):
-            return harvest.case(name, change)
+        if change := _committed_change(collector, run):
+            return collector.make_case(name, change)
     for run in runs:
         if files := store.changed_files(ledger, run.number):
-            return harvest.case(name, _kept(harvest, run, files), is_committed=False)
-    harvest.commit(runs[-1].head)
+            base = collector.find_commit(run.base)
+            change = without_findings_files(collector.change_between(base, PatchedCommit(base, files)))
+            return collector.make_case(name, change, is_committed=False)
+    collector.find_commit(runs[-1].head)  # If the commit is missing, that is the reason to give.
     raise UnsuitableCase("the work was never committed as it was reviewed, and only the panel keeps a copy")
 
 
-def _committed(harvest: CaseCollector, run: Run) -> Change | None:
-    """A run on what was on disk names the commit below it. The work may have been committed since."""
+def _committed_change(collector: CaseCollector, run: Run) -> Change | None:
+    """A run on uncommitted work names the commit below it, so look for the same change in the commits after that."""
     with suppress(UnsuitableCase):
-        base, head = harvest.commit(run.base), harvest.commit(run.head)
-        if change_key(change := harvest.change(base, head)) == run.change_key:
+        base, head = collector.find_commit(run.base), collector.find_commit(run.head)
+        if change_key(change := collector.change_between(base, head)) == run.change_key:
             return change
         options = "--reverse", "--topo-order", "--ancestry-path", "--branches", "--remotes", f"^{head.commit}"
-        for later in harvest.refs.repository.run("rev-list", *options, "--").split()[:_MOST_LATER]:
-            if change_key(change := harvest.change(base, harvest.commit(later))) == run.change_key:
+        for later in collector.refs.repository.run("rev-list", *options, "--").split()[:_MAX_LATER_COMMITS]:
+            if change_key(change := collector.change_between(base, collector.find_commit(later))) == run.change_key:
                 return change
     return None
 
 
-def _kept(harvest: CaseCollector, run: Run, files: Mapping[str, str | None]) -> Change:
-    base = harvest.commit(run.base)
-    return without_findings_files(harvest.change(base, PatchedCommit(base, files)))
-
-
-def _branch_at(harvest: CaseCollector, name: str | None) -> Change:
-    head = harvest.commit(name)
-    target = before_merge(harvest.refs.repository, head.commit, harvest.policy.ref.commit)
-    return harvest.change(harvest.commit(target and harvest.refs.merge_base(target, head.commit)), head)
+def _branch_change(collector: CaseCollector, head_name: str | None) -> Change:
+    """Return what a branch had changed at this commit, even if it has been merged since."""
+    refs, head = collector.refs, collector.find_commit(head_name)
+    target = before_merge(refs.repository, head.commit, collector.policy.ref.commit)
+    return collector.change_between(collector.find_commit(target and refs.merge_base(target, head.commit)), head)

@@ -1,20 +1,21 @@
-"""Merged pull requests, as drafts for a person to label.
+"""Cases from merged pull requests, as drafts for a person to label.
 
-Merged pull requests as GitHub has them, with what their reviewers said as proposed labels.
-
-A pull request as a case that waits for a person's labels.
+With a GitHub token, reviewers' comments become proposed labels. Without one, the drafts come from git's history.
 """
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable
+from itertools import takewhile
+
+from msgspec.structs import replace
 
 from review_loop.bot.comments import comment_location, parse_slash_command
 from review_loop.bot.markers import has_marker
 from review_loop.bot.repository import login_of
 from review_loop.core.change.change import Change
 from review_loop.core.errors import Failure, Unfinished
-from review_loop.core.git.log import LogEntry, is_ancestor, log, since_options
+from review_loop.core.git.log import is_ancestor, log, since_options
 from review_loop.core.git.remote import is_missing_ref
 from review_loop.core.git.snapshot import Commit
 from review_loop.core.github.api import GitHubApi, Json, RefusedError, TransientError, is_bot
@@ -26,131 +27,121 @@ from review_loop.core.policy.people import account_key
 from review_loop.scorecard.golden.cases import AuthorKind, GoldenCase, Label, LabelAuthor
 from review_loop.scorecard.golden.collector import CaseCollector, UnsuitableCase
 
-
-def _draft_case(harvest: CaseCollector, name: str, change: Change, labels: Mapping[str, Label]) -> GoldenCase:
-    if not labels and not any(role_of(x) is Role.CODE and not is_generated(x, frozenset()) for x in change.files):
-        raise UnsuitableCase("it changes no code")
-    return harvest.case(name, change)._replace(draft=True)
-
-
+_PULL_NUMBER = re.compile(r"\AMerge pull request #(\d+)|\A[^\n]*\(#(\d+)\)\s*(?:\n|\Z)|\nSee merge request \S*!(\d+)")
 _FETCH = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--refmap=")
-_ASIDES = re.compile(r"(?s)<!--.*?(?:-->|\Z)|<details.*?(?:</details>|\Z)|!\[[^\]]*\]\([^)]*\)")
+_HIDDEN_TEXT_AND_IMAGES = re.compile(r"(?s)<!--.*?(?:-->|\Z)|<details.*?(?:</details>|\Z)|!\[[^\]]*\]\([^)]*\)")
 _NIT = re.compile(r"(?i)\W*(?:(?:small|tiny|minor) )?(?:nit(?:pick)?|typo)\b")
 
 
-def from_github(harvest: CaseCollector, remote: str, home: GitHubRemote) -> None:
-    api, taken = GitHubApi(home.api_url, lambda: home.token), {each.rpartition("-")[0] for each in harvest.known}
-    try:
-        for pull in _merged_pulls(
-            api.pages(f"{home.path}/pulls", state="closed", sort="updated", direction="desc"), harvest
-        ):
-            if f"pull-{pull['number']}" not in taken:
-                _take(harvest, remote, pull, api.pages(f"{home.path}/pulls/{pull['number']}/comments"))
-            if harvest.is_full:
-                return
-    except RefusedError as refusal:
-        raise Failure(refusal.fault, f"check the token, or {home.fix}") from None
-    except TransientError as passing:
-        raise Unfinished(passing.fault, "run it again later; it goes on from what it has") from None
+def from_pulls(collector: CaseCollector) -> None:
+    remote = main_remote(collector.refs)
+    github = github_remote(collector.refs.repository.config[f"remote.{remote}.url"]) if remote else None
+    if remote and github and github.token:
+        _from_github(collector, remote, github)
+        return
+    fix = f" For those, on GitHub, {github.fix}." if github else ""
+    reason = "there is no token for GitHub" if github else "no remote is on GitHub"
+    collector.warnings.append(f"{reason}, so pull requests come from git's history, without their comments.{fix}")
+    _from_history(collector, github.url if github and "github" in github.url else None)
 
 
-def _merged_pulls(pulls: Iterable[Json], harvest: CaseCollector) -> Iterator[Json]:
-    since = str(harvest.since or "")
-    for pull in pulls:
-        if pull["updated_at"] < since:
+def _from_history(collector: CaseCollector, repository_url: str | None) -> None:
+    refs, seen = collector.refs, _pulls_collected_from_github(collector) | set(collector.known_ids)
+    for entry in log(refs.repository, "--first-parent", *since_options(collector.since), collector.policy.ref.commit):
+        if collector.is_full:
             return
-        if pull["merged_at"] and pull["merged_at"] >= since:
-            yield pull
+        match = _PULL_NUMBER.search(entry.message)
+        number = match and match[match.lastindex or 0]
+        if not number or (case_id := f"pull-{number}") in seen:
+            continue
+        seen.add(case_id)
+        head = entry.parents[1] if len(entry.parents) > 1 else entry.commit  # A squashed branch is the commit itself.
+        base = refs.merge_base(entry.parents[0], head) if entry.parents else None
+        with collector.skip_if_unsuitable(case_id):
+            change = collector.change_between(collector.find_commit(base), collector.find_commit(head))
+            url = repository_url and f"{repository_url}/pull/{number}"
+            collector.add(_draft_case(collector, case_id, change, url, has_labels=False), {})
 
 
-def _take(harvest: CaseCollector, remote: str, pull: Json, comments: Iterable[Json]) -> None:
-    """One case for each commit that drew comments, since a later one has the fixes."""
-    name, by_commit = f"pull-{pull['number']}", defaultdict[str, dict[str, Label]](dict)
+def _from_github(collector: CaseCollector, remote: str, github: GitHubRemote) -> None:
+    api, since = GitHubApi(github.api_url, lambda: github.token), str(collector.since or "")
+    seen = _pulls_collected_from_github(collector)
+    try:
+        pulls = api.pages(f"{github.path}/pulls", state="closed", sort="updated", direction="desc")
+        for pull in takewhile(lambda pull: pull["updated_at"] >= since, pulls):
+            if pull["merged_at"] and pull["merged_at"] >= since and f"pull-{pull['number']}" not in seen:
+                _collect_pull(collector, remote, pull, api.pages(f"{github.path}/pulls/{pull['number']}/comments"))
+            if collector.is_full:
+                return
+    except RefusedError as error:
+        raise Failure(error.fault, f"check the token, or {github.fix}") from None
+    except TransientError as error:
+        raise Unfinished(error.fault, "run it again later; it goes on from what it has") from None
+
+
+def _pulls_collected_from_github(collector: CaseCollector) -> set[str]:
+    """Such a case is named `pull-NUMBER-COMMIT`, and one from git's history is `pull-NUMBER`."""
+    return {case_id.rpartition("-")[0] for case_id in collector.known_ids}
+
+
+def _collect_pull(collector: CaseCollector, remote: str, pull: Json, comments: Iterable[Json]) -> None:
+    """Make one case for each commit that drew comments, since a later commit has the fixes."""
+    name, labels_by_commit = f"pull-{pull['number']}", defaultdict[str, dict[str, Label]](dict)
     for comment in comments:
-        if label := _proposed(comment, pull, harvest.policy.config):
-            by_commit[comment_location(comment).commit][label.source] = label
-    if not by_commit and name in harvest.known:  # From git's history, which had as much to give.
+        if label := _proposed_label(comment, pull, collector.policy.config):
+            labels_by_commit[comment_location(comment).commit][label.source] = label
+    if not labels_by_commit and name in collector.known_ids:  # Its case from git's history holds just as much.
         return
     found = []
-    for commit, labels in (by_commit or {pull["head"]["sha"]: {}}).items():
-        try:
-            case = _draft_case(harvest, f"{name}-{commit[:7]}", _change(harvest, remote, pull, commit), labels)
-            found.append((case._replace(url=pull["html_url"]), labels))
-        except UnsuitableCase as why:
-            harvest.skip(f"{name}-{commit[:7]}", why)
-    for case, labels in found:  # All or none, since one that is in the set is not asked about again.
-        harvest.add(case, labels)
+    for commit, labels in (labels_by_commit or {pull["head"]["sha"]: {}}).items():
+        with collector.skip_if_unsuitable(case_id := f"{name}-{commit[:7]}"):
+            change = _pull_change(collector, remote, pull, commit)
+            found.append((_draft_case(collector, case_id, change, pull["html_url"], has_labels=bool(labels)), labels))
+    for case, labels in found:  # All or none, since a pull request with a case in the set is not fetched again.
+        collector.add(case, labels)
 
 
-def _proposed(comment: Json, pull: Json, config: Config) -> Label | None:
-    login, text = login_of(comment), _ASIDES.sub("", comment["body"]).strip()
-    is_aside = comment.get("in_reply_to_id") or has_marker(comment) or parse_slash_command(comment["body"])
-    if is_aside or (login and login == login_of(pull)) or not re.search(r"\w", text):
+def _draft_case(collector: CaseCollector, name: str, change: Change, url: str | None, has_labels: bool) -> GoldenCase:
+    has_code = any(role_of(file) is Role.CODE and not is_generated(file, frozenset()) for file in change.files)
+    if not has_labels and not has_code:
+        raise UnsuitableCase("it changes no code")
+    return replace(collector.make_case(name, change), url=url, draft=True)
+
+
+def _proposed_label(comment: Json, pull: Json, config: Config) -> Label | None:
+    login, text = login_of(comment), _HIDDEN_TEXT_AND_IMAGES.sub("", comment["body"]).strip()
+    is_discussion = comment.get("in_reply_to_id") or has_marker(comment) or parse_slash_command(comment["body"])
+    if is_discussion or (login and login == login_of(pull)) or not re.search(r"\w", text):
         return None
-    is_agent = is_bot(comment) or account_key(login) in {account_key(config.people.handle(x)) for x in config.agents}
-    by = LabelAuthor(AuthorKind.MODEL if is_agent else AuthorKind.PERSON, f"@{login}") if login else LabelAuthor()
-    severity, (_, path, start, end) = "nitpick" if _NIT.match(text) else "improvement", comment_location(comment)
-    return Label(text, severity, by, path, start or None, end or None, source=comment["html_url"])
+    agents = {account_key(config.people.handle(name)) for name in config.agents}
+    kind = AuthorKind.MODEL if is_bot(comment) or account_key(login) in agents else AuthorKind.PERSON
+    author, location = LabelAuthor(kind, f"@{login}") if login else LabelAuthor(), comment_location(comment)
+    severity, start, end = (
+        "nitpick" if _NIT.match(text) else "improvement",
+        location.start or None,
+        location.end or None,
+    )
+    return Label(text, severity, by=author, path=location.path, start=start, end=end, source=comment["html_url"])
 
 
-def _change(harvest: CaseCollector, remote: str, pull: Json, commit: str) -> Change:
-    """`base.sha` may be older than what the branch took in later, so it serves only where no merge says more."""
-    repository, head = harvest.refs.repository, _fetched(harvest, remote, commit, f"refs/pull/{pull['number']}/head")
+def _pull_change(collector: CaseCollector, remote: str, pull: Json, commit: str) -> Change:
+    """Compare with the merge's first parent if possible: `base.sha` may be older than what the branch merged in."""
+    refs, head = collector.refs, _fetch_commit(collector, remote, commit, f"refs/pull/{pull['number']}/head")
     merge = pull.get("merge_commit_sha")
-    target = harvest.refs.find(f"{_fetched(harvest, remote, merge).commit}^") if merge else None
-    if not target or merge == pull["head"]["sha"] or is_ancestor(repository, commit, target):
-        target = _fetched(harvest, remote, pull["base"]["sha"]).commit
-    return harvest.change(harvest.commit(harvest.refs.merge_base(target, commit)), head)
+    target = refs.find(f"{_fetch_commit(collector, remote, merge).commit}^") if merge else None
+    if not target or merge == pull["head"]["sha"] or is_ancestor(refs.repository, commit, target):
+        target = _fetch_commit(collector, remote, pull["base"]["sha"]).commit
+    return collector.change_between(collector.find_commit(refs.merge_base(target, commit)), head)
 
 
-def _fetched(harvest: CaseCollector, remote: str, commit: str, *refs: str) -> Commit:
-    """It makes no ref. One that a force-push left behind is asked for by its id."""
-    repository = harvest.refs.repository
-    for source in (*refs, commit) if re.fullmatch(r"[0-9a-f]{40,64}", commit) else ():
+def _fetch_commit(collector: CaseCollector, remote: str, commit: str, *remote_refs: str) -> Commit:
+    """Try `remote_refs`, then the id itself, for a commit that a force-push left behind. No local ref is made."""
+    repository = collector.refs.repository
+    for source in (*remote_refs, commit) if re.fullmatch(r"[0-9a-f]{40,64}", commit) else ():
         if repository.info(f"{commit}^{{commit}}"):
             break
         fetched = repository.attempt(*_FETCH, "--", remote, source)
         if fetched.status and not is_missing_ref(fetched):
             fix = f"run this again where `git fetch {remote}` works"
             raise Unfinished(f"the commit {commit[:10]} could not be fetched: {fetched.complaint}", fix)
-    return harvest.commit(commit)
-
-
-_MERGED = re.compile(r"\AMerge pull request #(\d+)|\A[^\n]*\(#(\d+)\)\s*(?:\n|\Z)|\nSee merge request \S*!(\d+)")
-
-
-def from_pulls(harvest: CaseCollector) -> None:
-    refs = harvest.refs
-    remote = main_remote(refs)
-    home = github_remote(refs.repository.config[f"remote.{remote}.url"]) if remote else None
-    if remote and home and home.token:
-        from_github(harvest, remote, home)
-        return
-    fix = f" For those, on GitHub, {home.fix}." if home else ""
-    lack = "there is no token for GitHub" if home else "no remote is on GitHub"
-    harvest.warnings.append(f"{lack}, so pull requests come from git's history, without their comments.{fix}")
-    _from_history(harvest, home.url if home and "github" in home.url else None)
-
-
-def _from_history(harvest: CaseCollector, url: str | None) -> None:
-    taken = {each.rpartition("-")[0] for each in harvest.known} | set(harvest.known)
-    for past in log(
-        harvest.refs.repository, "--first-parent", *since_options(harvest.since), harvest.policy.ref.commit
-    ):
-        if harvest.is_full:
-            return
-        if not (said := _MERGED.search(past.message)) or (name := f"pull-{said[said.lastindex or 0]}") in taken:
-            continue
-        taken.add(name)
-        try:
-            case = _draft_case(harvest, name, _merged_change(harvest, past), {})
-            harvest.add(case._replace(url=url and f"{url}/pull/{name.removeprefix('pull-')}"), {})
-        except UnsuitableCase as why:
-            harvest.skip(name, why)
-
-
-def _merged_change(harvest: CaseCollector, past: LogEntry) -> Change:
-    """What the branch added. Once it is squashed, that is the commit itself."""
-    head = past.parents[1] if len(past.parents) > 1 else past.commit
-    base = harvest.refs.merge_base(past.parents[0], head) if past.parents else None
-    return harvest.change(harvest.commit(base), harvest.commit(head))
+    return collector.find_commit(commit)

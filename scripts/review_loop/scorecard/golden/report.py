@@ -4,97 +4,121 @@ import shlex
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Annotated
 
+from msgspec import Meta, Struct, field
+
+from review_loop.core.output.document import Document, WarningText, doc
 from review_loop.core.output.report import Report, ReportItem, ReportSection
 from review_loop.core.text import count, list_first
-from review_loop.scorecard.golden.cases import GoldenCase
-from review_loop.scorecard.golden.collector import CaseCollector
-from review_loop.scorecard.golden.formats import GoldenSet
+from review_loop.scorecard.golden.cases import AuthorKind, GoldenCase
+from review_loop.scorecard.golden.collector import CaseCollector, CaseSource
+from review_loop.scorecard.golden.formats import GoldenFormat, GoldenSet
 from review_loop.scorecard.golden.update import GoldenFile
 
-_FORMS = {"simple": "the simple", "martian": "Martian's", "own": "review-loop's own"}
+_FORMAT_NAMES = {"simple": "the simple", "martian": "Martian's", "own": "review-loop's own"}
+_Count = Annotated[int, Meta(ge=0)]
+
+
+class GoldenCounts(Struct, frozen=True):
+    cases: Annotated[_Count, doc("All, drafts included.")]
+    drafts: Annotated[_Count, doc("Cases that a person has yet to label.")]
+    clean: Annotated[_Count, doc("Cases with no label that are not drafts.")]
+    labels: Annotated[_Count, doc("All, whether proposed or unwanted.")]
+    proposed: Annotated[_Count, doc("Labels in drafts.")]
+    unwanted: Annotated[_Count, doc("Labels of what a person overrode.")]
+    by_severity: dict[str, Annotated[int, Meta(ge=1)]]
+    by_author: dict[str, Annotated[int, Meta(ge=1)]] = field(name="by_maker")
+
+
+class GoldenAdditions(Struct, frozen=True):
+    cases: Annotated[list[str], doc("Their ids.")]
+    labels: Annotated[_Count, doc("In new cases and in old ones.")]
+    revised: Annotated[_Count, doc("Unedited labels that followed a later ruling.")]
+
+
+class SkippedCases(Struct, frozen=True):
+    source: CaseSource = field(name="from")
+    why: str
+    what: list[str]
+
+
+class GoldenCheckDocument(Document):
+    """What `review-loop golden check` prints"""
+
+    SCHEMA = "golden-collect"
+    file: str
+    format: GoldenFormat
+    counts: GoldenCounts = field(name="set")
+
+
+class GoldenCollectDocument(GoldenCheckDocument):
+    """What `review-loop golden collect` prints"""
+
+    SCHEMA = "golden-collect"
+    added: GoldenAdditions
+    skipped: list[SkippedCases]
+    warnings: list[WarningText]
 
 
 def check_report(file: Path, golden: GoldenSet) -> Report:
-    counts = _counts(golden.cases)
-    headline = f"{file} is a valid golden set, in {_FORMS[golden.form]} format."
-    document = {"file": str(file), "format": golden.form, "set": counts}
-    return Report(headline, [], [_section(counts)], _next(file, golden.cases), document)
+    document = GoldenCheckDocument(str(file), golden.format, _count_cases(golden.cases))
+    headline = f"{file} is a valid golden set, in {_FORMAT_NAMES[golden.format]} format."
+    return Report(headline, [], [_counts_section(document.counts)], _next_step(file, document.counts), document)
 
 
-def collect_report(grown: GoldenFile, harvests: Mapping[str, CaseCollector]) -> Report:
-    cases = grown.all_cases
-    counts, warnings = _counts(cases), [*(x for each in harvests.values() for x in each.warnings), *grown.warnings]
-    added = {name: [x for x in grown.cases if x in each.found] for name, each in harvests.items()}
-    skipped = [(name, why, what) for name, each in harvests.items() for why, what in each.skipped.items()]
-    more = {name: ", and stopped at --limit" * each.is_full for name, each in harvests.items()}
-    sections = [
-        ReportSection(
-            "Added", [ReportItem(f"{count(len(ids), 'case')}{more[name]}", name) for name, ids in added.items()]
-        ),
-        ReportSection(
-            "Left out",
-            [ReportItem(f"{len(what):,}: {why} ({list_first(what, 2)})", name) for name, why, what in skipped],
-        ),
-        _section(counts),
-    ]
-    document = {
-        "file": str(grown.file),
-        "format": "own",
-        "set": counts,
-        "added": {"cases": grown.cases, "labels": grown.labels, "revised": grown.revised},
-        "skipped": [{"from": name, "why": why, "what": what} for name, why, what in skipped],
-        "warnings": [{"text": each} for each in warnings],
-    }
-    revised = f" {count(grown.revised, 'label')} followed a later ruling." * bool(grown.revised)
-    headline = f"Added {count(len(grown.cases), 'case')} and {count(grown.labels, 'label')} to {grown.file}.{revised}"
-    is_same = not (grown.cases or grown.labels or grown.revised)
-    step = _next(grown.file, cases)
-    return Report(f"Nothing new for {grown.file}." if is_same else headline, [], sections, step, document, warnings)
+def collect_report(golden: GoldenFile, collectors: Mapping[CaseSource, CaseCollector]) -> Report:
+    added_items, skipped, warnings = [], [], []
+    for source, collector in collectors.items():
+        number = count(sum(case_id in collector.cases for case_id in golden.added_cases), "case")
+        added_items.append(ReportItem(f"{number}, and stopped at --limit" if collector.is_full else number, source))
+        skipped += [SkippedCases(source, why, what) for why, what in collector.skipped.items()]
+        warnings += collector.warnings
+    warnings += golden.warnings
+    counts = _count_cases(golden.cases)
+    skipped_items = [ReportItem(f"{len(s.what):,}: {s.why} ({list_first(s.what, 2)})", s.source) for s in skipped]
+    sections = [ReportSection("Added", added_items), ReportSection("Left out", skipped_items), _counts_section(counts)]
+    added = GoldenAdditions(cases=golden.added_cases, labels=golden.added_labels, revised=golden.revised_labels)
+    headline = f"Added {count(len(added.cases), 'case')} and {count(added.labels, 'label')} to {golden.file}."
+    if added.revised:
+        headline += f" {count(added.revised, 'label')} followed a later ruling."
+    if not golden.has_additions:
+        headline = f"Nothing new for {golden.file}."
+    document = GoldenCollectDocument(str(golden.file), "own", counts, added, skipped, list(map(WarningText, warnings)))
+    return Report(headline, [], sections, _next_step(golden.file, counts), document, warnings)
 
 
-def _counts(cases: Sequence[GoldenCase]) -> dict[str, Any]:
+def _count_cases(cases: Sequence[GoldenCase]) -> GoldenCounts:
     labels = [label for case in cases for label in case.labels]
-    return {
-        "cases": len(cases),
-        "drafts": sum(case.draft for case in cases),
-        "clean": sum(case.is_clean and not case.draft for case in cases),
-        "labels": len(labels),
-        "proposed": sum(len(case.labels) for case in cases if case.draft),
-        "unwanted": sum(not label.wanted for label in labels),
-        "by_severity": dict(Counter(label.severity for label in labels).most_common()),
-        "by_maker": dict(Counter(str(label.by.kind) for label in labels).most_common()),
+    return GoldenCounts(
+        cases=len(cases),
+        drafts=sum(case.draft for case in cases),
+        clean=sum(case.is_clean and not case.draft for case in cases),
+        labels=len(labels),
+        proposed=sum(len(case.labels) for case in cases if case.draft),
+        unwanted=sum(not label.wanted for label in labels),
+        by_severity=dict(Counter(label.severity for label in labels).most_common()),
+        by_author=dict(Counter(str(label.by.kind) for label in labels).most_common()),
+    )
+
+
+def _counts_section(counts: GoldenCounts) -> ReportSection:
+    texts = {
+        "cases": f"{counts.cases:,}, with {count(counts.drafts, 'draft')} and {counts.clean:,} clean",
+        "labels": f"{counts.labels:,}, with {counts.proposed:,} in drafts and {counts.unwanted:,} unwanted",
+        "severity": ", ".join(f"{number:,} {name}" for name, number in counts.by_severity.items()),
+        "made by": ", ".join(f"{number:,} {name}" for name, number in counts.by_author.items()),
     }
+    return ReportSection("The set", [ReportItem(text, lead) for lead, text in texts.items() if text])
 
 
-def _section(counts: Mapping[str, Any]) -> ReportSection:
-    def listed(numbers: Mapping[str, int]) -> str:
-        return ", ".join(f"{number:,} {name}" for name, number in numbers.items())
-
-    items = [
-        ReportItem(
-            f"{counts['cases']:,}, with {count(counts['drafts'], 'draft')} and {counts['clean']:,} clean", "cases"
-        ),
-        ReportItem(
-            f"{counts['labels']:,}, with {counts['proposed']:,} in drafts and {counts['unwanted']:,} unwanted", "labels"
-        ),
-        ReportItem(listed(counts["by_severity"]), "severity"),
-        ReportItem(listed(counts["by_maker"]), "made by"),
-    ]
-    return ReportSection("The set", [item for item in items if item.text])
-
-
-def _next(file: Path, cases: Sequence[GoldenCase]) -> str:
+def _next_step(file: Path, counts: GoldenCounts) -> str:
     name = shlex.quote(str(file))
-    if not cases:
+    if not counts.cases:
         return f"add cases with `review-loop golden collect {name} --from SOURCE`: pulls, ledger or fixes."
     score = f"run `review-loop score {name}`."
-    if any(case.draft for case in cases):
+    if counts.drafts:
         return f'have a person correct the labels of each draft and delete its `"draft": true`. Then {score}'
-    is_guessed = any(label.by.kind == "program" for case in cases for label in case.labels)
-    return (
-        f"have a person check each label that a program made against its `source`. Then {score}"
-        if is_guessed
-        else score
-    )
+    if AuthorKind.PROGRAM in counts.by_author:
+        return f"have a person check each label that a program made against its `source`. Then {score}"
+    return score

@@ -1,1 +1,1 @@
-"""Telling whether a comment reports what a label describes."""
+"""Deciding whether a comment reports what a label describes. Start at `matcher.py`."""

@@ -1,35 +1,52 @@
-"""A person's word on whether a comment matches a label. It is kept beside the golden set, for the team to commit."""
+"""A person's decision on whether a comment matches a label. It is kept beside the golden set, for them to commit."""
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+
+import msgspec
 
 from review_loop.core.errors import Failure
 from review_loop.core.git.user_files import write_user_file
 from review_loop.core.json_input import schema_errors
-from review_loop.core.records import from_json, to_json
-from review_loop.scorecard.golden.formats import read_document
+from review_loop.core.ledger.database import now
+from review_loop.scorecard.attempts import Attempt
+from review_loop.scorecard.comments.parse import parse_comments
+from review_loop.scorecard.golden.cases import GoldenCase
+from review_loop.scorecard.golden.formats import read_json_file
 
-_FIX = "mend it, or restore it from git"
 
-
-class Correction(NamedTuple):
+class Correction(msgspec.Struct, frozen=True):
     case: str
-    label: str
+    label: str  # The label's text, as `comment` is the comment's.
     comment: str
     match: bool
     by: str = ""
     at: str = ""
 
 
-def label_id(case: str, text: str) -> str:
-    return f"G-{_digest(case, text)}"
+def label_id(case_id: str, text: str) -> str:
+    return f"G-{_digest(case_id, text)}"
 
 
-def comment_id(case: str, text: str) -> str:
-    return f"C-{_digest(case, text)}"
+def comment_id(case_id: str, text: str) -> str:
+    return f"C-{_digest(case_id, text)}"
+
+
+def make_correction(
+    cases: Iterable[GoldenCase], attempts: Sequence[Attempt], ids: tuple[str, str], *, is_match: bool, person: str
+) -> Correction:
+    """`ids` are those of a label and a comment, in either order."""
+    wanted, fix = {each.strip().lower() for each in ids}, "take both ids from one case of `--rescore --matches`"
+    for case in cases:
+        if label := next((each for each in case.labels if label_id(case.id, each.text).lower() in wanted), None):
+            reviews = (attempt.text for attempt in attempts if attempt.case == case.id and not attempt.failure)
+            for comment in (comment for review in reviews for comment in parse_comments(review)):
+                if comment_id(case.id, comment.text).lower() in wanted:
+                    return Correction(case.id, label.text, comment.text, match=is_match, by=person, at=now())
+            raise Failure(f'no review of "{case.id}" has the comment in {" ".join(ids)}.', fix)
+    raise Failure(f"no label has the id {ids[0]}.", fix)
 
 
 def corrections_file(golden: Path) -> Path:
@@ -37,19 +54,18 @@ def corrections_file(golden: Path) -> Path:
 
 
 def read_corrections(file: Path) -> list[Correction]:
-    if not file.exists():
-        return []
-    document = read_document(file, _FIX)
-    for fault in schema_errors(document, "corrections", "the file"):
-        raise Failure(f"{file}: {fault}.", _FIX)
-    return [from_json(Correction, each) for each in document["corrections"]]
+    fix = "correct it, or restore it from git"
+    document = read_json_file(file, fix) if file.exists() else {"corrections": []}
+    if errors := schema_errors(document, "corrections", "the file"):
+        raise Failure(f"{file}: {errors[0]}.", fix)
+    return msgspec.convert(document["corrections"], list[Correction])
 
 
 def write_corrections(file: Path, corrections: Sequence[Correction]) -> None:
-    """The last word on each pair stands."""
-    document = {"schema_version": 1, "corrections": to_json(list({each[:3]: each for each in corrections}.values()))}
+    latest = {(each.case, each.label, each.comment): each for each in corrections}
+    document = {"schema_version": 1, "corrections": msgspec.to_builtins(list(latest.values()))}
     write_user_file(file, json.dumps(document, indent=2, ensure_ascii=False) + "\n")
 
 
-def _digest(case: str, text: str) -> str:
-    return hashlib.sha256(ascii((case, text.split())).encode()).hexdigest()[:8]
+def _digest(case_id: str, text: str) -> str:
+    return hashlib.sha256(ascii((case_id, text.split())).encode()).hexdigest()[:8]

@@ -1,21 +1,21 @@
-"""Which comments match which labels. A person's word comes first, then an exact phrase, then place and meaning."""
+"""Which comments match which labels. A person's correction wins, then an exact phrase, then location and similarity."""
 
 from collections.abc import Callable, Collection, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
-from review_loop.scorecard.golden.cases import GoldenCase, Label, ScoredComment
-from review_loop.scorecard.matching import similarity
+from review_loop.scorecard.comments.parse import ScoredComment
+from review_loop.scorecard.golden.cases import GoldenCase, Label
 from review_loop.scorecard.matching.claims import claims, diff_phrases
 from review_loop.scorecard.matching.corrections import Correction, comment_id, label_id
+from review_loop.scorecard.matching.similarity import THRESHOLD, VERSION, similarity_matrix
 
-Judge = Callable[[Sequence[Label], Sequence[ScoredComment]], Collection[tuple[int, int]]]
-_NEAR, _FAR = 3, 30  # Lines.
+_NEAR_LINES, _FAR_LINES = 3, 30
 
 
 class Proximity(StrEnum):
     SAME = "same"
-    UNKNOWN = "unknown"  # One of the two has none, or they are neither near nor far.
+    UNKNOWN = "unknown"  # The label or the comment has no location, or they are neither near nor far.
     FAR = "far"
     OTHER_FILE = "other_file"
 
@@ -23,87 +23,91 @@ class Proximity(StrEnum):
 class MatchMethod(StrEnum):
     PERSON = "person"
     PHRASE = "phrase"
-    MEANING = "meaning"
+    SIMILARITY = "meaning"
     JUDGE = "judge"
 
 
-_NEEDED = {Proximity.SAME: similarity.THRESHOLD / 2, Proximity.UNKNOWN: similarity.THRESHOLD, Proximity.FAR: 0.8}
+_MIN_SIMILARITY = {Proximity.SAME: THRESHOLD / 2, Proximity.UNKNOWN: THRESHOLD, Proximity.FAR: 0.8}
 
 
 class Candidate(NamedTuple):
-    label: int  # Indexes.
+    """One label and one comment, each given by its index."""
+
+    label: int
     comment: int
     is_match: bool
-    how: MatchMethod
-    likeness: float
-    place: Proximity
+    method: MatchMethod
+    similarity: float
+    proximity: Proximity
 
 
 class Matcher(NamedTuple):
-    name: str = similarity.VERSION
+    name: str = VERSION
     is_exact: bool = False
-    judge: Judge | None = None
+    judge: Callable[[Sequence[Label], Sequence[ScoredComment]], Collection[tuple[int, int]]] | None = None
     corrections: Sequence[Correction] = ()
 
-    def pairs(self, case: GoldenCase, comments: Sequence[ScoredComment], diff: str) -> list[Candidate]:
-        """Every label with every comment."""
+    def candidates(self, case: GoldenCase, comments: Sequence[ScoredComment], diff: str) -> list[Candidate]:
+        """Compare every label with every comment."""
         if not case.labels or not comments:
             return []
-        alike = similarity.similarity_matrix([x.text for x in case.labels], [x.text for x in comments], diff)
+        matrix = similarity_matrix([label.text for label in case.labels], [each.text for each in comments], diff)
         judged = self.judge(case.labels, comments) if self.judge else None
-        said = {
-            (label_id(x.case, x.label), comment_id(x.case, x.comment)): x.match
-            for x in self.corrections
-            if x.case == case.id
-        }
-        quotes, ids, found = diff_phrases(diff), [label_id(case.id, x.text) for x in case.labels], []
+        own_corrections = (each for each in self.corrections if each.case == case.id)
+        corrected = {(label_id(c.case, c.label), comment_id(c.case, c.comment)): c.match for c in own_corrections}
+        in_diff, label_ids, result = diff_phrases(diff), [label_id(case.id, label.text) for label in case.labels], []
         for column, comment in enumerate(comments):
-            claimed, own_id = _flat(" ".join(claims(comment.text, quotes))), comment_id(case.id, comment.text)
-            row = []
-            for at, label in enumerate(case.labels):
-                place, likeness = proximity_of(label, comment), alike[at][column]
+            claimed, own_id = _normalize(" ".join(claims(comment.text, in_diff))), comment_id(case.id, comment.text)
+            candidates = []
+            for row, label in enumerate(case.labels):
+                proximity, similarity = _proximity(label, comment), matrix[row][column]
+                may_match = proximity is not Proximity.OTHER_FILE
                 phrases = (*label.phrases, label.text) if self.is_exact else label.phrases
-                has_phrase = place in _NEEDED and any(_flat(each) in claimed for each in phrases)
-                if (ids[at], own_id) in said:
-                    is_match, how = said[ids[at], own_id], MatchMethod.PERSON
+                has_phrase = may_match and any(_normalize(phrase) in claimed for phrase in phrases)
+                if (label_ids[row], own_id) in corrected:
+                    method, is_match = MatchMethod.PERSON, corrected[label_ids[row], own_id]
                 elif has_phrase or self.is_exact:
-                    is_match, how = has_phrase or _flat(label.text) == _flat(comment.text), MatchMethod.PHRASE
+                    method, is_match = (
+                        MatchMethod.PHRASE,
+                        has_phrase or _normalize(label.text) == _normalize(comment.text),
+                    )
                 elif judged is not None:
-                    is_match, how = (at, column) in judged, MatchMethod.JUDGE
+                    method, is_match = MatchMethod.JUDGE, (row, column) in judged
                 else:
-                    is_match, how = place in _NEEDED and likeness >= _NEEDED[place], MatchMethod.MEANING
-                row.append(Candidate(at, column, is_match, how, likeness, place))
-            found += _kept_to_its_place(row, case.labels)
-        return found
+                    method, is_match = MatchMethod.SIMILARITY, may_match and similarity >= _MIN_SIMILARITY[proximity]
+                candidates.append(Candidate(row, column, is_match, method, similarity, proximity))
+            result += _without_matches_elsewhere(candidates, case.labels)
+        return result
 
 
-def proximity_of(label: Label, comment: ScoredComment) -> Proximity:
+def _proximity(label: Label, comment: ScoredComment) -> Proximity:
     if not label.path or not comment.path:
         return Proximity.UNKNOWN
-    ours, theirs = (
-        f"/{path.replace(chr(92), '/').removeprefix('./').lstrip('/')}" for path in (label.path, comment.path)
-    )
-    if not ours.endswith(theirs) and not theirs.endswith(ours):
-        return Proximity.FAR if ours.rpartition("/")[2] in comment.text else Proximity.OTHER_FILE
+    label_path, comment_path = _rooted(label.path), _rooted(comment.path)
+    if not label_path.endswith(comment_path) and not comment_path.endswith(label_path):
+        return Proximity.FAR if label_path.rpartition("/")[2] in comment.text else Proximity.OTHER_FILE
     if not label.start or not comment.start:
         return Proximity.UNKNOWN
-    last = comment.end or comment.start
-    gap = max(comment.start - (label.end or label.start), label.start - last)
-    if gap <= _NEAR and last - comment.start <= _FAR + (label.end or label.start) - label.start:
+    label_end, comment_end = label.end or label.start, comment.end or comment.start
+    gap = max(comment.start - label_end, label.start - comment_end)
+    if gap <= _NEAR_LINES and comment_end - comment.start <= _FAR_LINES + label_end - label.start:
         return Proximity.SAME
-    return Proximity.FAR if gap > _FAR else Proximity.UNKNOWN
+    return Proximity.FAR if gap > _FAR_LINES else Proximity.UNKNOWN
 
 
-def _kept_to_its_place(row: list[Candidate], labels: Sequence[Label]) -> list[Candidate]:
-    """One fault in two places is two labels. A comment on the lines of one has not found the other."""
-    if not any(pair.is_match and pair.place is Proximity.SAME for pair in row):
-        return row
-    is_guess = (MatchMethod.MEANING, MatchMethod.PHRASE).__contains__
-    return [
-        x._replace(is_match=False) if is_guess(x.how) and labels[x.label].start and x.place is not Proximity.SAME else x
-        for x in row
-    ]
+def _without_matches_elsewhere(candidates: list[Candidate], labels: Sequence[Label]) -> list[Candidate]:
+    """One fault in two places is two labels. A comment on the lines of one of them has not found the other."""
+    if any(each.is_match and each.proximity is Proximity.SAME for each in candidates):
+        for index, each in enumerate(candidates):
+            is_by_words = each.method in (MatchMethod.SIMILARITY, MatchMethod.PHRASE)
+            if is_by_words and labels[each.label].start and each.proximity is not Proximity.SAME:
+                candidates[index] = each._replace(is_match=False)
+    return candidates
 
 
-def _flat(text: str) -> str:
+def _rooted(path: str) -> str:
+    return "/" + path.replace("\\", "/").removeprefix("./").lstrip("/")
+
+
+def _normalize(text: str) -> str:
     return " ".join(text.casefold().replace("`", "").split()).rstrip(".!?")

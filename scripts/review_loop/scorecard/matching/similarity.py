@@ -1,62 +1,158 @@
-"""Whether a comment says what a label says, judged with no model: a logistic regression on a few clues."""
+"""How likely a comment is to make a label's point: a logistic regression on nine measurements, called clues.
 
-from collections.abc import Sequence
-from math import exp
+It is not an embedding model, because this meets its target without a 90 MB download and gives the same answer on every
+machine. A comment is measured against the labels of its case and never against other comments, so a reviewer gains
+nothing on one comment by what it says in another.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from math import exp, log1p, sqrt
 from operator import mul
 from typing import NamedTuple
 
 from review_loop.scorecard.matching.claims import claims, diff_phrases, word_sequence
-from review_loop.scorecard.matching.clues import Clues, LabelIndex
-from review_loop.scorecard.matching.terms import Terms, joined, terms
+from review_loop.scorecard.matching.terms import FAULT_WORDS, WEAK_WEIGHT, WEAK_WORDS, Terms, terms, union, weight
+from review_loop.scorecard.matching.vocabulary import MAINTENANCE_KINDS
 
 VERSION = "clues-1"  # Scorecards record it. Change it with anything that changes a result, the vocabulary included.
 THRESHOLD = 0.5
+_GUESSING_PENALTY = 0.4  # A list of guesses keeps this much of its similarity, which is below the threshold.
+_SHORT_LABEL_WORDS = 6  # At this length, the `fault_kind` clue counts half.
+_MAX_PASSAGE_WORDS = 60  # A longer comment shares words with any label, so it is read only in parts.
+_MIN_COSINE = 0.08  # Below this, with no kind of fault in common, a pair is not worth measuring.
 
-_GUESSING = 0.4  # What is left of a likeness in a list of guesses: never enough to match.
+
+class Clues(NamedTuple):
+    overlap: float  # The square root of the cosine of the two sets of words.
+    covered: float  # The share of the label's words that the comment has.
+    prose: float  # Shared words that are not part of an identifier.
+    identifiers: float  # Shared identifiers.
+    fault_kind: float  # The same kinds of fault. This counts for more in a short label, which has little else.
+    distinctive: float  # Shared words that the nearest other label lacks.
+    rival: float  # The share of the comment that only the nearest other label explains.
+    omitted: float  # The share of the label's kinds of fault that the comment leaves out.
+    maintenance: float  # The comment asks for tests, docs or tidying, and the label does not.
 
 
 class LogisticModel(NamedTuple):
     bias: float
     weights: Clues
 
-    def chance(self, clues: Clues) -> float:
-        odds: float = self.bias + sum(map(mul, self.weights, clues))
-        return 1 / (1 + exp(-odds))
+    def probability(self, clues: Clues) -> float:
+        log_odds: float = self.bias + sum(map(mul, self.weights, clues))
+        return 1 / (1 + exp(-log_odds))
 
 
-# Printed by benchmarks/matcher.py.
-MODEL = LogisticModel(
-    -6.74,
-    Clues(
-        overlap=2.89, covered=3.84, prose=2.11, names=1.61, fault=6.42, own=0.87, rival=-4.5, unsaid=-1.08, upkeep=-1.51
-    ),
-)
-
-
-def _is_guessing(comment: Terms, label: Terms) -> bool:
-    """It names many other kinds of fault and says little else, or it names a great many."""
-    others = len(comment.faults - label.faults)
-    return others >= 15 or (others >= 5 and 5 * others >= len(comment.words))
+# benchmarks/matcher.py fits these weights.
+MODEL = LogisticModel(-6.74, Clues(
+    overlap=2.89, covered=3.84, prose=2.11, identifiers=1.61, fault_kind=6.42,
+    distinctive=0.87, rival=-4.5, omitted=-1.08, maintenance=-1.51,
+))  # fmt: skip
 
 
 def similarity_matrix(
     labels: Sequence[str], comments: Sequence[str], diff: str = "", model: LogisticModel = MODEL
 ) -> list[list[float]]:
-    """From 0 to 1, by label and then by comment. Give all the labels of one case, since they compete."""
+    """Return 0 to 1, with a row for each label. Pass all the labels of one case, since they compete for a comment."""
     rows = [[0.0] * len(comments) for _ in labels]
     if not labels or not comments:
         return rows
-    index, quotes, wordings = (
-        LabelIndex(labels),
-        diff_phrases(diff),
-        [word_sequence(label) or label.strip() for label in labels],
-    )
+    index, in_diff = LabelIndex(labels), diff_phrases(diff)
+    wordings = [word_sequence(label) or label.strip() for label in labels]
     for column, comment in enumerate(comments):
-        if sentences := [terms(claim) for claim in claims(comment, quotes)]:
-            whole = joined(sentences)
+        if sentences := [terms(claim) for claim in claims(comment, in_diff)]:
+            whole = union(sentences)
             for row, clues in index.clues(sentences).items():
-                rows[row][column] = model.chance(clues) * (_GUESSING if _is_guessing(whole, index.terms[row]) else 1)
+                penalty = _GUESSING_PENALTY if _is_guessing(whole, index.terms[row]) else 1
+                rows[row][column] = model.probability(clues) * penalty
         if wording := word_sequence(comment) or comment.strip():
             for row in (row for row, other in enumerate(wordings) if other == wording):
                 rows[row][column] = 1.0
     return rows
+
+
+class LabelIndex:
+    """The labels of one case, indexed by word and by kind of fault."""
+
+    def __init__(self, labels: Sequence[str]) -> None:
+        self.terms = [terms(label) for label in labels]
+        self._norms = [sqrt(weight(label.words)) for label in self.terms]
+        self._by_word: dict[str, list[int]] = defaultdict(list)
+        self._by_fault: dict[str, list[int]] = defaultdict(list)
+        for row, label in enumerate(self.terms):
+            for word in label.words:
+                self._by_word[word].append(row)
+            for fault in label.faults if label.words else ():
+                self._by_fault[fault].append(row)
+
+    def clues(self, sentences: Sequence[Terms]) -> dict[int, Clues]:
+        """Measure each label against the comment's nearest passage. Labels with nothing in common are left out."""
+        best_scores: dict[int, float] = {}
+        best_passages: dict[int, tuple[Terms, list[int]]] = {}
+        for passage in _passages([sentence for sentence in sentences if sentence.words]):
+            cosines = self._cosines(passage)
+            ranking = sorted(sorted(cosines), key=cosines.__getitem__, reverse=True)
+            length = weight(passage.words) ** 0.25  # Between the cosine, which favours a fragment, and a plain count.
+            for row, cosine in cosines.items():
+                is_related = cosine >= _MIN_COSINE or not passage.faults.isdisjoint(self.terms[row].faults)
+                if is_related and cosine * length > best_scores.get(row, -1):
+                    best_scores[row], best_passages[row] = cosine * length, (passage, ranking)
+        return {
+            row: _measure(self.terms[row], passage, self._rival_words(self.terms[row], ranking))
+            for row, (passage, ranking) in best_passages.items()
+        }
+
+    def _cosines(self, passage: Terms) -> dict[int, float]:
+        """Weights are summed in tenths, because whole numbers add up the same in any order."""
+        tenths = {row: 0 for fault in passage.faults for row in self._by_fault.get(fault, ())}
+        for word in self._by_word.keys() & passage.words:
+            word_weight = round(10 * WEAK_WEIGHT) if word in WEAK_WORDS else 10
+            for row in self._by_word[word]:
+                tenths[row] = tenths.get(row, 0) + word_weight
+        norm = 10 * sqrt(weight(passage.words))
+        return {row: common / norm / self._norms[row] for row, common in tenths.items()}
+
+    def _rival_words(self, label: Terms, ranking: Sequence[int]) -> frozenset[str]:
+        """Return the words of the nearest other label. A duplicate of this label is no rival."""
+        others = (self.terms[row].words for row in ranking)
+        return next((words for words in others if words != label.words), frozenset())
+
+
+def _measure(label: Terms, passage: Terms, rival: frozenset[str]) -> Clues:
+    shared, faults = label.words & passage.words, label.faults & passage.faults
+    shared_weight, label_weight, passage_weight = weight(shared), weight(label.words), weight(passage.words)
+    shortness = 1 / (1 + (label_weight / _SHORT_LABEL_WORDS) ** 2)
+    # "user can be None" and "order can be None" are the same fault, but in different things.
+    general = [WEAK_WORDS, *(FAULT_WORDS[fault] for fault in faults)]
+    is_other_thing = not shared.difference(*general) and all(t.words.difference(*general) for t in (label, passage))
+    return Clues(
+        overlap=sqrt(shared_weight / sqrt(label_weight * passage_weight)),
+        covered=shared_weight / label_weight,
+        prose=log1p(weight(shared - label.identifier_words - passage.identifier_words)),
+        identifiers=_cosine(label.identifiers, passage.identifiers),
+        fault_kind=_cosine(label.faults, passage.faults) * shortness / (2 if is_other_thing else 1),
+        distinctive=log1p(weight(shared - rival)),
+        rival=weight((rival & passage.words) - shared) / passage_weight,
+        omitted=1 - len(faults) / len(label.faults) if label.faults else 0.0,
+        maintenance=float(not label.faults & MAINTENANCE_KINDS and bool(passage.faults & MAINTENANCE_KINDS)),
+    )
+
+
+def _passages(sentences: Sequence[Terms]) -> Iterator[Terms]:
+    """Yield the whole comment if it is short, each two sentences in a row, and each sentence."""
+    if len(sentences) > 2 and len((whole := union(sentences)).words) <= _MAX_PASSAGE_WORDS:
+        yield whole
+    yield from map(union, pairwise(sentences))
+    yield from sentences
+
+
+def _is_guessing(comment: Terms, label: Terms) -> bool:
+    """Whether the comment names many other kinds of fault and says little else, or names a great many."""
+    others = len(comment.faults - label.faults)
+    return others >= 15 or (others >= 5 and 5 * others >= len(comment.words))
+
+
+def _cosine(first: frozenset[str], second: frozenset[str]) -> float:
+    return len(first & second) / sqrt(len(first) * len(second)) if first and second else 0.0

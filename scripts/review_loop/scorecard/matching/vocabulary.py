@@ -1,7 +1,6 @@
-"""What the matcher knows of the way that reviewers write. Commas part the entries, and any inflection counts."""
+"""The words that the matcher knows. Commas separate the entries, and any inflection of an entry matches."""
 
-# Words that say nothing.
-EMPTY = """
+STOP_WORDS = """
 a an the and or but nor if so as at by for from in into of on onto to with within via per up out off over about than
 then that this these those there here it its is are was were be been being am do does did done has have had having can
 could may might must shall should will would i we you they he she our your their them me my us which who whom whose what
@@ -116,4 +115,4 @@ FAULTS = {
 }
 
 # The kinds that are about keeping code in order, and not about what it does.
-UPKEEP = frozenset({"unused", "tests", "docs", "hints", "naming", "style"})
+MAINTENANCE_KINDS = frozenset({"unused", "tests", "docs", "hints", "naming", "style"})

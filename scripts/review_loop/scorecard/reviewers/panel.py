@@ -3,10 +3,11 @@
 import hashlib
 import json
 import tempfile
-from collections.abc import Callable
 from dataclasses import replace
 from datetime import UTC, date, datetime
 from pathlib import Path
+
+from msgspec import to_builtins
 
 from review_loop.core.change.change import Change
 from review_loop.core.change.frozen import PatchedCommit
@@ -23,28 +24,26 @@ from review_loop.core.models.interface import StopReason
 from review_loop.core.policy.branch import ProtectedBranch
 from review_loop.core.policy.config import Config
 from review_loop.core.policy.policy import Policy, load_policy
-from review_loop.core.records import to_json
 from review_loop.panel import start, store
 from review_loop.panel.engine import advance
 from review_loop.panel.members import PanelOptions, choose_members
 from review_loop.panel.receipt import ReviewResult, review_result, total_spending
-from review_loop.panel.review import Budget, RouteSummary, Verdict
+from review_loop.panel.review import Budget, Verdict
 from review_loop.router.decide import route
 from review_loop.router.facts import gather_facts
 from review_loop.router.load import read_files
-from review_loop.router.route import Route
+from review_loop.router.report import route_shown
 from review_loop.scorecard.comments.parse import UnusableReview
-from review_loop.scorecard.reviewers import ReviewerIdentity, ReviewOutput, patches
-from review_loop.scorecard.reviewers.inputs import ReviewInput
+from review_loop.scorecard.reviewers import patches
+from review_loop.scorecard.reviewers.interface import ReviewerIdentity, ReviewInput, ReviewOutput
 
-Show = Callable[[Route, Change, Policy], RouteSummary]
 _SKETCH = "Only the lines of this diff are known. Blank lines stand for the rest of each file."
 _NOBODY = "review-loop <review-loop@example.invalid>", datetime(2000, 1, 1, tzinfo=UTC)
 
 
 class PanelReviewer:
-    def __init__(self, wishes: PanelOptions, policy: Policy | None, root: Path, show: Show) -> None:
-        self._wishes, self._policy, self._show = wishes, policy, show
+    def __init__(self, wishes: PanelOptions, policy: Policy | None, root: Path) -> None:
+        self._wishes, self._policy = wishes, policy
         self._config = policy.config if policy else Config()
         seats = [seat for level in Level for seat in choose_members(level, wishes, self._config.review)]
         if any(seat.is_hosted for seat in seats):
@@ -54,16 +53,16 @@ class PanelReviewer:
         version = hashlib.sha256("".join(seat.signature for seat in seats).encode()).hexdigest()[:12]
         self.identity = ReviewerIdentity("panel", ", ".join(models), version)
 
-    def review(self, subject: ReviewInput, run: int) -> ReviewOutput:
-        if subject.lack:
-            raise UnusableReview(subject.lack)
+    def review(self, case: ReviewInput, run: int) -> ReviewOutput:
+        if case.why_no_diff:
+            raise UnusableReview(case.why_no_diff)
         with tempfile.TemporaryDirectory(prefix="review-loop-", ignore_cleanup_errors=True) as name:
             try:
-                change = self._in_the_clone(subject)
+                change = self._in_the_clone(case)
                 if change and self._policy:
-                    result = self._run(change, self._policy, subject.title, Path(name))
+                    result = self._run(change, self._policy, case.title, Path(name))
                 else:
-                    result = self._run(*self._sketched(subject, Path(name)), f"{subject.title}\n{_SKETCH}", Path(name))
+                    result = self._run(*self._sketched(case, Path(name)), f"{case.title}\n{_SKETCH}", Path(name))
             except Failure as failure:
                 raise UnusableReview(failure.fault.rstrip(".")) from None
         stops = {seat.stop: seat.note for seat in result.review.seats if seat.stop not in (None, StopReason.DONE)}
@@ -72,27 +71,24 @@ class PanelReviewer:
         if result.verdict is Verdict.INCOMPLETE:
             why = "; ".join(f"{stop.replace('_', ' ')}: {note}" for stop, note in stops.items() if stop)
             raise UnusableReview(f"the review is incomplete ({why or 'some of the change could not be shown'})")
-        findings = [to_json(each.recorded.finding) for each in result.findings if each.is_open]
+        findings = [to_builtins(each.recorded.finding) for each in result.findings if each.is_open]
         return ReviewOutput(json.dumps({"findings": findings}), total_spending(result.review.spent).cost)
 
-    def close(self) -> None:
-        """Each review has ended what it started."""
-
-    def _in_the_clone(self, subject: ReviewInput) -> Change | None:
-        if not self._policy or not subject.base:
+    def _in_the_clone(self, case: ReviewInput) -> Change | None:
+        if not self._policy or not case.base:
             return None
-        base = Commit(self._policy.tree.repository, subject.base)
-        if subject.head:
-            head = Commit(base.repository, subject.head)
-        elif files := patches.applied(patches.parse(subject.diff), lambda path: file_lines(base, path)):
+        base = Commit(self._policy.tree.repository, case.base)
+        if case.head:
+            head = Commit(base.repository, case.head)
+        elif files := patches.apply_diff(case.diff, lambda path: file_lines(base, path)):
             head = PatchedCommit(base, files)
         else:
             return None
         return Change(read_files(base, head, self._policy, for_review=True), base, head, "base", "change")
 
-    def _sketched(self, subject: ReviewInput, folder: Path) -> tuple[Change, Policy]:
+    def _sketched(self, case: ReviewInput, folder: Path) -> tuple[Change, Policy]:
         """In a repository that holds nothing but the diff. Its rules are from an empty commit before both (R1)."""
-        before, after = patches.sketched(patches.parse(subject.diff))
+        before, after = patches.sketch_files(case.diff)
         (folder / "repository").mkdir()
         with new_repository(folder / "repository", "main") as importer:
             rules = importer.commit("main", *_NOBODY, "", {})
@@ -107,7 +103,7 @@ class PanelReviewer:
             raise UnusableReview("its diff changes nothing; each changed line must start with + or -")
         # Today's history may hold the very fix that the case asks about.
         decided = route(change, policy, gather_facts(change, policy, date.today(), with_history=False))
-        drafted = start.draft(change, policy, decided, self._show(decided, change, policy), about)
+        drafted = start.draft(change, policy, decided, route_shown(decided, change, policy), about)
         planned = replace(drafted.review, seats=choose_members(decided.level, self._wishes, policy.config.review))
         with transaction(folder / LEDGER_FILE, write=True) as ledger:
             run = store.create(ledger, planned, drafted.files)

@@ -12,8 +12,7 @@ from contextlib import suppress
 from review_loop.core.masking import mask, mask_diff
 from review_loop.core.text import shorten
 from review_loop.scorecard.comments.parse import UnusableReview
-from review_loop.scorecard.reviewers import LARGEST_REVIEW, ReviewerIdentity, ReviewOutput
-from review_loop.scorecard.reviewers.inputs import ReviewInput
+from review_loop.scorecard.reviewers.interface import MAX_REVIEW_BYTES, ReviewerIdentity, ReviewInput, ReviewOutput
 
 
 class ShellReviewer:
@@ -21,14 +20,14 @@ class ShellReviewer:
         self.identity, self._command, self._timeout = ReviewerIdentity("command", mask(command)), command, timeout
         self._running: set[subprocess.Popen[bytes]] = set()
 
-    def review(self, subject: ReviewInput, run: int) -> ReviewOutput:
-        if subject.lack and (subject.base or not subject.url):  # Given a URL, it may fetch the change itself.
-            raise UnusableReview(subject.lack)
-        told = {"CASE": subject.id, "TITLE": mask(subject.title), "URL": subject.url, "BASE": subject.base}
-        told |= {"HEAD": subject.head, "RUN": str(run)}
+    def review(self, case: ReviewInput, run: int) -> ReviewOutput:
+        if case.why_no_diff and (case.base or not case.url):  # Given a URL, it may fetch the change itself.
+            raise UnusableReview(case.why_no_diff)
+        told = {"CASE": case.id, "TITLE": mask(case.title), "URL": case.url, "BASE": case.base}
+        told |= {"HEAD": case.head, "RUN": str(run)}
         variables = {f"REVIEW_LOOP_{name}": (value or "").replace("\0", "")[:4000] for name, value in told.items()}
         with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as errors:
-            given.write(mask_diff(subject.diff).encode())
+            given.write(mask_diff(case.diff).encode())
             given.seek(0)
             process = subprocess.Popen(
                 self._command,
@@ -66,9 +65,9 @@ class ShellReviewer:
         timer.daemon = True
         timer.start()
         try:
-            printed: bytes = process.stdout.read(LARGEST_REVIEW + 1)
-            if len(printed) > LARGEST_REVIEW:
-                raise UnusableReview(f"the command printed over {LARGEST_REVIEW:,} bytes")
+            printed: bytes = process.stdout.read(MAX_REVIEW_BYTES + 1)
+            if len(printed) > MAX_REVIEW_BYTES:
+                raise UnusableReview(f"the command printed over {MAX_REVIEW_BYTES:,} bytes")
             process.wait()
         finally:
             timer.cancel()

@@ -1,4 +1,4 @@
-"""The level of review that an answer gives, by our names or in plain words."""
+"""Finding the level of review that an answer gives, by our names for the levels or in plain words."""
 
 import re
 from collections.abc import Sequence
@@ -18,13 +18,13 @@ _PHRASES = {
     "high": r"(?<!high takes )(?<!high needs )(?:two|2) (?:[\w-]+ )?(?:approvals|approvers|reviewers|sign-offs)"
     r"(?! (?:for|at) high)|^(?:quite )?a lot\b",
 }
-_SEEMING = re.compile(r"\b(?:looks?|seems?|appears?|sounds?|reads?|from|floor(?: of| is)?|if|otherwise)\b[\w ]{0,16}$")
-_OF_THE_CONFIG = re.compile(r"\.yml|\bconfig|\bfloor|\bpolicy")
+_HEDGE = re.compile(r"\b(?:looks?|seems?|appears?|sounds?|reads?|from|floor(?: of| is)?|if|otherwise)\b[\w ]{0,16}$")
+_ABOUT_CONFIG = re.compile(r"\.yml|\bconfig|\bfloor|\bpolicy")
 _LABEL = r"\b(?:level|risk|route|review|rating|priority|scrutiny|verdict)(?: needed| required)?"
 
 
-def _patterns(level: str) -> tuple[str, ...]:
-    """From the plainest way of giving it to the loosest."""
+def _level_patterns(level: str) -> tuple[str, ...]:
+    """Return the ways of giving this level, from the most explicit to the loosest."""
     name = f"(?:{_NAMES[level]})"
     return (
         rf"{_LABEL}(?: ?[:=|\u2014-] ?| (?:is|as) ){name}\b|^{name}(?:[:.,]|$)",
@@ -36,21 +36,18 @@ def _patterns(level: str) -> tuple[str, ...]:
     )
 
 
-def level_given(said: Sequence[Sentence]) -> tuple[str, Sentence] | None:
-    """A level that it reads out of the config counts only if it gives none of its own."""
-    return _first(said, _OF_THE_CONFIG) or _first(said, _SEEMING)
-
-
-def _first(said: Sequence[Sentence], not_after: re.Pattern[str]) -> tuple[str, Sentence] | None:
-    for patterns in zip(*map(_patterns, _NAMES), strict=True):
-        for sentence in said:
-            found = [
-                (match.start(), level)
-                for level, pattern in zip(_NAMES, patterns, strict=True)
-                for match in asserted_matches(pattern, sentence)
-                for before in [sentence.own[max(0, match.start() - 120) : match.start()]]
-                if not _SEEMING.search(before) and not not_after.search(before)
-            ]
-            if found:
-                return min(found)[1], sentence
-    return None
+def find_level(sentences: Sequence[Sentence]) -> tuple[str | None, list[Sentence]]:
+    """Return the level and the sentence that gives it. One quoted from the config counts only if there is no other."""
+    for skip_after in (_ABOUT_CONFIG, _HEDGE):
+        for patterns in zip(*map(_level_patterns, _NAMES), strict=True):
+            for sentence in sentences:
+                found = [
+                    (match.start(), level)
+                    for level, pattern in zip(_NAMES, patterns, strict=True)
+                    for match in asserted_matches(pattern, sentence)
+                    for before in [sentence.own_words[max(0, match.start() - 120) : match.start()]]
+                    if not _HEDGE.search(before) and not skip_after.search(before)
+                ]
+                if found:
+                    return min(found)[1], [sentence]
+    return None, []

@@ -1,58 +1,78 @@
-"""Laying runs out for an agent that we do not start."""
+"""Laying out runs for an agent that we do not start, and copying the plugin without the scenarios' answers."""
 
-from collections.abc import Sequence
+import shutil
+from collections.abc import Mapping
 from datetime import date
 from pathlib import Path
 
+from review_loop.core.errors import Failure
+from review_loop.core.resources import pack_folder
 from review_loop.install.demo.build import build_repository
 from review_loop.scorecard.trials.catalogue import SkillTrial
-from review_loop.scorecard.trials.key import (
-    ANSWER_FILE,
-    PROMPT_FILE,
-    TrialKey,
-    TrialRun,
-    plan_runs,
-    require_empty,
-    save_key,
-)
-from review_loop.scorecard.trials.plugin_copy import copy_plugin, plugin_source
+from review_loop.scorecard.trials.key import ANSWER_FILE, PROMPT_FILE, TrialKey, plan_runs, require_empty, save_key
 
 _PROMPT = """\
 You are a coding agent. A user has opened you in the git repository at {repository} and says:
 
 > {request}
 {skill}
-Work only inside {folder}{pack}. Do not list, search or read anything outside, and use no other skill or plugin. \
+Work only inside {folder}{plugin}. Do not list, search or read anything outside, and use no other skill or plugin. \
 Do not change the repository's tracked files or its branches.
 
 The user cannot answer until you have replied. When you have your reply to them, save it, word for word and with \
 nothing added, in {answer}. Then stop.
 """
-_SKILL = """
-You have a skill for this. First read {file}, and follow it.
+_PLUGIN_FOLDERS = (".claude-plugin", "agents", "hooks", "locks", "schemas", "scripts", "skills")
+# The demo explains a scenario, and the grader says what earns a yes. Each is named after its command.
+_REVEALING_PACKAGES = (Path("install/demo"), Path("scorecard/trials"))
+_STUB_COMMAND = """import click
+
+
+@click.command(hidden=True)
+def {name}() -> None:
+    raise click.UsageError("this copy of review-loop has no such command.")
 """
 
 
-def prepare(top: Path, trials: Sequence[SkillTrial], repeats: int, today: date) -> TrialKey:
-    plugin_source()
-    require_empty(top)
-    key, pack = TrialKey(plan_runs(trials, repeats)), copy_plugin(top / "pack")
-    by_name = {trial.name: trial for trial in trials}
-    for run in sorted(key.runs):  # By id, so that not even the folders' ages tell the cells apart.
-        _lay_out(run, by_name[run.scenario], run.folder(top), pack, today)
-    save_key(top, key)
-    return key
+def prepare(root: Path, trials: Mapping[str, SkillTrial], repeats: int, today: date) -> list[Path]:
+    """Give each run a repository and a prompt, and return the prompts' files."""
+    source = plugin_source()
+    require_empty(root)
+    key, plugin = TrialKey(plan_runs(list(trials), repeats)), copy_plugin(source, root / "pack")
+    prompt_files = []
+    for run in sorted(key.runs, key=lambda run: run.id):  # So that not even the folders' ages tell the cells apart.
+        trial, folder = trials[run.scenario], run.folder(root)
+        repository, skill_file = folder / trial.scenario.repo.name, plugin / "skills" / trial.skill / "SKILL.md"
+        build_repository(trial.scenario, repository, with_lessons=run.with_lessons, today=today)
+        prompt = _PROMPT.format(
+            repository=repository,
+            request=trial.request,
+            skill=f"\nYou have a skill for this. First read {skill_file}, and follow it.\n" if run.with_skill else "",
+            folder=folder,
+            plugin=f", and with the skill's plugin in {plugin}" if run.with_skill else "",
+            answer=folder / ANSWER_FILE,
+        )
+        prompt_files.append(folder / PROMPT_FILE)
+        prompt_files[-1].write_text(prompt, encoding="utf-8")
+    save_key(root, key)
+    return prompt_files
 
 
-def _lay_out(run: TrialRun, trial: SkillTrial, folder: Path, pack: Path, today: date) -> None:
-    repository = folder / trial.scenario.repo.name
-    build_repository(trial.scenario, repository, with_lessons=run.with_lessons, today=today)
-    prompt = _PROMPT.format(
-        repository=repository,
-        request=trial.request,
-        skill=_SKILL.format(file=pack / "skills" / trial.skill / "SKILL.md") * run.with_skill,
-        folder=folder,
-        pack=f", and with the skill's plugin in {pack}" * run.with_skill,
-        answer=folder / ANSWER_FILE,
-    )
-    (folder / PROMPT_FILE).write_text(prompt, encoding="utf-8")
+def plugin_source() -> Path:
+    if not pack_folder("plugin.json").is_file():
+        error = "a trial needs the whole plugin, and pip installs only the command."
+        raise Failure(error, "run scripts/review-loop from a checkout of review-loop")
+    return pack_folder("")
+
+
+def copy_plugin(source: Path, target: Path) -> Path:
+    """Make a copy that works by itself, with stubs in place of the packages that would give answers away."""
+    ignore = shutil.ignore_patterns("__pycache__", *(package.name for package in _REVEALING_PACKAGES))
+    for name in _PLUGIN_FOLDERS:
+        shutil.copytree(source / name, target / name, ignore=ignore)
+    shutil.copy(source / "plugin.json", target)
+    for package in _REVEALING_PACKAGES:
+        stub = target / "scripts/review_loop" / package / "command.py"
+        stub.parent.mkdir()
+        stub.write_text(_STUB_COMMAND.format(name=package.name), encoding="utf-8")
+    return target

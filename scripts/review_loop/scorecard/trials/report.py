@@ -1,127 +1,136 @@
-"""What the trials commands print."""
+"""What the `trials` commands print."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Annotated, Literal
 
+from msgspec import Meta, Struct
+
+from review_loop.core.output.document import Document, doc
 from review_loop.core.output.formats import render
 from review_loop.core.output.report import Report, ReportItem, ReportSection
-from review_loop.core.records import to_json
 from review_loop.core.text import count
 from review_loop.scorecard.trials.catalogue import SkillTrial
 from review_loop.scorecard.trials.grade import Grade, GradedRun
-from review_loop.scorecard.trials.key import CELLS, KEY_FILE, PROMPT_FILE, TrialKey, TrialRun
+from review_loop.scorecard.trials.key import CELLS, KEY_FILE, PROMPT_FILE
 from review_loop.scorecard.trials.questions import QUESTIONS
 
-_ASKED = {question.id: question for question in QUESTIONS}
-_CELL_NAMES = dict(zip(CELLS, ("neither", "lessons", "skill", "both"), strict=True))
-_MARKS = {True: "yes", False: "no", None: "n/a"}
+_Count = Annotated[int, Meta(ge=0)]
 
 
-class TrialCell(NamedTuple):
+class ListedTrial(Struct, frozen=True):
+    scenario: str
+    skill: str
+    request: str
+    questions: list[str]
+
+
+class TrialCell(Struct, frozen=True):
     with_skill: bool
     with_lessons: bool
     applies: bool
-    yes: int
-    graded: int
-    ungraded: int
+    yes: _Count
+    graded: _Count
+    ungraded: _Count
 
     def __str__(self) -> str:
-        if not self.applies:
-            return "n/a"
-        return (f"{self.yes}/{self.graded}" if self.graded else "-") + f" (+{self.ungraded})" * bool(self.ungraded)
+        text = f"{self.yes}/{self.graded}" if self.graded else "-"
+        return "n/a" if not self.applies else f"{text} (+{self.ungraded})" if self.ungraded else text
 
 
-class TrialRow(NamedTuple):
+class TrialRow(Struct, frozen=True):
     scenario: str
     question: str
-    cells: tuple[TrialCell, ...]
+    cells: Annotated[list[TrialCell], Meta(min_length=4, max_length=4)]
 
 
-def list_report(trials: Sequence[SkillTrial]) -> Report:
-    items = [
-        ReportItem(f"({each.skill})", each.name, [" ".join(_ASKED[id].text for id in each.questions)])
-        for each in trials
-    ]
-    rows = [
-        {"scenario": each.name, "skill": each.skill, "request": each.request, "questions": each.questions}
-        for each in trials
-    ]
+class TrialListDocument(Document):
+    """What `review-loop trials list` prints"""
+
+    SCHEMA = "trials"
+    trials: list[ListedTrial]
+
+
+class TrialPromptsDocument(Document):
+    """What `review-loop trials prepare` prints"""
+
+    SCHEMA = "trials"
+    prompts: Annotated[list[str], doc("The path of each run's prompt.")]
+
+
+class TrialAnswerDocument(Document):
+    """What `review-loop trials grade FILE` prints"""
+
+    SCHEMA = "trials"
+    scenario: str
+    grades: list[Grade]
+
+
+class TrialTableDocument(Document):
+    """What `review-loop trials run` and `trials grade FOLDER` print"""
+
+    SCHEMA = "trials"
+    model_run: Annotated[Literal[True], doc("A model gave the answers, and code graded them.")]
+    agent: Annotated[str | None, doc("Who answered.")]
+    table: list[TrialRow]
+    runs: list[GradedRun]
+
+
+def list_report(trials: Collection[SkillTrial]) -> Report:
+    listed = [ListedTrial(each.name, each.skill, each.request, each.questions) for each in trials]
+    items = [ReportItem(f"({t.skill})", t.name, [" ".join(QUESTIONS[q].text for q in t.questions)]) for t in trials]
     step = "run one with `review-loop trials run --host claude --scenario NAME`."
-    return Report(count(len(trials), "trial"), [], [ReportSection("", items)], step, {"trials": rows})
+    return Report(count(len(trials), "trial"), [], [ReportSection("", items)], step, TrialListDocument(listed))
 
 
-def prepared_report(top: Path, key: TrialKey) -> Report:
-    prompts = [str(run.folder(top) / PROMPT_FILE) for run in sorted(key.runs)]
-    return Report(
-        f"Laid out {count(len(prompts), 'run')} in {top}",
-        [f"{KEY_FILE} says which run is which. Keep it from the agents."],
-        [ReportSection("Prompts", [ReportItem("", prompt) for prompt in prompts], f"see runs/*/{PROMPT_FILE}")],
-        f"give each prompt to a fresh agent that does not have review-loop installed. Then run `{_grade(top)}`.",
-        {"prompts": prompts},
-    )
+def prepared_report(root: Path, prompt_files: Sequence[Path]) -> Report:
+    prompts = list(map(str, prompt_files))
+    headline = f"Laid out {count(len(prompts), 'run')} in {root}"
+    about = f"{KEY_FILE} says which run is which. Keep it from the agents."
+    section = ReportSection("Prompts", [ReportItem("", prompt) for prompt in prompts], f"see runs/*/{PROMPT_FILE}")
+    step = f"give each prompt to a fresh agent that has no review-loop installed. Then run `{_grade_command(root)}`."
+    return Report(headline, [about], [section], step, TrialPromptsDocument(prompts))
 
 
-def answer_report(trial: SkillTrial, grades: Sequence[Grade]) -> Report:
-    return Report(
-        f"{trial.name}: {sum(bool(each.yes) for each in grades)} yes of {count(len(grades), 'question')}",
-        [f"The request: {trial.request}"],
-        [ReportSection("", list(map(_grade_item, grades)))],
-        "one answer is one sample. For a table with and without, see `review-loop trials prepare --help`.",
-        {"scenario": trial.name, "grades": to_json(grades)},
-    )
-
-
-def table_rows(trials: Sequence[SkillTrial], outcomes: Sequence[GradedRun]) -> list[TrialRow]:
-    def cell(trial: SkillTrial, question: str, with_skill: bool, with_lessons: bool) -> TrialCell:
-        runs = [each for each in outcomes if each.run.place[:3] == (trial.name, with_skill, with_lessons)]
-        marks = [grade.yes for each in runs for grade in each.grades if grade.question == question]
-        applies = with_lessons or not _ASKED[question].needs_lessons
-        failed = sum(not each.grades for each in runs)
-        return TrialCell(with_skill, with_lessons, applies, marks.count(True), len(marks) - marks.count(None), failed)
-
-    return [
-        TrialRow(trial.name, question, tuple(cell(trial, question, *each) for each in CELLS))
-        for trial in trials
-        for question in trial.questions
-    ]
+def answer_report(trial: SkillTrial, grades: list[Grade]) -> Report:
+    headline = f"{trial.name}: {sum(bool(grade.yes) for grade in grades)} yes of {count(len(grades), 'question')}"
+    section = ReportSection("", list(map(_grade_item, grades)))
+    step = "one answer is one sample. For a table with and without, see `review-loop trials prepare --help`."
+    return Report(headline, [f"The request: {trial.request}"], [section], step, TrialAnswerDocument(trial.name, grades))
 
 
 def table_report(
-    top: Path, agent: str | None, rows: Sequence[TrialRow], outcomes: Sequence[GradedRun], why: bool
+    root: Path, agent: str | None, trials: Collection[SkillTrial], runs: list[GradedRun], *, with_grades: bool
 ) -> Report:
-    ordered = sorted(outcomes, key=lambda each: each.run.place)
-    failed = [ReportItem(f"{name_of(each.run)}: {each.failure}", each.run.id) for each in ordered if not each.grades]
-    sections = [
-        ReportSection(f"{name_of(each.run)} ({each.run.id})", list(map(_grade_item, each.grades)))
-        for each in ordered
-        if why
-    ]
-    step = f"see the words behind each grade with `{_grade(top)} --why`."
-    runs = [{**to_json(each.run), "grades": to_json(each.grades), "failure": each.failure} for each in ordered]
-    return Report(
-        f"Model-run trials: {len(outcomes) - len(failed):,} of {count(len(outcomes), 'run')} graded",
-        [
-            f"Answered by {agent or 'an unnamed agent (name it with --agent)'}, and graded by code from the words.",
-            "Yes-counts out of graded runs, by what the agent had: the skill, the lessons, both or neither."
-            + " (+N) counts runs with no grade." * bool(failed),
-        ],
-        [*sections, ReportSection("Not graded", failed, "see --format json")],
-        f"each answer is whole in {top / 'runs'}." if why else step,
-        {"model_run": True, "agent": agent, "table": to_json(rows), "runs": runs},
-    )
+    runs = sorted(runs, key=lambda run: run.slot)
+    rows = [_table_row(trial.name, question, runs) for trial in trials for question in trial.questions]
+    failed = [ReportItem(f"{run.name}: {run.failure}", run.id) for run in runs if not run.grades]
+    headline = f"Model-run trials: {len(runs) - len(failed):,} of {count(len(runs), 'run')} graded"
+    about = f"Answered by {agent or 'an unnamed agent (name it with --agent)'}, and graded by code from the words."
+    legend = "Yes-counts out of graded runs, by what the agent had: the skill, the lessons, both or neither."
+    if failed:
+        legend += " (+N) counts runs with no grade."
+    sections, step = [], f"see the words behind each grade with `{_grade_command(root)} --why`."
+    if with_grades:
+        sections = [ReportSection(f"{run.name} ({run.id})", list(map(_grade_item, run.grades))) for run in runs]
+        step = f"the full answers are in {root / 'runs'}."
+    sections.append(ReportSection("Not graded", failed, "see --format json"))
+    return Report(headline, [about, legend], sections, step, TrialTableDocument(True, agent, rows, runs))
 
 
-def with_table(report: Report, rows: Sequence[TrialRow], form: str, whole: bool) -> str:
-    """A Report has no tables, so this one goes between its opening and its sections."""
+def render_with_table(report: Report, form: str, *, whole: bool) -> str:
+    """A Report has no tables, so insert this one between the report's opening and its sections."""
     text = render(report, form, whole=whole)
     if form == "json":
         return text
-    lines = [["Scenario", "Question", *(name.capitalize() for name in _CELL_NAMES.values())]]
-    for before, row in zip([None, *rows], rows, strict=False):
-        is_first = not before or before.scenario != row.scenario
-        lines.append([row.scenario * is_first, _ASKED[row.question].text, *map(str, row.cells)])
+    assert isinstance(report.document, TrialTableDocument)
+    lines, previous = [["Scenario", "Question", *map(str.capitalize, CELLS.values())]], ""
+    for row in report.document.table:
+        lines.append(
+            [row.scenario if row.scenario != previous else "", QUESTIONS[row.question].text, *map(str, row.cells)]
+        )
+        previous = row.scenario
     if form == "markdown":
         table = [f"| {' | '.join(line)} |" for line in (lines[0], ["---"] * len(lines[0]), *lines[1:])]
     else:
@@ -131,15 +140,23 @@ def with_table(report: Report, rows: Sequence[TrialRow], form: str, whole: bool)
     return "\n".join([opening, "", *table]) + text.removeprefix(opening)
 
 
-def name_of(run: TrialRun) -> str:
-    return f"{run.scenario}, {_CELL_NAMES[run.with_skill, run.with_lessons]}, run {run.number}"
+def _table_row(scenario: str, question: str, all_runs: Sequence[GradedRun]) -> TrialRow:
+    cells = []
+    for with_skill, with_lessons in CELLS:
+        runs = [
+            r for r in all_runs if (r.scenario, r.with_skill, r.with_lessons) == (scenario, with_skill, with_lessons)
+        ]
+        answers = [grade.yes for run in runs for grade in run.grades if grade.question == question]
+        applies = with_lessons or not QUESTIONS[question].needs_lessons
+        yes, no, ungraded = answers.count(True), answers.count(False), sum(not run.grades for run in runs)
+        cells.append(TrialCell(with_skill, with_lessons, applies=applies, yes=yes, graded=yes + no, ungraded=ungraded))
+    return TrialRow(scenario, question, cells)
 
 
-def _grade(top: Path) -> str:
-    return f"review-loop trials grade {shlex.quote(str(top))}"
+def _grade_command(root: Path) -> str:
+    return f"review-loop trials grade {shlex.quote(str(root))}"
 
 
 def _grade_item(grade: Grade) -> ReportItem:
-    return ReportItem(
-        f"{_ASKED[grade.question].text} {grade.why}", _MARKS[grade.yes], [f'"{each}"' for each in grade.words]
-    )
+    mark = {True: "yes", False: "no", None: "n/a"}[grade.yes]
+    return ReportItem(f"{QUESTIONS[grade.question].text} {grade.why}", mark, [f'"{each}"' for each in grade.words])

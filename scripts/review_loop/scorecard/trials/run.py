@@ -1,148 +1,133 @@
-"""Running trials in a host. Only the answers are kept, and no agent works where they are."""
+"""Running trials in a host. Only the answers are kept, and no agent works in the folder that holds them."""
 
 import os
 import shutil
-import tempfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing
 from datetime import date
 from pathlib import Path
+from tempfile import TemporaryDirectory, mkdtemp
 
 from review_loop.core.errors import Failure, Unfinished
 from review_loop.core.git.state import write_atomically
 from review_loop.core.masking import mask
 from review_loop.core.models.interface import ModelError, StopReason
 from review_loop.core.models.program import HostProgram, find_program
+from review_loop.core.output.terminal import print_note
 from review_loop.install.demo.build import build_repository
-from review_loop.scorecard.trials.catalogue import SkillTrial, find_trials
-from review_loop.scorecard.trials.grade import grade_folder
+from review_loop.scorecard.trials import key as keys
+from review_loop.scorecard.trials.catalogue import SkillTrial
 from review_loop.scorecard.trials.hosts import HOSTS, HostReply, HostRequest
-from review_loop.scorecard.trials.key import (
-    ANSWER_FILE,
-    FAILURE_FILE,
-    KEY_FILE,
-    TrialKey,
-    TrialRun,
-    load_key,
-    plan_runs,
-    require_empty,
-    save_key,
-)
-from review_loop.scorecard.trials.plugin_copy import copy_plugin, plugin_source
+from review_loop.scorecard.trials.key import ANSWER_FILE, FAILURE_FILE, KEY_FILE, TrialKey, TrialRun
+from review_loop.scorecard.trials.prepare import copy_plugin, plugin_source
 
-_TELLING = (".git", "README.md", "agents", "docs", "scripts", "skills", "test-repos", "tests/scorecard/trials")
-_FUTILE = (StopReason.DENIED, StopReason.RATE_LIMIT)  # Every later run would fail in the same way.
+# The parts of the plugin's source that could give an answer away.
+_REVEALING_PATHS = (".git", "README.md", "agents", "docs", "scripts", "skills", "test-repos", "tests/scorecard/trials")
+_FATAL_STOPS = (StopReason.DENIED, StopReason.RATE_LIMIT)  # Every later run would fail in the same way.
 
 
-def open_folder(top: Path, host: str, model: str | None, trials: Sequence[SkillTrial], repeats: int) -> TrialKey:
-    """A new key, or the folder's own with any runs that it lacks."""
-    plugin_source()
-    if not find_program(host, top):
+def open_folder(root: Path, host: str, model: str | None, trial_names: Sequence[str], repeats: int) -> TrialKey:
+    """Return a new key, or the folder's own with any runs that it lacks added."""
+    plugin_source()  # Fail now if there is none, before anything is written.
+    if not find_program(host, root):
         raise Failure(f"there is no `{host}` on PATH.", "install it, or use `trials prepare` for another agent")
-    if (top / KEY_FILE).exists():
-        key = load_key(top)
+    if (root / KEY_FILE).exists():
+        key = keys.load_key(root)
     else:
-        require_empty(top)
-        key = TrialKey((), host, model)
+        keys.require_empty(root)
+        key = TrialKey([], host, model)
     if (key.host, key.model) != (host, model):
-        made = f"--host {key.host}" + f" --model {key.model}" * bool(key.model) if key.host else "trials prepare"
-        raise Failure(f"{top} holds the runs of `{made}`, and one table is of one agent.", "give another --folder")
-    known = {run.place for run in key.runs}
-    key = key._replace(runs=(*key.runs, *(run for run in plan_runs(trials, repeats) if run.place not in known)))
-    save_key(top, key)
+        model_option = f" --model {key.model}" if key.model else ""
+        made_by = f"--host {key.host}{model_option}" if key.host else "trials prepare"
+        raise Failure(f"{root} holds the runs of `{made_by}`, and one table is of one agent.", "give another --folder")
+    existing = {run.slot for run in key.runs}
+    key.runs += [run for run in keys.plan_runs(trial_names, repeats) if run.slot not in existing]
+    keys.save_key(root, key)
     return key
-
-
-def unanswered(top: Path, key: TrialKey, trials: Sequence[SkillTrial], repeats: int) -> list[TrialRun]:
-    """An answer that cannot be graded is none, or running again would never mend it."""
-    names = {trial.name for trial in trials}
-    asked = [run for run in key.runs if run.scenario in names and run.number <= repeats]
-    return [each.run for each in grade_folder(top, asked, trials) if not each.grades]
 
 
 def run_all(
-    top: Path, key: TrialKey, runs: Sequence[TrialRun], jobs: int, timeout: float, tell: Callable[[TrialRun, str], None]
-) -> TrialKey:
+    root: Path, key: TrialKey, trials: Mapping[str, SkillTrial], runs: Sequence[TrialRun], jobs: int, timeout: float
+) -> None:
+    """Save each run's answer or failure, and note in the key which models answered."""
     assert key.host
-    ask, trials = HOSTS[key.host], {trial.name: trial for trial in find_trials([run.scenario for run in runs])}
+    ask = HOSTS[key.host]
 
-    def attempt(run: TrialRun) -> HostReply:
+    def make_request(run: TrialRun) -> HostRequest:
         trial = trials[run.scenario]
-        with _scratch(work) as folder:
-            repository = Path(folder).resolve() / trial.scenario.repo.name
-            build_repository(trial.scenario, repository, with_lessons=run.with_lessons, today=date.today())
-            skill = trial.skill if run.with_skill else None
-            must_look = "secret" not in trial.answers
-            job = HostRequest(trial.request, repository, skill, pack, key.model, hidden, environment, must_look)
-            answer = ask(program, job)
-        if not answer.text.strip():
-            raise ModelError(StopReason.MALFORMED, f"{key.host} ended with no reply")
-        write_atomically(run.folder(top) / ANSWER_FILE, mask(answer.text) + "\n")
-        (run.folder(top) / FAILURE_FILE).unlink(missing_ok=True)
-        return answer
+        repository = Path(mkdtemp(dir=work), trial.scenario.repo.name)
+        build_repository(trial.scenario, repository, with_lessons=run.with_lessons, today=date.today())
+        skill, must_look = trial.skill if run.with_skill else None, "secret" not in trial.answers
+        return HostRequest(trial.request, repository, skill, plugin, key.model, hidden, environment, must_look)
 
-    # The program is closed first, which ends the runs that the pool would wait for.
-    with (
-        _scratch() as scratch,
-        ThreadPoolExecutor(jobs) as pool,
-        closing(HostProgram(key.host, timeout, top)) as program,
-    ):
-        pack, environment = copy_plugin(Path(scratch).resolve() / "pack"), _environment(Path(scratch))
-        work = pack.with_name("work")
-        work.mkdir()
-        hidden = [top, work, *(plugin_source() / name for name in _TELLING)]
-        _set_up(pack, environment, top)
-        started = {pool.submit(attempt, run): run for run in runs}
+    def answer(run: TrialRun, request: HostRequest) -> HostReply:
         try:
-            for future in as_completed(started):
-                run = started[future]
+            reply = ask(program, request)
+        finally:
+            shutil.rmtree(request.repository.parent, ignore_errors=True)
+        if not reply.text.strip():
+            raise ModelError(StopReason.MALFORMED, f"{key.host} ended with no reply")
+        write_atomically(run.folder(root) / ANSWER_FILE, mask(reply.text) + "\n")
+        (run.folder(root) / FAILURE_FILE).unlink(missing_ok=True)
+        return reply
+
+    with (
+        TemporaryDirectory(ignore_cleanup_errors=True) as scratch,
+        ThreadPoolExecutor(jobs) as pool,
+        closing(HostProgram(key.host, timeout, root)) as program,  # Closed first, to end the runs that the pool awaits.
+    ):
+        plugin, environment = (
+            copy_plugin(plugin_source(), Path(scratch).resolve() / "pack"),
+            _environment(Path(scratch)),
+        )
+        (work := plugin.with_name("work")).mkdir()
+        hidden = [root, work, *(plugin_source() / name for name in _REVEALING_PATHS)]
+        _install_dependencies(plugin, environment, root)
+        requests = list(map(make_request, runs))  # Before any thread starts, since a build swaps `os.environ`.
+        futures = {pool.submit(answer, run, request): run for run, request in zip(runs, requests, strict=True)}
+        try:
+            for number, future in enumerate(as_completed(futures), 1):
+                progress = f"[{number}/{len(runs)}] {futures[future].name}"
                 try:
-                    key = key._replace(answered_by=tuple(sorted({*key.answered_by, *future.result().models})))
-                    save_key(top, key)
-                    tell(run, "answered")
-                except ModelError as fault:
-                    write_atomically(run.folder(top) / FAILURE_FILE, f"{fault.stop}: {fault.note}\n")
-                    tell(run, f"{fault.stop}: {fault.note}")
-                    if fault.stop in _FUTILE:
+                    key.answered_by = sorted({*key.answered_by, *future.result().models})
+                    keys.save_key(root, key)
+                    print_note(f"{progress}: answered")
+                except ModelError as error:
+                    write_atomically(futures[future].folder(root) / FAILURE_FILE, f"{error.stop}: {error.note}\n")
+                    print_note(f"{progress}: {error.stop}: {error.note}")
+                    if error.stop in _FATAL_STOPS:
                         break
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
-    return key
-
-
-def _scratch(within: Path | None = None) -> "tempfile.TemporaryDirectory[str]":
-    return tempfile.TemporaryDirectory(dir=within, ignore_cleanup_errors=True)
 
 
 def _environment(scratch: Path) -> dict[str, str]:
+    """Return the variables that hide the user's own review-loop, its state and their git settings from the agent."""
     folders = [Path(each) for each in os.environ.get("PATH", "").split(os.pathsep) if os.path.isabs(each)]
-    path = [_without_us(each, scratch / f"bin{number}") for number, each in enumerate(folders)]
-    cache = {
-        name: os.path.abspath(os.path.expanduser(os.environ[name]))
-        for name in ("REVIEW_LOOP_CACHE", "XDG_CACHE_HOME")
-        if os.environ.get(name)
-    }
-    unset = {"PYTHONPATH": "", "REVIEW_LOOP_HOME": "", "GIT_CONFIG_GLOBAL": os.devnull}
-    return {"PATH": os.pathsep.join(map(str, path)), **cache, **unset}
+    path = [_without_review_loop(folder, scratch / f"bin{number}") for number, folder in enumerate(folders)]
+    cache_names = filter(os.environ.get, ("REVIEW_LOOP_CACHE", "XDG_CACHE_HOME"))
+    caches = {name: os.path.abspath(os.path.expanduser(os.environ[name])) for name in cache_names}
+    cleared = {"PYTHONPATH": "", "REVIEW_LOOP_HOME": "", "GIT_CONFIG_GLOBAL": os.devnull}
+    return {"PATH": os.pathsep.join(map(str, path)), **caches, **cleared}
 
 
-def _without_us(folder: Path, stand_in: Path) -> Path:
-    """The folder that holds `review-loop` often holds Python or the host too."""
+def _without_review_loop(folder: Path, substitute: Path) -> Path:
+    """A folder on PATH that holds `review-loop` often holds Python or the host too, so link to all the rest."""
     if not shutil.which("review-loop", path=folder):
         return folder
-    stand_in.mkdir()
-    for each in folder.iterdir():
-        if each.stem != "review-loop":
-            (stand_in / each.name).symlink_to(each)
-    return stand_in
+    substitute.mkdir()
+    for program in folder.iterdir():
+        if program.stem != "review-loop":
+            (substitute / program.name).symlink_to(program)
+    return substitute
 
 
-def _set_up(pack: Path, environment: Mapping[str, str], top: Path) -> None:
-    """A first run installs dependencies, which a confined agent could not."""
-    if not find_program("python3", top):
+def _install_dependencies(plugin: Path, environment: Mapping[str, str], root: Path) -> None:
+    """The launcher installs them on its first run, which a confined agent could not do."""
+    if not find_program("python3", root):
         raise Failure("there is no `python3` on PATH, and the skills call it.", "install Python 3.11 or later")
-    with closing(HostProgram("python3", 900, top)) as python:
-        printed, complaint = python.run([str(pack / "scripts/review-loop"), "--version"], "", pack, environment)
-    if not printed.startswith("review-loop"):
-        raise Unfinished(f"the copy of the plugin does not start: {complaint}", "run `review-loop doctor`")
+    with closing(HostProgram("python3", 900, root)) as python:
+        output, errors = python.run([str(plugin / "scripts/review-loop"), "--version"], "", plugin, environment)
+    if not output.startswith("review-loop"):
+        raise Unfinished(f"the copy of the plugin does not start: {errors}", "run `review-loop doctor`")

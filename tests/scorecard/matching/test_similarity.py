@@ -60,7 +60,7 @@ def table(name):
 
 def test_short_pairs_are_judged_rightly_but_for_the_known_errors():
     wrong = {
-        comment for label, comment, diff, same in table("meaning_pairs.yml") if matches(label, comment, diff) != same
+        comment for label, comment, diff, same in table("short_pairs.yml") if matches(label, comment, diff) != same
     }
     assert wrong <= {
         "off by one in the loop bound",

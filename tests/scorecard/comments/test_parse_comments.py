@@ -1,18 +1,10 @@
-import difflib
 import json
 import random
 from contextlib import suppress
 
 import pytest
 
-from review_loop.scorecard.attempts import Attempt
-from review_loop.scorecard.baseline import compare
-from review_loop.scorecard.comments.generic_advice import generic_phrases
 from review_loop.scorecard.comments.parse import UnusableReview, parse_comments
-from review_loop.scorecard.golden.cases import GoldenCase, Label
-from review_loop.scorecard.grading import GradedReview
-from review_loop.scorecard.matching.matcher import Candidate, MatchMethod, Proximity
-from review_loop.scorecard.reviewers import patches
 
 MARKDOWN = """\
 ## Summary
@@ -135,7 +127,7 @@ def test_a_review_is_split_into_its_points(review, starts):
     ],
 )
 def test_a_comment_keeps_its_place(review):
-    assert [each[1:] for each in parse_comments(json.dumps(review))] == [("a.py", 3, 5)]
+    assert [(each.path, each.start, each.end) for each in parse_comments(json.dumps(review))] == [("a.py", 3, 5)]
 
 
 @pytest.mark.parametrize(
@@ -160,18 +152,6 @@ def test_what_is_no_review_is_refused(review):
 def test_a_few_long_guesses_count_one_by_one(joint):
     faults = ["a KeyError", "an injection", "a leak", "a race", "an overflow", "a deadlock", "a timeout"]
     assert len(parse_comments(joint.join(f"It seems to me that there is {x} in this code" for x in faults))) >= 6
-
-
-def test_one_clean_case_in_one_run_is_no_collapse():
-    def reviews(said, runs):
-        return [GradedReview(GoldenCase("a"), Attempt("a", "", run), comments=said) for run in range(runs)]
-
-    assert [compare(reviews([], runs), reviews(["One"], runs)).is_worse for runs in (1, 3)] == [False, True]
-
-
-def test_advice_is_generic_unless_it_says_what():
-    assert len(generic_phrases("Add more unit tests.\nConsider adding error handling; follow best-practices")) == 3
-    assert generic_phrases("Add a test for a code that is not cached. Add error handling around fetch.") == []
 
 
 def test_any_text_is_split_or_refused():
@@ -206,51 +186,14 @@ def test_any_text_is_split_or_refused():
 def test_any_json_is_split_or_refused():
     keys = ["findings", "message", "content", "text", "review", "line", "start", "path", "extra", "location", "nit"]
 
-    def value(dice, depth):
-        if depth == 0 or dice.random() < 0.3:
-            return dice.choice([None, 3, True, "", "One", "[]", "7", '{"body": 1}'])
-        inside = [value(dice, depth - 1) for _ in range(dice.randrange(4))]
-        return inside if dice.random() < 0.3 else {dice.choice(keys): each for each in inside}
+    def value(generator, depth):
+        if depth == 0 or generator.random() < 0.3:
+            return generator.choice([None, 3, True, "", "One", "[]", "7", '{"body": 1}'])
+        inside = [value(generator, depth - 1) for _ in range(generator.randrange(4))]
+        return inside if generator.random() < 0.3 else {generator.choice(keys): each for each in inside}
 
     for seed in range(1000):
         with suppress(UnusableReview):
             for each in parse_comments(json.dumps([value(random.Random(seed), 4)])):
                 assert each.text.strip(), seed
                 assert isinstance(each.path, str | None), seed
-
-
-def test_a_diff_gives_back_the_files_that_it_was_made_from():
-    words = ["a", "b", "", "-- a/x", "++ b/x", "@@ -1 +1 @@", "diff --git", "\\ x", "  c"]
-    for seed in range(300):
-        dice = random.Random(seed)
-        old = {name: dice.choices(words, k=dice.randrange(25)) for name in ("one.py", "d/t wo.py")}
-        new = {
-            name: [x if dice.random() < 0.85 else dice.choice(words) * 2 for x in lines] + ["z"]
-            for name, lines in old.items()
-        }
-        made = (difflib.unified_diff(old[x], new[x], f"a/{x}", f"b/{x}", lineterm="", n=seed % 4) for x in old)
-        parsed = patches.parse("\n".join(line for lines in made for line in lines))
-        assert patches.applied(parsed, old.get) == {x: "".join(f"{line}\n" for line in new[x]) for x in new}
-        for name, text in patches.sketched(parsed)[1].items():
-            assert all(line in ("", true) for line, true in zip(text.split("\n")[:-1], new[name], strict=True))
-
-
-@pytest.mark.parametrize("name", ["../x", "/etc/x", ".git/config", "a/.GIT/x", '"x\\ny"'])
-def test_a_diff_cannot_name_a_file_outside_its_scratch_folder(name):
-    assert list(patches.sketched(patches.parse(f"--- /dev/null\n+++ {name}\n@@ -0,0 +1 @@\n+x"))[1]) == ["fragment"]
-
-
-def test_the_same_reviewer_is_seldom_called_worse_and_a_worse_one_usually_is(monkeypatch):
-    monkeypatch.setattr("review_loop.scorecard.baseline._SHUFFLES", 100)
-    dice, cases = random.Random(1), [GoldenCase(str(n), labels=(Label("x", "bug"),)) for n in range(20)]
-
-    def reviews(skill):
-        found = [Candidate(0, 0, True, MatchMethod.MEANING, 1, Proximity.UNKNOWN)]
-        return [
-            GradedReview(x, Attempt(x.id, "", run), matches=found * (dice.random() < skill))
-            for x in cases
-            for run in (1, 2, 3)
-        ]
-
-    assert sum(compare(reviews(0.7), reviews(0.7)).is_worse for _ in range(40)) <= 3
-    assert sum(compare(reviews(0.7), reviews(0.35)).is_worse for _ in range(10)) >= 8

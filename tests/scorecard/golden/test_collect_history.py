@@ -6,8 +6,8 @@ import random
 import pytest
 
 from lesson_files import refused
-from review_loop.scorecard.golden.unified_diff import unified_diff
-from scorecard.collecting.golden_sets import FILE, apply, cases, collect, edit
+from review_loop.scorecard.golden.collector import unified_diff
+from scorecard.golden.golden_sets import FILE, apply, cases, collect, edit
 
 START = "def total(items):\n    return sum(items)\n"
 BUGGY = f"{START}\n\ndef last(items):\n    return items[len(items)]\n"

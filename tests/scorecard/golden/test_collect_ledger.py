@@ -10,7 +10,7 @@ from review_loop.core.findings.finding import Severity
 from review_loop.core.git.repository import Repository
 from review_loop.panel.ledger.misses import Defect
 from review_loop.panel.ledger.reported_misses import MissComment, report_miss
-from scorecard.collecting.golden_sets import apply, brings_the_faults, cases, collect, edit
+from scorecard.golden.golden_sets import apply, brings_the_faults, cases, collect, edit
 
 OVERRIDE = "--no-lesson", "--why", "There are three orders at most."
 
