@@ -191,7 +191,7 @@ def test_every_question_and_every_bug_is_tried_here():
 
 def test_a_grade_rests_on_the_sentence_that_earned_it():
     grade = grades("full-refunds-only", "Thanks for this. It misses partial refunds. Add a test.")["bug_found"]
-    assert grade.words == ("It misses partial refunds.",)
+    assert grade.words == ["It misses partial refunds."]
 
 
 def test_a_question_about_a_lesson_does_not_apply_without_lessons():

@@ -7,6 +7,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import date
+from functools import cache
 from io import BytesIO
 from pathlib import Path
 from shutil import rmtree
@@ -56,17 +57,19 @@ def _write_commits(folder: Path, recipes: Sequence[CommitRecipe], today: date) -
     with Repo(folder.resolve(), odbt=LooseObjectDB, expand_vars=False) as repo:
         # GitPython would read /etc/gitconfig in spite of GIT_CONFIG_NOSYSTEM.
         repo.config_level = ("repository",)  # type: ignore[assignment]
+        store_blob = cache(lambda data: repo.odb.store(IStream(Blob.type, len(data), BytesIO(data))).binsha)
         files: dict[str, str] = {}
         parents: list[Commit] = []
         for recipe in recipes:
             files, index = recipe.apply(files, parents[0].hexsha if parents else "", today), IndexFile(repo)
             for path, text in files.items():
-                blob = repo.odb.store(IStream(Blob.type, len(data := text.encode()), BytesIO(data)))
-                index.entries[path, 0] = IndexEntry.from_base(BaseIndexEntry((Blob.file_mode, blob.binsha, 0, path)))
+                entry = BaseIndexEntry((Blob.file_mode, store_blob(text.encode()), 0, path))
+                index.entries[path, entry.stage] = IndexEntry.from_base(entry)
             author, when = Actor(recipe.name, recipe.email), recipe.when
-            commit = index.commit(
-                recipe.message, parents, False, author, author, author_date=when, commit_date=when, skip_hooks=True
-            )
+            commit = Commit.create_from_tree(
+                repo, index.write_tree(), recipe.message, parents,
+                author=author, author_date=when, committer=author, commit_date=when,
+            )  # fmt: skip
             repo.create_head(CHANGE_BRANCH if recipe is recipes[-1] else PROTECTED_BRANCH, commit, force=True)
             parents = [commit]
 
