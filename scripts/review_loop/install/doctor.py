@@ -218,7 +218,7 @@ def _check_policy(policy: Policy) -> Iterator[Diagnosis]:
 
 
 def _check_risk_index(policy: Policy) -> Diagnosis:
-    index = look_up_risk(None, policy).standing
+    index = look_up_risk(None, policy).coverage
     is_in_use = index.state != "absent" or bool(policy.config.risk)
     return Diagnosis("history", "warning" if is_in_use and not index.is_whole else "ok", index.text)
 

@@ -41,7 +41,7 @@ from review_loop.router.lesson_problems import problems_for
 _LONGEST_WHY = 700
 _LONGEST_LINE = 200
 _MAX_TRACKED_LESSONS = 300  # Locating the evidence of more could take longer than the hook may run.
-_SESSION_ABANDONED_AFTER = timedelta(days=7)
+_ABANDONED = timedelta(days=7)  # A junior's session that is older than this withholds nothing.
 
 
 class Nearness(IntEnum):
@@ -126,7 +126,7 @@ def _clues(view: LessonView) -> list[str]:
 
 def _paths_under_junior_review(repository: Repository) -> list[str]:
     """Until a junior submits their review, naming the nearest lesson would give the answer away (R11)."""
-    cutoff = datetime.now(UTC) - _SESSION_ABANDONED_AFTER
+    cutoff = datetime.now(UTC) - _ABANDONED
     with suppress(Failure), open_ledger(repository) as ledger:
         recent = (session for session in open_sessions(ledger) if datetime.fromisoformat(session.started) > cutoff)
         return [path for session in recent if session.stage is SessionStage.READING for path in session.files]

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+from msgspec.structs import replace
 
 from review_loop.core.errors import Failure, Unfinished
 from review_loop.core.git.state import write_atomically
@@ -162,7 +163,7 @@ def _thresholds(configured: ScoreConfig, options: _Options) -> ScoreConfig:
     overrides = {field: value for field, value in given.items() if value is not None}
     if any(map(math.isnan, overrides.values())):
         raise Failure("a threshold is not a number.", "write it like 0.6")
-    limits = configured._replace(**overrides)
+    limits = replace(configured, **overrides)
     if limits.drop_under > limits.post_from:
         error = f"the recall to drop under, {limits.drop_under:g}, is above the one to post from, {limits.post_from:g}."
         raise Failure(error, "give both --drop-under and --post-from")

@@ -12,6 +12,8 @@ from msgspec.structs import asdict
 from review_loop.core.ledger.database import now
 from review_loop.core.output.document import Document, doc
 from review_loop.core.output.escape import csv_cell
+from review_loop.core.policy.config import ScoreConfig
+from review_loop.router.document import RefRecord
 from review_loop.scorecard.attempts import Attempt, NonNegative
 from review_loop.scorecard.baseline import BaselineComparison
 from review_loop.scorecard.grading import CommentOutcome, GradedReview
@@ -25,20 +27,6 @@ _RATES = ("recall", "precision", "false_alarms", "overridden_again")
 _COLUMNS = ("case", "run", "outcome", "label_id", "severity", "label", "comment_id", "comment", "how", "likeness")
 _Share = Annotated[Annotated[float, Meta(ge=0, le=1)] | None, doc("Null where there is nothing to count.")]
 _Interval = tuple[NonNegative, NonNegative] | None
-
-
-class ScoredPolicy(Struct, frozen=True):
-    ref: str
-    commit: str
-
-
-class VerdictThresholds(Struct, frozen=True):
-    drop_under: NonNegative
-    post_from: NonNegative
-    precision: NonNegative
-    generic: NonNegative
-    reviewed: NonNegative
-    generic_phrases: tuple[str, ...]
 
 
 class RateIntervals(Struct, frozen=True):
@@ -102,7 +90,7 @@ class ScorecardDocument(Document):
     SCHEMA = "score"
     at: str
     golden: str
-    policy: ScoredPolicy | None
+    policy: RefRecord | None
     reviewer: ReviewerIdentity
     matcher: str
     verdict: Annotated[ScoreVerdict | None, doc("Null if no review finished.")]
@@ -115,7 +103,7 @@ class ScorecardDocument(Document):
     intervals: RateIntervals
     by_run: RatesByRun
     per_case: PerCaseMeans
-    thresholds: VerdictThresholds
+    thresholds: ScoreConfig
     cases: int
     clean_cases: int
     labels_by: dict[str, int]
@@ -133,7 +121,7 @@ def scorecard_document(card: Scorecard) -> ScorecardDocument:
     return ScorecardDocument(
         at=now(),
         golden=card.context.golden.resolve().name,
-        policy=ScoredPolicy(policy.ref.name, policy.ref.commit) if policy else None,
+        policy=RefRecord(policy.ref.name, policy.ref.commit) if policy else None,
         reviewer=card.reviewer,
         matcher=card.matcher,
         verdict=card.verdict,
@@ -146,7 +134,7 @@ def scorecard_document(card: Scorecard) -> ScorecardDocument:
         ),
         by_run=RatesByRun(**{name: list(rate.by_run) for name, rate in rates.items()}),
         per_case=metrics.per_case,
-        thresholds=VerdictThresholds(**card.thresholds._asdict()),
+        thresholds=card.thresholds,
         cases=len(cases),
         clean_cases=sum(case.is_clean for case in cases),
         labels_by=dict(Counter(label.by.kind for case in cases for label in case.labels)),

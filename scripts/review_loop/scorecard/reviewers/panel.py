@@ -4,7 +4,7 @@ import hashlib
 import json
 import tempfile
 from dataclasses import replace
-from datetime import UTC, date, datetime
+from datetime import date
 from pathlib import Path
 
 from msgspec import to_builtins
@@ -16,7 +16,6 @@ from review_loop.core.findings.quotes import file_lines
 from review_loop.core.findings.store import unguarded_findings
 from review_loop.core.git.refs import NamedCommit
 from review_loop.core.git.repository import Repository
-from review_loop.core.git.scratch import new_repository
 from review_loop.core.git.snapshot import Commit
 from review_loop.core.ledger.database import LEDGER_FILE, transaction
 from review_loop.core.levels import Level
@@ -38,7 +37,6 @@ from review_loop.scorecard.reviewers import patches
 from review_loop.scorecard.reviewers.interface import ReviewerIdentity, ReviewInput, ReviewOutput
 
 _SKETCH = "Only the lines of this diff are known. Blank lines stand for the rest of each file."
-_NOBODY = "review-loop <review-loop@example.invalid>", datetime(2000, 1, 1, tzinfo=UTC)
 
 
 class PanelReviewer:
@@ -88,12 +86,9 @@ class PanelReviewer:
 
     def _sketched(self, case: ReviewInput, folder: Path) -> tuple[Change, Policy]:
         """In a repository that holds nothing but the diff. Its rules are from an empty commit before both (R1)."""
-        before, after = patches.sketch_files(case.diff)
-        (folder / "repository").mkdir()
-        with new_repository(folder / "repository", "main") as importer:
-            rules = importer.commit("main", *_NOBODY, "", {})
-            commits = [importer.commit("change", *_NOBODY, "", x) for x in (before, dict.fromkeys(before) | after)]
-        repository = Repository(folder / "repository")
+        (root := folder / "repository").mkdir()
+        rules, *commits = patches.commit_versions(root, {}, *patches.sketch_files(case.diff))
+        repository = Repository(root)
         base, head = (Commit(repository, each) for each in commits)
         policy = replace(load_policy(repository, ProtectedBranch(NamedCommit("main", rules))), config=self._config)
         return Change(read_files(base, head, policy, for_review=True), base, head, "base", "change"), policy

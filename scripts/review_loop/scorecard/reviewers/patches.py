@@ -1,10 +1,13 @@
 """Turning a case's diff, which may be a bare fragment, into files before and after."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from pathlib import Path
 
 from review_loop.core.change.loose_patch import LoosePatch, read_loose_patch
+from review_loop.core.git.scratch import run_isolated_git
 
+_COMMITTER = "review-loop <review-loop@example.invalid> 946684800 +0000"
 _UNSAFE_PATH = re.compile(r'(?i)(?:^|/)(?:\.{0,2}|\.git|git~1)(?:/|$)|^"|\\')
 
 
@@ -38,6 +41,19 @@ def sketch_files(diff: str) -> tuple[dict[str, str], dict[str, str]]:
             old += [*gap, *hunk.old_lines]
             new += [*gap, *hunk.new_lines]
     return {path: _join(lines) for path, lines in before.items()}, {path: _join(lines) for path, lines in after.items()}
+
+
+def commit_versions(folder: Path, *versions: Mapping[str, str]) -> list[str]:
+    """Make a repository with one commit for each version of the files, and return the ids. Nothing is checked out."""
+    stream = ""
+    for mark, files in enumerate(versions, 1):
+        stream += f"commit refs/heads/main\nmark :{mark}\ncommitter {_COMMITTER}\ndata 0\ndeleteall\n"
+        stream += "".join(
+            f"M 100644 inline {path}\ndata {len(text.encode())}\n{text}\n" for path, text in files.items()
+        )
+        stream += f"\nget-mark :{mark}\n"
+    run_isolated_git(folder, "init", "--template=", "--object-format=sha1", "--initial-branch=unborn")
+    return run_isolated_git(folder, "fast-import", "--quiet", stdin=stream.encode()).split()
 
 
 def _read_patches(diff: str) -> list[LoosePatch]:
