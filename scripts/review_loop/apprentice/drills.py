@@ -26,7 +26,7 @@ from review_loop.core.findings.finding import Finding, Severity
 from review_loop.core.findings.quotes import file_lines
 from review_loop.core.languages.syntax.mutation import MutationKind
 from review_loop.core.languages.syntax.tree import TooComplex, Tree
-from review_loop.core.languages.table import GRAMMARS, language_of
+from review_loop.core.languages.table import parsed_language_of
 from review_loop.core.ledger.database import open_ledger
 from review_loop.core.lessons.evidence.tracker import EvidenceTracker
 from review_loop.core.lessons.health import check_lesson
@@ -171,8 +171,8 @@ def _mutation_drills(history: SmallCommits, policy: Policy, random: Random, due:
 def _mutate_evidence(lesson: Lesson, host: Change, policy: Policy, random: Random) -> _BuggyFile | None:
     trackers = (EvidenceTracker(side, policy.ref.commit) for side in (host.base, host.head))
     before, after = (tracker.check(lesson.id, lesson.pins[0]) for tracker in trackers)
-    language = language_of(after.path)
-    if not (before.state.is_fresh and after.state.is_fresh and language and language in GRAMMARS):
+    language = parsed_language_of(after.path)
+    if not (before.state.is_fresh and after.state.is_fresh and language):
         return None
     text = _join(file_lines(host.head, after.path) or [])
     try:
@@ -192,11 +192,11 @@ def _mutate_evidence(lesson: Lesson, host: Change, policy: Policy, random: Rando
 
 def _answer(host: Change, file: _BuggyFile, title: str, body: str, lessons: tuple[str, ...] = ()) -> SessionItem | None:
     """Return None if the bug changes nothing, breaks the syntax, or would not show in the drill's diff."""
-    real, language = file_lines(host.head, file.path) or [], language_of(file.path)
+    real, language = file_lines(host.head, file.path) or [], parsed_language_of(file.path)
     if not (language and (hunks := find_hunks(real, file.after))):
         return None
     try:
-        if len(Tree(_join(file.after), language).faults) > len(Tree(_join(real), language).faults):
+        if len(Tree(_join(file.after), language).syntax_errors) > len(Tree(_join(real), language).syntax_errors):
             return None
     except TooComplex:
         return None

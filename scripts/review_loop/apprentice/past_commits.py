@@ -12,7 +12,7 @@ from review_loop.core.git.log import log, subject_of
 from review_loop.core.git.messages import FixGrade, fix_grade
 from review_loop.core.git.snapshot import Commit
 from review_loop.core.languages.roles import Role, role_of_path
-from review_loop.core.languages.table import GRAMMARS, language_of
+from review_loop.core.languages.table import parsed_language_of
 from review_loop.router.signals.edits import read_edits
 from review_loop.router.signals.logic import changed_logic
 
@@ -35,7 +35,7 @@ class SmallCommit(NamedTuple):
     @property
     def code(self) -> list[str]:
         """The paths that hold code in a language that we parse."""
-        return [path for path in self.paths if role_of_path(path) is Role.CODE and language_of(path) in GRAMMARS]
+        return [path for path in self.paths if role_of_path(path) is Role.CODE and parsed_language_of(path)]
 
     @property
     def purpose(self) -> str:

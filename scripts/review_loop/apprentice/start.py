@@ -27,7 +27,7 @@ from review_loop.core.languages.roles import Role, code_files, module_name, role
 from review_loop.core.languages.syntax.outline import definitions
 from review_loop.core.languages.syntax.signatures import public_definitions
 from review_loop.core.languages.syntax.tree import TooComplex, Tree
-from review_loop.core.languages.table import GRAMMARS, language_of
+from review_loop.core.languages.table import language_of, parsed_language_of
 from review_loop.core.ledger.database import Ledger, now, open_ledger
 from review_loop.core.lessons.evidence.tracker import EvidenceTracker
 from review_loop.core.lessons.health import with_masked_lines
@@ -162,8 +162,7 @@ def _opening_comment(source: str) -> str:
 
 
 def _public_names(file: FileChange) -> Iterator[str]:
-    language = language_of(file.path)
-    if language and language in GRAMMARS:
+    if language := parsed_language_of(file.path):
         with suppress(TooComplex):
             tree = Tree(file.old_text, language)
             yield from (each.name for each in public_definitions(definitions(tree), tree) if not each.parent)
