@@ -55,19 +55,24 @@ class Brain:
         self.story, self.failing = 0, ""
 
     def __call__(self, seen: Any) -> object:
-        dice = random.Random(f"{self.story} {seen.role} {seen.body['model']} {len(seen.text)}")
+        chance = random.Random(f"{self.story} {seen.role} {seen.body['model']} {len(seen.text)}")
         if seen.role == "validator":
-            return json.dumps({"reason": "Traced it.", "outcome": dice.choice(["confirmed", "confirmed", "rejected"])})
+            return json.dumps(
+                {"reason": "Traced it.", "outcome": chance.choice(["confirmed", "confirmed", "rejected"])}
+            )
         if seen.role == "triage":
             return '{"order": []}'
         if self.failing and seen.role in ("general", "tests"):
             return Break(self.failing)
         added, found = sorted(seen.lines), []
-        for index in dice.sample(range(len(CLAIMS)), dice.randrange(3)):
+        for index in chance.sample(range(len(CLAIMS)), chance.randrange(3)):
             path, _, line = random.Random(10 * self.story + index).choice(added)
             quote = f"compute({line - 21}, "
             said = dict(zip(("severity", "title"), CLAIMS[index], strict=True), body="", confidence=0.8)
-            said |= {"quote": quote if dice.random() < 0.9 else "no such code", "lessons": ["L-002"] * (index == 1)}
+            said |= {
+                "quote": quote if chance.random() < 0.9 else "no such code",
+                "lessons": ["L-002"] if index == 1 else [],
+            }
             found.append(said | {"path": path, "start": line, "end": line})
         return json.dumps({"findings": found})
 
@@ -78,7 +83,7 @@ def code(name: str, lines: int) -> str:
 
 def seed(folder: Path) -> list[list[int]]:
     """The runs of each change."""
-    clone, dice, brain, stories = new_repository(folder), random.Random(1), Brain(), []
+    clone, chance, brain, stories = new_repository(folder), random.Random(1), Brain(), []
 
     def run(*arguments: object) -> Any:
         return json.loads(timed([*REVIEW_LOOP, *map(str, arguments), "--format", "json"], folder, (0, 3))[1])
@@ -87,14 +92,14 @@ def seed(folder: Path) -> list[list[int]]:
         server.output_tokens = 600
         for story in range(12):
             brain.story, brain.failing = story, {2: "rate_limit", 5: "overloaded", 8: "refusal"}.get(story, "")
-            paths = FILES[3:] if story % 3 == 2 and story != 5 else dice.sample(FILES, dice.randint(3, 6))
+            paths = FILES[3:] if story % 3 == 2 and story != 5 else chance.sample(FILES, chance.randint(3, 6))
             clone.git("switch", "-qc", f"change-{story}", "main")
-            clone.commit({x: code("base", 20) + code(f"new{story}", dice.randint(10, 90)) for x in paths})
-            options = ["review", "--backend", "anthropic", *["--second", "openai"] * (story % 2)]
-            reviews = [run(*options, *["--model", "in-house"] * (story == 10))]
+            clone.commit({x: code("base", 20) + code(f"new{story}", chance.randint(10, 90)) for x in paths})
+            options = ["review", "--backend", "anthropic", *(["--second", "openai"] if story % 2 else [])]
+            reviews = [run(*options, *(["--model", "in-house"] if story == 10 else []))]
             for each in reviews[0]["findings"]:
-                if call := dice.choice([None, "accept", "accept", "override"]):
-                    run("findings", call, each["id"], "--by", "@dana", *["--no-lesson"] * (call == "override"))
+                if call := chance.choice([None, "accept", "accept", "override"]):
+                    run("findings", call, each["id"], "--by", "@dana", *(["--no-lesson"] if call == "override" else []))
             if story % 4 == 3:
                 clone.commit({paths[0]: (folder / paths[0]).read_text() + code("more", 5)})
                 reviews.append(run(*options))
@@ -124,7 +129,7 @@ def new_repository(folder: Path) -> Clone:
 
 def multiply(source: Path, target: Path, stories: list[list[int]], runs: int) -> None:
     shutil.copy(source, target)
-    dice, made, first = random.Random(1), 0, datetime.now(UTC) - timedelta(days=540)
+    chance, made, first = random.Random(1), 0, datetime.now(UTC) - timedelta(days=540)
     with closing(sqlite3.connect(target)) as ledger, ledger:
         ledger.execute("ATTACH ? AS seed", (str(source),))
         for table in ROWS:
@@ -132,8 +137,8 @@ def multiply(source: Path, target: Path, stories: list[list[int]], runs: int) ->
         copies = [copying(ledger, table) for table in ROWS]
         while made < runs:
             share, offset = made / runs, _STRIDE * made
-            values = {"offset": offset, "era": int(share * 2.9), "scale": dice.uniform(0.6, 1.4) * (1.3 - share / 2)}
-            story = dice.choices(stories, [1 + (at % 2) * 2 * share for at in range(len(stories))])[0]
+            values = {"offset": offset, "era": int(share * 2.9), "scale": chance.uniform(0.6, 1.4) * (1.3 - share / 2)}
+            story = chance.choices(stories, [1 + (at % 2) * 2 * share for at in range(len(stories))])[0]
             for run in story[: runs - made]:
                 at = (first + timedelta(days=540 * made / runs)).isoformat(timespec="seconds")
                 for statement in copies:

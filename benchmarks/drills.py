@@ -30,7 +30,9 @@ def parses(text: str, file: Path) -> bool:
 def faults_of(clone: Clone, shown: str, diff: dict, debrief: dict) -> list[str]:
     files = {file["path"]: file["lines"] for file in diff["files"]}
     ids, subject = re.findall(r"\b[0-9a-f]{10}\b", debrief["made_from"]), re.findall(r'"(.*)"', debrief["made_from"])
-    faults = ["empty"] * (not files) + ["leaks"] * any(each in shown for each in (*(x[:7] for x in ids), *subject))
+    faults = [] if files else ["empty"]
+    if any(giveaway in shown for giveaway in (*(commit[:7] for commit in ids), *subject)):
+        faults.append("leaks")
     for bug in debrief["only_agent"]:
         rows = files.get(bug["path"], [])
         near = [at for at, row in enumerate(rows) if row["new"] and bug["start"] <= row["new"] <= bug["end"]]
@@ -38,8 +40,9 @@ def faults_of(clone: Clone, shown: str, diff: dict, debrief: dict) -> list[str]:
             faults.append("the answer is not on changed lines")
         scratch = clone.path.parent / f"drill{Path(bug['path']).suffix}"
         text = "".join(f"{row['text']}\n" for row in rows if row["new"])
-        if scratch.suffix in _PARSERS and parses(clone.git("show", f"{ids[-1]}:{bug['path']}"), scratch):
-            faults += ["does not parse"] * (not parses(text, scratch))
+        parsed_before = scratch.suffix in _PARSERS and parses(clone.git("show", f"{ids[-1]}:{bug['path']}"), scratch)
+        if parsed_before and not parses(text, scratch):
+            faults.append("does not parse")
     return faults
 
 
@@ -62,7 +65,9 @@ def main() -> None:
             apprentice(clone, "submit", "I found nothing")
             debrief = json.loads(apprentice(clone, "debrief", "--format", "json"))
             source = debrief["made_from"].partition(",")[0]
-            faults = faults_of(clone, shown, diff, debrief) + ["a repeat"] * (source in seen)
+            faults = faults_of(clone, shown, diff, debrief)
+            if source in seen:
+                faults.append("a repeat")
             seen.add(source)
             valid, clean = valid + (not faults), clean + (not debrief["only_agent"])
             print(number, debrief["made_from"], *faults, flush=True)

@@ -1,3 +1,5 @@
+"""Drills made from a repository's history and lessons."""
+
 import pytest
 
 from lesson_files import FILE, lesson, refused

@@ -218,12 +218,13 @@ def test_a_pusher_stays_one_after_the_branch_is_restored(bot, hub):
     assert bot.count()[0] == "pending"
 
 
-def test_the_gate_recovers_once_the_config_is_mended(bot, hub):
+def test_the_gate_recovers_once_the_config_is_fixed(bot, hub):
     bot.propose()
     hub.review(1, "bob")
     assert bot.count()[0] == "success"
     bot.protect({CONFIG: "floor: [\n"})
     bot.handle("push", None, None, "--lane", "gate")
+    assert bot.status()[0] == "error"
     bot.protect({CONFIG: "floor: []\n"})
     bot.handle("push", None, None, "--lane", "gate")
     bot.handle("schedule")
@@ -252,12 +253,13 @@ def test_an_owner_who_updates_the_branch_and_objects_is_not_outvoted(bot, hub):
     assert bot.count()[0] == "pending"
 
 
-def test_a_kept_clone_survives_release_becoming_release_slash_one(bot, hub):
+def test_a_kept_clone_can_fetch_release_slash_one_after_release_is_deleted(bot, hub):
     bot.protect({"a.txt": "x\n"})
     hub.work.git("branch", "release")
     hub.push("release")
     bot.propose(base="release")
     bot.count()
+    assert bot.status(context=f"{GATE}/release") == ("pending", "Still needs 1 approval")
     hub.close(1)
     hub.git("update-ref", "-d", "refs/heads/release")
     hub.work.git("branch", "-m", "release", "release/1")
@@ -265,6 +267,7 @@ def test_a_kept_clone_survives_release_becoming_release_slash_one(bot, hub):
     number = hub.open_pull("feature", base="release/1")
     bot.runs -= 1  # The same state folder, as the service has.
     bot.count(number)
+    assert bot.status(hub.pulls[number].head_sha, f"{GATE}/release/1") == ("pending", "Still needs 1 approval")
 
 
 def test_an_owner_named_by_email_gives_way_to_one_more_approval(bot, hub):
@@ -299,3 +302,21 @@ def test_history_raises_the_level_where_the_config_lets_it(bot, hub):
         hub.work.commit({"shop/past.py": f"STEP = {number}\n"})
     bot.propose(None, {CONFIG: "risk: {high_from: 0.001}\n"})
     assert bot.count() == ("pending", "Still needs 2 approvals")
+
+
+def test_an_empty_pull_request_needs_one_approval(bot, hub):
+    bot.propose({"a.txt": "a\n"}, {CONFIG: "approvals: {low: 0}\n"})
+    assert bot.count()[0] == "success"
+    bot.push({"a.txt": None})
+    bot.handle()
+    assert bot.status() == ("pending", "Still needs 1 approval")
+    assert "changes no file. Still needs 1 approval." in bot.summary()
+    hub.review(1, "bob")
+    assert bot.count()[0] == "success"
+
+
+def test_the_summary_names_the_line_that_is_not_read(bot):
+    bot.propose(rules={FILE: "| Rule | Files | Kind |\n|-|-|-|\n| Keep the limit | shop/notes.py | incident |\n"})
+    bot.handle()
+    assert bot.status() == ("pending", "Still needs 2 approvals")
+    assert "line 3: this row of a table is not read" in bot.summary()

@@ -16,6 +16,8 @@ from core.ledger.clones import open_to_others
 from lesson_files import refused
 from panel.scripts import FAULTY, INJECTION, level, panel
 from repos import PROJECT, Repo, Result
+from review_loop.bot.events import BotTask, TaskKind
+from review_loop.bot.service.database import decode_task, encode_task
 
 
 @pytest.fixture
@@ -43,6 +45,17 @@ def hold(hub, method, path):
     came, go = threading.Event(), threading.Event()
     hub.on(method, path, lambda: (came.set(), go.wait(60)))
     return came, go
+
+
+def test_a_task_is_stored_and_keyed_as_earlier_versions_did():
+    stored = '{"job": "gate", "repository": "Acme/shop", "installation": 7, "number": 1, "commit": "", "doubts": true}'
+    task = BotTask(TaskKind.GATE, "Acme/shop", installation=7, number=1, may_revoke=True)
+    assert (encode_task(task), decode_task(stored), task.queue_key) == (stored, task, "acme/shop/gate/1")
+    assert decode_task('{"job": "gate", "repository": "a/b", "from_a_later_version": 1}').repository == "a/b"
+    assert {kind.value: kind.lane.value for kind in TaskKind} == {
+        **dict.fromkeys(("gate", "queue", "sweep"), "gate"),
+        **dict.fromkeys(("talk", "stale"), "talk"),
+    }
 
 
 def test_each_delivery_gets_its_answer_and_a_redelivery_does_nothing(bot, hub, start, tmp_path):
@@ -139,7 +152,9 @@ def test_an_upgrade_takes_up_what_the_killed_version_was_doing(bot, hub, start, 
     (newer.parent / "schemas").symlink_to(PROJECT / "schemas")
     for name, old, new in [("__init__", r'"\d+\.', '"99.'), ("bot/service/queue", r"\btext\b", "said")]:
         file = newer / f"review_loop/{name}.py"
-        file.write_text(re.sub(old, new, file.read_text()))
+        source, edits = re.subn(old, new, file.read_text())
+        assert edits
+        file.write_text(source)
     service = start()
     bot.propose()
     came, go = hold(hub, "GET", "/issues/1/comments")

@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from dashboard.boards import edit_ledger, figures, reviewer, some_of, written
+from dashboard.dashboard_output import edit_ledger, figures, reviewer, some_of, written
 from lesson_files import FILE, lesson, refused
 from loop import BOUNDARY, FEES, PERMISSION, override, run, step, submit, with_change
 from panel.ledgers import LEDGER, export, released_ledger
@@ -35,7 +35,9 @@ def test_the_figures_are_those_of_the_ledger(repo, model):
     model.use("openai")
     model.brain = panel(
         validator,
-        correctness=lambda seen: json.dumps({"findings": [INJECTION, *[LOOP] * ("gpt" in seen.body["model"])]}),
+        correctness=lambda seen: json.dumps(
+            {"findings": [INJECTION, LOOP] if "gpt" in seen.body["model"] else [INJECTION]}
+        ),
         security=[INJECTION, MISQUOTED],
         general=[NAMING, DOUBTFUL],
         tests=Break("denied"),

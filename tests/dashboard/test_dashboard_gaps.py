@@ -4,7 +4,7 @@ import csv
 import io
 import re
 
-from dashboard.boards import edit_ledger, figures, written
+from dashboard.dashboard_output import edit_ledger, figures, written
 from panel.scripts import FAULTY, INJECTION, finding, level, panel, review, shop
 from panel.test_what_servers_get import refuse_tools
 from panel.wires import Break
@@ -85,7 +85,7 @@ def test_an_unchecked_blocker_is_in_view_and_not_dropped(repo, model):
     assert "dropped</summary>" not in page
 
 
-def test_a_dropped_blocker_and_a_seat_with_no_tools_are_named(repo, model):
+def test_a_dropped_blocker_and_a_reviewer_with_no_tools_are_named(repo, model):
     model.use("openai")
     shop(repo, ALONE)
     refuse_tools(model)

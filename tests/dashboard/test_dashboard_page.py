@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from apprentice.test_page import MARKUP, fetch
-from dashboard.boards import edit_ledger, figures, written
+from dashboard.dashboard_output import edit_ledger, figures, written
 from lesson_files import FILE, lesson, refused
 from loop import BOUNDARY, step, submit, with_change
 from panel.ledgers import LEDGER

@@ -1,3 +1,5 @@
+"""Apprentice sessions on a real change, through the command line."""
+
 import random
 
 import pytest
@@ -144,7 +146,9 @@ def test_what_was_refuted_earlier_comes_back_as_a_decoy(work, tmp_path, with_les
     assert [(each["start"], each["result"], WHY in each["refuted"]) for each in done["decoys"]] == [
         (3, "taken_in", True)
     ]
-    assert [(each["id"], each["missed"]) for each in step(work, "progress")["lessons"]] == [("L-001", 1)] * with_lesson
+    assert [(each["id"], each["missed"]) for each in step(work, "progress")["lessons"]] == (
+        [("L-001", 1)] if with_lesson else []
+    )
 
 
 def test_a_tour_is_for_code_that_is_foreign(repo):

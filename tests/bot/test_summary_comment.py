@@ -16,7 +16,7 @@ def in_view(bot):
 
 
 @pytest.mark.parametrize("mode", ["post", "suggest"])
-def test_a_dropped_blocker_and_a_seat_with_no_tools_are_in_view(bot, model, mode):
+def test_a_dropped_blocker_and_a_reviewer_with_no_tools_are_in_view(bot, model, mode):
     model.use("openai")
     refuse_tools(model)
     model.brain = panel(general=[NOWHERE])
