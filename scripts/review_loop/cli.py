@@ -7,7 +7,7 @@ import os
 import sys
 import traceback
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import click
 
@@ -121,10 +121,17 @@ def _exit_with(failure: Failure) -> NoReturn:
     sys.exit(failure.exit_code)
 
 
+def _confirm_from_comments(*arguments: Any) -> object:
+    """The part of `ledger miss` that reads GitHub. It is the bot's, and the panel may not import the bot."""
+    from review_loop.bot.missed_defects import confirm_from_comments
+
+    return confirm_from_comments(*arguments)
+
+
 @click.group(
     cls=_RootGroup,
     lazy_commands={name: place for section in COMMANDS.values() for name, place in section.items()},
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100, "obj": _confirm_from_comments},
 )
 @click.version_option(__version__, prog_name="review-loop", message="%(prog)s %(version)s")
 def cli() -> None:

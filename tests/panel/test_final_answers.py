@@ -7,8 +7,9 @@ import pytest
 
 from panel.scripts import INJECTION, NOTHING, answer, finding, level, outcome, panel, review, shop, steps
 from panel.wires import Use
+from review_loop.core.models.answers import MalformedAnswer
 from review_loop.core.models.backends.codex_cli import last_events
-from review_loop.panel.answers import MalformedAnswer, read_findings, read_order, read_outcome
+from review_loop.panel.answers import read_findings, read_order, read_outcome
 
 ALONE = level("high", "panel: {high: [security]}")
 REASONINGS = [
@@ -38,7 +39,7 @@ def reply(form, draft, final):
 def test_a_draft_in_the_reasoning_counts_for_nothing(form):
     assert read_findings(reply(form, answer(INJECTION), NOTHING)) == ([], "", [], [])
     real = read_findings(reply(form, NOTHING, answer(INJECTION)))
-    assert ([each.title for each in real.findings], real.fault) == ([INJECTION["title"]], "")
+    assert ([each.title for each in real.findings], real.problem) == ([INJECTION["title"]], "")
     assert read_outcome(reply(form, outcome("rejected"), outcome()))[0] == "confirmed"
     assert read_order(reply(form, '{"order": [1, 2]}', '{"order": [2, 1]}'), 2) == [1, 0]
 
@@ -49,7 +50,7 @@ def test_a_draft_in_the_reasoning_counts_for_nothing(form):
 def test_reasoning_with_no_answer_after_it_is_no_answer(form):
     for draft in (NOTHING, answer(INJECTION)):
         read = read_findings(reply(form, draft, ""))
-        assert (read.findings, read.damaged, bool(read.fault)) == ([], [], True)
+        assert (read.findings, read.damaged, bool(read.problem)) == ([], [], True)
     with pytest.raises(MalformedAnswer):
         read_outcome(reply(form, outcome("rejected"), ""))
 
@@ -60,7 +61,7 @@ def test_a_finding_may_quote_any_tag_under_any_reasoning():
     for _ in range(300):
         quote = "q" + "".join(chance.choices(parts, k=4))
         read = read_findings(reply(chance.choice(["FINAL", *REASONINGS]), NOTHING, answer(finding(quote=quote))))
-        assert ([each.quote for each in read.findings], read.fault) == ([quote], "")
+        assert ([each.quote for each in read.findings], read.problem) == ([quote], "")
 
 
 def test_a_withdrawn_draft_does_not_become_a_finding(repo, model):
@@ -81,12 +82,12 @@ def test_of_two_answers_that_differ_the_model_is_asked_which_stands(repo, model,
 
 
 def test_quoted_code_is_not_taken_for_a_finding():
-    assert read_findings(f'It posts {{"title": "Hi", "body": "There"}}, which is fine.\n{NOTHING}').fault == ""
+    assert read_findings(f'It posts {{"title": "Hi", "body": "There"}}, which is fine.\n{NOTHING}').problem == ""
 
 
 def test_an_empty_draft_does_not_hide_the_answer():
     read = read_findings(f"{NOTHING}\nWait, there is one.\n{answer(INJECTION)}")
-    assert (len(read.findings), read.fault) == (1, "")
+    assert (len(read.findings), read.problem) == (1, "")
 
 
 @pytest.mark.parametrize(("then", "verdict"), [(NOTHING, "clean"), (answer(INJECTION), "changes_needed")])

@@ -41,7 +41,7 @@ def refuses(repo, tmp_path):
         ("UPDATE rulings SET at = '2999-01-01T00:00:00+00:00'", "in the future"),
         ("UPDATE rulings SET at = 'yesterday'", "whose time"),
         ("UPDATE runs SET base = '--output=x'", "verdict or commit"),
-        ("UPDATE seats SET name = '../x'", "a seat with a name"),
+        ("UPDATE seats SET name = '../x'", "a panel member with a name"),
     ],
 )
 def test_wrong_rows(refuses, tmp_path, edit, said):

@@ -11,8 +11,9 @@ from panel.scripts import INJECTION, NOTHING, answer
 from repos import PROJECT
 from review_loop.core.change.change import FileChange, FileForm, FileStatus
 from review_loop.core.change.diff import find_hunks
-from review_loop.panel.answers import MalformedAnswer, read_findings, read_outcome
-from review_loop.panel.inputs.chunks import cut, visible
+from review_loop.core.models.answers import MalformedAnswer
+from review_loop.panel.answers import read_findings, read_outcome
+from review_loop.panel.inputs.chunks import escape_invisible, split_patch
 from review_loop.panel.prompts import ROLES
 
 PARTS = ["", "a", "b = 1", "\t", "\r", "\u2028", "\x1b", "\U0001f600" * 700, "x" * 2500, "=== y ===", "7+ z", "&"]
@@ -30,13 +31,15 @@ def test_the_pieces_of_any_file_are_small_and_hold_each_changed_line_whole(seed)
             "f", None, FileStatus.MODIFIED, FileForm.TEXT, "100644", "100644", old, new, find_hunks(old, new)
         )
         shown = {}
-        for piece in cut(file):
-            assert len(piece.text.encode()) < 4100
-            for line in piece.text.splitlines()[1:] if piece.rows else ():
+        for part in split_patch(file):
+            assert len(part.text.encode()) < 4100
+            for line in part.text.splitlines()[1:] if part.rows else ():
                 number, sign, joint, text = re.fullmatch(r"(\d+)(.)(.)(.*)", line).groups()
                 shown[sign, int(number)] = (shown[sign, int(number)] if joint == "&" else "") + text
         wanted = {
-            (sign, n): visible(x) for sign, lines in (("+", file.added()), ("-", file.removed())) for n, x in lines
+            (sign, n): escape_invisible(x)
+            for sign, lines in (("+", file.added()), ("-", file.removed()))
+            for n, x in lines
         }
         assert {key: text for key, text in shown.items() if key[0] != " "} == wanted
 
@@ -56,7 +59,7 @@ def test_the_pieces_of_any_file_are_small_and_hold_each_changed_line_whole(seed)
 def test_an_answer_is_found_however_it_is_dressed(form, indent):
     loose = INJECTION | {"severity": "Blocker", "end": None, "lessons": None, "extra": 1}
     found = read_findings(form.replace("{}", json.dumps({"findings": [loose]}, indent=indent)))
-    assert ([(each.title, each.end, each.severity) for each in found.findings], found.fault) == (
+    assert ([(each.title, each.end, each.severity) for each in found.findings], found.problem) == (
         [(INJECTION["title"], 2, "blocker")],
         "",
     )
@@ -72,11 +75,11 @@ def test_a_damaged_answer_never_passes_for_an_empty_one():
             + whole[at + chance.choice([1, 5, 999]) :]
         )
         found = read_findings(damaged)
-        assert found.findings or found.fault
+        assert found.findings or found.problem
         with pytest.raises(MalformedAnswer):
             read_outcome(damaged)
-    assert read_findings(f"{NOTHING}\n{whole[:-1]}").fault
-    assert read_findings('{"a":' * 100_000).fault
+    assert read_findings(f"{NOTHING}\n{whole[:-1]}").problem
+    assert read_findings('{"a":' * 100_000).problem
 
 
 def test_each_role_is_an_agent_that_the_config_can_name():

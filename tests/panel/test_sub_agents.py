@@ -59,7 +59,7 @@ def test_reviewers_then_the_validator_then_the_report(repo):
     done = review(repo, "--resume", 1)
     assert (done["verdict"], done["counts"]["rejected"], done["usage"]["cost"]) == ("changes_needed", 1, None)
     assert "nothing left" in step(repo, "next", "1/security")["text"]
-    for typed, said in [("security", "is not a seat"), ("1/style", "no seat"), ("7/security", "no run 7")]:
+    for typed, said in [("security", "is not a panel member"), ("1/style", "no member"), ("7/security", "no run 7")]:
         refused(repo.run("panel", "next", typed), said)
 
 

@@ -10,7 +10,7 @@ from repos import Repo
 from review_loop.core.change import compare, versions
 from review_loop.core.change.limits import DiffSize
 from review_loop.core.git.repository import Repository
-from review_loop.panel.run import draft_review
+from review_loop.panel.start import plan_review
 from review_loop.router import size_limit
 from review_loop.router.load import ChangeSelection, load_change_and_policy
 from review_loop.router.signals import edits
@@ -313,6 +313,6 @@ def test_text_that_git_diff_does_not_show_is_neither_stored_nor_looked_up(repo, 
     review(repo)
     assert repo.run("apprentice", "start").code == 0
     assert b"MARK" not in stored(repo)
-    desk = draft_review(*load_change_and_policy(Repository(repo.path), ChangeSelection(), for_review=True), "").desk()
-    assert [desk.lines("a.txt"), desk.lines("a.txt", before=True), desk.lines("b.txt")] == [None] * 3
-    assert desk.look_up("search", {"text": "MARK"}).text == "No line holds that text."
+    tools = plan_review(*load_change_and_policy(Repository(repo.path), ChangeSelection(), for_review=True), "").tools()
+    assert [tools.lines("a.txt"), tools.lines("a.txt", before=True), tools.lines("b.txt")] == [None] * 3
+    assert tools.look_up("search", {"text": "MARK"}).text == "No line holds that text."

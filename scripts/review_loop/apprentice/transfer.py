@@ -20,7 +20,7 @@ from review_loop.core.ledger.rows import all_rows
 from review_loop.core.output.document import Document, doc
 from review_loop.core.output.report import Report
 from review_loop.core.text import count
-from review_loop.panel.ledger.command import trial_render
+from review_loop.panel.ledger.report import trial_render
 from review_loop.panel.transfer.importing import rejecting_bad_rows
 from review_loop.panel.transfer.tables import (
     check_rows,

@@ -4,8 +4,6 @@ import threading
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
-from datetime import date
 
 from review_loop.bot.approvals import decide_gate
 from review_loop.bot.escaping import escape_line
@@ -25,12 +23,10 @@ from review_loop.core.models.catalogue import HOST, default_backend
 from review_loop.core.text import list_first
 from review_loop.panel import start, store
 from review_loop.panel.engine import advance
-from review_loop.panel.members import PanelOptions, choose_members
+from review_loop.panel.members import PanelOptions
 from review_loop.panel.receipt import ReviewResult, review_result
-from review_loop.panel.rereview import with_recalled
-from review_loop.panel.review import Budget
+from review_loop.panel.review import EARLIER
 from review_loop.router.gate.same_change import is_same_change
-from review_loop.router.report import route_shown
 
 
 def update_pull(repo: GitHubRepository, number: int) -> None:
@@ -124,19 +120,14 @@ def _run_panel(pull: GitHubPull, earlier: Sequence[Finding]) -> ReviewResult:
         last = store.latest_on(ledger, pull.change.head_name)
     now = (pull.change.base.commit, pull.head, policy.ref.commit)
     if last and last.run and (last.origin.base, last.origin.head, last.origin.policy) == now:
-        start.take_up(repository, run := last.run, Budget())
+        start.prepare_resume(repository, run := last.run)
     else:
-        shown = route_shown(pull.route, pull.change, policy)
-        drafted = start.draft(pull.change, policy, pull.route, shown, str(pull.data["title"]))
-        seats = choose_members(pull.route.level, PanelOptions(str(_backend(pull))), policy.config.review)
-        if any(seat.is_hosted for seat in seats):
-            raise Failure("the config seats a host's sub-agents, and the bot has none.", "name another back end")
-        drafted = start.with_earlier_work(drafted._replace(review=replace(drafted.review, seats=seats)))
-        if last is None:
-            drafted = drafted._replace(review=with_recalled(drafted.review, earlier))
-        start.require_ready(repository.root, seats, drafted.review.budget, policy.config.review)
-        run = start.record(drafted)
-    advance(repository, run, policy, date.today(), lambda _seat, _news: None, _StillWanted(pull))
+        planned = start.plan_review(pull.change, policy, str(pull.data["title"]), pull.route)
+        planned = start.with_members(planned, PanelOptions(str(_backend(pull))), recalled=earlier)
+        if any(member.is_hosted for member in planned.review.members if member.role != EARLIER):
+            raise Failure("the config uses a host's sub-agents, and the bot has none.", "name another back end")
+        run = start.record_review(planned)
+    advance(run, policy, is_wanted=_StillWanted(pull))
     with open_ledger(repository) as ledger:
         given = released_findings(ledger)
         return review_result(store.released_review(ledger, given, run), given.findings)

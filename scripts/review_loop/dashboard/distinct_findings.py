@@ -9,7 +9,7 @@ from review_loop.core.models.catalogue import UNKNOWN_FAMILY
 from review_loop.core.models.interface import StopReason
 from review_loop.dashboard.measures import EVERYONE, ReviewerGroup, Tally, groups_of
 from review_loop.panel.receipt import effective_outcome
-from review_loop.panel.review import RawFinding, RawStatus, Review, ValidatorOutcome, is_defect
+from review_loop.panel.review import RawFinding, RawStatus, Review, ValidatorOutcome
 
 _UNCHECKED = "unchecked"
 
@@ -59,13 +59,13 @@ class FindingCounter:
     ) -> None:
         assert review.run
         recorded, groups = {each.number: each for each in found}, defaultdict[int, list[RawFinding]](list)
-        for raw in review.raws:
-            if raw.fate is not RawStatus.MISQUOTED:
+        for raw in review.raw_findings:
+            if raw.status is not RawStatus.MISQUOTED:
                 groups[raw.same_as or raw.number].append(raw)
                 continue
             if (words := _words(review, raw)) in self._dropped:  # It is carried from an earlier run.
                 continue
-            if is_defect(raw.finding):
+            if raw.finding.is_defect:
                 self._dropped.add(words)
             for who in _sayers(review, raw):
                 tallies[who]["raw"] += 1
@@ -112,7 +112,7 @@ class FindingCounter:
             if other is not matter and other.fate == _UNCHECKED:  # Its run stopped before they were merged.
                 other.fate = RawStatus.DUPLICATE
         for raw in group:
-            matter.families.add(review.seat(raw.seat).family)
+            matter.families.add(review.member(raw.member).family)
             for who in _sayers(review, raw) if raw.number not in before else ():
                 matter.said_by(who, tallies[who])
         return matter
@@ -133,10 +133,18 @@ def _counted_as(matter: DistinctFinding, has_tokens: bool) -> Iterator[str]:
 
 
 def _sayers(review: Review, raw: RawFinding) -> tuple[ReviewerGroup, ...]:
-    seat = review.seat(raw.seat)
+    seat = review.member(raw.member)
     return (EVERYONE, *groups_of(seat)) if seat.is_reviewer else (EVERYONE,)
 
 
 def _words(review: Review, raw: RawFinding) -> object:
     said = raw.finding
-    return review.branch, review.seat(raw.seat).signature, said.path, said.severity, said.title, said.body, said.quote
+    return (
+        review.branch,
+        review.member(raw.member).signature,
+        said.path,
+        said.severity,
+        said.title,
+        said.body,
+        said.quote,
+    )

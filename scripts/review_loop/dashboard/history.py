@@ -76,7 +76,7 @@ def _read(ledger: Ledger) -> LedgerHistory:
         else:
             entry.tallies.update(tallies_of(ledger, review_result(review, entry.findings), entry.misses))
             matters.take_review(review, entry.findings, entry.tallies)
-            lessons = tuple(each.id for each in review.dossier.lessons)
+            lessons = tuple(each.id for each in review.context.lessons)
             prompts = tuple(groups_of(seat) for seat, _ in sittings(review))
             entry = entry._replace(families=finished_families(review), lessons=lessons, prompts=prompts)
         entries.append(entry)

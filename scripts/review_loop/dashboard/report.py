@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import Any
 
+from review_loop.core.findings.finding import finding_entry
 from review_loop.core.findings.store import WITHHELD_REASON
 from review_loop.core.output.report import Report, ReportItem, ReportSection
 from review_loop.core.records import to_json
@@ -10,8 +11,8 @@ from review_loop.core.text import count
 from review_loop.dashboard.figures import DashboardFigures, GroupFigures, RunDetail
 from review_loop.dashboard.measures import PROMPT, REVIEWER
 from review_loop.dashboard.plots import LIMITS, PLOTS
-from review_loop.panel.findings.report import SEE_ALL, finding_json
-from review_loop.panel.output.document import review_document
+from review_loop.panel.findings.report import SEE_ALL
+from review_loop.panel.output.document import review_entry
 
 _OF_A_REVIEW = ("verdict", "level", "coverage", "counts", "findings", "seats", "usage", "replay_of")
 HELD = "Runs are held back for any change that an apprentice has yet to review, and are in no figure here."
@@ -86,12 +87,12 @@ def _group(group: GroupFigures) -> dict[str, Any]:
 
 
 def _run(shown: RunDetail) -> dict[str, Any]:
-    review = shown.result and review_document(shown.result)
+    review = shown.result and to_json(review_entry(shown.result))
     return {
         **to_json(shown.entry.run),
-        "findings": list(map(finding_json, shown.entry.findings)),
+        "findings": to_json(list(map(finding_entry, shown.entry.findings))),
         "review": review and {name: review[name] for name in _OF_A_REVIEW},
-        "misses": [to_json(each) | {"raw": each.raw and f"R-{each.raw}"} for each in shown.entry.misses],
+        "misses": to_json(list(shown.entry.misses)),
         "before": [who._asdict() | {"total": each._asdict()} for who, each in shown.before.items()],
     }
 

@@ -1,4 +1,4 @@
-"""The budget. A request is made only if it fits in what is left, with the longest reply that it allows."""
+"""Keeping to the budget. A request is made only if it fits in what is left, with the longest reply that it allows."""
 
 import threading
 from collections.abc import Iterable, Mapping
@@ -7,8 +7,8 @@ from review_loop.core.models.interface import MAX_OUTPUT_TOKENS, ModelError, Sto
 from review_loop.core.models.prices import Price, cost_of
 from review_loop.panel.review import Budget
 
-BYTES_A_TOKEN = 3  # On the dear side for code.
-USUAL_OUTPUT = 1000  # Tokens in a reply.
+BYTES_PER_TOKEN = 3  # For code, this overestimates the tokens.
+TYPICAL_REPLY_TOKENS = 1000
 
 
 class BudgetTracker:
@@ -19,44 +19,43 @@ class BudgetTracker:
         self._dollars, self._tokens, self._in_flight = 0.0, 0, 0
         self._settled = threading.Condition()
         for model, usage in spent:
-            self._add(model, usage, 1)
+            self._add(model, usage)
 
-    def reserve(self, model: str | None, sent: int) -> TokenUsage:
-        """What is put by for a request of this many bytes. Its `output` is the most that the reply may have."""
-        tokens = sent // BYTES_A_TOKEN
+    def reserve(self, model: str | None, request_bytes: int) -> TokenUsage:
+        """Set aside what a request may cost. The result's `output` is the most tokens that the reply may have."""
+        tokens = request_bytes // BYTES_PER_TOKEN
         with self._settled:
-            # Requests that are under way will cost less than was put by for them.
-            self._settled.wait_for(lambda: not self._in_flight or self._room(model, tokens) >= MAX_OUTPUT_TOKENS // 2)
-            reserved = TokenUsage(tokens, self._room(model, tokens))
-            if reserved.output < USUAL_OUTPUT:
-                raise self.spent_out()
-            self._add(model, reserved, 1)
+            # Requests that are under way will cost less than was reserved, so it is worth waiting for them.
+            enough = MAX_OUTPUT_TOKENS // 2
+            self._settled.wait_for(lambda: not self._in_flight or self._affordable_output(model, tokens) >= enough)
+            reserved = TokenUsage(tokens, self._affordable_output(model, tokens))
+            if reserved.output < TYPICAL_REPLY_TOKENS:
+                raise self.exhausted_error()
+            self._add(model, reserved)
             self._in_flight += 1
         return reserved
 
     def settle(self, model: str | None, reserved: TokenUsage, used: TokenUsage) -> None:
         with self._settled:
-            self._add(model, reserved, -1)
-            self._add(model, used, 1)
+            self._add(model, reserved, sign=-1)
+            self._add(model, used)
             self._in_flight -= 1
             self._settled.notify_all()
 
-    def spent_out(self) -> ModelError:
-        dollars, tokens = self._budget
-        limits = [f"${dollars:g}"] if dollars else []
-        limits += [f"{tokens:,} tokens"] if tokens else []
+    def exhausted_error(self) -> ModelError:
+        limits = [f"${self._budget.dollars:g}"] if self._budget.dollars else []
+        limits += [f"{self._budget.tokens:,} tokens"] if self._budget.tokens else []
         return ModelError(StopReason.BUDGET, f"going on could pass the budget of {' or '.join(limits)}")
 
-    def _room(self, model: str | None, tokens: int) -> int:
-        """For the reply, in tokens."""
-        room = float(MAX_OUTPUT_TOKENS if self._budget.tokens is None else self._budget.tokens - self._tokens - tokens)
+    def _affordable_output(self, model: str | None, tokens: int) -> int:
+        most = float(MAX_OUTPUT_TOKENS if self._budget.tokens is None else self._budget.tokens - self._tokens - tokens)
         if self._budget.dollars is not None:
-            asking, whole = (self._cost(model, TokenUsage(tokens, output)) for output in (0, MAX_OUTPUT_TOKENS))
-            left = self._budget.dollars - self._dollars - asking
-            room = min(room, MAX_OUTPUT_TOKENS * left / max(whole - asking, 1e-12))
-        return int(min(room, MAX_OUTPUT_TOKENS))
+            request, with_reply = (self._cost(model, TokenUsage(tokens, output)) for output in (0, MAX_OUTPUT_TOKENS))
+            left = self._budget.dollars - self._dollars - request
+            most = min(most, MAX_OUTPUT_TOKENS * left / max(with_reply - request, 1e-12))
+        return int(min(most, MAX_OUTPUT_TOKENS))
 
-    def _add(self, model: str | None, usage: TokenUsage, sign: int) -> None:
+    def _add(self, model: str | None, usage: TokenUsage, sign: int = 1) -> None:
         self._dollars += sign * self._cost(model, usage)
         self._tokens += sign * (usage.input + usage.output)
 

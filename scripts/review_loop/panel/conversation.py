@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
+from review_loop.core.models.answers import MalformedAnswer
 from review_loop.core.models.interface import (
     MAX_OUTPUT_TOKENS,
     ChatSetup,
@@ -18,122 +19,124 @@ from review_loop.core.models.interface import (
 )
 from review_loop.core.models.prices import cost_of
 from review_loop.panel import store
-from review_loop.panel.answers import MalformedAnswer
-from review_loop.panel.budget import BYTES_A_TOKEN
+from review_loop.panel.budget import BYTES_PER_TOKEN
 from review_loop.panel.executor import PanelExecutor
-from review_loop.panel.inputs import messages
-from review_loop.panel.inputs.chunks import size
+from review_loop.panel.inputs.chunks import byte_size
+from review_loop.panel.inputs.messages import patches_message
 from review_loop.panel.inputs.tools import NEXT_PATCHES, ToolResult
 from review_loop.panel.review import Chunk, ChunkRead, Member
 
 T = TypeVar("T")
-REPAIRS = 2  # Times that a malformed answer is asked for again.
-_MOST_LOOK_UPS = 40
-_MOST_LOOKED_UP = 160_000  # Bytes.
+MAX_REPAIRS = 2  # How many times a malformed answer is asked for again.
+_MAX_LOOK_UPS = 40
+_MAX_LOOK_UP_BYTES = 160_000
 _SPARE_TURNS = 50
-_FREE = (
-    StopReason.RATE_LIMIT,
-    StopReason.OVERLOADED,
-    StopReason.DENIED,
-    StopReason.OVERFLOW,
-)  # A request that times out may be billed.
+# A request that times out may still be billed.
+_UNBILLED = (StopReason.RATE_LIMIT, StopReason.OVERLOADED, StopReason.DENIED, StopReason.OVERFLOW)
 
 
-def ask_again(fault: object) -> str:
-    return f"That answer could not be read. {fault} Give it again, as the JSON object that was asked for."
+def repair_message(problem: str) -> str:
+    return f"That answer could not be read. {problem} Give it again, as the JSON object that was asked for."
 
 
 class Conversation:
     def __init__(
-        self, room: PanelExecutor, seat: Member, tools: Sequence[Tool], deliveries: Sequence[list[Chunk]] = ()
+        self, executor: PanelExecutor, member: Member, tools: Sequence[Tool], deliveries: Sequence[list[Chunk]] = ()
     ) -> None:
-        self.room, self.seat, self.to_come = room, seat, deque(deliveries)
-        self.sending: list[Chunk] = []
-        self.held: list[Chunk] = []  # Those that the model has replied after.
-        self.on_read: Callable[[], None] = lambda: None
-        self.on_aside: Callable[[Reply], None] = lambda _: None  # For a reply that calls a tool.
-        self.on_unusable: Callable[[Reply], None] = lambda _: None  # For one that is cut off, or the like.
-        self._chat = room.backend(seat).chat(ChatSetup(seat.choice, seat.prompt.system, tools, self._call))
+        self.executor, self.member, self.undelivered = executor, member, deque(deliveries)
+        self.in_flight: list[Chunk] = []
+        self.delivered: list[Chunk] = []  # Those that the model has replied after.
+        setup = ChatSetup(member.choice, member.prompt.system, tools, self._run_tool)
+        self._chat = executor.connections[member.choice.backend].chat(setup)
         self._turns_left = _SPARE_TURNS + len(deliveries)
-        self._look_ups = self._looked_up = 0
-        self._sent = size(seat.prompt.system) + size(json.dumps(tools))
+        self._look_ups = self._look_up_bytes = 0
+        self._sent_bytes = byte_size(member.prompt.system) + byte_size(json.dumps(tools))
 
     def next_patches(self) -> str:
-        if not self.to_come:
+        if not self.undelivered:
             return "You have been given every patch."
-        pieces = self.to_come.popleft()
-        self.sending += pieces
-        return messages.patches(pieces, sum(map(len, self.to_come)))
+        chunks = self.undelivered.popleft()
+        self.in_flight += chunks
+        return patches_message(chunks, sum(map(len, self.undelivered)))
 
-    def say(self, *texts: str) -> str:
-        """The model's answer, once it has stopped calling tools."""
-        with self.room.writing() as ledger:
+    def send(self, *texts: str) -> str:
+        """Return the model's answer, once it has stopped calling tools."""
+        with self.executor.writing() as ledger:
             for text in texts:
-                store.record_return(ledger, self.seat, "message", {}, text)
-        reply = self._send(texts, ())
+                store.record_return(ledger, self.member, "message", {}, ToolResult(text))
+        reply = self._take_turn(texts, ())
         while reply.calls:
-            self.on_aside(reply)
-            reply = self._send((), [(call.id, self._call(call.name, call.arguments)) for call in reply.calls])
+            self.on_tool_calls(reply)
+            reply = self._take_turn((), [(call.id, self._run_tool(call.name, call.arguments)) for call in reply.calls])
         return reply.text
 
-    def ask(self, read: Callable[[str], T], *texts: str) -> T:
-        for _ in range(1 + REPAIRS):
+    def ask(self, parse: Callable[[str], T], message: str) -> T:
+        """Return the parsed answer, asking again while it is malformed."""
+        for _ in range(1 + MAX_REPAIRS):
             try:
-                return read(self.say(*texts))
+                return parse(self.send(message))
             except MalformedAnswer as error:
-                fault = str(error)
-                texts = (ask_again(fault),)
-        raise ModelError(StopReason.MALFORMED, fault)
+                problem = str(error)
+                message = repair_message(problem)
+        raise ModelError(StopReason.MALFORMED, problem)
 
-    def _send(self, texts: Sequence[str], results: ToolResults) -> Reply:
-        if not self.room.is_wanted():
+    def on_delivery(self) -> None:
+        """Called when more chunks have been delivered."""
+
+    def on_tool_calls(self, reply: Reply) -> None:
+        """Called with each reply that calls a tool, before the tool is run."""
+
+    def on_unusable(self, reply: Reply) -> None:
+        """Called with a reply that was cut off, refused or the like."""
+
+    def _take_turn(self, texts: Sequence[str], results: ToolResults) -> Reply:
+        if not self.executor.is_wanted():
             raise ModelError(StopReason.INTERRUPTED, "")
         self._turns_left -= 1
         if self._turns_left < 0:
             raise ModelError(StopReason.TURN_LIMIT, "the model went on calling tools, and gave no answer")
-        self._sent += sum(map(size, (*texts, *(text for _, text in results))))
-        purse, model = self.room.purse, self.seat.choice.model
-        reserved = purse.reserve(model, self._sent)
-        began, reply, fault = time.monotonic(), Reply("", (), None, ""), None
+        self._sent_bytes += sum(map(byte_size, (*texts, *(text for _, text in results))))
+        budget, model = self.executor.budget, self.member.choice.model
+        reserved = budget.reserve(model, self._sent_bytes)
+        started, reply, error = time.monotonic(), Reply(""), None
         try:
-            self.room.require_open()
+            self.executor.require_open()
             reply = self._chat.send(texts, results, reserved.output)
-        except ModelError as error:
-            reply, fault = Reply(error.note, (), TokenUsage() if error.stop in _FREE else None, "", error.stop), error
+        except ModelError as raised:
+            error = raised
+            reply = Reply(error.note, usage=TokenUsage() if error.stop in _UNBILLED else None, stop=error.stop)
         finally:
-            purse.settle(model, reserved, reply.usage or TokenUsage(reserved.input, size(reply.text) // BYTES_A_TOKEN))
-        cost = 0 if fault and reply.usage else cost_of(model, reply.usage, self.room.config.prices)
+            estimated = TokenUsage(reserved.input, byte_size(reply.text) // BYTES_PER_TOKEN)
+            budget.settle(model, reserved, reply.usage or estimated)
+        cost = 0 if error and reply.usage else cost_of(model, reply.usage, self.executor.config.prices)
         # A line is read once a model has replied with it in view (R10).
-        arrived = [] if fault or reply.stop is StopReason.OVERFLOW else self.sending
-        with self.room.writing() as ledger:
-            store.record_turn(ledger, self.seat, reply, cost, time.monotonic() - began, reserved.input)
-            store.record_reads(ledger, (ChunkRead(self.seat.number, piece.number, False) for piece in arrived))
+        arrived = [] if error or reply.stop is StopReason.OVERFLOW else self.in_flight
+        with self.executor.writing() as ledger:
+            store.record_turn(ledger, self.member, reply, cost, time.monotonic() - started, reserved.input)
+            store.record_reads(ledger, (ChunkRead(self.member.number, chunk.number) for chunk in arrived))
             if not reply.had_tools:
-                store.record_lack_of_tools(ledger, self.seat)
-        if reply.stop and not fault:
+                store.record_lack_of_tools(ledger, self.member)
+        if reply.stop and not error:
             self.on_unusable(reply)
         if arrived:
-            self.held, self.sending = [*self.held, *arrived], []
-            self.on_read()
-        if (
-            reply.stop is StopReason.CUT_OFF
-            and reply.usage
-            and reserved.output <= reply.usage.output < MAX_OUTPUT_TOKENS
-        ):
-            raise purse.spent_out()
+            self.delivered, self.in_flight = [*self.delivered, *arrived], []
+            self.on_delivery()
+        was_limited = reply.usage and reserved.output <= reply.usage.output < MAX_OUTPUT_TOKENS
+        if reply.stop is StopReason.CUT_OFF and was_limited:
+            raise budget.exhausted_error()
         if reply.stop:
-            raise fault or ModelError(reply.stop, f"the model's reply ended with: {reply.reason or 'nothing'}")
-        self._sent += size(reply.text)
+            raise error or ModelError(reply.stop, f"the model's reply ended with: {reply.reason or 'nothing'}")
+        self._sent_bytes += byte_size(reply.text)
         return reply
 
-    def _call(self, name: str, arguments: object) -> str:
-        if name == NEXT_PATCHES.name and self.seat.is_reviewer:
-            returned = ToolResult(self.next_patches())
-        elif self._look_ups >= _MOST_LOOK_UPS or self._looked_up >= _MOST_LOOKED_UP:
-            returned = ToolResult("No look-ups are left. Report what you could not settle as unsure.")
+    def _run_tool(self, name: str, arguments: object) -> str:
+        if name == NEXT_PATCHES.name and self.member.is_reviewer:
+            result = ToolResult(self.next_patches())
+        elif self._look_ups >= _MAX_LOOK_UPS or self._look_up_bytes >= _MAX_LOOK_UP_BYTES:
+            result = ToolResult("No look-ups are left. Report what you could not settle as unsure.")
         else:
-            returned = self.room.desk.look_up(name, arguments)
-            self._look_ups, self._looked_up = self._look_ups + 1, self._looked_up + size(returned.text)
-        with self.room.writing() as ledger:
-            store.record_return(ledger, self.seat, name, arguments, returned.text, returned.shown)
-        return returned.text
+            result = self.executor.tools.look_up(name, arguments)
+            self._look_ups, self._look_up_bytes = self._look_ups + 1, self._look_up_bytes + byte_size(result.text)
+        with self.executor.writing() as ledger:
+            store.record_return(ledger, self.member, name, arguments, result)
+        return result.text

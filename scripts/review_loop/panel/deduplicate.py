@@ -1,95 +1,67 @@
-"""From raw findings to candidates, with no model: the code must be there, and what is said twice is said once."""
+"""From raw findings to candidates for the validator, with no model: each is located, and duplicates are merged."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from msgspec.structs import replace
 
-from review_loop.core.findings.finding import Finding, Severity
-from review_loop.core.findings.matching import containment, topic_words
+from review_loop.core.findings.matching import is_same_finding
 from review_loop.core.lines import overlap
 from review_loop.core.models.catalogue import UNKNOWN_FAMILY
 from review_loop.core.text import shorten
 from review_loop.panel.inputs.tools import ReviewTools
-from review_loop.panel.placing import placed, placed_roughly
-from review_loop.panel.review import VALIDATOR, Member, RawFinding, RawStatus, Review, ValidatorOutcome, is_defect
-
-_NEAR = 2  # Lines.
+from review_loop.panel.locating import locate, locate_roughly
+from review_loop.panel.review import VALIDATOR, Member, RawFinding, RawStatus, Review
 
 
-def sift(review: Review, desk: ReviewTools) -> list[RawFinding]:
-    """What becomes of each new one. The gravest of its kind stands for the others."""
-    new = sorted((each for each in review.raws if each.fate is RawStatus.NEW), key=_order)
-    # What was rejected before these came in was judged without their arguments.
-    candidates, sifted = (
-        [x for x in review.raws if x.fate is RawStatus.CANDIDATE and x.outcome is not ValidatorOutcome.REJECTED],
-        [],
-    )
-    for raw in new:
-        raw = _located(raw, review, desk)
-        finding = raw.finding
-        if raw.fate is RawStatus.MISQUOTED:
-            sifted.append(raw)
-            continue
-        as_grave = (each for each in candidates if each.finding.severity.rank <= finding.severity.rank)
-        if twin := next((each for each in as_grave if _is_twin(each, raw)), None):
-            raw = raw._replace(fate=RawStatus.DUPLICATE, same_as=twin.number)
+def deduplicate(review: Review, tools: ReviewTools) -> list[RawFinding]:
+    """Return each new raw finding with its status. Of several that report one fault, the most severe is kept."""
+    new = [raw for raw in review.raw_findings if raw.status is RawStatus.NEW]
+    # One that lost its quote, and perhaps its body, must not stand for one that is whole.
+    new.sort(key=lambda raw: (raw.finding.severity.rank, not raw.finding.quote, raw.precedence()))
+    # Nothing is merged into a rejected candidate, which was judged without the new findings' arguments.
+    candidates, decided = review.live_candidates, []
+    for raw in (_located(raw, review, tools) for raw in new):
+        if raw.status is RawStatus.MISQUOTED:
+            decided.append(raw)
+        elif original := next((candidate for candidate in candidates if _is_duplicate(raw, candidate)), None):
+            decided.append(replace(raw, status=RawStatus.DUPLICATE, same_as=original.number))
         else:
             candidates.append(raw)
-        sifted.append(raw)
-    whole = replace(review, raws=tuple(sifted))
-    return [x._replace(validator=_validator(whole, x).number) if x.awaits_check else x for x in sifted]
+            decided.append(raw)
+    merged = replace(review, raw_findings=tuple(decided))
+    return [replace(raw, validator=_validator_for(merged, raw).number) if raw.awaits_check else raw for raw in decided]
 
 
-def _order(raw: RawFinding) -> tuple[object, ...]:
-    """One that lost its quote, and perhaps its body, does not stand for one that is whole."""
-    return raw.finding.severity.rank, not raw.finding.quote, raw.precedence
-
-
-def _located(raw: RawFinding, review: Review, desk: ReviewTools) -> RawFinding:
-    """A candidate at its real place, or a misquoted finding. A bug is worth checking even if its quote is inexact."""
-    said, notes = raw.finding, [raw.note]
-    finding = placed(said, review, desk)
-    if finding is None and is_defect(said):
-        finding = placed_roughly(said, review, desk)
+def _located(raw: RawFinding, review: Review, tools: ReviewTools) -> RawFinding:
+    """Return a candidate at its real place, or a misquoted finding. A bug is checked even if its quote is inexact."""
+    given, notes = raw.finding, [raw.note]
+    finding = locate(given, review, tools)
+    if finding is None and given.is_defect:
+        finding = locate_roughly(given, review, tools)
         if finding is None:
             notes.append("there is no such file or no such lines, so it could not be checked")
-        elif said.quote:
-            notes.append(f"its quote was not exact, and was replaced. It read: {shorten(said.quote, 300)}")
+        elif given.quote:
+            notes.append(f"its quote was not exact, and was replaced. It read: {shorten(given.quote, 300)}")
     elif finding is None:
         notes.append("its quote is not in that file")
     if finding is None:
-        return raw._replace(fate=RawStatus.MISQUOTED, note="; ".join(filter(None, notes)))
-    active = {each.id for each in review.dossier.lessons if each.is_active}
-    if uncited := [each for each in finding.lessons if each not in active]:  # R6
-        notes.append(f"it cited {', '.join(uncited)}, which is not an active lesson for this change")
-    finding = finding._replace(lessons=tuple(each for each in finding.lessons if each in active))
-    return raw._replace(finding=finding, fate=RawStatus.CANDIDATE, note="; ".join(filter(None, notes)))
+        return replace(raw, status=RawStatus.MISQUOTED, note="; ".join(filter(None, notes)))
+    active = {lesson.id for lesson in review.context.lessons if lesson.is_active}
+    if inactive := [cited for cited in finding.lessons if cited not in active]:  # R6
+        notes.append(f"it cited {', '.join(inactive)}, which is not an active lesson for this change")
+    finding = replace(finding, lessons=tuple(cited for cited in finding.lessons if cited in active))
+    return replace(raw, finding=finding, status=RawStatus.CANDIDATE, note="; ".join(filter(None, notes)))
 
 
-def _is_twin(candidate: RawFinding, raw: RawFinding) -> bool:
+def _is_duplicate(raw: RawFinding, candidate: RawFinding) -> bool:
     """Two bugs that one reviewer puts on different lines are two, even in the same words. Each needs its own check."""
-    is_apart = is_defect(raw.finding) and candidate.seat == raw.seat and not overlap(candidate.finding, raw.finding)
-    return not is_apart and is_same_matter(candidate.finding, raw.finding)
+    is_separate = (
+        raw.finding.is_defect and candidate.member == raw.member and not overlap(candidate.finding, raw.finding)
+    )
+    is_as_severe = candidate.finding.severity.rank <= raw.finding.severity.rank
+    return is_as_severe and not is_separate and is_same_finding(candidate.finding, raw.finding)
 
 
-def is_same_matter(first: Finding, second: Finding) -> bool:
-    """One line can hold two faults, so place alone is not enough. Words from the code say nothing of which it is."""
-    if not overlap(first, second, _NEAR):
-        return False
-    named = [
-        topic_words(a.title) & topic_words(a.quote) - topic_words(b.quote, b.title)
-        for a, b in ((first, second), (second, first))
-    ]
-    if all(named):  # "`user` may be None" beside "`order` may be None".
-        return False
-    code = topic_words(first.quote, second.quote, first.path)
-    titles = [topic_words(each.title) - code for each in (first, second)]
-    wholes = [topic_words(each.title, each.body) - code for each in (first, second)]
-    is_alike = containment(*titles) > 0.5 or (containment(*wholes) >= 0.4 and len(wholes[0] & wholes[1]) > 3)
-    return is_alike or first.title.lower() == second.title.lower()
-
-
-def _validator(review: Review, raw: RawFinding) -> Member:
-    """From another family if there is one, and a small model for a small matter."""
-    finders, is_small = review.families_of(raw), raw.finding.severity in (Severity.IMPROVEMENT, Severity.NITPICK)
-    seats: Sequence[Member] = [each for each in review.seats if each.role == VALIDATOR]
-    return min(seats, key=lambda x: (x.family in finders, x.family == UNKNOWN_FAMILY, x.is_small != is_small))
+def _validator_for(review: Review, raw: RawFinding) -> Member:
+    """Prefer another family than the finders', and a small model for an improvement or a nitpick."""
+    families, is_minor = review.families_of(raw), not raw.finding.is_defect
+    validators = [member for member in review.members if member.role == VALIDATOR]
+    return min(validators, key=lambda x: (x.family in families, x.family == UNKNOWN_FAMILY, x.is_small != is_minor))

@@ -1,98 +1,110 @@
-"""Taking a run as far as it will go. Its whole state is in the ledger, so starting and resuming are the same."""
+"""Taking a run as far as it will go: reviewers, then deduplication, then the validator, then the verdict.
+
+A run lives in the ledger. Its patches, prompts and changed files are stored before a model is called, and each reply
+as it comes. So starting, resuming and the host's sub-agents all use this one engine, and the receipt is worked out from
+the record and not from memory.
+"""
 
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from datetime import date
 from functools import partial
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from review_loop.core.findings.lesson_answers import assess_findings
 from review_loop.core.findings.store import record_finding, repeat_ruling, unguarded_findings
 from review_loop.core.git.repository import Repository
-from review_loop.core.ledger.database import Ledger, open_ledger, transaction, update
+from review_loop.core.ledger.database import open_ledger, update
+from review_loop.core.ledger.file import Ledger, transaction
 from review_loop.core.models.interface import StopReason
 from review_loop.core.policy.policy import Policy
 from review_loop.panel import store
 from review_loop.panel.budget import BudgetTracker
-from review_loop.panel.deduplicate import sift
-from review_loop.panel.executor import PanelExecutor, Progress
+from review_loop.panel.deduplicate import deduplicate
+from review_loop.panel.executor import LedgerWriter, OnProgress, PanelExecutor
 from review_loop.panel.inputs.tools import ReviewTools
-from review_loop.panel.receipt import awaiting_record, review_result
-from review_loop.panel.review import VALIDATOR, Review, is_defect
-from review_loop.panel.reviewer import read
-from review_loop.panel.validator import checks
+from review_loop.panel.receipt import ReviewResult, awaiting_record, review_result
+from review_loop.panel.review import VALIDATOR, RawFinding, Review
+from review_loop.panel.reviewer import read_change
+from review_loop.panel.validator import validation_jobs
 
 
 def advance(
-    repository: Repository,
     run: int,
     policy: Policy,
-    today: date,
-    progress: Progress,
+    on_progress: OnProgress = lambda _member, _news: None,
     is_wanted: Callable[[], bool] = lambda: True,
-    file: Path | None = None,
-) -> None:
-    """The seats of the host are left to it. After Ctrl-C, or once unwanted, it returns with its work recorded.
+    ledger_file: Path | None = None,
+) -> ReviewResult:
+    """Do all the work that is left, except that of the host's sub-agents.
 
-    `file` is a ledger in place of the repository's.
+    After Ctrl-C, or once `is_wanted` is false, it returns with its work recorded. The result may be withheld from a
+    junior, so whatever shows it must load it with `store.released_review` (R11).
     """
-    writing = partial(transaction, file, write=True) if file else partial(open_ledger, repository, write=True)
-    began = time.monotonic()
+    repository, config, started = policy.tree.repository, policy.config.review, time.monotonic()
+    writing = ledger_writer(repository, ledger_file)
     with writing() as ledger:
         review = store.load(ledger, run)
-        desk = ReviewTools(repository, review, store.changed_files(ledger, run))
-        purse = BudgetTracker(review.budget, store.usage_so_far(ledger, review), policy.config.review.prices)
-        for seat in filter(review.has_work, review.seats):
-            store.record_stop(ledger, seat, None)
-    desk.learn_secrets()  # After a resume, this process has seen only the masked copies.
-    room, is_interrupted = PanelExecutor(writing, purse, desk, policy.config.review, progress, is_wanted), False
+        tools = ReviewTools(repository, review, store.changed_files(ledger, run))
+        budget = BudgetTracker(review.budget, store.usage_so_far(ledger, review), config.prices)
+        for member in filter(review.has_work, review.members):
+            store.record_stop(ledger, member, None)
+    tools.learn_secrets()  # After a resume, this process has seen only the masked copies.
+    executor, is_interrupted = PanelExecutor(writing, budget, tools, config, on_progress, is_wanted), False
     try:
-        working = [seat for seat in review.reviewers if review.has_work(seat) and not seat.is_hosted]
-        for seat in working:
-            progress(seat, f"starting, on {seat.choice.model or seat.choice.backend}")
-        room.run_all([(seat, partial(read, room, review, seat)) for seat in working])
-        with room.writing() as ledger:
-            review = _sifted(ledger, run, desk)
-        room.run_all(list(checks(room, review)))
+        reviewers = [member for member in review.reviewers if review.has_work(member) and not member.is_hosted]
+        for member in reviewers:
+            on_progress(member, f"starting, on {member.choice.model or member.choice.backend}")
+        executor.run_all([(member, partial(read_change, executor, review, member)) for member in reviewers])
+        with executor.writing() as ledger:
+            review = _load_deduplicated(ledger, run, tools)
+        executor.run_all(list(validation_jobs(executor, review)))
     except KeyboardInterrupt:
         is_interrupted = True
     finally:
-        room.close()
+        executor.close()
     with writing() as ledger:
-        review = _sifted(ledger, run, desk)
-        for seat in (each for each in review.seats if each.is_reviewer or each.role == VALIDATOR):
-            if not review.has_work(seat):
-                store.record_stop(ledger, seat, StopReason.DONE)
-            elif seat.stop in (None, StopReason.DONE):
-                store.record_stop(
-                    ledger, seat, StopReason.INTERRUPTED if is_interrupted and not seat.is_hosted else None
-                )
-        review = _with_findings(ledger, run, review, desk, policy, today)
-        verdict = review_result(review, unguarded_findings(ledger, run)[1]).verdict
-        update(ledger, "reviews", run, verdict=verdict, seconds=review.seconds + time.monotonic() - began)
+        review = _with_stops_recorded(ledger, _load_deduplicated(ledger, run, tools), is_interrupted)
+        review = _with_findings_recorded(ledger, run, review, tools, policy)
+        result = review_result(review, unguarded_findings(ledger, run)[1])
+        update(ledger, "reviews", run, verdict=result.verdict, seconds=review.seconds + time.monotonic() - started)
+    return result
 
 
-def _sifted(ledger: Ledger, run: int, desk: ReviewTools) -> Review:
+def ledger_writer(repository: Repository, file: Path | None) -> LedgerWriter:
+    return partial(transaction, file, write=True) if file else partial(open_ledger, repository, write=True)
+
+
+def _load_deduplicated(ledger: Ledger, run: int, tools: ReviewTools) -> Review:
     review = store.load(ledger, run)
-    sifted = {raw.number: raw for raw in sift(review, desk)}
-    for raw in sifted.values():
-        store.save_raw(ledger, raw)
-    return replace(review, raws=tuple(sifted.get(raw.number, raw) for raw in review.raws))
+    return store.save_raws(ledger, review, deduplicate(review, tools))
 
 
-def _with_findings(ledger: Ledger, run: int, review: Review, desk: ReviewTools, policy: Policy, today: date) -> Review:
-    """Those that held become findings like any other, which lessons may answer and people rule on."""
-    held, recorded = sorted(awaiting_record(review), key=lambda each: each.precedence), {}
-    for raw, weighed in zip(
-        held, assess_findings([each.finding for each in held], desk.head, policy, today), strict=True
-    ):
-        number = record_finding(ledger, run, weighed)
-        # To override a nitpick is not to override a blocker that it is later merged into.
-        alike = [
-            x for x in review.twins_of(raw) if x.finding.severity is raw.finding.severity or not is_defect(raw.finding)
-        ]
-        repeat_ruling(ledger, [earlier for each in (raw, *alike) for earlier in each.earlier], number)
-        recorded[raw.number] = raw._replace(recorded=number)
-        store.save_raw(ledger, recorded[raw.number])
-    return replace(review, raws=tuple(recorded.get(raw.number, raw) for raw in review.raws))
+def _with_stops_recorded(ledger: Ledger, review: Review, is_interrupted: bool) -> Review:
+    """A member with no work left is done. One that has work, and no error to explain it, was interrupted or waits."""
+    members = []
+    for member in review.members:
+        has_work = review.has_work(member)
+        if (member.is_reviewer or member.role == VALIDATOR) and (
+            not has_work or member.stop in (None, StopReason.DONE)
+        ):
+            unfinished = StopReason.INTERRUPTED if is_interrupted and not member.is_hosted else None
+            member = replace(member, stop=unfinished if has_work else StopReason.DONE, note="")
+            store.record_stop(ledger, member, member.stop)
+        members.append(member)
+    return replace(review, members=tuple(members))
+
+
+def _with_findings_recorded(ledger: Ledger, run: int, review: Review, tools: ReviewTools, policy: Policy) -> Review:
+    """Those that survived the validator become findings like any other, which lessons may answer and people rule on."""
+    kept, recorded = sorted(awaiting_record(review), key=RawFinding.precedence), []
+    assessments = assess_findings([raw.finding for raw in kept], tools.head, policy, date.today())
+    for raw, assessed in zip(kept, assessments, strict=True):
+        number, reports = record_finding(ledger, run, assessed), [raw, *review.duplicates_of(raw)]
+        if raw.finding.is_defect:  # Overriding a nitpick does not override a blocker that it is later merged into.
+            reports = [report for report in reports if report.finding.severity is raw.finding.severity]
+        repeat_ruling(ledger, [earlier for report in reports for earlier in report.earlier], number)
+        recorded.append(replace(raw, recorded=number))
+    return store.save_raws(ledger, review, recorded)

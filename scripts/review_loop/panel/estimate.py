@@ -1,75 +1,121 @@
-"""What a run would send, with no model called."""
+"""`review --dry-run`: what a run would send and cost, with no model called."""
 
 import json
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from typing import Annotated
 
-from review_loop.core.models.interface import TokenUsage
+from msgspec import Meta, Struct, field
+
+from review_loop.core.models.interface import ModelChoice, TokenUsage
 from review_loop.core.models.prices import Price, cost_of
-from review_loop.panel.budget import BYTES_A_TOKEN, USUAL_OUTPUT
-from review_loop.panel.inputs import messages
-from review_loop.panel.inputs.chunks import batches, size
-from review_loop.panel.inputs.tools import ReviewTools
+from review_loop.core.output.document import Document, doc
+from review_loop.core.output.report import Report, ReportItem, ReportSection
+from review_loop.core.text import count
+from review_loop.panel.budget import BYTES_PER_TOKEN, TYPICAL_REPLY_TOKENS
+from review_loop.panel.inputs.chunks import batches, byte_size
+from review_loop.panel.inputs.messages import change_message, patches_message, role_extras
+from review_loop.panel.inputs.tools import REVIEWER_TOOLS, ReviewTools
+from review_loop.panel.output.document import BackendName, ReviewLevel, StoredRoute
+from review_loop.panel.output.receipt import format_cost, model_name
 from review_loop.panel.receipt import changed_lines
 from review_loop.panel.review import VALIDATOR, Member, Review
-from review_loop.panel.reviewer import TOOLS, portions
+from review_loop.panel.reviewer import patch_limits
 
-_A_CASE = 12_000  # Bytes of finding, patch and file, for one check.
+_CHECK_BYTES = 12_000  # Of finding, patch and file, for one check.
 
 
-class Forecast(NamedTuple):
-    seat: Member
+class Forecast(Struct, frozen=True):
+    member: str = field(name="seat")
     lines: int
     requests: int
     input: int
     output: int
     cost: float | None
+    backend: BackendName
+    model: str | None
+    effort: str | None
+    prompt: str
 
 
-class CostEstimate(NamedTuple):
+class EstimateDocument(Document):
+    """review-loop review --dry-run"""
+
+    SCHEMA = "review-estimate"
+    dry_run: Annotated[bool, Meta(extra_json_schema={"const": True})]
+    empty: bool
+    level: ReviewLevel
+    route: StoredRoute
     reviewers: list[Forecast]
-    check: Forecast  # Of one finding.
-
-    @property
-    def cost(self) -> float | None:
-        return _known_sum([each.cost for each in self.reviewers])
+    each_check: Annotated[Forecast, doc("For one finding. It is not in the totals.")]
+    tokens: int
+    cost: Annotated[float | None, doc("Dollars at list rates. Null if a price is unknown.")]
 
 
-def estimate(review: Review, desk: ReviewTools, prices: Mapping[str, Price]) -> CostEstimate:
-    def forecast(seat: Member, lines: int, requests: list[TokenUsage]) -> Forecast:
-        cost = _known_sum([cost_of(seat.choice.model, each, prices) for each in requests])
-        return Forecast(
-            seat, lines, len(requests), sum(x.input for x in requests), sum(x.output for x in requests), cost
-        )
-
-    validator = next(seat for seat in review.seats if seat.role == VALIDATOR)
-    return CostEstimate(
-        [
-            forecast(x, len(changed_lines(review.owed_by(x))), list(_requests(review, x, desk)))
-            for x in review.reviewers
-        ],
-        forecast(validator, 0, [_guess(_fixed(validator) + _A_CASE)]),
+def estimate_report(review: Review, tools: ReviewTools, prices: Mapping[str, Price]) -> Report:
+    reviewers = [
+        _forecast(x, len(changed_lines(review.unanswered_chunks(x))), list(_requests(review, x, tools)), prices)
+        for x in review.reviewers
+    ]
+    validator, route = next(member for member in review.members if member.role == VALIDATOR), review.context.route
+    document = EstimateDocument(
+        dry_run=True,
+        empty=False,
+        level=review.level,
+        route=route.document,
+        reviewers=reviewers,
+        each_check=_forecast(validator, 0, [_usage(_prompt_bytes(validator) + _CHECK_BYTES)], prices),
+        tokens=sum(forecast.input + forecast.output for forecast in reviewers),
+        cost=_sum_if_known([forecast.cost for forecast in reviewers]),
+    )
+    items = [ReportItem(f"{count(x.lines, 'line')}; {_describe(x)}", x.member) for x in reviewers]
+    sections = [
+        ReportSection("Route", [ReportItem(route.headline)]),
+        ReportSection("Reviewers", items),
+        ReportSection("And for each finding", [ReportItem(_describe(document.each_check), "validator")]),
+    ]
+    headline = f"Estimate: {document.tokens:,} tokens, {format_cost(document.cost)}. No model was called."
+    assumed = f"{TYPICAL_REPLY_TOKENS:,} tokens in each reply, no look-ups and no cache shared between reviewers"
+    return Report(
+        headline, [route.about, f"It assumes {assumed}."], sections, "run it again without --dry-run.", document
     )
 
 
-def _requests(review: Review, seat: Member, desk: ReviewTools) -> Iterator[TokenUsage]:
-    most, at_once = portions(seat)
-    for sitting in batches(review.owed_by(seat), most):
-        opening = [messages.brief(review, sitting), *messages.for_role(review, seat, sitting, desk)]
-        sent, before = _fixed(seat) + sum(map(size, opening)), 0
-        for delivery in batches(sitting, at_once):
-            sent += size(messages.patches(delivery, 0))
-            yield _guess(sent, before)
-            before = sent
+def _describe(forecast: Forecast) -> str:
+    model = model_name(ModelChoice(forecast.backend, forecast.model))
+    return f"{model}; {forecast.input:,} tokens in, {forecast.output:,} out, {format_cost(forecast.cost)}"
 
 
-def _known_sum(costs: list[float | None]) -> float | None:
+def _forecast(member: Member, lines: int, requests: list[TokenUsage], prices: Mapping[str, Price]) -> Forecast:
+    return Forecast(
+        member=member.name,
+        lines=lines,
+        requests=len(requests),
+        input=sum(request.input for request in requests),
+        output=sum(request.output for request in requests),
+        cost=_sum_if_known([cost_of(member.choice.model, request, prices) for request in requests]),
+        prompt=member.version,
+        **member.choice._asdict(),
+    )
+
+
+def _requests(review: Review, member: Member, tools: ReviewTools) -> Iterator[TokenUsage]:
+    conversation_bytes, message_bytes = patch_limits(member)
+    for chunks in batches(review.unanswered_chunks(member), conversation_bytes):
+        opening = [change_message(review, chunks), *role_extras(review, member, chunks, tools)]
+        sent, cached = _prompt_bytes(member) + sum(map(byte_size, opening)), 0
+        for delivery in batches(chunks, message_bytes):
+            sent += byte_size(patches_message(delivery, 0))
+            yield _usage(sent, cached)
+            cached = sent
+
+
+def _sum_if_known(costs: list[float | None]) -> float | None:
     return None if None in costs else sum(filter(None, costs))
 
 
-def _guess(sent: int, sent_before: int = 0) -> TokenUsage:
-    return TokenUsage(sent // BYTES_A_TOKEN, USUAL_OUTPUT, cached=sent_before // BYTES_A_TOKEN)
+def _usage(sent_bytes: int, cached_bytes: int = 0) -> TokenUsage:
+    return TokenUsage(sent_bytes // BYTES_PER_TOKEN, TYPICAL_REPLY_TOKENS, cached=cached_bytes // BYTES_PER_TOKEN)
 
 
-def _fixed(seat: Member) -> int:
-    return sum(map(size, (*seat.prompt, json.dumps(TOOLS))))
+def _prompt_bytes(member: Member) -> int:
+    return sum(map(byte_size, (member.prompt.system, member.prompt.closing, json.dumps(REVIEWER_TOOLS))))

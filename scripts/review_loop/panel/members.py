@@ -1,29 +1,19 @@
-"""Who sits on the panel: the route's level picks the roles, and flags go before the config."""
+"""Choosing the panel's members: the route's level picks the roles, and flags take precedence over the config."""
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from review_loop.core.errors import Failure
 from review_loop.core.levels import Level
-from review_loop.core.models.catalogue import (
-    APIS,
-    HOST,
-    PROGRAMS,
-    SIZES,
-    UNKNOWN_FAMILY,
-    endpoint,
-    family_of,
-    model_of_size,
-)
+from review_loop.core.models import catalogue
+from review_loop.core.models.catalogue import HOST, SIZES, UNKNOWN_FAMILY, family_of
 from review_loop.core.models.interface import ModelChoice
 from review_loop.core.policy.config import ReviewConfig, ReviewerConfig
-from review_loop.panel.prompts import prompt_for, version_of
-from review_loop.panel.review import TRIAGE, VALIDATOR, Member
+from review_loop.panel.prompts import prompt_for, prompt_version
+from review_loop.panel.review import TRIAGE, VALIDATOR, Budget, Member
 
-_SIZES = {
+_SIZE_OF_ROLE = {
     Level.LOW: {"general": "small"},
     Level.MEDIUM: {"correctness": "standard", "security": "standard", "general": "small", "tests": "small"},
     Level.HIGH: {
@@ -38,74 +28,78 @@ class PanelOptions(NamedTuple):
     backend: str
     model: str | None = None
     effort: str | None = None
-    second: str | None = None
+    second: str | None = None  # BACKEND[:MODEL]
     prompts: Path | None = None
+    budget: Budget | None = None
 
 
-def choose_members(level: Level, wishes: PanelOptions, config: ReviewConfig) -> tuple[Member, ...]:
-    """Numbered from 0, until the ledger numbers them."""
-    second = _second(wishes.second or config.second)
-    rules = [
-        each
-        for rule in config.panel.get(level) or map(ReviewerConfig, _SIZES[level])
-        for each in [rule] * rule.instances
-    ]
-    rules += [second._replace(role="correctness")] if second and level > Level.LOW else []
-    sizes = [_SIZES[level].get(rule.role, "standard") for rule in rules]
-    places = [(rule.role, _choice(rule, size, wishes, config), size) for rule, size in zip(rules, sizes, strict=True)]
-    cheapest = min(range(len(places)), key=lambda at: (places[at][0] != "general", SIZES.index(sizes[at])))
-    places += _validators([choice for _, choice, _ in places], second, wishes, config)
-    if wishes.backend != HOST:
-        places.append((TRIAGE, _choice(ReviewerConfig(TRIAGE), "small", wishes._replace(effort=None), config), "small"))
-    seen, seats = Counter[str](), []
-    for number, (role, choice, size) in enumerate(places):
-        seen[role] += 1
-        name, prompt = f"{role}-{seen[role]}".removesuffix("-1"), prompt_for(role, wishes.prompts)
-        family, version = family_of(choice, config.families), version_of(prompt)
-        signature = hashlib.sha256(
-            ascii((name, choice, endpoint(choice.backend), family, version)).encode()
-        ).hexdigest()
-        seats.append(
-            Member(number, name, role, choice, family, size == "small", number == cheapest, prompt, version, signature)
+class _Assignment(NamedTuple):
+    role: str
+    choice: ModelChoice
+    size: str
+
+
+def choose_members(level: Level, options: PanelOptions, config: ReviewConfig) -> tuple[Member, ...]:
+    """They are numbered from 0 until the ledger numbers them."""
+    second = _second_opinion(options.second or config.second)
+    configured = config.panel.get(level) or map(ReviewerConfig, _SIZE_OF_ROLE[level])
+    reviewers = [reviewer for reviewer in configured for _ in range(reviewer.instances)]
+    if second and level > Level.LOW:
+        reviewers.append(second._replace(role="correctness"))
+    assignments = [_assign(x, _SIZE_OF_ROLE[level].get(x.role, "standard"), options, config) for x in reviewers]
+    cheapest = assignments.index(min(assignments, key=lambda x: (x.role != "general", SIZES.index(x.size))))
+    assignments += _validators([assignment.choice for assignment in assignments], second, options, config)
+    if options.backend != HOST:
+        assignments.append(_assign(ReviewerConfig(TRIAGE), "small", options._replace(effort=None), config))
+    instances, members = Counter[str](), list[Member]()
+    for number, assignment in enumerate(assignments):
+        role, choice = assignment.role, assignment.choice
+        instances[role] += 1
+        name, prompt = f"{role}-{instances[role]}".removesuffix("-1"), prompt_for(role, options.prompts)
+        family, version = family_of(choice, config.families), prompt_version(prompt)
+        identity = ascii((name, choice, catalogue.backend_named(choice.backend).endpoint(), family, version))
+        member = Member(
+            number=number,
+            name=name,
+            role=role,
+            choice=choice,
+            family=family,
+            is_small=assignment.size == "small",
+            takes_generated=number == cheapest,
+            prompt=prompt,
+            version=version,
+            signature=hashlib.sha256(identity.encode()).hexdigest(),
         )
-    return tuple(seats)
+        members.append(member)
+    return tuple(members)
 
 
-def _second(typed: str | None) -> ReviewerConfig | None:
-    if typed is None:
-        return None
-    backend, _, model = typed.partition(":")
-    if backend.lower() not in (*APIS, *PROGRAMS):
-        raise Failure(
-            f"--second cannot be {typed!r}.", f"give BACKEND or BACKEND:MODEL, with {', '.join(APIS + PROGRAMS)}"
-        )
-    return ReviewerConfig(VALIDATOR, backend=backend.lower(), model=model.strip() or None)
+def _second_opinion(option: str | None) -> ReviewerConfig | None:
+    choice = None if option is None else catalogue.parse_model_option("--second", option)
+    return choice and ReviewerConfig(VALIDATOR, backend=choice.backend, model=choice.model)
 
 
 def _validators(
-    reviewers: list[ModelChoice], second: ReviewerConfig | None, wishes: PanelOptions, config: ReviewConfig
-) -> Iterator[tuple[str, ModelChoice, str]]:
-    """A standard and a small one to choose from, and the same of every other family that is at hand."""
-    rules = [config.validator or ReviewerConfig(VALIDATOR), *filter(None, [second])]
-    sizes = {_choice(rule, size, wishes, config): size for rule in rules for size in ("small", "standard")}
+    reviewers: list[ModelChoice], second: ReviewerConfig | None, options: PanelOptions, config: ReviewConfig
+) -> list[_Assignment]:
+    """A standard and a small validator to choose from, and one from each other family that is reviewing."""
+    wanted = [config.validator or ReviewerConfig(VALIDATOR), *filter(None, [second])]
+    sizes = {_assign(x, size, options, config).choice: size for x in wanted for size in ("small", "standard")}
     families = {UNKNOWN_FAMILY, *(family_of(choice, config.families) for choice in sizes)}
     for choice in reviewers:
         if (family := family_of(choice, config.families)) not in families:
             families.add(family)
             sizes[choice] = "standard"
-    return ((VALIDATOR, choice, size) for choice, size in sorted(sizes.items(), key=lambda each: each[1] == "small"))
+    return [_Assignment(VALIDATOR, x, sizes[x]) for x in sorted(sizes, key=lambda choice: sizes[choice] == "small")]
 
 
-def _choice(rule: ReviewerConfig, size: str, wishes: PanelOptions, config: ReviewConfig) -> ModelChoice:
-    backend = rule.backend or wishes.backend
+def _assign(wanted: ReviewerConfig, size: str, options: PanelOptions, config: ReviewConfig) -> _Assignment:
+    backend = wanted.backend or options.backend
     if backend == HOST:
-        return ModelChoice(HOST, None)
-    # A name that was written for one back end means nothing to another.
-    fits = rule.backend or rule.model in SIZES or config.backend in (None, backend)
-    own = rule.model if fits else None
-    if rule.backend:  # A seat that names its back end keeps its own model.
-        model = own or (wishes.model if backend == wishes.backend else None) or size
-    else:
-        model = wishes.model or own or size
-    named = model_of_size(backend, model, config.models.get(backend, {})) if model in SIZES else model
-    return ModelChoice(backend, named, wishes.effort or rule.effort)
+        return _Assignment(wanted.role, ModelChoice(HOST, None), size)
+    if wanted.backend:  # A member that names its back end keeps its own model.
+        model = wanted.model or (options.model if backend == options.backend else None)
+    else:  # A model's name that was written for one back end means nothing to another.
+        model = options.model or (wanted.model if wanted.model in SIZES or config.backend in (None, backend) else None)
+    name = catalogue.resolve_model(backend, model or size, config.models)
+    return _Assignment(wanted.role, ModelChoice(backend, name, options.effort or wanted.effort), size)

@@ -1,37 +1,47 @@
-"""What was read, what held, and the verdict that follows. All of it is worked out from the record."""
+"""What was read, which findings were kept, and the verdict that follows. All of it is worked out from the record."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import groupby
-from typing import NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
-from review_loop.core.findings.finding import RecordedFinding, RulingKind, Severity, Standing
+from msgspec import Struct
+
+from review_loop.core.findings.finding import RecordedFinding, Severity, Standing
+from review_loop.core.findings.matching import is_same_finding
 from review_loop.core.models.catalogue import UNKNOWN_FAMILY
-from review_loop.panel.review import Chunk, Member, RawFinding, RawStatus, Review, Spending, ValidatorOutcome, Verdict
+from review_loop.core.output.document import doc
+from review_loop.panel.review import Chunk, Member, RawFinding, RawStatus, Review, ValidatorOutcome, Verdict
 
-Line = tuple[str, str, int]  # A path, "added" or "removed", and a number.
+Side = Literal["added", "removed"]
 
 
-class UnreadRange(NamedTuple):
+class ChangedLine(Struct, frozen=True, order=True, gc=False):
     path: str
-    side: str
+    side: Side
+    number: int
+
+
+class ChangedRange(Struct, frozen=True):
+    path: str
+    side: Annotated[Side, doc("Removed lines go by their old numbers.")]
     start: int
     end: int
 
 
 class Coverage(NamedTuple):
     changed: int
-    unread: tuple[UnreadRange, ...]  # By anyone.
+    unread: tuple[ChangedRange, ...]  # By any reviewer.
     sensitive: int
     sensitive_unread: int
-    is_whole: bool  # Every seat finished, and no file that may be text was left out.
+    is_whole: bool  # Every member finished, and no file that may hold code was omitted.
 
     @property
     def unread_lines(self) -> int:
-        return sum(each.end - each.start + 1 for each in self.unread)
+        return sum(lines.end - lines.start + 1 for lines in self.unread)
 
 
 class KeptFinding(NamedTuple):
-    """A finding that held up."""
+    """A finding that survived the validator."""
 
     recorded: RecordedFinding
     raw: RawFinding
@@ -40,8 +50,7 @@ class KeptFinding(NamedTuple):
     @property
     def is_open(self) -> bool:
         """No lesson answers it, and no person has overridden it."""
-        ruling = self.recorded.ruling
-        return self.recorded.standing is Standing.LIVE and not (ruling and ruling.kind is RulingKind.OVERRIDDEN)
+        return self.recorded.standing is Standing.LIVE and not self.recorded.is_overridden
 
 
 class ReviewResult(NamedTuple):
@@ -51,100 +60,122 @@ class ReviewResult(NamedTuple):
     verdict: Verdict
 
 
-def review_result(review: Review, recorded: Iterable[RecordedFinding]) -> ReviewResult:
-    known, held = {each.number: each for each in recorded if each.run.number == review.run}, []
-    for raw in review.raws:
+class ReplayComparison(NamedTuple):
+    before: ReviewResult
+    both: list[tuple[KeptFinding, KeptFinding]]  # As it was before, and now.
+    gone: list[KeptFinding]
+    new: list[KeptFinding]
+
+
+def review_result(review: Review, findings: Iterable[RecordedFinding]) -> ReviewResult:
+    by_number, kept = {recorded.number: recorded for recorded in findings if recorded.run.number == review.run}, []
+    for raw in review.raw_findings:
         if raw.recorded and (outcome := effective_outcome(review, raw)):
-            found = known[raw.recorded]
-            is_accepted = found.ruling and found.ruling.kind is RulingKind.ACCEPTED
-            held.append(KeptFinding(found._replace(standing=Standing.LIVE) if is_accepted else found, raw, outcome))
-    held.sort(key=lambda each: _order(review, each))
-    coverage = coverage_of(review)
-    return ReviewResult(review, coverage, tuple(held), verdict(review, held, coverage))
+            recorded = by_number[raw.recorded]
+            standing = Standing.LIVE if recorded.is_accepted else recorded.standing
+            kept.append(KeptFinding(recorded._replace(standing=standing), raw, outcome))
+    kept.sort(key=lambda finding: _reading_order(review, finding))
+    coverage = _coverage(review)
+    return ReviewResult(review, coverage, tuple(kept), _verdict(review, kept, coverage))
 
 
-def verdict(review: Review, findings: Sequence[KeptFinding], coverage: Coverage) -> Verdict:
-    """R8 and R10. A blocker that could not be disproved still blocks (R13)."""
-    if coverage.unread or not coverage.is_whole:
-        return Verdict.INCOMPLETE
-    standing = [(each.recorded.finding.severity, each.outcome) for each in findings if each.is_open]
-    if any(each[0] is Severity.BLOCKER or each == (Severity.BUG, ValidatorOutcome.CONFIRMED) for each in standing):
-        return Verdict.CHANGES_NEEDED
-    has_comments = any(each.recorded.standing is not Standing.SILENCED for each in findings)
-    return Verdict.COMMENTS if has_comments or review.dropped_defects else Verdict.CLEAN
+def compare_replay(before: ReviewResult, now: ReviewResult) -> ReplayComparison:
+    gone, both, new = list(before.findings), [], []
+    for kept in now.findings:
+        if same := next((old for old in gone if is_same_finding(old.raw.finding, kept.raw.finding)), None):
+            gone.remove(same)
+            both.append((same, kept))
+        else:
+            new.append(kept)
+    return ReplayComparison(before, both=both, gone=gone, new=new)
 
 
-def reaches(result: ReviewResult, severity: Severity) -> bool:
-    """Whether a finding of this severity or a graver one stands: it is open, or is a bug that could not be checked."""
-    standing = [*(each.raw for each in result.findings if each.is_open), *result.review.dropped_defects]
+def has_finding_at_least(result: ReviewResult, severity: Severity) -> bool:
+    """Whether a finding this severe or worse is open, or is a bug that could not be checked."""
+    standing = [*(kept.raw for kept in result.findings if kept.is_open), *result.review.dropped_defects]
     return any(raw.finding.severity.rank <= severity.rank for raw in standing)
 
 
 def awaiting_record(review: Review) -> list[RawFinding]:
-    """Those that held, and are not yet findings."""
-    return [
-        x
-        for x in review.raws
-        if not x.recorded and effective_outcome(review, x) not in (None, ValidatorOutcome.REJECTED)
-    ]
+    """Return those that survived the validator, and are not recorded as findings yet."""
+    unrecorded = (raw for raw in review.raw_findings if not raw.recorded)
+    return [raw for raw in unrecorded if effective_outcome(review, raw) not in (None, ValidatorOutcome.REJECTED)]
 
 
 def unchecked_findings(review: Review) -> list[RawFinding]:
-    """Those that a resumed run has yet to check or to record, the gravest first."""
-    waiting = [*awaiting_record(review), *(raw for raw in review.raws if raw.awaits_check or raw.fate is RawStatus.NEW)]
-    return sorted(waiting, key=lambda each: each.precedence)
+    """Return those that a resumed run has yet to check or to record, the most severe first."""
+    unchecked = (raw for raw in review.raw_findings if raw.awaits_check or raw.status is RawStatus.NEW)
+    return sorted([*awaiting_record(review), *unchecked], key=RawFinding.precedence)
 
 
 def votes(review: Review, raw: RawFinding) -> int:
-    """One for each family (R9). A model that cannot be placed may be of any, so it adds none."""
+    """One for each model family (R9). A model of unknown family may be of any, so it adds none."""
     return max(1, len(review.families_of(raw) - {UNKNOWN_FAMILY}))
 
 
 def effective_outcome(review: Review, raw: RawFinding) -> ValidatorOutcome | None:
-    """One validator does not outvote two families."""
+    """The validator's outcome, except that one validator does not outvote two families."""
+    if raw.status is not RawStatus.CANDIDATE:
+        return None
     is_disputed = raw.outcome is ValidatorOutcome.REJECTED and votes(review, raw) > 1
-    return None if raw.fate is not RawStatus.CANDIDATE else ValidatorOutcome.UNCERTAIN if is_disputed else raw.outcome
+    return ValidatorOutcome.UNCERTAIN if is_disputed else raw.outcome
 
 
-def coverage_of(review: Review) -> Coverage:
-    every = changed_lines(review.pieces)
-    missed = [_unread_by(review, seat) for seat in review.reviewers]
-    unread = every.intersection(*missed)
-    sensitive = changed_lines(piece for piece in review.pieces if piece.is_sensitive)
-    is_sorted = not awaiting_record(review) and not any(each.fate is RawStatus.NEW for each in review.raws)
-    is_finished = is_sorted and not any(map(review.has_work, review.seats))
-    is_seen = bool(review.reviewers or not review.pieces) and not any(x.has_lines for x in review.dossier.unshown)
-    return Coverage(len(every), tuple(ranges(unread)), len(sensitive), len(sensitive & unread), is_finished and is_seen)
+def lines_read_by(review: Review, member: Member, *, only_carried: bool = False) -> set[ChangedLine]:
+    reads = (read for read in review.reads if read.member == member.number and (read.carried_from or not only_carried))
+    return changed_lines(review.chunks[read.chunk] for read in reads) - _lines_unread_by(review, member)
 
 
-def read_by(review: Review, seat: Member, *, only_carried: bool = False) -> set[Line]:
-    reads = (x for x in review.reads if x.seat == seat.number and (x.carried_from or not only_carried))
-    return changed_lines(review.pieces[each.piece] for each in reads) - _unread_by(review, seat)
+def changed_lines(chunks: Iterable[Chunk]) -> set[ChangedLine]:
+    lines = set[ChangedLine]()
+    for chunk in chunks:
+        lines.update(ChangedLine(chunk.path, "added", number) for number in chunk.added)
+        lines.update(ChangedLine(chunk.path, "removed", number) for number in chunk.removed)
+    return lines
 
 
-def changed_lines(pieces: Iterable[Chunk]) -> set[Line]:
-    return {(x.path, side, number) for x in pieces for side in ("added", "removed") for number in getattr(x, side)}
+def as_ranges(lines: Collection[ChangedLine]) -> Iterator[ChangedRange]:
+    # Consecutive lines have the same difference between their number and their index.
+    for _, group in groupby(enumerate(sorted(lines)), key=lambda x: (x[1].path, x[1].side, x[1].number - x[0])):
+        run = [line for _, line in group]
+        yield ChangedRange(run[0].path, run[0].side, run[0].number, run[-1].number)
 
 
-def ranges(lines: Collection[Line]) -> Iterator[UnreadRange]:
-    for (path, side, _), run in groupby(enumerate(sorted(lines)), key=lambda x: (*x[1][:2], x[1][2] - x[0])):
-        numbers = [line[2] for _, line in run]
-        yield UnreadRange(path, side, numbers[0], numbers[-1])
+def _verdict(review: Review, findings: Sequence[KeptFinding], coverage: Coverage) -> Verdict:
+    """R8 and R10. A blocker that could not be disproved still blocks (R13)."""
+    if coverage.unread or not coverage.is_whole:
+        return Verdict.INCOMPLETE
+    for kept in findings:
+        finding, is_confirmed = kept.recorded.finding, kept.outcome is ValidatorOutcome.CONFIRMED
+        if kept.is_open and (finding.severity is Severity.BLOCKER or (finding.is_defect and is_confirmed)):
+            return Verdict.CHANGES_NEEDED
+    has_comments = any(kept.recorded.standing is not Standing.SILENCED for kept in findings)
+    return Verdict.COMMENTS if has_comments or review.dropped_defects else Verdict.CLEAN
 
 
-def total_spending(spent: Sequence[Spending]) -> Spending:
-    columns = zip(Spending(), *spent, strict=True)
-    return Spending._make(None if None in column else sum(column) for column in columns)
+def _coverage(review: Review) -> Coverage:
+    changed = changed_lines(review.chunks)
+    unread = changed.intersection(*(_lines_unread_by(review, member) for member in review.reviewers))
+    sensitive = changed_lines(chunk for chunk in review.chunks if chunk.is_sensitive)
+    has_pending = awaiting_record(review) or any(raw.status is RawStatus.NEW for raw in review.raw_findings)
+    has_unseen = (review.chunks and not review.reviewers) or any(file.has_lines for file in review.context.omitted)
+    return Coverage(
+        changed=len(changed),
+        unread=tuple(as_ranges(unread)),
+        sensitive=len(sensitive),
+        sensitive_unread=len(sensitive & unread),
+        is_whole=not (has_pending or has_unseen or any(map(review.has_work, review.members))),
+    )
 
 
-def _unread_by(review: Review, seat: Member) -> set[Line]:
-    """A long line stands in several pieces, and is unread if any of them is."""
-    read = {each.piece for each in review.reads if each.seat == seat.number}
-    return changed_lines(piece for piece in review.pieces if piece.number not in read)
+def _lines_unread_by(review: Review, member: Member) -> set[ChangedLine]:
+    """A long line is spread over several chunks, and is unread if any of them is."""
+    read_chunks = {read.chunk for read in review.reads if read.member == member.number}
+    return changed_lines(chunk for chunk in review.chunks if chunk.number not in read_chunks)
 
 
-def _order(review: Review, held: KeptFinding) -> tuple[float, ...]:
-    finding, rank = held.raw.finding, held.raw.rank
-    by_triage = len(review.raws) if rank is None else rank
-    is_unsure = held.outcome is not ValidatorOutcome.CONFIRMED
-    return finding.severity.rank, is_unsure, -votes(review, held.raw), by_triage, -finding.confidence
+def _reading_order(review: Review, kept: KeptFinding) -> tuple[float, ...]:
+    finding = kept.raw.finding
+    triage_rank = len(review.raw_findings) if kept.raw.rank is None else kept.raw.rank
+    is_unsure = kept.outcome is not ValidatorOutcome.CONFIRMED
+    return finding.severity.rank, is_unsure, -votes(review, kept.raw), triage_rank, -finding.confidence

@@ -1,24 +1,23 @@
-"""What a review is made of. A seat is one reviewer, validator or triager, and a piece is a part of a patch."""
+"""What a review is made of. Field names, or those given with `name=`, are the ledger's format."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
 from enum import StrEnum
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Annotated, Any
 
-from review_loop.core.findings.finding import Finding, Severity
+from msgspec import Struct, field
+from msgspec.structs import astuple
+
+from review_loop.core.findings.finding import Finding
 from review_loop.core.findings.store import RunOrigin
 from review_loop.core.models.catalogue import HOST
 from review_loop.core.models.interface import ModelChoice, StopReason
-from review_loop.core.policy.guidelines import Guideline
+from review_loop.core.output.document import doc
 
+# The roles of the members that are not reviewers.
 VALIDATOR = "validator"
 TRIAGE = "triage"
-EARLIER = "earlier"  # A seat of an earlier run, which is here only because its findings are.
-
-
-def is_defect(finding: Finding) -> bool:
-    """Whether it claims a bug or a blocker. Such a finding is never dropped from a review that is called clean."""
-    return finding.severity in (Severity.BLOCKER, Severity.BUG)
+EARLIER = "earlier"  # A member of an earlier run, which is here only because its findings are.
 
 
 class Verdict(StrEnum):
@@ -29,7 +28,7 @@ class Verdict(StrEnum):
 
 
 class RawStatus(StrEnum):
-    """What code made of a raw finding."""
+    """What became of a raw finding when it was located and deduplicated. A candidate goes to the validator."""
 
     NEW = "new"
     MISQUOTED = "misquoted"
@@ -38,27 +37,27 @@ class RawStatus(StrEnum):
 
 
 class ValidatorOutcome(StrEnum):
-    """What the validator made of a candidate."""
-
     CONFIRMED = "confirmed"
     REJECTED = "rejected"
     UNCERTAIN = "uncertain"
 
 
-class Chunk(NamedTuple):
+class Chunk(Struct, frozen=True):
+    """A part of one file's patch. Delivery and coverage are tracked chunk by chunk."""
+
     number: int
     path: str
     text: str  # As a reviewer gets it.
     added: tuple[int, ...]
     removed: tuple[int, ...]  # By their old numbers.
-    start: int  # The lines that it shows, of the new file. A deleted file keeps its old numbers.
+    start: int  # The lines that it shows, in the new file. A deleted file keeps its old numbers.
     end: int
-    key: str  # Equal where the same edit is made under the same rules, wherever it stands in the file.
+    key: str  # Equal for the same edit under the same lessons and guidelines, wherever it is in the file.
     is_generated: bool
     is_sensitive: bool
 
 
-class LessonText(NamedTuple):
+class LessonText(Struct, frozen=True):
     """A lesson, worded for a reviewer."""
 
     id: str
@@ -67,61 +66,86 @@ class LessonText(NamedTuple):
     text: str
 
 
-class OmittedFile(NamedTuple):
+class GuidelineText(Struct, frozen=True):
+    path: str
+    folder: str  # What it applies to: empty, or with a slash at the end.
+    text: str
+
+
+class OmittedFile(Struct, frozen=True):
     path: str
     why: str
-    has_lines: bool  # It may be text, so a review without it is incomplete.
+    has_lines: Annotated[bool, doc("It may hold code, so the review is incomplete without it.")]
 
 
-class RouteSummary(NamedTuple):
-    """The route as `review-loop route` gives it."""
+class RouteSummary(Struct, frozen=True):
+    """The route as `review-loop route` printed it, in whichever version made the run."""
 
     headline: str
     about: str
     document: dict[str, Any]
 
 
-class ReviewContext(NamedTuple):
-    """What the panel is told besides the patches. It is kept, so a run can be taken up or replayed as it was."""
+class ReviewContext(Struct, frozen=True):
+    """What the panel is told besides the patches. It is stored, so a run can be resumed or replayed as it was."""
 
     policy_name: str
     route: RouteSummary
     reasons: tuple[str, ...]
     description: str
     lessons: tuple[LessonText, ...]
-    guidelines: tuple[Guideline, ...]
-    unshown: tuple[OmittedFile, ...]
-    withdrawn: tuple[tuple[str, str], ...] = ()  # Lines, by path, that the last run had and this one has not.
+    guidelines: tuple[GuidelineText, ...]
+    omitted: tuple[OmittedFile, ...] = field(name="unshown")
+    withdrawn: tuple[tuple[str, str], ...] = ()  # The path and text of each added line that only the last run had.
 
 
-class Budget(NamedTuple):
+class Budget(Struct, frozen=True):
     dollars: float | None = None
     tokens: int | None = None
 
-    def over(self, standing: "Budget") -> "Budget":
-        """A budget that is asked for replaces the one that stood."""
-        return self if any(self) else standing
+    def __bool__(self) -> bool:
+        return bool(self.dollars or self.tokens)
 
 
-class Prompt(NamedTuple):
+class Spending(Struct, frozen=True):
+    """Tokens and cost are None unless they are known for every turn."""
+
+    turns: int = 0
+    input: Annotated[int | None, doc("Tokens, those read from a cache included.")] = 0
+    output: int | None = 0
+    cached: int | None = 0
+    cost: Annotated[float | None, doc("Dollars at list rates.")] = 0
+    seconds: float = 0
+
+    @classmethod
+    def total(cls, parts: Iterable["Spending"]) -> "Spending":
+        columns = zip(astuple(cls()), *map(astuple, parts), strict=True)
+        sums: list[Any] = [None if None in column else sum(column) for column in columns]
+        return cls(*sums)
+
+
+class Prompt(Struct, frozen=True):
     system: str
     closing: str  # The role, then the output instructions.
 
 
-class Member(NamedTuple):
+class Member(Struct, frozen=True):
+    """One reviewer, validator or triager. The ledger and JSON output call it a seat."""
+
     number: int
     name: str
     role: str
     choice: ModelChoice
     family: str
     is_small: bool
-    takes_generated: bool  # One reviewer reads the lock files and generated code.
+    takes_generated: bool  # Only one reviewer reads the lock files and generated code.
     prompt: Prompt
-    version: str
-    signature: str  # Equal where one seat's work may stand for another's.
+    version: str  # Of the prompt.
+    signature: str  # Equal where one member's reading may be reused for another.
     stop: StopReason | None = None
     note: str = ""
-    had_tools: bool = True  # False if any of its work, in this run or carried into it, was done without look-ups.
+    had_tools: bool = True  # False if any of its work, in this run or reused from an earlier one, was done without.
+    spending: Spending = Spending()
 
     @property
     def is_reviewer(self) -> bool:
@@ -129,27 +153,30 @@ class Member(NamedTuple):
 
     @property
     def is_hosted(self) -> bool:
+        """Whether one of the host's sub-agents does its work."""
         return self.choice.backend == HOST
 
 
-class ChunkRead(NamedTuple):
-    seat: int
-    piece: int
-    is_answered: bool  # The reviewer went on to give its findings.
-    carried_from: int | None = None
+class ChunkRead(Struct, frozen=True):
+    member: int = field(name="seat")
+    chunk: int = field(name="piece")
+    is_answered: bool = False  # The reviewer went on to give its findings.
+    carried_from: int | None = None  # The earlier run in which it was read.
 
 
-class RawFinding(NamedTuple):
-    number: int
-    seat: int
+class RawFinding(Struct, frozen=True, rename={"member": "seat", "status": "fate"}):
+    """A finding as one reviewer gave it, and how far it has come."""
+
+    number: int  # 0 until it is stored.
+    member: int
     finding: Finding
-    fate: RawStatus = RawStatus.NEW
+    status: RawStatus = RawStatus.NEW
     note: str = ""
-    same_as: int | None = None
+    same_as: int | None = None  # The raw finding that it duplicates.
     validator: int | None = None
     outcome: ValidatorOutcome | None = None
-    reason: str = ""
-    rank: int | None = None
+    reason: str = ""  # The validator's.
+    rank: int | None = None  # Its place in the triage's order.
     recorded: int | None = None  # The finding that it became.
     earlier: tuple[int, ...] = ()  # The findings that it was in earlier runs.
 
@@ -158,78 +185,82 @@ class RawFinding(NamedTuple):
         return f"R-{self.number}"
 
     @property
-    def precedence(self) -> tuple[int, float, int]:
-        """The gravest first. It does not depend on which reviewer happened to answer first."""
-        return self.finding.severity.rank, -self.finding.confidence, self.seat
-
-    @property
     def awaits_check(self) -> bool:
-        return self.fate is RawStatus.CANDIDATE and self.outcome is None
+        return self.status is RawStatus.CANDIDATE and self.outcome is None
+
+    def precedence(self) -> tuple[int, float, int]:
+        """A sort key with the most severe first. It does not depend on which reviewer answered first."""
+        return self.finding.severity.rank, -self.finding.confidence, self.member
 
 
-class Spending(NamedTuple):
-    """Tokens and cost are None unless they are known for every turn."""
-
-    turns: int = 0
-    input: int | None = 0
-    output: int | None = 0
-    cached: int | None = 0
-    cost: float | None = 0
-    seconds: float = 0
-
-
-@dataclass(frozen=True)
-class Review:
+class Review(Struct, frozen=True, dict=True):
     run: int | None  # None until it is recorded.
     origin: RunOrigin
     branch: str
     level: str
-    dossier: ReviewContext
-    pieces: tuple[Chunk, ...]  # In path order. Each one's number is its index.
+    context: ReviewContext
+    chunks: tuple[Chunk, ...]  # In path order. Each one's number is its index.
     budget: Budget
-    seats: tuple[Member, ...] = ()
+    members: tuple[Member, ...] = ()
     reads: tuple[ChunkRead, ...] = ()
-    raws: tuple[RawFinding, ...] = ()
-    spent: tuple[Spending, ...] = ()  # For each seat.
+    raw_findings: tuple[RawFinding, ...] = ()
     seconds: float = 0
     replay_of: int | None = None
 
-    def seat(self, number: int) -> Member:
-        return next(each for each in self.seats if each.number == number)
+    def member(self, number: int) -> Member:
+        return next(member for member in self.members if member.number == number)
 
     @property
     def reviewers(self) -> list[Member]:
-        return [each for each in self.seats if each.is_reviewer]
+        return [member for member in self.members if member.is_reviewer]
 
-    def share_of(self, seat: Member) -> list[Chunk]:
-        return [each for each in self.pieces if seat.takes_generated or not each.is_generated]
+    @property
+    def active_members(self) -> list[Member]:
+        """Leaves out a validator that was given nothing, and a triage that was not needed."""
+        validators = {raw.validator for raw in self.raw_findings}
+        return [x for x in self.members if x.is_reviewer or x.number in validators or (x.role == TRIAGE and x.stop)]
 
-    def owed_by(self, seat: Member) -> list[Chunk]:
-        answered = {each.piece for each in self.reads if each.seat == seat.number and each.is_answered}
-        return [each for each in self.share_of(seat) if each.number not in answered]
+    @property
+    def spending(self) -> Spending:
+        return Spending.total(member.spending for member in self.members)
 
-    def checks_of(self, seat: Member) -> list[RawFinding]:
-        waiting = (each for each in self.raws if each.awaits_check and each.validator == seat.number)
-        return sorted(waiting, key=lambda each: each.precedence)
+    def assigned_chunks(self, member: Member) -> list[Chunk]:
+        return [chunk for chunk in self.chunks if member.takes_generated or not chunk.is_generated]
 
-    def has_work(self, seat: Member) -> bool:
-        return bool(self.owed_by(seat) if seat.is_reviewer else self.checks_of(seat))
+    def unanswered_chunks(self, member: Member) -> list[Chunk]:
+        answered = {read.chunk for read in self.reads if read.member == member.number and read.is_answered}
+        return [chunk for chunk in self.assigned_chunks(member) if chunk.number not in answered]
 
-    def twins_of(self, raw: RawFinding) -> list[RawFinding]:
-        return [each for each in self.raws if each.same_as == raw.number]
+    def pending_checks(self, validator: Member) -> list[RawFinding]:
+        pending = (raw for raw in self.raw_findings if raw.awaits_check and raw.validator == validator.number)
+        return sorted(pending, key=RawFinding.precedence)
+
+    def has_work(self, member: Member) -> bool:
+        return bool(self.unanswered_chunks(member) if member.is_reviewer else self.pending_checks(member))
+
+    def duplicates_of(self, raw: RawFinding) -> list[RawFinding]:
+        return [other for other in self.raw_findings if other.same_as == raw.number]
+
+    def finders_of(self, raw: RawFinding) -> list[Member]:
+        return [self.member(report.member) for report in (raw, *self.duplicates_of(raw))]
 
     def families_of(self, raw: RawFinding) -> set[str]:
-        return {self.seat(each.seat).family for each in (raw, *self.twins_of(raw))}
+        return {member.family for member in self.finders_of(raw)}
+
+    @property
+    def live_candidates(self) -> list[RawFinding]:
+        candidates = (raw for raw in self.raw_findings if raw.status is RawStatus.CANDIDATE)
+        return [raw for raw in candidates if raw.outcome is not ValidatorOutcome.REJECTED]
 
     @property
     def dropped_defects(self) -> list[RawFinding]:
         """Bugs and blockers that nobody could check, because they name no place that exists."""
-        dropped = (each for each in self.raws if each.fate is RawStatus.MISQUOTED and is_defect(each.finding))
-        return sorted(dropped, key=lambda each: each.precedence)
+        dropped = (raw for raw in self.raw_findings if raw.status is RawStatus.MISQUOTED and raw.finding.is_defect)
+        return sorted(dropped, key=RawFinding.precedence)
 
     @cached_property
-    def pieces_by_path(self) -> dict[str, list[Chunk]]:
-        found: dict[str, list[Chunk]] = {}
-        for piece in self.pieces:
-            found.setdefault(piece.path, []).append(piece)
-        return found
+    def chunks_by_path(self) -> dict[str, list[Chunk]]:
+        by_path: dict[str, list[Chunk]] = {}
+        for chunk in self.chunks:
+            by_path.setdefault(chunk.path, []).append(chunk)
+        return by_path

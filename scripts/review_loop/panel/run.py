@@ -2,9 +2,6 @@
 
 import signal
 import sys
-from dataclasses import replace
-from datetime import date
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 
@@ -14,128 +11,116 @@ from review_loop.core.findings.finding import Severity
 from review_loop.core.findings.store import released_findings
 from review_loop.core.git.repository import Repository
 from review_loop.core.ledger.database import open_ledger
-from review_loop.core.levels import Level
-from review_loop.core.models.catalogue import HOST, default_backend, no_backend
+from review_loop.core.models.api import HOW_TO_SET_UP
+from review_loop.core.models.catalogue import HOST, default_backend
 from review_loop.core.options import own_command
 from review_loop.core.output.report import Report
 from review_loop.core.output.terminal import print_note, print_report, show_failure
 from review_loop.core.policy.policy import Policy
 from review_loop.panel import start, store
-from review_loop.panel.comparison import compare
 from review_loop.panel.engine import advance
-from review_loop.panel.estimate import estimate
-from review_loop.panel.members import PanelOptions, choose_members
-from review_loop.panel.output.report import estimate_report, review_report, withheld_review
-from review_loop.panel.output.sarif import sarif
+from review_loop.panel.estimate import estimate_report
+from review_loop.panel.members import PanelOptions
+from review_loop.panel.output.report import review_report, withheld_review_report
+from review_loop.panel.output.sarif import render_sarif
 from review_loop.panel.prompts import check_prompts_folder
-from review_loop.panel.receipt import ReviewResult, reaches, review_result
+from review_loop.panel.receipt import ReviewResult, compare_replay, has_finding_at_least, review_result
 from review_loop.panel.review import Budget, Member, Review, Verdict
-from review_loop.router.decide import route
-from review_loop.router.facts import gather_facts
-from review_loop.router.report import route_shown
 
 
-class _Reviewed(NamedTuple):
-    report: Report
-    result: ReviewResult | None  # None while it is held back from an apprentice.
+class ReviewOptions(NamedTuple):
+    backend: str | None
+    model: str | None
+    effort: str | None
+    second: str | None
+    about: str
+    budget: float | None
+    budget_tokens: int | None
+    fail_on: str | None
+    dry_run: bool
+    fresh: bool
+    resume: int | None
+    replay: int | None
+    prompts: Path | None
+    form: str
+    full: bool
 
 
-def run_review(
-    repository: Repository,
-    subject: tuple[Change, Policy] | None,
-    *,
-    backend: str | None,
-    model: str | None,
-    effort: str | None,
-    second: str | None,
-    about: str,
-    budget: float | None,
-    budget_tokens: int | None,
-    fail_on: str | None,
-    dry_run: bool,
-    fresh: bool,
-    resume: int | None,
-    replay: int | None,
-    prompts: Path | None,
-    form: str,
-    full: bool,
-) -> None:
-    """`subject` is None for a run that is resumed or replayed."""
-    asked = Budget(budget, budget_tokens)
-    finish = partial(_finish, form=form, full=full, fail_on=Severity(fail_on) if fail_on else None)
-    if resume:
-        finish(_advanced(repository, resume, start.take_up(repository, resume, asked)), [])
-    if subject:
-        drafted = draft_review(*subject, about)
+def run_review(repository: Repository, loaded: tuple[Change, Policy] | None, options: ReviewOptions) -> NoReturn:
+    """`loaded` is None for a run that is resumed or replayed."""
+    budget = Budget(options.budget, options.budget_tokens)
+    if options.resume:
+        _advance_and_exit(options.resume, start.prepare_resume(repository, options.resume, budget), [], options)
+    if loaded:
+        planned = start.plan_review(*loaded, options.about)
+        backend = options.backend or planned.policy.config.review.backend or default_backend()
     else:
-        assert replay
-        with open_ledger(repository) as ledger:
-            old = store.released_review(ledger, released_findings(ledger), replay)
-        drafted, backend = start.draft_again(repository, old), backend or old.seats[0].choice.backend
-    policy, warnings = drafted.policy, drafted.warnings + (check_prompts_folder(prompts) if prompts else [])
-    planned, chosen = drafted.review, backend or policy.config.review.backend or default_backend()
-    if not planned.pieces or not (chosen or dry_run):
-        finish(_unrun(planned, no_backend() if planned.pieces else None), warnings)
-    warnings += ["no model is set up, so this is for Anthropic's."] * (not chosen)
-    warnings += ["the budget does not count the host's sub-agents."] * (chosen == HOST and any(planned.budget))
-    wishes = PanelOptions(chosen or "anthropic", model and model.strip(), effort, second, prompts)
-    seats = choose_members(Level.named(planned.level), wishes, policy.config.review)
-    drafted = drafted._replace(review=replace(planned, seats=seats, budget=asked.over(planned.budget)))
-    drafted = drafted if fresh or replay else start.with_earlier_work(drafted)
-    if dry_run:
-        report = estimate_report(drafted.review, estimate(drafted.review, drafted.desk(), policy.config.review.prices))
-        print_report(report._replace(warnings=warnings), form, full)
-        return
+        assert options.replay
+        planned, original_backend = start.plan_replay(repository, options.replay)
+        backend = options.backend or original_backend
+    unstaffed, config = planned.review, planned.policy.config.review
+    warnings = planned.warnings + (check_prompts_folder(options.prompts) if options.prompts else [])
+    if not unstaffed.chunks:
+        _exit_without_run(unstaffed, None, warnings, options)
+    if not (backend or options.dry_run):
+        failure = Unfinished("no model is set up, so nothing was reviewed.", HOW_TO_SET_UP)
+        _exit_without_run(unstaffed, failure, warnings, options)
+    if not backend:
+        backend = "anthropic"
+        warnings.append("no model is set up, so this is for Anthropic's.")
+    if backend == HOST and unstaffed.budget:
+        warnings.append("the budget does not count the host's sub-agents.")
+    model = options.model and options.model.strip()
+    panel = PanelOptions(backend, model, options.effort, second=options.second, prompts=options.prompts, budget=budget)
+    planned = start.with_members(planned, panel, fresh=options.fresh or not loaded)
+    if options.dry_run:
+        report = estimate_report(planned.review, planned.tools(), config.prices)
+        print_report(report._replace(warnings=warnings), options.form, options.full)
+        sys.exit(0)
     try:
-        start.require_ready(repository.root, seats, drafted.review.budget, policy.config.review)
-    except Unfinished as failure:
-        finish(_unrun(planned, failure), warnings)
-    finish(_advanced(repository, start.record(drafted), policy), warnings)
+        start.require_ready(repository.root, planned.review.members, planned.review.budget, config)
+    except Unfinished as not_ready:
+        _exit_without_run(unstaffed, not_ready, warnings, options)
+    _advance_and_exit(start.record_review(planned), planned.policy, warnings, options)
 
 
-def draft_review(change: Change, policy: Policy, about: str) -> start.PlannedReview:
-    decided = route(change, policy, gather_facts(change, policy, date.today()))
-    return start.draft(change, policy, decided, route_shown(decided, change, policy), about)
-
-
-def _unrun(planned: Review, failure: Failure | None) -> _Reviewed:
+def _exit_without_run(review: Review, failure: Failure | None, warnings: list[str], options: ReviewOptions) -> NoReturn:
     if failure:
         show_failure(failure)
-    result = review_result(planned, ())
-    return _Reviewed(review_report(result, failure=failure), result)
+    result = review_result(review, ())
+    _print_and_exit(review_report(result, failure=failure)._replace(warnings=warnings), result, options)
 
 
-def _advanced(repository: Repository, run: int, policy: Policy) -> _Reviewed:
-    with open_ledger(repository) as ledger:
-        is_quiet = released_findings(ledger).is_withheld
+def _advance_and_exit(run: int, policy: Policy, warnings: list[str], options: ReviewOptions) -> NoReturn:
+    with open_ledger(policy.tree.repository) as ledger:
+        is_withheld = released_findings(ledger).is_withheld
 
-    def progress(seat: Member, news: str) -> None:
-        if seat.is_reviewer or not is_quiet:  # A validator's work shows that there are findings (R11).
-            print_note(f"run {run}, {seat.name}: {news}")
+    def print_progress(member: Member, news: str) -> None:
+        if member.is_reviewer or not is_withheld:  # A validator's progress shows that there are findings (R11).
+            print_note(f"run {run}, {member.name}: {news}")
 
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    previous_handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        advance(repository, run, policy, date.today(), progress)
+        advance(run, policy, print_progress)
     finally:
-        signal.signal(signal.SIGTERM, before)
-    with open_ledger(repository) as ledger:
-        given = released_findings(ledger)
-        for now in store.released_reviews(ledger, given, [run]):
-            result, earlier = (
-                review_result(now, given.findings),
-                store.released_reviews(ledger, given, filter(None, [now.replay_of])),
-            )
-            comparison = next((compare(review_result(each, given.findings), result) for each in earlier), None)
-            return _Reviewed(review_report(result, own_command(), comparison), result)
-    return _Reviewed(withheld_review(run), None)
+        signal.signal(signal.SIGTERM, previous_handler)
+    report, result = withheld_review_report(run), None
+    with open_ledger(policy.tree.repository) as ledger:
+        released = released_findings(ledger)
+        for review in store.released_reviews(ledger, released, [run]):
+            result = review_result(review, released.findings)
+            original = next(store.released_reviews(ledger, released, filter(None, [review.replay_of])), None)
+            comparison = compare_replay(review_result(original, released.findings), result) if original else None
+            report = review_report(result, own_command(), comparison)
+    _print_and_exit(report._replace(warnings=warnings), result, options)
 
 
-def _finish(reviewed: _Reviewed, warnings: list[str], *, form: str, full: bool, fail_on: Severity | None) -> NoReturn:
-    report, result = reviewed
-    print_report(report._replace(warnings=warnings), sarif if form == "sarif" else form, full)
+def _print_and_exit(report: Report, result: ReviewResult | None, options: ReviewOptions) -> NoReturn:
+    """`result` is None while it is withheld from a junior."""
+    print_report(report, render_sarif if options.form == "sarif" else options.form, options.full)
     if result is None or result.verdict is Verdict.INCOMPLETE:
         sys.exit(Unfinished.exit_code)
-    if fail_on and reaches(result, fail_on):
-        print_note(f"failed: a finding is at least as grave as --fail-on {fail_on}.")
+    if options.fail_on and has_finding_at_least(result, Severity(options.fail_on)):
+        print_note(f"failed: a finding is at least as severe as --fail-on {options.fail_on}.")
         sys.exit(1)
     sys.exit(0)

@@ -1,19 +1,25 @@
-"""The ways into a run: a new one, a replay of an old one, or one that is taken up again."""
+"""The ways into a run: a new review, a replay of an old one, or one that is resumed.
 
-import json
-from collections.abc import Iterable
+A new review is `plan_review`, `with_members` and `record_review`, and then `engine.advance`.
+"""
+
+from collections.abc import Iterable, Sequence
+from datetime import date
 from pathlib import Path
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from review_loop.core.change.change import Change
 from review_loop.core.change.frozen import change_key, freeze, require_commit
 from review_loop.core.errors import Unfinished
-from review_loop.core.findings.finding import RulingKind
-from review_loop.core.findings.store import RunOrigin, unguarded_findings
+from review_loop.core.findings.finding import Finding
+from review_loop.core.findings.store import RunOrigin, released_findings, unguarded_findings
 from review_loop.core.git.refs import NamedCommit
 from review_loop.core.git.repository import Repository
 from review_loop.core.git.snapshot import WORKTREE
-from review_loop.core.ledger.database import open_ledger, update
+from review_loop.core.ledger.database import open_ledger
+from review_loop.core.levels import Level
 from review_loop.core.models.catalogue import require_model
 from review_loop.core.models.interface import TokenUsage
 from review_loop.core.models.prices import cost_of
@@ -21,94 +27,108 @@ from review_loop.core.policy.branch import ProtectedBranch
 from review_loop.core.policy.config import ReviewConfig
 from review_loop.core.policy.policy import Policy, load_policy
 from review_loop.panel import store
-from review_loop.panel.inputs.chunks import size, visible
-from review_loop.panel.inputs.context import assemble
-from review_loop.panel.inputs.messages import MOST_LESSONS
+from review_loop.panel.engine import ledger_writer
+from review_loop.panel.inputs.chunks import escape_invisible
+from review_loop.panel.inputs.context import prepare_inputs
 from review_loop.panel.inputs.tools import ReviewTools
-from review_loop.panel.rereview import carried
-from review_loop.panel.review import EARLIER, Budget, Member, Review, RouteSummary
+from review_loop.panel.members import PanelOptions, choose_members
+from review_loop.panel.rereview import with_earlier_work, with_recalled_findings
+from review_loop.panel.review import EARLIER, Budget, Member, Review
+from review_loop.router.decide import route
+from review_loop.router.facts import gather_facts
 from review_loop.router.load import without_undiffed_text
 from review_loop.router.route import Route
 
-_LARGEST_KEPT = 100_000_000  # Characters in the changed files.
+_MAX_STORED_CHARACTERS = 100_000_000  # In the changed files.
 
 
 class PlannedReview(NamedTuple):
     """A review that is not recorded yet."""
 
     review: Review
-    files: dict[str, str | None]
+    files: dict[str, str | None]  # The new text of each changed file, or None if it is gone or is not text.
     policy: Policy
     warnings: list[str]
 
-    def desk(self) -> ReviewTools:
+    def tools(self) -> ReviewTools:
         return ReviewTools(self.policy.tree.repository, self.review, self.files)
 
 
-def draft(change: Change, policy: Policy, route: Route, shown: RouteSummary, about: str) -> PlannedReview:
-    dossier, pieces, warnings = assemble(change, policy, route, shown, about)
-    if sum(size(each.text) for each in dossier.lessons) > MOST_LESSONS:
-        warnings.append("more lessons bear on this change than a reviewer is given at once. Narrow their scopes.")
-    frozen = freeze(without_undiffed_text(change, policy), _LARGEST_KEPT)
-    origin = RunOrigin.of(change, change_key(change), policy.ref.commit)
+def plan_review(change: Change, policy: Policy, about: str, decided: Route | None = None) -> PlannedReview:
+    """Prepare all that the panel will be given. `decided` is the change's route, if the caller has it already."""
+    decided = decided or route(change, policy, gather_facts(change, policy, date.today()))
+    inputs = prepare_inputs(change, policy, decided, about)
     review = Review(
-        None, origin, _branch(change), str(route.level), dossier, pieces, Budget(policy.config.review.budget)
+        run=None,
+        origin=RunOrigin.of(change, change_key(change), policy.ref.commit),
+        branch=_branch_name(change),
+        level=str(decided.level),
+        context=inputs.context,
+        chunks=inputs.chunks,
+        budget=Budget(policy.config.review.budget),
     )
-    others = {name: None for file in change.files if file.path in frozen.others for name in (file.path, file.base_path)}
-    files = {path: None for path in others if path} | frozen.files
-    return PlannedReview(review, files, policy, [*route.warnings, *warnings])
+    frozen = freeze(without_undiffed_text(change, policy), _MAX_STORED_CHARACTERS)
+    not_text = (name for file in change.files if file.path in frozen.others for name in (file.path, file.base_path))
+    files = dict.fromkeys(filter(None, not_text)) | frozen.files
+    return PlannedReview(review, files, policy, [*decided.warnings, *inputs.warnings])
 
 
-def draft_again(repository: Repository, old: Review) -> PlannedReview:
-    """The same patches under the same lessons and guidelines, however the branch and the rules have moved since."""
-    assert old.run
+def plan_replay(repository: Repository, run: int) -> tuple[PlannedReview, str]:
+    """Plan that run's patches again, under the lessons and guidelines it had. Also return the back end that it used."""
     with open_ledger(repository) as ledger:
-        files = store.changed_files(ledger, old.run)
-    policy = policy_of(repository, old)
-    budget, dossier = Budget(policy.config.review.budget), old.dossier._replace(withdrawn=())
-    review = Review(None, old.origin, old.branch, old.level, dossier, old.pieces, budget, replay_of=old.run)
-    return PlannedReview(review, files, policy, [])
+        old, files = store.released_review(ledger, released_findings(ledger), run), store.changed_files(ledger, run)
+    policy = _original_policy(repository, old)
+    budget, context = Budget(policy.config.review.budget), replace(old.context, withdrawn=())
+    review = Review(None, old.origin, old.branch, old.level, context, old.chunks, budget, replay_of=run)
+    return PlannedReview(review, files, policy, []), old.members[0].choice.backend
 
 
-def with_earlier_work(drafted: PlannedReview) -> PlannedReview:
-    repository, review = drafted.policy.tree.repository, drafted.review
+def with_members(
+    planned: PlannedReview, options: PanelOptions, *, fresh: bool = False, recalled: Sequence[Finding] = ()
+) -> PlannedReview:
+    """Choose the panel and, unless `fresh`, reuse what the last run on this branch read and found.
+
+    If the ledger has no such run, the `recalled` findings are checked again in place of that run's.
+    """
+    repository, config = planned.policy.tree.repository, planned.policy.config.review
+    members = choose_members(Level.named(planned.review.level), options, config)
+    review = replace(planned.review, members=members, budget=options.budget or planned.review.budget)
+    if fresh:
+        return planned._replace(review=review)
     with open_ledger(repository) as ledger:
         last = store.latest_on(ledger, review.branch)
         if last is None or last.run is None:
-            return drafted
-        found = unguarded_findings(ledger, last.run)[1]
+            return planned._replace(review=with_recalled_findings(review, recalled))
+        accepted = {recorded.number for recorded in unguarded_findings(ledger, last.run)[1] if recorded.is_accepted}
         has_same_base = last.origin.base == review.origin.base
-        last_desk = ReviewTools(repository, last, store.changed_files(ledger, last.run)) if has_same_base else None
-    accepted = {each.number for each in found if each.ruling and each.ruling.kind is RulingKind.ACCEPTED}
-    return drafted._replace(review=carried(review, last, drafted.desk(), last_desk, accepted))
+        last_tools = ReviewTools(repository, last, store.changed_files(ledger, last.run)) if has_same_base else None
+    return planned._replace(review=with_earlier_work(review, last, planned.tools(), last_tools, accepted))
 
 
-def record(drafted: PlannedReview) -> int:
-    with open_ledger(drafted.policy.tree.repository, write=True) as ledger:
-        return store.create(ledger, drafted.review, drafted.files)
+def record_review(planned: PlannedReview, ledger_file: Path | None = None) -> int:
+    """Store the run if its models can be called, and return its number. `ledger_file` replaces the clone's ledger."""
+    repository, review = planned.policy.tree.repository, planned.review
+    require_ready(repository.root, review.members, review.budget, planned.policy.config.review)
+    with ledger_writer(repository, ledger_file)() as ledger:
+        return store.create(ledger, review, planned.files)
 
 
-def take_up(repository: Repository, run: int, asked: Budget) -> Policy:
-    """Readies a run to go on, and gives the policy that it began under."""
+def prepare_resume(repository: Repository, run: int, new_budget: Budget | None = None) -> Policy:
+    """Check that a run can go on, store any new budget, and return the policy that the run began under."""
     with open_ledger(repository) as ledger:
-        store.check_own(ledger, run)
+        store.require_not_imported(ledger, run)
         review = store.load(ledger, run)
-    policy, budget = policy_of(repository, review), asked.over(review.budget)
-    if any(review.has_work(seat) and not seat.is_hosted for seat in review.seats):
-        require_ready(repository.root, review.seats, budget, policy.config.review)
+    policy, budget = _original_policy(repository, review), new_budget or review.budget
+    if any(review.has_work(member) and not member.is_hosted for member in review.members):
+        require_ready(repository.root, review.members, budget, policy.config.review)
     with open_ledger(repository, write=True) as ledger:
-        update(ledger, "reviews", run, budget=json.dumps(budget._asdict()))
+        store.save_budget(ledger, run, budget)
     return policy
 
 
-def policy_of(repository: Repository, review: Review) -> Policy:
-    commit = require_commit(repository, str(review.origin.policy)).commit
-    return load_policy(repository, ProtectedBranch(NamedCommit(review.dossier.policy_name, commit)))
-
-
-def require_ready(root: Path, seats: Iterable[Member], budget: Budget, config: ReviewConfig) -> None:
-    """Raises what is missing, before anything is paid for."""
-    for choice in dict.fromkeys(seat.choice for seat in seats if not seat.is_hosted and seat.role != EARLIER):
+def require_ready(root: Path, members: Iterable[Member], budget: Budget, config: ReviewConfig) -> None:
+    """Raise Unfinished if a key, a program or a price is missing, before anything is paid for."""
+    for choice in dict.fromkeys(member.choice for member in members if not member.is_hosted and member.role != EARLIER):
         require_model(choice, root)
         if budget.dollars is not None and cost_of(choice.model, TokenUsage(1, 1), config.prices) is None:
             name = choice.model or f"the model that {choice.backend} picks"
@@ -118,7 +138,13 @@ def require_ready(root: Path, seats: Iterable[Member], budget: Budget, config: R
             )
 
 
-def _branch(change: Change) -> str:
-    if change.head_name not in (WORKTREE, "HEAD"):
-        return visible(change.head_name)
-    return visible(change.base.repository.attempt("symbolic-ref", "--quiet", "--short", "HEAD").text or "HEAD")
+def _original_policy(repository: Repository, review: Review) -> Policy:
+    commit = require_commit(repository, str(review.origin.policy)).commit
+    return load_policy(repository, ProtectedBranch(NamedCommit(review.context.policy_name, commit)))
+
+
+def _branch_name(change: Change) -> str:
+    name = change.head_name
+    if name in (WORKTREE, "HEAD"):
+        name = change.base.repository.attempt("symbolic-ref", "--quiet", "--short", "HEAD").text or "HEAD"
+    return escape_invisible(name)

@@ -1,6 +1,6 @@
-"""Reviews in the ledger. Whatever shows one to a person or a model takes it from `released_reviews` (R11).
+"""Reviews in the ledger. Whatever shows one to a person or a model must take it from `released_reviews` (R11).
 
-A review without its patches, prompts and route: all that its figures need, and quick to read.
+The tables keep their released names: a member is a row of `seats`, a chunk of `pieces`, and the context is `dossier`.
 """
 
 import json
@@ -9,41 +9,28 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+from msgspec import convert, to_builtins
+from msgspec.structs import astuple, replace
+
 from review_loop.core.errors import Failure
-from review_loop.core.findings.finding import Finding, Run, RunSource, Severity
+from review_loop.core.findings.finding import Finding, Run, RunSource
 from review_loop.core.findings.store import WITHHELD_FIX, WITHHELD_REASON, ReleasedFindings, RunOrigin, open_run
-from review_loop.core.ledger.database import Ledger, insert, load_text, now, store_text, update
+from review_loop.core.ledger.database import insert, load_text, now, store_text, update
+from review_loop.core.ledger.file import Ledger
 from review_loop.core.ledger.worktrees import runs_of_other_worktrees
-from review_loop.core.models.interface import ModelChoice, Reply, StopReason, TokenUsage
-from review_loop.core.records import from_json, to_json
+from review_loop.core.models.interface import Reply, StopReason, TokenUsage
 from review_loop.core.text import escape_surrogates
 from review_loop.panel.answers import RECOVERED, restates
-from review_loop.panel.review import (
-    Budget,
-    Chunk,
-    ChunkRead,
-    LessonText,
-    Member,
-    OmittedFile,
-    Prompt,
-    RawFinding,
-    RawStatus,
-    Review,
-    ReviewContext,
-    RouteSummary,
-    Spending,
-    ValidatorOutcome,
-    Verdict,
-    is_defect,
-)
+from review_loop.panel.inputs.tools import FileRange, ToolResult
+from review_loop.panel.review import Budget, ChunkRead, Member, RawFinding, RawStatus, Review, Spending, Verdict
 
 _OF_RUN = "seat IN (SELECT number FROM seats WHERE run = ?)"
 _NO_TOOLS = "(no tools)"
-HAD_TOOLS = f"NOT EXISTS (SELECT 1 FROM returns WHERE seat = seats.number AND tool = '{_NO_TOOLS}')"  # Of a seat's row.
+_HAD_TOOLS = f"NOT EXISTS (SELECT 1 FROM returns WHERE seat = seats.number AND tool = '{_NO_TOOLS}')"
 
 
 def create(ledger: Ledger, review: Review, files: Mapping[str, str | None]) -> int:
-    """`files` has the new text of each changed file, or None for one that is gone or is not text."""
+    """Store a new run, and return its number. `files` has each changed file's new text, or None if it has none."""
     run = open_run(ledger, RunSource.AGENT, "panel", review.origin)
     insert(
         ledger,
@@ -51,133 +38,152 @@ def create(ledger: Ledger, review: Review, files: Mapping[str, str | None]) -> i
         run=run,
         branch=review.branch,
         level=review.level,
-        verdict=Verdict.INCOMPLETE,  # So it stands if this process is killed.
+        verdict=Verdict.INCOMPLETE,  # This is the verdict if the process is killed.
         seconds=0,
         replay_of=review.replay_of,
         budget=_json(review.budget),
-        dossier=store_text(ledger, _json(review.dossier)),
+        dossier=store_text(ledger, _json(review.context)),
     )
     for path, text in files.items():
         key = None if text is None else store_text(ledger, text)
         insert(ledger, "changed_files", run=run, path=os.fsencode(path), text=key)
-    for piece in review.pieces:
-        row = {"text": store_text(ledger, piece.text), "added": _json(piece.added), "removed": _json(piece.removed)}
-        insert(ledger, "pieces", run=run, **piece._asdict() | row)
+    for chunk in review.chunks:
+        row = {"text": store_text(ledger, chunk.text), "added": _json(chunk.added), "removed": _json(chunk.removed)}
+        insert(ledger, "pieces", run=run, **to_builtins(chunk) | row)
     numbers = {}
-    for seat in review.seats:
-        row = seat._asdict() | seat.choice._asdict() | {"prompt": store_text(ledger, _json(seat.prompt))}
-        del row["number"], row["choice"], row["had_tools"]
-        numbers[seat.number] = insert(ledger, "seats", run=run, **row)
-        if not seat.had_tools:
-            record_lack_of_tools(ledger, seat._replace(number=numbers[seat.number]))
-    record_reads(ledger, (each._replace(seat=numbers[each.seat]) for each in review.reads))
-    for raw in review.raws:
+    for member in review.members:
+        row = to_builtins(member) | member.choice._asdict() | {"prompt": store_text(ledger, _json(member.prompt))}
+        del row["number"], row["choice"], row["had_tools"], row["spending"]
+        numbers[member.number] = insert(ledger, "seats", run=run, **row)
+        if not member.had_tools:
+            record_lack_of_tools(ledger, replace(member, number=numbers[member.number]))
+    record_reads(ledger, (replace(read, member=numbers[read.member]) for read in review.reads))
+    for raw in review.raw_findings:
         validator = None if raw.validator is None else numbers[raw.validator]
-        insert(ledger, "raws", **_raw_row(raw._replace(seat=numbers[raw.seat], validator=validator)))
+        insert(ledger, "raws", **_raw_row(replace(raw, member=numbers[raw.member], validator=validator)))
     return run
 
 
 def load(ledger: Ledger, run: int) -> Review:
-    head = ledger.execute("SELECT * FROM reviews JOIN runs ON run = number WHERE run = ?", (run,)).fetchone()
-    if head is None:
-        raise Failure(f"there is no run {run} of the panel in this ledger.", "see `review-loop ledger list`")
+    if review := _load(ledger, run, with_texts=True):
+        return review
+    raise Failure(f"there is no run {run} of the panel in this ledger.", "see `review-loop ledger list`")
 
+
+def load_outline(ledger: Ledger, run: Run) -> Review | None:
+    """Load a review quickly, without its patches, prompts, guidelines and route. None if the panel did not make it.
+
+    Ask `is_held_back` before showing any of it.
+    """
+    return _load(ledger, run.number, with_texts=False)
+
+
+def _load(ledger: Ledger, run: int, *, with_texts: bool) -> Review | None:
     def rows(query: str) -> list[dict[str, Any]]:
-        return [dict(row) for row in ledger.execute(query, (run,))]
+        return list(map(dict, ledger.execute(query, (run,))))
 
-    pieces = rows(
-        'SELECT number, path, texts.text, added, removed, start, "end", pieces.key, is_generated, is_sensitive '
-        "FROM pieces JOIN texts ON texts.key = pieces.text WHERE run = ? ORDER BY number"
-    )
-    seat_rows = rows(f"SELECT *, {HAD_TOOLS} AS had_tools FROM seats WHERE run = ? ORDER BY number")
-    seats = tuple(_seat(ledger, row) for row in seat_rows)
-    raws = rows(f"SELECT * FROM raws WHERE {_OF_RUN} ORDER BY number")
-    return Review(
-        run=run,
-        origin=RunOrigin(*(head[name] for name in RunOrigin._fields)),
-        branch=head["branch"],
-        level=head["level"],
-        dossier=from_json(ReviewContext, json.loads(load_text(ledger, head["dossier"]))),
-        pieces=tuple(map(_piece, pieces)),
-        budget=from_json(Budget, json.loads(head["budget"])),
-        seats=seats,
-        reads=tuple(ChunkRead(**row) for row in rows(f"SELECT * FROM reads WHERE {_OF_RUN}")),
-        raws=tuple(
-            from_json(RawFinding, x | {key: json.loads(x[key]) for key in ("finding", "earlier")}) for x in raws
-        ),
-        spent=tuple(_spent(ledger, seat) for seat in seats),
-        seconds=head["seconds"],
-        replay_of=head["replay_of"],
-    )
-
-
-def released_reviews(ledger: Ledger, given: ReleasedFindings, runs: Iterable[int]) -> Iterator[Review]:
-    free = {each.number for each in given.runs}
-    for review in (load(ledger, run) for run in runs if run in free or not given.is_withheld):
-        if not is_held_back(review, given):
-            yield review
-
-
-def is_held_back(review: Review, given: ReleasedFindings) -> bool:
-    """Of a review whose run is in `given`. A raw finding tells of a file even if it did not hold."""
-    return any(raw.finding.path in given.held_files for raw in review.raws)
+    context = "text" if with_texts else "json_set(text, '$.route.document', json('{}'), '$.guidelines', json('[]'))"
+    tables = "reviews JOIN runs ON run = number JOIN texts ON key = dossier"
+    if not (found := rows(f"SELECT reviews.*, runs.*, {context} AS context FROM {tables} WHERE run = ?")):
+        return None
+    text = "(SELECT text FROM texts WHERE key = pieces.text)" if with_texts else "''"
+    chunks = [
+        row | {"text": row["patch"], "added": json.loads(row["added"]), "removed": json.loads(row["removed"])}
+        for row in rows(f"SELECT *, {text} AS patch FROM pieces WHERE run = ? ORDER BY number")
+    ]
+    turns = defaultdict(list)
+    query = f"SELECT seat, 1, input, output, cached, cost, seconds FROM turns WHERE {_OF_RUN} ORDER BY number"
+    for number, *spending in ledger.execute(query, (run,)):
+        turns[number].append(Spending(*spending))
+    members = rows(f"SELECT *, {_HAD_TOOLS} AS had_tools FROM seats WHERE run = ? ORDER BY number")
+    for row in members:
+        row["choice"], row["spending"] = (
+            (row["backend"], row["model"], row["effort"]),
+            Spending.total(turns[row["number"]]),
+        )
+        row["prompt"] = json.loads(load_text(ledger, row["prompt"])) if with_texts else {"system": "", "closing": ""}
+    head = found[0]
+    fields = head | {
+        "origin": [head[name] for name in RunOrigin._fields],
+        "context": json.loads(head["context"]),
+        "budget": json.loads(head["budget"]),
+        "chunks": chunks,
+        "members": members,
+        "reads": rows(f"SELECT * FROM reads WHERE {_OF_RUN}"),
+        "raw_findings": _raw_findings(ledger, _OF_RUN, run),
+    }
+    return convert(fields, Review, strict=False)  # SQLite has 0 and 1 for booleans.
 
 
-def released_review(ledger: Ledger, given: ReleasedFindings, run: int) -> Review:
-    for review in released_reviews(ledger, given, [run]):
+def released_reviews(ledger: Ledger, released: ReleasedFindings, runs: Iterable[int]) -> Iterator[Review]:
+    """Yield the reviews of these runs, except any that are withheld from a junior."""
+    free = {run.number for run in released.runs}
+    reviews = (load(ledger, run) for run in runs if run in free or not released.is_withheld)
+    return (review for review in reviews if not is_held_back(review, released))
+
+
+def released_review(ledger: Ledger, released: ReleasedFindings, run: int) -> Review:
+    for review in released_reviews(ledger, released, [run]):
         return review
     raise Failure(WITHHELD_REASON, WITHHELD_FIX)
 
 
+def is_held_back(review: Review, released: ReleasedFindings) -> bool:
+    """Whether a released run must still be hidden: even a rejected raw finding says something about its file."""
+    return any(raw.finding.path in released.held_files for raw in review.raw_findings)
+
+
 def verdicts(ledger: Ledger) -> dict[int, Verdict]:
-    """As stored, except that a run that dropped a bug is not clean, though an older ledger may say so."""
+    """Return each run's stored verdict. A run that dropped a bug is not clean, though an older ledger may say so."""
     stored = {run: Verdict(verdict) for run, verdict in ledger.execute("SELECT run, verdict FROM reviews ORDER BY run")}
     query = "SELECT run, finding FROM raws JOIN seats ON seat = seats.number JOIN reviews USING (run)"
     dropped = ledger.execute(f"{query} WHERE fate = ? AND verdict = ?", (RawStatus.MISQUOTED, Verdict.CLEAN))
-    return stored | {run: Verdict.COMMENTS for run, said in dropped if is_defect(from_json(Finding, json.loads(said)))}
+    return stored | {run: Verdict.COMMENTS for run, text in dropped if convert(json.loads(text), Finding).is_defect}
 
 
 def outdated_runs(ledger: Ledger) -> set[int]:
-    """Replays, and runs that a later, finished one on the same change has taken the place of."""
-    rows = ledger.execute(
-        "SELECT run, change_key, verdict, replay_of FROM reviews JOIN runs ON run = number ORDER BY at, run"
-    ).fetchall()
-    last = {
-        x["change_key"]: at for at, x in enumerate(rows) if not x["replay_of"] and x["verdict"] != Verdict.INCOMPLETE
-    }
-    return {x["run"] for at, x in enumerate(rows) if x["replay_of"] or at < last.get(x["change_key"], 0)}
+    """Return the replays, and the runs that a later, finished one on the same change has replaced."""
+    query = "SELECT run, change_key, verdict, replay_of FROM reviews JOIN runs ON run = number"
+    outdated, finished_changes = set(), set()
+    for run, change_key, verdict, replay_of in ledger.execute(f"{query} ORDER BY at DESC, run DESC"):
+        if replay_of or change_key in finished_changes:
+            outdated.add(run)
+        elif verdict != Verdict.INCOMPLETE:
+            finished_changes.add(change_key)
+    return outdated
 
 
 def latest_on(ledger: Ledger, branch: str) -> Review | None:
-    """Of those made here. Another ledger's word that lines were read spares no reviewer from reading them (R10)."""
+    """Return the last review of this branch that was made here. Reading in an imported one is never reused (R10)."""
     query = "SELECT run FROM reviews JOIN run_keys USING (run) WHERE branch = ? AND replay_of IS NULL"
-    runs = {row[0] for row in ledger.execute(f"{query} AND NOT is_imported", (branch,))}
+    runs = {run for (run,) in ledger.execute(f"{query} AND NOT is_imported", (branch,))}
     if branch == "HEAD":  # Each working tree has a detached HEAD of its own.
         runs -= runs_of_other_worktrees(ledger).keys()
-    run = max(runs, default=None)
-    return None if run is None else load(ledger, run)
-
-
-def check_own(ledger: Ledger, run: int) -> None:
-    """To go on with an imported run would be to take its rules (R1), prompts, back ends and budget on trust."""
-    if ledger.execute("SELECT 1 FROM run_keys WHERE run = ? AND is_imported", (run,)).fetchone():
-        fix = "resume it where it began and import it again, or run `review-loop review` on that change"
-        raise Failure(f"run {run} was imported, so it cannot go on here.", fix)
+    return load(ledger, max(runs)) if runs else None
 
 
 def latest_with(ledger: Ledger, path: str) -> int:
-    """The last run that had this file in its change, or else the last. A replay is only an experiment."""
-    has_it = "EXISTS (SELECT 1 FROM pieces WHERE pieces.run = reviews.run AND path = ?)"
-    query = "SELECT run FROM reviews JOIN runs ON run = number WHERE replay_of IS NULL"
-    if row := ledger.execute(f"{query} ORDER BY {has_it} DESC, at DESC, run DESC LIMIT 1", (path,)).fetchone():
-        return int(row[0])
-    raise Failure("the panel has reviewed nothing here.", "run `review-loop review`")
+    """Return the last run whose change had this file, preferring this worktree's, or else the last. Never a replay."""
+    has_file = "EXISTS (SELECT 1 FROM pieces WHERE pieces.run = reviews.run AND path = ?) AS has_file"
+    query = f"SELECT run, {has_file} FROM reviews JOIN runs ON run = number WHERE replay_of IS NULL"
+    rows = ledger.execute(f"{query} ORDER BY has_file DESC, at DESC, run DESC", (path,)).fetchall()
+    if not rows:
+        raise Failure("the panel has reviewed nothing here.", "run `review-loop review`")
+    others = runs_of_other_worktrees(ledger)
+    return int(next((row for row in rows if row["has_file"] and row["run"] not in others), rows[0])["run"])
 
 
 def finished_runs_of(ledger: Ledger, head: str) -> list[int]:
-    """Oldest first, and without replays."""
+    """Return the finished runs on this commit, oldest first, without replays."""
     query = "SELECT run FROM reviews JOIN runs ON run = number WHERE head = ? AND verdict != ? AND replay_of IS NULL"
-    return [row[0] for row in ledger.execute(f"{query} ORDER BY at, run", (head, Verdict.INCOMPLETE))]
+    return [run for (run,) in ledger.execute(f"{query} ORDER BY at, run", (head, Verdict.INCOMPLETE))]
+
+
+def require_not_imported(ledger: Ledger, run: int) -> None:
+    """To resume an imported run would be to take its rules (R1), prompts, back ends and budget on trust."""
+    if ledger.execute("SELECT 1 FROM run_keys WHERE run = ? AND is_imported", (run,)).fetchone():
+        fix = "resume it where it began and import it again, or run `review-loop review` on that change"
+        raise Failure(f"run {run} was imported, so it cannot go on here.", fix)
 
 
 def changed_files(ledger: Ledger, run: int) -> dict[str, str | None]:
@@ -189,186 +195,98 @@ def record_reads(ledger: Ledger, reads: Iterable[ChunkRead]) -> None:
     ledger.executemany(
         "INSERT INTO reads VALUES (?, ?, ?, ?) "
         "ON CONFLICT (seat, piece) DO UPDATE SET is_answered = MAX(is_answered, excluded.is_answered)",
-        reads,
+        map(astuple, reads),
     )
 
 
-def record_findings(ledger: Ledger, seat: Member, findings: Sequence[Finding], damaged: Sequence[Finding] = ()) -> None:
-    """A damaged bug or blocker is recorded as far as it could be read, until the reviewer gives it again."""
-    given, pending = set[Finding](), dict[int, Finding]()
-    for row in ledger.execute("SELECT * FROM raws WHERE seat = ?", (seat.number,)).fetchall():
-        finding = from_json(Finding, json.loads(row["finding"]))
-        if (row["fate"], row["note"], row["outcome"]) == (RawStatus.NEW, RECOVERED, None):
-            pending[row["number"]] = finding
-        else:
-            given.add(finding)
-    notes = dict.fromkeys(filter(is_defect, damaged), RECOVERED) | dict.fromkeys(findings, "")
-    new = [each for each in dict.fromkeys([*findings, *damaged]) if each in notes and each not in given]
+def record_findings(ledger: Ledger, member: Member, findings: Sequence[Finding], damaged: Sequence[Finding]) -> None:
+    """Store a reviewer's findings. A damaged bug or blocker is stored as far as it was read, until it is restated."""
+    stored = _raw_findings(ledger, "seat = ?", member.number)
+    recovered = {
+        x.number: x.finding for x in stored if (x.status, x.note, x.outcome) == (RawStatus.NEW, RECOVERED, None)
+    }
+    known = {raw.finding for raw in stored if raw.number not in recovered}
+    notes = {finding: RECOVERED for finding in damaged if finding.is_defect} | dict.fromkeys(findings, "")
+    new = [finding for finding in dict.fromkeys([*findings, *damaged]) if finding in notes and finding not in known]
     # Those with the same title pair off first, so that a neighbour does not take another's place.
-    for is_titled_alike in (True, False):
+    for needs_same_title in (True, False):
         for finding in list(new):
-            restated = (x for x, old in pending.items() if restates(finding, old))
-            same = (x for x in restated if pending[x].title == finding.title or not is_titled_alike)
-            if number := next(same, None):
+            restated = (number for number, old in recovered.items() if restates(finding, old))
+            if number := next((x for x in restated if recovered[x].title == finding.title or not needs_same_title), 0):
                 update(ledger, "raws", number, finding=_json(finding), note=notes[finding])
-                del pending[number]
+                del recovered[number]
                 new.remove(finding)
     for finding in new:
-        insert(ledger, "raws", **_raw_row(RawFinding(0, seat.number, finding, note=notes[finding])))
+        insert(ledger, "raws", **_raw_row(RawFinding(0, member.number, finding, note=notes[finding])))
 
 
-def record_lack_of_tools(ledger: Ledger, seat: Member) -> None:
-    """It goes in the log of what the seat was handed, which every export and import keeps."""
-    if ledger.execute(f"SELECT {HAD_TOOLS} FROM seats WHERE number = ?", (seat.number,)).fetchone()[0]:
-        record_return(ledger, seat, _NO_TOOLS, {}, "It had no tools, so it could look nothing up.")
+def record_lack_of_tools(ledger: Ledger, member: Member) -> None:
+    """It goes in the log of what the member was given, which every export and import keeps."""
+    if ledger.execute(f"SELECT {_HAD_TOOLS} FROM seats WHERE number = ?", (member.number,)).fetchone()[0]:
+        record_return(ledger, member, _NO_TOOLS, {}, ToolResult("It had no tools, so it could look nothing up."))
 
 
 def record_turn(
-    ledger: Ledger, seat: Member, reply: Reply, cost: float | None = None, seconds: float = 0, estimate: int = 0
+    ledger: Ledger, member: Member, reply: Reply, cost: float | None = None, seconds: float = 0, estimate: int = 0
 ) -> None:
-    """`estimate` is of the tokens that were sent. A budget goes by it where the back end gives no count."""
-    usage = reply.usage._asdict() if reply.usage else dict.fromkeys(TokenUsage._fields)
+    """`estimate` is of the tokens that were sent. The budget uses it where the back end gives no count."""
+    usage = reply.usage._asdict() if reply.usage else {}
     row = {"reason": reply.reason, "stop": reply.stop, "text": store_text(ledger, reply.text), **usage}
-    insert(ledger, "turns", seat=seat.number, at=now(), seconds=seconds, cost=cost, estimate=estimate, **row)
+    insert(ledger, "turns", seat=member.number, at=now(), seconds=seconds, cost=cost, estimate=estimate, **row)
 
 
-def record_return(
-    ledger: Ledger, seat: Member, tool: str, arguments: object, text: str, shown: tuple[str, int, int] | None = None
-) -> None:
-    place = dict(zip(("path", "start", "end"), shown or (), strict=False))
-    row = {"tool": ascii(tool)[1:-1][:100], "arguments": json.dumps(arguments), "text": store_text(ledger, text)}
-    insert(ledger, "returns", seat=seat.number, at=now(), **row, **place)
+def record_return(ledger: Ledger, member: Member, tool: str, arguments: object, result: ToolResult) -> None:
+    """Log something that a member was given: a tool's result, a message or a page."""
+    row = {"tool": ascii(tool)[1:-1][:100], "arguments": json.dumps(arguments), "text": store_text(ledger, result.text)}
+    insert(ledger, "returns", seat=member.number, at=now(), **row, **(result.shown._asdict() if result.shown else {}))
 
 
-def record_stop(ledger: Ledger, seat: Member, stop: StopReason | None, note: str = "") -> None:
-    update(ledger, "seats", seat.number, stop=stop, note=escape_surrogates(note))
+def record_stop(ledger: Ledger, member: Member, stop: StopReason | None, note: str = "") -> None:
+    update(ledger, "seats", member.number, stop=stop, note=escape_surrogates(note))
 
 
-def save_raw(ledger: Ledger, raw: RawFinding) -> None:
-    update(ledger, "raws", raw.number, **_raw_row(raw))
+def save_budget(ledger: Ledger, run: int, budget: Budget) -> None:
+    update(ledger, "reviews", run, budget=_json(budget))
+
+
+def save_raws(ledger: Ledger, review: Review, changed: Sequence[RawFinding]) -> Review:
+    """Store these changed raw findings, and return the review with them in place."""
+    for raw in changed:
+        update(ledger, "raws", raw.number, **_raw_row(raw))
+    by_number = {raw.number: raw for raw in changed}
+    return replace(review, raw_findings=tuple(by_number.get(raw.number, raw) for raw in review.raw_findings))
 
 
 def usage_so_far(ledger: Ledger, review: Review) -> list[tuple[str | None, TokenUsage]]:
+    """Return the model and the usage of each turn."""
     counts = "IFNULL(input, estimate), IFNULL(output, 0), IFNULL(cached, 0), IFNULL(cache_written, 0)"
     rows = ledger.execute(f"SELECT seat, {counts} FROM turns WHERE {_OF_RUN}", (review.run,))
-    return [(review.seat(seat).choice.model, TokenUsage(*used)) for seat, *used in rows]
+    return [(review.member(number).choice.model, TokenUsage(*usage)) for number, *usage in rows]
 
 
-def opened_by_tools(ledger: Ledger, review: Review, path: str) -> list[tuple[int, int, int]]:
-    """The seat, and the first and last line, of each part of this file that a tool returned."""
-    query = f'SELECT seat, start, "end" FROM returns WHERE {_OF_RUN} AND path = ?'
-    return [tuple(row) for row in ledger.execute(query, (review.run, path))]
+def opened_by_tools(ledger: Ledger, review: Review, path: str) -> list[tuple[int, FileRange]]:
+    """Return each part of this file that a tool returned, with the number of the member that asked."""
+    rows = ledger.execute(f'SELECT seat, start, "end" FROM returns WHERE {_OF_RUN} AND path = ?', (review.run, path))
+    return [(number, FileRange(path, start, end)) for number, start, end in rows]
 
 
-def log_of(ledger: Ledger, review: Review) -> dict[str, list[dict[str, Any]]]:
-    """Every reply of a model, and everything that it was handed."""
-
-    def entries(table: str, columns: str) -> list[dict[str, Any]]:
-        query = f"SELECT seat, at, {columns}, texts.text FROM {table} t JOIN texts ON key = t.text WHERE {_OF_RUN}"
-        rows = ledger.execute(f"{query} ORDER BY number", (review.run,))
-        return [dict(row) | {"seat": review.seat(row["seat"]).name} for row in rows]
-
-    return {
-        "turns": entries("turns", "seconds, input, output, cached, cache_written, cost, reason, stop"),
-        "returns": [x | {"arguments": json.loads(x["arguments"])} for x in entries("returns", "tool, arguments")],
-    }
+def log_rows(ledger: Ledger, review: Review, table: str) -> list[dict[str, Any]]:
+    """Return the rows of `turns` or `returns`, each with its text and its member's name."""
+    rows = ledger.execute(f"SELECT * FROM {table} WHERE {_OF_RUN} ORDER BY number", (review.run,)).fetchall()
+    return [dict(row, seat=review.member(row["seat"]).name, text=load_text(ledger, row["text"])) for row in rows]
 
 
-def _json(value: object) -> str:
-    return json.dumps(to_json(value))
+def _raw_findings(ledger: Ledger, condition: str, value: int) -> list[RawFinding]:
+    rows = ledger.execute(f"SELECT * FROM raws WHERE {condition} ORDER BY number", (value,))
+    decoded = [dict(row, finding=json.loads(row["finding"]), earlier=json.loads(row["earlier"])) for row in rows]
+    return convert(decoded, list[RawFinding])
 
 
 def _raw_row(raw: RawFinding) -> dict[str, Any]:
-    row = raw._asdict() | {"finding": _json(raw.finding), "earlier": _json(raw.earlier)}
+    row: dict[str, Any] = to_builtins(raw) | {"finding": _json(raw.finding), "earlier": _json(raw.earlier)}
     del row["number"]
     return row
 
 
-def _piece(row: dict[str, Any]) -> Chunk:
-    row |= {name: tuple(json.loads(row[name])) for name in ("added", "removed")}
-    return Chunk(**row)
-
-
-def _seat(ledger: Ledger, row: dict[str, Any]) -> Member:
-    row["choice"] = {name: row[name] for name in ModelChoice._fields}
-    row["prompt"] = json.loads(load_text(ledger, row["prompt"]))
-    return from_json(Member, {name: row[name] for name in Member._fields})
-
-
-def _spent(ledger: Ledger, seat: Member) -> Spending:
-    sums = ", ".join(f"IIF(COUNT({x}) = COUNT(*), TOTAL({x}), NULL) AS {x}" for x in Spending._fields[1:])
-    row = ledger.execute(f"SELECT COUNT(*) AS turns, {sums} FROM turns WHERE seat = ?", (seat.number,)).fetchone()
-    return from_json(Spending, dict(row))
-
-
-_OF_THE_RUN = "seat IN (SELECT number FROM seats WHERE run = ?)"
-_HEAD = (
-    "SELECT branch, level, seconds, replay_of, json_extract(text, '$.lessons', '$.unshown') "
-    "FROM reviews JOIN texts ON key = dossier WHERE run = ?"
-)
-_NO_PROMPT, _NO_ROUTE = Prompt("", ""), RouteSummary("", "", {})
-
-
-def load_outline(ledger: Ledger, run: Run) -> Review | None:
-    """None for a run that the panel did not make. Ask `store.is_held` before showing anything of it."""
-    head = ledger.execute(_HEAD, (run.number,)).fetchone()
-    if head is None:
-        return None
-    branch, level, seconds, replay_of, told = head
-    lessons, unshown = json.loads(told)
-    taught = tuple(LessonText(each["id"], each["is_active"], (), "") for each in lessons)
-    dossier = ReviewContext("", _NO_ROUTE, (), "", taught, (), tuple(OmittedFile(**each) for each in unshown))
-    origin = RunOrigin(run.change_key, run.head_name, run.base, run.head, run.policy)
-    seats, raws = _seats(ledger, run.number), _raws(ledger, run.number)
-    reads = tuple(map(ChunkRead._make, ledger.execute(f"SELECT * FROM reads WHERE {_OF_THE_RUN}", (run.number,))))
-    pieces, spent = _pieces(ledger, run.number), _spent_by_seat(ledger, run.number)
-    each_spent = tuple(spent[seat.number] for seat in seats)
-    return Review(
-        run.number, origin, branch, level, dossier, pieces, Budget(), seats, reads, raws, each_spent, seconds, replay_of
-    )
-
-
-def _pieces(ledger: Ledger, run: int) -> tuple[Chunk, ...]:
-    columns = 'number, path, added, removed, start, "end", key, is_generated, is_sensitive'
-    rows = ledger.execute(f"SELECT {columns} FROM pieces WHERE run = ? ORDER BY number", (run,))
-    return tuple(
-        Chunk(number, path, "", tuple(json.loads(added)), tuple(json.loads(removed)), *rest)
-        for number, path, added, removed, *rest in rows
-    )
-
-
-def _seats(ledger: Ledger, run: int) -> tuple[Member, ...]:
-    columns = "number, name, role, backend, model, effort, family, is_small, takes_generated, version, signature, stop"
-    rows = ledger.execute(f"SELECT {columns}, note, {HAD_TOOLS} FROM seats WHERE run = ? ORDER BY number", (run,))
-    return tuple(
-        Member._make(
-            (
-                *x[:3],
-                ModelChoice(*x[3:6]),
-                *x[6:9],
-                _NO_PROMPT,
-                *x[9:11],
-                x[11] and StopReason(x[11]),
-                x[12],
-                bool(x[13]),
-            )
-        )
-        for x in rows
-    )
-
-
-def _raws(ledger: Ledger, run: int) -> tuple[RawFinding, ...]:
-    raws = []
-    for row in map(dict, ledger.execute(f"SELECT * FROM raws WHERE {_OF_THE_RUN} ORDER BY number", (run,))):
-        said = json.loads(row["finding"])
-        said |= {"severity": Severity(said["severity"]), "lessons": tuple(said.get("lessons", ()))}
-        row |= {"finding": Finding(**said), "earlier": tuple(json.loads(row["earlier"]))}
-        row |= {"fate": RawStatus(row["fate"]), "outcome": row["outcome"] and ValidatorOutcome(row["outcome"])}
-        raws.append(RawFinding(**row))
-    return tuple(raws)
-
-
-def _spent_by_seat(ledger: Ledger, run: int) -> defaultdict[int, Spending]:
-    sums = ", ".join(f"IIF(COUNT({x}) = COUNT(*), SUM({x}), NULL)" for x in Spending._fields[1:])
-    rows = ledger.execute(f"SELECT seat, COUNT(*), {sums} FROM turns WHERE {_OF_THE_RUN} GROUP BY seat", (run,))
-    return defaultdict(Spending, {seat: Spending(*spent) for seat, *spent in rows})
+def _json(value: object) -> str:
+    return json.dumps(to_builtins(value))

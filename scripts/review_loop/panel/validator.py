@@ -1,4 +1,4 @@
-"""The validator's work, and the triage, which may only put findings in order."""
+"""The validator, which tries to disprove each finding, and the triage, which may only put findings in order."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -10,52 +10,50 @@ from review_loop.panel import store
 from review_loop.panel.answers import read_order, read_outcome
 from review_loop.panel.conversation import Conversation
 from review_loop.panel.executor import Job, PanelExecutor
-from review_loop.panel.inputs import messages
-from review_loop.panel.inputs.tools import LOOK_UPS
-from review_loop.panel.review import TRIAGE, Member, RawFinding, RawStatus, Review, ValidatorOutcome
+from review_loop.panel.inputs.messages import validator_message
+from review_loop.panel.inputs.tools import LOOK_UP_TOOLS
+from review_loop.panel.review import TRIAGE, Member, RawFinding, Review
 
 _WORTH_ORDERING = range(3, 200)  # Findings.
-_OF_THE_BACK_END = (StopReason.DENIED, StopReason.RATE_LIMIT, StopReason.OVERLOADED, StopReason.TIMEOUT)
+# After one of these, the same validator's other checks would fail too.
+_OUTAGES = (StopReason.DENIED, StopReason.RATE_LIMIT, StopReason.OVERLOADED, StopReason.TIMEOUT)
 
 
-def checks(room: PanelExecutor, review: Review) -> Iterator[Job]:
-    """The gravest first, in case the budget runs out."""
-    waiting = [(seat, raw) for seat in review.seats if not seat.is_hosted for raw in review.checks_of(seat)]
-    down = set[int]()
-    for seat, raw in sorted(waiting, key=lambda each: each[1].precedence):
-        yield seat, partial(_validate, room, review, seat, raw, down)
-    candidates = [
-        each
-        for each in review.raws
-        if each.fate is RawStatus.CANDIDATE and each.outcome is not ValidatorOutcome.REJECTED
+def validation_jobs(executor: PanelExecutor, review: Review) -> Iterator[Job]:
+    """Yield a check of each candidate, the most severe first in case the budget runs out, and then the triage."""
+    checks = [
+        (member, raw) for member in review.members if not member.is_hosted for raw in review.pending_checks(member)
     ]
-    if waiting and len(candidates) in _WORTH_ORDERING:
-        yield from ((x, partial(_triage, room, x, candidates)) for x in review.seats if x.role == TRIAGE)
+    unavailable = set[int]()
+    for member, raw in sorted(checks, key=lambda check: check[1].precedence()):
+        yield member, partial(_validate, executor, review, member, raw, unavailable)
+    if checks and len(candidates := review.live_candidates) in _WORTH_ORDERING:
+        yield from ((x, partial(_triage, executor, x, candidates)) for x in review.members if x.role == TRIAGE)
 
 
-def _validate(room: PanelExecutor, review: Review, seat: Member, raw: RawFinding, down: set[int]) -> None:
-    if seat.number in down:
+def _validate(executor: PanelExecutor, review: Review, member: Member, raw: RawFinding, unavailable: set[int]) -> None:
+    if member.number in unavailable:
         return
+    message = f"{validator_message(review, raw, executor.tools)}\n\n{member.prompt.closing}"
     try:
-        case = f"{messages.case(review, raw, room.desk)}\n\n{seat.prompt.closing}"
-        outcome, reason = Conversation(room, seat, LOOK_UPS).ask(read_outcome, case)
-    except ModelError as fault:
-        down.update([seat.number] * (fault.stop in _OF_THE_BACK_END))
+        outcome, reason = Conversation(executor, member, LOOK_UP_TOOLS).ask(read_outcome, message)
+    except ModelError as error:
+        if error.stop in _OUTAGES:
+            unavailable.add(member.number)
         raise
-    with room.writing() as ledger:
+    with executor.writing() as ledger:
         update(ledger, "raws", raw.number, outcome=outcome, reason=reason)
-    room.tell(seat, f"{raw.id} {outcome}")
+    executor.report_progress(member, f"{raw.id} {outcome}")
 
 
-def _triage(room: PanelExecutor, seat: Member, raws: Sequence[RawFinding]) -> None:
+def _triage(executor: PanelExecutor, member: Member, candidates: Sequence[RawFinding]) -> None:
     listed = "\n".join(
-        f"{number}. {x.where} ({x.severity}): {x.title}. {shorten(x.body, 300)}"
-        for number, x in enumerate((raw.finding for raw in raws), 1)
+        f"{number}. {finding.where} ({finding.severity}): {finding.title}. {shorten(finding.body, 300)}"
+        for number, finding in enumerate((raw.finding for raw in candidates), 1)
     )
-    order = Conversation(room, seat, ()).ask(
-        partial(read_order, number=len(raws)), f"{listed}\n\n{seat.prompt.closing}"
-    )
-    with room.writing() as ledger:
+    parse = partial(read_order, length=len(candidates))
+    order = Conversation(executor, member, ()).ask(parse, f"{listed}\n\n{member.prompt.closing}")
+    with executor.writing() as ledger:
         for rank, index in enumerate(order):
-            update(ledger, "raws", raws[index].number, rank=rank)
-        store.record_stop(ledger, seat, StopReason.DONE)
+            update(ledger, "raws", candidates[index].number, rank=rank)
+        store.record_stop(ledger, member, StopReason.DONE)

@@ -1,10 +1,5 @@
 """The text that `review-loop route` prints."""
 
-import json
-from typing import TYPE_CHECKING
-
-from msgspec import to_builtins
-
 from review_loop.core.change.change import Change
 from review_loop.core.levels import Level
 from review_loop.core.output.phrases import NO_CHANGES_NEXT_STEP, head_label, no_changes_text, policy_source_text
@@ -14,9 +9,6 @@ from review_loop.core.policy.policy import Policy
 from review_loop.core.text import count, list_first
 from review_loop.router.document import route_document
 from review_loop.router.route import RequiredApprovals, Route, RoutedLesson, place_text
-
-if TYPE_CHECKING:
-    from review_loop.panel.review import RouteSummary
 
 _SEE_ALL = "add --full"
 _MOST_GROUPS = 3
@@ -36,13 +28,6 @@ def route_report(route: Route, change: Change, policy: Policy) -> Report:
         warnings=route.warnings,
         one_screen=True,
     )
-
-
-def route_shown(route: Route, change: Change, policy: Policy) -> "RouteSummary":
-    from review_loop.panel.review import RouteSummary
-
-    report = route_report(route, change, policy)
-    return RouteSummary(report.headline, report.about[0], json.loads(json.dumps(to_builtins(report.document))))
 
 
 def _sections(route: Route) -> list[ReportSection]:

@@ -14,7 +14,13 @@ from msgspec.structs import replace
 from review_loop.core.errors import Failure, Unfinished
 from review_loop.core.git.state import write_atomically
 from review_loop.core.git.user_files import require_writable, write_user_file
-from review_loop.core.models.catalogue import APIS, EFFORTS, PROGRAMS, SIZES, default_backend, model_of_size
+from review_loop.core.models.catalogue import (
+    CALLABLE_BACKENDS,
+    EFFORTS,
+    default_backend,
+    parse_model_option,
+    resolve_model,
+)
 from review_loop.core.models.interface import ModelChoice
 from review_loop.core.options import formats_option, full_option, policy_option
 from review_loop.core.output.formats import render
@@ -69,7 +75,7 @@ _SOURCE_OF_OPTION = {
 @click.option("--command", metavar="COMMAND", help="Score this: it gets the diff on stdin, and prints the review.")
 @click.option("--saved", type=click.Path(True, path_type=Path), help="Score reviews that were made earlier.")
 @click.option("--prompt-file", type=_FILE, help="Score this one prompt.")
-@click.option("--backend", type=click.Choice(APIS + PROGRAMS, case_sensitive=False), help="As for `review`.")
+@click.option("--backend", type=click.Choice(CALLABLE_BACKENDS, case_sensitive=False), help="As for `review`.")
 @click.option("--model", metavar="NAME", help="As for `review`.")
 @click.option("--effort", type=click.Choice(EFFORTS, case_sensitive=False), help="As for `review`.")
 @click.option("--second", metavar="BACKEND[:MODEL]", help="As for `review`.")
@@ -258,17 +264,13 @@ def _choose_reviewer(
 def _choose_matcher(context: ScoringContext, options: _Options, stack: ExitStack) -> Matcher:
     if options["judge"] is None:
         return Matcher("exact phrases", is_exact=True) if options["exact"] else Matcher()
-    backend, _, model = options["judge"].partition(":")
-    if backend.lower() not in APIS + PROGRAMS:
-        fix = f"give BACKEND or BACKEND:MODEL, with {', '.join(APIS + PROGRAMS)}"
-        raise Failure(f"--judge cannot be {options['judge']!r}.", fix)
-    client = _connect(context, ModelChoice(backend.lower(), model), None, stack)
+    client = _connect(context, parse_model_option("--judge", options["judge"]), None, stack)
     judge = ModelJudge(client, context.state_folder() / "judged")
-    return Matcher(f"judged by {client.choice.model or backend}", judge=judge)
+    return Matcher(f"judged by {client.choice.model or client.choice.backend}", judge=judge)
 
 
 def _connect(context: ScoringContext, choice: ModelChoice, timeout: int | None, stack: ExitStack) -> ModelClient:
     config, name = context.config.review, (choice.model or "").strip() or "standard"
-    model = model_of_size(choice.backend, name, config.models.get(choice.backend, {})) if name in SIZES else name
+    model = resolve_model(choice.backend, name, config.models)
     choice = ModelChoice(choice.backend, model, choice.effort)
     return stack.enter_context(closing(ModelClient(choice, timeout or config.timeout, config.prices, context.root)))

@@ -1,1 +1,4 @@
-"""The door to models: the back ends behind one interface, their prices and their families."""
+"""Calling models: the back ends behind one interface, their prices, and reading a model's answer.
+
+`catalogue.py` lists the back ends, and `interface.py` says what each must offer.
+"""

@@ -1,88 +1,147 @@
-"""Running a host's program so that nothing of the repository under review can reach it."""
+"""Running a program with a timeout, and running a host's program out of reach of the repository under review."""
 
 import os
 import shutil
+import signal
 import subprocess
+import sys
 import tempfile
 import threading
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from review_loop.core.models.interface import ModelError, StopReason
 
-# They name the repository, or tell the program that it runs inside another session.
+_STDERR_TAIL = 4000  # Bytes.
+# These name the repository, or tell the program that it runs inside another session.
 _DROPPED = ("GIT_", "PWD", "OLDPWD", "CLAUDECODE", "CLAUDE_PROJECT_DIR", "CLAUDE_CODE_ENTRYPOINT", "CODEX_THREAD_ID")
 
 
-def _path(root: Path) -> str:
-    """A folder such as `node_modules/.bin` would let the change supply the program, or the `node` that runs it."""
-    folders = (each for each in os.environ.get("PATH", "").split(os.pathsep) if os.path.isabs(each))
-    return os.pathsep.join(each for each in folders if not Path(each).resolve().is_relative_to(root.resolve()))
+class OutputTooLarge(Exception):
+    pass
 
 
-def find_program(name: str, root: Path) -> str | None:
-    return shutil.which(name, path=_path(root))
+class ProgramRunner:
+    """Runs programs from any thread. Whatever a program started is killed when it ends, times out or is closed."""
 
-
-class HostProgram:
-    def __init__(self, name: str, timeout: float, root: Path) -> None:
-        self._name, self._timeout, self._file = name, timeout, find_program(name, root) or name
-        inherited = {key: value for key, value in os.environ.items() if not key.startswith(_DROPPED)}
-        direct = ",".join(filter(None, [os.environ.get("no_proxy") or os.environ.get("NO_PROXY"), "127.0.0.1"]))
-        self._environment = inherited | {"PATH": _path(root), "NO_PROXY": direct, "no_proxy": direct}
-        self._scratch = tempfile.TemporaryDirectory(prefix="review-loop-", ignore_cleanup_errors=True)
+    def __init__(self, timeout: float) -> None:
+        self.timeout = timeout
         self._running: set[subprocess.Popen[bytes]] = set()
         self._lock, self._is_closed = threading.Lock(), False
 
-    @contextmanager
-    def folder(self) -> Iterator[Path]:
-        """An empty one that only this user can read."""
-        with tempfile.TemporaryDirectory(dir=self._scratch.name, ignore_cleanup_errors=True) as name:
-            yield Path(name)
+    def run(
+        self,
+        command: str | Sequence[str],
+        stdin: bytes,
+        environment: Mapping[str, str],
+        folder: Path | None = None,
+        max_output: int | None = None,
+    ) -> "subprocess.CompletedProcess[bytes]":
+        """Run a list of arguments, or a string through the shell. Only the end of stderr is returned.
 
-    def run(self, arguments: Sequence[str], prompt: str, folder: Path, extra: Mapping[str, str]) -> tuple[str, str]:
-        """What it printed, and what to say if that is of no use."""
-        pipe = subprocess.PIPE
-        with self._lock:
-            if self._is_closed:
-                raise ModelError(StopReason.INTERRUPTED, "")
-            process = subprocess.Popen(
-                [self._file, *arguments],
-                cwd=folder,
-                env=self._environment | dict(extra),
-                stdin=pipe,
-                stdout=pipe,
-                stderr=pipe,
-                start_new_session=True,
-            )
-            self._running.add(process)
-        with process:
+        Raises subprocess.TimeoutExpired, OutputTooLarge, or InterruptedError if the runner has been closed.
+        """
+        with tempfile.TemporaryFile() as input_file, tempfile.TemporaryFile() as errors:
+            input_file.write(stdin)
+            input_file.seek(0)
+            with self._lock:
+                if self._is_closed:
+                    raise InterruptedError
+                process = subprocess.Popen(
+                    command,
+                    shell=isinstance(command, str),
+                    cwd=folder,
+                    env=environment,
+                    stdin=input_file,
+                    stdout=subprocess.PIPE,
+                    stderr=errors,
+                    start_new_session=True,
+                )
+                self._running.add(process)
             try:
-                out, err = process.communicate(prompt.encode(errors="backslashreplace"), self._timeout)
-            except subprocess.TimeoutExpired:
-                _kill(process)
-                raise ModelError(
-                    StopReason.TIMEOUT, f"{self._name} gave no answer in {self._timeout:g} seconds"
-                ) from None
+                output = self._output_of(process, max_output)
             finally:
                 with self._lock:
                     self._running.discard(process)
-        last = err.decode(errors="replace").strip().splitlines()[-3:]
-        return out.decode(errors="replace"), f"{self._name} exited {process.returncode}. {' '.join(last)}"
+                _kill_tree(process)
+                process.wait()
+            errors.seek(max(0, errors.seek(0, os.SEEK_END) - _STDERR_TAIL))
+            return subprocess.CompletedProcess(command, process.returncode, output, errors.read())
 
     def close(self) -> None:
         with self._lock:
             self._is_closed = True
             for process in self._running:
-                _kill(process)
-        self._scratch.cleanup()
+                _kill_tree(process)
+
+    def _output_of(self, process: "subprocess.Popen[bytes]", max_output: int | None) -> bytes:
+        deadline, output = time.monotonic() + self.timeout, list[bytes]()
+
+        def read() -> None:
+            assert process.stdout
+            with process.stdout:
+                output.append(process.stdout.read(-1 if max_output is None else max_output + 1))
+
+        # In a thread, because a process that escaped the kill could keep the pipe open for ever.
+        reader = threading.Thread(target=read, daemon=True)
+        reader.start()
+        reader.join(min(self.timeout, threading.TIMEOUT_MAX))
+        if not output:
+            raise subprocess.TimeoutExpired(process.args, self.timeout)
+        if max_output is not None and len(output[0]) > max_output:
+            raise OutputTooLarge
+        process.wait(deadline - time.monotonic())
+        return output[0]
 
 
-def _kill(process: "subprocess.Popen[bytes]") -> None:
-    import psutil
+def _kill_tree(process: "subprocess.Popen[bytes]") -> None:
+    """A child may have left the process group, and an orphan is no longer a descendant, so both are killed."""
+    if process.poll() is None:
+        import psutil
 
-    with suppress(psutil.Error):
-        for each in [*psutil.Process(process.pid).children(recursive=True), psutil.Process(process.pid)]:
-            with suppress(psutil.Error):
-                each.kill()
+        with suppress(psutil.Error):
+            for child in psutil.Process(process.pid).children(recursive=True):
+                with suppress(psutil.Error):
+                    child.kill()
+        process.kill()
+    if sys.platform != "win32":
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+
+
+def _path_outside(root: Path) -> str:
+    """A folder such as `node_modules/.bin` would let the change supply the program, or the `node` that runs it."""
+    folders = (folder for folder in os.environ.get("PATH", "").split(os.pathsep) if os.path.isabs(folder))
+    return os.pathsep.join(folder for folder in folders if not Path(folder).resolve().is_relative_to(root.resolve()))
+
+
+def find_program(name: str, root: Path) -> str | None:
+    return shutil.which(name, path=_path_outside(root))
+
+
+class HostProgram:
+    """A program such as `claude`, with an environment that says nothing of the repository at `root`."""
+
+    def __init__(self, name: str, timeout: float, root: Path) -> None:
+        self._name, self._file, self._runner = name, find_program(name, root) or name, ProgramRunner(timeout)
+        inherited = {key: value for key, value in os.environ.items() if not key.startswith(_DROPPED)}
+        no_proxy = ",".join(filter(None, [os.environ.get("no_proxy") or os.environ.get("NO_PROXY"), "127.0.0.1"]))
+        self._environment = inherited | {"PATH": _path_outside(root), "NO_PROXY": no_proxy, "no_proxy": no_proxy}
+
+    def run(self, arguments: Sequence[str], prompt: str, folder: Path, variables: Mapping[str, str]) -> tuple[str, str]:
+        """Return what it printed, and an error message to use if that output cannot be read."""
+        stdin, environment = prompt.encode(errors="backslashreplace"), {**self._environment, **variables}
+        try:
+            done = self._runner.run([self._file, *arguments], stdin, environment, folder)
+        except subprocess.TimeoutExpired:
+            message = f"{self._name} gave no answer in {self._runner.timeout:g} seconds"
+            raise ModelError(StopReason.TIMEOUT, message) from None
+        except InterruptedError:
+            raise ModelError(StopReason.INTERRUPTED, "") from None
+        last_lines = done.stderr.decode(errors="replace").strip().splitlines()[-3:]
+        return done.stdout.decode(errors="replace"), f"{self._name} exited {done.returncode}. {' '.join(last_lines)}"
+
+    def close(self) -> None:
+        self._runner.close()

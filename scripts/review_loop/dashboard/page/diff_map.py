@@ -6,6 +6,8 @@ from itertools import accumulate, groupby
 from math import ceil
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from review_loop.core.findings.finding import Finding
 from review_loop.panel.ledger.misses import Miss
 from review_loop.panel.review import Chunk, ChunkRead, Member, Review
@@ -24,10 +26,10 @@ class FileBand(NamedTuple):
 
 class DiffMap:
     def __init__(self, review: Review) -> None:
-        self._review, self._unshown = review, {each.path for each in review.dossier.unshown}
+        self._review, self._unshown = review, {each.path for each in review.context.omitted}
         self._parts = list(self._parts_of(review))
         # How many lines were not shown is unknown. Each gap is wide enough to see, up to a tenth of the map in all.
-        gap = max(1, sum(map(_lines, review.pieces)) / max(50, 10 * len(self._unshown)))
+        gap = max(1, sum(map(_lines, review.chunks)) / max(50, 10 * len(self._unshown)))
         ends = list(accumulate(gap if self._is_gap(each) else max(1, _lines(each)) for each in self._parts))
         self._edges = [0.0, *(end / ends[-1] for end in ends)]
         self._indexes = defaultdict[str, list[int]](list)  # Of each file's parts.
@@ -35,7 +37,7 @@ class DiffMap:
             self._indexes[part.path].append(index)
         self._reads = defaultdict[int, dict[int, ChunkRead]](dict)
         for read in review.reads:
-            self._reads[read.seat][read.piece] = read
+            self._reads[read.member][read.chunk] = read
 
     def of_seat(self, seat: Member) -> Strip:
         def state(piece: Chunk) -> str:
@@ -49,7 +51,7 @@ class DiffMap:
 
     def of_anyone(self) -> Strip:
         reads = [read for seat in self._review.reviewers for read in self._reads[seat.number].values()]
-        states = {read.piece: "unanswered" for read in reads} | {x.piece: "read" for x in reads if x.is_answered}
+        states = {read.chunk: "unanswered" for read in reads} | {x.chunk: "read" for x in reads if x.is_answered}
         return self._strip(lambda piece: "unshown" if self._is_gap(piece) else states.get(piece.number, "unread"))
 
     def sensitive(self) -> Strip:
@@ -79,10 +81,10 @@ class DiffMap:
 
     def _parts_of(self, review: Review) -> Iterator[Chunk]:
         """The pieces, and a gap after any file that was shown only in part."""
-        for path, pieces in review.pieces_by_path.items():
+        for path, pieces in review.chunks_by_path.items():
             yield from pieces
             if path in self._unshown and not any(map(self._is_gap, pieces)):
-                yield pieces[-1]._replace(added=(), removed=())
+                yield replace(pieces[-1], added=(), removed=())
 
     def _is_gap(self, piece: Chunk) -> bool:
         """Such a piece only names its file, so to have been given it is not to have read anything."""

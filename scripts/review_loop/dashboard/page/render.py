@@ -43,7 +43,7 @@ def page(figures: DashboardFigures, *, is_served: bool = False) -> bytes:
 def _learn_secrets(figures: DashboardFigures) -> None:
     """A title may repeat a secret that only its finding's code gives away, and the page shows no code."""
     for shown in figures.recent:
-        raws = shown.result.review.raws if shown.result else ()
+        raws = shown.result.review.raw_findings if shown.result else ()
         for finding in {*(raw.finding for raw in raws), *(each.finding for each in shown.entry.findings)}:
             remember_secrets_in(f"{finding.quote}\n{finding.body}\n", finding.path)
         for recorded in shown.entry.findings:

@@ -4,6 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from msgspec.structs import asdict
+
 from review_loop.core.findings.finding import Finding, RecordedFinding, Standing
 from review_loop.core.lines import format_range
 from review_loop.core.models.interface import StopReason
@@ -13,17 +15,16 @@ from review_loop.dashboard.measures import groups_of
 from review_loop.dashboard.page.diff_map import DiffMap, FileBand, Strip
 from review_loop.dashboard.run_tallies import lines_read, sittings
 from review_loop.panel.ledger.misses import Miss
-from review_loop.panel.output.document import active_members, finding_counts, found_by
+from review_loop.panel.output.document import finding_counts, found_by
 from review_loop.panel.output.receipt import describe_stop, format_spending
 from review_loop.panel.receipt import (
     Coverage,
     ReviewResult,
     changed_lines,
     effective_outcome,
-    total_spending,
     unchecked_findings,
 )
-from review_loop.panel.review import Member, RawFinding, RawStatus, ValidatorOutcome
+from review_loop.panel.review import Member, RawFinding, RawStatus, Spending, ValidatorOutcome
 
 _LANES = 4
 
@@ -96,11 +97,16 @@ def run_view(shown: RunDetail) -> RunView:
         (raw, "rejected", raw.reason)
         if effective_outcome(review, raw) is ValidatorOutcome.REJECTED
         else (raw, "misquoted", raw.note)
-        for raw in sorted(review.raws, key=lambda each: each.precedence)
-        if raw.fate is RawStatus.MISQUOTED or effective_outcome(review, raw) is ValidatorOutcome.REJECTED
+        for raw in sorted(review.raw_findings, key=RawFinding.precedence)
+        if raw.status is RawStatus.MISQUOTED or effective_outcome(review, raw) is ValidatorOutcome.REJECTED
     ]
     return RunView(
-        shown, _reading(shown, result, dropped), finding_counts(result), held, unchecked_findings(review), dropped
+        shown,
+        _reading(shown, result, dropped),
+        asdict(finding_counts(result)),
+        held,
+        unchecked_findings(review),
+        dropped,
     )
 
 
@@ -124,8 +130,8 @@ def _reading(shown: RunDetail, result: ReviewResult, dropped: list[tuple[RawFind
         pins=list(_pins(drawn, said)),
         rows=_files(result),
         stopped=_stopped(seat for seat, _ in sat if seat.stop is not StopReason.DONE),
-        without_tools=[seat.name for seat, _ in active_members(review) if not seat.had_tools],
-        spent=format_spending(total_spending([spent for _, spent in sat])),
+        without_tools=[seat.name for seat in review.active_members if not seat.had_tools],
+        spent=format_spending(Spending.total([spent for _, spent in sat])),
     )
 
 
@@ -151,10 +157,10 @@ def _files(result: ReviewResult) -> list[FileCoverageRow]:
     for each in result.coverage.unread:
         unread[each.path].append(format_range(each.start, each.end) + " (removed)" * (each.side == "removed"))
     for read in review.reads:
-        had[read.piece].add(read.seat)
-    reviewers, unshown = {seat.number for seat in review.reviewers}, {x.path: x.why for x in review.dossier.unshown}
+        had[read.chunk].add(read.member)
+    reviewers, unshown = {seat.number for seat in review.reviewers}, {x.path: x.why for x in review.context.omitted}
     rows = []
-    for path, pieces in review.pieces_by_path.items():
+    for path, pieces in review.chunks_by_path.items():
         readers = 0 if path in unshown else len(reviewers.intersection(*(had[x.number] for x in pieces)))
         rows.append(
             FileCoverageRow(path, len(changed_lines(pieces)), readers, list_first(unread[path]), unshown.get(path))

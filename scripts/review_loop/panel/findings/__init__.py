@@ -1,0 +1,1 @@
+"""`review-loop findings`: recording an agent's findings, and accepting or overriding one."""

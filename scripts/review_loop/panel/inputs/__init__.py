@@ -1,0 +1,1 @@
+"""What the models are given: the patches, the context around them, and their tools."""

@@ -1,4 +1,4 @@
-"""Cutting a change into pieces that no host cuts again, and packing them for delivery."""
+"""Cutting a patch into chunks small enough that no host truncates them, and packing them for delivery."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -11,84 +11,89 @@ from review_loop.core.masking import mask_lines
 from review_loop.panel.review import Chunk
 
 T = TypeVar("T")
-PAGE = 9_000  # Bytes of one tool's or command's output. For a model that it does not know, Codex cuts at 10,000.
-_PIECE = 4_000
-_LONGEST_ROW = 900  # Characters, which take up to four bytes each.
-_CONTEXT = 4
-# Whatever could break a line, turn it around, hide in it, or not be stored.
-_UNSEEN = re.compile("[\0-\x08\n-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2066-\u2069\ud800-\udfff\U000e0000-\U000e007f]")
+PAGE_BYTES = 9_000  # Of one tool's or command's output. For a model that it does not know, Codex truncates at 10,000.
+_CHUNK_BYTES = 4_000
+_MAX_ROW = 900  # Characters, which take up to four bytes each.
+_CONTEXT_LINES = 4
+# Whatever could break a line, reverse it, hide in it, or not be stored.
+_INVISIBLE = re.compile("[\0-\x08\n-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2066-\u2069\ud800-\udfff\U000e0000-\U000e007f]")
 _ROW = re.compile(r"(?m)^(\d+)([-+ ])[ &](.*)$")
 
 
-class Cut(NamedTuple):
+class PatchPart(NamedTuple):
     text: str
     rows: Sequence[DiffRow]
 
 
-def visible(line: str) -> str:
-    return _UNSEEN.sub(lambda found: ascii(found[0])[1:-1], line)
+class PatchRow(NamedTuple):
+    number: int
+    sign: str
+    text: str
 
 
-def size(text: str) -> int:
+def escape_invisible(line: str) -> str:
+    return _INVISIBLE.sub(lambda found: ascii(found[0])[1:-1], line)
+
+
+def byte_size(text: str) -> int:
+    """It counts the newline that follows the text."""
     return len(text.encode(errors="backslashreplace")) + 1
 
 
-def cut(file: FileChange) -> Iterator[Cut]:
-    """Every file gives at least one, so that a reviewer also hears of a rename, a mode or a picture."""
+def split_patch(file: FileChange) -> Iterator[PatchPart]:
+    """Every file gives at least one part, so that a reviewer also hears of a rename, a mode or a picture."""
     mode = f"mode {file.old_mode} to {file.new_mode}" if len({file.old_mode, file.new_mode} - {None}) > 1 else ""
     form = "" if file.form is FileForm.TEXT else file.unread or file.form
     about = ", ".join(filter(None, [status_text(file), form, mode]))
-    header = visible(f"=== {file.path}{f' ({about})' * bool(about)} ===")
-    blocks = [list(rows) for is_row, rows in groupby(diff_rows(file, _CONTEXT), key=lambda x: bool(x.sign)) if is_row]
+    header = escape_invisible(f"=== {file.path} ({about}) ===" if about else f"=== {file.path} ===")
+    grouped = groupby(diff_rows(file, _CONTEXT_LINES), key=lambda row: bool(row.sign))
+    if not (hunks := [list(rows) for is_code, rows in grouped if is_code]):
+        why = "No lines to show" if about else "Only its line ends or byte order mark differ"
+        yield PatchPart(f"{header}\n({why}.)", [])
+        return
     # Each side is masked whole: what gives a secret away may be outside the patch, or be cut from the line.
-    old, new = (mask_lines(lines, file.path) if blocks else [] for lines in (file.old_lines, file.new_lines))
-    for block in blocks:
-        texts = [visible(new[row.new - 1] if row.new else old[(row.old or 1) - 1]) for row in block]
-        parts = [(row, line) for row, text in zip(block, texts, strict=True) for line in _lines(row, text)]
-        for group in packed(parts, _PIECE, lambda part: part[1]):
-            yield Cut("\n".join([header, *(line for _, line in group)]), [row for row, _ in group])
-    if not blocks:
-        yield Cut(f"{header}\n({'No lines to show' if about else 'Only its line ends or byte order mark differ'}.)", [])
+    old, new = mask_lines(file.old_lines, file.path), mask_lines(file.new_lines, file.path)
+    for hunk in hunks:
+        lines = [(row, x) for row in hunk for x in _wrap(row, new[row.new - 1] if row.new else old[(row.old or 1) - 1])]
+        for group in pack(lines, _CHUNK_BYTES, lambda pair: pair[1]):
+            yield PatchPart("\n".join([header, *(line for _, line in group)]), [row for row, _ in group])
 
 
-def _lines(row: DiffRow, text: str) -> Iterator[str]:
-    for at in range(0, len(text) or 1, _LONGEST_ROW):
-        yield f"{row.new or row.old}{row.sign}{'&' if at else ' '}{text[at : at + _LONGEST_ROW]}"
+def _wrap(row: DiffRow, text: str) -> Iterator[str]:
+    """A long line goes on in rows that are marked with `&`."""
+    text = escape_invisible(text)
+    for offset in range(0, len(text) or 1, _MAX_ROW):
+        yield f"{row.new or row.old}{row.sign}{'&' if offset else ' '}{text[offset : offset + _MAX_ROW]}"
 
 
-def rows_in(piece: Chunk) -> list[tuple[int, str, str]]:
-    """The number, sign and text of each."""
-    return [(int(number), sign, text) for number, sign, text in _ROW.findall(piece.text)]
+def patch_rows(chunk: Chunk) -> list[PatchRow]:
+    return [PatchRow(int(number), sign, text) for number, sign, text in _ROW.findall(chunk.text)]
 
 
-def packed(items: Iterable[T], most: int, text_of: Callable[[T], str]) -> list[list[T]]:
-    """In order, in groups of at most `most` bytes. An item that is larger stands alone."""
+def pack(items: Iterable[T], max_bytes: int, text_of: Callable[[T], str] = str) -> list[list[T]]:
+    """Group the items, in order, into at most `max_bytes` each. An item that is larger is a group by itself."""
     groups: list[list[T]] = []
-    room = 0
+    free = 0
     for item in items:
-        needed = size(text_of(item))
-        if needed > room:
+        needed = byte_size(text_of(item))
+        if needed > free:
             groups.append([])
-            room = most
+            free = max_bytes
         groups[-1].append(item)
-        room -= needed
+        free -= needed
     return groups
 
 
-def batches(pieces: Iterable[Chunk], most: int) -> list[list[Chunk]]:
-    return packed(pieces, most, lambda piece: piece.text)
+def batches(chunks: Iterable[Chunk], max_bytes: int) -> list[list[Chunk]]:
+    return pack(chunks, max_bytes, lambda chunk: chunk.text)
 
 
-def numbered(lines: Sequence[str], start: int, end: int, most: int) -> tuple[str, int]:
-    """As many of these lines as fit, and the last that did."""
-    rows = (f"{number}  {_clipped(lines[number - 1])}" for number in range(start, min(end, start + most // 4) + 1))
-    shown = next(iter(packed(rows, most, str)), [])
+def numbered_lines(lines: Sequence[str], start: int, end: int, max_bytes: int) -> tuple[str, int]:
+    """Return as many of these lines as fit, with their numbers, and the number of the last."""
+    rows = (f"{number}  {_clip(lines[number - 1])}" for number in range(start, min(end, start + max_bytes // 4) + 1))
+    shown = next(iter(pack(rows, max_bytes)), [])
     return "\n".join(shown), start + len(shown) - 1
 
 
-def _clipped(line: str) -> str:
-    return (
-        line
-        if len(line) <= _LONGEST_ROW
-        else f"{line[:_LONGEST_ROW]} [and {len(line) - _LONGEST_ROW:,} more characters]"
-    )
+def _clip(line: str) -> str:
+    return line if len(line) <= _MAX_ROW else f"{line[:_MAX_ROW]} [and {len(line) - _MAX_ROW:,} more characters]"

@@ -1,8 +1,11 @@
-"""From a routed change to what the panel is given."""
+"""From a routed change to what the panel is given: the chunks of its patch, and the context around them."""
 
 import hashlib
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
+
+from msgspec import to_builtins
 
 from review_loop.core.change.change import Change, Omission
 from review_loop.core.git.log import log
@@ -14,15 +17,17 @@ from review_loop.core.masking import mask, remember_secrets_in
 from review_loop.core.policy.guidelines import read_guidelines
 from review_loop.core.policy.policy import Policy
 from review_loop.core.text import shorten
-from review_loop.panel.inputs.chunks import Cut, cut, visible
-from review_loop.panel.inputs.omissions import Showing, showing
-from review_loop.panel.review import Chunk, LessonText, ReviewContext, RouteSummary
+from review_loop.panel.inputs.chunks import PatchPart, byte_size, escape_invisible, split_patch
+from review_loop.panel.inputs.messages import MAX_LESSON_BYTES
+from review_loop.panel.inputs.omissions import FileView, view_of
+from review_loop.panel.review import Chunk, GuidelineText, LessonText, ReviewContext, RouteSummary
 from review_loop.router.facts import marked_generated
 from review_loop.router.load import without_undiffed_text
+from review_loop.router.report import route_report
 from review_loop.router.route import Route, RoutedLesson
 from review_loop.router.size_limit import refuse_if_too_large
 
-_MOST_COMMITS = 50
+_MAX_COMMITS = 50
 _NOT_QUOTED = "Something in a file whose text `git diff` does not show. `review-loop route` says what."
 _SECURITY_SIGNALS = ("access-check", "dangerous-call", "hidden-character", "install-script", "protection", "secret")
 _SECURITY_WORDS = re.compile(
@@ -31,68 +36,71 @@ _SECURITY_WORDS = re.compile(
 )
 
 
-def assemble(
-    change: Change, policy: Policy, route: Route, shown: RouteSummary, about: str
-) -> tuple[ReviewContext, tuple[Chunk, ...], list[str]]:
-    """With warnings."""
-    refuse_if_too_large(change.files, policy)
-    for file in change.files:
+class PanelInputs(NamedTuple):
+    context: ReviewContext
+    chunks: tuple[Chunk, ...]
+    warnings: list[str]  # About lessons and guidelines that were cut.
+
+
+def prepare_inputs(whole: Change, policy: Policy, route: Route, about: str) -> PanelInputs:
+    refuse_if_too_large(whole.files, policy)
+    for file in whole.files:
         for lines in {file.old_lines, file.new_lines}:
             remember_secrets_in("\n".join(lines))
-    change = without_undiffed_text(change, policy)
+    change = without_undiffed_text(whole, policy)
     hidden = {file.path for file in change.files if file.omission is Omission.UNDIFFED}
-    reasons = (
-        _NOT_QUOTED if x.place and x.place.path in hidden else x.text for x in route.reasons if x.source != "lesson"
-    )
+    reasons = [reason for reason in route.reasons if reason.source != "lesson"][:8]
+    reason_texts = (_NOT_QUOTED if reason.place and reason.place.path in hidden else reason.text for reason in reasons)
     sensitive = _sensitive_files(route)
-    showings = [showing(file, change, policy, file.path in sensitive) for file in change.files]
+    views = [view_of(file, change, policy, file.path in sensitive) for file in change.files]
     guidelines, warnings = read_guidelines(policy, change.all_names)
-    dossier = ReviewContext(
+    context = ReviewContext(
         policy_name=policy.ref.name,
-        route=_without_quotes(shown, hidden) if hidden else shown,
-        reasons=tuple(visible(shorten(text, 300)) for text in reasons)[:8],
-        description=mask("\n\n".join(filter(None, [about.strip(), *_messages(change)]))),
-        lessons=tuple(map(_taught, route.lessons)),
-        guidelines=tuple(guidelines),
-        unshown=tuple(each.unshown for each in showings if each.unshown),
+        route=_route_summary(route, whole, policy, hidden),
+        reasons=tuple(escape_invisible(shorten(text, 300)) for text in reason_texts),
+        description=mask("\n\n".join(filter(None, [about.strip(), *_commit_messages(change)]))),
+        lessons=tuple(map(_lesson_text, route.lessons)),
+        guidelines=tuple(GuidelineText(x.path, x.folder, x.text) for x in guidelines),
+        omitted=tuple(view.omitted for view in views if view.omitted),
     )
-    marked = marked_generated(change, policy)
-    pieces: list[Chunk] = []
-    for file, each_showing in zip(change.files, showings, strict=True):
-        rules = [each.text for each in dossier.lessons if visible(file.path) in each.files]
-        rules += [each.text for each in guidelines if file.path.startswith(each.folder)]
-        facts = _digest(rules), is_generated(file, marked), file.path in sensitive
-        for each in cut(each_showing.file):
-            pieces.append(_piece(len(pieces), each_showing, each, *facts))
-    return dossier, tuple(pieces), warnings
+    if sum(byte_size(lesson.text) for lesson in context.lessons) > MAX_LESSON_BYTES:
+        warnings.append("more lessons apply to this change than a reviewer is given at once. Narrow their scopes.")
+    marked, chunks = marked_generated(change, policy), list[Chunk]()
+    for file, view in zip(change.files, views, strict=True):
+        rules = [lesson.text for lesson in context.lessons if escape_invisible(file.path) in lesson.files]
+        rules += [guideline.text for guideline in guidelines if file.path.startswith(guideline.folder)]
+        rules_digest, generated = _digest(rules), is_generated(file, marked)
+        for part in split_patch(view.file):
+            chunks.append(_chunk(len(chunks), view, part, rules_digest, generated, file.path in sensitive))
+    return PanelInputs(context, tuple(chunks), warnings)
 
 
-def _without_quotes(shown: RouteSummary, paths: set[str]) -> RouteSummary:
-    """What the route says of a file may quote its lines."""
-    document = dict(shown.document)
+def _route_summary(route: Route, change: Change, policy: Policy, hidden: set[str]) -> RouteSummary:
+    """What the route says of a file may quote its lines, so that is left out for the `hidden` ones."""
+    report = route_report(route, change, policy)
+    document = to_builtins(report.document)
     for part, key in (("reasons", "text"), ("read_first", "why")):
-        document[part] = [x | {key: _NOT_QUOTED} if x.get("path") in paths else x for x in document[part]]
-    document["ignored"] = [x for x in document["ignored"] if not any(path in x["text"] for path in paths)]
-    return shown._replace(document=document)
+        document[part] = [x | {key: _NOT_QUOTED} if x.get("path") in hidden else x for x in document[part]]
+    document["ignored"] = [x for x in document["ignored"] if not any(path in x["text"] for path in hidden)]
+    return RouteSummary(report.headline, report.about[0], document)
 
 
-def _piece(number: int, shown: Showing, made: Cut, rules: str, generated: bool, sensitive: bool) -> Chunk:
-    file = shown.file
-    rows = [row for row in made.rows if (row.sign, row.new or row.old) not in shown.left_out]
-    numbers = [row.new for row in made.rows if row.new] or [row.old for row in made.rows if row.old] or [1]
+def _chunk(number: int, view: FileView, part: PatchPart, rules_digest: str, generated: bool, sensitive: bool) -> Chunk:
+    shown = [row for row in part.rows if (row.sign, row.new or row.old) not in view.elided]
+    numbers = [row.new for row in part.rows if row.new] or [row.old for row in part.rows if row.old] or [1]
     start, end = numbers[0], numbers[-1]
-    if made.rows and not any(row.new for row in made.rows):
-        start, end = file.new_span(start, end)
-    edited = (row.text.lower()[:500] for row in made.rows if row.sign != " ")
+    if part.rows and not any(row.new for row in part.rows):
+        start, end = view.file.new_span(start, end)
+    edited = (row.text.lower()[:500] for row in part.rows if row.sign != " ")
     return Chunk(
         number=number,
-        path=visible(file.path),
-        text=made.text,
-        added=tuple(dict.fromkeys(row.new for row in rows if row.sign == "+" and row.new)),
-        removed=tuple(dict.fromkeys(row.old for row in rows if row.sign == "-" and row.old)),
+        path=escape_invisible(view.file.path),
+        text=part.text,
+        added=tuple(dict.fromkeys(row.new for row in shown if row.sign == "+" and row.new)),
+        removed=tuple(dict.fromkeys(row.old for row in shown if row.sign == "-" and row.old)),
         start=start,
         end=end,
-        key=_digest([rules, re.sub(r"(?m)^\d+", "", made.text)]),
+        key=_digest([rules_digest, re.sub(r"(?m)^\d+", "", part.text)]),
         is_generated=generated and not sensitive,
         is_sensitive=sensitive or (not generated and any(map(_SECURITY_WORDS.search, edited))),
     )
@@ -102,31 +110,30 @@ def _digest(texts: Sequence[str]) -> str:
     return hashlib.sha256("\0".join(texts).encode(errors="backslashreplace")).hexdigest()[:32]
 
 
-def _messages(change: Change) -> list[str]:
-    """Without their authors (R4)."""
+def _commit_messages(change: Change) -> list[str]:
+    """Return them without the trailers that name people (R4)."""
     commits = f"{change.base.commit}..{change.head.commit}"
-    logged = log(change.base.repository, "--no-merges", f"-{_MOST_COMMITS}", "--reverse", commits)
-    return [re.sub(r"(?mi)^[\w-]+-by:.*", "", each.message).strip()[:4000] for each in logged]
+    entries = log(change.base.repository, "--no-merges", f"-{_MAX_COMMITS}", "--reverse", commits)
+    return [re.sub(r"(?mi)^[\w-]+-by:.*", "", entry.message).strip()[:4000] for entry in entries]
 
 
-def _taught(routed: RoutedLesson) -> LessonText:
+def _lesson_text(routed: RoutedLesson) -> LessonText:
+    """This wording is hashed into each chunk's key, so a change to it makes a re-review read those files again."""
     checked, files, touched = routed.bearing
     lesson = checked.lesson
-    places = ", ".join(
-        f"{each.path}:{format_range(each.start, each.end)}" for each in checked.evidence[:3] if each.start
-    )
+    places = ", ".join(f"{x.path}:{format_range(x.start, x.end)}" for x in checked.evidence[:3] if x.start)
     if checked.doubt:
         text = f'{lesson.id} QUESTION, not a rule: does "{lesson.title}" still hold? It {checked.doubt}. It said:'
     else:
-        text = f"{lesson.id} ({lesson.kind}{f', about {places}' * bool(places)}) {lesson.title}. Why:"
-    text += f" {shorten(lesson.why, 2000)}" + " The change edits its lines." * bool(touched)
-    return LessonText(lesson.id, not checked.doubt, tuple(map(visible, files)), visible(text))
+        text = f"{lesson.id} ({f'{lesson.kind}, about {places}' if places else lesson.kind}) {lesson.title}. Why:"
+    text += f" {shorten(lesson.why, 2000)}{' The change edits its lines.' if touched else ''}"
+    return LessonText(lesson.id, not checked.doubt, tuple(map(escape_invisible, files)), escape_invisible(text))
 
 
 def _sensitive_files(route: Route) -> set[str]:
-    guarded = (each.bearing for each in route.lessons)
+    lessons = (routed.bearing for routed in route.lessons)
     return {
-        *(each.file.path for each in route.files if each.floor > Level.LOW),
-        *(path for x in guarded if x.checked.lesson.kind in (Kind.INCIDENT, Kind.OWNER) for path in x.files),
+        *(routed.file.path for routed in route.files if routed.floor > Level.LOW),
+        *(path for x in lessons if x.checked.lesson.kind in (Kind.INCIDENT, Kind.OWNER) for path in x.files),
         *(x.place.path for x in route.reasons if x.place and any(word in (x.rule or "") for word in _SECURITY_SIGNALS)),
     }

@@ -1,4 +1,4 @@
-"""What of each changed file the reviewers are shown, and whether a review is whole without the rest."""
+"""Which files and lines are left out of what reviewers see, and whether a review is complete without them."""
 
 import codecs
 import json
@@ -23,97 +23,96 @@ from review_loop.core.languages.roles import (
 from review_loop.core.masking.files import is_secrets_file
 from review_loop.core.policy.policy import Policy
 from review_loop.core.text import count
-from review_loop.panel.inputs.chunks import size, visible
+from review_loop.panel.inputs.chunks import byte_size, escape_invisible
 from review_loop.panel.review import OmittedFile
 from review_loop.router.size_limit import is_data, is_known_generated, is_rule_file
 
-_ROOM_FOR_LONG_LINES = 64_000  # Bytes, in one file.
-_SMALL_PATCH = 100_000  # Bytes.
-_SETTINGS = ("", ".json", ".yml", ".yaml", ".toml", ".ini", ".cfg", ".conf", ".xml", ".ipynb")
-_RUN = re.compile(r"(?i)\.(?:sql|x?html?|mk|cmake|gradle)$|(?:^|[/.])(?:docker|container|make|jenkins)file(?:\.\w+)?$")
-_BUNDLES = (".js", ".mjs", ".cjs", ".css", ".json")
-_OPAQUE = (*PROGRAM_SUFFIXES, ".zip", ".gz", ".tar", ".sqlite", ".sqlite3", ".db", ".parquet", ".ds_store")
+_LONG_LINES_BYTES = 64_000  # In one file.
+_SMALL_PATCH_BYTES = 100_000
+_CONFIG_SUFFIXES = ("", ".json", ".yml", ".yaml", ".toml", ".ini", ".cfg", ".conf", ".xml", ".ipynb")
+_EXECUTED = re.compile(
+    r"(?i)\.(?:sql|x?html?|mk|cmake|gradle)$|(?:^|[/.])(?:docker|container|make|jenkins)file(?:\.\w+)?$"
+)
+_BUNDLE_SUFFIXES = (".js", ".mjs", ".cjs", ".css", ".json")
+_OPAQUE_SUFFIXES = (*PROGRAM_SUFFIXES, ".zip", ".gz", ".tar", ".sqlite", ".sqlite3", ".db", ".parquet", ".ds_store")
 _SVG = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*|<!--.*?-->\s*|<!DOCTYPE[^>\[]*>\s*)*+<svg\b", re.DOTALL)
-_RUNS_IN_SVG = re.compile(
+_SCRIPT_IN_SVG = re.compile(
     rb"""<(?:[\w.-]+:)?(?:script|iframe|embed|object|handler)\b|[\s"'/]on[a-z]+\s*=|javascript:|<\?(?!xml\s)"""
     rb"""|(?:href|to|from|values)\s*=\s*["'][^"':]{0,200}&(?:#|colon|tab|newline)""",
     re.IGNORECASE,
 )
 
 
-class Showing(NamedTuple):
+class FileView(NamedTuple):
     file: FileChange  # With only what is shown.
-    unshown: OmittedFile | None = None
-    left_out: frozenset[tuple[str, int]] = frozenset()  # Changed lines, by sign and number, that a note stands for.
+    omitted: OmittedFile | None = None
+    elided: frozenset[tuple[str, int]] = frozenset()  # Changed lines, by sign and number, that a note replaces.
 
 
-def showing(file: FileChange, change: Change, policy: Policy, is_sensitive: bool) -> Showing:
+def view_of(file: FileChange, change: Change, policy: Policy, is_sensitive: bool) -> FileView:
     if file.form is FileForm.SYMLINK or (file.form is FileForm.TEXT and not file.hunks):
-        return Showing(file)
+        return FileView(file)
     if file.omission is Omission.UNDIFFED:
         names = {file.path, file.base_path or file.path}
         is_code = any(is_rule_file(x, policy) or not (_is_inert(x) or is_known_generated(x, policy)) for x in names)
-        is_code = is_code and not _is_only_moved(file, change) and not _by_product(file, change)
-        return Showing(file, OmittedFile(visible(file.path), file.unread, is_code))
+        is_code = is_code and not _is_only_moved(file, change) and not _build_product_kind(file, change)
+        return FileView(file, OmittedFile(escape_invisible(file.path), file.unread, is_code))
     if _is_deleted_in_bulk(file, change):
-        return _listed(file, "deleted data, or a deleted bundle")
-    if kind := _by_product(file, change):
-        return _listed(file, kind)
+        return _name_only(file, "deleted data, or a deleted bundle")
+    if kind := _build_product_kind(file, change):
+        return _name_only(file, kind)
     is_generated = file.form is not FileForm.SUBMODULE and all(is_known_generated(name, policy) for name in file.names)
     if is_generated and not _is_worth_reading(file, is_sensitive):
-        return _listed(file, "generated")
+        return _name_only(file, "generated")
     if file.form is not FileForm.TEXT:
         has_lines = _may_be_code(file, change)
         is_odd_text = has_lines and file.form is FileForm.BINARY
         why = "it is not UTF-8, or holds NUL bytes" if is_odd_text else file.unread or file.form
-        return Showing(file, OmittedFile(visible(file.path), visible(why), has_lines))
+        return FileView(file, OmittedFile(escape_invisible(file.path), escape_invisible(why), has_lines))
     shown = _without_long_lines(file)
-    if shown.left_out:
-        why = f"{count(len(shown.left_out), 'line')} too long to show"
-        return shown._replace(unshown=OmittedFile(visible(file.path), why, not is_generated))
-    if file.omission is Omission.LFS:  # Its old lines are shown, and its new ones are not to be had.
-        return shown._replace(unshown=OmittedFile(visible(file.path), file.unread, _may_be_code(file, change)))
+    if shown.elided:
+        why = f"{count(len(shown.elided), 'line')} too long to show"
+        return shown._replace(omitted=OmittedFile(escape_invisible(file.path), why, not is_generated))
+    if file.omission is Omission.LFS:  # Its old lines are shown, and its new ones are not available.
+        return shown._replace(omitted=OmittedFile(escape_invisible(file.path), file.unread, _may_be_code(file, change)))
     return shown
 
 
 def _is_deleted_in_bulk(file: FileChange, change: Change) -> bool:
-    if (
-        file.status is not FileStatus.DELETED
-        or file.form not in (FileForm.TEXT, FileForm.UNREAD)
-        or file.omission is Omission.LFS
-    ):
+    is_text = file.form in (FileForm.TEXT, FileForm.UNREAD) and file.omission is not Omission.LFS
+    if file.status is not FileStatus.DELETED or not is_text:
         return False
-    if is_data(file.path) or file.path.lower().endswith(tuple(f".bundle{ending}" for ending in _BUNDLES)):
-        return file.form is FileForm.UNREAD or len(file.old_text) > _ROOM_FOR_LONG_LINES
-    if not file.path.lower().endswith(_BUNDLES):
+    if is_data(file.path) or file.path.lower().endswith(tuple(f".bundle{ending}" for ending in _BUNDLE_SUFFIXES)):
+        return file.form is FileForm.UNREAD or len(file.old_text) > _LONG_LINES_BYTES
+    if not file.path.lower().endswith(_BUNDLE_SUFFIXES):
         return False
     if file.form is FileForm.UNREAD:
         return any(len(line) > LONG_LINE for line in change.base.start_of(file.path, SNIFFED_BYTES).split(b"\n"))
     long = sum(len(line) for line in file.old_lines if len(line) > LONG_LINE)
-    return long > max(_ROOM_FOR_LONG_LINES, len(file.old_text) * 0.9)
+    return long > max(_LONG_LINES_BYTES, len(file.old_text) * 0.9)
 
 
 def _is_worth_reading(generated: FileChange, is_sensitive: bool) -> bool:
     """Nothing but its lock file says which package a bump installs, and a snapshot is what a test expects."""
     path = generated.path
-    is_telling = is_sensitive or is_lock_file(path) or path.endswith(".snap")
+    is_informative = is_sensitive or is_lock_file(path) or path.endswith(".snap")
     patch = (line for _, line in (*generated.added(), *generated.removed()))
-    return generated.form is FileForm.TEXT and is_telling and sum(map(size, patch)) <= _SMALL_PATCH
+    return generated.form is FileForm.TEXT and is_informative and sum(map(byte_size, patch)) <= _SMALL_PATCH_BYTES
 
 
-def _listed(file: FileChange, why: str) -> Showing:
+def _name_only(file: FileChange, why: str) -> FileView:
     bare = replace(file, form=FileForm.UNREAD, old_lines=(), new_lines=(), hunks=(), unread=why)
-    return Showing(bare, OmittedFile(visible(file.path), why, has_lines=False))
+    return FileView(bare, OmittedFile(escape_invisible(file.path), why, has_lines=False))
 
 
-def _without_long_lines(file: FileChange) -> Showing:
-    """The shortest are kept while there is room. A long line that is only context is never worth its cost."""
-    changed = [("+", *each) for each in file.added()] + [("-", *each) for each in file.removed()]
-    long = sorted((size(line), sign, number) for sign, number, line in changed if len(line) > LONG_LINE)
-    kept, room = set(), _ROOM_FOR_LONG_LINES
+def _without_long_lines(file: FileChange) -> FileView:
+    """Keep the shortest of the long changed lines while they fit. A long line of context is never worth its cost."""
+    changed = [("+", *line) for line in file.added()] + [("-", *line) for line in file.removed()]
+    long = sorted((byte_size(line), sign, number) for sign, number, line in changed if len(line) > LONG_LINE)
+    kept, free = set(), _LONG_LINES_BYTES
     for length, sign, number in long:
-        room -= length
-        if room >= 0:
+        free -= length
+        if free >= 0:
             kept.add((sign, number))
 
     def shown(sign: str, lines: Sequence[str]) -> tuple[str, ...]:
@@ -124,14 +123,13 @@ def _without_long_lines(file: FileChange) -> Showing:
             for number, line in enumerate(lines, 1)
         )
 
-    left_out = frozenset((sign, number) for _, sign, number in long) - kept
-    return Showing(
-        replace(file, old_lines=shown("-", file.old_lines), new_lines=shown("+", file.new_lines)), None, left_out
-    )
+    elided = frozenset((sign, number) for _, sign, number in long) - kept
+    shortened = replace(file, old_lines=shown("-", file.old_lines), new_lines=shown("+", file.new_lines))
+    return FileView(shortened, elided=elided)
 
 
-def _by_product(file: FileChange, change: Change) -> str:
-    """A name is not enough: before the change and after it, the file must be what its name says."""
+def _build_product_kind(file: FileChange, change: Change) -> str:
+    """Say if it is a picture or a source map. Both before and after the change, it must be what its name says."""
     suffix = _suffix(file.path)
     if suffix not in (".svg", ".map") or file.form in (FileForm.BINARY, FileForm.SUBMODULE):
         return ""
@@ -139,7 +137,7 @@ def _by_product(file: FileChange, change: Change) -> str:
     versions += [_content(change.head, file.path)] if file.new_mode else []
     if suffix == ".map":
         return "a source map" if all(map(_is_source_map, versions)) else ""
-    return "a picture" if all(_SVG.match(data) and not _RUNS_IN_SVG.search(data) for data in versions) else ""
+    return "a picture" if all(_SVG.match(data) and not _SCRIPT_IN_SVG.search(data) for data in versions) else ""
 
 
 def _is_source_map(data: bytes) -> bool:
@@ -159,13 +157,13 @@ def _may_be_code(file: FileChange, change: Change) -> bool:
     exists = file.path in change.head.entries
     if file.omission is Omission.LFS:
         is_known = file.path.lower().endswith((*PROGRAM_SUFFIXES, ".svg", ".map"))
-        is_run = bool(_RUN.search(file.path)) or (file.new_mode == EXECUTABLE and not is_known)
-        return exists and (is_source(file.path) or _suffix(file.path) in _SETTINGS or is_run)
+        is_executed = bool(_EXECUTED.search(file.path)) or (file.new_mode == EXECUTABLE and not is_known)
+        return exists and (is_source(file.path) or _suffix(file.path) in _CONFIG_SUFFIXES or is_executed)
     start = (change.head if exists else change.base).start_of(file.path, SNIFFED_BYTES)
     if file.form is FileForm.UNREAD and not is_binary(start):
         return not file.path.lower().endswith(PROGRAM_SUFFIXES)
     is_text = start.startswith((b"#!", codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or not is_binary(start)
-    is_code = role_of_path(file.path) is Role.CODE or bool(_RUN.search(file.path))
+    is_code = role_of_path(file.path) is Role.CODE or bool(_EXECUTED.search(file.path))
     return exists and bool(start) and (is_text or is_code)
 
 
@@ -175,14 +173,14 @@ def _is_only_moved(file: FileChange, change: Change) -> bool:
 
 
 def _is_inert(path: str) -> bool:
-    """Named as prose, data, media or a lock file. A name that is not known may be code."""
+    """Whether it is named as prose, data, media or a lock file. An unknown name may be code."""
     name = posixpath.basename(path).lower()
     is_prose_or_media = role_of_path(name) in (Role.DATA, Role.DOCS)
-    return is_prose_or_media or is_data(name) or is_lock_file(name) or name.endswith(_OPAQUE)
+    return is_prose_or_media or is_data(name) or is_lock_file(name) or name.endswith(_OPAQUE_SUFFIXES)
 
 
 def _content(snapshot: Snapshot, path: str) -> bytes:
-    """Empty for a file that is not there, or cannot be read."""
+    """Return no bytes for a file that is missing or unreadable."""
     return (next(snapshot.read_many([path], LARGEST_COMPARED)) or b"") if path in snapshot.entries else b""
 
 

@@ -1,30 +1,35 @@
 """`review-loop ledger`."""
 
-import json
 import sys
-from collections.abc import Collection
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import click
+from msgspec.structs import replace
 
 from review_loop.core.errors import Failure
-from review_loop.core.findings.finding import Run
-from review_loop.core.findings.store import ReleasedFindings, released_findings, team_findings, unguarded_findings
-from review_loop.core.ledger.database import Ledger, open_ledger
+from review_loop.core.findings.finding import Severity
+from review_loop.core.findings.store import released_findings, team_findings
+from review_loop.core.ledger.database import now, open_ledger
 from review_loop.core.ledger.masked import masked_ledger
-from review_loop.core.options import current_repository, format_option, formats_option, full_option
-from review_loop.core.output.formats import render
+from review_loop.core.options import (
+    RUN_NUMBER,
+    current_repository,
+    format_option,
+    formats_option,
+    full_option,
+    typed_place,
+)
 from review_loop.core.output.report import Report
 from review_loop.core.output.terminal import print_report, show_failure
+from review_loop.core.text import shorten
+from review_loop.lessons.own_words import require_person
 from review_loop.panel import store
-from review_loop.panel.findings.report import list_report
-from review_loop.panel.ledger.miss_command import miss
-from review_loop.panel.ledger.misses import released_misses
+from review_loop.panel.inputs.tools import ReviewTools
+from review_loop.panel.ledger.misses import Defect, nearby_findings, record_miss, require_lines_exist
 from review_loop.panel.ledger.numbers import last_run, refuse_if_renumbered
-from review_loop.panel.ledger.report import LoggedReview, record_report, runs_report, with_reports
-from review_loop.panel.ledger.reported_misses import released_reports
+from review_loop.panel.ledger.report import miss_report, record_report, runs_report, with_reported_misses
 from review_loop.panel.receipt import review_result
-from review_loop.panel.review import Verdict
 from review_loop.panel.transfer.importing import import_all
 from review_loop.panel.transfer.report import import_report
 from review_loop.panel.transfer.tables import shared_tables, tables_as_json
@@ -41,8 +46,8 @@ def ledger() -> None:
 def list_runs(form: str, full: bool) -> None:
     """List the runs, the newest first, and the reported misses that have no cause yet."""
     with open_ledger(current_repository()) as opened:
-        given = team_findings(released_findings(opened))
-        report = with_reports(runs_report(given, _verdicts(opened, given)), released_reports(opened, given))
+        released = team_findings(released_findings(opened))
+        report = with_reported_misses(runs_report(opened, released), opened, released)
     print_report(report, form, full)
 
 
@@ -53,17 +58,64 @@ def list_runs(form: str, full: bool) -> None:
 def show(run: int | None, form: str, full: bool) -> None:
     """Show one run, by default the last. As JSON, a panel's run has every reply and tool return."""
     with open_ledger(current_repository()) as opened:
-        given = team_findings(released_findings(opened))
-        runs, warnings = (
-            last_run(opened, given.runs) if run is None else ([x for x in given.runs if x.number == run], [])
-        )
-        if run is not None and not runs and not given.is_withheld:
+        released = team_findings(released_findings(opened))
+        runs, warnings = last_run(opened, [x for x in released.runs if run in (None, x.number)])
+        if run is not None and not runs and not released.is_withheld:
             raise Failure(f"there is no run {run} in this ledger.", "see `review-loop ledger list`")
-        report = _record(opened, given, runs)
-    print_report(report._replace(warnings=[*report.warnings, *warnings]), form, full)
+        report = record_report(opened, released, runs)
+    print_report(report._replace(warnings=warnings if run is None else []), form, full)
 
 
-ledger.add_command(miss)
+@ledger.command()
+@click.argument("place", metavar="[PATH:A-B]", required=False)
+@click.option("--title", help="The defect, in one line.")
+@click.option(
+    "--severity", type=click.Choice(list(map(str, Severity)), case_sensitive=False), default="bug", help="Default: bug."
+)
+@click.option(
+    "--run",
+    type=RUN_NUMBER,
+    metavar="RUN",
+    callback=refuse_if_renumbered,
+    help="Default: the last run of the panel that had that file, or else the last.",
+)
+@click.option("--raw", metavar="ID|none", help="The raw finding that reported it. Default: by place and words.")
+@click.option("--pr", "pull_request", metavar="NUMBER|URL", help="List this pull request's comments, from GitHub.")
+@click.option("--confirm", type=int, metavar="ID", multiple=True, help="With --pr: this comment describes a defect.")
+@click.option("--by", metavar="WHO", help="Who confirmed it. Default: git config github.user, or user.name.")
+@format_option
+@click.pass_obj
+def miss(
+    confirm_from_comments: Callable[[str, Sequence[int], Defect, str | None], Report],  # The bot's, passed by cli.py.
+    place: str | None,
+    title: str | None,
+    severity: str,
+    run: int | None,
+    raw: str | None,
+    pull_request: str | None,
+    confirm: tuple[int, ...],
+    by: str | None,
+    form: str,
+) -> None:
+    """Record a defect that a person confirmed and the panel missed, and work out where it was lost."""
+    path, start, end = typed_place(place) if place else ("", None, None)
+    defect = Defect(path, start or 0, end or 0, Severity(severity), shorten(title or "", 300))
+    if pull_request:
+        if run or raw or ((place or title) and len(confirm) != 1) or (place and not start):
+            raise Failure("those options do not go together.", "with --pr, PATH:A-B and --title are for one --confirm")
+        print_report(confirm_from_comments(pull_request, confirm, defect, by), form, full=True)
+        return
+    if confirm or not (start and defect.title):
+        example = 'for example: shop/cart.py:12-14 --title "Skips the last item", or --pr NUMBER'
+        raise Failure("a miss needs its lines and a title.", example)
+    repository = current_repository()
+    person = require_person(repository, by)
+    with open_ledger(repository, write=True) as opened:
+        released, run = released_findings(opened), run or store.latest_with(opened, path)
+        review = store.released_review(opened, released, run)
+        require_lines_exist(review, ReviewTools(repository, review, store.changed_files(opened, run)), defect)
+        recorded = record_miss(opened, review_result(review, released.findings), defect, person, raw, now())
+    print_report(miss_report(recorded, nearby_findings(review, defect)), form)
 
 
 @ledger.command()
@@ -71,12 +123,15 @@ ledger.add_command(miss)
 def export(form: str) -> None:
     """Print every run, finding, ruling and miss. Apprentice sessions are the junior's own, and are left out."""
     with open_ledger(current_repository()) as stored, masked_ledger(stored) as opened:
-        given = team_findings(released_findings(opened))
-        report = with_reports(_record(opened, given, given.runs), released_reports(opened, given))
+        released = team_findings(released_findings(opened))
+        report = with_reported_misses(record_report(opened, released, released.runs), opened, released)
         if form == "json":
-            report = report._replace(document={**report.document, **tables_as_json(shared_tables(opened, given))})
-    warnings = ["findings are held back for an apprentice, so this export is not whole."] * given.is_withheld
-    print_report(report._replace(warnings=warnings), form, full=True)
+            report = report._replace(
+                document=replace(report.document, **tables_as_json(shared_tables(opened, released)))
+            )
+    if released.is_withheld:
+        report = report._replace(warnings=["findings are held back for an apprentice, so this export is incomplete."])
+    print_report(report, form, full=True)
 
 
 @ledger.command("import")
@@ -88,38 +143,9 @@ def import_ledgers(paths: tuple[Path, ...], form: str, full: bool) -> None:
 
     Nothing is imported twice. Exits 2 if a source is refused; the others are still imported.
     """
-    imported = import_all(current_repository(), paths, trial_render)
-    if imported.taken:
-        print_report(import_report(imported), form, full)
-    for each in imported.refused:
-        show_failure(each.failure)
-    sys.exit(Failure.exit_code if imported.refused else 0)
-
-
-def trial_render(opened: Ledger, numbers: Collection[int]) -> None:
-    """Lays these runs out as the commands that read the ledger would, for nobody."""
-    nothing = ReleasedFindings([], [], False)
-    reports = [with_reports(record_report(nothing, [], [], []), released_reports(opened, nothing))]
-    for number in numbers:
-        given = ReleasedFindings(*unguarded_findings(opened, number), False)
-        reports += [list_report(given, given.runs), _record(opened, given, given.runs)]
-    for report in reports:
-        json.dumps(report.document, allow_nan=False)
-        render(report, "text", whole=True)
-        render(report, "markdown", whole=True)
-
-
-def _verdicts(opened: Ledger, given: ReleasedFindings) -> dict[int, Verdict]:
-    """As they stand now: the one that is stored is from before any ruling."""
-    stored = store.verdicts(opened)
-    ruled = sorted(stored.keys() & {each.run.number for each in given.findings if each.ruling})
-    reviews = store.released_reviews(opened, given, ruled)
-    return {**stored, **{each.run: review_result(each, given.findings).verdict for each in reviews if each.run}}
-
-
-def _record(opened: Ledger, given: ReleasedFindings, runs: list[Run]) -> Report:
-    of_the_panel = store.verdicts(opened).keys() & {each.number for each in runs}
-    reviews = list(store.released_reviews(opened, given, sorted(of_the_panel)))
-    logged = [LoggedReview(review_result(each, given.findings), store.log_of(opened, each)) for each in reviews]
-    shown = {each.run for each in reviews if each.run}
-    return record_report(given, runs, logged, released_misses(opened, given, shown))
+    outcome = import_all(current_repository(), paths)
+    if outcome.imported:
+        print_report(import_report(outcome), form, full)
+    for refused in outcome.refused:
+        show_failure(Failure(refused.fault, refused.fix))
+    sys.exit(Failure.exit_code if outcome.refused else 0)

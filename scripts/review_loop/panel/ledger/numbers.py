@@ -1,6 +1,7 @@
-"""Telling a working tree, once, that its runs and findings got other numbers when its ledger joined the clone's.
+"""The numbers of runs and findings on the command line.
 
-Runs and findings on the command line: one that is named by its number, and the one that is meant when none is.
+They change when a working tree's own ledger joins the clone's. The next command there says so, once, and is refused
+if it names a number.
 """
 
 import os
@@ -22,54 +23,6 @@ from review_loop.core.ledger.file import LEDGER_FILE, Ledger, connect, reporting
 from review_loop.core.ledger.worktrees import WorktreeNote, delete_notes, renumbered_for, runs_of_other_worktrees
 from review_loop.core.options import RENUMBERED
 
-
-def take_renumbering(folder: Path) -> str:
-    """A warning with the old and the new numbers, or nothing. It starts no process unless it may have one."""
-    root = find_worktree_root(folder)
-    if root is None or os.environ.get(HOME_VARIABLE) or not _may_be_renumbered(root):
-        return ""
-    from review_loop.core.findings.store import released_findings
-
-    notes: list[WorktreeNote] = []
-    with suppress(Failure, OSError):  # A command that needs the ledger says what is wrong with it.
-        repository = Repository(folder)
-        with open_ledger(repository) as ledger:
-            if untold := renumbered_for(ledger, repository.root):
-                shown = {
-                    each.number for each in released_findings(ledger).findings
-                }  # The others wait for a junior (R11).
-                notes = [note for note in untold if note.table == "runs" or note.number in shown]
-        if notes:
-            with open_ledger(repository, write=True) as ledger:
-                delete_notes(ledger, notes)
-    if not notes:
-        return ""
-    changes = [*_changes(notes, "runs", "run "), *_changes(notes, "findings", "F-")]
-    return f"this worktree's ledger has joined the clone's, and has new numbers: {'; '.join(changes)}."
-
-
-def _may_be_renumbered(root: Path) -> bool:
-    """In a sandbox, a working tree's own ledger is merged with the others only when it is opened."""
-    if os.path.exists(root / STATE_FOLDER / LEDGER_FILE):
-        return True
-    file = shared_folder_of(root / ".git") / LEDGER_FILE
-    with suppress(Failure), reporting_errors_of(file), connect(file) as ledger:
-        return bool(renumbered_for(ledger, root.resolve()))
-    return False
-
-
-def _changes(notes: Sequence[WorktreeNote], table: str, prefix: str) -> Iterator[str]:
-    """Neighbours that moved by the same amount are told as one range."""
-    pairs = sorted((note.was, note.number) for note in notes if note.table == table)
-    for _, group in groupby(enumerate(pairs), lambda each: (each[1][0] - each[0], each[1][1] - each[0])):
-        moved = [pair for _, pair in group]
-        (was, now), (last_was, last_now) = moved[0], moved[-1]
-        if len(moved) == 1:
-            yield f"{prefix}{was} is now {prefix}{now}"
-        else:
-            yield f"{prefix}{was} to {prefix}{last_was} are now {prefix}{now} to {prefix}{last_now}"
-
-
 if TYPE_CHECKING:
     from review_loop.core.findings.finding import Run
 
@@ -87,9 +40,51 @@ def refuse_if_renumbered(context: click.Context, _: click.Parameter, value: T) -
 
 
 def last_run(ledger: Ledger, runs: Sequence["Run"]) -> tuple[list["Run"], list[str]]:
-    """This working tree's last, or else the clone's, with a warning that says whose that is. None if there is none."""
+    """Return a list of this working tree's last run, or else the clone's with a warning that says whose it is."""
     others = runs_of_other_worktrees(ledger)
     last = ([run for run in runs if run.number not in others] or list(runs))[-1:]
     if last and (root := others.get(last[0].number)):
         return last, [f"this worktree has no run to show, so this is the last one made in {root}."]
     return last, []
+
+
+def take_renumbering(folder: Path) -> str:
+    """Return a warning with the old and new numbers, once. It starts no process unless there may be one."""
+    root = find_worktree_root(folder)
+    if root is None or os.environ.get(HOME_VARIABLE) or not _may_be_renumbered(root):
+        return ""
+    from review_loop.core.findings.store import released_findings
+
+    notes: list[WorktreeNote] = []
+    with suppress(Failure, OSError):  # A command that needs the ledger says what is wrong with it.
+        repository = Repository(folder)
+        with open_ledger(repository) as ledger:
+            if pending := renumbered_for(ledger, repository.root):
+                released = {recorded.number for recorded in released_findings(ledger).findings}  # R11
+                notes = [note for note in pending if note.table == "runs" or note.number in released]
+        if notes:
+            with open_ledger(repository, write=True) as ledger:
+                delete_notes(ledger, notes)
+    changes = "; ".join([*_describe_changes(notes, "runs", "run "), *_describe_changes(notes, "findings", "F-")])
+    return changes and f"this worktree's ledger has joined the clone's, and has new numbers: {changes}."
+
+
+def _may_be_renumbered(root: Path) -> bool:
+    """In a sandbox, a working tree's own ledger is merged with the others only when it is opened."""
+    if os.path.exists(root / STATE_FOLDER / LEDGER_FILE):
+        return True
+    file = shared_folder_of(root / ".git") / LEDGER_FILE
+    with suppress(Failure), reporting_errors_of(file), connect(file) as ledger:
+        return bool(renumbered_for(ledger, root.resolve()))
+    return False
+
+
+def _describe_changes(notes: Sequence[WorktreeNote], table: str, prefix: str) -> Iterator[str]:
+    """Consecutive numbers that moved by the same amount are given as one range."""
+    moves = sorted((note.was, note.number) for note in notes if note.table == table)
+    for _, group in groupby(enumerate(moves), lambda indexed: [number - indexed[0] for number in indexed[1]]):
+        old, new = zip(*(move for _, move in group), strict=True)
+        if len(old) == 1:
+            yield f"{prefix}{old[0]} is now {prefix}{new[0]}"
+        else:
+            yield f"{prefix}{old[0]} to {prefix}{old[-1]} are now {prefix}{new[0]} to {prefix}{new[-1]}"

@@ -2,17 +2,28 @@
 
 from collections.abc import Collection
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
+
+from msgspec import Struct, convert
 
 from review_loop.core.errors import Failure, Unfinished
 from review_loop.core.findings.finding import Severity
 from review_loop.core.findings.store import ReleasedFindings, released_findings, unguarded_findings
 from review_loop.core.git.repository import Repository
-from review_loop.core.ledger.database import Ledger, insert, now, open_ledger, update
-from review_loop.core.records import from_json
+from review_loop.core.ledger.database import insert, now, open_ledger, update
+from review_loop.core.ledger.file import Ledger
+from review_loop.core.output.document import doc
 from review_loop.panel import store
 from review_loop.panel.inputs.tools import ReviewTools
-from review_loop.panel.ledger.misses import Defect, Miss, MissCause, NoMiss, check_place, misses, record_miss
+from review_loop.panel.ledger.misses import (
+    Defect,
+    Miss,
+    MissCause,
+    NotAMiss,
+    all_misses,
+    record_miss,
+    require_lines_exist,
+)
 from review_loop.panel.receipt import review_result
 
 _CAUSES = {
@@ -21,15 +32,13 @@ _CAUSES = {
     MissCause.WRONGLY_REJECTED: "a reviewer reported it, and the validator rejected it",
     MissCause.FILTERED: "a reviewer reported it, and it was filtered out afterwards",
 }
-_HELD = "The report is recorded, and what the review made of it is held back until an apprentice submits."
-_NO_LINES = "The report is recorded with no cause, since it names no lines."
+_WITHHELD = "The report is recorded, and what the review made of it is held back until an apprentice submits."
 _NO_REVIEW = "The report is recorded, and gets its cause when the ledger of that commit's finished review is imported."
-_NO_PLACE = "The report is recorded with no cause, since the reviewed commit has no such lines."
-_NO_MISS = "The panel did report this, so it is no miss."
+_NO_SUCH_LINES = "The report is recorded with no cause, since the reviewed commit has no such lines."
 
 
 class MissComment(NamedTuple):
-    url: str  # Of the comment. There is one report for each.
+    url: str  # There is one report for each comment.
     person: str  # Who confirmed it.
     author: str  # Who wrote the comment: a person or a tool.
     head: str  # The commit that the comment is about.
@@ -42,23 +51,21 @@ class MissReceipt(NamedTuple):
     note: str  # One sentence for the person.
 
 
-class ReportedMiss(NamedTuple):
-    """A report as the ledger has it."""
-
+class ReportedMiss(Struct, frozen=True):
     number: int
-    url: str
+    url: Annotated[str, doc("Of the comment.")]
     at: str
-    person: str
-    author: str
+    person: Annotated[str, doc("Who confirmed it.")]
+    author: Annotated[str, doc("Who wrote the comment.")]
     head: str
-    path: str
-    start: int
+    path: Annotated[str, doc("Empty if the comment is on no file.")]
+    start: Annotated[int, doc("0 if the comment is on no line.")]
     end: int
     severity: Severity
     title: str
     body: str
-    miss: int | None
-    finding: int | None  # The panel's own, which makes it no miss.
+    miss: Annotated[int | None, doc("The number of the miss that it became.")]
+    finding: Annotated[str | None, doc("The panel's finding of the same defect, which makes it no miss.")]
 
     @property
     def defect(self) -> Defect:
@@ -73,67 +80,68 @@ class ReportedMiss(NamedTuple):
         return bool(self.miss or self.finding)
 
 
-def report_miss(repository: Repository, reported: MissComment) -> MissReceipt:
-    """The first report of a URL stands, and a repeat is answered as that one would be now."""
+def report_miss(repository: Repository, comment: MissComment) -> MissReceipt:
+    """The first report of a comment stands, and a repeat is told what has become of that one."""
     with open_ledger(repository, write=True) as ledger:
-        if not _reports(ledger, "url = ?", reported.url):
-            row = reported._asdict() | reported.defect._asdict()
+        if not any(report.url == comment.url for report in _all_reports(ledger)):
+            row = comment._asdict() | comment.defect._asdict()
             del row["defect"]
             insert(ledger, "reports", at=now(), **row)
-        attribute(repository, ledger, [reported.head])
-        kept = next((x for x in released_reports(ledger, released_findings(ledger)) if x.url == reported.url), None)
-        return _filed(ledger, kept) if kept else MissReceipt(None, _HELD)
+        attribute_reports(repository, ledger, [comment.head])
+        report = next((x for x in released_reports(ledger, released_findings(ledger)) if x.url == comment.url), None)
+        return _receipt(ledger, report) if report else MissReceipt(None, _WITHHELD)
 
 
-def attribute(repository: Repository, ledger: Ledger, heads: Collection[str]) -> int:
-    """Works out what became of each report on these commits, if their review is here. Gives how many it settled."""
-    waiting = [x for x in _reports(ledger, "miss IS NULL AND finding IS NULL") if x.head in heads and x.has_lines]
+def attribute_reports(repository: Repository, ledger: Ledger, heads: Collection[str]) -> int:
+    """Work out what became of each report on these commits, if their review is here. Return how many were settled."""
     settled = 0
-    for kept in waiting:
-        if (runs := store.finished_runs_of(ledger, kept.head)) and (link := _link(repository, ledger, kept, runs)):
-            update(ledger, "reports", kept.number, **link)
+    for report in (x for x in _all_reports(ledger) if x.head in heads and x.has_lines and not x.is_attributed):
+        runs = store.finished_runs_of(ledger, report.head)
+        if runs and (columns := _attribution(repository, ledger, report, runs)):
+            update(ledger, "reports", report.number, **columns)
             settled += 1
     return settled
 
 
-def released_reports(ledger: Ledger, given: ReleasedFindings) -> list[ReportedMiss]:
-    """A report tells of a defect, so it is held back like a finding (R11). One on no file may be about any."""
-    if not given.is_withheld:
-        return _reports(ledger)
-    if not given.held_files:
+def released_reports(ledger: Ledger, released: ReleasedFindings) -> list[ReportedMiss]:
+    """A report describes a defect, so it is withheld like a finding (R11). One on no file may be about any."""
+    if not released.is_withheld:
+        return _all_reports(ledger)
+    if not released.held_files:
         return []
     runs = store.verdicts(ledger).keys()
-    held = runs - {each.run for each in store.released_reviews(ledger, given, runs)}
-    heads = {each.head for each in unguarded_findings(ledger)[0] if each.number in held}
-    return [x for x in _reports(ledger) if x.path and x.path not in given.held_files and x.head not in heads]
+    withheld = runs - {review.run for review in store.released_reviews(ledger, released, runs)}
+    heads = {run.head for run in unguarded_findings(ledger)[0] if run.number in withheld}
+    return [x for x in _all_reports(ledger) if x.path and x.path not in released.held_files and x.head not in heads]
 
 
-def _reports(ledger: Ledger, where: str = "TRUE", *values: str) -> list[ReportedMiss]:
-    rows = ledger.execute(f"SELECT * FROM reports WHERE {where} ORDER BY at, number", values)
-    return [from_json(ReportedMiss, dict(row)) for row in rows]
+def _all_reports(ledger: Ledger) -> list[ReportedMiss]:
+    rows = ledger.execute("SELECT * FROM reports ORDER BY at, number")
+    return convert([dict(row, finding=row["finding"] and f"F-{row['finding']}") for row in rows], list[ReportedMiss])
 
 
-def _link(repository: Repository, ledger: Ledger, kept: ReportedMiss, runs: list[int]) -> dict[str, int]:
-    """A miss that is on record is left as it is, since a person may have corrected it."""
-    if known := next((x for x in misses(ledger, runs) if x.is_of(kept.defect)), None):
+def _attribution(repository: Repository, ledger: Ledger, report: ReportedMiss, runs: list[int]) -> dict[str, int]:
+    """Return the column to set on the report. A recorded miss is kept, since a person may have corrected it."""
+    if known := next((miss for miss in all_misses(ledger) if miss.run in runs and miss.is_of(report.defect)), None):
         return {"miss": known.number}
     review = store.load(ledger, runs[-1])
     result = review_result(review, unguarded_findings(ledger, runs[-1])[1])
     try:
         with suppress(Unfinished):  # This clone may lack the commit. The cause comes from the record alone.
-            check_place(review, ReviewTools(repository, review, store.changed_files(ledger, runs[-1])), kept.defect)
-        return {"miss": record_miss(ledger, result, kept.defect, kept.person, None, kept.at).number}
-    except NoMiss as found:
-        return {"finding": found.finding}
+            tools = ReviewTools(repository, review, store.changed_files(ledger, runs[-1]))
+            require_lines_exist(review, tools, report.defect)
+        return {"miss": record_miss(ledger, result, report.defect, report.person, None, report.at).number}
+    except NotAMiss as reported:
+        return {"finding": reported.finding}
     except Failure:
         return {}
 
 
-def _filed(ledger: Ledger, kept: ReportedMiss) -> MissReceipt:
-    if miss := next((each for each in misses(ledger) if each.number == kept.miss), None):
+def _receipt(ledger: Ledger, report: ReportedMiss) -> MissReceipt:
+    if miss := next((miss for miss in all_misses(ledger) if miss.number == report.miss), None):
         return MissReceipt(miss, f"Recorded as a miss: {_CAUSES[miss.cause]}.")
-    if kept.finding:
-        return MissReceipt(None, _NO_MISS)
-    if not kept.has_lines:
-        return MissReceipt(None, _NO_LINES)
-    return MissReceipt(None, _NO_PLACE if store.finished_runs_of(ledger, kept.head) else _NO_REVIEW)
+    if report.finding:
+        return MissReceipt(None, "The panel did report this, so it is no miss.")
+    if not report.has_lines:
+        return MissReceipt(None, "The report is recorded with no cause, since it names no lines.")
+    return MissReceipt(None, _NO_SUCH_LINES if store.finished_runs_of(ledger, report.head) else _NO_REVIEW)

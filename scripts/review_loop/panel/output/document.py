@@ -1,155 +1,281 @@
 """A review as JSON."""
 
 from collections import Counter
-from typing import Any
+from typing import Annotated, Any, Literal
 
-from review_loop.core.findings.finding import Standing
-from review_loop.core.records import to_json
-from review_loop.panel.comparison import ReplayComparison
-from review_loop.panel.findings.report import finding_json
-from review_loop.panel.receipt import (
-    KeptFinding,
-    ReviewResult,
-    changed_lines,
-    effective_outcome,
-    ranges,
-    read_by,
-    total_spending,
-    votes,
+from msgspec import Meta, Struct, field
+from msgspec.structs import asdict, replace
+
+from review_loop.core.findings.finding import FindingEntry, Severity, finding_entry
+from review_loop.core.models.catalogue import BACKENDS
+from review_loop.core.models.interface import StopReason
+from review_loop.core.output.document import Document, doc
+from review_loop.panel import receipt
+from review_loop.panel.receipt import ChangedRange, KeptFinding, ReplayComparison, ReviewResult
+from review_loop.panel.review import (
+    Budget,
+    Member,
+    OmittedFile,
+    RawFinding,
+    RawStatus,
+    Review,
+    Spending,
+    ValidatorOutcome,
+    Verdict,
 )
-from review_loop.panel.review import TRIAGE, Member, RawFinding, RawStatus, Review, Spending, ValidatorOutcome
 
-Document = dict[str, Any]
-
-
-def review_document(result: ReviewResult) -> Document:
-    review, coverage = result.review, result.coverage
-    return {
-        "run": review.run,
-        "empty": not review.pieces,
-        "withheld": False,
-        "verdict": result.verdict,
-        "level": review.level,
-        "route": review.dossier.route.document,
-        "findings": [_finding(review, each) for each in result.findings],
-        "coverage": {
-            "changed": coverage.changed,
-            "unread": coverage.unread_lines,
-            "unread_ranges": to_json(coverage.unread),
-            "security": {"changed": coverage.sensitive, "unread": coverage.sensitive_unread},
-            "not_shown": to_json(review.dossier.unshown),
-        },
-        "counts": finding_counts(result),
-        "raw": [_raw(review, each) for each in review.raws],
-        "seats": [_seat(review, seat, spent) for seat, spent in active_members(review)],
-        "usage": _usage(total_spending(review.spent)) | {"seconds": round(review.seconds, 2)},
-        "budget": to_json(review.budget),
-        "replay_of": review.replay_of,
-    }
+BackendName = Annotated[str, Meta(extra_json_schema={"enum": list(BACKENDS)})]
+ReviewLevel = Annotated[str, Meta(extra_json_schema={"enum": ["low", "medium", "high"]})]
+StoredRoute = Annotated[dict[str, Any], doc("As in route.schema.json.")]
+Usage = Annotated[Spending, doc("Null where it is not known.")]
+Fate = Literal["misquoted", "duplicate", "unchecked", "rejected", "held"]
 
 
-def comparison_document(comparison: ReplayComparison) -> Document:
-    before = review_document(comparison.before)
-    return {
-        **{key: before[key] for key in ("run", "verdict", "counts", "usage")},
-        "both": [[old.recorded.id, new.recorded.id] for old, new in comparison.both],
-        "gone": [_finding(comparison.before.review, each) for each in comparison.gone],
-        "new": [each.recorded.id for each in comparison.new],
-    }
+class ValidatorCheck(Struct):
+    by: str
+    model: str | None
+    family: str
+    outcome: ValidatorOutcome
+    reason: str
 
 
-def finding_counts(result: ReviewResult) -> dict[str, int]:
-    """Each raw finding is counted under one of the other names."""
-    review = result.review
-    tally = Counter(_fate(review, raw) for raw in review.raws) + Counter(x.recorded.standing for x in result.findings)
-    names = (RawStatus.MISQUOTED, RawStatus.DUPLICATE, "unchecked", ValidatorOutcome.REJECTED, *reversed(Standing))
-    return {"raw": len(review.raws), **{str(name): tally[name] for name in names}}
-
-
-def active_members(review: Review) -> list[tuple[Member, Spending]]:
-    """A validator that was given nothing, or a triage that was not needed, is left out."""
-    checkers = {raw.validator for raw in review.raws}
-    spent = review.spent or [Spending()] * len(review.seats)
-    return [
-        (seat, each)
-        for seat, each in zip(review.seats, spent, strict=True)
-        if seat.is_reviewer or seat.number in checkers or (seat.role == TRIAGE and seat.stop)
+class KeptEntry(FindingEntry, frozen=True):
+    raw: str
+    found_by: list[str]
+    families: list[str]
+    votes: Annotated[int, doc("One for each family.")]
+    outcome: Annotated[
+        Literal["confirmed", "uncertain"], doc("Uncertain too if the validator rejected what two families found.")
     ]
+    check: Annotated[ValidatorCheck | None, doc("What the validator said.")]
 
 
-def found_by(review: Review, raw: RawFinding) -> list[str]:
-    return list(dict.fromkeys(review.seat(each.seat).name for each in (raw, *review.twins_of(raw))))
+class RawEntry(Struct):
+    id: str
+    by: str
+    path: str
+    start: int
+    end: int
+    severity: Severity
+    confidence: float
+    title: str
+    body: str
+    quote: str
+    lessons: tuple[str, ...]
+    fate: Fate
+    note: str
+    same_as: str | None
+    check: Annotated[ValidatorCheck | None, doc("What the validator said.")]
+    finding: str | None
 
 
-def _fate(review: Review, raw: RawFinding) -> str:
-    if raw.fate in (RawStatus.MISQUOTED, RawStatus.DUPLICATE):
-        return raw.fate
-    return (
-        "held"
-        if raw.recorded
-        else ValidatorOutcome.REJECTED
-        if effective_outcome(review, raw) is ValidatorOutcome.REJECTED
-        else "unchecked"
+class MemberEntry(Struct):
+    name: str
+    role: str
+    backend: BackendName
+    model: str | None
+    effort: str | None
+    family: str
+    prompt: Annotated[str, doc("Its version: a hash of its content.")]
+    stop: Annotated[StopReason | None, doc("Null if it has not ended.")]
+    note: str
+    had_tools: Annotated[bool, doc("False if any of its work, in this run or reused, was done without look-ups.")]
+    given: Annotated[int, doc("Lines that it is to read.")]
+    read: int
+    carried: Annotated[int, doc("Of `read`, those that it read in an earlier run.")]
+    read_ranges: list[ChangedRange]
+    raw: int
+    usage: Usage
+
+
+class SecurityCoverage(Struct):
+    changed: int
+    unread: int
+
+
+class CoverageEntry(Struct):
+    changed: Annotated[int, doc("Lines added and removed, without any that were not shown.")]
+    unread: Annotated[int, doc("By any reviewer.")]
+    unread_ranges: tuple[ChangedRange, ...]
+    security: SecurityCoverage
+    not_shown: tuple[OmittedFile, ...]
+
+
+class FindingCounts(Struct):
+    raw: Annotated[int, doc("The sum of the others.")]
+    misquoted: int = 0
+    duplicate: int = 0
+    unchecked: int = 0
+    rejected: int = 0
+    silenced: int = 0
+    explained: int = 0
+    live: int = 0
+
+
+class ReviewEntry(Struct):
+    run: Annotated[int | None, doc("Null if nothing was recorded.")]
+    empty: bool
+    withheld: Annotated[bool, Meta(extra_json_schema={"const": False})]
+    verdict: Verdict
+    level: ReviewLevel
+    route: StoredRoute
+    findings: Annotated[list[KeptEntry], doc("Those that were kept, in the order to read them. See `standing`.")]
+    coverage: CoverageEntry
+    counts: FindingCounts
+    raw: Annotated[list[RawEntry], doc("All that any reviewer reported.")]
+    members: Annotated[list[MemberEntry], doc("The reviewers, and the validators that had work.")] = field(name="seats")
+    usage: Usage
+    budget: Budget
+    replay_of: int | None
+
+
+class WaitingMember(Struct):
+    member: str = field(name="seat")
+    command: str
+
+
+class ComparisonEntry(Struct):
+    run: int | None
+    verdict: Verdict
+    counts: FindingCounts
+    usage: Usage
+    both: Annotated[list[list[str]], doc("The old id and the new.")]
+    gone: list[KeptEntry]
+    new: list[str]
+
+
+class ErrorEntry(Struct):
+    fault: str
+    fix: str
+
+
+class ReviewDocument(ReviewEntry, Document):
+    """review-loop review"""
+
+    SCHEMA = "review"
+    waiting: Annotated[list[WaitingMember], doc("Members whose work a sub-agent of the host is to do.")]
+    comparison: Annotated[ComparisonEntry | None, doc("With the run that was replayed.")]
+    error: Annotated[ErrorEntry | None, doc("Why no model was asked.")]
+
+
+class WithheldReviewDocument(Document):
+    """review-loop review, while an apprentice has yet to submit"""
+
+    SCHEMA = "review"
+    run: int
+    withheld: Annotated[bool, Meta(extra_json_schema={"const": True})] = True
+    verdict: Literal["incomplete"] = "incomplete"
+    findings: tuple[()] = ()
+
+
+def review_entry(result: ReviewResult) -> ReviewEntry:
+    review, coverage = result.review, result.coverage
+    return ReviewEntry(
+        run=review.run,
+        empty=not review.chunks,
+        withheld=False,
+        verdict=result.verdict,
+        level=review.level,
+        route=review.context.route.document,
+        findings=[_kept_entry(review, kept) for kept in result.findings],
+        coverage=CoverageEntry(
+            changed=coverage.changed,
+            unread=coverage.unread_lines,
+            unread_ranges=coverage.unread,
+            security=SecurityCoverage(changed=coverage.sensitive, unread=coverage.sensitive_unread),
+            not_shown=review.context.omitted,
+        ),
+        counts=finding_counts(result),
+        raw=[_raw_entry(review, raw) for raw in review.raw_findings],
+        members=[member_entry(review, member) for member in review.active_members],
+        usage=_usage(review.spending, review.seconds),
+        budget=review.budget,
+        replay_of=review.replay_of,
     )
 
 
-def _finding(review: Review, held: KeptFinding) -> Document:
-    raw = held.raw
-    return finding_json(held.recorded) | {
-        "raw": raw.id,
-        "found_by": found_by(review, raw),
-        "families": sorted(review.families_of(raw)),
-        "votes": votes(review, raw),
-        "outcome": held.outcome,
-        "check": _check(review, raw),
-    }
+def comparison_entry(comparison: ReplayComparison) -> ComparisonEntry:
+    before = comparison.before
+    return ComparisonEntry(
+        run=before.review.run,
+        verdict=before.verdict,
+        counts=finding_counts(before),
+        usage=_usage(before.review.spending, before.review.seconds),
+        both=[[old.recorded.id, new.recorded.id] for old, new in comparison.both],
+        gone=[_kept_entry(before.review, kept) for kept in comparison.gone],
+        new=[kept.recorded.id for kept in comparison.new],
+    )
 
 
-def _check(review: Review, raw: RawFinding) -> Document | None:
+def finding_counts(result: ReviewResult) -> FindingCounts:
+    raws = result.review.raw_findings
+    not_kept = [fate for raw in raws if (fate := _fate(result.review, raw)) != "held"]
+    return FindingCounts(len(raws), **Counter([*not_kept, *(str(kept.recorded.standing) for kept in result.findings)]))
+
+
+def found_by(review: Review, raw: RawFinding) -> list[str]:
+    return list(dict.fromkeys(member.name for member in review.finders_of(raw)))
+
+
+def member_entry(review: Review, member: Member) -> MemberEntry:
+    read = receipt.lines_read_by(review, member) if member.is_reviewer else set()
+    return MemberEntry(
+        name=member.name,
+        role=member.role,
+        **member.choice._asdict(),
+        family=member.family,
+        prompt=member.version,
+        stop=member.stop,
+        note=member.note,
+        had_tools=member.had_tools,
+        given=len(receipt.changed_lines(review.assigned_chunks(member))) if member.is_reviewer else 0,
+        read=len(read),
+        carried=len(receipt.lines_read_by(review, member, only_carried=True)) if read else 0,
+        read_ranges=list(receipt.as_ranges(read)),
+        raw=sum(raw.member == member.number for raw in review.raw_findings),
+        usage=_usage(member.spending, member.spending.seconds),
+    )
+
+
+def _fate(review: Review, raw: RawFinding) -> Fate:
+    if raw.status in (RawStatus.MISQUOTED, RawStatus.DUPLICATE):
+        return "misquoted" if raw.status is RawStatus.MISQUOTED else "duplicate"
+    if raw.recorded:
+        return "held"
+    return "rejected" if receipt.effective_outcome(review, raw) is ValidatorOutcome.REJECTED else "unchecked"
+
+
+def _kept_entry(review: Review, kept: KeptFinding) -> KeptEntry:
+    return KeptEntry(
+        **asdict(finding_entry(kept.recorded)),
+        raw=kept.raw.id,
+        found_by=found_by(review, kept.raw),
+        families=sorted(review.families_of(kept.raw)),
+        votes=receipt.votes(review, kept.raw),
+        outcome="confirmed" if kept.outcome is ValidatorOutcome.CONFIRMED else "uncertain",
+        check=_check(review, kept.raw),
+    )
+
+
+def _raw_entry(review: Review, raw: RawFinding) -> RawEntry:
+    return RawEntry(
+        id=raw.id,
+        by=review.member(raw.member).name,
+        **asdict(raw.finding),
+        fate=_fate(review, raw),
+        note=raw.note,
+        same_as=f"R-{raw.same_as}" if raw.same_as else None,
+        check=_check(review, raw),
+        finding=f"F-{raw.recorded}" if raw.recorded else None,
+    )
+
+
+def _check(review: Review, raw: RawFinding) -> ValidatorCheck | None:
     if raw.outcome is None or raw.validator is None:
         return None
-    seat = review.seat(raw.validator)
-    return {
-        "by": seat.name,
-        "model": seat.choice.model,
-        "family": seat.family,
-        "outcome": raw.outcome,
-        "reason": raw.reason,
-    }
+    by = review.member(raw.validator)
+    return ValidatorCheck(by.name, model=by.choice.model, family=by.family, outcome=raw.outcome, reason=raw.reason)
 
 
-def _raw(review: Review, raw: RawFinding) -> Document:
-    return {
-        "id": raw.id,
-        "by": review.seat(raw.seat).name,
-        **to_json(raw.finding),
-        "fate": _fate(review, raw),
-        "note": raw.note,
-        "same_as": raw.same_as and f"R-{raw.same_as}",
-        "check": _check(review, raw),
-        "finding": raw.recorded and f"F-{raw.recorded}",
-    }
-
-
-def _seat(review: Review, seat: Member, spent: Spending) -> Document:
-    read = read_by(review, seat) if seat.is_reviewer else set()
-    return {
-        "name": seat.name,
-        "role": seat.role,
-        **seat.choice._asdict(),
-        "family": seat.family,
-        "prompt": seat.version,
-        "stop": seat.stop,
-        "note": seat.note,
-        "had_tools": seat.had_tools,
-        "given": len(changed_lines(review.share_of(seat))) if seat.is_reviewer else 0,
-        "read": len(read),
-        "carried": len(read_by(review, seat, only_carried=True)) if read else 0,
-        "read_ranges": to_json(list(ranges(read))),
-        "raw": sum(each.seat == seat.number for each in review.raws),
-        "usage": _usage(spent) | {"seconds": round(spent.seconds, 2)},
-    }
-
-
-def _usage(spent: Spending) -> Document:
-    return spent._asdict() | {"cost": spent.cost and round(spent.cost, 6)}
+def _usage(spending: Spending, seconds: float) -> Spending:
+    return replace(spending, cost=spending.cost and round(spending.cost, 6), seconds=round(seconds, 2))

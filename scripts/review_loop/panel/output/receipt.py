@@ -1,19 +1,20 @@
-"""The second half of a review's report: who read what, and what it took."""
+"""The receipt in a review's report: who read what, and what it cost."""
 
 from collections.abc import Iterator
 from itertools import groupby
 from math import inf
 
 from review_loop.core.lines import format_range
-from review_loop.core.models.interface import StopReason
+from review_loop.core.models.catalogue import HOST
+from review_loop.core.models.interface import ModelChoice, StopReason
 from review_loop.core.output.report import ReportItem, ReportSection
 from review_loop.core.text import count, list_first
 from review_loop.panel.findings.report import SEE_ALL
-from review_loop.panel.output.document import active_members, finding_counts
-from review_loop.panel.receipt import ReviewResult, changed_lines, read_by, total_spending
+from review_loop.panel.output.document import finding_counts, member_entry
+from review_loop.panel.receipt import ChangedRange, ReviewResult
 from review_loop.panel.review import TRIAGE, Member, Review, Spending
 
-_FATES = {
+_COUNT_LABELS = {
     "misquoted": "misquoted",
     "duplicate": "said twice",
     "unchecked": "not checked yet",
@@ -38,93 +39,88 @@ _STOPS = {
 
 
 def receipt_sections(result: ReviewResult) -> list[ReportSection]:
-    review = result.review
-    unread = [
-        ReportItem(
-            list_first((f"{format_range(x.start, x.end)}{' (removed)' * (x.side == 'removed')}" for x in each), 20),
-            path,
-        )
-        for path, each in groupby(result.coverage.unread, key=lambda each: each.path)
-    ]
+    review, unread_by_path = result.review, groupby(result.coverage.unread, key=lambda lines: lines.path)
+    unread = [ReportItem(list_first(map(_format_lines, ranges), 20), path) for path, ranges in unread_by_path]
     return [
-        ReportSection("Receipt", [*_totals(result), *(_seat(review, *each) for each in active_members(review))]),
-        ReportSection("Read by nobody", unread, SEE_ALL),
         ReportSection(
-            "Not shown to anyone", [ReportItem(each.why, each.path) for each in review.dossier.unshown], SEE_ALL
+            "Receipt", [*map(ReportItem, _totals(result)), *(_member_item(review, x) for x in review.active_members)]
         ),
+        ReportSection("Read by nobody", unread, SEE_ALL),
+        ReportSection("Not shown to anyone", [ReportItem(x.why, x.path) for x in review.context.omitted], SEE_ALL),
     ]
 
 
-def describe_stop(seat: Member) -> str:
-    if seat.stop in _STOPS:
-        return _STOPS[seat.stop]
-    return "is waiting for a sub-agent" if seat.is_hosted else "did not finish"
+def describe_stop(member: Member) -> str:
+    if member.stop in _STOPS:
+        return _STOPS[member.stop]
+    return "is waiting for a sub-agent" if member.is_hosted else "did not finish"
 
 
-def model_name(seat: Member) -> str:
-    return seat.choice.model or (
-        "the host's model" if seat.is_hosted else f"the model that {seat.choice.backend} picks"
-    )
+def model_name(choice: ModelChoice) -> str:
+    return choice.model or ("the host's model" if choice.backend == HOST else f"the model that {choice.backend} picks")
 
 
 def format_cost(dollars: float | None) -> str:
     if dollars is None:
         return "cost unknown"
-    return (
-        f"${dollars:,.2f}" if dollars >= 1 or not dollars else f"${dollars:.3f}" if dollars >= 0.001 else "under $0.001"
-    )
+    if dollars >= 1 or not dollars:
+        return f"${dollars:,.2f}"
+    return f"${dollars:.3f}" if dollars >= 0.001 else "under $0.001"
 
 
-def format_spending(spent: Spending) -> str:
-    if spent.input is None or spent.output is None:
-        return f"tokens unknown, {format_cost(spent.cost)}"
-    cached = f" ({spent.cached:,} cached)" if spent.cached else ""
-    return f"{spent.input:,} tokens in{cached}, {spent.output:,} out, {format_cost(spent.cost)}"
+def format_spending(spending: Spending) -> str:
+    if spending.input is None or spending.output is None:
+        return f"tokens unknown, {format_cost(spending.cost)}"
+    cached = f" ({spending.cached:,} cached)" if spending.cached else ""
+    return f"{spending.input:,} tokens in{cached}, {spending.output:,} out, {format_cost(spending.cost)}"
 
 
-def _totals(result: ReviewResult) -> Iterator[ReportItem]:
-    review, coverage, tally = result.review, result.coverage, finding_counts(result)
-    sensitive = f"{coverage.sensitive - coverage.sensitive_unread:,} of {coverage.sensitive:,}"
-    security = f"{sensitive} security-relevant" if coverage.sensitive else "none looks security-relevant"
+def _format_lines(lines: ChangedRange) -> str:
+    return format_range(lines.start, lines.end) + (" (removed)" if lines.side == "removed" else "")
+
+
+def _totals(result: ReviewResult) -> Iterator[str]:
+    review, coverage, counts = result.review, result.coverage, finding_counts(result)
     read = f"Read: {coverage.changed - coverage.unread_lines:,} of {count(coverage.changed, 'changed line')}"
-    if unshown := review.dossier.unshown:
-        read += f", with {count(len(unshown), 'file')} not shown in full"
-    yield ReportItem(f"{read}; {security}.")
-    if review.run is None:
-        return
-    fates = [f"{tally[name]:,} {words}" for name, words in _FATES.items() if tally[name]]
-    yield ReportItem(f"Findings: {', '.join([f'''{tally['raw']:,} raw''', *fates, f'''{tally['live']:,} live'''])}.")
-    whole = total_spending(review.spent)
-    known = sum(each.cost or 0 for each in review.spent)
-    at_least = (
-        f" (at least {format_cost(known)})"
-        if whole.cost is None and known >= 0.001
-        else " at list rates" * bool(whole.cost)
-    )
-    dollars, tokens = review.budget
-    is_over = known > (dollars or inf) or (whole.input or 0) + (whole.output or 0) > (tokens or inf)
-    if any(seat.is_hosted for seat in review.reviewers):
-        yield ReportItem(f"Spent: unknown, since the host counts its own sub-agents{at_least * bool(known)}.")
-    else:
-        yield ReportItem(
-            f"Spent: {format_spending(whole)}{at_least}; {review.seconds:,.1f} s.{' That is over the budget.' * is_over}"
-        )
+    if review.context.omitted:
+        read += f", with {count(len(review.context.omitted), 'file')} not shown in full"
+    sensitive = f"{coverage.sensitive - coverage.sensitive_unread:,} of {coverage.sensitive:,} security-relevant"
+    yield f"{read}; {sensitive if coverage.sensitive else 'none looks security-relevant'}."
+    if review.run is not None:
+        others = [
+            f"{getattr(counts, name):,} {label}" for name, label in _COUNT_LABELS.items() if getattr(counts, name)
+        ]
+        yield f"Findings: {', '.join([f'{counts.raw:,} raw', *others, f'{counts.live:,} live'])}."
+        yield f"Spent: {_total_spending(review)}"
 
 
-def _seat(review: Review, seat: Member, spent: Spending) -> ReportItem:
-    if seat.is_reviewer:
-        carried = len(read_by(review, seat, only_carried=True))
-        did = f"read {len(read_by(review, seat)):,} of {len(changed_lines(review.share_of(seat))):,}"
-        did += f" ({carried:,} in an earlier run)" * bool(carried)
-        did += f", {sum(each.seat == seat.number for each in review.raws):,} raw"
-    elif seat.role == TRIAGE:
-        did = "ordered the findings" if seat.stop is StopReason.DONE else "gave no order"
+def _total_spending(review: Review) -> str:
+    total, known_cost = review.spending, sum(member.spending.cost or 0 for member in review.members)
+    if total.cost is None and known_cost >= 0.001:
+        caveat = f" (at least {format_cost(known_cost)})"
     else:
-        given = [each for each in review.raws if each.validator == seat.number]
-        did = f"checked {sum(not each.awaits_check for each in given):,} of {len(given):,}"
-    parts = [did, model_name(seat), *[format_spending(spent)] * bool(spent.turns and not seat.is_hosted)]
-    is_short = (review.has_work(seat) and not seat.is_hosted) or seat.stop in _STOPS
-    details = [] if seat.had_tools else ["It had no tools, so it could look nothing up."]
-    if is_short:
-        details.append(f"It {describe_stop(seat)}: {seat.note}" if seat.note else f"It {describe_stop(seat)}")
-    return ReportItem("; ".join(parts), seat.name, details)
+        caveat = " at list rates" if total.cost else ""
+    if any(member.is_hosted for member in review.reviewers):
+        return f"unknown, since the host counts its own sub-agents{caveat}."
+    tokens = (total.input or 0) + (total.output or 0)
+    is_over = known_cost > (review.budget.dollars or inf) or tokens > (review.budget.tokens or inf)
+    return f"{format_spending(total)}{caveat}; {review.seconds:,.1f} s.{' That is over the budget.' if is_over else ''}"
+
+
+def _member_item(review: Review, member: Member) -> ReportItem:
+    if member.is_reviewer:
+        entry = member_entry(review, member)
+        carried = f" ({entry.carried:,} in an earlier run)" if entry.carried else ""
+        work = f"read {entry.read:,} of {entry.given:,}{carried}, {entry.raw:,} raw"
+    elif member.role == TRIAGE:
+        work = "ordered the findings" if member.stop is StopReason.DONE else "gave no order"
+    else:
+        given = [raw for raw in review.raw_findings if raw.validator == member.number]
+        work = f"checked {sum(not raw.awaits_check for raw in given):,} of {len(given):,}"
+    text = f"{work}; {model_name(member.choice)}"
+    if member.spending.turns and not member.is_hosted:
+        text += f"; {format_spending(member.spending)}"
+    details = [] if member.had_tools else ["It had no tools, so it could look nothing up."]
+    if (review.has_work(member) and not member.is_hosted) or member.stop in _STOPS:
+        details.append(f"It {describe_stop(member)}: {member.note}" if member.note else f"It {describe_stop(member)}")
+    return ReportItem(text, member.name, details)

@@ -7,28 +7,26 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 from urllib.parse import quote
 
+from msgspec import to_builtins
+
 from review_loop import __version__
 from review_loop.core.output.report import Report
 
 _LEVELS = {"blocker": "error", "bug": "error", "improvement": "warning", "nitpick": "note"}
 
 
-def sarif(report: Report) -> str:
-    document: Mapping[str, Any] = report.document
-    is_whole = document["verdict"] != "incomplete"
+def render_sarif(report: Report) -> str:
+    document = to_builtins(report.document)
+    is_complete = document["verdict"] != "incomplete"
     rules = [
-        {
-            "id": name,
-            "shortDescription": {"text": f"A review finding: {name}"},
-            "defaultConfiguration": {"level": level},
-        }
-        for name, level in _LEVELS.items()
+        {"id": x, "shortDescription": {"text": f"A review finding: {x}"}, "defaultConfiguration": {"level": _LEVELS[x]}}
+        for x in _LEVELS
     ]
-    notices = [] if is_whole else [{"level": "error", "message": _message(report.headline)}]
+    notices = [] if is_complete else [{"level": "error", "message": _message(report.headline)}]
     notices += [{"level": "warning", "message": _message(text)} for text in _caveats(document)]
     run = {
         "tool": {"driver": {"name": "review-loop", "version": __version__, "rules": rules}},
-        "invocations": [{"executionSuccessful": is_whole, "toolExecutionNotifications": notices}],
+        "invocations": [{"executionSuccessful": is_complete, "toolExecutionNotifications": notices}],
         "results": list(map(_result, document["findings"])),
         "properties": {key: document.get(key) for key in ("run", "verdict", "level", "coverage", "counts", "usage")},
     }
@@ -41,25 +39,24 @@ def _caveats(document: Mapping[str, Any]) -> Iterator[str]:
     for raw in document.get("raw", ()):
         if raw["fate"] == "misquoted" and _LEVELS[raw["severity"]] == "error":
             yield f"A {raw['severity']} was dropped without a check: {raw['title']} ({raw['path']}:{raw['start']})"
-    for seat in document.get("seats", ()):
-        if not seat["had_tools"]:
-            yield f"{seat['name']} had no tools, so it could look nothing up."
+    for member in document.get("seats", ()):
+        if not member["had_tools"]:
+            yield f"{member['name']} had no tools, so it could look nothing up."
 
 
 def _result(finding: Mapping[str, Any]) -> dict[str, object]:
     check, answer = finding["check"], finding["answer"]
     region = {"startLine": finding["start"], "endLine": finding["end"]}
     location = {"artifactLocation": {"uri": quote(finding["path"]), "uriBaseId": "%SRCROOT%"}, "region": region}
-    # Not of the title, which a model words anew on every run.
+    # The title is left out of the fingerprint, since a model words it anew on every run.
     fingerprint = hashlib.sha256(json.dumps([finding["path"], "".join(finding["quote"].split())]).encode()).hexdigest()
     reasons = [f"{answer['lesson']}: {answer['why']}"] if finding["standing"] != "live" else []
     reasons += [f"Overridden by {x['person']}" for x in finding["rulings"][-1:] if x["kind"] == "overridden"]
+    text = f"{finding['title']}\n\n{finding['body']}\n\nChecked, {check['outcome']}: {check['reason']}"
     return {
         "ruleId": finding["severity"],
         "level": _LEVELS[finding["severity"]] if finding["outcome"] == "confirmed" else "note",
-        "message": _message(
-            f"{finding['title']}\n\n{finding['body']}\n\nChecked, {check['outcome']}: {check['reason']}"
-        ),
+        "message": _message(text),
         "locations": [{"physicalLocation": location}],
         "partialFingerprints": {"quotedCode/v1": fingerprint},
         "suppressions": [{"kind": "external", "justification": reason} for reason in reasons],
@@ -68,5 +65,5 @@ def _result(finding: Mapping[str, Any]) -> dict[str, object]:
 
 
 def _message(text: str) -> dict[str, str]:
-    """Square brackets would make a link, and braces a placeholder."""
+    """Escape square brackets, which would make a link, and braces, which would make a placeholder."""
     return {"text": re.sub(r"[\\\[\]]", r"\\\g<0>", text).replace("{", "{{").replace("}", "}}")}

@@ -10,15 +10,15 @@ import click
 from review_loop.core.errors import Failure
 from review_loop.core.findings.intake import MAX_FINDINGS_BYTES
 from review_loop.core.ledger.database import open_ledger
+from review_loop.core.models.answers import MalformedAnswer
 from review_loop.core.options import current_repository, format_option, own_command, typed_place
 from review_loop.core.output.report import Report
 from review_loop.core.output.terminal import print_report
 from review_loop.core.text import decode
-from review_loop.panel.answers import MalformedAnswer
 from review_loop.panel.ledger.numbers import refuse_if_renumbered
 from review_loop.panel.subagents.steps import SubAgent, SubAgentStep
 
-_seat_argument = click.argument("seat", callback=refuse_if_renumbered)
+_member_argument = click.argument("member", callback=refuse_if_renumbered)
 _after_option = click.option(
     "--after", metavar="RECEIPT", help="From the end of the last page, to show that it arrived."
 )
@@ -30,100 +30,94 @@ def panel() -> None:
 
 
 @panel.command("next")
-@_seat_argument
+@_member_argument
 @_after_option
 @format_option
-def next_page(seat: str, after: str | None, form: str) -> None:
-    """Hand over the next page of instructions and patches. Without --after, start from the first."""
-    with _relay(seat) as relay:
-        step = relay.next(after)
-    _show(step, form)
+def next_page(member: str, after: str | None, form: str) -> None:
+    """Print the next page of instructions and patches. Without --after, start from the first."""
+    with _sub_agent(member) as agent:
+        step = agent.next_page(after)
+    _print_step(step, form)
 
 
 @panel.command()
-@_seat_argument
+@_member_argument
 @click.argument("file", required=False, type=click.Path(dir_okay=False, allow_dash=True))
 @_after_option
 @format_option
-def submit(seat: str, file: str | None, after: str | None, form: str) -> None:
+def submit(member: str, file: str | None, after: str | None, form: str) -> None:
     """Give the answer in FILE, or - for stdin. Default: the file that the last page named."""
     piped = sys.stdin.buffer.read(MAX_FINDINGS_BYTES + 1) if file == "-" else None
-    with _relay(seat) as relay:
-        source = Path(file) if file else relay.answer_file
+    with _sub_agent(member) as agent:
+        source = Path(file) if file else agent.answer_file
         if piped is None and not source.is_file():
             raise Failure(f"there is no answer in {source}.", "write your JSON object there, and run this again")
         if (source.stat().st_size if piped is None else len(piped)) > MAX_FINDINGS_BYTES:
             raise Failure(f"the answer is over the limit of {MAX_FINDINGS_BYTES:,} bytes.", "make it shorter")
-        try:
-            step: SubAgentStep | MalformedAnswer = relay.submit(
-                decode(source.read_bytes() if piped is None else piped, "the answer"), after
-            )
-        except MalformedAnswer as fault:
-            step = fault  # Raising it here would undo the record of the attempt.
+        step = agent.submit(decode(source.read_bytes() if piped is None else piped, "the answer"), after)
     if isinstance(step, MalformedAnswer):
-        raise Failure(f"the answer was not taken. {step}", "mend it, and run the same command again")
+        raise Failure(f"the answer was not accepted. {step}", "fix it, and run the same command again")
     if file is None:
         source.unlink(missing_ok=True)
-    _show(step, form)
+    _print_step(step, form)
 
 
 @panel.command()
-@_seat_argument
+@_member_argument
 @click.argument("place", metavar="PATH[:FIRST-LAST]")
 @click.option("--before", is_flag=True, help="As it was before the change.")
 @format_option
-def read(seat: str, place: str, before: bool, form: str) -> None:
+def read(member: str, place: str, before: bool, form: str) -> None:
     """Show lines of a file as the change leaves it."""
     path, start, end = typed_place(place)
-    _look_up(seat, form, "read_file", path=path, start=start, end=end, before=before)
+    _look_up(member, form, "read_file", path=path, start=start, end=end, before=before)
 
 
 @panel.command(context_settings={"ignore_unknown_options": True})
-@_seat_argument
+@_member_argument
 @click.argument("text")
 @click.option("--path", metavar="FOLDER", help="Only in this file or folder.")
 @format_option
-def search(seat: str, text: str, path: str | None, form: str) -> None:
+def search(member: str, text: str, path: str | None, form: str) -> None:
     """Find the lines that hold this exact text."""
-    _look_up(seat, form, "search", text=text, path=path)
+    _look_up(member, form, "search", text=text, path=path)
 
 
 @panel.command()
-@_seat_argument
+@_member_argument
 @click.argument("path")
 @format_option
-def tests(seat: str, path: str, form: str) -> None:
+def tests(member: str, path: str, form: str) -> None:
     """List the test files that are named after a file, or that name it."""
-    _look_up(seat, form, "related_tests", path=path)
+    _look_up(member, form, "related_tests", path=path)
 
 
 @panel.command()
-@_seat_argument
+@_member_argument
 @format_option
-def description(seat: str, form: str) -> None:
+def description(member: str, form: str) -> None:
     """Show what the author says of the change."""
-    _look_up(seat, form, "description")
+    _look_up(member, form, "description")
 
 
 @contextmanager
-def _relay(seat: str) -> Iterator[SubAgent]:
+def _sub_agent(member: str) -> Iterator[SubAgent]:
     repository = current_repository()
     with open_ledger(repository, write=True) as ledger:
-        yield SubAgent(repository, ledger, seat, own_command())
+        yield SubAgent(repository, ledger, member, own_command())
 
 
-def _look_up(seat: str, form: str, tool: str, **arguments: object) -> None:
-    with _relay(seat) as relay:
-        returned = relay.look_up(tool, arguments)
-    if returned.is_refusal:
-        raise Failure(returned.text, "give paths from the top of the repository, and lines that the file has")
-    _show(SubAgentStep(returned.text, "look up more, or go on with the command at the end of your last page."), form)
-
-
-def _show(step: SubAgentStep, form: str) -> None:
-    """A page is printed as it was recorded, with nothing wrapped or left out."""
-    document = {"text": step.text, "next": step.next_step, "receipt": step.receipt}
-    print_report(
-        Report("", [], [], step.next_step, document),
-        form if form == "json" else lambda _: f"{step.text}\n\nNext: {step.next_step}",
+def _look_up(member: str, form: str, tool: str, **arguments: object) -> None:
+    with _sub_agent(member) as agent:
+        result = agent.look_up(tool, arguments)
+    if result.is_refusal:
+        raise Failure(result.text, "give paths from the top of the repository, and lines that the file has")
+    _print_step(
+        SubAgentStep(result.text, "look up more, or go on with the command at the end of your last page."), form
     )
+
+
+def _print_step(step: SubAgentStep, form: str) -> None:
+    """A page is printed as it was recorded, with nothing wrapped or left out."""
+    report = Report("", [], [], step.next, step)
+    print_report(report, form if form == "json" else lambda _: f"{step.text}\n\nNext: {step.next}")

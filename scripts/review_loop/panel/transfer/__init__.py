@@ -1,1 +1,1 @@
-"""Moving the record from one ledger to another."""
+"""Moving records between ledgers: export, import, and joining what a sandbox wrote to the shared state."""

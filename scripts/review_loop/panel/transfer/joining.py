@@ -1,4 +1,7 @@
-"""Bringing what waits in a clone's working trees into its shared state. A kill only leaves it to do again."""
+"""Moving the state that a sandbox left in a clone's working trees into its shared state. It is safe to interrupt.
+
+A hook runs this with no site-packages, so it and all that it imports use only the standard library.
+"""
 
 import hashlib
 import os
@@ -21,20 +24,17 @@ from review_loop.spec.review.backup import save_reviews
 _NEWEST_WINS = ("drafts", "scores", INDEX_FILE)
 JOINED_NAMES = (LEDGER_FILE, DISMISSED_FILE, *_NEWEST_WINS)  # scripts/host_hooks/joining.py looks for these too.
 
-_Step = Callable[[SharedState], list[str] | None]  # It may give warnings.
+_Step = Callable[[SharedState], list[str] | None]  # It may return warnings.
 
 
 def join_worktree_state(folder: Path) -> list[str]:
-    """For the clone that holds this folder, if any. It gives warnings, and starts no process unless something waits."""
+    """Join the state of the clone that holds this folder, and return warnings. With nothing to join, git is not run."""
     root = find_worktree_root(folder)
     if root is None:
         return []
-    is_moved = bool(os.environ.get(HOME_VARIABLE))
-    folders = [
-        state_path(root),
-        *([] if is_moved else (x / STATE_FOLDER for x in worktrees_of(common_folder(root / ".git")))),
-    ]
-    names = {name for each in folders for name in _names_in(each)} - {".gitignore"}
+    worktrees = [] if os.environ.get(HOME_VARIABLE) else worktrees_of(common_folder(root / ".git"))
+    state_folders = [state_path(root), *(worktree / STATE_FOLDER for worktree in worktrees)]
+    names = {name for state_folder in state_folders for name in _names_in(state_folder)} - {".gitignore"}
     if not names:
         return []
     try:
@@ -56,17 +56,17 @@ def _join(state: SharedState, names: Collection[str]) -> Iterator[str]:
     if not state.is_moved:
         steps.append(save_reviews)
     if not state.is_moved and state.is_writable:
-        moves: dict[str, _Step] = {LEDGER_FILE: _ledgers, DISMISSED_FILE: merge_dismissal_logs}
+        moves: dict[str, _Step] = {LEDGER_FILE: _join_ledgers, DISMISSED_FILE: merge_dismissal_logs}
         moves |= {name: partial(_move_newer, name=name) for name in _NEWEST_WINS}
-        steps += [_notes, *(partial(_locked, move=move) for name, move in moves.items() if name in names)]
+        steps += [_copy_notes, *(partial(_locked, move=move) for name, move in moves.items() if name in names)]
     for step in steps:
         try:
             yield from step(state) or ()
         except Failure as failure:
             if failure.exit_code != Failure.exit_code:  # Whatever needs that state refuses it in the same words.
-                yield _left(failure.fault)
+                yield _not_joined_warning(failure.fault)
         except OSError as error:
-            yield _left(f"{error.filename or 'a file'}: {error.strerror}.")
+            yield _not_joined_warning(f"{error.filename or 'a file'}: {error.strerror}.")
 
 
 def _locked(state: SharedState, move: _Step) -> list[str] | None:
@@ -74,7 +74,7 @@ def _locked(state: SharedState, move: _Step) -> list[str] | None:
         return move(state)
 
 
-def _left(fault: str) -> str:
+def _not_joined_warning(fault: str) -> str:
     return f"some state in {STATE_FOLDER}/ has not joined the rest, so `git clean` would delete it: {fault}"
 
 
@@ -85,32 +85,24 @@ def _make_private(state: SharedState) -> None:
                 make_state_private(folder)
 
 
-def _ledgers(state: SharedState) -> list[str]:
+def _join_ledgers(state: SharedState) -> list[str]:
     joined = join_ledgers(state)
-    return [
-        *(
-            f"{file} has joined the clone's one ledger, where its runs and findings have new numbers. "
-            "The next command in that worktree lists them."
-            for file in joined.renumbered
-            if file.parent != state.own
-        ),
-        *(_left(each.fault) for each in joined.passed_over),
-    ]
+    news = "where its runs and findings have new numbers. The next command in that worktree lists them."
+    warnings = [f"{x} has joined the clone's one ledger, {news}" for x in joined.renumbered if x.parent != state.own]
+    return [*warnings, *(_not_joined_warning(failure.fault) for failure in joined.passed_over)]
 
 
-def _notes(state: SharedState) -> None:
-    """They are copied, since a junior was told where they are. Two working trees may each have a `note-1.md`."""
+def _copy_notes(state: SharedState) -> None:
+    """A junior was told where their notes are, so they are not moved. Two working trees may each have a `note-1.md`."""
     for root in (state.repository.root, *state.other_roots):
-        for note in (
-            each for each in (root / STATE_FOLDER).glob("note-*.md") if each.is_file() and not each.is_symlink()
-        ):
+        for note in (x for x in (root / STATE_FOLDER).glob("note-*.md") if x.is_file() and not x.is_symlink()):
             copy = state.folder / f"{note.stem}.{hashlib.sha256(note.read_bytes()).hexdigest()[:8]}.md"
             if not copy.exists() and note in state.waiting(note.name):
                 copy_atomically(note, copy)
 
 
 def _move_newer(state: SharedState, name: str) -> None:
-    """A file, or each file under a folder. An empty one stands for a file that was deleted."""
+    """Move a file, or each file under a folder, unless the shared one is newer. An empty one marks a deleted file."""
     for top in state.waiting(name):
         for file in [top] if top.is_file() else list(files_under(top)):
             target, written = state.folder / name / file.relative_to(top), written_at(file)
@@ -123,6 +115,6 @@ def _move_newer(state: SharedState, name: str) -> None:
                 file.unlink()
         for parent, _, names in os.walk(top, topdown=False):
             with suppress(OSError):  # It holds something that is not ours.
-                for left in (each for each in names if each.endswith(".part")):
-                    Path(parent, left).unlink()
+                for leftover in (name for name in names if name.endswith(".part")):
+                    Path(parent, leftover).unlink()
                 os.rmdir(parent)

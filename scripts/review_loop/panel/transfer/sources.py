@@ -27,22 +27,22 @@ from review_loop.core.ledger.external import (
 from review_loop.core.ledger.file import JOURNAL_SUFFIXES, LEDGER_FILE, Ledger
 from review_loop.panel.transfer.tables import staged_export
 
-_ZIP = b"PK"
-_MOST_MEMBERS = 10_000
-_MOST_RATIO = 200  # A ledger packs to about a tenth.
-_SMALL = 10_000_000  # Bytes. Up to here any ratio is harmless.
-_AGAIN = "run `review-loop ledger export` again with this version, or import the ledger's SQLite file"
-
-Opener = Callable[[], IO[bytes]]
+_ZIP_MAGIC = b"PK"
+_SUFFIXES = ("", *JOURNAL_SUFFIXES)  # Of the files that make up a database.
+_MAX_MEMBERS = 10_000
+_MAX_RATIO = 200  # A ledger packs to about a tenth.
+_SMALL_BYTES = 10_000_000  # Up to here any ratio is harmless.
+_UNZIP_FIX = "unzip the ledger, and import that"
+_EXPORT_FIX = "run `review-loop ledger export` again with this version, or import the ledger's SQLite file"
 
 
 class LedgerSource(NamedTuple):
     name: str
-    staged: Callable[[], AbstractContextManager[Ledger]]  # Raises whatever is wrong with it.
+    open_copy: Callable[[], AbstractContextManager[Ledger]]  # Raises whatever is wrong with it.
 
 
 def sources_in(path: Path) -> Iterator[LedgerSource]:
-    """A folder or a zip may give some that turn out to be other things, and raise NoLedger."""
+    """A folder or a zip may give sources that turn out to be other things. Opening one of those raises NotALedger."""
     folder = path.parent if path.name == LEDGER_FILE else path
     shared = _shared_ledger(folder.parent) if folder.name == STATE_FOLDER else None
     if shared:  # A clone's state folder stands for its ledger, wherever that is kept.
@@ -51,25 +51,25 @@ def sources_in(path: Path) -> Iterator[LedgerSource]:
         if path.exists() or not shared:
             yield from _in_file(path)
         return
-    closed: list[OSError] = []
-    for parent, folders, names in os.walk(path, onerror=closed.append):
+    unreadable: list[OSError] = []
+    for parent, folders, names in os.walk(path, onerror=unreadable.append):
         if ".git" in (*folders, *names) and (shared := _shared_ledger(Path(parent))):
             yield from _in_file(shared)
         folders[:] = sorted(set(folders) - {".git"})
         for file in (Path(parent, name) for name in sorted(names)):
-            if not file.is_symlink() and _may_hold_one(file):
+            if not file.is_symlink() and _may_hold_a_ledger(file):
                 yield from _in_file(file)
-    yield from (LedgerSource(str(error.filename), partial(_refuse, error)) for error in closed)
+    yield from (LedgerSource(str(error.filename), partial(_refuse, error)) for error in unreadable)
 
 
 def _shared_ledger(root: Path) -> Path | None:
-    """One in a folder that we may not read is given too, to be refused by name."""
+    """Return a clone's ledger. One in a folder that we may not read is returned too, so that it is refused by name."""
     file = shared_folder_of(root / ".git") / LEDGER_FILE
-    is_closed = os.path.isdir(file.parent) and not os.access(file.parent, os.X_OK)
-    return file if os.path.isfile(file) or is_closed else None
+    is_unreadable = os.path.isdir(file.parent) and not os.access(file.parent, os.X_OK)
+    return file if os.path.isfile(file) or is_unreadable else None
 
 
-def _may_hold_one(file: Path) -> bool:
+def _may_hold_a_ledger(file: Path) -> bool:
     try:
         return file.name == LEDGER_FILE or file.suffix.lower() == ".zip" or file_starts_with(file, SQLITE_MAGIC)
     except OSError:
@@ -86,7 +86,7 @@ def _in_file(file: Path) -> Iterator[LedgerSource]:
             yield LedgerSource(str(file), partial(_from_disk, file.resolve()))
         elif file.name == LEDGER_FILE:
             raise InvalidSource("is damaged: it is not a SQLite file")
-        elif file_starts_with(file, _ZIP) or file.suffix.lower() == ".zip":
+        elif file_starts_with(file, _ZIP_MAGIC) or file.suffix.lower() == ".zip":
             yield from _in_zip(file)
         else:
             yield LedgerSource(str(file), partial(_from_export, file))
@@ -99,28 +99,24 @@ def _refuse(error: Exception) -> AbstractContextManager[Ledger]:
 
 
 def _from_disk(file: Path) -> AbstractContextManager[Ledger]:
-    parts = {ending: Path(f"{file}{ending}") for ending in ("", *JOURNAL_SUFFIXES)}
-    parts = {ending: part for ending, part in parts.items() if part.is_file() and not part.is_symlink()}
+    parts = {suffix: Path(f"{file}{suffix}") for suffix in _SUFFIXES}
+    parts = {suffix: part for suffix, part in parts.items() if part.is_file() and not part.is_symlink()}
     if sum(part.stat().st_size for part in parts.values()) > MAX_BYTES:
         raise too_large()
-    return _from_copy({ending: partial(FileIO, part) for ending, part in parts.items()})
+    return _from_copy({suffix: partial(FileIO, part) for suffix, part in parts.items()})
 
 
 def _in_zip(file: Path) -> Iterator[LedgerSource]:
-    with _unzipping(), ZipFile(file) as archive:
-        members = {each.filename: each for each in archive.infolist()}
-        size = sum(each.file_size for each in members.values())  # No member is read beyond the size that it claims.
-        if size > min(MAX_BYTES, max(_SMALL, _MOST_RATIO * file.stat().st_size)) or len(members) > _MOST_MEMBERS:
-            raise InvalidSource(
-                f"would unpack to {size:,} bytes in {len(members):,} files", "unzip the ledger, and import that"
-            )
+    with _reporting_zip_errors(), ZipFile(file) as archive:
+        members = {member.filename: member for member in archive.infolist()}
+        size = sum(member.file_size for member in members.values())  # None is read beyond the size that it claims.
+        if size > min(MAX_BYTES, max(_SMALL_BYTES, _MAX_RATIO * file.stat().st_size)) or len(members) > _MAX_MEMBERS:
+            raise InvalidSource(f"would unpack to {size:,} bytes in {len(members):,} files", _UNZIP_FIX)
         # The other methods unpack without a limit.
         if any(x.compress_type not in (ZIP_STORED, ZIP_DEFLATED) or x.flag_bits & 1 for x in members.values()):
-            raise InvalidSource("is encrypted, or packed by an unusual method", "unzip the ledger, and import that")
-        for name in sorted(name for name, each in members.items() if _is_database(archive, each)):
-            parts = {
-                x: partial(archive.open, members[name + x]) for x in ("", *JOURNAL_SUFFIXES) if name + x in members
-            }
+            raise InvalidSource("is encrypted, or packed by an unusual method", _UNZIP_FIX)
+        for name in sorted(name for name, member in members.items() if _is_database(archive, member)):
+            parts = {x: partial(archive.open, members[name + x]) for x in _SUFFIXES if name + x in members}
             yield LedgerSource(f"{file}:{name}", partial(_from_copy, parts))
 
 
@@ -130,7 +126,7 @@ def _is_database(archive: ZipFile, member: ZipInfo) -> bool:
 
 
 @contextmanager
-def _unzipping() -> Iterator[None]:
+def _reporting_zip_errors() -> Iterator[None]:
     try:
         yield
     except (BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError) as error:
@@ -138,10 +134,10 @@ def _unzipping() -> Iterator[None]:
 
 
 @contextmanager
-def _from_copy(parts: Mapping[str, Opener]) -> Iterator[Ledger]:
+def _from_copy(parts: Mapping[str, Callable[[], IO[bytes]]]) -> Iterator[Ledger]:
     with TemporaryDirectory(prefix="review-loop-") as folder:
-        for ending, opener in parts.items():
-            with _unzipping(), opener() as stream, Path(folder, LEDGER_FILE + ending).open("wb") as copy:
+        for suffix, opener in parts.items():
+            with _reporting_zip_errors(), opener() as stream, Path(folder, LEDGER_FILE + suffix).open("wb") as copy:
                 shutil.copyfileobj(stream, copy)
         with staged_file(Path(folder, LEDGER_FILE).absolute()) as staged:
             yield staged
@@ -151,9 +147,9 @@ def _from_export(file: Path) -> AbstractContextManager[Ledger]:
     data = file.read_bytes()
     if b"{" not in data[:100]:
         raise NotALedger
-    document = read_json(data, "it", _AGAIN)
+    document = read_json(data, "it", _EXPORT_FIX)
     if isinstance(document, dict) and "sessions" in document:
         raise InvalidSource("is a junior's progress", "import it with `review-loop apprentice import`")
     if not isinstance(document, dict) or "runs" not in document:
         raise NotALedger
-    return staged_export(document, _AGAIN)
+    return staged_export(document, _EXPORT_FIX)

@@ -64,7 +64,7 @@ def _miss_labels(ledger: Ledger, released: ReleasedFindings) -> Iterator[_Ledger
                 miss, miss.title, miss.person, urls.get(miss.number) or f"miss {miss.number} of run {miss.run}"
             )
             yield _LedgerLabel(miss.at, _label_key(miss), label, runs[miss.run], runs[miss.run].head)
-    ruled_on = {finding.number for finding in released.findings if finding.ruling}
+    ruled_on = {finding.id for finding in released.findings if finding.ruling}
     for report in reports:
         if not report.miss and report.finding not in ruled_on:  # Otherwise the miss or the ruling is its label.
             label = _label(report.defect, report.title, report.person, report.url)
@@ -77,9 +77,9 @@ def _ruling_labels(ledger: Ledger, released: ReleasedFindings) -> Iterator[_Ledg
     panel_runs = {recorded.run.number for recorded in ruled} & {*store.verdicts(ledger)}
     original_number: dict[int, int] = {}
     for review in store.released_reviews(ledger, released, panel_runs):
-        for raw in review.raws:
+        for raw in review.raw_findings:
             if raw.recorded:
-                earlier = [number for each in (raw, *review.twins_of(raw)) for number in each.earlier]
+                earlier = [number for each in (raw, *review.duplicates_of(raw)) for number in each.earlier]
                 original_number[raw.recorded] = min(earlier, default=raw.recorded)
     by_original = defaultdict[int, list[RecordedFinding]](list)
     for recorded in sorted(ruled, key=lambda each: (each.run.at, each.number)):

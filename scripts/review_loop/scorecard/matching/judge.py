@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from review_loop.core.git.state import write_atomically
-from review_loop.panel.answers import MalformedAnswer, objects_with
+from review_loop.core.models.answers import MalformedAnswer, answer_field
 from review_loop.scorecard.comments.parse import ScoredComment, UnusableReview
 from review_loop.scorecard.golden.cases import Label
 from review_loop.scorecard.reviewers.prompt import ModelClient
@@ -34,7 +34,7 @@ class ModelJudge:
         file = self._cache_folder / hashlib.sha256(f"({model}, {_PROMPT!a}, {question!a})".encode()).hexdigest()
         try:
             answer = file.read_text(encoding="utf-8") if file.exists() else self._client.ask(_PROMPT, question).text
-            matches = objects_with(answer, "matches")[-1]["matches"]
+            matches = answer_field(answer, "matches")
             pairs = {(int(match["label"]) - 1, int(match["comment"]) - 1) for match in matches}
         except UnusableReview as error:
             raise UnusableReview(f"the judge failed ({error})") from None

@@ -13,25 +13,23 @@ from review_loop.core.change.change import Change
 from review_loop.core.change.frozen import PatchedCommit
 from review_loop.core.errors import Failure
 from review_loop.core.findings.quotes import file_lines
-from review_loop.core.findings.store import unguarded_findings
 from review_loop.core.git.refs import NamedCommit
 from review_loop.core.git.repository import Repository
 from review_loop.core.git.snapshot import Commit
-from review_loop.core.ledger.database import LEDGER_FILE, transaction
+from review_loop.core.ledger.database import LEDGER_FILE
 from review_loop.core.levels import Level
 from review_loop.core.models.interface import StopReason
 from review_loop.core.policy.branch import ProtectedBranch
 from review_loop.core.policy.config import Config
 from review_loop.core.policy.policy import Policy, load_policy
-from review_loop.panel import start, store
+from review_loop.panel import start
 from review_loop.panel.engine import advance
 from review_loop.panel.members import PanelOptions, choose_members
-from review_loop.panel.receipt import ReviewResult, review_result, total_spending
+from review_loop.panel.receipt import ReviewResult
 from review_loop.panel.review import Budget, Verdict
 from review_loop.router.decide import route
 from review_loop.router.facts import gather_facts
 from review_loop.router.load import read_files
-from review_loop.router.report import route_shown
 from review_loop.scorecard.comments.parse import UnusableReview
 from review_loop.scorecard.reviewers import patches
 from review_loop.scorecard.reviewers.interface import ReviewerIdentity, ReviewInput, ReviewOutput
@@ -40,15 +38,15 @@ _SKETCH = "Only the lines of this diff are known. Blank lines stand for the rest
 
 
 class PanelReviewer:
-    def __init__(self, wishes: PanelOptions, policy: Policy | None, root: Path) -> None:
-        self._wishes, self._policy = wishes, policy
+    def __init__(self, options: PanelOptions, policy: Policy | None, root: Path) -> None:
+        self._options, self._policy = options, policy
         self._config = policy.config if policy else Config()
-        seats = [seat for level in Level for seat in choose_members(level, wishes, self._config.review)]
-        if any(seat.is_hosted for seat in seats):
+        members = [member for level in Level for member in choose_members(level, options, self._config.review)]
+        if any(member.is_hosted for member in members):
             raise Failure("the host's sub-agents cannot be scored from here.", "give --backend claude, or another")
-        start.require_ready(root, seats, Budget(self._config.review.budget), self._config.review)
-        models = dict.fromkeys(seat.choice.model or seat.choice.backend for seat in seats)
-        version = hashlib.sha256("".join(seat.signature for seat in seats).encode()).hexdigest()[:12]
+        start.require_ready(root, members, Budget(self._config.review.budget), self._config.review)
+        models = dict.fromkeys(member.choice.model or member.choice.backend for member in members)
+        version = hashlib.sha256("".join(member.signature for member in members).encode()).hexdigest()[:12]
         self.identity = ReviewerIdentity("panel", ", ".join(models), version)
 
     def review(self, case: ReviewInput, run: int) -> ReviewOutput:
@@ -63,14 +61,16 @@ class PanelReviewer:
                     result = self._run(*self._sketched(case, Path(name)), f"{case.title}\n{_SKETCH}", Path(name))
             except Failure as failure:
                 raise UnusableReview(failure.fault.rstrip(".")) from None
-        stops = {seat.stop: seat.note for seat in result.review.seats if seat.stop not in (None, StopReason.DONE)}
+        stops = {
+            member.stop: member.note for member in result.review.members if member.stop not in (None, StopReason.DONE)
+        }
         if StopReason.INTERRUPTED in stops:
             raise KeyboardInterrupt
         if result.verdict is Verdict.INCOMPLETE:
             why = "; ".join(f"{stop.replace('_', ' ')}: {note}" for stop, note in stops.items() if stop)
             raise UnusableReview(f"the review is incomplete ({why or 'some of the change could not be shown'})")
         findings = [to_builtins(each.recorded.finding) for each in result.findings if each.is_open]
-        return ReviewOutput(json.dumps({"findings": findings}), total_spending(result.review.spent).cost)
+        return ReviewOutput(json.dumps({"findings": findings}), result.review.spending.cost)
 
     def _in_the_clone(self, case: ReviewInput) -> Change | None:
         if not self._policy or not case.base:
@@ -98,10 +98,5 @@ class PanelReviewer:
             raise UnusableReview("its diff changes nothing; each changed line must start with + or -")
         # Today's history may hold the very fix that the case asks about.
         decided = route(change, policy, gather_facts(change, policy, date.today(), with_history=False))
-        drafted = start.draft(change, policy, decided, route_shown(decided, change, policy), about)
-        planned = replace(drafted.review, seats=choose_members(decided.level, self._wishes, policy.config.review))
-        with transaction(folder / LEDGER_FILE, write=True) as ledger:
-            run = store.create(ledger, planned, drafted.files)
-        advance(policy.tree.repository, run, policy, date.today(), lambda *_: None, file=folder / LEDGER_FILE)
-        with transaction(folder / LEDGER_FILE, write=False) as ledger:
-            return review_result(store.load(ledger, run), unguarded_findings(ledger, run)[1])
+        planned = start.with_members(start.plan_review(change, policy, about, decided), self._options, fresh=True)
+        return advance(start.record_review(planned, folder / LEDGER_FILE), policy, ledger_file=folder / LEDGER_FILE)

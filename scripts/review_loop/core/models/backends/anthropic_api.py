@@ -1,126 +1,149 @@
-"""The Anthropic SDK."""
+"""Anthropic's API, through its SDK."""
 
 import threading
 import time
 from collections.abc import Sequence
-from typing import cast
+from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
-import anthropic
-from anthropic.types import (
-    ContentBlockParam,
-    Message,
-    MessageParam,
-    OutputConfigParam,
-    TextBlockParam,
-    ToolParam,
-    ToolResultBlockParam,
-)
-
-from review_loop.core.models.catalogue import key_for
+from review_loop.core.models.api import WITHOUT_PROXY, require_api_settings
 from review_loop.core.models.interface import (
-    WITHOUT_PROXY,
+    Backend,
+    Chat,
     ChatSetup,
+    Connection,
+    ModelChoice,
     ModelError,
     Reply,
     StopReason,
     TokenUsage,
     ToolCall,
     ToolResults,
+    environment_value,
     model_error,
 )
 
-_WAIT_FOR_CACHE = 5  # Seconds.
+if TYPE_CHECKING:
+    from anthropic import types
+
+# From the SDK's own list: the newest that have a published price.
+CLAUDE_MODELS = {"small": "claude-haiku-5-5", "standard": "claude-sonnet-5-5", "large": "claude-opus-5-5"}
+_MAX_CACHE_WAIT = 5  # Seconds.
 _UNUSABLE = {
     None: StopReason.CUT_OFF,  # The stream just ended.
     "max_tokens": StopReason.CUT_OFF,
-    "pause_turn": StopReason.CUT_OFF,  # Only the server's own tools bring it, and none is offered.
+    "pause_turn": StopReason.CUT_OFF,  # Only the server's own tools cause it, and none is offered.
     "refusal": StopReason.REFUSAL,
     "model_context_window_exceeded": StopReason.OVERFLOW,
     "schema_enforcement_failed": StopReason.MALFORMED,
 }
 
 
-class AnthropicConnection:
+class AnthropicBackend(Backend):
+    default_models = CLAUDE_MODELS
+
+    def is_default(self) -> bool:
+        return bool(environment_value("ANTHROPIC_API_KEY") or environment_value("ANTHROPIC_AUTH_TOKEN"))
+
+    def endpoint(self) -> str | None:
+        return environment_value("ANTHROPIC_BASE_URL")
+
+    def require(self, choice: ModelChoice, root: Path) -> None:
+        key, token = environment_value("ANTHROPIC_API_KEY"), environment_value("ANTHROPIC_AUTH_TOKEN")
+        require_api_settings(choice, key, self.endpoint(), needs_key=not token)
+
+    def connect(self, timeout: float, root: Path) -> Connection:
+        return _AnthropicConnection(timeout)
+
+
+BACKEND = AnthropicBackend()
+
+
+class _AnthropicConnection:
     def __init__(self, timeout: float) -> None:
+        import anthropic
+
         self.client = anthropic.Anthropic(
-            api_key=key_for("anthropic"),
+            api_key=environment_value("ANTHROPIC_API_KEY"),
             timeout=timeout,
             http_client=anthropic.DefaultHttpxClient(mounts=WITHOUT_PROXY),
             open_telemetry=False,  # A variable could otherwise put the prompts in another program's traces.
         )
-        self.prefixes: dict[int, threading.Event] = {}
+        self.cached_prefixes: dict[int, threading.Event] = {}
 
-    def chat(self, setting: ChatSetup) -> "_AnthropicChat":
-        return _AnthropicChat(self, setting)
+    def chat(self, setup: ChatSetup) -> Chat:
+        return _AnthropicChat(self, setup)
 
     def close(self) -> None:
         self.client.close()
 
 
 class _AnthropicChat:
-    def __init__(self, connection: AnthropicConnection, setting: ChatSetup) -> None:
-        self._connection, self._setting = connection, setting
-        self._messages: list[MessageParam] = []
-        self._begun = threading.Event()
+    def __init__(self, connection: _AnthropicConnection, setup: ChatSetup) -> None:
+        self._connection, self._setup = connection, setup
+        self._messages: list[types.MessageParam] = []
+        self._reply_started = threading.Event()
 
-    def send(self, texts: Sequence[str], results: ToolResults, most_output: int) -> Reply:
-        blocks = [TextBlockParam(type="text", text=text) for text in texts]
+    def send(self, texts: Sequence[str], results: ToolResults, max_output: int) -> Reply:
+        blocks: list[types.TextBlockParam] = [{"type": "text", "text": text} for text in texts]
         if not self._messages and len(blocks) > 1:
             blocks[-2]["cache_control"] = {"type": "ephemeral"}
-            self._wait_for_prefix(texts[:-1])
-        answers = [ToolResultBlockParam(type="tool_result", tool_use_id=i, content=text) for i, text in results]
-        self._messages.append({"role": "user", "content": [*answers, *blocks]})
+            self._wait_until_cached(texts[:-1])
+        result_blocks: list[types.ToolResultBlockParam] = [
+            {"type": "tool_result", "tool_use_id": call_id, "content": text} for call_id, text in results
+        ]
+        self._messages.append({"role": "user", "content": [*result_blocks, *blocks]})
         try:
-            message = self._ask(most_output)
+            message = self._request(max_output)
         finally:
-            self._begun.set()
-        self._keep(message)
-        used = message.usage
-        cached, written = used.cache_read_input_tokens or 0, used.cache_creation_input_tokens or 0
+            self._reply_started.set()
+        # Thinking must go back untouched. An empty text, which models do send, would be refused.
+        if content := [x.to_dict(exclude_none=True) for x in message.content if x.type != "text" or x.text.strip()]:
+            self._messages.append({"role": "assistant", "content": cast("list[types.ContentBlockParam]", content)})
+        usage = message.usage
+        cached, written = usage.cache_read_input_tokens or 0, usage.cache_creation_input_tokens or 0
         return Reply(
-            "".join(block.text for block in message.content if block.type == "text"),
-            tuple(ToolCall(each.id, each.name, each.input) for each in message.content if each.type == "tool_use"),
-            TokenUsage(used.input_tokens + cached + written, used.output_tokens, cached, written),
-            message.stop_reason or "",
-            _UNUSABLE.get(message.stop_reason),
+            text="".join(block.text for block in message.content if block.type == "text"),
+            calls=tuple(ToolCall(x.id, x.name, x.input) for x in message.content if x.type == "tool_use"),
+            usage=TokenUsage(usage.input_tokens + cached + written, usage.output_tokens, cached, written),
+            reason=message.stop_reason or "",
+            stop=_UNUSABLE.get(message.stop_reason),
         )
 
-    def _wait_for_prefix(self, prefix: Sequence[str]) -> None:
-        """A prefix is in the cache once a reply to it has begun. Reviewers that all set off at once would each pay."""
-        choice = self._setting.choice
-        first = self._connection.prefixes.setdefault(hash((choice, self._setting.system, *prefix)), self._begun)
-        if first is not self._begun:
-            first.wait(_WAIT_FOR_CACHE)
+    def _wait_until_cached(self, prefix: Sequence[str]) -> None:
+        """A prefix is cached once a reply to it has started. Reviewers that all start at once would each pay for it."""
+        key = hash((self._setup.choice, self._setup.system, *prefix))
+        first_reply_started = self._connection.cached_prefixes.setdefault(key, self._reply_started)
+        if first_reply_started is not self._reply_started:
+            first_reply_started.wait(_MAX_CACHE_WAIT)
 
-    def _keep(self, message: Message) -> None:
-        # Thinking goes back untouched. An empty text, which models do send, is refused.
-        kept = [each.to_dict(exclude_none=True) for each in message.content if each.type != "text" or each.text.strip()]
-        if kept:
-            self._messages.append({"role": "assistant", "content": cast(list[ContentBlockParam], kept)})
+    def _request(self, max_output: int, tries: int = 3) -> "types.Message":
+        import anthropic
 
-    def _ask(self, most_output: int, tries: int = 3) -> Message:
-        choice, system, tools, _ = self._setting
-        offered = [ToolParam(name=x.name, description=x.description, input_schema=dict(x.schema)) for x in tools]
+        effort = self._setup.choice.effort
+        tools: list[types.ToolParam] = [
+            {"name": x.name, "description": x.description, "input_schema": dict(x.schema)} for x in self._setup.tools
+        ]
         try:
             with self._connection.client.messages.stream(
-                model=str(choice.model),
-                max_tokens=most_output,
-                system=system,
+                model=str(self._setup.choice.model),
+                max_tokens=max_output,
+                system=self._setup.system,
                 messages=self._messages,
-                tools=offered or anthropic.omit,
+                tools=tools or anthropic.omit,
                 cache_control={"type": "ephemeral"},
-                output_config=cast(OutputConfigParam, {"effort": choice.effort}) if choice.effort else anthropic.omit,
+                output_config=cast("types.OutputConfigParam", {"effort": effort}) if effort else anthropic.omit,
             ) as stream:
                 if next(stream, None) is None:
                     raise ModelError(StopReason.MALFORMED, "the reply was not a stream of events")
-                self._begun.set()
+                self._reply_started.set()
                 return stream.get_final_message()
         except anthropic.APIStatusError as error:
-            fault = model_error(error.status_code, error.message)
-            # The SDK retries a request, but not a stream that has begun.
-            if error.status_code != 200 or fault.stop is not StopReason.OVERLOADED or tries == 1:
-                raise fault from None
+            classified = model_error(error.status_code, error.message)
+            # The SDK retries a request, but not a stream that has started.
+            if error.status_code != 200 or classified.stop is not StopReason.OVERLOADED or tries == 1:
+                raise classified from None
         except anthropic.APIError as error:
             raise model_error(None, f"{error.message} {error.__cause__ or ''}") from None
         time.sleep(1 / tries)
-        return self._ask(most_output, tries - 1)
+        return self._request(max_output, tries - 1)

@@ -1,13 +1,13 @@
 """The `claude` program, with no settings, hooks, servers or instructions but ours."""
 
 import json
-from pathlib import Path
 
-from review_loop.core.models.headless import HeadlessConnection
-from review_loop.core.models.interface import ChatSetup, Reply, StopReason, TokenUsage, model_error
-from review_loop.core.models.tool_server import NAME, TOKEN_VARIABLE
+from review_loop.core.models.backends.anthropic_api import CLAUDE_MODELS
+from review_loop.core.models.headless import MCP_SERVER_NAME, TOKEN_VARIABLE, HeadlessBackend, HeadlessTurn
+from review_loop.core.models.interface import Reply, StopReason, TokenUsage, model_error
+from review_loop.core.models.program import HostProgram
 
-_SEALED = (
+_ISOLATED = (
     "-p", "--restricted", "--setting-sources", "", "--strict-mcp-config", "--permission-mode", "dontAsk",
     "--no-session-persistence", "--disable-slash-commands", "--tools", "", "--output-format", "json",
 )  # fmt: skip
@@ -26,31 +26,38 @@ _UNUSABLE = {
 _COUNTS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
 
 
-class ClaudeConnection(HeadlessConnection):
-    name = "claude"
+class ClaudeBackend(HeadlessBackend):
+    program_name = "claude"
+    npm_package = "@anthropic-ai/claude-code"
+    default_models = CLAUDE_MODELS
 
-    def turn(self, setting: ChatSetup, prompt: str, folder: Path, system: Path, token: str) -> Reply:
-        server = {"type": "http", "url": self.tools.url, "headers": {"Authorization": f"Bearer ${{{TOKEN_VARIABLE}}}"}}
+    def run_turn(self, program: HostProgram, turn: HeadlessTurn) -> Reply:
+        server = {"type": "http", "url": turn.tools_url, "headers": {"Authorization": f"Bearer ${{{TOKEN_VARIABLE}}}"}}
         options = {
-            "mcp-config": json.dumps({"mcpServers": {NAME: server}}),
-            "allowedTools": f"mcp__{NAME}",
-            "system-prompt-file": system,
-            "model": setting.choice.model,
-            "effort": setting.choice.effort,
+            "mcp-config": json.dumps({"mcpServers": {MCP_SERVER_NAME: server}}),
+            "allowedTools": f"mcp__{MCP_SERVER_NAME}",
+            "system-prompt-file": turn.system_file,
+            "model": turn.choice.model,
+            "effort": turn.choice.effort,
         }
-        arguments = [*_SEALED, *(f"--{name}={value}" for name, value in options.items() if value)]
-        printed, complaint = self.program.run(arguments, prompt, folder, _ENVIRONMENT | {TOKEN_VARIABLE: token})
+        arguments = [*_ISOLATED, *(f"--{name}={value}" for name, value in options.items() if value)]
+        variables = _ENVIRONMENT | {TOKEN_VARIABLE: turn.tools_token}
+        printed, exit_message = program.run(arguments, turn.prompt, turn.folder, variables)
         try:
             result = json.loads(printed)
             text, reason = str(result.get("result") or ""), str(result.get("stop_reason") or result["subtype"])
-            counts = [sum(each.get(name, 0) for each in result["modelUsage"].values()) for name in _COUNTS]
+            counts = (sum(usage.get(name, 0) for usage in result["modelUsage"].values()) for name in _COUNTS)
+            uncached, output, cached, written = counts
         except (ValueError, AttributeError, KeyError):
-            raise model_error(None, complaint) from None
-        plain, output, cached, written = counts
+            raise model_error(None, exit_message) from None
         stop = _UNUSABLE.get(reason)
         if result.get("is_error") and not stop:
-            fault = model_error(result.get("api_error_status"), text or str(result.get("errors") or complaint))
-            if fault.stop not in _UNUSABLE.values() or not output:
-                raise fault
-            stop = fault.stop
-        return Reply(text, (), TokenUsage(plain + cached + written, output, cached, written), reason, stop)
+            error = model_error(result.get("api_error_status"), text or str(result.get("errors") or exit_message))
+            if error.stop not in _UNUSABLE.values() or not output:
+                raise error
+            stop = error.stop
+        usage = TokenUsage(input=uncached + cached + written, output=output, cached=cached, cache_written=written)
+        return Reply(text, usage=usage, reason=reason, stop=stop)
+
+
+BACKEND = ClaudeBackend()
