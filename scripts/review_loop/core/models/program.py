@@ -17,6 +17,7 @@ from review_loop.core.models.interface import ModelError, StopReason
 _STDERR_TAIL = 4000  # Bytes.
 # These name the repository, or tell the program that it runs inside another session.
 _DROPPED = ("GIT_", "PWD", "OLDPWD", "CLAUDECODE", "CLAUDE_PROJECT_DIR", "CLAUDE_CODE_ENTRYPOINT", "CODEX_THREAD_ID")
+ProgramTimeout = subprocess.TimeoutExpired
 
 
 class OutputTooLarge(Exception):
@@ -41,7 +42,7 @@ class ProgramRunner:
     ) -> "subprocess.CompletedProcess[bytes]":
         """Run a list of arguments, or a string through the shell. Only the end of stderr is returned.
 
-        Raises subprocess.TimeoutExpired, OutputTooLarge, or InterruptedError if the runner has been closed.
+        Raises ProgramTimeout, OutputTooLarge, or InterruptedError if the runner has been closed.
         """
         with tempfile.TemporaryFile() as input_file, tempfile.TemporaryFile() as errors:
             input_file.write(stdin)
@@ -89,7 +90,7 @@ class ProgramRunner:
         reader.start()
         reader.join(min(self.timeout, threading.TIMEOUT_MAX))
         if not output:
-            raise subprocess.TimeoutExpired(process.args, self.timeout)
+            raise ProgramTimeout(process.args, self.timeout)
         if max_output is not None and len(output[0]) > max_output:
             raise OutputTooLarge
         process.wait(deadline - time.monotonic())
@@ -135,7 +136,7 @@ class HostProgram:
         stdin, environment = prompt.encode(errors="backslashreplace"), {**self._environment, **variables}
         try:
             done = self._runner.run([self._file, *arguments], stdin, environment, folder)
-        except subprocess.TimeoutExpired:
+        except ProgramTimeout:
             message = f"{self._name} gave no answer in {self._runner.timeout:g} seconds"
             raise ModelError(StopReason.TIMEOUT, message) from None
         except InterruptedError:
