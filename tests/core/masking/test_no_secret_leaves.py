@@ -2,7 +2,6 @@
 
 import json
 import re
-from datetime import date
 
 import pytest
 
@@ -107,8 +106,8 @@ def test_an_agents_findings_and_a_juniors_session_hold_none(changed):
     for _ in range(2):
         assert {each["run"] for each in submit(changed, *telling_all(), cut)["findings"]} == {1}
     shown = [step(changed, "start"), step(changed, "diff")]
-    with session_context(Repository(changed.path), date.today()) as seat:
-        shown.append(render_page(seat))
+    with session_context(Repository(changed.path)) as context:
+        shown.append(render_page(context))
     signs = [row["sign"] for row in shown[1]["files"][0]["lines"]]
     lines = [sum(len(each.text.split("\n")) for each in group) for group in (ADDED, REMOVED)]
     assert 0 < signs.count("+") <= lines[0]
