@@ -170,6 +170,7 @@ class Language:
 
     test_style: Literal["named", "annotated", "called"] = "named"  # `def test_a`, `@Test` or `it("a", ...)`.
     finds_tests_by_name = True
+    test_decorator_pattern = r"(?i)test$"
     has_inline_tests = False  # In the file that they test, under a decorator that `marks_test_code`.
     asserts_with_if = False  # As in `if got != want { t.Fatal() }`.
     skip_call_pattern = ""

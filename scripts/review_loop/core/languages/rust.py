@@ -128,9 +128,8 @@ class Rust(Language):
 
     def must_keep_literal(self, literal: Node, operand: Node, user: Node) -> bool:
         """A tuple's index, an array's length, and a pattern."""
-        return (
-            user.kind == "field_expression" or user.field_contains("length", operand) or user.kind.endswith("pattern")
-        )
+        is_length = user.field_contains("length", operand)
+        return user.kind == "field_expression" or is_length or user.kind.endswith("pattern")
 
     def dropped(self, statement: Node) -> str:
         return f"if false {{ {statement.text} }}"

@@ -14,13 +14,7 @@ from typing import NamedTuple
 
 from review_loop.core.languages.syntax.flow import FALSE, TRUE, Action, Condition, FlowStep, steps_of
 from review_loop.router.signals.pairing import CodeUnit
-from review_loop.router.signals.vocabulary import (
-    denies_access,
-    is_access_condition,
-    names_access,
-    only_logs,
-    reports_failure,
-)
+from review_loop.router.signals.vocabulary import checks_access, denies_access, names_access, only_logs, reports_failure
 
 Cases = int
 
@@ -56,6 +50,7 @@ class RandomTrials:
         self._random = Random(0)
 
     def cases(self, atom: str, usually: bool | None) -> Cases:
+        """`usually` is the value that gets past the atom's guard, if it has one."""
         atom = self._aliases.get(atom, atom)
         if atom not in self._drawn:
             bits = self._random.getrandbits(_TRIALS)
@@ -136,16 +131,15 @@ class Behaviour:
         value = self._value(step.value, live, frame, None if refusal is None else not refuses_if)
         self.decided_at += [(atom, step.node.start) for atom in value.atoms]
         branch = step.then if refuses_if else step.otherwise
-        is_access = any(map(is_access_condition, value.atoms)) or (
-            frame.decides_access and (refusal is Refusal.FAILS or any(map(_returns_boolean, step.then)))
-        )
+        is_verdict = refusal is Refusal.FAILS or any(map(_returns_boolean, step.then))
+        is_access = any(map(checks_access, value.atoms)) or (frame.decides_access and is_verdict)
         if refusal is Refusal.FAILS:
             is_access = is_access or any(denies_access(part.node.text) for part in branch if part.node is not step.node)
         elif is_access and not any(part.value == FALSE and _returns_boolean(part) for part in branch):
             refusal, refuses_if = Refusal.WITHHOLDS, _is_negative(step.value)
         if refusal:
             refuses = live & (value.cases if refuses_if else ~value.cases)
-            self.guards.append(Guard(step, value.atoms, refusal, refuses, is_access))
+            self.guards.append(Guard(step, value.atoms, refusal, refuses=refuses, is_access=is_access))
         return self._run(step.then, live & value.cases, frame) | self._run(step.otherwise, live & ~value.cases, frame)
 
     def _maybe(self, step: FlowStep, live: Cases, frame: _Frame) -> Cases:
@@ -178,7 +172,7 @@ class Behaviour:
             if nested and not frame.depth:
                 self.quit |= live
             return
-        is_access = frame.decides_access or is_access_condition(step.node.text)
+        is_access = frame.decides_access or checks_access(step.node.text)
         known = frame.variables.get(step.value.text)
         if step.value.operator == "atom" and not (is_access or frame.depth or isinstance(known, _Truth)):
             if not self._inline_helper(step.value.called, live, frame, is_result=True):
@@ -198,9 +192,8 @@ class Behaviour:
         if condition.operator == "atom":
             value = self._atom(frame.variables.get(condition.text, condition), live, frame, usually)
         elif condition.operator == "not":
-            inner = self._value(
-                condition.parts[0], live, frame, None if usually is None else not usually, decides=False
-            )
+            opposite = None if usually is None else not usually
+            inner = self._value(condition.parts[0], live, frame, opposite, decides=False)
             value = _Truth(_ALWAYS ^ inner.cases, inner.atoms)
         else:
             parts = [self._value(part, live, frame, usually, decides=False) for part in condition.parts]
@@ -257,9 +250,8 @@ def _refusal(branch: tuple[FlowStep, ...]) -> Refusal | None:
         return Refusal.FAILS
     if len(branch) > _MAX_REFUSAL_STEPS:
         return None
-    if last.action is Action.RETURN and any(
-        reports_failure(step.node.text) for step in branch if step.action in (Action.CALL, Action.RETURN)
-    ):
+    texts = (step.node.text for step in branch if step.action in (Action.CALL, Action.RETURN))
+    if last.action is Action.RETURN and any(map(reports_failure, texts)):
         return Refusal.FAILS
     if not all(step.action is Action.CALL and only_logs(step.name) for step in branch[:-1]):
         return None
@@ -287,9 +279,8 @@ def _is_boolean(returned: Condition, frame: _Frame) -> bool:
     """Whether a returned atom is true or false, rather than some object."""
     if returned.text.startswith(("<", "lambda")) or "{" in returned.text or "=>" in returned.text:
         return False
-    return isinstance(frame.variables.get(returned.text), _Truth) or bool(
-        re.search(r"==| in | < |\b(?:is|has|can|may|verify|check|compare)(?:_|[A-Z])|\.(?:Is|Has|Can)", returned.text)
-    )
+    pattern = r"==| in | < |\b(?:is|has|can|may|verify|check|compare)(?:_|[A-Z])|\.(?:Is|Has|Can)"
+    return isinstance(frame.variables.get(returned.text), _Truth) or bool(re.search(pattern, returned.text))
 
 
 def _is_negative(condition: Condition) -> bool:
@@ -303,4 +294,4 @@ def _is_negative(condition: Condition) -> bool:
 
 
 def _mentions_access(condition: Condition) -> bool:
-    return is_access_condition(condition.text) or any(map(_mentions_access, condition.parts))
+    return checks_access(condition.text) or any(map(_mentions_access, condition.parts))

@@ -15,7 +15,7 @@ _HOLD_NO_DATA = frozenset({
     "CONSTRAINT", "INDEX", "KEY", "PRIMARY", "FOREIGN", "UNIQUE", "CHECK", "DEFAULT", "NOT", "IDENTITY", "EXPRESSION",
     "TRIGGER", "VIEW", "SYSTEM", "PERIOD",
 })  # fmt: skip
-_BEFORE_A_STATEMENT = frozenset({"", ")", "(", "GO", "BEGIN", "THEN", "ELSE", "LOOP", "TRAN", "TRANSACTION"})
+_LEAD_INS = frozenset({"", ")", "(", "GO", "BEGIN", "THEN", "ELSE", "LOOP", "TRAN", "TRANSACTION"})
 _NOT_A_VERB_AFTER = frozenset({"ON", "FOR", "DO", "KEY", "OR", "OF", "BEFORE", "AFTER", "THEN", "."})
 _NEXT_STATEMENT = frozenset({"GO", "UPDATE", "DELETE", "INSERT", "ALTER", "CREATE", "DROP"})
 _PLACEHOLDERS = frozenset({UNKNOWN, "%", "{"})
@@ -56,9 +56,8 @@ def losses_in_text(text: str) -> Iterator[DataLoss]:
 
 def _up_statements(script: SqlScript) -> Iterator[list[SqlToken]]:
     """The statements outside a migration's down section."""
-    switches = [
-        (found.line, mark[1].lower()) for found in script.comments if (mark := re.match(_DIRECTION, found.text))
-    ]
+    marks = ((comment.line, re.match(_DIRECTION, comment.text)) for comment in script.comments)
+    switches = [(line, mark[1].lower()) for line, mark in marks if mark]
     direction = "up"
     switches.reverse()
     for statement in script.statements:
@@ -85,32 +84,28 @@ def _in_statement(tokens: list[SqlToken], created: set[str]) -> Iterator[DataLos
             name, after = _name_at(tokens, column_index)
             if token.word == "MODIFY" or "TYPE" in words[after + 1 : after + 4]:
                 yield DataLoss(
-                    f"Changes the type of the column{_optional_name(name)}", end, end, Level.MEDIUM, is_certain=False
+                    f"Changes the type of the column{_named(name)}", end, end, Level.MEDIUM, is_certain=False
                 )
         elif token.word == "DROP" and following in _HOLD_DATA:
             name = _name_at(tokens, index + 2)[0]
-            what, table = (
-                f"Drops the {following.lower()}{_optional_name(name)}",
-                altered if following == "COLUMN" else name,
-            )
+            what = f"Drops the {following.lower()}{_named(name)}"
+            table = altered if following == "COLUMN" else name
             table = "" if "," in words[index + 3 : index + 9] and following == "TABLE" else table
         elif token.word == "DROP" and altered and following and following not in _HOLD_NO_DATA:
-            what, table = f"Drops the column{_optional_name(_name_at(tokens, index + 1)[0])}", altered
+            what, table = f"Drops the column{_named(_name_at(tokens, index + 1)[0])}", altered
         elif (
-            token.word == "TRUNCATE"
-            and following not in ("(", "")
-            and (previous in _BEFORE_A_STATEMENT or following == "TABLE")
+            token.word == "TRUNCATE" and following not in ("(", "") and (previous in _LEAD_INS or following == "TABLE")
         ):
             table = _name_at(tokens, index + 2 if following == "TABLE" else index + 1)[0]
-            what = f"Empties the table{_optional_name(table)}"
+            what = f"Empties the table{_named(table)}"
         elif index in unfiltered and previous not in _NOT_A_VERB_AFTER:
             table, after = _name_at(tokens, index + 2 if following == "FROM" else index + 1)
             end = unfiltered[index]
             if token.word == "DELETE" and following == "FROM":
-                what = f"Deletes every row{_optional_name(table, ' of ')}"
+                what = f"Deletes every row{_named(table, ' of ')}"
             elif token.word == "UPDATE" and "SET" in words[after + 1 : after + 4]:
                 is_filling = index == 0 and {f"{table}.{name}".lower() for name in _assigned(tokens)} <= created
-                what = "" if is_filling else f"Overwrites every row{_optional_name(table, ' of ')}"
+                what = "" if is_filling else f"Overwrites every row{_named(table, ' of ')}"
         if what and not (table.lower() in created or table.startswith(("#", "pg_temp.", "temp."))):
             yield DataLoss(what, token.line, end)
 
@@ -165,7 +160,7 @@ def _name_at(tokens: list[SqlToken], index: int) -> tuple[str, int]:
     return "".join(parts), index
 
 
-def _optional_name(name: str, prefix: str = " ") -> str:
+def _named(name: str, prefix: str = " ") -> str:
     return f"{prefix}{quote_code(name)}" if re.fullmatch(r"[\w.$ ]+", name) else ""
 
 

@@ -78,11 +78,7 @@ def _expectations(side: EditSide, logic: ChangedLogic) -> dict[tuple[str, ...], 
     if side.tree and side.tree.language.asserts_with_if:
         failing = {start for start, _ in spans}
         conditions = (node.field("condition") for node in side.tree.find(side.tree.grammar.branches))
-        spans |= {
-            (condition.start, condition.end)
-            for condition in conditions
-            if condition and not failing.isdisjoint((condition.end, condition.end + 1))
-        }
+        spans |= {(x.start, x.end) for x in conditions if x and not failing.isdisjoint((x.end, x.end + 1))}
     spans |= {
         (binding.node.start, binding.node.end)
         for binding in side.bindings

@@ -125,11 +125,8 @@ class EditSide:
 
     def _relevant(self, nodes: list[Node]) -> list[Node]:
         """Leave out the nodes in functions that the change does not touch."""
-        return [
-            node
-            for node in nodes
-            if (owner := self.definition_around(node)) is None or self.is_near_change(owner.start, owner.end)
-        ]
+        owners = ((node, self.definition_around(node)) for node in nodes)
+        return [node for node, owner in owners if owner is None or self.is_near_change(owner.start, owner.end)]
 
     def _new_lines(self, line: int) -> tuple[int, int]:
         """The first and last new lines that stand for this old one."""

@@ -1,7 +1,6 @@
 """Conditions that used to stop a function and no longer do."""
 
 import re
-from bisect import bisect_left
 from collections import ChainMap, defaultdict, deque
 from collections.abc import Iterator, Mapping
 from functools import cached_property
@@ -10,12 +9,12 @@ from review_loop.core.languages.syntax.flow import Action
 from review_loop.core.levels import Level
 from review_loop.router.signals.behaviour import Behaviour, Cases, Guard, RandomTrials, Refusal, shape
 from review_loop.router.signals.changed_code import ChangedCode
-from review_loop.router.signals.edits import EditSide
+from review_loop.router.signals.edits import EditSide, any_within
 from review_loop.router.signals.pairing import CodeUnit, Pairing, UnitPair
 from review_loop.router.signals.signal import Signal, in_definition, not_inspected, quote_code
 from review_loop.router.signals.vocabulary import (
+    checks_access,
     identifiers,
-    is_access_condition,
     may_concern_access,
     names_access,
     names_check,
@@ -26,53 +25,39 @@ _MAX_HELPER_LINES = 80
 _MAX_EFFECTS = 50
 
 
-def guard_signals(pairing: Pairing, changed_code: ChangedCode) -> Iterator[Signal]:
+def guard_signals(pairing: Pairing, code: ChangedCode) -> Iterator[Signal]:
     helpers: dict[EditSide, dict[str, CodeUnit]] = defaultdict(dict)
     for unit in (*pairing.gone, *pairing.added):
         if unit.definition and unit.definition.is_function and unit.name and len(unit.lines) <= _MAX_HELPER_LINES:
             helpers[unit.side][unit.name] = unit
-    new_helpers = {
-        name: unit for units in helpers.values() for name, unit in units.items() if _is_new_production_code(unit)
-    }
+    units = (unit for by_name in helpers.values() for unit in by_name.values())
+    new_helpers = {unit.name: unit for unit in units if unit.side.is_new and unit.side.is_production_at(unit.line)}
     for pair in pairing.edited:
-        if _may_lose_guard(pair, changed_code):
-            called = {name: new_helpers[name] for name in changed_code.new_callees(pair) if name in new_helpers}
+        if _may_lose_guard(pair, code):
+            called = {name: new_helpers[name] for name in code.new_callees(pair) if name in new_helpers}
             extracted = ChainMap(helpers[pair.new.side], called)
             try:
-                yield from _Comparison(pair, helpers[pair.old.side], extracted, changed_code).signals()
+                yield from _Comparison(pair, helpers[pair.old.side], extracted, code).signals()
             except RecursionError:
                 yield not_inspected("the source is nested too deeply", pair.new.place)
 
 
-def _is_new_production_code(unit: CodeUnit) -> bool:
-    return unit.side.is_new and unit.side.is_production_at(unit.line)
-
-
-def _may_lose_guard(pair: UnitPair, changed_code: ChangedCode) -> bool:
-    if not pair.old.side.is_production_at(pair.old.line) or (
-        pair.old.definition and not pair.old.definition.is_function
-    ):
+def _may_lose_guard(pair: UnitPair, code: ChangedCode) -> bool:
+    """Simulating a function is the slowest step of a route, and most edits are nowhere near a guard."""
+    is_type = pair.old.definition and not pair.old.definition.is_function
+    if is_type or not pair.old.side.is_production_at(pair.old.line) or not any(map(code.edits_own_logic, pair)):
         return False
-    if not any(changed_code.edits_own_logic(unit) for unit in pair):
-        return False
-    # Simulating a function is the slowest step of a route, and most edits are nowhere near a guard.
-    if changed_code.may_edit_guard(pair.old):
-        return True
-    return any(may_concern_access(changed_code.code_of(unit)) for unit in pair)
+    return code.may_edit_guard(pair.old) or any(may_concern_access(code.code_of(unit)) for unit in pair)
 
 
 class _Comparison:
     """The guards of one function, before and after the change."""
 
     def __init__(
-        self,
-        pair: UnitPair,
-        inlined: Mapping[str, CodeUnit],
-        extracted: Mapping[str, CodeUnit],
-        changed_code: ChangedCode,
+        self, pair: UnitPair, inlined: Mapping[str, CodeUnit], extracted: Mapping[str, CodeUnit], code: ChangedCode
     ) -> None:
         self.pair = pair
-        self.changed_code = changed_code
+        self.code = code
         self.aliases: dict[str, str] = {}
         for _ in range(2):  # The first run finds the atoms that were only renamed; the second treats them as one.
             trials = RandomTrials(self.aliases)
@@ -131,16 +116,16 @@ class _Comparison:
     def _is_accounted_for(self, atom: str, guard: Guard) -> bool:
         """Whether the atom was moved, replaced, or removed along with what it guarded."""
         node = guard.step.node
-        if self.changed_code.was_moved(atom, self.pair, anywhere=not guard.is_access):
+        if self.code.was_moved(atom, self.pair, anywhere=not guard.is_access):
             return True
         if guard.is_access:
             return self._access_replaced(atom, guard)
         return (
-            self.changed_code.removed_with_its_subject(atom, node, self.pair)
+            self.code.removed_with_its_subject(atom, node, self.pair)
             or self._has_successor(guard)
-            or not self.changed_code.added_condition_names(self.pair).isdisjoint(("match", "switch"))
+            or not self.code.added_condition_names(self.pair).isdisjoint(("match", "switch"))
             or self._is_no_longer_needed(atom, guard)
-            or any(names_check(name) or names_access(name) for name in self.changed_code.new_callees(self.pair))
+            or any(names_check(name) or names_access(name) for name in self.code.new_callees(self.pair))
             or not self._gained_words.isdisjoint(_significant_words(atom))
         )
 
@@ -152,7 +137,7 @@ class _Comparison:
         if not called or "err" not in words(guard.step.node.text_of("condition")).split():
             return False
         return called in self._returned_calls or not (
-            names_check(called) or self.changed_code.still_mentions(called, self.pair)
+            names_check(called) or self.code.still_mentions(called, self.pair)
         )
 
     @cached_property
@@ -164,25 +149,20 @@ class _Comparison:
         return {name.rpartition(".")[2] for name in re.findall(r"\breturn ([\w.]++)\(", "\n".join(self.pair.new.lines))}
 
     def _access_replaced(self, atom: str, guard: Guard) -> bool:
-        if any(map(names_access, self.changed_code.new_callees(self.pair))):
+        if any(map(names_access, self.code.new_callees(self.pair))):
             return True
         calls = [self.new.atoms[gained] for gained in self.gained if self.new.atoms[gained].called]
         if calls and self._has_successor(guard):
             return True
         is_reworded = _significant_words(shape(atom)) <= self._new_words
-        return (
-            bool(self.gained)
-            and is_reworded
-            and (self._has_successor(guard) or any(map(is_access_condition, self.gained)))
-        )
+        is_replaced = self._has_successor(guard) or any(map(checks_access, self.gained))
+        return bool(self.gained) and is_reworded and is_replaced
 
     def _has_successor(self, guard: Guard) -> bool:
         """Whether a new condition stands where this one stood."""
         start, end = self.pair.old.side.new_span(guard.step.node.start, guard.step.node.end)
         moved_file = self.pair.old.side.file is not self.pair.new.side.file
-        lines = self._gained_lines
-        index = bisect_left(lines, start - 1)
-        return bool(lines) and (moved_file or (index < len(lines) and lines[index] <= end + 1))
+        return bool(self._gained_lines) and (moved_file or any_within(self._gained_lines, start - 1, end + 1))
 
     @cached_property
     def _gained_lines(self) -> list[int]:
@@ -200,7 +180,7 @@ class _Comparison:
     def _is_edited(self, guard: Guard) -> bool:
         node = guard.step.node
         end = node.end if guard.refusal is Refusal.FAILS and not guard.step.otherwise else _header_end(guard)
-        return self.changed_code.edits_logic(self.pair.old.side, node.start, end)
+        return self.code.edits_logic(self.pair.old.side, node.start, end)
 
     def _signal(self, guard: Guard, verb: str, detail: str) -> Signal:
         node = guard.step.node
@@ -216,7 +196,7 @@ class _Comparison:
         for unit, behaviour in ((self.pair.new, self.new), (self.pair.old, self.old)):
             for guard in behaviour.guards:
                 start, end = guard.step.node.start, _header_end(guard)
-                if guard.is_access and self.changed_code.edits_logic(unit.side, start, end):
+                if guard.is_access and self.code.edits_logic(unit.side, start, end):
                     text = f"Edits a permission check{in_definition(self.pair.new.definition)}."
                     return Signal("edited-access-check", Level.MEDIUM, text, unit.side.place(start, end))
         return None

@@ -29,80 +29,6 @@ WIDE_REACH = 10  # Files that use it, that are not tests, and that the change le
 _MAX_NAMES = 50
 
 
-def _incompatibility(old: Signature, new: Signature, language: Language) -> str:
-    """Why calls written for the old signature would fail, completing "the signature ...". Empty if they would not."""
-    if reason := _parameters_incompatibility(old.parameters, new.parameters):
-        return reason
-    keeps_type = old.returns and old.returns == new.returns and not language.async_changes_return_type
-    if old.is_async != new.is_async and not keeps_type:
-        return "becomes async" if new.is_async else "is no longer async"
-    is_inferred = language.infers_return_types and not (old.returns and new.returns)
-    return "" if is_inferred or _accepts(old.returns, new.returns) else "returns another type"
-
-
-def _parameters_incompatibility(old: tuple[Parameter, ...], new: tuple[Parameter, ...]) -> str:
-    by_name = {parameter.name: parameter for parameter in new}
-    old_names = {parameter.name for parameter in old}
-    ways_passed = {parameter.passed_by for parameter in new}
-    positional = [parameter for parameter in new if parameter.passed_by in _POSITIONAL]
-    matched = set()
-    for index, parameter in enumerate(old):
-        name = quote_code(parameter.name, 20)
-        if parameter.passed_by in _POSITIONAL:
-            successor = positional[index] if index < len(positional) else None
-            if successor is None and PassedBy.REST in ways_passed:
-                continue
-            if successor is None:
-                return f"takes {name} only by keyword" if parameter.name in by_name else f"loses {name}"
-            if successor.name != parameter.name and parameter.name in by_name:
-                return f"moves {name}" if successor.name in old_names else f"gains {quote_code(successor.name, 20)}"
-            if successor.name != parameter.name and successor.name in old_names:
-                return f"loses {name}"
-            if (
-                successor.name != parameter.name
-                and parameter.passed_by is PassedBy.EITHER
-                and parameter.name[:1] != "_"
-            ):
-                return f"renames {name}"
-        elif parameter.passed_by is PassedBy.KEYWORD:
-            successor = by_name.get(parameter.name)
-            if successor is None and PassedBy.REST_KEYWORDS in ways_passed:
-                continue
-        else:
-            successor = next((other for other in new if other.passed_by is parameter.passed_by), None)
-        if successor is None:
-            return f"loses {name}"
-        matched.add(successor.name)
-        if reason := _parameter_incompatibility(parameter, successor):
-            return f"{reason} {name}"
-    needed = [parameter for parameter in new if not parameter.optional and parameter.name not in matched]
-    return f"gains {quote_code(needed[0].name, 20)}" if needed else ""
-
-
-def _parameter_incompatibility(old: Parameter, new: Parameter) -> str:
-    if old.optional and not new.optional:
-        return "now requires"
-    if old.type and new.type and not _accepts(new.type, old.type):
-        return "changes the type of"
-    if (
-        old.default
-        and new.default
-        and old.default != new.default
-        and _has_literal_default(old)
-        and _has_literal_default(new)
-    ):
-        return "changes the default of"
-    return ""
-
-
-def _accepts(wide: str, narrow: str) -> bool:
-    return wide in ("any", "unknown") or set(narrow.split("|")) <= set(wide.split("|"))
-
-
-def _has_literal_default(parameter: Parameter) -> bool:
-    return parameter.default.lower() in ("true", "false") or parameter.default[0] in '"0123456789-'
-
-
 class _BreakingChange(NamedTuple):
     old: CodeUnit
     place: Place
@@ -227,10 +153,74 @@ def _signature_change(old: CodeUnit, new: CodeUnit, public_names: _PublicNames) 
     if any(other and not _incompatibility(before, other, language) for other in (after, *overloads)):
         return None
     header = new.definition.node.field("parameters") or new.definition.node
-    return _BreakingChange(
-        old, new.side.place(new.line, min(header.end, new.line + 15)), _incompatibility(before, after, language)
-    )
+    place = new.side.place(new.line, min(header.end, new.line + 15))
+    return _BreakingChange(old, place, _incompatibility(before, after, language))
 
 
 def _signature(definition: Definition) -> Signature | None:
     return signature_of(definition.node) if definition.is_function else None
+
+
+def _incompatibility(old: Signature, new: Signature, language: Language) -> str:
+    """Why calls written for the old signature would fail, completing "the signature ...". Empty if they would not."""
+    if reason := _parameters_incompatibility(old.parameters, new.parameters):
+        return reason
+    keeps_type = old.returns and old.returns == new.returns and not language.async_changes_return_type
+    if old.is_async != new.is_async and not keeps_type:
+        return "becomes async" if new.is_async else "is no longer async"
+    is_inferred = language.infers_return_types and not (old.returns and new.returns)
+    return "" if is_inferred or _accepts(old.returns, new.returns) else "returns another type"
+
+
+def _parameters_incompatibility(old: tuple[Parameter, ...], new: tuple[Parameter, ...]) -> str:
+    by_name = {parameter.name: parameter for parameter in new}
+    old_names = {parameter.name for parameter in old}
+    ways_passed = {parameter.passed_by for parameter in new}
+    positional = [parameter for parameter in new if parameter.passed_by in _POSITIONAL]
+    matched = set()
+    for index, parameter in enumerate(old):
+        name = quote_code(parameter.name, 20)
+        if parameter.passed_by in _POSITIONAL:
+            successor = positional[index] if index < len(positional) else None
+            if successor is None and PassedBy.REST in ways_passed:
+                continue
+            if successor is None:
+                return f"takes {name} only by keyword" if parameter.name in by_name else f"loses {name}"
+            is_renamed = successor.name != parameter.name
+            if is_renamed and parameter.name in by_name:
+                return f"moves {name}" if successor.name in old_names else f"gains {quote_code(successor.name, 20)}"
+            if is_renamed and successor.name in old_names:
+                return f"loses {name}"
+            if is_renamed and parameter.passed_by is PassedBy.EITHER and not parameter.name.startswith("_"):
+                return f"renames {name}"
+        elif parameter.passed_by is PassedBy.KEYWORD:
+            successor = by_name.get(parameter.name)
+            if successor is None and PassedBy.REST_KEYWORDS in ways_passed:
+                continue
+        else:
+            successor = next((other for other in new if other.passed_by is parameter.passed_by), None)
+        if successor is None:
+            return f"loses {name}"
+        matched.add(successor.name)
+        if reason := _parameter_incompatibility(parameter, successor):
+            return f"{reason} {name}"
+    needed = [parameter for parameter in new if not parameter.optional and parameter.name not in matched]
+    return f"gains {quote_code(needed[0].name, 20)}" if needed else ""
+
+
+def _parameter_incompatibility(old: Parameter, new: Parameter) -> str:
+    if old.optional and not new.optional:
+        return "now requires"
+    if old.type and new.type and not _accepts(new.type, old.type):
+        return "changes the type of"
+    if old.default != new.default and _is_literal(old.default) and _is_literal(new.default):
+        return "changes the default of"
+    return ""
+
+
+def _accepts(wide: str, narrow: str) -> bool:
+    return wide in ("any", "unknown") or set(narrow.split("|")) <= set(wide.split("|"))
+
+
+def _is_literal(default: str) -> bool:
+    return default.lower() in ("true", "false") or default.startswith(tuple('"0123456789-'))

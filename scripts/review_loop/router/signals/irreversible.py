@@ -157,9 +157,8 @@ def _in_calls(side: EditSide) -> Iterator[DataLoss]:
     sql_arguments = _SqlArguments(side)
     for call in side.calls:
         for loss in _call_losses(call, side, sql_arguments):
-            if side.is_production_at(call.start) and not (
-                _is_undoing(side.definition_around(call.node)) or _is_only_state(call)
-            ):
+            is_harmless = _is_undoing(side.definition_around(call.node)) or _is_only_state(call)
+            if side.is_production_at(call.start) and not is_harmless:
                 yield loss._replace(start=call.start, end=min(call.node.end, call.start + 10))
 
 

@@ -5,6 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from review_loop.core.change.change import Hunk
 from review_loop.core.languages.roles import Role
 from review_loop.core.languages.table import indentation_matters
 from review_loop.router.signals.edits import EditSide, FileEdit
@@ -27,14 +28,11 @@ def changed_logic(edit: FileEdit) -> tuple[ChangedLogic, ChangedLogic]:
     old, new = ChangedLogic(_without_comments(edit.old), []), ChangedLogic(_without_comments(edit.new), [])
     indented = indentation_matters(edit.file.path)
     old_imports, new_imports = _import_lines(edit.old), _import_lines(edit.new)
-    for before, after in _joined_hunks(edit):
-        if not (
-            before
-            and after
-            and _same_but_for_layout(_nonblank_lines(old, before), _nonblank_lines(new, after), indented)
-        ):
-            old.lines.extend(_logic_lines(old, edit.old, before, old_imports))
-            new.lines.extend(_logic_lines(new, edit.new, after, new_imports))
+    for hunk in _joined_hunks(edit):
+        before, after = _nonblank_lines(old, hunk.old), _nonblank_lines(new, hunk.new)
+        if not (hunk.old and hunk.new and _same_but_for_layout(before, after, indented)):
+            old.lines.extend(_logic_lines(old, edit.old, hunk.old, old_imports))
+            new.lines.extend(_logic_lines(new, edit.new, hunk.new, new_imports))
     # Unchanged lines count too, if the change comments them out or brings them back.
     for logic, lines in zip((old, new), zip(*edit.file.switched, strict=True), strict=False):
         logic.lines[:] = sorted({*logic.lines, *(number for number in lines if logic.code[number - 1].strip())})
@@ -45,15 +43,13 @@ def tokens(code: str) -> list[str]:
     return re.findall(_TOKEN, code)
 
 
-def _joined_hunks(edit: FileEdit) -> list[tuple[range, range]]:
+def _joined_hunks(edit: FileEdit) -> list[Hunk]:
     """The hunks, joined across short gaps: wrapping a statement can leave a line in its middle as it was."""
-    blocks: list[tuple[range, range]] = []
-    for old, new in edit.file.hunks:
-        if blocks and old.start - blocks[-1][0].stop <= 1:
-            last_old, last_new = blocks.pop()
-            old, new = range(last_old.start, old.stop), range(last_new.start, new.stop)
-        blocks.append((old, new))
-    return blocks
+    joined: list[Hunk] = []
+    for hunk in edit.file.hunks:
+        first = joined.pop() if joined and hunk.old.start - joined[-1].old.stop <= 1 else hunk
+        joined.append(Hunk(range(first.old.start, hunk.old.stop), range(first.new.start, hunk.new.stop)))
+    return joined
 
 
 def _nonblank_lines(logic: ChangedLogic, span: range) -> list[str]:

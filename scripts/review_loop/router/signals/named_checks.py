@@ -16,8 +16,8 @@ from review_loop.router.signals.edits import EditSide, FileEdit
 from review_loop.router.signals.pairing import Pairing, UnitPair
 from review_loop.router.signals.signal import Signal, in_definition, quote_code
 from review_loop.router.signals.vocabulary import (
+    checks_access,
     identifiers,
-    is_access_condition,
     names_access,
     names_check,
     only_logs,
@@ -51,16 +51,16 @@ class CheckUse(NamedTuple):
     target: str = ""  # The route or field that it protects, if not the whole of the definition around it.
 
 
-def named_check_signals(pairing: Pairing, changed_code: ChangedCode) -> Iterator[Signal]:
+def named_check_signals(pairing: Pairing, code: ChangedCode) -> Iterator[Signal]:
     uses: dict[EditSide, dict[Node | None, list[CheckUse]]] = {}
     for pair in pairing.edited:
-        if pair.old.side.is_production_at(pair.old.line) and changed_code.edits_logic(pair.old.side, *pair.old.span):
+        if pair.old.side.is_production_at(pair.old.line) and code.edits_logic(pair.old.side, *pair.old.span):
             for side in (pair.old.side, pair.new.side):
                 if side not in uses:
                     uses[side] = _uses_by_definition(side)
             old, new = (uses[unit.side][unit.definition and unit.definition.node] for unit in pair)
             widened = _applied_more_widely(pair, uses)
-            dropped = [use for use in _dropped_uses(old, new, pair, changed_code) if use.name not in widened]
+            dropped = [use for use in _dropped_uses(old, new, pair, code) if use.name not in widened]
             yield from (_removal_signal(use, pair) for use in dropped)
             if not dropped:
                 yield from _edited_signals(old, new, pair)
@@ -86,9 +86,7 @@ def _where(use: CheckUse, pair: UnitPair) -> str:
     return f" on {quote_code(use.target)}" if use.target else in_definition(pair.new.definition)
 
 
-def _dropped_uses(
-    old: list[CheckUse], new: list[CheckUse], pair: UnitPair, changed_code: ChangedCode
-) -> Iterator[CheckUse]:
+def _dropped_uses(old: list[CheckUse], new: list[CheckUse], pair: UnitPair, code: ChangedCode) -> Iterator[CheckUse]:
     before, after = (Counter((use.name, use.target) for use in uses) for uses in (old, new))
     missing, fresh = before - after, after - before
     replacements = {(use.is_access, use.target) for use in new if (use.name, use.target) in fresh}
@@ -96,18 +94,18 @@ def _dropped_uses(
         if not missing[use.name, use.target] or not pair.old.side.touches(use.node.start, use.node.end):
             continue
         missing[use.name, use.target] -= 1
-        if use.target and not changed_code.still_mentions(use.target, pair):
+        if use.target and not code.still_mentions(use.target, pair):
             continue
         if replacements & {(use.is_access, use.target), (True, use.target), (use.is_access, "")}:
             continue
-        if changed_code.was_moved(f"{use.name}(", pair, anywhere=not use.is_access):
+        if code.was_moved(f"{use.name}(", pair, anywhere=not use.is_access):
             continue
         if use.is_access:
-            if use.target or not any(map(names_access, changed_code.added_condition_names(pair))):
+            if use.target or not any(map(names_access, code.added_condition_names(pair))):
                 yield use
-        elif not changed_code.removed_with_its_subject(use.node.text, use.node, pair):
+        elif not code.removed_with_its_subject(use.node.text, use.node, pair):
             subjects = set(identifiers(use.node.text)) - {"self", "this"}
-            if subjects.isdisjoint(changed_code.added_condition_names(pair)):
+            if subjects.isdisjoint(code.added_condition_names(pair)):
                 yield use
 
 
@@ -134,9 +132,7 @@ def _uses_by_definition(side: EditSide) -> dict[Node | None, list[CheckUse]]:
     tree = side.tree
     if tree is None:
         return found
-    decorated = {
-        decorator.node.begin: definition for definition in side.definitions for decorator in definition.decorators
-    }
+    decorated = {each.node.begin: definition for definition in side.definitions for each in definition.decorators}
     decorators = tree.find(tree.grammar.decorators)
     for node in decorators:
         definition = decorated.get(node.begin)
@@ -201,7 +197,7 @@ def _is_middleware_of(route: CallExpression, call: CallExpression, side: EditSid
 def _asserts_access(call: CallExpression) -> bool:
     """As `ensure!(user.is_admin())` does."""
     asserts = call.name.startswith(("assert", "ensure", "invariant", "checkState", "checkArgument"))
-    return asserts and is_access_condition(call.node.text[:400].partition(",")[0])
+    return asserts and checks_access(call.node.text[:400].partition(",")[0])
 
 
 def _route_path(call: CallExpression) -> str:
@@ -219,22 +215,19 @@ def _in_lists(side: EditSide) -> Iterator[CheckUse]:
 
 def _access_checks_in(node: Node, quoted: bool = True, mounted: bool = False) -> list[CheckUse]:
     text = node.text[:1000] if quoted else re.sub(r""""[^"]*+"|'[^']*+'""", "", node.text[:1000])
-    return [
-        CheckUse(name, node, is_access=True)
-        for name in identifiers(text)
-        if _is_access_check(name, mounted or not quoted)
-    ]
+    names = (name for name in identifiers(text) if _is_access_check(name, mounted or not quoted))
+    return [CheckUse(name, node, is_access=True) for name in names]
 
 
 def _is_access_check(name: str, mounted: bool) -> bool:
+    """`mounted` says that the name stands where middleware does, so it needs no verb."""
     name_words = words(name)
     if not _NOT_CHECKS.isdisjoint(name_words.split()):
         return False
     if mounted:
         return names_access(name) or name_words in _ACCESS_MIDDLEWARE or name_words.startswith("get current")
-    return (name_words.startswith(_CHECK_VERBS) or name_words.endswith(("required", "middleware"))) and names_access(
-        name
-    )
+    sounds_like_check = name_words.startswith(_CHECK_VERBS) or name_words.endswith(("required", "middleware"))
+    return sounds_like_check and names_access(name)
 
 
 def _is_in_a_condition(node: Node) -> bool:

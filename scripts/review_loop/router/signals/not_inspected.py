@@ -7,13 +7,7 @@ from collections.abc import Iterator
 from review_loop.core.change.change import FileForm, FileStatus, Omission
 from review_loop.core.change.limits import LARGEST_PATCH
 from review_loop.core.git.snapshot import EXECUTABLE, REGULAR, SYMLINK
-from review_loop.core.languages.roles import (
-    MEDIA_SUFFIXES,
-    PROGRAM_SUFFIXES,
-    Role,
-    is_lock_file,
-    is_source,
-)
+from review_loop.core.languages.roles import MEDIA_SUFFIXES, PROGRAM_SUFFIXES, Role, is_lock_file, is_source
 from review_loop.core.languages.table import is_unparsed_source
 from review_loop.core.levels import Level
 from review_loop.core.text import list_first
@@ -75,9 +69,8 @@ def _binary(edit: FileEdit, place: Place) -> Signal:
 
 
 def _is_program(edit: FileEdit) -> bool:
-    return edit.file.path.lower().endswith(PROGRAM_SUFFIXES) or (
-        edit.file.new_mode == EXECUTABLE and not _is_media(edit)
-    )
+    is_executable = edit.file.new_mode == EXECUTABLE and not _is_media(edit)
+    return is_executable or edit.file.path.lower().endswith(PROGRAM_SUFFIXES)
 
 
 def _is_media(edit: FileEdit) -> bool:

@@ -86,9 +86,8 @@ def _pair_within_file(old: list[CodeUnit], new: list[CodeUnit]) -> list[UnitPair
         *_match_by(old, new, lambda unit: unit.name and unit.qualified, only_unique=True),
         *_match_by(old, new, lambda unit: (unit.qualified, unit.lines)),
         *_match_by(old, new, same_line),
-        *_match_by(
-            old, new, lambda unit: unit.name.partition("('")[2], only_unique=True
-        ),  # `it('a')` became `xit('a')`.
+        # By title, for when `it('a')` becomes `xit('a')`.
+        *_match_by(old, new, lambda unit: unit.name.partition("('")[2], only_unique=True),
         *_match_by(old, new, lambda unit: unit.name and unit.side.touches(unit.line, unit.line) and unit.qualified),
     ]
 

@@ -143,9 +143,8 @@ def _hotspot(edit: FileEdit, group: list[_LogicLine]) -> Hotspot:
     verb = "removed" if removed > 4 * len(added) else "changed" if removed else "new"
     amount = max(len(added), removed)
     label = (added or group)[0].label
-    why = f"{count(amount, f'{verb} line')} of {_NOUNS[group[0].role]}" + (
-        f" in {quote_code(label, 44)}" if label else ""
-    )
+    where = f" in {quote_code(label, 44)}" if label else ""
+    why = f"{count(amount, f'{verb} line')} of {_NOUNS[group[0].role]}{where}"
     return Hotspot(Place(edit.file.path, group[0].number, group[-1].number), why)
 
 

@@ -85,7 +85,7 @@ def names_access(code: str) -> bool:
     return _has_phrase(code, _ACCESS)
 
 
-def is_access_condition(condition: str) -> bool:
+def checks_access(condition: str) -> bool:
     plain = condition[:400].lower().replace("'", '"')
     if "owner" in plain and "user" in plain and "==" in plain:
         return True

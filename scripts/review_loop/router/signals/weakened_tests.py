@@ -55,8 +55,7 @@ def _is_test(unit: CodeUnit) -> bool:
     if definition.passed_to:
         return _is_test_callback(definition)
     is_named = definition.name.startswith(("test", "Test")) and not definition.is_local
-    is_annotated = any(decorator.name.lower().endswith("test") for decorator in definition.decorators)
-    return is_annotated or (is_named and definition.node.language.finds_tests_by_name)
+    return definition.has_test_decorator or (is_named and definition.node.language.finds_tests_by_name)
 
 
 def _deletion_signals(pairing: Pairing) -> Iterator[Signal]:
@@ -131,11 +130,8 @@ def title_of(test: Definition | None, width: int = 44) -> str:
         test = inner
     name = test.name.partition("('")[2].removesuffix("')") or test.name if test else ""
     is_group = test and (not test.is_function or "describe" in test.passed_to)
-    return (
-        f"the {'tests in' if is_group else 'test'} {quote_code(name.replace(UNKNOWN, '...'), width)}"
-        if name
-        else "a test"
-    )
+    noun = "tests in" if is_group else "test"
+    return f"the {noun} {quote_code(name.replace(UNKNOWN, '...'), width)}" if name else "a test"
 
 
 def assertions_in(side: EditSide) -> list[Node]:
@@ -151,9 +147,8 @@ def assertions_in(side: EditSide) -> list[Node]:
 
 def _asserts(callee: str) -> bool:
     names = re.findall(r"(?:^|\.)(\w++)", callee)
-    return callee.startswith(_ASSERTING_CALLEES) or any(
-        name in _ASSERTING or name.startswith(_ASSERTING_STARTS) for name in names
-    )
+    has_asserting_name = any(name in _ASSERTING or name.startswith(_ASSERTING_STARTS) for name in names)
+    return has_asserting_name or callee.startswith(_ASSERTING_CALLEES)
 
 
 def _skip_signals(edit: FileEdit, new_tests: set[Node]) -> Iterator[Signal]:

@@ -37,7 +37,7 @@ _WORDS = rb"[^\s'\"]+|\S"
 PYTHON = Lexicon(
     "python", rb"#[^\n]*", rb"[rRbBuUfFtT]{0,2}(?:" + _PYTHON_STRINGS + b")", _CODE, "statements", either_quote=True
 )
-PYTHON_LITERALS = rb"#[^\n]*|" + _PYTHON_STRINGS
+_PYTHON_LITERALS = rb"#[^\n]*|" + _PYTHON_STRINGS
 JAVASCRIPT = Lexicon(
     "javascript",
     _SLASHES,
@@ -91,7 +91,7 @@ def _lookup(path: str) -> tuple[str, Lexicon]:
 
 @cache
 def literal_pattern(lexicon: Lexicon) -> re.Pattern[bytes]:
-    return re.compile(PYTHON_LITERALS if lexicon is PYTHON else lexicon.comment + b"|" + lexicon.string, re.DOTALL)
+    return re.compile(_PYTHON_LITERALS if lexicon is PYTHON else lexicon.comment + b"|" + lexicon.string, re.DOTALL)
 
 
 @cache

@@ -6,14 +6,7 @@ from collections import Counter
 from functools import cached_property
 from itertools import accumulate
 
-from review_loop.core.languages.fp1.lexicon import (
-    PYTHON,
-    PYTHON_LITERALS,
-    Lexicon,
-    lexicon_of,
-    literal_pattern,
-    scanner,
-)
+from review_loop.core.languages.fp1.lexicon import PYTHON, Lexicon, lexicon_of, literal_pattern, scanner
 from review_loop.core.languages.fp1.redundant import CLOSERS, COMMENT, OPENERS, STATEMENT, STRING, Token, drop_redundant
 
 # What a formatter may add or take away. What is left of a text, in lower case, is its skeleton.
@@ -97,7 +90,7 @@ class SourceFile:
             return restarts
         indents: list[int] = []
         data, line, counted = b"\n" + self.data, 0, 0
-        for found in re.finditer(PYTHON_LITERALS + _HEADERS, data, re.DOTALL):
+        for found in re.finditer(literal_pattern(PYTHON).pattern + _HEADERS, data, re.DOTALL):
             if found[2]:
                 _enter(indents, found[1])
                 if found[2] in (b"def", b"class"):

@@ -108,9 +108,8 @@ def _branch(node: Node, alternatives: list[Node], is_result: bool) -> Iterator[F
     if test is None or body is None:
         return
     if alternatives and alternatives[0].kind in node.grammar.else_ifs:
-        otherwise = tuple(
-            _branch(alternatives[0], alternatives[1:] or alternatives[0].fields("alternative"), is_result)
-        )
+        first, *rest = alternatives  # Some grammars list the rest here, and others nest it in the first.
+        otherwise = tuple(_branch(first, rest or first.fields("alternative"), is_result))
     else:
         otherwise = tuple(step for alternative in alternatives for step in _steps(alternative, is_result))
     yield FlowStep(Action.BRANCH, node, _condition(test), then=tuple(_steps(body, is_result)), otherwise=otherwise)

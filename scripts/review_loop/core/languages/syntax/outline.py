@@ -43,6 +43,10 @@ class Definition(NamedTuple):
         return bool(self.parent and self.parent.is_function)
 
     @property
+    def has_test_decorator(self) -> bool:
+        return any(re.search(self.node.language.test_decorator_pattern, each.name) for each in self.decorators)
+
+    @property
     def label(self) -> str:
         """What a person would call it."""
         if self.parent and (not self.name or (self.passed_to and self.is_local and not self.parent.passed_to)):

@@ -100,9 +100,8 @@ def _inherited(defined: list[Definition], public: set[int], tree: Tree) -> set[i
     names = _names_in_headers(classes, public, tree)
     bases = _offsets(each for each in classes if each.name in names) - public
     methods = (each for each in defined if each.parent and each.parent.node.begin in bases)
-    return bases | _offsets(
-        each for each in methods if not each.name.startswith(("_", "#")) and tree.language.is_public_member(each.node)
-    )
+    public_methods = (each for each in methods if tree.language.is_public_member(each.node))
+    return bases | _offsets(each for each in public_methods if not each.name.startswith(("_", "#")))
 
 
 def _header_stop(definition: Definition) -> int:

@@ -70,12 +70,12 @@ def without_missing_names(tree: Tree, missing: Collection[str]) -> tuple[str, di
 
 
 def _is_test_function(definition: Definition) -> bool:
-    decorators = [decorator.name for decorator in definition.decorators]
     if not definition.is_function or definition.is_local:
         return False
     if definition.node.language.test_style == "annotated":
-        return any(name.lower().endswith("test") for name in decorators)
-    return bool(re.match("test|Test(?!Main$)", definition.name)) and not any("fixture" in name for name in decorators)
+        return definition.has_test_decorator
+    is_fixture = any("fixture" in decorator.name for decorator in definition.decorators)
+    return bool(re.match("test|Test(?!Main$)", definition.name)) and not is_fixture
 
 
 def _titled_calls(tree: Tree) -> Iterator[tuple[Node, str]]:

@@ -41,9 +41,8 @@ def holds_a_message(node: Node) -> bool:
     """Whether the strings under this node are words for people."""
     if node.kind in node.grammar.calls:
         return bool(_TAKES_A_MESSAGE.search(callee(node)))
-    return node.kind in node.grammar.raises or (
-        node.kind in _BINDINGS and bool(_NAMES_A_MESSAGE.search(_bound_name(node)))
-    )
+    is_named_message = node.kind in _BINDINGS and _NAMES_A_MESSAGE.search(_bound_name(node))
+    return node.kind in node.grammar.raises or bool(is_named_message)
 
 
 def callee(call: Node) -> str:
