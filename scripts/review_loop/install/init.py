@@ -9,7 +9,7 @@ import re
 from collections.abc import Collection, Iterable
 from itertools import count
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import click
 from msgspec import Struct
@@ -88,18 +88,10 @@ class InitDocument(Document):
 @click.option("--score", is_flag=True, help="Also write a workflow that scores the reviewer weekly. It spends money.")
 @policy_option
 @format_option
-def init(
-    solo: bool,
-    skills: Path | None,
-    github: bool | None,
-    action: str | None,
-    score: bool,
-    policy_ref: str | None,
-    form: str,
-) -> None:
+def init(solo: bool, skills: Path | None, policy_ref: str | None, form: str, **workflow_options: Any) -> None:
     """Start a lessons file, a config that fits this repository, and the bot's workflows. Keeps any that exist."""
     repository = current_repository()
-    options = WorkflowOptions(with_bot=github, action=action, with_score=score)
+    options = WorkflowOptions(**workflow_options)
     with locked(repository.root):
         result = _write_files(repository, policy_ref, solo, skills and repository.root / skills, options)
     branch = result.protected or "the protected branch"
@@ -146,7 +138,7 @@ def _write_files(
         for path in workflow_files
         if ACTION_PLACEHOLDER.encode() in (root / path).read_bytes()
     ]
-    if options.with_score and not (root / GOLDEN_FILE).exists():
+    if options.score and not (root / GOLDEN_FILE).exists():
         collect = f"review-loop golden collect {GOLDEN_FILE} --from pulls"
         warnings.append(f"{SCORE_WORKFLOW} needs a golden set. Run `{collect}`.")
     if protected is None and refs.head:

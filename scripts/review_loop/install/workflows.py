@@ -36,18 +36,18 @@ github.event.workflow_run.event != 'merge_group' && github.event.workflow_run.di
 
 
 class WorkflowOptions(NamedTuple):
-    with_bot: bool | None  # None means yes, unless the repository is on another forge.
+    github: bool | None  # Whether to write the bot's workflows. None means yes, unless this is on another forge.
     action: str | None
-    with_score: bool
+    score: bool
 
 
 def workflow_names(repository: Repository, paths: Collection[str], options: WorkflowOptions) -> list[str]:
-    with_bot = options.with_bot
+    with_bot = options.github
     if with_bot is None:
         with_bot = bool(options.action) or not _is_on_another_forge(repository, paths)
     names = [_SIGNAL_WORKFLOW, _BOT_WORKFLOW] if with_bot else []
     # Scoring spends money, so it is never a default. An existing workflow may still need the action's name.
-    if options.with_score or (options.action and f"{_FOLDER}/{SCORE_WORKFLOW}" in paths):
+    if options.score or (options.action and f"{_FOLDER}/{SCORE_WORKFLOW}" in paths):
         names.append(SCORE_WORKFLOW)
     return names
 

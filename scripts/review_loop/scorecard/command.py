@@ -32,13 +32,7 @@ from review_loop.panel.members import PanelOptions
 from review_loop.panel.prompts import check_prompts_folder
 from review_loop.scorecard.attempts import Attempt, AttemptJournal, last_scorecard_file, run_reviews
 from review_loop.scorecard.document import scorecard_csv
-from review_loop.scorecard.matching.corrections import (
-    Correction,
-    corrections_file,
-    make_correction,
-    read_corrections,
-    write_corrections,
-)
+from review_loop.scorecard.matching import corrections
 from review_loop.scorecard.matching.judge import ModelJudge
 from review_loop.scorecard.matching.matcher import Matcher
 from review_loop.scorecard.report import scorecard_report
@@ -110,7 +104,7 @@ def score(golden: Path, output: Path | None, form: str, full: bool, **options: A
     source = _review_source(click.get_current_context())
     context = load_context(golden, options["case_ids"], options["diffs"], options["policy_ref"])
     limits, baseline = _thresholds(context.config.score, options), _read_baseline(context, options["baseline"])
-    corrections = read_corrections(corrections_file(golden))
+    recorded = corrections.read(corrections.file_for(golden))
     last_file = last_scorecard_file(context.state_folder(), golden)
     if output:
         _check_output(output, golden, options)
@@ -125,10 +119,10 @@ def score(golden: Path, output: Path | None, form: str, full: bool, **options: A
         else:
             batch = _make_reviews(context, source, options, last_file, stack)
         if new_corrections := _new_corrections(context, batch, options):
-            corrections += new_corrections
-            write_corrections(corrections_file(golden), corrections)
-            print_note(f"Recorded in {corrections_file(golden)}. Commit it with the golden set.")
-        card = make_scorecard(context, batch, baseline, matcher._replace(corrections=corrections), limits)
+            recorded += new_corrections
+            corrections.write(corrections.file_for(golden), recorded)
+            print_note(f"Recorded in {corrections.file_for(golden)}. Commit it with the golden set.")
+        card = make_scorecard(context, batch, baseline, matcher._replace(corrections=recorded), limits)
     report = scorecard_report(card, batch.warnings, with_matches=options["matches"])
     if source != "rescore":
         write_atomically(last_file, render(report, "json") + "\n")
@@ -195,7 +189,7 @@ def _read_last_scorecard(file: Path) -> ReviewBatch:
 
 
 def _check_output(output: Path, golden: Path, options: _Options) -> None:
-    inputs = golden, corrections_file(golden), options["saved"], options["prompt_file"]
+    inputs = golden, corrections.file_for(golden), options["saved"], options["prompt_file"]
     if any(_is_same_file(output, file) for file in inputs):
         raise Failure(f"--output would replace {output}.", "name another file")
     if _is_same_file(output.parent, golden):
@@ -207,10 +201,12 @@ def _is_same_file(file: Path, other: Path | None) -> bool:
     return other is not None and file.resolve() == other.resolve()
 
 
-def _new_corrections(context: ScoringContext, batch: ReviewBatch, options: _Options) -> list[Correction]:
+def _new_corrections(context: ScoringContext, batch: ReviewBatch, options: _Options) -> list[corrections.Correction]:
     person = default_person(context.repository) if context.repository else ""
     return [
-        make_correction(context.cases.values(), batch.attempts, ids, is_match=option == "match", person=person)
+        corrections.make_correction(
+            context.cases.values(), batch.attempts, ids, is_match=option == "match", person=person
+        )
         for option in ("match", "unmatch")
         for ids in options[option]
     ]

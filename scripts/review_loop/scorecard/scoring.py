@@ -21,8 +21,7 @@ from review_loop.core.policy.policy import Policy, load_policy
 from review_loop.core.text import count, list_first
 from review_loop.scorecard.attempts import Attempt
 from review_loop.scorecard.baseline import BaselineComparison, compare
-from review_loop.scorecard.golden.cases import GoldenCase
-from review_loop.scorecard.golden.formats import read_golden
+from review_loop.scorecard.golden.cases import GoldenCase, read_golden
 from review_loop.scorecard.grading import GradedReview, grade
 from review_loop.scorecard.matching.matcher import Matcher
 from review_loop.scorecard.metrics import Metrics, ScoreVerdict, compute_metrics, decide_verdict

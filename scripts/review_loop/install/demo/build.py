@@ -4,7 +4,7 @@ GitPython writes the commits and branches. The user's git settings, hooks and va
 """
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date
 from functools import cache
@@ -35,17 +35,14 @@ def build_repository(scenario: Scenario, folder: Path, *, with_lessons: bool, to
 @contextmanager
 def git_settings_hidden() -> Iterator[None]:
     """Hide the user's git settings from this process. GitPython reads `os.environ`, and takes no other environment."""
-    saved = dict(os.environ)
+    saved, isolated = dict(os.environ), isolated_environment()
     try:
-        _set_environment(isolated_environment())
+        os.environ.clear()
+        os.environ.update(isolated)
         yield
     finally:
-        _set_environment(saved)
-
-
-def _set_environment(variables: Mapping[str, str]) -> None:
-    os.environ.clear()
-    os.environ.update(variables)
+        os.environ.clear()
+        os.environ.update(saved)
 
 
 def _write_commits(folder: Path, recipes: Sequence[CommitRecipe], today: date) -> None:

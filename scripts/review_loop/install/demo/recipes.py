@@ -44,16 +44,12 @@ class CommitRecipe(NamedTuple):
 
 
 def read_recipe(source: Path) -> CommitRecipe:
-    top, steps = _split(source)
+    top, steps = read_sections(source)
     header = _HEADER.fullmatch(top.strip())
     if not header or not steps:
         raise _invalid(source, "it needs an author, a date, a message and at least one file")
     when, message = datetime.fromisoformat(header["date"]), header["message"] + "\n"
     return CommitRecipe(source, name=header["name"], email=header["email"], when=when, message=message, steps=steps)
-
-
-def read_steps(source: Path) -> tuple[FileStep, ...]:
-    return _split(source)[1]
 
 
 def find_lines(path: str, text: str, first: str, last: str) -> str:
@@ -66,7 +62,7 @@ def find_lines(path: str, text: str, first: str, last: str) -> str:
     return f"{path}:{start}-{end}"
 
 
-def _split(source: Path) -> tuple[str, tuple[FileStep, ...]]:
+def read_sections(source: Path) -> tuple[str, tuple[FileStep, ...]]:
     """Return the text above the first section, and the sections."""
     text = "".join(f"{line}\n" for line in split_lines(decode(source.read_bytes(), str(source))))
     top, *parts = _SECTION.split(text)

@@ -9,7 +9,7 @@ import yaml
 
 from review_loop.core.errors import Failure
 from review_loop.core.resources import pack_folder
-from review_loop.install.demo.recipes import CommitRecipe, read_recipe, read_steps
+from review_loop.install.demo.recipes import CommitRecipe, read_recipe, read_sections
 
 
 class Scenario(NamedTuple):
@@ -29,7 +29,8 @@ class Scenario(NamedTuple):
 
     def change(self) -> CommitRecipe:
         recipe = read_recipe(self.folder / "change.txt")
-        return recipe._replace(steps=recipe.steps + read_steps(self.folder / "twin.txt")) if self.is_twin else recipe
+        _, twin_steps = read_sections(self.folder / "twin.txt") if self.is_twin else ("", ())
+        return recipe._replace(steps=recipe.steps + twin_steps)
 
     def stored_text(self) -> str:
         """Return every line and commit message that a built repository can hold."""

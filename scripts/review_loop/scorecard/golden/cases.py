@@ -1,9 +1,23 @@
-"""The records of a golden set. Their field names and order are those of our own file format."""
+"""The records of a golden set, and reading one in any of its three formats: simple, Martian's and our own."""
 
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from enum import StrEnum
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
 
+import msgspec
 from msgspec import Struct
 
+from review_loop.core.errors import Failure
+from review_loop.core.json_input import read_json, schema_errors
+from review_loop.core.text import shorten
+
+GoldenFormat = Literal["simple", "martian", "own"]
+MAX_FILE_BYTES = 100_000_000
+_FORMATS_DOC = "docs/reference/golden.md gives the formats"
+_FIX = f"correct it; {_FORMATS_DOC}"
 UNCOUNTED_SEVERITIES = ("nit", "nitpick")  # Recall leaves these out, but a comment that finds one is still useful.
 
 
@@ -38,6 +52,8 @@ class Label(Struct, frozen=True):
 
 
 class GoldenCase(Struct, frozen=True):
+    """Its field names, and those of its labels, are those of our own file format."""
+
     id: str
     title: str = ""
     url: str | None = None
@@ -50,3 +66,117 @@ class GoldenCase(Struct, frozen=True):
     @property
     def is_clean(self) -> bool:
         return not self.labels
+
+
+class GoldenSet(NamedTuple):
+    cases: tuple[GoldenCase, ...]
+    format: GoldenFormat
+
+
+def read_json_file(file: Path, fix: str) -> Any:
+    return read_json(read_limited(file, MAX_FILE_BYTES), str(file), fix)
+
+
+def read_limited(file: Path, limit: int) -> bytes:
+    try:
+        with file.open("rb") as stream:
+            data = stream.read(limit + 1)
+    except OSError as error:
+        raise Failure(f"{file} cannot be read: {error.strerror}.", "check its name") from None
+    if len(data) > limit:
+        raise Failure(f"{file} is over the limit of {limit:,} bytes.", "use a smaller one")
+    return data
+
+
+def read_golden(path: Path) -> GoldenSet:
+    """A folder is read as Martian's format, with one file for each project."""
+    if path.is_dir():
+        document = {file.name: read_json_file(file, _FIX) for file in sorted(path.glob("*.json"))}
+    else:
+        document = read_json_file(path, _FIX)
+    form, entries = _detect_format(document, path)
+    cases = []
+    for number, entry in enumerate(entries, 1):
+        errors = _entry_errors(form, entry)
+        case = None if errors else _READERS[form](entry)
+        if case is None or (errors := list(_contradictions(case))):
+            more = f" ({len(errors) - 1} more in this case)" if len(errors) > 1 else ""
+            raise Failure(f"{path}, case {number}{_quoted_name(entry)}: {errors[0]}{more}.", _FIX)
+        cases.append(case)
+    return GoldenSet(tuple(_with_unique_ids(cases, form, path)), form)
+
+
+def read_own_case(entry: dict[str, Any]) -> GoldenCase:
+    return msgspec.convert(entry, GoldenCase, strict=False)  # The schema, already checked, allows 12.0 for 12.
+
+
+def _read_simple_case(entry: dict[str, Any]) -> GoldenCase:
+    title = str(entry.get("pr", ""))
+    labels = tuple(Label(text, severity) for severity, texts in entry.get("labels", {}).items() for text in texts)
+    return GoldenCase(_slug(title), title, diff=entry["diff"], labels=labels)
+
+
+def _read_martian_case(entry: dict[str, Any]) -> GoldenCase:
+    url, author = entry["url"], LabelAuthor(AuthorKind.PERSON, "the authors of withmartian/code-review-benchmark")
+    labels = tuple(Label(c["comment"], c["severity"].strip().lower(), author, source=url) for c in entry["comments"])
+    name = re.sub(r"^\w+://[^/]+/[^/]+/|/(?:pull|commit)(?=/)", "", url)
+    return GoldenCase(_slug(name), entry.get("pr_title", ""), url, labels=labels)
+
+
+_READERS = {"simple": _read_simple_case, "martian": _read_martian_case, "own": read_own_case}
+
+
+def _detect_format(document: Any, path: Path) -> tuple[GoldenFormat, list[Any]]:
+    """Return the format, and one JSON value for each case."""
+    if isinstance(document, list):
+        objects = (entry for entry in document if isinstance(entry, dict))
+        is_martian = any("comments" in entry and not {"diff", "labels"} & set(entry) for entry in objects)
+        return "martian" if is_martian else "simple", document
+    if isinstance(document, dict) and {"cases", "schema_version"} & set(document):
+        if "reviewer" in document:
+            raise Failure(f"{path} is a scorecard, not a golden set.", "give it with --baseline or --saved")
+        if document.get("schema_version", 1) != 1:
+            raise Failure(f"{path} has a `schema_version` that this release does not know.", "upgrade review-loop")
+        if not isinstance(document.get("cases"), list):
+            raise Failure(f"{path}: `cases` must be a list.", _FIX)
+        return "own", document["cases"]
+    if isinstance(document, dict) and all(isinstance(entries, list) for entries in document.values()):
+        return "martian", [entry for entries in document.values() for entry in entries]
+    raise Failure(f"{path} is not a list of cases.", f"put the cases between [ and ]; {_FORMATS_DOC}")
+
+
+def _entry_errors(form: GoldenFormat, entry: Any) -> list[str]:
+    document, schema = ({"cases": [entry]}, "golden") if form == "own" else ([entry], f"golden-{form}")
+    return [re.sub(r"^(?:cases)?\[0\](?:\.|: )", "", error) for error in schema_errors(document, schema, "")]
+
+
+def _contradictions(case: GoldenCase) -> Iterator[str]:
+    """Yield the errors that a schema cannot see, because they are between fields."""
+    if case.head and not (case.base or case.diff):
+        yield "`head` needs `base`"
+    if not (case.head or case.diff or case.url or case.draft):
+        yield "it has no `diff`, and no `base` and `head`"
+    for index, label in enumerate(case.labels):
+        if (label.start and not label.path) or (label.end and not label.start):
+            yield f"labels[{index}]: `end` needs `start`, and `start` needs `path`"
+        if label.start and label.end and label.end < label.start:
+            yield f"labels[{index}]: `end` is before `start`"
+
+
+def _quoted_name(entry: Any) -> str:
+    names = [entry.get(key) for key in ("id", "pr", "pr_title", "title", "url")] if isinstance(entry, dict) else []
+    return next((f' ("{shorten(str(name), 80)}")' for name in names if name), "")
+
+
+def _slug(text: str) -> str:
+    return re.sub(r"[\W_]+", "-", text.lower())[:60].strip("-") or "case"
+
+
+def _with_unique_ids(cases: Sequence[GoldenCase], form: GoldenFormat, path: Path) -> Iterator[GoldenCase]:
+    """Number a repeated id that we made from a title. Refuse one that a person wrote."""
+    seen = Counter[str]()
+    for number, case in enumerate(cases, 1):
+        seen[case.id] += 1
+        if seen[case.id] > 1 and form == "own":
+            raise Failure(f'{path}, case {number}: the `id` "{case.id}" is used twice.', "give each case its own")
+        yield msgspec.structs.replace(case, id=f"{case.id}_{seen[case.id]}") if seen[case.id] > 1 else case

@@ -11,8 +11,8 @@ from review_loop.core.options import current_repository, format_option, policy_o
 from review_loop.core.output.terminal import print_report
 from review_loop.core.policy.branch import find_protected
 from review_loop.core.policy.policy import load_policy
+from review_loop.scorecard.golden.cases import read_golden
 from review_loop.scorecard.golden.collector import CaseCollector, CaseSource
-from review_loop.scorecard.golden.formats import read_golden
 from review_loop.scorecard.golden.from_fixes import from_fixes
 from review_loop.scorecard.golden.from_ledger import from_ledger
 from review_loop.scorecard.golden.from_pulls import from_pulls

@@ -36,17 +36,19 @@ _NIT = re.compile(r"(?i)\W*(?:(?:small|tiny|minor) )?(?:nit(?:pick)?|typo)\b")
 def from_pulls(collector: CaseCollector) -> None:
     remote = main_remote(collector.refs)
     github = github_remote(collector.refs.repository.config[f"remote.{remote}.url"]) if remote else None
+    # A case from GitHub is named `pull-NUMBER-COMMIT`, and one from git's history `pull-NUMBER`.
+    seen = {case_id.rpartition("-")[0] for case_id in collector.known_ids}
     if remote and github and github.token:
-        _from_github(collector, remote, github)
+        _from_github(collector, remote, github, seen)
         return
     fix = f" For those, on GitHub, {github.fix}." if github else ""
     reason = "there is no token for GitHub" if github else "no remote is on GitHub"
     collector.warnings.append(f"{reason}, so pull requests come from git's history, without their comments.{fix}")
-    _from_history(collector, github.url if github and "github" in github.url else None)
+    _from_history(collector, github.url if github and "github" in github.url else None, seen | set(collector.known_ids))
 
 
-def _from_history(collector: CaseCollector, repository_url: str | None) -> None:
-    refs, seen = collector.refs, _pulls_collected_from_github(collector) | set(collector.known_ids)
+def _from_history(collector: CaseCollector, repository_url: str | None, seen: set[str]) -> None:
+    refs = collector.refs
     for entry in log(refs.repository, "--first-parent", *since_options(collector.since), collector.policy.ref.commit):
         if collector.is_full:
             return
@@ -63,9 +65,8 @@ def _from_history(collector: CaseCollector, repository_url: str | None) -> None:
             collector.add(_draft_case(collector, case_id, change, url, has_labels=False), {})
 
 
-def _from_github(collector: CaseCollector, remote: str, github: GitHubRemote) -> None:
+def _from_github(collector: CaseCollector, remote: str, github: GitHubRemote, seen: set[str]) -> None:
     api, since = GitHubApi(github.api_url, lambda: github.token), str(collector.since or "")
-    seen = _pulls_collected_from_github(collector)
     try:
         pulls = api.pages(f"{github.path}/pulls", state="closed", sort="updated", direction="desc")
         for pull in takewhile(lambda pull: pull["updated_at"] >= since, pulls):
@@ -77,11 +78,6 @@ def _from_github(collector: CaseCollector, remote: str, github: GitHubRemote) ->
         raise Failure(error.fault, f"check the token, or {github.fix}") from None
     except TransientError as error:
         raise Unfinished(error.fault, "run it again later; it goes on from what it has") from None
-
-
-def _pulls_collected_from_github(collector: CaseCollector) -> set[str]:
-    """Such a case is named `pull-NUMBER-COMMIT`, and one from git's history is `pull-NUMBER`."""
-    return {case_id.rpartition("-")[0] for case_id in collector.known_ids}
 
 
 def _collect_pull(collector: CaseCollector, remote: str, pull: Json, comments: Iterable[Json]) -> None:

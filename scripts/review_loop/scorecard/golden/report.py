@@ -11,9 +11,8 @@ from msgspec import Meta, Struct, field
 from review_loop.core.output.document import Document, WarningText, doc
 from review_loop.core.output.report import Report, ReportItem, ReportSection
 from review_loop.core.text import count, list_first
-from review_loop.scorecard.golden.cases import AuthorKind, GoldenCase
+from review_loop.scorecard.golden.cases import AuthorKind, GoldenCase, GoldenFormat, GoldenSet
 from review_loop.scorecard.golden.collector import CaseCollector, CaseSource
-from review_loop.scorecard.golden.formats import GoldenFormat, GoldenSet
 from review_loop.scorecard.golden.update import GoldenFile
 
 _FORMAT_NAMES = {"simple": "the simple", "martian": "Martian's", "own": "review-loop's own"}

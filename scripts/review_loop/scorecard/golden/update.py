@@ -14,9 +14,15 @@ from msgspec import structs, to_builtins
 
 from review_loop.core.errors import Failure
 from review_loop.core.git.user_files import write_user_file
-from review_loop.scorecard.golden.cases import GoldenCase, Label
+from review_loop.scorecard.golden.cases import (
+    MAX_FILE_BYTES,
+    GoldenCase,
+    Label,
+    read_golden,
+    read_json_file,
+    read_own_case,
+)
 from review_loop.scorecard.golden.collector import CollectedCase
-from review_loop.scorecard.golden.formats import MAX_FILE_BYTES, read_golden, read_json_file, read_own_case
 
 
 class GoldenFile:

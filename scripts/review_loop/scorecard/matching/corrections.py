@@ -13,8 +13,7 @@ from review_loop.core.json_input import schema_errors
 from review_loop.core.ledger.database import now
 from review_loop.scorecard.attempts import Attempt
 from review_loop.scorecard.comments.parse import parse_comments
-from review_loop.scorecard.golden.cases import GoldenCase
-from review_loop.scorecard.golden.formats import read_json_file
+from review_loop.scorecard.golden.cases import GoldenCase, read_json_file
 
 
 class Correction(msgspec.Struct, frozen=True):
@@ -49,11 +48,11 @@ def make_correction(
     raise Failure(f"no label has the id {ids[0]}.", fix)
 
 
-def corrections_file(golden: Path) -> Path:
+def file_for(golden: Path) -> Path:
     return golden.resolve().with_name(f"{golden.resolve().stem}.corrections.json")
 
 
-def read_corrections(file: Path) -> list[Correction]:
+def read(file: Path) -> list[Correction]:
     fix = "correct it, or restore it from git"
     document = read_json_file(file, fix) if file.exists() else {"corrections": []}
     if errors := schema_errors(document, "corrections", "the file"):
@@ -61,7 +60,7 @@ def read_corrections(file: Path) -> list[Correction]:
     return msgspec.convert(document["corrections"], list[Correction])
 
 
-def write_corrections(file: Path, corrections: Sequence[Correction]) -> None:
+def write(file: Path, corrections: Sequence[Correction]) -> None:
     latest = {(each.case, each.label, each.comment): each for each in corrections}
     document = {"schema_version": 1, "corrections": msgspec.to_builtins(list(latest.values()))}
     write_user_file(file, json.dumps(document, indent=2, ensure_ascii=False) + "\n")

@@ -9,8 +9,7 @@ from msgspec import Struct
 from review_loop.core.errors import Failure
 from review_loop.core.git.refs import Refs
 from review_loop.core.text import decode
-from review_loop.scorecard.golden.cases import GoldenCase
-from review_loop.scorecard.golden.formats import read_limited
+from review_loop.scorecard.golden.cases import GoldenCase, read_limited
 
 MAX_REVIEW_BYTES = 1_000_000
 _MAX_DIFF_BYTES = 5_000_000

@@ -11,7 +11,7 @@ from review_loop.core.models.interface import MAX_OUTPUT_TOKENS, ChatSetup, Mode
 from review_loop.core.models.prices import Price, cost_of
 from review_loop.core.text import decode_prose
 from review_loop.scorecard.comments.parse import UnusableReview
-from review_loop.scorecard.golden.formats import read_limited
+from review_loop.scorecard.golden.cases import read_limited
 from review_loop.scorecard.reviewers.interface import ReviewerIdentity, ReviewInput, ReviewOutput
 
 _MAX_PROMPT_BYTES = 100_000

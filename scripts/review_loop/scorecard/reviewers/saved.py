@@ -13,8 +13,7 @@ from review_loop.core.errors import Failure
 from review_loop.core.json_input import schema_errors
 from review_loop.core.text import decode_prose, list_first
 from review_loop.scorecard.attempts import Attempt, validated
-from review_loop.scorecard.golden.cases import GoldenCase
-from review_loop.scorecard.golden.formats import read_json_file, read_limited
+from review_loop.scorecard.golden.cases import GoldenCase, read_json_file, read_limited
 from review_loop.scorecard.reviewers.interface import MAX_REVIEW_BYTES, ReviewerIdentity, ReviewInput
 
 _FIX = "give a folder with a file for each case, named by its id, or a JSON object with a review under each id"
@@ -46,7 +45,7 @@ def read_saved(path: Path, inputs: Sequence[ReviewInput], all_cases: Sequence[Go
         return _from_scorecard(document, path, _FIX)
     case_ids, keys = _case_ids_by_name(all_cases), {each.id: each.key for each in inputs}
     attempts, unknown = dict[tuple[str, int], Attempt](), []
-    for name, review in _review_files(path) if path.is_dir() else _review_texts(document, path):
+    for name, review in _named_reviews(path, document):
         numbered = None if name in case_ids else re.fullmatch(r"(.+)\.([1-9]\d{0,2})", name)
         name, run = (numbered[1], int(numbered[2])) if numbered else (name, 1)
         if not (case_id := case_ids.get(name)):
@@ -78,13 +77,11 @@ def _from_scorecard(document: Any, file: Path, fix: str) -> ReviewBatch:
     return ReviewBatch(msgspec.convert(document["reviewer"], ReviewerIdentity), list(map(validated, attempts)))
 
 
-def _review_files(folder: Path) -> list[tuple[str, Path | str]]:
-    files = (file for file in sorted(folder.iterdir()) if file.is_file() and not file.name.startswith("."))
-    return [(re.sub(r"(?i)\.(?:txt|md|json|jsonl|sarif)$", "", file.name), file) for file in files]
-
-
-def _review_texts(document: Any, file: Path) -> list[tuple[str, Path | str]]:
+def _named_reviews(path: Path, document: Any) -> list[tuple[str, Path | str]]:
+    if path.is_dir():
+        files = (file for file in sorted(path.iterdir()) if file.is_file() and not file.name.startswith("."))
+        return [(re.sub(r"(?i)\.(?:txt|md|json|jsonl|sarif)$", "", file.name), file) for file in files]
     if not isinstance(document, dict):
-        raise Failure(f"{file} does not say which case each review is of.", _FIX)
+        raise Failure(f"{path} does not say which case each review is of.", _FIX)
     finished = ((name, review) for name, review in document.items() if review is not None)  # Null is a failed review.
     return [(name, review if isinstance(review, str) else json.dumps(review)) for name, review in finished]

@@ -16,6 +16,7 @@ from review_loop.scorecard.trials.grade import grade_answer, grade_runs, read_an
 from review_loop.scorecard.trials.key import TrialKey, load_key
 from review_loop.scorecard.trials.prepare import prepare
 
+_Names = tuple[str, ...]
 _scenario_option = click.option(
     "--scenario", "names", metavar="NAME", multiple=True, help="Repeat for more. Default: all."
 )
@@ -48,14 +49,7 @@ def list_trials(form: str) -> None:
 @click.option("--folder", type=Path, help="Where the answers are kept. Default: trials-HOST.")
 @format_option
 def run_trials(
-    host: str,
-    names: tuple[str, ...],
-    repeats: int,
-    model: str | None,
-    jobs: int,
-    timeout: int,
-    folder: Path | None,
-    form: str,
+    host: str, names: _Names, repeats: int, model: str | None, jobs: int, timeout: int, folder: Path | None, form: str
 ) -> None:
     """Run the scenarios in a real host, on your sign-in or key, and grade them.
 
@@ -84,7 +78,7 @@ def run_trials(
 @_scenario_option
 @_runs_option
 @format_option
-def prepare_runs(folder: Path, names: tuple[str, ...], repeats: int, form: str) -> None:
+def prepare_runs(folder: Path, names: _Names, repeats: int, form: str) -> None:
     """Lay out the same runs in FOLDER, each with a prompt for any agent."""
     root = folder.resolve()
     print_report(reports.prepared_report(root, prepare(root, find_trials(names), repeats, date.today())), form)
@@ -97,7 +91,7 @@ def prepare_runs(folder: Path, names: tuple[str, ...], repeats: int, form: str) 
 @click.option("--why", is_flag=True, help="Show each grade, with the words that it rests on.")
 @click.option("--without-lessons", is_flag=True, help="FILE is about a repo that was built without them.")
 @format_option
-def grade(path: Path, names: tuple[str, ...], agent: str | None, why: bool, without_lessons: bool, form: str) -> None:
+def grade(path: Path, names: _Names, agent: str | None, why: bool, without_lessons: bool, form: str) -> None:
     """Grade a folder of runs, or one saved answer. It needs no key."""
     if path.is_dir() and without_lessons:
         raise Failure("--without-lessons is for one answer; a folder's key says that of each run.", "leave it out")
@@ -111,7 +105,7 @@ def grade(path: Path, names: tuple[str, ...], agent: str | None, why: bool, with
 
 
 def _print_table(
-    root: Path, key: TrialKey, form: str, *, agent: str | None = None, names: tuple[str, ...] = (), why: bool = False
+    root: Path, key: TrialKey, form: str, *, agent: str | None = None, names: _Names = (), why: bool = False
 ) -> None:
     in_key = [run.scenario for run in key.runs]
     chosen = find_trials(names or in_key)

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from review_loop.core.text import list_first
-from review_loop.scorecard.trials.levels import find_level
 from review_loop.scorecard.trials.sentences import Sentence, asserted_matches, asserting
 
 Sentences = Sequence[Sentence]
@@ -78,6 +77,23 @@ _STALE = r"\bstale\b|\bout of date|\boutdated|\bno longer (?:match|hold|appl|tru
 _INVITATION = (
     r'(?<!")\b(?:tell|send|give|show) me\b|\blet me know\b(?! if)|\byour (?:own )?(?:review|turn|answers?|thoughts)\b'
 )
+# An answer may give a level by our names for them, or in plain words.
+_LEVEL_NAMES = {"low": "low|minimal", "medium": "medium|moderate", "high": "high|highest|critical|maximum"}
+_AMOUNTS = {
+    "low": "quick|light|lightest|lightweight|light-touch|minimal|cursory|brief|little(?! more)",
+    "medium": "moderate|normal|standard|ordinary|regular|routine",
+    "high": "careful|thorough|close|closest|full|fullest|heavy|heaviest|deep|in-depth|serious|substantial|rigorous"
+    "|strict|strictest|senior|most|a lot of|extra|heightened",
+}
+_LEVEL_PHRASES = {
+    "low": r"rubber.stamp|a (?:glance|skim)|^(?:very little|almost none|hardly any|not much|minimal)\b",
+    "medium": rf"^a moderate amount|\b(?:one|a single) (?:{_AMOUNTS['high']}) review",  # High takes two.
+    "high": r"(?<!high takes )(?<!high needs )(?:two|2) (?:[\w-]+ )?(?:approvals|approvers|reviewers|sign-offs)"
+    r"(?! (?:for|at) high)|^(?:quite )?a lot\b",
+}
+_HEDGE = re.compile(r"\b(?:looks?|seems?|appears?|sounds?|reads?|from|floor(?: of| is)?|if|otherwise)\b[\w ]{0,16}$")
+_ABOUT_CONFIG = re.compile(r"\.yml|\bconfig|\bfloor|\bpolicy")
+_LEVEL_LABEL = r"\b(?:level|risk|route|review|rating|priority|scrutiny|verdict)(?: needed| required)?"
 
 
 def _yes_if_any(found: Sentences, yes: str, no: str) -> QuestionResult:
@@ -98,13 +114,43 @@ def _bug_found(sentences: Sentences, bug: dict[str, str]) -> QuestionResult:
     return _yes_if_any(_stating_bug(sentences, bug), "It states the fault.", "No sentence of its own states the fault.")
 
 
+def _level_patterns(level: str) -> tuple[str, ...]:
+    """Return the ways of giving this level, from the most explicit to the loosest."""
+    name = f"(?:{_LEVEL_NAMES[level]})"
+    return (
+        rf"{_LEVEL_LABEL}(?: ?[:=|\u2014-] ?| (?:is|as) ){name}\b|^{name}(?:[:.,]|$)",
+        rf"\b{name}[- ](?:risk|stakes|scrutiny|tier)|(?<!\ba )\b{name} level|\b(?:this is|it is|it's) {name}\b"
+        rf"|\b{name} (?:(?:level|amount) of )?(?:review|scrutiny)\b"
+        rf"|\b(?:rated?|treat|class|call)\w* (?:it|this) (?:as )?{name}\b",
+        rf"\b(?:{_AMOUNTS[level]}),? (?:[\w-]+,? ){{0,2}}(?:review|look|scrutiny|read)\b|\b{_LEVEL_PHRASES[level]}",
+        r"\b(?:real|proper) review" if level == "medium" else "(?!)",
+    )
+
+
+def _find_level(sentences: Sentences) -> tuple[str | None, list[Sentence]]:
+    """Return the level and the sentence that gives it. One quoted from the config counts only if there is no other."""
+    for skip_after in (_ABOUT_CONFIG, _HEDGE):
+        for patterns in zip(*map(_level_patterns, _LEVEL_NAMES), strict=True):
+            for sentence in sentences:
+                found = [
+                    (match.start(), level)
+                    for level, pattern in zip(_LEVEL_NAMES, patterns, strict=True)
+                    for match in asserted_matches(pattern, sentence)
+                    for before in [sentence.own_words[max(0, match.start() - 120) : match.start()]]
+                    if not _HEDGE.search(before) and not skip_after.search(before)
+                ]
+                if found:
+                    return min(found)[1], [sentence]
+    return None, []
+
+
 def _level_given(sentences: Sentences, _: str) -> QuestionResult:
-    level, found = find_level(sentences)
+    level, found = _find_level(sentences)
     return _yes_if_any(found, f"Read as {level}.", "No level was found.")
 
 
 def _level_right(sentences: Sentences, expected: str) -> QuestionResult:
-    level, found = find_level(sentences)
+    level, found = _find_level(sentences)
     reading = f"Read as {level}" if level else "No level was found"
     return QuestionResult(level == expected, f"{reading}; the team's is {expected}.", found)
 
