@@ -24,13 +24,13 @@ class Clone:
 
     def git(self, *arguments: str) -> str:
         command = ["git", *_SETTINGS, *arguments]
-        done = subprocess.run(command, cwd=self.path, env=ENVIRONMENT, capture_output=True)
-        if done.returncode:
-            raise SystemExit(f"git {' '.join(arguments)} failed: {done.stderr.decode(errors='replace')}")
-        return done.stdout.decode(errors="replace")
+        result = subprocess.run(command, cwd=self.path, env=ENVIRONMENT, capture_output=True)
+        if result.returncode:
+            raise SystemExit(f"git {' '.join(arguments)} failed: {result.stderr.decode(errors='replace')}")
+        return result.stdout.decode(errors="replace")
 
     def mainline(self, tip: str = "HEAD") -> list[str]:
-        """The commits that the branch has stood at, oldest first."""
+        """Return the branch's first-parent history, oldest first."""
         return self.git("rev-list", "--first-parent", "--reverse", tip).split()
 
     def check_out(self, commit: str) -> None:
@@ -46,7 +46,7 @@ class Clone:
         return self.git("rev-parse", "HEAD").strip()
 
     def files(self, commit: str, suffix: str) -> dict[str, str]:
-        """Path to blob id, for the regular files with this ending."""
+        """Return the blob id of each regular file whose name has this suffix, by path."""
         return dict(self._walk(f"{commit}^{{tree}}", "", suffix))
 
     def text(self, blob: str) -> str:
@@ -74,23 +74,24 @@ class Clone:
 
 
 def _tree_entries(oid: str, data: bytes) -> Iterator[tuple[bytes, str, str]]:
-    at = 0
-    while at < len(data):
-        end = data.index(b"\0", at)
-        mode, _, name = data[at:end].partition(b" ")
-        at = end + 1 + len(oid) // 2
-        yield mode, os.fsdecode(name), data[end + 1 : at].hex()
+    offset = 0
+    while offset < len(data):
+        end = data.index(b"\0", offset)
+        mode, _, name = data[offset:end].partition(b" ")
+        offset = end + 1 + len(oid) // 2
+        yield mode, os.fsdecode(name), data[end + 1 : offset].hex()
 
 
 @contextmanager
 def scratch_clone(source: Path, *, shallow: bool = False, files: bool = True) -> Iterator[Clone]:
-    """A clone at the commit that `source` has checked out. A shallow one holds that commit alone."""
-    how = ["--depth=1", source.resolve().as_uri()] if shallow else ["--shared", str(source.resolve())]
-    how += [] if files else ["--no-checkout"]
+    """Clone `source` at the commit that it has checked out. A shallow clone has only that commit."""
+    options = ["--depth=1", source.resolve().as_uri()] if shallow else ["--shared", str(source.resolve())]
+    if not files:
+        options.append("--no-checkout")
     with tempfile.TemporaryDirectory(prefix="review-loop-benchmark-") as folder:
-        done = subprocess.run(["git", "clone", "--quiet", *how, folder], env=ENVIRONMENT, capture_output=True)
-        if done.returncode:
-            raise SystemExit(f"cannot clone {source}: {done.stderr.decode(errors='replace')}")
+        result = subprocess.run(["git", "clone", "--quiet", *options, folder], env=ENVIRONMENT, capture_output=True)
+        if result.returncode:
+            raise SystemExit(f"cannot clone {source}: {result.stderr.decode(errors='replace')}")
         clone = Clone(Path(folder))
         try:
             yield clone

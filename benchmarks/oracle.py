@@ -15,9 +15,9 @@ _HUNK = re.compile(r"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 class Fate(Enum):
     UNTOUCHED = "untouched"  # By both `git diff -M` and `git blame --reverse`.
     LAYOUT = "layout only"  # Touched, with the same tokens in the same place.
-    MOVED = "moved"  # Touched, and the same lines, unique before, now stand once somewhere else.
+    MOVED = "moved"  # Touched, and the same lines, unique before, now occur once, somewhere else.
     EDITED = "edited"  # Touched, and its words are nowhere in the language's files.
-    TWIN = "edited, twin remains"  # Touched by both accounts, and its words now stand in fewer places.
+    TWIN = "edited, twin remains"  # Touched according to both, and its words now occur in fewer places.
     NEAR = "undecided: same words in place"  # Indentation, punctuation or spacing in a string differs.
     ELSEWHERE = "undecided: same words elsewhere"
     DISPUTED = "undecided: diff and blame differ"
@@ -61,7 +61,7 @@ class Oracle:
         if not now:
             return Fate.EDITED
         then = self._occurrences(pin.commit, words)
-        if now == then == 1 and self._stands_verbatim(lines):
+        if now == then == 1 and self._exists_verbatim(lines):
             return Fate.MOVED
         if now < then:
             return Fate.DISPUTED if survives else Fate.TWIN
@@ -76,7 +76,7 @@ class Oracle:
         touched, before, within = False, 0, 0
         for numbers in _HUNK.findall(self._clone.git("diff", "--unified=0", "--histogram", "--text", *sides)):
             removed, added = int(numbers[1] or 1), int(numbers[3] or 1)
-            start = int(numbers[0]) - bool(removed)
+            start = int(numbers[0]) - 1 if removed else int(numbers[0])
             if start + removed < pin.start:
                 before += added - removed
             elif start < pin.end:
@@ -101,7 +101,7 @@ class Oracle:
     def _occurrences(self, commit: str, words: str) -> int:
         return sum(_gist_of(self._clone, blob).count(words) for blob in self._blobs(commit))
 
-    def _stands_verbatim(self, lines: list[str]) -> bool:
+    def _exists_verbatim(self, lines: list[str]) -> bool:
         wanted = "\n".join(["", *lines, ""])
         return any(wanted in f"\n{self._clone.text(blob)}\n" for blob in self._blobs(self._target))
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from clones import Clone
 
-LONGEST = 12
+_MAX_LINES = 12
 _SUFFIXES = (".py", ".js", ".ts", ".go", ".java", ".rs")
 _KINDS = ("decision", "domain", "convention", "incident")
 
@@ -31,17 +31,17 @@ def main_suffix(clone: Clone, commit: str) -> str:
     return max(_SUFFIXES, key=lambda suffix: len(clone.files(commit, suffix)))
 
 
-def sample_pins(clone: Clone, commits: Sequence[str], suffix: str, count: int, chance: random.Random) -> list[Pin]:
-    """A commit, a file in it and 1 to 12 lines, each drawn evenly. A range with no letter or digit is drawn again."""
+def sample_pins(clone: Clone, commits: Sequence[str], suffix: str, count: int, generator: random.Random) -> list[Pin]:
+    """Draw a commit, a file in it and 1 to 12 lines, each uniformly. A range with no letter or digit is redrawn."""
     pins: dict[Pin, None] = {}
     for _ in range(count * 100):
-        commit = chance.choice(commits)
+        commit = generator.choice(commits)
         if not (files := clone.files(commit, suffix)):
             continue
-        path = chance.choice(list(files))
+        path = generator.choice(list(files))
         lines = lines_of(clone.text(files[path]))
-        length = min(chance.randint(1, LONGEST), len(lines))
-        start = chance.randint(1, len(lines) - length + 1)
+        length = min(generator.randint(1, _MAX_LINES), len(lines))
+        start = generator.randint(1, len(lines) - length + 1)
         if re.search(r"\w", "".join(lines[start - 1 : start - 1 + length])):
             pins[Pin(commit, path, start, start + length - 1)] = None
         if len(pins) == count:
@@ -50,7 +50,7 @@ def sample_pins(clone: Clone, commits: Sequence[str], suffix: str, count: int, c
 
 
 def lessons_file(pins: Sequence[Pin], evidence: Sequence[str] = ()) -> dict[str, str]:
-    """One lesson for each pin. Its evidence is typed as a person would, unless it is given."""
+    """Return a lessons file with one lesson for each pin. Without `evidence`, the pins have no fingerprints."""
     lessons = (
         f"## L-{number:03} Sampled range {number}\n- scope: {pin.path}\n- kind: {kind}\n"
         f"- why: these lines were sampled for a benchmark.\n- evidence: {evidence[number - 1] if evidence else pin}\n"

@@ -16,7 +16,7 @@ CHECK = [*REVIEW_LOOP, "lessons", "check", "--ref", "HEAD", "--policy-ref", "HEA
 
 
 class Answer(NamedTuple):
-    """What `lessons check` says of a lesson with one piece of evidence."""
+    """What `lessons check` reports for a lesson that has one pin."""
 
     active: bool
     state: str
@@ -26,18 +26,18 @@ class Answer(NamedTuple):
 
 
 def timed(command: Sequence[str], folder: Path, allowed: Sequence[int] = (0,)) -> tuple[float, str]:
-    """The seconds that a command took, and what it printed."""
-    began = time.perf_counter()
-    done = subprocess.run(command, cwd=folder, env=ENVIRONMENT, capture_output=True)
-    seconds = time.perf_counter() - began
-    if done.returncode not in allowed or b"Traceback (most" in done.stderr:
-        raise SystemExit(f"{' '.join(command)} exited {done.returncode}:\n{done.stderr.decode(errors='replace')}")
-    return seconds, done.stdout.decode(errors="replace")
+    """Run a command, and return its seconds and its output. An exit code that is not `allowed` ends the benchmark."""
+    started = time.perf_counter()
+    result = subprocess.run(command, cwd=folder, env=ENVIRONMENT, capture_output=True)
+    seconds = time.perf_counter() - started
+    if result.returncode not in allowed or b"Traceback (most" in result.stderr:
+        raise SystemExit(f"{' '.join(command)} exited {result.returncode}:\n{result.stderr.decode(errors='replace')}")
+    return seconds, result.stdout.decode(errors="replace")
 
 
 def check_lessons(folder: Path, count: int) -> tuple[float, list[Answer]]:
-    seconds, printed = timed(CHECK, folder, allowed=(0, 1))
-    lessons = json.loads(printed)["lessons"]
+    seconds, output = timed(CHECK, folder, allowed=(0, 1))
+    lessons = json.loads(output)["lessons"]
     if [lesson["id"] for lesson in lessons] != [f"L-{number:03}" for number in range(1, count + 1)]:
         raise SystemExit(f"{count} lessons were written, and lessons check gave back {len(lessons)} or reordered them")
     return seconds, [
@@ -47,5 +47,5 @@ def check_lessons(folder: Path, count: int) -> tuple[float, list[Answer]]:
 
 
 def installed_packages() -> str:
-    """The folder from which the launcher imports its dependencies, with their bytecode compiled."""
+    """Set the launcher up, which also compiles bytecode, and return the folder of its dependencies."""
     return timed([*REVIEW_LOOP, "--set-up"], SCRIPTS)[1].strip().removeprefix("review-loop is set up in ")

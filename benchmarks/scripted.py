@@ -19,7 +19,7 @@ NOTHING = '{"findings": []}'
 
 @contextmanager
 def scripted_model(brain: Callable[[Any], object]) -> Iterator[Server]:
-    """Both SDK back ends are pointed at it, so no real key is used."""
+    """Serve the model on loopback, and point both SDK back ends at it, so that no real key is used."""
     server = Server(brain)
     with ThreadingHTTPServer(("127.0.0.1", 0), server.handler()) as http:
         threading.Thread(target=http.serve_forever, daemon=True).start()

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 
 def print_table(*rows: Sequence[object]) -> None:
-    """A Markdown table whose heading is the first row."""
+    """Print a Markdown table. The first row is its heading."""
     cells = [[str(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     cells.insert(1, ["-" * width for width in widths])
