@@ -1,4 +1,4 @@
-"""Finds the weights in `routing/risk/score.py`, and shows how they do on a repository that was left out of the fit.
+"""Finds the weights in `router/risk/score.py`, and shows how they do on a repository that was left out of the fit.
 
 A commit is faulty if a later fix or revert removed a line that it wrote, and half so if only in a test. The sample is
 of commits that change source, in at most 100 files. It leaves out the first fifth of the history, and the last eighth.
@@ -41,18 +41,20 @@ def samples(folder: Path, most: int) -> Iterator[Sample]:
     repository = Repository(folder)
     head = repository.run("rev-parse", "HEAD")
     build_index(repository, head)
-    tip = open_history(repository, head)
-    assert tip
-    commits = {commit.oid: commit for commit in tip.commits()}
+    history = open_history(repository, head)
+    assert history
+    commits = {commit.oid: commit for commit in history.commits()}
     blamed = blames(folder, lambda oid: commits[oid].is_fault)
-    line = [commits[oid] for oid in repository.run("rev-list", "--first-parent", "--no-merges", head).split()]
-    pool = [each for each in line[len(line) // 8 : len(line) * 4 // 5] if each.files <= 100 and not each.gap]
-    pool = [each for each in pool if any(path.endswith(SOURCES) for path in tip.paths_in([each]))]
+    mainline = [commits[oid] for oid in repository.run("rev-list", "--first-parent", "--no-merges", head).split()]
+    pool = [
+        each for each in mainline[len(mainline) // 8 : len(mainline) * 4 // 5] if each.files <= 100 and not each.gap
+    ]
+    pool = [each for each in pool if any(path.endswith(SOURCES) for path in history.paths_in([each]))]
     for commit in random.Random(1).sample(pool, min(most, len(pool))):
-        then = tip.at(commit.oid)
-        if then and then.parent and (before := tip.at(then.parent)):
-            change = change_between(repository, then.parent, commit.oid)
-            added = sum(len(hunk.new) for file in change.files for hunk in file.hunks)
+        at_commit = history.at(commit.oid)
+        if at_commit and at_commit.parent and (before := history.at(at_commit.parent)):
+            change = change_between(repository, at_commit.parent, commit.oid)
+            added = sum(file.added_count for file in change.files)
             roles = set(map(role_of_path, blamed[commit.oid]))
             features = features_of(file_histories(change, frozenset(), before), before.now)
             yield Sample(features, added, (bool(roles), Role.CODE in roles))
@@ -95,14 +97,14 @@ def main() -> None:
     groups = {}
     for source in options.clones:
         name = source.resolve().name
-        kept = options.keep and options.keep / f"{name}.json"
-        if kept and kept.exists():
-            groups[name] = list(map(Sample._make, json.loads(kept.read_bytes())))
+        cached = options.keep and options.keep / f"{name}.json"
+        if cached and cached.exists():
+            groups[name] = list(map(Sample._make, json.loads(cached.read_bytes())))
             continue
         with scratch_clone(source, files=False) as clone:
             groups[name] = list(samples(clone.path, options.commits))
-        if kept:
-            kept.write_bytes(json.dumps(groups[name]).encode())
+        if cached:
+            cached.write_bytes(json.dumps(groups[name]).encode())
     rows = []
     for name, group in groups.items() if len(groups) > 1 else ():
         weights, _ = fit([other for other in groups.values() if other is not group])

@@ -1,7 +1,7 @@
 """How well does the route's score rank commits that someone else has labelled?
 
 LABELS is a CSV with `commit`, `author_date` (seconds) and `buggy`. The later 30% by date is measured. The history is
-indexed once, at the tip. Each commit is then judged against its first parent, as the base and as the policy, by the
+indexed once, at the tip. Each commit is then scored against its first parent, as the base and as the policy, by the
 functions that `route` calls. A sample also goes through the command line, and must get the very same score.
 """
 
@@ -26,7 +26,7 @@ from review_loop.router.reasons import floor_reasons
 from review_loop.router.risk.lookup import look_up_risk
 
 
-class Judged(NamedTuple):
+class ScoredCommit(NamedTuple):
     score: float
     floor: int
     added: int
@@ -38,13 +38,15 @@ def printed_score(folder: Path, commit: str) -> float:
     return float(json.loads(timed([*command, "--format=json"], folder)[1])["score"])
 
 
-def judge(repository: Repository, commit: str) -> Judged:
-    change, policy = load_change_and_policy(repository, ChangeSelection(f"{commit}^", commit, None, f"{commit}^"))
+def score_commit(repository: Repository, commit: str) -> ScoredCommit:
+    change, policy = load_change_and_policy(
+        repository, ChangeSelection(base=f"{commit}^", head=commit, policy_ref=f"{commit}^")
+    )
     score = look_up_risk(change, policy, marked_generated(change, policy)).score
-    return Judged(
+    return ScoredCommit(
         printed_score(repository.root, commit) if score is None else score,
         max((reason.level for reason in floor_reasons(change, policy, ())), default=1),
-        sum(len(hunk.new) for file in change.files for hunk in file.hunks),
+        sum(file.added_count for file in change.files),
         change.line_count,
     )
 
@@ -70,12 +72,12 @@ def main() -> None:
     with scratch_clone(options.clone, files=False) as clone:
         print(timed([*REVIEW_LOOP, "risk", "index", "--policy-ref=HEAD"], clone.path)[1].partition("\n\n")[0])
         repository = Repository(clone.path)
-        judged = {commit: judge(repository, commit) for commit in later}
+        scored = {commit: score_commit(repository, commit) for commit in later}
         for commit in random.Random(1).sample(list(later), options.check):
-            if printed_score(clone.path, commit) != judged[commit].score:
+            if printed_score(clone.path, commit) != scored[commit].score:
                 raise SystemExit(f"the command line gives {commit} another score")
     buggy = list(later.values())
-    scores, floors, added, lines = zip(*judged.values(), strict=True)
+    scores, floors, added, lines = zip(*scored.values(), strict=True)
     rankings = {
         "Built-in floor": floors,
         "Lines added": added,

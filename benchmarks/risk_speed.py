@@ -1,6 +1,6 @@
 """What do the first index, and a route that uses it, cost?
 
-The index is held against `git log --numstat`. Routes are of ordinary commits, as in `route_speed.py`, with no lessons
+The index is compared with `git log --numstat`. Routes are of ordinary commits, as in `route_speed.py`, with no lessons
 and no config, so that history's share is as large as it gets. Each is taken in turns with and without the index.
 """
 

@@ -9,7 +9,6 @@ from lesson_files import CONFIG
 from repos import Repo
 from review_loop.core.errors import Failure
 from review_loop.core.policy.config import parse_config
-from review_loop.router.risk.functions import function_at
 
 CART, MENU = "shop/cart.py", "shop/menu.py"
 
@@ -193,27 +192,6 @@ def test_thresholds_that_have_no_score_to_go_by_are_warned_of(repo):
 def test_thresholds_that_make_no_sense_are_refused(entry):
     with pytest.raises(Failure, match="high_from"):
         parse_config(f"risk: {entry}\n")
-
-
-@pytest.mark.parametrize(
-    ("source", "name"),
-    [
-        (
-            "class Cart:\n    def total(\n        self,\n    ):\n        if a:\n            HERE\n    b = 1",
-            "Cart.total",
-        ),
-        ("public class Cart {\n  public List<A> total(int a) throws E\n  {\n    HERE;\n  }\n}", "Cart.total"),
-        ("func (c *Cart) Total() int {\n\tfor a {\n\t\tHERE\n\t}\n}\nfunc Other() {\n}", "Total"),
-        ("cart.total = function total(a) {\n  each(function () {\n    HERE\n  })\n}", "total"),
-        ("class Cart:\n    def total(self):\n        pass\n    HERE = 1", None),
-    ],
-)
-def test_the_function_around_a_line(source, name):
-    lines = source.split("\n")
-    number = next(at for at, line in enumerate(lines, 1) if "HERE" in line)
-    found = function_at(lines, number)
-    assert (found and found.name) == name
-    assert not found or (number in found.lines and "Other" not in lines[found.lines[-1] - 1])
 
 
 def test_doctor_warns_of_an_index_that_is_behind_but_not_of_none(repo):

@@ -13,6 +13,7 @@ from review_loop.core.git.patches import CommitPatch, patch_reader
 from review_loop.core.git.repository import Repository
 from review_loop.core.git.shared_state import SharedState
 from review_loop.core.git.state import HOME_VARIABLE
+from review_loop.core.languages.roles import TEST_FILE_GLOBS
 from review_loop.core.text import shorten
 from review_loop.router.history import INDEX_FILE
 from review_loop.router.history.commits import Ancestry, CommitGap, CommitKind, IndexedCommit
@@ -21,8 +22,20 @@ from review_loop.router.history.store import IndexStore, is_intact, pack_numbers
 
 # Only the names of these files are indexed. No fault is looked for in them, and they are often half of all patches.
 _NAMES_ONLY = (
-    *("**/test/**", "**/tests/**", "**/__tests__/**", "**/testdata/**", "**/node_modules/**", "*_test.go"),
-    *("*.md", "*.rst", "*.adoc", "*.txt", "*.po", "*.svg", "*.csv", "*.map", "*.min.js", "*.snap"),
+    *TEST_FILE_GLOBS,
+    *(
+        "**/node_modules/**",
+        "*.md",
+        "*.rst",
+        "*.adoc",
+        "*.txt",
+        "*.po",
+        "*.svg",
+        "*.csv",
+        "*.map",
+        "*.min.js",
+        "*.snap",
+    ),
     *("*.lock", "*-lock.json", "*-lock.yaml", "go.sum", "CHANGES", "CHANGELOG"),
 )
 _LONGEST_SUBJECT = 200

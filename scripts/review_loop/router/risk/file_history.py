@@ -6,11 +6,13 @@ Every sequence of commits here has the newest first.
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from math import fsum
 from typing import NamedTuple
 
 from review_loop.core.change.change import Change, FileChange
 from review_loop.core.git.snapshot import Commit
+from review_loop.core.languages.functions import FunctionIndex, FunctionSpan
 from review_loop.core.languages.roles import Role, is_generated, role_of, role_of_path
 from review_loop.router.history.commits import MOST_FILES_IN_A_FIX, YEAR, FileTouch, IndexedCommit
 from review_loop.router.history.line_hashes import (
@@ -21,7 +23,6 @@ from review_loop.router.history.line_hashes import (
     without_layout,
 )
 from review_loop.router.history.query import IndexedHistory
-from review_loop.router.risk.functions import IndentedFunction, function_at
 
 _HALF_LIFE = YEAR
 _ROLE_WEIGHTS = {Role.CODE: 1.0, Role.TEST: 0.5, Role.CONFIG: 0.25}  # Docs, data and generated files have none.
@@ -111,17 +112,17 @@ def _function_histories(
     file: FileChange, touches: Sequence[FileTouch], history: IndexedHistory
 ) -> tuple[FunctionHistory, ...]:
     """Credit each line of each edited function to the latest commit that added a line with its hash."""
-    functions = list(_edited_functions(file))
+    functions = dict.fromkeys(_edited_functions(file))
     if not functions:
         return ()
     lines = encode_lines(file.old_lines)
     occurrences = Counter(without_layout(lines))
-    uncredited: dict[int, IndentedFunction] = {}
+    uncredited: dict[int, FunctionSpan] = {}
     for function in functions:
         body = significant_lines(lines[function.lines[0] - 1 : function.lines[-1]])
         # A line that occurs twice could have been written for the other place.
         uncredited |= dict.fromkeys(line_hashes(line for line in body if occurrences[line] == 1), function)
-    commits: dict[IndentedFunction, list[IndexedCommit]] = {function: [] for function in functions}
+    commits: dict[FunctionSpan, list[IndexedCommit]] = {function: [] for function in functions}
     for touch in touches:
         if uncredited and touch.added:
             for function in {uncredited.pop(line) for line in uncredited.keys() & history.hashes(touch).added}:
@@ -129,19 +130,15 @@ def _function_histories(
     return tuple(FunctionHistory(function.name, function.lines, tuple(commits[function])) for function in commits)
 
 
-def _edited_functions(file: FileChange) -> Iterator[IndentedFunction]:
-    last = None
+def _edited_functions(file: FileChange) -> Iterator[FunctionSpan]:
+    old = FunctionIndex.of(file.base_path or file.path, file.old_lines)
+    new = cache(lambda: FunctionIndex.of(file.path, file.new_lines))
     for hunk in file.hunks[:_MOST_HUNKS]:
-        for number in (hunk.old[0], hunk.old[-1]) if hunk.old else (hunk.old.start - 1,):
-            if last and number in last.lines:
-                continue
-            function = function_at(file.old_lines, number)
-            # What is added below a function's last line may be the next function.
-            if function and not hunk.old:
-                grown = function_at(file.new_lines, hunk.new[-1])
-                function = function if grown and grown.name == function.name else None
-            if function and function != last:
-                yield (last := function)
+        if hunk.old:
+            yield from filter(None, (old.at(hunk.old[0]), old.at(hunk.old[-1])))
+        # What is added below a function's last line may be the next function.
+        elif (above := old.at(hunk.old.start - 1)) and (grown := new().at(hunk.new[-1])) and grown.name == above.name:
+            yield above
 
 
 def _missing_partner(touches: Sequence[FileTouch], history: IndexedHistory, change: Change) -> Partner | None:
