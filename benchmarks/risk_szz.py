@@ -1,6 +1,6 @@
 """Labels by the usual SZZ method: a fix blames the commits that last wrote the lines that it removes.
 
-Lines are followed by their numbers along the first parents. Labels made from the index's own line hashes would flatter it.
+Lines are followed by their numbers along the first parents. Labels from the index's own hashes would flatter it.
 """
 
 import re

@@ -180,7 +180,7 @@ def test_renewing_an_exception_is_high(repo):
 
 
 @pytest.mark.parametrize(("name", "broken"), [(CONFIG, "flor: []\n"), (FILE, INCIDENT.encode("utf-16"))])
-def test_a_broken_rule_file_stops_every_change_but_the_one_that_mends_it(repo, name, broken):
+def test_a_broken_rule_file_stops_every_change_but_the_one_that_fixes_it(repo, name, broken):
     repo.commit({name: broken})
     repo.write(EDIT)
     refused(repo.run("route"), f"on main, {name}")
@@ -189,7 +189,7 @@ def test_a_broken_rule_file_stops_every_change_but_the_one_that_mends_it(repo, n
     repo.write({name: RULES[name]})
     route = repo.route()
     assert route["level"] == "high"
-    assert "mends it" in route["warnings"][0]["text"]
+    assert "fixes it" in route["warnings"][0]["text"]
 
 
 def test_a_change_that_breaks_the_config_is_warned_of(clone):

@@ -21,12 +21,12 @@ def start(*paths, files=None, **options):
     return story
 
 
-def rounds(story, hot, number, *, also=(), mended=True):
+def rounds(story, hot, number, *, also=(), fixed=True):
     """Five commits each. It gives those that are faulty: one a round, in `hot`."""
     faulty = []
     for _ in range(number):
         faulty.append(rewrite(story, hot, also=also))
-        rewrite(story, hot, "Fix the wrong rate" if mended else "Work")
+        rewrite(story, hot, "Fix the wrong rate" if fixed else "Work")
         for path in CALM:
             rewrite(story, path)
     return faulty
@@ -39,7 +39,7 @@ def backtest(repo, *options, age=("--min-age", 0)):
     return result.json("risk-backtest")
 
 
-def said(repo, *options):
+def printed(repo, *options):
     """The text, without its line breaks."""
     result = repo.run("risk", "backtest", *options)
     assert result.code == 0, result.err

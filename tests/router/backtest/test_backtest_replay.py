@@ -1,7 +1,7 @@
 import pytest
 
 from review_loop.router.backtest import replay
-from router.backtest.histories import CALM, CONFIG, backtest, by_commit, rewrite, rounds, said, start
+from router.backtest.histories import CALM, CONFIG, backtest, by_commit, printed, rewrite, rounds, start
 from router.risk.pasts import INDEX, module, routed
 
 CART = "shop/cart.py"
@@ -32,7 +32,7 @@ def test_a_replayed_score_is_the_routes_and_nothing_later_can_change_it(repo):
 
 def test_a_change_is_faulty_if_a_fix_rewrote_it_or_a_revert_names_it(repo):
     story = start(CART, "tests/test_cart.py")
-    mended, fix = rewrite(story, CART), rewrite(story, CART, "Fix the wrong rate", days=4)
+    fixed, fix = rewrite(story, CART), rewrite(story, CART, "Fix the wrong rate", days=4)
     rewrite(story, CALM[0])
     rewrite(story, CALM[0], "Use another rate")
     rewrite(story, "tests/test_cart.py")
@@ -42,10 +42,10 @@ def test_a_change_is_faulty_if_a_fix_rewrote_it_or_a_revert_names_it(repo):
     ids = story.write(repo)
     document = backtest(repo)
     faulty = {commit: fixes for commit, fixes in by_commit(document, "fixes").items() if fixes}
-    assert faulty == {ids[mended]: [ids[fix]], ids[reverted]: [ids[revert]]}
+    assert faulty == {ids[fixed]: [ids[fix]], ids[reverted]: [ids[revert]]}
     assert document["median_days_to_fix"] == 4
     assert document["rankings"][0]["auc"]["interval"] is None
-    text = said(repo, "--min-age", 0)
+    text = printed(repo, "--min-age", 0)
     assert "Too few to tell the rankings apart" in text
     assert "Faulty is an estimate" in text
 
@@ -72,7 +72,7 @@ def test_the_newest_changes_are_left_out_but_their_fixes_count(repo):
     assert document["changes"][0]["fixes"] == [ids[story.last]]
     # In a young history, the default leaves three quarters. What a person asks for is obeyed.
     assert backtest(repo, "--policy-ref", ids[faulty], age=())["left_out"]["too_new"] == 2
-    assert "No change on main" in said(repo, "--min-age", 900)
+    assert "No change on main" in printed(repo, "--min-age", 900)
 
 
 def test_the_replay_is_bounded(repo, monkeypatch):
@@ -88,7 +88,7 @@ def test_the_replay_is_bounded(repo, monkeypatch):
     assert backtest(repo, "--limit", 4)["replayed"]["changes"] == 4
 
 
-def test_levels_are_todays_and_a_threshold_raises_what_it_said_it_would(repo):
+def test_levels_are_todays_and_a_threshold_raises_what_it_printed_it_would(repo):
     story = start(CART, "billing/pay.py")
     rounds(story, CART, 2)
     rounds(story, "billing/pay.py", 1)
@@ -108,9 +108,9 @@ def test_levels_are_todays_and_a_threshold_raises_what_it_said_it_would(repo):
 
 def test_a_history_with_no_faults_or_no_changes_says_so(repo, tmp_path):
     story = start(CART)
-    rounds(story, CART, 1, mended=False)
+    rounds(story, CART, 1, fixed=False)
     ids = story.write(repo)
-    text = said(repo, "--output", tmp_path / "plot.svg")
+    text = printed(repo, "--output", tmp_path / "plot.svg")
     assert "No fix or revert was traced to any of them" in text
     assert "little history" in text
     assert "nothing to plot" in (tmp_path / "plot.svg").read_text()
@@ -135,7 +135,7 @@ def test_missing_history_is_named_and_never_fetched(repo, tmp_path, option, stat
     document = backtest(clone)
     assert document["history"]["state"] == state
     assert document["left_out"]["missing"]
-    assert step in said(clone).partition("Next:")[2]
+    assert step in printed(clone).partition("Next:")[2]
     assert clone.git("count-objects", "-v") == stored
 
 

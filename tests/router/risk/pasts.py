@@ -54,7 +54,7 @@ def _data(text):
 
 
 def shop(cart="shop/cart.py", **options):
-    """Seven commits. The third and the fifth mend `tax` in the cart."""
+    """Seven commits. The third and the fifth fix `tax` in the cart."""
     story = Story(**options)
     story.add({cart: module("cart"), "shop/menu.py": module("menu")}, "Start")
     story.add({cart: module("cart", tax="check_rate(order)")}, "Check the rate")

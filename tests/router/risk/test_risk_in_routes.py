@@ -13,7 +13,7 @@ from review_loop.core.policy.config import parse_config
 CART, MENU = "shop/cart.py", "shop/menu.py"
 
 
-def test_the_same_edit_scores_more_in_a_file_that_was_mended_and_most_in_the_function(repo):
+def test_the_same_edit_scores_more_in_a_file_that_was_fixed_and_most_in_the_function(repo):
     story = shop()
     changes = edit(story, MENU, on=7), edit(story, CART, function="price", on=7), edit(story, CART, on=7)
     ids = story.write(repo, main=7)
@@ -27,7 +27,7 @@ def test_the_same_edit_scores_more_in_a_file_that_was_mended_and_most_in_the_fun
     assert (reason["commits"], reason["level"], in_function["level"]) == ([ids[5], ids[3]], "low", "low")
 
 
-def test_without_an_index_it_says_so_and_builds_none_and_with_one_the_mended_place_is_read_first(repo):
+def test_without_an_index_it_says_so_and_builds_none_and_with_one_the_fixed_place_is_read_first(repo):
     story = shop()
     longer = module("menu", tax="check_rate(order, 2)\n    one(order)\n    two(order)\n    three(order)")
     change = story.add({MENU: longer, CART: story.trees[7][CART].replace("order.tax", "order.net_tax")})
@@ -110,11 +110,11 @@ def test_notes_from_history_leave_the_screen_before_a_lesson_does(repo):
 
 def test_a_merged_branch_counts_by_its_commits_and_sweeps_and_layout_do_not(repo):
     story = shop()
-    mended = {MENU: module("menu", tax="guard_rate(order)")}
-    side = story.add(mended, 'Revert "Use the second rate"', parents=[6])
-    story.add(mended, "Merge branch 'fix-crash'", parents=[7, side])
-    story.add({MENU: "# A remark.\n" + mended[MENU].replace("    ", "\t")}, "Fix the broken layout")
-    swept = {MENU: mended[MENU].replace("log_price", "note_price")} | {f"lib/{n}.py": "x = 1\n" for n in range(40)}
+    fixed = {MENU: module("menu", tax="guard_rate(order)")}
+    side = story.add(fixed, 'Revert "Use the second rate"', parents=[6])
+    story.add(fixed, "Merge branch 'fix-crash'", parents=[7, side])
+    story.add({MENU: "# A remark.\n" + fixed[MENU].replace("    ", "\t")}, "Fix the broken layout")
+    swept = {MENU: fixed[MENU].replace("log_price", "note_price")} | {f"lib/{n}.py": "x = 1\n" for n in range(40)}
     story.add(swept, "Fix wrong names everywhere")
     change = edit(story, MENU)
     ids = story.write(repo, main=change - 1)

@@ -146,11 +146,11 @@ def test_a_damaged_index_never_stops_a_route_and_is_built_again(repo):
     assert index(repo)["rebuilt"]
     assert routed(repo, change) == sound
     repo.write({".review-loop/history.sqlite": data})
-    repo.git("add", "--force", ".review-loop")  # As a change could plant one.
+    repo.git("add", "--force", ".review-loop")  # As a change could commit one.
     assert "git tracks" in routed(repo, change)["history"]["text"]
 
 
-def test_a_change_that_switches_history_off_by_planting_state_is_high(repo):
+def test_a_change_that_switches_history_off_by_committing_state_is_high(repo):
     story = shop()
     change = story.add({".review-loop/notes.md": "Notes.\n"})
     story.write(repo, main=7)

@@ -215,5 +215,5 @@ def test_a_misspelt_kind_is_a_warning_where_it_would_have_mattered(repo):
 def test_more_owners_than_approvals(repo):
     repo.commit({"CODEOWNERS": "a.txt @ann\nb.txt @bob @cy\n"})
     repo.write({"a.txt": "a\n", "b.txt": "b\n"})
-    said = repo.run("route", "--raise", "medium", "--because", "x").out
-    assert "needs at least 1 approval, including @ann and one of @bob, @cy" in said
+    printed = repo.run("route", "--raise", "medium", "--because", "x").out
+    assert "needs at least 1 approval, including @ann and one of @bob, @cy" in printed

@@ -1,7 +1,4 @@
-"""From `--base` and `--head` to a Change.
-
-A past commit as a Change, without listing its whole tree. Only a copy of an unchanged file goes unnoticed.
-"""
+"""Building a Change: from `--base` and `--head`, or from one past commit."""
 
 from collections.abc import Callable, Mapping
 
@@ -25,20 +22,22 @@ def snapshots_of(
     protected: str | None,
     is_rule: Callable[[str], bool] = lambda _: False,
 ) -> tuple[Commit, Snapshot]:
-    """The merge base of `base` and `head`, and `head`. With no head, the working tree, under that protected commit."""
+    """Return the merge base and the head. With no head, that is the working tree, filtered as `protected` says."""
     repository = refs.repository
     tip = head.commit if head else refs.head
     if tip is None:
         raise Failure("the branch checked out has no commits yet.", "commit, or name a branch with --head")
     # In the middle of a merge, what is on disk already descends from both sides.
     merging = refs.find("MERGE_HEAD") if head is None and (repository.git_dir / "MERGE_HEAD").exists() else None
-    fork = refs.merge_base(base.commit, tip, *filter(None, [merging]))
-    if fork is None:
-        apart = f"{base.name} and {head.name if head else 'this branch'} share no history"
+    merge_base = refs.merge_base(base.commit, tip, *filter(None, [merging]))
+    if merge_base is None:
+        fault = f"{base.name} and {head.name if head else 'this branch'} share no history"
         if repository.is_shallow:
-            raise Failure(f"{apart}, because the clone is shallow.", "git fetch --unshallow")
-        raise Failure(f"{apart}.", "pass --base with the branch or commit that this one was cut from")
-    return Commit(repository, fork), Commit(repository, tip) if head else WorkTree(repository, tip, protected, is_rule)
+            raise Failure(f"{fault}, because the clone is shallow.", "git fetch --unshallow")
+        raise Failure(f"{fault}.", "pass --base with the branch or commit that this one was cut from")
+    return Commit(repository, merge_base), Commit(repository, tip) if head else WorkTree(
+        repository, tip, protected, is_rule
+    )
 
 
 class _PartialCommit(Commit):
@@ -51,12 +50,15 @@ class _PartialCommit(Commit):
 
 
 def change_between(repository: Repository, parent: str, commit: str) -> Change:
-    """Like any reading of a change, it makes a partial clone fetch what it lacks."""
+    """Compare two commits without listing their whole trees. Only a copy of an unchanged file goes unnoticed.
+
+    Like any reading of a change, it makes a partial clone fetch what it lacks.
+    """
     options = "-r", "-z", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none"
     records = repository.records("diff-tree", *options, parent, commit, "--")
     old, new = {}, {}
-    for about, path in zip(records[::2], records[1::2], strict=True):
-        old_mode, new_mode, old_oid, new_oid, status = about[1:].split()
+    for fields, path in zip(records[::2], records[1::2], strict=True):
+        old_mode, new_mode, old_oid, new_oid, status = fields[1:].split()
         if status != "A":
             old[path] = TreeEntry(old_mode, old_oid)
         if status != "D":

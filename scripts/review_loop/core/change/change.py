@@ -1,4 +1,4 @@
-"""The immutable description of a change."""
+"""The immutable description of a change: its files, and their hunks."""
 
 import re
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from review_loop.core.change.limits import DiffSize
 from review_loop.core.git.snapshot import Commit, Snapshot
 from review_loop.core.languages.fp1.tokens import SourceFile
 
-_BRACKETS = re.compile(r"\"\"\"|'''|/\*|\*/|`")  # Of a comment or string that can hold several lines.
+_BLOCK_DELIMITER = re.compile(r"\"\"\"|'''|/\*|\*/|`")  # Of a comment or string that can hold several lines.
 
 
 class FileStatus(StrEnum):
@@ -32,7 +32,7 @@ class FileForm(StrEnum):
 
 
 class Omission(StrEnum):
-    """Those reasons for not reading a file that bear on its level, or on whether a review is complete."""
+    """The reasons for not reading a file that affect its level, or whether a review is complete."""
 
     LFS = "lfs"
     SECRETS = "secrets"
@@ -58,7 +58,7 @@ class FileChange:
     old_lines: tuple[str, ...] = ()  # Whole files, without line ends.
     new_lines: tuple[str, ...] = ()
     hunks: tuple[Hunk, ...] = ()
-    unread: str = ""
+    unread: str = ""  # Why its lines were not read. It completes "the file is ...".
     omission: Omission | None = None
     amount: DiffSize = DiffSize()  # noqa: RUF009  # Also of a patch that is too large to keep.
     edits_inside: tuple[str, ...] = ()  # The paths of a submodule's uncommitted work.
@@ -82,8 +82,8 @@ class FileChange:
 
     @cached_property
     def switched(self) -> tuple[tuple[int, int], ...]:
-        """Lines, old and new, that stay as they are while edits around them comment them out or bring them back."""
-        if not self.old_lines or not any(_BRACKETS.search(line) for _, line in (*self.added(), *self.removed())):
+        """The old and new numbers of unchanged lines that the edits around them comment out or bring back."""
+        if not self.old_lines or not any(_BLOCK_DELIMITER.search(line) for _, line in (*self.added(), *self.removed())):
             return ()
         old, new = SourceFile(self.path, self.old_text.encode()), SourceFile(self.path, self.new_text.encode())
         stops = [*(hunk.old.start for hunk in self.hunks[1:]), len(old.lines) + 1]
@@ -105,7 +105,7 @@ class FileChange:
         return ((number, self.old_lines[number - 1]) for hunk in self.hunks for number in hunk.old)
 
     def new_span(self, start: int, end: int) -> tuple[int, int]:
-        """Where to look in the new file for what became of these old lines. A deleted file keeps its old numbers."""
+        """Return where these old lines are in the new file. A deleted file keeps its old numbers."""
         if not self.new_lines:
             return start, end
         first = min(self._new_line(start, last=False), len(self.new_lines))

@@ -1,9 +1,4 @@
-"""Which new files are old files under another name.
-
-Git can only work this out for files it has stored, and storing untracked ones needs a writable folder.
-
-Comparing two snapshots, file by file.
-"""
+"""Comparing two snapshots file by file, and finding which new files are renames or copies."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -11,45 +6,49 @@ from dataclasses import replace
 from posixpath import basename
 
 from review_loop.core.change.change import FileChange, FileForm, FileStatus, Omission
-from review_loop.core.change.diff import find_hunks
+from review_loop.core.change.diff import changed_sizes, find_hunks
 from review_loop.core.change.limits import LARGEST_PATCH, MOST_INSPECTED, DiffSize
 from review_loop.core.change.versions import ABSENT, FileVersion, VersionReader
 from review_loop.core.errors import Failure
 from review_loop.core.git.snapshot import Commit, Snapshot, WorkTree, differing_paths
 from review_loop.core.text import list_first
 
-SIMILAR = 0.5  # Git's own threshold.
-_COMMON = 20  # A line that more files than this share says nothing about where a file came from.
+_LEAST_SIMILARITY = 0.5  # Git's own threshold.
+_COMMON_LINE = 20  # A line that more files than this share says nothing about where a file came from.
 
 
 def likely_renames(new: Mapping[str, Sequence[str]], old: Mapping[str, Sequence[str]]) -> list[tuple[str, str]]:
-    """Pairs of a new path and an old path with mostly the same lines, the most alike first."""
-    old_sets = {path: _distinct(lines) for path, lines in old.items()}
-    holders = defaultdict(list)
+    """Pair new paths with old paths that have mostly the same lines, the most similar first."""
+    old_sets = {path: _distinct_lines(lines) for path, lines in old.items()}
+    files_with_line = defaultdict(list)
     for path, lines in old_sets.items():
         for line in lines:
-            holders[line].append(path)
+            files_with_line[line].append(path)
     ranked = []
     for path, content in new.items():
-        lines = _distinct(content)
-        votes = Counter(source for line in lines if len(found := holders.get(line, ())) <= _COMMON for source in found)
+        lines = _distinct_lines(content)
+        votes = Counter(
+            source for line in lines if len(found := files_with_line.get(line, ())) <= _COMMON_LINE for source in found
+        )
         for source, _ in sorted(votes.items(), key=lambda vote: (-vote[1], vote[0]))[:5]:
-            likeness = _weight(lines & old_sets[source]) / max(_weight(lines), _weight(old_sets[source]))
-            if likeness >= SIMILAR:
-                ranked.append((-likeness, basename(path) != basename(source), path, source))
+            similarity = _total_length(lines & old_sets[source]) / max(
+                _total_length(lines), _total_length(old_sets[source])
+            )
+            if similarity >= _LEAST_SIMILARITY:
+                ranked.append((-similarity, basename(path) != basename(source), path, source))
     return [(path, source) for *_, path, source in sorted(ranked)]
 
 
-def _distinct(lines: Sequence[str]) -> set[str]:
+def _distinct_lines(lines: Sequence[str]) -> set[str]:
     return {line.strip() for line in lines} - {""}
 
 
-def _weight(lines: set[str]) -> int:
+def _total_length(lines: set[str]) -> int:
     return sum(map(len, lines))
 
 
 MOST_FILES = 50_000
-LARGEST_FILE = 2_000_000  # That is opened whole for someone to read.
+LARGEST_FILE = 2_000_000  # Bytes of a file that is opened whole for someone to read.
 _SMALLEST_COPY = 5  # Lines. Shorter files are alike by chance.
 
 
@@ -59,7 +58,7 @@ def changed_paths(base: Commit, head: Snapshot) -> list[str]:
 
 
 def paths_to_compare(base: Commit, head: Snapshot) -> list[str]:
-    """The changed paths, once it is known that their files may be read."""
+    """Return the changed paths. Refuse too many, and have a partial clone fetch their content."""
     paths = changed_paths(base, head)
     if len(paths) > MOST_FILES:
         raise Failure(
@@ -73,18 +72,18 @@ def paths_to_compare(base: Commit, head: Snapshot) -> list[str]:
 
 
 def compare(base: Commit, head: Snapshot, paths: Sequence[str] | None = None) -> tuple[FileChange, ...]:
-    """`paths` are those of `paths_to_compare`, in the order to read them: the last may be past a limit."""
+    """`paths` are those of `paths_to_compare`, in the order to read them, since the last may be past a limit."""
     paths = paths_to_compare(base, head) if paths is None else paths
     reader = VersionReader()
     old, new = {}, {}
     for path in paths:
         if path in base.entries:
-            old[path] = reader.side(base, path)
+            old[path] = reader.version(base, path)
         if path in head.entries:
-            new[path] = reader.side(head, path)
-    renamed, copied = _origins(old, new, base, head)
+            new[path] = reader.version(head, path)
+    renamed, copied = _renames_and_copies(old, new, base, head)
     moved_away = set(renamed.values())
-    inside = head.edits_in_submodules if isinstance(head, WorkTree) else {}
+    submodule_edits = head.edits_in_submodules if isinstance(head, WorkTree) else {}
     files, inspected = [], DiffSize()
     for path in paths:
         if path in moved_away:
@@ -98,49 +97,49 @@ def compare(base: Commit, head: Snapshot, paths: Sequence[str] | None = None) ->
         before, after = old.get(renamed.get(path, path), ABSENT), new.get(path, ABSENT)
         form = next(form for form in reversed(FileForm) if form in (before.form, after.form))
         file = FileChange(path, renamed.get(path) or copied.get(path), status, form, before.mode, after.mode)
-        if edits := inside.get(path):
+        if edits := submodule_edits.get(path):
             file = replace(
                 file, unread=f"a submodule with uncommitted edits to {list_first(edits)}", edits_inside=edits
             )
         else:
-            file = _with_content(file, before, after, has_room=not inspected.exceeds(MOST_INSPECTED))
+            file = _with_content(file, before, after, is_within_limit=not inspected.exceeds(MOST_INSPECTED))
         files.append(file)
         if file.hunks:
             inspected = inspected.plus(file.amount)
     return tuple(sorted(files, key=lambda file: file.path))
 
 
-def _origins(
+def _renames_and_copies(
     old: Mapping[str, FileVersion], new: Mapping[str, FileVersion], base: Commit, head: Snapshot
 ) -> tuple[dict[str, str], dict[str, str]]:
-    """The renames and the copies, each as new path to old path."""
+    """Return two maps from new path to old path."""
     added = [path for path in new if path not in old]
     if not added:
         return {}, {}
     renamed: dict[str, str] = {}
-    gone = defaultdict(list)
+    deleted = defaultdict(list)
     for path in old:
         if path not in new:
             # Empty files are all alike, so only the name can pair them.
-            gone[old[path].identity or basename(path)].append(path)
+            deleted[old[path].identity or basename(path)].append(path)
     for path in added:
-        if sources := gone.get(new[path].identity or basename(path)):
+        if sources := deleted.get(new[path].identity or basename(path)):
             renamed[path] = next((source for source in sources if basename(source) == basename(path)), sources[0])
             sources.remove(renamed[path])
-    free = {path for sources in gone.values() for path in sources}
+    unclaimed = {path for sources in deleted.values() for path in sources}
     unpaired = {path: new[path].lines for path in added if path not in renamed}
-    alike = likely_renames(unpaired, {path: side.lines for path, side in old.items()}) if unpaired else []
-    for path, source in alike:
-        if path not in renamed and source in free:
+    similar = likely_renames(unpaired, {path: version.lines for path, version in old.items()}) if unpaired else []
+    for path, source in similar:
+        if path not in renamed and source in unclaimed:
             renamed[path] = source
-            free.remove(source)
+            unclaimed.remove(source)
     stored = {entry.oid: path for path, entry in base.entries.items()}
     exact = [(path, stored[oid]) for path in unpaired if (oid := head.entries[path].oid) in stored]
-    copies = reversed([*exact, *alike])  # The best source is written last.
-    return renamed, {p: source for p, source in copies if p not in renamed and len(new[p].lines) >= _SMALLEST_COPY}
+    copies = reversed([*exact, *similar])  # The best source is written last.
+    return renamed, {to: source for to, source in copies if to not in renamed and len(new[to].lines) >= _SMALLEST_COPY}
 
 
-def _with_content(file: FileChange, old: FileVersion, new: FileVersion, has_room: bool) -> FileChange:
+def _with_content(file: FileChange, old: FileVersion, new: FileVersion, is_within_limit: bool) -> FileChange:
     if (old if new is ABSENT else new).omission is Omission.LFS:
         file = replace(file, unread="stored in Git LFS", omission=Omission.LFS)
         # Text that gives way to a pointer is still removed, and its lines may show what is lost.
@@ -148,14 +147,15 @@ def _with_content(file: FileChange, old: FileVersion, new: FileVersion, has_room
             return replace(file, form=FileForm.UNREAD)
         new = new._replace(lines=())
     elif file.form not in (FileForm.TEXT, FileForm.SYMLINK):
-        why = new if new.unread or not old.unread else old
-        return replace(file, unread=why.unread, omission=why.omission if why.unread else None)
-    if not has_room and old.lines != new.lines:
+        unread_version = new if new.unread or not old.unread else old
+        return replace(
+            file, unread=unread_version.unread, omission=unread_version.omission if unread_version.unread else None
+        )
+    if not is_within_limit and old.lines != new.lines:
         unread = f"past the first {MOST_INSPECTED.describe()} of the change"
         return replace(file, form=FileForm.UNREAD, unread=unread, omission=Omission.PAST_THE_LIMIT)
     hunks = find_hunks(old.lines, new.lines)
-    removed = DiffSize.of(line for hunk in hunks for line in old.lines[hunk.old.start - 1 : hunk.old.stop - 1])
-    added = DiffSize.of(line for hunk in hunks for line in new.lines[hunk.new.start - 1 : hunk.new.stop - 1])
+    removed, added = changed_sizes(hunks, old.lines, new.lines)
     if removed.exceeds(LARGEST_PATCH) or added.exceeds(LARGEST_PATCH):
         unread = f"changed too much (over {LARGEST_PATCH.describe()})"
         return replace(file, form=FileForm.UNREAD, unread=unread, amount=removed.plus(added))

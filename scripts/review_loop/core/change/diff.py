@@ -1,33 +1,30 @@
-"""Which lines differ between two versions of a file.
-
-A changed file as the rows of a unified diff.
-"""
+"""Which lines differ between two versions of a file, as hunks and as the rows of a unified diff."""
 
 from bisect import bisect_left
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import compress, count
 from operator import ne
-from typing import NamedTuple
+from typing import AnyStr, NamedTuple
 
 from rapidfuzz.distance import Editops, Indel, Levenshtein
 
 from review_loop.core.change.change import FileChange, FileStatus, Hunk
-from review_loop.core.change.limits import LARGEST_PATCH
+from review_loop.core.change.limits import LARGEST_PATCH, DiffSize
 
 _LARGEST_TABLE = 20_000**2  # Bits. The exact method keeps one for each pair of lines.
 
 
 def find_hunks(old: Sequence[Hashable], new: Sequence[Hashable]) -> tuple[Hunk, ...]:
-    """The fewest lines to remove and add. It is worked out here, so no diff setting or attribute has a say."""
+    """Find the fewest lines to remove and add."""
     shorter = min(len(old), len(new))
-    head = _common(old, new, shorter)
-    tail = _common(reversed(old), reversed(new), shorter - head)
+    head = _common_length(old, new, shorter)
+    tail = _common_length(reversed(old), reversed(new), shorter - head)
     old_middle, new_middle = old[head : len(old) - tail], new[head : len(new) - tail]
     shared = {line: index for index, line in enumerate(set(old_middle).intersection(new_middle))}
     # A line that one side lacks cannot match. Leaving those out keeps a rewritten file cheap.
     old_kept = [number for number, line in enumerate(old_middle, head + 1) if line in shared]
     new_kept = [number for number, line in enumerate(new_middle, head + 1) if line in shared]
-    edits = _edits([shared[old[n - 1]] for n in old_kept], [shared[new[n - 1]] for n in new_kept])
+    edits = _edit_operations([shared[old[n - 1]] for n in old_kept], [shared[new[n - 1]] for n in new_kept])
     pairs = [
         pair
         for block in (edits.as_matching_blocks() if edits is not None else ())
@@ -37,24 +34,30 @@ def find_hunks(old: Sequence[Hashable], new: Sequence[Hashable]) -> tuple[Hunk, 
     next_old = next_new = head + 1
     for old_number, new_number in [*pairs, (len(old) + 1 - tail, len(new) + 1 - tail)]:
         if old_number > next_old or new_number > next_new:
-            _append(hunks, Hunk(range(next_old, old_number), range(next_new, new_number)), old, new)
+            _append_hunk(hunks, Hunk(range(next_old, old_number), range(next_new, new_number)), old, new)
         next_old, next_new = old_number + 1, new_number + 1
     return tuple(hunks)
 
 
-def _edits(old: list[int], new: list[int]) -> Editops | None:
-    """For long files, a method that needs little memory and may count a few lines more. None if too much differs."""
+def changed_sizes(hunks: Sequence[Hunk], old: Sequence[AnyStr], new: Sequence[AnyStr]) -> tuple[DiffSize, DiffSize]:
+    """Measure the removed lines and the added lines."""
+    removed = DiffSize.of(line for hunk in hunks for line in old[hunk.old.start - 1 : hunk.old.stop - 1])
+    return removed, DiffSize.of(line for hunk in hunks for line in new[hunk.new.start - 1 : hunk.new.stop - 1])
+
+
+def _edit_operations(old: list[int], new: list[int]) -> Editops | None:
+    """Long files take a method that needs little memory, and may count a few lines more. None if too much differs."""
     if len(old) * len(new) <= _LARGEST_TABLE:
         return Indel.editops(old, new)
     distance = Levenshtein.distance(old, new, score_cutoff=LARGEST_PATCH.lines, score_hint=1)
     return Levenshtein.editops(old, new, score_hint=distance) if distance <= LARGEST_PATCH.lines else None
 
 
-def _common(old: Iterable[Hashable], new: Iterable[Hashable], most: int) -> int:
+def _common_length(old: Iterable[Hashable], new: Iterable[Hashable], most: int) -> int:
     return min(most, next(compress(count(), map(ne, old, new)), most))
 
 
-def _append(hunks: list[Hunk], hunk: Hunk, old: Sequence[Hashable], new: Sequence[Hashable]) -> None:
+def _append_hunk(hunks: list[Hunk], hunk: Hunk, old: Sequence[Hashable], new: Sequence[Hashable]) -> None:
     # Blank lines and braces let one added or removed block be matched in pieces. Join what can slide together.
     while hunks and not (hunk.old and hunk.new):
         last = hunks[-1]
@@ -98,10 +101,6 @@ def diff_rows(file: FileChange, context: int, also: frozenset[int] = frozenset()
 
 
 def status_text(file: FileChange) -> str:
-    return (
-        f"{file.status} from {file.old_path}"
-        if file.old_path
-        else ""
-        if file.status is FileStatus.MODIFIED
-        else file.status
-    )
+    if file.old_path:
+        return f"{file.status} from {file.old_path}"
+    return "" if file.status is FileStatus.MODIFIED else file.status

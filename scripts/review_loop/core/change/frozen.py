@@ -1,4 +1,4 @@
-"""A change that is kept as it was, whatever later happens to its branch or to the files on disk."""
+"""Freezing a change as text, so that it can be stored and outlives a rebase or later edits on disk."""
 
 import hashlib
 import json
@@ -45,19 +45,19 @@ class PatchedCommit(Commit):
 
     def _read_disk(self, path: str, limit: int) -> bytes:
         text = self._files[path] or ""
-        if has_placeholder(text):  # Or a line that the change left alone would differ from the base's.
+        if has_placeholder(text):  # Or a masked line that the change left alone would look like an edit.
             text = restore_secrets(text, self._old_text(path))
         return text.encode()
 
     def _old_text(self, path: str) -> str:
-        """A new file may have been renamed from any that is gone."""
+        """Return the base's text of this file. A new file may be a rename, so it gets that of all deleted ones."""
         gone = [name for name, text in self._files.items() if text is None and name in self._base.entries]
         versions = self._base.read_many([path] if path in self._base.entries else gone, LARGEST_COMPARED)
         return "\n".join(data.decode("utf-8-sig", "backslashreplace") for data in versions if data)
 
 
 def change_key(change: Change) -> str:
-    """Of content only, so that committing or amending the same work is not a new change."""
+    """Hash the content only, so that committing or amending the same work is not a new change."""
     parts = [(file.names, file.old_text, file.new_text) for file in change.files]
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
 
@@ -74,7 +74,7 @@ def freeze(change: Change, limit: int = LARGEST_FROZEN) -> FrozenChange:
 
 
 def thaw(repository: Repository, frozen: FrozenChange) -> Change:
-    """Its files' lines are masked, to be shown."""
+    """Rebuild the change. Its lines are masked, so they may be shown."""
     base, head = (
         PatchedCommit(require_commit(repository, frozen.base), files) for files in (frozen.before, frozen.files)
     )

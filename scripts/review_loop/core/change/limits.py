@@ -8,7 +8,7 @@ LARGEST_COMPARED = 25_000_000  # Bytes of one version of a file.
 
 
 class DiffSize(NamedTuple):
-    """Of changed lines. A long line counts only up to LONG_LINE, since it can be left out by itself."""
+    """The size of changed lines. A long line counts only up to LONG_LINE, since it can be left out by itself."""
 
     lines: int = 0
     size: int = 0
@@ -30,5 +30,5 @@ class DiffSize(NamedTuple):
 
 LARGEST_PATCH = DiffSize(40_000, 2_000_000)  # Added to one file, or removed from it.
 LARGEST_REVIEW = DiffSize(200_000, 20_000_000)
-MOST_INSPECTED = DiffSize(250_000, 25_000_000)  # By a route. It is more than a review takes, which so misses nothing.
+MOST_INSPECTED = DiffSize(250_000, 25_000_000)  # By a route. It is above a review's limit, so a review misses nothing.
 MOST_IN_MEMORY = DiffSize(2_500_000, 100_000_000)  # The whole text of the changed files, before and after.

@@ -1,11 +1,11 @@
-"""The least that a change holds, a file at a time, so that one past a limit is known without reading all of it."""
+"""A lower bound on a change's size, a file at a time, so that one past a limit is known without reading it all."""
 
 import codecs
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, islice, pairwise
 
-from review_loop.core.change.diff import find_hunks
+from review_loop.core.change.diff import changed_sizes, find_hunks
 from review_loop.core.change.limits import LARGEST_PATCH, LARGEST_REVIEW, MOST_IN_MEMORY, DiffSize
 from review_loop.core.change.versions import is_binary
 from review_loop.core.git.lfs import pointer_hash
@@ -19,12 +19,12 @@ _Texts = Iterable[tuple[str, bytes | None]]
 
 
 def minimum_sizes(
-    base: Snapshot, head: Snapshot, paths: Sequence[str], counts: Callable[[str], bool]
+    base: Snapshot, head: Snapshot, paths: Sequence[str], is_counted: Callable[[str], bool]
 ) -> Iterator[tuple[str, DiffSize]]:
-    """Changed lines, by path. However files pair up as renames, those that count have no fewer than these in all."""
+    """Yield changed lines by path. However files pair up as renames, the counted ones have at least these in all."""
     old = {path for path in paths if path in base.entries and base.entries[path].is_file}
     new = {path for path in paths if path in head.entries and head.entries[path].is_file}
-    for path in filter(counts, sorted(old & new)):
+    for path in filter(is_counted, sorted(old & new)):
         before, after = (dict(_texts(snapshot, [path]))[path] for snapshot in (base, head))
         if before is None or after is None:
             continue
@@ -35,8 +35,8 @@ def minimum_sizes(
     removed, added = _without_moves(base, sorted(old - new), head, sorted(new - old))
     sides = sorted([(base, removed), (head, added)], key=lambda side: len(side[1]))
     for others, (snapshot, these) in (sides, sides[::-1]):
-        if any(map(counts, these)):
-            yield from _unmatched(_texts(snapshot, filter(counts, these)), partial(_texts, *others))
+        if any(map(is_counted, these)):
+            yield from _unmatched(_texts(snapshot, filter(is_counted, these)), partial(_texts, *others))
 
 
 def _without_moves(base: Snapshot, removed: list[str], head: Snapshot, added: list[str]) -> tuple[list[str], list[str]]:
@@ -46,7 +46,7 @@ def _without_moves(base: Snapshot, removed: list[str], head: Snapshot, added: li
 
 
 def _texts(snapshot: Snapshot, paths: Iterable[str]) -> _Texts:
-    """With the line ends that a comparison gives them. None for a file that has no lines to compare."""
+    """Yield each file with the line ends that a comparison gives it, or None if it has no lines to compare."""
     for path, small in _small_files(snapshot, iter(paths)):
         data = next(snapshot.read_many([path], _LARGEST_MEASURED)) if small is None else small
         if data is None or is_binary(data) or pointer_hash(data):
@@ -58,23 +58,22 @@ def _texts(snapshot: Snapshot, paths: Iterable[str]) -> _Texts:
 
 
 def _small_files(snapshot: Snapshot, paths: Iterator[str]) -> _Texts:
-    """None for a large file. Git is asked for several at once, and so they are all in memory together."""
+    """Yield None for a large file. Git is asked for several at once, so they are all in memory together."""
     while batch := list(islice(paths, _FILES_AT_ONCE)):
         yield from zip(batch, snapshot.read_many(batch, LARGEST_PATCH.size), strict=True)
 
 
 def _changed(old: Sequence[bytes], new: Sequence[bytes]) -> DiffSize:
-    hunks = find_hunks(old, new)
-    removed = DiffSize.of(line for hunk in hunks for line in old[hunk.old.start - 1 : hunk.old.stop - 1])
-    return removed.plus(DiffSize.of(line for hunk in hunks for line in new[hunk.new.start - 1 : hunk.new.stop - 1]))
+    removed, added = changed_sizes(find_hunks(old, new), old, new)
+    return removed.plus(added)
 
 
 def _changed_in_long_file(path: str, before: bytes, after: bytes) -> Iterator[tuple[str, DiffSize]]:
     counted = 0
     for these, others in ((after, before), (before, after)):
-        for _, amount in _unmatched([(path, these)], partial(iter, [(path, others)])):
-            counted += amount.lines
-            yield path, amount
+        for _, size_found in _unmatched([(path, these)], partial(iter, [(path, others)])):
+            counted += size_found.lines
+            yield path, size_found
     # Lines that only change places all have a match. But one changed line makes at most two new pairs of neighbours.
     pairs = set(islice(_neighbours(after), 2 * _FIRST_ROUND.lines))
     pairs.difference_update(_neighbours(before))
@@ -86,26 +85,26 @@ def _neighbours(data: bytes) -> Iterator[int]:
 
 
 def _unmatched(these: _Texts, others: Callable[[], _Texts]) -> Iterator[tuple[str, DiffSize]]:
-    """The lines of these files that none of the others holds. A first small round is enough for most refusals."""
+    """Measure the lines of these files that none of the others has. A first small round settles most refusals."""
     batches = _in_batches(these)
-    for room in (_FIRST_ROUND, MOST_IN_MEMORY):
-        taken, held = [], DiffSize()
+    for limit in (_FIRST_ROUND, MOST_IN_MEMORY):
+        loaded, in_memory = [], DiffSize()
         for path, lines, size in batches:
-            taken.append((path, lines))
-            held = held.plus(DiffSize(len(lines), size))
-            if held.exceeds(room):
+            loaded.append((path, lines))
+            in_memory = in_memory.plus(DiffSize(len(lines), size))
+            if in_memory.exceeds(limit):
                 break
         unknown: set[bytes] | None = None
-        for _, lines, _ in _in_batches(others() if taken else ()):
+        for _, lines, _ in _in_batches(others() if loaded else ()):
             if unknown is None:
-                unknown = set(chain.from_iterable(lines for _, lines in taken))
+                unknown = set(chain.from_iterable(lines for _, lines in loaded))
             unknown.difference_update(lines)
-        for path, lines in taken:
+        for path, lines in loaded:
             yield path, DiffSize.of(lines if unknown is None else filter(unknown.__contains__, lines))
 
 
 def _in_batches(files: _Texts) -> Iterator[tuple[str, list[bytes], int]]:
-    """Whole lines, a part of a file at a time, with their size."""
+    """Yield the path, whole lines and their size, a part of a file at a time."""
     for path, data in files:
         start = 0
         while data and start < len(data):

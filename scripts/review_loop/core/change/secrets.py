@@ -1,4 +1,4 @@
-"""Learning a change's secrets before anything is masked, since one file may give away what another only repeats."""
+"""Learning a change's secrets before anything is masked, since one file may reveal what another only repeats."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 
@@ -22,7 +22,7 @@ def learn_untracked_secrets(
     stored: Mapping[str, str | None],
     is_rule: Callable[[str], bool] = lambda _: False,
 ) -> None:
-    """Before 0.5.0, a run kept untracked files such as `.env`. To replay or resume it must not send them again."""
+    """Runs stored before 0.5.0 hold untracked files such as `.env`. A replay or resume must not send them again."""
     files = {path: text for path, text in stored.items() if text and is_secrets_file(path)}
     if files and head_name == WORKTREE:
         tracked = repository.records("ls-files", "-z", "--", *(f":(literal){path}" for path in files))
@@ -32,7 +32,7 @@ def learn_untracked_secrets(
 
 
 def learn_secrets_again(base: Commit, head: str | None, head_name: str, paths: Collection[str]) -> None:
-    """For a stored change. Our copy is masked, but a person or an agent may repeat what they saw in the real files."""
+    """A stored change is masked, but a person or an agent may repeat what they saw in the real files."""
     repository = base.repository
     versions: list[Snapshot] = [base]
     if head_name == WORKTREE:

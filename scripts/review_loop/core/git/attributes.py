@@ -1,7 +1,4 @@
-"""Reading `.gitattributes` files that are not the ones on disk. Git can do that itself only from version 2.40.
-
-The attributes that a change has no say in (R1): the protected branch's, and the user's own.
-"""
+"""Reading `.gitattributes` files other than those on disk. Git can do that itself only from version 2.40."""
 
 import os
 import re
@@ -14,7 +11,7 @@ from review_loop.core.git.repository import Repository
 from review_loop.core.globs import Glob, glob
 
 ATTRIBUTES_FILE = ".gitattributes"
-Value = str | bool | None  # True for `name`, False for `-name`, and None for `!name`.
+AttributeValue = str | bool | None  # True for `name`, False for `-name`, and None for `!name`.
 
 _LINE = re.compile(r'\s*(?:"([^"]*)"|([^\s#!]\S*))(.*)')
 _MACRO = "[attr]"
@@ -23,11 +20,11 @@ _MACRO = "[attr]"
 class AttributeRule(NamedTuple):
     folder: str
     pattern: Glob
-    values: Mapping[str, Value]
+    values: Mapping[str, AttributeValue]
 
 
 def parse_rules(files: Iterable[tuple[str, str]]) -> tuple[AttributeRule, ...]:
-    """Each file is its folder, such as "" or "web/", and its text. A later file overrides an earlier one."""
+    """Each file is given as its folder, such as "" or "web/", and its text. A later file overrides an earlier one."""
     lines = [
         (folder, entry[1] or entry[2], entry[3].split())
         for folder, text in files
@@ -40,14 +37,14 @@ def parse_rules(files: Iterable[tuple[str, str]]) -> tuple[AttributeRule, ...]:
         if pattern.startswith(_MACRO) and not folder
     }
     return tuple(
-        AttributeRule(folder, glob(pattern, inside=False), dict(_values(words, macros)))
+        AttributeRule(folder, glob(pattern, inside=False), dict(_parse_values(words, macros)))
         for folder, pattern, words in lines
         if not pattern.startswith(_MACRO)
     )
 
 
-def value_of(rules: Iterable[AttributeRule], path: str, name: str) -> Value:
-    value: Value = None
+def value_of(rules: Iterable[AttributeRule], path: str, name: str) -> AttributeValue:
+    value: AttributeValue = None
     for rule in rules:
         if (
             name in rule.values
@@ -58,7 +55,7 @@ def value_of(rules: Iterable[AttributeRule], path: str, name: str) -> Value:
     return value
 
 
-def _values(words: Iterable[str], macros: Mapping[str, list[str]]) -> Iterator[tuple[str, Value]]:
+def _parse_values(words: Iterable[str], macros: Mapping[str, list[str]]) -> Iterator[tuple[str, AttributeValue]]:
     for word in words:
         name, has_value, value = word.partition("=")
         if word.startswith("-"):
@@ -68,21 +65,21 @@ def _values(words: Iterable[str], macros: Mapping[str, list[str]]) -> Iterator[t
         else:
             yield name, value if has_value else True
             if word in macros:
-                yield from _values(macros[word], {other: body for other, body in macros.items() if other != word})
+                yield from _parse_values(macros[word], {other: body for other, body in macros.items() if other != word})
 
 
-_BUILT_IN = "[attr]binary -diff -merge -text"
+_BUILT_IN_MACROS = "[attr]binary -diff -merge -text"
 
 
 class TrustedAttributes:
-    """The protected branch's attributes lie over the user's general ones, and under those of this clone."""
+    """The attributes that a change has no say in (R1): the user's global ones, the protected branch's, the clone's."""
 
     def __init__(self, repository: Repository, protected: Mapping[str, TreeEntry]) -> None:
         self._repository, self._protected = repository, protected
-        files = [("", _BUILT_IN), ("", self._general())]
+        files = [("", _BUILT_IN_MACROS), ("", self._global_file())]
         for path in sorted((path for path in protected if f"/{path}".endswith(f"/{ATTRIBUTES_FILE}")), key=len):
-            files.append((path.removesuffix(ATTRIBUTES_FILE), self._stored(path)))
-        files.append(("", _text(repository.root / repository.run("rev-parse", "--git-path", "info/attributes"))))
+            files.append((path.removesuffix(ATTRIBUTES_FILE), self._protected_file(path)))
+        files.append(("", _read_text(repository.root / repository.run("rev-parse", "--git-path", "info/attributes"))))
         self._rules = [rule for rule in parse_rules(files) if rule.values.keys() & {"filter", "diff"}]
 
     def filter_of(self, path: str) -> str | None:
@@ -96,7 +93,7 @@ class TrustedAttributes:
             return self._repository.config.get(f"diff.{value}.binary", "no").lower() in ("", "true", "yes", "on", "1")
         return value is False
 
-    def _general(self) -> str:
+    def _global_file(self) -> str:
         root = self._repository.root
         usual = Path(os.environ.get("XDG_CONFIG_HOME") or "~/.config", "git/attributes")
         file = root / os.path.expanduser(self._repository.config.get("core.attributesfile", usual))
@@ -104,17 +101,17 @@ class TrustedAttributes:
             if name.is_relative_to(root):
                 path = name.relative_to(root).as_posix()
                 if path in self._protected or self._repository.attempt("check-ignore", "--", path).status:
-                    return _text(file) if path.startswith(".git/") else self._stored(path)
-        return _text(file)
+                    return _read_text(file) if path.startswith(".git/") else self._protected_file(path)
+        return _read_text(file)
 
-    def _stored(self, path: str) -> str:
+    def _protected_file(self, path: str) -> str:
         entry = self._protected.get(path)
         if entry and entry.is_file and entry.oid:
             return self._repository.content(entry.oid).decode("utf-8-sig", "surrogateescape")
         return ""
 
 
-def _text(file: Path) -> str:
+def _read_text(file: Path) -> str:
     try:
         return file.read_bytes().decode("utf-8-sig", "surrogateescape")
     except OSError:

@@ -1,4 +1,4 @@
-"""Committing one file, without touching the checkout or the index. `name` is a file at the top of the repository."""
+"""Committing one file at the top of the repository, without touching the checkout or the index."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -23,17 +23,17 @@ def commit_on_new_branch(repository: Repository, parent: str, branch: str, name:
 
 
 def commit_file(repository: Repository, parent: str, name: str, text: str, message: str, by: Sequence[str] = ()) -> str:
-    """`by` is a name and an email, in place of git's own."""
-    blob = _git(repository, "hash-object", "-w", "--no-filters", "--stdin", given=text)
+    """Return the new commit. `by` is a name and an email to use in place of git's own."""
+    blob = _git(repository, "hash-object", "-w", "--no-filters", "--stdin", stdin=text)
     kept = [entry for entry in repository.records("ls-tree", "-z", parent) if entry.partition("\t")[2] != name]
     entries = "".join(f"{each}\0" for each in (*kept, f"100644 blob {blob}\t{name}"))
-    tree = _git(repository, "mktree", "-z", "--missing", given=entries)
+    tree = _git(repository, "mktree", "-z", "--missing", stdin=entries)
     identity = ["-c", f"user.name={by[0]}", "-c", f"user.email={by[1]}"] if by else []
-    return _git(repository, *identity, "commit-tree", tree, "-p", parent, given=f"{message}\n")
+    return _git(repository, *identity, "commit-tree", tree, "-p", parent, stdin=f"{message}\n")
 
 
-def _git(repository: Repository, *arguments: str, given: str = "") -> str:
-    done = repository.attempt(*arguments, stdin=given.encode(errors="surrogateescape"))
-    if done.status:
-        raise Unfinished(done.complaint, "run it where git may write")
-    return done.text
+def _git(repository: Repository, *arguments: str, stdin: str = "") -> str:
+    result = repository.attempt(*arguments, stdin=stdin.encode(errors="surrogateescape"))
+    if result.status:
+        raise Unfinished(result.complaint, "run it where git may write")
+    return result.text

@@ -1,4 +1,7 @@
-"""From a file on disk to the bytes that git would store for it, without storing them."""
+"""Reading a file on disk as git would store it, without storing it.
+
+That covers clean filters, Git LFS, line ends, `ident` and `working-tree-encoding`.
+"""
 
 import os
 import stat
@@ -17,7 +20,7 @@ if TYPE_CHECKING:
     from review_loop.core.git.filters import CleanFilters
 
 _LARGEST_CONVERTED = 100_000_000
-_LARGEST_REMEMBERED = 2_000_000
+_LARGEST_CACHED = 2_000_000
 _PATHS_AT_ONCE = 50
 _FILTER_RAN = "review-loop: the filter ran"
 _AS_ADDED_LINES = (
@@ -27,20 +30,21 @@ _AS_ADDED_LINES = (
 
 
 class FileConverter:
-    """For the files of `now` that have no id. `staged` is the index.
+    """Converts the files of the working tree that have no id yet.
 
-    `trusted` lists the commit whose attributes and scripts count. Unless it `may_filter`, no filter runs at all.
+    `working` lists the working tree, `staged` the index, and `trusted` the commit whose attributes and scripts count.
+    Without `may_filter`, no filter runs at all.
     """
 
     def __init__(
         self,
         repository: Repository,
-        now: Mapping[str, TreeEntry],
+        working: Mapping[str, TreeEntry],
         staged: Mapping[str, TreeEntry],
         trusted: Callable[[], Mapping[str, TreeEntry]],
         may_filter: bool,
     ) -> None:
-        self._repository, self._now, self._staged = repository, now, staged
+        self._repository, self._working, self._staged = repository, working, staged
         self._trusted, self._may_filter = trusted, may_filter
         self._converted: dict[str, bytes] = {}
 
@@ -52,14 +56,14 @@ class FileConverter:
             return self.on_disk(path, limit)
         else:
             data = self._convert(path)
-            if len(data) <= _LARGEST_REMEMBERED:
+            if len(data) <= _LARGEST_CACHED:
                 self._converted[path] = data
         check_size(len(data), limit)
         return data
 
     def on_disk(self, path: str, limit: float) -> bytes:
         file = f"{self._repository.root}/{path}"  # Making a Path takes longer than reading a small file.
-        with _reading():
+        with _os_errors_as_unreadable():
             status = os.lstat(file)
             if stat.S_ISLNK(status.st_mode):
                 return os.fsencode(os.readlink(file))
@@ -71,15 +75,15 @@ class FileConverter:
 
     def start_on_disk(self, path: str, size: int) -> bytes:
         file = self._repository.root / path
-        with _reading():
+        with _os_errors_as_unreadable():
             if not stat.S_ISREG(file.lstat().st_mode):
                 raise Unreadable("not a regular file")
             with file.open("rb") as stream:
                 return stream.read(size)
 
     def is_plain(self, path: str) -> bool:
-        """Whether git stores it as it is, but for line ends."""
-        if self._now[path].mode == SYMLINK:
+        """Whether git stores the file as it is, but for line ends."""
+        if self._working[path].mode == SYMLINK:
             return True
         try:
             return not (self._driver(path) or self._is_in_lfs(path) or self._is_rewritten(path))
@@ -87,13 +91,13 @@ class FileConverter:
             return False
 
     def unchanged(self, stored: Mapping[str, str]) -> set[str]:
-        """Which of these files (path to blob id) only look edited."""
+        """Return those of these files (path to blob id) that only look edited."""
         by_driver: dict[str, dict[str, str]] = defaultdict(dict)
         for path, oid in stored.items():
             with suppress(Unreadable):
                 if not self.is_plain(path) and (driver := self._driver(path)) and self._commands(driver):
                     by_driver[driver][path] = oid
-        same = {path for driver, files in by_driver.items() for path in self._hashing_alike(driver, files)}
+        same = {path for driver, files in by_driver.items() for path in self._same_hash(driver, files)}
         with_other_line_ends = {}
         for path in stored.keys() - same:
             with suppress(Unreadable):
@@ -101,30 +105,30 @@ class FileConverter:
                     same.add(path)
                 elif b"\r\n" in data and is_blob(data.replace(b"\r\n", b"\n"), stored[path]):
                     with_other_line_ends[path] = stored[path]
-        same.update(self._hashing_alike("", with_other_line_ends))  # Only git knows whether it would turn them back.
-        return same | set(self._pointed_at({path: oid for path, oid in stored.items() if path not in same}))
+        same.update(self._same_hash("", with_other_line_ends))  # Only git knows whether it would turn them back.
+        return same | set(self._matching_pointers({path: oid for path, oid in stored.items() if path not in same}))
 
-    def _hashing_alike(self, driver: str, stored: Mapping[str, str]) -> Iterator[str]:
+    def _same_hash(self, driver: str, stored: Mapping[str, str]) -> Iterator[str]:
         paths = sorted(stored)
         for start in range(0, len(paths), _PATHS_AT_ONCE):
             batch = paths[start : start + _PATHS_AT_ONCE]
             oids = self._git(driver, "hash-object", "--", *batch).text.split()  # Fewer, if the filter fails.
             yield from (path for path, oid in zip(batch, oids, strict=False) if oid == stored[path])
 
-    def _pointed_at(self, stored: Mapping[str, str]) -> Iterator[str]:
-        """The files that are what their stored pointer stands for, even where LFS is not set up."""
+    def _matching_pointers(self, stored: Mapping[str, str]) -> Iterator[str]:
+        """Yield the files that are what their stored LFS pointer stands for, even where LFS is not set up."""
         for (path, oid), found in zip(stored.items(), self._repository.infos(stored.values()), strict=True):
             is_short = found and found.size <= lfs.LARGEST_POINTER
             if is_short and (wanted := lfs.pointer_hash(self._repository.content(oid))):
                 with suppress(Unreadable):
-                    if lfs.pointer_hash(self._converted.get(path) or self._pointer(path)) == wanted:
+                    if lfs.pointer_hash(self._converted.get(path) or self._lfs_pointer(path)) == wanted:
                         yield path
 
     def _convert(self, path: str) -> bytes:
         try:
             driver = self._driver(path)
             if not driver and self._is_in_lfs(path):
-                return self._pointer(path)
+                return self._lfs_pointer(path)
             data = self.on_disk(path, _LARGEST_CONVERTED)
             return self._through_git(path, driver) if data else data
         except Unreadable:
@@ -135,11 +139,11 @@ class FileConverter:
 
     def _through_git(self, path: str, driver: str) -> bytes:
         """A diff against nothing is the one way to have git print a converted file that it has not stored."""
-        done = self._git(driver, *_AS_ADDED_LINES, "./-" if path == "-" else path)
+        result = self._git(driver, *_AS_ADDED_LINES, "./-" if path == "-" else path)
         # This command does not read attributes from the index, so it may not start a filter that `git add` would.
-        if done.status > 1 or (driver and _FILTER_RAN not in done.stderr):
+        if result.status > 1 or (driver and _FILTER_RAN not in result.stderr):
             raise Unreadable(f"behind the filter {driver}, which failed" if driver else "not one that git can convert")
-        added = done.stdout.partition(b"\n@@ ")[2].partition(b"\n")[2]
+        added = result.stdout.partition(b"\n@@ ")[2].partition(b"\n")[2]
         lines = added.partition(b"\n\\ No newline at end of file")[0]
         return lines[1:].replace(b"\n+", b"\n")
 
@@ -171,16 +175,16 @@ class FileConverter:
         values = self._attributes[path]
         return values.get("ident") == "set" or values.get("working-tree-encoding", "unset") != "unset"
 
-    def _pointer(self, path: str) -> bytes:
+    def _lfs_pointer(self, path: str) -> bytes:
         file = self._repository.root / path
-        with _reading():
+        with _os_errors_as_unreadable():
             if not stat.S_ISREG(file.lstat().st_mode):
                 raise Unreadable("not a regular file")
             return lfs.pointer_for(file)
 
     @cached_property
     def _attributes(self) -> Mapping[str, Mapping[str, str]]:
-        paths = b"".join(os.fsencode(path) + b"\0" for path, entry in self._now.items() if entry.oid is None)
+        paths = b"".join(os.fsencode(path) + b"\0" for path, entry in self._working.items() if entry.oid is None)
         records = self._repository.records("check-attr", "--all", "--stdin", "-z", stdin=paths)
         found: dict[str, dict[str, str]] = defaultdict(dict)
         for path, name, value in zip(records[::3], records[1::3], records[2::3], strict=True):
@@ -189,7 +193,7 @@ class FileConverter:
 
     @cached_property
     def _could_have_filters(self) -> bool:
-        """An included file of settings may have had one before the change."""
+        """Any included config file counts, since it may have defined a filter before the change edited it."""
         keys = (key for key in self._repository.config if not key.startswith(f"filter.{lfs.DRIVER}."))
         return any(key.startswith(("filter.", "include")) for key in keys)
 
@@ -199,11 +203,11 @@ class FileConverter:
             CleanFilters,  # Few clones have a filter, and a route should start quickly.
         )
 
-        return CleanFilters(self._repository, self._trusted(), self._now)
+        return CleanFilters(self._repository, self._trusted(), self._working)
 
 
 @contextmanager
-def _reading() -> Iterator[None]:
+def _os_errors_as_unreadable() -> Iterator[None]:
     try:
         yield
     except OSError as error:

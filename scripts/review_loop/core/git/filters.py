@@ -1,10 +1,7 @@
-"""A temporary folder that stands in for the working tree, with none of the change in it.
+"""Running the user's clean filters so that a change has no say in what they run (R1).
 
-Running a filter's command so that a change has no say in what it runs (R1).
-
-What a command will open cannot be told from its text, so it runs in a copy of the protected branch.
-
-Which clean filters may run: those that the user has set up, where the change has no say in it (R1).
+What a command will open cannot be told from its text, so it runs in a temporary copy of the protected branch.
+Throughout, `protected` lists that branch and `working` lists the working tree. Start at `CleanFilters`.
 """
 
 import os
@@ -28,19 +25,19 @@ _LARGEST_COPIED = 10_000_000
 
 
 class ProtectedCopy:
-    """The `files` of the protected branch, and links to `.git` and to what that branch ignores, such as `.venv`.
+    """A temporary folder with `files` of the protected branch, and links to `.git` and to what it ignores, as `.venv`.
 
-    `now` lists the working tree. An untracked folder that `commands` name is linked too, since it may ignore itself.
+    An untracked folder that `commands` name is linked too, since it may ignore itself.
     """
 
     def __init__(
-        self, repository: Repository, files: Mapping[str, TreeEntry], now: Iterable[str], commands: str
+        self, repository: Repository, files: Mapping[str, TreeEntry], working: Iterable[str], commands: str
     ) -> None:
         self._repository = repository
         self.folder = Path(tempfile.mkdtemp(prefix="review-loop-filter-")).resolve()
         weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
         self._write({path: entry for path, entry in files.items() if entry.mode != SUBMODULE})
-        for path in (".git", *self._ignored(now, commands)):
+        for path in (".git", *self._ignored(working, commands)):
             if not os.path.lexists(self.folder / path):
                 (self.folder / path).symlink_to(repository.root / path)
 
@@ -58,18 +55,18 @@ class ProtectedCopy:
                 file.write_bytes(found.data)
                 file.chmod(0o700 if files[path].mode == EXECUTABLE else 0o600)
 
-    def _ignored(self, now: Iterable[str], commands: str) -> list[str]:
-        taken = {name.rstrip("/") for path in now for name in (path, *parent_folders(path))}
+    def _ignored(self, working: Iterable[str], commands: str) -> list[str]:
+        tracked = {name.rstrip("/") for path in working for name in (path, *parent_folders(path))}
         untracked = [
             path
             for path in self._repository.records("ls-files", "-z", "--others", "--directory")
-            if path.rstrip("/") not in taken and not path.endswith("__pycache__/") and self._has_parent(path)
+            if path.rstrip("/") not in tracked and not path.endswith("__pycache__/") and self._has_parent(path)
         ]
-        asked = b"".join(os.fsencode(f"./{path}") + b"\0" for path in untracked)
-        there = "-C", str(self.folder), f"--work-tree={self.folder}"
-        ignored = self._repository.attempt(*there, "check-ignore", "--no-index", "--stdin", "-z", stdin=asked)
+        stdin = b"".join(os.fsencode(f"./{path}") + b"\0" for path in untracked)
+        in_copy = "-C", str(self.folder), f"--work-tree={self.folder}"
+        ignored = self._repository.attempt(*in_copy, "check-ignore", "--no-index", "--stdin", "-z", stdin=stdin)
         named = (path for path in untracked if path.endswith("/") and path in commands)
-        return [*(path.removeprefix("./") for path in ignored.text.split("\0")[:-1]), *named]
+        return [*(path.removeprefix("./") for path in ignored.records), *named]
 
     def _has_parent(self, path: str) -> bool:
         parent = (self.folder / path).parent
@@ -78,7 +75,7 @@ class ProtectedCopy:
 
 _WORD = re.compile(r""""([^"\n]+)"|'([^'\n]+)'|([^\s"';&|<>()=]+)""")
 _LARGEST_SCRIPT = 1_000_000
-_AT_HOME = ("~/", "$HOME/", "${HOME}/")
+_HOME_PREFIXES = ("~/", "$HOME/", "${HOME}/")
 _NEVER_RUN = (".ipynb", ".csv", ".tsv", ".md")
 # These tie what is installed or built to the folder that they run in, so they cannot be given a copy.
 _RUNS_THE_PROJECT = re.compile(
@@ -90,36 +87,41 @@ _RUNS_THE_PROJECT = re.compile(
 
 
 class FilterPrograms:
-    """`protected` and `now` list the protected branch and the working tree. `is_edited` compares one file of them."""
+    """Rewrites a filter's command so that it is safe to run. `is_edited` says whether the change edits a path."""
 
     def __init__(
         self,
         repository: Repository,
         protected: Mapping[str, TreeEntry],
-        now: Mapping[str, TreeEntry],
+        working: Mapping[str, TreeEntry],
         is_edited: Callable[[str], bool],
     ) -> None:
-        self._repository, self._protected, self._now, self._is_edited = repository, protected, now, is_edited
+        self._repository, self._protected, self._working, self._is_edited = repository, protected, working, is_edited
         self._root = repository.root
-        self._paths = protected.keys() | now.keys()
+        self._paths = protected.keys() | working.keys()
         self._top_folder = re.compile(rf"""{re.escape(self._root.as_posix())}(?![^/\s"':;])""")
-        self._copies: list[ProtectedCopy] = []  # Each lasts as long as it is held.
+        self._copies: list[ProtectedCopy] = []  # A copy is deleted when nothing refers to it.
 
     def safe_form(self, command: str, is_filtered: Callable[[str], bool]) -> str | None:
-        """The command as it may be run, or None if it may not."""
-        words = _words(command)
+        """Return the command as it may be run, or None if it may not."""
+        words = _shell_words(command)
         files = {file for word in words for file in self._files_named(word)}
-        # The edited script may hold back more than the protected branch's does.
+        # The edited script may strip more from the file than the protected branch's does.
         if any(self._is_edited(path) for path in map(self._path_of, files) if path):
             return None
-        scripts = list(map(_script, files))
+        scripts = list(map(_script_text, files))
         if self._reaches_outer_repository(files, [command, *scripts]):
             return None
         needs_working_tree = (
             any(map(_RUNS_THE_PROJECT.search, [command, *scripts]))
             or any(map(self._top_folder.search, scripts))
-            or any(map(self._leads_back, words))
-            or any(self._leads_back(word) for text in scripts for word in _words(text) if word.startswith(_AT_HOME))
+            or any(map(self._reaches_working_tree, words))
+            or any(
+                self._reaches_working_tree(word)
+                for text in scripts
+                for word in _shell_words(text)
+                if word.startswith(_HOME_PREFIXES)
+            )
         )
         if needs_working_tree:
             others = (path for path in self._paths if not (path.endswith(_NEVER_RUN) and is_filtered(path)))
@@ -131,39 +133,41 @@ class FilterPrograms:
 
     def _in_copy(self, command: str, is_filtered: Callable[[str], bool]) -> str:
         def is_copied(path: str) -> bool:
-            now = self._now.get(path)
-            if now and now.oid is None:  # A filter that opens `%f` must fail, and not find the old text there.
+            working = self._working.get(path)
+            if working and working.oid is None:  # A filter that opens `%f` must fail, and not find the old text there.
                 return not ("%f" in command and is_filtered(path))
-            return now is None or os.path.lexists(self._root / path)  # A sparse checkout stays sparse.
+            return working is None or os.path.lexists(self._root / path)  # A sparse checkout stays sparse.
 
         files = {path: entry for path, entry in self._protected.items() if is_copied(path)}
-        self._copies.append(ProtectedCopy(self._repository, files, self._now, command))
+        self._copies.append(ProtectedCopy(self._repository, files, self._working, command))
         folder = self._copies[-1].folder.as_posix()
 
-        def moved(text: str) -> str:
+        def redirected(text: str) -> str:
             return self._top_folder.sub(lambda _: folder, text)
 
-        variables = {name: moved(x) for name, x in os.environ.items() if re.fullmatch(r"(?!GIT_)\w*PATH", name)}
-        # Ahead of an editable install, which leads to the working tree.
+        variables = {name: redirected(x) for name, x in os.environ.items() if re.fullmatch(r"(?!GIT_)\w*PATH", name)}
+        # These go ahead of an editable install, which would lead to the working tree.
         modules = filter(None, [variables.get("PYTHONPATH"), f"{folder}/src", folder])
         variables |= {"GIT_WORK_TREE": folder, "PYTHONPATH": os.pathsep.join(modules), "UV_NO_SYNC": "1"}
         changed = [f"{name}={value}" for name, value in variables.items() if value != os.environ.get(name)]
-        return f"cd {shlex.quote(folder)} || exit 1; export {shlex.join(changed)}; {moved(command)}"
+        return f"cd {shlex.quote(folder)} || exit 1; export {shlex.join(changed)}; {redirected(command)}"
 
     def _files_named(self, word: str) -> Iterator[Path]:
-        for name in filter(None, [shutil.which(word), _expanded(word)]):
+        for name in filter(None, [shutil.which(word), _expand_path(word)]):
             if os.path.isfile(self._root / name):
                 yield Path(os.path.realpath(self._root / name))
 
-    def _leads_back(self, word: str) -> bool:
+    def _reaches_working_tree(self, word: str) -> bool:
         """Whether it reaches the working tree's files from outside, as `~/project/clean.sh` or a link in `~/bin` do."""
         name = shutil.which(word) or word
-        is_moved = self._top_folder.match(name) or not _expanded(name).startswith(("/", "../"))
-        target = Path(os.path.realpath(self._root / _expanded(name)))
-        return not is_moved and bool(self._path_of(target) or (target.is_relative_to(self._root) and target.is_dir()))
+        is_redirected = self._top_folder.match(name) or not _expand_path(name).startswith(("/", "../"))
+        target = Path(os.path.realpath(self._root / _expand_path(name)))
+        return not is_redirected and bool(
+            self._path_of(target) or (target.is_relative_to(self._root) and target.is_dir())
+        )
 
     def _reaches_outer_repository(self, files: set[Path], texts: list[str]) -> bool:
-        """From a submodule. The change may have edited anything there."""
+        """Whether a submodule's filter reaches the repository around it, where the change may have edited anything."""
         outer = self._repository.outermost
         is_named = any(outer.as_posix() in self._top_folder.sub("", text) for text in texts)
         is_run = any(file.is_relative_to(outer) and not file.is_relative_to(self._root) for file in files)
@@ -174,16 +178,16 @@ class FilterPrograms:
         return path if path in self._paths else None
 
 
-def _words(text: str) -> set[str]:
+def _shell_words(text: str) -> set[str]:
     return {"".join(groups) for groups in _WORD.findall(text)}
 
 
-def _expanded(word: str) -> str:
+def _expand_path(word: str) -> str:
     return os.path.expanduser(os.path.expandvars(re.sub(r"^\$(?:PWD|\{PWD\})", ".", word)))
 
 
-def _script(file: Path) -> str:
-    """Empty for a compiled program, or a file that cannot be read."""
+def _script_text(file: Path) -> str:
+    """Return "" for a compiled program, or for a file that cannot be read."""
     with suppress(OSError):
         if file.stat().st_size <= _LARGEST_SCRIPT and b"\0" not in (data := file.read_bytes()):
             return os.fsdecode(data)
@@ -191,7 +195,7 @@ def _script(file: Path) -> str:
 
 
 def drivers_of(repository: Repository) -> dict[str, dict[str, str]]:
-    """The `clean` and `process` commands of each filter in the user's settings, other than LFS."""
+    """Return the `clean` and `process` commands of each filter in the user's settings, other than LFS."""
     drivers: dict[str, dict[str, str]] = {}
     for key, command in repository.config.items():
         driver, _, kind = key.removeprefix("filter.").rpartition(".")
@@ -201,30 +205,30 @@ def drivers_of(repository: Repository) -> dict[str, dict[str, str]]:
 
 
 class CleanFilters:
-    """`protected` and `now` list the protected branch and the working tree."""
+    """Decides which filter a file goes through, and whether that filter may run."""
 
     def __init__(
-        self, repository: Repository, protected: Mapping[str, TreeEntry], now: Mapping[str, TreeEntry]
+        self, repository: Repository, protected: Mapping[str, TreeEntry], working: Mapping[str, TreeEntry]
     ) -> None:
-        self._repository, self._protected, self._now = repository, protected, now
+        self._repository, self._protected, self._working = repository, protected, working
         self._drivers = drivers_of(repository)
         self._commands: dict[str, dict[str, str | None]] = {}
 
     def driver_for(self, path: str, on_disk: str | None) -> str | None:
-        """The filter that this file goes through. `on_disk` is the one that the working tree's attributes name."""
-        agreed = self._agreed(path)
-        if agreed and self._has_edited_settings:
-            raise Unreadable(f"behind the filter {agreed}, and the change edits git's settings")
-        if agreed != on_disk and agreed in self._drivers:
-            raise Unreadable(f"behind the filter {agreed}, which the change's attributes take away")
-        if agreed != on_disk and on_disk in self._drivers:
+        """Return the file's filter. `on_disk` is the one that the working tree's attributes name."""
+        trusted = self._trusted_driver(path)
+        if trusted and self._has_edited_settings:
+            raise Unreadable(f"behind the filter {trusted}, and the change edits git's settings")
+        if trusted != on_disk and trusted in self._drivers:
+            raise Unreadable(f"behind the filter {trusted}, which the change's attributes take away")
+        if trusted != on_disk and on_disk in self._drivers:
             raise Unreadable(f"behind the filter {on_disk}, which the protected branch does not give it")
         return on_disk if on_disk in self._drivers else None
 
     def commands_of(self, driver: str) -> dict[str, str]:
         if driver not in self._commands:
             self._commands[driver] = {
-                kind: self._programs.safe_form(command, lambda path: self._agreed(path) == driver)
+                kind: self._programs.safe_form(command, lambda path: self._trusted_driver(path) == driver)
                 for kind, command in self._drivers[driver].items()
             }
         commands = {kind: command for kind, command in self._commands[driver].items() if command}
@@ -232,7 +236,7 @@ class CleanFilters:
             raise Unreadable(f"behind the filter {driver}, whose program the change may have altered")
         return commands
 
-    def _agreed(self, path: str) -> str | None:
+    def _trusted_driver(self, path: str) -> str | None:
         return self._attributes.filter_of(path)
 
     @cached_property
@@ -247,21 +251,21 @@ class CleanFilters:
             key, _, value = setting.partition("\n")
             file = self._repository.root / origin.removeprefix("file:")
             is_include = key.startswith("include") and key.endswith(".path")
-            if is_include and self._is_edited_file(file.parent / os.path.expanduser(value)):
+            if is_include and self._is_edited_on_disk(file.parent / os.path.expanduser(value)):
                 return True
         return False
 
     @cached_property
     def _programs(self) -> FilterPrograms:
-        return FilterPrograms(self._repository, self._protected, self._now, self._is_edited)
+        return FilterPrograms(self._repository, self._protected, self._working, self._is_edited)
 
-    def _is_edited_file(self, file: Path) -> bool:
+    def _is_edited_on_disk(self, file: Path) -> bool:
         root = self._repository.root
         names = {Path(os.path.normpath(file)), Path(os.path.realpath(file))}
         return any(self._is_edited(name.relative_to(root).as_posix()) for name in names if name.is_relative_to(root))
 
     def _is_edited(self, path: str) -> bool:
-        old, new = self._protected.get(path), self._now.get(path)
+        old, new = self._protected.get(path), self._working.get(path)
         if old and new and new.is_file and new.oid is None:
             with suppress(OSError):
                 return not is_blob((self._repository.root / path).read_bytes(), old.oid)

@@ -16,13 +16,13 @@ _POINTER = re.compile(
 
 
 def pointer_hash(data: bytes) -> bytes | None:
-    """The hash of the file that this pointer stands for, or None if it is no pointer."""
+    """Return the hash of the file that this pointer stands for, or None if it is not a pointer."""
     found = _POINTER.fullmatch(data) if len(data) <= LARGEST_POINTER else None
     return found[1] if found else None
 
 
 def pointer_for(file: Path) -> bytes:
-    """What LFS would have git store. It leaves an empty file and a pointer as they are."""
+    """Return what LFS would have git store. It leaves an empty file and a pointer as they are."""
     with file.open("rb") as stream:
         start = stream.read(LARGEST_POINTER + 1)
         if not start or pointer_hash(start):

@@ -1,4 +1,4 @@
-"""Taking turns. The lock is on a folder itself, so a process that may only read it can take it, and no file is left."""
+"""A lock between processes. It is on a folder itself, so read access is enough to take it, and no file is left."""
 
 import os
 import sys
@@ -24,7 +24,7 @@ if sys.platform == "win32":
         name = hashlib.sha256(os.fsencode(os.path.normcase(folder.resolve()))).hexdigest()[:32]
         return os.open(Path(tempfile.gettempdir(), f"review-loop-{name}.lock"), os.O_RDWR | os.O_CREAT)
 
-    def _take(handle: int) -> None:
+    def _try_lock(handle: int) -> None:
         msvcrt.locking(handle, msvcrt.LK_NBLCK, 1)
 
 else:
@@ -33,13 +33,13 @@ else:
     def _open(folder: Path) -> int:
         return os.open(folder, os.O_RDONLY)
 
-    def _take(handle: int) -> None:
+    def _try_lock(handle: int) -> None:
         fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """A thread may take it again. The system lets go of it when the process ends, however that happens."""
+    """A thread that holds the lock may take it again. The system releases it when the process ends, however it ends."""
     holder = threading.get_ident(), folder
     if holder in _held:
         yield
@@ -58,7 +58,7 @@ def _wait_for(handle: int, folder: Path) -> None:
     deadline = time.monotonic() + LOCK_TIMEOUT
     while time.monotonic() < deadline:
         try:
-            return _take(handle)
+            return _try_lock(handle)
         except (BlockingIOError, PermissionError):
             time.sleep(0.005)
     raise Unfinished(f"another review-loop command is still using {folder}.", "let it finish, and run this again")

@@ -1,7 +1,4 @@
-"""One file of a snapshot, and the reasons why it may not be readable.
-
-Reading objects through a long-lived `cat-file`.
-"""
+"""Git's objects: the entries of a tree, why a file may be unreadable, and reading through a long-lived `cat-file`."""
 
 import hashlib
 import os
@@ -31,7 +28,7 @@ class TreeEntry(NamedTuple):
 
 
 class Unreadable(Exception):
-    """The file exists, but its content is not to be had. The message completes "the file is ..."."""
+    """The file exists, but its content cannot be read. The message completes "the file is ..."."""
 
 
 class TooLarge(Unreadable):
@@ -56,7 +53,9 @@ def check_size(size: int, limit: float) -> None:
         raise TooLarge(f"too large ({size / 1e6:.1f} MB; the limit is {limit / 1e6:g} MB)")
 
 
-_PIPE = 4000  # Bytes that any system's pipe holds. Asking for more at once could leave both sides waiting to write.
+_PIPE_CAPACITY = (
+    4000  # Bytes that any system's pipe holds. Asking for more at once could leave both sides waiting to write.
+)
 
 
 class GitObject(NamedTuple):
@@ -76,33 +75,33 @@ class CatFile:
         weakref.finalize(self, _stop, self._running)
 
     def ask(self, names: Iterable[str], limit: float = 0) -> Iterator[GitObject | None]:
-        """What each name, such as `abc123:path`, stands for. None if this clone has no such object."""
-        for waiting in _pipefuls(names):
-            while waiting:
+        """Yield the object for each name, such as `abc123:path`, or None if this clone has no such object."""
+        for pending in _request_batches(names):
+            while pending:
                 with self._lock:
-                    answers = list(self._exchange(waiting, limit))
+                    answers = list(self._exchange(pending, limit))
                 yield from answers
-                waiting = waiting[len(answers) :]
+                pending = pending[len(answers) :]
 
     def _exchange(self, requests: Sequence[bytes], limit: float) -> Iterator[GitObject | None]:
-        """Answers at least the first request."""
+        """Answer at least the first request."""
         if not self._running:
             self._running.append(
                 start_git(self._folder, ["cat-file", self._mode], self._environment, subprocess.DEVNULL)
             )
-        questions, answers = self._running[0].stdin, self._running[0].stdout
-        assert questions
+        stdin, answers = self._running[0].stdin, self._running[0].stdout
+        assert stdin
         assert answers
         with suppress(BrokenPipeError):
-            questions.write(b"".join(requests))
-            questions.flush()
+            stdin.write(b"".join(requests))
+            stdin.flush()
         for _ in requests:
             header = answers.readline()
-            *about, size = header.split() or [b""]
+            *fields, size = header.split() or [b""]
             if header and not size.isdigit():  # "missing" or "ambiguous".
                 yield None
                 continue
-            found = GitObject(about[0].decode(), about[1].decode(), int(size)) if header else None
+            found = GitObject(fields[0].decode(), fields[1].decode(), int(size)) if header else None
             if found and self._mode == "--batch-check":
                 yield found
             elif found and found.size > limit:
@@ -119,12 +118,12 @@ class CatFile:
                 return
 
 
-def _pipefuls(names: Iterable[str]) -> Iterator[list[bytes]]:
+def _request_batches(names: Iterable[str]) -> Iterator[list[bytes]]:
     requests: list[bytes] = []
     size = 0
     for name in names:
         request = os.fsencode(name) + b"\n"
-        if requests and size + len(request) > _PIPE:
+        if requests and size + len(request) > _PIPE_CAPACITY:
             yield requests
             requests, size = [], 0
         requests.append(request)

@@ -23,7 +23,7 @@ _DIFF = "diff-tree", "--stdin", "-r", "--root", "--always", "--raw", "--no-abbre
 _LINES = "-p", "-U0", "--full-index", "-M", "-l1000"
 _BLOBS = re.compile(rb"\nindex (\w+)\.\.(\w+)")
 _ADDED, _REMOVED = re.compile(rb"\n\+(.*)"), re.compile(rb"\n-(.*)")
-_AT_ONCE = 4000  # Commits.
+_COMMITS_AT_ONCE = 4000  # Commits.
 _MOST_LEFT_OUT = 50  # Files of a commit. With more missing, its other files are not read either.
 
 
@@ -51,42 +51,42 @@ class PatchReader:
             if not name.startswith("GIT_") or name in ("GIT_EXEC_PATH", "GIT_ALTERNATE_OBJECT_DIRECTORIES")
         }
         homes = dict.fromkeys(("HOME", "XDG_CONFIG_HOME", "GIT_DIR"), str(folder))
-        alone = {"GIT_CONFIG_NOSYSTEM": "1", "GIT_ATTR_NOSYSTEM": "1", "GIT_OBJECT_DIRECTORY": objects}
-        self._environment = inherited | homes | alone
+        isolation = {"GIT_CONFIG_NOSYSTEM": "1", "GIT_ATTR_NOSYSTEM": "1", "GIT_OBJECT_DIRECTORY": objects}
+        self._environment = inherited | homes | isolation
 
     def read(self, commits: Sequence[str]) -> Iterator[CommitPatch]:
-        """One patch for each of these commits, in any order. None of them may be a merge."""
-        for start in range(0, len(commits), _AT_ONCE):
-            yield from self._read_around_gaps(commits[start : start + _AT_ONCE])
+        """Yield one patch for each of these commits, in any order. None of them may be a merge."""
+        for start in range(0, len(commits), _COMMITS_AT_ONCE):
+            yield from self._read_with_missing_objects(commits[start : start + _COMMITS_AT_ONCE])
 
-    def _read_around_gaps(self, commits: Sequence[str]) -> Iterator[CommitPatch]:
+    def _read_with_missing_objects(self, commits: Sequence[str]) -> Iterator[CommitPatch]:
         """Git stops at the first object that is missing, so the names are read first to see which are."""
         roots = self._missing(f"{commit}^{{tree}}" for commit in commits)
-        yield from (CommitPatch(commit, [], False) for commit in commits if f"{commit}^{{tree}}" in roots)
-        named = list(self._each([commit for commit in commits if f"{commit}^{{tree}}" not in roots]))
+        yield from (CommitPatch(commit, [], is_whole=False) for commit in commits if f"{commit}^{{tree}}" in roots)
+        named = list(self._read_skipping_errors([commit for commit in commits if f"{commit}^{{tree}}" not in roots]))
         missing = self._missing({blob for patch in named for file in patch.files for blob in file.blobs})
         whole = []
         for patch in named:
-            lacking = [file for file in patch.files if missing.intersection(file.blobs)]
-            if patch.is_whole and not lacking:
+            unreadable = [file for file in patch.files if missing.intersection(file.blobs)]
+            if patch.is_whole and not unreadable:
                 whole.append(patch.commit)
-            elif len(lacking) == len(patch.files) or len(lacking) > _MOST_LEFT_OUT:
-                yield CommitPatch(patch.commit, _with_renames(patch.files), False)
+            elif len(unreadable) == len(patch.files) or len(unreadable) > _MOST_LEFT_OUT:
+                yield CommitPatch(patch.commit, _with_renames(patch.files), is_whole=False)
             else:
-                without = (f":(exclude,literal){file.path}" for file in lacking)
-                (rest,) = self._each([patch.commit], *_LINES, "--", *without)
-                yield CommitPatch(patch.commit, _with_renames(rest.files + lacking), False)
-        yield from self._each(whole, *_LINES)
+                excluded = (f":(exclude,literal){file.path}" for file in unreadable)
+                (rest,) = self._read_skipping_errors([patch.commit], *_LINES, "--", *excluded)
+                yield CommitPatch(patch.commit, _with_renames(rest.files + unreadable), is_whole=False)
+        yield from self._read_skipping_errors(whole, *_LINES)
 
-    def _each(self, commits: Sequence[str], *options: str) -> Iterator[CommitPatch]:
-        """It carries on after a commit that git cannot read."""
+    def _read_skipping_errors(self, commits: Sequence[str], *options: str) -> Iterator[CommitPatch]:
+        """A commit that git cannot read gets an empty patch, and reading goes on after it."""
         done = 0
         while done < len(commits):
             for patch in self._stream(commits[done:], *options):
                 done += 1
                 yield patch
             if done < len(commits):
-                yield CommitPatch(commits[done], [], False)
+                yield CommitPatch(commits[done], [], is_whole=False)
                 done += 1
 
     def _missing(self, names: Iterable[str]) -> set[str]:
@@ -95,12 +95,12 @@ class PatchReader:
         return {line.split()[0] for line in answers.splitlines() if line.endswith(" missing")}
 
     def _stream(self, commits: Sequence[str], *options: str) -> Iterator[CommitPatch]:
-        """In order, up to the first that git cannot read."""
+        """Yield patches in order, up to the first commit that git cannot read."""
         with start_git(self._folder, [*_DIFF, *options], self._environment, subprocess.DEVNULL) as process:
             assert process.stdout
             # Git repeats a line that names no commit, which marks the end of the one before it.
-            asked = "".join(f"{commit}\n\x01\n" for commit in commits).encode()
-            writer = threading.Thread(target=_send, args=(process.stdin, asked), daemon=True)
+            stdin = "".join(f"{commit}\n\x01\n" for commit in commits).encode()
+            writer = threading.Thread(target=_send, args=(process.stdin, stdin), daemon=True)
             writer.start()
             try:
                 yield from _parse(_sections(process.stdout))
@@ -111,8 +111,8 @@ class PatchReader:
 
 @contextmanager
 def patch_reader(repository: Repository, names_only: Iterable[str], largest: int) -> Iterator[PatchReader]:
-    """It gives no lines for files that match the patterns in `names_only`, or have more than `largest` bytes."""
-    kind, objects = repository.run(
+    """The reader gives no lines for files that match `names_only`, or have more than `largest` bytes."""
+    object_format, objects = repository.run(
         "rev-parse", "--show-object-format", "--path-format=absolute", "--git-path", "objects"
     ).split("\n", 1)
     with tempfile.TemporaryDirectory(prefix="review-loop-") as name:
@@ -123,7 +123,7 @@ def patch_reader(repository: Repository, names_only: Iterable[str], largest: int
         (folder / "info/attributes").write_bytes("".join(f"{each} -diff\n" for each in names_only).encode())
         (folder / "config").write_bytes(
             f"[core]\nrepositoryFormatVersion = 1\nbare = true\nbigFileThreshold = {largest}\n"
-            f"packedGitLimit = 128m\npackedGitWindowSize = 16m\n[extensions]\nobjectFormat = {kind}\n".encode()
+            f"packedGitLimit = 128m\npackedGitWindowSize = 16m\n[extensions]\nobjectFormat = {object_format}\n".encode()
         )
         yield PatchReader(folder, objects)
 
@@ -134,7 +134,7 @@ def _send(pipe: IO[bytes], data: bytes) -> None:
 
 
 def _sections(stream: IO[bytes]) -> Iterator[bytes]:
-    """Each starts a file's patch or a commit, or ends a commit. A line of a file always has a sign before it."""
+    """Split where a file's patch or a commit starts, or a commit ends. No line of a file can look like those."""
     rest = b"\n"
     for chunk in iter(partial(stream.read, 1 << 20), b""):
         *sections, rest = re.split(rb"\n(?=\x01|diff --git )", rest + chunk)
@@ -143,23 +143,30 @@ def _sections(stream: IO[bytes]) -> Iterator[bytes]:
 
 
 def _parse(sections: Iterable[bytes]) -> Iterator[CommitPatch]:
-    commit, files, lines = "", list[CommitFilePatch](), dict[tuple[str, ...], tuple[list[bytes], list[bytes]]]()
+    commit, files = "", list[CommitFilePatch]()
+    added: dict[tuple[str, str], list[bytes]] = {}  # By a file's two blobs, as is `removed`.
+    removed: dict[tuple[str, str], list[bytes]] = {}
     for section in sections:
         if section.startswith(b"diff"):
             header, _, body = section.partition(b"\n@@")
-            if body and (blobs := _BLOBS.search(header)):
-                lines[blobs[1].decode(), blobs[2].decode()] = _ADDED.findall(body), _REMOVED.findall(body)
+            if body and (found := _BLOBS.search(header)):
+                blobs = found[1].decode(), found[2].decode()
+                added[blobs], removed[blobs] = _ADDED.findall(body), _REMOVED.findall(body)
         elif section[1:].strip():
             first, *rows = section[1:].split(b"\n")
-            commit, files, lines = first.decode(), [_file(row) for row in rows if row.startswith(b":")], {}
+            commit, files = first.decode(), [_parse_raw_line(row) for row in rows if row.startswith(b":")]
+            added, removed = {}, {}
         elif section and commit:
-            yield CommitPatch(commit, [CommitFilePatch(*file[:4], *lines.get(file.blobs, ((), ()))) for file in files])
+            files = [
+                file._replace(added=added.get(file.blobs, ()), removed=removed.get(file.blobs, ())) for file in files
+            ]
+            yield CommitPatch(commit, files)
             commit = ""
 
 
-def _file(row: bytes) -> CommitFilePatch:
-    about, *names = row[1:].split(b"\t")
-    old_mode, new_mode, old, new, status = about.decode().split()
+def _parse_raw_line(row: bytes) -> CommitFilePatch:
+    fields, *names = row[1:].split(b"\t")
+    old_mode, new_mode, old, new, status = fields.decode().split()
     # A submodule's commit is never in this clone, and is not missing from it.
     blobs = ("0", "0") if "160000" in (old_mode, new_mode) else (old, new)
     return CommitFilePatch(

@@ -40,7 +40,7 @@ class GitResult(NamedTuple):
 def start_git(
     folder: Path, arguments: Sequence[str], environment: Mapping[str, str], stderr: int = subprocess.PIPE
 ) -> subprocess.Popen[bytes]:
-    """`environment` is the whole of it."""
+    """Git gets only `environment`, and inherits nothing else."""
     pipe, whole = subprocess.PIPE, {**environment, **_IN_ENGLISH}
     try:
         return subprocess.Popen(["git", *arguments], cwd=folder, env=whole, stdin=pipe, stdout=pipe, stderr=stderr)
@@ -56,7 +56,7 @@ def wait_for_git(process: subprocess.Popen[bytes], stdin: bytes | None = None) -
 
 
 def run_git(folder: Path, *arguments: str) -> GitResult:
-    """One git command with the caller's own environment, for work outside a `Repository`."""
+    """Run one git command with the caller's own environment, for work outside a `Repository`."""
     return wait_for_git(start_git(folder, arguments, os.environ))
 
 

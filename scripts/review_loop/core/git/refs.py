@@ -1,4 +1,4 @@
-"""From the names people type to commits."""
+"""Resolving the names that people type to commits."""
 
 import difflib
 import re
@@ -34,7 +34,8 @@ class Refs:
 
     @cached_property
     def remotes(self) -> list[str]:
-        return [key[7:-4] for key in self.repository.config if key.startswith("remote.") and key.endswith(".url")]
+        keys = (key for key in self.repository.config if key.startswith("remote.") and key.endswith(".url"))
+        return [key.removeprefix("remote.").removesuffix(".url") for key in keys]
 
     @cached_property
     def head(self) -> str | None:
@@ -42,7 +43,7 @@ class Refs:
         return info.oid if info else None
 
     def find(self, name: str) -> str | None:
-        """Git would let a tag or a local branch called `origin/main` stand in for the remote's branch. We do not."""
+        """Return the commit. Unlike git, never let a tag or local branch called `origin/main` hide the remote's."""
         if not name.isprintable():
             return None
         stem = re.split(r"[~^]", name, maxsplit=1)[0]

@@ -14,11 +14,11 @@ from review_loop.core.git.scratch import run_isolated_git
 from review_loop.core.git.state import make_folder, make_private
 
 _locks: defaultdict[Path, threading.Lock] = defaultdict(threading.Lock)
-_ELSEWHERE = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_ASKPASS", "SSH_ASKPASS")
+_DROPPED_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_ASKPASS", "SSH_ASKPASS")
 
 
 def is_missing_ref(fetched: GitResult) -> bool:
-    """The remote was reached, and does not have what was asked for."""
+    """Whether the remote was reached, and does not have what was asked for."""
     return bool(re.search("not our ref|unadvertised object|couldn't find remote ref", fetched.stderr))
 
 
@@ -37,12 +37,12 @@ class RemoteClone:
 
     def fetch(self, *refspecs: str) -> GitResult:
         options = ("--quiet", "--no-tags", "--prune", "--no-recurse-submodules", "--no-write-fetch-head")
-        return self._reach("fetch", *options, "--", self._url, *refspecs)
+        return self._run_with_token("fetch", *options, "--", self._url, *refspecs)
 
     def push(self, commit: str, branch: str, expected: str) -> GitResult:
-        """Only if the branch is still at `expected`, or does not exist and that is empty."""
+        """Push only if the branch is still at `expected`. An empty one means that the branch must not exist."""
         ref = f"refs/heads/{branch}"
-        return self._reach(
+        return self._run_with_token(
             "push", "--quiet", f"--force-with-lease={ref}:{expected}", "--", self._url, f"{commit}:{ref}"
         )
 
@@ -50,7 +50,7 @@ class RemoteClone:
         with self._lock:
             self.open().attempt("-c", "gc.auto=6700", "-c", "gc.autoDetach=false", "gc", "--auto", "--quiet")
 
-    def _reach(self, *arguments: str) -> GitResult:
+    def _run_with_token(self, *arguments: str) -> GitResult:
         secret = base64.b64encode(f"x-access-token:{self._token()}".encode()).decode()
         settings = {
             f"http.{self._url}.extraHeader": f"Authorization: Basic {secret}",
@@ -63,11 +63,11 @@ class RemoteClone:
             "maintenance.auto": "false",
         }
         # In the environment, since other users can read a command line.
-        environment = {name: value for name, value in os.environ.items() if name not in _ELSEWHERE}
-        given = int(environment.get("GIT_CONFIG_COUNT") or 0)
-        for number, (key, value) in enumerate(settings.items(), given):
+        environment = {name: value for name, value in os.environ.items() if name not in _DROPPED_VARIABLES}
+        inherited = int(environment.get("GIT_CONFIG_COUNT") or 0)
+        for number, (key, value) in enumerate(settings.items(), inherited):
             environment |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
-        environment["GIT_CONFIG_COUNT"] = str(given + len(settings))
+        environment["GIT_CONFIG_COUNT"] = str(inherited + len(settings))
         environment |= {"GIT_TERMINAL_PROMPT": "0", "GIT_ALLOW_PROTOCOL": "http:https:file"}
         with self._lock:
             return wait_for_git(start_git(self.folder, arguments, environment))

@@ -1,7 +1,7 @@
 """The state that a clone's working trees share. It is in git's common folder, which `git clean` leaves alone.
 
-Where that folder is read-only, as in Codex's sandbox, state is written in the working tree, under the same names, and
-waits there to join the rest. So does the state of 0.4.0 and earlier. Readers see both.
+Where that folder is read-only, as in Codex's sandbox, state is written in the working tree under the same names. It
+waits there to be joined with the rest, as does the state of 0.4.0 and earlier. Readers see both.
 """
 
 import errno
@@ -36,12 +36,12 @@ from review_loop.core.git.worktrees import (
 
 
 def shared_folder_of(git: Path) -> Path:
-    """Given a working tree's git folder or its `.git` file."""
+    """`git` is a working tree's git folder or its `.git` file."""
     return common_folder(git) / SHARED_FOLDER
 
 
 def pending_ledgers(folder: Path) -> list[Path]:
-    """Those that wait in the clone around this folder, if they could join the rest now. It only looks for files."""
+    """Return the ledgers that wait in the clone around this folder, if they could be joined now. It starts no git."""
     root = find_worktree_root(folder)
     if root is None or any(map(os.environ.get, (HOME_VARIABLE, "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED"))):
         return []
@@ -61,7 +61,7 @@ class SharedState:
 
     @cached_property
     def is_writable(self) -> bool:
-        """By trying, since `os.access` does not ask every sandbox."""
+        """Found by trying, since `os.access` does not know of every sandbox."""
         try:
             tempfile.TemporaryFile(dir=self.folder if self.folder.is_dir() else self.folder.parent).close()
         except OSError as error:
@@ -79,15 +79,15 @@ class SharedState:
         return self.folder
 
     def lock(self) -> AbstractContextManager[None]:
-        """One for the whole clone, inside a sandbox and out. Whoever locks a working tree too locks that first."""
+        """Lock the whole clone, inside a sandbox and out. Whoever also locks a working tree locks that first."""
         from review_loop.core.git.locks import locked  # A route only reads.
 
         return locked(self.folder_to_write() if self.is_moved else self.folder.parent)
 
     def waiting(self, name: str) -> list[Path]:
-        """The files or folders of this name in the working trees, with this one's first.
+        """Return the files or folders of this name in the working trees, with this one's first.
 
-        What a change has planted is refused in this working tree, and passed over in another.
+        State that a change has committed is refused in this working tree, and skipped in another.
         """
         own = self.own / name
         if self.is_moved or os.path.lexists(own):
@@ -101,18 +101,18 @@ class SharedState:
         return [each for each in found if os.path.exists(each) and not each.is_symlink()]
 
     def latest(self, name: str) -> Path | None:
-        """Of the files with this name, shared or waiting, the one that was written last."""
+        """Return the file of this name, shared or waiting, that was written last."""
         files = [each for each in (*self.waiting(name), self.folder / name) if each.is_file()]
         return max(files, key=written_at, default=None)
 
     def latest_under(self, name: str) -> dict[Path, Path]:
-        """The same for each file under a folder, by its path there."""
+        """Return the latest copy of each file under a folder, by its path there."""
         found = [(file, top) for top in (self.folder / name, *self.waiting(name)) for file in files_under(top)]
         return {file.relative_to(top): file for file, top in sorted(found, key=lambda each: written_at(each[0]))}
 
     @cached_property
     def roots(self) -> list[Path]:
-        """Of the working trees that share it, with the main one first."""
+        """The top folders of the working trees that share this state, with the main one first."""
         listed = [] if self.is_moved else worktrees_of(self.folder.parent)
         return listed if self.repository.root in listed else [self.repository.root, *listed]
 
@@ -122,14 +122,14 @@ class SharedState:
 
 
 def files_under(top: Path) -> Iterator[Path]:
-    """Plain files only: no link is followed, and a half-written file is left out."""
+    """Yield plain files only: no link is followed, and a half-written file is left out."""
     for parent, _, names in os.walk(top):
         files = (Path(parent, name) for name in names if not name.endswith(".part"))
         yield from (file for file in files if file.is_file() and not file.is_symlink())
 
 
 def written_at(file: Path) -> int:
-    """0 if there is no such file."""
+    """Return the modification time in nanoseconds, or 0 if there is no such file."""
     try:
         return file.stat().st_mtime_ns
     except FileNotFoundError:
@@ -137,7 +137,7 @@ def written_at(file: Path) -> int:
 
 
 def copy_atomically(file: Path, to: Path) -> None:
-    """With the time of its last write, by which copies are compared."""
+    """The copy keeps the modification time, by which copies are compared."""
     with file.open("rb") as source, atomic_writer(to) as copy:
         shutil.copyfileobj(source, copy)
         copy.flush()

@@ -1,4 +1,4 @@
-"""The files of a repository at one moment: a commit, or what is on disk."""
+"""The files of a repository at one moment: a commit, or the working tree. A change and a policy both rest on these."""
 
 import codecs
 import os
@@ -27,18 +27,8 @@ from review_loop.core.git.repository import Repository
 from review_loop.core.masking.files import is_secrets_file
 
 __all__ = [
-    "EXECUTABLE",
-    "REGULAR",
-    "SUBMODULE",
-    "SYMLINK",
-    "WORKTREE",
-    "Commit",
-    "Snapshot",
-    "TooLarge",
-    "TreeEntry",
-    "Unreadable",
-    "WorkTree",
-    "differing_paths",
+    "EXECUTABLE", "REGULAR", "SUBMODULE", "SYMLINK", "WORKTREE", "Commit", "Snapshot", "TooLarge", "TreeEntry",
+    "Unreadable", "WorkTree", "differing_paths",
 ]  # fmt: skip
 
 WORKTREE = "WORKTREE"
@@ -57,16 +47,16 @@ class Snapshot(ABC):
         return self._list()
 
     def read(self, path: str, limit: int) -> bytes | None:
-        """The file's bytes (a symlink's target, never what it points to), or None if there is no such file."""
+        """Return the file's bytes (a symlink's target, never what it points to), or None if there is no such file."""
         entry = self.entries.get(path)
         if entry is None or entry.mode == SUBMODULE:
             return None
         if entry.oid is None:
             return self._read_disk(path, limit)
-        return _data(next(self.repository.objects([entry.oid], limit)), limit)
+        return _checked_content(next(self.repository.objects([entry.oid], limit)), limit)
 
     def start_of(self, path: str, size: int) -> bytes:
-        """The first bytes of a file, however large it is. Empty if it cannot be read."""
+        """Return the first bytes of a file, however large it is, or none if it cannot be read."""
         entry = self.entries[path]
         if entry.oid:
             return self.repository.start_of(entry.oid, size)
@@ -78,23 +68,23 @@ class Snapshot(ABC):
         return self.entries[path].oid
 
     def read_many(self, paths: Sequence[str], limit: int) -> Iterator[bytes | None]:
-        """The bytes of each of these files, or None for one that cannot be read. Much quicker than one at a time."""
+        """Yield each file's bytes, or None for one that cannot be read. It is much quicker than one at a time."""
         oids = [self.entries[path].oid for path in paths]
         stored = self.repository.objects(filter(None, oids), limit)
         for path, oid in zip(paths, oids, strict=True):
             try:
-                yield _data(next(stored), limit) if oid else self._read_disk(path, limit)
+                yield _checked_content(next(stored), limit) if oid else self._read_disk(path, limit)
             except Unreadable:
                 yield None
 
     def files_mentioning(self, words: Iterable[str], suffixes: Iterable[str]) -> list[str]:
-        """Files with one of these endings that hold one of these whole words."""
+        """Return the files with one of these endings that hold one of these whole words."""
         patterns = [part for word in words for part in ("-e", word)]
         found = self.repository.attempt(
             "grep", "-lzwaF", "--no-textconv", "--no-color", *patterns, self._grep_target(), "--",
             *(f"*{suffix}" for suffix in suffixes),
         )  # fmt: skip
-        return [name.removeprefix(f"{self.commit}:") for name in found.text.split("\0")[:-1]]
+        return [name.removeprefix(f"{self.commit}:") for name in found.records]
 
     @abstractmethod
     def _list(self) -> Mapping[str, TreeEntry]: ...
@@ -103,7 +93,7 @@ class Snapshot(ABC):
     def _grep_target(self) -> str: ...
 
     def _read_disk(self, path: str, limit: int) -> bytes:
-        """For an entry that has no id."""
+        """Read an entry that has no id."""
         raise NotImplementedError
 
     def _start_on_disk(self, path: str, size: int) -> bytes:
@@ -121,7 +111,7 @@ class Commit(Snapshot):
         if "entries" not in self.__dict__ and path.isprintable():
             found = next(self.repository.objects([f"{self.commit}:{path}"], limit))
             if found and found.kind == "blob":
-                return _data(found, limit)
+                return _checked_content(found, limit)
         return super().read(path, limit)
 
     def oid_of(self, path: str) -> str | None:
@@ -139,14 +129,14 @@ class Commit(Snapshot):
 def _list_tree(repository: Repository, commit: str) -> Mapping[str, TreeEntry]:
     entries = {}
     for record in repository.records("ls-tree", "-r", "-z", "--full-tree", commit):
-        about, _, path = record.partition("\t")
-        mode, _, oid = about.split()
+        fields, _, path = record.partition("\t")
+        mode, _, oid = fields.split()
         entries[path] = TreeEntry(mode, oid)
     return entries
 
 
 class _WorkTreeListing(NamedTuple):
-    now: dict[str, TreeEntry]
+    working: dict[str, TreeEntry]
     staged: dict[str, TreeEntry]  # Without files that are only marked to be added.
     assumed: set[str]  # Git was told not to look at these on disk.
 
@@ -172,18 +162,18 @@ class WorkTree(Snapshot):
         words, suffixes = list(words), tuple(suffixes)
         # `git grep` searches the disk, which for these files is not what would be committed.
         edited = (path for path, entry in self.entries.items() if entry.is_file and not entry.oid)
-        apart = {path for path in edited if path.endswith(suffixes) and not self._is_as_on_disk(path)}
-        apart.update(path for path in self._listing.assumed if path.endswith(suffixes) and path in self.entries)
-        pattern, paths = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, words))})(?!\w)"), sorted(apart)
+        converted = {path for path in edited if path.endswith(suffixes) and not self._is_as_on_disk(path)}
+        converted.update(path for path in self._listing.assumed if path.endswith(suffixes) and path in self.entries)
+        pattern, paths = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, words))})(?!\w)"), sorted(converted)
         texts = ((data or b"").decode(errors="replace") for data in self.read_many(paths, _LARGEST_SEARCHED))
         found = [path for path, text in zip(paths, texts, strict=True) if pattern.search(text)]
-        return sorted(found + [path for path in super().files_mentioning(words, suffixes) if path not in apart])
+        return sorted(found + [path for path in super().files_mentioning(words, suffixes) if path not in converted])
 
     def differing_from(self, old: Mapping[str, TreeEntry]) -> set[str]:
-        """Without files that only look edited: saved again, converted at checkout, or held by LFS."""
+        """Return the changed paths, less those that only look edited: saved again, converted, or held by LFS."""
         paths = differing_paths(old, self.entries)
-        unsure = (path for path in paths if path in old and self.entries.get(path) == (old[path].mode, None))
-        stored = {path: oid for path in unsure if (oid := old[path].oid) and old[path].mode != SUBMODULE}
+        maybe_edited = (path for path in paths if path in old and self.entries.get(path) == (old[path].mode, None))
+        stored = {path: oid for path in maybe_edited if (oid := old[path].oid) and old[path].mode != SUBMODULE}
         return (paths - self._conversion.unchanged(stored)) | self.edits_in_submodules.keys()
 
     @cached_property
@@ -194,7 +184,7 @@ class WorkTree(Snapshot):
         return {path: edits for path, edits in found.items() if edits}
 
     def read_secrets(self, path: str, limit: int) -> bytes:
-        """A file that `read` refuses with HoldsSecrets. What this gives must never be shown, sent or stored."""
+        """Read a file that `read` refuses with HoldsSecrets. The result must never be shown, sent or stored."""
         return self._conversion.on_disk(path, limit)
 
     def is_secret(self, path: str) -> bool:
@@ -221,7 +211,7 @@ class WorkTree(Snapshot):
         return tuple(sorted([*(edited - nested.keys()), *deeper]))
 
     def _list(self) -> Mapping[str, TreeEntry]:
-        return self._listing.now
+        return self._listing.working
 
     @cached_property
     def _listing(self) -> _WorkTreeListing:
@@ -234,23 +224,23 @@ class WorkTree(Snapshot):
         )
         staged, assumed = {}, set()
         for record in index:
-            about, _, path = record.partition("\t")
-            tag, mode, oid, _ = about.split()
+            fields, _, path = record.partition("\t")
+            tag, mode, oid, _ = fields.split()
             staged[path] = TreeEntry(mode, oid)
             if tag in "hsS":
                 assumed.add(path)
-        now = dict(staged)
-        for about, path in zip(edits[::2], edits[1::2], strict=True):
-            mode, status = about.split()[1::3]
+        working = dict(staged)
+        for fields, path in zip(edits[::2], edits[1::2], strict=True):
+            mode, status = fields.split()[1::3]
             if status == "D" or int(mode) == 0:
-                now.pop(path, None)
+                working.pop(path, None)
             else:
-                now[path] = TreeEntry(mode, None)
+                working[path] = TreeEntry(mode, None)
             if status == "A":
                 del staged[path]
         for path in untracked:
-            now[path.rstrip("/")] = TreeEntry(self._untracked_mode(path), None)
-        return _WorkTreeListing(now, staged, assumed)
+            working[path.rstrip("/")] = TreeEntry(self._untracked_mode(path), None)
+        return _WorkTreeListing(working, staged, assumed)
 
     def _untracked_mode(self, path: str) -> str:
         if path.endswith("/"):  # Git lists a repository inside this one as a folder.
@@ -261,8 +251,8 @@ class WorkTree(Snapshot):
             return REGULAR
         if stat.S_ISLNK(mode):
             return SYMLINK
-        trusted = self.repository.config.get("core.filemode", "true") != "false"
-        return EXECUTABLE if trusted and mode & stat.S_IXUSR else REGULAR
+        tracks_modes = self.repository.config.get("core.filemode", "true") != "false"
+        return EXECUTABLE if tracks_modes and mode & stat.S_IXUSR else REGULAR
 
     def _grep_target(self) -> str:
         return "--untracked"
@@ -287,7 +277,7 @@ class WorkTree(Snapshot):
     @cached_property
     def _conversion(self) -> FileConverter:
         listing = self._listing
-        return FileConverter(self.repository, listing.now, listing.staged, self._trusted, bool(self._protected))
+        return FileConverter(self.repository, listing.working, listing.staged, self._trusted, bool(self._protected))
 
 
 def is_script_or_rule(path: str, start: bytes, is_rule: Callable[[str], bool]) -> bool:
@@ -299,11 +289,11 @@ def is_script_or_rule(path: str, start: bytes, is_rule: Callable[[str], bool]) -
 
 
 def differing_paths(old: Mapping[str, TreeEntry], new: Mapping[str, TreeEntry]) -> set[str]:
-    """The paths whose entries are not known to be equal."""
+    """Return the paths whose entries are not known to be equal."""
     return {path for path in old.keys() | new.keys() if old.get(path) != new.get(path) or not old[path].oid}
 
 
-def _data(found: GitObject | None, limit: int) -> bytes:
+def _checked_content(found: GitObject | None, limit: int) -> bytes:
     if found is None:
         raise Unreadable("not in this clone, and could not be fetched")
     check_size(found.size, limit)

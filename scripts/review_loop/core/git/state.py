@@ -18,39 +18,31 @@ from review_loop.core.text import list_first
 
 STATE_FOLDER = ".review-loop"
 HOME_VARIABLE = "REVIEW_LOOP_HOME"
-_OURS = (
-    ".gitignore",
-    ".review-loop-*",
-    "ledger.*",
-    "history.*",
-    "note-*.md",
-    "typed",
-    "answers",
-    "drafts",
-    "scores",
-    "spec",
+_STATE_FILES = (
+    *(".gitignore", ".review-loop-*", "ledger.*", "history.*", "note-*.md"),
+    *("typed", "answers", "drafts", "scores", "spec"),
 )
 _REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
-_OTHERS = stat.S_IRWXG | stat.S_IRWXO
+_GROUP_AND_OTHERS = stat.S_IRWXG | stat.S_IRWXO
 
 
 def state_path(root: Path) -> Path:
-    """Only to see whether anything is there. Nothing may be read before `state_folder` has checked it."""
+    """Return the folder unchecked, only to see whether it exists. Read nothing before `state_folder` has checked it."""
     moved = os.environ.get(HOME_VARIABLE)
     return (root / Path(moved).expanduser()).resolve() if moved else root / STATE_FOLDER
 
 
 def state_folder(repository: Repository) -> Path:
-    """Where the state is or will be. A change could plant files or a link there, and both are refused."""
+    """Return where the state is or will be. A change could commit files or a link there, and both are refused."""
     folder = state_path(repository.root)
     elsewhere = f"or set {HOME_VARIABLE} to a folder outside the repository"
     if repository.root.is_relative_to(folder):
         raise Failure(f"{HOME_VARIABLE} names {folder}, which holds the repository.", "set it to a folder of its own")
     if folder.is_relative_to(repository.root):
         name = folder.relative_to(repository.root).as_posix()
-        if tracked := _tracked(repository.attempt, repository.root, name):
+        if tracked := _tracked_files(repository.attempt, repository.root, name):
             raise Failure(
-                f"git tracks {list_first(tracked)}, but {name} is only for review-loop's own state, so it was not used.",
+                f"git tracks {list_first(tracked)}, but {name} is only for review-loop's state, so it was not used.",
                 f"remove it with `git rm -r {name}`, {elsewhere}",
             )
     if folder.is_symlink() or (folder.exists() and not folder.is_dir()):
@@ -59,7 +51,7 @@ def state_folder(repository: Repository) -> Path:
 
 
 def is_untrusted_state(root: Path) -> bool:
-    """Of another working tree's state folder. One that git cannot vouch for counts as planted."""
+    """Whether another working tree's state folder is a link, is tracked, or cannot be checked by git."""
     # While one of git's hooks runs, these are about the working tree that started it.
     environment = {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
 
@@ -69,20 +61,20 @@ def is_untrusted_state(root: Path) -> bool:
         )
 
     with suppress(Failure):
-        return (root / STATE_FOLDER).is_symlink() or bool(_tracked(git, root, STATE_FOLDER))
+        return (root / STATE_FOLDER).is_symlink() or bool(_tracked_files(git, root, STATE_FOLDER))
     return True
 
 
-def _tracked(git: Callable[..., GitResult], root: Path, name: str) -> list[str]:
-    """A file of HEAD counts while it is on disk, where `git rm --cached` leaves it."""
+def _tracked_files(git: Callable[..., GitResult], root: Path, name: str) -> list[str]:
+    """A file in HEAD counts while it is on disk, where `git rm --cached` leaves it."""
     # Without case, since on macOS and Windows `.Review-Loop` is the same folder.
     index = git("ls-files", "-z", "--", f":(literal,icase){name}")
     if index.status:
         raise Unfinished(f"git ls-files failed: {index.complaint}", "git fsck")
     if index.stdout or not os.path.exists(root / name):
-        return index.text.split("\0")[:-1]
+        return index.records
     head = git("-c", "protocol.allow=never", "ls-tree", "-rz", "--name-only", "HEAD", "--", name)  # There may be none.
-    return [path for path in head.text.split("\0")[:-1] if os.path.lexists(root / path)]
+    return [path for path in head.records if os.path.lexists(root / path)]
 
 
 def make_state_folder(repository: Repository) -> Path:
@@ -99,18 +91,18 @@ def make_ignored_folder(folder: Path) -> None:
 
 
 def make_folder(folder: Path) -> None:
-    """Each folder that this creates is its owner's alone."""
+    """Create the folder and its parents, each readable only by its owner."""
     if not folder.is_dir():
         make_folder(folder.parent)
         folder.mkdir(mode=0o700, exist_ok=True)
 
 
 def make_state_private(folder: Path) -> None:
-    """For state that others could read. A folder that REVIEW_LOOP_HOME names may hold the user's files too."""
-    if not folder.stat().st_mode & _OTHERS:
+    """Close state that others could read. A folder that REVIEW_LOOP_HOME names may hold the user's files too."""
+    if not folder.stat().st_mode & _GROUP_AND_OTHERS:
         return
     entries = list(folder.iterdir())
-    ours = [each for each in entries if folder.name == STATE_FOLDER or any(map(each.match, _OURS))]
+    ours = [each for each in entries if folder.name == STATE_FOLDER or any(map(each.match, _STATE_FILES))]
     for entry in (each for each in ours if not each.is_symlink()):
         for path in (*entry.rglob("*"), entry):
             make_private(path)
@@ -121,7 +113,7 @@ def make_state_private(folder: Path) -> None:
 def make_private(path: Path) -> None:
     with suppress(OSError):  # It has gone meanwhile, or is not ours to change.
         if not path.is_symlink():
-            path.chmod(stat.S_IMODE(path.stat().st_mode) & ~_OTHERS)
+            path.chmod(stat.S_IMODE(path.stat().st_mode) & ~_GROUP_AND_OTHERS)
 
 
 def write_atomically(file: Path, text: str) -> None:
@@ -132,7 +124,7 @@ def write_atomically(file: Path, text: str) -> None:
 
 @contextmanager
 def atomic_writer(file: Path) -> Iterator[IO[bytes]]:
-    """A private file that takes this one's place if the block ends well."""
+    """Yield a private file that replaces `file` if the block ends without an error."""
     make_folder(file.parent)
     handle, name = tempfile.mkstemp(dir=file.parent, prefix=".", suffix=".part")
     try:

@@ -1,4 +1,4 @@
-"""Writing a file that belongs to the user, unlike our own state."""
+"""Writing a file that belongs to the user, as opposed to our own state."""
 
 import os
 import stat
@@ -11,7 +11,7 @@ from review_loop.core.git.locks import locked
 
 
 def write_user_file(file: Path, content: str | bytes) -> None:
-    """Whole or not at all. A link stays a link, a pipe a pipe, and the mode is what it was or what the umask gives."""
+    """Write all or nothing. A link stays a link and a pipe a pipe. The mode is kept, or comes from the umask."""
     data = content if isinstance(content, bytes) else content.encode(errors="backslashreplace")
     if file.exists() and not file.is_file():
         file.write_bytes(data)
@@ -24,9 +24,9 @@ def write_user_file(file: Path, content: str | bytes) -> None:
     with locked(target.parent):
         try:
             part.unlink(missing_ok=True)
-            if not _write_then_name(part, data, mode):
+            if not _write_unnamed_then_link(part, data, mode):
                 with part.open("xb") as stream:
-                    _fill(stream, data, mode, part)
+                    _write_and_sync(stream, data, mode, part)
             part.replace(target)
         except OSError as error:
             raise OSError(error.errno, error.strerror, str(file)) from None
@@ -35,18 +35,18 @@ def write_user_file(file: Path, content: str | bytes) -> None:
                 part.unlink()
 
 
-def _write_then_name(file: Path, data: bytes, mode: int | None) -> bool:
+def _write_unnamed_then_link(file: Path, data: bytes, mode: int | None) -> bool:
     """On Linux a file can have no name until it is whole, so a kill while it is written leaves nothing."""
     if hasattr(os, "O_TMPFILE"):
         with suppress(OSError), open(os.open(file.parent, os.O_TMPFILE | os.O_WRONLY, 0o666), "wb") as stream:
             handle = Path(f"/proc/self/fd/{stream.fileno()}")
-            _fill(stream, data, mode, handle)
+            _write_and_sync(stream, data, mode, handle)
             os.link(handle, file, src_dir_fd=stream.fileno())  # Only with a descriptor does Python follow the link.
             return True
     return False
 
 
-def _fill(stream: BinaryIO, data: bytes, mode: int | None, path: Path) -> None:
+def _write_and_sync(stream: BinaryIO, data: bytes, mode: int | None, path: Path) -> None:
     if mode is not None:
         path.chmod(mode)
     stream.write(data)
@@ -55,7 +55,7 @@ def _fill(stream: BinaryIO, data: bytes, mode: int | None, path: Path) -> None:
 
 
 def require_writable(file: Path) -> None:
-    """Before any review is paid for."""
+    """Call this before any costly work whose result goes into the file."""
     folder = next(each for each in file.resolve().parents if each.exists())
     if not (file.exists() and not file.is_file()) and not (folder.is_dir() and os.access(folder, os.W_OK)):
         raise Failure(

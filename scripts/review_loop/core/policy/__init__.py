@@ -1,1 +1,1 @@
-"""Everything read from the protected branch. No other layer reads the rules (R1)."""
+"""The rules of review, all read from the tip of the protected branch and nowhere else (R1). Start at `policy.py`."""

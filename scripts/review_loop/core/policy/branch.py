@@ -7,7 +7,7 @@ from review_loop.core.git.refs import NamedCommit, Refs
 
 POLICY_REF_SETTING = "review-loop.policyRef"
 REMOTES = ("upstream", "origin")
-_USUAL = ("main", "master")
+_USUAL_NAMES = ("main", "master")
 
 
 class ProtectedBranch(NamedTuple):
@@ -16,7 +16,7 @@ class ProtectedBranch(NamedTuple):
 
 
 def chosen_branch(refs: Refs, given: str | None) -> tuple[str, str] | None:
-    """The name that the caller chose, and where they chose it."""
+    """Return the name that the caller chose, and the option or setting that holds it."""
     if given is not None:
         return given, "--policy-ref"
     setting = refs.repository.config.get(POLICY_REF_SETTING.lower())
@@ -29,23 +29,24 @@ def find_protected(refs: Refs, given: str | None) -> ProtectedBranch:
     warnings = []
     for remote in REMOTES:
         prefix = f"refs/remotes/{remote}/"
-        usual = next((prefix + name for name in _USUAL if prefix + name in refs.branches), None)
+        usual = next((prefix + name for name in _USUAL_NAMES if prefix + name in refs.branches), None)
         recorded = refs.symbolic.get(f"{prefix}HEAD")
         as_origin = refs.symbolic.get("refs/remotes/origin/HEAD", "").replace("refs/remotes/origin/", prefix)
         default = recorded or usual or (as_origin if as_origin in refs.branches else None)
         if recorded and usual and recorded != usual:
+            first, second = _short_name(recorded), _short_name(usual)
             warnings.append(
-                f"{remote}'s recorded default is {_short(recorded)}, but it also has {_short(usual)}. If that is the "
-                f"protected branch, run `git config {POLICY_REF_SETTING} {_short(usual)}`; if not, set it to {_short(recorded)}."
+                f"{remote}'s recorded default is {first}, but it also has {second}. If that is the "
+                f"protected branch, run `git config {POLICY_REF_SETTING} {second}`; if not, set it to {first}."
             )
         if default:
-            return ProtectedBranch(NamedCommit(_short(default), refs.branches[default]), tuple(warnings))
+            return ProtectedBranch(NamedCommit(_short_name(default), refs.branches[default]), tuple(warnings))
         if remote in refs.remotes and any(name.startswith("refs/remotes/") for name in refs.branches):
             warnings.append(
                 f"the default branch of {remote} is not known here, so it sets no rules. "
                 f"To use it, run `git fetch {remote} && git remote set-head {remote} --auto`."
             )
-    for name in _USUAL:
+    for name in _USUAL_NAMES:
         if commit := refs.branches.get(f"refs/heads/{name}"):
             warnings += [
                 f"the local {name} sets the rules, and {remote}/{name} differs from it. "
@@ -59,7 +60,7 @@ def find_protected(refs: Refs, given: str | None) -> ProtectedBranch:
 
 
 def protected_if_any(refs: Refs, given: str | None) -> ProtectedBranch | None:
-    """For work that can do without one. A name that the caller chose must still exist."""
+    """Return None if no protected branch is found. A name that the caller chose must still exist."""
     try:
         return find_protected(refs, given)
     except Failure:
@@ -68,7 +69,7 @@ def protected_if_any(refs: Refs, given: str | None) -> ProtectedBranch | None:
         return None
 
 
-def _short(ref: str) -> str:
+def _short_name(ref: str) -> str:
     return ref.split("/", 2)[2]
 
 

@@ -38,20 +38,19 @@ _HINTS = {
 
 def load_checked(text: str, name: str, schema: str) -> dict[str, Any]:
     # Text copied from a web page brings no-break spaces, which YAML would read as part of a key.
-    text = text.replace("\xa0", " ")
-    root, data = load_yaml(text, name)
+    root, data = load_yaml(text.replace("\xa0", " "), name)
     rules = json.loads((pack_folder("schemas") / f"{schema}.schema.json").read_bytes())
-    faults = [error for error in Draft202012Validator(rules).iter_errors(data) if not _mend_case(error, data)]
-    errors = [(*_explain(error, root), error.validator) for error in faults]
+    errors = [error for error in Draft202012Validator(rules).iter_errors(data) if not _correct_case(error, data)]
     if errors:
         # A misspelt key also leaves the right one missing. The misspelling is the cause.
-        line, fault, fix, _ = min(errors, key=lambda error: (error[3] != "additionalProperties", error[0]))
-        raise Failure(f"{name}, line {line}: {fault}.", fix)
+        first = min(errors, key=lambda error: (not _unknown_key(error), _line(root, error)))
+        fault, fix = _explain(first)
+        raise Failure(f"{name}, line {_line(root, first)}: {fault}.", fix)
     return dict(data)
 
 
-def _mend_case(error: ValidationError, data: Any) -> bool:
-    """`level: High` can only mean one thing."""
+def _correct_case(error: ValidationError, data: Any) -> bool:
+    """Correct a value such as `level: High`, which can only mean one thing. Return whether it was one."""
     choices: Any = error.validator_value
     if error.validator != "enum" or not isinstance(error.instance, str) or error.instance.lower() not in choices:
         return False
@@ -75,13 +74,11 @@ def load_yaml(text: str, name: str, *, strict_keys: bool = True) -> tuple[yaml.N
         source = "".join(text.splitlines()[line - 1 : line])
         at = source[error.problem_mark.column :][:1] if error.problem_mark else ""
         hints = (_HINTS[sign] for sign in (at, *_HINTS) if sign in _HINTS and sign in source)
-        raise Failure(
-            f"{name}, line {line}: not valid YAML ({error.problem}).", next(hints, "correct that line")
-        ) from None
+        fix = next(hints, "correct that line")
+        raise Failure(f"{name}, line {line}: not valid YAML ({error.problem}).", fix) from None
     except (yaml.YAMLError, ValueError) as error:
-        raise Failure(
-            f"{name} is not valid YAML ({shorten(str(error), 100)}).", "correct it, and save it as UTF-8"
-        ) from None
+        fault = f"{name} is not valid YAML ({shorten(str(error), 100)})."
+        raise Failure(fault, "correct it, and save it as UTF-8") from None
     return root, {} if data is None else data
 
 
@@ -94,13 +91,13 @@ def _check_depth(text: str, name: str) -> None:
 
 
 def _walk(root: yaml.Node | None) -> Iterator[yaml.Node]:
-    waiting = [root] if root else []
-    while waiting:
-        yield (node := waiting.pop())
+    pending = [root] if root else []
+    while pending:
+        yield (node := pending.pop())
         if isinstance(node, yaml.MappingNode):
-            waiting += [part for pair in node.value for part in pair]
+            pending += [part for pair in node.value for part in pair]
         elif isinstance(node, yaml.SequenceNode):
-            waiting += node.value
+            pending += node.value
 
 
 def _check_keys(node: yaml.Node, name: str) -> None:
@@ -110,36 +107,36 @@ def _check_keys(node: yaml.Node, name: str) -> None:
         if word in seen:  # YAML would keep the last and silently drop the first.
             raise Failure(f"{name}, line {line}: `{word}` is given twice.", "merge the two")
         if key.tag not in ("tag:yaml.org,2002:str", "tag:yaml.org,2002:merge"):
-            raise Failure(
-                f"{name}, line {line}: the key `{shorten(word, 40)}` is not read as text.", "put quotes around it"
-            )
+            fault = f"{name}, line {line}: the key `{shorten(word, 40)}` is not read as text."
+            raise Failure(fault, "put quotes around it")
         seen.add(word)
 
 
-def _explain(error: ValidationError, root: yaml.Node | None) -> tuple[int, str, str]:
-    path, rules = list(error.absolute_path), error.schema
-    assert isinstance(rules, dict)
+def _unknown_key(error: ValidationError) -> list[str]:
+    """Return the first key that the schema does not know, if that is the error."""
     value: Any = error.instance
+    rules: Any = error.schema
+    is_unknown = error.validator == "additionalProperties"
+    return [key for key in value if key not in rules["properties"]][:1] if is_unknown else []
+
+
+def _explain(error: ValidationError) -> tuple[str, str]:
+    """Return the fault and its fix."""
+    value: Any = error.instance
+    rules: Any = error.schema
+    path = list(error.absolute_path)
     what = next((f"`{part}`" for part in reversed(path) if isinstance(part, str)), "the file")
     what = f"an entry of {what}" if path and isinstance(path[-1], int) else what
     given = "empty" if value in (None, "", []) else shorten(repr(value), 50)
     example = f"write it like: {json.dumps(rules['examples'][0])}" if "examples" in rules else "correct it"
-    if error.validator == "additionalProperties":
-        key = next(key for key in value if key not in rules["properties"])
-        return _line(root, [*path, key]), f"unknown key `{key}`", _suggest(key, rules["properties"])
+    for key in _unknown_key(error):
+        return f"unknown key `{key}`", _suggest(key, rules["properties"])
     if error.validator == "required":
-        key = next(key for key in rules["required"] if key not in value)
-        return _line(root, path), f"{what} has no `{key}`", example
-    if error.validator == "enum":
-        return _line(root, path), f"{what} cannot be {given}", _suggest(str(value), rules["enum"])
+        return f"{what} has no `{next(key for key in rules['required'] if key not in value)}`", example
     if error.validator == "type":
         types = [rules["type"]] if isinstance(rules["type"], str) else rules["type"]
-        return (
-            _line(root, path),
-            f"{what} is {given}, but must be {' or '.join(map(_TYPES.__getitem__, types))}",
-            example,
-        )
-    return _line(root, path), f"{what} cannot be {given}", example
+        return f"{what} is {given}, but must be {' or '.join(map(_TYPES.__getitem__, types))}", example
+    return f"{what} cannot be {given}", _suggest(str(value), rules["enum"]) if error.validator == "enum" else example
 
 
 def _suggest(typed: str, known: Iterable[str]) -> str:
@@ -147,9 +144,9 @@ def _suggest(typed: str, known: Iterable[str]) -> str:
     return f"did you mean `{close[0]}`?" if close else f"use one of: {', '.join(known)}"
 
 
-def _line(node: yaml.Node | None, path: list[str | int]) -> int:
+def _line(node: yaml.Node | None, error: ValidationError) -> int:
     line = node.start_mark.line if node else 0
-    for part in path:
+    for part in (*error.absolute_path, *_unknown_key(error)):
         if isinstance(node, yaml.SequenceNode) and isinstance(part, int):
             marker = node = node.value[part]
         elif isinstance(node, yaml.MappingNode):

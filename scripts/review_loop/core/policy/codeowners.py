@@ -27,7 +27,7 @@ class OwnerSection(NamedTuple):
 
 
 class OwnerGroup(NamedTuple):
-    """People of whom `approvals` must approve."""
+    """Owners, of whom `approvals` must approve."""
 
     owners: tuple[str, ...]
     approvals: int

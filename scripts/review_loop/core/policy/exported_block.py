@@ -29,24 +29,24 @@ def yaml_markers(text: str) -> list[ExportMarker]:
 
 
 def markdown_markers(text: str) -> list[ExportMarker]:
-    """One in a code block is the team's example."""
-    return [_marker(found) for found in _outside(_code_blocks(text), _IN_MARKDOWN, text)]
+    """A marker inside a code block is the team's example, and is left out."""
+    return [_marker(found) for found in _matches_outside(_code_blocks(text), _IN_MARKDOWN, text)]
 
 
 def unmarked_copies(text: str) -> list[tuple[int, int]]:
-    """Exported lessons in Markdown that have lost both markers, so that no export would bring them up to date."""
+    """Find exported lessons in Markdown that have lost both markers, so that no export would update them."""
     marked = [range(*span) for span in _marked_spans(text)]
-    return [found.span() for found in _outside([*_code_blocks(text), *marked], _COPY, text)]
+    return [found.span() for found in _matches_outside([*_code_blocks(text), *marked], _COPY, text)]
 
 
 def exported_spans(text: str) -> list[tuple[int, int]]:
-    """Where a marker is lost, they take in all that might be the block."""
+    """Where a marker is lost, the spans take in all that might be the block."""
     return sorted([*_marked_spans(text), *unmarked_copies(text)])
 
 
 def without_export(text: str, *, keep_lines: bool = False) -> str:
     for start, stop in reversed(exported_spans(text)):
-        text = text[:start] + "\n" * (keep_lines * text.count("\n", start, stop)) + text[stop:]
+        text = text[:start] + "\n" * (text.count("\n", start, stop) if keep_lines else 0) + text[stop:]
     return text
 
 
@@ -71,9 +71,9 @@ def _marked_spans(text: str) -> list[tuple[int, int]]:
 
 
 def _markers_to_skip(text: str) -> list[ExportMarker]:
-    """A fence that was never closed may have swallowed the real block."""
+    """Include markers in a code block that holds an export, since an unclosed fence may have swallowed it."""
     examples = [block for block in _code_blocks(text) if COPIED not in text[block.start : block.stop]]
-    return [_marker(found) for found in _outside(examples, _IN_MARKDOWN, text)]
+    return [_marker(found) for found in _matches_outside(examples, _IN_MARKDOWN, text)]
 
 
 def _code_blocks(text: str) -> list[range]:
@@ -85,7 +85,7 @@ def _code_blocks(text: str) -> list[range]:
     return [range(starts[first], starts[stop]) for first, stop in maps]
 
 
-def _outside(spans: Sequence[range], pattern: re.Pattern[str], text: str) -> list[re.Match[str]]:
+def _matches_outside(spans: Sequence[range], pattern: re.Pattern[str], text: str) -> list[re.Match[str]]:
     return [found for found in pattern.finditer(text) if not any(found.start() in span for span in spans)]
 
 

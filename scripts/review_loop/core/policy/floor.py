@@ -32,13 +32,15 @@ class Floor(NamedTuple):
 
 
 def _built_in(level: Level, why: str, patterns: str, *, only_code: bool = True) -> FloorRule:
-    return FloorRule(Patterns(f"{patterns} {_NOT_CODE * only_code}".split()), level, why, ignores_case=True)
+    paths = f"{patterns} {_NOT_CODE}" if only_code else patterns
+    return FloorRule(Patterns(paths.split()), level, why, ignores_case=True)
 
 
 def _rule_file(level: Level, why: str, patterns: str) -> FloorRule:
     return FloorRule(Patterns(patterns.lower().split()), level, why, ignores_case=True, guards_rules=True)
 
 
+# This names fewer tests than `roles.is_test_file` does, on purpose: each pattern here lowers review.
 _NOT_CODE = (
     "!*.md !*.rst !*.adoc !*.png !*.jpg !*.gif !*.svg !*.css !/docs/ !/doc/ !/examples/ "
     "!test/ !tests/ !__tests__/ !testdata/ !test_*.py !*_test.* !*.test.* !*.spec.*"

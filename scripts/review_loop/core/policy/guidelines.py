@@ -23,17 +23,12 @@ class Guideline(NamedTuple):
 
 
 def read_guidelines(policy: Policy, paths: Sequence[str]) -> tuple[list[Guideline], list[str]]:
-    """Those that bear on these paths, and warnings."""
-    named, entries = policy.config.review.guidelines, policy.tree.entries
-    folders = sorted({"", *(folder for path in paths for folder in parent_folders(path))})
-    usual = [(folder + name, folder) for folder in folders for name in GUIDELINES_IN_ANY_FOLDER]
-    usual += [(path, "") for path in GUIDELINES_AT_THE_TOP]
-    wanted = [each for each in usual if each[0] in entries] if named is None else [(path, "") for path in named]
-    found: list[Guideline] = []
+    """Return the guidelines that apply to these paths, and warnings about what was cut or could not be read."""
+    guidelines: dict[tuple[str, str], Guideline] = {}  # By folder and text, since one file often repeats another.
     warnings = []
-    for path, folder in wanted:
+    for path, folder in _guideline_files(policy, paths):
         try:
-            text = read_rule_file(policy.tree, _followed(policy, path), LARGEST_CONFIG)
+            text = read_rule_file(policy.tree, _follow_link(policy, path), LARGEST_CONFIG)
             refuse_nul(text or "", path)
         except Failure as failure:
             warnings.append(f"{failure.fault} The reviewers go without it until you {failure.fix}.")
@@ -42,26 +37,33 @@ def read_guidelines(policy: Policy, paths: Sequence[str]) -> tuple[list[Guidelin
             warnings.append(f"the export's markers in {path} are damaged, so the reviewers may get only part of it.")
         if text is None:
             warnings.append(f"the guidelines in {path} are not on {policy.ref.name}.")
-        elif (text := strip_ansi(without_export(text)).replace("\r\n", "\n").strip()) and not any(
-            each[1:] == (folder, text) for each in found
-        ):
-            found.append(Guideline(path, folder, text))
-    left = MOST_GUIDELINES
-    for waiting, each in enumerate(
-        sorted(found, key=lambda each: len(each.text))
-    ):  # A long one leaves room for the rest.
-        share = left // (len(found) - waiting)
-        left -= min(share, len(each.text))
-        if len(each.text) > share:
-            found[found.index(each)] = each._replace(text=f"{each.text[:share]}\n[The rest is left out.]")
+        elif text := strip_ansi(without_export(text)).replace("\r\n", "\n").strip():
+            guidelines.setdefault((folder, text), Guideline(path, folder, text))
+    room = MOST_GUIDELINES
+    # The shortest go first, so that a long one gets the room that they leave.
+    for done, (key, guideline) in enumerate(sorted(guidelines.items(), key=lambda item: len(item[1].text))):
+        share = room // (len(guidelines) - done)
+        room -= min(share, len(guideline.text))
+        if len(guideline.text) > share:
+            guidelines[key] = guideline._replace(text=f"{guideline.text[:share]}\n[The rest is left out.]")
             warnings.append(
-                f"the reviewers get only the first {share:,} characters of {each.path}. "
+                f"the reviewers get only the first {share:,} characters of {guideline.path}. "
                 "Choose shorter files with `review.guidelines` in the config."
             )
-    return found, warnings
+    return list(guidelines.values()), warnings
 
 
-def _followed(policy: Policy, path: str) -> str:
+def _guideline_files(policy: Policy, paths: Sequence[str]) -> list[tuple[str, str]]:
+    """Return each file with the folder that it applies to."""
+    if policy.config.review.guidelines is not None:
+        return [(path, "") for path in policy.config.review.guidelines]
+    folders = sorted({"", *(folder for path in paths for folder in parent_folders(path))})
+    usual = [(folder + name, folder) for folder in folders for name in GUIDELINES_IN_ANY_FOLDER]
+    usual += [(path, "") for path in GUIDELINES_AT_THE_TOP]
+    return [(path, folder) for path, folder in usual if path in policy.tree.entries]
+
+
+def _follow_link(policy: Policy, path: str) -> str:
     """CLAUDE.md is often a link to AGENTS.md."""
     if path not in policy.tree.entries or policy.tree.entries[path].is_file:
         return path

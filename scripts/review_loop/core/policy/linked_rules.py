@@ -1,4 +1,4 @@
-"""Files that are rules under another name: what a rule file links to or imports, or a config names (R3)."""
+"""Files that count as rules because a rule file links to or imports them, or a config names them (R3)."""
 
 import json
 import posixpath
@@ -30,7 +30,7 @@ _LARGEST = 1_000_000
 
 def with_linked_rules(floor: Floor, tree: Commit) -> Floor:
     named = Patterns(
-        pattern for path in tree.entries if path.endswith(_CONFIG_ENDINGS) for pattern in _named(path, tree)
+        pattern for path in tree.entries if path.endswith(_CONFIG_ENDINGS) for pattern in _patterns_named_by(path, tree)
     )
 
     def is_rule(path: str) -> bool:
@@ -42,7 +42,7 @@ def with_linked_rules(floor: Floor, tree: Commit) -> Floor:
         if (entry.mode == SYMLINK or path.endswith(_IMPORTERS) or _is_linker(path)) and is_rule(path)
     ]
     for path in reached:
-        reached += [each for each in dict.fromkeys(_targets(path, tree)) if each not in (*reached, LESSONS_FILE)]
+        reached += [each for each in dict.fromkeys(_link_targets(path, tree)) if each not in (*reached, LESSONS_FILE)]
     linked = [anchored_pattern(path) for path in reached if path != "." and not is_rule(path)]
     rules = [
         FloorRule(Patterns([*patterns, f"!/{LESSONS_FILE}"]), Level.HIGH, why, guards_rules=True)
@@ -59,54 +59,54 @@ def _is_linker(path: str) -> bool:
     return path.endswith((".md", ".mdc", ".cursorrules")) and _LINKERS.matches(path)
 
 
-def _within(folder: str, name: str) -> str:
+def _join_path(folder: str, name: str) -> str:
     return posixpath.normpath(posixpath.join(folder, name)).lstrip("/")
 
 
-def _folders_of(path: str) -> set[str]:
-    """Where the paths in a tool's file may start: beside it, or in the folder that holds the tool's own."""
+def _base_folders(path: str) -> set[str]:
+    """Return where the paths in a tool's file may start: beside it, or in the folder that holds the tool's own."""
     folder = posixpath.dirname(path)
     return {folder, re.sub(r"(?:^|/)\.[^/]+(?:/.*)?$", "", folder)}
 
 
-def _text(path: str, tree: Commit) -> str:
+def _read_text(path: str, tree: Commit) -> str:
     with suppress(Unreadable):
         return (tree.read(path, _LARGEST) or b"").decode("utf-8-sig", "replace")
     return ""
 
 
-def _targets(path: str, tree: Commit) -> list[str]:
+def _link_targets(path: str, tree: Commit) -> list[str]:
     if path not in tree.entries:
         return []
     folder = posixpath.dirname(path)
     if tree.entries[path].mode == SYMLINK:
-        return [_within(folder, _text(path, tree))]
+        return [_join_path(folder, _read_text(path, tree))]
     if _is_linker(path):
-        names = _LINK.findall(_text(path, tree))
-        targets = [_within(start, name) for name in names for start in sorted(_folders_of(path))]
+        names = _LINK.findall(_read_text(path, tree))
+        targets = [_join_path(start, name) for name in names for start in sorted(_base_folders(path))]
     else:
-        names = _IMPORT.findall(_text(path, tree)) if path.endswith(".md") else []
-        targets = [_within(folder, name) for name in names if name]
+        names = _IMPORT.findall(_read_text(path, tree)) if path.endswith(".md") else []
+        targets = [_join_path(folder, name) for name in names if name]
     return [target for target in targets if target in tree.entries]
 
 
-def _named(path: str, tree: Commit) -> Iterator[str]:
-    """Patterns for the files that this one names, if it is a tool's config."""
+def _patterns_named_by(path: str, tree: Commit) -> Iterator[str]:
+    """Yield patterns for the files that this one names, if it is a tool's config."""
     for pointers in (each for each in POINTERS if each.configs.matches(path)):
-        for key, value in _strings(_settings(path, tree)):
+        for key, value in _strings_with_keys(_parse_settings(path, tree)):
             if not value.strip("./ ") or value.startswith("!"):
                 continue
             if key in pointers.names:
                 yield value
             elif key in pointers.paths:
-                yield from (f"/{_within(start, value)}" for start in sorted({"", *_folders_of(path)}))
+                yield from (f"/{_join_path(start, value)}" for start in sorted({"", *_base_folders(path)}))
 
 
-def _settings(path: str, tree: Commit) -> Any:
-    """None for a config that cannot be parsed, which its tool cannot follow either."""
-    text = _text(path, tree)
+def _parse_settings(path: str, tree: Commit) -> Any:
+    """Return None for a config that cannot be parsed, which its tool cannot follow either."""
+    text = _read_text(path, tree)
     if tree.entries[path].mode == SYMLINK:
-        text = _text(_within(posixpath.dirname(path), text), tree)
+        text = _read_text(_join_path(posixpath.dirname(path), text), tree)
     with suppress(Failure, ValueError, RecursionError):
         if path.endswith(".toml"):
             import tomllib
@@ -120,14 +120,14 @@ def _settings(path: str, tree: Commit) -> Any:
     return None
 
 
-def _strings(settings: Any) -> Iterator[tuple[object, str]]:
-    """Each string, with the nearest key above it."""
-    waiting: list[tuple[object, Any]] = [("", settings)]
-    while waiting:
-        key, value = waiting.pop()
+def _strings_with_keys(settings: Any) -> Iterator[tuple[object, str]]:
+    """Yield each string with the nearest key above it."""
+    pending: list[tuple[object, Any]] = [("", settings)]
+    while pending:
+        key, value = pending.pop()
         if isinstance(value, dict):
-            waiting += value.items()
+            pending += value.items()
         elif isinstance(value, list):
-            waiting += [(key, each) for each in value]
+            pending += [(key, each) for each in value]
         elif isinstance(value, str):
             yield key, value

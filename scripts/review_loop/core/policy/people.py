@@ -1,4 +1,4 @@
-"""From the names in lessons to accounts that can approve."""
+"""Mapping the names in lessons to accounts that can approve."""
 
 import re
 from collections.abc import Mapping

@@ -1,16 +1,14 @@
-"""Which files the protected branch's `.gitattributes` mark as generated or vendored.
-
-The policy: lessons, config, owners and attributes, all from one commit of the protected branch.
-"""
+"""The policy: lessons, config, owners and attributes, all from one commit of the protected branch."""
 
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 from review_loop.core.errors import Failure, Unfinished
-from review_loop.core.git.attributes import AttributeRule, parse_rules, value_of
+from review_loop.core.git.attributes import ATTRIBUTES_FILE, AttributeRule, parse_rules, value_of
 from review_loop.core.git.refs import NamedCommit
 from review_loop.core.git.repository import Repository
 from review_loop.core.git.snapshot import Commit, Snapshot
@@ -26,24 +24,16 @@ from review_loop.core.policy.floor import CODEOWNERS_FILES, CONFIG_FILE, Floor, 
 from review_loop.core.policy.linked_rules import with_linked_rules
 from review_loop.core.text import count, list_first
 
-_MARKS = ("linguist-generated", "linguist-vendored")
+T = TypeVar("T")
+_MISNAMED_CONFIG = re.compile(r"(?i)(?:\.github/)?\.?review[-_]?loop\.ya?ml")
+_GENERATED_ATTRIBUTES = ("linguist-generated", "linguist-vendored")
 
 
 class GeneratedAttributes(NamedTuple):
     rules: tuple[AttributeRule, ...] = ()
 
     def is_generated(self, path: str) -> bool:
-        return any(value_of(self.rules, path, mark) not in (None, False, "false") for mark in _MARKS)
-
-
-def parse_attributes(texts: Mapping[str, str]) -> GeneratedAttributes:
-    """`texts` is by folder, such as "" or "web/". A deeper file overrides the ones above it."""
-    rules = parse_rules((folder, texts[folder]) for folder in sorted(texts, key=len))
-    return GeneratedAttributes(tuple(rule for rule in rules if rule.values.keys() & _MARKS))
-
-
-T = TypeVar("T")
-_NEAR_MISS = re.compile(r"(?i)(?:\.github/)?\.?review[-_]?loop\.ya?ml")
+        return any(value_of(self.rules, path, mark) not in (None, False, "false") for mark in _GENERATED_ATTRIBUTES)
 
 
 @dataclass(frozen=True)
@@ -55,7 +45,7 @@ class Policy:
     owners: CodeOwners
     attributes: GeneratedAttributes
     warnings: tuple[str, ...]
-    broken: Mapping[str, Failure]  # Files that could not be read. Defaults stand in, only for a change that mends them.
+    broken: Mapping[str, Failure]  # Files that could not be read. Defaults stand in, only for a change that fixes them.
 
     @cached_property
     def floor(self) -> Floor:
@@ -90,7 +80,7 @@ def load_policy(repository: Repository, protected: ProtectedBranch) -> Policy:
     book, config = read(LESSONS_FILE, read_lessons, LessonsFile()), read(CONFIG_FILE, read_config, Config())
     book = interpret_lessons(book, tree)
     owners, notes = _read_owners(tree)
-    warnings = (*protected.warnings, *notes, *_misnamed(tree))
+    warnings = (*protected.warnings, *notes, *_misnamed_config_warnings(tree))
     return Policy(protected.ref, tree, book, config, owners, _read_attributes(tree), warnings, broken)
 
 
@@ -100,7 +90,7 @@ def read_config(snapshot: Snapshot) -> Config:
 
 
 def rule_file_error(snapshot: Snapshot, path: str) -> Failure | None:
-    """What would be wrong with a change's own config or lessons file once merged. Nothing in it is obeyed."""
+    """Return what would be wrong with a change's own config or lessons file once merged. Nothing in it is obeyed."""
     try:
         (read_config if path == CONFIG_FILE else read_lessons)(snapshot)
     except Failure as failure:
@@ -118,33 +108,28 @@ def _read_owners(tree: Commit) -> tuple[CodeOwners, list[str]]:
         raise
     except Failure as failure:  # The forge would not load it either.
         return CodeOwners(), [f"{failure.fault} No code has an owner until you {failure.fix}."]
+    only_gitlab_ci = ".gitlab-ci.yml" in tree.entries and not any(name.startswith(".github/") for name in tree.entries)
     is_gitlab = path.startswith(".gitlab/") or (
-        not path.startswith(".github/")
-        and (has_sections(text) or (".gitlab-ci.yml" in tree.entries and not _has_github_folder(tree)))
+        not path.startswith(".github/") and (has_sections(text) or only_gitlab_ci)
     )
     owners = parse_gitlab(text) if is_gitlab else parse_github(text)
     skipped = f"{path} has {count(len(owners.skipped), 'invalid line')}, which GitHub skips too"
     return owners, [f"{skipped}: {list_first(map(str, owners.skipped))}."] if owners.skipped else []
 
 
-def _has_github_folder(tree: Commit) -> bool:
-    return any(path.startswith(".github/") for path in tree.entries)
-
-
 def _read_attributes(tree: Commit) -> GeneratedAttributes:
-    texts = {}
-    for path in tree.entries:
-        if path.rpartition("/")[2] == ".gitattributes":
-            try:
-                texts[path.removesuffix(".gitattributes")] = (
-                    read_rule_file(tree, path, LARGEST_CONFIG, errors="replace") or ""
-                )
-            except Failure:  # Its files then count in full, which errs toward more review.
-                continue
-    return parse_attributes(texts)
+    files = []
+    # A deeper file comes later, so that it overrides those above it.
+    for path in sorted((path for path in tree.entries if path.rpartition("/")[2] == ATTRIBUTES_FILE), key=len):
+        with suppress(Failure):  # Its files then count in full, which errs toward more review.
+            text = read_rule_file(tree, path, LARGEST_CONFIG, errors="replace")
+            files.append((path.removesuffix(ATTRIBUTES_FILE), text or ""))
+    return GeneratedAttributes(tuple(rule for rule in parse_rules(files) if rule.values.keys() & _GENERATED_ATTRIBUTES))
 
 
-def _misnamed(tree: Commit) -> list[str]:
+def _misnamed_config_warnings(tree: Commit) -> list[str]:
     if CONFIG_FILE in tree.entries:
         return []
-    return [f"{path} is not read. Rename it to {CONFIG_FILE}." for path in filter(_NEAR_MISS.fullmatch, tree.entries)]
+    return [
+        f"{path} is not read. Rename it to {CONFIG_FILE}." for path in filter(_MISNAMED_CONFIG.fullmatch, tree.entries)
+    ]

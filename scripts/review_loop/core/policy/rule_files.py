@@ -24,7 +24,7 @@ IMPORTABLE_FILES = {
     "rules": ("AGENTS.md", "CLAUDE.md", "GEMINI.md", "REVIEW.md"),
 }
 
-# Below the top, these count only in capitals. In small letters they are ordinary pages, such as docs/reference/review.md.
+# Below the top, these count only in capitals. In small letters they are ordinary pages, such as docs/review.md.
 IN_CAPITALS = ("REVIEW.md", "AGENT.md", "CODEBUDDY.md", "CRUSH.md", "QODO.md", "QWEN.md", "WARP.md")
 
 _BY_TOOL = {

@@ -53,7 +53,7 @@ def test_a_path_that_keeps_failing_is_proposed_under_todays_name(repo, tmp_path)
 def test_which_paths_are_not_proposed(repo, fate):
     story = start("hot.py")
     rounds(story, "hot.py", 6)
-    rounds(story, "hot.py", 4, mended=fate != "calms down")
+    rounds(story, "hot.py", 4, fixed=fate != "calms down")
     ends = {"is deleted": {"hot.py": None}, "is on the floor": {CONFIG: "floor: [{paths: hot.py, level: medium}]"}}
     story.add(ends.get(fate, {"README.md": "# Shop\n"}))
     story.write(repo)

@@ -438,9 +438,9 @@ def test_attributes_are_read_as_git_reads_them(repo):
         }
         texts[""] = "# filter=no\n[attr]mine filter=three\n" + texts[""]
         repo.write({f"{folder}.gitattributes": text for folder, text in texts.items()})
-        told = repo.git("check-attr", "-z", "filter", "--", *paths).split("\0")[2::3]
+        from_git = repo.git("check-attr", "-z", "filter", "--", *paths).split("\0")[2::3]
         ours = [value_of(parse_rules(texts.items()), path, "filter") for path in paths]
-        assert [{None: "unspecified", False: "unset"}.get(each, each) for each in ours] == told
+        assert [{None: "unspecified", False: "unset"}.get(each, each) for each in ours] == from_git
 
 
 def test_hunks_of_long_files_are_found_and_turn_the_old_lines_into_the_new_ones():
