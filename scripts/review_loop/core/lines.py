@@ -12,7 +12,7 @@ _NUMBER = r"[LR+]?(\d{1,9})(?:C\d+)?(?!\d)"  # GitHub writes `L12C5` in a link, 
 _RANGE = rf"{_NUMBER}(?:\s*(?:{_DASH}|to)\s*{_NUMBER})?"
 # In a sentence, a dash between spaces starts the remark, as in "cart.py:12 - 404 is never handled".
 _RANGE_IN_PROSE = rf"{_NUMBER}(?:(?:{_DASH}| to ){_NUMBER})?"
-_AFTER_THE_WORD = rf"\b(?:[Ll]ines|LINES)\W{{1,5}}{_RANGE}|\b(?:[Ll]ine|LINE)\W{{1,5}}{_RANGE_IN_PROSE}"
+_AFTER_THE_WORD = rf"\b(?:[Ll]ines|LINES)[^\w#(]{{1,5}}{_RANGE}|\b(?:[Ll]ine|LINE)[^\w#(]{{1,5}}{_RANGE_IN_PROSE}"
 _NAME = r"(?:[\w.@-]|\[\[?[\w.-]{1,100}\]\]?){1,100}"  # Brackets come in pairs, as in `[id].tsx`.
 _PERMALINK_START = r"https?://\S{1,300}?/(?:blob|blame)/[^/\s]+/"
 FILE_PATH = rf"(?:{_NAME}/){{0,20}}(?:{_NAME}\.[A-Za-z]\w{{0,9}}|[A-Z][a-z]+file)\b"  # A word that looks like a file.

@@ -33,51 +33,45 @@ class LessonsCheck(NamedTuple):
         return not self.problems and not self.needing_a_person
 
 
-def check_all(shelf: LessonView) -> LessonsCheck:
-    return _checkup(shelf, shelf.book.lessons, shelf.book.problems, shelf.book.warnings)
+def check_all(view: LessonView) -> LessonsCheck:
+    return _check(view, view.book.lessons, view.book.problems, view.book.warnings)
 
 
-def check_changed(shelf: LessonView, base: str | None) -> LessonsCheck:
-    """Only what this change brings. Someone else's stale lesson never blocks it."""
-    refs, tip = shelf.refs, shelf.snapshot.commit
+def check_changed(view: LessonView, base: str | None) -> LessonsCheck:
+    """Check only what this change brings, so that someone else's stale lesson never blocks it."""
+    refs, tip = view.refs, view.snapshot.commit
     if tip is None:  # The first commit brings everything.
-        return check_all(shelf)
-    start = (
-        refs.resolve(base, "--base") if base else shelf.policy.ref if shelf.policy else find_protected(refs, None).ref
-    )
-    head = None if isinstance(shelf.snapshot, WorkTree) else NamedCommit(shelf.name, tip)
-    change = build_change(refs, start, head, shelf.policy.ref.commit if shelf.policy else None)
+        return check_all(view)
+    protected = view.policy.ref if view.policy else None
+    start = refs.resolve(base, "--base") if base else protected or find_protected(refs, None).ref
+    head = None if isinstance(view.snapshot, WorkTree) else NamedCommit(view.name, tip)
+    change = build_change(refs, start, head, protected.commit if protected else None)
     if CONFIG_FILE in change.all_names and (fault := rule_file_error(change.head, CONFIG_FILE)):
         raise fault
-    old = shelf.book
+    old = view.book
     if LESSONS_FILE in change.all_names or any(each.problem.path in change.all_names for each in old.misreadings):
-        old = (
-            LessonsFile()
-            if rule_file_error(change.base, LESSONS_FILE)
-            else interpret_lessons(read_lessons(change.base), change.base)
-        )
-    pinned = set(map(_claim, old.lessons))
-    ours = [lesson for lesson in shelf.book.lessons if _claim(lesson) not in pinned and lesson.status is State.ACTIVE]
-    problems, warnings = (
-        new_problems(shelf.book.problems, old.problems),
-        new_problems(shelf.book.warnings, old.warnings),
-    )
-    if shelf.policy:
-        warnings += _edited_evidence(change, shelf.policy, shelf, {lesson.id for lesson in ours})
-    return _checkup(shelf, ours, problems, warnings)
+        is_unreadable = rule_file_error(change.base, LESSONS_FILE)
+        old = LessonsFile() if is_unreadable else interpret_lessons(read_lessons(change.base), change.base)
+    confirmed = set(map(_confirmed_parts, old.lessons))
+    active = (lesson for lesson in view.book.lessons if lesson.status is State.ACTIVE)
+    brought = [lesson for lesson in active if _confirmed_parts(lesson) not in confirmed]
+    warnings = new_problems(view.book.warnings, old.warnings)
+    if view.policy:
+        warnings += _edited_evidence(change, view.policy, view, {lesson.id for lesson in brought})
+    return _check(view, brought, new_problems(view.book.problems, old.problems), warnings)
 
 
-def _claim(lesson: Lesson) -> tuple[object, ...]:
+def _confirmed_parts(lesson: Lesson) -> tuple[object, ...]:
     """What a person vouches for when they add or confirm a lesson."""
     return lesson.id, lesson.pins, lesson.expires, lesson.status
 
 
-def _edited_evidence(change: Change, policy: Policy, shelf: LessonView, repinned: set[str]) -> Iterator[Problem]:
-    lines = {lesson.id: lesson.line for lesson in shelf.book.lessons if lesson.status is not State.RETIRED}
-    for checked, files, touched in find_applicable_lessons(change, policy, shelf.today):
-        lesson = checked.lesson
-        if touched and checked.state is State.ACTIVE and lesson.id not in repinned:
-            where, person = f"{touched[0].path}:{touched[0].start}", who_to_ask(lesson, files, policy)
+def _edited_evidence(change: Change, policy: Policy, view: LessonView, repinned: set[str]) -> Iterator[Problem]:
+    lines = {lesson.id: lesson.line for lesson in view.book.lessons if lesson.status is not State.RETIRED}
+    for applicable in find_applicable_lessons(change, policy, view.today):
+        lesson, touched = applicable.checked.lesson, applicable.touched
+        if touched and applicable.checked.state is State.ACTIVE and lesson.id not in repinned:
+            where, person = f"{touched[0].path}:{touched[0].start}", who_to_ask(lesson, applicable.files, policy)
             yield Problem(
                 lines.get(lesson.id, lesson.line),
                 f'this change edits the evidence of {lesson.id} "{lesson.title}" at {where}',
@@ -85,23 +79,20 @@ def _edited_evidence(change: Change, policy: Policy, shelf: LessonView, repinned
             )
 
 
-def _checkup(
-    shelf: LessonView, lessons: Iterable[Lesson], problems: Iterable[Problem], warnings: Iterable[Problem]
+def _check(
+    view: LessonView, lessons: Iterable[Lesson], problems: Iterable[Problem], warnings: Iterable[Problem]
 ) -> LessonsCheck:
-    checked = shelf.check(lessons)
-    live = [each.lesson for each in checked if each.state is not State.RETIRED]
-    return LessonsCheck(
-        checked,
-        sorted([*problems, *(mistake for each in checked for mistake in each.mistakes)]),
-        sorted([*warnings, *_absent_owners(live, shelf)]),
-    )
+    checked = view.check(lessons)
+    in_use = [each.lesson for each in checked if each.state is not State.RETIRED]
+    mistakes = [mistake for each in checked for mistake in each.mistakes]
+    return LessonsCheck(checked, sorted([*problems, *mistakes]), sorted([*warnings, *_absent_owners(in_use, view)]))
 
 
-def _absent_owners(lessons: list[Lesson], shelf: LessonView) -> Iterator[Problem]:
-    if shelf.policy is None or shelf.policy.config.is_solo:
+def _absent_owners(lessons: list[Lesson], view: LessonView) -> Iterator[Problem]:
+    if view.policy is None or view.policy.config.is_solo:
         return
     fix = f"run `review-loop lessons reassign`, or map the name under `people` in {CONFIG_FILE}"
     for lesson in lessons:
         for owner in lesson.owners if lesson.kind in NEEDS_ITS_OWNER else ():
-            if absence := shelf.policy.config.people.absence(owner):
+            if absence := view.policy.config.people.absence(owner):
                 yield Problem(lesson.line, f"{owner}, the owner of {lesson.id}, {absence}", fix)

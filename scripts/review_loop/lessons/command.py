@@ -1,4 +1,4 @@
-"""`review-loop lessons`."""
+"""`review-loop lessons`. The commands `suggest`, `import` and `export` are in their own folders."""
 
 import sys
 from datetime import date
@@ -8,23 +8,19 @@ from typing import BinaryIO
 import click
 
 from review_loop.core.errors import Failure
+from review_loop.core.git.repository import Repository
 from review_loop.core.git.snapshot import WORKTREE
 from review_loop.core.lessons.lesson import KINDS, Kind
-from review_loop.core.options import (
-    LazyGroup,
-    base_option,
-    current_repository,
-    format_option,
-    full_option,
-    policy_option,
-)
+from review_loop.core.options import LazyGroup, base_option, format_option, full_option, policy_option
 from review_loop.core.output.terminal import print_report
 from review_loop.lessons.check import check_all, check_changed
-from review_loop.lessons.drafts.confirm import draft_to_confirm, drafted_evidence, drafted_source
+from review_loop.lessons.drafts import triage
+from review_loop.lessons.drafts.report import dismissal_report, drafts_report
+from review_loop.lessons.drafts.store import find_draft
 from review_loop.lessons.editing.add import NewLesson, add_lesson, read_expiry
 from review_loop.lessons.editing.file import find_lesson
 from review_loop.lessons.editing.repair import repair_lessons
-from review_loop.lessons.editing.update import confirm_lesson, reassign_lessons, retire_lesson, write_findings
+from review_loop.lessons.editing.update import confirm_lesson, reassign_lessons, retire_lesson, write_check_results
 from review_loop.lessons.editing.workspace import LessonWorkspace, repository_path
 from review_loop.lessons.own_words import own_words_note, prompt_until_valid, read_why, why_options
 from review_loop.lessons.report import check_report, edit_report, for_report, list_report, show_report
@@ -37,23 +33,15 @@ _evidence_option = click.option(
 )
 _expires_option = click.option("--expires", metavar="DATE", help="Its last day. An exception must have one.")
 _by_option = click.option("--by", metavar="WHO", help="The person who says so.")
-
-
-def _shelf(ref: str | None, policy_ref: str | None) -> LessonView:
-    return LessonView(current_repository(), ref, policy_ref, date.today())
-
-
-def _desk(policy_ref: str | None) -> LessonWorkspace:
-    return LessonWorkspace(current_repository(), Path.cwd(), policy_ref, date.today())
-
-
 _SUBCOMMANDS = {
     "suggest": "lessons.suggestions.command:suggest",
-    "drafts": "lessons.drafts.command:drafts",
-    "dismiss": "lessons.drafts.command:dismiss",
     "import": "lessons.importing.command:import_lessons",
     "export": "lessons.exporting.command:export_lessons",
 }
+
+
+def _view(ref: str | None, policy_ref: str | None) -> LessonView:
+    return LessonView(Repository(Path.cwd()), ref, policy_ref, date.today())
 
 
 @click.group(cls=LazyGroup, lazy_commands=_SUBCOMMANDS)
@@ -68,20 +56,20 @@ def lessons() -> None:
 @full_option
 def list_all(ref: str | None, policy_ref: str | None, form: str, full: bool) -> None:
     """List the lessons and their states."""
-    shelf = _shelf(ref, policy_ref)
-    print_report(list_report(shelf, shelf.check(shelf.book.lessons)), form, full)
+    view = _view(ref, policy_ref)
+    print_report(list_report(view, view.check(view.book.lessons)), form, full)
 
 
 @lessons.command()
-@click.argument("identity", metavar="ID")
+@click.argument("typed_id", metavar="ID")
 @_ref_option
 @policy_option
 @format_option
-def show(identity: str, ref: str | None, policy_ref: str | None, form: str) -> None:
+def show(typed_id: str, ref: str | None, policy_ref: str | None, form: str) -> None:
     """Show one lesson with its lines."""
-    shelf = _shelf(ref, policy_ref)
-    (checked,) = shelf.check([find_lesson(shelf.book, identity, f"on {shelf.name}")], to_show=True)
-    print_report(show_report(shelf, checked), form)
+    view = _view(ref, policy_ref)
+    (checked,) = view.check([find_lesson(view.book, typed_id, f"on {view.name}")], to_show=True)
+    print_report(show_report(view, checked), form)
 
 
 @lessons.command("for")
@@ -92,9 +80,9 @@ def show(identity: str, ref: str | None, policy_ref: str | None, form: str) -> N
 @full_option
 def for_paths(paths: tuple[str, ...], ref: str | None, policy_ref: str | None, form: str, full: bool) -> None:
     """Show the lessons that cover these files or folders."""
-    shelf = _shelf(ref, policy_ref)
-    root, known = shelf.refs.repository.root, shelf.snapshot.entries
-    print_report(for_report(shelf, [repository_path(path, root, Path.cwd(), known) for path in paths]), form, full)
+    view = _view(ref, policy_ref)
+    root, known = view.refs.repository.root, view.snapshot.entries
+    print_report(for_report(view, [repository_path(path, root, Path.cwd(), known) for path in paths]), form, full)
 
 
 @lessons.command()
@@ -113,11 +101,11 @@ def check(
         raise Failure("--write edits the file on disk, so it cannot read another ref.", "leave out --ref")
     if base and not changed:
         raise Failure("--base says what the change is, so it needs --changed.", "add --changed, or use --ref")
-    written = write_findings(_desk(policy_ref)) if write else []
-    shelf = _shelf(ref or (WORKTREE if changed or write else None), policy_ref)
-    checkup = check_changed(shelf, base) if changed else check_all(shelf)
-    print_report(check_report(shelf, checkup, written, changed), form, full)
-    sys.exit(0 if checkup.passed else 1)
+    written = write_check_results(LessonWorkspace.here(policy_ref)) if write else []
+    view = _view(ref or (WORKTREE if changed or write else None), policy_ref)
+    result = check_changed(view, base) if changed else check_all(view)
+    print_report(check_report(view, result, written, changed), form, full)
+    sys.exit(0 if result.passed else 1)
 
 
 @lessons.command()
@@ -128,7 +116,7 @@ def check(
 @_evidence_option
 @why_options
 @click.option("--taught-by", metavar="WHO", help="A handle or a name; then, after a comma, where they said it.")
-@click.option("--owner", metavar="WHO", help="Who answers for it. Default: the teacher.")
+@click.option("--owner", metavar="WHO", help="Who is responsible for it. Default: the teacher.")
 @_expires_option
 @policy_option
 @format_option
@@ -147,12 +135,13 @@ def add(
     form: str,
 ) -> None:
     """Record a lesson, pinned to its lines. At a terminal, it asks for what is missing."""
-    why, desk = read_why(why, why_file), _desk(policy_ref)
-    draft = draft_to_confirm(desk, draft_id) if draft_id is not None else None
+    why, workspace = read_why(why, why_file), LessonWorkspace.here(policy_ref)
+    draft = triage.draft_to_confirm(workspace, draft_id) if draft_id is not None else None
     if draft:
-        # A scope that was drafted for other lines gives way to the default.
+        # If other evidence is given, the draft's scope may not cover it, so the default scope is used.
         scope = scope or (() if evidence and draft.evidence else draft.scope)
-        title, kind, evidence = title or draft.title, kind or draft.kind, evidence or drafted_evidence(desk, draft)
+        title, kind = title or draft.title, kind or draft.kind
+        evidence = evidence or tuple(triage.evidence_arguments(workspace, draft))
     place = evidence or scope
     given = {"--title": title, "--kind": kind, "--evidence or --scope": place, "--why": why, "--taught-by": taught_by}
     if (missing := [name for name, value in given.items() if not value]) and not sys.stdin.isatty():
@@ -161,41 +150,49 @@ def add(
     title = title or prompt_until_valid("Title")
     kind = kind or click.prompt("Kind", type=_KIND, err=True)
     if not evidence and not scope:
-        evidence = (prompt_until_valid("Evidence (PATH:A-B)", desk.pin_typed),)
+        evidence = (prompt_until_valid("Evidence (PATH:A-B)", workspace.pin_argument),)
     why = why or prompt_until_valid("Why, in your own words")
     taught_by = taught_by or prompt_until_valid("Taught by (@handle)")
     if kind == Kind.EXCEPTION and not expires and sys.stdin.isatty():
-        expires = prompt_until_valid("Expires (YYYY-MM-DD)", lambda typed: read_expiry(typed, desk.today))
-    source = drafted_source(draft) if draft else ""
-    teaching = NewLesson(title, Kind(str(kind)), why, taught_by, scope, evidence, owner, expires, source=source)
-    print_report(
-        edit_report(add_lesson(desk, teaching))._replace(about=own_words_note(desk.refs.repository, why)), form
+        expires = prompt_until_valid("Expires (YYYY-MM-DD)", lambda typed: read_expiry(typed, workspace.today))
+    new = NewLesson(
+        title=title,
+        kind=Kind(str(kind)),
+        why=why,
+        taught_by=taught_by,
+        scope=scope,
+        evidence=evidence,
+        owner=owner,
+        expires=expires,
+        source=triage.source_field(draft) if draft else "",
     )
+    report = edit_report(add_lesson(workspace, new))
+    print_report(report._replace(about=own_words_note(workspace.repository, why)), form)
 
 
 @lessons.command()
-@click.argument("identity", metavar="ID")
+@click.argument("typed_id", metavar="ID")
 @_evidence_option
 @_by_option
 @_expires_option
 @policy_option
 @format_option
 def confirm(
-    identity: str, evidence: tuple[str, ...], by: str | None, expires: str | None, policy_ref: str | None, form: str
+    typed_id: str, evidence: tuple[str, ...], by: str | None, expires: str | None, policy_ref: str | None, form: str
 ) -> None:
     """Say that a lesson still holds, and pin it to its lines as they are on disk."""
-    print_report(edit_report(confirm_lesson(_desk(policy_ref), identity, evidence, by, expires)), form)
+    print_report(edit_report(confirm_lesson(LessonWorkspace.here(policy_ref), typed_id, evidence, by, expires)), form)
 
 
 @lessons.command()
-@click.argument("identity", metavar="ID")
+@click.argument("typed_id", metavar="ID")
 @click.option("--because", metavar="TEXT", help="Why it no longer holds.")
 @_by_option
 @policy_option
 @format_option
-def retire(identity: str, because: str | None, by: str | None, policy_ref: str | None, form: str) -> None:
+def retire(typed_id: str, because: str | None, by: str | None, policy_ref: str | None, form: str) -> None:
     """Say that a lesson no longer holds."""
-    print_report(edit_report(retire_lesson(_desk(policy_ref), identity, because, by)), form)
+    print_report(edit_report(retire_lesson(LessonWorkspace.here(policy_ref), typed_id, because, by)), form)
 
 
 @lessons.command()
@@ -205,7 +202,7 @@ def retire(identity: str, because: str | None, by: str | None, policy_ref: str |
 @format_option
 def reassign(old: str, new: str, policy_ref: str | None, form: str) -> None:
     """Hand one person's lessons to another. Who taught them stays as it is."""
-    print_report(edit_report(reassign_lessons(_desk(policy_ref), old, new)), form)
+    print_report(edit_report(reassign_lessons(LessonWorkspace.here(policy_ref), old, new)), form)
 
 
 @lessons.command()
@@ -213,4 +210,33 @@ def reassign(old: str, new: str, policy_ref: str | None, form: str) -> None:
 @format_option
 def repair(policy_ref: str | None, form: str) -> None:
     """After a merge conflict or a shared id, keep both lessons and renumber the newer."""
-    print_report(edit_report(repair_lessons(_desk(policy_ref))), form)
+    print_report(edit_report(repair_lessons(LessonWorkspace.here(policy_ref))), form)
+
+
+@lessons.command()
+@policy_option
+@format_option
+@full_option
+def drafts(policy_ref: str | None, form: str, full: bool) -> None:
+    """List the suggested and imported drafts that wait for a person."""
+    print_report(drafts_report(triage.pending_drafts(LessonWorkspace.here(policy_ref))), form, full)
+
+
+@lessons.command()
+@click.argument("ids", metavar="ID...", nargs=-1, required=True)
+@click.option("--because", metavar="TEXT", help="Why no lesson is needed.")
+@click.option("--by", metavar="WHO", help="The person who says so. Default: your git identity.")
+@click.option("--undo", is_flag=True, help="Take a dismissal back.")
+@policy_option
+@format_option
+def dismiss(
+    ids: tuple[str, ...], because: str | None, by: str | None, undo: bool, policy_ref: str | None, form: str
+) -> None:
+    """Turn drafts down, so that they are not offered again."""
+    workspace = LessonWorkspace.here(policy_ref)
+    chosen = list(dict.fromkeys(find_draft(workspace.repository, typed) for typed in ids))
+    if undo:
+        triage.undo_dismissals(workspace, [each for draft in chosen for each in draft.ids])
+    else:
+        triage.dismiss_drafts(workspace, chosen, because, by)
+    print_report(dismissal_report(chosen, undo), form)

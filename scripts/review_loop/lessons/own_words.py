@@ -1,7 +1,4 @@
-"""Who is at the keyboard, and whether a host's hook saw them type what they are said to have said.
-
-Words that must be a person's own.
-"""
+"""Taking a why from a person (R5): who they are, what they typed, and whether a host's hook saw them type it."""
 
 import hashlib
 import sys
@@ -18,14 +15,15 @@ from review_loop.core.lessons.values import read_teacher
 from review_loop.core.options import F
 from review_loop.core.output.terminal import print_note
 from review_loop.core.text import decode_prose
-from review_loop.lessons.editing.add import LONGEST_WHY, one_line
+from review_loop.lessons.editing.add import MAX_WHY_LENGTH
+from review_loop.lessons.editing.workspace import one_line
 
-_RECEIPT = "typed"  # scripts/host_hooks/own_words.py writes it.
+_TYPED_HASHES = "typed"  # The file that scripts/host_hooks/own_words.py writes.
 
 
 def default_person(repository: Repository) -> str:
     handle = repository.config.get("github.user", "").strip()
-    return one_line((handle and f"@{handle.lstrip('@')}") or repository.config.get("user.name", ""))
+    return one_line(f"@{handle.lstrip('@')}" if handle else repository.config.get("user.name", ""))
 
 
 def require_person(repository: Repository, given: str | None) -> str:
@@ -35,36 +33,31 @@ def require_person(repository: Repository, given: str | None) -> str:
     return person
 
 
-def was_seen_typed(repository: Repository, text: str) -> bool:
-    with suppress(OSError, Failure):
-        digest = hashlib.sha256(" ".join(text.split()).encode(errors="replace")).hexdigest()
-        return digest in (state_folder(repository) / _RECEIPT).read_text(encoding="ascii", errors="replace")
-    return False
-
-
 def why_options(command: F) -> F:
-    command = click.option("--why-file", type=click.File("rb"), help="Read the why from this file, or - for stdin.")(
-        command
-    )
-    return click.option("--why", metavar="TEXT", help="The reason, in the teacher's own words.")(command)
+    why = click.option("--why", metavar="TEXT", help="The reason, in the teacher's own words.")
+    why_file = click.option("--why-file", type=click.File("rb"), help="Read the why from this file, or - for stdin.")
+    return why(why_file(command))
 
 
 def read_why(why: str | None, why_file: BinaryIO | None) -> str | None:
     if why_file and why:
         raise Failure("--why and --why-file both give the why.", "give one of them")
-    return decode_prose(why_file.read(8 * LONGEST_WHY), "--why-file") if why_file else why
+    return decode_prose(why_file.read(8 * MAX_WHY_LENGTH), "--why-file") if why_file else why
 
 
 def own_words_note(repository: Repository, why: str) -> list[str]:
+    """A line for the report on whether the why was checked. A person at a terminal needs none."""
     if sys.stdin.isatty():
         return []
-    if was_seen_typed(repository, why):
-        return ["The hook found the why in what the person typed."]
+    digest = hashlib.sha256(one_line(why).encode(errors="replace")).hexdigest()
+    with suppress(OSError, Failure):
+        if digest in (state_folder(repository) / _TYPED_HASHES).read_text(encoding="ascii", errors="replace"):
+            return ["The hook found the why in what the person typed."]
     return ["No hook checked that the why is in a person's own words."]
 
 
 def prompt_until_valid(question: str, check: Callable[[str], object] = str) -> str:
-    """Ask until the answer is usable, so that one slip does not lose the answers before it."""
+    """Ask again when `check` raises Failure, so that one slip does not lose the earlier answers."""
     while True:
         answer: str = click.prompt(question, err=True)
         try:

@@ -1,4 +1,4 @@
-"""The lessons at one ref, checked against the code at that ref."""
+"""The lessons at one ref, checked against the code at that ref. Every command that only reads lessons uses this."""
 
 from collections.abc import Iterable
 from datetime import date
@@ -15,13 +15,13 @@ from review_loop.core.lessons.parse import parse_lessons, read_lessons
 from review_loop.core.policy.branch import find_protected, protected_if_any
 from review_loop.core.policy.owners import who_to_ask
 from review_loop.core.policy.policy import Policy, load_policy
-from review_loop.lessons.editing.file import read_working
+from review_loop.lessons.editing.file import read_on_disk
 from review_loop.router.applicable_lessons import follows_scope
 
 
 class LessonView:
     def __init__(self, repository: Repository, ref: str | None, policy_ref: str | None, today: date) -> None:
-        """With no `ref`, the protected branch's."""
+        """`ref` is a revision, WORKTREE, or None for the protected branch."""
         self.refs, self.today = Refs(repository), today
         self._policy_ref, self.is_protected = policy_ref, ref is None
         self.snapshot: Snapshot
@@ -33,7 +33,7 @@ class LessonView:
         elif ref == WORKTREE:
             branch = protected_if_any(self.refs, policy_ref)
             self.name, self.snapshot = ref, WorkTree(repository, self.refs.head, branch.ref.commit if branch else None)
-            self.book = interpret_lessons(parse_lessons(read_working(repository.root)), self.snapshot)
+            self.book = interpret_lessons(parse_lessons(read_on_disk(repository.root)), self.snapshot)
         else:
             self.name, self.snapshot = ref, Commit(repository, self.refs.resolve(ref, "--ref").commit)
             self.book = interpret_lessons(read_lessons(self.snapshot), self.snapshot)
@@ -41,7 +41,7 @@ class LessonView:
 
     @cached_property
     def policy(self) -> Policy | None:
-        """Away from the protected branch it only helps to name people, so a repository need not have one yet."""
+        """None if there is no protected branch yet. At another ref, the policy only helps to name people."""
         protected = protected_if_any(self.refs, self._policy_ref)
         return protected and load_policy(self.refs.repository, protected)
 
@@ -50,14 +50,12 @@ class LessonView:
         return self.policy.warnings if self.is_protected and self.policy else ()
 
     def check(self, lessons: Iterable[Lesson], *, to_show: bool = False) -> list[CheckedLesson]:
-        """`to_show` says that even lines that have not changed will be printed."""
+        """Pass `to_show` if even unchanged lines will be printed, so that they are masked too."""
         checked = (check_lesson(lesson, self._tracker, self.today) for lesson in lessons)
-        return [
-            with_masked_lines(each, self.snapshot, self.snapshot.commit, only_stale=not to_show) for each in checked
-        ]
+        return [with_masked_lines(x, self.snapshot, self.snapshot.commit, only_stale=not to_show) for x in checked]
 
     def files_at(self, paths: Iterable[str]) -> set[str]:
-        """These files, and those in these folders."""
+        """Expand folders to their files. A path that is no file also stands for files yet to be added under it."""
         files = set(paths)
         folders = tuple(f"{path}/".lstrip("/") for path in files)
         files.update(path for path in self.snapshot.entries if path.startswith(folders))
@@ -67,17 +65,18 @@ class LessonView:
     def covering(self, paths: Iterable[str]) -> list[CheckedLesson]:
         """The lessons about these files, or about any file in these folders."""
         files = self.files_at(paths)
-        found, strayed = [], self._tracker.may_stand_in(self.book.lessons, files)
+        covering, maybe_moved_in = [], self._tracker.may_stand_in(self.book.lessons, files)
         for lesson in self.book.lessons:
             in_scope = any(map(lesson.scope.matches, files)) or any(pin.path in files for pin in lesson.pins)
-            if lesson.status is State.RETIRED or not (in_scope or strayed.intersection(lesson.pins)):
+            if lesson.status is State.RETIRED or not (in_scope or maybe_moved_in.intersection(lesson.pins)):
                 continue
             (checked,) = self.check([lesson])
             if in_scope or any(each.path in files and follows_scope(lesson, each) for each in checked.evidence):
-                found.append(checked)
-        return found
+                covering.append(checked)
+        return covering
 
     def ask(self, checked: CheckedLesson) -> str | None:
+        """Who to ask about this lesson."""
         if self.policy is None:
             return next(iter(checked.lesson.owners), None)
         return who_to_ask(checked.lesson, (each.path for each in checked.evidence), self.policy)

@@ -1,4 +1,4 @@
-"""A small project whose history owes three lessons: a revert, repeated fixes and a comment."""
+"""A small project whose history suggests three lessons: a revert, repeated fixes and a comment."""
 
 import os
 import subprocess

@@ -114,7 +114,7 @@ def test_a_dismissal_holds_before_it_is_merged_but_hides_nothing_new(shop):
     assert by_source(shop)["comment"]["source"]["quote"] == "Do not reorder these."
 
 
-def test_leads_at_one_place_are_one_suggestion(shop):
+def test_candidates_at_one_place_are_one_suggestion(shop):
     earlier = by_source(shop)["revert"]["id"]
     note = "One try, deliberately: a workaround for a race in older clients."
     commit(shop, {RETRY: edited(FILES[RETRY], "    answer =", f"    # {note}\n    answer =")}, "Note")
@@ -137,7 +137,7 @@ def test_a_revert_no_longer_matters_once_it_is_undone_or_its_code_is_gone(shop, 
     assert "revert" not in {each["source"]["kind"] for each in suggest(shop)["drafts"]}
 
 
-def test_reverts_of_slips_and_chores_are_left_out(repo):
+def test_reverts_of_mistakes_and_chores_are_left_out(repo):
     commit(repo, {RETRY: FILES[RETRY], "docs/retry.py": FILES[RETRY]}, "Start")
     for path, subject, because in [
         (RETRY, "Retry", "Pushed by mistake."),

@@ -1,4 +1,4 @@
-"""A lesson in JSON, the same in every document that holds one."""
+"""A lesson in JSON, the same in every document that holds one. A document may subclass it to add keys."""
 
 from typing import Annotated, Self
 

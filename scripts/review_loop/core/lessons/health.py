@@ -1,7 +1,4 @@
-"""A lesson's state: worked out on every read from its evidence, its expiry and its status.
-
-A lesson's lines as they may be shown. They are cut from the masked file, since half a key does not look like one.
-"""
+"""A lesson's state, which is worked out on every read from its evidence, its expiry and its status (R6)."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -13,7 +10,7 @@ from review_loop.core.languages.fp1.tokens import SourceFile
 from review_loop.core.lessons.evidence.origins import PinOrigins
 from review_loop.core.lessons.evidence.sources import LARGEST_SOURCE
 from review_loop.core.lessons.evidence.tracker import Evidence, EvidenceState, EvidenceTracker
-from review_loop.core.lessons.lesson import Lesson, Problem, State
+from review_loop.core.lessons.lesson import Lesson, Pin, Problem, State
 from review_loop.core.masking import mask_lines
 
 
@@ -33,18 +30,19 @@ class CheckedLesson(NamedTuple):
 
     @property
     def keeps_its_force(self) -> bool:
-        """Active, or stale only because something could not be read: doubt never lowers a level (R13)."""
+        """Active, or stale only because something could not be read. Not knowing never lowers a level (R13)."""
         is_outdated = any(each.state in (EvidenceState.CHANGED, EvidenceState.DELETED) for each in self.evidence)
         return self.lesson.status is State.ACTIVE and not self.is_expired and not is_outdated
 
     @property
     def mistakes(self) -> list[Problem]:
+        """Pins that name lines which never existed."""
         line = self.lesson.line_of("evidence")
         return [Problem(line, f"{self.lesson.id}: {each.note}", each.fix) for each in self.evidence if each.is_mistake]
 
     @property
     def doubt(self) -> str:
-        """Why it is not active, to follow its id in a sentence. Empty for one that is."""
+        """Why it is stale or expired, worded to follow its id in a sentence. Otherwise empty."""
         if self.state in (State.ACTIVE, State.RETIRED):
             return ""
         if self.is_expired:
@@ -69,35 +67,35 @@ def check_lesson(lesson: Lesson, tracker: EvidenceTracker, today: date) -> Check
 def with_masked_lines(
     checked: CheckedLesson, now: Snapshot, history: str | None, *, only_stale: bool = False
 ) -> CheckedLesson:
-    """`history` is the commit whose lessons file the pins come from. Most reports show no active lesson's lines."""
+    """Make the evidence's lines safe to show. The whole file is masked, since half a key is not recognised.
+
+    `history` is the commit that the pins were read from. `only_stale` skips lines that most reports do not show.
+    """
 
     def masked(each: Evidence) -> Evidence:
         if only_stale and each.state.is_fresh and checked.state is State.ACTIVE:
             return each
-        versions = _when_pinned(checked.lesson.id, each, now, history)
-        return each._replace(
-            then=_masked(each.then, each.pin.path, versions), now=_masked(each.now, each.path, iter([now]))
-        )
+        then = _masked_lines(each.then, each.pin.path, _versions_when_pinned(checked.lesson.id, each.pin, now, history))
+        return each._replace(then=then, now=_masked_lines(each.now, each.path, iter([now])))
 
     return checked._replace(evidence=tuple(map(masked, checked.evidence)))
 
 
-def _when_pinned(identity: str, evidence: Evidence, now: Snapshot, history: str | None) -> Iterator[Snapshot]:
-    repository, pin = now.repository, evidence.pin
+def _versions_when_pinned(identifier: str, pin: Pin, now: Snapshot, history: str | None) -> Iterator[Snapshot]:
+    repository = now.repository
     if pin.commit and (found := repository.info(f"{pin.commit}^{{commit}}")):
         yield Commit(repository, found.oid)
     with suppress(Unreadable):
-        if origin := PinOrigins(repository, history).commit_of(identity, pin):
+        if origin := PinOrigins(repository, history).commit_of(identifier, pin):
             yield Commit(repository, origin)
 
 
-def _masked(lines: Sequence[str], path: str, versions: Iterator[Snapshot]) -> tuple[str, ...]:
-    """Nothing, if no version of the file has these lines."""
+def _masked_lines(lines: Sequence[str], path: str, versions: Iterator[Snapshot]) -> tuple[str, ...]:
+    """Empty if none of these versions of the file has the lines."""
     for version in versions if lines else ():
         with suppress(Unreadable):
-            whole = [
-                x.decode(errors="replace") for x in SourceFile(path, version.read(path, LARGEST_SOURCE) or b"").lines
-            ]
+            source = SourceFile(path, version.read(path, LARGEST_SOURCE) or b"")
+            whole = [line.decode(errors="replace") for line in source.lines]
             for at in (at for at, line in enumerate(whole) if line == lines[0]):
                 if whole[at : at + len(lines)] == list(lines):
                     return tuple(mask_lines(whole, path)[at : at + len(lines)])

@@ -1,4 +1,4 @@
-"""What the lessons file holds."""
+"""The records of a lessons file: lessons, their pins, and what is wrong with them."""
 
 import re
 from collections import Counter
@@ -6,7 +6,9 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
+
+from msgspec import Meta, Struct
 
 from review_loop.core.globs import Patterns
 from review_loop.core.levels import Level
@@ -33,7 +35,7 @@ class Kind(StrEnum):
 
 
 KINDS = tuple(kind.value for kind in Kind if kind is not Kind.NOTE)
-# What a lesson of each kind could ask of a change to its files, where the lesson itself is not read.
+# The level to assume for a change to a lesson's files, if the lesson could not be read but its kind is known.
 LEVEL_IN_DOUBT = {
     **dict.fromkeys(Kind, Level.LOW),
     **dict.fromkeys((Kind.DECISION, Kind.NOTE), Level.MEDIUM),
@@ -49,7 +51,7 @@ class State(StrEnum):
 
 
 class Pin(NamedTuple):
-    """A place as the `evidence` field gives it. With no lines, it is the whole file."""
+    """Lines as the `evidence` field names them. With no lines, it is the whole file."""
 
     path: str
     start: int | None = None
@@ -58,11 +60,11 @@ class Pin(NamedTuple):
     fingerprint: str | None = None
 
 
-class Problem(NamedTuple):
-    line: int
+class Problem(Struct, frozen=True, order=True):
+    line: Annotated[int, Meta(ge=1)]
     text: str
     fix: str
-    path: str = LESSONS_FILE
+    path: Annotated[str, Meta(description="The file that the line is in.")] = LESSONS_FILE
 
     def __str__(self) -> str:
         if self.path != LESSONS_FILE:
@@ -71,12 +73,12 @@ class Problem(NamedTuple):
 
 
 class Misreading(NamedTuple):
-    """Something that may not be read as its author meant, and the changes to which that matters."""
+    """Text that may not be read as its author meant, and the changes to which that matters."""
 
     problem: Problem
     paths: Patterns = Patterns(())  # The files that it seems to be about.
-    level: Level = Level.LOW  # Of a change to one of those (R13).
-    may_be_anywhere: bool = False  # So every change is told of it.
+    level: Level = Level.LOW  # The least level of a change to one of those files (R13).
+    may_be_anywhere: bool = False  # If so, every change gets the warning.
 
 
 class LessonField(NamedTuple):
@@ -111,7 +113,7 @@ class Lesson:
 
     @property
     def words(self) -> Mapping[str, str]:
-        """All that the lesson says, by field and free of layout."""
+        """The title and every field's text, by name, with whitespace normalised."""
         words = {"title": self.title}
         for field in self.fields:
             words[field.name] = " ".join([*words.get(field.name, "").split(), *" ".join(field.value).split()])
@@ -130,8 +132,6 @@ class Lesson:
 
 @dataclass(frozen=True)
 class LessonsFile:
-    """One lessons file."""
-
     lessons: tuple[Lesson, ...] = ()
     problems: tuple[Problem, ...] = ()  # The file's and its lessons', in line order.
     warnings: tuple[Problem, ...] = ()
@@ -140,13 +140,13 @@ class LessonsFile:
     fenced: tuple[Misreading, ...] = ()  # Lessons in code fences. They are only examples, unless their paths exist.
 
     def misread_for(self, paths: Collection[str]) -> list[Misreading]:
-        """Those that a change to these files is told of. Those that are about them come first."""
+        """The misreadings to warn of on a change to these files. Those that are about the files come first."""
         about = [each for each in self.misreadings if any(map(each.paths.matches, paths))]
         return list(dict.fromkeys([*about, *(each for each in self.misreadings if each.may_be_anywhere)]))
 
 
 def new_problems(now: Iterable[Problem], before: Iterable[Problem]) -> list[Problem]:
-    """Told by their words, since lines move."""
+    """Problems are compared by their text, since their lines move."""
     known, new = Counter(problem.text for problem in before), []
     for problem in now:
         known[problem.text] -= 1

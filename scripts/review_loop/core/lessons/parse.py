@@ -1,4 +1,4 @@
-"""From the text of a lessons file to lessons and problems."""
+"""Parsing the text of a lessons file into lessons and problems."""
 
 import difflib
 import re
@@ -56,15 +56,7 @@ def parse_lessons(text: str, name: str = LESSONS_FILE) -> LessonsFile:
     refuse_nul(text, name)
     if not text:
         return LessonsFile()
-    # A route with no lessons file need not compile its patterns.
-    from review_loop.core.lessons.unread import (
-        Passage,
-        fenced_lessons,
-        find_fenced,
-        find_loose_fields,
-        find_unread,
-        passages_of,
-    )
+    from review_loop.core.lessons import unread  # A route with no lessons file need not import it.
 
     sides = split_conflicts(numbered_lines(text))
     conflicts = [Problem(line, "merge conflict markers", REPAIR) for line in sides.markers]
@@ -74,23 +66,24 @@ def parse_lessons(text: str, name: str = LESSONS_FILE) -> LessonsFile:
         theirs = read_sections(sides.theirs).sections
         contested = [s for s in sections if s not in theirs] + [s for s in theirs if s not in sections]
         sections = sorted([*sections, *(s for s in theirs if s not in sections)], key=lambda section: section.line)
-    passages = passages_of(sides.ours, outline)
-    under: dict[str | None, list[Passage]] = defaultdict(list)
+    passages = unread.passages_of(sides.ours, outline)
+    passages_under = defaultdict(list)
     for passage in (each for each in passages if not each.id):
-        under[passage.lesson].append(passage)
-    lessons, warnings, misreadings = [], [], []
+        passages_under[passage.lesson].append(passage)
+    lessons, warnings, misreadings = [], [], list[Misreading]()
     for section in sections:
         if section.id:
-            reading = _LessonParser(section, section.id)
-            lesson = reading.lesson()
-            lessons.append(_with(lesson, conflicts[0]) if section in contested else lesson)
-            warnings += reading.warnings
+            parser = _LessonParser(section, section.id)
+            lesson = parser.lesson()
+            lessons.append(_with_problem(lesson, conflicts[0]) if section in contested else lesson)
+            warnings += parser.warnings
             if lesson.status is not State.RETIRED:
-                misreadings += [*reading.misreadings(lesson), *find_loose_fields(lesson, under[section.id])]
+                misreadings += parser.misreadings(lesson)
+                misreadings += unread.find_loose_fields(lesson, passages_under[section.id])
     lessons = _mark_shared_ids(lessons)
     problems += [problem for lesson in lessons for problem in lesson.problems]
-    fenced = [(each, True) for each in find_fenced(sides.ours, outline)] if not lessons else []
-    for misreading, is_sure in (*fenced, *find_unread(passages, lessons, name)):
+    fenced = [(each, True) for each in unread.find_file_in_fence(sides.ours, outline)] if not lessons else []
+    for misreading, is_sure in (*fenced, *unread.find_unread(passages, lessons, name)):
         misreadings.append(misreading)
         if is_sure:
             problems.append(misreading.problem)
@@ -101,11 +94,11 @@ def parse_lessons(text: str, name: str = LESSONS_FILE) -> LessonsFile:
         warnings=tuple(sorted(set(warnings))),
         has_conflict=bool(conflicts),
         misreadings=tuple(misreadings),
-        fenced=() if lessons or fenced else tuple(fenced_lessons(sides.ours, outline)),
+        fenced=() if lessons or fenced else tuple(unread.fenced_lessons(sides.ours, outline)),
     )
 
 
-def _with(lesson: Lesson, problem: Problem) -> Lesson:
+def _with_problem(lesson: Lesson, problem: Problem) -> Lesson:
     return replace(lesson, problems=(*lesson.problems, problem))
 
 
@@ -114,18 +107,18 @@ def _mark_shared_ids(lessons: list[Lesson]) -> list[Lesson]:
     for lesson in lessons:
         lines[lesson.id].add(lesson.line)
     shared = {
-        identity: Problem(max(used), f"{identity} is used twice", f"{REPAIR}; the first is on line {min(used)}")
-        for identity, used in lines.items()
+        identifier: Problem(max(used), f"{identifier} is used twice", f"{REPAIR}; the first is on line {min(used)}")
+        for identifier, used in lines.items()
         if len(used) > 1
     }
-    return [_with(lesson, shared[lesson.id]) if lesson.id in shared else lesson for lesson in lessons]
+    return [_with_problem(lesson, shared[lesson.id]) if lesson.id in shared else lesson for lesson in lessons]
 
 
 class _LessonParser:
-    """One lesson being read, and what is wrong with it."""
+    """Parses one lesson's fields, and collects what is wrong with them."""
 
-    def __init__(self, section: LessonSection, identity: str) -> None:
-        self._section, self._id = section, identity
+    def __init__(self, section: LessonSection, identifier: str) -> None:
+        self._section, self._id = section, identifier
         self._problems: list[Problem] = []
         self.warnings: list[Problem] = []
         self._guessed: set[str] = set()  # Fields that were typed under another name.
@@ -134,12 +127,7 @@ class _LessonParser:
     def lesson(self) -> Lesson:
         self._check_names()
         kind, status, pins, expires = self._kind(), self._status(), self._pins(), self._expires()
-        scope = [
-            pattern
-            for field in self._section.fields
-            if field.name == "scope"
-            for pattern in values.read_scope(field.value)
-        ]
+        scope = [pattern for value in self._values("scope") for pattern in values.read_scope(value)]
         if not scope or "scope" in self._guessed:
             scope += dict.fromkeys(literal_pattern(pin.path) for pin in pins)
         taught_by = " ".join(values.read_text(self._value("taught by")).split())
@@ -162,28 +150,28 @@ class _LessonParser:
         if status is State.RETIRED:
             self.warnings.clear()
             return lesson
-        self._check_whole(lesson)
+        self._check_required_fields(lesson)
         return replace(lesson, problems=tuple(self._problems)) if self._problems else lesson
 
     def misreadings(self, lesson: Lesson) -> Iterator[Misreading]:
-        """What could hide a risk: a kind that is not known, and a risk with no place."""
+        """What could hide a risk: an unknown kind, or an incident or owner lesson with no scope."""
         if lesson.kind is Kind.NOTE and (problem := self._kind_problem):
             yield Misreading(problem, lesson.scope, Level.MEDIUM)
         if lesson.kind in (Kind.INCIDENT, Kind.OWNER) and not lesson.scope.included():
-            yield Misreading(self._at("scope", *_NO_SCOPE), Patterns(["**"]), Level.MEDIUM)
+            yield Misreading(self._problem_at("scope", *_NO_SCOPE), Patterns(["**"]), Level.MEDIUM)
 
-    def _check_whole(self, lesson: Lesson) -> None:
+    def _check_required_fields(self, lesson: Lesson) -> None:
         if lesson.kind is Kind.EXCEPTION:  # A guess never loosens a check.
             self._problems += self.warnings
             self.warnings = []
         if not lesson.why:
-            self._problem("why", "has no why", "ask its teacher, and add `- why: ...` in their words")
+            self._add_problem("why", "has no why", "ask its teacher, and add `- why: ...` in their words")
         if all(pattern.startswith("!") for pattern in lesson.scope.patterns):
-            self._problem("scope", *_NO_SCOPE)
+            self._add_problem("scope", *_NO_SCOPE)
         if lesson.kind is Kind.EXCEPTION and not any(map(str.strip, self._value("expires"))):
-            self._problem("expires", "is an exception with no expiry", "add `- expires: YYYY-MM-DD`")
+            self._add_problem("expires", "is an exception with no expiry", "add `- expires: YYYY-MM-DD`")
         if not lesson.owners:
-            report = self._problem if lesson.kind in (Kind.EXCEPTION, Kind.OWNER) else self._warn
+            report = self._add_problem if lesson.kind in (Kind.EXCEPTION, Kind.OWNER) else self._warn
             report("taught by", "names no person", "add `- taught by: @handle`")
 
     def _check_names(self) -> None:
@@ -194,55 +182,52 @@ class _LessonParser:
                 self._problems.append(Problem(field.lines.start, text, "keep one, or add the heading that is missing"))
             seen.add(field.name)
         for name in sorted(seen.difference(KNOWN_FIELDS)):
-            meant = guess_field(name)
-            if meant is None or meant in seen or meant in self._guessed:
+            guess = guess_field(name)
+            if guess is None or guess in seen or guess in self._guessed:
                 continue
-            if meant in _COULD_LOOSEN:
-                self._warn(name, f"has a field `{name}` that is not read", f"did you mean `{meant}`?")
+            if guess in _COULD_LOOSEN:
+                self._warn(name, f"has a field `{name}` that is not read", f"did you mean `{guess}`?")
                 continue
-            self._warn(
-                name,
-                f"has a field `{name}`, which is taken for `{meant}`",
-                f"did you mean `{meant}`? If so, call it that",
-            )
-            fields = [each._replace(name=meant) if each.name == name else each for each in self._section.fields]
+            fix = f"did you mean `{guess}`? If so, call it that"
+            self._warn(name, f"has a field `{name}`, which is taken for `{guess}`", fix)
+            fields = [each._replace(name=guess) if each.name == name else each for each in self._section.fields]
             self._section = self._section._replace(fields=fields)
-            self._guessed.add(meant)
+            self._guessed.add(guess)
 
     def _kind(self) -> Kind:
         word, typed = values.read_keyword(self._value("kind")), next(iter(self._value("kind")), "")
         is_list = re.fullmatch(r"[\w`*]+(?:\s*(?:[,/+&|]|and|or)\s*[\w`*]+)+\W*", typed.strip())
         if word == Kind.NOTE or (word in KINDS and not is_list):
             return Kind(word)
-        meant = guess_kinds(typed)
-        if meant and (meant[0] is not Kind.EXCEPTION or word == Kind.EXCEPTION):
-            text = f"has the kind {shorten(typed, 40)!r}, which is taken for {meant[0]}"
-            self._warn("kind", text, f"did you mean {meant[0]}? If so, write that")
-            return meant[0]
+        guess = guess_kinds(typed)
+        if guess and (guess[0] is not Kind.EXCEPTION or word == Kind.EXCEPTION):
+            text = f"has the kind {shorten(typed, 40)!r}, which is taken for {guess[0]}"
+            self._warn("kind", text, f"did you mean {guess[0]}? If so, write that")
+            return guess[0]
         close = difflib.get_close_matches(word, KINDS, 1)
         fix = f"did you mean {close[0]}?" if close else f"use one of: {', '.join(KINDS)}"
         if word:
-            self._kind_problem = self._at("kind", f"has the unknown kind {word!r}, and is kept as a note", fix)
+            self._kind_problem = self._problem_at("kind", f"has the unknown kind {word!r}, and is kept as a note", fix)
             self.warnings.append(self._kind_problem)
         else:
-            self._kind_problem = self._at("kind", "has no kind", f"add `- kind:` and {fix}")
+            self._kind_problem = self._problem_at("kind", "has no kind", f"add `- kind:` and {fix}")
             self._problems.append(self._kind_problem)
         return Kind.NOTE
 
     def _status(self) -> State:
-        words = {values.read_keyword(field.value) for field in self._section.fields if field.name == "status"} - {""}
+        words = {values.read_keyword(value) for value in self._values("status")} - {""}
         for word in words.difference(_STATUSES):
-            self._problem("status", f"has the unknown status {word!r}", "use active, stale or retired")
+            self._add_problem("status", f"has the unknown status {word!r}", "use active, stale or retired")
         return State(words.pop()) if len(words) == 1 and words <= set(_STATUSES) else State.ACTIVE
 
     def _pins(self) -> list[Pin]:
         pins = []
-        for field in self._section.fields:
+        for value in self._values("evidence"):
             try:
-                pins += values.read_pins(field.value) if field.name == "evidence" else []
+                pins += values.read_pins(value)
             except ValueError as error:
                 text = f"has evidence that is not a place: {shorten(str(error), 80)}"
-                self._problem("evidence", text, "write it as `path:12-14 @ commit`, the lower line first")
+                self._add_problem("evidence", text, "write it as `path:12-14 @ commit`, the lower line first")
         return pins
 
     def _expires(self) -> date | None:
@@ -250,21 +235,24 @@ class _LessonParser:
         try:
             return values.read_date(typed) if typed else None
         except ValueError as error:
-            self._problem("expires", f"has an expiry, {shorten(typed, 40)}, that {error}", "write it as YYYY-MM-DD")
+            self._add_problem("expires", f"has an expiry, {shorten(typed, 40)}, that {error}", "write it as YYYY-MM-DD")
             return None
 
-    def _value(self, name: str) -> tuple[str, ...]:
-        return next((field.value for field in self._section.fields if field.name == name), ())
+    def _values(self, name: str) -> Iterator[tuple[str, ...]]:
+        return (field.value for field in self._section.fields if field.name == name)
 
-    def _at(self, name: str, text: str, fix: str) -> Problem:
+    def _value(self, name: str) -> tuple[str, ...]:
+        return next(self._values(name), ())
+
+    def _problem_at(self, name: str, text: str, fix: str) -> Problem:
         line = next((field.lines.start for field in self._section.fields if field.name == name), self._section.line)
         return Problem(line, f"{self._id} {text}", fix)
 
-    def _problem(self, name: str, text: str, fix: str) -> None:
-        self._problems.append(self._at(name, text, fix))
+    def _add_problem(self, name: str, text: str, fix: str) -> None:
+        self._problems.append(self._problem_at(name, text, fix))
 
     def _warn(self, name: str, text: str, fix: str) -> None:
-        self.warnings.append(self._at(name, text, fix))
+        self.warnings.append(self._problem_at(name, text, fix))
 
 
 def _unquote(why: str) -> str:

@@ -1,7 +1,4 @@
-"""The Markdown structure of the lessons file: its headings, and the bullets under each.
-
-Merge conflict markers in the lessons file.
-"""
+"""The structure of the lessons file: its headings, the bullets under each, and any merge conflicts."""
 
 import re
 from collections.abc import Sequence
@@ -21,8 +18,9 @@ _TITLE = lazy_regex(rf"{ID}[*_`\]]*(?:\s*[:\uff1a\u2013\u2014]|\.|\s*[.-](?=\s))
 _FIELD = lazy_regex(
     r"\s*(?:[-*+]|\d+[.)])\s+([*_`]{0,3})([^\W\d_][\w \xa0-]{0,40}?)(?:\1\s*[:\uff1a]|\s*[:\uff1a]\1) ?"
 )
-_UNSPACED = lazy_regex(r"^(#+)(?=[Ll]-\d)")
-_MOST_REPAIRS = 10
+_HEADING_WITH_NO_SPACE = lazy_regex(r"^(#+)(?=[Ll]-\d)")
+_CONFLICT_MARKER = lazy_regex(r"(<{7}|\|{7}|>{7})(?: .*)?|(={7})\s*")
+_MAX_REPAIRS = 10
 
 
 class NumberedLine(NamedTuple):
@@ -31,7 +29,7 @@ class NumberedLine(NamedTuple):
 
 
 class LessonSection(NamedTuple):
-    """A heading and its fields."""
+    """A heading and its fields. `id` is None if the heading is not a lesson's."""
 
     id: str | None
     title: str
@@ -42,7 +40,7 @@ class LessonSection(NamedTuple):
 class LessonsOutline(NamedTuple):
     sections: list[LessonSection]
     problems: list[Problem]
-    examples: frozenset[int]  # The lines in code fences and comments.
+    examples: set[int]  # The numbers of the lines in code fences and comments.
 
 
 def numbered_lines(text: str) -> list[NumberedLine]:
@@ -50,30 +48,31 @@ def numbered_lines(text: str) -> list[NumberedLine]:
 
 
 def read_sections(lines: Sequence[NumberedLine]) -> LessonsOutline:
-    blocks, problems, examples = _structure(lines)
-    sections = [LessonSection(None, "", 1, [])]
-    for title, start, stop in blocks:
+    outline = LessonsOutline([LessonSection(None, "", 1, [])], [], set())
+    sections = outline.sections
+    for block in _find_blocks(lines, outline):
+        title, start, stop = block.heading, block.start, block.stop
         if title is not None:
-            found = _TITLE.match(title)
-            identity = lesson_id(int(found[1])) if found else None
-            sections.append(LessonSection(identity, _title(found[2] if found else title), lines[start].number, []))
+            match = _TITLE.match(title)
+            identifier = lesson_id(int(match[1])) if match else None
+            sections.append(LessonSection(identifier, _title(match[2] if match else title), lines[start].number, []))
         elif field := _field(lines[start:stop]):
             sections[-1].fields.append(field)
-        elif (fields := sections[-1].fields) and _goes_on(fields[-1], lines[start]):
-            more = _filled(lines[start:stop])
+        elif (fields := sections[-1].fields) and _continues_field(fields[-1], lines[start]):
+            more = _without_trailing_blanks(lines[start:stop])
             fields[-1] = fields[-1]._replace(
                 lines=range(fields[-1].lines.start, more[-1].number + 1),
                 value=(*fields[-1].value, *(line.text for line in more)),
             )
-    return LessonsOutline(sections, problems, frozenset(lines[at].number for at in examples if at < len(lines)))
+    return outline
 
 
-def _goes_on(field: LessonField, line: NumberedLine) -> bool:
+def _continues_field(field: LessonField, line: NumberedLine) -> bool:
     """Markdown sees a new bullet where a why wraps before `2024.`, or where a field's own list is not indented."""
     return field.lines.stop == line.number and (field.name == "why" or not field.value[0].strip())
 
 
-def _filled(lines: Sequence[NumberedLine]) -> Sequence[NumberedLine]:
+def _without_trailing_blanks(lines: Sequence[NumberedLine]) -> Sequence[NumberedLine]:
     while not lines[-1].text.strip():
         lines = lines[:-1]
     return lines
@@ -85,38 +84,39 @@ def _title(text: str) -> str:
 
 
 def _field(lines: Sequence[NumberedLine]) -> LessonField | None:
-    found = _FIELD.match(lines[0].text)
-    if not found:
+    match = _FIELD.match(lines[0].text)
+    if not match:
         return None
-    lines = _filled(lines)
-    name = field_name(found[2])
-    value = (lines[0].text[found.end() :], *(line.text for line in lines[1:]))
-    return LessonField(name, range(lines[0].number, lines[-1].number + 1), found.end(), value)
+    lines = _without_trailing_blanks(lines)
+    name = field_name(match[2])
+    value = (lines[0].text[match.end() :], *(line.text for line in lines[1:]))
+    return LessonField(name, range(lines[0].number, lines[-1].number + 1), match.end(), value)
 
 
-def _structure(lines: Sequence[NumberedLine]) -> tuple[list[OutlineBlock], list[Problem], list[int]]:
+def _find_blocks(lines: Sequence[NumberedLine], outline: LessonsOutline) -> list[OutlineBlock]:
+    """Find the headings and bullets, and add any problems and examples to `outline`."""
     # Pasted text brings no-break spaces, and `##L-003` is meant as a heading. Values come from the lines as typed.
-    texts = [_UNSPACED.sub(r"\1 ", line.text.replace("\xa0", " ")) for line in lines]
+    texts = [_HEADING_WITH_NO_SPACE.sub(r"\1 ", line.text.replace("\xa0", " ")) for line in lines]
     if (blocks := plain_blocks(texts)) is not None:
-        return blocks, [], []
-    problems = []
-    for _ in range(_MOST_REPAIRS):
+        return blocks
+    for _ in range(_MAX_REPAIRS):
         tokens = parse_markdown(texts)
-        hiding = [token for token in tokens if token.level == 0 and _hides_lessons(token, texts)]
-        if not hiding:
+        unclosed = [token for token in tokens if token.level == 0 and _hides_lessons(token, texts)]
+        if not unclosed:
             break
-        for token in hiding:
+        for token in unclosed:
             assert token.map
-            if token.type == "fence" or token.content.lstrip().startswith("<!--"):
+            if _is_example(token):
                 what = "code fence" if token.type == "fence" else "HTML comment"
-                problems.append(Problem(lines[token.map[0]].number, f"this {what} is never closed", "close it"))
+                outline.problems.append(Problem(lines[token.map[0]].number, f"this {what} is never closed", "close it"))
             texts[token.map[0]] = ""
-    examples = (
-        token.map
-        for token in tokens
-        if token.type == "fence" or (token.type == "html_block" and token.content.lstrip().startswith("<!--"))
-    )
-    return blocks_of(tokens), problems, [at for span in examples if span for at in range(*span)]
+    spans = (token.map for token in tokens if _is_example(token))
+    outline.examples.update(line.number for span in spans if span for line in lines[slice(*span)])
+    return blocks_of(tokens)
+
+
+def _is_example(token: "Token") -> bool:
+    return token.type == "fence" or (token.type == "html_block" and token.content.lstrip().startswith("<!--"))
 
 
 def _hides_lessons(token: "Token", texts: list[str]) -> bool:
@@ -126,9 +126,6 @@ def _hides_lessons(token: "Token", texts: list[str]) -> bool:
     if token.type == "fence":
         return not texts[token.map[1] - 1].strip().startswith(token.markup)
     return "-->" not in token.content
-
-
-_MARKER = re.compile(r"(<{7}|\|{7}|>{7})(?: .*)?|(={7})\s*")
 
 
 class ConflictSides(NamedTuple):
@@ -141,20 +138,20 @@ class ConflictSides(NamedTuple):
 
 
 def split_conflicts(lines: Sequence[NumberedLine]) -> ConflictSides:
-    ours, theirs, markers, strays = [], [], [], 0
+    ours, theirs, markers, is_in_order = [], [], [], True
     inside = ""  # The first character of the last marker, within a conflict.
     for line in lines:
-        found = _MARKER.fullmatch(line.text)
+        match = _CONFLICT_MARKER.fullmatch(line.text)
         # Outside a conflict, a row of equals signs underlines a heading.
-        if found and (inside or not found[2]):
+        if match and (inside or not match[2]):
             sign = line.text[0]
             if not inside:
                 markers.append(line.number)
-            strays += inside + sign not in ("<", "<|", "<=", "|=", "=>")
+            is_in_order &= inside + sign in ("<", "<|", "<=", "|=", "=>")
             inside = "" if sign == ">" else sign
             continue
         if inside in ("", "<"):
             ours.append(line)
         if inside in ("", "="):
             theirs.append(line)
-    return ConflictSides(ours, theirs, markers, not inside and not strays)
+    return ConflictSides(ours, theirs, markers, is_in_order and not inside)

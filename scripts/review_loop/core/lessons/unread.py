@@ -1,4 +1,4 @@
-"""Text in a lessons file that is not read as a lesson, and whether it seems meant as one."""
+"""Text in a lessons file that is not read as a lesson, such as a table or prose, and whether it seems meant as one."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -18,11 +18,12 @@ from review_loop.core.lessons.lesson import (
 )
 from review_loop.core.lessons.sections import ID, LESSON_HEADING, LessonSection, LessonsOutline, NumberedLine
 from review_loop.core.lessons.values import KNOWN_FIELDS, field_name, guess_field, guess_kinds, read_scope, strip_markup
+from review_loop.core.levels import Level
 from review_loop.core.regexes import lazy_regex
 from review_loop.core.text import shorten
 
-IMPORT = "run `review-loop lessons import {}` to draft lessons from it, and delete it once they are confirmed"
-_CORE = frozenset({"scope", "kind", "why", "evidence"})
+_IMPORT_FIX = "run `review-loop lessons import {}` to draft lessons from it, and delete it once they are confirmed"
+_CORE_FIELDS = frozenset({"scope", "kind", "why", "evidence"})
 _BULLET = r"(?:[-*+\u2022]|\d+[.)])\s+"
 _ITEM = lazy_regex(rf" ?{_BULLET}")
 _LEAD = rf"[\s>#|]*(?:{_BULLET})?(?:<\w+>)*"
@@ -35,24 +36,26 @@ _LABEL = lazy_regex(
 _VALUE = lazy_regex(r".*(?:\n[ \t]+(?:- )?[^\s:]+$)*", re.MULTILINE)
 _TABLE_RULE = lazy_regex(r"(?=.*\|)[\s|:]*-[\s|:-]*")
 _PATH = lazy_regex(r"(?:[\w@.*\[\]-]+/)+[\w@.*\[\]-]*|[\w*-]+\.[A-Za-z]\w{1,5}\b")
-_RULE = lazy_regex(
+_RULE_WORDS = lazy_regex(
     r"(?i)\b(?:never|must|always|do not|don.t|should|avoid|on purpose|deliberate\w*|intentional\w*|because|incident"
     r"|outage|broke|careful|ask|owns)\b"
 )
-_ORDER = lazy_regex(r"(?i)\b(?:never|must|always|do not|don.t|on purpose)\b")
+_ORDER_WORDS = lazy_regex(r"(?i)\b(?:never|must|always|do not|don.t|on purpose)\b")
 _ABOUT_THE_FILE = lazy_regex(r"(?i)\blessons?\b|\bthis (?:file|document|page)\b|review-loop|\byet\b")
 _REMARK = lazy_regex(
     r"(?i)\b(?:yet|below|here|this (?:file|document|page)|review-loop|(?:add|record|write|no) (?:\w+ ){0,2}lessons?)\b"
 )
-_PLAIN_ORDER = lazy_regex(r"(?i)\b(?:never|always|do not|don.t|lessons? learn(?:ed|t))\b")
-_LEARNED = lazy_regex(r"(?i)\b(?:because|outage|broke|lesson \d+|lesson (?:we )?learn(?:ed|t))\b")
+_STRONG_ORDER_WORDS = lazy_regex(r"(?i)\b(?:never|always|do not|don.t|lessons? learn(?:ed|t))\b")
+_CAUSE_WORDS = lazy_regex(r"(?i)\b(?:because|outage|broke|lesson \d+|lesson (?:we )?learn(?:ed|t))\b")
 _HOW_TO = lazy_regex(
     r"(?i)\b(?:this (?:file|document|page)|review-loop|(?:add|record|write|new|each|every) (?:\w+ ){0,2}lessons?)\b"
 )
-_NOTICE = lazy_regex(r"(?i)\W*(?:copyright\W+(?:c\W+)?\d{4}|\u00a9|SPDX-|licensed under\b)")
-_GONE = lazy_regex(r"(?i)(?:^|\||\b(?:was|is|been) )[\s*_(]*(?:retired|removed|deleted|superseded|withdrawn)\b")
-_LONGEST_REMARK = 30  # Words.
-_OURS = frozenset(INTRODUCTION.split())
+_COPYRIGHT = lazy_regex(r"(?i)\W*(?:copyright\W+(?:c\W+)?\d{4}|\u00a9|SPDX-|licensed under\b)")
+_RETIRED_WORDS = lazy_regex(
+    r"(?i)(?:^|\||\b(?:was|is|been) )[\s*_(]*(?:retired|removed|deleted|superseded|withdrawn)\b"
+)
+_MAX_REMARK_WORDS = 30
+_INTRODUCTION_WORDS = frozenset(INTRODUCTION.split())
 
 
 @dataclass
@@ -72,22 +75,22 @@ class Passage:
 
     @property
     def id(self) -> str | None:
-        found = _LEADING_ID.match(self.text)
-        return lesson_id(int(found[1])) if found else None
+        match = _LEADING_ID.match(self.text)
+        return lesson_id(int(match[1])) if match else None
 
     @property
     def fields(self) -> dict[str, str]:
         if self.cells:
             return {name: text for column, text in self.cells.items() if (name := guess_field(column)) and text}
-        return labelled_values(self.text)
+        return _labelled_values(self.text)
 
     @property
     def statement(self) -> str:
-        """What it says, without its id, its bullet or its fields."""
+        """The text without its id, its bullet or its fields."""
         if self.cells:
             others = [text for column, text in self.cells.items() if not guess_field(column)]
             return max([_LEADING_ID.sub("", each, count=1) for each in others] or self.cells.values(), key=len)
-        text = self.text[: next((found.start() for found, _ in _labels(self.text)), None)]
+        text = self.text[: next((match.start() for match, _ in _labels(self.text)), None)]
         lead = _LEADING_ID.match(text) or re.match(_LEAD, text)
         return text[lead.end() if lead else 0 :].strip()
 
@@ -103,28 +106,28 @@ class Passage:
         return list(dict.fromkeys(filter(None, (each.rstrip(".") for each in (*scope, *named)))))
 
 
-def labelled_values(text: str) -> dict[str, str]:
+def _labelled_values(text: str) -> dict[str, str]:
     labels = list(_labels(text))
-    ends = [*(found.start() for found, _ in labels[1:]), len(text)]
-    return {name: text[found.end() : end].strip(" \n;,|") for (found, name), end in zip(labels, ends, strict=False)}
+    ends = [*(match.start() for match, _ in labels[1:]), len(text)]
+    return {name: text[match.end() : end].strip(" \n;,|") for (match, name), end in zip(labels, ends, strict=False)}
 
 
 def _labels(text: str) -> Iterator[tuple[re.Match[str], str]]:
-    return ((found, name) for found in _LABEL.finditer(text) if (name := guess_field(field_name(found[1]))))
+    return ((match, name) for match in _LABEL.finditer(text) if (name := guess_field(field_name(match[1]))))
 
 
 def passages_of(lines: Sequence[NumberedLine], outline: LessonsOutline) -> list[Passage]:
-    """All that is neither a lesson's heading nor one of its fields, nor an example."""
+    """Everything except lessons' headings and fields, examples and front matter."""
     headings = {section.line: section for section in outline.sections[1:]}
     read = {at for section in outline.sections if section.id for each in section.fields for at in each.lines}
     read.update(line for line, section in headings.items() if section.id)
     hidden = outline.examples.union(_front_matter(lines))
     shown = [line._replace(text="") if line.number in hidden else line for line in lines]
-    if all(line.number in read or _OURS.issuperset(line.text.split()) for line in shown):
+    if all(line.number in read or _INTRODUCTION_WORDS.issuperset(line.text.split()) for line in shown):
         return []
     passages, section = list[Passage](), outline.sections[0]
     is_open = False  # The last passage takes the labelled lines that follow.
-    for block in _blocks(shown, headings):
+    for block in _split_passages(shown, headings):
         section = headings.get(block.line, section)
         if is_open and _adds_fields(block, passages[-1]):
             passages[-1].lines += block.lines
@@ -138,23 +141,24 @@ def passages_of(lines: Sequence[NumberedLine], outline: LessonsOutline) -> list[
 
 
 def _front_matter(lines: Sequence[NumberedLine]) -> list[int]:
-    """The numbers of its lines. Lessons that are written as YAML between two rules are not front matter."""
+    """The line numbers of the front matter. Lessons written as YAML between two `---` lines do not count."""
     if len(lines) < 3 or lines[0].text.rstrip() != "---" or not re.match(r"[\w-]+:", lines[1].text):
         return []
     end = next((at for at, line in enumerate(lines) if at and line.text.rstrip() in ("---", "...")), 0)
-    fields = labelled_values("\n".join(line.text for line in lines[:end]))
+    fields = _labelled_values("\n".join(line.text for line in lines[:end]))
     return [] if fields.keys() & {"scope", "why"} else [line.number for line in lines[:end]]
 
 
 def _adds_fields(block: Passage, passage: Passage) -> bool:
-    is_labelled = block.form in ("item", "text") and any(found.start() == 0 for found, _ in _labels(block.text))
+    is_labelled = block.form in ("item", "text") and any(match.start() == 0 for match, _ in _labels(block.text))
     return is_labelled and block.fields.keys().isdisjoint(passage.fields)
 
 
-def _blocks(lines: Sequence[NumberedLine], headings: Mapping[int, LessonSection]) -> list[Passage]:
+def _split_passages(lines: Sequence[NumberedLine], headings: Mapping[int, LessonSection]) -> list[Passage]:
     blocks, columns = list[Passage](), list[str]()
     follows_blank = True
-    for at, (number, text) in enumerate(lines):
+    for at, line in enumerate(lines):
+        number, text = line.number, line.text
         following = lines[at + 1].text if at + 1 < len(lines) else ""
         if not re.search(r"\w", text):
             columns = columns if text.strip() else []
@@ -187,7 +191,7 @@ def _cells(row: str) -> list[str]:
 
 
 def could_be_lessons(passages: Sequence[Passage], lessons: Sequence[Lesson]) -> list[Passage]:
-    """Without titles, a list of contents, words about the file itself, and remarks under a lesson."""
+    """Filter out titles, a table of contents, words about the file itself, and remarks under a lesson."""
     titles = {lesson.id: lesson.title for lesson in lessons}
     scopes = {lesson.id: lesson.scope for lesson in lessons}
 
@@ -198,12 +202,13 @@ def could_be_lessons(passages: Sequence[Passage], lessons: Sequence[Lesson]) -> 
             return _has_fields(passage) and titles[passage.id] not in passage.text
         if _has_fields(passage) or passage.id:
             return True
-        words, is_rule = strip_markup(re.sub(r"<[^<>]*>", "", passage.text)).split(), bool(_RULE.search(passage.text))
+        words = strip_markup(re.sub(r"<[^<>]*>", "", passage.text)).split()
+        is_rule = bool(_RULE_WORDS.search(passage.text))
         if passage.lesson:
             if passage.form in ("item", "row"):
-                return is_rule and _names_code(passage)
+                return is_rule and _mentions_code(passage)
             scope = scopes.get(passage.lesson, Patterns(()))
-            return bool(_PLAIN_ORDER.search(passage.text)) and not all(map(scope.matches, _code_in(passage)))
+            return bool(_STRONG_ORDER_WORDS.search(passage.text)) and not all(map(scope.matches, _code_paths(passage)))
         if passage.form == "heading":
             has_text = following is not None and following.form != "heading" and following.heading in passage.text
             is_statement = not lessons and len(words) > 3 and not passage.text.startswith("# ")
@@ -211,74 +216,78 @@ def could_be_lessons(passages: Sequence[Passage], lessons: Sequence[Lesson]) -> 
         if passage.form == "row":
             return True
         is_substantial = len(words) > 2 or len(passage.text) > 20 or is_rule
-        return is_substantial and not _OURS.issuperset(words) and not _is_about_the_file(passage)
+        return is_substantial and not _INTRODUCTION_WORDS.issuperset(words) and not _is_about_the_file(passage)
 
     return [each for each, following in zip_longest(passages, passages[1:]) if could_be(each, following)]
 
 
 def _is_index_entry(passage: Passage, titles: Mapping[str, str]) -> bool:
-    """A table's row for a lesson that is in the file, or word of one that no longer is."""
+    """Whether it is a table's row for a lesson that is in the file, or a note that one was retired."""
     cells = [strip_markup(cell) for cell in passage.cells.values()]
-    ids = [lesson_id(int(found[1])) for cell in cells if (found := _LEADING_ID.match(cell))]
+    ids = [lesson_id(int(match[1])) for cell in cells if (match := _LEADING_ID.match(cell))]
     if ids[:1] and ids[0] in titles:
         return True
     if cells:
-        return bool(_GONE.search(passage.text) and ids) or not set(cells).isdisjoint(filter(None, titles.values()))
-    return bool(passage.id and _GONE.match(passage.statement) and not passage.fields)
+        has_title = any(title and title in cells for title in titles.values())
+        return has_title or bool(ids and _RETIRED_WORDS.search(passage.text))
+    return bool(passage.id and _RETIRED_WORDS.match(passage.statement) and not passage.fields)
 
 
 def _is_legend(passage: Passage) -> bool:
-    """It explains a kind or a field, or lists the kinds to choose from."""
+    """Whether it explains a kind or a field, or lists the kinds to choose from."""
     if not passage.cells:
         return len(guess_kinds(passage.fields.get("kind", ""))) > 2
     term = strip_markup(next(iter(passage.cells.values()))).lower()
-    return term in KNOWN_FIELDS or (
-        term in KINDS and not _names_code(passage) and not _PLAIN_ORDER.search(passage.text)
-    )
+    is_rule = _mentions_code(passage) or _STRONG_ORDER_WORDS.search(passage.text)
+    return term in KNOWN_FIELDS or (term in KINDS and not is_rule)
 
 
 def _is_about_the_file(passage: Passage) -> bool:
-    """A short remark such as "No lessons yet" or a copyright line, which says nothing of the code."""
-    is_short = len(passage.text.split()) <= _LONGEST_REMARK
-    is_remark = _NOTICE.match(passage.text) or (_ABOUT_THE_FILE.search(passage.text) and _REMARK.search(passage.text))
-    return bool(is_short and is_remark and not _RULE.search(passage.text) and not _names_code(passage))
+    """Whether it is a short remark, such as "No lessons yet" or a copyright line, that says nothing of the code."""
+    text = passage.text
+    is_remark = _COPYRIGHT.match(text) or (_ABOUT_THE_FILE.search(text) and _REMARK.search(text))
+    is_short = len(text.split()) <= _MAX_REMARK_WORDS
+    return bool(is_short and is_remark and not _RULE_WORDS.search(text) and not _mentions_code(passage))
 
 
 def _has_fields(passage: Passage) -> bool:
-    named = _CORE & passage.fields.keys()
+    named = _CORE_FIELDS & passage.fields.keys()
     if passage.form == "heading" and named - {"why"}:
         return True
     return len(named) > 1 and (not passage.lesson or bool(passage.id or passage.cells))
 
 
-def _names_code(passage: Passage) -> bool:
-    return bool(_code_in(passage))
+def _mentions_code(passage: Passage) -> bool:
+    return bool(_code_paths(passage))
 
 
-def _code_in(passage: Passage) -> list[str]:
+def _code_paths(passage: Passage) -> list[str]:
     documents = (".md", ".rst", ".txt", "review-loop.yml", "review-loop", "and/or")
     return [path for path in passage.paths if not path.endswith(documents)]
 
 
 def _reads_as_a_lesson(passage: Passage) -> bool:
-    """In a file with no lessons. Other prose could as well be its introduction, which only a person can tell."""
+    """For a file with no lessons. Other prose may be its introduction, which only a person can tell."""
     if _is_legend(passage) or _HOW_TO.search(passage.text):
         return False
-    if passage.id or _has_fields(passage) or _ORDER.search(f"{passage.heading} {passage.text}"):
+    if passage.id or _has_fields(passage) or _ORDER_WORDS.search(f"{passage.heading} {passage.text}"):
         return True
-    if _LEARNED.search(passage.text):
+    if _CAUSE_WORDS.search(passage.text):
         return True
-    return _names_code(passage) and bool(passage.form != "text" or _RULE.search(passage.text))
+    return _mentions_code(passage) and bool(passage.form != "text" or _RULE_WORDS.search(passage.text))
 
 
 def find_unread(passages: Sequence[Passage], lessons: Sequence[Lesson], name: str) -> Iterator[tuple[Misreading, bool]]:
-    """Each that seems meant as a lesson, and whether that is sure. Beside real lessons, it takes more than prose."""
+    """Yield each passage that seems meant as a lesson, and whether that is certain.
+
+    In a file that has real lessons, prose alone is taken for commentary.
+    """
     for passage in could_be_lessons(passages, lessons):
         is_sure = _has_fields(passage) if lessons else _reads_as_a_lesson(passage)
-        is_rule = passage.form == "row" or bool(_RULE.search(f"{passage.heading} {passage.text}"))
+        is_rule = passage.form == "row" or bool(_RULE_WORDS.search(f"{passage.heading} {passage.text}"))
         is_numbered = bool(passage.id) and (not passage.text[0].isalpha() or is_rule or ":" in passage.text[:12])
-        is_titled = bool(_ORDER.search(passage.heading)) and not passage.lesson
-        is_order = (is_titled or (is_rule and _names_code(passage))) and not _HOW_TO.search(passage.text)
+        is_titled = bool(_ORDER_WORDS.search(passage.heading)) and not passage.lesson
+        is_order = (is_titled or (is_rule and _mentions_code(passage))) and not _HOW_TO.search(passage.text)
         if lessons and not (is_sure or is_numbered or is_order):
             continue
         if _has_fields(passage) and passage.form == "heading" and not passage.id:
@@ -286,41 +295,36 @@ def find_unread(passages: Sequence[Passage], lessons: Sequence[Lesson], name: st
         else:
             what = {"row": "row of a table", "item": "list item", "text": "paragraph"}.get(passage.form, "heading")
             text = f"this {what} is not read, since a lesson needs a heading such as `## L-012 Its title`"
-            fix = IMPORT.format(name) if is_sure else f"if it is meant as one, {IMPORT.format(name)}"
+            fix = _IMPORT_FIX.format(name) if is_sure else f"if it is meant as one, {_IMPORT_FIX.format(name)}"
         level = LEVEL_IN_DOUBT[passage.kind or Kind.NOTE]
-        problem, may_be_anywhere = Problem(passage.line, text, fix, name), is_sure or not _names_code(passage)
-        paths = passage.paths if is_sure or is_rule or is_numbered else _code_in(passage)
+        problem, may_be_anywhere = Problem(passage.line, text, fix, name), is_sure or not _mentions_code(passage)
+        paths = passage.paths if is_sure or is_rule or is_numbered else _code_paths(passage)
         yield Misreading(problem, Patterns(paths), level, may_be_anywhere), is_sure
 
 
 def find_loose_fields(lesson: Lesson, passages: Sequence[Passage]) -> Iterator[Misreading]:
-    """A field that the lesson lacks, typed under it in a form that is not read."""
+    """Report fields that the lesson lacks, but that are typed under it in a form that is not read."""
     typed = [(each.line + at, text) for each in passages for at, text in enumerate(each.lines)]
     typed += [(each.lines.start + at, text) for each in lesson.fields for at, text in enumerate(each.value) if at]
     loose = {
-        name: (line, text[found.end() :])
+        name: (line, text[match.end() :])
         for line, text in typed
-        for found, name in _labels(text)
-        if found.start() == 0 and name == field_name(found[1]) and not lesson.field(name)
+        for match, name in _labels(text)
+        if match.start() == 0 and name == field_name(match[1]) and not lesson.field(name)
     }
     kinds = [*guess_kinds(loose["kind"][1]), lesson.kind] if "kind" in loose else [lesson.kind]
     paths = Patterns([*lesson.scope.patterns, *(read_scope([loose["scope"][1]]) if "scope" in loose else ())])
     for name, (line, value) in loose.items():
         fix = f"make it a bullet of its own, not indented: `- {name}: {shorten(value, 40)}`"
         problem = Problem(line, f"{lesson.id} has a line `{name}` that is not read as a field", fix)
-        yield (
-            Misreading(problem, paths, LEVEL_IN_DOUBT[kinds[0]])
-            if name in ("scope", "kind")
-            else Misreading(problem, paths)
-        )
+        yield Misreading(problem, paths, LEVEL_IN_DOUBT[kinds[0]] if name in ("scope", "kind") else Level.LOW)
 
 
-def find_fenced(lines: Sequence[NumberedLine], outline: LessonsOutline) -> Iterator[Misreading]:
-    """A file that is nothing but a code fence was pasted with it."""
-    filled = [line for line in lines if line.text.strip() and not _OURS.issuperset(line.text.split())]
-    is_fenced = (
-        filled and filled[0].text.startswith(("```", "~~~")) and all(x.number in outline.examples for x in filled)
-    )
+def find_file_in_fence(lines: Sequence[NumberedLine], outline: LessonsOutline) -> Iterator[Misreading]:
+    """Report a file that is nothing but one code fence, as when a chat's answer is pasted whole."""
+    filled = [line for line in lines if line.text.strip() and not _INTRODUCTION_WORDS.issuperset(line.text.split())]
+    is_example = all(line.number in outline.examples for line in filled)
+    is_fenced = is_example and filled and filled[0].text.startswith(("```", "~~~"))
     if is_fenced and any(LESSON_HEADING.match(line.text) for line in filled):
         problem = Problem(filled[0].number, "every lesson is inside a code fence, so none is read", "remove the fence")
         scopes = Passage(1, [line.text for line in filled], "text").paths
@@ -328,18 +332,18 @@ def find_fenced(lines: Sequence[NumberedLine], outline: LessonsOutline) -> Itera
 
 
 def fenced_lessons(lines: Sequence[NumberedLine], outline: LessonsOutline) -> Iterator[Misreading]:
-    """Each scope in a code fence, as Markdown, YAML or JSON. With no prose around it, it is no example."""
+    """Report scopes in code fences, as Markdown, YAML or JSON. A fence with no prose around it is not an example."""
     prose = (line.text for line in lines if line.number not in outline.examples and not line.text.startswith("#"))
-    is_sure = _OURS.issuperset(word for text in prose for word in text.split())
+    is_sure = _INTRODUCTION_WORDS.issuperset(word for text in prose for word in text.split())
     for is_example, run in groupby(lines, lambda line: line.number in outline.examples):
         first, *rest = run
         if not (is_example and first.text.lstrip().startswith(("```", "~~~"))):
             continue
         text = "\n".join(line.text.replace('"', "") for line in rest)
-        values = [(name, _value_at(text, found.end())) for found, name in _labels(text)]
+        values = [(name, _value_at(text, match.end())) for match, name in _labels(text)]
         scope = [each for name, value in values if name == "scope" for each in read_scope(value)]
         kinds = [kind for name, value in values if name == "kind" for kind in guess_kinds(value[0])]
-        if scope and len(_CORE.intersection(name for name, _ in values)) > 1:
+        if scope and len(_CORE_FIELDS.intersection(name for name, _ in values)) > 1:
             fix = "unless it is an example, write it outside the fence, under a heading such as `## L-012 Its title`"
             problem = Problem(first.number, "this code fence holds a lesson about real files, which is not read", fix)
             level = max(LEVEL_IN_DOUBT[kind] for kind in kinds or [Kind.NOTE])
@@ -348,5 +352,5 @@ def fenced_lessons(lines: Sequence[NumberedLine], outline: LessonsOutline) -> It
 
 def _value_at(text: str, start: int) -> list[str]:
     """The rest of that line, and the items of a list under it."""
-    found = _VALUE.match(text, start)
-    return found[0].split("\n") if found else [""]
+    match = _VALUE.match(text, start)
+    return match[0].split("\n") if match else [""]

@@ -1,62 +1,83 @@
-"""Draft lessons as reports."""
+"""Drafts as text and as JSON, for every command that lists them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Annotated
 
-from review_loop.core.lessons.lesson import Kind, Pin
-from review_loop.core.lines import format_range
+from msgspec import Meta, Struct
+
+from review_loop.core.lessons.document import LineNumber
+from review_loop.core.lessons.lesson import KINDS, Kind
+from review_loop.core.lines import format_location
+from review_loop.core.output.document import Document, doc
 from review_loop.core.output.report import Report, ReportItem, ReportSection
 from review_loop.core.text import count, list_first, shorten
 from review_loop.lessons.drafts.dismissals import DISMISSED_FILE
-from review_loop.lessons.drafts.store import DraftLesson
+from review_loop.lessons.drafts.store import DraftLesson, DraftSource
 
-SETTLE_DRAFTS = (
+DRAFTS_NEXT_STEP = (
     "ask about each. Record the answer with `review-loop lessons add --draft ID --why TEXT --taught-by WHO`, "
     "or turn it down with `review-loop lessons dismiss ID`."
 )
+DraftId = Annotated[str, Meta(pattern="^D-[0-9a-f]{8}$")]
+
+
+class DraftEvidence(Struct):
+    path: str
+    start: LineNumber | None
+    end: LineNumber | None
+
+
+class DraftRecord(Struct):
+    id: DraftId
+    title: Annotated[str, Meta(min_length=1)]
+    kind: Annotated[Kind, Meta(extra_json_schema={"enum": list(KINDS)})]
+    scope: tuple[str, ...]
+    evidence: list[DraftEvidence]
+    ask: Annotated[tuple[str, ...], doc("Who could explain, the likeliest first.")]
+    question: str
+    source: DraftSource
+
+
+class DraftsDocument(Document):
+    """What `review-loop lessons drafts` and `dismiss` print."""
+
+    SCHEMA = "lessons-drafts"
+    drafts: list[DraftRecord]
+
+
+def draft_record(draft: DraftLesson) -> DraftRecord:
+    fields = {name: getattr(draft, name) for name in DraftRecord.__struct_fields__}
+    fields["evidence"] = [DraftEvidence(pin.path, pin.start, pin.end) for pin in draft.evidence]
+    return DraftRecord(**fields)
 
 
 def drafts_report(drafts: Sequence[DraftLesson]) -> Report:
-    step = SETTLE_DRAFTS if drafts else "run `review-loop lessons suggest` or `review-loop lessons import FILE`."
-    section = ReportSection("", [draft_item(draft) for draft in drafts], "add --full")
-    document = {"drafts": [draft_document(draft) for draft in drafts]}
-    return Report(f"{count(len(drafts), 'draft')} waiting. A draft bears on no review.", [], [section], step, document)
+    headline = f"{count(len(drafts), 'draft')} waiting. A draft affects no review."
+    step = DRAFTS_NEXT_STEP if drafts else "run `review-loop lessons suggest` or `review-loop lessons import FILE`."
+    return Report(headline, [], [drafts_section(drafts)], step, DraftsDocument(list(map(draft_record, drafts))))
 
 
 def dismissal_report(drafts: Sequence[DraftLesson], is_undone: bool) -> Report:
-    named = list_first((draft.id for draft in drafts), 10)
-    step = f"commit {DISMISSED_FILE}, and it holds for the whole team once it is merged."
+    headline = f"{'Restored' if is_undone else 'Dismissed'} {list_first((draft.id for draft in drafts), 10)}."
+    step = f"commit {DISMISSED_FILE}. It applies to the whole team once it is merged."
     section = ReportSection("", [ReportItem(draft.title, draft.id) for draft in drafts], "add --format json")
-    document = {"drafts": [draft_document(draft) for draft in drafts]}
-    return Report(f"{'Restored' if is_undone else 'Dismissed'} {named}.", [], [section], step, document)
+    return Report(headline, [], [section], step, DraftsDocument(list(map(draft_record, drafts))))
 
 
-def draft_item(draft: DraftLesson) -> ReportItem:
-    source = draft.source
+def drafts_section(drafts: Iterable[DraftLesson | DraftRecord]) -> ReportSection:
+    return ReportSection("", list(map(_draft_item, drafts)), "add --full")
+
+
+def _draft_item(draft: DraftLesson | DraftRecord) -> ReportItem:
+    source, evidence = draft.source, ", ".join(format_location(pin.path, pin.start, pin.end) for pin in draft.evidence)
     details = [
-        f"Evidence: {', '.join(map(place, draft.evidence))}" if draft.evidence else "",
+        f"Evidence: {evidence}" if evidence else "",
         f"Scope: {', '.join(draft.scope)}" if draft.scope else "",
         f"From: {', '.join(filter(None, (source.text, source.url)))}",
         f"Commits: {list_first((each[:10] for each in source.commits), 6)}" if source.commits else "",
         f'It says: "{shorten(source.quote, 400)}"' if source.quote else "",
         f"Ask {' or '.join(draft.ask) or 'the team'}: {draft.question or 'does this hold, and why?'}",
-        "To record it, also give --scope GLOB or --evidence PATH:A-B" * (not draft.scope and not draft.evidence),
-        "To record it, also give --expires YYYY-MM-DD" * (draft.kind is Kind.EXCEPTION),
+        "" if draft.scope or evidence else "To record it, also give --scope GLOB or --evidence PATH:A-B",
+        "To record it, also give --expires YYYY-MM-DD" if draft.kind is Kind.EXCEPTION else "",
     ]
     return ReportItem(f"{draft.title} ({draft.kind})", draft.id, list(filter(None, details)))
-
-
-def draft_document(draft: DraftLesson) -> dict[str, object]:
-    return {
-        "id": draft.id,
-        "title": draft.title,
-        "kind": draft.kind,
-        "scope": list(draft.scope),
-        "evidence": [{"path": pin.path, "start": pin.start, "end": pin.end} for pin in draft.evidence],
-        "ask": list(draft.ask),
-        "question": draft.question,
-        "source": {**draft.source._asdict(), "commits": list(draft.source.commits)},
-    }
-
-
-def place(pin: Pin) -> str:
-    return f"{pin.path}:{format_range(pin.start, pin.end or pin.start)}" if pin.start else pin.path

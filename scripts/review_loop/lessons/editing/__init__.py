@@ -1,1 +1,1 @@
-"""What people do with lessons: look them up, check, add, confirm, retire, reassign and repair them."""
+"""The commands that change the lessons file. Start at `add.py`; `file.py` does the reading and writing for all."""

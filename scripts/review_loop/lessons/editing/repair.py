@@ -1,119 +1,130 @@
-"""`lessons repair`: after parallel additions, keep every lesson and give each its own id."""
+"""`lessons repair`: after two branches added lessons, merge the file lesson by lesson and give each its own id."""
 
 from collections.abc import Iterable
 from datetime import date
 from itertools import count, pairwise
+from typing import NamedTuple
 
 from review_loop.core.errors import Failure
-from review_loop.core.git.snapshot import Commit
 from review_loop.core.lessons import values
 from review_loop.core.lessons.lesson import LESSONS_FILE, Lesson, LessonsFile, lesson_id
-from review_loop.core.lessons.parse import parse_lessons, read_lessons
+from review_loop.core.lessons.parse import parse_lessons
 from review_loop.core.lessons.sections import NumberedLine, numbered_lines, split_conflicts
 from review_loop.core.policy.policy import rule_file_error
-from review_loop.lessons.editing.add import highest_elsewhere, highest_in
-from review_loop.lessons.editing.file import LessonsEditor, file_lines, line_end, rewrite
+from review_loop.lessons.editing.add import highest_id, highest_id_anywhere
+from review_loop.lessons.editing.file import LessonsEditor, first_line_end, lines_with_ends, rewrite_on_disk
 from review_loop.lessons.editing.workspace import EditResult, LessonWorkspace
 
-Key = tuple[str, str, int]  # An id, a title, and how many lessons before it have both. Prose is its own title.
-Parts = dict[Key, list[str]]  # The lines of each lesson, and of the prose between them.
-_TOP: Key = ("the text above the lessons", "", 0)
 _BY_HAND = f"resolve that part of {LESSONS_FILE} by hand, then run this again"
 
 
-def repair_lessons(desk: LessonWorkspace) -> EditResult:
-    taken, published, done = highest_elsewhere(desk.refs), _published(desk), list[str]()
+class _PartKey(NamedTuple):
+    """Identifies a lesson, or the prose between two lessons, on both sides of a merge."""
+
+    name: str  # The lesson's id, or a description of the prose.
+    title: str  # For prose, its whole text.
+    repeat: int  # How many earlier parts have the same name and title.
+
+
+_Parts = dict[_PartKey, list[str]]  # The lines of each part.
+_TOP = _PartKey("the text above the lessons", "", 0)
+
+
+def repair_lessons(workspace: LessonWorkspace) -> EditResult:
+    taken, published, done = highest_id_anywhere(workspace.refs), _published(workspace), list[str]()
 
     def repair(text: str) -> str:
         if parse_lessons(text).has_conflict:
-            text = _merge(text, _ancestor(desk))
+            text = _merge(text, _common_ancestor(workspace))
             done.append("kept the lessons of both sides, and removed the conflict markers")
-        book, draft = parse_lessons(text), LessonsEditor(text)
-        for number, lesson in enumerate(_newer_twins(book, published), max(taken, highest_in(book)) + 1):
-            draft.renumber(lesson, lesson_id(number))
+        parsed, editor = parse_lessons(text), LessonsEditor(text)
+        first_free = max(taken, highest_id(parsed.lessons)) + 1
+        for number, lesson in enumerate(_newer_duplicates(parsed, published), first_free):
+            editor.renumber(lesson, lesson_id(number))
             done.append(f'renumbered {lesson.id} "{lesson.title}" to {lesson_id(number)}')
-        return str(draft)
+        return str(editor)
 
-    if not rewrite(desk.root, repair):
+    if not rewrite_on_disk(workspace.root, repair):
         return EditResult(f"Nothing to repair: {LESSONS_FILE} has no conflict markers and no shared ids.")
     return EditResult(f"Repaired {LESSONS_FILE}.", details=done)
 
 
-def _published(desk: LessonWorkspace) -> set[tuple[str, str]]:
-    tree = Commit(desk.refs.repository, desk.protected.ref.commit) if desk.protected else None
-    book = read_lessons(tree) if tree and not rule_file_error(tree, LESSONS_FILE) else LessonsFile()
-    return {(lesson.id, lesson.title) for lesson in book.lessons}
+def _published(workspace: LessonWorkspace) -> set[tuple[str, str]]:
+    """The id and title of each lesson on the protected branch, if its file can be read."""
+    if workspace.protected_tree and rule_file_error(workspace.protected_tree, LESSONS_FILE):
+        return set()
+    return {(lesson.id, lesson.title) for lesson in workspace.merged_lessons()}
 
 
-def _newer_twins(book: LessonsFile, published: set[tuple[str, str]]) -> list[Lesson]:
+def _newer_duplicates(parsed: LessonsFile, published: set[tuple[str, str]]) -> list[Lesson]:
     """People may already cite an id that has reached the protected branch, so that lesson counts as the older."""
 
     def age(lesson: Lesson) -> tuple[bool, date, int]:
         return (lesson.id, lesson.title) not in published, values.find_date(lesson.taught_by) or date.max, lesson.line
 
-    oldest = {lesson.id: lesson for lesson in sorted(book.lessons, key=age, reverse=True)}
-    return [lesson for lesson in book.lessons if oldest[lesson.id] is not lesson]
+    oldest = {lesson.id: lesson for lesson in sorted(parsed.lessons, key=age, reverse=True)}
+    return [lesson for lesson in parsed.lessons if oldest[lesson.id] is not lesson]
 
 
-def _ancestor(desk: LessonWorkspace) -> Parts:
+def _common_ancestor(workspace: LessonWorkspace) -> _Parts:
     """The file that both sides started from, while git still has the conflict on record."""
-    repository = desk.refs.repository
+    repository = workspace.repository
     info = repository.info(f":1:{LESSONS_FILE}")
-    return _parts(file_lines(repository.content(info.oid).decode("utf-8-sig", "replace"))) if info else {}
+    return _split_parts(lines_with_ends(repository.content(info.oid).decode("utf-8-sig", "replace"))) if info else {}
 
 
-def _merge(text: str, ancestor: Parts) -> str:
+def _merge(text: str, ancestor: _Parts) -> str:
     # Git shares the lines that two new lessons have in common, so each side is rebuilt whole before they are joined.
-    sides, lines = split_conflicts(numbered_lines(text)), file_lines(text)
+    sides, lines = split_conflicts(numbered_lines(text)), lines_with_ends(text)
     if not sides.is_balanced:
         raise Failure("the conflict markers are incomplete, so nothing was written.", _BY_HAND)
 
-    def side(kept: Iterable[NumberedLine]) -> Parts:
-        return _parts([lines[line.number - 1] for line in kept if line.number <= len(lines)])
+    def side(kept: Iterable[NumberedLine]) -> _Parts:
+        return _split_parts([lines[line.number - 1] for line in kept if line.number <= len(lines)])
 
-    ours, theirs, end = side(sides.ours), side(sides.theirs), line_end(text)
+    ours, theirs, newline = side(sides.ours), side(sides.theirs), first_line_end(text)
     merged = ""
     follows_theirs = False
-    for key in _in_order(ours, theirs):
-        if part := _choose(key, ours.get(key, []), theirs.get(key, []), ancestor.get(key, [])):
-            if merged and (follows_theirs or key not in ours) and not merged.endswith(end * 2):
-                merged = merged.removesuffix(end) + end * 2
+    for key in _merged_order(ours, theirs):
+        if part := _merge_part(key, ours.get(key, []), theirs.get(key, []), ancestor.get(key, [])):
+            if merged and (follows_theirs or key not in ours) and not merged.endswith(newline * 2):
+                merged = merged.removesuffix(newline) + newline * 2
             merged, follows_theirs = merged + "".join(part), key not in ours
     return merged
 
 
-def _in_order(ours: Parts, theirs: Parts) -> list[Key]:
-    """What only they have goes before the next part that both have."""
-    order, waiting = list(ours), list[Key]()
+def _merged_order(ours: _Parts, theirs: _Parts) -> list[_PartKey]:
+    """Our order, with each part that only they have placed before the next part that both have."""
+    order, only_theirs = list(ours), list[_PartKey]()
     for key in theirs:
         if key not in ours:
-            waiting.append(key)
-        elif waiting:
+            only_theirs.append(key)
+        elif only_theirs:
             at = order.index(key)
-            order[at:at], waiting = waiting, []
-    return [*order, *waiting]
+            order[at:at], only_theirs = only_theirs, []
+    return [*order, *only_theirs]
 
 
-def _choose(key: Key, ours: list[str], theirs: list[str], ancestor: list[str]) -> list[str]:
-    mine, yours, old = (" ".join(part).split() for part in (ours, theirs, ancestor))
-    if mine == yours or yours == old:
+def _merge_part(key: _PartKey, ours: list[str], theirs: list[str], ancestor: list[str]) -> list[str]:
+    our_words, their_words, old = (" ".join(part).split() for part in (ours, theirs, ancestor))
+    if our_words == their_words or their_words == old:
         return ours
-    if mine == old:
+    if our_words == old:
         return theirs
-    if not old and key is not _TOP and _why(ours) != _why(theirs):  # Two new lessons that happen to share a title.
-        return [*ours, line_end("".join(ours)), *theirs]
-    raise Failure(f"both sides edit {key[0]}, so nothing was written.", _BY_HAND)
+    if not old and key is not _TOP and _whys(ours) != _whys(theirs):  # Two new lessons that happen to share a title.
+        return [*ours, first_line_end("".join(ours)), *theirs]
+    raise Failure(f"both sides edit {key.name}, so nothing was written.", _BY_HAND)
 
 
-def _why(part: list[str]) -> list[str]:
+def _whys(part: list[str]) -> list[str]:
     return [lesson.why for lesson in parse_lessons("".join(part)).lessons]
 
 
-def _parts(lines: list[str]) -> Parts:
-    starts: dict[Key, int] = {_TOP: 0}
+def _split_parts(lines: list[str]) -> _Parts:
+    starts: dict[_PartKey, int] = {_TOP: 0}
 
     def begin(name: str, title: str, index: int) -> None:
-        starts[next(key for number in count() if (key := (name, title, number)) not in starts)] = index
+        starts[next(key for number in count() if (key := _PartKey(name, title, number)) not in starts)] = index
 
     lessons = parse_lessons("".join(lines)).lessons
     for lesson, stop in zip(lessons, [*(each.line - 1 for each in lessons[1:]), len(lines)], strict=False):

@@ -1,1 +1,4 @@
-"""`lessons export`: a plan of what each file should hold, which is then written or compared."""
+"""`lessons export`: writing the active lessons into other review tools' files. Start at `targets.py`.
+
+An export is first a plan of each file's whole text. Writing and `--check` differ only in what they do with it.
+"""

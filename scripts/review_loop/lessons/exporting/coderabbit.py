@@ -1,4 +1,8 @@
-"""CodeRabbit's `reviews.path_instructions`. Our entries are spliced in as text, so no other line is laid out anew."""
+"""Exporting to CodeRabbit's `reviews.path_instructions`.
+
+Our entries are spliced in as text, so that no other line is reformatted. The result is then parsed again, to prove
+that it gained our entries and nothing else.
+"""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,48 +16,41 @@ from review_loop.core.git.snapshot import WorkTree
 from review_loop.core.lessons.lesson import LESSONS_FILE
 from review_loop.core.policy.checked_yaml import load_yaml
 from review_loop.core.policy.exported_block import COPIED, END, START, yaml_markers
-from review_loop.lessons.exporting.block import (
-    NOTICE,
-    BlockFrame,
-    ended,
-    found_frame,
-    newline_of,
-    size_in_characters,
-    unmarked_copy,
-)
+from review_loop.lessons.exporting import block
+from review_loop.lessons.exporting.block import NOTICE, BlockFrame, size_in_characters, with_final_newline
 from review_loop.lessons.exporting.entries import NO_LESSONS, PREAMBLE
-from review_loop.lessons.exporting.plan import ExportEntry, PlannedFile, TargetPlan, TeamFile, read_file
+from review_loop.lessons.exporting.plan import ExportEntry, PlannedFile, TargetFile, TargetPlan, read_file
 
-MOST_CHARACTERS = 20_000
+MAX_CHARACTERS = 20_000
 _NAMES = (".coderabbit.yaml", ".coderabbit.yml")
-_SCRIPT = ".coderabbit.config.ts"
+_TYPESCRIPT_CONFIG = ".coderabbit.config.ts"
 _KEYS = ("reviews", "path_instructions")
 _NEW_FILE = "inheritance: true\n"  # Or the file would take the place of the settings in the web app.
-_INSTEAD = "run `review-loop lessons export agents`: CodeRabbit reads AGENTS.md as a guideline"
+_USE_AGENTS_INSTEAD = "run `review-loop lessons export agents`: CodeRabbit reads AGENTS.md as a guideline"
 
 
 def plan_coderabbit(tree: WorkTree, entries: Sequence[ExportEntry]) -> TargetPlan:
-    file = _config(tree)
+    file = _read_config(tree)
     text = _NEW_FILE if file.text is None else file.text
-    found = found_frame(text, file.name, yaml_markers(text))
-    groups, kept = _grouped(entries)
-    limit = f"{MOST_CHARACTERS:,} characters for each path's instructions"
-    # The lines stay, so that an error gives the line as it is on disk.
+    found = block.frame_at_markers(text, file.name, yaml_markers(text))
+    groups, kept = _group_by_path(entries)
+    limit = f"{MAX_CHARACTERS:,} characters for each path's instructions"
+    # Our old block is replaced by as many comment lines, so that an error gives the line number on disk.
     gap = "#\n" * text.count("\n", len(found.before), len(text) - len(found.after)) if found else ""
     root, theirs = load_yaml(found.before + gap + found.after if found else text, file.name)
     if COPIED in json.dumps(theirs, default=str, skipkeys=True):  # A program that rewrites YAML drops its comments.
-        raise unmarked_copy(file.name)
+        raise block.unmarked_copy_error(file.name)
     if not (kept or found):
         return TargetPlan([PlannedFile(file, file.text, ())], limit)
     if isinstance(theirs, dict) and str(theirs.get("version", 2)) != "2":
-        raise Failure(f"{file.name} is not of version 2, the one that has `path_instructions`.", _INSTEAD)
+        raise Failure(f"{file.name} is not of version 2, the one that has `path_instructions`.", _USE_AGENTS_INSTEAD)
     groups = groups or {LESSONS_FILE: [NO_LESSONS]}
     if found and _only_adds(text, file.name, theirs, groups):  # Though a formatter may have laid it out anew.
         return TargetPlan([PlannedFile(file, text, kept)], limit)
-    for frame, is_flow in product([found] if found else _new_frames(text, root), (False, True)):
-        if _only_adds(new := frame.around(_block(groups, is_flow)), file.name, theirs, groups):
+    for frame, is_flow in product([found] if found else _candidate_frames(text, root), (False, True)):
+        if _only_adds(new := frame.around(_yaml_block(groups, is_flow)), file.name, theirs, groups):
             note = f"CodeRabbit puts {file.name} above the settings in its web app, so the new file inherits them."
-            return TargetPlan([PlannedFile(file, new, kept)], limit, [note] * (file.text is None))
+            return TargetPlan([PlannedFile(file, new, kept)], limit, [note] if file.text is None else [])
     raise Failure(
         f"the lessons cannot go into {file.name} without changing what else it says, so nothing was written.",
         "write `reviews:` and `path_instructions:` on lines of their own, with a `- path:` line for each entry, "
@@ -61,22 +58,23 @@ def plan_coderabbit(tree: WorkTree, entries: Sequence[ExportEntry]) -> TargetPla
     )
 
 
-def _config(tree: WorkTree) -> TeamFile:
+def _read_config(tree: WorkTree) -> TargetFile:
     root = tree.repository.root
     name = next((name for name in _NAMES if (root / name).exists()), None)
-    if name is None and (root / _SCRIPT).exists():
-        raise Failure(f"a new {_NAMES[0]} would take the place of {_SCRIPT}, so nothing was written.", _INSTEAD)
+    if name is None and (root / _TYPESCRIPT_CONFIG).exists():
+        fault = f"a new {_NAMES[0]} would take the place of {_TYPESCRIPT_CONFIG}, so nothing was written."
+        raise Failure(fault, _USE_AGENTS_INSTEAD)
     return read_file(tree, name or _NAMES[0])
 
 
-def _grouped(entries: Sequence[ExportEntry]) -> tuple[dict[str, list[str]], list[str]]:
-    """The lines for each path, and the lessons that fit."""
+def _group_by_path(entries: Sequence[ExportEntry]) -> tuple[dict[str, list[str]], list[str]]:
+    """Return the lines for each path, and the ids of the lessons that fit."""
     groups: dict[str, list[str]] = {}
     room: dict[str, int] = {}
     kept = []
     for entry in entries:
         path = f"{{{','.join(sorted(entry.globs))}}}" if len(entry.globs) > 1 else entry.globs[0]
-        left = room.get(path, MOST_CHARACTERS - len(PREAMBLE) - 1) - size_in_characters(entry.line) - 1
+        left = room.get(path, MAX_CHARACTERS - len(PREAMBLE) - 1) - size_in_characters(entry.line) - 1
         if left >= 0:
             groups.setdefault(path, [PREAMBLE]).append(entry.line)
             room[path] = left
@@ -84,8 +82,8 @@ def _grouped(entries: Sequence[ExportEntry]) -> tuple[dict[str, list[str]], list
     return dict(sorted(groups.items())), kept
 
 
-def _block(groups: Mapping[str, Sequence[str]], is_flow: bool) -> Iterator[str]:
-    """`is_flow` is for a list in brackets."""
+def _yaml_block(groups: Mapping[str, Sequence[str]], is_flow: bool) -> Iterator[str]:
+    """`is_flow` writes the entries for a YAML list in brackets."""
     yield f"# {START} {NOTICE}"
     for path, lines in groups.items():
         if is_flow:
@@ -100,9 +98,9 @@ def _item(path: str, lines: Sequence[str]) -> dict[str, str]:
     return {"path": path, "instructions": "\n".join([*lines, ""])}
 
 
-def _new_frames(text: str, root: yaml.Node | None) -> Iterator[BlockFrame]:
-    """Places to try: at the head of the list, under as many of its keys as the file has."""
-    newline, node, keys = newline_of(text), root, list(_KEYS)
+def _candidate_frames(text: str, root: yaml.Node | None) -> Iterator[BlockFrame]:
+    """Places to try for a new block: at the head of the list, adding whichever of its keys the file lacks."""
+    newline, node, keys = block.usual_newline(text), root, list(_KEYS)
     key = None
     while keys and isinstance(node, yaml.MappingNode):
         pair = next((pair for pair in node.value if pair[0].value == keys[0]), None)
@@ -112,7 +110,7 @@ def _new_frames(text: str, root: yaml.Node | None) -> Iterator[BlockFrame]:
 
     def frame(before: str, after: str, column: int) -> BlockFrame:
         opening = "".join(f"{' ' * (column + 2 * depth)}{name}:{newline}" for depth, name in enumerate(keys))
-        return BlockFrame(ended(before, newline) + opening, after, newline, " " * (column + 2 * len(keys)))
+        return BlockFrame(with_final_newline(before, newline) + opening, after, newline, " " * (column + 2 * len(keys)))
 
     if key is None or node is None:
         column = root.start_mark.column if isinstance(root, yaml.MappingNode) else 0

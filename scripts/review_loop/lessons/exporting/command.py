@@ -1,16 +1,22 @@
-"""`review-loop lessons export`."""
+"""`review-loop lessons export`, and its report of what was written or what `--check` found."""
 
 import sys
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from datetime import date
+from typing import Annotated
 
 import click
+from msgspec import Meta, Struct
 
 from review_loop.core.git.locks import locked
 from review_loop.core.git.snapshot import WORKTREE
 from review_loop.core.options import current_repository, format_option, full_option
+from review_loop.core.output.document import Document, doc
+from review_loop.core.output.report import Report, ReportItem, ReportSection
 from review_loop.core.output.terminal import print_report
-from review_loop.lessons.exporting.plan import write_files
-from review_loop.lessons.exporting.report import export_report, lesson_line
+from review_loop.core.text import count, list_first
+from review_loop.lessons.exporting.entries import lines_by_id, replaced_lines
+from review_loop.lessons.exporting.plan import Drift, ExportPlan, PlannedFile, write_files
 from review_loop.lessons.exporting.targets import TARGETS, plan_export
 from review_loop.lessons.view import LessonView
 
@@ -30,8 +36,123 @@ def export_lessons(targets: tuple[str, ...], check: bool, ref: str, form: str, f
     """
     repository = current_repository()
     with locked(repository.root):  # Or a slower export could write older lessons over a newer one's.
-        export = plan_export(LessonView(repository, ref, None, date.today()), targets, lesson_line)
+        export = plan_export(LessonView(repository, ref, None, date.today()), targets)
         if not check:
-            write_files(export.drifted)
-    print_report(export_report(export, check), form, full)
-    sys.exit(1 if check and export.drifted else 0)
+            write_files(export.out_of_date)
+    print_report(_report(export, check), form, full)
+    sys.exit(1 if check and export.out_of_date else 0)
+
+
+_DONE = {Drift.NONE: "unchanged", Drift.MISSING: "created", Drift.DIFFERS: "updated", Drift.LEFT_OVER: "deleted"}
+_FOUND = {
+    Drift.NONE: "up to date",
+    Drift.MISSING: "missing",
+    Drift.DIFFERS: "out of date or edited",
+    Drift.LEFT_OVER: "left over",
+}
+_SHOW_ALL = "add --full"
+
+
+class ExportedFile(Struct):
+    path: str
+    was: Annotated[Drift, doc("How the file stood before this command.")]
+    lessons: Sequence[str]
+
+
+class ExportedTarget(Struct):
+    target: Annotated[str, Meta(extra_json_schema={"enum": list(TARGETS)})]
+    limit: str
+    files: list[ExportedFile]
+    no_room: Annotated[list[str], doc("Active lessons that did not fit in the limit.")]
+
+
+class InactiveLesson(Struct):
+    id: str
+    why: str
+
+
+class LessonsExportDocument(Document):
+    """What `review-loop lessons export` prints."""
+
+    SCHEMA = "lessons-export"
+    ref: Annotated[str, doc("Where the lessons were read. WORKTREE is what is on disk.")]
+    check: bool
+    passed: Annotated[bool, doc("False only when --check found a file out of date.")]
+    targets: list[ExportedTarget]
+    inactive: list[InactiveLesson]
+
+
+def _report(export: ExportPlan, is_check: bool) -> Report:
+    targets, file_items, no_room_sections, warnings = [], [], [], list(export.warnings)
+    for name, plan in export.plans.items():
+        planned = [each for each in plan.files if each.lessons or each.drift is not Drift.NONE]
+        files = [ExportedFile(each.file.name, each.drift, each.lessons) for each in planned]
+        no_room = _not_in(export.active, plan.lessons)
+        targets.append(ExportedTarget(name, plan.limit, files, no_room))
+        file_items += [_file_item(each, is_check) for each in planned]
+        if no_room:
+            title = f"No room in {name}: the limit is {plan.limit}"
+            no_room_sections.append(ReportSection(title, list(map(ReportItem, no_room)), _SHOW_ALL))
+            warnings.append(f"{name} has no room for {list_first(no_room, 5)}.")
+    warnings += _replaced_text_warnings(export.out_of_date, is_check)
+    inactive = [InactiveLesson(identifier, why) for identifier, why in export.inactive.items()]
+    sections = [
+        ReportSection("", file_items, _SHOW_ALL),
+        *no_room_sections,
+        ReportSection("Not active, so left out", [ReportItem(each.why, each.id) for each in inactive], _SHOW_ALL),
+    ]
+    headline, step = _headline_and_step(export, is_check, {each for target in targets for each in target.no_room})
+    document = LessonsExportDocument(export.source, is_check, not (is_check and export.out_of_date), targets, inactive)
+    return Report(headline, [], sections, step, document, warnings)
+
+
+def _headline_and_step(export: ExportPlan, is_check: bool, no_room: Collection[str]) -> tuple[str, str]:
+    files, active = count(len(export.out_of_date), "file"), count(len(export.active), "active lesson")
+    where, command = "on disk", f"review-loop lessons export {' '.join(export.plans)}"
+    if export.source != WORKTREE:
+        where, command = f"at {export.source}", f"{command} --ref {export.source}"
+    if not export.out_of_date:
+        headline = f"The export is up to date with the {active} {where}."
+        step = "nothing to do." if export.active else "record a lesson with `review-loop lessons add`."
+        if no_room:
+            step = "to make room, shorten your own text or the longest whys, or retire lessons."
+    elif is_check:
+        headline = f"{files} out of step with the {active} {where}."
+        step = f"run `{command}`, and commit the result."
+    else:
+        headline = f"Brought {files} in step with the {active} {where}."
+        step = f"commit the result with the lessons. In CI, `{command} --check` keeps them in step."
+    if no_room:
+        headline += f" {len(no_room):,} did not fit."
+    if export.out_of_date and export.unchecked:
+        unchecked, fix = list_first(export.unchecked), next(iter(export.unchecked.values()))
+        step = f"{unchecked} could not be checked here, which may be the cause: {fix}. Then run this again."
+    return headline, step
+
+
+def _replaced_text_warnings(out_of_date: Iterable[PlannedFile], is_check: bool) -> Iterator[str]:
+    """The replaced text is quoted in full, since it may have been the only copy."""
+    for each in out_of_date:
+        if lines := replaced_lines(each.file.text, each.text):
+            verb = "would be" if is_check else "was"
+            yield (
+                f"text inside the block in {each.file.name} {verb} replaced. To keep it, put it outside the markers: "
+                + " ".join(f'"{line}"' for line in lines)
+            )
+
+
+def _not_in(identities: Iterable[str], others: Container[str]) -> list[str]:
+    return [each for each in identities if each not in others]
+
+
+def _file_item(planned: PlannedFile, is_check: bool) -> ReportItem:
+    old, new = lines_by_id(planned.file.text), lines_by_id(planned.text)
+    changes = {
+        "Lacks" if is_check else "Added": _not_in(new, old),
+        "Should not have" if is_check else "Removed": _not_in(old, new),
+        "Differs in" if is_check else "Changed": [each for each in new if old.get(each, new[each]) != new[each]],
+    }
+    is_edited = planned.drift is Drift.DIFFERS
+    details = [f"{verb} {list_first(ids, 8)}" for verb, ids in changes.items() if ids and is_edited]
+    lessons = "" if planned.text is None else f", {count(len(planned.lessons), 'lesson')}"
+    return ReportItem(f"{(_FOUND if is_check else _DONE)[planned.drift]}{lessons}", planned.file.name, details)

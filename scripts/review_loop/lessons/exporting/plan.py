@@ -1,7 +1,4 @@
-"""What an export works with.
-
-The team's files: read as they are, and replaced whole.
-"""
+"""The plan of an export, and reading and writing the files that it covers."""
 
 import codecs
 import os
@@ -18,6 +15,8 @@ from review_loop.core.lessons.lesson import LESSONS_FILE
 from review_loop.core.policy.floor import CONFIG_FILE
 from review_loop.core.text import decode, refuse_nul
 
+_MAX_BYTES = 1_000_000
+
 
 class ExportEntry(NamedTuple):
     """An active lesson, as other tools get it."""
@@ -27,16 +26,18 @@ class ExportEntry(NamedTuple):
     globs: tuple[str, ...]
 
 
-class TeamFile(NamedTuple):
-    """A file that the team may write in too."""
+class TargetFile(NamedTuple):
+    """A file that another tool reads, and that may hold the team's own text too."""
 
     name: str  # As the tool looks for it.
-    place: Path  # With links followed.
+    real_path: Path  # With links followed.
     text: str | None  # With its own line ends. None if there is no such file.
-    has_bom: bool = False
+    bom: str = ""  # The byte-order mark, if the file starts with one.
 
 
 class Drift(StrEnum):
+    """How a file on disk differs from the plan. The values appear in JSON."""
+
     NONE = "current"
     MISSING = "missing"
     DIFFERS = "differs"
@@ -44,7 +45,7 @@ class Drift(StrEnum):
 
 
 class PlannedFile(NamedTuple):
-    file: TeamFile
+    file: TargetFile
     text: str | None  # None if there should be no such file.
     lessons: Sequence[str]
 
@@ -52,11 +53,13 @@ class PlannedFile(NamedTuple):
     def drift(self) -> Drift:
         if self.text == self.file.text:
             return Drift.NONE
-        return Drift.MISSING if self.file.text is None else Drift.LEFT_OVER if self.text is None else Drift.DIFFERS
+        if self.file.text is None:
+            return Drift.MISSING
+        return Drift.LEFT_OVER if self.text is None else Drift.DIFFERS
 
 
 class TargetPlan(NamedTuple):
-    """For one target. A lesson that none of its files has did not fit in `limit`."""
+    """The files of one tool. An active lesson that is in none of them did not fit in `limit`."""
 
     files: Sequence[PlannedFile]
     limit: str
@@ -64,65 +67,58 @@ class TargetPlan(NamedTuple):
 
     @property
     def lessons(self) -> set[str]:
-        return {identity for each in self.files for identity in each.lessons}
+        return {lesson for each in self.files for lesson in each.lessons}
 
 
 class ExportPlan(NamedTuple):
-    source: str
+    source: str  # The ref that the lessons were read from.
     plans: Mapping[str, TargetPlan]
     active: Sequence[str]  # The most important first.
-    inactive: Mapping[str, str]  # Why each is not, to follow its id in a sentence.
-    unchecked: Mapping[str, str]  # The fix for each that a fuller clone may find active.
+    inactive: Mapping[str, str]  # The reason for each id, worded to follow the id in a sentence.
+    unchecked: Mapping[str, str]  # The fix for each id that a fuller clone may find active.
     warnings: Sequence[str]
 
     @property
-    def drifted(self) -> list[PlannedFile]:
-        """Once each, though two targets may be one file."""
+    def out_of_date(self) -> list[PlannedFile]:
+        """Each file is listed once, even if links make it serve two targets."""
         files = (each for plan in self.plans.values() for each in plan.files)
-        return list({each.file.place: each for each in files if each.drift is not Drift.NONE}.values())
+        return list({each.file.real_path: each for each in files if each.drift is not Drift.NONE}.values())
 
 
-_LARGEST = 1_000_000
-
-
-def read_file(tree: WorkTree, name: str) -> TeamFile:
+def read_file(tree: WorkTree, name: str) -> TargetFile:
     root = tree.repository.root
-    place = Path(os.path.realpath(root / name))
-    inside = place.relative_to(root).as_posix().lower() if place.is_relative_to(root) else None
+    real_path = Path(os.path.realpath(root / name))
+    inside = real_path.relative_to(root).as_posix().lower() if real_path.is_relative_to(root) else None
     if inside is None or ".git" in inside.split("/"):
-        raise Failure(f"{name} leads out of the repository's files, to {place}.", "put the file itself there")
+        raise Failure(f"{name} leads out of the repository's files, to {real_path}.", "put the file itself there")
     if inside in (LESSONS_FILE.lower(), CONFIG_FILE):
-        raise Failure(f"{name} is a link to {place.name}, which an export never writes.", "remove the link")
+        raise Failure(f"{name} is a link to {real_path.name}, which an export never writes.", "remove the link")
     if name in tree.entries and tree.entries[name].mode == SYMLINK and not (root / name).is_symlink():
         fault = f"{name} is a symbolic link that git checked out as a plain file."
         raise Failure(fault, "set `git config core.symlinks true`, and check it out again")
-    if not os.path.lexists(place):
-        return TeamFile(name, place, None)
-    if not place.is_file():
+    if not os.path.lexists(real_path):
+        return TargetFile(name, real_path, None)
+    if not real_path.is_file():
         raise Failure(f"{name} is a folder, or a link that leads to no file.", "put the file itself there")
-    if place.stat().st_size > _LARGEST:
-        raise Failure(f"{name} is too large: the limit is {_LARGEST / 1e6:g} MB.", "make it smaller")
-    data = place.read_bytes()
+    if real_path.stat().st_size > _MAX_BYTES:
+        raise Failure(f"{name} is too large: the limit is {_MAX_BYTES / 1e6:g} MB.", "make it smaller")
+    data = real_path.read_bytes()
     text = decode(data, name)
     refuse_nul(text, name)
-    return TeamFile(name, place, text, data.startswith(codecs.BOM_UTF8))
+    return TargetFile(name, real_path, text, "\ufeff" if data.startswith(codecs.BOM_UTF8) else "")
 
 
 def write_files(files: Sequence[PlannedFile]) -> None:
     for file in (each.file for each in files):
-        # Replacing a file asks only for its folder's permission.
-        if file.text is not None and not file.place.stat().st_mode & stat.S_IWUSR:
+        # Replacing a file needs only its folder's permission, so the write itself would not fail.
+        if file.text is not None and not file.real_path.stat().st_mode & stat.S_IWUSR:
             raise Failure(f"{file.name} is read-only, so nothing was written.", "make it writable, or leave it out")
-    for each in files:
-        _replace(each)
-
-
-def _replace(planned: PlannedFile) -> None:
-    try:
-        if planned.text is None:
-            planned.file.place.unlink()
-        else:
-            write_user_file(planned.file.place, "\ufeff" * planned.file.has_bom + planned.text)
-    except OSError as error:
-        fault = f"{planned.file.name} was not written: {error.strerror}."
-        raise Unfinished(fault, "mend that, and run it again") from None
+    for planned in files:
+        try:
+            if planned.text is None:
+                planned.file.real_path.unlink()
+            else:
+                write_user_file(planned.file.real_path, planned.file.bom + planned.text)
+        except OSError as error:
+            fault = f"{planned.file.name} was not written: {error.strerror}."
+            raise Unfinished(fault, "fix that, and run it again") from None

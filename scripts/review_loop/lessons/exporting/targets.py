@@ -1,4 +1,4 @@
-"""Which lessons go out, and to whom."""
+"""The table of tools that lessons can be exported to, and the choice of which lessons go out."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
@@ -6,12 +6,12 @@ from functools import partial
 from review_loop.core.errors import Failure
 from review_loop.core.git.snapshot import WorkTree
 from review_loop.core.lessons.evidence.tracker import EvidenceState
-from review_loop.core.lessons.lesson import LESSONS_FILE, Lesson, State
+from review_loop.core.lessons.lesson import LESSONS_FILE, State
 from review_loop.core.lessons.parse import REPAIR
 from review_loop.core.text import list_first
 from review_loop.lessons.exporting.coderabbit import plan_coderabbit
 from review_loop.lessons.exporting.copilot import plan_copilot
-from review_loop.lessons.exporting.entries import entries_of
+from review_loop.lessons.exporting.entries import export_entries
 from review_loop.lessons.exporting.plan import ExportEntry, ExportPlan, TargetPlan
 from review_loop.lessons.exporting.single_file import AGENTS, BUGBOT, CLAUDE, plan_single
 from review_loop.lessons.view import LessonView
@@ -26,13 +26,13 @@ TARGETS: Mapping[str, Callable[[WorkTree, Sequence[ExportEntry]], TargetPlan]] =
 }
 
 
-def plan_export(shelf: LessonView, targets: Sequence[str], line_of: Callable[[Lesson], str]) -> ExportPlan:
-    """It writes nothing, so a fault in one target's file leaves every file as it was."""
-    if shelf.book.has_conflict:
+def plan_export(view: LessonView, targets: Sequence[str]) -> ExportPlan:
+    """This writes nothing, so a fault in one target's file leaves every file as it was."""
+    if view.book.has_conflict:
         raise Failure(f"{LESSONS_FILE} has merge conflict markers, so nothing was exported.", REPAIR)
-    checked = shelf.check(shelf.book.lessons)
+    checked = view.check(view.book.lessons)
     active = (each.lesson for each in checked if each.state is State.ACTIVE)
-    entries = entries_of(active, shelf.snapshot.entries, line_of)
+    entries = export_entries(active, view.snapshot.entries)
     inactive = {each.lesson.id: each.doubt or "is retired" for each in checked if each.state is not State.ACTIVE}
     unchecked = {
         each.lesson.id: evidence.fix
@@ -40,19 +40,17 @@ def plan_export(shelf: LessonView, targets: Sequence[str], line_of: Callable[[Le
         for evidence in each.evidence
         if each.keeps_its_force and evidence.state is EvidenceState.UNKNOWN and not evidence.is_mistake
     }
-    tree = shelf.snapshot if isinstance(shelf.snapshot, WorkTree) else WorkTree(shelf.refs.repository, shelf.refs.head)
+    tree = view.snapshot if isinstance(view.snapshot, WorkTree) else WorkTree(view.refs.repository, view.refs.head)
     plans = {target: TARGETS[target](tree, entries) for target in targets}
-    return ExportPlan(
-        shelf.name, plans, [entry.id for entry in entries], inactive, unchecked, [*_warnings(shelf, plans)]
-    )
+    return ExportPlan(view.name, plans, [entry.id for entry in entries], inactive, unchecked, [*_warnings(view, plans)])
 
 
-def _warnings(shelf: LessonView, plans: Mapping[str, TargetPlan]) -> Iterator[str]:
-    of_lessons = {problem for lesson in shelf.book.lessons for problem in lesson.problems}
-    yield from problem_lines([each for each in (*shelf.book.problems, *shelf.book.warnings) if each not in of_lessons])
-    repository = shelf.refs.repository
-    places = {each.file.place for plan in plans.values() for each in plan.files if each.lessons}
-    names = "".join(f"{place.relative_to(repository.root).as_posix()}\0" for place in sorted(places))
+def _warnings(view: LessonView, plans: Mapping[str, TargetPlan]) -> Iterator[str]:
+    of_lessons = {problem for lesson in view.book.lessons for problem in lesson.problems}
+    yield from problem_lines([each for each in (*view.book.problems, *view.book.warnings) if each not in of_lessons])
+    repository = view.refs.repository
+    places = {each.file.real_path for plan in plans.values() for each in plan.files if each.lessons}
+    names = "".join(f"{real_path.relative_to(repository.root).as_posix()}\0" for real_path in sorted(places))
     if ignored := repository.attempt("check-ignore", "-z", "--stdin", stdin=names.encode()).text.split("\0")[:-1]:
         yield f"git ignores {list_first(ignored)}, so a hosted reviewer will not see the lessons there."
     for plan in plans.values():

@@ -1,1 +1,1 @@
-"""`lessons import`: one reader for each kind of file."""
+"""`lessons import`: turning other tools' rules into drafts. Start at `run.py`; each format has a reader of its own."""

@@ -1,4 +1,4 @@
-"""CodeRabbit's export of its learnings: one CSV file for a whole organisation."""
+"""Importing CodeRabbit's export of its learnings: one CSV file for a whole organisation."""
 
 import csv
 import io
@@ -7,14 +7,17 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from review_loop.core.errors import Failure
 from review_loop.core.git.repository import Repository
+from review_loop.core.lessons.scopes import PathIndex
 from review_loop.core.text import count, list_first, shorten
-from review_loop.lessons.drafts.store import DraftLesson, DraftSource, draft_id
-from review_loop.lessons.importing.formats import ImportedFile, ImportItem, ImportNote, NotImported
-from review_loop.lessons.importing.wording import EVERYWHERE, KnownPaths, kind_of, lasting_words, question_for, title_of
+from review_loop.lessons.drafts.store import DraftLesson, DraftSource
+from review_loop.lessons.importing.formats import ImportedFile, ImportItem, ImportWarning, NotImported
+from review_loop.lessons.importing.wording import EVERYWHERE, guess_kind, guess_title, pattern_for_path, rule_draft
 
-_AGAIN = "export the learnings again, and import that file as it is"
+_EXPORT_AGAIN = "export the learnings again, and import that file as it is"
 
 
 class _Row(NamedTuple):
@@ -26,75 +29,71 @@ class _Row(NamedTuple):
 
 
 def read_learnings(
-    document: ImportedFile, places: KnownPaths, repository: Repository, chosen: str | None
+    file: ImportedFile, index: PathIndex, repository: Repository, chosen: str | None
 ) -> Iterator[ImportItem]:
-    rows = _rows(document)
+    rows = _read_rows(file)
     names = Counter(row("repository").lower() for row in rows if row("repository"))
     own = _own_names(repository)
-    ours = _matching(list(names), [chosen.lower().removesuffix(".git")] if chosen else own)
+    ours = _matching_names(list(names), [chosen.lower().removesuffix(".git")] if chosen else own)
     if chosen and not ours:
-        raise Failure(
-            f"{document.name} has no rows for {chosen}.", f"give --repository one of: {list_first(names, 20)}"
-        )
-    if not ours and (ours := _by_their_files(rows, places, has_remote=len(own) > 1)):
-        yield ImportNote(
-            f"no remote has the name {ours[0]}, but its rows were taken as ours. If not, give --repository."
+        raise Failure(f"{file.name} has no rows for {chosen}.", f"give --repository one of: {list_first(names, 20)}")
+    if not ours and (ours := _guess_name_from_files(rows, index, has_remote=len(own) > 1)):
+        yield ImportWarning(
+            f"no remote is named {ours[0]}, but its rows were taken as ours; if not, give --repository."
         )
     for name, number in names.items():
         if name not in ours:
             why = f"{count(number, 'row')} of another repository. If it is this one, add `--repository {name}`"
-            yield NotImported(document.name, why)
+            yield NotImported(file.name, why)
     for row in sorted(rows, key=lambda row: -int(re.sub(r"[^0-9]", "", row("usage"))[:9] or 0)):
         if row("repository").lower() not in ("", *ours):
             continue
-        where = f"{document.name}:{row.line}"
-        yield _draft(row, where, places) if row("learning") else NotImported(where, "its learning is empty")
+        where = f"{file.name}:{row.line}"
+        yield _draft(row, where, index) if row("learning") else NotImported(where, "its learning is empty")
 
 
-def _draft(row: _Row, where: str, places: KnownPaths) -> DraftLesson:
+def _draft(row: _Row, where: str, index: PathIndex) -> DraftLesson:
     text, file, author = row("learning"), row("file"), row("created by").removeprefix("@")
-    stated = re.match(r"Applies to (\S+(?:, ?\S+)*) : (?=\S)", text)  # One that it took from a rule file.
-    if stated:
-        scope = tuple(re.findall(r"(?:\{[^{}]*\}|[^,\s])+", stated[1]))
+    applies_to = re.match(r"Applies to (\S+(?:, ?\S+)*) : (?=\S)", text)  # CodeRabbit took it from a rule file.
+    if applies_to:
+        scope = tuple(re.findall(r"(?:\{[^{}]*\}|[^,\s])+", applies_to[1]))
     else:
-        scope = tuple(filter(None, [places.pattern(file) or ("*" in file and file)])) if file else EVERYWHERE
-    rule = text[stated.end() :] if stated else text
+        scope = tuple(filter(None, [pattern_for_path(file, index) or ("*" in file and file)])) if file else EVERYWHERE
+    rule = text[applies_to.end() :] if applies_to else text
     number = re.fullmatch(r"#?([1-9]\d*)(?:\.0)?", row("pull request"))
     url = row("url") if re.fullmatch(r"https?://\S+", row("url")) else ""
     source = DraftSource("coderabbit", where + (f", from PR #{number[1]}" if number else ""), text, url=url)
     is_person = author and not re.fullmatch(r"(?i)cr|coderabbit(?:ai)?|.*\[bot\]", author)
     ask = (f"@{author}" if re.fullmatch(r"[\w.-]+", author) else author,) if is_person else ()
-    kind = kind_of(rule)
-    question = question_for(kind) if scope else f"{file} is not here now. Does this hold, where, and why?"
-    identity = draft_id("learning", lasting_words(text), file)
-    return DraftLesson(identity, title_of(rule) or shorten(rule, 60), kind, source, scope, (), ask, question)
+    draft = rule_draft(["learning", file], guess_title(rule) or shorten(rule, 60), guess_kind(rule), source, scope, ask)
+    return draft if scope else replace(draft, question=f"{file} is not here now. Does this hold, where, and why?")
 
 
-def _rows(document: ImportedFile) -> list[_Row]:
-    reader = csv.reader(io.StringIO(document.text), strict=True)
+def _read_rows(file: ImportedFile) -> list[_Row]:
+    reader = csv.reader(io.StringIO(file.text), strict=True)
     header: list[str] = []
     rows, line = [], 1
     try:
         for typed in reader:
             cells = [cell.strip() for cell in typed]
             if any(cells) and not header:
-                header = _header(cells, document.name)
+                header = _read_header(cells, file.name)
             elif any(cells):
                 if any(cells[len(header) :]):
-                    fault = f"{document.name}, line {line}: it has {len(cells)} cells for {len(header)} columns."
-                    raise Failure(fault, f"put quotes around a cell that holds a comma, or {_AGAIN}")
-                row = _Row(line, dict(zip(header, cells, strict=False)))
-                rows += [row] * ([cell.lower() for cell in cells[:2]] != header[:2])  # Two exports may be joined.
+                    fault = f"{file.name}, line {line}: it has {len(cells)} cells for {len(header)} columns."
+                    raise Failure(fault, f"put quotes around a cell that holds a comma, or {_EXPORT_AGAIN}")
+                if [cell.lower() for cell in cells[:2]] != header[:2]:  # Two joined exports repeat the header.
+                    rows.append(_Row(line, dict(zip(header, cells, strict=False))))
             line = reader.line_num + 1
     except csv.Error as error:
-        raise Failure(f"{document.name}, line {line}: it is not CSV with commas ({error}).", _AGAIN) from None
+        raise Failure(f"{file.name}, line {line}: it is not CSV with commas ({error}).", _EXPORT_AGAIN) from None
     return rows
 
 
-def _header(cells: Sequence[str], name: str) -> list[str]:
+def _read_header(cells: Sequence[str], name: str) -> list[str]:
     header = [" ".join(cell.replace("_", " ").lower().split()) for cell in cells]
     if "learning" not in header and re.match(r'(?i)learning"?[;\t]', cells[0]):
-        raise Failure(f"{name} has semicolons or tabs between its cells.", f"save it with commas, or {_AGAIN}")
+        raise Failure(f"{name} has semicolons or tabs between its cells.", f"save it with commas, or {_EXPORT_AGAIN}")
     if "learning" not in header:
         seen = shorten(",".join(cells).replace("\t", "\\t"), 60)
         raise Failure(
@@ -102,7 +101,7 @@ def _header(cells: Sequence[str], name: str) -> list[str]:
             "save it with commas between its cells, and with the names of the columns in its first row",
         )
     if twice := [column for column, number in Counter(filter(None, header)).items() if number > 1]:
-        raise Failure(f'{name} has the column "{twice[0]}" twice.', _AGAIN)
+        raise Failure(f'{name} has the column "{twice[0]}" twice.', _EXPORT_AGAIN)
     return header
 
 
@@ -113,18 +112,20 @@ def _own_names(repository: Repository) -> list[str]:
     return [name.lower() for name in (*remotes, repository.root.name)]
 
 
-def _matching(names: Sequence[str], own: Sequence[str]) -> list[str]:
+def _matching_names(names: Sequence[str], own: Sequence[str]) -> list[str]:
     """An export may give a name with or without its owner. Another owner counts only as a fork's origin."""
     last = {name.rpartition("/")[2] for name in own}
     alike = [name for name in names if name.rpartition("/")[2] in last]
     return [name for name in alike if name in own or "/" not in name] if set(own) & set(alike) else alike
 
 
-def _by_their_files(rows: Sequence[_Row], places: KnownPaths, has_remote: bool) -> list[str]:
-    """The repository may have been renamed, or have no remote. Files at the top, which many have, say little."""
+def _guess_name_from_files(rows: Sequence[_Row], index: PathIndex, has_remote: bool) -> list[str]:
+    """For a repository that was renamed or has no remote. Top-level files are ignored, since many have them."""
     files = {(row("repository").lower(), row("file")) for row in rows if row("repository")}
     named = Counter(name for name, file in files if "/" in file)
-    here = Counter(name for name, file in files if "/" in file and file in places.files)
+    here = Counter(name for name, file in files if "/" in file and file in index.paths)
     likely = [name for name in here if here[name] * 2 >= named[name]]
     names = list({name for name, _ in files})
-    return likely if len(likely) == 1 else names if len(names) == 1 and not has_remote else []
+    if len(likely) == 1:
+        return likely
+    return names if len(names) == 1 and not has_remote else []

@@ -1,4 +1,4 @@
-"""Finding the files to import, and telling their formats."""
+"""Finding the files to import, and detecting their formats."""
 
 import os
 import re
@@ -8,27 +8,27 @@ from pathlib import Path
 
 from review_loop.core.errors import Failure
 from review_loop.core.globs import Patterns
-from review_loop.core.lessons.interpret import has_a_lessons_name
+from review_loop.core.lessons.interpret import is_named_like_lessons_file
 from review_loop.core.lessons.lesson import LESSONS_FILE
 from review_loop.core.lessons.sections import LESSON_HEADING
 from review_loop.core.policy.rule_files import IMPORTABLE_FILES
 from review_loop.core.text import count, decode_prose, list_first
-from review_loop.lessons.importing.decision_records import is_record
+from review_loop.lessons.importing.decision_records import is_decision_record
 from review_loop.lessons.importing.formats import ImportedFile, ImportFormat, NotImported
 from review_loop.lessons.importing.markdown import split_front_matter
 
-MOST_FILES = 2_000
-_LARGEST_TABLE, _LARGEST_TEXT = 20_000_000, 1_000_000
+MAX_FILES = 2_000
+_MAX_CSV_BYTES, _MAX_TEXT_BYTES = 20_000_000, 1_000_000
 _BY_NAME = {
     ImportFormat.CODERABBIT: Patterns(["*.csv"]),
     **{ImportFormat(name): Patterns(map(str.lower, patterns)) for name, patterns in IMPORTABLE_FILES.items()},
 }
 _MARKDOWN = (".md", ".markdown", ".mdx")
-_NOT_THE_TEAMS = (".git", ".review-loop", "node_modules", ".venv", "venv", "vendor")
+_SKIPPED_FOLDERS = (".git", ".review-loop", "node_modules", ".venv", "venv", "vendor")
 
 
 def files_in(folder: Path, root: Path) -> Iterator[Path | NotImported]:
-    """Files of other types are only counted."""
+    """Yield the files to read, and notes on what was skipped. Files of other types are only counted."""
     others: Counter[str] = Counter()
     found = []
 
@@ -37,55 +37,56 @@ def files_in(folder: Path, root: Path) -> Iterator[Path | NotImported]:
 
     for parent, folders, names in os.walk(folder, onerror=refuse):
         for name in sorted(folders):
-            if name in _NOT_THE_TEAMS or Path(parent, name).is_symlink():
+            if name in _SKIPPED_FOLDERS or Path(parent, name).is_symlink():
                 folders.remove(name)
-                if name not in _NOT_THE_TEAMS[:2]:
-                    yield NotImported(name_of(Path(parent, name), root), "such a folder is read only when you name it")
+                if name not in (".git", ".review-loop"):
+                    why = "such a folder is read only when you name it"
+                    yield NotImported(display_name(Path(parent, name), root), why)
         for file in (Path(parent, name) for name in names):
-            if _by_name(file) or file.suffix.lower() in _MARKDOWN:
+            if _format_by_name(file) or file.suffix.lower() in _MARKDOWN:
                 found.append(file)
             else:
                 others[file.suffix or file.name] += 1
-        if len(found) > MOST_FILES:
-            raise Failure(f"{folder} holds over {MOST_FILES:,} files to read.", "name the folders that hold the rules")
+        if len(found) > MAX_FILES:
+            raise Failure(f"{folder} holds over {MAX_FILES:,} files to read.", "name the folders that hold the rules")
     for file in sorted(found):
-        is_near = not file.is_symlink() or any(map(Path(os.path.realpath(file)).is_relative_to, (folder, root)))
-        yield file if is_near else NotImported(name_of(file, root), "it is a link that leads elsewhere")
+        stays_inside = not file.is_symlink() or any(map(Path(os.path.realpath(file)).is_relative_to, (folder, root)))
+        yield file if stays_inside else NotImported(display_name(file, root), "it is a link that leads elsewhere")
     if others:
         why = f"{count(others.total(), 'file')} of types that are not read: {list_first(sorted(others), 5)}"
-        yield NotImported(name_of(folder, root), why)
+        yield NotImported(display_name(folder, root), why)
 
 
-def read_document(file: Path, root: Path, given: ImportFormat | None) -> ImportedFile:
-    name, known = name_of(file, root), given or _by_name(file)
+def read_file_to_import(file: Path, root: Path, forced: ImportFormat | None) -> ImportedFile:
+    name, detected = display_name(file, root), forced or _format_by_name(file)
     if not file.is_file():
         raise Failure(f"there is no file {file}.", "check its name")
     if name == LESSONS_FILE and file.is_relative_to(root):
-        known = ImportFormat.LESSONS
-    largest = _LARGEST_TABLE if known is ImportFormat.CODERABBIT else _LARGEST_TEXT
-    if file.stat().st_size > largest:
-        raise Failure(f"{name} is too large: the limit is {largest / 1e6:g} MB.", "split it")
+        detected = ImportFormat.LESSONS
+    limit = _MAX_CSV_BYTES if detected is ImportFormat.CODERABBIT else _MAX_TEXT_BYTES
+    if file.stat().st_size > limit:
+        raise Failure(f"{name} is too large: the limit is {limit / 1e6:g} MB.", "split it")
     text = re.sub(r"\r\n?", "\n", decode_prose(file.read_bytes(), name)).replace("\xa0", " ")
-    known = known or _by_content(text)
-    if known is None:
+    detected = detected or _format_by_content(text)
+    if detected is None:
         raise Failure(
             f"{name} is not a rule file, a learnings export or a decision record.",
             "if it is one, say which with --as. Any list of rules in Markdown is `--as rules`",
         )
-    return ImportedFile(name, text, known, file.is_relative_to(root))
+    return ImportedFile(name, text, detected, file.is_relative_to(root))
 
 
-def name_of(file: Path, root: Path) -> str:
+def display_name(file: Path, root: Path) -> str:
     return file.relative_to(root).as_posix() if file.is_relative_to(root) else file.name
 
 
-def _by_name(file: Path) -> ImportFormat | None:
-    if has_a_lessons_name(file.name):
+def _format_by_name(file: Path) -> ImportFormat | None:
+    if is_named_like_lessons_file(file.name):
         return ImportFormat.LESSONS
-    return next((known for known, names in _BY_NAME.items() if names.matches(file.as_posix().lower())), None)
+    return next((detected for detected, names in _BY_NAME.items() if names.matches(file.as_posix().lower())), None)
 
 
-def _by_content(text: str) -> ImportFormat | None:
+def _format_by_content(text: str) -> ImportFormat | None:
     front = split_front_matter(text)[0]
     if re.match(r'\s*"?Learning"?,', text):
         return ImportFormat.CODERABBIT
@@ -93,4 +94,4 @@ def _by_content(text: str) -> ImportFormat | None:
         return ImportFormat.COPILOT if "applyto" in front else ImportFormat.CURSOR
     if LESSON_HEADING.search(text):
         return ImportFormat.LESSONS
-    return ImportFormat.ADR if is_record(text) else None
+    return ImportFormat.ADR if is_decision_record(text) else None

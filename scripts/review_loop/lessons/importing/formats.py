@@ -1,6 +1,5 @@
-"""What a reader gives back. Everything in a file is a draft or is said to be left out."""
+"""The formats that can be imported, and what a reader yields: everything in a file is a draft or is reported."""
 
-from collections.abc import Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -26,22 +25,11 @@ class ImportedFile(NamedTuple):
 class NotImported(NamedTuple):
     where: str
     why: str
-    withdraws: str = ""  # The id of a draft that an earlier version of this gave.
+    withdraws: str = ""  # The id of the draft that an earlier version of this rule made, which is now deleted.
 
 
-class ImportNote(NamedTuple):
-    """A warning."""
-
+class ImportWarning(NamedTuple):
     text: str
 
 
-ImportItem = DraftLesson | NotImported | ImportNote
-
-
-class ImportedDrafts(NamedTuple):
-    files: Sequence[ImportedFile]
-    drafts: Sequence[DraftLesson]  # Those that wait for a person.
-    new: int
-    withdrawn: Sequence[DraftLesson]
-    left_out: Sequence[NotImported]
-    warnings: Sequence[str]
+ImportItem = DraftLesson | NotImported | ImportWarning

@@ -1,4 +1,4 @@
-"""Other people's Markdown, as front matter and a flat run of blocks."""
+"""Splitting other people's Markdown into front matter and a flat list of blocks."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -27,30 +27,30 @@ class MarkdownBlock(NamedTuple):
 
 
 def split_front_matter(text: str) -> tuple[Mapping[str, str], str]:
-    """Each key in lower case with its value as typed, and the rest with its line numbers kept.
+    """Return the values as typed, by lower-case key, and the rest of the text with its line numbers kept.
 
-    It is not read as YAML, since Cursor itself writes `globs: *.py`, which no YAML parser takes.
+    It is not parsed as YAML, since Cursor itself writes `globs: *.py`, which no YAML parser accepts.
     """
-    found = _FRONT_MATTER.match(text)
-    if not found:
+    match = _FRONT_MATTER.match(text)
+    if not match:
         return {}, text
-    keys = re.sub(r"(?m)^[ \t]*#.*", "", found["keys"])
+    keys = re.sub(r"(?m)^[ \t]*#.*", "", match["keys"])
     if indent := re.match(r"\n*([ \t]+)", keys):
         keys = re.sub(rf"(?m)^{indent[1]}", "", keys)
     stray, *parts = _KEY.split(keys)
     if stray.strip():  # Prose between two rulers.
         return {}, text
     values = (re.sub(r"(?m)[ \t]#(?: .*)?$", "", value).strip() for value in parts[1::2])
-    return dict(zip(map(str.lower, parts[::2]), values, strict=True)), "\n" * found[0].count("\n") + text[found.end() :]
+    return dict(zip(map(str.lower, parts[::2]), values, strict=True)), "\n" * match[0].count("\n") + text[match.end() :]
 
 
-def blocks(text: str) -> Iterator[MarkdownBlock]:
-    """A list gives its top items, each with what is nested in it."""
+def split_blocks(text: str) -> Iterator[MarkdownBlock]:
+    """Yield the top-level blocks. Each item of a list is one, with whatever is nested in it."""
     lines = text.split("\n")
     tokens = parse_markdown(lines)
     for index, token in enumerate(tokens):
         kind = _KINDS.get(token.type)
-        if not kind or not token.map or token.level != (kind == "item"):
+        if not kind or not token.map or token.level != (1 if kind == "item" else 0):
             continue
         source = "\n".join(lines[slice(*token.map)])
         if kind == "heading":
@@ -60,14 +60,14 @@ def blocks(text: str) -> Iterator[MarkdownBlock]:
             yield MarkdownBlock(kind, token.map[0] + 1, re.sub(lead, "", source).strip())
 
 
-def without_comments(text: str) -> str:
-    """The line numbers are kept, and so is a comment in a code span."""
+def strip_comments(text: str) -> str:
+    """Remove HTML comments, except in code spans, and keep the line numbers."""
     pattern = r"(?s)(`[^`\n]*`)|<!--(?:(?!<!--).)*?-->"
-    return re.sub(pattern, lambda found: found[1] or "\n" * found[0].count("\n"), text)
+    return re.sub(pattern, lambda match: match[1] or "\n" * match[0].count("\n"), text)
 
 
-def plain(text: str) -> str:
+def plain_text(text: str) -> str:
     """On one line, without comments, emphasis or the addresses of links."""
-    pieces = re.split(r"(`[^`\n]*`)", re.sub(r"!?\[([^\[\]]*)\]\([^()]*\)", r"\1", without_comments(text)))
+    pieces = re.split(r"(`[^`\n]*`)", re.sub(r"!?\[([^\[\]]*)\]\([^()]*\)", r"\1", strip_comments(text)))
     pieces[::2] = [re.sub(r"(?<![/*])\*\*(?![/*])", "", piece) for piece in pieces[::2]]
     return " ".join("".join(pieces).split())

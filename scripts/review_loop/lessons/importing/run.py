@@ -1,44 +1,68 @@
-"""From files to the drafts that wait for a person."""
+"""Reading the files, leaving out what is already settled, and saving the rest as drafts."""
 
 import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Annotated, NamedTuple
+
+from msgspec import Struct
 
 from review_loop.core.errors import Failure
 from review_loop.core.lessons.lesson import State
-from review_loop.lessons.drafts.confirm import known_lessons
-from review_loop.lessons.drafts.dismissals import dismissed_ids
-from review_loop.lessons.drafts.store import DraftLesson, confirmed_ids, delete_drafts, list_drafts, save_drafts
+from review_loop.core.lessons.scopes import PathIndex
+from review_loop.core.output.document import Document, doc
+from review_loop.lessons.drafts.report import DraftId, DraftRecord, draft_record
+from review_loop.lessons.drafts.store import DraftLesson, delete_drafts, list_drafts, save_drafts
+from review_loop.lessons.drafts.triage import confirmed_ids, dismissed_ids
 from review_loop.lessons.editing.workspace import LessonWorkspace
 from review_loop.lessons.importing.coderabbit import read_learnings
-from review_loop.lessons.importing.decision_records import read_record
-from review_loop.lessons.importing.files import files_in, name_of, read_document
-from review_loop.lessons.importing.formats import (
-    ImportedDrafts,
-    ImportedFile,
-    ImportFormat,
-    ImportItem,
-    ImportNote,
-    NotImported,
-)
+from review_loop.lessons.importing.decision_records import read_decision_record
+from review_loop.lessons.importing.files import display_name, files_in, read_file_to_import
+from review_loop.lessons.importing.formats import ImportedFile, ImportFormat, ImportItem, ImportWarning, NotImported
 from review_loop.lessons.importing.lessons_file import read_lessons_file
 from review_loop.lessons.importing.rule_files import read_rules
-from review_loop.lessons.importing.wording import KnownPaths
 
-MOST_DRAFTS = 10_000
+MAX_DRAFTS = 10_000
+
+
+class ImportedFileRecord(Struct):
+    path: str
+    format: ImportFormat
+
+
+class NotImportedRecord(Struct):
+    where: str
+    why: str
+
+
+class ImportDocument(Document):
+    """What `review-loop lessons import` prints."""
+
+    SCHEMA = "lessons-import"
+    files: list[ImportedFileRecord]
+    new: Annotated[int, doc("How many of the drafts this clone did not have.")]
+    drafts: Annotated[list[DraftRecord], doc("Those that are neither confirmed nor dismissed.")]
+    withdrawn: Annotated[list[DraftId], doc("Earlier drafts that these files no longer give.")]
+    left_out: list[NotImportedRecord]
+
+
+class ImportedDrafts(NamedTuple):
+    document: ImportDocument
+    withdrawn: Sequence[DraftLesson]
+    warnings: Sequence[str]
 
 
 def import_drafts(
-    desk: LessonWorkspace, paths: Sequence[Path], given: ImportFormat | None, repository_name: str | None
+    workspace: LessonWorkspace, paths: Sequence[Path], forced: ImportFormat | None, repository_name: str | None
 ) -> ImportedDrafts:
-    """Nothing is kept until every file has been read."""
-    read = list(_read_all(desk, paths, given, repository_name))
-    documents = [each for each in read if isinstance(each, ImportedFile)]
+    """No draft is saved until every file has been read."""
+    read = list(_read_all(workspace, paths, forced, repository_name))
+    files = [each for each in read if isinstance(each, ImportedFile)]
     left_out = [each for each in read if isinstance(each, NotImported)]
-    warnings = [each.text for each in read if isinstance(each, ImportNote)]
-    lessons = known_lessons(desk)
-    confirmed, dismissed = confirmed_ids(lessons), dismissed_ids(desk)
+    warnings = [each.text for each in read if isinstance(each, ImportWarning)]
+    lessons = workspace.known_lessons()
+    confirmed, dismissed = confirmed_ids(lessons), dismissed_ids(workspace)
     seen: dict[str, DraftLesson] = {}
     drafts = []
     for draft in (each for each in read if isinstance(each, DraftLesson)):
@@ -50,59 +74,61 @@ def import_drafts(
             left_out.append(NotImported(draft.source.text, f"it was dismissed, as {draft.id}"))
         else:
             drafts.append(draft)
-    if len(drafts) > MOST_DRAFTS:
-        raise Failure(f"that would make over {MOST_DRAFTS:,} drafts, so none was kept.", "import fewer at a time")
+    if len(drafts) > MAX_DRAFTS:
+        raise Failure(f"that would make over {MAX_DRAFTS:,} drafts, so none was kept.", "import fewer at a time")
     retired = {lesson.id for lesson in lessons if lesson.status is State.RETIRED}
     ended = {each.withdraws: each.where for each in left_out if each.withdraws and each.withdraws not in seen}
-    for identity, where in ended.items():
-        if (lesson := confirmed.get(identity)) and lesson not in retired:
+    for identifier, where in ended.items():
+        if (lesson := confirmed.get(identifier)) and lesson not in retired:
             warnings.append(f"{lesson} came from {where}, which is not in force. See `lessons retire {lesson}`.")
-    kept = {draft.id: draft for draft in list_drafts(desk.refs.repository)}
+    stored = {draft.id: draft for draft in list_drafts(workspace.repository)}
     # An export of learnings may be partial, and a name outside the repository may be another file's.
-    whole = {
-        (each.format, each.name) for each in documents if each.is_inside and each.format is not ImportFormat.CODERABBIT
-    }
+    fully_read = {(x.format, x.name) for x in files if x.is_inside and x.format is not ImportFormat.CODERABBIT}
     withdrawn = [
         draft
-        for draft in kept.values()
+        for draft in stored.values()
         if not (draft.id in seen or draft.id in confirmed or draft.id in dismissed)
-        and (draft.id in ended or (draft.source.kind, re.sub(r":\d+$", "", draft.source.text)) in whole)
+        and (draft.id in ended or (draft.source.kind, re.sub(r":\d+$", "", draft.source.text)) in fully_read)
     ]
-    save_drafts(desk.refs.repository, (draft for draft in drafts if kept.get(draft.id) != draft))
-    delete_drafts(desk.refs.repository, (draft.id for draft in withdrawn))
-    return ImportedDrafts(
-        documents, drafts, sum(draft.id not in kept for draft in drafts), withdrawn, left_out, warnings
+    save_drafts(workspace.repository, (draft for draft in drafts if stored.get(draft.id) != draft))
+    delete_drafts(workspace.repository, (draft.id for draft in withdrawn))
+    document = ImportDocument(
+        files=[ImportedFileRecord(file.name, file.format) for file in files],
+        new=sum(draft.id not in stored for draft in drafts),
+        drafts=list(map(draft_record, drafts)),
+        withdrawn=[draft.id for draft in withdrawn],
+        left_out=[NotImportedRecord(each.where, each.why) for each in left_out],
     )
+    return ImportedDrafts(document, withdrawn, warnings)
 
 
 def _read_all(
-    desk: LessonWorkspace, paths: Sequence[Path], given: ImportFormat | None, repository_name: str | None
+    workspace: LessonWorkspace, paths: Sequence[Path], forced: ImportFormat | None, repository_name: str | None
 ) -> Iterator[ImportedFile | ImportItem]:
-    places, done = KnownPaths(desk.tree.entries), set()
+    index, done = PathIndex(workspace.tree.entries), set()
 
-    def read(file: Path) -> list[ImportedFile | ImportItem]:
-        if file in done:
+    def read(path: Path) -> list[ImportedFile | ImportItem]:
+        if path in done:
             return []
-        document = read_document(file, desk.root, given)
-        if document.format is ImportFormat.CODERABBIT:
-            found = list(read_learnings(document, places, desk.refs.repository, repository_name))
-        elif document.format is ImportFormat.LESSONS:
-            found = list(read_lessons_file(document, places))
+        file = read_file_to_import(path, workspace.root, forced)
+        if file.format is ImportFormat.CODERABBIT:
+            items = list(read_learnings(file, index, workspace.repository, repository_name))
+        elif file.format is ImportFormat.LESSONS:
+            items = list(read_lessons_file(file, index))
         else:
-            found = list(read_record(document, places) if document.format is ImportFormat.ADR else read_rules(document))
-        done.add(file)
-        return [document, *(found or [NotImported(document.name, "it holds no rules")])]
+            items = list(read_decision_record(file, index) if file.format is ImportFormat.ADR else read_rules(file))
+        done.add(path)
+        return [file, *(items or [NotImported(file.name, "it holds no rules")])]
 
     for typed in paths:
         if not os.path.isdir(typed):
             yield from read(Path(os.path.realpath(typed.parent), typed.name))  # A link keeps its own name.
             continue
-        for each in files_in(typed.resolve(), desk.root):
+        for each in files_in(typed.resolve(), workspace.root):
             try:
                 yield from read(each) if isinstance(each, Path) else [each]
-            except Failure as failure:  # A folder holds other things too.
+            except Failure as failure:  # A folder holds other things too, so one bad file does not stop the import.
                 assert isinstance(each, Path)
-                name = name_of(each, desk.root)
-                yield NotImported(
-                    name, re.sub(rf"^{re.escape(name)}(?:, |( ))", lambda m: "it " * bool(m[1]), failure.fault)
-                )
+                name = display_name(each, workspace.root)
+                why = re.sub(rf"^{re.escape(name)}(?:, |( ))", lambda match: "it " if match[1] else "", failure.fault)
+                yield NotImported(name, why)

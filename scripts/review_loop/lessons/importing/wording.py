@@ -1,18 +1,21 @@
-"""What a rule's own words say of its title, its kind and its paths."""
+"""Guessing a draft's title, kind and scope from the words of a rule."""
 
 import re
 import unicodedata
-from collections.abc import Collection
-from functools import cached_property
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 from review_loop.core.globs import literal_pattern
 from review_loop.core.lessons.lesson import Kind
-from review_loop.lessons.importing.markdown import plain
+from review_loop.core.lessons.scopes import PathIndex
+from review_loop.core.lines import parse_location
+from review_loop.lessons.drafts.store import DraftLesson, DraftSource, draft_id
+from review_loop.lessons.importing.markdown import plain_text
 
 EVERYWHERE = ("**",)
-_LONGEST_TITLE = 120
+_MAX_TITLE = 120
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\betc)(?<!\bvs)[.!?](?= [^a-z]|$)|\u3002")
-_QUIET = re.compile(
+_STAY_QUIET = re.compile(
     r"(?i)\b(?:not|never|don['\u2019]t|avoid|stop|no need to) (?:to |be )?"
     r"(?:flag|comment(?:ing)? on(?! what\b)|nitpick|complain)"
 )
@@ -28,54 +31,57 @@ _ORDERS = re.compile(
 )
 
 
-def title_of(text: str) -> str:
+def guess_title(text: str) -> str:
     """The first sentence, cut at a word if it is long."""
-    flat = plain(re.split(r"\n\s*(?:[-*+] |\d+[.)] |```|~~~|\n)", text.strip(), maxsplit=1)[0][:2000])
+    flat = plain_text(re.split(r"\n\s*(?:[-*+] |\d+[.)] |```|~~~|\n)", text.strip(), maxsplit=1)[0][:2000])
     end = _SENTENCE_END.search(flat, 12)
     title = flat[: end.start()] if end else flat.rstrip(".:")
-    return title if len(title) <= _LONGEST_TITLE else f"{title[: _LONGEST_TITLE - 3].rsplit(' ', 1)[0]}..."
+    return title if len(title) <= _MAX_TITLE else f"{title[: _MAX_TITLE - 3].rsplit(' ', 1)[0]}..."
 
 
-def kind_of(text: str) -> Kind:
-    """A rule to stay quiet loosens a check, so it has to be given an expiry (R7)."""
-    flat = plain(text)
-    return Kind.EXCEPTION if _QUIET.search(flat) else Kind.DECISION if _ON_PURPOSE.search(flat) else Kind.CONVENTION
+def guess_kind(text: str) -> Kind:
+    """A rule to stay quiet loosens a check, so it is an exception and will need an expiry (R7)."""
+    flat = plain_text(text)
+    if _STAY_QUIET.search(flat):
+        return Kind.EXCEPTION
+    return Kind.DECISION if _ON_PURPOSE.search(flat) else Kind.CONVENTION
 
 
-def firmness(text: str) -> int:
-    """How much it reads as a rule with a reason behind it. A description of the project gets 0."""
-    flat = plain(text)
-    is_odd = kind_of(text) is not Kind.CONVENTION
-    return 4 * is_odd + 2 * bool(_FORBIDS.search(flat)) + bool(_EXPLAINS.search(flat)) + bool(_ORDERS.search(flat))
+def rule_strength(text: str) -> int:
+    """How much it reads as a rule with a reason behind it. A description of the project scores 0."""
+    flat, points = plain_text(text), {_FORBIDS: 2, _EXPLAINS: 1, _ORDERS: 1}
+    score = sum(points[pattern] for pattern in points if pattern.search(flat))
+    return score if guess_kind(text) is Kind.CONVENTION else score + 4
 
 
-def question_for(kind: Kind) -> str:
-    return "does this hold, why, and until when?" if kind is Kind.EXCEPTION else "does this hold, and why?"
+def rule_draft(
+    id_parts: Sequence[str], title: str, kind: Kind, source: DraftSource, scope: Iterable[str], ask: Iterable[str] = ()
+) -> DraftLesson:
+    """The id is made of the first of `id_parts`, which names the format, then the rule's words, then the rest."""
+    identifier = draft_id(id_parts[0], normalised_words(source.quote), *id_parts[1:])
+    question = "does this hold, why, and until when?" if kind is Kind.EXCEPTION else "does this hold, and why?"
+    return DraftLesson(identifier, title, kind, source, tuple(scope), ask=tuple(ask), question=question)
 
 
-def lasting_words(text: str) -> str:
-    """For an id: the same through a change of bullets, emphasis, case or wrapping."""
-    flat = plain(re.sub(r"(?m)^\s*(?:[-*+]|\d+[.)]) ", "", unicodedata.normalize("NFC", text)))
+def normalised_words(text: str) -> str:
+    """The text to hash for a draft's id. It stays the same if bullets, emphasis, case or wrapping change."""
+    flat = plain_text(re.sub(r"(?m)^\s*(?:[-*+]|\d+[.)]) ", "", unicodedata.normalize("NFC", text)))
     return flat.casefold().translate(str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"", "`")).rstrip(".")
 
 
-class KnownPaths:
-    """The repository's files and folders."""
+def pattern_for_path(typed: str, index: PathIndex) -> str | None:
+    """A scope pattern for exactly this file or folder, if the repository has it."""
+    text = typed.replace("\\", "/")
+    with suppress(ValueError):
+        text = parse_location(text).path
+    path = re.sub(r"^\.?/", "", text).rstrip("/")
+    if path not in index.paths and path not in index.folders:
+        return None
+    pattern = literal_pattern(path).lstrip("/") + ("" if path in index.paths else "/")
+    return pattern if "/" in path else f"/{pattern}"
 
-    def __init__(self, files: Collection[str]) -> None:
-        self.files = files
 
-    def pattern(self, typed: str) -> str | None:
-        path = re.sub(r"^\.?/|:\d+(?:-\d+)?$", "", typed.strip().replace("\\", "/")).rstrip("/")
-        if path not in self.files and path not in self._folders:
-            return None
-        return "/" * ("/" not in path) + literal_pattern(path).lstrip("/") + "/" * (path not in self.files)
-
-    def named_in(self, text: str) -> tuple[str, ...]:
-        """In code spans. A bare word such as `test` is seldom meant as a folder."""
-        spans = (span for span in re.findall(r"`([^`\n]+)`", text) if re.search(r"[./]", span))
-        return tuple(dict.fromkeys(filter(None, map(self.pattern, spans))))
-
-    @cached_property
-    def _folders(self) -> set[str]:
-        return {path[: slash.start()] for path in self.files for slash in re.finditer("/", path)}
+def named_paths(text: str, index: PathIndex) -> tuple[str, ...]:
+    """Scope patterns for the paths that the text names. A bare word such as `test` is seldom meant as a folder."""
+    spans = (span for span in re.findall(r"`([^`\n]+)`", text) if re.search(r"[./]", span))
+    return tuple(dict.fromkeys(filter(None, (pattern_for_path(span, index) for span in spans))))

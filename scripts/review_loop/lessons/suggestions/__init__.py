@@ -1,1 +1,4 @@
-"""Where a lesson is probably owed: `lessons suggest`."""
+"""`lessons suggest`: finding places where the natural edit is probably wrong, and drafting a lesson for each.
+
+Start at `suggest.py`. Each `from_*.py` finds candidates in one source, and `ranking.py` chooses among them.
+"""

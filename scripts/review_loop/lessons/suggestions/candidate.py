@@ -1,17 +1,28 @@
-"""What each source of suggestions gives.
+"""A possible lesson, as each source of suggestions reports it.
 
-Titles and questions that can be read alone.
+Candidates rank by the evidence that the natural edit is wrong (`Strength`). A draft's id is made from a commit or a
+comment's words, never from a place, so it survives when the code moves.
 """
 
 import re
 from typing import NamedTuple
 
+from review_loop.core.findings.matching import topic_words
 from review_loop.core.text import shorten
 from review_loop.lessons.drafts.store import DraftLesson
+from review_loop.lessons.editing.workspace import one_line
+
+_MAX_TITLE = 120
+_CLAUSE_END = re.compile(r"[,;:.] | \(| - | (?=(?:so|because|which|since|as|when|if|but|and|that|with|for|in|to) )")
+_GENERIC_WORDS = topic_words(
+    "fix fixes fixed closes issue bug regression error support minor add ensure handle correct incorrect properly wrong"
+    " don doesn dont allow make set check case value test given work fail failure problem potential possible always"
+    " remove update avoid prevent call method argument option default return revert restore non none null"
+)
 
 
 class Strength:
-    """How well each kind of evidence shows that the natural thing is wrong at a place."""
+    """How well each kind of evidence shows that the natural edit is wrong at a place."""
 
     OVERRIDDEN = 2.0
     REVERT = 1.1
@@ -19,8 +30,8 @@ class Strength:
     RESTORED = 1.0
     REPEATED = 0.9
     COMMENT = 0.8  # At most.
-    INVITING = 0.75  # One fix, which someone will want to simplify.
-    ROUTINE = 0.0  # Any other fix. It counts only where it bears out a comment.
+    LOOKS_NEEDLESS = 0.75  # A single fix that someone will want to simplify.
+    ROUTINE = 0.0  # Any other fix. It counts only where it supports a comment.
 
 
 class CodePlace(NamedTuple):
@@ -31,37 +42,28 @@ class CodePlace(NamedTuple):
     end: int
 
     def gap_to(self, other: "CodePlace") -> float:
-        """In lines. It is 0 if they overlap."""
+        """The distance in lines: 0 if they overlap, and infinite between two files."""
         return max(0, other.start - self.end, self.start - other.end) if self.path == other.path else float("inf")
 
 
 class LessonCandidate(NamedTuple):
-    draft: DraftLesson  # As yet with no evidence, and nobody to ask but those whom the ledger names.
-    weight: float  # Its strength, less for what speaks against it.
+    draft: DraftLesson  # It has no evidence yet, and nobody to ask unless the ledger names them.
+    weight: float  # Its `Strength`, reduced by whatever speaks against it.
     place: CodePlace | None
-    commits: tuple[str, ...] = ()  # Whose authors could explain, the likeliest first. With none, blame tells.
-    matter: frozenset[str] = frozenset()  # The words that say what it is about.
+    commits: tuple[str, ...] = ()  # Those whose authors could explain, the likeliest first. If empty, blame is used.
+    topic: frozenset[str] = frozenset()
 
 
-_WIDEST_TITLE, _WIDEST_CODE = 120, 70
-_CLAUSE = re.compile(r"[,;:.] | \(| - | (?=(?:so|because|which|since|as|when|if|but|and|that|with|for|in|to) )")
+def topic_of(summary: str) -> frozenset[str]:
+    """The words that say what went wrong, without generic ones or qualified names such as `cart.total`."""
+    return topic_words(re.sub(r"\w+(?:[.#]\w+)+", "", summary)) - _GENERIC_WORDS
 
 
-def titled(where: str, what: str) -> str:
-    return _cut(f"{shorten(where, 70)}: {what}", _WIDEST_TITLE)
-
-
-def as_code(line: str) -> str:
-    """It is empty if the line is too long for a question."""
-    code = " ".join(line.split()).rstrip(" {:;,(")
-    code += ", ...)" * (code.count("(") > code.count(")"))
-    return f"`{code}`" if len(code) <= _WIDEST_CODE else ""
-
-
-def _cut(text: str, width: int) -> str:
-    """At the end of a clause. Anyone may have written the words, and a title may hold no control characters."""
-    plain = " ".join("".join(each if each.isprintable() else " " for each in text[:500]).split())
-    ends = [found.start() for found in _CLAUSE.finditer(plain) if width / 3 <= found.start() <= width]
-    ends = [end for end in ends if plain.count("(", 0, end) <= plain.count(")", 0, end)]
-    marked = [end for end in ends if plain[end] == "."] or [end for end in ends if plain[end] != " "]
-    return plain[: max(marked or ends)] if len(plain) > width and ends else shorten(plain, width)
+def draft_title(where: str, what: str) -> str:
+    """`where: what`, without control characters, and cut at the end of a clause if it is long."""
+    text = f"{shorten(where, 70)}: {what}"[:500]
+    text = one_line("".join(each if each.isprintable() else " " for each in text))
+    ends = [match.start() for match in _CLAUSE_END.finditer(text) if _MAX_TITLE / 3 <= match.start() <= _MAX_TITLE]
+    ends = [end for end in ends if text.count("(", 0, end) <= text.count(")", 0, end)]
+    punctuated = [end for end in ends if text[end] == "."] or [end for end in ends if text[end] != " "]
+    return text[: max(punctuated or ends)] if len(text) > _MAX_TITLE and ends else shorten(text, _MAX_TITLE)

@@ -1,7 +1,4 @@
-"""Suggested lessons as a report.
-
-`review-loop lessons suggest`.
-"""
+"""`review-loop lessons suggest`, and its report."""
 
 from datetime import date
 from pathlib import Path
@@ -10,39 +7,14 @@ import click
 
 from review_loop.core.git.repository import Repository
 from review_loop.core.options import format_option, full_option, policy_option
-from review_loop.core.output.report import Report, ReportSection
+from review_loop.core.output.report import Report
 from review_loop.core.output.terminal import print_report
 from review_loop.core.policy.branch import find_protected
 from review_loop.core.policy.policy import load_policy
 from review_loop.core.text import count
-from review_loop.lessons.drafts.report import SETTLE_DRAFTS, draft_document, draft_item
+from review_loop.lessons.drafts.report import DRAFTS_NEXT_STEP, drafts_section
 from review_loop.lessons.editing.workspace import LessonWorkspace
 from review_loop.lessons.suggestions.suggest import Suggestions, suggest_lessons
-
-_BY_HAND = "when someone explains odd code, record it with `review-loop lessons add`."
-
-
-def suggestions_report(suggestions: Suggestions) -> Report:
-    drafts, ref = suggestions.drafts, suggestions.ref
-    places = f"{count(suggestions.found, 'place')} where a lesson may be owed"
-    if len(drafts) < suggestions.found:
-        headline = f"The top {len(drafts)} of {places}; --limit shows more."
-    else:
-        headline = f"{places}." if drafts else "No place was found where a lesson is owed."
-    read = f"{count(suggestions.commits, 'commit')} and {count(suggestions.files, 'source file')}"
-    about = [f"Read {read} of {ref.name} at {ref.commit[:10]}, and the ledger."]
-    if suggestions.dismissed or suggestions.covered:
-        about.append(f"Left out: {suggestions.dismissed:,} dismissed, {suggestions.covered:,} with a lesson already.")
-    document = {
-        "policy": {"ref": ref.name, "commit": ref.commit},
-        "read": {"commits": suggestions.commits, "files": suggestions.files},
-        "found": suggestions.found,
-        "left_out": {"dismissed": suggestions.dismissed, "covered": suggestions.covered},
-        "drafts": [draft_document(draft) for draft in drafts],
-        "warnings": suggestions.warnings,
-    }
-    section = ReportSection("", [draft_item(draft) for draft in drafts], "add --full")
-    return Report(headline, about, [section], SETTLE_DRAFTS if drafts else _BY_HAND, document, suggestions.warnings)
 
 
 @click.command()
@@ -53,9 +25,24 @@ def suggestions_report(suggestions: Suggestions) -> Report:
 @format_option
 @full_option
 def suggest(limit: int, policy_ref: str | None, form: str, full: bool) -> None:
-    """Find where a lesson is probably owed, and who to ask."""
+    """Find where a lesson is probably needed, and who to ask."""
     repository = Repository(Path.cwd(), may_fetch=False)
-    desk = LessonWorkspace(repository, Path.cwd(), policy_ref, date.today())
-    policy = load_policy(repository, desk.protected or find_protected(desk.refs, policy_ref))
+    workspace = LessonWorkspace(repository, Path.cwd(), policy_ref, date.today())
+    policy = load_policy(repository, workspace.protected or find_protected(workspace.refs, policy_ref))
     policy.require_whole()
-    print_report(suggestions_report(suggest_lessons(desk, policy, limit)), form, full)
+    print_report(_report(suggest_lessons(workspace, policy, limit)), form, full)
+
+
+def _report(suggestions: Suggestions) -> Report:
+    drafts, policy, left_out = suggestions.drafts, suggestions.policy, suggestions.left_out
+    places = f"{count(suggestions.found, 'place')} where a lesson may be needed"
+    if len(drafts) < suggestions.found:
+        headline = f"The top {len(drafts)} of {places}; --limit shows more."
+    else:
+        headline = f"{places}." if drafts else "No place was found where a lesson is needed."
+    read = f"{count(suggestions.read.commits, 'commit')} and {count(suggestions.read.files, 'source file')}"
+    about = [f"Read {read} of {policy.ref} at {policy.commit[:10]}, and the ledger."]
+    if left_out.dismissed or left_out.covered:
+        about.append(f"Left out: {left_out.dismissed:,} dismissed, {left_out.covered:,} with a lesson already.")
+    step = DRAFTS_NEXT_STEP if drafts else "when someone explains odd code, record it with `review-loop lessons add`."
+    return Report(headline, about, [drafts_section(drafts)], step, suggestions, suggestions.warnings)

@@ -1,78 +1,63 @@
-"""The comments that a file's authors left for each other. Documentation for callers is not among them."""
+"""Extracting the comments that a file's authors left for each other, as opposed to documentation for callers."""
 
 import re
-from collections.abc import Iterator
 from functools import cache
-from posixpath import splitext
 from typing import NamedTuple
 
-from review_loop.core.languages.fp1.lexicon import lexicon_of, literal_pattern
+from review_loop.core.languages.table import comments_and_strings, takes_doc_comment
+from review_loop.lessons.editing.workspace import one_line
 from review_loop.lessons.suggestions.code import CodeFile
 
-_STRING = rb"""|"(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'"""
-_SLASHES = rb"//[^\n]*|/\*.*?(?:\*/|\Z)"
-_HASH = rb"(?<!\S)#[^\n]*"
-# For the languages that have no lexicon. That table is frozen, since fingerprints depend on it.
-_OTHERS = {
-    suffix: re.compile(comment + _STRING, re.DOTALL)
-    for suffixes, comment in {
-        ".rb .rake .ex .exs .pl .r .jl .sh .bash .zsh .ps1 .pxd": _HASH,
-        ".m .mm .scala .zig .groovy .sol .vue .svelte": _SLASHES,
-        ".tf .php": _HASH + b"|" + _SLASHES,
-        ".lua .hs": rb"--[^\n]*",
-        ".erl": rb"%[^\n]*",
-        ".clj": rb";[^\n]*",
-    }.items()
-    for suffix in suffixes.split()
-}
 _OPENERS = (b"#", b"//", b"/*", b"--", b"%", b";")
-_DOCUMENTATION = (b"/**", b"/*!", b"///", b"//!", b"#:", b"#'", b"#!", b"-- |", b"---")
-_MARKS = re.compile(r'(?m)^\s*(?:/\*+|//+|[#%;*]+(?!/)|--+)|\*+/\s*$|"""')
-_PRIVATE = re.compile(rb"\bdef _[a-z]\w*\([^()]*\)[^\n:]*:\s+r?\Z")  # No caller outside reads its docstring.
-# Where documentation is written as a plain comment, it is told by what follows it.
-_DOCUMENTED = {
-    ".go": re.compile(r"func |type |var |const |package |\t[A-Z]\w*(?:\(.*\) \S|\s+[\w*\[]|\s+=)"),
-    ".rb": re.compile(r"\s*(?:def|class|module|attr_\w+) "),
-}
+_DOCUMENTATION = ("/**", "/*!", "///", "//!", "#:", "#'", "#!", "-- |", "---")
+_COMMENT_SYNTAX = re.compile(r'(?m)^\s*(?:/\*+|//+|[#%;*]+(?!/)|--+)|\*+/\s*$|"""')
+_PRIVATE_FUNCTION = re.compile(rb"\bdef _[a-z]\w*\([^()]*\)[^\n:]*:\s+r?\Z")  # No caller outside reads its docstring.
+
+_REASON = re.compile(
+    r"(?i)\b(?:because|since|otherwise|or else|in order|due to|to (?:avoid|prevent|ensure)|in which case|would|as this"
+    r"|which (?:breaks|causes|is|means)|causes?)\b"
+)
+_EXPLAINS_ITSELF = 45  # Words. A longer comment has mostly given its reason.
 
 
 class CodeComment(NamedTuple):
     start: int
     end: int
-    text: str  # On one line, and without its marks.
+    text: str  # On one line, and without `#`, `//` and the like.
     is_trailing: bool
+
+
+def gives_reason(comment: str) -> bool:
+    return bool(_REASON.search(comment)) or len(comment.split()) > _EXPLAINS_ITSELF
 
 
 @cache
 def comments_of(file: CodeFile) -> list[CodeComment]:
-    return list(_comments(file))
-
-
-def _comments(file: CodeFile) -> Iterator[CodeComment]:
-    """Comments on lines that follow each other are one."""
-    documented = _DOCUMENTED.get(splitext(file.path)[1].lower())
-    for start, end, raw, is_trailing in _blocks(file):
-        below = file.text[end] if end < len(file.text) and not is_trailing else ""
+    comments = []
+    for comment in _raw_comments(file):
+        start, end = comment.start, comment.end
+        below = file.text[end] if end < len(file.text) and not comment.is_trailing else ""
         is_header = (not below.strip() or end - start > 5) and not any(map(file.is_code, range(1, start + 1)))
-        if not is_header and not raw.startswith(_DOCUMENTATION) and not (documented and documented.match(below)):
-            yield CodeComment(start, end, " ".join(_MARKS.sub("", raw.decode(errors="replace")).split()), is_trailing)
+        if not (is_header or comment.text.startswith(_DOCUMENTATION) or takes_doc_comment(file.path, below)):
+            comments.append(comment._replace(text=one_line(_COMMENT_SYNTAX.sub("", comment.text))))
+    return comments
 
 
-def _blocks(file: CodeFile) -> list[tuple[int, int, bytes, bool]]:
-    pattern = _OTHERS.get(splitext(file.path)[1].lower()) or literal_pattern(lexicon_of(file.path))
-    blocks: list[tuple[int, int, list[bytes], bool]] = []
+def _raw_comments(file: CodeFile) -> list[CodeComment]:
+    """Comments with their syntax still on. Line comments on consecutive lines are joined into one."""
+    runs: list[list[CodeComment]] = []
     data, line, counted = file.data, 1, 0
-    for found in pattern.finditer(data):
-        raw, at = found[0], found.start()
-        is_note = raw.startswith(b'"""') and _PRIVATE.search(data, max(0, at - 400), at)
-        if not is_note and not raw.startswith(_OPENERS):
+    for match in comments_and_strings(file.path).finditer(data):
+        raw, at = match[0], match.start()
+        is_private_docstring = raw.startswith(b'"""') and _PRIVATE_FUNCTION.search(data, max(0, at - 400), at)
+        if not is_private_docstring and not raw.startswith(_OPENERS):
             continue
         line, counted = line + data.count(b"\n", counted, at), at
-        is_trailing = bool(data[data.rfind(b"\n", 0, at) + 1 : at].strip())
-        start, parts = line, [raw]
-        last = blocks[-1] if blocks and not is_trailing and not raw.startswith(b"/*") else None
-        if last and last[1] == line - 1 and not last[3] and not last[2][0].startswith(b"/*"):
-            start, _, parts, _ = blocks.pop()
-            parts.append(raw)
-        blocks.append((start, min(line + raw.count(b"\n"), len(file.lines)), parts, is_trailing))
-    return [(start, end, b"\n".join(parts), is_trailing) for start, end, parts, is_trailing in blocks]
+        end, code_before = min(line + raw.count(b"\n"), len(file.lines)), data[data.rfind(b"\n", 0, at) + 1 : at]
+        new = CodeComment(line, end, raw.decode(errors="replace"), is_trailing=bool(code_before.strip()))
+        is_adjacent = runs and runs[-1][-1].end == line - 1
+        if is_adjacent and not any(each.is_trailing or each.text.startswith("/*") for each in (runs[-1][-1], new)):
+            runs[-1].append(new)
+        else:
+            runs.append([new])
+    return [run[0]._replace(end=run[-1].end, text="\n".join(each.text for each in run)) for run in runs]

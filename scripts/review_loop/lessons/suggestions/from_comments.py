@@ -1,7 +1,4 @@
-"""The words by which a comment says that code is odd on purpose, and the question that each calls for.
-
-Suggestions from comments that say "on purpose", "do not" and the like.
-"""
+"""Suggestions from comments that say "on purpose", "do not" and the like."""
 
 import re
 from collections import defaultdict
@@ -12,15 +9,16 @@ from typing import NamedTuple
 from review_loop.core.lessons.lesson import Kind
 from review_loop.core.text import shorten
 from review_loop.lessons.drafts.store import DraftLesson, DraftSource, SuggestionKind, draft_id
-from review_loop.lessons.suggestions.candidate import CodePlace, LessonCandidate, Strength, titled
+from review_loop.lessons.suggestions.candidate import CodePlace, LessonCandidate, Strength, draft_title, topic_of
 from review_loop.lessons.suggestions.code import CodeFile, ProductCode
-from review_loop.lessons.suggestions.comments import CodeComment, comments_of
-from review_loop.lessons.suggestions.messages import matter_of
+from review_loop.lessons.suggestions.comments import CodeComment, comments_of, gives_reason
 
 
 class Cue(NamedTuple):
+    """Words by which a comment says that code is odd on purpose, and the question that they call for."""
+
     weight: float
-    question: str  # With a gap for the name of the function.
+    question: str  # `{}` stands for the function's name.
     pattern: re.Pattern[str]
 
 
@@ -112,20 +110,16 @@ _NOT_A_LESSON = re.compile(
     r"|\bfall(?:s|ing)?[ -]?thr(?:ough|u)\b|(?:\bleft |ly )(?:blank|empty|ignored?|unused|no-?op)\b"
     r"|\b(?:ignored?|empty|blank) (?:on purpose|intent)|\btyping\b|\btype.check|\.\. \w+::|:param\b"
 )
-_OUTSIDE = re.compile(
+_EXTERNAL_CAUSE = re.compile(
     r"https?://|#\d{2,}|\b[A-Z]{2,}-\d{2,}|\b\d+\.\d+"
     r"|(?i:\b(?:rfc|pep) ?\d|\b(?:browsers?|drivers?|clients|third.party|upstream|windows|older|users|customers?)\b)"
 )
-_STAKES = re.compile(r"(?i)\b(?:deadlock|race|leak|corrupt|crash|segfault|secur|attack|data loss|break|regress|silent)")
-_REASON = re.compile(
-    r"(?i)\b(?:because|since|otherwise|or else|in order|due to|to (?:avoid|prevent|ensure)|in which case|would|as this"
-    r"|which (?:breaks|causes|is|means)|causes?)\b"
-)
+_HARM = re.compile(r"(?i)\b(?:deadlock|race|leak|corrupt|crash|segfault|secur|attack|data loss|break|regress|silent)")
 _LINK = re.compile(r"(?i)(?:\bsee:? )?https?://\S+")
-_FAINT = 0.5  # The weight of a cue.
-_LONGEST = 1200  # Characters that are read.
-_WORDY = 45  # Words. A longer comment has mostly told all.
-_TERSE = 8  # Words. Fewer mostly say only what the next line does.
+_WEAK_CUE = 0.5  # A cue of this weight or less does not count in a short comment.
+_MAX_CHARACTERS = 1200
+_FEW_WORDS = 8  # A shorter comment mostly says only what the next line does.
+_MAX_COPIES = 4  # A comment with more copies is boilerplate.
 
 
 class CommentWarning(NamedTuple):
@@ -134,67 +128,57 @@ class CommentWarning(NamedTuple):
     question: str
 
 
-def read_comment(text: str) -> CommentWarning | None:
-    """It weighs more if it points at something outside the code, or at real harm, and less if it gives a reason."""
-    text = text[:_LONGEST].replace("\u2019", "'")
+def find_warning(text: str) -> CommentWarning | None:
+    """A warning weighs more if it names an external cause or real harm, and less if it already gives a reason."""
+    text = text[:_MAX_CHARACTERS].replace("\u2019", "'")
     hits = [(cue, found) for cue in _CUES if (found := cue.pattern.search(text))]
     if not hits or _NOT_A_LESSON.search(text):
         return None
     cue, found = hits[0]
-    weight = cue.weight + 0.1 * (len(hits) - 1) + 0.15 * sum(bool(each.search(text)) for each in (_OUTSIDE, _STAKES))
+    signs = [pattern for pattern in (_EXTERNAL_CAUSE, _HARM) if pattern.search(text)]
+    weight = cue.weight + 0.1 * (len(hits) - 1) + 0.15 * len(signs)
     weight = Strength.COMMENT * min(1, weight) ** 0.5 * (0.8 if gives_reason(text) else 1)
-    if len(text.split()) < _TERSE and cue.weight <= _FAINT:
+    if len(text.split()) < _FEW_WORDS and cue.weight <= _WEAK_CUE:
         return None
     if re.search(r"\btests\b", text):
         weight *= 0.7
-    return CommentWarning(weight, _sentence(text, found.start()), cue.question)
+    return CommentWarning(weight, _sentence_at(text, found.start()), cue.question)
 
 
-def gives_reason(text: str) -> bool:
-    return bool(_REASON.search(text)) or len(text.split()) > _WORDY
-
-
-def _sentence(text: str, at: int) -> str:
+def _sentence_at(text: str, at: int) -> str:
     ends = [found.end() for found in re.finditer(r"(?<!\be\.g)(?<!\bi\.e)[.!?] ", text)]
     start = max((end for end in ends if end <= at), default=0)
     sentence = text[start : next((end for end in ends if end > at), None)]
-    if len(sentence.split()) < _TERSE or sentence.startswith(
-        ("Until then", "So ", "Otherwise")
-    ):  # Such as "This is on purpose."
+    # A sentence such as "This is on purpose." needs the rest of the comment.
+    if len(sentence.split()) < _FEW_WORDS or sentence.startswith(("Until then", "So ", "Otherwise")):
         sentence = text
     sentence = re.sub(r"(?i)^(?:note|nb|warning|important|hack)\b(?: that)?\W*", "", _LINK.sub("", sentence))
     return " ".join(sentence.split()).strip(" .:") or text
 
 
-_BOILERPLATE = 4  # Copies of one comment.
-
-
-def comment_leads(code: ProductCode) -> Iterator[LessonCandidate]:
-    """A comment is known by its words alone, so its copies are one suggestion."""
-    copies: dict[str, list[tuple[CodeFile, CodeComment, CommentWarning]]] = defaultdict(list)
+def comment_candidates(code: ProductCode) -> Iterator[LessonCandidate]:
+    """A comment is identified by its words alone, so its copies make one suggestion."""
+    copies = defaultdict(list)
     for file in code.files.values():
         for comment in comments_of(file):
-            if reading := read_comment(comment.text):
-                copies[draft_id(SuggestionKind.COMMENT, *re.findall(r"\w+", comment.text.lower()))].append(
-                    (file, comment, reading)
-                )
-    for identity, found in copies.items():
-        file, comment, reading = found[0]
-        place = _with_its_code(file, comment)
-        if place and len(found) <= _BOILERPLATE:
-            where = file.function_at(place.end) or basename(file.path)
-            question = reading.question.format(f"`{where}`")
-            source = DraftSource(
-                SuggestionKind.COMMENT, f"the comment at {file.path}:{comment.start}", shorten(comment.text, 1000)
-            )
-            draft = DraftLesson(identity, titled(where, reading.sentence), Kind.DECISION, source, question=question)
-            yield LessonCandidate(draft, reading.weight, place, matter=matter_of(comment.text))
+            if warning := find_warning(comment.text):
+                words = re.findall(r"\w+", comment.text.lower())
+                copies[draft_id(SuggestionKind.COMMENT, *words)].append((file, comment, warning))
+    for identifier, found in copies.items():
+        file, comment, warning = found[0]
+        place = _place_with_code(file, comment)
+        if place and len(found) <= _MAX_COPIES:
+            where, quote = file.function_at(place.end) or basename(file.path), shorten(comment.text, 1000)
+            source = DraftSource(SuggestionKind.COMMENT, f"the comment at {file.path}:{comment.start}", quote)
+            title, question = draft_title(where, warning.sentence), warning.question.format(f"`{where}`")
+            draft = DraftLesson(identifier, title, Kind.DECISION, source, question=question)
+            yield LessonCandidate(draft, warning.weight, place, topic=topic_of(comment.text))
 
 
-def _with_its_code(file: CodeFile, comment: CodeComment) -> CodePlace | None:
-    """The lesson must go stale when the code changes, even if the comment stays."""
+def _place_with_code(file: CodeFile, comment: CodeComment) -> CodePlace | None:
+    """The comment and the code below it, so that the lesson goes stale when the code changes."""
     if comment.is_trailing:
         return CodePlace(file.path, comment.start, comment.end)
     below = range(comment.end + 1, min(comment.end + 4, len(file.text)) + 1)
     first = next((line for line in below if file.text[line - 1].strip()), None)
-    return CodePlace(file.path, max(comment.start, comment.end - 7), file.end_of_few(first)) if first else None
+    return CodePlace(file.path, max(comment.start, comment.end - 7), file.end_of_short_run(first)) if first else None

@@ -1,27 +1,29 @@
-"""Suggestions from fixes: for security, several of one cause, or one whose line invites simplifying."""
+"""Suggestions from fixes: a security fix, several fixes of one cause, or one fix that looks needless."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import product
 from typing import NamedTuple
 
 from review_loop.core.findings.matching import topic_words
-from review_loop.core.git.messages import revert_of
+from review_loop.core.git import messages
+from review_loop.core.git.log import LogEntry
+from review_loop.core.git.messages import FixGrade, fix_grade, message_text, summary_of
 from review_loop.core.lessons.lesson import Kind
 from review_loop.core.text import shorten
 from review_loop.lessons.drafts.store import DraftLesson, DraftSource, SuggestionKind, draft_id
-from review_loop.lessons.suggestions.candidate import LessonCandidate, Strength, titled
+from review_loop.lessons.suggestions.candidate import LessonCandidate, Strength, draft_title, topic_of
 from review_loop.lessons.suggestions.code import ProductCode
-from review_loop.lessons.suggestions.history import BranchCommit, BranchHistory, CommitEdits
-from review_loop.lessons.suggestions.messages import forbids, gist, is_security, matter_of, mends, tickets_of
+from review_loop.lessons.suggestions.history import BranchHistory, CommitEdits, tickets_of
 from review_loop.lessons.suggestions.surviving_lines import SurvivingLines, surviving_lines_of
 from review_loop.router.history.commits import DAY, YEAR
 
-_TELLING = 20  # Bytes of skeleton.
+_DISTINCT_ROWS = 20  # Bytes.
 _NEAR = 45  # Lines.
-_SHARP = 0.6  # A scar's focus. With less, the line may be beside the point.
-# What a fix may bring to a line that the next reader will think needless.
-_INVITATIONS = {
+_MIN_FOCUS = 0.6  # With less, the surviving line may be beside the point.
+# What a fix may add to a line that the next reader will think needless, and the question to ask about it.
+_LOOKS_NEEDLESS = {
     "Which inputs would a simpler pattern in {} get wrong?": re.compile(r"\\[bdsuw\\]|\[\^|\(\?[:!=<]"),
     "The copy in {} looks needless. What goes wrong without it?": re.compile(
         r"= (?:list|dict|set)\([\w.]+\)$|\.(?:copy|clone|dup|slice)\(\)|\bdeepcopy\(|\[:\]|= [\[{] ?\.\.\.\w+ ?[\]}]"
@@ -33,126 +35,134 @@ _INVITATIONS = {
 
 
 class FixCommit(NamedTuple):
-    past: BranchCommit
-    deed: CommitEdits
-    scar: SurvivingLines | None  # None if nothing that it wrote is left.
+    entry: LogEntry
+    edits: CommitEdits
+    lines: SurvivingLines | None  # None if nothing that it wrote is left.
     is_security: bool
-    gist: str
-    matter: frozenset[str]
+    summary: str
+    topic: frozenset[str]
 
 
-def fix_leads(history: BranchHistory, code: ProductCode) -> Iterator[LessonCandidate]:
+def fix_candidates(history: BranchHistory, code: ProductCode) -> Iterator[LessonCandidate]:
     fixes = []
-    for past, deed in history.recent.items():
-        if mends(past, deed.notes) and not revert_of(past.message):
-            scar, subject = surviving_lines_of(history, code, past, deed), gist(past)
-            fixes.append(FixCommit(past, deed, scar, is_security(past, deed.notes), subject, matter_of(subject)))
-    for story in _stories(fixes):
-        if standing := [(fix, fix.scar) for fix in story if fix.scar]:
-            standing = [each for each in standing if each[1].file is standing[0][1].file]
-            fix, scar = max(standing, key=lambda each: (each[0].is_security, each[1].focus))
-            yield _lead(history, story, fix, scar)
+    for entry, edits in history.recent_edits.items():
+        if fix_grade(entry.message, edits.changelog) >= FixGrade.LIKELY:
+            lines, summary = surviving_lines_of(history, code, entry, edits), summary_of(entry.message)
+            is_security = messages.mentions_security(entry.message, edits.changelog)
+            fixes.append(FixCommit(entry, edits, lines, is_security, summary, topic_of(summary)))
+    for group in _group_by_cause(fixes):
+        if surviving := [(fix, fix.lines) for fix in group if fix.lines]:
+            newest_file = surviving[0][1].file
+            in_one_file = [(fix, lines) for fix, lines in surviving if lines.file is newest_file]
+            fix, lines = max(in_one_file, key=lambda pair: (pair[0].is_security, pair[1].focus))
+            yield _candidate(history, group, fix, lines)
 
 
-def _stories(fixes: Sequence[FixCommit]) -> list[list[FixCommit]]:
-    """Fixes of one cause, the newest first. Each is tied to one of the story's newest, so a chain cannot wander."""
-    stories: list[list[FixCommit]] = []
+def _group_by_cause(fixes: Sequence[FixCommit]) -> list[list[FixCommit]]:
+    """Each fix must match one of its group's three newest, so that a chain of fixes cannot drift to another cause."""
+    groups: list[list[FixCommit]] = []
     by_key: dict[object, list[list[FixCommit]]] = defaultdict(list)
     for fix in fixes:
-        home = [(fix.scar.file, fix.scar.where)] if fix.scar else []
-        near = (story for key in [*fix.deed.came, *home] for story in by_key.get(key, ()) if _is_beside(story, fix))
-        story = next((story for story in near if any(_has_one_cause(later, fix) for later in story[:3])), None)
-        if story is None:
-            stories.append(story := [])
-        story.append(fix)
-        for key in [*fix.deed.went, *home]:
-            by_key[key].append(story)
-    return stories
+        function = [(fix.lines.file, fix.lines.where)] if fix.lines else []
+        near = (group for key in [*fix.edits.added, *function] for group in by_key.get(key, ()) if _is_near(group, fix))
+        group = next((group for group in near if any(_has_same_cause(later, fix) for later in group[:3])), None)
+        if group is None:
+            groups.append(group := [])
+        group.append(fix)
+        for key in [*fix.edits.removed, *function]:
+            by_key[key].append(group)
+    return groups
 
 
-def _is_beside(story: Sequence[FixCommit], fix: FixCommit) -> bool:
-    """What is left of them in one file is in one part of one function."""
-    scar = fix.scar
-    others = (each.scar for each in story if each.scar and scar and each.scar.file is scar.file)
-    return not scar or all(each.where == scar.where and each.place.gap_to(scar.place) <= _NEAR for each in others)
+def _is_near(group: Sequence[FixCommit], fix: FixCommit) -> bool:
+    """Whether the group's surviving lines in this fix's file are all near its own, in the same function."""
+    lines = fix.lines
+    others = (each.lines for each in group if each.lines and lines and each.lines.file is lines.file)
+    return not lines or all(each.where == lines.where and each.place.gap_to(lines.place) <= _NEAR for each in others)
 
 
-def _has_one_cause(later: FixCommit, earlier: FixCommit) -> bool:
+def _has_same_cause(later: FixCommit, earlier: FixCommit) -> bool:
     """The same place is not enough. They must share words or a ticket, or one must soon have rewritten the other."""
-    scar = later.scar or earlier.scar
-    shared = len(later.matter & earlier.matter - topic_words(f"{scar.file.path} {scar.where}" if scar else ""))
-    apart = later.past.time - earlier.past.time
-    is_named = earlier.past.commit[:7] in later.past.message or bool(tickets_of(later.past) & tickets_of(earlier.past))
+    lines = later.lines or earlier.lines
+    shared_words = len(later.topic & earlier.topic - topic_words(f"{lines.file.path} {lines.where}" if lines else ""))
+    apart = later.entry.time - earlier.entry.time
+    is_cited = earlier.entry.commit[:7] in later.entry.message or tickets_of(later.entry) & tickets_of(earlier.entry)
     if _rewrote(later, earlier):
-        return is_named or apart < 30 * DAY or later.is_security or shared > (apart > 2 * YEAR)
-    if not later.scar or not earlier.scar:
+        return bool(is_cited) or apart < 30 * DAY or later.is_security or shared_words >= (2 if apart > 2 * YEAR else 1)
+    if not later.lines or not earlier.lines:
         return False
-    is_close = apart < YEAR and later.scar.place.gap_to(earlier.scar.place) <= 1
-    return is_named or shared > 1 or (shared > 0 and is_close)
+    is_close = apart < YEAR and later.lines.place.gap_to(earlier.lines.place) <= 1
+    return bool(is_cited) or shared_words >= (1 if is_close else 2)
 
 
 def _rewrote(later: FixCommit, earlier: FixCommit) -> bool:
-    """In the file where they stand now, if they do: a commit may mend other files too."""
-    scar = later.scar or earlier.scar
-    pairs = ((ours, theirs) for ours in later.deed.edits for theirs in earlier.deed.edits)
-    pairs = (pair for pair in pairs if not scar or scar.edit in pair)
-    rows = (ours.went.keys() & theirs.came for ours, theirs in pairs if ours.patch.path == theirs.patch.path)
-    return sum(len(row) for each in rows for row in each) >= _TELLING
+    """Only the file with the surviving lines counts, if there is one: a commit may fix other files too."""
+    lines = later.lines or earlier.lines
+    pairs = (pair for pair in product(later.edits.files, earlier.edits.files) if not lines or lines.edit in pair)
+    rows = (new.removed.keys() & old.added for new, old in pairs if new.patch.path == old.patch.path)
+    return sum(len(row) for each in rows for row in each) >= _DISTINCT_ROWS
 
 
-def _occasions(story: Sequence[FixCommit], first: FixCommit) -> list[FixCommit]:
-    """A fix that is finished the next day, or made again in a second place or on another branch, is one fix."""
+def _distinct_fixes(group: Sequence[FixCommit], first: FixCommit) -> list[FixCommit]:
+    """A fix that is finished the next day, or repeated in a second place or on another branch, counts once."""
     kept = [first]
-    for fix in story:
-        if not any(abs(each.past.time - fix.past.time) < 2 * DAY or _is_copy(each, fix) for each in kept):
+    for fix in group:
+        if not any(abs(each.entry.time - fix.entry.time) < 2 * DAY or _is_copy(each, fix) for each in kept):
             kept.append(fix)
     return kept
 
 
 def _is_copy(first: FixCommit, second: FixCommit) -> bool:
-    ours, theirs = set(first.deed.came), set(second.deed.came)
-    return first.gist == second.gist or 2 * len(ours & theirs) > max(len(ours), len(theirs))
+    ours, theirs = set(first.edits.added), set(second.edits.added)
+    return first.summary == second.summary or 2 * len(ours & theirs) > max(len(ours), len(theirs))
 
 
-def _case(told: Sequence[FixCommit], scar: SurvivingLines) -> tuple[float, str]:
-    """How strong the evidence is, and what to ask about the function."""
-    fix = told[0]
-    grown = (ask for ask, sign in _INVITATIONS.items() if len(sign.findall(scar.code)) > len(sign.findall(scar.was)))
-    odd = next(grown, "") if scar.focus >= _SHARP else ""
-    if fix.is_security:
+def _strength_and_question(fixes: Sequence[FixCommit], lines: SurvivingLines) -> tuple[float, str]:
+    is_focused = lines.focus >= _MIN_FOCUS
+    questions = [
+        question
+        for question, pattern in _LOOKS_NEEDLESS.items()
+        if is_focused and len(pattern.findall(lines.code)) > len(pattern.findall(lines.old_line))
+    ]
+    if fixes[0].is_security:
         return Strength.SECURITY, "Which harmless-looking edit to {} would open the hole again?"
-    if len(told) > 1:
-        came_back = any("regress" in each.past.words.lower() for each in told)
-        more = 0.06 * (min(len(told), 4) - 2 + bool(odd) + came_back)
-        return Strength.REPEATED + more, f"It took {len(told)} fixes to get {{}} right. What rule was being missed?"
-    if forbids(fix.past) and scar.focus >= _SHARP and scar.edit.went and scar.file.function_at(scar.line):
-        return Strength.INVITING + 0.1 * bool(odd), odd or "What harm did the old way do in {}, and to whom?"
-    return Strength.INVITING if odd else Strength.ROUTINE, odd
+    if len(fixes) > 1:
+        came_back = any("regress" in message_text(fix.entry.message).lower() for fix in fixes)
+        bonus = 0.06 * (min(len(fixes), 4) - 2 + sum([bool(questions), came_back]))
+        return Strength.REPEATED + bonus, f"It took {len(fixes)} fixes to get {{}} right. What rule was being missed?"
+    replaced_a_way = messages.forbids_something(fixes[0].entry.message) and lines.edit.removed
+    if replaced_a_way and is_focused and lines.file.function_at(lines.line):
+        if questions:
+            return Strength.LOOKS_NEEDLESS + 0.1, questions[0]
+        return Strength.LOOKS_NEEDLESS, "What harm did the old way do in {}, and to whom?"
+    return (Strength.LOOKS_NEEDLESS, questions[0]) if questions else (Strength.ROUTINE, "")
 
 
-def _lead(
-    history: BranchHistory, story: Sequence[FixCommit], standing: FixCommit, scar: SurvivingLines
+def _candidate(
+    history: BranchHistory, group: Sequence[FixCommit], surviving: FixCommit, lines: SurvivingLines
 ) -> LessonCandidate:
-    """A security fix speaks for its story, even if it was rewritten since."""
-    fix, *others = told = _occasions(story, next((each for each in (standing, *story) if each.is_security), standing))
-    commits = tuple(each.past.commit for each in told)
-    said = fix.past.words + f" (Changelog: {fix.deed.notes.lstrip('*- ')})" * bool(fix.deed.notes)
-    words = " | ".join((shorten(said, 220 if others else 1000), *(each.gist for each in others[:5])))
-    what = f"{len(told)} related fixes" if others else "a security fix" if fix.is_security else "a fix"
-    strength, question = _case(told, scar)
-    identity, *aliases = (draft_id(SuggestionKind.FIXES, each.past.commit) for each in reversed(story))
+    """A security fix represents its group, even if it has been rewritten since."""
+    fixes = _distinct_fixes(group, next((fix for fix in (surviving, *group) if fix.is_security), surviving))
+    main, *others = fixes
+    commits, message = tuple(fix.entry.commit for fix in fixes), message_text(main.entry.message)
+    if main.edits.changelog:
+        message += f" (Changelog: {main.edits.changelog.lstrip('*- ')})"
+    quote = " | ".join((shorten(message, 220 if others else 1000), *(fix.summary for fix in others[:5])))
+    what = "a security fix" if main.is_security else "a fix"
+    if others:
+        what = f"{len(fixes)} related fixes{', one for security' if main.is_security else ''}"
+    strength, question = _strength_and_question(fixes, lines)
+    oldest_id, *aliases = (draft_id(SuggestionKind.FIXES, fix.entry.commit) for fix in reversed(group))
     draft = DraftLesson(
-        identity,
-        titled(scar.where, fix.gist),
+        id=oldest_id,
+        title=draft_title(lines.where, main.summary),
         # An incident makes every change to its file high, and a decision only a change to these lines.
-        Kind.INCIDENT if fix.is_security else Kind.DECISION,
-        DraftSource(
-            SuggestionKind.FIXES, what + ", one for security" * (fix.is_security and bool(others)), words, commits
-        ),
-        question=question.format(f"`{scar.where}`"),
+        kind=Kind.INCIDENT if main.is_security else Kind.DECISION,
+        source=DraftSource(SuggestionKind.FIXES, what, quote, commits),
+        question=question.format(f"`{lines.where}`"),
         aliases=tuple(aliases),
     )
-    weight = strength * scar.worth * history.relevance(fix.past)
-    if not fix.matter - topic_words(scar.where):  # "Fix #12" gives nobody anything to go on.
+    weight = strength * lines.weight * history.recency(main.entry)
+    if not main.topic - topic_words(lines.where):  # "Fix #12" gives nobody anything to go on.
         weight *= 0.6
-    return LessonCandidate(draft, weight, scar.place, commits, frozenset().union(*(each.matter for each in told[:6])))
+    return LessonCandidate(draft, weight, lines.place, commits, frozenset().union(*(fix.topic for fix in fixes[:6])))

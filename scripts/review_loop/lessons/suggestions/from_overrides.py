@@ -3,72 +3,63 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
-from review_loop.core.findings.finding import RecordedFinding, RulingKind
-from review_loop.core.findings.matching import jaccard, topic_words
+from review_loop.core.findings.finding import RecordedFinding
+from review_loop.core.findings.matching import is_same_complaint, topic_words
 from review_loop.core.findings.quotes import file_lines, find_quote
 from review_loop.core.git.snapshot import Commit
 from review_loop.core.globs import literal_pattern
 from review_loop.core.lessons.lesson import Kind
 from review_loop.core.text import shorten
 from review_loop.lessons.drafts.store import DraftLesson, DraftSource, SuggestionKind, draft_id
-from review_loop.lessons.suggestions.candidate import CodePlace, LessonCandidate, Strength, titled
+from review_loop.lessons.suggestions.candidate import CodePlace, LessonCandidate, Strength, draft_title
 
-_MOST = 1000
+_MAX_OVERRIDES = 1000
 
 
-def override_leads(
+def override_candidates(
     findings: Sequence[RecordedFinding], tree: Commit, lessons: Collection[str]
 ) -> Iterator[LessonCandidate]:
-    """`findings` are released ones (R11). `lessons` are the ids of those that exist."""
-    overridden = [each for each in findings if each.ruling and each.ruling.kind is RulingKind.OVERRIDDEN]
-    for group in _alike(overridden[-_MOST:]):
+    """`findings` must all be released (R11). `lessons` holds the ids of the lessons that exist."""
+    overridden = [each for each in findings if each.is_overridden]
+    for group in _group_by_complaint(overridden[-_MAX_OVERRIDES:]):
         # A finding that is carried into a later run of its change repeats its ruling, which is no second override.
         rulings = [ruling for _, ruling in dict.fromkeys((each.run.change_key, each.rulings[-1]) for each in group)]
         paths = [path for path in dict.fromkeys(each.finding.path for each in group) if path in tree.entries]
         if len(rulings) < 2 or not paths or any(ruling.lesson in lessons for ruling in rulings):
             continue
-        title = shorten(group[-1].finding.title, 100)
-        identity, *aliases = dict.fromkeys(
+        title, what = shorten(group[-1].finding.title, 100), f"a finding that was overridden {len(rulings)} times"
+        first_id, *aliases = dict.fromkeys(
             draft_id(SuggestionKind.OVERRIDE, each.finding.title.lower(), each.code) for each in group
         )
-        said = "; ".join(dict.fromkeys(f"{each.person}: {each.why}" for each in reversed(rulings) if each.why))
+        whys = "; ".join(dict.fromkeys(f"{each.person}: {each.why}" for each in reversed(rulings) if each.why))
         draft = DraftLesson(
-            identity,
-            titled("On purpose", title),
-            Kind.DECISION if len(paths) == 1 else Kind.CONVENTION,
-            DraftSource(
-                SuggestionKind.OVERRIDE, f"a finding that was overridden {len(rulings)} times", shorten(said, 1000)
-            ),
+            id=first_id,
+            title=draft_title("On purpose", title),
+            kind=Kind.DECISION if len(paths) == 1 else Kind.CONVENTION,
+            source=DraftSource(SuggestionKind.OVERRIDE, what, shorten(whys, 1000)),
             scope=tuple(map(literal_pattern, paths)),
             ask=tuple(dict.fromkeys(each.person for each in reversed(rulings))),
             question=f'Reviewers keep raising "{title}". What do they not know?',
             aliases=tuple(aliases[-8:]),
         )
-        # It has cost people time already, and will again.
+
         yield LessonCandidate(draft, Strength.OVERRIDDEN + 0.2 * min(len(rulings), 6), _place(tree, group))
 
 
-def _alike(findings: Sequence[RecordedFinding]) -> list[list[RecordedFinding]]:
-    """A model words a finding anew each time, so in one file a few words in common will do."""
+def _group_by_complaint(findings: Sequence[RecordedFinding]) -> list[list[RecordedFinding]]:
+    """Each finding is compared only with the groups that share its file or a word of its title."""
     groups: list[list[RecordedFinding]] = []
     by_word: dict[str, list[int]] = defaultdict(list)
     for each in findings:
         keys = {*topic_words(each.finding.title), each.finding.path}
         near = sorted({number for key in keys for number in by_word[key]})
-        number = next((number for number in near if _is_same(groups[number][0], each)), len(groups))
+        number = next((number for number in near if is_same_complaint(groups[number][0], each)), len(groups))
         if number == len(groups):
             groups.append([])
             for key in keys:
                 by_word[key].append(number)
         groups[number].append(each)
     return groups
-
-
-def _is_same(first: RecordedFinding, second: RecordedFinding) -> bool:
-    common = jaccard(topic_words(first.finding.title), topic_words(second.finding.title))
-    if first.code.split() == second.code.split():
-        return common > 0 or first.finding.title == second.finding.title
-    return common >= (0.5 if first.finding.path == second.finding.path else 0.8)
 
 
 def _place(tree: Commit, group: Sequence[RecordedFinding]) -> CodePlace | None:

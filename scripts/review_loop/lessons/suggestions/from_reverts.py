@@ -1,4 +1,4 @@
-"""Suggestions from changes that were taken back, in whatever words, and stayed out."""
+"""Suggestions from changes that were reverted, whatever the message calls it, and that stayed out."""
 
 import re
 from collections import Counter
@@ -6,22 +6,24 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from review_loop.core.findings.matching import containment
-from review_loop.core.git.messages import revert_of
+from review_loop.core.git import messages
+from review_loop.core.git.log import LogEntry
+from review_loop.core.git.messages import FixGrade, message_text, revert_of, summary_of, without_tags
 from review_loop.core.lessons.lesson import Kind
 from review_loop.core.text import shorten
 from review_loop.lessons.drafts.store import DraftLesson, DraftSource, SuggestionKind, draft_id
-from review_loop.lessons.suggestions.candidate import LessonCandidate, Strength, as_code, titled
+from review_loop.lessons.editing.workspace import one_line
+from review_loop.lessons.suggestions.candidate import LessonCandidate, Strength, draft_title, topic_of
 from review_loop.lessons.suggestions.code import ProductCode
-from review_loop.lessons.suggestions.history import BranchCommit, BranchHistory, CommitEdits, EditedFile
-from review_loop.lessons.suggestions.messages import bare, forbids, gist, is_upkeep, matter_of, mends, tickets_of
+from review_loop.lessons.suggestions.history import BranchHistory, CommitEdits, EditedFile, tickets_of
 from review_loop.lessons.suggestions.surviving_lines import SurvivingLines, surviving_lines_of
 from review_loop.router.history.commits import DAY, YEAR
 
-_MOST = 300
+_MAX_REVERTS = 300
 _SOON = 60 * DAY
 _FEW = 10  # Lines.
-_TELLING = 25  # Bytes of skeleton.
-_SLIP = re.compile(
+_DISTINCT_ROWS = 25  # Bytes.
+_MISTAKE = re.compile(
     r"(?i)\b(?:inadvertent|accident|by mistake|mistaken|mis-?(?:commit|appl|merg)|incorrectly merged|wrong branch"
     r"|premature|too (?:soon|early)|not (?:yet )?ready|(?:didn'?t|did not) mean|not (?:meant|intended) (?:to|for)"
     r"|(?:another|different|better) approach|not sure)"
@@ -32,135 +34,146 @@ _CHORE = re.compile(
     r"|\b(?:up(?:grade|date)\w*|version|release)\b.*\d\.\d|\W\d+\.\d+\.\w+\W*$"
 )
 _HARM = re.compile(r"(?i)\b(?:regress|break|broke|caus|fail|race|deadlock|leak|secur|cve-|incompat|performance|slow)")
-_BY_TICKET = re.compile(r"(?im)(?:^|\b(?:and|this) )reverts? (?:pr )?#\d")
+_REVERTS_BY_NUMBER = re.compile(r"(?im)(?:^|\b(?:and|this) )reverts? (?:pr )?#\d")
 # "Restore" alone is as often what the code does when it runs.
 _PUTS_BACK = re.compile(
     r"(?i)(?:re-?add|reinstate|(?:add|bring|put)\w* back)|restore.*\b(?:regress|support|behaviou?r|removed|lost)"
 )
 
 
-class Undoing(NamedTuple):
-    past: BranchCommit
-    deed: CommitEdits
-    original: BranchCommit | None
-    tried: str  # The subject of what it took back, if that is known.
+class RevertCommit(NamedTuple):
+    entry: LogEntry
+    edits: CommitEdits
+    original: LogEntry | None
+    reverted_subject: str  # Empty if it is not known.
 
 
-def revert_leads(history: BranchHistory, code: ProductCode) -> Iterator[LessonCandidate]:
-    said = [past for past in history.commits if _says_so(past)]
-    silent = dict(_line_for_line(history.recent))
-    deeds = history.deeds(said[:_MOST]) | {past: history.recent[past] for past in silent}
-    for past, deed in deeds.items():
-        original, revert = _named(history, past) or silent.get(past), revert_of(past.message)
-        tried = original.subject if original else (revert and revert.subject) or ""
-        is_idle = _CHORE.search(past.subject) or _SLIP.search(past.words) or (revert and _CHORE.search(tried))
-        if is_idle or (original and revert_of(original.message)) or _is_back(code, deed.edits):
+def revert_candidates(history: BranchHistory, code: ProductCode) -> Iterator[LessonCandidate]:
+    announced = [entry for entry in history.commits if _says_it_undoes(entry)]
+    unannounced = dict(_unannounced_reverts(history.recent_edits))
+    commits = history.edits_of(announced[:_MAX_REVERTS]) | {each: history.recent_edits[each] for each in unannounced}
+    for entry, edits in commits.items():
+        original, target = _reverted_commit(history, entry) or unannounced.get(entry), revert_of(entry.message)
+        subject = original.subject.removeprefix("- ") if original else (target and target.subject) or ""
+        is_chore = _CHORE.search(entry.subject) or (target and _CHORE.search(subject))
+        is_mistake = _MISTAKE.search(message_text(entry.message))
+        if is_chore or is_mistake or (original and revert_of(original.message)) or _landed_again(code, edits.files):
             continue
-        undoing = Undoing(past, deed, original, tried)
-        again = _second_try(history, undoing)
-        if again:
-            scar = _done_otherwise(history, code, undoing, again)
+        revert = RevertCommit(entry, edits, original, subject)
+        if again := _second_try(history, revert):
+            lines = _lines_of_second_try(history, code, revert, again)
         else:
-            scar = surviving_lines_of(history, code, past, deed, is_revert=_is_revert(past))
-        if scar:
-            yield _lead(history, undoing, scar, again)
+            lines = surviving_lines_of(history, code, entry, edits, is_revert=_is_revert(entry))
+        if lines:
+            yield _candidate(history, revert, lines, again)
 
 
-def _is_revert(past: BranchCommit) -> bool:
+def _is_revert(entry: LogEntry) -> bool:
     # A squashed branch lists its own reverts, of what never reached the protected one.
-    is_said = revert_of(past.message) or _BY_TICKET.search(past.message[:1000])
-    return bool(is_said and (revert_of(past.subject) or "\n* " not in past.message))
+    is_said = revert_of(entry.message) or _REVERTS_BY_NUMBER.search(entry.message[:1000])
+    return bool(is_said and (revert_of(entry.subject) or "\n* " not in entry.message))
 
 
-def _says_so(past: BranchCommit) -> bool:
-    return _is_revert(past) or bool(_PUTS_BACK.match(bare(past.words)) and not is_upkeep(past))
+def _says_it_undoes(entry: LogEntry) -> bool:
+    puts_back = _PUTS_BACK.match(without_tags(message_text(entry.message)))
+    return _is_revert(entry) or bool(puts_back and not messages.is_upkeep(entry.message))
 
 
-def _line_for_line(deeds: dict[BranchCommit, CommitEdits]) -> Iterator[tuple[BranchCommit, BranchCommit]]:
-    """Each fix whose edit of a file mostly puts back what one commit took out in the year before, with that commit."""
-    took: dict[tuple[str, bytes], BranchCommit] = {}
-    for past, deed in reversed(deeds.items()):
-        for edit in deed.edits:
-            back = Counter[BranchCommit]()
-            for row in edit.came:
-                if earlier := took.get((edit.patch.path, row)):
-                    back[earlier] += len(row)
-            for earlier, size in back.most_common(1):
-                is_most = size >= max(_TELLING, 0.7 * sum(map(len, edit.came)))
-                if is_most and 2 * DAY < past.time - earlier.time < YEAR and mends(past, deed.notes):
-                    yield past, earlier
-        took |= {(edit.patch.path, row): past for edit in deed.edits for row in edit.went}
+def _unannounced_reverts(commits: dict[LogEntry, CommitEdits]) -> Iterator[tuple[LogEntry, LogEntry]]:
+    """Yield each fix that mostly restores lines removed in the year before, with the commit that removed them."""
+    removed_by: dict[tuple[str, bytes], LogEntry] = {}
+    for entry, edits in reversed(commits.items()):
+        for edit in edits.files:
+            restored = Counter[LogEntry]()
+            for row in edit.added:
+                if earlier := removed_by.get((edit.patch.path, row)):
+                    restored[earlier] += len(row)
+            for earlier, size in restored.most_common(1):
+                is_most = size >= max(_DISTINCT_ROWS, 0.7 * sum(map(len, edit.added)))
+                is_in_time = 2 * DAY < entry.time - earlier.time < YEAR
+                if is_most and is_in_time and messages.fix_grade(entry.message, edits.changelog) >= FixGrade.LIKELY:
+                    yield entry, earlier
+        removed_by |= {(edit.patch.path, row): entry for edit in edits.files for row in edit.removed}
 
 
-def _named(history: BranchHistory, past: BranchCommit) -> BranchCommit | None:
-    if not (revert := revert_of(past.message)):
+def _reverted_commit(history: BranchHistory, entry: LogEntry) -> LogEntry | None:
+    if not (revert := revert_of(entry.message)):
         return None
     named = (each for each in history.commits if each.commit.startswith(revert.commits))
-    quoted = (x for x in history.commits if x.time <= past.time and x.message.startswith(revert.subject or "\0"))
+    quoted = (x for x in history.commits if x.time <= entry.time and x.message.startswith(revert.subject or "\0"))
     return next(named, None) or next(quoted, None)
 
 
-def _second_try(history: BranchHistory, undoing: Undoing) -> BranchCommit | None:
-    """As the messages tell it: in the same words at any time, or soon in other words. `_is_back` asks the code."""
-    past, subject = undoing.past, re.sub(r"\s*\(#\d+\)", "", undoing.tried)
-    matter, tickets = matter_of(bare(subject)), tickets_of(undoing.original) if undoing.original else set()
-    for later in reversed(history.commits[: history.commits.index(past)]):
-        if f"reverts commit {past.commit}" in later.message:
+def _second_try(history: BranchHistory, revert: RevertCommit) -> LogEntry | None:
+    """A later commit whose message shows the same change: in the same words at any time, or soon in other words."""
+    entry, subject = revert.entry, re.sub(r"\s*\(#\d+\)", "", revert.reverted_subject)
+    topic, tickets = topic_of(without_tags(subject)), tickets_of(revert.original) if revert.original else set()
+    for later in reversed(history.commits[: history.commits.index(entry)]):
+        if f"reverts commit {entry.commit}" in later.message:
             return later
         if subject and later.message.startswith((subject, f'Reapply "{subject}')):
             return later
-        if later.time - past.time < _SOON and not revert_of(later.message):
-            words = matter_of(gist(later))
-            if tickets & tickets_of(later) or (len(matter & words) > 1 and containment(matter, words) > 0.6):
+        if later.time - entry.time < _SOON and not revert_of(later.message):
+            words = topic_of(summary_of(later.message))
+            if tickets & tickets_of(later) or (len(topic & words) > 1 and containment(topic, words) > 0.6):
                 return later
     return None
 
 
-def _done_otherwise(
-    history: BranchHistory, code: ProductCode, undoing: Undoing, again: BranchCommit
+def _lines_of_second_try(
+    history: BranchHistory, code: ProductCode, revert: RevertCommit, again: LogEntry
 ) -> SurvivingLines | None:
     """If the second try rewrote the same few lines in another way, the first way is still a trap there."""
-    deed = history.deeds([again]).get(again)
-    restored = set(undoing.deed.came)
-    if not deed or 2 * len(restored.intersection(deed.went)) <= len(restored) or len(deed.came) > _FEW:
+    edits = history.edits_of([again]).get(again)
+    restored = set(revert.edits.added)
+    if not edits or 2 * len(restored.intersection(edits.removed)) <= len(restored) or len(edits.added) > _FEW:
         return None
-    return surviving_lines_of(history, code, again, deed)
+    return surviving_lines_of(history, code, again, edits)
 
 
-def _is_back(code: ProductCode, edits: Sequence[EditedFile]) -> bool:
-    taken = back = 0
+def _landed_again(code: ProductCode, edits: Sequence[EditedFile]) -> bool:
+    """Whether much of the code that was reverted is in today's files."""
+    total = restored = 0
     for edit in edits:
         # A part of a line that it restored was never gone.
-        gone = [row for row in edit.went if not any(row in each for each in edit.came)]
-        if file := code.heir(edit.patch.path, [*edit.came, *gone]):
-            back += sum(row in file.skeleton for row in gone)
-        taken += len(gone)
-    return back > 0.4 * taken
+        gone = [row for row in edit.removed if not any(row in each for each in edit.added)]
+        if file := code.file_now_holding(edit.patch.path, [*edit.added, *gone]):
+            restored += sum(row in file.skeleton for row in gone)
+        total += len(gone)
+    return restored > 0.4 * total
 
 
-def _lead(
-    history: BranchHistory, undoing: Undoing, scar: SurvivingLines, again: BranchCommit | None
+def _candidate(
+    history: BranchHistory, revert: RevertCommit, lines: SurvivingLines, again: LogEntry | None
 ) -> LessonCandidate:
-    past, deed, original, tried = undoing
-    is_revert = _is_revert(past)
-    what = bare(tried) if revert_of(past.subject) and not tried.startswith("Merge ") else ""
-    commits = tuple(each.commit for each in (past, original, again) if each)
-    if not is_revert and not (original and deed.went):
-        text, question = "code that was removed and put back", f"What broke while `{scar.where}` was without this code?"
+    entry, where, is_revert = revert.entry, f"`{lines.where}`", _is_revert(revert.entry)
+    is_subject_useful = revert_of(entry.subject) and not revert.reverted_subject.startswith("Merge ")
+    tried = without_tags(revert.reverted_subject) if is_subject_useful else ""
+    message, summary = message_text(entry.message), summary_of(entry.message)
+    question = f"A change to {where} was taken back. What did it break, and would it still?"
+    if is_revert:
+        what = "a revert, and a second try" if again else "a revert"
+    elif revert.original and revert.edits.removed:
+        what = "a change that was undone"
     else:
-        text = "a revert" + ", and a second try" * bool(again) if is_revert else "a change that was undone"
-        question = f"A change to `{scar.where}` was taken back. What did it break, and would it still?"
-    if scar.is_gap and (line := as_code(scar.was)):
-        question = f"Why must {line} stay out of `{scar.where}`?"
-    draft = DraftLesson(
-        draft_id(SuggestionKind.REVERT, past.commit),
-        titled(scar.where, f"tried and taken back: {what}" if what else gist(past)),
-        Kind.DECISION,
-        DraftSource(SuggestionKind.REVERT, text, shorten(past.words, 1000), commits),
-        question=question,
-    )
-    matter = matter_of(what or gist(past))
-    strength = Strength.REVERT if is_revert else Strength.RESTORED * min(1, scar.focus) ** 0.5
-    strength += 0.2 * bool(what) + 0.15 * bool(_HARM.search(past.words, 0, 300) or forbids(past))
-    weight = strength * scar.worth * history.relevance(past) * (1 if matter else 0.5)
-    return LessonCandidate(draft, weight, scar.place, commits, matter)
+        what, question = "code that was removed and put back", f"What broke while {where} was without this code?"
+    if lines.is_removal and (line := _quoted_code(lines.old_line)):
+        question = f"Why must {line} stay out of {where}?"
+    commits = tuple(each.commit for each in (entry, revert.original, again) if each)
+    title = draft_title(lines.where, f"tried and taken back: {tried}" if tried else summary)
+    source = DraftSource(SuggestionKind.REVERT, what, shorten(message, 1000), commits)
+    draft = DraftLesson(draft_id(SuggestionKind.REVERT, entry.commit), title, Kind.DECISION, source, question=question)
+    topic = topic_of(tried or summary)
+    names_harm = _HARM.search(message, 0, 300) or messages.forbids_something(entry.message)
+    strength = Strength.REVERT if is_revert else Strength.RESTORED * min(1, lines.focus) ** 0.5
+    strength += (0.2 if tried else 0) + (0.15 if names_harm else 0)
+    weight = strength * lines.weight * history.recency(entry) * (1 if topic else 0.5)
+    return LessonCandidate(draft, weight, lines.place, commits, topic)
+
+
+def _quoted_code(line: str) -> str:
+    """The line in backticks, or nothing if it is too long for a question."""
+    code = one_line(line).rstrip(" {:;,(")
+    if code.count("(") > code.count(")"):
+        code += ", ...)"
+    return f"`{code}`" if len(code) <= 70 else ""

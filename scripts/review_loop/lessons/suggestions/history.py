@@ -1,134 +1,105 @@
-"""The commits of the protected branch, and what some of them did to the code."""
+"""The commits of the protected branch, and what the small ones did to the product's code."""
 
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from review_loop.core.git.log import subject_of
+from review_loop.core.git.log import LogEntry, log
 from review_loop.core.git.patches import CommitFilePatch, patch_reader
 from review_loop.core.git.repository import Repository
-from review_loop.lessons.suggestions.code import LARGEST_FILE, is_product, rows_of
+from review_loop.core.languages.roles import TEST_FILE_GLOBS
+from review_loop.lessons.editing.workspace import one_line
+from review_loop.lessons.suggestions.code import MAX_CODE_BYTES, is_product, rows_of
 from review_loop.router.history.commits import YEAR
 
-MOST_COMMITS = 20_000
-_MOST_COMPARED = 4000  # Commits.
-_MOST_FILES = 5  # Of code, in one commit. A wider one is about no one place.
-_MOST_LINES = 200  # More is a rewrite.
+MAX_COMMITS = 20_000
+_MAX_DIFFED_COMMITS = 4000
+_MAX_FILES = 5  # Of code, in one commit. A wider commit is not about one place.
+_MAX_LINES = 200  # More is a rewrite.
+_MAX_CHANGELOG_LINES = 10  # More is a release, not one entry.
 _HALF_LIFE = 8 * YEAR
-_NAMES_ONLY = "**/test/**", "**/tests/**", "**/doc/**", "**/docs/**", "*_test.go", "*.json", "*.lock"
+_NOT_DIFFED = (*TEST_FILE_GLOBS, "**/doc/**", "**/docs/**", "*.json", "*.lock")
 _CHANGELOG = re.compile(r"(?i)(?:^|/)(?:change(?:s|log)|history|news)(?:\.(?:md|rst|txt))?$")
-_ONE_ENTRY = 10  # Lines.
-_TRAILER = re.compile(r"(?im)^(?:[\w-]+-(?:by|id)|reviewers?|author|git-svn-id|pull-request(?:-sha)?):.*$")
-
-
-class GitIdentity(NamedTuple):
-    name: str
-    email: str
-
-
-class BranchCommit(NamedTuple):
-    commit: str
-    time: int
-    author: GitIdentity
-    committer: GitIdentity
-    message: str
-
-    @property
-    def subject(self) -> str:
-        return subject_of(self.message).removeprefix("- ")
-
-    @property
-    def words(self) -> str:
-        """Without trailers, or the list of commits that a squash leaves."""
-        text = self.message[:4000]
-        text = text.partition("\n* ")[0] if text.count("\n* ") > 2 else text
-        subject, _, body = _TRAILER.sub("", text).strip().partition("\n\n")
-        return " ".join((f"{subject.rstrip('. ')}. {body}" if body else subject).split())
+_TICKET = re.compile(r"#\d{2,}\b|\b(?!UTF|SHA|ISO|RFC|PEP)[A-Z]{2,}-\d{2,}(?:-\d+)?\b")
 
 
 class EditedFile(NamedTuple):
-    """What a commit did to one file. Lines are keyed by their skeletons, and any that only moved are left out."""
+    """What a commit did to one file. Lines are keyed by their rows, and any that only moved are left out."""
 
     patch: CommitFilePatch
-    came: dict[bytes, str]
-    went: dict[bytes, str]
+    added: dict[bytes, str]
+    removed: dict[bytes, str]
 
 
 class CommitEdits(NamedTuple):
-    edits: list[EditedFile]
-    notes: str  # What it added to the changelog.
+    files: list[EditedFile]
+    changelog: str  # The text that the commit added to the changelog.
 
     @property
-    def came(self) -> list[bytes]:
-        return [row for edit in self.edits for row in edit.came]
+    def added(self) -> list[bytes]:
+        return [row for file in self.files for row in file.added]
 
     @property
-    def went(self) -> list[bytes]:
-        return [row for edit in self.edits for row in edit.went]
+    def removed(self) -> list[bytes]:
+        return [row for file in self.files for row in file.removed]
 
 
 class BranchHistory:
     def __init__(self, repository: Repository, tip: str) -> None:
         self._repository = repository
-        records = repository.records(
-            "-c", f"mailmap.blob={tip}:.mailmap", "log", "-z", "--no-merges", f"-{MOST_COMMITS}", "--encoding=UTF-8",
-            "--format=%H%n%ct%n%aN%n%aE%n%cN%n%cE%n%B", tip, "--",
-        )  # fmt: skip
-        self.commits = [  # The newest first.
-            BranchCommit(commit, int(time or 0), GitIdentity(*people[:2]), GitIdentity(*people[2:]), message)
-            for commit, time, *people, message in (record.split("\n", 6) for record in records)
-        ]
-        self.by_id = {each.commit: each for each in self.commits}
+        self.commits = log(repository, "--no-merges", f"-{MAX_COMMITS}", tip, mailmap_from=tip)  # The newest first.
+        self.by_id = {entry.commit: entry for entry in self.commits}
         self.now = self.commits[0].time if self.commits else 0  # Not the clock, so that one commit has one answer.
-        self.has_gaps = False
-        self._deeds: dict[str, CommitEdits | None] = {}
+        self.has_gaps = False  # Whether the clone lacked content that a diff needed.
+        self._edits: dict[str, CommitEdits | None] = {}
 
-    def relevance(self, past: BranchCommit) -> float:
-        """About 1. What an old commit guarded against may be gone from the world."""
-        return float(0.6 + 0.45 * 0.5 ** (max(0, self.now - past.time) / _HALF_LIFE))
+    def recency(self, entry: LogEntry) -> float:
+        """A factor near 1 that falls with age, since what an old commit guarded against may no longer exist."""
+        return float(0.6 + 0.45 * 0.5 ** (max(0, self.now - entry.time) / _HALF_LIFE))
 
     @cached_property
-    def recent(self) -> dict[BranchCommit, CommitEdits]:
-        return self.deeds(self.commits[:_MOST_COMPARED])
+    def recent_edits(self) -> dict[LogEntry, CommitEdits]:
+        return self.edits_of(self.commits[:_MAX_DIFFED_COMMITS])
 
-    def deeds(self, commits: Sequence[BranchCommit]) -> dict[BranchCommit, CommitEdits]:
-        """Of those that edit a little of the product's code, the newest first."""
-        wanted = dict.fromkeys(each.commit for each in commits)
-        if unread := [commit for commit in wanted if commit not in self._deeds]:
-            self._deeds |= self._read(unread)
-        return {each: deed for each in self.commits if each.commit in wanted and (deed := self._deeds[each.commit])}
+    def edits_of(self, entries: Sequence[LogEntry]) -> dict[LogEntry, CommitEdits]:
+        """The edits of those commits that change a little of the product's code, the newest first."""
+        wanted = dict.fromkeys(entry.commit for entry in entries)
+        if unread := [commit for commit in wanted if commit not in self._edits]:
+            self._edits |= self._read(unread)
+        return {each: edits for each in self.commits if each.commit in wanted and (edits := self._edits[each.commit])}
 
     def _read(self, commits: Sequence[str]) -> dict[str, CommitEdits | None]:
         found: dict[str, CommitEdits | None] = dict.fromkeys(commits)
         is_code = cache(is_product)
-        with patch_reader(self._repository, _NAMES_ONLY, LARGEST_FILE) as reader:
+        with patch_reader(self._repository, _NOT_DIFFED, MAX_CODE_BYTES) as reader:
             for patch in reader.read(commits):
                 self.has_gaps |= not patch.is_whole
                 files = [file for file in patch.files if is_code(file.path)]
-                is_small = (
-                    len(files) <= _MOST_FILES and sum(len(x.added) + len(x.removed) for x in files) <= _MOST_LINES
-                )
-                if is_small and (edits := list(_edits(files))):
-                    found[patch.commit] = CommitEdits(edits, _notes(patch.files))
+                lines = sum(len(file.added) + len(file.removed) for file in files)
+                if len(files) <= _MAX_FILES and lines <= _MAX_LINES and (edited := list(_edited_files(files))):
+                    found[patch.commit] = CommitEdits(edited, _changelog_entry(patch.files))
         return found
 
-    def version(self, blob: str) -> bytes:
-        """It is empty if this clone lacks it."""
-        (stored,) = self._repository.objects([blob], LARGEST_FILE)
+    def read_blob(self, blob: str) -> bytes:
+        """Empty if this clone lacks it."""
+        (stored,) = self._repository.objects([blob], MAX_CODE_BYTES)
         return (stored and stored.data) or b""
 
 
-def _notes(files: Sequence[CommitFilePatch]) -> str:
+def tickets_of(entry: LogEntry) -> set[str]:
+    return set(_TICKET.findall(entry.message[:4000]))
+
+
+def _changelog_entry(files: Sequence[CommitFilePatch]) -> str:
     lines = [line for file in files if _CHANGELOG.search(file.path) for line in file.added]
-    words = b" ".join(lines).decode(errors="replace").split()
-    return " ".join(words) if len(lines) <= _ONE_ENTRY else ""
+    return one_line(b" ".join(lines).decode(errors="replace")) if len(lines) <= _MAX_CHANGELOG_LINES else ""
 
 
-def _edits(files: Sequence[CommitFilePatch]) -> Iterator[EditedFile]:
-    sides = [(file, rows_of(file.added), rows_of(file.removed)) for file in files]
-    moved = {row for _, added, _ in sides for row in added} & {row for _, _, removed in sides for row in removed}
-    for file, added, removed in sides:
-        came, went = ({row: line for row, line in side.items() if row not in moved} for side in (added, removed))
-        if file.status in "MR" and b"".join(came) != b"".join(went):  # Joined, to see through a new wrapping.
-            yield EditedFile(file, came, went)
+def _edited_files(patches: Sequence[CommitFilePatch]) -> Iterator[EditedFile]:
+    files = [EditedFile(patch, rows_of(patch.added), rows_of(patch.removed)) for patch in patches]
+    moved = {row for file in files for row in file.added} & {row for file in files for row in file.removed}
+    for file in files:
+        added, removed = ({row: side[row] for row in side if row not in moved} for side in (file.added, file.removed))
+        if file.patch.status in "MR" and b"".join(added) != b"".join(removed):  # Joined, to ignore rewrapping.
+            yield EditedFile(file.patch, added, removed)

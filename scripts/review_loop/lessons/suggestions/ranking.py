@@ -1,99 +1,97 @@
-"""From leads to a short list: one for each matter, the weightiest first, and not all of one kind."""
+"""From candidates to a short list: one for each place, the strongest first, and not all of one kind."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+
+from msgspec.structs import replace
 
 from review_loop.core.findings.matching import containment
 from review_loop.core.text import shorten
 from review_loop.lessons.drafts.store import SuggestionKind
 from review_loop.lessons.suggestions.candidate import CodePlace, LessonCandidate
 from review_loop.lessons.suggestions.code import ProductCode
-from review_loop.lessons.suggestions.from_comments import gives_reason
+from review_loop.lessons.suggestions.comments import gives_reason
 
 _NEAR = 3  # Lines.
 _SHORT_FUNCTION = 15
-# What is left of a weight, for each one chosen before that shares this with it.
-_SAME_SOURCE, _SAME_FUNCTION, _SAME_MATTER = 0.94, 0.7, 0.55
-_AGREED = 1.2  # Times the weight of a comment.
+# A candidate's weight is multiplied by one of these for each candidate already chosen that it resembles.
+_SAME_SOURCE, _SAME_FUNCTION, _SAME_TOPIC = 0.94, 0.7, 0.55
+_SUPPORTED = 1.2  # The factor for a comment that a fix supports.
 
 
-def is_one_place(code: ProductCode, first: CodePlace | None, second: CodePlace | None) -> bool:
+def is_same_place(code: ProductCode, first: CodePlace | None, second: CodePlace | None) -> bool:
     if not first or not second or first.path != second.path:
         return False
     function = _shared_function(code, first, second)
-    if (
-        function
-        and first.gap_to(second) <= 2 * _SHORT_FUNCTION
-        and len(code.files[first.path].code_of(function)) <= _SHORT_FUNCTION
-    ):
-        return True
-    return first.gap_to(second) <= (_NEAR if function else 0)
+    if not function:
+        return first.gap_to(second) == 0
+    is_short = len(code.files[first.path].code_of(function)) <= _SHORT_FUNCTION
+    return first.gap_to(second) <= (2 * _SHORT_FUNCTION if is_short else _NEAR)
 
 
 def _shared_function(code: ProductCode, first: CodePlace, second: CodePlace) -> str:
-    """Of two places in one file."""
+    """The name of the function that holds both places, which are in one file, or ""."""
     file = code.files.get(first.path)
     return ours if file and (ours := file.function_at(first.end)) == file.function_at(second.end) else ""
 
 
-def borne_out(comments: Iterable[LessonCandidate], fixes: Sequence[LessonCandidate]) -> Iterator[LessonCandidate]:
-    """A warning weighs more if a fix of the same matter stands at it, unless it has told all already."""
-    for lead in comments:
-        near = (fix for fix in fixes if fix.place and lead.place and lead.place.gap_to(fix.place) <= _NEAR)
-        if fix := next((fix for fix in near if _is_alike(fix, lead, 2, 0.3)), None):
-            ours, theirs = lead.draft.source, fix.draft.source
+def support_with_fixes(
+    comments: Iterable[LessonCandidate], fixes: Sequence[LessonCandidate]
+) -> Iterator[LessonCandidate]:
+    """Join each comment to a nearby fix on the same topic. That raises its weight, unless it gives a reason."""
+    for candidate in comments:
+        near = (fix for fix in fixes if fix.place and candidate.place and candidate.place.gap_to(fix.place) <= _NEAR)
+        if fix := next((fix for fix in near if _shares_topic(fix, candidate, 2, 0.3)), None):
+            ours, theirs = candidate.draft.source, fix.draft.source
             quote = f"{shorten(ours.quote, 500)} | {shorten(theirs.quote, 500)}"
-            source = ours._replace(text=f"{ours.text}, and {theirs.text}", quote=quote, commits=fix.commits)
-            draft = lead.draft._replace(source=source)
-            weight = lead.weight * (1 if gives_reason(ours.quote) else _AGREED)
-            yield lead._replace(draft=draft, weight=weight, commits=fix.commits)
+            source = replace(ours, text=f"{ours.text}, and {theirs.text}", quote=quote, commits=fix.commits)
+            draft = replace(candidate.draft, source=source)
+            weight = candidate.weight * (1 if gives_reason(ours.quote) else _SUPPORTED)
+            yield candidate._replace(draft=draft, weight=weight, commits=fix.commits)
         else:
-            yield lead
+            yield candidate
 
 
-def merged(code: ProductCode, leads: Iterable[LessonCandidate]) -> list[LessonCandidate]:
-    """The weightiest at a place speaks for it, and answers to the ids of the others."""
+def merge_by_place(code: ProductCode, candidates: Iterable[LessonCandidate]) -> list[LessonCandidate]:
+    """Keep the strongest candidate at each place, with the ids of the others as its aliases."""
     by_path: dict[str, list[LessonCandidate]] = defaultdict(list)
-    for lead in sorted(leads, key=_order):
-        kept = by_path[lead.place.path if lead.place else ""]
-        twins = (
-            at for at, x in enumerate(kept) if _is_alike(x, lead, 4, 0.7) or is_one_place(code, x.place, lead.place)
-        )
-        if (at := next(twins, None)) is None:
-            kept.append(lead)
+    for candidate in sorted(candidates, key=_order):
+        kept = by_path[candidate.place.path if candidate.place else ""]
+        for at, stronger in enumerate(kept):
+            if _shares_topic(stronger, candidate, 4, 0.7) or is_same_place(code, stronger.place, candidate.place):
+                # Its commits are not taken, since they may have another cause.
+                aliases = (*stronger.draft.aliases, *candidate.draft.ids)
+                kept[at] = stronger._replace(draft=replace(stronger.draft, aliases=aliases))
+                break
         else:
-            # Only its ids are taken. Its commits may have another cause, and would blur the story.
-            draft = kept[at].draft
-            kept[at] = kept[at]._replace(draft=draft._replace(aliases=(*draft.aliases, *lead.draft.ids)))
-    return [lead for kept in by_path.values() for lead in kept]
+            kept.append(candidate)
+    return [candidate for kept in by_path.values() for candidate in kept]
 
 
-def _is_alike(first: LessonCandidate, second: LessonCandidate, words: int, share: float) -> bool:
-    return len(first.matter & second.matter) >= words and containment(first.matter, second.matter) >= share
+def _shares_topic(first: LessonCandidate, second: LessonCandidate, words: int, share: float) -> bool:
+    return len(first.topic & second.topic) >= words and containment(first.topic, second.topic) >= share
 
 
-def _order(lead: LessonCandidate) -> tuple[bool, float, str]:
-    # An override speaks for its place, so that the draft is known to tell of findings (R11).
-    return lead.draft.source.kind != SuggestionKind.OVERRIDE, -lead.weight, lead.draft.id
+def _order(candidate: LessonCandidate) -> tuple[bool, float, str]:
+    # An override must win its place, so that the draft is known to reveal findings (R11).
+    return candidate.draft.source.kind != SuggestionKind.OVERRIDE, -candidate.weight, candidate.draft.id
 
 
-def best(code: ProductCode, leads: Sequence[LessonCandidate], limit: int) -> list[LessonCandidate]:
-    waiting, chosen = sorted(leads, key=_order), list[LessonCandidate]()
-    worth = [lead.weight for lead in waiting]
-    while waiting and len(chosen) < limit:
-        at = worth.index(max(worth))
-        chosen.append(waiting.pop(at))
-        del worth[at]
-        worth = [each * _left(code, chosen[-1], lead) for each, lead in zip(worth, waiting, strict=True)]
+def choose_best(code: ProductCode, candidates: Sequence[LessonCandidate], limit: int) -> list[LessonCandidate]:
+    weights, chosen = {each: each.weight for each in sorted(candidates, key=_order)}, list[LessonCandidate]()
+    while weights and len(chosen) < limit:
+        best = max(weights, key=weights.__getitem__)
+        chosen.append(best)
+        weights = {each: weights[each] * _repetition_factor(code, best, each) for each in weights if each is not best}
     return chosen
 
 
-def _left(code: ProductCode, chosen: LessonCandidate, lead: LessonCandidate) -> float:
-    if not chosen.place or not lead.place:
+def _repetition_factor(code: ProductCode, chosen: LessonCandidate, candidate: LessonCandidate) -> float:
+    if not chosen.place or not candidate.place:
         return 1
-    is_one_file = chosen.place.path == lead.place.path
-    if _is_alike(chosen, lead, 2 if is_one_file else 3, 0.3) or set(chosen.commits) & set(lead.commits):
-        return _SAME_MATTER
-    if is_one_file and _shared_function(code, chosen.place, lead.place):
+    is_one_file = chosen.place.path == candidate.place.path
+    if _shares_topic(chosen, candidate, 2 if is_one_file else 3, 0.3) or set(chosen.commits) & set(candidate.commits):
+        return _SAME_TOPIC
+    if is_one_file and _shared_function(code, chosen.place, candidate.place):
         return _SAME_FUNCTION
-    return _SAME_SOURCE if chosen.draft.source.kind == lead.draft.source.kind != SuggestionKind.OVERRIDE else 1
+    return _SAME_SOURCE if chosen.draft.source.kind == candidate.draft.source.kind != SuggestionKind.OVERRIDE else 1

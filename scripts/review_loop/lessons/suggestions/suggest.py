@@ -1,122 +1,129 @@
-"""`lessons suggest`."""
+"""Gathering candidates from every source, leaving out those already settled, and saving the best as drafts."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Annotated
+
+from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from review_loop.core.findings.store import WITHHELD_REASON, released_findings, team_findings
-from review_loop.core.git.refs import NamedCommit
 from review_loop.core.ledger.database import open_ledger
 from review_loop.core.lessons.evidence.tracker import EvidenceState, EvidenceTracker
-from review_loop.core.lessons.lesson import Lesson, Pin, State
+from review_loop.core.lessons.lesson import Lesson, State
+from review_loop.core.output.document import Document, doc
 from review_loop.core.policy.policy import Policy
 from review_loop.core.text import count, list_first
-from review_loop.lessons.drafts.confirm import known_lessons
-from review_loop.lessons.drafts.dismissals import dismissed_ids
-from review_loop.lessons.drafts.store import (
-    DraftLesson,
-    SuggestionKind,
-    confirmed_ids,
-    delete_drafts,
-    list_drafts,
-    save_drafts,
-)
+from review_loop.lessons.drafts import store
+from review_loop.lessons.drafts.report import DraftRecord, draft_record
+from review_loop.lessons.drafts.store import DraftLesson, DraftPin, SuggestionKind
+from review_loop.lessons.drafts.triage import confirmed_ids, dismissed_ids
 from review_loop.lessons.editing.add import default_scope
 from review_loop.lessons.editing.workspace import LessonWorkspace
 from review_loop.lessons.suggestions.candidate import CodePlace, LessonCandidate
-from review_loop.lessons.suggestions.code import LARGEST_FILE, ProductCode
-from review_loop.lessons.suggestions.from_comments import comment_leads
-from review_loop.lessons.suggestions.from_fixes import fix_leads
-from review_loop.lessons.suggestions.from_overrides import override_leads
-from review_loop.lessons.suggestions.from_reverts import revert_leads
-from review_loop.lessons.suggestions.history import MOST_COMMITS, BranchHistory
-from review_loop.lessons.suggestions.ranking import best, borne_out, is_one_place, merged
+from review_loop.lessons.suggestions.code import MAX_CODE_BYTES, ProductCode
+from review_loop.lessons.suggestions.from_comments import comment_candidates
+from review_loop.lessons.suggestions.from_fixes import fix_candidates
+from review_loop.lessons.suggestions.from_overrides import override_candidates
+from review_loop.lessons.suggestions.from_reverts import revert_candidates
+from review_loop.lessons.suggestions.history import MAX_COMMITS, BranchHistory
+from review_loop.lessons.suggestions.ranking import choose_best, is_same_place, merge_by_place, support_with_fixes
 from review_loop.lessons.suggestions.who_to_ask import PeopleToAsk
 
-_LITTLE = 50  # Commits.
+_FEW_COMMITS = 50
+_Count = Annotated[int, Meta(ge=0)]
 
 
-class Suggestions(NamedTuple):
-    ref: NamedCommit
-    drafts: list[DraftLesson]  # The best first.
-    found: int  # With those past the limit.
-    dismissed: int
-    covered: int
-    commits: int
-    files: int
+class SuggestionPolicy(Struct):
+    ref: str
+    commit: str
+
+
+class AmountRead(Struct):
+    commits: _Count
+    files: _Count
+
+
+class SuggestionsLeftOut(Struct):
+    dismissed: _Count
+    covered: Annotated[_Count, doc("Places that already have a lesson.")]
+
+
+class Suggestions(Document):
+    """What `review-loop lessons suggest` prints."""
+
+    SCHEMA = "lessons-drafts"
+    policy: SuggestionPolicy
+    read: AmountRead
+    found: Annotated[_Count, doc("Including those past --limit.")]
+    left_out: SuggestionsLeftOut
+    drafts: Annotated[list[DraftRecord], doc("The best first.")]
     warnings: list[str]
 
 
-def suggest_lessons(desk: LessonWorkspace, policy: Policy, limit: int) -> Suggestions:
-    repository, lessons = desk.refs.repository, known_lessons(desk)
-    code = ProductCode(policy)
-    history = BranchHistory(repository, policy.tree.commit)
+def suggest_lessons(workspace: LessonWorkspace, policy: Policy, limit: int) -> Suggestions:
+    repository, lessons = workspace.repository, workspace.known_lessons()
+    code, history = ProductCode(policy), BranchHistory(repository, policy.tree.commit)
     with open_ledger(repository) as ledger:
-        given = team_findings(released_findings(ledger))
-    findings = [] if given.is_withheld else given.findings
-    fixes = list(fix_leads(history, code))
-    leads = [
-        *revert_leads(history, code),
-        *(lead for lead in fixes if lead.weight),
-        *borne_out(comment_leads(code), fixes),
-        *override_leads(findings, policy.tree, {lesson.id for lesson in lessons}),
-    ]
-    # Dismissals go before merging, so that something new at the same place is still offered.
-    dismissed, confirmed = dismissed_ids(desk), confirmed_ids(lessons).keys()
-    turned_down = [lead for lead in leads if dismissed.intersection(lead.draft.ids)]
-    places, taught = merged(code, set(leads).difference(turned_down)), list(_taught(desk, policy, lessons))
-    owed = [
-        lead
-        for lead in places
-        if confirmed.isdisjoint(lead.draft.ids) and not any(is_one_place(code, lead.place, each) for each in taught)
-    ]
-    witnesses = PeopleToAsk(policy, history)
-    drafts = [_pinned(desk, policy, lead)._replace(ask=witnesses.of(lead)) for lead in best(code, owed, limit)]
-    _keep(desk, drafts, [_pinned(desk, policy, lead) for lead in turned_down], owed)
-    warnings = [*policy.warnings, *_limits(policy, history, code), *[WITHHELD_REASON] * given.is_withheld]
-    counts = len(owed), len(merged(code, turned_down)), len(places) - len(owed), len(history.commits), len(code.files)
-    return Suggestions(policy.ref, drafts, *counts, warnings)
-
-
-def _taught(desk: LessonWorkspace, policy: Policy, lessons: Sequence[Lesson]) -> Iterator[CodePlace]:
-    """A stale lesson covers its place too, since it is a question already. A wide scope alone covers nothing."""
-    tracker, retired = (
-        EvidenceTracker(policy.tree, desk.refs.head),
-        {x.id for x in lessons if x.status is State.RETIRED},
+        released = team_findings(released_findings(ledger))
+    fixes = list(fix_candidates(history, code))
+    candidates = {
+        *revert_candidates(history, code),
+        *(fix for fix in fixes if fix.weight),
+        *support_with_fixes(comment_candidates(code), fixes),
+        *override_candidates([] if released.is_withheld else released.findings, policy.tree, {x.id for x in lessons}),
+    }
+    # Dismissed ones are dropped before merging, so that something new at the same place is still offered.
+    dismissed_before, confirmed = dismissed_ids(workspace), confirmed_ids(lessons).keys()
+    dismissed = {each for each in candidates if dismissed_before.intersection(each.draft.ids)}
+    merged, covered = merge_by_place(code, candidates - dismissed), list(_evidence_places(workspace, policy, lessons))
+    unconfirmed = (each for each in merged if confirmed.isdisjoint(each.draft.ids))
+    wanted = [each for each in unconfirmed if not any(is_same_place(code, each.place, place) for place in covered)]
+    people, best = PeopleToAsk(policy, history), choose_best(code, wanted, limit)
+    drafts = [replace(_with_evidence(workspace, policy, each), ask=people.for_candidate(each)) for each in best]
+    # Dismissed drafts are stored too, for `dismiss --undo`. An old suggestion that was not found again is deleted.
+    stored = {draft.id for draft in store.list_drafts(repository) if draft.source.kind in tuple(SuggestionKind)}
+    store.delete_drafts(repository, stored - {each.draft.id for each in (*wanted, *dismissed)})
+    unstored = (_with_evidence(workspace, policy, each) for each in dismissed if each.draft.id not in stored)
+    store.save_drafts(repository, [*drafts, *unstored])
+    warnings = [*policy.warnings, *_coverage_warnings(policy, history, code)]
+    return Suggestions(
+        policy=SuggestionPolicy(policy.ref.name, policy.ref.commit),
+        read=AmountRead(commits=len(history.commits), files=len(code.files)),
+        found=len(wanted),
+        left_out=SuggestionsLeftOut(dismissed=len(merge_by_place(code, dismissed)), covered=len(merged) - len(wanted)),
+        drafts=list(map(draft_record, drafts)),
+        warnings=[*warnings, WITHHELD_REASON] if released.is_withheld else warnings,
     )
-    for identity, pin in {(lesson.id, pin) for lesson in lessons for pin in lesson.pins if lesson.id not in retired}:
-        found = tracker.check(identity, pin)
+
+
+def _evidence_places(workspace: LessonWorkspace, policy: Policy, lessons: Sequence[Lesson]) -> Iterator[CodePlace]:
+    """A stale lesson covers its place too, since it is a question already. A scope alone covers nothing."""
+    tracker = EvidenceTracker(policy.tree, workspace.refs.head)
+    retired = {lesson.id for lesson in lessons if lesson.status is State.RETIRED}
+    for identifier, pin in {(lesson.id, pin) for lesson in lessons for pin in lesson.pins if lesson.id not in retired}:
+        found = tracker.check(identifier, pin)
         if found.state is not EvidenceState.DELETED:
             yield CodePlace(found.path, found.start, found.end)
 
 
-def _pinned(desk: LessonWorkspace, policy: Policy, lead: LessonCandidate) -> DraftLesson:
-    pins = (Pin(*lead.place, policy.tree.commit),) if lead.place else ()
-    return lead.draft._replace(evidence=pins, scope=lead.draft.scope or tuple(default_scope(desk, pins)))
+def _with_evidence(workspace: LessonWorkspace, policy: Policy, candidate: LessonCandidate) -> DraftLesson:
+    draft, place = candidate.draft, candidate.place
+    if place is None:
+        return draft
+    scope = draft.scope or tuple(default_scope([place.path], workspace.tree.entries))
+    return replace(draft, evidence=(DraftPin(place.path, place.start, place.end, policy.tree.commit),), scope=scope)
 
 
-def _keep(
-    desk: LessonWorkspace,
-    shown: Sequence[DraftLesson],
-    dismissed: Sequence[DraftLesson],
-    owed: Sequence[LessonCandidate],
-) -> None:
-    """Dismissed ones are kept for `dismiss --undo`. An old suggestion that no longer stands is forgotten."""
-    repository = desk.refs.repository
-    old = {draft.id for draft in list_drafts(repository) if draft.source.kind in tuple(SuggestionKind)}
-    delete_drafts(repository, old - {lead.draft.id for lead in owed} - {draft.id for draft in dismissed})
-    save_drafts(repository, [*shown, *(draft for draft in dismissed if draft.id not in old)])
-
-
-def _limits(policy: Policy, history: BranchHistory, code: ProductCode) -> Iterator[str]:
+def _coverage_warnings(policy: Policy, history: BranchHistory, code: ProductCode) -> Iterator[str]:
     repository, commits = policy.tree.repository, count(len(history.commits), "commit")
     if repository.is_shallow:
         yield f"this clone is shallow, with {commits}. For older reverts, fixes and authors: git fetch --unshallow"
-    elif len(history.commits) < _LITTLE:
+    elif len(history.commits) < _FEW_COMMITS:
         yield f"{policy.ref.name} has only {commits}, so there is little to learn from reverts and fixes."
-    elif len(history.commits) == MOST_COMMITS:
+    elif len(history.commits) == MAX_COMMITS:
         yield f"only the latest {commits} were read."
     if history.has_gaps and (repository.is_partial or not repository.is_shallow):
         fix = "Nothing was fetched: run this in a full clone" if repository.is_partial else "Run: git fsck"
         yield f"this clone lacks old versions of files, so reverts and fixes were missed. {fix}."
     if code.unread:
-        yield f"not read, being over {LARGEST_FILE / 1e6:g} MB or not in this clone: {list_first(code.unread)}."
+        yield f"not read, being over {MAX_CODE_BYTES / 1e6:g} MB or not in this clone: {list_first(code.unread)}."

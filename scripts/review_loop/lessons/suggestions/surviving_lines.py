@@ -1,4 +1,4 @@
-"""What is left today of an old commit."""
+"""Finding what is left of an old commit in today's code, and the one line of it that matters most."""
 
 import re
 from collections.abc import Iterator
@@ -6,42 +6,45 @@ from posixpath import basename
 from typing import NamedTuple
 
 from review_loop.core.findings.matching import jaccard, topic_words
-from review_loop.lessons.suggestions.candidate import CodePlace
-from review_loop.lessons.suggestions.code import CodeFile, ProductCode, function_names, rows_of, words_of
-from review_loop.lessons.suggestions.comments import comments_of
-from review_loop.lessons.suggestions.from_comments import gives_reason
-from review_loop.lessons.suggestions.history import BranchCommit, BranchHistory, CommitEdits, EditedFile
-from review_loop.lessons.suggestions.messages import gist, matter_of
+from review_loop.core.git.log import LogEntry
+from review_loop.core.git.messages import message_text, summary_of
+from review_loop.core.languages.functions import FunctionIndex
+from review_loop.lessons.suggestions.candidate import CodePlace, topic_of
+from review_loop.lessons.suggestions.code import CodeFile, ProductCode, rows_of, words_of
+from review_loop.lessons.suggestions.comments import comments_of, gives_reason
+from review_loop.lessons.suggestions.history import BranchHistory, CommitEdits, EditedFile
 
-_SMALL = 10  # Lines of a commit. In a larger one, no single line is the point.
-_AROUND, _LONGEST_FUNCTION = 6, 400  # Lines.
-_SURE = 60  # Bytes of skeleton that would not be found by chance.
-_LEAST_LEFT = 0.3  # Of what it wrote in a file. With less, the code was written anew, or the match is by chance.
-_ALIKE = 0.6  # The share of two lines' words that both have.
-_DECLARES = re.compile(
+_SMALL_COMMIT = 10  # Lines of a commit. In a larger one, no single line is the point.
+_AROUND, _MAX_FUNCTION = 6, 400  # Lines.
+_DISTINCT_ROWS = 60  # This many bytes of rows would not be found by chance.
+_MIN_SHARE_LEFT = 0.3  # Of what a commit added to a file. With less, the code was rewritten or matches by chance.
+_SIMILAR = 0.6  # The share of two lines' words that both have.
+_DECLARATION = re.compile(
     r"@|(?:(?:async|static|export|pub|final) )*(?:def|class|func|fn|function|public|private|protected) "
     r"|.*\b(?:require|cast)\(|.*= *(?:async )?function\b|.*\) -> |\*?\w+: (?:[A-Z_]|[a-z]+\.[A-Z]|str|int|bool)"
 )
-# One name for another.
-_PLAIN = re.compile(r"(?:(?:var|let|const|,) )?[\w.]+ :?= (?!(?i:true|false)|\d)[\w.]+;?|return [\w.]+;?")
+
+_PLAIN_ASSIGNMENT = re.compile(r"(?:(?:var|let|const|,) )?[\w.]+ :?= (?!(?i:true|false)|\d)[\w.]+;?|return [\w.]+;?")
 # A bare number or flag, or a regular expression. A comparison with 0 or 1 is plain.
 _CRYPTIC = re.compile(r"(?i)\b(?:true|false|[2-9]|\d\d+|(?<=[,-] )[01])\b|(?:\\[^n'\"]|\[\^|\(\?)\S*")
-_SPEAKS = re.compile(r"(?i)\b(?:raise|throw|assert\w*|panic|warn\w*|deprecat\w*|log(?:ger)?\.\w+|debug)\b|^f?[\"']")
-_Lines = dict[str, frozenset[str]]  # Each with its words.
+_ERROR_OR_LOG = re.compile(
+    r"(?i)\b(?:raise|throw|assert\w*|panic|warn\w*|deprecat\w*|log(?:ger)?\.\w+|debug)\b|^f?[\"']"
+)
+_WordsByLine = dict[str, frozenset[str]]
 
 
 class SurvivingLines(NamedTuple):
     file: CodeFile
     place: CodePlace
     line: int  # The one that matters most.
-    was: str  # The line that it replaced, if any.
+    old_line: str  # The line that it replaced, if any.
     edit: EditedFile
-    focus: float  # About 1 if the commit was small, stands whole, and was plainly about this line.
-    is_gap: bool = False  # `was` stood after the line, and nothing took its place.
+    focus: float  # About 1 if the commit was small, survives whole, and was plainly about this line.
+    is_removal: bool = False  # `old_line` came after the line, and nothing replaced it.
     is_explained: bool = False
 
     @property
-    def worth(self) -> float:
+    def weight(self) -> float:
         """Up to about 1. There is less to ask if the code gives the reason."""
         return float(self.focus**0.35) * (0.8 if self.is_explained else 1)
 
@@ -55,125 +58,130 @@ class SurvivingLines(NamedTuple):
 
 
 def surviving_lines_of(
-    history: BranchHistory, code: ProductCode, past: BranchCommit, deed: CommitEdits, *, is_revert: bool = False
+    history: BranchHistory, code: ProductCode, entry: LogEntry, edits: CommitEdits, *, is_revert: bool = False
 ) -> SurvivingLines | None:
-    size = sum(max(len(edit.came), len(edit.went)) for edit in deed.edits)
-    said = topic_words(past.words[:600], deed.notes)
-    scars = [scar for edit in deed.edits for scar in _scars(history, code, edit, said, is_revert)]
-    if is_revert and size <= 2 * _SMALL and not deed.came:
-        scars = [scar for edit in deed.edits if (scar := _gap(history, code, edit))]
-    best = max(scars, key=lambda scar: scar.focus, default=None)
-    focus = min(1, _SMALL / size) ** 0.4 * 0.9 ** (len(deed.edits) - 1)  # In many files, which had the fault?
-    return best and best._replace(focus=best.focus * focus, is_explained=_is_explained(best, matter_of(gist(past))))
+    size = sum(max(len(edit.added), len(edit.removed)) for edit in edits.files)
+    words = topic_words(message_text(entry.message)[:600], edits.changelog)
+    found = [each for edit in edits.files for each in _surviving_in_file(history, code, edit, words, is_revert)]
+    if is_revert and size <= 2 * _SMALL_COMMIT and not edits.added:
+        found = [each for edit in edits.files if (each := _line_above_removal(history, code, edit))]
+    if not found:
+        return None
+    best = max(found, key=lambda each: each.focus)
+    # The larger the commit, and the more files it edits, the less sure it is which line had the fault.
+    focus = min(1, _SMALL_COMMIT / size) ** 0.4 * 0.9 ** (len(edits.files) - 1)
+    is_explained = _is_explained(best, topic_of(summary_of(entry.message)))
+    return best._replace(focus=best.focus * focus, is_explained=is_explained)
 
 
-def _is_explained(scar: SurvivingLines, matter: frozenset[str]) -> bool:
-    """A comment there gives a reason, or the function's docstring says what the commit's subject does."""
-    file, function = scar.file, scar.file.function_at(scar.line)
-    above = (line for line in range(1, scar.line) if line in file.enclosed and file.function_at(line) == function)
-    told = matter & topic_words(*(file.text[line - 1] for line in above)) if function else ()
-    comments = (each for each in comments_of(file) if scar.place.start - 2 <= each.end <= scar.place.end)
-    return len(told) >= max(3, 0.6 * len(matter)) or any(gives_reason(each.text) for each in comments)
+def _is_explained(survivor: SurvivingLines, topic: frozenset[str]) -> bool:
+    """Whether a comment there gives a reason, or the function's docstring says what the commit's subject does."""
+    file, function = survivor.file, survivor.file.function_at(survivor.line)
+    above = (line for line in range(1, survivor.line) if line in file.enclosed and file.function_at(line) == function)
+    documented = topic & topic_words(*(file.text[line - 1] for line in above)) if function else ()
+    comments = (each for each in comments_of(file) if survivor.place.start - 2 <= each.end <= survivor.place.end)
+    return len(documented) >= max(3, 0.6 * len(topic)) or any(gives_reason(each.text) for each in comments)
 
 
-def _gap(history: BranchHistory, code: ProductCode, edit: EditedFile) -> SurvivingLines | None:
-    """Where it only took lines out: the line above them, unless its function has come to speak of the same again."""
-    old = CodeFile(edit.patch.path, history.version(edit.patch.blobs[0]))
-    first = min(old.lines_with(edit.went), default=0)
+def _line_above_removal(history: BranchHistory, code: ProductCode, edit: EditedFile) -> SurvivingLines | None:
+    """For an edit that only removed lines: the line above them, unless similar code is back in that function."""
+    old = CodeFile(edit.patch.path, history.read_blob(edit.patch.blobs[0]))
+    first = min(old.lines_with(edit.removed), default=0)
     above = list(rows_of(old.lines[max(0, first - 1 - _AROUND) : first - 1]))[-1:] if first else []
-    file, function = code.heir(edit.patch.path, above), old.function_at(first)
+    file, function = code.file_now_holding(edit.patch.path, above), old.function_at(first)
     if not file or not function:
         return None
-    rest = (line for line in old.code_of(function) if line not in edit.went.values())
-    own = topic_words(*edit.went.values()) - topic_words(*rest)
+    rest = (line for line in old.code_of(function) if line not in edit.removed.values())
+    distinctive = topic_words(*edit.removed.values()) - topic_words(*rest)
+    is_back = 4 * len(distinctive & topic_words(*file.code_of(function))) >= len(distinctive)
     for line in file.lines_with(above):
-        if file.function_at(line) == function and 4 * len(own & topic_words(*file.code_of(function))) < len(own):
-            return SurvivingLines(file, file.place_of(line), line, old.code_at(first), edit, 0.9, is_gap=True)
+        if file.function_at(line) == function and not is_back:
+            return SurvivingLines(file, file.place_of(line), line, old.code_at(first), edit, 0.9, is_removal=True)
     return None
 
 
-def _scars(
-    history: BranchHistory, code: ProductCode, edit: EditedFile, said: frozenset[str], is_revert: bool
+def _surviving_in_file(
+    history: BranchHistory, code: ProductCode, edit: EditedFile, message_words: frozenset[str], is_revert: bool
 ) -> Iterator[SurvivingLines]:
-    file = code.heir(edit.patch.path, list(edit.came)) if edit.came else None
+    file = code.file_now_holding(edit.patch.path, list(edit.added)) if edit.added else None
     if file is None:
         return
-    old = {line: words_of(line) for line in edit.went.values()}
-    lines, left = _standing(history, file, edit, old, is_revert)
+    old = {line: words_of(line) for line in edit.removed.values()}
+    lines, share_left = _find_added_lines(history, file, edit, old, is_revert)
     for line, row in sorted(lines.items()):
-        place, new = file.place_of(line, lines), edit.came[row]
-        was = _replaced(words_of(new), old)
-        focus = _pointedness(new, was, said, is_tiny=len(edit.came) <= _SMALL / 2) * left**0.5
-        if any(_SPEAKS.search(each.strip()) for each in file.text[line - 1 : line + 1]):
+        place, new = file.place_of(line, lines), edit.added[row]
+        old_line = _most_similar(words_of(new), old)
+        is_tiny = len(edit.added) <= _SMALL_COMMIT / 2
+        focus = _line_relevance(new, old_line, message_words, is_tiny=is_tiny) * share_left**0.5
+        if any(_ERROR_OR_LOG.search(each.strip()) for each in file.text[line - 1 : line + 1]):
             focus *= 0.5  # An error or a warning says what it is for.
-        if (
-            line > 1
-            and not file.is_code(line - 1)
-            and topic_words(file.text[line - 2])
-            and file.lines[line - 2] in edit.patch.added
-        ):
+        is_under_comment = line > 1 and not file.is_code(line - 1) and topic_words(file.text[line - 2])
+        if is_under_comment and file.lines[line - 2] in edit.patch.added:
             focus *= 1.15  # Its author marked it with a comment.
         if not file.function_at(line):
             focus *= 0.8
-        # Of equals, the one that has the most of the commit around it.
-        company = sum(place.start <= each <= place.end for each in lines) / len(lines)
-        yield SurvivingLines(file, place, line, was, edit, focus * (0.8 + 0.2 * company))
+        # To break ties, prefer the line that has most of the commit's other lines around it.
+        share_nearby = sum(place.start <= each <= place.end for each in lines) / len(lines)
+        yield SurvivingLines(file, place, line, old_line, edit, focus * (0.8 + 0.2 * share_nearby))
 
 
-def _standing(
-    history: BranchHistory, file: CodeFile, edit: EditedFile, old: _Lines, is_revert: bool
+def _find_added_lines(
+    history: BranchHistory, file: CodeFile, edit: EditedFile, old: _WordsByLine, is_revert: bool
 ) -> tuple[dict[int, bytes], float]:
-    """Where today's file has the lines that it wrote, and what share of them those are."""
-    # A line that it only shortened is still found once that is undone.
-    lines = {line: row for line, row in file.lines_with(edit.came).items() if file.rows[line - 1] not in edit.went}
-    gone = {row for row in edit.came if row not in file.skeleton}
-    if len(edit.came) <= _SMALL:
-        lines |= {line: row for row in sorted(gone) if (line := _grown_into(file, edit.came[row], old, is_revert))}
-    if lines and sum(len(row) for row in set(lines.values()) - gone) < _SURE:
-        then = history.version(edit.patch.blobs[1])
-        lines = {line: row for line, row in lines.items() if _is_at_home(file, line, edit, row, then)}
-        gone = set(edit.came)
-    left = 1 - sum(map(len, gone.difference(lines.values()))) / sum(map(len, edit.came))
-    return lines if left >= _LEAST_LEFT else {}, left
+    """Return today's numbers of the lines that the edit added, and the share of them that survive."""
+    # If the edit only shortened a line, the short form is still found inside the old line after a revert.
+    lines = {line: row for line, row in file.lines_with(edit.added).items() if file.rows[line - 1] not in edit.removed}
+    gone = {row for row in edit.added if row not in file.skeleton}
+    if len(edit.added) <= _SMALL_COMMIT:
+        lines |= {line: row for row in sorted(gone) if (line := _edited_version(file, edit.added[row], old, is_revert))}
+    if lines and sum(len(row) for row in set(lines.values()) - gone) < _DISTINCT_ROWS:
+        then = history.read_blob(edit.patch.blobs[1])
+        lines = {line: row for line, row in lines.items() if _is_in_same_place(file, line, edit, row, then)}
+        gone = set(edit.added)
+    share_left = 1 - sum(map(len, gone.difference(lines.values()))) / sum(map(len, edit.added))
+    return lines if share_left >= _MIN_SHARE_LEFT else {}, share_left
 
 
-def _pointedness(line: str, was: str, said: frozenset[str], *, is_tiny: bool) -> float:
-    """More if what is new in the line is cryptic, or is what the message speaks of. Else it may be beside the point."""
-    if _DECLARES.match(line) or _PLAIN.fullmatch(line):
+def _line_relevance(line: str, old_line: str, message_words: frozenset[str], *, is_tiny: bool) -> float:
+    """Higher if what is new in the line is cryptic, or is what the commit message mentions."""
+    if _DECLARATION.match(line) or _PLAIN_ASSIGNMENT.fullmatch(line):
         return 0.3
-    if set(_CRYPTIC.findall(line)) - set(_CRYPTIC.findall(was)):
+    if set(_CRYPTIC.findall(line)) - set(_CRYPTIC.findall(old_line)):
         return 1.25
-    spoken = len(said & topic_words(*words_of(line) ^ words_of(was)))
-    return 1.15 if spoken > 1 else 1 if spoken else 0.75 if is_tiny else 0.6
+    mentioned = len(message_words & topic_words(*words_of(line) ^ words_of(old_line)))
+    if mentioned:
+        return 1.15 if mentioned > 1 else 1
+    return 0.75 if is_tiny else 0.6
 
 
-def _is_at_home(file: CodeFile, line: int, edit: EditedFile, row: bytes, then: bytes) -> bool:
-    """A short line may have a twin anywhere. So it must have a neighbour that it had, or be in the same function."""
-    text = edit.came[row].encode()
-    if then.count(text) > sum(text in each for each in edit.patch.added):  # It had a twin already.
+def _is_in_same_place(file: CodeFile, line: int, edit: EditedFile, row: bytes, then: bytes) -> bool:
+    """A short line may have a copy anywhere, so it must have one of its old neighbours or be in the same function."""
+    text = edit.added[row].encode()
+    if then.count(text) > sum(text in each for each in edit.patch.added):  # The file already had a copy of it.
         return False
     before, is_found, after = then.partition(text)
-    above = before.rsplit(b"\n", _LONGEST_FUNCTION)[-_LONGEST_FUNCTION:]
+    above = before.rsplit(b"\n", _MAX_FUNCTION)[-_MAX_FUNCTION:]
     neighbours = rows_of([*above[-3:-1], *after.split(b"\n", 3)[1:3]])
     if not is_found or not neighbours.keys().isdisjoint(file.rows[max(0, line - 3) : line + 2]):
         return True
-    name = function_names(b"\n".join([*above[:-1], above[-1] + text]).decode(errors="replace").split("\n"), ())[-1]
+    lines = b"\n".join([*above[:-1], above[-1] + text]).decode(errors="replace").split("\n")
+    name = span.name if (span := FunctionIndex(lines, ()).at(len(lines))) else ""
     old, new = (topic_words(each.rpartition(".")[2]) for each in (name, file.function_at(line)))
     return not old or bool(old & new)
 
 
-def _grown_into(file: CodeFile, line: str, old: _Lines, is_revert: bool) -> int | None:
-    """The line that it is now, if it was edited since. It keeps what a fix brought, or lacks what a revert took out."""
+def _edited_version(file: CodeFile, line: str, removed: _WordsByLine, is_revert: bool) -> int | None:
+    """Find a line that was edited since. It must keep what a fix added, or lack what a revert removed."""
     new = words_of(line)
-    was = old.get(_replaced(new, {text: words for text, words in old.items() if words != new}), frozenset())
-    near = {number: words for number, words in file.lines_like(new) if jaccard(new, words) >= _ALIKE}
-    if is_revert and was - new:
-        kept = [x for x, words in near.items() if not (was - new) & words]
+    old = removed.get(_most_similar(new, {text: words for text, words in removed.items() if words != new}), frozenset())
+    near = {number: words for number, words in file.lines_like(new) if jaccard(new, words) >= _SIMILAR}
+    if is_revert and old - new:
+        kept = [x for x, words in near.items() if not (old - new) & words]
     else:
-        kept = [x for x, words in near.items() if new - was <= words and jaccard(new, words) > jaccard(was, words)]
+        kept = [x for x, words in near.items() if new - old <= words and jaccard(new, words) > jaccard(old, words)]
     return max(sorted(kept), key=lambda x: jaccard(new, near[x])) if kept and len(new) > 3 else None
 
 
-def _replaced(new: frozenset[str], old: _Lines) -> str:
-    was = max(old, key=lambda each: jaccard(new, old[each]), default="")
-    return was if was and jaccard(new, old[was]) >= 0.4 else ""
+def _most_similar(new: frozenset[str], old: _WordsByLine) -> str:
+    old_line = max(old, key=lambda each: jaccard(new, old[each]), default="")
+    return old_line if old_line and jaccard(new, old[old_line]) >= 0.4 else ""

@@ -1,4 +1,7 @@
-"""A few bytes that recognise pinned lines when the commit they came from is gone."""
+"""The `fp1` fingerprint: a few bytes that recognise pinned lines when the commit that they came from is gone.
+
+Fingerprints are stored for years. Any change to their layout or hashes needs a new version beside `fp1`.
+"""
 
 import base64
 import hashlib
@@ -14,8 +17,8 @@ from review_loop.core.languages.fp1.redundant import STATEMENT, Token
 from review_loop.core.languages.fp1.tokens import SourceFile
 
 CONTEXT = 24  # How much of the skeleton on each side is remembered.
-LARGEST = 0xFFFF
-MOST_COPIES = 63
+MAX_SKELETON_BYTES = 0xFFFF
+MAX_COPIES = 63
 _PREFIX = "fp1:"
 _LAYOUT = struct.Struct(">H2sH4s3sHHB")
 _MAY_PRECEDE = (b",", b"(", b")", b";")
@@ -37,12 +40,12 @@ class Fingerprint(NamedTuple):
     text: bytes
     before: int
     after: int
-    copies: int  # How often the lines stood in their file.
+    copies: int  # How often the lines occurred in their file.
     has_twin_elsewhere: bool
-    is_told_by_context: bool  # No twin had the same surroundings.
+    has_unique_context: bool  # No twin had the same surroundings.
 
     def __str__(self) -> str:
-        twins = self.copies << 2 | self.has_twin_elsewhere << 1 | self.is_told_by_context
+        twins = self.copies << 2 | self.has_twin_elsewhere << 1 | self.has_unique_context
         return _PREFIX + base64.b64encode(_LAYOUT.pack(*self[:7], twins)).decode()
 
     @classmethod
@@ -88,7 +91,7 @@ class Excerpt:
 
 
 def match_at(wanted: Fingerprint | Excerpt, height: int, source: SourceFile, at: int) -> LineMatch | None:
-    """Whether the lines wanted, `height` of them, stand where their skeleton was found."""
+    """Confirm by text or tokens that the wanted lines, `height` of them, are where their skeleton was found."""
     first = source.line_at(at)
     # Lines with an empty skeleton share an offset with the line after them.
     for start in range(first, max(first - height, 0), -1):

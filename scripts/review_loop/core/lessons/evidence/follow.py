@@ -1,6 +1,6 @@
-"""Following known lines into another version of a file, without mistaking a twin for them.
+"""Finding pinned lines in another version of a file, without mistaking a twin for them.
 
-Finding pinned lines from their fingerprint alone.
+`follow_excerpt` works from the old text, and `find_by_fingerprint` from a fingerprint alone.
 """
 
 from collections.abc import Sequence
@@ -21,11 +21,12 @@ from review_loop.core.lessons.evidence.fingerprint import (
 
 DISTINCT = 24  # A shorter skeleton, such as `return None`, turns up in new code by chance.
 _NEAR, _FAR, _FARTHEST = 32, 200, 20_000
-_ALIKE = 0.7  # Unrelated code scores about 0.4.
+_SIMILAR = 0.7  # Unrelated code scores about 0.4.
 _EDITED = 0.55
-_MOST_TRIED = 5
+_MAX_TRIED = 5
 _LANDMARK = 16
-_LONGEST_WALK = 300
+_MAX_WALK = 300
+_WIDEST_GAP = 200  # If the old neighbours are more lines apart than this, they no longer mark one place.
 
 
 class Occurrence(NamedTuple):
@@ -34,23 +35,23 @@ class Occurrence(NamedTuple):
 
 
 class Replacement(NamedTuple):
-    """What stands where the lines were."""
+    """The lines that are now where the pinned ones were."""
 
     start: int
     end: int
-    likeness: float
+    similarity: float
     is_new: bool  # It holds text that the old file did not, so it is an edit and not a neighbour that slid in.
 
     @property
     def is_an_edit(self) -> bool:
-        return self.is_new and self.likeness >= _ALIKE
+        return self.is_new and self.similarity >= _SIMILAR
 
 
 def follow_excerpt(pinned: Excerpt, now: SourceFile, others: Sequence[SourceFile] = ()) -> LineMatch | None:
-    """Where the lines stand in `now`. Twins are looked for in their own old file, and in the old files `others`."""
+    """Find the pinned lines in `now`. Twins are looked for in their own old file, and in the old files `others`."""
     size, ours = pinned.size, Occurrence(pinned.source, pinned.at)
-    spots = [Occurrence(now, at) for at in occurrences(pinned.needle, now.skeleton)]
-    if not spots:
+    found = [Occurrence(now, at) for at in occurrences(pinned.needle, now.skeleton)]
+    if not found:
         return None
     twins = [
         Occurrence(source, at)
@@ -58,71 +59,73 @@ def follow_excerpt(pinned: Excerpt, now: SourceFile, others: Sequence[SourceFile
         for at in occurrences(pinned.needle, source.skeleton)
         if (source, at) != ours
     ]
-    for spot in sorted(spots, key=lambda spot: -_fit(ours, spot, size))[:_MOST_TRIED]:
-        if _belongs_to_twin(ours, spot, twins, spots, size):
+    for place in sorted(found, key=lambda place: -_context_score(ours, place, size))[:_MAX_TRIED]:
+        if _belongs_to_twin(ours, place, twins, found, size):
             continue
-        match = match_at(pinned, pinned.end - pinned.start + 1, now, spot.at)
-        if match and _is_credible(pinned, spot, match, none_vanished=len(spots) > len(twins)):
+        match = match_at(pinned, pinned.end - pinned.start + 1, now, place.at)
+        if match and _is_credible(pinned, place, match, none_vanished=len(found) > len(twins)):
             return match
     return None
 
 
 def has_same_surroundings(pinned: Excerpt, now: SourceFile) -> bool:
     ours = Occurrence(pinned.source, pinned.at)
-    spots = (Occurrence(now, at) for at in occurrences(pinned.needle, now.skeleton))
-    return any(min(_sides(ours, spot, pinned.size, _FAR)) >= _ALIKE for spot in spots)
+    found = (Occurrence(now, at) for at in occurrences(pinned.needle, now.skeleton))
+    return any(min(_context_similarity(ours, place, pinned.size, _FAR)) >= _SIMILAR for place in found)
 
 
 def _belongs_to_twin(
-    ours: Occurrence, spot: Occurrence, twins: list[Occurrence], spots: list[Occurrence], size: int
+    ours: Occurrence, place: Occurrence, twins: list[Occurrence], found: list[Occurrence], size: int
 ) -> bool:
-    fit = _fit(ours, spot, size)
-    rivals = sorted(((_fit(twin, spot, size), twin) for twin in twins), key=lambda rival: -rival[0])
-    for claim, twin in rivals[:_MOST_TRIED]:
-        if claim < fit or (claim == fit and len(spots) > len(twins)):
+    score = _context_score(ours, place, size)
+    rivals = sorted(((_context_score(twin, place, size), twin) for twin in twins), key=lambda rival: -rival[0])
+    for claim, twin in rivals[:_MAX_TRIED]:
+        if claim < score or (claim == score and len(found) > len(twins)):
             break
         # With a copy gone, any better claim wins. Otherwise a twin that has a better home leaves this one to us.
-        if len(spots) <= len(twins) or all(_fit(twin, other, size) <= claim for other in spots):
+        if len(found) <= len(twins) or all(_context_score(twin, other, size) <= claim for other in found):
             return True
     return False
 
 
-def _is_credible(pinned: Excerpt, spot: Occurrence, match: LineMatch, none_vanished: bool) -> bool:
+def _is_credible(pinned: Excerpt, place: Occurrence, match: LineMatch, none_vanished: bool) -> bool:
     ours = Occurrence(pinned.source, pinned.at)
-    near = _sides(ours, spot, pinned.size, _NEAR)
-    if min(near) == 1 and min(_sides(ours, spot, pinned.size, _FAR)) >= _ALIKE:
+    near = _context_similarity(ours, place, pinned.size, _NEAR)
+    if min(near) == 1 and min(_context_similarity(ours, place, pinned.size, _FAR)) >= _SIMILAR:
         return True
-    left = find_replacement(pinned, spot.source)
-    if left and left.start <= match.end and match.start <= left.end:
+    replacement = find_replacement(pinned, place.source)
+    if replacement and replacement.start <= match.end and match.start <= replacement.end:
         return True
-    if left and left.is_an_edit:  # They were edited where they stood, and this is a copy.
+    if replacement and replacement.is_an_edit:  # They were edited where they stood, and this is a copy.
         return False
-    return max(_sides(ours, spot, pinned.size, _FAR)) >= _ALIKE or (none_vanished and pinned.size >= DISTINCT)
+    has_old_neighbour = max(_context_similarity(ours, place, pinned.size, _FAR)) >= _SIMILAR
+    return has_old_neighbour or (none_vanished and pinned.size >= DISTINCT)
 
 
-def _fit(old: Occurrence, new: Occurrence, size: int) -> float:
+def _context_score(old: Occurrence, new: Occurrence, size: int) -> float:
     """How alike the surroundings of two places are."""
-    fit = sum(_sides(old, new, size, _NEAR)) + sum(_sides(old, new, size, _FAR))
-    if fit < 4:
-        return fit
+    score = sum(_context_similarity(old, new, size, _NEAR)) + sum(_context_similarity(old, new, size, _FAR))
+    if score < 4:
+        return score
     (old_before, old_after), (new_before, new_after) = _around(old, size, _FARTHEST), _around(new, size, _FARTHEST)
-    return fit + (
+    return score + (
         Postfix.normalized_similarity(old_before, new_before) + Prefix.normalized_similarity(old_after, new_after)
     )
 
 
-def _sides(old: Occurrence, new: Occurrence, size: int, reach: int) -> tuple[float, float]:
+def _context_similarity(old: Occurrence, new: Occurrence, size: int, reach: int) -> tuple[float, float]:
+    """The similarity of the `reach` bytes before the two places, and of those after them."""
     (old_before, old_after), (new_before, new_after) = _around(old, size, reach), _around(new, size, reach)
     return Indel.normalized_similarity(old_before, new_before), Indel.normalized_similarity(old_after, new_after)
 
 
-def _around(spot: Occurrence, size: int, reach: int) -> tuple[bytes, bytes]:
-    skeleton = spot.source.skeleton
-    return skeleton[max(0, spot.at - reach) : spot.at], skeleton[spot.at + size : spot.at + size + reach]
+def _around(place: Occurrence, size: int, reach: int) -> tuple[bytes, bytes]:
+    skeleton = place.source.skeleton
+    return skeleton[max(0, place.at - reach) : place.at], skeleton[place.at + size : place.at + size + reach]
 
 
 def find_replacement(pinned: Excerpt, now: SourceFile) -> Replacement | None:
-    """What became of the place where the lines stood, or None if nothing like them took it."""
+    """Find what is now in the pinned lines' place. None if nothing like them took it."""
     old, new = _window(pinned, now)
     blocks = Indel.editops(
         [pinned.source.rows[n - 1] for n in old], [now.rows[n - 1] for n in new]
@@ -142,20 +145,19 @@ def find_replacement(pinned: Excerpt, now: SourceFile) -> Replacement | None:
     if not only_ours_went or (len(gap) > 2 * len(ours) + 2 and not (ours[0] in became and ours[-1] in became)):
         start, end = _closest(pinned, now, gap)
         start, end = min([start, *kept]), max([end, *kept])
-    likeness = Indel.normalized_similarity(pinned.needle, now.skeleton[now.offsets[start - 1] : now.offsets[end]])
-    if likeness < _EDITED and not kept and not only_ours_went:
+    similarity = Indel.normalized_similarity(pinned.needle, now.skeleton[now.offsets[start - 1] : now.offsets[end]])
+    if similarity < _EDITED and not kept and not only_ours_went:
         return None
-    return Replacement(
-        start, end, likeness, any(row not in pinned.source.skeleton for row in now.rows[start - 1 : end])
-    )
+    is_new = any(row not in pinned.source.skeleton for row in now.rows[start - 1 : end])
+    return Replacement(start, end, similarity, is_new)
 
 
 def _closest(pinned: Excerpt, now: SourceFile, gap: list[int]) -> tuple[int, int]:
-    def likeness(line: int) -> float:
+    def similarity(line: int) -> float:
         at = now.offsets[line - 1]
         return Indel.normalized_similarity(pinned.needle[:1000], now.skeleton[at : at + min(pinned.size, 1000)])
 
-    start = max(gap[:_LONGEST_WALK], key=likeness)
+    start = max(gap[:_MAX_WALK], key=similarity)
     stop = now.offsets[start - 1] + pinned.size
     return start, min((line for line in gap if line >= start), key=lambda line: abs(now.offsets[line] - stop))
 
@@ -177,14 +179,11 @@ def _window(pinned: Excerpt, now: SourceFile) -> tuple[list[int], list[int]]:
 
 def _landmark(then: SourceFile, now: SourceFile, lines: range) -> tuple[int, int] | None:
     """The first of these lines that stands once in each file, and where it stands now."""
-    for line in lines[:_LONGEST_WALK]:
+    for line in lines[:_MAX_WALK]:
         row = then.rows[line - 1]
         if len(row) >= _LANDMARK and now.row_counts[row] == 1 and then.rows.count(row) == 1:
             return line, now.rows.index(row) + 1
     return None
-
-
-_WIDEST_GAP = 200  # Lines between the old neighbours, beyond which they no longer mark one place.
 
 
 def find_by_fingerprint(
@@ -199,18 +198,19 @@ def find_by_fingerprint(
     if not found:
         return None
     sides, match = -min(found)[0], min(found)[2]
-    if sides == 2 and wanted.is_told_by_context:
+    if sides == 2 and wanted.has_unique_context:
         return match
     if len(found) < wanted.copies or (wanted.has_twin_elsewhere and not is_own_file):
         return None
-    if sides < 2 and (gap := old_place(wanted, start, now)) and (match.end < gap.start or gap.stop <= match.start):
+    gap = gap_between_neighbours(wanted, start, now) if sides < 2 else None
+    if gap and (match.end < gap.start or gap.stop <= match.start):
         return None  # Something else stands between their old neighbours, so this is a copy.
     if sides == 0 and not (wanted.copies == 1 and (wanted.size >= DISTINCT or (is_own_file and len(found) == 1))):
         return None
     return match
 
 
-def old_place(wanted: Fingerprint, start: int, now: SourceFile) -> range | None:
+def gap_between_neighbours(wanted: Fingerprint, start: int, now: SourceFile) -> range | None:
     """The lines between the old neighbours of the pinned lines, if both are still there. Empty if nothing is."""
     lines = [line for line in range(1, len(now.offsets) + 1) if line > len(now.rows) or now.rows[line - 1]]
     openings = [line for line in lines if hash_before(now, now.offsets[line - 1]) == wanted.before]

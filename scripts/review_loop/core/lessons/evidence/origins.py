@@ -15,9 +15,9 @@ class PinOrigins:
     def __init__(self, repository: Repository, tip: str | None) -> None:
         self._repository, self._tip = repository, tip
 
-    def commit_of(self, identity: str, pin: Pin) -> str | None:
+    def commit_of(self, identifier: str, pin: Pin) -> str | None:
         """The first commit in which this lesson has this pin, or None if no commit has it."""
-        for text, commit in self._versions.get(identity, {}).items():
+        for text, commit in self._versions.get(identifier, {}).items():
             if any(pin in lesson.pins for lesson in parse_lessons(text).lessons):
                 return commit
         return None
@@ -35,8 +35,8 @@ class PinOrigins:
         versions: dict[str, dict[str, str]] = {}
         arguments = ("rev-list", "--topo-order", "--reverse", self._tip or "", "--", LESSONS_FILE)
         for commit in self._repository.run(*arguments).split() if self._tip else ():
-            for identity, text in self._lessons_at(commit):
-                versions.setdefault(identity, {}).setdefault(text, commit)
+            for identifier, text in self._lessons_at(commit):
+                versions.setdefault(identifier, {}).setdefault(text, commit)
         return versions
 
     def _lessons_at(self, commit: str) -> Iterator[tuple[str, str]]:
@@ -44,7 +44,7 @@ class PinOrigins:
             data = Commit(self._repository, commit).read(LESSONS_FILE, LARGEST_FILE) or b""
         except Unreadable:
             raise Unreadable("in history that this clone does not have") from None
-        text = data.decode("utf-8-sig", "replace").replace("\r", "\n" * (b"\n" not in data)).replace("\0", "")
+        text = data.decode("utf-8-sig", "replace").replace("\r", "" if b"\n" in data else "\n").replace("\0", "")
         starts = [(found.start(), found[1]) for found in LESSON_HEADING.finditer(text)]
         for (start, number), (stop, _) in pairwise([*starts, (len(text), "")]):
             yield lesson_id(int(number)), text[start:stop]

@@ -1,14 +1,13 @@
 """Making a pin that will outlive its commit."""
 
 import difflib
-from collections.abc import Iterable
 
 from review_loop.core.errors import Failure
 from review_loop.core.git.snapshot import Commit, Unreadable
 from review_loop.core.languages.fp1.tokens import SourceFile
 from review_loop.core.lessons.evidence.fingerprint import (
-    LARGEST,
-    MOST_COPIES,
+    MAX_COPIES,
+    MAX_SKELETON_BYTES,
     Excerpt,
     Fingerprint,
     hash_after,
@@ -24,14 +23,15 @@ from review_loop.core.text import count
 _ID_LENGTH = 10
 
 
-def make_pin(sources: SourceIndex, place: Pin, lasting: Iterable[str] = ()) -> Pin:
+def make_pin(sources: SourceIndex, place: Pin, merge_base: str | None = None) -> Pin:
     """Pin these lines as `sources` has them.
 
-    It names the first `lasting` commit that has the same lines there, since a branch's own commits may be squashed.
+    The pin names `merge_base` if that has the same lines there, since a branch's own commits may be squashed away.
     """
     pinned = _excerpt(sources, place)
     snapshot = sources.snapshot
-    commit = next((each for each in lasting if _has_lines(Commit(snapshot.repository, each), pinned)), snapshot.commit)
+    is_merged = merge_base and _has_lines(Commit(snapshot.repository, merge_base), pinned)
+    commit = merge_base if is_merged else snapshot.commit
     return Pin(place.path, pinned.start, pinned.end, commit and commit[:_ID_LENGTH], str(_fingerprint(pinned, sources)))
 
 
@@ -54,8 +54,8 @@ def _excerpt(sources: SourceIndex, place: Pin) -> Excerpt:
         fault = f"line {end} is past the end of {path}, which has {count(len(source.lines), 'line')}."
         raise Failure(fault, "correct the range")
     pinned = Excerpt(source, start, end)
-    if not 0 < pinned.size <= LARGEST:
-        fault = f"is over {LARGEST:,} characters" if pinned.size else "holds only blanks and punctuation"
+    if not 0 < pinned.size <= MAX_SKELETON_BYTES:
+        fault = f"is over {MAX_SKELETON_BYTES:,} characters" if pinned.size else "holds only blanks and punctuation"
         raise Failure(f"{path}:{start}-{end} {fault}.", "pin the few lines that the lesson is about")
     return pinned
 
@@ -70,11 +70,11 @@ def _has_lines(commit: Commit, pinned: Excerpt) -> bool:
 
 def _fingerprint(pinned: Excerpt, sources: SourceIndex) -> Fingerprint:
     own, height = pinned.source, pinned.end - pinned.start + 1
-    others = list(sources.holding(pinned.needle, sources.kin(own.path)))
-    spots = [(source, at) for source in (own, *others) for at in occurrences(pinned.needle, source.skeleton)]
+    others = list(sources.holding(pinned.needle, sources.same_language(own.path)))
+    places = [(source, at) for source in (own, *others) for at in occurrences(pinned.needle, source.skeleton)]
     context = (pinned.before, pinned.after)
-    alike = sum((hash_before(source, at), hash_after(source, at + pinned.size)) == context for source, at in spots)
-    copies = sum(source is own and match_at(pinned, height, own, at) is not None for source, at in spots)
+    alike = sum((hash_before(source, at), hash_after(source, at + pinned.size)) == context for source, at in places)
+    copies = sum(source is own and match_at(pinned, height, own, at) is not None for source, at in places)
     return Fingerprint(
         size=pinned.size,
         lead=pinned.needle[:2],
@@ -83,7 +83,7 @@ def _fingerprint(pinned: Excerpt, sources: SourceIndex) -> Fingerprint:
         text=pinned.text,
         before=pinned.before,
         after=pinned.after,
-        copies=min(copies, MOST_COPIES),
-        has_twin_elsewhere=any(source is not own and match_at(pinned, height, source, at) for source, at in spots),
-        is_told_by_context=alike == 1,
+        copies=min(copies, MAX_COPIES),
+        has_twin_elsewhere=any(source is not own and match_at(pinned, height, source, at) for source, at in places),
+        has_unique_context=alike == 1,
     )

@@ -14,13 +14,13 @@ LARGEST_SOURCE = 5_000_000
 
 
 class SourceIndex:
-    def __init__(self, snapshot: Snapshot, beside: "SourceIndex | None" = None) -> None:
-        """Two snapshots have most files in common, so skeletons are shared with the one that this is `beside`."""
+    def __init__(self, snapshot: Snapshot, share_with: "SourceIndex | None" = None) -> None:
+        """Two snapshots have most files in common, so `share_with` names an index whose skeletons are reused."""
         self.snapshot = snapshot
         self._sources: dict[str, SourceFile | None] = {}
         self._skeletons: dict[str, bytes] = {}
         self._joined: dict[str, tuple[bytes, list[int]]] = {}
-        self._by_blob: dict[str, bytes] = beside._by_blob if beside else {}
+        self._by_blob: dict[str, bytes] = share_with._by_blob if share_with else {}
 
     def get(self, path: str) -> SourceFile | None:
         """Raises Unreadable for a file that is there but cannot be read."""
@@ -29,12 +29,12 @@ class SourceIndex:
             self._sources[path] = None if data is None else SourceFile(path, data)
         return self._sources[path]
 
-    def kin(self, path: str) -> list[str]:
+    def same_language(self, path: str) -> list[str]:
         """The other files of this one's language."""
-        return [other for other in self._by_kin.get(language_group(path), ()) if other != path]
+        return [other for other in self._by_language.get(language_group(path), ()) if other != path]
 
     def near(self, path: str) -> list[str]:
-        """Of those, the ones with its name, then the ones in its folder."""
+        """Files of the same language that have this one's name, and then those in its folder."""
         folder, _, name = path.rpartition("/")
         found = (*self._by_part.get(name, ()), *self._by_part.get(f"{folder}/", ()))
         return [other for other in found if other != path and language_group(other) == language_group(path)]
@@ -53,14 +53,14 @@ class SourceIndex:
                 self._skeletons[path] = self._by_blob.setdefault(oid, self._skeletons.get(path, b""))
         return [self._skeletons[path] for path in paths]
 
-    def holding_among_kin(self, needle: bytes, path: str) -> Iterator[SourceFile]:
-        """As `holding`, for all of `kin(path)`. One search of them end to end is far quicker than one of each."""
-        kin = language_group(path)
-        paths = self._by_kin.get(kin, [])
-        if kin not in self._joined:
+    def holding_in_same_language(self, needle: bytes, path: str) -> Iterator[SourceFile]:
+        """Like `holding`, over the whole language. One search of the joined skeletons beats one for each file."""
+        group = language_group(path)
+        paths = self._by_language.get(group, [])
+        if group not in self._joined:
             skeletons = self.skeletons(paths)
-            self._joined[kin] = b"\n".join(skeletons), list(accumulate(len(each) + 1 for each in skeletons))
-        joined, ends = self._joined[kin]
+            self._joined[group] = b"\n".join(skeletons), list(accumulate(len(each) + 1 for each in skeletons))
+        joined, ends = self._joined[group]
         at = joined.find(needle)
         while at >= 0 and (index := bisect_right(ends, at)) < len(paths):
             if paths[index] != path and (source := self.get(paths[index])):
@@ -72,7 +72,7 @@ class SourceIndex:
             if needle in skeleton and (source := self.get(path)):
                 yield source
 
-    def recognising(self, wanted: Fingerprint, paths: list[str]) -> Iterator[SourceFile]:
+    def matching_fingerprint(self, wanted: Fingerprint, paths: list[str]) -> Iterator[SourceFile]:
         for path, skeleton in zip(paths, self.skeletons(paths), strict=True):
             if wanted.candidates(skeleton) and (source := self.get(path)):
                 yield source
@@ -88,7 +88,7 @@ class SourceIndex:
         return groups
 
     @cached_property
-    def _by_kin(self) -> dict[str, list[str]]:
+    def _by_language(self) -> dict[str, list[str]]:
         groups: dict[str, list[str]] = {}
         for path, entry in sorted(self.snapshot.entries.items()):
             if entry.is_file:

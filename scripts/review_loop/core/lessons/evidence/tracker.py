@@ -1,4 +1,4 @@
-"""What became of the lines that a pin names."""
+"""Checking a pin: are its lines unchanged, moved, reformatted, changed or deleted?"""
 
 from collections.abc import Collection, Iterable
 from enum import StrEnum
@@ -17,15 +17,15 @@ from review_loop.core.lessons.evidence.follow import (
     find_by_fingerprint,
     find_replacement,
     follow_excerpt,
+    gap_between_neighbours,
     has_same_surroundings,
-    old_place,
 )
 from review_loop.core.lessons.evidence.origins import PinOrigins
 from review_loop.core.lessons.evidence.sources import LARGEST_SOURCE, SourceIndex
 from review_loop.core.lessons.lesson import Lesson, Pin
 from review_loop.core.text import count
 
-_MARKS = 6  # The longest lines near the pinned ones. A file that holds most of them may be theirs, renamed.
+_LANDMARKS = 6  # How many long lines near the pinned ones are used to recognise their file after a rename.
 _NARROW_SEARCHES = 3  # After these, reading every file once is cheaper than listing each pin's old tree.
 
 
@@ -43,7 +43,7 @@ class EvidenceState(StrEnum):
 
 
 class Evidence(NamedTuple):
-    """The place is where the lines stand now. For lines that are deleted or unknown, it is where they were pinned."""
+    """`path`, `start` and `end` are where the lines are now or, if deleted or unknown, where they were pinned."""
 
     pin: Pin
     state: EvidenceState
@@ -52,12 +52,12 @@ class Evidence(NamedTuple):
     end: int
     then: tuple[str, ...] = ()  # The lines, where they are known and differ.
     now: tuple[str, ...] = ()
-    note: str = ""  # For `unknown`: why, and how to mend it.
+    note: str = ""  # Why the state is unknown.
     fix: str = ""
     is_mistake: bool = False  # The pin names lines that were never there.
 
 
-class _Unknown(Exception):
+class _CannotCheck(Exception):
     def __init__(self, note: str, fix: str, is_mistake: bool = False) -> None:
         self.note, self.fix, self.is_mistake = note, fix, is_mistake
 
@@ -68,31 +68,31 @@ _REPIN = "pin it again with `review-loop lessons confirm {} --evidence PATH:A-B`
 class EvidenceTracker:
     """Checks pins against one snapshot. `history` is the commit whose lessons file the pins come from."""
 
-    def __init__(self, now: Snapshot, history: str | None, beside: "EvidenceTracker | None" = None) -> None:
-        self._now: SourceIndex = SourceIndex(now, beside._now if beside else None)
+    def __init__(self, now: Snapshot, history: str | None, share_with: "EvidenceTracker | None" = None) -> None:
+        self._now: SourceIndex = SourceIndex(now, share_with._now if share_with else None)
         self._repository = now.repository
         self._origins = PinOrigins(now.repository, history)
         self._commits: dict[str, str | None] = {}
         self._searches = 0
 
-    def check(self, identity: str, pin: Pin) -> Evidence:
+    def check(self, identifier: str, pin: Pin) -> Evidence:
         try:
             try:
-                return self._by_fingerprint(identity, pin) if pin.fingerprint else self._by_commit(identity, pin)
+                return self._by_fingerprint(identifier, pin) if pin.fingerprint else self._by_commit(identifier, pin)
             except Unreadable as reason:
-                raise _Unknown(f"{pin.path} is {reason}", "fetch it, or pin lines in another file") from None
-        except _Unknown as unknown:
+                raise _CannotCheck(f"{pin.path} is {reason}", "fetch it, or pin lines in another file") from None
+        except _CannotCheck as unknown:
             return _as_pinned(pin, EvidenceState.UNKNOWN)._replace(
-                note=unknown.note, fix=unknown.fix.format(identity), is_mistake=unknown.is_mistake
+                note=unknown.note, fix=unknown.fix.format(identifier), is_mistake=unknown.is_mistake
             )
 
     def may_stand_in(self, lessons: Iterable[Lesson], paths: Collection[str]) -> set[Pin]:
-        """A quick no for most pins: whose lines could have moved into one of these files?"""
-        entries, by_kin = self._now.snapshot.entries, dict[str, list[str]]()
+        """The pins whose lines could have moved into one of these files. Most pins are ruled out cheaply."""
+        entries, by_language = self._now.snapshot.entries, dict[str, list[str]]()
         for path in paths:
             if path in entries and entries[path].is_file:
-                by_kin.setdefault(language_group(path), []).append(path)
-        pins = [pin for lesson in lessons for pin in lesson.pins if language_group(pin.path) in by_kin]
+                by_language.setdefault(language_group(path), []).append(path)
+        pins = [pin for lesson in lessons for pin in lesson.pins if language_group(pin.path) in by_language]
         self._resolve(pins)
         known = [pin for pin in pins if self._commit(pin) and pin.path.isprintable()]
         olds = self._repository.objects((f"{self._commit(pin)}:{pin.path}" for pin in known), LARGEST_SOURCE)
@@ -101,12 +101,14 @@ class EvidenceTracker:
             pin
             for pin, then in chain(zip(known, olds, strict=True), unknown.items())
             if not (then and pin.path in entries and then.oid == entries[pin.path].oid)
-            and _may_be_in(pin, then, self._now.skeletons(by_kin[language_group(pin.path)]), pin.path not in entries)
-            and not self._has_only_twins_in(pin, by_kin[language_group(pin.path)])
+            and _may_be_in(
+                pin, then, self._now.skeletons(by_language[language_group(pin.path)]), pin.path not in entries
+            )
+            and not self._has_only_twins_in(pin, by_language[language_group(pin.path)])
         }
 
     def _has_only_twins_in(self, pin: Pin, paths: list[str]) -> bool:
-        """Common lines turn up in these files by chance. Telling so here spares a search of every other file."""
+        """Common lines turn up in these files by chance. Ruling that out here saves searching every other file."""
         if not (commit := self._commit(pin)):
             return False
         then = Commit(self._repository, commit)
@@ -114,52 +116,53 @@ class EvidenceTracker:
             pinned = _excerpt(then, pin)
             if pin.fingerprint and Fingerprint.parse(pin.fingerprint).text != pinned.text:
                 return False
-            marks = [] if pin.path in self._now.snapshot.entries else _marks(pinned.source, pinned.start, pinned.end)
-            return not any(_holds_most(each, marks) for each in self._now.skeletons(paths)) and not any(
-                follow_excerpt(pinned, now) and follow_excerpt(pinned, now, self._forebears(pinned, now, then))
+            is_file_gone = pin.path not in self._now.snapshot.entries
+            landmarks = _landmarks(pinned.source, pinned.start, pinned.end) if is_file_gone else []
+            return not any(_holds_most(each, landmarks) for each in self._now.skeletons(paths)) and not any(
+                follow_excerpt(pinned, now) and follow_excerpt(pinned, now, self._ancestors(pinned, now, then))
                 for now in self._now.holding(pinned.needle, paths)
                 if pinned.size >= DISTINCT
                 or now.skeleton.count(pinned.needle) < 2
                 or has_same_surroundings(pinned, now)
             )
-        except (_Unknown, Unreadable, ValueError):
+        except (_CannotCheck, Unreadable, ValueError):
             return False
 
-    def _by_commit(self, identity: str, pin: Pin) -> Evidence:
+    def _by_commit(self, identifier: str, pin: Pin) -> Evidence:
         commit = self._commit(pin)
         then: Snapshot
         if commit:
             then = Commit(self._repository, commit)
-        elif (commit := self._origins.commit_of(identity, pin)) and self._origins.is_cut_off(commit):
-            raise _Unknown("this shallow clone lacks the commit that it was pinned at", "git fetch --unshallow")
+        elif (commit := self._origins.commit_of(identifier, pin)) and self._origins.is_cut_off(commit):
+            raise _CannotCheck("this shallow clone lacks the commit that it was pinned at", "git fetch --unshallow")
         elif commit:
             then = Commit(self._repository, commit)
         elif isinstance(self._now.snapshot, WorkTree) and not pin.commit:
             then = self._now.snapshot  # Typed just now: the commit that brings it in is still to be made.
         else:
-            raise _Unknown(f"commit {pin.commit} is not in this clone", f"fetch it, or {_REPIN}")
+            raise _CannotCheck(f"commit {pin.commit} is not in this clone", f"fetch it, or {_REPIN}")
         return self._follow(pin, _excerpt(then, pin), then)
 
-    def _by_fingerprint(self, identity: str, pin: Pin) -> Evidence:
+    def _by_fingerprint(self, identifier: str, pin: Pin) -> Evidence:
         try:
             wanted = Fingerprint.parse(pin.fingerprint or "")
         except ValueError:
-            raise _Unknown("its fingerprint is damaged, or from a later version", f"upgrade, or {_REPIN}") from None
-        if known := self._recall(pin, wanted, self._commit(pin)):
+            raise _CannotCheck("its fingerprint is damaged, or from a later version", f"upgrade, or {_REPIN}") from None
+        if known := self._excerpt_at(pin, wanted, self._commit(pin)):
             return self._follow(pin, *known)
         start, end = pin.start or 1, pin.end or 1
         now = self._now.get(pin.path)
         if now and (match := find_by_fingerprint(wanted, start, end, now, is_own_file=True)):
-            return _found(pin, now, match)
-        if known := self._recall(pin, wanted, self._origin(identity, pin)):
+            return _fresh_evidence(pin, now, match)
+        if known := self._excerpt_at(pin, wanted, self._origin(identifier, pin)):
             return self._follow(pin, *known)
-        gap = old_place(wanted, start, now) if now else None
+        gap = gap_between_neighbours(wanted, start, now) if now else None
         size = now.offsets[gap.stop - 1] - now.offsets[gap.start - 1] if now and gap else 0
         # Something of about their size stands in their place: they were edited, and any other find is a copy.
-        paths = [] if abs(size - wanted.size) <= wanted.size / 3 else self._now.kin(pin.path)
-        for other in self._now.recognising(wanted, paths):
+        paths = [] if abs(size - wanted.size) <= wanted.size / 3 else self._now.same_language(pin.path)
+        for other in self._now.matching_fingerprint(wanted, paths):
             if match := find_by_fingerprint(wanted, start, end, other, is_own_file=False):
-                return _found(pin, other, match)
+                return _fresh_evidence(pin, other, match)
         if now is None or not now.lines or gap == range(0):
             return _as_pinned(pin, EvidenceState.DELETED)
         if gap is None:  # Without their old neighbours, what stands there now may be unrelated: show nothing.
@@ -167,81 +170,81 @@ class EvidenceTracker:
         last = max(line for line in gap if now.rows[line - 1])
         return Evidence(pin, EvidenceState.CHANGED, pin.path, gap.start, last, now=_text(now, gap.start, last))
 
-    def _origin(self, identity: str, pin: Pin) -> str | None:
+    def _origin(self, identifier: str, pin: Pin) -> str | None:
         try:
-            return self._origins.commit_of(identity, pin)
+            return self._origins.commit_of(identifier, pin)
         except Unreadable:
             return None
 
-    def _recall(self, pin: Pin, wanted: Fingerprint, commit: str | None) -> tuple[Excerpt, Snapshot] | None:
+    def _excerpt_at(self, pin: Pin, wanted: Fingerprint, commit: str | None) -> tuple[Excerpt, Snapshot] | None:
         """The pinned lines in this commit, if it has them. They may have been pinned before they were committed."""
         if commit is None:
             return None
         then = Commit(self._repository, commit)
         try:
             pinned = _excerpt(then, pin)
-        except (_Unknown, Unreadable):
+        except (_CannotCheck, Unreadable):
             return None
         return (pinned, then) if (pinned.text, pinned.size) == (wanted.text, wanted.size) else None
 
     def _follow(self, pin: Pin, pinned: Excerpt, then: Snapshot) -> Evidence:
         now = self._now.get(pin.path)
         if now and now.data == pinned.source.data:
-            return _found(pin, now, LineMatch(pinned.start, pinned.end, True), pinned)
+            return _fresh_evidence(pin, now, LineMatch(pinned.start, pinned.end, True), pinned)
         if now and (match := follow_excerpt(pinned, now)):
-            return _found(pin, now, match, pinned)
-        left = find_replacement(pinned, now) if now else None
-        if not (left and left.is_an_edit) and (moved := self._elsewhere(pin, pinned, then)):
+            return _fresh_evidence(pin, now, match, pinned)
+        replacement = find_replacement(pinned, now) if now else None
+        if not (replacement and replacement.is_an_edit) and (moved := self._find_in_other_files(pin, pinned, then)):
             return moved
         old = _text(pinned.source, pinned.start, pinned.end)
         if now is None:
-            now, left = self._edited_in_heir(pinned)
-        if now and left:
-            new = _text(now, left.start, left.end)
-            return Evidence(pin, EvidenceState.CHANGED, now.path, left.start, left.end, old, new)
+            now, replacement = self._edited_in_renamed_file(pinned)
+        if now and replacement:
+            new = _text(now, replacement.start, replacement.end)
+            return Evidence(pin, EvidenceState.CHANGED, now.path, replacement.start, replacement.end, old, new)
         return _as_pinned(pin, EvidenceState.DELETED)._replace(then=old)
 
-    def _edited_in_heir(self, pinned: Excerpt) -> tuple[SourceFile | None, Replacement | None]:
-        """Their file is gone. If it was renamed, a person should be shown what became of the lines."""
+    def _edited_in_renamed_file(self, pinned: Excerpt) -> tuple[SourceFile | None, Replacement | None]:
+        """The pinned file is gone. If it was renamed, find what became of the lines there, to show to a person."""
         then = pinned.source
-        marks = _marks(then, pinned.start, pinned.end)
+        landmarks = _landmarks(then, pinned.start, pinned.end)
         paths = self._now.near(then.path)
         for path, skeleton in zip(paths, self._now.skeletons(paths), strict=True):
-            if _holds_most(skeleton, marks) and (heir := self._now.get(path)):
-                left = find_replacement(pinned, heir)
-                if left and left.is_an_edit:
-                    return heir, left
+            if _holds_most(skeleton, landmarks) and (renamed := self._now.get(path)):
+                replacement = find_replacement(pinned, renamed)
+                if replacement and replacement.is_an_edit:
+                    return renamed, replacement
         return None, None
 
-    def _elsewhere(self, pin: Pin, pinned: Excerpt, then: Snapshot) -> Evidence | None:
+    def _find_in_other_files(self, pin: Pin, pinned: Excerpt, then: Snapshot) -> Evidence | None:
         entries = self._now.snapshot.entries
         self._searches += 1
         if self._searches <= _NARROW_SEARCHES:
-            paths = [path for path in self._now.kin(pin.path) if then.entries.get(path) != entries[path]]
-            holders = list(self._now.holding(pinned.needle, paths))
+            paths = [path for path in self._now.same_language(pin.path) if then.entries.get(path) != entries[path]]
+            files = list(self._now.holding(pinned.needle, paths))
         else:
-            holders = list(self._now.holding_among_kin(pinned.needle, pin.path))
-        at_home = {now.path for now in holders if has_same_surroundings(pinned, now)}
-        if pinned.size < DISTINCT and sum(now.skeleton.count(pinned.needle) for now in holders) > 1:
-            holders = [now for now in holders if now.path in at_home]  # Such as `done(); }})`, which is everywhere.
-        holders.sort(key=lambda now: (now.path not in at_home, basename(now.path) != basename(pin.path)))
-        for now in holders[:20]:
+            files = list(self._now.holding_in_same_language(pinned.needle, pin.path))
+        in_context = {now.path for now in files if has_same_surroundings(pinned, now)}
+        if pinned.size < DISTINCT and sum(now.skeleton.count(pinned.needle) for now in files) > 1:
+            files = [now for now in files if now.path in in_context]  # Such as `done(); }})`, which is everywhere.
+        files.sort(key=lambda now: (now.path not in in_context, basename(now.path) != basename(pin.path)))
+        for now in files[:20]:
             if follow_excerpt(pinned, now) and (
-                match := follow_excerpt(pinned, now, self._forebears(pinned, now, then))
+                match := follow_excerpt(pinned, now, self._ancestors(pinned, now, then))
             ):
-                return _found(pin, now, match, pinned)
+                return _fresh_evidence(pin, now, match, pinned)
         if pin.path not in entries:  # Renamed to another language's ending, or to none.
             for path in self._now.stored_as(then.oid_of(pin.path)):
                 if path not in then.entries:
                     return Evidence(pin, EvidenceState.MOVED, path, pinned.start, pinned.end)
         return None
 
-    def _forebears(self, pinned: Excerpt, now: SourceFile, then: Snapshot) -> list[SourceFile]:
-        """The old files that `now` may come from. A twin in one of them was already elsewhere."""
+    def _ancestors(self, pinned: Excerpt, now: SourceFile, then: Snapshot) -> list[SourceFile]:
+        """The old files that `now` may come from. A twin in one of them was there before, so it is not a move."""
         old = SourceIndex(then, self._now)
         if source := old.get(now.path):
             return [source]
-        gone = [path for path in old.kin(pinned.source.path) if path not in self._now.snapshot.entries]
+        gone = [path for path in old.same_language(pinned.source.path) if path not in self._now.snapshot.entries]
         if has_same_surroundings(pinned, now):
             oid = self._now.snapshot.entries[now.path].oid
             gone = [path for path in gone if basename(path) == basename(now.path) or then.entries[path].oid == oid]
@@ -255,23 +258,23 @@ class EvidenceTracker:
         typed = list({pin.commit for pin in pins if pin.commit and pin.commit not in self._commits})
         found = self._repository.objects((f"{commit}^{{commit}}" for commit in typed), LARGEST_SOURCE)
         for commit, info in zip(typed, found, strict=True):
-            # A branch or tag could bear the name of a short id.
+            # A branch or tag could have the same name as a short id.
             self._commits[commit] = info.oid if info and info.oid.startswith(commit) else None
 
 
-def _marks(then: SourceFile, start: int, end: int) -> list[bytes]:
-    return sorted(dict.fromkeys(then.rows[max(0, start - 20) : end + 20]), key=len)[-_MARKS:]
+def _landmarks(then: SourceFile, start: int, end: int) -> list[bytes]:
+    return sorted(dict.fromkeys(then.rows[max(0, start - 20) : end + 20]), key=len)[-_LANDMARKS:]
 
 
-def _holds_most(skeleton: bytes, marks: list[bytes]) -> bool:
-    return 2 * sum(mark in skeleton for mark in marks) > len(marks)
+def _holds_most(skeleton: bytes, landmarks: list[bytes]) -> bool:
+    return 2 * sum(mark in skeleton for mark in landmarks) > len(landmarks)
 
 
 def _may_be_in(pin: Pin, then: GitObject | None, skeletons: list[bytes], is_file_gone: bool) -> bool:
     needle = None
     if then and then.kind == "blob" and then.data is not None and pin.start and pin.end:
-        marks = _marks(SourceFile(pin.path, then.data), pin.start, pin.end) if is_file_gone else []
-        if any(_holds_most(skeleton, marks) for skeleton in skeletons):
+        landmarks = _landmarks(SourceFile(pin.path, then.data), pin.start, pin.end) if is_file_gone else []
+        if any(_holds_most(skeleton, landmarks) for skeleton in skeletons):
             return True
         lines = then.data.split(b"\n", pin.end)[pin.start - 1 : pin.end]
         needle = skeleton_of(b"".join(lines).removeprefix(b"\xef\xbb\xbf"))
@@ -289,20 +292,20 @@ def _excerpt(then: Snapshot, pin: Pin) -> Excerpt:
     data = then.read(pin.path, LARGEST_SOURCE)
     at = f"at {then.commit[:7]}" if isinstance(then, Commit) else "on disk"
     if data is None:
-        raise _Unknown(f"{pin.path} does not exist {at}", f"correct the path, or {_REPIN}", True)
+        raise _CannotCheck(f"{pin.path} does not exist {at}", f"correct the path, or {_REPIN}", True)
     source = SourceFile(pin.path, data)
     start, end = pin.start or 1, pin.end or len(source.lines)
     if end > len(source.lines):
         note = f"line {end} is past the end of {pin.path}, which has {count(len(source.lines), 'line')} {at}"
-        raise _Unknown(note, f"correct the range, or {_REPIN}", True)
+        raise _CannotCheck(note, f"correct the range, or {_REPIN}", True)
     if not source.skeleton:
-        raise _Unknown(f"{pin.path} is empty {at}", _REPIN, True)
-    while source.offsets[start - 1] == source.offsets[end]:  # A lone bracket can only be told by the code next to it.
+        raise _CannotCheck(f"{pin.path} is empty {at}", _REPIN, True)
+    while source.offsets[start - 1] == source.offsets[end]:  # A lone bracket is identified by the code next to it.
         start, end = (start - 1, end) if source.offsets[start - 1] else (start, end + 1)
     return Excerpt(source, start, end)
 
 
-def _found(pin: Pin, now: SourceFile, match: LineMatch, pinned: Excerpt | None = None) -> Evidence:
+def _fresh_evidence(pin: Pin, now: SourceFile, match: LineMatch, pinned: Excerpt | None = None) -> Evidence:
     was = (pin.path, pinned.start if pinned else pin.start)
     if not match.is_exact or (pinned and pinned.source.has_crlf != now.has_crlf):
         state = EvidenceState.REFORMATTED

@@ -5,13 +5,13 @@ import pytest
 
 from review_loop.lessons.suggestions.code import CodeFile
 from review_loop.lessons.suggestions.comments import comments_of
-from review_loop.lessons.suggestions.from_comments import read_comment
+from review_loop.lessons.suggestions.from_comments import find_warning
 
 NOTE = "Do not remove this pause"
 
 
 def telling(path, text):
-    return [each.text for each in comments_of(CodeFile(path, text.encode())) if read_comment(each.text)]
+    return [each.text for each in comments_of(CodeFile(path, text.encode())) if find_warning(each.text)]
 
 
 @pytest.mark.parametrize(
@@ -64,8 +64,8 @@ def test_strings_headers_and_documentation_for_callers_are_not(path, text):
         "work around mypy, which cannot narrow this union by itself",
     ],
 )
-def test_prose_and_boilerplate_owe_no_lesson(text):
-    assert read_comment(text) is None
+def test_prose_and_boilerplate_suggest_no_lesson(text):
+    assert find_warning(text) is None
 
 
 def test_intent_and_outside_facts_weigh_more_than_a_bare_order():
@@ -74,7 +74,7 @@ def test_intent_and_outside_facts_weigh_more_than_a_bare_order():
         "We sort twice on purpose, once by name and then once by day",
         "Don't sort the list of names a second time in this loop",
     ]
-    weights = [read_comment(text).weight for text in texts]
+    weights = [find_warning(text).weight for text in texts]
     assert weights[0] > weights[1] > weights[2]
 
 
@@ -95,19 +95,3 @@ def test_any_bytes_give_comments_and_names_within_the_file():
         for comment in comments_of(file):
             assert 1 <= comment.start <= comment.end <= len(file.text)
             assert file.function_at(comment.end) in ("", "_f", "x")
-
-
-@pytest.mark.parametrize(
-    ("path", "text", "name"),
-    [
-        ("a.py", 'class Cart:\n  def total(self):\n    """\nclass Not:\n"""\n    def inner():\n      x', "Cart.total"),
-        ("a.py", "def total():\n    pass\nx = 1", ""),
-        ("a.js", "Cart.prototype.total = function total(a) {\n  if (a) {\n    x()", "Cart.total"),
-        ("a.ts", "export const total = async (a) => {\n  x()", "total"),
-        ("a.go", "func (c *Cart) Total(a int) int {\nretry:\n\tx()", "Cart.Total"),
-        ("a.java", "class Cart {\n  class In {}\n  public List<X> total(int a) {\n    x();", "Cart.total"),
-        ("a.rs", "impl Cart {\n    pub fn total(&self) -> u32 {\n        x()", "Cart.total"),
-    ],
-)
-def test_a_line_is_in_its_outermost_function(path, text, name):
-    assert CodeFile(path, text.encode()).function_at(text.count("\n") + 1) == name

@@ -4,7 +4,7 @@ import pytest
 
 from lesson_files import FILE, PATH, STATEMENT, lesson, refused
 from review_loop.lessons.importing.rule_files import read_globs
-from review_loop.lessons.importing.wording import kind_of, lasting_words
+from review_loop.lessons.importing.wording import guess_kind, normalised_words
 
 COPILOT = ".github/copilot-instructions.md"
 RULES = """\
@@ -115,11 +115,11 @@ def test_advice_is_not_taken_for_a_decision_or_an_exception():
         "The cart intentionally skips the cache.": "decision",
         "Do not comment on import order.": "exception",
     }
-    assert {text: kind_of(text) for text in kinds} == kinds
+    assert {text: guess_kind(text) for text in kinds} == kinds
 
 
 def test_an_accent_gives_the_same_id_however_it_is_stored():
-    assert lasting_words("Cafe\u0301 prices") == lasting_words("Caf\xe9 prices")
+    assert normalised_words("Cafe\u0301 prices") == normalised_words("Caf\xe9 prices")
 
 
 def test_our_own_export_never_comes_back(repo):
@@ -197,7 +197,7 @@ def test_learnings_of_this_repository_become_drafts(repo, tmp_path):
     repo.git("remote", "set-url", "origin", "https://example.com/acme/renamed")
     again = bring(repo, file)
     assert (again["new"], again["drafts"][0]["title"]) == (0, "The old cart needs a lock")
-    assert "no remote has the name shop" in again["warnings"]
+    assert "no remote is named shop" in again["warnings"]
 
 
 @pytest.mark.parametrize(

@@ -55,7 +55,7 @@ def test_add_refuses_what_would_not_mean_what_was_typed(repo):
     refused(repo.run(*NEW, "--scope", "ledger/", "--why", "a --> b"), "inside a comment")
 
 
-def test_the_teacher_may_come_after_the_occasion(repo):
+def test_the_teacher_may_come_after_the_date_or_place(repo):
     teach(repo, kind="incident", taught_by="review of PR #88, @lee")
     repo.write({"ledger/notes.txt": "a\n"})
     assert repo.route()["approvals"]["required_from"] == ["@lee"]

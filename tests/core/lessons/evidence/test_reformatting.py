@@ -67,13 +67,13 @@ def survives(suffix, old, new):
 
 
 @pytest.mark.parametrize(("suffix", "first", "second"), LAYOUT)
-def test_layout(suffix, first, second):
+def test_a_change_of_layout_keeps_the_lines(suffix, first, second):
     assert survives(suffix, first, second)
     assert survives(suffix, second, first)
 
 
 @pytest.mark.parametrize(("suffix", "first", "second"), MEANING)
-def test_meaning(suffix, first, second):
+def test_a_change_of_meaning_loses_the_lines(suffix, first, second):
     assert not survives(suffix, first, second)
     assert not survives(suffix, second, first)
 

@@ -104,7 +104,7 @@ def test_an_override_that_was_killed_between_its_writes_is_finished_by_the_retry
     (repo.path.parent / "a.json").write_text(as_json(BOUNDARY))
     if "F-1" in more:
         submit(repo, BOUNDARY)
-    setup = "from review_loop.findings import store\nstore.record_ruling = die"
+    setup = "from review_loop.core.findings import store\nstore.record_ruling = die"
     assert (ended(start(repo, [*OVERRIDE, *more], setup))[0], rulings(repo)) == (-signal.SIGKILL, [])
     for _ in range(2):
         assert override(repo, "--why", WHY, *more)["lesson"]["id"] == "L-002"

@@ -63,7 +63,7 @@ def test_two_edits_of_one_lesson_are_left_to_a_person(repo):
 
 
 @pytest.mark.parametrize("form", ["{}{}", "<<<<<<< HEAD\n{}=======\n{}>>>>>>> other\n"])
-def test_until_then_both_tighten_and_neither_loosens(repo, form):
+def test_before_a_repair_both_tighten_and_neither_loosens(repo, form):
     quiet = lesson(2, kind="exception", expires="2999-01-01")
     text = form.format(
         lesson(kind="incident") + quiet, lesson(kind="owner", taught_by="@kim") + lesson(2, "Other", kind="domain")

@@ -1,4 +1,4 @@
-"""Which fixes and reverts owe a lesson, and in what order."""
+"""Which fixes and reverts suggest a lesson, and in what order."""
 
 from lesson_files import edited
 from lessons.suggestions.shop import CART, FILES, RETRIED, RETRY, commit, fix, revert, suggest
@@ -16,7 +16,7 @@ def told(repo):
     return [(each["title"], each["source"]["text"]) for each in suggest(repo)["drafts"]]
 
 
-def test_a_silent_line_comes_before_one_that_explains_itself_and_a_routine_fix_is_left_out(repo):
+def test_an_unexplained_line_comes_before_one_that_explains_itself_and_a_routine_fix_is_left_out(repo):
     names = "plain.py", "explained.py", "silent.py"
     commit(repo, {name: LINK.replace("page", name[:-3]) for name in names}, "Start")
     explained = edited(SAFE, "    target =", "    # Only the web, because a script could run.\n    target =")
@@ -33,7 +33,7 @@ def test_a_silent_line_comes_before_one_that_explains_itself_and_a_routine_fix_i
     ]
 
 
-def test_fixes_count_by_cause_and_by_occasion(repo):
+def test_fixes_are_grouped_by_cause_and_repeats_count_once(repo):
     commit(repo, {CART: FILES[CART]}, "Start")
     for number in range(3):
         fix(repo, f"Fix the lost coupon, try {number}", f"coupons = checked_again(coupons, {number})")
@@ -66,7 +66,7 @@ def test_a_line_that_was_shortened_and_has_grown_back_is_no_fix(repo):
     assert told(repo) == []
 
 
-def test_a_twin_in_another_function_is_not_the_fix(repo):
+def test_an_identical_line_in_another_function_is_not_the_fix(repo):
     other = (
         "\n\ndef refund(bank, slip):\n    bank.open_day(slip.day)\n    time.sleep(pause_for_bank)\n    bank.pay(slip)\n"
     )
@@ -149,7 +149,7 @@ def test_a_security_fix_names_its_group_even_if_rewritten(repo):
     assert told(repo) == [("link_to: Fix XSS through other schemes", "2 related fixes, one for security")]
 
 
-def test_someone_passing_by_gives_way_to_whoever_merged_it(repo):
+def test_whoever_merged_it_is_asked_before_a_one_time_author(repo):
     for number in range(8):
         commit(repo, {CART: FILES[CART], "notes.txt": str(number)}, "Start")
     repo.git("config", "user.name", "Dana")

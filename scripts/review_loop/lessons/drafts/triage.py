@@ -1,0 +1,113 @@
+"""A person's verdict on a draft: confirming it as a lesson, or dismissing it.
+
+A confirmed draft is named in its lesson's `source` field. A dismissed one gets a line in a file for the team to commit,
+which affects no review and so is not one of the rule files (R3).
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from review_loop.core.errors import Failure
+from review_loop.core.git.locks import locked
+from review_loop.core.git.shared_state import SharedState
+from review_loop.core.git.user_files import write_user_file
+from review_loop.core.lessons.lesson import LARGEST_FILE, Lesson, Pin
+from review_loop.core.lessons.parse import read_rule_file
+from review_loop.core.lines import format_location
+from review_loop.core.masking import mask
+from review_loop.core.text import decode, refuse_nul, shorten
+from review_loop.lessons.drafts import dismissals
+from review_loop.lessons.drafts.dismissals import DISMISSED_FILE, ids_in
+from review_loop.lessons.drafts.store import SOURCE_FIELD, DraftLesson, find_draft, list_drafts
+from review_loop.lessons.editing.file import read_editable
+from review_loop.lessons.editing.workspace import LessonWorkspace
+from review_loop.lessons.own_words import default_person
+
+_HEADING = "# Draft lessons that review-loop is not to offer again. `review-loop lessons dismiss` writes each line.\n"
+
+
+def dismissed_ids(workspace: LessonWorkspace) -> set[str]:
+    """Ids dismissed in the file on disk, in this clone's log or on the protected branch."""
+    lines = _read(workspace.root / DISMISSED_FILE).splitlines()
+    lines += dismissals.current_lines(SharedState(workspace.repository))
+    if workspace.protected_tree:
+        lines += (read_rule_file(workspace.protected_tree, DISMISSED_FILE, LARGEST_FILE) or "").splitlines()
+    return set(ids_in(*lines))
+
+
+def dismiss_drafts(
+    workspace: LessonWorkspace, drafts: Sequence[DraftLesson], because: str | None, by: str | None
+) -> None:
+    note = workspace.signature(by or default_person(workspace.repository))
+    if because and because.strip():
+        note += f": {shorten(mask(because), 500)}"
+
+    def missing_from(lines: Sequence[str]) -> str:
+        known = set(ids_in(*lines))
+        new = [draft for draft in drafts if not known.issuperset(draft.ids)]
+        return "".join(f"{' '.join(draft.ids)} # {shorten(mask(draft.title), 120)} ({note})\n" for draft in new)
+
+    state, file = SharedState(workspace.repository), workspace.root / DISMISSED_FILE
+    with locked(workspace.root), state.lock():
+        text, logged = _read(file), dismissals.current_lines(state)
+        if lines := missing_from(text.splitlines()):
+            if not text.endswith("\n"):
+                lines = ("\n" if text else _HEADING) + lines
+            write_user_file(file, text + (lines.replace("\n", "\r\n") if "\r\n" in text else lines))
+        if lines := missing_from(logged):
+            dismissals.append_to_log(state, lines)
+
+
+def undo_dismissals(workspace: LessonWorkspace, ids: Sequence[str]) -> None:
+    state, file = SharedState(workspace.repository), workspace.root / DISMISSED_FILE
+    with locked(workspace.root), state.lock():
+        lines = _read(file).splitlines(keepends=True)
+        kept = [line for line in lines if set(ids).isdisjoint(ids_in(line))]
+        if kept != lines:
+            write_user_file(file, "".join(kept))
+        dismissals.append_to_log(state, f"{dismissals.UNDO}{' '.join(ids)}\n")
+
+
+def _read(file: Path) -> str:
+    text = decode(read_editable(file, fix_if_large="delete its oldest lines"), file.name)
+    refuse_nul(text, file.name)
+    return text
+
+
+def confirmed_ids(lessons: Iterable[Lesson]) -> dict[str, str]:
+    """Map the id of each draft that became one of these lessons to that lesson's id."""
+    sources = ((lesson.id, " ".join(lesson.lines_of(SOURCE_FIELD))) for lesson in lessons)
+    return {draft: lesson for lesson, source in sources for draft in re.findall(r"\bD-[0-9a-f]{8}\b", source)}
+
+
+def pending_drafts(workspace: LessonWorkspace) -> list[DraftLesson]:
+    """The drafts that were neither confirmed nor dismissed."""
+    settled = dismissed_ids(workspace) | confirmed_ids(workspace.known_lessons()).keys()
+    return [draft for draft in list_drafts(workspace.repository) if settled.isdisjoint(draft.ids)]
+
+
+def draft_to_confirm(workspace: LessonWorkspace, typed: str) -> DraftLesson:
+    draft = find_draft(workspace.repository, typed)
+    if lesson := confirmed_ids(workspace.known_lessons()).get(draft.id):
+        raise Failure(f"{draft.id} is already the lesson {lesson}.", f"see `lessons show {lesson} --ref WORKTREE`")
+    return draft
+
+
+def source_field(draft: DraftLesson) -> str:
+    commits = " ".join(commit[:10] for commit in draft.source.commits[:5])
+    return ", ".join(filter(None, (draft.id, draft.source.text, commits, draft.source.url)))
+
+
+def evidence_arguments(workspace: LessonWorkspace, draft: DraftLesson) -> Iterator[str]:
+    """The draft's evidence as `--evidence` values, followed to where the lines now are on disk."""
+    for pin in draft.evidence:
+        found = workspace.follow(Pin(pin.path, pin.start, pin.end, pin.commit)) if pin.commit else None
+        if found and not found.state.is_fresh:
+            raise Failure(
+                f"the lines of {draft.id} in {pin.path} are not the same on disk as at {pin.commit:.10}.",
+                "update your branch, or say where they are with --evidence PATH:A-B",
+            )
+        place = found or pin
+        # The path is absolute, since a relative one is first looked for in the current folder.
+        yield format_location(str(workspace.root / place.path), place.start, place.end)
