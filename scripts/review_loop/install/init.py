@@ -124,7 +124,8 @@ def _write_files(
         fix = "leave out --score" if names == [SCORE_WORKFLOW] else "add --no-github"
         _require_clear_paths([root / path for path in workflow_files], fix)
 
-    edited = [file for file, data in skill_files.items() if _was_edited(file, data)]
+    differing = [file for file, data in skill_files.items() if file.exists() and file.read_bytes() != data]
+    edited = [file for file in differing if not _is_truncated(file, skill_files[file])]
     warnings = [f"{file.name} differed from this version's. Yours is now {_back_up(file)}." for file in edited]
     files = [
         _create(root, CONFIG_FILE, config),
@@ -217,10 +218,6 @@ def _is_truncated(file: Path, whole: bytes) -> bool:
     start = file.read_bytes()
     ends_between_lines = start.endswith(b"\n") or whole[len(start) :].startswith(b"\n")
     return whole.startswith(start) and (len(start) % _DISK_BLOCK == 0 or not ends_between_lines)
-
-
-def _was_edited(file: Path, data: bytes) -> bool:
-    return file.exists() and file.read_bytes() != data and not _is_truncated(file, data)
 
 
 def _back_up(file: Path) -> Path:

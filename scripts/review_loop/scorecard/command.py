@@ -22,6 +22,7 @@ from review_loop.core.models.catalogue import (
     resolve_model,
 )
 from review_loop.core.models.interface import ModelChoice
+from review_loop.core.models.program import ProgramRunner
 from review_loop.core.options import formats_option, full_option, policy_option
 from review_loop.core.output.formats import render
 from review_loop.core.output.terminal import print_note, print_report
@@ -31,17 +32,17 @@ from review_loop.lessons.own_words import default_person
 from review_loop.panel.members import PanelOptions
 from review_loop.panel.prompts import check_prompts_folder
 from review_loop.scorecard.attempts import Attempt, AttemptJournal, last_scorecard_file, run_reviews
-from review_loop.scorecard.document import scorecard_csv
+from review_loop.scorecard.baseline import compare
+from review_loop.scorecard.context import ScoringContext, load_context
+from review_loop.scorecard.document import make_scorecard, scorecard_csv
 from review_loop.scorecard.matching import corrections
-from review_loop.scorecard.matching.judge import ModelJudge
-from review_loop.scorecard.matching.matcher import Matcher
+from review_loop.scorecard.matching.matcher import Matcher, ModelJudge
 from review_loop.scorecard.report import scorecard_report
 from review_loop.scorecard.reviewers.interface import ScoredReviewer
 from review_loop.scorecard.reviewers.panel import PanelReviewer
 from review_loop.scorecard.reviewers.prompt import ModelClient, PromptReviewer, read_prompt
 from review_loop.scorecard.reviewers.saved import ReviewBatch, read_saved, read_scorecard
 from review_loop.scorecard.reviewers.shell import ShellReviewer
-from review_loop.scorecard.scoring import ScoringContext, load_context, make_scorecard
 
 _Options = Mapping[str, Any]  # The command's options, by name.
 _FILE = click.Path(True, dir_okay=False, path_type=Path)
@@ -57,6 +58,7 @@ _OPTIONS_OF_SOURCE = {
     "prompt": {"reviewer", "prompt_file", "jobs", "timeout", *_MODEL_OPTIONS, *_RUN_OPTIONS},
     "panel": {"reviewer", "second", "prompts", *_MODEL_OPTIONS, *_RUN_OPTIONS},
 }
+_EXCLUSIVE_OPTIONS = (("judge", "exact"), ("fresh", "retry_failed"))
 _SOURCE_OF_OPTION = {
     "saved": "saved", "rescore": "rescore", "match": "rescore", "unmatch": "rescore",
     "command": "command", "prompt_file": "prompt",
@@ -122,19 +124,22 @@ def score(golden: Path, output: Path | None, form: str, full: bool, **options: A
             recorded += new_corrections
             corrections.write(corrections.file_for(golden), recorded)
             print_note(f"Recorded in {corrections.file_for(golden)}. Commit it with the golden set.")
-        card = make_scorecard(context, batch, baseline, matcher._replace(corrections=recorded), limits)
-    report = scorecard_report(card, batch.warnings, with_matches=options["matches"])
+        matcher = matcher._replace(corrections=recorded)
+        reviews = context.grade(batch.attempts, matcher)
+        comparison = compare(context.grade(baseline, matcher), reviews) if baseline else None
+    card = make_scorecard(context, reviews, batch.identity, matcher.name, limits, comparison)
+    report = scorecard_report(card, reviews, context, with_matches=options["matches"])._replace(warnings=batch.warnings)
     if source != "rescore":
         write_atomically(last_file, render(report, "json") + "\n")
-    is_worse, is_incomplete = bool(card.comparison and card.comparison.worse), card.metrics.finished < 1
-    if output and _is_same_file(output, options["baseline"]) and (is_worse or is_incomplete):
+    is_worse = bool(comparison and comparison.worse)
+    if output and _is_same_file(output, options["baseline"]) and (is_worse or not card.complete):
         print_note(f"{output} stays the baseline. To replace it anyway, use --rescore --output, without --baseline.")
     elif output:
         write_user_file(output, render(report, "json") + "\n")
     if source not in ("saved", "rescore"):
         AttemptJournal(context.state_folder(), golden, batch.identity).clear(options["case_ids"])
-    print_report(report, (lambda _: scorecard_csv(card)) if form == "csv" else form, full)
-    sys.exit(1 if is_worse else Unfinished.exit_code if is_incomplete else 0)
+    print_report(report, (lambda _: scorecard_csv(reviews)) if form == "csv" else form, full)
+    sys.exit(1 if is_worse else 0 if card.complete else Unfinished.exit_code)
 
 
 def _review_source(click_context: click.Context) -> str:
@@ -145,9 +150,7 @@ def _review_source(click_context: click.Context) -> str:
     source: str = _SOURCE_OF_OPTION[deciding] if deciding else options["reviewer"] or "panel"
     misplaced = flags.keys() & set().union(*_OPTIONS_OF_SOURCE.values()) - _OPTIONS_OF_SOURCE[source]
     clashes = [(flags[name], flags[deciding] if deciding else f"the {source}") for name in sorted(misplaced)]
-    clashes += [
-        (flags[a], flags[b]) for a, b in (("judge", "exact"), ("fresh", "retry_failed")) if {a, b} <= set(flags)
-    ]
+    clashes += [(flags[one], flags[other]) for one, other in _EXCLUSIVE_OPTIONS if one in flags and other in flags]
     if source == "prompt" and options["reviewer"] == "panel":
         clashes.append(("--reviewer panel", "--prompt-file"))
     if clashes:
@@ -174,10 +177,8 @@ def _read_baseline(context: ScoringContext, file: Path | None) -> list[Attempt] 
     """Return the baseline's finished reviews of the changes that the set still has."""
     if file is None:
         return None
-    keys = {each.id: each.key for each in context.inputs}
-    if attempts := [
-        each for each in read_scorecard(file).attempts if keys.get(each.case) == each.key and not each.failure
-    ]:
+    saved, keys = read_scorecard(file).attempts, {each.id: each.key for each in context.inputs}
+    if attempts := [each for each in saved if keys.get(each.case) == each.key and not each.failure]:
         return attempts
     raise Failure(f"{file} has no finished review of any of these cases.", "write a new baseline with --output")
 
@@ -202,11 +203,9 @@ def _is_same_file(file: Path, other: Path | None) -> bool:
 
 
 def _new_corrections(context: ScoringContext, batch: ReviewBatch, options: _Options) -> list[corrections.Correction]:
-    person = default_person(context.repository) if context.repository else ""
+    cases, person = context.cases.values(), default_person(context.repository) if context.repository else ""
     return [
-        corrections.make_correction(
-            context.cases.values(), batch.attempts, ids, is_match=option == "match", person=person
-        )
+        corrections.make_correction(cases, batch.attempts, ids, is_match=option == "match", person=person)
         for option in ("match", "unmatch")
         for ids in options[option]
     ]
@@ -236,10 +235,10 @@ def _choose_reviewer(
     """Return the reviewer and any warnings. Whatever it lacks is raised here, before anything is paid for."""
     without_diff = [each for each in context.inputs if each.why_no_diff]
     if source == "command":
-        shell = stack.enter_context(closing(ShellReviewer(options["command"], options["timeout"] or 600)))
+        runner = stack.enter_context(closing(ProgramRunner(options["timeout"] or 600)))
         url_only = sum(bool(each.url) for each in without_diff)
         warning = f"the diff of {count(url_only, 'case')} is not here, so the command got only REVIEW_LOOP_URL."
-        return shell, [f"{warning} See --diffs."] if url_only else []
+        return ShellReviewer(options["command"], runner), [f"{warning} See --diffs."] if url_only else []
     if len(without_diff) == len(context.inputs):
         first = without_diff[0]
         raise Failure(f'no case can be reviewed. For "{first.id}", {first.why_no_diff}.', "or use --saved")
@@ -267,6 +266,5 @@ def _choose_matcher(context: ScoringContext, options: _Options, stack: ExitStack
 
 def _connect(context: ScoringContext, choice: ModelChoice, timeout: int | None, stack: ExitStack) -> ModelClient:
     config, name = context.config.review, (choice.model or "").strip() or "standard"
-    model = resolve_model(choice.backend, name, config.models)
-    choice = ModelChoice(choice.backend, model, choice.effort)
+    choice = choice._replace(model=resolve_model(choice.backend, name, config.models))
     return stack.enter_context(closing(ModelClient(choice, timeout or config.timeout, config.prices, context.root)))

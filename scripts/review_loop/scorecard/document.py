@@ -1,4 +1,8 @@
-"""A scorecard as JSON, and its matches as CSV."""
+"""The scorecard: as a JSON document, and its matches as CSV.
+
+It holds the text of its reviews, and grading is a function of that text. So a correction, a new label or a new matcher
+costs no review, and a baseline is always graded in the same way as the run that it is compared with.
+"""
 
 import csv
 import io
@@ -16,12 +20,12 @@ from review_loop.core.policy.config import ScoreConfig
 from review_loop.router.document import RefRecord
 from review_loop.scorecard.attempts import Attempt, NonNegative
 from review_loop.scorecard.baseline import BaselineComparison
+from review_loop.scorecard.context import ScoringContext
 from review_loop.scorecard.grading import CommentOutcome, GradedReview
 from review_loop.scorecard.matching.corrections import comment_id, label_id
 from review_loop.scorecard.matching.matcher import Candidate, MatchMethod, Proximity
-from review_loop.scorecard.metrics import PerCaseMeans, ScoreVerdict
+from review_loop.scorecard.metrics import PerCaseMeans, ScoreVerdict, compute_metrics, decide_verdict
 from review_loop.scorecard.reviewers.interface import ReviewerIdentity
-from review_loop.scorecard.scoring import Scorecard
 
 _RATES = ("recall", "precision", "false_alarms", "overridden_again")
 _COLUMNS = ("case", "run", "outcome", "label_id", "severity", "label", "comment_id", "comment", "how", "likeness")
@@ -115,17 +119,25 @@ class ScorecardDocument(Document):
     reviews: Annotated[list[GradedAttempt], Meta(min_length=1)]
 
 
-def scorecard_document(card: Scorecard) -> ScorecardDocument:
-    metrics, cases, policy = card.metrics, card.context.cases.values(), card.context.policy
+def make_scorecard(
+    context: ScoringContext,
+    reviews: list[GradedReview],
+    reviewer: ReviewerIdentity,
+    matcher: str,
+    limits: ScoreConfig,
+    baseline: BaselineComparison | None,
+) -> ScorecardDocument:
+    metrics, cases, policy = compute_metrics(reviews), context.cases.values(), context.policy
+    verdict, reasons = decide_verdict(metrics, limits)
     rates, by_severity = {name: getattr(metrics, name) for name in _RATES}, metrics.recall_by_severity
     return ScorecardDocument(
         at=now(),
-        golden=card.context.golden.resolve().name,
+        golden=context.golden.resolve().name,
         policy=RefRecord(policy.ref.name, policy.ref.commit) if policy else None,
-        reviewer=card.reviewer,
-        matcher=card.matcher,
-        verdict=card.verdict,
-        reasons=card.reasons,
+        reviewer=reviewer,
+        matcher=matcher,
+        verdict=verdict,
+        reasons=reasons,
         **{name: rate.value for name, rate in rates.items()},
         recall_by_severity={severity: rate.value for severity, rate in by_severity.items()},
         intervals=RateIntervals(
@@ -134,16 +146,16 @@ def scorecard_document(card: Scorecard) -> ScorecardDocument:
         ),
         by_run=RatesByRun(**{name: list(rate.by_run) for name, rate in rates.items()}),
         per_case=metrics.per_case,
-        thresholds=card.thresholds,
+        thresholds=limits,
         cases=len(cases),
         clean_cases=sum(case.is_clean for case in cases),
         labels_by=dict(Counter(label.by.kind for case in cases for label in case.labels)),
-        runs=len({review.attempt.run for review in card.reviews}),
+        runs=len({review.attempt.run for review in reviews}),
         complete=metrics.finished == 1,
-        failed=[FailedReview(r.case.id, r.case.title, r.attempt.run, r.failure) for r in card.reviews if r.failure],
-        drafts=card.context.drafts,
-        baseline=card.comparison,
-        reviews=list(map(_graded_attempt, card.reviews)),
+        failed=[FailedReview(r.case.id, r.case.title, r.attempt.run, r.failure) for r in reviews if r.failure],
+        drafts=context.drafts,
+        baseline=baseline,
+        reviews=list(map(_graded_attempt, reviews)),
     )
 
 
@@ -172,11 +184,11 @@ def _graded_attempt(review: GradedReview) -> GradedAttempt:
     )
 
 
-def scorecard_csv(card: Scorecard) -> str:
+def scorecard_csv(reviews: list[GradedReview]) -> str:
     """Write a row for each match, each label that was missed, each comment that matched none, and each failure."""
     writer = csv.writer(text := io.StringIO(), lineterminator="\n")
     writer.writerow(_COLUMNS)
-    for review in card.reviews:
+    for review in reviews:
         writer.writerows([csv_cell(review.case.id), review.attempt.run, *map(csv_cell, row)] for row in _rows(review))
     return text.getvalue().removesuffix("\n")
 

@@ -7,13 +7,13 @@ from collections.abc import Iterator, Sequence
 from review_loop.core.output.report import Report, ReportItem, ReportSection
 from review_loop.core.text import count, list_first, shorten
 from review_loop.scorecard.baseline import BaselineComparison
-from review_loop.scorecard.document import ScorecardDocument, scorecard_document
+from review_loop.scorecard.context import ScoringContext
+from review_loop.scorecard.document import ScorecardDocument
 from review_loop.scorecard.golden.cases import UNCOUNTED_SEVERITIES, AuthorKind
 from review_loop.scorecard.grading import CommentOutcome, GradedReview
 from review_loop.scorecard.matching.corrections import comment_id, label_id
 from review_loop.scorecard.matching.matcher import Candidate, MatchMethod, Proximity
-from review_loop.scorecard.metrics import Metrics, Rate, by_case
-from review_loop.scorecard.scoring import Scorecard
+from review_loop.scorecard.metrics import by_case
 
 _TO_SEE_ALL = "add --full, or --case ID"
 _HEADLINES = {"post": "POST", "suggest": "SUGGEST ONLY", "drop": "DROP", None: "NOT SCORED"}
@@ -21,22 +21,20 @@ _AUTHORS = {"person": "by people", "model": "by models", "program": "by a progra
 _PLACES = {Proximity.SAME: ", same lines", Proximity.FAR: ", another place", Proximity.OTHER_FILE: ", another file"}
 
 
-def scorecard_report(card: Scorecard, warnings: Sequence[str], *, with_matches: bool) -> Report:
-    document, scored = scorecard_document(card), [review for review in card.reviews if not review.failure]
+def scorecard_report(
+    card: ScorecardDocument, reviews: Sequence[GradedReview], context: ScoringContext, *, with_matches: bool
+) -> Report:
+    scored = [review for review in reviews if not review.failure]
     headline = f"{_HEADLINES[card.verdict]}: {'; '.join(card.reasons)}."
-    if card.comparison and card.comparison.worse:
+    if card.baseline and card.baseline.worse:
         headline = f"WORSE than the baseline, beyond noise. {headline}"
     sections = [
-        ReportSection("Figures, with 95% intervals", list(_metric_items(card.metrics, scored)) if scored else []),
-        *(_baseline_sections(card.comparison) if card.comparison else []),
-        ReportSection("Failed, and left out of the figures", _failure_items(document), _TO_SEE_ALL),
-        *(
-            _match_sections(scored)
-            if with_matches
-            else [ReportSection("Missed", [*_missed_items(scored)], _TO_SEE_ALL)]
-        ),
+        ReportSection("Figures, with 95% intervals", list(_metric_items(card)) if scored else []),
+        *(_baseline_sections(card.baseline) if card.baseline else []),
+        ReportSection("Failed, and left out of the figures", _failure_items(card), _TO_SEE_ALL),
+        *(_match_sections(scored) if with_matches else [ReportSection("Missed", [*_missed(scored)], _TO_SEE_ALL)]),
     ]
-    return Report(headline, list(_about(document)), sections, _next_step(card, with_matches), document, warnings)
+    return Report(headline, list(_about(card)), sections, _next_step(card, context, with_matches), card)
 
 
 def _about(card: ScorecardDocument) -> Iterator[str]:
@@ -51,27 +49,29 @@ def _about(card: ScorecardDocument) -> Iterator[str]:
     if card.drafts:
         yield f"Not scored, until a person labels them: {count(len(card.drafts), 'draft')} ({list_first(card.drafts)})."
     low, high = card.intervals.recall or (0, 0)
-    if inside := [
-        f"{limit:g}" for limit in (card.thresholds.drop_under, card.thresholds.post_from) if low < limit < high
-    ]:
+    limits = card.thresholds.drop_under, card.thresholds.post_from
+    if inside := [f"{limit:g}" for limit in limits if low < limit < high]:
         yield f"Recall's interval includes {' and '.join(inside)}, so more cases could change the verdict."
 
 
-def _metric_items(metrics: Metrics, scored: Sequence[GradedReview]) -> Iterator[ReportItem]:
-    severities = [
-        f"{name}: {_rate_text(rate._replace(by_run=()))}{', not counted' if name in UNCOUNTED_SEVERITIES else ''}"
-        for name, rate in metrics.recall_by_severity.items()
-    ]
-    yield ReportItem(_rate_text(metrics.recall), "recall", severities)
-    caveat = [] if metrics.precision.value in (None, 1) else ["A true finding that has no label counts against it."]
-    yield ReportItem(_rate_text(metrics.precision, "unknown, since it made no comment"), "precision", caveat)
-    means, alarms = metrics.per_case, _rate_text(metrics.false_alarms, "unknown, since no clean case was reviewed")
+def _metric_items(card: ScorecardDocument) -> Iterator[ReportItem]:
+    def rate(name: str, if_unknown: str = "unknown") -> str:
+        return _rate_text(getattr(card, name), getattr(card.intervals, name), getattr(card.by_run, name)) or if_unknown
+
+    severities = []
+    for name, value in card.recall_by_severity.items():
+        note = ", not counted" if name in UNCOUNTED_SEVERITIES else ""
+        severities.append(f"{name}: {_rate_text(value, card.intervals.recall_by_severity[name], [])}{note}")
+    yield ReportItem(rate("recall"), "recall", severities)
+    caveat = [] if card.precision in (None, 1) else ["A true finding that has no label counts against it."]
+    yield ReportItem(rate("precision", "unknown, since it made no comment"), "precision", caveat)
+    means, alarms = card.per_case, rate("false_alarms", "unknown, since no clean case was reviewed")
     if means.comments_on_clean is not None:
         alarms += f" of clean cases drew a comment; {means.comments_on_clean:.1f} comments a clean case"
     yield ReportItem(alarms, "false alarms")
-    if metrics.overridden_again.value is not None:
-        yield ReportItem(f"{_rate_text(metrics.overridden_again)} of overridden findings came up again", "overridden")
-    commonest = Counter(phrase for review in scored for phrase in review.generic_phrases).most_common(3)
+    if card.overridden_again is not None:
+        yield ReportItem(f"{rate('overridden_again')} of overridden findings came up again", "overridden")
+    commonest = Counter(phrase for review in card.reviews for phrase in review.generic).most_common(3)
     examples = "".join(f'; "{phrase}" {times:,} times' for phrase, times in commonest)
     yield ReportItem(f"{means.generic:.2f} a case{examples}", "generic phrases")
     yield ReportItem(f"{means.words:,.0f} a case, in {means.comments:,.1f} comments", "words")
@@ -79,12 +79,10 @@ def _metric_items(metrics: Metrics, scored: Sequence[GradedReview]) -> Iterator[
     yield ReportItem("unknown" if means.seconds is None else f"{means.seconds:,.1f} s a case", "time")
 
 
-def _rate_text(rate: Rate, if_unknown: str = "unknown") -> str:
-    if rate.value is None or rate.interval is None:
-        return if_unknown
-    (low, high), runs = rate.interval, {value for value in rate.by_run if value is not None}
+def _rate_text(value: float | None, interval: tuple[float, float] | None, by_run: Sequence[float | None]) -> str:
+    runs = {each for each in by_run if each is not None}
     spread = f"; single runs {min(runs):.2f} to {max(runs):.2f}" if len(runs) > 1 else ""
-    return f"{rate.value:.2f} ({low:.2f} to {high:.2f}{spread})"
+    return f"{value:.2f} ({interval[0]:.2f} to {interval[1]:.2f}{spread})" if interval else ""
 
 
 def _baseline_sections(comparison: BaselineComparison) -> Iterator[ReportSection]:
@@ -107,7 +105,7 @@ def _failure_items(card: ScorecardDocument) -> list[ReportItem]:
     return [ReportItem(f"run {', '.join(numbers)}: {why}", case) for (case, why), numbers in runs.items()]
 
 
-def _missed_items(scored: Sequence[GradedReview]) -> Iterator[ReportItem]:
+def _missed(scored: Sequence[GradedReview]) -> Iterator[ReportItem]:
     for case_id, reviews in by_case(scored).items():
         for index, label in enumerate(reviews[0].case.labels):
             if label.counts_for_recall and (times := sum(index not in review.found for review in reviews)):
@@ -138,13 +136,13 @@ def _pair_text(review: GradedReview, pair: Candidate) -> str:
     return f"{lead} ({how}{_PLACES.get(pair.proximity, '')}): {shorten(text, 400)}"
 
 
-def _next_step(card: Scorecard, with_matches: bool) -> str:
-    score = f"review-loop score {shlex.quote(str(card.context.golden))}"
-    if card.metrics.finished < 1 and card.reviewer.kind != "saved":
+def _next_step(card: ScorecardDocument, context: ScoringContext, with_matches: bool) -> str:
+    score = f"review-loop score {shlex.quote(str(context.golden))}"
+    if not card.complete and card.reviewer.kind != "saved":
         return "fix what failed, and run the same command with --retry-failed."
     if with_matches:
         return f"correct any with `{score} --match LABEL COMMENT`, or --unmatch. Give a true finding its own label."
     step = f"check the matches with `{score} --rescore --matches`."
-    if card.reviewer.kind == "panel" and card.verdict and card.verdict != card.context.config.github.mode:
+    if card.reviewer.kind == "panel" and card.verdict and card.verdict != context.config.github.mode:
         step += f" For the bot to follow, merge `github: {{mode: {card.verdict}}}` into .review-loop.yml."
     return step

@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from review_loop.scorecard.reviewers.patches import apply_diff, sketch_files
+from review_loop.scorecard.reviewers.panel import apply_diff, sketch_files
 
 
 def test_a_diff_gives_back_the_files_that_it_was_made_from():

@@ -15,8 +15,7 @@ from shutil import rmtree
 from review_loop.core.errors import Failure
 from review_loop.core.git.scratch import isolated_environment, run_isolated_git
 from review_loop.core.lessons.lesson import LESSONS_FILE
-from review_loop.install.demo.recipes import CommitRecipe
-from review_loop.install.demo.scenarios import Scenario
+from review_loop.install.demo.scenarios import CommitRecipe, Scenario
 
 PROTECTED_BRANCH = "main"
 CHANGE_BRANCH = "work"

@@ -13,8 +13,7 @@ from review_loop.core.errors import Unfinished
 from review_loop.core.git.scratch import run_isolated_git
 from review_loop.core.output.document import doc
 from review_loop.install.demo.build import PROTECTED_BRANCH, build_repository, git_settings_hidden
-from review_loop.install.demo.recipes import find_lines
-from review_loop.install.demo.scenarios import find_scenario
+from review_loop.install.demo.scenarios import find_lines, find_scenario
 
 TOUR_SCENARIO = "report-half-up"
 _MONEY = "shop/money.py"

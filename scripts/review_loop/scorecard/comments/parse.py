@@ -4,11 +4,10 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
 from typing import Any, NamedTuple
 
 from review_loop.core.lines import find_locations
-from review_loop.core.models.answers import final_text
+from review_loop.core.models.answers import MalformedAnswer, final_json, final_text
 from review_loop.core.text import escape_surrogates, strip_ansi
 from review_loop.scorecard.comments.prose import split_finding, split_points
 
@@ -66,10 +65,9 @@ def _json_documents(text: str) -> list[Any] | None:
             documents = [json.loads(part, parse_constant=str) for part in parts if part.strip()]
             if all(isinstance(document, list | dict) for document in documents):
                 return documents
-    for opening in islice(re.finditer(r"(?m)^(?:\[|(?<![\[,]\n)\{)", text), 20):
-        with suppress(ValueError, RecursionError):
-            if _is_findings(document := json.JSONDecoder(parse_constant=str).raw_decode(text, opening.start())[0]):
-                return [document]
+    with suppress(MalformedAnswer):
+        if spans := final_json(text, _is_findings, lists=True):
+            return [span.value for span in spans]
     if re.match(r'(?:```(?:json)?\n(?![^`]*```))?\[?\s*\{\s*"\w+"\s*:', text):
         raise UnusableReview("it starts as JSON, and is cut off or not valid")
     return None
@@ -80,7 +78,7 @@ def _is_findings(value: Any) -> bool:
     if isinstance(value, dict):
         return any(isinstance(value.get(key), list) for key in ("findings", "comments", "review_comments", "issues"))
     keys = [each.keys() if isinstance(each, dict) else set() for each in value]
-    return bool(keys) and all(each & set(_TEXT_KEYS) and each & {"body", *_PATH_KEYS} for each in keys)
+    return all(each & set(_TEXT_KEYS) and each & {"body", *_PATH_KEYS} for each in keys)
 
 
 def _from_prose(text: str) -> Iterator[ScoredComment]:

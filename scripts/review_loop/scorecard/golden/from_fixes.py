@@ -86,9 +86,7 @@ def _label_text(fix: SmallCommit) -> str:
 
 def _introduced_bug(cause: _LogicLines, line: int, fix: _LogicLines) -> bool:
     """Blame names the last commit to touch a line. If that only edited it, the fix must reverse some of the edit."""
-    edited = process.extractOne(
-        cause.new[line], [*cause.old.values()], scorer=fuzz.ratio, score_cutoff=_EDIT_SIMILARITY
-    )
+    edited = process.extractOne(cause.new[line], cause.old, scorer=fuzz.ratio, score_cutoff=_EDIT_SIMILARITY)
     if edited is None:
         return True
     before, after = _token_set([edited[0]]), _token_set([cause.new[line]])

@@ -60,9 +60,8 @@ def _miss_labels(ledger: Ledger, released: ReleasedFindings) -> Iterator[_Ledger
     urls = {report.miss: report.url for report in reports}
     for miss in misses:
         if miss.run in released_runs:
-            label = _label(
-                miss, miss.title, miss.person, urls.get(miss.number) or f"miss {miss.number} of run {miss.run}"
-            )
+            source = urls.get(miss.number) or f"miss {miss.number} of run {miss.run}"
+            label = _label(miss, miss.title, miss.person, source)
             yield _LedgerLabel(miss.at, _label_key(miss), label, runs[miss.run], runs[miss.run].head)
     ruled_on = {finding.id for finding in released.findings if finding.ruling}
     for report in reports:

@@ -1,8 +1,10 @@
-"""Our panel as the reviewer. Each review has a ledger of its own, so none is carried over, or passes for real work."""
+"""Our panel as the reviewer. Each review has its own ledger, so none is reused, or mistaken for real work."""
 
 import hashlib
 import json
+import re
 import tempfile
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
@@ -11,10 +13,12 @@ from msgspec import to_builtins
 
 from review_loop.core.change.change import Change
 from review_loop.core.change.frozen import PatchedCommit
+from review_loop.core.change.loose_patch import LoosePatch, read_loose_patch
 from review_loop.core.errors import Failure
 from review_loop.core.findings.quotes import file_lines
 from review_loop.core.git.refs import NamedCommit
 from review_loop.core.git.repository import Repository
+from review_loop.core.git.scratch import run_isolated_git
 from review_loop.core.git.snapshot import Commit
 from review_loop.core.ledger.database import LEDGER_FILE
 from review_loop.core.levels import Level
@@ -31,10 +35,11 @@ from review_loop.router.decide import route
 from review_loop.router.facts import gather_facts
 from review_loop.router.load import read_files
 from review_loop.scorecard.comments.parse import UnusableReview
-from review_loop.scorecard.reviewers import patches
 from review_loop.scorecard.reviewers.interface import ReviewerIdentity, ReviewInput, ReviewOutput
 
-_SKETCH = "Only the lines of this diff are known. Blank lines stand for the rest of each file."
+_COMMITTER = "review-loop <review-loop@example.invalid> 946684800 +0000"
+_UNSAFE_PATH = re.compile(r'(?i)(?:^|/)(?:\.{0,2}|\.git|git~1)(?:/|$)|^"|\\')
+_SKETCH_NOTE = "Only the lines of this diff are known. Blank lines stand for the rest of each file."
 
 
 class PanelReviewer:
@@ -52,51 +57,104 @@ class PanelReviewer:
     def review(self, case: ReviewInput, run: int) -> ReviewOutput:
         if case.why_no_diff:
             raise UnusableReview(case.why_no_diff)
-        with tempfile.TemporaryDirectory(prefix="review-loop-", ignore_cleanup_errors=True) as name:
+        with tempfile.TemporaryDirectory(prefix="review-loop-", ignore_cleanup_errors=True) as folder:
             try:
-                change = self._in_the_clone(case)
-                if change and self._policy:
-                    result = self._run(change, self._policy, case.title, Path(name))
-                else:
-                    result = self._run(*self._sketched(case, Path(name)), f"{case.title}\n{_SKETCH}", Path(name))
+                result = self._run_panel(case, Path(folder))
             except Failure as failure:
                 raise UnusableReview(failure.fault.rstrip(".")) from None
-        stops = {
-            member.stop: member.note for member in result.review.members if member.stop not in (None, StopReason.DONE)
-        }
+        stops = {each.stop: each.note for each in result.review.members if each.stop and each.stop != StopReason.DONE}
         if StopReason.INTERRUPTED in stops:
             raise KeyboardInterrupt
         if result.verdict is Verdict.INCOMPLETE:
-            why = "; ".join(f"{stop.replace('_', ' ')}: {note}" for stop, note in stops.items() if stop)
+            why = "; ".join(f"{stop.replace('_', ' ')}: {note}" for stop, note in stops.items())
             raise UnusableReview(f"the review is incomplete ({why or 'some of the change could not be shown'})")
         findings = [to_builtins(each.recorded.finding) for each in result.findings if each.is_open]
         return ReviewOutput(json.dumps({"findings": findings}), result.review.spending.cost)
 
-    def _in_the_clone(self, case: ReviewInput) -> Change | None:
-        if not self._policy or not case.base:
-            return None
-        base = Commit(self._policy.tree.repository, case.base)
-        if case.head:
-            head = Commit(base.repository, case.head)
-        elif files := patches.apply_diff(case.diff, lambda path: file_lines(base, path)):
-            head = PatchedCommit(base, files)
-        else:
-            return None
-        return Change(read_files(base, head, self._policy, for_review=True), base, head, "base", "change")
-
-    def _sketched(self, case: ReviewInput, folder: Path) -> tuple[Change, Policy]:
-        """In a repository that holds nothing but the diff. Its rules are from an empty commit before both (R1)."""
-        (root := folder / "repository").mkdir()
-        rules, *commits = patches.commit_versions(root, {}, *patches.sketch_files(case.diff))
-        repository = Repository(root)
-        base, head = (Commit(repository, each) for each in commits)
-        policy = replace(load_policy(repository, ProtectedBranch(NamedCommit("main", rules))), config=self._config)
-        return Change(read_files(base, head, policy, for_review=True), base, head, "base", "change"), policy
-
-    def _run(self, change: Change, policy: Policy, about: str, folder: Path) -> ReviewResult:
+    def _run_panel(self, case: ReviewInput, folder: Path) -> ReviewResult:
+        if self._policy and (commits := _commits_in_clone(case, self._policy.tree.repository)):
+            (base, head), policy, about = commits, self._policy, case.title
+        else:  # Review it in a repository that holds only the diff. The rules come from an empty first commit (R1).
+            rules, base, head = _commit_versions(folder / "repository", {}, *sketch_files(case.diff))
+            policy = load_policy(rules.repository, ProtectedBranch(NamedCommit("main", rules.commit)))
+            policy, about = replace(policy, config=self._config), f"{case.title}\n{_SKETCH_NOTE}"
+        change = Change(read_files(base, head, policy, for_review=True), base, head, "base", "change")
         if not change.files:
             raise UnusableReview("its diff changes nothing; each changed line must start with + or -")
         # Today's history may hold the very fix that the case asks about.
         decided = route(change, policy, gather_facts(change, policy, date.today(), with_history=False))
         planned = start.with_members(start.plan_review(change, policy, about, decided), self._options, fresh=True)
         return advance(start.record_review(planned, folder / LEDGER_FILE), policy, ledger_file=folder / LEDGER_FILE)
+
+
+def _commits_in_clone(case: ReviewInput, repository: Repository) -> tuple[Commit, Commit] | None:
+    if not case.base:
+        return None
+    base = Commit(repository, case.base)
+    if case.head:
+        return base, Commit(repository, case.head)
+    files = apply_diff(case.diff, lambda path: file_lines(base, path))
+    return (base, PatchedCommit(base, files)) if files else None
+
+
+def apply_diff(diff: str, read_lines: Callable[[str], list[str] | None]) -> dict[str, str | None] | None:
+    """Return the new text of each file, with None for a deleted one. Return None if the diff does not apply exactly."""
+    patches = _read_patches(diff)
+    files: dict[str, str | None] = {patch.old_path: None for patch in patches if patch.old_path}
+    for patch in patches:
+        old, new, position = read_lines(patch.old_path) if patch.old_path else [], list[str](), 0
+        if old is None:
+            return None
+        for hunk in patch.hunks:
+            start, removed = hunk.start, hunk.old_lines
+            if start is None or start < position or old[start : start + len(removed)] != removed:
+                return None
+            new += [*old[position:start], *hunk.new_lines]
+            position = start + len(removed)
+        if patch.new_path:
+            files[patch.new_path] = _join([*new, *old[position:]])
+    return files
+
+
+def sketch_files(diff: str) -> tuple[dict[str, str], dict[str, str]]:
+    """Return the files before and after. Blank lines fill what the diff does not show, so that line numbers hold."""
+    before, after = dict[str, list[str]](), dict[str, list[str]]()
+    for patch in _read_patches(diff):
+        old = before.setdefault(patch.old_path, []) if patch.old_path else []
+        new = after.setdefault(patch.new_path, []) if patch.new_path else []
+        for hunk in patch.hunks:
+            gap = [""] * (min(len(old), 1) if hunk.start is None else hunk.start - len(old))
+            old += [*gap, *hunk.old_lines]
+            new += [*gap, *hunk.new_lines]
+    return {path: _join(lines) for path, lines in before.items()}, {path: _join(lines) for path, lines in after.items()}
+
+
+def _commit_versions(folder: Path, *versions: Mapping[str, str]) -> list[Commit]:
+    """Make a repository with one commit for each version of the files. Nothing is checked out."""
+    stream = ""
+    for mark, files in enumerate(versions, 1):
+        stream += f"commit refs/heads/main\nmark :{mark}\ncommitter {_COMMITTER}\ndata 0\ndeleteall\n"
+        for path, text in files.items():
+            stream += f"M 100644 inline {path}\ndata {len(text.encode())}\n{text}\n"
+        stream += f"\nget-mark :{mark}\n"
+    folder.mkdir()
+    run_isolated_git(folder, "init", "--template=", "--object-format=sha1", "--initial-branch=unborn")
+    ids, repository = run_isolated_git(folder, "fast-import", "--quiet", stdin=stream.encode()), Repository(folder)
+    return [Commit(repository, commit) for commit in ids.split()]
+
+
+def _read_patches(diff: str) -> list[LoosePatch]:
+    """Keep the patches that change something. A file with no name, or an unsafe one, is called `fragment`."""
+    patches = read_loose_patch(diff)
+    for patch in patches:
+        patch.old_name = "fragment" if _is_unsafe(patch.old_path) else patch.old_name
+        patch.new_name = "fragment" if _is_unsafe(patch.new_path) else patch.new_name
+    return [p for p in patches if p.old_path != p.new_path or any(h.old_lines != h.new_lines for h in p.hunks)]
+
+
+def _is_unsafe(path: str | None) -> bool:
+    return path is not None and (not path.isprintable() or bool(_UNSAFE_PATH.search(path)))
+
+
+def _join(lines: list[str]) -> str:
+    return "".join(f"{line}\n" for line in lines)

@@ -16,6 +16,7 @@ from review_loop.scorecard.attempts import Attempt, validated
 from review_loop.scorecard.golden.cases import GoldenCase, read_json_file, read_limited
 from review_loop.scorecard.reviewers.interface import MAX_REVIEW_BYTES, ReviewerIdentity, ReviewInput
 
+_MISSING = "no review of it is saved"
 _FIX = "give a folder with a file for each case, named by its id, or a JSON object with a review under each id"
 
 
@@ -27,9 +28,7 @@ class ReviewBatch(NamedTuple):
     def completed(self, inputs: Sequence[ReviewInput]) -> "ReviewBatch":
         """Give each input every run. A review that is missing, or is of a change since edited, counts as failed."""
         saved, runs = {attempt.slot: attempt for attempt in self.attempts}, sorted({each.run for each in self.attempts})
-        failed = (
-            Attempt(each.id, each.key, run, failure="no review of it is saved") for run in runs for each in inputs
-        )
+        failed = (Attempt(case.id, case.key, run, failure=_MISSING) for run in runs for case in inputs)
         return self._replace(attempts=[saved.get(attempt.slot, attempt) for attempt in failed])
 
 

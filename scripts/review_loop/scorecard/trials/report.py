@@ -127,10 +127,8 @@ def render_with_table(report: Report, form: str, *, whole: bool) -> str:
     assert isinstance(report.document, TrialTableDocument)
     lines, previous = [["Scenario", "Question", *map(str.capitalize, CELLS.values())]], ""
     for row in report.document.table:
-        lines.append(
-            [row.scenario if row.scenario != previous else "", QUESTIONS[row.question].text, *map(str, row.cells)]
-        )
-        previous = row.scenario
+        scenario, previous = "" if row.scenario == previous else row.scenario, row.scenario
+        lines.append([scenario, QUESTIONS[row.question].text, *map(str, row.cells)])
     if form == "markdown":
         table = [f"| {' | '.join(line)} |" for line in (lines[0], ["---"] * len(lines[0]), *lines[1:])]
     else:
@@ -141,11 +139,9 @@ def render_with_table(report: Report, form: str, *, whole: bool) -> str:
 
 
 def _table_row(scenario: str, question: str, all_runs: Sequence[GradedRun]) -> TrialRow:
-    cells = []
+    own_runs, cells = [run for run in all_runs if run.scenario == scenario], []
     for with_skill, with_lessons in CELLS:
-        runs = [
-            r for r in all_runs if (r.scenario, r.with_skill, r.with_lessons) == (scenario, with_skill, with_lessons)
-        ]
+        runs = [run for run in own_runs if run.with_skill == with_skill and run.with_lessons == with_lessons]
         answers = [grade.yes for run in runs for grade in run.grades if grade.question == question]
         applies = with_lessons or not QUESTIONS[question].needs_lessons
         yes, no, ungraded = answers.count(True), answers.count(False), sum(not run.grades for run in runs)

@@ -1,8 +1,4 @@
-"""From a golden set and its reviews to a scorecard.
-
-A scorecard holds the text of its reviews, and grading is a function of that text. So a correction, a new label or a new
-matcher costs no review, and a baseline is always graded in the same way as the run that it is compared with.
-"""
+"""What a scoring works from: the golden set, its diffs, the repository's rules, and a folder for its state."""
 
 import os
 from collections.abc import Sequence
@@ -15,18 +11,15 @@ from review_loop.core.git.repository import Repository
 from review_loop.core.git.shared_state import SharedState, copy_atomically
 from review_loop.core.git.state import HOME_VARIABLE, STATE_FOLDER, write_atomically
 from review_loop.core.policy.branch import protected_if_any
-from review_loop.core.policy.config import Config, ScoreConfig
+from review_loop.core.policy.config import Config
 from review_loop.core.policy.floor import CONFIG_FILE
 from review_loop.core.policy.policy import Policy, load_policy
 from review_loop.core.text import count, list_first
 from review_loop.scorecard.attempts import Attempt
-from review_loop.scorecard.baseline import BaselineComparison, compare
 from review_loop.scorecard.golden.cases import GoldenCase, read_golden
 from review_loop.scorecard.grading import GradedReview, grade
 from review_loop.scorecard.matching.matcher import Matcher
-from review_loop.scorecard.metrics import Metrics, ScoreVerdict, compute_metrics, decide_verdict
-from review_loop.scorecard.reviewers.interface import ReviewerIdentity, ReviewInput, review_input
-from review_loop.scorecard.reviewers.saved import ReviewBatch
+from review_loop.scorecard.reviewers.interface import ReviewInput, review_input
 
 
 class ScoringContext(NamedTuple):
@@ -48,6 +41,10 @@ class ScoringContext(NamedTuple):
     def root(self) -> Path:
         return self.repository.root if self.repository else Path.cwd()
 
+    def grade(self, attempts: Sequence[Attempt], matcher: Matcher) -> list[GradedReview]:
+        diffs, phrases = {each.id: each.diff for each in self.inputs}, self.config.score.generic_phrases
+        return [grade(self.cases[each.case], each, diffs[each.case], matcher, phrases) for each in attempts]
+
     def state_folder(self) -> Path:
         """Prepare and return the folder for the last scorecard, the journal and the judge's answers."""
         if not self.repository:
@@ -61,18 +58,6 @@ class ScoringContext(NamedTuple):
             if file != folder / name and name.parts[0] != "unfinished":
                 copy_atomically(file, folder / name)
         return folder
-
-
-class Scorecard(NamedTuple):
-    context: ScoringContext
-    reviewer: ReviewerIdentity
-    matcher: str
-    thresholds: ScoreConfig
-    reviews: list[GradedReview]
-    metrics: Metrics
-    verdict: ScoreVerdict | None
-    reasons: list[str]
-    comparison: BaselineComparison | None
 
 
 def load_context(golden: Path, case_ids: Sequence[str], diffs: Path | None, policy_ref: str | None) -> ScoringContext:
@@ -97,17 +82,3 @@ def load_context(golden: Path, case_ids: Sequence[str], diffs: Path | None, poli
         raise policy.blame(policy.broken[CONFIG_FILE])
     inputs = [review_input(case, refs, diffs) for case in cases.values()]
     return ScoringContext(golden, all_cases, cases, inputs, drafts=drafts, repository=repository, policy=policy)
-
-
-def make_scorecard(
-    context: ScoringContext, batch: ReviewBatch, baseline: list[Attempt] | None, matcher: Matcher, limits: ScoreConfig
-) -> Scorecard:
-    diffs = {each.id: each.diff for each in context.inputs}
-
-    def grade_all(attempts: Sequence[Attempt]) -> list[GradedReview]:
-        return [grade(context.cases[a.case], a, diffs[a.case], matcher, limits.generic_phrases) for a in attempts]
-
-    reviews = grade_all(batch.attempts)
-    metrics, comparison = compute_metrics(reviews), compare(grade_all(baseline), reviews) if baseline else None
-    verdict, reasons = decide_verdict(metrics, limits)
-    return Scorecard(context, batch.identity, matcher.name, limits, reviews, metrics, verdict, reasons, comparison)
