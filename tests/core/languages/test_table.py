@@ -16,8 +16,7 @@ from review_loop.core.languages.table import WITH_UNPARSED
 PACKAGE = PROJECT / "scripts" / "review_loop"
 
 SCALA_FILE = """
-from review_loop.core.languages.base import Language
-from review_loop.core.languages.syntax.grammar import Grammar
+from review_loop.core.languages.base import Grammar, Language
 
 
 class Scala(Language):

@@ -5,13 +5,12 @@ A language subclasses `Language` and overrides what differs. `name` and `suffixe
 """
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from enum import Enum, auto
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from review_loop.core.languages.manifests import ManifestReader
 from review_loop.core.languages.syntax.expressions import CallExpression
-from review_loop.core.languages.syntax.grammar import Grammar
 from review_loop.core.languages.syntax.mutation import Mutation, ProbePoint, result_mutations
 from review_loop.core.languages.syntax.outline import Definition
 from review_loop.core.languages.syntax.signatures import Parameter, normal_type
@@ -35,6 +34,63 @@ class Hazard(Enum):
     RAW_HTML = auto()
     BUILT_SQL = auto()
     UNSAFE = auto()
+
+
+class Grammar(NamedTuple):
+    """The language's tree-sitter node kinds. A default that is not empty holds the names that most grammars use."""
+
+    # `Tree.find` searches for these, so each must exist in the grammar.
+    functions: Names = ()
+    types: Names = ()  # Classes, interfaces, modules: named things that hold functions.
+    calls: Names = ()
+    bindings: Mapping[str, tuple[str, str]] = {}  # Whatever gives a name a value, with the fields that hold the two.
+    strings: Names = ()
+    comments: Names = ()
+    imports: Names = ()
+    branches: Names = ()  # With the fields `condition`, `consequence` and `alternative`.
+    operations: Names = ()  # Binary ones, with the field `operator`.
+    asserts: Names = ()
+    decorators: Names = ()  # Also annotations and attributes.
+    unsafe: Names = ()
+
+    # Statements.
+    blocks: Names = ("block",)  # Whatever runs its children in order, the file's root included.
+    else_ifs: Names = ()
+    loops: Names = ("for_statement", "while_statement", "do_statement")
+    cases: Names = ()  # Exception handlers and the arms of a switch.
+    switches: Names = ("switch_statement",)  # A `break` in one must stay a `break`.
+    returns: Names = ("return_statement",)
+    jumps: Names = ("continue_statement", "break_statement")
+    raises: Names = ("throw_statement",)
+    declarations: Names = ("variable_declarator",)
+
+    # Expressions.
+    assignments: Names = ("assignment_expression",)
+    updates: Names = ("update_expression",)  # `x += 1` and `x++`, where they are not plain assignments.
+    unary_operations: Names = ("unary_expression",)
+    ternaries: Names = ("ternary_expression", "conditional_expression")
+    filters: Names = ()  # The `if` of a comprehension.
+    lambdas: Names = ()  # Functions whose body may be one expression.
+    awaits: Names = ("await_expression",)
+    parentheses: Names = ("parenthesized_expression", "condition_clause")
+    wrappers: Names = ()  # Whatever else has the value of its only child.
+    numbers: Names = ("integer", "float", "number", "integer_literal", "float_literal", "number_literal")
+    booleans: Names = ("true", "false", "boolean_literal")
+    characters: Names = ("character_literal", "char_literal")
+    nulls: Names = ("null", "nil", "null_literal")
+    collections: Names = ("array",)
+    joined_strings: Names = ("concatenated_string",)
+    interpolations: Names = ("interpolation",)
+
+    # The parts of types, for stubs.
+    extensions: Names = ()  # Blocks that add methods to the type in their `type` field.
+    structural_types: Names = ()  # Callers must match these even if they are not exported.
+    fields: Names = ("field_declaration",)
+    enum_members: Names = ()
+    # For each kind in a header, the field with a value that a stub must hide. If empty, all that follows a `=` is.
+    hidden_values: Mapping[str, str] = {}
+
+    never_mutated: Names = ("type_arguments", "type_parameters", "array_type")  # With all that is under them.
 
 
 class Language:
@@ -135,9 +191,9 @@ class Language:
         """Empty if no compiler holds callers to it."""
         return normal_type(function.text_of("return_type", "result", "type"))
 
-    def visibility(self, tree: Tree) -> Callable[[Definition], bool]:
-        """A test of whether other files may use a definition, given that they may use its parent."""
-        return lambda definition: self.is_public_member(definition.node)
+    def is_public(self, definition: Definition, tree: Tree) -> bool:
+        """Whether other files may use a definition, given that they may use its parent."""
+        return self.is_public_member(definition.node)
 
     def is_public_member(self, member: Node) -> bool:
         name = self.name_of(member)
@@ -151,7 +207,7 @@ class Language:
     # --- Stubs. They must show names and types only, and never a value or a body.
 
     def is_public_in_stub(self, definition: Definition) -> bool:
-        """Whether a stub shows it even if `visibility` does not call it public."""
+        """Whether a stub shows it even if `is_public` is false."""
         return False
 
     def stub_header(self, definition: Definition, header: str) -> str | None:

@@ -1,14 +1,13 @@
 """Go."""
 
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from posixpath import basename, dirname
 
-from review_loop.core.languages.base import Hazard, Language
+from review_loop.core.languages.base import Grammar, Hazard, Language
 from review_loop.core.languages.manifests import Dependency
 from review_loop.core.languages.syntax import mutation, stubs
 from review_loop.core.languages.syntax.expressions import CallExpression
-from review_loop.core.languages.syntax.grammar import Grammar
 from review_loop.core.languages.syntax.mutation import Mutation, MutationKind, replacing
 from review_loop.core.languages.syntax.outline import Definition, definitions, holder_of, reachable_names
 from review_loop.core.languages.syntax.signatures import Parameter, PassedBy, normal_type
@@ -93,9 +92,9 @@ class Go(Language):
             return ",".join(parameter.type for parameter in _parameters(result.children))
         return super().return_type(function)
 
-    def visibility(self, tree: Tree) -> Callable[[Definition], bool]:
+    def is_public(self, definition: Definition, tree: Tree) -> bool:
         # A function literal is named for the field that it fills, which says nothing of who may call it.
-        return lambda each: each.node.kind != "func_literal" and all(map(_is_exported, each.qualified.split(".")))
+        return definition.node.kind != "func_literal" and all(map(_is_exported, definition.qualified.split(".")))
 
     def is_public_member(self, member: Node) -> bool:
         return _is_exported(member.text)

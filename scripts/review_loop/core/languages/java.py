@@ -1,12 +1,11 @@
 """Java."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
-from review_loop.core.languages.base import Hazard, Language
+from review_loop.core.languages.base import Grammar, Hazard, Language
 from review_loop.core.languages.manifests import Dependency
 from review_loop.core.languages.syntax.expressions import CallExpression
-from review_loop.core.languages.syntax.grammar import Grammar
 from review_loop.core.languages.syntax.mutation import ProbePoint
 from review_loop.core.languages.syntax.outline import Definition
 from review_loop.core.languages.syntax.signatures import Parameter, PassedBy, normal_type
@@ -98,13 +97,10 @@ class Java(Language):
             else:
                 yield Parameter(node.text_of("name"), normal_type(node.text_of("type")))
 
-    def visibility(self, tree: Tree) -> Callable[[Definition], bool]:
-        def is_visible(definition: Definition) -> bool:
-            if definition.parent and definition.parent.node.kind == "interface_declaration":
-                return not _has_modifier(definition.node, "private")
-            return _has_modifier(definition.node, "public", "protected")
-
-        return is_visible
+    def is_public(self, definition: Definition, tree: Tree) -> bool:
+        if definition.parent and definition.parent.node.kind == "interface_declaration":
+            return not _has_modifier(definition.node, "private")
+        return _has_modifier(definition.node, "public", "protected")
 
     def is_public_member(self, member: Node) -> bool:
         return member.kind == "constant_declaration" or _has_modifier(member, "public")

@@ -2,12 +2,12 @@
 
 import json
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from functools import lru_cache
 
-from review_loop.core.languages.base import Hazard, Language, Names
+from review_loop.core.languages.base import Grammar, Hazard, Language, Names
 from review_loop.core.languages.manifests import Dependency, InstallScript, table_at
 from review_loop.core.languages.syntax import stubs
-from review_loop.core.languages.syntax.grammar import Grammar
 from review_loop.core.languages.syntax.mutation import ProbePoint
 from review_loop.core.languages.syntax.outline import Definition
 from review_loop.core.languages.syntax.signatures import Parameter, PassedBy, normal_type
@@ -113,24 +113,12 @@ class JavaScript(Language):
                     default=default,
                 )
 
-    def visibility(self, tree: Tree) -> Callable[[Definition], bool]:
-        exported = {"exports", "module"}
-        for statement in tree.root.children:
-            text = statement.text
-            if declaration := statement.kind == "export_statement" and statement.field("declaration"):
-                exported.update(part.text_of("name") for part in [declaration, *declaration.children])
-            elif re.match(r"export\b|(?:(?:var|let|const) \w+ = )?(?:module\.)?exports\b", text):
-                # Only the names listed count, and not those in the body of a function that is exported in place.
-                exported.update(re.findall(r"[\w$]+", text.partition("(")[0]))
-
-        def is_visible(definition: Definition) -> bool:
-            holder = definition.node if definition.node.field("name") else definition.node.parent or definition.node
-            modifier = holder.child("accessibility_modifier")
-            if definition.name.rpartition(".")[2].startswith(("#", "_")) or (modifier and modifier.text == "private"):
-                return False
-            return bool(definition.parent) or definition.name.partition(".")[0] in exported
-
-        return is_visible
+    def is_public(self, definition: Definition, tree: Tree) -> bool:
+        holder = definition.node if definition.node.field("name") else definition.node.parent or definition.node
+        modifier = holder.child("accessibility_modifier")
+        if definition.name.rpartition(".")[2].startswith(("#", "_")) or (modifier and modifier.text == "private"):
+            return False
+        return bool(definition.parent) or definition.name.partition(".")[0] in _exported_names(tree)
 
     def is_public_member(self, member: Node) -> bool:
         modifier, name = member.child("accessibility_modifier"), member.text_of("name", "property")
@@ -206,6 +194,18 @@ class JavaScript(Language):
         if parent.kind in ("switch_case", "switch_default") and node.kind.endswith(("statement", "declaration")):
             return ProbePoint(node.begin)
         return super().probe_point(node, parent)
+
+
+@lru_cache(maxsize=1)
+def _exported_names(tree: Tree) -> set[str]:
+    exported = {"exports", "module"}
+    for statement in tree.root.children:
+        if declaration := statement.kind == "export_statement" and statement.field("declaration"):
+            exported.update(part.text_of("name") for part in [declaration, *declaration.children])
+        elif re.match(r"export\b|(?:(?:var|let|const) \w+ = )?(?:module\.)?exports\b", statement.text):
+            # Only the names listed count, and not those in the body of a function that is exported in place.
+            exported.update(re.findall(r"[\w$]+", statement.text.partition("(")[0]))
+    return exported
 
 
 def _parameter_type(parameter: Node) -> str:

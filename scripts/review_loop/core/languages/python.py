@@ -4,14 +4,13 @@ import builtins
 import re
 import warnings
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
-from review_loop.core.languages.base import Hazard, Language
+from review_loop.core.languages.base import Grammar, Hazard, Language
 from review_loop.core.languages.manifests import Dependency, ManifestReader, dependencies_in, read_toml, table_at
 from review_loop.core.languages.syntax.expressions import CallExpression
-from review_loop.core.languages.syntax.grammar import Grammar
 from review_loop.core.languages.syntax.mutation import Mutation, MutationKind, ProbePoint, is_literal, replacing
 from review_loop.core.languages.syntax.outline import Definition
 from review_loop.core.languages.syntax.signatures import Parameter, PassedBy, normal_type
@@ -142,8 +141,8 @@ class Python(Language):
     def return_type(self, function: Node) -> str:
         return ""
 
-    def visibility(self, tree: Tree) -> Callable[[Definition], bool]:
-        return lambda definition: not definition.name.startswith("_") or definition.name in self.constructors
+    def is_public(self, definition: Definition, tree: Tree) -> bool:
+        return not definition.name.startswith("_") or definition.name in self.constructors
 
     def is_public_in_stub(self, definition: Definition) -> bool:
         """Operators and protocols."""

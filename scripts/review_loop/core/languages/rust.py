@@ -1,13 +1,12 @@
 """Rust."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from posixpath import basename, dirname
 
-from review_loop.core.languages.base import DISTINCTIVE_NAME, Hazard, Language
+from review_loop.core.languages.base import DISTINCTIVE_NAME, Grammar, Hazard, Language
 from review_loop.core.languages.manifests import Dependency, dependencies_in, read_toml, table_at
 from review_loop.core.languages.syntax.expressions import CallExpression
-from review_loop.core.languages.syntax.grammar import Grammar
 from review_loop.core.languages.syntax.mutation import Mutation, MutationKind, ProbePoint, replacing
 from review_loop.core.languages.syntax.outline import Definition
 from review_loop.core.languages.syntax.signatures import Parameter, normal_type
@@ -83,12 +82,9 @@ class Rust(Language):
             elif node.kind == "parameter":
                 yield Parameter(node.text_of("pattern"), normal_type(node.text_of("type")))
 
-    def visibility(self, tree: Tree) -> Callable[[Definition], bool]:
-        def is_visible(definition: Definition) -> bool:
-            in_trait = definition.parent is not None and definition.parent.node.kind == "trait_item"
-            return in_trait or definition.node.kind == "impl_item" or self.is_public_member(definition.node)
-
-        return is_visible
+    def is_public(self, definition: Definition, tree: Tree) -> bool:
+        in_trait = definition.parent is not None and definition.parent.node.kind == "trait_item"
+        return in_trait or definition.node.kind == "impl_item" or self.is_public_member(definition.node)
 
     def is_public_member(self, member: Node) -> bool:
         return member.child("visibility_modifier") is not None

@@ -9,8 +9,7 @@ from review_loop.core.languages.syntax.expressions import UNKNOWN, Binding, Call
 from review_loop.core.languages.syntax.outline import decorator_of
 from review_loop.core.levels import Level
 from review_loop.router.signals.destructive_sql import lost_protections
-from review_loop.router.signals.edits import EditSide, FileEdit
-from review_loop.router.signals.introduced import Detection, introduced
+from review_loop.router.signals.edits import Detection, EditSide, FileEdit, introduced
 from review_loop.router.signals.signal import Signal
 from review_loop.router.signals.vocabulary import words
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from review_loop.core.languages.syntax.expressions import UNKNOWN
 from review_loop.core.languages.syntax.sql import STRING, SqlScript, SqlToken, read_sql
 from review_loop.core.levels import Level
-from review_loop.router.signals.introduced import Detection
+from review_loop.router.signals.edits import Detection
 from review_loop.router.signals.signal import quote_code
 
 _HOLD_DATA = ("TABLE", "DATABASE", "SCHEMA", "KEYSPACE", "TABLESPACE", "PARTITION", "COLUMN")

@@ -2,14 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from posixpath import basename, dirname
 from typing import NamedTuple
 
 from review_loop.core.languages.roles import Role
 from review_loop.core.levels import Level
 from review_loop.router.signals.edits import EditSide, FileEdit
-from review_loop.router.signals.logic import ChangedLogic, tokens
+from review_loop.router.signals.logic import tokens
 from review_loop.router.signals.signal import Signal
 from review_loop.router.signals.vocabulary import identifiers, words
 from review_loop.router.signals.weakened_tests import assertions_in, title_of
@@ -24,21 +24,21 @@ class _Expectation(NamedTuple):
     literals: tuple[str, ...]
 
 
-def expectation_signals(edits: Sequence[FileEdit], logic: Mapping[EditSide, ChangedLogic]) -> Iterator[Signal]:
-    edited_code = _EditedCode(edits, logic)
+def expectation_signals(edits: Sequence[FileEdit]) -> Iterator[Signal]:
+    edited_code = _EditedCode(edits)
     for edit in edits:
         if edit.new.lines and edit.new.may_hold_tests:
-            yield from _edited_expectations(edit, edited_code, logic)
+            yield from _edited_expectations(edit, edited_code)
 
 
 class _EditedCode:
     """The folders and names of the code whose logic the change edits."""
 
-    def __init__(self, edits: Sequence[FileEdit], logic: Mapping[EditSide, ChangedLogic]) -> None:
+    def __init__(self, edits: Sequence[FileEdit]) -> None:
         self.names: set[str] = set()
         self.folders: set[str] = set()
         for side in (side for edit in edits for side in (edit.old, edit.new)):
-            lines = [line for line in logic[side].lines if side.is_production_at(line)]
+            lines = [line for line in side.logic.lines if side.is_production_at(line)]
             if lines and side.role is Role.CODE:
                 self.folders.add(dirname(side.file.path))
                 self.names.update([basename(side.file.path).partition(".")[0], basename(dirname(side.file.path))])
@@ -52,8 +52,8 @@ class _EditedCode:
         return not self.names.isdisjoint(identifiers(edit.new.text))
 
 
-def _edited_expectations(edit: FileEdit, code: _EditedCode, logic: Mapping[EditSide, ChangedLogic]) -> Iterator[Signal]:
-    if not (code.folders and logic[edit.old].lines and logic[edit.new].lines):
+def _edited_expectations(edit: FileEdit, code: _EditedCode) -> Iterator[Signal]:
+    if not (code.folders and edit.old.logic.lines and edit.new.logic.lines):
         return
     path = edit.file.path
     if path.endswith((".snap", ".golden", ".ambr")) or (edit.new.tree is None and "expected" in path):
@@ -61,7 +61,7 @@ def _edited_expectations(edit: FileEdit, code: _EditedCode, logic: Mapping[EditS
         text = "Edits a test's expected output beside the code it tests."
         yield Signal("edited-expectation", Level.MEDIUM, text, edit.new.place(first.start, first.stop - 1))
         return
-    before, after = (_expectations(side, logic[side]) for side in (edit.old, edit.new))
+    before, after = _expectations(edit.old), _expectations(edit.new)
     for key, changed in after.items():
         old_values = {each.literals for each in before.get(key, [])}
         new = next((each for each in changed if each.literals not in old_values), None)
@@ -72,8 +72,9 @@ def _edited_expectations(edit: FileEdit, code: _EditedCode, logic: Mapping[EditS
             return
 
 
-def _expectations(side: EditSide, logic: ChangedLogic) -> dict[tuple[str, ...], list[_Expectation]]:
+def _expectations(side: EditSide) -> dict[tuple[str, ...], list[_Expectation]]:
     """Changed assertions, expected values and table rows, keyed by their tokens that are not literals."""
+    logic = side.logic
     spans = {(node.start, node.end) for node in assertions_in(side)}
     if side.tree and side.tree.language.asserts_with_if:
         failing = {start for start, _ in spans}

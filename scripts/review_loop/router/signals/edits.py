@@ -1,7 +1,9 @@
-"""Each changed file, before and after, with its syntax read once for all the signals."""
+"""Each changed file, before and after, parsed once for all the signals; and telling what a change introduces."""
 
 import string
 from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,7 +14,9 @@ from review_loop.core.languages.syntax.outline import Definition, definitions
 from review_loop.core.languages.syntax.sql import SqlScript
 from review_loop.core.languages.syntax.tree import Node, TooComplex, Tree
 from review_loop.core.languages.table import language_of
-from review_loop.router.signals.signal import Place
+from review_loop.core.levels import Level
+from review_loop.router.signals.logic import ChangedLogic, changed_logic
+from review_loop.router.signals.signal import Place, Signal
 
 # Punctuation marks and lines, of both versions: about 5 MB of usual source. A tree takes some 700 bytes for each.
 MOST_PARSED = 600_000
@@ -32,6 +36,7 @@ class EditSide:
         self.changed = [number for span in self.spans for number in span]
         self.tree: Tree | None = None
         self.script: SqlScript | None = None
+        self.logic = ChangedLogic(self.lines, self.changed)  # `read_edits` takes out comments, imports and layout.
 
     @property
     def text(self) -> str:
@@ -51,6 +56,9 @@ class EditSide:
 
     def touches(self, start: int, end: int) -> bool:
         return any_within(self.changed, start, end)
+
+    def edits_logic(self, start: int, end: int) -> bool:
+        return any_within(self.logic.lines, start, end)
 
     def is_near_change(self, start: int, end: int) -> bool:
         """Whether these lines hold a changed one, or lie beside lines that only the other side has."""
@@ -74,6 +82,14 @@ class EditSide:
     @cached_property
     def calls(self) -> list[CallExpression]:
         return [call_of(node) for node in self._relevant(self.tree.find(self.tree.grammar.calls))] if self.tree else []
+
+    @cached_property
+    def condition_lines(self) -> set[int]:
+        if (tree := self.tree) is None:
+            return set()
+        conditions = filter(None, (node.field("condition") for node in tree.find(tree.grammar.branches)))
+        nodes = (*conditions, *tree.find(tree.grammar.asserts))
+        return {line for node in nodes for line in range(node.start, node.end + 1)}
 
     @cached_property
     def bindings(self) -> list[Binding]:
@@ -169,6 +185,7 @@ def read_edits(change: Change, generated: frozenset[str]) -> list[FileEdit]:
             if not unparsed:
                 budget -= sum(_parsing_cost(side.tree.text if side.tree else side.text) for side in (old, new))
         edits.append(FileEdit(file, role, old, new, is_generated=is_tool_made, unparsed=unparsed))
+        old.logic, new.logic = changed_logic(edits[-1])
     return edits
 
 
@@ -185,3 +202,34 @@ def _parse(old: EditSide, new: EditSide) -> str:
         old.tree = new.tree = None
         return str(reason)
     return ""
+
+
+class Detection(NamedTuple):
+    """Something found on one side of a changed file. It becomes a signal if the change introduces it."""
+
+    name: str
+    level: Level
+    text: str
+    start: int
+    end: int
+    identity: Hashable = None  # Tells apart two detections with the same text.
+
+
+def introduced(
+    edits: Iterable[FileEdit], detect: Callable[[EditSide], Iterable[Detection]], across_files: bool = True
+) -> Iterator[Signal]:
+    """What `detect` finds at the changed lines, if it finds more of it after the change than before."""
+
+    def key(detection: Detection, side: EditSide) -> Hashable:
+        return detection.text, detection.identity, across_files or side.file.path
+
+    edits = [edit for edit in edits if edit.file.hunks]
+    found = [(detection, edit.new) for edit in edits for detection in detect(edit.new)]
+    if not found:
+        return
+    before = Counter(key(detection, edit.old) for edit in edits for detection in detect(edit.old))
+    # Those on unchanged lines cancel out first, so that what is left is on the change's own lines.
+    for detection, side in sorted(found, key=lambda pair: pair[1].touches(pair[0].start, pair[0].end)):
+        before[key(detection, side)] -= 1
+        if before[key(detection, side)] < 0 and side.is_near_change(detection.start, detection.end):
+            yield Signal(detection.name, detection.level, detection.text, side.place(detection.start, detection.end))

@@ -8,9 +8,8 @@ from functools import cached_property
 from review_loop.core.languages.syntax.flow import Action
 from review_loop.core.levels import Level
 from review_loop.router.signals.behaviour import Behaviour, Cases, Guard, RandomTrials, Refusal, shape
-from review_loop.router.signals.changed_code import ChangedCode
 from review_loop.router.signals.edits import EditSide, any_within
-from review_loop.router.signals.pairing import CodeUnit, Pairing, UnitPair
+from review_loop.router.signals.pairing import AddedCode, CodeUnit, Pairing, UnitPair
 from review_loop.router.signals.signal import Signal, in_definition, not_inspected, quote_code
 from review_loop.router.signals.vocabulary import (
     checks_access,
@@ -21,11 +20,12 @@ from review_loop.router.signals.vocabulary import (
     words,
 )
 
+_GUARD_WORDS = frozenset({"if", "elif", "else", "raise", "throw", "return", "panic", "bail", "abort", "exit", "Err"})
 _MAX_HELPER_LINES = 80
 _MAX_EFFECTS = 50
 
 
-def guard_signals(pairing: Pairing, code: ChangedCode) -> Iterator[Signal]:
+def guard_signals(pairing: Pairing, added: AddedCode) -> Iterator[Signal]:
     helpers: dict[EditSide, dict[str, CodeUnit]] = defaultdict(dict)
     for unit in (*pairing.gone, *pairing.added):
         if unit.definition and unit.definition.is_function and unit.name and len(unit.lines) <= _MAX_HELPER_LINES:
@@ -33,31 +33,40 @@ def guard_signals(pairing: Pairing, code: ChangedCode) -> Iterator[Signal]:
     units = (unit for by_name in helpers.values() for unit in by_name.values())
     new_helpers = {unit.name: unit for unit in units if unit.side.is_new and unit.side.is_production_at(unit.line)}
     for pair in pairing.edited:
-        if _may_lose_guard(pair, code):
-            called = {name: new_helpers[name] for name in code.new_callees(pair) if name in new_helpers}
+        if _may_lose_guard(pair):
+            called = {name: new_helpers[name] for name in pair.new_callees if name in new_helpers}
             extracted = ChainMap(helpers[pair.new.side], called)
             try:
-                yield from _Comparison(pair, helpers[pair.old.side], extracted, code).signals()
+                yield from _Comparison(pair, helpers[pair.old.side], extracted, added).signals()
             except RecursionError:
                 yield not_inspected("the source is nested too deeply", pair.new.place)
 
 
-def _may_lose_guard(pair: UnitPair, code: ChangedCode) -> bool:
+def _may_lose_guard(pair: UnitPair) -> bool:
     """Simulating a function is the slowest step of a route, and most edits are nowhere near a guard."""
-    is_type = pair.old.definition and not pair.old.definition.is_function
-    if is_type or not pair.old.side.is_production_at(pair.old.line) or not any(map(code.edits_own_logic, pair)):
+    old, new = pair.old, pair.new
+    is_type = old.definition and not old.definition.is_function
+    if is_type or not old.side.is_production_at(old.line) or not (_edits_own_logic(old) or _edits_own_logic(new)):
         return False
-    return code.may_edit_guard(pair.old) or any(may_concern_access(code.code_of(unit)) for unit in pair)
+    changed = old.side.logic.within(*old.span)
+    if any(not _GUARD_WORDS.isdisjoint(identifiers(old.side.logic.code[line - 1])) for line in changed):
+        return True
+    return not old.side.condition_lines.isdisjoint(changed) or may_concern_access(f"{old.code}\n{new.code}")
+
+
+def _edits_own_logic(unit: CodeUnit) -> bool:
+    """For the code outside every definition, lines inside one do not count."""
+    return any(unit.definition or not unit.side.definition_at(line) for line in unit.side.logic.within(*unit.span))
 
 
 class _Comparison:
     """The guards of one function, before and after the change."""
 
     def __init__(
-        self, pair: UnitPair, inlined: Mapping[str, CodeUnit], extracted: Mapping[str, CodeUnit], code: ChangedCode
+        self, pair: UnitPair, inlined: Mapping[str, CodeUnit], extracted: Mapping[str, CodeUnit], added: AddedCode
     ) -> None:
         self.pair = pair
-        self.code = code
+        self.added = added
         self.aliases: dict[str, str] = {}
         for _ in range(2):  # The first run finds the atoms that were only renamed; the second treats them as one.
             trials = RandomTrials(self.aliases)
@@ -115,17 +124,16 @@ class _Comparison:
 
     def _is_accounted_for(self, atom: str, guard: Guard) -> bool:
         """Whether the atom was moved, replaced, or removed along with what it guarded."""
-        node = guard.step.node
-        if self.code.was_moved(atom, self.pair, anywhere=not guard.is_access):
+        if self.added.repeats(atom, self.pair, anywhere=not guard.is_access):
             return True
         if guard.is_access:
             return self._access_replaced(atom, guard)
         return (
-            self.code.removed_with_its_subject(atom, node, self.pair)
+            self.pair.lost_subject_of(atom, guard.step.node)
             or self._has_successor(guard)
-            or not self.code.added_condition_names(self.pair).isdisjoint(("match", "switch"))
+            or not self.pair.new.changed_condition_names.isdisjoint(("match", "switch"))
             or self._is_no_longer_needed(atom, guard)
-            or any(names_check(name) or names_access(name) for name in self.code.new_callees(self.pair))
+            or any(names_check(name) or names_access(name) for name in self.pair.new_callees)
             or not self._gained_words.isdisjoint(_significant_words(atom))
         )
 
@@ -136,9 +144,7 @@ class _Comparison:
         called = self.old.atoms[atom].called
         if not called or "err" not in words(guard.step.node.text_of("condition")).split():
             return False
-        return called in self._returned_calls or not (
-            names_check(called) or self.code.still_mentions(called, self.pair)
-        )
+        return called in self._returned_calls or not (names_check(called) or called in self.pair.new.names)
 
     @cached_property
     def _optionally_chained(self) -> set[str]:
@@ -149,7 +155,7 @@ class _Comparison:
         return {name.rpartition(".")[2] for name in re.findall(r"\breturn ([\w.]++)\(", "\n".join(self.pair.new.lines))}
 
     def _access_replaced(self, atom: str, guard: Guard) -> bool:
-        if any(map(names_access, self.code.new_callees(self.pair))):
+        if any(map(names_access, self.pair.new_callees)):
             return True
         calls = [self.new.atoms[gained] for gained in self.gained if self.new.atoms[gained].called]
         if calls and self._has_successor(guard):
@@ -180,13 +186,12 @@ class _Comparison:
     def _is_edited(self, guard: Guard) -> bool:
         node = guard.step.node
         end = node.end if guard.refusal is Refusal.FAILS and not guard.step.otherwise else _header_end(guard)
-        return self.code.edits_logic(self.pair.old.side, node.start, end)
+        return self.pair.old.side.edits_logic(node.start, end)
 
     def _signal(self, guard: Guard, verb: str, detail: str) -> Signal:
         node = guard.step.node
-        same_file = self.pair.old.side.file is self.pair.new.side.file
         end = node.end if node.end - node.start < 8 else _header_end(guard)
-        place = self.pair.old.side.place(node.start, end) if same_file else self.pair.new.place
+        place = self.pair.place_of(node.start, end)
         where = in_definition(self.pair.new.definition)
         if guard.is_access:
             return Signal("removed-access-check", Level.HIGH, f"{verb} a permission check{where}{detail}.", place)
@@ -196,7 +201,7 @@ class _Comparison:
         for unit, behaviour in ((self.pair.new, self.new), (self.pair.old, self.old)):
             for guard in behaviour.guards:
                 start, end = guard.step.node.start, _header_end(guard)
-                if guard.is_access and self.code.edits_logic(unit.side, start, end):
+                if guard.is_access and unit.side.edits_logic(start, end):
                     text = f"Edits a permission check{in_definition(self.pair.new.definition)}."
                     return Signal("edited-access-check", Level.MEDIUM, text, unit.side.place(start, end))
         return None

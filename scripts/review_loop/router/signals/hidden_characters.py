@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from review_loop.core.languages.roles import Role
 from review_loop.core.levels import Level
-from review_loop.router.signals.edits import EditSide, FileEdit
-from review_loop.router.signals.introduced import Detection, introduced
+from review_loop.router.signals.edits import Detection, EditSide, FileEdit, introduced
 from review_loop.router.signals.signal import Place, Signal
 
 _REORDERING = frozenset({*range(0x202A, 0x202F), *range(0x2066, 0x206A)})

@@ -1,23 +1,21 @@
 """From a change to its signals, its size and the places worth reading."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from review_loop.core.change.change import Change
 from review_loop.core.levels import Level
-from review_loop.router.signals.changed_code import ChangedCode
 from review_loop.router.signals.dangers import danger_signals
 from review_loop.router.signals.dependencies import dependency_signals
 from review_loop.router.signals.edited_expectations import expectation_signals
-from review_loop.router.signals.edits import EditSide, FileEdit, read_edits
+from review_loop.router.signals.edits import FileEdit, read_edits
 from review_loop.router.signals.guards import guard_signals
 from review_loop.router.signals.hidden_characters import character_signals
 from review_loop.router.signals.interfaces import interface_signals
 from review_loop.router.signals.irreversible import irreversible_signals
-from review_loop.router.signals.logic import ChangedLogic, changed_logic
 from review_loop.router.signals.named_checks import named_check_signals, unparsed_check_signals
 from review_loop.router.signals.not_inspected import not_inspected_signals
-from review_loop.router.signals.pairing import pair_definitions
+from review_loop.router.signals.pairing import AddedCode, pair_definitions
 from review_loop.router.signals.reviewer_claims import claim_signals
 from review_loop.router.signals.secrets import credential_signals, secret_file_signals
 from review_loop.router.signals.signal import Hotspot, Inspection, Signal
@@ -28,32 +26,29 @@ from review_loop.router.signals.weakened_tests import weakened_test_signals
 def inspect_change(change: Change, generated: frozenset[str]) -> Inspection:
     """`generated` holds the paths that the protected branch marks as generated or vendored."""
     edits = read_edits(change, generated)
-    logic = {}
-    for edit in edits:
-        logic[edit.old], logic[edit.new] = changed_logic(edit)
-    size = measure_size(edits, logic)
-    groups = _grouped([*_signals(change, edits, logic), *size.signals])
+    size = measure_size(edits)
+    groups = _grouped([*_signals(change, edits), *size.signals])
     # A high signal that is merged into another is still among the places to read.
     merged_away = (signal for group in groups for signal in group[1:] if signal.level is Level.HIGH)
     high = [Hotspot(signal.place, signal.text) for signal in merged_away if signal.place]
     return Inspection(tuple(map(_merged, groups)), size.lines, size.weight, hotspots=(*high, *size.hotspots))
 
 
-def _signals(change: Change, edits: Sequence[FileEdit], logic: Mapping[EditSide, ChangedLogic]) -> Iterator[Signal]:
+def _signals(change: Change, edits: Sequence[FileEdit]) -> Iterator[Signal]:
     """Run every detector. Within a level, signals are shown in this order."""
     pairing = pair_definitions(edits)
-    changed_code = ChangedCode(edits, logic)
+    added = AddedCode(edits)
     yield from irreversible_signals(edits)
     yield from credential_signals(edits)
     yield from secret_file_signals(change)
-    yield from guard_signals(pairing, changed_code)
-    yield from named_check_signals(pairing, changed_code)
+    yield from guard_signals(pairing, added)
+    yield from named_check_signals(pairing, added)
     yield from danger_signals(edits)
     yield from claim_signals(edits)
     yield from character_signals(edits)
     yield from interface_signals(change, edits, pairing)
     yield from dependency_signals(edits)
-    yield from expectation_signals(edits, logic)
+    yield from expectation_signals(edits)
     yield from weakened_test_signals(edits, pairing)
     for edit in edits:
         yield from unparsed_check_signals(edit)

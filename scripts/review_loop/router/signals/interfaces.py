@@ -4,11 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from posixpath import dirname
 from typing import NamedTuple
 
 from review_loop.core.change.change import Change
-from review_loop.core.languages.base import Language
-from review_loop.core.languages.roles import Role, role_of_path
+from review_loop.core.git.snapshot import Snapshot, Unreadable
+from review_loop.core.languages.base import DISTINCTIVE_NAME, Language
+from review_loop.core.languages.roles import Role, module_name, role_of_path
 from review_loop.core.languages.syntax.outline import Definition
 from review_loop.core.languages.syntax.signatures import (
     Parameter,
@@ -17,16 +19,18 @@ from review_loop.core.languages.syntax.signatures import (
     public_definitions,
     signature_of,
 )
+from review_loop.core.languages.table import language_of, suffixes_of
 from review_loop.core.levels import Level
 from review_loop.core.text import count
 from review_loop.router.signals.edits import FileEdit
 from review_loop.router.signals.pairing import CodeUnit, Pairing
 from review_loop.router.signals.signal import Place, Signal, quote_code
-from review_loop.router.signals.usages import NameUsage, usages_of, written_name
 
 _POSITIONAL = (PassedBy.POSITION, PassedBy.EITHER)
 WIDE_REACH = 10  # Files that use it, that are not tests, and that the change leaves alone.
 _MAX_NAMES = 50
+_MAX_FILES = 500
+_MAX_BYTES = 2_000_000
 
 
 class _BreakingChange(NamedTuple):
@@ -35,20 +39,26 @@ class _BreakingChange(NamedTuple):
     how: str  # Empty if the name is gone.
 
 
+class _NameUsage:
+    def __init__(self) -> None:
+        self.users: list[str] = []
+        self.is_defined_elsewhere = False  # As a method, which a class may inherit without saying so.
+
+
 def interface_signals(change: Change, edits: Sequence[FileEdit], pairing: Pairing) -> Iterator[Signal]:
     breaks = list(_breaks([edit for edit in edits if edit.role is Role.CODE and not edit.unparsed], pairing))
     if not breaks:
         return
     counted = breaks[:_MAX_NAMES]
     changed = set(change.all_names)
-    for broken, usage in zip(counted, usages_of([broken.old for broken in counted], change.head), strict=True):
+    for broken, usage in zip(counted, _usages_of([broken.old for broken in counted], change.head), strict=True):
         yield _signal(broken, usage, changed)
     if len(breaks) > _MAX_NAMES:
         text = f"Changes or removes {len(breaks):,} public names; the users of {_MAX_NAMES} were counted."
         yield Signal("changed-signature", Level.MEDIUM, text, breaks[_MAX_NAMES].place)
 
 
-def _signal(broken: _BreakingChange, usage: NameUsage, changed: set[str]) -> Signal:
+def _signal(broken: _BreakingChange, usage: _NameUsage, changed: set[str]) -> Signal:
     users = usage.users
     left_behind = [path for path in users if path not in changed and role_of_path(path) is Role.CODE]
     # Few callers spell out a parameter's name, and a compiler finds those that a new type breaks.
@@ -56,7 +66,7 @@ def _signal(broken: _BreakingChange, usage: NameUsage, changed: set[str]) -> Sig
     level = Level.HIGH if is_wide else Level.MEDIUM if users else Level.LOW
     verb = "uses" if len(users) == 1 else "use"
     reach = f"{count(len(users), 'other file')} {verb} it" if users else "no other file uses it"
-    name = quote_code(".".join(written_name(broken.old)), 48)
+    name = quote_code(".".join(_written_name(broken.old)), 48)
     if broken.how:
         return Signal("changed-signature", level, f"The signature of {name} {broken.how}; {reach}.", broken.place)
     if usage.is_defined_elsewhere and _may_inherit(broken.old.definition):
@@ -224,3 +234,59 @@ def _accepts(wide: str, narrow: str) -> bool:
 
 def _is_literal(default: str) -> bool:
     return default.lower() in ("true", "false") or default.startswith(tuple('"0123456789-'))
+
+
+def _written_name(unit: CodeUnit) -> list[str]:
+    """The name that callers write, after the type that they reach it through, if any."""
+    unwritten = ("module", "exports", *(unit.side.language.constructors if unit.side.language else ()))
+    parts = [part for part in unit.qualified.split(".") if part not in unwritten]
+    return list(dict.fromkeys(parts[-2:])) or [_module(unit)]
+
+
+def _usages_of(units: Sequence[CodeUnit], head: Snapshot) -> list[_NameUsage]:
+    """Which files use each definition. It goes by names, so it is an estimate."""
+    names = {_written_name(unit)[-1] for unit in units} - {""}
+    families = [unit.side.language.family if unit.side.language else "" for unit in units]
+    suffixes = {suffix for family in families for suffix in suffixes_of(family)}
+    usages = [_NameUsage() for _ in units]
+    for path in head.files_mentioning(sorted(names), sorted(suffixes))[:_MAX_FILES] if names else ():
+        try:
+            text = (head.read(path, _MAX_BYTES) or b"").decode(errors="replace")
+        except Unreadable:
+            continue
+        language = language_of(path)
+        for unit, family, usage in zip(units, families, usages, strict=True):
+            if language and language.family == family and path != unit.side.file.path:
+                usage.is_defined_elsewhere |= f" def {unit.name}(" in text and role_of_path(path) is Role.CODE
+                if _uses(unit, path, text, language):
+                    usage.users.append(path)
+    return usages
+
+
+def _uses(unit: CodeUnit, path: str, text: str, language: Language) -> bool:
+    *owner, name = _written_name(unit)
+    if not name or name not in text:
+        return False
+    folder, is_distinctive = dirname(unit.side.file.path), len(name) >= DISTINCTIVE_NAME
+    if owner:
+        is_related = is_distinctive or (language.folder_is_package and dirname(path) == folder) or owner[0] in text
+        return is_related and _is_in_code(text, name, r"(?:\.|::)")
+    if (before := language.use_pattern(name, unit.side.file.path, path, text)) is not None:
+        return _is_in_code(text, name, before)
+    if re.search(rf"(?m)^(?:def|class|function|fn) {re.escape(name)}\b", text):  # It has its own.
+        return False
+    # `json.loads` is not our `loads`, but `our_module.loads` is.
+    ours = "|".join(map(re.escape, {_module(unit), *folder.split("/")} - {""}))
+    qualifier = rf"(?:{ours})\." if folder and not is_distinctive else r"\."
+    return _is_in_code(text, name, rf"(?:(?<![\w.])|{qualifier})")
+
+
+def _is_in_code(text: str, name: str, before: str) -> bool:
+    """Whether the name follows the pattern `before`, outside comments and strings."""
+    pattern = re.compile(rf"{before}{re.escape(name)}(?!\w)")
+    lines = (line for line in text.split("\n") if name in line and not line.lstrip().startswith(("#", "//", "*", "/*")))
+    return any(pattern.search(re.sub(r"""["'][^"'/{]*+["']""", "", line[:2000])) for line in lines)
+
+
+def _module(unit: CodeUnit) -> str:
+    return module_name(unit.side.file.base_path or unit.side.file.path)

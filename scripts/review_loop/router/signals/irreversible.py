@@ -15,8 +15,7 @@ from review_loop.core.languages.syntax.tree import Node
 from review_loop.core.languages.unparsed import MIGRATION_SUFFIXES
 from review_loop.core.levels import Level
 from review_loop.router.signals.destructive_sql import DataLoss, losses, losses_in_text
-from review_loop.router.signals.edits import EditSide, FileEdit
-from review_loop.router.signals.introduced import Detection, introduced
+from review_loop.router.signals.edits import Detection, EditSide, FileEdit, introduced
 from review_loop.router.signals.signal import Signal, quote_code
 from review_loop.router.signals.vocabulary import words
 

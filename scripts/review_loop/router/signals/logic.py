@@ -1,14 +1,18 @@
 """Which changed lines are logic, and which are only comments, imports or layout."""
 
+from __future__ import annotations
+
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from review_loop.core.change.change import Hunk
 from review_loop.core.languages.roles import Role
 from review_loop.core.languages.table import indentation_matters
-from review_loop.router.signals.edits import EditSide, FileEdit
+
+if TYPE_CHECKING:
+    from review_loop.router.signals.edits import EditSide, FileEdit
 
 _TOKEN = r""""(?:[^"\\]++|\\.)*+"?|'(?:[^'\\]++|\\.)*+'?|\w++|\S"""
 _MAX_COMPARED = 4_000_000  # Characters. The tokens of more would not fit in memory.

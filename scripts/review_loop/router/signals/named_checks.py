@@ -11,9 +11,8 @@ from review_loop.core.languages.syntax.outline import decorator_of
 from review_loop.core.languages.syntax.tree import Node
 from review_loop.core.languages.table import is_unparsed_source
 from review_loop.core.levels import Level
-from review_loop.router.signals.changed_code import ChangedCode
 from review_loop.router.signals.edits import EditSide, FileEdit
-from review_loop.router.signals.pairing import Pairing, UnitPair
+from review_loop.router.signals.pairing import ROUTE_PATH, AddedCode, Pairing, UnitPair
 from review_loop.router.signals.signal import Signal, in_definition, quote_code
 from review_loop.router.signals.vocabulary import (
     checks_access,
@@ -51,16 +50,16 @@ class CheckUse(NamedTuple):
     target: str = ""  # The route or field that it protects, if not the whole of the definition around it.
 
 
-def named_check_signals(pairing: Pairing, code: ChangedCode) -> Iterator[Signal]:
+def named_check_signals(pairing: Pairing, added: AddedCode) -> Iterator[Signal]:
     uses: dict[EditSide, dict[Node | None, list[CheckUse]]] = {}
     for pair in pairing.edited:
-        if pair.old.side.is_production_at(pair.old.line) and code.edits_logic(pair.old.side, *pair.old.span):
+        if pair.old.side.is_production_at(pair.old.line) and pair.old.side.edits_logic(*pair.old.span):
             for side in (pair.old.side, pair.new.side):
                 if side not in uses:
                     uses[side] = _uses_by_definition(side)
-            old, new = (uses[unit.side][unit.definition and unit.definition.node] for unit in pair)
+            old, new = (uses[unit.side][unit.definition and unit.definition.node] for unit in (pair.old, pair.new))
             widened = _applied_more_widely(pair, uses)
-            dropped = [use for use in _dropped_uses(old, new, pair, code) if use.name not in widened]
+            dropped = [use for use in _dropped_uses(old, new, pair, added) if use.name not in widened]
             yield from (_removal_signal(use, pair) for use in dropped)
             if not dropped:
                 yield from _edited_signals(old, new, pair)
@@ -86,7 +85,7 @@ def _where(use: CheckUse, pair: UnitPair) -> str:
     return f" on {quote_code(use.target)}" if use.target else in_definition(pair.new.definition)
 
 
-def _dropped_uses(old: list[CheckUse], new: list[CheckUse], pair: UnitPair, code: ChangedCode) -> Iterator[CheckUse]:
+def _dropped_uses(old: list[CheckUse], new: list[CheckUse], pair: UnitPair, added: AddedCode) -> Iterator[CheckUse]:
     before, after = (Counter((use.name, use.target) for use in uses) for uses in (old, new))
     missing, fresh = before - after, after - before
     replacements = {(use.is_access, use.target) for use in new if (use.name, use.target) in fresh}
@@ -94,18 +93,18 @@ def _dropped_uses(old: list[CheckUse], new: list[CheckUse], pair: UnitPair, code
         if not missing[use.name, use.target] or not pair.old.side.touches(use.node.start, use.node.end):
             continue
         missing[use.name, use.target] -= 1
-        if use.target and not code.still_mentions(use.target, pair):
+        if use.target and use.target not in pair.new.names and use.target not in pair.new.route_paths:
             continue
         if replacements & {(use.is_access, use.target), (True, use.target), (use.is_access, "")}:
             continue
-        if code.was_moved(f"{use.name}(", pair, anywhere=not use.is_access):
+        if added.repeats(f"{use.name}(", pair, anywhere=not use.is_access):
             continue
         if use.is_access:
-            if use.target or not any(map(names_access, code.added_condition_names(pair))):
+            if use.target or not any(map(names_access, pair.new.changed_condition_names)):
                 yield use
-        elif not code.removed_with_its_subject(use.node.text, use.node, pair):
+        elif not pair.lost_subject_of(use.node.text, use.node):
             subjects = set(identifiers(use.node.text)) - {"self", "this"}
-            if subjects.isdisjoint(code.added_condition_names(pair)):
+            if subjects.isdisjoint(pair.new.changed_condition_names):
                 yield use
 
 
@@ -119,8 +118,7 @@ def _applied_more_widely(pair: UnitPair, uses: dict[EditSide, dict[Node | None, 
 
 
 def _removal_signal(use: CheckUse, pair: UnitPair) -> Signal:
-    same_file = pair.old.side.file is pair.new.side.file
-    place = pair.old.side.place(use.node.start, use.node.end) if same_file else pair.new.place
+    place = pair.place_of(use.node.start, use.node.end)
     what = quote_code(use.name) + _where(use, pair)
     if use.is_access:
         return Signal("removed-access-check", Level.HIGH, f"Removes the permission check {what}.", place)
@@ -202,7 +200,7 @@ def _asserts_access(call: CallExpression) -> bool:
 
 def _route_path(call: CallExpression) -> str:
     """The path in `app.get("/orders", ...)`, unless the call mounts middleware on it."""
-    path = re.match(r"""\(\s*+["'`]((?:[A-Z]++ )?/[^"'`\n]{0,200})""", call.arguments_text[:300])
+    path = re.match(rf"\(\s*+{ROUTE_PATH}", call.arguments_text[:300])
     return path[1] if path and call.name not in _MOUNTING_CALLS and len(call.arguments) > 1 else ""
 
 

@@ -1,42 +1,38 @@
-"""What became of each definition that the change reaches: kept, renamed, moved to another file, or gone."""
+"""What became of each definition that the change touches: kept, renamed, moved to another file, or gone."""
 
+import re
 from bisect import bisect_right
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from review_loop.core.change.compare import likely_renames
 from review_loop.core.languages.syntax.outline import Definition
+from review_loop.core.languages.syntax.tree import Node
 from review_loop.router.signals.edits import EditSide, FileEdit
 from review_loop.router.signals.signal import Place
+from review_loop.router.signals.vocabulary import identifiers
+
+ROUTE_PATH = r"""["'`]((?:[A-Z]++ )?/[^"'`\n]{0,200})"""  # Such as "/orders" or "GET /orders".
+_COMMON_WORDS = frozenset({"self", "this", "in", "is", "not", "len", "isinstance", "typeof", "instanceof"})
+_MAX_CANDIDATES = 50
 
 
-class CodeUnit(NamedTuple):
+class CodeUnit:
     """A definition on one side of a changed file. With no definition, the code outside all of them."""
 
-    side: EditSide
-    definition: Definition | None
-
-    @property
-    def span(self) -> tuple[int, int]:
-        return (self.definition.start, self.definition.end) if self.definition else (1, len(self.side.lines))
+    def __init__(self, side: EditSide, definition: Definition | None) -> None:
+        self.side, self.definition = side, definition
+        self.span = (definition.start, definition.end) if definition else (1, len(side.lines))
+        self.line = definition.line if definition else 1
+        self.name = definition.name if definition else ""
+        self.qualified = definition.qualified if definition else ""
 
     @property
     def lines(self) -> tuple[str, ...]:
         start, end = self.span
         return self.side.lines[start - 1 : end]
-
-    @property
-    def line(self) -> int:
-        return self.definition.line if self.definition else 1
-
-    @property
-    def name(self) -> str:
-        return self.definition.name if self.definition else ""
-
-    @property
-    def qualified(self) -> str:
-        return self.definition.qualified if self.definition else ""
 
     @property
     def place(self) -> Place:
@@ -46,10 +42,44 @@ class CodeUnit(NamedTuple):
     def is_edited(self) -> bool:
         return self.side.touches(*self.span)
 
+    @cached_property
+    def code(self) -> str:
+        """Without comments."""
+        return "\n".join(self.side.logic.code[self.span[0] - 1 : self.span[1]])
 
-class UnitPair(NamedTuple):
-    old: CodeUnit
-    new: CodeUnit
+    @cached_property
+    def names(self) -> Counter[str]:
+        return Counter(identifiers(self.code))
+
+    @cached_property
+    def changed_condition_names(self) -> set[str]:
+        changed = (self.side.logic.code[line - 1] for line in self.side.logic.within(*self.span))
+        conditions = (line for line in changed if re.search(r"(?<![\w.])(?:if|elif|assert|match|switch)\b", line))
+        return set(identifiers(" ".join(conditions)))
+
+    @cached_property
+    def route_paths(self) -> set[str]:
+        return set(re.findall(ROUTE_PATH, self.code))
+
+
+class UnitPair:
+    def __init__(self, old: CodeUnit, new: CodeUnit) -> None:
+        self.old, self.new = old, new
+
+    @cached_property
+    def new_callees(self) -> set[str]:
+        """What the function calls, or is decorated with, that it did not name before."""
+        called = re.findall(r"(?<!\w)(\w++)!?\(|@[\w.]*?(\w++)(?!\.)", self.new.code)
+        return set(map("".join, called)) - self.old.names.keys() - {self.new.name}
+
+    def lost_subject_of(self, code: str, check: Node) -> bool:
+        """Whether a check is about something that the function used elsewhere too, and now does not use at all."""
+        own, subjects = Counter(identifiers(check.text)), set(identifiers(code)) - _COMMON_WORDS
+        return any(self.old.names[name] > own[name] and not self.new.names[name] for name in subjects)
+
+    def place_of(self, start: int, end: int) -> Place:
+        """Where to look for these old lines. If the function moved to another file, at its new heading."""
+        return self.old.side.place(start, end) if self.old.side.file is self.new.side.file else self.new.place
 
 
 class Pairing(NamedTuple):
@@ -141,3 +171,45 @@ def _extract_pairs(old: list[CodeUnit], new: list[CodeUnit], matches: dict[int, 
     old[:] = [unit for index, unit in enumerate(old) if index not in matches]
     new[:] = [unit for index, unit in enumerate(new) if index not in taken]
     return pairs
+
+
+class AddedCode:
+    """The names in the lines that the change adds to each function, for telling whether removed code only moved."""
+
+    def __init__(self, edits: Sequence[FileEdit]) -> None:
+        self._sides = [edit.new for edit in edits if edit.new.tree]
+
+    def repeats(self, code: str, pair: UnitPair, anywhere: bool) -> bool:
+        """Whether added lines in another function say the same. Unless `anywhere`, it must be a caller or a callee."""
+        needed = set(identifiers(code)) - _COMMON_WORDS
+        # A helper has its own names for its arguments.
+        needed = (needed & set(re.findall(r"(?<=[.\"])\w++|(?<!\w)\w++(?=\()", code))) or needed
+        for unit, names in min((self._by_name.get(name, []) for name in needed), key=len, default=[])[:_MAX_CANDIDATES]:
+            is_other = unit.side is not pair.new.side or unit.definition is not pair.new.definition
+            if is_other and needed <= names and (anywhere or _calls_or_is_called(unit, pair)):
+                return True
+        return False
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[tuple[CodeUnit, set[str]]]]:
+        """For each name, the functions whose added lines have it, each with all the names in those lines."""
+        added: dict[object, tuple[CodeUnit, set[str]]] = {}
+        for side in self._sides:
+            for line in filter(side.is_production_at, side.logic.lines):
+                definition = side.definition_at(line)
+                _, names = added.setdefault(
+                    definition.node if definition else side, (CodeUnit(side, definition), set())
+                )
+                names.update(identifiers(side.logic.code[line - 1]))
+        by_name = defaultdict(list)
+        for unit, names in added.values():
+            for name in names:
+                by_name[name].append((unit, names))
+        return by_name
+
+
+def _calls_or_is_called(unit: CodeUnit, pair: UnitPair) -> bool:
+    if unit.definition is None:
+        return False
+    is_anonymous_neighbour = not unit.name and unit.side is pair.new.side
+    return is_anonymous_neighbour or unit.name in pair.new_callees or pair.new.name in unit.names

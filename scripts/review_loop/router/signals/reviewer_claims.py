@@ -7,8 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 
 from review_loop.core.levels import Level
-from review_loop.router.signals.edits import EditSide, FileEdit
-from review_loop.router.signals.introduced import Detection, introduced
+from review_loop.router.signals.edits import Detection, EditSide, FileEdit, introduced
 from review_loop.router.signals.signal import Signal, is_visible, printable_excerpt
 
 _AUTHORITY = (

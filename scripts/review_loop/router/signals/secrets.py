@@ -12,8 +12,7 @@ from review_loop.core.git.snapshot import Unreadable, WorkTree
 from review_loop.core.languages.roles import Role, role_of
 from review_loop.core.levels import Level
 from review_loop.core.masking import remember_secrets_in
-from review_loop.router.signals.edits import EditSide, FileEdit
-from review_loop.router.signals.introduced import Detection, introduced
+from review_loop.router.signals.edits import Detection, EditSide, FileEdit, introduced
 from review_loop.router.signals.signal import Signal
 
 _KINDS = (  # What it is, text that must be there for the pattern to be tried, and the pattern.

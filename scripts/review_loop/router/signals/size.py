@@ -11,7 +11,6 @@ from review_loop.core.languages.table import WITH_UNPARSED
 from review_loop.core.levels import Level
 from review_loop.core.text import count
 from review_loop.router.signals.edits import EditSide, FileEdit
-from review_loop.router.signals.logic import ChangedLogic
 from review_loop.router.signals.signal import Hotspot, Place, Signal, quote_code
 
 SUBSTANTIAL = 40  # Weighted lines of logic.
@@ -51,14 +50,14 @@ class _LogicLine(NamedTuple):
     is_added: bool
 
 
-def measure_size(edits: Sequence[FileEdit], logic: Mapping[EditSide, ChangedLogic]) -> ChangeSize:
+def measure_size(edits: Sequence[FileEdit]) -> ChangeSize:
     written = [edit for edit in edits if not edit.is_generated]
-    moved = _texts([edit.old for edit in written], logic) & _texts([edit.new for edit in written], logic)
+    moved = _texts([edit.old for edit in written]) & _texts([edit.new for edit in written])
     moved_by_side = {False: moved, True: moved.copy()}  # Keyed by `is_new`, and counted down as lines are met.
     size, weight, production_weight, production_lines, files = 0, 0.0, 0.0, 0, 0
     ranked = []
     for edit in edits:
-        lines = [] if edit.is_generated else sorted(_lines(edit, logic, moved_by_side))
+        lines = [] if edit.is_generated else sorted(_lines(edit, moved_by_side))
         ranked += _hotspots(edit, lines)
         if not edit.is_generated:
             changed = len(edit.old.changed) + len(edit.new.changed)
@@ -82,18 +81,16 @@ def _signals(weight: float, lines: int, files: int) -> Iterator[Signal]:
         yield Signal("spread", Level.MEDIUM, f"Changes the logic of {files:,} files.")
 
 
-def _texts(sides: list[EditSide], logic: Mapping[EditSide, ChangedLogic]) -> Counter[str]:
+def _texts(sides: list[EditSide]) -> Counter[str]:
     production = (side for side in sides if side.role <= Role.CONFIG)
-    return Counter(logic[side].code[n - 1].strip() for side in production for n in logic[side].lines)
+    return Counter(side.logic.code[n - 1].strip() for side in production for n in side.logic.lines)
 
 
-def _lines(
-    edit: FileEdit, logic: Mapping[EditSide, ChangedLogic], moved: Mapping[bool, Counter[str]]
-) -> Iterator[_LogicLine]:
+def _lines(edit: FileEdit, moved: Mapping[bool, Counter[str]]) -> Iterator[_LogicLine]:
     scale = _NEW_SCRIPT if _is_new_script(edit) else 1.0
     for side in (edit.old, edit.new):
-        for number in logic[side].lines:
-            text = logic[side].code[number - 1].strip()
+        for number in side.logic.lines:
+            text = side.logic.code[number - 1].strip()
             role = Role.TEST if side.is_test_at(number) else edit.role
             weight = _BY_ROLE[role] * scale * (1 if side.is_new else _REMOVED) * (1 + len(text) // _LINE_WIDTH)
             if role <= Role.CONFIG and moved[side.is_new][text] > 0:

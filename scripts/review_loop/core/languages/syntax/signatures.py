@@ -38,11 +38,10 @@ def signature_of(function: Node) -> Signature:
 
 def public_definitions(definitions: Iterable[Definition], tree: Tree) -> list[Definition]:
     """Those that other files may use. `definitions` must hold each one's parents, in reading order."""
-    is_visible = tree.language.visibility(tree)
     public: dict[Node, Definition] = {}
     for definition in definitions:
         is_reachable = definition.parent is None or (definition.parent.node in public and not definition.is_local)
-        if is_reachable and definition.name and not definition.passed_to and is_visible(definition):
+        if is_reachable and definition.name and not definition.passed_to and tree.language.is_public(definition, tree):
             public[definition.node] = definition
     return [definition for definition in public.values() if definition.node.kind not in tree.grammar.extensions]
 
