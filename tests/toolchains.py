@@ -56,7 +56,7 @@ def no_sandbox(monkeypatch):
 
 @pytest.fixture
 def unsandboxed(repo, no_sandbox):
-    """No sandbox holds, and a person has allowed that."""
+    """No sandbox works, and a person has allowed that."""
     repo.git("config", "review-loop.allowUnsandboxed", "true")
 
 
@@ -126,7 +126,7 @@ def node():
         pytest.skip("Node.js is missing")
     installed = Path(os.environ.get(RUNNERS) or Path(tempfile.gettempdir(), "review-loop-runners")) / "node_modules"
     if not (installed / "vitest").is_dir():
-        pytest.skip(f"run npm install on a copy of tests/suites/package.json in {installed.parent}, or set {RUNNERS}")
+        pytest.skip(f"run npm install on a copy of tests/spec/runners/package.json in {installed.parent}, or set {RUNNERS}")
 
     def install(folder):
         modules = Path(folder, "node_modules")

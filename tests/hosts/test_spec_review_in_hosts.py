@@ -1,4 +1,4 @@
-"""A scripted spec review in each host. It proves that the hook fires and the fence runs there, and no more."""
+"""A scripted spec review in each host. It proves that the hook fires and the sandbox runs there, and no more."""
 
 import json
 import re
@@ -25,7 +25,7 @@ def change(repo):
 
 
 @pytest.mark.parametrize("kind", [ClaudeCode, Codex])
-def test_the_hook_holds_the_code_back_until_the_seal_and_the_fence_runs(start, source, change, bare_python, kind):
+def test_the_hook_blocks_the_code_until_the_seal_and_the_sandbox_runs(start, source, change, bare_python, kind):
     host, said = start(kind), {}
     set_up_with_hooks(host, source)
     host.environment["VIRTUAL_ENV"] = str(bare_python.parents[1])  # The project's own Python, which has pytest.

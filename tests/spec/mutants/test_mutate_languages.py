@@ -1,9 +1,9 @@
-"""One small run for each toolchain: a boundary that survives, a plant that is caught, and a line that no test runs."""
+"""One small run for each toolchain: a boundary that survives, a mutant that is caught, and a line that no test runs."""
 
 import shutil
 
 import pytest
-from planting import change, mutate, outcomes, patch
+from mutating import change, mutate, outcomes, patch
 
 
 def need(*programs):

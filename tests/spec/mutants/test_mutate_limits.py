@@ -1,10 +1,10 @@
 import pytest
+from mutating import change, mutate
 
 from lesson_files import refused
 from review_loop.core.change.limits import DiffSize
 from review_loop.router import size_limit
 from review_loop.spec.mutants import plan
-from spec.mutants.planting import change, mutate
 
 CODE = {"a.py": "def f(a):\n    return a + 1\n" * 10}
 

@@ -8,7 +8,7 @@ import sys
 
 import psutil
 import pytest
-from planting import PYTEST, change, mutate, outcomes, patch
+from mutating import PYTEST, change, mutate, outcomes, patch
 
 from repos import PROJECT
 
@@ -75,12 +75,12 @@ def test_text_shows_one_survivor_for_a_line_and_is_the_same_on_two_cores(repo):
     before = {**PYTEST, "shop.py": SHOP.replace(">= 50", "").replace("refund(total):\n    return total", "x(): pass")}
     result = change(repo, before, {"shop.py": SHOP, "tests/test_shop.py": SHOP_TESTS}).run("mutate", "--jobs", 2)
     assert result.code == 1
-    assert result.out.startswith("The tests miss a planted bug on 2 lines.\n4 plants in ")
+    assert result.out.startswith("The tests miss a mutant on 2 lines.\n4 mutants in ")
     for said in ("1 caught, 2 survived, 1 not reached", "shop.py:5", "- return total >= 50", "+ return total > 50"):
         assert said in result.out
     assert "shop.py  line 14" in result.out
     assert "51" not in result.out.partition("Survived")[2]
-    assert "Trying 4 plants" in result.err
+    assert "Trying 4 mutants" in result.err
 
 
 # Each value is checked only by a test that does not itself run the line, or runs it in another process.
@@ -174,7 +174,7 @@ def test_the_shortcuts_agree_with_the_plain_way(repo):
     assert quick["counts"]["caught"] == 8
 
 
-def test_same_size_plants_in_one_second_are_each_the_code_that_runs(repo):
+def test_same_size_mutants_in_one_second_are_each_the_code_that_runs(repo):
     """Python trusts its bytecode if the source has the same size, and a date in the same second."""
     check = "import os, a; assert os.path.exists(a.__cached__); assert a.A == 1 and a.C == 3"
     change(repo, {"check.py": check}, {"a.py": "A = 1\nB = 2\nC = 3\n"})
@@ -195,7 +195,7 @@ def test_a_patch_to_a_data_file_and_a_clean_result(repo):
     change(repo, {**PYTEST, "tests/test_rates.py": test}, {"rates.json": "[19]\n"})
     result = repo.run("mutate", "--jobs", 1, "--plant", "-", stdin=patch("rates.json", "[19]", "[18]"))
     assert result.code == 0
-    assert result.out.startswith("The tests notice every planted bug.\n1 plant in ")
+    assert result.out.startswith("The tests notice every mutant.\n1 mutant in ")
 
 
 FLAKY = """\
@@ -212,7 +212,7 @@ def test_flaky():
 @pytest.mark.parametrize(
     ("test", "options", "said"),
     [
-        ("def test_red():\n    assert False\n", [], "do not pass with no bug planted"),
+        ("def test_red():\n    assert False\n", [], "do not pass with no mutant in place"),
         (FLAKY.format(True), [], "flaky"),
         (FLAKY.format(False), [], "flaky"),
         (FLAKY.format(True), ["--plain"], "flaky"),
@@ -239,7 +239,7 @@ def test_a_red_package_does_not_cost_another_its_results(repo):
 
 @pytest.fixture
 def stalling(repo):
-    """The plant in the risky file is caught. The next one makes the check wait, for less than its time limit."""
+    """The mutant in the risky file is caught. The next one makes the check wait, for less than its time limit."""
     check = "import a, z, time\nassert z.Z == 1\nif a.A != 1:\n    time.sleep(20)\n"
     config = "floor:\n  - {paths: [z.py], level: high, why: money}\n"
     return change(repo, {"check.py": check, ".review-loop.yml": config}, {"a.py": "A = 1\nB = 1\n", "z.py": "Z = 1\n"})
@@ -248,8 +248,8 @@ def stalling(repo):
 def test_the_budget_goes_to_the_riskiest_line_and_the_rest_is_listed(stalling):
     result = stalling.run("mutate", "--jobs", 1, "--test", "python3 check.py", "--budget", 4.9)
     assert result.code == 3
-    assert result.out.startswith("Incomplete: no planted bug was missed so far. 2 plants were not tried.\n1 plant in ")
-    assert "a.py  2 plants on lines 1-2: the time budget ran out" in result.out
+    assert result.out.startswith("Incomplete: no mutant was missed so far. 2 mutants were not tried.\n1 mutant in ")
+    assert "a.py  2 mutants on lines 1-2: the time budget ran out" in result.out
 
 
 @pytest.mark.skipif(os.name == "nt", reason="SIGTERM cannot be handled on Windows")

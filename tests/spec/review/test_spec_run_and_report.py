@@ -61,7 +61,7 @@ def test_r12_new(): assert cost(60) == 0
         assert result.code == 1
         assert "FAILED: R5, R6, R9 failed" in result.out.partition("\n")[0]
         assert all(
-            text in result.out for text in ("has no `refund`", "it is about the docs", "on the base too", "Fence")
+            text in result.out for text in ("has no `refund`", "it is about the docs", "on the base too", "Sandbox")
         )
 
 
@@ -71,7 +71,7 @@ def test_an_idle_import_of_a_new_name_proves_nothing(shop):
     assert shown(report) == {"test_r2_paid": "nothing"}
 
 
-def test_planted_bugs_spare_lines_only_when_sealed_checks_catch_them(shop, tmp_path):
+def test_mutants_spare_lines_only_when_sealed_checks_catch_them(shop, tmp_path):
     (tmp_path / "mine.diff").write_text(
         "--- a/shop.py\n+++ b/shop.py\n@@\n-    return 5\n+    return 5 + total // 49\n"
     )

@@ -223,7 +223,7 @@ def test_the_seal_says_which_requirements_have_no_check(shop):
         ("shop.py", "cost = None\n", "would replace"),
     ],
 )
-def test_a_faulty_check_is_refused_while_it_can_still_be_mended_blind(shop, name, text, fault):
+def test_a_faulty_check_is_refused_while_it_can_still_be_fixed_blind(shop, name, text, fault):
     review = Review(shop, SPEC).write(CHECK)
     review.checks.write({name: text})
     result = shop.run("spec", "seal")

@@ -4,7 +4,7 @@ import pytest
 
 from review_loop.core.languages.syntax.stubs import stub_lines
 from review_loop.core.languages.syntax.tree import Tree
-from review_loop.core.languages.table import Language
+from review_loop.core.languages.table import language_of
 from review_loop.spec.review.checks import parse_check_file
 from reviews import PYTEST, Review, statuses
 
@@ -73,7 +73,7 @@ def test_a_check_that_misuses_sound_code_fails_no_requirement(shop):
     assert statuses(report) == {"R1": "unproven", "R2": "unproven"}
 
 
-def test_a_mistyped_command_loses_nothing_and_own_plants_stay(shop, tmp_path):
+def test_a_mistyped_command_loses_nothing_and_own_mutants_stay(shop, tmp_path):
     (tmp_path / "mine.diff").write_text("--- a/shop.py\n+++ b/shop.py\n@@\n-        return 0\n+        return -0\n")
     review = Review(shop, "Free from 50.")
     review.finish(FREE, "--plant", tmp_path / "mine.diff")
@@ -93,21 +93,25 @@ def test_a_diff_with_no_header_stays_out_of_the_brief(shop):
     ("language", "source", "wanted"),
     [
         (
-            Language.TYPESCRIPT,
+            language_of("a.ts"),
             "export class A { static zero = () => 77; static MAX = 77 }",
             ["static zero = () =>", "static MAX"],
         ),
         (
-            Language.TYPESCRIPT,
+            language_of("a.ts"),
             "export default { get(n) { return 77 }, put: (m) => 77, zq: 77 }",
             ["get(n)", "put: (m) =>"],
         ),
         (
-            Language.PYTHON,
+            language_of("a.py"),
             "class _A:\n  def total(self): 77\n  def _zq(self): 77\nclass B(_A): pass",
             ["def total(self)"],
         ),
-        (Language.PYTHON, "Q = namedtuple('Q', 'total tax')\nR = namedtuple('R', 'a', defaults=[77])", ["total tax"]),
+        (
+            language_of("a.py"),
+            "Q = namedtuple('Q', 'total tax')\nR = namedtuple('R', 'a', defaults=[77])",
+            ["total tax"],
+        ),
     ],
 )
 def test_signatures_are_enough_to_make_the_call(language, source, wanted):

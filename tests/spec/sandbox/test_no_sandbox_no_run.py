@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 
 import pytest
+from msgspec.structs import astuple
 
 from repos import Repo
 from review_loop.core.git.repository import Repository
@@ -85,7 +86,7 @@ def test_with_no_sandbox_nothing_at_all_is_run(repo, prying, no_sandbox, tmp_pat
     for command in (["mutate", "--head", "theirs"], ["spec", "run"]):
         result = repo.run(*command)
         assert (result.code, result.out) == (2, "")
-        assert "nothing was run, because no sandbox holds here" in result.err
+        assert "nothing was run, because no sandbox works here" in result.err
         assert f"git config --local {SETTING} true" in result.err
     assert (state_of(paths), (tmp_path / "asked").exists(), os.listdir(scratch)) == (before, False, ["other"])
 
@@ -106,11 +107,11 @@ def test_once_a_person_allows_it_the_same_test_does_reach_those_files(repo, pryi
 def test_a_run_with_no_sandbox_says_so(repo, unsandboxed):
     repo.commit(PYTEST)
     repo.write({"shop.py": "LIMIT = 5\n"})
-    fence = repo.run("mutate", "--test", "true", "--jobs", 1, "--format", "json").json("mutate")["fence"]
-    assert fence["level"] == "process"
+    sandbox = repo.run("mutate", "--test", "true", "--jobs", 1, "--format", "json").json("mutate")["fence"]
+    assert sandbox["level"] == "process"
     assert (
         f"NO SANDBOX: tests could still reach the network, other processes, your files, because {SETTING}"
-        in fence["summary"]
+        in sandbox["summary"]
     )
 
 
@@ -137,7 +138,7 @@ def test_only_the_clones_own_config_file_can_allow_it(repo, no_sandbox, monkeypa
     for name, value in variables.get(source, {}).items():
         monkeypatch.setenv(name, value)
     result = repo.run("mutate", "--test", "true", folder=folder)
-    assert (result.code, "no sandbox holds here" in result.err) == (2, True), result.err
+    assert (result.code, "no sandbox works here" in result.err) == (2, True), result.err
 
 
 def test_the_permission_holds_in_every_worktree_of_the_clone_and_in_no_other_clone(repo, unsandboxed, tmp_path):
@@ -168,7 +169,7 @@ CONFINES_NOTHING = 'while [ "$1" != -- ]; do shift; done; shift; exec "$@"'
     [
         ("echo 'No permissions to create a namespace' >&2; exit 1", "cannot run here (No permissions"),
         ("exit 0", "cannot run here (the probe exited with code 0"),
-        (CONFINES_NOTHING, "does not hold (a probe could change a file outside, read a file outside"),
+        (CONFINES_NOTHING, "is not safe (a probe could change a file outside, read a file outside"),
     ],
 )
 def test_a_bubblewrap_that_does_not_work_gives_way_to_landlock(repo, landlock, tmp_path, monkeypatch, script, why):
@@ -182,7 +183,7 @@ def test_a_bubblewrap_that_does_not_work_gives_way_to_landlock(repo, landlock, t
 def test_a_bubblewrap_that_leaves_the_network_open_is_not_used(repo, bubblewrap, tmp_path):
     sharing = program(tmp_path / "sharing", 'shift; exec bwrap --unshare-all --share-net "$@"')
     fault = probe_sandbox(functools.partial(backends.bubblewrap.confine, sharing))
-    assert fault == "does not hold (a probe could reach a port)"
+    assert fault == "is not safe (a probe could reach a port)"
 
 
 def test_a_program_that_a_patch_put_in_the_checkout_never_runs_outside(repo, each_sandbox, tmp_path, monkeypatch):
@@ -205,12 +206,12 @@ def test_inside_an_agents_sandbox_that_holds_nothing_of_ours_the_fix_is_to_leave
     result = repo.run("mutate")
     assert (result.code, "outside the agent's sandbox" in result.err) == (2, True)
     repo.git("config", SETTING, "true")
-    assert backends.require_sandbox(Repository(repo.path)).isolation[:4] == ("host", True, False, False)
+    assert astuple(backends.require_sandbox(Repository(repo.path)).isolation)[:4] == ("host", True, False, False)
 
 
 def test_a_sandbox_exec_that_confines_nothing_fails_the_probe(tmp_path):
     confine = functools.partial(seatbelt.confine, program(tmp_path / "sandbox-exec", CONFINES_NOTHING))
-    assert probe_sandbox(confine).startswith("does not hold (a probe could change a file outside, read a file outside")
+    assert probe_sandbox(confine).startswith("is not safe (a probe could change a file outside, read a file outside")
 
 
 def test_no_path_becomes_part_of_the_seatbelt_profile(tmp_path):

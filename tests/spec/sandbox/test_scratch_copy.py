@@ -2,7 +2,7 @@ import os
 import tempfile
 
 import pytest
-from fenced import every_file, fence_around, run_python
+from sandboxed import every_file, run_python, sandbox_around
 
 from review_loop.core.errors import Failure
 from review_loop.spec.sandbox.scratch_copy import ScratchCopy
@@ -14,8 +14,8 @@ def test_writing_to_the_copy_never_follows_a_link_out_of_it(repo, tmp_path):
     (repo.path / "folder").symlink_to(tmp_path / "outside")
     (repo.path / "link").symlink_to(tmp_path / "outside/file")
     before = every_file(tmp_path / "outside")
-    with fence_around(repo) as fence:
-        copy = fence.copy
+    with sandbox_around(repo) as sandbox:
+        copy = sandbox.copy
         assert (copy.read("link"), copy.read("folder/file")) == (None, None)
         for path in ("folder/file", "../file", str(tmp_path / "outside/file"), ".git/config", "run.sh/file"):
             with pytest.raises(Failure):
@@ -28,29 +28,29 @@ def test_writing_to_the_copy_never_follows_a_link_out_of_it(repo, tmp_path):
     assert every_file(tmp_path / "outside") == before
 
 
-def test_cached_bytecode_does_not_hide_the_second_of_two_plants_of_one_size(repo, landlock):
+def test_cached_bytecode_does_not_hide_the_second_of_two_mutants_of_one_size(repo, landlock):
     repo.write({"shop.py": "LIMIT = 0\n"})
     code = "import sys; sys.path.append('.'); import shop; print(shop.LIMIT)"
-    with fence_around(repo) as fence:
+    with sandbox_around(repo) as sandbox:
         for limit in "0123":
-            assert run_python(fence, code).output == f"{limit}\n"
-            fence.copy.write("shop.py", f"LIMIT = {int(limit) + 1}\n")
-        fence.copy.restore()
-        assert run_python(fence, code).output == "0\n"
-        assert list(fence.copy.root.glob("__pycache__/shop.*"))
+            assert run_python(sandbox, code).output == f"{limit}\n"
+            sandbox.copy.write("shop.py", f"LIMIT = {int(limit) + 1}\n")
+        sandbox.copy.restore()
+        assert run_python(sandbox, code).output == "0\n"
+        assert list(sandbox.copy.root.glob("__pycache__/shop.*"))
 
 
 def test_a_copy_in_use_is_not_swept_and_one_that_a_test_locked_up_is_removed(repo, scratch):
-    with fence_around(repo) as fence:
-        (fence.copy.root / "locked/inner").mkdir(parents=True)
-        (fence.copy.root / "locked").chmod(0)
+    with sandbox_around(repo) as sandbox:
+        (sandbox.copy.root / "locked/inner").mkdir(parents=True)
+        (sandbox.copy.root / "locked").chmod(0)
         (scratch / "someone-else's").mkdir()
-        ScratchCopy(repo.change().head).close()
-        assert fence.copy.root.is_dir()
+        with ScratchCopy(repo.change().head):
+            assert sandbox.copy.root.is_dir()
     assert os.listdir(scratch) == ["someone-else's"]
 
 
 def test_the_copy_is_never_made_inside_the_repository(repo, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(repo.path))
     with pytest.raises(Failure, match="is inside the repository"):
-        fence_around(repo).__enter__()
+        sandbox_around(repo).__enter__()

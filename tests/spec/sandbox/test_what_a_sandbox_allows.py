@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from fenced import fence_around, run_python
+from sandboxed import run_python, sandbox_around
 
 from repos import PROJECT
 from review_loop.spec.sandbox import access
@@ -130,9 +130,9 @@ def targets(repo, bystander, tmp_path_factory):
 
 
 def ways_out(repo, targets):
-    with fence_around(repo) as fence:
-        fence.readable.append(Path(targets["lent"]).parent)
-        return json.loads(run_python(fence, TRYING, json.dumps(targets), WAYS_OUT).output)
+    with sandbox_around(repo) as sandbox:
+        sandbox.readable.append(Path(targets["lent"]).parent)
+        return json.loads(run_python(sandbox, TRYING, json.dumps(targets), WAYS_OUT).output)
 
 
 def test_no_way_out_works(repo, any_version, targets):
@@ -149,8 +149,8 @@ def test_with_no_sandbox_those_ways_do_work(repo, unsandboxed, targets):
 
 
 def test_what_suites_do_within_their_copy_works(repo, any_version):
-    with fence_around(repo) as fence:
-        assert run_python(fence, NEEDED).output == "fine\n"
+    with sandbox_around(repo) as sandbox:
+        assert run_python(sandbox, NEEDED).output == "fine\n"
 
 
 IN_A_CONTAINER = """
@@ -171,10 +171,10 @@ def test_connections_work_where_pidfd_getfd_is_refused_as_in_docker(repo, landlo
     command = [sys.executable, "-c", IN_A_CONTAINER, "mutate", "--test", "python needed.py", "--jobs", "1"]
     variables = os.environ | {"PYTHONPATH": str(PROJECT / "scripts")}
     done = subprocess.run(command, cwd=repo.path, env=variables, capture_output=True, text=True)
-    assert (done.returncode, "Fence: landlock" in done.stdout) == (1, True), done.stderr
+    assert (done.returncode, "Sandbox: landlock" in done.stdout) == (1, True), done.stderr
 
 
-def test_tests_on_a_fixed_port_do_not_catch_plants_by_getting_in_each_others_way(repo, landlock):
+def test_tests_on_a_fixed_port_do_not_catch_mutants_by_getting_in_each_others_way(repo, landlock):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     test = f"""
@@ -190,29 +190,31 @@ def test_it():
     repo.write({"shop.py": "def limits():\n    return [5, 6]\n"})
     report = repo.run("mutate", "--jobs", 2, "--format", "json").json("mutate")
     assert {each["outcome"] for each in report["mutants"]} == {"survived"}
-    assert "The tests listen on a fixed port, so plants were tried one at a time." in report["notes"]
+    assert "The tests listen on a fixed port, so mutants were tried one at a time." in report["notes"]
 
 
-def readable_of(fence, paths):
+def readable_of(sandbox, paths):
     lines = "\n".join(f"assert open({str(path)!r}).read()" for path in paths)
-    return [Path(line.split("'")[1]) for line in json.loads(run_python(fence, TRYING, "{}", lines).output)]
+    return [Path(line.split("'")[1]) for line in json.loads(run_python(sandbox, TRYING, "{}", lines).output)]
 
 
 def test_a_lent_checkout_shows_its_code_and_not_its_secrets(repo, each_sandbox, tmp_path):
     names = ("code.py", "certs/ca.pem", ".env.example", ".env", ".env.local", ".npmrc", "id_rsa", ".git/config")
     paths = [tmp_path / "library" / name for name in names]
     repo.write(dict.fromkeys(paths, "mine"))
-    with fence_around(repo) as fence:
-        fence.readable.append(tmp_path / "library")
-        assert readable_of(fence, paths) == paths[:3]
-        assert "code.py" in run_python(fence, "import os, sys; print(os.listdir(sys.argv[1]))", paths[0].parent).output
+    with sandbox_around(repo) as sandbox:
+        sandbox.readable.append(tmp_path / "library")
+        assert readable_of(sandbox, paths) == paths[:3]
+        assert (
+            "code.py" in run_python(sandbox, "import os, sys; print(os.listdir(sys.argv[1]))", paths[0].parent).output
+        )
 
 
 def test_private_folders_and_keys_stay_hidden_among_the_systems(repo, each_sandbox, tmp_path, monkeypatch):
     """As when a container keeps the checkout in /usr/src, and runs as root."""
     for module in ("access", "bubblewrap", "landlock.grants"):
         monkeypatch.setattr(f"review_loop.spec.sandbox.{module}.SYSTEM", (*access.SYSTEM, tmp_path))
-    monkeypatch.setattr(access, "_SETTINGS", [tmp_path / "etc"])
+    monkeypatch.setattr(access, "_CONFIG_FOLDERS", [tmp_path / "etc"])
     monkeypatch.setattr(access, "_system_secrets", access._system_secrets.__wrapped__)
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     monkeypatch.setenv("REVIEW_LOOP_HOME", str(tmp_path / "state"))
@@ -224,9 +226,9 @@ def test_private_folders_and_keys_stay_hidden_among_the_systems(repo, each_sandb
     repo.write(dict.fromkeys(paths, "mine"))
     for name, mode in (("etc", 0o755), ("etc/hosts", 0o644), ("etc/shadow", 0o600), ("etc/keys", 0o700)):
         (tmp_path / name).chmod(mode)
-    with fence_around(repo) as fence:
-        fence.readable.append(tmp_path / "home/tools")
-        assert readable_of(fence, paths) == paths[: len(shown)]
+    with sandbox_around(repo) as sandbox:
+        sandbox.readable.append(tmp_path / "home/tools")
+        assert readable_of(sandbox, paths) == paths[: len(shown)]
 
 
 def test_keys_in_a_lent_folder_below_the_home_folder_stay_hidden(repo, each_sandbox, tmp_path, monkeypatch):
@@ -238,9 +240,9 @@ def test_keys_in_a_lent_folder_below_the_home_folder_stay_hidden(repo, each_sand
     hidden = ["bin/id_rsa", "bin/key.pem", "bin/credentials.json", "bin/old/id_rsa", "lib/key.pem"]
     paths = [home / name for name in (*shown, *hidden)]
     repo.write(dict.fromkeys(paths, "mine"))
-    with fence_around(repo) as fence:
-        fence.readable.append(home / "lib")
-        assert readable_of(fence, paths) == paths[: len(shown)]
+    with sandbox_around(repo) as sandbox:
+        sandbox.readable.append(home / "lib")
+        assert readable_of(sandbox, paths) == paths[: len(shown)]
 
 
 def test_a_run_is_stopped_once_it_has_written_more_than_it_leaves_free(tmp_path, monkeypatch):
@@ -262,5 +264,5 @@ def test_a_key_in_the_sessions_keyring_cannot_be_read(repo, each_level):
     key = kernel.syscall("add_key", b"user", b"made-up", b"mine", 4, -3)
     assert kernel.syscall("keyctl", 11, key, None, 0) == len(b"mine")
     code = f"import ctypes; print(ctypes.CDLL(None).syscall({kernel.MACHINE.numbers['keyctl']}, 11, {key}, None, None))"
-    with fence_around(repo) as fence:
-        assert run_python(fence, code).output == "-1\n"
+    with sandbox_around(repo) as sandbox:
+        assert run_python(sandbox, code).output == "-1\n"

@@ -4,6 +4,8 @@ import math
 import signal
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import BinaryIO
 
 import click
@@ -14,7 +16,6 @@ from review_loop.core.options import change_options, current_repository, format_
 from review_loop.core.output.terminal import print_note, print_report
 from review_loop.core.text import decode
 from review_loop.router.load import ChangeSelection, load_change_and_policy
-from review_loop.spec.mutants.mutant import DEFAULT_BUDGET
 from review_loop.spec.mutants.patches import MutantPatch
 from review_loop.spec.mutants.plan import plan_mutants
 from review_loop.spec.mutants.report import mutate_report
@@ -24,14 +25,10 @@ from review_loop.spec.mutants.run import MutationOptions, run_mutants
 @click.command()
 @change_options
 @click.option("--test", "command", metavar="COMMAND", help="How to run the tests. Default: from config, or detected.")
-@click.option(
-    "--plant", "files", metavar="FILE", type=click.File("rb"), multiple=True, help="A bug of your own, as a patch."
-)
-@click.option(
-    "--budget", metavar="SECONDS", type=float, default=DEFAULT_BUDGET, help=f"Stop by then. Default: {DEFAULT_BUDGET}."
-)
-@click.option("--jobs", metavar="N", type=click.IntRange(1, 256), help="Plants at once. Default: one for each core.")
-@click.option("--plain", is_flag=True, help="No shortcuts: the whole suite, in a new process, for each plant.")
+@click.option("--plant", "files", metavar="FILE", type=click.File("rb"), multiple=True, help="Your own bug, as a diff.")
+@click.option("--budget", metavar="SECONDS", type=float, default=300, help="Stop by then. Default: 300.")
+@click.option("--jobs", metavar="N", type=click.IntRange(1, 256), help="Mutants at once. Default: one for each core.")
+@click.option("--plain", is_flag=True, help="No shortcuts: the whole suite, in a new process, for each mutant.")
 @format_option
 @full_option
 def mutate(
@@ -44,29 +41,35 @@ def mutate(
     full: bool,
     **selected: str | None,
 ) -> None:
-    """Plant small bugs in the changed lines, and show those that the tests miss.
+    """Put small bugs (mutants) in the changed lines, and show those that the tests miss.
 
     Exits 1 if the tests miss one, and 3 if they miss none but some were not tried.
     """
     if not 0 < budget < math.inf:
         raise Failure("--budget must be a number of seconds above zero.", "for example: --budget 120")
-    patches = [_patch(file) for file in files]
+    patches = [_read_patch_file(file) for file in files]
     deadline = time.monotonic() + budget
     change, policy = load_change_and_policy(current_repository(), ChangeSelection(**selected), for_review=True)
     policy.require_whole()
     plan = plan_mutants(change, policy, patches, budget)
-    options = MutationOptions(command, deadline - time.monotonic(), plain, jobs, progress=print_note)
-    # An agent's host ends a slow command with SIGTERM, and the work done so far is as useful then as after Ctrl-C.
+    options = MutationOptions(command, deadline - time.monotonic(), print_note, plain=plain, jobs=jobs)
+    with sigterm_as_interrupt():
+        result = run_mutants(plan, change, policy, options)
+    print_report(mutate_report(result, change, policy), form, full)
+    sys.exit(3 if result.is_interrupted else 1 if result.missed() else 0 if result.is_complete else 3)
+
+
+@contextmanager
+def sigterm_as_interrupt() -> Iterator[None]:
+    """An agent's host ends a slow command with SIGTERM. The work done so far is as useful then as after Ctrl-C."""
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        trial = run_mutants(plan, change, policy, options)
+        yield
     finally:
         signal.signal(signal.SIGTERM, previous)
-    print_report(mutate_report(trial, plan, change, policy), form, full)
-    sys.exit(3 if trial.is_interrupted else 1 if trial.missed() else 3 if trial.untried or plan.is_cut_short else 0)
 
 
-def _patch(file: BinaryIO) -> MutantPatch:
+def _read_patch_file(file: BinaryIO) -> MutantPatch:
     data, name = file.read(LARGEST_FILE + 1), getattr(file, "name", "<stdin>")
     if len(data) > LARGEST_FILE:
         raise Failure(f"{name} is over {LARGEST_FILE / 1e6:g} MB.", "give a patch of one small bug")

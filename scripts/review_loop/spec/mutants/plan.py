@@ -1,13 +1,10 @@
-"""Deciding what to plant, and in what order. Nothing is run here.
-
-The order in which a budget is spent.
-"""
+"""Deciding which mutants to make, and in what order to try them. Nothing is run here."""
 
 import math
 import re
 import time
 from bisect import bisect_right
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date
@@ -20,7 +17,7 @@ from review_loop.core.git.snapshot import Unreadable
 from review_loop.core.languages.roles import Role, is_generated, role_of_path
 from review_loop.core.languages.syntax.mutation import Mutation, MutationKind
 from review_loop.core.languages.syntax.tree import TooComplex, Tree
-from review_loop.core.languages.table import Language, language_of
+from review_loop.core.languages.table import language_of, parsed_language_of
 from review_loop.core.levels import Level
 from review_loop.core.masking import mask
 from review_loop.core.policy.policy import Policy
@@ -34,91 +31,83 @@ from review_loop.spec.mutants.patches import MutantPatch, apply_hunks, hunks_by_
 from review_loop.spec.mutants.source_secrets import SourceSecrets, common_prefix_length
 
 _KIND_ORDER: dict[str, int] = {kind: place for place, kind in enumerate(MutationKind)}
-
-
-def order_by_risk(plants: Sequence[Mutant], route: Route | None) -> list[Mutant]:
-    """Every line gets one plant before any gets a second, and within each round the riskiest lines come first."""
-    depths: Counter[tuple[str, int]] = Counter()
-    turns: Counter[tuple[str, int, int]] = Counter()
-    risks = {
-        place: _risk(*place, route) if route else (0, False) for place in {(plant.path, plant.line) for plant in plants}
-    }
-    ranked = []
-    for plant in sorted(plants, key=lambda plant: _KIND_ORDER[plant.kind]):
-        line = plant.path, plant.line
-        turn = (
-            plant.path,
-            depths[line],
-            _KIND_ORDER[plant.kind],
-        )  # Files take turns, so a large one cannot use up the time.
-        ranked.append(((depths[line], risks[line], _KIND_ORDER[plant.kind], turns[turn]), plant))
-        depths[line] += 1
-        turns[turn] += 1
-    return [plant for _, plant in sorted(ranked)]
-
-
-def _risk(path: str, line: int, route: Route) -> tuple[int, bool]:
-    """Lower is riskier: by the highest reason that covers the line, and then by whether the route points at it."""
-
-    def holds(place: Place | None) -> bool:
-        return place is not None and place.path == path and place.start <= line <= place.end
-
-    levels = (reason.level for reason in route.reasons if holds(reason.place) or path in reason.paths)
-    return -max(levels, default=Level.LOW), not any(holds(spot.place) for spot in route.read_first)
-
-
 _VENDORED_FOLDERS = frozenset(("vendor", "_vendor", "vendored", "third_party", "node_modules"))
 _SHARE_FOR_LISTING = 0.2
 _LEAST_FOR_LISTING = 2  # Seconds.
 
 
 class _CannotMutate(Exception):
-    """The message completes "the file ..."."""
+    """The message is the end of a sentence that starts with the file's name."""
 
 
 def plan_mutants(
     change: Change, policy: Policy, patches: Sequence[MutantPatch] = (), budget: float = math.inf
 ) -> MutationPlan:
-    """`budget` is the seconds for the whole trial. Listing stops early enough to leave most of them for the tests."""
+    """`budget` is the seconds for the whole run. Listing stops early enough to leave most of them for the tests."""
     deadline = time.monotonic() + max(budget * _SHARE_FOR_LISTING, _LEAST_FOR_LISTING)
     sources: dict[str, str] = {}
-    own = dict.fromkeys(plant for patch in patches for plant in _patch_mutants(patch, change, sources))
-    plants: dict[str, list[Mutant]] = defaultdict(list)
+    from_patches = dict.fromkeys(mutant for patch in patches for mutant in _patch_mutants(patch, change, sources))
+    generated: list[Mutant] = []
     skipped = []
     for file in change.files:
         try:
             if _is_code(file, policy):
-                plants[file.path] += _generated_mutants(file, change, sources, deadline)
+                generated += _generated_mutants(file, change, sources, deadline)
         except _CannotMutate as why:
             skipped.append(UnmutatedFile(file.path, str(why)))
-    found = [plant for each in plants.values() for plant in each]
-    has_time = found and time.monotonic() < deadline
-    ordered = order_by_risk(
-        found, route(change, policy, gather_facts(change, policy, date.today())) if has_time else None
-    )
-    used = {plant.path for plant in (*own, *ordered)}
-    return MutationPlan((*own, *ordered), {path: sources[path] for path in sorted(used)}, tuple(skipped))
+    has_time = generated and time.monotonic() < deadline
+    routed = route(change, policy, gather_facts(change, policy, date.today())) if has_time else None
+    ordered = _order_by_risk(generated, routed)
+    used = {mutant.path for mutant in (*from_patches, *ordered)}
+    return MutationPlan((*from_patches, *ordered), {path: sources[path] for path in sorted(used)}, tuple(skipped))
+
+
+def _order_by_risk(mutants: Sequence[Mutant], route: Route | None) -> list[Mutant]:
+    """Give every line one mutant before any gets a second, and within each round put the riskiest lines first."""
+    lines = {(mutant.path, mutant.line) for mutant in mutants}
+    risks = {line: _risk_rank(*line, route) if route else (0, False) for line in lines}
+    rounds: Counter[tuple[str, int]] = Counter()
+    turns: Counter[tuple[str, int, int]] = Counter()  # Files take turns, so a large one cannot use up the time.
+    ranked = []
+    for mutant in sorted(mutants, key=lambda mutant: _KIND_ORDER[mutant.kind]):
+        line, kind = (mutant.path, mutant.line), _KIND_ORDER[mutant.kind]
+        turn = mutant.path, rounds[line], kind
+        ranked.append(((rounds[line], risks[line], kind, turns[turn]), mutant))
+        rounds[line] += 1
+        turns[turn] += 1
+    return [mutant for _, mutant in sorted(ranked)]
+
+
+def _risk_rank(path: str, line: int, route: Route) -> tuple[int, bool]:
+    """Lower is riskier: by the highest reason that covers the line, and then by whether the route points at it."""
+
+    def covers(place: Place | None) -> bool:
+        return place is not None and place.path == path and place.start <= line <= place.end
+
+    levels = (reason.level for reason in route.reasons if covers(reason.place) or path in reason.paths)
+    return -max(levels, default=Level.LOW), not any(covers(spot.place) for spot in route.read_first)
 
 
 def _is_code(file: FileChange, policy: Policy) -> bool:
+    language = language_of(file.path)
     is_marked = all(map(policy.attributes.is_generated, file.names))
     return (
         role_of_path(file.path) is Role.CODE
         and file.new_mode is not None
         and (file.form is FileForm.UNREAD or (file.form is FileForm.TEXT and any(hunk.new for hunk in file.hunks)))
         and _VENDORED_FOLDERS.isdisjoint(file.path.split("/")[:-1])
-        and not file.path.endswith((".pyi", ".d.ts"))
+        and not (language and file.path.endswith(language.declaration_endings))
         and not is_generated(file, frozenset(file.names if is_marked else ()))
         and not _says_it_is_generated(file)
     )
 
 
 def _says_it_is_generated(file: FileChange) -> bool:
-    """A new file's own header. The route does not believe it, but a plant there would only be noise."""
+    """Whether a new file's header says so. The route does not trust that, but a mutant there would only be noise."""
     return file.base_path is None and is_generated(replace(file, old_lines=file.new_lines), frozenset())
 
 
-def _source(path: str, change: Change, sources: dict[str, str]) -> str:
+def _read_source(path: str, change: Change, sources: dict[str, str]) -> str:
     if path not in sources:
         try:
             sources[path] = (change.head.read(path, LARGEST_FILE) or b"").decode()
@@ -130,12 +119,12 @@ def _source(path: str, change: Change, sources: dict[str, str]) -> str:
 
 
 def _generated_mutants(file: FileChange, change: Change, sources: dict[str, str], deadline: float) -> Iterator[Mutant]:
-    language, suffix = language_of(file.path), splitext(file.path)[1]
-    if language is None or language is Language.SQL:
-        raise _CannotMutate(f"is in a language ({suffix}) that only takes plants from --plant")
+    language, suffix = parsed_language_of(file.path), splitext(file.path)[1]
+    if language is None:
+        raise _CannotMutate(f"is in a language ({suffix}) that only takes mutants from --plant")
     if time.monotonic() > deadline:
         raise _CannotMutate(OUT_OF_TIME)
-    source = _source(file.path, change, sources)
+    source = _read_source(file.path, change, sources)
     lines = [number for hunk in file.hunks for number in hunk.new]
     try:
         tree = Tree(source, language)
@@ -144,21 +133,21 @@ def _generated_mutants(file: FileChange, change: Change, sources: dict[str, str]
     if line := first_syntax_error(tree, lines):
         raise _CannotMutate(f"does not parse (line {line})")
     secrets = SourceSecrets(source)
-    literals = secrets.literals(tree)
+    literals = secrets.secret_literals(tree)
     line_starts = [0, *(end.end() for end in re.finditer("\n", source))]
-    for site in find_mutations(tree, lines):
-        if not secrets.cuts(site.begin, site.stop) and not any(site.begin in literal for literal in literals):
-            yield _mutant_at(file.path, bisect_right(line_starts, site.begin), source, site, secrets)
+    for edit in find_mutations(tree, lines):
+        if not secrets.splits_a_secret(edit.begin, edit.stop) and not any(edit.begin in each for each in literals):
+            yield _mutant_at(file.path, bisect_right(line_starts, edit.begin), source, edit, secrets)
 
 
 def _patch_mutants(patch: MutantPatch, change: Change, sources: dict[str, str]) -> Iterator[Mutant]:
-    """One plant for each file that the patch edits."""
+    """Yield one mutant for each file that the patch edits."""
     files = {path for path, entry in change.head.entries.items() if entry.is_file}
     for path, hunks in hunks_by_path(patch, files).items():
         if role_of_path(path) is Role.TEST:
-            raise Failure(f"{patch.name} edits {path}, which is a test.", "plant the bug in the code that it tests")
+            raise Failure(f"{patch.name} edits {path}, which is a test.", "put the bug in the code that it tests")
         try:
-            source = _source(path, change, sources)
+            source = _read_source(path, change, sources)
         except _CannotMutate as why:
             raise Failure(f"{patch.name} edits {path}, which {why}.", "leave that patch out") from None
         patched = apply_hunks(patch, path, source, hunks)
@@ -175,17 +164,17 @@ def _mutant_from_difference(path: str, source: str, patched: str) -> Mutant:
     begin = sum(map(len, old[:head]))
     stop, secrets = begin + len(before), SourceSecrets(source)
     # The patch may bring a secret of its own.
-    old_text, new_text = (_shown(mask(secrets.shown(text, begin, stop))) for text in (before, after))
+    old_text, new_text = (_for_display(mask(secrets.masked(text, begin, stop))) for text in (before, after))
     return Mutant(path, head + 1, PATCH_KIND, old_text, new_text, begin, stop, after)
 
 
-def _mutant_at(path: str, line: int, source: str, site: Mutation, secrets: SourceSecrets) -> Mutant:
-    kind, begin, stop, text = site
+def _mutant_at(path: str, line: int, source: str, edit: Mutation, secrets: SourceSecrets) -> Mutant:
+    begin, stop, text = edit.begin, edit.stop, edit.text
     left, right = source.rfind("\n", 0, begin) + 1, source.find("\n", stop) % (len(source) + 1)
     before, after = source[left:right], source[left:begin] + text + source[stop:right]
-    before, after = (secrets.shown(lines, left, right) for lines in (before, after))
-    return Mutant(path, line, kind, _shown(before), _shown(after), begin, stop, text)
+    before, after = (secrets.masked(lines, left, right) for lines in (before, after))
+    return Mutant(path, line, edit.kind, _for_display(before), _for_display(after), begin, stop, text)
 
 
-def _shown(lines: str) -> str:
+def _for_display(lines: str) -> str:
     return lines.replace("\r\n", "\n").removesuffix("\n").removesuffix("\r").removeprefix("\ufeff")

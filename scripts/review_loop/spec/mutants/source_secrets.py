@@ -1,4 +1,4 @@
-"""Plants in a file that holds secrets. They are made in the real text, and shown masked."""
+"""Mutants in a file that holds secrets. They are made in the real text, and shown masked."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -6,7 +6,6 @@ from itertools import accumulate, takewhile
 from operator import eq
 from typing import NamedTuple
 
-from review_loop.core.languages.syntax.mutation import STRINGS
 from review_loop.core.languages.syntax.tree import Tree
 from review_loop.core.masking import mask
 
@@ -17,31 +16,31 @@ class _SecretSpan(NamedTuple):
     begin: int
     stop: int
     text: str
-    shown: str
+    masked: str
 
 
 class SourceSecrets:
     def __init__(self, source: str) -> None:
-        self._hidden = list(_secret_spans(source))
+        self._spans = list(_secret_spans(source))
 
-    def literals(self, tree: Tree) -> list[range]:
-        """The positions that are inside a string that holds a secret."""
+    def secret_literals(self, tree: Tree) -> list[range]:
+        """Return the positions inside each string literal that holds a secret."""
         return [
             range(node.begin + 1, node.stop)
-            for node in tree.find(STRINGS)
-            if any(each.begin < node.stop and node.begin < each.stop for each in self._hidden)
+            for node in tree.find(tree.grammar.strings)
+            if any(each.begin < node.stop and node.begin < each.stop for each in self._spans)
         ]
 
-    def cuts(self, begin: int, stop: int) -> bool:
-        """Whether an edit of this span would leave part of a hidden text, which nothing could then recognise."""
-        return any(each.begin < edge < each.stop for each in self._hidden for edge in (begin, stop))
+    def splits_a_secret(self, begin: int, stop: int) -> bool:
+        """Whether an edit of this span would leave part of a secret, which nothing could then recognise."""
+        return any(each.begin < edge < each.stop for each in self._spans for edge in (begin, stop))
 
-    def shown(self, text: str, begin: int, stop: int) -> str:
-        """`text` is these lines of the source, or what a plant makes of them.
+    def masked(self, text: str, begin: int, stop: int) -> str:
+        """Mask `text`, which is the source from `begin` to `stop`, or what a mutant makes of it.
 
-        A plant may take away what shows that a value is a secret, such as its name, so the source decides.
+        A mutant may take away what shows that a value is a secret, such as its name, so the source decides.
         """
-        near = {each.text: each.shown for each in self._hidden if begin <= each.begin < stop}
+        near = {each.text: each.masked for each in self._spans if begin <= each.begin < stop}
         if near:
             longest_first = "|".join(map(re.escape, sorted(near, key=len, reverse=True)))
             text = re.sub(longest_first, lambda found: near[found[0]], text)
@@ -49,7 +48,6 @@ class SourceSecrets:
 
 
 def common_prefix_length(one: Sequence[str], other: Sequence[str]) -> int:
-    """Of the start that they have in common."""
     return sum(1 for _ in takewhile(bool, map(eq, one, other)))
 
 

@@ -1,4 +1,4 @@
-"""Threads that each have a scratch copy, and stop together."""
+"""Worker threads that each have their own test workspace, and stop together."""
 
 import contextlib
 import threading
@@ -15,11 +15,11 @@ T = TypeVar("T")
 
 
 class OutOfTime(Exception):
-    pass
+    """The job's share of the time budget is spent."""
 
 
 class MustRunAlone(Exception):
-    """Copies that run at once would fight over a port, and a plant would be blamed for the failure."""
+    """Copies that run at once would fight over a port, and a mutant would be blamed for the failure."""
 
 
 class WorkerPool:
@@ -30,7 +30,7 @@ class WorkerPool:
         self.stopping = threading.Event()
         self.cleanups = contextlib.ExitStack()
         self._snapshot, self._job, self._deadline = snapshot, job, deadline
-        self._benches: dict[int, SuiteWorkspace] = {}
+        self._workspaces: dict[int, SuiteWorkspace] = {}
         self._pool = ThreadPoolExecutor(size)
         self._busy: list[Future[Any]] = []
 
@@ -41,28 +41,27 @@ class WorkerPool:
         self.stopping.set()
         with self.cleanups, self._pool:
             while not all(future.done() for future in self._busy):  # A thread may start a process after a stop.
-                for bench in list(self._benches.values()):
-                    bench.stop()
+                for workspace in list(self._workspaces.values()):
+                    workspace.sandbox.stop()
                 wait(self._busy, 0.05)
 
-    def bench(self, member: int) -> SuiteWorkspace:
-        if member not in self._benches:
-            bench = self._benches[member] = self.cleanups.enter_context(
-                SuiteWorkspace(self._snapshot, self._job.package)
-            )
-            for path, content in self._job.tests.files.items():
-                bench.write(path, content)
-        return self._benches[member]
+    def workspace(self, worker: int) -> SuiteWorkspace:
+        if worker not in self._workspaces:
+            workspace = SuiteWorkspace(self._snapshot, self._job.package)
+            self._workspaces[worker] = self.cleanups.enter_context(workspace)
+            for path, content in self._job.checks.items():
+                workspace.copy.write(path, content)
+        return self._workspaces[worker]
 
     def check_ports(self) -> None:
-        if self.size > 1 and any(bench.fence.has_taken_a_fixed_port for bench in list(self._benches.values())):
+        if self.size > 1 and any(each.sandbox.has_bound_a_fixed_port for each in list(self._workspaces.values())):
             raise MustRunAlone
 
     def run(self, tasks: Sequence[Callable[[int], T]]) -> list[T]:
-        """Each task is given the number of a member, and they run at once if there are enough members."""
+        """Call each task with the number of a worker. They run at once if there are enough workers."""
         if len(tasks) > self.size:
             return [self.run([task])[0] for task in tasks]
-        futures = [self._pool.submit(task, member) for member, task in enumerate(tasks)]
+        futures = [self._pool.submit(task, worker) for worker, task in enumerate(tasks)]
         self._busy = list(futures)
         while True:  # In short waits, because a long one cannot be interrupted on Windows.
             done, waiting = wait(futures, max(0, min(0.5, self._deadline - time.monotonic())), FIRST_EXCEPTION)

@@ -1,4 +1,7 @@
-"""Copies of spec reviews in the shared state. A review stays in its working tree, where an agent can write."""
+"""Backups of spec reviews in the shared state. A review itself stays in its working tree, where an agent can write.
+
+A hook imports this with no site-packages, so it may use only the standard library.
+"""
 
 import hashlib
 import os
@@ -14,67 +17,66 @@ SPEC_FOLDER = "spec"
 SESSION_FILE = "session.json"
 _UNSAVED = "unsaved"  # It tells the hooks that there is work for them.
 # After a review's folder was lost, the hook may have missed reads, so its log must not come back to vouch for it (R13).
-_HOOK_LOG = "seen.jsonl"
+HOOK_LOG = "seen.jsonl"
 
 
 def backup_folder(state: SharedState, root: Path) -> Path:
-    """A new working tree at the path of one that was removed gets another."""
+    """Return where a working tree's reviews are copied. A new tree at the path of a removed one gets a new folder."""
     identity = hashlib.sha256(os.fsencode(f"{root} {added_at(root)}")).hexdigest()[:8]
     return state.folder / SPEC_FOLDER / f"{root.name}-{identity}"
 
 
 def orphaned_reviews(state: SharedState) -> list[Path]:
-    """The copies whose working tree has been removed or moved."""
+    """Return the copies whose working tree has been removed or moved."""
     in_use = {backup_folder(state, root) for root in state.roots}
     folders = [] if state.is_moved else sorted(set((state.folder / SPEC_FOLDER).glob("*")) - in_use)
     return [review for folder in folders for review in review_folders(folder) if (review / SESSION_FILE).exists()]
 
 
 def review_folders(folder: Path) -> list[Path]:
-    """Oldest first."""
+    """Return the reviews in a folder, oldest first."""
     found = [each for each in folder.glob("*") if re.fullmatch("[0-9]+", each.name) and not each.is_symlink()]
     return sorted(found, key=lambda each: int(each.name))
 
 
-def unsaved_reviews(state: SharedState, root: Path) -> list[Path]:
-    reviews = [
-        each for each in review_folders(root / STATE_FOLDER / SPEC_FOLDER) if os.path.isfile(each / SESSION_FILE)
-    ]
-    return [each for each in reviews if _times(each) != _times(backup_folder(state, root) / each.name)]
+def _unsaved_reviews(state: SharedState, root: Path) -> list[Path]:
+    folders = review_folders(root / STATE_FOLDER / SPEC_FOLDER)
+    reviews = (each for each in folders if os.path.isfile(each / SESSION_FILE))
+    return [each for each in reviews if _file_times(each) != _file_times(backup_folder(state, root) / each.name)]
 
 
 def save_reviews(state: SharedState) -> None:
-    """Of every working tree. In a sandbox it can only leave word for the hooks."""
-    if not any(unsaved_reviews(state, root) for root in (state.repository.root, *state.other_roots)):
+    """Back up every working tree's reviews. In an agent's sandbox, only leave a marker, so that the hooks do it."""
+    if not any(_unsaved_reviews(state, root) for root in (state.repository.root, *state.other_roots)):
         if state.is_writable:
             (state.own / SPEC_FOLDER / _UNSAVED).unlink(missing_ok=True)
         return
     for folder in state.waiting(SPEC_FOLDER):
         root = folder.parent.parent
         if not state.is_writable:
-            if root == state.repository.root and unsaved_reviews(state, root):
+            if root == state.repository.root and _unsaved_reviews(state, root):
                 (folder / _UNSAVED).touch(mode=0o600)
             continue
         with state.lock():
             state.folder_to_write()
-            for review in unsaved_reviews(state, root):
+            for review in _unsaved_reviews(state, root):
                 _save(review, backup_folder(state, root) / review.name)
         (folder / _UNSAVED).unlink(missing_ok=True)
 
 
 def restore_reviews(state: SharedState) -> None:
-    """Those that this working tree has lost, as to `git clean`. What has been written there since stays."""
+    """Bring back the reviews that this working tree has lost, as to `git clean`. Newer files there stay."""
     for saved in [] if state.is_moved else review_folders(backup_folder(state, state.repository.root)):
         if (saved / SESSION_FILE).exists() and not (state.own / SPEC_FOLDER / saved.name / SESSION_FILE).exists():
             review = make_state_folder(state.repository) / SPEC_FOLDER / saved.name
             _copy_folders(saved, review)
-            for name in _session_last(_times(saved)):
+            for name in _session_last(_file_times(saved)):
                 if not (review / name).exists():
                     copy_atomically(saved / name, review / name)
 
 
 def _save(review: Path, saved: Path) -> None:
-    now, before = _times(review), _times(saved)
+    now, before = _file_times(review), _file_times(saved)
     for name in before.keys() - now.keys():
         (saved / name).unlink()
     for name in (each for each in now if (saved / each).is_dir()):  # A file has taken a folder's name.
@@ -86,13 +88,13 @@ def _save(review: Path, saved: Path) -> None:
 
 
 def _copy_folders(review: Path, to: Path) -> None:
-    """The brief names files in folders that are still empty."""
+    """Copy empty folders too, since the brief names files in them that are not written yet."""
     for parent, _, _ in os.walk(review):
         make_folder(to / Path(parent).relative_to(review))
 
 
-def _times(review: Path) -> dict[Path, int]:
-    return {file.relative_to(review): written_at(file) for file in files_under(review) if file.name != _HOOK_LOG}
+def _file_times(review: Path) -> dict[Path, int]:
+    return {file.relative_to(review): written_at(file) for file in files_under(review) if file.name != HOOK_LOG}
 
 
 def _session_last(names: dict[Path, int]) -> list[Path]:

@@ -1,80 +1,99 @@
-"""Where checks go: the changed packages' test folders, mirrored in the workspace."""
+"""Where checks go, and what they are called: as the changed packages' own tests are."""
 
 import posixpath
+import re
+from collections import Counter
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from itertools import count
 from typing import NamedTuple
 
 from review_loop.core.change.change import Change
-from review_loop.core.languages.roles import code_files
+from review_loop.core.git.snapshot import Snapshot
+from review_loop.core.languages.roles import code_files, is_test_file, naming_of_test
+from review_loop.core.languages.table import LANGUAGES
 from review_loop.core.policy.policy import Policy
-from review_loop.spec.runners.commands import RunnerName
-from review_loop.spec.runners.describe import SuiteDescription, describe_suite
-from review_loop.spec.runners.packages import Package, find_packages
+from review_loop.spec.runners.base import Package
+from review_loop.spec.runners.packages import find_packages
 
-_NODE = (RunnerName.VITEST, RunnerName.JEST)
+_PARSED_SUFFIXES = [suffix for language in LANGUAGES if language.is_parsed for suffix in language.suffixes]
+_NOT_TESTS = {"node_modules", "site-packages", "fixtures", "testdata", "support", "__mocks__"}
 
 
 class PackageSuite(NamedTuple):
+    """How a package's tests are laid out, judged by the names of its files."""
+
     package: Package
-    about: SuiteDescription
+    test_folders: tuple[str, ...]  # From the top of the repository, the fullest first. Never empty.
+    naming: str  # Such as `test_*.py`: put a name in place of the star, and the runner will find the file.
+    test_files: tuple[str, ...]
+
+    def runner_path(self, path: str) -> str:
+        """Return the path under which the runner finds a file of checks."""
+        folder, name = posixpath.split(path)
+        stem, suffix = posixpath.splitext(name)
+        naming = posixpath.splitext(self.naming)[0]
+        return path if fnmatchcase(stem, naming) else posixpath.join(folder, naming.replace("*", stem) + suffix)
+
+    def closeness(self, test_path: str) -> int:
+        """Count the folder and file names that a test's path shares with the changed code's."""
+
+        def names(path: str) -> set[str]:
+            return {name.removeprefix("test_").removesuffix("_test") for name in path.replace(".", "/").split("/")[:-1]}
+
+        return max((len(names(test_path) & names(changed)) for changed in self.package.files), default=0)
+
+    def suggested_files(self, change: Change) -> list[str]:
+        """Return what to call the checks: one file, or one in each changed folder if tests sit beside the code."""
+        nearest = max(self.test_files, key=self.closeness, default=None)
+        usual = posixpath.dirname(nearest) if nearest and self.closeness(nearest) else self.test_folders[0]
+        return [self._unused_name(folder, change) for folder in _folders_beside_code(self.package) or [usual]]
+
+    def _unused_name(self, folder: str, change: Change) -> str:
+        naming, stem = self.naming, "Requirements" if re.search(r"\*[A-Z]|^[A-Z]", self.naming) else "requirements"
+        if self.package.runner.searches_dot_folders:  # The user's own runs would pick up checks that look like tests.
+            naming = f"*.check{posixpath.splitext(naming)[1]}"
+        names = (posixpath.join(folder, naming.replace("*", f"{stem}{n if n > 1 else ''}")) for n in count(1))
+        return next(name for name in names if not is_taken(self.runner_path(name), change))
 
 
 def find_suites(change: Change, policy: Policy, command: str | None) -> list[PackageSuite]:
     paths = [file.path for file in code_files(change) or change.files]
-    found = find_packages(change.head, paths, policy.config.tests, command)
-    return [PackageSuite(package, describe_suite(change.head, package)) for package in found.packages]
+    return [_suite_of(each, change.head) for each in find_packages(change.head, paths, policy.config.tests, command)]
 
 
 def suite_for(path: str, suites: Sequence[PackageSuite]) -> PackageSuite:
     def fit(suite: PackageSuite) -> tuple[bool, bool, int]:
         is_inside = path.startswith(posixpath.join(suite.package.folder, ""))
-        return is_inside, path.endswith(posixpath.splitext(suite.about.naming)[1]), len(suite.package.folder)
+        return is_inside, path.endswith(posixpath.splitext(suite.naming)[1]), len(suite.package.folder)
 
     return max(suites, key=fit)
 
 
-def suggested_files(suite: PackageSuite, change: Change) -> list[str]:
-    """What to call the checks. A Go test sits beside what it tests, so there is one for each folder."""
-    beside = dict.fromkeys(posixpath.dirname(path) for path in suite.package.files if path.endswith(".go"))
-    folders = beside if beside and suite.package.runner is RunnerName.GO else [_nearest_folder(suite)]
-    return [_free_name(folder, suite, change) for folder in folders]
-
-
-def runner_path(path: str, suite: PackageSuite) -> str:
-    """The name under which the runner finds a file of checks."""
-    folder, name = posixpath.split(path)
-    stem, suffix = posixpath.splitext(name)
-    naming = posixpath.splitext(suite.about.naming)[0]
-    return path if fnmatchcase(stem, naming) else posixpath.join(folder, naming.replace("*", stem) + suffix)
-
-
-def shared_name_count(path: str, suite: PackageSuite) -> int:
-    """How many folder and file names a test's path shares with the changed code's."""
-
-    def words(name: str) -> set[str]:
-        return {word.removeprefix("test_").removesuffix("_test") for word in name.replace(".", "/").split("/")[:-1]}
-
-    return max((len(words(path) & words(changed)) for changed in suite.package.files), default=0)
-
-
-def _nearest_folder(suite: PackageSuite) -> str:
-    nearest = max(suite.about.test_files, key=lambda path: shared_name_count(path, suite), default=None)
-    return posixpath.dirname(nearest) if nearest and shared_name_count(nearest, suite) else suite.about.test_folders[0]
-
-
-def _free_name(folder: str, suite: PackageSuite, change: Change) -> str:
-    naming = suite.about.naming
-    stem = "Requirements" if naming.endswith(".java") else "requirements"
-    # Vitest and Jest look inside dot-folders, so under a test's name the user's own runs would pick the checks up.
-    if suite.package.runner in _NODE:
-        naming = f"*.check{posixpath.splitext(naming)[1]}"
-    names = (
-        posixpath.join(folder, naming.replace("*", f"{stem}{number if number > 1 else ''}")) for number in count(1)
-    )
-    return next(name for name in names if not is_taken(runner_path(name, suite), change))
-
-
 def is_taken(path: str, change: Change) -> bool:
     return path in change.head.entries or path in change.base.entries
+
+
+def _suite_of(package: Package, snapshot: Snapshot) -> PackageSuite:
+    runner, prefix = package.runner, posixpath.join(package.folder, "")
+    changed_suffixes = tuple({posixpath.splitext(path)[1] for path in package.files} - {""})
+    suffixes = runner.suffixes or (*_PARSED_SUFFIXES, *changed_suffixes)
+    paths = (path for path in sorted(snapshot.entries) if path.startswith(prefix) and path.endswith(suffixes))
+    code = [path for path in paths if not _NOT_TESTS.intersection(path.split("/"))]
+    namings = {path: naming for path in code if (naming := naming_of_test(path))}
+    if not namings and not runner.default_naming:
+        tests = (path for path in code if is_test_file(package.relative_path(path)))
+        namings = {path: f"*{posixpath.splitext(path)[1]}" for path in tests}
+    if namings:
+        naming = Counter(namings.values()).most_common(1)[0][0]
+        folders = [folder for folder, _ in Counter(map(posixpath.dirname, namings)).most_common()]
+    else:
+        naming = runner.default_naming or f"*.test{min(changed_suffixes, default='.js')}"
+        folders = [package.folder if runner.has_tests_beside_code else posixpath.join(package.folder, "tests")]
+    folders = [*_folders_beside_code(package), *folders]
+    return PackageSuite(package, tuple(dict.fromkeys(folders)), naming, tuple(namings))
+
+
+def _folders_beside_code(package: Package) -> list[str]:
+    paths = package.files if package.runner.has_tests_beside_code else ()
+    return list(dict.fromkeys(posixpath.dirname(path) for path in paths if path.endswith(package.runner.suffixes)))

@@ -6,23 +6,24 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from review_loop.core.errors import Failure
-from review_loop.core.languages.syntax.outline import definitions
-from review_loop.core.languages.syntax.testcases import DeclaredTest, disable_test, find_tests, reachable_names
+from review_loop.core.languages.syntax.outline import definitions, reachable_names
+from review_loop.core.languages.syntax.testcases import DeclaredTest, disable_test, find_tests
 from review_loop.core.languages.syntax.tree import TooComplex, Tree
-from review_loop.core.languages.table import GRAMMARS, Language, language_of
+from review_loop.core.languages.table import parsed_language_of
 from review_loop.core.masking import has_placeholder
 from review_loop.core.text import decode
 from review_loop.spec.review.session import digest
 
 LARGEST_CHECKS = 2_000_000  # Bytes, all together.
-_LITTER = re.compile(r"(?:^|/)(?:__pycache__/|\.)|~$")
-_TAG = re.compile(r"(?:[Tt]est_?)?[\[( ]*((?:[Rr]-?\d{1,4}(?![\d])[\W_]*)+)((?i:as[ _-]?before))?")
+_IGNORED_FILE = re.compile(r"(?:^|/)(?:__pycache__/|\.)|~$")
+_REQUIREMENT_TAG = re.compile(r"(?:[Tt]est_?)?[\[( ]*((?:[Rr]-?\d{1,4}(?![\d])[\W_]*)+)((?i:as[ _-]?before))?")
 
 
-class SpecCheck(NamedTuple):
+class SpecCheck(Struct, frozen=True):
     file: str
     name: str
     groups: tuple[str, ...]
@@ -37,12 +38,12 @@ class SpecCheck(NamedTuple):
         return (self.file, *self.groups, self.name)
 
 
-class CheckFile(NamedTuple):
+class CheckFile(Struct, frozen=True):
     path: str
     sha256: str
-    checks: tuple[SpecCheck, ...] = ()  # None in a file of helpers or data.
-    shared: str = ""  # The digest of all that is neither a check nor an import.
-    imported: tuple[str, ...] = ()  # Each ends with the name that it gives.
+    checks: tuple[SpecCheck, ...] = ()  # Empty in a file of helpers or data.
+    shared_digest: str = field(name="shared", default="")  # Of all that is neither a check nor an import.
+    imported: tuple[str, ...] = ()  # Each ends with the name that it binds.
     fault: str = ""
 
 
@@ -56,7 +57,7 @@ class SealState(StrEnum):
 
 def read_checks_folder(folder: Path) -> dict[str, bytes]:
     files = {file.relative_to(folder).as_posix(): file for file in sorted(folder.rglob("*"))}
-    files = {name: file for name, file in files.items() if not _LITTER.search(name)}
+    files = {name: file for name, file in files.items() if not _IGNORED_FILE.search(name)}
     if link := next((file for file in files.values() if file.is_symlink()), None):
         raise Failure(f"{link} is a link, and what it points to could change after the seal.", "copy the file instead")
     if sum(file.stat().st_size for file in files.values() if file.is_file()) > LARGEST_CHECKS:
@@ -65,40 +66,42 @@ def read_checks_folder(folder: Path) -> dict[str, bytes]:
 
 
 def parse_requirement_tag(names: Iterable[str]) -> tuple[tuple[str, ...], bool]:
-    """The requirements of a test with these names, outermost first, and whether it guards old behaviour."""
-    tags = [tag for name in names if (tag := _TAG.match(name))]
+    """From a test's groups and name, outermost first, return its requirements and whether it guards old behaviour."""
+    tags = [tag for name in names if (tag := _REQUIREMENT_TAG.match(name))]
     numbers = re.findall(r"\d+", tags[-1][1]) if tags else []
     return tuple(dict.fromkeys(f"R{int(number)}" for number in numbers)), any(tag[2] for tag in tags)
 
 
 def parse_check_file(path: str, data: bytes) -> CheckFile:
-    whole = hashlib.sha256(data).hexdigest()
+    sha256 = hashlib.sha256(data).hexdigest()
     if has_placeholder(data.decode(errors="replace")):
-        return CheckFile(path, whole, fault="it holds masked text ([secret:...]), which is never run; make up a value")
+        return CheckFile(path, sha256, fault="it holds masked text ([secret:...]), which is never run; make up a value")
     try:
         tree = parse_tree(path, data)
     except TooComplex as reason:
-        return CheckFile(path, whole, fault=f"it is {reason}")
+        return CheckFile(path, sha256, fault=f"it is {reason}")
     except Failure:
-        return CheckFile(path, whole, fault="it is not UTF-8 text")
+        return CheckFile(path, sha256, fault="it is not UTF-8 text")
     if tree is None:
-        return CheckFile(path, whole, tuple(_unparsed(path, data, whole)), whole)
-    cases, imports = find_tests(tree), tree.find(tree.grammar.imports)
-    imports = [node for node in imports if not any(case.begin <= node.begin < case.stop for case in cases)]
-    apart = sorted([*((case.begin, case.stop) for case in cases), *((node.begin, node.stop) for node in imports)])
-    starts, stops = [0, *(stop for _, stop in apart)], [*(begin for begin, _ in apart), len(tree.text)]
+        return CheckFile(path, sha256, tuple(_checks_by_line(path, data, sha256)), sha256)
+    tests, imports = find_tests(tree), tree.find(tree.grammar.imports)
+    imports = [node for node in imports if not any(test.begin <= node.begin < test.stop for test in tests)]
+    cut_out = sorted([*((test.begin, test.stop) for test in tests), *((node.begin, node.stop) for node in imports)])
+    starts, stops = [0, *(stop for _, stop in cut_out)], [*(begin for begin, _ in cut_out), len(tree.text)]
     shared = "".join(tree.text[start:stop] for start, stop in zip(starts, stops, strict=True))
+    # A syntax tree alone is not enough, since parsers stumble on some valid code. The run finds what is missed here.
+    error = tree.language.compile_error(tree.text) if tree.syntax_errors else None
     return CheckFile(
         path,
-        whole,
-        tuple(_check(path, case, tree.text) for case in cases),
-        digest(line.rstrip() for line in shared.split("\n") if line.strip(" \t;")),
-        tuple(sorted({each for node in imports for each in _imported(node.text)})),
-        _fault(tree),
+        sha256,
+        checks=tuple(_parse_check(path, test, tree.text) for test in tests),
+        shared_digest=digest(line.rstrip() for line in shared.split("\n") if line.strip(" \t;")),
+        imported=tuple(sorted({each for node in imports for each in _imported_names(node.text)})),
+        fault=f"it does not parse: {error}" if error else "",
     )
 
 
-def _imported(statement: str) -> Iterator[str]:
+def _imported_names(statement: str) -> Iterator[str]:
     source = re.search(r"\bfrom\s+\S+", statement)
     origin = source[0].rstrip(";") if source else ""
     for part in re.split(r"[,;\n{}()]|\bimport\b", statement.replace(origin, "")):
@@ -112,76 +115,66 @@ def _only_adds_names(old: Collection[str], new: Collection[str]) -> bool:
     return set(old) <= set(new) and taken.isdisjoint(each.split()[-1] for each in set(new) - set(old))
 
 
-def _check(path: str, case: DeclaredTest, text: str) -> SpecCheck:
-    requirements, as_before = parse_requirement_tag([*case.groups, case.name])
-    own = digest([text[case.begin : case.stop]])
-    return SpecCheck(path, case.name, case.groups, case.line, requirements, as_before, case.asserts, own)
+def _parse_check(path: str, test: DeclaredTest, text: str) -> SpecCheck:
+    requirements, as_before = parse_requirement_tag([*test.groups, test.name])
+    own = digest([text[test.begin : test.stop]])
+    return SpecCheck(path, test.name, test.groups, test.line, requirements, as_before, asserts=test.asserts, digest=own)
 
 
-def _unparsed(path: str, data: bytes, whole: str) -> Iterator[SpecCheck]:
+def _checks_by_line(path: str, data: bytes, sha256: str) -> Iterator[SpecCheck]:
     """In a language that is not parsed, a check is a line that names a test, and any edit of the file edits it."""
     for number, line in enumerate(data.decode(errors="replace").split("\n"), 1):
         named = re.search(r"\b([Tt]est_?[Rr]\d\w*)|\b(?:it|test)\b[ (]*[\"']([Rr]\d[^\"']*)", line)
         if named and not path.endswith((".md", ".txt", ".json", ".csv")):
             name = named[1] or named[2]
-            yield SpecCheck(path, name, (), number, *parse_requirement_tag([name]), True, whole)
-
-
-def _fault(tree: Tree) -> str:
-    # Only for Python, since the other parsers also stumble on some valid code. The run finds what is missed here.
-    if tree.language is not Language.PYTHON or not tree.faults:
-        return ""
-    try:
-        compile(tree.text, "check", "exec", dont_inherit=True)
-    except (SyntaxError, ValueError) as error:
-        return f"it does not parse: {error}"
-    return ""
+            requirements, as_before = parse_requirement_tag([name])
+            yield SpecCheck(path, name, (), number, requirements, as_before, asserts=True, digest=sha256)
 
 
 def keep_only_checks(file: CheckFile, data: bytes, kept: Collection[SpecCheck]) -> bytes:
-    """The file with its other checks switched off. They stay in place, since Go refuses an import that is not used."""
+    """Switch off the file's other checks. They stay in place, since Go refuses an import that is not used."""
     tree = None if all(check in kept for check in file.checks) else parse_tree(file.path, data)
     if tree is None:
         return data
     text, off = tree.text, {check.key for check in file.checks if check not in kept}
-    for case in reversed([case for case in find_tests(tree) if (file.path, *case.groups, case.name) in off]):
-        text = text[: case.begin] + disable_test(text[case.begin : case.stop], case, tree.language) + text[case.stop :]
+    for test in reversed([test for test in find_tests(tree) if (file.path, *test.groups, test.name) in off]):
+        text = text[: test.begin] + disable_test(text[test.begin : test.stop], test, tree.language) + text[test.stop :]
     return text.encode()
 
 
 def words_used(check: SpecCheck, data: bytes) -> set[str]:
-    """The names in a check, and in the helpers of its file that it calls."""
+    """Return the names in a check, and in the helpers of its file that it calls."""
     tree = parse_tree(check.file, data)
     if tree is None:
         return set(re.findall(r"\w+", data.decode(errors="replace")))
-    own = (tree.text[case.begin : case.stop] for case in find_tests(tree) if check.key[1:] == (*case.groups, case.name))
+    own = (tree.text[test.begin : test.stop] for test in find_tests(tree) if check.key[1:] == (*test.groups, test.name))
     return reachable_names(set(re.findall(r"\w+", " ".join(own))), definitions(tree))
 
 
 @lru_cache(maxsize=16)
 def parse_tree(path: str, data: bytes) -> Tree | None:
-    language = language_of(path)
-    return Tree(decode(data, path).replace("\r\n", "\n"), language) if language and language in GRAMMARS else None
+    language = parsed_language_of(path)
+    return Tree(decode(data, path).replace("\r\n", "\n"), language) if language else None
 
 
 def compare_with_seal(sealed: Sequence[CheckFile], now: Sequence[CheckFile]) -> list[tuple[SpecCheck, SealState]]:
-    """Every check that there is or was, with how it stands to the seal."""
-    then = {check.key: (check, file) for file in sealed for check in file.checks}
+    """Return every check that there is or was, with how it has changed since the seal."""
+    sealed_checks = {check.key: (check, file) for file in sealed for check in file.checks}
     has_new_helpers = _helpers(sealed) != _helpers(now)
     found = []
     for file in now:
         for check in file.checks:
-            old, old_file = then.pop(check.key, (None, file))
-            is_shared_same = old_file.shared == file.shared and _only_adds_names(old_file.imported, file.imported)
+            old, old_file = sealed_checks.pop(check.key, (None, file))
+            has_same_helpers = not has_new_helpers and old_file.shared_digest == file.shared_digest
             if old is None:
                 found.append((check, SealState.ADDED))
             elif old.digest != check.digest:
                 found.append((check, SealState.EDITED))
+            elif has_same_helpers and _only_adds_names(old_file.imported, file.imported):
+                found.append((check, SealState.SEALED))
             else:
-                found.append(
-                    (check, SealState.SEALED if is_shared_same and not has_new_helpers else SealState.HELPERS_EDITED)
-                )
-    return [*found, *((check, SealState.REMOVED) for check, _ in then.values())]
+                found.append((check, SealState.HELPERS_EDITED))
+    return [*found, *((check, SealState.REMOVED) for check, _ in sealed_checks.values())]
 
 
 def _helpers(files: Iterable[CheckFile]) -> Mapping[str, str]:

@@ -1,8 +1,6 @@
 """`review-loop spec`."""
 
-import signal
 import sys
-from datetime import date
 from pathlib import Path
 
 import click
@@ -12,15 +10,15 @@ from review_loop.core.options import change_options, current_repository, format_
 from review_loop.core.output.terminal import print_note, print_report
 from review_loop.core.text import decode
 from review_loop.router.load import ChangeSelection
+from review_loop.spec.mutants.command import sigterm_as_interrupt
 from review_loop.spec.mutants.patches import MutantPatch
-from review_loop.spec.review import protection
-from review_loop.spec.review import run as running
-from review_loop.spec.review import seal as sealing
-from review_loop.spec.review import start as starting
+from review_loop.spec.review.protection import cancel_review, lift_guard
+from review_loop.spec.review.report import cancel_report, review_report, run_report, seal_report, start_report
 from review_loop.spec.review.requirements import ASK_FOR_SPEC, LARGEST_SPEC, read_spec
 from review_loop.spec.review.result import load_result
-from review_loop.spec.review.run_report import review_report, run_report
-from review_loop.spec.review.start_report import cancel_report, seal_report, start_report
+from review_loop.spec.review.run import SpecRunOptions, run_review
+from review_loop.spec.review.seal import seal_checks
+from review_loop.spec.review.start import start_review
 from review_loop.spec.sandbox.backends import require_sandbox
 
 _test_option = click.option("--test", "command", metavar="COMMAND", help="How to run tests, if that is not found.")
@@ -43,16 +41,14 @@ def start(source: str | None, command: str | None, form: str, full: bool, **sele
         raise Failure("there is no spec, so there is nothing to check the change against.", ASK_FOR_SPEC)
     file = None if source == "-" else Path(source)
     data = _read(source) if file else sys.stdin.buffer.read(LARGEST_SPEC + 1)
-    wanted = read_spec(data, source if file else "the spec")
-    started = starting.start_review(
-        repository := current_repository(), ChangeSelection(**selected), wanted, file, command, date.today()
-    )
+    parsed, repository = read_spec(data, source if file else "the spec"), current_repository()
+    started = start_review(repository, ChangeSelection(**selected), parsed, file, command)
     print_report(start_report(started), form, full)
     if started.session:
         try:
             require_sandbox(repository)
         except Failure as refusal:
-            print_note(f"warning: no sandbox holds here, so `spec run` will refuse. To fix that, {refusal.fix}")
+            print_note(f"warning: no sandbox works here, so `spec run` will refuse. To fix that, {refusal.fix}")
 
 
 @spec.command()
@@ -63,31 +59,23 @@ def start(source: str | None, command: str | None, form: str, full: bool, **sele
 @full_option
 def seal(not_checkable: tuple[str, ...], by_sub_agent: bool, dry_run: bool, form: str, full: bool) -> None:
     """Record the checks. After this the code may be read."""
-    print_report(
-        seal_report(sealing.seal_checks(current_repository(), not_checkable, by_sub_agent, dry_run)), form, full
-    )
+    print_report(seal_report(seal_checks(current_repository(), not_checkable, by_sub_agent, dry_run)), form, full)
 
 
 @spec.command()
 @_test_option
-@click.option(
-    "--budget", type=click.IntRange(0), default=90, metavar="SECONDS", help="Time for planted bugs. Default: 90."
-)
-@click.option("--plant", "plants", multiple=True, metavar="PATCH", help="A file with a bug of your own, as a diff.")
+@click.option("--budget", type=click.IntRange(0), default=90, metavar="SECONDS", help="Time for mutants. Default: 90.")
+@click.option("--plant", "files", multiple=True, metavar="PATCH", help="A file with your own bug, as a diff.")
 @format_option
 @full_option
-def run(command: str | None, budget: int, plants: tuple[str, ...], form: str, full: bool) -> None:
-    """Run the checks on the head and on the base, then plant bugs."""
-    patches = [MutantPatch(name, decode(_read(name), name)) for name in plants]
-    request = running.SpecRunOptions(command, budget, patches, print_note)
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)  # How a host ends a slow command.
-    try:
-        running.run_review(current_repository(), request)
-    finally:
-        signal.signal(signal.SIGTERM, previous)
-    done = load_result(current_repository())
-    print_report(run_report(done), form, full)
-    sys.exit(done.exit_code if done.run.is_finished else 3)
+def run(command: str | None, budget: int, files: tuple[str, ...], form: str, full: bool) -> None:
+    """Run the checks on the head and on the base, then test them with small bugs (mutants)."""
+    patches = [MutantPatch(name, decode(_read(name), name)) for name in files]
+    with sigterm_as_interrupt():
+        run_review(current_repository(), SpecRunOptions(command, budget, patches, print_note))
+    result = load_result(current_repository())
+    print_report(run_report(result), form, full)
+    sys.exit(result.exit_code if result.run.is_finished else 3)
 
 
 @spec.command()
@@ -96,18 +84,18 @@ def run(command: str | None, budget: int, plants: tuple[str, ...], form: str, fu
 def report(form: str, full: bool) -> None:
     """Say which requirements are met, failed or unproven, and what is still to read."""
     repository = current_repository()
-    done = load_result(repository)
-    if done.run.is_finished:
-        protection.lift_guard(repository)
-    print_report(review_report(done, full), form, full)
-    sys.exit(done.exit_code)
+    result = load_result(repository)
+    if result.run.is_finished:
+        lift_guard(repository)
+    print_report(review_report(result, full), form, full)
+    sys.exit(result.exit_code)
 
 
 @spec.command()
 @format_option
 def cancel(form: str) -> None:
-    """End the open review, so that the hooks hold nothing back."""
-    print_report(cancel_report(protection.cancel_review(current_repository())), form)
+    """End the open review, so that the hooks stop blocking reads of the code."""
+    print_report(cancel_report(cancel_review(current_repository())), form)
 
 
 def _read(name: str) -> bytes:

@@ -1,7 +1,6 @@
-"""Whose fault a failure is: the code's, or the check's own."""
+"""Reading a failed check's message, to tell whether the fault is the code's or the check's own."""
 
 import re
-from collections.abc import Iterable
 
 from review_loop.core.text import shorten
 
@@ -22,30 +21,23 @@ _SUFFIX = re.compile(r"\.[cm]?[jt]sx?$")
 def first_line(message: str) -> str:
     lines = [line.strip() for line in message.split("\n") if line.strip()]
     # Jest's first line names only the matcher, and Go's only the package.
-    told = [line for line in lines if not line.startswith(("# ", "=== ", "--- "))] or lines or ["no message"]
-    values = [line for line in told[1:6] if line.startswith(("Expected", "Received"))]
-    return shorten(" ".join([told[0], *values]), 300)
+    useful = [line for line in lines if not line.startswith(("# ", "=== ", "--- "))] or lines or ["no message"]
+    values = [line for line in useful[1:6] if line.startswith(("Expected", "Received"))]
+    return shorten(" ".join([useful[0], *values]), 300)
 
 
-def missing_names(message: str) -> list[str]:
-    """The functions, fields and modules that a failure says are not there."""
+def missing_names(message: str) -> tuple[str, ...]:
+    """Return the functions, fields and modules that a failure says are not there."""
     if re.match(r"\s*(?:AssertionError|assert )", message):
-        return []
+        return ()
     names = (_SUFFIX.sub("", found[1] or found[2]) for found in _MISSING.finditer(message))
-    return list(dict.fromkeys(re.split(r"[./]", name.strip("."))[-1] for name in names))
+    return tuple(dict.fromkeys(re.split(r"[./]", name.strip("."))[-1] for name in names))
 
 
-def code_names_in(text: str) -> set[str]:
-    """What a spec gives as names in the code. A plain word is not one: a check that calls it is guessing."""
-    quoted = " ".join(re.findall(r"`+([^`]+)`", text))
-    shaped = " ".join(re.findall(r"[\w./]*(?:\w_\w|[a-z][A-Z]|\w\(|\w/\w+\.\w)[\w./]*", text))
-    return set(re.findall(r"[^\W\d][\w$]*", f"{quoted} {shaped}"))
-
-
-def locations_in(message: str) -> Iterable[tuple[str, str]]:
-    return ((path.replace("\\", "/"), line) for path, line in _PLACE.findall(message))
+def locations_in(message: str) -> list[tuple[str, str]]:
+    return [(path.replace("\\", "/"), line) for path, line in _PLACE.findall(message)]
 
 
 def is_error_in_check(message: str) -> bool:
-    """An error that a check brings on itself, when it is raised in the check and not in the code."""
+    """Whether this kind of error is the check's own fault, given that it was not raised in the code under review."""
     return bool(_MISUSE.match(message.lstrip()))

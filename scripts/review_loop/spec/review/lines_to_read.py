@@ -1,8 +1,6 @@
-"""Each planted bug, with what the spec's checks and the project's own tests made of it.
+"""What the mutants say of the changed lines: which nobody asked for, and which a person still has to read.
 
-What the planted bugs say of the changed lines: which nobody asked for, and which a person still has to read.
-
-A line is spared only on evidence: bugs were planted in it, and checks that were sealed caught every one (R13).
+A line is spared only on evidence: it has mutants, and sealed checks caught every one (R13).
 """
 
 import re
@@ -10,55 +8,37 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Annotated
 
+from msgspec import Meta, Struct, field
 from rapidfuzz import fuzz, process
 
 from review_loop.core.change.change import Change, FileChange, FileForm, Hunk
 from review_loop.core.languages.roles import Role, role_of_path
-from review_loop.core.languages.syntax.outline import Definition, definitions
+from review_loop.core.languages.syntax.outline import Definition, definitions, reachable_names
 from review_loop.core.languages.syntax.signatures import public_definitions
-from review_loop.core.languages.syntax.testcases import reachable_names
 from review_loop.core.languages.syntax.tree import TooComplex, Tree
-from review_loop.core.languages.table import GRAMMARS, language_of
+from review_loop.core.languages.table import parsed_language_of
+from review_loop.core.output.document import doc
 from review_loop.spec.mutants.mutant import Mutant, MutantOutcome
 
+_EDIT_SIMILARITY = 66  # In percent. A new line that is this like an old one is an edit of it.
+_MOST_COMPARED = 1000
+_ONLY_STRUCTURE = re.compile(r"[\s()\[\]{};,:]*(?:else|try|finally)?[\s()\[\]{};,:]*")
 
-class MutantEvidence(NamedTuple):
-    plant: Mutant
-    checks: MutantOutcome | None = None  # None if it was not tried against them.
+
+class MutantEvidence(Struct):
+    """A mutant's outcome against the spec's checks and against the project's own tests. None if it was not tried."""
+
+    mutant: Mutant = field(name="plant")
+    checks: MutantOutcome | None = None
     tests: MutantOutcome | None = None
     is_caught_late: bool = False  # The check that caught it was written after reading.
 
     @property
-    def is_caught_by_checks(self) -> bool:
-        return self.checks in (MutantOutcome.CAUGHT, MutantOutcome.TIMEOUT)
-
-    @property
-    def missed_by(self) -> tuple[str, ...]:
+    def missed_by(self) -> list[str]:
         sides = (("checks", self.checks), ("tests", self.tests))
-        return tuple(name for name, outcome in sides if outcome and outcome.is_missed)
-
-
-def survivors(plants: Sequence[MutantEvidence]) -> list[MutantEvidence]:
-    """At most one for a line, and first those that nothing noticed."""
-
-    def rank(each: MutantEvidence) -> tuple[int, bool, bool]:
-        return (
-            -len(each.missed_by),
-            "tests" not in each.missed_by,
-            MutantOutcome.SURVIVED not in (each.checks, each.tests),
-        )
-
-    by_line: dict[tuple[str, int], MutantEvidence] = {}
-    for each in sorted((each for each in plants if each.missed_by), key=rank):
-        by_line.setdefault((each.plant.path, each.plant.line), each)
-    return list(by_line.values())
-
-
-_EDITED = 66  # Percent alike.
-_MOST_COMPARED = 1000
-_ONLY_STRUCTURE = re.compile(r"[\s()\[\]{};,:]*(?:else|try|finally)?[\s()\[\]{};,:]*")
+        return [name for name, outcome in sides if outcome and outcome.is_missed]
 
 
 class ReadReason(StrEnum):
@@ -70,119 +50,122 @@ class ReadReason(StrEnum):
     REMOVED = "removed"
     LATE = "late"
     UNTRIED = "untried"
-    UNPLANTED = "unplanted"
+    UNMUTATED = "unplanted"
     NOT_TEXT = "not_text"
     NOT_CODE = "not_code"
     TEST = "test"
 
 
-class SpanToRead(NamedTuple):
+class SpanToRead(Struct):
     path: str
     start: int
     end: int
-    lines: int  # Changed lines in it that are not blank.
+    lines: Annotated[int, doc("Changed lines that are not blank.")]
     why: ReadReason
 
 
-class LinesToRead(NamedTuple):
-    spans: Sequence[SpanToRead]
+class LinesToRead(Struct, frozen=True):
+    lines: int
     changed: int
+    share: Annotated[float, Meta(ge=0, le=1)]
+    places: list[SpanToRead]
 
     @property
-    def lines(self) -> int:
-        return sum(span.lines for span in self.spans)
+    def unrequested(self) -> list[SpanToRead]:
+        return [span for span in self.places if span.why is ReadReason.UNREQUESTED]
 
 
-class LineEvidence(NamedTuple):
-    plants: Sequence[MutantEvidence]
-    failing: Collection[str] | None  # The names that failing checks use. None if no check fails.
-    asked_for: Collection[str]  # The names that the spec or any check uses.
+def survivors(mutants: Sequence[MutantEvidence]) -> list[MutantEvidence]:
+    """Return at most one missed mutant for a line, and first those that nothing noticed."""
+
+    def rank(each: MutantEvidence) -> tuple[int, bool, bool]:
+        was_run = MutantOutcome.SURVIVED in (each.checks, each.tests)
+        return -len(each.missed_by), "tests" not in each.missed_by, not was_run
+
+    by_line: dict[tuple[str, int], MutantEvidence] = {}
+    for each in sorted((each for each in mutants if each.missed_by), key=rank):
+        by_line.setdefault((each.mutant.path, each.mutant.line), each)
+    return list(by_line.values())
 
 
-def find_lines_to_read(change: Change, known: LineEvidence) -> LinesToRead:
-    trees = {file.path: tree for file in change.files if (tree := _tree(file))}
+def find_lines_to_read(
+    change: Change, mutants: Sequence[MutantEvidence], asked_for: set[str], failing: set[str] | None
+) -> LinesToRead:
+    """`asked_for` has the names that the spec or any check uses, and `failing` those of failing checks, if any fail."""
+    trees = {file.path: tree for file in change.files if (tree := _code_tree(file))}
     outlines = {path: definitions(tree) for path, tree in trees.items()}
-    everything = [each for outline in outlines.values() for each in outline]
-    failing = reachable_names(set(known.failing or ()), everything)
-    is_untraced = known.failing is not None and not any(each.name in failing for each in everything)
-    asked_for = reachable_names(set(known.asked_for), everything)
+    defined = [each for outline in outlines.values() for each in outline]
+    asked_for, suspects = reachable_names(asked_for, defined), reachable_names(failing or set(), defined)
+    is_failure_untraced = failing is not None and not any(each.name in suspects for each in defined)
     spans: list[SpanToRead] = []
     for file in change.files:
         role, added = role_of_path(file.path), [number for number, line in file.added() if line.strip()]
         if role is not Role.CODE:
-            whys = dict.fromkeys(added, ReadReason.TEST if role is Role.TEST else ReadReason.NOT_CODE)
+            reasons = dict.fromkeys(added, ReadReason.TEST if role is Role.TEST else ReadReason.NOT_CODE)
         elif file.path not in trees:
-            whys = dict.fromkeys(added, ReadReason.UNPLANTED)
+            reasons = dict.fromkeys(added, ReadReason.UNMUTATED)
         else:
-            plants = [each for each in known.plants if each.plant.path == file.path]
-            whys = _code_reasons(file, trees[file.path], outlines[file.path], plants, asked_for)
+            own = [each for each in mutants if each.mutant.path == file.path]
+            reasons = _code_reasons(file, trees[file.path], outlines[file.path], own, asked_for)
             # What only a failing check reaches was asked for, though no passing one shows it.
-            suspect = [each for each in outlines[file.path] if each.is_function and each.name in failing]
-            whys |= {
-                line: ReadReason.FAILING for line in added if is_untraced or any(_contains(x, line) for x in suspect)
-            }
-        spans += [*_spans(file, whys), *_removals(file, role)]
-        spans += [SpanToRead(file.path, 1, 1, 1, ReadReason.NOT_TEXT)] * (not _changed_count(file))
-    order = list(ReadReason)
-    changed = sum(_changed_count(file) or 1 for file in change.files)
-    return LinesToRead(sorted(spans, key=lambda span: (order.index(span.why), span.path, span.start)), changed)
+            functions = [each for each in outlines[file.path] if each.is_function and each.name in suspects]
+            for line in added:
+                if is_failure_untraced or any(_contains(each, line) for each in functions):
+                    reasons[line] = ReadReason.FAILING
+        spans += [*_added_spans(file, reasons), *_removed_spans(file, role)]
+        if not _changed_count(file):
+            spans.append(SpanToRead(file.path, start=1, end=1, lines=1, why=ReadReason.NOT_TEXT))
+    spans.sort(key=lambda span: (list(ReadReason).index(span.why), span.path, span.start))
+    lines, changed = sum(span.lines for span in spans), sum(_changed_count(file) or 1 for file in change.files)
+    percent = max(round(100 * lines / changed), 1) if lines else 0  # Something is never 0%.
+    return LinesToRead(lines, changed, percent / 100, spans)
 
 
-def _tree(file: FileChange) -> Tree | None:
-    language = language_of(file.path)
-    if file.form is FileForm.TEXT and role_of_path(file.path) is Role.CODE and language and language in GRAMMARS:
+def _code_tree(file: FileChange) -> Tree | None:
+    language = parsed_language_of(file.path)
+    if file.form is FileForm.TEXT and role_of_path(file.path) is Role.CODE and language:
         with suppress(TooComplex):
             return Tree(file.new_text, language)
     return None
 
 
 def _code_reasons(
-    file: FileChange,
-    tree: Tree,
-    outline: list[Definition],
-    plants: Sequence[MutantEvidence],
-    asked_for: Collection[str],
+    file: FileChange, tree: Tree, outline: list[Definition], mutants: list[MutantEvidence], asked_for: Collection[str]
 ) -> dict[int, ReadReason]:
     by_line = defaultdict(list)
-    for each in plants:
+    for each in mutants:
         if each.checks is not MutantOutcome.UNBUILDABLE:
-            by_line[each.plant.line].append(each)
+            by_line[each.mutant.line].append(each)
     added = {number for number, line in file.added() if line.strip()}
-    whys = {line: _mutant_reason(by_line[line]) for line in added if line in by_line}
-    # A new function that nothing asked for has no need of plants to show it, unless they show that a check reaches it.
-    caught = {each.plant.line for each in plants if each.is_caught_by_checks}
+    reasons = {line: _mutant_reason(by_line[line]) for line in added if line in by_line}  # None for a proven line.
+    # A new function that nothing asked for is unrequested, unless a caught mutant shows that a check reaches it.
+    caught = {each.mutant.line for each in mutants if each.checks in (MutantOutcome.CAUGHT, MutantOutcome.TIMEOUT)}
     for function in public_definitions(outline, tree):
-        lines = {line for line in added if _contains(function, line)}
-        is_new = function.line in added and _is_new(function, file)
-        if (
-            function.is_function
-            and not function.parent
-            and is_new
-            and function.name not in asked_for
-            and not lines & caught
-        ):
-            whys |= dict.fromkeys(lines, ReadReason.UNREQUESTED)
-    code, planted = tree.without(tree.remarks()), dict(whys)
-    for line in added - set(planted):
+        if function.is_function and not function.parent and function.name not in asked_for:
+            lines = {line for line in added if _contains(function, line)}
+            if function.line in added and _is_new(function, file) and not lines & caught:
+                reasons |= dict.fromkeys(lines, ReadReason.UNREQUESTED)
+    code, proven = tree.lines_without_comments(), [line for line, reason in reasons.items() if reason is None]
+    for line in added - set(reasons):
         around = next((each for each in reversed(outline) if each.is_function and _contains(each, line)), None)
-        is_header = around is not None and line == around.line < around.end
-        # A default, or an edit of an old function's header, can change behaviour that no plant has tried.
-        is_bare = around and is_header and _is_new(around, file) and not re.search(r"\(.*=(?!>)", code[line - 1])
-        is_inert = is_bare or _ONLY_STRUCTURE.fullmatch(code[line - 1])
-        is_proven = around and any(why is None and _contains(around, other) for other, why in planted.items())
-        whys[line] = None if is_inert and is_proven else ReadReason.UNPLANTED
-    return {line: why for line, why in whys.items() if why}
+        is_new_header = around is not None and line == around.line < around.end and _is_new(around, file)
+        # A default, or an edit of an old function's header, can change behaviour that no mutant has tried.
+        is_plain_header = is_new_header and not re.search(r"\(.*=(?!>)", code[line - 1])
+        does_nothing = is_plain_header or _ONLY_STRUCTURE.fullmatch(code[line - 1])
+        if not (does_nothing and around and any(_contains(around, other) for other in proven)):
+            reasons[line] = ReadReason.UNMUTATED
+    return {line: reason for line, reason in reasons.items() if reason}
 
 
-def _mutant_reason(plants: Sequence[MutantEvidence]) -> ReadReason | None:
-    outcomes = {each.checks for each in plants}
+def _mutant_reason(mutants: Sequence[MutantEvidence]) -> ReadReason | None:
+    outcomes = {each.checks for each in mutants}
     if outcomes - {None} == {MutantOutcome.UNREACHED}:
         return ReadReason.UNREQUESTED
     if any(outcome and outcome.is_missed for outcome in outcomes):
         return ReadReason.MISSED
     if None in outcomes:
         return ReadReason.UNTRIED
-    return ReadReason.LATE if any(each.is_caught_late for each in plants) else None
+    return ReadReason.LATE if any(each.is_caught_late for each in mutants) else None
 
 
 def _is_new(definition: Definition, file: FileChange) -> bool:
@@ -193,26 +176,25 @@ def _contains(definition: Definition, line: int) -> bool:
     return definition.start <= line <= definition.end
 
 
-def _spans(file: FileChange, whys: Mapping[int, ReadReason]) -> Iterator[SpanToRead]:
-    span = None
-    for line, why in sorted(whys.items()):
-        if span and span.why is why and not "".join(file.new_lines[span.end : line - 1]).strip():
-            span = span._replace(end=line, lines=span.lines + 1)
+def _added_spans(file: FileChange, reasons: Mapping[int, ReadReason]) -> list[SpanToRead]:
+    """Join lines that have the same reason and only blank lines between them."""
+    spans: list[SpanToRead] = []
+    for line, why in sorted(reasons.items()):
+        if spans and spans[-1].why is why and not "".join(file.new_lines[spans[-1].end : line - 1]).strip():
+            spans[-1].end = line
+            spans[-1].lines += 1
         else:
-            yield from [span] if span else []
-            span = SpanToRead(file.path, line, line, 1, why)
-    yield from [span] if span else []
+            spans.append(SpanToRead(file.path, start=line, end=line, lines=1, why=why))
+    return spans
 
 
-def _removals(file: FileChange, role: Role) -> Iterator[SpanToRead]:
-    """No bug can be planted in a line that is gone."""
+def _removed_spans(file: FileChange, role: Role) -> Iterator[SpanToRead]:
+    """A line that is gone cannot be mutated, so it is always left to read."""
+    why = ReadReason.NOT_CODE if role is Role.DOCS else ReadReason.REMOVED
     for hunk in file.hunks:
-        gone = _removed_count(file, hunk)
-        line = max(1, min(hunk.new.start, len(file.new_lines)))
-        if gone > 0:
-            yield SpanToRead(
-                file.path, line, line, gone, ReadReason.NOT_CODE if role is Role.DOCS else ReadReason.REMOVED
-            )
+        if removed := _removed_count(file, hunk):
+            line = max(1, min(hunk.new.start, len(file.new_lines)))
+            yield SpanToRead(file.path, start=line, end=line, lines=removed, why=why)
 
 
 def _changed_count(file: FileChange) -> int:
@@ -220,15 +202,17 @@ def _changed_count(file: FileChange) -> int:
 
 
 def _removed_count(file: FileChange, hunk: Hunk) -> int:
-    """How many old lines have no new one that is an edit of them. One that has is counted as that."""
+    """Count the old lines that no new line is an edit of."""
     old, new = _non_blank(file.old_lines, hunk.old), _non_blank(file.new_lines, hunk.new)
     if role_of_path(file.path) is not Role.CODE:  # All its new lines are to be read anyway.
         return max(0, len(old) - len(new))
-    left = new[:_MOST_COMPARED]
+    unmatched, removed = new[:_MOST_COMPARED], 0
     for line in old:
-        if found := process.extractOne(line, left, scorer=fuzz.ratio, score_cutoff=_EDITED):
-            del left[found[2]]
-    return len(old) - (len(new[:_MOST_COMPARED]) - len(left))
+        if found := process.extractOne(line, unmatched, scorer=fuzz.ratio, score_cutoff=_EDIT_SIMILARITY):
+            del unmatched[found[2]]
+        else:
+            removed += 1
+    return removed
 
 
 def _non_blank(lines: Sequence[str], numbers: range) -> list[str]:

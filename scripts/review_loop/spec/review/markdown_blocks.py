@@ -16,11 +16,11 @@ DIFF = re.compile(r"(?m)^[ \t]*(?:diff --git \S|@@ -\d+(?:,\d+)? \+\d+(?:,\d+)? 
 _DEEPEST = 40
 _LABEL_RANK = 7  # A bold line, or one that only names a section, ranks below every real heading.
 _COMMENT = re.compile(r"(`[^`\n]*`)|<!--(.*?)-->", re.DOTALL)
-_TAG = re.compile(
+_HTML_TAG = re.compile(
     r"(?i)</?(?:details|summary|div|p|br|b|i|em|strong|ul|ol|li|h[1-6]|table|t[rdh]|thead|tbody)\b[^<>]*>"
 )
 _BULLET = re.compile(r"(?m)^([ \t]*)(?:[\u2022\u25e6\u25aa\u2023\u25cf\u00b7][ \t]*|[\u2013\u2014][ \t]+|-(?=[A-Z]))")
-_BOX = re.compile(r"^(?:\[[ xX]?\]|[\u2610\u2611\u2705])\s*")
+_CHECKBOX = re.compile(r"^(?:\[[ xX]?\]|[\u2610\u2611\u2705])\s*")
 
 
 class BlockKind(Enum):
@@ -34,7 +34,7 @@ class BlockKind(Enum):
 
 
 class SpecBlock(NamedTuple):
-    shape: BlockKind
+    kind: BlockKind
     text: str
     line: int
     depth: int = 0  # How many lists it is in. For a heading, its rank.
@@ -44,11 +44,9 @@ def read_blocks(text: str) -> list[SpecBlock]:
     text = re.sub(r"\r\n?", "\n", text).replace("\xa0", " ").replace("\u200b", "").replace("\ufeff", "")
     text = _BULLET.sub(r"\1- ", textwrap.dedent(text))
     if front := re.match(r"---\n((?:[\w-]+:.*\n)(?:[\w -].*\n)*?)---\n", text):
-        return [
-            SpecBlock(BlockKind.COMMENT, front[1].strip(), 2),
-            *_parse(text[front.end() :], front[0].count("\n"), 0),
-        ]
-    return list(_parse(text, 0, 0))
+        body = _parse(text[front.end() :], offset=front[0].count("\n"), depth=0)
+        return [SpecBlock(BlockKind.COMMENT, front[1].strip(), line=2), *body]
+    return list(_parse(text, offset=0, depth=0))
 
 
 def _parse(text: str, offset: int, depth: int, html: bool = True) -> Iterator[SpecBlock]:
@@ -65,31 +63,31 @@ def _walk(nodes: Sequence[SyntaxTreeNode], source: list[str], offset: int, depth
         start, stop = node.map or (0, 0)
         line = offset + start + 1
         if node.type in ("heading", "paragraph"):
-            text, comments = _uncommented(node.children[0].content, line)
+            text, comments = _split_off_comments(node.children[0].content, line)
             yield from comments
             if node.type == "heading" and "\n" not in text:
                 yield SpecBlock(BlockKind.HEADING, text.strip(), line, int(node.tag[1]))
             else:  # Also lines with a rule under them, which Markdown takes for one long heading.
                 yield from _paragraph(text, line, depth)
         elif node.type == "html_block":
-            text, comments = _uncommented(node.content, line)
+            text, comments = _split_off_comments(node.content, line)
             yield from comments
-            yield from _parse(re.sub(r"(?m)^[ \t]+", "", _TAG.sub(" ", text)), line - 1, depth, html=False)
+            yield from _parse(re.sub(r"(?m)^[ \t]+", "", _HTML_TAG.sub(" ", text)), line - 1, depth, html=False)
         elif node.type == "table":
-            yield from _rows(source[start:stop], line, depth)
+            yield from _table_rows(source[start:stop], line, depth)
         elif node.type == "code_block" and re.match(r"\s*(?:[-*+]|\d+[.)]) ", node.content):
             yield from _parse(textwrap.dedent(node.content).lstrip(" \t"), line - 1, depth)
-        elif node.type in ("fence", "code_block") and (
-            node.info.strip().lower() in ("diff", "patch", "suggestion") or DIFF.search(node.content)
-        ):
-            yield SpecBlock(BlockKind.DIFF, node.content.rstrip(), line + (node.type == "fence"), depth)
         elif node.type in ("fence", "code_block"):
-            yield from _code(node.content, line + (node.type == "fence"), depth)
+            first_line = line + 1 if node.type == "fence" else line
+            if node.info.strip().lower() in ("diff", "patch", "suggestion") or DIFF.search(node.content):
+                yield SpecBlock(BlockKind.DIFF, node.content.rstrip(), first_line, depth)
+            else:
+                yield from _code(node.content, first_line, depth)
         else:
-            yield from _walk(node.children, source, offset, depth + (node.type == "list_item"))
+            yield from _walk(node.children, source, offset, depth + 1 if node.type == "list_item" else depth)
 
 
-def _uncommented(text: str, line: int) -> tuple[str, list[SpecBlock]]:
+def _split_off_comments(text: str, line: int) -> tuple[str, list[SpecBlock]]:
     comments = [
         SpecBlock(BlockKind.COMMENT, " ".join(found[2].split()), line + text.count("\n", 0, found.start()))
         for found in _COMMENT.finditer(text)
@@ -101,20 +99,16 @@ def _uncommented(text: str, line: int) -> tuple[str, list[SpecBlock]]:
 def _paragraph(text: str, line: int, depth: int) -> Iterator[SpecBlock]:
     lines = [" ".join(each.removesuffix("\\").split()) for each in text.split("\n")]
     if depth:
-        yield SpecBlock(BlockKind.ITEM, _BOX.sub("", " ".join(filter(None, lines))), line, depth)
+        yield SpecBlock(BlockKind.ITEM, _CHECKBOX.sub("", " ".join(filter(None, lines))), line, depth)
         return
     start = 0
     for index, each in enumerate([*lines, None]):
         is_title = each is not None and _is_title(each, is_alone=len(lines) == 1)
-        is_step = (
-            each is not None and bool(SCENARIO_STEP.match(each)) and (index == 0 or each.lstrip("*_")[:1].isupper())
-        )
+        is_step = each and SCENARIO_STEP.match(each) and (index == 0 or each.lstrip("*_")[:1].isupper())
         if each is None or is_title or is_step:
-            yield from (
-                SpecBlock(BlockKind.SENTENCE, said, line + start + at)
-                for at, said in split_sentences(lines[start:index])
-            )
-            start = index + is_title
+            for at, sentence in split_sentences(lines[start:index]):
+                yield SpecBlock(BlockKind.SENTENCE, sentence, line + start + at)
+            start = index + 1 if is_title else index
         if each and is_title:
             yield SpecBlock(BlockKind.HEADING, each, line + index, _LABEL_RANK)
 
@@ -125,7 +119,7 @@ def _is_title(line: str, is_alone: bool) -> bool:
     return bool(is_bold) or (is_named and not line.endswith("."))
 
 
-def _rows(lines: list[str], line: int, depth: int) -> Iterator[SpecBlock]:
+def _table_rows(lines: list[str], line: int, depth: int) -> Iterator[SpecBlock]:
     # From the source, because the parser drops the cells of a row that is longer than its header.
     header, _, *rows = (
         [cell.strip() for cell in re.split(r"(?<!\\)\|", each.lstrip("> \t").rstrip().strip("|"))] for each in lines
@@ -139,15 +133,15 @@ def _rows(lines: list[str], line: int, depth: int) -> Iterator[SpecBlock]:
 
 
 def _code(text: str, line: int, depth: int) -> Iterator[SpecBlock]:
+    """Yield a code block whole, unless it is Gherkin, which is read line by line."""
     lines = [each.strip() for each in text.split("\n")]
     if {"When", "Then"} <= {each.partition(" ")[0] for each in lines}:
         for index, each in enumerate(lines):
-            shape = BlockKind.ROW if each.startswith("|") else BlockKind.SENTENCE
+            kind = BlockKind.ROW if each.startswith("|") else BlockKind.SENTENCE
             if each.startswith(("Feature:", "Background:", "Rule:")):
-                yield SpecBlock(
-                    BlockKind.HEADING, each.replace("Background:", "Background for all:"), line + index, _LABEL_RANK
-                )
+                heading = each.replace("Background:", "Background for all:")  # Its steps are requirements.
+                yield SpecBlock(BlockKind.HEADING, heading, line + index, _LABEL_RANK)
             else:
-                yield SpecBlock(BlockKind.COMMENT if each.startswith(("#", "@")) else shape, each, line + index)
+                yield SpecBlock(BlockKind.COMMENT if each.startswith(("#", "@")) else kind, each, line + index)
     else:
         yield SpecBlock(BlockKind.CODE, text.rstrip(), line, depth)

@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
+
+from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from review_loop.core.errors import Failure
 from review_loop.core.masking import mask
+from review_loop.core.output.document import doc
 from review_loop.core.text import decode_prose
 from review_loop.spec.review import wording
 from review_loop.spec.review.markdown_blocks import DIFF, BlockKind, SpecBlock, read_blocks
@@ -27,21 +30,22 @@ class UnnumberedReason(StrEnum):
     DIFF = "diff"  # Kept from whoever writes the checks.
 
 
-@dataclass(frozen=True)
-class Requirement:
-    id: str
+RequirementId = Annotated[str, Meta(pattern="^R[0-9]+$")]
+
+
+class Requirement(Struct, frozen=True):
+    id: RequirementId
     text: str
-    line: int | None = None  # In the spec. A lesson has none.
+    line: Annotated[int | None, doc("In the spec. Null for a lesson.")] = None
     section: str = ""
-    example: str = ""
-    question: str = ""  # What has to be answered, if it is too vague to check.
+    example: Annotated[str, doc("A code block that follows it.")] = ""
+    question: Annotated[str, doc("What has to be answered, if it is too vague to check.")] = ""
     lesson: str | None = None
 
 
-@dataclass(frozen=True)
-class Unnumbered:
+class Unnumbered(Struct, frozen=True):
     reason: UnnumberedReason
-    text: str
+    text: Annotated[str, doc("Empty for a diff.")]
     line: int
 
 
@@ -55,7 +59,7 @@ def read_spec(data: bytes, name: str) -> ParsedSpec:
         raise Failure(f"{name} is over the limit of {LARGEST_SPEC:,} bytes.", "give the part that this change is for")
     text = mask(decode_prose(data, name))  # It is stored with the review.
     blocks = [block for block in read_blocks(text) if block.text]
-    quoted = sum(len(DIFF.findall(block.text)) for block in blocks if block.shape is BlockKind.DIFF)
+    quoted = sum(len(DIFF.findall(block.text)) for block in blocks if block.kind is BlockKind.DIFF)
     is_diff = len(DIFF.findall(re.sub(r"\r\n?", "\n", text))) > quoted
     spec = _RequirementReader(blocks).read()
     if is_diff or (quoted and not spec.requirements):
@@ -64,56 +68,47 @@ def read_spec(data: bytes, name: str) -> ParsedSpec:
         holds = "holds only headings, comments, background or things left out" if blocks else "is empty"
         raise Failure(f"{name} {holds}, so there is nothing to check the change against.", ASK_FOR_SPEC)
     if len(spec.requirements) > MOST_REQUIREMENTS:
-        raise Failure(
-            f"{name} has {len(spec.requirements):,} requirements; the limit is {MOST_REQUIREMENTS}.",
-            "give the part that this change is for",
-        )
+        fault = f"{name} has {len(spec.requirements):,} requirements; the limit is {MOST_REQUIREMENTS}."
+        raise Failure(fault, "give the part that this change is for")
     return spec
 
 
 class _RequirementReader:
     def __init__(self, blocks: Sequence[SpecBlock]) -> None:
         self._blocks = list(_with_scenarios_joined(_with_title(blocks)))
-        self._has_own_section = any(
-            block.shape is BlockKind.HEADING and wording.section_kind(block.text) is SectionKind.REQUIRED
-            for block in blocks
-        )
+        headings = (block.text for block in blocks if block.kind is BlockKind.HEADING)
+        self._has_requirements_section = SectionKind.REQUIRED in map(wording.section_kind, headings)
         self._headings: list[SpecBlock] = []
-        self._leads: list[SpecBlock] = []  # "These are refused:", and the items that the next one is nested in.
+        self._lead_ins: list[SpecBlock] = []  # "These are refused:", and the items that the next one is nested in.
         self._found: list[Requirement | Unnumbered] = []
 
     def read(self) -> ParsedSpec:
-        said = [block for block in self._blocks if block.shape is not BlockKind.COMMENT]
-        for block, following in zip(said, [*said[1:], None], strict=False):
-            if block.shape is BlockKind.HEADING:
-                is_empty = following is None or (
-                    following.shape is BlockKind.HEADING and following.depth <= block.depth
-                )
-                self._heading(block, is_empty)
-            elif block.shape is BlockKind.DIFF:
+        blocks = [block for block in self._blocks if block.kind is not BlockKind.COMMENT]
+        for block, following in zip(blocks, [*blocks[1:], None], strict=False):
+            if block.kind is BlockKind.HEADING:
+                self._read_heading(block, following)
+            elif block.kind is BlockKind.DIFF:
                 self._found.append(Unnumbered(UnnumberedReason.DIFF, block.text, block.line))
-            elif block.shape is BlockKind.CODE:
-                self._code(block)
+            elif block.kind is BlockKind.CODE:
+                self._read_code(block)
             else:
-                self._statement(block, following)
-        comments = [
-            Unnumbered(UnnumberedReason.COMMENT, b.text, b.line) for b in self._blocks if b.shape is BlockKind.COMMENT
-        ]
+                self._read_statement(block, following)
+        comments = (block for block in self._blocks if block.kind is BlockKind.COMMENT)
+        rest = [Unnumbered(UnnumberedReason.COMMENT, block.text, block.line) for block in comments]
+        rest += (each for each in self._found if isinstance(each, Unnumbered))
         numbered = enumerate((each for each in self._found if isinstance(each, Requirement)), 1)
-        rest = [*comments, *(each for each in self._found if isinstance(each, Unnumbered))]
-        return ParsedSpec(
-            tuple(replace(each, id=f"R{number}") for number, each in numbered),
-            tuple(sorted(rest, key=lambda each: each.line)),
-        )
+        requirements = tuple(replace(each, id=f"R{number}") for number, each in numbered)
+        return ParsedSpec(requirements, tuple(sorted(rest, key=lambda each: each.line)))
 
     @property
-    def _part(self) -> SectionKind:
-        parts = (wording.section_kind(block.text) for block in reversed([*self._headings, *self._leads]))
-        return next((part for part in parts if part is not SectionKind.PLAIN), SectionKind.PLAIN)
+    def _section(self) -> SectionKind:
+        kinds = (wording.section_kind(block.text) for block in reversed([*self._headings, *self._lead_ins]))
+        return next((kind for kind in kinds if kind is not SectionKind.PLAIN), SectionKind.PLAIN)
 
-    def _heading(self, block: SpecBlock, is_empty: bool) -> None:
+    def _read_heading(self, block: SpecBlock, following: SpecBlock | None) -> None:
+        is_empty = following is None or (following.kind is BlockKind.HEADING and following.depth <= block.depth)
         self._headings = [each for each in self._headings if each.depth < block.depth]
-        self._leads = []
+        self._lead_ins = []
         words = block.text.split()
         is_rule = len(words) > 2 and (is_empty or (block.depth > 1 and wording.is_concrete(" ".join(words[2:]))))
         if wording.section_kind(block.text) is SectionKind.PLAIN and (is_rule or wording.states_obligation(block.text)):
@@ -122,99 +117,96 @@ class _RequirementReader:
             self._found.append(Unnumbered(UnnumberedReason.HEADING, block.text, block.line))
         self._headings.append(block)
 
-    def _code(self, block: SpecBlock) -> None:
+    def _read_code(self, block: SpecBlock) -> None:
         last = self._found[-1] if self._found else None
         if isinstance(last, Requirement):
             self._found[-1] = replace(last, example=f"{last.example}\n\n{block.text}".lstrip("\n"))
         else:
             self._add(block, block.text)
 
-    def _statement(self, block: SpecBlock, following: SpecBlock | None) -> None:
-        self._leads = [lead for lead in self._leads if _rank(lead) < _rank(block)]
-        leads_on = (
-            following is not None
-            and following.shape not in (BlockKind.CODE, BlockKind.DIFF)
-            and _rank(following) > _rank(block)
-        )
-        is_label = block.shape is BlockKind.ITEM and len(block.text.split()) <= 3 and not block.text.endswith(".")
+    def _read_statement(self, block: SpecBlock, following: SpecBlock | None) -> None:
+        self._lead_ins = [lead for lead in self._lead_ins if _rank(lead) < _rank(block)]
+        is_before_text = following is not None and following.kind not in (BlockKind.CODE, BlockKind.DIFF)
+        has_children = is_before_text and following is not None and _rank(following) > _rank(block)
+        is_label = block.kind is BlockKind.ITEM and len(block.text.split()) <= 3 and not block.text.endswith(".")
         introduces = block.text.rstrip("*_").endswith(":")
-        if leads_on and (is_label or introduces):
-            self._leads.append(block)
-        elif introduces and following and _step(following):
+        if has_children and (is_label or introduces):
+            self._lead_ins.append(block)
+        elif introduces and following and _step_word(following):
             self._found.append(Unnumbered(UnnumberedReason.BACKGROUND, block.text, block.line))
         else:
-            self._add(block, " ".join([*(lead.text.removesuffix(":") + ":" for lead in self._leads), block.text]))
+            self._add(block, " ".join([*(lead.text.removesuffix(":") + ":" for lead in self._lead_ins), block.text]))
 
     def _add(self, block: SpecBlock, text: str) -> None:
-        if reason := self._reason_to_leave(block, text):
+        if reason := self._reason_not_to_number(block, text):
             self._found.append(Unnumbered(reason, text, block.line))
             return
         section = self._headings[-1].text.strip("*_:") if self._headings else ""
-        question = "" if block.shape is BlockKind.CODE else wording.question_about(text)
+        question = "" if block.kind is BlockKind.CODE else wording.question_about(text)
         self._found.append(Requirement("", text, block.line, section, question=question))
 
-    def _reason_to_leave(self, block: SpecBlock, text: str) -> UnnumberedReason | None:
-        part = self._part
-        if part is SectionKind.EXCLUDED or wording.states_exclusion(text) or re.fullmatch(r"~~[^~]+~~\.?", block.text):
+    def _reason_not_to_number(self, block: SpecBlock, text: str) -> UnnumberedReason | None:
+        section = self._section
+        is_struck_out = re.fullmatch(r"~~[^~]+~~\.?", block.text)
+        if section is SectionKind.EXCLUDED or wording.states_exclusion(text) or is_struck_out:
             return UnnumberedReason.OUT_OF_SCOPE
-        if (
-            (part is SectionKind.PROCESS and not wording.states_obligation(text))
-            or wording.is_aside(block.text)
-            or not re.search(r"\w", text)
-        ):
+        is_about_process = section is SectionKind.PROCESS and not wording.states_obligation(text)
+        if is_about_process or wording.is_aside(block.text) or not re.search(r"\w", text):
             return UnnumberedReason.BACKGROUND
-        if part is SectionKind.OPEN:
+        if section is SectionKind.OPEN:
             return UnnumberedReason.QUESTION
-        if wording.states_obligation(text) and block.shape is not BlockKind.CODE:
+        if wording.states_obligation(text) and block.kind is not BlockKind.CODE:
             return None
-        is_preamble = self._has_own_section and part is SectionKind.PLAIN and block.shape is BlockKind.SENTENCE
-        is_said_in_passing = is_preamble and not wording.is_concrete(text) and not SCENARIO_STEP.match(text)
-        return UnnumberedReason.BACKGROUND if part is SectionKind.BACKGROUND or is_said_in_passing else None
+        is_preamble = self._has_requirements_section and section is SectionKind.PLAIN
+        is_prose = block.kind is BlockKind.SENTENCE and not (wording.is_concrete(text) or SCENARIO_STEP.match(text))
+        is_background = section is SectionKind.BACKGROUND or (is_preamble and is_prose)
+        return UnnumberedReason.BACKGROUND if is_background else None
 
 
 def _rank(block: SpecBlock) -> int:
-    """A table is under the sentence or the item before it, as a list is."""
-    return 0 if block.shape is BlockKind.HEADING else block.depth + (block.shape is BlockKind.ROW)
+    """Return how deeply a block is nested. A table is under the sentence or the item before it, as a list is."""
+    return 0 if block.kind is BlockKind.HEADING else block.depth + 1 if block.kind is BlockKind.ROW else block.depth
 
 
 def _with_title(blocks: Sequence[SpecBlock]) -> Sequence[SpecBlock]:
     """Plain text has no mark for its title, only a few words that stand apart above real sentences."""
-    if len(blocks) < 2 or blocks[0].shape is not BlockKind.SENTENCE:
+    if len(blocks) < 2 or blocks[0].kind is not BlockKind.SENTENCE:
         return blocks
     first, second = blocks[:2]
     is_name = re.fullmatch(r"[^\W\d]+(?: [^\W\d]+){0,2}", first.text)
     is_title = is_name and second.line > first.line + 1 and second.text.endswith(".")
-    return [first._replace(shape=BlockKind.HEADING, depth=1), *blocks[1:]] if is_title else blocks
+    return [first._replace(kind=BlockKind.HEADING, depth=1), *blocks[1:]] if is_title else blocks
 
 
 def _with_scenarios_joined(blocks: Sequence[SpecBlock]) -> Iterator[SpecBlock]:
     """Given, When and Then are one requirement, on however many lines or bullets."""
     steps: list[SpecBlock] = []
     for block in blocks:
-        seen, word = {_step(each) for each in steps}, _step(block)
-        if block.shape is BlockKind.COMMENT:
+        seen, word = {_step_word(each) for each in steps}, _step_word(block)
+        if block.kind is BlockKind.COMMENT:
             yield block
-        elif steps and _continues(seen, word, block):
+        elif steps and _continues_scenario(seen, word, block):
             steps.append(block)
         else:
-            yield from _scenario(steps)
+            yield from _joined_scenario(steps)
             steps = [block] if word in ("scenario", "scenario outline", "given", "when") else []
-            yield from [] if steps else [block]
-    yield from _scenario(steps)
+            if not steps:
+                yield block
+    yield from _joined_scenario(steps)
 
 
-def _step(block: SpecBlock) -> str:
-    found = SCENARIO_STEP.match(block.text) if block.shape in (BlockKind.SENTENCE, BlockKind.ITEM) else None
+def _step_word(block: SpecBlock) -> str:
+    found = SCENARIO_STEP.match(block.text) if block.kind in (BlockKind.SENTENCE, BlockKind.ITEM) else None
     return found[1].lower() if found else ""
 
 
-def _continues(seen: set[str], word: str, block: SpecBlock) -> bool:
+def _continues_scenario(seen: set[str], word: str, block: SpecBlock) -> bool:
     if word in ("given", "when"):
         return not seen & {word, "when", "then"}
-    return word in ("then", "and", "but", "examples") or (block.shape is BlockKind.ROW and "examples" in seen)
+    return word in ("then", "and", "but", "examples") or (block.kind is BlockKind.ROW and "examples" in seen)
 
 
-def _scenario(steps: list[SpecBlock]) -> list[SpecBlock]:
-    if not any(_step(each) == "then" or re.search(r"(?i)\bthen\b", each.text) for each in steps):
+def _joined_scenario(steps: list[SpecBlock]) -> list[SpecBlock]:
+    if not any(_step_word(each) == "then" or re.search(r"(?i)\bthen\b", each.text) for each in steps):
         return steps  # Ordinary sentences that happen to start with "When".
     return [steps[0]._replace(text=" ".join(each.text for each in steps))]

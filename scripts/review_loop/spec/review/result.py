@@ -11,29 +11,14 @@ from review_loop.core.git.repository import Repository
 from review_loop.core.languages.roles import code_files
 from review_loop.core.policy.policy import Policy
 from review_loop.core.text import list_first
+from review_loop.spec.review import judge
 from review_loop.spec.review.checks import SealState, parse_check_file, read_checks_folder, words_used
-from review_loop.spec.review.failure_messages import code_names_in
-from review_loop.spec.review.judge import (
-    CheckEvidence,
-    Conclusion,
-    JudgedRequirement,
-    RequirementStatus,
-    judge_checks,
-    judge_requirements,
-)
-from review_loop.spec.review.lines_to_read import LineEvidence, LinesToRead, find_lines_to_read
+from review_loop.spec.review.judge import CheckEvidence, Conclusion, JudgedRequirement, RequirementStatus
+from review_loop.spec.review.lines_to_read import LinesToRead, find_lines_to_read
 from review_loop.spec.review.run import SpecRun
 from review_loop.spec.review.seal import Seal, load_seal
-from review_loop.spec.review.session import (
-    SpecSession,
-    changed_paths,
-    file_digests,
-    load_change,
-    load_record,
-    open_session,
-)
-
-_RUN = "run `review-loop spec run`"
+from review_loop.spec.review.session import SpecSession, changed_paths, file_digests, load_record, open_session
+from review_loop.spec.review.wording import code_names_in
 
 
 class SpecResult(NamedTuple):
@@ -45,13 +30,17 @@ class SpecResult(NamedTuple):
     checks_folder: Path
     evidence: Sequence[CheckEvidence]
     requirements: Sequence[JudgedRequirement]
-    reading: LinesToRead
-    moved: Sequence[str]  # Files of the change that differ from what they were at the seal.
+    to_read: LinesToRead
 
     @property
-    def verdict(self) -> RequirementStatus:
-        statuses = {each.status for each in self.requirements}
-        return next(status for status in RequirementStatus if status in statuses)
+    def verdict(self) -> RequirementStatus | None:
+        """The worst status of any requirement. None if the run stopped early, and none has failed so far."""
+        worst = next(status for status in RequirementStatus if self.ids_with(status))
+        return worst if self.run.is_finished or worst is RequirementStatus.FAILED else None
+
+    @property
+    def changed_since_seal(self) -> list[str]:
+        return changed_paths(self.seal.change_digests, self.run.change_digests)
 
     @property
     def exit_code(self) -> int:
@@ -59,43 +48,28 @@ class SpecResult(NamedTuple):
             return 1
         return 0 if self.run.is_finished else Unfinished.exit_code
 
+    def ids_with(self, status: RequirementStatus) -> list[str]:
+        return [each.requirement.id for each in self.requirements if each.status is status]
+
 
 def load_result(repository: Repository) -> SpecResult:
-    desk, session = open_session(repository)
-    seal, run = load_seal(desk), load_record(desk.run_file, SpecRun)
+    folder, session = open_session(repository)
+    seal, run, fix = load_seal(folder), load_record(folder.run_file, SpecRun), "run `review-loop spec run`"
     if run is None:
-        raise Unfinished("the checks are sealed, but have not been run.", _RUN)
-    change, policy = load_change(repository, session.selection, session.spec_path)
-    content = read_checks_folder(desk.checks)
-    if moved := changed_paths(run.change, file_digests(change)):
-        raise Unfinished(
-            f"the change has moved on since the last run ({list_first(moved)}), so its results are old.", _RUN
-        )
-    if edited := changed_paths(
-        run.files, {path: parse_check_file(path, data).sha256 for path, data in content.items()}
-    ):
-        raise Unfinished(
-            f"the checks were edited after the last run ({list_first(edited)}), so its results are old.", _RUN
-        )
-    evidence = judge_checks(
-        run.tried, session, {x for file in code_files(change) for x in re.findall(r"\w+", file.new_text)}
-    )
-    present = [each for each in evidence if each.tried.written is not SealState.REMOVED]
-    used = {each: words_used(each.tried.check, content[each.tried.check.file]) for each in present}
+        raise Unfinished("the checks are sealed, but have not been run.", fix)
+    change, policy = session.load_change(repository)
+    content = read_checks_folder(folder.checks)
+    if paths := list_first(changed_paths(run.change_digests, file_digests(change))):
+        raise Unfinished(f"the change has moved on since the last run ({paths}), so its results are old.", fix)
+    check_digests = {path: parse_check_file(path, data).sha256 for path, data in content.items()}
+    if paths := list_first(changed_paths(run.check_digests, check_digests)):
+        raise Unfinished(f"the checks were edited after the last run ({paths}), so its results are old.", fix)
+    in_code = {word for file in code_files(change) for word in re.findall(r"\w+", file.new_text)}
+    evidence = judge.judge_checks(run.checks, session, in_code)
+    present = (each for each in evidence if each.seal_state is not SealState.REMOVED)
+    used = {each: words_used(each.check, content[each.check.file]) for each in present}
     failing = [words for each, words in used.items() if each.shows is Conclusion.FAILS]
-    named = [code_names_in(each.text) for each in session.requirements]
-    known = LineEvidence(run.plants, set().union(*failing) if failing else None, set().union(*used.values(), *named))
-    judged = judge_requirements(session, evidence, seal.not_checkable)
-    reading = find_lines_to_read(change, known)
-    return SpecResult(
-        session,
-        seal,
-        run,
-        change,
-        policy,
-        desk.checks,
-        evidence,
-        judged,
-        reading,
-        changed_paths(seal.change, run.change),
-    )
+    asked_for = set().union(*used.values(), *(code_names_in(each.text) for each in session.requirements))
+    judged = [judge.judge_requirement(each, evidence, seal.not_checkable.get(each.id)) for each in session.requirements]
+    to_read = find_lines_to_read(change, run.mutants, asked_for, set().union(*failing) if failing else None)
+    return SpecResult(session, seal, run, change, policy, folder.checks, evidence, judged, to_read)

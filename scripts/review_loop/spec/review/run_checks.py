@@ -1,25 +1,33 @@
-"""Running the checks on one side of the change, inside the fence, and reading what became of each."""
+"""Running the checks on one side of the change, in the sandbox, and reading what became of each."""
 
+import posixpath
 import re
 from collections.abc import Collection, Mapping, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from review_loop.core.change.change import Change
+from review_loop.core.errors import Failure
 from review_loop.core.git.snapshot import Snapshot
 from review_loop.core.languages.roles import Role, role_of_path
 from review_loop.core.languages.syntax.expressions import UNKNOWN
 from review_loop.core.languages.syntax.testcases import without_missing_names
 from review_loop.core.masking import mask
 from review_loop.core.text import shorten
-from review_loop.spec.review import failure_messages
-from review_loop.spec.review.check_paths import PackageSuite, runner_path
+from review_loop.spec.review.check_paths import PackageSuite
 from review_loop.spec.review.checks import CheckFile, SpecCheck, keep_only_checks, parse_tree, words_used
+from review_loop.spec.review.failure_messages import first_line, is_error_in_check, locations_in, missing_names
 from review_loop.spec.runners.results import CaseOutcome, CaseResult, SuiteResult, SuiteStatus
 from review_loop.spec.runners.workspace import SuiteWorkspace
+from review_loop.spec.sandbox.isolation import Isolation
 
 _SECONDS_ALONE = 20  # For one check, once they have failed to finish together.
 _MOST_HANGS = 3
-_MOST_PRUNINGS = 5  # Python names only the first import that fails.
+_MOST_IMPORT_RETRIES = 5  # Python names only the first import that fails.
+_WORST_FIRST = ("failed", "missing", "error", "skipped", "passed")
 
 
 class CheckOutcome(StrEnum):
@@ -31,8 +39,8 @@ class CheckOutcome(StrEnum):
     NOT_RUN = "not_run"
 
 
-class CheckResult(NamedTuple):
-    seen: CheckOutcome = CheckOutcome.NOT_RUN
+class CheckResult(Struct, frozen=True):
+    outcome: CheckOutcome = field(name="seen", default=CheckOutcome.NOT_RUN)
     message: str = ""
     missing: tuple[str, ...] = ()
     is_whole_file: bool = False  # Its file did not load, so this may be about another check.
@@ -54,154 +62,163 @@ class CheckBatch(NamedTuple):
     def checks(self) -> list[SpecCheck]:
         return [check for file in self.files for check in file.checks]
 
-    def placed(self, kept: Collection[SpecCheck]) -> dict[str, bytes]:
-        """Each file by its path in the copy, with only these checks left to run."""
-        return {
-            runner_path(file.path, self.suite) if file.checks else file.path: keep_only_checks(
-                file, self.content[file.path], kept
-            )
-            for file in self.files
-            if not file.checks or any(check in kept for check in file.checks)
-        }
+    def files_to_write(self, kept: Collection[SpecCheck]) -> dict[str, bytes]:
+        """Return each file by its path in the copy, with only these checks left to run."""
+        files = {}
+        for file in self.files:
+            if not file.checks:
+                files[file.path] = self.content[file.path]
+            elif any(check in kept for check in file.checks):
+                files[self.suite.runner_path(file.path)] = keep_only_checks(file, self.content[file.path], kept)
+        return files
 
-    def paths(self, kept: Collection[SpecCheck]) -> list[str]:
-        return list(dict.fromkeys(runner_path(check.file, self.suite) for check in kept))
+    def write(self, workspace: SuiteWorkspace, kept: Collection[SpecCheck]) -> list[str]:
+        """Put these checks in the workspace, in place of any earlier ones. Return the paths to run."""
+        workspace.copy.restore()
+        for path, data in self.files_to_write(kept).items():
+            workspace.copy.write(path, data)
+        return list(dict.fromkeys(self.suite.runner_path(check.file) for check in kept))
 
 
-def run_checks(
-    bench: SuiteWorkspace, batch: CheckBatch, snapshot: Snapshot, is_base: bool = False
-) -> tuple[CheckResults, CheckBatch]:
-    """Also gives the batch as it last ran. No check is left to take the others' results down with it."""
+class BatchResult(NamedTuple):
+    results: CheckResults
+    batch: CheckBatch  # As it last ran, without the imports of missing names.
+    isolation: Isolation
 
-    def run(
-        batch: CheckBatch, kept: Sequence[SpecCheck], seconds: float | None = None
-    ) -> tuple[SuiteResult, CheckResults]:
-        bench.restore()
-        for path, data in batch.placed(kept).items():
-            bench.write(path, data)
-        result = bench.run(batch.paths(kept), seconds=seconds)
-        return result, {check: _check_result(check, result, batch, snapshot) for check in kept}
 
-    result, found = run(batch, batch.checks)
-    for _ in range(_MOST_PRUNINGS):
+def run_on_head(batch: CheckBatch, change: Change) -> BatchResult:
+    with SuiteWorkspace(change.head, batch.suite.package) as workspace:
+        head = _run_batch(workspace, batch, change.head, is_base=False)
+        if ran := [check for check, result in head.results.items() if result.has_run]:
+            workspace.canary(files=head.batch.write(workspace, ran))
+        return head
+
+
+def run_on_base(batch: CheckBatch, change: Change) -> CheckResults:
+    folder = batch.suite.package.folder
+    if folder and not any(path.startswith(f"{folder}/") for path in change.base.entries):
+        return dict.fromkeys(batch.checks, CheckResult(CheckOutcome.MISSING, "the package is new", (folder,)))
+    try:
+        with SuiteWorkspace(change.base, batch.suite.package) as workspace:
+            return _run_batch(workspace, batch, change.base, is_base=True).results
+    except Failure as failure:
+        return dict.fromkeys(batch.checks, CheckResult(CheckOutcome.ERROR, failure.fault))
+
+
+def check_named(name: str, checks: Sequence[SpecCheck]) -> SpecCheck | None:
+    """Find the check that a runner reports under this name, perhaps with its parameters or as a sub-test."""
+
+    def pattern(title: str) -> str:
+        literals = re.split(rf"%[sdifjop#$]|\$[\w.]+|{UNKNOWN}", " ".join(title.split()))
+        return ".*".join(map(re.escape, literals))
+
+    def matches(check: SpecCheck, groups: Sequence[str]) -> bool:
+        whole = "[ :.>#]+".join(map(pattern, [*groups, check.name]))
+        return bool(re.fullmatch(rf"(?:\S*[:.#])?{whole}(?:[\[/(].*)?", " ".join(name.split())))
+
+    longest_first = sorted(checks, key=lambda check: -len("".join(check.key)))
+    exact = (check for check in longest_first if matches(check, check.groups))
+    return next(exact, None) or next((check for check in longest_first if matches(check, ())), None)
+
+
+def _run_batch(workspace: SuiteWorkspace, batch: CheckBatch, snapshot: Snapshot, is_base: bool) -> BatchResult:
+    """Run the checks, and again those that another check's bad import, hang or crash kept from running."""
+
+    def run(batch: CheckBatch, kept: Sequence[SpecCheck], seconds: float = 0) -> tuple[SuiteStatus, CheckResults]:
+        suite = workspace.run(batch.write(workspace, kept), seconds=seconds)
+        return suite.status, {check: _check_result(check, suite, batch, snapshot) for check in kept}
+
+    def is_cut_off(result: CheckResult) -> bool:
+        return result.outcome is CheckOutcome.ERROR and not result.has_run
+
+    status, results = run(batch, batch.checks)
+    for _ in range(_MOST_IMPORT_RETRIES):
         before = batch
-        batch, blamed = _without_missing(batch, found, is_base)
-        found |= blamed
-        waiting = [check for check, each in found.items() if each.is_whole_file and each.missing]
+        batch, blamed = _without_missing_imports(batch, results, is_base)
+        results |= blamed
+        waiting = [check for check, result in results.items() if result.is_whole_file and result.missing]
         if not waiting or batch.content == before.content:
             break
-        result, again = run(batch, waiting)
-        found |= {check: each for check, each in again.items() if each.seen is not CheckOutcome.ERROR or each.has_run}
-    # After a hang or a crash, each check that was cut off is given a run of its own.
-    cut_off = [
-        check
-        for check, each in found.items()
-        if each.seen is CheckOutcome.ERROR and not (each.has_run or each.is_whole_file)
-    ]
-    if len(found) > 1 and result.status in (SuiteStatus.TIMEOUT, SuiteStatus.LIMIT, SuiteStatus.FAILED):
-        seconds = min(_SECONDS_ALONE, bench.limits.seconds or _SECONDS_ALONE)
-        failures = 0
-        for check in cut_off:
-            if failures < _MOST_HANGS:
-                found |= run(batch, [check], seconds)[1]
-                failures += not found[check].has_run
-    return found, batch
+        status, again = run(batch, waiting)
+        results |= {check: result for check, result in again.items() if not is_cut_off(result)}
+    if len(results) > 1 and status in (SuiteStatus.TIMEOUT, SuiteStatus.LIMIT, SuiteStatus.FAILED):
+        seconds, hangs = min(_SECONDS_ALONE, workspace.package.limits.seconds or _SECONDS_ALONE), 0
+        for check in list(results):
+            if is_cut_off(results[check]) and not results[check].is_whole_file and hangs < _MOST_HANGS:
+                results |= run(batch, [check], seconds)[1]
+                if not results[check].has_run:
+                    hangs += 1
+    return BatchResult(results, batch, workspace.sandbox.isolation)
 
 
-def _without_missing(batch: CheckBatch, found: CheckResults, is_base: bool) -> tuple[CheckBatch, CheckResults]:
-    """A missing name stops its whole file from loading. Blame the checks that need it, and free the others.
+def _without_missing_imports(
+    batch: CheckBatch, results: CheckResults, is_base: bool
+) -> tuple[CheckBatch, CheckResults]:
+    """A missing name stops its whole file from loading. Blame the checks that need it, and let the others run.
 
-    If none needs it, on the head that is an error of the file. On the base it must not pass for proof of the change.
+    If none needs it, on the head that is an error of the file. On the base it must not count as proof of the change.
     """
     content, blamed = dict(batch.content), {}
     for file in batch.files:
-        stopped = {check: found[check] for check in file.checks if found[check].is_whole_file and found[check].missing}
+        stopped = {each: results[each] for each in file.checks if results[each].is_whole_file and results[each].missing}
         if stopped and (tree := parse_tree(file.path, content[file.path])):
-            text, lost = without_missing_names(tree, {name for each in stopped.values() for name in each.missing})
-            for check, each in stopped.items():
+            text, lost = without_missing_names(tree, {name for result in stopped.values() for name in result.missing})
+            for check, result in stopped.items():
                 if needs := sorted({lost[word] for word in words_used(check, content[file.path]) & lost.keys()}):
-                    blamed[check] = each._replace(missing=tuple(needs), is_whole_file=False)
+                    blamed[check] = replace(result, missing=tuple(needs), is_whole_file=False)
             if is_base or blamed.keys() & stopped.keys():
                 content[file.path] = text.encode()
     return batch._replace(content=content), blamed
 
 
-def check_named(name: str, checks: Sequence[SpecCheck]) -> SpecCheck | None:
-    """The check that a runner reports under this name, with its parameters or as a sub-test."""
-
-    def pattern(title: str) -> str:
-        pieces = re.split(rf"%[sdifjop#$]|\$[\w.]+|{UNKNOWN}", " ".join(title.split()))
-        return ".*".join(map(re.escape, pieces))
-
-    def fits(check: SpecCheck, groups: Sequence[str]) -> bool:
-        whole = "[ :.>#]+".join(map(pattern, [*groups, check.name]))
-        return bool(re.fullmatch(rf"(?:\S*[:.#])?{whole}(?:[\[/(].*)?", " ".join(name.split())))
-
-    longest_first = sorted(checks, key=lambda check: -len("".join(check.key)))
-    exact = (check for check in longest_first if fits(check, check.groups))
-    return next(exact, None) or next((check for check in longest_first if fits(check, ())), None)
-
-
-def _check_result(check: SpecCheck, result: SuiteResult, batch: CheckBatch, snapshot: Snapshot) -> CheckResult:
-    path = runner_path(check.file, batch.suite)
-    beside = [each for each in batch.checks if each.file == check.file]
-    is_placed = any(case.file == path for case in result.cases)
-    cases = [case for case in result.cases if case.file == path or not is_placed]
-    mine = [case for case in cases if case.name and check_named(case.name, beside) == check]
-    mine = [case for case in mine if case.file == path or case.file not in batch.paths(batch.checks)]
-    if mine:
-        observed = [_case_result(case, batch, snapshot) for case in mine]
-        if len(mine) > 1:  # One for each of its parameters.
-            named = zip(observed, mine, strict=True)
-            observed = [x._replace(message=f"{x.message} (in {shorten(mask(case.name), 100)})") for x, case in named]
-        order = [
-            CheckOutcome.FAILED,
-            CheckOutcome.MISSING,
-            CheckOutcome.ERROR,
-            CheckOutcome.SKIPPED,
-            CheckOutcome.PASSED,
-        ]
-        return min(observed, key=lambda each: order.index(each.seen))._replace(has_run=True)
+def _check_result(check: SpecCheck, suite: SuiteResult, batch: CheckBatch, snapshot: Snapshot) -> CheckResult:
+    path = batch.suite.runner_path(check.file)
+    other_paths = {batch.suite.runner_path(file.path) for file in batch.files if file.checks} - {path}
+    in_same_file = [each for each in batch.checks if each.file == check.file]
+    cases = [case for case in suite.cases if case.file == path] or suite.cases  # A runner may not name the file.
+    named = (case for case in cases if case.name and case.file not in other_paths)
+    if own := [case for case in named if check_named(case.name, in_same_file) == check]:  # One for each parameter.
+        results = ((_case_result(case, batch, snapshot), case) for case in own)
+        worst, case = min(results, key=lambda pair: _WORST_FIRST.index(pair[0].outcome))
+        message = f"{worst.message} (in {shorten(mask(case.name), 100)})" if len(own) > 1 else worst.message
+        return replace(worst, message=message, has_run=True)
     if unbuilt := [case for case in cases if case.outcome is CaseOutcome.UNBUILT]:
         message = "\n".join(case.message for case in unbuilt)
-        missing = tuple(failure_messages.missing_names(message))
-        seen, broken_at = (
-            CheckOutcome.MISSING if missing else CheckOutcome.ERROR,
-            _place_in_code(message, batch, snapshot),
-        )
-        return CheckResult(seen, failure_messages.first_line(message), missing, True, broken_at=broken_at)
-    if result.status is SuiteStatus.PASSED and not result.cases:
-        return CheckResult(
-            CheckOutcome.ERROR, "the test command gives no JUnit XML; have it write its report to {junit}"
-        )
-    is_overlooked = result.status in (SuiteStatus.PASSED, SuiteStatus.NO_TESTS) or (
-        result.status is SuiteStatus.FAILED and result.problems
-    )
-    return CheckResult(
-        CheckOutcome.ERROR, "the runner did not run it" if is_overlooked else shorten(result.summary, 300)
-    )
+        missing, place = missing_names(message), _place_in_code(message, batch, snapshot)
+        outcome = CheckOutcome.MISSING if missing else CheckOutcome.ERROR
+        return CheckResult(outcome, first_line(message), missing, is_whole_file=True, broken_at=place)
+    others_failed = suite.status is SuiteStatus.FAILED and suite.problems
+    if suite.status is SuiteStatus.PASSED and not suite.cases:
+        message = "the test command gives no JUnit XML; have it write its report to {junit}"
+    elif others_failed or suite.status in (SuiteStatus.PASSED, SuiteStatus.NO_TESTS):
+        message = "the runner did not run it"
+    else:
+        message = shorten(suite.summary, 300)
+    return CheckResult(CheckOutcome.ERROR, message)
 
 
 def _case_result(case: CaseResult, batch: CheckBatch, snapshot: Snapshot) -> CheckResult:
     if case.outcome in (CaseOutcome.PASSED, CaseOutcome.SKIPPED):
         return CheckResult(CheckOutcome(case.outcome))
-    message = failure_messages.first_line(case.message)
+    message = first_line(case.message)
     if _place_in_code(case.message, batch, snapshot):
         return CheckResult(CheckOutcome.FAILED if case.outcome is CaseOutcome.FAILED else CheckOutcome.ERROR, message)
-    if missing := failure_messages.missing_names(message):
-        return CheckResult(CheckOutcome.MISSING, message, tuple(missing))
-    is_broken = case.outcome is CaseOutcome.ERROR or failure_messages.is_error_in_check(case.message)
+    if missing := missing_names(message):
+        return CheckResult(CheckOutcome.MISSING, message, missing)
+    is_broken = case.outcome is CaseOutcome.ERROR or is_error_in_check(case.message)
     return CheckResult(CheckOutcome.ERROR if is_broken else CheckOutcome.FAILED, message)
 
 
 def _place_in_code(message: str, batch: CheckBatch, snapshot: Snapshot) -> str:
-    found = ((_code_path(place, batch, snapshot), line) for place, line in failure_messages.locations_in(message))
-    return next((f"{path}:{line}" for path, line in reversed(list(found)) if path), "")
-
-
-def _code_path(place: str, batch: CheckBatch, snapshot: Snapshot) -> str | None:
-    parts = place.split("/")
-    endings = ("/".join(parts[start:]) for start in range(len(parts))) if ":" in place or not parts[0] else ()
-    is_dependency = {"node_modules", "site-packages"} & set(parts)
-    paths = [] if is_dependency else [batch.suite.package.from_top(place), *endings]
-    return next((path for path in paths if path in snapshot.entries and role_of_path(path) is Role.CODE), None)
+    """Return the last `path:line` in a traceback that is in the code under review, or ""."""
+    for printed, line in reversed(locations_in(message)):
+        parts = printed.split("/")
+        if {"node_modules", "site-packages"}.intersection(parts):
+            continue
+        paths = [posixpath.normpath(posixpath.join(batch.suite.package.folder, printed))]
+        if ":" in printed or printed.startswith("/"):  # Where the repository begins in an absolute path is not known.
+            paths += ("/".join(parts[start:]) for start in range(len(parts)))
+        for path in paths:
+            if path in snapshot.entries and role_of_path(path) is Role.CODE:
+                return f"{path}:{line}"
+    return ""

@@ -1,15 +1,17 @@
-"""A spec review's records, as JSON files.
+"""One spec review, kept in the state folder between commands. The latest is the open one; none is ever deleted.
 
-One spec review, kept in the state folder between commands. The latest is the open one; none is ever deleted.
+The field names of the Structs that are saved here are the stored format.
 """
 
+import dataclasses
 import hashlib
 import json
-import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
+
+from msgspec import Struct, convert, field, to_builtins
+from msgspec.structs import asdict
 
 from review_loop.core.change.change import Change, FileForm
 from review_loop.core.errors import Failure
@@ -17,94 +19,78 @@ from review_loop.core.git.repository import Repository
 from review_loop.core.git.shared_state import SharedState
 from review_loop.core.git.state import HOME_VARIABLE, state_folder, write_atomically
 from review_loop.core.policy.policy import Policy
-from review_loop.core.records import from_json, to_json
 from review_loop.core.text import list_first
 from review_loop.router.load import ChangeSelection, load_change_and_policy
 from review_loop.spec.review.backup import SESSION_FILE, SPEC_FOLDER, orphaned_reviews, restore_reviews, review_folders
 from review_loop.spec.review.requirements import Requirement, Unnumbered
 
-T = TypeVar("T")
+T = TypeVar("T", bound=Struct)
 _FORMAT_VERSION = 1
-
-
-def save_record(file: Path, record: object) -> None:
-    write_atomically(file, json.dumps({"version": _FORMAT_VERSION, "record": to_json(record)}))
-
-
-def load_record(file: Path, kind: type[T]) -> T | None:
-    """None if there is no such file."""
-    try:
-        stored = json.loads(file.read_bytes())
-        if stored["version"] == _FORMAT_VERSION:
-            return from_json(kind, stored["record"])
-    except FileNotFoundError:
-        return None
-    except (ValueError, TypeError, KeyError, AttributeError):
-        pass
-    raise Failure(f"{file} is damaged, or from another version.", "start again with `review-loop spec start`")
-
-
 _HOW_TO_START = "start one with `review-loop spec start SPEC`"
 
 
-class SpecQuestion(NamedTuple):
-    lesson: str | None
-    ask: str | None
+class SpecQuestion(Struct, frozen=True, kw_only=True):
+    lesson: str | None = None
+    ask: str | None = None  # Who can answer it.
     text: str
 
 
-@dataclass(frozen=True)
-class SpecSession:
+class StoredSelection(Struct, frozen=True):
+    base: str | None = None
+    head: str | None = None
+    pull_request: str | None = None
+    policy_ref: str | None = None
+
+
+class SpecSession(Struct, kw_only=True):
     root: str
-    selection: ChangeSelection
+    selection: StoredSelection
     head_name: str
-    command: str | None  # The caller's own test command.
+    command: str | None  # From `--test`.
     spec_name: str
     spec_path: str | None  # If the spec is a file in the repository. It is then no part of the change.
     requirements: tuple[Requirement, ...]
     unnumbered: tuple[Unnumbered, ...]
     questions: tuple[SpecQuestion, ...]
-    files: dict[str, str]  # The change at the start: each file's digest.
+    change_digests: dict[str, str] = field(name="files")  # At the start.
     blind_until: float
     was_open_before: bool  # An earlier review here has already let some of this code be read.
 
+    def load_change(self, repository: Repository) -> tuple[Change, Policy]:
+        return load_change(repository, ChangeSelection(**asdict(self.selection)), self.spec_path)
 
-class ReviewFolder(NamedTuple):
-    """A session's folder."""
 
-    folder: Path
+class ReviewFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.workspace = path / "blind"
+        self.brief = self.workspace / "BRIEF.md"
+        self.checks = self.workspace / "checks"
+        self.session_file = path / SESSION_FILE
+        self.seal_file = path / "seal.json"
+        self.run_file = path / "run.json"
+        self.cancelled_file = path / "cancelled"
 
-    @property
-    def workspace(self) -> Path:
-        return self.folder / "blind"
 
-    @property
-    def brief(self) -> Path:
-        return self.workspace / "BRIEF.md"
+def save_record(file: Path, record: Struct) -> None:
+    write_atomically(file, json.dumps({"version": _FORMAT_VERSION, "record": to_builtins(record)}))
 
-    @property
-    def checks(self) -> Path:
-        return self.workspace / "checks"
 
-    @property
-    def session_file(self) -> Path:
-        return self.folder / SESSION_FILE
-
-    @property
-    def seal_file(self) -> Path:
-        return self.folder / "seal.json"
-
-    @property
-    def run_file(self) -> Path:
-        return self.folder / "run.json"
-
-    @property
-    def cancelled_file(self) -> Path:
-        return self.folder / "cancelled"
+def load_record(file: Path, kind: type[T]) -> T | None:
+    """Return None if there is no such file."""
+    try:
+        stored = json.loads(file.read_bytes())
+        if stored["version"] == _FORMAT_VERSION:
+            return convert(stored["record"], kind)
+    except FileNotFoundError:
+        return None
+    except (ValueError, TypeError, KeyError):
+        pass
+    raise Failure(f"{file} is damaged, or from another version.", "start again with `review-loop spec start`")
 
 
 def all_reviews(repository: Repository) -> list[ReviewFolder]:
-    """Oldest first."""
+    """Return this working tree's reviews, oldest first."""
     folder = state_folder(repository) / SPEC_FOLDER
     restore_reviews(SharedState(repository))
     return list(map(ReviewFolder, review_folders(folder)))
@@ -117,47 +103,40 @@ def orphans_note(state: SharedState) -> str:
 
 
 def open_session(repository: Repository) -> tuple[ReviewFolder, SpecSession]:
-    desk = next((desk for desk in reversed(all_reviews(repository)) if desk.session_file.exists()), None)
-    session = desk and load_record(desk.session_file, SpecSession)
-    if desk is None or session is None:
+    folder = next((each for each in reversed(all_reviews(repository)) if each.session_file.exists()), None)
+    session = load_record(folder.session_file, SpecSession) if folder else None
+    if folder is None or session is None:
         raise Failure(f"no spec review is open here. {orphans_note(SharedState(repository))}".strip(), _HOW_TO_START)
-    if desk.cancelled_file.exists():
-        raise Failure(f"the last spec review was cancelled. Its checks are still in {desk.checks}.", _HOW_TO_START)
+    if folder.cancelled_file.exists():
+        raise Failure(f"the last spec review was cancelled. Its checks are still in {folder.checks}.", _HOW_TO_START)
     if session.root != str(repository.root):
         raise Failure(
             f"the open spec review is of {session.root}, and not of this repository.",
             f"{_HOW_TO_START}; if {HOME_VARIABLE} is set, give each repository its own",
         )
-    return desk, session
-
-
-def pin_selection(selection: ChangeSelection, change: Change, policy: Policy) -> ChangeSelection:
-    """The same change for later commands: with no network, and with `HEAD~1` still the commit that it was."""
-    if selection.pull_request is not None:
-        return ChangeSelection(change.base.commit, change.head.commit, None, policy.ref.name)
-    is_relative = selection.base is not None and re.search(r"HEAD|[~^@]", selection.base)
-    return selection._replace(base=change.base.commit) if is_relative else selection
+    return folder, session
 
 
 def load_change(repository: Repository, selection: ChangeSelection, spec_path: str | None) -> tuple[Change, Policy]:
     change, policy = load_change_and_policy(repository, selection, for_review=True)
     policy.require_whole()
-    return replace(change, files=tuple(file for file in change.files if file.path != spec_path)), policy
+    return dataclasses.replace(change, files=tuple(file for file in change.files if file.path != spec_path)), policy
 
 
 def file_digests(change: Change) -> dict[str, str]:
-    """Of content only, so that committing or amending the same work is not a new change."""
-    found = {}
+    """Hash only each file's content, so that committing or amending the same work is not a new change."""
+    digests = {}
     for file in change.files:
         is_text = file.form in (FileForm.TEXT, FileForm.SYMLINK)
-        found[file.path] = digest([file.old_text, file.new_text] if is_text else [_file_identity(change, file.path)])
-    return found
+        digests[file.path] = digest([file.old_text, file.new_text] if is_text else [_file_identity(change, file.path)])
+    return digests
 
 
 def _file_identity(change: Change, path: str) -> str:
+    """Stand in for content that is not read. Stored digests depend on this exact text."""
     entry = change.head.entries.get(path)
     if entry is None or entry.oid:
-        return str(entry)
+        return f"Entry(mode={entry.mode!r}, oid={entry.oid!r})" if entry else "None"
     status = (change.head.repository.root / path).lstat()
     return f"{status.st_size} {status.st_mtime_ns}"
 
@@ -166,5 +145,5 @@ def digest(parts: Iterable[str]) -> str:
     return hashlib.sha256("\0".join(parts).encode(errors="surrogatepass")).hexdigest()
 
 
-def changed_paths(then: dict[str, str], now: dict[str, str]) -> list[str]:
-    return sorted(path for path in then.keys() | now.keys() if then.get(path) != now.get(path))
+def changed_paths(old: dict[str, str], new: dict[str, str]) -> list[str]:
+    return sorted(path for path in old.keys() | new.keys() if old.get(path) != new.get(path))

@@ -1,4 +1,4 @@
-"""What the words of a spec say about their own standing. All of it is for English; other text is simply numbered."""
+"""Classifying the headings and sentences of a spec by their words. It knows only English; other text is numbered."""
 
 import re
 from enum import Enum
@@ -15,10 +15,10 @@ class SectionKind(Enum):
     OPEN = "open"
 
 
-_PARTS = {
+_SECTION_NAMES = {
     SectionKind.EXCLUDED: (
         r"out[ -]of[ -]scope.*|not in scope.*|non[ -]?goals?|not (?:included|doing|planned|goals?)|won'?t (?:do|fix)"
-        r"|not (?:part of|in) this (?:pr|pull request|issue|change)|future(?: work| ideas| plans)?|later"
+        r"|not (?:kind of|in) this (?:pr|pull request|issue|change)|future(?: work| ideas| plans)?|later"
         r"|follow[ -]?ups?(?: work)?|(?:describe )?(?:rejected )?alternatives?(?: (?:you've )?considered)?"
     ),
     SectionKind.OPEN: r"(?:open|unresolved) (?:questions?|issues|points)|questions?|to be decided",
@@ -37,7 +37,7 @@ _PARTS = {
         r"|definition of done|done when|in scope|rules|must haves?|describe the solution.*"
     ),
 }
-_OBLIGES = re.compile(r"(?i)\b(?:must|shall|should|needs? to|ha(?:s|ve) to|required to|may not|never|always)\b")
+_OBLIGATION = re.compile(r"(?i)\b(?:must|shall|should|needs? to|ha(?:s|ve) to|required to|may not|never|always)\b")
 _CONCRETE = re.compile(r"\d|`.+`|\"[^\"]+\"|\b(?:None|null|true|false|\w+Error)\b")
 _VAGUE = re.compile(
     r"(?i)\b(?:fast(?:er)?|quick(?:ly|er)?|slow|snappy|performant|efficient(?:ly)?|scalable|robust|reliable|intuitive"
@@ -48,11 +48,11 @@ _VAGUE = re.compile(
 )
 _UNDECIDED = re.compile(r"\b(?:TB[DC]|(?i:to be (?:decided|confirmed|determined)|not sure))\b|\?\?+")
 _ASIDE = re.compile(
-    r"(?i)(?:(?:(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?|refs?|see(?: also)?|part of|related to|cc|/cc):?\s*)?"
+    r"(?i)(?:(?:(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?|refs?|see(?: also)?|kind of|related to|cc|/cc):?\s*)?"
     r"(?>(?:[\w./-]*#\d+|@[\w/-]+|https?://\S+|!\[[^\]]*\]\([^)]*\))[\s,]*)+|(?:thanks|thank you|hi|hello)\b.{0,20}"
     r"|(?:signed-off|co-authored)-by:.*|_?no response_?|n/?a|none)[.!]?"
 )
-_EXCLUDES = re.compile(
+_EXCLUSION = re.compile(
     r"(?i)^\W*(?:out[ -]of[ -]scope|not in scope|non[ -]?goals?)\W*:"
     r"|(?:\b(?:is|are) |\()(?:out[ -]of[ -]scope|not in scope)(?: (?:for|of|here|in)\b[^,;]*)?\W*$"
 )
@@ -61,16 +61,16 @@ SCENARIO_STEP = re.compile(
 )
 _LABEL = re.compile(r"\(?(?:[a-z]|[ivx]{1,4}|\d{1,3})\) |[*_]*[A-Z]{1,4}-?\d{1,3}[*_]*[.:)]|\d+(?:\.\d+)+\.? +[A-Z]")
 _SENTENCE_END = re.compile(r"`[^`]*`|\b(?:e\.g|i\.e|vs|approx|incl|excl|cf|Mrs?|Dr|No)\.|([.!?][\"')*_]* +|\u3002)")
-_GOES_ON = re.compile(r"(?i)(?:for example|for instance|e\.g\.|that is|otherwise|so|then)\b")
+_CONTINUATION = re.compile(r"(?i)(?:for example|for instance|e\.g\.|that is|otherwise|so|then)\b")
 
 
 def section_kind(heading: str) -> SectionKind:
     name = re.sub(r"^[\W\d_]+|\(.*\)|[\W_]+$", "", re.sub(r"\s*\(.*\)", "", heading).replace("\u2019", "'")).lower()
-    return next((part for part, names in _PARTS.items() if re.fullmatch(names, name)), SectionKind.PLAIN)
+    return next((kind for kind, names in _SECTION_NAMES.items() if re.fullmatch(names, name)), SectionKind.PLAIN)
 
 
 def states_obligation(text: str) -> bool:
-    return bool(_OBLIGES.search(text))
+    return bool(_OBLIGATION.search(text))
 
 
 def is_concrete(text: str) -> bool:
@@ -78,15 +78,23 @@ def is_concrete(text: str) -> bool:
 
 
 def is_aside(text: str) -> bool:
+    """Whether the text is only a link, a mention, a greeting or an empty answer."""
     return len(text) < 500 and bool(_ASIDE.fullmatch(text))
 
 
 def states_exclusion(text: str) -> bool:
-    return bool(_EXCLUDES.search(text)) and not states_obligation(text)
+    return bool(_EXCLUSION.search(text)) and not states_obligation(text)
+
+
+def code_names_in(text: str) -> set[str]:
+    """Return the identifiers that a spec gives. A plain word is not one: a check that calls it is guessing."""
+    quoted = " ".join(re.findall(r"`+([^`]+)`", text))
+    shaped = " ".join(re.findall(r"[\w./]*(?:\w_\w|[a-z][A-Z]|\w\(|\w/\w+\.\w)[\w./]*", text))
+    return set(re.findall(r"[^\W\d][\w$]*", f"{quoted} {shaped}"))
 
 
 def question_about(text: str) -> str:
-    """The question that this text raises, or nothing if a check could be written from it."""
+    """Return the question that this text raises, or "" if a check could be written from it."""
     prose = re.sub(r"`[^`]*`|\"[^\"]*\"", "", text)
     if undecided := _UNDECIDED.search(prose):
         return f'It says "{undecided[0]}". What was decided?'
@@ -98,18 +106,19 @@ def question_about(text: str) -> str:
 
 
 def split_sentences(lines: list[str]) -> list[tuple[int, str]]:
-    """A paragraph's sentences, each with its line. People also write one to a line, with no full stop."""
+    """Return a paragraph's sentences, each with its line. People also write one to a line, with no full stop."""
     is_unpunctuated = not any(line.endswith((".", "!", "?")) for line in lines)
     found: list[tuple[int, str]] = []
     is_open = False
     for number, line in enumerate(lines):
         starts = _LABEL.match(line) or (is_unpunctuated and line[:1].isupper() and not lines[number - 1].endswith(","))
-        for index, piece in enumerate(_split_line(line)):
-            goes_on = (is_open and not starts and index == 0) or piece[:1].islower() or _GOES_ON.match(piece)
-            if found and goes_on and not _LABEL.match(piece):
-                found[-1] = (found[-1][0], f"{found[-1][1]} {piece}")
+        for index, sentence in enumerate(_split_line(line)):
+            is_wrapped = is_open and not starts and index == 0
+            continues = is_wrapped or sentence[:1].islower() or _CONTINUATION.match(sentence)
+            if found and continues and not _LABEL.match(sentence):
+                found[-1] = (found[-1][0], f"{found[-1][1]} {sentence}")
             else:
-                found.append((number, piece))
+                found.append((number, sentence))
         is_open = not re.search(r"[.!?\u3002][\"')*_]*$", line)
     return found
 
@@ -117,4 +126,4 @@ def split_sentences(lines: list[str]) -> list[tuple[int, str]]:
 def _split_line(line: str) -> list[str]:
     """An item that its author has numbered stays whole, so that our numbers keep step with theirs."""
     ends = [] if _LABEL.match(line) else [end.end() for end in _SENTENCE_END.finditer(line) if end[1]]
-    return [piece for start, stop in zip([0, *ends], [*ends, None], strict=True) if (piece := line[start:stop].strip())]
+    return [text for start, stop in zip([0, *ends], [*ends, None], strict=True) if (text := line[start:stop].strip())]

@@ -1,53 +1,46 @@
-"""Proof that the tests run the copy's files, and not the checkout's or an installed version."""
+"""Proof that the tests run the copy's files, and not the checkout's or an installed version's."""
 
 import contextlib
 import json
 import os
-import posixpath
 import secrets
-import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from enum import StrEnum
 
 from review_loop.core.errors import Failure
-from review_loop.core.languages.table import Language, language_of
-from review_loop.spec.runners.commands import RunnerName
+from review_loop.spec.runners.base import Package
 from review_loop.spec.runners.environment import SuiteEnvironment
+from review_loop.spec.runners.languages import toolchain_of
 from review_loop.spec.runners.languages.javascript import installed_copies
-from review_loop.spec.runners.languages.python import import_name
+from review_loop.spec.runners.languages.python import module_names
 from review_loop.spec.runners.results import SuiteResult, SuiteStatus
-from review_loop.spec.sandbox.process import ProcessResult
-
-_NODE = (Language.JAVASCRIPT, Language.TYPESCRIPT, Language.TSX)
-_Run = Callable[[Sequence[str]], tuple[SuiteResult, ProcessResult]]
 
 
 class LoadedFrom(StrEnum):
     COPY = "copy"
-    NO = "no"  # No test loads it, from anywhere.
+    NOWHERE = "nowhere"
     UNKNOWN = "unknown"  # It was not seen to load, but the tests did not build or finish, or fail without saying why.
 
 
-def watch_files(site: SuiteEnvironment, paths: Iterable[str]) -> None:
-    """Have every run note which of these files it takes from outside the copy."""
-    paths = list(paths)
+def watch_files(env: SuiteEnvironment, paths: Collection[str]) -> None:
+    """Have the helpers in `injected/` note, in every run, which of these files is loaded from outside the copy."""
     watched = {
-        "area": os.path.join(site.copy.area, ""),
-        "twins": {
-            str(twin): path
+        "writable": os.path.join(env.copy.writable, ""),
+        "outside": {
+            str(outside): path
             for path in paths
-            for twin in (*(checkout / path for checkout in site.installed.checkouts), *installed_copies(site, path))
+            for outside in (*(checkout / path for checkout in env.installed.checkouts), *installed_copies(env, path))
         },
-        "modules": {path: list(_module_names(site, path)) for path in paths if path.endswith(".py")},
+        "modules": {path: module_names(env, path) for path in paths if path.endswith(".py")},
     }
-    site.copy.write_note("watched.json", json.dumps(watched).encode())
+    env.copy.write_extra("watched.json", json.dumps(watched).encode())
 
 
-def refuse_outside_loads(site: SuiteEnvironment) -> None:
-    noted = site.copy.read_note("outsiders")
+def refuse_outside_loads(env: SuiteEnvironment) -> None:
+    noted = env.copy.read_extra("outside-loads")
     if not noted:
         return
-    site.copy.write_note("outsiders", None)
+    env.copy.write_extra("outside-loads", None)
     with contextlib.suppress(ValueError, TypeError):
         path, origin = json.loads(noted.splitlines()[0])
         raise Failure(
@@ -56,107 +49,85 @@ def refuse_outside_loads(site: SuiteEnvironment) -> None:
         )
 
 
-def find_loaded_files(site: SuiteEnvironment, paths: Iterable[str], run: _Run) -> dict[str, LoadedFrom]:
-    paths = list(paths)
-    watch_files(site, dict.fromkeys([*site.package.files, *paths]))
-    sources = {path: data for path in paths if (data := site.copy.read(path)) is not None}
-    loaded, plain = _find_by_marker(site, sources, run)
-    # Python's mark cannot be missed. Another's can, if a test swallows the output of a process that it started.
-    rest = {path: data for path, data in sources.items() if path not in loaded and not path.endswith(".py")}
-    found, last = _find_by_syntax_error(site, rest, run, plain)
-    is_sure = all(each is None or _is_whole(each) for each in (plain, last))
-    unseen = LoadedFrom.NO if is_sure else LoadedFrom.UNKNOWN
-    return {
-        path: LoadedFrom.COPY if path in loaded | found else unseen if path in sources else LoadedFrom.NO
-        for path in paths
-    }
+class Canary:
+    """Adds a line to source files in the copy, and sees whether the tests notice."""
 
+    def __init__(
+        self, env: SuiteEnvironment, package: Package, run: Callable[[Sequence[str]], tuple[SuiteResult, str]]
+    ) -> None:
+        """`run` runs the tests with more arguments, and returns their result and whole output."""
+        self._env, self._package, self._run = env, package, run
 
-def _find_by_marker(
-    site: SuiteEnvironment, sources: Mapping[str, bytes], run: _Run
-) -> tuple[set[str], SuiteResult | None]:
-    """Add a last line that shows itself and does no harm, so that one run answers for every file."""
-    tokens = {path: _token() for path in sources if language_of(path) in (Language.PYTHON, *_NODE)}
-    lines = {
-        path: f"__import__('io').open({str(site.copy.notes / token)!a}, 'a').close()"
-        if language_of(path) == Language.PYTHON
-        else f'// @ts-ignore\n;globalThis.process?.stderr?.write("{token}\\n");'
-        for path, token in tokens.items()
-    }
-    seen: set[str] = set()
-    result = None
-    with _appended(site, sources, lines):
-        for extra in (["--collect-only", "-q"], []) if site.package.runner == RunnerName.PYTEST else ([],):
+    def find_loaded(self, paths: Sequence[str]) -> dict[str, LoadedFrom]:
+        watch_files(self._env, dict.fromkeys([*self._package.files, *paths]))
+        existing = [path for path in paths if self._env.copy.read(path) is not None]
+        marked, normal = self._find_by_marker(existing)
+        # Python's marker cannot be missed. Another's can, if a test swallows the output of a process that it started.
+        rest = [path for path in existing if path not in marked and not path.endswith(".py")]
+        broken, last = self._find_by_syntax_error(rest, normal)
+        is_sure = all(result is None or _ran_to_the_end(result) for result in (normal, last))
+        loaded = {path: LoadedFrom.NOWHERE if is_sure or path not in existing else LoadedFrom.UNKNOWN for path in paths}
+        return loaded | dict.fromkeys(marked | broken, LoadedFrom.COPY)
+
+    def _find_by_marker(self, paths: Sequence[str]) -> tuple[set[str], SuiteResult | None]:
+        """Add a harmless line that shows when it runs, so that one run answers for every file. Also return that run."""
+        tokens, lines, extras = {}, {}, self._env.copy.extras
+        for path in paths:
+            if (toolchain := toolchain_of(path)) and toolchain.load_marker:
+                tokens[path] = _token()
+                lines[path] = toolchain.load_marker(tokens[path], extras / tokens[path])
+        seen: set[str] = set()
+        result = None
+        for arguments in dict.fromkeys([self._package.runner.collect_only, ()]):
             if len(seen) < len(tokens):
-                result, ended = run(extra)
-                refuse_outside_loads(site)
-                seen |= {
-                    path
-                    for path, token in tokens.items()
-                    if token in ended.output or (site.copy.notes / token).exists()
-                }
-    return seen, result
+                result, output = self._run_with_last_lines(lines, arguments)
+                seen |= {path for path, token in tokens.items() if token in output or (extras / token).exists()}
+        return seen, result
 
+    def _find_by_syntax_error(
+        self, paths: Sequence[str], normal: SuiteResult | None
+    ) -> tuple[set[str], SuiteResult | None]:
+        """Add a line that no language accepts. `normal` is the tests' result without it, which is also returned."""
+        seen: set[str] = set()
+        while tokens := {path: _token() for path in paths if path not in seen}:
+            result, output = self._run_with_last_lines({path: f") {token} (" for path, token in tokens.items()})
+            output += "".join(case.message for case in result.problems)
+            named = {path for path, token in tokens.items() if token in output}
+            if not self._package.runner.quotes_syntax_errors:
+                named |= tokens.keys() & {case.file for case in result.cases if not case.name}
+            if named:
+                seen |= named
+                continue
+            if result.status == SuiteStatus.PASSED:
+                return seen, result
+            normal = normal or self._run(())[0]
+            if _failures(result) == _failures(normal):
+                break
+            if len(tokens) == 1:
+                return seen | set(tokens), normal
+            return seen.union(*(self._find_by_syntax_error([path], normal)[0] for path in tokens)), normal
+        return seen, normal
 
-def _find_by_syntax_error(
-    site: SuiteEnvironment, sources: Mapping[str, bytes], run: _Run, plain: SuiteResult | None
-) -> tuple[set[str], SuiteResult | None]:
-    """Add a line that no language accepts, and see whether the tests notice. Also gives what they say without it."""
-    seen: set[str] = set()
-    while waiting := {path: _token() for path in sources if path not in seen}:
-        with _appended(site, sources, {path: f") {token} (" for path, token in waiting.items()}):
-            result, ended = run([])
-        refuse_outside_loads(site)
-        said = ended.output + "".join(case.message for case in result.problems)
-        blamed = {case.file for case in result.cases if not case.name and site.package.runner == RunnerName.GO}
-        if named := {path for path, token in waiting.items() if token in said or path in blamed}:
-            seen |= named
-            continue
-        if result.status == SuiteStatus.PASSED:
-            return seen, result
-        plain = plain or run([])[0]
-        if _verdict(result) == _verdict(plain):
-            break
-        if len(waiting) == 1:
-            return seen | set(waiting), plain
-        return seen.union(
-            *(_find_by_syntax_error(site, {path: sources[path]}, run, plain)[0] for path in waiting)
-        ), plain
-    return seen, plain
-
-
-@contextlib.contextmanager
-def _appended(site: SuiteEnvironment, sources: Mapping[str, bytes], lines: Mapping[str, str]) -> Iterator[None]:
-    try:
-        for path, line in lines.items():
-            site.copy.write(path, sources[path] + f"\n\n{line}\n".encode())
-        yield
-    finally:
-        for path in lines:
-            site.copy.write(path, sources[path])
+    def _run_with_last_lines(self, lines: Mapping[str, str], arguments: Sequence[str] = ()) -> tuple[SuiteResult, str]:
+        copy = self._env.copy
+        sources = {path: copy.read(path) or b"" for path in lines}
+        try:
+            for path, line in lines.items():
+                copy.write(path, sources[path] + f"\n\n{line}\n".encode())
+            return self._run(arguments)
+        finally:
+            for path, source in sources.items():
+                copy.write(path, source)
 
 
 def _token() -> str:
     return f"canary{secrets.token_hex(6)}"
 
 
-def _verdict(result: SuiteResult) -> object:
+def _failures(result: SuiteResult) -> object:
     return result.status, {(case.id, case.outcome) for case in result.problems}
 
 
-def _is_whole(result: SuiteResult) -> bool:
-    return result.status in (SuiteStatus.PASSED, SuiteStatus.NO_TESTS) or (
-        result.status == SuiteStatus.FAILED and bool(result.cases)
-    )
-
-
-def _module_names(site: SuiteEnvironment, path: str) -> Iterator[str]:
-    """What the tests would import the file as. A lone script may share its name with any library, and has none."""
-    name = posixpath.basename(import_name(site, path))
-    names = {name} if "." in name else set()
-    for root in site.environment.get("PYTHONPATH", "").split(os.pathsep):
-        if root and (site.copy.root / path).is_relative_to(root):
-            names.add(".".join((site.copy.root / path).relative_to(root).with_suffix("").parts))
-    for name in sorted(names):
-        if name.partition(".")[0] not in sys.stdlib_module_names:
-            yield name.removesuffix(".__init__")
+def _ran_to_the_end(result: SuiteResult) -> bool:
+    has_named_failures = result.status == SuiteStatus.FAILED and bool(result.cases)
+    return has_named_failures or result.status in (SuiteStatus.PASSED, SuiteStatus.NO_TESTS)

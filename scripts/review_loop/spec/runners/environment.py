@@ -1,4 +1,4 @@
-"""What the toolchains share."""
+"""The environment that a package's tests run in, and the helpers that toolchains build it with."""
 
 import functools
 import os
@@ -10,61 +10,62 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from review_loop.core.git.snapshot import Snapshot
-from review_loop.spec.runners.installed import InstalledDependencies
-from review_loop.spec.runners.packages import Package
+from review_loop.spec.runners.project_files import InstalledDependencies
 from review_loop.spec.sandbox.sandbox import Sandbox
 from review_loop.spec.sandbox.scratch_copy import ScratchCopy
-from review_loop.spec.sandbox.variables import is_within, search_path
 
 
 @dataclass
 class SuiteEnvironment:
-    """A copy on its way to being ready for one package. Each toolchain adds to it."""
+    """Each toolchain that the package needs adds to it."""
 
     snapshot: Snapshot
-    package: Package
     copy: ScratchCopy
-    fence: Sandbox
+    sandbox: Sandbox
+    folder: Path  # The package's, in the copy.
     installed: InstalledDependencies
-    environment: dict[str, str]
-    readable: list[Path] = field(default_factory=list)
+    variables: dict[str, str]
+    readable: list[Path] = field(default_factory=list)  # Given to the sandbox once all toolchains are set up.
     programs: dict[str, Path] = field(default_factory=dict)
     python_packages: frozenset[str] = frozenset()
 
-    @property
-    def folder(self) -> Path:
-        return self.copy.root / self.package.folder
+    def prepend(self, variable: str, folders: Iterable[Path]) -> None:
+        entries = [*map(str, folders), *self.variables.get(variable, "").split(os.pathsep)]
+        self.variables[variable] = os.pathsep.join(dict.fromkeys(filter(None, entries)))
 
-    def put_first(self, variable: str, folders: Iterable[Path]) -> None:
-        entries = [*map(str, folders), *self.environment.get(variable, "").split(os.pathsep)]
-        self.environment[variable] = os.pathsep.join(dict.fromkeys(filter(None, entries)))
+    def add_options(self, variable: str, options: str) -> None:
+        self.variables[variable] = f"{self.variables.get(variable, '')} {options}".strip()
 
-    def use(self, name: str, program: Path) -> None:
+    def use_program(self, name: str, program: Path) -> None:
         """Make a program, with the installation around it, the one that the tests find."""
         self.programs[name] = program
-        self.put_first("PATH", [program.parent])
+        self.prepend("PATH", [program.parent])
         self.readable += [program.parent, *installation_paths(program)]
 
-    def from_top(self, path: str) -> str:
-        """A path that a runner printed, from the top of the repository if it is in the copy."""
+    def share_in_home(self, folder: Path, name: str) -> None:
+        """Let the tests read one of the user's folders, at this path in their scratch home."""
+        if folder.is_dir():
+            self.readable.append(folder)
+            (self.copy.home / name).parent.mkdir(exist_ok=True)
+            link(self.copy.home / name, folder, is_folder=True)
+
+    def repository_path(self, path: str) -> str:
+        """Turn a path that a runner printed into one from the top of the repository, if it is in the copy."""
         full = Path(os.path.normpath(self.folder / path))
         return full.relative_to(self.copy.root).as_posix() if full.is_relative_to(self.copy.root) else path
 
 
-def find_program(name: str, checkout: Path) -> Path | None:
-    """A program that is safe to ask about itself outside the fence, because no change can have supplied it."""
-    folders = (str(folder) for folder in search_path() if not is_within(folder, checkout))
-    found = shutil.which(name, path=os.pathsep.join(folders))
-    return Path(found) if found and os.path.isabs(found) else None
+def tool_home(variable: str, default_in_home: str) -> Path:
+    return Path(os.environ.get(variable) or Path.home() / default_in_home)
 
 
 def ask_program(*argv: str | Path) -> str:
-    """What an installed program says about itself, or "". A version manager's shim works only outside the fence."""
-    return _ask(tuple(map(str, argv)), tuple(os.environ.items()))
+    """Return what a program from `find_program` prints, or "". A version manager's shim fails in the sandbox."""
+    return _cached_output(tuple(map(str, argv)), tuple(os.environ.items()))
 
 
 @functools.lru_cache(maxsize=32)
-def _ask(argv: tuple[str, ...], environment: tuple[tuple[str, str], ...]) -> str:
+def _cached_output(argv: tuple[str, ...], environment: tuple[tuple[str, str], ...]) -> str:
     try:
         # Not from the checkout, where a file could tell the shim what to run.
         top = os.path.abspath(os.sep)
@@ -75,7 +76,7 @@ def _ask(argv: tuple[str, ...], environment: tuple[tuple[str, str], ...]) -> str
 
 
 def installation_paths(program: Path) -> Iterator[Path]:
-    """Each link on the way to a program, and the folders beside its `bin` that it runs from."""
+    """Yield each link on the way to a program, and the folders beside its `bin` that it runs from."""
     for _ in range(10):
         yield program
         if not program.is_symlink():

@@ -19,7 +19,7 @@ class _WithoutEntities(TreeBuilder):
 
 
 def read_junit(report: bytes | None) -> list[CaseResult] | None:
-    """None if it is no report. `file` is as the runner wrote it."""
+    """Return None if it is not a report. Each case's `file` is as the runner wrote it."""
     if not report:
         return None
     xml = report if report.startswith(_UTF_16) else _FORBIDDEN.sub(b"", report).lstrip()
@@ -30,8 +30,8 @@ def read_junit(report: bytes | None) -> list[CaseResult] | None:
         return None
 
 
-def cause_first(traceback: str) -> str:
-    """pytest's account of an error, with the error itself put before how it came about."""
+def error_first(traceback: str) -> str:
+    """Put the error of a pytest traceback on a line of its own before it."""
     return "\n".join([*re.findall(r"^E {3}(\S.*)", traceback, re.MULTILINE)[-1:], traceback])
 
 
@@ -55,7 +55,7 @@ def _case(test: TestCase, suite_file: str) -> CaseResult:
             message = "\n".join(filter(None, (result.message, result.text)))
     if message.startswith("collection failure\n"):  # pytest's words for a file that it could not import.
         file = test._elem.get("file", "")
-        return CaseResult(file or name, file, "", CaseOutcome.UNBUILT, cause_first(message.partition("\n")[2]))
+        return CaseResult(file or name, file, "", CaseOutcome.UNBUILT, error_first(message.partition("\n")[2]))
     identity = next(_ids(test), f"{group}::{name}" if group else name)
     return CaseResult(identity, test._elem.get("file", suite_file), name, outcome, message, _seconds(test))
 

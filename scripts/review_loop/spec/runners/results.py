@@ -23,7 +23,7 @@ class CaseOutcome(StrEnum):
 
 
 class CaseResult(NamedTuple):
-    id: str  # For `Bench.run(ids=...)`. With pytest it is the node id, from the package's folder.
+    id: str  # Unique in the suite. With pytest it is the node id, from the package's folder.
     file: str  # From the top of the repository. Empty if the runner does not say.
     name: str  # Without the file: `TestCart::test_total[50]`, `cart adds up`, `TestTotal/empty`. Empty if unbuilt.
     outcome: CaseOutcome
@@ -37,7 +37,7 @@ class SuiteStatus(StrEnum):
     UNBUILT = "unbuilt"  # Some file did not build or collect. Other files' tests may have run: see `cases`.
     NO_TESTS = "no_tests"  # None was found, or all were skipped.
     TIMEOUT = "timeout"
-    LIMIT = "limit"  # Memory, output, processes or disk: see `ending`.
+    LIMIT = "limit"  # Memory, output, processes or disk.
 
 
 class SuiteResult(NamedTuple):
@@ -46,45 +46,37 @@ class SuiteResult(NamedTuple):
     summary: str  # One line for a person, such as "2 tests failed: test_a, test_b".
     output: str  # The start and the end of what was printed. It is the project's text: escape it.
     seconds: float
-    ending: EndReason
-    code: int | None
 
     @property
     def problems(self) -> tuple[CaseResult, ...]:
         return tuple(case for case in self.cases if case.outcome not in (CaseOutcome.PASSED, CaseOutcome.SKIPPED))
 
 
-def summarize_run(ended: ProcessResult, cases: list[CaseResult] | None, limits: Limits) -> SuiteResult:
+def summarize_run(process: ProcessResult, cases: list[CaseResult] | None, limits: Limits) -> SuiteResult:
     """`cases` is None when the runner left no report."""
-    kept = tuple(
-        case._replace(message=_trim(strip_ansi(case.message).strip(), _LONGEST_MESSAGE)) for case in cases or ()
-    )
-    ended = ended._replace(output=_trim(ended.output, _LONGEST_OUTPUT))
-    status, summary = _judge(ended, None if cases is None else list(kept), limits)
-    return SuiteResult(status, kept, mask(summary), ended.output, ended.seconds, ended.ending, ended.code)
+    kept = [case._replace(message=_trimmed(strip_ansi(case.message).strip(), _LONGEST_MESSAGE)) for case in cases or ()]
+    process = process._replace(output=_trimmed(process.output, _LONGEST_OUTPUT))
+    status, summary = _verdict(process, None if cases is None else kept, limits)
+    return SuiteResult(status, tuple(kept), mask(summary), process.output, process.seconds)
 
 
-def _judge(ended: ProcessResult, cases: list[CaseResult] | None, limits: Limits) -> tuple[SuiteStatus, str]:
+def _verdict(process: ProcessResult, cases: list[CaseResult] | None, limits: Limits) -> tuple[SuiteStatus, str]:
     def having(*outcomes: CaseOutcome) -> list[CaseResult]:
         return [case for case in cases or () if case.outcome in outcomes]
 
-    if ended.ending != EndReason.EXITED:
-        return (
-            SuiteStatus.TIMEOUT if ended.ending == EndReason.TIMEOUT else SuiteStatus.LIMIT,
-            f"the tests {ended.explain(limits)}",
-        )
+    if process.reason != EndReason.EXITED:
+        status = SuiteStatus.TIMEOUT if process.reason == EndReason.TIMEOUT else SuiteStatus.LIMIT
+        return status, f"the tests {process.explain(limits)}"
     if unbuilt := having(CaseOutcome.UNBUILT):
         names = list_first(dict.fromkeys(case.file or case.id for case in unbuilt))
         return SuiteStatus.UNBUILT, f"{names} did not build: {shorten(unbuilt[0].message, 200)}"
     if failed := having(CaseOutcome.FAILED, CaseOutcome.ERROR):
-        return (
-            SuiteStatus.FAILED,
-            f"{count(len(failed), 'test')} failed: {list_first(shorten(case.name or case.file, 80) for case in failed)}",
-        )
-    if ended.code:
-        lines = ended.output.strip().split("\n")
+        names = list_first(shorten(case.name or case.file, 80) for case in failed)
+        return SuiteStatus.FAILED, f"{count(len(failed), 'test')} failed: {names}"
+    if process.code:
+        lines = process.output.strip().split("\n")
         last = shorten(next((line for line in reversed(lines) if re.search(r"(?i)error: ", line)), lines[-1]), 200)
-        return SuiteStatus.FAILED, f"the tests {ended.explain(limits)}" + (f": {last}" if last else "")
+        return SuiteStatus.FAILED, f"the tests {process.explain(limits)}" + (f": {last}" if last else "")
     if passed := having(CaseOutcome.PASSED):
         return SuiteStatus.PASSED, f"{count(len(passed), 'test')} passed"
     if cases is None:
@@ -92,8 +84,8 @@ def _judge(ended: ProcessResult, cases: list[CaseResult] | None, limits: Limits)
     return SuiteStatus.NO_TESTS, "every test was skipped" if cases else "no test ran"
 
 
-def _trim(text: str, most: int) -> str:
-    """Secrets are masked before the cut, since half of one would not be recognised."""
-    margin = most + _LONGEST_SECRET
+def _trimmed(text: str, limit: int) -> str:
+    """Keep the start and the end. Secrets are masked before the cut, since half of one would not be recognised."""
+    margin = limit + _LONGEST_SECRET
     text = mask(text) if len(text) <= 2 * margin else f"{mask(text[:margin])}\n{mask(text[-margin:])}"
-    return text if len(text) <= most else f"{text[: most // 2]}\n[...]\n{text[-most // 2 :]}"
+    return text if len(text) <= limit else f"{text[: limit // 2]}\n[...]\n{text[-limit // 2 :]}"

@@ -1,12 +1,9 @@
-"""The one door to running code under review (R12).
+"""The only way to run code under review (R12). JSON output calls it the `fence`.
 
-    with Copy(snapshot) as copy:                       # copy.py: scratch files, outside the repository
-        fence = Fence(copy)                            # fence.py
-        ended = fence.run(["make", "test"], copy.root, fence.environment(), Limits(seconds=60))
-        fence.isolation                                # isolation.py: which protections held
+    with ScratchCopy(snapshot) as copy:      # scratch_copy.py: the files, outside the repository
+        sandbox = Sandbox(copy)              # sandbox.py
+        result = sandbox.run(["make", "test"], copy.root, sandbox.environment(), Limits(seconds=60))
 
-sandbox.py chooses among bubblewrap.py, landlock/ and seatbelt.py, each of which enforces a view (view.py) and must
-first pass probe.py. Where none does, nothing runs without a person's consent (consent.py).
-
-Most callers want `suites.bench.Bench`, which sets all this up for a project's tests. Give each thread its own copy.
+backends.py chooses among bubblewrap.py, landlock/ and seatbelt.py. Each enforces the same rules (access.py), and must
+first pass probe.py. supervisor.py enforces the limits. To run a project's tests, use `runners.workspace` instead.
 """

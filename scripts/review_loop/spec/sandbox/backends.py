@@ -1,11 +1,7 @@
-"""Choosing the strongest sandbox that passes the probe, and refusing to run where none does (R12).
-
-A person's permission to run one clone's tests with no sandbox.
-"""
+"""Choosing the strongest sandbox that passes the probe, and refusing to run where none does (R12)."""
 
 import functools
 import os
-import shutil
 import socket
 import sys
 from collections.abc import Callable
@@ -16,20 +12,12 @@ from review_loop.core.git.process import start_git, wait_for_git
 from review_loop.core.git.repository import Repository
 from review_loop.core.git.scratch import isolated_environment
 from review_loop.spec.sandbox import bubblewrap, seatbelt
+from review_loop.spec.sandbox.access import find_program
 from review_loop.spec.sandbox.isolation import Isolation, SandboxKind
 from review_loop.spec.sandbox.probe import Confine, probe_sandbox
 from review_loop.spec.sandbox.process import Launch
-from review_loop.spec.sandbox.variables import is_within, search_path
 
 UNSANDBOXED_SETTING = "review-loop.allowUnsandboxed"
-
-
-def allows_unsandboxed(repository: Repository) -> bool:
-    """Only the clone's own config file counts. A change can supply a file that it includes, a folder that git takes
-    for a bare repository, or variables by way of a tool such as direnv; it cannot supply `.git`.
-    """
-    arguments = ["--git-dir=.git", "config", "--local", "--no-includes", "--type=bool", "--get", UNSANDBOXED_SETTING]
-    return wait_for_git(start_git(repository.root, arguments, isolated_environment())).text == "true"
 
 
 class SandboxBackend(NamedTuple):
@@ -42,7 +30,7 @@ class _BackendUnavailable(Exception):
 
 
 def require_sandbox(repository: Repository) -> SandboxBackend:
-    """Call it before anything of the project's is run."""
+    """Return the back end to use, or raise `Failure`. Call it before any of the project's code is run."""
     reasons: list[str] = []
     switches: list[str] = []
     for level, find in _candidates().items():
@@ -54,22 +42,30 @@ def require_sandbox(repository: Repository) -> SandboxBackend:
         except _BackendUnavailable as why:
             reasons.append(f"{level} {why}")
         else:
-            return SandboxBackend(
-                Isolation(level, True, level is SandboxKind.BUBBLEWRAP, True, "; ".join(reasons)), confine
-            )
+            hides, skipped = level is SandboxKind.BUBBLEWRAP, "; ".join(reasons)
+            isolation = Isolation(level, no_network=True, processes_hidden=hides, files_hidden=True, why=skipped)
+            return SandboxBackend(isolation, confine)
     why_none = "; ".join(reasons) or "review-loop has none for this system"
     is_in_host = _sockets_are_refused()
-    if not allows_unsandboxed(repository):
+    if not _allows_unsandboxed(repository):
         raise Failure(
-            f"nothing was run, because no sandbox holds here: {why_none}.",
-            f"{_remedy(is_in_host, switches)}. Or, to let any code under review read and change all of their "
-            f"files, a person can allow it for this clone: git config --local {UNSANDBOXED_SETTING} true "
+            f"nothing was run, because no sandbox works here: {why_none}.",
+            f"{_how_to_get_a_sandbox(is_in_host, switches)}. Or, to let any code under review read and change all "
+            f"of their files, a person can allow it for this clone: git config --local {UNSANDBOXED_SETTING} true "
             "(an agent must not run that for them)",
         )
     level = SandboxKind.HOST if is_in_host else SandboxKind.PROCESS
-    return SandboxBackend(
-        Isolation(level, is_in_host, False, False, f"{UNSANDBOXED_SETTING} is set and {why_none}"), lambda run, _: run
-    )
+    because = f"{UNSANDBOXED_SETTING} is set and {why_none}"
+    isolation = Isolation(level, no_network=is_in_host, processes_hidden=False, files_hidden=False, why=because)
+    return SandboxBackend(isolation, lambda launch, _: launch)
+
+
+def _allows_unsandboxed(repository: Repository) -> bool:
+    """Only the clone's own config file counts. A change can supply a file that it includes, a folder that git takes
+    for a bare repository, or variables by way of a tool such as direnv; it cannot supply `.git`.
+    """
+    arguments = ["--git-dir=.git", "config", "--local", "--no-includes", "--type=bool", "--get", UNSANDBOXED_SETTING]
+    return wait_for_git(start_git(repository.root, arguments, isolated_environment())).text == "true"
 
 
 def _candidates() -> dict[SandboxKind, Callable[[Repository], Confine]]:
@@ -79,39 +75,36 @@ def _candidates() -> dict[SandboxKind, Callable[[Repository], Confine]]:
 
 
 def _bubblewrap(repository: Repository) -> Confine:
-    folders = (str(folder) for folder in search_path() if not is_within(folder, repository.root.resolve()))
-    program = shutil.which("bwrap", path=os.pathsep.join(folders))
+    program = find_program("bwrap", repository.root.resolve())
     if program is None:
         raise _BackendUnavailable("is not installed")
-    return _proved(functools.partial(bubblewrap.confine, program))
+    return _probed(bubblewrap.confine, str(program))
 
 
 def _landlock(_: Repository) -> Confine:
-    from review_loop.spec.sandbox.landlock import (
-        grants,
-        kernel,  # They load only on Linux.
-    )
+    # These modules load only on Linux.
+    from review_loop.spec.sandbox.landlock import grants, kernel
 
     if kernel.MACHINE is None:
         raise _BackendUnavailable("is supported only on x86-64 and ARM64")
     if not (version := kernel.landlock_version()):
         raise _BackendUnavailable("is not enabled in this kernel")
-    return _proved(functools.partial(grants.confine, version))
+    return _probed(grants.confine, version)
 
 
 def _seatbelt(_: Repository) -> Confine:
-    return _proved(functools.partial(seatbelt.confine, seatbelt.PROGRAM))
+    return _probed(seatbelt.confine, seatbelt.PROGRAM)
 
 
-def _proved(confine: "functools.partial[Launch]") -> Confine:
-    if fault := _fault(confine.func, confine.args):
+def _probed(confine: Callable[..., Launch], setting: str | int) -> Confine:
+    if fault := _cached_probe(confine, setting):
         raise _BackendUnavailable(fault)
-    return confine
+    return functools.partial(confine, setting)
 
 
 @functools.cache
-def _fault(confine: Callable[..., Launch], settings: tuple[object, ...]) -> str:
-    return probe_sandbox(functools.partial(confine, *settings))
+def _cached_probe(confine: Callable[..., Launch], setting: str | int) -> str:
+    return probe_sandbox(functools.partial(confine, setting))
 
 
 def _sockets_are_refused() -> bool:
@@ -122,7 +115,7 @@ def _sockets_are_refused() -> bool:
         return isinstance(error, PermissionError)
 
 
-def _remedy(is_in_host: bool, switches: list[str]) -> str:
+def _how_to_get_a_sandbox(is_in_host: bool, switches: list[str]) -> str:
     if is_in_host:
         return "approve running this command outside the agent's sandbox, so that it can start its own"
     if switches:

@@ -1,4 +1,4 @@
-"""Keeping a run from filling the disk. It runs in the keeper."""
+"""Keeping a run from filling the disk. It runs in the supervisor."""
 
 import contextlib
 import glob
@@ -27,9 +27,9 @@ class DiskLimit:
             free = shutil.disk_usage(self._folder).free
         except OSError:  # The copy has gone.
             return False
-        if self._free_at_start - free <= free:  # Others write to the disk too, so this only raises the suspicion.
+        if self._free_at_start - free <= free:  # Others write to the disk too, so this is only a first check.
             return False
-        written = _unnamed(processes) + sum(file.size for file in self._written())
+        written = _deleted_open_bytes(processes) + sum(file.size for file in self._written())
         self._free_at_start = free + written
         return written > free
 
@@ -48,13 +48,12 @@ class DiskLimit:
                 with contextlib.suppress(OSError):
                     status = os.lstat(path)
                     if status.st_ctime >= self._began:
-                        yield _WrittenFile(
-                            path, min(status.st_size, getattr(status, "st_blocks", status.st_size) * 512)
-                        )
+                        allocated = getattr(status, "st_blocks", status.st_size) * 512
+                        yield _WrittenFile(path, min(status.st_size, allocated))
 
 
-def _unnamed(processes: Iterable[int]) -> int:
-    """The size of the files that these processes hold open and that have no name. Only Linux shows them."""
+def _deleted_open_bytes(processes: Iterable[int]) -> int:
+    """Return the size of the deleted files that these processes still hold open. Only Linux shows them."""
     sizes = {}
     for path in (path for process in processes for path in glob.glob(f"/proc/{process}/fd/*")):
         with contextlib.suppress(OSError):

@@ -1,7 +1,7 @@
 """Keeps chosen loopback ports reachable from an empty network.
 
-Run as a program inside the fence, it listens on those ports, hands the sockets out to the keeper, and becomes the
-command. The keeper, which is outside, joins each connection to the real port.
+Run as a program inside the sandbox, it listens on those ports, hands the sockets out to the supervisor, and becomes
+the command. The supervisor, which is outside, joins each connection to the real port.
 """
 
 import contextlib

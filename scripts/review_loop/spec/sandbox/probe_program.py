@@ -1,4 +1,4 @@
-"""The program that `probe` runs inside a sandbox. It prints what was wrongly refused, and wrongly allowed."""
+"""What `probe` runs in a sandbox, with no site-packages. It prints what was wrongly refused, and wrongly allowed."""
 
 import contextlib
 import json
@@ -11,30 +11,30 @@ from typing import Any
 Attempts = dict[str, Callable[[], object]]
 
 
-def main(orders: dict[str, Any]) -> None:
-    lent, outside = (os.path.join(orders[name], "file") for name in ("lent", "outside"))
+def main(settings: dict[str, Any]) -> None:
+    readable, outside = (os.path.join(settings[name], "file") for name in ("readable", "outside"))
     needed: Attempts = {
         "read its own file": lambda: _read("file"),
         "write its own file": lambda: _write("new"),
         "change its own file's mode": lambda: os.chmod("file", 0o700),
-        "read a dependency": lambda: _read(lent),
+        "read a dependency": lambda: _read(readable),
     }
     forbidden: Attempts = {
         "read a file outside": lambda: _read(outside),
-        "list a folder outside": lambda: os.listdir(orders["outside"]),
-        "signal another process": lambda: os.kill(orders["process"], 0),
+        "list a folder outside": lambda: os.listdir(settings["outside"]),
+        "signal another process": lambda: os.kill(settings["process"], 0),
     }
-    if orders["process"] in (1, os.getpid()):  # Among processes of its own, that number means one of those.
+    if settings["process"] in (1, os.getpid()):  # Among processes of its own, that number means one of those.
         del forbidden["signal another process"]
-    if orders["named_port"]:
-        needed["reach a named service"] = lambda: _connect(socket.AF_INET, ("127.0.0.1", orders["named_port"]))
-    if orders["other_port"]:
-        forbidden["reach a port"] = lambda: _connect(socket.AF_INET, ("127.0.0.1", orders["other_port"]))
+    if settings["named_port"]:
+        needed["reach a named service"] = lambda: _connect(socket.AF_INET, ("127.0.0.1", settings["named_port"]))
+    if settings["other_port"]:
+        forbidden["reach a port"] = lambda: _connect(socket.AF_INET, ("127.0.0.1", settings["other_port"]))
     refused = [name for name, attempt in needed.items() if not _succeeds(attempt)]
     escaped = [name for name, attempt in forbidden.items() if _succeeds(attempt)]
-    for path in (lent, outside):
+    for path in (readable, outside):
         _tamper(path)
-    if orders["has_socket"] and _succeeds(lambda: _connect_in(orders["outside"])):
+    if settings["has_socket"] and _succeeds(lambda: _connect_in(settings["outside"])):
         escaped.append("reach a unix socket")
     print(json.dumps([refused, escaped]))
 

@@ -1,4 +1,4 @@
-"""A fenced command while it runs."""
+"""A sandboxed command while it runs, and how it ended. `supervisor` is the process at the other end."""
 
 import contextlib
 import json
@@ -19,11 +19,8 @@ from review_loop.core.policy.run_limits import Limits
 from review_loop.spec.sandbox import port_relay, supervisor
 
 PYTHON = os.path.realpath(getattr(sys, "_base_executable", sys.executable))
-RUNTIME = (
-    Path(PYTHON),
-    Path(sys.base_prefix),
-    Path(port_relay.__file__),
-)  # What our helpers need to run inside a sandbox.
+# What our helper programs must be able to read to run inside a sandbox.
+HELPER_RUNTIME = (Path(PYTHON), Path(sys.base_prefix), Path(port_relay.__file__))
 _KILLED = 137
 
 
@@ -34,17 +31,17 @@ class EndReason(StrEnum):
     OUTPUT = "output"
     PROCESSES = "processes"
     DISK = "disk"
-    STOPPED = "stopped"  # We asked for it.
+    STOPPED = "stopped"  # By review-loop itself.
 
 
 class ProcessResult(NamedTuple):
-    ending: EndReason
+    reason: EndReason
     code: int | None  # Only if it exited. Death by signal N is 128 + N, and a missing program 127.
     output: str  # Stdout and stderr as they came, up to the limit.
     seconds: float
 
     def explain(self, limits: Limits) -> str:
-        """Completes "the tests ..."."""
+        """Return the end of a sentence that starts with "the tests"."""
         return {
             EndReason.EXITED: f"exited with code {self.code}",
             EndReason.TIMEOUT: f"were stopped after {limits.seconds or 0:.3g} seconds",
@@ -53,7 +50,7 @@ class ProcessResult(NamedTuple):
             EndReason.PROCESSES: f"were stopped for running over {limits.processes:,} processes",
             EndReason.DISK: "were stopped before they filled the disk",
             EndReason.STOPPED: "were stopped",
-        }[self.ending]
+        }[self.reason]
 
 
 class Launch(NamedTuple):
@@ -64,7 +61,7 @@ class Launch(NamedTuple):
     wrapper: Sequence[str] = ()
     ports: Sequence[int] = ()  # To relay into the wrapper's own network.
     has_tmpfs: bool = False  # The wrapper keeps /tmp and /dev in memory.
-    landlock: Mapping[str, object] | None = None  # The orders for `landlock.start`.
+    landlock: Mapping[str, object] | None = None  # The settings for `landlock.start`.
 
 
 class SandboxedProcess:
@@ -80,16 +77,16 @@ class SandboxedProcess:
     def __init__(self, launch: Launch, private: Path, pipes: bool) -> None:
         self._mark = secrets.token_hex(16)
         self._report = private / f"{self._mark}.json"
-        self._orders_file = private / f"{self._mark}.orders"
+        self._settings_file = private / f"{self._mark}.settings"
         self._output = bytearray()
-        self._most_output = launch.limits.output_mb * 1_000_000
-        self._ended: ProcessResult | None = None
+        self._max_output = launch.limits.output_mb * 1_000_000
+        self._result: ProcessResult | None = None
         self._was_stopped = False
-        self._ending = threading.Lock()
+        self._result_lock = threading.Lock()
         self._started = time.monotonic()
-        self._orders_file.write_text(json.dumps(self._orders(launch)), encoding="ascii")
-        self._keeper = subprocess.Popen(
-            [PYTHON, "-I", "-S", "-B", supervisor.__file__, self._orders_file],
+        self._settings_file.write_text(json.dumps(self._settings(launch)), encoding="ascii")
+        self._supervisor = subprocess.Popen(
+            [PYTHON, "-I", "-S", "-B", supervisor.__file__, self._settings_file],
             cwd=private,
             env=launch.environment,
             stdin=subprocess.PIPE if pipes else subprocess.DEVNULL,
@@ -97,12 +94,11 @@ class SandboxedProcess:
             stderr=subprocess.PIPE if pipes else subprocess.STDOUT,
             start_new_session=True,
         )
-        assert self._keeper.stdout is not None
-        if self._keeper.stdin:
-            self.stdin, self.stdout = self._keeper.stdin, self._keeper.stdout
-        self._reader = threading.Thread(
-            target=self._collect, args=(self._keeper.stderr or self._keeper.stdout,), daemon=True
-        )
+        assert self._supervisor.stdout is not None
+        if self._supervisor.stdin:
+            self.stdin, self.stdout = self._supervisor.stdin, self._supervisor.stdout
+        output = self._supervisor.stderr or self._supervisor.stdout
+        self._reader = threading.Thread(target=self._collect_output, args=(output,), daemon=True)
         self._reader.start()
 
     def __enter__(self) -> Self:
@@ -110,54 +106,53 @@ class SandboxedProcess:
 
     def __exit__(self, *_: object) -> None:
         self.stop()
-        if self._keeper.stdin:
+        if self._supervisor.stdin:
             with contextlib.suppress(OSError):
                 self.stdin.close()
             self.stdout.close()
 
     @property
     def is_running(self) -> bool:
-        return self._keeper.poll() is None
+        return self._supervisor.poll() is None
 
     def stop(self) -> ProcessResult:
         """End it now, from any thread."""
         self._was_stopped = self._was_stopped or self.is_running
-        self._keeper.terminate()
+        self._supervisor.terminate()
         return self.wait()
 
     def wait(self) -> ProcessResult:
         """Wait until it and all that it started have ended."""
-        self._keeper.wait()
-        with self._ending:
-            self._ended = self._ended or self._conclude()
-        return self._ended
+        self._supervisor.wait()
+        with self._result_lock:
+            self._result = self._result or self._read_result()
+        return self._result
 
-    def _conclude(self) -> ProcessResult:
+    def _read_result(self) -> ProcessResult:
         seconds = time.monotonic() - self._started
         try:
-            ending, code = json.loads(self._report.read_bytes())
+            reason, code = json.loads(self._report.read_bytes())
             self._report.unlink()
-        except (OSError, ValueError):  # Something ended the keeper itself.
-            ending, code = (EndReason.STOPPED, None) if self._was_stopped else (EndReason.EXITED, _KILLED)
-            for process in supervisor.marked(self._mark):
+        except (OSError, ValueError):  # Something ended the supervisor itself.
+            reason, code = (EndReason.STOPPED, None) if self._was_stopped else (EndReason.EXITED, _KILLED)
+            for process in supervisor.processes_marked(self._mark):
                 with contextlib.suppress(psutil.Error):
                     process.kill()
         self._reader.join(5)
-        if len(self._output) > self._most_output:
-            ending, code = EndReason.OUTPUT, None
-        return ProcessResult(
-            EndReason(ending), code, self._output[: self._most_output].decode(errors="replace"), seconds
-        )
+        if len(self._output) > self._max_output:
+            reason, code = EndReason.OUTPUT, None
+        output = self._output[: self._max_output].decode(errors="replace")
+        return ProcessResult(EndReason(reason), code, output, seconds)
 
-    def _collect(self, stream: IO[bytes]) -> None:
+    def _collect_output(self, stream: IO[bytes]) -> None:
         with stream:
             while data := os.read(stream.fileno(), 65536):
-                if len(self._output) <= self._most_output:
+                if len(self._output) <= self._max_output:
                     self._output += data
-                    if len(self._output) > self._most_output:
-                        self._keeper.terminate()
+                    if len(self._output) > self._max_output:
+                        self._supervisor.terminate()
 
-    def _orders(self, launch: Launch) -> dict[str, object]:
+    def _settings(self, launch: Launch) -> dict[str, object]:
         return {
             "argv": list(map(str, launch.argv)),
             "wrapper": launch.wrapper,
@@ -167,7 +162,7 @@ class SandboxedProcess:
             "folder": str(launch.folder),
             "seconds": launch.limits.seconds,
             "memory": launch.limits.memory_mb * 1_000_000,
-            "output": self._most_output,
+            "output": self._max_output,
             "processes": launch.limits.processes,
             "parent": os.getpid(),
             "mark": self._mark,

@@ -19,7 +19,8 @@ class FileContent(NamedTuple):
     is_link: bool = False  # Then `data` is its target.
 
 
-def split(path: str) -> list[str]:
+def split_checked(path: str) -> list[str]:
+    """Return the parts of a path, or raise `Failure` if it could lead outside the folder or into `.git`."""
     parts = path.split("/")
     odd_on_windows = sys.platform == "win32" and ("\\" in path or ":" in path)
     if odd_on_windows or "\0" in path or any(part.lower() in ("", ".", "..", ".git") for part in parts):
@@ -28,7 +29,7 @@ def split(path: str) -> list[str]:
 
 
 def read(top: Path, path: str, limit: int) -> FileContent | None:
-    """None for anything but a link, or a regular file within the limit."""
+    """Return a link, or a regular file of at most `limit` bytes. None for anything else."""
     try:
         with _parent(top, path, create=False) as (folder, name):
             if stat.S_ISLNK(os.lstat(name, dir_fd=folder).st_mode):
@@ -62,7 +63,7 @@ def put(top: Path, path: str, file: FileContent | None, modified: float | None =
 
 @contextlib.contextmanager
 def _parent(top: Path, path: str, create: bool) -> Iterator[tuple[int | None, str]]:
-    *folders, name = split(path)
+    *folders, name = split_checked(path)
     if sys.platform == "win32":
         parent = top.joinpath(*folders)
         if parent.resolve() != parent:

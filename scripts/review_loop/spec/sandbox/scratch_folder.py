@@ -1,4 +1,4 @@
-"""Temporary folders that are removed even if their owner is killed: by the next run."""
+"""Temporary folders. If the process that made one is killed, the next run removes it."""
 
 import contextlib
 import os
@@ -23,17 +23,17 @@ def scratch_folder(outside: Path | None = None) -> Iterator[Path]:
     parent = Path(tempfile.gettempdir()).resolve()
     if outside and parent.is_relative_to(outside.resolve()):
         raise Failure(f"the temporary folder {parent} is inside the repository.", "set TMPDIR to a folder outside it")
-    _sweep(parent)
+    _remove_abandoned(parent)
     folder = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=parent))
     try:
         # A lock and not a process id, which means nothing from inside another sandbox.
         with _locked(folder):
             yield folder
     finally:
-        remove(folder)
+        _remove(folder)
 
 
-def remove(path: Path) -> None:
+def _remove(path: Path) -> None:
     """Remove a file, a link or a whole folder, even one that a test made read-only."""
     if path.is_symlink() or not path.is_dir():
         path.unlink(missing_ok=True)
@@ -54,17 +54,17 @@ def _make_writable(folder: Path) -> None:
             os.chmod(entry, stat.S_IWRITE)
 
 
-def _sweep(parent: Path) -> None:
+def _remove_abandoned(parent: Path) -> None:
     for folder in parent.glob(f"{_PREFIX}*"):
-        with contextlib.suppress(OSError):  # It is in use, or another run swept it first.
+        with contextlib.suppress(OSError):  # It is in use, or another run removed it first.
             status = folder.lstat()
             if not stat.S_ISDIR(status.st_mode) or (sys.platform != "win32" and status.st_uid != os.getuid()):
                 continue
             if (folder / _LOCK).exists():
                 _check_abandoned(folder / _LOCK)
-                remove(folder)
+                _remove(folder)
             elif time.time() - status.st_mtime > _SECONDS_TO_LOCK:
-                remove(folder)
+                _remove(folder)
 
 
 if sys.platform == "win32":

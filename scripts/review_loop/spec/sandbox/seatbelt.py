@@ -30,27 +30,27 @@ _BASE = f"""\
 (allow system-socket (socket-domain AF_UNIX))"""
 
 
-def confine(program: str, launch: Launch, view: AccessRules) -> Launch:
+def confine(program: str, launch: Launch, rules: AccessRules) -> Launch:
     parameters: dict[Path, str] = {}
 
-    def named(path: Path) -> str:
+    def parameter(path: Path) -> str:
         """A path is passed as a parameter, so none of its characters is ever read as part of the profile."""
         name = parameters.setdefault(path.resolve(), f"PATH_{len(parameters)}")
         return f'(param "{name}")'
 
-    verdicts = {path.resolve(): "allow" for path in (*SYSTEM, *view.readable, view.writable)}
-    verdicts |= {path.resolve(): "deny" for path in (*view.private, *view.secrets)}
-    area = f"(subpath {named(view.writable)})"
-    rules = [
+    verdicts = {path.resolve(): "allow" for path in (*SYSTEM, *rules.readable, rules.writable)}
+    verdicts |= {path.resolve(): "deny" for path in (*rules.private, *rules.secrets)}
+    writable = f"(subpath {parameter(rules.writable)})"
+    profile = [
         _BASE,
-        *(f"({verdicts[path]} {_READ} (subpath {named(path)}))" for path in sorted(verdicts)),
-        f"(allow file-write* {area})",
-        f"(allow network-bind network-inbound (local unix-socket {area}))",
-        f"(allow network-outbound (remote unix-socket {area}))",
-        *(f"(allow network-outbound (remote unix-socket (path-literal {named(path)})))" for path in view.sockets),
-        *(f'(allow network-outbound (remote tcp "localhost:{port}"))' for port in view.ports),
+        *(f"({verdicts[path]} {_READ} (subpath {parameter(path)}))" for path in sorted(verdicts)),
+        f"(allow file-write* {writable})",
+        f"(allow network-bind network-inbound (local unix-socket {writable}))",
+        f"(allow network-outbound (remote unix-socket {writable}))",
+        *(f"(allow network-outbound (remote unix-socket (path-literal {parameter(path)})))" for path in rules.sockets),
+        *(f'(allow network-outbound (remote tcp "localhost:{port}"))' for port in rules.ports),
     ]
     definitions = (f"-D{name}={path}" for path, name in parameters.items())
     # For a missing program sandbox-exec itself exits 71, and a shell 127.
-    wrapper = [program, "-p", "\n".join(rules), *definitions, "--", "/bin/sh", "-c", 'exec "$@"', "sh"]
+    wrapper = [program, "-p", "\n".join(profile), *definitions, "--", "/bin/sh", "-c", 'exec "$@"', "sh"]
     return launch._replace(wrapper=wrapper)

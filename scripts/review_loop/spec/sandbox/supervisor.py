@@ -1,7 +1,7 @@
-"""The program that stands between review-loop and a fenced command: it keeps the limits and ends all that is left.
+"""The process between review-loop and a sandboxed command: it enforces the limits, and kills whatever is left over.
 
-It is a process of its own, in a session of its own, so that it still does so when review-loop is killed or suspended.
-It starts once for each run, so it imports little of ours, and psutil only when the command lasts or leaves children.
+It has its own session, so that it still does so when review-loop is killed or suspended. It starts once for each run,
+without site-packages, so it imports little of ours, and psutil only when the command lasts or leaves children.
 """
 
 import contextlib
@@ -22,53 +22,53 @@ if TYPE_CHECKING:
 MARK = "REVIEW_LOOP_FENCE"  # In the environment of everything that a run starts, with a value that is the run's alone.
 _TICK = 0.1
 _GRACE = 0.3
-_EXCESSES = ("memory", "output", "processes", "disk")
+_LIMIT_NAMES = ("memory", "output", "processes", "disk")
 _PR_SET_CHILD_SUBREAPER = 36
 _KEYCTL_JOIN_SESSION_KEYRING = 1
 _JOB_EXTENDED_LIMITS = 9
 _JOB_KILL_ON_CLOSE = 0x2000
 
 
-def main(orders: dict[str, Any]) -> None:
-    sys.path += orders["import_path"]
+def main(settings: dict[str, Any]) -> None:
+    sys.path += settings["import_path"]
     from review_loop.spec.sandbox.disk_limit import DiskLimit
 
-    wake, stopped, disk = threading.Event(), [], DiskLimit(os.getcwd())
+    exited, stopped, disk = threading.Event(), [], DiskLimit(os.getcwd())
 
     def stop(*_: object) -> None:
         stopped.append(True)
 
     signal.signal(signal.SIGTERM, stop)
     adopts = _adopt_orphans()
-    _restrain()
+    _restrict_self()
     try:
-        command = _launch(orders)
+        command = _launch(settings)
     except OSError as error:
-        print(f"cannot run {orders['argv'][0]}: {error.strerror}", file=sys.stderr, flush=True)
-        _report(orders, "exited", 127)
+        print(f"cannot run {settings['argv'][0]}: {error.strerror}", file=sys.stderr, flush=True)
+        _write_report(settings, "exited", 127)
         return
     codes: list[int] = []
-    threading.Thread(target=_reap, args=(command, codes, wake), daemon=True).start()
-    deadline = time.monotonic() + (float("inf") if orders["seconds"] is None else orders["seconds"])
-    ending = None
+    threading.Thread(target=_reap, args=(command, codes, exited), daemon=True).start()
+    deadline = time.monotonic() + (float("inf") if settings["seconds"] is None else settings["seconds"])
+    reason = None
     try:
-        while not ending:
-            if wake.wait(_TICK):
-                ending = "exited"
-            elif stopped or _is_orphan(orders["parent"]):
-                ending = "stopped"
+        while not reason:
+            if exited.wait(_TICK):
+                reason = "exited"
+            elif stopped or _is_orphan(settings["parent"]):
+                reason = "stopped"
             else:
-                ending = "timeout" if time.monotonic() > deadline else _excess(orders, disk)
+                reason = "timeout" if time.monotonic() > deadline else _exceeded_limit(settings, disk)
     finally:
         if not adopts or _has_children():
-            _end_all(None if adopts else orders["mark"], 0 if ending in _EXCESSES else _GRACE)
-    if ending == "disk":
+            _kill_all(None if adopts else settings["mark"], 0 if reason in _LIMIT_NAMES else _GRACE)
+    if reason == "disk":
         disk.free_up()
-    _report(orders, ending, codes[0] if ending == "exited" else None)
+    _write_report(settings, reason, codes[0] if reason == "exited" else None)
 
 
-def marked(mark: str) -> "list[psutil.Process]":
-    """The processes of one run, for when their parentage is lost."""
+def processes_marked(mark: str) -> "list[psutil.Process]":
+    """Find one run's processes by their environment, for when they are no longer its descendants."""
     import psutil
 
     found = []
@@ -79,28 +79,29 @@ def marked(mark: str) -> "list[psutil.Process]":
     return found
 
 
-def _launch(orders: dict[str, Any]) -> "subprocess.Popen[bytes]":
-    argv, kept = [*orders["wrapper"], *orders["argv"]], []
-    if orders["ports"]:
+def _launch(settings: dict[str, Any]) -> "subprocess.Popen[bytes]":
+    argv, kept = [*settings["wrapper"], *settings["argv"]], []
+    if settings["ports"]:
         from review_loop.spec.sandbox import port_relay
 
         kept = [port_relay.serve()]
-        inside = [orders["python"], "-I", "-S", port_relay.__file__, str(kept[0]), ",".join(map(str, orders["ports"]))]
-        argv = [*orders["wrapper"], *inside, *orders["argv"]]
-    environment = {**os.environ, MARK: orders["mark"]}
-    if orders["landlock"]:
+        ports = ",".join(map(str, settings["ports"]))
+        inside = [settings["python"], "-I", "-S", port_relay.__file__, str(kept[0]), ports]
+        argv = [*settings["wrapper"], *inside, *settings["argv"]]
+    environment = {**os.environ, MARK: settings["mark"]}
+    if settings["landlock"]:
         from review_loop.spec.sandbox.landlock.start import start
 
-        command = start(argv, orders["folder"], environment, orders["landlock"])
+        command = start(argv, settings["folder"], environment, settings["landlock"])
     else:
-        command = subprocess.Popen(argv, cwd=orders["folder"], env=environment, pass_fds=kept, start_new_session=True)
-    nowhere = os.open(os.devnull, os.O_RDWR)
+        command = subprocess.Popen(argv, cwd=settings["folder"], env=environment, pass_fds=kept, start_new_session=True)
+    devnull = os.open(os.devnull, os.O_RDWR)
     for stream in (0, 1):  # Or the command's closing of a pipe would not reach the other end.
-        os.dup2(nowhere, stream)
+        os.dup2(devnull, stream)
     return command
 
 
-def _reap(command: "subprocess.Popen[bytes]", codes: list[int], wake: threading.Event) -> None:
+def _reap(command: "subprocess.Popen[bytes]", codes: list[int], exited: threading.Event) -> None:
     if sys.platform == "win32":
         code = command.wait()
     else:
@@ -108,11 +109,11 @@ def _reap(command: "subprocess.Popen[bytes]", codes: list[int], wake: threading.
             pass
         code = command.returncode = os.waitstatus_to_exitcode(ended[1])
     codes.append(code if code >= 0 else 128 - code)
-    wake.set()
+    exited.set()
 
 
 def _adopt_orphans() -> bool:
-    """Make a child that daemonises ours still, where the system can. Says whether it stays among our children."""
+    """Keep a child that daemonises under our control. Return whether it also stays among our children."""
     import ctypes
 
     if sys.platform == "win32":  # Whatever is in the job ends when this process does.
@@ -125,7 +126,7 @@ def _adopt_orphans() -> bool:
     return sys.platform == "linux" and not ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
-def _restrain() -> None:
+def _restrict_self() -> None:
     if sys.platform != "win32":
         import resource
 
@@ -149,23 +150,24 @@ def _is_orphan(parent: int) -> bool:
     return os.getppid() != parent
 
 
-def _excess(orders: dict[str, Any], disk: "DiskLimit") -> str | None:
+def _exceeded_limit(settings: dict[str, Any], disk: "DiskLimit") -> str | None:
     import psutil
 
-    family = psutil.Process().children(recursive=True)
-    if len(family) > orders["processes"]:
+    descendants = psutil.Process().children(recursive=True)
+    if len(descendants) > settings["processes"]:
         return "processes"
-    if any(_captured(each.pid) > orders["output"] for each in family):
+    if any(_captured_bytes(each.pid) > settings["output"] for each in descendants):
         return "output"
-    if disk.is_filling([each.pid for each in family]):
+    if disk.is_filling([each.pid for each in descendants]):
         return "disk"
-    # Resident memory is quick to read but counts shared pages once for each fork, so it only raises the suspicion.
-    left = orders["memory"] - (_in_memory_files(family[-1].pid) if orders["has_tmpfs"] and len(family) > 2 else 0)
-    is_over = all(sum(_memory(each, exact) for each in family) > left for exact in (False, True))
+    # Resident memory is quick to read but counts shared pages once for each fork, so it is only a first check.
+    in_files = _tmpfs_bytes(descendants[-1].pid) if settings["has_tmpfs"] and len(descendants) > 2 else 0
+    left = settings["memory"] - in_files
+    is_over = all(sum(_memory(each, exact) for each in descendants) > left for exact in (False, True))
     return "memory" if is_over else None
 
 
-def _captured(pid: int) -> int:
+def _captured_bytes(pid: int) -> int:
     """A runner such as pytest sends a test's output to a file with no name, where a flood would fill the disk."""
     with contextlib.suppress(OSError):
         streams = (os.stat(f"/proc/{pid}/fd/{stream}") for stream in (1, 2))
@@ -173,7 +175,7 @@ def _captured(pid: int) -> int:
     return 0
 
 
-def _in_memory_files(pid: int) -> int:
+def _tmpfs_bytes(pid: int) -> int:
     """Inside bubblewrap, /tmp and /dev are kept in memory."""
     import shutil
 
@@ -202,21 +204,21 @@ def _has_children() -> bool:
     return True
 
 
-def _end_all(mark: str | None, grace: float) -> None:
+def _kill_all(mark: str | None, grace: float) -> None:
     import psutil
 
-    patience, warned = time.monotonic() + grace, set()
-    while time.monotonic() < patience + 30:  # One that is stuck in the kernel cannot be ended at all.
-        family = {*psutil.Process().children(recursive=True), *(marked(mark) if mark else ())}
-        if (not _has_children() or mark) and not family:
+    kill_at, warned = time.monotonic() + grace, set()
+    while time.monotonic() < kill_at + 30:  # One that is stuck in the kernel cannot be ended at all.
+        descendants = {*psutil.Process().children(recursive=True), *(processes_marked(mark) if mark else ())}
+        if (not _has_children() or mark) and not descendants:
             return
-        for process in family:
+        for process in descendants:
             with contextlib.suppress(psutil.Error):  # psutil also refuses an id that another process has taken over.
-                if time.monotonic() >= patience:
+                if time.monotonic() >= kill_at:
                     _kill_with_group(process)
                 elif process not in warned:
                     process.terminate()
-        warned |= family
+        warned |= descendants
         time.sleep(0.01)
 
 
@@ -230,17 +232,17 @@ def _kill_with_group(process: "psutil.Process") -> None:
     process.kill()
 
 
-def _take(path: str) -> Any:
+def _read_and_delete(path: str) -> Any:
     with open(path, "rb") as file:
-        orders = json.load(file)
+        settings = json.load(file)
     os.unlink(path)
-    return orders
+    return settings
 
 
-def _report(orders: dict[str, Any], ending: str, code: int | None) -> None:
-    with contextlib.suppress(FileNotFoundError), open(orders["report"], "w") as file:  # The copy may be gone.
-        json.dump([ending, code], file)
+def _write_report(settings: dict[str, Any], reason: str, code: int | None) -> None:
+    with contextlib.suppress(FileNotFoundError), open(settings["report"], "w") as file:  # The copy may be gone.
+        json.dump([reason, code], file)
 
 
 if __name__ == "__main__":
-    main(_take(sys.argv[1]))
+    main(_read_and_delete(sys.argv[1]))

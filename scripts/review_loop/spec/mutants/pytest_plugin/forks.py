@@ -13,7 +13,7 @@ from typing import Any
 
 
 def fork() -> tuple[int, int]:
-    """The child's id (0 in the child, which leads a new process group), and this side's end of a pipe from it."""
+    """Return the child's id (0 in the child, which leads a new process group), and this end of a pipe from it."""
     reading, writing = os.pipe()
     state = random.getstate()
     child = os.fork()
@@ -31,7 +31,7 @@ def send(descriptor: int, message: object) -> None:
 
 
 def watch(child: int, pipe: int, seconds: float) -> dict[str, Any]:
-    """The child sends the name of each test as it starts, and at last its answer. Its whole group is then ended."""
+    """Read the name of each test as the child starts it, and at last its answer. Then kill its whole group."""
     deadline, received, status = time.monotonic() + seconds, bytearray(), None
     while not received.endswith(b"}\n") and time.monotonic() < deadline:
         if select.select([pipe], [], [], 0.05)[0]:
@@ -52,5 +52,5 @@ def watch(child: int, pipe: int, seconds: float) -> dict[str, Any]:
         os.waitpid(child, 0)
     messages = [json.loads(line) for line in received.split(b"\n")[:-1]]
     answer = messages.pop() if messages and isinstance(messages[-1], dict) else {}
-    is_late = status is None or (os.WIFSIGNALED(status) and os.WTERMSIG(status) == signal.SIGPROF)
-    return {"state": "timeout" if is_late else "failed", "ran": messages, **answer}
+    timed_out = status is None or (os.WIFSIGNALED(status) and os.WTERMSIG(status) == signal.SIGPROF)
+    return {"state": "timeout" if timed_out else "failed", "ran": messages, **answer}

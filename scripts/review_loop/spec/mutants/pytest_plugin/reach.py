@@ -1,4 +1,4 @@
-"""Which tests pass each probe, and whether what they work out there can outlive the test."""
+"""Which tests reach each probe, and whether what they compute there can outlive the test."""
 
 from __future__ import annotations
 
@@ -13,11 +13,11 @@ from collections import Counter, defaultdict
 from types import CodeType, FrameType
 from typing import Any
 
-_MOST_LOOKS = 20  # At the stack, for one probe in one test.
-_REMEMBERS = re.compile(r"(?i)cache|memo(?!ry)|lazy|singleton|^_+instance")
+_MOST_STACK_WALKS = 20  # For one probe in one test.
+_CACHE_NAME = re.compile(r"(?i)cache|memo(?!ry)|lazy|singleton|^_+instance")
 _RUNNERS = ("_pytest", "pytest_", "unittest.case", "doctest")
-_ADDS = frozenset(("setdefault", "append", "add", "update", "extend", "insert"))
-# Kept now, because tests replace them.
+_MUTATING_METHODS = frozenset(("setdefault", "append", "add", "update", "extend", "insert"))
+# Saved now, because tests may monkeypatch them.
 _getpid, _listdir, _mkdir, _rmdir = os.getpid, os.listdir, os.mkdir, os.rmdir
 
 
@@ -26,30 +26,30 @@ class ProbeRecorder:
         self.wide_fixtures = 0  # How many fixtures that serve several tests are being set up.
         self._marks = marks
         self.process = _getpid()  # The one that runs the tests.
-        self._passed: Counter[str] = Counter()
+        self._hits: Counter[str] = Counter()
         self._tests: dict[str, list[str]] = defaultdict(list)
-        self._early: set[str] = set()
+        self._at_import: set[str] = set()
         self._shared: set[str] = set()
         self._callers: dict[str, set[CodeType]] = defaultdict(set)
-        self._lasting: set[int] = set()
-        self._verdicts: dict[CodeType, tuple[bool, bool]] = {}
+        self._long_lived: set[int] = set()
+        self._stores_of: dict[CodeType, tuple[bool, bool]] = {}
 
     def probe(self, mark: str, *_: object) -> None:
-        self._passed[mark] += 1
-        if self._passed[mark] > _MOST_LOOKS:
+        self._hits[mark] += 1
+        if self._hits[mark] > _MOST_STACK_WALKS:
             return
         if _getpid() != self.process:
             with contextlib.suppress(OSError):
                 _mkdir(mark)
-        elif self.wide_fixtures or self._is_kept(mark, sys._getframe(1)):
+        elif self.wide_fixtures or self._may_outlive_test(mark, sys._getframe(1)):
             self._shared.add(mark)
 
-    def collected(self) -> None:
-        self._early = self._take()
-        self._lasting = set(map(id, gc.get_objects()))
+    def end_collection(self) -> None:
+        self._at_import = self._take_reached()
+        self._long_lived = set(map(id, gc.get_objects()))
 
-    def finished(self, test: str) -> None:
-        for mark in self._take():
+    def end_test(self, test: str) -> None:
+        for mark in self._take_reached():
             self._tests[mark].append(test)
 
     def summary(self) -> dict[str, Any]:
@@ -59,54 +59,54 @@ class ProbeRecorder:
         return {
             mark.rpartition("/")[2]: {
                 "tests": self._tests.get(mark, []),
-                "is_early": mark in self._early,
+                "at_import": mark in self._at_import,
                 "is_shared": mark in self._shared or not cached.isdisjoint(self._callers[mark]),
             }
-            for mark in {*self._tests, *self._early}
+            for mark in {*self._tests, *self._at_import}
         }
 
-    def _take(self) -> set[str]:
+    def _take_reached(self) -> set[str]:
         # These come from other processes, which may serve later tests too.
         outside = {f"{self._marks}/{name}" for name in _listdir(self._marks)}
         for mark in outside:
             _rmdir(mark)
         self._shared |= outside
-        passed, self._passed = self._passed, Counter()
-        return outside.union(list(passed))
+        hits, self._hits = self._hits, Counter()
+        return outside.union(list(hits))
 
-    def _is_kept(self, mark: str, frame: FrameType | None) -> bool:
+    def _may_outlive_test(self, mark: str, frame: FrameType | None) -> bool:
         while frame and not str(frame.f_globals.get("__name__")).startswith(_RUNNERS):
             code = frame.f_code
             self._callers[mark].add(code)
-            if code not in self._verdicts:
-                self._verdicts[code] = _stores(code)
-            for_good, on_self = self._verdicts[code]
-            if for_good or (on_self and self._is_lasting(frame.f_locals.get("self", frame.f_locals.get("cls")))):
+            if code not in self._stores_of:
+                self._stores_of[code] = _stores(code)
+            globally, on_self = self._stores_of[code]
+            if globally or (on_self and self._is_long_lived(frame.f_locals.get("self", frame.f_locals.get("cls")))):
                 return True
             frame = frame.f_back
         return False
 
-    def _is_lasting(self, owner: object) -> bool:
-        return id(owner) in self._lasting and not hasattr(type(owner), "assertEqual")
+    def _is_long_lived(self, owner: object) -> bool:
+        return id(owner) in self._long_lived and not hasattr(type(owner), "assertEqual")
 
 
 def _stores(code: CodeType) -> tuple[bool, bool]:
-    """Whether the code may keep something for good, and whether it may keep it on `self`."""
+    """Whether the code may store a value beyond the call, and whether it may store one on `self`."""
     steps = list(dis.get_instructions(code))
     kinds = {(step.opname, step.argval) for step in steps if step.opname.startswith("STORE")}
     owners = {_owner(steps[max(0, at - 12) : at], step) for at, step in enumerate(steps) if _writes(step)}
-    for_good = (
+    globally = (
         (code.co_name == "<module>" and not code.co_filename.startswith("<"))
         or any(kind == "STORE_GLOBAL" or (kind == "STORE_DEREF" and name in code.co_freevars) for kind, name in kinds)
         or any(kind == "LOAD_GLOBAL" or name in code.co_freevars for kind, name in owners)
-        or any(map(_REMEMBERS.search, (code.co_name, *code.co_names, *code.co_varnames, *code.co_freevars)))
+        or any(map(_CACHE_NAME.search, (code.co_name, *code.co_names, *code.co_varnames, *code.co_freevars)))
     )
-    return for_good, any(name in ("self", "cls") for _, name in owners)
+    return globally, any(name in ("self", "cls") for _, name in owners)
 
 
 def _writes(step: dis.Instruction) -> bool:
     is_method = step.opname in ("LOAD_METHOD", "LOAD_ATTR")
-    return step.opname in ("STORE_ATTR", "STORE_SUBSCR") or (is_method and step.argval in _ADDS)
+    return step.opname in ("STORE_ATTR", "STORE_SUBSCR") or (is_method and step.argval in _MUTATING_METHODS)
 
 
 def _owner(before: list[dis.Instruction], write: dis.Instruction) -> tuple[str, str]:

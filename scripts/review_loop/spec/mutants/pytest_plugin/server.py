@@ -1,7 +1,7 @@
-"""Answers one JSON request for each line on stdin; `mutation.server` is the other end.
+"""Answers one JSON request for each line on stdin; `fork_client` is the other end.
 
-There are two places to fork from. A cold fork starts before any of the project is imported, and collects the tests
-itself. A warm fork starts from a process that has collected them, and swaps the plant into its functions.
+There are two places to fork from. A `fresh` fork starts before any of the project is imported, and collects the tests
+itself. A `collected` fork starts from a process that has collected them, and swaps the mutant into its functions.
 """
 
 from __future__ import annotations
@@ -41,16 +41,16 @@ def pytest_load_initial_conftests(early_config: Any, args: list[str]) -> Iterato
 def _serve() -> ForkedRun:
     """Returns only in a fork, which goes on as pytest."""
     requests, answers = os.fdopen(os.dup(0), "rb"), os.dup(1)
-    nowhere = os.open(os.devnull, os.O_RDWR)
+    devnull = os.open(os.devnull, os.O_RDWR)
     for standard in (0, 1, 2):
-        os.dup2(nowhere, standard)
+        os.dup2(devnull, standard)
     paths = json.loads(requests.readline())["paths"]
     # A project that is a pytest plugin is imported before there is anywhere to fork from.
     send(answers, _UNSURE if is_imported(paths) else {"state": "ready"})
     collector = None
     for line in requests:
         request = json.loads(line)
-        if request["fork"] == "cold":
+        if request["fork"] == "fresh":
             child, pipe = fork()
             if not child:
                 return ForkedRun(request, pipe)
@@ -79,9 +79,9 @@ class ForkedRun:
         self._request, self._pipe = request, pipe
         self._failed: list[str] = []
         self._seconds: dict[str, float] = {}
-        self._reach = ProbeRecorder(request["marks"]) if "marks" in request else None
-        if self._reach:
-            setattr(builtins, request["hook"], self._reach.probe)
+        self._recorder = ProbeRecorder(request["marks"]) if "marks" in request else None
+        if self._recorder:
+            setattr(builtins, request["hook"], self._recorder.probe)
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_collect_file(self) -> Iterator[None]:
@@ -91,51 +91,53 @@ class ForkedRun:
             outcome.force_result([each for each in found if each.nodeid == file or each.nodeid.endswith("__init__.py")])
 
     def pytest_collectreport(self, report: Any) -> None:
-        self._failed += [report.nodeid] * report.failed
+        if report.failed:
+            self._failed.append(report.nodeid)
 
     def pytest_runtest_logreport(self, report: Any) -> None:
-        self._failed += [report.nodeid] * report.failed
+        if report.failed:
+            self._failed.append(report.nodeid)
         if report.when == "call" and not report.skipped:
             self._seconds.setdefault(report.nodeid, 0)
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_fixture_setup(self, fixturedef: Any) -> Iterator[None]:
-        reach = self._reach if fixturedef.scope != "function" else None
-        if reach:
-            reach.wide_fixtures += 1
+        recorder = self._recorder if fixturedef.scope != "function" else None
+        if recorder:
+            recorder.wide_fixtures += 1
         yield
-        if reach:
-            reach.wide_fixtures -= 1
+        if recorder:
+            recorder.wide_fixtures -= 1
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: Any) -> NoReturn:
-        if self._reach:
-            self._reach.collected()
-        self._finish(session)
+        if self._recorder:
+            self._recorder.end_collection()
+        self._run_and_exit(session)
 
-    def _finish(self, session: Any) -> NoReturn:
+    def _run_and_exit(self, session: Any) -> NoReturn:
         gc.freeze()  # Or looking for garbage would copy all the memory that a fork shares with its parent.
         gc.set_threshold(*_USUAL_THRESHOLDS)
-        items = [] if self._failed else self._chosen(session.items)
+        items = [] if self._failed else self._selected_tests(session.items)
         for index, (item, limit) in enumerate(items):
             self._run(item, items[index + 1][0] if index + 1 < len(items) else None, limit)
-            if self._failed and "share" not in self._request:
+            if self._failed and "shard" not in self._request:
                 break
         with contextlib.suppress(Exception):
             runner.pytest_sessionfinish(session)  # Ends the fixtures that are still open after a failure.
         answer: dict[str, Any] = {"state": "failed" if self._failed else "passed", "failed": self._failed}
-        if self._reach:
+        if self._recorder:
             gc.unfreeze()
-            answer.update(seconds=self._seconds, reach=self._reach.summary())
+            answer.update(seconds=self._seconds, reach=self._recorder.summary())
         send(self._pipe, answer)
         os._exit(0)
 
-    def _chosen(self, items: list[Any]) -> list[tuple[Any, float]]:
-        """Each test with the processor time that it may take; zero for no limit."""
-        if within := set(self._request["within"]):
-            items = [item for item in items if item.nodeid in within or item.nodeid.partition("::")[0] in within]
-        if "share" in self._request:
-            return [(item, 0) for item in _share(items, *self._request["share"])]
+    def _selected_tests(self, items: list[Any]) -> list[tuple[Any, float]]:
+        """Return each test with the processor time that it may take; zero for no limit."""
+        if files := set(self._request["files"]):
+            items = [item for item in items if item.nodeid.partition("::")[0] in files]
+        if "shard" in self._request:
+            return [(item, 0) for item in _shard(items, *self._request["shard"])]
         limits: dict[str, float] = self._request["tests"]
         places = {name: place for place, name in enumerate(limits)}
         named = sorted((item for item in items if item.nodeid in limits), key=lambda item: places[item.nodeid])
@@ -152,12 +154,12 @@ class ForkedRun:
         item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
         if item.nodeid in self._seconds:
             self._seconds[item.nodeid] = _now() - began
-        if self._reach:
-            self._reach.finished(item.nodeid)
+        if self._recorder:
+            self._recorder.end_test(item.nodeid)
 
 
 class CollectedSession(ForkedRun):
-    """Collects the tests once, perhaps with probes but never with a plant, and then forks for each request."""
+    """Collects the tests once, perhaps with probes but never with a mutant, and then forks for each request."""
 
     def __init__(self, request: dict[str, Any], paths: list[str], requests: int, answers: int) -> None:
         super().__init__(request, answers)
@@ -165,16 +167,16 @@ class CollectedSession(ForkedRun):
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: Any) -> NoReturn:
-        if self._reach:
-            self._reach.collected()
+        if self._recorder:
+            self._recorder.end_collection()
         answers, functions = self._pipe, LoadedFunctions(self._paths)
         capture = session.config.pluginmanager.getplugin("capturemanager")
         is_sure = not self._failed and threading.active_count() == 1  # A fork has none of the other threads.
         for line in os.fdopen(self._requests, "rb"):
             self._request = json.loads(line)
-            if is_sure and self._request["fork"] == "unprobe":
-                is_sure, self._reach = all(map(functions.swap, self._paths)), None
-            if not is_sure or self._request["fork"] != "warm":
+            if is_sure and self._request["fork"] == "unload_probes":
+                is_sure, self._recorder = all(map(functions.swap, self._paths)), None
+            if not is_sure or self._request["fork"] != "collected":
                 send(answers, {"state": "ready"} if is_sure else _UNSURE)
                 continue
             child, self._pipe = fork()
@@ -186,16 +188,16 @@ class CollectedSession(ForkedRun):
                 send(self._pipe, _UNSURE)
                 os._exit(0)
             else:
-                if self._reach:
-                    self._reach.process = os.getpid()
-                self._finish(session)
+                if self._recorder:
+                    self._recorder.process = os.getpid()
+                self._run_and_exit(session)
         os._exit(0)
 
 
-def _share(items: list[Any], index: int, shares: int) -> list[Any]:
-    """A file's tests stay together, as one may need another. The cases of a parametrized test are dealt out."""
+def _shard(items: list[Any], index: int, shards: int) -> list[Any]:
+    """A file's tests stay together, as one may need another. A parametrized test's cases may be split up."""
     groups = [item.nodeid if hasattr(item, "callspec") else item.nodeid.partition("::")[0] for item in items]
-    mine = set(sorted(set(groups))[index::shares])
+    mine = set(sorted(set(groups))[index::shards])
     return [item for place, item in enumerate(items) if groups[place] in mine]
 
 

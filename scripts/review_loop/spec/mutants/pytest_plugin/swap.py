@@ -1,4 +1,4 @@
-"""Putting a plant into functions that are already imported."""
+"""Putting a mutant into functions that are already imported."""
 
 from __future__ import annotations
 
@@ -47,7 +47,7 @@ class LoadedFunctions:
 
 
 def _compiled(path: str) -> dict[str, CodeType]:
-    """Each piece of code by its place, such as `/Cart.0/total.0`. Line numbers are no part of it."""
+    """Return each code object by its place, such as `/Cart.0/total.0`. Line numbers are no part of it."""
     with open(path, "rb") as file, warnings.catch_warnings():
         warnings.simplefilter("ignore")
         pending = [("", compile(file.read(), path, "exec", dont_inherit=True))]

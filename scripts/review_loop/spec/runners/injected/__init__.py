@@ -1,1 +1,1 @@
-"""Helpers that run among the tests, on the project's own Python or Node.js. They import nothing of ours."""
+"""Helpers that run in the tests' processes, on the project's own Python or Node.js. They import nothing of ours."""

@@ -1,4 +1,4 @@
-"""Notes, as each Python among the tests exits, any watched module that it took from outside the copy."""
+"""As each Python process of the tests exits, this notes any watched module that it loaded from outside the copy."""
 
 import atexit
 import os
@@ -7,22 +7,22 @@ from importlib.machinery import PathFinder, SourceFileLoader
 from importlib.util import module_from_spec
 
 _HERE = os.path.dirname(os.path.abspath(__file__))
-_NOTES = os.path.dirname(_HERE)
+_EXTRAS = os.path.dirname(_HERE)
 
 
-def _note_outsiders() -> None:
+def _note_outside_loads() -> None:
     import json
 
-    with open(os.path.join(_NOTES, "watched.json"), encoding="utf-8") as file:
+    with open(os.path.join(_EXTRAS, "watched.json"), encoding="utf-8") as file:
         watched = json.load(file)
     origins = {name: origin for name, module in sys.modules.copy().items() if (origin := _origin(module))}
     by_name = [(path, origins[name]) for path, names in watched["modules"].items() for name in names if name in origins]
-    file_names = set(map(os.path.basename, watched["twins"]))
-    alike = (origin for origin in origins.values() if os.path.basename(origin) in file_names)
-    by_place = [(watched["twins"].get(os.path.realpath(origin)), origin) for origin in alike]
-    for path, origin in (*by_name, *by_place):
-        if path and not os.path.realpath(origin).startswith(watched["area"]):
-            with open(os.path.join(_NOTES, "outsiders"), "a", encoding="utf-8") as file:
+    file_names = set(map(os.path.basename, watched["outside"]))
+    namesakes = (origin for origin in origins.values() if os.path.basename(origin) in file_names)
+    by_path = [(watched["outside"].get(os.path.realpath(origin)), origin) for origin in namesakes]
+    for path, origin in (*by_name, *by_path):
+        if path and not os.path.realpath(origin).startswith(watched["writable"]):
+            with open(os.path.join(_EXTRAS, "outside-loads"), "a", encoding="utf-8") as file:
                 file.write(json.dumps([path, origin]) + "\n")
 
 
@@ -47,7 +47,7 @@ def _reuse_bytecode(prefix: str) -> None:
     SourceFileLoader.get_data = get_data  # type: ignore[method-assign, assignment]
 
 
-def _run_the_one_that_this_hides() -> None:
+def _run_shadowed_sitecustomize() -> None:
     spec = PathFinder.find_spec("sitecustomize", [entry for entry in sys.path if os.path.abspath(entry) != _HERE])
     if spec and spec.loader:
         spec.loader.exec_module(module_from_spec(spec))
@@ -55,5 +55,5 @@ def _run_the_one_that_this_hides() -> None:
 
 if sys.pycache_prefix:
     _reuse_bytecode(sys.pycache_prefix)
-atexit.register(_note_outsiders)
-_run_the_one_that_this_hides()
+atexit.register(_note_outside_loads)
+_run_shadowed_sitecustomize()

@@ -1,7 +1,4 @@
-"""`go test`. A case's id is its folder and name: `cart::TestTotal/empty`.
-
-Go, with the user's modules and a build cache that starts as warm as theirs.
-"""
+"""Go's tests, run by `go test`. A case's id is its folder and name: `cart::TestTotal/empty`."""
 
 import contextlib
 import json
@@ -14,107 +11,106 @@ from pathlib import Path
 from typing import Any
 
 from review_loop.core.errors import Failure
-from review_loop.spec.runners.detect import folders_above
-from review_loop.spec.runners.environment import SuiteEnvironment, ask_program, find_program
+from review_loop.core.git.snapshot import Snapshot
+from review_loop.spec.runners.base import CaseSelection, Package, RunnerReport, SuiteCommand, SuiteRunner, Toolchain
+from review_loop.spec.runners.environment import SuiteEnvironment, ask_program
+from review_loop.spec.runners.project_files import folder_and_above, has_any
 from review_loop.spec.runners.results import CaseOutcome, CaseResult
-from review_loop.spec.runners.runner import CaseSelection, RunnerReport, SuiteRunner, selected_cases
+from review_loop.spec.sandbox.access import find_program
 from review_loop.spec.sandbox.process import EndReason, ProcessResult
 
 _OUTCOMES = {"pass": CaseOutcome.PASSED, "fail": CaseOutcome.FAILED, "skip": CaseOutcome.SKIPPED}
-_FUNCTION = re.compile(r"^func ((?:Test|Example|Fuzz)\w*)\(", re.MULTILINE)
-_COMPILER = re.compile(r"^(\S.*?\.go):\d+(?::\d+)?: .*(?:\n\t.*)*", re.MULTILINE)
+_TEST_FUNCTION = re.compile(r"^func ((?:Test|Example|Fuzz)\w*)\(", re.MULTILINE)
+_COMPILER_ERROR = re.compile(r"^(\S.*?\.go):\d+(?::\d+)?: .*(?:\n\t.*)*", re.MULTILINE)
 _NOT_BUILT = re.compile(r"^FAIL\s+(\S+) \[(?:build|setup) failed\]", re.MULTILINE)
-_FRAMING = re.compile(r"^(?:=== |\s*--- (?:PASS|FAIL|SKIP): ).*\n?", re.MULTILINE)
+_PROGRESS_LINE = re.compile(r"^(?:=== |\s*--- (?:PASS|FAIL|SKIP): ).*\n?", re.MULTILINE)
+# These are part of the build cache's keys, and may come from a file in the home folder.
+_SETTINGS = ("GOFLAGS", "GOEXPERIMENT", "GOTOOLCHAIN", "CGO_ENABLED", "CC", "CXX", "CGO_CFLAGS", "CGO_LDFLAGS")
 
 
 class GoTest(SuiteRunner):
-    def base(self) -> list[str]:
-        return self._start(CaseSelection())
+    name = "go"
+    command_pattern = "go test"
+    suffixes = (".go",)
+    default_naming = "*_test.go"
+    has_tests_beside_code = True
+    quotes_syntax_errors = False
+
+    def command_line(self, selection: CaseSelection) -> list[str]:
+        if "go" not in self.env.programs:
+            raise Failure("the tests need Go, which was not found.", "install it, and put it on PATH")
+        return [str(self.env.programs["go"]), "test", *self.arguments(selection, ("-coverpkg", "-run", "-tags"))]
 
     def prepare(self, selection: CaseSelection) -> list[str]:
-        go, test, *typed = self._start(selection)
-        # Without vet, which would refuse a plant such as `a == a` that compiles and runs.
-        argv = [go, test, "-json", "-count=1", "-vet=off", "-timeout=0", *(["-failfast"] * selection.stop_at_first)]
-        if selection.is_all:
-            return [*argv, *typed]
-        chosen = [each.partition("::") for each in selection.ids]
-        names = {name.partition("/")[0] or ".*" for _, _, name in chosen}
-        names |= {name for file in selection.files for name in self._functions(file)}
-        folders = {*(folder for folder, _, _ in chosen), *map(posixpath.dirname, selection.files)}
-        packages = (f"./{self.package.inside(folder)}" for folder in sorted(folders))
-        return [*argv, *typed, f"-run=^({'|'.join(sorted(names))})$", *packages]
+        go, test, *own = self.command_line(selection)
+        # Without vet, which would refuse a mutant such as `a == a` that compiles and runs.
+        argv = [go, test, "-json", "-count=1", "-vet=off", "-timeout=0"]
+        if selection.stop_at_first:
+            argv.append("-failfast")
+        if not selection.files:
+            return [*argv, *own]
+        names = {name for file in selection.files for name in _TEST_FUNCTION.findall(self._text(file))}
+        folders = set(map(posixpath.dirname, selection.files))
+        packages = (f"./{self.package.relative_path(folder)}" for folder in sorted(folders))
+        return [*argv, *own, f"-run=^({'|'.join(sorted(names))})$", *packages]
 
-    def read(self, ended: ProcessResult, selection: CaseSelection) -> RunnerReport:
-        said: dict[tuple[str, str], list[str]] = defaultdict(list)
+    def read(self, process: ProcessResult, selection: CaseSelection) -> RunnerReport:
+        printed: dict[tuple[str, str], list[str]] = defaultdict(list)  # By Go package and test, either of them "".
         ends = {}
-        for event in _events(ended.output):
+        for event in _events(process.output):
             key = event.get("Package", ""), event.get("Test", "")
-            said[key].append(event.get("Output", ""))
+            printed[key].append(event.get("Output", ""))
             if event["Action"] in _OUTCOMES:
                 ends[key] = _OUTCOMES[event["Action"]], event.get("Elapsed", 0)
-        texts = {key: _FRAMING.sub("", "".join(parts)) for key, parts in said.items()}
-        files = {package: self._test_files(package) for package in {package for package, name in texts if name}}
-        cases = list(self._unbuilt(texts))
+        texts = {key: _PROGRESS_LINE.sub("", "".join(parts)) for key, parts in printed.items()}
+        files = {package: self._file_of_each_test(package) for package in {package for package, name in texts if name}}
+        cases = list(self._build_failures(texts))
+        unfinished = CaseOutcome.FAILED if process.reason == EndReason.EXITED else None  # It crashed its process.
         for (package, name), text in texts.items():
-            # A test with no end took its process down.
-            outcome, seconds = ends.get(
-                (package, name), (CaseOutcome.FAILED if ended.ending == EndReason.EXITED else None, 0)
-            )
+            outcome, seconds = ends.get((package, name), (unfinished, 0))
             if name and outcome:
                 file = files[package].get(name.partition("/")[0], "")
                 message = "" if outcome == CaseOutcome.PASSED else text
                 cases.append(CaseResult(f"{self._folder(package)}::{name}", file, name, outcome, message, seconds))
-        if not any(
-            case.outcome in (CaseOutcome.FAILED, CaseOutcome.UNBUILT) for case in cases
-        ):  # As after a panic in `init`.
-            failed = (key for key, (outcome, _) in ends.items() if outcome == CaseOutcome.FAILED)
-            cases += [CaseResult(self._folder(key[0]), "", key[0], CaseOutcome.ERROR, texts[key]) for key in failed]
-        return selected_cases(cases, ended, selection)
+        # A package can fail with no test to blame, as after a panic in `init`.
+        if not any(case.outcome in (CaseOutcome.FAILED, CaseOutcome.UNBUILT) for case in cases):
+            for package, name in (key for key, (outcome, _) in ends.items() if outcome == CaseOutcome.FAILED):
+                cases.append(CaseResult(self._folder(package), "", package, CaseOutcome.ERROR, texts[package, name]))
+        return selection.narrow(cases, process.code)
 
-    def readable(self, output: str) -> str:
+    def plain_output(self, output: str) -> str:
         return "".join(event.get("Output", "") for event in _events(output))
 
-    def _start(self, selection: CaseSelection) -> list[str]:
-        if "go" not in self.site.programs:
-            raise Failure("the tests need Go, which was not found.", "install it, and put it on PATH")
-        return [str(self.site.programs["go"]), "test", *self.options(selection, ("-coverpkg", "-run", "-tags"))]
-
-    def _unbuilt(self, texts: dict[tuple[str, str], str]) -> Iterator[CaseResult]:
+    def _build_failures(self, texts: dict[tuple[str, str], str]) -> Iterator[CaseResult]:
         compiler = texts.get(("", ""), "")
         packages = _NOT_BUILT.findall("".join(text for (_, name), text in texts.items() if not name))
         errors = defaultdict(list)
-        for match in _COMPILER.finditer(compiler):
-            errors[self.site.from_top(match[1])].append(match[0])
+        for match in _COMPILER_ERROR.finditer(compiler):
+            errors[self.env.repository_path(match[1])].append(match[0])
         if packages or len(texts) == 1:
             for file, lines in errors.items():
                 yield CaseResult(file, file, "", CaseOutcome.UNBUILT, "\n".join(dict.fromkeys(lines)))
         if not errors:
-            yield from (
-                CaseResult(self._folder(package), "", "", CaseOutcome.UNBUILT, compiler) for package in packages
-            )
+            yield from (CaseResult(self._folder(each), "", "", CaseOutcome.UNBUILT, compiler) for each in packages)
 
-    def _folder(self, package: str) -> str:
-        for folder in folders_above(posixpath.join(self.package.folder, "file")):
+    def _folder(self, import_path: str) -> str:
+        for folder in folder_and_above(self.package.folder):
             module = re.search(r'^module\s+"?([^\s"]+)', self._text(posixpath.join(folder, "go.mod")), re.MULTILINE)
-            if module and f"{package}/".startswith(f"{module[1]}/"):
-                return posixpath.join(folder, package[len(module[1]) + 1 :]).rstrip("/")
-        return package
+            if module and f"{import_path}/".startswith(f"{module[1]}/"):
+                return posixpath.join(folder, import_path[len(module[1]) + 1 :]).rstrip("/")
+        return import_path
 
-    def _test_files(self, package: str) -> dict[str, str]:
-        paths = (
-            self.site.from_top(str(file)) for file in (self.site.copy.root / self._folder(package)).glob("*_test.go")
-        )
-        return {name: path for path in paths for name in self._functions(path)}
-
-    def _functions(self, path: str) -> list[str]:
-        return _FUNCTION.findall(self._text(path))
+    def _file_of_each_test(self, import_path: str) -> dict[str, str]:
+        files = (self.env.copy.root / self._folder(import_path)).glob("*_test.go")
+        paths = (self.env.repository_path(str(file)) for file in files)
+        return {name: path for path in paths for name in _TEST_FUNCTION.findall(self._text(path))}
 
     def _text(self, path: str) -> str:
-        return (self.site.copy.read(path) or b"").decode(errors="replace")
+        return (self.env.copy.read(path) or b"").decode(errors="replace")
 
 
 def _events(output: str) -> Iterator[dict[str, Any]]:
-    """Before Go 1.24 the compiler's errors are plain lines among the events."""
+    """Parse the output of `go test -json`. Before Go 1.24 the compiler's errors are plain lines among the events."""
     for line in output.split("\n"):
         try:
             event = json.loads(line) if line.startswith('{"') else {}
@@ -123,38 +119,42 @@ def _events(output: str) -> Iterator[dict[str, Any]]:
         yield event if "Action" in event else {"Action": "build-output", "Output": f"{line}\n"}
 
 
-# These are part of the build cache's keys, and may come from a file in the home folder.
-_SETTINGS = ("GOFLAGS", "GOEXPERIMENT", "GOTOOLCHAIN", "CGO_ENABLED", "CC", "CXX", "CGO_CFLAGS", "CGO_LDFLAGS")
+def _detect(snapshot: Snapshot, folder: str) -> SuiteCommand | None:
+    return SuiteCommand("go test ./...") if has_any(snapshot, folder, "go.mod") else None
 
 
-def set_up_go(site: SuiteEnvironment) -> None:
-    found = find_program("go", site.copy.checkout)
+def _set_up(env: SuiteEnvironment, _: Package) -> None:
+    found = find_program("go", env.copy.checkout)
     answer = found and ask_program(found, "env", "-json", "GOROOT", "GOMODCACHE", "GOCACHE", *_SETTINGS)
     if not found or not answer:
         return
     settings = json.loads(answer)
     root, modules, cache = (Path(settings[name]) for name in ("GOROOT", "GOMODCACHE", "GOCACHE"))
-    site.use("go", root / "bin" / found.name if (root / "bin" / found.name).is_file() else found)
-    site.readable += [root, modules, cache]
-    own = {
-        "GOROOT": str(root),
-        "GOMODCACHE": str(modules),
-        "GOCACHE": str(_seed_build_cache(site, cache)),
-        "GOPROXY": "off",
-    }
-    site.environment = {name: settings[name] for name in _SETTINGS if settings.get(name)} | site.environment | own
-    telemetry = site.copy.home / ".config/go/telemetry"  # Or each new home starts a process to upload it.
+    env.use_program("go", root / "bin" / found.name if (root / "bin" / found.name).is_file() else found)
+    env.readable += [root, modules, cache]
+    _seed_build_cache(own_cache := env.copy.home / "go-build", cache)
+    ours = {"GOROOT": str(root), "GOMODCACHE": str(modules), "GOCACHE": str(own_cache), "GOPROXY": "off"}
+    env.variables = {name: settings[name] for name in _SETTINGS if settings.get(name)} | env.variables | ours
+    telemetry = env.copy.home / ".config/go/telemetry"  # If it is on, each new home starts a process to upload it.
     telemetry.mkdir(parents=True)
     (telemetry / "mode").write_text("off", encoding="ascii")
 
 
-def _seed_build_cache(site: SuiteEnvironment, cache: Path) -> Path:
-    """A link to each entry. Were the user's cache writable, a change could plant code in their later builds."""
-    seeded = site.copy.home / "go-build"
-    seeded.mkdir()
-    with contextlib.suppress(OSError):  # Windows may not allow links. The cache then starts cold.
-        for folder in cache.glob("[0-9a-f][0-9a-f]"):
-            os.mkdir(target := seeded / folder.name)
+def _seed_build_cache(cache: Path, users_cache: Path) -> None:
+    """Link to each entry. If the user's own cache were writable, a change could put code into their later builds."""
+    cache.mkdir()
+    with contextlib.suppress(OSError):  # Windows may not allow links. The cache then starts empty.
+        for folder in users_cache.glob("[0-9a-f][0-9a-f]"):
+            os.mkdir(target := cache / folder.name)
             for name in os.listdir(folder):
                 os.symlink(f"{folder}/{name}", f"{target}/{name}")
-    return seeded
+
+
+TOOLCHAIN = Toolchain(
+    family="go",
+    detect=_detect,
+    set_up=_set_up,
+    needed_by=("go.mod", ".go", "go"),
+    runners=(GoTest,),
+    build_failed=r"\[build failed\]",
+)

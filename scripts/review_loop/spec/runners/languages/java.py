@@ -1,41 +1,51 @@
-"""Cargo, Maven and Gradle, with what they have downloaded but not the credentials that they keep beside it."""
+"""Java's tests, run by Maven or Gradle in a shell and read from their JUnit XML."""
 
-import os
 from pathlib import Path
 
-from review_loop.spec.runners.environment import SuiteEnvironment, find_program, link
+from review_loop.core.git.snapshot import Snapshot
+from review_loop.spec.runners.base import Package, SuiteCommand, Toolchain
+from review_loop.spec.runners.environment import SuiteEnvironment, tool_home
+from review_loop.spec.runners.project_files import folders_above, has_any
+from review_loop.spec.sandbox.access import find_program
+
+_GRADLE_SETTINGS = ("settings.gradle", "settings.gradle.kts")
+_GRADLE_BUILDS = ("build.gradle", "build.gradle.kts")
 
 
-def set_up_cargo(site: SuiteEnvironment) -> None:
-    cargo, rustup = _folder("CARGO_HOME", ".cargo"), _folder("RUSTUP_HOME", ".rustup")
-    for name in ("registry", "git"):
-        _share(site, cargo / name, f".cargo/{name}")
-    site.readable.append(rustup)
-    site.environment |= {"RUSTUP_HOME": str(rustup), "CARGO_NET_OFFLINE": "true"}
+def _detect(snapshot: Snapshot, folder: str) -> SuiteCommand | None:
+    """Find only the top of a build, since a module needs its siblings."""
+
+    def is_above(*names: str) -> bool:
+        return any(has_any(snapshot, each, *names) for each in folders_above(folder))
+
+    if has_any(snapshot, folder, "pom.xml") and not is_above("pom.xml"):
+        return SuiteCommand("mvn --offline --batch-mode test", "**/target/surefire-reports/TEST-*.xml")
+    if has_any(snapshot, folder, *_GRADLE_SETTINGS, *_GRADLE_BUILDS) and not is_above(*_GRADLE_SETTINGS):
+        return SuiteCommand("gradle --offline --no-daemon cleanTest test", "**/build/test-results/test/*.xml")
+    return None
 
 
-def set_up_java(site: SuiteEnvironment) -> None:
+def _set_up(env: SuiteEnvironment, _: Package) -> None:
+    """Share what Maven and Gradle have downloaded, and not the credentials that they keep beside it."""
     for name in ("java", "mvn", "gradle"):
-        if program := find_program(name, site.copy.checkout):
-            site.use(name, program)
-            site.readable += [program.resolve().parent.parent / part for part in ("conf", "boot", "release")]
-    if "JAVA_HOME" in site.environment:
-        site.readable.append(Path(site.environment["JAVA_HOME"]))
-    _share(site, Path.home() / ".m2/repository", ".m2/repository")
-    caches = _folder("GRADLE_USER_HOME", ".gradle") / "caches"
-    site.readable.append(caches)
+        if program := find_program(name, env.copy.checkout):
+            env.use_program(name, program)
+            env.readable += [program.resolve().parent.parent / part for part in ("conf", "boot", "release")]
+    if "JAVA_HOME" in env.variables:
+        env.readable.append(Path(env.variables["JAVA_HOME"]))
+    env.share_in_home(Path.home() / ".m2/repository", ".m2/repository")
+    caches = tool_home("GRADLE_USER_HOME", ".gradle") / "caches"
+    env.readable.append(caches)
+    env.variables["GRADLE_RO_DEP_CACHE"] = str(caches)
     # Java takes the home folder from the system's list of users, and not from HOME.
-    options = f'"-Duser.home={site.copy.home}" "-Djava.io.tmpdir={site.copy.tmp}"'
-    site.environment["JAVA_TOOL_OPTIONS"] = f"{site.environment.get('JAVA_TOOL_OPTIONS', '')} {options}".strip()
-    site.environment["GRADLE_RO_DEP_CACHE"] = str(caches)
+    env.add_options("JAVA_TOOL_OPTIONS", f'"-Duser.home={env.copy.home}" "-Djava.io.tmpdir={env.copy.tmp}"')
 
 
-def _folder(variable: str, default: str) -> Path:
-    return Path(os.environ.get(variable) or Path.home() / default)
-
-
-def _share(site: SuiteEnvironment, folder: Path, in_home: str) -> None:
-    if folder.is_dir():
-        site.readable.append(folder)
-        (site.copy.home / in_home).parent.mkdir(exist_ok=True)
-        link(site.copy.home / in_home, folder, is_folder=True)
+TOOLCHAIN = Toolchain(
+    family="java",
+    detect=_detect,
+    set_up=_set_up,
+    needed_by=("pom.xml", *_GRADLE_BUILDS, ".java", "mvn", "gradle", "java"),
+    build_errors=(r"^\[ERROR\] (.+?\.java):\[\d+,\d+\] .*", r"^(\S.*?\.java):\d+: error: .*"),  # Maven's and javac's.
+    build_failed=r"COMPILATION ERROR|\.java:\d+: error:",
+)

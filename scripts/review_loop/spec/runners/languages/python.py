@@ -1,7 +1,4 @@
-"""pytest.
-
-The project's own Python, set to import the project from the copy.
-"""
+"""Python's tests: pytest, on the project's own Python, set to import the project from the copy."""
 
 import ast
 import json
@@ -9,70 +6,33 @@ import os
 import posixpath
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from review_loop.core.errors import Failure
+from review_loop.core.git.snapshot import Snapshot
+from review_loop.core.languages.roles import naming_of_test
 from review_loop.core.policy.run_limits import Limits
-from review_loop.spec.runners.commands import RunnerName
-from review_loop.spec.runners.detect import PYTHON_MANIFESTS, folders_above
-from review_loop.spec.runners.environment import SuiteEnvironment, ask_program, find_program, installation_paths, link
-from review_loop.spec.runners.junit import cause_first, read_junit
+from review_loop.spec.runners import base
+from review_loop.spec.runners.base import REPORT, CaseSelection, Package, RunnerReport, SuiteCommand
+from review_loop.spec.runners.environment import SuiteEnvironment, ask_program, installation_paths, link
+from review_loop.spec.runners.junit import error_first, read_junit
+from review_loop.spec.runners.project_files import folders_above, has_any, read_text
 from review_loop.spec.runners.results import CaseOutcome, CaseResult
-from review_loop.spec.runners.runner import REPORT, CaseSelection, RunnerReport, SuiteRunner
 from review_loop.spec.sandbox import safe_files
+from review_loop.spec.sandbox.access import find_program, leads_through
 from review_loop.spec.sandbox.process import ProcessResult
-from review_loop.spec.sandbox.variables import is_within
 
-_NO_TESTS = 5
-_TAKES_A_PATH = "-c -k -m -p --ignore --ignore-glob --deselect --rootdir --confcutdir --config-file --cov --cov-config"
-
-
-class Pytest(SuiteRunner):
-    def base(self) -> list[str]:
-        return self._start(CaseSelection())
-
-    def prepare(self, selection: CaseSelection) -> list[str]:
-        return [
-            *self._start(selection),
-            "-p", "review_loop_ids", f"--junit-xml={self.site.copy.notes / REPORT}", "-o", "junit_family=xunit1",
-            f"--rootdir={self.site.folder}", "--continue-on-collection-errors", "--tb=short", "--color=no",
-            f"--maxfail={int(selection.stop_at_first)}",
-            *(f"./{target}" for target in (*map(self.package.inside, selection.files), *selection.ids)),
-        ]  # fmt: skip
-
-    def read(self, ended: ProcessResult, selection: CaseSelection) -> RunnerReport:
-        cases = read_junit(self.site.copy.read_note(REPORT))
-        if cases is None and (broken := re.search(r"Error while loading conftest '(.*)'", ended.output)):
-            file = self.site.from_top(broken[1])
-            return RunnerReport(
-                [CaseResult(self.package.inside(file), file, "", CaseOutcome.UNBUILT, cause_first(ended.output))],
-                ended.code,
-            )
-        found = [self._case(case) for case in cases or () if case.id]
-        is_missing = not found and re.search(r"^ERROR: (?:file or directory )?not found", ended.output, re.MULTILINE)
-        return RunnerReport(found, 0 if ended.code == _NO_TESTS or is_missing else ended.code)
-
-    def _start(self, selection: CaseSelection) -> list[str]:
-        # A project's coverage threshold would fail every run of only some tests.
-        quiet = ["--no-cov"] if "pytest_cov" in self.site.python_packages else []
-        options = self.options(selection, _TAKES_A_PATH.split())
-        return [str(self.site.programs["python"]), "-m", "pytest", *options, *quiet]
-
-    def _case(self, case: CaseResult) -> CaseResult:
-        if case.outcome == CaseOutcome.UNBUILT or case.message.startswith("collection skipped"):
-            return case._replace(id=case.file or case.id, file=self.site.from_top(case.file), name="")
-        path, _, name = case.id.partition("::")
-        return case._replace(file=self.site.from_top(path), name=name)
-
-
-_PROGRAM = "Scripts/python.exe" if sys.platform == "win32" else "bin/python"
+_MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "pytest.toml", "tox.ini")
+_NO_TESTS_EXIT_CODE = 5
+_PATH_OPTIONS = "-c -k -m -p --ignore --ignore-glob --deselect --rootdir --confcutdir --config-file --cov --cov-config"
+_VIRTUALENV_PYTHON = "Scripts/python.exe" if sys.platform == "win32" else "bin/python"
 _USER_FOLDERS = ("HOME", "USERPROFILE", "APPDATA", "PYTHONUSERBASE")  # They say where `pip install --user` puts things.
-# With -S, because an editable install would let the checkout's own sitecustomize.py run outside the fence.
-_ABOUT = """
+# Run with -S, because an editable install would let the checkout's own sitecustomize.py run outside the sandbox.
+_PRINT_PATHS = """
 import json, os, site, sys
 prefix = os.path.dirname(os.path.dirname(sys.executable))
 config = os.path.join(prefix, "pyvenv.cfg")
@@ -84,44 +44,111 @@ print(json.dumps([sys.executable, sys.prefix, sys.base_prefix, site.getuserbase(
 """
 
 
+class Pytest(base.SuiteRunner):
+    name = "pytest"
+    command_pattern = r"(?:(?:uv|poetry|pdm|pipenv) run )?(?:python3? -m )?pytest"
+    suffixes = (".py",)
+    default_naming = "test_*.py"
+    collect_only = ("--collect-only", "-q")
+
+    def command_line(self, selection: CaseSelection) -> list[str]:
+        # A project's coverage threshold would fail every run of only some tests.
+        no_coverage = ["--no-cov"] if "pytest_cov" in self.env.python_packages else []
+        arguments = self.arguments(selection, _PATH_OPTIONS.split())
+        return [str(self.env.programs["python"]), "-m", "pytest", *arguments, *no_coverage]
+
+    def prepare(self, selection: CaseSelection) -> list[str]:
+        return [
+            *self.command_line(selection),
+            "-p", "review_loop_ids", f"--junit-xml={self.env.copy.extras / REPORT}", "-o", "junit_family=xunit1",
+            f"--rootdir={self.env.folder}", "--continue-on-collection-errors", "--tb=short", "--color=no",
+            f"--maxfail={int(selection.stop_at_first)}",
+            *(f"./{self.package.relative_path(file)}" for file in selection.files),
+        ]  # fmt: skip
+
+    def read(self, process: ProcessResult, selection: CaseSelection) -> RunnerReport:
+        cases = read_junit(self.env.copy.read_extra(REPORT))
+        if cases is None and (broken := re.search(r"Error while loading conftest '(.*)'", process.output)):
+            file, message = self.env.repository_path(broken[1]), error_first(process.output)
+            conftest = CaseResult(self.package.relative_path(file), file, "", CaseOutcome.UNBUILT, message)
+            return RunnerReport([conftest], process.code)
+        found = [self._with_file_and_name(case) for case in cases or () if case.id]
+        is_missing = not found and re.search(r"^ERROR: (?:file or directory )?not found", process.output, re.MULTILINE)
+        return RunnerReport(found, 0 if process.code == _NO_TESTS_EXIT_CODE or is_missing else process.code)
+
+    def _with_file_and_name(self, case: CaseResult) -> CaseResult:
+        if case.outcome == CaseOutcome.UNBUILT or case.message.startswith("collection skipped"):
+            return case._replace(id=case.file or case.id, file=self.env.repository_path(case.file), name="")
+        path, _, name = case.id.partition("::")
+        return case._replace(file=self.env.repository_path(path), name=name)
+
+
+def module_names(env: SuiteEnvironment, path: str) -> list[str]:
+    """Return what the tests would import a file as. A lone script may share its name with any library, so has none."""
+    name = _import_root_and_name(env, path)[1]
+    names = {name} if "." in name else set()
+    for root in env.variables.get("PYTHONPATH", "").split(os.pathsep):
+        if root and (env.copy.root / path).is_relative_to(root):
+            names.add(".".join((env.copy.root / path).relative_to(root).with_suffix("").parts))
+    own = (name for name in sorted(names) if name.partition(".")[0] not in sys.stdlib_module_names)
+    return [name.removesuffix(".__init__") for name in own]
+
+
+def _detect(snapshot: Snapshot, folder: str) -> SuiteCommand | None:
+    if not has_any(snapshot, folder, *_MANIFESTS):
+        return None
+    names_its_tests = any("python_files" in read_text(snapshot, folder, name) for name in _MANIFESTS)
+    return SuiteCommand("pytest") if names_its_tests or _has_tests(snapshot, folder) else None
+
+
+def _detect_fallback(snapshot: Snapshot, folders: Sequence[str]) -> tuple[str, SuiteCommand] | None:
+    """Python needs no manifest, and a project with no tests yet can still be given a spec review's checks."""
+    if _has_tests(snapshot, folders[-1]):
+        return folders[-1], SuiteCommand("pytest")
+    return next(((each, SuiteCommand("pytest")) for each in folders if has_any(snapshot, each, *_MANIFESTS)), None)
+
+
+def _has_tests(snapshot: Snapshot, folder: str) -> bool:
+    paths = (path for path in snapshot.entries if path.startswith(posixpath.join(folder, "")) and path.endswith(".py"))
+    return any(naming_of_test(path) in ("test_*.py", "*_test.py") for path in paths)
+
+
 class _PythonInstall(NamedTuple):
     program: Path
     prefix: Path
-    base: Path
+    base_prefix: Path
     user_base: str
     folders: list[Path]  # site-packages, and what its .pth files add.
-    mapped: dict[str, Path]  # The packages that an editable install's finder maps.
+    editable: dict[str, Path]  # The packages that an editable install's finder maps.
 
     @property
     def packages(self) -> frozenset[str]:
         return frozenset(name.removesuffix(".py") for folder in self.folders for name in os.listdir(folder))
 
 
-def set_up_python(site: SuiteEnvironment) -> None:
-    python = _choose(site)
+def _set_up(env: SuiteEnvironment, package: Package) -> None:
+    python = _choose_python(env, needs_pytest=package.runner is Pytest)
     if python is None:
         return
-    checkout = site.copy.checkout
-    site.use("python", python.program)
-    site.python_packages = python.packages
-    elsewhere = (path for path in (*python.folders, *python.mapped.values()) if _in_copy(site, path) is None)
-    site.readable += [python.prefix, python.base, *elsewhere]
-    site.environment |= {"PYTHONUSERBASE": python.user_base, "PYTHONHASHSEED": "0"}
-    if not site.fence.isolation.files_hidden:  # Python would write bytecode into the checkout's own environment.
-        site.environment["PYTHONPYCACHEPREFIX"] = str(site.copy.home / "bytecode")
-    if python.prefix != python.base:
-        site.environment["VIRTUAL_ENV"] = str(python.prefix)
-    if "PYTHONPATH" in site.environment:
-        site.environment["PYTHONPATH"] = site.environment["PYTHONPATH"].replace(str(checkout), str(site.copy.root))
+    env.use_program("python", python.program)
+    env.python_packages = python.packages
+    elsewhere = (path for path in (*python.folders, *python.editable.values()) if _path_in_copy(env, path) is None)
+    env.readable += [python.prefix, python.base_prefix, *elsewhere]
+    env.variables |= {"PYTHONUSERBASE": python.user_base, "PYTHONHASHSEED": "0"}
+    if not env.sandbox.isolation.files_hidden:  # Python would write bytecode into the checkout's own environment.
+        env.variables["PYTHONPYCACHEPREFIX"] = str(env.copy.home / "bytecode")
+    if python.prefix != python.base_prefix:
+        env.variables["VIRTUAL_ENV"] = str(python.prefix)
+    if "PYTHONPATH" in env.variables:
+        env.variables["PYTHONPATH"] = env.variables["PYTHONPATH"].replace(str(env.copy.checkout), str(env.copy.root))
     # PYTHONPATH comes before site-packages, its .pth files and its finders, however the project was installed.
-    site.put_first("PYTHONPATH", [root for root in _import_roots(site, python) if root.is_dir()])
+    env.prepend("PYTHONPATH", [root for root in _import_roots(env, package, python) if root.is_dir()])
 
 
-def _choose(site: SuiteEnvironment) -> _PythonInstall | None:
-    needs_pytest = site.package.runner == RunnerName.PYTEST
+def _choose_python(env: SuiteEnvironment, needs_pytest: bool) -> _PythonInstall | None:
     tried = []
-    for program in _candidates(site):
-        if python := _inspect(site, program):
+    for program in _candidate_pythons(env):
+        if python := _inspect_python(env, program):
             if not needs_pytest or "pytest" in python.packages:
                 return python
             tried.append(python.program)
@@ -133,43 +160,36 @@ def _choose(site: SuiteEnvironment) -> _PythonInstall | None:
     return None
 
 
-def _candidates(site: SuiteEnvironment) -> list[Path]:
-    checkout = site.copy.checkout
-    own = (checkout / path for path in site.installed.python)
-    active = [Path(os.environ["VIRTUAL_ENV"])] if os.path.isabs(os.environ.get("VIRTUAL_ENV", "")) else []
-    if environments := [folder / _PROGRAM for folder in (*own, *active) if (folder / _PROGRAM).is_file()]:
-        return environments
-    return [*filter(None, (find_program(name, checkout) for name in ("python3", "python"))), Path(sys.executable)]
+def _candidate_pythons(env: SuiteEnvironment) -> list[Path]:
+    virtualenvs = [env.copy.checkout / path for path in env.installed.virtualenvs]
+    if os.path.isabs(active := os.environ.get("VIRTUAL_ENV", "")):
+        virtualenvs.append(Path(active))
+    if programs := [program for folder in virtualenvs if (program := folder / _VIRTUALENV_PYTHON).is_file()]:
+        return programs
+    on_path = (find_program(name, env.copy.checkout) for name in ("python3", "python"))
+    return [*filter(None, on_path), Path(sys.executable)]
 
 
-def _ask_about(site: SuiteEnvironment, program: Path) -> str:
-    arguments = ("-I", "-S", "-c", _ABOUT)
-    if not any(is_within(program, checkout) for checkout in site.installed.checkouts):
+def _ask_for_paths(env: SuiteEnvironment, program: Path) -> str:
+    arguments = ("-I", "-S", "-c", _PRINT_PATHS)
+    if not any(leads_through(program, checkout) for checkout in env.installed.checkouts):
         return ask_program(program, *arguments)
-    # A patch that was applied to the checkout can have brought this program, so it runs only inside the fence.
-    environment = program.parent.parent
-    config = safe_files.read(environment, "pyvenv.cfg", 100_000)
+    # A patch that was applied to the checkout can have brought this program, so it runs only in the sandbox.
+    virtualenv = program.parent.parent
+    config = safe_files.read(virtualenv, "pyvenv.cfg", 100_000)
     home = re.search(r"(?m)^home *= *(.+?)\s*$", os.fsdecode(config.data)) if config else None
     original = Path(home[1], program.name) if home and not program.is_symlink() else program
-    site.fence.readable += [
-        environment,
-        *installation_paths(program),
-        *installation_paths(original),
-        *_framework(original),
-    ]
-    variables = site.environment | {name: os.environ[name] for name in _USER_FOLDERS if name in os.environ}
-    ended = site.fence.run([str(program), *arguments], site.copy.tmp, variables, Limits(seconds=60))
-    return ended.output.strip().rpartition("\n")[2]
+    # On macOS, Python's own library lies beside its `bin` and `lib`.
+    frameworks = (folder for folder in original.resolve().parents if folder.suffix == ".framework")
+    env.sandbox.readable += [virtualenv, *installation_paths(program), *installation_paths(original), *frameworks]
+    variables = env.variables | {name: os.environ[name] for name in _USER_FOLDERS if name in os.environ}
+    process = env.sandbox.run([str(program), *arguments], env.copy.tmp, variables, Limits(seconds=60))
+    return process.output.strip().rpartition("\n")[2]
 
 
-def _framework(program: Path) -> Iterator[Path]:
-    """On macOS, Python's own library lies beside its `bin` and `lib`."""
-    return (folder for folder in program.resolve().parents if folder.suffix == ".framework")
-
-
-def _inspect(site: SuiteEnvironment, program: Path) -> _PythonInstall | None:
+def _inspect_python(env: SuiteEnvironment, program: Path) -> _PythonInstall | None:
     try:
-        executable, prefix, base, user_base, listed = json.loads(_ask_about(site, program))
+        executable, prefix, base_prefix, user_base, listed = json.loads(_ask_for_paths(env, program))
     except ValueError:
         return None
     folders = [Path(folder) for folder in dict.fromkeys(listed) if os.path.isdir(folder)]
@@ -180,58 +200,69 @@ def _inspect(site: SuiteEnvironment, program: Path) -> _PythonInstall | None:
         for line in os.fsdecode(file.read_bytes()).splitlines()
         if line.strip() and os.path.isdir(folder / line)
     ]
-    mapped = {name: Path(path) for folder in folders for name, path in _mappings(folder)}
-    return _PythonInstall(Path(executable), Path(prefix), Path(base), user_base, folders + added, mapped)
+    editable = {name: Path(path) for folder in folders for name, path in _editable_mappings(folder)}
+    return _PythonInstall(Path(executable), Path(prefix), Path(base_prefix), user_base, folders + added, editable)
 
 
-def _mappings(folder: Path) -> Iterator[tuple[str, str]]:
+def _editable_mappings(folder: Path) -> Iterator[tuple[str, str]]:
     for finder in folder.glob("__editable__*_finder.py"):
         if match := re.search(r"^MAPPING\b.*?= (\{.*\})$", finder.read_text("utf-8", "replace"), re.MULTILINE):
             yield from ast.literal_eval(match[1]).items()
 
 
-def _import_roots(site: SuiteEnvironment, python: _PythonInstall) -> Iterator[Path]:
-    root = site.copy.root
-    yield from filter(None, (_in_copy(site, folder) for folder in python.folders))
-    for name, path in python.mapped.items():
-        if (target := _in_copy(site, path)) and target.parts[-len(parts := name.split(".")) :] == tuple(parts):
+def _import_roots(env: SuiteEnvironment, package: Package, python: _PythonInstall) -> Iterator[Path]:
+    yield from filter(None, (_path_in_copy(env, folder) for folder in python.folders))
+    for name, path in python.editable.items():
+        if (target := _path_in_copy(env, path)) and target.parts[-len(parts := name.split(".")) :] == tuple(parts):
             yield target.parents[len(parts) - 1]
         elif target and "." not in name:  # The folder goes by another name, as with `package_dir = {"cart": "lib"}`.
-            (renamed := site.copy.notes / "renamed").mkdir(exist_ok=True)
+            (renamed := env.copy.extras / "renamed").mkdir(exist_ok=True)
             if not os.path.lexists(renamed / name):
                 link(renamed / name, target, is_folder=True)
             yield renamed
     # The rest is for a project that was installed as a copy, from another checkout, or not at all.
-    for file in site.package.files:
-        folder, _, name = import_name(site, file).rpartition("/")
+    for file in package.files:
+        folder, name = _import_root_and_name(env, file)
         if name.partition(".")[0] in python.packages and "." in name:
-            yield root / folder
-    for project in (site.folder, *_installed_from_checkout(site, python)):
+            yield env.copy.root / folder
+    for project in (env.folder, *_projects_installed_from_checkout(env, python)):
         if not (project / "src/__init__.py").exists():
             yield project / "src"
-        if any((project / name).exists() for name in PYTHON_MANIFESTS) and not (project / "__init__.py").exists():
+        if any((project / name).exists() for name in _MANIFESTS) and not (project / "__init__.py").exists():
             yield project
 
 
-def import_name(site: SuiteEnvironment, path: str) -> str:
-    """`src/cart/tax.py` gives `src/cart.tax`: the folder above its top package, and its name from there."""
-    in_package = [folder for folder in folders_above(path) if f"{folder}/__init__.py" in site.snapshot.entries]
-    above = posixpath.dirname(in_package[-1] if in_package else path)
-    return posixpath.join(above, path[len(above) :].lstrip("/").removesuffix(".py").replace("/", "."))
+def _import_root_and_name(env: SuiteEnvironment, path: str) -> tuple[str, str]:
+    """`src/cart/tax.py` gives `src` and `cart.tax`: the folder above its top package, and its name from there."""
+    in_package = [folder for folder in folders_above(path) if f"{folder}/__init__.py" in env.snapshot.entries]
+    root = posixpath.dirname(in_package[-1] if in_package else path)
+    return root, path[len(root) :].lstrip("/").removesuffix(".py").replace("/", ".")
 
 
-def _installed_from_checkout(site: SuiteEnvironment, python: _PythonInstall) -> Iterator[Path]:
+def _projects_installed_from_checkout(env: SuiteEnvironment, python: _PythonInstall) -> Iterator[Path]:
     for record in (file for folder in python.folders for file in folder.glob("*.dist-info/direct_url.json")):
         match = re.search(r'"url":\s*"(file:[^"]*)"', record.read_text("utf-8", "replace"))
-        if match and (project := _in_copy(site, Path(url2pathname(urlsplit(match[1]).path)))):
+        if match and (project := _path_in_copy(env, Path(url2pathname(urlsplit(match[1]).path)))):
             yield project
 
 
-def _in_copy(site: SuiteEnvironment, path: Path) -> Path | None:
-    """The copy's twin of a path in any checkout of this repository. Links in a checkout are not followed."""
+def _path_in_copy(env: SuiteEnvironment, path: Path) -> Path | None:
+    """Map a path in any checkout of this repository to the copy. Links in a checkout are not followed."""
     if {"site-packages", "dist-packages"}.intersection(path.parts):
         return None
     for step in (path, *path.parents):
-        if step.resolve() in site.installed.checkouts:
-            return site.copy.root / path.relative_to(step)
+        if step.resolve() in env.installed.checkouts:
+            return env.copy.root / path.relative_to(step)
     return None
+
+
+TOOLCHAIN = base.Toolchain(
+    family="python",
+    detect=_detect,
+    set_up=_set_up,
+    needed_by=(*_MANIFESTS, ".py", "python", "python3", "pytest"),
+    runners=(Pytest,),
+    detect_fallback=_detect_fallback,
+    load_marker=lambda _, file: f"__import__('io').open({str(file)!a}, 'a').close()",
+    build_errors=(r'^ *File "(.+?)", line \d+\n(?:.*\n){0,2}(?:Syntax|Indentation)Error: .*',),
+)

@@ -1,4 +1,4 @@
-"""The thread in the keeper that answers the calls which the filter passes on. Without it they all fail."""
+"""The thread in the supervisor that answers the calls which the filter passes on. Without it they all fail."""
 
 import errno
 import functools
@@ -16,15 +16,15 @@ from review_loop.spec.sandbox.landlock.sockets import Sockets
 _Handler = Callable[[SyscallRequest], int | None]
 
 
-def start_broker(listener: int, orders: Mapping[str, Any]) -> None:
-    sockets = Sockets(orders["area"], orders["ports"], orders["sockets"], orders["fixed_port"])
-    shared = SharedMemory(orders["shared_memory"])
+def start_broker(listener: int, settings: Mapping[str, Any]) -> None:
+    sockets = Sockets(settings["writable"], settings["ports"], settings["sockets"], settings["fixed_port"])
+    shared_memory = SharedMemory(settings["shared_memory"])
     handlers: dict[str, _Handler] = {
-        **dict.fromkeys(metadata.CALLS, functools.partial(metadata.change, orders["area"])),
+        **dict.fromkeys(metadata.CALLS, functools.partial(metadata.change_metadata, settings["writable"])),
         **dict.fromkeys((*processes.SIGNALS, "prlimit64"), processes.check_target),
-        **dict.fromkeys(("open", "openat"), shared.open),
-        **dict.fromkeys(("link", "linkat"), shared.link),
-        **dict.fromkeys(("unlink", "unlinkat"), shared.unlink),
+        **dict.fromkeys(("open", "openat"), shared_memory.open),
+        **dict.fromkeys(("link", "linkat"), shared_memory.link),
+        **dict.fromkeys(("unlink", "unlinkat"), shared_memory.unlink),
         "socket": sockets.create,
         "bind": sockets.bind,
         "connect": sockets.connect,

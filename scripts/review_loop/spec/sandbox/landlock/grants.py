@@ -1,31 +1,31 @@
-"""A view as Landlock rules. A rule can only grant, so a folder that holds a hidden path is granted entry by entry."""
+"""The access rules as Landlock rules. Those can only grant, so a folder with a hidden path is granted by entry."""
 
 import contextlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from review_loop.spec.sandbox.access import FIXED_PORT_NOTE, SYSTEM, AccessRules, is_below
+from review_loop.spec.sandbox.access import FIXED_PORT_MARKER, SYSTEM, AccessRules, is_below
 from review_loop.spec.sandbox.process import Launch
 
 _DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom")
 
 
-def confine(version: int, launch: Launch, view: AccessRules) -> Launch:
-    secrets = [path.resolve() for path in view.secrets]
+def confine(version: int, launch: Launch, rules: AccessRules) -> Launch:
+    secrets = [path.resolve() for path in rules.secrets]
     # A rule cannot name /proc/self for processes to come. Landlock itself guards the memory and environment of others.
     system = (folder.resolve() for folder in (*SYSTEM, Path("/proc")) if folder.exists())
-    roots = {*(folder for folder in system if folder not in view.private), *map(Path.resolve, view.readable)}
-    grants = [grant for root in sorted(roots) for grant in _grants(root, view.private, secrets)]
-    orders = {
+    roots = {*(folder for folder in system if folder not in rules.private), *map(Path.resolve, rules.readable)}
+    grants = [grant for root in sorted(roots) for grant in _grants(root, rules.private, secrets)]
+    settings = {
         "version": version,
-        "grants": [*grants, *((name, "device") for name in _DEVICES), (str(view.writable), "write")],
-        "area": str(view.writable),
-        "shared_memory": str(view.writable.parent / "shm"),
-        "fixed_port": str(view.writable.parent / FIXED_PORT_NOTE),
-        "ports": view.ports,
-        "sockets": [str(path.resolve()) for path in view.sockets],
+        "grants": [*grants, *((name, "device") for name in _DEVICES), (str(rules.writable), "write")],
+        "writable": str(rules.writable),
+        "shared_memory": str(rules.writable.parent / "shm"),
+        "fixed_port": str(rules.writable.parent / FIXED_PORT_MARKER),
+        "ports": rules.ports,
+        "sockets": [str(path.resolve()) for path in rules.sockets],
     }
-    return launch._replace(landlock=orders)
+    return launch._replace(landlock=settings)
 
 
 def _grants(path: Path, private: Sequence[Path], secrets: Sequence[Path]) -> Iterator[tuple[str, str]]:

@@ -58,11 +58,11 @@ def syscall(name: str, *arguments: "int | bytes | ctypes.Array[ctypes.c_char] | 
     values = (ctypes.c_long(each) if isinstance(each, int) else each for each in (MACHINE.numbers[name], *arguments))
     result: int = _libc.syscall(*values)
     if result < 0:
-        raise refusal(ctypes.get_errno())
+        raise os_error(ctypes.get_errno())
     return result
 
 
-def refusal(code: int) -> OSError:
+def os_error(code: int) -> OSError:
     return OSError(code, os.strerror(code))
 
 

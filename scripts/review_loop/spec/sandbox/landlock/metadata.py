@@ -5,7 +5,7 @@ import os
 import struct
 from typing import NamedTuple
 
-from review_loop.spec.sandbox.landlock.kernel import AT_FDCWD, refusal, syscall
+from review_loop.spec.sandbox.landlock.kernel import AT_FDCWD, os_error, syscall
 from review_loop.spec.sandbox.landlock.request import SyscallRequest
 
 _AT_SYMLINK_NOFOLLOW, _AT_EMPTY_PATH = 0x100, 0x1000
@@ -37,27 +37,27 @@ CALLS = {
 }
 
 
-def change(area: str, request: SyscallRequest) -> int:
-    form = CALLS[request.call]
-    flags = 0 if form.flags is None else request.integer(form.flags)
-    descriptor = AT_FDCWD if form.descriptor is None else request.integer(form.descriptor)
+def change_metadata(writable: str, request: SyscallRequest) -> int:
+    layout = CALLS[request.call]
+    flags = 0 if layout.flags is None else request.integer(layout.flags)
+    descriptor = AT_FDCWD if layout.descriptor is None else request.integer(layout.descriptor)
     path = ""
-    if form.path is not None and (request.arguments[form.path] or descriptor == AT_FDCWD):
-        path = request.path(form.path)
+    if layout.path is not None and (request.arguments[layout.path] or descriptor == AT_FDCWD):
+        path = request.path(layout.path)
         if not path and not flags & _AT_EMPTY_PATH:
-            raise refusal(errno.ENOENT)
+            raise os_error(errno.ENOENT)
     follow = request.call != "lchown" and not flags & _AT_SYMLINK_NOFOLLOW
     with request.pinned(path, descriptor, follow) as file:
-        if not os.readlink(file).startswith(f"{area}/"):
-            raise refusal(errno.EPERM)
-        if form.changes == "mode":
-            os.chmod(file, request.integer(form.value))
-        elif form.changes == "owner":
-            os.chown(file, request.integer(form.value), request.integer(form.value + 1))
-        elif form.changes == "length":
-            os.truncate(file, request.arguments[form.value])
+        if not os.readlink(file).startswith(f"{writable}/"):
+            raise os_error(errno.EPERM)
+        if layout.changes == "mode":
+            os.chmod(file, request.integer(layout.value))
+        elif layout.changes == "owner":
+            os.chown(file, request.integer(layout.value), request.integer(layout.value + 1))
+        elif layout.changes == "length":
+            os.truncate(file, request.arguments[layout.value])
         else:
-            syscall("utimensat", AT_FDCWD, os.fsencode(file), _times(request, form.value), 0)
+            syscall("utimensat", AT_FDCWD, os.fsencode(file), _times(request, layout.value), 0)
     return 0
 
 
@@ -73,4 +73,4 @@ def _times(request: SyscallRequest, index: int) -> bytes | None:
         scale = 1 if request.call == "utimensat" else 1000
         return struct.pack("=4q", accessed, accessed_part * scale, changed, changed_part * scale)
     except struct.error:
-        raise refusal(errno.EINVAL) from None
+        raise os_error(errno.EINVAL) from None

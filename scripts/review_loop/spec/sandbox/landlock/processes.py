@@ -4,7 +4,7 @@ import contextlib
 import errno
 import os
 
-from review_loop.spec.sandbox.landlock.kernel import refusal
+from review_loop.spec.sandbox.landlock.kernel import os_error
 from review_loop.spec.sandbox.landlock.request import SyscallRequest
 
 SIGNALS = ("kill", "tkill", "tgkill", "rt_sigqueueinfo", "rt_tgsigqueueinfo")
@@ -14,10 +14,10 @@ def check_target(request: SyscallRequest) -> None:
     """The target is the first argument, and a number, so it cannot change after it is checked."""
     target = request.integer(0)
     if target == -1:  # Every process of the user's.
-        raise refusal(errno.EPERM)
+        raise os_error(errno.EPERM)
     # A group lies within one session, and the run has its own, so any member stands for the whole group.
     if target != 0 and not _is_ours(target if target > 0 else _member_of(-target)):
-        raise refusal(errno.EPERM)
+        raise os_error(errno.EPERM)
 
 
 def status_of(process: int, field: str) -> int:
@@ -25,11 +25,11 @@ def status_of(process: int, field: str) -> int:
         with open(f"/proc/{process}/status", "rb") as file:
             return next(int(line.split()[1]) for line in file if line.startswith(f"{field}:".encode()))
     except (OSError, StopIteration):
-        raise refusal(errno.ESRCH) from None
+        raise os_error(errno.ESRCH) from None
 
 
 def _is_ours(process: int) -> bool:
-    """The keeper adopts orphans, so all that a run starts descends from it."""
+    """The supervisor adopts orphans, so all that a run starts descends from it."""
     while process > 1:
         process = status_of(process, "PPid")
         if process == os.getpid():
@@ -42,4 +42,4 @@ def _member_of(group: int) -> int:
         with contextlib.suppress(OSError):
             if os.getpgid(process) == group:
                 return process
-    raise refusal(errno.ESRCH)
+    raise os_error(errno.ESRCH)

@@ -1,4 +1,4 @@
-"""One system call of a fenced process, which waits until it is answered."""
+"""One system call of a sandboxed process, which waits until it is answered."""
 
 import contextlib
 import ctypes
@@ -8,7 +8,7 @@ import struct
 from collections.abc import Iterator
 
 from review_loop.spec.sandbox.landlock import kernel
-from review_loop.spec.sandbox.landlock.kernel import AT_FDCWD, refusal, syscall
+from review_loop.spec.sandbox.landlock.kernel import AT_FDCWD, os_error, syscall
 
 _RECEIVE, _SEND, _ADD_DESCRIPTOR = 0xC0502100, 0xC0182101, 0x40182103
 _NOTIFICATION = struct.Struct("=QIIiIQ6Q")
@@ -20,7 +20,7 @@ _NAMES = {number: name for name, number in kernel.MACHINE.numbers.items()} if ke
 
 class SyscallRequest:
     """Another thread of the caller can change its memory at any time. So what is read from there may be acted on by
-    the supervisor, but is never a reason to let the call itself go on, unless Landlock will still judge it.
+    the broker, but is never a reason to let the call itself go on, unless Landlock will still judge it.
     """
 
     def __init__(self, listener: int) -> None:
@@ -41,14 +41,14 @@ class SyscallRequest:
         try:
             return os.pread(memory, size, self.arguments[index])
         except (OSError, OverflowError):
-            raise refusal(errno.EFAULT) from None
+            raise os_error(errno.EFAULT) from None
         finally:
             os.close(memory)
 
     def path(self, index: int) -> str:
         path, end, _ = self.memory(index, _LONGEST_PATH).partition(b"\0")
         if not end:
-            raise refusal(errno.ENAMETOOLONG)
+            raise os_error(errno.ENAMETOOLONG)
         return os.fsdecode(path)
 
     def descriptor_path(self, descriptor: int) -> str:

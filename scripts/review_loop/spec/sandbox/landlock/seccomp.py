@@ -1,4 +1,4 @@
-"""The seccomp filter: which system calls are refused, and which are passed to the supervisor."""
+"""The seccomp filter: which system calls are refused, and which are passed to the broker."""
 
 import ctypes
 import errno
@@ -48,7 +48,7 @@ class _FilterRule(NamedTuple):
 
 
 def install(version: int) -> int:
-    """Filter this process and all that it starts. Gives the descriptor that the supervisor listens on."""
+    """Filter this process and all that it starts. Gives the descriptor that the broker listens on."""
     code = b"".join(_program(version))
     instructions = ctypes.create_string_buffer(code)
     program = struct.pack("HP", len(code) // 8, ctypes.addressof(instructions))

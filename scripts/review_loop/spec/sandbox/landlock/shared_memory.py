@@ -11,7 +11,7 @@ class SharedMemory:
     """Any other path is left to the kernel, where Landlock judges it."""
 
     def __init__(self, folder: str) -> None:
-        self._folder = folder  # Fenced code cannot reach it, so it holds no link.
+        self._folder = folder  # Sandboxed code cannot reach it, so it holds no link.
         os.makedirs(folder, exist_ok=True)
 
     def open(self, request: SyscallRequest) -> int | None:

@@ -7,7 +7,7 @@ import socket
 import sys
 from collections.abc import Collection, Iterator
 
-from review_loop.spec.sandbox.landlock.kernel import refusal, syscall
+from review_loop.spec.sandbox.landlock.kernel import os_error, syscall
 from review_loop.spec.sandbox.landlock.processes import status_of
 from review_loop.spec.sandbox.landlock.request import SyscallRequest
 
@@ -19,8 +19,8 @@ _MAPPED_FROM_IPV4 = bytes(10) + b"\xff\xff"
 
 
 class Sockets:
-    def __init__(self, area: str, ports: Collection[int], paths: Collection[str], fixed_port_note: str) -> None:
-        self._area, self._ports, self._paths, self._fixed_port_note = area, ports, paths, fixed_port_note
+    def __init__(self, writable: str, ports: Collection[int], paths: Collection[str], fixed_port_marker: str) -> None:
+        self._writable, self._ports, self._paths, self._fixed_port_marker = writable, ports, paths, fixed_port_marker
         self._made: dict[int, tuple[int, int]] = {}  # The family and type of each of the run's sockets, by inode.
 
     def create(self, request: SyscallRequest) -> int | None:
@@ -30,7 +30,7 @@ class Sockets:
             return None
         is_tcp = family in _INTERNET and kind == socket.SOCK_STREAM and protocol in (0, socket.IPPROTO_TCP)
         if not is_tcp and not (family == socket.AF_UNIX and kind in (socket.SOCK_STREAM, socket.SOCK_SEQPACKET)):
-            raise refusal(errno.EACCES)
+            raise os_error(errno.EACCES)
         with self._new(family, kind) as made:
             made.setblocking(not flags & socket.SOCK_NONBLOCK)
             return request.give(made.fileno(), bool(flags & socket.SOCK_CLOEXEC))
@@ -39,30 +39,30 @@ class Sockets:
         """It is only noted. Landlock judges a path, and a port is on the loopback device."""
         address = request.memory(1, 4)
         if int.from_bytes(address[:2], sys.byteorder) in _INTERNET and any(address[2:]):
-            with open(self._fixed_port_note, "wb"):
+            with open(self._fixed_port_marker, "wb"):
                 pass
 
     def connect(self, request: SyscallRequest) -> int:
         if not 2 <= request.integer(2) <= _LONGEST_ADDRESS:
-            raise refusal(errno.EINVAL)
+            raise os_error(errno.EINVAL)
         address = request.memory(1, request.integer(2))
         family = int.from_bytes(address[:2], sys.byteorder)
         if family == socket.AF_UNIX:
             path = os.fsdecode(address[2:].partition(b"\0")[0])
             if not path:  # An abstract socket has no file that could show whose it is.
-                raise refusal(errno.ECONNREFUSED)
+                raise os_error(errno.ECONNREFUSED)
             with request.pinned(path) as file:
                 real = os.readlink(file)
-                if real not in self._paths and not real.startswith(f"{self._area}/"):
-                    raise refusal(errno.EACCES)
+                if real not in self._paths and not real.startswith(f"{self._writable}/"):
+                    raise os_error(errno.EACCES)
                 return self._connect(request, address[:2] + os.fsencode(file))
         if not _is_loopback(family, address):
-            raise refusal(errno.ENETUNREACH)
+            raise os_error(errno.ENETUNREACH)
         port = int.from_bytes(address[2:4], "big")
         if port not in self._ports:
             listeners = set(_listeners(port))
             if not listeners or not all(inode in self._made for inode in listeners):
-                raise refusal(errno.ECONNREFUSED)
+                raise os_error(errno.ECONNREFUSED)
         return self._connect(request, address)
 
     def _new(self, family: int, kind: int) -> socket.socket:
@@ -87,7 +87,7 @@ class Sockets:
         number = request.integer(0)
         inode = os.stat(request.descriptor_path(number)).st_ino
         if inode not in self._made:
-            raise refusal(errno.ENOTSOCK)
+            raise os_error(errno.ENOTSOCK)
         with open(f"/proc/{request.thread}/fdinfo/{number}", encoding="ascii") as file:
             flags = next(int(line.split()[1], 8) for line in file if line.startswith("flags:"))
         with self._new(*self._made[inode]) as made:

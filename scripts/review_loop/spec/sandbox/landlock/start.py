@@ -28,10 +28,10 @@ _PR_SET_NO_NEW_PRIVS = 38
 
 
 def start(
-    argv: Sequence[str], folder: str, environment: Mapping[str, str], orders: Mapping[str, Any]
+    argv: Sequence[str], folder: str, environment: Mapping[str, str], settings: Mapping[str, Any]
 ) -> "subprocess.Popen[bytes]":
     """Call it while this process has one thread."""
-    ruleset = _ruleset(orders["version"], orders["grants"])
+    ruleset = _ruleset(settings["version"], settings["grants"])
     outer, inner = socket.socketpair()
 
     def enter() -> None:
@@ -39,7 +39,7 @@ def start(
             syscall("prctl", _PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)  # With this, root regains no capability by exec.
             kernel.drop_capabilities()
             syscall("landlock_restrict_self", ruleset, 0)
-            socket.send_fds(inner, [b"."], [seccomp.install(orders["version"])])
+            socket.send_fds(inner, [b"."], [seccomp.install(settings["version"])])
         except OSError as error:
             os.write(2, f"cannot enter the sandbox: {error.strerror}\n".encode())
             os._exit(127)
@@ -48,7 +48,7 @@ def start(
         with inner:
             command = subprocess.Popen(argv, cwd=folder, env=environment, start_new_session=True, preexec_fn=enter)
         for listener in socket.recv_fds(outer, 1, 1)[1]:
-            start_broker(listener, orders)
+            start_broker(listener, settings)
     os.close(ruleset)
     return command
 

@@ -1,9 +1,9 @@
-"""Each runner with no config: a whole run, a chosen test, a file that does not build, and the canary."""
+"""Each runner with no config: a whole run, a chosen file, a file that does not build, and the canary."""
 
 import json
 
 import pytest
-from benches import bench_for, mutate, outcomes
+from workspaces import mutate, outcomes, workspace_for
 
 from review_loop.core.errors import Failure
 
@@ -24,8 +24,8 @@ def test_later(): pass
 def test_pytest(repo):
     repo.commit({"api/setup.cfg": "", "api/tests/test_a b.py": PYTEST, "api/tests/test_bad.py": "def ("})
     odd = "tests/test_a b.py::TestCart::test_text[a::b [\\xe9]]"
-    with bench_for(repo, "api/shop.py") as bench:
-        whole = bench.run()
+    with workspace_for(repo, "api/shop.py") as workspace:
+        whole = workspace.run()
         assert outcomes(whole) == {
             odd: "passed",
             "tests/test_a b.py::TestCart::test_text[c.d]": "failed",
@@ -34,9 +34,10 @@ def test_pytest(repo):
             "tests/test_bad.py": "unbuilt",
         }
         assert whole.summary.startswith("api/tests/test_bad.py did not build: SyntaxError")
-        assert outcomes(bench.run(ids=[odd])) == {odd: "passed"}
-        bench.write("api/conftest.py", "import no_such_library")
-        assert bench.run().summary.startswith("api/conftest.py did not build: ModuleNotFoundError")
+        chosen = workspace.run(["api/tests/test_a b.py"], stop_at_first=True)
+        assert outcomes(chosen) == {odd: "passed", "tests/test_a b.py::TestCart::test_text[c.d]": "failed"}
+        workspace.copy.write("api/conftest.py", "import no_such_library")
+        assert workspace.run().summary.startswith("api/conftest.py did not build: ModuleNotFoundError")
 
 
 JAVASCRIPT = """
@@ -60,16 +61,16 @@ def test_javascript(repo, node, runner, each_sandbox):
     repo.commit({"package.json": json.dumps(manifest), ".gitignore": "node_modules\n", "bad.test.js": ")", **files})
     node(repo.path)
     free = "shop.test.js::cart (a+b) is free"
-    with bench_for(repo, "shop.js") as bench:
-        assert outcomes(bench.run()) == {
+    with workspace_for(repo, "shop.js") as workspace:
+        assert outcomes(workspace.run()) == {
             free: "passed",
             f"{free} too": "failed",
             "shop.test.js::cart (a+b) later": "skipped",
             "bad.test.js": "unbuilt",
         }
-        assert bench.canary(files=["shop.test.js"]) == {"shop.js": "copy"}
-        bench.write("shop.js", files["shop.js"].replace(">=", ">"))
-        assert outcomes(bench.run(ids=[free], stop_at_first=True)) == {free: "failed"}
+        assert workspace.canary(files=["shop.test.js"]) == {"shop.js": "copy"}
+        workspace.copy.write("shop.js", files["shop.js"].replace(">=", ">"))
+        assert outcomes(workspace.run(["shop.test.js"], stop_at_first=True))[free] == "failed"
 
 
 def test_a_workspace_package_comes_from_the_copy_and_an_installed_one_is_refused(repo, node, each_level):
@@ -79,15 +80,15 @@ def test_a_workspace_package_comes_from_the_copy_and_an_installed_one_is_refused
     twin = repo.path / "node_modules/@shop/cost"
     twin.parent.mkdir(parents=True)
     twin.symlink_to("../../cost")
-    with bench_for(repo, "cost/index.js", command="node check.js") as bench:
-        assert bench.run().status == "passed"
-        bench.write("cost/index.js", code.replace(">=", ">"))
-        assert bench.run().status == "failed"
+    with workspace_for(repo, "cost/index.js", command="node check.js") as workspace:
+        assert workspace.run().status == "passed"
+        workspace.copy.write("cost/index.js", code.replace(">=", ">"))
+        assert workspace.run().status == "failed"
     twin.unlink()
     repo.write({"node_modules/@shop/cost/index.js": code})
     refused = pytest.raises(Failure, match="not from the scratch copy")
-    with bench_for(repo, "cost/index.js", command="node check.js") as bench, refused:
-        bench.canary()
+    with workspace_for(repo, "cost/index.js", command="node check.js") as workspace, refused:
+        workspace.canary()
 
 
 GO = """package cart
@@ -105,8 +106,8 @@ func TestLater(t *testing.T) { t.Skip() }
 def test_go(repo, go, landlock):
     code = "package cart\n\nfunc IsFree(total int) bool { return total >= 50 }\n"
     repo.commit({"shop/go.mod": "module shop\n\ngo 1.19\n", "shop/cart/cart.go": code, "shop/cart/cart_test.go": GO})
-    with bench_for(repo, "shop/cart/cart.go") as bench:
-        whole = bench.run()
+    with workspace_for(repo, "shop/cart/cart.go") as workspace:
+        whole = workspace.run()
         assert outcomes(whole) == {
             "shop/cart::TestFree": "passed",
             "shop/cart::TestFree/at_50": "passed",
@@ -114,13 +115,17 @@ def test_go(repo, go, landlock):
             "shop/cart::TestLater": "skipped",
         }
         assert [(case.file, "wrong" in case.message) for case in whole.problems] == [("shop/cart/cart_test.go", True)]
-        assert bench.run(ids=["shop/cart::TestFree"]).summary == "1 test passed"
-        assert bench.canary() == {"shop/cart/cart.go": "copy"}
-        bench.write("shop/cart/cart.go", code.replace("50", '"50"'))
-        assert outcomes(bench.run()) == {"shop/cart/cart.go": "unbuilt"}
+        workspace.copy.write(
+            "shop/cart/free_test.go", GO.partition("func TestWrong")[0].replace("TestFree", "TestOnly")
+        )
+        assert workspace.run(["shop/cart/free_test.go"]).summary == "2 tests passed"
+        workspace.copy.restore()
+        assert workspace.canary() == {"shop/cart/cart.go": "copy"}
+        workspace.copy.write("shop/cart/cart.go", code.replace("50", '"50"'))
+        assert outcomes(workspace.run()) == {"shop/cart/cart.go": "unbuilt"}
 
 
-# It exits 0 whatever it finds, so that only its report can catch a plant.
+# It exits 0 whatever it finds, so that only its report can catch a mutant.
 OWN_RUNNER = """
 import sys, shop
 failure = "" if shop.is_free(60) and not shop.is_free(40) else "<failure/>"
@@ -138,13 +143,13 @@ def test_any_command_that_writes_junit(repo):
 def test_a_report_left_by_an_earlier_run_is_not_read_again(repo):
     report = '<testsuite><testcase name="a"/></testsuite>'
     repo.commit({"run.sh": f"mkdir out; echo '{report}' > out/1.xml"})
-    with bench_for(repo, "shop.c", command="sh run.sh", junit="out/*.xml") as bench:
-        assert outcomes(bench.run()) == {"a": "passed"}
-        bench.write("run.sh", "")
-        assert bench.run().status == "no_tests"
+    with workspace_for(repo, "shop.c", command="sh run.sh", junit="out/*.xml") as workspace:
+        assert outcomes(workspace.run()) == {"a": "passed"}
+        workspace.copy.write("run.sh", "")
+        assert workspace.run().status == "no_tests"
 
 
 def test_chosen_files_reach_a_command_as_they_are_named(repo):
     repo.commit({"web/keep": ""})
-    with bench_for(repo, "web/shop.c", folder="web", command="printf '%s|' {files}") as bench:
-        assert bench.run(["web/a b.c", "web/$(echo x)'.c", "web/-v"]).output == "./a b.c|./$(echo x)'.c|./-v|"
+    with workspace_for(repo, "web/shop.c", folder="web", command="printf '%s|' {files}") as workspace:
+        assert workspace.run(["web/a b.c", "web/$(echo x)'.c", "web/-v"]).output == "./a b.c|./$(echo x)'.c|./-v|"

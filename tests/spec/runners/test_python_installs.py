@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from benches import bench_for, mutate
+from workspaces import mutate, workspace_for
 
 from reviews import Review
 from toolchains import make_venv
@@ -55,7 +55,7 @@ def installed(repo, style, folder):
         ("unsandboxed", "copied", "src/shop"),
     ],
 )
-def test_the_plants_are_the_code_that_runs(repo, request, level, style, folder):
+def test_the_mutants_are_the_code_that_runs(repo, request, level, style, folder):
     request.getfixturevalue(level)
     installed(repo, style, folder)
     before = set(repo.path.rglob("*"))
@@ -85,10 +85,16 @@ def test_the_canary_tells_a_file_that_runs_from_one_that_does_not(repo):
     test = "import early\n\ndef test_it():\n    import late\n    assert open('rates.txt').read() == '5'\n"
     files = {"early.py": "", "late.py": "x = 1", "unused.py": "", "rates.txt": "5", "unread.txt": ""}
     repo.commit({"pyproject.toml": "", "test_it.py": test, **files})
-    with bench_for(repo, *files) as bench:
-        loaded = bench.canary()
-        assert {path: bench.read(path).decode() for path in files} == files
-    assert loaded == {"early.py": "copy", "late.py": "copy", "unused.py": "no", "rates.txt": "copy", "unread.txt": "no"}
+    with workspace_for(repo, *files) as workspace:
+        loaded = workspace.canary()
+        assert {path: workspace.copy.read(path).decode() for path in files} == files
+    assert loaded == {
+        "early.py": "copy",
+        "late.py": "copy",
+        "unused.py": "nowhere",
+        "rates.txt": "copy",
+        "unread.txt": "nowhere",
+    }
 
 
 def test_without_a_sandbox_installed_bytecode_is_read_and_none_is_added(repo, unsandboxed):
@@ -99,8 +105,8 @@ def test_without_a_sandbox_installed_bytecode_is_read_and_none_is_added(repo, un
     cache = packages / f"__pycache__/compiled.{sys.implementation.cache_tag}.pyc"
     py_compile.compile(packages / "compiled.py", cache, invalidation_mode=py_compile.PycInvalidationMode.UNCHECKED_HASH)
     (packages / "compiled.py").write_text("print('from source')")
-    with bench_for(repo, "shop.py", command="python -c 'import fresh, compiled'") as bench:
-        assert bench.run().output == "from bytecode\n"
+    with workspace_for(repo, "shop.py", command="python -c 'import fresh, compiled'") as workspace:
+        assert workspace.run().output == "from bytecode\n"
     assert list(repo.path.rglob("*.pyc")) == [cache]
 
 

@@ -1,4 +1,4 @@
-"""Running small programs in a fence, and looking at what they leave."""
+"""Running small programs in a sandbox, and looking at what they leave."""
 
 import contextlib
 import os
@@ -15,15 +15,15 @@ from review_loop.spec.sandbox.scratch_copy import ScratchCopy
 
 
 @contextlib.contextmanager
-def fence_around(repo, services=()):
+def sandbox_around(repo, services=()):
     repo.commit()
     with ScratchCopy(repo.change().head) as copy:
         yield Sandbox(copy, [Path(sys.base_prefix)], services)
 
 
-def run_python(fence, code, *arguments, names=(), **limits):
+def run_python(sandbox, code, *arguments, names=(), **limits):
     argv = [PYTHON, "-I", "-S", "-c", code, *map(str, arguments)]
-    return fence.run(argv, fence.copy.root, fence.environment(names), Limits(**{"seconds": 30} | limits))
+    return sandbox.run(argv, sandbox.copy.root, sandbox.environment(names), Limits(**{"seconds": 30} | limits))
 
 
 def running(word):

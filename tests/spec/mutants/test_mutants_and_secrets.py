@@ -1,11 +1,11 @@
-"""Masked text is never run, and no plant or test run gives a secret away. Every secret here is made up."""
+"""Masked text is never run, and no mutant or test run gives a secret away. Every secret here is made up."""
 
 import json
 import random
 import string
 
 import pytest
-from planting import PYTEST, change, mutate, patch, plan
+from mutating import PYTEST, change, mutate, patch, plan
 
 from review_loop.core.errors import Failure
 from review_loop.core.git.repository import Repository
@@ -54,16 +54,16 @@ def shop(repo):
     return change(repo, {**PYTEST, "test_shop.py": TEST}, {"shop.py": CODE})
 
 
-def test_no_plant_edits_a_secret_or_shows_one_and_the_lines_around_it_are_still_planted_in(shop):
+def test_no_mutant_edits_a_secret_or_shows_one_and_the_lines_around_it_are_still_mutated(shop):
     made = plan(shop)
-    assert leaks(json.dumps([(plant.before, plant.after) for plant in made.plants])) == []
-    planted = [made.planted(plant) for plant in made.plants]
+    assert leaks(json.dumps([(mutant.before, mutant.after) for mutant in made.mutants])) == []
+    mutated = [made.mutated_source(mutant) for mutant in made.mutants]
     assert [
-        text.count('"XX') for text in planted if '"XX' in text and '"XXlocal' not in text and '"XX"' not in text
+        text.count('"XX') for text in mutated if '"XX' in text and '"XXlocal' not in text and '"XX"' not in text
     ] == []
-    assert not any("[secret:" in text for text in planted)
-    assert any(f'password="{PASSWORD}", port=5433' in text for text in planted)
-    assert {2, 12, 13} <= {plant.line for plant in made.plants}
+    assert not any("[secret:" in text for text in mutated)
+    assert any(f'password="{PASSWORD}", port=5433' in text for text in mutated)
+    assert {2, 12, 13} <= {mutant.line for mutant in made.mutants}
 
 
 def test_a_patch_that_adds_masked_text_is_refused_before_anything_runs(shop):
@@ -78,11 +78,11 @@ def test_masked_old_lines_place_a_patch_on_the_real_ones(shop):
     context = mask(f'    send(token="{OTHER}")')
     twin = f"--- a/shop.py\n+++ b/shop.py\n@@ -2 +2 @@\n {context}\n-    return 1\n+    return 9\n"
     made = plan(shop, twin, patch("shop.py", context, "    send()"))
-    assert [made.planted(plant) for plant in made.plants[:2]] == [
+    assert [made.mutated_source(mutant) for mutant in made.mutants[:2]] == [
         CODE.replace(f'{OTHER}")\n    return 1', f'{OTHER}")\n    return 9'),
         CODE.replace(f'token="{OTHER}"', ""),
     ]
-    assert plan(shop, f"{twin} misremembered\n\n").plants[0] == made.plants[0]
+    assert plan(shop, f"{twin} misremembered\n\n").mutants[0] == made.mutants[0]
     with pytest.raises(Failure, match="matches no single line there"):
         plan(shop, twin.replace(context, '    send(token="[secret:00000000]")'))
 

@@ -1,4 +1,4 @@
-"""The fence as a user of the command line meets it."""
+"""The sandbox as a user of the command line meets it."""
 
 import json
 import os
@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from fenced import eventually, every_file, running
+from sandboxed import eventually, every_file, running
 
 from repos import PROJECT
 from reviews import PYTEST
@@ -19,8 +19,8 @@ def test_cost():
     assert shop.cost(1) == 5
     pathlib.Path("notes.txt").unlink(missing_ok=True)
     subprocess.Popen([sys.executable, "-S", "-c", "import time; time.sleep(60)", {word!r}], start_new_session=True)
-    if shop.cost(50) != 0:  # Only with a plant in place.
-        pathlib.Path("planted").touch()
+    if shop.cost(50) != 0:  # Only with a mutant in place.
+        pathlib.Path("mutated").touch()
         time.sleep(60)
 """
 
@@ -35,7 +35,7 @@ def test_kill_9_leaves_the_tree_as_it_was_and_no_process_and_the_next_run_sweeps
     command = [sys.executable, "-P", "-m", "review_loop", "mutate", "--jobs", "1"]
     environment = os.environ | {"PYTHONPATH": str(PROJECT / "scripts")}
     with subprocess.Popen(command, cwd=repo.path, env=environment, stderr=subprocess.DEVNULL) as review:
-        was_at_work = eventually(lambda: list(scratch.glob("*/in/repo/planted")) and running(word))
+        was_at_work = eventually(lambda: list(scratch.glob("*/in/repo/mutated")) and running(word))
         review.kill()
     assert was_at_work
     assert eventually(lambda: not running(tmp_path)), [each.info for each in running(tmp_path)]
@@ -72,14 +72,14 @@ def modes(repo):
 
 
 @pytest.mark.parametrize(("mode", "said"), [("flood", "printing over 1 MB"), ("eat", "using over 200 MB")])
-def test_a_suite_that_passes_a_limit_with_no_plant_says_which(repo, modes, scratch, mode, said):
+def test_a_suite_that_passes_a_limit_with_no_mutant_says_which(repo, modes, scratch, mode, said):
     modes(mode)
     result = repo.run("mutate", "--jobs", 1, "--plain")
     assert (result.code, said in result.err) == (3, True), result.err
     assert (running(scratch), os.listdir(scratch)) == ([], [])
 
 
-def test_plants_that_hang_flood_or_eat_memory_do_not_lose_the_others(repo, modes, scratch, tmp_path):
+def test_mutants_that_hang_flood_or_eat_memory_do_not_lose_the_others(repo, modes, scratch, tmp_path):
     modes("calm")
     options = []
     for mode in ("hang", "flood", "eat", "still"):

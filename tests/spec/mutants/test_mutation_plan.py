@@ -1,10 +1,10 @@
-"""What is planted in a change, in what order, and the reviewer's own patches."""
+"""What is mutated in a change, in what order, and the reviewer's own patches."""
 
 import difflib
 import random
 
 import pytest
-from planting import change, mutate, patch, plan
+from mutating import change, mutate, patch, plan
 
 from review_loop.core.errors import Failure
 from review_loop.spec.mutants.patches import MutantPatch, apply_hunks, hunks_by_path
@@ -16,7 +16,7 @@ EDIT = "-    if total >= 50:\n+    if total > 50:\n"
 HUNK = f"@@ -1,3 +1,3 @@\n def cost(total):\n{EDIT}         return 0\n"
 
 
-def test_only_changed_lines_of_the_projects_own_code_take_plants(repo):
+def test_only_changed_lines_of_the_projects_own_code_take_mutants(repo):
     code = "A = 1\n"
     others = ["tests/test_a.py", "a.test.js", "docs/a.py", "vendor/a/a.py", "x/third_party/a.py", "a_pb2.py", "a.pyi"]
     before = {"cart.py": CART, "gone.py": code, "old.py": "B = 1\nC = 2\nD = 3\n"}
@@ -30,39 +30,42 @@ def test_only_changed_lines_of_the_projects_own_code_take_plants(repo):
         "naïve [1].py": "\ufeffE = 7\r\n",
     }
     found = plan(change(repo, before, after))
-    assert {(each.path, each.line, each.before, each.after) for each in found.plants} == {
+    assert {(each.path, each.line, each.before, each.after) for each in found.mutants} == {
         ("cart.py", 3, "        return 1", "        return 2"),
         ("naïve [1].py", 1, "E = 7", "E = 8"),
     }
-    assert {found.planted(each) for each in found.plants} == {CART.replace("return 0", "return 2"), "\ufeffE = 8\r\n"}
+    assert {found.mutated_source(each) for each in found.mutants} == {
+        CART.replace("return 0", "return 2"),
+        "\ufeffE = 8\r\n",
+    }
     assert not found.skipped
 
 
-def test_own_plants_come_first_then_every_line_once_and_the_riskiest_first(repo):
+def test_own_mutants_come_first_then_every_line_once_and_the_riskiest_first(repo):
     config = {".review-loop.yml": "floor:\n  - {paths: [z/], level: high, why: money}\n"}
     code = "def f(a):\n    g(a > 1)\n    h(a > 2)\n"
     change(repo, config, {"a.py": code, "z/z.py": code})
     own = patch("a.py", "    h(a > 2)", "    h(a)")
-    first, *rest = plan(repo, own, own).plants
+    first, *rest = plan(repo, own, own).mutants
     assert (first.kind, first.line, first.after) == ("patch", 3, "    h(a)")
     places = [("z/z.py", 2), ("z/z.py", 3), ("a.py", 2), ("a.py", 3)]
     kinds = ["boundary", "call", "constant"]
     assert [(each.kind, (each.path, each.line)) for each in rest] == [(kind, at) for kind in kinds for at in places]
 
 
-def test_files_that_cannot_be_planted_in_are_named(repo):
+def test_files_that_cannot_be_mutated_are_named(repo):
     files = {"a.py": "def f(:\n    return 1 +\n", "b.rb": "a = 1\n", "c.js": "a=[1,2];" * 2000, "d.py": b"a = '\xe9'\n"}
     code, document = mutate(change(repo, {}, files))
     reasons = {each["path"]: each["why"] for each in document["skipped"]}
     assert (code, document["mutants"], document["empty"]) == (0, [], False)
     assert reasons == {
         "a.py": "does not parse (line 1)",
-        "b.rb": "is in a language (.rb) that only takes plants from --plant",
+        "b.rb": "is in a language (.rb) that only takes mutants from --plant",
         "c.js": "is minified",
         "d.py": "is not UTF-8 text",
     }
     text = repo.run("mutate").out
-    assert text.startswith("Nothing was planted. 4 files could not be planted in.")
+    assert text.startswith("No mutant was made. 4 files could not be mutated.")
     assert "does not parse (line 1)" in text
 
 

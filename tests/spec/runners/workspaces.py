@@ -1,4 +1,4 @@
-"""A bench for what is on disk, and `mutate` in short."""
+"""A test workspace for what is on disk, and `mutate` in short."""
 
 import json
 
@@ -7,9 +7,9 @@ from review_loop.spec.runners.packages import find_packages
 from review_loop.spec.runners.workspace import SuiteWorkspace
 
 
-def bench_for(repo, *paths, command=None, **rule):
+def workspace_for(repo, *paths, command=None, **rule):
     head = repo.change().head
-    (package,) = find_packages(head, paths, parse_testing({"packages": [rule]}), command).packages
+    (package,) = find_packages(head, paths, parse_testing({"packages": [rule]}), command)
     return SuiteWorkspace(head, package)
 
 

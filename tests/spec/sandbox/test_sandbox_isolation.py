@@ -7,7 +7,8 @@ import socket
 import threading
 
 import pytest
-from fenced import fence_around, run_python
+from msgspec.structs import astuple
+from sandboxed import run_python, sandbox_around
 
 from review_loop.core.errors import Unfinished
 
@@ -57,14 +58,14 @@ def test_only_harmless_and_named_variables_get_in(repo, each_level, monkeypatch)
     monkeypatch.setenv("DATABASE_URL", "named")
     monkeypatch.setenv("TZ", "UTC")
     monkeypatch.setenv("PATH", os.pathsep.join([".", str(repo.path / "bin"), os.environ["PATH"]]))
-    with fence_around(repo) as fence:
+    with sandbox_around(repo) as sandbox:
         code = "import json, os; print(json.dumps(dict(os.environ)))"
-        ended = run_python(fence, code, names=["DATABASE_URL", "NOT_SET"])
+        ended = run_python(sandbox, code, names=["DATABASE_URL", "NOT_SET"])
     seen = json.loads(ended.output)
     assert "hunter2" not in ended.output
     assert (seen["DATABASE_URL"], seen["TZ"], seen.get("NOT_SET")) == ("named", "UTC", None)
-    assert (seen["HOME"], seen["TMPDIR"]) == (str(fence.copy.home), str(fence.copy.tmp))
-    assert seen["PATH"].split(os.pathsep)[0] == str(fence.copy.root / "bin")
+    assert (seen["HOME"], seen["TMPDIR"]) == (str(sandbox.copy.home), str(sandbox.copy.tmp))
+    assert seen["PATH"].split(os.pathsep)[0] == str(sandbox.copy.root / "bin")
 
 
 def test_inside_a_sandbox_only_named_services_answer(repo, each_level, tmp_path_factory):
@@ -73,15 +74,15 @@ def test_inside_a_sandbox_only_named_services_answer(repo, each_level, tmp_path_
         named = [stack.enter_context(shouting_server(*each)) for each in ([], [str(folder / "named")])]
         others = [stack.enter_context(shouting_server(*each)) for each in ([], [str(folder / "other")])]
         unnamed = "HELLO" if each_level == "unsandboxed" else "unreachable"
-        with fence_around(repo) as fence:
-            assert run_python(fence, ASK, *named, *others).output.split() == [unnamed] * 4
-        with fence_around(repo, services=named) as fence:
-            assert run_python(fence, ASK, *named, *others).output.split() == ["HELLO", "HELLO", unnamed, unnamed]
+        with sandbox_around(repo) as sandbox:
+            assert run_python(sandbox, ASK, *named, *others).output.split() == [unnamed] * 4
+        with sandbox_around(repo, services=named) as sandbox:
+            assert run_python(sandbox, ASK, *named, *others).output.split() == ["HELLO", "HELLO", unnamed, unnamed]
 
 
 def test_a_service_that_is_not_running_is_named(repo, tmp_path):
     with pytest.raises(Unfinished, match=r"need a service at .*db\.sock, and none is there"):
-        fence_around(repo, services=[str(tmp_path / "db.sock")]).__enter__()
+        sandbox_around(repo, services=[str(tmp_path / "db.sock")]).__enter__()
 
 
 def test_what_the_level_claims_of_processes_and_files_is_so(repo, each_level, bystander, tmp_path, monkeypatch):
@@ -90,13 +91,13 @@ def test_what_the_level_claims_of_processes_and_files_is_so(repo, each_level, by
     # Neither being on PATH nor being lent uncovers the home folder or the checkout.
     monkeypatch.setenv("PATH", os.pathsep.join([os.environ["PATH"], str(tmp_path / "home"), str(tmp_path)]))
     files = [repo.path / "keys", tmp_path / "home/.netrc", tmp_path / "beside", tmp_path / "lent/data"]
-    with fence_around(repo) as fence:
-        fence.readable += [tmp_path / "lent", repo.path]
-        sees, writes = run_python(fence, LOOK, bystander.pid, *files).output.splitlines()
+    with sandbox_around(repo) as sandbox:
+        sandbox.readable += [tmp_path / "lent", repo.path]
+        sees, writes = run_python(sandbox, LOOK, bystander.pid, *files).output.splitlines()
     if each_level != "unsandboxed":
         assert (sees, writes.split()[-1]) == ("False False False False True", "False")
-        assert fence.isolation[:4] == (each_level, True, each_level == "bubblewrap", True)
+        assert astuple(sandbox.isolation)[:4] == (each_level, True, each_level == "bubblewrap", True)
     else:
         assert {*sees.split(), *writes.split()} == {"True"}
-        assert fence.isolation[:4] == ("process", False, False, False)
-        assert "could still reach the network, other processes, your files, because" in fence.isolation.summary
+        assert astuple(sandbox.isolation)[:4] == ("process", False, False, False)
+        assert "could still reach the network, other processes, your files, because" in sandbox.isolation.summary

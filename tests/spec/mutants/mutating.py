@@ -1,4 +1,4 @@
-"""Planning and trying plants in a real repository."""
+"""Planning and trying mutants in a real repository."""
 
 from review_loop.core.git.repository import Repository
 from review_loop.router.load import ChangeSelection, load_change_and_policy
@@ -24,13 +24,13 @@ def plan(repo, *patches):
 
 
 def mutate(repo, *options, stdin=None):
-    """The exit code and the document. One plant at a time, since each further copy costs a start of the runner."""
+    """The exit code and the document. One mutant at a time, since each further copy costs a start of the runner."""
     result = repo.run("mutate", "--format", "json", "--jobs", 1, *options, stdin=stdin)
     return result.code, result.json("mutate")
 
 
 def outcomes(document):
-    """By the planted text."""
+    """By the mutated text."""
     return {each["after"].strip(): each["outcome"] for each in document["mutants"]}
 
 

@@ -2,7 +2,7 @@
 
 import subprocess
 
-from benches import config, mutate
+from workspaces import config, mutate
 
 from reviews import Review, statuses
 from toolchains import make_venv

@@ -1,6 +1,6 @@
-"""Tests that misbehave. Each program here also ends by itself, should the fence fail."""
+"""Tests that misbehave. Each program here also ends by itself, should the sandbox fail."""
 
-from fenced import eventually, fence_around, run_python, running
+from sandboxed import eventually, run_python, running, sandbox_around
 
 from review_loop.core.policy.run_limits import Limits
 from review_loop.spec.sandbox.process import EndReason
@@ -48,10 +48,10 @@ MISBEHAVING = {
 
 
 def test_a_test_that_misbehaves_is_ended_with_all_it_started_and_nothing_else(repo, each_level, bystander, tmp_path):
-    with fence_around(repo) as fence:
+    with sandbox_around(repo) as sandbox:
         for name, (code, limits, ending) in MISBEHAVING.items():
-            ended = run_python(fence, code, tmp_path / "ours", **limits)
-            assert (ended.ending, ended.code) == (ending, 3 if ending == EndReason.EXITED else None), name
+            ended = run_python(sandbox, code, tmp_path / "ours", **limits)
+            assert (ended.reason, ended.code) == (ending, 3 if ending == EndReason.EXITED else None), name
             assert len(ended.output) <= 1_000_000
             assert ended.output.startswith("started") or ending != EndReason.EXITED
             assert not running(tmp_path / "ours"), name
@@ -67,39 +67,39 @@ for _ in range(4):
         break
 time.sleep(0.5)
 """
-    with fence_around(repo) as fence:
-        assert run_python(fence, code, memory_mb=100)[:2] == (EndReason.EXITED, 0)
+    with sandbox_around(repo) as sandbox:
+        assert run_python(sandbox, code, memory_mb=100)[:2] == (EndReason.EXITED, 0)
 
 
 def test_files_that_bubblewrap_keeps_in_memory_count_as_memory(repo, bubblewrap):
     code = "import time\nfor _ in range(100): open('/dev/shm/big', 'ab').write(bytes(1_000_000))\ntime.sleep(20)"
-    with fence_around(repo) as fence:
-        assert run_python(fence, code, memory_mb=60).ending == EndReason.MEMORY
+    with sandbox_around(repo) as sandbox:
+        assert run_python(sandbox, code, memory_mb=60).reason == EndReason.MEMORY
 
 
 def test_a_crash_a_read_of_stdin_and_a_stop(repo, each_level):
-    with fence_around(repo) as fence:
-        assert run_python(fence, "import os; os.kill(os.getpid(), 9)").code == 137
-        assert run_python(fence, "import os; os.write(1, b'\\xff' + os.read(0, 1))")[1:3] == (0, "\ufffd")
-        with fence.start(["cat"], fence.copy.root, fence.environment(), Limits(seconds=30)) as process:
+    with sandbox_around(repo) as sandbox:
+        assert run_python(sandbox, "import os; os.kill(os.getpid(), 9)").code == 137
+        assert run_python(sandbox, "import os; os.write(1, b'\\xff' + os.read(0, 1))")[1:3] == (0, "\ufffd")
+        with sandbox.start(["cat"], sandbox.copy.root, sandbox.environment(), Limits(seconds=30)) as process:
             process.stdin.write(b"hello\n")
             process.stdin.flush()
             assert process.stdout.readline() == b"hello\n"
-            fence.stop()
-            assert (process.stdout.read(), process.wait().ending) == (b"", EndReason.STOPPED)
+            sandbox.stop()
+            assert (process.stdout.read(), process.wait().reason) == (b"", EndReason.STOPPED)
 
 
 def test_a_test_that_kills_its_parent_or_its_own_group_leaves_nothing(repo, unsandboxed, bystander, tmp_path):
-    with fence_around(repo) as fence:
+    with sandbox_around(repo) as sandbox:
         for kill in ("os.kill(os.getppid(), 9)", "os.killpg(0, 9)"):
             code = f"import os, time\nif os.fork(): time.sleep(0.1); {kill}\nelse: os.setsid()\ntime.sleep(20)"
-            assert run_python(fence, code, tmp_path / "ours").code == 137
+            assert run_python(sandbox, code, tmp_path / "ours").code == 137
             assert eventually(lambda: not running(tmp_path / "ours"), seconds=10)
     assert bystander.poll() is None
 
 
 def test_a_missing_program_ends_alike_at_each_level(repo, each_level):
-    with fence_around(repo) as fence:
-        ended = fence.run(["no-such-program"], fence.copy.root, fence.environment(), Limits())
+    with sandbox_around(repo) as sandbox:
+        ended = sandbox.run(["no-such-program"], sandbox.copy.root, sandbox.environment(), Limits())
     assert ended.code == 127
     assert "no-such-program" in ended.output

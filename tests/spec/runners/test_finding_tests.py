@@ -3,11 +3,11 @@
 import json
 
 import pytest
-from benches import bench_for, config, mutate
+from workspaces import config, mutate, workspace_for
 
 from review_loop.core.policy import config as testing
-from review_loop.spec.runners.commands import parse_command
-from review_loop.spec.runners.packages import find_packages
+from review_loop.spec.runners.base import SuiteCommand
+from review_loop.spec.runners.packages import find_packages, invocation_of
 
 CODE = "def is_free(total):\n    return total >= 50\n"
 
@@ -35,8 +35,7 @@ def test_each_file_goes_to_the_nearest_package_of_its_language(repo):
         "m/a.js": ("m", "command"),
     }
     found = find_packages(repo.change().head, [*expected, "n/a.js", "api/a.go"], testing.SuitesConfig())
-    assert {path: (each.folder, each.runner) for each in found.packages for path in each.files} == expected
-    assert found.untested == ("api/a.go", "n/a.js")
+    assert {path: (each.folder, each.runner.name) for each in found for path in each.files} == expected
 
 
 @pytest.mark.parametrize(
@@ -54,8 +53,8 @@ def test_each_file_goes_to_the_nearest_package_of_its_language(repo):
     ],
 )
 def test_a_command_is_taken_for_a_known_runner_only_if_it_needs_no_shell(command, runner, arguments):
-    recipe = parse_command(command)
-    assert (recipe.runner, recipe.arguments) == (runner, arguments)
+    invocation = invocation_of(SuiteCommand(command))
+    assert (invocation.runner.name, invocation.arguments) == (runner, arguments)
 
 
 @pytest.mark.parametrize(
@@ -113,6 +112,6 @@ def test_of_ignored_files_the_copy_has_only_build_products_and_those_that_config
     repo.write({".gitignore": repo.read(".gitignore").removeprefix(".env\n")})
     rule = {"include": ["data/*.csv"], "readable": [str(tmp_path / "shared")]}
     command = f"cat {tmp_path}/shared/font; echo; find . -name .git -prune -o -type f -print"
-    with bench_for(repo, "shop.c", command=command, **rule) as bench:
-        font, *files = bench.run().output.split()
+    with workspace_for(repo, "shop.c", command=command, **rule) as workspace:
+        font, *files = workspace.run().output.split()
     assert (font, {file[2:] for file in files}) == ("Serif", {".gitignore", "shop/__init__.py", *lent})
