@@ -1,9 +1,9 @@
-"""What becomes of the plants in a repository's latest commits, and what share of them fail to build.
+"""What becomes of the mutants in a repository's latest commits, and what share of them fail to build.
 
     python benchmarks/mutate_builds.py CLONE --commits 4 --prepare "npm install"
 
 A commit qualifies if it adds 3 to 60 lines of code, other than comments, outside the tests.
-The share leaves out plants that no test reaches, because those are never built. It exits 1 if the share is over 10%.
+The share leaves out mutants that no test reaches, because those are never built. It exits 1 if the share is over 10%.
 """
 
 import json
@@ -51,14 +51,14 @@ def try_commit(clone: Clone, commit: str, options: list[str]) -> Counter[str]:
     return counts + Counter(untried=len(document["untried"]), seconds=round(seconds))
 
 
-def node_refuses(clone: Clone, plant: dict[str, Any]) -> bool:
-    """JavaScript has no build, so a plant with bad syntax would pass for one that the tests caught."""
-    file = clone.path / plant["path"]
+def node_refuses(clone: Clone, mutant: dict[str, Any]) -> bool:
+    """JavaScript has no build, so a mutant with bad syntax would pass for one that the tests caught."""
+    file = clone.path / mutant["path"]
     if file.suffix not in (".js", ".mjs", ".cjs"):
         return False
     source = file.read_text(encoding="utf-8")
     lines = source.split("\n")
-    lines[plant["line"] - 1 : plant["line"] + plant["before"].count("\n")] = [plant["after"]]
+    lines[mutant["line"] - 1 : mutant["line"] + mutant["before"].count("\n")] = [mutant["after"]]
     refused = []
     for text in ("\n".join(lines), source):
         file.write_text(text, encoding="utf-8")
@@ -69,7 +69,7 @@ def node_refuses(clone: Clone, plant: dict[str, Any]) -> bool:
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--budget", default="300", help="seconds for each commit")
-    parser.add_argument("--jobs", help="plants at once")
+    parser.add_argument("--jobs", help="mutants at once")
     given = parser.parse_args()
     options = [
         word for name in ("budget", "jobs", "test") if vars(given)[name] for word in (f"--{name}", vars(given)[name])

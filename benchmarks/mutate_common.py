@@ -22,7 +22,7 @@ _TESTS = re.compile(r"(^|/)(tests?|docs?|examples?|benchmarks?|scripts)/|_test\.
 class Measured(NamedTuple):
     wall: float
     cpu: float
-    late_wall: float  # From the line that marks the end of setting up.
+    late_wall: float  # After the line of output that marks the end of setting up.
     late_cpu: float
     code: int
     out: str
@@ -39,7 +39,7 @@ def arguments(description: str | None) -> argparse.ArgumentParser:
 
 
 def measure(command: Sequence[str], folder: Path, marker: str) -> Measured:
-    """With perf, because the usual count of processor time misses what ends inside a process namespace."""
+    """Time a command with perf, since the usual count of CPU time misses what ends inside a process namespace."""
     if not shutil.which("perf"):
         raise SystemExit("this benchmark needs perf (Debian's linux-perf)")
     environment = {name: value for name, value in ENVIRONMENT.items() if name != "PYTHONDONTWRITEBYTECODE"}
@@ -66,7 +66,7 @@ def measure(command: Sequence[str], folder: Path, marker: str) -> Measured:
 
 
 def mutate(clone: Clone, test: str | None, *more: str) -> tuple[Measured, dict[str, Any]]:
-    """Plants bugs in the commit that is checked out."""
+    """Run `mutate` on the commit that is checked out."""
     options = ["--base", "HEAD~1", "--policy-ref", "HEAD~1", "--budget", "3600", "--format", "json", *more]
     run = measure([*REVIEW_LOOP, "mutate", *options, *(["--test", test] if test else [])], clone.path, "The tests pass")
     if run.code not in (0, 1):
@@ -81,7 +81,7 @@ def check_out(clone: Clone, commit: str, prepare: str) -> None:
 
 
 def added_lines(clone: Clone, commit: str, suffixes: tuple[str, ...]) -> dict[str, set[int]]:
-    """In the files that are not tests."""
+    """Return the lines that a commit adds to files that are not tests."""
     added: dict[str, set[int]] = {}
     path = ""
     for line in clone.git("diff", "-U0", f"{commit}~1", commit).splitlines():
@@ -93,7 +93,7 @@ def added_lines(clone: Clone, commit: str, suffixes: tuple[str, ...]) -> dict[st
 
 
 def python_commits(clone: Clone) -> Iterator[tuple[str, dict[str, set[int]]]]:
-    """The latest first: those with 3 to 60 added lines of statements in functions. Neither tool has a say."""
+    """Yield, latest first, the commits that add 3 to 60 lines of statements in functions. Neither tool is asked."""
     for commit in clone.git("rev-list", "--no-merges", "--min-parents=1", "HEAD").split():
         added = added_lines(clone, commit, (".py",))
         in_functions = (lines & _body_lines(clone.git("show", f"{commit}:{path}")) for path, lines in added.items())

@@ -24,7 +24,7 @@ _SURVIVED, _NO_TESTS = 0, (5, 33)
 Added = dict[str, set[int]]
 
 
-class Theirs(NamedTuple):
+class MutmutMutant(NamedTuple):
     path: str
     line: int
     code: int
@@ -32,14 +32,16 @@ class Theirs(NamedTuple):
     source: str  # The whole file, with the mutant in it.
 
 
-class Side(NamedTuple):
+class ToolRun(NamedTuple):
     run: Measured
-    planted: int
+    mutants: int
     executed: int  # Less those that no test reaches, which cost nothing.
 
 
-def run_mutmut(clone: Clone, added: Added, pytest_words: list[str], by_line: bool) -> tuple[Side, list[Theirs]]:
-    """Narrowed to the changed files, and in them by name to the changed functions or by pragma to the statements."""
+def run_mutmut(
+    clone: Clone, added: Added, pytest_words: list[str], by_line: bool
+) -> tuple[ToolRun, list[MutmutMutant]]:
+    """Run mutmut on the changed files, narrowed by name to the changed functions or by pragma to the statements."""
     sources = {path: (clone.path / path).read_text() for path in added}
     names = [
         f"{path.removeprefix('src/').removesuffix('.py').removesuffix('/__init__').replace('/', '.')}.{name}__mutmut_*"
@@ -65,11 +67,11 @@ def run_mutmut(clone: Clone, added: Added, pytest_words: list[str], by_line: boo
     found = [each for path in added for each in _results(clone.path, path)] if not run.code else []
     if run.code:
         print(f"mutmut exited {run.code}: {run.out.strip().splitlines()[-1][-200:]}")
-    return Side(run, len(found), sum(each.code not in _NO_TESTS for each in found)), found
+    return ToolRun(run, len(found), sum(each.code not in _NO_TESTS for each in found)), found
 
 
 def _functions(source: str) -> Iterator[tuple[str, ast.FunctionDef]]:
-    """With the names that mutmut gives them."""
+    """Yield each function with the name that mutmut gives it."""
     for node in ast.parse(source).body:
         if isinstance(node, ast.FunctionDef):
             yield f"x_{node.name}", node
@@ -91,7 +93,7 @@ def _with_pragmas(source: str, changed: set[int]) -> str:
     return "\n".join(lines)
 
 
-def _results(folder: Path, path: str) -> Iterator[Theirs]:
+def _results(folder: Path, path: str) -> Iterator[MutmutMutant]:
     mutated = (folder / "mutants" / path).read_text()
     lines = mutated.split("\n")
     bodies = {
@@ -109,11 +111,11 @@ def _results(folder: Path, path: str) -> Iterator[Theirs]:
             at = next(at for at, (one, other) in enumerate(zip([*old, None], new, strict=False)) if one != other)
             line, whole = starts[function] + at, source.split("\n")
             whole[line - 1 : line - 1 + len(old) - at] = new[at:-1]
-            yield Theirs(path, line, code, new[at].strip(), "\n".join(whole))
+            yield MutmutMutant(path, line, code, new[at].strip(), "\n".join(whole))
 
 
-def really_survives(clone: Clone, mutant: Theirs, pytest_words: list[str]) -> bool:
-    """With the whole suite in a new process. mutmut also gives a survivor where its own shortcuts miss the tests."""
+def really_survives(clone: Clone, mutant: MutmutMutant, pytest_words: list[str]) -> bool:
+    """Check with the whole suite in a new process, since mutmut reports a survivor where its shortcuts miss tests."""
     file = clone.path / mutant.path
     kept = file.read_text()
     file.write_text(mutant.source)
@@ -123,8 +125,13 @@ def really_survives(clone: Clone, mutant: Theirs, pytest_words: list[str]) -> bo
     return not done.returncode
 
 
-def _cells(side: Side) -> str:
-    return f"{side.run.wall:.1f} / {side.run.cpu:.1f} / {side.planted}"
+def _cells(tool_run: ToolRun) -> str:
+    return f"{tool_run.run.wall:.1f} / {tool_run.run.cpu:.1f} / {tool_run.mutants}"
+
+
+def _cost_per_mutant(tool_run: ToolRun) -> str:
+    run, count = tool_run.run, tool_run.executed
+    return f"{1000 * run.late_wall / count:.0f} / {1000 * run.late_cpu / count:.0f} / {count}"
 
 
 def main() -> None:
@@ -134,24 +141,24 @@ def main() -> None:
     installed_packages()
     words = shlex.split(options.test or "pytest")[1:]
     tools = ["ours", "by line", *([] if options.lines_only else ["by function"])]
-    sides: dict[str, dict[str, Side]] = {}
+    tool_runs: dict[str, dict[str, ToolRun]] = {}
     wanted, flagged, claimed = 0, 0, set()
     with scratch_clone(options.clone) as clone:
         for commit, added in islice(python_commits(clone), options.skip, None):
             row, theirs, ours = {}, [], []
-            for tool in tools if len(sides) % 2 else tools[::-1]:
+            for tool in tools if len(tool_runs) % 2 else tools[::-1]:
                 check_out(clone, commit, options.prepare)
                 if tool == "ours":
                     run, document = mutate(clone, options.test)
                     ours = document["mutants"]
-                    row[tool] = Side(run, len(ours), len(ours) - document["counts"]["unreached"])
+                    row[tool] = ToolRun(run, len(ours), len(ours) - document["counts"]["unreached"])
                 else:
                     row[tool], found = run_mutmut(clone, added, words, by_line=tool == "by line")
                     theirs += found
-            if not all(row[tool].planted for tool in tools[1:]):
+            if not all(row[tool].mutants for tool in tools[1:]):
                 print(f"{commit[:7]} is left out, because mutmut gives no answer", flush=True)
                 continue
-            sides[commit[:7]] = row
+            tool_runs[commit[:7]] = row
             print(commit[:7], *(f"{tool}: {_cells(row[tool])};" for tool in tools), flush=True)
             missed = {
                 (each["path"], each["line"] + offset)
@@ -163,37 +170,39 @@ def main() -> None:
                 each for each in theirs if each.code in (_SURVIVED, *_NO_TESTS) and each.line in added[each.path]
             ]
             check_out(clone, commit, options.prepare)
-            claimed |= {(commit, *each[:2]) for each in survivors}
+            claimed |= {(commit, each.path, each.line) for each in survivors}
             survivors = [each for each in survivors if really_survives(clone, each, words)]
-            for place in sorted({each[:2] for each in survivors}):
+            for place in sorted({(each.path, each.line) for each in survivors}):
                 wanted, flagged = wanted + 1, flagged + (place in missed)
-                afters = sorted({each.after.removesuffix(_PRAGMA) for each in survivors if each[:2] == place})
+                afters = sorted(
+                    {each.after.removesuffix(_PRAGMA) for each in survivors if (each.path, each.line) == place}
+                )
                 print("  flagged" if place in missed else "  NOT FLAGGED", f"{place[0]}:{place[1]}", afters[:6])
-            if len(sides) == options.commits:
+            if len(tool_runs) == options.commits:
                 break
-    _summarise(sides, tools)
+    _summarise(tool_runs, tools)
     print(f"mutmut gives a survivor on {len(claimed)} changed lines, and on {wanted} the whole suite misses it too.")
     print("Of those, we flag:", share(flagged, wanted))
 
 
-def _summarise(sides: dict[str, dict[str, Side]], tools: list[str]) -> None:
+def _summarise(tool_runs: dict[str, dict[str, ToolRun]], tools: list[str]) -> None:
     totals = {}
     for tool in tools:
-        each = [row[tool] for row in sides.values()]
-        seconds = (sum(side.run[field] for side in each) for field in range(4))
-        run = Measured(*seconds, 0, "")
-        totals[tool] = Side(run, sum(side.planted for side in each), sum(side.executed for side in each))
+        each = [row[tool] for row in tool_runs.values()]
+        times = ("wall", "cpu", "late_wall", "late_cpu")
+        run = Measured(**{name: sum(getattr(one.run, name) for one in each) for name in times}, code=0, out="")
+        totals[tool] = ToolRun(run, sum(one.mutants for one in each), sum(one.executed for one in each))
     ours = totals["ours"].run
     print_table(
-        ("wall s / CPU s / plants", *tools),
-        *((name, *(_cells(row[tool]) for tool in tools)) for name, row in (sides | {"total": totals}).items()),
+        ("wall s / CPU s / mutants", *tools),
+        *((name, *(_cells(row[tool]) for tool in tools)) for name, row in (tool_runs | {"total": totals}).items()),
         (
             "times ours, wall / CPU",
-            *(f"{run.wall / ours.wall:.2f} / {run.cpu / ours.cpu:.2f}" for run, _, _ in totals.values()),
+            *(f"{each.run.wall / ours.wall:.2f} / {each.run.cpu / ours.cpu:.2f}" for each in totals.values()),
         ),
         (
-            "each plant run: wall ms / CPU ms / plants",
-            *(f"{1000 * run.late_wall / n:.0f} / {1000 * run.late_cpu / n:.0f} / {n}" for run, _, n in totals.values()),
+            "each mutant run: wall ms / CPU ms / mutants",
+            *map(_cost_per_mutant, totals.values()),
         ),
     )
 

@@ -1,4 +1,4 @@
-"""Do `mutate`'s shortcuts change an outcome? Each plant of a Python project's latest commits is also tried plainly."""
+"""Do `mutate`'s shortcuts change an outcome? It runs a Python project's latest commits with and without `--plain`."""
 
 from collections import Counter
 from itertools import islice

@@ -212,7 +212,7 @@ def test_the_seal_says_which_requirements_have_no_check(shop):
 @pytest.mark.parametrize(
     ("name", "text", "fault"),
     [
-        ("tests/test_b.py", "def test_free():\n    assert 1\n", "test_b.py:1 test_free is tied to no requirement"),
+        ("tests/test_b.py", "def test_free():\n    assert 1\n", "test_b.py:1 test_free names no requirement"),
         ("tests/test_b.py", "def test_r9_free():\n    assert 1\n", "the last requirement is R3"),
         ("tests/test_b.py", "def test_r1_free():\n    cost(1)  # should assert\n", "asserts nothing"),
         ("tests/test_b.py", "def test_r1_free(:\n    assert 1\n", "does not parse"),
