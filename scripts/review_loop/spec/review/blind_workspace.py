@@ -12,7 +12,7 @@ from review_loop.core.git.state import write_atomically
 from review_loop.core.languages.roles import code_files
 from review_loop.core.languages.syntax.stubs import stub_lines
 from review_loop.core.languages.syntax.tree import TooComplex, Tree
-from review_loop.core.languages.table import parsed_language_of
+from review_loop.core.languages.table import language_of, parsed_language_of, without_import_suffix
 from review_loop.core.lessons.lesson import Lesson
 from review_loop.core.masking import mask
 from review_loop.core.resources import pack_folder
@@ -114,7 +114,7 @@ def _files_defining(names: Collection[str], path: str, tree: Tree, paths: Collec
 
 def _module_path(module: str, folder: str) -> str:
     if "/" in module:
-        return posixpath.normpath(posixpath.join(folder, re.sub(r"\.[cm]?[jt]sx?$", "", module)))
+        return posixpath.normpath(posixpath.join(folder, without_import_suffix(module)))
     dots = len(module) - len(module.lstrip("."))
     return posixpath.normpath(posixpath.join(folder if dots else "", *[".."] * (dots - 1), *module[dots:].split(".")))
 
@@ -146,8 +146,9 @@ def _suite_text(suite: PackageSuite, folder: ReviewFolder, change: Change) -> It
         lines = mask((change.base.read(example, _LARGEST_EXAMPLE) or b"").decode(errors="replace")).splitlines()
         yield f"This is how `{example}` began before the change:"
         yield _code_block("\n".join(line[:200] for line in lines[:_EXAMPLE_LINES]))
-    conftests = {posixpath.join(each, "conftest.py") for each in (posixpath.dirname(example), package.folder)}
-    if readable := sorted(conftests.intersection(change.base.entries) - set(change.all_names)):
+    names = language.test_support_names if (language := language_of(example)) else ()
+    support = {posixpath.join(each, name) for each in (posixpath.dirname(example), package.folder) for name in names}
+    if readable := sorted(support.intersection(change.base.entries) - set(change.all_names)):
         yield f"You may read and use the fixtures in {', '.join(readable)}."
 
 

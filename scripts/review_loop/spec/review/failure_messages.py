@@ -2,6 +2,7 @@
 
 import re
 
+from review_loop.core.languages.table import without_import_suffix
 from review_loop.core.text import shorten
 
 _MISSING = re.compile(
@@ -15,7 +16,6 @@ _MISUSE = re.compile(
     r"|Error: (?:Cannot find|Invalid Chai property)|(?:Failed: )?async def functions are not natively supported"
 )
 _PLACE = re.compile(r"([^\s()\"']+\.\w+):(\d+)")
-_SUFFIX = re.compile(r"\.[cm]?[jt]sx?$")
 
 
 def first_line(message: str) -> str:
@@ -30,7 +30,7 @@ def missing_names(message: str) -> tuple[str, ...]:
     """Return the functions, fields and modules that a failure says are not there."""
     if re.match(r"\s*(?:AssertionError|assert )", message):
         return ()
-    names = (_SUFFIX.sub("", found[1] or found[2]) for found in _MISSING.finditer(message))
+    names = (without_import_suffix(found[1] or found[2]) for found in _MISSING.finditer(message))
     return tuple(dict.fromkeys(re.split(r"[./]", name.strip("."))[-1] for name in names))
 
 
