@@ -16,7 +16,7 @@ from panel.scripts import FAULTY, INJECTION, LOOP, NAMING, finding, level, outco
 from panel.wires import Break
 from review_loop.core.findings.finding import Run
 from review_loop.dashboard import history
-from review_loop.dashboard.periods import MOST, timeline
+from review_loop.dashboard.periods import MAX_PERIODS, make_timeline
 
 MISQUOTED = finding(quote="no such code", title="Made up", severity="improvement")
 DOUBTFUL = finding(9, "return nme", "Returns the wrong type", severity="bug")
@@ -181,8 +181,8 @@ def test_a_writer_need_not_wait_while_an_old_ledger_is_read(repo, monkeypatch):
         return read(ledger)
 
     released_ledger(repo.path / LEDGER)
-    read = history._read
-    monkeypatch.setattr(history, "_read", read_beside_a_writer)
+    read = history._read_history
+    monkeypatch.setattr(history, "_read_history", read_beside_a_writer)
     assert [figures(repo)["run"]["reviewer"] == "later" for _ in range(2)] == [False, True]
 
 
@@ -225,9 +225,14 @@ def test_each_run_falls_in_its_own_period_of_a_few():
     dice, last = random.Random(1), datetime(2026, 3, 2, tzinfo=UTC)
     for _ in range(100):
         seconds = 10 ** dice.uniform(0, 10.7)
-        times = sorted((last - timedelta(seconds=int(dice.uniform(0, seconds)))).isoformat() for _ in range(MOST + 5))
-        steps = timeline([Run(at, time, *[""] * 7) for at, time in enumerate(times)])
+        times = sorted(
+            (last - timedelta(seconds=int(dice.uniform(0, seconds)))).isoformat() for _ in range(MAX_PERIODS + 5)
+        )
+        steps = make_timeline([Run(at, time, *[""] * 7) for at, time in enumerate(times)])
         starts = [*(each.start for each in steps.periods), "9999"]
-        assert len(steps.periods) <= MOST
-        assert all(starts[at] <= time < starts[at + 1] for at, time in zip(steps.places, times, strict=True))
-    assert len(timeline([Run(at, "2025-13-45T00:00:00+00:00", *[""] * 7) for at in range(MOST + 1)]).periods) == 1
+        assert len(steps.periods) <= MAX_PERIODS
+        assert all(starts[at] <= time < starts[at + 1] for at, time in zip(steps.period_of_run, times, strict=True))
+    assert (
+        len(make_timeline([Run(at, "2025-13-45T00:00:00+00:00", *[""] * 7) for at in range(MAX_PERIODS + 1)]).periods)
+        == 1
+    )

@@ -73,7 +73,7 @@ def test_the_page_has_a_bound_whatever_the_ledger_holds(repo, model, monkeypatch
     page = written(repo)
     assert len(page) < 1_500_000
     assert re.search(r'<path class="unread" d="M\d+ 0h[12]v', page)  # One line of 2,000 still shows.
-    monkeypatch.setattr(pages, "LARGEST", len(page) // 2)
+    monkeypatch.setattr(pages, "MAX_PAGE_BYTES", len(page) // 2)
     assert len(smaller := written(repo)) <= len(page) // 2
     assert INJECTION["title"] in smaller
     assert "And 99 more" in page

@@ -38,10 +38,6 @@ class PullComment(Struct):
     confirmed: bool = False
     note: Annotated[str | None, doc("What became of one that was confirmed just now.")] = None
 
-    @property
-    def spot(self) -> CommentLocation:  # TEMPORARY
-        return CommentLocation(self.commit, self.path, self.start, self.end)
-
 
 class PullCommentsDocument(Document):
     """What `review-loop ledger miss --pr` prints."""
@@ -53,7 +49,7 @@ class PullCommentsDocument(Document):
 def confirm_from_comments(pull_request: str, confirm: Sequence[int], given: Defect, by: str | None) -> Report:
     """Record the comments in `confirm` as misses. A place or title in `given` replaces the comment's own."""
     repository = current_repository()
-    comments = remarks_on(Refs(repository), pull_request)
+    comments = _fetch_comments(Refs(repository), pull_request)
     if unknown := set(confirm) - {comment.id for comment in comments}:
         fault = f"that pull request has no comment {min(unknown)}, so nothing was recorded."
         raise Failure(fault, "leave out --confirm")
@@ -77,7 +73,7 @@ def confirm_from_comments(pull_request: str, confirm: Sequence[int], given: Defe
     return Report(headline, [], sections, step, PullCommentsDocument(comments))
 
 
-def remarks_on(refs: Refs, pull_request: str) -> list[PullComment]:
+def _fetch_comments(refs: Refs, pull_request: str) -> list[PullComment]:
     """Return the first comment of each thread and then the conversation, without our comments or slash commands."""
     name, number = pull_request_remote(refs, pull_request, ("upstream", "origin"))
     remote = github_remote(refs.repository.config[f"remote.{name}.url"])

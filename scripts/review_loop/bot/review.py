@@ -129,8 +129,8 @@ def _run_panel(pull: GitHubPull, earlier: Sequence[Finding]) -> ReviewResult:
         run = start.record_review(planned)
     advance(run, policy, is_wanted=_StillWanted(pull))
     with open_ledger(repository) as ledger:
-        given = released_findings(ledger)
-        return review_result(store.released_review(ledger, given, run), given.findings)
+        released = released_findings(ledger)
+        return review_result(store.released_review(ledger, released, run), released.findings)
 
 
 def _backend(pull: GitHubPull) -> str | None:

@@ -1,1 +1,4 @@
-"""The dashboard: figures from the ledger, and the one page that shows them."""
+"""The dashboard: how the reviewers have done, from the ledger, as a page, a CSV table or JSON.
+
+Start at `figures`, which gathers everything that is shown from one pass over the ledger (`history`).
+"""

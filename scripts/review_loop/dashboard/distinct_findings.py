@@ -1,150 +1,125 @@
 """Counting each finding once, in the run that first made it, however many reviewers and later runs repeat it."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from review_loop.core.findings.finding import RecordedFinding, Ruling, RulingKind, Standing
-from review_loop.core.models.catalogue import UNKNOWN_FAMILY
-from review_loop.core.models.interface import StopReason
 from review_loop.dashboard.measures import EVERYONE, ReviewerGroup, Tally, groups_of
 from review_loop.panel.receipt import effective_outcome
 from review_loop.panel.review import RawFinding, RawStatus, Review, ValidatorOutcome
 
 _UNCHECKED = "unchecked"
+Tallies = Mapping[ReviewerGroup, Tally]
 
 
 @dataclass(slots=True, eq=False)
 class DistinctFinding:
     run: int
-    is_of_the_panel: bool = True
-    fate: str = _UNCHECKED
-    tallies: dict[ReviewerGroup, Tally] = field(
-        default_factory=dict
-    )  # For each who said it, of the run in which they first did.
+    is_from_panel: bool = True
+    outcome: str = _UNCHECKED  # The count that it adds to in each of its tallies.
+    # For each group that reported it, the tally of the run in which that group first did.
+    tallies: dict[ReviewerGroup, Tally] = field(default_factory=dict)
     families: set[str] = field(default_factory=set)
-    copies: list[RecordedFinding] = field(default_factory=list)  # The finding that it was in each run.
+    copies: list[RecordedFinding] = field(default_factory=list)  # What it was recorded as in each run.
     ruling: Ruling | None = None
 
-    def said_by(self, who: ReviewerGroup, tally: Tally) -> None:
+    def add_report(self, group: ReviewerGroup, tally: Tally) -> None:
         tally["raw"] += 1
-        if who in self.tallies:
+        if group in self.tallies:
             tally["duplicate"] += 1
         else:
-            self.tallies[who] = tally
-
-
-def finished_families(review: Review) -> frozenset[str]:
-    return frozenset(seat.family for seat in review.reviewers if seat.stop is StopReason.DONE) - {UNKNOWN_FAMILY}
+            self.tallies[group] = tally
 
 
 class FindingCounter:
-    """Give it the runs oldest first, and then `settle` it."""
+    """Add the runs oldest first, and then call `finish`."""
 
     def __init__(self) -> None:
         self._all: list[DistinctFinding] = []
-        self._by_finding: dict[int, DistinctFinding] = {}
-        self._by_words: dict[object, DistinctFinding] = {}  # One that never held has no number to be carried by.
-        self._dropped: set[object] = set()  # The words of each bug or blocker that was misquoted.
+        self._by_number: dict[int, DistinctFinding] = {}
+        self._by_content: dict[object, DistinctFinding] = {}  # Those that were never recorded, and so have no number.
+        self._misquoted_defects: set[object] = set()
 
-    def take_findings(self, found: Sequence[RecordedFinding], tallies: Mapping[ReviewerGroup, Tally]) -> None:
-        """Of a run that the panel did not make."""
-        for each in found:
-            self._all.append(matter := DistinctFinding(each.run.number, False, each.standing, copies=[each]))
-            for who, tally in tallies.items():
-                matter.said_by(who, tally)
+    def add_submitted(self, findings: Sequence[RecordedFinding], tallies: Tallies) -> None:
+        """Add a run that the panel did not make."""
+        for recorded in findings:
+            distinct = DistinctFinding(recorded.run.number, False, outcome=recorded.standing, copies=[recorded])
+            self._all.append(distinct)
+            for group, tally in tallies.items():
+                distinct.add_report(group, tally)
 
-    def take_review(
-        self, review: Review, found: Sequence[RecordedFinding], tallies: Mapping[ReviewerGroup, Tally]
-    ) -> None:
-        assert review.run
-        recorded, groups = {each.number: each for each in found}, defaultdict[int, list[RawFinding]](list)
+    def add_review(self, review: Review, findings: Sequence[RecordedFinding], tallies: Tallies) -> None:
+        recorded, duplicates = {each.number: each for each in findings}, defaultdict[int, list[RawFinding]](list)
         for raw in review.raw_findings:
             if raw.status is not RawStatus.MISQUOTED:
-                groups[raw.same_as or raw.number].append(raw)
-                continue
-            if (words := _words(review, raw)) in self._dropped:  # It is carried from an earlier run.
-                continue
-            if raw.finding.is_defect:
-                self._dropped.add(words)
-            for who in _sayers(review, raw):
-                tallies[who]["raw"] += 1
-                tallies[who]["misquoted"] += 1
-        unheld: dict[object, DistinctFinding] = {}
-        for number, group in groups.items():
-            lead = next((raw for raw in group if raw.number == number), group[0])
-            matter = self._matter_of(review, review.run, group, tallies)
+                duplicates[raw.same_as or raw.number].append(raw)
+            elif _content(review, raw) not in self._misquoted_defects:  # Otherwise it is carried from an earlier run.
+                if raw.finding.is_defect:
+                    self._misquoted_defects.add(_content(review, raw))
+                for group in _reporters(review, raw):
+                    tallies[group].add(Tally(raw=1, misquoted=1))
+        unrecorded: dict[object, DistinctFinding] = {}
+        for number, raws in duplicates.items():
+            lead = next((raw for raw in raws if raw.number == number), raws[0])
+            distinct = self._merge(review, raws, tallies)
             if lead.recorded in recorded:
-                matter.copies.append(recorded[lead.recorded])
-                matter.fate, self._by_finding[lead.recorded] = matter.copies[0].standing, matter
+                distinct.copies.append(recorded[lead.recorded])
+                distinct.outcome, self._by_number[lead.recorded] = distinct.copies[0].standing, distinct
                 continue
-            # One that held and is rejected later has, as a rule, been fixed. That is no fault of its reviewer's.
-            if not matter.copies and effective_outcome(review, lead) is ValidatorOutcome.REJECTED:
-                matter.fate = ValidatorOutcome.REJECTED
-            unheld |= {_words(review, raw): matter for raw in group}
-        self._by_words |= unheld
+            # One that was kept and is rejected later has usually been fixed, which is no fault of its reviewer's.
+            if not distinct.copies and effective_outcome(review, lead) is ValidatorOutcome.REJECTED:
+                distinct.outcome = ValidatorOutcome.REJECTED
+            unrecorded |= {_content(review, raw): distinct for raw in raws}
+        self._by_content |= unrecorded
 
-    def settle(self) -> list[DistinctFinding]:
-        """Adds what became of each to its tallies."""
-        counted = set()
-        for matter in self._all:
-            rulings = [(each.ruling, each) for each in matter.copies if each.ruling]
-            if rulings:
-                ruling, on = max(reversed(rulings), key=lambda each: each[0].at)
-                matter.fate = Standing.LIVE if ruling.kind is RulingKind.ACCEPTED else matter.fate
-                # A ruling on a pasted finding passes to every twin, and they may be in unrelated runs.
-                if (act := (ruling, on.run.head, on.finding.where, on.finding.title)) not in counted:
-                    counted.add(act)
-                    matter.ruling = ruling
-            for tally in matter.tallies.values():
-                for name in _counted_as(matter, "tokens" in tally):
-                    tally[name] += 1
+    def finish(self) -> list[DistinctFinding]:
+        """Add each finding's final outcome and ruling to its tallies."""
+        counted_rulings = set()
+        for distinct in self._all:
+            if rulings := [(copy.ruling, copy) for copy in distinct.copies if copy.ruling]:
+                ruling, copy = max(reversed(rulings), key=lambda pair: pair[0].at)
+                if ruling.kind is RulingKind.ACCEPTED:
+                    distinct.outcome = Standing.LIVE
+                # A ruling on a pasted finding passes to each of its originals, which may be in unrelated runs.
+                if (key := (ruling, copy.run.head, copy.finding.where, copy.finding.title)) not in counted_rulings:
+                    counted_rulings.add(key)
+                    distinct.ruling = ruling
+            for tally in distinct.tallies.values():
+                tally[distinct.outcome] += 1
+                tally["checked"] += distinct.is_from_panel and distinct.outcome not in (_UNCHECKED, RawStatus.DUPLICATE)
+                tally["live_with_tokens"] += distinct.outcome == Standing.LIVE and "tokens" in tally
+                if distinct.ruling:
+                    tally[distinct.ruling.kind] += 1
         return self._all
 
-    def _matter_of(
-        self, review: Review, run: int, group: Sequence[RawFinding], tallies: Mapping[ReviewerGroup, Tally]
-    ) -> DistinctFinding:
-        before = {raw.number: known for raw in group if (known := self._carried(review, raw))}
-        matter = max(before.values(), key=lambda each: bool(each.copies), default=None)
-        if matter is None:
-            self._all.append(matter := DistinctFinding(run))
-        for other in before.values():
-            if other is not matter and other.fate == _UNCHECKED:  # Its run stopped before they were merged.
-                other.fate = RawStatus.DUPLICATE
-        for raw in group:
-            matter.families.add(review.member(raw.member).family)
-            for who in _sayers(review, raw) if raw.number not in before else ():
-                matter.said_by(who, tallies[who])
-        return matter
+    def _merge(self, review: Review, raws: Sequence[RawFinding], tallies: Tallies) -> DistinctFinding:
+        """Return the one finding that these duplicates report, which an earlier run may have made."""
+        assert review.run
+        carried = {raw.number: known for raw in raws if (known := self._from_earlier_run(review, raw))}
+        distinct = max(carried.values(), key=lambda known: bool(known.copies), default=None)
+        if distinct is None:
+            self._all.append(distinct := DistinctFinding(review.run))
+        for other in carried.values():
+            if other is not distinct and other.outcome == _UNCHECKED:  # Its run stopped before they were merged.
+                other.outcome = RawStatus.DUPLICATE
+        for raw in raws:
+            distinct.families.add(review.member(raw.member).family)
+            for group in _reporters(review, raw) if raw.number not in carried else ():
+                distinct.add_report(group, tallies[group])
+        return distinct
 
-    def _carried(self, review: Review, raw: RawFinding) -> DistinctFinding | None:
-        known = (self._by_finding[number] for number in raw.earlier if number in self._by_finding)
-        return next(known, None) or self._by_words.get(_words(review, raw))
-
-
-def _counted_as(matter: DistinctFinding, has_tokens: bool) -> Iterator[str]:
-    yield matter.fate
-    if matter.is_of_the_panel and matter.fate not in (_UNCHECKED, RawStatus.DUPLICATE):
-        yield "checked"
-    if matter.fate == Standing.LIVE and has_tokens:
-        yield "live_with_tokens"
-    if matter.ruling:
-        yield matter.ruling.kind
+    def _from_earlier_run(self, review: Review, raw: RawFinding) -> DistinctFinding | None:
+        known = (self._by_number[number] for number in raw.earlier if number in self._by_number)
+        return next(known, None) or self._by_content.get(_content(review, raw))
 
 
-def _sayers(review: Review, raw: RawFinding) -> tuple[ReviewerGroup, ...]:
-    seat = review.member(raw.member)
-    return (EVERYONE, *groups_of(seat)) if seat.is_reviewer else (EVERYONE,)
+def _reporters(review: Review, raw: RawFinding) -> tuple[ReviewerGroup, ...]:
+    member = review.member(raw.member)
+    return (EVERYONE, *groups_of(member)) if member.is_reviewer else (EVERYONE,)
 
 
-def _words(review: Review, raw: RawFinding) -> object:
-    said = raw.finding
-    return (
-        review.branch,
-        review.member(raw.member).signature,
-        said.path,
-        said.severity,
-        said.title,
-        said.body,
-        said.quote,
-    )
+def _content(review: Review, raw: RawFinding) -> object:
+    """Return a key that stays the same when a raw finding is carried to a later run."""
+    finding, signature = raw.finding, review.member(raw.member).signature
+    return review.branch, signature, finding.path, finding.severity, finding.title, finding.body, finding.quote

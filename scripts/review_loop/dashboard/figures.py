@@ -1,61 +1,27 @@
-"""What each family of models found that no other did, where another had the chance.
-
-Everything that the dashboard shows, gathered once for the page, the table and the JSON.
-"""
+"""Everything that the dashboard shows, gathered once for the page, the CSV table and the JSON."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import date
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
+
+from msgspec import Struct
 
 from review_loop.core.errors import Failure
 from review_loop.core.findings.finding import RunSource, Standing
 from review_loop.core.findings.store import WITHHELD_FIX, WITHHELD_REASON
 from review_loop.core.git.repository import Repository
 from review_loop.core.ledger.database import Ledger, copy_of_ledger, now
+from review_loop.core.output.document import doc
 from review_loop.dashboard.distinct_findings import DistinctFinding
-from review_loop.dashboard.history import HistoryCache, LedgerHistory, RunEntry, result_for
-from review_loop.dashboard.lesson_health import LessonsHealth, LessonUsage, lesson_rows, read_health
-from review_loop.dashboard.measures import (
-    EVERYONE,
-    REVIEWER,
-    GroupMeasures,
-    ReviewerGroup,
-    Tally,
-    add,
-    groups_of,
-    measures,
-    new_tally,
-    summed,
-)
-from review_loop.dashboard.periods import Timeline, timeline
-from review_loop.panel.receipt import ReviewResult
+from review_loop.dashboard.history import HistoryCache, RunEntry
+from review_loop.dashboard.lesson_usage import LessonsHealth, LessonUsage, check_health, lesson_usage
+from review_loop.dashboard.measures import EVERYONE, Count, GroupKind, GroupMeasures, ReviewerGroup, Tally, groups_of
+from review_loop.dashboard.periods import Timeline, make_timeline
+from review_loop.panel.receipt import ReviewResult, review_result
+from review_loop.panel.store import load_outline
 
-
-class FamilyFigures(NamedTuple):
-    family: str
-    runs: int = 0  # That it finished beside another.
-    shared: int = 0
-    alone: int = 0
-    accepted: int = 0  # These two are of what it found alone.
-    overridden: int = 0
-
-
-def families_of(entries: Sequence[RunEntry], matters: Iterable[DistinctFinding]) -> list[FamilyFigures]:
-    mixed = {each.run.number: each.families for each in entries if len(each.families) > 1}
-    counts = defaultdict[str, Counter[str]](Counter)
-    for families in mixed.values():
-        for family in families:
-            counts[family]["runs"] += 1
-    for matter in matters:
-        if matter.run in mixed and matter.fate == Standing.LIVE:
-            is_alone, ruling = len(matter.families) == 1, [matter.ruling.kind.value] if matter.ruling else []
-            for family in matter.families & mixed[matter.run]:
-                counts[family].update(["alone", *ruling] if is_alone else ["shared"])
-    return sorted((FamilyFigures(name, **each) for name, each in counts.items()), key=lambda x: (-x.runs, x.family))
-
-
-RECENT = 20
+RECENT_RUNS = 20
 
 
 class DashboardQuery(NamedTuple):
@@ -65,16 +31,25 @@ class DashboardQuery(NamedTuple):
 
 
 class GroupFigures(NamedTuple):
-    who: ReviewerGroup
-    whole: GroupMeasures
+    group: ReviewerGroup
+    total: GroupMeasures
     periods: dict[int, GroupMeasures]  # Only those in which it took part.
-    prompts: dict[int, list[str]]  # The versions that it began to use in each period, but for its first.
+    new_prompts: dict[int, list[str]]  # By period, the prompt versions that it changed to.
+
+
+class FamilyFigures(Struct, frozen=True):
+    family: str
+    runs: Annotated[Count, doc("That it finished beside another family.")] = 0
+    shared: Count = 0
+    alone: Count = 0
+    accepted: Annotated[Count, doc("Of those that it found alone.")] = 0
+    overridden: Annotated[Count, doc("Of those that it found alone.")] = 0
 
 
 class RunDetail(NamedTuple):
     entry: RunEntry
     result: ReviewResult | None  # None for a run that the panel did not make.
-    before: dict[ReviewerGroup, GroupMeasures]  # Of its reviewers and their prompts, in all earlier runs.
+    before: dict[ReviewerGroup, GroupMeasures]  # How its reviewers and their prompts did in all earlier runs.
 
 
 class DashboardFigures(NamedTuple):
@@ -84,86 +59,102 @@ class DashboardFigures(NamedTuple):
     is_withheld: bool
     replays: int
     focus: RunDetail | None
-    recent: list[RunDetail]  # Newest first, with the one in focus.
+    recent: list[RunDetail]  # Newest first. It includes the one in focus.
     timeline: Timeline
-    groups: list[GroupFigures]  # Everyone, then those that took part last.
+    groups: list[GroupFigures]  # Everyone first, and then the most recently active.
     families: list[FamilyFigures]
     health: LessonsHealth
     lessons: list[LessonUsage]
 
+    @property
+    def everyone(self) -> GroupFigures:
+        return self.groups[0]
 
-def gather(repository: Repository, asked: DashboardQuery, today: date, reader: HistoryCache) -> DashboardFigures:
-    health = read_health(repository, asked.policy_ref, today)
+    @property
+    def lesson_states(self) -> Counter[str]:
+        return Counter(lesson.state for lesson in self.lessons if lesson.state)
+
+    def groups_of_kind(self, kind: GroupKind) -> list[GroupFigures]:
+        return [figures for figures in self.groups if figures.group.kind == kind]
+
+
+def gather_figures(repository: Repository, query: DashboardQuery, cache: HistoryCache) -> DashboardFigures:
+    health = check_health(repository, query.policy_ref)
     with copy_of_ledger(repository) as (ledger, file):
-        history = reader.history(ledger, file)
-        latest = [x.run.number for x in history.entries if x.run.source is not RunSource.APPRENTICE][-RECENT:]
-        number = _checked(asked.run, history) if asked.run else next(reversed(latest), None)
-        recent = list(_shown(ledger, history.entries, {number, *latest}))[::-1]
-    within = [each for each in history.entries if each.run.at >= str(asked.since or "")]
-    counted = [each for each in within if each.tallies]
-    steps = timeline([each.run for each in counted])
+        history = cache.history(ledger, file)
+        if query.run and all(entry.run.number != query.run for entry in history.entries):
+            if history.is_withheld:  # The answer is the same whether or not there is such a run (R11).
+                raise Failure(f"run {query.run} cannot be shown: {WITHHELD_REASON}", WITHHELD_FIX)
+            raise Failure(f"there is no run {query.run} in this ledger.", "see `review-loop ledger list`")
+        numbers = [entry.run.number for entry in history.entries if entry.run.source is not RunSource.APPRENTICE]
+        focus = query.run or next(reversed(numbers), None)
+        recent = list(_run_details(ledger, history.entries, {focus, *numbers[-RECENT_RUNS:]}))[::-1]
+    in_range = [entry for entry in history.entries if entry.run.at >= str(query.since or "")]
+    counted = [entry for entry in in_range if entry.tallies]
+    timeline = make_timeline([entry.run for entry in counted])
     return DashboardFigures(
         repository=repository.root.name,
         at=now(),
-        since=asked.since,
+        since=query.since,
         is_withheld=history.is_withheld,
-        replays=sum(each.is_replay for each in within),
-        focus=next((each for each in recent if each.entry.run.number == number), None),
+        replays=sum(entry.is_replay for entry in in_range),
+        focus=next((detail for detail in recent if detail.entry.run.number == focus), None),
         recent=recent,
-        timeline=steps,
-        groups=_groups(counted, steps.places),
-        families=families_of(counted, history.matters),
+        timeline=timeline,
+        groups=_group_figures(counted, timeline),
+        families=_family_figures(counted, history.findings),
         health=health,
-        lessons=lesson_rows(health, counted, history.matters),
+        lessons=lesson_usage(health, counted, history.findings),
     )
 
 
-def _checked(run: int, history: LedgerHistory) -> int:
-    if any(each.run.number == run for each in history.entries):
-        return run
-    if history.is_withheld:  # The same answer whether or not there is such a run (R11).
-        raise Failure(f"run {run} cannot be shown: {WITHHELD_REASON}", WITHHELD_FIX)
-    raise Failure(f"there is no run {run} in this ledger.", "see `review-loop ledger list`")
-
-
-def _shown(ledger: Ledger, entries: Sequence[RunEntry], wanted: Collection[int | None]) -> Iterator[RunDetail]:
-    so_far = defaultdict[ReviewerGroup, Tally](new_tally)
+def _run_details(ledger: Ledger, entries: Sequence[RunEntry], wanted: Collection[int | None]) -> Iterator[RunDetail]:
+    so_far = defaultdict[ReviewerGroup, Tally](Tally)
     for entry in entries:
         if entry.run.number in wanted:
-            result = result_for(ledger, entry)
-            if result:
-                groups = [EVERYONE, *(who for seat in result.review.reviewers for who in groups_of(seat))]
+            if review := load_outline(ledger, entry.run):
+                groups = [EVERYONE, *(group for member in review.reviewers for group in groups_of(member))]
             else:
-                groups = [ReviewerGroup(REVIEWER, entry.run.reviewer)] * bool(entry.tallies)
-            yield RunDetail(entry, result, {who: measures(so_far[who]) for who in groups})
-        for who, tally in entry.tallies.items():
-            add(so_far[who], tally)
+                groups = [group for group in entry.tallies if group != EVERYONE]
+            result = review_result(review, entry.findings) if review else None
+            yield RunDetail(entry, result, before={group: so_far[group].measures() for group in groups})
+        for group, tally in entry.tallies.items():
+            so_far[group].add(tally)
 
 
-def _groups(entries: Sequence[RunEntry], places: Sequence[int]) -> list[GroupFigures]:
-    tallies = defaultdict[ReviewerGroup, dict[int, Tally]](
-        lambda: defaultdict(new_tally), {EVERYONE: defaultdict(new_tally)}
-    )
-    versions = defaultdict[ReviewerGroup, dict[ReviewerGroup, int]](dict)
-    for entry, place in zip(entries, places, strict=True):
-        for who, tally in entry.tallies.items():
-            add(tallies[who][place], tally)
+def _group_figures(entries: Sequence[RunEntry], timeline: Timeline) -> list[GroupFigures]:
+    tallies = defaultdict[ReviewerGroup, dict[int, Tally]](lambda: defaultdict(Tally), {EVERYONE: defaultdict(Tally)})
+    first_periods = defaultdict[ReviewerGroup, dict[ReviewerGroup, int]](dict)  # Of each prompt that a group has used.
+    for entry, period in zip(entries, timeline.period_of_run, strict=True):
+        for group, tally in entry.tallies.items():
+            tallies[group][period].add(tally)
         for reviewer, prompt in entry.prompts:
-            for who in (EVERYONE, reviewer):
-                versions[who].setdefault(prompt, place)
-    groups = [
-        GroupFigures(
-            who, measures(summed(each.values())), {at: measures(x) for at, x in each.items()}, _changes(versions[who])
-        )
-        for who, each in tallies.items()
-    ]
-    return sorted(groups, key=lambda x: (x.who != EVERYONE, -max(x.periods, default=0), -x.whole.runs, x.who.label))
+            for group in (EVERYONE, reviewer):
+                first_periods[group].setdefault(prompt, period)
+    result = []
+    for group, by_period in tallies.items():
+        total, roles, new_prompts = Tally(), set(), defaultdict(list)
+        for tally in by_period.values():
+            total.add(tally)
+        for prompt, period in first_periods[group].items():
+            if prompt.name in roles:  # A role's first prompt is no change.
+                new_prompts[period].append(prompt.label)
+            roles.add(prompt.name)
+        periods = {period: tally.measures() for period, tally in by_period.items()}
+        result.append(GroupFigures(group, total.measures(), periods, new_prompts))
+    return sorted(result, key=lambda f: (f.group != EVERYONE, -max(f.periods, default=0), -f.total.runs, f.group.label))
 
 
-def _changes(first_seen: dict[ReviewerGroup, int]) -> dict[int, list[str]]:
-    roles, changes = set(), defaultdict(list)
-    for prompt, place in first_seen.items():
-        if prompt.name in roles:
-            changes[place].append(prompt.label)
-        roles.add(prompt.name)
-    return changes
+def _family_figures(entries: Sequence[RunEntry], findings: Iterable[DistinctFinding]) -> list[FamilyFigures]:
+    """Count what each model family found that no other did, in the runs where another had the chance."""
+    mixed_runs = {entry.run.number: entry.families for entry in entries if len(entry.families) > 1}
+    counts = defaultdict[str, Counter[str]](Counter)
+    for family in (family for families in mixed_runs.values() for family in families):
+        counts[family]["runs"] += 1
+    for finding in findings:
+        if finding.run in mixed_runs and finding.outcome == Standing.LIVE:
+            ruling = [finding.ruling.kind.value] if finding.ruling else []
+            for family in finding.families & mixed_runs[finding.run]:
+                counts[family].update(["alone", *ruling] if len(finding.families) == 1 else ["shared"])
+    figures = (FamilyFigures(family, **numbers) for family, numbers in counts.items())
+    return sorted(figures, key=lambda family: (-family.runs, family.family))

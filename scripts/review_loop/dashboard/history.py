@@ -1,23 +1,27 @@
-"""One pass over the ledger, oldest run first. Nothing that is held back from an apprentice gets past it (R11)."""
+"""One pass over the ledger that tallies each run, oldest first. It skips what is held back from a junior (R11)."""
 
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from review_loop.core.findings.finding import RecordedFinding, Run, RunSource
 from review_loop.core.findings.matching import pasted_originals
 from review_loop.core.findings.store import released_findings, team_findings
 from review_loop.core.ledger.database import Ledger
-from review_loop.dashboard.distinct_findings import DistinctFinding, FindingCounter, finished_families
-from review_loop.dashboard.measures import EVERYONE, REVIEWER, ReviewerGroup, Tally, groups_of, new_tally
-from review_loop.dashboard.run_tallies import sittings, tallies_of
-from review_loop.panel.ledger.misses import Miss, released_misses
-from review_loop.panel.receipt import ReviewResult, review_result
+from review_loop.core.models.catalogue import UNKNOWN_FAMILY
+from review_loop.core.models.interface import StopReason
+from review_loop.dashboard.distinct_findings import DistinctFinding, FindingCounter
+from review_loop.dashboard.measures import EVERYONE, UNFINISHED, ReviewerGroup, Tally, groups_of
+from review_loop.panel.ledger.misses import Defect, Miss, released_misses, why_overlooked
+from review_loop.panel.receipt import ReviewResult, changed_lines, review_result
+from review_loop.panel.review import EARLIER, Member, Review, Spending, Verdict
 from review_loop.panel.store import is_held_back, load_outline
 
-_TICK = 3  # Seconds.
+_UNKNOWN_SPENDING = Spending(input=None, output=None, cached=None, cost=None)
 
 
 class RunEntry(NamedTuple):
@@ -26,70 +30,124 @@ class RunEntry(NamedTuple):
     misses: Sequence[Miss]
     tallies: dict[ReviewerGroup, Tally]  # Empty for a run that is not counted: a replay, or a junior's own review.
     families: frozenset[str] = frozenset()  # Of the reviewers that finished.
-    lessons: tuple[str, ...] = ()  # That its reviewers were given.
+    lessons: tuple[str, ...] = ()  # The ids of those that its reviewers were given.
     prompts: tuple[tuple[ReviewerGroup, ReviewerGroup], ...] = ()  # Each reviewer, with the prompt that it had.
     is_replay: bool = False
 
 
 class LedgerHistory(NamedTuple):
     entries: list[RunEntry]
-    matters: list[DistinctFinding]
+    findings: list[DistinctFinding]
     is_withheld: bool
 
 
 class HistoryCache:
-    """Keeps the history for as long as the ledger's file stays as it was."""
+    """Keeps the history for as long as the ledger's file is unchanged."""
 
     def __init__(self) -> None:
-        self._kept: dict[tuple[int, ...], LedgerHistory] = {}
+        self._cached: dict[tuple[int, ...], LedgerHistory] = {}
 
     def history(self, ledger: Ledger, file: Path) -> LedgerHistory:
-        """`ledger` is a copy of that file, just made. A write since then is within the tick, so it is not kept."""
-        state = file.stat() if file.exists() else None
-        # A write may leave the time as it was, if the last was within the same tick of the file system's clock.
-        if state is None or time.time() - state.st_mtime < _TICK:
-            return _read(ledger)
-        if (key := (state.st_ino, state.st_size, state.st_mtime_ns, state.st_ctime_ns)) not in self._kept:
-            self._kept = {key: _read(ledger)}
-        return self._kept[key]
+        """`ledger` is a fresh copy of `file`."""
+        stat = file.stat() if file.exists() else None
+        # Two writes within one tick of the file system's clock leave the same time, so a recent file is not cached.
+        if stat is None or time.time() - stat.st_mtime < 3:
+            return _read_history(ledger)
+        if (key := (stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)) not in self._cached:
+            self._cached = {key: _read_history(ledger)}
+        return self._cached[key]
 
 
-def _read(ledger: Ledger) -> LedgerHistory:
-    given = team_findings(released_findings(ledger))
-    copies = {copy.number for copy, _ in pasted_originals(given.findings)}
-    found, missed = defaultdict(list), defaultdict(list)
-    for each in given.findings:
-        found[each.run.number].append(each)
-    for miss in released_misses(ledger, given, {run.number for run in given.runs}):
-        missed[miss.run].append(miss)
-    entries, matters = [], FindingCounter()
-    for run in given.runs:
-        entry, review = RunEntry(run, found[run.number], missed[run.number], {}), load_outline(ledger, run)
+def _read_history(ledger: Ledger) -> LedgerHistory:
+    released = team_findings(released_findings(ledger))
+    pasted_copies = {copy.number for copy, _ in pasted_originals(released.findings)}
+    findings, misses = defaultdict(list), defaultdict(list)
+    for recorded in released.findings:
+        findings[recorded.run.number].append(recorded)
+    for miss in released_misses(ledger, released, {run.number for run in released.runs}):
+        misses[miss.run].append(miss)
+    entries, counter = [], FindingCounter()
+    for run in released.runs:
+        entry, review = RunEntry(run, findings[run.number], misses[run.number], {}), load_outline(ledger, run)
         if review is None:
             if run.source is not RunSource.APPRENTICE:
-                entry.tallies.update(_one_run([EVERYONE, ReviewerGroup(REVIEWER, run.reviewer)]))
-                matters.take_findings([x for x in entry.findings if x.number not in copies], entry.tallies)
-        elif is_held_back(review, given):
+                entry.tallies.update({EVERYONE: Tally(runs=1), ReviewerGroup("reviewer", run.reviewer): Tally(runs=1)})
+                counter.add_submitted(
+                    [each for each in entry.findings if each.number not in pasted_copies], entry.tallies
+                )
+        elif is_held_back(review, released):
             continue
         elif review.replay_of:
             entry = entry._replace(is_replay=True)
         else:
-            entry.tallies.update(tallies_of(ledger, review_result(review, entry.findings), entry.misses))
-            matters.take_review(review, entry.findings, entry.tallies)
-            lessons = tuple(each.id for each in review.context.lessons)
-            prompts = tuple(groups_of(seat) for seat, _ in sittings(review))
-            entry = entry._replace(families=finished_families(review), lessons=lessons, prompts=prompts)
+            finished = frozenset(member.family for member in review.reviewers if member.stop is StopReason.DONE)
+            entry = entry._replace(
+                tallies=_tally_review(ledger, review_result(review, entry.findings), entry.misses),
+                families=finished - {UNKNOWN_FAMILY},
+                lessons=tuple(lesson.id for lesson in review.context.lessons),
+                prompts=tuple(map(groups_of, counted_members(review))),
+            )
+            counter.add_review(review, entry.findings, entry.tallies)
         entries.append(entry)
-    return LedgerHistory(entries, matters.settle(), given.is_withheld)
+    return LedgerHistory(entries, counter.finish(), released.is_withheld)
 
 
-def result_for(ledger: Ledger, entry: RunEntry) -> ReviewResult | None:
-    review = load_outline(ledger, entry.run)
-    return review_result(review, entry.findings) if review else None
+def counted_members(review: Review) -> list[Member]:
+    """Return the members that worked in this run. A host does not tell us what its sub-agents spent."""
+    members = (member for member in review.active_members if member.role != EARLIER)
+    return [replace(member, spending=_UNKNOWN_SPENDING) if member.is_hosted else member for member in members]
 
 
-def _one_run(groups: Iterable[ReviewerGroup]) -> dict[ReviewerGroup, Tally]:
-    tallies = {who: new_tally() for who in groups}
-    for tally in tallies.values():
-        tally["runs"] = 1
+def lines_read_and_given(result: ReviewResult) -> dict[int, tuple[int, int]]:
+    """Return those two counts for each reviewer, by its number."""
+    review, changed, counts = result.review, result.coverage.changed, {}
+    generated = len(changed_lines(chunk for chunk in review.chunks if chunk.is_generated))
+    for member in review.reviewers:
+        read = {read.chunk for read in review.reads if read.member == member.number}
+        unread = len(changed_lines(chunk for chunk in review.chunks if chunk.number not in read))
+        counts[member.number] = changed - unread, changed if member.takes_generated else changed - generated
+    return counts
+
+
+def _tally_review(ledger: Ledger, result: ReviewResult, misses: Sequence[Miss]) -> dict[ReviewerGroup, Tally]:
+    """Tally what the run read, spent and missed: in all, and for each reviewer and prompt in it."""
+    review, coverage, lines = result.review, result.coverage, lines_read_and_given(result)
+    everyone, by_group, omitted = counted_members(review), defaultdict(list), len(review.context.omitted)
+    for member in everyone:
+        for group in groups_of(member):
+            by_group[group].append(member)
+    tallies = {EVERYONE: (total := _tally_members(everyone))}
+    total.update(lines=coverage.changed, lines_read=coverage.changed - coverage.unread_lines, files_not_shown=omitted)
+    total["incomplete"] = result.verdict is Verdict.INCOMPLETE
+    for miss in misses:
+        total[miss.cause] += 1
+    for group, members in by_group.items():
+        tally = tallies[group] = _tally_members(members)
+        tally["incomplete"] = total["incomplete"] and any(map(review.has_work, members))
+        reviewers = [member for member in members if member.is_reviewer]
+        for read, given in (lines[member.number] for member in reviewers):
+            tally.add(Tally(lines_read=read, lines=given, files_not_shown=omitted))
+        for miss in misses if reviewers else ():
+            tally[_miss_cause(ledger, result, reviewers, miss)] += 1
     return tallies
+
+
+def _tally_members(members: Sequence[Member]) -> Tally:
+    tally, spent = Tally(runs=1, panel_runs=1), Spending.total(member.spending for member in members)
+    for member in members:
+        tally[member.stop or UNFINISHED] += 1
+    if spent.input is not None and spent.output is not None:
+        tally.update(tokens=spent.input + spent.output, runs_with_tokens=1)
+    if spent.cost is not None:
+        tally.update(cost=spent.cost or 0, runs_with_cost=1)
+    return tally
+
+
+def _miss_cause(ledger: Ledger, result: ReviewResult, members: Sequence[Member], miss: Miss) -> str:
+    """Members that reported the defect share the run's cause. For others, it depends on whether they had its lines."""
+    raws, numbers = result.review.raw_findings, {member.number for member in members}
+    reported_as = next((raw.same_as or raw.number for raw in raws if raw.id == miss.raw), None)
+    if any(raw.member in numbers and (raw.same_as or raw.number) == reported_as for raw in raws):
+        return miss.cause
+    only_them = result._replace(review=replace(result.review, members=tuple(members)))
+    return why_overlooked(ledger, only_them, Defect(miss.path, miss.start, miss.end, miss.severity, miss.title))[0]

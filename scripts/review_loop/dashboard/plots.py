@@ -9,7 +9,7 @@ from review_loop.dashboard.measures import GroupMeasures, ratio
 from review_loop.panel.ledger.misses import MissCause
 from review_loop.panel.output.receipt import format_cost
 
-LIMITS = {
+CANNOT_TELL = {
     "runs": "whether the changes were alike. A rise or fall in any figure may come from the code that was reviewed.",
     "coverage": "whether a line was understood. Read means delivered, so this is only a guardrail. A file that was "
     "not shown counts as one unread line, however long it is.",
@@ -18,7 +18,7 @@ LIMITS = {
     "overrides": "how good the findings are that nobody ruled on. People tend to rule on those that they dispute.",
     "misses": "how many defects got through. Only those that a person recorded are here, and recent runs have had "
     "less time to show theirs.",
-    "stops": "what a seat would have found, or how often it stopped before a resumed run finished.",
+    "stops": "what a panel member would have found, or how often it stopped before a resumed run finished.",
     "tokens": "whether a finding was worth it. A good review of a clean change spends tokens, and finds nothing.",
     "cost": "your bill. These are list rates or the config's prices, and a run of unknown cost adds nothing.",
     "read": "whether a line was understood, or what a reviewer opened with tools. Read means delivered.",
@@ -26,25 +26,25 @@ LIMITS = {
     "before": "how it did on this change. Few rulings prove little, and a miss counts only if a person recorded it.",
     "compare": "which is better. They had different roles and changes. To compare two on the same changes, use "
     "`review --replay` or `score`.",
-    "families": "that a family is better. They may have sat in different roles, and one finding in two wordings may "
+    "families": "that a family is better. They may have had different roles, and one finding in two wordings may "
     "be counted as two.",
     "lessons": "whether a lesson is true, or what it prevented. A reviewer that heeds one stays quiet, and leaves no "
     "trace. Routes are not recorded.",
 }
 
 
-def amount(value: float) -> str:
-    for size, mark in ((1e9, "B"), (1e6, "M"), (1e3, "k")):
+def format_amount(value: float) -> str:
+    for size, suffix in ((1e9, "B"), (1e6, "M"), (1e3, "k")):
         if value >= size * 0.9995:
-            return f"{value / size:.3g}{mark}"
+            return f"{value / size:.3g}{suffix}"
     return f"{value:.3g}" if value >= 10 else f"{round(value, 2):g}"
 
 
-def whole(value: float) -> str:
+def format_whole(value: float) -> str:
     return f"{value:,.0f}"
 
 
-def words(name: str) -> str:
+def as_words(name: str) -> str:
     return name.replace("_", " ")
 
 
@@ -58,112 +58,110 @@ class Plot(NamedTuple):
     name: str
     title: str
     axis: str
-    show: Callable[[float], str]
-    is_stacked: bool
+    format: Callable[[float], str]
     summary: Callable[[GroupMeasures], str]
-    series: Callable[
-        [GroupMeasures], Sequence[Series]
-    ]  # It is given everyone's total, so colours agree among reviewers.
+    series: Callable[[GroupMeasures], Sequence[Series]]  # It gets everyone's total, so all groups share its colours.
+    is_stacked: bool = False
     is_unknown: Callable[[GroupMeasures], bool] = lambda _: False
-    least_top: float = 0  # Of its axis.
+    min_axis_top: float = 0
 
 
-def _of(part: int, total: int, noun: str, nothing: str) -> str:
-    return f"{percent(part / total)} of {count(total, noun)}" if total else nothing
+def _share(part: int, total: int, noun: str, if_none: str) -> str:
+    return f"{percent(part / total)} of {count(total, noun)}" if total else if_none
 
 
-def _coverage(each: GroupMeasures) -> str:
-    if each.coverage is None:
+def _coverage_summary(measures: GroupMeasures) -> str:
+    if measures.coverage is None:
         return "no record of reading"
-    unshown = f" and {count(each.files_not_shown, 'file')} not shown" if each.files_not_shown else ""
-    return f"{percent(each.coverage)} of {count(each.lines, 'line')}{unshown}"
+    omitted = f" and {count(measures.files_not_shown, 'file')} not shown" if measures.files_not_shown else ""
+    return f"{percent(measures.coverage)} of {count(measures.lines, 'line')}{omitted}"
 
 
-def _tokens(each: GroupMeasures) -> str:
-    if each.tokens is None:
+def _stops_summary(measures: GroupMeasures) -> str:
+    members = count(sum(measures.stops.values()), "member")
+    return f"{measures.stopped_early:,} of {members} stopped early" if measures.stops else "no record of stops"
+
+
+def _tokens_summary(measures: GroupMeasures) -> str:
+    if measures.tokens is None:
         return "tokens unknown"
-    said = f"{amount(each.tokens)} tokens, and no live finding"
-    return (said if each.tokens_per_live is None else amount(each.tokens_per_live)) + _known(
-        each.runs_with_tokens, each
-    )
+    unknown = _unknown_runs(measures.runs_with_tokens, measures.runs)
+    if measures.tokens_per_live is None:
+        return f"{format_amount(measures.tokens)} tokens, and no live finding{unknown}"
+    return format_amount(measures.tokens_per_live) + unknown
 
 
-def _known(runs: int, each: GroupMeasures) -> str:
-    return f", unknown for {each.runs - runs:,} of {count(each.runs, 'run')}" * (runs < each.runs)
+def cost_summary(measures: GroupMeasures) -> str:
+    unknown = "" if measures.cost is None else _unknown_runs(measures.runs_with_cost, measures.runs)
+    return format_cost(measures.cost) + unknown
 
 
-def _stops(everyone: GroupMeasures) -> list[Series]:
+def _unknown_runs(known: int, runs: int) -> str:
+    return f", unknown for {runs - known:,} of {count(runs, 'run')}" if known < runs else ""
+
+
+def _stop_series(everyone: GroupMeasures) -> list[Series]:
+    def series(name: str, stops: Sequence[str], colour: int) -> Series:
+        return Series(name, lambda measures: sum(measures.stops.get(stop, 0) for stop in stops), colour)
+
     early = sorted(everyone.stops.keys() - {StopReason.DONE}, key=lambda stop: (-everyone.stops[stop], stop))
-    named = early if len(early) < 7 else early[:5]
-    series = [_among(words(stop), [stop], colour) for colour, stop in enumerate(named, 1)]
-    return series + [_among("other", early[5:], 0)] * (named != early)
+    named = [series(as_words(stop), [stop], colour) for colour, stop in enumerate(early, 1)]
+    return named if len(early) < 7 else [*named[:5], series("other", early[5:], 0)]
 
 
-def _among(name: str, stops: Sequence[str], colour: int) -> Series:
-    return Series(name, lambda each: sum(each.stops.get(stop, 0) for stop in stops), colour)
-
-
-def _cause(cause: str, colour: int) -> Series:
-    return Series(words(cause), lambda each: each.misses[cause], colour)
-
-
-def _per_run(each: GroupMeasures, number: int) -> float | None:
-    return ratio(number, each.runs)
+def _miss_series(cause: MissCause, colour: int) -> Series:
+    return Series(as_words(cause), lambda measures: measures.misses[cause], colour)
 
 
 PLOTS = (
     Plot(
-        "runs", "Runs", "runs", whole, True,
-        lambda x: f"{x.runs:,}, with {x.incomplete:,} incomplete",
-        lambda _: [
-            Series("complete", lambda x: x.panel_runs - x.incomplete, 1),
-            Series("incomplete", lambda x: x.incomplete, 2),
-            Series("not the panel's", lambda x: x.runs - x.panel_runs, 0),
+        name="runs", title="Runs", axis="runs", format=format_whole, is_stacked=True,
+        summary=lambda m: f"{m.runs:,}, with {m.incomplete:,} incomplete",
+        series=lambda _: [
+            Series("complete", lambda m: m.panel_runs - m.incomplete, 1),
+            Series("incomplete", lambda m: m.incomplete, 2),
+            Series("not the panel's", lambda m: m.runs - m.panel_runs, 0),
         ],
     ),
     Plot(
-        "coverage", "Coverage", "share of changed lines", percent, False,
-        _coverage,
-        lambda _: [Series("read", lambda x: x.coverage, 1)],
-        lambda x: not x.panel_runs,
-        least_top=1,
+        name="coverage", title="Coverage", axis="share of changed lines", format=percent, min_axis_top=1,
+        summary=_coverage_summary, is_unknown=lambda m: not m.panel_runs,
+        series=lambda _: [Series("read", lambda m: m.coverage, 1)],
     ),
     Plot(
-        "findings", "Raw and live findings", "findings per run", amount, False,
-        lambda x: f"{x.live:,} live of {x.raw:,} raw",
-        lambda _: [Series("live", lambda x: _per_run(x, x.live), 1), Series("raw", lambda x: _per_run(x, x.raw), 2)],
+        name="findings", title="Raw and live findings", axis="findings per run", format=format_amount,
+        summary=lambda m: f"{m.live:,} live of {m.raw:,} raw",
+        series=lambda _: [
+            Series("live", lambda m: ratio(m.live, m.runs), 1), Series("raw", lambda m: ratio(m.raw, m.runs), 2)
+        ],
     ),
     Plot(
-        "rejections", "Rejections", "share of checked findings", percent, False,
-        lambda x: _of(x.rejected, x.checked, "checked finding", "none was checked"),
-        lambda _: [Series("rejected by the validator", lambda x: x.rejection_rate, 2)],
+        name="rejections", title="Rejections", axis="share of checked findings", format=percent,
+        summary=lambda m: _share(m.rejected, m.checked, "checked finding", "none was checked"),
+        series=lambda _: [Series("rejected by the validator", lambda m: m.rejection_rate, 2)],
     ),
     Plot(
-        "overrides", "Overrides", "findings with a ruling", whole, True,
-        lambda x: _of(x.overridden, x.ruled, "ruling", "no rulings"),
-        lambda _: [Series("overridden", lambda x: x.overridden, 2), Series("accepted", lambda x: x.accepted, 1)],
+        name="overrides", title="Overrides", axis="findings with a ruling", format=format_whole, is_stacked=True,
+        summary=lambda m: _share(m.overridden, m.ruled, "ruling", "no rulings"),
+        series=lambda _: [Series("overridden", lambda m: m.overridden, 2), Series("accepted", lambda m: m.accepted, 1)],
     ),
     Plot(
-        "misses", "Misses by cause", "misses, by the time of their run", whole, True,
-        lambda x: f"{x.missed:,} recorded" if x.missed else "none recorded",
-        lambda _: [_cause(cause, colour) for colour, cause in enumerate(MissCause, 1)],
+        name="misses", title="Misses by cause", axis="misses, by the time of their run", format=format_whole,
+        is_stacked=True, summary=lambda m: f"{m.missed:,} recorded" if m.missed else "none recorded",
+        series=lambda _: [_miss_series(cause, colour) for colour, cause in enumerate(MissCause, 1)],
     ),
     Plot(
-        "stops", "Stop reasons", "seats that stopped early", whole, True,
-        lambda x: f"{x.stopped_early:,} of {count(sum(x.stops.values()), 'seat')} stopped early" if x.stops
-        else "no record of stops",
-        _stops,
+        name="stops", title="Stop reasons", axis="members that stopped early", format=format_whole, is_stacked=True,
+        summary=_stops_summary, series=_stop_series,
     ),
     Plot(
-        "tokens", "Tokens for each live finding", "tokens, in and out", amount, False,
-        _tokens,
-        lambda _: [Series("tokens", lambda x: x.tokens_per_live, 1)],
-        lambda x: x.runs_with_tokens < x.runs,
+        name="tokens", title="Tokens for each live finding", axis="tokens, in and out", format=format_amount,
+        summary=_tokens_summary, is_unknown=lambda m: m.runs_with_tokens < m.runs,
+        series=lambda _: [Series("tokens", lambda m: m.tokens_per_live, 1)],
     ),
     Plot(
-        "cost", "Cost", "US dollars", format_cost, True,
-        lambda x: format_cost(x.cost) + _known(x.runs_with_cost, x) * (x.cost is not None),
-        lambda _: [Series("known cost", lambda x: x.cost, 1)],
-        lambda x: x.runs_with_cost < x.runs,
+        name="cost", title="Cost", axis="US dollars", format=format_cost, is_stacked=True,
+        summary=cost_summary, is_unknown=lambda m: m.runs_with_cost < m.runs,
+        series=lambda _: [Series("known cost", lambda m: m.cost, 1)],
     ),
 )  # fmt: skip

@@ -1,114 +1,104 @@
-"""The map of a diff: its changed lines from left to right in path order, and a strip for each reviewer."""
+"""The map of a diff: its changed lines from left to right in path order, with a strip of what each reviewer read."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from itertools import accumulate, groupby
 from math import ceil
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from review_loop.core.findings.finding import Finding
-from review_loop.panel.ledger.misses import Miss
-from review_loop.panel.review import Chunk, ChunkRead, Member, Review
+from review_loop.core.lines import Lines
+from review_loop.panel.review import Chunk, Member, Review
 
-CELLS = 600  # However large the diff.
-# Where pieces share a cell the first of these wins, so one unread line among thousands still shows.
+CELLS = 600  # However large the diff is.
+# Where chunks share a cell, the earliest of these wins, so one unread line among thousands still shows.
 _STATES = ("unread", "unshown", "sensitive", "spared", "unanswered", "read", "carried", "")
-Strip = dict[str, list[tuple[int, int]]]  # For each state, the first cell and the width of each stretch.
+Strip = dict[str, list[range]]  # The cells in each state.
 
 
 class FileBand(NamedTuple):
-    start: float  # These two are percentages of the whole.
+    start: float  # These two are percentages of the map's width.
     width: float
-    paths: list[str]  # Files that are too small to see stand together.
+    paths: list[str]  # Files that are too small to see share a band.
 
 
 class DiffMap:
     def __init__(self, review: Review) -> None:
-        self._review, self._unshown = review, {each.path for each in review.context.omitted}
-        self._parts = list(self._parts_of(review))
+        self._review, self._omitted = review, {file.path for file in review.context.omitted}
+        self._chunks: list[Chunk] = []
+        self._indexes_by_path: dict[str, range] = {}
+        for path, chunks in review.chunks_by_path.items():
+            if path in self._omitted and not any(map(self._is_gap, chunks)):  # It was shown in part, so add a gap.
+                chunks = [*chunks, replace(chunks[-1], added=(), removed=())]
+            self._indexes_by_path[path] = range(len(self._chunks), len(self._chunks) + len(chunks))
+            self._chunks += chunks
         # How many lines were not shown is unknown. Each gap is wide enough to see, up to a tenth of the map in all.
-        gap = max(1, sum(map(_lines, review.chunks)) / max(50, 10 * len(self._unshown)))
-        ends = list(accumulate(gap if self._is_gap(each) else max(1, _lines(each)) for each in self._parts))
+        gap = max(1, sum(map(_size, review.chunks)) / max(50, 10 * len(self._omitted)))
+        ends = list(accumulate(gap if self._is_gap(chunk) else max(1, _size(chunk)) for chunk in self._chunks))
         self._edges = [0.0, *(end / ends[-1] for end in ends)]
-        self._indexes = defaultdict[str, list[int]](list)  # Of each file's parts.
-        for index, part in enumerate(self._parts):
-            self._indexes[part.path].append(index)
-        self._reads = defaultdict[int, dict[int, ChunkRead]](dict)
-        for read in review.reads:
-            self._reads[read.member][read.chunk] = read
 
-    def of_seat(self, seat: Member) -> Strip:
-        def state(piece: Chunk) -> str:
-            if self._is_gap(piece):
+    def read_by(self, member: Member) -> Strip:
+        reads = {read.chunk: read for read in self._review.reads if read.member == member.number}
+
+        def state(chunk: Chunk) -> str:
+            if self._is_gap(chunk):
                 return "unshown"
-            if read := self._reads[seat.number].get(piece.number):
+            if read := reads.get(chunk.number):
                 return "carried" if read.carried_from else "read" if read.is_answered else "unanswered"
-            return "spared" if piece.is_generated and not seat.takes_generated else "unread"
+            return "spared" if chunk.is_generated and not member.takes_generated else "unread"
 
         return self._strip(state)
 
-    def of_anyone(self) -> Strip:
-        reads = [read for seat in self._review.reviewers for read in self._reads[seat.number].values()]
-        states = {read.chunk: "unanswered" for read in reads} | {x.chunk: "read" for x in reads if x.is_answered}
-        return self._strip(lambda piece: "unshown" if self._is_gap(piece) else states.get(piece.number, "unread"))
+    def read_by_anyone(self) -> Strip:
+        reviewers = {member.number for member in self._review.reviewers}
+        reads = [read for read in self._review.reads if read.member in reviewers]
+        states = {read.chunk: "unanswered" for read in reads} | {
+            read.chunk: "read" for read in reads if read.is_answered
+        }
+        return self._strip(lambda chunk: "unshown" if self._is_gap(chunk) else states.get(chunk.number, "unread"))
 
     def sensitive(self) -> Strip:
-        return self._strip(lambda piece: "sensitive" if piece.is_sensitive else "")
+        return self._strip(lambda chunk: "sensitive" if chunk.is_sensitive else "")
 
-    def files(self) -> list[FileBand]:
-        spans: list[FileBand] = []
-        for path, indexes in self._indexes.items():
-            start, end = 100 * self._edges[indexes[0]], 100 * self._edges[indexes[-1] + 1]
-            if spans and spans[-1].width < 1 and end - start < 1:
-                spans[-1].paths.append(path)
-                spans[-1] = spans[-1]._replace(width=end - spans[-1].start)
+    def file_bands(self) -> list[FileBand]:
+        bands: list[FileBand] = []
+        for path, indexes in self._indexes_by_path.items():
+            start, end = 100 * self._edges[indexes.start], 100 * self._edges[indexes.stop]
+            if bands and bands[-1].width < 1 and end - start < 1:
+                bands[-1].paths.append(path)
+                bands[-1] = bands[-1]._replace(width=end - bands[-1].start)
             else:
-                spans.append(FileBand(start, end - start, [path]))
-        return spans
+                bands.append(FileBand(start, end - start, [path]))
+        return bands
 
-    def place(self, said: Finding | Miss) -> float | None:
-        """The percentage at which its nearest changed line stands. None if its file is not in the change."""
-        if said.path not in self._indexes:
+    def position(self, place: Lines) -> float | None:
+        """Return where the nearest changed line is, as a percentage, or None if the file is not in the change."""
+        if not (indexes := self._indexes_by_path.get(place.path)):
             return None
-        parts = [(index, self._parts[index]) for index in self._indexes[said.path]]
-        index, piece = min(parts, key=lambda x: max(x[1].start - said.start, said.start - x[1].end, 0))
-        lines = piece.added or piece.removed or (0,)
-        within = (min(range(len(lines)), key=lambda at: abs(lines[at] - said.start)) + 0.5) / len(lines)
+        chunks, line = self._chunks, place.start
+        index = min(indexes, key=lambda i: max(chunks[i].start - line, line - chunks[i].end, 0))
+        lines = chunks[index].added or chunks[index].removed or (0,)
+        within = (min(range(len(lines)), key=lambda i: abs(lines[i] - line)) + 0.5) / len(lines)
         start, end = self._edges[index : index + 2]
         return round(100 * (start + (end - start) * within), 2)
 
-    def _parts_of(self, review: Review) -> Iterator[Chunk]:
-        """The pieces, and a gap after any file that was shown only in part."""
-        for path, pieces in review.chunks_by_path.items():
-            yield from pieces
-            if path in self._unshown and not any(map(self._is_gap, pieces)):
-                yield replace(pieces[-1], added=(), removed=())
-
-    def _is_gap(self, piece: Chunk) -> bool:
-        """Such a piece only names its file, so to have been given it is not to have read anything."""
-        return piece.path in self._unshown and not _lines(piece)
+    def _is_gap(self, chunk: Chunk) -> bool:
+        """Such a chunk only names its file, so a reviewer that was given it has read nothing."""
+        return chunk.path in self._omitted and not _size(chunk)
 
     def _strip(self, state_of: Callable[[Chunk], str]) -> Strip:
         cells, index = [""] * CELLS, 0
-        for state, parts in groupby(self._parts, state_of):
+        for state, chunks in groupby(self._chunks, state_of):
             first = min(int(self._edges[index] * CELLS), CELLS - 1)
-            index += len(list(parts))
+            index += len(list(chunks))
             for cell in range(first, max(first + 1, ceil(self._edges[index] * CELLS - 1e-9))):
                 cells[cell] = min(cells[cell], state, key=_STATES.index)
-        return _stretches(cells)
+        strip, start = defaultdict(list), 0
+        for state, same in groupby(cells):
+            strip[state].append(range(start, start := start + len(list(same))))
+        return {state: ranges for state, ranges in strip.items() if state}
 
 
-def _lines(piece: Chunk) -> int:
-    return len(piece.added) + len(piece.removed)
-
-
-def _stretches(cells: Iterable[str]) -> Strip:
-    strip, at = defaultdict(list), 0
-    for state, same in groupby(cells):
-        width = len(list(same))
-        if state:
-            strip[state].append((at, width))
-        at += width
-    return dict(strip)
+def _size(chunk: Chunk) -> int:
+    return len(chunk.added) + len(chunk.removed)

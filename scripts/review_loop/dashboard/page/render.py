@@ -1,10 +1,10 @@
-"""The page: one file, with its style and script inside it, that stays under a fixed size whatever the ledger holds."""
+"""Rendering the page: one file, with its style and script inside, that stays under a fixed size whatever it shows."""
 
 import hashlib
 from base64 import b64encode
-from collections import Counter
 from functools import cache
 from pathlib import Path
+from typing import get_args
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
@@ -13,87 +13,83 @@ from review_loop.core.findings.store import WITHHELD_FIX, WITHHELD_REASON
 from review_loop.core.lines import format_range
 from review_loop.core.masking import mask, remember_secrets_in
 from review_loop.core.output.escape import printable
-from review_loop.core.text import count, list_first, percent, shorten
-from review_loop.dashboard.csv_table import sheet
-from review_loop.dashboard.figures import RECENT, DashboardFigures, GroupFigures
-from review_loop.dashboard.measures import ALL, EVERYONE, PROMPT, REVIEWER, groups_of
-from review_loop.dashboard.page import charts
-from review_loop.dashboard.page.comparison import COLUMNS, cells, comparison
+from review_loop.core.text import count, list_first, shorten
+from review_loop.dashboard.document import csv_table
+from review_loop.dashboard.figures import RECENT_RUNS, DashboardFigures, GroupFigures
+from review_loop.dashboard.measures import EVERYONE, GroupKind, groups_of
+from review_loop.dashboard.page.charts import LEFT, RIGHT, make_chart
+from review_loop.dashboard.page.comparison import COLUMNS, comparison_rows
 from review_loop.dashboard.page.diff_map import CELLS
-from review_loop.dashboard.page.run_view import RunView, run_view
-from review_loop.dashboard.plots import LIMITS, PLOTS, whole, words
-from review_loop.dashboard.report import HELD, scope
+from review_loop.dashboard.page.run_view import RunView, make_run_view
+from review_loop.dashboard.plots import CANNOT_TELL, PLOTS, as_words, format_whole
+from review_loop.dashboard.report import HELD_BACK_NOTE, runs_counted
 
-LARGEST = 4_500_000  # Bytes.
-_HERE = Path(__file__).parent
-# The most of each thing that a page lists. One that would be too large has half as many, and so on.
-_MOST = {"runs": RECENT, "groups": 24, "rows": 50, "readers": 24, "lessons": 400}
+MAX_PAGE_BYTES = 4_500_000
+# How many of each thing the page lists. If it comes out too large, these are halved until it fits.
+_LIMITS = {"runs": RECENT_RUNS, "groups": 24, "rows": 50, "readers": 24, "lessons": 400}
 
 
-def page(figures: DashboardFigures, *, is_served: bool = False) -> bytes:
-    views = list(map(run_view, figures.recent))
-    _learn_secrets(figures)
+def render_dashboard(figures: DashboardFigures, *, is_served: bool = False) -> bytes:
+    views = list(map(make_run_view, figures.recent))
+    _remember_secrets(figures)
     for halvings in range(10):
-        most = {name: max(1, number >> halvings) for name, number in _MOST.items()}
-        if len(data := _render(figures, views, most, is_served).encode(errors="backslashreplace")) <= LARGEST:
+        limits = {name: max(1, limit >> halvings) for name, limit in _LIMITS.items()}
+        if len(data := _render(figures, views, limits, is_served).encode(errors="backslashreplace")) <= MAX_PAGE_BYTES:
             return data
     raise Unfinished("the page would be too large.", "use --format json")
 
 
-def _learn_secrets(figures: DashboardFigures) -> None:
-    """A title may repeat a secret that only its finding's code gives away, and the page shows no code."""
-    for shown in figures.recent:
-        raws = shown.result.review.raw_findings if shown.result else ()
-        for finding in {*(raw.finding for raw in raws), *(each.finding for each in shown.entry.findings)}:
+def _remember_secrets(figures: DashboardFigures) -> None:
+    """A title may repeat a secret that can only be recognised in its finding's code, which the page does not show."""
+    for detail in figures.recent:
+        raws = detail.result.review.raw_findings if detail.result else ()
+        for finding in {each.finding for each in raws} | {each.finding for each in detail.entry.findings}:
             remember_secrets_in(f"{finding.quote}\n{finding.body}\n", finding.path)
-        for recorded in shown.entry.findings:
+        for recorded in detail.entry.findings:
             remember_secrets_in(f"{recorded.code}\n", recorded.finding.path)
 
 
 @cache
-def sources() -> str:
-    """For the content security policy: no style or script runs but these two."""
+def content_sources() -> str:
+    """Return the content security policy's directives, which allow only the page's own style and script."""
     hashes = (b64encode(hashlib.sha256(_asset(name).encode()).digest()).decode() for name in ("page.css", "page.js"))
     return "style-src 'sha256-{}'; script-src 'sha256-{}'".format(*hashes)
 
 
-def _render(figures: DashboardFigures, views: list[RunView], most: dict[str, int], is_served: bool) -> str:
-    steps, everyone = figures.timeline, figures.groups[0]
-    kinds = {kind: [each for each in figures.groups if each.who.kind == kind] for kind in (ALL, REVIEWER, PROMPT)}
-    listed = {kind: sorted(groups[: most["groups"]], key=_by_role) for kind, groups in kinds.items()}
-    groups = [_clipped(each) for kind in listed.values() for each in kind] if everyone.periods else []
-    return (
-        _templates()
-        .get_template("page.html")
-        .render(
-            figures=figures,
-            most=most,
-            is_served=is_served,
-            scope=scope(figures),
-            views=[x for at, x in enumerate(views) if at < most["runs"] or x.shown is figures.focus],
-            kinds=kinds,
-            listed=listed,
-            ids={each.who: f"{kind}-{at}" for kind in listed for at, each in enumerate(listed[kind], 1)},
-            charts_of=lambda group: [charts.chart(plot, _clipped(group), steps, everyone.whole) for plot in PLOTS],
-            states=Counter(each.state for each in figures.lessons if each.state),
-            sheet=b64encode(sheet(steps, groups).encode()).decode(),
-        )
+def _render(figures: DashboardFigures, views: list[RunView], limits: dict[str, int], is_served: bool) -> str:
+    timeline, everyone = figures.timeline, figures.everyone
+    listed = {
+        kind: sorted(figures.groups_of_kind(kind)[: limits["groups"]], key=_by_role) for kind in get_args(GroupKind)
+    }
+    table = csv_table(timeline, [_clip_names(each) for groups in listed.values() for each in groups])
+    template = _templates().get_template("page.html")
+    return template.render(
+        figures=figures,
+        limits=limits,
+        is_served=is_served,
+        runs_counted=runs_counted(figures),
+        views=[view for index, view in enumerate(views) if index < limits["runs"] or view.detail is figures.focus],
+        listed=listed,
+        ids={each.group: f"{kind}-{number}" for kind in listed for number, each in enumerate(listed[kind], 1)},
+        charts_of=lambda group: [make_chart(plot, _clip_names(group), timeline, everyone.total) for plot in PLOTS],
+        csv_base64=b64encode(table.encode()).decode(),
     )
 
 
-def _by_role(group: GroupFigures) -> tuple[bool, str, int, str]:
-    """Versions of one role stand together, the oldest first. Validators, which read no patches, come last."""
-    is_checker = bool(group.whole.panel_runs) and not group.whole.lines
-    return is_checker, group.who.name, min(group.periods, default=0), group.who.label
+def _by_role(figures: GroupFigures) -> tuple[bool, str, int, str]:
+    """Sort versions of one role together, oldest first. Validators, which read no patches, come last."""
+    is_validator = bool(figures.total.panel_runs) and not figures.total.lines
+    return is_validator, figures.group.name, min(figures.periods, default=0), figures.group.label
 
 
-def _clipped(group: GroupFigures) -> GroupFigures:
-    who = group.who._replace(name=_clip(group.who.name, 200), detail=group.who.detail and _clip(group.who.detail, 200))
-    return group._replace(who=who, prompts={at: [_clip(x, 60) for x in each] for at, each in group.prompts.items()})
+def _clip_names(figures: GroupFigures) -> GroupFigures:
+    name, detail = _clip(figures.group.name, 200), figures.group.detail and _clip(figures.group.detail, 200)
+    prompts = {period: [_clip(label, 60) for label in labels] for period, labels in figures.new_prompts.items()}
+    return figures._replace(group=figures.group._replace(name=name, detail=detail), new_prompts=prompts)
 
 
 def _clip(text: str, width: int = 160) -> str:
-    """Every text from outside goes through it. It is masked first, since part of a secret would not be recognised."""
+    """All text from the ledger goes through this. It masks first, since part of a secret would not be recognised."""
     return shorten(printable(" ".join(mask(text)[: 4 * width].split())), width)
 
 
@@ -105,19 +101,18 @@ def _clip_path(path: str, width: int = 120) -> str:
 
 @cache
 def _asset(name: str) -> str:
-    return (_HERE / name).read_text(encoding="utf-8")
+    return Path(__file__).with_name(name).read_text(encoding="utf-8")
 
 
 @cache
 def _templates() -> Environment:
-    loader = FileSystemLoader(_HERE)
-    made = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-    made.filters.update(
-        clip=_clip, path=_clip_path, percent=percent, whole=whole, words=words, count=count, some=list_first
+    loader = FileSystemLoader(Path(__file__).parent)
+    jinja = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    jinja.filters.update(clip=_clip, path=_clip_path, whole=format_whole, words=as_words, count=count)
+    jinja.globals.update(
+        asset=_asset, content_sources=content_sources, format_range=format_range, list_first=list_first
     )
-    made.globals.update(
-        asset=_asset, sources=sources, span=format_range, cells=cells, comparison=comparison, frame=charts
-    )
-    made.globals.update(groups_of=groups_of, EVERYONE=EVERYONE, COLUMNS=COLUMNS, CELLS=CELLS, LIMITS=LIMITS)
-    made.globals.update(HELD=HELD, WAITING=WITHHELD_REASON, GO_ON=WITHHELD_FIX)
-    return made
+    jinja.globals.update(comparison_rows=comparison_rows, groups_of=groups_of, EVERYONE=EVERYONE, COLUMNS=COLUMNS)
+    jinja.globals.update(CELLS=CELLS, LEFT=LEFT, RIGHT=RIGHT, CANNOT_TELL=CANNOT_TELL, HELD_BACK_NOTE=HELD_BACK_NOTE)
+    jinja.globals.update(WITHHELD_REASON=WITHHELD_REASON, WITHHELD_FIX=WITHHELD_FIX)
+    return jinja

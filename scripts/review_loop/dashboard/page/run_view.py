@@ -1,45 +1,30 @@
-"""One run, laid out to answer three questions: what was read, what held, and how its reviewers have done before."""
+"""One run, laid out for `run.html`: what was read, which findings held up, and how its reviewers have done before."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import asdict
 
-from review_loop.core.findings.finding import Finding, RecordedFinding, Standing
+from review_loop.core.findings.finding import Finding, RecordedFinding
 from review_loop.core.lines import format_range
 from review_loop.core.models.interface import StopReason
 from review_loop.core.text import list_first
 from review_loop.dashboard.figures import RunDetail
-from review_loop.dashboard.measures import groups_of
-from review_loop.dashboard.page.diff_map import DiffMap, FileBand, Strip
-from review_loop.dashboard.run_tallies import lines_read, sittings
+from review_loop.dashboard.history import counted_members, lines_read_and_given
+from review_loop.dashboard.page.diff_map import DiffMap
 from review_loop.panel.ledger.misses import Miss
 from review_loop.panel.output.document import finding_counts, found_by
 from review_loop.panel.output.receipt import describe_stop, format_spending
-from review_loop.panel.receipt import (
-    Coverage,
-    ReviewResult,
-    changed_lines,
-    effective_outcome,
-    unchecked_findings,
-)
-from review_loop.panel.review import Member, RawFinding, RawStatus, Spending, ValidatorOutcome
+from review_loop.panel.receipt import ReviewResult, changed_lines, effective_outcome, unchecked_findings
+from review_loop.panel.review import RawFinding, RawStatus, Review, Spending, ValidatorOutcome
 
-_LANES = 4
-
-
-class ReviewerRow(NamedTuple):
-    seat: Member
-    model: str
-    read: int
-    given: int
-    strip: Strip
+_MARKER_ROWS = 4
 
 
 class FindingMarker(NamedTuple):
-    at: float
-    lane: int  # Those that are near each other stand one below another.
+    position: float
+    row: int  # Markers that are near each other go one below another.
     kind: str
     text: str
 
@@ -47,122 +32,110 @@ class FindingMarker(NamedTuple):
 class FileCoverageRow(NamedTuple):
     path: str
     changed: int
-    readers: int  # That had all of it.
+    readers: int  # The number that read all of it.
     unread: str
-    unshown: str | None  # Why, if it was not shown in full.
+    why_omitted: str | None  # Set if it was not shown in full.
 
 
 class CoverageView(NamedTuple):
-    coverage: Coverage
-    files: list[FileBand]
-    anyone: Strip
-    sensitive: Strip
-    readers: list[ReviewerRow]
-    pins: list[FindingMarker]
-    rows: list[FileCoverageRow]
-    stopped: list[tuple[str, str, str]]  # Who, how, and any note.
-    without_tools: list[str]
+    map: DiffMap
+    line_counts: dict[int, tuple[int, int]]  # Read and given, by reviewer.
+    markers: list[FindingMarker]
+    files: list[FileCoverageRow]
+    early_stops: dict[tuple[str, str], list[str]]  # Members' names, by how they stopped and any note on it.
     spent: str
 
 
 class FindingRow(NamedTuple):
     recorded: RecordedFinding
-    by: str = ""
+    found_by: str = ""
     outcome: str = ""
     is_carried: bool = False
 
 
+class DroppedRow(NamedTuple):
+    raw: RawFinding
+    status: str
+    why: str
+
+
 class RunView(NamedTuple):
-    shown: RunDetail
-    reading: CoverageView | None  # None for a run that the panel did not make.
+    detail: RunDetail
     counts: dict[str, int]
-    held: list[FindingRow]
-    unchecked: list[RawFinding]
-    dropped: list[tuple[RawFinding, str, str]]  # With what became of it, and why.
+    kept: list[FindingRow]
+    unchecked: Sequence[RawFinding] = ()
+    dropped: Sequence[DroppedRow] = ()
+    coverage: CoverageView | None = None  # None for a run that the panel did not make.
 
 
-def run_view(shown: RunDetail) -> RunView:
-    result = shown.result
-    if result is None:
-        found = sorted(shown.entry.findings, key=lambda each: each.finding.severity.rank)
-        tally = Counter(each.standing for each in found)
-        numbers = {"raw": len(found), **{each.value: tally[each] for each in reversed(Standing)}}
-        return RunView(shown, None, numbers, list(map(FindingRow, found)), [], [])
-    review = result.review
-    held = [
-        FindingRow(x.recorded, list_first(found_by(review, x.raw)), x.outcome, bool(x.raw.earlier))
-        for x in result.findings
-    ]
-    dropped = [
-        (raw, "rejected", raw.reason)
-        if effective_outcome(review, raw) is ValidatorOutcome.REJECTED
-        else (raw, "misquoted", raw.note)
-        for raw in sorted(review.raw_findings, key=RawFinding.precedence)
-        if raw.status is RawStatus.MISQUOTED or effective_outcome(review, raw) is ValidatorOutcome.REJECTED
-    ]
-    return RunView(
-        shown,
-        _reading(shown, result, dropped),
-        asdict(finding_counts(result)),
-        held,
-        unchecked_findings(review),
-        dropped,
+def make_run_view(detail: RunDetail) -> RunView:
+    if not (result := detail.result):
+        findings = sorted(detail.entry.findings, key=lambda recorded: recorded.finding.severity.rank)
+        standings = Counter[str](recorded.standing for recorded in findings)
+        return RunView(detail, {"raw": len(findings), "live": 0, **standings}, list(map(FindingRow, findings)))
+    review, dropped, diff_map = result.review, list(_dropped_rows(result.review)), DiffMap(result.review)
+    members, early_stops = counted_members(review), defaultdict(list)
+    for member in members:
+        if member.stop is not StopReason.DONE:
+            early_stops[describe_stop(member), member.note].append(member.name)
+    coverage = CoverageView(
+        map=diff_map,
+        line_counts=lines_read_and_given(result),
+        markers=list(_markers(diff_map, result, detail.entry.misses, dropped)),
+        files=_file_rows(result),
+        early_stops=early_stops,
+        spent=format_spending(Spending.total(member.spending for member in members)),
     )
-
-
-def _reading(shown: RunDetail, result: ReviewResult, dropped: list[tuple[RawFinding, str, str]]) -> CoverageView:
-    review, lines, sat = result.review, lines_read(result), sittings(result.review)
-    drawn = DiffMap(review)
-    said: list[tuple[Finding | Miss, str, str]] = [
-        *((each, "miss", f"Missed: {each.title}") for each in shown.entry.misses),
-        *((x.raw.finding, "held", f"{x.recorded.id}: {x.raw.finding.title}") for x in result.findings),
-        *((raw.finding, "unchecked", f"Not checked yet: {raw.finding.title}") for raw in unchecked_findings(review)),
-        *((raw.finding, "dropped", f"{fate.capitalize()}: {raw.finding.title}") for raw, fate, _ in dropped),
-    ]
-    return CoverageView(
-        coverage=result.coverage,
-        files=drawn.files(),
-        anyone=drawn.of_anyone(),
-        sensitive=drawn.sensitive(),
-        readers=[
-            ReviewerRow(x, groups_of(x)[0].detail or "", *lines[x.number], drawn.of_seat(x)) for x in review.reviewers
-        ],
-        pins=list(_pins(drawn, said)),
-        rows=_files(result),
-        stopped=_stopped(seat for seat, _ in sat if seat.stop is not StopReason.DONE),
-        without_tools=[seat.name for seat in review.active_members if not seat.had_tools],
-        spent=format_spending(Spending.total([spent for _, spent in sat])),
-    )
-
-
-def _stopped(seats: Iterable[Member]) -> list[tuple[str, str, str]]:
-    alike = defaultdict(list)
-    for seat in seats:
-        alike[describe_stop(seat), seat.note].append(seat.name)
-    return [("Each of " * (len(names) > 1) + list_first(names, 8), *ending) for ending, names in alike.items()]
-
-
-def _pins(drawn: DiffMap, said: Iterable[tuple[Finding | Miss, str, str]]) -> Iterator[FindingMarker]:
-    taken = set[tuple[int, int]]()
-    for each, kind, text in said:
-        if (at := drawn.place(each)) is not None:
-            lane = next((x for x in range(_LANES) if (x, round(at)) not in taken), _LANES - 1)
-            taken.update((lane, round(at) + beside) for beside in range(-2, 3))
-            yield FindingMarker(at, lane, kind, text)
-
-
-def _files(result: ReviewResult) -> list[FileCoverageRow]:
-    """Those that were not read in full come first."""
-    review, unread, had = result.review, defaultdict(list), defaultdict(set)
-    for each in result.coverage.unread:
-        unread[each.path].append(format_range(each.start, each.end) + " (removed)" * (each.side == "removed"))
-    for read in review.reads:
-        had[read.chunk].add(read.member)
-    reviewers, unshown = {seat.number for seat in review.reviewers}, {x.path: x.why for x in review.context.omitted}
-    rows = []
-    for path, pieces in review.chunks_by_path.items():
-        readers = 0 if path in unshown else len(reviewers.intersection(*(had[x.number] for x in pieces)))
-        rows.append(
-            FileCoverageRow(path, len(changed_lines(pieces)), readers, list_first(unread[path]), unshown.get(path))
+    kept = [
+        FindingRow(
+            each.recorded, list_first(found_by(review, each.raw)), each.outcome, is_carried=bool(each.raw.earlier)
         )
-    return sorted(rows, key=lambda each: not (each.unread or each.unshown))
+        for each in result.findings
+    ]
+    return RunView(detail, asdict(finding_counts(result)), kept, unchecked_findings(review), dropped, coverage)
+
+
+def _dropped_rows(review: Review) -> Iterator[DroppedRow]:
+    for raw in sorted(review.raw_findings, key=RawFinding.precedence):
+        if effective_outcome(review, raw) is ValidatorOutcome.REJECTED:
+            yield DroppedRow(raw, "rejected", raw.reason)
+        elif raw.status is RawStatus.MISQUOTED:
+            yield DroppedRow(raw, "misquoted", raw.note)
+
+
+def _markers(
+    diff_map: DiffMap, result: ReviewResult, misses: Sequence[Miss], dropped: Sequence[DroppedRow]
+) -> Iterator[FindingMarker]:
+    labelled: dict[str, list[tuple[Finding | Miss, str]]] = {
+        "miss": [(miss, "Missed") for miss in misses],
+        "held": [(kept.raw.finding, kept.recorded.id) for kept in result.findings],
+        "unchecked": [(raw.finding, "Not checked yet") for raw in unchecked_findings(result.review)],
+        "dropped": [(row.raw.finding, row.status.capitalize()) for row in dropped],
+    }
+    taken = set[tuple[int, int]]()
+    for kind, findings in labelled.items():
+        for finding, label in findings:
+            if (position := diff_map.position(finding)) is not None:
+                row = next(
+                    (row for row in range(_MARKER_ROWS) if (row, round(position)) not in taken), _MARKER_ROWS - 1
+                )
+                taken.update((row, round(position) + offset) for offset in range(-2, 3))
+                yield FindingMarker(position, row, kind, f"{label}: {finding.title}")
+
+
+def _file_rows(result: ReviewResult) -> list[FileCoverageRow]:
+    """The files that were not read in full come first."""
+    review, unread, readers, rows = result.review, defaultdict(list), defaultdict(set), []
+    for lines in result.coverage.unread:
+        unread[lines.path].append(
+            format_range(lines.start, lines.end) + (" (removed)" if lines.side == "removed" else "")
+        )
+    for read in review.reads:
+        readers[read.chunk].add(read.member)
+    reviewers = {member.number for member in review.reviewers}
+    omitted = {file.path: file.why for file in review.context.omitted}
+    for path, chunks in review.chunks_by_path.items():
+        read_all = 0 if path in omitted else len(reviewers.intersection(*(readers[chunk.number] for chunk in chunks)))
+        changed = len(changed_lines(chunks))
+        rows.append(FileCoverageRow(path, changed, read_all, list_first(unread[path]), why_omitted=omitted.get(path)))
+    return sorted(rows, key=lambda row: not (row.unread or row.why_omitted))
