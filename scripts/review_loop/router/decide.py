@@ -1,6 +1,7 @@
-"""Deciding the route. It is a pure function of the change, the policy and the facts."""
+"""Deciding the route and its approvals. It is a pure function of the change, the policy and the facts."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from review_loop.core.change.change import Change
@@ -8,10 +9,10 @@ from review_loop.core.lessons.lesson import LESSONS_FILE, Kind
 from review_loop.core.levels import Level
 from review_loop.core.policy.codeowners import OwnerGroup
 from review_loop.core.policy.floor import CODEOWNERS_FILES, CONFIG_FILE
-from review_loop.core.policy.owners import owner_groups, who_to_ask
+from review_loop.core.policy.owners import NEEDS_ITS_OWNER, distinct_handles, owner_groups, who_to_ask
 from review_loop.core.policy.policy import Policy
+from review_loop.core.text import list_first
 from review_loop.router.applicable_lessons import ApplicableLesson
-from review_loop.router.approvals import decide_approvals
 from review_loop.router.facts import RouteFacts
 from review_loop.router.lesson_problems import misread_reasons
 from review_loop.router.read_first import choose_places
@@ -47,12 +48,11 @@ def route(change: Change, policy: Policy, facts: RouteFacts, raised: RaisedLevel
     # The highest wins, so nothing can lower the floor (R2).
     level = _highest_level(reasons)
     groups = {file.path: list(owner_groups(file.names, policy)) for file in change.files}
+    owners = {path: dict.fromkeys(owner for group in groups[path] for owner in group.owners) for path in groups}
     floor_of = {path: reason.level for reason in sorted(floors, key=lambda each: each.level) for path in reason.paths}
-    files = tuple(
-        RoutedFile(file, floor_of.get(file.path, Level.LOW), _owners(groups[file.path])) for file in change.files
-    )
+    files = [RoutedFile(file, floor_of.get(file.path, Level.LOW), tuple(owners[file.path])) for file in change.files]
     score = facts.risk.score
-    approvals = decide_approvals(level, [group for each in groups.values() for group in each], facts.lessons, policy)
+    approvals = _decide_approvals(level, [group for each in groups.values() for group in each], facts.lessons, policy)
     return Route(
         level=level,
         floor=_highest_level(floors),
@@ -60,7 +60,7 @@ def route(change: Change, policy: Policy, facts: RouteFacts, raised: RaisedLevel
         history=facts.risk.coverage,
         size=facts.inspection.size,
         approvals=approvals if change.files else RequiredApprovals(0),
-        files=files,
+        files=tuple(files),
         reasons=tuple(reasons),
         read_first=choose_places(change, facts.inspection, reasons, lessons, facts.risk.fault_sites),
         lessons=tuple(lessons),
@@ -72,10 +72,6 @@ def route(change: Change, policy: Policy, facts: RouteFacts, raised: RaisedLevel
 
 def _highest_level(reasons: Sequence[RouteReason]) -> Level:
     return max((reason.level for reason in reasons), default=Level.LOW)
-
-
-def _owners(groups: Sequence[OwnerGroup]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(owner for group in groups for owner in group.owners))
 
 
 def _route_lesson(applicable: ApplicableLesson, policy: Policy) -> RoutedLesson:
@@ -122,3 +118,57 @@ def _ignored(
             yield f"The change edits {path}; it applies once merged."
     if raised and raised.level < level:
         yield f"--raise {raised.level} cannot lower the level."
+
+
+def _decide_approvals(
+    level: Level, groups: Sequence[OwnerGroup], lessons: Sequence[ApplicableLesson], policy: Policy
+) -> RequiredApprovals:
+    """`groups` are the code owners of the changed files."""
+    config = policy.config
+    if config.is_solo:
+        return RequiredApprovals(0, notes=("No second person will look: the config asks for no approvals.",))
+    required, absent = _lesson_owners(lessons, policy)
+    notes, extra_approvals = [], 0
+    for owner, their_lessons in absent.items():
+        if all(_has_code_owners(applicable, policy) for applicable in their_lessons):
+            remedy = "the code's owners stand in"
+        else:
+            remedy = "one more approval stands in"
+            extra_approvals += 1
+        ids = list_first(applicable.checked.lesson.id for applicable in their_lessons)
+        if owner:
+            absence = config.people.absence(owner)
+            notes.append(f"{owner}, the owner of {ids}, {absence}, so {remedy}. Fix it with `lessons reassign`.")
+        else:
+            notes.append(f"No owner is named for {ids}, so {remedy}.")
+    binding = [group for group in groups if group.approvals and level >= Level.MEDIUM]
+    if any(not group.owners for group in binding):
+        notes.append("All the owners of some of this code have left, so one more approval stands in.")
+        extra_approvals = max(extra_approvals, 1)
+    distinct = {
+        (frozenset(map(str.casefold, group.owners)), group.approvals): group for group in binding if group.owners
+    }
+    minimum = max([config.approvals_for(level), len(required), *(group.approvals for group in distinct.values())])
+    return RequiredApprovals(
+        minimum + extra_approvals, required_from=required, groups=tuple(distinct.values()), notes=tuple(notes)
+    )
+
+
+def _lesson_owners(
+    lessons: Sequence[ApplicableLesson], policy: Policy
+) -> tuple[tuple[str, ...], dict[str, list[ApplicableLesson]]]:
+    """Return the owners who must approve, and the lessons of each owner who cannot. Those with none are under ""."""
+    people = policy.config.people
+    required, absent = [], defaultdict(list)
+    for applicable in lessons:
+        if applicable.checked.lesson.kind in NEEDS_ITS_OWNER:
+            for owner in applicable.checked.lesson.owners or ("",):
+                if people.absence(owner):
+                    absent[owner].append(applicable)
+                else:
+                    required.append(people.handle(owner))
+    return distinct_handles(required), absent
+
+
+def _has_code_owners(lesson: ApplicableLesson, policy: Policy) -> bool:
+    return any(group.owners and group.approvals for group in owner_groups(lesson.files, policy))

@@ -10,8 +10,7 @@ from review_loop.core.lessons.lesson import LESSONS_FILE
 from review_loop.core.policy.floor import CONFIG_FILE
 from review_loop.core.policy.policy import Policy, rule_file_error
 from review_loop.router.applicable_lessons import ApplicableLesson, find_applicable_lessons
-from review_loop.router.lesson_edits import LessonFileEdit, find_lesson_edits
-from review_loop.router.lesson_problems import problems_added_by, problems_for
+from review_loop.router.lesson_problems import LessonFileEdit, find_lesson_edits, problems_added_by, problems_for
 from review_loop.router.risk.lookup import WITHOUT_HISTORY, look_up_risk
 from review_loop.router.risk.result import Risk
 from review_loop.router.signals.inspection import inspect_change

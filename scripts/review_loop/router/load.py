@@ -76,9 +76,8 @@ def _fetch_pull_request(
     if selection.head is not None:
         raise Failure("--pr and --head both name what to review.", "give one of them")
     chosen = chosen_branch(refs, selection.policy_ref)
-    remote, number = pull_request_remote(
-        refs, number_or_url, (chosen[0].partition("/")[0], *REMOTES) if chosen else REMOTES
-    )
+    preferred = (chosen[0].partition("/")[0], *REMOTES) if chosen else REMOTES
+    remote, number = pull_request_remote(refs, number_or_url, preferred)
     # Where the pull request lives, which may be a fork, has no say in the rules (R1).
     main_remote = next((name for name in REMOTES if name in refs.remotes), remote)
     if chosen:
@@ -104,9 +103,8 @@ def without_undiffed_text(change: Change, policy: Policy) -> Change:
     attributes = TrustedAttributes(policy.tree.repository, policy.tree.entries)
 
     def as_shown(file: FileChange) -> FileChange:
-        if file.form is not FileForm.TEXT or not any(
-            map(attributes.hides_text, {file.path, file.base_path or file.path})
-        ):
+        names = {file.path, file.base_path or file.path}
+        if file.form is not FileForm.TEXT or not any(map(attributes.hides_text, names)):
             return file
         bare = replace(file, form=FileForm.UNREAD, old_lines=(), new_lines=(), hunks=())
         return replace(bare, unread="marked -diff or binary in git's attributes", omission=Omission.UNDIFFED)

@@ -12,7 +12,7 @@ from review_loop.core.policy.owners import NEEDS_ITS_OWNER
 from review_loop.core.policy.policy import Policy
 from review_loop.core.text import list_first
 from review_loop.router.applicable_lessons import ApplicableLesson
-from review_loop.router.lesson_edits import LessonFileEdit
+from review_loop.router.lesson_problems import LessonFileEdit
 from review_loop.router.risk.result import Risk
 from review_loop.router.route import RoutedLesson, RouteReason
 from review_loop.router.signals.signal import Place

@@ -8,8 +8,8 @@ from msgspec.structs import astuple
 from review_loop.core.levels import Level
 from review_loop.core.output.formats import render
 from review_loop.core.output.report import Report, ReportItem, ReportSection
-from review_loop.router.backtest.labels import ReplayedChange
 from review_loop.router.backtest.metrics import SORT_KEYS, auc_of, compare_rankings, curves_of, ranked_ties
+from review_loop.router.backtest.replay import ReplayedChange
 from review_loop.router.backtest.report import plot
 
 

@@ -6,15 +6,10 @@ import pytest
 from review_loop.core.git.repository import Repository
 from review_loop.core.git.snapshot import Commit
 from review_loop.core.policy.config import parse_config
-from review_loop.router.backtest.labels import FaultCount
-from review_loop.router.backtest.proposals import FloorProposal, config_snippet, is_within
+from review_loop.router.backtest.proposals import config_snippet, is_within
 from router.backtest.histories import CONFIG, backtest, rounds, start
 
 HOT = "app/[id] *{a,b}: #1.py"
-
-
-def proposal(path):
-    return FloorProposal(path, FaultCount(0, 0), FaultCount(0, 0), True, FaultCount(0, 0), [])
 
 
 def levels(config, path):
@@ -74,7 +69,7 @@ def test_which_paths_are_not_proposed(repo, fate):
     ],
 )
 def test_pasting_adds_the_entry_and_changes_nothing_else(repo, config, where):
-    paste = config_snippet([proposal("hot/")], Commit(Repository(repo.path), repo.commit({CONFIG: config})))
+    paste = config_snippet(["hot/"], Commit(Repository(repo.path), repo.commit({CONFIG: config})))
     config = config.removeprefix("\ufeff")
     pasted = paste.yaml if where == "in_place_of_floor" else config + paste.yaml
     assert paste.where == where
@@ -89,7 +84,7 @@ def test_a_pattern_matches_its_own_path_and_no_other(repo):
     names = sorted({"".join(chance.choices(pieces, k=chance.randint(1, 3))) for _ in range(90)} | {"a", "b", "i"})
     places = [*names, *(f"{name}/" for name in names[::4])]
     paths = [*names, *(f"{name}/x" for name in names[::4]), *(f"x/{name}" for name in names[::4])]
-    rules = parse_config(config_snippet(list(map(proposal, places)), tree).yaml).floor.rules
+    rules = parse_config(config_snippet(places, tree).yaml).floor.rules
     for place, rule in zip(places, rules, strict=False):
         # As in gitignore, a file's pattern would also cover a folder of that name.
         assert list(filter(rule.covers, paths)) == [x for x in paths if is_within(x, place) or x == f"{place}/x"], place

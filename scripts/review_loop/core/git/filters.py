@@ -216,7 +216,7 @@ class CleanFilters:
 
     def driver_for(self, path: str, on_disk: str | None) -> str | None:
         """Return the file's filter. `on_disk` is the one that the working tree's attributes name."""
-        trusted = self._trusted_driver(path)
+        trusted = self._attributes.filter_of(path)
         if trusted and self._has_edited_settings:
             raise Unreadable(f"behind the filter {trusted}, and the change edits git's settings")
         if trusted != on_disk and trusted in self._drivers:
@@ -228,16 +228,13 @@ class CleanFilters:
     def commands_of(self, driver: str) -> dict[str, str]:
         if driver not in self._commands:
             self._commands[driver] = {
-                kind: self._programs.safe_form(command, lambda path: self._trusted_driver(path) == driver)
+                kind: self._programs.safe_form(command, lambda path: self._attributes.filter_of(path) == driver)
                 for kind, command in self._drivers[driver].items()
             }
         commands = {kind: command for kind, command in self._commands[driver].items() if command}
         if commands.keys() != self._drivers[driver].keys():
             raise Unreadable(f"behind the filter {driver}, whose program the change may have altered")
         return commands
-
-    def _trusted_driver(self, path: str) -> str | None:
-        return self._attributes.filter_of(path)
 
     @cached_property
     def _attributes(self) -> TrustedAttributes:

@@ -10,8 +10,6 @@ from review_loop.core.git.repository import Repository
 
 
 class NamedCommit(NamedTuple):
-    """A commit, with the name it is shown by."""
-
     name: str
     commit: str
 

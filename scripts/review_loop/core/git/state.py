@@ -79,15 +79,11 @@ def _tracked_files(git: Callable[..., GitResult], root: Path, name: str) -> list
 
 def make_state_folder(repository: Repository) -> Path:
     folder = state_folder(repository)
-    make_ignored_folder(folder)
-    return folder
-
-
-def make_ignored_folder(folder: Path) -> None:
     make_folder(folder)
     if not (folder / ".gitignore").exists():
         write_atomically(folder / ".gitignore", "*\n")
     make_state_private(folder)
+    return folder
 
 
 def make_folder(folder: Path) -> None:

@@ -113,7 +113,6 @@ def _check_keys(node: yaml.Node, name: str) -> None:
 
 
 def _unknown_key(error: ValidationError) -> list[str]:
-    """Return the first key that the schema does not know, if that is the error."""
     value: Any = error.instance
     rules: Any = error.schema
     is_unknown = error.validator == "additionalProperties"

@@ -27,8 +27,6 @@ class OwnerSection(NamedTuple):
 
 
 class OwnerGroup(NamedTuple):
-    """Owners, of whom `approvals` must approve."""
-
     owners: tuple[str, ...]
     approvals: int
     section: str

@@ -121,7 +121,6 @@ def _parse_settings(path: str, tree: Commit) -> Any:
 
 
 def _strings_with_keys(settings: Any) -> Iterator[tuple[object, str]]:
-    """Yield each string with the nearest key above it."""
     pending: list[tuple[object, Any]] = [("", settings)]
     while pending:
         key, value = pending.pop()

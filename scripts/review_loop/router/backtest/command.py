@@ -11,7 +11,7 @@ from review_loop.core.git.repository import Repository
 from review_loop.core.git.user_files import require_writable, write_user_file
 from review_loop.core.masking import mask_record
 from review_loop.core.options import format_option, parse_day, policy_option
-from review_loop.core.output.terminal import ProgressLine, print_report
+from review_loop.core.output.terminal import print_report
 from review_loop.core.policy.branch import find_protected
 from review_loop.core.policy.policy import load_policy
 from review_loop.router.backtest.replay import MIN_AGE, MOST_CHANGES
@@ -61,7 +61,7 @@ def backtest(
         require_writable(output)
     repository = Repository(Path.cwd(), may_fetch=False)
     policy = load_policy(repository, find_protected(Refs(repository), policy_ref))
-    result = run_backtest(policy, ProgressLine(), limit=limit, since=first_day, min_age=min_age)
+    result = run_backtest(policy, limit=limit, since=first_day, min_age=min_age, output=output)
     if output:
         write_user_file(output, _DRAW[output.suffix.lower()](mask_record(result)))
-    print_report(backtest_report(result, output), form)
+    print_report(backtest_report(result), form)

@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from review_loop.core.levels import Level
 from review_loop.core.output.document import doc
-from review_loop.router.backtest.labels import FaultCount, ReplayedChange, count_faults
+from review_loop.router.backtest.replay import FaultCount, ReplayedChange, count_faults
 from review_loop.router.risk.result import RiskScore
 
 RankingName = Literal["floor", "size", "score"]

@@ -4,23 +4,26 @@ import re
 import textwrap
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from datetime import date
 from math import inf, sqrt
-from typing import Literal, NamedTuple
+from typing import Annotated, Literal
 
 import yaml
-from msgspec import Struct
+from msgspec import Struct, field
 
 from review_loop.core.git.snapshot import Commit
 from review_loop.core.globs import literal_pattern, parent_folders
 from review_loop.core.lessons.parse import read_rule_file
-from review_loop.core.levels import Level
+from review_loop.core.levels import Level, LevelName
+from review_loop.core.output.document import doc
 from review_loop.core.policy.checked_yaml import load_yaml
 from review_loop.core.policy.config import LARGEST_CONFIG
 from review_loop.core.policy.floor import CONFIG_FILE
 from review_loop.core.policy.policy import Policy
-from review_loop.router.backtest.labels import FaultCount, ReplayedChange, Traces, can_hold_a_fault, count_faults
+from review_loop.router.backtest.replay import FaultCount, ReplayedChange, Traces, can_hold_a_fault, count_faults
 from review_loop.router.history.commits import IndexedCommit
 from review_loop.router.history.query import IndexedHistory
+from review_loop.router.risk.result import Count
 
 PROPOSED_LEVEL = Level.MEDIUM  # A count of fixes cannot say that a fault would be serious.
 TIMES_AVERAGE = 1.5
@@ -28,50 +31,61 @@ _FEWEST_EARLIER, _FEWEST_LATER = 4, 2  # Faults in the path itself.
 _BUSIEST_FOLDER = 0.25  # Of all changes. A folder with more is just where the work is.
 _MOST_PROPOSALS = 5
 _MOST_CITED = 3
+_WHY = "often needs a fix"
 
 
-class StudyPeriod(NamedTuple):
-    commits: Sequence[IndexedCommit]  # The newest first.
-    average: FaultCount  # Of the changes to any code or config that still exists.
+class StudyPeriod(Struct, frozen=True):
+    first_day: date = field(name="from")
+    last_day: date = field(name="to")
+    changes: Annotated[Count, doc("Its changes to code or config that still exists.")]
+    faulty: Count
 
 
-class FloorProposal(NamedTuple):
-    path: str  # A folder's ends in a slash.
+class FaultAndFix(Struct, frozen=True):
+    commit: str
+    fix: str
+
+
+class FloorProposal(Struct, frozen=True):
+    path: Annotated[str, doc("A folder's ends in a slash.")]
+    pattern: str
+    level: LevelName
     earlier: FaultCount
     later: FaultCount
-    is_confirmed: bool  # It stands out in the later period too.
-    raises: FaultCount  # Of the replayed changes.
-    evidence: list[tuple[IndexedCommit, IndexedCommit]]  # A faulty change and its fix, the newest first.
+    raises: Annotated[FaultCount, doc("Of the replayed changes.")]
+    evidence: Annotated[list[FaultAndFix], doc("The newest first.")]
 
 
-class FloorProposals(NamedTuple):
-    earlier: StudyPeriod
-    later: StudyPeriod
-    chosen: list[FloorProposal]
-    raises: FaultCount  # By all the confirmed proposals together.
+class ConfigSnippet(Struct, frozen=True):
+    yaml: str
+    where: Literal["end_of_file", "end_of_floor", "in_place_of_floor"]
 
-    @property
-    def confirmed(self) -> list[FloorProposal]:
-        return [each for each in self.chosen if each.is_confirmed]
+
+class FloorProposals(Struct, frozen=True):
+    earlier: Annotated[StudyPeriod | None, doc("Where paths were chosen.")]
+    later: Annotated[StudyPeriod | None, doc("Where they were checked.")]
+    proposed: list[FloorProposal]
+    not_borne_out: list[FloorProposal]
+    raises: Annotated[FaultCount, doc("The replayed changes that the proposed entries would raise together.")]
+    paste: Annotated[ConfigSnippet | None, doc("For .review-loop.yml.")]
 
 
 class _PathHistory:
-    """The changes to each of today's files and folders, under whatever name it had. The top folder's is empty."""
+    """The changes to each of today's files and folders, under whatever name it had. The empty path has them all."""
 
     def __init__(self, history: IndexedHistory, paths: Collection[str], traces: Traces) -> None:
         self._faulty = traces.keys()
         self.changes = defaultdict[str, set[str]](set)
         # For each change whose fault was here, the first fix.
-        self.fixes = defaultdict[str, dict[str, IndexedCommit]](dict)
+        self.fixes = defaultdict[str, dict[str, str]](dict)
         for path in paths:
             names = {touch.commit.oid: touch.path for touch in history.touches(path)}
-            fixed = [
-                (oid, each.fix) for oid in names for each in traces.get(oid, ()) if names.get(each.fix.oid) == each.path
-            ]
+            traced = [(oid, trace) for oid in names for trace in traces.get(oid, ())]
             for place in (path, *parent_folders(path)):
                 self.changes[place].update(names)
-                for oid, fix in fixed:
-                    self.fixes[place].setdefault(oid, fix)
+                for oid, trace in traced:
+                    if names.get(trace.fix.oid) == trace.path:
+                        self.fixes[place].setdefault(oid, trace.fix.oid)
 
     def fault_count(self, place: str, among: set[str]) -> FaultCount:
         changes = self.changes[place] & among
@@ -100,22 +114,31 @@ def propose_floor(
         changes = {oid for place in places for oid in _all_changes(place, paths, history, policy)}
         return count_faults(each for each in replayed if each.level < PROPOSED_LEVEL and each.commit.oid in changes)
 
-    chosen = [
-        FloorProposal(
+    def period(commits: Sequence[IndexedCommit], ids: set[str]) -> StudyPeriod | None:
+        counts = paths.fault_count("", ids)
+        return StudyPeriod(commits[-1].day, commits[0].day, counts.changes, counts.faulty) if commits else None
+
+    def proposal(place: str) -> FloorProposal:
+        fixes = paths.fixes[place]
+        return FloorProposal(
             path=place,
+            pattern=_pattern_for(place),
+            level=PROPOSED_LEVEL.label,
             earlier=paths.fault_count(place, earlier),
             later=paths.fault_count(place, later),
-            is_confirmed=paths.stands_out(place, later, _FEWEST_LATER),
             raises=raised_by(place),
-            evidence=[(each, fix) for each in commits if (fix := paths.fixes[place].get(each.oid))][:_MOST_CITED],
+            evidence=[FaultAndFix(each.oid, fixes[each.oid]) for each in commits if each.oid in fixes][:_MOST_CITED],
         )
-        for place in _choose(paths, earlier, files, policy)
-    ]
+
+    chosen = _choose(paths, earlier, files, policy)
+    confirmed = [place for place in chosen if paths.stands_out(place, later, _FEWEST_LATER)]
     return FloorProposals(
-        earlier=StudyPeriod(earlier_commits, paths.fault_count("", earlier)),
-        later=StudyPeriod(later_commits, paths.fault_count("", later)),
-        chosen=chosen,
-        raises=raised_by(*(proposal.path for proposal in chosen if proposal.is_confirmed)),
+        earlier=period(earlier_commits, earlier),
+        later=period(later_commits, later),
+        proposed=list(map(proposal, confirmed)),
+        not_borne_out=[proposal(place) for place in chosen if place not in confirmed],
+        raises=raised_by(*confirmed),
+        paste=config_snippet(confirmed, policy.tree) if confirmed else None,
     )
 
 
@@ -158,22 +181,13 @@ def _choose(paths: _PathHistory, earlier: set[str], files: Sequence[str], policy
     return chosen
 
 
-class ConfigSnippet(Struct, frozen=True):
-    yaml: str
-    where: Literal["end_of_file", "end_of_floor", "in_place_of_floor"]
-
-
-def pattern_for(path: str) -> str:
+def _pattern_for(path: str) -> str:
     """Return a pattern for this file or folder alone. A space at the end would be trimmed, so it goes in brackets."""
-    escaped = literal_pattern(f"/{path}").replace("[", r"\[")
-    return re.sub(r"\s\Z", r"[\g<0>]", escaped)
+    return re.sub(r"\s\Z", r"[\g<0>]", literal_pattern(f"/{path}").replace("[", r"\["))
 
 
-def config_snippet(proposals: Sequence[FloorProposal], tree: Commit) -> ConfigSnippet:
-    entries = [
-        {"paths": [pattern_for(each.path)], "level": str(PROPOSED_LEVEL), "why": "often needs a fix"}
-        for each in proposals
-    ]
+def config_snippet(paths: Sequence[str], tree: Commit) -> ConfigSnippet:
+    entries = [{"paths": [_pattern_for(path)], "level": PROPOSED_LEVEL.label, "why": _WHY} for path in paths]
     text = read_rule_file(tree, CONFIG_FILE, LARGEST_CONFIG) or ""
     root, config = load_yaml(text.replace("\xa0", " "), CONFIG_FILE)  # As the policy reads it.
     if "floor" not in config:

@@ -1,19 +1,17 @@
 """The text that `review-loop risk backtest` prints."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 
 from msgspec.structs import asdict
 
+from review_loop.core.levels import Level
 from review_loop.core.output.report import Report, ReportItem, ReportSection
 from review_loop.core.policy.floor import CONFIG_FILE
 from review_loop.core.text import count, list_first, percent, shorten
-from review_loop.router.backtest.document import backtest_document
-from review_loop.router.backtest.labels import FaultCount
 from review_loop.router.backtest.metrics import EFFORT, FEWEST_FAULTY, Curve, Measurement, Ranking
-from review_loop.router.backtest.proposals import PROPOSED_LEVEL, TIMES_AVERAGE, FloorProposal
-from review_loop.router.backtest.run import Backtest
-from review_loop.router.history.commits import IndexedCommit
+from review_loop.router.backtest.proposals import PROPOSED_LEVEL, TIMES_AVERAGE, StudyPeriod
+from review_loop.router.backtest.replay import FaultCount
+from review_loop.router.backtest.run import Backtest, BacktestDocument
 
 RANKING_LABELS = {"floor": "Floor alone", "size": "Size alone", "score": "Score"}
 CAVEAT = "Faulty is an estimate: a later commit reverted the change, or calls itself a fix and rewrote its lines."
@@ -33,29 +31,32 @@ _PLOT_COLUMNS, _PLOT_ROWS = 30, 15  # Each divides into fifths.
 _PLOT_MARKS = {"score": "#", "size": "o", "floor": "-"}
 
 
-def backtest_report(backtest: Backtest, output: Path | None) -> Report:
-    sections = (_rankings_section, _levels_section, _thresholds_section, _floor_section)
-    return Report(
-        headline=headline(backtest),
-        about=list(_about(backtest, output)),
-        sections=[section(backtest) for section in sections] if backtest.changes else [],
-        next_step=_next_step(backtest),
-        document=backtest_document(backtest, output),
-        warnings=backtest.policy.warnings,
+def backtest_report(result: Backtest) -> Report:
+    backtest, sections = result.document, []
+    if backtest.changes:
+        sections = [
+            ReportSection("Faulty changes caught, against review effort", _ranking_items(result.rankings)),
+            ReportSection("Levels under today's policy", _level_items(backtest)),
+            ReportSection("If history may raise the level", _threshold_items(backtest, result.thresholds_in_use)),
+            ReportSection("Proposed floor entries", list(_proposal_items(backtest, result.subjects))),
+        ]
+    warnings = [warning.text for warning in backtest.warnings]
+    return Report(headline(backtest), list(_about(backtest)), sections, _next_step(backtest), backtest, warnings)
+
+
+def headline(backtest: BacktestDocument) -> str:
+    tip = f"{backtest.policy.ref} at {backtest.policy.commit[:7]}"
+    if not backtest.changes:
+        return f"No change on {tip} could be replayed."
+    days = f"{backtest.changes[-1].date} to {backtest.changes[0].date}"
+    return (
+        f"Replayed {count(backtest.replayed.changes, 'change')} on {tip}, {days}: {backtest.replayed.faulty:,} faulty."
     )
 
 
-def headline(backtest: Backtest) -> str:
-    tip = f"{backtest.policy.ref.name} at {backtest.policy.ref.commit[:7]}"
-    if not backtest.changes:
-        return f"No change on {tip} could be replayed."
-    days = _date_range([change.commit for change in backtest.changes])
-    return f"Replayed {count(backtest.total.changes, 'change')} on {tip}, {days}: {backtest.total.faulty:,} faulty."
-
-
-def verdict(backtest: Backtest) -> str:
+def verdict(backtest: BacktestDocument) -> str:
     if not backtest.rankings:
-        which = "Every one is faulty" if backtest.total.faulty else "No fix or revert was traced to any of them"
+        which = "Every one is faulty" if backtest.replayed.faulty else "No fix or revert was traced to any of them"
         return f"{which}, so there is nothing to plot."
     leads = {ranking.name: ranking.behind_score for ranking in backtest.rankings if ranking.behind_score}
     floor, size = leads["floor"], leads["size"]
@@ -73,7 +74,7 @@ def _comparison(lead: Measurement, other: str) -> str:
     return f"{verb} {other} ({low:+.2f} to {high:+.2f})"
 
 
-def _about(backtest: Backtest, output: Path | None) -> Iterator[str]:
+def _about(backtest: BacktestDocument) -> Iterator[str]:
     if backtest.changes:
         yield verdict(backtest)
         days = backtest.median_days_to_fix
@@ -82,24 +83,24 @@ def _about(backtest: Backtest, output: Path | None) -> Iterator[str]:
         yield f"Left out: {'; '.join(left_out)}."
     if backtest.history.state != "used":
         yield backtest.history.text
-    if output:
-        yield f"Wrote {output}."
+    if backtest.output:
+        yield f"Wrote {backtest.output}."
 
 
-def _rankings_section(backtest: Backtest) -> ReportSection:
-    title, effort = "Faulty changes caught, against review effort", percent(EFFORT)
-    if not backtest.rankings:
-        return ReportSection(title, [])
+def _ranking_items(rankings: Sequence[Ranking]) -> list[ReportItem]:
+    if not rankings:
+        return []
+    effort = percent(EFFORT)
     rows = [["", "AUC", "AUC, code only", f"At {effort} of changes", f"At {effort} of lines"]]
-    for ranking in reversed(backtest.rankings):
+    for ranking in reversed(rankings):
         figures = ranking.figures
         aucs = (measurement_text(each, ".2f") for each in (figures.auc, figures.auc_in_code))
         caught = (measurement_text(each, ".0%") for each in (figures.caught_by_changes, figures.caught_by_lines))
         rows.append([RANKING_LABELS[ranking.name], *aucs, *caught])
     note = f"Chance has an AUC of 0.50, and catches {effort}. Size is lines added. Tied changes are read in equal part."
-    if backtest.rankings[0].figures.auc.interval:
+    if rankings[0].figures.auc.interval:
         note += " A range is a 95% interval."
-    return ReportSection(title, [ReportItem("", block=[*plot(backtest.rankings), "", *_table(rows)]), ReportItem(note)])
+    return [ReportItem("", block=[*plot(rankings), "", *_table(rows)]), ReportItem(note)]
 
 
 def plot(rankings: Sequence[Ranking]) -> list[str]:
@@ -127,70 +128,59 @@ def _plot_panel(axis: str, curves: Mapping[str, Curve]) -> Iterator[str]:
     yield f"{'':7}{axis:^{_PLOT_COLUMNS}}"
 
 
-def _levels_section(backtest: Backtest) -> ReportSection:
+def _level_items(backtest: BacktestDocument) -> list[ReportItem]:
     rows = [["", "Changes", "Faulty", "Rate"]]
-    for level, counts in reversed(backtest.levels.items()):
-        rows.append([str(level), *_shares(counts, backtest.total), percent(counts.rate) if counts.changes else "-"])
-    return ReportSection("Levels under today's policy", [ReportItem("", block=_table(rows))])
+    for level, counts in reversed(asdict(backtest.levels).items()):
+        rows.append([level, *_shares(counts, backtest.replayed), percent(counts.rate) if counts.changes else "-"])
+    return [ReportItem("", block=_table(rows))]
 
 
-def _thresholds_section(backtest: Backtest) -> ReportSection:
-    title, total = "If history may raise the level", backtest.total
-    if not backtest.thresholds:
-        return ReportSection(title, [])
+def _threshold_items(backtest: BacktestDocument, in_use: Mapping[Level, float]) -> list[ReportItem]:
+    total = backtest.replayed
     rows = [["Score from", "Changes", "Faulty", "medium_from raises", "high_from raises"]]
     for threshold in backtest.thresholds:
         raised = threshold.to_medium, threshold.to_high
         cells = (f"{_share(counts.changes, total.changes)}, {counts.faulty:,} faulty" for counts in raised)
         rows.append([f"{threshold.score:g}", *_shares(threshold.reached, total), *cells])
     note = f"It raises none until {CONFIG_FILE} has `medium_from` or `high_from` under `risk`."
-    if in_use := backtest.policy.config.risk:
+    if in_use:
         settings = " and ".join(f"`{level}_from: {score:g}`" for level, score in sorted(in_use.items()))
-        note = (
-            f"The config has {settings}, which the levels above include. This counts from the levels without history."
-        )
-    return ReportSection(title, [ReportItem("", block=_table(rows)), ReportItem(note)])
+        note = f"The config has {settings}, which the levels above include. This counts from levels without history."
+    return [ReportItem("", block=_table(rows)), ReportItem(note)] if backtest.thresholds else []
 
 
-def _floor_section(backtest: Backtest) -> ReportSection:
-    title, proposals, snippet = "Proposed floor entries", backtest.proposals, backtest.snippet
-    earlier, later = proposals.earlier, proposals.later
-    if not proposals.chosen or not later.commits:
-        text = f"None. No path off the floor has enough faults, at {TIMES_AVERAGE:g} times the average rate."
-        return ReportSection(title, [ReportItem(text)])
-    periods = (
-        f"Chosen on {_date_range(earlier.commits)}, when {percent(earlier.average.rate)} of changes to code were "
-        f"faulty. Checked on {_date_range(later.commits)}, when {percent(later.average.rate)} were."
+def _proposal_items(backtest: BacktestDocument, subjects: Mapping[str, str]) -> Iterator[ReportItem]:
+    floor, total = backtest.floor, backtest.replayed
+    if not (floor.proposed or floor.not_borne_out) or not floor.earlier or not floor.later:
+        yield ReportItem(f"None. No path off the floor has enough faults, at {TIMES_AVERAGE:g} times the average rate.")
+        return
+    yield ReportItem(
+        f"Chosen on {_period_text(floor.earlier)} of changes to code were faulty. "
+        f"Checked on {_period_text(floor.later)} were."
     )
-    items = [ReportItem(periods), *(_proposal_item(proposal, backtest.total) for proposal in proposals.confirmed)]
-    if dropped := list_first((proposal.path for proposal in proposals.chosen if not proposal.is_confirmed), 5):
-        items.append(ReportItem(f"{'Left out' if snippet else 'None'}, since the check did not confirm {dropped}."))
-    if snippet:
-        text = f"In all, this raises {_raised_text(proposals.raises, backtest.total)}. {_WHERE_TO_PASTE[snippet.where]}"
-        if snippet.yaml.startswith("built_in_floor"):
+    for proposal in floor.proposed:
+        rates = f"Faulty: {_rate_text(proposal.earlier)}, then {_rate_text(proposal.later)}."
+        details = [f"{rates} Raises {_raised_text(proposal.raises, total)}."]
+        for cited in proposal.evidence:
+            details.append(f'{cited.commit[:10]} "{shorten(subjects[cited.commit], 50)}", fixed in {cited.fix[:10]}')
+        yield ReportItem("", proposal.path, details)
+    if dropped := list_first((proposal.path for proposal in floor.not_borne_out), 5):
+        yield ReportItem(f"{'Left out' if floor.paste else 'None'}, since the check did not confirm {dropped}.")
+    if floor.paste:
+        text = f"In all, this raises {_raised_text(floor.raises, total)}. {_WHERE_TO_PASTE[floor.paste.where]}"
+        if floor.paste.yaml.startswith("built_in_floor"):
             text += " Its first line keeps the built-in floor, which yours would replace."
-        items.append(ReportItem(text, block=snippet.yaml.splitlines()))
-    return ReportSection(title, items)
+        yield ReportItem(text, block=floor.paste.yaml.splitlines())
 
 
-def _proposal_item(proposal: FloorProposal, total: FaultCount) -> ReportItem:
-    earlier, later = (
-        f"{each.faulty:,} of {each.changes:,} ({percent(each.rate)})" for each in (proposal.earlier, proposal.later)
-    )
-    details = [f"Faulty: {earlier}, then {later}. Raises {_raised_text(proposal.raises, total)}."]
-    for commit, fix in proposal.evidence:
-        details.append(f'{commit.oid[:10]} "{shorten(commit.subject, 50)}", fixed in {fix.oid[:10]}')
-    return ReportItem("", proposal.path, details)
-
-
-def _next_step(backtest: Backtest) -> str:
+def _next_step(backtest: BacktestDocument) -> str:
     if backtest.history.state == "shallow":
         return "run `git fetch --unshallow`, then this again."
-    if backtest.left_out.missing > backtest.total.changes:
+    if backtest.left_out.missing > backtest.replayed.changes:
         return "run this in a full clone. It never fetches."
-    if backtest.snippet:
+    if backtest.floor.paste:
         return "open the commits with `git show`, and propose the entries that you agree with in a pull request."
-    if backtest.rankings and backtest.rankings[0].figures.auc.interval:
+    if backtest.rankings and backtest.rankings[0].auc.interval:
         return f"if a threshold is worth its reviews, set it under `risk` in {CONFIG_FILE}."
     if backtest.left_out.older:
         return "replay more, with a higher --limit."
@@ -204,8 +194,12 @@ def measurement_text(measurement: Measurement, spec: str) -> str:
     return f"{value} ({low:{spec}}-{high:{spec}})" if low < high else value
 
 
-def _date_range(newest_first: Sequence[IndexedCommit]) -> str:
-    return f"{newest_first[-1].day} to {newest_first[0].day}"
+def _period_text(period: StudyPeriod) -> str:
+    return f"{period.first_day} to {period.last_day}, when {percent(FaultCount(period.changes, period.faulty).rate)}"
+
+
+def _rate_text(counts: FaultCount) -> str:
+    return f"{counts.faulty:,} of {counts.changes:,} ({percent(counts.rate)})"
 
 
 def _raised_text(raised: FaultCount, total: FaultCount) -> str:

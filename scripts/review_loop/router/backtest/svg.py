@@ -24,14 +24,15 @@ path.quiet { stroke: var(--quiet); stroke-dasharray: 2 4 }
 """
 
 
-def svg_image(backtest: Backtest) -> str:
+def svg_image(result: Backtest) -> str:
+    backtest = result.document
     above = [(line, "head") for line in wrap(headline(backtest), 92)]
     if backtest.changes:
         above += [(line, "") for line in wrap(verdict(backtest), 130)]
     parts = [_text(24, 32 + 22 * row, line, css_class) for row, (line, css_class) in enumerate(above)]
     y = 32 + 22 * len(above)
     notes = [CAVEAT]
-    if rankings := backtest.rankings[::-1]:
+    if rankings := result.rankings[::-1]:
         parts += _panel(64, y + 34, "changes", {each.name: each.by_changes for each in rankings})
         parts += _legend(64, y + 34, {each.name: each.figures.caught_by_changes for each in rankings})
         parts += _panel(530, y + 34, "lines", {each.name: each.by_lines for each in rankings})
@@ -41,21 +42,15 @@ def svg_image(backtest: Backtest) -> str:
     if backtest.history.state != "used":
         notes += wrap(backtest.history.text, 130)
     parts += [_text(24, y + 19 * row, note, "quiet") for row, note in enumerate(notes)]
-    return "\n".join(
-        [
-            f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {_WIDTH} {y + 19 * len(notes)}" role="img">',
-            f"<title>Faults caught against review effort</title><style>{_STYLE}</style>",
-            '<rect width="100%" height="100%"/>',
-            *parts,
-            "</svg>\n",
-        ]
-    )
+    opening = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {_WIDTH} {y + 19 * len(notes)}" role="img">'
+    head = f"<title>Faults caught against review effort</title><style>{_STYLE}</style>"
+    return "\n".join([opening, head, '<rect width="100%" height="100%"/>', *parts, "</svg>\n"])
 
 
-def html_page(backtest: Backtest) -> str:
+def html_page(result: Backtest) -> str:
     return (
         '<!doctype html>\n<html lang="en"><meta charset="utf-8"><meta name="color-scheme" content="light dark">\n'
-        f'<title>Risk backtest</title><body style="max-width: 1100px; margin: auto">\n{svg_image(backtest)}'
+        f'<title>Risk backtest</title><body style="max-width: 1100px; margin: auto">\n{svg_image(result)}'
     )
 
 

@@ -47,8 +47,6 @@ class IndexedCommit(NamedTuple):
 
 
 class FileTouch(NamedTuple):
-    """What a commit did to a file."""
-
     commit: IndexedCommit
     path: str  # As it was named then.
     added: int  # Significant lines, in source files only.

@@ -107,7 +107,6 @@ class IndexedHistory:
 
     @cached_property
     def fault_count(self) -> int:
-        """How many fixes and reverts there are."""
         edges = self._ancestry.edges
         query = "SELECT count(*) FROM commits INDEXED BY faults WHERE kind IN (1, 2) AND number >= ? AND number < ?"
         return sum(self._store.rows(query, *run)[0][0] for run in zip(edges[::2], edges[1::2], strict=True))

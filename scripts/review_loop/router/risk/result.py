@@ -13,8 +13,6 @@ Count = Annotated[int, Meta(ge=0)]
 
 
 class HistoryCoverage(Struct, frozen=True):
-    """How much history there was to go by."""
-
     state: Annotated[HistoryState, doc("With `absent`, `behind` or `unreadable`, history was not used.")]
     text: str
     commits: Annotated[Count, doc("Up to the policy's commit.")] = 0
@@ -37,7 +35,3 @@ class Risk(NamedTuple):
     score: float | None = None  # None with too little history. The route then scores by its own reasons.
     notes: tuple[HistoryNote, ...] = ()
     fault_sites: tuple[Hotspot, ...] = ()  # Changed lines where faults were fixed before, the worst first.
-
-    @property
-    def standing(self) -> HistoryCoverage:
-        return self.coverage
