@@ -35,9 +35,8 @@ def gather_facts(change: Change, policy: Policy, today: date, *, with_history: b
         )
     generated = marked_generated(change, policy)
     lessons = find_applicable_lessons(change, policy, today) if change.files else ()
-    if problems := problems_for(
-        policy.book, change.all_names, [applicable.checked.lesson.id for applicable in lessons]
-    ):
+    lesson_ids = [applicable.checked.lesson.id for applicable in lessons]
+    if problems := problems_for(policy.book, change.all_names, lesson_ids):
         warnings += [*problems[:-1], f"{problems[-1]} (see `review-loop lessons check`)"]
     warnings += problems_added_by(change, policy)
     risk = look_up_risk(change, policy, generated) if with_history else WITHOUT_HISTORY

@@ -42,13 +42,11 @@ def choose_places(
     candidates = [*_named_places(inspection, reasons, lessons), *_other_edits(change, inspection, reasons, fault_sites)]
     chosen: list[Hotspot] = []
     for candidate in sorted(candidates, key=lambda candidate: (-candidate.level, candidate.rank)):
-        place = candidate.spot.place
+        place, rank = candidate.spot.place, candidate.rank
         is_repeat = any(overlap(place, spot.place) for spot in chosen)
-        if candidate.rank is _PlaceRank.COVERED:  # One place is enough for a file that is only in scope.
+        if rank is _PlaceRank.COVERED:  # One place is enough for a file that is only in scope.
             is_repeat = any(place.path == spot.place.path for spot in chosen)
-        is_filler = (
-            candidate.rank >= _PlaceRank.OTHER_EDIT and _is_docs(candidate.spot) and not all(map(_is_docs, chosen))
-        )
+        is_filler = rank >= _PlaceRank.OTHER_EDIT and _is_docs(candidate.spot) and not all(map(_is_docs, chosen))
         if not (is_repeat or is_filler):
             chosen.append(candidate.spot)
         if len(chosen) == _MOST_PLACES:

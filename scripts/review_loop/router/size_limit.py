@@ -68,20 +68,18 @@ def refuse_if_too_large(files: Iterable[FileChange], policy: Policy) -> None:
 
 
 def _refuse_past_the_limit(sizes: Iterable[tuple[str, DiffSize]]) -> None:
-    total, by_folder = DiffSize(), Counter[str]()
+    total, limit, by_folder = DiffSize(), LARGEST_REVIEW, Counter[str]()
     for path, diff_size in sizes:
         total = total.plus(diff_size)
         by_folder["".join(path.partition("/")[:2])] += diff_size.size + diff_size.lines
         if total.exceeds(_STOP_COUNTING_AT):
             break
-    if not total.exceeds(LARGEST_REVIEW):
+    if not total.exceeds(limit):
         return
-    if total.lines > LARGEST_REVIEW.lines:
-        fault = f"{total.lines:,} lines; the limit for a review is {LARGEST_REVIEW.lines:,}"
+    if total.lines > limit.lines:
+        fault = f"{total.lines:,} lines; the limit for a review is {limit.lines:,}"
     else:
-        fault = (
-            f"{total.size / 1e6:.1f} MB of changed lines; the limit for a review is {LARGEST_REVIEW.size / 1e6:g} MB"
-        )
+        fault = f"{total.size / 1e6:.1f} MB of changed lines; the limit for a review is {limit.size / 1e6:g} MB"
     largest = list_first(name for name, _ in by_folder.most_common(3))
     raise Failure(
         f"the change has at least {fault}. Much of it is in {largest}.",

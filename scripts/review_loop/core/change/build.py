@@ -35,9 +35,8 @@ def snapshots_of(
         if repository.is_shallow:
             raise Failure(f"{fault}, because the clone is shallow.", "git fetch --unshallow")
         raise Failure(f"{fault}.", "pass --base with the branch or commit that this one was cut from")
-    return Commit(repository, merge_base), Commit(repository, tip) if head else WorkTree(
-        repository, tip, protected, is_rule
-    )
+    after = Commit(repository, tip) if head else WorkTree(repository, tip, protected, is_rule)
+    return Commit(repository, merge_base), after
 
 
 class _PartialCommit(Commit):

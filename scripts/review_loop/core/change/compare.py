@@ -31,9 +31,8 @@ def likely_renames(new: Mapping[str, Sequence[str]], old: Mapping[str, Sequence[
             source for line in lines if len(found := files_with_line.get(line, ())) <= _COMMON_LINE for source in found
         )
         for source, _ in sorted(votes.items(), key=lambda vote: (-vote[1], vote[0]))[:5]:
-            similarity = _total_length(lines & old_sets[source]) / max(
-                _total_length(lines), _total_length(old_sets[source])
-            )
+            longer = max(_total_length(lines), _total_length(old_sets[source]))
+            similarity = _total_length(lines & old_sets[source]) / longer
             if similarity >= _LEAST_SIMILARITY:
                 ranked.append((-similarity, basename(path) != basename(source), path, source))
     return [(path, source) for *_, path, source in sorted(ranked)]
@@ -98,9 +97,8 @@ def compare(base: Commit, head: Snapshot, paths: Sequence[str] | None = None) ->
         form = next(form for form in reversed(FileForm) if form in (before.form, after.form))
         file = FileChange(path, renamed.get(path) or copied.get(path), status, form, before.mode, after.mode)
         if edits := submodule_edits.get(path):
-            file = replace(
-                file, unread=f"a submodule with uncommitted edits to {list_first(edits)}", edits_inside=edits
-            )
+            unread = f"a submodule with uncommitted edits to {list_first(edits)}"
+            file = replace(file, unread=unread, edits_inside=edits)
         else:
             file = _with_content(file, before, after, is_within_limit=not inspected.exceeds(MOST_INSPECTED))
         files.append(file)
@@ -147,10 +145,8 @@ def _with_content(file: FileChange, old: FileVersion, new: FileVersion, is_withi
             return replace(file, form=FileForm.UNREAD)
         new = new._replace(lines=())
     elif file.form not in (FileForm.TEXT, FileForm.SYMLINK):
-        unread_version = new if new.unread or not old.unread else old
-        return replace(
-            file, unread=unread_version.unread, omission=unread_version.omission if unread_version.unread else None
-        )
+        version = new if new.unread or not old.unread else old
+        return replace(file, unread=version.unread, omission=version.omission if version.unread else None)
     if not is_within_limit and old.lines != new.lines:
         unread = f"past the first {MOST_INSPECTED.describe()} of the change"
         return replace(file, form=FileForm.UNREAD, unread=unread, omission=Omission.PAST_THE_LIMIT)

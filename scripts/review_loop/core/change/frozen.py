@@ -75,10 +75,9 @@ def freeze(change: Change, limit: int = LARGEST_FROZEN) -> FrozenChange:
 
 def thaw(repository: Repository, frozen: FrozenChange) -> Change:
     """Rebuild the change. Its lines are masked, so they may be shown."""
-    base, head = (
-        PatchedCommit(require_commit(repository, frozen.base), files) for files in (frozen.before, frozen.files)
-    )
-    learn_secrets_again(require_commit(repository, frozen.base), frozen.head, frozen.head_name, frozen.files)
+    commit = require_commit(repository, frozen.base)
+    base, head = PatchedCommit(commit, frozen.before), PatchedCommit(commit, frozen.files)
+    learn_secrets_again(commit, frozen.head, frozen.head_name, frozen.files)
     return Change(tuple(map(_masked, compare(base, head))), base, head, frozen.base_name, frozen.head_name)
 
 

@@ -45,10 +45,8 @@ class VersionReader:
         return self._cache[entry]
 
     def _read(self, snapshot: Snapshot, path: str) -> FileVersion:
-        entry = snapshot.entries[path]
-        skipped = partial(
-            FileVersion, entry.mode, FileForm.UNREAD, identity=entry.oid, omission=Omission.PAST_THE_LIMIT
-        )
+        mode, oid = snapshot.entries[path].mode, snapshot.entries[path].oid
+        skipped = partial(FileVersion, mode, FileForm.UNREAD, identity=oid, omission=Omission.PAST_THE_LIMIT)
         if self._bytes_read > MOST_BYTES_READ:
             return skipped(unread=f"past the first {MOST_BYTES_READ / 1e6:g} MB of the change")
         try:
@@ -57,16 +55,16 @@ class VersionReader:
             return skipped(unread=str(reason), omission=Omission.SECRETS if isinstance(reason, HoldsSecrets) else None)
         self._bytes_read += len(data)
         if is_binary(data):
-            return FileVersion(entry.mode, FileForm.BINARY, identity=hashlib.sha256(data).hexdigest())
+            return FileVersion(mode, FileForm.BINARY, identity=hashlib.sha256(data).hexdigest())
         identity = hashlib.sha256(data.replace(b"\r\n", b"\n")).hexdigest() if data else None
         in_memory = self._in_memory.plus(DiffSize(data.count(b"\n"), len(data)))
         if in_memory.exceeds(MOST_IN_MEMORY):
             return skipped(identity=identity, unread=f"past the first {MOST_IN_MEMORY.describe()} of the changed files")
         self._in_memory = in_memory
-        if entry.mode == SYMLINK:
-            return FileVersion(entry.mode, FileForm.SYMLINK, text_lines(data), identity)
+        if mode == SYMLINK:
+            return FileVersion(mode, FileForm.SYMLINK, text_lines(data), identity)
         omission = Omission.LFS if pointer_hash(data) else None
-        return FileVersion(entry.mode, FileForm.TEXT, text_lines(data), identity, omission=omission)
+        return FileVersion(mode, FileForm.TEXT, text_lines(data), identity, omission=omission)
 
 
 def text_lines(data: bytes) -> tuple[str, ...]:

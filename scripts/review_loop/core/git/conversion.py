@@ -199,9 +199,7 @@ class FileConverter:
 
     @cached_property
     def _filters(self) -> "CleanFilters":
-        from review_loop.core.git.filters import (
-            CleanFilters,  # Few clones have a filter, and a route should start quickly.
-        )
+        from review_loop.core.git.filters import CleanFilters  # Few clones have one, and a route should start quickly.
 
         return CleanFilters(self._repository, self._trusted(), self._working)
 

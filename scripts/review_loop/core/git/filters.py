@@ -162,9 +162,8 @@ class FilterPrograms:
         name = shutil.which(word) or word
         is_redirected = self._top_folder.match(name) or not _expand_path(name).startswith(("/", "../"))
         target = Path(os.path.realpath(self._root / _expand_path(name)))
-        return not is_redirected and bool(
-            self._path_of(target) or (target.is_relative_to(self._root) and target.is_dir())
-        )
+        is_inside = bool(self._path_of(target)) or (target.is_relative_to(self._root) and target.is_dir())
+        return is_inside and not is_redirected
 
     def _reaches_outer_repository(self, files: set[Path], texts: list[str]) -> bool:
         """Whether a submodule's filter reaches the repository around it, where the change may have edited anything."""

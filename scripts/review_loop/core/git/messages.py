@@ -110,14 +110,8 @@ def fix_grade(message: str, changelog: str = "") -> FixGrade:
     )
     if not is_likely:
         return FixGrade.POSSIBLE if names_fault else FixGrade.NONE
-    is_sure = (
-        names_fault and _PLAIN_FIX.search(_CLOSES_TICKET_LAST.sub("", subject)) and not _CASTS_DOUBT.search(subject)
-    )
-    return FixGrade.SURE if is_sure else FixGrade.LIKELY
-
-
-def is_fix(message: str) -> bool:
-    return fix_grade(message) > FixGrade.NONE
+    is_outright = _PLAIN_FIX.search(_CLOSES_TICKET_LAST.sub("", subject)) and not _CASTS_DOUBT.search(subject)
+    return FixGrade.SURE if names_fault and is_outright else FixGrade.LIKELY
 
 
 def _names_fault(message: str) -> bool:

@@ -53,9 +53,7 @@ def check_size(size: int, limit: float) -> None:
         raise TooLarge(f"too large ({size / 1e6:.1f} MB; the limit is {limit / 1e6:g} MB)")
 
 
-_PIPE_CAPACITY = (
-    4000  # Bytes that any system's pipe holds. Asking for more at once could leave both sides waiting to write.
-)
+_PIPE_CAPACITY = 4000  # Bytes, on any system. Asking for more at once could leave both sides waiting to write.
 
 
 class GitObject(NamedTuple):
@@ -86,9 +84,8 @@ class CatFile:
     def _exchange(self, requests: Sequence[bytes], limit: float) -> Iterator[GitObject | None]:
         """Answer at least the first request."""
         if not self._running:
-            self._running.append(
-                start_git(self._folder, ["cat-file", self._mode], self._environment, subprocess.DEVNULL)
-            )
+            command = ["cat-file", self._mode]
+            self._running.append(start_git(self._folder, command, self._environment, subprocess.DEVNULL))
         stdin, answers = self._running[0].stdin, self._running[0].stdout
         assert stdin
         assert answers

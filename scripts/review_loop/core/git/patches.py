@@ -112,9 +112,8 @@ class PatchReader:
 @contextmanager
 def patch_reader(repository: Repository, names_only: Iterable[str], largest: int) -> Iterator[PatchReader]:
     """The reader gives no lines for files that match `names_only`, or have more than `largest` bytes."""
-    object_format, objects = repository.run(
-        "rev-parse", "--show-object-format", "--path-format=absolute", "--git-path", "objects"
-    ).split("\n", 1)
+    options = "--show-object-format", "--path-format=absolute", "--git-path", "objects"
+    object_format, objects = repository.run("rev-parse", *options).split("\n", 1)
     with tempfile.TemporaryDirectory(prefix="review-loop-") as name:
         folder = Path(name)
         (folder / "refs").mkdir()
@@ -169,9 +168,8 @@ def _parse_raw_line(row: bytes) -> CommitFilePatch:
     old_mode, new_mode, old, new, status = fields.decode().split()
     # A submodule's commit is never in this clone, and is not missing from it.
     blobs = ("0", "0") if "160000" in (old_mode, new_mode) else (old, new)
-    return CommitFilePatch(
-        unquote_path(names[-1]), unquote_path(names[0]) if len(names) > 1 else None, status[0], blobs
-    )
+    old_path = unquote_path(names[0]) if len(names) > 1 else None
+    return CommitFilePatch(unquote_path(names[-1]), old_path, status=status[0], blobs=blobs)
 
 
 def _with_renames(files: list[CommitFilePatch]) -> list[CommitFilePatch]:

@@ -21,9 +21,8 @@ class Refs:
         self.repository = repository
         self.branches: dict[str, str] = {}  # Full ref name to commit.
         self.symbolic: dict[str, str] = {}
-        listing = repository.run(
-            "for-each-ref", "--format=%(refname) %(objectname) %(symref)", "refs/heads", "refs/remotes"
-        )
+        fields = "--format=%(refname) %(objectname) %(symref)"
+        listing = repository.run("for-each-ref", fields, "refs/heads", "refs/remotes")
         for line in filter(None, listing.split("\n")):
             name, commit, target = line.split(" ")
             self.branches[name] = commit

@@ -42,9 +42,8 @@ class RemoteClone:
     def push(self, commit: str, branch: str, expected: str) -> GitResult:
         """Push only if the branch is still at `expected`. An empty one means that the branch must not exist."""
         ref = f"refs/heads/{branch}"
-        return self._run_with_token(
-            "push", "--quiet", f"--force-with-lease={ref}:{expected}", "--", self._url, f"{commit}:{ref}"
-        )
+        lease = f"--force-with-lease={ref}:{expected}"
+        return self._run_with_token("push", "--quiet", lease, "--", self._url, f"{commit}:{ref}")
 
     def tidy(self) -> None:
         with self._lock:

@@ -99,9 +99,7 @@ class Repository:
     def records_of(self, commands: Sequence[Sequence[str]]) -> list[list[str]]:
         """Run several such commands side by side."""
         results = list(map(wait_for_git, [start_git(self.root, command, self._environment) for command in commands]))
-        return [
-            self.require_success(command[0], result).records for command, result in zip(commands, results, strict=True)
-        ]
+        return [self.require_success(each[0], result).records for each, result in zip(commands, results, strict=True)]
 
     @cached_property
     def is_partial(self) -> bool:

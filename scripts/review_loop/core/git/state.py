@@ -56,9 +56,8 @@ def is_untrusted_state(root: Path) -> bool:
     environment = {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
 
     def git(*arguments: str) -> GitResult:
-        return wait_for_git(
-            start_git(root, ["-c", "core.fsmonitor=", "--no-literal-pathspecs", *arguments], environment)
-        )
+        command = ["-c", "core.fsmonitor=", "--no-literal-pathspecs", *arguments]
+        return wait_for_git(start_git(root, command, environment))
 
     with suppress(Failure):
         return (root / STATE_FOLDER).is_symlink() or bool(_tracked_files(git, root, STATE_FOLDER))

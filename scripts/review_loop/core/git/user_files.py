@@ -58,6 +58,5 @@ def require_writable(file: Path) -> None:
     """Call this before any costly work whose result goes into the file."""
     folder = next(each for each in file.resolve().parents if each.exists())
     if not (file.exists() and not file.is_file()) and not (folder.is_dir() and os.access(folder, os.W_OK)):
-        raise Failure(
-            f"{file} cannot be written, since {folder} is not a folder that you may write in.", "name another"
-        )
+        fault = f"{file} cannot be written, since {folder} is not a folder that you may write in."
+        raise Failure(fault, "name another")

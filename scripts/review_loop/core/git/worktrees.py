@@ -29,11 +29,9 @@ def worktrees_of(common: Path) -> list[Path]:
 
 def main_worktree(common: Path) -> Path | None:
     """Return None in a bare clone. After `--separate-git-dir` git has no record of it, so we keep our own."""
-    entries = [common.parent / ".git"]
-    if common.name != ".git" or os.path.exists(common / SHARED_FOLDER / MAIN_WORKTREE):
-        entries[:0] = filter(
-            None, [_path_named_in(common / SHARED_FOLDER / MAIN_WORKTREE), _configured_worktree(common)]
-        )
+    entries, record = [common.parent / ".git"], common / SHARED_FOLDER / MAIN_WORKTREE
+    if common.name != ".git" or os.path.exists(record):
+        entries[:0] = filter(None, [_path_named_in(record), _configured_worktree(common)])
     is_main = (each for each in entries if (_path_named_in(each) or each).resolve() == common)
     return next((each.parent.resolve() for each in is_main), None)
 

@@ -151,9 +151,8 @@ def _parse_floor_rule(data: Mapping[str, Any]) -> FloorRule:
 
 def _parse_review(data: Mapping[str, Any]) -> ReviewConfig:
     fields = dict(data)
-    fields["panel"] = {
-        Level.named(key): tuple(map(_parse_reviewer, each)) for key, each in data.get("panel", {}).items()
-    }
+    panel = data.get("panel", {})
+    fields["panel"] = {Level.named(level): tuple(map(_parse_reviewer, panel[level])) for level in panel}
     fields["prices"] = {model: Price(**rates) for model, rates in data.get("prices", {}).items()}
     fields["families"] = {model: family.strip().lower() for model, family in data.get("families", {}).items()}
     if "validator" in data:

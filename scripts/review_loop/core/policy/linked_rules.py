@@ -29,9 +29,8 @@ _LARGEST = 1_000_000
 
 
 def with_linked_rules(floor: Floor, tree: Commit) -> Floor:
-    named = Patterns(
-        pattern for path in tree.entries if path.endswith(_CONFIG_ENDINGS) for pattern in _patterns_named_by(path, tree)
-    )
+    configs = (path for path in tree.entries if path.endswith(_CONFIG_ENDINGS))
+    named = Patterns(pattern for path in configs for pattern in _patterns_named_by(path, tree))
 
     def is_rule(path: str) -> bool:
         return named.matches(path) or any(rule.guards_rules for rule in floor.rules_for(path))

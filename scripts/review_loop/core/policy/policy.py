@@ -51,9 +51,8 @@ class Policy:
     def floor(self) -> Floor:
         # Lessons in the wrong file still raise a level, so to remove them loosens review.
         misplaced = {each.problem.path for each in self.book.misreadings} - {LESSONS_FILE}
-        rule = FloorRule(
-            Patterns(map(anchored_pattern, misplaced)), Level.HIGH, "lessons in another file", guards_rules=True
-        )
+        paths = Patterns(map(anchored_pattern, misplaced))
+        rule = FloorRule(paths, Level.HIGH, "lessons in another file", guards_rules=True)
         return with_linked_rules(Floor((*self.config.floor.rules, rule)), self.tree)
 
     def require_whole(self) -> None:
@@ -80,7 +79,10 @@ def load_policy(repository: Repository, protected: ProtectedBranch) -> Policy:
     book, config = read(LESSONS_FILE, read_lessons, LessonsFile()), read(CONFIG_FILE, read_config, Config())
     book = interpret_lessons(book, tree)
     owners, notes = _read_owners(tree)
-    warnings = (*protected.warnings, *notes, *_misnamed_config_warnings(tree))
+    if CONFIG_FILE not in tree.entries:
+        misnamed = filter(_MISNAMED_CONFIG.fullmatch, tree.entries)
+        notes += (f"{path} is not read. Rename it to {CONFIG_FILE}." for path in misnamed)
+    warnings = (*protected.warnings, *notes)
     return Policy(protected.ref, tree, book, config, owners, _read_attributes(tree), warnings, broken)
 
 
@@ -109,9 +111,8 @@ def _read_owners(tree: Commit) -> tuple[CodeOwners, list[str]]:
     except Failure as failure:  # The forge would not load it either.
         return CodeOwners(), [f"{failure.fault} No code has an owner until you {failure.fix}."]
     only_gitlab_ci = ".gitlab-ci.yml" in tree.entries and not any(name.startswith(".github/") for name in tree.entries)
-    is_gitlab = path.startswith(".gitlab/") or (
-        not path.startswith(".github/") and (has_sections(text) or only_gitlab_ci)
-    )
+    looks_like_gitlab = has_sections(text) or only_gitlab_ci
+    is_gitlab = path.startswith(".gitlab/") or (looks_like_gitlab and not path.startswith(".github/"))
     owners = parse_gitlab(text) if is_gitlab else parse_github(text)
     skipped = f"{path} has {count(len(owners.skipped), 'invalid line')}, which GitHub skips too"
     return owners, [f"{skipped}: {list_first(map(str, owners.skipped))}."] if owners.skipped else []
@@ -125,11 +126,3 @@ def _read_attributes(tree: Commit) -> GeneratedAttributes:
             text = read_rule_file(tree, path, LARGEST_CONFIG, errors="replace")
             files.append((path.removesuffix(ATTRIBUTES_FILE), text or ""))
     return GeneratedAttributes(tuple(rule for rule in parse_rules(files) if rule.values.keys() & _GENERATED_ATTRIBUTES))
-
-
-def _misnamed_config_warnings(tree: Commit) -> list[str]:
-    if CONFIG_FILE in tree.entries:
-        return []
-    return [
-        f"{path} is not read. Rename it to {CONFIG_FILE}." for path in filter(_MISNAMED_CONFIG.fullmatch, tree.entries)
-    ]

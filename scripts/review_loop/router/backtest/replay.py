@@ -173,14 +173,13 @@ def _replay_commit(
         warnings=(),
     )
     routed = route(change, policy, facts)
+    other_levels = (reason.level for reason in routed.reasons if reason.source != "history")
     return ReplayedChange(
         commit=commit,
         score=routed.score,
         floor=routed.floor,
         level=routed.level,
-        level_without_history=max(
-            (each.level for each in routed.reasons if each.source != "history"), default=Level.LOW
-        ),
+        level_without_history=max(other_levels, default=Level.LOW),
         added=sum(file.added_count for file in change.files if not is_generated(file, generated)),
         lines=max(1, routed.size),
         can_be_blamed=any(map(can_hold_a_fault, change.all_names)),

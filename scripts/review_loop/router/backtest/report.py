@@ -48,10 +48,8 @@ def headline(backtest: BacktestDocument) -> str:
     tip = f"{backtest.policy.ref} at {backtest.policy.commit[:7]}"
     if not backtest.changes:
         return f"No change on {tip} could be replayed."
-    days = f"{backtest.changes[-1].date} to {backtest.changes[0].date}"
-    return (
-        f"Replayed {count(backtest.replayed.changes, 'change')} on {tip}, {days}: {backtest.replayed.faulty:,} faulty."
-    )
+    total, days = backtest.replayed, f"{backtest.changes[-1].date} to {backtest.changes[0].date}"
+    return f"Replayed {count(total.changes, 'change')} on {tip}, {days}: {total.faulty:,} faulty."
 
 
 def verdict(backtest: BacktestDocument) -> str:

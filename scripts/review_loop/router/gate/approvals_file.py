@@ -31,9 +31,8 @@ def read_approvals_file(data: bytes, name: str, refs: Refs, change: Change) -> S
         raise Failure(f"{name} is over the limit of {LARGEST_APPROVALS:,} bytes.", "list only this change's reviews")
     document = read_json(data, name, _EXAMPLE, unique_keys=True)
     for where, key, known in unknown_keys(document, "approvals"):
-        raise Failure(
-            f"{name} has the unknown key `{shorten(key, 60)}` in {where or 'its top level'}.", _suggestion(key, known)
-        )
+        fault = f"{name} has the unknown key `{shorten(key, 60)}` in {where or 'its top level'}."
+        raise Failure(fault, _suggestion(key, known))
     if faults := schema_errors(document, "approvals", name):
         raise Failure(f"{name} does not list approvals. {list_first(faults, 5)}.", _EXAMPLE)
     _check_names(document, name)
@@ -64,9 +63,8 @@ def _check_names(document: dict[str, Any], name: str) -> None:
     people = [document["author"], *document.get("pushers", ()), *(each["by"] for each in document["reviews"])]
     for person in people:
         if _NOT_ONE_NAME.search(person.strip()) or not person.strip().isprintable():
-            raise Failure(
-                f"{name} has {shorten(repr(person), 60)}, which is not one account.", 'write each like "@dana"'
-            )
+            fault = f"{name} has {shorten(repr(person), 60)}, which is not one account."
+            raise Failure(fault, 'write each like "@dana"')
     reviewers = {account_key(each["by"]) for each in document["reviews"]}
     known = {account_key(person): person for person in people}
     addresses: dict[str, str] = {}

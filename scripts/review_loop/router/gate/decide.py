@@ -209,9 +209,8 @@ class _OwnerCheck:
                 if members and members & ineligible:
                     self._substitute_an_approval(owner, members & ineligible)
         if have < wanted:
-            left = tuple(
-                owner for owner in self._eligible(group.owners) if self._accounts.key(owner) not in self._approvers
-            )
+            eligible = self._eligible(group.owners)
+            left = tuple(owner for owner in eligible if self._accounts.key(owner) not in self._approvers)
             text = list_first(left, 5)
             is_one_person = len(left) == 1 and resolved[left[0]] == {self._accounts.key(left[0])}
             if not is_one_person:

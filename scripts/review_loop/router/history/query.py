@@ -77,9 +77,8 @@ class IndexedHistory:
 
     def reverted_by(self, revert: IndexedCommit) -> list[IndexedCommit]:
         """Return the commits that its message names, or else the latest one with the subject that it quotes."""
-        ((names, subject),) = self._store.rows(
-            "SELECT reverts, reverts_subject FROM commits WHERE number = ?", revert.number
-        )
+        query = "SELECT reverts, reverts_subject FROM commits WHERE number = ?"
+        names, subject = self._store.rows(query, revert.number)[0]
         named = [each for name in names.split() for each in self._where("oid BETWEEN ? AND ?", name, f"{name}g")]
         if named or not subject:
             return named
@@ -112,10 +111,8 @@ class IndexedHistory:
         return sum(self._store.rows(query, *run)[0][0] for run in zip(edges[::2], edges[1::2], strict=True))
 
     def _where(self, condition: str, *values: object) -> list[IndexedCommit]:
-        found = map(
-            IndexedCommit._make, self._store.rows(f"SELECT {_COMMIT_COLUMNS} FROM commits c WHERE {condition}", *values)
-        )
-        ancestors = (commit for commit in found if commit.number in self._ancestry)
+        rows = self._store.rows(f"SELECT {_COMMIT_COLUMNS} FROM commits c WHERE {condition}", *values)
+        ancestors = (commit for commit in map(IndexedCommit._make, rows) if commit.number in self._ancestry)
         return sorted(ancestors, key=lambda commit: (commit.depth, commit.oid), reverse=True)
 
 

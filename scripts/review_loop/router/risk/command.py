@@ -18,6 +18,8 @@ from review_loop.router.history.query import open_history
 from review_loop.router.risk.assess import coverage_of
 from review_loop.router.risk.result import Count, HistoryCoverage
 
+_REBUILT = "The old index was damaged, from another version or of a shallower clone, so it was built again."
+
 
 class RiskIndexDocument(Document):
     """What `review-loop risk index` prints."""
@@ -65,11 +67,7 @@ def _index_report(document: RiskIndexDocument, warnings: tuple[str, ...]) -> Rep
     tip = f"{document.policy.ref} at {document.policy.commit[:7]}"
     added = count(document.added, "commit")
     headline = f"Indexed {added}, up to {tip}." if document.added else f"The index holds {tip}."
-    about = [document.history.text]
-    if document.rebuilt:
-        about.insert(
-            0, "The old index was damaged, from another version or of a shallower clone, so it was built again."
-        )
+    about = [_REBUILT, document.history.text] if document.rebuilt else [document.history.text]
     next_step = "run `review-loop route`. After each fetch, run this again: it reads only what is new."
     if document.history.state == "shallow":
         next_step = "run `git fetch --unshallow`, then this again."
