@@ -109,7 +109,7 @@ def rewriting(file: Path, start: Path | None) -> Iterator[IndexStore]:
         copy.touch(mode=0o600)
         if start:
             shutil.copyfile(start, copy)
-        with closing(sqlite3.connect(copy)) as connection:
+        with closing(sqlite3.connect(copy, check_same_thread=False)) as connection:  # Any thread may collect it.
             connection.executescript("PRAGMA journal_mode = OFF; PRAGMA cache_size = -32000")
             if not start:
                 connection.executescript(_TABLES)
