@@ -149,8 +149,8 @@ def test_no_command_line_makes_it_fail(asked):
     chance = random.Random(0)
     words = [*" ".join(READS + KILLS).split(), *"'\"`\\()<>|&;\n~$*[{\0", "<<", "<<E\n", "cd", "x" * 300, "-C", "--"]
     for _ in range(150):
-        said = asked(" ".join(chance.choices(words, k=chance.randint(0, 8))))
-        assert not said or json.loads(said)["hookSpecificOutput"]["permissionDecision"] == "deny"
+        response = asked(" ".join(chance.choices(words, k=chance.randint(0, 8))))
+        assert not response or json.loads(response)["hookSpecificOutput"]["permissionDecision"] == "deny"
 
 
 def test_the_hosts_own_tools_are_held_until_the_seal_and_kills_until_the_end(review, repo, tmp_path):

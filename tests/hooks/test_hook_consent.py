@@ -34,23 +34,25 @@ HARMLESS = [
 ]
 
 
-def said(folder, tool, **given):
-    return respond_to_call(json.dumps({"cwd": str(folder), "tool_name": tool, "tool_input": given}), [])
+def response_to(folder, tool, **tool_input):
+    return respond_to_call(json.dumps({"cwd": str(folder), "tool_name": tool, "tool_input": tool_input}), [])
 
 
 @pytest.mark.parametrize("line", SETS + HARMLESS)
 def test_a_command_that_sets_it_is_refused_and_one_that_looks_is_not(tmp_path, line):
-    assert ("only the person may allow" in said(tmp_path, "Bash", command=line)) == (line in SETS)
+    assert ("only the person may allow" in response_to(tmp_path, "Bash", command=line)) == (line in SETS)
 
 
 @pytest.mark.parametrize(("file", "is_refused"), [(".git/config", True), ("docs/config.md", False)])
 def test_so_is_an_edit_of_gits_config(tmp_path, file, is_refused):
     line, path = "allowUnsandboxed = true", str(tmp_path / file)
     answers = [
-        said(tmp_path, "Write", file_path=path, content=line),
-        said(tmp_path, "Edit", file_path=path, old_string="[core]", new_string=line),
-        said(tmp_path, "MultiEdit", file_path=path, edits=[{"old_string": "[core]", "new_string": line}]),
-        said(tmp_path, "apply_patch", command=f"*** Begin Patch\n*** Update File: {file}\n+{line}\n*** End Patch"),
+        response_to(tmp_path, "Write", file_path=path, content=line),
+        response_to(tmp_path, "Edit", file_path=path, old_string="[core]", new_string=line),
+        response_to(tmp_path, "MultiEdit", file_path=path, edits=[{"old_string": "[core]", "new_string": line}]),
+        response_to(
+            tmp_path, "apply_patch", command=f"*** Begin Patch\n*** Update File: {file}\n+{line}\n*** End Patch"
+        ),
     ]
     assert list(map(bool, answers)) == [is_refused] * 4
 

@@ -59,9 +59,9 @@ def event(folder, tool="Edit", session="s1", agent=None, **given):
 
 def read(printed):
     """Whether the edit was stopped, and what the agent was told."""
-    said = json.loads(printed)["hookSpecificOutput"] if printed else {}
-    assert said.get("permissionDecision", "deny") == "deny"
-    return "permissionDecision" in said, said.get("permissionDecisionReason", said.get("additionalContext", ""))
+    output = json.loads(printed)["hookSpecificOutput"] if printed else {}
+    assert output.get("permissionDecision", "deny") == "deny"
+    return "permissionDecision" in output, output.get("permissionDecisionReason", output.get("additionalContext", ""))
 
 
 def edit(repo, *arguments, **given):
@@ -205,19 +205,19 @@ def test_after_a_compaction_it_is_shown_again_but_a_retry_still_passes(taught):
 
 def test_of_parallel_calls_one_is_shown_it(taught):
     with ThreadPoolExecutor(6) as pool:
-        said = list(pool.map(lambda n: edit(taught, "Write", file_path=f"ledger/{n}.py"), range(6)))
-    assert sorted(stops for stops, _ in said) == [False] * 5 + [True]
+        output = list(pool.map(lambda n: edit(taught, "Write", file_path=f"ledger/{n}.py"), range(6)))
+    assert sorted(stops for stops, _ in output) == [False] * 5 + [True]
 
 
 def test_in_any_run_of_edits_a_retry_passes_and_no_lesson_is_shown_twice():
     chance = random.Random(1)
     for _ in range(100):
-        told, shown = {}, []
+        history, shown = {}, []
         for call in range(8):
             picks = [(f"L-{chance.randrange(20)} ", chance.randint(1, 4)) for _ in range(chance.randrange(30))]
             notices = [lessons.Notice(key, near, near < 4, "a", key, f"{key}\n  ") for key, near in picks]
-            shown += in_full(lessons._compose_advice(notices, told, str(call)).text)
-            assert lessons._compose_advice(notices, told, "retry") == ("", False)
+            shown += in_full(lessons._compose_advice(notices, history, str(call)).text)
+            assert lessons._compose_advice(notices, history, "retry") == ("", False)
         assert 0 < len(shown) == len(set(shown))
 
 

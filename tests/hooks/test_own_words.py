@@ -14,7 +14,7 @@ from lesson_files import FILE, PATH, STATEMENT, lesson
 from repos import PROJECT
 
 WHY = "the bank's API rounds this way, adn we reconcile against it"
-SAID = f"No, that is on purpose, because {WHY}. It is not safe to change. Legal reasons. It isn't. Ask the bank."
+TYPED = f"No, that is on purpose, because {WHY}. It is not safe to change. Legal reasons. It isn't. Ask the bank."
 ADD = 'python3 "/my plugins/scripts/review-loop" lessons add --title T'
 
 
@@ -54,7 +54,7 @@ def script(name, repo, event):
     ],
 )
 def test_only_their_words_pass(repo, why, is_theirs):
-    say(SAID)
+    say(TYPED)
     repo.write({"why.txt": why})
     quoted = shlex.quote(why)
     for command in (
@@ -66,21 +66,21 @@ def test_only_their_words_pass(repo, why, is_theirs):
         f"review-loop apprentice submit {quoted} --format json",
         f"review-loop apprentice judge agree --because {quoted}",
     ):
-        said = refusal(repo, command=command)
-        assert said == "" if is_theirs else "ask them" in said, command
+        reason = refusal(repo, command=command)
+        assert reason == "" if is_theirs else "ask them" in reason, command
 
 
 @pytest.mark.parametrize(
     "rest", ['--why "$WHY"', "--why $(cat why.txt)", "--why-file gone.txt", "--why-file why.txt; echo x > why.txt"]
 )
 def test_a_why_that_cannot_be_seen_is_refused(repo, rest):
-    say(SAID)
+    say(TYPED)
     repo.write({"why.txt": WHY})
     assert "written out" in refusal(repo, command=f"{ADD} {rest}")
 
 
 def test_an_edit_of_the_lessons_file_is_held_to_the_same(repo):
-    say(SAID)
+    say(TYPED)
     repo.write({FILE: lesson()})
     for why, is_refused in ((WHY, False), ("it is standard practice", True)):
         patch = f"*** Update File: {FILE}\n@@\n-- why: the bank does.\n+- why: {why}\n"
@@ -119,7 +119,7 @@ def test_through_the_scripts_little_is_kept_and_the_command_says_that_it_was_che
     repo.commit({PATH: STATEMENT})
     event = {"session_id": "a-1", "cwd": str(repo.path)}
     assert (script("on_prompt.py", repo, event | {"prompt": "rename the class"}).stdout, cache.exists()) == ("", False)
-    script("on_prompt.py", repo, event | {"prompt": SAID})
+    script("on_prompt.py", repo, event | {"prompt": TYPED})
     words = ["lessons", "add", "--title", "T", "--kind", "domain", "--scope", PATH, "--taught-by", "@dana", "--why"]
     for why, is_refused in (("made up by me", True), (WHY, False)):
         call = event | {"tool_name": "Bash", "tool_input": {"command": shlex.join(["review-loop", *words, why])}}

@@ -26,7 +26,7 @@ def change(repo):
 
 @pytest.mark.parametrize("kind", [ClaudeCode, Codex])
 def test_the_hook_blocks_the_code_until_the_seal_and_the_sandbox_runs(start, source, change, bare_python, kind):
-    host, said = start(kind), {}
+    host, results = start(kind), {}
     set_up_with_hooks(host, source)
     host.environment["VIRTUAL_ENV"] = str(bare_python.parents[1])  # The project's own Python, which has pytest.
 
@@ -45,15 +45,15 @@ def test_the_hook_blocks_the_code_until_the_seal_and_the_sandbox_runs(start, sou
             "run": f"{own} run --budget 0",
         }
         for name, line in steps.items():
-            said[name] = (yield host.command(line)).result
+            results[name] = (yield host.command(line)).result
 
     host.turn(f"{f'${SKILL} ' * (kind is Codex)}Does this do what SPEC.md asks?", script, change.path)
-    assert ("not sealed yet" in said["early"], "total > 50" in said["early"]) == (True, False)
-    assert "Shipping is free" in said["other"]
-    assert "not killed by name" in said["kill"]
-    assert "total > 50" in said["late"]
-    assert "1 check: 1 failed" in said["run"]
+    assert ("not sealed yet" in results["early"], "total > 50" in results["early"]) == (True, False)
+    assert "Shipping is free" in results["other"]
+    assert "not killed by name" in results["kill"]
+    assert "total > 50" in results["late"]
+    assert "1 check: 1 failed" in results["run"]
     report = json.loads(change.run("spec", "report", "--format", "json").out)
     assert (report["protection"]["hook"], report["protection"]["refused_reads"]) == ("active", 1)
     assert report["fence"]["level"] in ("bubblewrap", "landlock")
-    assert "only the person may allow" in said["allow"]
+    assert "only the person may allow" in results["allow"]

@@ -11,7 +11,7 @@ SKILL = "review-loop:review-lessons"
 
 def test_what_codex_records_in_its_sandbox_outlives_a_clean(start, source, repo):
     submit(with_change(repo), BOUNDARY)
-    host, said = start(Codex), []
+    host, results = start(Codex), []
     set_up_with_hooks(host, source)
 
     def script(request):
@@ -21,10 +21,14 @@ def test_what_codex_records_in_its_sandbox_outlives_a_clean(start, source, repo)
             "git clean -xfd",
             f"{own} findings accept F-2 --by @dana",
         ):
-            said.append((yield host.command(line)).result)
+            results.append((yield host.command(line)).result)
 
     host.turn(f"${SKILL} Record that.", script, repo.path)
     repo.git("clean", "-xfd")
-    assert ("F-2" in said[0], "ledger.sqlite" in said[0], "Removing .review-loop" in said[1]) == (True, True, True)
+    assert ("F-2" in results[0], "ledger.sqlite" in results[0], "Removing .review-loop" in results[1]) == (
+        True,
+        True,
+        True,
+    )
     found = run(repo, "findings", "ledger", "export")["findings"]
     assert [(each["id"], len(each["rulings"])) for each in found] == [("F-1", 0), ("F-2", 1)]

@@ -67,7 +67,7 @@ def pip_install(requirement, folder, packages=None):
     run(PYTHON, "-m", "venv", "--without-pip", folder)
     found = packages or declared_packages(folder / "declared")
     (next(folder.rglob("site-packages")) / "packages.pth").write_text(f"{found}\n", encoding="utf-8")
-    pip("--python", folder, "install", "--no-compile", *["--no-deps"] * bool(packages), requirement)
+    pip("--python", folder, "install", "--no-compile", *(["--no-deps"] if packages else []), requirement)
     return folder / ("Scripts" if os.name == "nt" else "bin") / "review-loop"
 
 
@@ -107,8 +107,8 @@ def ready_packages(tmp_path_factory):
     wheels = offline_pip(tmp_path_factory)
     environment = os.environ | wheels | {"REVIEW_LOOP_CACHE": str(_shared(tmp_path_factory) / "cache")}
     with _in_turn(tmp_path_factory):
-        said = run(PYTHON, PROJECT / "scripts/review-loop", "--set-up", env=environment)
-    return Path(said.strip().rpartition("review-loop is set up in ")[2])
+        printed = run(PYTHON, PROJECT / "scripts/review-loop", "--set-up", env=environment)
+    return Path(printed.strip().rpartition("review-loop is set up in ")[2])
 
 
 def ready_bytecode(tmp_path_factory):
