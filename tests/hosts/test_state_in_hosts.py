@@ -25,10 +25,8 @@ def test_what_codex_records_in_its_sandbox_outlives_a_clean(start, source, repo)
 
     host.turn(f"${SKILL} Record that.", script, repo.path)
     repo.git("clean", "-xfd")
-    assert ("F-2" in results[0], "ledger.sqlite" in results[0], "Removing .review-loop" in results[1]) == (
-        True,
-        True,
-        True,
-    )
+    assert "F-2" in results[0]
+    assert "ledger.sqlite" in results[0]
+    assert "Removing .review-loop" in results[1]
     found = run(repo, "findings", "ledger", "export")["findings"]
     assert [(each["id"], len(each["rulings"])) for each in found] == [("F-1", 0), ("F-2", 1)]
