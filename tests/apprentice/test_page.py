@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import closing
 from urllib.parse import urlsplit
 
 import pytest
@@ -51,6 +52,17 @@ def test_only_the_printed_address_works_and_it_holds_no_finding(served, repo):
     assert [status for status, _ in pages] == [200, 200, 400, 400]
     assert not any(word in text for _, text in pages for word in ("Zebra", "Okapi"))
     assert step(repo, "status")["stage"] == "reading"
+
+
+def test_a_form_that_is_too_large_is_refused_and_every_answer_has_the_security_headers(served, repo):
+    assert fetch(served, f"{urlsplit(served).path}submit", "session=1&text=".ljust(750_001, "x"))[0] == 413
+    assert step(repo, "status")["stage"] == "reading"
+    for name, status in {"": 200, "page.css": 200, "missing": 404}.items():
+        with closing(http.client.HTTPConnection(urlsplit(served).netloc, timeout=30)) as connection:
+            connection.request("GET", urlsplit(served).path + name)
+            response = connection.getresponse()
+        assert (response.status, response.getheader("Cache-Control")) == (status, "no-store")
+        assert response.getheader("Content-Security-Policy").startswith("default-src 'none'; style-src 'self';")
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is missing")

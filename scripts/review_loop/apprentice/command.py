@@ -2,24 +2,23 @@
 
 import re
 import sys
-from functools import partial
 from random import Random
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import click
 from msgspec.structs import replace
 
 from review_loop.apprentice import report, steps
-from review_loop.apprentice.debrief import Debrief
+from review_loop.apprentice.debrief import Debrief, senior_note
 from review_loop.apprentice.document import NoSessionDocument
 from review_loop.apprentice.progress import measure_progress
-from review_loop.apprentice.senior_note import senior_note
 from review_loop.apprentice.session import ApprenticeSession, Opinion
 from review_loop.apprentice.start import current_junior, start_session
 from review_loop.apprentice.steps import session_context
-from review_loop.apprentice.store import current_change, current_session, sessions_of
-from review_loop.core.errors import Failure, Unfinished
+from review_loop.apprentice.store import current_session, sessions_of
+from review_loop.core.errors import Failure
 from review_loop.core.findings.intake import MAX_FINDINGS_BYTES, without_findings_files
+from review_loop.core.findings.open_session import session_change
 from review_loop.core.findings.store import unguarded_findings
 from review_loop.core.git.refs import Refs
 from review_loop.core.git.shared_state import SharedState
@@ -53,13 +52,7 @@ def apprentice() -> None:
 @format_option
 @full_option
 def start(
-    findings: BinaryIO | None,
-    about: str | None,
-    tour: bool | None,
-    web: bool,
-    form: str,
-    full: bool,
-    **selected: str | None,
+    findings: BinaryIO | None, about: str | None, tour: bool | None, web: bool, form: str, full: bool, **selected: Any
 ) -> None:
     """Start a session on a change, or resume your unfinished one."""
     change, policy = load_change_and_policy(current_repository(), ChangeSelection(**selected), for_review=True)
@@ -67,14 +60,12 @@ def start(
     change = without_findings_files(change)
     if not change.files:
         step = "try `--head BRANCH` for a branch, `--pr NUMBER`, or `review-loop apprentice drill`."
-        print_report(
-            Report("Nothing was compared, so no session was started.", [], [], step, NoSessionDocument()), form
-        )
+        headline = "Nothing was compared, so no session was started."
+        print_report(Report(headline, [], [], step, NoSessionDocument()), form)
         return
     data = findings.read(MAX_FINDINGS_BYTES + 1) if findings else None
-    _show_session(
-        start_session(change, policy, about=about, tour=tour, findings=data), web, form, full, policy.warnings
-    )
+    session = start_session(change, policy, about=about, tour=tour, findings=data)
+    _show_session(session, web, form, full, policy.warnings)
 
 
 @apprentice.command()
@@ -112,7 +103,7 @@ def status(web: bool, form: str, full: bool) -> None:
 def diff(paths: tuple[str, ...], context_lines: int, form: str) -> None:
     """Show the session's change, or these files of it."""
     with session_context(current_repository()) as context:
-        files, not_text = context.change.files, current_change(context.ledger).others
+        files, not_text = context.change.files, session_change(context.ledger).others
     if unknown := set(paths) - set(context.session.files):
         fix = "give a path as `review-loop apprentice status` lists it"
         raise Failure(f"{min(unknown)} is not in this change.", fix)
@@ -232,16 +223,13 @@ def _show_session(session: ApprenticeSession, web: bool, form: str, full: bool, 
     if not web:
         print_report(start_report, form, full)
         return
-    from review_loop.apprentice.page.app import make_routes
-    from review_loop.core.output.local_server import serve_locally
+    from review_loop.apprentice.page.app import serve_page
 
     def announce(url: str) -> None:
         step = "open it. Ctrl-C stops the page and loses nothing; `review-loop apprentice status --web` brings it back."
         print_report(Report(f"Your page: {url}", [], [], step, replace(start_report.document, url=url), warnings), form)
 
-    fix = "run `review-loop apprentice status --web` in your own terminal, or approve it outside the sandbox"
-    if_sandboxed = Unfinished("the session is open, but this sandbox allows no page to be served.", fix)
-    serve_locally(partial(make_routes, current_repository().root), announce, if_sandboxed)
+    serve_page(current_repository(), announce)
 
 
 def _show_debrief(result: Debrief, form: str, full: bool) -> None:

@@ -1,13 +1,22 @@
-"""Comparing the junior's review with the agent's. The agent is not assumed right: a lesson or a senior settles it."""
+"""Comparing the junior's review with the agent's, and the note that asks a senior to settle what they disagree on.
 
-from collections.abc import Sequence
+The agent is not assumed right: only a lesson or a senior settles a dispute.
+"""
+
+from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
 from review_loop.apprentice.judging import override_text
 from review_loop.apprentice.matching import match_points
 from review_loop.apprentice.session import ApprenticeSession, Opinion, ReviewPoint, SessionItem
-from review_loop.core.findings.finding import RecordedFinding, RulingKind, RunSource
+from review_loop.core.findings.finding import Finding, RecordedFinding, RulingKind, RunSource
+from review_loop.core.output.escape import backticks, markdown_code, markdown_text, printable
+
+_INSTRUCTIONS = (
+    "To rule on one, save this note and run `review-loop findings override --from NOTE --item 1 --why 'your reason'`, "
+    "which drafts the lesson, or `review-loop findings accept --from NOTE --item 1`."
+)
 
 
 class JudgementResult(StrEnum):
@@ -95,3 +104,43 @@ def make_debrief(session: ApprenticeSession, findings: Sequence[RecordedFinding]
     }
     unmatched = [point for index, point in enumerate(session.points) if index not in matches]
     return Debrief(session, items, [OwnPoint(point, by_text.get(point.text)) for point in unmatched])
+
+
+def senior_note(debrief: Debrief) -> str:
+    """Return "" if there is nothing to ask. `findings override --from` parses the note, so its form is fixed."""
+    blocks = [f"## Item {number}. {text}" for number, text in enumerate(_note_items(debrief), 1)]
+    if blocks:
+        blocks.append(_INSTRUCTIONS)
+    unplaced = [f"- {_one_line(own.point.text)}" for own in debrief.own_points if own.recorded is None]
+    if unplaced and debrief.session.has_agent_review:
+        blocks += ["## I also said, at no particular line", "\n".join(unplaced)]
+    heading = ["# A second opinion, please", f"The change: {_one_line(debrief.session.about)}"]
+    return "\n\n".join([*heading, *blocks]) + "\n" if blocks else ""
+
+
+def _note_items(debrief: Debrief) -> Iterator[str]:
+    head = debrief.session.head
+    for item in (assessed.item for assessed in debrief.disagreements):
+        assert item.judgement
+        finding = item.finding
+        facts: dict[str, str] = {"severity": finding.severity}
+        if finding.lessons:
+            facts["cites"] = ", ".join(finding.lessons)
+        opinion = "I disagree" if item.judgement.opinion is Opinion.DISAGREE else "I am unsure"
+        facts |= {"the agent says": _one_line(finding.body), opinion: _one_line(item.judgement.because)}
+        yield _note_item(finding, item.code, head, facts)
+    for recorded in (own.recorded for own in debrief.own_points):
+        if recorded and not recorded.ruling:
+            facts = {"I found this, and the agent did not": _one_line(recorded.finding.body)}
+            yield _note_item(recorded.finding, recorded.code, head, facts)
+
+
+def _note_item(finding: Finding, code: str, head: str | None, facts: dict[str, str]) -> str:
+    where = markdown_code(finding.where) + (f" at {head[:10]}" if head else "")
+    bullets = [f"- {label}: {text}" for label, text in {"where": where, **facts}.items()]
+    fence, lines = backticks(code, 3), ["\t".join(map(printable, line.split("\t"))) for line in code.split("\n")]
+    return "\n".join([_one_line(finding.title), "", *bullets, "", fence, *lines, fence])
+
+
+def _one_line(text: str) -> str:
+    return markdown_text(" ".join(text.split()))

@@ -40,15 +40,7 @@ _MAX_HOSTS = 12  # Tried for one bug.
 _CONTEXT_LINES = 2  # On each side of a fix, which must be unchanged in the host.
 _COMMENT = re.compile(r"\s*(?:#(?!\[)|//|/\*.*\*/\s*$)")
 _CHANGELOG = re.compile(r"(?i)(?:^|/)(?:change(?:s|log)|history|news|release.?notes)(?:\.(?:md|rst|txt))?$")
-_SUBTLEST_FIRST = (
-    MutationKind.BOUNDARY,
-    MutationKind.OPERATOR,
-    MutationKind.CONSTANT,
-    MutationKind.ARGUMENT,
-    MutationKind.GUARD,
-    MutationKind.CALL,
-    MutationKind.NEGATION,
-)
+_SUBTLEST_FIRST = [*map(MutationKind, ("boundary", "operator", "constant", "argument", "guard", "call", "negation"))]
 
 
 class _BuggyFile(NamedTuple):
@@ -88,7 +80,7 @@ def start_drill(policy: Policy, random: Random, tour: bool | None) -> Apprentice
 def _choose_drill(history: SmallCommits, policy: Policy, random: Random, earlier: Sequence[ApprenticeSession]) -> Drill:
     """Prefer a drill on a lesson that is due, and repeat an earlier drill only if there is no other."""
     done = {session.drill.partition(",")[0] for session in earlier}
-    due = {lesson.id for lesson in measure_progress(earlier).lessons if lesson.is_due}
+    due = {lesson.id for lesson in measure_progress(earlier, [], None, "").lessons if lesson.is_due}
     undone, mutated = _undone_fix_drills(history, random), _mutation_drills(history, policy, random, due)
     buggy = chain(mutated, undone) if due or random.random() < 0.5 else chain(undone, mutated)
     clean, repeat = _clean_drills(history, random), None
@@ -162,9 +154,8 @@ def _mutation_drills(history: SmallCommits, policy: Policy, random: Random, due:
         for host in islice(filter(history.suits_a_drill, hosts), _MAX_HOSTS):
             file = _mutate_evidence(lesson, history.change(host), policy, random)
             if file and (answer := _answer(history.change(host), file, title, body, (lesson.id,))):
-                yield Drill(
-                    host, f"A bug planted on the lines of {lesson.id}, inside {host.commit[:10]}.", file, answer
-                )
+                made_from = f"A bug planted on the lines of {lesson.id}, inside {host.commit[:10]}."
+                yield Drill(host, made_from, file, answer)
                 break
 
 
@@ -180,9 +171,7 @@ def _mutate_evidence(lesson: Lesson, host: Change, policy: Policy, random: Rando
     except TooComplex:
         return None
     # Anyone would see at a glance that `XX` in a string, or `if False`, was put there.
-    natural = [
-        each for each in mutations if "XX" not in each.text and each.text.lower() not in ("false", "true", "pass")
-    ]
+    natural = [each for each in mutations if not re.search(r"XX|\A(?i:false|true|pass)\Z", each.text)]
     if not (subtle := [mutation for mutation in natural if mutation.kind in _SUBTLEST_FIRST]):
         return None
     chosen = min(random.sample(subtle, min(3, len(subtle))), key=lambda mutation: _SUBTLEST_FIRST.index(mutation.kind))

@@ -23,9 +23,8 @@ _MAX_DECOYS = 2  # This counts only those from outside the agent's review.
 
 
 def agent_findings(session: ApprenticeSession, findings: Sequence[RecordedFinding]) -> list[RecordedFinding]:
-    return [
-        each for each in findings if each.run.source is RunSource.AGENT and each.run.change_key == session.change_key
-    ]
+    by_agents = (recorded for recorded in findings if recorded.run.source is RunSource.AGENT)
+    return [recorded for recorded in by_agents if recorded.run.change_key == session.change_key]
 
 
 def session_item(recorded: RecordedFinding) -> SessionItem:

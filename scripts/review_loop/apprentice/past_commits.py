@@ -51,10 +51,8 @@ class SmallCommits:
     @cached_property
     def commits(self) -> list[SmallCommit]:
         """The commits that change some code and only a few files, newest first."""
-        options = f"-{_MAX_COMMITS}", "--no-merges", "--topo-order"
-        entries = (
-            entry for entry in log(self._tip.repository, *options, self._tip.commit, with_paths=True) if entry.parents
-        )
+        options = f"-{_MAX_COMMITS}", "--no-merges", "--topo-order", self._tip.commit
+        entries = [entry for entry in log(self._tip.repository, *options, with_paths=True) if entry.parents]
         commits = (SmallCommit(entry.commit, entry.parents[0], entry.message, entry.paths) for entry in entries)
         return [commit for commit in commits if len(commit.paths) <= _MAX_FILES and commit.code]
 

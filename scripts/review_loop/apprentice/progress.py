@@ -11,9 +11,7 @@ from msgspec.structs import replace
 from review_loop.apprentice.debrief import Debrief, JudgementResult, make_debrief
 from review_loop.apprentice.session import ApprenticeSession, SessionItem, SessionStage
 from review_loop.core.findings.finding import RecordedFinding, Severity
-from review_loop.core.findings.lesson_answers import answered_title
-from review_loop.core.lessons.evidence.tracker import EvidenceTracker
-from review_loop.core.lessons.health import check_lesson
+from review_loop.core.findings.lesson_answers import answered_title, check_lessons_by_id
 from review_loop.core.lessons.lesson import Lesson, State
 from review_loop.core.output.document import Document, doc
 from review_loop.core.policy.policy import Policy
@@ -58,18 +56,14 @@ class ApprenticeProgress(Document):
 
 
 def measure_progress(
-    sessions: Sequence[ApprenticeSession],
-    findings: Sequence[RecordedFinding] = (),
-    policy: Policy | None = None,
-    own_name: str = "",
+    sessions: Sequence[ApprenticeSession], findings: Sequence[RecordedFinding], policy: Policy | None, own_name: str
 ) -> ApprenticeProgress:
     """Only finished sessions count, so this reveals nothing about an open one (R11). Rulings by `own_name` do not."""
     findings = [each._replace(rulings=tuple(r for r in each.rulings if r.person != own_name)) for each in findings]
     lessons = [lesson for lesson in policy.book.lessons if lesson.status is not State.RETIRED] if policy else []
-    tracker = policy and EvidenceTracker(policy.tree, policy.ref.commit)
-    answering = [
-        x for x in lessons if tracker and answered_title(x) and not check_lesson(x, tracker, date.today()).doubt
-    ]
+    ids = {lesson.id for lesson in lessons if answered_title(lesson)}
+    checked = check_lessons_by_id(ids, policy, date.today()) if policy else {}
+    answering = [each.lesson for each in checked.values() if not each.doubt]
     done = [
         replace(session, items=tuple(_refute_by_lesson(item, answering) for item in session.items))
         for session in sessions

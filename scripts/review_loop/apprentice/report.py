@@ -5,18 +5,10 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import asdict, replace
 
 from review_loop.apprentice import document
-from review_loop.apprentice.debrief import AssessedItem, Debrief, JudgementResult, OwnPoint
+from review_loop.apprentice.debrief import AssessedItem, Debrief, JudgementResult, OwnPoint, senior_note
 from review_loop.apprentice.hints import HintKind, hints_given
 from review_loop.apprentice.progress import ApprenticeProgress
-from review_loop.apprentice.senior_note import senior_note
-from review_loop.apprentice.session import (
-    ApprenticeSession,
-    AssignedLesson,
-    Opinion,
-    SessionItem,
-    SessionStage,
-    TourStop,
-)
+from review_loop.apprentice.session import ApprenticeSession, AssignedLesson, Opinion, SessionItem, TourStop
 from review_loop.apprentice.steps import next_step
 from review_loop.core.change.change import FileChange
 from review_loop.core.change.diff import diff_rows, status_text
@@ -39,15 +31,10 @@ _RESULT_TEXTS = {
 }
 
 
-def _header(session: ApprenticeSession) -> tuple[int, SessionStage, bool]:
-    """Return the fields that every `SessionDocument` starts with."""
-    return session.number, session.stage, bool(session.drill)
-
-
 def start_report(session: ApprenticeSession) -> Report:
-    hints = hints_given(session)
+    hints, step = hints_given(session), f"{next_step(session)}."
     data = document.SessionStartDocument(
-        *_header(session),
+        *session.header,
         empty=False,
         about=session.about,
         head=session.head,
@@ -64,11 +51,9 @@ def start_report(session: ApprenticeSession) -> Report:
         ReportSection("Hints so far", list(map(ReportItem, hints))),
         ReportSection("Your comments so far", comments, _SEE_ALL),
     ]
-    headline = (
-        f"{'Drill' if session.drill else 'Session'} {session.number}, {session.stage}. It is for: {session.about}"
-    )
+    name = f"{'Drill' if session.drill else 'Session'} {session.number}"
     about = [f"{count(len(session.files), 'file')}: {list_first(session.files, 10)}.", what_to_expect(session)]
-    return Report(headline, about, sections, f"{next_step(session)}.", data)
+    return Report(f"{name}, {session.stage}. It is for: {session.about}", about, sections, step, data)
 
 
 def what_to_expect(session: ApprenticeSession) -> str:
@@ -110,19 +95,19 @@ def hint_report(session: ApprenticeSession, *, instead_of_reveal: bool = False) 
         about.append(WHY_WAIT)
     when = "That was the last hint. When" if number == len(HintKind) else "when"
     step = f"{when} you have looked, run `review-loop apprentice submit TEXT`."
-    data = document.HintDocument(*_header(session), document.HintEntry(number, list(HintKind)[number - 1], text))
+    data = document.HintDocument(*session.header, document.HintEntry(number, list(HintKind)[number - 1], text))
     return Report(f"Hint {number} of {len(HintKind)}: {text}", about, [], step, data)
 
 
 def submit_report(session: ApprenticeSession) -> Report:
     points = ReportSection("", [ReportItem(point.text, point.path) for point in session.points], _SEE_ALL)
     headline = f"Your review is locked, with {count(len(session.points), 'point')}."
-    data = document.SubmitDocument(*_header(session), session.review, session.points)
+    data = document.SubmitDocument(*session.header, session.review, session.points)
     return Report(headline, [], [points], f"{next_step(session)}.", data)
 
 
 def next_item_report(session: ApprenticeSession, index: int | None) -> Report:
-    data, step = document.NextItemDocument(*_header(session), session.awaits_agent), f"{next_step(session)}."
+    data, step = document.NextItemDocument(*session.header, session.awaits_agent), f"{next_step(session)}."
     if session.awaits_agent:
         step = "have an agent review it, and record that with `review-loop findings submit FILE --apprentice`."
         return Report("No agent has reviewed this change yet.", [], [], step, data)
@@ -137,7 +122,7 @@ def next_item_report(session: ApprenticeSession, index: int | None) -> Report:
 
 def judge_report(session: ApprenticeSession, index: int) -> Report:
     item = session.items[index]
-    data = document.JudgeDocument(*_header(session), _judged_item(index + 1, item))
+    data = document.JudgeDocument(*session.header, _judged_item(index + 1, item))
     return Report(f"Recorded: you {opinion_text(item)}.", list(agents_view(item)), [], f"{next_step(session)}.", data)
 
 
@@ -170,7 +155,7 @@ def _judged_item(number: int, item: SessionItem) -> document.JudgedItem:
 
 
 def debrief_report(debrief: Debrief, note_file: str = "the note") -> Report:
-    session, note = debrief.session, senior_note(debrief)
+    session, own_points, note = debrief.session, debrief.own_points, senior_note(debrief)
     caught = [item for item in debrief.unrefuted if item.is_caught]
     missed = [item for item in debrief.unrefuted if not item.is_caught]
     decoys = [item for item in debrief.items if item.refutation]
@@ -180,20 +165,17 @@ def debrief_report(debrief: Debrief, note_file: str = "the note") -> Report:
     sections = {
         "You found" if session.drill else "Found by both": [_debrief_item(item, session) for item in caught],
         missed_title: [_debrief_item(item, session) for item in missed],
-        "Found only by you" if session.has_agent_review else "You also said": list(map(_own_item, debrief.own_points)),
+        "Found only by you" if session.has_agent_review else "You also said": list(map(_own_item, own_points)),
         "Decoys, and others that do not hold": [_debrief_item(item, session) for item in decoys],
         "The lessons behind them": lessons,
     }
-    own = [
-        document.OwnPointEntry(each.recorded and each.recorded.id, **asdict(each.point)) for each in debrief.own_points
-    ]
     data = document.DebriefDocument(
-        *_header(session),
+        *session.header,
         revealed=session.was_revealed,
         made_from=session.drill or None,
         both=list(map(_debrief_entry, caught)),
         only_agent=list(map(_debrief_entry, missed)),
-        only_junior=own,
+        only_junior=[document.OwnPointEntry(x.recorded and x.recorded.id, **asdict(x.point)) for x in own_points],
         decoys=list(map(_debrief_entry, decoys)),
         lessons=sorted(lesson_ids),
         hints=len(session.hint_times),
@@ -240,9 +222,8 @@ def _debrief_item(assessed: AssessedItem, session: ApprenticeSession) -> ReportI
 def _own_item(own: OwnPoint) -> ReportItem:
     ruling = own.recorded and own.recorded.ruling
     details = [f"{ruling.kind.capitalize()} by {ruling.person}. {ruling.why}"] if ruling else []
-    return ReportItem(
-        own.point.text, f"{own.recorded.id} {own.recorded.finding.where}" if own.recorded else "", details
-    )
+    lead = f"{own.recorded.id} {own.recorded.finding.where}" if own.recorded else ""
+    return ReportItem(own.point.text, lead, details)
 
 
 def _debrief_entry(assessed: AssessedItem) -> document.DebriefedItem:

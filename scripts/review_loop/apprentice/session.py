@@ -112,6 +112,11 @@ class ApprenticeSession(Struct, frozen=True):
     items: tuple[SessionItem, ...] = ()
 
     @property
+    def header(self) -> tuple[int, SessionStage, bool]:
+        """The fields that every `SessionDocument` starts with."""
+        return self.number, self.stage, bool(self.drill)
+
+    @property
     def was_revealed(self) -> bool:
         return self.stage is not SessionStage.READING and not self.submitted
 

@@ -11,18 +11,17 @@ from review_loop.apprentice.hints import HintKind, choose_hint_target
 from review_loop.apprentice.judging import agent_findings, cited_lessons, new_items, session_item
 from review_loop.apprentice.matching import is_claim, split_review
 from review_loop.apprentice.session import ApprenticeSession, Judgement, Opinion, ReviewPoint, SessionStage
-from review_loop.apprentice.store import current_change, current_session, save_session
+from review_loop.apprentice.store import current_session, save_session
 from review_loop.core.change.change import Change
 from review_loop.core.change.frozen import thaw
 from review_loop.core.errors import Failure
 from review_loop.core.findings.finding import AssessedFinding, Finding, RecordedFinding, RunSource, Severity
+from review_loop.core.findings.open_session import session_change, session_policy
 from review_loop.core.findings.store import RunOrigin, record_run, unguarded_findings
-from review_loop.core.git.refs import NamedCommit
 from review_loop.core.git.repository import Repository
 from review_loop.core.languages.roles import Role, role_of_path
 from review_loop.core.ledger.database import Ledger, now, open_ledger
-from review_loop.core.policy.branch import ProtectedBranch
-from review_loop.core.policy.policy import Policy, load_policy
+from review_loop.core.policy.policy import Policy
 from review_loop.panel.review import Verdict
 from review_loop.panel.store import verdicts
 
@@ -38,12 +37,11 @@ class SessionContext:
 
     @cached_property
     def change(self) -> Change:
-        return thaw(self.repository, current_change(self.ledger))
+        return thaw(self.repository, session_change(self.ledger))
 
     @cached_property
     def policy(self) -> Policy:
-        ref = self.session.policy
-        return load_policy(self.repository, ProtectedBranch(NamedCommit(ref.name, ref.commit)))
+        return session_policy(self.repository, self.ledger)
 
     def all_findings(self) -> list[RecordedFinding]:
         """These include the findings that are held back from the junior (R11)."""
@@ -63,7 +61,7 @@ class SessionContext:
 
 
 @contextmanager
-def session_context(repository: Repository, _unused: object = None) -> Iterator[SessionContext]:
+def session_context(repository: Repository) -> Iterator[SessionContext]:
     with open_ledger(repository) as ledger:
         current_session(ledger)  # With no session, fail before a ledger is created.
     with open_ledger(repository, write=True) as ledger:
@@ -109,9 +107,7 @@ def comment(context: SessionContext, path: str, line: int, text: str) -> None:
 def submit(context: SessionContext, text: str) -> None:
     context.require("submit", submitted=False)
     comments = context.session.comments
-    review = (
-        _clean_text(text, "review", if_empty='"I found nothing" is a review') if text.strip() or not comments else ""
-    )
+    review = "" if comments and not text.strip() else _clean_text(text, "review", '"I found nothing" is a review')
     points = (*(point for point in comments if is_claim(point.text)), *split_review(review, context.change))
     context.update(stage=SessionStage.JUDGING, review=review, points=points, submitted=now())
 

@@ -15,7 +15,7 @@ from review_loop.core.findings.open_session import open_session_row
 from review_loop.core.ledger.database import Ledger, insert, update
 from review_loop.core.ledger.worktrees import note_opened, sessions_in_use
 from review_loop.core.masking import mask_stored
-from review_loop.core.records import from_json, to_json
+from review_loop.core.records import to_json
 
 
 def add_session(ledger: Ledger, session: ApprenticeSession, frozen: FrozenChange) -> ApprenticeSession:
@@ -43,10 +43,6 @@ def decode_session(record: str) -> ApprenticeSession:
 
 def current_session(ledger: Ledger) -> ApprenticeSession:
     return decode_session(open_session_row(ledger)["record"])
-
-
-def current_change(ledger: Ledger) -> FrozenChange:
-    return from_json(FrozenChange, json.loads(open_session_row(ledger)["change"]))
 
 
 def open_sessions(ledger: Ledger) -> list[ApprenticeSession]:

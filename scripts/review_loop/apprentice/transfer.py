@@ -21,16 +21,11 @@ from review_loop.core.output.document import Document, doc
 from review_loop.core.output.report import Report
 from review_loop.core.text import count
 from review_loop.panel.ledger.report import trial_render
+from review_loop.panel.transfer import tables as ledger_tables
 from review_loop.panel.transfer.importing import rejecting_bad_rows
-from review_loop.panel.transfer.tables import (
-    check_rows,
-    shared_tables,
-    staged_export,
-    tables_as_json,
-    with_earlier_runs,
-)
 
 _FIX = "give the file that `review-loop apprentice export` printed"
+_Tables = Annotated[dict[str, list[dict[str, Any]]], Meta(extra_json_schema={"required": ["sessions"]})]
 
 
 class ProgressExportDocument(Document):
@@ -39,11 +34,7 @@ class ProgressExportDocument(Document):
     SCHEMA = "apprentice-export"
     sessions: Annotated[int, Meta(ge=0)]
     ledger_version: int
-    tables: Annotated[
-        dict[str, list[dict[str, Any]]],
-        doc("The ledger's rows: the finished sessions, and the runs on their changes."),
-        Meta(extra_json_schema={"required": ["sessions"]}),
-    ]
+    tables: Annotated[_Tables, doc("The ledger's rows: the finished sessions, and the runs on their changes.")]
 
 
 class ProgressImportDocument(Document):
@@ -64,18 +55,17 @@ def export_progress(repository: Repository, person: str) -> Report:
         held_keys = {session.change_key for session in reading}
         held_files = frozenset(path for session in reading for path in session.files)
         own = [(row, session) for row, session in zip(rows, sessions, strict=True) if row["person"] == person]
-        done = [
-            row for row, each in own if row["stage"] == "done" and (each.drill or held_files.isdisjoint(each.files))
-        ]
+        unrelated = [row for row, session in own if session.drill or held_files.isdisjoint(session.files)]
+        done = [row for row in unrelated if row["stage"] == SessionStage.DONE]
         runs, findings = unguarded_findings(masked)
         keys = {row["change_key"] for row in done}
-        wanted = with_earlier_runs(masked, {run.number for run in runs if run.change_key in keys})
+        wanted = ledger_tables.with_earlier_runs(masked, {run.number for run in runs if run.change_key in keys})
         wanted -= {run.number for run in runs if run.change_key in held_keys}
         wanted -= {recorded.run.number for recorded in findings if recorded.finding.path in held_files}
         runs = [run for run in runs if run.number in wanted]
         findings = [recorded for recorded in findings if recorded.run.number in wanted]
-        tables = shared_tables(masked, ReleasedFindings(runs, findings, bool(reading), held_files))
-    exported = tables_as_json(tables | {"reports": [], "sessions": done})
+        tables = ledger_tables.shared_tables(masked, ReleasedFindings(runs, findings, bool(reading), held_files))
+    exported = ledger_tables.tables_as_json(tables | {"reports": [], "sessions": done})
     warnings = [] if own else [f"{person} has no session in this clone."]
     if left_out := len(own) - len(done):
         warnings.append(f"{count(left_out, 'session')} left out: unfinished, or on the files of an unfinished review.")
@@ -91,10 +81,10 @@ def import_progress(repository: Repository, file: BinaryIO, person: str) -> Repo
         document = read_json(data, name, _FIX)
         if not (isinstance(document, dict) and "sessions" in document):
             raise InvalidSource("holds no junior's progress", _FIX)
-        with staged_export(document, _FIX, with_sessions=True) as staged, rejecting_bad_rows():
+        with ledger_tables.staged_export(document, _FIX, with_sessions=True) as staged, rejecting_bad_rows():
             with masked_ledger(staged) as masked:
                 tables = all_rows(masked)
-            check_rows(tables)
+            ledger_tables.check_rows(tables)
             for row in tables["sessions"]:
                 record = json.loads(row["record"])
                 if {row["stage"], record["stage"]} != {"done"}:
@@ -105,11 +95,10 @@ def import_progress(repository: Repository, file: BinaryIO, person: str) -> Repo
             merge.run()
             # Read the new rows once before committing, so that one that would break a later command fails here.
             trial_render(ledger, merge.touched)
-            measure_progress(sessions_of(ledger, person), unguarded_findings(ledger)[1])
+            measure_progress(sessions_of(ledger, person), unguarded_findings(ledger)[1], None, "")
     except InvalidSource as invalid:
         raise Failure(f"{name} {invalid.fault}, so nothing was imported.", invalid.fix) from None
     total, added = len(tables["sessions"]), merge.added["sessions"]
     headline = f"Imported {count(total, 'session')} for {person}: {f'{added:,} new' if added else 'nothing new'}."
-    return Report(
-        headline, [], [], "run `review-loop apprentice progress`.", ProgressImportDocument(person, total, added)
-    )
+    imported = ProgressImportDocument(person, total, added)
+    return Report(headline, [], [], "run `review-loop apprentice progress`.", imported)

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from time import sleep
 
 from review_loop.bot.events import BotTask, TaskKind
-from review_loop.bot.gate_status import recheck_open_pulls, set_merge_queue_status, set_pull_status
+from review_loop.bot.gate import recheck_open_pulls, set_merge_queue_status, set_pull_status
+from review_loop.bot.pull_update import update_pull
 from review_loop.bot.repository import GitHubAccess, GitHubRepository, TaskLog
-from review_loop.bot.review import update_pull
 from review_loop.bot.stale_lessons import update_stale_issue
 from review_loop.core.errors import Failure
 from review_loop.core.github.api import TransientError

@@ -31,10 +31,8 @@ def post_inline_comments(pull: GitHubPull, findings: Sequence[KeptFinding]) -> d
     """Return each finding's comment, old or new, by the finding's number. `findings` has the most severe first."""
     repo, config = pull.repo, pull.policy.config.github
     confirmed = [kept for kept in findings if kept.is_open and kept.outcome is ValidatorOutcome.CONFIRMED]
-    by_number = {kept.recorded.number: kept.raw.finding for kept in confirmed}
-    worthy = {
-        number: each for number, each in by_number.items() if each.is_defect and each.confidence >= config.confidence
-    }
+    sure = [kept for kept in confirmed if kept.raw.finding.confidence >= config.confidence]
+    worthy = {kept.recorded.number: kept.raw.finding for kept in sure if kept.raw.finding.is_defect}
     posted = _match_comments(pull, findings, pull.inline_comments)
     new = {number: finding for number, finding in worthy.items() if number not in posted}
     has_review = any(marker.head == pull.head for _, marker in find_marked(repo, pull.reviews, InlineReviewMarker))

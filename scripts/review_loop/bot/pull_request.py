@@ -82,9 +82,8 @@ class GitHubPull:
     @cached_property
     def reviews(self) -> list[Json]:
         """The submitted reviews, oldest first. GitHub lists them by when they were begun."""
-        reviews = [
-            review for review in self.repo.pages(f"/pulls/{self.number}/reviews") if review["state"] != "PENDING"
-        ]
+        listed = self.repo.pages(f"/pulls/{self.number}/reviews")
+        reviews = [review for review in listed if review["state"] != "PENDING"]
         return sorted(reviews, key=lambda review: review.get("submitted_at") or "")
 
     @cached_property

@@ -8,13 +8,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from review_loop.bot.comments import (
-    CommentLocation,
-    SlashCommand,
-    comment_location,
-    first_sentence,
-    parse_slash_command,
-)
+from review_loop.bot import comments
+from review_loop.bot.comments import CommentLocation, SlashCommand, first_sentence
 from review_loop.bot.escaping import escape_line
 from review_loop.bot.lessons_branch import propose_lesson
 from review_loop.bot.markers import InlineFindingMarker, ReplyMarker, SummaryMarker, find_marked, has_marker
@@ -57,10 +52,12 @@ class _CommandSubject(NamedTuple):
 def answer_commands(pull: GitHubPull, summary: SummaryMarker) -> int:
     """Answer each new `/lesson` and `/miss`. Return the time of the last `/review`, or 0."""
     latest_request = 0
-    for comments in (pull.comments, pull.inline_comments):
-        replies = [marker for _, marker in find_marked(pull.repo, comments, ReplyMarker)]
-        for comment in comments:
-            command = None if is_bot(comment) or has_marker(comment) else parse_slash_command(comment["body"] or "")
+    for conversation in (pull.comments, pull.inline_comments):
+        replies = [marker for _, marker in find_marked(pull.repo, conversation, ReplyMarker)]
+        for comment in conversation:
+            if is_bot(comment) or has_marker(comment):
+                continue
+            command = comments.parse_slash_command(comment["body"] or "")
             if command is None or _is_answered(comment, replies) or not _may_give_commands(pull, login_of(comment)):
                 continue
             if command.name == "review":
@@ -124,7 +121,7 @@ def _read_subject(pull: GitHubPull, comment: Json, command: SlashCommand, summar
         if marker and (finding := marker.finding):
             location = CommentLocation(marker.head, finding.path, finding.start, finding.end)
         else:
-            location, thread_start = comment_location(first), {} if first is comment else first
+            location, thread_start = comments.comment_location(first), {} if first is comment else first
     head = Commit(pull.repo.local, pull.head)
     typed, rest = split_location(text) or (Location(""), text)
     if (path := typed.path.removeprefix("./")) in head.entries:

@@ -72,9 +72,8 @@ def _read_history(ledger: Ledger) -> LedgerHistory:
         if review is None:
             if run.source is not RunSource.APPRENTICE:
                 entry.tallies.update({EVERYONE: Tally(runs=1), ReviewerGroup("reviewer", run.reviewer): Tally(runs=1)})
-                counter.add_submitted(
-                    [each for each in entry.findings if each.number not in pasted_copies], entry.tallies
-                )
+                originals = [recorded for recorded in entry.findings if recorded.number not in pasted_copies]
+                counter.add_submitted(originals, entry.tallies)
         elif is_held_back(review, released):
             continue
         elif review.replay_of:

@@ -73,10 +73,8 @@ def lesson_usage(
     unlisted = sorted(uses.keys() - {checked.lesson.id for checked in health.lessons})
     rows = [LessonUsage(name, None, None, None, "", last_used[name], **uses[name]) for name in unlisted]
     for checked in health.lessons:
-        lesson, last = checked.lesson, last_used.get(checked.lesson.id)
-        rows.append(
-            LessonUsage(lesson.id, lesson.title, lesson.kind, checked.state, checked.doubt, last, **uses[lesson.id])
-        )
+        lesson, last, counts = checked.lesson, last_used.get(checked.lesson.id), uses[checked.lesson.id]
+        rows.append(LessonUsage(lesson.id, lesson.title, lesson.kind, checked.state, checked.doubt, last, **counts))
     return sorted(rows, key=lambda row: (_STATE_ORDER.index(row.state), -(row.cited + row.answered), -row.given))
 
 

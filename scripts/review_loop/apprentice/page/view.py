@@ -13,10 +13,10 @@ from pygments.util import ClassNotFound
 from review_loop.apprentice import report, steps
 from review_loop.apprentice.hints import HintKind, hints_given
 from review_loop.apprentice.session import ApprenticeSession, AssignedLesson, SessionStage
-from review_loop.apprentice.store import current_change
 from review_loop.core.change.change import FileChange
 from review_loop.core.change.diff import DiffRow, diff_rows, status_text
 from review_loop.core.findings.finding import Finding
+from review_loop.core.findings.open_session import session_change
 from review_loop.core.output.escape import printable
 
 _CONTEXT_LINES = 12
@@ -71,7 +71,7 @@ def render_page(context: steps.SessionContext, judged: str | None = None, error:
         what_to_expect=report.what_to_expect(session),
         files=[(file, _page_lines(file, session, marked)) for file in files],
         status_text=status_text,
-        not_text=current_change(context.ledger).others,
+        not_text=session_change(context.ledger).others,
         error=error,
         typed=typed,
     )

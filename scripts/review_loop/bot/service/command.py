@@ -1,13 +1,12 @@
 """`review-loop serve`."""
 
 import os
-from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 import click
 
 from review_loop.bot.command import api_option, branch_option, state_option
-from review_loop.bot.service.settings import ServiceSettings
+from review_loop.bot.service.github_app import ServiceSettings
 from review_loop.core.errors import Failure
 from review_loop.core.git import state as git_state
 from review_loop.core.github.api import checked_api_url
@@ -29,16 +28,7 @@ from review_loop.core.masking import register_api_key
 @api_option
 @state_option
 @branch_option
-def serve(
-    host: str,
-    port: int,
-    key_file: TextIO | None,
-    reviews: int,
-    lease: float,
-    api_url: str,
-    state: Path,
-    policy_ref: str | None,
-) -> None:
+def serve(host: str, port: int, key_file: TextIO | None, api_url: str, policy_ref: str | None, **options: Any) -> None:
     """Run the bot as a GitHub App: POST /webhook and GET /health.
 
     It reads REVIEW_LOOP_APP_ID, REVIEW_LOOP_WEBHOOK_SECRET, and REVIEW_LOOP_APP_KEY in place of --key-file. Several
@@ -51,26 +41,16 @@ def serve(
     key = key_file.read(100_000) if key_file else key.replace("\\n", "\n")
     for name, value in {"APP_ID": app_id, "WEBHOOK_SECRET": secret, "APP_KEY": key}.items():
         if not value:
-            raise Failure(
-                f"REVIEW_LOOP_{name} is not set.", "take it from the App's settings; see docs/guides/service.md"
-            )
+            fix = "take it from the App's settings; see docs/guides/service.md"
+            raise Failure(f"REVIEW_LOOP_{name} is not set.", fix)
     if database and not database.startswith(("postgresql://", "postgres://")):
         raise Failure("REVIEW_LOOP_DATABASE_URL is not PostgreSQL's.", "start it with postgresql://, or unset it")
     if database.partition("?")[0].count("@") > 1:  # The driver would print part of the password as the host's name.
         raise Failure("REVIEW_LOOP_DATABASE_URL has more than one @.", "write one in a name or a password as %40")
     register_api_key(secret)
     os.environ.pop(git_state.HOME_VARIABLE, None)  # Each repository has a ledger of its own.
-    settings = ServiceSettings(
-        app_id=app_id,
-        app_key=key,
-        webhook_secret=secret,
-        api_url=checked_api_url(api_url),
-        database_url=database,
-        state=state,
-        protected=policy_ref or None,
-        parallel_reviews=reviews,
-        lease_seconds=lease,
-    )
+    api_url, protected = checked_api_url(api_url), policy_ref or None
+    settings = ServiceSettings(app_id, key, secret, database, api_url=api_url, protected=protected, **options)
     from review_loop.bot.service.server import run_service  # Importing it installs the service's packages.
 
     run_service(settings, host, port)

@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +28,7 @@ class ServiceDatabase:
         # Leases go by the database's clock, since machines disagree.
         self._now = "extract(epoch FROM clock_timestamp())" if url else "(julianday('now') - 2440587.5) * 86400"
         try:
-            self._engine = _postgres_engine(url) if url else _sqlite_engine(state / "inbox.sqlite")
+            self._engine = _create_engine(url, state)
             with self._engine.connect() as connection:
                 prepare = "SELECT pg_advisory_lock(7626)" if url else "PRAGMA journal_mode = WAL"
                 for statement in (prepare, *(f"CREATE {each}" for each in _TABLES)):
@@ -55,28 +56,22 @@ class ServiceDatabase:
 
     def give_up(self, ticket: str) -> None:
         """Forget the delivery, so that a person can redeliver it."""
-        self._execute(
-            "DELETE FROM review_loop_deliveries WHERE id = :id AND tasks IS NULL", id=ticket.partition(":")[0]
-        )
+        delivery = ticket.partition(":")[0]
+        self._execute("DELETE FROM review_loop_deliveries WHERE id = :id AND tasks IS NULL", id=delivery)
 
     def prune(self) -> None:
-        self._execute(
-            "DELETE FROM review_loop_deliveries WHERE tasks IS NULL AND at < :at", at=time.time() - RETENTION_SECONDS
-        )
+        oldest = time.time() - RETENTION_SECONDS
+        self._execute("DELETE FROM review_loop_deliveries WHERE tasks IS NULL AND at < :at", at=oldest)
 
     def add_repository(self, repository: str, installation: int) -> None:
-        statement = (
-            "INSERT INTO review_loop_repositories VALUES (:name, :n) ON CONFLICT (name) DO UPDATE SET installation = :n"
-        )
-        self._execute(statement, name=repository, n=installation)
+        insert = "INSERT INTO review_loop_repositories VALUES (:name, :n)"
+        self._execute(f"{insert} ON CONFLICT (name) DO UPDATE SET installation = :n", name=repository, n=installation)
 
     def remove_repository(self, repository: str) -> None:
         self._execute("DELETE FROM review_loop_repositories WHERE name = :name", name=repository)
 
-    def repositories(self) -> list[tuple[str, int]]:
-        return [
-            (name, number) for name, number in self._execute("SELECT name, installation FROM review_loop_repositories")
-        ]
+    def repositories(self) -> dict[str, int]:
+        return dict(self._execute("SELECT name, installation FROM review_loop_repositories"))
 
     def add_worker(self, worker: str, lease: float) -> None:
         self._execute(f"INSERT INTO review_loop_workers VALUES (:id, {self._now} + :lease)", id=worker, lease=lease)
@@ -113,18 +108,13 @@ def decode_task(text: str) -> BotTask:
     return msgspec.json.decode(text, type=BotTask)
 
 
-def _sqlite_engine(file: Path) -> sqlalchemy.Engine:
-    url = sqlalchemy.URL.create("sqlite", database=str(file))
-    # One connection: writers then wait in line, where SQLite would have them sleep and try again.
-    return sqlalchemy.create_engine(url, isolation_level="AUTOCOMMIT", pool_size=1, max_overflow=0, pool_timeout=5)
-
-
-def _postgres_engine(url: str) -> sqlalchemy.Engine:
-    parsed = sqlalchemy.make_url(url).set(drivername="postgresql+psycopg")
-    options = {"connect_timeout": 5, "tcp_user_timeout": 5000}
-    return sqlalchemy.create_engine(
-        parsed, isolation_level="AUTOCOMMIT", pool_pre_ping=True, pool_timeout=5, connect_args=options
-    )
+def _create_engine(url: str, state: Path) -> sqlalchemy.Engine:
+    create = partial(sqlalchemy.create_engine, isolation_level="AUTOCOMMIT", pool_timeout=5)
+    if url:
+        postgres = sqlalchemy.make_url(url).set(drivername="postgresql+psycopg")
+        return create(postgres, pool_pre_ping=True, connect_args={"connect_timeout": 5, "tcp_user_timeout": 5000})
+    # With one connection writers wait in line, where SQLite would have them sleep and try again.
+    return create(sqlalchemy.URL.create("sqlite", database=str(state / "inbox.sqlite")), pool_size=1, max_overflow=0)
 
 
 def database_failure(error: Exception) -> Unfinished:

@@ -1,21 +1,36 @@
-"""Signing in as the App, and as each of its installations."""
+"""The service's settings, and signing in with them: as the App, and as each of its installations."""
 
 import threading
 import time
 from contextlib import suppress
 from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
 
 from review_loop.core.errors import Failure
 from review_loop.core.github.api import GitHubApi, RefusedError, TransientError
-from review_loop.core.github.pygithub import app_token
 from review_loop.core.masking import register_api_key
 
 _TOKEN_CACHE_SECONDS = 45 * 60  # A token lasts an hour.
 
 
+class ServiceSettings(NamedTuple):
+    app_id: str
+    app_key: str
+    webhook_secret: str
+    database_url: str  # Empty for SQLite, in `state`.
+    api_url: str
+    state: Path
+    protected: str | None
+    reviews: int  # How many may run at once.
+    lease: float  # Seconds.
+
+
 class GitHubApp:
-    def __init__(self, api_url: str, app_id: str, key: str) -> None:
-        self._api_url, self._app_token = api_url, app_token(app_id, key)
+    def __init__(self, settings: ServiceSettings) -> None:
+        from review_loop.core.github.pygithub import app_token
+
+        self._api_url, self._app_token = settings.api_url, app_token(settings.app_id, settings.app_key)
         self._tokens: dict[int, tuple[str, float]] = {}
         self._lock = threading.Lock()
 

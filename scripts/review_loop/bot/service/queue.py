@@ -14,7 +14,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from review_loop.bot.events import BotTask, Lane
 from review_loop.bot.service.database import RETENTION_SECONDS, database_failure, decode_task, encode_task
-from review_loop.bot.service.settings import ServiceSettings
+from review_loop.bot.service.github_app import ServiceSettings
 
 # DBOS runs only the work of its own application version, which by default changes with the code.
 _VERSION = "review-loop-1"
@@ -58,7 +58,7 @@ def open_queue(settings: ServiceSettings, worker: str, run: TaskRunner) -> None:
         DBOS.launch()
     except SQLAlchemyError as error:
         raise database_failure(error) from None
-    for lane, parallel in {Lane.GATE: _PARALLEL_GATES, Lane.TALK: settings.parallel_reviews}.items():
+    for lane, parallel in {Lane.GATE: _PARALLEL_GATES, Lane.TALK: settings.reviews}.items():
         DBOS.register_queue(str(lane), worker_concurrency=parallel, partition_concurrency=1, polling_interval_sec=0.25)
 
 

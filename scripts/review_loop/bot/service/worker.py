@@ -13,8 +13,7 @@ from review_loop.bot.handler import run_task
 from review_loop.bot.repository import GitHubAccess, TaskLog
 from review_loop.bot.service import queue
 from review_loop.bot.service.database import ServiceDatabase
-from review_loop.bot.service.github_app import GitHubApp
-from review_loop.bot.service.settings import ServiceSettings
+from review_loop.bot.service.github_app import GitHubApp, ServiceSettings
 from review_loop.core.errors import Failure
 from review_loop.core.github.api import RefusedError, TransientError
 
@@ -26,7 +25,7 @@ logger = logging.getLogger("review-loop")
 class ServiceWorker:
     def __init__(self, settings: ServiceSettings, database: ServiceDatabase, app: GitHubApp, name: str) -> None:
         self._settings, self._database, self._app, self._name = settings, database, app, name
-        self._lease = settings.lease_seconds
+        self._lease = settings.lease
         self._stopping, self._stopped, self.has_delivery = threading.Event(), threading.Event(), threading.Event()
         self._renewed_at, self._may_evict_after = time.monotonic(), 0.0
         self._last_hour, self._is_queue_working = 0, True
@@ -146,7 +145,7 @@ class ServiceWorker:
     def _schedule_hourly_tasks(self) -> None:
         """Lessons expire and people leave teams with no event. All workers use the same id, so each runs once."""
         if (hour := int(time.time() // _HOUR)) != self._last_hour:
-            for name, installation in self._database.repositories():
+            for name, installation in self._database.repositories().items():
                 self._database.store_delivery(f"hour {hour} {name}", repository_tasks(name, installation))
             self._database.prune()
             queue.prune()

@@ -26,12 +26,19 @@ def open_session_row(ledger: Ledger) -> Mapping[str, Any]:
     return dict(row)
 
 
+def session_change(ledger: Ledger) -> FrozenChange:
+    return from_json(FrozenChange, json.loads(open_session_row(ledger)["change"]))
+
+
+def session_policy(repository: Repository, ledger: Ledger) -> Policy:
+    """Return the policy as it was when the session began."""
+    ref = json.loads(open_session_row(ledger)["record"])["policy"]
+    return load_policy(repository, ProtectedBranch(NamedCommit(**ref)))
+
+
 def open_session_change(repository: Repository) -> tuple[Change, Policy, RunOrigin]:
-    """Return the change and the policy as they were when the session began, and the origin to record findings under."""
+    """Return the session's change and policy, and the origin to record findings under."""
     with open_ledger(repository) as ledger:
-        row = open_session_row(ledger)
-    session = json.loads(row["record"])
-    change = thaw(repository, from_json(FrozenChange, json.loads(row["change"])))
-    policy = load_policy(repository, ProtectedBranch(NamedCommit(**session["policy"])))
-    origin = RunOrigin(session["change_key"], change.head_name, change.base.commit, session["head"], policy.ref.commit)
-    return change, policy, origin
+        session = json.loads(open_session_row(ledger)["record"])
+        change, policy = thaw(repository, session_change(ledger)), session_policy(repository, ledger)
+    return change, policy, RunOrigin.of(change, session["change_key"], policy.ref.commit)._replace(head=session["head"])

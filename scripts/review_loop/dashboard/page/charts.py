@@ -1,4 +1,4 @@
-"""The geometry of the charts. Each series is one SVG path, which keeps hundreds of charts small."""
+"""The charts over time, and the table that compares reviewers. Each series is one SVG path, to keep the page small."""
 
 from collections.abc import Callable, Iterator, Sequence
 from math import floor, log10
@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from review_loop.core.text import list_first, percent
 from review_loop.dashboard.figures import GroupFigures
-from review_loop.dashboard.measures import GroupMeasures
+from review_loop.dashboard.measures import GroupMeasures, ratio
 from review_loop.dashboard.periods import Timeline
 from review_loop.dashboard.plots import Plot, Series, format_amount, format_whole
 from review_loop.panel.output.receipt import format_cost
@@ -42,7 +42,7 @@ class Chart(NamedTuple):
 
 def make_chart(plot: Plot, figures: GroupFigures, timeline: Timeline, everyone: GroupMeasures) -> Chart:
     series, size = plot.series(everyone), len(timeline.periods)
-    rows = [values_by_period(figures, each.value, size) for each in series]
+    rows = [_values_by_period(figures, each.value, size) for each in series]
     columns = [[value or 0 for value in column] for column in zip(*rows, strict=True)]
     tallest, step = max(map(sum if plot.is_stacked else max, columns), default=0), round((RIGHT - LEFT) / size, 2)
     has_data = tallest > 0 or (not plot.is_stacked and any(value is not None for row in rows for value in row))
@@ -63,7 +63,7 @@ def make_chart(plot: Plot, figures: GroupFigures, timeline: Timeline, everyone: 
     )
 
 
-def values_by_period(figures: GroupFigures, value: Callable[[GroupMeasures], float | None], periods: int) -> Values:
+def _values_by_period(figures: GroupFigures, value: Callable[[GroupMeasures], float | None], periods: int) -> Values:
     return [value(figures.periods[period]) if period in figures.periods else None for period in range(periods)]
 
 
@@ -130,10 +130,79 @@ def _dots_path(xs: Sequence[float], ys: Values) -> str:
     return "".join(f"M{x:g} {y:g}h0" for x, y in zip(xs, ys, strict=True) if y is not None)
 
 
-def sparkline(values: Values, top: float) -> SeriesPath:
+def _sparkline(values: Values, top: float) -> SeriesPath:
     """Draw a line from zero to `top` in a view of 80 by 22. A value with no known neighbour gets a dot."""
     xs = [round(2 + 76 * (i + 0.5) / len(values), 1) for i in range(len(values))]
     ys = [None if value is None else round(20 - 18 * value / (top or 1), 1) for value in values]
     padded = [None, *ys, None]
     isolated = [y if padded[i] is None and padded[i + 2] is None else None for i, y in enumerate(ys)]
     return SeriesPath("", 1, _line_path(xs, ys), _dots_path(xs, isolated))
+
+
+class ComparisonCell(NamedTuple):
+    title: str
+    text: str  # Empty for a share of nothing.
+    out_of: int | None = None
+    sparkline: SeriesPath | None = None
+
+
+class ComparisonColumn(NamedTuple):
+    title: str
+    value: Callable[[GroupMeasures], float | None]
+    format: Callable[[float], str]
+    out_of: Callable[[GroupMeasures], int | None] = lambda _: None  # What a share is a share of.
+    is_unknown: Callable[[GroupMeasures], bool] = lambda _: False
+
+    def cell(self, measures: GroupMeasures) -> ComparisonCell:
+        if (value := self.value(measures)) is None:
+            return ComparisonCell(self.title, "unknown" if measures.runs and self.is_unknown(measures) else "")
+        return ComparisonCell(self.title, self.format(value), self.out_of(measures))
+
+
+def _is_outside_panel(measures: GroupMeasures) -> bool:
+    return not measures.panel_runs
+
+
+def _per_run(measures: GroupMeasures, findings: int) -> float | None:
+    """A validator or a triager reads no patches and reports no findings, so it has no such figure."""
+    return ratio(findings, measures.runs) if measures.lines or _is_outside_panel(measures) else None
+
+
+def _early_stop_rate(measures: GroupMeasures) -> float | None:
+    return ratio(measures.stopped_early, sum(measures.stops.values()))
+
+
+def _format_small_cost(dollars: float) -> str:
+    """A small model's runs cost too little for `format_cost` to tell them apart."""
+    return f"${dollars:.4f}" if 0.0001 <= dollars < 0.01 else format_cost(dollars)
+
+
+COLUMNS = (
+    ComparisonColumn("Coverage", lambda m: m.coverage, percent, is_unknown=_is_outside_panel),
+    ComparisonColumn("Raw per run", lambda m: _per_run(m, m.raw), format_amount),
+    ComparisonColumn("Live per run", lambda m: _per_run(m, m.live), format_amount),
+    ComparisonColumn("Rejected", lambda m: m.rejection_rate, percent, out_of=lambda m: m.checked),
+    ComparisonColumn("Overridden", lambda m: m.override_rate, percent, out_of=lambda m: m.ruled),
+    ComparisonColumn("Misses", lambda m: m.missed if m.lines else None, format_whole),
+    ComparisonColumn("Stopped early", _early_stop_rate, percent, is_unknown=_is_outside_panel),
+    ComparisonColumn(
+        "Tokens per live finding", lambda m: m.tokens_per_live, format_amount, is_unknown=lambda m: m.tokens is None
+    ),
+    ComparisonColumn(
+        "Cost per run",
+        lambda m: ratio(m.cost, m.runs_with_cost),
+        _format_small_cost,
+        is_unknown=lambda m: m.cost is None,
+    ),
+)
+
+
+def comparison_rows(groups: Sequence[GroupFigures], periods: int) -> list[list[ComparisonCell]]:
+    """Each cell gets a sparkline over time, and those in one column share a scale."""
+    rows = [[column.cell(figures.total) for column in COLUMNS] for figures in groups]
+    for index, column in enumerate(COLUMNS if periods > 1 else ()):
+        lines = [_values_by_period(figures, column.value, periods) for figures in groups]
+        top = max((value or 0 for line in lines for value in line), default=0)
+        for row, line in zip(rows, lines, strict=True):
+            row[index] = row[index]._replace(sparkline=_sparkline(line, top))
+    return rows

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import get_args
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 
 from review_loop.core.errors import Unfinished
 from review_loop.core.findings.store import WITHHELD_FIX, WITHHELD_REASON
@@ -14,15 +14,12 @@ from review_loop.core.lines import format_range
 from review_loop.core.masking import mask, remember_secrets_in
 from review_loop.core.output.escape import printable
 from review_loop.core.text import count, list_first, shorten
-from review_loop.dashboard.document import csv_table
 from review_loop.dashboard.figures import RECENT_RUNS, DashboardFigures, GroupFigures
 from review_loop.dashboard.measures import EVERYONE, GroupKind, groups_of
-from review_loop.dashboard.page.charts import LEFT, RIGHT, make_chart
-from review_loop.dashboard.page.comparison import COLUMNS, comparison_rows
-from review_loop.dashboard.page.diff_map import CELLS
-from review_loop.dashboard.page.run_view import RunView, make_run_view
+from review_loop.dashboard.page.charts import COLUMNS, LEFT, RIGHT, comparison_rows, make_chart
+from review_loop.dashboard.page.run_view import CELLS, RunView, make_run_view
 from review_loop.dashboard.plots import CANNOT_TELL, PLOTS, as_words, format_whole
-from review_loop.dashboard.report import HELD_BACK_NOTE, runs_counted
+from review_loop.dashboard.report import HELD_BACK_NOTE, csv_table, runs_counted
 
 MAX_PAGE_BYTES = 4_500_000
 # How many of each thing the page lists. If it comes out too large, these are halved until it fits.
@@ -58,12 +55,10 @@ def content_sources() -> str:
 
 def _render(figures: DashboardFigures, views: list[RunView], limits: dict[str, int], is_served: bool) -> str:
     timeline, everyone = figures.timeline, figures.everyone
-    listed = {
-        kind: sorted(figures.groups_of_kind(kind)[: limits["groups"]], key=_by_role) for kind in get_args(GroupKind)
-    }
+    latest = {kind: figures.groups_of_kind(kind)[: limits["groups"]] for kind in get_args(GroupKind)}
+    listed = {kind: sorted(groups, key=_by_role) for kind, groups in latest.items()}
     table = csv_table(timeline, [_clip_names(each) for groups in listed.values() for each in groups])
-    template = _templates().get_template("page.html")
-    return template.render(
+    return _template().render(
         figures=figures,
         limits=limits,
         is_served=is_served,
@@ -105,14 +100,12 @@ def _asset(name: str) -> str:
 
 
 @cache
-def _templates() -> Environment:
+def _template() -> Template:
     loader = FileSystemLoader(Path(__file__).parent)
     jinja = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     jinja.filters.update(clip=_clip, path=_clip_path, whole=format_whole, words=as_words, count=count)
-    jinja.globals.update(
-        asset=_asset, content_sources=content_sources, format_range=format_range, list_first=list_first
-    )
+    jinja.globals.update(asset=_asset, content_sources=content_sources, format_range=format_range)
     jinja.globals.update(comparison_rows=comparison_rows, groups_of=groups_of, EVERYONE=EVERYONE, COLUMNS=COLUMNS)
     jinja.globals.update(CELLS=CELLS, LEFT=LEFT, RIGHT=RIGHT, CANNOT_TELL=CANNOT_TELL, HELD_BACK_NOTE=HELD_BACK_NOTE)
-    jinja.globals.update(WITHHELD_REASON=WITHHELD_REASON, WITHHELD_FIX=WITHHELD_FIX)
-    return jinja
+    jinja.globals.update(WITHHELD_REASON=WITHHELD_REASON, WITHHELD_FIX=WITHHELD_FIX, list_first=list_first)
+    return jinja.get_template("page.html")

@@ -1,25 +1,118 @@
 """One run, laid out for `run.html`: what was read, which findings held up, and how its reviewers have done before."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import accumulate, groupby
+from math import ceil
 from typing import NamedTuple
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from review_loop.core.findings.finding import Finding, RecordedFinding
-from review_loop.core.lines import format_range
+from review_loop.core.lines import Lines, format_range
 from review_loop.core.models.interface import StopReason
 from review_loop.core.text import list_first
 from review_loop.dashboard.figures import RunDetail
 from review_loop.dashboard.history import counted_members, lines_read_and_given
-from review_loop.dashboard.page.diff_map import DiffMap
 from review_loop.panel.ledger.misses import Miss
 from review_loop.panel.output.document import finding_counts, found_by
 from review_loop.panel.output.receipt import describe_stop, format_spending
 from review_loop.panel.receipt import ReviewResult, changed_lines, effective_outcome, unchecked_findings
-from review_loop.panel.review import RawFinding, RawStatus, Review, Spending, ValidatorOutcome
+from review_loop.panel.review import Chunk, Member, RawFinding, RawStatus, Review, Spending, ValidatorOutcome
 
-_MARKER_ROWS = 4
+CELLS = 600  # However large the diff is.
+# Where chunks share a cell, the earliest of these wins, so one unread line among thousands still shows.
+_STATES = ("unread", "unshown", "sensitive", "spared", "unanswered", "read", "carried", "")
+Strip = dict[str, list[range]]  # The cells in each state.
+_LAST_ROW = 3  # Of the rows of markers under the map.
+
+
+class FileBand(NamedTuple):
+    start: float  # These two are percentages of the map's width.
+    width: float
+    paths: list[str]  # Files that are too small to see share a band.
+
+
+class DiffMap:
+    """The changed lines from left to right in path order, with a strip of what each reviewer read."""
+
+    def __init__(self, review: Review) -> None:
+        self._review, self._omitted = review, {file.path for file in review.context.omitted}
+        self._chunks: list[Chunk] = []
+        self._indexes_by_path: dict[str, range] = {}
+        for path, chunks in review.chunks_by_path.items():
+            if path in self._omitted and not any(map(self._is_gap, chunks)):  # It was shown in part, so add a gap.
+                chunks = [*chunks, replace(chunks[-1], added=(), removed=())]
+            self._indexes_by_path[path] = range(len(self._chunks), len(self._chunks) + len(chunks))
+            self._chunks += chunks
+        # How many lines were not shown is unknown. Each gap is wide enough to see, up to a tenth of the map in all.
+        gap = max(1, sum(map(_size, review.chunks)) / max(50, 10 * len(self._omitted)))
+        ends = list(accumulate(gap if self._is_gap(chunk) else max(1, _size(chunk)) for chunk in self._chunks))
+        self._edges = [0.0, *(end / ends[-1] for end in ends)]
+
+    def read_by(self, member: Member) -> Strip:
+        reads = {read.chunk: read for read in self._review.reads if read.member == member.number}
+
+        def state(chunk: Chunk) -> str:
+            if self._is_gap(chunk):
+                return "unshown"
+            if read := reads.get(chunk.number):
+                return "carried" if read.carried_from else "read" if read.is_answered else "unanswered"
+            return "spared" if chunk.is_generated and not member.takes_generated else "unread"
+
+        return self._strip(state)
+
+    def read_by_anyone(self) -> Strip:
+        reviewers = {member.number for member in self._review.reviewers}
+        reads = [read for read in self._review.reads if read.member in reviewers]
+        states = {read.chunk: "unanswered" for read in reads}
+        states |= {read.chunk: "read" for read in reads if read.is_answered}
+        return self._strip(lambda chunk: "unshown" if self._is_gap(chunk) else states.get(chunk.number, "unread"))
+
+    def sensitive(self) -> Strip:
+        return self._strip(lambda chunk: "sensitive" if chunk.is_sensitive else "")
+
+    def file_bands(self) -> list[FileBand]:
+        bands: list[FileBand] = []
+        for path, indexes in self._indexes_by_path.items():
+            start, end = 100 * self._edges[indexes.start], 100 * self._edges[indexes.stop]
+            if bands and bands[-1].width < 1 and end - start < 1:
+                bands[-1].paths.append(path)
+                bands[-1] = bands[-1]._replace(width=end - bands[-1].start)
+            else:
+                bands.append(FileBand(start, end - start, [path]))
+        return bands
+
+    def position(self, place: Lines) -> float | None:
+        """Return where the nearest changed line is, as a percentage, or None if the file is not in the change."""
+        if not (indexes := self._indexes_by_path.get(place.path)):
+            return None
+        chunks, line = self._chunks, place.start
+        index = min(indexes, key=lambda i: max(chunks[i].start - line, line - chunks[i].end, 0))
+        lines = chunks[index].added or chunks[index].removed or (0,)
+        within = (min(range(len(lines)), key=lambda i: abs(lines[i] - line)) + 0.5) / len(lines)
+        start, end = self._edges[index : index + 2]
+        return round(100 * (start + (end - start) * within), 2)
+
+    def _is_gap(self, chunk: Chunk) -> bool:
+        """Such a chunk only names its file, so a reviewer that was given it has read nothing."""
+        return chunk.path in self._omitted and not _size(chunk)
+
+    def _strip(self, state_of: Callable[[Chunk], str]) -> Strip:
+        cells, index = [""] * CELLS, 0
+        for state, chunks in groupby(self._chunks, state_of):
+            first = min(int(self._edges[index] * CELLS), CELLS - 1)
+            index += len(list(chunks))
+            for cell in range(first, max(first + 1, ceil(self._edges[index] * CELLS - 1e-9))):
+                cells[cell] = min(cells[cell], state, key=_STATES.index)
+        strip, start = defaultdict(list), 0
+        for state, same in groupby(cells):
+            strip[state].append(range(start, start := start + len(list(same))))
+        return {state: ranges for state, ranges in strip.items() if state}
+
+
+def _size(chunk: Chunk) -> int:
+    return len(chunk.added) + len(chunk.removed)
 
 
 class FindingMarker(NamedTuple):
@@ -87,10 +180,8 @@ def make_run_view(detail: RunDetail) -> RunView:
         spent=format_spending(Spending.total(member.spending for member in members)),
     )
     kept = [
-        FindingRow(
-            each.recorded, list_first(found_by(review, each.raw)), each.outcome, is_carried=bool(each.raw.earlier)
-        )
-        for each in result.findings
+        FindingRow(kept.recorded, list_first(found_by(review, kept.raw)), kept.outcome, bool(kept.raw.earlier))
+        for kept in result.findings
     ]
     return RunView(detail, asdict(finding_counts(result)), kept, unchecked_findings(review), dropped, coverage)
 
@@ -116,9 +207,7 @@ def _markers(
     for kind, findings in labelled.items():
         for finding, label in findings:
             if (position := diff_map.position(finding)) is not None:
-                row = next(
-                    (row for row in range(_MARKER_ROWS) if (row, round(position)) not in taken), _MARKER_ROWS - 1
-                )
+                row = next((row for row in range(_LAST_ROW) if (row, round(position)) not in taken), _LAST_ROW)
                 taken.update((row, round(position) + offset) for offset in range(-2, 3))
                 yield FindingMarker(position, row, kind, f"{label}: {finding.title}")
 
@@ -127,9 +216,8 @@ def _file_rows(result: ReviewResult) -> list[FileCoverageRow]:
     """The files that were not read in full come first."""
     review, unread, readers, rows = result.review, defaultdict(list), defaultdict(set), []
     for lines in result.coverage.unread:
-        unread[lines.path].append(
-            format_range(lines.start, lines.end) + (" (removed)" if lines.side == "removed" else "")
-        )
+        side = " (removed)" if lines.side == "removed" else ""
+        unread[lines.path].append(format_range(lines.start, lines.end) + side)
     for read in review.reads:
         readers[read.chunk].add(read.member)
     reviewers = {member.number for member in review.reviewers}

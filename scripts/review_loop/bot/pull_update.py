@@ -1,17 +1,17 @@
-"""Bringing a pull request up to date: answering commands, routing it, and having the panel review it if that is due."""
+"""Bringing a pull request up to date: its commands, risk label and reviewers, and the panel's review if one is due."""
 
 import threading
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from urllib.parse import quote
 
-from review_loop.bot.approvals import decide_gate
 from review_loop.bot.escaping import escape_line
+from review_loop.bot.gate import decide_gate
 from review_loop.bot.inline_comments import post_inline_comments
-from review_loop.bot.labels_and_reviewers import request_reviewers, set_risk_label
 from review_loop.bot.markers import SummaryMarker
 from review_loop.bot.pull_request import GitHubPull
-from review_loop.bot.repository import GitHubRepository
+from review_loop.bot.repository import GitHubRepository, login_of
 from review_loop.bot.slash_commands import answer_commands
 from review_loop.bot.summary import SummaryComment, not_reviewed_section, not_routed_text, reviewed_section, route_text
 from review_loop.core.errors import Failure
@@ -19,14 +19,20 @@ from review_loop.core.findings.finding import Finding
 from review_loop.core.findings.store import released_findings
 from review_loop.core.github.api import RefusedError, TransientError
 from review_loop.core.ledger.database import open_ledger
+from review_loop.core.levels import Level
 from review_loop.core.models.catalogue import HOST, default_backend
+from review_loop.core.policy.people import account_key
 from review_loop.core.text import list_first
 from review_loop.panel import start, store
 from review_loop.panel.engine import advance
 from review_loop.panel.members import PanelOptions
 from review_loop.panel.receipt import ReviewResult, review_result
 from review_loop.panel.review import EARLIER
+from review_loop.router.gate.decide import Gate
 from review_loop.router.gate.same_change import is_same_change
+
+_COLOURS = {Level.LOW: "c2e0c6", Level.MEDIUM: "fbca04", Level.HIGH: "d93f0b"}
+_MAX_REQUESTS = 10  # GitHub allows 15 review requests on a pull request, and people need some.
 
 
 def update_pull(repo: GitHubRepository, number: int) -> None:
@@ -45,9 +51,9 @@ def update_pull(repo: GitHubRepository, number: int) -> None:
         raise
     top, config = route_text(pull, gate), pull.policy.config.github
     if config.labels and pull.change.files:
-        set_risk_label(pull)
+        _set_risk_label(pull)
     if config.request_reviewers and not pull.data.get("draft"):
-        request_reviewers(pull, gate)
+        _request_reviewers(pull, gate)
     is_requested = latest_request > last.answered_request
     if not is_requested and _is_reviewed(pull, last):
         summary.update(top, summary.previous)
@@ -152,3 +158,43 @@ class _StillWanted:
                 with suppress(Failure):  # It is checked again before anything is posted.
                     self._has_moved = self._pull.has_moved()
         return not self._has_moved and not self._pull.repo.access.is_stopping()
+
+
+def _set_risk_label(pull: GitHubPull) -> None:
+    repo, level = pull.repo, pull.route.level
+    present = {label["name"].casefold() for label in pull.data["labels"]}
+    with repo.warn_if_refused("the risk label was not set"):
+        if (name := f"risk: {level}") not in present:
+            with suppress(RefusedError):  # The label exists already.
+                repo.send("POST", "/labels", name=name, color=_COLOURS[level], description="Set by review-loop")
+            repo.send("POST", f"/issues/{pull.number}/labels", labels=[name])
+            repo.log.done.append(f"Labelled pull request {pull.number} {name}.")
+        for old in present & {f"risk: {other}" for other in Level if other is not level}:
+            repo.send("DELETE", f"/issues/{pull.number}/labels/{quote(old)}")
+
+
+def _request_reviewers(pull: GitHubPull, gate: Gate) -> None:
+    """Ask each person once. Someone who was taken off the list, or has reviewed, is not asked again."""
+    repo, route, config = pull.repo, pull.route, pull.policy.config
+    if config.is_solo:
+        return
+    people = [person for need in gate.needs for person in need.people]
+    people += [each.ask for each in route.lessons if each.ask and each.bearing.touched and each.level > Level.LOW]
+    people += [question.ask for question in route.questions if question.ask]
+    accounts = [account_key(handle) for handle in map(config.people.handle, people) if handle.startswith("@")]
+    requests = [event for event in pull.events if event["event"] == "review_requested"]
+    teams = [*(pull.data.get("requested_teams") or ()), *(request.get("requested_team") for request in requests)]
+    not_to_ask = [
+        pull.author,
+        *config.agents,
+        *map(login_of, pull.reviews),
+        *(user["login"] for user in pull.data.get("requested_reviewers") or ()),
+        *(login_of(request, "requested_reviewer") for request in requests),
+        *(f"{repo.owner}/{team['slug']}" for team in teams if team),
+    ]
+    for account in list(dict.fromkeys(accounts))[:_MAX_REQUESTS]:  # One at a time: one refusal fails a whole request.
+        if account not in map(account_key, not_to_ask):
+            body = {"team_reviewers": [account.partition("/")[2]]} if "/" in account else {"reviewers": [account]}
+            with repo.warn_if_refused(f"@{account} was not asked to review"):
+                repo.send("POST", f"/pulls/{pull.number}/requested_reviewers", **body)
+                repo.log.done.append(f"Asked @{account} to review pull request {pull.number}.")
