@@ -1,7 +1,9 @@
 import csv
+import hashlib
 import io
 import json
 import os
+from collections import namedtuple
 
 import pytest
 
@@ -107,6 +109,24 @@ def test_it_resumes_after_an_interruption(folder, signal):
     score(folder, "--command", command, "--runs", 1, "--case", "search-by-name")  # It leaves the others' reviews.
     assert score(folder, "--command", command, "--runs", 1)["verdict"] == "post"
     assert folder.read("calls").split() == [*list(GOOD)[:3], *list(GOOD)[1:]]
+
+
+def test_it_resumes_a_scoring_that_an_earlier_release_left_unfinished(folder):
+    """The journal's folder is named by a digest of Python's own text for these values."""
+    key = score(folder, "--command", "true", "--runs", 1)["reviews"][0]["key"]
+    identity = namedtuple("Identity", "kind name version")("command", "false", "")
+    name = hashlib.sha256(ascii(((folder.path / "golden.json").resolve(), identity)).encode()).hexdigest()[:24]
+    case = "cache-the-rate-lookup"
+    attempt = {"case": case, "key": key, "run": 1, "text": GOOD[case], "cost": 1, "seconds": 0.5, "failure": None}
+    folder.write({f".review-loop/scores/unfinished/{name}/review.json": json.dumps(attempt)})
+    card = score(folder, "--command", "false", "--runs", 1, code=3)
+    assert (card["recall"], card["per_case"]["cost"], len(card["failed"])) == (1, 1, 3)
+
+
+def test_a_line_number_may_be_written_as_a_decimal(folder):
+    label = {"text": "The file handle is never closed", "severity": "bug", "path": "a.py", "start": 3.0, "end": None}
+    own(folder, {"id": "a", "diff": "+x", "labels": [label]})
+    assert saved(folder, {"a": f"a.py:3: {label['text']}"})["reviews"][0]["matches"][0]["place"] == "same"
 
 
 def test_a_case_reaches_the_command_as_data_and_without_its_labels(folder):
