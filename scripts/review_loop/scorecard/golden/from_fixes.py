@@ -12,7 +12,7 @@ from review_loop.core.findings.matching import topic_words
 from review_loop.core.git.log import blame, log, since_options
 from review_loop.core.languages.roles import Role, role_of_path
 from review_loop.router.signals.edits import read_edits
-from review_loop.router.signals.logic import changed_logic, tokens
+from review_loop.router.signals.logic import tokens
 from review_loop.scorecard.golden.cases import AuthorKind, Label, LabelAuthor
 from review_loop.scorecard.golden.collector import CaseCollector, UnsuitableCase
 
@@ -97,7 +97,8 @@ def _introduced_bug(cause: _LogicLines, line: int, fix: _LogicLines) -> bool:
 def _logic_lines(change: Change, path: str) -> _LogicLines:
     for edit in read_edits(change, frozenset()):
         if edit.file.path == path and not edit.is_generated:
-            return _LogicLines(*({n: side.code[n - 1].strip() for n in side.lines} for side in changed_logic(edit)))
+            sides = edit.old.logic, edit.new.logic
+            return _LogicLines(*({n: side.code[n - 1].strip() for n in side.lines} for side in sides))
     return _LogicLines({}, {})
 
 
