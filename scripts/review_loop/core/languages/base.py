@@ -96,14 +96,6 @@ class Grammar(NamedTuple):
 class Language:
     """Attributes named `*_pattern` are regular expressions, kept as text so that importing compiles none."""
 
-    PYTHON: "Language"  # Deprecated, with the next seven.
-    JAVASCRIPT: "Language"
-    TYPESCRIPT: "Language"
-    TSX: "Language"
-    GO: "Language"
-    JAVA: "Language"
-    RUST: "Language"
-    SQL: "Language"
     name = ""  # As ast-grep spells it.
     suffixes: Names = ()
     grammar = Grammar()

@@ -5,7 +5,7 @@ from functools import cache
 from posixpath import splitext
 
 from review_loop.core.languages import go, java, javascript, python, rust, sql, typescript, unparsed
-from review_loop.core.languages.base import Language as Language
+from review_loop.core.languages.base import Language
 from review_loop.core.languages.fp1.lexicon import lexicon_of, literal_pattern
 from review_loop.core.languages.manifests import ManifestReader
 
@@ -76,10 +76,3 @@ def takes_doc_comment(path: str, line: str) -> bool:
 
 def _suffix(path: str) -> str:
     return splitext(path)[1].lower()
-
-
-# Deprecated.
-GRAMMARS = {language: language.grammar for language in LANGUAGES if language.is_parsed}
-SUFFIXES = {language: language.suffixes for language in LANGUAGES}
-for _language in LANGUAGES:
-    setattr(Language, _language.name.upper(), _language)

@@ -65,15 +65,3 @@ def result_mutations(value: Node, type_name: str) -> Iterator[Mutation]:
         yield replacing(value, MutationKind.RETURN, empty)
     elif type_name.lower() == "string":
         yield replacing(value, MutationKind.RETURN, f'{text} + "{STRING_MARK}"')
-
-
-# Deprecated.
-STRINGS = ("string", "template_string", "string_literal", "raw_string_literal", "interpreted_string_literal")
-
-
-class _Compiled:
-    def __contains__(self, language: object) -> bool:
-        return getattr(language, "is_compiled", False)
-
-
-COMPILED = _Compiled()

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from review_loop.core.languages.base import Language
 from review_loop.core.languages.syntax.expressions import call_of, string_value
 from review_loop.core.languages.syntax.outline import Definition, definitions
-from review_loop.core.languages.syntax.outline import reachable_names as reachable_names
 from review_loop.core.languages.syntax.tree import Node, Tree
 
 _ASSERTION = (

@@ -126,16 +126,6 @@ class Tree:
         empty = (Node(raw, self.language) for raw in self.root._raw.find_all(regex="^$") if raw.parent())
         return [*self.find(["ERROR"]), *(node for node in empty if node.kind not in _MAY_BE_EMPTY)]
 
-    def remarks(self) -> int:  # Deprecated.
-        return 0
-
-    def without(self, nodes: int) -> list[str]:  # Deprecated.
-        return self.lines_without_comments()
-
-    @property
-    def faults(self) -> list[Node]:  # Deprecated.
-        return self.syntax_errors
-
     @cached_property
     def function_offsets(self) -> set[int]:
         return {node.begin for node in self.find(self.grammar.functions)}

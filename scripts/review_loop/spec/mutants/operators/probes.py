@@ -12,11 +12,8 @@ from itertools import pairwise
 from operator import attrgetter
 
 from review_loop.core.languages.base import Language
-from review_loop.core.languages.python import PROBE_HOOK
-from review_loop.core.languages.syntax.mutation import ProbePoint as ProbePoint
+from review_loop.core.languages.syntax.mutation import ProbePoint
 from review_loop.core.languages.syntax.tree import Tree
-
-PYTHON_HOOK = PROBE_HOOK  # Deprecated.
 
 
 def probe_points(tree: Tree, spans: Iterable[tuple[int, int]]) -> Iterator[ProbePoint | None]:
