@@ -270,3 +270,10 @@ def test_the_brief_names_the_changed_files_and_shows_the_types_that_signatures_n
     assert "country: str" in brief
     assert "secret_helper" not in brief
     assert all(f"`{name}`" in brief.partition("The change touches")[2].partition("\n")[0] for name in new)
+
+
+def test_a_binary_file_keeps_the_digest_that_earlier_releases_stored(shop):
+    shop.commit({"logo.png": b"\0\1"})
+    Review(shop, SPEC)
+    stored = json.loads(shop.read(".review-loop/spec/1/session.json"))["record"]["files"]
+    assert stored["logo.png"] == "07c2e6eb88975640fa60882cdc630470673b111f70a95c566783dd1ac9882eae"

@@ -3,7 +3,6 @@
 import contextlib
 from collections import defaultdict
 from collections.abc import Mapping
-from functools import cached_property
 from pathlib import Path
 
 from review_loop.core.languages.syntax.mutation import ProbePoint
@@ -21,6 +20,11 @@ class MutationJob:
         self.paths = [path for path in package.files if path in plan.sources]
         self.mutants = [mutant for mutant in plan.mutants if mutant.path in self.paths]
         self.probe_of: dict[Mutant, int] = {}  # A mutant has none where no statement can go, as in a Go table.
+        self._trees: dict[str, Tree] = {}
+        for path in self.paths:
+            if language := parsed_language_of(path):
+                with contextlib.suppress(TooComplex):
+                    self._trees[path] = Tree(plan.sources[path], language)
         self._points: dict[str, dict[ProbePoint, int]] = defaultdict(dict)
         numbers: dict[tuple[str, ProbePoint], int] = {}
 
@@ -57,15 +61,6 @@ class MutationJob:
             return len(Tree(mutated, language).syntax_errors) <= len(tree.syntax_errors)
         except TooComplex:
             return False
-
-    @cached_property
-    def _trees(self) -> dict[str, Tree]:
-        trees = {}
-        for path in self.paths:
-            if language := parsed_language_of(path):
-                with contextlib.suppress(TooComplex):
-                    trees[path] = Tree(self.plan.sources[path], language)
-        return trees
 
     def _span(self, mutant: Mutant) -> tuple[int, int]:
         old = self.plan.sources[mutant.path][mutant.begin : mutant.stop]

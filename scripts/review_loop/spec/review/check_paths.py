@@ -50,7 +50,7 @@ class PackageSuite(NamedTuple):
         return [self._unused_name(folder, change) for folder in _folders_beside_code(self.package) or [usual]]
 
     def _unused_name(self, folder: str, change: Change) -> str:
-        naming, stem = self.naming, "Requirements" if re.search(r"\*[A-Z]|^[A-Z]", self.naming) else "requirements"
+        naming, stem = self.naming, "Requirements" if re.match(r"\*?[A-Z]", self.naming) else "requirements"
         if self.package.runner.searches_dot_folders:  # The user's own runs would pick up checks that look like tests.
             naming = f"*.check{posixpath.splitext(naming)[1]}"
         names = (posixpath.join(folder, naming.replace("*", f"{stem}{n if n > 1 else ''}")) for n in count(1))

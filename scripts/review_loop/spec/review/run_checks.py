@@ -15,11 +15,11 @@ from review_loop.core.git.snapshot import Snapshot
 from review_loop.core.languages.roles import Role, role_of_path
 from review_loop.core.languages.syntax.expressions import UNKNOWN
 from review_loop.core.languages.syntax.testcases import without_missing_names
+from review_loop.core.languages.table import without_import_suffix
 from review_loop.core.masking import mask
 from review_loop.core.text import shorten
 from review_loop.spec.review.check_paths import PackageSuite
 from review_loop.spec.review.checks import CheckFile, SpecCheck, keep_only_checks, parse_tree, words_used
-from review_loop.spec.review.failure_messages import first_line, is_error_in_check, locations_in, missing_names
 from review_loop.spec.runners.results import CaseOutcome, CaseResult, SuiteResult, SuiteStatus
 from review_loop.spec.runners.workspace import SuiteWorkspace
 from review_loop.spec.sandbox.isolation import Isolation
@@ -28,6 +28,18 @@ _SECONDS_ALONE = 20  # For one check, once they have failed to finish together.
 _MOST_HANGS = 3
 _MOST_IMPORT_RETRIES = 5  # Python names only the first import that fails.
 _WORST_FIRST = ("failed", "missing", "error", "skipped", "passed")
+_MISSING_NAME = re.compile(
+    r"(?:cannot import name|No module named|has no attribute|unexpected keyword argument|an export named"
+    r"|Cannot find module|Failed to (?:resolve import|load url)|has no exported member|has no field or method"
+    r"|unknown field|undefined:|symbol: +\w+|cannot find \w+|no method named) ['\"`]?([\w./@$-]+)"
+    r"|([\w$]+)\)? is not a (?:function|constructor)"
+)
+# Errors that are the check's own fault, unless they were raised in the code under review.
+_CHECKS_OWN_ERROR = re.compile(
+    r"(?:Name|UnboundLocal|Reference|Syntax|Type|Attribute|Import|ModuleNotFound|FileNotFound)Error\b"
+    r"|Error: (?:Cannot find|Invalid Chai property)|(?:Failed: )?async def functions are not natively supported"
+)
+_PLACE = re.compile(r"([^\s()\"']+\.\w+):(\d+)")
 
 
 class CheckOutcome(StrEnum):
@@ -184,9 +196,9 @@ def _check_result(check: SpecCheck, suite: SuiteResult, batch: CheckBatch, snaps
         return replace(worst, message=message, has_run=True)
     if unbuilt := [case for case in cases if case.outcome is CaseOutcome.UNBUILT]:
         message = "\n".join(case.message for case in unbuilt)
-        missing, place = missing_names(message), _place_in_code(message, batch, snapshot)
+        missing, place = _missing_names(message), _place_in_code(message, batch, snapshot)
         outcome = CheckOutcome.MISSING if missing else CheckOutcome.ERROR
-        return CheckResult(outcome, first_line(message), missing, is_whole_file=True, broken_at=place)
+        return CheckResult(outcome, _first_line(message), missing, is_whole_file=True, broken_at=place)
     others_failed = suite.status is SuiteStatus.FAILED and suite.problems
     if suite.status is SuiteStatus.PASSED and not suite.cases:
         message = "the test command gives no JUnit XML; have it write its report to {junit}"
@@ -200,18 +212,18 @@ def _check_result(check: SpecCheck, suite: SuiteResult, batch: CheckBatch, snaps
 def _case_result(case: CaseResult, batch: CheckBatch, snapshot: Snapshot) -> CheckResult:
     if case.outcome in (CaseOutcome.PASSED, CaseOutcome.SKIPPED):
         return CheckResult(CheckOutcome(case.outcome))
-    message = first_line(case.message)
+    message = _first_line(case.message)
     if _place_in_code(case.message, batch, snapshot):
         return CheckResult(CheckOutcome.FAILED if case.outcome is CaseOutcome.FAILED else CheckOutcome.ERROR, message)
-    if missing := missing_names(message):
+    if missing := _missing_names(message):
         return CheckResult(CheckOutcome.MISSING, message, missing)
-    is_broken = case.outcome is CaseOutcome.ERROR or is_error_in_check(case.message)
+    is_broken = case.outcome is CaseOutcome.ERROR or _CHECKS_OWN_ERROR.match(case.message.lstrip())
     return CheckResult(CheckOutcome.ERROR if is_broken else CheckOutcome.FAILED, message)
 
 
 def _place_in_code(message: str, batch: CheckBatch, snapshot: Snapshot) -> str:
     """Return the last `path:line` in a traceback that is in the code under review, or ""."""
-    for printed, line in reversed(locations_in(message)):
+    for printed, line in reversed(_PLACE.findall(message.replace("\\", "/"))):
         parts = printed.split("/")
         if {"node_modules", "site-packages"}.intersection(parts):
             continue
@@ -222,3 +234,19 @@ def _place_in_code(message: str, batch: CheckBatch, snapshot: Snapshot) -> str:
             if path in snapshot.entries and role_of_path(path) is Role.CODE:
                 return f"{path}:{line}"
     return ""
+
+
+def _first_line(message: str) -> str:
+    lines = [line.strip() for line in message.split("\n") if line.strip()]
+    # Jest's first line names only the matcher, and Go's only the package.
+    useful = [line for line in lines if not line.startswith(("# ", "=== ", "--- "))] or lines or ["no message"]
+    values = [line for line in useful[1:6] if line.startswith(("Expected", "Received"))]
+    return shorten(" ".join([useful[0], *values]), 300)
+
+
+def _missing_names(message: str) -> tuple[str, ...]:
+    """Return the functions, fields and modules that a failure says are not there."""
+    if re.match(r"\s*(?:AssertionError|assert )", message):
+        return ()
+    names = (without_import_suffix(found[1] or found[2]) for found in _MISSING_NAME.finditer(message))
+    return tuple(dict.fromkeys(re.split(r"[./]", name.strip("."))[-1] for name in names))

@@ -1,4 +1,4 @@
-"""Answers one JSON request for each line on stdin; `fork_client` is the other end.
+"""Answers one JSON request for each line on stdin; `forking_tester.ForkClient` is the other end.
 
 There are two places to fork from. A `fresh` fork starts before any of the project is imported, and collects the tests
 itself. A `collected` fork starts from a process that has collected them, and swaps the mutant into its functions.
