@@ -79,6 +79,7 @@ def test_an_impossible_range_is_refused(typed):
         ("a.py:12:5: error, and ./b/c.go:3", [("a.py", 12, 12), ("./b/c.go", 3, 3)]),
         ("| a.py | 12 | off by one |", [("a.py", 12, 12)]),
         ("https://github.com/o/r/blob/9c41e07/shop/a.py#L4-L5", [("shop/a.py", 4, 5)]),
+        ("Paginator.get_result (lines 8-9) reads app.properties:3", [("app.properties", 3, 3)]),
         ("at 10:30, http://example.com:8080 gave timeout:30; see a.py#12", []),
     ],
 )
@@ -93,3 +94,4 @@ def test_the_start_of_a_comment():
     assert split_location("because a.py:3 rounds") is None
     assert find_range("Comment on lines +12 to +14") == (12, 14)
     assert find_range("the deadline 12 days ago") is None
+    assert find_range("Fix a log line (#400)") is None

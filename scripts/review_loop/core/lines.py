@@ -9,13 +9,14 @@ from typing import NamedTuple, Protocol
 
 _DASH = r"[-\u2010-\u2015\u2212]|\.\."
 _NUMBER = r"[LR+]?(\d{1,9})(?:C\d+)?(?!\d)"  # GitHub writes `L12C5` in a link, and `R12` or `+12` in a diff.
-_RANGE = rf"{_NUMBER}(?:\s*(?:{_DASH}|to)\s*{_NUMBER})?"
+LINE_RANGE = rf"{_NUMBER}(?:\s*(?:{_DASH}|to)\s*{_NUMBER})?"
 # In a sentence, a dash between spaces starts the remark, as in "cart.py:12 - 404 is never handled".
 _RANGE_IN_PROSE = rf"{_NUMBER}(?:(?:{_DASH}| to ){_NUMBER})?"
-_AFTER_THE_WORD = rf"\b(?:[Ll]ines|LINES)[^\w#(]{{1,5}}{_RANGE}|\b(?:[Ll]ine|LINE)[^\w#(]{{1,5}}{_RANGE_IN_PROSE}"
+_AFTER_THE_WORD = rf"\b(?:[Ll]ines|LINES)[^\w#(]{{1,5}}{LINE_RANGE}|\b(?:[Ll]ine|LINE)[^\w#(]{{1,5}}{_RANGE_IN_PROSE}"
 _NAME = r"(?:[\w.@-]|\[\[?[\w.-]{1,100}\]\]?){1,100}"  # Brackets come in pairs, as in `[id].tsx`.
 _PERMALINK_START = r"https?://\S{1,300}?/(?:blob|blame)/[^/\s]+/"
-FILE_PATH = rf"(?:{_NAME}/){{0,20}}(?:{_NAME}\.[A-Za-z]\w{{0,9}}|[A-Z][a-z]+file)\b"  # A word that looks like a file.
+# A word that looks like a file. A long "extension" is more often a method, as in `Paginator.get_result`.
+FILE_PATH = rf"(?:{_NAME}/){{0,20}}(?:{_NAME}\.(?:[A-Za-z]\w{{0,7}}|properties)|[A-Z][a-z]+file)\b"
 
 
 class Lines(Protocol):
@@ -60,7 +61,7 @@ def format_location(path: str, start: int | None, end: int | None = None) -> str
 
 def parse_range(typed: str) -> LineRange | None:
     """Parse `12`, `12-14`, `L12-L14` or `12 to 14`. Raises ValueError for line 0 or a range that runs backwards."""
-    match = re.fullmatch(_RANGE, typed.strip())
+    match = re.fullmatch(LINE_RANGE, typed.strip())
     if match is None:
         return None
     start, end = int(match[1]), int(match[2] or match[1])
@@ -75,7 +76,7 @@ def parse_location(typed: str) -> Location:
     Raises ValueError as `parse_range` does.
     """
     text = re.sub(r"(\.[A-Za-z]\w*:\d+):\d+$", r"\1", typed.strip())  # Compilers and editors add the column.
-    match = re.fullmatch(rf"(?s)(.+?)(?: ?: ?| ?#|,? [Ll]ines? )({_RANGE})", text)
+    match = re.fullmatch(rf"(?s)(.+?)(?: ?: ?| ?#|,? [Ll]ines? )({LINE_RANGE})", text)
     if match and (lines := parse_range(match[2])):
         return Location(match[1], lines.start, lines.end)
     return Location(text)

@@ -1,47 +1,51 @@
-"""Where the headings and the top-level bullets of a Markdown text are. Lines are counted from 0."""
+"""The block structure of Markdown, from markdown-it, and a quick reader for plain lessons files."""
 
-import re
 from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
+
+from review_loop.core.regexes import lazy_regex
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.token import Token
 
-_PLAIN = re.compile(
+_PLAIN = lazy_regex(
     r"#{1,6} (?P<heading>.*[^#\s]) *"
     r"|(?P<indent> {2,5})?(?P<bullet>- )?(?:[^\W\d_]|[@(\[\"'/.]|`[^`]|\*\*[\w/]|\d+[^\d.)]).*"
 )
 
 
 class OutlineBlock(NamedTuple):
+    """A heading or a top-level bullet. Lines are counted from 0."""
+
     heading: str | None  # None for a bullet.
     start: int
     stop: int  # A bullet's may take in the blank lines after it.
 
 
 def plain_blocks(lines: Sequence[str]) -> list[OutlineBlock] | None:
-    """The blocks of a text that holds only headings, `-` bullets and prose, or None if it holds anything else.
+    """What `blocks_of` would find in a text of only headings, `-` bullets and prose, or None for any other text.
 
-    Most lessons files are that plain, and importing and running a Markdown parser would be a quarter of a route.
+    Most lessons files are that plain. Importing and running markdown-it, even its block parser alone, adds about a
+    tenth to the CPU time of `route`, which must stay quick. A property test keeps the two readers equal.
     """
     blocks: list[OutlineBlock] = []
     is_in_bullet = follows_blank = False
     for number, line in enumerate(lines):
-        found = _PLAIN.fullmatch(line)
+        match = _PLAIN.fullmatch(line)
         if not line.strip(" "):
             follows_blank = True
             continue
-        if not found or (found["indent"] and not is_in_bullet):
+        if not match or (match["indent"] and not is_in_bullet):
             return None
-        if found["heading"]:
-            blocks.append(OutlineBlock(found["heading"].strip(), number, number + 1))
+        if match["heading"]:
+            blocks.append(OutlineBlock(match["heading"].strip(), number, number + 1))
             is_in_bullet = False
-        elif found["bullet"] and not found["indent"]:
+        elif match["bullet"] and not match["indent"]:
             blocks.append(OutlineBlock(None, number, number + 1))
             is_in_bullet = True
-        elif is_in_bullet and (found["indent"] or not follows_blank):
+        elif is_in_bullet and (match["indent"] or not follows_blank):
             blocks[-1] = OutlineBlock(None, blocks[-1].start, number + 1)
         else:
             is_in_bullet = False
@@ -50,6 +54,7 @@ def plain_blocks(lines: Sequence[str]) -> list[OutlineBlock] | None:
 
 
 def parse_markdown(lines: Sequence[str]) -> list["Token"]:
+    """Return block tokens only. markdown-it is imported on first use."""
     return _parser().parse("\n".join(lines) + "\n")
 
 

@@ -90,7 +90,8 @@ def _lookup_report(
 
 
 def check_report(view: LessonView, result: LessonsCheck, written: Sequence[str], only_changed: bool) -> Report:
-    to_ask_about = [each for each in result.needing_a_person if not _is_listed_as_problem(each)]
+    # A lesson that is only malformed is listed under the problems.
+    to_ask_about = [x for x in result.needing_a_person if not ((x.lesson.problems or x.mistakes) and x.keeps_its_force)]
     which = "added or re-pinned by this change" if only_changed else _source_text(view)
     problems = f"; {count(len(result.problems), 'problem')}" if result.problems else ""
     verdict = "OK" if result.passed else "FAILED"
@@ -109,10 +110,6 @@ def check_report(view: LessonView, result: LessonsCheck, written: Sequence[str],
     step = _step_after_check(result, written, only_changed)
     headline = f"{verdict}: {_count_by_state(result.lessons)} {which}{problems}."
     return Report(headline, [], sections, step, document, view.warnings)
-
-
-def _is_listed_as_problem(checked: CheckedLesson) -> bool:
-    return bool(checked.lesson.problems or checked.mistakes) and checked.keeps_its_force
 
 
 def _step_after_check(result: LessonsCheck, written: Sequence[str], only_changed: bool) -> str:

@@ -263,8 +263,8 @@ def test_a_file_of_prose_is_never_ok(repo, text):
     ],
 )
 def test_an_empty_file_and_ordinary_prose_stay_quiet(text):
-    book = parse_lessons(text)
-    assert (book.problems, book.warnings, book.misreadings) == ((), (), ())
+    parsed = parse_lessons(text)
+    assert (parsed.problems, parsed.warnings, parsed.misreadings) == ((), (), ())
 
 
 @pytest.mark.parametrize(

@@ -58,6 +58,8 @@ FORMS = [
     (PIN, "shop/__init__.py:4-5\n  @ 9c41e07"),
     (PIN, f"\n  - {PIN}"),
     (PIN, "https://github.com/acme/shop/blob/9c41e07/shop/__init__.py#L4-L5"),
+    (PIN, "https://github.com/acme/shop/blob/9c41e07/shop/__init__.py#L4\u2013L5"),
+    (PIN, "shop/__init__.py lines 4 to 5 @ 9c41e07"),
     (PIN, "[here](https://github.com/acme/shop/blob/9c41e07/shop/%5F_init__.py?plain=1#L4C2-L5C9)"),
     ("shop/__init__.py, **/*.py", "`shop/__init__.py`, `**/*.py`"),
     ("shop/__init__.py, **/*.py", "`shop/__init__.py, **/*.py`"),
@@ -75,10 +77,10 @@ FORMS = [
 
 
 def meaning(text):
-    book = parse_lessons(text)
-    assert (book.problems, book.warnings) == ((), ())
+    parsed = parse_lessons(text)
+    assert (parsed.problems, parsed.warnings) == ((), ())
     return [
-        (x.id, x.title, x.kind, x.scope.patterns, x.why, x.pins, x.teacher, x.expires, x.status) for x in book.lessons
+        (x.id, x.title, x.kind, x.scope.patterns, x.why, x.pins, x.teacher, x.expires, x.status) for x in parsed.lessons
     ]
 
 
@@ -188,15 +190,17 @@ def test_whatever_a_why_holds_it_stays_one_why():
             why = why.replace("\n\n\n", "\n\n")
         draft = LessonsEditor(lesson())
         draft.append("L-002", "New", {"scope": ["a"], "why": values.write_text(why), "kind": ["domain"]})
-        book = parse_lessons(str(draft) + "\n" + lesson(3))
-        assert [(x.id, x.status) for x in book.lessons] == [(f"L-00{n}", "active") for n in (1, 2, 3)], why
-        assert (book.lessons[1].why, book.problems) == (why, ())
+        parsed = parse_lessons(str(draft) + "\n" + lesson(3))
+        assert [(x.id, x.status) for x in parsed.lessons] == [(f"L-00{n}", "active") for n in (1, 2, 3)], why
+        assert (parsed.lessons[1].why, parsed.problems) == (why, ())
 
 
 def test_any_path_reads_back_as_written():
     chance = random.Random(5)
     for _ in range(1500):
-        path = "".join(chance.choices([*"ab ,;`\"'\\\t\n*_{}()[]<#@:-1é請", "a/b", "<!--"], k=chance.randint(1, 6)))
+        path = "".join(
+            chance.choices([*"ab ,;`\"'\\\t\n*_{}()[]<#@:-1é請", "a/b", "<!--", ".a:1"], k=chance.randint(1, 6))
+        )
         pins = [Pin(path, 4, 5, "9c41e07", "fp1:AB+/"), Pin("b.py", 1, 1, "9c41e07")]
         assert values.read_pins([values.write_pins(pins)]) == pins
         assert values.read_scope([values.write_scope([path, "b"])]) == [path, "b"]

@@ -45,13 +45,13 @@ The site uses tabs.,site,web/index.html,3,,kim,x,y
 """
 
 
-def bring(repo, *arguments, **where):
+def import_files(repo, *arguments, **where):
     result = repo.run("lessons", "import", *arguments, "--format", "json", **where)
     assert result.code == 0, result.err
     return {**result.json("lessons-import"), "warnings": result.err}
 
 
-def told(document, *fields):
+def draft_fields(document, *fields):
     return [tuple(draft[field] for field in fields) for draft in document["drafts"]]
 
 
@@ -65,8 +65,8 @@ def nygard(title, status, decision="We will."):
 
 def test_each_rule_is_a_draft_or_is_said_to_be_left_out(repo):
     repo.write({COPILOT: RULES})
-    done = bring(repo, COPILOT)
-    assert told(done, "title", "kind", "scope") == [
+    done = import_files(repo, COPILOT)
+    assert draft_fields(done, "title", "kind", "scope") == [
         ("Keep every amount in cents", "convention", ["**"]),
         ("The export is slow on purpose", "decision", ["**"]),
         ("Never: log a card number", "convention", ["**"]),
@@ -77,13 +77,13 @@ def test_each_rule_is_a_draft_or_is_said_to_be_left_out(repo):
     assert list(reasons(done)) == [f"{COPILOT}:{line}" for line in (3, 5, 25)]
     assert not (repo.path / FILE).exists()
     repo.write({COPILOT: "\ufeff" + RULES.replace("\n- ", "\n* ").replace("**", "").replace("\n", "\r\n")})
-    again = bring(repo, "copilot-instructions.md", folder=".github")
-    assert (done["new"], again["new"], told(again, "id")) == (4, 0, told(done, "id"))
+    again = import_files(repo, "copilot-instructions.md", folder=".github")
+    assert (done["new"], again["new"], draft_fields(again, "id")) == (4, 0, draft_fields(done, "id"))
 
 
 def test_a_draft_needs_a_persons_why_and_is_offered_until_it_is_settled(repo):
     repo.commit({COPILOT: RULES})
-    cents, slow, card, quiet = (identity for (identity,) in told(bring(repo, COPILOT), "id"))
+    cents, slow, card, quiet = (identity for (identity,) in draft_fields(import_files(repo, COPILOT), "id"))
     add = ["lessons", "add", "--taught-by", "@dana", "--draft"]
     refused(repo.run(*add, cents), "--why")
     refused(repo.run(*add, quiet, "--why", "A tool writes them."), "expiry")
@@ -91,8 +91,8 @@ def test_a_draft_needs_a_persons_why_and_is_offered_until_it_is_settled(repo):
     assert "Floats drift" not in repo.read(FILE)
     assert repo.run("lessons", "dismiss", slow).code == 0
     repo.write({COPILOT: RULES.replace("Never:\n\n1. log a card number\n", "")})
-    done = bring(repo, COPILOT)
-    assert (told(done, "id"), done["withdrawn"]) == ([(quiet,)], [card])
+    done = import_files(repo, COPILOT)
+    assert (draft_fields(done, "id"), done["withdrawn"]) == ([(quiet,)], [card])
     assert {"it is the lesson L-001 already", f"it was dismissed, as {slow}"} < set(reasons(done).values())
     assert card not in repo.run("lessons", "drafts").out
 
@@ -126,8 +126,8 @@ def test_our_own_export_never_comes_back(repo):
     repo.write({FILE: lesson(), "AGENTS.md": "- Run the linter before each commit.\n"})
     repo.run("lessons", "export", "copilot", "bugbot", "claude", "agents")
     repo.write({"REVIEW.md": repo.read("REVIEW.md").replace("review-loop:lessons:end", "")})
-    done = bring(repo, ".")
-    assert told(done, "title") == [("Run the linter before each commit",)]
+    done = import_files(repo, ".")
+    assert draft_fields(done, "title") == [("Run the linter before each commit",)]
     assert sum("`lessons export` wrote" in why for why in reasons(done).values()) == 4
     assert "REVIEW.md are damaged" in done["warnings"]
 
@@ -144,7 +144,7 @@ def test_a_rule_files_place_and_front_matter_give_the_scope(repo):
     }
     heads = {name: f"---\n{front}\n---\n" if front else "" for name, (front, _) in scopes.items()}
     repo.write({name: f"{head}- Follow rule number {n} here\n" for n, (name, head) in enumerate(heads.items())})
-    assert told(bring(repo, *scopes), "scope") == [(scope,) for _, scope in scopes.values()]
+    assert draft_fields(import_files(repo, *scopes), "scope") == [(scope,) for _, scope in scopes.values()]
 
 
 def test_globs_read_the_same_however_they_are_typed():
@@ -164,7 +164,7 @@ def test_plain_text_rules_are_split_by_line_but_wrapped_prose_is_not(repo):
     repo.write(
         {".cursorrules": text + "\n    - Keep the handlers very thin\n\n<rules>\n- Never sleep in a test\n</rules>\n"}
     )
-    assert [title for (title,) in told(bring(repo, ".cursorrules"), "title")] == [
+    assert [title for (title,) in draft_fields(import_files(repo, ".cursorrules"), "title")] == [
         "Use type hints in new code",
         "Prefer small pure functions",
         "Every request goes through the Gateway class",
@@ -178,8 +178,8 @@ def test_learnings_of_this_repository_become_drafts(repo, tmp_path):
     repo.git("remote", "add", "origin", "git@example.com:acme/Shop.git")
     file = tmp_path / "learnings.csv"
     file.write_text(LEARNINGS, encoding="utf-8-sig", newline="\r\n")
-    done = bring(repo, file)
-    assert told(done, "title", "kind", "scope", "ask") == [
+    done = import_files(repo, file)
+    assert draft_fields(done, "title", "kind", "scope", "ask") == [
         ('Totals are "exact", by design', "decision", [PATH], ["@dana"]),
         ("The old cart needs a lock", "convention", [], []),
         ("Use named exports", "convention", ["**/*.{ts,tsx}"], []),
@@ -190,12 +190,12 @@ def test_learnings_of_this_repository_become_drafts(repo, tmp_path):
     assert source["quote"].endswith(".\nThe bank checks them.")
     assert "1 row of another repository" in reasons(done)["learnings.csv"]
     assert reasons(done)["learnings.csv:7"] == "its learning is empty"
-    assert told(bring(repo, file, "--repository", "acme/site"), "title") == [("The site uses tabs",)]
+    assert draft_fields(import_files(repo, file, "--repository", "acme/site"), "title") == [("The site uses tabs",)]
     refused(repo.run("lessons", "import", file, "--repository", "blog"), "shop, site")
     long = LEARNINGS.replace("By,", "By,Usage,Last Used,").replace("[bot],", '[bot],"1,200",z,').replace(",x,y", ",,")
     file.write_text(long, encoding="utf-8")
     repo.git("remote", "set-url", "origin", "https://example.com/acme/renamed")
-    again = bring(repo, file)
+    again = import_files(repo, file)
     assert (again["new"], again["drafts"][0]["title"]) == (0, "The old cart needs a lock")
     assert "no remote is named shop" in again["warnings"]
 
@@ -239,19 +239,19 @@ def test_only_decision_records_in_force_become_drafts(repo):
         "picture.png": b"\x89PNG",
     }
     repo.commit({PATH: STATEMENT, **{f"adr/{name}": text for name, text in records.items()}})
-    done = bring(repo, "adr", "adr/0001-a.md")
-    assert told(done, "title", "kind", "scope", "ask") == [
+    done = import_files(repo, "adr", "adr/0001-a.md")
+    assert draft_fields(done, "title", "kind", "scope", "ask") == [
         ("Keep money in cents", "decision", [PATH], []),
         ("Use a queue", "decision", ["**"], ["Dana Roe", "@lee"]),
         ("3 servers are enough", "decision", ["**"], []),
     ]
     said = ["no longer", "rejected", "no longer", "not decided", "not a rule file", "template", "not UTF-8", ".png"]
     assert [words in why for words, why in zip(said, reasons(done).values(), strict=True)] == [True] * len(said)
-    (first,), (second,), _ = told(done, "id")
+    (first,), (second,), _ = draft_fields(done, "id")
     repo.run("lessons", "add", "--draft", first, "--why", "Floats drift.", "--taught-by", "@dana")
     repo.write({"adr/0001-a.md": nygard("1. Keep money in cents", "Superseded by 8")})
     repo.write({"adr/0002-b.md": records["0002-b.md"].replace("accepted", "deprecated")})
-    later = bring(repo, "adr")
+    later = import_files(repo, "adr")
     assert later["withdrawn"] == [second]
     assert "lessons retire L-001" in later["warnings"]
 

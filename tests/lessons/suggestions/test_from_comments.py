@@ -4,8 +4,7 @@ import textwrap
 import pytest
 
 from review_loop.lessons.suggestions.code import CodeFile
-from review_loop.lessons.suggestions.comments import comments_of
-from review_loop.lessons.suggestions.from_comments import find_warning
+from review_loop.lessons.suggestions.from_comments import comments_of, find_warning
 
 NOTE = "Do not remove this pause"
 

@@ -12,7 +12,7 @@ def link_to(page, address):
 SAFE = edited(LINK, "page.resolve(address)", "page.resolve(address, schemes=WEB_ONLY)")
 
 
-def told(repo):
+def suggested(repo):
     return [(each["title"], each["source"]["text"]) for each in suggest(repo)["drafts"]]
 
 
@@ -37,7 +37,7 @@ def test_fixes_are_grouped_by_cause_and_repeats_count_once(repo):
     commit(repo, {CART: FILES[CART]}, "Start")
     for number in range(3):
         fix(repo, f"Fix the lost coupon, try {number}", f"coupons = checked_again(coupons, {number})")
-    assert told(repo) == []
+    assert suggested(repo) == []
     fix(repo, "Fix rounding of foreign money", "self.convert(rates.today())", day="2026-04-01")
     fix(repo, "Fix the lost coupon for good", "coupons = self.ledger.valid(coupons)", day="2026-05-01")
     (draft,) = [each for each in suggest(repo)["drafts"] if "coupon" in each["title"]]
@@ -55,15 +55,15 @@ def test_a_fix_is_followed_through_later_edits_until_it_is_undone(repo):
     (draft,) = suggest(repo)["drafts"]
     assert (draft["evidence"][0]["path"], draft["evidence"][0]["start"]) == ("web/link.py", 2)
     commit(repo, {"web/link.py": edited(LINK, "(address)", "(address.strip())")}, "Rearrange again")
-    assert told(repo) == []
+    assert suggested(repo) == []
 
 
 def test_a_line_that_was_shortened_and_has_grown_back_is_no_fix(repo):
     commit(repo, {"link.py": SAFE}, "Start")
     commit(repo, {"link.py": LINK}, "Don't refuse mail schemes")
-    assert len(told(repo)) == 1
+    assert len(suggested(repo)) == 1
     commit(repo, {"link.py": SAFE}, "Rearrange")
-    assert told(repo) == []
+    assert suggested(repo) == []
 
 
 def test_an_identical_line_in_another_function_is_not_the_fix(repo):
@@ -76,16 +76,16 @@ def test_an_identical_line_in_another_function_is_not_the_fix(repo):
         {RETRY: edited(FILES[RETRY], "    answer =", "    time.sleep(pause_for_bank)\n    answer =")},
         "Fix a timing attack",
     )
-    assert len(told(repo)) == 1
+    assert len(suggested(repo)) == 1
     commit(repo, {RETRY: FILES[RETRY] + other}, "Rearrange")
-    assert told(repo) == []
+    assert suggested(repo) == []
 
 
 def test_a_commit_need_not_say_fix_if_the_changelog_tells(repo):
     commit(repo, {"link.py": LINK, "CHANGES.md": "# Changes\n"}, "Start")
     commit(repo, {"link.py": SAFE, "CHANGES.md": "# Changes\n- Web schemes only (CVE-2026-1).\n"}, "Stricter schemes")
     commit(repo, {"link.py": edited(SAFE, "title_of(target)", "title_of(target, 40)")}, "Shorter labels")
-    assert told(repo) == [("link_to: Stricter schemes", "a security fix")]
+    assert suggested(repo) == [("link_to: Stricter schemes", "a security fix")]
 
 
 def test_a_revert_that_only_took_lines_out_stands_until_the_same_is_done_again(repo):
@@ -101,7 +101,7 @@ def test_a_revert_that_only_took_lines_out_stands_until_the_same_is_done_again(r
     commit(
         repo, with_line("seal = vault.sign_order(order)\n    request.attach(seal)"), "Seal requests", day="2027-01-01"
     )
-    assert told(repo) == []
+    assert suggested(repo) == []
 
 
 def test_a_fix_that_puts_old_lines_back_is_a_revert_in_any_words(repo):
@@ -119,7 +119,7 @@ def test_a_revert_moves_to_a_second_try_that_took_another_way(repo):
     revert(repo)
     other = edited(FILES[RETRY], "attempts=1", "attempts=3, once_only=order.token")
     commit(repo, {RETRY: other}, "Retry failed charges, with a token")
-    assert told(repo) == [("charge: tried and taken back: Retry failed charges", "a revert, and a second try")]
+    assert suggested(repo) == [("charge: tried and taken back: Retry failed charges", "a revert, and a second try")]
 
 
 def test_sources_rank_by_their_evidence(repo):
@@ -146,7 +146,7 @@ def test_a_security_fix_names_its_group_even_if_rewritten(repo):
     commit(repo, {"link.py": LINK}, "Start", day="2026-01-01")
     commit(repo, {"link.py": SAFE}, "Fix XSS through other schemes", day="2026-02-20")
     commit(repo, {"link.py": edited(LINK, "page.resolve(address)", "checked(address, allow=MAIL)")}, "Fix mail links")
-    assert told(repo) == [("link_to: Fix XSS through other schemes", "2 related fixes, one for security")]
+    assert suggested(repo) == [("link_to: Fix XSS through other schemes", "2 related fixes, one for security")]
 
 
 def test_whoever_merged_it_is_asked_before_a_one_time_author(repo):

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Self
 
-from msgspec import UNSET, Meta, Struct, UnsetType, to_builtins
+from msgspec import UNSET, Meta, Struct, UnsetType
 
 from review_loop.core.lessons.evidence.tracker import Evidence, EvidenceState
 from review_loop.core.lessons.health import CheckedLesson
@@ -68,7 +68,3 @@ def _evidence_record(evidence: Evidence) -> EvidenceRecord:
         then=UNSET if evidence.state.is_fresh else list(evidence.then),
         now=UNSET if evidence.state.is_fresh else list(evidence.now),
     )
-
-
-def lesson_document(checked: CheckedLesson, ask: str | None) -> dict[str, object]:
-    return dict(to_builtins(LessonRecord.of(checked, ask)))

@@ -64,7 +64,7 @@ def find_misplaced(snapshot: Snapshot) -> Iterator[Misreading]:
 
 
 def _has_our_fields(lesson: Lesson) -> bool:
-    """A course numbers its lessons too, and may give each a `type` or a `status`."""
+    """This tells our lessons from a course's, which are numbered too and may each have a `type` or a `status`."""
     names = {field.name for field in lesson.fields}.intersection(KNOWN_FIELDS)
     if lesson.kind is Kind.NOTE:
         names.discard("kind")

@@ -130,13 +130,14 @@ class _LessonParser:
         scope = [pattern for value in self._values("scope") for pattern in values.read_scope(value)]
         if not scope or "scope" in self._guessed:
             scope += dict.fromkeys(literal_pattern(pin.path) for pin in pins)
+        why = re.sub(r"\A`([^`]*)`\Z", r"\1", values.read_text(self._value("why")))
         taught_by = " ".join(values.read_text(self._value("taught by")).split())
         lesson = Lesson(
             id=self._id,
             title=self._section.title,
             kind=kind,
             scope=Patterns(scope),
-            why=_unquote(values.read_text(self._value("why"))),
+            why=why,
             pins=tuple(pins),
             taught_by=taught_by,
             teacher=values.read_teacher(taught_by),
@@ -253,7 +254,3 @@ class _LessonParser:
 
     def _warn(self, name: str, text: str, fix: str) -> None:
         self.warnings.append(self._problem_at(name, text, fix))
-
-
-def _unquote(why: str) -> str:
-    return why[1:-1] if why.count("`") == 2 and why[0] == why[-1] == "`" else why

@@ -68,7 +68,7 @@ def read_sections(lines: Sequence[NumberedLine]) -> LessonsOutline:
 
 
 def _continues_field(field: LessonField, line: NumberedLine) -> bool:
-    """Markdown sees a new bullet where a why wraps before `2024.`, or where a field's own list is not indented."""
+    """Whether a bullet is more of this field: a why that wraps before `2024.`, or a list that is not indented."""
     return field.lines.stop == line.number and (field.name == "why" or not field.value[0].strip())
 
 

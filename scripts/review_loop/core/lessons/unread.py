@@ -206,7 +206,7 @@ def could_be_lessons(passages: Sequence[Passage], lessons: Sequence[Lesson]) -> 
         is_rule = bool(_RULE_WORDS.search(passage.text))
         if passage.lesson:
             if passage.form in ("item", "row"):
-                return is_rule and _mentions_code(passage)
+                return is_rule and bool(_code_paths(passage))
             scope = scopes.get(passage.lesson, Patterns(()))
             return bool(_STRONG_ORDER_WORDS.search(passage.text)) and not all(map(scope.matches, _code_paths(passage)))
         if passage.form == "heading":
@@ -238,7 +238,7 @@ def _is_legend(passage: Passage) -> bool:
     if not passage.cells:
         return len(guess_kinds(passage.fields.get("kind", ""))) > 2
     term = strip_markup(next(iter(passage.cells.values()))).lower()
-    is_rule = _mentions_code(passage) or _STRONG_ORDER_WORDS.search(passage.text)
+    is_rule = _code_paths(passage) or _STRONG_ORDER_WORDS.search(passage.text)
     return term in KNOWN_FIELDS or (term in KINDS and not is_rule)
 
 
@@ -247,7 +247,7 @@ def _is_about_the_file(passage: Passage) -> bool:
     text = passage.text
     is_remark = _COPYRIGHT.match(text) or (_ABOUT_THE_FILE.search(text) and _REMARK.search(text))
     is_short = len(text.split()) <= _MAX_REMARK_WORDS
-    return bool(is_short and is_remark and not _RULE_WORDS.search(text) and not _mentions_code(passage))
+    return bool(is_short and is_remark and not _RULE_WORDS.search(text) and not _code_paths(passage))
 
 
 def _has_fields(passage: Passage) -> bool:
@@ -255,10 +255,6 @@ def _has_fields(passage: Passage) -> bool:
     if passage.form == "heading" and named - {"why"}:
         return True
     return len(named) > 1 and (not passage.lesson or bool(passage.id or passage.cells))
-
-
-def _mentions_code(passage: Passage) -> bool:
-    return bool(_code_paths(passage))
 
 
 def _code_paths(passage: Passage) -> list[str]:
@@ -274,7 +270,7 @@ def _reads_as_a_lesson(passage: Passage) -> bool:
         return True
     if _CAUSE_WORDS.search(passage.text):
         return True
-    return _mentions_code(passage) and bool(passage.form != "text" or _RULE_WORDS.search(passage.text))
+    return bool(_code_paths(passage) and (passage.form != "text" or _RULE_WORDS.search(passage.text)))
 
 
 def find_unread(passages: Sequence[Passage], lessons: Sequence[Lesson], name: str) -> Iterator[tuple[Misreading, bool]]:
@@ -287,7 +283,7 @@ def find_unread(passages: Sequence[Passage], lessons: Sequence[Lesson], name: st
         is_rule = passage.form == "row" or bool(_RULE_WORDS.search(f"{passage.heading} {passage.text}"))
         is_numbered = bool(passage.id) and (not passage.text[0].isalpha() or is_rule or ":" in passage.text[:12])
         is_titled = bool(_ORDER_WORDS.search(passage.heading)) and not passage.lesson
-        is_order = (is_titled or (is_rule and _mentions_code(passage))) and not _HOW_TO.search(passage.text)
+        is_order = (is_titled or (is_rule and _code_paths(passage))) and not _HOW_TO.search(passage.text)
         if lessons and not (is_sure or is_numbered or is_order):
             continue
         if _has_fields(passage) and passage.form == "heading" and not passage.id:
@@ -297,7 +293,7 @@ def find_unread(passages: Sequence[Passage], lessons: Sequence[Lesson], name: st
             text = f"this {what} is not read, since a lesson needs a heading such as `## L-012 Its title`"
             fix = _IMPORT_FIX.format(name) if is_sure else f"if it is meant as one, {_IMPORT_FIX.format(name)}"
         level = LEVEL_IN_DOUBT[passage.kind or Kind.NOTE]
-        problem, may_be_anywhere = Problem(passage.line, text, fix, name), is_sure or not _mentions_code(passage)
+        problem, may_be_anywhere = Problem(passage.line, text, fix, name), is_sure or not _code_paths(passage)
         paths = passage.paths if is_sure or is_rule or is_numbered else _code_paths(passage)
         yield Misreading(problem, Patterns(paths), level, may_be_anywhere), is_sure
 

@@ -11,11 +11,11 @@ from functools import cache
 from urllib.parse import unquote
 
 from review_loop.core.lessons.lesson import KINDS, Kind, Pin
-from review_loop.core.lines import format_location, parse_location, parse_range
+from review_loop.core.lines import LINE_RANGE, format_location, parse_location, parse_range
 from review_loop.core.regexes import lazy_regex
 
 _PIN_TAIL = lazy_regex(r"(?:@ ?(?P<commit>[0-9a-fA-F]{4,64}))? ?(?P<fingerprint>\bfp\d+:\S*)?(?: \([^()]*\))?\.?$")
-_PERMALINK = lazy_regex(r"https?://[^\s<>]+?/(?:blob|blame)/([^/\s]+)/([^\s#?>]+)(?:\?[^\s#]*)?(?:#([LC\d-]*\d))?")
+_PERMALINK = lazy_regex(rf"https?://[^\s<>]+?/(?:blob|blame)/([^/\s]+)/([^\s#?>]+)(?:\?[^\s#]*)?(?:#({LINE_RANGE}))?")
 _QUOTED = r'`[^`]*`|"(?:[^"\\]|\\.)*"'
 _ITEM = lazy_regex(rf"(?:{_QUOTED}|\{{[^{{}}]*\}}|\([^()]*\)|[^,;\uff0c\u3001])+")
 _BULLET = lazy_regex(r"^(?:[-*+]|\d+[.)])\s+")
@@ -185,9 +185,8 @@ def write_pins(pins: Sequence[Pin], notes: Sequence[str] = ()) -> str:
         place = format_location(_quote_item(pin.path), pin.start, pin.end)
         return " ".join(filter(None, (place, pin.commit and f"@ {pin.commit}", pin.fingerprint, note and f"({note})")))
 
-    last = len(pins) - 1
-    kept = [*[*notes, *[""] * last][:last], "; ".join(filter(None, notes[last:]))]
-    return ", ".join(map(write, pins, kept))
+    last, padded = len(pins) - 1, [*notes, *[""] * len(pins)]
+    return ", ".join(map(write, pins, [*padded[:last], "; ".join(filter(None, padded[last:]))]))
 
 
 def read_date(typed: str) -> date:

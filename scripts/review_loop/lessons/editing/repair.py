@@ -111,13 +111,10 @@ def _merge_part(key: _PartKey, ours: list[str], theirs: list[str], ancestor: lis
         return ours
     if our_words == old:
         return theirs
-    if not old and key is not _TOP and _whys(ours) != _whys(theirs):  # Two new lessons that happen to share a title.
+    our_whys, their_whys = ([x.why for x in parse_lessons("".join(part)).lessons] for part in (ours, theirs))
+    if not old and key is not _TOP and our_whys != their_whys:  # Two new lessons that happen to share a title.
         return [*ours, first_line_end("".join(ours)), *theirs]
     raise Failure(f"both sides edit {key.name}, so nothing was written.", _BY_HAND)
-
-
-def _whys(part: list[str]) -> list[str]:
-    return [lesson.why for lesson in parse_lessons("".join(part)).lessons]
 
 
 def _split_parts(lines: list[str]) -> _Parts:

@@ -17,8 +17,7 @@ from review_loop.core.lessons.lesson import LESSONS_FILE
 from review_loop.core.policy.checked_yaml import load_yaml
 from review_loop.core.policy.exported_block import COPIED, END, START, yaml_markers
 from review_loop.lessons.exporting import block
-from review_loop.lessons.exporting.block import NOTICE, BlockFrame, size_in_characters, with_final_newline
-from review_loop.lessons.exporting.entries import NO_LESSONS, PREAMBLE
+from review_loop.lessons.exporting.block import NO_LESSONS, NOTICE, PREAMBLE, BlockFrame, size_in_characters
 from review_loop.lessons.exporting.plan import ExportEntry, PlannedFile, TargetFile, TargetPlan, read_file
 
 MAX_CHARACTERS = 20_000
@@ -109,8 +108,9 @@ def _candidate_frames(text: str, root: yaml.Node | None) -> Iterator[BlockFrame]
         (key, node), keys = pair, keys[1:]
 
     def frame(before: str, after: str, column: int) -> BlockFrame:
+        before = block.with_final_newline(before, newline)
         opening = "".join(f"{' ' * (column + 2 * depth)}{name}:{newline}" for depth, name in enumerate(keys))
-        return BlockFrame(with_final_newline(before, newline) + opening, after, newline, " " * (column + 2 * len(keys)))
+        return BlockFrame(before + opening, after, newline, " " * (column + 2 * len(keys)))
 
     if key is None or node is None:
         column = root.start_mark.column if isinstance(root, yaml.MappingNode) else 0

@@ -1,5 +1,6 @@
 """`review-loop lessons export`, and its report of what was written or what `--check` found."""
 
+import re
 import sys
 from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from datetime import date
@@ -14,35 +15,14 @@ from review_loop.core.options import current_repository, format_option, full_opt
 from review_loop.core.output.document import Document, doc
 from review_loop.core.output.report import Report, ReportItem, ReportSection
 from review_loop.core.output.terminal import print_report
+from review_loop.core.policy.exported_block import COPIED, END, HEADING, START
 from review_loop.core.text import count, list_first
-from review_loop.lessons.exporting.entries import lines_by_id, replaced_lines
+from review_loop.lessons.exporting.block import NO_LESSONS
 from review_loop.lessons.exporting.plan import Drift, ExportPlan, PlannedFile, write_files
 from review_loop.lessons.exporting.targets import TARGETS, plan_export
 from review_loop.lessons.view import LessonView
 
 _TARGET = click.Choice(list(TARGETS), case_sensitive=False)
-
-
-@click.command("export")
-@click.argument("targets", metavar="TARGET...", nargs=-1, required=True, type=_TARGET)
-@click.option("--check", is_flag=True, help="Write nothing, and exit 1 if the export would change a file.")
-@click.option("--ref", metavar="REF", default=WORKTREE, help="Export this ref's lessons. Default: those on disk.")
-@format_option
-@full_option
-def export_lessons(targets: tuple[str, ...], check: bool, ref: str, form: str, full: bool) -> None:
-    """Write the active lessons for another review tool.
-
-    TARGET is copilot, bugbot, coderabbit, claude (REVIEW.md) or agents (AGENTS.md).
-    """
-    repository = current_repository()
-    with locked(repository.root):  # Or a slower export could write older lessons over a newer one's.
-        export = plan_export(LessonView(repository, ref, None, date.today()), targets)
-        if not check:
-            write_files(export.out_of_date)
-    print_report(_report(export, check), form, full)
-    sys.exit(1 if check and export.out_of_date else 0)
-
-
 _DONE = {Drift.NONE: "unchanged", Drift.MISSING: "created", Drift.DIFFERS: "updated", Drift.LEFT_OVER: "deleted"}
 _FOUND = {
     Drift.NONE: "up to date",
@@ -51,6 +31,11 @@ _FOUND = {
     Drift.LEFT_OVER: "left over",
 }
 _SHOW_ALL = "add --full"
+_LESSON_LINE = re.compile(r"(?m)^ *(- \*\*(L-\d+)\b.*?)\r?$")
+_GENERATED_LINE = re.compile(
+    r"""^(?:- \*\*L-\d|- path:|instructions: \|$|applyTo *:|---$|["']?(?:reviews|path_instructions)["']? *:)|"""
+    + "|".join(map(re.escape, (START, END, HEADING, COPIED, NO_LESSONS)))
+)
 
 
 class ExportedFile(Struct):
@@ -80,6 +65,26 @@ class LessonsExportDocument(Document):
     passed: Annotated[bool, doc("False only when --check found a file out of date.")]
     targets: list[ExportedTarget]
     inactive: list[InactiveLesson]
+
+
+@click.command("export")
+@click.argument("targets", metavar="TARGET...", nargs=-1, required=True, type=_TARGET)
+@click.option("--check", is_flag=True, help="Write nothing, and exit 1 if the export would change a file.")
+@click.option("--ref", metavar="REF", default=WORKTREE, help="Export this ref's lessons. Default: those on disk.")
+@format_option
+@full_option
+def export_lessons(targets: tuple[str, ...], check: bool, ref: str, form: str, full: bool) -> None:
+    """Write the active lessons for another review tool.
+
+    TARGET is copilot, bugbot, coderabbit, claude (REVIEW.md) or agents (AGENTS.md).
+    """
+    repository = current_repository()
+    with locked(repository.root):  # Or a slower export could write older lessons over a newer one's.
+        export = plan_export(LessonView(repository, ref, None, date.today()), targets)
+        if not check:
+            write_files(export.out_of_date)
+    print_report(_report(export, check), form, full)
+    sys.exit(1 if check and export.out_of_date else 0)
 
 
 def _report(export: ExportPlan, is_check: bool) -> Report:
@@ -130,23 +135,22 @@ def _headline_and_step(export: ExportPlan, is_check: bool, no_room: Collection[s
     return headline, step
 
 
-def _replaced_text_warnings(out_of_date: Iterable[PlannedFile], is_check: bool) -> Iterator[str]:
-    """The replaced text is quoted in full, since it may have been the only copy."""
-    for each in out_of_date:
-        if lines := replaced_lines(each.file.text, each.text):
-            verb = "would be" if is_check else "was"
-            yield (
-                f"text inside the block in {each.file.name} {verb} replaced. To keep it, put it outside the markers: "
-                + " ".join(f'"{line}"' for line in lines)
-            )
+def _replaced_text_warnings(files: Iterable[PlannedFile], is_check: bool) -> Iterator[str]:
+    """Quote in full any lines that someone typed inside the block, since they may have no other copy."""
+    for each in files:
+        old, kept = (map(str.strip, (text or "").split("\n")) for text in (each.file.text, each.text))
+        known = {"", *kept}
+        if typed := " ".join(f'"{line}"' for line in old if line not in known and not _GENERATED_LINE.search(line)):
+            fault = f"text inside the block in {each.file.name} {'would be' if is_check else 'was'} replaced."
+            yield f"{fault} To keep it, put it outside the markers: {typed}"
 
 
-def _not_in(identities: Iterable[str], others: Container[str]) -> list[str]:
-    return [each for each in identities if each not in others]
+def _not_in(ids: Iterable[str], others: Container[str]) -> list[str]:
+    return [each for each in ids if each not in others]
 
 
 def _file_item(planned: PlannedFile, is_check: bool) -> ReportItem:
-    old, new = lines_by_id(planned.file.text), lines_by_id(planned.text)
+    old, new = ({x[2]: x[1] for x in _LESSON_LINE.finditer(text or "")} for text in (planned.file.text, planned.text))
     changes = {
         "Lacks" if is_check else "Added": _not_in(new, old),
         "Should not have" if is_check else "Removed": _not_in(old, new),

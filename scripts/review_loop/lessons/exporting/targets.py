@@ -9,9 +9,9 @@ from review_loop.core.lessons.evidence.tracker import EvidenceState
 from review_loop.core.lessons.lesson import LESSONS_FILE, State
 from review_loop.core.lessons.parse import REPAIR
 from review_loop.core.text import list_first
+from review_loop.lessons.exporting.block import export_entries
 from review_loop.lessons.exporting.coderabbit import plan_coderabbit
 from review_loop.lessons.exporting.copilot import plan_copilot
-from review_loop.lessons.exporting.entries import export_entries
 from review_loop.lessons.exporting.plan import ExportEntry, ExportPlan, TargetPlan
 from review_loop.lessons.exporting.single_file import AGENTS, BUGBOT, CLAUDE, plan_single
 from review_loop.lessons.view import LessonView
@@ -46,9 +46,9 @@ def plan_export(view: LessonView, targets: Sequence[str]) -> ExportPlan:
 
 
 def _warnings(view: LessonView, plans: Mapping[str, TargetPlan]) -> Iterator[str]:
-    of_lessons = {problem for lesson in view.book.lessons for problem in lesson.problems}
-    yield from problem_lines([each for each in (*view.book.problems, *view.book.warnings) if each not in of_lessons])
-    repository = view.refs.repository
+    parsed, repository = view.book, view.refs.repository
+    of_lessons = {problem for lesson in parsed.lessons for problem in lesson.problems}
+    yield from problem_lines([each for each in (*parsed.problems, *parsed.warnings) if each not in of_lessons])
     places = {each.file.real_path for plan in plans.values() for each in plan.files if each.lessons}
     names = "".join(f"{real_path.relative_to(repository.root).as_posix()}\0" for real_path in sorted(places))
     if ignored := repository.attempt("check-ignore", "-z", "--stdin", stdin=names.encode()).text.split("\0")[:-1]:

@@ -1,1 +1,1 @@
-"""`lessons import`: turning other tools' rules into drafts. Start at `run.py`; each format has a reader of its own."""
+"""`lessons import`: turning other tools' rules into drafts. Start at `command.py`; each format has its own reader."""

@@ -46,12 +46,9 @@ def is_product(path: str) -> bool:
 
 def rows_of(lines: Iterable[bytes]) -> dict[bytes, str]:
     """Map row to line, for those lines of code that are distinct enough to be found again."""
-    code = (_TRAILING_COMMENT.sub(b"", line).strip() for line in lines if _is_short_code(line))
+    kept = (x for x in lines if len(x) < _MAX_LINE_BYTES and significant_lines([x]) and not _PROSE.match(x))
+    code = (_TRAILING_COMMENT.sub(b"", line).strip() for line in kept)
     return {row: line.decode(errors="replace") for line in code if len(row := skeleton_of(line)) >= _DISTINCT_ROW}
-
-
-def _is_short_code(line: bytes) -> bool:
-    return len(line) < _MAX_LINE_BYTES and bool(significant_lines([line])) and not _PROSE.match(line)
 
 
 def words_of(line: str) -> frozenset[str]:

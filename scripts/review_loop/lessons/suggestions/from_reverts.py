@@ -70,8 +70,8 @@ def revert_candidates(history: BranchHistory, code: ProductCode) -> Iterator[Les
 
 def _is_revert(entry: LogEntry) -> bool:
     # A squashed branch lists its own reverts, of what never reached the protected one.
-    is_said = revert_of(entry.message) or _REVERTS_BY_NUMBER.search(entry.message[:1000])
-    return bool(is_said and (revert_of(entry.subject) or "\n* " not in entry.message))
+    says_revert = revert_of(entry.message) or _REVERTS_BY_NUMBER.search(entry.message[:1000])
+    return bool(says_revert and (revert_of(entry.subject) or "\n* " not in entry.message))
 
 
 def _says_it_undoes(entry: LogEntry) -> bool:
@@ -133,14 +133,14 @@ def _lines_of_second_try(
 
 def _landed_again(code: ProductCode, edits: Sequence[EditedFile]) -> bool:
     """Whether much of the code that was reverted is in today's files."""
-    total = restored = 0
+    total = present = 0
     for edit in edits:
         # A part of a line that it restored was never gone.
         gone = [row for row in edit.removed if not any(row in each for each in edit.added)]
         if file := code.file_now_holding(edit.patch.path, [*edit.added, *gone]):
-            restored += sum(row in file.skeleton for row in gone)
+            present += sum(row in file.skeleton for row in gone)
         total += len(gone)
-    return restored > 0.4 * total
+    return present > 0.4 * total
 
 
 def _candidate(

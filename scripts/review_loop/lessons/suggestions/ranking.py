@@ -10,7 +10,7 @@ from review_loop.core.text import shorten
 from review_loop.lessons.drafts.store import SuggestionKind
 from review_loop.lessons.suggestions.candidate import CodePlace, LessonCandidate
 from review_loop.lessons.suggestions.code import ProductCode
-from review_loop.lessons.suggestions.comments import gives_reason
+from review_loop.lessons.suggestions.from_comments import gives_reason
 
 _NEAR = 3  # Lines.
 _SHORT_FUNCTION = 15

@@ -11,7 +11,7 @@ from review_loop.core.git.messages import message_text, summary_of
 from review_loop.core.languages.functions import FunctionIndex
 from review_loop.lessons.suggestions.candidate import CodePlace, topic_of
 from review_loop.lessons.suggestions.code import CodeFile, ProductCode, rows_of, words_of
-from review_loop.lessons.suggestions.comments import comments_of, gives_reason
+from review_loop.lessons.suggestions.from_comments import comments_of, gives_reason
 from review_loop.lessons.suggestions.history import BranchHistory, CommitEdits, EditedFile
 
 _SMALL_COMMIT = 10  # Lines of a commit. In a larger one, no single line is the point.
@@ -74,12 +74,12 @@ def surviving_lines_of(
     return best._replace(focus=best.focus * focus, is_explained=is_explained)
 
 
-def _is_explained(survivor: SurvivingLines, topic: frozenset[str]) -> bool:
+def _is_explained(found: SurvivingLines, topic: frozenset[str]) -> bool:
     """Whether a comment there gives a reason, or the function's docstring says what the commit's subject does."""
-    file, function = survivor.file, survivor.file.function_at(survivor.line)
-    above = (line for line in range(1, survivor.line) if line in file.enclosed and file.function_at(line) == function)
+    file, function = found.file, found.file.function_at(found.line)
+    above = (line for line in range(1, found.line) if line in file.enclosed and file.function_at(line) == function)
     documented = topic & topic_words(*(file.text[line - 1] for line in above)) if function else ()
-    comments = (each for each in comments_of(file) if survivor.place.start - 2 <= each.end <= survivor.place.end)
+    comments = (each for each in comments_of(file) if found.place.start - 2 <= each.end <= found.place.end)
     return len(documented) >= max(3, 0.6 * len(topic)) or any(gives_reason(each.text) for each in comments)
 
 

@@ -82,7 +82,7 @@ def _belongs_to_twin(
     for claim, twin in rivals[:_MAX_TRIED]:
         if claim < score or (claim == score and len(found) > len(twins)):
             break
-        # With a copy gone, any better claim wins. Otherwise a twin that has a better home leaves this one to us.
+        # If a copy is gone, any twin that fits better takes this place. Otherwise it must fit no other place better.
         if len(found) <= len(twins) or all(_context_score(twin, other, size) <= claim for other in found):
             return True
     return False
@@ -96,7 +96,7 @@ def _is_credible(pinned: Excerpt, place: Occurrence, match: LineMatch, none_vani
     replacement = find_replacement(pinned, place.source)
     if replacement and replacement.start <= match.end and match.start <= replacement.end:
         return True
-    if replacement and replacement.is_an_edit:  # They were edited where they stood, and this is a copy.
+    if replacement and replacement.is_an_edit:  # They were edited in place, so this is a copy.
         return False
     has_old_neighbour = max(_context_similarity(ours, place, pinned.size, _FAR)) >= _SIMILAR
     return has_old_neighbour or (none_vanished and pinned.size >= DISTINCT)
@@ -178,7 +178,7 @@ def _window(pinned: Excerpt, now: SourceFile) -> tuple[list[int], list[int]]:
 
 
 def _landmark(then: SourceFile, now: SourceFile, lines: range) -> tuple[int, int] | None:
-    """The first of these lines that stands once in each file, and where it stands now."""
+    """The first of these lines that occurs once in each file: its old number and its new one."""
     for line in lines[:_MAX_WALK]:
         row = then.rows[line - 1]
         if len(row) >= _LANDMARK and now.row_counts[row] == 1 and then.rows.count(row) == 1:
@@ -204,7 +204,7 @@ def find_by_fingerprint(
         return None
     gap = gap_between_neighbours(wanted, start, now) if sides < 2 else None
     if gap and (match.end < gap.start or gap.stop <= match.start):
-        return None  # Something else stands between their old neighbours, so this is a copy.
+        return None  # Something else is between their old neighbours, so this is a copy.
     if sides == 0 and not (wanted.copies == 1 and (wanted.size >= DISTINCT or (is_own_file and len(found) == 1))):
         return None
     return match

@@ -158,14 +158,14 @@ class EvidenceTracker:
             return self._follow(pin, *known)
         gap = gap_between_neighbours(wanted, start, now) if now else None
         size = now.offsets[gap.stop - 1] - now.offsets[gap.start - 1] if now and gap else 0
-        # Something of about their size stands in their place: they were edited, and any other find is a copy.
+        # If code of about their size is in their place, they were edited, and any match elsewhere is a copy.
         paths = [] if abs(size - wanted.size) <= wanted.size / 3 else self._now.same_language(pin.path)
         for other in self._now.matching_fingerprint(wanted, paths):
             if match := find_by_fingerprint(wanted, start, end, other, is_own_file=False):
                 return _fresh_evidence(pin, other, match)
         if now is None or not now.lines or gap == range(0):
             return _as_pinned(pin, EvidenceState.DELETED)
-        if gap is None:  # Without their old neighbours, what stands there now may be unrelated: show nothing.
+        if gap is None:  # Without their old neighbours, what is there now may be unrelated: show nothing.
             return _as_pinned(pin, EvidenceState.CHANGED)
         last = max(line for line in gap if now.rows[line - 1])
         return Evidence(pin, EvidenceState.CHANGED, pin.path, gap.start, last, now=_text(now, gap.start, last))
@@ -233,7 +233,7 @@ class EvidenceTracker:
                 match := follow_excerpt(pinned, now, self._ancestors(pinned, now, then))
             ):
                 return _fresh_evidence(pin, now, match, pinned)
-        if pin.path not in entries:  # Renamed to another language's ending, or to none.
+        if pin.path not in entries:  # It may be renamed to another extension, or to none.
             for path in self._now.stored_as(then.oid_of(pin.path)):
                 if path not in then.entries:
                     return Evidence(pin, EvidenceState.MOVED, path, pinned.start, pinned.end)
