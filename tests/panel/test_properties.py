@@ -14,7 +14,7 @@ from review_loop.core.change.diff import find_hunks
 from review_loop.core.models.answers import MalformedAnswer
 from review_loop.panel.answers import read_findings, read_outcome
 from review_loop.panel.inputs.chunks import escape_invisible, split_patch
-from review_loop.panel.prompts import ROLES
+from review_loop.panel.members import ROLES
 
 PARTS = ["", "a", "b = 1", "\t", "\r", "\u2028", "\x1b", "\U0001f600" * 700, "x" * 2500, "=== y ===", "7+ z", "&"]
 

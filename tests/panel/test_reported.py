@@ -6,8 +6,7 @@ from loop import run, step
 from panel.scripts import INJECTION, LOOP, level, outcome, panel, review, shop
 from review_loop.core.findings.finding import Severity
 from review_loop.core.git.repository import Repository
-from review_loop.panel.ledger.misses import Defect
-from review_loop.panel.ledger.reported_misses import MissComment, report_miss
+from review_loop.panel.ledger.misses import Defect, MissComment, report_miss
 
 
 def report(repo, line, title, path="shop/orders.py", head=None):

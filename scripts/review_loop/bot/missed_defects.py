@@ -21,8 +21,7 @@ from review_loop.core.output.document import Document, doc
 from review_loop.core.output.report import Report, ReportItem, ReportSection
 from review_loop.core.text import count
 from review_loop.lessons.own_words import require_person
-from review_loop.panel.ledger.misses import Defect
-from review_loop.panel.ledger.reported_misses import MissComment, released_reports, report_miss
+from review_loop.panel.ledger.misses import Defect, MissComment, released_reports, report_miss
 
 
 class PullComment(Struct):

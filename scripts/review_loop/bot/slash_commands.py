@@ -28,8 +28,7 @@ from review_loop.core.masking import mask
 from review_loop.core.policy.people import account_key
 from review_loop.lessons.editing.add import NewLesson
 from review_loop.lessons.override import default_kind, default_title, locate_finding
-from review_loop.panel.ledger.misses import Defect
-from review_loop.panel.ledger.reported_misses import MissComment, report_miss
+from review_loop.panel.ledger.misses import Defect, MissComment, report_miss
 
 _USAGE = {
     "lesson": "Reply `/lesson WHY` in a thread, or comment `/lesson PATH:A-B WHY`. An exception needs "

@@ -5,7 +5,7 @@ What can be read of a malformed or cut-off answer is recovered, so that no bug i
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -51,9 +51,7 @@ def read_findings(reply: str) -> ReviewerAnswer:
     for index, item in enumerate(_normalised(item) for listed in lists for item in listed):
         if errors := schema_errors({"findings": [item]}, "findings-input", "findings"):
             problems += [error.replace("[0]", f"[{index}]", 1) for error in errors]
-            damaged += (
-                filter(None, [_recover(item)]) if isinstance(item, dict) else _scan_for_findings(json.dumps(item))
-            )
+            damaged += _recover(item) if isinstance(item, dict) else _scan_for_findings(json.dumps(item))
         else:
             findings.append(finding_from_json(item))
     # Only the model knows whether one that it gave earlier in the reply is a withdrawn draft or a part of its answer.
@@ -128,11 +126,11 @@ def _scan_for_findings(text: str) -> list[Finding]:
         objects[-1][name] = _unescaped(double_quoted) or single_quoted or bare
     # Code that a reply quotes may well have a `title` and a `body` of its own, so it takes four fields or a severity.
     likely = (fields for fields in objects if len(fields) >= 4 or fields.get("severity", "").lower() in tuple(Severity))
-    return [finding for fields in likely if (finding := _recover(fields))]
+    return [finding for fields in likely for finding in _recover(fields)]
 
 
-def _recover(fields: Mapping[str, object]) -> Finding | None:
-    """Build a finding from fields that break the schema, unless too few are there. An unknown severity may be a bug."""
+def _recover(fields: Mapping[str, object]) -> Iterator[Finding]:
+    """Yield a finding from fields that break the schema, unless too few are there. An unknown severity may be a bug."""
 
     def text(name: str) -> str:
         return mask(escape_surrogates(str(fields.get(name) or ""))).strip()
@@ -143,8 +141,8 @@ def _recover(fields: Mapping[str, object]) -> Finding | None:
 
     severity = _SEVERITIES.get(text("severity").lower())
     if severity is None and sum(bool(text(name)) for name in ("path", "severity", "title", "body", "quote")) < 2:
-        return None
-    return Finding(
+        return
+    yield Finding(
         path=text("path")[:4096].removeprefix("./"),
         start=line("start"),
         end=max(line("start"), line("end")),

@@ -9,22 +9,19 @@ import click
 from review_loop.core.errors import Failure
 from review_loop.core.findings.finding import Severity
 from review_loop.core.models.catalogue import BACKENDS, EFFORTS, HOST
-from review_loop.core.options import RUN_NUMBER, change_options, current_repository, formats_option, full_option
-from review_loop.panel.ledger.numbers import refuse_if_renumbered
+from review_loop.core.options import change_options, current_repository, formats_option, full_option
+from review_loop.panel.ledger.numbers import run_option
 from review_loop.router.load import ChangeSelection, load_change_and_policy
 
+_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 _ABOUT_THE_CHANGE = {"base", "head", "pull_request", "policy_ref", "about", "fresh"}
 _ALLOWED_WITH_RESUME = {"resume", "budget", "budget_tokens", "fail_on", "form", "full"}
 
 
 @click.command()
 @change_options
-@click.option(
-    "--backend", type=click.Choice(list(BACKENDS), case_sensitive=False), help="Default: the one that has a key."
-)
-@click.option(
-    "--model", metavar="NAME", help="For every reviewer and validator on that back end. Or small, standard or large."
-)
+@click.option("--backend", type=click.Choice(BACKENDS, case_sensitive=False), help="Default: the one that has a key.")
+@click.option("--model", metavar="NAME", help="For every member on that back end. Or small, standard or large.")
 @click.option("--effort", type=click.Choice(EFFORTS, case_sensitive=False), help="Default: the model's own.")
 @click.option("--second", metavar="BACKEND[:MODEL]", help="Another family, to review as well and to check findings.")
 @click.option("--about", metavar="TEXT", default="", help="What the change is for, besides its commit messages.")
@@ -39,26 +36,9 @@ _ALLOWED_WITH_RESUME = {"resume", "budget", "budget_tokens", "fail_on", "form", 
 )
 @click.option("--dry-run", is_flag=True, help="Only estimate the tokens and the cost.")
 @click.option("--fresh", is_flag=True, help="Read everything, even what the last run on this branch read.")
-@click.option(
-    "--resume",
-    type=RUN_NUMBER,
-    metavar="RUN",
-    callback=refuse_if_renumbered,
-    help="Continue a run from where it stopped.",
-)
-@click.option(
-    "--replay",
-    type=RUN_NUMBER,
-    metavar="RUN",
-    callback=refuse_if_renumbered,
-    help="Review that run's change again, and compare.",
-)
-@click.option(
-    "--prompts",
-    type=click.Path(True, file_okay=False, path_type=Path),
-    metavar="FOLDER",
-    help="Prompts in place of ours.",
-)
+@run_option("--resume", help="Continue a run from where it stopped.")
+@run_option("--replay", help="Review that run's change again, and compare.")
+@click.option("--prompts", type=_FOLDER, metavar="FOLDER", help="Prompts in place of ours.")
 @formats_option("sarif")
 @full_option
 def review(**given: Any) -> None:

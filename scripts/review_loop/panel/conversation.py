@@ -6,21 +6,12 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
+from review_loop.core.models import interface
 from review_loop.core.models.answers import MalformedAnswer
-from review_loop.core.models.interface import (
-    MAX_OUTPUT_TOKENS,
-    ChatSetup,
-    ModelError,
-    Reply,
-    StopReason,
-    TokenUsage,
-    Tool,
-    ToolResults,
-)
+from review_loop.core.models.interface import ChatSetup, ModelError, Reply, StopReason, TokenUsage, Tool
 from review_loop.core.models.prices import cost_of
 from review_loop.panel import store
-from review_loop.panel.budget import BYTES_PER_TOKEN
-from review_loop.panel.executor import PanelExecutor
+from review_loop.panel.executor import BYTES_PER_TOKEN, PanelExecutor
 from review_loop.panel.inputs.chunks import byte_size
 from review_loop.panel.inputs.messages import patches_message
 from review_loop.panel.inputs.tools import NEXT_PATCHES, ToolResult
@@ -89,7 +80,7 @@ class Conversation:
     def on_unusable(self, reply: Reply) -> None:
         """Called with a reply that was cut off, refused or the like."""
 
-    def _take_turn(self, texts: Sequence[str], results: ToolResults) -> Reply:
+    def _take_turn(self, texts: Sequence[str], results: interface.ToolResults) -> Reply:
         if not self.executor.is_wanted():
             raise ModelError(StopReason.INTERRUPTED, "")
         self._turns_left -= 1
@@ -121,7 +112,7 @@ class Conversation:
         if arrived:
             self.delivered, self.in_flight = [*self.delivered, *arrived], []
             self.on_delivery()
-        was_limited = reply.usage and reserved.output <= reply.usage.output < MAX_OUTPUT_TOKENS
+        was_limited = reply.usage and reserved.output <= reply.usage.output < interface.MAX_OUTPUT_TOKENS
         if reply.stop is StopReason.CUT_OFF and was_limited:
             raise budget.exhausted_error()
         if reply.stop:

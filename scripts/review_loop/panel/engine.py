@@ -21,9 +21,8 @@ from review_loop.core.ledger.file import Ledger, transaction
 from review_loop.core.models.interface import StopReason
 from review_loop.core.policy.policy import Policy
 from review_loop.panel import store
-from review_loop.panel.budget import BudgetTracker
-from review_loop.panel.deduplicate import deduplicate
-from review_loop.panel.executor import LedgerWriter, OnProgress, PanelExecutor
+from review_loop.panel.candidates import deduplicate
+from review_loop.panel.executor import BudgetTracker, LedgerWriter, OnProgress, PanelExecutor
 from review_loop.panel.inputs.tools import ReviewTools
 from review_loop.panel.receipt import ReviewResult, awaiting_record, review_result
 from review_loop.panel.review import VALIDATOR, RawFinding, Review

@@ -11,7 +11,7 @@ from review_loop.core.models.prices import Price, cost_of
 from review_loop.core.output.document import Document, doc
 from review_loop.core.output.report import Report, ReportItem, ReportSection
 from review_loop.core.text import count
-from review_loop.panel.budget import BYTES_PER_TOKEN, TYPICAL_REPLY_TOKENS
+from review_loop.panel.executor import BYTES_PER_TOKEN, TYPICAL_REPLY_TOKENS
 from review_loop.panel.inputs.chunks import batches, byte_size
 from review_loop.panel.inputs.messages import change_message, patches_message, role_extras
 from review_loop.panel.inputs.tools import REVIEWER_TOOLS, ReviewTools
@@ -74,10 +74,8 @@ def estimate_report(review: Review, tools: ReviewTools, prices: Mapping[str, Pri
         ReportSection("And for each finding", [ReportItem(_describe(document.each_check), "validator")]),
     ]
     headline = f"Estimate: {document.tokens:,} tokens, {format_cost(document.cost)}. No model was called."
-    assumed = f"{TYPICAL_REPLY_TOKENS:,} tokens in each reply, no look-ups and no cache shared between reviewers"
-    return Report(
-        headline, [route.about, f"It assumes {assumed}."], sections, "run it again without --dry-run.", document
-    )
+    basis = f"It assumes {TYPICAL_REPLY_TOKENS:,} tokens a reply, no look-ups and no cache shared between reviewers."
+    return Report(headline, [route.about, basis], sections, "run it again without --dry-run.", document)
 
 
 def _describe(forecast: Forecast) -> str:

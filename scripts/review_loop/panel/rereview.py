@@ -12,17 +12,16 @@ from review_loop.core.findings.finding import Finding
 from review_loop.core.languages.roles import Role, role_of_path
 from review_loop.core.languages.syntax.outline import Definition, definitions
 from review_loop.core.languages.syntax.tree import TooComplex, Tree
-from review_loop.core.languages.table import language_of
+from review_loop.core.languages.table import parsed_language_of
 from review_loop.core.models.catalogue import UNKNOWN_FAMILY
+from review_loop.panel.candidates import locate, locate_in_another_file
 from review_loop.panel.inputs.chunks import patch_rows
 from review_loop.panel.inputs.tools import ReviewTools
-from review_loop.panel.locating import locate, locate_in_another_file
 from review_loop.panel.receipt import effective_outcome
 from review_loop.panel.review import EARLIER, Chunk, ChunkRead, Member, RawFinding, RawStatus, Review, ValidatorOutcome
 
 _DECLARED = re.compile(r"\b(?:def|function|class|struct|interface|enum|fun|func|fn)\s+(?:self\.)?(\w+)")
 _ASSIGNED = re.compile(r"\s*(?:[\w<>\[\]]+ +){0,5}\$?(\w+) *(?::[^=]{0,100})?=(?!=)")
-_CONSTRUCTORS = ("__init__", "__new__", "constructor")
 
 
 def with_earlier_work(
@@ -175,21 +174,22 @@ def _dependent_chunks(
 
 def _edited_definitions(path: str, lines: Sequence[str], edits: Sequence[range]) -> list[Definition] | None:
     """Return the functions that hold an edit, and the types whose heading does. None if the file cannot be parsed."""
-    if language := language_of(path):
+
+    def is_edited(found: Definition) -> bool:
+        last = found.end if found.is_function else found.line
+        return any(edit.start <= last and found.start < edit.stop for edit in edits)
+
+    if language := parsed_language_of(path):
         with suppress(TooComplex):
-            return [
-                found
-                for found in definitions(Tree("\n".join(lines), language))
-                if any(
-                    x.start <= (found.end if found.is_function else found.line) and found.start < x.stop for x in edits
-                )
-            ]
+            return [found for found in definitions(Tree("\n".join(lines), language)) if is_edited(found)]
     return None
 
 
 def _edited_names(lines: Sequence[str], edits: Sequence[range], edited: Sequence[Definition]) -> Iterator[str]:
     """Yield the edited definitions' names, and those that edited lines outside any function declare or assign."""
-    yield from (x.parent.name if x.name in _CONSTRUCTORS and x.parent else x.name for x in edited)
+    for found in edited:
+        is_constructor = found.name in (*found.node.language.constructors, "__new__")
+        yield found.parent.name if is_constructor and found.parent else found.name
     local = {number for x in edited if x.is_function for number in range(x.start, x.end + 1)}
     for line in (lines[number - 1][:500] for edit in edits for number in edit if number not in local):
         if named := _DECLARED.search(line) or _ASSIGNED.match(line):

@@ -20,14 +20,6 @@ _DRAFTS = (
     "Only a final answer counts, so these drafts are not recorded: {}. Answer again as you were asked "
     "to, with those that still stand, or with an empty list."
 )
-# These may not happen again in a new conversation, on other patches.
-_LOCAL_STOPS = (
-    StopReason.OVERFLOW,
-    StopReason.CUT_OFF,
-    StopReason.REFUSAL,
-    StopReason.MALFORMED,
-    StopReason.TURN_LIMIT,
-)
 _MAX_FAILURES = 3  # Conversations in a row.
 
 
@@ -57,7 +49,7 @@ def read_change(executor: PanelExecutor, review: Review, member: Member) -> None
                 dealt_with = len(conversation.answered)
             else:
                 failures, last_error, dealt_with = failures + 1, error, len(sent)
-                if error.stop not in _LOCAL_STOPS or failures == _MAX_FAILURES:
+                if not error.stop.is_about_the_request or failures == _MAX_FAILURES:
                     raise
         lines_done += _line_count(conversation.answered)
         remaining = remaining[dealt_with:]

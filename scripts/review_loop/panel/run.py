@@ -11,7 +11,7 @@ from review_loop.core.findings.finding import Severity
 from review_loop.core.findings.store import released_findings
 from review_loop.core.git.repository import Repository
 from review_loop.core.ledger.database import open_ledger
-from review_loop.core.models.api import HOW_TO_SET_UP
+from review_loop.core.models.backend import HOW_TO_SET_UP
 from review_loop.core.models.catalogue import HOST, default_backend
 from review_loop.core.options import own_command
 from review_loop.core.output.report import Report
@@ -20,10 +20,9 @@ from review_loop.core.policy.policy import Policy
 from review_loop.panel import start, store
 from review_loop.panel.engine import advance
 from review_loop.panel.estimate import estimate_report
-from review_loop.panel.members import PanelOptions
+from review_loop.panel.members import PanelOptions, check_prompts_folder
 from review_loop.panel.output.report import review_report, withheld_review_report
 from review_loop.panel.output.sarif import render_sarif
-from review_loop.panel.prompts import check_prompts_folder
 from review_loop.panel.receipt import ReviewResult, compare_replay, has_finding_at_least, review_result
 from review_loop.panel.review import Budget, Member, Review, Verdict
 

@@ -29,8 +29,7 @@ from review_loop.core.output.terminal import print_note, print_report
 from review_loop.core.policy.config import ScoreConfig
 from review_loop.core.text import count
 from review_loop.lessons.own_words import default_person
-from review_loop.panel.members import PanelOptions
-from review_loop.panel.prompts import check_prompts_folder
+from review_loop.panel.members import PanelOptions, check_prompts_folder
 from review_loop.scorecard.attempts import Attempt, AttemptJournal, last_scorecard_file, run_reviews
 from review_loop.scorecard.baseline import compare
 from review_loop.scorecard.context import ScoringContext, load_context

@@ -8,8 +8,7 @@ from panel.conftest import model  # noqa: F401
 from panel.scripts import FAULTY, INJECTION, LOOP, ORDERS, panel, review, shop
 from review_loop.core.findings.finding import Severity
 from review_loop.core.git.repository import Repository
-from review_loop.panel.ledger.misses import Defect
-from review_loop.panel.ledger.reported_misses import MissComment, report_miss
+from review_loop.panel.ledger.misses import Defect, MissComment, report_miss
 from scorecard.golden.golden_sets import apply, brings_the_faults, cases, collect, edit
 
 OVERRIDE = "--no-lesson", "--why", "There are three orders at most."

@@ -44,9 +44,6 @@ class Finding(Struct, frozen=True):
     def _replace(self, **changes: Any) -> "Finding":  # TEMPORARY
         return structs.replace(self, **changes)
 
-    def __iter__(self) -> Any:  # TEMPORARY
-        return iter(structs.astuple(self))
-
 
 class Standing(StrEnum):
     LIVE = "live"

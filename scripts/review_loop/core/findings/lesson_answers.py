@@ -8,14 +8,8 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from datetime import date
 
-from review_loop.core.findings.finding import (
-    AssessedFinding,
-    Finding,
-    LessonAnswer,
-    RecordedFinding,
-    Severity,
-    Standing,
-)
+from review_loop.core.findings import finding as records
+from review_loop.core.findings.finding import AssessedFinding, Finding, LessonAnswer, RecordedFinding, Standing
 from review_loop.core.findings.matching import topic_words
 from review_loop.core.findings.quotes import file_lines
 from review_loop.core.git.snapshot import Snapshot
@@ -96,7 +90,7 @@ def _standing_under(checked: CheckedLesson, evidence: Sequence[Evidence], findin
     if not is_on_evidence and not (is_exception and is_same_topic and lesson.scope.matches(finding.path)):
         return None
     is_edited = not all(place.state.is_fresh for place in evidence)
-    if checked.doubt or is_edited or not is_same_topic or finding.severity is Severity.BLOCKER:
+    if checked.doubt or is_edited or not is_same_topic or finding.severity is records.Severity.BLOCKER:
         return Standing.LIVE
     if not is_exception:
         return Standing.LIVE if is_cited else Standing.EXPLAINED

@@ -16,17 +16,8 @@ from msgspec.structs import asdict
 
 from review_loop.core.change.change import Change
 from review_loop.core.errors import Failure
-from review_loop.core.findings.finding import (
-    AssessedFinding,
-    Finding,
-    LessonAnswer,
-    RecordedFinding,
-    Ruling,
-    RulingKind,
-    Run,
-    RunSource,
-    Standing,
-)
+from review_loop.core.findings import finding as records
+from review_loop.core.findings.finding import AssessedFinding, RecordedFinding, RulingKind, Run, RunSource
 from review_loop.core.findings.matching import is_copy_of, pasted_originals
 from review_loop.core.ledger.database import Ledger, insert, now
 from review_loop.core.ledger.worktrees import note_opened, sessions_in_use
@@ -185,15 +176,15 @@ def unguarded_findings(ledger: Ledger, run: int | None = None) -> tuple[list[Run
     rulings = defaultdict(list)
     in_bounds = "finding IN (SELECT number FROM findings WHERE run BETWEEN ? AND ?)"
     for row in ledger.execute(f"SELECT * FROM rulings WHERE {in_bounds} ORDER BY at, number", bounds):
-        rulings[row["finding"]].append(convert(dict(row), Ruling))
+        rulings[row["finding"]].append(convert(dict(row), records.Ruling))
     findings = [
         RecordedFinding(
             number=row["number"],
             run=runs[row["run"]],
-            finding=convert(dict(row, lessons=json.loads(row["lessons"])), Finding),
+            finding=convert(dict(row, lessons=json.loads(row["lessons"])), records.Finding),
             code=row["code"],
-            standing=Standing(row["standing"]),
-            answer=convert(json.loads(row["answer"]), LessonAnswer) if row["answer"] else None,
+            standing=records.Standing(row["standing"]),
+            answer=convert(json.loads(row["answer"]), records.LessonAnswer) if row["answer"] else None,
             rulings=tuple(rulings[row["number"]]),
         )
         for row in ledger.execute("SELECT * FROM findings WHERE run BETWEEN ? AND ? ORDER BY number", bounds)

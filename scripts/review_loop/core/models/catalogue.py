@@ -8,7 +8,8 @@ from typing import NamedTuple, cast
 
 from review_loop.core.errors import Failure
 from review_loop.core.masking import mask
-from review_loop.core.models.interface import Backend, Chat, ChatSetup, Connection, ModelChoice, Reply, ToolResults
+from review_loop.core.models.backend import Backend, Chat, Connection
+from review_loop.core.models.interface import ChatSetup, ModelChoice, Reply, ToolResults
 
 HOST = "host"  # The sub-agents of the agent that runs the skill. They call us, so there is nothing to connect to.
 # Each name with its module in `backends/`. If the environment selects several, the later one is the default.
@@ -74,20 +75,13 @@ def require_model(choice: ModelChoice, root: Path) -> None:
 
 
 def connect(backend: str, timeout: float, root: Path) -> Connection:
-    return _MaskedConnection(backend_named(backend).connect(timeout, root))
+    connection = backend_named(backend).connect(timeout, root)
 
+    def masked_chat(setup: ChatSetup) -> Chat:
+        masked = setup._replace(system=mask(setup.system), call=lambda name, given: mask(setup.call(name, given)))
+        return _MaskedChat(connection.chat(masked))
 
-class _MaskedConnection(NamedTuple):
-    inner: Connection
-
-    def chat(self, setup: ChatSetup) -> Chat:
-        def call(name: str, arguments: object) -> str:
-            return mask(setup.call(name, arguments))
-
-        return _MaskedChat(self.inner.chat(setup._replace(system=mask(setup.system), call=call)))
-
-    def close(self) -> None:
-        self.inner.close()
+    return Connection(masked_chat, connection.close)
 
 
 class _MaskedChat(NamedTuple):

@@ -1,13 +1,16 @@
 """What the back ends that run a program share. Each turn is a new process, which is given the whole conversation."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from review_loop.core.errors import Unfinished
-from review_loop.core.models.interface import Backend, Chat, ChatSetup, Connection, ModelChoice, Reply, ToolResults
+from review_loop.core.models.backend import Backend, Connection
+from review_loop.core.models.interface import ChatSetup, ModelChoice, Reply, ToolResults
 from review_loop.core.models.program import HostProgram, find_program
 
 MCP_SERVER_NAME = "review"
@@ -36,47 +39,33 @@ class HeadlessBackend(Backend, ABC):
             raise Unfinished(fault, f"npm install -g {self.npm_package}, and sign in")
 
     def connect(self, timeout: float, root: Path) -> Connection:
-        return _HeadlessConnection(self, HostProgram(self.program_name, timeout, root))
+        from review_loop.core.models.tool_server import ToolServer  # It imports the MCP SDK.
+
+        cleanup = ExitStack()
+        tools = cleanup.enter_context(closing(ToolServer(MCP_SERVER_NAME)))
+        # It holds each turn's folder, so that closing also removes those of turns that were interrupted.
+        scratch = cleanup.enter_context(TemporaryDirectory(prefix="review-loop-", ignore_cleanup_errors=True))
+        program = cleanup.enter_context(closing(HostProgram(self.program_name, timeout, root)))
+
+        def ask(setup: ChatSetup, prompt: str) -> Reply:
+            with TemporaryDirectory(dir=scratch, ignore_cleanup_errors=True) as folder, tools.serving(setup) as token:
+                system_file = Path(folder, "system.md")
+                system_file.write_text(setup.system, encoding="utf-8")
+                turn = HeadlessTurn(setup.choice, prompt, Path(folder), system_file, tools.url, token)
+                return self.run_turn(program, turn)._replace(had_tools=not setup.tools or tools.was_listed(token))
+
+        return Connection(lambda setup: _HeadlessChat(partial(ask, setup)), cleanup.close)
 
     @abstractmethod
     def run_turn(self, program: HostProgram, turn: HeadlessTurn) -> Reply: ...
 
 
-class _HeadlessConnection:
-    def __init__(self, backend: HeadlessBackend, program: HostProgram) -> None:
-        from review_loop.core.models.tool_server import ToolServer  # It imports the MCP SDK.
-
-        self._backend, self._program, self._tools = backend, program, ToolServer(MCP_SERVER_NAME)
-        # It holds each turn's folder, so that closing also removes those of turns that were interrupted.
-        self._scratch = TemporaryDirectory(prefix="review-loop-", ignore_cleanup_errors=True)
-
-    def chat(self, setup: ChatSetup) -> Chat:
-        return _HeadlessChat(self, setup)
-
-    def ask(self, setup: ChatSetup, prompt: str) -> Reply:
-        with (
-            TemporaryDirectory(dir=self._scratch.name, ignore_cleanup_errors=True) as folder,
-            self._tools.serving(setup) as token,
-        ):
-            system_file = Path(folder, "system.md")
-            system_file.write_text(setup.system, encoding="utf-8")
-            turn = HeadlessTurn(setup.choice, prompt, Path(folder), system_file, self._tools.url, token)
-            reply = self._backend.run_turn(self._program, turn)
-            return reply._replace(had_tools=not setup.tools or self._tools.was_listed(token))
-
-    def close(self) -> None:
-        self._program.close()
-        self._scratch.cleanup()
-        self._tools.close()
-
-
 class _HeadlessChat:
-    def __init__(self, connection: _HeadlessConnection, setup: ChatSetup) -> None:
-        self._connection, self._setup = connection, setup
-        self._transcript: list[str] = []
+    def __init__(self, ask: Callable[[str], Reply]) -> None:
+        self._ask, self._transcript = ask, list[str]()
 
     def send(self, texts: Sequence[str], results: ToolResults, max_output: int) -> Reply:
         self._transcript += texts
-        reply = self._connection.ask(self._setup, "\n\n".join(self._transcript))
+        reply = self._ask("\n\n".join(self._transcript))
         self._transcript.append(f"# You answered\n\n{reply.text}\n\n# The reply to that")
         return reply

@@ -1,11 +1,9 @@
-"""What every back end offers, and the values that pass through it."""
+"""What is sent to a model and what comes back, whichever the back end."""
 
-import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from enum import StrEnum
-from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 from review_loop.core.masking import mask
 from review_loop.core.text import shorten
@@ -30,6 +28,11 @@ class StopReason(StrEnum):
     BUDGET = "budget"
     INTERRUPTED = "interrupted"
     FAILED = "failed"
+
+    @property
+    def is_about_the_request(self) -> bool:
+        """Whether a new conversation, on other patches or with another model, may well succeed."""
+        return self in ("overflow", "cut_off", "refusal", "malformed", "turn_limit")
 
 
 class ModelError(Exception):
@@ -81,53 +84,6 @@ class ChatSetup(NamedTuple):
     system: str
     tools: Sequence[Tool]
     call: Callable[[str, object], str]  # Runs a tool, for a back end that has its own loop and so returns no calls.
-
-
-class Chat(Protocol):
-    def send(self, texts: Sequence[str], results: ToolResults, max_output: int) -> Reply:
-        """Send the next message, or raise ModelError if the model was not reached.
-
-        In the first message, all but the last text may be cached. A program cannot be limited to `max_output` tokens.
-        """
-
-
-class Connection(Protocol):
-    def chat(self, setup: ChatSetup) -> Chat: ...
-
-    def close(self) -> None:
-        """End every client, server and process that this connection started."""
-
-
-class Backend:
-    """One way to reach models. A subclass overrides `connect`, and whichever defaults do not suit it."""
-
-    default_models: Mapping[str, str] = {}  # By size: small, standard and large.
-    may_shorten_tool_results = False  # If so, patches are given in the prompt and never through a tool.
-
-    def is_default(self) -> bool:
-        """Whether the environment selects this back end when no flag or config names one."""
-        return False
-
-    def endpoint(self) -> str | None:
-        """The URL that the user has set in place of the provider's own."""
-        return None
-
-    def model_of_size(self, size: str, configured: Mapping[str, str]) -> str | None:
-        return configured.get(size) or self.default_models.get(size)
-
-    def default_family(self) -> str | None:
-        """The family of the model that is used when none is named, if that is known."""
-        return None
-
-    def require(self, choice: ModelChoice, root: Path) -> None:
-        """Raise Unfinished if a key, a program or a setting is missing. `root` is the repository under review."""
-
-    def connect(self, timeout: float, root: Path) -> Connection:
-        raise NotImplementedError
-
-
-def environment_value(name: str) -> str | None:
-    return os.environ.get(name, "").strip() or None
 
 
 _STOP_BY_STATUS = {

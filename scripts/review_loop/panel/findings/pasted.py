@@ -92,6 +92,7 @@ def _from_text(text: str, tree: Snapshot) -> Iterator[PastedFinding]:
             code_lines = set(map(str.strip, file))
             severity = re.search(r"(?i)\b(?:severity\W+|\*\*)(blocker|bug|improvement|nitpick)\b", body)
             cites = re.search(r"(?im)^\W*cites:(.*)", body)
+            cited = re.findall(r"L-(\d{1,9})", cites[1]) if cites else ()
             finding = Finding(
                 path=place.path,
                 start=place.start or 0,
@@ -101,9 +102,7 @@ def _from_text(text: str, tree: Snapshot) -> Iterator[PastedFinding]:
                 title=_title([line for line in prose if line not in code_lines]),
                 body=body,
                 quote=quote,
-                lessons=tuple(
-                    lesson_id(int(number)) for number in re.findall(r"L-(\d{1,9})", cites[1] if cites else "")
-                ),
+                lessons=tuple(lesson_id(int(number)) for number in cited),
             )
             yield PastedFinding(finding, place.commit)
 

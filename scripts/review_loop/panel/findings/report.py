@@ -39,10 +39,8 @@ def list_report(released: ReleasedFindings, runs: Sequence[Run]) -> Report:
         return withheld_report()
     numbers = {run.number for run in runs}
     findings = [recorded for recorded in released.findings if recorded.run.number in numbers]
-    entries = [RunEntry(**asdict(run)) for run in runs]
-    document = FindingsDocument(
-        withheld=released.is_withheld, runs=entries, findings=list(map(finding_entry, findings))
-    )
+    run_entries, entries = [RunEntry(**asdict(run)) for run in runs], list(map(finding_entry, findings))
+    document = FindingsDocument(withheld=released.is_withheld, runs=run_entries, findings=entries)
     if not runs:
         step = "run `review-loop review`, or record an agent's with `review-loop findings submit FILE`."
         return Report("No findings are on record here.", [], [], step, document)
@@ -62,21 +60,17 @@ def describe_run(run: Run) -> str:
 
 def count_findings(findings: _Findings) -> str:
     counts = Counter(finding.standing for finding in findings)
-    answered = (
-        f"{counts[x]} {SECTION_TITLES[x].lower()}" for x in (Standing.EXPLAINED, Standing.SILENCED) if counts[x]
-    )
-    return ", ".join([count(counts[Standing.LIVE], "finding"), *answered])
+    live = count(counts.pop(Standing.LIVE, 0), "finding")
+    return ", ".join([live, *(f"{counts[x]} {title.lower()}" for x, title in SECTION_TITLES.items() if counts[x])])
 
 
 def finding_item(given: RecordedFinding | AssessedFinding) -> ReportItem:
     finding, answer, entry = given.finding, given.answer, finding_entry(given)
     lead, notes = f"{entry.id} {finding.where}" if entry.id else finding.where, []
     if answer and answer.doubt and given.standing is not Standing.SILENCED:
-        notes.append(
-            f'Ask {answer.ask or "the team"}: does "{answer.title}" still hold? {answer.lesson} {answer.doubt}.'
-        )
+        notes = [f'Ask {answer.ask or "the team"}: does "{answer.title}" still hold? {answer.lesson} {answer.doubt}.']
     elif answer:
-        notes.append(f'{answer.lesson} "{answer.title}" ({answer.ask or "the team"}): {answer.why}')
+        notes = [f'{answer.lesson} "{answer.title}" ({answer.ask or "the team"}): {answer.why}']
     for ruling in entry.rulings[-1:]:
         why, lesson = f": {ruling.why}" if ruling.why else "", f" ({ruling.lesson})" if ruling.lesson else ""
         notes.append(f"{ruling.kind.capitalize()} by {ruling.person}{why}{lesson}")

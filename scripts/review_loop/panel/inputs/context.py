@@ -12,7 +12,7 @@ from review_loop.core.git.log import log
 from review_loop.core.languages.roles import is_generated
 from review_loop.core.lessons.lesson import Kind
 from review_loop.core.levels import Level
-from review_loop.core.lines import format_range
+from review_loop.core.lines import format_location
 from review_loop.core.masking import mask, remember_secrets_in
 from review_loop.core.policy.guidelines import read_guidelines
 from review_loop.core.policy.policy import Policy
@@ -119,15 +119,16 @@ def _commit_messages(change: Change) -> list[str]:
 
 def _lesson_text(routed: RoutedLesson) -> LessonText:
     """This wording is hashed into each chunk's key, so a change to it makes a re-review read those files again."""
-    checked, files, touched = routed.bearing
-    lesson = checked.lesson
-    places = ", ".join(f"{x.path}:{format_range(x.start, x.end)}" for x in checked.evidence[:3] if x.start)
+    applicable = routed.bearing
+    checked, lesson = applicable.checked, applicable.checked.lesson
+    places = ", ".join(format_location(x.path, x.start, x.end) for x in checked.evidence[:3] if x.start)
     if checked.doubt:
         text = f'{lesson.id} QUESTION, not a rule: does "{lesson.title}" still hold? It {checked.doubt}. It said:'
     else:
         text = f"{lesson.id} ({f'{lesson.kind}, about {places}' if places else lesson.kind}) {lesson.title}. Why:"
-    text += f" {shorten(lesson.why, 2000)}{' The change edits its lines.' if touched else ''}"
-    return LessonText(lesson.id, not checked.doubt, tuple(map(escape_invisible, files)), escape_invisible(text))
+    text += f" {shorten(lesson.why, 2000)}{' The change edits its lines.' if applicable.touched else ''}"
+    files = tuple(map(escape_invisible, applicable.files))
+    return LessonText(lesson.id, is_active=not checked.doubt, files=files, text=escape_invisible(text))
 
 
 def _sensitive_files(route: Route) -> set[str]:

@@ -70,9 +70,8 @@ def validator_message(review: Review, raw: RawFinding, tools: ReviewTools) -> st
     if duplicates:
         parts.append("Several reports were merged into this one. Reject it only if you can disprove every one.")
     if raw.note:
-        parts.append(
-            f"Judge the claim by the code at or near those lines. A note on it:\n{block_quote(raw.note, 1000)}"
-        )
+        note = block_quote(raw.note, 1000)
+        parts.append(f"Judge the claim by the code at or near those lines. A note on it:\n{note}")
     return "\n\n".join(parts)
 
 

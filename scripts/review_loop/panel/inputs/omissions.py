@@ -12,14 +12,8 @@ from review_loop.core.change.change import Change, FileChange, FileForm, FileSta
 from review_loop.core.change.limits import LARGEST_COMPARED, LONG_LINE
 from review_loop.core.change.versions import SNIFFED_BYTES, is_binary
 from review_loop.core.git.snapshot import EXECUTABLE, Snapshot
-from review_loop.core.languages.roles import (
-    MEDIA_SUFFIXES,
-    PROGRAM_SUFFIXES,
-    Role,
-    is_lock_file,
-    is_source,
-    role_of_path,
-)
+from review_loop.core.languages import roles
+from review_loop.core.languages.roles import PROGRAM_SUFFIXES, Role, is_lock_file, role_of_path
 from review_loop.core.masking.files import is_secrets_file
 from review_loop.core.policy.policy import Policy
 from review_loop.core.text import count
@@ -152,13 +146,13 @@ def _may_be_code(file: FileChange, change: Change) -> bool:
     """A NUL byte, saving as UTF-16 or moving to LFS must not be a way to get code past the panel."""
     if file.form is FileForm.SUBMODULE:
         return not all(_is_inert(path) or is_secrets_file(path) for path in file.edits_inside)
-    if _suffix(file.path) in MEDIA_SUFFIXES or _is_only_moved(file, change) or file.omission is Omission.SECRETS:
+    if _suffix(file.path) in roles.MEDIA_SUFFIXES or _is_only_moved(file, change) or file.omission is Omission.SECRETS:
         return False
     exists = file.path in change.head.entries
     if file.omission is Omission.LFS:
         is_known = file.path.lower().endswith((*PROGRAM_SUFFIXES, ".svg", ".map"))
         is_executed = bool(_EXECUTED.search(file.path)) or (file.new_mode == EXECUTABLE and not is_known)
-        return exists and (is_source(file.path) or _suffix(file.path) in _CONFIG_SUFFIXES or is_executed)
+        return exists and (roles.is_source(file.path) or _suffix(file.path) in _CONFIG_SUFFIXES or is_executed)
     start = (change.head if exists else change.base).start_of(file.path, SNIFFED_BYTES)
     if file.form is FileForm.UNREAD and not is_binary(start):
         return not file.path.lower().endswith(PROGRAM_SUFFIXES)

@@ -1,7 +1,6 @@
 """The tools that models may call. They read the change's own snapshot, so no path can lead to anything else on disk."""
 
 import posixpath
-import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from itertools import islice
@@ -14,7 +13,7 @@ from review_loop.core.findings.quotes import file_lines
 from review_loop.core.git.attributes import TrustedAttributes
 from review_loop.core.git.repository import Repository
 from review_loop.core.git.snapshot import Commit, Snapshot
-from review_loop.core.languages.roles import Role, module_name, role_of_path
+from review_loop.core.languages.roles import Role, role_of_path, subject_name
 from review_loop.core.languages.table import language_of
 from review_loop.core.masking import mask, mask_lines
 from review_loop.core.models.interface import Tool
@@ -107,10 +106,12 @@ class ReviewTools:
         return result
 
     def tests_of(self, path: str) -> list[str]:
-        return [x for x in self._paths_by_stem.get(_stem(path), ()) if role_of_path(x) is Role.TEST and x != path]
+        return [
+            x for x in self._paths_by_stem.get(subject_name(path), ()) if role_of_path(x) is Role.TEST and x != path
+        ]
 
     def code_under_test(self, test: str) -> list[str]:
-        return [path for path in self._paths_by_stem.get(_stem(test), ()) if role_of_path(path) is Role.CODE]
+        return [path for path in self._paths_by_stem.get(subject_name(test), ()) if role_of_path(path) is Role.CODE]
 
     def _read_file(self, path: str, start: int = 1, end: int = LARGEST_COMPARED, before: bool = False) -> ToolResult:
         path = posixpath.normpath(path)
@@ -139,7 +140,7 @@ class ReviewTools:
         return ToolResult("\n".join(shown))
 
     def _related_tests(self, path: str) -> ToolResult:
-        path, stem = posixpath.normpath(path), _stem(path)
+        path, stem = posixpath.normpath(path), subject_name(path)
         mentioning = self._files_containing(stem, "-w") if stem.isprintable() and 2 < len(stem) < 200 else []
         tests = list(dict.fromkeys([*self.tests_of(path), *(x for x in mentioning if role_of_path(x) is Role.TEST)]))
         if len(tests) > 20:
@@ -188,7 +189,7 @@ class ReviewTools:
     def _paths_by_stem(self) -> dict[str, list[str]]:
         by_stem: dict[str, list[str]] = {}
         for path in filter(language_of, sorted(self.head.entries)):
-            by_stem.setdefault(_stem(path), []).append(escape_invisible(path))
+            by_stem.setdefault(subject_name(path), []).append(escape_invisible(path))
         return by_stem
 
 
@@ -201,8 +202,3 @@ def block_quote(text: str, max_characters: int | None = None) -> str:
 
 def _refusal(reason: str) -> ToolResult:
     return ToolResult(reason, is_refusal=True)
-
-
-def _stem(path: str) -> str:
-    """Return the name that a source file and its test file share."""
-    return re.sub(r"^test_|[_.](?:test|spec)$|(?<=[a-z])Tests?$", "", module_name(path))

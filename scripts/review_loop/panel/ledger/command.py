@@ -7,19 +7,13 @@ from pathlib import Path
 import click
 from msgspec.structs import replace
 
+from review_loop.core import options
 from review_loop.core.errors import Failure
 from review_loop.core.findings.finding import Severity
 from review_loop.core.findings.store import released_findings, team_findings
 from review_loop.core.ledger.database import now, open_ledger
 from review_loop.core.ledger.masked import masked_ledger
-from review_loop.core.options import (
-    RUN_NUMBER,
-    current_repository,
-    format_option,
-    formats_option,
-    full_option,
-    typed_place,
-)
+from review_loop.core.options import current_repository, format_option, full_option
 from review_loop.core.output.report import Report
 from review_loop.core.output.terminal import print_report, show_failure
 from review_loop.core.text import shorten
@@ -27,11 +21,10 @@ from review_loop.lessons.own_words import require_person
 from review_loop.panel import store
 from review_loop.panel.inputs.tools import ReviewTools
 from review_loop.panel.ledger.misses import Defect, nearby_findings, record_miss, require_lines_exist
-from review_loop.panel.ledger.numbers import last_run, refuse_if_renumbered
+from review_loop.panel.ledger.numbers import last_run, refuse_if_renumbered, run_option
 from review_loop.panel.ledger.report import miss_report, record_report, runs_report, with_reported_misses
 from review_loop.panel.receipt import review_result
-from review_loop.panel.transfer.importing import import_all
-from review_loop.panel.transfer.report import import_report
+from review_loop.panel.transfer.importing import import_all, import_report
 from review_loop.panel.transfer.tables import shared_tables, tables_as_json
 
 
@@ -72,13 +65,7 @@ def show(run: int | None, form: str, full: bool) -> None:
 @click.option(
     "--severity", type=click.Choice(list(map(str, Severity)), case_sensitive=False), default="bug", help="Default: bug."
 )
-@click.option(
-    "--run",
-    type=RUN_NUMBER,
-    metavar="RUN",
-    callback=refuse_if_renumbered,
-    help="Default: the last run of the panel that had that file, or else the last.",
-)
+@run_option("--run", help="Default: the last run of the panel that had that file, or else the last.")
 @click.option("--raw", metavar="ID|none", help="The raw finding that reported it. Default: by place and words.")
 @click.option("--pr", "pull_request", metavar="NUMBER|URL", help="List this pull request's comments, from GitHub.")
 @click.option("--confirm", type=int, metavar="ID", multiple=True, help="With --pr: this comment describes a defect.")
@@ -98,7 +85,7 @@ def miss(
     form: str,
 ) -> None:
     """Record a defect that a person confirmed and the panel missed, and work out where it was lost."""
-    path, start, end = typed_place(place) if place else ("", None, None)
+    path, start, end = options.typed_place(place) if place else ("", None, None)
     defect = Defect(path, start or 0, end or 0, Severity(severity), shorten(title or "", 300))
     if pull_request:
         if run or raw or ((place or title) and len(confirm) != 1) or (place and not start):
@@ -119,16 +106,15 @@ def miss(
 
 
 @ledger.command()
-@formats_option(default="json")
+@options.formats_option(default="json")
 def export(form: str) -> None:
     """Print every run, finding, ruling and miss. Apprentice sessions are the junior's own, and are left out."""
     with open_ledger(current_repository()) as stored, masked_ledger(stored) as opened:
         released = team_findings(released_findings(opened))
         report = with_reported_misses(record_report(opened, released, released.runs), opened, released)
         if form == "json":
-            report = report._replace(
-                document=replace(report.document, **tables_as_json(shared_tables(opened, released)))
-            )
+            tables = tables_as_json(shared_tables(opened, released))
+            report = report._replace(document=replace(report.document, **tables))
     if released.is_withheld:
         report = report._replace(warnings=["findings are held back for an apprentice, so this export is incomplete."])
     print_report(report, form, full=True)

@@ -7,8 +7,7 @@ from msgspec import UNSET, Struct, UnsetType, field
 from review_loop.core.findings.finding import FindingEntry, Run
 from review_loop.core.models.interface import StopReason
 from review_loop.core.output.document import Document, doc
-from review_loop.panel.ledger.misses import Miss
-from review_loop.panel.ledger.reported_misses import ReportedMiss
+from review_loop.panel.ledger.misses import Miss, ReportedMiss
 from review_loop.panel.output.document import ReviewEntry
 from review_loop.panel.review import Verdict
 
@@ -16,9 +15,7 @@ ExportedTables = dict[str, list[dict[str, str | float | None]]]
 
 
 class RunEntry(Run, frozen=True):
-    verdict: Annotated[Verdict | None, doc("From `ledger list`. Null unless the panel made the run.")] | UnsetType = (
-        UNSET
-    )
+    verdict: Annotated[Verdict | None, doc("From `ledger list`. Null unless the panel made it.")] | UnsetType = UNSET
 
 
 class TurnEntry(Struct):
@@ -52,22 +49,15 @@ class FindingsDocument(Document, kw_only=True):
     """review-loop findings submit|list, and ledger list|show|export"""
 
     SCHEMA = "findings"
-    run: Annotated[int | None, doc("From `submit`. Null if nothing was recorded, or it is withheld.")] | UnsetType = (
-        UNSET
-    )
+    run: Annotated[int | None, doc("From `submit`. Null if withheld, or not recorded.")] | UnsetType = UNSET
     withheld: Annotated[bool, doc("An apprentice has yet to submit, so any findings that wait on them are left out.")]
     runs: list[RunEntry] | UnsetType = UNSET
     findings: list[FindingEntry]
     reviews: Annotated[list[LoggedReview], doc("From `ledger show` and `export`.")] | UnsetType = UNSET
     misses: Annotated[list[Miss], doc("From `ledger show` and `export`.")] | UnsetType = UNSET
-    reports: (
-        Annotated[list[ReportedMiss], doc("From `ledger list` and `export`. Misses reported in comments.")] | UnsetType
-    ) = UNSET
+    reports: Annotated[list[ReportedMiss], doc("Misses from comments. From `list` and `export`.")] | UnsetType = UNSET
     ledger_version: Annotated[int, doc("From `ledger export`. The layout of `tables`.")] | UnsetType = UNSET
-    tables: (
-        Annotated[ExportedTables, doc("From `ledger export`, for `ledger import` alone. Each table's rows.")]
-        | UnsetType
-    ) = UNSET
+    tables: Annotated[ExportedTables, doc("From `ledger export`, for `ledger import` alone.")] | UnsetType = UNSET
 
 
 class MissDocument(Document):

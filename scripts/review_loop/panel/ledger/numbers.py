@@ -7,6 +7,7 @@ if it names a number.
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -21,7 +22,7 @@ from review_loop.core.git.worktrees import find_worktree_root
 from review_loop.core.ledger.database import open_ledger
 from review_loop.core.ledger.file import LEDGER_FILE, Ledger, connect, reporting_errors_of
 from review_loop.core.ledger.worktrees import WorktreeNote, delete_notes, renumbered_for, runs_of_other_worktrees
-from review_loop.core.options import RENUMBERED
+from review_loop.core.options import RENUMBERED, RUN_NUMBER
 
 if TYPE_CHECKING:
     from review_loop.core.findings.finding import Run
@@ -37,6 +38,9 @@ def refuse_if_renumbered(context: click.Context, _: click.Parameter, value: T) -
             "run it again, with the new number from the warning above",
         )
     return value
+
+
+run_option = partial(click.option, type=RUN_NUMBER, metavar="RUN", callback=refuse_if_renumbered)
 
 
 def last_run(ledger: Ledger, runs: Sequence["Run"]) -> tuple[list["Run"], list[str]]:

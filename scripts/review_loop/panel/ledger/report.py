@@ -17,8 +17,7 @@ from review_loop.core.text import count
 from review_loop.panel import store
 from review_loop.panel.findings.report import SEE_ALL, count_findings, describe_run, list_report, withheld_notes
 from review_loop.panel.ledger.document import LoggedReview, MissDocument, ReturnEntry, RunEntry, TurnEntry
-from review_loop.panel.ledger.misses import Miss, MissCause, released_misses
-from review_loop.panel.ledger.reported_misses import ReportedMiss, released_reports
+from review_loop.panel.ledger.misses import Miss, MissCause, ReportedMiss, released_misses, released_reports
 from review_loop.panel.output.document import review_entry
 from review_loop.panel.output.report import review_report
 from review_loop.panel.receipt import ReviewResult, review_result

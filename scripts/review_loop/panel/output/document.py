@@ -11,18 +11,9 @@ from review_loop.core.models.catalogue import BACKENDS
 from review_loop.core.models.interface import StopReason
 from review_loop.core.output.document import Document, doc
 from review_loop.panel import receipt
+from review_loop.panel import review as records
 from review_loop.panel.receipt import ChangedRange, KeptFinding, ReplayComparison, ReviewResult
-from review_loop.panel.review import (
-    Budget,
-    Member,
-    OmittedFile,
-    RawFinding,
-    RawStatus,
-    Review,
-    Spending,
-    ValidatorOutcome,
-    Verdict,
-)
+from review_loop.panel.review import Member, RawFinding, RawStatus, Review, Spending, ValidatorOutcome
 
 BackendName = Annotated[str, Meta(extra_json_schema={"enum": list(BACKENDS)})]
 ReviewLevel = Annotated[str, Meta(extra_json_schema={"enum": ["low", "medium", "high"]})]
@@ -98,7 +89,7 @@ class CoverageEntry(Struct):
     unread: Annotated[int, doc("By any reviewer.")]
     unread_ranges: tuple[ChangedRange, ...]
     security: SecurityCoverage
-    not_shown: tuple[OmittedFile, ...]
+    not_shown: tuple[records.OmittedFile, ...]
 
 
 class FindingCounts(Struct):
@@ -116,7 +107,7 @@ class ReviewEntry(Struct):
     run: Annotated[int | None, doc("Null if nothing was recorded.")]
     empty: bool
     withheld: Annotated[bool, Meta(extra_json_schema={"const": False})]
-    verdict: Verdict
+    verdict: records.Verdict
     level: ReviewLevel
     route: StoredRoute
     findings: Annotated[list[KeptEntry], doc("Those that were kept, in the order to read them. See `standing`.")]
@@ -125,7 +116,7 @@ class ReviewEntry(Struct):
     raw: Annotated[list[RawEntry], doc("All that any reviewer reported.")]
     members: Annotated[list[MemberEntry], doc("The reviewers, and the validators that had work.")] = field(name="seats")
     usage: Usage
-    budget: Budget
+    budget: records.Budget
     replay_of: int | None
 
 
@@ -136,7 +127,7 @@ class WaitingMember(Struct):
 
 class ComparisonEntry(Struct):
     run: int | None
-    verdict: Verdict
+    verdict: records.Verdict
     counts: FindingCounts
     usage: Usage
     both: Annotated[list[list[str]], doc("The old id and the new.")]

@@ -6,24 +6,32 @@ from collections.abc import Iterable, Iterator
 from msgspec.structs import asdict
 
 from review_loop.core.errors import Failure
+from review_loop.core.findings.finding import Standing
 from review_loop.core.findings.store import WITHHELD_FIX, WITHHELD_REASON
+from review_loop.core.models.catalogue import UNKNOWN_FAMILY
 from review_loop.core.models.interface import StopReason
 from review_loop.core.output.phrases import NO_CHANGES_NEXT_STEP
 from review_loop.core.output.report import Report, ReportItem, ReportSection
 from review_loop.core.text import count, list_first
-from review_loop.panel.findings.report import SEE_ALL
+from review_loop.panel.findings.report import SECTION_TITLES, SEE_ALL, finding_item
 from review_loop.panel.output import document as entries
-from review_loop.panel.output.findings import finding_sections
 from review_loop.panel.output.receipt import describe_stop, format_spending, model_name, receipt_sections
-from review_loop.panel.receipt import ReplayComparison, ReviewResult, unchecked_findings
-from review_loop.panel.review import RawFinding, Review, Verdict
+from review_loop.panel.receipt import (
+    KeptFinding,
+    ReplayComparison,
+    ReviewResult,
+    effective_outcome,
+    unchecked_findings,
+    votes,
+)
+from review_loop.panel.review import RawFinding, RawStatus, Review, ValidatorOutcome, Verdict
 
 _ADVICE = {
     StopReason.BUDGET: "to go on, add a larger --budget or --budget-tokens to `{resume}`.",
     StopReason.DENIED: "check the key or the sign-in, and run `{resume}`.",
     StopReason.RATE_LIMIT: "wait a little, and run `{resume}`. A lower `review.parallel` in the config may help.",
     **dict.fromkeys(
-        (StopReason.MALFORMED, StopReason.REFUSAL, StopReason.OVERFLOW, StopReason.CUT_OFF, StopReason.TURN_LIMIT),
+        (stop for stop in StopReason if stop.is_about_the_request),
         "run `{resume}`, or try another model with `review-loop review --replay {run} --model NAME`.",
     ),
 }
@@ -51,7 +59,7 @@ def review_report(
     sections = [
         ReportSection("Route", [ReportItem(route.headline), *reasons]),
         ReportSection("For sub-agents", [ReportItem("", x.member, command=x.command) for x in document.waiting]),
-        *finding_sections(result),
+        *_finding_sections(result),
         ReportSection("Questions", questions, SEE_ALL),
         ReportSection("Ignored", [ReportItem(ignored["text"]) for ignored in route.document["ignored"]], SEE_ALL),
         *([_comparison_section(result, comparison)] if comparison else []),
@@ -131,9 +139,7 @@ def _next_step(result: ReviewResult) -> str:
         return "fix the code and review again, or have a person run `review-loop findings override ID --why TEXT`."
     if review.dropped_defects:
         return "have a person judge what was dropped, or have it all read again with `review-loop review --fresh`."
-    return (
-        "follow the route: this is no approval. If a defect turns up later, record it with `review-loop ledger miss`."
-    )
+    return "follow the route: this is no approval. If a defect turns up, record it with `review-loop ledger miss`."
 
 
 def _comparison_section(result: ReviewResult, comparison: ReplayComparison) -> ReportSection:
@@ -152,3 +158,56 @@ def _comparison_section(result: ReviewResult, comparison: ReplayComparison) -> R
     changed = (name for name in old | new if old.get(name) != new.get(name))
     items += [ReportItem(f"{old.get(name, 'absent')}; now {new.get(name, 'absent')}", name) for name in changed]
     return ReportSection(f"Compared with run {comparison.before.review.run}", items, SEE_ALL)
+
+
+def _finding_sections(result: ReviewResult) -> Iterator[ReportSection]:
+    review = result.review
+    for standing, title in SECTION_TITLES.items():
+        items = [_kept_item(review, kept) for kept in result.findings if kept.recorded.standing is standing]
+        yield ReportSection(title, items, SEE_ALL)
+    cited = {lesson for kept in result.findings if kept.is_open for lesson in kept.raw.finding.lessons}
+    lessons = (lesson for lesson in review.context.route.document["lessons"] if lesson["id"] in cited)
+    items = [ReportItem(f"{x['title']} ({x['ask'] or 'the team'}).", x["id"], [f"Why: {x['why']}"]) for x in lessons]
+    yield ReportSection("Lessons cited", items, SEE_ALL)
+    items = [_raw_item(review, raw, raw.finding.body) for raw in unchecked_findings(review)]
+    yield ReportSection("Not checked yet", items, SEE_ALL)
+    items = [_raw_item(review, raw, raw.finding.body, f"Misquoted: {raw.note}.") for raw in review.dropped_defects]
+    yield ReportSection("Dropped without a check", items, SEE_ALL)
+    rejected = (raw for raw in review.raw_findings if effective_outcome(review, raw) is ValidatorOutcome.REJECTED)
+    misquoted = (raw for raw in review.raw_findings if raw.status is RawStatus.MISQUOTED and not raw.finding.is_defect)
+    items = [_raw_item(review, raw, f"Rejected: {raw.reason}") for raw in rejected]
+    items += [_raw_item(review, raw, f"Misquoted: {raw.note}.") for raw in misquoted]
+    yield ReportSection("Dropped", items, SEE_ALL)
+
+
+def _kept_item(review: Review, kept: KeptFinding) -> ReportItem:
+    item, raw = finding_item(kept.recorded), kept.raw
+    if kept.recorded.standing is Standing.SILENCED:
+        return item
+    if kept.outcome is ValidatorOutcome.UNCERTAIN:
+        item = item._replace(text=f"{item.text.removesuffix(')')}, not confirmed)")
+    finders = ", ".join(entries.found_by(review, raw))
+    found = f"Found by {finders} ({count(votes(review, raw), 'vote')}: one for each model family)."
+    details = [*item.details, " ".join([found, *_other_titles(review, raw)]), _check_text(review, raw)]
+    return item._replace(details=[*details, f"Note: {raw.note}"] if raw.note else details)
+
+
+def _raw_item(review: Review, raw: RawFinding, *details: str) -> ReportItem:
+    text = f"{raw.finding.title} ({raw.finding.severity})"
+    return ReportItem(text, f"{raw.id} {raw.finding.where}", [*details, *_other_titles(review, raw)])
+
+
+def _other_titles(review: Review, raw: RawFinding) -> list[str]:
+    titles = dict.fromkeys(x.finding.title for x in review.duplicates_of(raw) if x.finding.title != raw.finding.title)
+    return [f"Also put as: {'; '.join(titles)}"] if titles else []
+
+
+def _check_text(review: Review, raw: RawFinding) -> str:
+    assert raw.validator
+    validator, finders = review.member(raw.validator), review.families_of(raw)
+    if UNKNOWN_FAMILY in (validator.family, *finders):
+        family = "family unknown"
+    else:
+        family = "the same family" if validator.family in finders else "another family"
+    text = f"Checked by {model_name(validator.choice)} ({family}), {raw.outcome}: {raw.reason}"
+    return text if raw.outcome is effective_outcome(review, raw) else f"{text} It is kept, since two families found it."

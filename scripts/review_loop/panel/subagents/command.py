@@ -19,9 +19,7 @@ from review_loop.panel.ledger.numbers import refuse_if_renumbered
 from review_loop.panel.subagents.steps import SubAgent, SubAgentStep
 
 _member_argument = click.argument("member", callback=refuse_if_renumbered)
-_after_option = click.option(
-    "--after", metavar="RECEIPT", help="From the end of the last page, to show that it arrived."
-)
+_after_option = click.option("--after", metavar="RECEIPT", help="From the last page's end, to show that it arrived.")
 
 
 @click.group()
@@ -112,9 +110,8 @@ def _look_up(member: str, form: str, tool: str, **arguments: object) -> None:
         result = agent.look_up(tool, arguments)
     if result.is_refusal:
         raise Failure(result.text, "give paths from the top of the repository, and lines that the file has")
-    _print_step(
-        SubAgentStep(result.text, "look up more, or go on with the command at the end of your last page."), form
-    )
+    next_step = "look up more, or go on with the command at the end of your last page."
+    _print_step(SubAgentStep(result.text, next_step), form)
 
 
 def _print_step(step: SubAgentStep, form: str) -> None:

@@ -78,9 +78,7 @@ class SubAgent:
     def __init__(self, repository: Repository, ledger: Ledger, name: str, program: str) -> None:
         run, _, member_name = name.strip().partition("/")
         if not (run.isdecimal() and len(run) < 10 and member_name):
-            raise Failure(
-                f"{name!r} is not a panel member.", "give it as `review-loop review` printed it, like 3/security"
-            )
+            raise Failure(f"{name!r} is not a panel member.", "give it as `review` printed it, like 3/security")
         self._repository, self._ledger, self._panel, self._run = repository, ledger, f"{program} panel", int(run)
         store.require_not_imported(ledger, self._run)
         self._review = store.released_review(ledger, released_findings(ledger), self._run)
@@ -105,10 +103,9 @@ class SubAgent:
             self.answer_file.unlink(missing_ok=True)
             return self._show_page(self._new_pages(with_instructions=True))
         position = self._confirm(self._position, receipt)
-        is_accepted = position.has_read_all or position is not self._position
-        return self._show_page(
-            position, "" if is_accepted else "That was not the last receipt, so here is that page again."
-        )
+        is_wrong = position is self._position and not position.has_read_all
+        note = "That was not the last receipt, so here is that page again." if is_wrong else ""
+        return self._show_page(position, note)
 
     def look_up(self, tool: str, arguments: dict[str, object]) -> ToolResult:
         self._tools.learn_secrets()

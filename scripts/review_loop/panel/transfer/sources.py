@@ -15,15 +15,8 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 from review_loop.core.git.shared_state import shared_folder_of
 from review_loop.core.git.state import STATE_FOLDER
 from review_loop.core.json_input import read_json
-from review_loop.core.ledger.external import (
-    MAX_BYTES,
-    SQLITE_MAGIC,
-    InvalidSource,
-    NotALedger,
-    file_starts_with,
-    staged_file,
-    too_large,
-)
+from review_loop.core.ledger import external
+from review_loop.core.ledger.external import MAX_BYTES, SQLITE_MAGIC, InvalidSource, file_starts_with
 from review_loop.core.ledger.file import JOURNAL_SUFFIXES, LEDGER_FILE, Ledger
 from review_loop.panel.transfer.tables import staged_export
 
@@ -81,7 +74,7 @@ def _in_file(file: Path) -> Iterator[LedgerSource]:
         if not file.is_file():
             raise InvalidSource("is not a file or a folder" if file.exists() else "does not exist", "check the path")
         if file.stat().st_size > MAX_BYTES:
-            raise too_large()
+            raise external.too_large()
         if file_starts_with(file, SQLITE_MAGIC):
             yield LedgerSource(str(file), partial(_from_disk, file.resolve()))
         elif file.name == LEDGER_FILE:
@@ -102,7 +95,7 @@ def _from_disk(file: Path) -> AbstractContextManager[Ledger]:
     parts = {suffix: Path(f"{file}{suffix}") for suffix in _SUFFIXES}
     parts = {suffix: part for suffix, part in parts.items() if part.is_file() and not part.is_symlink()}
     if sum(part.stat().st_size for part in parts.values()) > MAX_BYTES:
-        raise too_large()
+        raise external.too_large()
     return _from_copy({suffix: partial(FileIO, part) for suffix, part in parts.items()})
 
 
@@ -139,17 +132,17 @@ def _from_copy(parts: Mapping[str, Callable[[], IO[bytes]]]) -> Iterator[Ledger]
         for suffix, opener in parts.items():
             with _reporting_zip_errors(), opener() as stream, Path(folder, LEDGER_FILE + suffix).open("wb") as copy:
                 shutil.copyfileobj(stream, copy)
-        with staged_file(Path(folder, LEDGER_FILE).absolute()) as staged:
+        with external.staged_file(Path(folder, LEDGER_FILE).absolute()) as staged:
             yield staged
 
 
 def _from_export(file: Path) -> AbstractContextManager[Ledger]:
     data = file.read_bytes()
     if b"{" not in data[:100]:
-        raise NotALedger
+        raise external.NotALedger
     document = read_json(data, "it", _EXPORT_FIX)
     if isinstance(document, dict) and "sessions" in document:
         raise InvalidSource("is a junior's progress", "import it with `review-loop apprentice import`")
     if not isinstance(document, dict) or "runs" not in document:
-        raise NotALedger
+        raise external.NotALedger
     return staged_export(document, _EXPORT_FIX)

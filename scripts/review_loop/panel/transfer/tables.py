@@ -17,8 +17,7 @@ from review_loop.core.ledger.migrations import MIGRATIONS
 from review_loop.core.ledger.rows import RUN_FILTERS, Tables, foreign_keys, rows_of
 from review_loop.core.models.interface import StopReason
 from review_loop.panel import store
-from review_loop.panel.ledger.misses import released_misses
-from review_loop.panel.ledger.reported_misses import released_reports
+from review_loop.panel.ledger.misses import released_misses, released_reports
 from review_loop.panel.review import Verdict
 
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\+00:00", re.ASCII)  # Times are compared as text.

@@ -16,8 +16,7 @@ from review_loop.core.git.log import before_merge
 from review_loop.core.git.snapshot import WORKTREE
 from review_loop.core.ledger.database import Ledger, open_ledger
 from review_loop.panel import store
-from review_loop.panel.ledger.misses import Defect, Miss, released_misses
-from review_loop.panel.ledger.reported_misses import released_reports
+from review_loop.panel.ledger.misses import Defect, Miss, released_misses, released_reports
 from review_loop.scorecard.golden.cases import AuthorKind, GoldenCase, Label, LabelAuthor
 from review_loop.scorecard.golden.collector import CaseCollector, UnsuitableCase
 

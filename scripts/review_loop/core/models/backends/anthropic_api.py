@@ -3,28 +3,16 @@
 import threading
 import time
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
-from review_loop.core.models.api import WITHOUT_PROXY, require_api_settings
-from review_loop.core.models.interface import (
-    Backend,
-    Chat,
-    ChatSetup,
-    Connection,
-    ModelChoice,
-    ModelError,
-    Reply,
-    StopReason,
-    TokenUsage,
-    ToolCall,
-    ToolResults,
-    environment_value,
-    model_error,
-)
+from review_loop.core.models import interface
+from review_loop.core.models.backend import WITHOUT_PROXY, Backend, Connection, environment_value, require_api_settings
+from review_loop.core.models.interface import ChatSetup, ModelChoice, Reply, StopReason, TokenUsage, model_error
 
 if TYPE_CHECKING:
-    from anthropic import types
+    from anthropic import Anthropic, types
 
 # From the SDK's own list: the newest that have a published price.
 CLAUDE_MODELS = {"small": "claude-haiku-5-5", "standard": "claude-sonnet-5-5", "large": "claude-opus-5-5"}
@@ -53,38 +41,27 @@ class AnthropicBackend(Backend):
         require_api_settings(choice, key, self.endpoint(), needs_key=not token)
 
     def connect(self, timeout: float, root: Path) -> Connection:
-        return _AnthropicConnection(timeout)
-
-
-BACKEND = AnthropicBackend()
-
-
-class _AnthropicConnection:
-    def __init__(self, timeout: float) -> None:
         import anthropic
 
-        self.client = anthropic.Anthropic(
+        client = anthropic.Anthropic(
             api_key=environment_value("ANTHROPIC_API_KEY"),
             timeout=timeout,
             http_client=anthropic.DefaultHttpxClient(mounts=WITHOUT_PROXY),
             open_telemetry=False,  # A variable could otherwise put the prompts in another program's traces.
         )
-        self.cached_prefixes: dict[int, threading.Event] = {}
+        return Connection(partial(_AnthropicChat, client, {}), client.close)
 
-    def chat(self, setup: ChatSetup) -> Chat:
-        return _AnthropicChat(self, setup)
 
-    def close(self) -> None:
-        self.client.close()
+BACKEND = AnthropicBackend()
 
 
 class _AnthropicChat:
-    def __init__(self, connection: _AnthropicConnection, setup: ChatSetup) -> None:
-        self._connection, self._setup = connection, setup
+    def __init__(self, client: "Anthropic", cached_prefixes: dict[int, threading.Event], setup: ChatSetup) -> None:
+        self._client, self._cached_prefixes, self._setup = client, cached_prefixes, setup
         self._messages: list[types.MessageParam] = []
         self._reply_started = threading.Event()
 
-    def send(self, texts: Sequence[str], results: ToolResults, max_output: int) -> Reply:
+    def send(self, texts: Sequence[str], results: interface.ToolResults, max_output: int) -> Reply:
         blocks: list[types.TextBlockParam] = [{"type": "text", "text": text} for text in texts]
         if not self._messages and len(blocks) > 1:
             blocks[-2]["cache_control"] = {"type": "ephemeral"}
@@ -104,7 +81,7 @@ class _AnthropicChat:
         cached, written = usage.cache_read_input_tokens or 0, usage.cache_creation_input_tokens or 0
         return Reply(
             text="".join(block.text for block in message.content if block.type == "text"),
-            calls=tuple(ToolCall(x.id, x.name, x.input) for x in message.content if x.type == "tool_use"),
+            calls=tuple(interface.ToolCall(x.id, x.name, x.input) for x in message.content if x.type == "tool_use"),
             usage=TokenUsage(usage.input_tokens + cached + written, usage.output_tokens, cached, written),
             reason=message.stop_reason or "",
             stop=_UNUSABLE.get(message.stop_reason),
@@ -113,7 +90,7 @@ class _AnthropicChat:
     def _wait_until_cached(self, prefix: Sequence[str]) -> None:
         """A prefix is cached once a reply to it has started. Reviewers that all start at once would each pay for it."""
         key = hash((self._setup.choice, self._setup.system, *prefix))
-        first_reply_started = self._connection.cached_prefixes.setdefault(key, self._reply_started)
+        first_reply_started = self._cached_prefixes.setdefault(key, self._reply_started)
         if first_reply_started is not self._reply_started:
             first_reply_started.wait(_MAX_CACHE_WAIT)
 
@@ -125,7 +102,7 @@ class _AnthropicChat:
             {"name": x.name, "description": x.description, "input_schema": dict(x.schema)} for x in self._setup.tools
         ]
         try:
-            with self._connection.client.messages.stream(
+            with self._client.messages.stream(
                 model=str(self._setup.choice.model),
                 max_tokens=max_output,
                 system=self._setup.system,
@@ -135,7 +112,7 @@ class _AnthropicChat:
                 output_config=cast("types.OutputConfigParam", {"effort": effort}) if effort else anthropic.omit,
             ) as stream:
                 if next(stream, None) is None:
-                    raise ModelError(StopReason.MALFORMED, "the reply was not a stream of events")
+                    raise interface.ModelError(StopReason.MALFORMED, "the reply was not a stream of events")
                 self._reply_started.set()
                 return stream.get_final_message()
         except anthropic.APIStatusError as error:

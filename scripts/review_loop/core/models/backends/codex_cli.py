@@ -9,8 +9,9 @@ from typing import Any
 
 from review_loop.core.errors import Unfinished
 from review_loop.core.masking import register_api_key
+from review_loop.core.models.backend import Connection
 from review_loop.core.models.headless import MCP_SERVER_NAME, TOKEN_VARIABLE, HeadlessBackend, HeadlessTurn
-from review_loop.core.models.interface import Connection, Reply, TokenUsage, model_error
+from review_loop.core.models.interface import Reply, TokenUsage, model_error
 from review_loop.core.models.program import HostProgram
 
 _ISOLATED = (

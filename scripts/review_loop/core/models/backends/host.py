@@ -1,6 +1,6 @@
 """The sub-agents of the agent that runs the skill. They fetch their work with `review-loop panel`."""
 
-from review_loop.core.models.interface import Backend, environment_value
+from review_loop.core.models.backend import Backend, environment_value
 
 
 class HostBackend(Backend):

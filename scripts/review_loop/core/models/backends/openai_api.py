@@ -5,29 +5,17 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 from review_loop.core.errors import Unfinished
-from review_loop.core.models.api import WITHOUT_PROXY, require_api_settings
-from review_loop.core.models.interface import (
-    MAX_OUTPUT_TOKENS,
-    Backend,
-    Chat,
-    ChatSetup,
-    Connection,
-    ModelChoice,
-    ModelError,
-    Reply,
-    StopReason,
-    TokenUsage,
-    ToolCall,
-    ToolResults,
-    environment_value,
-    model_error,
-)
+from review_loop.core.models import interface
+from review_loop.core.models.backend import WITHOUT_PROXY, Backend, Connection, environment_value, require_api_settings
+from review_loop.core.models.interface import ChatSetup, ModelChoice, Reply, StopReason, TokenUsage, model_error
 
 if TYPE_CHECKING:
+    from openai import OpenAI
     from openai.types import ReasoningEffort
     from openai.types.chat import ChatCompletion, ChatCompletionFunctionToolParam, ChatCompletionMessageParam
 
@@ -58,8 +46,21 @@ class OpenAIBackend(Backend):
         require_api_settings(choice, self._key(), self.endpoint(), needs_key=not self.endpoint())
 
     def connect(self, timeout: float, root: Path) -> Connection:
+        import openai
+
+        # The server that the SDK's own variables are meant for. It may be a gateway that another program uses.
+        sdk_url = os.environ.get("OPENAI_BASE_URL", "").strip().rstrip("/") or _OPENAI_URL
+        if sdk_url != _OPENAI_URL and not self.endpoint() and environment_value("MODEL_API_KEY"):
+            raise Unfinished(
+                "OPENAI_BASE_URL names a server that MODEL_API_KEY may not be meant for, so nothing was sent.",
+                f"set MODEL_BASE_URL to the server that you mean, such as {_OPENAI_URL}",
+            )
         key = self._key() or "none"  # Local servers need none, and the SDK refuses an empty one.
-        return _OpenAIConnection(key, self.endpoint(), timeout)
+        url = self.endpoint() or sdk_url
+        headers = None if url.rstrip("/") == sdk_url else _only_our_headers(key, openai.omit)
+        http = openai.DefaultHttpxClient(mounts=WITHOUT_PROXY)
+        client = openai.OpenAI(api_key=key, base_url=url, timeout=timeout, default_headers=headers, http_client=http)
+        return Connection(partial(_OpenAIChat, client, set()), client.close)
 
     def _key(self) -> str | None:
         """OpenAI's own key is never sent to another endpoint."""
@@ -69,43 +70,15 @@ class OpenAIBackend(Backend):
 BACKEND = OpenAIBackend()
 
 
-class _OpenAIConnection:
-    def __init__(self, key: str, endpoint: str | None, timeout: float) -> None:
-        import openai
-
-        # The server that the SDK's own variables are meant for. It may be a gateway that another program uses.
-        sdk_url = os.environ.get("OPENAI_BASE_URL", "").strip().rstrip("/") or _OPENAI_URL
-        if sdk_url != _OPENAI_URL and not endpoint and environment_value("MODEL_API_KEY"):
-            raise Unfinished(
-                "OPENAI_BASE_URL names a server that MODEL_API_KEY may not be meant for, so nothing was sent.",
-                f"set MODEL_BASE_URL to the server that you mean, such as {_OPENAI_URL}",
-            )
-        url = endpoint or sdk_url
-        self.client = openai.OpenAI(
-            api_key=key,
-            base_url=url,
-            timeout=timeout,
-            default_headers=None if url.rstrip("/") == sdk_url else _only_our_headers(key, openai.omit),
-            http_client=openai.DefaultHttpxClient(mounts=WITHOUT_PROXY),
-        )
-        self.models_without_tools: set[str | None] = set()
-
-    def chat(self, setup: ChatSetup) -> Chat:
-        return _OpenAIChat(self, setup)
-
-    def close(self) -> None:
-        self.client.close()
-
-
 class _OpenAIChat:
-    def __init__(self, connection: _OpenAIConnection, setup: ChatSetup) -> None:
-        self._connection, self._setup = connection, setup
+    def __init__(self, client: "OpenAI", models_without_tools: set[str | None], setup: ChatSetup) -> None:
+        self._client, self._models_without_tools, self._setup = client, models_without_tools, setup
         self._messages: list[ChatCompletionMessageParam] = [{"role": "system", "content": setup.system}]
         self._sent: list[str] = []
         self._input_tokens = 0  # By the server's count, for the last request.
         self._has_tools = True
 
-    def send(self, texts: Sequence[str], results: ToolResults, max_output: int) -> Reply:
+    def send(self, texts: Sequence[str], results: interface.ToolResults, max_output: int) -> Reply:
         for call_id, text in results:
             self._messages.append({"role": "tool", "tool_call_id": call_id, "content": text})
         if texts:
@@ -115,7 +88,7 @@ class _OpenAIChat:
         try:
             reply = self._read_reply(self._request(max_output))
         except (ValueError, TypeError, AttributeError, LookupError):  # The SDK does not check what a server sends.
-            raise ModelError(StopReason.MALFORMED, "the server's reply is not a chat completion") from None
+            raise interface.ModelError(StopReason.MALFORMED, "the server's reply is not a chat completion") from None
         # Some local servers silently drop what does not fit. Only their count of tokens shows it (R10).
         previous, self._input_tokens = self._input_tokens, reply.usage.input if reply.usage else 0
         if _was_truncated(self._input_tokens, self._sent) or _dropped_old_messages(previous, self._input_tokens, new):
@@ -126,19 +99,19 @@ class _OpenAIChat:
         import openai
 
         choice = self._setup.choice
-        self._has_tools = not (self._setup.tools and choice.model in self._connection.models_without_tools)
+        self._has_tools = not (self._setup.tools and choice.model in self._models_without_tools)
         tools: list[ChatCompletionFunctionToolParam] = [
             {"type": "function", "function": {"name": x.name, "description": x.description, "parameters": {**x.schema}}}
             for x in self._setup.tools
             if self._has_tools
         ]
         try:
-            return self._connection.client.chat.completions.create(
+            return self._client.chat.completions.create(
                 model=str(choice.model),
                 messages=self._messages,
                 tools=tools or openai.omit,
                 # Only under a budget, since a server with a lower limit of its own refuses a higher one.
-                max_completion_tokens=max_output if max_output < MAX_OUTPUT_TOKENS else openai.omit,
+                max_completion_tokens=max_output if max_output < interface.MAX_OUTPUT_TOKENS else openai.omit,
                 reasoning_effort=cast("ReasoningEffort", choice.effort) or openai.omit,
             )
         except openai.APIStatusError as error:
@@ -146,7 +119,7 @@ class _OpenAIChat:
                 raise model_error(error.status_code, error.message) from None
         except openai.APIError as error:
             raise model_error(None, f"{error.message} {error.__cause__ or ''}") from None
-        self._connection.models_without_tools.add(choice.model)  # It can still be given every patch.
+        self._models_without_tools.add(choice.model)  # It can still be given every patch.
         return self._request(max_output)
 
     def _read_reply(self, completion: "ChatCompletion") -> Reply:
@@ -156,7 +129,9 @@ class _OpenAIChat:
         fields = {"role": "assistant", "content": ""} | {key: value for key, value in fields.items() if value}
         self._messages.append(cast("ChatCompletionMessageParam", fields))
         calls = tuple(
-            ToolCall(call["id"], call["function"]["name"], _decoded(call["function"].get("arguments") or "{}"))
+            interface.ToolCall(
+                call["id"], call["function"]["name"], _decoded(call["function"].get("arguments") or "{}")
+            )
             for call in fields.get("tool_calls", ())
         )
         usage = None

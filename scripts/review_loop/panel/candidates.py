@@ -1,4 +1,7 @@
-"""Locating the code that a finding is about: by its quote or, for a misquoted bug, by whatever else it gives."""
+"""From raw findings to candidates for the validator, with no model.
+
+Each is located in the code, by its quote or, for a misquoted bug, by what else it gives. Then duplicates are merged.
+"""
 
 import posixpath
 import re
@@ -7,11 +10,15 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from review_loop.core.findings.finding import Finding
+from review_loop.core.findings.matching import is_same_finding
 from review_loop.core.findings.quotes import find_quote
+from review_loop.core.lines import overlap
 from review_loop.core.masking import mask
+from review_loop.core.models.catalogue import UNKNOWN_FAMILY
+from review_loop.core.text import shorten
 from review_loop.panel.inputs.chunks import escape_invisible, patch_rows
 from review_loop.panel.inputs.tools import ReviewTools
-from review_loop.panel.review import Review
+from review_loop.panel.review import VALIDATOR, Member, RawFinding, RawStatus, Review
 
 _PATCH_PREFIX = re.compile(r"(?m)^(?:\d+[-+ ][ &]|[-+])")
 _BACKTICKS = re.compile(r"\A\s*(?:```\w*\n|`+)|`+\s*\Z")
@@ -20,6 +27,60 @@ _MIN_CHARACTERS = 6  # In the longest part of a quote that has gaps.
 _MAX_PARTS = 20
 _MAX_LINES = 60  # That one finding may span.
 _QUOTED_LINES, _QUOTED_WIDTH = 3, 500  # Of the code that replaces an inexact quote.
+
+
+def deduplicate(review: Review, tools: ReviewTools) -> list[RawFinding]:
+    """Return each new raw finding with its status. Of several that report one fault, the most severe is kept."""
+    new = [raw for raw in review.raw_findings if raw.status is RawStatus.NEW]
+    # One that lost its quote, and perhaps its body, must not stand for one that is whole.
+    new.sort(key=lambda raw: (raw.finding.severity.rank, not raw.finding.quote, raw.precedence()))
+    # Nothing is merged into a rejected candidate, which was judged without the new findings' arguments.
+    candidates, decided = review.live_candidates, []
+    for raw in (_located(raw, review, tools) for raw in new):
+        if raw.status is RawStatus.MISQUOTED:
+            decided.append(raw)
+        elif original := next((candidate for candidate in candidates if _is_duplicate(raw, candidate)), None):
+            decided.append(replace(raw, status=RawStatus.DUPLICATE, same_as=original.number))
+        else:
+            candidates.append(raw)
+            decided.append(raw)
+    merged = replace(review, raw_findings=tuple(decided))
+    return [replace(raw, validator=_validator_for(merged, raw).number) if raw.awaits_check else raw for raw in decided]
+
+
+def _located(raw: RawFinding, review: Review, tools: ReviewTools) -> RawFinding:
+    """Return a candidate at its real place, or a misquoted finding. A bug is checked even if its quote is inexact."""
+    given, notes = raw.finding, [raw.note]
+    finding = locate(given, review, tools)
+    if finding is None and given.is_defect:
+        finding = _locate_roughly(given, review, tools)
+        if finding is None:
+            notes.append("there is no such file or no such lines, so it could not be checked")
+        elif given.quote:
+            notes.append(f"its quote was not exact, and was replaced. It read: {shorten(given.quote, 300)}")
+    elif finding is None:
+        notes.append("its quote is not in that file")
+    if finding is None:
+        return replace(raw, status=RawStatus.MISQUOTED, note="; ".join(filter(None, notes)))
+    active = {lesson.id for lesson in review.context.lessons if lesson.is_active}
+    if inactive := [cited for cited in finding.lessons if cited not in active]:  # R6
+        notes.append(f"it cited {', '.join(inactive)}, which is not an active lesson for this change")
+    finding = replace(finding, lessons=tuple(cited for cited in finding.lessons if cited in active))
+    return replace(raw, finding=finding, status=RawStatus.CANDIDATE, note="; ".join(filter(None, notes)))
+
+
+def _is_duplicate(raw: RawFinding, candidate: RawFinding) -> bool:
+    """Two bugs that one reviewer puts on different lines are two, even in the same words. Each needs its own check."""
+    new, kept = raw.finding, candidate.finding
+    is_separate = new.is_defect and candidate.member == raw.member and not overlap(kept, new)
+    return kept.severity.rank <= new.severity.rank and not is_separate and is_same_finding(kept, new)
+
+
+def _validator_for(review: Review, raw: RawFinding) -> Member:
+    """Prefer another family than the finders', and a small model for an improvement or a nitpick."""
+    families, is_minor = review.families_of(raw), not raw.finding.is_defect
+    validators = [member for member in review.members if member.role == VALIDATOR]
+    return min(validators, key=lambda x: (x.family in families, x.family == UNKNOWN_FAMILY, x.is_small != is_minor))
 
 
 def locate(finding: Finding, review: Review, tools: ReviewTools) -> Finding | None:
@@ -39,7 +100,7 @@ def locate(finding: Finding, review: Review, tools: ReviewTools) -> Finding | No
     return None
 
 
-def locate_roughly(finding: Finding, review: Review, tools: ReviewTools) -> Finding | None:
+def _locate_roughly(finding: Finding, review: Review, tools: ReviewTools) -> Finding | None:
     """Locate a finding by its quote's words alone, or else by its line numbers, and quote the code that is there.
 
     None if there is no such file, or no such lines.
