@@ -76,12 +76,12 @@ def review(repo, *arguments):
     return document
 
 
-def seat(document, name):
+def member(document, name):
     return next(each for each in document["seats"] if each["name"] == name)
 
 
-def read_set(one_seat):
-    return {(x["path"], x["side"], line) for x in one_seat["read_ranges"] for line in range(x["start"], x["end"] + 1)}
+def read_set(one_member):
+    return {(x["path"], x["side"], line) for x in one_member["read_ranges"] for line in range(x["start"], x["end"] + 1)}
 
 
 def many_lines(files=30, lines=150):

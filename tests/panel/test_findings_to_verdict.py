@@ -15,10 +15,10 @@ from panel.scripts import (
     finding,
     level,
     many_lines,
+    member,
     outcome,
     panel,
     review,
-    seat,
     shop,
     steps,
 )
@@ -180,7 +180,7 @@ def test_two_faults_in_one_place_stay_two(repo, model, pair):
     assert len(review(repo)["findings"]) == 2
 
 
-def test_a_late_twin_of_a_rejected_finding_gets_a_check_of_its_own(repo, model):
+def test_a_late_duplicate_of_a_rejected_finding_gets_a_check_of_its_own(repo, model):
     shop(repo)
     model.brain = panel(security=[INJECTION], general=Break("denied"), validator=outcome("rejected"))
     review(repo)
@@ -188,10 +188,10 @@ def test_a_late_twin_of_a_rejected_finding_gets_a_check_of_its_own(repo, model):
     assert review(repo, "--resume", 1)["verdict"] == "changes_needed"
 
 
-def test_a_finding_that_could_not_be_read_is_owed(repo, model):
+def test_a_finding_that_could_not_be_read_is_asked_for_again(repo, model):
     shop(repo)
     model.brain = panel(security=steps(answer(INJECTION | {"severity": "critical"}), NOTHING))
-    assert seat(review(repo), "security")["stop"] == "malformed"
+    assert member(review(repo), "security")["stop"] == "malformed"
 
 
 def test_findings_that_come_with_a_call_for_more_patches_are_kept_and_calls_may_share_an_id(repo, model):
@@ -241,4 +241,4 @@ def test_a_models_text_stays_text_in_every_format(repo, model):
     model.brain = panel(others="No.")
     failed = repo.run("review", "--fresh", "--format", "sarif")
     assert (failed.code, json.loads(failed.out)["runs"][0]["invocations"][0]["executionSuccessful"]) == (3, False)
-    assert seat(review(repo, "--resume", 4), "security")["stop"] == "malformed"
+    assert member(review(repo, "--resume", 4), "security")["stop"] == "malformed"

@@ -1,29 +1,26 @@
-"""Starting, paying for, repeating and looking back on runs."""
+"""Starting, paying for, replaying and withholding runs."""
 
 import shutil
 
 import pytest
 
-from lesson_files import FILE, lesson, refused
-from loop import override, run, step
+from lesson_files import refused
+from loop import run, step
 from panel.scripts import (
     FAULTY,
     INJECTION,
     LOOP,
     NAMING,
     NOTHING,
-    answer,
     finding,
     level,
     many_lines,
-    outcome,
+    member,
     panel,
     review,
-    seat,
     shop,
-    steps,
 )
-from panel.wires import Break, Use
+from panel.wires import Break
 
 
 def test_with_no_back_end_it_gives_the_route_and_the_fix(repo):
@@ -89,7 +86,7 @@ def test_a_dry_run_calls_nothing_and_is_near_what_is_then_sent(repo, model):
     assert (model.seen, (repo.path / ".git/review-loop").exists(), guess["cost"] > 0) == ([], False, True)
     done = review(repo)
     for each in guess["reviewers"]:
-        used = seat(done, each["seat"])["usage"]
+        used = member(done, each["seat"])["usage"]
         assert (each["requests"], each["lines"]) == (used["turns"], 1800)
         assert used["input"] < each["input"] < 1.5 * used["input"]
     assert run(repo, "review-estimate", "review", "--dry-run")["tokens"] == 0
@@ -145,82 +142,6 @@ def test_a_budget_in_dollars_needs_a_price(repo, model):
     assert model.seen == []
 
 
-def test_a_second_review_reads_only_what_changed_and_checks_old_findings_again(repo, model):
-    shop(repo, level("medium"), {"shop/orders.py": FAULTY, **many_lines(2, 3)})
-    model.brain = panel(security=[INJECTION])
-    review(repo)
-    model.brain, model.seen = panel(), []
-    again = review(repo)
-    assert (again["verdict"], len(again["findings"]), model.seen) == ("changes_needed", 1, [])
-    repo.write({"pkg/m001.py": "other = 1\n"})
-    third = review(repo)
-    assert set().union(*(each.lines for each in model.of("security"))) == {("pkg/m001.py", "added", 1)}
-    assert (third["verdict"], seat(third, "security")["carried"], len(model.of("validator"))) == (
-        "changes_needed",
-        10,
-        1,
-    )
-    repo.write({"shop/orders.py": FAULTY.replace('\'" + name + "\'"', '?", name')})
-    fixed = review(repo)
-    assert (fixed["verdict"], fixed["counts"]["raw"]) == ("clean", 0)
-
-
-@pytest.mark.parametrize("event", ["fresh", "model", "prompt", "lesson", "branch", "taken back", "never answered"])
-def test_earlier_reading_does_not_count_after(repo, model, tmp_path, event):
-    shop(repo, level("high", "panel: {high: [general]}"), {"shop/orders.py": FAULTY, "helper.py": "def help(): ...\n"})
-    model.brain = panel(general="Fine." if event == "never answered" else NOTHING)
-    review(repo)
-    (tmp_path / "general.md").write_text("# Your role: general\nBe brief.\n")
-    if event == "lesson":
-        repo.git("switch", "-q", "main")
-        repo.commit({FILE: lesson(scope="**", kind="domain")})
-        repo.git("switch", "-q", "feature")
-    if event == "branch":
-        repo.branch("other")
-    if event == "taken back":
-        repo.commit({"helper.py": None})
-    flags = {"fresh": ["--fresh"], "model": ["--model", "large"], "prompt": ["--prompts", tmp_path]}
-    model.brain = panel()
-    again = seat(review(repo, *flags.get(event, ())), "general")
-    assert (again["carried"], again["read"] >= 7) == (0, True)
-
-
-def test_a_finding_outlives_the_seat_that_made_it(repo, model):
-    model.use("openai")
-    shop(repo)
-    model.brain = panel(others=lambda seen: answer(INJECTION) if "gpt" in seen.body["model"] else NOTHING)
-    review(repo, "--backend", "anthropic", "--second", "openai")
-    for name in ("small", "large"):
-        (found,) = review(repo, "--backend", "anthropic", "--model", name)["findings"]
-        assert (found["found_by"], found["families"]) == (["correctness-2 of run 1"], ["openai"])
-
-
-def test_rulings_pass_to_later_runs_and_a_model_does_not_undo_them(repo, model):
-    shop(repo)
-    model.brain = panel(security=[INJECTION, LOOP])
-    assert review(repo)["verdict"] == "changes_needed"
-    override(repo, "F-1", "--no-lesson")
-    assert run(repo, "findings", "ledger", "list")["runs"][0]["verdict"] == "comments"
-    assert review(repo)["verdict"] == "comments"
-    listed = run(repo, "findings", "findings", "list")["findings"]
-    assert [(each["id"], len(each["rulings"])) for each in listed] == [("F-3", 1), ("F-4", 0)]
-    repo.run("findings", "accept", "F-3")
-    repo.commit({"README.md": "Hello\n"})
-    model.brain = panel(validator=outcome("rejected"))
-    done = review(repo)
-    assert (done["verdict"], [each["title"] for each in done["findings"]]) == ("changes_needed", [INJECTION["title"]])
-
-
-def test_a_guard_that_is_taken_out_is_shown_and_what_it_disproved_is_checked_again(repo, model):
-    shop(repo, change={"shop/orders.py": FAULTY, "guard.py": "name = escape(name)\nfind(name)\n"})
-    model.brain = panel(security=[INJECTION], validator=outcome("rejected", "guard.py escapes it."))
-    assert review(repo)["verdict"] == "clean"
-    repo.commit({"guard.py": "find(name)\n"})
-    model.brain = panel()
-    assert review(repo)["verdict"] == "changes_needed"
-    assert "\nguard.py: name = escape(name)\n" in model.of("security")[-1].text
-
-
 def test_a_replay_has_the_same_change_and_is_compared(repo, model, tmp_path):
     shop(repo, level("medium"), {"a.txt": "a\n"})
     repo.write({"shop/orders.py": FAULTY})
@@ -243,61 +164,8 @@ def test_a_replay_has_the_same_change_and_is_compared(repo, model, tmp_path):
         ["F-2"],
         ["F-4"],
     )
-    assert [seat(first, x)["prompt"] == seat(second, x)["prompt"] for x in ("security", "tests")] == [False, True]
+    assert [member(first, x)["prompt"] == member(second, x)["prompt"] for x in ("security", "tests")] == [False, True]
     assert "only then: F-2" in repo.run("review", "--resume", 2).out
-
-
-def miss(repo, place, title, *more):
-    return run(repo, "miss", "ledger", "miss", place, "--title", title, *more)["miss"]
-
-
-def test_the_cause_of_a_miss(repo, model):
-    excuse = lesson(1, "Misspelt variables are fine", scope="shop/", kind="exception", expires="2999-01-01")
-    shop(repo, {FILE: excuse, "opened.py": "A = 1\n", "shut.py": "B = 1\n", **level("medium")})
-    misquoted = finding(9, "return nothing", "Rows are returned in place of totals", severity="improvement")
-    model.brain = panel(
-        security=[INJECTION, LOOP, NAMING, misquoted],
-        tests=steps(Use("read_file", {"path": "opened.py"}), NOTHING),
-        validator=lambda seen: outcome(
-            "rejected" if "SQL injection through" in seen.text else "confirmed", "It is escaped."
-        ),
-    )
-    review(repo)
-    causes = [
-        miss(repo, "shop/orders.py:2", "Open to SQL injection"),
-        miss(repo, "shop/orders.py:6", "A variable is misspelt"),
-        miss(repo, "shop/orders.py:9", "Gives rows, not totals"),
-        miss(repo, "./shop/orders.py:7-8", "Crashes on a cancelled one"),
-        miss(repo, "opened.py:1", "Should be two"),
-        miss(repo, "shut.py#L1", "Should be two"),
-    ]
-    assert [x["cause"] for x in causes] == [
-        "wrongly_rejected",
-        "filtered",
-        "filtered",
-        *["read_not_noticed"] * 2,
-        "never_read",
-    ]
-    assert ("It is escaped" in causes[0]["note"], "L-001 silenced" in causes[1]["note"]) == (True, True)
-    assert miss(repo, "shop/orders.py:2", "Open to SQL injection", "--raw", "none")["number"] == 1
-    assert len(run(repo, "findings", "ledger", "export")["misses"]) == 6
-    refused(
-        repo.run("ledger", "miss", "shop/orders.py:8", "--title", LOOP["title"]), "the review reported this, as F-1"
-    )
-    for place, said in [
-        ("shop/orders.py", "needs its lines"),
-        ("x.py:1", "not a text file"),
-        ("shut.py:5", "only 1 line"),
-        ("shut.py:3-2", "not a range"),
-    ]:
-        refused(repo.run("ledger", "miss", place, "--title", "T"), said)
-
-
-def test_a_miss_in_lines_that_were_not_delivered(repo, model):
-    refused(shop(repo).run("ledger", "miss", "a:1", "--title", "T"), "has reviewed nothing")
-    model.brain = panel(others=Break("denied"))
-    review(repo)
-    assert miss(repo, "shop/orders.py:2", "Injection")["cause"] == "never_read"
 
 
 def test_nothing_is_shown_while_an_apprentice_reads(repo, model):

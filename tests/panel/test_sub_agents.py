@@ -9,7 +9,7 @@ from hosts.agent import commands, load, set_up_with_hooks
 from hosts.drivers import ClaudeCode, Codex
 from lesson_files import refused
 from loop import run
-from panel.scripts import INJECTION, LOOP, NOTHING, answer, level, many_lines, outcome, read_set, review, seat, shop
+from panel.scripts import INJECTION, LOOP, NOTHING, answer, level, many_lines, member, outcome, read_set, review, shop
 from panel.wires import Seen
 
 ALONE = level("high", "panel: {high: [security]}")
@@ -74,7 +74,7 @@ def test_a_page_is_read_only_once_its_receipt_comes_back(repo):
     assert review(repo, "--resume", 1)["coverage"]["unread"] == 900
     second = submit(repo, "1/security", NOTHING, early)
     done = review(repo, "--resume", 1)
-    assert (done["verdict"], read_set(seat(done, "security"))) == ("incomplete", lines_in(first["text"]))
+    assert (done["verdict"], read_set(member(done, "security"))) == ("incomplete", lines_in(first["text"]))
     assert min(lines_in(second["text"])) > max(lines_in(first["text"]))
 
 
@@ -86,7 +86,7 @@ def test_a_large_change_takes_several_sub_agents_and_no_page_is_long(repo):
         submit(repo, "1/security", NOTHING, seen[-1])
         done, rounds = review(repo, "--resume", 1), rounds + 1
     assert (done["verdict"], rounds, max(len(each["text"].encode()) for each in seen) <= 9_000) == ("clean", 2, True)
-    assert read_set(seat(done, "security")) == set().union(*(lines_in(each["text"]) for each in seen))
+    assert read_set(member(done, "security")) == set().union(*(lines_in(each["text"]) for each in seen))
 
 
 @pytest.mark.parametrize("kind", [ClaudeCode, Codex])
@@ -106,7 +106,7 @@ def test_the_skill_runs_in_each_host_and_no_page_is_cut(start, source, repo, kin
 
     host.turn(f"{f'${skill} ' * (kind is Codex)}Review this.", script, repo.path)
     done = review(repo, "--resume", run(repo, "findings", "ledger", "list")["runs"][-1]["number"])
-    assert (done["verdict"], seat(done, "security")["family"]) == (
+    assert (done["verdict"], member(done, "security")["family"]) == (
         "clean",
         {ClaudeCode: "anthropic", Codex: "openai"}[kind],
     )

@@ -6,7 +6,7 @@ import pytest
 
 from loop import run
 from panel.ledgers import added, export
-from panel.scripts import INJECTION, NOTHING, level, many_lines, panel, review, seat, shop
+from panel.scripts import INJECTION, NOTHING, level, many_lines, member, panel, review, shop
 from panel.wires import Break
 
 AMBIENT = {
@@ -71,7 +71,7 @@ def without_tools(document):
     return [each["name"] for each in document["seats"] if not each["had_tools"]]
 
 
-def test_a_seat_with_no_tools_is_named_after_a_resume_a_carry_and_an_import(repo, model, tmp_path):
+def test_a_member_with_no_tools_is_named_after_a_resume_a_rereview_and_an_import(repo, model, tmp_path):
     model.use("openai")
     shop(repo, level("high", "panel: {high: [security, tests]}"))
     with_tools = refuse_tools(model)
@@ -105,7 +105,7 @@ def test_a_server_that_drops_the_oldest_messages_is_not_believed(repo, model):
     model.use("openai")
     shop(repo, level("low", "panel: {high: [general]}"), many_lines(8))
     model.usage = lambda seen: (min(len(model.seen[0].text), len(seen.text)) // 3 + 100, 5)
-    assert seat(review(repo), "general")["stop"] == "done"
+    assert member(review(repo), "general")["stop"] == "done"
     whole = [each for each in model.seen if len(each.text) <= len(model.seen[0].text)]
     assert len(whole) < len(model.seen)
     assert len(set().union(*(each.lines for each in whole))) == 8 * 150

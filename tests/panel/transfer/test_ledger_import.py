@@ -4,12 +4,12 @@ import json
 import shutil
 
 import pytest
+from panel.test_reported import report
 
 from lesson_files import refused
 from loop import override, run, step, submit
 from panel.ledgers import LEDGER, added, export, released_ledger, rows, zipped
 from panel.scripts import INJECTION, LOOP, finding, level, panel, review, shop
-from panel.test_reported import report
 from repos import Repo
 
 RELEASED = {"runs": 1, "findings": 2, "rulings": 1, "misses": 1}

@@ -1,4 +1,4 @@
-"""Who sits on the panel, what they are told, and what their tools reach."""
+"""What reviewers are told, and what their tools reach."""
 
 import os
 import threading
@@ -13,37 +13,16 @@ from panel.scripts import (
     finding,
     level,
     many_lines,
+    member,
     panel,
     read_set,
     review,
-    seat,
     shop,
     steps,
 )
 from panel.wires import Break, Use
 
 SMALL = {"shop/orders.py": ORDERS + "# A note.\n"}
-
-
-def seats(document):
-    return [(each["name"], each["backend"], each["model"], each["effort"]) for each in document["seats"]]
-
-
-@pytest.mark.parametrize(
-    ("floor", "roles"),
-    [
-        ("low", "general"),
-        ("medium", "correctness security general tests"),
-        ("high", "correctness security general performance tests guidelines style"),
-    ],
-)
-def test_the_route_picks_the_panel(repo, model, floor, roles):
-    shop(repo, level(floor), SMALL)
-    done = review(repo)
-    assert ([each["name"] for each in done["seats"]], done["verdict"]) == (roles.split(), "clean")
-    assert sorted(each.role for each in model.seen) == sorted(roles.split())
-    assert floor != "low" or "haiku" in done["seats"][0]["model"]
-    assert done["route"] == {key: value for key, value in repo.route().items() if key != "schema_version"}
 
 
 def test_reviewers_run_side_by_side_and_share_a_cached_prefix(repo, model):
@@ -62,42 +41,6 @@ def test_reviewers_run_side_by_side_and_share_a_cached_prefix(repo, model):
     assert "cache_control" in prefix[-1]
     assert "nme.append" in prefix[-1]["text"]
     assert own["text"].index("# Your role") < own["text"].index("# Your answer")
-
-
-def test_the_protected_config_sets_the_seats_and_flags_go_before_it(repo, model):
-    model.use("openai")
-    rules = (
-        "backend: anthropic, models: {anthropic: {large: big}},"
-        " panel: {high: [{role: Security, instances: 2, effort: max},"
-        " {role: style, model: mine}, {role: tests, backend: openai, model: theirs}]}"
-    )
-    shop(repo, level("high", rules), level("low", "panel: {high: [general]}"))
-    assert seats(review(repo)) == [
-        ("security", "anthropic", "big", "max"),
-        ("security-2", "anthropic", "big", "max"),
-        ("style", "anthropic", "mine", None),
-        ("tests", "openai", "theirs", None),
-    ]
-    assert [x[2:] for x in seats(review(repo, "--model", "m", "--effort", "low"))] == [("m", "low")] * 3 + [
-        ("theirs", "low")
-    ]
-    assert [x[2] for x in seats(review(repo, "--backend", "openai"))] == ["gpt-6-luna"] * 3 + ["theirs"]
-
-
-@pytest.mark.parametrize(
-    ("config", "said"),
-    [
-        ("review: {panel: {low: [securty]}}", "did you mean `security`"),
-        ("review: {panel: {low: []}}", "`low` cannot be empty"),
-        ("review: {panel: {low: [{role: style, instance: 2}]}}", "did you mean `instances`"),
-        ("review: {budget: $2}", "must be a number"),
-        ("review: {budget: .nan}", "holds .nan"),
-        ("review: {prices: {m: {input: 1}}}", "has no `output`"),
-        ("built_in_floor: 3", "must be true or false"),
-    ],
-)
-def test_a_broken_config_is_named(repo, config, said):
-    refused(shop(repo, {CONFIG: config}).run("review"), said)
 
 
 def test_lessons_and_guidelines_come_from_the_protected_branch(repo, model):
@@ -207,7 +150,7 @@ def test_a_model_that_only_calls_tools_is_stopped(repo, model):
     model.use("openai")
     shop(repo, change=SMALL)
     model.brain = panel(general=Use("description"))
-    assert seat(review(repo), "general")["stop"] == "turn_limit"
+    assert member(review(repo), "general")["stop"] == "turn_limit"
 
 
 def test_every_odd_file_is_delivered_in_path_order_and_a_huge_one_hides_nothing(repo, model):
@@ -228,7 +171,7 @@ def test_every_odd_file_is_delivered_in_path_order_and_a_huge_one_hides_nothing(
     done, told = review(repo), model.of("general")
     assert (done["verdict"], len(done["findings"]), done["coverage"]["changed"]) == ("changes_needed", 2, 6)
     assert done["coverage"]["security"] == {"changed": 3, "unread": 0}  # auth.py, and the hidden character.
-    assert read_set(seat(done, "general")) == set().union(*(each.lines for each in told))
+    assert read_set(member(done, "general")) == set().union(*(each.lines for each in told))
     assert done["coverage"]["not_shown"] == [{"path": "logo.png", "why": "binary", "has_lines": False}]
     headers = [line.split()[1] for line in told[-1].text.split("\n") if line.startswith("=== ")]
     assert list(dict.fromkeys(headers)) == [

@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from hosts.drivers import ClaudeCode, Codex
-from panel.scripts import FAULTY, INJECTION, NOTHING, answer, level, many_lines, panel, read_set, seat, shop, steps
+from panel.scripts import FAULTY, INJECTION, NOTHING, answer, level, many_lines, member, panel, read_set, shop, steps
 from panel.wires import Break, Server, Use
 from repos import PROJECT, Result
 
@@ -82,9 +82,9 @@ def test_it_gets_our_tools_and_every_line_and_nothing_of_the_change_is_loaded(he
     named = ("--model", "gpt-6.1-sol") * isinstance(headless.host, Codex)  # Its own models get more tools than others.
     done, asked = headless.review(*named), headless.model.of("security")
     assert (done["verdict"], done["coverage"]["unread"], done["counts"]["live"]) == ("changes_needed", 0, 1)
-    assert read_set(seat(done, "security")) == set().union(*(each.lines for each in asked))
+    assert read_set(member(done, "security")) == set().union(*(each.lines for each in asked))
     assert "8          nme.append" in asked[1].results[0]
-    assert seat(done, "security")["usage"]["output"] == 50 * len(asked)
+    assert member(done, "security")["usage"]["output"] == 50 * len(asked)
     assert tools_in(asked[0]) - SCRIPTING == OURS
     assert all(each["had_tools"] for each in done["seats"])
     assert not mark.exists()
@@ -99,7 +99,7 @@ def test_each_fault_has_its_stop_reason_and_the_run_can_be_resumed(headless, rep
     shop(repo, level("high"))
     headless.model.brain = panel(security=[INJECTION], **{role: Break(fault) for role, (fault, _) in FAULTS.items()})
     first = headless.review()
-    assert {role: seat(first, role)["stop"] for role in FAULTS} == {role: stop for role, (_, stop) in FAULTS.items()}
+    assert {role: member(first, role)["stop"] for role in FAULTS} == {role: stop for role, (_, stop) in FAULTS.items()}
     assert (first["verdict"], len(first["findings"])) == ("incomplete", 1)
     headless.model.brain, headless.model.seen = panel(), []
     assert headless.review("--resume", "1")["verdict"] == "changes_needed"
@@ -126,7 +126,7 @@ def test_a_program_that_hangs(headless, repo):
     shop(repo, level("high", "timeout: 4, panel: {high: [tests]}"))
     headless.model.brain = panel(tests=Break("hang"))
     done = headless.review()
-    assert (seat(done, "tests")["stop"], done["verdict"], headless.programs()) == ("timeout", "incomplete", [])
+    assert (member(done, "tests")["stop"], done["verdict"], headless.programs()) == ("timeout", "incomplete", [])
 
 
 @pytest.mark.parametrize("headless", [Codex], indirect=True)
@@ -140,4 +140,4 @@ def test_ctrl_c_ends_the_programs_and_keeps_the_work(headless, repo):
 
     headless.model.brain = panel(security=[INJECTION], tests=interrupt)
     done = headless.review()
-    assert (seat(done, "tests")["stop"], done["counts"]["unchecked"], headless.programs()) == ("interrupted", 1, [])
+    assert (member(done, "tests")["stop"], done["counts"]["unchecked"], headless.programs()) == ("interrupted", 1, [])

@@ -1,4 +1,4 @@
-"""Only a model's final answer counts."""
+"""Only a model's final answer counts. One that could be read in two ways is asked for again."""
 
 import json
 import random
@@ -120,3 +120,63 @@ def test_what_codex_says_before_a_tool_call_is_not_its_answer():
     items = [{"type": "agent_message", "text": NOTHING}, {"type": "mcp_tool_call"}]
     events = [*({"type": "item.completed", "item": item} for item in items), {"type": "turn.completed"}]
     assert "agent_message" not in last_events("\n".join(map(json.dumps, events)), "")
+
+
+REJECTED, CONFIRMED = outcome("rejected"), outcome()
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        f"First guess:\n{REJECTED}\nBut it is real. Final answer: {CONFIRMED}.",
+        f"{REJECTED}\n**Final:** `{CONFIRMED}` Hope that helps.",
+        f"{CONFIRMED}\nHad it been escaped, I would have said:\n{REJECTED}",
+    ],
+)
+def test_a_validator_that_gives_two_outcomes_is_asked_which_stands(repo, model, reply):
+    model.brain = panel(general=[INJECTION], validator=steps(reply, CONFIRMED))
+    assert review(shop(repo))["verdict"] == "changes_needed"
+    assert "two outcomes" in model.of("validator")[-1].text
+
+
+def test_a_blocker_under_another_key_is_asked_about(repo, model):
+    model.brain = panel(general=steps(json.dumps({"findings": [], "blockers": [INJECTION]}), answer(INJECTION)))
+    assert review(shop(repo))["verdict"] == "changes_needed"
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "{}",
+        "Here it is:\n```json\n{}\n```\nThat is all.",
+        "My answer: {}",
+        f'<think>\n{NOTHING}\n{{"findings": [ hmm\n</think>\n{{}}',
+        f"{{}}\n{NOTHING}",
+        'The code has {"a": 1} and {"b" in it.\r\n{}\r\n',
+    ],
+)
+@pytest.mark.parametrize("indent", [None, 2])
+def test_an_answer_is_found_however_it_is_wrapped(form, indent):
+    loose = INJECTION | {"severity": "Blocker", "end": None, "lessons": None, "extra": 1}
+    found = read_findings(form.replace("{}", json.dumps({"findings": [loose]}, indent=indent)))
+    assert ([(each.title, each.end, each.severity) for each in found.findings], found.problem) == (
+        [(INJECTION["title"], 2, "blocker")],
+        "",
+    )
+
+
+def test_a_damaged_answer_never_passes_for_an_empty_one():
+    chance, whole = random.Random(1), answer(INJECTION)
+    for _ in range(300):
+        at = chance.randrange(len(whole))
+        damaged = (
+            whole[:at]
+            + chance.choice(["", '"', "}", "\n", "[", "\\", "NaN"])
+            + whole[at + chance.choice([1, 5, 999]) :]
+        )
+        found = read_findings(damaged)
+        assert found.findings or found.problem
+        with pytest.raises(MalformedAnswer):
+            read_outcome(damaged)
+    assert read_findings(f"{NOTHING}\n{whole[:-1]}").problem
+    assert read_findings('{"a":' * 100_000).problem

@@ -16,10 +16,10 @@ from panel.scripts import (
     answer,
     level,
     many_lines,
+    member,
     panel,
     read_set,
     review,
-    seat,
     shop,
     steps,
 )
@@ -71,9 +71,9 @@ def test_a_fault_keeps_the_others_work_and_the_run_can_be_resumed(repo, model, b
     model.brain = panel(security=[INJECTION], tests=Break(fault))
     done = repo.run("review", "--format", "json")
     first = done.json("review")
-    assert (done.code, first["verdict"], seat(first, "tests")["stop"]) == (3, "incomplete", STOPS.get(fault, fault))
+    assert (done.code, first["verdict"], member(first, "tests")["stop"]) == (3, "incomplete", STOPS.get(fault, fault))
     assert [each["title"] for each in first["findings"]] == [INJECTION["title"]]
-    assert seat(first, "tests")["read"] == (7 if fault in ("refusal", "cut_off") else 0)
+    assert member(first, "tests")["read"] == (7 if fault in ("refusal", "cut_off") else 0)
     stored = b"".join(file.read_bytes() for file in (repo.path / ".git/review-loop").rglob("*") if file.is_file())
     assert model.key not in done.out + done.err + stored.decode(errors="replace")
     model.brain, model.seen = panel(), []
@@ -105,7 +105,7 @@ def test_a_reviewer_that_keeps_stopping_is_handed_every_line(repo, model, backen
     done = review(repo)
     assert (done["verdict"], done["coverage"]["changed"], done["coverage"]["unread"]) == ("clean", 45 * 150 + 6, 0)
     for role in ("general", "tests"):
-        assert read_set(seat(done, role)) == set().union(*(each.lines for each in model.of(role)))
+        assert read_set(member(done, role)) == set().union(*(each.lines for each in model.of(role)))
         assert sum(each.turn == 0 for each in model.of(role)) == 2
 
 
@@ -114,7 +114,7 @@ def test_only_what_a_model_replied_after_counts_as_read(repo, model, backend):
     model.brain = panel(general=steps(Use("next_patches"), NOTHING, Break("rate_limit")))
     done = review(repo)
     answered = set().union(*(each.lines for each in model.seen if each.was_answered))
-    assert read_set(seat(done, "general")) == answered < model.seen[-1].lines
+    assert read_set(member(done, "general")) == answered < model.seen[-1].lines
     assert done["coverage"]["unread"] == 30 * 150 - len(answered)
     assert done["coverage"]["unread_ranges"][-1] == {"path": "pkg/m029.py", "side": "added", "start": 1, "end": 150}
     model.brain, model.seen = panel(), []
@@ -122,12 +122,12 @@ def test_only_what_a_model_replied_after_counts_as_read(repo, model, backend):
     assert not answered & set().union(*(each.lines for each in model.seen))
 
 
-def test_a_small_context_is_met_with_smaller_sittings(repo, model, backend):
+def test_a_small_context_is_met_with_shorter_conversations(repo, model, backend):
     shop(repo, level("low", "panel: {high: [general]}"), many_lines(8))
     model.brain = lambda seen: Break("overflow") if len(seen.text) > 20_000 else NOTHING
     done = review(repo)
     assert (done["verdict"], done["coverage"]["unread"]) == ("clean", 0)
-    assert read_set(seat(done, "general")) == set().union(*(each.lines for each in model.seen if each.was_answered))
+    assert read_set(member(done, "general")) == set().union(*(each.lines for each in model.seen if each.was_answered))
 
 
 def test_a_server_that_drops_what_does_not_fit_is_not_believed(repo, model):

@@ -8,6 +8,12 @@ import pytest
 from lesson_files import FILE, PATH, STATEMENT, edited, lesson, refused, teach
 from loop import BOUNDARY, CODE, FEES, PERMISSION, as_json, override, run, submit, with_change
 
+
+@pytest.fixture
+def work(repo):
+    return with_change(repo)
+
+
 ROUNDING = BOUNDARY | {
     "path": PATH,
     "start": 14,
