@@ -28,11 +28,11 @@ def brain(seen: Any) -> str:
     rows = re.findall(r"(?ms)^=== (\S+)(?:(?!^===).)*?^(\d+)[-+] ([^\n]*\w[^\n]*)", seen.text)
     is_first = seen.role in ("correctness", "general")
     path, line, quote = rows[0 if is_first else -1]
-    said = (
+    claim = (
         {"title": "Wrong result", "severity": "bug"} if is_first else {"title": "Untested", "severity": "improvement"}
     )
     found = {"path": path, "start": int(line), "end": int(line), "confidence": 0.8, "body": "", "quote": quote}
-    return json.dumps({"findings": [found | said]})
+    return json.dumps({"findings": [found | claim]})
 
 
 class Meter:
@@ -49,7 +49,7 @@ class Meter:
         if not self._caches or whole < _SHORTEST_CACHED:
             return whole, output, 0, 0
         with self._lock:
-            read = prefix * (key in self._cached and seen.role != "validator")
+            read = prefix if key in self._cached and seen.role != "validator" else 0
             self._cached.add(key)
         return 0, output, read, whole - read
 
@@ -84,7 +84,7 @@ def main() -> None:
             dollars = (f"${x:.3f}" for x in (median(costs), max(costs), max(each[1]["cost"] for each in results)))
             rows.append([source.name, len(results), *tokens, *dollars])
     medians = ["Requests", "Tokens in", "Tokens out", "Median (target: $0.08)"]
-    print_table(["Clone", "Changes", *medians, "Dearest", "Dearest with no cache"], *rows)
+    print_table(["Clone", "Changes", *medians, "Highest", "Highest with no cache"], *rows)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Does every line of a large real change reach reviewers that keep stopping, and how long does our own part take?
 
-A floor makes the change high, so all seven reviewers sit. They answer at once, and never ask for the next patches.
+A floor makes the change high, so all seven reviewers take part. They answer at once, and never ask for the next patches.
 """
 
 import argparse
@@ -48,9 +48,9 @@ def measure(clone: Clone, server: Server, backend: str, change: tuple[str, str],
         reviews.append(seconds)
     done = json.loads(printed)
     differing = 0
-    for seat in done["seats"]:
-        recorded = {(x["path"], x["side"], n) for x in seat["read_ranges"] for n in range(x["start"], x["end"] + 1)}
-        differing += len(recorded ^ set().union(*(each.lines for each in server.of(seat["role"]))))
+    for member in done["seats"]:
+        recorded = {(x["path"], x["side"], n) for x in member["read_ranges"] for n in range(x["start"], x["end"] + 1)}
+        differing += len(recorded ^ set().union(*(each.lines for each in server.of(member["role"]))))
     counts = {"files": len(done["route"]["files"]), "reviewers": len(done["seats"]), "differing": differing}
     return (
         counts | done["coverage"] | {"route": median(routes), "review": median(reviews), "requests": len(server.seen)}
