@@ -114,8 +114,8 @@ class Spending(Struct, frozen=True):
     input: Annotated[int | None, doc("Tokens, those read from a cache included.")] = 0
     output: int | None = 0
     cached: int | None = 0
-    cost: Annotated[float | None, doc("Dollars at list rates.")] = 0
-    seconds: float = 0
+    cost: Annotated[float | None, doc("Dollars at list rates.")] = 0.0
+    seconds: float = 0.0
 
     @classmethod
     def total(cls, parts: Iterable["Spending"]) -> "Spending":

@@ -4,7 +4,7 @@ import json
 import shutil
 
 import pytest
-from panel.test_reported import report
+from panel.ledger.test_misses import report
 
 from lesson_files import refused
 from loop import override, run, step, submit
