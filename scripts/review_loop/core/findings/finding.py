@@ -1,7 +1,7 @@
 """What any reviewer finds, and what became of it. The Structs' field names are the stored and the printed format."""
 
 from enum import StrEnum
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, NamedTuple
 
 from msgspec import Struct, structs
 
@@ -40,9 +40,6 @@ class Finding(Struct, frozen=True):
     def is_defect(self) -> bool:
         """Whether it claims a bug or a blocker. A review that drops such a finding is never called clean."""
         return self.severity in (Severity.BLOCKER, Severity.BUG)
-
-    def _replace(self, **changes: Any) -> "Finding":  # TEMPORARY
-        return structs.replace(self, **changes)
 
 
 class Standing(StrEnum):
