@@ -214,7 +214,7 @@ def test_files_that_move_or_change_their_line_ends_are_not_past_the_limit(repo, 
     assert review(repo)["coverage"]["changed"] == 2
 
 
-@pytest.mark.parametrize(("module", "limit"), [(compare, "MOST_INSPECTED"), (versions, "MOST_HELD")])
+@pytest.mark.parametrize(("module", "limit"), [(compare, "MOST_INSPECTED"), (versions, "MOST_IN_MEMORY")])
 def test_a_route_answers_past_its_limits_and_padding_does_not_lower_it(repo, monkeypatch, module, limit):
     repo.commit({".gitattributes": "*.gen linguist-generated\n"})
     monkeypatch.setattr(module, limit, DiffSize(100, 10**6))
