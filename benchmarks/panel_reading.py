@@ -1,6 +1,6 @@
 """Does every line of a large real change reach reviewers that keep stopping, and how long does our own part take?
 
-A floor makes the change high, so all seven reviewers take part. They answer at once, and never ask for the next patches.
+A floor makes the change high, so all seven roles review it. They answer at once, and never ask for the next patches.
 """
 
 import argparse

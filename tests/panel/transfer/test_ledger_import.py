@@ -4,10 +4,10 @@ import json
 import shutil
 
 import pytest
-from panel.ledger.test_misses import report
 
 from lesson_files import refused
 from loop import override, run, step, submit
+from panel.ledger.test_misses import report
 from panel.ledgers import LEDGER, added, export, released_ledger, rows, zipped
 from panel.scripts import INJECTION, LOOP, finding, level, panel, review, shop
 from repos import Repo

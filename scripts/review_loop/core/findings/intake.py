@@ -50,7 +50,7 @@ def read_submitted_findings(data: bytes, name: str, change: Change, policy: Poli
         for index, finding in enumerate(findings)
         for problem in (*_place_problems(finding, change), *_citation_problems(finding, cited, policy))
     ]
-    _refuse_if_any(problems, "fix or drop those findings, and submit the whole file again")
+    _refuse_if_any(problems, "correct or drop those findings, and submit the whole file again")
     warnings = ["the verdict was ignored: a reviewer reports, and does not decide."] if "verdict" in document else []
     return SubmittedFindings(assess_findings(list(dict.fromkeys(findings)), change.head, policy, today), warnings)
 

@@ -54,7 +54,7 @@ def submit(member: str, file: str | None, after: str | None, form: str) -> None:
             raise Failure(f"the answer is over the limit of {MAX_FINDINGS_BYTES:,} bytes.", "make it shorter")
         step = agent.submit(decode(source.read_bytes() if piped is None else piped, "the answer"), after)
     if isinstance(step, MalformedAnswer):
-        raise Failure(f"the answer was not accepted. {step}", "fix it, and run the same command again")
+        raise Failure(f"the answer was not accepted. {step}", "correct it, and run the same command again")
     if file is None:
         source.unlink(missing_ok=True)
     _print_step(step, form)

@@ -109,7 +109,7 @@ def _import_source(repository: Repository, source: LedgerSource) -> ImportedLedg
     except Failure as failure:
         raise InvalidSource(failure.fault.removeprefix("it ").removesuffix("."), failure.fix) from None
     except OSError as error:
-        raise InvalidSource(f"cannot be read: {error.strerror}", "fix that, and run this again") from None
+        raise InvalidSource(f"cannot be read: {error.strerror}", "correct that, and run this again") from None
     with open_ledger(repository, write=True) as ledger, rejecting_bad_rows():
         merge = LedgerMerge(ledger, tables)
         merge.run()
