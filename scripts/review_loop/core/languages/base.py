@@ -221,8 +221,9 @@ class Language:
     test_decorator_pattern = r"(?i)test$"
     has_inline_tests = False  # In the file that they test, under a decorator that `marks_test_code`.
     asserts_with_if = False  # As in `if got != want { t.Fatal() }`.
-    skip_call_pattern = ""
     focus_call_pattern = ""  # Such a call skips all the other tests.
+    # Libraries borrow names from each other, so these two are tried in every language.
+    skip_call_pattern = ""
     skip_lines: Names = ()  # Each switches off its whole file.
 
     def marks_test_code(self, decorator: Node) -> bool:
@@ -232,14 +233,14 @@ class Language:
         """A test file that loads without the missing names, and for each import that it lost, the name to blame."""
         return tree.text, {}
 
-    # --- Signals
+    # --- Signals. Each is tried in every language: Rust calls a browser's `window.eval`, for example.
 
     hazardous_calls: Mapping[Hazard, Names] = {}  # By whole callee.
     hazardous_decorators: Mapping[str, Hazard] = {}
     print_calls: Names = ()  # How a line that only prints begins.
 
     def hazard_of(self, call: CallExpression) -> Hazard | None:
-        """For calls that their callee alone does not settle."""
+        """For calls that their callee alone does not settle. For a common name, check the call's language."""
         return None
 
     # --- Mutants

@@ -75,6 +75,7 @@ class Java(Language):
     lock_files = ("gradle.lockfile",)
     manifests = {"pom.xml": _read_pom, "build.gradle": _read_gradle, "build.gradle.kts": _read_gradle}
     test_style = "annotated"
+    focus_call_pattern = "fit|fdescribe"  # In Spectrum and Oleaster.
     hazardous_calls = {
         Hazard.SHELL: ("Runtime.getRuntime().exec",),
         Hazard.DESERIALISE: ("ObjectInputStream",),

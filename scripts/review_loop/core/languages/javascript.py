@@ -8,6 +8,7 @@ from functools import lru_cache
 from review_loop.core.languages.base import Grammar, Hazard, Language, Names
 from review_loop.core.languages.manifests import Dependency, InstallScript, table_at
 from review_loop.core.languages.syntax import stubs
+from review_loop.core.languages.syntax.expressions import CallExpression
 from review_loop.core.languages.syntax.mutation import ProbePoint
 from review_loop.core.languages.syntax.outline import Definition
 from review_loop.core.languages.syntax.signatures import Parameter, PassedBy, normal_type
@@ -78,7 +79,7 @@ class JavaScript(Language):
     )
     focus_call_pattern = r"fit|fdescribe|(?:it|test|describe|suite|context)\.only(?:\.\w+)?"
     hazardous_calls = {
-        Hazard.EVAL: ("window.eval", "Function", "vm.runInThisContext", "vm.runInNewContext"),
+        Hazard.EVAL: ("eval", "window.eval", "vm.runInThisContext", "vm.runInNewContext"),
         Hazard.SHELL: ("execSync", "child_process.exec", "child_process.execSync", "cp.exec", "cp.execSync"),
         Hazard.RAW_HTML: ("document.write",),
     }
@@ -167,6 +168,9 @@ class JavaScript(Language):
                 edits.append((statement, ""))
                 lost |= gone
         return tree.edited(edits), lost
+
+    def hazard_of(self, call: CallExpression) -> Hazard | None:
+        return Hazard.EVAL if call.callee == "Function" and call.node.language.family == self.family else None
 
     def is_exempt(self, node: Node) -> bool:
         """Styling, and the module in `export ... from`."""

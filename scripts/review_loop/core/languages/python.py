@@ -71,7 +71,6 @@ class Python(Language):
     skip_call_pattern = r"pytest\.(?:skip|xfail)|self\.skipTest|(?:unittest\.)?SkipTest"
     skip_lines = ("__test__ = False",)
     hazardous_calls = {
-        Hazard.EVAL: ("exec",),
         Hazard.SHELL: ("os.system", "os.popen", "subprocess.getoutput"),
         Hazard.DESERIALISE: ("pickle.load", "pickle.loads", "marshal.loads", "yaml.unsafe_load"),
         Hazard.RAW_HTML: ("mark_safe",),
@@ -175,7 +174,10 @@ class Python(Language):
         return tree.edited(edits), lost
 
     def hazard_of(self, call: CallExpression) -> Hazard | None:
-        return Hazard.DESERIALISE if call.callee == "yaml.load" and "Safe" not in call.node.text else None
+        if call.node.language.name != self.name:
+            return None
+        is_unsafe_yaml = call.callee == "yaml.load" and "Safe" not in call.node.text
+        return Hazard.EVAL if call.callee == "exec" else Hazard.DESERIALISE if is_unsafe_yaml else None
 
     def is_exempt(self, node: Node) -> bool:
         """Types that stand where a value could."""

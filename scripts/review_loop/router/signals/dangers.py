@@ -7,6 +7,7 @@ from review_loop.core.languages.base import Hazard
 from review_loop.core.languages.roles import Role, undoes_migration
 from review_loop.core.languages.syntax.expressions import UNKNOWN, Binding, CallExpression, string_value
 from review_loop.core.languages.syntax.outline import decorator_of
+from review_loop.core.languages.table import LANGUAGES
 from review_loop.core.levels import Level
 from review_loop.router.signals.destructive_sql import lost_protections
 from review_loop.router.signals.edits import Detection, EditSide, FileEdit, introduced
@@ -38,7 +39,10 @@ _SETTINGS = {  # By the words of the name, and the value in lower case. So one e
     ("permission classes", "[permissions.allowany]"): Hazard.OPEN_ENDPOINT,
     ("shell", "true"): Hazard.SHELL,
 }
+_CALLS = {name: hazard for each in LANGUAGES for hazard, names in each.hazardous_calls.items() for name in names}
+_DECORATORS = {name: hazard for language in LANGUAGES for name, hazard in language.hazardous_decorators.items()}
 _NETWORK_WORDS = r"\b(?:requests?|httpx?|https|session|client|url|get|post|put|patch|jwt|ssl|tls)\b"
+_VALUE_IN_CONDITION = rf"(?is)\bwhere\b.{{0,300}}?(?:=|like) ?'?%?{UNKNOWN}"
 
 
 def danger_signals(edits: Sequence[FileEdit]) -> Iterator[Signal]:
@@ -50,12 +54,12 @@ def _detect(side: EditSide) -> Iterator[Detection]:
     if side.script:
         yield from lost_protections(side.script)
     elif tree := side.tree:
-        decorators = map(decorator_of, tree.find(tree.grammar.decorators))
+        decorators = tree.find(tree.grammar.decorators)
         found = (
             *((_call_hazard(call), call.start, call.node.end) for call in side.calls),
             *((_setting_hazard(binding), binding.node.start, binding.node.end) for binding in side.bindings),
             *((Hazard.UNSAFE, node.start, node.end) for node in tree.find(tree.grammar.unsafe)),
-            *((tree.language.hazardous_decorators.get(x.name), x.node.start, x.node.end) for x in decorators),
+            *((_DECORATORS.get(decorator_of(node).name), node.start, node.end) for node in decorators),
         )
         for hazard, start, end in found:
             if hazard and side.is_production_at(start):
@@ -79,15 +83,8 @@ def _setting_hazard(binding: Binding) -> Hazard | None:
 
 
 def _call_hazard(call: CallExpression) -> Hazard | None:
-    language = call.node.language
-    if call.callee == "eval":
-        return Hazard.EVAL
-    listed = (hazard for hazard, callees in language.hazardous_calls.items() if call.callee in callees)
-    return next(listed, None) or language.hazard_of(call) or (Hazard.BUILT_SQL if _builds_sql(call) else None)
-
-
-def _builds_sql(call: CallExpression) -> bool:
-    if not call.name.lower().startswith(("exec", "query", "raw")) or call.is_tagged_template or not call.arguments:
-        return False
-    sql = string_value(call.arguments[0]) or ""
-    return UNKNOWN in sql and bool(re.search(rf"(?is)\bwhere\b.{{0,300}}?(?:=|like) ?'?%?{UNKNOWN}", sql[:2000]))
+    hazard = _CALLS.get(call.callee) or next(filter(None, (language.hazard_of(call) for language in LANGUAGES)), None)
+    runs_sql = call.name.lower().startswith(("exec", "query", "raw")) and not call.is_tagged_template
+    sql = string_value(call.arguments[0]) if runs_sql and call.arguments else None
+    builds_sql = sql and UNKNOWN in sql and re.search(_VALUE_IN_CONDITION, sql[:2000])
+    return hazard or (Hazard.BUILT_SQL if builds_sql else None)

@@ -267,12 +267,15 @@ def _uses(unit: CodeUnit, path: str, text: str, language: Language) -> bool:
     *owner, name = _written_name(unit)
     if not name or name not in text:
         return False
-    folder, is_distinctive = dirname(unit.side.file.path), len(name) >= DISTINCTIVE_NAME
+    file = unit.side.file
+    folder, is_distinctive = dirname(file.path), len(name) >= DISTINCTIVE_NAME
     if owner:
         is_related = is_distinctive or (language.folder_is_package and dirname(path) == folder) or owner[0] in text
         return is_related and _is_in_code(text, name, r"(?:\.|::)")
-    if (before := language.use_pattern(name, unit.side.file.path, path, text)) is not None:
-        return _is_in_code(text, name, before)
+    # If the file was renamed, its users may import it by either name.
+    patterns = [language.use_pattern(name, home, path, text) for home in {file.path, file.base_path or file.path}]
+    if None not in patterns:
+        return any(_is_in_code(text, name, before) for before in filter(None, patterns))
     if re.search(rf"(?m)^(?:def|class|function|fn) {re.escape(name)}\b", text):  # It has its own.
         return False
     # `json.loads` is not our `loads`, but `our_module.loads` is.

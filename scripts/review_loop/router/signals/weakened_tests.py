@@ -10,6 +10,7 @@ from review_loop.core.languages.roles import Role, has_test_name
 from review_loop.core.languages.syntax.expressions import UNKNOWN
 from review_loop.core.languages.syntax.outline import Decorator, Definition
 from review_loop.core.languages.syntax.tree import Node
+from review_loop.core.languages.table import LANGUAGES
 from review_loop.core.levels import Level
 from review_loop.core.text import count
 from review_loop.router.signals.edits import EditSide, FileEdit
@@ -24,6 +25,8 @@ _SKIP_WORDS = (  # A change with none of these is not searched for skips.
     "skip", "only", "todo", "fail", "fixme", "disabled", "ignore", "xit", "xtest", "xdescribe", "fit", "fdescribe",
 )  # fmt: skip
 _SKIP_DECORATORS = ("skip", "xfail", "expectedfailure", "disabled", "ignore")
+_SKIP_CALL = "|".join(filter(None, dict.fromkeys(language.skip_call_pattern for language in LANGUAGES)))
+_SKIP_LINES = {line for language in LANGUAGES for line in language.skip_lines}
 _MAX_HEADER_LINES = 20
 
 
@@ -181,7 +184,7 @@ def _skips_in_lines(side: EditSide) -> Iterator[_Skip]:
     for number in side.changed:
         line = side.lines[number - 1].strip()
         test = side.definition_at(number) if line in ("return", "return;") else None
-        if side.language and line in side.language.skip_lines:
+        if line in _SKIP_LINES:
             yield _Skip(number, None)
         elif test and _is_first_statement(number, test, side):
             yield _Skip(number, test)
@@ -202,9 +205,8 @@ def _is_skip_decorator(decorator: Decorator) -> bool:
 
 def _skips_in_expressions(side: EditSide) -> Iterator[_Skip]:
     for call in side.calls:
-        language = call.node.language
-        is_focus = bool(call.callee and re.fullmatch(language.focus_call_pattern, call.callee))
-        if is_focus or (call.callee and re.fullmatch(language.skip_call_pattern, call.callee)):
+        is_focus = bool(call.callee and re.fullmatch(call.node.language.focus_call_pattern, call.callee))
+        if is_focus or re.fullmatch(_SKIP_CALL, call.callee):
             yield _Skip(call.node.start, side.definition_around((call.arguments or [call.node])[-1]), is_focus)
     for binding in side.bindings:
         line = binding.node.start
