@@ -197,3 +197,9 @@ def test_any_json_is_split_or_refused():
             for each in parse_comments(json.dumps([value(random.Random(seed), 4)])):
                 assert each.text.strip(), seed
                 assert isinstance(each.path, str | None), seed
+
+
+@pytest.mark.parametrize("quoted", ['\n  ```json\n  {"comments": []}\n  ```', ' {"issues": []}'])
+def test_json_that_a_point_quotes_does_not_replace_the_review(quoted):
+    review = f"- a.py:3: the loop skips the last item\n- api.py:9: the error is swallowed, so callers get{quoted}"
+    assert [comment.path for comment in parse_comments(review)] == ["a.py", "api.py"]

@@ -33,7 +33,11 @@ def build_repository(scenario: Scenario, folder: Path, *, with_lessons: bool, to
 
 @contextmanager
 def git_settings_hidden() -> Iterator[None]:
-    """Hide the user's git settings from this process. GitPython reads `os.environ`, and takes no other environment."""
+    """Hide the user's git settings from the whole process.
+
+    GitPython's own `update_environment` comes too late: its import runs git, which fails on a broken global config, and
+    `Repo()` follows GIT_OBJECT_DIRECTORY and GIT_COMMON_DIR into the user's repository.
+    """
     saved, isolated = dict(os.environ), isolated_environment()
     try:
         os.environ.clear()

@@ -66,7 +66,11 @@ def _json_documents(text: str) -> list[Any] | None:
             if all(isinstance(document, list | dict) for document in documents):
                 return documents
     with suppress(MalformedAnswer):
-        if spans := final_json(text, _is_findings, lists=True):
+        spans = final_json(text, _is_findings, lists=True)
+        if spans and text[: spans[0].start][-1:] in (
+            "",
+            "\n",
+        ):  # If it is indented or in a sentence, it is a quotation.
             return [span.value for span in spans]
     if re.match(r'(?:```(?:json)?\n(?![^`]*```))?\[?\s*\{\s*"\w+"\s*:', text):
         raise UnusableReview("it starts as JSON, and is cut off or not valid")
