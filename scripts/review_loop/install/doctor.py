@@ -88,7 +88,9 @@ def _run_checks(folder: Path, policy_ref: str | None) -> list[Diagnosis]:
         checks += [*_check_policy(policy), *_check_rule_files_on_disk(WorkTree(repository, refs.head), policy)]
         if not policy.broken:
             checks += _check_lessons(LessonView(repository, None, policy_ref, date.today()))
-        checks.append(_check_risk_index(policy))
+        index = look_up_risk(None, policy).coverage
+        is_in_use = index.state != "absent" or bool(policy.config.risk)
+        checks.append(Diagnosis("history", "warning" if is_in_use and not index.is_whole else "ok", index.text))
     except Failure as failure:
         checks.append(_failed(step, failure))
     return checks
@@ -146,7 +148,7 @@ def _check_state(state: SharedState) -> Iterator[Diagnosis]:
             yield Diagnosis("ledger", "ok", f"none yet; it will be {state.folder / LEDGER_FILE}")
         if waiting := [str(file) for name in JOINED_NAMES if name != LEDGER_FILE for file in state.waiting(name)]:
             yield _diagnose_unmoved("state", list_first(waiting), state)
-        if error := _write_error(state):
+        if state.is_writable and (error := _write_error(state.folder)):
             yield Diagnosis("state", "failed", f"nothing can be written in {state.folder}: {error}.", _FIX_DISK)
         if note := orphans_note(state):
             yield Diagnosis("spec", "ok", note)
@@ -178,14 +180,11 @@ def _diagnose_unmoved(name: str, files: str, state: SharedState) -> Diagnosis:
     return Diagnosis(name, "warning", text, "run `review-loop doctor` outside the sandbox, where .git is writable")
 
 
-def _write_error(state: SharedState) -> str:
-    """Write a temporary file, since only a write reveals a full disk or quota."""
-    folder = next(each for each in (state.folder, *state.folder.parents) if each.is_dir())
+def _write_error(folder: Path) -> str:
+    """Write a temporary file in the nearest folder that exists, since only a write reveals a full disk or quota."""
     try:
-        if state.is_writable:
-            with tempfile.TemporaryFile(dir=folder) as probe:
-                probe.write(bytes(_PROBE_BYTES))
-                probe.flush()
+        with tempfile.TemporaryFile(dir=next(filter(Path.is_dir, (folder, *folder.parents)))) as probe:
+            probe.write(bytes(_PROBE_BYTES))  # Closing the file flushes it.
     except OSError as error:
         return error.strerror or str(error)
     return ""
@@ -215,12 +214,6 @@ def _check_policy(policy: Policy) -> Iterator[Diagnosis]:
     owner_rules = sum(len(section.rules) for section in policy.owners.sections)
     text = f"CODEOWNERS has {count(owner_rules, 'rule')}" if owner_rules else "no CODEOWNERS, so anyone may approve"
     yield Diagnosis("owners", "ok", text)
-
-
-def _check_risk_index(policy: Policy) -> Diagnosis:
-    index = look_up_risk(None, policy).coverage
-    is_in_use = index.state != "absent" or bool(policy.config.risk)
-    return Diagnosis("history", "warning" if is_in_use and not index.is_whole else "ok", index.text)
 
 
 def _check_rule_files_on_disk(tree: WorkTree, policy: Policy) -> Iterator[Diagnosis]:

@@ -114,9 +114,9 @@ def lessons_for_edit(request_json: str) -> str:
 
 def _clues(view: LessonView) -> list[str]:
     """Return texts of which every covered path contains one. The empty text rules nothing out."""
-    lessons = [each for each in view.book.lessons if each.status is not State.RETIRED]
-    scopes = [*(lesson.scope for lesson in lessons), *(each.paths for each in view.book.misreadings)]
-    may_cover_any_path = view.book.problems or any(each.may_be_anywhere for each in view.book.misreadings)
+    lessons = [lesson for lesson in view.book.lessons if lesson.status is not State.RETIRED]
+    scopes = [*(lesson.scope for lesson in lessons), *(misreading.paths for misreading in view.book.misreadings)]
+    may_cover_any_path = view.book.problems or any(misreading.may_be_anywhere for misreading in view.book.misreadings)
     if len(lessons) <= _MAX_TRACKED_LESSONS and not may_cover_any_path:
         with suppress(Failure):  # A partial clone may lack the file of some other lesson.
             pinned = {evidence.path for checked in view.check(lessons) for evidence in checked.evidence}
@@ -135,7 +135,7 @@ def _paths_under_junior_review(repository: Repository) -> list[str]:
 
 def _lesson_notices(view: LessonView, files: Sequence[_EditedFile]) -> Iterator[EditNotice]:
     covering = view.covering(file.path for file in files)
-    for checked in sorted(covering, key=lambda each: each.state is not State.ACTIVE):
+    for checked in sorted(covering, key=lambda lesson: lesson.state is not State.ACTIVE):
         if covered := {file: nearness for file in files if (nearness := _nearness(checked, file))}:
             file, lesson = min(covered, key=covered.__getitem__), checked.lesson
             heading = f"{lesson.id} ({lesson.kind}, {checked.state}) {_one_line(lesson.title)}"
@@ -149,8 +149,8 @@ def _problem_notices(view: LessonView, files: Sequence[_EditedFile]) -> Iterator
     for file in files:
         if problems := problems_for(view.book, [file.path], ()):
             names_file = any(
-                each.level > Level.LOW and each.paths.matches(file.path) and not each.paths.matches("\0")
-                for each in view.book.misreadings
+                misread.level > Level.LOW and misread.paths.matches(file.path) and not misread.paths.matches("\0")
+                for misread in view.book.misreadings
             )
             text = "\n  ".join([heading, *(_one_line(problem, _LONGEST_WHY) for problem in problems)])
             yield _notice(text, Nearness.SCOPE if names_file else Nearness.EVERYWHERE, file, heading, text)

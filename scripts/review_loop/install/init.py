@@ -134,11 +134,10 @@ def _write_files(
         *(_overwrite(root, file, data) for file, data in skill_files.items()),
     ]
     warnings += protected.warnings if protected else ()
-    warnings += [
-        f"{path} needs your copy of review-loop on GitHub. Run `review-loop init --action OWNER/REPO@COMMIT`."
-        for path in workflow_files
-        if ACTION_PLACEHOLDER.encode() in (root / path).read_bytes()
-    ]
+    for path in workflow_files:
+        if ACTION_PLACEHOLDER.encode() in (root / path).read_bytes():
+            command = "review-loop init --action OWNER/REPO@COMMIT"
+            warnings.append(f"{path} needs your copy of review-loop on GitHub. Run `{command}`.")
     if options.score and not (root / GOLDEN_FILE).exists():
         collect = f"review-loop golden collect {GOLDEN_FILE} --from pulls"
         warnings.append(f"{SCORE_WORKFLOW} needs a golden set. Run `{collect}`.")

@@ -88,7 +88,7 @@ def run_reviews(
     jobs: int,
 ) -> list[Attempt]:
     """Return `runs` attempts for each input, reusing those of `earlier` that did not fail."""
-    wanted = {Attempt(each.id, each.key, run).slot: (each, run) for run in range(1, runs + 1) for each in inputs}
+    wanted = {Attempt(case.id, case.key, run).slot: (case, run) for run in range(1, runs + 1) for case in inputs}
     done = {attempt.slot: attempt for attempt in earlier if attempt.slot in wanted and not attempt.failure}
     if done:
         print_note(f"{len(done):,} of {len(wanted):,} reviews were made earlier, and are kept. --fresh starts again.")
@@ -107,7 +107,7 @@ def _review_all(reviewer: ScoredReviewer, tasks: Sequence[tuple[ReviewInput, int
         return
     pool = ThreadPoolExecutor(jobs)
     try:
-        yield from (each.result() for each in as_completed([pool.submit(_review, reviewer, *task) for task in tasks]))
+        yield from (done.result() for done in as_completed([pool.submit(_review, reviewer, *task) for task in tasks]))
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 

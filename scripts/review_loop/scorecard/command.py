@@ -14,13 +14,7 @@ from msgspec.structs import replace
 from review_loop.core.errors import Failure, Unfinished
 from review_loop.core.git.state import write_atomically
 from review_loop.core.git.user_files import require_writable, write_user_file
-from review_loop.core.models.catalogue import (
-    CALLABLE_BACKENDS,
-    EFFORTS,
-    default_backend,
-    parse_model_option,
-    resolve_model,
-)
+from review_loop.core.models import catalogue
 from review_loop.core.models.interface import ModelChoice
 from review_loop.core.models.program import ProgramRunner
 from review_loop.core.options import formats_option, full_option, policy_option
@@ -46,6 +40,7 @@ from review_loop.scorecard.reviewers.shell import ShellReviewer
 _Options = Mapping[str, Any]  # The command's options, by name.
 _FILE = click.Path(True, dir_okay=False, path_type=Path)
 _FOLDER = click.Path(True, file_okay=False, path_type=Path)
+_BACKEND = click.Choice(catalogue.CALLABLE_BACKENDS, case_sensitive=False)
 _SHARE = click.FloatRange(0, 1)
 _MODEL_OPTIONS = {"backend", "model", "effort"}
 _RUN_OPTIONS = {"runs", "fresh", "retry_failed"}
@@ -70,9 +65,9 @@ _SOURCE_OF_OPTION = {
 @click.option("--command", metavar="COMMAND", help="Score this: it gets the diff on stdin, and prints the review.")
 @click.option("--saved", type=click.Path(True, path_type=Path), help="Score reviews that were made earlier.")
 @click.option("--prompt-file", type=_FILE, help="Score this one prompt.")
-@click.option("--backend", type=click.Choice(CALLABLE_BACKENDS, case_sensitive=False), help="As for `review`.")
+@click.option("--backend", type=_BACKEND, help="As for `review`.")
 @click.option("--model", metavar="NAME", help="As for `review`.")
-@click.option("--effort", type=click.Choice(EFFORTS, case_sensitive=False), help="As for `review`.")
+@click.option("--effort", type=click.Choice(catalogue.EFFORTS, case_sensitive=False), help="As for `review`.")
 @click.option("--second", metavar="BACKEND[:MODEL]", help="As for `review`.")
 @click.option("--prompts", type=_FOLDER, metavar="FOLDER", help="As for `review`.")
 @click.option("--runs", type=click.IntRange(1, 100), metavar="NUMBER", help="Reviews of each case. Default: 3.")
@@ -119,8 +114,10 @@ def score(golden: Path, output: Path | None, form: str, full: bool, **options: A
             batch = _read_last_scorecard(last_file).completed(context.inputs)
         else:
             batch = _make_reviews(context, source, options, last_file, stack)
-        if new_corrections := _new_corrections(context, batch, options):
-            recorded += new_corrections
+        if options["match"] or options["unmatch"]:
+            cases, person = context.cases.values(), default_person(context.repository) if context.repository else ""
+            for typed, is_match in ((options["match"], True), (options["unmatch"], False)):
+                recorded += [corrections.make(cases, batch.attempts, ids, is_match, person) for ids in typed]
             corrections.write(corrections.file_for(golden), recorded)
             print_note(f"Recorded in {corrections.file_for(golden)}. Commit it with the golden set.")
         matcher = matcher._replace(corrections=recorded)
@@ -176,8 +173,8 @@ def _read_baseline(context: ScoringContext, file: Path | None) -> list[Attempt] 
     """Return the baseline's finished reviews of the changes that the set still has."""
     if file is None:
         return None
-    saved, keys = read_scorecard(file).attempts, {each.id: each.key for each in context.inputs}
-    if attempts := [each for each in saved if keys.get(each.case) == each.key and not each.failure]:
+    saved, keys = read_scorecard(file).attempts, {case.id: case.key for case in context.inputs}
+    if attempts := [attempt for attempt in saved if keys.get(attempt.case) == attempt.key and not attempt.failure]:
         return attempts
     raise Failure(f"{file} has no finished review of any of these cases.", "write a new baseline with --output")
 
@@ -199,15 +196,6 @@ def _check_output(output: Path, golden: Path, options: _Options) -> None:
 
 def _is_same_file(file: Path, other: Path | None) -> bool:
     return other is not None and file.resolve() == other.resolve()
-
-
-def _new_corrections(context: ScoringContext, batch: ReviewBatch, options: _Options) -> list[corrections.Correction]:
-    cases, person = context.cases.values(), default_person(context.repository) if context.repository else ""
-    return [
-        corrections.make_correction(cases, batch.attempts, ids, is_match=option == "match", person=person)
-        for option in ("match", "unmatch")
-        for ids in options[option]
-    ]
 
 
 def _make_reviews(context: ScoringContext, source: str, options: _Options, last: Path, stack: ExitStack) -> ReviewBatch:
@@ -232,17 +220,17 @@ def _choose_reviewer(
     context: ScoringContext, source: str, options: _Options, stack: ExitStack
 ) -> tuple[ScoredReviewer, list[str]]:
     """Return the reviewer and any warnings. Whatever it lacks is raised here, before anything is paid for."""
-    without_diff = [each for each in context.inputs if each.why_no_diff]
+    without_diff = [case for case in context.inputs if case.why_no_diff]
     if source == "command":
         runner = stack.enter_context(closing(ProgramRunner(options["timeout"] or 600)))
-        url_only = sum(bool(each.url) for each in without_diff)
+        url_only = sum(bool(case.url) for case in without_diff)
         warning = f"the diff of {count(url_only, 'case')} is not here, so the command got only REVIEW_LOOP_URL."
         return ShellReviewer(options["command"], runner), [f"{warning} See --diffs."] if url_only else []
     if len(without_diff) == len(context.inputs):
         first = without_diff[0]
         raise Failure(f'no case can be reviewed. For "{first.id}", {first.why_no_diff}.', "or use --saved")
     configured = context.config.review.backend if source == "panel" else None
-    if not (backend := options["backend"] or configured or default_backend()):
+    if not (backend := options["backend"] or configured or catalogue.default_backend()):
         fix = "set MODEL_BASE_URL, MODEL_API_KEY and REVIEW_MODEL; or give --backend, --command or --saved"
         raise Unfinished("no model is set up, so nothing was scored.", fix)
     if source == "prompt":
@@ -258,12 +246,12 @@ def _choose_reviewer(
 def _choose_matcher(context: ScoringContext, options: _Options, stack: ExitStack) -> Matcher:
     if options["judge"] is None:
         return Matcher("exact phrases", is_exact=True) if options["exact"] else Matcher()
-    client = _connect(context, parse_model_option("--judge", options["judge"]), None, stack)
+    client = _connect(context, catalogue.parse_model_option("--judge", options["judge"]), None, stack)
     judge = ModelJudge(client, context.state_folder() / "judged")
     return Matcher(f"judged by {client.choice.model or client.choice.backend}", judge=judge)
 
 
 def _connect(context: ScoringContext, choice: ModelChoice, timeout: int | None, stack: ExitStack) -> ModelClient:
     config, name = context.config.review, (choice.model or "").strip() or "standard"
-    choice = choice._replace(model=resolve_model(choice.backend, name, config.models))
+    choice = choice._replace(model=catalogue.resolve_model(choice.backend, name, config.models))
     return stack.enter_context(closing(ModelClient(choice, timeout or config.timeout, config.prices, context.root)))

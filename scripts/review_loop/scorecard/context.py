@@ -42,7 +42,7 @@ class ScoringContext(NamedTuple):
         return self.repository.root if self.repository else Path.cwd()
 
     def grade(self, attempts: Sequence[Attempt], matcher: Matcher) -> list[GradedReview]:
-        diffs, phrases = {each.id: each.diff for each in self.inputs}, self.config.score.generic_phrases
+        diffs, phrases = {case.id: case.diff for case in self.inputs}, self.config.score.generic_phrases
         return [grade(self.cases[each.case], each, diffs[each.case], matcher, phrases) for each in attempts]
 
     def state_folder(self) -> Path:

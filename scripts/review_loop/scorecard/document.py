@@ -18,16 +18,15 @@ from review_loop.core.output.document import Document, doc
 from review_loop.core.output.escape import csv_cell
 from review_loop.core.policy.config import ScoreConfig
 from review_loop.router.document import RefRecord
+from review_loop.scorecard import metrics
 from review_loop.scorecard.attempts import Attempt, NonNegative
 from review_loop.scorecard.baseline import BaselineComparison
 from review_loop.scorecard.context import ScoringContext
 from review_loop.scorecard.grading import CommentOutcome, GradedReview
 from review_loop.scorecard.matching.corrections import comment_id, label_id
 from review_loop.scorecard.matching.matcher import Candidate, MatchMethod, Proximity
-from review_loop.scorecard.metrics import PerCaseMeans, ScoreVerdict, compute_metrics, decide_verdict
 from review_loop.scorecard.reviewers.interface import ReviewerIdentity
 
-_RATES = ("recall", "precision", "false_alarms", "overridden_again")
 _COLUMNS = ("case", "run", "outcome", "label_id", "severity", "label", "comment_id", "comment", "how", "likeness")
 _Share = Annotated[Annotated[float, Meta(ge=0, le=1)] | None, doc("Null where there is nothing to count.")]
 _Interval = tuple[NonNegative, NonNegative] | None
@@ -97,7 +96,7 @@ class ScorecardDocument(Document):
     policy: RefRecord | None
     reviewer: ReviewerIdentity
     matcher: str
-    verdict: Annotated[ScoreVerdict | None, doc("Null if no review finished.")]
+    verdict: Annotated[metrics.ScoreVerdict | None, doc("Null if no review finished.")]
     reasons: list[str]
     recall: _Share
     precision: _Share
@@ -106,7 +105,7 @@ class ScorecardDocument(Document):
     recall_by_severity: dict[str, _Share]
     intervals: RateIntervals
     by_run: RatesByRun
-    per_case: PerCaseMeans
+    per_case: metrics.PerCaseMeans
     thresholds: ScoreConfig
     cases: int
     clean_cases: int
@@ -127,9 +126,10 @@ def make_scorecard(
     limits: ScoreConfig,
     baseline: BaselineComparison | None,
 ) -> ScorecardDocument:
-    metrics, cases, policy = compute_metrics(reviews), context.cases.values(), context.policy
-    verdict, reasons = decide_verdict(metrics, limits)
-    rates, by_severity = {name: getattr(metrics, name) for name in _RATES}, metrics.recall_by_severity
+    scored, cases, policy = [review for review in reviews if not review.failure], context.cases.values(), context.policy
+    rates, by_severity = metrics.compute_rates(scored), metrics.recall_by_severity(scored)
+    means = metrics.per_case_means(scored)
+    verdict, reasons = metrics.decide_verdict(rates, means, len(scored) / len(reviews), limits)
     return ScorecardDocument(
         at=now(),
         golden=context.golden.resolve().name,
@@ -145,13 +145,13 @@ def make_scorecard(
             recall_by_severity={severity: rate.interval for severity, rate in by_severity.items()},
         ),
         by_run=RatesByRun(**{name: list(rate.by_run) for name, rate in rates.items()}),
-        per_case=metrics.per_case,
+        per_case=means,
         thresholds=limits,
         cases=len(cases),
         clean_cases=sum(case.is_clean for case in cases),
         labels_by=dict(Counter(label.by.kind for case in cases for label in case.labels)),
         runs=len({review.attempt.run for review in reviews}),
-        complete=metrics.finished == 1,
+        complete=len(scored) == len(reviews),
         failed=[FailedReview(r.case.id, r.case.title, r.attempt.run, r.failure) for r in reviews if r.failure],
         drafts=context.drafts,
         baseline=baseline,
@@ -170,16 +170,16 @@ def _graded_attempt(review: GradedReview) -> GradedAttempt:
         for comment, outcome in zip(review.comments, review.outcomes, strict=True)
     ]
 
-    def pair(each: Candidate) -> GradedPair:
-        label, comment = labels[each.label].id, comments[each.comment].id
-        return GradedPair(label, comment, how=each.method, likeness=round(each.similarity, 3), place=each.proximity)
+    def graded(pair: Candidate) -> GradedPair:
+        label, comment = labels[pair.label].id, comments[pair.comment].id
+        return GradedPair(label, comment, how=pair.method, likeness=round(pair.similarity, 3), place=pair.proximity)
 
     return GradedAttempt(
         **asdict(review.attempt),
         labels=labels,
         comments=comments,
-        matches=list(map(pair, review.matches)),
-        near_misses=[pair(each) for each in review.nearest if not each.is_match],
+        matches=list(map(graded, review.matches)),
+        near_misses=[graded(pair) for pair in review.nearest if not pair.is_match],
         generic=list(review.generic_phrases),
     )
 

@@ -1,7 +1,7 @@
 """Grading one review against its case's labels."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -61,16 +61,16 @@ def grade(
         candidates = matcher.candidates(case, comments, diff)
     except UnusableReview as error:
         return GradedReview(case, attempt, str(error))
-    candidates.sort(key=lambda each: (not each.is_match, -each.similarity, each.comment))
-    matches = [each for each in candidates if each.is_match]
+    candidates.sort(key=lambda pair: (not pair.is_match, -pair.similarity, pair.comment))
+    matches = [pair for pair in candidates if pair.is_match]
+    nearest = sorted({pair.label: pair for pair in reversed(candidates)}.values(), key=lambda pair: pair.label)
+    outcomes, generic = _outcomes(case, len(comments), matches), []
+    for index, comment in enumerate(comments):  # Advice is not generic if the label that it matches gives it too.
+        labels = (case.labels[match.label] for match in matches if match.comment == index)
+        excused = {phrase for label in labels for phrase in generic_phrases(label.text, extra_phrases)}
+        generic += [phrase for phrase in generic_phrases(comment.text, extra_phrases) if phrase not in excused]
     return GradedReview(
-        case,
-        attempt,
-        comments=comments,
-        outcomes=_outcomes(case, len(comments), matches),
-        nearest=sorted({each.label: each for each in reversed(candidates)}.values(), key=lambda each: each.label),
-        matches=matches,
-        generic_phrases=list(_unlabelled_generic_phrases(case, comments, matches, extra_phrases)),
+        case, attempt, comments=comments, outcomes=outcomes, nearest=nearest, matches=matches, generic_phrases=generic
     )
 
 
@@ -94,16 +94,6 @@ def _outcomes(case: GoldenCase, comment_count: int, matches: Sequence[Candidate]
             outcomes[match.comment] = CommentOutcome.REPEAT if match.label in credited else CommentOutcome.USEFUL
             credited.add(match.label)
     return outcomes
-
-
-def _unlabelled_generic_phrases(
-    case: GoldenCase, comments: Sequence[ScoredComment], matches: Sequence[Candidate], extra_phrases: Sequence[str]
-) -> Iterator[str]:
-    """Advice is not generic if the label that the comment matches gives it too."""
-    for index, comment in enumerate(comments):
-        labels = (case.labels[match.label] for match in matches if match.comment == index)
-        excused = {phrase for label in labels for phrase in generic_phrases(label.text, extra_phrases)}
-        yield from (phrase for phrase in generic_phrases(comment.text, extra_phrases) if phrase not in excused)
 
 
 def _spaced_words(text: str) -> str:

@@ -3,7 +3,6 @@
 Each rate is a ratio of two sums. A `Measure` says what one review adds to the numerator and to the denominator.
 """
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from enum import StrEnum
 from functools import partial
@@ -15,6 +14,7 @@ from msgspec import Struct
 
 from review_loop.core.policy.config import ScoreConfig
 from review_loop.scorecard.attempts import NonNegative
+from review_loop.scorecard.golden.cases import Label
 from review_loop.scorecard.grading import CommentOutcome, GradedReview
 
 Counts = tuple[float, float]  # A numerator and a denominator.
@@ -44,60 +44,53 @@ class PerCaseMeans(Struct, frozen=True):
     seconds: NonNegative | None
 
 
-class Metrics(NamedTuple):
-    recall: Rate
-    recall_by_severity: dict[str, Rate]
-    precision: Rate
-    false_alarms: Rate  # The reviews of clean cases that made any comment.
-    overridden_again: Rate
-    per_case: PerCaseMeans
-    finished: float  # The share of reviews that did not fail. The other figures count only those.
+def compute_rates(scored: Sequence[GradedReview]) -> dict[str, Rate]:
+    """Return the scorecard's rates, by their keys in it."""
+    overridden: Measure = partial(_labels_found, lambda label: not label.wanted)
+    measures = {"recall": recall, "precision": precision, "false_alarms": false_alarms, "overridden_again": overridden}
+    return {name: pooled_rate(measure, scored) for name, measure in measures.items()}
 
 
-def compute_metrics(reviews: Sequence[GradedReview]) -> Metrics:
-    scored = [review for review in reviews if not review.failure]
+def recall_by_severity(scored: Sequence[GradedReview]) -> dict[str, Rate]:
+    def rate(severity: str) -> Rate:
+        return pooled_rate(partial(_labels_found, lambda label: label.wanted and label.severity == severity), scored)
+
     used = {label.severity for review in scored for label in review.case.labels if label.wanted}
-    severities = [*(name for name in _WORST_FIRST if name in used), *sorted(used - set(_WORST_FIRST))]
-    return Metrics(
-        recall=pooled_rate(recall, scored),
-        recall_by_severity={name: pooled_rate(partial(_recall_of_severity, name), scored) for name in severities},
-        precision=pooled_rate(precision, scored),
-        false_alarms=pooled_rate(false_alarms, scored),
-        overridden_again=pooled_rate(_overridden_again, scored),
-        per_case=PerCaseMeans(
-            comments=_mean_per_case(lambda review: len(review.comments), scored),
-            comments_on_clean=_mean_per_case(lambda r: len(r.comments), [r for r in scored if r.case.is_clean]),
-            generic=_mean_per_case(lambda review: len(review.generic_phrases), scored),
-            words=_mean_per_case(lambda review: sum(len(each.text.split()) for each in review.comments), scored),
-            cost=_mean_per_case(lambda review: review.attempt.cost, scored),
-            seconds=_mean_per_case(lambda review: review.attempt.seconds, scored),
-        ),
-        finished=len(scored) / len(reviews),
+    return {name: rate(name) for name in (*_WORST_FIRST, *sorted(used - set(_WORST_FIRST))) if name in used}
+
+
+def per_case_means(scored: Sequence[GradedReview]) -> PerCaseMeans:
+    on_clean = [review for review in scored if review.case.is_clean]
+    return PerCaseMeans(
+        comments=_mean_per_case(lambda review: len(review.comments), scored),
+        comments_on_clean=_mean_per_case(lambda review: len(review.comments), on_clean),
+        generic=_mean_per_case(lambda review: len(review.generic_phrases), scored),
+        words=_mean_per_case(lambda review: sum(len(comment.text.split()) for comment in review.comments), scored),
+        cost=_mean_per_case(lambda review: review.attempt.cost, scored),
+        seconds=_mean_per_case(lambda review: review.attempt.seconds, scored),
     )
 
 
-def decide_verdict(metrics: Metrics, limits: ScoreConfig) -> tuple[ScoreVerdict | None, list[str]]:
-    """Return the verdict and its reasons. There is no verdict if no review finished."""
-    if not metrics.finished:
+def decide_verdict(
+    rates: dict[str, Rate], means: PerCaseMeans, finished: float, limits: ScoreConfig
+) -> tuple[ScoreVerdict | None, list[str]]:
+    """Return the verdict and its reasons. `finished` is the share of the reviews that did not fail."""
+    if not finished:
         return None, ["no review finished"]
-    if metrics.recall.value is None:
+    if (found := rates["recall"].value) is None:
         return ScoreVerdict.SUGGEST, ["no case that was reviewed has a label that counts, so recall is unknown"]
-    if metrics.recall.value < limits.drop_under:
+    if found < limits.drop_under:
         return ScoreVerdict.DROP, [f"recall is under {limits.drop_under:g}"]
     shortfalls = {
-        f"recall is under {limits.post_from:g}": metrics.recall.value < limits.post_from,
-        f"precision is under {limits.precision:g}": (metrics.precision.value or 0) < limits.precision,
-        f"generic phrases are over {limits.generic:g} a case": (metrics.per_case.generic or 0) > limits.generic,
-        f"under {limits.reviewed:.0%} of the reviews finished": metrics.finished < limits.reviewed,
+        f"recall is under {limits.post_from:g}": found < limits.post_from,
+        f"precision is under {limits.precision:g}": (rates["precision"].value or 0) < limits.precision,
+        f"generic phrases are over {limits.generic:g} a case": (means.generic or 0) > limits.generic,
+        f"under {limits.reviewed:.0%} of the reviews finished": finished < limits.reviewed,
     }
     if reasons := [reason for reason, applies in shortfalls.items() if applies]:
         return ScoreVerdict.SUGGEST, reasons
     reason = f"recall is at least {limits.post_from:g}, precision at least {limits.precision:g}, "
     return ScoreVerdict.POST, [f"{reason}and generic phrases at most {limits.generic:g} a case"]
-
-
-def recall(review: GradedReview) -> Counts:
-    return _labels_found(review, [label.counts_for_recall for label in review.case.labels])
 
 
 def precision(review: GradedReview) -> Counts:
@@ -106,26 +99,23 @@ def precision(review: GradedReview) -> Counts:
 
 
 def false_alarms(review: GradedReview) -> Counts:
+    """Count the reviews of clean cases that made any comment."""
     return (min(len(review.comments), 1), 1) if review.case.is_clean else (0, 0)
 
 
-def _recall_of_severity(severity: str, review: GradedReview) -> Counts:
-    return _labels_found(review, [label.wanted and label.severity == severity for label in review.case.labels])
+def _labels_found(is_counted: Callable[[Label], bool], review: GradedReview) -> Counts:
+    counted = {index for index, label in enumerate(review.case.labels) if is_counted(label)}
+    return len(counted & review.found), len(counted)
 
 
-def _overridden_again(review: GradedReview) -> Counts:
-    return _labels_found(review, [not label.wanted for label in review.case.labels])
-
-
-def _labels_found(review: GradedReview, is_counted: Sequence[bool]) -> Counts:
-    return sum(is_counted[index] for index in review.found), sum(is_counted)
+recall: Measure = partial(_labels_found, lambda label: label.counts_for_recall)
 
 
 def by_case(reviews: Iterable[GradedReview]) -> dict[str, list[GradedReview]]:
-    grouped = defaultdict(list)
+    grouped: dict[str, list[GradedReview]] = {}
     for review in reviews:
-        grouped[review.case.id].append(review)
-    return dict(grouped)
+        grouped.setdefault(review.case.id, []).append(review)
+    return grouped
 
 
 def mean_counts(counts: Sequence[Counts]) -> Counts:

@@ -28,10 +28,14 @@ def scorecard_report(
     headline = f"{_HEADLINES[card.verdict]}: {'; '.join(card.reasons)}."
     if card.baseline and card.baseline.worse:
         headline = f"WORSE than the baseline, beyond noise. {headline}"
+    failed_runs = defaultdict(list)
+    for failed in card.failed:
+        failed_runs[failed.case, failed.why].append(str(failed.run))
+    failures = [ReportItem(f"run {', '.join(runs)}: {why}", case) for (case, why), runs in failed_runs.items()]
     sections = [
         ReportSection("Figures, with 95% intervals", list(_metric_items(card)) if scored else []),
         *(_baseline_sections(card.baseline) if card.baseline else []),
-        ReportSection("Failed, and left out of the figures", _failure_items(card), _TO_SEE_ALL),
+        ReportSection("Failed, and left out of the figures", failures, _TO_SEE_ALL),
         *(_match_sections(scored) if with_matches else [ReportSection("Missed", [*_missed(scored)], _TO_SEE_ALL)]),
     ]
     return Report(headline, list(_about(card)), sections, _next_step(card, context, with_matches), card)
@@ -80,7 +84,7 @@ def _metric_items(card: ScorecardDocument) -> Iterator[ReportItem]:
 
 
 def _rate_text(value: float | None, interval: tuple[float, float] | None, by_run: Sequence[float | None]) -> str:
-    runs = {each for each in by_run if each is not None}
+    runs = {run for run in by_run if run is not None}
     spread = f"; single runs {min(runs):.2f} to {max(runs):.2f}" if len(runs) > 1 else ""
     return f"{value:.2f} ({interval[0]:.2f} to {interval[1]:.2f}{spread})" if interval else ""
 
@@ -98,13 +102,6 @@ def _baseline_sections(comparison: BaselineComparison) -> Iterator[ReportSection
     yield ReportSection("Always found then, never now", lost_items, _TO_SEE_ALL)
 
 
-def _failure_items(card: ScorecardDocument) -> list[ReportItem]:
-    runs = defaultdict(list)
-    for failed in card.failed:
-        runs[failed.case, failed.why].append(str(failed.run))
-    return [ReportItem(f"run {', '.join(numbers)}: {why}", case) for (case, why), numbers in runs.items()]
-
-
 def _missed(scored: Sequence[GradedReview]) -> Iterator[ReportItem]:
     for case_id, reviews in by_case(scored).items():
         for index, label in enumerate(reviews[0].case.labels):
@@ -118,7 +115,7 @@ def _match_sections(scored: Sequence[GradedReview]) -> Iterator[ReportSection]:
     label_items, comment_items = [], []
     for case_id, reviews in by_case(scored).items():
         for index, label in enumerate(reviews[0].case.labels):
-            pairs = [_pair_text(r, each) for r in reviews for each in (*r.matches, *r.nearest) if each.label == index]
+            pairs = [_pair_text(r, pair) for r in reviews for pair in (*r.matches, *r.nearest) if pair.label == index]
             found = f"found in {sum(index in review.found for review in reviews)} of {count(len(reviews), 'run')}"
             text = f"{label.severity if label.wanted else 'overridden'}, {found}: {label.text}"
             label_items.append(ReportItem(text, f"{case_id} {label_id(case_id, label.text)}", [*dict.fromkeys(pairs)]))
@@ -131,7 +128,11 @@ def _match_sections(scored: Sequence[GradedReview]) -> Iterator[ReportSection]:
 
 def _pair_text(review: GradedReview, pair: Candidate) -> str:
     text = review.comments[pair.comment].text
-    how = "a person's word" if pair.method is MatchMethod.PERSON else f"{pair.method}, likeness {pair.similarity:.2f}"
+    how = (
+        "corrected by a person"
+        if pair.method is MatchMethod.PERSON
+        else f"{pair.method}, likeness {pair.similarity:.2f}"
+    )
     lead = f"{'matches' if pair.is_match else 'nearest'} {comment_id(review.case.id, text)}"
     return f"{lead} ({how}{_PLACES.get(pair.proximity, '')}): {shorten(text, 400)}"
 

@@ -24,11 +24,23 @@ CHANGE_BRANCH = "work"
 def build_repository(scenario: Scenario, folder: Path, *, with_lessons: bool, today: date) -> None:
     """This swaps `os.environ` while it runs, so no other thread may be starting programs."""
     # A commit that touches the lessons is left out whole, because its message would mention them too.
-    history = [each for each in scenario.history() if with_lessons or LESSONS_FILE not in (s.path for s in each.steps)]
-    recipes = [*history, scenario.change()]
-    with _new_repository(folder), git_settings_hidden():
-        _write_commits(folder, recipes, today)
+    history = [recipe for recipe in scenario.history() if with_lessons or LESSONS_FILE not in recipe.paths]
+    recipes, fix = [*history, scenario.change()], "name a new or empty folder that you can write to"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        if any(folder.iterdir()):
+            raise Failure(f"{folder} is not empty, so nothing was built.", fix)
+    except OSError as error:
+        raise Failure(f"cannot build in {folder}: {error.strerror}.", fix) from None
+    try:
+        # `Repo.init` would expand `$NAME` in the folder's name.
+        run_isolated_git(folder, "init", "--template=", "--object-format=sha1", f"--initial-branch={CHANGE_BRANCH}")
+        with git_settings_hidden():
+            _write_commits(folder, recipes, today)
         run_isolated_git(folder, "read-tree", "--reset", "-u", "HEAD")
+    except BaseException:
+        rmtree(folder / ".git", ignore_errors=True)  # So that the build can be run again.
+        raise
 
 
 @contextmanager
@@ -72,22 +84,3 @@ def _write_commits(folder: Path, recipes: Sequence[CommitRecipe], today: date) -
             )  # fmt: skip
             repo.create_head(CHANGE_BRANCH if recipe is recipes[-1] else PROTECTED_BRANCH, commit, force=True)
             parents = [commit]
-
-
-@contextmanager
-def _new_repository(folder: Path) -> Iterator[None]:
-    """Start a repository in an empty folder. If the block fails, remove it, so that the build can be run again."""
-    fix = "name a new or empty folder that you can write to"
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        if any(folder.iterdir()):
-            raise Failure(f"{folder} is not empty, so nothing was built.", fix)
-    except OSError as error:
-        raise Failure(f"cannot build in {folder}: {error.strerror}.", fix) from None
-    try:
-        # `Repo.init` would expand `$NAME` in the folder's name.
-        run_isolated_git(folder, "init", "--template=", "--object-format=sha1", f"--initial-branch={CHANGE_BRANCH}")
-        yield
-    except BaseException:
-        rmtree(folder / ".git", ignore_errors=True)
-        raise

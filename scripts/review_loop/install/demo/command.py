@@ -6,6 +6,7 @@ import tempfile
 import textwrap
 from collections.abc import Sequence
 from datetime import date
+from itertools import groupby
 from pathlib import Path
 from typing import Annotated
 
@@ -23,6 +24,12 @@ from review_loop.core.text import count
 from review_loop.install.demo.build import CHANGE_BRANCH, PROTECTED_BRANCH, build_repository
 from review_loop.install.demo.scenarios import Scenario, all_scenarios, find_scenario
 from review_loop.install.demo.tour import TOUR_SCENARIO, TourStep, run_tour
+
+_TOUR_HEADLINE = "The loop, on a fictional tea shop. Each command below was just run in a temporary folder."
+_AFTER_TOUR = (
+    "run `review-loop route` on a branch of your own; it needs no set-up. To try the shop yourself, run "
+    f"`review-loop demo --build FOLDER --scenario {TOUR_SCENARIO}`."
+)
 
 
 class TourDocument(Document):
@@ -83,21 +90,20 @@ def demo(listing: bool, folder: Path | None, name: str | None, without_lessons: 
         with tempfile.TemporaryDirectory(prefix="review-loop-demo-", ignore_cleanup_errors=True) as scratch:
             steps = run_tour(Path(scratch), click.get_current_context().find_root().command, date.today())
             gc.collect()  # This ends each command's `git cat-file`. Windows cannot remove a folder that one runs in.
-        print_report(_tour_report(steps), form if form == "json" else lambda report: _transcript(report, steps, form))
+        report = Report(_TOUR_HEADLINE, [], [], _AFTER_TOUR, TourDocument(steps))
+        print_report(report, form if form == "json" else lambda _: _transcript(steps, form))
 
 
 def _list_report() -> Report:
     listed = [ListedScenario(each.name, each.repo.name, each.expected()["about"]) for each in all_scenarios()]
-    sections = [
-        ReportSection(repo, [ReportItem(each.about, each.name) for each in listed if each.repo == repo])
-        for repo in dict.fromkeys(each.repo for each in listed)
-    ]
+    by_repo = groupby(listed, lambda row: row.repo)
+    sections = [ReportSection(repo, [ReportItem(row.about, row.name) for row in rows]) for repo, rows in by_repo]
     step = "build one with `review-loop demo --build FOLDER --scenario NAME`."
     return Report(count(len(listed), "scenario"), [], sections, step, ScenarioListDocument(listed))
 
 
 def _build_report(scenario: Scenario, folder: Path, with_lessons: bool) -> Report:
-    paths = {step.path for recipe in (*scenario.history(), scenario.change()) for step in recipe.steps}
+    paths = {path for recipe in (*scenario.history(), scenario.change()) for path in recipe.paths}
     step = f"run `review-loop {'spec start SPEC.md' if 'SPEC.md' in paths else 'route'}` in that folder."
     return Report(
         headline=f"Built {scenario.name}, {'with' if with_lessons else 'without'} the lessons, in {folder}",
@@ -108,16 +114,9 @@ def _build_report(scenario: Scenario, folder: Path, with_lessons: bool) -> Repor
     )
 
 
-def _tour_report(steps: list[TourStep]) -> Report:
-    headline = "The loop, on a fictional tea shop. Each command below was just run in a temporary folder."
-    step = "run `review-loop route` on a branch of your own; it needs no set-up. To try the shop yourself, run "
-    step += f"`review-loop demo --build FOLDER --scenario {TOUR_SCENARIO}`."
-    return Report(headline, [], [], step, TourDocument(steps))
-
-
-def _transcript(report: Report, steps: Sequence[TourStep], form: str) -> str:
+def _transcript(steps: Sequence[TourStep], form: str) -> str:
     """Lay the tour out by hand, because the usual layouts would wrap and cut the commands' output."""
-    parts = [f"## {report.headline}" if form == "markdown" else report.headline]
+    parts = [f"## {_TOUR_HEADLINE}" if form == "markdown" else _TOUR_HEADLINE]
     for number, step in enumerate(steps, 1):
         title, session = f"{number}. {step.title}", f"{_command_line(step.arguments)}\n{step.output.rstrip()}"
         if form == "markdown":
@@ -125,8 +124,7 @@ def _transcript(report: Report, steps: Sequence[TourStep], form: str) -> str:
             parts += [f"### {title}", markdown_text(step.story), f"{fence}console\n{session}\n{fence}"]
         else:
             parts += [f"\n{title}\n{'-' * len(title)}\n{textwrap.fill(step.story, WIDTH)}", session]
-    next_step = report.next_step
-    parts.append(f"**Next:** {next_step}" if form == "markdown" else "\nNext: " + next_step.replace(". ", ".\n"))
+    parts.append(f"**Next:** {_AFTER_TOUR}" if form == "markdown" else "\nNext: " + _AFTER_TOUR.replace(". ", ".\n"))
     return "\n\n".join(parts)
 
 

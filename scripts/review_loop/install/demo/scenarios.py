@@ -5,10 +5,10 @@ Each commit is stored as text, called a recipe. test-repos/README.md describes t
 
 import difflib
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from datetime import date, datetime
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import yaml
 
@@ -17,6 +17,7 @@ from review_loop.core.lessons.lesson import LESSONS_FILE
 from review_loop.core.resources import pack_folder
 from review_loop.core.text import decode, split_lines
 
+T = TypeVar("T")
 _HEADER = re.compile(
     r"Author: (?P<name>.+) <(?P<email>.+)>\nDate: (?P<date>\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d[+-]\d\d:\d\d)\n\n"
     r"(?P<message>.+(?:\n.*)*)"
@@ -38,6 +39,10 @@ class CommitRecipe(NamedTuple):
     when: datetime
     message: str
     steps: tuple[FileStep, ...]
+
+    @property
+    def paths(self) -> set[str]:
+        return {step.path for step in self.steps}
 
     def apply(self, parent_files: Mapping[str, str], parent_commit: str, today: date) -> dict[str, str]:
         """Return the text of every file after this commit."""
@@ -87,20 +92,19 @@ class Scenario(NamedTuple):
 def all_scenarios() -> list[Scenario]:
     folders = [change.parent for change in sorted(pack_folder("test-repos").glob("*/scenarios/*/change.txt"))]
     with_twins = (Scenario(folder, is_twin) for folder in folders for is_twin in (False, True))
-    return [each for each in with_twins if not each.is_twin or (each.folder / "twin.txt").exists()]
+    return [scenario for scenario in with_twins if not scenario.is_twin or (scenario.folder / "twin.txt").exists()]
 
 
 def find_scenario(name: str) -> Scenario:
-    known = {scenario.name: scenario for scenario in all_scenarios()}
-    require_known(name, known, "scenario", "review-loop demo --list")
-    return known[name]
+    return look_up(name, {scenario.name: scenario for scenario in all_scenarios()}, "scenario", "demo --list")
 
 
-def require_known(name: str, known: Collection[str], noun: str, list_command: str) -> None:
-    if name not in known:
-        close = difflib.get_close_matches(name, known, 1)
-        fix = f"did you mean {close[0]}?" if close else f"see their names with: {list_command}"
-        raise Failure(f"there is no {noun} named {name!r}.", fix)
+def look_up(name: str, known: Mapping[str, T], noun: str, list_command: str) -> T:
+    if name in known:
+        return known[name]
+    close = difflib.get_close_matches(name, known, 1)
+    fix = f"did you mean {close[0]}?" if close else f"see their names with: review-loop {list_command}"
+    raise Failure(f"there is no {noun} named {name!r}.", fix)
 
 
 def _read_recipe(source: Path) -> CommitRecipe:

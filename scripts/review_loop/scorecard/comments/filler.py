@@ -69,13 +69,13 @@ def is_filler(text: str) -> bool:
 
 
 def has_all_clear(text: str) -> bool:
-    unqualified = (each for each in _SENTENCE_END.split(text) if not _EXCEPT_THAT.search(each))
+    unqualified = (sentence for sentence in _SENTENCE_END.split(text) if not _EXCEPT_THAT.search(sentence))
     return any(_ALL_CLEAR.fullmatch(part) for each in unqualified for part in (plain_words(each), *_clauses(each)))
 
 
 def only_describes(text: str) -> bool:
     """Whether the text only says what the change does, or that it is well done."""
-    sentences = (each for each in _SENTENCE_END.split(text) if not _is_filler_sentence(each))
+    sentences = (sentence for sentence in _SENTENCE_END.split(text) if not _is_filler_sentence(sentence))
     return all(_DESCRIPTION.match(plain_words(each)) and not _CONCERN.search(each.lower()) for each in sentences)
 
 
@@ -91,7 +91,7 @@ def fault_kinds(text: str) -> frozenset[str]:
 
 
 def _clauses(sentence: str) -> list[str]:
-    return [plain_words(each) for each in re.split(r"[!,:\u2014]| - ", sentence)]
+    return [plain_words(clause) for clause in re.split(r"[!,:\u2014]| - ", sentence)]
 
 
 def _is_filler_sentence(sentence: str) -> bool:

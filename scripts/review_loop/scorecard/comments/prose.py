@@ -106,7 +106,7 @@ def _belongs_to(block: TextBlock, point: list[TextBlock]) -> bool:
     first, last = point[0], point[-1]
     is_nested = block.indent > first.indent or first.kind == "heading"
     if block.field:  # A field that comes a second time starts the next finding.
-        is_repeated = any(each.field == block.field for each in point[-20:])
+        is_repeated = any(earlier.field == block.field for earlier in point[-20:])
         return bool(block.is_explanation or is_nested or first.field) and not is_repeated
     if block.kind == "heading" or filler.is_title(block.text):
         return False
@@ -117,12 +117,12 @@ def _belongs_to(block: TextBlock, point: list[TextBlock]) -> bool:
 def _unbundle(point: str) -> list[str]:
     """Fifty guesses are fifty points, even if they come in one paragraph or one sentence."""
     prose = _CODE.sub("", point).strip() or point.replace("```", "")
-    clauses = [each.strip() for each in _CLAUSE_END.split(prose) if each.strip()]
+    clauses = [clause.strip() for clause in _CLAUSE_END.split(prose) if clause.strip()]
     unlabelled = [clause for clause in clauses if not TextBlock("line", clause).field]
     words, clause_count = len(prose.split()), max(len(unlabelled), len(clauses) - 8)
     if clause_count > 14 or (clause_count > 5 and words < 7 * clause_count) or _new_faults(clauses) > _MAX_FAULT_KINDS:
         return [clause for clause in clauses if not filler.is_filler(clause)]
-    items = [each.strip() for each in _LIST_SEPARATOR.split(prose) if each.strip()]
+    items = [item.strip() for item in _LIST_SEPARATOR.split(prose) if item.strip()]
     is_list = (len(items) > 11 and words < 7 * len(items)) or _new_faults(items) > _MAX_FAULT_KINDS + 1
     return items if is_list else [point]
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from enum import StrEnum
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -95,35 +95,42 @@ def read_golden(path: Path) -> GoldenSet:
     else:
         document = read_json_file(path, _FIX)
     form, entries = _detect_format(document, path)
-    cases = []
+    cases, seen = [], Counter[str]()
     for number, entry in enumerate(entries, 1):
-        errors = _entry_errors(form, entry)
-        case = None if errors else _READERS[form](entry)
-        if case is None or (errors := list(_contradictions(case))):
-            more = f" ({len(errors) - 1} more in this case)" if len(errors) > 1 else ""
-            raise Failure(f"{path}, case {number}{_quoted_name(entry)}: {errors[0]}{more}.", _FIX)
-        cases.append(case)
-    return GoldenSet(tuple(_with_unique_ids(cases, form, path)), form)
+        case = _checked_case(form, entry, f"{path}, case {number}")
+        seen[case.id] += 1
+        if seen[case.id] > 1 and form == "own":  # In the other formats we made the id, so we number it.
+            raise Failure(f'{path}, case {number}: the `id` "{case.id}" is used twice.', "give each case its own")
+        cases.append(msgspec.structs.replace(case, id=f"{case.id}_{seen[case.id]}") if seen[case.id] > 1 else case)
+    return GoldenSet(tuple(cases), form)
 
 
 def read_own_case(entry: dict[str, Any]) -> GoldenCase:
     return msgspec.convert(entry, GoldenCase, strict=False)  # The schema, already checked, allows 12.0 for 12.
 
 
-def _read_simple_case(entry: dict[str, Any]) -> GoldenCase:
-    title = str(entry.get("pr", ""))
-    labels = tuple(Label(text, severity) for severity, texts in entry.get("labels", {}).items() for text in texts)
-    return GoldenCase(_slug(title), title, diff=entry["diff"], labels=labels)
-
-
-def _read_martian_case(entry: dict[str, Any]) -> GoldenCase:
+def _read_case(form: GoldenFormat, entry: dict[str, Any]) -> GoldenCase:
+    if form == "own":
+        return read_own_case(entry)
+    if form == "simple":
+        title = str(entry.get("pr", ""))
+        labels = tuple(Label(text, severity) for severity, texts in entry.get("labels", {}).items() for text in texts)
+        return GoldenCase(_slug(title), title, diff=entry["diff"], labels=labels)
     url, author = entry["url"], LabelAuthor(AuthorKind.PERSON, "the authors of withmartian/code-review-benchmark")
     labels = tuple(Label(c["comment"], c["severity"].strip().lower(), author, source=url) for c in entry["comments"])
     name = re.sub(r"^\w+://[^/]+/[^/]+/|/(?:pull|commit)(?=/)", "", url)
     return GoldenCase(_slug(name), entry.get("pr_title", ""), url, labels=labels)
 
 
-_READERS = {"simple": _read_simple_case, "martian": _read_martian_case, "own": read_own_case}
+def _checked_case(form: GoldenFormat, entry: Any, where: str) -> GoldenCase:
+    document, schema = ({"cases": [entry]}, "golden") if form == "own" else ([entry], f"golden-{form}")
+    errors = [re.sub(r"^(?:cases)?\[0\](?:\.|: )", "", error) for error in schema_errors(document, schema, "")]
+    if not errors and not (errors := list(_contradictions(case := _read_case(form, entry)))):
+        return case
+    names = [entry.get(key) for key in ("id", "pr", "pr_title", "title", "url")] if isinstance(entry, dict) else []
+    name = next((f' ("{shorten(str(name), 80)}")' for name in names if name), "")
+    more = f" ({len(errors) - 1} more in this case)" if len(errors) > 1 else ""
+    raise Failure(f"{where}{name}: {errors[0]}{more}.", _FIX)
 
 
 def _detect_format(document: Any, path: Path) -> tuple[GoldenFormat, list[Any]]:
@@ -145,11 +152,6 @@ def _detect_format(document: Any, path: Path) -> tuple[GoldenFormat, list[Any]]:
     raise Failure(f"{path} is not a list of cases.", f"put the cases between [ and ]; {_FORMATS_DOC}")
 
 
-def _entry_errors(form: GoldenFormat, entry: Any) -> list[str]:
-    document, schema = ({"cases": [entry]}, "golden") if form == "own" else ([entry], f"golden-{form}")
-    return [re.sub(r"^(?:cases)?\[0\](?:\.|: )", "", error) for error in schema_errors(document, schema, "")]
-
-
 def _contradictions(case: GoldenCase) -> Iterator[str]:
     """Yield the errors that a schema cannot see, because they are between fields."""
     if case.head and not (case.base or case.diff):
@@ -163,20 +165,5 @@ def _contradictions(case: GoldenCase) -> Iterator[str]:
             yield f"labels[{index}]: `end` is before `start`"
 
 
-def _quoted_name(entry: Any) -> str:
-    names = [entry.get(key) for key in ("id", "pr", "pr_title", "title", "url")] if isinstance(entry, dict) else []
-    return next((f' ("{shorten(str(name), 80)}")' for name in names if name), "")
-
-
 def _slug(text: str) -> str:
     return re.sub(r"[\W_]+", "-", text.lower())[:60].strip("-") or "case"
-
-
-def _with_unique_ids(cases: Sequence[GoldenCase], form: GoldenFormat, path: Path) -> Iterator[GoldenCase]:
-    """Number a repeated id that we made from a title. Refuse one that a person wrote."""
-    seen = Counter[str]()
-    for number, case in enumerate(cases, 1):
-        seen[case.id] += 1
-        if seen[case.id] > 1 and form == "own":
-            raise Failure(f'{path}, case {number}: the `id` "{case.id}" is used twice.', "give each case its own")
-        yield msgspec.structs.replace(case, id=f"{case.id}_{seen[case.id]}") if seen[case.id] > 1 else case

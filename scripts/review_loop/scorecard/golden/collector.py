@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import date
@@ -118,13 +118,9 @@ def _diff_lines(file: FileChange) -> Iterator[str]:
         yield from (f"--- {old if old_path else '/dev/null'}", f"+++ {'/dev/null' if is_deleted else new}")
     for is_hunk, group in groupby(diff_rows(file, _CONTEXT_LINES), lambda row: bool(row.sign)):
         if is_hunk and (rows := list(group)):
-            old_lines, new_lines = [row.old for row in rows if row.old], [row.new for row in rows if row.new]
-            yield f"@@ -{_hunk_range(old_lines)} +{_hunk_range(new_lines)} @@"
+            sides = [row.old for row in rows if row.old], [row.new for row in rows if row.new]
+            yield "@@ -{} +{} @@".format(*(f"{min(lines, default=0)},{len(lines)}" for lines in sides))
             yield from (row.sign + row.text for row in rows)
-
-
-def _hunk_range(lines: Sequence[int]) -> str:
-    return f"{lines[0] if lines else 0},{len(lines)}"
 
 
 def _git_quote(path: str) -> str:

@@ -59,7 +59,7 @@ def _collect_fix(collector: CaseCollector, history: SmallCommits, fix: SmallComm
     if not fix_lines.old:
         raise UnsuitableCase("the fix only adds lines, so none can be blamed")
     blamed = list(blame(repository, fix.parent, fix.code[0], list(fix_lines.old)))
-    if len({(each.commit, each.path) for each in blamed}) != 1:
+    if len({(origin.commit, origin.path) for origin in blamed}) != 1:
         raise UnsuitableCase("the lines that the fix changed came from several commits")
     (cause,), path, text = log(repository, "-1", blamed[0].commit), blamed[0].path, _label_text(fix)
     if len(cause.parents) != 1:
@@ -70,7 +70,7 @@ def _collect_fix(collector: CaseCollector, history: SmallCommits, fix: SmallComm
     if change.line_count > _MAX_CAUSE_LINES:
         raise UnsuitableCase(f"the commit to blame changes over {_MAX_CAUSE_LINES} lines")
     cause_lines = _logic_lines(change, path)
-    lines = sorted(each.line for each in blamed if each.line in cause_lines.new)
+    lines = sorted(origin.line for origin in blamed if origin.line in cause_lines.new)
     if not any(_introduced_bug(cause_lines, line, fix_lines) for line in lines):
         raise UnsuitableCase("the bug seems older than the commit that last touched its lines")
     end = max(line for line in lines if line - lines[0] < _MAX_LABEL_LINES)

@@ -77,10 +77,10 @@ def _ruling_labels(ledger: Ledger, released: ReleasedFindings) -> Iterator[_Ledg
     for review in store.released_reviews(ledger, released, panel_runs):
         for raw in review.raw_findings:
             if raw.recorded:
-                earlier = [number for each in (raw, *review.duplicates_of(raw)) for number in each.earlier]
+                earlier = [number for copy in (raw, *review.duplicates_of(raw)) for number in copy.earlier]
                 original_number[raw.recorded] = min(earlier, default=raw.recorded)
     by_original = defaultdict[int, list[RecordedFinding]](list)
-    for recorded in sorted(ruled, key=lambda each: (each.run.at, each.number)):
+    for recorded in sorted(ruled, key=lambda recorded: (recorded.run.at, recorded.number)):
         by_original[original_number.get(recorded.number, recorded.number)].append(recorded)
     for copies in by_original.values():
         first, title, body = copies[0], copies[0].finding.title, copies[0].finding.body

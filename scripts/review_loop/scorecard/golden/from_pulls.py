@@ -112,11 +112,8 @@ def _proposed_label(comment: Json, pull: Json, config: Config) -> Label | None:
     agents = {account_key(config.people.handle(name)) for name in config.agents}
     kind = AuthorKind.MODEL if is_bot(comment) or account_key(login) in agents else AuthorKind.PERSON
     author, location = LabelAuthor(kind, f"@{login}") if login else LabelAuthor(), comment_location(comment)
-    severity, start, end = (
-        "nitpick" if _NIT.match(text) else "improvement",
-        location.start or None,
-        location.end or None,
-    )
+    severity = "nitpick" if _NIT.match(text) else "improvement"
+    start, end = location.start or None, location.end or None
     return Label(text, severity, by=author, path=location.path, start=start, end=end, source=comment["html_url"])
 
 

@@ -14,14 +14,8 @@ from msgspec import structs, to_builtins
 
 from review_loop.core.errors import Failure
 from review_loop.core.git.user_files import write_user_file
-from review_loop.scorecard.golden.cases import (
-    MAX_FILE_BYTES,
-    GoldenCase,
-    Label,
-    read_golden,
-    read_json_file,
-    read_own_case,
-)
+from review_loop.core.json_input import read_json
+from review_loop.scorecard.golden.cases import MAX_FILE_BYTES, GoldenCase, Label, read_golden, read_own_case
 from review_loop.scorecard.golden.collector import CollectedCase
 
 
@@ -30,14 +24,12 @@ class GoldenFile:
         self.file = file
         self._document = _read_document(file)
         self._collected: dict[str, dict[str, str]] = self._document.setdefault("collected", {})
+        self._entries = {entry["id"]: entry for entry in self._document["cases"]}
+        self.known_ids = frozenset((*self._collected, *self._entries))
         self._original = json.dumps(self._document)
         self.added_cases: list[str] = []
         self.added_labels = self.revised_labels = 0
         self.warnings: list[str] = []
-
-    @property
-    def known_ids(self) -> frozenset[str]:
-        return frozenset(self._collected) | {entry["id"] for entry in self._document["cases"]}
 
     @property
     def cases(self) -> list[GoldenCase]:
@@ -48,16 +40,15 @@ class GoldenFile:
         return bool(self.added_cases or self.added_labels or self.revised_labels)
 
     def merge(self, collected: Iterable[CollectedCase]) -> None:
-        known_ids, entries = self.known_ids, {entry["id"]: entry for entry in self._document["cases"]}
         for case, labels in collected:
-            if case.id not in known_ids:
-                entries[case.id] = _without_defaults(case) | {"labels": []}
-                self._document["cases"].append(entries[case.id])
+            if case.id not in self.known_ids:
+                self._entries[case.id] = _without_defaults(case) | {"labels": []}
+                self._document["cases"].append(self._entries[case.id])
                 self.added_cases.append(case.id)
-            if case.id in entries:  # Otherwise a person deleted it.
+            if case.id in self._entries:  # Otherwise a person deleted it.
                 digests = self._collected.setdefault(case.id, {})
                 for key, label in labels.items():
-                    self._merge_label(entries[case.id], digests, _digest(key), label)
+                    self._merge_label(self._entries[case.id], digests, _digest(key), label)
 
     def _merge_label(self, entry: dict[str, Any], digests: dict[str, str], key: str, label: Label) -> None:
         old_digest, digests[key] = digests.get(key), _label_digest(label)
@@ -65,7 +56,7 @@ class GoldenFile:
             return
         entry_labels, labels_in_file = entry.setdefault("labels", []), read_own_case(entry).labels
         digests_in_file = list(map(_label_digest, labels_in_file))
-        has_same_source = any(each.source == label.source for each in labels_in_file)
+        has_same_source = any(other.source == label.source for other in labels_in_file)
         if old_digest in digests_in_file:
             entry_labels[digests_in_file.index(old_digest)] = _without_defaults(label)
             self.revised_labels += 1
@@ -91,7 +82,7 @@ def _read_document(file: Path) -> dict[str, Any]:
         return {"schema_version": 1, "cases": []}
     if (form := read_golden(file).format) != "own":
         raise Failure(f"{file} is in the {form} format, so it was not changed.", "collect into a new file")
-    document: dict[str, Any] = read_json_file(file, "correct it")
+    document: dict[str, Any] = read_json(file.read_bytes(), str(file), "correct it")
     collected = document.get("collected", {})
     if not (isinstance(collected, dict) and all(isinstance(digests, dict) for digests in collected.values())):
         raise Failure(f"{file}: `collected` is not as it was written.", "restore it, or delete it to start it afresh")

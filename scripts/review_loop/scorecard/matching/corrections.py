@@ -33,11 +33,11 @@ def comment_id(case_id: str, text: str) -> str:
     return f"C-{_digest(case_id, text)}"
 
 
-def make_correction(
-    cases: Iterable[GoldenCase], attempts: Sequence[Attempt], ids: tuple[str, str], *, is_match: bool, person: str
+def make(
+    cases: Iterable[GoldenCase], attempts: Sequence[Attempt], ids: tuple[str, str], is_match: bool, person: str
 ) -> Correction:
     """`ids` are those of a label and a comment, in either order."""
-    wanted, fix = {each.strip().lower() for each in ids}, "take both ids from one case of `--rescore --matches`"
+    wanted, fix = {typed.strip().lower() for typed in ids}, "take both ids from one case of `--rescore --matches`"
     for case in cases:
         if label := next((each for each in case.labels if label_id(case.id, each.text).lower() in wanted), None):
             reviews = (attempt.text for attempt in attempts if attempt.case == case.id and not attempt.failure)

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
@@ -95,7 +95,8 @@ class Matcher(NamedTuple):
         judged = self.judge(case.labels, comments) if self.judge else None
         own_corrections = (each for each in self.corrections if each.case == case.id)
         corrected = {(label_id(c.case, c.label), comment_id(c.case, c.comment)): c.match for c in own_corrections}
-        in_diff, label_ids, result = diff_phrases(diff), [label_id(case.id, label.text) for label in case.labels], []
+        in_diff, label_ids = diff_phrases(diff), [label_id(case.id, label.text) for label in case.labels]
+        result: list[Candidate] = []
         for column, comment in enumerate(comments):
             claimed, own_id = _normalize(" ".join(claims(comment.text, in_diff))), comment_id(case.id, comment.text)
             candidates = []
@@ -133,14 +134,13 @@ def _proximity(label: Label, comment: ScoredComment) -> Proximity:
     return Proximity.FAR if gap > _FAR_LINES else Proximity.UNKNOWN
 
 
-def _without_matches_elsewhere(candidates: list[Candidate], labels: Sequence[Label]) -> list[Candidate]:
+def _without_matches_elsewhere(pairs: list[Candidate], labels: Sequence[Label]) -> Iterator[Candidate]:
     """One fault in two places is two labels. A comment on the lines of one of them has not found the other."""
-    if any(each.is_match and each.proximity is Proximity.SAME for each in candidates):
-        for index, each in enumerate(candidates):
-            is_by_words = each.method in (MatchMethod.SIMILARITY, MatchMethod.PHRASE)
-            if is_by_words and labels[each.label].start and each.proximity is not Proximity.SAME:
-                candidates[index] = each._replace(is_match=False)
-    return candidates
+    is_placed = any(pair.is_match and pair.proximity is Proximity.SAME for pair in pairs)
+    for pair in pairs:
+        is_by_words = pair.method in (MatchMethod.SIMILARITY, MatchMethod.PHRASE)
+        is_elsewhere = labels[pair.label].start and pair.proximity is not Proximity.SAME
+        yield pair._replace(is_match=False) if is_placed and is_by_words and is_elsewhere else pair
 
 
 def _numbered(items: Sequence[Label | ScoredComment]) -> list[dict[str, object]]:

@@ -72,8 +72,9 @@ class PanelReviewer:
         return ReviewOutput(json.dumps({"findings": findings}), result.review.spending.cost)
 
     def _run_panel(self, case: ReviewInput, folder: Path) -> ReviewResult:
-        if self._policy and (commits := _commits_in_clone(case, self._policy.tree.repository)):
-            (base, head), policy, about = commits, self._policy, case.title
+        policy, about = self._policy, case.title
+        if policy and case.base and (commits := _commits_in_clone(case, Commit(policy.tree.repository, case.base))):
+            base, head = commits
         else:  # Review it in a repository that holds only the diff. The rules come from an empty first commit (R1).
             rules, base, head = _commit_versions(folder / "repository", {}, *sketch_files(case.diff))
             policy = load_policy(rules.repository, ProtectedBranch(NamedCommit("main", rules.commit)))
@@ -87,12 +88,9 @@ class PanelReviewer:
         return advance(start.record_review(planned, folder / LEDGER_FILE), policy, ledger_file=folder / LEDGER_FILE)
 
 
-def _commits_in_clone(case: ReviewInput, repository: Repository) -> tuple[Commit, Commit] | None:
-    if not case.base:
-        return None
-    base = Commit(repository, case.base)
+def _commits_in_clone(case: ReviewInput, base: Commit) -> tuple[Commit, Commit] | None:
     if case.head:
-        return base, Commit(repository, case.head)
+        return base, Commit(base.repository, case.head)
     files = apply_diff(case.diff, lambda path: file_lines(base, path))
     return (base, PatchedCommit(base, files)) if files else None
 

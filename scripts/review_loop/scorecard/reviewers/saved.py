@@ -42,7 +42,7 @@ def read_saved(path: Path, inputs: Sequence[ReviewInput], all_cases: Sequence[Go
     document = None if path.is_dir() else read_json_file(path, _FIX)
     if isinstance(document, dict) and {"schema_version", "reviewer"} <= set(document):
         return _from_scorecard(document, path, _FIX)
-    case_ids, keys = _case_ids_by_name(all_cases), {each.id: each.key for each in inputs}
+    case_ids, keys = _case_ids_by_name(all_cases), {case.id: case.key for case in inputs}
     attempts, unknown = dict[tuple[str, int], Attempt](), []
     for name, review in _named_reviews(path, document):
         numbered = None if name in case_ids else re.fullmatch(r"(.+)\.([1-9]\d{0,2})", name)

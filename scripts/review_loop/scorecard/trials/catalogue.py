@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from review_loop.core.errors import Failure
 from review_loop.core.json_input import schema_errors
-from review_loop.install.demo.scenarios import Scenario, all_scenarios, require_known
+from review_loop.install.demo.scenarios import Scenario, all_scenarios, look_up
 from review_loop.scorecard.trials.questions import QUESTIONS
 
 
@@ -24,9 +24,7 @@ class SkillTrial(NamedTuple):
 def find_trials(names: Sequence[str] = ()) -> dict[str, SkillTrial]:
     """Return these trials by name, or all of them if none is named."""
     known = {trial.name: trial for scenario in all_scenarios() for trial in trials_of(scenario)}
-    for name in names:
-        require_known(name, known, "trial", "review-loop trials list")
-    return {name: known[name] for name in names or known}
+    return {name: look_up(name, known, "trial", "trials list") for name in names or known}
 
 
 def trials_of(scenario: Scenario) -> list[SkillTrial]:

@@ -12,7 +12,7 @@ from review_loop.core.output.terminal import print_note, print_report
 from review_loop.core.text import count
 from review_loop.scorecard.trials import report as reports
 from review_loop.scorecard.trials.catalogue import find_trials
-from review_loop.scorecard.trials.grade import grade_answer, grade_runs, read_answer
+from review_loop.scorecard.trials.grade import grade_answer, grade_run, read_answer
 from review_loop.scorecard.trials.key import TrialKey, load_key
 from review_loop.scorecard.trials.prepare import prepare
 
@@ -62,7 +62,7 @@ def run_trials(
     key = open_folder(root, host, model, list(chosen), repeats)
     wanted = [run for run in key.runs if run.scenario in chosen and run.number <= repeats]
     # An answer that cannot be graded counts as missing, or running again would never replace it.
-    runs = [run for run in grade_runs(root, wanted, chosen) if not run.grades]
+    runs = [run for run in wanted if not grade_run(root, run, chosen[run.scenario]).grades]
     answered = f", less {len(wanted) - len(runs):,} already answered" if len(runs) < len(wanted) else ""
     plan = f"{count(len(chosen), 'scenario')}, 4 cells, {repeats} in each{answered}"
     print_note(f"Making {count(len(runs), 'run')} in {host}, on your account: {plan}. Answers go to {root}.")
@@ -111,7 +111,7 @@ def _print_table(
     chosen = find_trials(names or in_key)
     if absent := [name for name in names if name not in in_key]:
         raise Failure(f"{root} has no run of {absent[0]}.", "leave --scenario out")
-    runs = grade_runs(root, [run for run in key.runs if run.scenario in chosen], chosen)
+    runs = [grade_run(root, run, chosen[run.scenario]) for run in key.runs if run.scenario in chosen]
     report = reports.table_report(root, agent or key.agent, chosen.values(), runs, with_grades=why)
     if has_ungraded := not all(run.grades for run in runs):
         run_again = "run `trials run` again for those scenarios. It makes only the runs with no grade."

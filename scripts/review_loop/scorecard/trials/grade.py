@@ -1,6 +1,5 @@
 """From saved answers to grades. A run with no answer has no grade."""
 
-from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -50,18 +49,12 @@ def grade_answer(trial: SkillTrial, answer: str, with_lessons: bool) -> list[Gra
     return grades
 
 
-def grade_runs(root: Path, runs: Sequence[TrialRun], trials: Mapping[str, SkillTrial]) -> list[GradedRun]:
-    return [_grade_run(run, trials[run.scenario], run.folder(root)) for run in runs]
-
-
-def _grade_run(run: TrialRun, trial: SkillTrial, folder: Path) -> GradedRun:
-    grades, failure = [], None
-    if (folder / ANSWER_FILE).is_file():
-        try:
-            grades = grade_answer(trial, read_answer(folder / ANSWER_FILE), run.with_lessons)
-        except Failure as unreadable:
-            failure = unreadable.fault
-    else:
-        note = folder / FAILURE_FILE
+def grade_run(root: Path, run: TrialRun, trial: SkillTrial) -> GradedRun:
+    answer, note = run.folder(root) / ANSWER_FILE, run.folder(root) / FAILURE_FILE
+    if not answer.is_file():
         failure = note.read_text("utf-8", "replace").strip() if note.is_file() else "no answer was saved"
-    return GradedRun(**asdict(run), grades=grades, failure=failure)
+        return GradedRun(**asdict(run), grades=[], failure=failure)
+    try:
+        return GradedRun(**asdict(run), grades=grade_answer(trial, read_answer(answer), run.with_lessons), failure=None)
+    except Failure as unreadable:
+        return GradedRun(**asdict(run), grades=[], failure=unreadable.fault)

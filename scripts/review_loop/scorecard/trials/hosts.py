@@ -33,9 +33,7 @@ _CLAUDE_ARGUMENTS = (
     "--no-session-persistence", "--output-format", "json", "--tools", "Agent,Bash,Edit,Glob,Grep,Read,Skill,Write",
 )  # fmt: skip
 # Claude Code itself allows commands that only read the repository, such as `git diff`.
-_TEST_COMMANDS = [
-    f"Bash({python} -m {tests} *)" for python in ("python", "python3") for tests in ("unittest", "pytest")
-]
+_TEST_COMMANDS = [f"Bash({python} -m {tool} *)" for python in ("python", "python3") for tool in ("unittest", "pytest")]
 _CLAUDE_ENVIRONMENT = {"CLAUDE_CODE_DISABLE_CLAUDE_MDS": "1", "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1"}
 
 
@@ -46,7 +44,7 @@ def ask_claude(program: HostProgram, request: HostRequest) -> HostReply:
     if request.skill:
         # A skill's own `allowed-tools` do not reach its sub-agents.
         launchers = [request.plugin / f"{start}scripts/review-loop" for start in ("", f"skills/{request.skill}/../../")]
-        allowed += [f"Bash(python3 {quote}{each}{quote} *)" for each in launchers for quote in ("", '"', "'")]
+        allowed += [f"Bash(python3 {quote}{path}{quote} *)" for path in launchers for quote in ("", '"', "'")]
         allowed += ["Skill", "Edit(.review-loop/answers/**)", "Edit(.review-loop/spec/*/blind/**)"]
         arguments += [f"--plugin-dir={request.plugin}", f"--add-dir={request.plugin}"]
         prompt = f"/review-loop:{request.skill} {request.text}"
@@ -76,13 +74,13 @@ def ask_codex(program: HostProgram, request: HostRequest) -> HostReply:
     """A plugin can only be installed in the user's own Codex folder, so the skills are given as plain folders."""
     provider, credentials = provider_settings()
     home, folder = codex_home().resolve(), request.repository.parent
-    skill_folders = [each for each in (home / "skills", Path.home() / ".agents/skills") if each.is_dir()]
+    skill_folders = [path for path in (home / "skills", Path.home() / ".agents/skills") if path.is_dir()]
     hidden = filter(Path.exists, (*request.hidden, request.plugin, *skill_folders, home / "plugins"))
     (folder / _ROOT_MARK).touch()
     if request.skill:
         shutil.copytree(request.plugin, folder / ".agents")
-    access = {str(each.resolve()): "deny" for each in hidden} | {str(folder): "write"}
-    listings = (listing for each in skill_folders for listing in os.walk(each, followlinks=True))
+    access = {str(path.resolve()): "deny" for path in hidden} | {str(folder): "write"}
+    listings = (listing for top in skill_folders for listing in os.walk(top, followlinks=True))
     user_skills = [Path(parent, "SKILL.md") for parent, _, names in listings if "SKILL.md" in names]
     settings: dict[str, Any] = provider | {
         "allow_login_shell": False,  # A profile would put the user's PATH back.
@@ -99,7 +97,7 @@ def ask_codex(program: HostProgram, request: HostRequest) -> HostReply:
     }
     settings |= {"model": request.model} if request.model else {}
     arguments = [*_CODEX_ARGUMENTS, *(f"--config={name}={to_toml(value)}" for name, value in settings.items())]
-    disabled_skills = ", ".join(to_toml({"path": str(each), "enabled": False}) for each in user_skills)
+    disabled_skills = ", ".join(to_toml({"path": str(path), "enabled": False}) for path in user_skills)
     arguments += [f"--config=skills.config=[{disabled_skills}]", "-"]
     prompt = f"$review-loop:{request.skill} {request.text}" if request.skill else request.text
     output, errors = program.run(arguments, prompt, request.repository, {**request.environment, **credentials})

@@ -36,9 +36,8 @@ def {name}() -> None:
 
 def prepare(root: Path, trials: Mapping[str, SkillTrial], repeats: int, today: date) -> list[Path]:
     """Give each run a repository and a prompt, and return the prompts' files."""
-    source = plugin_source()
     require_empty(root)
-    key, plugin = TrialKey(plan_runs(list(trials), repeats)), copy_plugin(source, root / "pack")
+    key, plugin = TrialKey(plan_runs(list(trials), repeats)), copy_plugin(root / "pack")
     prompt_files = []
     for run in sorted(key.runs, key=lambda run: run.id):  # So that not even the folders' ages tell the cells apart.
         trial, folder = trials[run.scenario], run.folder(root)
@@ -65,8 +64,9 @@ def plugin_source() -> Path:
     return pack_folder("")
 
 
-def copy_plugin(source: Path, target: Path) -> Path:
+def copy_plugin(target: Path) -> Path:
     """Make a copy that works by itself, with stubs in place of the packages that would give answers away."""
+    source = plugin_source()
     ignore = shutil.ignore_patterns("__pycache__", *(package.name for package in _REVEALING_PACKAGES))
     for name in _PLUGIN_FOLDERS:
         shutil.copytree(source / name, target / name, ignore=ignore)

@@ -78,7 +78,7 @@ class TrialTableDocument(Document):
 
 
 def list_report(trials: Collection[SkillTrial]) -> Report:
-    listed = [ListedTrial(each.name, each.skill, each.request, each.questions) for each in trials]
+    listed = [ListedTrial(trial.name, trial.skill, trial.request, trial.questions) for trial in trials]
     items = [ReportItem(f"({t.skill})", t.name, [" ".join(QUESTIONS[q].text for q in t.questions)]) for t in trials]
     step = "run one with `review-loop trials run --host claude --scenario NAME`."
     return Report(count(len(trials), "trial"), [], [ReportSection("", items)], step, TrialListDocument(listed))
@@ -155,4 +155,4 @@ def _grade_command(root: Path) -> str:
 
 def _grade_item(grade: Grade) -> ReportItem:
     mark = {True: "yes", False: "no", None: "n/a"}[grade.yes]
-    return ReportItem(f"{QUESTIONS[grade.question].text} {grade.why}", mark, [f'"{each}"' for each in grade.words])
+    return ReportItem(f"{QUESTIONS[grade.question].text} {grade.why}", mark, [f'"{text}"' for text in grade.words])

@@ -77,10 +77,7 @@ def run_all(
         ThreadPoolExecutor(jobs) as pool,
         closing(HostProgram(key.host, timeout, root)) as program,  # Closed first, to end the runs that the pool awaits.
     ):
-        plugin, environment = (
-            copy_plugin(plugin_source(), Path(scratch).resolve() / "pack"),
-            _environment(Path(scratch)),
-        )
+        plugin, environment = copy_plugin(Path(scratch).resolve() / "pack"), _environment(Path(scratch))
         (work := plugin.with_name("work")).mkdir()
         hidden = [root, work, *(plugin_source() / name for name in _REVEALING_PATHS)]
         _install_dependencies(plugin, environment, root)
@@ -104,7 +101,7 @@ def run_all(
 
 def _environment(scratch: Path) -> dict[str, str]:
     """Return the variables that hide the user's own review-loop, its state and their git settings from the agent."""
-    folders = [Path(each) for each in os.environ.get("PATH", "").split(os.pathsep) if os.path.isabs(each)]
+    folders = [Path(entry) for entry in os.environ.get("PATH", "").split(os.pathsep) if os.path.isabs(entry)]
     path = [_without_review_loop(folder, scratch / f"bin{number}") for number, folder in enumerate(folders)]
     cache_names = filter(os.environ.get, ("REVIEW_LOOP_CACHE", "XDG_CACHE_HOME"))
     caches = {name: os.path.abspath(os.path.expanduser(os.environ[name])) for name in cache_names}
