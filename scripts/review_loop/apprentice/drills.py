@@ -70,7 +70,7 @@ def start_drill(policy: Policy, random: Random, tour: bool | None) -> Apprentice
     if file := drill.file:
         files[file.path] = _join(file.after)
         before = {file.path: _join(file.before)} if file.path in host.base.entries else {}
-    frozen = frozen._replace(head=None, files=files, before=before)
+    frozen = replace(frozen, head=None, files=files, before=before)
     change, items = thaw(repository, frozen), (drill.answer,) if drill.answer else ()
     with open_ledger(repository, write=True) as ledger:
         session = new_session(ledger, change, policy, drill.host.purpose, tour)

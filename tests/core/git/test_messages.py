@@ -13,8 +13,6 @@ GRADED = {
     FixGrade.LIKELY: [
         "SHOP-12: Reader hangs on close",
         "Don't 500 when the cart is empty",
-        "Escape the name in search results",
-        "Update the parser to stop an XSS",
         "Round half up\n\nThis was a regression in 2.1.",
         "Fix rounding and add a report",
         "Webhook integration. Fixes #93",
@@ -42,7 +40,15 @@ GRADED = {
 
 @pytest.mark.parametrize(("grade", "message"), [(grade, each) for grade in GRADED for each in GRADED[grade]])
 def test_the_grade_of_a_message(grade, message):
-    assert fix_grade(message) is grade
+    assert fix_grade(message) is fix_grade(message, with_guards=True) is grade
+
+
+@pytest.mark.parametrize(
+    "message", ["Keep orders and refunds in SQLite", "Escape names in search", "Update the parser to stop an XSS"]
+)
+def test_the_wording_of_a_guard_counts_only_on_request(message):
+    assert fix_grade(message) is FixGrade.NONE
+    assert fix_grade(message, with_guards=True) is FixGrade.LIKELY
 
 
 def test_a_changelog_entry_can_show_a_fix_but_not_make_it_sure():

@@ -4,7 +4,8 @@ import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from review_loop.core.change.change import Change, FileChange, FileForm, FileStatus
 from review_loop.core.change.compare import compare
@@ -18,7 +19,9 @@ from review_loop.core.masking import has_placeholder, mask, mask_lines, restore_
 LARGEST_FROZEN = 20_000_000  # Characters in the changed files.
 
 
-class FrozenChange(NamedTuple):
+class FrozenChange(Struct, frozen=True):
+    """Apprentice sessions store it, so the field names are a stored format."""
+
     base: str  # The merge base. It is on the base branch, so it outlives a rebase.
     head: str | None
     base_name: str

@@ -84,7 +84,7 @@ class FixGrade(IntEnum):
 
     NONE = 0
     POSSIBLE = 1  # It speaks of a fault, but reads like upkeep or only closes a ticket. Enough to count toward risk.
-    LIKELY = 2  # It names a fault, a symptom, a guard or a vulnerability. Enough to suggest a lesson.
+    LIKELY = 2  # It names a fault or a symptom. Enough to suggest a lesson.
     SURE = 3  # Its subject says so outright, and nothing there casts doubt. Enough for a drill or a golden case.
 
 
@@ -93,22 +93,23 @@ class RevertTarget(NamedTuple):
     subject: str | None  # Of the reverted commit, where it is quoted.
 
 
-def fix_grade(message: str, changelog: str = "") -> FixGrade:
-    """`changelog` is the text that the commit added to one, if the caller has read it. A revert is not a fix."""
+def fix_grade(message: str, changelog: str = "", *, with_guards: bool = False) -> FixGrade:
+    """`changelog` is the text that the commit added to one, if the caller has read it. A revert is not a fix.
+
+    `with_guards` makes wording such as "Don't ...", "Keep ..." or "CSRF" a likely fix, though it names no fault. Such
+    words often describe new work, so they suit only a caller that has checked that the edit is small.
+    """
     message = message[:_LONGEST]
     subject, summary = subject_of(message), summary_of(message)
     if _REVERT.match(subject) or revert_of(message) or subject.startswith("Merge ") or _UPGRADE.match(subject):
         return FixGrade.NONE
     names_fault = _names_fault(message)
     is_new_work = _PERHAPS_NEW_WORK.match(summary) and not names_fault and not _SECURITY.search(summary)
-    is_likely = not (is_new_work or is_upkeep(message)) and (
-        (names_fault and _names_fault(_CLOSES_TICKET.sub("", message)))
-        or _names_fault(changelog)
-        or _GUARDS.search(f"{summary} {changelog}")
-        or _FORBIDS.search(summary)
-        or mentions_security(message, changelog)
+    is_fix = (names_fault and _names_fault(_CLOSES_TICKET.sub("", message))) or _names_fault(changelog)
+    is_guard = with_guards and (
+        _GUARDS.search(f"{summary} {changelog}") or _FORBIDS.search(summary) or mentions_security(message, changelog)
     )
-    if not is_likely:
+    if not (is_fix or is_guard) or is_new_work or is_upkeep(message):
         return FixGrade.POSSIBLE if names_fault else FixGrade.NONE
     is_outright = _PLAIN_FIX.search(_CLOSES_TICKET_LAST.sub("", subject)) and not _CASTS_DOUBT.search(subject)
     return FixGrade.SURE if names_fault and is_outright else FixGrade.LIKELY

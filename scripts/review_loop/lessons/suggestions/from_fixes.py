@@ -46,7 +46,7 @@ class FixCommit(NamedTuple):
 def fix_candidates(history: BranchHistory, code: ProductCode) -> Iterator[LessonCandidate]:
     fixes = []
     for entry, edits in history.recent_edits.items():
-        if fix_grade(entry.message, edits.changelog) >= FixGrade.LIKELY:
+        if fix_grade(entry.message, edits.changelog, with_guards=True) >= FixGrade.LIKELY:
             lines, summary = surviving_lines_of(history, code, entry, edits), summary_of(entry.message)
             is_security = messages.mentions_security(entry.message, edits.changelog)
             fixes.append(FixCommit(entry, edits, lines, is_security, summary, topic_of(summary)))

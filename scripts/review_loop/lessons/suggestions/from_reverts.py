@@ -8,7 +8,7 @@ from typing import NamedTuple
 from review_loop.core.findings.matching import containment
 from review_loop.core.git import messages
 from review_loop.core.git.log import LogEntry
-from review_loop.core.git.messages import FixGrade, message_text, revert_of, summary_of, without_tags
+from review_loop.core.git.messages import FixGrade, fix_grade, message_text, revert_of, summary_of, without_tags
 from review_loop.core.lessons.lesson import Kind
 from review_loop.core.text import shorten
 from review_loop.lessons.drafts.store import DraftLesson, DraftSource, SuggestionKind, draft_id
@@ -91,7 +91,8 @@ def _unannounced_reverts(commits: dict[LogEntry, CommitEdits]) -> Iterator[tuple
             for earlier, size in restored.most_common(1):
                 is_most = size >= max(_DISTINCT_ROWS, 0.7 * sum(map(len, edit.added)))
                 is_in_time = 2 * DAY < entry.time - earlier.time < YEAR
-                if is_most and is_in_time and messages.fix_grade(entry.message, edits.changelog) >= FixGrade.LIKELY:
+                grade = fix_grade(entry.message, edits.changelog, with_guards=True) if is_most and is_in_time else None
+                if grade and grade >= FixGrade.LIKELY:
                     yield entry, earlier
         removed_by |= {(edit.patch.path, row): entry for edit in edits.files for row in edit.removed}
 
