@@ -10,6 +10,7 @@ import random
 import sys
 import tempfile
 from collections import defaultdict
+from itertools import product
 from pathlib import Path
 from statistics import median
 
@@ -66,6 +67,7 @@ def main() -> None:
     parser.add_argument("--commits", type=int, default=15)
     parser.add_argument("--lessons", type=int, default=100)
     parser.add_argument("--runs", type=int, default=5, help="of each command on each commit, taken in turns")
+    parser.add_argument("--against", type=Path, action="append", default=[], help="another checkout of review-loop")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     chance = random.Random(options.seed)
@@ -84,6 +86,9 @@ def main() -> None:
         for at in chance.sample(ordinary, min(options.commits, len(ordinary))):
             pins = sample_pins(clone, history[:at], suffix, options.lessons, chance)
             contenders = commands(clone, history[at - 1], pins, packages)
+            for checkout, name in product(options.against, ("route", "route, with a config")):
+                launcher = [sys.executable, str(checkout.resolve() / "scripts/review-loop")]
+                contenders[f"{name}, in {checkout.name}"] = [*launcher, *contenders[name][len(REVIEW_LOOP) :]]
             clone.check_out(history[at])
             in_scope.append(len(json.loads(timed([*contenders["route"], "--format=json"], clone.path)[1])["lessons"]))
             for name, command in contenders.items():  # This also warms the caches.
@@ -100,6 +105,9 @@ def main() -> None:
         spread = f"{median(ratios):.2f}x", f"{max(ratios):.2f}x"
         rows.append([name, f"{median(medians) * 1000:.0f}", *spread, f"{peaks[name] / 1e6:.0f}"])
     print_table(["What", "Median ms", "Median ratio (target: 2x)", "Worst ratio", "Peak MB (target: 150)"], *rows)
+    for checkout, name in product(options.against, ("route", "route, with a config")):
+        pairs = zip(seconds[name], seconds[f"{name}, in {checkout.name}"], strict=True)
+        print(f"{name}: {median(ours / theirs for ours, theirs in pairs):.2f}x the time that {checkout.name} takes")
 
 
 if __name__ == "__main__":

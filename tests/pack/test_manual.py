@@ -46,9 +46,15 @@ def test_help_installs_nothing():
 
 
 def test_a_list_of_commands_cuts_none_off():
-    listings = [x.get_help().partition("Commands:")[2] for x in reference.commands()]
+    listings = [re.split("Commands:|Daily use:|$", x.get_help(), maxsplit=1)[1] for x in reference.commands()]
     assert "what to read first." in " ".join(listings[0].split())
     assert [each for each in listings if "..." in each] == []
+
+
+def test_help_starts_with_daily_use_and_ends_with_plumbing():
+    text = next(reference.commands()).get_help()
+    headings = re.findall(r"(?m)^([A-Z][\w -]+).*:\n  (\w+)", text)
+    assert headings == [("Daily use", "route"), ("Set-up", "init"), ("Measuring", "score"), ("Plumbing", "gate")]
 
 
 def test_every_option_says_what_it_is_for():

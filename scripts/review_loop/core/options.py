@@ -16,6 +16,7 @@ import click
 
 from review_loop.core.errors import Failure
 from review_loop.core.git.repository import Repository
+from review_loop.core.lines import Location, parse_location
 from review_loop.core.output.formats import FORMATS
 
 F = TypeVar("F", bound=Callable[..., object])
@@ -81,12 +82,12 @@ def own_command() -> str:
     return f"python3 {shlex.quote(os.path.normpath(program))}" if is_launcher else "review-loop"
 
 
-def typed_place(text: str) -> tuple[str, int | None, int | None]:
-    """The path, and any first and last line."""
-    path, first, last = re.split(r"(?::|#)L?(\d{1,9})(?:[-\u2013]L?(\d{1,9}))?$|$", text.strip(), maxsplit=1)[:3]
-    if first and not 1 <= int(first) <= int(last or first):
-        raise Failure(f"{text!r} is not a range of lines.", "write it like shop/cart.py:12-14")
-    return posixpath.normpath(path), int(first) if first else None, int(last or first) if first else None
+def typed_place(text: str) -> Location:
+    try:
+        location = parse_location(text)
+    except ValueError:
+        raise Failure(f"{text!r} is not a range of lines.", "write it like shop/cart.py:12-14") from None
+    return location._replace(path=posixpath.normpath(location.path))
 
 
 def parse_day(text: str, today: date) -> date:
