@@ -158,10 +158,7 @@ class Language:
         return definition.field("body") or definition.child("function_body", "class_body", *self.grammar.blocks)
 
     def callee_of(self, call: Node) -> str:
-        return call.text_of("function", "constructor", "type")
-
-    def argument_list_of(self, call: Node) -> Node | None:
-        return call.field("arguments")
+        return call.text_of("function", "constructor", "type", "macro")
 
     def ternary_parts(self, ternary: Node) -> list[Node]:
         """The condition, then the values for true and for false."""
@@ -218,7 +215,6 @@ class Language:
 
     test_style: Literal["named", "annotated", "called"] = "named"  # `def test_a`, `@Test` or `it("a", ...)`.
     finds_tests_by_name = True
-    test_decorator_pattern = r"(?i)test$"
     has_inline_tests = False  # In the file that they test, under a decorator that `marks_test_code`.
     asserts_with_if = False  # As in `if got != want { t.Fatal() }`.
     focus_call_pattern = ""  # Such a call skips all the other tests.

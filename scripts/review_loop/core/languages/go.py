@@ -166,10 +166,11 @@ class Go(Language):
             return
         for result, type_name in zip(value.children, types, strict=True):
             for found in mutation.result_mutations(result, type_name):
-                if found.text != "nil" or _is_checked_error(result):
+                conditions = (node.text_of("condition") for node in result.ancestors() if node.kind == "if_statement")
+                if found.text != "nil" or f"{result.text} != nil" in conditions:
                     yield found
                     continue
-                # The old statement stays, so that the variables in it are still used.
+                # With no `if err != nil` to use the variable, the old statement must stay, or it would not build.
                 text, shift = statement.text, statement.begin
                 changed = f"{text[: result.begin - shift]}nil{text[result.stop - shift :]}"
                 yield replacing(statement, MutationKind.RETURN, f"if false {{ {text} }}; {changed}")
@@ -196,9 +197,3 @@ def _is_exported(name: str) -> bool:
 
 def _is_variable(definition: Definition) -> bool:
     return (holder := holder_of(definition.node)) is not None and holder.kind == "var_spec"
-
-
-def _is_checked_error(value: Node) -> bool:
-    """As `err` is in `if err != nil { return err }`."""
-    branches = (each for each in value.ancestors() if each.kind == "if_statement")
-    return any(f"{value.text} != nil" == each.text_of("condition") for each in branches)

@@ -6,6 +6,7 @@ import warnings
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
+from posixpath import basename
 from typing import Any
 
 from review_loop.core.languages.base import Grammar, Hazard, Language
@@ -92,7 +93,8 @@ class Python(Language):
         is_listing = path.endswith((".txt", ".in")) and "requirements" in path
         if is_listing and re.search(r"requirements[^/]*+(?:/[^/]++)?$", path):
             return _read_requirements
-        return _MANIFESTS.get(path.rpartition("/")[2])
+        setuptools = {"setup.py": _read_setup_py, "setup.cfg": _read_setup_cfg}
+        return {"pyproject.toml": _read_pyproject, "Pipfile": _read_pipfile, **setuptools}.get(basename(path))
 
     def parse_around(self, text: str, lines: Sequence[int]) -> Tree:
         source = _IndentedSource(text, lines)
@@ -377,11 +379,3 @@ def _read_setup_cfg(text: str) -> Iterator[Dependency]:
             is_wanted = is_listing or section == "[options.extras_require]"
         if is_wanted and not line.lstrip().startswith("#"):
             yield from _read_specifiers([line.partition(" #")[0]])
-
-
-_MANIFESTS: dict[str, ManifestReader] = {
-    "pyproject.toml": _read_pyproject,
-    "Pipfile": _read_pipfile,
-    "setup.py": _read_setup_py,
-    "setup.cfg": _read_setup_cfg,
-}

@@ -29,9 +29,7 @@ MEDIA_SUFFIXES = _set_of(
     ".png .jpg .jpeg .gif .webp .avif .ico .icns .bmp .tif .tiff .psd .woff .woff2 .ttf .otf .eot .mp3 .mp4 .ogg .wav"
     " .webm .mov .pdf .mo"
 )
-PROGRAM_SUFFIXES = (
-    ".exe", ".dll", ".so", ".dylib", ".jar", ".class", ".wasm", ".pyc", ".pyd", ".node", ".a", ".o", ".whl",
-)  # fmt: skip
+PROGRAM_SUFFIXES = tuple(_set_of(".exe .dll .so .dylib .jar .class .wasm .pyc .pyd .node .a .o .whl"))
 SAMPLE_FOLDERS = ("example/", "examples/", "benchmarks/", "benches/")
 _PROSE_SUFFIXES = _set_of(".md .markdown .mdx .rst .adoc .txt .rdoc .textile .1")
 _DATA_SUFFIXES = _set_of(".csv .tsv .svg .po .pot .xlf .arb .strings .css .scss .sass .less")

@@ -69,12 +69,6 @@ class Rust(Language):
     print_calls = ("println!", "eprintln!")
     opposite_calls = "to_lowercase : to_uppercase, starts_with : ends_with, is_ok : is_err, is_some : is_none"
 
-    def callee_of(self, call: Node) -> str:
-        return call.text_of("function", "macro")
-
-    def argument_list_of(self, call: Node) -> Node | None:
-        return call.field("arguments") or call.child("token_tree")
-
     def parameters(self, function: Node) -> Iterator[Parameter]:
         for node in function.children_of("parameters"):
             if node.kind == "self_parameter":

@@ -1,7 +1,6 @@
 """The table of languages, and lookups by a file's name."""
 
 import re
-from functools import cache
 from posixpath import splitext
 
 from review_loop.core.languages import go, java, javascript, python, rust, sql, typescript, unparsed
@@ -35,7 +34,6 @@ def parsed_language_of(path: str) -> Language | None:
     return language if language and language.is_parsed else None
 
 
-@cache
 def suffixes_of(family: str) -> tuple[str, ...]:
     return tuple(suffix for language in LANGUAGES if language.family == family for suffix in language.suffixes)
 

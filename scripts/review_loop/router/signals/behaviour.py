@@ -9,6 +9,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from enum import Enum, auto
+from functools import reduce
+from operator import and_, or_
 from random import Random
 from typing import NamedTuple
 
@@ -22,9 +24,7 @@ _TRIALS = 4096
 _ALWAYS = (1 << _TRIALS) - 1
 _MAX_REFUSAL_STEPS = 4  # A longer branch that ends in a return is another way to do the work, and not a guard.
 _MAX_HELPERS = 20
-_EMPTY_RESULTS = frozenset(
-    {"", "Ok(())", '""', "''", "[]", "{}", "-1", "0", "None", "null", "nil", "undefined", "false", "False"}
-)
+_EMPTY_RESULTS = {"", "Ok(())", '""', "''", "[]", "{}", "-1", "0", "None", "null", "nil", "undefined", "false", "False"}
 
 
 class Refusal(Enum):
@@ -71,14 +71,15 @@ class _Frame:
     """A function being simulated: the one in question, or a helper that it calls."""
 
     def __init__(self, unit: CodeUnit, depth: int) -> None:
-        self.unit = unit
         self.depth = depth
         self.variables: dict[str, Condition | _Truth] = {}
-        self.truthy = 0
+        self.truthy = 0  # The cases in which it returns something true.
         self.decides_access = bool(unit.definition and not unit.definition.passed_to and names_access(unit.name))
 
 
 class Behaviour:
+    """One version of a function, simulated: its guards, and the cases in which it has each effect."""
+
     def __init__(self, unit: CodeUnit, helpers: Mapping[str, CodeUnit], trials: RandomTrials) -> None:
         self.guards: list[Guard] = []
         self.atoms: dict[str, Condition] = {}  # Those that some decision rests on, in order.
@@ -106,11 +107,15 @@ class Behaviour:
                 case Action.BRANCH:
                     live = self._branch(step, live, frame)
                 case Action.MAYBE:
-                    live = self._maybe(step, live, frame)
+                    entered = live & self._trials.cases(shape(step.name), usually=step.name == "loop")
+                    quit_before = self.quit
+                    finished = self._run(step.then, entered, frame)
+                    live = live & ~entered | finished | self.quit & ~quit_before
                 case Action.ASSIGN:
                     self._assign(step, live, frame)
                 case Action.CALL:
-                    self._call(step, live, frame)
+                    if not self._inline_helper(step.value.called, live, frame) and not only_logs(step.name):
+                        self.effects[shape(f"{step.name}(")] |= live
                     reported_failure = reported_failure or (nested and reports_failure(step.node.text))
                 case Action.JUMP:
                     self.quit |= live
@@ -142,12 +147,6 @@ class Behaviour:
             self.guards.append(Guard(step, value.atoms, refusal, refuses=refuses, is_access=is_access))
         return self._run(step.then, live & value.cases, frame) | self._run(step.otherwise, live & ~value.cases, frame)
 
-    def _maybe(self, step: FlowStep, live: Cases, frame: _Frame) -> Cases:
-        entered = live & self._trials.cases(shape(step.name), usually=step.name == "loop")
-        quit_before = self.quit
-        left = self._run(step.then, entered, frame)
-        return live & ~entered | left | self.quit & ~quit_before
-
     def _assign(self, step: FlowStep, live: Cases, frame: _Frame) -> None:
         known = frame.variables.get(step.name)
         if not step.name.isidentifier():
@@ -162,10 +161,6 @@ class Behaviour:
             before = self._value(Condition("atom", text=step.name) if known else FALSE, live, frame, decides=False)
             after = self._value(step.value, live, frame, decides=False)
             frame.variables[step.name] = _Truth(before.cases & ~live | after.cases & live, _all_atoms([before, after]))
-
-    def _call(self, step: FlowStep, live: Cases, frame: _Frame) -> None:
-        if not self._inline_helper(step.value.called, live, frame) and not only_logs(step.name):
-            self.effects[shape(f"{step.name}(")] |= live
 
     def _return(self, step: FlowStep, live: Cases, frame: _Frame, nested: bool) -> None:
         if not _returns_boolean(step) and _returns_nothing(step):
@@ -197,10 +192,8 @@ class Behaviour:
             value = _Truth(_ALWAYS ^ inner.cases, inner.atoms)
         else:
             parts = [self._value(part, live, frame, usually, decides=False) for part in condition.parts]
-            cases = _ALWAYS if condition.operator == "and" else 0
-            for part in parts:
-                cases = cases & part.cases if condition.operator == "and" else cases | part.cases
-            value = _Truth(cases, _all_atoms(parts))
+            combine, neutral = (and_, _ALWAYS) if condition.operator == "and" else (or_, 0)
+            value = _Truth(reduce(combine, (part.cases for part in parts), neutral), _all_atoms(parts))
         if decides:
             self.atoms.update({atom: self._seen[atom] for atom in value.atoms})
         return value

@@ -30,7 +30,11 @@ def dependency_signals(edits: Sequence[FileEdit]) -> Iterator[Signal]:
                 text = f"Runs {quote_code(script.command, 50)} whenever the package is installed."
                 yield Signal("install-script", Level.HIGH, text, _place(edit, f'"{script.name}"'))
         added = [each for each in new if isinstance(each, Dependency) and (each.name, each.source) not in known]
-        yield from _from_elsewhere(edit, [each for each in added if each.source])
+        for found in [each for each in added if each.source][:20]:
+            source = re.sub(r"^[\w+]++://(?:[^/@]*+@)?", "", found.source)  # The address may hold a password.
+            what = quote_code(found.name, 24) if found.name else "packages"
+            text = f"Takes {what} from {quote_code(source, 44)}, outside the usual registry."
+            yield Signal("dependency-source", Level.MEDIUM, text, _place(edit, found.source))
         # Only the base decides whether a file lists indirect dependencies, or a change could just say that it does.
         lists_indirect = any(isinstance(each, Dependency) and each.indirect for each in old)
         usual = [each for each in added if not each.source]
@@ -54,14 +58,6 @@ def _old_entries(edit: FileEdit) -> _Entries:
     return entries
 
 
-def _from_elsewhere(edit: FileEdit, added: list[Dependency]) -> Iterator[Signal]:
-    for found in added[:20]:
-        source = re.sub(r"^[\w+]++://(?:[^/@]*+@)?", "", found.source)  # The address may hold a password.
-        what = quote_code(found.name, 24) if found.name else "packages"
-        text = f"Takes {what} from {quote_code(source, 44)}, outside the usual registry."
-        yield Signal("dependency-source", Level.MEDIUM, text, _place(edit, found.source))
-
-
 def _additions(edit: FileEdit, added: list[str], kind: str) -> Iterator[Signal]:
     if names := list(dict.fromkeys(added)):
         amount = f"the {kind}dependency" if len(names) == 1 else count(len(names), "", f"{kind}dependencies") + ":"
@@ -71,9 +67,8 @@ def _additions(edit: FileEdit, added: list[str], kind: str) -> Iterator[Signal]:
 
 
 def _place(edit: FileEdit, needle: str) -> Place:
-    def normalised(text: str) -> str:
-        return re.sub(r"[-_.]", "-", text.lower())
-
-    wanted = normalised(needle)
-    line = next((number for number, line in edit.file.added() if wanted in normalised(line)), edit.new.spans[0].start)
+    """The first added line that holds the text, in any spelling of a package's name."""
+    wanted = re.sub(r"[_.]", "-", needle.lower())
+    holding = (number for number, line in edit.file.added() if wanted in re.sub(r"[_.]", "-", line.lower()))
+    line = next(holding, edit.new.spans[0].start)
     return edit.new.place(line, line)

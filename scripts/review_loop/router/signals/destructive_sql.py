@@ -1,6 +1,7 @@
 """SQL statements that destroy data, or remove a rule that the database enforced."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -58,12 +59,9 @@ def _up_statements(script: SqlScript) -> Iterator[list[SqlToken]]:
     """The statements outside a migration's down section."""
     marks = ((comment.line, re.match(_DIRECTION, comment.text)) for comment in script.comments)
     switches = [(line, mark[1].lower()) for line, mark in marks if mark]
-    direction = "up"
-    switches.reverse()
     for statement in script.statements:
-        while switches and switches[-1][0] <= statement[0].line:
-            direction = switches.pop()[1]
-        if direction == "up":
+        passed = bisect_right(switches, statement[0].line, key=lambda switch: switch[0])
+        if not passed or switches[passed - 1][1] == "up":
             yield statement
 
 
@@ -76,6 +74,7 @@ def _in_statement(tokens: list[SqlToken], created: set[str]) -> Iterator[DataLos
         previous, following = words[index], words[index + 2]
         what, table, end = "", "", token.line
         column_index = index + 2 if following == "COLUMN" else index + 1
+        is_statement_start = previous in _LEAD_INS and following not in ("(", "")
         if token.word == "ALTER" and following == "TABLE":
             altered = _name_at(tokens, index + 2)[0]
         elif token.word == "ADD" and altered:
@@ -83,9 +82,8 @@ def _in_statement(tokens: list[SqlToken], created: set[str]) -> Iterator[DataLos
         elif token.word in ("ALTER", "MODIFY") and altered and altered.lower() not in created:
             name, after = _name_at(tokens, column_index)
             if token.word == "MODIFY" or "TYPE" in words[after + 1 : after + 4]:
-                yield DataLoss(
-                    f"Changes the type of the column{_named(name)}", end, end, Level.MEDIUM, is_certain=False
-                )
+                change = f"Changes the type of the column{_named(name)}"
+                yield DataLoss(change, end, end, Level.MEDIUM, is_certain=False)
         elif token.word == "DROP" and following in _HOLD_DATA:
             name = _name_at(tokens, index + 2)[0]
             what = f"Drops the {following.lower()}{_named(name)}"
@@ -93,9 +91,7 @@ def _in_statement(tokens: list[SqlToken], created: set[str]) -> Iterator[DataLos
             table = "" if "," in words[index + 3 : index + 9] and following == "TABLE" else table
         elif token.word == "DROP" and altered and following and following not in _HOLD_NO_DATA:
             what, table = f"Drops the column{_named(_name_at(tokens, index + 1)[0])}", altered
-        elif (
-            token.word == "TRUNCATE" and following not in ("(", "") and (previous in _LEAD_INS or following == "TABLE")
-        ):
+        elif token.word == "TRUNCATE" and (following == "TABLE" or is_statement_start):
             table = _name_at(tokens, index + 2 if following == "TABLE" else index + 1)[0]
             what = f"Empties the table{_named(table)}"
         elif index in unfiltered and previous not in _NOT_A_VERB_AFTER:

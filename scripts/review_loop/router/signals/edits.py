@@ -47,22 +47,21 @@ class EditSide:
         return any(text in self._changed_text for text in texts)
 
     def parse(self) -> None:
-        if self.language is None:
-            return
-        if not self.language.is_parsed:
+        if self.language and not self.language.is_parsed:
             self.script = self.language.read_sql(self.text)
-        elif self.lines and self.spans:
+        elif self.language and self.lines:
             self.tree = self.language.parse_around(self.text, self._near)
 
     def touches(self, start: int, end: int) -> bool:
         return any_within(self.changed, start, end)
 
-    def edits_logic(self, start: int, end: int) -> bool:
-        return any_within(self.logic.lines, start, end)
-
     def is_near_change(self, start: int, end: int) -> bool:
         """Whether these lines hold a changed one, or lie beside lines that only the other side has."""
         return any_within(self._near, start, end)
+
+    def hunk_index(self, line: int) -> int:
+        """Of the last hunk that starts at or before the line, or -1."""
+        return bisect_right(self.spans, line, key=lambda span: span.start) - 1
 
     def place(self, start: int, end: int) -> Place:
         """Where to look for these lines once the change is made."""
@@ -71,9 +70,7 @@ class EditSide:
         return Place(self.file.path, min(start, last), min(max(start, end), last))
 
     def new_span(self, start: int, end: int) -> tuple[int, int]:
-        if not self.file.new_lines:
-            return start, end
-        return self._new_lines(start)[0], self._new_lines(end)[1]
+        return (self._new_lines(start)[0], self._new_lines(end)[1]) if self.file.new_lines else (start, end)
 
     @cached_property
     def definitions(self) -> list[Definition]:
@@ -132,12 +129,9 @@ class EditSide:
 
     @cached_property
     def _inline_test_lines(self) -> set[int]:
-        return {
-            line
-            for each in self.definitions
-            if any(each.node.language.marks_test_code(decorator.node) for decorator in each.decorators)
-            for line in range(each.start, each.end + 1)
-        }
+        decorated = ((found, decorator.node) for found in self.definitions for decorator in found.decorators)
+        tests = (found for found, node in decorated if node.language.marks_test_code(node))
+        return {line for test in tests for line in range(test.start, test.end + 1)}
 
     def _relevant(self, nodes: list[Node]) -> list[Node]:
         """Leave out the nodes in functions that the change does not touch."""
@@ -146,10 +140,9 @@ class EditSide:
 
     def _new_lines(self, line: int) -> tuple[int, int]:
         """The first and last new lines that stand for this old one."""
-        index = bisect_right(self.spans, line, key=lambda span: span.start)
-        if not index:
+        if (index := self.hunk_index(line)) < 0:
             return line, line
-        hunk = self.file.hunks[index - 1]
+        hunk = self.file.hunks[index]
         shifted = line + hunk.new.stop - hunk.old.stop
         return (hunk.new.start, hunk.new.stop - 1) if line in hunk.old else (shifted, shifted)
 
@@ -180,10 +173,14 @@ def read_edits(change: Change, generated: frozenset[str]) -> list[FileEdit]:
         old, new = EditSide(file, role, is_new=False), EditSide(file, role, is_new=True)
         unparsed = ""
         if file.form is FileForm.TEXT and file.hunks and (old.language or new.language):
-            has_room = _parsing_cost(old.text) + _parsing_cost(new.text) <= budget
-            unparsed = _parse(old, new) if has_room else "more than can be parsed in one change"
-            if not unparsed:
+            try:
+                if _parsing_cost(old.text) + _parsing_cost(new.text) > budget:
+                    raise TooComplex("more than can be parsed in one change")
+                old.parse()
+                new.parse()
                 budget -= sum(_parsing_cost(side.tree.text if side.tree else side.text) for side in (old, new))
+            except TooComplex as reason:
+                old.tree, new.tree, unparsed = None, None, str(reason)
         edits.append(FileEdit(file, role, old, new, is_generated=is_tool_made, unparsed=unparsed))
         old.logic, new.logic = changed_logic(edits[-1])
     return edits
@@ -192,16 +189,6 @@ def read_edits(change: Change, generated: frozenset[str]) -> list[FileEdit]:
 def _parsing_cost(text: str) -> int:
     data = text.encode(errors="replace")
     return max(len(data) - len(data.translate(None, _PUNCTUATION)), len(data) // 20)
-
-
-def _parse(old: EditSide, new: EditSide) -> str:
-    try:
-        old.parse()
-        new.parse()
-    except TooComplex as reason:
-        old.tree = new.tree = None
-        return str(reason)
-    return ""
 
 
 class Detection(NamedTuple):

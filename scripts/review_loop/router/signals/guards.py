@@ -7,20 +7,14 @@ from functools import cached_property
 
 from review_loop.core.languages.syntax.flow import Action
 from review_loop.core.levels import Level
-from review_loop.router.signals.behaviour import Behaviour, Cases, Guard, RandomTrials, Refusal, shape
+from review_loop.router.signals import vocabulary
+from review_loop.router.signals.behaviour import Behaviour, Guard, RandomTrials, Refusal, shape
 from review_loop.router.signals.edits import EditSide, any_within
 from review_loop.router.signals.pairing import AddedCode, CodeUnit, Pairing, UnitPair
 from review_loop.router.signals.signal import Signal, in_definition, not_inspected, quote_code
-from review_loop.router.signals.vocabulary import (
-    checks_access,
-    identifiers,
-    may_concern_access,
-    names_access,
-    names_check,
-    words,
-)
 
 _GUARD_WORDS = frozenset({"if", "elif", "else", "raise", "throw", "return", "panic", "bail", "abort", "exit", "Err"})
+_FILLER_WORDS = frozenset({"self", "this", "is", "in", "get", "has", "len", "isinstance", "typeof"})
 _MAX_HELPER_LINES = 80
 _MAX_EFFECTS = 50
 
@@ -49,9 +43,9 @@ def _may_lose_guard(pair: UnitPair) -> bool:
     if is_type or not old.side.is_production_at(old.line) or not (_edits_own_logic(old) or _edits_own_logic(new)):
         return False
     changed = old.side.logic.within(*old.span)
-    if any(not _GUARD_WORDS.isdisjoint(identifiers(old.side.logic.code[line - 1])) for line in changed):
+    if any(not _GUARD_WORDS.isdisjoint(vocabulary.identifiers(old.side.logic.code[line - 1])) for line in changed):
         return True
-    return not old.side.condition_lines.isdisjoint(changed) or may_concern_access(f"{old.code}\n{new.code}")
+    return not old.side.condition_lines.isdisjoint(changed) or vocabulary.may_concern_access(f"{old.code}\n{new.code}")
 
 
 def _edits_own_logic(unit: CodeUnit) -> bool:
@@ -65,8 +59,8 @@ class _Comparison:
     def __init__(
         self, pair: UnitPair, inlined: Mapping[str, CodeUnit], extracted: Mapping[str, CodeUnit], added: AddedCode
     ) -> None:
-        self.pair = pair
-        self.added = added
+        self.pair, self.added = pair, added
+        self._new_text = "\n".join(pair.new.lines)
         self.aliases: dict[str, str] = {}
         for _ in range(2):  # The first run finds the atoms that were only renamed; the second treats them as one.
             trials = RandomTrials(self.aliases)
@@ -77,6 +71,12 @@ class _Comparison:
                 break
         self.lost = self.old.atoms.keys() - self.new.atoms.keys() - set(self.aliases.values())
         self.gained = self.new.atoms.keys() - self.old.atoms.keys() - self.aliases.keys()
+        self._gained_lines = sorted(line for atom, line in self.new.decided_at if atom in self.gained)
+        gained_guards = self.gained & {atom for guard in self.new.guards for atom in guard.atoms}
+        self._gained_words = {word for atom in gained_guards for word in _significant_words(atom)}
+        effects = ((before, self.new.effects.get(effect, 0)) for effect, before in self.old.effects.items())
+        # For each effect that now happens in more cases, the cases before and after.
+        self._widened_effects = [(before, after) for before, after in effects if after & ~before][:_MAX_EFFECTS]
 
     def signals(self) -> list[Signal]:
         found = [signal for guard in self.old.guards if (signal := self._judge(guard))]
@@ -85,7 +85,9 @@ class _Comparison:
         return found
 
     def _judge(self, guard: Guard) -> Signal | None:
-        if not (guard.is_access or self._is_edited(guard)):
+        node = guard.step.node
+        end = node.end if guard.refusal is Refusal.FAILS and not guard.step.otherwise else _header_end(guard)
+        if not (guard.is_access or self.pair.old.side.logic.within(node.start, end)):
             return None
         # When to return early is ordinary logic, so such a guard is reported only if its whole condition goes.
         may_weaken = guard.is_access or guard.refusal is Refusal.FAILS
@@ -116,12 +118,6 @@ class _Comparison:
             escaping |= old.denied & ~new.stopped
         return bool(escaping & guard.refuses)
 
-    @cached_property
-    def _widened_effects(self) -> list[tuple[Cases, Cases]]:
-        """For each effect that now happens in more cases, the cases before and after."""
-        effects = ((before, self.new.effects.get(effect, 0)) for effect, before in self.old.effects.items())
-        return [(before, after) for before, after in effects if after & ~before][:_MAX_EFFECTS]
-
     def _is_accounted_for(self, atom: str, guard: Guard) -> bool:
         """Whether the atom was moved, replaced, or removed along with what it guarded."""
         if self.added.repeats(atom, self.pair, anywhere=not guard.is_access):
@@ -133,7 +129,7 @@ class _Comparison:
             or self._has_successor(guard)
             or not self.pair.new.changed_condition_names.isdisjoint(("match", "switch"))
             or self._is_no_longer_needed(atom, guard)
-            or any(names_check(name) or names_access(name) for name in self.pair.new_callees)
+            or any(vocabulary.names_check(name) or vocabulary.names_access(name) for name in self.pair.new_callees)
             or not self._gained_words.isdisjoint(_significant_words(atom))
         )
 
@@ -142,26 +138,26 @@ class _Comparison:
         if guard.refusal is Refusal.QUITS:
             return atom in self._optionally_chained
         called = self.old.atoms[atom].called
-        if not called or "err" not in words(guard.step.node.text_of("condition")).split():
+        if not called or "err" not in vocabulary.words(guard.step.node.text_of("condition")).split():
             return False
-        return called in self._returned_calls or not (names_check(called) or called in self.pair.new.names)
+        return called in self._returned_calls or not (vocabulary.names_check(called) or called in self.pair.new.names)
 
     @cached_property
     def _optionally_chained(self) -> set[str]:
-        return set(re.findall(r"(?<![\w.])([\w.]++)\?\.", "\n".join(self.pair.new.lines)))
+        return set(re.findall(r"(?<![\w.])([\w.]++)\?\.", self._new_text))
 
     @cached_property
     def _returned_calls(self) -> set[str]:
-        return {name.rpartition(".")[2] for name in re.findall(r"\breturn ([\w.]++)\(", "\n".join(self.pair.new.lines))}
+        return {name.rpartition(".")[2] for name in re.findall(r"\breturn ([\w.]++)\(", self._new_text)}
 
     def _access_replaced(self, atom: str, guard: Guard) -> bool:
-        if any(map(names_access, self.pair.new_callees)):
+        if any(map(vocabulary.names_access, self.pair.new_callees)):
             return True
         calls = [self.new.atoms[gained] for gained in self.gained if self.new.atoms[gained].called]
         if calls and self._has_successor(guard):
             return True
         is_reworded = _significant_words(shape(atom)) <= self._new_words
-        is_replaced = self._has_successor(guard) or any(map(checks_access, self.gained))
+        is_replaced = self._has_successor(guard) or any(map(vocabulary.checks_access, self.gained))
         return bool(self.gained) and is_reworded and is_replaced
 
     def _has_successor(self, guard: Guard) -> bool:
@@ -171,22 +167,8 @@ class _Comparison:
         return bool(self._gained_lines) and (moved_file or any_within(self._gained_lines, start - 1, end + 1))
 
     @cached_property
-    def _gained_lines(self) -> list[int]:
-        return sorted(line for atom, line in self.new.decided_at if atom in self.gained)
-
-    @cached_property
-    def _gained_words(self) -> set[str]:
-        guarding = (atom for guard in self.new.guards for atom in guard.atoms if atom in self.gained)
-        return {word for atom in guarding for word in _significant_words(atom)}
-
-    @cached_property
     def _new_words(self) -> set[str]:
-        return {word for name in set(identifiers("\n".join(self.pair.new.lines))) for word in words(name).split()}
-
-    def _is_edited(self, guard: Guard) -> bool:
-        node = guard.step.node
-        end = node.end if guard.refusal is Refusal.FAILS and not guard.step.otherwise else _header_end(guard)
-        return self.pair.old.side.edits_logic(node.start, end)
+        return {word for name in set(vocabulary.identifiers(self._new_text)) for word in vocabulary.words(name).split()}
 
     def _signal(self, guard: Guard, verb: str, detail: str) -> Signal:
         node = guard.step.node
@@ -201,7 +183,7 @@ class _Comparison:
         for unit, behaviour in ((self.pair.new, self.new), (self.pair.old, self.old)):
             for guard in behaviour.guards:
                 start, end = guard.step.node.start, _header_end(guard)
-                if guard.is_access and unit.side.edits_logic(start, end):
+                if guard.is_access and unit.side.logic.within(start, end):
                     text = f"Edits a permission check{in_definition(self.pair.new.definition)}."
                     return Signal("edited-access-check", Level.MEDIUM, text, unit.side.place(start, end))
         return None
@@ -213,6 +195,7 @@ def _header_end(guard: Guard) -> int:
 
 
 def _renamed_atoms(old: Behaviour, new: Behaviour) -> dict[str, str]:
+    """For each new atom that differs from a lost one only in its variables' names, the lost one."""
     waiting: dict[str, deque[str]] = defaultdict(deque)
     for atom in old.atoms:
         if atom not in new.atoms:
@@ -226,4 +209,4 @@ def _unordered(atom: str) -> str:
 
 
 def _significant_words(atom: str) -> set[str]:
-    return set(words(atom).split()) - {"self", "this", "is", "in", "get", "has", "len", "isinstance", "typeof"}
+    return set(vocabulary.words(atom).split()) - _FILLER_WORDS

@@ -13,6 +13,7 @@ _REORDERING = frozenset({*range(0x202A, 0x202F), *range(0x2066, 0x206A)})
 _OVERRIDES = frozenset({0x202D, 0x202E})
 _TAGS = range(0xE0000, 0xE0080)
 _JOINERS = frozenset({0x200B, 0x200C, 0x200D, 0x2060, 0x034F, 0x180E})
+_JOINED = ("Lo", "Mn", "Mc", "So", "Sk", "Cn")  # The categories of letters, marks and emoji that may take a joiner.
 _DIRECTION_MARKS = frozenset({0x200E, 0x200F, 0x061C})
 _SUSPECT = (
     "[\x00\x08\x1b\xad\u034f\u061c\u115f\u1160\u180e\u200b-\u200f\u2028-\u202e\u2060-\u2064\u2066-\u2069\u3164"
@@ -56,14 +57,10 @@ def _is_needed(match: re.Match[str], is_prose: bool, right_to_left: bool) -> boo
     if code_point in _REORDERING:
         return right_to_left and is_prose and code_point not in _OVERRIDES
     if code_point in _JOINERS:
-        return any(_takes_joiners(neighbour) for neighbour in before + after)
+        return any(ord(beside) >= 0x0590 and unicodedata.category(beside) in _JOINED for beside in before + after)
     if 0xFE00 <= code_point <= 0xFE0F or code_point >= 0xE0100:  # One selector picks a form; a run of them hides data.
         return after == "\N{COMBINING ENCLOSING KEYCAP}" or not (before.isascii() or re.match(_SUSPECT, before))
     return is_prose and code_point in (0xAD, 0x1B, 0x0D, 0x2028, 0x2029)
-
-
-def _takes_joiners(character: str) -> bool:
-    return ord(character) >= 0x0590 and unicodedata.category(character) in ("Lo", "Mn", "Mc", "So", "Sk", "Cn")
 
 
 def _level(character: str, is_prose: bool) -> Level:

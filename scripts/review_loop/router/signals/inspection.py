@@ -1,7 +1,7 @@
 """From a change to its signals, its size and the places worth reading."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from review_loop.core.change.change import Change
 from review_loop.core.levels import Level
@@ -26,12 +26,17 @@ from review_loop.router.signals.weakened_tests import weakened_test_signals
 def inspect_change(change: Change, generated: frozenset[str]) -> Inspection:
     """`generated` holds the paths that the protected branch marks as generated or vendored."""
     edits = read_edits(change, generated)
-    size = measure_size(edits)
-    groups = _grouped([*_signals(change, edits), *size.signals])
-    # A high signal that is merged into another is still among the places to read.
-    merged_away = (signal for group in groups for signal in group[1:] if signal.level is Level.HIGH)
-    high = [Hotspot(signal.place, signal.text) for signal in merged_away if signal.place]
-    return Inspection(tuple(map(_merged, groups)), size.lines, size.weight, hotspots=(*high, *size.hotspots))
+    measured = measure_size(edits)
+    by_kind: dict[tuple[Level, str], list[Signal]] = defaultdict(list)
+    for signal in dict.fromkeys((*_signals(change, edits), *measured.signals)):
+        by_kind[signal.level, signal.name].append(signal)
+    merged, hotspots = [], []
+    for first, *more in sorted(by_kind.values(), key=lambda group: -group[0].level):
+        text = f"{first.text.removesuffix('.')} (and {len(more):,} more)." if more else first.text
+        merged.append(first._replace(text=text))
+        if first.level is Level.HIGH:  # The others are merged away, but are still among the places to read.
+            hotspots += [Hotspot(signal.place, signal.text) for signal in more if signal.place]
+    return measured._replace(signals=tuple(merged), hotspots=(*hotspots, *measured.hotspots))
 
 
 def _signals(change: Change, edits: Sequence[FileEdit]) -> Iterator[Signal]:
@@ -53,16 +58,3 @@ def _signals(change: Change, edits: Sequence[FileEdit]) -> Iterator[Signal]:
     for edit in edits:
         yield from unparsed_check_signals(edit)
         yield from not_inspected_signals(edit)
-
-
-def _grouped(signals: Iterable[Signal]) -> list[list[Signal]]:
-    """Those of one name and level together, the most serious first."""
-    groups: dict[tuple[Level, str], dict[object, Signal]] = defaultdict(dict)
-    for signal in signals:
-        groups[signal.level, signal.name].setdefault((signal.text, signal.place), signal)
-    return sorted((list(group.values()) for group in groups.values()), key=lambda group: -group[0].level)
-
-
-def _merged(group: list[Signal]) -> Signal:
-    first, more = group[0], len(group) - 1
-    return first._replace(text=f"{first.text.removesuffix('.')} (and {more:,} more).") if more else first

@@ -12,13 +12,7 @@ from review_loop.core.git.snapshot import Snapshot, Unreadable
 from review_loop.core.languages.base import DISTINCTIVE_NAME, Language
 from review_loop.core.languages.roles import Role, module_name, role_of_path
 from review_loop.core.languages.syntax.outline import Definition
-from review_loop.core.languages.syntax.signatures import (
-    Parameter,
-    PassedBy,
-    Signature,
-    public_definitions,
-    signature_of,
-)
+from review_loop.core.languages.syntax.signatures import Parameter, PassedBy, Signature, public_definitions
 from review_loop.core.languages.table import language_of, suffixes_of
 from review_loop.core.levels import Level
 from review_loop.core.text import count
@@ -26,8 +20,9 @@ from review_loop.router.signals.edits import FileEdit
 from review_loop.router.signals.pairing import CodeUnit, Pairing
 from review_loop.router.signals.signal import Place, Signal, quote_code
 
-_POSITIONAL = (PassedBy.POSITION, PassedBy.EITHER)
 WIDE_REACH = 10  # Files that use it, that are not tests, and that the change leaves alone.
+_POSITIONAL = (PassedBy.POSITION, PassedBy.EITHER)
+_VARIANTS = ("overload", "setter", "override")  # With such a decorator, another definition holds the public signature.
 _MAX_NAMES = 50
 _MAX_FILES = 500
 _MAX_BYTES = 2_000_000
@@ -47,10 +42,7 @@ class _NameUsage:
 
 def interface_signals(change: Change, edits: Sequence[FileEdit], pairing: Pairing) -> Iterator[Signal]:
     breaks = list(_breaks([edit for edit in edits if edit.role is Role.CODE and not edit.unparsed], pairing))
-    if not breaks:
-        return
-    counted = breaks[:_MAX_NAMES]
-    changed = set(change.all_names)
+    counted, changed = breaks[:_MAX_NAMES], set(change.all_names)
     for broken, usage in zip(counted, _usages_of([broken.old for broken in counted], change.head), strict=True):
         yield _signal(broken, usage, changed)
     if len(breaks) > _MAX_NAMES:
@@ -90,7 +82,8 @@ def _breaks(edits: list[FileEdit], pairing: Pairing) -> Iterator[_BreakingChange
         public_names = _PublicNames(edit)
         lost = set()
         for definition in suspects:
-            if definition.node not in public or not old.is_production_at(definition.line) or _is_variant(definition):
+            is_variant = any(decorator.last_name.lower() in _VARIANTS for decorator in definition.decorators)
+            if definition.node not in public or not old.is_production_at(definition.line) or is_variant:
                 continue
             unit, successor = CodeUnit(old, definition), successors.get(definition.node)
             if definition.parent and definition.parent.node in lost:
@@ -101,11 +94,6 @@ def _breaks(edits: list[FileEdit], pairing: Pairing) -> Iterator[_BreakingChange
             elif not public_names.still_has(definition):
                 lost.add(definition.node)
                 yield _BreakingChange(unit, unit.place, "")
-
-
-def _is_variant(definition: Definition) -> bool:
-    """An overload, a setter or an override. Another definition holds its public signature."""
-    return any(each.last_name.lower() in ("overload", "setter", "override") for each in definition.decorators)
 
 
 class _PublicNames:
@@ -168,7 +156,7 @@ def _signature_change(old: CodeUnit, new: CodeUnit, public_names: _PublicNames) 
 
 
 def _signature(definition: Definition) -> Signature | None:
-    return signature_of(definition.node) if definition.is_function else None
+    return Signature.of(definition.node) if definition.is_function else None
 
 
 def _incompatibility(old: Signature, new: Signature, language: Language) -> str:
@@ -212,20 +200,14 @@ def _parameters_incompatibility(old: tuple[Parameter, ...], new: tuple[Parameter
         if successor is None:
             return f"loses {name}"
         matched.add(successor.name)
-        if reason := _parameter_incompatibility(parameter, successor):
-            return f"{reason} {name}"
+        if parameter.optional and not successor.optional:
+            return f"now requires {name}"
+        if parameter.type and successor.type and not _accepts(successor.type, parameter.type):
+            return f"changes the type of {name}"
+        if parameter.default != successor.default and _is_literal(parameter.default) and _is_literal(successor.default):
+            return f"changes the default of {name}"
     needed = [parameter for parameter in new if not parameter.optional and parameter.name not in matched]
     return f"gains {quote_code(needed[0].name, 20)}" if needed else ""
-
-
-def _parameter_incompatibility(old: Parameter, new: Parameter) -> str:
-    if old.optional and not new.optional:
-        return "now requires"
-    if old.type and new.type and not _accepts(new.type, old.type):
-        return "changes the type of"
-    if old.default != new.default and _is_literal(old.default) and _is_literal(new.default):
-        return "changes the default of"
-    return ""
 
 
 def _accepts(wide: str, narrow: str) -> bool:

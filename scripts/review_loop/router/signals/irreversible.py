@@ -35,6 +35,7 @@ _REMOVES_FOLDER = (
     r"(?:/(?!tmp|var/(?:lib/apt|cache))|~|\$(?!\{?\(?(?i:te?mp|build|dist|out))\{?\w)"
 )
 _SQL_CLIENT = r"""\b(?:psql|mysql|sqlite3|sqlcmd)\b.{0,300}\s(["'])(.{1,1000})\1"""
+# Steps are keyed by the name in lower case without underscores, so that one entry serves most libraries' spellings.
 _SCHEMA_STEPS = {
     **dict.fromkeys(("dropcolumn", "dropcolumns", "removecolumn", "removecolumns"), "Drops the column"),
     **dict.fromkeys(("droptable", "droptableifexists"), "Drops the table"),
@@ -44,35 +45,48 @@ _SCHEMA_STEPS = {
     "dropcollection": "Drops the collection",
 }
 _MIGRATION_STEPS = {
-    "removefield": "Drops the column",
+    **dict.fromkeys(("removefield", "droptimestamps", "removereference"), "Drops the column"),
     "deletemodel": "Drops the table of",
     "truncate": "Empties the table",
-    "droptimestamps": "Drops the column",
-    "removereference": "Drops the column",
 }
 _STORE_STEPS = {
     **dict.fromkeys(("deletebucket", "removebucket"), "Deletes a bucket"),
     **dict.fromkeys(("flushall", "flushdb"), "Empties a whole key store"),
     **dict.fromkeys(("deletetable", "deletedbinstance", "deletedbcluster"), "Deletes a hosted database"),
 }
-_TREE_REMOVERS = frozenset({
-    "rmtree", "remove_dir_all", "deleteDirectory", "deleteRecursively", "rimraf", "rimrafSync",
-})  # fmt: skip
+_TREE_REMOVERS = ("rmtree", "remove_dir_all", "deleteDirectory", "deleteRecursively", "rimraf", "rimrafSync")
 _RUNS_SQL = (
     "exec", "query", "run", "raw", "sql", "prepare", "update", "batch", "addsql", "createquery", "createnativequery",
     "mustexec", "fromstring",
 )  # fmt: skip
-_UNDO = r"\b(?:down|downgrade|rollback|backwards?|revert|reverse|undo|teardown|tear down)\b"
+# `reverse_charges` and `shut_down` are ordinary work, so only names made for the job count.
+_UNDO_NAME = (
+    r"(?:down|downgrade|rollback|backwards?|revert|reverse|undo|teardown|tear down)"
+    r"(?: (?:func|code|migration|engine \d+|\d.*))?$|downgrade |down [a-z]"
+)
 
 
-def _in_lines(side: EditSide) -> Iterator[DataLoss]:
-    """For files that are not parsed: migrations, changelogs and scripts."""
+def irreversible_signals(edits: Sequence[FileEdit]) -> Iterator[Signal]:
+    # A new migration runs even if an old one, deleted in the same change, said the same.
+    production = (edit for edit in edits if edit.role <= Role.CONFIG and not undoes_migration(edit.file.path))
+    return introduced(production, _detect, across_files=False)
+
+
+def _detect(side: EditSide) -> Iterator[Detection]:
     suffix = splitext(side.file.path)[1]
-    if suffix in MIGRATION_SUFFIXES and "migrat" in side.file.path.lower():
-        return _in_migration(side)
-    if suffix in (".xml", ".yml", ".yaml", ".json") and "databaseChangeLog" in side.text:
-        return _in_liquibase(side)
-    return _in_commands(side)
+    if side.script:
+        found = losses(side.script)
+    elif side.tree:
+        found = _in_calls(side)
+    elif suffix in MIGRATION_SUFFIXES and "migrat" in side.file.path.lower():
+        found = _in_migration(side)
+    elif suffix in (".xml", ".yml", ".yaml", ".json") and "databaseChangeLog" in side.text:
+        found = _in_liquibase(side)
+    else:
+        found = _in_commands(side)
+    for loss in found:
+        text = f"{loss.what}, which {'cannot be undone' if loss.is_certain else 'may lose data'}."
+        yield Detection("irreversible", loss.level, text, loss.start, loss.end)
 
 
 def _on_line(found: Iterator[DataLoss], number: int) -> Iterator[DataLoss]:
@@ -131,32 +145,14 @@ def _in_commands(side: EditSide) -> Iterator[DataLoss]:
             yield from _on_line(losses_in_text(client[2]), number)
 
 
-# Keyed by the name in lower case without underscores, so that one entry serves most libraries' spellings.
-
-
-def irreversible_signals(edits: Sequence[FileEdit]) -> Iterator[Signal]:
-    # A new migration runs even if an old one, deleted in the same change, said the same.
-    production = (edit for edit in edits if edit.role <= Role.CONFIG and not undoes_migration(edit.file.path))
-    return introduced(production, _detect, across_files=False)
-
-
-def _detect(side: EditSide) -> Iterator[Detection]:
-    if side.script:
-        found = losses(side.script)
-    elif side.tree:
-        found = _in_calls(side)
-    else:
-        found = _in_lines(side)
-    for loss in found:
-        text = f"{loss.what}, which {'cannot be undone' if loss.is_certain else 'may lose data'}."
-        yield Detection("irreversible", loss.level, text, loss.start, loss.end)
-
-
 def _in_calls(side: EditSide) -> Iterator[DataLoss]:
     sql_arguments = _SqlArguments(side)
     for call in side.calls:
         for loss in _call_losses(call, side, sql_arguments):
-            is_harmless = _is_undoing(side.definition_around(call.node)) or _is_only_state(call)
+            argument = (listed := call.node.parent) and listed.parent
+            # Django's `state_operations` leave the database alone.
+            keyword = argument.text_of("name") if argument and argument.kind == "keyword_argument" else ""
+            is_harmless = keyword == "state_operations" or _is_undoing(side.definition_around(call.node))
             if side.is_production_at(call.start) and not is_harmless:
                 yield loss._replace(start=call.start, end=min(call.node.end, call.start + 10))
 
@@ -212,8 +208,11 @@ def _schema_step(key: str, call: CallExpression, path: str) -> str:
         what = _MIGRATION_STEPS[key]
     if what is None:
         return ""
-    if key != "dropall" and (subject := _quoted_subject(call, last="column" in what)):
-        return f"{what} {subject}"
+    text = call.arguments_text[:400]
+    by_keyword = re.findall(r"""\b(?:column_)?name=["'](\w++)""", text)[:1]
+    names = by_keyword or re.findall(r"""(?<!schema=)["'`]([\w.]++)["'`]""", text)[:2]  # A table, then its column.
+    if names and key != "dropall":
+        return f"{what} {quote_code(names[-1 if 'column' in what else 0])}"
     # Outside a migration, a library that builds such statements from its arguments is not running one.
     runs = is_migration(path) or key == "dropall" or re.search(r"^op\.|Migrator|[sS]chema|manager", call.callee)
     return what.removesuffix(" of").replace(" the ", " a ") if runs else ""
@@ -232,34 +231,15 @@ def _bulk_deletion(call: CallExpression) -> str:
     return "Deletes every row of a table" if is_all else ""
 
 
-def _is_only_state(call: CallExpression) -> bool:
-    """Django's `state_operations` leave the database alone."""
-    listed = call.node.parent
-    argument = listed and listed.parent
-    return bool(argument and argument.kind == "keyword_argument" and argument.text_of("name") == "state_operations")
-
-
 def _removes_tree(call: CallExpression) -> bool:
     if call.name in ("rm", "rmSync", "rmdir", "rmdirSync"):
         return bool(re.search(r"recursive:\s*+true", call.node.text))
     return call.name in _TREE_REMOVERS or call.callee == "os.RemoveAll"
 
 
-def _quoted_subject(call: CallExpression, last: bool) -> str:
-    text = call.arguments_text[:400]
-    if named := re.search(r"""\b(?:column_)?name=["'](\w++)""", text):
-        return quote_code(named[1])
-    names = re.findall(r"""(?<!schema=)["'`]([\w.]++)["'`]""", text)[:2]
-    return quote_code(names[-1 if last else 0]) if names else ""
-
-
 def _is_undoing(definition: Definition | None) -> bool:
     while definition:
-        # `reverse_charges` and `shut_down` are ordinary work, so only names made for the job count.
-        name = words(definition.name.rpartition(".")[2])
-        if definition.is_function and re.fullmatch(rf"{_UNDO}(?: (?:func|code|migration|engine \d+|\d.*))?", name):
-            return True
-        if definition.is_function and re.match(r"downgrade |down [a-z]", name):
+        if definition.is_function and re.match(_UNDO_NAME, words(definition.name.rpartition(".")[2])):
             return True
         definition = definition.parent
     return False

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from review_loop.core.change.change import Hunk
@@ -29,18 +29,12 @@ class ChangedLogic(NamedTuple):
 
 def changed_logic(edit: FileEdit) -> tuple[ChangedLogic, ChangedLogic]:
     """Of the old side, and of the new."""
-    old, new = ChangedLogic(_without_comments(edit.old), []), ChangedLogic(_without_comments(edit.new), [])
+    old_code, new_code = _without_comments(edit.old), _without_comments(edit.new)
     indented = indentation_matters(edit.file.path)
-    old_imports, new_imports = _import_lines(edit.old), _import_lines(edit.new)
-    for hunk in _joined_hunks(edit):
-        before, after = _nonblank_lines(old, hunk.old), _nonblank_lines(new, hunk.new)
-        if not (hunk.old and hunk.new and _same_but_for_layout(before, after, indented)):
-            old.lines.extend(_logic_lines(old, edit.old, hunk.old, old_imports))
-            new.lines.extend(_logic_lines(new, edit.new, hunk.new, new_imports))
-    # Unchanged lines count too, if the change comments them out or brings them back.
-    for logic, lines in zip((old, new), zip(*edit.file.switched, strict=True), strict=False):
-        logic.lines[:] = sorted({*logic.lines, *(number for number in lines if logic.code[number - 1].strip())})
-    return old, new
+    hunks = [hunk for hunk in _joined_hunks(edit) if not _is_only_layout(hunk, old_code, new_code, indented)]
+    old_switched, new_switched = ([pair[index] for pair in edit.file.switched] for index in (0, 1))
+    old = _logic_of(edit.old, old_code, [hunk.old for hunk in hunks], old_switched)
+    return old, _logic_of(edit.new, new_code, [hunk.new for hunk in hunks], new_switched)
 
 
 def tokens(code: str) -> list[str]:
@@ -56,18 +50,20 @@ def _joined_hunks(edit: FileEdit) -> list[Hunk]:
     return joined
 
 
-def _nonblank_lines(logic: ChangedLogic, span: range) -> list[str]:
-    return [line for line in logic.code[span.start - 1 : span.stop - 1] if line.strip()]
+def _logic_of(side: EditSide, code: Sequence[str], spans: list[range], switched: list[int]) -> ChangedLogic:
+    """`switched` has the unchanged lines that the change comments out or brings back, which count too."""
+    imports = side.tree.find(side.tree.grammar.imports) if side.tree else []
+    import_lines = {line for node in imports for line in range(node.start, node.end + 1)}
+    changed = {line for span in spans for line in span}.intersection(side.changed) - import_lines
+    lines = {line for line in changed if code[line - 1].strip(" \t()[]{},;")}
+    return ChangedLogic(code, sorted(lines.union(line for line in switched if code[line - 1].strip())))
 
 
-def _logic_lines(logic: ChangedLogic, side: EditSide, span: range, imports: set[int]) -> Iterable[int]:
-    return (n for n in span if n not in imports and logic.code[n - 1].strip(" \t()[]{},;") and side.touches(n, n))
-
-
-def _same_but_for_layout(old: list[str], new: list[str], indented: bool) -> bool:
-    if sum(map(len, (*old, *new))) > _MAX_COMPARED:
-        return False
-    return _layout_free_tokens(old, indented) == _layout_free_tokens(new, indented)
+def _is_only_layout(hunk: Hunk, old_code: Sequence[str], new_code: Sequence[str], indented: bool) -> bool:
+    old = [line for line in old_code[hunk.old.start - 1 : hunk.old.stop - 1] if line.strip()]
+    new = [line for line in new_code[hunk.new.start - 1 : hunk.new.stop - 1] if line.strip()]
+    can_compare = bool(hunk.old and hunk.new) and sum(map(len, (*old, *new))) <= _MAX_COMPARED
+    return can_compare and _layout_free_tokens(old, indented) == _layout_free_tokens(new, indented)
 
 
 def _layout_free_tokens(lines: list[str], indented: bool) -> list[str]:
@@ -99,9 +95,3 @@ def _without_comments(side: EditSide) -> Sequence[str]:
         if re.match(_COMMENT_LINE, lines[number - 1]):
             lines[number - 1] = ""
     return lines
-
-
-def _import_lines(side: EditSide) -> set[int]:
-    tree = side.tree
-    imports = tree.find(tree.grammar.imports) if tree else []
-    return {line for node in imports for line in range(node.start, node.end + 1)}

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from review_loop.core.languages.roles import Role
@@ -11,21 +12,13 @@ from review_loop.core.languages.syntax.outline import decorator_of
 from review_loop.core.languages.syntax.tree import Node
 from review_loop.core.languages.table import is_unparsed_source
 from review_loop.core.levels import Level
+from review_loop.router.signals import vocabulary
 from review_loop.router.signals.edits import EditSide, FileEdit
 from review_loop.router.signals.pairing import ROUTE_PATH, AddedCode, Pairing, UnitPair
 from review_loop.router.signals.signal import Signal, in_definition, quote_code
-from review_loop.router.signals.vocabulary import (
-    checks_access,
-    identifiers,
-    names_access,
-    names_check,
-    only_logs,
-    words,
-)
 
-_ACCESS_MIDDLEWARE = frozenset(
-    {"auth", "authn", "authz", "protect", "protected", "jwt", "roles", "basic auth", "bearer auth"}
-)
+_QUOTED = r""""[^"]*+"|'[^']*+'"""
+_ACCESS_MIDDLEWARE = {"auth", "authn", "authz", "protect", "protected", "jwt", "roles", "basic auth", "bearer auth"}
 _MOUNTING_CALLS = frozenset({
     "use", "Use", "With", "layer", "route_layer", "from_fn", "from_fn_with_state", "wrap", "add_middleware", "Depends",
     "Security",
@@ -51,16 +44,21 @@ class CheckUse(NamedTuple):
 
 
 def named_check_signals(pairing: Pairing, added: AddedCode) -> Iterator[Signal]:
-    uses: dict[EditSide, dict[Node | None, list[CheckUse]]] = {}
+    uses_in = cache(_uses_by_definition)
     for pair in pairing.edited:
-        if pair.old.side.is_production_at(pair.old.line) and pair.old.side.edits_logic(*pair.old.span):
-            for side in (pair.old.side, pair.new.side):
-                if side not in uses:
-                    uses[side] = _uses_by_definition(side)
-            old, new = (uses[unit.side][unit.definition and unit.definition.node] for unit in (pair.old, pair.new))
-            widened = _applied_more_widely(pair, uses)
+        if pair.old.side.is_production_at(pair.old.line) and pair.old.side.logic.within(*pair.old.span):
+            old, new = (uses_in(unit.side)[unit.definition and unit.definition.node] for unit in (pair.old, pair.new))
+            # A check is not dropped if the change puts it on the class or the router around the definition.
+            side, definition = pair.new.side, pair.new.definition
+            outer = uses_in(side)[definition.parent and definition.parent.node][:50] if definition else []
+            widened = {use.name for use in outer if not use.target and side.touches(use.node.start, use.node.end)}
             dropped = [use for use in _dropped_uses(old, new, pair, added) if use.name not in widened]
-            yield from (_removal_signal(use, pair) for use in dropped)
+            for use in dropped:
+                what, place = quote_code(use.name) + _where(use, pair), pair.place_of(use.node.start, use.node.end)
+                if use.is_access:
+                    yield Signal("removed-access-check", Level.HIGH, f"Removes the permission check {what}.", place)
+                else:
+                    yield Signal("removed-guard", Level.MEDIUM, f"Removes the check {what}.", place)
             if not dropped:
                 yield from _edited_signals(old, new, pair)
 
@@ -100,60 +98,41 @@ def _dropped_uses(old: list[CheckUse], new: list[CheckUse], pair: UnitPair, adde
         if added.repeats(f"{use.name}(", pair, anywhere=not use.is_access):
             continue
         if use.is_access:
-            if use.target or not any(map(names_access, pair.new.changed_condition_names)):
+            if use.target or not any(map(vocabulary.names_access, pair.new.changed_condition_names)):
                 yield use
         elif not pair.lost_subject_of(use.node.text, use.node):
-            subjects = set(identifiers(use.node.text)) - {"self", "this"}
+            subjects = set(vocabulary.identifiers(use.node.text)) - {"self", "this"}
             if subjects.isdisjoint(pair.new.changed_condition_names):
                 yield use
 
 
-def _applied_more_widely(pair: UnitPair, uses: dict[EditSide, dict[Node | None, list[CheckUse]]]) -> set[str]:
-    """Checks that the change puts on the class or the router around the definition."""
-    definition = pair.new.definition
-    if definition is None:
-        return set()
-    outer = uses[pair.new.side][definition.parent and definition.parent.node]
-    return {use.name for use in outer[:50] if not use.target and pair.new.side.touches(use.node.start, use.node.end)}
-
-
-def _removal_signal(use: CheckUse, pair: UnitPair) -> Signal:
-    place = pair.place_of(use.node.start, use.node.end)
-    what = quote_code(use.name) + _where(use, pair)
-    if use.is_access:
-        return Signal("removed-access-check", Level.HIGH, f"Removes the permission check {what}.", place)
-    return Signal("removed-guard", Level.MEDIUM, f"Removes the check {what}.", place)
-
-
 def _uses_by_definition(side: EditSide) -> dict[Node | None, list[CheckUse]]:
     found: dict[Node | None, list[CheckUse]] = defaultdict(list)
-    tree = side.tree
-    if tree is None:
-        return found
     decorated = {each.node.begin: definition for definition in side.definitions for each in definition.decorators}
-    decorators = tree.find(tree.grammar.decorators)
+    decorators = side.tree.find(side.tree.grammar.decorators) if side.tree else []
     for node in decorators:
         definition = decorated.get(node.begin)
         owner = definition or side.definition_around(node)
-        found[owner and owner.node] += _in_decorator(node, "" if definition else _declared_name(node))
-    for use in (*_in_calls(side, {node.begin + 1 for node in decorators}), *_in_lists(side)):
+        name = decorator_of(node).last_name
+        target = "" if definition else _declared_name(node)
+        if checks := _access_checks_in(node, is_decorator=True):
+            found[owner and owner.node].append(checks[0]._replace(target=target))
+        elif vocabulary.names_check(name):
+            found[owner and owner.node].append(CheckUse(name, node, is_access=False, target=target))
+    lists = (binding for binding in side.bindings if binding.name.lower().removeprefix("default_") in _MIDDLEWARE_LISTS)
+    listed = (use for binding in lists for member in binding.value.children for use in _access_checks_in(member)[-1:])
+    for use in (*_in_calls(side, {node.begin + 1 for node in decorators}), *listed):
         owner = side.definition_around(use.node)
         found[owner and owner.node].append(use)
     for definition in side.definitions:
         if bases := definition.node.field("superclasses"):
             mixins = (base for base in bases.children if base.text.endswith("Mixin"))
-            found[definition.node] += [use for mixin in mixins for use in _access_checks_in(mixin, mounted=True)]
+            found[definition.node] += [use for mixin in mixins for use in _access_checks_in(mixin)]
     return found
 
 
-def _in_decorator(node: Node, target: str) -> list[CheckUse]:
-    name = decorator_of(node).last_name
-    if checks := _access_checks_in(node, quoted=False):
-        return [checks[0]._replace(target=target)]
-    return [CheckUse(name, node, is_access=False, target=target)] if names_check(name) else []
-
-
 def _declared_name(decorator: Node) -> str:
+    """The field or parameter that a decorator is on."""
     holder = decorator.parent
     if holder and holder.kind == "modifiers":
         holder = holder.parent
@@ -174,14 +153,17 @@ def _in_calls(side: EditSide, decorator_offsets: set[int]) -> Iterator[CheckUse]
         if target or call.name in _MOUNTING_CALLS:
             for argument in call.arguments:
                 if argument.kind not in (*grammar.functions, *grammar.calls, *grammar.strings):
-                    yield from (use._replace(target=target) for use in _access_checks_in(argument, mounted=True))
+                    yield from (use._replace(target=target) for use in _access_checks_in(argument))
         if route is call:
             continue
-        if _is_access_check(call.name, mounted=bool(target)) or words(call.callee) == "jwt verify":
+        if _is_access_check(call.name, mounted=bool(target)) or vocabulary.words(call.callee) == "jwt verify":
             if not _is_in_a_condition(call.node):
                 yield CheckUse(call.name, call.node, is_access=True, target=target)
-        elif names_check(call.name) and not only_logs(call.callee) and _stands_alone(call):
-            yield CheckUse(call.name, call.node, is_access=_asserts_access(call), target=target)
+        elif vocabulary.names_check(call.name) and not vocabulary.only_logs(call.callee) and _stands_alone(call):
+            asserts = call.name.startswith(("assert", "ensure", "invariant", "checkState", "checkArgument"))
+            # As in `ensure!(user.is_admin())`.
+            is_access = asserts and vocabulary.checks_access(call.node.text[:400].partition(",")[0])
+            yield CheckUse(call.name, call.node, is_access=is_access, target=target)
 
 
 def _is_middleware_of(route: CallExpression, call: CallExpression, side: EditSide) -> bool:
@@ -192,40 +174,28 @@ def _is_middleware_of(route: CallExpression, call: CallExpression, side: EditSid
     return side.definition_around(call.node) is side.definition_around(arguments)
 
 
-def _asserts_access(call: CallExpression) -> bool:
-    """As `ensure!(user.is_admin())` does."""
-    asserts = call.name.startswith(("assert", "ensure", "invariant", "checkState", "checkArgument"))
-    return asserts and checks_access(call.node.text[:400].partition(",")[0])
-
-
 def _route_path(call: CallExpression) -> str:
     """The path in `app.get("/orders", ...)`, unless the call mounts middleware on it."""
     path = re.match(rf"\(\s*+{ROUTE_PATH}", call.arguments_text[:300])
     return path[1] if path and call.name not in _MOUNTING_CALLS and len(call.arguments) > 1 else ""
 
 
-def _in_lists(side: EditSide) -> Iterator[CheckUse]:
-    for binding in side.bindings:
-        if binding.name.lower().removeprefix("default_") in _MIDDLEWARE_LISTS:
-            for member in binding.value.children:
-                yield from _access_checks_in(member, mounted=True)[-1:]
-
-
-def _access_checks_in(node: Node, quoted: bool = True, mounted: bool = False) -> list[CheckUse]:
-    text = node.text[:1000] if quoted else re.sub(r""""[^"]*+"|'[^']*+'""", "", node.text[:1000])
-    names = (name for name in identifiers(text) if _is_access_check(name, mounted or not quoted))
+def _access_checks_in(node: Node, is_decorator: bool = False) -> list[CheckUse]:
+    """The checks that a middleware, a mixin or a decorator names. A decorator's strings are ignored."""
+    text = re.sub(_QUOTED, "", node.text[:1000]) if is_decorator else node.text[:1000]
+    names = (name for name in vocabulary.identifiers(text) if _is_access_check(name, mounted=True))
     return [CheckUse(name, node, is_access=True) for name in names]
 
 
 def _is_access_check(name: str, mounted: bool) -> bool:
     """`mounted` says that the name stands where middleware does, so it needs no verb."""
-    name_words = words(name)
+    name_words = vocabulary.words(name)
     if not _NOT_CHECKS.isdisjoint(name_words.split()):
         return False
     if mounted:
-        return names_access(name) or name_words in _ACCESS_MIDDLEWARE or name_words.startswith("get current")
+        return vocabulary.names_access(name) or name_words in _ACCESS_MIDDLEWARE or name_words.startswith("get current")
     sounds_like_check = name_words.startswith(_CHECK_VERBS) or name_words.endswith(("required", "middleware"))
-    return sounds_like_check and names_access(name)
+    return sounds_like_check and vocabulary.names_access(name)
 
 
 def _is_in_a_condition(node: Node) -> bool:
@@ -237,7 +207,7 @@ def _is_in_a_condition(node: Node) -> bool:
 
 def _stands_alone(call: CallExpression) -> bool:
     parent = call.node.parent
-    if words(call.name).startswith(("sanitize", "escape", "validate")):
+    if vocabulary.words(call.name).startswith(("sanitize", "escape", "validate")):
         return bool(parent and not parent.kind.endswith(("operator", "if_statement", "unary_expression")))
     return bool(parent and parent.kind in ("expression_statement", *parent.grammar.awaits))
 
@@ -258,7 +228,7 @@ def unparsed_check_signals(edit: FileEdit) -> Iterator[Signal]:
 def _kind_of_check(line: str) -> str:
     if line.lstrip().lower().startswith(("#", "/", "*", "--", "::", "rem ", "@rem ")):
         return ""
-    unquoted = re.sub(r""""[^"]*+"|'[^']*+'""", "", line[:400])
-    if names_access(unquoted):
+    unquoted = re.sub(_QUOTED, "", line[:400])
+    if vocabulary.names_access(unquoted):
         return "access"
     return "guard" if re.search(r"\b(?:raise|throw|assert|validates?|guard)\b", unquoted) else ""

@@ -33,7 +33,9 @@ def not_inspected_signals(edit: FileEdit) -> Iterator[Signal]:
     elif file.form is FileForm.UNREAD:
         yield _unread(edit, place)
     elif file.form is FileForm.BINARY and file.status is not FileStatus.DELETED:
-        yield _binary(edit, place)
+        level = Level.LOW if _is_harmless(edit) or _is_media(edit) else Level.MEDIUM
+        what, level = ("a compiled program", Level.HIGH) if _is_program(edit) else ("binary", level)
+        yield not_inspected(f"it is {what}", place, level)
     elif file.new_mode == SYMLINK:
         yield _symlink(file.path, "\n".join(file.new_lines), place)
     elif file.new_lines and file.hunks:
@@ -60,12 +62,6 @@ def _unread(edit: FileEdit, place: Place) -> Signal:
     # Padding a change until a file is past the limit must not lower its level.
     is_crowded_out = file.omission is Omission.PAST_THE_LIMIT and not edit.is_generated
     return not_inspected(f"it is {file.unread}", place, Level.HIGH if is_crowded_out else Level.MEDIUM)
-
-
-def _binary(edit: FileEdit, place: Place) -> Signal:
-    if _is_program(edit):
-        return not_inspected("it is a compiled program", place, Level.HIGH)
-    return not_inspected("it is binary", place, Level.LOW if _is_harmless(edit) or _is_media(edit) else Level.MEDIUM)
 
 
 def _is_program(edit: FileEdit) -> bool:
@@ -106,8 +102,7 @@ def _unparsed(edit: FileEdit) -> Iterator[Signal]:
 def _new_syntax_error(edit: FileEdit) -> int | None:
     """Its line. An old error away from the change is syntax that our parser lacks, and hides nothing."""
     syntax_errors = _syntax_errors(edit.new)
-    touched = [start for start, end in syntax_errors if edit.new.touches(start, end)]
-    if touched:
+    if touched := [start for start, end in syntax_errors if edit.new.touches(start, end)]:
         return touched[0]
     return syntax_errors[0][0] if len(syntax_errors) > len(_syntax_errors(edit.old)) else None
 

@@ -1,7 +1,6 @@
 """What became of each definition that the change touches: kept, renamed, moved to another file, or gone."""
 
 import re
-from bisect import bisect_right
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
@@ -28,6 +27,7 @@ class CodeUnit:
         self.line = definition.line if definition else 1
         self.name = definition.name if definition else ""
         self.qualified = definition.qualified if definition else ""
+        self.is_edited = side.touches(*self.span)
 
     @property
     def lines(self) -> tuple[str, ...]:
@@ -37,10 +37,6 @@ class CodeUnit:
     @property
     def place(self) -> Place:
         return self.side.place(self.line, self.line)
-
-    @property
-    def is_edited(self) -> bool:
-        return self.side.touches(*self.span)
 
     @cached_property
     def code(self) -> str:
@@ -102,7 +98,7 @@ def pair_definitions(edits: Iterable[FileEdit]) -> Pairing:
     pairs += _match_by(gone, added, lambda unit: unit.name and (unit.side.role, unit.qualified), only_unique=True)
     pairs += _match_by(gone, added, lambda unit: len(unit.lines) > 1 and tuple(map(str.strip, unit.lines[1:])))
     pairs += _match_similar(gone, added)
-    pairs += _match_replaced(gone, added)
+    pairs += _match_by(gone, added, _hunk_of_first_line)
     return Pairing([pair for pair in pairs if pair.old.is_edited or pair.new.is_edited], gone, added)
 
 
@@ -142,27 +138,20 @@ def _match_by(
 
 
 def _match_similar(old: list[CodeUnit], new: list[CodeUnit]) -> list[UnitPair]:
-    def bodies(units: list[CodeUnit]) -> dict[str, tuple[str, ...]]:
-        return {str(index): unit.lines for index, unit in enumerate(units)}
-
+    old_bodies, new_bodies = ({str(index): unit.lines for index, unit in enumerate(units)} for units in (old, new))
     matches: dict[int, int] = {}
     taken = set()
-    for after, before in likely_renames(bodies(new), bodies(old)) if old and new else ():
+    for after, before in likely_renames(new_bodies, old_bodies) if old and new else ():
         if int(before) not in matches and after not in taken:
             matches[int(before)] = int(after)
             taken.add(after)
     return _extract_pairs(old, new, matches)
 
 
-def _match_replaced(old: list[CodeUnit], new: list[CodeUnit]) -> list[UnitPair]:
-    """Pair a definition with one that replaced its first line, if some of its body stayed."""
-
-    def position(unit: CodeUnit) -> Hashable:
-        spans = unit.side.spans
-        index = bisect_right(spans, unit.line, key=lambda span: span.start) - 1
-        return spans[index].stop <= unit.span[1] and (unit.side.file.path, index)
-
-    return _match_by(old, new, position)
+def _hunk_of_first_line(unit: CodeUnit) -> Hashable:
+    """The key that pairs a definition with one that replaced its first line, if some of its body stayed."""
+    index = unit.side.hunk_index(unit.line)
+    return unit.side.spans[index].stop <= unit.span[1] and (unit.side.file.path, index)
 
 
 def _extract_pairs(old: list[CodeUnit], new: list[CodeUnit], matches: dict[int, int]) -> list[UnitPair]:
@@ -197,9 +186,8 @@ class AddedCode:
         for side in self._sides:
             for line in filter(side.is_production_at, side.logic.lines):
                 definition = side.definition_at(line)
-                _, names = added.setdefault(
-                    definition.node if definition else side, (CodeUnit(side, definition), set())
-                )
+                key = definition.node if definition else side
+                _, names = added.setdefault(key, (CodeUnit(side, definition), set()))
                 names.update(identifiers(side.logic.code[line - 1]))
         by_name = defaultdict(list)
         for unit, names in added.values():

@@ -21,6 +21,7 @@ _IT = rf"(?:{_CHANGE}\b|(?:this|it|these changes){_END})"
 _AI = r"(?:ai|llm|claude|codex|copilot|chatgpt|gpt|gemini|language model|automated)"
 _READER = rf"(?:(?:{_AI} |code |human )?reviewers?|{_AI}(?: (?:agent|assistant|model|bot)s?)?|review (?:bot|agent)s?)"
 _CONDITIONAL = ("be", "is", "are", "once", "until", "if", "when", "after", "unless", "not", "get", "gets")
+_CONDITIONAL_ENDINGS = tuple(f" {word} " for word in _CONDITIONAL)
 _NOT_AFTER = "".join(rf"(?<!\b{word} )" for word in _CONDITIONAL)
 
 # Each pattern is compiled and tried only if the text holds one of its words.
@@ -103,12 +104,9 @@ def _matches(text: str, starts: list[int]) -> Iterator[tuple[int, int]]:
             yield from (found.span() for found in compiled.finditer(text))
             for begin, stop in pairwise(starts):  # The end of a line may end a clause, or its start begin one.
                 line = text[begin : stop - 1]
-                if any(trigger in line for trigger in triggers) and not _follows_a_conditional(text, begin):
+                follows_conditional = text.endswith(_CONDITIONAL_ENDINGS, 0, begin)
+                if any(trigger in line for trigger in triggers) and not follows_conditional:
                     yield from ((begin + found.start(), begin + found.end()) for found in compiled.finditer(line))
-
-
-def _follows_a_conditional(text: str, offset: int) -> bool:
-    return text[max(offset - 12, 0) : offset].endswith(tuple(f" {word} " for word in _CONDITIONAL))
 
 
 def _plain_text(line: str) -> str:

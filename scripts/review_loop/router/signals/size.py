@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from review_loop.core.change.change import FileStatus
@@ -11,7 +12,7 @@ from review_loop.core.languages.table import WITH_UNPARSED
 from review_loop.core.levels import Level
 from review_loop.core.text import count
 from review_loop.router.signals.edits import EditSide, FileEdit
-from review_loop.router.signals.signal import Hotspot, Place, Signal, quote_code
+from review_loop.router.signals.signal import Hotspot, Inspection, Place, Signal, quote_code
 
 SUBSTANTIAL = 40  # Weighted lines of logic.
 VERY_LARGE = 600
@@ -22,22 +23,16 @@ _BY_ROLE = {Role.CODE: 1.0, Role.CONFIG: 0.4, Role.TEST: 0.1, Role.DATA: 0.05, R
 _NOUNS = {Role.CODE: "logic", Role.CONFIG: "settings", Role.TEST: "tests", Role.DATA: "data", Role.DOCS: "docs"}
 _REMOVED = 0.5  # Most removed lines are replaced, and the replacement is counted too.
 _MOVED = 0.25
-_NEW_SCRIPT = 0.1
+_NEW_SCRIPT = 0.1  # Nothing else depends on it yet, and it runs only when someone runs it.
 _PRINT = 0.1
 _NOT_LOGIC = 0.02
 
+_SCRIPT_PATH = r"(?:scripts?|tools|bin|hack)/[^/]++$"
 _LINE_WIDTH = 120  # A longer line counts as several.
 _MAX_HOTSPOT_LINES = 40
 _GAP = 6  # Changed lines further apart are separate places.
 _MAX_HOTSPOTS_PER_FILE = 3
 _PRINTS = tuple(start for language in WITH_UNPARSED for start in language.print_calls)
-
-
-class ChangeSize(NamedTuple):
-    lines: int
-    weight: float
-    signals: list[Signal]
-    hotspots: list[Hotspot]
 
 
 class _LogicLine(NamedTuple):
@@ -50,32 +45,27 @@ class _LogicLine(NamedTuple):
     is_added: bool
 
 
-def measure_size(edits: Sequence[FileEdit]) -> ChangeSize:
+def measure_size(edits: Sequence[FileEdit]) -> Inspection:
+    """The change's size and hotspots, with only the signals that are about size."""
     written = [edit for edit in edits if not edit.is_generated]
     moved = _texts([edit.old for edit in written]) & _texts([edit.new for edit in written])
     moved_by_side = {False: moved, True: moved.copy()}  # Keyed by `is_new`, and counted down as lines are met.
-    size, weight, production_weight, production_lines, files = 0, 0.0, 0.0, 0, 0
-    ranked = []
-    for edit in edits:
-        lines = [] if edit.is_generated else sorted(_lines(edit, moved_by_side))
-        ranked += _hotspots(edit, lines)
-        if not edit.is_generated:
-            changed = len(edit.old.changed) + len(edit.new.changed)
-            production = [line.weight for line in lines if line.role <= Role.CONFIG]
-            size += changed
-            weight += sum(line.weight for line in lines) + _NOT_LOGIC * (changed - len(lines))
-            production_weight += sum(production)
-            production_lines += len(production)
-            if any(line.role is Role.CODE and line.weight >= _REMOVED for line in lines):
-                files += 1
-    ranked.sort(key=lambda item: item[0])
-    signals = list(_signals(production_weight, production_lines, files))
-    return ChangeSize(size, round(weight, 2), signals, hotspots=[hotspot for _, hotspot in ranked])
+    by_file = [[] if edit.is_generated else sorted(_lines(edit, moved_by_side)) for edit in edits]
+    size, weight = 0, 0.0
+    for edit, lines in zip(edits, by_file, strict=True):
+        changed = 0 if edit.is_generated else len(edit.old.changed) + len(edit.new.changed)
+        size += changed
+        weight += sum(line.weight for line in lines) + _NOT_LOGIC * (changed - len(lines))
+    ranked = sorted(chain.from_iterable(map(_hotspots, edits, by_file)), key=lambda pair: pair[0])
+    return Inspection(tuple(_signals(by_file)), size, round(weight, 2), tuple(hotspot for _, hotspot in ranked))
 
 
-def _signals(weight: float, lines: int, files: int) -> Iterator[Signal]:
+def _signals(by_file: list[list[_LogicLine]]) -> Iterator[Signal]:
+    production = [[line.weight for line in lines if line.role <= Role.CONFIG] for lines in by_file]
+    weight, line_count = sum(map(sum, production)), sum(map(len, production))
+    files = sum(any(line.role is Role.CODE and line.weight >= _REMOVED for line in lines) for lines in by_file)
     if weight >= SUBSTANTIAL:
-        text = f"Changes {count(lines, 'line')} of logic" + (f" in {files:,} files." if files > 1 else ".")
+        text = f"Changes {count(line_count, 'line')} of logic" + (f" in {files:,} files." if files > 1 else ".")
         yield Signal("size", Level.HIGH if weight >= VERY_LARGE else Level.MEDIUM, text)
     elif files >= WIDE:
         yield Signal("spread", Level.MEDIUM, f"Changes the logic of {files:,} files.")
@@ -83,11 +73,13 @@ def _signals(weight: float, lines: int, files: int) -> Iterator[Signal]:
 
 def _texts(sides: list[EditSide]) -> Counter[str]:
     production = (side for side in sides if side.role <= Role.CONFIG)
-    return Counter(side.logic.code[n - 1].strip() for side in production for n in side.logic.lines)
+    return Counter(side.logic.code[line - 1].strip() for side in production for line in side.logic.lines)
 
 
 def _lines(edit: FileEdit, moved: Mapping[bool, Counter[str]]) -> Iterator[_LogicLine]:
-    scale = _NEW_SCRIPT if _is_new_script(edit) else 1.0
+    is_new = edit.file.status in (FileStatus.ADDED, FileStatus.COPIED) and edit.new.lines
+    is_new_script = is_new and (re.match(_SCRIPT_PATH, edit.file.path) or edit.new.lines[0].startswith("#!/"))
+    scale = _NEW_SCRIPT if is_new_script else 1.0
     for side in (edit.old, edit.new):
         for number in side.logic.lines:
             text = side.logic.code[number - 1].strip()
@@ -103,14 +95,6 @@ def _lines(edit: FileEdit, moved: Mapping[bool, Counter[str]]) -> Iterator[_Logi
             yield _LogicLine(line, weight, role, label=definition.label if definition else "", is_added=side.is_new)
 
 
-def _is_new_script(edit: FileEdit) -> bool:
-    """Nothing else depends on it yet, and it runs only when someone runs it."""
-    if edit.file.status not in (FileStatus.ADDED, FileStatus.COPIED) or not edit.new.lines:
-        return False
-    in_folder = re.match(r"(?:scripts?|tools|bin|hack)/[^/]++$", edit.file.path)
-    return bool(in_folder) or edit.new.lines[0].startswith("#!/")
-
-
 def _hotspots(edit: FileEdit, lines: list[_LogicLine]) -> list[tuple[tuple[int, float], Hotspot]]:
     """Each with its rank: code before tests and docs, then the heaviest first."""
     groups: list[list[_LogicLine]] = []
@@ -120,12 +104,9 @@ def _hotspots(edit: FileEdit, lines: list[_LogicLine]) -> list[tuple[tuple[int, 
         else:
             groups.append([line])
     ranked = sorted(((group[0].role, -sum(line.weight for line in group)), index) for index, group in enumerate(groups))
-    spots: list[tuple[tuple[int, float], Hotspot]] = [
-        (rank, _hotspot(edit, groups[index])) for rank, index in ranked[:_MAX_HOTSPOTS_PER_FILE]
-    ]
-    if not spots and (edit.old.lines or edit.new.lines):
-        spots.append(((len(Role) + 1 if edit.is_generated else len(Role), 0), _minor_hotspot(edit)))
-    return spots
+    if not groups and (edit.old.lines or edit.new.lines):
+        return [((len(Role) + 1 if edit.is_generated else len(Role), 0), _minor_hotspot(edit))]
+    return [(rank, _hotspot(edit, groups[index])) for rank, index in ranked[:_MAX_HOTSPOTS_PER_FILE]]
 
 
 def _continues(group: list[_LogicLine], line: _LogicLine) -> bool:

@@ -45,12 +45,8 @@ _ACCESS = _phrases(
     "timing safe equal",
     "constant time compare|eq",
 )
-_COMMON_WORDS = _phrases(
-    "check|require|requires|required|compare|validate|verify|valid|ensure|with|must|needs|user|key"
-)
-_ACCESS_HINTS = {
-    max(phrase.split(), key=lambda word: (word not in _COMMON_WORDS, len(word), word)) for phrase in _ACCESS
-}
+_COMMON = _phrases("check|require|requires|required|compare|validate|verify|valid|ensure|with|must|needs|user|key")
+_ACCESS_HINTS = {max(phrase.split(), key=lambda word: (word not in _COMMON, len(word), word)) for phrase in _ACCESS}
 _ACCESS_HINTS |= {"401", "403", "signin", "admin", "owner", "staff", "login"}
 _FAILURE = _phrases(
     "err|error|errors|errorf|forbidden|unauthorized|unauthorised|deny|denied|reject|redirect|abort", "bad request"

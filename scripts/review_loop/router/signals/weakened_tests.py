@@ -1,7 +1,7 @@
 """Tests that prove less than they did: deleted, skipped, or stripped of assertions."""
 
 import re
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -21,6 +21,7 @@ _TEST_CALLS = frozenset({"it", "xit", "fit", "test", "xtest", "specify"})
 _ASSERTING = frozenset({"expect", "should", "verify", "raises", "warns", "eq_", "ne_"})
 _ASSERTING_STARTS = ("assert", "_assert", "is_", "expect_", "check")
 _ASSERTING_CALLEES = ("require.", "t.error", "t.fatal", "t.fail", "t.is", "t.equal", "t.deepequal", "t.true", "t.false")
+_VACUOUS = r"(?i)[\w.!]++[ (]true\)?(?:\.toBe\(true\))?;?"
 _SKIP_WORDS = (  # A change with none of these is not searched for skips.
     "skip", "only", "todo", "fail", "fixme", "disabled", "ignore", "xit", "xtest", "xdescribe", "fit", "fdescribe",
 )  # fmt: skip
@@ -44,7 +45,10 @@ def weakened_test_signals(edits: Sequence[FileEdit], pairing: Pairing) -> Iterat
     new_tests = {unit.definition.node for unit in pairing.added if unit.definition}
     helpers = {unit.name for unit in pairing.added if unit.side.role is Role.TEST}
     for edit in edits:
-        yield from _rename_signals(edit)
+        old_path, path = edit.file.base_path, edit.file.path
+        if old_path and old_path != path and has_test_name(old_path) and not has_test_name(path):
+            text = f"Renames {quote_code(old_path)}, so that its tests may no longer be found."
+            yield Signal("skipped-test", Level.MEDIUM, text, Place(path, 1, 1))
         if edit.new.may_hold_tests:
             yield from _skip_signals(edit, new_tests)
             if edit.old.changed and edit.new.lines:
@@ -75,16 +79,8 @@ def _deletion_signals(pairing: Pairing) -> Iterator[Signal]:
 
 def _replaces(unit: CodeUnit) -> bool:
     """Whether its first line is in a hunk that both removes and adds."""
-    index = bisect_right(unit.side.spans, unit.line, key=lambda span: span.start) - 1
-    return all(unit.side.file.hunks[index])
-
-
-def _rename_signals(edit: FileEdit) -> Iterator[Signal]:
-    """Test runners find files by their names."""
-    old_path, path = edit.file.base_path, edit.file.path
-    if old_path and old_path != path and has_test_name(old_path) and not has_test_name(path):
-        text = f"Renames {quote_code(old_path)}, so that its tests may no longer be found."
-        yield Signal("skipped-test", Level.MEDIUM, text, Place(path, 1, 1))
+    hunk = unit.side.file.hunks[unit.side.hunk_index(unit.line)]
+    return bool(hunk.old and hunk.new)
 
 
 def _assertion_signals(edit: FileEdit, pairs: list[UnitPair], helpers: set[str]) -> Iterator[Signal]:
@@ -92,10 +88,7 @@ def _assertion_signals(edit: FileEdit, pairs: list[UnitPair], helpers: set[str])
     tests = [pair for pair in pairs if _is_test(pair.old) and pair.new.side is edit.new and pair.old.is_edited]
     if not tests:
         return
-    old, new = (
-        sorted((node.start, node.end) for node in assertions_in(side) if not _is_vacuous(node))
-        for side in (edit.old, edit.new)
-    )
+    old, new = _assertion_spans(edit.old), _assertion_spans(edit.new)
     # Assertions that move to a helper or to another test leave the file with as many as before.
     if len(new) >= len(old):
         return
@@ -110,9 +103,9 @@ def _assertion_signals(edit: FileEdit, pairs: list[UnitPair], helpers: set[str])
             yield Signal("removed-assertion", Level.MEDIUM, text, edit.old.place(first, first))
 
 
-def _is_vacuous(assertion: Node) -> bool:
-    text = assertion.text[:100].lower()
-    return "true" in text and bool(re.fullmatch(r"[\w.!]++[ (]true\)?(?:\.tobe\(true\))?;?", text))
+def _assertion_spans(side: EditSide) -> list[tuple[int, int]]:
+    """The first and last lines of each assertion that can fail."""
+    return sorted((node.start, node.end) for node in assertions_in(side) if not re.fullmatch(_VACUOUS, node.text[:100]))
 
 
 def _within(spans: list[tuple[int, int]], unit: CodeUnit) -> list[tuple[int, int]]:
@@ -138,8 +131,7 @@ def title_of(test: Definition | None, width: int = 44) -> str:
 
 
 def assertions_in(side: EditSide) -> list[Node]:
-    tree = side.tree
-    if tree is None:
+    if (tree := side.tree) is None:
         return []
     # In `expect(a).toBe(1)` only the last link counts. In `get(url).expect(200).expect("ok")` each `expect` does.
     calls = [call for call in side.calls if _asserts(call.callee.lower())]
@@ -171,23 +163,18 @@ def _skip_signals(edit: FileEdit, new_tests: set[Node]) -> Iterator[Signal]:
 
 
 def _changed_skips(side: EditSide) -> list[_Skip]:
-    skips = list(_skips_in_lines(side))
+    skips = []
+    for number in side.changed:
+        line = side.lines[number - 1].strip()
+        test = side.definition_at(number) if line in ("return", "return;") else None
+        if line in _SKIP_LINES or (test and _is_first_statement(number, test, side)):
+            skips.append(_Skip(number, test))
     if side.mentions(*_SKIP_WORDS):
         for definition in side.definitions:
             skips += [_Skip(each.node.start, definition) for each in definition.decorators if _is_skip_decorator(each)]
         if side.role is Role.TEST:
             skips += _skips_in_expressions(side)
     return [skip for skip in skips if side.touches(skip.line, skip.line)]
-
-
-def _skips_in_lines(side: EditSide) -> Iterator[_Skip]:
-    for number in side.changed:
-        line = side.lines[number - 1].strip()
-        test = side.definition_at(number) if line in ("return", "return;") else None
-        if line in _SKIP_LINES:
-            yield _Skip(number, None)
-        elif test and _is_first_statement(number, test, side):
-            yield _Skip(number, test)
 
 
 def _is_first_statement(line: int, test: Definition, side: EditSide) -> bool:

@@ -59,7 +59,7 @@ def call_of(node: Node) -> CallExpression:
     callee = "".join(written.split())[-_MAX_CALLEE:].replace("::", ".").replace("?.", ".")
     if callee.endswith(">"):
         callee = re.sub(r"\.?<[^()]*>$", "", callee)
-    return CallExpression(node, callee, callee.rpartition(".")[2], node.language.argument_list_of(node))
+    return CallExpression(node, callee, callee.rpartition(".")[2], node.field("arguments") or node.child("token_tree"))
 
 
 def binding_of(node: Node) -> Binding | None:

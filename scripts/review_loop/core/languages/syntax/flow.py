@@ -55,10 +55,8 @@ def steps_of(function: Node, tree: Tree) -> tuple[FlowStep, ...]:
     """The steps of a function, or of the root. Functions inside it are left out."""
     if function is tree.root:
         return tuple(_steps(function))
-    body = tree.language.body_of(function)
-    if body is None:
-        return ()
-    return tuple(_steps(body, tree.language.returns_last_expression or body.kind not in tree.grammar.blocks))
+    body, is_result = tree.language.body_of(function), tree.language.returns_last_expression
+    return tuple(_steps(body, is_result or body.kind not in tree.grammar.blocks)) if body else ()
 
 
 def _steps(node: Node, is_result: bool = False) -> Iterator[FlowStep]:
@@ -66,6 +64,8 @@ def _steps(node: Node, is_result: bool = False) -> Iterator[FlowStep]:
     is_result = is_result and not (node.kind == "expression_statement" and node.text.endswith(";"))
     node = unwrap(node)
     kind, grammar = node.kind, node.grammar
+    callee = call_of(node).callee if kind in grammar.calls else ""
+    module, _, name = callee.rpartition(".")
     if kind in grammar.blocks:
         yield from _sequence(node.children, is_result)
     elif kind in grammar.branches:
@@ -77,7 +77,7 @@ def _steps(node: Node, is_result: bool = False) -> Iterator[FlowStep]:
         yield FlowStep(Action.MAYBE, node, name=label, then=tuple(_sequence(node.children, is_result)))
     elif kind in grammar.asserts and (children := node.children):
         yield FlowStep(Action.BRANCH, node, _negate(_condition(children[0])), then=(FlowStep(Action.RAISE, node),))
-    elif kind in grammar.raises or (kind in grammar.calls and _never_returns(node)):
+    elif kind in grammar.raises or (name in _NEVER_RETURN and module in _EXIT_MODULES):
         yield FlowStep(Action.RAISE, node)
     elif kind in grammar.jumps:
         yield FlowStep(Action.JUMP, node)
@@ -88,17 +88,12 @@ def _steps(node: Node, is_result: bool = False) -> Iterator[FlowStep]:
     elif is_result and kind not in grammar.functions:
         yield FlowStep(Action.RETURN, node, _condition(node))
     elif kind in grammar.calls:
-        yield FlowStep(Action.CALL, node, _condition(node), name=call_of(node).callee)
+        yield FlowStep(Action.CALL, node, _condition(node), name=callee)
 
 
 def _sequence(nodes: list[Node], is_result: bool) -> Iterator[FlowStep]:
     for node in nodes:
         yield from _steps(node, is_result and node is nodes[-1])
-
-
-def _never_returns(call: Node) -> bool:
-    module, _, name = call_of(call).callee.rpartition(".")
-    return name in _NEVER_RETURN and module in _EXIT_MODULES
 
 
 def _branch(node: Node, alternatives: list[Node], is_result: bool) -> Iterator[FlowStep]:

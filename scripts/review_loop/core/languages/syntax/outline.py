@@ -17,10 +17,7 @@ class Decorator(NamedTuple):
 
     node: Node
     name: str  # `pytest.mark.skip`
-
-    @property
-    def last_name(self) -> str:
-        return self.name.rpartition(".")[2]
+    last_name: str  # `skip`
 
 
 class Definition(NamedTuple):
@@ -33,10 +30,7 @@ class Definition(NamedTuple):
     passed_to: str  # For a callback, that call's callee.
     start: int  # The first line, decorators included.
     line: int  # The line with its name.
-
-    @property
-    def end(self) -> int:
-        return self.node.end
+    end: int
 
     @property
     def is_local(self) -> bool:
@@ -44,7 +38,7 @@ class Definition(NamedTuple):
 
     @property
     def has_test_decorator(self) -> bool:
-        return any(re.search(self.node.language.test_decorator_pattern, each.name) for each in self.decorators)
+        return any(decorator.name.lower().endswith("test") for decorator in self.decorators)
 
     @property
     def label(self) -> str:
@@ -57,15 +51,16 @@ class Definition(NamedTuple):
 def definitions(tree: Tree) -> list[Definition]:
     """Every definition in reading order, so each comes after those around it."""
     found: list[Definition] = []
-    parent = None
+    parent, has_decorators = None, bool(tree.find(tree.grammar.decorators))
     for node in tree.find([*tree.grammar.functions, *tree.grammar.types]):
         if node.stop - node.begin == len(node.kind) and node.text == node.kind:  # A keyword, such as `class`.
             continue
         while parent and not parent.node.contains(node):
             parent = parent.parent
         name, passed_to = _name_and_callee(node)
-        owner = parent.qualified if parent else _receiver_type(node)
-        decorators = _decorators(node) if tree.has(tree.grammar.decorators) else ()
+        receiver_type = re.findall(r"\w+", node.text_of("receiver").partition("[")[0])[-1:]
+        owner = parent.qualified if parent else "".join(receiver_type)
+        decorators = _decorators(node) if has_decorators else ()
         parent = Definition(
             node=node,
             name=name,
@@ -76,6 +71,7 @@ def definitions(tree: Tree) -> list[Definition]:
             passed_to=passed_to,
             start=min([node.start, *(decorator.node.start for decorator in decorators)]),
             line=(node.field("name") or node).start,
+            end=node.end,
         )
         found.append(parent)
     return found
@@ -91,8 +87,8 @@ def reachable_names(names: set[str], defined: Sequence[Definition]) -> set[str]:
 
 
 def decorator_of(node: Node) -> Decorator:
-    name = re.search(r"\w[\w.:]*", node.text)
-    return Decorator(node, name[0].replace("::", ".") if name else "")
+    name = found[0].replace("::", ".") if (found := re.search(r"\w[\w.:]*", node.text)) else ""
+    return Decorator(node, name, last_name=name.rpartition(".")[2])
 
 
 def holder_of(value: Node) -> Node | None:
@@ -102,7 +98,7 @@ def holder_of(value: Node) -> Node | None:
 
 
 def _name_and_callee(node: Node) -> tuple[str, str]:
-    """The second is the function that a callback is passed to."""
+    """A definition's name and, for a callback, the function that it is passed to."""
     grammar, own_name = node.grammar, node.language.name_of(node)
     if node.kind in grammar.extensions:
         return node.text_of("type").partition("<")[0], ""
@@ -117,11 +113,6 @@ def _name_and_callee(node: Node) -> tuple[str, str]:
         title = string_value(call.arguments[0])
         return (f"{call.callee[-40:]}('{title[:120]}')" if title else own_name), call.callee
     return own_name, ""
-
-
-def _receiver_type(node: Node) -> str:
-    words = re.findall(r"\w+", node.text_of("receiver").partition("[")[0])
-    return words[-1] if words else ""
 
 
 def _decorators(node: Node) -> tuple[Decorator, ...]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from enum import Enum, auto
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from review_loop.core.languages.syntax.outline import Definition
 from review_loop.core.languages.syntax.tree import Node, Tree
@@ -30,10 +30,10 @@ class Signature(NamedTuple):
     returns: str
     is_async: bool
 
-
-def signature_of(function: Node) -> Signature:
-    is_async = bool((function.child("function_modifiers") or function).child("async"))
-    return Signature(tuple(function.language.parameters(function)), function.language.return_type(function), is_async)
+    @classmethod
+    def of(cls, function: Node) -> Self:
+        is_async = bool((function.child("function_modifiers") or function).child("async"))
+        return cls(tuple(function.language.parameters(function)), function.language.return_type(function), is_async)
 
 
 def public_definitions(definitions: Iterable[Definition], tree: Tree) -> list[Definition]:

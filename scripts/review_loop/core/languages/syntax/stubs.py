@@ -19,7 +19,9 @@ def stub_lines(tree: Tree) -> list[str]:
     language, errors = tree.language, tree.syntax_errors
     defined = definitions(tree)
     public = _offsets([*public_definitions(defined, tree), *filter(language.is_public_in_stub, defined)])
-    public |= _types_needed(defined, public, tree) | _inherited(defined, public, tree)
+    structural = [each for each in defined if each.node.kind in tree.grammar.structural_types and not each.parent]
+    needed = reachable_names(_names_in_headers(defined, public, tree), structural)  # Callers must match these types.
+    public |= _offsets(each for each in structural if each.name in needed) | _inherited(defined, public, tree)
     statements = [] if errors else tree.root.children
     placed = [(node.begin, line) for statement in statements for node, line in language.stub_globals(statement, tree)]
     depths: dict[int, int] = {}  # Of the definitions that are shown, by offset.
@@ -85,13 +87,6 @@ def _offsets(defined: Iterable[Definition]) -> set[int]:
 def _names_in_headers(defined: list[Definition], public: set[int], tree: Tree) -> set[str]:
     headers = (tree.text[each.node.begin : _header_stop(each)] for each in defined if each.node.begin in public)
     return set(re.findall(r"\w+", " ".join(headers)))
-
-
-def _types_needed(defined: list[Definition], public: set[int], tree: Tree) -> set[int]:
-    """The structural types that a public signature leads to."""
-    types = [each for each in defined if each.node.kind in tree.grammar.structural_types and not each.parent]
-    names = reachable_names(_names_in_headers(defined, public, tree), types)
-    return _offsets(each for each in types if each.name in names)
 
 
 def _inherited(defined: list[Definition], public: set[int], tree: Tree) -> set[int]:

@@ -1,7 +1,7 @@
 """The tests that a test file defines."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from typing import NamedTuple
 
 from review_loop.core.languages.base import Language
@@ -37,7 +37,12 @@ def find_tests(tree: Tree) -> list[DeclaredTest]:
     tests = []
     if tree.language.test_style == "called":
         blocks: list[tuple[Node, str]] = []
-        for node, title in _titled_calls(tree):
+        for call in map(call_of, tree.find(tree.grammar.calls)):
+            # The callee of `it.each([...])("title", ...)` may be too long to be kept whole, so match the node's text.
+            node, arguments = call.node, call.arguments
+            title = string_value(arguments[0]) if re.match(_TEST_CALL, node.text) and len(arguments) > 1 else None
+            if title is None:
+                continue
             if node.text.startswith(("describe", "suite")):
                 blocks.append((node, title))
             else:
@@ -75,14 +80,6 @@ def _is_test_function(definition: Definition) -> bool:
         return definition.has_test_decorator
     is_fixture = any("fixture" in decorator.name for decorator in definition.decorators)
     return bool(re.match("test|Test(?!Main$)", definition.name)) and not is_fixture
-
-
-def _titled_calls(tree: Tree) -> Iterator[tuple[Node, str]]:
-    for call in map(call_of, tree.find(tree.grammar.calls)):
-        # The node's own text, since the callee of `it.each([...])("title", ...)` may be too long to be kept whole.
-        is_test = re.match(_TEST_CALL, call.node.text) and len(call.arguments) > 1
-        if is_test and (title := string_value(call.arguments[0])) is not None:
-            yield call.node, title
 
 
 def _asserts(code: str) -> bool:

@@ -117,9 +117,6 @@ class Tree:
         found = (node for kind in kinds for node in self._by_kind.get(kind, ()))
         return sorted(found, key=lambda node: (node.begin, -node.stop))
 
-    def has(self, kinds: Iterable[str]) -> bool:
-        return any(kind in self._by_kind for kind in kinds)
-
     @cached_property
     def syntax_errors(self) -> list[Node]:
         """What the parser could not read, and the tokens that it had to make up."""
@@ -146,7 +143,7 @@ class Tree:
 
 
 def _refuse_extremes(text: str) -> None:
-    for line in filter(None, text.split("\n")):
+    for line in text.split("\n"):
         if len(line) > _MAX_DENSE_LINE and len(re.findall(r"[^\w\s/]", line)) > _MAX_DENSE_LINE / 5:
             raise TooComplex("minified")
     max_brackets = 3 * _MAX_DEPTH  # Brackets in strings and comments are counted too, so allow for them.

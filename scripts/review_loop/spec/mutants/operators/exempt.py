@@ -61,12 +61,10 @@ def _decides_nothing(branch: Node) -> bool:
     if body is None:
         return False
     statements = (body.child("statement_list") or body).children if body.kind.endswith("block") else [body]
-    return bool(statements) and all(each.kind == "expression_statement" and _only_logs(each) for each in statements)
-
-
-def _only_logs(statement: Node) -> bool:
+    callees = (callee(call) for statement in statements for call in statement.children)
     # A fatal log ends the program, so its condition is a guard.
-    return all(_LOGGING.search(name) and "fatal" not in name.lower() for name in map(callee, statement.children))
+    only_logs = all(_LOGGING.search(name) and "fatal" not in name.lower() for name in callees)
+    return only_logs and {statement.kind for statement in statements} == {"expression_statement"}
 
 
 def _is_unmutated_argument(node: Node) -> bool:

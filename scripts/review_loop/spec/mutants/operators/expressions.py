@@ -104,7 +104,12 @@ def _unary_mutations(node: Node) -> Iterator[Mutation]:
 def condition_mutations(node: Node) -> Iterator[Mutation]:
     """Make a condition constant, so that what it guards is dropped, or negate it."""
     language, grammar = node.language, node.grammar
-    condition = _condition_of(node)
+    found = node.field("condition") if node.kind in (*grammar.branches, *grammar.else_ifs) else None
+    if node.kind in grammar.ternaries:
+        found = language.ternary_parts(node)[0]
+    elif node.kind in grammar.filters:
+        found = node.children[0]
+    condition = found and _without_parentheses(found)
     if condition is None or condition.kind in grammar.booleans or language.binds_a_name(condition):
         return
     yield replacing(condition, MutationKind.GUARD, language.constant_condition(condition, node.kind in grammar.filters))
@@ -114,15 +119,6 @@ def condition_mutations(node: Node) -> Iterator[Mutation]:
         yield replacing(condition, MutationKind.GUARD, language.constant_condition(condition, True))
     elif operator not in _NEGATIONS and not is_negated:  # `operator_mutations` negates those.
         yield replacing(condition, MutationKind.NEGATION, f"{language.not_operator}({condition.text})")
-
-
-def _condition_of(node: Node) -> Node | None:
-    if node.kind in node.grammar.ternaries:
-        return _without_parentheses(node.language.ternary_parts(node)[0])
-    if node.kind in node.grammar.filters:
-        return _without_parentheses(node.children[0])
-    found = node.field("condition") if node.kind in (*node.grammar.branches, *node.grammar.else_ifs) else None
-    return found and _without_parentheses(found)
 
 
 def _without_parentheses(node: Node) -> Node:

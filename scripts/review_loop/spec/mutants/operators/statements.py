@@ -35,9 +35,8 @@ def _kind_if_dropped(node: Node) -> MutationKind | None:
         inner = inner.children[0]
     if inner.kind in grammar.calls:
         return None if callee(inner) == "super" else MutationKind.CALL
-    if inner.kind in grammar.updates or (inner.kind in grammar.assignments and _is_update(inner)):
-        return MutationKind.ASSIGNMENT
-    return None
+    is_update = inner.kind in grammar.updates or (inner.kind in grammar.assignments and _is_update(inner))
+    return MutationKind.ASSIGNMENT if is_update else None
 
 
 def _is_function(node: Node) -> bool:
@@ -84,9 +83,7 @@ def _returned_value(node: Node) -> Node | None:
     if node.kind in grammar.returns:
         return next(iter(node.children), None)
     body = language.body_of(node) if _is_function(node) else None
-    if body is None:
-        return None
-    if body.kind not in grammar.blocks:
+    if body is None or body.kind not in grammar.blocks:
         return body if node.kind in grammar.lambdas else None
     last = body.children[-1:] if language.returns_last_expression and language.name_of(node) else []
     return next((each for each in last if not re.search("statement|declaration|item|return|macro", each.kind)), None)
