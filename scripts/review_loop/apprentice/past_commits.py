@@ -14,7 +14,6 @@ from review_loop.core.git.snapshot import Commit
 from review_loop.core.languages.roles import Role, role_of_path
 from review_loop.core.languages.table import parsed_language_of
 from review_loop.router.signals.edits import read_edits
-from review_loop.router.signals.logic import changed_logic
 
 _MAX_COMMITS, _MAX_FILES = 6000, 6
 _MAX_DRILL_LINES = 150  # Changed lines, tests and docs included.
@@ -100,4 +99,4 @@ class SmallCommits:
 
 def _logic_lines(change: Change) -> int:
     edits = [edit for edit in read_edits(change, frozenset()) if edit.role is Role.CODE]
-    return sum(len(side.lines) for edit in edits for side in changed_logic(edit))
+    return sum(len(edit.old.logic.lines) + len(edit.new.logic.lines) for edit in edits)
