@@ -36,6 +36,13 @@ def test_the_purpose_is_read_whatever_encoding_git_is_set_to_print(work):
     assert "Café" in work.run("apprentice", "start").out
 
 
+def test_a_file_name_that_is_not_utf_8_survives_the_stored_session(work):
+    name = "caf\udce9.py"
+    (work.path / name).write_text("X = 1\n")
+    assert name in step(work, "start")["files"]
+    assert name in [file["path"] for file in step(work, "diff")["files"]]
+
+
 def test_a_bad_findings_file_gives_nothing_away(work):
     result = work.run("apprentice", "start", "--findings", "-", stdin=as_json(BOUNDARY | {"start": 8, "end": 8}))
     refused(result, "--dry-run")

@@ -15,12 +15,11 @@ from review_loop.core.findings.open_session import open_session_row
 from review_loop.core.ledger.database import Ledger, insert, update
 from review_loop.core.ledger.worktrees import note_opened, sessions_in_use
 from review_loop.core.masking import mask_stored
-from review_loop.core.records import to_json
 
 
 def add_session(ledger: Ledger, session: ApprenticeSession, frozen: FrozenChange) -> ApprenticeSession:
     row = {"person": session.person, "change_key": session.change_key, "stage": session.stage}
-    number = insert(ledger, "sessions", turn=0, change=json.dumps(to_json(frozen)), record="", **row)
+    number = insert(ledger, "sessions", turn=0, change=json.dumps(to_builtins(frozen)), record="", **row)
     make_current(ledger, number)
     return save_session(ledger, replace(session, number=number))
 

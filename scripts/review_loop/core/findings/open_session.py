@@ -4,6 +4,8 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
+from msgspec import convert
+
 from review_loop.core.change.change import Change
 from review_loop.core.change.frozen import FrozenChange, thaw
 from review_loop.core.errors import Failure
@@ -14,7 +16,6 @@ from review_loop.core.ledger.database import Ledger, open_ledger
 from review_loop.core.ledger.worktrees import current_session_number
 from review_loop.core.policy.branch import ProtectedBranch
 from review_loop.core.policy.policy import Policy, load_policy
-from review_loop.core.records import from_json
 
 
 def open_session_row(ledger: Ledger) -> Mapping[str, Any]:
@@ -27,7 +28,7 @@ def open_session_row(ledger: Ledger) -> Mapping[str, Any]:
 
 
 def session_change(ledger: Ledger) -> FrozenChange:
-    return from_json(FrozenChange, json.loads(open_session_row(ledger)["change"]))
+    return convert(json.loads(open_session_row(ledger)["change"]), FrozenChange)
 
 
 def session_policy(repository: Repository, ledger: Ledger) -> Policy:
