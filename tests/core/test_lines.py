@@ -80,6 +80,11 @@ def test_an_impossible_range_is_refused(typed):
         ("| a.py | 12 | off by one |", [("a.py", 12, 12)]),
         ("https://github.com/o/r/blob/9c41e07/shop/a.py#L4-L5", [("shop/a.py", 4, 5)]),
         ("Paginator.get_result (lines 8-9) reads app.properties:3", [("app.properties", 3, 3)]),
+        ("Paginator.get_result (lines 874-886) also slices", []),
+        ("bin/run:61 exits", [("bin/run", 61, 61)]),
+        ("`.env:3`, ./go:2:7 and a/CODEOWNERS#L4-L5.", [(".env", 3, 3), ("./go", 2, 2), ("a/CODEOWNERS", 4, 5)]),
+        ("on 10/Oct/2024:13:55:36 and 12/03:10, http://db/admin:80 and u/p@db:5432 ran lib/python:3.11", []),
+        ("the read/write line 12", []),
         ("at 10:30, http://example.com:8080 gave timeout:30; see a.py#12", []),
     ],
 )

@@ -17,6 +17,8 @@ _NAME = r"(?:[\w.@-]|\[\[?[\w.-]{1,100}\]\]?){1,100}"  # Brackets come in pairs,
 _PERMALINK_START = r"https?://\S{1,300}?/(?:blob|blame)/[^/\s]+/"
 # A word that looks like a file. A long "extension" is more often a method, as in `Paginator.get_result`.
 FILE_PATH = rf"(?:{_NAME}/){{0,20}}(?:{_NAME}\.(?:[A-Za-z]\w{{0,7}}|properties)|[A-Z][a-z]+file)\b"
+# `bin/run` or `.env`. Only `:61` or `#L61` marks it as a file, and not if that goes on as a time or a version does.
+_PATH_WITH_NO_EXTENSION = rf"(?:(?:{_NAME}/){{1,20}}\.?|\.)[A-Za-z_][\w-]{{0,100}}(?=:L?\d++(?!\.\d|:\d+:\d|/)|#L)"
 
 
 class Lines(Protocol):
@@ -95,7 +97,7 @@ def split_location(text: str) -> tuple[Location, str] | None:
 
 def find_locations(text: str) -> Iterator[Location]:
     """Each file that prose names together with its lines, as in `a.py:12`, "a.py, lines 12 to 14" or a permalink."""
-    path = rf"(?:{_PERMALINK_START}|(?<![\w./:@\]-]))(/?{FILE_PATH})`?"
+    path = rf"(?:{_PERMALINK_START}|(?<![\w./:@\]-]))(/?(?:{FILE_PATH}|{_PATH_WITH_NO_EXTENSION}))`?"
     for match in re.finditer(rf"{path}(?:(?::|#(?=L)| \| ){_RANGE_IN_PROSE}|\W{{1,8}}(?:{_AFTER_THE_WORD}))", text):
         lines = _lenient_range(match.groups()[1:])
         yield Location(match[1], lines.start, lines.end)
