@@ -1,6 +1,7 @@
 """`lessons check`: which lessons need a person, and what is wrong with the file."""
 
 from collections.abc import Iterable, Iterator
+from operator import attrgetter
 from typing import NamedTuple
 
 from review_loop.core.change.build import build_change
@@ -17,6 +18,8 @@ from review_loop.core.policy.owners import NEEDS_ITS_OWNER, who_to_ask
 from review_loop.core.policy.policy import Policy, rule_file_error
 from review_loop.lessons.view import LessonView
 from review_loop.router.applicable_lessons import find_applicable_lessons
+
+_confirmed_parts = attrgetter("id", "pins", "expires", "status")  # What a person vouches for in adding or confirming.
 
 
 class LessonsCheck(NamedTuple):
@@ -59,11 +62,6 @@ def check_changed(view: LessonView, base: str | None) -> LessonsCheck:
     if view.policy:
         warnings += _edited_evidence(change, view.policy, view, {lesson.id for lesson in brought})
     return _check(view, brought, new_problems(view.book.problems, old.problems), warnings)
-
-
-def _confirmed_parts(lesson: Lesson) -> tuple[object, ...]:
-    """What a person vouches for when they add or confirm a lesson."""
-    return lesson.id, lesson.pins, lesson.expires, lesson.status
 
 
 def _edited_evidence(change: Change, policy: Policy, view: LessonView, repinned: set[str]) -> Iterator[Problem]:

@@ -11,14 +11,13 @@ from review_loop.core.errors import Failure
 from review_loop.core.git.repository import Repository
 from review_loop.core.git.snapshot import WORKTREE
 from review_loop.core.lessons.lesson import KINDS, Kind
-from review_loop.core.options import LazyGroup, base_option, format_option, full_option, policy_option
+from review_loop.core.options import F, LazyGroup, base_option, format_option, full_option, policy_option
 from review_loop.core.output.terminal import print_report
 from review_loop.lessons.check import check_all, check_changed
 from review_loop.lessons.drafts import triage
 from review_loop.lessons.drafts.report import dismissal_report, drafts_report
 from review_loop.lessons.drafts.store import find_draft
 from review_loop.lessons.editing.add import NewLesson, add_lesson, read_expiry
-from review_loop.lessons.editing.file import find_lesson
 from review_loop.lessons.editing.repair import repair_lessons
 from review_loop.lessons.editing.update import confirm_lesson, reassign_lessons, retire_lesson, write_check_results
 from review_loop.lessons.editing.workspace import LessonWorkspace, repository_path
@@ -40,6 +39,10 @@ _SUBCOMMANDS = {
 }
 
 
+def _shared_options(command: F) -> F:
+    return policy_option(format_option(command))
+
+
 def _view(ref: str | None, policy_ref: str | None) -> LessonView:
     return LessonView(Repository(Path.cwd()), ref, policy_ref, date.today())
 
@@ -51,8 +54,7 @@ def lessons() -> None:
 
 @lessons.command("list")
 @_ref_option
-@policy_option
-@format_option
+@_shared_options
 @full_option
 def list_all(ref: str | None, policy_ref: str | None, form: str, full: bool) -> None:
     """List the lessons and their states."""
@@ -63,20 +65,18 @@ def list_all(ref: str | None, policy_ref: str | None, form: str, full: bool) -> 
 @lessons.command()
 @click.argument("typed_id", metavar="ID")
 @_ref_option
-@policy_option
-@format_option
+@_shared_options
 def show(typed_id: str, ref: str | None, policy_ref: str | None, form: str) -> None:
     """Show one lesson with its lines."""
     view = _view(ref, policy_ref)
-    (checked,) = view.check([find_lesson(view.book, typed_id, f"on {view.name}")], to_show=True)
+    (checked,) = view.check([view.book.find(typed_id, f"on {view.name}")], to_show=True)
     print_report(show_report(view, checked), form)
 
 
 @lessons.command("for")
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True)
 @_ref_option
-@policy_option
-@format_option
+@_shared_options
 @full_option
 def for_paths(paths: tuple[str, ...], ref: str | None, policy_ref: str | None, form: str, full: bool) -> None:
     """Show the lessons that cover these files or folders."""
@@ -90,8 +90,7 @@ def for_paths(paths: tuple[str, ...], ref: str | None, policy_ref: str | None, f
 @click.option("--changed", is_flag=True, help="Fail only on what this change brings. For pre-commit and CI.")
 @click.option("--write", is_flag=True, help="Mark stale lessons and re-pin moved ones, in the file on disk.")
 @base_option
-@policy_option
-@format_option
+@_shared_options
 @full_option
 def check(
     ref: str | None, changed: bool, write: bool, base: str | None, policy_ref: str | None, form: str, full: bool
@@ -118,8 +117,7 @@ def check(
 @click.option("--taught-by", metavar="WHO", help="A handle or a name; then, after a comma, where they said it.")
 @click.option("--owner", metavar="WHO", help="Who is responsible for it. Default: the teacher.")
 @_expires_option
-@policy_option
-@format_option
+@_shared_options
 def add(
     draft_id: str | None,
     title: str | None,
@@ -175,8 +173,7 @@ def add(
 @_evidence_option
 @_by_option
 @_expires_option
-@policy_option
-@format_option
+@_shared_options
 def confirm(
     typed_id: str, evidence: tuple[str, ...], by: str | None, expires: str | None, policy_ref: str | None, form: str
 ) -> None:
@@ -188,8 +185,7 @@ def confirm(
 @click.argument("typed_id", metavar="ID")
 @click.option("--because", metavar="TEXT", help="Why it no longer holds.")
 @_by_option
-@policy_option
-@format_option
+@_shared_options
 def retire(typed_id: str, because: str | None, by: str | None, policy_ref: str | None, form: str) -> None:
     """Say that a lesson no longer holds."""
     print_report(edit_report(retire_lesson(LessonWorkspace.here(policy_ref), typed_id, because, by)), form)
@@ -198,24 +194,21 @@ def retire(typed_id: str, because: str | None, by: str | None, policy_ref: str |
 @lessons.command()
 @click.argument("old")
 @click.argument("new")
-@policy_option
-@format_option
+@_shared_options
 def reassign(old: str, new: str, policy_ref: str | None, form: str) -> None:
     """Hand one person's lessons to another. Who taught them stays as it is."""
     print_report(edit_report(reassign_lessons(LessonWorkspace.here(policy_ref), old, new)), form)
 
 
 @lessons.command()
-@policy_option
-@format_option
+@_shared_options
 def repair(policy_ref: str | None, form: str) -> None:
     """After a merge conflict or a shared id, keep both lessons and renumber the newer."""
     print_report(edit_report(repair_lessons(LessonWorkspace.here(policy_ref))), form)
 
 
 @lessons.command()
-@policy_option
-@format_option
+@_shared_options
 @full_option
 def drafts(policy_ref: str | None, form: str, full: bool) -> None:
     """List the suggested and imported drafts that wait for a person."""
@@ -227,8 +220,7 @@ def drafts(policy_ref: str | None, form: str, full: bool) -> None:
 @click.option("--because", metavar="TEXT", help="Why no lesson is needed.")
 @click.option("--by", metavar="WHO", help="The person who says so. Default: your git identity.")
 @click.option("--undo", is_flag=True, help="Take a dismissal back.")
-@policy_option
-@format_option
+@_shared_options
 def dismiss(
     ids: tuple[str, ...], because: str | None, by: str | None, undo: bool, policy_ref: str | None, form: str
 ) -> None:

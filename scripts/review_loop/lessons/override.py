@@ -21,20 +21,14 @@ from review_loop.core.git.locks import locked
 from review_loop.core.git.repository import Repository
 from review_loop.core.git.snapshot import Commit, Snapshot
 from review_loop.core.lessons.health import CheckedLesson
-from review_loop.core.lessons.lesson import LARGEST_FILE, LESSONS_FILE, Kind, Lesson, State, parse_id
+from review_loop.core.lessons.lesson import LESSONS_FILE, Kind, Lesson, State, parse_id
 from review_loop.core.lessons.parse import read_lessons, read_rule_file
-from review_loop.core.lines import format_range, overlap
+from review_loop.core.lines import format_location, overlap
 from review_loop.core.masking import mask
 from review_loop.core.policy.policy import rule_file_error
 from review_loop.core.text import shorten
 from review_loop.lessons.editing.add import NewLesson, append_lesson, is_same_lesson, lesson_warnings
-from review_loop.lessons.editing.file import (
-    LessonsEditor,
-    find_lesson,
-    parse_for_editing,
-    read_on_disk,
-    replace_on_disk,
-)
+from review_loop.lessons.editing.file import LessonsEditor, parse_for_editing, read_on_disk, replace_on_disk
 from review_loop.lessons.editing.workspace import LessonWorkspace
 
 _BRANCH_PREFIX = "lessons/"
@@ -145,7 +139,7 @@ def locate_finding(finding: Finding, commit: str | None, trees: Sequence[Snapsho
             start, end = places[0]
             if start <= finding.end <= len(lines) and finding.start <= end:  # It has not moved.
                 start, end = finding.start, finding.end
-            return tree, [f"{finding.path}:{format_range(start, end)}"]
+            return tree, [format_location(finding.path, start, end)]
     raise Failure(
         f"the finding's code is not in {shorten(finding.path, 200)} here, so nothing was recorded.",
         f"fetch or check out its branch{f' (commit {commit[:10]})' if commit else ''}, or give --evidence PATH:A-B. "
@@ -169,10 +163,10 @@ def _write_lesson(
         answers=finding.title,
     )
     parent = Commit(repository, tree.commit) if asked.on_a_branch and tree.commit else None
-    old = (read_rule_file(parent, LESSONS_FILE, LARGEST_FILE) or "") if parent else read_on_disk(workspace.root)
+    old = (read_rule_file(parent, LESSONS_FILE) or "") if parent else read_on_disk(workspace.root)
     text, lesson = append_lesson(workspace, new, old)
     if asked.replaces is not None:
-        editor, replaced = LessonsEditor(text), find_lesson(parse_for_editing(old), asked.replaces)
+        editor, replaced = LessonsEditor(text), parse_for_editing(old).find(asked.replaces)
         editor.set_status(replaced, State.RETIRED)
         editor.set_field(replaced, "retired", f"{lesson.taught_by}: replaced by {lesson.id}")
         text = str(editor)

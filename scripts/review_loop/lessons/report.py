@@ -53,7 +53,7 @@ class LessonsEditDocument(Document):
 
 
 def list_report(view: LessonView, lessons: Sequence[CheckedLesson]) -> Report:
-    items = [ReportItem(f"{x.state:7}  {x.lesson.kind:10}  {x.lesson.title}", x.lesson.id) for x in lessons]
+    items = [ReportItem(f"{row.state:7}  {row.lesson.kind:10}  {row.lesson.title}", row.lesson.id) for row in lessons]
     step = "see one with `review-loop lessons show ID`." if lessons else _ADD_STEP
     return _lookup_report(view, lessons, f"{_count_by_state(lessons)} {_source_text(view)}.", items, step)
 
@@ -90,8 +90,7 @@ def _lookup_report(
 
 
 def check_report(view: LessonView, result: LessonsCheck, written: Sequence[str], only_changed: bool) -> Report:
-    # A lesson that is only malformed is listed under the problems.
-    to_ask_about = [x for x in result.needing_a_person if not ((x.lesson.problems or x.mistakes) and x.keeps_its_force)]
+    to_ask_about = [each for each in result.needing_a_person if not _is_only_malformed(each)]
     which = "added or re-pinned by this change" if only_changed else _source_text(view)
     problems = f"; {count(len(result.problems), 'problem')}" if result.problems else ""
     verdict = "OK" if result.passed else "FAILED"
@@ -110,6 +109,10 @@ def check_report(view: LessonView, result: LessonsCheck, written: Sequence[str],
     step = _step_after_check(result, written, only_changed)
     headline = f"{verdict}: {_count_by_state(result.lessons)} {which}{problems}."
     return Report(headline, [], sections, step, document, view.warnings)
+
+
+def _is_only_malformed(checked: CheckedLesson) -> bool:
+    return bool(checked.lesson.problems or checked.mistakes) and checked.keeps_its_force
 
 
 def _step_after_check(result: LessonsCheck, written: Sequence[str], only_changed: bool) -> str:

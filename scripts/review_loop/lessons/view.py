@@ -51,8 +51,8 @@ class LessonView:
 
     def check(self, lessons: Iterable[Lesson], *, to_show: bool = False) -> list[CheckedLesson]:
         """Pass `to_show` if even unchanged lines will be printed, so that they are masked too."""
-        checked = (check_lesson(lesson, self._tracker, self.today) for lesson in lessons)
-        return [with_masked_lines(x, self.snapshot, self.snapshot.commit, only_stale=not to_show) for x in checked]
+        tree, checked = self.snapshot, (check_lesson(lesson, self._tracker, self.today) for lesson in lessons)
+        return [with_masked_lines(lesson, tree, tree.commit, only_stale=not to_show) for lesson in checked]
 
     def files_at(self, paths: Iterable[str]) -> set[str]:
         """Expand folders to their files. A path that is no file also stands for files yet to be added under it."""

@@ -84,3 +84,15 @@ def test_old_problems_do_not_block_an_edit_that_only_moves_or_retitles_them(repo
     repo.commit({FILE: text, PATH: edited(STATEMENT, "HALF_EVEN)", "HALF_UP)")})
     repo.write({FILE: "Ask in the channel.\n\n" + edited(text, "Totals", "Sums")})
     assert check(repo, "--changed")["passed"]
+
+
+def test_a_file_whose_name_ends_like_a_line_number_is_pinned_at_the_lines_given(repo):
+    repo.commit({"report.py:2": STATEMENT})
+    assert repo.run(*NEW, "--evidence", "report.py:2:13").code == 0
+    (evidence,) = check(repo, "--ref", "WORKTREE")["lessons"][0]["evidence"]
+    assert (evidence["path"], evidence["start"], evidence["end"]) == ("report.py:2", 13, 13)
+
+
+def test_reassign_counts_only_the_owners_lesson_when_two_share_an_id(repo):
+    repo.commit({PATH: STATEMENT, FILE: lesson(owner="@sam") + lesson(owner="@lee")})
+    assert "takes over 1 lesson from @sam: L-001." in repo.run("lessons", "reassign", "@sam", "@kim").out

@@ -12,17 +12,7 @@ from dataclasses import replace
 from review_loop.core.errors import Failure
 from review_loop.core.git.snapshot import Snapshot
 from review_loop.core.globs import Patterns, anchored_pattern
-from review_loop.core.lessons.lesson import (
-    LARGEST_FILE,
-    LESSONS_FILE,
-    LEVEL_IN_DOUBT,
-    Kind,
-    Lesson,
-    LessonsFile,
-    Misreading,
-    Problem,
-    State,
-)
+from review_loop.core.lessons.lesson import LESSONS_FILE, Kind, Lesson, LessonsFile, Misreading, Problem, State
 from review_loop.core.lessons.parse import parse_lessons, read_rule_file
 from review_loop.core.lessons.values import KNOWN_FIELDS
 
@@ -73,7 +63,7 @@ def _has_our_fields(lesson: Lesson) -> bool:
 
 def _misplaced_file(snapshot: Snapshot, path: str) -> Iterator[Misreading]:
     try:
-        parsed = parse_lessons(read_rule_file(snapshot, path, LARGEST_FILE, errors="replace") or "", path)
+        parsed = parse_lessons(read_rule_file(snapshot, path, errors="replace") or "", path)
     except Failure:
         parsed = LessonsFile()
     # Elsewhere, a page with a name of that kind may be about lessons, or about anything else.
@@ -89,7 +79,7 @@ def _misplaced_file(snapshot: Snapshot, path: str) -> Iterator[Misreading]:
     else:
         problem = Problem(1, f"{path} is not read", f"rename it to {LESSONS_FILE}", path)
     yield Misreading(problem, Patterns([anchor_pattern_in("**", folder)] if folder else ()), may_be_anywhere=not folder)
-    places = [(lesson.scope, LEVEL_IN_DOUBT[lesson.kind]) for lesson in lessons]
+    places = [(lesson.scope, lesson.kind.level_in_doubt) for lesson in lessons]
     for scope, level in (*places, *((each.paths, each.level) for each in parsed.misreadings)):
         yield Misreading(problem, Patterns(anchor_pattern_in(each, folder) for each in scope.patterns), level)
 

@@ -10,12 +10,14 @@ from typing import Annotated, NamedTuple
 
 from msgspec import Meta, Struct
 
+from review_loop.core.errors import Failure
 from review_loop.core.globs import Patterns
 from review_loop.core.levels import Level
 
 LESSONS_FILE = "REVIEW-LESSONS.md"
 LARGEST_FILE = 10_000_000
 ANSWERS_FIELD = "answers"  # The field in which a lesson names the finding that it came from.
+REPAIR = "run `review-loop lessons repair`"
 INTRODUCTION = """\
 # Review lessons
 
@@ -33,14 +35,15 @@ class Kind(StrEnum):
     EXCEPTION = "exception"
     NOTE = "note"  # Any kind that we do not know. It is shown, and loosens nothing.
 
+    @property
+    def level_in_doubt(self) -> Level:
+        """The level to assume for a change to a lesson's files, if only the lesson's kind could be read."""
+        if self in (Kind.INCIDENT, Kind.OWNER):
+            return Level.HIGH
+        return Level.MEDIUM if self in (Kind.DECISION, Kind.NOTE) else Level.LOW
+
 
 KINDS = tuple(kind.value for kind in Kind if kind is not Kind.NOTE)
-# The level to assume for a change to a lesson's files, if the lesson could not be read but its kind is known.
-LEVEL_IN_DOUBT = {
-    **dict.fromkeys(Kind, Level.LOW),
-    **dict.fromkeys((Kind.DECISION, Kind.NOTE), Level.MEDIUM),
-    **dict.fromkeys((Kind.INCIDENT, Kind.OWNER), Level.HIGH),
-}
 
 
 class State(StrEnum):
@@ -138,6 +141,16 @@ class LessonsFile:
     has_conflict: bool = False
     misreadings: tuple[Misreading, ...] = ()  # Each is also among the problems or the warnings.
     fenced: tuple[Misreading, ...] = ()  # Lessons in code fences. They are only examples, unless their paths exist.
+
+    def find(self, typed_id: str, where: str = f"in {LESSONS_FILE}") -> Lesson:
+        identifier = parse_id(typed_id)
+        found = [lesson for lesson in self.lessons if lesson.id == identifier]
+        if len(found) > 1:
+            raise Failure(f"{identifier} is used by {len(found)} lessons {where}.", REPAIR)
+        if not found:
+            fix = "see `review-loop lessons list --ref WORKTREE`"
+            raise Failure(f"there is no lesson {identifier or repr(typed_id)} {where}.", fix)
+        return found[0]
 
     def misread_for(self, paths: Collection[str]) -> list[Misreading]:
         """The misreadings to warn of on a change to these files. Those that are about the files come first."""

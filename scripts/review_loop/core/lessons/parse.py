@@ -15,6 +15,7 @@ from review_loop.core.lessons.lesson import (
     KINDS,
     LARGEST_FILE,
     LESSONS_FILE,
+    REPAIR,
     Kind,
     Lesson,
     LessonsFile,
@@ -28,13 +29,12 @@ from review_loop.core.lessons.values import KNOWN_FIELDS, SINGLE_FIELDS, guess_f
 from review_loop.core.levels import Level
 from review_loop.core.text import decode, refuse_nul, shorten
 
-REPAIR = "run `review-loop lessons repair`"
 _COULD_LOOSEN = ("expires", "status")
 _NO_SCOPE = ("has no scope", "add `- scope:` with the files or folders that it covers")
 _STATUSES = (State.ACTIVE, State.STALE, State.RETIRED)
 
 
-def read_rule_file(snapshot: Snapshot, path: str, limit: int, errors: str = "strict") -> str | None:
+def read_rule_file(snapshot: Snapshot, path: str, limit: int = LARGEST_FILE, errors: str = "strict") -> str | None:
     """The text of a file that holds rules. One that is there but cannot be read is an error, never "no rules"."""
     if path not in snapshot.entries:
         return None
@@ -49,7 +49,7 @@ def read_rule_file(snapshot: Snapshot, path: str, limit: int, errors: str = "str
 
 
 def read_lessons(snapshot: Snapshot) -> LessonsFile:
-    return parse_lessons(read_rule_file(snapshot, LESSONS_FILE, LARGEST_FILE) or "")
+    return parse_lessons(read_rule_file(snapshot, LESSONS_FILE) or "")
 
 
 def parse_lessons(text: str, name: str = LESSONS_FILE) -> LessonsFile:
@@ -64,8 +64,9 @@ def parse_lessons(text: str, name: str = LESSONS_FILE) -> LessonsFile:
     sections, problems, contested = outline.sections, [*outline.problems, *conflicts], []
     if conflicts:
         theirs = read_sections(sides.theirs).sections
-        contested = [s for s in sections if s not in theirs] + [s for s in theirs if s not in sections]
-        sections = sorted([*sections, *(s for s in theirs if s not in sections)], key=lambda section: section.line)
+        only_theirs = [section for section in theirs if section not in sections]
+        contested = [section for section in sections if section not in theirs] + only_theirs
+        sections = sorted([*sections, *only_theirs], key=lambda section: section.line)
     passages = unread.passages_of(sides.ours, outline)
     passages_under = defaultdict(list)
     for passage in (each for each in passages if not each.id):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from review_loop.core.globs import Glob, Patterns, literal_pattern, parent_folders
-from review_loop.core.lessons.lesson import LEVEL_IN_DOUBT, Kind, Lesson, Misreading, Problem, State
+from review_loop.core.lessons.lesson import Kind, Lesson, Misreading, Problem, State
 from review_loop.core.levels import Level
 from review_loop.core.regexes import lazy_regex
 from review_loop.core.text import list_first, shorten
@@ -109,7 +109,8 @@ def interpret_scope(lesson: Lesson, files: PathIndex) -> tuple[Lesson, list[Misr
     if lesson.status is State.RETIRED:
         return lesson, []
     typed = [part for pattern in lesson.scope.patterns for part in split_pattern(pattern, files, lesson.kind)]
-    if lesson.kind is Kind.EXCEPTION and (unclear := next((x for x in typed if _is_unclear(x, lesson, files)), None)):
+    not_paths = (pattern for pattern in typed if _is_unclear(pattern, lesson, files))
+    if lesson.kind is Kind.EXCEPTION and (unclear := next(not_paths, None)):
         text = f"is an exception whose scope is not only paths: {shorten(unclear, 80)}"
         problem = _scope_problem(lesson, text, f"list whole files or folders, {_HOW_TO_EXCLUDE}")
         about = Patterns([*lesson.scope.patterns, *_paths_among(unclear, files)])
@@ -128,7 +129,7 @@ def interpret_scope(lesson: Lesson, files: PathIndex) -> tuple[Lesson, list[Misr
         else:
             unmatched.append(pattern)
     interpreted = lesson if tuple(patterns) == lesson.scope.patterns else replace(lesson, scope=Patterns(patterns))
-    covers_nothing = not lesson.pins and not any(files.match(x) for x in patterns if not x.startswith("!"))
+    covers_nothing = not lesson.pins and not any(files.match(each) for each in patterns if not each.startswith("!"))
     return interpreted, [*found, *(_unmatched_pattern(interpreted, each, files, covers_nothing) for each in unmatched)]
 
 
@@ -164,7 +165,7 @@ def _unmatched_pattern(lesson: Lesson, pattern: str, files: PathIndex, covers_no
     similar = guess.patterns if guess else _similar_patterns(pattern, files)
     fix = f"did you mean {list_first(similar)}?" if similar else _HOW_TO_LIST
     problem, is_risk = _scope_problem(lesson, text, fix), lesson.kind in (Kind.INCIDENT, Kind.OWNER)
-    level = min(LEVEL_IN_DOUBT[lesson.kind], Level.MEDIUM)
+    level = min(lesson.kind.level_in_doubt, Level.MEDIUM)
     if is_risk and covers_nothing and not similar and not _WHOLE_PATH.fullmatch(pattern) and "/" not in pattern:
         return Misreading(problem, Patterns(["**"]), level)  # Words, which could be about any file.
     # A pattern such as `*.sql` may only be waiting for its files.
@@ -181,7 +182,7 @@ def split_pattern(typed: str, files: PathIndex, kind: Kind) -> list[str]:
     drops_nothing = _LIST_MARKS.sub("", typed) == _LIST_MARKS.sub("", " ".join(parts))
     # `ledger/ tests` and `ledger/ *.py` may each mean a part of that folder, and `!a.py b.py` may leave out both.
     are_paths = all(_WHOLE_PATH.fullmatch(each) and not each.startswith("*") for each in parts)
-    is_sign_clear = not any(a.startswith("!") and not b.startswith("!") for a, b in pairwise(parts))
+    is_sign_clear = not any(left.startswith("!") and not right.startswith("!") for left, right in pairwise(parts))
     if drops_nothing and (len(parts) == 1 or (are_paths and is_sign_clear)):
         return parts
     return [typed]

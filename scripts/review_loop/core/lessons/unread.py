@@ -6,16 +6,7 @@ from dataclasses import dataclass, field
 from itertools import groupby, zip_longest
 
 from review_loop.core.globs import Patterns
-from review_loop.core.lessons.lesson import (
-    INTRODUCTION,
-    KINDS,
-    LEVEL_IN_DOUBT,
-    Kind,
-    Lesson,
-    Misreading,
-    Problem,
-    lesson_id,
-)
+from review_loop.core.lessons.lesson import INTRODUCTION, KINDS, Kind, Lesson, Misreading, Problem, lesson_id
 from review_loop.core.lessons.sections import ID, LESSON_HEADING, LessonSection, LessonsOutline, NumberedLine
 from review_loop.core.lessons.values import KNOWN_FIELDS, field_name, guess_field, guess_kinds, read_scope, strip_markup
 from review_loop.core.levels import Level
@@ -33,7 +24,7 @@ _LABEL = lazy_regex(
     r" ?(?:[:=\uff1a]| [-\u2013\u2014] )(?:[*_]{1,2}(?=\s))?[ \t]*",
     re.MULTILINE,
 )
-_VALUE = lazy_regex(r".*(?:\n[ \t]+(?:- )?[^\s:]+$)*", re.MULTILINE)
+_VALUE = lazy_regex(r"(?m).*(?:\n[ \t]+(?:- )?[^\s:]+$)*")  # The rest of a line, and any list under it.
 _TABLE_RULE = lazy_regex(r"(?=.*\|)[\s|:]*-[\s|:-]*")
 _PATH = lazy_regex(r"(?:[\w@.*\[\]-]+/)+[\w@.*\[\]-]*|[\w*-]+\.[A-Za-z]\w{1,5}\b")
 _RULE_WORDS = lazy_regex(
@@ -292,7 +283,7 @@ def find_unread(passages: Sequence[Passage], lessons: Sequence[Lesson], name: st
             what = {"row": "row of a table", "item": "list item", "text": "paragraph"}.get(passage.form, "heading")
             text = f"this {what} is not read, since a lesson needs a heading such as `## L-012 Its title`"
             fix = _IMPORT_FIX.format(name) if is_sure else f"if it is meant as one, {_IMPORT_FIX.format(name)}"
-        level = LEVEL_IN_DOUBT[passage.kind or Kind.NOTE]
+        level = (passage.kind or Kind.NOTE).level_in_doubt
         problem, may_be_anywhere = Problem(passage.line, text, fix, name), is_sure or not _code_paths(passage)
         paths = passage.paths if is_sure or is_rule or is_numbered else _code_paths(passage)
         yield Misreading(problem, Patterns(paths), level, may_be_anywhere), is_sure
@@ -313,7 +304,7 @@ def find_loose_fields(lesson: Lesson, passages: Sequence[Passage]) -> Iterator[M
     for name, (line, value) in loose.items():
         fix = f"make it a bullet of its own, not indented: `- {name}: {shorten(value, 40)}`"
         problem = Problem(line, f"{lesson.id} has a line `{name}` that is not read as a field", fix)
-        yield Misreading(problem, paths, LEVEL_IN_DOUBT[kinds[0]] if name in ("scope", "kind") else Level.LOW)
+        yield Misreading(problem, paths, kinds[0].level_in_doubt if name in ("scope", "kind") else Level.LOW)
 
 
 def find_file_in_fence(lines: Sequence[NumberedLine], outline: LessonsOutline) -> Iterator[Misreading]:
@@ -324,7 +315,7 @@ def find_file_in_fence(lines: Sequence[NumberedLine], outline: LessonsOutline) -
     if is_fenced and any(LESSON_HEADING.match(line.text) for line in filled):
         problem = Problem(filled[0].number, "every lesson is inside a code fence, so none is read", "remove the fence")
         scopes = Passage(1, [line.text for line in filled], "text").paths
-        yield Misreading(problem, Patterns(scopes), LEVEL_IN_DOUBT[Kind.NOTE], may_be_anywhere=True)
+        yield Misreading(problem, Patterns(scopes), Kind.NOTE.level_in_doubt, may_be_anywhere=True)
 
 
 def fenced_lessons(lines: Sequence[NumberedLine], outline: LessonsOutline) -> Iterator[Misreading]:
@@ -336,17 +327,11 @@ def fenced_lessons(lines: Sequence[NumberedLine], outline: LessonsOutline) -> It
         if not (is_example and first.text.lstrip().startswith(("```", "~~~"))):
             continue
         text = "\n".join(line.text.replace('"', "") for line in rest)
-        values = [(name, _value_at(text, match.end())) for match, name in _labels(text)]
+        values = [(name, next(_VALUE.finditer(text, match.end()))[0].split("\n")) for match, name in _labels(text)]
         scope = [each for name, value in values if name == "scope" for each in read_scope(value)]
         kinds = [kind for name, value in values if name == "kind" for kind in guess_kinds(value[0])]
         if scope and len(_CORE_FIELDS.intersection(name for name, _ in values)) > 1:
             fix = "unless it is an example, write it outside the fence, under a heading such as `## L-012 Its title`"
             problem = Problem(first.number, "this code fence holds a lesson about real files, which is not read", fix)
-            level = max(LEVEL_IN_DOUBT[kind] for kind in kinds or [Kind.NOTE])
+            level = max(kind.level_in_doubt for kind in kinds or [Kind.NOTE])
             yield Misreading(problem, Patterns(each.strip("[]") for each in scope), level, may_be_anywhere=is_sure)
-
-
-def _value_at(text: str, start: int) -> list[str]:
-    """The rest of that line, and the items of a list under it."""
-    match = _VALUE.match(text, start)
-    return match[0].split("\n") if match else [""]

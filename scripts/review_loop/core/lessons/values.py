@@ -11,7 +11,7 @@ from functools import cache
 from urllib.parse import unquote
 
 from review_loop.core.lessons.lesson import KINDS, Kind, Pin
-from review_loop.core.lines import LINE_RANGE, format_location, parse_location, parse_range
+from review_loop.core.lines import LINE_RANGE, Location, format_location, parse_location, parse_range
 from review_loop.core.regexes import lazy_regex
 
 _PIN_TAIL = lazy_regex(r"(?:@ ?(?P<commit>[0-9a-fA-F]{4,64}))? ?(?P<fingerprint>\bfp\d+:\S*)?(?: \([^()]*\))?\.?$")
@@ -160,7 +160,8 @@ def read_pin(item: str, last_path: str | None = None) -> Pin:
         tail = _PIN_TAIL.search(text)
         assert tail  # Every part of it is optional.
         where = text[: tail.start()].rstrip(" ")
-        place = parse_location(f"{last_path or ''}:{where}" if parse_range(where) else where)
+        lines = parse_range(where)
+        place = Location(last_path or "", lines.start, lines.end) if lines else parse_location(where)
     except ValueError:
         raise ValueError(item) from None
     if not place.path or (not place.start and item[0] not in '`"' and re.search(r"[\s:#@]", place.path)):

@@ -12,7 +12,7 @@ from review_loop.core.errors import Failure
 from review_loop.core.git.locks import locked
 from review_loop.core.git.shared_state import SharedState
 from review_loop.core.git.user_files import write_user_file
-from review_loop.core.lessons.lesson import LARGEST_FILE, Lesson, Pin
+from review_loop.core.lessons.lesson import Lesson, Pin
 from review_loop.core.lessons.parse import read_rule_file
 from review_loop.core.lines import format_location
 from review_loop.core.masking import mask
@@ -32,7 +32,7 @@ def dismissed_ids(workspace: LessonWorkspace) -> set[str]:
     lines = _read(workspace.root / DISMISSED_FILE).splitlines()
     lines += dismissals.current_lines(SharedState(workspace.repository))
     if workspace.protected_tree:
-        lines += (read_rule_file(workspace.protected_tree, DISMISSED_FILE, LARGEST_FILE) or "").splitlines()
+        lines += (read_rule_file(workspace.protected_tree, DISMISSED_FILE) or "").splitlines()
     return set(ids_in(*lines))
 
 
@@ -104,10 +104,8 @@ def evidence_arguments(workspace: LessonWorkspace, draft: DraftLesson) -> Iterat
     for pin in draft.evidence:
         found = workspace.follow(Pin(pin.path, pin.start, pin.end, pin.commit)) if pin.commit else None
         if found and not found.state.is_fresh:
-            raise Failure(
-                f"the lines of {draft.id} in {pin.path} are not the same on disk as at {pin.commit:.10}.",
-                "update your branch, or say where they are with --evidence PATH:A-B",
-            )
+            fault = f"the lines of {draft.id} in {pin.path} are not the same on disk as at {pin.commit:.10}."
+            raise Failure(fault, "update your branch, or say where they are with --evidence PATH:A-B")
         place = found or pin
         # The path is absolute, since a relative one is first looked for in the current folder.
         yield format_location(str(workspace.root / place.path), place.start, place.end)

@@ -2,28 +2,19 @@
 
 import codecs
 import re
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from review_loop.core.errors import Failure, Unfinished
 from review_loop.core.git.locks import locked
 from review_loop.core.git.user_files import write_user_file
-from review_loop.core.lessons.lesson import (
-    INTRODUCTION,
-    LARGEST_FILE,
-    LESSONS_FILE,
-    Lesson,
-    LessonsFile,
-    State,
-    parse_id,
-)
-from review_loop.core.lessons.parse import REPAIR, parse_lessons
+from review_loop.core.lessons.lesson import INTRODUCTION, LARGEST_FILE, LESSONS_FILE, REPAIR, Lesson, LessonsFile, State
+from review_loop.core.lessons.parse import parse_lessons
 from review_loop.core.text import decode, strip_ansi
 
 _COMMENT = re.compile(r"<!--.*?-->")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f]")
-_SAVED_BY_AN_EDITOR = (f"{LESSONS_FILE} was saved meanwhile, so nothing was written.", "run this again")
 
 
 def lines_with_ends(text: str) -> list[str]:
@@ -52,6 +43,10 @@ class LessonsEditor:
 
     def __str__(self) -> str:
         return "".join(self._lines)
+
+    def parse(self) -> LessonsFile:
+        """The lessons with the edits so far. Only those parsed before any edit may be passed to the other methods."""
+        return parse_for_editing(str(self))
 
     def set_field(self, lesson: Lesson, name: str, value: str) -> None:
         value = _printable(name, value)
@@ -106,35 +101,32 @@ def read_on_disk(root: Path) -> str:
     return decode(read_editable(root / LESSONS_FILE), LESSONS_FILE)
 
 
-def rewrite_on_disk(root: Path, edit: Callable[[str], str]) -> bool:
-    """Replace the text with `edit(text)` under the lock, and return whether that changed it."""
+@contextmanager
+def edit_on_disk(root: Path) -> Iterator[LessonsEditor]:
+    """Yield an editor under the lock, and write its text unless the block raises."""
+    with locked(root):
+        text = read_on_disk(root)
+        editor = LessonsEditor(text)
+        yield editor
+        replace_on_disk(root, text, str(editor))
+
+
+def replace_on_disk(root: Path, old: str, new: str) -> bool:
+    """Write `new`, unless the file has changed since it held `old`. Return whether the two differ."""
     file = root / LESSONS_FILE
     try:
         with locked(root):
-            old = read_editable(file)
-            bom = codecs.BOM_UTF8 if old.startswith(codecs.BOM_UTF8) else b""
-            new = bom + _encode(edit(decode(old, LESSONS_FILE)))
-            if read_editable(file) != old:  # A text editor ignores our lock.
-                raise Unfinished(*_SAVED_BY_AN_EDITOR)
+            current = read_editable(file)
+            if decode(current, LESSONS_FILE) != old:  # A text editor ignores our lock.
+                raise Unfinished(f"{LESSONS_FILE} was saved meanwhile, so nothing was written.", "run this again")
             if new != old:
-                write_user_file(file, new)
+                write_user_file(file, (codecs.BOM_UTF8 if current.startswith(codecs.BOM_UTF8) else b"") + _encode(new))
             with suppress(OSError):
                 (root / f"{LESSONS_FILE}.lock").unlink()  # Version 0.4.0 left one when it was killed.
             return new != old
     except OSError as error:
         fix = f"see that {root} is writable and has room, and run this again"
         raise Unfinished(f"{LESSONS_FILE} was not written: {error.strerror}.", fix) from None
-
-
-def replace_on_disk(root: Path, old: str, new: str) -> bool:
-    """Write `new`, unless the file has changed since it held `old`."""
-
-    def replace(current: str) -> str:
-        if current != old:
-            raise Unfinished(*_SAVED_BY_AN_EDITOR)
-        return new
-
-    return rewrite_on_disk(root, replace)
 
 
 def parse_for_editing(text: str) -> LessonsFile:
@@ -144,24 +136,13 @@ def parse_for_editing(text: str) -> LessonsFile:
     return parsed
 
 
-def find_lesson(parsed: LessonsFile, typed: str, where: str = f"in {LESSONS_FILE}") -> Lesson:
-    identifier = parse_id(typed)
-    found = [lesson for lesson in parsed.lessons if lesson.id == identifier]
-    if len(found) > 1:
-        raise Failure(f"{identifier} is used by {len(found)} lessons {where}.", REPAIR)
-    if not found:
-        fix = "see `review-loop lessons list --ref WORKTREE`"
-        raise Failure(f"there is no lesson {identifier or repr(typed)} {where}.", fix)
-    return found[0]
-
-
 def read_editable(file: Path, fix_if_large: str = "delete retired lessons") -> bytes:
     """Read a file that we are about to replace. A missing one is empty."""
     if file.is_symlink() or file.is_dir():
         raise Failure(f"{file.name} is a symbolic link or a folder.", "put the file itself there")
     if not file.exists():
         return b""
-    _check_size(file.name, file.stat().st_size, fix_if_large)
+    check_size(file.name, file.stat().st_size, LARGEST_FILE, fix_if_large)
     return file.read_bytes()
 
 
@@ -170,10 +151,10 @@ def _encode(text: str) -> bytes:
         data = text.encode()
     except UnicodeEncodeError:
         raise Failure("the text given is not UTF-8, so nothing was written.", "give it as UTF-8") from None
-    _check_size(LESSONS_FILE, len(data), "delete retired lessons")
+    check_size(LESSONS_FILE, len(data), LARGEST_FILE, "delete retired lessons")
     return data
 
 
-def _check_size(name: str, size: int, fix: str) -> None:
-    if size > LARGEST_FILE:
-        raise Failure(f"{name} is too large: the limit is {LARGEST_FILE / 1e6:g} MB.", fix)
+def check_size(name: str, size: int, limit: int, fix: str) -> None:
+    if size > limit:
+        raise Failure(f"{name} is too large: the limit is {limit / 1e6:g} MB.", fix)

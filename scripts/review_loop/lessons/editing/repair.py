@@ -6,13 +6,15 @@ from itertools import count, pairwise
 from typing import NamedTuple
 
 from review_loop.core.errors import Failure
+from review_loop.core.git.locks import locked
 from review_loop.core.lessons import values
 from review_loop.core.lessons.lesson import LESSONS_FILE, Lesson, LessonsFile, lesson_id
 from review_loop.core.lessons.parse import parse_lessons
 from review_loop.core.lessons.sections import NumberedLine, numbered_lines, split_conflicts
 from review_loop.core.policy.policy import rule_file_error
+from review_loop.lessons.editing import file
 from review_loop.lessons.editing.add import highest_id, highest_id_anywhere
-from review_loop.lessons.editing.file import LessonsEditor, first_line_end, lines_with_ends, rewrite_on_disk
+from review_loop.lessons.editing.file import LessonsEditor, first_line_end, lines_with_ends
 from review_loop.lessons.editing.workspace import EditResult, LessonWorkspace
 
 _BY_HAND = f"resolve that part of {LESSONS_FILE} by hand, then run this again"
@@ -31,9 +33,9 @@ _TOP = _PartKey("the text above the lessons", "", 0)
 
 
 def repair_lessons(workspace: LessonWorkspace) -> EditResult:
-    taken, published, done = highest_id_anywhere(workspace.refs), _published(workspace), list[str]()
-
-    def repair(text: str) -> str:
+    taken, published, done = highest_id_anywhere(workspace.refs), _published(workspace), []
+    with locked(workspace.root):
+        text = on_disk = file.read_on_disk(workspace.root)
         if parse_lessons(text).has_conflict:
             text = _merge(text, _common_ancestor(workspace))
             done.append("kept the lessons of both sides, and removed the conflict markers")
@@ -42,10 +44,8 @@ def repair_lessons(workspace: LessonWorkspace) -> EditResult:
         for number, lesson in enumerate(_newer_duplicates(parsed, published), first_free):
             editor.renumber(lesson, lesson_id(number))
             done.append(f'renumbered {lesson.id} "{lesson.title}" to {lesson_id(number)}')
-        return str(editor)
-
-    if not rewrite_on_disk(workspace.root, repair):
-        return EditResult(f"Nothing to repair: {LESSONS_FILE} has no conflict markers and no shared ids.")
+        if not file.replace_on_disk(workspace.root, on_disk, str(editor)):
+            return EditResult(f"Nothing to repair: {LESSONS_FILE} has no conflict markers and no shared ids.")
     return EditResult(f"Repaired {LESSONS_FILE}.", details=done)
 
 
@@ -111,7 +111,7 @@ def _merge_part(key: _PartKey, ours: list[str], theirs: list[str], ancestor: lis
         return ours
     if our_words == old:
         return theirs
-    our_whys, their_whys = ([x.why for x in parse_lessons("".join(part)).lessons] for part in (ours, theirs))
+    our_whys, their_whys = ([each.why for each in parse_lessons("".join(part)).lessons] for part in (ours, theirs))
     if not old and key is not _TOP and our_whys != their_whys:  # Two new lessons that happen to share a title.
         return [*ours, first_line_end("".join(ours)), *theirs]
     raise Failure(f"both sides edit {key.name}, so nothing was written.", _BY_HAND)

@@ -1,20 +1,18 @@
 """Changing existing lessons: `confirm`, `retire`, `reassign` and `check --write`."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from review_loop.core.errors import Failure
 from review_loop.core.globs import Patterns, literal_pattern
 from review_loop.core.lessons import values
 from review_loop.core.lessons.evidence.tracker import EvidenceState
-from review_loop.core.lessons.lesson import Lesson, LessonsFile, Pin, State
-from review_loop.core.lessons.parse import parse_lessons
+from review_loop.core.lessons.lesson import Lesson, Pin, State
 from review_loop.core.policy.people import People, person_key
 from review_loop.core.policy.policy import load_policy
 from review_loop.core.text import count, list_first
-from review_loop.lessons.editing import file
 from review_loop.lessons.editing.add import read_expiry, refuse_secret
-from review_loop.lessons.editing.file import LessonsEditor, find_lesson, parse_for_editing
+from review_loop.lessons.editing.file import LessonsEditor, edit_on_disk, read_on_disk, replace_on_disk
 from review_loop.lessons.editing.workspace import EditResult, LessonWorkspace, one_line
 
 _SHIFTED = {EvidenceState.MOVED, EvidenceState.REFORMATTED}
@@ -26,9 +24,8 @@ def confirm_lesson(
     """Record that the lesson still holds, and pin it to its lines as they are now."""
     expiry = read_expiry(expires, workspace.today) if expires else None
     given_pins = [pin for typed in evidence for pin in workspace.pin_argument(typed)]
-
-    def edit(editor: LessonsEditor, parsed: LessonsFile) -> list[Lesson]:
-        lesson = find_lesson(parsed, typed_id)
+    with edit_on_disk(workspace.root) as editor:
+        lesson = editor.parse().find(typed_id)
         if lesson.expires and lesson.expires < workspace.today and not expiry:
             fix = "renew it with --expires YYYY-MM-DD, or retire it"
             raise Failure(f"{lesson.id} expired on {lesson.expires}.", fix)
@@ -38,12 +35,9 @@ def confirm_lesson(
         if lesson.field("status"):
             editor.set_status(lesson, State.ACTIVE)
         editor.set_field(lesson, "confirmed", workspace.signature(by))
-        if problems := find_lesson(parse_lessons(str(editor)), typed_id).problems:
+        if problems := editor.parse().find(typed_id).problems:
             raise Failure(f"{problems[0].text}, so it was not confirmed.", problems[0].fix)
-        return [lesson]
-
-    (confirmed,) = _apply(workspace, edit)
-    return EditResult(f"Confirmed {confirmed.id}.", [workspace.check(confirmed)])
+    return _result(workspace, editor, [lesson.id], f"Confirmed {lesson.id}.")
 
 
 def _current_pins(workspace: LessonWorkspace, lesson: Lesson) -> Iterator[Pin]:
@@ -57,17 +51,13 @@ def _current_pins(workspace: LessonWorkspace, lesson: Lesson) -> Iterator[Pin]:
 
 def retire_lesson(workspace: LessonWorkspace, typed_id: str, because: str | None, by: str | None) -> EditResult:
     refuse_secret("reason", because)
-
-    def edit(editor: LessonsEditor, parsed: LessonsFile) -> list[Lesson]:
-        lesson = find_lesson(parsed, typed_id)
+    with edit_on_disk(workspace.root) as editor:
+        lesson = editor.parse().find(typed_id)
         if lesson.status is not State.RETIRED:
             editor.set_status(lesson, State.RETIRED)
             editor.set_field(lesson, "retired", workspace.signature(by) + (f": {one_line(because)}" if because else ""))
-        return [lesson]
-
-    (retired,) = _apply(workspace, edit)
-    summary = f"Retired {retired.id}. It stays in the file, and no longer affects reviews."
-    return EditResult(summary, [workspace.check(retired)])
+    summary = f"Retired {lesson.id}. It stays in the file, and no longer affects reviews."
+    return _result(workspace, editor, [lesson.id], summary)
 
 
 def reassign_lessons(workspace: LessonWorkspace, old: str, new: str) -> EditResult:
@@ -85,8 +75,8 @@ def reassign_lessons(workspace: LessonWorkspace, old: str, new: str) -> EditResu
         named = values.read_people(item)
         return [new if is_old(each) else each for each in named] if any(map(is_old, named)) else [item]
 
-    def edit(editor: LessonsEditor, parsed: LessonsFile) -> list[Lesson]:
-        live = [lesson for lesson in parsed.lessons if lesson.status is not State.RETIRED]
+    with edit_on_disk(workspace.root) as editor:
+        live = [lesson for lesson in editor.parse().lessons if lesson.status is not State.RETIRED]
         owned = [lesson for lesson in live if any(map(is_old, lesson.owners))]
         if not owned:
             owners = list_first(dict.fromkeys(owner for lesson in live for owner in lesson.owners), 10)
@@ -95,29 +85,26 @@ def reassign_lessons(workspace: LessonWorkspace, old: str, new: str) -> EditResu
             items = values.read_items(lesson.lines_of("owner")) if lesson.named_owners else [old]
             new_owners = dict.fromkeys(each for item in items for each in reassigned(item))
             editor.set_field(lesson, "owner", ", ".join(new_owners))
-        return owned
-
-    lessons = _apply(workspace, edit)
-    ids = list_first((lesson.id for lesson in lessons), 10)
-    summary = f"{new} takes over {count(len(lessons), 'lesson')} from {old}: {ids}."
-    return EditResult(summary, [workspace.check(lesson) for lesson in lessons])
+    ids = [lesson.id for lesson in owned]
+    summary = f"{new} takes over {count(len(ids), 'lesson')} from {old}: {list_first(ids, 10)}."
+    return _result(workspace, editor, ids, summary)
 
 
 def write_check_results(workspace: LessonWorkspace) -> list[str]:
     """Mark stale lessons and re-pin moved ones. Unknown evidence is left alone: a fuller clone may find it fresh."""
-    text = file.read_on_disk(workspace.root)
+    text = read_on_disk(workspace.root)
     editor, done = LessonsEditor(text), []
-    for lesson in parse_for_editing(text).lessons:
-        evidence = workspace.check(lesson).evidence if lesson.status is State.ACTIVE else ()
-        states = {each.state for each in evidence}
+    for lesson in editor.parse().lessons:
+        found = workspace.check(lesson).evidence if lesson.status is State.ACTIVE else ()
+        states = {evidence.state for evidence in found}
         if states & {EvidenceState.CHANGED, EvidenceState.DELETED}:
             editor.set_status(lesson, State.STALE)
             done.append(f"marked {lesson.id} stale")
         elif states & _SHIFTED and not lesson.problems:
-            pins = [workspace.pin(x.path, x.start, x.end) if x.state in _SHIFTED else x.pin for x in evidence]
+            pins = [workspace.pin(now.path, now.start, now.end) if now.state in _SHIFTED else now.pin for now in found]
             _repin(editor, workspace, lesson, pins)
             done.append(f"re-pinned {lesson.id}")
-    return done if done and file.replace_on_disk(workspace.root, text, str(editor)) else []
+    return done if done and replace_on_disk(workspace.root, text, str(editor)) else []
 
 
 def _repin(editor: LessonsEditor, workspace: LessonWorkspace, lesson: Lesson, pins: list[Pin]) -> None:
@@ -134,15 +121,5 @@ def _repin(editor: LessonsEditor, workspace: LessonWorkspace, lesson: Lesson, pi
         editor.set_field(lesson, "scope", values.write_scope(dict.fromkeys([*kept, *map(literal_pattern, moved_out)])))
 
 
-def _apply(workspace: LessonWorkspace, edit: Callable[[LessonsEditor, LessonsFile], list[Lesson]]) -> list[Lesson]:
-    """Run `edit` on the file on disk. It returns the lessons that it changed, and this returns them as they now are."""
-    edited: list[Lesson] = []
-
-    def edit_text(text: str) -> str:
-        editor = LessonsEditor(text)
-        ids = {lesson.id for lesson in edit(editor, parse_for_editing(text))}
-        edited.extend(lesson for lesson in parse_lessons(str(editor)).lessons if lesson.id in ids)
-        return str(editor)
-
-    file.rewrite_on_disk(workspace.root, edit_text)
-    return edited
+def _result(workspace: LessonWorkspace, editor: LessonsEditor, ids: Collection[str], summary: str) -> EditResult:
+    return EditResult(summary, [workspace.check(lesson) for lesson in editor.parse().lessons if lesson.id in ids])

@@ -9,15 +9,8 @@ from review_loop.core.errors import Failure
 from review_loop.core.globs import Glob, Patterns, literal_pattern
 from review_loop.core.lessons.lesson import LESSONS_FILE, Kind, Lesson
 from review_loop.core.output.escape import markdown_code, markdown_text
-from review_loop.core.policy.exported_block import (
-    COPIED,
-    END,
-    HEADING,
-    START,
-    ExportMarker,
-    markdown_markers,
-    unmarked_copies,
-)
+from review_loop.core.policy import exported_block
+from review_loop.core.policy.exported_block import COPIED, END, HEADING, START
 from review_loop.core.text import list_first
 from review_loop.lessons.editing.workspace import one_line
 from review_loop.lessons.exporting.plan import ExportEntry
@@ -54,7 +47,7 @@ def with_final_newline(text: str, newline: str) -> str:
     return text if not text or text.endswith("\n") else text + newline
 
 
-def frame_at_markers(text: str, name: str, markers: Sequence[ExportMarker]) -> BlockFrame | None:
+def frame_at_markers(text: str, name: str, markers: Sequence[exported_block.ExportMarker]) -> BlockFrame | None:
     if not markers:
         return None
     if [each.is_start for each in markers] != [True, False]:
@@ -78,8 +71,8 @@ def unmarked_copy_error(where: str) -> Failure:
 
 def markdown_frame(text: str, name: str) -> BlockFrame:
     """A new block goes at the end, so that a tool which cuts the file short cuts none of the team's text."""
-    frame = frame_at_markers(text, name, markdown_markers(text))
-    for start, _ in unmarked_copies(text):
+    frame = frame_at_markers(text, name, exported_block.markdown_markers(text))
+    for start, _ in exported_block.unmarked_copies(text):
         raise unmarked_copy_error(f"{name}, from line {_line_number(text, start)},")
     if frame:
         return frame._replace(indent="")
@@ -88,7 +81,7 @@ def markdown_frame(text: str, name: str) -> BlockFrame:
     if before and not before.endswith(newline * 2):
         before += newline
     frame = BlockFrame(before, "", newline)
-    if not markdown_markers(frame.around(markdown_block(()))):
+    if not exported_block.markdown_markers(frame.around(markdown_block(()))):
         raise Failure(f"{name} ends inside a code fence, so nothing was written.", "close the fence")
     return frame
 

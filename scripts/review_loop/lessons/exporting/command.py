@@ -9,18 +9,22 @@ from typing import Annotated
 import click
 from msgspec import Meta, Struct
 
+from review_loop.core.errors import Failure
 from review_loop.core.git.locks import locked
-from review_loop.core.git.snapshot import WORKTREE
+from review_loop.core.git.snapshot import WORKTREE, WorkTree
+from review_loop.core.lessons.evidence.tracker import EvidenceState
+from review_loop.core.lessons.lesson import LESSONS_FILE, REPAIR, State
 from review_loop.core.options import current_repository, format_option, full_option
 from review_loop.core.output.document import Document, doc
 from review_loop.core.output.report import Report, ReportItem, ReportSection
 from review_loop.core.output.terminal import print_report
 from review_loop.core.policy.exported_block import COPIED, END, HEADING, START
 from review_loop.core.text import count, list_first
-from review_loop.lessons.exporting.block import NO_LESSONS
-from review_loop.lessons.exporting.plan import Drift, ExportPlan, PlannedFile, write_files
-from review_loop.lessons.exporting.targets import TARGETS, plan_export
+from review_loop.lessons.exporting.block import NO_LESSONS, export_entries
+from review_loop.lessons.exporting.plan import Drift, PlannedFile, write_files
+from review_loop.lessons.exporting.targets import TARGETS
 from review_loop.lessons.view import LessonView
+from review_loop.router.lesson_problems import problem_lines
 
 _TARGET = click.Choice(list(TARGETS), case_sensitive=False)
 _DONE = {Drift.NONE: "unchanged", Drift.MISSING: "created", Drift.DIFFERS: "updated", Drift.LEFT_OVER: "deleted"}
@@ -67,6 +71,30 @@ class LessonsExportDocument(Document):
     inactive: list[InactiveLesson]
 
 
+class ExportPlan:
+    """Planning writes nothing, so a fault in one target's file leaves every file as it was."""
+
+    def __init__(self, view: LessonView, targets: Sequence[str]) -> None:
+        if view.book.has_conflict:
+            raise Failure(f"{LESSONS_FILE} has merge conflict markers, so nothing was exported.", REPAIR)
+        checked, tree = view.check(view.book.lessons), view.snapshot
+        self.source = view.name
+        self.active = export_entries((each.lesson for each in checked if each.state is State.ACTIVE), tree.entries)
+        self.inactive = {each.lesson.id: each.doubt or "is retired" for each in checked if each.state != State.ACTIVE}
+        self.unchecked = {  # The fix for each lesson that a fuller clone may find active.
+            each.lesson.id: evidence.fix
+            for each in checked
+            for evidence in each.evidence
+            if each.keeps_its_force and evidence.state is EvidenceState.UNKNOWN and not evidence.is_mistake
+        }
+        on_disk = tree if isinstance(tree, WorkTree) else WorkTree(view.refs.repository, view.refs.head)
+        self.plans = {target: TARGETS[target](on_disk, self.active) for target in targets}
+        files = [planned for plan in self.plans.values() for planned in plan.files]
+        # Each file is listed once, even if links make it serve two targets.
+        self.out_of_date = list({each.file.real_path: each for each in files if each.drift is not Drift.NONE}.values())
+        self.warnings = [*_warnings(view, files), *(text for plan in self.plans.values() for text in plan.warnings)]
+
+
 @click.command("export")
 @click.argument("targets", metavar="TARGET...", nargs=-1, required=True, type=_TARGET)
 @click.option("--check", is_flag=True, help="Write nothing, and exit 1 if the export would change a file.")
@@ -80,11 +108,21 @@ def export_lessons(targets: tuple[str, ...], check: bool, ref: str, form: str, f
     """
     repository = current_repository()
     with locked(repository.root):  # Or a slower export could write older lessons over a newer one's.
-        export = plan_export(LessonView(repository, ref, None, date.today()), targets)
+        export = ExportPlan(LessonView(repository, ref, None, date.today()), targets)
         if not check:
             write_files(export.out_of_date)
     print_report(_report(export, check), form, full)
     sys.exit(1 if check and export.out_of_date else 0)
+
+
+def _warnings(view: LessonView, files: Iterable[PlannedFile]) -> Iterator[str]:
+    parsed, repository = view.book, view.refs.repository
+    of_lessons = {problem for lesson in parsed.lessons for problem in lesson.problems}
+    yield from problem_lines([each for each in (*parsed.problems, *parsed.warnings) if each not in of_lessons])
+    paths = sorted({planned.file.real_path for planned in files if planned.lessons})
+    names = "".join(f"{path.relative_to(repository.root).as_posix()}\0" for path in paths)
+    if ignored := repository.attempt("check-ignore", "-z", "--stdin", stdin=names.encode()).records:
+        yield f"git ignores {list_first(ignored)}, so a hosted reviewer will not see the lessons there."
 
 
 def _report(export: ExportPlan, is_check: bool) -> Report:
@@ -92,7 +130,7 @@ def _report(export: ExportPlan, is_check: bool) -> Report:
     for name, plan in export.plans.items():
         planned = [each for each in plan.files if each.lessons or each.drift is not Drift.NONE]
         files = [ExportedFile(each.file.name, each.drift, each.lessons) for each in planned]
-        no_room = _not_in(export.active, plan.lessons)
+        no_room = _not_in((entry.id for entry in export.active), {lesson for file in files for lesson in file.lessons})
         targets.append(ExportedTarget(name, plan.limit, files, no_room))
         file_items += [_file_item(each, is_check) for each in planned]
         if no_room:
@@ -150,7 +188,8 @@ def _not_in(ids: Iterable[str], others: Container[str]) -> list[str]:
 
 
 def _file_item(planned: PlannedFile, is_check: bool) -> ReportItem:
-    old, new = ({x[2]: x[1] for x in _LESSON_LINE.finditer(text or "")} for text in (planned.file.text, planned.text))
+    texts = planned.file.text, planned.text
+    old, new = ({identifier: line for line, identifier in _LESSON_LINE.findall(text or "")} for text in texts)
     changes = {
         "Lacks" if is_check else "Added": _not_in(new, old),
         "Should not have" if is_check else "Removed": _not_in(old, new),

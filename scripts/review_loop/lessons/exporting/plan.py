@@ -3,7 +3,7 @@
 import codecs
 import os
 import stat
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from review_loop.core.git.user_files import write_user_file
 from review_loop.core.lessons.lesson import LESSONS_FILE
 from review_loop.core.policy.floor import CONFIG_FILE
 from review_loop.core.text import decode, refuse_nul
+from review_loop.lessons.editing.file import check_size
 
 _MAX_BYTES = 1_000_000
 
@@ -65,25 +66,6 @@ class TargetPlan(NamedTuple):
     limit: str
     warnings: Sequence[str] = ()
 
-    @property
-    def lessons(self) -> set[str]:
-        return {lesson for each in self.files for lesson in each.lessons}
-
-
-class ExportPlan(NamedTuple):
-    source: str  # The ref that the lessons were read from.
-    plans: Mapping[str, TargetPlan]
-    active: Sequence[str]  # The most important first.
-    inactive: Mapping[str, str]  # The reason for each id, worded to follow the id in a sentence.
-    unchecked: Mapping[str, str]  # The fix for each id that a fuller clone may find active.
-    warnings: Sequence[str]
-
-    @property
-    def out_of_date(self) -> list[PlannedFile]:
-        """Each file is listed once, even if links make it serve two targets."""
-        files = (each for plan in self.plans.values() for each in plan.files)
-        return list({each.file.real_path: each for each in files if each.drift is not Drift.NONE}.values())
-
 
 def read_file(tree: WorkTree, name: str) -> TargetFile:
     root = tree.repository.root
@@ -100,8 +82,7 @@ def read_file(tree: WorkTree, name: str) -> TargetFile:
         return TargetFile(name, real_path, None)
     if not real_path.is_file():
         raise Failure(f"{name} is a folder, or a link that leads to no file.", "put the file itself there")
-    if real_path.stat().st_size > _MAX_BYTES:
-        raise Failure(f"{name} is too large: the limit is {_MAX_BYTES / 1e6:g} MB.", "make it smaller")
+    check_size(name, real_path.stat().st_size, _MAX_BYTES, "make it smaller")
     data = real_path.read_bytes()
     text = decode(data, name)
     refuse_nul(text, name)

@@ -1,21 +1,75 @@
-"""The table of tools that lessons can be exported to, and the choice of which lessons go out."""
+"""The table of tools to export to, and the export to those that read one Markdown file: Bugbot, Claude Code, Codex."""
 
+import posixpath
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
+from typing import NamedTuple
 
-from review_loop.core.errors import Failure
 from review_loop.core.git.snapshot import WorkTree
-from review_loop.core.lessons.evidence.tracker import EvidenceState
-from review_loop.core.lessons.lesson import LESSONS_FILE, State
-from review_loop.core.lessons.parse import REPAIR
-from review_loop.core.text import list_first
-from review_loop.lessons.exporting.block import export_entries
+from review_loop.core.lessons.lesson import LESSONS_FILE
+from review_loop.lessons.exporting.block import markdown_block, markdown_frame, size_in_bytes, size_in_characters
 from review_loop.lessons.exporting.coderabbit import plan_coderabbit
 from review_loop.lessons.exporting.copilot import plan_copilot
-from review_loop.lessons.exporting.plan import ExportEntry, ExportPlan, TargetPlan
-from review_loop.lessons.exporting.single_file import AGENTS, BUGBOT, CLAUDE, plan_single
-from review_loop.lessons.view import LessonView
-from review_loop.router.lesson_problems import problem_lines
+from review_loop.lessons.exporting.plan import ExportEntry, PlannedFile, TargetFile, TargetPlan, read_file
+
+
+class SingleFileTarget(NamedTuple):
+    name: str
+    limit: int
+    unit: str
+    size: Callable[[str], int]
+
+
+BUGBOT = SingleFileTarget(".cursor/BUGBOT.md", 30_000, "characters", size_in_characters)
+CLAUDE = SingleFileTarget("REVIEW.md", 150_000, "bytes", size_in_bytes)
+AGENTS = SingleFileTarget("AGENTS.md", 32_768, "bytes", size_in_bytes)
+_OVERRIDE = "AGENTS.override.md"
+_SEPARATOR = "\n\n"  # Codex puts this between a folder's file and its parent's.
+
+
+def plan_single(target: SingleFileTarget, tree: WorkTree, entries: Sequence[ExportEntry]) -> TargetPlan:
+    file = read_file(tree, target.name)
+    frame = markdown_frame(file.text or "", file.name)
+    # Where links make one file serve several tools, it has to fit them all.
+    existing = {each: path for each in (BUGBOT, CLAUDE, AGENTS) if (path := tree.repository.root / each.name).exists()}
+    sharing = [each for each, path in existing.items() if path.resolve() == file.real_path] or [target]
+    without_lessons = file.bom + frame.around(markdown_block([ExportEntry("", "", ())]))
+    nested = _reserved_for_subfolders(tree) if AGENTS in sharing else 0
+    room = {each: each.limit - each.size(without_lessons) + each.size("\n") for each in sharing}
+    if nested:
+        room[AGENTS] -= nested
+    kept = []
+    for entry in entries:
+        left = {each: space - each.size(f"{entry.line}\n") for each, space in room.items()}
+        if min(left.values()) >= 0:
+            kept.append(entry)
+            room = left
+    text = frame.around(markdown_block(kept)) if kept or frame.is_found else file.text
+    tightest = min(room, key=room.__getitem__)
+    limit = f"{tightest.limit:,} {tightest.unit} for all of {tightest.name}"
+    limit += f", less {nested:,} for those in subfolders" if nested and tightest is AGENTS else ""
+    return TargetPlan([PlannedFile(file, text, [entry.id for entry in kept])], limit, list(_warnings(tree, file)))
+
+
+def _reserved_for_subfolders(tree: WorkTree) -> int:
+    """Codex's limit covers every AGENTS.md on the way to a folder, and it cuts the deepest. The top one keeps half."""
+    sizes = {}
+    for name in (AGENTS.name, _OVERRIDE):
+        paths = [path for path in tree.entries if path.endswith(f"/{name}")]
+        for path, data in zip(paths, tree.read_many(paths, AGENTS.limit), strict=True):
+            text = _SEPARATOR + (data or b"").decode(errors="replace")
+            sizes[f"{posixpath.dirname(path)}/"] = AGENTS.limit if data is None else size_in_bytes(text)
+    chains = (sum(size for above, size in sizes.items() if folder.startswith(above)) for folder in sizes)
+    return min(max(chains, default=0), AGENTS.limit // 2)
+
+
+def _warnings(tree: WorkTree, file: TargetFile) -> Iterator[str]:
+    if file.name == AGENTS.name and (tree.repository.root / _OVERRIDE).is_file():
+        yield f"Codex reads {_OVERRIDE} in place of {file.name}, so it will not see the lessons."
+    if re.search(rf"(?<!\S)@(?:\./)?{re.escape(LESSONS_FILE)}", file.text or ""):
+        yield f"{file.name} also imports {LESSONS_FILE}, stale and retired lessons included. Remove that line."
+
 
 TARGETS: Mapping[str, Callable[[WorkTree, Sequence[ExportEntry]], TargetPlan]] = {
     "copilot": plan_copilot,
@@ -24,34 +78,3 @@ TARGETS: Mapping[str, Callable[[WorkTree, Sequence[ExportEntry]], TargetPlan]] =
     "claude": partial(plan_single, CLAUDE),
     "agents": partial(plan_single, AGENTS),
 }
-
-
-def plan_export(view: LessonView, targets: Sequence[str]) -> ExportPlan:
-    """This writes nothing, so a fault in one target's file leaves every file as it was."""
-    if view.book.has_conflict:
-        raise Failure(f"{LESSONS_FILE} has merge conflict markers, so nothing was exported.", REPAIR)
-    checked = view.check(view.book.lessons)
-    active = (each.lesson for each in checked if each.state is State.ACTIVE)
-    entries = export_entries(active, view.snapshot.entries)
-    inactive = {each.lesson.id: each.doubt or "is retired" for each in checked if each.state is not State.ACTIVE}
-    unchecked = {
-        each.lesson.id: evidence.fix
-        for each in checked
-        for evidence in each.evidence
-        if each.keeps_its_force and evidence.state is EvidenceState.UNKNOWN and not evidence.is_mistake
-    }
-    tree = view.snapshot if isinstance(view.snapshot, WorkTree) else WorkTree(view.refs.repository, view.refs.head)
-    plans = {target: TARGETS[target](tree, entries) for target in targets}
-    return ExportPlan(view.name, plans, [entry.id for entry in entries], inactive, unchecked, [*_warnings(view, plans)])
-
-
-def _warnings(view: LessonView, plans: Mapping[str, TargetPlan]) -> Iterator[str]:
-    parsed, repository = view.book, view.refs.repository
-    of_lessons = {problem for lesson in parsed.lessons for problem in lesson.problems}
-    yield from problem_lines([each for each in (*parsed.problems, *parsed.warnings) if each not in of_lessons])
-    places = {each.file.real_path for plan in plans.values() for each in plan.files if each.lessons}
-    names = "".join(f"{real_path.relative_to(repository.root).as_posix()}\0" for real_path in sorted(places))
-    if ignored := repository.attempt("check-ignore", "-z", "--stdin", stdin=names.encode()).text.split("\0")[:-1]:
-        yield f"git ignores {list_first(ignored)}, so a hosted reviewer will not see the lessons there."
-    for plan in plans.values():
-        yield from plan.warnings

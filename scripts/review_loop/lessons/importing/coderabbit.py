@@ -3,65 +3,55 @@
 import csv
 import io
 import re
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
 from review_loop.core.errors import Failure
 from review_loop.core.git.repository import Repository
 from review_loop.core.lessons.scopes import PathIndex
+from review_loop.core.output.document import WarningText
 from review_loop.core.text import count, list_first, shorten
 from review_loop.lessons.drafts.store import DraftLesson, DraftSource
-from review_loop.lessons.importing.formats import ImportedFile, ImportItem, ImportWarning, NotImported
+from review_loop.lessons.importing.formats import ImportedFile, ImportItem, NotImported
 from review_loop.lessons.importing.wording import EVERYWHERE, guess_kind, guess_title, pattern_for_path, rule_draft
 
 _EXPORT_AGAIN = "export the learnings again, and import that file as it is"
-
-
-class _Row(NamedTuple):
-    line: int
-    cells: Mapping[str, str]  # By column, in lower case.
-
-    def __call__(self, column: str) -> str:
-        return self.cells.get(column, "")
+_Row = defaultdict[str, str]  # By column, in lower case. A missing cell is empty.
 
 
 def read_learnings(
     file: ImportedFile, index: PathIndex, repository: Repository, chosen: str | None
 ) -> Iterator[ImportItem]:
     rows = _read_rows(file)
-    names = Counter(row("repository").lower() for row in rows if row("repository"))
+    names = Counter(row["repository"].lower() for row in rows.values() if row["repository"])
     own = _own_names(repository)
     ours = _matching_names(list(names), [chosen.lower().removesuffix(".git")] if chosen else own)
     if chosen and not ours:
         raise Failure(f"{file.name} has no rows for {chosen}.", f"give --repository one of: {list_first(names, 20)}")
-    if not ours and (ours := _guess_name_from_files(rows, index, has_remote=len(own) > 1)):
-        yield ImportWarning(
-            f"no remote is named {ours[0]}, but its rows were taken as ours; if not, give --repository."
-        )
+    if not ours and (ours := _guess_name_from_files(rows.values(), index, has_remote=len(own) > 1)):
+        yield WarningText(f"no remote is named {ours[0]}, but its rows were taken as ours; if not, give --repository.")
     for name, number in names.items():
         if name not in ours:
             why = f"{count(number, 'row')} of another repository. If it is this one, add `--repository {name}`"
             yield NotImported(file.name, why)
-    for row in sorted(rows, key=lambda row: -int(re.sub(r"[^0-9]", "", row("usage"))[:9] or 0)):
-        if row("repository").lower() not in ("", *ours):
-            continue
-        where = f"{file.name}:{row.line}"
-        yield _draft(row, where, index) if row("learning") else NotImported(where, "its learning is empty")
+    for line in sorted(rows, key=lambda line: -int(re.sub(r"[^0-9]", "", rows[line]["usage"])[:9] or 0)):
+        row, where = rows[line], f"{file.name}:{line}"
+        if row["repository"].lower() in ("", *ours):
+            yield _draft(row, where, index) if row["learning"] else NotImported(where, "its learning is empty")
 
 
 def _draft(row: _Row, where: str, index: PathIndex) -> DraftLesson:
-    text, file, author = row("learning"), row("file"), row("created by").removeprefix("@")
+    text, file, author = row["learning"], row["file"], row["created by"].removeprefix("@")
     applies_to = re.match(r"Applies to (\S+(?:, ?\S+)*) : (?=\S)", text)  # CodeRabbit took it from a rule file.
     if applies_to:
         scope = tuple(re.findall(r"(?:\{[^{}]*\}|[^,\s])+", applies_to[1]))
     else:
         scope = tuple(filter(None, [pattern_for_path(file, index) or ("*" in file and file)])) if file else EVERYWHERE
     rule = text[applies_to.end() :] if applies_to else text
-    number = re.fullmatch(r"#?([1-9]\d*)(?:\.0)?", row("pull request"))
-    url = row("url") if re.fullmatch(r"https?://\S+", row("url")) else ""
+    number = re.fullmatch(r"#?([1-9]\d*)(?:\.0)?", row["pull request"])
+    url = row["url"] if re.fullmatch(r"https?://\S+", row["url"]) else ""
     source = DraftSource("coderabbit", where + (f", from PR #{number[1]}" if number else ""), text, url=url)
     is_person = author and not re.fullmatch(r"(?i)cr|coderabbit(?:ai)?|.*\[bot\]", author)
     ask = (f"@{author}" if re.fullmatch(r"[\w.-]+", author) else author,) if is_person else ()
@@ -69,10 +59,11 @@ def _draft(row: _Row, where: str, index: PathIndex) -> DraftLesson:
     return draft if scope else replace(draft, question=f"{file} is not here now. Does this hold, where, and why?")
 
 
-def _read_rows(file: ImportedFile) -> list[_Row]:
+def _read_rows(file: ImportedFile) -> dict[int, _Row]:
+    """Each row, by the line on which it starts."""
     reader = csv.reader(io.StringIO(file.text), strict=True)
     header: list[str] = []
-    rows, line = [], 1
+    rows, line = {}, 1
     try:
         for typed in reader:
             cells = [cell.strip() for cell in typed]
@@ -83,7 +74,7 @@ def _read_rows(file: ImportedFile) -> list[_Row]:
                     fault = f"{file.name}, line {line}: it has {len(cells)} cells for {len(header)} columns."
                     raise Failure(fault, f"put quotes around a cell that holds a comma, or {_EXPORT_AGAIN}")
                 if [cell.lower() for cell in cells[:2]] != header[:2]:  # Two joined exports repeat the header.
-                    rows.append(_Row(line, dict(zip(header, cells, strict=False))))
+                    rows[line] = defaultdict(str, zip(header, cells, strict=False))
             line = reader.line_num + 1
     except csv.Error as error:
         raise Failure(f"{file.name}, line {line}: it is not CSV with commas ({error}).", _EXPORT_AGAIN) from None
@@ -119,9 +110,9 @@ def _matching_names(names: Sequence[str], own: Sequence[str]) -> list[str]:
     return [name for name in alike if name in own or "/" not in name] if set(own) & set(alike) else alike
 
 
-def _guess_name_from_files(rows: Sequence[_Row], index: PathIndex, has_remote: bool) -> list[str]:
+def _guess_name_from_files(rows: Iterable[_Row], index: PathIndex, has_remote: bool) -> list[str]:
     """For a repository that was renamed or has no remote. Top-level files are ignored, since many have them."""
-    files = {(row("repository").lower(), row("file")) for row in rows if row("repository")}
+    files = {(row["repository"].lower(), row["file"]) for row in rows if row["repository"]}
     named = Counter(name for name, file in files if "/" in file)
     here = Counter(name for name, file in files if "/" in file and file in index.paths)
     likely = [name for name in here if here[name] * 2 >= named[name]]

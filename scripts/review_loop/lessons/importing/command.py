@@ -13,7 +13,7 @@ from review_loop.core.errors import Failure
 from review_loop.core.lessons.lesson import State
 from review_loop.core.lessons.scopes import PathIndex
 from review_loop.core.options import format_option, full_option, policy_option
-from review_loop.core.output.document import Document, doc
+from review_loop.core.output.document import Document, WarningText, doc
 from review_loop.core.output.report import Report, ReportItem, ReportSection
 from review_loop.core.output.terminal import print_report
 from review_loop.core.text import count, list_first
@@ -24,7 +24,7 @@ from review_loop.lessons.editing.workspace import LessonWorkspace
 from review_loop.lessons.importing.coderabbit import read_learnings
 from review_loop.lessons.importing.decision_records import read_decision_record
 from review_loop.lessons.importing.files import display_name, files_in, read_file_to_import
-from review_loop.lessons.importing.formats import ImportedFile, ImportFormat, ImportItem, ImportWarning, NotImported
+from review_loop.lessons.importing.formats import ImportedFile, ImportFormat, ImportItem, NotImported
 from review_loop.lessons.importing.lessons_file import read_lessons_file
 from review_loop.lessons.importing.rule_files import read_rules
 from review_loop.lessons.importing.wording import rule_strength
@@ -112,7 +112,7 @@ def _read_all(
 def _save_and_report(workspace: LessonWorkspace, read: Sequence[ImportedFile | ImportItem], full: bool) -> Report:
     files = [each for each in read if isinstance(each, ImportedFile)]
     left_out = [each for each in read if isinstance(each, NotImported)]
-    warnings = [each.text for each in read if isinstance(each, ImportWarning)]
+    warnings = [each.text for each in read if isinstance(each, WarningText)]
     lessons = workspace.known_lessons()
     confirmed, dismissed = confirmed_ids(lessons), dismissed_ids(workspace)
     seen: dict[str, DraftLesson] = {}
@@ -135,12 +135,12 @@ def _save_and_report(workspace: LessonWorkspace, read: Sequence[ImportedFile | I
             warnings.append(f"{lesson} came from {where}, which is not in force. See `lessons retire {lesson}`.")
     stored = {draft.id: draft for draft in list_drafts(workspace.repository)}
     # An export of learnings may be partial, and a name outside the repository may be another file's.
-    fully_read = {(x.format, x.name) for x in files if x.is_inside and x.format is not ImportFormat.CODERABBIT}
+    complete = {(file.format, file.name) for file in files if file.is_inside and file.format != ImportFormat.CODERABBIT}
     withdrawn = [
         draft
         for draft in stored.values()
         if not (draft.id in seen or draft.id in confirmed or draft.id in dismissed)
-        and (draft.id in ended or (draft.source.kind, re.sub(r":\d+$", "", draft.source.text)) in fully_read)
+        and (draft.id in ended or (draft.source.kind, re.sub(r":\d+$", "", draft.source.text)) in complete)
     ]
     save_drafts(workspace.repository, (draft for draft in drafts if stored.get(draft.id) != draft))
     delete_drafts(workspace.repository, (draft.id for draft in withdrawn))

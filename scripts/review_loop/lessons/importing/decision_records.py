@@ -86,7 +86,7 @@ def _sections(blocks: Sequence[MarkdownBlock]) -> dict[str, str]:
     sections = {"": "\n".join(block.text for block in blocks[: headings[1] if len(headings) > 1 else None])}
     for at in headings:
         if (name := _heading_name(blocks[at].text)) not in sections:
-            stop = next((x for x in range(at + 1, len(blocks)) if 0 < blocks[x].level <= blocks[at].level), None)
+            stop = next((later for later in headings if later > at and blocks[later].level <= blocks[at].level), None)
             sections[name] = "\n\n".join(block.text for block in blocks[at + 1 : stop])
     return sections
 

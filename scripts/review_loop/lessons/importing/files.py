@@ -13,6 +13,7 @@ from review_loop.core.lessons.lesson import LESSONS_FILE
 from review_loop.core.lessons.sections import LESSON_HEADING
 from review_loop.core.policy.rule_files import IMPORTABLE_FILES
 from review_loop.core.text import count, decode_prose, list_first
+from review_loop.lessons.editing.file import check_size
 from review_loop.lessons.importing.decision_records import is_decision_record
 from review_loop.lessons.importing.formats import ImportedFile, ImportFormat, NotImported
 from review_loop.lessons.importing.markdown import split_front_matter
@@ -64,15 +65,12 @@ def read_file_to_import(file: Path, root: Path, forced: ImportFormat | None) -> 
     if name == LESSONS_FILE and file.is_relative_to(root):
         detected = ImportFormat.LESSONS
     limit = _MAX_CSV_BYTES if detected is ImportFormat.CODERABBIT else _MAX_TEXT_BYTES
-    if file.stat().st_size > limit:
-        raise Failure(f"{name} is too large: the limit is {limit / 1e6:g} MB.", "split it")
+    check_size(name, file.stat().st_size, limit, "split it")
     text = re.sub(r"\r\n?", "\n", decode_prose(file.read_bytes(), name)).replace("\xa0", " ")
     detected = detected or _format_by_content(text)
     if detected is None:
-        raise Failure(
-            f"{name} is not a rule file, a learnings export or a decision record.",
-            "if it is one, say which with --as. Any list of rules in Markdown is `--as rules`",
-        )
+        fault = f"{name} is not a rule file, a learnings export or a decision record."
+        raise Failure(fault, "if it is one, say which with --as. Any list of rules in Markdown is `--as rules`")
     return ImportedFile(name, text, detected, file.is_relative_to(root))
 
 

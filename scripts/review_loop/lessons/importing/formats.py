@@ -3,6 +3,7 @@
 from enum import StrEnum
 from typing import NamedTuple
 
+from review_loop.core.output.document import WarningText
 from review_loop.lessons.drafts.store import DraftLesson
 
 
@@ -28,8 +29,4 @@ class NotImported(NamedTuple):
     withdraws: str = ""  # The id of the draft that an earlier version of this rule made, which is now deleted.
 
 
-class ImportWarning(NamedTuple):
-    text: str
-
-
-ImportItem = DraftLesson | NotImported | ImportWarning
+ImportItem = DraftLesson | NotImported | WarningText

@@ -24,9 +24,8 @@ def read_lessons_file(file: ImportedFile, index: PathIndex) -> Iterator[ImportIt
     unread = could_be_lessons(passages, lessons)
     is_ours = file.is_inside and file.name == LESSONS_FILE
     if is_ours and lessons and not unread:
-        raise Failure(
-            f"{file.name} holds lessons already, and nothing else to draft.", "see `review-loop lessons list`"
-        )
+        fault = f"{file.name} holds lessons already, and nothing else to draft."
+        raise Failure(fault, "see `review-loop lessons list`")
     for lesson in lessons:
         where = f"{file.name}:{lesson.line}"
         if is_ours or lesson.status is State.RETIRED:
@@ -34,18 +33,16 @@ def read_lessons_file(file: ImportedFile, index: PathIndex) -> Iterator[ImportIt
         else:
             kind = Kind.CONVENTION if lesson.kind is Kind.NOTE else lesson.kind
             source = DraftSource(file.format.value, where, f"{lesson.title}: {lesson.why}")
-            yield _draft(
-                file, lesson.title or guess_title(lesson.why), kind, source, lesson.scope.patterns, lesson.owners
-            )
+            title = lesson.title or guess_title(lesson.why)
+            yield _draft(file, title, kind, source, lesson.scope.patterns, lesson.owners)
     passages_under = Counter(passage.heading for passage in unread)
     lines_drafted = {passage.line for passage in unread}
     for passage in passages:
-        where = f"{file.name}:{passage.line}"
         if passage.line in lines_drafted:
             is_alone = passages_under[passage.heading] == 1 and "lesson" not in passage.heading.lower()
             yield _draft_from_passage(file, passage, passage.heading if is_alone else "", index)
         elif passage.form != "heading" and not passage.lesson:
-            yield NotImported(where, "it is about the file, or too short to be a lesson")
+            yield NotImported(f"{file.name}:{passage.line}", "it is about the file, or too short to be a lesson")
 
 
 def _draft_from_passage(file: ImportedFile, passage: Passage, heading: str, index: PathIndex) -> DraftLesson:

@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 from review_loop.core.errors import Failure
 from review_loop.core.globs import literal_pattern
+from review_loop.core.output.document import WarningText
 from review_loop.core.policy.exported_block import exported_spans, has_damaged_markers, without_export
 from review_loop.core.text import shorten
 from review_loop.lessons.drafts.store import DraftLesson, DraftSource
-from review_loop.lessons.importing.formats import ImportedFile, ImportFormat, ImportItem, ImportWarning, NotImported
+from review_loop.lessons.importing.formats import ImportedFile, ImportFormat, ImportItem, NotImported
 from review_loop.lessons.importing.markdown import MarkdownBlock, plain_text, split_blocks, split_front_matter
 from review_loop.lessons.importing.wording import EVERYWHERE, guess_kind, guess_title, rule_draft
 
@@ -36,7 +37,7 @@ class _Rule(NamedTuple):
 
 def read_rules(file: ImportedFile) -> Iterator[ImportItem]:
     if has_damaged_markers(file.text):
-        yield ImportWarning(f"the export's markers in {file.name} are damaged, so its possible block was left out.")
+        yield WarningText(f"the export's markers in {file.name} are damaged, so its possible block was left out.")
     for start, _ in exported_spans(file.text):
         line = file.text.count("\n", 0, start) + 1
         yield NotImported(f"{file.name}:{line}", "it is the block that `lessons export` wrote")

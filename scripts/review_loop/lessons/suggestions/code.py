@@ -46,7 +46,7 @@ def is_product(path: str) -> bool:
 
 def rows_of(lines: Iterable[bytes]) -> dict[bytes, str]:
     """Map row to line, for those lines of code that are distinct enough to be found again."""
-    kept = (x for x in lines if len(x) < _MAX_LINE_BYTES and significant_lines([x]) and not _PROSE.match(x))
+    kept = (raw for raw in lines if len(raw) < _MAX_LINE_BYTES and significant_lines([raw]) and not _PROSE.match(raw))
     code = (_TRAILING_COMMENT.sub(b"", line).strip() for line in kept)
     return {row: line.decode(errors="replace") for line in code if len(row := skeleton_of(line)) >= _DISTINCT_ROW}
 
@@ -115,8 +115,10 @@ class CodeFile(SourceFile):
         """The last of a few consecutive lines of code in one block."""
         last = min(first + _FEW - 1, len(self.text))
         margin = _indent(self.text[first - 1])
-        breaks = (x for x in range(first + 1, last + 1) if not self.is_code(x) or _indent(self.text[x - 1]) < margin)
-        return next(breaks, last + 1) - 1
+        for line in range(first, last):
+            if not self.is_code(line + 1) or _indent(self.text[line]) < margin:
+                return line
+        return last
 
 
 class ProductCode:

@@ -89,12 +89,12 @@ def _suggest_lessons(workspace: LessonWorkspace, policy: Policy, limit: int) -> 
     code, history = ProductCode(policy), BranchHistory(repository, policy.tree.commit)
     with open_ledger(repository) as ledger:
         released = team_findings(released_findings(ledger))
-    fixes = list(fix_candidates(history, code))
+    fixes, findings = list(fix_candidates(history, code)), [] if released.is_withheld else released.findings
     candidates = {
         *revert_candidates(history, code),
         *(fix for fix in fixes if fix.weight),
         *support_with_fixes(comment_candidates(code), fixes),
-        *override_candidates([] if released.is_withheld else released.findings, policy.tree, {x.id for x in lessons}),
+        *override_candidates(findings, policy.tree, {lesson.id for lesson in lessons}),
     }
     # Dismissed ones are dropped before merging, so that something new at the same place is still offered.
     dismissed_before, confirmed = dismissed_ids(workspace), confirmed_ids(lessons).keys()

@@ -17,95 +17,66 @@ from review_loop.lessons.suggestions.code import CodeFile, ProductCode
 
 
 class Cue(NamedTuple):
-    """Words by which a comment says that code is odd on purpose, and the question that they call for."""
+    """One way in which a comment says that code is odd on purpose, and the question that it calls for."""
 
     weight: float
     question: str  # `{}` stands for the function's name.
-    pattern: re.Pattern[str]
-
-
-def _cue(weight: float, question: str, *patterns: str) -> Cue:
-    return Cue(weight, question, re.compile("|".join(patterns), re.IGNORECASE))
 
 
 # An order has no subject, so it starts its sentence. "We do not have..." only describes.
 _DO_NOT = r"(?:^|(?<=[.!:] )|(?<=\bplease ))(?:do not|don'?t|never) "
-_CUES = (
-    _cue(
-        0.95,
-        "What goes wrong if {} does it the obvious way?",
-        r"\bon purpose|(?<!not )\b(?:intentional|deliberate|purposeful)(?:ly)?\b|\bpurposely|\b(?:is|are) by design",
-        r"\bnot a (?:bug|typo|mistake)\b",
+_CUES = {  # The first that matches gives the question.
+    Cue(0.95, "What goes wrong if {} does it the obvious way?"): re.compile(
+        r"(?i)\bon purpose|(?<!not )\b(?:intentional|deliberate|purposeful)(?:ly)?\b|\bpurposely|\b(?:is|are) by design"
+        r"|\bnot a (?:bug|typo|mistake)\b"
     ),
-    _cue(
-        0.95,
-        "This part of {} was lost once. What broke, and would a test catch it now?",
-        r"\b(?:was|were|got) (?:lost|removed|dropped|reverted)\b.*\b(?:restored|put back|added back|re-?added)\b",
+    Cue(0.95, "This part of {} was lost once. What broke, and would a test catch it now?"): re.compile(
+        r"(?i)\b(?:was|were|got) (?:lost|removed|dropped|reverted)\b.*\b(?:restored|put back|added back|re-?added)\b"
     ),
-    _cue(
-        0.95,
-        "What breaks if someone ignores the warning in {}, and would a test catch it?",
-        _DO_NOT + r"(?:ever )?(?:remove|delete|change|touch|reorder|move|rename|simplify|refactor|inline|optimi[sz]e)"
-        r"(?: (?:this|these|the (?:order|following|line|next))\b|\W*$)",
+    Cue(0.95, "What breaks if someone ignores the warning in {}, and would a test catch it?"): re.compile(
+        rf"(?i){_DO_NOT}(?:ever )?(?:remove|delete|change|touch|reorder|move|rename|simplify|refactor|inline"
+        r"|optimi[sz]e)(?: (?:this|these|the (?:order|following|line|next))\b|\W*$)"
     ),
-    _cue(
-        0.7,
-        "Who still needs the workaround in {}, and how will someone know that it can go?",
-        r"\bwork(?:s|ing)?[ -]?around\b|\b(?:a|this|is) (?:hack|kludge)\b|^hack\b|\bhacky\b",
-        r"\b(?:due to|because of) (?:a|this) (?:\S+ )?(?:bug|quirk)",
+    Cue(0.7, "Who still needs the workaround in {}, and how will someone know that it can go?"): re.compile(
+        r"(?i)\bwork(?:s|ing)?[ -]?around\b|\b(?:a|this|is) (?:hack|kludge)\b|^hack\b|\bhacky\b"
+        r"|\b(?:due to|because of) (?:a|this) (?:\S+ )?(?:bug|quirk)"
     ),
-    _cue(
-        0.65,
-        "What breaks if {} does things in another order, and would a test catch it?",
-        r"\border(?:ing)? (?:here )?(?:matters|is (?:important|significant|critical))",
-        r"\b(?:must|ha(?:s|ve) to|needs? to) (?:be|come|happen|run|occur|go)(?: \w+ed| done| set)? "
-        r"(?:before|after|first|last)\b",
-        r"\b(?:before|after) \w+ing\b[^.]*, so that\b",
-        r"\b(?:important|critical|essential|crucial) (?:that|to)\b",
+    Cue(0.65, "What breaks if {} does things in another order, and would a test catch it?"): re.compile(
+        r"(?i)\border(?:ing)? (?:here )?(?:matters|is (?:important|significant|critical))"
+        r"|\b(?:must|ha(?:s|ve) to|needs? to) (?:be|come|happen|run|occur|go)(?: \w+ed| done| set)? "
+        r"(?:before|after|first|last)\b"
+        r"|\b(?:before|after) \w+ing\b[^.]*, so that\b"
+        r"|\b(?:important|critical|essential|crucial) (?:that|to)\b"
     ),
-    _cue(
-        0.65,
-        "What has to change with {}, and what breaks if it does not?",
-        r"\b(?:keep|kept|stay|remain)s?(?: \w+){0,3} in sync\b",
+    Cue(0.65, "What has to change with {}, and what breaks if it does not?"): re.compile(
+        r"(?i)\b(?:keep|kept|stay|remain)s?(?: \w+){0,3} in sync\b"
     ),
-    _cue(
-        0.65,
-        "Which harmless-looking edit to {} would bring the danger back?",
-        r"\b(?:mitigat|vulnerab|cve-\d|for security|security (?:reason|issue|risk|hole)|timing attack)",
-        r"\b(?:avoid|prevent)\w*(?: \w+){0,4} (?:deadlock|race|leak|cycle|injection|attack|xss|overflow|corruption)",
+    Cue(0.65, "Which harmless-looking edit to {} would bring the danger back?"): re.compile(
+        r"(?i)\b(?:mitigat|vulnerab|cve-\d|for security|security (?:reason|issue|risk|hole)|timing attack)"
+        r"|\b(?:avoid|prevent)\w*(?: \w+){0,4} (?:deadlock|race|leak|cycle|injection|attack|xss|overflow|corruption)"
     ),
-    _cue(
-        0.65,
-        "What went wrong with the simpler way in {}, and who would be hurt if it came back?",
-        r"^forces? (?:\w+ ){1,3}to be\b",
-        r"\bwe do (?:this|so|it) without\b|\b(?:may|might) (?:look|seem) (?:odd|wrong|redundant|strange|unnecessary)",
-        r"\b(?:original|earlier|previous|naive|obvious) (?:implementation|approach|way)\b|\btempting\b",
+    Cue(0.65, "What went wrong with the simpler way in {}, and who would be hurt if it came back?"): re.compile(
+        r"(?i)^forces? (?:\w+ ){1,3}to be\b"
+        r"|\bwe do (?:this|so|it) without\b|\b(?:may|might) (?:look|seem) (?:odd|wrong|redundant|strange|unnecessary)"
+        r"|\b(?:original|earlier|previous|naive|obvious) (?:implementation|approach|way)\b|\btempting\b"
     ),
-    _cue(
-        0.5,
-        "Is the special case in {} still needed, and how will someone know that it can go?",
-        r"\buntil then\b|https?://git(?:hub|lab)\.com/\S+/issues/\d|https?://(?:bugs|bugzilla)\.\S*\d{3}",
+    Cue(0.5, "Is the special case in {} still needed, and how will someone know that it can go?"): re.compile(
+        r"(?i)\buntil then\b|https?://git(?:hub|lab)\.com/\S+/issues/\d|https?://(?:bugs|bugzilla)\.\S*\d{3}"
     ),
-    _cue(
-        0.45,
-        "What goes wrong, and for whom, if someone ignores the warning in {}?",
-        _DO_NOT + r"(?!(?:need|have|know|care|bother|want|worry|think|forget|do anything|mind|\w+ed)\b)\w",
-        r"(?-i:\b(?:DO NOT|NEVER|MUST NOT)\b)",
+    Cue(0.45, "What goes wrong, and for whom, if someone ignores the warning in {}?"): re.compile(
+        rf"(?i){_DO_NOT}(?!(?:need|have|know|care|bother|want|worry|think|forget|do anything|mind|\w+ed)\b)\w"
+        r"|(?-i:\b(?:DO NOT|NEVER|MUST NOT)\b)"
     ),
-    _cue(
-        0.5,
-        "What goes wrong if someone ignores the warning in {}, and has it happened?",
-        r"\bmust(?: not|n't| never)\b|\bshould never (?!happen|occur|get|reach|be (?:reached|null|none|here))",
-        r"\b(?:not safe|unsafe|dangerous) to\b|\bwe (?:can'?t|cannot) (?:just|simply|use)\b",
-        r"\b(?:do not|don'?t|never) (?:\S+ ){1,10}(?:because|otherwise|or else)\b",
+    Cue(0.5, "What goes wrong if someone ignores the warning in {}, and has it happened?"): re.compile(
+        r"(?i)\bmust(?: not|n't| never)\b|\bshould never (?!happen|occur|get|reach|be (?:reached|null|none|here))"
+        r"|\b(?:not safe|unsafe|dangerous) to\b|\bwe (?:can'?t|cannot) (?:just|simply|use)\b"
+        r"|\b(?:do not|don'?t|never) (?:\S+ ){1,10}(?:because|otherwise|or else)\b"
     ),
-    _cue(
-        0.45,
-        "Who relies on the special case in {}, and what would they see if it went?",
-        r"\bback(?:wards?)?[ -]?compat|\b(?:historical|legacy) reasons|\bto be safe\b|\bjust in case\b",
-        r"\bfor compatibility with\b",
+    Cue(0.45, "Who relies on the special case in {}, and what would they see if it went?"): re.compile(
+        r"(?i)\bback(?:wards?)?[ -]?compat|\b(?:historical|legacy) reasons|\bto be safe\b|\bjust in case\b"
+        r"|\bfor compatibility with\b"
     ),
-)
+}
 _NOT_A_LESSON = re.compile(
     r"(?i)copyright|\blicen[cs]ed?\b|\bspdx|\bauto-?generated\b|\b(?:code|file) (?:\w+ )?generated|\bdo not edit\b"
     r"|^(?:todo|fixme|xxx)\b|^(?:noqa|type:|eslint|nolint|pragma)|\b(?:mypy|pyright|pylint|checkstyle|linter)\b"
@@ -126,7 +97,6 @@ _OPENERS = (b"#", b"//", b"/*", b"--", b"%", b";")
 _DOCUMENTATION = ("/**", "/*!", "///", "//!", "#:", "#'", "#!", "-- |", "---")
 _COMMENT_SYNTAX = re.compile(r'(?m)^\s*(?:/\*+|//+|[#%;*]+(?!/)|--+)|\*+/\s*$|"""')
 _PRIVATE_FUNCTION = re.compile(rb"\bdef _[a-z]\w*\([^()]*\)[^\n:]*:\s+r?\Z")  # No caller outside reads its docstring.
-
 _REASON = re.compile(
     r"(?i)\b(?:because|since|otherwise|or else|in order|due to|to (?:avoid|prevent|ensure)|in which case|would|as this"
     r"|which (?:breaks|causes|is|means)|causes?)\b"
@@ -186,7 +156,7 @@ class CommentWarning(NamedTuple):
 def find_warning(text: str) -> CommentWarning | None:
     """A warning weighs more if it names an external cause or real harm, and less if it already gives a reason."""
     text = text[:_MAX_CHARACTERS].replace("\u2019", "'")
-    hits = [(cue, found) for cue in _CUES if (found := cue.pattern.search(text))]
+    hits = [(cue, found) for cue, pattern in _CUES.items() if (found := pattern.search(text))]
     if not hits or _NOT_A_LESSON.search(text):
         return None
     cue, found = hits[0]

@@ -42,7 +42,6 @@ def override_candidates(
             question=f'Reviewers keep raising "{title}". What do they not know?',
             aliases=tuple(aliases[-8:]),
         )
-
         yield LessonCandidate(draft, Strength.OVERRIDDEN + 0.2 * min(len(rulings), 6), _place(tree, group))
 
 

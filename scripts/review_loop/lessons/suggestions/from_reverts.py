@@ -101,7 +101,8 @@ def _reverted_commit(history: BranchHistory, entry: LogEntry) -> LogEntry | None
     if not (revert := revert_of(entry.message)):
         return None
     named = (each for each in history.commits if each.commit.startswith(revert.commits))
-    quoted = (x for x in history.commits if x.time <= entry.time and x.message.startswith(revert.subject or "\0"))
+    earlier = (each for each in history.commits if each.time <= entry.time)
+    quoted = (each for each in earlier if revert.subject and each.message.startswith(revert.subject))
     return next(named, None) or next(quoted, None)
 
 

@@ -23,7 +23,6 @@ _DECLARATION = re.compile(
     r"@|(?:(?:async|static|export|pub|final) )*(?:def|class|func|fn|function|public|private|protected) "
     r"|.*\b(?:require|cast)\(|.*= *(?:async )?function\b|.*\) -> |\*?\w+: (?:[A-Z_]|[a-z]+\.[A-Z]|str|int|bool)"
 )
-
 _PLAIN_ASSIGNMENT = re.compile(r"(?:(?:var|let|const|,) )?[\w.]+ :?= (?!(?i:true|false)|\d)[\w.]+;?|return [\w.]+;?")
 # A bare number or flag, or a regular expression. A comparison with 0 or 1 is plain.
 _CRYPTIC = re.compile(r"(?i)\b(?:true|false|[2-9]|\d\d+|(?<=[,-] )[01])\b|(?:\\[^n'\"]|\[\^|\(\?)\S*")
@@ -176,10 +175,10 @@ def _edited_version(file: CodeFile, line: str, removed: _WordsByLine, is_revert:
     old = removed.get(_most_similar(new, {text: words for text, words in removed.items() if words != new}), frozenset())
     near = {number: words for number, words in file.lines_like(new) if jaccard(new, words) >= _SIMILAR}
     if is_revert and old - new:
-        kept = [x for x, words in near.items() if not (old - new) & words]
+        kept = [at for at, words in near.items() if not (old - new) & words]
     else:
-        kept = [x for x, words in near.items() if new - old <= words and jaccard(new, words) > jaccard(old, words)]
-    return max(sorted(kept), key=lambda x: jaccard(new, near[x])) if kept and len(new) > 3 else None
+        kept = [at for at, words in near.items() if new - old <= words and jaccard(new, words) > jaccard(old, words)]
+    return max(sorted(kept), key=lambda at: jaccard(new, near[at])) if kept and len(new) > 3 else None
 
 
 def _most_similar(new: frozenset[str], old: _WordsByLine) -> str:

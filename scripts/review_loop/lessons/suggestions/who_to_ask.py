@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from review_loop.core.git.log import GitIdentity, blame
 from review_loop.core.policy.people import account_key, person_key
 from review_loop.core.policy.policy import Policy
-from review_loop.lessons.suggestions.candidate import LessonCandidate
+from review_loop.lessons.suggestions.candidate import CodePlace, LessonCandidate
 from review_loop.lessons.suggestions.history import BranchHistory
 from review_loop.router.history.commits import YEAR
 
@@ -42,7 +42,7 @@ class PeopleToAsk:
             people = self._policy.config.people
             present = [each for each in candidate.draft.ask if people.absence(each) != "has left"]
             return tuple(map(people.handle, present[:_MAX_PEOPLE]))
-        involved = self._people_behind(candidate.commits or self._blamed_commits(candidate))
+        involved = self._people_behind(candidate.commits or self._blamed_commits(candidate.place))
         regulars = sorted(filter(self._is_regular, involved), key=lambda name: name not in self._active)
         maintainers = [] if self._active.intersection(regulars) else self._maintainers(candidate.place.path)[:1]
         named = [*maintainers, *map(self._handle, regulars)] or map(self._handle, involved)
@@ -51,9 +51,9 @@ class PeopleToAsk:
     def _is_regular(self, name: str) -> bool:
         return self._totals[name] >= max(1, self._regular_commits)
 
-    def _blamed_commits(self, candidate: LessonCandidate) -> list[str]:
-        tree, place = self._policy.tree, candidate.place
-        if place is None or tree.repository.is_shallow:  # Blame would give every old line to the oldest commit here.
+    def _blamed_commits(self, place: CodePlace) -> list[str]:
+        tree = self._policy.tree
+        if tree.repository.is_shallow:  # Blame would give every old line to the oldest commit here.
             return []
         return [each.commit for each in blame(tree.repository, tree.commit, place.path, [place.start])]
 
