@@ -277,3 +277,10 @@ def test_a_binary_file_keeps_the_digest_that_earlier_releases_stored(shop):
     Review(shop, SPEC)
     stored = json.loads(shop.read(".review-loop/spec/1/session.json"))["record"]["files"]
     assert stored["logo.png"] == "07c2e6eb88975640fa60882cdc630470673b111f70a95c566783dd1ac9882eae"
+
+
+def test_checks_are_named_like_a_class_in_a_java_project_whose_tests_follow_no_naming(repo):
+    repo.commit({"pom.xml": "", "src/test/java/Checks.java": "class Checks {}\n"})
+    repo.branch()
+    repo.commit({"src/main/java/Shop.java": "class Shop {}\n"})
+    assert Review(repo, SPEC).file.name == "Requirements.java"

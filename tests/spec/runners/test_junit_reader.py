@@ -29,7 +29,7 @@ def random_report(chance):
             if message:
                 SubElement(case, TAGS[outcome], message=message)
             identity = f"{group}::{name}" if group else name
-            expected.append(CaseResult(identity, own.get("file", file), name, outcome, message, seconds))
+            expected.append(CaseResult(identity, own.get("file", file), name, outcome, message))
 
     root = Element(chance.choice(["testsuites", "testsuite"]))
     fill(root, "", 0)
@@ -64,9 +64,9 @@ def test_outcomes(inside, outcome, message):
 
 
 @pytest.mark.parametrize("time", ["", "soon", "nan", "inf", "-1"])
-def test_a_time_that_is_none_does_not_lose_the_case(time):
+def test_a_time_that_is_no_number_does_not_lose_the_case(time):
     (case,) = read_junit(f'<testsuite><testcase name="a" time="{time}"/></testsuite>'.encode())
-    assert case.seconds == 0
+    assert (case.name, case.outcome) == ("a", "passed")
 
 
 ENTITY = '<!DOCTYPE a [<!ENTITY b "c">]><testsuite><testcase name="&b;"/></testsuite>'

@@ -4,11 +4,11 @@ Such a diff may have wrong counts, a bare `@@`, no file names, or prose and a co
 here: the caller decides what it can use.
 """
 
-import os
 import re
 from collections import deque
 from dataclasses import dataclass, field
 
+from review_loop.core.git.log import unquote_path
 from review_loop.core.text import split_lines
 
 _NO_FILE = "/dev/null"
@@ -126,9 +126,7 @@ def _take_file_header(row: str, rest: deque[str], is_in_hunk: bool) -> tuple[str
 
 def _unquoted(written: str) -> str:
     name = written.strip().partition("\t")[0].strip()  # A date may follow the tab.
-    if _GIT_QUOTED.fullmatch(name):
-        return os.fsdecode(name[1:-1].encode().decode("unicode_escape").encode("latin-1"))
-    return name.strip('"')
+    return unquote_path(name.encode()) if _GIT_QUOTED.fullmatch(name) else name.strip('"')
 
 
 def _path(name: str, prefix: str) -> str | None:

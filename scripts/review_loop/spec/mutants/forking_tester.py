@@ -49,17 +49,13 @@ class ForkClient:
 
     def __init__(self, workspace: SuiteWorkspace, job: MutationJob) -> None:
         self._workspace, self._job = workspace, job
-        self._stack = contextlib.ExitStack()
+        self._stack = workspace.enter_context(contextlib.ExitStack())  # The server ends with the workspace.
         self._process: SandboxedProcess | None = None
         self._is_usable = False
         self._has_collected: bool | None = None
         self._files = [job.package.relative_path(path) for path in job.checks]
         for file in (Path(__file__).parent / "pytest_plugin").glob("*.py"):
             workspace.copy.write_extra(f"python/{_PLUGIN}/{file.name}", file.read_bytes())
-
-    def close(self) -> None:
-        self._stack.close()
-        self._process = None
 
     def can_fork(self, fork: str, **probing: Any) -> bool:
         """Get ready for a `fresh` or `collected` fork. Call it before each request, while the copy has no mutant."""
@@ -93,7 +89,8 @@ class ForkClient:
             reason = process.stop().reason
         finally:
             timer.cancel()
-        self.close()
+        self._stack.close()
+        self._process = None
         return ForkAnswer("unsure" if reason in (EndReason.EXITED, EndReason.STOPPED) else "timeout")
 
 
@@ -110,9 +107,6 @@ class ForkingTester(FullSuiteTester):
     def __init__(self, workspace: SuiteWorkspace, job: MutationJob, history: JobHistory) -> None:
         super().__init__(workspace, job)
         self._history, self._client = history, ForkClient(workspace, job)
-
-    def close(self) -> None:
-        self._client.close()
 
     def shard_baseline(self, index: int, shards: int) -> SuiteBaseline | None:
         """Run one shard of the tests with probes, and some again without. None if forks cannot be used."""

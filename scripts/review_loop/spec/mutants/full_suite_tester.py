@@ -20,7 +20,7 @@ _SLOWDOWN = 1.5  # A baseline that is this much slower than before shows that th
 
 
 class FullSuiteTester:
-    """It serves one thread."""
+    """Runs the tests in one workspace, with or without a mutant. It serves one thread."""
 
     def __init__(self, workspace: SuiteWorkspace, job: MutationJob) -> None:
         self.workspace, self.job = workspace, job

@@ -1,7 +1,6 @@
 """One package's share of a plan, and the coverage probes that tell which of its mutants the tests reach."""
 
 import contextlib
-from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -25,11 +24,10 @@ class MutationJob:
             if language := parsed_language_of(path):
                 with contextlib.suppress(TooComplex):
                     self._trees[path] = Tree(plan.sources[path], language)
-        self._points: dict[str, dict[ProbePoint, int]] = defaultdict(dict)
-        numbers: dict[tuple[str, ProbePoint], int] = {}
+        self._numbers: dict[tuple[str, ProbePoint], int] = {}
 
         def number(path: str, point: ProbePoint) -> int:
-            return self._points[path].setdefault(point, numbers.setdefault((path, point), len(numbers)))
+            return self._numbers.setdefault((path, point), len(self._numbers))
 
         for path, tree in self._trees.items():
             mutants = [mutant for mutant in self.mutants if mutant.path == path]
@@ -39,14 +37,15 @@ class MutationJob:
             if tree.language.has_probes and not tree.language.is_compiled:
                 number(path, ProbePoint(len(tree.text) + 1))
 
-    def probes_in(self, path: str) -> set[int]:
-        return set(self._points.get(path, {}).values())
+    def probes_in(self, path: str) -> dict[ProbePoint, int]:
+        return {point: number for (file, point), number in self._numbers.items() if file == path}
 
     def sources_with_probes(self, marks: Path) -> dict[str, str]:
         """Return the text of each file with its probes, which leave their numbers in the folder `marks`."""
         return {
-            path: with_probes(f"{self._trees[path].text}\n", self._trees[path].language, points, marks.as_posix())
-            for path, points in self._points.items()
+            path: with_probes(f"{tree.text}\n", tree.language, points, marks.as_posix())
+            for path, tree in self._trees.items()
+            if (points := self.probes_in(path))
         }
 
     def parses(self, mutant: Mutant) -> bool:

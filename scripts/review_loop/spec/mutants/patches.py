@@ -66,7 +66,9 @@ def apply_hunks(patch: MutantPatch, path: str, source: str, hunks: list[LooseHun
                 replacement.append(text + newline)
                 continue
             if text.strip():
-                typed_indent, real_indent = _without_common_suffix(indentation(text), indentation(lines[position]))
+                typed_indent, real_indent = indentation(text), indentation(lines[position])
+                while typed_indent and typed_indent[-1:] == real_indent[-1:]:  # Keep only the part that differs.
+                    typed_indent, real_indent = typed_indent[:-1], real_indent[:-1]
             if sign == " ":
                 replacement.append(lines[position])
             position += 1
@@ -99,12 +101,6 @@ def _unmasked(patch: MutantPatch, path: str, row: str, source: str) -> str:
             "copy it exactly as it was shown, or leave it out of the patch",
         )
     return row[0] + indentation(row[1:]) + real.pop()
-
-
-def _without_common_suffix(one: str, other: str) -> tuple[str, str]:
-    while one and one[-1:] == other[-1:]:
-        one, other = one[:-1], other[:-1]
-    return one, other
 
 
 def _locate(

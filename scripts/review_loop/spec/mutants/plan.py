@@ -8,7 +8,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date
+from itertools import accumulate, takewhile
+from operator import eq
 from posixpath import splitext
+from typing import NamedTuple
 
 from review_loop.core.change.change import Change, FileChange, FileForm
 from review_loop.core.change.compare import LARGEST_FILE
@@ -28,12 +31,65 @@ from review_loop.router.signals.signal import Place
 from review_loop.spec.mutants.mutant import OUT_OF_TIME, PATCH_KIND, Mutant, MutationPlan, UnmutatedFile
 from review_loop.spec.mutants.operators.find import find_mutations, first_syntax_error
 from review_loop.spec.mutants.patches import MutantPatch, apply_hunks, hunks_by_path
-from review_loop.spec.mutants.source_secrets import SourceSecrets, common_prefix_length
 
 _KIND_ORDER: dict[str, int] = {kind: place for place, kind in enumerate(MutationKind)}
 _VENDORED_FOLDERS = frozenset(("vendor", "_vendor", "vendored", "third_party", "node_modules"))
 _SHARE_FOR_LISTING = 0.2
 _LEAST_FOR_LISTING = 2  # Seconds.
+
+
+class _SecretSpan(NamedTuple):
+    """The part of one line from its first secret to its last."""
+
+    begin: int
+    stop: int
+    text: str
+    masked: str
+
+
+class SourceSecrets:
+    """The secrets in a file. Mutants are made in its real text, and shown masked."""
+
+    def __init__(self, source: str) -> None:
+        self._spans = list(_secret_spans(source))
+
+    def secret_literals(self, tree: Tree) -> list[range]:
+        """Return the positions inside each string literal that holds a secret."""
+        return [
+            range(node.begin + 1, node.stop)
+            for node in tree.find(tree.grammar.strings)
+            if any(span.begin < node.stop and node.begin < span.stop for span in self._spans)
+        ]
+
+    def splits_a_secret(self, begin: int, stop: int) -> bool:
+        """Whether an edit of this span would leave part of a secret, which nothing could then recognise."""
+        return any(span.begin < edge < span.stop for span in self._spans for edge in (begin, stop))
+
+    def masked(self, text: str, begin: int, stop: int) -> str:
+        """Mask `text`, which is the source from `begin` to `stop`, or what a mutant makes of it.
+
+        A mutant may take away what shows that a value is a secret, such as its name, so the source decides.
+        """
+        near = {span.text: span.masked for span in self._spans if begin <= span.begin < stop}
+        if near:
+            longest_first = "|".join(map(re.escape, sorted(near, key=len, reverse=True)))
+            text = re.sub(longest_first, lambda found: near[found[0]], text)
+        return text
+
+
+def common_prefix_length(one: Sequence[str], other: Sequence[str]) -> int:
+    return sum(1 for _ in takewhile(bool, map(eq, one, other)))
+
+
+def _secret_spans(source: str) -> Iterator[_SecretSpan]:
+    lines = source.split("\n")
+    starts = accumulate((len(line) + 1 for line in lines), initial=0)
+    for line, masked, start in zip(lines, mask(source).split("\n"), starts, strict=False):
+        if line != masked:
+            head = common_prefix_length(line, masked)
+            tail = common_prefix_length(line[head:][::-1], masked[head:][::-1])
+            if text := line[head : len(line) - tail]:
+                yield _SecretSpan(start + head, start + head + len(text), text, masked[head : len(masked) - tail])
 
 
 class _CannotMutate(Exception):
@@ -98,13 +154,9 @@ def _is_code(file: FileChange, policy: Policy) -> bool:
         and _VENDORED_FOLDERS.isdisjoint(file.path.split("/")[:-1])
         and not (language and file.path.endswith(language.declaration_endings))
         and not is_generated(file, frozenset(file.names if is_marked else ()))
-        and not _says_it_is_generated(file)
+        # The route does not trust a new file's own header, but a mutant in a generated file would only be noise.
+        and not (file.base_path is None and is_generated(replace(file, old_lines=file.new_lines), frozenset()))
     )
-
-
-def _says_it_is_generated(file: FileChange) -> bool:
-    """Whether a new file's header says so. The route does not trust that, but a mutant there would only be noise."""
-    return file.base_path is None and is_generated(replace(file, old_lines=file.new_lines), frozenset())
 
 
 def _read_source(path: str, change: Change, sources: dict[str, str]) -> str:

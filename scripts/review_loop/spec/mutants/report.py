@@ -1,20 +1,24 @@
-"""The text that `mutate` prints."""
+"""The JSON and the text that `mutate` prints. A spec review's reports share parts of both."""
 
 import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import groupby
+from typing import Annotated
+
+from msgspec import Struct
 
 from review_loop.core.change.change import Change
 from review_loop.core.lines import format_range
+from review_loop.core.output.document import Document, doc
 from review_loop.core.output.phrases import NO_CHANGES_NEXT_STEP, head_label, no_changes_text, policy_source_text
 from review_loop.core.output.report import CodeBlock, Report, ReportItem, ReportSection
 from review_loop.core.policy.policy import Policy
 from review_loop.core.text import count, list_first
-from review_loop.spec.mutants.document import mutate_document
-from review_loop.spec.mutants.mutant import Mutant, MutantOutcome
-from review_loop.spec.mutants.result import MutationResult
-from review_loop.spec.mutants.source_secrets import common_prefix_length
+from review_loop.router.document import RefRecord
+from review_loop.spec.mutants.mutant import Mutant, MutantOutcome, MutationResult, ShownMutant, UnmutatedFile
+from review_loop.spec.mutants.plan import common_prefix_length
+from review_loop.spec.sandbox.backends import SandboxSummary
 
 _SEE_ALL = "run it with --full or --format json"
 _WIDEST = 160
@@ -28,18 +32,95 @@ _OUTCOME_WORDS = {
 }
 
 
+class HeadRef(Struct, frozen=True):
+    ref: str
+    commit: str | None
+
+
+class ChangeRefs(Struct, frozen=True):
+    base: RefRecord
+    head: HeadRef
+
+
+class OutcomeCounts(Struct, frozen=True):
+    caught: int
+    survived: int
+    timeout: int
+    unbuildable: int
+    unreached: int
+
+
+class TriedMutant(ShownMutant, frozen=True):
+    outcome: MutantOutcome
+    caught_by: Annotated[str | None, doc("A test that failed, where the runner names one.")]
+
+
+class UntriedMutant(ShownMutant, frozen=True):
+    why: str
+
+
+class MutateDocument(Document):
+    """What `review-loop mutate` prints."""
+
+    SCHEMA = "mutate"
+
+    empty: Annotated[bool, doc("Nothing was compared.")]
+    complete: Annotated[bool, doc("Every mutant was tried, and no file was skipped for lack of time.")]
+    interrupted: bool
+    policy: RefRecord
+    change: ChangeRefs
+    fence: Annotated[SandboxSummary | None, doc("The sandbox. Null if no test had run.")]
+    seconds: float
+    counts: OutcomeCounts
+    mutants: Annotated[list[TriedMutant], doc("In the order that they were planned: the riskiest lines first.")]
+    untried: list[UntriedMutant]
+    skipped: Annotated[tuple[UnmutatedFile, ...], doc("Changed code that could not be mutated.")]
+    notes: list[str]
+    warnings: list[str]
+
+
+def policy_ref(policy: Policy) -> RefRecord:
+    return RefRecord(policy.ref.name, policy.ref.commit)
+
+
+def change_refs(change: Change) -> ChangeRefs:
+    return ChangeRefs(RefRecord(change.base_name, change.base.commit), HeadRef(change.head_name, change.head.commit))
+
+
+def mutate_document(result: MutationResult, change: Change, policy: Policy) -> MutateDocument:
+    counts = Counter(tried.outcome for tried in result.tried)
+    return MutateDocument(
+        empty=not change.files,
+        complete=result.is_complete,
+        interrupted=result.is_interrupted,
+        policy=policy_ref(policy),
+        change=change_refs(change),
+        fence=result.isolation.summarized() if result.isolation else None,
+        seconds=round(result.seconds, 2),
+        counts=OutcomeCounts(**{outcome.value: counts[outcome] for outcome in MutantOutcome}),
+        mutants=[
+            TriedMutant(**tried.mutant.shown_fields(), outcome=tried.outcome, caught_by=tried.caught_by)
+            for tried in result.tried
+        ],
+        untried=[UntriedMutant(**mutant.shown_fields(), why=why) for mutant, why in result.untried.items()],
+        skipped=result.plan.skipped,
+        notes=result.notes,
+        warnings=list(policy.warnings),
+    )
+
+
 def mutate_report(result: MutationResult, change: Change, policy: Policy) -> Report:
     about = []
-    if counts := Counter(each.outcome for each in result.tried):
+    if counts := Counter(tried.outcome for tried in result.tried):
         outcomes = ", ".join(f"{counts[each]:,} {words}" for each, words in _OUTCOME_WORDS.items() if counts[each])
         about.append(f"{count(counts.total(), 'mutant')} in {result.seconds:.1f} seconds: {outcomes}.")
     about.append(f"Compared {head_label(change.head_name)} with {change.base_name}. {policy_source_text(policy)}")
     if result.isolation:
         about.append(f"Sandbox: {result.isolation.summary}")
     survivors, unreached = [], defaultdict(list)
-    for each in result.missed():
-        mutant = each.mutant
-        if each.outcome is MutantOutcome.SURVIVED:
+    for tried in result.missed():
+        mutant = tried.mutant
+        if tried.outcome is MutantOutcome.SURVIVED:
             diff = CodeBlock(mutant.kind, mutant_diff(mutant))
             survivors.append(ReportItem("survived", f"{mutant.path}:{mutant.line}", code=[diff]))
         else:
@@ -80,7 +161,7 @@ def _conclusion(result: MutationResult) -> tuple[str, str]:
             f"No mutant was made.{skipped or ' The change adds no line of code that can be mutated.'}",
             "read the change yourself, or write a bug as a patch and pass it with --plant FILE.",
         )
-    if all(each.outcome is MutantOutcome.UNBUILDABLE for each in result.tried):
+    if all(tried.outcome is MutantOutcome.UNBUILDABLE for tried in result.tried):
         return (
             "Nothing was learnt: no mutant built.",
             "write a bug that builds as a patch, and pass it with --plant FILE.",

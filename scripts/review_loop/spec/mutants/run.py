@@ -3,10 +3,12 @@
 import contextlib
 import functools
 import os
+import threading
 import time
 from collections import deque
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
+from typing import Any, NamedTuple, Self, TypeVar
 
 from review_loop.core.change.change import Change
 from review_loop.core.errors import Failure
@@ -18,25 +20,90 @@ from review_loop.spec.mutants.baseline import SuiteBaseline, confirm_baseline, m
 from review_loop.spec.mutants.forking_tester import ForkingTester, JobHistory
 from review_loop.spec.mutants.full_suite_tester import FullSuiteTester
 from review_loop.spec.mutants.job import MutationJob
-from review_loop.spec.mutants.mutant import PATCH_KIND, Mutant, MutantOutcome, MutantResult, MutationPlan
-from review_loop.spec.mutants.result import MutationResult
-from review_loop.spec.mutants.worker_pool import MustRunAlone, OutOfTime, WorkerPool
+from review_loop.spec.mutants.mutant import (
+    PATCH_KIND,
+    Mutant,
+    MutantOutcome,
+    MutantResult,
+    MutationPlan,
+    MutationResult,
+)
 from review_loop.spec.runners.canary import LoadedFrom
 from review_loop.spec.runners.languages.python import Pytest
 from review_loop.spec.runners.packages import find_packages
+from review_loop.spec.runners.workspace import SuiteWorkspace
 from review_loop.spec.sandbox.backends import require_sandbox
 
 _TesterOfWorker = Callable[[int], FullSuiteTester]
+T = TypeVar("T")
 
 
-@dataclass(frozen=True)
-class MutationOptions:
+class OutOfTime(Exception):
+    """The job's share of the time budget is spent."""
+
+
+class MustRunAlone(Exception):
+    """Copies that run at once would fight over a port, and a mutant would be blamed for the failure."""
+
+
+class WorkerPool:
+    """Threads that each have a test workspace. Its `with` block ends by stopping and removing them all."""
+
+    def __init__(self, snapshot: Snapshot, job: MutationJob, size: int, deadline: float) -> None:
+        self.size = size
+        self.stopping = threading.Event()
+        self._cleanups = contextlib.ExitStack()
+        self._snapshot, self._job, self._deadline = snapshot, job, deadline
+        self._workspaces: dict[int, SuiteWorkspace] = {}
+        self._pool = ThreadPoolExecutor(size)
+        self._busy: list[Future[Any]] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stopping.set()
+        with self._cleanups, self._pool:
+            while not all(future.done() for future in self._busy):  # A thread may start a process after a stop.
+                for workspace in list(self._workspaces.values()):
+                    workspace.sandbox.stop()
+                wait(self._busy, 0.05)
+
+    def workspace(self, worker: int) -> SuiteWorkspace:
+        if worker not in self._workspaces:
+            workspace = SuiteWorkspace(self._snapshot, self._job.package)
+            self._workspaces[worker] = self._cleanups.enter_context(workspace)
+            for path, content in self._job.checks.items():
+                workspace.copy.write(path, content)
+        return self._workspaces[worker]
+
+    def check_ports(self) -> None:
+        if self.size > 1 and any(each.sandbox.has_bound_a_fixed_port for each in list(self._workspaces.values())):
+            raise MustRunAlone
+
+    def run(self, tasks: Sequence[Callable[[int], T]]) -> list[T]:
+        """Call each task with the number of a worker. They run at once if there are enough workers."""
+        if len(tasks) > self.size:
+            return [self.run([task])[0] for task in tasks]
+        futures = [self._pool.submit(task, worker) for worker, task in enumerate(tasks)]
+        self._busy = list(futures)
+        while True:  # In short waits, because a long one cannot be interrupted on Windows.
+            done, waiting = wait(futures, max(0, min(0.5, self._deadline - time.monotonic())), FIRST_EXCEPTION)
+            for future in done:
+                future.result()
+            if not waiting:
+                return [future.result() for future in futures]
+            if time.monotonic() >= self._deadline:
+                raise OutOfTime
+
+
+class MutationOptions(NamedTuple):
     command: str | None  # From `--test`.
     budget: float  # In seconds, for everything: the baseline too.
     progress: Callable[[str], None]
     plain: bool = False  # Run the whole suite in a new process for each mutant.
     jobs: int | None = None  # How many mutants at once. By default, one for each core.
-    checks: Mapping[str, bytes] = field(default_factory=dict)  # Test files to add, and run in place of the project's.
+    checks: Mapping[str, bytes] = {}  # Test files to add, and run in place of the project's.
 
 
 def run_mutants(plan: MutationPlan, change: Change, policy: Policy, options: MutationOptions) -> MutationResult:
@@ -105,7 +172,7 @@ def _try_mutants(job: MutationJob, pool: WorkerPool, result: MutationResult, opt
     pool.check_ports()
     result.isolation = pool.workspace(0).sandbox.isolation
     # A probe that was reached has already shown that the tests run its file from the copy.
-    unproven = [path for path in job.paths if job.probes_in(path).isdisjoint(baseline.reach or ())]
+    unproven = [path for path in job.paths if set(job.probes_in(path).values()).isdisjoint(baseline.reach or ())]
     loaded = pool.run([lambda worker: pool.workspace(worker).canary(unproven, list(job.checks))])[0] if unproven else {}
     options.progress("The tests pass with no mutant, and run the scratch copy.")
 
@@ -162,11 +229,7 @@ def _run_baseline(
 
 def _run_forked_baseline(job: MutationJob, pool: WorkerPool) -> tuple[_TesterOfWorker, SuiteBaseline] | None:
     history = JobHistory()
-
-    @functools.cache
-    def tester_of(worker: int) -> ForkingTester:
-        return pool.cleanups.enter_context(contextlib.closing(ForkingTester(pool.workspace(worker), job, history)))
-
+    tester_of = functools.cache(lambda worker: ForkingTester(pool.workspace(worker), job, history))
     shards = pool.run([lambda worker: tester_of(worker).shard_baseline(worker, pool.size)] * pool.size)
     passing = [shard for shard in shards if shard]
     baseline = merge_baselines(passing)

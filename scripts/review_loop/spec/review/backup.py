@@ -41,7 +41,7 @@ def review_folders(folder: Path) -> list[Path]:
 
 def _unsaved_reviews(state: SharedState, root: Path) -> list[Path]:
     folders = review_folders(root / STATE_FOLDER / SPEC_FOLDER)
-    reviews = (each for each in folders if os.path.isfile(each / SESSION_FILE))
+    reviews = (review for review in folders if os.path.isfile(review / SESSION_FILE))
     return [each for each in reviews if _file_times(each) != _file_times(backup_folder(state, root) / each.name)]
 
 

@@ -15,6 +15,7 @@ from review_loop.core.languages.syntax.tree import TooComplex, Tree
 from review_loop.core.languages.table import language_of, parsed_language_of, without_import_suffix
 from review_loop.core.lessons.lesson import Lesson
 from review_loop.core.masking import mask
+from review_loop.core.output.escape import backticks
 from review_loop.core.resources import pack_folder
 from review_loop.core.text import list_first
 from review_loop.spec.review.check_paths import PackageSuite
@@ -63,7 +64,7 @@ def write_workspace(
     known = [f"{lesson.id} {lesson.title} ({lesson.kind}): {lesson.why}" for lesson in lessons]
     parts += _list_section("What the team knows about this code", known)
     for reason, title in _UNNUMBERED_TITLES.items():
-        parts += _list_section(title, [each.text for each in session.unnumbered if each.reason is reason])
+        parts += _list_section(title, [passage.text for passage in session.unnumbered if passage.reason is reason])
     parts += ["## Do not open", f"The change touches {list_first(map(_quoted, change.all_names), _MOST_NAMED)}."]
     parts += ["## Public signatures of the changed code", signatures]
     write_atomically(folder.brief, mask("\n\n".join(parts)) + "\n")
@@ -132,7 +133,7 @@ def _suite_text(suite: PackageSuite, folder: ReviewFolder, change: Change) -> It
     for name in suite.suggested_files(change):
         path = suite.runner_path(name)
         yield f"Write `{folder.checks / name}`. It is run as `{path}`, so import as a file there would."
-    package, folders = suite.package, list_first(f"{each or '.'}/" for each in suite.test_folders)
+    package, folders = suite.package, list_first(f"{directory or '.'}/" for directory in suite.test_folders)
     yield (
         f"The runner is {package.runner.name}. Tests run with `{package.command.text}` in {package.folder or '.'}/. "
         f"They are in {folders}, named {suite.naming}."
@@ -167,5 +168,5 @@ def _list_section(title: str, texts: Sequence[str]) -> list[str]:
 
 
 def _code_block(text: str) -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    fence = backticks(text, 3)
     return f"{fence}\n{text}\n{fence}"

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from review_loop.core.change.change import Change
 from review_loop.core.git.snapshot import Snapshot
 from review_loop.core.languages.roles import code_files, is_test_file, naming_of_test
-from review_loop.core.languages.table import LANGUAGES
+from review_loop.core.languages.table import LANGUAGES, language_of
 from review_loop.core.policy.policy import Policy
 from review_loop.spec.runners.base import Package
 from review_loop.spec.runners.packages import find_packages
@@ -50,7 +50,9 @@ class PackageSuite(NamedTuple):
         return [self._unused_name(folder, change) for folder in _folders_beside_code(self.package) or [usual]]
 
     def _unused_name(self, folder: str, change: Change) -> str:
-        naming, stem = self.naming, "Requirements" if re.match(r"\*?[A-Z]", self.naming) else "requirements"
+        naming, language = self.naming, language_of(self.naming)
+        conventions = (naming, *(language.test_names_in_test_folders if language else ()))
+        stem = "Requirements" if any(re.match(r"\*?[A-Z]", glob) for glob in conventions) else "requirements"
         if self.package.runner.searches_dot_folders:  # The user's own runs would pick up checks that look like tests.
             naming = f"*.check{posixpath.splitext(naming)[1]}"
         names = (posixpath.join(folder, naming.replace("*", f"{stem}{n if n > 1 else ''}")) for n in count(1))

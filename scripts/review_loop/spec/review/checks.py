@@ -96,7 +96,7 @@ def parse_check_file(path: str, data: bytes) -> CheckFile:
         sha256,
         checks=tuple(_parse_check(path, test, tree.text) for test in tests),
         shared_digest=digest(line.rstrip() for line in shared.split("\n") if line.strip(" \t;")),
-        imported=tuple(sorted({each for node in imports for each in _imported_names(node.text)})),
+        imported=tuple(sorted({imported for node in imports for imported in _imported_names(node.text)})),
         fault=f"it does not parse: {error}" if error else "",
     )
 
@@ -111,8 +111,8 @@ def _imported_names(statement: str) -> Iterator[str]:
 
 def _only_adds_names(old: Collection[str], new: Collection[str]) -> bool:
     """A later check may need more imports, but none that could give a sealed check another meaning."""
-    taken = {"*", *(each.split()[-1] for each in old)}
-    return set(old) <= set(new) and taken.isdisjoint(each.split()[-1] for each in set(new) - set(old))
+    taken = {"*", *(imported.split()[-1] for imported in old)}
+    return set(old) <= set(new) and taken.isdisjoint(imported.split()[-1] for imported in set(new) - set(old))
 
 
 def _parse_check(path: str, test: DeclaredTest, text: str) -> SpecCheck:

@@ -12,11 +12,12 @@ from review_loop.core.text import decode
 from review_loop.router.load import ChangeSelection
 from review_loop.spec.mutants.command import sigterm_as_interrupt
 from review_loop.spec.mutants.patches import MutantPatch
+from review_loop.spec.mutants.run import MutationOptions
 from review_loop.spec.review.protection import cancel_review, lift_guard
 from review_loop.spec.review.report import cancel_report, review_report, run_report, seal_report, start_report
 from review_loop.spec.review.requirements import ASK_FOR_SPEC, LARGEST_SPEC, read_spec
 from review_loop.spec.review.result import load_result
-from review_loop.spec.review.run import SpecRunOptions, run_review
+from review_loop.spec.review.run import run_review
 from review_loop.spec.review.seal import seal_checks
 from review_loop.spec.review.start import start_review
 from review_loop.spec.sandbox.backends import require_sandbox
@@ -72,7 +73,7 @@ def run(command: str | None, budget: int, files: tuple[str, ...], form: str, ful
     """Run the checks on the head and on the base, then test them with small bugs (mutants)."""
     patches = [MutantPatch(name, decode(_read(name), name)) for name in files]
     with sigterm_as_interrupt():
-        run_review(current_repository(), SpecRunOptions(command, budget, patches, print_note))
+        run_review(current_repository(), patches, MutationOptions(command, budget, print_note))
     result = load_result(current_repository())
     print_report(run_report(result), form, full)
     sys.exit(result.exit_code if result.run.is_finished else 3)

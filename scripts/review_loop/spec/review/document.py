@@ -8,19 +8,17 @@ from msgspec.structs import asdict, replace
 from review_loop.core.output.document import Document, doc
 from review_loop.core.text import shorten
 from review_loop.router.document import RefRecord
-from review_loop.spec.mutants.document import ChangeRefs, change_refs, policy_ref
 from review_loop.spec.mutants.mutant import MutantOutcome, ShownMutant
-from review_loop.spec.review.checks import SealState
-from review_loop.spec.review.judge import CheckEvidence, Conclusion, JudgedRequirement, RequirementStatus
+from review_loop.spec.mutants.report import ChangeRefs, change_refs, policy_ref
+from review_loop.spec.review.judge import JudgedCheck, JudgedRequirement
 from review_loop.spec.review.lines_to_read import LinesToRead, MutantEvidence, SpanToRead, survivors
 from review_loop.spec.review.protection import Protection
 from review_loop.spec.review.requirements import Requirement, RequirementId, Unnumbered, UnnumberedReason
 from review_loop.spec.review.result import SpecResult
-from review_loop.spec.review.run_checks import CheckOutcome
 from review_loop.spec.review.seal import SealResult
 from review_loop.spec.review.session import SpecSession
 from review_loop.spec.review.start import StartResult
-from review_loop.spec.sandbox.isolation import SandboxSummary
+from review_loop.spec.sandbox.backends import SandboxSummary
 
 _RestOfSpec = Annotated[list[Unnumbered], doc("The rest of the spec.")]
 
@@ -47,25 +45,6 @@ class SealedCheck(Struct, frozen=True):
 class NotCheckable(Struct, frozen=True):
     id: RequirementId
     reason: str
-
-
-class ReportedRequirement(Requirement, frozen=True, kw_only=True):
-    status: RequirementStatus
-    why: str
-    after_reading: Annotated[bool, doc("The status rests on no sealed check.")]
-
-
-class ReportedCheck(Struct, frozen=True):
-    file: Annotated[str, doc("Inside the checks folder.")]
-    name: str
-    line: int
-    requirements: tuple[RequirementId, ...]
-    as_before: Annotated[bool, doc("It guards old behaviour.")]
-    written: SealState
-    head: CheckOutcome
-    base: CheckOutcome
-    shows: Conclusion
-    why: str
 
 
 class ReportedMutant(ShownMutant, frozen=True):
@@ -122,8 +101,8 @@ class SpecReportDocument(Document):
     policy: RefRecord
     change: ChangeRefs
     moved_since_seal: Annotated[list[str], doc("Files of the change that differ from what they were at the seal.")]
-    requirements: list[ReportedRequirement]
-    checks: list[ReportedCheck]
+    requirements: list[JudgedRequirement]
+    checks: list[JudgedCheck]
     questions: list[OpenQuestion]
     unnumbered: _RestOfSpec
     mutants: list[ReportedMutant]
@@ -168,7 +147,7 @@ def seal_document(sealed: SealResult) -> SpecSealDocument:
         sealed=sealed.is_recorded,
         files=[SealedFile(file.path, file.sha256) for file in seal.files],
         checks=[SealedCheck(check.file, check.name, check.requirements, check.as_before) for check in checks],
-        unchecked=[each.id for each in sealed.session.requirements if each.id not in covered],
+        unchecked=[requirement.id for requirement in sealed.session.requirements if requirement.id not in covered],
         not_checkable=[NotCheckable(name, why) for name, why in seal.not_checkable.items()],
         protection=seal.protection,
     )
@@ -182,8 +161,8 @@ def report_document(result: SpecResult) -> SpecReportDocument:
         policy=policy_ref(result.policy),
         change=change_refs(result.change),
         moved_since_seal=result.changed_since_seal,
-        requirements=list(map(_reported_requirement, result.requirements)),
-        checks=list(map(_reported_check, result.evidence)),
+        requirements=result.requirements,
+        checks=result.checks,
         questions=open_questions(result.session),
         unnumbered=_unnumbered(result.session),
         mutants=list(map(_reported_mutant, run.mutants)),
@@ -197,37 +176,17 @@ def report_document(result: SpecResult) -> SpecReportDocument:
 
 
 def open_questions(session: SpecSession) -> list[OpenQuestion]:
-    vague = (each for each in session.requirements if each.question)
+    vague = (requirement for requirement in session.requirements if requirement.question)
     return [
         *(OpenQuestion(requirement=each.id, text=f'"{shorten(each.text, 120)}" {each.question}') for each in vague),
         *(OpenQuestion(text=each.text) for each in session.unnumbered if each.reason is UnnumberedReason.QUESTION),
-        *(OpenQuestion(**asdict(each)) for each in session.questions),
+        *(OpenQuestion(**asdict(question)) for question in session.questions),
     ]
 
 
 def _unnumbered(session: SpecSession) -> list[Unnumbered]:
     """Leave out the text of a diff, since whoever reads this may be the one to write the checks."""
     return [replace(each, text="") if each.reason is UnnumberedReason.DIFF else each for each in session.unnumbered]
-
-
-def _reported_requirement(judged: JudgedRequirement) -> ReportedRequirement:
-    fields = asdict(judged.requirement)
-    return ReportedRequirement(**fields, status=judged.status, why=judged.why, after_reading=judged.is_after_reading)
-
-
-def _reported_check(evidence: CheckEvidence) -> ReportedCheck:
-    return ReportedCheck(
-        file=evidence.check.file,
-        name=evidence.check.name,
-        line=evidence.check.line,
-        requirements=evidence.check.requirements,
-        as_before=evidence.check.as_before,
-        written=evidence.seal_state,
-        head=evidence.head.outcome,
-        base=evidence.base.outcome,
-        shows=evidence.shows,
-        why=evidence.why,
-    )
 
 
 def _reported_mutant(evidence: MutantEvidence) -> ReportedMutant:

@@ -2,13 +2,15 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Annotated
 
 from msgspec import Struct, field
+from msgspec.structs import asdict
 
+from review_loop.core.output.document import doc
 from review_loop.core.text import count, list_first
 from review_loop.spec.review.checks import SealState, SpecCheck
-from review_loop.spec.review.requirements import Requirement, UnnumberedReason
+from review_loop.spec.review.requirements import Requirement, RequirementId, UnnumberedReason
 from review_loop.spec.review.run_checks import CheckOutcome, CheckResult
 from review_loop.spec.review.session import SpecSession
 from review_loop.spec.review.wording import code_names_in
@@ -35,77 +37,85 @@ class CheckRun(Struct, frozen=True):
     base: CheckResult = CheckResult()
 
 
-class CheckEvidence(CheckRun, frozen=True, kw_only=True):
+class JudgedCheck(Struct, frozen=True):
+    file: Annotated[str, doc("Inside the checks folder.")]
+    name: str
+    line: int
+    requirements: tuple[RequirementId, ...]
+    as_before: Annotated[bool, doc("It guards old behaviour.")]
+    seal_state: SealState = field(name="written")
+    head: CheckOutcome
+    base: CheckOutcome
     shows: Conclusion
     why: str
 
     @property
     def summary(self) -> str:
-        return f"{self.check.name}: {self.why}"
+        return f"{self.name}: {self.why}"
 
 
-class JudgedRequirement(NamedTuple):
-    requirement: Requirement
+class JudgedRequirement(Requirement, frozen=True, kw_only=True):
     status: RequirementStatus
     why: str
-    evidence: Sequence[CheckEvidence]
-
-    @property
-    def is_after_reading(self) -> bool:
-        """Whether its status rests on no sealed check, or a sealed one that might have failed has been altered."""
-        sealed = {each.shows for each in self.evidence if each.seal_state is SealState.SEALED}
-        if self.status is RequirementStatus.MET:
-            is_altered = any(each.seal_state not in (SealState.SEALED, SealState.ADDED) for each in self.evidence)
-            return is_altered or not sealed & {Conclusion.PROVES, Conclusion.HOLDS}
-        return self.status is RequirementStatus.FAILED and Conclusion.FAILS not in sealed
+    after_reading: Annotated[bool, doc("The status rests on no sealed check.")]
 
 
-def judge_checks(runs: Sequence[CheckRun], session: SpecSession, in_code: Collection[str]) -> list[CheckEvidence]:
+def judge_checks(runs: Sequence[CheckRun], session: SpecSession, in_code: Collection[str]) -> list[JudgedCheck]:
     """`in_code` holds the words of the changed code. A check that cannot find one of them looked in the wrong place."""
     texts = [text for each in session.requirements for text in (each.text, each.section, f"`{each.example}`")]
     context = (UnnumberedReason.HEADING, UnnumberedReason.BACKGROUND)
-    texts += [each.text for each in session.unnumbered if each.reason in context]
+    texts += [passage.text for passage in session.unnumbered if passage.reason in context]
     only_in_spec = set().union(*map(code_names_in, texts)).difference(in_code)
-    requirements = {each.id: each for each in session.requirements}
-    evidence = []
+    requirements = {requirement.id: requirement for requirement in session.requirements}
+    judged = []
     for run in runs:
         shows, why = _conclude(run, requirements, only_in_spec)
-        evidence.append(CheckEvidence(run.check, run.seal_state, run.head, run.base, shows=shows, why=why))
-    return evidence
+        own = {name: getattr(run.check, name) for name in ("file", "name", "line", "requirements", "as_before")}
+        head, base = run.head.outcome, run.base.outcome
+        judged.append(JudgedCheck(**own, seal_state=run.seal_state, head=head, base=base, shows=shows, why=why))
+    return judged
 
 
-def judge_requirement(
-    requirement: Requirement, checks: Sequence[CheckEvidence], excuse: str | None
-) -> JudgedRequirement:
+def judge_requirement(requirement: Requirement, checks: Sequence[JudgedCheck], excuse: str | None) -> JudgedRequirement:
     """`excuse` is the reason that was given with `--not-checkable`."""
-    evidence = [each for each in checks if requirement.id in each.check.requirements]
+    evidence = [check for check in checks if requirement.id in check.requirements]
 
     def judged(status: RequirementStatus, why: str) -> JudgedRequirement:
-        return JudgedRequirement(requirement, status, why, evidence)
+        after_reading = _is_after_reading(status, evidence)
+        return JudgedRequirement(**asdict(requirement), status=status, why=why, after_reading=after_reading)
 
-    if failing := [each for each in evidence if each.shows is Conclusion.FAILS]:
+    if failing := [check for check in evidence if check.shows is Conclusion.FAILS]:
         return judged(RequirementStatus.FAILED, failing[0].summary)
     if excuse:
         return judged(RequirementStatus.UNPROVEN, f"not checkable: {excuse}")
     if not evidence:
         return judged(RequirementStatus.UNPROVEN, "too vague to check" if requirement.question else "it has no check")
     # A removed check no longer counts once one of the same sort, for new or for old behaviour, has replaced it.
-    added = {each.check.as_before for each in evidence if each.seal_state is SealState.ADDED}
-    replaced = [each for each in evidence if each.seal_state is SealState.REMOVED and each.check.as_before in added]
-    current = [each for each in evidence if each not in replaced]
+    added = {check.as_before for check in evidence if check.seal_state is SealState.ADDED}
+    replaced = [check for check in evidence if check.seal_state is SealState.REMOVED and check.as_before in added]
+    current = [check for check in evidence if check not in replaced]
     for each in current:  # A check that did not run might have been the one to fail (R13).
-        if each.shows is Conclusion.ERROR or each.head.outcome is not CheckOutcome.PASSED:
+        if each.shows is Conclusion.ERROR or each.head is not CheckOutcome.PASSED:
             return judged(RequirementStatus.UNPROVEN, each.summary)
-    proving = [each for each in current if each.shows is Conclusion.PROVES]
-    holding = [each for each in current if each.shows is Conclusion.HOLDS]
+    proving = [check for check in current if check.shows is Conclusion.PROVES]
+    holding = [check for check in current if check.shows is Conclusion.HOLDS]
     # Old behaviour that holds cannot make up for a check of the new that proves nothing.
-    if not proving and (useless := [each for each in current if each.shows is Conclusion.NOTHING]):
+    if not proving and (useless := [check for check in current if check.shows is Conclusion.NOTHING]):
         return judged(RequirementStatus.UNPROVEN, useless[0].summary)
     if proving:
         why = f"{count(len(proving), 'check passes', 'checks pass')} only with the change"
     else:
         why = f"{count(len(holding), 'check holds', 'checks hold')} as before"
-    return judged(RequirementStatus.MET, f"{why}: {list_first((each.check.name for each in proving or holding), 2)}")
+    return judged(RequirementStatus.MET, f"{why}: {list_first((check.name for check in proving or holding), 2)}")
+
+
+def _is_after_reading(status: RequirementStatus, checks: Sequence[JudgedCheck]) -> bool:
+    """Whether the status rests on no sealed check, or a sealed one that might have failed has been altered."""
+    sealed = {check.shows for check in checks if check.seal_state is SealState.SEALED}
+    if status is RequirementStatus.MET:
+        is_altered = any(check.seal_state not in (SealState.SEALED, SealState.ADDED) for check in checks)
+        return is_altered or not sealed & {Conclusion.PROVES, Conclusion.HOLDS}
+    return status is RequirementStatus.FAILED and Conclusion.FAILS not in sealed
 
 
 def _conclude(run: CheckRun, known: Mapping[str, Requirement], only_in_spec: Collection[str]) -> tuple[Conclusion, str]:

@@ -83,7 +83,7 @@ def survivors(mutants: Sequence[MutantEvidence]) -> list[MutantEvidence]:
         return -len(each.missed_by), "tests" not in each.missed_by, not was_run
 
     by_line: dict[tuple[str, int], MutantEvidence] = {}
-    for each in sorted((each for each in mutants if each.missed_by), key=rank):
+    for each in sorted((evidence for evidence in mutants if evidence.missed_by), key=rank):
         by_line.setdefault((each.mutant.path, each.mutant.line), each)
     return list(by_line.values())
 
@@ -94,9 +94,9 @@ def find_lines_to_read(
     """`asked_for` has the names that the spec or any check uses, and `failing` those of failing checks, if any fail."""
     trees = {file.path: tree for file in change.files if (tree := _code_tree(file))}
     outlines = {path: definitions(tree) for path, tree in trees.items()}
-    defined = [each for outline in outlines.values() for each in outline]
+    defined = [definition for outline in outlines.values() for definition in outline]
     asked_for, suspects = reachable_names(asked_for, defined), reachable_names(failing or set(), defined)
-    is_failure_untraced = failing is not None and not any(each.name in suspects for each in defined)
+    is_failure_untraced = failing is not None and not any(definition.name in suspects for definition in defined)
     spans: list[SpanToRead] = []
     for file in change.files:
         role, added = role_of_path(file.path), [number for number, line in file.added() if line.strip()]
@@ -105,12 +105,12 @@ def find_lines_to_read(
         elif file.path not in trees:
             reasons = dict.fromkeys(added, ReadReason.UNMUTATED)
         else:
-            own = [each for each in mutants if each.mutant.path == file.path]
+            own = [evidence for evidence in mutants if evidence.mutant.path == file.path]
             reasons = _code_reasons(file, trees[file.path], outlines[file.path], own, asked_for)
             # What only a failing check reaches was asked for, though no passing one shows it.
             functions = [each for each in outlines[file.path] if each.is_function and each.name in suspects]
             for line in added:
-                if is_failure_untraced or any(_contains(each, line) for each in functions):
+                if is_failure_untraced or any(_contains(function, line) for function in functions):
                     reasons[line] = ReadReason.FAILING
         spans += [*_added_spans(file, reasons), *_removed_spans(file, role)]
         if not _changed_count(file):
@@ -133,9 +133,9 @@ def _code_reasons(
     file: FileChange, tree: Tree, outline: list[Definition], mutants: list[MutantEvidence], asked_for: Collection[str]
 ) -> dict[int, ReadReason]:
     by_line = defaultdict(list)
-    for each in mutants:
-        if each.checks is not MutantOutcome.UNBUILDABLE:
-            by_line[each.mutant.line].append(each)
+    for evidence in mutants:
+        if evidence.checks is not MutantOutcome.UNBUILDABLE:
+            by_line[evidence.mutant.line].append(evidence)
     added = {number for number, line in file.added() if line.strip()}
     reasons = {line: _mutant_reason(by_line[line]) for line in added if line in by_line}  # None for a proven line.
     # A new function that nothing asked for is unrequested, unless a caught mutant shows that a check reaches it.
@@ -158,14 +158,14 @@ def _code_reasons(
 
 
 def _mutant_reason(mutants: Sequence[MutantEvidence]) -> ReadReason | None:
-    outcomes = {each.checks for each in mutants}
+    outcomes = {evidence.checks for evidence in mutants}
     if outcomes - {None} == {MutantOutcome.UNREACHED}:
         return ReadReason.UNREQUESTED
     if any(outcome and outcome.is_missed for outcome in outcomes):
         return ReadReason.MISSED
     if None in outcomes:
         return ReadReason.UNTRIED
-    return ReadReason.LATE if any(each.is_caught_late for each in mutants) else None
+    return ReadReason.LATE if any(evidence.is_caught_late for evidence in mutants) else None
 
 
 def _is_new(definition: Definition, file: FileChange) -> bool:

@@ -97,7 +97,7 @@ def _split_off_comments(text: str, line: int) -> tuple[str, list[SpecBlock]]:
 
 
 def _paragraph(text: str, line: int, depth: int) -> Iterator[SpecBlock]:
-    lines = [" ".join(each.removesuffix("\\").split()) for each in text.split("\n")]
+    lines = [" ".join(row.removesuffix("\\").split()) for row in text.split("\n")]
     if depth:
         yield SpecBlock(BlockKind.ITEM, _CHECKBOX.sub("", " ".join(filter(None, lines))), line, depth)
         return
@@ -122,7 +122,7 @@ def _is_title(line: str, is_alone: bool) -> bool:
 def _table_rows(lines: list[str], line: int, depth: int) -> Iterator[SpecBlock]:
     # From the source, because the parser drops the cells of a row that is longer than its header.
     header, _, *rows = (
-        [cell.strip() for cell in re.split(r"(?<!\\)\|", each.lstrip("> \t").rstrip().strip("|"))] for each in lines
+        [cell.strip() for cell in re.split(r"(?<!\\)\|", row.lstrip("> \t").rstrip().strip("|"))] for row in lines
     )
     for index, row in enumerate(rows):
         names = [*header, *[""] * len(row)]
@@ -134,8 +134,8 @@ def _table_rows(lines: list[str], line: int, depth: int) -> Iterator[SpecBlock]:
 
 def _code(text: str, line: int, depth: int) -> Iterator[SpecBlock]:
     """Yield a code block whole, unless it is Gherkin, which is read line by line."""
-    lines = [each.strip() for each in text.split("\n")]
-    if {"When", "Then"} <= {each.partition(" ")[0] for each in lines}:
+    lines = [row.strip() for row in text.split("\n")]
+    if {"When", "Then"} <= {row.partition(" ")[0] for row in lines}:
         for index, each in enumerate(lines):
             kind = BlockKind.ROW if each.startswith("|") else BlockKind.SENTENCE
             if each.startswith(("Feature:", "Background:", "Rule:")):

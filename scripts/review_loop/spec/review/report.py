@@ -13,15 +13,9 @@ from review_loop.core.policy.policy import Policy
 from review_loop.core.text import count, list_first, shorten
 from review_loop.spec.mutants.mutant import MutantOutcome
 from review_loop.spec.mutants.report import mutant_diff
+from review_loop.spec.review import document as documents
 from review_loop.spec.review.checks import SealState
-from review_loop.spec.review.document import (
-    SpecCancelDocument,
-    open_questions,
-    report_document,
-    seal_document,
-    start_document,
-)
-from review_loop.spec.review.judge import Conclusion, JudgedRequirement, RequirementStatus
+from review_loop.spec.review.judge import Conclusion, RequirementStatus
 from review_loop.spec.review.lines_to_read import MutantEvidence, ReadReason, survivors
 from review_loop.spec.review.protection import HookState, Protection, SubAgentEvidence
 from review_loop.spec.review.requirements import Requirement, UnnumberedReason
@@ -78,21 +72,21 @@ _SEAL_WORDS = {
 
 
 def start_report(started: StartResult) -> Report:
-    folder, session, document = started.folder, started.session, start_document(started)
+    folder, session, document = started.folder, started.session, documents.start_document(started)
     if folder is None or session is None:
         headline = f"{no_changes_text(started.change)} No review was started."
         return Report(headline, [], [], NO_CHANGES_NEXT_STEP, document, started.policy.warnings)
     headline = f"{count(len(session.requirements), 'requirement')} from {session.spec_name}"
-    if any(each.lesson for each in session.requirements):
+    if any(requirement.lesson for requirement in session.requirements):
         headline += " and the team's lessons"
     if questions := _question_items(session):
         headline += f", and {count(len(questions), 'question')}"
-    requirements = [ReportItem(_requirement_text(each), each.id) for each in session.requirements]
+    requirements = [ReportItem(_requirement_text(requirement), requirement.id) for requirement in session.requirements]
     unnumbered = []
-    for each in session.unnumbered:
-        if each.reason in _UNNUMBERED_WORDS:
-            text = "" if each.reason is UnnumberedReason.DIFF else shorten(each.text, 70)
-            unnumbered.append(ReportItem(f"({_UNNUMBERED_WORDS[each.reason]}) {text}", f"line {each.line}"))
+    for passage in session.unnumbered:
+        if passage.reason in _UNNUMBERED_WORDS:
+            text = "" if passage.reason is UnnumberedReason.DIFF else shorten(passage.text, 70)
+            unnumbered.append(ReportItem(f"({_UNNUMBERED_WORDS[passage.reason]}) {text}", f"line {passage.line}"))
     return Report(
         f"{headline}. Do not read the changed code until the checks are sealed.",
         [_change_text(started.change, started.policy, session)],
@@ -110,7 +104,7 @@ def start_report(started: StartResult) -> Report:
 
 
 def seal_report(sealed: SealResult) -> Report:
-    document, requirements = seal_document(sealed), {each.id: each for each in sealed.session.requirements}
+    document, requirements = documents.seal_document(sealed), {each.id: each for each in sealed.session.requirements}
     checked = {name for check in document.checks for name in check.requirements}
     size = f"{count(len(document.checks), 'check')} for {len(checked)} of {count(len(requirements), 'requirement')}"
     if sealed.is_recorded:
@@ -121,7 +115,7 @@ def seal_report(sealed: SealResult) -> Report:
         if document.unchecked:
             next_step = f'add the missing checks, or give each a --not-checkable "R1: REASON". Then {next_step}'
     unchecked = [ReportItem(shorten(_requirement_text(requirements[name]), 160), name) for name in document.unchecked]
-    excused = [ReportItem(each.reason, each.id) for each in document.not_checkable]
+    excused = [ReportItem(excuse.reason, excuse.id) for excuse in document.not_checkable]
     sections = [ReportSection("No check", unchecked, _SEE_ALL), ReportSection("Not checkable", excused, _SEE_ALL)]
     changed = list_first(sealed.changed_since_start)
     warnings = [f"the change has moved on since the workspace was made: {changed}."] if changed else []
@@ -134,35 +128,35 @@ def cancel_report(folder: ReviewFolder | None) -> Report:
         [f"Its checks are still in {folder.checks}."] if folder else [],
         [],
         "to start another, run `review-loop spec start SPEC`.",
-        SpecCancelDocument(cancelled=folder is not None),
+        documents.SpecCancelDocument(cancelled=folder is not None),
     )
 
 
 def run_report(result: SpecResult) -> Report:
-    counts = Counter(each.shows for each in result.evidence if each.seal_state is not SealState.REMOVED)
+    counts = Counter(check.shows for check in result.checks if check.seal_state is not SealState.REMOVED)
     headline = ("" if result.run.is_finished else "Stopped early. ") + count(counts.total(), "check")
     if counts:
         parts = (f"{counts[shows]} {words}" for shows, words in _CONCLUSION_WORDS.items() if counts[shows])
         headline += f": {', '.join(parts)}"
     sections = []
     for conclusion, title in _CONCLUSION_TITLES.items():
-        checks = ((each.check, each.why) for each in result.evidence if each.shows is conclusion)
-        items = [ReportItem(why, f"{check.file}:{check.line} {shorten(check.name, 80)}") for check, why in checks]
+        checks = (check for check in result.checks if check.shows is conclusion)
+        items = [ReportItem(check.why, f"{check.file}:{check.line} {shorten(check.name, 80)}") for check in checks]
         sections.append(ReportSection(title, items, _SEE_ALL))
     next_step = "run `review-loop spec report`."
     if counts[Conclusion.ERROR] and not _broken_at(result):
         next_step = f"a check in error is not a finding: fix it in {result.checks_folder} and run again, or {next_step}"
     about = [*_changed_since_seal(result), _mutants_text(result.run.mutants), *result.run.notes]
-    return Report(headline, about, sections, next_step, report_document(result), result.policy.warnings)
+    return Report(headline, about, sections, next_step, documents.report_document(result), result.policy.warnings)
 
 
 def review_report(result: SpecResult, full: bool) -> Report:
     to_read = result.to_read
-    late = ((each.check, each.seal_state) for each in result.evidence if each.seal_state is not SealState.SEALED)
+    late = ((check.name, check.seal_state) for check in result.checks if check.seal_state is not SealState.SEALED)
     items = {
-        "Requirements": list(_requirement_items(result.requirements, full)),
+        "Requirements": list(_requirement_items(result, full)),
         "Questions": _question_items(result.session),
-        "Written after reading": [ReportItem(_SEAL_WORDS[state], shorten(check.name, 80)) for check, state in late],
+        "Written after reading": [ReportItem(_SEAL_WORDS[state], shorten(name, 80)) for name, state in late],
         "Mutants that survived (one for a line; JSON has all)": list(_survivor_items(result, full)),
         "No requirement asked for": list(_unrequested_items(result)),
         "Still to read": list(_to_read_items(result, full)),
@@ -174,7 +168,7 @@ def review_report(result: SpecResult, full: bool) -> Report:
         f"blank ones aside. {_change_text(result.change, result.policy, result.session)}",
         *_changed_since_seal(result),
     ]
-    document = report_document(result)
+    document = documents.report_document(result)
     return Report(_headline(result), about, sections, _next_step(result), document, result.policy.warnings)
 
 
@@ -200,7 +194,7 @@ def _protection_text(protection: Protection) -> str:
 def _question_items(session: SpecSession) -> list[ReportItem]:
     return [
         ReportItem(shorten(question.text, 400), question.requirement or f"for {question.ask or 'the team'}")
-        for question in open_questions(session)
+        for question in documents.open_questions(session)
     ]
 
 
@@ -238,7 +232,7 @@ def _next_step(result: SpecResult) -> str:
 
 
 def _broken_at(result: SpecResult) -> str:
-    return next(filter(None, (each.head.broken_at for each in result.evidence)), "")
+    return next(filter(None, (ran.head.broken_at for ran in result.run.checks)), "")
 
 
 def _changed_since_seal(result: SpecResult) -> Iterator[str]:
@@ -256,23 +250,22 @@ def _trust_texts(result: SpecResult) -> Iterator[str]:
     yield f"Sandbox: {result.run.isolation.summary}" if result.run.isolation else "No check was run."
 
 
-def _requirement_items(requirements: Sequence[JudgedRequirement], full: bool) -> Iterator[ReportItem]:
-    for judged in sorted(requirements, key=lambda each: list(RequirementStatus).index(each.status)):
-        text = _requirement_text(judged.requirement)
-        lead = f"{judged.requirement.id} {judged.status}{' (after reading)' if judged.is_after_reading else ''}"
+def _requirement_items(result: SpecResult, full: bool) -> Iterator[ReportItem]:
+    for judged in sorted(result.requirements, key=lambda judged: list(RequirementStatus).index(judged.status)):
+        text, checks = _requirement_text(judged), [check for check in result.checks if judged.id in check.requirements]
+        lead = f"{judged.id} {judged.status}{' (after reading)' if judged.after_reading else ''}"
         if full:
-            yield ReportItem(text, lead, list(dict.fromkeys([judged.why, *(each.summary for each in judged.evidence)])))
+            yield ReportItem(text, lead, list(dict.fromkeys([judged.why, *(check.summary for check in checks)])))
         elif judged.status is RequirementStatus.MET:
-            proof = f" ({_proof_text(judged)})"
+            proof = f" ({_proof_text(Counter(check.shows for check in checks))})"
             yield ReportItem(_shorten_middle(text, WIDTH - 4 - len(lead + proof)) + proof, lead)
         else:
-            problems = (each.summary for each in judged.evidence if each.shows in (Conclusion.ERROR, Conclusion.FAILS))
+            problems = (check.summary for check in checks if check.shows in (Conclusion.ERROR, Conclusion.FAILS))
             details = list(dict.fromkeys([judged.why, *problems]))[:3]
             yield ReportItem(_shorten_middle(text, 300), lead, [shorten(detail, 400) for detail in details])
 
 
-def _proof_text(judged: JudgedRequirement) -> str:
-    counts = Counter(each.shows for each in judged.evidence)
+def _proof_text(counts: Counter[Conclusion]) -> str:
     text = count(counts[Conclusion.PROVES] + counts[Conclusion.HOLDS], "check")
     if not counts[Conclusion.PROVES]:
         text += ", as before"
@@ -291,14 +284,14 @@ def _mutants_text(mutants: Sequence[MutantEvidence]) -> str:
     def score(name: str, outcomes: Sequence[MutantOutcome | None]) -> str:
         if not any(outcomes):
             return f"none was tried against {name}"
-        built = [each for each in outcomes if each and each is not MutantOutcome.UNBUILDABLE]
-        caught = f"{name} caught {sum(not each.is_missed for each in built)} of {len(built)}"
+        built = [outcome for outcome in outcomes if outcome and outcome is not MutantOutcome.UNBUILDABLE]
+        caught = f"{name} caught {sum(not outcome.is_missed for outcome in built)} of {len(built)}"
         return f"{caught} ({outcomes.count(None)} not tried)" if None in outcomes else caught
 
     if not mutants:
         return "There was nothing to mutate."
-    by_checks = score("the checks", [each.checks for each in mutants])
-    by_tests = score("the project's tests", [each.tests for each in mutants])
+    by_checks = score("the checks", [evidence.checks for evidence in mutants])
+    by_tests = score("the project's tests", [evidence.tests for evidence in mutants])
     return f"{count(len(mutants), 'mutant')}: {by_checks}; {by_tests}."
 
 
@@ -306,9 +299,9 @@ def _survivor_items(result: SpecResult, full: bool) -> Iterator[ReportItem]:
     # A check that fails already cannot catch a mutant, which may even be the fix.
     checks = "the checks that pass" if result.verdict is RequirementStatus.FAILED else "the checks"
     missed = survivors(result.run.mutants)
-    for each in missed if full else missed[:_MOST_SURVIVORS]:
-        mutant, diff = each.mutant, mutant_diff(each.mutant)
-        names = " and ".join(checks if side == "checks" else "the project's tests" for side in each.missed_by)
+    for evidence in missed if full else missed[:_MOST_SURVIVORS]:
+        mutant, diff = evidence.mutant, mutant_diff(evidence.mutant)
+        names = " and ".join(checks if side == "checks" else "the project's tests" for side in evidence.missed_by)
         yield ReportItem("", f"{mutant.path}:{mutant.line}", code=[CodeBlock(f"missed by {names}", diff)])
     if not full and len(missed) > _MOST_SURVIVORS:
         yield ReportItem(f"and {len(missed) - _MOST_SURVIVORS:,} more: {_SEE_ALL}")

@@ -95,8 +95,8 @@ class _RequirementReader:
                 self._read_statement(block, following)
         comments = (block for block in self._blocks if block.kind is BlockKind.COMMENT)
         rest = [Unnumbered(UnnumberedReason.COMMENT, block.text, block.line) for block in comments]
-        rest += (each for each in self._found if isinstance(each, Unnumbered))
-        numbered = enumerate((each for each in self._found if isinstance(each, Requirement)), 1)
+        rest += (entry for entry in self._found if isinstance(entry, Unnumbered))
+        numbered = enumerate((entry for entry in self._found if isinstance(entry, Requirement)), 1)
         requirements = tuple(replace(each, id=f"R{number}") for number, each in numbered)
         return ParsedSpec(requirements, tuple(sorted(rest, key=lambda each: each.line)))
 
@@ -107,7 +107,7 @@ class _RequirementReader:
 
     def _read_heading(self, block: SpecBlock, following: SpecBlock | None) -> None:
         is_empty = following is None or (following.kind is BlockKind.HEADING and following.depth <= block.depth)
-        self._headings = [each for each in self._headings if each.depth < block.depth]
+        self._headings = [heading for heading in self._headings if heading.depth < block.depth]
         self._lead_ins = []
         words = block.text.split()
         is_rule = len(words) > 2 and (is_empty or (block.depth > 1 and wording.is_concrete(" ".join(words[2:]))))
@@ -182,7 +182,7 @@ def _with_scenarios_joined(blocks: Sequence[SpecBlock]) -> Iterator[SpecBlock]:
     """Given, When and Then are one requirement, on however many lines or bullets."""
     steps: list[SpecBlock] = []
     for block in blocks:
-        seen, word = {_step_word(each) for each in steps}, _step_word(block)
+        seen, word = {_step_word(step) for step in steps}, _step_word(block)
         if block.kind is BlockKind.COMMENT:
             yield block
         elif steps and _continues_scenario(seen, word, block):
@@ -207,6 +207,6 @@ def _continues_scenario(seen: set[str], word: str, block: SpecBlock) -> bool:
 
 
 def _joined_scenario(steps: list[SpecBlock]) -> list[SpecBlock]:
-    if not any(_step_word(each) == "then" or re.search(r"(?i)\bthen\b", each.text) for each in steps):
+    if not any(_step_word(step) == "then" or re.search(r"(?i)\bthen\b", step.text) for step in steps):
         return steps  # Ordinary sentences that happen to start with "When".
-    return [steps[0]._replace(text=" ".join(each.text for each in steps))]
+    return [steps[0]._replace(text=" ".join(step.text for step in steps))]

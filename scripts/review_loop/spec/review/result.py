@@ -1,7 +1,6 @@
 """`spec report`: what the last run shows. Nothing is run here."""
 
 import re
-from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +12,7 @@ from review_loop.core.policy.policy import Policy
 from review_loop.core.text import list_first
 from review_loop.spec.review import judge
 from review_loop.spec.review.checks import SealState, parse_check_file, read_checks_folder, words_used
-from review_loop.spec.review.judge import CheckEvidence, Conclusion, JudgedRequirement, RequirementStatus
+from review_loop.spec.review.judge import Conclusion, JudgedCheck, JudgedRequirement, RequirementStatus
 from review_loop.spec.review.lines_to_read import LinesToRead, find_lines_to_read
 from review_loop.spec.review.run import SpecRun
 from review_loop.spec.review.seal import Seal, load_seal
@@ -28,8 +27,8 @@ class SpecResult(NamedTuple):
     change: Change
     policy: Policy
     checks_folder: Path
-    evidence: Sequence[CheckEvidence]
-    requirements: Sequence[JudgedRequirement]
+    checks: list[JudgedCheck]
+    requirements: list[JudgedRequirement]
     to_read: LinesToRead
 
     @property
@@ -44,12 +43,12 @@ class SpecResult(NamedTuple):
 
     @property
     def exit_code(self) -> int:
-        if any(each.shows in (Conclusion.FAILS, Conclusion.ERROR) for each in self.evidence):
+        if any(check.shows in (Conclusion.FAILS, Conclusion.ERROR) for check in self.checks):
             return 1
         return 0 if self.run.is_finished else Unfinished.exit_code
 
     def ids_with(self, status: RequirementStatus) -> list[str]:
-        return [each.requirement.id for each in self.requirements if each.status is status]
+        return [requirement.id for requirement in self.requirements if requirement.status is status]
 
 
 def load_result(repository: Repository) -> SpecResult:
@@ -65,11 +64,14 @@ def load_result(repository: Repository) -> SpecResult:
     if paths := list_first(changed_paths(run.check_digests, check_digests)):
         raise Unfinished(f"the checks were edited after the last run ({paths}), so its results are old.", fix)
     in_code = {word for file in code_files(change) for word in re.findall(r"\w+", file.new_text)}
-    evidence = judge.judge_checks(run.checks, session, in_code)
-    present = (each for each in evidence if each.seal_state is not SealState.REMOVED)
-    used = {each: words_used(each.check, content[each.check.file]) for each in present}
-    failing = [words for each, words in used.items() if each.shows is Conclusion.FAILS]
-    asked_for = set().union(*used.values(), *(code_names_in(each.text) for each in session.requirements))
-    judged = [judge.judge_requirement(each, evidence, seal.not_checkable.get(each.id)) for each in session.requirements]
+    checks = judge.judge_checks(run.checks, session, in_code)
+    used = {
+        judged: words_used(ran.check, content[judged.file])
+        for judged, ran in zip(checks, run.checks, strict=True)
+        if judged.seal_state is not SealState.REMOVED
+    }
+    failing = [words for check, words in used.items() if check.shows is Conclusion.FAILS]
+    asked_for = set().union(*used.values(), *(code_names_in(requirement.text) for requirement in session.requirements))
+    judged = [judge.judge_requirement(each, checks, seal.not_checkable.get(each.id)) for each in session.requirements]
     to_read = find_lines_to_read(change, run.mutants, asked_for, set().union(*failing) if failing else None)
-    return SpecResult(session, seal, run, change, policy, folder.checks, evidence, judged, to_read)
+    return SpecResult(session, seal, run, change, policy, folder.checks, checks, judged, to_read)

@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import NamedTuple
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -15,10 +14,9 @@ from review_loop.core.git.repository import Repository
 from review_loop.core.masking import mask, mask_diff
 from review_loop.core.policy.policy import Policy
 from review_loop.core.text import count, list_first
-from review_loop.spec.mutants.mutant import MutationPlan
+from review_loop.spec.mutants.mutant import MutationPlan, MutationResult
 from review_loop.spec.mutants.patches import MutantPatch
 from review_loop.spec.mutants.plan import plan_mutants
-from review_loop.spec.mutants.result import MutationResult
 from review_loop.spec.mutants.run import MutationOptions, run_mutants
 from review_loop.spec.review.check_paths import find_suites, suite_for
 from review_loop.spec.review.checks import SealState, SpecCheck, compare_with_seal, parse_check_file, read_checks_folder
@@ -28,15 +26,7 @@ from review_loop.spec.review.protection import write_guard
 from review_loop.spec.review.run_checks import CheckBatch, CheckOutcome, check_named, run_on_base, run_on_head
 from review_loop.spec.review.seal import load_seal, placement_problems
 from review_loop.spec.review.session import ReviewFolder, file_digests, load_record, open_session, save_record
-from review_loop.spec.sandbox.backends import require_sandbox
-from review_loop.spec.sandbox.isolation import Isolation
-
-
-class SpecRunOptions(NamedTuple):
-    command: str | None
-    budget: float  # Seconds for mutants.
-    patches: Sequence[MutantPatch]
-    progress: Callable[[str], None]
+from review_loop.spec.sandbox.backends import Isolation, require_sandbox
 
 
 class SpecRun(Struct, kw_only=True):
@@ -54,12 +44,13 @@ class SpecRun(Struct, kw_only=True):
 
     def save(self, folder: ReviewFolder) -> None:
         """No secret is stored. A stored mutant is only shown, and a patch is placed again by its masked lines."""
-        mutants = [replace(each, mutant=replace(each.mutant, text="")) for each in self.mutants]
+        mutants = [replace(evidence, mutant=replace(evidence.mutant, text="")) for evidence in self.mutants]
         patches = [MutantPatch(patch.name, mask_diff(patch.text)) for patch in self.patches]
         save_record(folder.run_file, replace(self, mutants=mutants, patches=patches, notes=list(map(mask, self.notes))))
 
 
-def run_review(repository: Repository, options: SpecRunOptions) -> None:
+def run_review(repository: Repository, patches: Sequence[MutantPatch], options: MutationOptions) -> None:
+    """The budget in `options` is for the mutants alone."""
     folder, session = open_session(repository)
     seal = load_seal(folder)
     change, policy = session.load_change(repository)
@@ -79,7 +70,7 @@ def run_review(repository: Repository, options: SpecRunOptions) -> None:
         mutants=[],
         patches=earlier.patches if earlier else [],
     )
-    plan = _plan_mutants(run, change, policy, options)
+    plan = _plan_mutants(run, change, policy, patches, options.budget)
     require_sandbox(repository)
     write_guard(folder, session)
     with suppress(KeyboardInterrupt):
@@ -93,12 +84,12 @@ def run_review(repository: Repository, options: SpecRunOptions) -> None:
             head = run_on_head(batch, change)
             batches.append(head.batch)
             run.isolation = head.isolation
-            run.checks = [replace(each, head=head.results.get(each.check, each.head)) for each in run.checks]
+            run.checks = [replace(ran, head=head.results.get(ran.check, ran.head)) for ran in run.checks]
             save_record(folder.session_file, session)  # Only now: a mistyped command must not cost the earlier run.
             run.save(folder)
             options.progress("Running them on the base.")
             base = run_on_base(batch, change)
-            run.checks = [replace(each, base=base.get(each.check, each.base)) for each in run.checks]
+            run.checks = [replace(ran, base=base.get(ran.check, ran.base)) for ran in run.checks]
             run.save(folder)
         if plan.mutants and options.budget:
             options = options._replace(command=session.command)
@@ -107,15 +98,17 @@ def run_review(repository: Repository, options: SpecRunOptions) -> None:
     run.save(folder)
 
 
-def _plan_mutants(run: SpecRun, change: Change, policy: Policy, options: SpecRunOptions) -> MutationPlan:
+def _plan_mutants(
+    run: SpecRun, change: Change, policy: Policy, patches: Sequence[MutantPatch], budget: float
+) -> MutationPlan:
     """Plan the mutants, and list them in the run. Patches from earlier runs are kept for as long as they apply."""
-    run.patches = list({patch.name: patch for patch in (*run.patches, *options.patches)}.values())
+    run.patches = list({patch.name: patch for patch in (*run.patches, *patches)}.values())
     try:
-        plan = plan_mutants(change, policy, run.patches, options.budget)
+        plan = plan_mutants(change, policy, run.patches, budget)
     except Failure as failure:
-        run.patches = list(options.patches)
+        run.patches = list(patches)
         run.add_notes(f"The patches from earlier runs were dropped: {failure.fault}")
-        plan = plan_mutants(change, policy, run.patches, options.budget)
+        plan = plan_mutants(change, policy, run.patches, budget)
     run.mutants = list(map(MutantEvidence, plan.mutants))
     run.add_notes(*(f"No mutants were made in {file.path}, which {file.why}." for file in plan.skipped))
     return plan
@@ -126,10 +119,10 @@ def _try_mutants(
     folder: ReviewFolder,
     batches: Sequence[CheckBatch],
     run_plan: Callable[[MutationOptions], MutationResult],
-    options: SpecRunOptions,
+    options: MutationOptions,
 ) -> None:
     """Try the mutants against the checks that pass, and then against the project's own tests."""
-    passing = {each.check: each.seal_state for each in run.checks if each.head.outcome is CheckOutcome.PASSED}
+    passing = {ran.check: ran.seal_state for ran in run.checks if ran.head.outcome is CheckOutcome.PASSED}
     checks: dict[str, bytes] = {}
     for batch in batches:
         if passing.keys() & batch.checks:
@@ -141,7 +134,7 @@ def _try_mutants(
         # The checks have the larger share, since only what they catch spares a line from being read.
         budget = options.budget * 2 / 3 if files else max(end - time.monotonic(), options.budget / 3)
         try:
-            result = run_plan(MutationOptions(options.command, budget, options.progress, checks=files))
+            result = run_plan(options._replace(budget=budget, checks=files))
         except Failure as failure:
             run.add_notes(f"No mutants were tried against {name}: {failure.fault}")
         else:
@@ -153,7 +146,7 @@ def _try_mutants(
 
 def _record_mutants(run: SpecRun, result: MutationResult, checks: Mapping[SpecCheck, SealState] | None) -> None:
     """`checks` are those that the mutants were tried against, or None for the project's own tests."""
-    evidence_of = {each.mutant: each for each in run.mutants}
+    evidence_of = {evidence.mutant: evidence for evidence in run.mutants}
     for tried in result.tried:
         evidence = evidence_of[tried.mutant]
         if checks is None:
@@ -161,7 +154,7 @@ def _record_mutants(run: SpecRun, result: MutationResult, checks: Mapping[SpecCh
             continue
         catcher = check_named((tried.caught_by or "").split("::", 1)[-1], list(checks))
         states = [checks[catcher]] if catcher else checks.values()
-        evidence.checks, evidence.is_caught_late = tried.outcome, any(each is not SealState.SEALED for each in states)
+        evidence.checks, evidence.is_caught_late = tried.outcome, any(state is not SealState.SEALED for state in states)
     reasons = result.untried.values()
     run.add_notes(*result.notes, *(f"Some mutants were not tried: {why}." for why in reasons))
     if any("budget" in why for why in reasons):

@@ -22,7 +22,7 @@ from review_loop.spec.review.check_paths import PackageSuite
 from review_loop.spec.review.checks import CheckFile, SpecCheck, keep_only_checks, parse_tree, words_used
 from review_loop.spec.runners.results import CaseOutcome, CaseResult, SuiteResult, SuiteStatus
 from review_loop.spec.runners.workspace import SuiteWorkspace
-from review_loop.spec.sandbox.isolation import Isolation
+from review_loop.spec.sandbox.backends import Isolation
 
 _SECONDS_ALONE = 20  # For one check, once they have failed to finish together.
 _MOST_HANGS = 3

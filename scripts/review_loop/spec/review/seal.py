@@ -55,7 +55,7 @@ def seal_checks(repository: Repository, not_checkable: Sequence[str], by_sub_age
             f"nothing was sealed, because of {count(len(problems), 'problem')}: {list_first(problems, 10)}.",
             f"fix the checks in {folder.checks} without reading the code, and seal again",
         )
-    is_all_excused = all(each.question or each.id in reasons for each in session.requirements)
+    is_all_excused = all(requirement.question or requirement.id in reasons for requirement in session.requirements)
     if not any(file.checks for file in files) and not is_all_excused:
         wanted = [str(folder.checks / name) for suite in suites for name in suite.suggested_files(change)]
         fix = f"follow {folder.brief}, and write {list_first(wanted)}"
@@ -88,7 +88,7 @@ def placement_problems(files: Sequence[CheckFile], change: Change, suites: Seque
 
 
 def _content_problems(files: Sequence[CheckFile], session: SpecSession) -> Iterator[str]:
-    known = [each.id for each in session.requirements]
+    known = [requirement.id for requirement in session.requirements]
     for file in files:
         if file.fault:
             yield f"{file.path} cannot be used: {file.fault}"
@@ -108,7 +108,7 @@ def _content_problems(files: Sequence[CheckFile], session: SpecSession) -> Itera
 
 def _parse_not_checkable(typed: str, session: SpecSession) -> tuple[str, str]:
     found = re.fullmatch(r"\s*[Rr](\d{1,4})\b[\s:=-]*(\w.*|[`\"'].+)", typed, re.DOTALL)
-    if not found or f"R{int(found[1])}" not in {each.id for each in session.requirements}:
+    if not found or f"R{int(found[1])}" not in {requirement.id for requirement in session.requirements}:
         raise Failure(
             f"--not-checkable needs R1 to {session.requirements[-1].id} and a reason, not {shorten(typed, 60)!r}.",
             'for example: --not-checkable "R3: it is about the wording of the docs"',

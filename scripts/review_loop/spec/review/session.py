@@ -103,7 +103,7 @@ def orphans_note(state: SharedState) -> str:
 
 
 def open_session(repository: Repository) -> tuple[ReviewFolder, SpecSession]:
-    folder = next((each for each in reversed(all_reviews(repository)) if each.session_file.exists()), None)
+    folder = next((review for review in reversed(all_reviews(repository)) if review.session_file.exists()), None)
     session = load_record(folder.session_file, SpecSession) if folder else None
     if folder is None or session is None:
         raise Failure(f"no spec review is open here. {orphans_note(SharedState(repository))}".strip(), _HOW_TO_START)

@@ -45,8 +45,8 @@ def start_review(
     if not change.files:
         return StartResult(change, policy)
     suites = find_suites(change, policy, command)
-    lessons = [each.checked for each in find_applicable_lessons(change, policy, date.today())]
-    active = [each.lesson for each in lessons if not each.doubt]
+    lessons = [applicable.checked for applicable in find_applicable_lessons(change, policy, date.today())]
+    active = [checked.lesson for checked in lessons if not checked.doubt]
     domain_lessons = [lesson for lesson in active if lesson.kind is Kind.DOMAIN]
     from_lessons = [
         Requirement(f"R{number}", f"{lesson.title}: {' '.join(lesson.why.split())}", lesson=lesson.id)
@@ -65,7 +65,7 @@ def start_review(
         questions=(*_dropped_requirement_questions(spec, spec_path, change), *_lesson_questions(lessons)),
         change_digests=digests,
         blind_until=time.time() + 60 * BLIND_MINUTES,
-        was_open_before=any(_exposed_same_code(each, digests) for each in earlier),
+        was_open_before=any(_exposed_same_code(review, digests) for review in earlier),
     )
     number = int(earlier[-1].path.name) + 1 if earlier else 1
     folder = ReviewFolder(make_state_folder(repository) / SPEC_FOLDER / str(number))
@@ -78,7 +78,7 @@ def start_review(
     sessions.save_record(folder.session_file, session)
     # An earlier run's mutants quote the code, so its file is hidden too, and so is the backup of that.
     backups = backup_folder(SharedState(repository), repository.root)
-    runs = (ReviewFolder(path).run_file for each in earlier for path in (each.path, backups / each.path.name))
+    runs = (ReviewFolder(path).run_file for review in earlier for path in (review.path, backups / review.path.name))
     write_guard(folder, session, [*change.all_names, *map(str, runs)])
     return StartResult(change, policy, folder, session, check_files)
 
@@ -93,7 +93,7 @@ def _pinned(selection: ChangeSelection, change: Change, policy: Policy) -> Store
 
 def _dropped_requirement_questions(spec: ParsedSpec, path: str | None, change: Change) -> Iterator[SpecQuestion]:
     """A change could meet its spec by editing it (R1)."""
-    current = {each.text for each in spec.requirements}
+    current = {requirement.text for requirement in spec.requirements}
     with suppress(Failure, Unreadable):
         old = change.base.read(path, LARGEST_SPEC) if path and path in change.base.entries else None
         for each in read_spec(old, path or "").requirements if old else ():

@@ -1,6 +1,5 @@
 """Reading JUnit XML."""
 
-import math
 import re
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, ParseError, TreeBuilder, XMLParser, fromstring
@@ -56,17 +55,6 @@ def _case(test: TestCase, suite_file: str) -> CaseResult:
     if message.startswith("collection failure\n"):  # pytest's words for a file that it could not import.
         file = test._elem.get("file", "")
         return CaseResult(file or name, file, "", CaseOutcome.UNBUILT, error_first(message.partition("\n")[2]))
-    identity = next(_ids(test), f"{group}::{name}" if group else name)
-    return CaseResult(identity, test._elem.get("file", suite_file), name, outcome, message, _seconds(test))
-
-
-def _ids(test: TestCase) -> Iterator[str]:
-    return (each.get("value", "") for each in test._elem.iterfind("properties/property[@name='review_loop_id']"))
-
-
-def _seconds(test: TestCase) -> float:
-    try:
-        seconds = float(test.time or 0)
-    except ValueError:
-        return 0
-    return seconds if 0 < seconds < math.inf else 0
+    own_id = test._elem.find("properties/property[@name='review_loop_id']")
+    identity = own_id.get("value", "") if own_id is not None else f"{group}::{name}" if group else name
+    return CaseResult(identity, test._elem.get("file", suite_file), name, outcome, message)

@@ -11,8 +11,8 @@ from review_loop.core.policy.config import PackageConfig, SuitesConfig
 from review_loop.core.policy.floor import CONFIG_FILE
 from review_loop.core.text import list_first
 from review_loop.spec.runners.base import Invocation, Package, SuiteCommand, parse_invocation
+from review_loop.spec.runners.environment import folders_above
 from review_loop.spec.runners.languages import TOOLCHAINS, toolchain_of
-from review_loop.spec.runners.project_files import folders_above
 from review_loop.spec.runners.shell_runner import ShellRunner
 
 

@@ -28,7 +28,6 @@ class CaseResult(NamedTuple):
     name: str  # Without the file: `TestCart::test_total[50]`, `cart adds up`, `TestTotal/empty`. Empty if unbuilt.
     outcome: CaseOutcome
     message: str = ""
-    seconds: float = 0
 
 
 class SuiteStatus(StrEnum):

@@ -17,9 +17,15 @@ from review_loop.core.policy.config import PackageConfig
 from review_loop.core.policy.run_limits import Limits
 from review_loop.spec.runners.base import REPORT, CaseSelection, Package
 from review_loop.spec.runners.canary import Canary, LoadedFrom, refuse_outside_loads, watch_files
-from review_loop.spec.runners.environment import SuiteEnvironment, installation_paths
+from review_loop.spec.runners.environment import (
+    SuiteEnvironment,
+    find_installed,
+    folder_and_above,
+    has_any,
+    installation_paths,
+    read_text,
+)
 from review_loop.spec.runners.languages import TOOLCHAINS
-from review_loop.spec.runners.project_files import find_installed, folder_and_above, has_any, read_text
 from review_loop.spec.runners.results import SuiteResult, summarize_run
 from review_loop.spec.sandbox import safe_files
 from review_loop.spec.sandbox.access import find_program

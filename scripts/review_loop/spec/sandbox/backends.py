@@ -5,7 +5,10 @@ import os
 import socket
 import sys
 from collections.abc import Callable
+from enum import StrEnum
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from review_loop.core.errors import Failure
 from review_loop.core.git.process import start_git, wait_for_git
@@ -13,11 +16,54 @@ from review_loop.core.git.repository import Repository
 from review_loop.core.git.scratch import isolated_environment
 from review_loop.spec.sandbox import bubblewrap, seatbelt
 from review_loop.spec.sandbox.access import find_program
-from review_loop.spec.sandbox.isolation import Isolation, SandboxKind
 from review_loop.spec.sandbox.probe import Confine, probe_sandbox
 from review_loop.spec.sandbox.process import Launch
 
 UNSANDBOXED_SETTING = "review-loop.allowUnsandboxed"
+
+
+class SandboxKind(StrEnum):
+    BUBBLEWRAP = "bubblewrap"
+    LANDLOCK = "landlock"
+    SEATBELT = "seatbelt"
+    HOST = "host"  # No sandbox of ours, inside an agent's that refuses sockets.
+    PROCESS = "process"  # No sandbox at all.
+
+
+class SandboxSummary(Struct, frozen=True):
+    level: SandboxKind
+    summary: str
+
+
+class Isolation(Struct, frozen=True):
+    """Stored with a spec review. Every level has a scratch copy, limits, and an environment without secrets."""
+
+    level: SandboxKind
+    no_network: bool  # Except for the services that config names.
+    processes_hidden: bool
+    files_hidden: bool  # The home folder and the checkout cannot be read, and only the copy can be written.
+    why: str = ""  # Why no stronger sandbox was used.
+
+    @property
+    def summary(self) -> str:
+        claims = (
+            (self.no_network, "no network", "the network"),
+            (self.processes_hidden, "no sight of other processes", "other processes"),
+            (self.files_hidden, "your files hidden", "your files"),
+        )
+        active = ["a scratch copy", "limits", "no secrets in the environment", *(text for ok, text, _ in claims if ok)]
+        exposed = [text for ok, _, text in claims if not ok]
+        because = f", because {self.why}" if self.why else ""
+        if not self.files_hidden:
+            caveat = f" NO SANDBOX: tests could still reach {', '.join(exposed)}{because}."
+        elif not self.processes_hidden:
+            caveat = f" Tests could still see which files exist and which commands are running{because}."
+        else:
+            caveat = ""
+        return f"{self.level}: {', '.join(active)}.{caveat}"
+
+    def summarized(self) -> SandboxSummary:
+        return SandboxSummary(self.level, self.summary)
 
 
 class SandboxBackend(NamedTuple):
@@ -70,7 +116,7 @@ def _allows_unsandboxed(repository: Repository) -> bool:
 
 def _candidates() -> dict[SandboxKind, Callable[[Repository], Confine]]:
     if sys.platform == "darwin":
-        return {SandboxKind.SEATBELT: _seatbelt}
+        return {SandboxKind.SEATBELT: lambda _: _probed(seatbelt.confine, seatbelt.PROGRAM)}
     return {SandboxKind.BUBBLEWRAP: _bubblewrap, SandboxKind.LANDLOCK: _landlock} if sys.platform == "linux" else {}
 
 
@@ -90,10 +136,6 @@ def _landlock(_: Repository) -> Confine:
     if not (version := kernel.landlock_version()):
         raise _BackendUnavailable("is not enabled in this kernel")
     return _probed(grants.confine, version)
-
-
-def _seatbelt(_: Repository) -> Confine:
-    return _probed(seatbelt.confine, seatbelt.PROGRAM)
 
 
 def _probed(confine: Callable[..., Launch], setting: str | int) -> Confine:

@@ -76,5 +76,5 @@ class Sandbox:
     def _start(self, launch: Launch, pipes: bool) -> SandboxedProcess:
         rules = access.access_rules(self.copy.writable, self.readable, self._private, self._services)
         process = SandboxedProcess(self._confine(launch, rules), self.copy.private, pipes)
-        self._running = {process, *(each for each in self._running if each.is_running)}
+        self._running = {process, *(other for other in self._running if other.is_running)}
         return process

@@ -3,9 +3,8 @@
 import contextlib
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple
 
 from review_loop.core.errors import Failure, Unfinished
 from review_loop.core.git import lfs
@@ -27,7 +26,8 @@ class ScratchCopy(contextlib.ExitStack):
         super().__init__()
         self.repository = snapshot.repository
         self.checkout = snapshot.repository.root.resolve()
-        self.differing_on_disk: set[str] = set()  # The copy has these as git would commit them.
+        # By a filter such as encryption, or an edit that git overlooks. The copy has these as git would commit them.
+        self.differing_on_disk: set[str] = set()
         self._originals: dict[str, FileContent | None] = {}
         with contextlib.ExitStack() as stack:
             self.private = stack.enter_context(scratch_folder(self.checkout))  # Sandboxed code cannot write here,
@@ -37,10 +37,7 @@ class ScratchCopy(contextlib.ExitStack):
             for folder in (self.root, self.home, self.tmp, self.extras):
                 folder.mkdir(parents=True)
             with GIT_LOCK:
-                for content in _files_to_copy(snapshot, tuple(f"{folder}/" for folder in without)):
-                    self.add(content.path, content.file)
-                    if content.differs_on_disk:
-                        self.differing_on_disk.add(content.path)
+                self._add_snapshot(snapshot, "", tuple(f"{folder}/" for folder in without))
             self.push(stack.pop_all())
         self._mtimes: dict[str, int] = {}
 
@@ -100,43 +97,40 @@ class ScratchCopy(contextlib.ExitStack):
         self._mtimes[path] = max(now, self._mtimes.get(path, now)) + 1
         self.add(path, file, self._mtimes[path])
 
-
-class _CopiedFile(NamedTuple):
-    path: str
-    file: FileContent | None  # None if what git would commit cannot be determined.
-    differs_on_disk: bool = False  # By a filter, such as encryption, or by an edit that git was told to overlook.
-
-
-def _files_to_copy(snapshot: Snapshot, without: tuple[str, ...] = ()) -> Iterator[_CopiedFile]:
-    """Leave out the folders in `without`, each of which ends in `/`."""
-    # Git may not be ignoring untracked secrets: a change can take `.env` out of .gitignore.
-    secrets = set(filter(snapshot.is_secret, snapshot.entries)) if isinstance(snapshot, WorkTree) else set()
-    for path, entry in snapshot.entries.items():
-        if f"{path}/".startswith(without) or path in secrets:
-            continue
-        if entry.mode == SUBMODULE:
-            if inner := _submodule(snapshot, path, entry.oid):
-                yield from (each._replace(path=f"{path}/{each.path}") for each in _files_to_copy(inner))
-        elif content := _content(snapshot, path):
-            yield content
+    def _add_snapshot(self, snapshot: Snapshot, prefix: str, without: tuple[str, ...] = ()) -> None:
+        """Copy its files under `prefix`. Leave out the folders in `without`, each of which ends in `/`."""
+        # Git may not be ignoring untracked secrets: a change can take `.env` out of .gitignore.
+        secrets = set(filter(snapshot.is_secret, snapshot.entries)) if isinstance(snapshot, WorkTree) else set()
+        for path, entry in snapshot.entries.items():
+            if f"{path}/".startswith(without) or path in secrets:
+                continue
+            if entry.mode != SUBMODULE:
+                file, differs_on_disk = _content(snapshot, path)
+                if file or differs_on_disk:
+                    self.add(prefix + path, file)
+                if differs_on_disk:
+                    self.differing_on_disk.add(prefix + path)
+            elif inner := _submodule(snapshot, path, entry.oid):
+                self._add_snapshot(inner, f"{prefix}{path}/")
 
 
-def _content(snapshot: Snapshot, path: str) -> _CopiedFile | None:
+def _content(snapshot: Snapshot, path: str) -> tuple[FileContent | None, bool]:
+    """Return what git would commit, if that can be read, and whether the file on disk differs from it."""
     entry = snapshot.entries[path]
     on_disk = safe_files.read(snapshot.repository.root, path, LARGEST_FILE) if isinstance(snapshot, WorkTree) else None
     if on_disk and entry.oid and is_blob(on_disk.data, entry.oid):
-        return _CopiedFile(path, on_disk)
+        return on_disk, False
     try:
         data = snapshot.read(path, LARGEST_FILE)
     except Unreadable as error:
         if on_disk:
-            return _CopiedFile(path, None, differs_on_disk=True)
+            return None, True
         raise Unfinished(f"cannot copy {path}: it is {error}.", "make it readable, or have git ignore it") from None
     if data is None:
-        return None
+        return None, False
     if on_disk and (lfs.pointer_hash(data) or on_disk.data.replace(b"\r\n", b"\n") == data.replace(b"\r\n", b"\n")):
-        return _CopiedFile(path, on_disk)
-    return _CopiedFile(path, FileContent(data, entry.mode == EXECUTABLE, entry.mode == SYMLINK), on_disk is not None)
+        return on_disk, False
+    return FileContent(data, entry.mode == EXECUTABLE, entry.mode == SYMLINK), on_disk is not None
 
 
 def _submodule(snapshot: Snapshot, path: str, oid: str | None) -> Snapshot | None:

@@ -11,6 +11,8 @@ import contextlib
 import gc
 import json
 import os
+import random
+import select
 import signal
 import threading
 import time
@@ -20,7 +22,6 @@ from typing import Any, NoReturn
 import pytest
 from _pytest import runner
 
-from .forks import fork, send, watch
 from .reach import ProbeRecorder
 from .swap import LoadedFunctions, is_imported
 
@@ -46,19 +47,19 @@ def _serve() -> ForkedRun:
         os.dup2(devnull, standard)
     paths = json.loads(requests.readline())["paths"]
     # A project that is a pytest plugin is imported before there is anywhere to fork from.
-    send(answers, _UNSURE if is_imported(paths) else {"state": "ready"})
+    _send(answers, _UNSURE if is_imported(paths) else {"state": "ready"})
     collector = None
     for line in requests:
         request = json.loads(line)
         if request["fork"] == "fresh":
-            child, pipe = fork()
+            child, pipe = _fork()
             if not child:
                 return ForkedRun(request, pipe)
-            send(answers, watch(child, pipe, request["seconds"]))
+            _send(answers, _watch(child, pipe, request["seconds"]))
             continue
         if collector is None:
             reading, writing = os.pipe()
-            child, pipe = fork()
+            child, pipe = _fork()
             if not child:
                 os.close(writing)
                 return CollectedSession(request, paths, reading, pipe)
@@ -66,9 +67,9 @@ def _serve() -> ForkedRun:
             collector = writing, os.fdopen(pipe, "rb")
         answer = b""
         with contextlib.suppress(BrokenPipeError):
-            send(collector[0], request)
+            _send(collector[0], request)
             answer = collector[1].readline()
-        send(answers, json.loads(answer) if answer else _UNSURE)
+        _send(answers, json.loads(answer) if answer else _UNSURE)
     os._exit(0)
 
 
@@ -129,7 +130,7 @@ class ForkedRun:
         if self._recorder:
             gc.unfreeze()
             answer.update(seconds=self._seconds, reach=self._recorder.summary())
-        send(self._pipe, answer)
+        _send(self._pipe, answer)
         os._exit(0)
 
     def _selected_tests(self, items: list[Any]) -> list[tuple[Any, float]]:
@@ -147,7 +148,7 @@ class ForkedRun:
         return [(item, limits.get(item.nodeid, 0)) for item in (*named, *rest)]
 
     def _run(self, item: Any, following: Any, limit: float) -> None:
-        send(self._pipe, item.nodeid)
+        _send(self._pipe, item.nodeid)
         item.repr_failure = item._repr_failure_py = lambda *_, **__: ""  # A traceback can cost more than the test.
         signal.setitimer(signal.ITIMER_PROF, limit)
         began = _now()
@@ -177,15 +178,15 @@ class CollectedSession(ForkedRun):
             if is_sure and self._request["fork"] == "unload_probes":
                 is_sure, self._recorder = all(map(functions.swap, self._paths)), None
             if not is_sure or self._request["fork"] != "collected":
-                send(answers, {"state": "ready"} if is_sure else _UNSURE)
+                _send(answers, {"state": "ready"} if is_sure else _UNSURE)
                 continue
-            child, self._pipe = fork()
+            child, self._pipe = _fork()
             if child:
-                send(answers, watch(child, self._pipe, self._request["seconds"]))
+                _send(answers, _watch(child, self._pipe, self._request["seconds"]))
                 if capture:
                     capture.read_global_capture()  # Forks share its file.
             elif "path" in self._request and not functions.swap(self._request["path"]):
-                send(self._pipe, _UNSURE)
+                _send(self._pipe, _UNSURE)
                 os._exit(0)
             else:
                 if self._recorder:
@@ -203,3 +204,47 @@ def _shard(items: list[Any], index: int, shards: int) -> list[Any]:
 
 def _now() -> float:
     return time.clock_gettime(time.CLOCK_MONOTONIC)  # Tests freeze the usual clocks.
+
+
+def _fork() -> tuple[int, int]:
+    """Return the child's id (0 in the child, which leads a new process group), and this end of a pipe from it."""
+    reading, writing = os.pipe()
+    state = random.getstate()
+    child = os.fork()
+    os.close(writing if child else reading)
+    if not child:
+        os.setpgid(0, 0)
+        random.setstate(state)  # Python seeds it anew in a child, which would undo a seed that the tests have set.
+    return child, reading if child else writing
+
+
+def _send(descriptor: int, message: object) -> None:
+    data = json.dumps(message).encode() + b"\n"
+    while data:
+        data = data[os.write(descriptor, data) :]
+
+
+def _watch(child: int, pipe: int, seconds: float) -> dict[str, Any]:
+    """Read the name of each test as the child starts it, and at last its answer. Then kill its whole group."""
+    deadline, received, status = time.monotonic() + seconds, bytearray(), None
+    while not received.endswith(b"}\n") and time.monotonic() < deadline:
+        if select.select([pipe], [], [], 0.05)[0]:
+            data = os.read(pipe, 1 << 20)
+            received += data
+            if data:
+                continue
+        if status is not None:
+            break
+        # What the child started can hold the pipe open, so the end of the pipe is not waited for.
+        found, code = os.waitpid(child, os.WNOHANG)
+        status = code if found else None
+    os.close(pipe)
+    with contextlib.suppress(OSError):
+        os.killpg(child, signal.SIGKILL)
+    if status is None:
+        os.kill(child, signal.SIGKILL)
+        os.waitpid(child, 0)
+    messages = [json.loads(line) for line in received.split(b"\n")[:-1]]
+    answer = messages.pop() if messages and isinstance(messages[-1], dict) else {}
+    timed_out = status is None or (os.WIFSIGNALED(status) and os.WTERMSIG(status) == signal.SIGPROF)
+    return {"state": "timeout" if timed_out else "failed", "ran": messages, **answer}

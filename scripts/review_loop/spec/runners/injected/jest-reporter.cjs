@@ -8,8 +8,8 @@ module.exports = class {
       name: file.testFilePath,
       status: file.testExecError || file.numFailingTests ? "failed" : "passed",
       message: file.failureMessage,
-      assertionResults: file.testResults.map(({ ancestorTitles, title, status, duration, failureMessages }) => ({
-        ancestorTitles, title, status, duration, failureMessages,
+      assertionResults: file.testResults.map(({ ancestorTitles, title, status, failureMessages }) => ({
+        ancestorTitles, title, status, failureMessages,
       })),
     }));
     fs.writeFileSync(join(__dirname, "..", "report"), JSON.stringify({ testResults }));

@@ -13,8 +13,7 @@ from typing import Any
 from review_loop.core.errors import Failure
 from review_loop.core.git.snapshot import Snapshot
 from review_loop.spec.runners.base import CaseSelection, Package, RunnerReport, SuiteCommand, SuiteRunner, Toolchain
-from review_loop.spec.runners.environment import SuiteEnvironment, ask_program
-from review_loop.spec.runners.project_files import folder_and_above, has_any
+from review_loop.spec.runners.environment import SuiteEnvironment, ask_program, folder_and_above, has_any
 from review_loop.spec.runners.results import CaseOutcome, CaseResult
 from review_loop.spec.sandbox.access import find_program
 from review_loop.spec.sandbox.process import EndReason, ProcessResult
@@ -61,20 +60,19 @@ class GoTest(SuiteRunner):
             key = event.get("Package", ""), event.get("Test", "")
             printed[key].append(event.get("Output", ""))
             if event["Action"] in _OUTCOMES:
-                ends[key] = _OUTCOMES[event["Action"]], event.get("Elapsed", 0)
+                ends[key] = _OUTCOMES[event["Action"]]
         texts = {key: _PROGRESS_LINE.sub("", "".join(parts)) for key, parts in printed.items()}
         files = {package: self._file_of_each_test(package) for package in {package for package, name in texts if name}}
         cases = list(self._build_failures(texts))
         unfinished = CaseOutcome.FAILED if process.reason == EndReason.EXITED else None  # It crashed its process.
         for (package, name), text in texts.items():
-            outcome, seconds = ends.get((package, name), (unfinished, 0))
-            if name and outcome:
+            if name and (outcome := ends.get((package, name), unfinished)):
                 file = files[package].get(name.partition("/")[0], "")
                 message = "" if outcome == CaseOutcome.PASSED else text
-                cases.append(CaseResult(f"{self._folder(package)}::{name}", file, name, outcome, message, seconds))
+                cases.append(CaseResult(f"{self._folder(package)}::{name}", file, name, outcome, message))
         # A package can fail with no test to blame, as after a panic in `init`.
         if not any(case.outcome in (CaseOutcome.FAILED, CaseOutcome.UNBUILT) for case in cases):
-            for package, name in (key for key, (outcome, _) in ends.items() if outcome == CaseOutcome.FAILED):
+            for package, name in (key for key, outcome in ends.items() if outcome == CaseOutcome.FAILED):
                 cases.append(CaseResult(self._folder(package), "", package, CaseOutcome.ERROR, texts[package, name]))
         return selection.narrow(cases, process.code)
 

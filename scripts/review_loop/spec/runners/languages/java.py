@@ -4,8 +4,7 @@ from pathlib import Path
 
 from review_loop.core.git.snapshot import Snapshot
 from review_loop.spec.runners.base import Package, SuiteCommand, Toolchain
-from review_loop.spec.runners.environment import SuiteEnvironment, tool_home
-from review_loop.spec.runners.project_files import folders_above, has_any
+from review_loop.spec.runners.environment import SuiteEnvironment, folders_above, has_any, tool_home
 from review_loop.spec.sandbox.access import find_program
 
 _GRADLE_SETTINGS = ("settings.gradle", "settings.gradle.kts")
@@ -16,7 +15,7 @@ def _detect(snapshot: Snapshot, folder: str) -> SuiteCommand | None:
     """Find only the top of a build, since a module needs its siblings."""
 
     def is_above(*names: str) -> bool:
-        return any(has_any(snapshot, each, *names) for each in folders_above(folder))
+        return any(has_any(snapshot, directory, *names) for directory in folders_above(folder))
 
     if has_any(snapshot, folder, "pom.xml") and not is_above("pom.xml"):
         return SuiteCommand("mvn --offline --batch-mode test", "**/target/surefire-reports/TEST-*.xml")

@@ -12,8 +12,16 @@ from review_loop.core.git.snapshot import Snapshot
 from review_loop.core.languages.table import suffixes_of
 from review_loop.spec.runners import base
 from review_loop.spec.runners.base import REPORT, CaseSelection, Package, RunnerReport, SuiteCommand
-from review_loop.spec.runners.environment import SuiteEnvironment, ask_program, link, tool_home
-from review_loop.spec.runners.project_files import folder_and_above, folders_above, has_any, read_text
+from review_loop.spec.runners.environment import (
+    SuiteEnvironment,
+    ask_program,
+    folder_and_above,
+    folders_above,
+    has_any,
+    link,
+    read_text,
+    tool_home,
+)
 from review_loop.spec.runners.results import CaseOutcome, CaseResult
 from review_loop.spec.sandbox.access import find_program
 from review_loop.spec.sandbox.process import ProcessResult
@@ -65,8 +73,7 @@ class _NodeRunner(base.SuiteRunner):
         for test in tests:
             name = " ".join(filter(None, [*test["ancestorTitles"], test["title"]]))
             outcome = _OUTCOMES.get(test["status"], CaseOutcome.SKIPPED)
-            message = "\n".join(test["failureMessages"] or ())
-            yield CaseResult(f"{path}::{name}", path, name, outcome, message, (test.get("duration") or 0) / 1000)
+            yield CaseResult(f"{path}::{name}", path, name, outcome, "\n".join(test["failureMessages"] or ()))
         if file["status"] == "failed" and not any(test["status"] == "failed" for test in tests):
             message = (file.get("message") or "").replace("● Test suite failed to run", "")
             yield CaseResult(path, path, "", CaseOutcome.ERROR if tests else CaseOutcome.UNBUILT, message)

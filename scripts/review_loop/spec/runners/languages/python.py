@@ -18,9 +18,16 @@ from review_loop.core.languages.roles import naming_of_test
 from review_loop.core.policy.run_limits import Limits
 from review_loop.spec.runners import base
 from review_loop.spec.runners.base import REPORT, CaseSelection, Package, RunnerReport, SuiteCommand
-from review_loop.spec.runners.environment import SuiteEnvironment, ask_program, installation_paths, link
+from review_loop.spec.runners.environment import (
+    SuiteEnvironment,
+    ask_program,
+    folders_above,
+    has_any,
+    installation_paths,
+    link,
+    read_text,
+)
 from review_loop.spec.runners.junit import error_first, read_junit
-from review_loop.spec.runners.project_files import folders_above, has_any, read_text
 from review_loop.spec.runners.results import CaseOutcome, CaseResult
 from review_loop.spec.sandbox import safe_files
 from review_loop.spec.sandbox.access import find_program, leads_through

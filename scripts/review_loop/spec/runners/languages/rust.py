@@ -4,8 +4,7 @@ import re
 
 from review_loop.core.git.snapshot import Snapshot
 from review_loop.spec.runners.base import Package, SuiteCommand, Toolchain
-from review_loop.spec.runners.environment import SuiteEnvironment, tool_home
-from review_loop.spec.runners.project_files import has_any
+from review_loop.spec.runners.environment import SuiteEnvironment, has_any, tool_home
 from review_loop.spec.runners.results import CaseOutcome, CaseResult
 
 _OUTCOMES = {"ok": CaseOutcome.PASSED, "FAILED": CaseOutcome.FAILED, "ignored": CaseOutcome.SKIPPED}
