@@ -19,7 +19,7 @@ from review_loop.core.policy.policy import Policy, rule_file_error
 from review_loop.lessons.view import LessonView
 from review_loop.router.applicable_lessons import find_applicable_lessons
 
-_confirmed_parts = attrgetter("id", "pins", "expires", "status")  # What a person vouches for in adding or confirming.
+_confirmed_parts = attrgetter("id", "pins", "expires", "status")  # The fields that adding or confirming sets.
 
 
 class LessonsCheck(NamedTuple):
@@ -41,9 +41,9 @@ def check_all(view: LessonView) -> LessonsCheck:
 
 
 def check_changed(view: LessonView, base: str | None) -> LessonsCheck:
-    """Check only what this change brings, so that someone else's stale lesson never blocks it."""
+    """Check only the lessons and problems that this change adds, so that another's stale lesson never blocks it."""
     refs, tip = view.refs, view.snapshot.commit
-    if tip is None:  # The first commit brings everything.
+    if tip is None:  # Before the first commit, everything is new.
         return check_all(view)
     protected = view.policy.ref if view.policy else None
     start = refs.resolve(base, "--base") if base else protected or find_protected(refs, None).ref
@@ -57,11 +57,11 @@ def check_changed(view: LessonView, base: str | None) -> LessonsCheck:
         old = LessonsFile() if is_unreadable else interpret_lessons(read_lessons(change.base), change.base)
     confirmed = set(map(_confirmed_parts, old.lessons))
     active = (lesson for lesson in view.book.lessons if lesson.status is State.ACTIVE)
-    brought = [lesson for lesson in active if _confirmed_parts(lesson) not in confirmed]
+    added_or_repinned = [lesson for lesson in active if _confirmed_parts(lesson) not in confirmed]
     warnings = new_problems(view.book.warnings, old.warnings)
     if view.policy:
-        warnings += _edited_evidence(change, view.policy, view, {lesson.id for lesson in brought})
-    return _check(view, brought, new_problems(view.book.problems, old.problems), warnings)
+        warnings += _edited_evidence(change, view.policy, view, {lesson.id for lesson in added_or_repinned})
+    return _check(view, added_or_repinned, new_problems(view.book.problems, old.problems), warnings)
 
 
 def _edited_evidence(change: Change, policy: Policy, view: LessonView, repinned: set[str]) -> Iterator[Problem]:

@@ -36,7 +36,7 @@ _TEMPORARY = re.compile(
     r"(?i)\b(?:for now|for the time being|temporar\w+|until (?:we|the|it|next|\d)|(?:stop|don.t|do not) flag\w*)"
 )
 _NEGATION = re.compile(r"(?i)\b(?:never|not|no|must\s*n.t|do\s*n.t|forbid\w*|avoid\w*)\b")
-_SIMILAR, _SIMILAR_ON_THE_SAME_LINES = 0.5, 0.2  # The share of topic words that two lessons have in common.
+_MIN_SHARED_TOPIC, _MIN_SHARED_TOPIC_ON_SAME_LINES = 0.5, 0.2
 
 
 class OverrideRequest(NamedTuple):
@@ -88,13 +88,13 @@ def lesson_from_override(
     commit: str | None,
     asked: OverrideRequest,
 ) -> OverrideResult:
-    """`finding.quote` is the code at the finding's lines, and `commit` is one that may have them."""
+    """Draft the lesson, and write it unless it clashes or this is a dry run. `commit` is the reviewed commit."""
     if asked.kind is Kind.EXCEPTION and not asked.expires:
         raise Failure(
             "this lesson would be an exception, which loosens a check, so it needs an expiry. Nothing was recorded.",
             "ask when it should end, and add --expires YYYY-MM-DD; if the reason lasts, add --kind decision",
         )
-    with locked(repository.root):  # From the search for a duplicate to the write, so that two runs write one lesson.
+    with locked(repository.root):  # Held from the duplicate search to the write, so that two runs write one lesson.
         on_disk = LessonWorkspace(repository, repository.root, policy_ref, today)
         tree, evidence = _find_evidence(on_disk, finding, commit, asked)
         workspace = LessonWorkspace(repository, repository.root, policy_ref, today, tree)
@@ -104,22 +104,21 @@ def lesson_from_override(
 def _find_evidence(
     workspace: LessonWorkspace, finding: Finding, commit: str | None, asked: OverrideRequest
 ) -> tuple[Snapshot, Sequence[str]]:
-    """Return the version of the code to pin, and the lines in it."""
     repository = workspace.repository
     reviewed = Commit(repository, info.oid) if commit and (info := repository.info(f"{commit}^{{commit}}")) else None
-    # A lesson is active only where its lines are, so its branch starts from the protected one only if that has them.
+    # Start the lesson's branch from the protected branch only if the lines are there, or the lesson would be stale.
     head = Commit(repository, workspace.refs.head) if workspace.refs.head else None
     versions = [workspace.protected_tree, reviewed, head] if asked.on_a_branch else [workspace.tree, reviewed]
     trees: list[Snapshot] = list(filter(None, versions))
     if asked.evidence:
-        return _first_with_same_lines(workspace, asked.evidence, trees), asked.evidence
+        return _tree_with_same_lines(workspace, asked.evidence, trees), asked.evidence
     if not finding.quote.strip() and finding.start:
         lines = (reviewed and file_lines(reviewed, finding.path)) or file_lines(workspace.tree, finding.path) or []
         finding = msgspec.structs.replace(finding, quote="\n".join(lines[finding.start - 1 : finding.end]))
     return locate_finding(finding, commit, trees)
 
 
-def _first_with_same_lines(workspace: LessonWorkspace, evidence: Sequence[str], trees: Sequence[Snapshot]) -> Snapshot:
+def _tree_with_same_lines(workspace: LessonWorkspace, evidence: Sequence[str], trees: Sequence[Snapshot]) -> Snapshot:
     pins = [pin for typed in evidence for pin in workspace.pin_argument(typed)]
 
     def pinned_lines(tree: Snapshot) -> list[list[str]]:
@@ -132,7 +131,6 @@ def _first_with_same_lines(workspace: LessonWorkspace, evidence: Sequence[str], 
 
 
 def locate_finding(finding: Finding, commit: str | None, trees: Sequence[Snapshot]) -> tuple[Snapshot, list[str]]:
-    """Return the first tree that has the finding's quote, and its lines there as an `--evidence` value."""
     for tree in trees:
         lines = file_lines(tree, finding.path) or []
         if places := find_quote(finding.quote, lines, finding.start):
@@ -172,7 +170,7 @@ def _write_lesson(
         text = str(editor)
     written = list(_unmerged_branch_lessons(workspace)) if parent else parse_for_editing(old).lessons
     for earlier in written:
-        if is_same_lesson(earlier, lesson) and not asked.dry_run:  # An earlier run stopped before its ruling.
+        if is_same_lesson(earlier, lesson) and not asked.dry_run:  # A past run wrote it but recorded no ruling.
             branch = _BRANCH_PREFIX + earlier.id if parent else None
             return OverrideResult(workspace.check(earlier), is_written=True, branch=branch)
     known = [*workspace.merged_lessons(), *written, *parse_for_editing(text).lessons]
@@ -190,7 +188,6 @@ def _write_lesson(
 
 
 def _unmerged_branch_lessons(workspace: LessonWorkspace) -> Iterator[Lesson]:
-    """The lesson of each branch that `--commit` made, until it is merged."""
     merged = {lesson.id for lesson in workspace.merged_lessons()}
     for ref, commit in workspace.refs.branches.items():
         name, tree = ref.removeprefix(f"refs/heads/{_BRANCH_PREFIX}"), Commit(workspace.repository, commit)
@@ -207,7 +204,7 @@ def find_clashes(workspace: LessonWorkspace, new: Lesson, finding: Finding, know
             continue
         checked = workspace.check(old)
         shares_lines = any(overlap(ours, theirs) for ours in new_evidence for theirs in checked.evidence)
-        threshold = _SIMILAR_ON_THE_SAME_LINES if shares_lines else _SIMILAR
+        threshold = _MIN_SHARED_TOPIC_ON_SAME_LINES if shares_lines else _MIN_SHARED_TOPIC
         is_similar = containment(lesson_topic(old), lesson_topic(new)) >= threshold
         is_opposed = old.kind is Kind.INCIDENT or (_NEGATION.search(old.title) and not _NEGATION.search(new.why))
         if is_cited:

@@ -1,4 +1,4 @@
-"""Taking a why from a person (R5): who they are, what they typed, and whether a host's hook saw them type it."""
+"""Getting a lesson's why from a person (R5), and checking whether a host's hook saw them type it."""
 
 import hashlib
 import sys
@@ -46,7 +46,7 @@ def read_why(why: str | None, why_file: BinaryIO | None) -> str | None:
 
 
 def own_words_note(repository: Repository, why: str) -> list[str]:
-    """A line for the report on whether the why was checked. A person at a terminal needs none."""
+    """A line for the report on whether a hook saw the why typed. At a terminal, no check is needed."""
     if sys.stdin.isatty():
         return []
     digest = hashlib.sha256(one_line(why).encode(errors="replace")).hexdigest()

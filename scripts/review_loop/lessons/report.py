@@ -80,7 +80,6 @@ def _lookup_report(
     step: str,
     paths: Collection[str] | None = None,
 ) -> Report:
-    """With `paths`, it warns only of the problems that concern those files or these lessons."""
     if paths is None:
         warnings = problem_lines([*view.book.problems, *view.book.warnings])
     else:

@@ -55,7 +55,7 @@ class LessonView:
         return [with_masked_lines(lesson, tree, tree.commit, only_stale=not to_show) for lesson in checked]
 
     def files_at(self, paths: Iterable[str]) -> set[str]:
-        """Expand folders to their files. A path that is no file also stands for files yet to be added under it."""
+        """Expand folders to their files. A folder or unknown path also gives `path/*`, for files not yet added."""
         files = set(paths)
         folders = tuple(f"{path}/".lstrip("/") for path in files)
         files.update(path for path in self.snapshot.entries if path.startswith(folders))
@@ -63,7 +63,6 @@ class LessonView:
         return files
 
     def covering(self, paths: Iterable[str]) -> list[CheckedLesson]:
-        """The lessons about these files, or about any file in these folders."""
         files = self.files_at(paths)
         covering, maybe_moved_in = [], self._tracker.may_stand_in(self.book.lessons, files)
         for lesson in self.book.lessons:
@@ -76,7 +75,6 @@ class LessonView:
         return covering
 
     def ask(self, checked: CheckedLesson) -> str | None:
-        """Who to ask about this lesson."""
         if self.policy is None:
             return next(iter(checked.lesson.owners), None)
         return who_to_ask(checked.lesson, (each.path for each in checked.evidence), self.policy)

@@ -30,19 +30,18 @@ class CheckedLesson(NamedTuple):
 
     @property
     def keeps_its_force(self) -> bool:
-        """Active, or stale only because something could not be read. Not knowing never lowers a level (R13)."""
+        """Whether the lesson can raise a level: it is active, or stale only because something was unreadable (R13)."""
         is_outdated = any(each.state in (EvidenceState.CHANGED, EvidenceState.DELETED) for each in self.evidence)
         return self.lesson.status is State.ACTIVE and not self.is_expired and not is_outdated
 
     @property
     def mistakes(self) -> list[Problem]:
-        """Pins that name lines which never existed."""
         line = self.lesson.line_of("evidence")
         return [Problem(line, f"{self.lesson.id}: {each.note}", each.fix) for each in self.evidence if each.is_mistake]
 
     @property
     def doubt(self) -> str:
-        """Why it is stale or expired, worded to follow its id in a sentence. Otherwise empty."""
+        """Why the lesson is stale or expired, worded to follow its id in a sentence. Otherwise empty."""
         if self.state in (State.ACTIVE, State.RETIRED):
             return ""
         if self.is_expired:
@@ -67,7 +66,7 @@ def check_lesson(lesson: Lesson, tracker: EvidenceTracker, today: date) -> Check
 def with_masked_lines(
     checked: CheckedLesson, now: Snapshot, history: str | None, *, only_stale: bool = False
 ) -> CheckedLesson:
-    """Make the evidence's lines safe to show. The whole file is masked, since half a key is not recognised.
+    """Mask secrets in the evidence's lines. The whole file is scanned, since part of a key is not recognised.
 
     `history` is the commit that the pins were read from. `only_stale` skips lines that most reports do not show.
     """
@@ -91,7 +90,7 @@ def _versions_when_pinned(identifier: str, pin: Pin, now: Snapshot, history: str
 
 
 def _masked_lines(lines: Sequence[str], path: str, versions: Iterator[Snapshot]) -> tuple[str, ...]:
-    """Empty if none of these versions of the file has the lines."""
+    """The lines, masked within the first version of the file that has them. Empty if none has."""
     for version in versions if lines else ():
         with suppress(Unreadable):
             source = SourceFile(path, version.read(path, LARGEST_SOURCE) or b"")

@@ -1,6 +1,6 @@
 """Reading a lessons file against the repository's files: what its scopes mean, and which lessons are misplaced.
 
-Every reader uses the interpreted lessons, but an edit starts from them as typed, so that no guess is written back.
+Readers use the interpreted lessons. Edits use the lessons as typed, so that no guess is written back.
 """
 
 import difflib
@@ -35,7 +35,6 @@ def folder_covered_by(path: str) -> str:
 
 
 def anchor_pattern_in(pattern: str, folder: str) -> str:
-    """Rewrite a pattern that is relative to `folder` so that it starts at the top of the repository."""
     sign, pattern = ("!", pattern[1:]) if pattern.startswith("!") else ("", pattern)
     if not folder or pattern.lstrip("/").startswith(f"{folder}/"):
         return sign + pattern
@@ -54,7 +53,7 @@ def find_misplaced(snapshot: Snapshot) -> Iterator[Misreading]:
 
 
 def _has_our_fields(lesson: Lesson) -> bool:
-    """This tells our lessons from a course's, which are numbered too and may each have a `type` or a `status`."""
+    """Whether the lesson is ours, not a course's, which may also be numbered and have a `type` or a `status`."""
     names = {field.name for field in lesson.fields}.intersection(KNOWN_FIELDS)
     if lesson.kind is Kind.NOTE:
         names.discard("kind")
@@ -66,7 +65,7 @@ def _misplaced_file(snapshot: Snapshot, path: str) -> Iterator[Misreading]:
         parsed = parse_lessons(read_rule_file(snapshot, path, errors="replace") or "", path)
     except Failure:
         parsed = LessonsFile()
-    # Elsewhere, a page with a name of that kind may be about lessons, or about anything else.
+    # Trust the name alone only if it is exact or at the top. Elsewhere, a similar name may be an unrelated page.
     is_by_name = posixpath.basename(path) == LESSONS_FILE or ("/" not in path and is_named_like_lessons_file(path))
     lessons = [lesson for lesson in parsed.lessons if lesson.status is not State.RETIRED and _has_our_fields(lesson)]
     has_real_file = LESSONS_FILE in snapshot.entries
@@ -96,7 +95,7 @@ def interpret_lessons(parsed: LessonsFile, snapshot: Snapshot) -> LessonsFile:
             in_scopes += misreadings
         unread += [each for each in parsed.fenced if any(map(files.match, each.paths.patterns))]
     found = [*in_scopes, *unread]
-    # A subfolder may hold another project, and a fence among prose may be an example, so those fail no check.
+    # Only warn of a subfolder's file or a fence among prose: they may be another project's, or an example.
     problems = {each.problem for each in unread if each.may_be_anywhere}
     problems.update(problem for lesson in lessons for problem in lesson.problems)
     return replace(

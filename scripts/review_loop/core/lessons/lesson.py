@@ -33,7 +33,7 @@ class Kind(StrEnum):
     DOMAIN = "domain"
     CONVENTION = "convention"
     EXCEPTION = "exception"
-    NOTE = "note"  # Any kind that we do not know. It is shown, and loosens nothing.
+    NOTE = "note"  # Any unknown kind. A note is shown, but never loosens review.
 
     @property
     def level_in_doubt(self) -> Level:
@@ -76,17 +76,15 @@ class Problem(Struct, frozen=True, order=True):
 
 
 class Misreading(NamedTuple):
-    """Text that may not be read as its author meant, and the changes to which that matters."""
+    """Text that may not be read as its author meant, and which changes should be warned of it."""
 
     problem: Problem
-    paths: Patterns = Patterns(())  # The files that it seems to be about.
+    paths: Patterns = Patterns(())  # The files that the text seems to be about.
     level: Level = Level.LOW  # The least level of a change to one of those files (R13).
     may_be_anywhere: bool = False  # If so, every change gets the warning.
 
 
 class LessonField(NamedTuple):
-    """One bullet of a lesson."""
-
     name: str  # In lower case, with spaces between words.
     lines: range  # In the file, counted from 1.
     column: int  # Where the value starts on the first line.
@@ -108,7 +106,7 @@ class Lesson:
     status: State
     line: int
     fields: tuple[LessonField, ...]
-    problems: tuple[Problem, ...]  # With any, the lesson still tightens review but never loosens it.
+    problems: tuple[Problem, ...]  # A lesson with problems can still tighten review, but never loosen it.
 
     @property
     def owners(self) -> tuple[str, ...]:
@@ -153,13 +151,13 @@ class LessonsFile:
         return found[0]
 
     def misread_for(self, paths: Collection[str]) -> list[Misreading]:
-        """The misreadings to warn of on a change to these files. Those that are about the files come first."""
+        """The misreadings to warn of on a change to these files: first those about the files, then the general ones."""
         about = [each for each in self.misreadings if any(map(each.paths.matches, paths))]
         return list(dict.fromkeys([*about, *(each for each in self.misreadings if each.may_be_anywhere)]))
 
 
 def new_problems(now: Iterable[Problem], before: Iterable[Problem]) -> list[Problem]:
-    """Problems are compared by their text, since their lines move."""
+    """The problems in `now` that are not in `before`, compared by text since their lines move."""
     known, new = Counter(problem.text for problem in before), []
     for problem in now:
         known[problem.text] -= 1

@@ -29,13 +29,13 @@ from review_loop.core.lessons.values import KNOWN_FIELDS, SINGLE_FIELDS, guess_f
 from review_loop.core.levels import Level
 from review_loop.core.text import decode, refuse_nul, shorten
 
-_COULD_LOOSEN = ("expires", "status")
+_FIELDS_NEVER_GUESSED = ("expires", "status")  # A wrong guess at one of these could loosen a check.
 _NO_SCOPE = ("has no scope", "add `- scope:` with the files or folders that it covers")
 _STATUSES = (State.ACTIVE, State.STALE, State.RETIRED)
 
 
 def read_rule_file(snapshot: Snapshot, path: str, limit: int = LARGEST_FILE, errors: str = "strict") -> str | None:
-    """The text of a file that holds rules. One that is there but cannot be read is an error, never "no rules"."""
+    """The file's text, or None if it is absent. An unreadable file raises, so that it never passes for "no rules"."""
     if path not in snapshot.entries:
         return None
     if snapshot.entries[path].mode == SYMLINK:
@@ -116,8 +116,6 @@ def _mark_shared_ids(lessons: list[Lesson]) -> list[Lesson]:
 
 
 class _LessonParser:
-    """Parses one lesson's fields, and collects what is wrong with them."""
-
     def __init__(self, section: LessonSection, identifier: str) -> None:
         self._section, self._id = section, identifier
         self._problems: list[Problem] = []
@@ -156,14 +154,14 @@ class _LessonParser:
         return replace(lesson, problems=tuple(self._problems)) if self._problems else lesson
 
     def misreadings(self, lesson: Lesson) -> Iterator[Misreading]:
-        """What could hide a risk: an unknown kind, or an incident or owner lesson with no scope."""
+        """Report mistakes that could hide a risk: an unknown kind, or an incident or owner lesson with no scope."""
         if lesson.kind is Kind.NOTE and (problem := self._kind_problem):
             yield Misreading(problem, lesson.scope, Level.MEDIUM)
         if lesson.kind in (Kind.INCIDENT, Kind.OWNER) and not lesson.scope.included():
             yield Misreading(self._problem_at("scope", *_NO_SCOPE), Patterns(["**"]), Level.MEDIUM)
 
     def _check_required_fields(self, lesson: Lesson) -> None:
-        if lesson.kind is Kind.EXCEPTION:  # A guess never loosens a check.
+        if lesson.kind is Kind.EXCEPTION:  # An exception loosens a check, so its warnings are problems.
             self._problems += self.warnings
             self.warnings = []
         if not lesson.why:
@@ -187,7 +185,7 @@ class _LessonParser:
             guess = guess_field(name)
             if guess is None or guess in seen or guess in self._guessed:
                 continue
-            if guess in _COULD_LOOSEN:
+            if guess in _FIELDS_NEVER_GUESSED:
                 self._warn(name, f"has a field `{name}` that is not read", f"did you mean `{guess}`?")
                 continue
             fix = f"did you mean `{guess}`? If so, call it that"

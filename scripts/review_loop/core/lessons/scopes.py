@@ -1,4 +1,4 @@
-"""Checking scopes against the files. A pattern that matches none is read as its author meant it, or is reported."""
+"""Checking scopes against the repository's files. A pattern that matches none is corrected by a guess, or reported."""
 
 import difflib
 import re
@@ -21,7 +21,7 @@ _EXCLUDING_WORDS = ("except", "excluding", "not", "without")
 _EXCLUDES = lazy_regex(rf"(?i)(?<![\w/.-])(?:{'|'.join(_EXCLUDING_WORDS)})(?![\w/.-])")
 _REMARK = lazy_regex(r"\s+(?:\([^()]*\)\.?(?=\s|$)|(?:#|//) .*)")
 _LIST_MARKS = lazy_regex(r"\s(?:and|or)\s|<br ?/?>|\.$|[\s,;|&+\[\]`'\"\u2018\u2019\u201c\u201d\u200b]")
-_EVERYTHING = lazy_regex(
+_MEANS_ALL_FILES = lazy_regex(
     r"(?i)all(?: files| code)?|every(?:where|thing)|global|(?:the )?(?:whole |entire )?repo(?:sitory)?"
 )
 _WHOLE_PATH = lazy_regex(r"\S*(?:/|\*|\.\w{1,8})")
@@ -62,7 +62,6 @@ class PathIndex:
         return self._matched[pattern]
 
     def _is_a_path(self, pattern: str) -> bool:
-        """Most scopes are one file or one folder, and need no search."""
         path = pattern.lstrip("/")
         return path in self.paths or path.removesuffix("/**").removesuffix("/") in self.folders
 
@@ -88,7 +87,6 @@ class PathIndex:
 
     @cached_property
     def names(self) -> frozenset[str]:
-        """The name of every file and folder."""
         return frozenset(self._joined.replace("\0", "/").split("/")) - {""}
 
     @cached_property
@@ -120,7 +118,7 @@ def interpret_scope(lesson: Lesson, files: PathIndex) -> tuple[Lesson, list[Misr
         patterns.append(pattern)
         if files.match(pattern.removeprefix("!")):
             continue
-        guess = None if _needs_no_guess(lesson, pattern) else _guess_scope(pattern, files)
+        guess = None if _is_exclusion_or_covers_pin(lesson, pattern) else _guess_scope(pattern, files)
         if guess and lesson.kind is not Kind.EXCEPTION:  # A guess never loosens a check.
             patterns += guess.patterns
             text = f"has the scope {shorten(pattern, 80)}, which {guess.cause}"
@@ -133,20 +131,19 @@ def interpret_scope(lesson: Lesson, files: PathIndex) -> tuple[Lesson, list[Misr
     return interpreted, [*found, *(_unmatched_pattern(interpreted, each, files, covers_nothing) for each in unmatched)]
 
 
-def _needs_no_guess(lesson: Lesson, pattern: str) -> bool:
-    """It is an exclusion, or it covers a pinned file that has since moved, which the evidence will find."""
+def _is_exclusion_or_covers_pin(lesson: Lesson, pattern: str) -> bool:
     return pattern.startswith("!") or any(Patterns([pattern]).matches(pin.path) for pin in lesson.pins)
 
 
 def _is_unclear(pattern: str, lesson: Lesson, files: PathIndex) -> bool:
-    """Whether it holds more than a path. The rest could narrow what the other patterns cover."""
+    """Whether the pattern holds words besides a path, which might be meant to narrow the scope."""
     if files.match(pattern.removeprefix("!")) or any(Patterns([pattern]).matches(pin.path) for pin in lesson.pins):
         return False
     return len(pattern.split()) > 1 or _split_list(pattern, files) != [pattern]
 
 
 def _ambiguous_exclusions(lesson: Lesson, files: PathIndex) -> Iterator[Misreading]:
-    """In `a/ except a/b, a/c`, nothing says where the exclusion ends."""
+    """Report a pattern that follows an exclusion: in `a/ except a/b, a/c`, is `a/c` excluded too?"""
     for pattern, following in pairwise(lesson.scope.patterns):
         if _EXCLUDES.search(_REMARK.sub("", pattern)) and not following.startswith("!") and not files.match(pattern):
             text = f"has {shorten(following, 80)} in its scope, though it follows {shorten(pattern, 80)}"
@@ -159,7 +156,7 @@ def _scope_problem(lesson: Lesson, text: str, fix: str) -> Problem:
 
 def _unmatched_pattern(lesson: Lesson, pattern: str, files: PathIndex, covers_nothing: bool) -> Misreading:
     text = f"has a scope that matches no file: {shorten(pattern, 80)}"
-    if _needs_no_guess(lesson, pattern):
+    if _is_exclusion_or_covers_pin(lesson, pattern):
         return Misreading(_scope_problem(lesson, text, "correct it; `lessons check --write` follows code that moved"))
     guess = _guess_scope(pattern, files)
     similar = guess.patterns if guess else _similar_patterns(pattern, files)
@@ -167,8 +164,8 @@ def _unmatched_pattern(lesson: Lesson, pattern: str, files: PathIndex, covers_no
     problem, is_risk = _scope_problem(lesson, text, fix), lesson.kind in (Kind.INCIDENT, Kind.OWNER)
     level = min(lesson.kind.level_in_doubt, Level.MEDIUM)
     if is_risk and covers_nothing and not similar and not _WHOLE_PATH.fullmatch(pattern) and "/" not in pattern:
-        return Misreading(problem, Patterns(["**"]), level)  # Words, which could be about any file.
-    # A pattern such as `*.sql` may only be waiting for its files.
+        return Misreading(problem, Patterns(["**"]), level)  # Plain words could be about any file.
+    # A pattern such as `*.sql` may be meant for files that do not exist yet.
     is_serious = covers_nothing or (is_risk and not pattern.startswith("*"))
     pinned = [literal_pattern(pin.path) for pin in lesson.pins if not lesson.scope.matches(pin.path)]
     return Misreading(problem, Patterns([*similar, *pinned]), level, is_serious and lesson.kind is not Kind.EXCEPTION)
@@ -191,7 +188,7 @@ def split_pattern(typed: str, files: PathIndex, kind: Kind) -> list[str]:
 def _split_list(typed: str, files: PathIndex) -> list[str]:
     sign, pattern = ("!", typed[1:]) if typed.startswith("!") else ("", typed)
     if not sign:
-        pattern = re.sub(r"/\*\*(?=\.\w+$)", "/**/*", pattern)  # As typed, it would stop at that folder's own files.
+        pattern = re.sub(r"/\*\*(?=\.\w+$)", "/**/*", pattern)  # `a/**.py` would not match in subfolders.
     if files.match(pattern) or len(pattern) > _MAX_GUESSED_LENGTH:
         return [sign + pattern]
     if files.match(bare := _strip_decoration(pattern)):
@@ -236,11 +233,11 @@ def _strip_decoration(pattern: str) -> str:
     """Remove a link, brackets, quotes, line numbers and a sentence's full stop."""
     link = re.fullmatch(r"\[[^\]]*\]\((.*)\)", pattern)
     text = re.sub(r"^<?https?://\S+?/(?:blob|tree|blame)/[^/]+", "", unquote(link[1]) if link else pattern)
-    return _AFTER_PATH.sub(_keep_second_file, _BRACKETS.sub("", text)).replace("\u200b", "") or pattern
+    return _AFTER_PATH.sub(_suffix_if_file_name, _BRACKETS.sub("", text)).replace("\u200b", "") or pattern
 
 
-def _keep_second_file(found: re.Match[str]) -> str:
-    """`a.py:b.py` is two files, and `a.py:total` is one."""
+def _suffix_if_file_name(found: re.Match[str]) -> str:
+    """Keep the suffix of `a.py:b.py`, which is two files, but drop that of `a.py:total`."""
     return found[0] if re.fullmatch(r":\w+\.\w+(?::.*)?", found[0]) else ""
 
 
@@ -252,7 +249,7 @@ def _guess_scope(pattern: str, files: PathIndex) -> _ScopeGuess | None:
 
 
 def _scope_guesses(pattern: str, files: PathIndex) -> Iterator[_ScopeGuess]:
-    if _EVERYTHING.fullmatch(pattern):
+    if _MEANS_ALL_FILES.fullmatch(pattern):
         yield _ScopeGuess(["**"], "is not a path")
     if _REMARK.search(pattern):
         yield _ScopeGuess(_paths_among(pattern, files), "has words among its paths")

@@ -20,7 +20,7 @@ _FIELD = lazy_regex(
 )
 _HEADING_WITH_NO_SPACE = lazy_regex(r"^(#+)(?=[Ll]-\d)")
 _CONFLICT_MARKER = lazy_regex(r"(<{7}|\|{7}|>{7})(?: .*)?|(={7})\s*")
-_MAX_REPAIRS = 10
+_MAX_REPARSES = 10
 
 
 class NumberedLine(NamedTuple):
@@ -68,7 +68,7 @@ def read_sections(lines: Sequence[NumberedLine]) -> LessonsOutline:
 
 
 def _continues_field(field: LessonField, line: NumberedLine) -> bool:
-    """Whether a bullet is more of this field: a why that wraps before `2024.`, or a list that is not indented."""
+    """Whether a bullet continues this field: a why that wraps before `2024.`, or a list that is not indented."""
     return field.lines.stop == line.number and (field.name == "why" or not field.value[0].strip())
 
 
@@ -99,7 +99,7 @@ def _find_blocks(lines: Sequence[NumberedLine], outline: LessonsOutline) -> list
     texts = [_HEADING_WITH_NO_SPACE.sub(r"\1 ", line.text.replace("\xa0", " ")) for line in lines]
     if (blocks := plain_blocks(texts)) is not None:
         return blocks
-    for _ in range(_MAX_REPAIRS):
+    for _ in range(_MAX_REPARSES):
         tokens = parse_markdown(texts)
         unclosed = [token for token in tokens if token.level == 0 and _hides_lessons(token, texts)]
         if not unclosed:
@@ -120,7 +120,7 @@ def _is_example(token: "Token") -> bool:
 
 
 def _hides_lessons(token: "Token", texts: list[str]) -> bool:
-    """A fence or comment left open, or a tag with no blank line after it, swallows lessons that are meant to count."""
+    """Whether an unclosed fence or comment, or a tag with no blank line after it, swallows a lesson's heading."""
     if token.type not in ("fence", "html_block") or not token.map or not LESSON_HEADING.search(token.content):
         return False
     if token.type == "fence":
@@ -129,8 +129,6 @@ def _hides_lessons(token: "Token", texts: list[str]) -> bool:
 
 
 class ConflictSides(NamedTuple):
-    """The file as each side of a merge has it. With no markers, both are the whole file."""
-
     ours: list[NumberedLine]
     theirs: list[NumberedLine]
     markers: list[int]  # The first line of each conflict.

@@ -1,4 +1,4 @@
-"""Text in a lessons file that is not read as a lesson, such as a table or prose, and whether it seems meant as one."""
+"""Finding text in a lessons file that is not read as a lesson, such as a table or prose, but seems meant as one."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -56,9 +56,9 @@ class Passage:
     line: int
     lines: list[str]
     form: str  # heading, item, row or text
-    heading: str = ""  # The one above it.
-    lesson: str | None = None  # The id of the lesson that it stands under.
-    cells: Mapping[str, str] = field(default_factory=dict)  # A row's, by column.
+    heading: str = ""  # The heading above the passage.
+    lesson: str | None = None  # The id of the lesson that the passage is under.
+    cells: Mapping[str, str] = field(default_factory=dict)  # For a table's row: the cells, by column.
 
     @property
     def text(self) -> str:
@@ -91,7 +91,6 @@ class Passage:
 
     @property
     def paths(self) -> list[str]:
-        """Its scope, and whatever else looks like a path."""
         scope = [word for each in read_scope([self.fields.get("scope", "")]) for word in each.split()]
         named = _PATH.findall(re.sub(r"\w+://\S+|\S{300,}|(?<![/*])\*\*(?![/*])", " ", self.text))
         return list(dict.fromkeys(filter(None, (each.rstrip(".") for each in (*scope, *named)))))
@@ -108,7 +107,6 @@ def _labels(text: str) -> Iterator[tuple[re.Match[str], str]]:
 
 
 def passages_of(lines: Sequence[NumberedLine], outline: LessonsOutline) -> list[Passage]:
-    """Everything except lessons' headings and fields, examples and front matter."""
     headings = {section.line: section for section in outline.sections[1:]}
     read = {at for section in outline.sections if section.id for each in section.fields for at in each.lines}
     read.update(line for line, section in headings.items() if section.id)
@@ -117,17 +115,17 @@ def passages_of(lines: Sequence[NumberedLine], outline: LessonsOutline) -> list[
     if all(line.number in read or _INTRODUCTION_WORDS.issuperset(line.text.split()) for line in shown):
         return []
     passages, section = list[Passage](), outline.sections[0]
-    is_open = False  # The last passage takes the labelled lines that follow.
+    can_extend_last_passage = False
     for block in _split_passages(shown, headings):
         section = headings.get(block.line, section)
-        if is_open and _adds_fields(block, passages[-1]):
+        if can_extend_last_passage and _adds_fields(block, passages[-1]):
             passages[-1].lines += block.lines
         elif block.line in read:
-            is_open = False
+            can_extend_last_passage = False
         else:
             block.heading, block.lesson = section.title, section.id
             passages.append(block)
-            is_open = block.form != "row" and (not section.id or bool(block.id))
+            can_extend_last_passage = block.form != "row" and (not section.id or bool(block.id))
     return passages
 
 
@@ -213,7 +211,7 @@ def could_be_lessons(passages: Sequence[Passage], lessons: Sequence[Lesson]) -> 
 
 
 def _is_index_entry(passage: Passage, titles: Mapping[str, str]) -> bool:
-    """Whether it is a table's row for a lesson that is in the file, or a note that one was retired."""
+    """Whether the passage is a table's row for a lesson in the file, or a note that a lesson was retired."""
     cells = [strip_markup(cell) for cell in passage.cells.values()]
     ids = [lesson_id(int(match[1])) for cell in cells if (match := _LEADING_ID.match(cell))]
     if ids[:1] and ids[0] in titles:
@@ -225,7 +223,7 @@ def _is_index_entry(passage: Passage, titles: Mapping[str, str]) -> bool:
 
 
 def _is_legend(passage: Passage) -> bool:
-    """Whether it explains a kind or a field, or lists the kinds to choose from."""
+    """Whether the passage explains a kind or a field, or lists the kinds to choose from."""
     if not passage.cells:
         return len(guess_kinds(passage.fields.get("kind", ""))) > 2
     term = strip_markup(next(iter(passage.cells.values()))).lower()
@@ -234,7 +232,7 @@ def _is_legend(passage: Passage) -> bool:
 
 
 def _is_about_the_file(passage: Passage) -> bool:
-    """Whether it is a short remark, such as "No lessons yet" or a copyright line, that says nothing of the code."""
+    """Whether the passage is a short remark that names no code, such as "No lessons yet" or a copyright line."""
     text = passage.text
     is_remark = _COPYRIGHT.match(text) or (_ABOUT_THE_FILE.search(text) and _REMARK.search(text))
     is_short = len(text.split()) <= _MAX_REMARK_WORDS
@@ -254,7 +252,7 @@ def _code_paths(passage: Passage) -> list[str]:
 
 
 def _reads_as_a_lesson(passage: Passage) -> bool:
-    """For a file with no lessons. Other prose may be its introduction, which only a person can tell."""
+    """In a file with no lessons: whether the passage is surely a lesson, and not the file's introduction."""
     if _is_legend(passage) or _HOW_TO.search(passage.text):
         return False
     if passage.id or _has_fields(passage) or _ORDER_WORDS.search(f"{passage.heading} {passage.text}"):

@@ -67,7 +67,6 @@ def write_text(text: str) -> list[str]:
 
 
 def strip_markup(text: str) -> str:
-    """Remove comments, backticks, emphasis and quotes from a short value."""
     return " ".join(re.sub(r"<!--.*?-->|[`\u200b\ufeff]|\*\*", "", text).split()).strip("*_\"'\u201c\u201d\u2018\u2019")
 
 
@@ -84,7 +83,7 @@ def read_items(lines: Sequence[str]) -> list[str]:
         line = _BULLET.sub("", re.sub(r"<!--.*?-->", "", typed).strip())
         parts = [part.strip() for part in _ITEM.findall(line) if part.strip()]
         if items and parts and (re.match(r"@ ?[0-9a-f]{4,64}\b|fp\d+:", line) or items[-1].endswith(" @")):
-            items[-1] += f" {parts.pop(0)}"  # One pin, wrapped.
+            items[-1] += f" {parts.pop(0)}"  # Rejoin a pin that wrapped onto a second line.
         items += parts
     return items
 
@@ -102,7 +101,7 @@ def _unquote_item(item: str) -> str:
     if unwrapped != item:
         return unwrapped
     bare = re.sub(r"^['\u2018\u201c](.*)['\u2019\u201d]$", r"\1", item)
-    # Editors that save Markdown escape `_` and `*`. With no `/` in sight, a backslash is a Windows separator instead.
+    # Undo the escapes that Markdown editors add to `_` and `*`, unless the backslash may be a Windows separator.
     return re.sub(r"\\([_*])", r"\1", bare) if re.search(r"/|^\\\*|\\_\\_", bare) else bare
 
 
@@ -207,7 +206,6 @@ def read_date(typed: str) -> date:
 
 
 def read_teacher(taught_by: str) -> str | None:
-    """The person in `@dana, review of PR #88, 2026-03-02`."""
     text = _without_links(taught_by)
     first = _person(re.split(r"[,;]|\s[-\u2010-\u2015\u2212]\s", text)[0])
     return first or next(iter(_HANDLE.findall(text)), None)
@@ -244,12 +242,11 @@ def field_name(typed: str) -> str:
 
 @cache
 def guess_field(name: str) -> str | None:
-    """The known field that this name stands for, even if it is misspelt or a synonym."""
     return name if name in KNOWN_FIELDS else _FIELD_BY_SYNONYM.get(name) or _correct_spelling(name, KNOWN_FIELDS)
 
 
 def guess_kinds(typed: str) -> list[Kind]:
-    """Each kind that the value names outside brackets, starting with the one that asks for most review."""
+    """The kinds that the value names before any bracket, the strictest first."""
     words = re.findall(r"[^\W\d_]+", re.sub(r"\(.*", "", strip_markup(typed).lower()))
     named = {word if word in KINDS else _correct_spelling(word, KINDS) for word in words[:6]}
     return sorted((Kind(each) for each in named if each), key=("incident", "owner", *KINDS).index)

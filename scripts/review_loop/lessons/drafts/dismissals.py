@@ -21,7 +21,6 @@ def ids_in(*lines: str) -> Iterator[str]:
 
 
 def current_lines(state: SharedState) -> list[str]:
-    """The dismissals that have not been undone."""
     current: list[str] = []
     for line in _read(state.folder / DISMISSED_FILE, *_unmerged_logs(state)).splitlines():
         if line.startswith(UNDO):

@@ -50,7 +50,7 @@ class DraftPin(Struct, frozen=True):
 
 
 class DraftLesson(Struct, frozen=True):
-    """Its field names, and those of the records in it, are the stored format."""
+    """The field names, including those of nested records, are the stored format."""
 
     id: str  # From `draft_id`.
     title: str
@@ -60,7 +60,7 @@ class DraftLesson(Struct, frozen=True):
     evidence: tuple[DraftPin, ...] = ()
     ask: tuple[str, ...] = ()  # Who could explain, the likeliest first.
     question: str = ""
-    aliases: tuple[str, ...] = ()  # The ids that it had, or would have had, before a later fix or override joined it.
+    aliases: tuple[str, ...] = ()  # Other ids for the same draft, from the candidates that were merged into it.
 
     @property
     def ids(self) -> tuple[str, ...]:
@@ -68,7 +68,7 @@ class DraftLesson(Struct, frozen=True):
 
 
 def draft_id(*parts: str) -> str:
-    """Hash these words into an id that is the same in every clone. Pass nothing that changes when code moves."""
+    """Hash the parts into an id that is the same in every clone. Pass nothing that changes when code moves."""
     words = " ".join(" ".join(parts).split())
     return f"D-{hashlib.sha256(words.encode(errors='replace')).hexdigest()[:8]}"
 
@@ -117,7 +117,7 @@ def _listing_order(draft: DraftLesson) -> tuple[int, str, list[str], str]:
 
 
 def _without_withheld(repository: Repository, drafts: list[DraftLesson]) -> list[DraftLesson]:
-    """A draft made from overrides reveals findings, so it is hidden while an apprentice's are withheld (R11)."""
+    """Hide drafts made from overrides while findings are withheld from an apprentice: they would reveal some (R11)."""
     others = [draft for draft in drafts if draft.source.kind != SuggestionKind.OVERRIDE]
     if len(others) == len(drafts):
         return drafts

@@ -28,7 +28,6 @@ _HEADING = "# Draft lessons that review-loop is not to offer again. `review-loop
 
 
 def dismissed_ids(workspace: LessonWorkspace) -> set[str]:
-    """Ids dismissed in the file on disk, in this clone's log or on the protected branch."""
     lines = _read(workspace.root / DISMISSED_FILE).splitlines()
     lines += dismissals.current_lines(SharedState(workspace.repository))
     if workspace.protected_tree:
@@ -76,13 +75,11 @@ def _read(file: Path) -> str:
 
 
 def confirmed_ids(lessons: Iterable[Lesson]) -> dict[str, str]:
-    """Map the id of each draft that became one of these lessons to that lesson's id."""
     sources = ((lesson.id, " ".join(lesson.lines_of(SOURCE_FIELD))) for lesson in lessons)
     return {draft: lesson for lesson, source in sources for draft in re.findall(r"\bD-[0-9a-f]{8}\b", source)}
 
 
 def pending_drafts(workspace: LessonWorkspace) -> list[DraftLesson]:
-    """The drafts that were neither confirmed nor dismissed."""
     settled = dismissed_ids(workspace) | confirmed_ids(workspace.known_lessons()).keys()
     return [draft for draft in list_drafts(workspace.repository) if settled.isdisjoint(draft.ids)]
 

@@ -29,12 +29,10 @@ from review_loop.router.lesson_problems import problem_lines
 
 MAX_WHY_LENGTH = 10_000
 _RECENT_COMMITS = 200
-_WIDE_COMMITS, _WIDE_SHARE = 5, 0.25  # A scope is wide if it matches both this many recent commits and this share.
+_MIN_WIDE_SCOPE_COMMITS, _MIN_WIDE_SCOPE_SHARE = 5, 0.25  # Of the recent commits. A wide scope reaches both.
 
 
 class NewLesson(NamedTuple):
-    """The values as a person gave them."""
-
     title: str
     kind: Kind
     why: str
@@ -43,8 +41,8 @@ class NewLesson(NamedTuple):
     evidence: Sequence[str] = ()
     owner: str | None = None
     expires: str | None = None
-    answers: str = ""  # The title of the finding that it came from.
-    source: str = ""  # The draft that it came from.
+    answers: str = ""  # The title of the finding that the lesson came from.
+    source: str = ""  # The draft that the lesson came from.
 
 
 def add_lesson(workspace: LessonWorkspace, new: NewLesson) -> EditResult:
@@ -61,8 +59,6 @@ def add_lesson(workspace: LessonWorkspace, new: NewLesson) -> EditResult:
 
 
 def is_same_lesson(old: Lesson, new: Lesson) -> bool:
-    """Whether `new` is the result of repeating, on any day, the command that wrote `old`."""
-
     def content(lesson: Lesson) -> tuple[object, ...]:
         lines = [(pin.path, pin.fingerprint) for pin in lesson.pins]
         people = lesson.teacher, lesson.owners
@@ -72,7 +68,7 @@ def is_same_lesson(old: Lesson, new: Lesson) -> bool:
 
 
 def refuse_secret(name: str, text: str | None) -> None:
-    """Masking would change a person's words (R5), so they are asked for new ones."""
+    """Refuse text that holds a secret, since masking it would change a person's words (R5)."""
     if text and mask(text) != text:
         raise Failure(
             f'the {name} holds a secret, and would be committed, so nothing was written: "{shorten(mask(text), 200)}"',
@@ -83,12 +79,12 @@ def refuse_secret(name: str, text: str | None) -> None:
 def append_lesson(workspace: LessonWorkspace, new: NewLesson, text: str) -> tuple[str, Lesson]:
     """Return the file's text with the lesson added, and the lesson as it is parsed from that text."""
     title, fields = one_line(new.title), _fields(workspace, new)
-    # This comes after pinning, which makes the secrets in the pinned files known to the mask.
+    # Check after `_fields`, whose pinning teaches the mask the secrets in the pinned files.
     for name, words in {"why": new.why, "title": title, "teacher": new.taught_by, "owner": new.owner}.items():
         refuse_secret(name, words)
     if not title:
         raise Failure("a lesson needs a title.", "give --title, a short statement of what holds")
-    # People may already cite an id that they gave to a table's row or a list item.
+    # Also skip ids typed in table rows and list items, which people may already cite.
     lines = numbered_lines(text)
     used: list[Lesson | Passage] = [*parse_for_editing(text).lessons, *passages_of(lines, read_sections(lines))]
     new_id = lesson_id(max(highest_id(used), highest_id_anywhere(workspace.refs)) + 1)
@@ -167,7 +163,7 @@ def _fields(workspace: LessonWorkspace, new: NewLesson) -> dict[str, list[str]]:
 
 
 def _scope_patterns(workspace: LessonWorkspace, typed: str, kind: Kind) -> list[str]:
-    """The patterns in one `--scope` value. Any that was typed relative to a subfolder is made relative to the top."""
+    """The patterns in one `--scope` value, made relative to the top of the repository."""
     paths = workspace.tree.entries
     if typed in paths:
         return [literal_pattern(typed)]
@@ -180,7 +176,7 @@ def _scope_patterns(workspace: LessonWorkspace, typed: str, kind: Kind) -> list[
 
 
 def default_scope(pinned: Iterable[str], all_paths: Collection[str]) -> list[str]:
-    # A bare name would match at any depth, so it is anchored if another file has that name.
+    # A bare name would match at any depth, so anchor it if another file has that name.
     return [
         anchored_pattern(path)
         if "/" not in path and any(other.endswith(f"/{path}") for other in all_paths)
@@ -190,7 +186,6 @@ def default_scope(pinned: Iterable[str], all_paths: Collection[str]) -> list[str
 
 
 def lesson_warnings(workspace: LessonWorkspace, lesson: Lesson) -> Iterator[str]:
-    """Warn of a scope that may be misread, or that would make many commits high."""
     lesson, misreadings = interpret_scope(lesson, PathIndex(workspace.tree.entries))
     yield from (f"{each.problem.text}; {each.problem.fix}" for each in misreadings)
     tip = workspace.protected.ref.commit if workspace.protected else workspace.refs.head
@@ -199,7 +194,7 @@ def lesson_warnings(workspace: LessonWorkspace, lesson: Lesson) -> Iterator[str]
     with suppress(Unfinished):  # The warning is only advice, so unreadable history does not stop the command.
         commits = log(workspace.repository, f"-{_RECENT_COMMITS}", "--no-merges", tip, with_paths=True)
         hits = sum(any(map(lesson.scope.matches, commit.paths)) for commit in commits)
-        if hits >= _WIDE_COMMITS and hits / len(commits) >= _WIDE_SHARE:
+        if hits >= _MIN_WIDE_SCOPE_COMMITS and hits / len(commits) >= _MIN_WIDE_SCOPE_SHARE:
             yield (
                 f"this scope is wide: it would have made {hits} of the last {len(commits)} commits high "
                 f"({hits / len(commits):.0%}). Narrow it in {LESSONS_FILE} unless each of those needed its owner."

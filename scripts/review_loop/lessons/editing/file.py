@@ -45,7 +45,7 @@ class LessonsEditor:
         return "".join(self._lines)
 
     def parse(self) -> LessonsFile:
-        """The lessons with the edits so far. Only those parsed before any edit may be passed to the other methods."""
+        """Parse the edited text. Pass the other methods only lessons that were parsed before any edit."""
         return parse_for_editing(str(self))
 
     def set_field(self, lesson: Lesson, name: str, value: str) -> None:
@@ -103,7 +103,6 @@ def read_on_disk(root: Path) -> str:
 
 @contextmanager
 def edit_on_disk(root: Path) -> Iterator[LessonsEditor]:
-    """Yield an editor under the lock, and write its text unless the block raises."""
     with locked(root):
         text = read_on_disk(root)
         editor = LessonsEditor(text)
@@ -112,7 +111,7 @@ def edit_on_disk(root: Path) -> Iterator[LessonsEditor]:
 
 
 def replace_on_disk(root: Path, old: str, new: str) -> bool:
-    """Write `new`, unless the file has changed since it held `old`. Return whether the two differ."""
+    """Write `new`, or raise if the file no longer holds `old`. Return whether the two differ."""
     file = root / LESSONS_FILE
     try:
         with locked(root):
@@ -137,7 +136,6 @@ def parse_for_editing(text: str) -> LessonsFile:
 
 
 def read_editable(file: Path, fix_if_large: str = "delete retired lessons") -> bytes:
-    """Read a file that we are about to replace. A missing one is empty."""
     if file.is_symlink() or file.is_dir():
         raise Failure(f"{file.name} is a symbolic link or a folder.", "put the file itself there")
     if not file.exists():

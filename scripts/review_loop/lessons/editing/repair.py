@@ -33,7 +33,7 @@ _TOP = _PartKey("the text above the lessons", "", 0)
 
 
 def repair_lessons(workspace: LessonWorkspace) -> EditResult:
-    taken, published, done = highest_id_anywhere(workspace.refs), _published(workspace), []
+    taken, published, done = highest_id_anywhere(workspace.refs), _published_ids_and_titles(workspace), []
     with locked(workspace.root):
         text = on_disk = file.read_on_disk(workspace.root)
         if parse_lessons(text).has_conflict:
@@ -49,15 +49,14 @@ def repair_lessons(workspace: LessonWorkspace) -> EditResult:
     return EditResult(f"Repaired {LESSONS_FILE}.", details=done)
 
 
-def _published(workspace: LessonWorkspace) -> set[tuple[str, str]]:
-    """The id and title of each lesson on the protected branch, if its file can be read."""
+def _published_ids_and_titles(workspace: LessonWorkspace) -> set[tuple[str, str]]:
     if workspace.protected_tree and rule_file_error(workspace.protected_tree, LESSONS_FILE):
         return set()
     return {(lesson.id, lesson.title) for lesson in workspace.merged_lessons()}
 
 
 def _newer_duplicates(parsed: LessonsFile, published: set[tuple[str, str]]) -> list[Lesson]:
-    """People may already cite an id that has reached the protected branch, so that lesson counts as the older."""
+    """The lessons to renumber. A lesson on the protected branch keeps its id, which people may already cite."""
 
     def age(lesson: Lesson) -> tuple[bool, date, int]:
         return (lesson.id, lesson.title) not in published, values.find_date(lesson.taught_by) or date.max, lesson.line
@@ -74,7 +73,7 @@ def _common_ancestor(workspace: LessonWorkspace) -> _Parts:
 
 
 def _merge(text: str, ancestor: _Parts) -> str:
-    # Git shares the lines that two new lessons have in common, so each side is rebuilt whole before they are joined.
+    # Git leaves lines that two new lessons share outside the markers, so rebuild each side whole before merging.
     sides, lines = split_conflicts(numbered_lines(text)), lines_with_ends(text)
     if not sides.is_balanced:
         raise Failure("the conflict markers are incomplete, so nothing was written.", _BY_HAND)
@@ -94,7 +93,7 @@ def _merge(text: str, ancestor: _Parts) -> str:
 
 
 def _merged_order(ours: _Parts, theirs: _Parts) -> list[_PartKey]:
-    """Our order, with each part that only they have placed before the next part that both have."""
+    """Keep our order, and put each part that is only on their side before the next shared part."""
     order, only_theirs = list(ours), list[_PartKey]()
     for key in theirs:
         if key not in ours:

@@ -21,7 +21,6 @@ _SHIFTED = {EvidenceState.MOVED, EvidenceState.REFORMATTED}
 def confirm_lesson(
     workspace: LessonWorkspace, typed_id: str, evidence: Sequence[str], by: str | None, expires: str | None
 ) -> EditResult:
-    """Record that the lesson still holds, and pin it to its lines as they are now."""
     expiry = read_expiry(expires, workspace.today) if expires else None
     given_pins = [pin for typed in evidence for pin in workspace.pin_argument(typed)]
     with edit_on_disk(workspace.root) as editor:

@@ -54,7 +54,6 @@ class LessonWorkspace:
         return read_lessons(self.protected_tree).lessons if self.protected_tree else ()
 
     def known_lessons(self) -> list[Lesson]:
-        """The lessons on disk, which may not be merged yet, and then those of the protected branch."""
         return [*parse_lessons(read_on_disk(self.root)).lessons, *self.merged_lessons()]
 
     def signature(self, person: str | None) -> str:
@@ -76,7 +75,6 @@ class LessonWorkspace:
         remember_secrets_in("\n".join(file_lines(self.tree, path) or ()), path)
 
     def pin_argument(self, typed: str) -> list[Pin]:
-        """Pin the lines that one `--evidence` value names."""
         # If a file of that name exists, commas and colons in its name are taken literally.
         path, _, lines = typed.rpartition(":")
         try:

@@ -1,4 +1,4 @@
 """`lessons export`: writing the active lessons into other review tools' files. Start at `command.py`.
 
-An export is first a plan of each file's whole text. Writing and `--check` differ only in what they do with it.
+An export first plans each file's whole text. It then writes that text or, with `--check`, only compares it.
 """

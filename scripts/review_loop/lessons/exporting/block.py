@@ -1,4 +1,4 @@
-"""The exported block: each lesson as a line and globs, and the block's place in a file that holds the team's text."""
+"""Formatting lessons as the exported block, and placing that block among the team's own text in a file."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -21,13 +21,11 @@ PREAMBLE = (
     "What a decision describes is on purpose. An exception excuses only what it names, and nothing after its date."
 )
 NO_LESSONS = f"No lesson from {LESSONS_FILE} is exported here."
-# What a reviewer can least afford to miss comes first. Leaving out an exception only makes it stricter (R13).
+# If space runs out, later kinds are left out. Leaving out an exception only makes review stricter (R13).
 _IMPORTANCE = (Kind.INCIDENT, Kind.OWNER, Kind.DECISION, Kind.DOMAIN, Kind.CONVENTION, Kind.EXCEPTION, Kind.NOTE)
 
 
 class BlockFrame(NamedTuple):
-    """The team's text on each side of the block."""
-
     before: str
     after: str
     newline: str
@@ -70,7 +68,7 @@ def unmarked_copy_error(where: str) -> Failure:
 
 
 def markdown_frame(text: str, name: str) -> BlockFrame:
-    """A new block goes at the end, so that a tool which cuts the file short cuts none of the team's text."""
+    """Find the block's place. A new block goes last, so that a tool that truncates the file keeps the team's text."""
     frame = frame_at_markers(text, name, exported_block.markdown_markers(text))
     for start, _ in exported_block.unmarked_copies(text):
         raise unmarked_copy_error(f"{name}, from line {_line_number(text, start)},")
@@ -110,7 +108,6 @@ def _line_number(text: str, offset: int) -> int:
 
 
 def export_entries(lessons: Iterable[Lesson], paths: Iterable[str]) -> list[ExportEntry]:
-    """The most important kinds come first, and within a kind the oldest lesson."""
     dotted = sorted({path[: dot.end()] for path in paths for dot in re.finditer(r"\.[^/]*(?=/)", path)})
     entries = []
     for lesson in sorted(lessons, key=lambda each: (_IMPORTANCE.index(each.kind), len(each.id), each.id)):
@@ -122,7 +119,7 @@ def export_entries(lessons: Iterable[Lesson], paths: Iterable[str]) -> list[Expo
 
 
 def _lesson_line(lesson: Lesson) -> str:
-    """One line, so that a lesson's text cannot be a marker, heading or key. Line numbers would go out of date."""
+    """Format a lesson on one line, so that its text cannot act as a marker, heading or key."""
     paths = ", ".join(
         f"except {markdown_code(each[1:])}" if each.startswith("!") else markdown_code(each)
         for each in lesson.scope.patterns
@@ -139,7 +136,7 @@ def _escape(text: str) -> str:
 
 
 def _minimatch_globs(glob: Glob, dotted_folders: Sequence[str]) -> Iterator[str]:
-    """What minimatch cannot express is made wider. The lesson's line still gives the true scope."""
+    """Convert a glob to minimatch syntax, widening what minimatch cannot express."""
     text = re.sub(r"(?:\*\*/)+", "**/", "/".join(glob.segments))
     text = "".join(letter if letter.isprintable() else "?" for letter in text)
     text = re.sub(r"[\\,{}\"]|^[!# ]| $", "?", text)

@@ -24,7 +24,7 @@ MAX_CHARACTERS = 20_000
 _NAMES = (".coderabbit.yaml", ".coderabbit.yml")
 _TYPESCRIPT_CONFIG = ".coderabbit.config.ts"
 _KEYS = ("reviews", "path_instructions")
-_NEW_FILE = "inheritance: true\n"  # Or the file would take the place of the settings in the web app.
+_NEW_FILE = "inheritance: true\n"  # Otherwise a new file would replace the settings in the web app.
 _USE_AGENTS_INSTEAD = "run `review-loop lessons export agents`: CodeRabbit reads AGENTS.md as a guideline"
 
 
@@ -44,7 +44,7 @@ def plan_coderabbit(tree: WorkTree, entries: Sequence[ExportEntry]) -> TargetPla
     if isinstance(theirs, dict) and str(theirs.get("version", 2)) != "2":
         raise Failure(f"{file.name} is not of version 2, the one that has `path_instructions`.", _USE_AGENTS_INSTEAD)
     groups = groups or {LESSONS_FILE: [NO_LESSONS]}
-    if found and _only_adds(text, file.name, theirs, groups):  # Though a formatter may have laid it out anew.
+    if found and _only_adds(text, file.name, theirs, groups):  # Up to date, even if a formatter changed the layout.
         return TargetPlan([PlannedFile(file, text, kept)], limit)
     for frame, is_flow in product([found] if found else _candidate_frames(text, root), (False, True)):
         if _only_adds(new := frame.around(_yaml_block(groups, is_flow)), file.name, theirs, groups):
@@ -67,7 +67,6 @@ def _read_config(tree: WorkTree) -> TargetFile:
 
 
 def _group_by_path(entries: Sequence[ExportEntry]) -> tuple[dict[str, list[str]], list[str]]:
-    """Return the lines for each path, and the ids of the lessons that fit."""
     groups: dict[str, list[str]] = {}
     room: dict[str, int] = {}
     kept = []
@@ -82,7 +81,6 @@ def _group_by_path(entries: Sequence[ExportEntry]) -> tuple[dict[str, list[str]]
 
 
 def _yaml_block(groups: Mapping[str, Sequence[str]], is_flow: bool) -> Iterator[str]:
-    """`is_flow` writes the entries for a YAML list in brackets."""
     yield f"# {START} {NOTICE}"
     for path, lines in groups.items():
         if is_flow:
@@ -123,14 +121,14 @@ def _candidate_frames(text: str, root: yaml.Node | None) -> Iterator[BlockFrame]
     if isinstance(node, yaml.CollectionNode) and node.value:
         indent = next((line for line in text[line_end:].split("\n") if line.strip()[:1] not in ("", "#")), "")
         yield frame(text[:line_end], text[line_end:], len(indent) - len(indent.lstrip(" ")))
-    else:  # An empty value, such as `[]`, has to go.
+    else:  # Remove an empty value, such as `[]`.
         line_end = text.find("\n", node.end_mark.index) + 1 or len(text)
         before = text[: node.start_mark.index].rstrip(" ") + text[node.end_mark.index : line_end]
         yield frame(before, text[line_end:], key.start_mark.column + 2)
 
 
 def _only_adds(text: str, name: str, theirs: Any, groups: Mapping[str, Sequence[str]]) -> bool:
-    """Whether it reads as the team's settings with our entries, and nothing else."""
+    """Whether `text` parses to the team's settings (`theirs`) plus our entries, and nothing else."""
     ours = [_item(path, lines) for path, lines in groups.items()]
     try:
         new = load_yaml(text, name)[1]
@@ -138,6 +136,6 @@ def _only_adds(text: str, name: str, theirs: Any, groups: Mapping[str, Sequence[
         old, listed = reviews.get("path_instructions") or [], new["reviews"]["path_instructions"]
         at = listed.index(ours[0])
         wanted = {**theirs, "reviews": {**reviews, "path_instructions": [*old[:at], *ours, *old[at:]]}}
-    except (Failure, AttributeError, KeyError, TypeError, ValueError):  # It is not of that shape.
+    except (Failure, AttributeError, KeyError, TypeError, ValueError):  # The YAML has another shape.
         return False
     return bool(new == wanted)

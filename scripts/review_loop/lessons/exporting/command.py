@@ -27,8 +27,8 @@ from review_loop.lessons.view import LessonView
 from review_loop.router.lesson_problems import problem_lines
 
 _TARGET = click.Choice(list(TARGETS), case_sensitive=False)
-_DONE = {Drift.NONE: "unchanged", Drift.MISSING: "created", Drift.DIFFERS: "updated", Drift.LEFT_OVER: "deleted"}
-_FOUND = {
+_OUTCOMES = {Drift.NONE: "unchanged", Drift.MISSING: "created", Drift.DIFFERS: "updated", Drift.LEFT_OVER: "deleted"}
+_VERDICTS = {
     Drift.NONE: "up to date",
     Drift.MISSING: "missing",
     Drift.DIFFERS: "out of date or edited",
@@ -72,7 +72,7 @@ class LessonsExportDocument(Document):
 
 
 class ExportPlan:
-    """Planning writes nothing, so a fault in one target's file leaves every file as it was."""
+    """What every target's files should hold. Planning writes nothing, so an error leaves all files as they were."""
 
     def __init__(self, view: LessonView, targets: Sequence[str]) -> None:
         if view.book.has_conflict:
@@ -107,7 +107,7 @@ def export_lessons(targets: tuple[str, ...], check: bool, ref: str, form: str, f
     TARGET is copilot, bugbot, coderabbit, claude (REVIEW.md) or agents (AGENTS.md).
     """
     repository = current_repository()
-    with locked(repository.root):  # Or a slower export could write older lessons over a newer one's.
+    with locked(repository.root):  # Otherwise a slower export could overwrite newer lessons.
         export = ExportPlan(LessonView(repository, ref, None, date.today()), targets)
         if not check:
             write_files(export.out_of_date)
@@ -198,4 +198,4 @@ def _file_item(planned: PlannedFile, is_check: bool) -> ReportItem:
     is_edited = planned.drift is Drift.DIFFERS
     details = [f"{verb} {list_first(ids, 8)}" for verb, ids in changes.items() if ids and is_edited]
     lessons = "" if planned.text is None else f", {count(len(planned.lessons), 'lesson')}"
-    return ReportItem(f"{(_FOUND if is_check else _DONE)[planned.drift]}{lessons}", planned.file.name, details)
+    return ReportItem(f"{(_VERDICTS if is_check else _OUTCOMES)[planned.drift]}{lessons}", planned.file.name, details)

@@ -20,16 +20,12 @@ _MAX_BYTES = 1_000_000
 
 
 class ExportEntry(NamedTuple):
-    """An active lesson, as other tools get it."""
-
     id: str
     line: str  # One Markdown bullet.
     globs: tuple[str, ...]
 
 
 class TargetFile(NamedTuple):
-    """A file that another tool reads, and that may hold the team's own text too."""
-
     name: str  # As the tool looks for it.
     real_path: Path  # With links followed.
     text: str | None  # With its own line ends. None if there is no such file.
@@ -91,7 +87,7 @@ def read_file(tree: WorkTree, name: str) -> TargetFile:
 
 def write_files(files: Sequence[PlannedFile]) -> None:
     for file in (each.file for each in files):
-        # Replacing a file needs only its folder's permission, so the write itself would not fail.
+        # Check for read-only files first: an atomic replace needs only the folder's permission, so it would succeed.
         if file.text is not None and not file.real_path.stat().st_mode & stat.S_IWUSR:
             raise Failure(f"{file.name} is read-only, so nothing was written.", "make it writable, or leave it out")
     for planned in files:

@@ -24,7 +24,7 @@ class SingleFileTarget(NamedTuple):
 BUGBOT = SingleFileTarget(".cursor/BUGBOT.md", 30_000, "characters", size_in_characters)
 CLAUDE = SingleFileTarget("REVIEW.md", 150_000, "bytes", size_in_bytes)
 AGENTS = SingleFileTarget("AGENTS.md", 32_768, "bytes", size_in_bytes)
-_OVERRIDE = "AGENTS.override.md"
+_AGENTS_OVERRIDE = "AGENTS.override.md"
 _SEPARATOR = "\n\n"  # Codex puts this between a folder's file and its parent's.
 
 
@@ -53,9 +53,9 @@ def plan_single(target: SingleFileTarget, tree: WorkTree, entries: Sequence[Expo
 
 
 def _reserved_for_subfolders(tree: WorkTree) -> int:
-    """Codex's limit covers every AGENTS.md on the way to a folder, and it cuts the deepest. The top one keeps half."""
+    """Bytes to leave for nested AGENTS.md files, which share Codex's limit and are cut first. At most half."""
     sizes = {}
-    for name in (AGENTS.name, _OVERRIDE):
+    for name in (AGENTS.name, _AGENTS_OVERRIDE):
         paths = [path for path in tree.entries if path.endswith(f"/{name}")]
         for path, data in zip(paths, tree.read_many(paths, AGENTS.limit), strict=True):
             text = _SEPARATOR + (data or b"").decode(errors="replace")
@@ -65,8 +65,8 @@ def _reserved_for_subfolders(tree: WorkTree) -> int:
 
 
 def _warnings(tree: WorkTree, file: TargetFile) -> Iterator[str]:
-    if file.name == AGENTS.name and (tree.repository.root / _OVERRIDE).is_file():
-        yield f"Codex reads {_OVERRIDE} in place of {file.name}, so it will not see the lessons."
+    if file.name == AGENTS.name and (tree.repository.root / _AGENTS_OVERRIDE).is_file():
+        yield f"Codex reads {_AGENTS_OVERRIDE} in place of {file.name}, so it will not see the lessons."
     if re.search(rf"(?<!\S)@(?:\./)?{re.escape(LESSONS_FILE)}", file.text or ""):
         yield f"{file.name} also imports {LESSONS_FILE}, stale and retired lessons included. Remove that line."
 

@@ -26,7 +26,7 @@ def read_learnings(
 ) -> Iterator[ImportItem]:
     rows = _read_rows(file)
     names = Counter(row["repository"].lower() for row in rows.values() if row["repository"])
-    own = _own_names(repository)
+    own = _remote_and_folder_names(repository)
     ours = _matching_names(list(names), [chosen.lower().removesuffix(".git")] if chosen else own)
     if chosen and not ours:
         raise Failure(f"{file.name} has no rows for {chosen}.", f"give --repository one of: {list_first(names, 20)}")
@@ -60,7 +60,6 @@ def _draft(row: _Row, where: str, index: PathIndex) -> DraftLesson:
 
 
 def _read_rows(file: ImportedFile) -> dict[int, _Row]:
-    """Each row, by the line on which it starts."""
     reader = csv.reader(io.StringIO(file.text), strict=True)
     header: list[str] = []
     rows, line = {}, 1
@@ -96,22 +95,21 @@ def _read_header(cells: Sequence[str], name: str) -> list[str]:
     return header
 
 
-def _own_names(repository: Repository) -> list[str]:
-    """Each remote's `owner/name`, and then the folder's name."""
+def _remote_and_folder_names(repository: Repository) -> list[str]:
     urls = (url for key, url in repository.config.items() if re.fullmatch(r"remote\..+\.url", key))
     remotes = ("/".join(re.split(r"[/:]", url.rstrip("/").removesuffix(".git"))[-2:]) for url in urls)
     return [name.lower() for name in (*remotes, repository.root.name)]
 
 
 def _matching_names(names: Sequence[str], own: Sequence[str]) -> list[str]:
-    """An export may give a name with or without its owner. Another owner counts only as a fork's origin."""
+    """Match names with or without their owner. Accept another owner, as for a fork, only if no name is exact."""
     last = {name.rpartition("/")[2] for name in own}
     alike = [name for name in names if name.rpartition("/")[2] in last]
     return [name for name in alike if name in own or "/" not in name] if set(own) & set(alike) else alike
 
 
 def _guess_name_from_files(rows: Iterable[_Row], index: PathIndex, has_remote: bool) -> list[str]:
-    """For a repository that was renamed or has no remote. Top-level files are ignored, since many have them."""
+    """Guess our name in the export from the files that it mentions. Top-level names are too common to count."""
     files = {(row["repository"].lower(), row["file"]) for row in rows if row["repository"]}
     named = Counter(name for name, file in files if "/" in file)
     here = Counter(name for name, file in files if "/" in file and file in index.paths)

@@ -30,7 +30,7 @@ from review_loop.lessons.importing.rule_files import read_rules
 from review_loop.lessons.importing.wording import rule_strength
 
 MAX_DRAFTS = 10_000
-_MANY_DRAFTS = 10
+_MAX_DRAFTS_WITHOUT_HINT = 10
 _FORMAT = click.Choice([each.value for each in ImportFormat], case_sensitive=False)
 
 
@@ -134,7 +134,7 @@ def _save_and_report(workspace: LessonWorkspace, read: Sequence[ImportedFile | I
         if (lesson := confirmed.get(identifier)) and lesson not in retired:
             warnings.append(f"{lesson} came from {where}, which is not in force. See `lessons retire {lesson}`.")
     stored = {draft.id: draft for draft in list_drafts(workspace.repository)}
-    # An export of learnings may be partial, and a name outside the repository may be another file's.
+    # If a copy was deleted, any better-fitting twin takes this place. Otherwise this must be its best place.
     complete = {(file.format, file.name) for file in files if file.is_inside and file.format != ImportFormat.CODERABBIT}
     withdrawn = [
         draft
@@ -167,19 +167,18 @@ def _report(document: ImportDocument, withdrawn: Sequence[DraftLesson], warnings
         ReportSection("Left out", list(_left_out_items(document.left_out, full)), "add --full"),
     ]
     step = DRAFTS_NEXT_STEP if drafts else "import another file, or run `review-loop lessons suggest`."
-    if len(drafts) > _MANY_DRAFTS:
+    if len(drafts) > _MAX_DRAFTS_WITHOUT_HINT:
         step += " Start at the top, and stop when they are no longer worth it: the rest can be left."
     return Report(headline, [], sections, step, document, warnings)
 
 
 def _priority(draft: DraftRecord) -> tuple[int, int]:
-    """Learnings and decisions come first, since someone chose to record each. Much of a rule file is description."""
+    """Sort learnings and decision records first, then other rules by how much they read like real rules."""
     is_chosen = draft.source.kind in (ImportFormat.CODERABBIT, ImportFormat.ADR)
     return (0, 0) if is_chosen else (1, -rule_strength(draft.source.quote))
 
 
 def _left_out_items(left_out: Iterable[NotImportedRecord], full: bool) -> Iterator[ReportItem]:
-    """One item for each reason, so that a common one cannot crowd out the others."""
     places: dict[str, list[str]] = {}
     for each in left_out:
         places.setdefault(each.why, []).append(each.where)

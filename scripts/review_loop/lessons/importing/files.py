@@ -29,7 +29,6 @@ _SKIPPED_FOLDERS = (".git", ".review-loop", "node_modules", ".venv", "venv", "ve
 
 
 def files_in(folder: Path, root: Path) -> Iterator[Path | NotImported]:
-    """Yield the files to read, and notes on what was skipped. Files of other types are only counted."""
     others: Counter[str] = Counter()
     found = []
 

@@ -1,4 +1,4 @@
-"""The formats that can be imported, and what a reader yields: everything in a file is a draft or is reported."""
+"""The formats that can be imported, and what their readers yield: drafts, skipped items and warnings."""
 
 from enum import StrEnum
 from typing import NamedTuple
@@ -26,7 +26,7 @@ class ImportedFile(NamedTuple):
 class NotImported(NamedTuple):
     where: str
     why: str
-    withdraws: str = ""  # The id of the draft that an earlier version of this rule made, which is now deleted.
+    withdraws: str = ""  # The id of a stored draft to delete, because its rule is no longer in force.
 
 
 ImportItem = DraftLesson | NotImported | WarningText

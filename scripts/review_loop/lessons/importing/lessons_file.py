@@ -1,4 +1,4 @@
-"""Importing a lessons file: the tables, lists and prose of our own, or the whole of one that is not read."""
+"""Importing a lessons file: the unread tables, lists and prose of REVIEW-LESSONS.md, or all of any other file."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence

@@ -23,7 +23,7 @@ class MarkdownBlock(NamedTuple):
     kind: str  # A value of `_KINDS`.
     line: int  # Counted from 1.
     text: str  # Without its bullet or its `#`.
-    level: int = 0  # A heading's.
+    level: int = 0  # For a heading, 1 to 6.
 
 
 def split_front_matter(text: str) -> tuple[Mapping[str, str], str]:
@@ -38,7 +38,7 @@ def split_front_matter(text: str) -> tuple[Mapping[str, str], str]:
     if indent := re.match(r"\n*([ \t]+)", keys):
         keys = re.sub(rf"(?m)^{indent[1]}", "", keys)
     stray, *parts = _KEY.split(keys)
-    if stray.strip():  # Prose between two rulers.
+    if stray.strip():  # Prose between two horizontal rules, not front matter.
         return {}, text
     values = (re.sub(r"(?m)[ \t]#(?: .*)?$", "", value).strip() for value in parts[1::2])
     return dict(zip(map(str.lower, parts[::2]), values, strict=True)), "\n" * match[0].count("\n") + text[match.end() :]
@@ -61,13 +61,11 @@ def split_blocks(text: str) -> Iterator[MarkdownBlock]:
 
 
 def strip_comments(text: str) -> str:
-    """Remove HTML comments, except in code spans, and keep the line numbers."""
     pattern = r"(?s)(`[^`\n]*`)|<!--(?:(?!<!--).)*?-->"
     return re.sub(pattern, lambda match: match[1] or "\n" * match[0].count("\n"), text)
 
 
 def plain_text(text: str) -> str:
-    """On one line, without comments, emphasis or the addresses of links."""
     pieces = re.split(r"(`[^`\n]*`)", re.sub(r"!?\[([^\[\]]*)\]\([^()]*\)", r"\1", strip_comments(text)))
     pieces[::2] = [re.sub(r"(?<![/*])\*\*(?![/*])", "", piece) for piece in pieces[::2]]
     return " ".join("".join(pieces).split())

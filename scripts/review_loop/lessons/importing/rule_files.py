@@ -25,7 +25,7 @@ _NOT_A_RULE = (
 )
 _TAG = re.compile(r"</?\w[^<>]*>")
 _NEGATING = re.compile(r"(?i)\b(?:not|never|don['\u2019]?ts?|avoid|anti-?patterns?|forbidden|skip|ignore)\b")
-_FEW_WORDS = 4
+_MIN_TITLE_WORDS = 4
 
 
 class _Rule(NamedTuple):
@@ -58,8 +58,8 @@ def read_rules(file: ImportedFile) -> Iterator[ImportItem]:
 def _draft(rule: _Rule, scope: tuple[str, ...], form: ImportFormat, where: str) -> DraftLesson:
     is_prose = not rule.text.startswith(("```", "~~~", "|", "{"))
     title = guess_title(rule.text) if is_prose else ""
-    is_short = len(title.split()) < _FEW_WORDS and len(title) < 30
-    # Under "Avoid", a bare item would read as its opposite.
+    is_short = len(title.split()) < _MIN_TITLE_WORDS and len(title) < 30
+    # Prefix the lead-in or heading: under "Avoid", a bare item would read as its opposite.
     context = rule.lead_in or (rule.heading if is_short or _NEGATING.search(rule.heading) else "")
     title = ": ".join(filter(None, (shorten(plain_text(context).rstrip(":"), 80), title))) or shorten(rule.text, 60)
     quote = f"{context.rstrip(':')}: {rule.text}" if context else rule.text
@@ -69,21 +69,21 @@ def _draft(rule: _Rule, scope: tuple[str, ...], form: ImportFormat, where: str) 
 def _split_rules(found: Iterable[MarkdownBlock]) -> list[_Rule]:
     rules: list[_Rule] = []
     heading = lead_in = ""
-    is_open = False  # The last rule can take what follows it.
+    can_extend_last_rule = False
     end = MarkdownBlock("heading", 0, "", 0)
     for block, following in pairwise([*(part for each in found for part in _split_plain_text(each)), end]):
         if block.kind == "heading":
-            heading, lead_in, is_open = block.text, "", False
-            if following.kind == "heading" and following.level <= block.level:  # Nothing is under it.
+            heading, lead_in, can_extend_last_rule = block.text, "", False
+            if following.kind == "heading" and following.level <= block.level:  # A heading with no text is a rule.
                 rules.append(_Rule(block.line, block.text, ""))
-        elif is_open and (block.kind == "code" or _continues_rule(rules[-1].text, block, following)):
+        elif can_extend_last_rule and (block.kind == "code" or _continues_rule(rules[-1].text, block, following)):
             rules[-1] = rules[-1]._replace(text=f"{rules[-1].text}\n\n{block.text}")
         elif block.kind == "text" and following.kind == "item" and _is_label(block.text):
-            lead_in, is_open = block.text, False
+            lead_in, can_extend_last_rule = block.text, False
         else:
             lead_in = lead_in if block.kind == "item" else ""
             rules.append(_Rule(block.line, block.text, heading, lead_in))
-            is_open = True
+            can_extend_last_rule = True
     return rules
 
 
@@ -94,13 +94,12 @@ def _is_label(text: str) -> bool:
 
 
 def _continues_rule(rule: str, block: MarkdownBlock, following: MarkdownBlock) -> bool:
-    """Whether the block is an example's caption, or the rest of the rule's sentence."""
     is_caption = following.kind == "code" and _is_label(block.text) and len(block.text.split()) <= 3
     return block.kind == "text" and (is_caption or rule.endswith(":"))
 
 
 def _split_plain_text(block: MarkdownBlock) -> Iterator[MarkdownBlock]:
-    """A `.cursorrules` is often plain text: indented, in tags, or with one rule on each line."""
+    """Split a block of plain text, as in many `.cursorrules`: indented, in tags, or with one rule on each line."""
     lines = [line.strip() for line in block.text.split("\n")]
     if block.kind == "indented" or (block.kind == "text" and _TAG.fullmatch(lines[0])):
         for part in split_blocks("\n".join("" if _TAG.fullmatch(line) else line for line in lines)):
@@ -114,7 +113,7 @@ def _split_plain_text(block: MarkdownBlock) -> Iterator[MarkdownBlock]:
 
 
 def _scope(file: ImportedFile, front: Mapping[str, str]) -> tuple[str, ...]:
-    """A rule file in a subfolder is about that folder."""
+    """The globs in the front matter, limited to the rule file's folder if that is a subfolder."""
     above = re.sub(r"(?:^|/)\.(?:cursor|github|claude)(?:/.*)?$", "", posixpath.dirname(file.name))
     is_placed = above != posixpath.dirname(file.name) or re.search(r"/(?:\.cursorrules|[A-Z]+\.md)$", file.name)
     folder = f"/{literal_pattern(above).lstrip('/')}/" if above and is_placed else ""
@@ -134,7 +133,6 @@ def _under_folder(folder: str, glob: str) -> str:
 
 
 def read_globs(typed: str) -> list[str]:
-    """Parse globs that are separated by commas or written as a YAML list, with or without quotes."""
     text = typed.translate(str.maketrans("\u2018\u2019\u201c\u201d", "''\"\""))
     text = re.sub(r"(?m)^\s*(?:- |[|>][+-]?$)", "", text).strip()
     text = text[1:-1] if text.startswith("[") and text.endswith("]") else text

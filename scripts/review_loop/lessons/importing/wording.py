@@ -13,9 +13,9 @@ from review_loop.lessons.drafts.store import DraftLesson, DraftSource, draft_id
 from review_loop.lessons.importing.markdown import plain_text
 
 EVERYWHERE = ("**",)
-_MAX_TITLE = 120
+_MAX_TITLE_CHARS = 120
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\betc)(?<!\bvs)[.!?](?= [^a-z]|$)|\u3002")
-_STAY_QUIET = re.compile(
+_DO_NOT_FLAG = re.compile(
     r"(?i)\b(?:not|never|don['\u2019]t|avoid|stop|no need to) (?:to |be )?"
     r"(?:flag|comment(?:ing)? on(?! what\b)|nitpick|complain)"
 )
@@ -32,23 +32,22 @@ _ORDERS = re.compile(
 
 
 def guess_title(text: str) -> str:
-    """The first sentence, cut at a word if it is long."""
     flat = plain_text(re.split(r"\n\s*(?:[-*+] |\d+[.)] |```|~~~|\n)", text.strip(), maxsplit=1)[0][:2000])
     end = _SENTENCE_END.search(flat, 12)
     title = flat[: end.start()] if end else flat.rstrip(".:")
-    return title if len(title) <= _MAX_TITLE else f"{title[: _MAX_TITLE - 3].rsplit(' ', 1)[0]}..."
+    return title if len(title) <= _MAX_TITLE_CHARS else f"{title[: _MAX_TITLE_CHARS - 3].rsplit(' ', 1)[0]}..."
 
 
 def guess_kind(text: str) -> Kind:
-    """A rule to stay quiet loosens a check, so it is an exception and will need an expiry (R7)."""
+    """A rule such as "do not flag X" loosens a check, so it is an exception and will need an expiry (R7)."""
     flat = plain_text(text)
-    if _STAY_QUIET.search(flat):
+    if _DO_NOT_FLAG.search(flat):
         return Kind.EXCEPTION
     return Kind.DECISION if _ON_PURPOSE.search(flat) else Kind.CONVENTION
 
 
 def rule_strength(text: str) -> int:
-    """How much it reads as a rule with a reason behind it. A description of the project scores 0."""
+    """Score how much the text reads like a rule with a reason. A description of the project scores 0."""
     flat, points = plain_text(text), {_FORBIDS: 2, _EXPLAINS: 1, _ORDERS: 1}
     score = sum(points[pattern] for pattern in points if pattern.search(flat))
     return score if guess_kind(text) is Kind.CONVENTION else score + 4
@@ -57,7 +56,7 @@ def rule_strength(text: str) -> int:
 def rule_draft(
     id_parts: Sequence[str], title: str, kind: Kind, source: DraftSource, scope: Iterable[str], ask: Iterable[str] = ()
 ) -> DraftLesson:
-    """The id is made of the first of `id_parts`, which names the format, then the rule's words, then the rest."""
+    """Build a rule's draft. Its id hashes `id_parts[0]` (the format), the rule's words, then the other parts."""
     identifier = draft_id(id_parts[0], normalised_words(source.quote), *id_parts[1:])
     question = "does this hold, why, and until when?" if kind is Kind.EXCEPTION else "does this hold, and why?"
     return DraftLesson(identifier, title, kind, source, tuple(scope), ask=tuple(ask), question=question)
@@ -70,7 +69,6 @@ def normalised_words(text: str) -> str:
 
 
 def pattern_for_path(typed: str, index: PathIndex) -> str | None:
-    """A scope pattern for exactly this file or folder, if the repository has it."""
     text = typed.replace("\\", "/")
     with suppress(ValueError):
         text = parse_location(text).path

@@ -1,8 +1,4 @@
-"""A possible lesson, as each source of suggestions reports it.
-
-Candidates rank by the evidence that the natural edit is wrong (`Strength`). A draft's id is made from a commit or a
-comment's words, never from a place, so it survives when the code moves.
-"""
+"""`LessonCandidate`, which every source of suggestions yields, and helpers for its weight, topic and title."""
 
 import re
 from typing import NamedTuple
@@ -12,7 +8,7 @@ from review_loop.core.text import shorten
 from review_loop.lessons.drafts.store import DraftLesson
 from review_loop.lessons.editing.workspace import one_line
 
-_MAX_TITLE = 120
+_MAX_TITLE_CHARS = 120
 _CLAUSE_END = re.compile(r"[,;:.] | \(| - | (?=(?:so|because|which|since|as|when|if|but|and|that|with|for|in|to) )")
 _GENERIC_WORDS = topic_words(
     "fix fixes fixed closes issue bug regression error support minor add ensure handle correct incorrect properly wrong"
@@ -22,21 +18,19 @@ _GENERIC_WORDS = topic_words(
 
 
 class Strength:
-    """How well each kind of evidence shows that the natural edit is wrong at a place."""
+    """The base weight of each source: how strongly it shows that the natural edit is wrong at a place."""
 
     OVERRIDDEN = 2.0
     REVERT = 1.1
     SECURITY = 1.15
     RESTORED = 1.0
     REPEATED = 0.9
-    COMMENT = 0.8  # At most.
+    COMMENT = 0.8  # The most that a comment can weigh.
     LOOKS_NEEDLESS = 0.75  # A single fix that someone will want to simplify.
     ROUTINE = 0.0  # Any other fix. It counts only where it supports a comment.
 
 
 class CodePlace(NamedTuple):
-    """Lines of the protected branch."""
-
     path: str
     start: int
     end: int
@@ -47,10 +41,10 @@ class CodePlace(NamedTuple):
 
 
 class LessonCandidate(NamedTuple):
-    draft: DraftLesson  # It has no evidence yet, and nobody to ask unless the ledger names them.
-    weight: float  # Its `Strength`, reduced by whatever speaks against it.
+    draft: DraftLesson  # Its id hashes a commit or a comment's words, so it survives moves. Evidence is added later.
+    weight: float  # A `Strength`, scaled for age and for doubt about the place.
     place: CodePlace | None
-    commits: tuple[str, ...] = ()  # Those whose authors could explain, the likeliest first. If empty, blame is used.
+    commits: tuple[str, ...] = ()  # Their authors are asked, the likeliest first. If empty, blame is used.
     topic: frozenset[str] = frozenset()
 
 
@@ -63,7 +57,8 @@ def draft_title(where: str, what: str) -> str:
     """`where: what`, without control characters, and cut at the end of a clause if it is long."""
     text = f"{shorten(where, 70)}: {what}"[:500]
     text = one_line("".join(each if each.isprintable() else " " for each in text))
-    ends = [match.start() for match in _CLAUSE_END.finditer(text) if _MAX_TITLE / 3 <= match.start() <= _MAX_TITLE]
+    starts = (match.start() for match in _CLAUSE_END.finditer(text))
+    ends = [at for at in starts if _MAX_TITLE_CHARS / 3 <= at <= _MAX_TITLE_CHARS]
     ends = [end for end in ends if text.count("(", 0, end) <= text.count(")", 0, end)]
     punctuated = [end for end in ends if text[end] == "."] or [end for end in ends if text[end] != " "]
-    return text[: max(punctuated or ends)] if len(text) > _MAX_TITLE and ends else shorten(text, _MAX_TITLE)
+    return text[: max(punctuated or ends)] if len(text) > _MAX_TITLE_CHARS and ends else shorten(text, _MAX_TITLE_CHARS)

@@ -1,7 +1,7 @@
-"""The team's own code on the protected branch, and finding old lines in it.
+"""Reading the product's source files on the protected branch, and finding an old commit's lines in them.
 
-Lines are compared as rows. A row is a line's skeleton: its text without anything that a formatter may add or remove.
-So old lines are found across renames, moves and reformatting, with no blame.
+Lines are compared as *rows*: a row is a line without anything that a formatter may add or remove, and a file's
+*skeleton* is its rows joined. So old lines are found across renames, moves and reformatting, without git blame.
 """
 
 import re
@@ -27,19 +27,19 @@ _NOT_THE_PRODUCT = re.compile(
 )
 _IMPORTS_TEST_TOOLS = re.compile(rb'\n(?:(?:from|import) [\w.]*\b(?:testing|pytest|unittest|junit)\b|\t"testing"\n)')
 _MAX_LINE_BYTES = 500  # A longer line is data.
-_DISTINCT_ROW = 10  # Bytes. A shorter row could be anywhere.
+_MIN_ROW_BYTES = 10  # A shorter row could match anywhere.
 _WORD = re.compile(r"\w+|[!=<>]=+|[^\w\s(),;:.'\"{}]")
 _TRAILING_COMMENT = re.compile(rb"""\s(?:#|//) [^'"]*$|^\s*r?\"{3}.*""")  # Or the start of a docstring.
 _PROSE = re.compile(
     rb"\s*(?:\.\. |:\w+(?: \w+)?: |(?!(?:if|elif|while|for|return|and|or)\b)(?:[\w`:.,'-]+ ){5}[^=({]*$)"
 )
 _STYLE_WORDS = frozenset({"var", "let", "const", "final", "self", "this"})
-_DISTINCT_IN_ANY_FILE = 36  # Bytes of rows that must match before lines count as moved to another file.
-_FEW, _NEAR = 3, 4  # Lines.
+_MIN_MOVED_BYTES = 36  # This much must match before lines count as moved to another file.
+_MAX_RUN_LINES, _MAX_GAP_LINES = 3, 4
+_MAX_SAME_NAME_FILES = 3
 
 
-def is_product(path: str) -> bool:
-    """Whether it is the product's own code. Only the path is read, so this works for files that are gone."""
+def is_product_code(path: str) -> bool:
     is_code = is_source(path) and role_of_path(path) is Role.CODE
     return is_code and not _NOT_THE_PRODUCT.search(path) and not has_generated_name(path)
 
@@ -48,7 +48,7 @@ def rows_of(lines: Iterable[bytes]) -> dict[bytes, str]:
     """Map row to line, for those lines of code that are distinct enough to be found again."""
     kept = (raw for raw in lines if len(raw) < _MAX_LINE_BYTES and significant_lines([raw]) and not _PROSE.match(raw))
     code = (_TRAILING_COMMENT.sub(b"", line).strip() for line in kept)
-    return {row: line.decode(errors="replace") for line in code if len(row := skeleton_of(line)) >= _DISTINCT_ROW}
+    return {row: line.decode(errors="replace") for line in code if len(row := skeleton_of(line)) >= _MIN_ROW_BYTES}
 
 
 def words_of(line: str) -> frozenset[str]:
@@ -86,7 +86,7 @@ class CodeFile(SourceFile):
             if self.skeleton.count(row) in (1, 2):
                 starts = {self.skeleton.find(row), self.skeleton.rfind(row)}
                 lines = [line for at in starts if self.offsets[(line := self.line_at(at)) - 1] == at]
-            else:  # It may be a part of many lines, and the whole of few.
+            else:  # The row may occur inside many lines, yet equal only one or two.
                 lines = [line for line, each in enumerate(self.rows, 1) if each == row] if row in self.skeleton else []
             if len(lines) <= 2:
                 found |= dict.fromkeys(filter(self.is_code, lines), row)
@@ -106,14 +106,13 @@ class CodeFile(SourceFile):
         return lines
 
     def place_of(self, line: int, others: Iterable[int] = ()) -> CodePlace:
-        """This line, with those of `others` that are near it. It is kept short, since any edit makes a lesson stale."""
+        """This line and the nearby `others`. The place is kept short, since any edit in it makes a lesson stale."""
         function = self.function_at(line)
-        near = [line, *(each for each in others if abs(each - line) <= _NEAR and self.function_at(each) == function)]
+        near = [line, *(at for at in others if abs(at - line) <= _MAX_GAP_LINES and self.function_at(at) == function)]
         return CodePlace(self.path, min(near), max(*near, self.end_of_short_run(line)))
 
     def end_of_short_run(self, first: int) -> int:
-        """The last of a few consecutive lines of code in one block."""
-        last = min(first + _FEW - 1, len(self.text))
+        last = min(first + _MAX_RUN_LINES - 1, len(self.text))
         margin = _indent(self.text[first - 1])
         for line in range(first, last):
             if not self.is_code(line + 1) or _indent(self.text[line]) < margin:
@@ -124,7 +123,7 @@ class CodeFile(SourceFile):
 class ProductCode:
     def __init__(self, policy: Policy) -> None:
         tree, is_generated = policy.tree, policy.attributes.is_generated
-        paths = [path for path, entry in tree.entries.items() if entry.is_file and is_product(path)]
+        paths = [path for path, entry in tree.entries.items() if entry.is_file and is_product_code(path)]
         paths = [path for path in paths if not is_generated(path)]
         self.files: dict[str, CodeFile] = {}
         self.unread: list[str] = []
@@ -139,20 +138,20 @@ class ProductCode:
     def file_now_holding(self, path: str, rows: Sequence[bytes]) -> CodeFile | None:
         """The file that now has most of these rows, which were once in `path`. Failing that, one of the same name."""
         same_name = self._by_name.get(basename(path), [])
-        near = [*filter(None, [self.files.get(path)]), *(same_name if len(same_name) <= _FEW else ())]
+        near = [*filter(None, [self.files.get(path)]), *(same_name if len(same_name) <= _MAX_SAME_NAME_FILES else ())]
         best, half = max(near, key=lambda file: _bytes_found(file, rows), default=None), sum(map(len, rows)) / 2
         if best and _bytes_found(best, rows) >= half:
             return best
         far = [file for row in sorted(rows, key=len)[-2:] for file in self._files_by_row.get(row, ())]
         other = max(far, key=lambda file: _bytes_found(file, rows), default=None)
-        return other if other and _bytes_found(other, rows) >= max(half, _DISTINCT_IN_ANY_FILE) else best
+        return other if other and _bytes_found(other, rows) >= max(half, _MIN_MOVED_BYTES) else best
 
     @cached_property
     def _files_by_row(self) -> dict[bytes, list[CodeFile]]:
         files_by_row = defaultdict(list)
         for file in self.files.values():
             for row in set(file.rows):
-                if len(row) >= _DISTINCT_ROW:
+                if len(row) >= _MIN_ROW_BYTES:
                     files_by_row[row].append(file)
         return files_by_row
 
@@ -166,6 +165,6 @@ def _bytes_found(file: CodeFile, rows: Sequence[bytes]) -> int:
 
 
 def _is_generated(data: bytes) -> bool:
-    """A licence may come before the generator's notice, and a minified bundle has no notice."""
+    """Look past a licence for a generator's notice, and treat a very long line as a minified bundle."""
     head = data[:4000].decode("utf-8-sig", "replace").split("\n")
     return has_generated_header(head[:30]) or any(len(line) > 1000 for line in head)

@@ -37,7 +37,7 @@ from review_loop.lessons.suggestions.history import MAX_COMMITS, BranchHistory
 from review_loop.lessons.suggestions.ranking import choose_best, is_same_place, merge_by_place, support_with_fixes
 from review_loop.lessons.suggestions.who_to_ask import PeopleToAsk
 
-_FEW_COMMITS = 50
+_MIN_USEFUL_COMMITS = 50
 _Count = Annotated[int, Meta(ge=0)]
 
 
@@ -96,7 +96,7 @@ def _suggest_lessons(workspace: LessonWorkspace, policy: Policy, limit: int) -> 
         *support_with_fixes(comment_candidates(code), fixes),
         *override_candidates(findings, policy.tree, {lesson.id for lesson in lessons}),
     }
-    # Dismissed ones are dropped before merging, so that something new at the same place is still offered.
+    # Drop dismissed candidates before merging, so that a new candidate at the same place is still offered.
     dismissed_before, confirmed = dismissed_ids(workspace), confirmed_ids(lessons).keys()
     dismissed = {each for each in candidates if dismissed_before.intersection(each.draft.ids)}
     merged, covered = merge_by_place(code, candidates - dismissed), list(_evidence_places(workspace, policy, lessons))
@@ -121,7 +121,7 @@ def _suggest_lessons(workspace: LessonWorkspace, policy: Policy, limit: int) -> 
 
 
 def _evidence_places(workspace: LessonWorkspace, policy: Policy, lessons: Sequence[Lesson]) -> Iterator[CodePlace]:
-    """A stale lesson covers its place too, since it is a question already. A scope alone covers nothing."""
+    """Yield the places that lessons already pin. Stale lessons count, but retired ones and mere scopes do not."""
     tracker = EvidenceTracker(policy.tree, workspace.refs.head)
     retired = {lesson.id for lesson in lessons if lesson.status is State.RETIRED}
     for identifier, pin in {(lesson.id, pin) for lesson in lessons for pin in lesson.pins if lesson.id not in retired}:
@@ -142,7 +142,7 @@ def _coverage_warnings(policy: Policy, history: BranchHistory, code: ProductCode
     repository, commits = policy.tree.repository, count(len(history.commits), "commit")
     if repository.is_shallow:
         yield f"this clone is shallow, with {commits}. For older reverts, fixes and authors: git fetch --unshallow"
-    elif len(history.commits) < _FEW_COMMITS:
+    elif len(history.commits) < _MIN_USEFUL_COMMITS:
         yield f"{policy.ref.name} has only {commits}, so there is little to learn from reverts and fixes."
     elif len(history.commits) == MAX_COMMITS:
         yield f"only the latest {commits} were read."

@@ -1,4 +1,4 @@
-"""Suggestions from the comments that authors leave for each other, if they say "on purpose", "do not" and the like."""
+"""Propose lessons from code comments that warn the reader, with words such as "on purpose" or "do not"."""
 
 import re
 from collections import defaultdict
@@ -17,13 +17,13 @@ from review_loop.lessons.suggestions.code import CodeFile, ProductCode
 
 
 class Cue(NamedTuple):
-    """One way in which a comment says that code is odd on purpose, and the question that it calls for."""
+    """A kind of phrase that marks code as deliberately odd, and the question to ask its author."""
 
     weight: float
     question: str  # `{}` stands for the function's name.
 
 
-# An order has no subject, so it starts its sentence. "We do not have..." only describes.
+# Match "do not" only as a command, at the start of a sentence. "We do not have..." merely describes.
 _DO_NOT = r"(?:^|(?<=[.!:] )|(?<=\bplease ))(?:do not|don'?t|never) "
 _CUES = {  # The first that matches gives the question.
     Cue(0.95, "What goes wrong if {} does it the obvious way?"): re.compile(
@@ -89,19 +89,19 @@ _EXTERNAL_CAUSE = re.compile(
 )
 _HARM = re.compile(r"(?i)\b(?:deadlock|race|leak|corrupt|crash|segfault|secur|attack|data loss|break|regress|silent)")
 _LINK = re.compile(r"(?i)(?:\bsee:? )?https?://\S+")
-_WEAK_CUE = 0.5  # A cue of this weight or less does not count in a short comment.
+_MAX_WEAK_CUE_WEIGHT = 0.5  # A weak cue does not count in a short comment.
 _MAX_CHARACTERS = 1200
-_FEW_WORDS = 8  # A shorter comment mostly says only what the next line does.
+_MIN_INFORMATIVE_WORDS = 8  # A shorter comment mostly says only what the next line does.
 _MAX_COPIES = 4  # A comment with more copies is boilerplate.
-_OPENERS = (b"#", b"//", b"/*", b"--", b"%", b";")
-_DOCUMENTATION = ("/**", "/*!", "///", "//!", "#:", "#'", "#!", "-- |", "---")
+_COMMENT_OPENERS = (b"#", b"//", b"/*", b"--", b"%", b";")
+_DOC_COMMENT_OPENERS = ("/**", "/*!", "///", "//!", "#:", "#'", "#!", "-- |", "---")
 _COMMENT_SYNTAX = re.compile(r'(?m)^\s*(?:/\*+|//+|[#%;*]+(?!/)|--+)|\*+/\s*$|"""')
 _PRIVATE_FUNCTION = re.compile(rb"\bdef _[a-z]\w*\([^()]*\)[^\n:]*:\s+r?\Z")  # No caller outside reads its docstring.
 _REASON = re.compile(
     r"(?i)\b(?:because|since|otherwise|or else|in order|due to|to (?:avoid|prevent|ensure)|in which case|would|as this"
     r"|which (?:breaks|causes|is|means)|causes?)\b"
 )
-_EXPLAINS_ITSELF = 45  # Words. A longer comment has mostly given its reason.
+_MAX_UNEXPLAINED_WORDS = 45  # A longer comment is assumed to give its reason.
 
 
 class CodeComment(NamedTuple):
@@ -112,7 +112,7 @@ class CodeComment(NamedTuple):
 
 
 def gives_reason(comment: str) -> bool:
-    return bool(_REASON.search(comment)) or len(comment.split()) > _EXPLAINS_ITSELF
+    return bool(_REASON.search(comment)) or len(comment.split()) > _MAX_UNEXPLAINED_WORDS
 
 
 @cache
@@ -122,7 +122,7 @@ def comments_of(file: CodeFile) -> list[CodeComment]:
         start, end = comment.start, comment.end
         below = file.text[end] if end < len(file.text) and not comment.is_trailing else ""
         is_header = (not below.strip() or end - start > 5) and not any(map(file.is_code, range(1, start + 1)))
-        if not (is_header or comment.text.startswith(_DOCUMENTATION) or takes_doc_comment(file.path, below)):
+        if not (is_header or comment.text.startswith(_DOC_COMMENT_OPENERS) or takes_doc_comment(file.path, below)):
             comments.append(comment._replace(text=one_line(_COMMENT_SYNTAX.sub("", comment.text))))
     return comments
 
@@ -134,7 +134,7 @@ def _raw_comments(file: CodeFile) -> list[CodeComment]:
     for match in comments_and_strings(file.path).finditer(data):
         raw, at = match[0], match.start()
         is_private_docstring = raw.startswith(b'"""') and _PRIVATE_FUNCTION.search(data, max(0, at - 400), at)
-        if not is_private_docstring and not raw.startswith(_OPENERS):
+        if not is_private_docstring and not raw.startswith(_COMMENT_OPENERS):
             continue
         line, counted = line + data.count(b"\n", counted, at), at
         end, code_before = min(line + raw.count(b"\n"), len(file.lines)), data[data.rfind(b"\n", 0, at) + 1 : at]
@@ -149,7 +149,7 @@ def _raw_comments(file: CodeFile) -> list[CodeComment]:
 
 class CommentWarning(NamedTuple):
     weight: float
-    sentence: str  # The one that holds the cue.
+    sentence: str  # The sentence that contains the cue.
     question: str
 
 
@@ -163,7 +163,7 @@ def find_warning(text: str) -> CommentWarning | None:
     signs = [pattern for pattern in (_EXTERNAL_CAUSE, _HARM) if pattern.search(text)]
     weight = cue.weight + 0.1 * (len(hits) - 1) + 0.15 * len(signs)
     weight = Strength.COMMENT * min(1, weight) ** 0.5 * (0.8 if gives_reason(text) else 1)
-    if len(text.split()) < _FEW_WORDS and cue.weight <= _WEAK_CUE:
+    if len(text.split()) < _MIN_INFORMATIVE_WORDS and cue.weight <= _MAX_WEAK_CUE_WEIGHT:
         return None
     if re.search(r"\btests\b", text):
         weight *= 0.7
@@ -175,14 +175,14 @@ def _sentence_at(text: str, at: int) -> str:
     start = max((end for end in ends if end <= at), default=0)
     sentence = text[start : next((end for end in ends if end > at), None)]
     # A sentence such as "This is on purpose." needs the rest of the comment.
-    if len(sentence.split()) < _FEW_WORDS or sentence.startswith(("Until then", "So ", "Otherwise")):
+    if len(sentence.split()) < _MIN_INFORMATIVE_WORDS or sentence.startswith(("Until then", "So ", "Otherwise")):
         sentence = text
     sentence = re.sub(r"(?i)^(?:note|nb|warning|important|hack)\b(?: that)?\W*", "", _LINK.sub("", sentence))
     return " ".join(sentence.split()).strip(" .:") or text
 
 
 def comment_candidates(code: ProductCode) -> Iterator[LessonCandidate]:
-    """A comment is identified by its words alone, so its copies make one suggestion."""
+    """Yield a candidate for each warning comment. Comments with the same words make one candidate."""
     copies = defaultdict(list)
     for file in code.files.values():
         for comment in comments_of(file):
@@ -201,7 +201,6 @@ def comment_candidates(code: ProductCode) -> Iterator[LessonCandidate]:
 
 
 def _place_with_code(file: CodeFile, comment: CodeComment) -> CodePlace | None:
-    """The comment and the code below it, so that the lesson goes stale when the code changes."""
     if comment.is_trailing:
         return CodePlace(file.path, comment.start, comment.end)
     below = range(comment.end + 1, min(comment.end + 4, len(file.text)) + 1)

@@ -1,4 +1,4 @@
-"""Suggestions from fixes: a security fix, several fixes of one cause, or one fix that looks needless."""
+"""Propose lessons from bug fixes: a security fix, several fixes of one cause, or a fix that looks needless."""
 
 import re
 from collections import defaultdict
@@ -19,10 +19,10 @@ from review_loop.lessons.suggestions.history import BranchHistory, CommitEdits, 
 from review_loop.lessons.suggestions.surviving_lines import SurvivingLines, surviving_lines_of
 from review_loop.router.history.commits import DAY, YEAR
 
-_DISTINCT_ROWS = 20  # Bytes.
-_NEAR = 45  # Lines.
-_MIN_FOCUS = 0.6  # With less, the surviving line may be beside the point.
-# What a fix may add to a line that the next reader will think needless, and the question to ask about it.
+_MIN_REWRITTEN_BYTES = 20
+_NEAR_LINES = 45
+_MIN_FOCUS = 0.6  # With less, the surviving line may not be the one that fixed the bug.
+# Code that a fix may add and a later reader may think needless, keyed by the question to ask about it.
 _LOOKS_NEEDLESS = {
     "Which inputs would a simpler pattern in {} get wrong?": re.compile(r"\\[bdsuw\\]|\[\^|\(\?[:!=<]"),
     "The copy in {} looks needless. What goes wrong without it?": re.compile(
@@ -37,7 +37,7 @@ _LOOKS_NEEDLESS = {
 class FixCommit(NamedTuple):
     entry: LogEntry
     edits: CommitEdits
-    lines: SurvivingLines | None  # None if nothing that it wrote is left.
+    lines: SurvivingLines | None  # None if none of the fix's lines is left.
     is_security: bool
     summary: str
     topic: frozenset[str]
@@ -75,14 +75,14 @@ def _group_by_cause(fixes: Sequence[FixCommit]) -> list[list[FixCommit]]:
 
 
 def _is_near(group: Sequence[FixCommit], fix: FixCommit) -> bool:
-    """Whether the group's surviving lines in this fix's file are all near its own, in the same function."""
+    """Whether the group's lines in this fix's file are all near the fix's lines, and in the same function."""
     lines = fix.lines
     others = (each.lines for each in group if each.lines and lines and each.lines.file is lines.file)
-    return not lines or all(each.where == lines.where and each.place.gap_to(lines.place) <= _NEAR for each in others)
+    return not lines or all(at.where == lines.where and at.place.gap_to(lines.place) <= _NEAR_LINES for at in others)
 
 
 def _has_same_cause(later: FixCommit, earlier: FixCommit) -> bool:
-    """The same place is not enough. They must share words or a ticket, or one must soon have rewritten the other."""
+    """Whether two fixes share topic words or a ticket, or the later one soon rewrote the earlier."""
     lines = later.lines or earlier.lines
     shared_words = len(later.topic & earlier.topic - topic_words(f"{lines.file.path} {lines.where}" if lines else ""))
     apart = later.entry.time - earlier.entry.time
@@ -96,15 +96,15 @@ def _has_same_cause(later: FixCommit, earlier: FixCommit) -> bool:
 
 
 def _rewrote(later: FixCommit, earlier: FixCommit) -> bool:
-    """Only the file with the surviving lines counts, if there is one: a commit may fix other files too."""
+    """Whether `later` removed lines that `earlier` added. If lines survive, only their file is compared."""
     lines = later.lines or earlier.lines
     pairs = (pair for pair in product(later.edits.files, earlier.edits.files) if not lines or lines.edit in pair)
     rows = (new.removed.keys() & old.added for new, old in pairs if new.patch.path == old.patch.path)
-    return sum(len(row) for each in rows for row in each) >= _DISTINCT_ROWS
+    return sum(len(row) for each in rows for row in each) >= _MIN_REWRITTEN_BYTES
 
 
 def _distinct_fixes(group: Sequence[FixCommit], first: FixCommit) -> list[FixCommit]:
-    """A fix that is finished the next day, or repeated in a second place or on another branch, counts once."""
+    """Drop follow-ups within two days, and copies of a fix in another place or on another branch."""
     kept = [first]
     for fix in group:
         if not any(abs(each.entry.time - fix.entry.time) < 2 * DAY or _is_copy(each, fix) for each in kept):
@@ -141,7 +141,7 @@ def _strength_and_question(fixes: Sequence[FixCommit], lines: SurvivingLines) ->
 def _candidate(
     history: BranchHistory, group: Sequence[FixCommit], surviving: FixCommit, lines: SurvivingLines
 ) -> LessonCandidate:
-    """A security fix represents its group, even if it has been rewritten since."""
+    """Build one candidate for the group. A security fix supplies the title, even if it was rewritten since."""
     fixes = _distinct_fixes(group, next((fix for fix in (surviving, *group) if fix.is_security), surviving))
     main, *others = fixes
     commits, message = tuple(fix.entry.commit for fix in fixes), message_text(main.entry.message)
@@ -156,13 +156,13 @@ def _candidate(
     draft = DraftLesson(
         id=oldest_id,
         title=draft_title(lines.where, main.summary),
-        # An incident makes every change to its file high, and a decision only a change to these lines.
+        # An incident rates every change to its file high; a decision, only a change to these lines.
         kind=Kind.INCIDENT if main.is_security else Kind.DECISION,
         source=DraftSource(SuggestionKind.FIXES, what, quote, commits),
         question=question.format(f"`{lines.where}`"),
         aliases=tuple(aliases),
     )
     weight = strength * lines.weight * history.recency(main.entry)
-    if not main.topic - topic_words(lines.where):  # "Fix #12" gives nobody anything to go on.
+    if not main.topic - topic_words(lines.where):  # A subject such as "Fix #12" gives no clue what to ask.
         weight *= 0.6
     return LessonCandidate(draft, weight, lines.place, commits, frozenset().union(*(fix.topic for fix in fixes[:6])))

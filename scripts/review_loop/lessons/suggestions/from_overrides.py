@@ -1,4 +1,4 @@
-"""Suggestions from findings that people overrode more than once."""
+"""Propose lessons from review findings that people overrode more than once."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -19,10 +19,10 @@ _MAX_OVERRIDES = 1000
 def override_candidates(
     findings: Sequence[RecordedFinding], tree: Commit, lessons: Collection[str]
 ) -> Iterator[LessonCandidate]:
-    """`findings` must all be released (R11). `lessons` holds the ids of the lessons that exist."""
+    """`findings` must exclude those withheld from an apprentice (R11). `lessons` holds the existing lessons' ids."""
     overridden = [each for each in findings if each.is_overridden]
     for group in _group_by_complaint(overridden[-_MAX_OVERRIDES:]):
-        # A finding that is carried into a later run of its change repeats its ruling, which is no second override.
+        # Count a ruling once per change: a finding that is carried into a later run repeats its ruling.
         rulings = [ruling for _, ruling in dict.fromkeys((each.run.change_key, each.rulings[-1]) for each in group)]
         paths = [path for path in dict.fromkeys(each.finding.path for each in group) if path in tree.entries]
         if len(rulings) < 2 or not paths or any(ruling.lesson in lessons for ruling in rulings):
@@ -46,7 +46,6 @@ def override_candidates(
 
 
 def _group_by_complaint(findings: Sequence[RecordedFinding]) -> list[list[RecordedFinding]]:
-    """Each finding is compared only with the groups that share its file or a word of its title."""
     groups: list[list[RecordedFinding]] = []
     by_word: dict[str, list[int]] = defaultdict(list)
     for each in findings:

@@ -1,4 +1,4 @@
-"""Suggestions from changes that were reverted, whatever the message calls it, and that stayed out."""
+"""Propose lessons from changes that were undone, with or without "revert" in the message, and not reapplied."""
 
 import re
 from collections import Counter
@@ -20,10 +20,10 @@ from review_loop.lessons.suggestions.surviving_lines import SurvivingLines, surv
 from review_loop.router.history.commits import DAY, YEAR
 
 _MAX_REVERTS = 300
-_SOON = 60 * DAY
-_FEW = 10  # Lines.
-_DISTINCT_ROWS = 25  # Bytes.
-_MISTAKE = re.compile(
+_SECOND_TRY_WINDOW = 60 * DAY
+_MAX_SECOND_TRY_ADDED_LINES = 10
+_MIN_RESTORED_BYTES = 25
+_REASONS_TO_SKIP = re.compile(
     r"(?i)\b(?:inadvertent|accident|by mistake|mistaken|mis-?(?:commit|appl|merg)|incorrectly merged|wrong branch"
     r"|premature|too (?:soon|early)|not (?:yet )?ready|(?:didn'?t|did not) mean|not (?:meant|intended) (?:to|for)"
     r"|(?:another|different|better) approach|not sure)"
@@ -35,8 +35,8 @@ _CHORE = re.compile(
 )
 _HARM = re.compile(r"(?i)\b(?:regress|break|broke|caus|fail|race|deadlock|leak|secur|cve-|incompat|performance|slow)")
 _REVERTS_BY_NUMBER = re.compile(r"(?im)(?:^|\b(?:and|this) )reverts? (?:pr )?#\d")
-# "Restore" alone is as often what the code does when it runs.
-_PUTS_BACK = re.compile(
+# "Restore" needs a second word, since alone it often describes what the code does at run time.
+_RESTORES_CODE = re.compile(
     r"(?i)(?:re-?add|reinstate|(?:add|bring|put)\w* back)|restore.*\b(?:regress|support|behaviou?r|removed|lost)"
 )
 
@@ -49,34 +49,38 @@ class RevertCommit(NamedTuple):
 
 
 def revert_candidates(history: BranchHistory, code: ProductCode) -> Iterator[LessonCandidate]:
-    announced = [entry for entry in history.commits if _says_it_undoes(entry)]
+    """Yield a candidate for each revert, whether its message announces it or only its diff shows it.
+
+    Skip chores, accidental merges, reverts of reverts, and changes whose code is back in today's files.
+    """
+    announced = [entry for entry in history.commits if _announces_revert_or_restore(entry)]
     unannounced = dict(_unannounced_reverts(history.recent_edits))
     commits = history.edits_of(announced[:_MAX_REVERTS]) | {each: history.recent_edits[each] for each in unannounced}
     for entry, edits in commits.items():
         original, target = _reverted_commit(history, entry) or unannounced.get(entry), revert_of(entry.message)
         subject = original.subject.removeprefix("- ") if original else (target and target.subject) or ""
         is_chore = _CHORE.search(entry.subject) or (target and _CHORE.search(subject))
-        is_mistake = _MISTAKE.search(message_text(entry.message))
-        if is_chore or is_mistake or (original and revert_of(original.message)) or _landed_again(code, edits.files):
+        is_skipped = _REASONS_TO_SKIP.search(message_text(entry.message))
+        if is_chore or is_skipped or (original and revert_of(original.message)) or _was_reapplied(code, edits.files):
             continue
         revert = RevertCommit(entry, edits, original, subject)
-        if again := _second_try(history, revert):
+        if again := _find_second_try(history, revert):
             lines = _lines_of_second_try(history, code, revert, again)
         else:
-            lines = surviving_lines_of(history, code, entry, edits, is_revert=_is_revert(entry))
+            lines = surviving_lines_of(history, code, entry, edits, is_revert=_is_explicit_revert(entry))
         if lines:
             yield _candidate(history, revert, lines, again)
 
 
-def _is_revert(entry: LogEntry) -> bool:
-    # A squashed branch lists its own reverts, of what never reached the protected one.
+def _is_explicit_revert(entry: LogEntry) -> bool:
+    # Ignore reverts in a squash commit's bullet list: those changes never reached the protected branch.
     says_revert = revert_of(entry.message) or _REVERTS_BY_NUMBER.search(entry.message[:1000])
     return bool(says_revert and (revert_of(entry.subject) or "\n* " not in entry.message))
 
 
-def _says_it_undoes(entry: LogEntry) -> bool:
-    puts_back = _PUTS_BACK.match(without_tags(message_text(entry.message)))
-    return _is_revert(entry) or bool(puts_back and not messages.is_upkeep(entry.message))
+def _announces_revert_or_restore(entry: LogEntry) -> bool:
+    restores_code = _RESTORES_CODE.match(without_tags(message_text(entry.message)))
+    return _is_explicit_revert(entry) or bool(restores_code and not messages.is_upkeep(entry.message))
 
 
 def _unannounced_reverts(commits: dict[LogEntry, CommitEdits]) -> Iterator[tuple[LogEntry, LogEntry]]:
@@ -89,7 +93,7 @@ def _unannounced_reverts(commits: dict[LogEntry, CommitEdits]) -> Iterator[tuple
                 if earlier := removed_by.get((edit.patch.path, row)):
                     restored[earlier] += len(row)
             for earlier, size in restored.most_common(1):
-                is_most = size >= max(_DISTINCT_ROWS, 0.7 * sum(map(len, edit.added)))
+                is_most = size >= max(_MIN_RESTORED_BYTES, 0.7 * sum(map(len, edit.added)))
                 is_in_time = 2 * DAY < entry.time - earlier.time < YEAR
                 grade = fix_grade(entry.message, edits.changelog, with_guards=True) if is_most and is_in_time else None
                 if grade and grade >= FixGrade.LIKELY:
@@ -106,8 +110,8 @@ def _reverted_commit(history: BranchHistory, entry: LogEntry) -> LogEntry | None
     return next(named, None) or next(quoted, None)
 
 
-def _second_try(history: BranchHistory, revert: RevertCommit) -> LogEntry | None:
-    """A later commit whose message shows the same change: in the same words at any time, or soon in other words."""
+def _find_second_try(history: BranchHistory, revert: RevertCommit) -> LogEntry | None:
+    """Find a later commit that retries the reverted change: by hash or subject, or soon after by ticket or topic."""
     entry, subject = revert.entry, re.sub(r"\s*\(#\d+\)", "", revert.reverted_subject)
     topic, tickets = topic_of(without_tags(subject)), tickets_of(revert.original) if revert.original else set()
     for later in reversed(history.commits[: history.commits.index(entry)]):
@@ -115,7 +119,7 @@ def _second_try(history: BranchHistory, revert: RevertCommit) -> LogEntry | None
             return later
         if subject and later.message.startswith((subject, f'Reapply "{subject}')):
             return later
-        if later.time - entry.time < _SOON and not revert_of(later.message):
+        if later.time - entry.time < _SECOND_TRY_WINDOW and not revert_of(later.message):
             words = topic_of(summary_of(later.message))
             if tickets & tickets_of(later) or (len(topic & words) > 1 and containment(topic, words) > 0.6):
                 return later
@@ -125,19 +129,19 @@ def _second_try(history: BranchHistory, revert: RevertCommit) -> LogEntry | None
 def _lines_of_second_try(
     history: BranchHistory, code: ProductCode, revert: RevertCommit, again: LogEntry
 ) -> SurvivingLines | None:
-    """If the second try rewrote the same few lines in another way, the first way is still a trap there."""
+    """The second try's lines, if it made a small, different edit to the restored code. The first try is still wrong."""
     edits = history.edits_of([again]).get(again)
     restored = set(revert.edits.added)
-    if not edits or 2 * len(restored.intersection(edits.removed)) <= len(restored) or len(edits.added) > _FEW:
+    rewrote_most = edits and 2 * len(restored.intersection(edits.removed)) > len(restored)
+    if not edits or not rewrote_most or len(edits.added) > _MAX_SECOND_TRY_ADDED_LINES:
         return None
     return surviving_lines_of(history, code, again, edits)
 
 
-def _landed_again(code: ProductCode, edits: Sequence[EditedFile]) -> bool:
-    """Whether much of the code that was reverted is in today's files."""
+def _was_reapplied(code: ProductCode, edits: Sequence[EditedFile]) -> bool:
     total = present = 0
     for edit in edits:
-        # A part of a line that it restored was never gone.
+        # Don't count a removed line that is contained in a line the revert added.
         gone = [row for row in edit.removed if not any(row in each for each in edit.added)]
         if file := code.file_now_holding(edit.patch.path, [*edit.added, *gone]):
             present += sum(row in file.skeleton for row in gone)
@@ -148,7 +152,7 @@ def _landed_again(code: ProductCode, edits: Sequence[EditedFile]) -> bool:
 def _candidate(
     history: BranchHistory, revert: RevertCommit, lines: SurvivingLines, again: LogEntry | None
 ) -> LessonCandidate:
-    entry, where, is_revert = revert.entry, f"`{lines.where}`", _is_revert(revert.entry)
+    entry, where, is_revert = revert.entry, f"`{lines.where}`", _is_explicit_revert(revert.entry)
     is_subject_useful = revert_of(entry.subject) and not revert.reverted_subject.startswith("Merge ")
     tried = without_tags(revert.reverted_subject) if is_subject_useful else ""
     message, summary = message_text(entry.message), summary_of(entry.message)
@@ -174,7 +178,6 @@ def _candidate(
 
 
 def _quoted_code(line: str) -> str:
-    """The line in backticks, or nothing if it is too long for a question."""
     code = one_line(line).rstrip(" {:;,(")
     if code.count("(") > code.count(")"):
         code += ", ...)"

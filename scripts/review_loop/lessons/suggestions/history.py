@@ -10,13 +10,13 @@ from review_loop.core.git.patches import CommitFilePatch, patch_reader
 from review_loop.core.git.repository import Repository
 from review_loop.core.languages.roles import TEST_FILE_GLOBS
 from review_loop.lessons.editing.workspace import one_line
-from review_loop.lessons.suggestions.code import MAX_CODE_BYTES, is_product, rows_of
+from review_loop.lessons.suggestions.code import MAX_CODE_BYTES, is_product_code, rows_of
 from review_loop.router.history.commits import YEAR
 
 MAX_COMMITS = 20_000
 _MAX_DIFFED_COMMITS = 4000
-_MAX_FILES = 5  # Of code, in one commit. A wider commit is not about one place.
-_MAX_LINES = 200  # More is a rewrite.
+_MAX_CODE_FILES = 5  # In one commit. A wider commit is not about one place.
+_MAX_DIFF_LINES = 200  # More is a rewrite.
 _MAX_CHANGELOG_LINES = 10  # More is a release, not one entry.
 _HALF_LIFE = 8 * YEAR
 _NOT_DIFFED = (*TEST_FILE_GLOBS, "**/doc/**", "**/docs/**", "*.json", "*.lock")
@@ -25,7 +25,7 @@ _TICKET = re.compile(r"#\d{2,}\b|\b(?!UTF|SHA|ISO|RFC|PEP)[A-Z]{2,}-\d{2,}(?:-\d
 
 
 class EditedFile(NamedTuple):
-    """What a commit did to one file. Lines are keyed by their rows, and any that only moved are left out."""
+    """What a commit did to one file. Lines are keyed by row (see `code.py`), and moved lines are left out."""
 
     patch: CommitFilePatch
     added: dict[bytes, str]
@@ -50,7 +50,7 @@ class BranchHistory:
         self._repository = repository
         self.commits = log(repository, "--no-merges", f"-{MAX_COMMITS}", tip, mailmap_from=tip)  # The newest first.
         self.by_id = {entry.commit: entry for entry in self.commits}
-        self.now = self.commits[0].time if self.commits else 0  # Not the clock, so that one commit has one answer.
+        self.now = self.commits[0].time if self.commits else 0  # Not the clock, so that results are repeatable.
         self.has_gaps = False  # Whether the clone lacked content that a diff needed.
         self._edits: dict[str, CommitEdits | None] = {}
 
@@ -71,18 +71,18 @@ class BranchHistory:
 
     def _read(self, commits: Sequence[str]) -> dict[str, CommitEdits | None]:
         found: dict[str, CommitEdits | None] = dict.fromkeys(commits)
-        is_code = cache(is_product)
+        is_code = cache(is_product_code)
         with patch_reader(self._repository, _NOT_DIFFED, MAX_CODE_BYTES) as reader:
             for patch in reader.read(commits):
                 self.has_gaps |= not patch.is_whole
                 files = [file for file in patch.files if is_code(file.path)]
                 lines = sum(len(file.added) + len(file.removed) for file in files)
-                if len(files) <= _MAX_FILES and lines <= _MAX_LINES and (edited := list(_edited_files(files))):
+                is_small = len(files) <= _MAX_CODE_FILES and lines <= _MAX_DIFF_LINES
+                if is_small and (edited := list(_edited_files(files))):
                     found[patch.commit] = CommitEdits(edited, _changelog_entry(patch.files))
         return found
 
     def read_blob(self, blob: str) -> bytes:
-        """Empty if this clone lacks it."""
         (stored,) = self._repository.objects([blob], MAX_CODE_BYTES)
         return (stored and stored.data) or b""
 

@@ -1,4 +1,4 @@
-"""From candidates to a short list: one for each place, the strongest first, and not all of one kind."""
+"""Rank candidates into a short list: one for each place, the strongest first, with varied sources and topics."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,11 +12,11 @@ from review_loop.lessons.suggestions.candidate import CodePlace, LessonCandidate
 from review_loop.lessons.suggestions.code import ProductCode
 from review_loop.lessons.suggestions.from_comments import gives_reason
 
-_NEAR = 3  # Lines.
-_SHORT_FUNCTION = 15
+_NEAR_LINES = 3
+_SHORT_FUNCTION_LINES = 15
 # A candidate's weight is multiplied by one of these for each candidate already chosen that it resembles.
 _SAME_SOURCE, _SAME_FUNCTION, _SAME_TOPIC = 0.94, 0.7, 0.55
-_SUPPORTED = 1.2  # The factor for a comment that a fix supports.
+_SUPPORTED_COMMENT_FACTOR = 1.2
 
 
 def is_same_place(code: ProductCode, first: CodePlace | None, second: CodePlace | None) -> bool:
@@ -25,12 +25,11 @@ def is_same_place(code: ProductCode, first: CodePlace | None, second: CodePlace 
     function = _shared_function(code, first, second)
     if not function:
         return first.gap_to(second) == 0
-    is_short = len(code.files[first.path].code_of(function)) <= _SHORT_FUNCTION
-    return first.gap_to(second) <= (2 * _SHORT_FUNCTION if is_short else _NEAR)
+    is_short = len(code.files[first.path].code_of(function)) <= _SHORT_FUNCTION_LINES
+    return first.gap_to(second) <= (2 * _SHORT_FUNCTION_LINES if is_short else _NEAR_LINES)
 
 
 def _shared_function(code: ProductCode, first: CodePlace, second: CodePlace) -> str:
-    """The name of the function that holds both places, which are in one file, or ""."""
     file = code.files.get(first.path)
     return ours if file and (ours := file.function_at(first.end)) == file.function_at(second.end) else ""
 
@@ -38,15 +37,16 @@ def _shared_function(code: ProductCode, first: CodePlace, second: CodePlace) -> 
 def support_with_fixes(
     comments: Iterable[LessonCandidate], fixes: Sequence[LessonCandidate]
 ) -> Iterator[LessonCandidate]:
-    """Join each comment to a nearby fix on the same topic. That raises its weight, unless it gives a reason."""
+    """Attach a nearby fix on the same topic to each comment. A comment that gives no reason then weighs more."""
     for candidate in comments:
-        near = (fix for fix in fixes if fix.place and candidate.place and candidate.place.gap_to(fix.place) <= _NEAR)
+        place = candidate.place
+        near = (fix for fix in fixes if fix.place and place and place.gap_to(fix.place) <= _NEAR_LINES)
         if fix := next((fix for fix in near if _shares_topic(fix, candidate, 2, 0.3)), None):
             ours, theirs = candidate.draft.source, fix.draft.source
             quote = f"{shorten(ours.quote, 500)} | {shorten(theirs.quote, 500)}"
             source = replace(ours, text=f"{ours.text}, and {theirs.text}", quote=quote, commits=fix.commits)
             draft = replace(candidate.draft, source=source)
-            weight = candidate.weight * (1 if gives_reason(ours.quote) else _SUPPORTED)
+            weight = candidate.weight * (1 if gives_reason(ours.quote) else _SUPPORTED_COMMENT_FACTOR)
             yield candidate._replace(draft=draft, weight=weight, commits=fix.commits)
         else:
             yield candidate
@@ -55,11 +55,11 @@ def support_with_fixes(
 def merge_by_place(code: ProductCode, candidates: Iterable[LessonCandidate]) -> list[LessonCandidate]:
     """Keep the strongest candidate at each place, with the ids of the others as its aliases."""
     by_path: dict[str, list[LessonCandidate]] = defaultdict(list)
-    for candidate in sorted(candidates, key=_order):
+    for candidate in sorted(candidates, key=_rank_key):
         kept = by_path[candidate.place.path if candidate.place else ""]
         for at, stronger in enumerate(kept):
             if _shares_topic(stronger, candidate, 4, 0.7) or is_same_place(code, stronger.place, candidate.place):
-                # Its commits are not taken, since they may have another cause.
+                # Leave out the weaker candidate's commits, which may have another cause.
                 aliases = (*stronger.draft.aliases, *candidate.draft.ids)
                 kept[at] = stronger._replace(draft=replace(stronger.draft, aliases=aliases))
                 break
@@ -72,13 +72,13 @@ def _shares_topic(first: LessonCandidate, second: LessonCandidate, words: int, s
     return len(first.topic & second.topic) >= words and containment(first.topic, second.topic) >= share
 
 
-def _order(candidate: LessonCandidate) -> tuple[bool, float, str]:
-    # An override must win its place, so that the draft is known to reveal findings (R11).
+def _rank_key(candidate: LessonCandidate) -> tuple[bool, float, str]:
+    # Overrides come first, so that a merged draft is still hidden while findings are withheld (R11).
     return candidate.draft.source.kind != SuggestionKind.OVERRIDE, -candidate.weight, candidate.draft.id
 
 
 def choose_best(code: ProductCode, candidates: Sequence[LessonCandidate], limit: int) -> list[LessonCandidate]:
-    weights, chosen = {each: each.weight for each in sorted(candidates, key=_order)}, list[LessonCandidate]()
+    weights, chosen = {each: each.weight for each in sorted(candidates, key=_rank_key)}, list[LessonCandidate]()
     while weights and len(chosen) < limit:
         best = max(weights, key=weights.__getitem__)
         chosen.append(best)

@@ -14,11 +14,11 @@ from review_loop.lessons.suggestions.code import CodeFile, ProductCode, rows_of,
 from review_loop.lessons.suggestions.from_comments import comments_of, gives_reason
 from review_loop.lessons.suggestions.history import BranchHistory, CommitEdits, EditedFile
 
-_SMALL_COMMIT = 10  # Lines of a commit. In a larger one, no single line is the point.
-_AROUND, _MAX_FUNCTION = 6, 400  # Lines.
-_DISTINCT_ROWS = 60  # This many bytes of rows would not be found by chance.
+_SMALL_COMMIT_LINES = 10  # In a larger commit, no single line stands out.
+_LINES_ABOVE_REMOVAL, _MAX_FUNCTION_LINES = 6, 400
+_MIN_UNIQUE_BYTES = 60  # Fewer matching bytes could be chance, so the lines' place is checked too.
 _MIN_SHARE_LEFT = 0.3  # Of what a commit added to a file. With less, the code was rewritten or matches by chance.
-_SIMILAR = 0.6  # The share of two lines' words that both have.
+_MIN_WORD_OVERLAP = 0.6
 _DECLARATION = re.compile(
     r"@|(?:(?:async|static|export|pub|final) )*(?:def|class|func|fn|function|public|private|protected) "
     r"|.*\b(?:require|cast)\(|.*= *(?:async )?function\b|.*\) -> |\*?\w+: (?:[A-Z_]|[a-z]+\.[A-Z]|str|int|bool)"
@@ -35,16 +35,15 @@ _WordsByLine = dict[str, frozenset[str]]
 class SurvivingLines(NamedTuple):
     file: CodeFile
     place: CodePlace
-    line: int  # The one that matters most.
-    old_line: str  # The line that it replaced, if any.
+    line: int  # The line that matters most.
+    old_line: str  # The text that `line` replaced, if any.
     edit: EditedFile
-    focus: float  # About 1 if the commit was small, survives whole, and was plainly about this line.
-    is_removal: bool = False  # `old_line` came after the line, and nothing replaced it.
+    focus: float  # Confidence in `line`: about 1 if the commit was small, survives whole, and was plainly about it.
+    is_removal: bool = False  # The commit deleted `old_line` from below `line`, and added nothing.
     is_explained: bool = False
 
     @property
     def weight(self) -> float:
-        """Up to about 1. There is less to ask if the code gives the reason."""
         return float(self.focus**0.35) * (0.8 if self.is_explained else 1)
 
     @property
@@ -62,13 +61,13 @@ def surviving_lines_of(
     size = sum(max(len(edit.added), len(edit.removed)) for edit in edits.files)
     words = topic_words(message_text(entry.message)[:600], edits.changelog)
     found = [each for edit in edits.files for each in _surviving_in_file(history, code, edit, words, is_revert)]
-    if is_revert and size <= 2 * _SMALL_COMMIT and not edits.added:
+    if is_revert and size <= 2 * _SMALL_COMMIT_LINES and not edits.added:
         found = [each for edit in edits.files if (each := _line_above_removal(history, code, edit))]
     if not found:
         return None
     best = max(found, key=lambda each: each.focus)
     # The larger the commit, and the more files it edits, the less sure it is which line had the fault.
-    focus = min(1, _SMALL_COMMIT / size) ** 0.4 * 0.9 ** (len(edits.files) - 1)
+    focus = min(1, _SMALL_COMMIT_LINES / size) ** 0.4 * 0.9 ** (len(edits.files) - 1)
     is_explained = _is_explained(best, topic_of(summary_of(entry.message)))
     return best._replace(focus=best.focus * focus, is_explained=is_explained)
 
@@ -86,7 +85,7 @@ def _line_above_removal(history: BranchHistory, code: ProductCode, edit: EditedF
     """For an edit that only removed lines: the line above them, unless similar code is back in that function."""
     old = CodeFile(edit.patch.path, history.read_blob(edit.patch.blobs[0]))
     first = min(old.lines_with(edit.removed), default=0)
-    above = list(rows_of(old.lines[max(0, first - 1 - _AROUND) : first - 1]))[-1:] if first else []
+    above = list(rows_of(old.lines[max(0, first - 1 - _LINES_ABOVE_REMOVAL) : first - 1]))[-1:] if first else []
     file, function = code.file_now_holding(edit.patch.path, above), old.function_at(first)
     if not file or not function:
         return None
@@ -110,10 +109,10 @@ def _surviving_in_file(
     for line, row in sorted(lines.items()):
         place, new = file.place_of(line, lines), edit.added[row]
         old_line = _most_similar(words_of(new), old)
-        is_tiny = len(edit.added) <= _SMALL_COMMIT / 2
+        is_tiny = len(edit.added) <= _SMALL_COMMIT_LINES / 2
         focus = _line_relevance(new, old_line, message_words, is_tiny=is_tiny) * share_left**0.5
         if any(_ERROR_OR_LOG.search(each.strip()) for each in file.text[line - 1 : line + 1]):
-            focus *= 0.5  # An error or a warning says what it is for.
+            focus *= 0.5  # An error or log message explains itself.
         is_under_comment = line > 1 and not file.is_code(line - 1) and topic_words(file.text[line - 2])
         if is_under_comment and file.lines[line - 2] in edit.patch.added:
             focus *= 1.15  # Its author marked it with a comment.
@@ -128,12 +127,12 @@ def _find_added_lines(
     history: BranchHistory, file: CodeFile, edit: EditedFile, old: _WordsByLine, is_revert: bool
 ) -> tuple[dict[int, bytes], float]:
     """Return today's numbers of the lines that the edit added, and the share of them that survive."""
-    # If the edit only shortened a line, the short form is still found inside the old line after a revert.
+    # Skip lines that the edit removed: if it shortened a line and was reverted, the long line contains the short one.
     lines = {line: row for line, row in file.lines_with(edit.added).items() if file.rows[line - 1] not in edit.removed}
     gone = {row for row in edit.added if row not in file.skeleton}
-    if len(edit.added) <= _SMALL_COMMIT:
+    if len(edit.added) <= _SMALL_COMMIT_LINES:
         lines |= {line: row for row in sorted(gone) if (line := _edited_version(file, edit.added[row], old, is_revert))}
-    if lines and sum(len(row) for row in set(lines.values()) - gone) < _DISTINCT_ROWS:
+    if lines and sum(len(row) for row in set(lines.values()) - gone) < _MIN_UNIQUE_BYTES:
         then = history.read_blob(edit.patch.blobs[1])
         lines = {line: row for line, row in lines.items() if _is_in_same_place(file, line, edit, row, then)}
         gone = set(edit.added)
@@ -154,12 +153,12 @@ def _line_relevance(line: str, old_line: str, message_words: frozenset[str], *, 
 
 
 def _is_in_same_place(file: CodeFile, line: int, edit: EditedFile, row: bytes, then: bytes) -> bool:
-    """A short line may have a copy anywhere, so it must have one of its old neighbours or be in the same function."""
+    """Whether a short line is the edit's own and not a copy: it has an old neighbour, or is in the same function."""
     text = edit.added[row].encode()
     if then.count(text) > sum(text in each for each in edit.patch.added):  # The file already had a copy of it.
         return False
     before, is_found, after = then.partition(text)
-    above = before.rsplit(b"\n", _MAX_FUNCTION)[-_MAX_FUNCTION:]
+    above = before.rsplit(b"\n", _MAX_FUNCTION_LINES)[-_MAX_FUNCTION_LINES:]
     neighbours = rows_of([*above[-3:-1], *after.split(b"\n", 3)[1:3]])
     if not is_found or not neighbours.keys().isdisjoint(file.rows[max(0, line - 3) : line + 2]):
         return True
@@ -170,10 +169,10 @@ def _is_in_same_place(file: CodeFile, line: int, edit: EditedFile, row: bytes, t
 
 
 def _edited_version(file: CodeFile, line: str, removed: _WordsByLine, is_revert: bool) -> int | None:
-    """Find a line that was edited since. It must keep what a fix added, or lack what a revert removed."""
+    """Find today's edited form of an added line. It must keep what a fix added, or lack what a revert removed."""
     new = words_of(line)
     old = removed.get(_most_similar(new, {text: words for text, words in removed.items() if words != new}), frozenset())
-    near = {number: words for number, words in file.lines_like(new) if jaccard(new, words) >= _SIMILAR}
+    near = {number: words for number, words in file.lines_like(new) if jaccard(new, words) >= _MIN_WORD_OVERLAP}
     if is_revert and old - new:
         kept = [at for at, words in near.items() if not (old - new) & words]
     else:

@@ -15,7 +15,7 @@ _BOT = re.compile(r"(?i)\[bot\]|\bbot\b|^(?:dependabot|renovate|github.actions|j
 _NO_REPLY = re.compile(r"(?i)(?:\d+\+)?([a-z\d-]+)@users\.noreply\.github\.com")
 _SHARED_ADDRESS = re.compile(r"(?i)(?:no-?reply|devnull|none|root|unknown)@|unknown$")
 _MAX_PEOPLE = 2
-_REGULAR = 10  # Commits. Someone with fewer was passing by.
+_MIN_COMMITS_OF_REGULAR = 10
 
 
 class PeopleToAsk:
@@ -34,10 +34,10 @@ class PeopleToAsk:
         self._totals = Counter(self._names[entry.author] for entry in history.commits)
         self._active = {self._names[entry.author] for entry in history.commits if entry.time >= history.now - YEAR}
         # In a young repository, nobody has many commits.
-        self._regular_commits = min(_REGULAR, max(self._totals.values(), default=0) // 4)
+        self._regular_commits = min(_MIN_COMMITS_OF_REGULAR, max(self._totals.values(), default=0) // 4)
 
     def for_candidate(self, candidate: LessonCandidate) -> tuple[str, ...]:
-        """Those who wrote or merged it. If none is still active, whoever maintains the file now comes first."""
+        """The authors and committers. If none is still active, the file's current maintainer comes first."""
         if candidate.draft.ask or not candidate.place:
             people = self._policy.config.people
             present = [each for each in candidate.draft.ask if people.absence(each) != "has left"]
@@ -62,7 +62,7 @@ class PeopleToAsk:
         owners = [each for group in self._policy.owners.groups_for(path) for each in group.owners]
         if owners := [each for each in owners if people.absence(each) != "has left"]:
             return owners
-        if tree.repository.is_shallow:  # Its oldest commit seems to have written every file.
+        if tree.repository.is_shallow:  # In a shallow clone, the oldest commit seems to have written every file.
             return []
         recent = tree.repository.attempt("rev-list", "--no-merges", "-50", tree.commit, "--", f":(literal){path}")
         anywhere = (entry.commit for entry in self._history.commits[:200])
@@ -82,7 +82,6 @@ class PeopleToAsk:
         return not has_left and not any(_BOT.search(each) or account_key(each) in self._agents for each in names)
 
     def _handle(self, name: str) -> str:
-        """The person's handle, from the config or a GitHub no-reply address, or else their name."""
         configured = (self._policy.config.people.handles.get(person_key(each)) for each in self._known_as[name])
         implied = (f"@{found[1]}" for each in self._known_as[name] if (found := _NO_REPLY.fullmatch(each)))
         return next(filter(None, configured), None) or next(implied, name)

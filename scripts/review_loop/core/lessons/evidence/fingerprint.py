@@ -16,14 +16,14 @@ from typing import NamedTuple
 from review_loop.core.languages.fp1.redundant import STATEMENT, Token
 from review_loop.core.languages.fp1.tokens import SourceFile
 
-CONTEXT = 24  # How much of the skeleton on each side is remembered.
+_CONTEXT_BYTES = 24  # Of the skeleton, hashed on each side of the pinned lines.
 MAX_SKELETON_BYTES = 0xFFFF
 MAX_COPIES = 63
 _PREFIX = "fp1:"
 _LAYOUT = struct.Struct(">H2sH4s3sHHB")
 _MAY_PRECEDE = (b",", b"(", b")", b";")
 _MAY_FOLLOW = (b",", b")", b";")
-_LONGEST_EDGE = 12
+_MAX_EDGE_TOKENS = 12
 
 
 class LineMatch(NamedTuple):
@@ -33,12 +33,12 @@ class LineMatch(NamedTuple):
 
 
 class Fingerprint(NamedTuple):
-    size: int  # Of the lines' skeleton.
-    lead: bytes  # Its first two bytes, to search for.
-    skeleton: int
+    size: int  # Of the lines' skeleton, in bytes.
+    lead: bytes  # The skeleton's first two bytes, to search for.
+    skeleton: int  # This field and the next four are hashes.
     tokens: bytes
     text: bytes
-    before: int
+    before: int  # `before` and `after` hash the surrounding skeleton.
     after: int
     copies: int  # How often the lines occurred in their file.
     has_twin_elsewhere: bool
@@ -66,7 +66,7 @@ class Fingerprint(NamedTuple):
 
 
 class Excerpt:
-    """Lines of one version of a file. It has the fields of a fingerprint, each worked out when first needed."""
+    """Lines of one version of a file, with the same hashes as a fingerprint. `needle` is their skeleton."""
 
     def __init__(self, source: SourceFile, start: int, end: int) -> None:
         self.source, self.start, self.end = source, start, end
@@ -91,7 +91,7 @@ class Excerpt:
 
 
 def match_at(wanted: Fingerprint | Excerpt, height: int, source: SourceFile, at: int) -> LineMatch | None:
-    """Confirm by text or tokens that the wanted lines, `height` of them, are where their skeleton was found."""
+    """Confirm by text or tokens that the `height` wanted lines are at skeleton offset `at`."""
     first = source.line_at(at)
     # Lines with an empty skeleton share an offset with the line after them.
     for start in range(first, max(first - height, 0), -1):
@@ -99,7 +99,7 @@ def match_at(wanted: Fingerprint | Excerpt, height: int, source: SourceFile, at:
             break
         lines = source.lines[start - 1 : start - 1 + height]
         if len(lines) == height and _text_hash(lines) == wanted.text:
-            # The same text is not the same code once it has been commented out from above.
+            # If the text is now inside a block comment or string, its tokens must match too.
             found = Excerpt(source, start, start + height - 1)
             if start not in source.enclosed or found.tokens == wanted.tokens:
                 return LineMatch(found.start, found.end, True)
@@ -109,20 +109,20 @@ def match_at(wanted: Fingerprint | Excerpt, height: int, source: SourceFile, at:
 def _match_tokens(wanted: Fingerprint | Excerpt, source: SourceFile, at: int) -> LineMatch | None:
     stop = at + wanted.size
     first, last = source.line_at(at), source.line_at(stop - 1)
-    # More code may share the first or last line only if it is the code that stood next to them: lines were joined.
+    # Other code may share the first or last line only if it is the old neighbour, joined on by a formatter.
     joins_before, joins_after = hash_before(source, at) == wanted.before, hash_after(source, stop) == wanted.after
     if (source.offsets[first - 1] != at and not joins_before) or (source.offsets[last] != stop and not joins_after):
         return None
     tokens = source.tokens_around(first, last)
-    # From `outer` to `inner` run tokens that the skeleton does not show. Any number of them may be the pinned lines'.
+    # The skeleton omits the tokens between `outer` and `inner`, so try each number of them as part of the pinned lines.
     outer_left = bisect_left(tokens, at, key=lambda token: token.offset)
     inner_right = bisect_left(tokens, stop, key=lambda token: token.offset)
     inner_left = next((index for index in range(outer_left, inner_right) if tokens[index].width), None)
     outer_right = next((index for index in range(inner_right, len(tokens)) if tokens[index].width), len(tokens))
     if inner_left is None:
         return None
-    lefts = range(inner_left, max(outer_left, inner_left - _LONGEST_EDGE) - 1, -1)
-    rights = range(inner_right, min(outer_right, inner_right + _LONGEST_EDGE) + 1)
+    lefts = range(inner_left, max(outer_left, inner_left - _MAX_EDGE_TOKENS) - 1, -1)
+    rights = range(inner_right, min(outer_right, inner_right + _MAX_EDGE_TOKENS) + 1)
     for left, right in product(lefts, rights):
         if _token_hash(tokens[left:right]) != wanted.tokens:
             continue
@@ -152,11 +152,11 @@ def short_hash(data: bytes) -> int:
 
 
 def hash_before(source: SourceFile, at: int) -> int:
-    return short_hash(source.skeleton[max(0, at - CONTEXT) : at])
+    return short_hash(source.skeleton[max(0, at - _CONTEXT_BYTES) : at])
 
 
 def hash_after(source: SourceFile, at: int) -> int:
-    return short_hash(source.skeleton[at : at + CONTEXT])
+    return short_hash(source.skeleton[at : at + _CONTEXT_BYTES])
 
 
 def _text_hash(lines: Sequence[bytes]) -> bytes:
@@ -164,6 +164,6 @@ def _text_hash(lines: Sequence[bytes]) -> bytes:
 
 
 def _token_hash(tokens: Sequence[Token]) -> bytes:
-    # A comma at either end only says whether the list goes on.
+    # Ignore a comma at either end, which changes when a list gains or loses an item.
     joined = b"\0".join(token.text for token in tokens).removeprefix(b",\0").removesuffix(b"\0,")
     return hashlib.sha256(joined).digest()[:4]

@@ -19,14 +19,14 @@ from review_loop.core.lessons.evidence.fingerprint import (
     occurrences,
 )
 
-DISTINCT = 24  # A shorter skeleton, such as `return None`, turns up in new code by chance.
-_NEAR, _FAR, _FARTHEST = 32, 200, 20_000
-_SIMILAR = 0.7  # Unrelated code scores about 0.4.
-_EDITED = 0.55
-_MAX_TRIED = 5
-_LANDMARK = 16
-_MAX_WALK = 300
-_WIDEST_GAP = 200  # If the old neighbours are more lines apart than this, they no longer mark one place.
+MIN_DISTINCT_BYTES = 24  # A shorter skeleton, such as `return None`, turns up in new code by chance.
+_NEAR_BYTES, _FAR_BYTES, _FARTHEST_BYTES = 32, 200, 20_000  # How much of the surrounding skeleton is compared.
+_MIN_SIMILARITY = 0.7  # Unrelated code scores about 0.4.
+_MIN_REPLACEMENT_SIMILARITY = 0.55
+_MAX_PLACES_TRIED = 5
+_MIN_LANDMARK_BYTES = 16  # A landmark is a line that occurs once in each version.
+_MAX_LINES_SCANNED = 300
+_MAX_GAP_LINES = 200  # Old neighbours that are further apart no longer mark one place.
 
 
 class Occurrence(NamedTuple):
@@ -40,11 +40,11 @@ class Replacement(NamedTuple):
     start: int
     end: int
     similarity: float
-    is_new: bool  # It holds text that the old file did not, so it is an edit and not a neighbour that slid in.
+    is_new: bool  # Some of the text is not in the old file, so this is not just a neighbouring line that moved up.
 
     @property
     def is_an_edit(self) -> bool:
-        return self.is_new and self.similarity >= _SIMILAR
+        return self.is_new and self.similarity >= _MIN_SIMILARITY
 
 
 def follow_excerpt(pinned: Excerpt, now: SourceFile, others: Sequence[SourceFile] = ()) -> LineMatch | None:
@@ -59,7 +59,7 @@ def follow_excerpt(pinned: Excerpt, now: SourceFile, others: Sequence[SourceFile
         for at in occurrences(pinned.needle, source.skeleton)
         if (source, at) != ours
     ]
-    for place in sorted(found, key=lambda place: -_context_score(ours, place, size))[:_MAX_TRIED]:
+    for place in sorted(found, key=lambda place: -_context_score(ours, place, size))[:_MAX_PLACES_TRIED]:
         if _belongs_to_twin(ours, place, twins, found, size):
             continue
         match = match_at(pinned, pinned.end - pinned.start + 1, now, place.at)
@@ -71,7 +71,7 @@ def follow_excerpt(pinned: Excerpt, now: SourceFile, others: Sequence[SourceFile
 def has_same_surroundings(pinned: Excerpt, now: SourceFile) -> bool:
     ours = Occurrence(pinned.source, pinned.at)
     found = (Occurrence(now, at) for at in occurrences(pinned.needle, now.skeleton))
-    return any(min(_context_similarity(ours, place, pinned.size, _FAR)) >= _SIMILAR for place in found)
+    return any(min(_context_similarity(ours, place, pinned.size, _FAR_BYTES)) >= _MIN_SIMILARITY for place in found)
 
 
 def _belongs_to_twin(
@@ -79,10 +79,10 @@ def _belongs_to_twin(
 ) -> bool:
     score = _context_score(ours, place, size)
     rivals = sorted(((_context_score(twin, place, size), twin) for twin in twins), key=lambda rival: -rival[0])
-    for claim, twin in rivals[:_MAX_TRIED]:
+    for claim, twin in rivals[:_MAX_PLACES_TRIED]:
         if claim < score or (claim == score and len(found) > len(twins)):
             break
-        # If a copy is gone, any twin that fits better takes this place. Otherwise it must fit no other place better.
+        # If a copy was deleted, any better-fitting twin takes this place. Otherwise this must be its best place.
         if len(found) <= len(twins) or all(_context_score(twin, other, size) <= claim for other in found):
             return True
     return False
@@ -90,24 +90,24 @@ def _belongs_to_twin(
 
 def _is_credible(pinned: Excerpt, place: Occurrence, match: LineMatch, none_vanished: bool) -> bool:
     ours = Occurrence(pinned.source, pinned.at)
-    near = _context_similarity(ours, place, pinned.size, _NEAR)
-    if min(near) == 1 and min(_context_similarity(ours, place, pinned.size, _FAR)) >= _SIMILAR:
+    near = _context_similarity(ours, place, pinned.size, _NEAR_BYTES)
+    if min(near) == 1 and min(_context_similarity(ours, place, pinned.size, _FAR_BYTES)) >= _MIN_SIMILARITY:
         return True
     replacement = find_replacement(pinned, place.source)
     if replacement and replacement.start <= match.end and match.start <= replacement.end:
         return True
-    if replacement and replacement.is_an_edit:  # They were edited in place, so this is a copy.
+    if replacement and replacement.is_an_edit:  # The lines were edited in place, so this match is a copy.
         return False
-    has_old_neighbour = max(_context_similarity(ours, place, pinned.size, _FAR)) >= _SIMILAR
-    return has_old_neighbour or (none_vanished and pinned.size >= DISTINCT)
+    has_old_neighbour = max(_context_similarity(ours, place, pinned.size, _FAR_BYTES)) >= _MIN_SIMILARITY
+    return has_old_neighbour or (none_vanished and pinned.size >= MIN_DISTINCT_BYTES)
 
 
 def _context_score(old: Occurrence, new: Occurrence, size: int) -> float:
-    """How alike the surroundings of two places are."""
-    score = sum(_context_similarity(old, new, size, _NEAR)) + sum(_context_similarity(old, new, size, _FAR))
+    score = sum(_context_similarity(old, new, size, _NEAR_BYTES)) + sum(_context_similarity(old, new, size, _FAR_BYTES))
     if score < 4:
         return score
-    (old_before, old_after), (new_before, new_after) = _around(old, size, _FARTHEST), _around(new, size, _FARTHEST)
+    old_before, old_after = _around(old, size, _FARTHEST_BYTES)
+    new_before, new_after = _around(new, size, _FARTHEST_BYTES)
     return score + (
         Postfix.normalized_similarity(old_before, new_before) + Prefix.normalized_similarity(old_after, new_after)
     )
@@ -126,7 +126,7 @@ def _around(place: Occurrence, size: int, reach: int) -> tuple[bytes, bytes]:
 
 def find_replacement(pinned: Excerpt, now: SourceFile) -> Replacement | None:
     """Find what is now in the pinned lines' place. None if nothing like them took it."""
-    old, new = _window(pinned, now)
+    old, new = _lines_to_align(pinned, now)
     blocks = Indel.editops(
         [pinned.source.rows[n - 1] for n in old], [now.rows[n - 1] for n in new]
     ).as_matching_blocks()
@@ -139,36 +139,36 @@ def find_replacement(pinned: Excerpt, now: SourceFile) -> Replacement | None:
     gap = [line for line in new if low <= line <= high]
     if not gap:
         return None
-    kept = [became[line] for line in ours if line in became and len(pinned.source.rows[line - 1]) >= _LANDMARK]
+    kept = [became[at] for at in ours if at in became and len(pinned.source.rows[at - 1]) >= _MIN_LANDMARK_BYTES]
     only_ours_went = all(line in ours for line in old if above < line < below)
     start, end = gap[0], gap[-1]
     if not only_ours_went or (len(gap) > 2 * len(ours) + 2 and not (ours[0] in became and ours[-1] in became)):
-        start, end = _closest(pinned, now, gap)
+        start, end = _most_similar_span(pinned, now, gap)
         start, end = min([start, *kept]), max([end, *kept])
     similarity = Indel.normalized_similarity(pinned.needle, now.skeleton[now.offsets[start - 1] : now.offsets[end]])
-    if similarity < _EDITED and not kept and not only_ours_went:
+    if similarity < _MIN_REPLACEMENT_SIMILARITY and not kept and not only_ours_went:
         return None
     is_new = any(row not in pinned.source.skeleton for row in now.rows[start - 1 : end])
     return Replacement(start, end, similarity, is_new)
 
 
-def _closest(pinned: Excerpt, now: SourceFile, gap: list[int]) -> tuple[int, int]:
+def _most_similar_span(pinned: Excerpt, now: SourceFile, gap: list[int]) -> tuple[int, int]:
     def similarity(line: int) -> float:
         at = now.offsets[line - 1]
         return Indel.normalized_similarity(pinned.needle[:1000], now.skeleton[at : at + min(pinned.size, 1000)])
 
-    start = max(gap[:_MAX_WALK], key=similarity)
+    start = max(gap[:_MAX_LINES_SCANNED], key=similarity)
     stop = now.offsets[start - 1] + pinned.size
     return start, min((line for line in gap if line >= start), key=lambda line: abs(now.offsets[line] - stop))
 
 
-def _window(pinned: Excerpt, now: SourceFile) -> tuple[list[int], list[int]]:
-    """The lines to align in each file: those between the nearest landmarks, without the blank ones."""
+def _lines_to_align(pinned: Excerpt, now: SourceFile) -> tuple[list[int], list[int]]:
+    """The non-blank lines between the nearest landmarks: their numbers in the old file, and in the new."""
     then = pinned.source
     above = _landmark(then, now, range(pinned.start - 1, 0, -1)) or (1, 1)
     below = _landmark(then, now, range(pinned.end + 1, len(then.lines) + 1)) or (len(then.lines), len(now.lines))
     low, high = above[1], below[1]
-    if high < low:  # One of the two has moved. Trust the nearer.
+    if high < low:  # One landmark has moved, so trust the one nearer the pinned lines.
         span = 2 * (below[0] - above[0])
         low, high = (low, low + span) if pinned.start - above[0] <= below[0] - pinned.end else (high - span, high)
     return (
@@ -179,9 +179,9 @@ def _window(pinned: Excerpt, now: SourceFile) -> tuple[list[int], list[int]]:
 
 def _landmark(then: SourceFile, now: SourceFile, lines: range) -> tuple[int, int] | None:
     """The first of these lines that occurs once in each file: its old number and its new one."""
-    for line in lines[:_MAX_WALK]:
+    for line in lines[:_MAX_LINES_SCANNED]:
         row = then.rows[line - 1]
-        if len(row) >= _LANDMARK and now.row_counts[row] == 1 and then.rows.count(row) == 1:
+        if len(row) >= _MIN_LANDMARK_BYTES and now.row_counts[row] == 1 and then.rows.count(row) == 1:
             return line, now.rows.index(row) + 1
     return None
 
@@ -189,7 +189,7 @@ def _landmark(then: SourceFile, now: SourceFile, lines: range) -> tuple[int, int
 def find_by_fingerprint(
     wanted: Fingerprint, start: int, end: int, now: SourceFile, *, is_own_file: bool
 ) -> LineMatch | None:
-    """The lines that were pinned as `start` to `end`, if a twin can be ruled out."""
+    """Find the lines that were pinned as `start` to `end`. None if the match could be a twin."""
     found = []
     for at in wanted.candidates(now.skeleton):
         if match := match_at(wanted, end - start + 1, now, at):
@@ -205,9 +205,8 @@ def find_by_fingerprint(
     gap = gap_between_neighbours(wanted, start, now) if sides < 2 else None
     if gap and (match.end < gap.start or gap.stop <= match.start):
         return None  # Something else is between their old neighbours, so this is a copy.
-    if sides == 0 and not (wanted.copies == 1 and (wanted.size >= DISTINCT or (is_own_file and len(found) == 1))):
-        return None
-    return match
+    is_unique = wanted.copies == 1 and (wanted.size >= MIN_DISTINCT_BYTES or (is_own_file and len(found) == 1))
+    return match if sides > 0 or is_unique else None
 
 
 def gap_between_neighbours(wanted: Fingerprint, start: int, now: SourceFile) -> range | None:
@@ -215,5 +214,5 @@ def gap_between_neighbours(wanted: Fingerprint, start: int, now: SourceFile) -> 
     lines = [line for line in range(1, len(now.offsets) + 1) if line > len(now.rows) or now.rows[line - 1]]
     openings = [line for line in lines if hash_before(now, now.offsets[line - 1]) == wanted.before]
     closings = [line for line in lines if hash_after(now, now.offsets[line - 1]) == wanted.after]
-    places = [range(low, high) for low in openings[:50] for high in closings[:50] if 0 <= high - low <= _WIDEST_GAP]
+    places = [range(low, high) for low in openings[:50] for high in closings[:50] if 0 <= high - low <= _MAX_GAP_LINES]
     return min(places, key=lambda place: (abs(place.start - start), len(place)), default=None)

@@ -1,4 +1,4 @@
-"""The commit that brought a pin into the lessons file. This is the only place where staleness looks at history."""
+"""Finding the commit that added a pin to the lessons file. No other part of the evidence check reads history."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -23,7 +23,7 @@ class PinOrigins:
         return None
 
     def is_cut_off(self, commit: str) -> bool:
-        """A shallow clone's first commit seems to add every file, though it has parents."""
+        """Whether a shallow clone lacks this commit's parents, so that the commit seems to add every file."""
         if not self._repository.is_shallow:
             return False
         has_parents = b"\nparent " in self._repository.content(commit).partition(b"\n\n")[0]

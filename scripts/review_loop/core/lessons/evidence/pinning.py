@@ -1,4 +1,4 @@
-"""Making a pin that will outlive its commit."""
+"""Pinning lines: recording their place, a commit, and a fingerprint that still works if that commit is gone."""
 
 import difflib
 

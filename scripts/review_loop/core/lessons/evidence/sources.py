@@ -30,17 +30,16 @@ class SourceIndex:
         return self._sources[path]
 
     def same_language(self, path: str) -> list[str]:
-        """The other files of this one's language."""
         return [other for other in self._by_language.get(language_group(path), ()) if other != path]
 
     def near(self, path: str) -> list[str]:
         """Files of the same language that have this one's name, and then those in its folder."""
         folder, _, name = path.rpartition("/")
-        found = (*self._by_part.get(name, ()), *self._by_part.get(f"{folder}/", ()))
+        found = (*self._by_name_folder_or_oid.get(name, ()), *self._by_name_folder_or_oid.get(f"{folder}/", ()))
         return [other for other in found if other != path and language_group(other) == language_group(path)]
 
     def stored_as(self, oid: str | None) -> list[str]:
-        return self._by_part.get(f"/{oid}", [])
+        return self._by_name_folder_or_oid.get(f"/{oid}", [])
 
     def skeletons(self, paths: list[str]) -> list[bytes]:
         """Empty for a file that cannot be read."""
@@ -54,7 +53,7 @@ class SourceIndex:
         return [self._skeletons[path] for path in paths]
 
     def holding_in_same_language(self, needle: bytes, path: str) -> Iterator[SourceFile]:
-        """Like `holding`, over the whole language. One search of the joined skeletons beats one for each file."""
+        """Like `holding`, over every file of the language, in one search of their joined skeletons."""
         group = language_group(path)
         paths = self._by_language.get(group, [])
         if group not in self._joined:
@@ -78,7 +77,7 @@ class SourceIndex:
                 yield source
 
     @cached_property
-    def _by_part(self) -> dict[str, list[str]]:
+    def _by_name_folder_or_oid(self) -> dict[str, list[str]]:
         """Files by `name`, by `folder/` and by `/oid`."""
         groups: dict[str, list[str]] = {}
         for path, entry in sorted(self.snapshot.entries.items()):

@@ -12,7 +12,7 @@ from review_loop.core.languages.fp1.lexicon import language_group
 from review_loop.core.languages.fp1.tokens import SourceFile, skeleton_of
 from review_loop.core.lessons.evidence.fingerprint import Excerpt, Fingerprint, LineMatch
 from review_loop.core.lessons.evidence.follow import (
-    DISTINCT,
+    MIN_DISTINCT_BYTES,
     Replacement,
     find_by_fingerprint,
     find_replacement,
@@ -25,8 +25,8 @@ from review_loop.core.lessons.evidence.sources import LARGEST_SOURCE, SourceInde
 from review_loop.core.lessons.lesson import Lesson, Pin
 from review_loop.core.text import count
 
-_LANDMARKS = 6  # How many long lines near the pinned ones are used to recognise their file after a rename.
-_NARROW_SEARCHES = 3  # After these, reading every file once is cheaper than listing each pin's old tree.
+_MAX_LANDMARK_LINES = 6  # Long lines near the pinned ones, used to recognise their file after a rename.
+_MAX_SEARCHES_OF_CHANGED_FILES = 3  # After these, indexing all files is cheaper than listing each old tree.
 
 
 class EvidenceState(StrEnum):
@@ -50,7 +50,7 @@ class Evidence(NamedTuple):
     path: str
     start: int
     end: int
-    then: tuple[str, ...] = ()  # The lines, where they are known and differ.
+    then: tuple[str, ...] = ()  # The pinned lines, if they are known and have changed.
     now: tuple[str, ...] = ()
     note: str = ""  # Why the state is unknown.
     fix: str = ""
@@ -108,7 +108,6 @@ class EvidenceTracker:
         }
 
     def _has_only_twins_in(self, pin: Pin, paths: list[str]) -> bool:
-        """Common lines turn up in these files by chance. Ruling that out here saves searching every other file."""
         if not (commit := self._commit(pin)):
             return False
         then = Commit(self._repository, commit)
@@ -118,10 +117,10 @@ class EvidenceTracker:
                 return False
             is_file_gone = pin.path not in self._now.snapshot.entries
             landmarks = _landmarks(pinned.source, pinned.start, pinned.end) if is_file_gone else []
-            return not any(_holds_most(each, landmarks) for each in self._now.skeletons(paths)) and not any(
-                follow_excerpt(pinned, now) and follow_excerpt(pinned, now, self._ancestors(pinned, now, then))
+            return not any(_has_most_landmarks(each, landmarks) for each in self._now.skeletons(paths)) and not any(
+                follow_excerpt(pinned, now) and follow_excerpt(pinned, now, self._old_versions_of(pinned, now, then))
                 for now in self._now.holding(pinned.needle, paths)
-                if pinned.size >= DISTINCT
+                if pinned.size >= MIN_DISTINCT_BYTES
                 or now.skeleton.count(pinned.needle) < 2
                 or has_same_surroundings(pinned, now)
             )
@@ -138,7 +137,7 @@ class EvidenceTracker:
         elif commit:
             then = Commit(self._repository, commit)
         elif isinstance(self._now.snapshot, WorkTree) and not pin.commit:
-            then = self._now.snapshot  # Typed just now: the commit that brings it in is still to be made.
+            then = self._now.snapshot  # The pin is not committed yet.
         else:
             raise _CannotCheck(f"commit {pin.commit} is not in this clone", f"fetch it, or {_REPIN}")
         return self._follow(pin, _excerpt(then, pin), then)
@@ -158,14 +157,14 @@ class EvidenceTracker:
             return self._follow(pin, *known)
         gap = gap_between_neighbours(wanted, start, now) if now else None
         size = now.offsets[gap.stop - 1] - now.offsets[gap.start - 1] if now and gap else 0
-        # If code of about their size is in their place, they were edited, and any match elsewhere is a copy.
+        # If code of about the same size is in the old place, the lines were edited, and any match elsewhere is a copy.
         paths = [] if abs(size - wanted.size) <= wanted.size / 3 else self._now.same_language(pin.path)
         for other in self._now.matching_fingerprint(wanted, paths):
             if match := find_by_fingerprint(wanted, start, end, other, is_own_file=False):
                 return _fresh_evidence(pin, other, match)
         if now is None or not now.lines or gap == range(0):
             return _as_pinned(pin, EvidenceState.DELETED)
-        if gap is None:  # Without their old neighbours, what is there now may be unrelated: show nothing.
+        if gap is None:  # The old neighbours are gone, so the lines now there may be unrelated. Show none.
             return _as_pinned(pin, EvidenceState.CHANGED)
         last = max(line for line in gap if now.rows[line - 1])
         return Evidence(pin, EvidenceState.CHANGED, pin.path, gap.start, last, now=_text(now, gap.start, last))
@@ -205,12 +204,12 @@ class EvidenceTracker:
         return _as_pinned(pin, EvidenceState.DELETED)._replace(then=old)
 
     def _edited_in_renamed_file(self, pinned: Excerpt) -> tuple[SourceFile | None, Replacement | None]:
-        """The pinned file is gone. If it was renamed, find what became of the lines there, to show to a person."""
+        """If the pinned file was renamed, return the renamed file and the edited lines in it."""
         then = pinned.source
         landmarks = _landmarks(then, pinned.start, pinned.end)
         paths = self._now.near(then.path)
         for path, skeleton in zip(paths, self._now.skeletons(paths), strict=True):
-            if _holds_most(skeleton, landmarks) and (renamed := self._now.get(path)):
+            if _has_most_landmarks(skeleton, landmarks) and (renamed := self._now.get(path)):
                 replacement = find_replacement(pinned, renamed)
                 if replacement and replacement.is_an_edit:
                     return renamed, replacement
@@ -219,28 +218,28 @@ class EvidenceTracker:
     def _find_in_other_files(self, pin: Pin, pinned: Excerpt, then: Snapshot) -> Evidence | None:
         entries = self._now.snapshot.entries
         self._searches += 1
-        if self._searches <= _NARROW_SEARCHES:
+        if self._searches <= _MAX_SEARCHES_OF_CHANGED_FILES:
             paths = [path for path in self._now.same_language(pin.path) if then.entries.get(path) != entries[path]]
             files = list(self._now.holding(pinned.needle, paths))
         else:
             files = list(self._now.holding_in_same_language(pinned.needle, pin.path))
         in_context = {now.path for now in files if has_same_surroundings(pinned, now)}
-        if pinned.size < DISTINCT and sum(now.skeleton.count(pinned.needle) for now in files) > 1:
+        if pinned.size < MIN_DISTINCT_BYTES and sum(now.skeleton.count(pinned.needle) for now in files) > 1:
             files = [now for now in files if now.path in in_context]  # Such as `done(); }})`, which is everywhere.
         files.sort(key=lambda now: (now.path not in in_context, basename(now.path) != basename(pin.path)))
         for now in files[:20]:
             if follow_excerpt(pinned, now) and (
-                match := follow_excerpt(pinned, now, self._ancestors(pinned, now, then))
+                match := follow_excerpt(pinned, now, self._old_versions_of(pinned, now, then))
             ):
                 return _fresh_evidence(pin, now, match, pinned)
-        if pin.path not in entries:  # It may be renamed to another extension, or to none.
+        if pin.path not in entries:  # The file may have been renamed to another extension, or to none.
             for path in self._now.stored_as(then.oid_of(pin.path)):
                 if path not in then.entries:
                     return Evidence(pin, EvidenceState.MOVED, path, pinned.start, pinned.end)
         return None
 
-    def _ancestors(self, pinned: Excerpt, now: SourceFile, then: Snapshot) -> list[SourceFile]:
-        """The old files that `now` may come from. A twin in one of them was there before, so it is not a move."""
+    def _old_versions_of(self, pinned: Excerpt, now: SourceFile, then: Snapshot) -> list[SourceFile]:
+        """The old files that `now` may come from. Lines that were already in one of them are a twin, not a move."""
         old = SourceIndex(then, self._now)
         if source := old.get(now.path):
             return [source]
@@ -263,10 +262,10 @@ class EvidenceTracker:
 
 
 def _landmarks(then: SourceFile, start: int, end: int) -> list[bytes]:
-    return sorted(dict.fromkeys(then.rows[max(0, start - 20) : end + 20]), key=len)[-_LANDMARKS:]
+    return sorted(dict.fromkeys(then.rows[max(0, start - 20) : end + 20]), key=len)[-_MAX_LANDMARK_LINES:]
 
 
-def _holds_most(skeleton: bytes, landmarks: list[bytes]) -> bool:
+def _has_most_landmarks(skeleton: bytes, landmarks: list[bytes]) -> bool:
     return 2 * sum(mark in skeleton for mark in landmarks) > len(landmarks)
 
 
@@ -274,7 +273,7 @@ def _may_be_in(pin: Pin, then: GitObject | None, skeletons: list[bytes], is_file
     needle = None
     if then and then.kind == "blob" and then.data is not None and pin.start and pin.end:
         landmarks = _landmarks(SourceFile(pin.path, then.data), pin.start, pin.end) if is_file_gone else []
-        if any(_holds_most(skeleton, landmarks) for skeleton in skeletons):
+        if any(_has_most_landmarks(skeleton, landmarks) for skeleton in skeletons):
             return True
         lines = then.data.split(b"\n", pin.end)[pin.start - 1 : pin.end]
         needle = skeleton_of(b"".join(lines).removeprefix(b"\xef\xbb\xbf"))
@@ -283,7 +282,7 @@ def _may_be_in(pin: Pin, then: GitObject | None, skeletons: list[bytes], is_file
             wanted = Fingerprint.parse(pin.fingerprint)
         except ValueError:
             return False
-        if needle is None or not wanted.candidates(needle):  # They were pinned before they were committed.
+        if needle is None or not wanted.candidates(needle):  # The lines were pinned before their commit.
             return any(map(wanted.candidates, skeletons))
     return needle is None or any(needle in skeleton for skeleton in skeletons)
 
