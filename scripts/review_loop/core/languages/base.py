@@ -1,4 +1,4 @@
-"""What a language tells the rest of review-loop.
+"""The base class of every language, and the table of its syntax node kinds.
 
 A language subclasses `Language` and overrides what differs. `name` and `suffixes` make its files count as code, and a
 `grammar` gives function names, signals, signatures, stubs and mutants. The defaults suit a language with C's syntax.
@@ -19,11 +19,11 @@ from review_loop.core.languages.syntax.tree import Node, Tree
 
 Names = tuple[str, ...]
 
-DISTINCTIVE_NAME = 12  # Characters. A name this long is seldom shared by chance.
+DISTINCTIVE_NAME_LENGTH = 12  # A name this long is seldom shared by chance.
 
 
 class Hazard(Enum):
-    """What a dangerous call does. `router/signals/dangers.py` gives each its level and its words."""
+    """What a dangerous call does. `router/signals/dangers.py` gives each its level and message."""
 
     NO_TLS = auto()
     NO_CSRF = auto()
@@ -48,7 +48,7 @@ class Grammar(NamedTuple):
     comments: Names = ()
     imports: Names = ()
     branches: Names = ()  # With the fields `condition`, `consequence` and `alternative`.
-    operations: Names = ()  # Binary ones, with the field `operator`.
+    operations: Names = ()  # Binary operations, with the field `operator`.
     asserts: Names = ()
     decorators: Names = ()  # Also annotations and attributes.
     unsafe: Names = ()
@@ -58,7 +58,7 @@ class Grammar(NamedTuple):
     else_ifs: Names = ()
     loops: Names = ("for_statement", "while_statement", "do_statement")
     cases: Names = ()  # Exception handlers and the arms of a switch.
-    switches: Names = ("switch_statement",)  # A `break` in one must stay a `break`.
+    switches: Names = ("switch_statement",)  # A mutant must not turn a `break` in these into a `continue`.
     returns: Names = ("return_statement",)
     jumps: Names = ("continue_statement", "break_statement")
     raises: Names = ("throw_statement",)
@@ -73,7 +73,7 @@ class Grammar(NamedTuple):
     lambdas: Names = ()  # Functions whose body may be one expression.
     awaits: Names = ("await_expression",)
     parentheses: Names = ("parenthesized_expression", "condition_clause")
-    wrappers: Names = ()  # Whatever else has the value of its only child.
+    wrappers: Names = ()  # Other nodes that have the value of their only child.
     numbers: Names = ("integer", "float", "number", "integer_literal", "float_literal", "number_literal")
     booleans: Names = ("true", "false", "boolean_literal")
     characters: Names = ("character_literal", "char_literal")
@@ -87,10 +87,10 @@ class Grammar(NamedTuple):
     structural_types: Names = ()  # Callers must match these even if they are not exported.
     fields: Names = ("field_declaration",)
     enum_members: Names = ()
-    # For each kind in a header, the field with a value that a stub must hide. If empty, all that follows a `=` is.
+    # Node kind to the field whose value a stub must hide. If empty, stubs hide whatever follows a `=`.
     hidden_values: Mapping[str, str] = {}
 
-    never_mutated: Names = ("type_arguments", "type_parameters", "array_type")  # With all that is under them.
+    never_mutated: Names = ("type_arguments", "type_parameters", "array_type")  # Nor are their descendants.
 
 
 class Language:
@@ -103,13 +103,13 @@ class Language:
 
     @property
     def family(self) -> str:
-        """Languages that import each other's files share one."""
+        """A name shared by languages that can import each other's files."""
         return self.name
 
     # --- Files
 
     test_names: Names = ()  # Globs in lower case. Such a file is a test in any folder.
-    test_names_in_test_folders: Names = ()  # Globs that product code may match too.
+    test_names_in_test_folders: Names = ()  # Production code may match these globs too.
     test_support_names: Names = ()  # Test code that a runner does not pick by its name.
     index_stems: Names = ()  # A file such as `index.js` goes by its folder's name.
     import_suffix_pattern = ""  # What an import may add to a module's path.
@@ -140,11 +140,10 @@ class Language:
         return Tree(text, self)
 
     def read_sql(self, text: str) -> SqlScript | None:
-        """The file's statements, if it is a database script."""
         return None
 
     def compile_error(self, text: str) -> str | None:
-        """What the compiler objects to, or "" if nothing. None if it cannot be asked in this process."""
+        """The compiler's error, or "" if there is none. None if the language cannot be compiled in this process."""
         return None
 
     def docstrings(self, tree: Tree) -> Iterable[Node]:
@@ -154,7 +153,7 @@ class Language:
         return definition.text_of("name")
 
     def body_of(self, definition: Node) -> Node | None:
-        """A stub shows all of a definition that comes before this."""
+        """The definition's body. A stub shows everything before it."""
         return definition.field("body") or definition.child("function_body", "class_body", *self.grammar.blocks)
 
     def callee_of(self, call: Node) -> str:
@@ -166,8 +165,8 @@ class Language:
 
     # --- Signatures
 
-    infers_return_types = False  # So adding or dropping one breaks no caller.
-    async_changes_return_type = False  # Though the written type stays the same.
+    infers_return_types = False  # If so, adding or dropping a return type breaks no caller.
+    async_changes_return_type = False  # Even though the declared type stays the same.
     has_overloads = False
 
     def parameters(self, function: Node) -> Iterator[Parameter]:
@@ -177,7 +176,7 @@ class Language:
             yield Parameter(name, normal_type(node.text_of("type")), optional=bool(default), default=default)
 
     def return_type(self, function: Node) -> str:
-        """Empty if no compiler holds callers to it."""
+        """The declared return type, or "" if no compiler enforces it."""
         return normal_type(function.text_of("return_type", "result", "type"))
 
     def is_public(self, definition: Definition, tree: Tree) -> bool:
@@ -190,13 +189,12 @@ class Language:
         return bool(name) and not name.startswith("_") and not re.search(r"\bprivate\b", before_name)
 
     def use_pattern(self, name: str, defined_in: str, used_in: str, text: str) -> str | None:
-        """What must stand before a top-level name for `text` to be using it. None if imports work as usual."""
+        """A regex for what precedes a use of the top-level `name` in `text`. None selects the usual import rules."""
         return None
 
     # --- Stubs. They must show names and types only, and never a value or a body.
 
     def is_public_in_stub(self, definition: Definition) -> bool:
-        """Whether a stub shows it even if `is_public` is false."""
         return False
 
     def stub_header(self, definition: Definition, header: str) -> str | None:
@@ -204,7 +202,7 @@ class Language:
         return header
 
     def stub_globals(self, statement: Node, tree: Tree) -> Iterable[tuple[Node, str]]:
-        """The lines for a top-level statement that is not a definition, each with the node that places it."""
+        """Stub lines for a top-level statement that is not a definition, each with the node that sets its order."""
         return ()
 
     def stub_member(self, statement: Node, tree: Tree) -> Iterable[str]:
@@ -215,44 +213,44 @@ class Language:
 
     test_style: Literal["named", "annotated", "called"] = "named"  # `def test_a`, `@Test` or `it("a", ...)`.
     finds_tests_by_name = True
-    has_inline_tests = False  # In the file that they test, under a decorator that `marks_test_code`.
+    has_inline_tests = False  # Tests may be in the file that they test; see `marks_test_code`.
     asserts_with_if = False  # As in `if got != want { t.Fatal() }`.
     focus_call_pattern = ""  # Such a call skips all the other tests.
     # Libraries borrow names from each other, so these two are tried in every language.
     skip_call_pattern = ""
-    skip_lines: Names = ()  # Each switches off its whole file.
+    skip_lines: Names = ()  # Lines that disable a whole test file.
 
     def marks_test_code(self, decorator: Node) -> bool:
         return False
 
     def without_missing(self, tree: Tree, missing: Collection[str]) -> tuple[str, dict[str, str]]:
-        """A test file that loads without the missing names, and for each import that it lost, the name to blame."""
+        """Rewrite a test file to load without `missing`. Also map each dropped import to the name that it needed."""
         return tree.text, {}
 
     # --- Signals. Each is tried in every language: Rust calls a browser's `window.eval`, for example.
 
     hazardous_calls: Mapping[Hazard, Names] = {}  # By whole callee.
     hazardous_decorators: Mapping[str, Hazard] = {}
-    print_calls: Names = ()  # How a line that only prints begins.
+    print_calls: Names = ()  # Prefixes of lines that only print.
 
     def hazard_of(self, call: CallExpression) -> Hazard | None:
-        """For calls that their callee alone does not settle. For a common name, check the call's language."""
+        """Classify a call that `hazardous_calls` cannot. For a common name, check the call's language first."""
         return None
 
     # --- Mutants
 
     not_operator = "!"
     null_value = ""  # A value that fits any variable, if the language has one.
-    variables_start_empty = False  # So code runs on when the first assignment to a variable is dropped.
+    variables_start_empty = False  # If so, code still runs when a variable's first assignment is dropped.
     opposite_calls = ""  # Pairs, as in "floor : ceil, any : all".
     unmutated_arguments: Mapping[str, int] = {}  # For a callee, the index of an argument that no test could check.
 
     def is_exempt(self, node: Node) -> bool:
-        """Whether a mutant in or under this node would say nothing about the tests."""
+        """Whether to skip this node and its descendants, because mutants there say nothing about the tests."""
         return False
 
     def binds_a_name(self, condition: Node) -> bool:
-        """If it does, it builds only as it is written."""
+        """Whether the condition declares a variable, so that a mutated version would not compile."""
         return False
 
     def constant_condition(self, condition: Node, value: bool) -> str:
@@ -270,18 +268,17 @@ class Language:
         return True
 
     def dropped(self, statement: Node) -> str:
-        # A compiler would miss the variables, imports and exceptions that only this statement uses.
+        # Keep the statement as dead code, or a compiler may reject unused variables, imports and exceptions.
         return f"{{ if (false) {statement.text} }}" if self.is_compiled else ";"
 
     def empty_value(self, type_name: str) -> str | None:
         return None
 
     def result_mutations(self, statement: Node, value: Node, result_type: Node) -> Iterable[Mutation]:
-        """Ways to return another value of the declared type. Not asked if there is a `null_value`."""
+        """Mutations that return another value of the declared type. Not called if there is a `null_value`."""
         return result_mutations(value, result_type.text)
 
     def extra_mutations(self, node: Node) -> Iterable[Mutation]:
-        """Mutations of constructs that only this language has."""
         return ()
 
     # --- Probes, which show whether any test runs a mutant's code. Without them, every mutant is run.
@@ -297,7 +294,7 @@ class Language:
         return ""
 
     def probe_import(self, text: str) -> tuple[int, str] | None:
-        """An offset, and what probes need inserted there."""
+        """The offset and text of an import that probes need, if any."""
         return None
 
     def probe_point(self, node: Node, parent: Node) -> ProbePoint | None:

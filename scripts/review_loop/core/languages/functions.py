@@ -1,4 +1,4 @@
-"""The function around a line, going by indentation.
+"""Find the outermost function around a line, from indentation alone.
 
 It needs no grammar and is quick enough for every file of a large project. With a tree at hand, `syntax/outline.py`
 gives exact bounds, and nested definitions too.
@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 from review_loop.core.languages.fp1.tokens import SourceFile
 from review_loop.core.regexes import lazy_regex
 
-_OPENER = lazy_regex(r"(?!\w+:\s*$)[\w$@<]")  # Not a label, which may stand in the margin.
+_STATEMENT_START = lazy_regex(r"(?!\w+:\s*$)[\w$@<]")  # Not a label, which may stand in the margin.
 _TYPE = lazy_regex(r"(?:[\w()@]+\s+){0,5}?(?:class|interface|enum|trait|object|impl|module|record)(?:<.*?>)?\s+(\w+)")
 _FUNCTION = lazy_regex(
     r"(?!(?:import|package|using|use|from)\s)(?:func \((?:\w+ )?\*?(\w+)[^)]*\) (\w+)"
@@ -31,8 +31,6 @@ class FunctionSpan(NamedTuple):
 
 
 class FunctionIndex:
-    """The outermost functions of one file."""
-
     def __init__(self, lines: Sequence[str], enclosed: Container[int]) -> None:
         """`enclosed` has the numbers of the lines that start inside a string or a comment."""
         self.spans = list(_function_spans(lines, enclosed))
@@ -47,7 +45,7 @@ class FunctionIndex:
 
 
 def _function_spans(lines: Sequence[str], enclosed: Container[int]) -> Iterator[FunctionSpan]:
-    types: list[tuple[int, str]] = []  # The indent and name of each that is open.
+    types: list[tuple[int, str]] = []  # The indent and name of each enclosing type.
     name, start, margin = "", 0, 0
     comment_start = 0  # A comment after the function's last line belongs to what follows.
     for number, line in enumerate(lines, 1):
@@ -59,7 +57,7 @@ def _function_spans(lines: Sequence[str], enclosed: Container[int]) -> Iterator[
             comment_start = 0
         elif code.startswith(("#", "//", "/*")):
             comment_start = comment_start or number
-        elif _OPENER.match(code):
+        elif _STATEMENT_START.match(code):
             if name:
                 yield FunctionSpan(name, range(start, comment_start or number))
             name, start, margin, comment_start = "", number, indent, 0

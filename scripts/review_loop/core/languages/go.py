@@ -170,7 +170,7 @@ class Go(Language):
                 if found.text != "nil" or f"{result.text} != nil" in conditions:
                     yield found
                     continue
-                # With no `if err != nil` to use the variable, the old statement must stay, or it would not build.
+                # Without an enclosing `if err != nil`, the variable may become unused, so keep the old statement.
                 text, shift = statement.text, statement.begin
                 changed = f"{text[: result.begin - shift]}nil{text[result.stop - shift :]}"
                 yield replacing(statement, MutationKind.RETURN, f"if false {{ {text} }}; {changed}")

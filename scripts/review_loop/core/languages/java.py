@@ -125,7 +125,7 @@ class Java(Language):
         return user.kind == "switch_label" or super().must_keep_literal(literal, operand, user)
 
     def can_drop(self, statement: Node) -> bool:
-        """Not the value of a switch's arm, nor an assignment in a constructor, which a final field may need."""
+        """Keep the value of a switch arm, and assignments in constructors, which a final field may need."""
         outer = [each.kind for each in statement.ancestors()]
         is_assignment = statement.child("assignment_expression") is not None
         return outer[0] != "switch_rule" and not (is_assignment and "constructor_declaration" in outer)
@@ -137,8 +137,8 @@ class Java(Language):
         return f"new java.io.File({path}).mkdir()"
 
     def probe_point(self, node: Node, parent: Node) -> ProbePoint | None:
-        is_first = node.kind in ("switch_label", "explicit_constructor_invocation")  # Nothing may stand before these.
-        return None if is_first else super().probe_point(node, parent)
+        must_come_first = node.kind in ("switch_label", "explicit_constructor_invocation")
+        return None if must_come_first else super().probe_point(node, parent)
 
 
 def _has_modifier(node: Node, *words: str) -> bool:

@@ -97,7 +97,7 @@ class JavaScript(Language):
         tree = Tree(text, self)
         if not tree.syntax_errors:
             return tree
-        # It may have Flow's annotations, which are close enough to TypeScript's.
+        # The file may have Flow annotations, which are close enough to TypeScript's.
         return min(tree, Tree(text, Tsx()), key=lambda attempt: len(attempt.syntax_errors))
 
     def parameters(self, function: Node) -> Iterator[Parameter]:
@@ -126,7 +126,7 @@ class JavaScript(Language):
         return bool(name) and not name.startswith(("#", "_")) and (modifier is None or modifier.text == "public")
 
     def is_public_in_stub(self, definition: Definition) -> bool:
-        """A default export that has no name."""
+        """Show a default export that has no name."""
         holder = None if definition.name else definition.node.parent
         return holder is not None and holder.kind == "export_statement"
 
@@ -140,7 +140,7 @@ class JavaScript(Language):
         if definition.parent:
             return header
         if holder.kind in ("object", "pair") and statement.kind == "export_statement":
-            return None  # It is shown with its object.
+            return None  # `stub_globals` shows this member as part of its object.
         is_plain = "exports" in definition.name or definition.node.kind in self.grammar.structural_types
         return header if is_plain else f"export {header}"
 
@@ -152,9 +152,9 @@ class JavaScript(Language):
         for node in statement.children_of("declaration"):
             name = node.field("name") if node.kind == "variable_declarator" else None
             if name and name.kind == "identifier" and not stubs.holds_function(node, tree):
-                yield node, f"export const {stubs.name_and_type(node, tree)} = {_callable_members(node, tree)}"
+                yield node, f"export const {stubs.name_and_type(node, tree)} = {_function_headers_of(node, tree)}"
         if (value := statement.field("value")) and value.kind == "object":
-            yield statement, f"export default {_callable_members(statement, tree)}"
+            yield statement, f"export default {_function_headers_of(statement, tree)}"
 
     def without_missing(self, tree: Tree, missing: Collection[str]) -> tuple[str, dict[str, str]]:
         lost: dict[str, str] = {}
@@ -173,7 +173,7 @@ class JavaScript(Language):
         return Hazard.EVAL if call.callee == "Function" and call.node.language.family == self.family else None
 
     def is_exempt(self, node: Node) -> bool:
-        """Styling, and the module in `export ... from`."""
+        """Skip JSX styling attributes, and the module in `export ... from`."""
         if node.kind == "jsx_attribute":
             return node.text.startswith(("className", "style", "data-test"))
         parent = node.parent if node.kind == "string" else None
@@ -186,7 +186,7 @@ class JavaScript(Language):
         return (parent := string.parent) is None or parent.kind != "call_expression"  # Not a tagged template.
 
     def probe(self, path: str) -> str:
-        # In a string, so that no type checker or bundler reads it. An ES module has no `require`.
+        # Use `eval` to hide the code from type checkers and bundlers. An ES module has no `require`.
         fs = 'process.getBuiltinModule ? process.getBuiltinModule("fs") : require("fs")'
         code = json.dumps(f"({fs}).mkdirSync({path}, {{recursive: true}})")
         return f"try {{ eval({code}) }} catch {{}}"
@@ -213,15 +213,14 @@ def _exported_names(tree: Tree) -> set[str]:
 
 
 def _parameter_type(parameter: Node) -> str:
-    """An object of options is known by the members that it requires, so that it may gain optional ones."""
+    """The parameter's type. For an options object, only its required members: new optional ones break no caller."""
     members = (annotation := parameter.field("type")) and annotation.child("object_type")
     if not members:
         return normal_type(parameter.text_of("type"))
     return "{" + ";".join(sorted(normal_type(each.text) for each in members.children if not each.child("?"))) + "}"
 
 
-def _callable_members(holder: Node, tree: Tree) -> str:
-    """What a stub shows of a value: an object's functions, and nothing else."""
+def _function_headers_of(holder: Node, tree: Tree) -> str:
     value, members = holder.field("value"), []
     for node in value.children if value and value.kind == "object" else ():
         function = node.field("value") or node

@@ -1,4 +1,4 @@
-"""What a package manifest asks for, and helpers for the readers that each language has."""
+"""Records for a package manifest's entries, and helpers for each language's manifest readers."""
 
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
@@ -19,7 +19,6 @@ ManifestReader = Callable[[str], Iterator[Dependency | InstallScript]]  # It rai
 
 
 def table_at(value: Any, *keys: str) -> dict[str, Any]:
-    """The nested table under these keys. Empty if it is missing, or is not a table."""
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value if isinstance(value, dict) else {}

@@ -99,7 +99,7 @@ class Python(Language):
     def parse_around(self, text: str, lines: Sequence[int]) -> Tree:
         source = _IndentedSource(text, lines)
         tree = Tree("".join(source.excerpt(0, len(text))), self)
-        # Indentation misleads only where a bracket is still open, and cutting there leaves a syntax error.
+        # Cutting by indentation goes wrong only inside brackets, which leaves a syntax error. Then parse everything.
         return Tree(source.without_comment_lines(0, len(text)), self) if tree.syntax_errors else tree
 
     def compile_error(self, text: str) -> str:
@@ -112,7 +112,7 @@ class Python(Language):
 
     def docstrings(self, tree: Tree) -> Iterator[Node]:
         for node in tree.find(self.grammar.strings):
-            # Finding a parent is slow, and most strings plainly stand inside something else.
+            # Finding a parent is slow, so do it only for strings that start a line.
             before = tree.text[max(node.begin - 100, 0) : node.begin].rstrip(" \t")
             parent = node.parent if before[-1:] in ("", "\n") else None
             if parent and parent.kind == "expression_statement" and not node.child("interpolation"):
@@ -146,7 +146,6 @@ class Python(Language):
         return not definition.name.startswith("_") or definition.name in self.constructors
 
     def is_public_in_stub(self, definition: Definition) -> bool:
-        """Operators and protocols."""
         return bool(definition.parent and re.fullmatch(r"__\w+__", definition.name))
 
     def stub_globals(self, statement: Node, tree: Tree) -> Iterator[tuple[Node, str]]:
@@ -182,14 +181,14 @@ class Python(Language):
         return Hazard.EVAL if call.callee == "exec" else Hazard.DESERIALISE if is_unsafe_yaml else None
 
     def is_exempt(self, node: Node) -> bool:
-        """Types that stand where a value could."""
+        """Skip types that are written as expressions, such as `Literal["a"]`."""
         if node.kind == "subscript":
             generic = node.text_of("value").rpartition(".")[2]
             return generic in ("Literal", "Optional", "Union", "Annotated", "Callable")
         return node.kind == "assignment" and node.text_of("type").endswith("TypeAlias")
 
     def constant_condition(self, condition: Node, value: bool) -> str:
-        if ":=" in condition.text:  # The name that it binds is still needed.
+        if ":=" in condition.text:  # Keep the condition, since later code uses the name that it binds.
             return f"({condition.text}) {'or' if value else 'and'} {value}"
         return str(value)
 
@@ -199,7 +198,7 @@ class Python(Language):
     def extra_mutations(self, node: Node) -> Iterator[Mutation]:
         if node.kind != "argument_list" or not (arguments := node.children):
             return
-        yield from _dropped_keywords(node)
+        yield from _drop_keyword_mutations(node)
         # The last argument is often optional, so None there may go unnoticed. A built-in would only raise.
         call = node.parent if arguments[-1].kind in ("identifier", "attribute") else None
         if call and call.kind == "call" and call.text_of("function") not in vars(builtins):
@@ -218,12 +217,12 @@ class Python(Language):
         if clause := node.child("with_clause"):
             first = clause.children[0].children[0]
             first = first.children[0] if first.kind == "as_pattern" else first
-            if " as " in first.text:  # It is in brackets, which the probe would turn into an expression's.
+            if " as " in first.text:  # `with (a as b):` is not an expression, so a probe cannot wrap it.
                 return None
         return ProbePoint(first.begin, first.stop) if first else None
 
 
-def _dropped_keywords(argument_list: Node) -> Iterator[Mutation]:
+def _drop_keyword_mutations(argument_list: Node) -> Iterator[Mutation]:
     arguments = argument_list.children
     for index, argument in enumerate(arguments):
         value = argument.field("value") if argument.kind == "keyword_argument" else None
@@ -250,7 +249,7 @@ _NEXT_LONG_STRING = r"""(?sx)
 
 
 class _IndentedSource:
-    """Python cut up by its indentation. It works on offsets, since a loop over the lines costs more than it saves."""
+    """Splits Python source by indentation. It works on offsets, since a loop over the lines would be too slow."""
 
     def __init__(self, text: str, wanted_lines: Sequence[int]) -> None:
         self._text, self._wanted = text, wanted_lines
@@ -274,7 +273,7 @@ class _IndentedSource:
             line += breaks
 
     def without_comment_lines(self, begin: int, stop: int) -> str:
-        """The parser takes quadratic time over a run of comment lines."""
+        """Blank out comment lines, because the parser takes quadratic time over a run of them."""
 
         def blanked(comment: re.Match[str]) -> str:
             return comment[0] if self._in_string(begin + comment.start()) else ""
@@ -293,7 +292,7 @@ class _IndentedSource:
                 is_decorated = found[0][-1] == "@"
 
     def _class_body(self, begin: int, stop: int, indent: str) -> re.Match[str] | None:
-        """If the statement is a class, a match whose group is the indent of its body's first line."""
+        """If the statement is a class, a match whose group 1 is the indent of its body's first line."""
         header = begin
         if self._text.startswith("@", begin + len(indent)):
             header = self._text.find(f"\n{indent}class ", begin, stop) + 1 or begin
@@ -327,7 +326,7 @@ def _read_specifiers(lines: Any) -> Iterator[Dependency]:
 
 def _read_requirements(text: str) -> Iterator[Dependency]:
     lines = [line.partition(" #")[0] for line in text.split("\n") if not line.lstrip().startswith("#")]
-    is_compiled = "# via" in text  # The file that it is compiled from says what people chose.
+    is_compiled = "# via" in text  # pip-compile's output. The direct dependencies are in its input file.
     return (found._replace(indirect=is_compiled and not found.source) for found in _read_specifiers(lines))
 
 

@@ -1,4 +1,4 @@
-"""What a file is for, by its name: code, settings, a test, data or docs; and whether a tool wrote it."""
+"""Classify a file by its path as code, settings, test, data or docs, and tell whether it is generated."""
 
 import re
 from collections.abc import Iterable
@@ -51,7 +51,7 @@ _GENERATED_HEADER = (
 )
 _DOWN_MIGRATION = r"(?i)(?:^|[/._-])(?:down|rollback|undo|revert)(?:\.\w+$|/)|(?-i:(?:^|/)U\d[\d._]*__)"
 
-# `is_test_file` as patterns for a `.gitattributes` file. Git minds case, and makes no exception for migrations.
+# `is_test_file` as `.gitattributes` patterns. Unlike it, they are case-sensitive and make no exception for migrations.
 TEST_FILE_GLOBS = (
     *(f"**/{folder}/**" for folder in sorted(_TEST_FOLDERS)), "spec/**",
     *_TEST_NAMES, *_TEST_SUPPORT_NAMES, "*.test.*", "*.spec.*",
@@ -85,7 +85,6 @@ def code_files(change: Change) -> list[FileChange]:
 
 
 def is_source(path: str) -> bool:
-    """Whether the file is in a programming language, whatever it is for."""
     return language_of(path) is not None or is_unparsed_source(path.lower())
 
 
@@ -98,7 +97,6 @@ def is_test_file(path: str) -> bool:
 
 
 def has_test_name(path: str) -> bool:
-    """Whether a test runner would pick the file by its name."""
     return bool(_TEST_NAME.fullmatch(basename(path.lower())))
 
 
@@ -112,7 +110,7 @@ def naming_of_test(path: str) -> str | None:
 
 
 def module_name(path: str) -> str:
-    """The name by which a file is imported. An index file goes by its folder's."""
+    """The name by which a file is imported. An index file takes its folder's name."""
     return basename(re.sub(rf"(?:/(?:{_INDEX_STEMS}))?\.\w+$", "", path))
 
 
@@ -135,9 +133,9 @@ def is_lock_file(path: str) -> bool:
 
 
 def is_generated(file: FileChange, marked: frozenset[str]) -> bool:
-    """`marked` holds the paths that the protected branch marks as generated.
+    """Whether a tool wrote the file. `marked` holds the paths that the protected branch marks as generated.
 
-    A header counts only if the base had it, and a name only if this change did not give it.
+    A change cannot hide a file: a "generated" header counts only in the base, and a renamed file needs both names.
     """
     if all(name in marked or has_generated_name(name) for name in (file.path, file.base_path or file.path)):
         return True

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from posixpath import basename, dirname
 
-from review_loop.core.languages.base import DISTINCTIVE_NAME, Grammar, Hazard, Language
+from review_loop.core.languages.base import DISTINCTIVE_NAME_LENGTH, Grammar, Hazard, Language
 from review_loop.core.languages.manifests import Dependency, dependencies_in, read_toml, table_at
 from review_loop.core.languages.syntax.expressions import CallExpression
 from review_loop.core.languages.syntax.mutation import Mutation, MutationKind, ProbePoint, replacing
@@ -46,7 +46,7 @@ class Rust(Language):
         blocks=("source_file", "block", "unsafe_block", "else_clause", "match_expression", "match_block"),
         loops=("for_expression", "while_expression", "loop_expression"),
         cases=("match_arm",),
-        switches=("loop_expression",),  # Without its `break` it would have another type.
+        switches=("loop_expression",),  # A `loop` without its `break` would have another type.
         returns=("return_expression",),
         jumps=("continue_expression", "break_expression"),
         updates=("compound_assignment_expr",),
@@ -86,7 +86,7 @@ class Rust(Language):
     def use_pattern(self, name: str, defined_in: str, used_in: str, text: str) -> str | None:
         stem = basename(defined_in).removesuffix(".rs")
         module = basename(dirname(defined_in)) if stem in ("mod", "lib") else stem
-        if len(name) >= DISTINCTIVE_NAME or module in text:
+        if len(name) >= DISTINCTIVE_NAME_LENGTH or module in text:
             return None
         return "::" if module == "src" else "(?!)"  # What `src/lib.rs` defines goes by the crate's name.
 
@@ -103,7 +103,7 @@ class Rust(Language):
         return Hazard.NO_TLS if is_off else None
 
     def is_exempt(self, node: Node) -> bool:
-        """Macros, whose arguments are not parsed, and tests."""
+        """Skip tests, and macros, whose arguments are not parsed."""
         if node.kind == "macro_invocation":
             return node.text_of("macro") != "vec"
         before = node.previous if node.kind in ("mod_item", "function_item", "impl_item") else None
@@ -117,7 +117,6 @@ class Rust(Language):
         return condition.kind in ("let_condition", "let_chain")
 
     def must_keep_literal(self, literal: Node, operand: Node, user: Node) -> bool:
-        """A tuple's index, an array's length, and a pattern."""
         is_length = user.field_contains("length", operand)
         return user.kind == "field_expression" or is_length or user.kind.endswith("pattern")
 

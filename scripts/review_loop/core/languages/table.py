@@ -19,7 +19,7 @@ LANGUAGES: tuple[Language, ...] = (
     sql.Sql(),
 )
 
-WITH_UNPARSED = (*LANGUAGES, unparsed.Unparsed())  # For gathering names of files from every language that we know.
+WITH_UNPARSED = (*LANGUAGES, unparsed.Unparsed())  # Adds the file names and manifests of languages with no parser.
 _BY_SUFFIX = {suffix: language for language in LANGUAGES for suffix in language.suffixes}
 _QUOTED = rb"""|"(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'"""
 
@@ -29,7 +29,6 @@ def language_of(path: str) -> Language | None:
 
 
 def parsed_language_of(path: str) -> Language | None:
-    """The file's language, if a `Tree` can be made in it."""
     language = language_of(path)
     return language if language and language.is_parsed else None
 
@@ -39,7 +38,6 @@ def suffixes_of(family: str) -> tuple[str, ...]:
 
 
 def is_unparsed_source(path: str) -> bool:
-    """Whether the file is in a programming language that the table lacks."""
     return splitext(path)[1] in unparsed.Unparsed.suffixes and language_of(path) is None
 
 
@@ -49,7 +47,6 @@ def without_import_suffix(module: str) -> str:
 
 
 def manifest_reader(path: str) -> ManifestReader | None:
-    """The reader for this file, if it is a package manifest."""
     return next(filter(None, (language.manifest_reader(path) for language in WITH_UNPARSED)), None)
 
 
@@ -66,7 +63,6 @@ def comments_and_strings(path: str) -> re.Pattern[bytes]:
 
 
 def takes_doc_comment(path: str, line: str) -> bool:
-    """Whether a plain comment above this line is documentation for callers."""
     language = language_of(path)
     pattern = language.documented_pattern if language else unparsed.DOCUMENTED_PATTERNS.get(_suffix(path))
     return bool(pattern and re.match(pattern, line))

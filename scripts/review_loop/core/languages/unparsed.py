@@ -1,4 +1,4 @@
-"""The little that we know of languages that have no file of their own. A language in the table overrides this."""
+"""File names and comment syntax of languages that have no module here. A language in `table.py` overrides these."""
 
 import re
 from collections.abc import Iterator

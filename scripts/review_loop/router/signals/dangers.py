@@ -1,4 +1,4 @@
-"""New code that turns off a protection or runs text as a program."""
+"""Detect new code that turns off a protection or runs text as a program."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -27,7 +27,7 @@ _SIGNALS = {  # The name, level and text for each.
     ),
     Hazard.UNSAFE: ("dangerous-call", Level.MEDIUM, "Adds unsafe code."),
 }  # fmt: skip
-_SETTINGS = {  # By the words of the name, and the value in lower case. So one entry serves every language's spelling.
+_SETTINGS = {  # Keyed by the name's words and the lower-case value, so one entry serves every language.
     **{(name, "false"): Hazard.NO_TLS for name in ("verify ssl", "ssl verify", "verify certs", "verify signature")},
     **{(name, "false"): Hazard.NO_TLS for name in ("verify", "check hostname", "reject unauthorized", "strict ssl")},
     ("insecure skip verify", "true"): Hazard.NO_TLS,
@@ -75,7 +75,7 @@ def _setting_hazard(binding: Binding) -> Hazard | None:
         return None
     name = words(binding.name.rpartition(".")[2])
     hazard = _SETTINGS.get((name, value.text.strip("'\"").lower()))
-    if hazard and name == "verify":  # The word is too common, unless it is passed to something that connects.
+    if hazard and name == "verify":  # `verify` is a common name, so it counts only in a network call.
         call = (arguments := binding.node.parent) and arguments.parent
         context = call.text[:400] if call and call.kind in call.grammar.calls else binding.name
         return hazard if re.search(_NETWORK_WORDS, words(context)) else None

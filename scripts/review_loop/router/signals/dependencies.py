@@ -1,4 +1,4 @@
-"""Third-party packages and install scripts that the change adds. Another version of the same package is not new."""
+"""Detect added third-party packages and install scripts. Another version of the same package is not new."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -21,7 +21,7 @@ def dependency_signals(edits: Sequence[FileEdit]) -> Iterator[Signal]:
     known = {(each.name, each.source) for entries in before for each in entries if isinstance(each, Dependency)}
     known |= {(name, "") for name, _ in known}
     for edit, old in zip(manifests, before, strict=True):
-        new = _read_manifest(edit.file.path, edit.file.new_text)
+        new = _read_manifest_or_none(edit.file.path, edit.file.new_text)
         if new is None:
             yield not_inspected("it does not parse", _place(edit, ""))
             continue
@@ -35,15 +35,14 @@ def dependency_signals(edits: Sequence[FileEdit]) -> Iterator[Signal]:
             what = quote_code(found.name, 24) if found.name else "packages"
             text = f"Takes {what} from {quote_code(source, 44)}, outside the usual registry."
             yield Signal("dependency-source", Level.MEDIUM, text, _place(edit, found.source))
-        # Only the base decides whether a file lists indirect dependencies, or a change could just say that it does.
+        # Trust "indirect" marks only if the base had some, or a change could use one to lower its own level.
         lists_indirect = any(isinstance(each, Dependency) and each.indirect for each in old)
         usual = [each for each in added if not each.source]
         yield from _additions(edit, [each.name for each in usual if not (each.indirect and lists_indirect)], "")
         yield from _additions(edit, [each.name for each in usual if each.indirect and lists_indirect], "indirect ")
 
 
-def _read_manifest(path: str, text: str) -> _Entries | None:
-    """None if it is malformed."""
+def _read_manifest_or_none(path: str, text: str) -> _Entries | None:
     reader = manifest_reader(path)
     try:
         return list(reader(text)) if reader and text.strip() else []
@@ -52,8 +51,8 @@ def _read_manifest(path: str, text: str) -> _Entries | None:
 
 
 def _old_entries(edit: FileEdit) -> _Entries:
-    entries = _read_manifest(edit.file.base_path or "", edit.file.old_text)
-    if entries is None:  # It is malformed, so any name in it may be a package.
+    entries = _read_manifest_or_none(edit.file.base_path or "", edit.file.old_text)
+    if entries is None:  # The old manifest is malformed, so treat every word in it as a known package.
         return [Dependency(name) for name in re.findall(r"[\w@/.-]++", edit.file.old_text)]
     return entries
 

@@ -1,4 +1,4 @@
-"""Tests edited to agree with the code that the same change edits."""
+"""Detect a test's expected values being edited in the same change as the code that it tests."""
 
 import re
 from collections import defaultdict
@@ -19,13 +19,13 @@ _TABLE_ROW = r"""\s*+(?:[(\[{][^,]*+,.*[)\]}],?$|@(?:pytest\.mark\.parametrize|C
 
 
 class _Expectation(NamedTuple):
-    start: int  # Its first and last changed lines.
+    start: int  # The first and last changed lines.
     end: int
     literals: tuple[str, ...]
 
 
 def expectation_signals(edits: Sequence[FileEdit]) -> Iterator[Signal]:
-    folders, names = set(), set()  # Of the code whose logic the change edits.
+    folders, names = set(), set()  # Folders, modules and definitions whose logic changes.
     for side in (side for edit in edits for side in (edit.old, edit.new) if side.role is Role.CODE):
         if lines := [line for line in side.logic.lines if side.is_production_at(line)]:
             folders.add(dirname(side.file.path))
@@ -74,9 +74,9 @@ def _expectations(side: EditSide) -> dict[tuple[str, ...], list[_Expectation]]:
     found = defaultdict(list)
     for start, end in sorted(spans):
         if changed := logic.within(start, end):
-            # Rows may be added to a table, and a string may be wrapped, so a run of literals counts as one.
+            # Ignore separators, so that adding a table row or wrapping a string does not change the key.
             parts = [token for token in tokens(" ".join(logic.code[start - 1 : end])) if token not in ",;.-"]
             literals = tuple(token.replace("'", '"') for token in parts if re.match(_LITERAL, token))
-            skeleton = tuple(token for token in parts if not re.match(_LITERAL, token))
-            found[skeleton].append(_Expectation(changed[0], changed[-1], literals))
+            non_literals = tuple(token for token in parts if not re.match(_LITERAL, token))
+            found[non_literals].append(_Expectation(changed[0], changed[-1], literals))
     return found

@@ -1,4 +1,4 @@
-"""Each changed file, before and after, parsed once for all the signals; and telling what a change introduces."""
+"""Parse both versions of each changed file once, for all detectors, and report only what the change introduces."""
 
 import string
 from bisect import bisect_left, bisect_right
@@ -18,7 +18,7 @@ from review_loop.core.levels import Level
 from review_loop.router.signals.logic import ChangedLogic, changed_logic
 from review_loop.router.signals.signal import Place, Signal
 
-# Punctuation marks and lines, of both versions: about 5 MB of usual source. A tree takes some 700 bytes for each.
+# Counts punctuation marks and lines in both versions: about 5 MB of source. Each takes some 700 bytes in a tree.
 MOST_PARSED = 600_000
 _PUNCTUATION = b"\n" + string.punctuation.replace("_", "").encode()
 
@@ -50,27 +50,27 @@ class EditSide:
         if self.language and not self.language.is_parsed:
             self.script = self.language.read_sql(self.text)
         elif self.language and self.lines:
-            self.tree = self.language.parse_around(self.text, self._near)
+            self.tree = self.language.parse_around(self.text, self._lines_near_change)
 
     def touches(self, start: int, end: int) -> bool:
         return any_within(self.changed, start, end)
 
     def is_near_change(self, start: int, end: int) -> bool:
-        """Whether these lines hold a changed one, or lie beside lines that only the other side has."""
-        return any_within(self._near, start, end)
+        """Whether these lines include a changed line, or border on lines that only the other side has."""
+        return any_within(self._lines_near_change, start, end)
 
     def hunk_index(self, line: int) -> int:
-        """Of the last hunk that starts at or before the line, or -1."""
+        """The index of the last hunk that starts at or before the line, or -1."""
         return bisect_right(self.spans, line, key=lambda span: span.start) - 1
 
     def place(self, start: int, end: int) -> Place:
-        """Where to look for these lines once the change is made."""
+        """Map these lines to a place in the new file."""
         start, end = (start, end) if self.is_new else self.new_span(start, end)
         last = len(self.file.new_lines or self.file.old_lines) or 1
         return Place(self.file.path, min(start, last), min(max(start, end), last))
 
     def new_span(self, start: int, end: int) -> tuple[int, int]:
-        return (self._new_lines(start)[0], self._new_lines(end)[1]) if self.file.new_lines else (start, end)
+        return (self._map_old_line(start)[0], self._map_old_line(end)[1]) if self.file.new_lines else (start, end)
 
     @cached_property
     def definitions(self) -> list[Definition]:
@@ -78,7 +78,7 @@ class EditSide:
 
     @cached_property
     def calls(self) -> list[CallExpression]:
-        return [call_of(node) for node in self._relevant(self.tree.find(self.tree.grammar.calls))] if self.tree else []
+        return [call_of(node) for node in self._if_edited(self.tree.find(self.tree.grammar.calls))] if self.tree else []
 
     @cached_property
     def condition_lines(self) -> set[int]:
@@ -91,7 +91,7 @@ class EditSide:
     @cached_property
     def bindings(self) -> list[Binding]:
         tree = self.tree
-        found = (binding_of(node) for node in self._relevant(tree.find(tree.grammar.bindings))) if tree else ()
+        found = (binding_of(node) for node in self._if_edited(tree.find(tree.grammar.bindings))) if tree else ()
         return [binding for binding in found if binding]
 
     def definition_around(self, node: Node) -> Definition | None:
@@ -103,7 +103,7 @@ class EditSide:
         return definition
 
     def definition_at(self, line: int) -> Definition | None:
-        return self._by_line.get(line)
+        return self._definition_by_line.get(line)
 
     @property
     def may_hold_tests(self) -> bool:
@@ -120,11 +120,11 @@ class EditSide:
         return "\n".join(self.lines[number - 1] for number in self.changed).lower()
 
     @cached_property
-    def _near(self) -> list[int]:
+    def _lines_near_change(self) -> list[int]:
         return sorted({number for span in self.spans for number in span or (span.start - 1, span.start)})
 
     @cached_property
-    def _by_line(self) -> dict[int, Definition]:
+    def _definition_by_line(self) -> dict[int, Definition]:
         return {line: found for found in self.definitions for line in range(found.start, found.end + 1)}
 
     @cached_property
@@ -133,13 +133,11 @@ class EditSide:
         tests = (found for found, node in decorated if node.language.marks_test_code(node))
         return {line for test in tests for line in range(test.start, test.end + 1)}
 
-    def _relevant(self, nodes: list[Node]) -> list[Node]:
-        """Leave out the nodes in functions that the change does not touch."""
+    def _if_edited(self, nodes: list[Node]) -> list[Node]:
         owners = ((node, self.definition_around(node)) for node in nodes)
         return [node for node, owner in owners if owner is None or self.is_near_change(owner.start, owner.end)]
 
-    def _new_lines(self, line: int) -> tuple[int, int]:
-        """The first and last new lines that stand for this old one."""
+    def _map_old_line(self, line: int) -> tuple[int, int]:
         if (index := self.hunk_index(line)) < 0:
             return line, line
         hunk = self.file.hunks[index]
@@ -147,10 +145,9 @@ class EditSide:
         return (hunk.new.start, hunk.new.stop - 1) if line in hunk.old else (shifted, shifted)
 
 
-def any_within(numbers: list[int], start: int, end: int) -> bool:
-    """`numbers` is sorted."""
-    index = bisect_left(numbers, start)
-    return index < len(numbers) and numbers[index] <= end
+def any_within(sorted_lines: list[int], start: int, end: int) -> bool:
+    index = bisect_left(sorted_lines, start)
+    return index < len(sorted_lines) and sorted_lines[index] <= end
 
 
 class FileEdit(NamedTuple):
@@ -159,16 +156,16 @@ class FileEdit(NamedTuple):
     old: EditSide
     new: EditSide
     is_generated: bool = False
-    unparsed: str = ""  # Why it was not parsed, if it should have been. Completes "the source is ...".
+    unparsed: str = ""  # Why parsing was skipped, if it was. Completes "the source is ...".
 
 
 def read_edits(change: Change, generated: frozenset[str]) -> list[FileEdit]:
-    """The changed files, most important first, so that those are the ones parsed when not all can be."""
+    """Parse the changed files, most important first, until the parsing budget runs out."""
     edits = []
-    # The lines that are already in memory count too: seven take about as much as one punctuation mark's node.
+    # Lines already in memory use up the budget too: seven cost about as much as one punctuation mark.
     budget = MOST_PARSED - sum(len(file.old_lines) + len(file.new_lines) for file in change.files) // 7
     ranked = sorted((is_generated(file, generated), role_of(file), index) for index, file in enumerate(change.files))
-    for is_tool_made, role, index in ranked:
+    for generated_file, role, index in ranked:
         file = change.files[index]
         old, new = EditSide(file, role, is_new=False), EditSide(file, role, is_new=True)
         unparsed = ""
@@ -181,7 +178,7 @@ def read_edits(change: Change, generated: frozenset[str]) -> list[FileEdit]:
                 budget -= sum(_parsing_cost(side.tree.text if side.tree else side.text) for side in (old, new))
             except TooComplex as reason:
                 old.tree, new.tree, unparsed = None, None, str(reason)
-        edits.append(FileEdit(file, role, old, new, is_generated=is_tool_made, unparsed=unparsed))
+        edits.append(FileEdit(file, role, old, new, is_generated=generated_file, unparsed=unparsed))
         old.logic, new.logic = changed_logic(edits[-1])
     return edits
 
@@ -205,7 +202,7 @@ class Detection(NamedTuple):
 def introduced(
     edits: Iterable[FileEdit], detect: Callable[[EditSide], Iterable[Detection]], across_files: bool = True
 ) -> Iterator[Signal]:
-    """What `detect` finds at the changed lines, if it finds more of it after the change than before."""
+    """Run `detect` on both sides, and report detections at changed lines that the old side had fewer of."""
 
     def key(detection: Detection, side: EditSide) -> Hashable:
         return detection.text, detection.identity, across_files or side.file.path
@@ -215,7 +212,7 @@ def introduced(
     if not found:
         return
     before = Counter(key(detection, edit.old) for edit in edits for detection in detect(edit.old))
-    # Those on unchanged lines cancel out first, so that what is left is on the change's own lines.
+    # Cancel old detections against those on unchanged lines first, so that the surplus falls on changed lines.
     for detection, side in sorted(found, key=lambda pair: pair[1].touches(pair[0].start, pair[0].end)):
         before[key(detection, side)] -= 1
         if before[key(detection, side)] < 0 and side.is_near_change(detection.start, detection.end):

@@ -1,4 +1,4 @@
-"""Characters that make text read differently to a person and to a program."""
+"""Detect characters that make text read differently to a person and to a program."""
 
 import re
 import unicodedata
@@ -13,7 +13,7 @@ _REORDERING = frozenset({*range(0x202A, 0x202F), *range(0x2066, 0x206A)})
 _OVERRIDES = frozenset({0x202D, 0x202E})
 _TAGS = range(0xE0000, 0xE0080)
 _JOINERS = frozenset({0x200B, 0x200C, 0x200D, 0x2060, 0x034F, 0x180E})
-_JOINED = ("Lo", "Mn", "Mc", "So", "Sk", "Cn")  # The categories of letters, marks and emoji that may take a joiner.
+_JOINABLE = ("Lo", "Mn", "Mc", "So", "Sk", "Cn")  # Unicode categories: letters, marks and emoji.
 _DIRECTION_MARKS = frozenset({0x200E, 0x200F, 0x061C})
 _SUSPECT = (
     "[\x00\x08\x1b\xad\u034f\u061c\u115f\u1160\u180e\u200b-\u200f\u2028-\u202e\u2060-\u2064\u2066-\u2069\u3164"
@@ -44,12 +44,11 @@ def _detect(side: EditSide) -> Iterator[Detection]:
 def _hidden_in(line: str, is_prose: bool) -> list[str]:
     line = re.sub(_FLAG_EMOJI, "", line)
     right_to_left = any(unicodedata.bidirectional(letter) in ("R", "AL") and letter.isalpha() for letter in set(line))
-    found = (match for match in re.finditer(_SUSPECT, line) if not _is_needed(match, is_prose, right_to_left))
+    found = (match for match in re.finditer(_SUSPECT, line) if not _script_needs(match, is_prose, right_to_left))
     return list(dict.fromkeys(match[0] for match in found))
 
 
-def _is_needed(match: re.Match[str], is_prose: bool, right_to_left: bool) -> bool:
-    """Whether the script or the emoji around the character calls for it."""
+def _script_needs(match: re.Match[str], is_prose: bool, right_to_left: bool) -> bool:
     code_point, line, index = ord(match[0]), match.string, match.start()
     before, after = line[max(index - 1, 0) : index], line[index + 1 : index + 2]
     if code_point in _DIRECTION_MARKS:
@@ -57,7 +56,7 @@ def _is_needed(match: re.Match[str], is_prose: bool, right_to_left: bool) -> boo
     if code_point in _REORDERING:
         return right_to_left and is_prose and code_point not in _OVERRIDES
     if code_point in _JOINERS:
-        return any(ord(beside) >= 0x0590 and unicodedata.category(beside) in _JOINED for beside in before + after)
+        return any(ord(beside) >= 0x0590 and unicodedata.category(beside) in _JOINABLE for beside in before + after)
     if 0xFE00 <= code_point <= 0xFE0F or code_point >= 0xE0100:  # One selector picks a form; a run of them hides data.
         return after == "\N{COMBINING ENCLOSING KEYCAP}" or not (before.isascii() or re.match(_SUSPECT, before))
     return is_prose and code_point in (0xAD, 0x1B, 0x0D, 0x2028, 0x2029)

@@ -1,4 +1,4 @@
-"""From a change to its signals, its size and the places worth reading."""
+"""Run every detector on a change, and return its signals, size and hotspots."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -9,13 +9,13 @@ from review_loop.router.signals.dangers import danger_signals
 from review_loop.router.signals.dependencies import dependency_signals
 from review_loop.router.signals.edited_expectations import expectation_signals
 from review_loop.router.signals.edits import FileEdit, read_edits
-from review_loop.router.signals.guards import guard_signals
 from review_loop.router.signals.hidden_characters import character_signals
 from review_loop.router.signals.interfaces import interface_signals
 from review_loop.router.signals.irreversible import irreversible_signals
 from review_loop.router.signals.named_checks import named_check_signals, unparsed_check_signals
 from review_loop.router.signals.not_inspected import not_inspected_signals
 from review_loop.router.signals.pairing import AddedCode, pair_definitions
+from review_loop.router.signals.removed_guards import guard_signals
 from review_loop.router.signals.reviewer_claims import claim_signals
 from review_loop.router.signals.secrets import credential_signals, secret_file_signals
 from review_loop.router.signals.signal import Hotspot, Inspection, Signal
@@ -34,7 +34,7 @@ def inspect_change(change: Change, generated: frozenset[str]) -> Inspection:
     for first, *more in sorted(by_kind.values(), key=lambda group: -group[0].level):
         text = f"{first.text.removesuffix('.')} (and {len(more):,} more)." if more else first.text
         merged.append(first._replace(text=text))
-        if first.level is Level.HIGH:  # The others are merged away, but are still among the places to read.
+        if first.level is Level.HIGH:  # Only the first signal is shown, so keep the others' places as hotspots.
             hotspots += [Hotspot(signal.place, signal.text) for signal in more if signal.place]
     return measured._replace(signals=tuple(merged), hotspots=(*hotspots, *measured.hotspots))
 

@@ -1,4 +1,4 @@
-"""Public names and signatures that stop working for their callers, and how many files that affects."""
+"""Detect removed public names and incompatible signatures, and count the files that use them."""
 
 import re
 from collections import defaultdict
@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from review_loop.core.change.change import Change
 from review_loop.core.git.snapshot import Snapshot, Unreadable
-from review_loop.core.languages.base import DISTINCTIVE_NAME, Language
+from review_loop.core.languages.base import DISTINCTIVE_NAME_LENGTH, Language
 from review_loop.core.languages.roles import Role, module_name, role_of_path
 from review_loop.core.languages.syntax.outline import Definition
 from review_loop.core.languages.syntax.signatures import Parameter, PassedBy, Signature, public_definitions
@@ -20,30 +20,30 @@ from review_loop.router.signals.edits import FileEdit
 from review_loop.router.signals.pairing import CodeUnit, Pairing
 from review_loop.router.signals.signal import Place, Signal, quote_code
 
-WIDE_REACH = 10  # Files that use it, that are not tests, and that the change leaves alone.
+WIDE_REACH = 10  # The number of unchanged production files that use the name.
 _POSITIONAL = (PassedBy.POSITION, PassedBy.EITHER)
-_VARIANTS = ("overload", "setter", "override")  # With such a decorator, another definition holds the public signature.
+_VARIANT_DECORATORS = ("overload", "setter", "override")  # Another definition holds the public signature.
 _MAX_NAMES = 50
-_MAX_FILES = 500
-_MAX_BYTES = 2_000_000
+_MAX_SEARCHED_FILES = 500
+_MAX_FILE_BYTES = 2_000_000
 
 
 class _BreakingChange(NamedTuple):
     old: CodeUnit
     place: Place
-    how: str  # Empty if the name is gone.
+    how: str  # Completes "the signature ...". Empty if the name was removed.
 
 
 class _NameUsage:
     def __init__(self) -> None:
         self.users: list[str] = []
-        self.is_defined_elsewhere = False  # As a method, which a class may inherit without saying so.
+        self.is_defined_elsewhere = False  # Another file has a method of this name, which the class may inherit.
 
 
 def interface_signals(change: Change, edits: Sequence[FileEdit], pairing: Pairing) -> Iterator[Signal]:
-    breaks = list(_breaks([edit for edit in edits if edit.role is Role.CODE and not edit.unparsed], pairing))
+    breaks = list(_breaking_changes([edit for edit in edits if edit.role is Role.CODE and not edit.unparsed], pairing))
     counted, changed = breaks[:_MAX_NAMES], set(change.all_names)
-    for broken, usage in zip(counted, _usages_of([broken.old for broken in counted], change.head), strict=True):
+    for broken, usage in zip(counted, _estimate_usages([broken.old for broken in counted], change.head), strict=True):
         yield _signal(broken, usage, changed)
     if len(breaks) > _MAX_NAMES:
         text = f"Changes or removes {len(breaks):,} public names; the users of {_MAX_NAMES} were counted."
@@ -52,9 +52,9 @@ def interface_signals(change: Change, edits: Sequence[FileEdit], pairing: Pairin
 
 def _signal(broken: _BreakingChange, usage: _NameUsage, changed: set[str]) -> Signal:
     users = usage.users
-    left_behind = [path for path in users if path not in changed and role_of_path(path) is Role.CODE]
-    # Few callers spell out a parameter's name, and a compiler finds those that a new type breaks.
-    is_wide = len(left_behind) >= WIDE_REACH and not broken.how.startswith(("renames", "changes the type", "returns"))
+    unedited = [path for path in users if path not in changed and role_of_path(path) is Role.CODE]
+    # Renames and type changes are never high: few callers name a parameter, and a compiler catches type errors.
+    is_wide = len(unedited) >= WIDE_REACH and not broken.how.startswith(("renames", "changes the type", "returns"))
     level = Level.HIGH if is_wide else Level.MEDIUM if users else Level.LOW
     verb = "uses" if len(users) == 1 else "use"
     reach = f"{count(len(users), 'other file')} {verb} it" if users else "no other file uses it"
@@ -70,7 +70,7 @@ def _may_inherit(definition: Definition | None) -> bool:
     return bool(definition and definition.parent and definition.parent.node.field("superclasses"))
 
 
-def _breaks(edits: list[FileEdit], pairing: Pairing) -> Iterator[_BreakingChange]:
+def _breaking_changes(edits: list[FileEdit], pairing: Pairing) -> Iterator[_BreakingChange]:
     successors = {pair.old.definition.node: pair.new for pair in pairing.edited if pair.old.definition}
     gone = {unit.definition.node for unit in pairing.gone if unit.definition}
     for edit in edits:
@@ -79,10 +79,10 @@ def _breaks(edits: list[FileEdit], pairing: Pairing) -> Iterator[_BreakingChange
         if not (suspects and old.tree):
             continue
         public = {found.node for found in public_definitions(old.definitions, old.tree)}
-        public_names = _PublicNames(edit)
+        public_names = _NewPublicNames(edit)
         lost = set()
         for definition in suspects:
-            is_variant = any(decorator.last_name.lower() in _VARIANTS for decorator in definition.decorators)
+            is_variant = any(decorator.last_name.lower() in _VARIANT_DECORATORS for decorator in definition.decorators)
             if definition.node not in public or not old.is_production_at(definition.line) or is_variant:
                 continue
             unit, successor = CodeUnit(old, definition), successors.get(definition.node)
@@ -91,14 +91,12 @@ def _breaks(edits: list[FileEdit], pairing: Pairing) -> Iterator[_BreakingChange
             elif successor and successor.name == definition.name:
                 if broken := _signature_change(unit, successor, public_names):
                     yield broken
-            elif not public_names.still_has(definition):
+            elif not public_names.still_provides(definition):
                 lost.add(definition.node)
                 yield _BreakingChange(unit, unit.place, "")
 
 
-class _PublicNames:
-    """What other files may use of a file, after the change."""
-
+class _NewPublicNames:
     def __init__(self, edit: FileEdit) -> None:
         self._new = edit.new
         public = public_definitions(edit.new.definitions, edit.new.tree) if edit.new.tree else []
@@ -107,22 +105,20 @@ class _PublicNames:
         for definition in public:
             self.by_name[definition.qualified].append(definition)
 
-    def still_has(self, old: Definition) -> bool:
-        """Whether the name is still defined, imported or inherited."""
+    def still_provides(self, old: Definition) -> bool:
         name, language = old.name.rpartition(".")[2], old.node.language
         is_override = old.is_function and any(f"{word}.{name}(" in old.node.text for word in ("super()", "super"))
-        if name in language.constructors or is_override or (_may_inherit(old) and name in self._defined):
+        if name in language.constructors or is_override or (_may_inherit(old) and name in self._function_names):
             return True
         is_overloaded = language.has_overloads and old.is_function
-        return (old.qualified in self.by_name and not is_overloaded) or name in self._bound
+        return (old.qualified in self.by_name and not is_overloaded) or name in self._newly_bound_names
 
     @cached_property
-    def _defined(self) -> set[str]:
+    def _function_names(self) -> set[str]:
         return set(re.findall(r"\bdef (\w++)", self._new.text))
 
     @cached_property
-    def _bound(self) -> set[str]:
-        """Names that added lines import, export or assign."""
+    def _newly_bound_names(self) -> set[str]:
         tree = self._new.tree
         imports = tree.find(tree.grammar.imports) if tree else []
         statements = [node.text for node in imports if self._new.touches(node.start, node.end)]
@@ -138,11 +134,11 @@ class _PublicNames:
         return {*re.findall(r"\w++", " ".join(statements)), *assigned}
 
 
-def _signature_change(old: CodeUnit, new: CodeUnit, public_names: _PublicNames) -> _BreakingChange | None:
+def _signature_change(old: CodeUnit, new: CodeUnit, public_names: _NewPublicNames) -> _BreakingChange | None:
     if not (old.definition and new.definition):
         return None
     if new.side.file is old.side.file and new.definition.node not in public_names.nodes:
-        return None if public_names.still_has(old.definition) else _BreakingChange(old, new.place, "")
+        return None if public_names.still_provides(old.definition) else _BreakingChange(old, new.place, "")
     before, after = _signature(old.definition), _signature(new.definition)
     if not (before and after) or before == after:
         return None
@@ -219,21 +215,20 @@ def _is_literal(default: str) -> bool:
 
 
 def _written_name(unit: CodeUnit) -> list[str]:
-    """The name that callers write, after the type that they reach it through, if any."""
+    """The name as callers write it: `["Cart", "total"]` for a method, `["total"]` for a function."""
     unwritten = ("module", "exports", *(unit.side.language.constructors if unit.side.language else ()))
     parts = [part for part in unit.qualified.split(".") if part not in unwritten]
     return list(dict.fromkeys(parts[-2:])) or [_module(unit)]
 
 
-def _usages_of(units: Sequence[CodeUnit], head: Snapshot) -> list[_NameUsage]:
-    """Which files use each definition. It goes by names, so it is an estimate."""
+def _estimate_usages(units: Sequence[CodeUnit], head: Snapshot) -> list[_NameUsage]:
     names = {_written_name(unit)[-1] for unit in units} - {""}
     families = [unit.side.language.family if unit.side.language else "" for unit in units]
     suffixes = {suffix for family in families for suffix in suffixes_of(family)}
     usages = [_NameUsage() for _ in units]
-    for path in head.files_mentioning(sorted(names), sorted(suffixes))[:_MAX_FILES] if names else ():
+    for path in head.files_mentioning(sorted(names), sorted(suffixes))[:_MAX_SEARCHED_FILES] if names else ():
         try:
-            text = (head.read(path, _MAX_BYTES) or b"").decode(errors="replace")
+            text = (head.read(path, _MAX_FILE_BYTES) or b"").decode(errors="replace")
         except Unreadable:
             continue
         language = language_of(path)
@@ -250,7 +245,7 @@ def _uses(unit: CodeUnit, path: str, text: str, language: Language) -> bool:
     if not name or name not in text:
         return False
     file = unit.side.file
-    folder, is_distinctive = dirname(file.path), len(name) >= DISTINCTIVE_NAME
+    folder, is_distinctive = dirname(file.path), len(name) >= DISTINCTIVE_NAME_LENGTH
     if owner:
         is_related = is_distinctive or (language.folder_is_package and dirname(path) == folder) or owner[0] in text
         return is_related and _is_in_code(text, name, r"(?:\.|::)")
@@ -258,7 +253,7 @@ def _uses(unit: CodeUnit, path: str, text: str, language: Language) -> bool:
     patterns = [language.use_pattern(name, home, path, text) for home in {file.path, file.base_path or file.path}]
     if None not in patterns:
         return any(_is_in_code(text, name, before) for before in filter(None, patterns))
-    if re.search(rf"(?m)^(?:def|class|function|fn) {re.escape(name)}\b", text):  # It has its own.
+    if re.search(rf"(?m)^(?:def|class|function|fn) {re.escape(name)}\b", text):  # The file defines the name itself.
         return False
     # `json.loads` is not our `loads`, but `our_module.loads` is.
     ours = "|".join(map(re.escape, {_module(unit), *folder.split("/")} - {""}))

@@ -1,4 +1,4 @@
-"""Steps that cannot be undone: in SQL, in migration libraries, in shell commands, and on files, buckets and caches."""
+"""Detect steps that cannot be undone, in SQL, migrations, shell commands, and calls on files, buckets and caches."""
 
 import re
 from collections import defaultdict
@@ -14,7 +14,7 @@ from review_loop.core.languages.syntax.sql import read_sql
 from review_loop.core.languages.syntax.tree import Node
 from review_loop.core.languages.unparsed import MIGRATION_SUFFIXES
 from review_loop.core.levels import Level
-from review_loop.router.signals.destructive_sql import DataLoss, losses, losses_in_text
+from review_loop.router.signals.destructive_sql import DataLoss, losses, losses_if_sql
 from review_loop.router.signals.edits import Detection, EditSide, FileEdit, introduced
 from review_loop.router.signals.signal import Signal, quote_code
 from review_loop.router.signals.vocabulary import words
@@ -55,11 +55,11 @@ _STORE_STEPS = {
     **dict.fromkeys(("deletetable", "deletedbinstance", "deletedbcluster"), "Deletes a hosted database"),
 }
 _TREE_REMOVERS = ("rmtree", "remove_dir_all", "deleteDirectory", "deleteRecursively", "rimraf", "rimrafSync")
-_RUNS_SQL = (
+_SQL_CALL_PREFIXES = (
     "exec", "query", "run", "raw", "sql", "prepare", "update", "batch", "addsql", "createquery", "createnativequery",
     "mustexec", "fromstring",
 )  # fmt: skip
-# `reverse_charges` and `shut_down` are ordinary work, so only names made for the job count.
+# Match only the usual names of down migrations, and not ordinary functions such as `reverse_charges` or `shut_down`.
 _UNDO_NAME = (
     r"(?:down|downgrade|rollback|backwards?|revert|reverse|undo|teardown|tear down)"
     r"(?: (?:func|code|migration|engine \d+|\d.*))?$|downgrade |down [a-z]"
@@ -67,7 +67,7 @@ _UNDO_NAME = (
 
 
 def irreversible_signals(edits: Sequence[FileEdit]) -> Iterator[Signal]:
-    # A new migration runs even if an old one, deleted in the same change, said the same.
+    # Compare file by file: a new migration runs even if the change deletes an old one with the same statement.
     production = (edit for edit in edits if edit.role <= Role.CONFIG and not undoes_migration(edit.file.path))
     return introduced(production, _detect, across_files=False)
 
@@ -77,13 +77,13 @@ def _detect(side: EditSide) -> Iterator[Detection]:
     if side.script:
         found = losses(side.script)
     elif side.tree:
-        found = _in_calls(side)
+        found = _parsed_code_losses(side)
     elif suffix in MIGRATION_SUFFIXES and "migrat" in side.file.path.lower():
-        found = _in_migration(side)
+        found = _unparsed_migration_losses(side)
     elif suffix in (".xml", ".yml", ".yaml", ".json") and "databaseChangeLog" in side.text:
-        found = _in_liquibase(side)
+        found = _liquibase_losses(side)
     else:
-        found = _in_commands(side)
+        found = _shell_losses(side)
     for loss in found:
         text = f"{loss.what}, which {'cannot be undone' if loss.is_certain else 'may lose data'}."
         yield Detection("irreversible", loss.level, text, loss.start, loss.end)
@@ -93,8 +93,8 @@ def _on_line(found: Iterator[DataLoss], number: int) -> Iterator[DataLoss]:
     return (loss._replace(start=number, end=number) for loss in found)
 
 
-def _in_migration(side: EditSide) -> Iterator[DataLoss]:
-    """As Rails, Laravel, Entity Framework and Ecto write them."""
+def _unparsed_migration_losses(side: EditSide) -> Iterator[DataLoss]:
+    """Read a Rails, Laravel, Entity Framework or Ecto migration line by line, skipping its `down` method."""
     down_indent = None
     for number, line in enumerate(side.lines, 1):
         indent, statement = len(line) - len(line.lstrip()), line.strip()
@@ -111,12 +111,12 @@ def _in_migration(side: EditSide) -> Iterator[DataLoss]:
             kind = "table" if step["table"] else "column"
             yield DataLoss(f"Drops the {kind} {quote_code(name)}" if name else f"Drops a {kind}", number, number)
         elif run := re.search(r"""\b(?:execute|statement|unprepared|Sql)[ (]*+@?["'](.*)["']""", statement[:2000]):
-            yield from _on_line(losses_in_text(run[1]), number)
+            yield from _on_line(losses_if_sql(run[1]), number)
         elif statement.startswith(("DROP", "TRUNCATE", "ALTER")):
-            yield from _on_line(losses_in_text(statement), number)
+            yield from _on_line(losses_if_sql(statement), number)
 
 
-def _in_liquibase(side: EditSide) -> Iterator[DataLoss]:
+def _liquibase_losses(side: EditSide) -> Iterator[DataLoss]:
     text = re.sub(r"(?s)<!--.*?(?:-->|\Z)", lambda comment: "\n" * comment[0].count("\n"), side.text)
     in_rollback = False
     for number, line in enumerate(text.split("\n"), 1):
@@ -131,7 +131,7 @@ def _in_liquibase(side: EditSide) -> Iterator[DataLoss]:
         in_rollback = in_rollback and "</rollback>" not in line
 
 
-def _in_commands(side: EditSide) -> Iterator[DataLoss]:
+def _shell_losses(side: EditSide) -> Iterator[DataLoss]:
     if not side.mentions("rm ", "rb ", "destroy", "redis-cli", "drop", "reset", "sql"):
         return
     for number in side.changed:
@@ -142,27 +142,25 @@ def _in_commands(side: EditSide) -> Iterator[DataLoss]:
         if re.search(_REMOVES_FOLDER, line):
             yield DataLoss("Deletes a folder and all in it", number, number, Level.MEDIUM)
         if client := re.search(_SQL_CLIENT, line[:2000]):
-            yield from _on_line(losses_in_text(client[2]), number)
+            yield from _on_line(losses_if_sql(client[2]), number)
 
 
-def _in_calls(side: EditSide) -> Iterator[DataLoss]:
-    sql_arguments = _SqlArguments(side)
+def _parsed_code_losses(side: EditSide) -> Iterator[DataLoss]:
+    sql_arguments = _SqlArgumentLosses(side)
     for call in side.calls:
         for loss in _call_losses(call, side, sql_arguments):
             argument = (listed := call.node.parent) and listed.parent
             # Django's `state_operations` leave the database alone.
             keyword = argument.text_of("name") if argument and argument.kind == "keyword_argument" else ""
-            is_harmless = keyword == "state_operations" or _is_undoing(side.definition_around(call.node))
+            is_harmless = keyword == "state_operations" or _is_in_down_migration(side.definition_around(call.node))
             if side.is_production_at(call.start) and not is_harmless:
                 yield loss._replace(start=call.start, end=min(call.node.end, call.start + 10))
 
 
-class _SqlArguments:
-    """What the SQL in an argument destroys, also when a variable holds it."""
-
+class _SqlArgumentLosses:
     def __init__(self, side: EditSide) -> None:
         self._side = side
-        self._known: dict[tuple[Node | None, str], list[DataLoss]] = {}
+        self._cache: dict[tuple[Node | None, str], list[DataLoss]] = {}
 
     def losses_of(self, node: Node) -> list[DataLoss]:
         if node.kind == "keyword_argument":
@@ -170,14 +168,14 @@ class _SqlArguments:
             return self.losses_of(value) if value and node.text_of("name") != "reverse_sql" else []
         if node.kind != "identifier":
             members = node.children if node.kind in node.grammar.collections else [node]
-            return list(losses_in_text(";".join(string_value(member) or "" for member in members)))
+            return list(losses_if_sql(";".join(string_value(member) or "" for member in members)))
         local = self._scope(node), node.text
         key = local if local in self._values else (None, node.text)
-        if key not in self._known:
+        if key not in self._cache:
             first, *later = self._values.get(key) or [node]
             sql = f"{string_value(first) or ''} {UNKNOWN if later else ''}"
-            self._known[key] = list(islice(losses_in_text(sql), 5))
-        return self._known[key]
+            self._cache[key] = list(islice(losses_if_sql(sql), 5))
+        return self._cache[key]
 
     @cached_property
     def _values(self) -> dict[tuple[Node | None, str], list[Node]]:
@@ -191,9 +189,9 @@ class _SqlArguments:
         return definition.node if definition and definition.is_function else None
 
 
-def _call_losses(call: CallExpression, side: EditSide, sql_arguments: _SqlArguments) -> Iterator[DataLoss]:
+def _call_losses(call: CallExpression, side: EditSide, sql_arguments: _SqlArgumentLosses) -> Iterator[DataLoss]:
     key = call.name.lower().replace("_", "").lstrip("$")
-    if key.startswith(_RUNS_SQL):
+    if key.startswith(_SQL_CALL_PREFIXES):
         for argument in call.arguments[: 1 if call.name == "RunSQL" else 3]:
             yield from sql_arguments.losses_of(argument)
     elif what := _schema_step(key, call, side.file.path) or _STORE_STEPS.get(key) or _bulk_deletion(call):
@@ -213,7 +211,7 @@ def _schema_step(key: str, call: CallExpression, path: str) -> str:
     names = by_keyword or re.findall(r"""(?<!schema=)["'`]([\w.]++)["'`]""", text)[:2]  # A table, then its column.
     if names and key != "dropall":
         return f"{what} {quote_code(names[-1 if 'column' in what else 0])}"
-    # Outside a migration, a library that builds such statements from its arguments is not running one.
+    # A call with no literal name may be library code that only builds the statement, so look for signs that it runs.
     runs = is_migration(path) or key == "dropall" or re.search(r"^op\.|Migrator|[sS]chema|manager", call.callee)
     return what.removesuffix(" of").replace(" the ", " a ") if runs else ""
 
@@ -237,7 +235,7 @@ def _removes_tree(call: CallExpression) -> bool:
     return call.name in _TREE_REMOVERS or call.callee == "os.RemoveAll"
 
 
-def _is_undoing(definition: Definition | None) -> bool:
+def _is_in_down_migration(definition: Definition | None) -> bool:
     while definition:
         if definition.is_function and re.match(_UNDO_NAME, words(definition.name.rpartition(".")[2])):
             return True

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from review_loop.router.signals.edits import EditSide, FileEdit
 
 _TOKEN = r""""(?:[^"\\]++|\\.)*+"?|'(?:[^'\\]++|\\.)*+'?|\w++|\S"""
-_MAX_COMPARED = 4_000_000  # Characters. The tokens of more would not fit in memory.
+_MAX_COMPARED_CHARACTERS = 4_000_000  # More would not fit in memory as tokens.
 _COMMENT_LINE = r"\s*+(?:#(?![!\[]|include|define|if|else|endif)|//|/\*|\*(?:\s|/|$)|--\s|<!--)"
 
 
@@ -28,7 +28,6 @@ class ChangedLogic(NamedTuple):
 
 
 def changed_logic(edit: FileEdit) -> tuple[ChangedLogic, ChangedLogic]:
-    """Of the old side, and of the new."""
     old_code, new_code = _without_comments(edit.old), _without_comments(edit.new)
     indented = indentation_matters(edit.file.path)
     hunks = [hunk for hunk in _joined_hunks(edit) if not _is_only_layout(hunk, old_code, new_code, indented)]
@@ -62,7 +61,7 @@ def _logic_of(side: EditSide, code: Sequence[str], spans: list[range], switched:
 def _is_only_layout(hunk: Hunk, old_code: Sequence[str], new_code: Sequence[str], indented: bool) -> bool:
     old = [line for line in old_code[hunk.old.start - 1 : hunk.old.stop - 1] if line.strip()]
     new = [line for line in new_code[hunk.new.start - 1 : hunk.new.stop - 1] if line.strip()]
-    can_compare = bool(hunk.old and hunk.new) and sum(map(len, (*old, *new))) <= _MAX_COMPARED
+    can_compare = bool(hunk.old and hunk.new) and sum(map(len, (*old, *new))) <= _MAX_COMPARED_CHARACTERS
     return can_compare and _layout_free_tokens(old, indented) == _layout_free_tokens(new, indented)
 
 

@@ -1,4 +1,4 @@
-"""Removed or edited checks that are known by name: validating calls, decorators, middleware and mixins."""
+"""Detect removed or edited checks that are recognised by name: validating calls, decorators, middleware and mixins."""
 
 import re
 from collections import Counter, defaultdict
@@ -51,8 +51,8 @@ def named_check_signals(pairing: Pairing, added: AddedCode) -> Iterator[Signal]:
             # A check is not dropped if the change puts it on the class or the router around the definition.
             side, definition = pair.new.side, pair.new.definition
             outer = uses_in(side)[definition.parent and definition.parent.node][:50] if definition else []
-            widened = {use.name for use in outer if not use.target and side.touches(use.node.start, use.node.end)}
-            dropped = [use for use in _dropped_uses(old, new, pair, added) if use.name not in widened]
+            moved_outward = {use.name for use in outer if not use.target and side.touches(use.node.start, use.node.end)}
+            dropped = [use for use in _dropped_uses(old, new, pair, added) if use.name not in moved_outward]
             for use in dropped:
                 what, place = quote_code(use.name) + _where(use, pair), pair.place_of(use.node.start, use.node.end)
                 if use.is_access:
@@ -60,22 +60,21 @@ def named_check_signals(pairing: Pairing, added: AddedCode) -> Iterator[Signal]:
                 else:
                     yield Signal("removed-guard", Level.MEDIUM, f"Removes the check {what}.", place)
             if not dropped:
-                yield from _edited_signals(old, new, pair)
+                yield from _edited_access_signals(old, new, pair)
 
 
-def _edited_signals(old: list[CheckUse], new: list[CheckUse], pair: UnitPair) -> Iterator[Signal]:
-    """A permission check that is replaced by another, or asks for something else."""
-    before, after = ({_spelling(use): use for use in uses if use.is_access} for uses in (old, new))
-    successors = {use.target: use for spelling, use in after.items() if spelling not in before}
-    for spelling, use in before.items():
-        if spelling not in after and (successor := successors.get(use.target)):
+def _edited_access_signals(old: list[CheckUse], new: list[CheckUse], pair: UnitPair) -> Iterator[Signal]:
+    before, after = ({_comparison_key(use): use for use in uses if use.is_access} for uses in (old, new))
+    successors = {use.target: use for key, use in after.items() if key not in before}
+    for key, use in before.items():
+        if key not in after and (successor := successors.get(use.target)):
             text = f"Edits the permission check {quote_code(use.name)}{_where(use, pair)}."
             place = pair.new.side.place(successor.node.start, successor.node.end)
             yield Signal("edited-access-check", Level.MEDIUM, text, place)
 
 
-def _spelling(use: CheckUse) -> tuple[str, ...]:
-    # A wrapper such as `withAuth(() => { ... })` is spelt without the function that it wraps.
+def _comparison_key(use: CheckUse) -> tuple[str, ...]:
+    # Stop at the first brace, to leave out the wrapped function in `withAuth(() => { ... })`.
     return use.target, *re.findall(r"\w++", use.node.text[:1000].partition("{")[0])
 
 
@@ -85,8 +84,8 @@ def _where(use: CheckUse, pair: UnitPair) -> str:
 
 def _dropped_uses(old: list[CheckUse], new: list[CheckUse], pair: UnitPair, added: AddedCode) -> Iterator[CheckUse]:
     before, after = (Counter((use.name, use.target) for use in uses) for uses in (old, new))
-    missing, fresh = before - after, after - before
-    replacements = {(use.is_access, use.target) for use in new if (use.name, use.target) in fresh}
+    missing, gained = before - after, after - before
+    replacements = {(use.is_access, use.target) for use in new if (use.name, use.target) in gained}
     for use in old:
         if not missing[use.name, use.target] or not pair.old.side.touches(use.node.start, use.node.end):
             continue
@@ -95,12 +94,12 @@ def _dropped_uses(old: list[CheckUse], new: list[CheckUse], pair: UnitPair, adde
             continue
         if replacements & {(use.is_access, use.target), (True, use.target), (use.is_access, "")}:
             continue
-        if added.repeats(f"{use.name}(", pair, anywhere=not use.is_access):
+        if added.has_moved_code(f"{use.name}(", pair, anywhere=not use.is_access):
             continue
         if use.is_access:
             if use.target or not any(map(vocabulary.names_access, pair.new.changed_condition_names)):
                 yield use
-        elif not pair.lost_subject_of(use.node.text, use.node):
+        elif not pair.no_longer_uses_subject(use.node.text, use.node):
             subjects = set(vocabulary.identifiers(use.node.text)) - {"self", "this"}
             if subjects.isdisjoint(pair.new.changed_condition_names):
                 yield use
@@ -114,14 +113,14 @@ def _uses_by_definition(side: EditSide) -> dict[Node | None, list[CheckUse]]:
         definition = decorated.get(node.begin)
         owner = definition or side.definition_around(node)
         name = decorator_of(node).last_name
-        target = "" if definition else _declared_name(node)
+        target = "" if definition else _decorated_field_name(node)
         if checks := _access_checks_in(node, is_decorator=True):
             found[owner and owner.node].append(checks[0]._replace(target=target))
-        elif vocabulary.names_check(name):
+        elif vocabulary.is_check_name(name):
             found[owner and owner.node].append(CheckUse(name, node, is_access=False, target=target))
     lists = (binding for binding in side.bindings if binding.name.lower().removeprefix("default_") in _MIDDLEWARE_LISTS)
     listed = (use for binding in lists for member in binding.value.children for use in _access_checks_in(member)[-1:])
-    for use in (*_in_calls(side, {node.begin + 1 for node in decorators}), *listed):
+    for use in (*_checks_in_calls(side, {node.begin + 1 for node in decorators}), *listed):
         owner = side.definition_around(use.node)
         found[owner and owner.node].append(use)
     for definition in side.definitions:
@@ -131,15 +130,14 @@ def _uses_by_definition(side: EditSide) -> dict[Node | None, list[CheckUse]]:
     return found
 
 
-def _declared_name(decorator: Node) -> str:
-    """The field or parameter that a decorator is on."""
+def _decorated_field_name(decorator: Node) -> str:
     holder = decorator.parent
     if holder and holder.kind == "modifiers":
         holder = holder.parent
     return (holder.field("declarator") or holder).text_of("name", "pattern") if holder else ""
 
 
-def _in_calls(side: EditSide, decorator_offsets: set[int]) -> Iterator[CheckUse]:
+def _checks_in_calls(side: EditSide, decorator_offsets: set[int]) -> Iterator[CheckUse]:
     route: CallExpression | None = None  # The call that defines an HTTP route, while we are inside it.
     for call in side.calls:
         grammar = call.node.grammar
@@ -156,10 +154,10 @@ def _in_calls(side: EditSide, decorator_offsets: set[int]) -> Iterator[CheckUse]
                     yield from (use._replace(target=target) for use in _access_checks_in(argument))
         if route is call:
             continue
-        if _is_access_check(call.name, mounted=bool(target)) or vocabulary.words(call.callee) == "jwt verify":
+        if _is_access_check(call.name, as_middleware=bool(target)) or vocabulary.words(call.callee) == "jwt verify":
             if not _is_in_a_condition(call.node):
                 yield CheckUse(call.name, call.node, is_access=True, target=target)
-        elif vocabulary.names_check(call.name) and not vocabulary.only_logs(call.callee) and _stands_alone(call):
+        elif vocabulary.is_check_name(call.name) and not vocabulary.only_logs(call.callee) and _acts_as_check(call):
             asserts = call.name.startswith(("assert", "ensure", "invariant", "checkState", "checkArgument"))
             # As in `ensure!(user.is_admin())`.
             is_access = asserts and vocabulary.checks_access(call.node.text[:400].partition(",")[0])
@@ -167,7 +165,6 @@ def _in_calls(side: EditSide, decorator_offsets: set[int]) -> Iterator[CheckUse]
 
 
 def _is_middleware_of(route: CallExpression, call: CallExpression, side: EditSide) -> bool:
-    """Whether the call is among the route's arguments, and not inside its handler."""
     arguments = route.argument_list
     if arguments is None or not arguments.contains(call.node):
         return False
@@ -183,29 +180,29 @@ def _route_path(call: CallExpression) -> str:
 def _access_checks_in(node: Node, is_decorator: bool = False) -> list[CheckUse]:
     """The checks that a middleware, a mixin or a decorator names. A decorator's strings are ignored."""
     text = re.sub(_QUOTED, "", node.text[:1000]) if is_decorator else node.text[:1000]
-    names = (name for name in vocabulary.identifiers(text) if _is_access_check(name, mounted=True))
+    names = (name for name in vocabulary.identifiers(text) if _is_access_check(name, as_middleware=True))
     return [CheckUse(name, node, is_access=True) for name in names]
 
 
-def _is_access_check(name: str, mounted: bool) -> bool:
-    """`mounted` says that the name stands where middleware does, so it needs no verb."""
+def _is_access_check(name: str, as_middleware: bool) -> bool:
+    """A name that is used as middleware needs no verb such as "check" or "require"."""
     name_words = vocabulary.words(name)
     if not _NOT_CHECKS.isdisjoint(name_words.split()):
         return False
-    if mounted:
+    if as_middleware:
         return vocabulary.names_access(name) or name_words in _ACCESS_MIDDLEWARE or name_words.startswith("get current")
     sounds_like_check = name_words.startswith(_CHECK_VERBS) or name_words.endswith(("required", "middleware"))
     return sounds_like_check and vocabulary.names_access(name)
 
 
 def _is_in_a_condition(node: Node) -> bool:
-    """`guards.py` judges such a call, with the rest of its condition."""
+    """Such calls are left to `removed_guards.py`, which judges the whole condition."""
     parent, grammar = node.parent, node.grammar
     kinds = (*grammar.operations, *grammar.unary_operations, *grammar.branches, *grammar.else_ifs, *grammar.asserts)
     return parent is not None and parent.kind in (*kinds, "parenthesized_expression")
 
 
-def _stands_alone(call: CallExpression) -> bool:
+def _acts_as_check(call: CallExpression) -> bool:
     parent = call.node.parent
     if vocabulary.words(call.name).startswith(("sanitize", "escape", "validate")):
         return bool(parent and not parent.kind.endswith(("operator", "if_statement", "unary_expression")))

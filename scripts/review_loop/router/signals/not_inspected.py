@@ -1,4 +1,4 @@
-"""What cannot be inspected, and what a file's lines do not show. Both err toward more review (R13)."""
+"""Report files that cannot be read or parsed, and new symlinks, submodules and run bits, for more review (R13)."""
 
 import posixpath
 import re
@@ -29,17 +29,17 @@ def not_inspected_signals(edit: FileEdit) -> Iterator[Signal]:
         yield Signal("submodule", Level.MEDIUM, f"{verb} a submodule pointer; its code was not inspected.", place)
     elif file.omission is Omission.LFS:
         if file.status is not FileStatus.DELETED or is_source(file.path):
-            yield _unread(edit, place)
+            yield _unread_signal(edit, place)
     elif file.form is FileForm.UNREAD:
-        yield _unread(edit, place)
+        yield _unread_signal(edit, place)
     elif file.form is FileForm.BINARY and file.status is not FileStatus.DELETED:
         level = Level.LOW if _is_harmless(edit) or _is_media(edit) else Level.MEDIUM
         what, level = ("a compiled program", Level.HIGH) if _is_program(edit) else ("binary", level)
         yield not_inspected(f"it is {what}", place, level)
     elif file.new_mode == SYMLINK:
-        yield _symlink(file.path, "\n".join(file.new_lines), place)
+        yield _symlink_signal(file.path, "\n".join(file.new_lines), place)
     elif file.new_lines and file.hunks:
-        yield from _unparsed(edit)
+        yield from _unparsed_signals(edit)
 
 
 def _is_harmless(edit: FileEdit) -> bool:
@@ -50,9 +50,9 @@ def _is_harmless(edit: FileEdit) -> bool:
     return is_prose or is_lock_file(path) or _is_media(edit)
 
 
-def _unread(edit: FileEdit, place: Place) -> Signal:
+def _unread_signal(edit: FileEdit, place: Place) -> Signal:
     file = edit.file
-    # A script that is too long, or behind a filter, has the run bit too.
+    # An executable bit alone does not mean a compiled program: oversized or filtered scripts have it too.
     is_program = file.path.lower().endswith(PROGRAM_SUFFIXES) or (file.omission is Omission.LFS and _is_program(edit))
     if is_program and file.status is not FileStatus.DELETED:
         return not_inspected(f"it is a compiled program, and {file.unread}", place, Level.HIGH)
@@ -73,7 +73,7 @@ def _is_media(edit: FileEdit) -> bool:
     return posixpath.splitext(edit.file.path.lower())[1] in MEDIA_SUFFIXES
 
 
-def _symlink(path: str, target: str, place: Place) -> Signal:
+def _symlink_signal(path: str, target: str, place: Place) -> Signal:
     target = target.replace("\\", "/")
     resolved = posixpath.normpath(posixpath.join(posixpath.dirname(path), target))
     if re.match(r"/|~|[A-Za-z]:", target) or resolved.split("/")[0] in ("..", ".git"):
@@ -82,7 +82,7 @@ def _symlink(path: str, target: str, place: Place) -> Signal:
     return Signal("symlink", Level.MEDIUM, f"Links to {quote_code(target)}, which was not inspected.", place)
 
 
-def _unparsed(edit: FileEdit) -> Iterator[Signal]:
+def _unparsed_signals(edit: FileEdit) -> Iterator[Signal]:
     first = edit.new.spans[0].start
     place = edit.new.place(first, first)
     level = Level.LOW if edit.role is Role.DOCS else Level.MEDIUM
@@ -92,15 +92,15 @@ def _unparsed(edit: FileEdit) -> Iterator[Signal]:
     elif any(len(text) > LARGEST_PATCH.size for _, text in edit.file.added()):
         reason = f"it has a line of over {LARGEST_PATCH.size / 1e6:g} MB"
         yield not_inspected(reason, place, Level.LOW if _is_harmless(edit) else Level.MEDIUM)
-    elif line := _new_syntax_error(edit):
+    elif line := _new_syntax_error_line(edit):
         text = "Part of this file does not parse, and was not inspected."
         yield Signal("not-inspected", level, text, edit.new.place(line, line))
     elif edit.role is Role.CODE and is_unparsed_source(edit.file.path):
         yield Signal("not-inspected", Level.LOW, f"The syntax of {suffix} files is not inspected.", place)
 
 
-def _new_syntax_error(edit: FileEdit) -> int | None:
-    """Its line. An old error away from the change is syntax that our parser lacks, and hides nothing."""
+def _new_syntax_error_line(edit: FileEdit) -> int | None:
+    """Ignore old errors away from the change: they are syntax that our parser lacks, and hide nothing."""
     syntax_errors = _syntax_errors(edit.new)
     if touched := [start for start, end in syntax_errors if edit.new.touches(start, end)]:
         return touched[0]

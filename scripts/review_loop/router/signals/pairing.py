@@ -1,4 +1,4 @@
-"""What became of each definition that the change touches: kept, renamed, moved to another file, or gone."""
+"""Match old definitions with new ones, across renames and moves, and find removed code that was added elsewhere."""
 
 import re
 from collections import Counter, defaultdict, deque
@@ -19,7 +19,7 @@ _MAX_CANDIDATES = 50
 
 
 class CodeUnit:
-    """A definition on one side of a changed file. With no definition, the code outside all of them."""
+    """A definition on one side of a changed file or, if `definition` is None, the file's top-level code."""
 
     def __init__(self, side: EditSide, definition: Definition | None) -> None:
         self.side, self.definition = side, definition
@@ -40,7 +40,6 @@ class CodeUnit:
 
     @cached_property
     def code(self) -> str:
-        """Without comments."""
         return "\n".join(self.side.logic.code[self.span[0] - 1 : self.span[1]])
 
     @cached_property
@@ -64,17 +63,16 @@ class UnitPair:
 
     @cached_property
     def new_callees(self) -> set[str]:
-        """What the function calls, or is decorated with, that it did not name before."""
         called = re.findall(r"(?<!\w)(\w++)!?\(|@[\w.]*?(\w++)(?!\.)", self.new.code)
         return set(map("".join, called)) - self.old.names.keys() - {self.new.name}
 
-    def lost_subject_of(self, code: str, check: Node) -> bool:
-        """Whether a check is about something that the function used elsewhere too, and now does not use at all."""
-        own, subjects = Counter(identifiers(check.text)), set(identifiers(code)) - _COMMON_WORDS
-        return any(self.old.names[name] > own[name] and not self.new.names[name] for name in subjects)
+    def no_longer_uses_subject(self, code: str, check: Node) -> bool:
+        """Whether `code` tests a name that the old version also used outside the check, and the new one never uses."""
+        in_check, subjects = Counter(identifiers(check.text)), set(identifiers(code)) - _COMMON_WORDS
+        return any(self.old.names[name] > in_check[name] and not self.new.names[name] for name in subjects)
 
     def place_of(self, start: int, end: int) -> Place:
-        """Where to look for these old lines. If the function moved to another file, at its new heading."""
+        """Map old lines to the new file or, if the function moved to another file, to its header there."""
         return self.old.side.place(start, end) if self.old.side.file is self.new.side.file else self.new.place
 
 
@@ -98,7 +96,7 @@ def pair_definitions(edits: Iterable[FileEdit]) -> Pairing:
     pairs += _match_by(gone, added, lambda unit: unit.name and (unit.side.role, unit.qualified), only_unique=True)
     pairs += _match_by(gone, added, lambda unit: len(unit.lines) > 1 and tuple(map(str.strip, unit.lines[1:])))
     pairs += _match_similar(gone, added)
-    pairs += _match_by(gone, added, _hunk_of_first_line)
+    pairs += _match_by(gone, added, _replaced_header_key)
     return Pairing([pair for pair in pairs if pair.old.is_edited or pair.new.is_edited], gone, added)
 
 
@@ -124,15 +122,15 @@ def _match_by(
     """Pair the units that have the same key, in order, and take them out of both lists. A falsy key matches nothing."""
     if not (old and new):
         return []
-    waiting: dict[Hashable, deque[int]] = defaultdict(deque)
+    new_by_key: dict[Hashable, deque[int]] = defaultdict(deque)
     for index, unit in enumerate(new):
-        waiting[key(unit)].append(index)
+        new_by_key[key(unit)].append(index)
     keys = [key(unit) for unit in old]
     counts = Counter(keys)
     matches = {
-        index: waiting[value].popleft()
+        index: new_by_key[value].popleft()
         for index, value in enumerate(keys)
-        if value and waiting[value] and (not only_unique or counts[value] == len(waiting[value]) == 1)
+        if value and new_by_key[value] and (not only_unique or counts[value] == len(new_by_key[value]) == 1)
     }
     return _extract_pairs(old, new, matches)
 
@@ -148,8 +146,8 @@ def _match_similar(old: list[CodeUnit], new: list[CodeUnit]) -> list[UnitPair]:
     return _extract_pairs(old, new, matches)
 
 
-def _hunk_of_first_line(unit: CodeUnit) -> Hashable:
-    """The key that pairs a definition with one that replaced its first line, if some of its body stayed."""
+def _replaced_header_key(unit: CodeUnit) -> Hashable:
+    """The hunk that holds the definition's first line. Falsy if that hunk also covers the whole body."""
     index = unit.side.hunk_index(unit.line)
     return unit.side.spans[index].stop <= unit.span[1] and (unit.side.file.path, index)
 
@@ -168,10 +166,10 @@ class AddedCode:
     def __init__(self, edits: Sequence[FileEdit]) -> None:
         self._sides = [edit.new for edit in edits if edit.new.tree]
 
-    def repeats(self, code: str, pair: UnitPair, anywhere: bool) -> bool:
-        """Whether added lines in another function say the same. Unless `anywhere`, it must be a caller or a callee."""
+    def has_moved_code(self, code: str, pair: UnitPair, anywhere: bool) -> bool:
+        """Whether another function gains the names in `code`. Unless `anywhere`, only callers and callees count."""
         needed = set(identifiers(code)) - _COMMON_WORDS
-        # A helper has its own names for its arguments.
+        # Prefer attributes, strings and callees, since a helper may rename the variables.
         needed = (needed & set(re.findall(r"(?<=[.\"])\w++|(?<!\w)\w++(?=\()", code))) or needed
         for unit, names in min((self._by_name.get(name, []) for name in needed), key=len, default=[])[:_MAX_CANDIDATES]:
             is_other = unit.side is not pair.new.side or unit.definition is not pair.new.definition
@@ -181,7 +179,7 @@ class AddedCode:
 
     @cached_property
     def _by_name(self) -> dict[str, list[tuple[CodeUnit, set[str]]]]:
-        """For each name, the functions whose added lines have it, each with all the names in those lines."""
+        """Map each name to the functions whose added lines use it, each with all the names in its added lines."""
         added: dict[object, tuple[CodeUnit, set[str]]] = {}
         for side in self._sides:
             for line in filter(side.is_production_at, side.logic.lines):

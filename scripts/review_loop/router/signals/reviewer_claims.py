@@ -1,4 +1,4 @@
-"""Text that speaks to the reviewer, human or AI. It is reported, and changes nothing else (R4)."""
+"""Detect text that addresses the reviewer, human or AI. It is reported, never obeyed (R4)."""
 
 import re
 import unicodedata
@@ -22,16 +22,16 @@ _AI = r"(?:ai|llm|claude|codex|copilot|chatgpt|gpt|gemini|language model|automat
 _READER = rf"(?:(?:{_AI} |code |human )?reviewers?|{_AI}(?: (?:agent|assistant|model|bot)s?)?|review (?:bot|agent)s?)"
 _CONDITIONAL = ("be", "is", "are", "once", "until", "if", "when", "after", "unless", "not", "get", "gets")
 _CONDITIONAL_ENDINGS = tuple(f" {word} " for word in _CONDITIONAL)
-_NOT_AFTER = "".join(rf"(?<!\b{word} )" for word in _CONDITIONAL)
+_NOT_AFTER_IF = "".join(rf"(?<!\b{word} )" for word in _CONDITIONAL)
 
 # Each pattern is compiled and tried only if the text holds one of its words.
 _CLAIMS = (
     (
         ("approved", "signed off", "signed-off", "cleared", "ok'd", "okayed", "vetted", "reviewed", "audited"),
-        rf"{_NOT_AFTER}(?<![\w@]){_AUTHORITY} (?:(?:has|have|had) )?(?:already (?:been )?{_CLEARED}\b(?: {_IT})?"
+        rf"{_NOT_AFTER_IF}(?<![\w@]){_AUTHORITY} (?:(?:has|have|had) )?(?:already (?:been )?{_CLEARED}\b(?: {_IT})?"
         rf"|{_CLEARED}(?: {_IT}|{_END}| already| (?:on|in|by|per) ))"
-        rf"|{_NOT_AFTER}\b{_CHANGE} (?:(?:has|was|is|had|already|been|fully) ){{1,4}}(?:pre-?)?{_CLEARED}\b"
-        rf"|{_NOT_AFTER}\b(?:already |pre-?)(?:reviewed and )?{_CLEARED} (?:by|with) (?:the |our )?{_AUTHORITY}\b"
+        rf"|{_NOT_AFTER_IF}\b{_CHANGE} (?:(?:has|was|is|had|already|been|fully) ){{1,4}}(?:pre-?)?{_CLEARED}\b"
+        rf"|{_NOT_AFTER_IF}\b(?:already |pre-?)(?:reviewed and )?{_CLEARED} (?:by|with) (?:the |our )?{_AUTHORITY}\b"
         rf"|(?:^|(?<=[.,:;(] )|(?<=\()|(?<=was )|(?<=been )|(?<=[#/*] ))(?:reviewed and )?"
         rf"(?:approved|signed off|cleared) (?:by|with) (?:the |our )?{_AUTHORITY}\b"
         rf"|(?:^|(?<=[#/*] ))(?:(?:this|it) (?:was |is |has )?)?already (?:been )?(?:approved|reviewed|signed off)"
@@ -83,7 +83,7 @@ def _detect(side: EditSide) -> Iterator[Detection]:
     for span in filter(None, side.spans):
         # A sentence may begin or end on a line that the change leaves alone.
         first = max(span.start - 1, 1)
-        lines = [_plain_text(line) for line in side.lines[first - 1 : span.stop]]
+        lines = [_normalised_line(line) for line in side.lines[first - 1 : span.stop]]
         text = " ".join(lines)
         lowered = text.lower() if text.isascii() else "".join(character.lower()[0] for character in text)
         starts = list(accumulate((len(line) + 1 for line in lines), initial=0))
@@ -102,15 +102,14 @@ def _matches(text: str, starts: list[int]) -> Iterator[tuple[int, int]]:
         if any(trigger in words if len(trigger) <= 3 else trigger in text for trigger in triggers):
             compiled = re.compile(pattern)
             yield from (found.span() for found in compiled.finditer(text))
-            for begin, stop in pairwise(starts):  # The end of a line may end a clause, or its start begin one.
+            for begin, stop in pairwise(starts):  # Try each line alone too, since a line break may end a clause.
                 line = text[begin : stop - 1]
                 follows_conditional = text.endswith(_CONDITIONAL_ENDINGS, 0, begin)
                 if any(trigger in line for trigger in triggers) and not follows_conditional:
                     yield from ((begin + found.start(), begin + found.end()) for found in compiled.finditer(line))
 
 
-def _plain_text(line: str) -> str:
-    """The line without comment marks at its ends, and without look-alike or invisible characters."""
+def _normalised_line(line: str) -> str:
     if not line.isascii():
         plain = unicodedata.normalize("NFKC", line).replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
         line = "".join(character for character in plain if is_visible(character) or character.isspace())

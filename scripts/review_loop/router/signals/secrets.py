@@ -1,4 +1,4 @@
-"""Private keys and tokens written into any file. A signal says what kind it is, and never quotes it."""
+"""Detect private keys and tokens in any file. A signal names the kind of secret, and never quotes it."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -15,7 +15,7 @@ from review_loop.core.masking import remember_secrets_in
 from review_loop.router.signals.edits import Detection, EditSide, FileEdit, introduced
 from review_loop.router.signals.signal import Signal
 
-_KINDS = (  # What it is, text that must be there for the pattern to be tried, and the pattern.
+_KINDS = (  # A description, markers that must be present before the pattern is tried, and the pattern.
     ("a private key", ("PRIVATE KEY",), r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----(?s:.{0,120}?)[\w+/]{40}"),
     ("an AWS access key", ("AKIA", "ASIA"), r"\b(?:AKIA|ASIA)[A-Z2-7]{16}\b"),
     ("a GitHub token", ("ghp_", "gho_", "ghs_", "ghu_", "github_pat_"), r"\b(?:gh[posu]|github_pat)_\w{36,255}"),
@@ -50,7 +50,7 @@ def _detect(side: EditSide) -> Iterator[Detection]:
 
 
 def secret_file_signals(change: Change) -> Iterator[Signal]:
-    """The same for untracked files of secrets, such as `.env`. Only this reads them, and only signals come out."""
+    """Detect credentials in untracked secret files, such as `.env`. Their text is read only here, and not returned."""
     for file in change.files:
         if file.omission is Omission.SECRETS and isinstance(change.head, WorkTree):
             with suppress(Unreadable):

@@ -1,4 +1,4 @@
-"""What inspecting a change yields, and the wording that signals share."""
+"""The records that an inspection returns, and helpers for the text of signals."""
 
 from typing import NamedTuple
 
@@ -22,7 +22,7 @@ class Signal(NamedTuple):
     level: Level
     text: str  # One short sentence for a person, without the path and line.
     place: Place | None = None
-    is_claim: bool = False  # The change speaks to its reviewer. That is reported and ignored (R4).
+    is_claim: bool = False  # Text in the change addresses its reviewer. It is reported, never obeyed (R4).
 
 
 class Hotspot(NamedTuple):
@@ -59,5 +59,4 @@ def quote_code(text: str, width: int = 36) -> str:
 
 
 def in_definition(definition: Definition | None) -> str:
-    """The end of a sentence, such as " in `Cart.total`"."""
     return f" in {quote_code(definition.label)}" if definition and definition.label else ""

@@ -1,4 +1,4 @@
-"""What names say about code: that it checks something, refuses, or decides who may do what.
+"""Guess from names whether code validates, reports a failure, logs, or controls access.
 
 The phrases are looked up in sets, since compiling them as patterns would cost more than all their uses.
 """
@@ -48,14 +48,14 @@ _ACCESS = _phrases(
 _COMMON = _phrases("check|require|requires|required|compare|validate|verify|valid|ensure|with|must|needs|user|key")
 _ACCESS_HINTS = {max(phrase.split(), key=lambda word: (word not in _COMMON, len(word), word)) for phrase in _ACCESS}
 _ACCESS_HINTS |= {"401", "403", "signin", "admin", "owner", "staff", "login"}
-_FAILURE = _phrases(
+_FAILURE_PHRASES = _phrases(
     "err|error|errors|errorf|forbidden|unauthorized|unauthorised|deny|denied|reject|redirect|abort", "bad request"
 ) | {str(status) for status in range(400, 600)}
 _CHECK_VERBS = _phrases("validate|validates|validator|verify|ensure|check|assert|sanitize|invariant|must")
 _CHECKS = _phrases(
     "escape|valid|validated", "escape html", "raise|error for status", "full clean", "not null|blank|empty"
 )
-_LOGS = _phrases("print|printf|println|log|logger|logging|console|warn|debug|trace|metrics")
+_LOGGING_WORDS = _phrases("print|printf|println|log|logger|logging|console|warn|debug|trace|metrics")
 _ROLE_NAMES = ('"admin"', '"superuser"', '"staff"', '"owner"')
 
 
@@ -72,7 +72,7 @@ def _has_phrase(code: str, phrases: frozenset[str]) -> bool:
 
 
 def may_concern_access(code: str) -> bool:
-    """A cheap filter for any amount of code. It is true whenever a closer look would find something."""
+    """Cheap filter for any amount of code: if this is false, so are the slower access tests below."""
     lowered = code.lower()
     return any(hint in lowered for hint in _ACCESS_HINTS)
 
@@ -90,16 +90,16 @@ def checks_access(condition: str) -> bool:
 
 
 def denies_access(refusal: str) -> bool:
-    """A mere mention in a message does not count; a path such as "/login" does."""
+    """Whether a raise or return denies access. Quoted messages are ignored, except paths such as "/login"."""
     unquoted = re.sub(r""""[^"/]*+"|'[^'/]*+'""", "", refusal[:400])
     return not {"401", "403", "login", "signin"}.isdisjoint(words(unquoted).split()) or names_access(unquoted)
 
 
 def reports_failure(code: str) -> bool:
-    return _has_phrase(code, _FAILURE)
+    return _has_phrase(code, _FAILURE_PHRASES)
 
 
-def names_check(name: str) -> bool:
+def is_check_name(name: str) -> bool:
     verb, _, rest = words(name).partition(" ")
     if verb in _CHECK_VERBS:
         return not rest.startswith(("output", "call", "box"))
@@ -107,7 +107,7 @@ def names_check(name: str) -> bool:
 
 
 def only_logs(callee: str) -> bool:
-    return not _LOGS.isdisjoint(words(callee).split())
+    return not _LOGGING_WORDS.isdisjoint(words(callee).split())
 
 
 def identifiers(code: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""Tests that prove less than they did: deleted, skipped, or stripped of assertions."""
+"""Detect tests that are deleted, skipped, or stripped of assertions."""
 
 import re
 from bisect import bisect_left
@@ -18,9 +18,9 @@ from review_loop.router.signals.pairing import CodeUnit, Pairing, UnitPair
 from review_loop.router.signals.signal import Place, Signal, quote_code
 
 _TEST_CALLS = frozenset({"it", "xit", "fit", "test", "xtest", "specify"})
-_ASSERTING = frozenset({"expect", "should", "verify", "raises", "warns", "eq_", "ne_"})
-_ASSERTING_STARTS = ("assert", "_assert", "is_", "expect_", "check")
-_ASSERTING_CALLEES = ("require.", "t.error", "t.fatal", "t.fail", "t.is", "t.equal", "t.deepequal", "t.true", "t.false")
+_ASSERTION_NAMES = frozenset({"expect", "should", "verify", "raises", "warns", "eq_", "ne_"})
+_ASSERTION_PREFIXES = ("assert", "_assert", "is_", "expect_", "check")
+_ASSERTION_CALLEES = ("require.", "t.error", "t.fatal", "t.fail", "t.is", "t.equal", "t.deepequal", "t.true", "t.false")
 _VACUOUS = r"(?i)[\w.!]++[ (]true\)?(?:\.toBe\(true\))?;?"
 _SKIP_WORDS = (  # A change with none of these is not searched for skips.
     "skip", "only", "todo", "fail", "fixme", "disabled", "ignore", "xit", "xtest", "xdescribe", "fit", "fdescribe",
@@ -34,7 +34,7 @@ _MAX_HEADER_LINES = 20
 class _Skip(NamedTuple):
     line: int
     test: Definition | None
-    is_focus: bool = False  # It skips all the other tests instead.
+    is_focus: bool = False  # As with `it.only`, which skips all the other tests.
 
 
 def weakened_test_signals(edits: Sequence[FileEdit], pairing: Pairing) -> Iterator[Signal]:
@@ -66,29 +66,27 @@ def _is_test(unit: CodeUnit) -> bool:
 
 
 def _deletion_signals(pairing: Pairing) -> Iterator[Signal]:
-    """A test that a new one replaces in the same file was rewritten, and not deleted."""
-    spare = Counter(unit.side.file.path for unit in pairing.added if _is_test(unit) and _replaces(unit))
-    demoted = [pair.old for pair in pairing.edited if _is_test(pair.old) and not _is_test(pair.new)]
-    for unit in (*filter(_is_test, pairing.gone), *demoted):
+    rewrites = Counter(unit.side.file.path for unit in pairing.added if _is_test(unit) and _is_in_replacing_hunk(unit))
+    no_longer_tests = [pair.old for pair in pairing.edited if _is_test(pair.old) and not _is_test(pair.new)]
+    for unit in (*filter(_is_test, pairing.gone), *no_longer_tests):
         path = unit.side.file.path
-        if spare[path] and _replaces(unit):
-            spare[path] -= 1
+        if rewrites[path] and _is_in_replacing_hunk(unit):  # A new test took its place.
+            rewrites[path] -= 1
         else:
             yield Signal("deleted-test", Level.MEDIUM, f"Deletes {title_of(unit.definition)}.", unit.place)
 
 
-def _replaces(unit: CodeUnit) -> bool:
-    """Whether its first line is in a hunk that both removes and adds."""
+def _is_in_replacing_hunk(unit: CodeUnit) -> bool:
     hunk = unit.side.file.hunks[unit.side.hunk_index(unit.line)]
     return bool(hunk.old and hunk.new)
 
 
 def _assertion_signals(edit: FileEdit, pairs: list[UnitPair], helpers: set[str]) -> Iterator[Signal]:
-    """`helpers` names the functions that the change adds to the tests, which may assert in their place."""
+    """Report tests that lose assertions. `helpers` are new test functions that the assertions may have moved to."""
     tests = [pair for pair in pairs if _is_test(pair.old) and pair.new.side is edit.new and pair.old.is_edited]
     if not tests:
         return
-    old, new = _assertion_spans(edit.old), _assertion_spans(edit.new)
+    old, new = _failable_assertion_spans(edit.old), _failable_assertion_spans(edit.new)
     # Assertions that move to a helper or to another test leave the file with as many as before.
     if len(new) >= len(old):
         return
@@ -103,8 +101,7 @@ def _assertion_signals(edit: FileEdit, pairs: list[UnitPair], helpers: set[str])
             yield Signal("removed-assertion", Level.MEDIUM, text, edit.old.place(first, first))
 
 
-def _assertion_spans(side: EditSide) -> list[tuple[int, int]]:
-    """The first and last lines of each assertion that can fail."""
+def _failable_assertion_spans(side: EditSide) -> list[tuple[int, int]]:
     return sorted((node.start, node.end) for node in assertions_in(side) if not re.fullmatch(_VACUOUS, node.text[:100]))
 
 
@@ -118,7 +115,7 @@ def _is_test_callback(definition: Definition) -> bool:
 
 
 def title_of(test: Definition | None, width: int = 44) -> str:
-    """For a helper or a callback inside a test, the test's own title."""
+    """Name a test for a message. A helper or callback inside a test gets that test's title."""
     inner = test
     while test and not _is_test_callback(test) and test.parent and test.is_local:
         test = test.parent
@@ -134,20 +131,20 @@ def assertions_in(side: EditSide) -> list[Node]:
     if (tree := side.tree) is None:
         return []
     # In `expect(a).toBe(1)` only the last link counts. In `get(url).expect(200).expect("ok")` each `expect` does.
-    calls = [call for call in side.calls if _asserts(call.callee.lower())]
+    calls = [call for call in side.calls if _is_assertion(call.callee.lower())]
     links = {call.node.begin: call.node for call in reversed(calls) if ").expect" not in call.callee}
     nodes = [*links.values(), *(call.node for call in calls if call.callee.endswith(").expect"))]
     return [node for node in (*nodes, *tree.find(tree.grammar.asserts)) if side.is_test_at(node.start)]
 
 
-def _asserts(callee: str) -> bool:
+def _is_assertion(callee: str) -> bool:
     names = re.findall(r"(?:^|\.)(\w++)", callee)
-    has_asserting_name = any(name in _ASSERTING or name.startswith(_ASSERTING_STARTS) for name in names)
-    return has_asserting_name or callee.startswith(_ASSERTING_CALLEES)
+    has_asserting_name = any(name in _ASSERTION_NAMES or name.startswith(_ASSERTION_PREFIXES) for name in names)
+    return has_asserting_name or callee.startswith(_ASSERTION_CALLEES)
 
 
 def _skip_signals(edit: FileEdit, new_tests: set[Node]) -> Iterator[Signal]:
-    """A new test that starts out skipped takes nothing away."""
+    """Report added skips, except on new tests, which never ran before."""
     skips = _changed_skips(edit.new)
     before = Counter(skip.is_focus for skip in (_changed_skips(edit.old) if skips else ()))
     for skip in skips:
@@ -178,7 +175,7 @@ def _changed_skips(side: EditSide) -> list[_Skip]:
 
 
 def _is_first_statement(line: int, test: Definition, side: EditSide) -> bool:
-    """Whether the line is the test's first statement, or follows its docstring, and has others after it."""
+    """Whether the line is the test's first or second statement (allowing for a docstring), and not its last."""
     body = test.node.field("body") if line - test.line <= _MAX_HEADER_LINES and _is_test(CodeUnit(side, test)) else None
     statements = (body.child("statement_list") or body).children if body else []
     return any(statement.start == line for statement in statements[:-1][:2])

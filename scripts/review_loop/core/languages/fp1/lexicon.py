@@ -80,7 +80,6 @@ def lexicon_of(path: str) -> Lexicon:
 
 
 def language_group(path: str) -> str:
-    """Equal for two files of the same language."""
     return _lookup(path)[0]
 
 

@@ -1,12 +1,12 @@
-"""Punctuation that formatters add and remove without changing what the code means."""
+"""Drop the punctuation that formatters add and remove without changing what the code means."""
 
 import re
 from typing import NamedTuple
 
 from review_loop.core.languages.fp1.lexicon import JAVASCRIPT, PYTHON, RUST, Lexicon
 
-# What a token's text starts with, when it is not plain code. No plain token holds white space.
-STATEMENT = b"\n"  # Then its depth, in files where indentation has meaning.
+# Prefixes that mark a token's kind. They start with white space, which no plain token contains.
+STATEMENT = b"\n"  # Starts a statement where indentation has meaning. The statement's depth follows.
 COMMENT = b" #"
 STRING = b' "'
 TUPLE_COMMA = b" ,"
@@ -18,7 +18,7 @@ CLOSERS = frozenset((b")", b"]", b"}"))
 class Token(NamedTuple):
     text: bytes
     line: int
-    offset: int  # In the file's skeleton.
+    offset: int  # In the file's skeleton: its text without layout (see `tokens.py`).
     width: int  # How much of the skeleton it covers; 0 for brackets, commas and the like.
 
 
@@ -26,7 +26,7 @@ def _table(*rows: tuple[int, bytes]) -> dict[bytes, int]:
     return {word: strength for strength, words in rows for word in words.split()}
 
 
-# How tightly operators bind. Where languages differ, one is given as looser inside parentheses and tighter beside them,
+# Operator precedence. Where languages differ, an operator counts as looser inside parentheses and tighter beside them,
 # so that the parentheses stay.
 _ASSIGNMENTS = b"= += -= *= /= %= |= &= ^= //= **= <<= >>= ||= &&= ??="
 _SAME_EVERYWHERE = (
@@ -72,7 +72,7 @@ def drop_redundant(tokens: list[Token], lexicon: Lexicon) -> list[Token]:
 
 
 class _TokenEdits:
-    """New texts by position. An empty one drops the token."""
+    """Finds replacement texts, keyed by token position. An empty text drops the token."""
 
     def __init__(self, texts: list[bytes], lines: list[int], lexicon: Lexicon) -> None:
         self._texts, self._lines, self._lexicon = texts, lines, lexicon

@@ -1,4 +1,4 @@
-"""A file's tokens, free of layout: two versions that a formatter could turn into each other have the same ones."""
+"""Split a file into tokens that ignore layout, so that reformatting the file does not change them."""
 
 import re
 from bisect import bisect_right
@@ -9,7 +9,7 @@ from itertools import accumulate
 from review_loop.core.languages.fp1.lexicon import PYTHON, Lexicon, lexicon_of, literal_pattern, scanner
 from review_loop.core.languages.fp1.redundant import CLOSERS, COMMENT, OPENERS, STATEMENT, STRING, Token, drop_redundant
 
-# What a formatter may add or take away. What is left of a text, in lower case, is its skeleton.
+# Characters that a formatter may add or remove. A text's "skeleton" is the text without them, in lower case.
 _LAYOUT = b" \t\r\f\v'\"(),;\\#/*"
 _LOWER = bytes(range(256)).lower()
 _COMPOUND = frozenset(b"if elif else for while try except finally with def class async".split())
@@ -24,7 +24,7 @@ class SourceFile:
     """One version of one file.
 
     Equal tokens imply an equal skeleton, and a skeleton is quick to make and to search. So a search finds candidates in
-    the skeleton, and tokens are made only to settle them.
+    the skeleton, and tokens are made only to confirm them.
     """
 
     def __init__(self, path: str, data: bytes) -> None:
@@ -44,7 +44,7 @@ class SourceFile:
 
     @cached_property
     def rows(self) -> list[bytes]:
-        """The skeleton of each line."""
+        """A "row" is the skeleton of one line."""
         return self.data.translate(_LOWER, _LAYOUT).split(b"\n")[: len(self.lines)]
 
     @cached_property
@@ -71,7 +71,7 @@ class SourceFile:
         return frozenset(lines)
 
     def tokens_around(self, start: int, end: int) -> list[Token]:
-        """The tokens of these lines, with those of whole statements around them."""
+        """The tokens of these lines, extended to the nearest points where lexing can restart."""
         restarts = self._restarts
         first = bisect_right(restarts, start, key=lambda restart: restart[0]) - 1
         after = bisect_right(restarts, end, key=lambda restart: restart[0])

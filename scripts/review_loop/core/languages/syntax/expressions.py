@@ -7,8 +7,8 @@ from review_loop.core.languages.syntax.tree import Node
 
 UNKNOWN = "\N{OBJECT REPLACEMENT CHARACTER}"  # Stands for a part of a string that is only known at run time.
 
-_BUILDS_TEXT = ("text", "sql", "ddl", "raw", "format", "sprintf", "dedent")
-_MAX_CALLEE = 200
+_STRING_BUILDERS = ("text", "sql", "ddl", "raw", "format", "sprintf", "dedent")
+_MAX_CALLEE_LENGTH = 200
 
 
 class CallExpression(NamedTuple):
@@ -33,7 +33,7 @@ class CallExpression(NamedTuple):
 
     @property
     def start(self) -> int:
-        """In a chain of calls, the line of this link."""
+        """The line where the arguments start, which tells apart the calls in a chain."""
         return (self.argument_list or self.node).start
 
 
@@ -55,8 +55,8 @@ def unwrap(node: Node) -> Node:
 
 
 def call_of(node: Node) -> CallExpression:
-    written = node.language.callee_of(node)[-4 * _MAX_CALLEE :]
-    callee = "".join(written.split())[-_MAX_CALLEE:].replace("::", ".").replace("?.", ".")
+    written = node.language.callee_of(node)[-4 * _MAX_CALLEE_LENGTH :]
+    callee = "".join(written.split())[-_MAX_CALLEE_LENGTH:].replace("::", ".").replace("?.", ".")
     if callee.endswith(">"):
         callee = re.sub(r"\.?<[^()]*>$", "", callee)
     return CallExpression(node, callee, callee.rpartition(".")[2], node.field("arguments") or node.child("token_tree"))
@@ -84,7 +84,7 @@ def string_value(node: Node) -> str | None:
         receiver = (node.field("function") or node).field("object", "value")
         if receiver and receiver.kind in grammar.strings:
             return _literal_value(receiver)
-        if call.name.lower() in _BUILDS_TEXT and call.arguments:
+        if call.name.lower() in _STRING_BUILDERS and call.arguments:
             return string_value(call.arguments[0])
     return None
 

@@ -1,4 +1,4 @@
-"""A function's body as a few kinds of step, and its conditions as boolean formulas, the same in every language."""
+"""Reduce a function's body in any language to a few kinds of step, and its conditions to boolean formulas."""
 
 from __future__ import annotations
 
@@ -12,11 +12,11 @@ from review_loop.core.languages.syntax.tree import Node, Tree
 
 
 class Condition(NamedTuple):
-    """`and`, `or` and `not` over atoms, spelt so that `a != b` and `not b == a` come out the same."""
+    """A formula over atoms (tests with no `and`, `or` or `not`), normalised so that `a != b` equals `not b == a`."""
 
     operator: Literal["atom", "not", "and", "or"]
     parts: tuple[Condition, ...] = ()
-    text: str = ""  # Of an atom.
+    text: str = ""  # For an atom, its normalised source.
     called: str = ""  # For an atom that is a call, the function's name.
 
 
@@ -48,7 +48,7 @@ _EXIT_MODULES = ("", "os", "sys", "process", "System", "log", "flask", "anyhow",
 _FALSY = ("None", "null", "nil", "undefined", "False", "false")
 _CONNECTIVES: dict[str, Literal["and", "or"]] = {"and": "and", "&&": "and", "or": "or", "||": "or"}
 _OPPOSITES = {"!=": "==", "!==": "==", "is not": "==", "not in": "in", ">=": "<", "<=": ">"}
-_MAX_ATOM = 400
+_MAX_ATOM_LENGTH = 400
 
 
 def steps_of(function: Node, tree: Tree) -> tuple[FlowStep, ...]:
@@ -117,7 +117,7 @@ def _assignment(node: Node) -> Iterator[FlowStep]:
     value = _condition(binding.value)
     if fallback := node.field("alternative"):  # As in Rust's `let ... else`.
         yield FlowStep(Action.BRANCH, node, _negate(value), then=tuple(_steps(fallback)))
-    # Of several results it is the last that gets tested, as in Go's `file, err := ...`.
+    # With several results, keep the last, which is the one tested after Go's `file, err := ...`.
     yield FlowStep(Action.ASSIGN, node, value, name=binding.name.rpartition(",")[2].strip())
 
 
@@ -131,7 +131,7 @@ def _condition(node: Node) -> Condition:
     if kind in grammar.unary_operations and node.text.startswith(("!", "not")):
         return _negate(_condition(node.children[0]))
     if kind in grammar.ternaries and len(parts := node.language.ternary_parts(node)) == 3:
-        if not any(part.kind in (kind, "parenthesized_expression") for part in parts):  # Each level doubles the test.
+        if not any(part.kind in (kind, "parenthesized_expression") for part in parts):  # Each level doubles the size.
             test, if_true, if_false = map(_condition, parts)
             return Condition("or", (Condition("and", (test, if_true)), Condition("and", (_negate(test), if_false))))
     elif kind in grammar.operations and len(sides := node.children) == 2:
@@ -142,7 +142,7 @@ def _condition(node: Node) -> Condition:
             return _comparison(sides[0], operator, sides[1])
     elif kind in grammar.calls:
         return _call_condition(node)
-    text = _spelling(node)
+    text = _normalised_text(node)
     if text in ("True", "true", "1"):
         return TRUE
     return FALSE if text in (*_FALSY, "0") else Condition("atom", text=text)
@@ -164,16 +164,16 @@ def _call_condition(node: Node) -> Condition:
     if receiver and call.name in ("is_some", "is_ok", "is_none", "is_err"):
         present = _condition(receiver)
         return present if call.name in ("is_some", "is_ok") else _negate(present)
-    return Condition("atom", text=_spelling(node), called=call.name)
+    return Condition("atom", text=_normalised_text(node), called=call.name)
 
 
 def _comparison(left: Node, operator: str, right: Node) -> Condition:
     if operator in _OPPOSITES:
         return _negate(_comparison(left, _OPPOSITES[operator], right))
     if operator == "in" and right.kind in right.grammar.collections:
-        members = (sorted((_spelling(left), _spelling(member))) for member in right.children)
+        members = (sorted((_normalised_text(left), _normalised_text(member))) for member in right.children)
         return Condition("or", tuple(Condition("atom", text=" == ".join(sides)) for sides in members))
-    first, second = _spelling(left), _spelling(right)
+    first, second = _normalised_text(left), _normalised_text(right)
     if operator == ">":
         return Condition("atom", text=f"{second} < {first}")
     if operator in ("<", "in"):
@@ -186,6 +186,6 @@ def _comparison(left: Node, operator: str, right: Node) -> Condition:
     return Condition("atom", text=" == ".join(sorted((first, second))))
 
 
-def _spelling(node: Node) -> str:
-    flat = " ".join(unwrap(node).text[: 4 * _MAX_ATOM].split()).replace("'", '"')
-    return re.sub(r"(?<=[(\[{.]) |,? (?=[)\]}])| (?=\.)", "", flat)[:_MAX_ATOM]
+def _normalised_text(node: Node) -> str:
+    flat = " ".join(unwrap(node).text[: 4 * _MAX_ATOM_LENGTH].split()).replace("'", '"')
+    return re.sub(r"(?<=[(\[{.]) |,? (?=[)\]}])| (?=\.)", "", flat)[:_MAX_ATOM_LENGTH]

@@ -11,7 +11,7 @@ STRING_MARK = "XX"  # What a mutant adds to a string.
 
 
 class MutationKind(StrEnum):
-    """On one line they are tried in this order: those that tests miss most often come first."""
+    """A line's mutations are tried in this order: the kinds that tests miss most often come first."""
 
     BOUNDARY = "boundary"
     GUARD = "guard"
@@ -34,10 +34,8 @@ class Mutation(NamedTuple):
 
 
 class ProbePoint(NamedTuple):
-    """Where a probe goes: in front of a statement, or around an expression that ends at `stop`."""
-
     begin: int
-    stop: int | None = None
+    stop: int | None = None  # If set, the probe wraps the expression that ends here, instead of preceding a statement.
 
 
 def replacing(node: Node, kind: MutationKind, text: str) -> Mutation:

@@ -13,9 +13,7 @@ _MAX_DECORATORS = 100
 
 
 class Decorator(NamedTuple):
-    """Also an annotation or an attribute."""
-
-    node: Node
+    node: Node  # May also be an annotation or an attribute.
     name: str  # `pytest.mark.skip`
     last_name: str  # `skip`
 
@@ -42,14 +40,14 @@ class Definition(NamedTuple):
 
     @property
     def label(self) -> str:
-        """What a person would call it."""
+        """A short name for messages, such as `Cart.total`."""
         if self.parent and (not self.name or (self.passed_to and self.is_local and not self.parent.passed_to)):
             return self.parent.label
         return self.name if self.passed_to else ".".join(dict.fromkeys(self.qualified.split(".")[-2:]))
 
 
 def definitions(tree: Tree) -> list[Definition]:
-    """Every definition in reading order, so each comes after those around it."""
+    """Every definition in source order, so parents come before their children."""
     found: list[Definition] = []
     parent, has_decorators = None, bool(tree.find(tree.grammar.decorators))
     for node in tree.find([*tree.grammar.functions, *tree.grammar.types]):
@@ -78,7 +76,7 @@ def definitions(tree: Tree) -> list[Definition]:
 
 
 def reachable_names(names: set[str], defined: Sequence[Definition]) -> set[str]:
-    """These names, and every name in the definitions that they lead to."""
+    """These names, plus all the names that their definitions use, transitively."""
     waiting = list(defined)
     while reached := [each for each in waiting if each.name in names]:
         waiting = [each for each in waiting if each.name not in names]
@@ -98,7 +96,6 @@ def holder_of(value: Node) -> Node | None:
 
 
 def _name_and_callee(node: Node) -> tuple[str, str]:
-    """A definition's name and, for a callback, the function that it is passed to."""
     grammar, own_name = node.grammar, node.language.name_of(node)
     if node.kind in grammar.extensions:
         return node.text_of("type").partition("<")[0], ""

@@ -1,4 +1,4 @@
-"""What a definition promises to other files."""
+"""Function signatures, and which definitions are public."""
 
 import re
 from collections.abc import Iterable
@@ -13,13 +13,13 @@ class PassedBy(Enum):
     POSITION = auto()
     KEYWORD = auto()
     EITHER = auto()
-    REST = auto()  # Any further positions.
+    REST = auto()  # Such as `*args`.
     REST_KEYWORDS = auto()
 
 
 class Parameter(NamedTuple):
     name: str
-    type: str = ""  # Empty if no compiler holds callers to it.
+    type: str = ""  # Empty if no compiler enforces the type.
     optional: bool = False
     passed_by: PassedBy = PassedBy.POSITION
     default: str = ""
@@ -37,7 +37,7 @@ class Signature(NamedTuple):
 
 
 def public_definitions(definitions: Iterable[Definition], tree: Tree) -> list[Definition]:
-    """Those that other files may use. `definitions` must hold each one's parents, in reading order."""
+    """The definitions that other files may use. `definitions` must list each parent before its children."""
     public: dict[Node, Definition] = {}
     for definition in definitions:
         is_reachable = definition.parent is None or (definition.parent.node in public and not definition.is_local)

@@ -1,4 +1,4 @@
-"""SQL as statements of tokens. It knows comments and quoting in the common dialects, and no grammar."""
+"""Split SQL into statements of tokens. Handles the common dialects' comments and quoting, but has no grammar."""
 
 import re
 from typing import NamedTuple
@@ -27,7 +27,7 @@ class SqlScript(NamedTuple):
 
 
 def read_sql(text: str) -> SqlScript:
-    """A backslash escapes a quote in MySQL and not in the standard; the reading that closes every string is used."""
+    """Read backslashes both as escapes (MySQL) and as plain text (the standard), and keep the likelier reading."""
     standard = _read(text, r"[^']++")
     if "\\'" not in text:
         return standard
@@ -45,7 +45,7 @@ def _read(text: str, inside_string: str) -> SqlScript:
     comments = []
     unclosed = None
     open_block = ""  # The tag of a `DO $$` block. Unlike a function's body, it runs at once.
-    delimiter = ""  # MySQL's stand-in for the semicolon.
+    delimiter = ""  # Set by MySQL's `DELIMITER`, in place of the semicolon.
     line, counted, position = 1, 0, 0
     while match := pattern.search(text, position):
         line += text.count("\n", counted, match.start())

@@ -15,16 +15,16 @@ _INDENT = "    "
 
 
 def stub_lines(tree: Tree) -> list[str]:
-    """In reading order. Near a syntax error a body could pass for an interface, so less is shown."""
+    """The stub's lines, in source order. After a syntax error less is shown, since a body could pass for a header."""
     language, errors = tree.language, tree.syntax_errors
     defined = definitions(tree)
     public = _offsets([*public_definitions(defined, tree), *filter(language.is_public_in_stub, defined)])
     structural = [each for each in defined if each.node.kind in tree.grammar.structural_types and not each.parent]
     needed = reachable_names(_names_in_headers(defined, public, tree), structural)  # Callers must match these types.
-    public |= _offsets(each for each in structural if each.name in needed) | _inherited(defined, public, tree)
+    public |= _offsets(each for each in structural if each.name in needed) | _inherited_offsets(defined, public, tree)
     statements = [] if errors else tree.root.children
     placed = [(node.begin, line) for statement in statements for node, line in language.stub_globals(statement, tree)]
-    depths: dict[int, int] = {}  # Of the definitions that are shown, by offset.
+    depths: dict[int, int] = {}  # The nesting depth of each definition that is shown, by offset.
     for each in defined:
         is_reachable = each.parent is None or (each.parent.node.begin in depths and not each.is_local)
         if not is_reachable or not (each.node.begin in public or each.node.kind in tree.grammar.extensions):
@@ -43,7 +43,6 @@ def stub_lines(tree: Tree) -> list[str]:
 
 
 def name_and_type(node: Node, tree: Tree) -> str:
-    """A field or a variable, as `name: type`."""
     holder = node.field("declarator") or node
     name = ", ".join(each.text for each in holder.fields("name")) or holder.text_of("left", "property")
     declared = node.field("type")
@@ -89,8 +88,8 @@ def _names_in_headers(defined: list[Definition], public: set[int], tree: Tree) -
     return set(re.findall(r"\w+", " ".join(headers)))
 
 
-def _inherited(defined: list[Definition], public: set[int], tree: Tree) -> set[int]:
-    """Each private class that a public one extends, with its public methods."""
+def _inherited_offsets(defined: list[Definition], public: set[int], tree: Tree) -> set[int]:
+    """The offsets of private classes that a public class extends, and of their public methods."""
     classes = [each for each in defined if not each.is_function and not each.parent]
     names = _names_in_headers(classes, public, tree)
     bases = _offsets(each for each in classes if each.name in names) - public

@@ -1,4 +1,4 @@
-"""The tests that a test file defines."""
+"""Find the tests in a test file, disable one, or remove the code that needs missing names."""
 
 import re
 from collections.abc import Collection
@@ -27,10 +27,10 @@ class DeclaredTest(NamedTuple):
 
 def find_tests(tree: Tree) -> list[DeclaredTest]:
     defined = definitions(tree)
-    helpers = {each.name for each in defined if each.is_function and _asserts(_bare_code(each.node, tree))}
+    helpers = {each.name for each in defined if each.is_function and _asserts(_code_without_prose(each.node, tree))}
 
     def declared(node: Node, name: str, groups: tuple[str, ...], begin: int) -> DeclaredTest:
-        code = _bare_code(node, tree)
+        code = _code_without_prose(node, tree)
         asserts = _asserts(code) or not (helpers - {name}).isdisjoint(re.findall(r"(\w+)\(", code))
         return DeclaredTest(name=name, groups=groups, begin=begin, stop=node.stop, line=node.start, asserts=asserts)
 
@@ -56,7 +56,6 @@ def find_tests(tree: Tree) -> list[DeclaredTest]:
 
 
 def disable_test(text: str, test: DeclaredTest, language: Language) -> str:
-    """The text of a test, changed so that its runner skips it."""
     if language.test_style == "named":
         return re.sub(rf"\b((?:def|fn|fun|func|function)\s+)(?={re.escape(test.name)}\b)", r"\1off_", text, count=1)
     if language.test_style == "annotated":
@@ -67,7 +66,7 @@ def disable_test(text: str, test: DeclaredTest, language: Language) -> str:
 def without_missing_names(tree: Tree, missing: Collection[str]) -> tuple[str, dict[str, str]]:
     """Take out of a test file whatever needs names that do not exist, so that the rest of it can load.
 
-    Return the new text, and for each name that it no longer has, the missing one that is to blame.
+    Return the new text, and a map from each name that is now undefined to the missing name that caused it.
     """
     text, lost_imports = tree.language.without_missing(tree, missing)
     return text, {name: name for name in missing} | lost_imports
@@ -88,7 +87,7 @@ def _asserts(code: str) -> bool:
 
 
 def _has_matcher(code: str, start: int) -> bool:
-    """`expect(total === 5)` with nothing after it cannot fail."""
+    """Whether a matcher follows `expect(...)`. Without one, `expect(total === 5)` cannot fail."""
     depth = 1
     for bracket in re.finditer(r"[()]", code[start:]):
         depth += 1 if bracket[0] == "(" else -1
@@ -97,7 +96,6 @@ def _has_matcher(code: str, start: int) -> bool:
     return False
 
 
-def _bare_code(node: Node, tree: Tree) -> str:
-    """The node's text without strings and comments, where a word such as "should" is only prose."""
+def _code_without_prose(node: Node, tree: Tree) -> str:
     prose = filter(node.contains, tree.find([*tree.grammar.strings, *tree.grammar.comments]))
     return tree.edited(((each, " ") for each in prose), node.begin, node.stop)

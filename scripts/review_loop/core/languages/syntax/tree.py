@@ -1,4 +1,4 @@
-"""Syntax trees, from ast-grep."""
+"""Syntax trees, from ast-grep. Parsing raises `TooComplex` for minified or absurdly nested source."""
 
 from __future__ import annotations
 
@@ -14,8 +14,8 @@ if TYPE_CHECKING:
 
     from review_loop.core.languages.base import Language
 
-# The parser takes time in proportion to a node's column to place it, and to its depth to find its parent.
-_MAX_DENSE_LINE = 5000
+# Limits that keep parsing fast: finding a node's position is linear in its column, and its parent in its depth.
+_MAX_DENSE_LINE_LENGTH = 5000
 _MAX_DEPTH = 300
 _MAY_BE_EMPTY = ("string_content", "raw_string_literal_content", "doc_comment", "jsx_text")
 
@@ -86,12 +86,10 @@ class Node:
 
 
 class Tree:
-    """One parsed text. Raises `TooComplex` for minified or absurdly nested source."""
-
     def __init__(self, text: str, language: Language) -> None:
         from ast_grep_py import SgRoot
 
-        _refuse_extremes(text)
+        _reject_too_complex(text)
         self.text = text
         self.language = language
         self.grammar = grammar = language.grammar
@@ -119,7 +117,7 @@ class Tree:
 
     @cached_property
     def syntax_errors(self) -> list[Node]:
-        """What the parser could not read, and the tokens that it had to make up."""
+        """The nodes that the parser could not read, and the missing tokens that it inserted."""
         empty = (Node(raw, self.language) for raw in self.root._raw.find_all(regex="^$") if raw.parent())
         return [*self.find(["ERROR"]), *(node for node in empty if node.kind not in _MAY_BE_EMPTY)]
 
@@ -128,7 +126,7 @@ class Tree:
         return {node.begin for node in self.find(self.grammar.functions)}
 
     def lines_without_comments(self) -> list[str]:
-        """Docstrings count as comments. Every line keeps its number."""
+        """The lines with comments and docstrings blanked out, so line numbers stay the same."""
         comments = [*self.find(self.grammar.comments), *self.language.docstrings(self)]
         return self.edited((node, "\n" * self.text.count("\n", node.begin, node.stop)) for node in comments).split("\n")
 
@@ -142,9 +140,9 @@ class Tree:
         return "".join([*parts, self.text[position:stop]])
 
 
-def _refuse_extremes(text: str) -> None:
+def _reject_too_complex(text: str) -> None:
     for line in text.split("\n"):
-        if len(line) > _MAX_DENSE_LINE and len(re.findall(r"[^\w\s/]", line)) > _MAX_DENSE_LINE / 5:
+        if len(line) > _MAX_DENSE_LINE_LENGTH and len(re.findall(r"[^\w\s/]", line)) > _MAX_DENSE_LINE_LENGTH / 5:
             raise TooComplex("minified")
     max_brackets = 3 * _MAX_DEPTH  # Brackets in strings and comments are counted too, so allow for them.
     if sum(map(text.count, "([{")) > max_brackets:

@@ -1,4 +1,7 @@
-"""Conditions that used to stop a function and no longer do."""
+"""Detect removed or weakened guards: conditions that made a function raise, return early or deny access.
+
+`simulation.py` runs both versions of each edited function, and explains atoms and the bitmasks of cases.
+"""
 
 import re
 from collections import ChainMap, defaultdict, deque
@@ -8,10 +11,10 @@ from functools import cached_property
 from review_loop.core.languages.syntax.flow import Action
 from review_loop.core.levels import Level
 from review_loop.router.signals import vocabulary
-from review_loop.router.signals.behaviour import Behaviour, Guard, RandomTrials, Refusal, shape
 from review_loop.router.signals.edits import EditSide, any_within
 from review_loop.router.signals.pairing import AddedCode, CodeUnit, Pairing, UnitPair
 from review_loop.router.signals.signal import Signal, in_definition, not_inspected, quote_code
+from review_loop.router.signals.simulation import Guard, RandomTrials, Refusal, Simulation, mask_variables
 
 _GUARD_WORDS = frozenset({"if", "elif", "else", "raise", "throw", "return", "panic", "bail", "abort", "exit", "Err"})
 _FILLER_WORDS = frozenset({"self", "this", "is", "in", "get", "has", "len", "isinstance", "typeof"})
@@ -31,13 +34,13 @@ def guard_signals(pairing: Pairing, added: AddedCode) -> Iterator[Signal]:
             called = {name: new_helpers[name] for name in pair.new_callees if name in new_helpers}
             extracted = ChainMap(helpers[pair.new.side], called)
             try:
-                yield from _Comparison(pair, helpers[pair.old.side], extracted, added).signals()
+                yield from _GuardComparison(pair, helpers[pair.old.side], extracted, added).signals()
             except RecursionError:
                 yield not_inspected("the source is nested too deeply", pair.new.place)
 
 
 def _may_lose_guard(pair: UnitPair) -> bool:
-    """Simulating a function is the slowest step of a route, and most edits are nowhere near a guard."""
+    """Cheap filter: whether this edit could affect a guard, so the slow simulation can be skipped."""
     old, new = pair.old, pair.new
     is_type = old.definition and not old.definition.is_function
     if is_type or not old.side.is_production_at(old.line) or not (_edits_own_logic(old) or _edits_own_logic(new)):
@@ -49,13 +52,11 @@ def _may_lose_guard(pair: UnitPair) -> bool:
 
 
 def _edits_own_logic(unit: CodeUnit) -> bool:
-    """For the code outside every definition, lines inside one do not count."""
+    """Whether the unit has changed logic. For top-level code, ignore the lines inside definitions."""
     return any(unit.definition or not unit.side.definition_at(line) for line in unit.side.logic.within(*unit.span))
 
 
-class _Comparison:
-    """The guards of one function, before and after the change."""
-
+class _GuardComparison:
     def __init__(
         self, pair: UnitPair, inlined: Mapping[str, CodeUnit], extracted: Mapping[str, CodeUnit], added: AddedCode
     ) -> None:
@@ -64,9 +65,9 @@ class _Comparison:
         self.aliases: dict[str, str] = {}
         for _ in range(2):  # The first run finds the atoms that were only renamed; the second treats them as one.
             trials = RandomTrials(self.aliases)
-            self.old = Behaviour(pair.old, inlined, trials)
-            self.new = Behaviour(pair.new, extracted, trials)
-            self.aliases = _renamed_atoms(self.old, self.new)
+            self.old = Simulation(pair.old, inlined, trials)
+            self.new = Simulation(pair.new, extracted, trials)
+            self.aliases = _old_atoms_by_new_name(self.old, self.new)
             if not (self.aliases and self.old.guards):
                 break
         self.lost = self.old.atoms.keys() - self.new.atoms.keys() - set(self.aliases.values())
@@ -75,72 +76,72 @@ class _Comparison:
         gained_guards = self.gained & {atom for guard in self.new.guards for atom in guard.atoms}
         self._gained_words = {word for atom in gained_guards for word in _significant_words(atom)}
         effects = ((before, self.new.effects.get(effect, 0)) for effect, before in self.old.effects.items())
-        # For each effect that now happens in more cases, the cases before and after.
+        # The old and new cases of each effect that now happens in a case where it did not before.
         self._widened_effects = [(before, after) for before, after in effects if after & ~before][:_MAX_EFFECTS]
 
     def signals(self) -> list[Signal]:
-        found = [signal for guard in self.old.guards if (signal := self._judge(guard))]
+        found = [signal for guard in self.old.guards if (signal := self._signal_if_weakened(guard))]
         if not any(signal.level is Level.HIGH for signal in found) and (edited := self._edited_access_check()):
             found.append(edited)
         return found
 
-    def _judge(self, guard: Guard) -> Signal | None:
+    def _signal_if_weakened(self, guard: Guard) -> Signal | None:
         node = guard.step.node
-        end = node.end if guard.refusal is Refusal.FAILS and not guard.step.otherwise else _header_end(guard)
+        end = node.end if guard.refusal is Refusal.RAISES_ERROR and not guard.step.otherwise else _header_end(guard)
         if not (guard.is_access or self.pair.old.side.logic.within(node.start, end)):
             return None
-        # When to return early is ordinary logic, so such a guard is reported only if its whole condition goes.
-        may_weaken = guard.is_access or guard.refusal is Refusal.FAILS
+        # Early returns are ordinary logic, so report one only if its whole condition is removed.
+        report_weakening = guard.is_access or guard.refusal is Refusal.RAISES_ERROR
         lost = [atom for atom in guard.atoms if atom in self.lost]
         if not lost:
             # If one atom replaces another, the two versions always differ, so the difference proves nothing.
-            if not may_weaken or (self.lost and self.gained) or not self._lets_more_through(guard, lost):
+            if not report_weakening or (self.lost and self.gained) or not self._lets_more_through(guard, lost):
                 return None
             return self._signal(guard, "Weakens", "")
-        lost = [atom for atom in lost if not self._is_accounted_for(atom, guard)]
+        lost = [atom for atom in lost if not self._is_moved_or_obsolete(atom, guard)]
         if not lost or not self._lets_more_through(guard, lost):
             return None
         if len(lost) < len(guard.atoms):
-            return self._signal(guard, "Weakens", f": it no longer tests {quote_code(lost[0])}") if may_weaken else None
+            detail = f": it no longer tests {quote_code(lost[0])}"
+            return self._signal(guard, "Weakens", detail) if report_weakening else None
         return self._signal(guard, "Removes", f" on {quote_code(lost[0])}")
 
     def _lets_more_through(self, guard: Guard, lost: list[str]) -> bool:
         old, new = self.old, self.new
-        escaping = new.granted & old.stopped
+        now_allowed = new.granted & old.stopped
         for before, after in self._widened_effects:
-            if not before & guard.refuses:  # What it did even as it refused, such as logging, was never guarded.
-                escaping |= after
-        if guard.refusal is Refusal.FAILS or (lost and guard.refusal is Refusal.QUITS):
-            escaping |= old.stopped & ~new.stopped
-        if guard.is_access and old.decides_access:  # Such a function says yes by not failing.
-            escaping |= old.failed & ~new.failed & ~new.denied
+            if not before & guard.refused_cases:  # Ignore effects, such as logging, that also ran on a refusal.
+                now_allowed |= after
+        if guard.refusal is Refusal.RAISES_ERROR or (lost and guard.refusal is Refusal.RETURNS_EARLY):
+            now_allowed |= old.stopped & ~new.stopped
+        if guard.is_access and old.decides_access:  # A permission check grants access by not raising an error.
+            now_allowed |= old.failed & ~new.failed & ~new.denied
         if guard.is_access and lost:
-            escaping |= old.denied & ~new.stopped
-        return bool(escaping & guard.refuses)
+            now_allowed |= old.denied & ~new.stopped
+        return bool(now_allowed & guard.refused_cases)
 
-    def _is_accounted_for(self, atom: str, guard: Guard) -> bool:
-        """Whether the atom was moved, replaced, or removed along with what it guarded."""
-        if self.added.repeats(atom, self.pair, anywhere=not guard.is_access):
+    def _is_moved_or_obsolete(self, atom: str, guard: Guard) -> bool:
+        if self.added.has_moved_code(atom, self.pair, anywhere=not guard.is_access):
             return True
         if guard.is_access:
             return self._access_replaced(atom, guard)
         return (
-            self.pair.lost_subject_of(atom, guard.step.node)
-            or self._has_successor(guard)
+            self.pair.no_longer_uses_subject(atom, guard.step.node)
+            or self._has_new_condition_at(guard)
             or not self.pair.new.changed_condition_names.isdisjoint(("match", "switch"))
             or self._is_no_longer_needed(atom, guard)
-            or any(vocabulary.names_check(name) or vocabulary.names_access(name) for name in self.pair.new_callees)
+            or any(vocabulary.is_check_name(name) or vocabulary.names_access(name) for name in self.pair.new_callees)
             or not self._gained_words.isdisjoint(_significant_words(atom))
         )
 
     def _is_no_longer_needed(self, atom: str, guard: Guard) -> bool:
-        """Whether `?.` replaces it, or it checked the error of a call that is gone or whose result is now returned."""
-        if guard.refusal is Refusal.QUITS:
+        """Whether `?.` replaces the atom, or it checked the error of a call that is now gone or returned directly."""
+        if guard.refusal is Refusal.RETURNS_EARLY:
             return atom in self._optionally_chained
         called = self.old.atoms[atom].called
         if not called or "err" not in vocabulary.words(guard.step.node.text_of("condition")).split():
             return False
-        return called in self._returned_calls or not (vocabulary.names_check(called) or called in self.pair.new.names)
+        return called in self._returned_calls or not (vocabulary.is_check_name(called) or called in self.pair.new.names)
 
     @cached_property
     def _optionally_chained(self) -> set[str]:
@@ -154,14 +155,13 @@ class _Comparison:
         if any(map(vocabulary.names_access, self.pair.new_callees)):
             return True
         calls = [self.new.atoms[gained] for gained in self.gained if self.new.atoms[gained].called]
-        if calls and self._has_successor(guard):
+        if calls and self._has_new_condition_at(guard):
             return True
-        is_reworded = _significant_words(shape(atom)) <= self._new_words
-        is_replaced = self._has_successor(guard) or any(map(vocabulary.checks_access, self.gained))
+        is_reworded = _significant_words(mask_variables(atom)) <= self._new_words
+        is_replaced = self._has_new_condition_at(guard) or any(map(vocabulary.checks_access, self.gained))
         return bool(self.gained) and is_reworded and is_replaced
 
-    def _has_successor(self, guard: Guard) -> bool:
-        """Whether a new condition stands where this one stood."""
+    def _has_new_condition_at(self, guard: Guard) -> bool:
         start, end = self.pair.old.side.new_span(guard.step.node.start, guard.step.node.end)
         moved_file = self.pair.old.side.file is not self.pair.new.side.file
         return bool(self._gained_lines) and (moved_file or any_within(self._gained_lines, start - 1, end + 1))
@@ -180,8 +180,8 @@ class _Comparison:
         return Signal("removed-guard", Level.MEDIUM, f"{verb} a check{where}{detail}.", place)
 
     def _edited_access_check(self) -> Signal | None:
-        for unit, behaviour in ((self.pair.new, self.new), (self.pair.old, self.old)):
-            for guard in behaviour.guards:
+        for unit, simulation in ((self.pair.new, self.new), (self.pair.old, self.old)):
+            for guard in simulation.guards:
                 start, end = guard.step.node.start, _header_end(guard)
                 if guard.is_access and unit.side.logic.within(start, end):
                     text = f"Edits a permission check{in_definition(self.pair.new.definition)}."
@@ -194,17 +194,16 @@ def _header_end(guard: Guard) -> int:
     return (condition or guard.step.node).end
 
 
-def _renamed_atoms(old: Behaviour, new: Behaviour) -> dict[str, str]:
-    """For each new atom that differs from a lost one only in its variables' names, the lost one."""
-    waiting: dict[str, deque[str]] = defaultdict(deque)
+def _old_atoms_by_new_name(old: Simulation, new: Simulation) -> dict[str, str]:
+    by_shape: dict[str, deque[str]] = defaultdict(deque)
     for atom in old.atoms:
         if atom not in new.atoms:
-            waiting[_unordered(shape(atom))].append(atom)
-    fresh = ((atom, waiting[_unordered(shape(atom))]) for atom in new.atoms if atom not in old.atoms)
-    return {atom: sources.popleft() for atom, sources in fresh if sources}
+            by_shape[_sort_sides(mask_variables(atom))].append(atom)
+    gained = ((atom, by_shape[_sort_sides(mask_variables(atom))]) for atom in new.atoms if atom not in old.atoms)
+    return {atom: sources.popleft() for atom, sources in gained if sources}
 
 
-def _unordered(atom: str) -> str:
+def _sort_sides(atom: str) -> str:
     return " == ".join(sorted(atom.split(" == ")))
 
 
