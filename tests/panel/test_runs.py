@@ -1,5 +1,6 @@
 """Starting, paying for, replaying and withholding runs."""
 
+import json
 import shutil
 
 import pytest
@@ -26,6 +27,7 @@ from panel.wires import Break
 def test_with_no_back_end_it_gives_the_route_and_the_fix(repo):
     shop(repo)
     shown, done = repo.run("review"), review(repo)
+    assert json.dumps(done["usage"]["cost"]) == "0"
     assert (done["verdict"], done["run"], done["level"], done["coverage"]["unread"]) == (
         "incomplete",
         None,

@@ -20,7 +20,6 @@ from review_loop.core.models.answers import MalformedAnswer, answer_field, final
 from review_loop.core.text import escape_surrogates, shorten
 from review_loop.panel.review import ValidatorOutcome
 
-RECOVERED = "it was recovered from an answer that could not be read"  # This note is stored, and is read back.
 _OUTCOME = re.compile(r'"outcome"\s*:\s*"(\w+)"')
 _FIELD = re.compile(
     r"""["'](path|start|end|severity|confidence|title|body|quote)["']\s*:\s*"""
@@ -108,7 +107,8 @@ def _normalised(item: object) -> Any:
     """Correct the slips that can only mean one thing, since they are not worth another turn."""
     if not isinstance(item, dict):
         return item
-    fields = {k: mask(escape_surrogates(v)) if isinstance(v, str) else v for k, v in item.items() if v is not None}
+    fields = {name: value for name, value in item.items() if value is not None}
+    fields |= {name: mask(escape_surrogates(value)) for name, value in fields.items() if isinstance(value, str)}
     if isinstance(fields.get("severity"), str):
         fields["severity"] = fields["severity"].strip().lower()
     fields |= {name: int(fields[name]) for name in ("start", "end") if re.fullmatch(r"\d{1,9}", str(fields.get(name)))}

@@ -7,12 +7,14 @@ from typing import Any
 import click
 
 from review_loop.core.errors import Failure
-from review_loop.core.findings.finding import Severity
+from review_loop.core.findings.finding import SEVERITIES
 from review_loop.core.models.catalogue import BACKENDS, EFFORTS, HOST
 from review_loop.core.options import change_options, current_repository, formats_option, full_option
 from review_loop.panel.ledger.numbers import run_option
 from review_loop.router.load import ChangeSelection, load_change_and_policy
 
+_DOLLARS = click.FloatRange(0, 1e6, min_open=True)
+_SEVERITY = click.Choice(SEVERITIES, case_sensitive=False)
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 _ABOUT_THE_CHANGE = {"base", "head", "pull_request", "policy_ref", "about", "fresh"}
 _ALLOWED_WITH_RESUME = {"resume", "budget", "budget_tokens", "fail_on", "form", "full"}
@@ -25,15 +27,9 @@ _ALLOWED_WITH_RESUME = {"resume", "budget", "budget_tokens", "fail_on", "form", 
 @click.option("--effort", type=click.Choice(EFFORTS, case_sensitive=False), help="Default: the model's own.")
 @click.option("--second", metavar="BACKEND[:MODEL]", help="Another family, to review as well and to check findings.")
 @click.option("--about", metavar="TEXT", default="", help="What the change is for, besides its commit messages.")
-@click.option(
-    "--budget", type=click.FloatRange(0, 1e6, min_open=True), metavar="DOLLARS", help="Stop here, as incomplete."
-)
+@click.option("--budget", type=_DOLLARS, metavar="DOLLARS", help="Stop here, as incomplete.")
 @click.option("--budget-tokens", type=click.IntRange(1), metavar="NUMBER", help="The same, in tokens.")
-@click.option(
-    "--fail-on",
-    type=click.Choice(list(map(str, Severity)), case_sensitive=False),
-    help="Exit 1 if a finding of this severity, or a worse one, stands.",
-)
+@click.option("--fail-on", type=_SEVERITY, help="Exit 1 if a finding of this severity, or a worse one, stands.")
 @click.option("--dry-run", is_flag=True, help="Only estimate the tokens and the cost.")
 @click.option("--fresh", is_flag=True, help="Read everything, even what the last run on this branch read.")
 @run_option("--resume", help="Continue a run from where it stopped.")
@@ -46,9 +42,8 @@ def review(**given: Any) -> None:
 
     Exits 3 if the review is incomplete, 1 if --fail-on is met, and otherwise 0, whatever the verdict.
     """
-    flags = {x.name: x.opts[0] for x in click.get_current_context().command.params if x.name and given.get(x.name)}
-    _refuse_clashes(given, flags)
-    repository, selection = current_repository(), ChangeSelection(*(given.pop(x) for x in ChangeSelection._fields))
+    _refuse_clashes(given)
+    repository, selection = current_repository(), ChangeSelection(*map(given.pop, ChangeSelection._fields))
     is_new = not (given["resume"] or given["replay"])
     loaded = load_change_and_policy(repository, selection, for_review=True) if is_new else None
     # The panel is imported only now, since that takes longer than refusing a change that is too large.
@@ -57,8 +52,8 @@ def review(**given: Any) -> None:
     run_review(repository, loaded, ReviewOptions(**given))
 
 
-def _refuse_clashes(given: dict[str, Any], flags: dict[str, str]) -> None:
-    """`flags` has the flag of each option that was given, by the option's name."""
+def _refuse_clashes(given: dict[str, Any]) -> None:
+    flags = {option.name: option.opts[0] for option in review.params if option.name and given.get(option.name)}
     exclusions = {
         "--resume": (given["resume"], flags.keys() - _ALLOWED_WITH_RESUME),
         "--replay": (given["replay"], _ABOUT_THE_CHANGE),

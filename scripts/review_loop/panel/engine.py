@@ -58,16 +58,17 @@ def advance(
             on_progress(member, f"starting, on {member.choice.model or member.choice.backend}")
         executor.run_all([(member, partial(read_change, executor, review, member)) for member in reviewers])
         with executor.writing() as ledger:
-            review = _load_deduplicated(ledger, run, tools)
+            review = _deduplicate_and_load(ledger, run, tools)
         executor.run_all(list(validation_jobs(executor, review)))
     except KeyboardInterrupt:
         is_interrupted = True
     finally:
         executor.close()
     with writing() as ledger:
-        review = _with_stops_recorded(ledger, _load_deduplicated(ledger, run, tools), is_interrupted)
-        review = _with_findings_recorded(ledger, run, review, tools, policy)
-        result = review_result(review, unguarded_findings(ledger, run)[1])
+        review = _deduplicate_and_load(ledger, run, tools)
+        _record_stops(ledger, review, is_interrupted)
+        _record_findings(ledger, run, review, tools, policy)
+        result = review_result(store.load(ledger, run), unguarded_findings(ledger, run)[1])
         update(ledger, "reviews", run, verdict=result.verdict, seconds=review.seconds + time.monotonic() - started)
     return result
 
@@ -76,34 +77,29 @@ def ledger_writer(repository: Repository, file: Path | None) -> LedgerWriter:
     return partial(transaction, file, write=True) if file else partial(open_ledger, repository, write=True)
 
 
-def _load_deduplicated(ledger: Ledger, run: int, tools: ReviewTools) -> Review:
-    review = store.load(ledger, run)
-    return store.save_raws(ledger, review, deduplicate(review, tools))
+def _deduplicate_and_load(ledger: Ledger, run: int, tools: ReviewTools) -> Review:
+    for raw in deduplicate(store.load(ledger, run), tools):
+        store.save_raw(ledger, raw)
+    return store.load(ledger, run)
 
 
-def _with_stops_recorded(ledger: Ledger, review: Review, is_interrupted: bool) -> Review:
+def _record_stops(ledger: Ledger, review: Review, is_interrupted: bool) -> None:
     """A member with no work left is done. One that has work, and no error to explain it, was interrupted or waits."""
-    members = []
-    for member in review.members:
-        has_work = review.has_work(member)
-        if (member.is_reviewer or member.role == VALIDATOR) and (
-            not has_work or member.stop in (None, StopReason.DONE)
-        ):
-            unfinished = StopReason.INTERRUPTED if is_interrupted and not member.is_hosted else None
-            member = replace(member, stop=unfinished if has_work else StopReason.DONE, note="")
-            store.record_stop(ledger, member, member.stop)
-        members.append(member)
-    return replace(review, members=tuple(members))
+    for member in (member for member in review.members if member.is_reviewer or member.role == VALIDATOR):
+        if not review.has_work(member):
+            store.record_stop(ledger, member, StopReason.DONE)
+        elif member.stop in (None, StopReason.DONE):
+            was_stopped = is_interrupted and not member.is_hosted
+            store.record_stop(ledger, member, StopReason.INTERRUPTED if was_stopped else None)
 
 
-def _with_findings_recorded(ledger: Ledger, run: int, review: Review, tools: ReviewTools, policy: Policy) -> Review:
+def _record_findings(ledger: Ledger, run: int, review: Review, tools: ReviewTools, policy: Policy) -> None:
     """Those that survived the validator become findings like any other, which lessons may answer and people rule on."""
-    kept, recorded = sorted(awaiting_record(review), key=RawFinding.precedence), []
+    kept = sorted(awaiting_record(review), key=RawFinding.precedence)
     assessments = assess_findings([raw.finding for raw in kept], tools.head, policy, date.today())
     for raw, assessed in zip(kept, assessments, strict=True):
         number, reports = record_finding(ledger, run, assessed), [raw, *review.duplicates_of(raw)]
         if raw.finding.is_defect:  # Overriding a nitpick does not override a blocker that it is later merged into.
             reports = [report for report in reports if report.finding.severity is raw.finding.severity]
         repeat_ruling(ledger, [earlier for report in reports for earlier in report.earlier], number)
-        recorded.append(replace(raw, recorded=number))
-    return store.save_raws(ledger, review, recorded)
+        store.save_raw(ledger, replace(raw, recorded=number))

@@ -19,7 +19,6 @@ from review_loop.panel.output.document import BackendName, ReviewLevel, StoredRo
 from review_loop.panel.output.receipt import format_cost, model_name
 from review_loop.panel.receipt import changed_lines
 from review_loop.panel.review import VALIDATOR, Member, Review
-from review_loop.panel.reviewer import patch_limits
 
 _CHECK_BYTES = 12_000  # Of finding, patch and file, for one check.
 
@@ -52,10 +51,10 @@ class EstimateDocument(Document):
 
 
 def estimate_report(review: Review, tools: ReviewTools, prices: Mapping[str, Price]) -> Report:
-    reviewers = [
-        _forecast(x, len(changed_lines(review.unanswered_chunks(x))), list(_requests(review, x, tools)), prices)
-        for x in review.reviewers
-    ]
+    reviewers = []
+    for member in review.reviewers:
+        lines = len(changed_lines(review.unanswered_chunks(member)))
+        reviewers.append(_forecast(member, lines, list(_requests(review, member, tools)), prices))
     validator, route = next(member for member in review.members if member.role == VALIDATOR), review.context.route
     document = EstimateDocument(
         dry_run=True,
@@ -97,11 +96,10 @@ def _forecast(member: Member, lines: int, requests: list[TokenUsage], prices: Ma
 
 
 def _requests(review: Review, member: Member, tools: ReviewTools) -> Iterator[TokenUsage]:
-    conversation_bytes, message_bytes = patch_limits(member)
-    for chunks in batches(review.unanswered_chunks(member), conversation_bytes):
+    for chunks in batches(review.unanswered_chunks(member), member.backend.conversation_bytes):
         opening = [change_message(review, chunks), *role_extras(review, member, chunks, tools)]
         sent, cached = _prompt_bytes(member) + sum(map(byte_size, opening)), 0
-        for delivery in batches(chunks, message_bytes):
+        for delivery in batches(chunks, member.backend.message_bytes):
             sent += byte_size(patches_message(delivery, 0))
             yield _usage(sent, cached)
             cached = sent

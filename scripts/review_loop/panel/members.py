@@ -51,7 +51,10 @@ class _Assignment(NamedTuple):
 
 def choose_members(level: Level, options: PanelOptions, config: ReviewConfig) -> tuple[Member, ...]:
     """They are numbered from 0 until the ledger numbers them."""
-    second = _second_opinion(options.second or config.second)
+    second = None
+    if (typed := options.second or config.second) is not None:
+        choice = catalogue.parse_model_option("--second", typed)
+        second = ReviewerConfig(VALIDATOR, backend=choice.backend, model=choice.model)
     configured = config.panel.get(level) or map(ReviewerConfig, _SIZE_OF_ROLE[level])
     reviewers = [reviewer for reviewer in configured for _ in range(reviewer.instances)]
     if second and level > Level.LOW:
@@ -66,7 +69,8 @@ def choose_members(level: Level, options: PanelOptions, config: ReviewConfig) ->
         role, choice = assignment.role, assignment.choice
         instances[role] += 1
         name, prompt = f"{role}-{instances[role]}".removesuffix("-1"), prompt_for(role, options.prompts)
-        family, version = family_of(choice, config.families), prompt_version(prompt)
+        family = family_of(choice, config.families)
+        version = hashlib.sha256(f"{prompt.system}\0{prompt.closing}".encode()).hexdigest()[:12]
         identity = ascii((name, choice, catalogue.backend_named(choice.backend).endpoint(), family, version))
         member = Member(
             number=number,
@@ -84,11 +88,6 @@ def choose_members(level: Level, options: PanelOptions, config: ReviewConfig) ->
     return tuple(members)
 
 
-def _second_opinion(option: str | None) -> ReviewerConfig | None:
-    choice = None if option is None else catalogue.parse_model_option("--second", option)
-    return choice and ReviewerConfig(VALIDATOR, backend=choice.backend, model=choice.model)
-
-
 def _validators(
     reviewers: list[ModelChoice], second: ReviewerConfig | None, options: PanelOptions, config: ReviewConfig
 ) -> list[_Assignment]:
@@ -100,7 +99,8 @@ def _validators(
         if (family := family_of(choice, config.families)) not in families:
             families.add(family)
             sizes[choice] = "standard"
-    return [_Assignment(VALIDATOR, x, sizes[x]) for x in sorted(sizes, key=lambda choice: sizes[choice] == "small")]
+    validators = (_Assignment(VALIDATOR, choice, size) for choice, size in sizes.items())
+    return sorted(validators, key=lambda validator: validator.size == "small")
 
 
 def _assign(wanted: ReviewerConfig, size: str, options: PanelOptions, config: ReviewConfig) -> _Assignment:
@@ -122,10 +122,6 @@ def prompt_for(role: str, overrides: Path | None) -> Prompt:
     kind = "validator" if role == VALIDATOR else "reviewer"
     method, duty, answer = (_read_part(name, overrides) for name in (f"{kind}-method", role, f"{kind}-answer"))
     return Prompt(system=method, closing=f"{duty}\n\n{answer}")
-
-
-def prompt_version(prompt: Prompt) -> str:
-    return hashlib.sha256(f"{prompt.system}\0{prompt.closing}".encode()).hexdigest()[:12]
 
 
 def check_prompts_folder(folder: Path) -> list[str]:

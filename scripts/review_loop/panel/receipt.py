@@ -136,9 +136,10 @@ def changed_lines(chunks: Iterable[Chunk]) -> set[ChangedLine]:
 
 def as_ranges(lines: Collection[ChangedLine]) -> Iterator[ChangedRange]:
     # Consecutive lines have the same difference between their number and their index.
-    for _, group in groupby(enumerate(sorted(lines)), key=lambda x: (x[1].path, x[1].side, x[1].number - x[0])):
-        run = [line for _, line in group]
-        yield ChangedRange(run[0].path, run[0].side, run[0].number, run[-1].number)
+    offsets = {line: line.number - index for index, line in enumerate(sorted(lines))}
+    for (path, side, _), group in groupby(offsets, key=lambda line: (line.path, line.side, offsets[line])):
+        numbers = [line.number for line in group]
+        yield ChangedRange(path, side, numbers[0], numbers[-1])
 
 
 def _verdict(review: Review, findings: Sequence[KeptFinding], coverage: Coverage) -> Verdict:

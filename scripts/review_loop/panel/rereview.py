@@ -47,15 +47,15 @@ def with_earlier_work(
             members.append(successors[number])
         return successors[number].number
 
-    raws = tuple(
-        replace(x, member=new_number(x.member), validator=None if x.validator is None else new_number(x.validator))
-        for x in _reused_findings(review, last, tools, set(successors), accepted, has_reads=bool(reads))
-    )
+    raws = []
+    for raw in _reused_findings(review, last, tools, set(successors), accepted, has_reads=bool(reads)):
+        finder, validator = new_number(raw.member), None if raw.validator is None else new_number(raw.validator)
+        raws.append(replace(raw, member=finder, validator=validator))
     with_reused_work = {*(read.member for read in reads), *(raw.validator for raw in raws)}
     without_tools = with_reused_work & {new.number for old, new in successors.items() if not last.member(old).had_tools}
     members = [replace(member, had_tools=False) if member.number in without_tools else member for member in members]
     context = replace(review.context, withdrawn=withdrawn)
-    return replace(review, context=context, members=tuple(members), reads=reads, raw_findings=raws)
+    return replace(review, context=context, members=tuple(members), reads=reads, raw_findings=tuple(raws))
 
 
 def with_recalled_findings(review: Review, findings: Sequence[Finding]) -> Review:
@@ -132,7 +132,7 @@ def _withdrawn_lines(review: Review, last: Review) -> Iterator[tuple[str, str]]:
         chunks = version.chunks_by_path.get(path, ())
         return Counter(row.text for chunk in chunks for row in patch_rows(chunk) if row.sign == "+")
 
-    for path in filter(_edited_paths(review, last).__contains__, last.chunks_by_path):
+    for path in last.chunks_by_path:
         yield from ((path, text) for text in added(last, path) - added(review, path) if text.strip())
 
 
@@ -190,7 +190,7 @@ def _edited_names(lines: Sequence[str], edits: Sequence[range], edited: Sequence
     for found in edited:
         is_constructor = found.name in (*found.node.language.constructors, "__new__")
         yield found.parent.name if is_constructor and found.parent else found.name
-    local = {number for x in edited if x.is_function for number in range(x.start, x.end + 1)}
+    local = {number for found in edited if found.is_function for number in range(found.start, found.end + 1)}
     for line in (lines[number - 1][:500] for edit in edits for number in edit if number not in local):
         if named := _DECLARED.search(line) or _ASSIGNED.match(line):
             yield named[1]

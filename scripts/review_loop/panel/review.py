@@ -10,7 +10,8 @@ from msgspec.structs import astuple
 
 from review_loop.core.findings.finding import Finding
 from review_loop.core.findings.store import RunOrigin
-from review_loop.core.models.catalogue import HOST
+from review_loop.core.models.backend import Backend
+from review_loop.core.models.catalogue import HOST, backend_named
 from review_loop.core.models.interface import ModelChoice, StopReason
 from review_loop.core.output.document import doc
 
@@ -114,8 +115,8 @@ class Spending(Struct, frozen=True):
     input: Annotated[int | None, doc("Tokens, those read from a cache included.")] = 0
     output: int | None = 0
     cached: int | None = 0
-    cost: Annotated[float | None, doc("Dollars at list rates.")] = 0.0
-    seconds: float = 0.0
+    cost: Annotated[float | None, doc("Dollars at list rates.")] = 0
+    seconds: float = 0
 
     @classmethod
     def total(cls, parts: Iterable["Spending"]) -> "Spending":
@@ -150,6 +151,10 @@ class Member(Struct, frozen=True):
     @property
     def is_reviewer(self) -> bool:
         return self.role not in (VALIDATOR, TRIAGE, EARLIER)
+
+    @property
+    def backend(self) -> Backend:
+        return backend_named(self.choice.backend)
 
     @property
     def is_hosted(self) -> bool:
@@ -194,13 +199,13 @@ class RawFinding(Struct, frozen=True, rename={"member": "seat", "status": "fate"
 
 
 class Review(Struct, frozen=True, dict=True):
-    run: int | None  # None until it is recorded.
     origin: RunOrigin
     branch: str
     level: str
     context: ReviewContext
     chunks: tuple[Chunk, ...]  # In path order. Each one's number is its index.
     budget: Budget
+    run: int | None = None  # None until it is recorded.
     members: tuple[Member, ...] = ()
     reads: tuple[ChunkRead, ...] = ()
     raw_findings: tuple[RawFinding, ...] = ()

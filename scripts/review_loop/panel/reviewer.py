@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 
 from review_loop.core.findings.finding import Finding
-from review_loop.core.models.catalogue import backend_named
 from review_loop.core.models.interface import ModelError, Reply, StopReason
 from review_loop.core.text import list_first
 from review_loop.panel import store
@@ -23,14 +22,9 @@ _DRAFTS = (
 _MAX_FAILURES = 3  # Conversations in a row.
 
 
-def patch_limits(member: Member) -> tuple[int, int]:
-    """Return the most bytes of patches in one conversation, and in one message or tool result."""
-    return (120_000, 120_000) if backend_named(member.choice.backend).may_shorten_tool_results else (240_000, 48_000)
-
-
 def read_change(executor: PanelExecutor, review: Review, member: Member) -> None:
     """Have the reviewer answer every chunk that it has not yet. One failed conversation does not stop the rest."""
-    remaining, (conversation_bytes, _) = review.unanswered_chunks(member), patch_limits(member)
+    remaining, conversation_bytes = review.unanswered_chunks(member), member.backend.conversation_bytes
     lines_done = _line_count(review.assigned_chunks(member)) - _line_count(remaining)
     retries, failures, last_error = 2, 0, None
     while remaining:
@@ -64,7 +58,7 @@ class _ReviewerConversation(Conversation):
     def __init__(
         self, executor: PanelExecutor, review: Review, member: Member, chunks: Sequence[Chunk], lines_done: int
     ) -> None:
-        super().__init__(executor, member, REVIEWER_TOOLS, batches(chunks, patch_limits(member)[1]))
+        super().__init__(executor, member, REVIEWER_TOOLS, batches(chunks, member.backend.message_bytes))
         self._review, self._chunks, self._lines_done = review, chunks, lines_done
         self.answered: list[Chunk] = []
         self._reported: list[Finding] = []

@@ -11,13 +11,12 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from review_loop.core.change.change import Change
-from review_loop.core.change.frozen import change_key, freeze, require_commit
+from review_loop.core.change.frozen import freeze, require_commit
 from review_loop.core.errors import Unfinished
 from review_loop.core.findings.finding import Finding
-from review_loop.core.findings.store import RunOrigin, released_findings, unguarded_findings
+from review_loop.core.findings.store import released_findings, unguarded_findings
 from review_loop.core.git.refs import NamedCommit
 from review_loop.core.git.repository import Repository
-from review_loop.core.git.snapshot import WORKTREE
 from review_loop.core.ledger.database import open_ledger
 from review_loop.core.levels import Level
 from review_loop.core.models.catalogue import require_model
@@ -28,8 +27,7 @@ from review_loop.core.policy.config import ReviewConfig
 from review_loop.core.policy.policy import Policy, load_policy
 from review_loop.panel import store
 from review_loop.panel.engine import ledger_writer
-from review_loop.panel.inputs.chunks import escape_invisible
-from review_loop.panel.inputs.context import prepare_inputs
+from review_loop.panel.inputs.context import prepare_review
 from review_loop.panel.inputs.tools import ReviewTools
 from review_loop.panel.members import PanelOptions, choose_members
 from review_loop.panel.rereview import with_earlier_work, with_recalled_findings
@@ -57,20 +55,11 @@ class PlannedReview(NamedTuple):
 def plan_review(change: Change, policy: Policy, about: str, decided: Route | None = None) -> PlannedReview:
     """Prepare all that the panel will be given. `decided` is the change's route, if the caller has it already."""
     decided = decided or route(change, policy, gather_facts(change, policy, date.today()))
-    inputs = prepare_inputs(change, policy, decided, about)
-    review = Review(
-        run=None,
-        origin=RunOrigin.of(change, change_key(change), policy.ref.commit),
-        branch=_branch_name(change),
-        level=str(decided.level),
-        context=inputs.context,
-        chunks=inputs.chunks,
-        budget=Budget(policy.config.review.budget),
-    )
+    review, warnings = prepare_review(change, policy, decided, about)
     frozen = freeze(without_undiffed_text(change, policy), _MAX_STORED_CHARACTERS)
     not_text = (name for file in change.files if file.path in frozen.others for name in (file.path, file.base_path))
     files = dict.fromkeys(filter(None, not_text)) | frozen.files
-    return PlannedReview(review, files, policy, [*decided.warnings, *inputs.warnings])
+    return PlannedReview(review, files, policy, [*decided.warnings, *warnings])
 
 
 def plan_replay(repository: Repository, run: int) -> tuple[PlannedReview, str]:
@@ -79,7 +68,7 @@ def plan_replay(repository: Repository, run: int) -> tuple[PlannedReview, str]:
         old, files = store.released_review(ledger, released_findings(ledger), run), store.changed_files(ledger, run)
     policy = _original_policy(repository, old)
     budget, context = Budget(policy.config.review.budget), replace(old.context, withdrawn=())
-    review = Review(None, old.origin, old.branch, old.level, context, old.chunks, budget, replay_of=run)
+    review = Review(old.origin, old.branch, old.level, context, old.chunks, budget, replay_of=run)
     return PlannedReview(review, files, policy, []), old.members[0].choice.backend
 
 
@@ -141,10 +130,3 @@ def require_ready(root: Path, members: Iterable[Member], budget: Budget, config:
 def _original_policy(repository: Repository, review: Review) -> Policy:
     commit = require_commit(repository, str(review.origin.policy)).commit
     return load_policy(repository, ProtectedBranch(NamedCommit(review.context.policy_name, commit)))
-
-
-def _branch_name(change: Change) -> str:
-    name = change.head_name
-    if name in (WORKTREE, "HEAD"):
-        name = change.base.repository.attempt("symbolic-ref", "--quiet", "--short", "HEAD").text or "HEAD"
-    return escape_invisible(name)

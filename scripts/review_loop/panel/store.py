@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from msgspec import convert, to_builtins
-from msgspec.structs import astuple, replace
+from msgspec.structs import asdict, astuple, replace
 
 from review_loop.core.errors import Failure
 from review_loop.core.findings.finding import Finding, Run, RunSource
@@ -18,13 +18,15 @@ from review_loop.core.findings.store import WITHHELD_FIX, WITHHELD_REASON, Relea
 from review_loop.core.ledger.database import insert, load_text, now, store_text, update
 from review_loop.core.ledger.file import Ledger
 from review_loop.core.ledger.worktrees import runs_of_other_worktrees
-from review_loop.core.models.interface import Reply, StopReason, TokenUsage
+from review_loop.core.lines import Lines
+from review_loop.core.models.interface import ModelChoice, Reply, StopReason, TokenUsage
 from review_loop.core.text import escape_surrogates
-from review_loop.panel.answers import RECOVERED, restates
-from review_loop.panel.inputs.tools import FileRange, ToolResult
+from review_loop.panel.answers import restates
+from review_loop.panel.inputs.tools import ToolResult
 from review_loop.panel.review import Budget, ChunkRead, Member, RawFinding, RawStatus, Review, Spending, Verdict
 
 _OF_RUN = "seat IN (SELECT number FROM seats WHERE run = ?)"
+_RECOVERED = "it was recovered from an answer that could not be read"  # This note is stored, and is read back.
 _NO_TOOLS = "(no tools)"
 _HAD_TOOLS = f"NOT EXISTS (SELECT 1 FROM returns WHERE seat = seats.number AND tool = '{_NO_TOOLS}')"
 
@@ -32,18 +34,9 @@ _HAD_TOOLS = f"NOT EXISTS (SELECT 1 FROM returns WHERE seat = seats.number AND t
 def create(ledger: Ledger, review: Review, files: Mapping[str, str | None]) -> int:
     """Store a new run, and return its number. `files` has each changed file's new text, or None if it has none."""
     run = open_run(ledger, RunSource.AGENT, "panel", review.origin)
-    insert(
-        ledger,
-        "reviews",
-        run=run,
-        branch=review.branch,
-        level=review.level,
-        verdict=Verdict.INCOMPLETE,  # This is the verdict if the process is killed.
-        seconds=0,
-        replay_of=review.replay_of,
-        budget=_json(review.budget),
-        dossier=store_text(ledger, _json(review.context)),
-    )
+    row: dict[str, Any] = {"branch": review.branch, "level": review.level, "replay_of": review.replay_of}
+    row |= {"budget": _json(review.budget), "dossier": store_text(ledger, _json(review.context))}
+    insert(ledger, "reviews", run=run, verdict=Verdict.INCOMPLETE, seconds=0, **row)  # A killed run stays incomplete.
     for path, text in files.items():
         key = None if text is None else store_text(ledger, text)
         insert(ledger, "changed_files", run=run, path=os.fsencode(path), text=key)
@@ -84,7 +77,8 @@ def _load(ledger: Ledger, run: int, *, with_texts: bool) -> Review | None:
 
     context = "text" if with_texts else "json_set(text, '$.route.document', json('{}'), '$.guidelines', json('[]'))"
     tables = "reviews JOIN runs ON run = number JOIN texts ON key = dossier"
-    if not (found := rows(f"SELECT reviews.*, runs.*, {context} AS context FROM {tables} WHERE run = ?")):
+    query = f"SELECT reviews.*, runs.*, {context} AS context FROM {tables} WHERE run = ?"
+    if not (found := next(iter(rows(query)), None)):
         return None
     text = "(SELECT text FROM texts WHERE key = pieces.text)" if with_texts else "''"
     chunks = [
@@ -92,21 +86,17 @@ def _load(ledger: Ledger, run: int, *, with_texts: bool) -> Review | None:
         for row in rows(f"SELECT *, {text} AS patch FROM pieces WHERE run = ? ORDER BY number")
     ]
     turns = defaultdict(list)
-    query = f"SELECT seat, 1, input, output, cached, cost, seconds FROM turns WHERE {_OF_RUN} ORDER BY number"
-    for number, *spending in ledger.execute(query, (run,)):
-        turns[number].append(Spending(*spending))
+    for row in rows(f"SELECT seat, input, output, cached, cost, seconds FROM turns WHERE {_OF_RUN} ORDER BY number"):
+        turns[row.pop("seat")].append(Spending(turns=1, **row))
     members = rows(f"SELECT *, {_HAD_TOOLS} AS had_tools FROM seats WHERE run = ? ORDER BY number")
     for row in members:
-        row["choice"], row["spending"] = (
-            (row["backend"], row["model"], row["effort"]),
-            Spending.total(turns[row["number"]]),
-        )
+        row["choice"] = [row[name] for name in ModelChoice._fields]
+        row["spending"] = asdict(Spending.total(turns[row["number"]]))
         row["prompt"] = json.loads(load_text(ledger, row["prompt"])) if with_texts else {"system": "", "closing": ""}
-    head = found[0]
-    fields = head | {
-        "origin": [head[name] for name in RunOrigin._fields],
-        "context": json.loads(head["context"]),
-        "budget": json.loads(head["budget"]),
+    fields = found | {
+        "origin": [found[name] for name in RunOrigin._fields],
+        "context": json.loads(found["context"]),
+        "budget": json.loads(found["budget"]),
         "chunks": chunks,
         "members": members,
         "reads": rows(f"SELECT * FROM reads WHERE {_OF_RUN}"),
@@ -202,11 +192,10 @@ def record_reads(ledger: Ledger, reads: Iterable[ChunkRead]) -> None:
 def record_findings(ledger: Ledger, member: Member, findings: Sequence[Finding], damaged: Sequence[Finding]) -> None:
     """Store a reviewer's findings. A damaged bug or blocker is stored as far as it was read, until it is restated."""
     stored = _raw_findings(ledger, "seat = ?", member.number)
-    recovered = {
-        x.number: x.finding for x in stored if (x.status, x.note, x.outcome) == (RawStatus.NEW, RECOVERED, None)
-    }
+    untouched = (raw for raw in stored if raw.status is RawStatus.NEW and raw.outcome is None)
+    recovered = {raw.number: raw.finding for raw in untouched if raw.note == _RECOVERED}
     known = {raw.finding for raw in stored if raw.number not in recovered}
-    notes = {finding: RECOVERED for finding in damaged if finding.is_defect} | dict.fromkeys(findings, "")
+    notes = {finding: _RECOVERED for finding in damaged if finding.is_defect} | dict.fromkeys(findings, "")
     new = [finding for finding in dict.fromkeys([*findings, *damaged]) if finding in notes and finding not in known]
     # Those with the same title pair off first, so that a neighbour does not take another's place.
     for needs_same_title in (True, False):
@@ -249,12 +238,8 @@ def save_budget(ledger: Ledger, run: int, budget: Budget) -> None:
     update(ledger, "reviews", run, budget=_json(budget))
 
 
-def save_raws(ledger: Ledger, review: Review, changed: Sequence[RawFinding]) -> Review:
-    """Store these changed raw findings, and return the review with them in place."""
-    for raw in changed:
-        update(ledger, "raws", raw.number, **_raw_row(raw))
-    by_number = {raw.number: raw for raw in changed}
-    return replace(review, raw_findings=tuple(by_number.get(raw.number, raw) for raw in review.raw_findings))
+def save_raw(ledger: Ledger, raw: RawFinding) -> None:
+    update(ledger, "raws", raw.number, **_raw_row(raw))
 
 
 def usage_so_far(ledger: Ledger, review: Review) -> list[tuple[str | None, TokenUsage]]:
@@ -264,10 +249,10 @@ def usage_so_far(ledger: Ledger, review: Review) -> list[tuple[str | None, Token
     return [(review.member(number).choice.model, TokenUsage(*usage)) for number, *usage in rows]
 
 
-def opened_by_tools(ledger: Ledger, review: Review, path: str) -> list[tuple[int, FileRange]]:
-    """Return each part of this file that a tool returned, with the number of the member that asked."""
-    rows = ledger.execute(f'SELECT seat, start, "end" FROM returns WHERE {_OF_RUN} AND path = ?', (review.run, path))
-    return [(number, FileRange(path, start, end)) for number, start, end in rows]
+def members_that_opened(ledger: Ledger, review: Review, lines: Lines) -> set[int]:
+    """Return the numbers of the members to which a tool showed any of these lines."""
+    query = f'SELECT seat FROM returns WHERE {_OF_RUN} AND path = ? AND start <= ? AND "end" >= ?'
+    return {number for (number,) in ledger.execute(query, (review.run, lines.path, lines.end, lines.start))}
 
 
 def log_rows(ledger: Ledger, review: Review, table: str) -> list[dict[str, Any]]:

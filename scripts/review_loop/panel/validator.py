@@ -21,9 +21,8 @@ _OUTAGES = (StopReason.DENIED, StopReason.RATE_LIMIT, StopReason.OVERLOADED, Sto
 
 def validation_jobs(executor: PanelExecutor, review: Review) -> Iterator[Job]:
     """Yield a check of each candidate, the most severe first in case the budget runs out, and then the triage."""
-    checks = [
-        (member, raw) for member in review.members if not member.is_hosted for raw in review.pending_checks(member)
-    ]
+    called = (member for member in review.members if not member.is_hosted)
+    checks = [(member, raw) for member in called for raw in review.pending_checks(member)]
     unavailable = set[int]()
     for member, raw in sorted(checks, key=lambda check: check[1].precedence()):
         yield member, partial(_validate, executor, review, member, raw, unavailable)

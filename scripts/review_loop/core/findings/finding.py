@@ -21,6 +21,9 @@ class Severity(StrEnum):
         return list(Severity).index(self)
 
 
+SEVERITIES = tuple(map(str, Severity))
+
+
 class Finding(Struct, frozen=True):
     path: str
     start: int

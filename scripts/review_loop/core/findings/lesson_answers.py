@@ -69,7 +69,7 @@ def assess_findings(findings: Sequence[Finding], head: Snapshot, policy: Policy,
 
 def reassess_findings(findings: Sequence[RecordedFinding], policy: Policy, today: date) -> list[RecordedFinding]:
     """A finding is live again once a person accepts it, or the lesson that answered it is no longer active."""
-    lessons = check_lessons_by_id({x.answer.lesson for x in findings if x.answer}, policy, today)
+    lessons = check_lessons_by_id({found.answer.lesson for found in findings if found.answer}, policy, today)
 
     def reassess(recorded: RecordedFinding) -> RecordedFinding:
         lesson = lessons.get(recorded.answer.lesson) if recorded.answer else None

@@ -58,7 +58,7 @@ def record_run(
     findings = mask_record(list(findings))  # So that they compare equal to stored ones.
     runs, stored = unguarded_findings(ledger)
     for run in runs:
-        of_run = [AssessedFinding(x.finding, x.code, x.standing, x.answer) for x in stored if x.run is run]
+        of_run = [AssessedFinding(old.finding, old.code, old.standing, old.answer) for old in stored if old.run is run]
         if (run.source, run.reviewer, run.change_key, of_run) == (source, reviewer, origin.change_key, findings):
             note_opened(ledger, "runs", run.number)
             return run.number
@@ -83,11 +83,11 @@ def record_finding(ledger: Ledger, run: int, assessed: AssessedFinding) -> int:
 def record_pasted(ledger: Ledger, pasted: AssessedFinding, commit: str | None) -> int:
     """Return the finding's number, which is the original's if it was copied from this very ledger."""
     pasted = mask_record(pasted)
-    if not (same := [x for x in unguarded_findings(ledger)[1] if is_copy_of(pasted.finding, x.finding)]):
+    if not (same := [old for old in unguarded_findings(ledger)[1] if is_copy_of(pasted.finding, old.finding)]):
         origin = RunOrigin("", commit or "a change", head=commit)
         run = record_run(ledger, RunSource.PASTED, "a note or comment", origin, [pasted])
         same = unguarded_findings(ledger, run)[1]
-    return max(same, key=lambda x: (x.run.source is not RunSource.PASTED, x.run.at, x.number)).number
+    return max(same, key=lambda old: (old.run.source is not RunSource.PASTED, old.run.at, old.number)).number
 
 
 def record_ruling(ledger: Ledger, finding: int, kind: RulingKind, person: str, why: str, lesson: str | None) -> None:
@@ -148,7 +148,7 @@ def team_findings(released: ReleasedFindings) -> ReleasedFindings:
     """Leave out a junior's own findings until someone rules on them, and pasted ones whose original is here."""
     pairs = pasted_originals(released.findings)
     redundant = {copy.number for copy, original in pairs if set(copy.rulings) <= set(original.rulings)}
-    public = (x for x in released.findings if x.run.source is not RunSource.APPRENTICE or x.ruling)
+    public = (found for found in released.findings if found.run.source is not RunSource.APPRENTICE or found.ruling)
     findings = [recorded for recorded in public if recorded.number not in redundant]
     with_findings = {recorded.run for recorded in findings}
     runs = [run for run in released.runs if run.source is RunSource.AGENT or run in with_findings]

@@ -35,7 +35,8 @@ class Backend:
     """One way to reach models. A subclass overrides `connect`, and whichever defaults do not suit it."""
 
     default_models: Mapping[str, str] = {}  # By size: small, standard and large.
-    may_shorten_tool_results = False  # If so, patches are given in the prompt and never through a tool.
+    conversation_bytes = 240_000  # The most of a change's patches that one conversation is given.
+    message_bytes = 48_000  # The most in one message or tool result.
 
     def is_default(self) -> bool:
         """Whether the environment selects this back end when no flag or config names one."""

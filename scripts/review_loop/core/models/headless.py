@@ -31,7 +31,7 @@ class HeadlessBackend(Backend, ABC):
 
     program_name: str
     npm_package: str
-    may_shorten_tool_results = True
+    conversation_bytes = message_bytes = 120_000  # It may shorten a tool's result, so all patches go in the prompt.
 
     def require(self, choice: ModelChoice, root: Path) -> None:
         if not find_program(self.program_name, root):

@@ -73,7 +73,7 @@ def submit(
     if released.is_withheld and not any(free.number == run for free in released.runs):
         print_report(withheld_report("They are valid, and not shown" if dry_run else "Recorded, and not shown"), form)
     else:
-        shown = submitted.findings if dry_run else [x for x in released.findings if x.run.number == run]
+        shown = submitted.findings if dry_run else [found for found in released.findings if found.run.number == run]
         print_report(submitted_report(run, shown, [*submitted.warnings, *policy.warnings]), form, full)
 
 

@@ -87,7 +87,7 @@ def rule_on(
         pasted = AssessedFinding(target.finding, target.code)
         number = target.number or store.record_pasted(ledger, pasted, target.commit)
         store.record_ruling_once(ledger, number, kind, person, why, lesson)
-        return next((x.id for x in store.released_findings(ledger).findings if x.number == number), None)
+        return next((found.id for found in store.released_findings(ledger).findings if found.number == number), None)
 
 
 def ruling_report(kind: RulingKind | None, finding_id: str | None, finding: Finding, person: str) -> Report:

@@ -54,14 +54,14 @@ def split_patch(file: FileChange) -> Iterator[PatchPart]:
     # Each side is masked whole: what gives a secret away may be outside the patch, or be cut from the line.
     old, new = mask_lines(file.old_lines, file.path), mask_lines(file.new_lines, file.path)
     for hunk in hunks:
-        lines = [(row, x) for row in hunk for x in _wrap(row, new[row.new - 1] if row.new else old[(row.old or 1) - 1])]
+        lines = [(row, line) for row in hunk for line in _numbered_rows(row, old, new)]
         for group in pack(lines, _CHUNK_BYTES, lambda pair: pair[1]):
             yield PatchPart("\n".join([header, *(line for _, line in group)]), [row for row, _ in group])
 
 
-def _wrap(row: DiffRow, text: str) -> Iterator[str]:
+def _numbered_rows(row: DiffRow, old: Sequence[str], new: Sequence[str]) -> Iterator[str]:
     """A long line goes on in rows that are marked with `&`."""
-    text = escape_invisible(text)
+    text = escape_invisible(new[row.new - 1] if row.new else old[(row.old or 1) - 1])
     for offset in range(0, len(text) or 1, _MAX_ROW):
         yield f"{row.new or row.old}{row.sign}{'&' if offset else ' '}{text[offset : offset + _MAX_ROW]}"
 

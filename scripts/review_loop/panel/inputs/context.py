@@ -3,12 +3,14 @@
 import hashlib
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from msgspec import to_builtins
 
 from review_loop.core.change.change import Change, Omission
+from review_loop.core.change.frozen import change_key
+from review_loop.core.findings.store import RunOrigin
 from review_loop.core.git.log import log
+from review_loop.core.git.snapshot import WORKTREE
 from review_loop.core.languages.roles import is_generated
 from review_loop.core.lessons.lesson import Kind
 from review_loop.core.levels import Level
@@ -20,7 +22,7 @@ from review_loop.core.text import shorten
 from review_loop.panel.inputs.chunks import PatchPart, byte_size, escape_invisible, split_patch
 from review_loop.panel.inputs.messages import MAX_LESSON_BYTES
 from review_loop.panel.inputs.omissions import FileView, view_of
-from review_loop.panel.review import Chunk, GuidelineText, LessonText, ReviewContext, RouteSummary
+from review_loop.panel.review import Budget, Chunk, GuidelineText, LessonText, Review, ReviewContext, RouteSummary
 from review_loop.router.facts import marked_generated
 from review_loop.router.load import without_undiffed_text
 from review_loop.router.report import route_report
@@ -36,13 +38,8 @@ _SECURITY_WORDS = re.compile(
 )
 
 
-class PanelInputs(NamedTuple):
-    context: ReviewContext
-    chunks: tuple[Chunk, ...]
-    warnings: list[str]  # About lessons and guidelines that were cut.
-
-
-def prepare_inputs(whole: Change, policy: Policy, route: Route, about: str) -> PanelInputs:
+def prepare_review(whole: Change, policy: Policy, route: Route, about: str) -> tuple[Review, list[str]]:
+    """Return a review that has no members yet, and warnings about any lessons or guidelines that were cut."""
     refuse_if_too_large(whole.files, policy)
     for file in whole.files:
         for lines in {file.old_lines, file.new_lines}:
@@ -60,7 +57,7 @@ def prepare_inputs(whole: Change, policy: Policy, route: Route, about: str) -> P
         reasons=tuple(escape_invisible(shorten(text, 300)) for text in reason_texts),
         description=mask("\n\n".join(filter(None, [about.strip(), *_commit_messages(change)]))),
         lessons=tuple(map(_lesson_text, route.lessons)),
-        guidelines=tuple(GuidelineText(x.path, x.folder, x.text) for x in guidelines),
+        guidelines=tuple(GuidelineText(file.path, file.folder, file.text) for file in guidelines),
         omitted=tuple(view.omitted for view in views if view.omitted),
     )
     if sum(byte_size(lesson.text) for lesson in context.lessons) > MAX_LESSON_BYTES:
@@ -72,7 +69,15 @@ def prepare_inputs(whole: Change, policy: Policy, route: Route, about: str) -> P
         rules_digest, generated = _digest(rules), is_generated(file, marked)
         for part in split_patch(view.file):
             chunks.append(_chunk(len(chunks), view, part, rules_digest, generated, file.path in sensitive))
-    return PanelInputs(context, tuple(chunks), warnings)
+    origin, budget = RunOrigin.of(whole, change_key(whole), policy.ref.commit), Budget(policy.config.review.budget)
+    return Review(origin, _branch_name(whole), str(route.level), context, tuple(chunks), budget), warnings
+
+
+def _branch_name(change: Change) -> str:
+    name = change.head_name
+    if name in (WORKTREE, "HEAD"):
+        name = change.base.repository.attempt("symbolic-ref", "--quiet", "--short", "HEAD").text or "HEAD"
+    return escape_invisible(name)
 
 
 def _route_summary(route: Route, change: Change, policy: Policy, hidden: set[str]) -> RouteSummary:
@@ -81,7 +86,7 @@ def _route_summary(route: Route, change: Change, policy: Policy, hidden: set[str
     document = to_builtins(report.document)
     for part, key in (("reasons", "text"), ("read_first", "why")):
         document[part] = [x | {key: _NOT_QUOTED} if x.get("path") in hidden else x for x in document[part]]
-    document["ignored"] = [x for x in document["ignored"] if not any(path in x["text"] for path in hidden)]
+    document["ignored"] = [entry for entry in document["ignored"] if not any(path in entry["text"] for path in hidden)]
     return RouteSummary(report.headline, report.about[0], document)
 
 

@@ -15,6 +15,7 @@ from review_loop.core.git.repository import Repository
 from review_loop.core.git.snapshot import Commit, Snapshot
 from review_loop.core.languages.roles import Role, role_of_path, subject_name
 from review_loop.core.languages.table import language_of
+from review_loop.core.lines import Location
 from review_loop.core.masking import mask, mask_lines
 from review_loop.core.models.interface import Tool
 from review_loop.core.policy.floor import Floor
@@ -55,15 +56,9 @@ LOOK_UP_TOOLS = (
 REVIEWER_TOOLS = (NEXT_PATCHES, *LOOK_UP_TOOLS)
 
 
-class FileRange(NamedTuple):
-    path: str
-    start: int
-    end: int
-
-
 class ToolResult(NamedTuple):
     text: str
-    shown: FileRange | None = None  # Which lines it holds, of a file as the change leaves it.
+    shown: Location | None = None  # Which lines it holds, of a file as the change leaves it.
     is_refusal: bool = False
 
 
@@ -106,9 +101,8 @@ class ReviewTools:
         return result
 
     def tests_of(self, path: str) -> list[str]:
-        return [
-            x for x in self._paths_by_stem.get(subject_name(path), ()) if role_of_path(x) is Role.TEST and x != path
-        ]
+        namesakes = self._paths_by_stem.get(subject_name(path), ())
+        return [other for other in namesakes if role_of_path(other) is Role.TEST and other != path]
 
     def code_under_test(self, test: str) -> list[str]:
         return [path for path in self._paths_by_stem.get(subject_name(test), ()) if role_of_path(path) is Role.CODE]
@@ -126,7 +120,7 @@ class ReviewTools:
             return _refusal(f"There are no such lines. The file has {len(lines):,}.")
         text, last = numbered_lines(lines, start, end, _RESULT_BYTES)
         header = f"=== {path}, lines {start}-{last} of {len(lines)}{', before the change' if before else ''} ==="
-        return ToolResult(f"{header}\n{text}", None if before else FileRange(path, start, last))
+        return ToolResult(f"{header}\n{text}", None if before else Location(path, start, last))
 
     def _search(self, text: str, path: str = ".") -> ToolResult:
         if not text.strip() or not text.replace("\t", " ").isprintable() or len(text) > 500:

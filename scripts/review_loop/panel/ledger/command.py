@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from review_loop.core import options
 from review_loop.core.errors import Failure
-from review_loop.core.findings.finding import Severity
+from review_loop.core.findings.finding import SEVERITIES, Severity
 from review_loop.core.findings.store import released_findings, team_findings
 from review_loop.core.ledger.database import now, open_ledger
 from review_loop.core.ledger.masked import masked_ledger
@@ -52,7 +52,7 @@ def show(run: int | None, form: str, full: bool) -> None:
     """Show one run, by default the last. As JSON, a panel's run has every reply and tool return."""
     with open_ledger(current_repository()) as opened:
         released = team_findings(released_findings(opened))
-        runs, warnings = last_run(opened, [x for x in released.runs if run in (None, x.number)])
+        runs, warnings = last_run(opened, [stored for stored in released.runs if run in (None, stored.number)])
         if run is not None and not runs and not released.is_withheld:
             raise Failure(f"there is no run {run} in this ledger.", "see `review-loop ledger list`")
         report = record_report(opened, released, runs)
@@ -62,9 +62,7 @@ def show(run: int | None, form: str, full: bool) -> None:
 @ledger.command()
 @click.argument("place", metavar="[PATH:A-B]", required=False)
 @click.option("--title", help="The defect, in one line.")
-@click.option(
-    "--severity", type=click.Choice(list(map(str, Severity)), case_sensitive=False), default="bug", help="Default: bug."
-)
+@click.option("--severity", type=click.Choice(SEVERITIES, case_sensitive=False), default="bug", help="Default: bug.")
 @run_option("--run", help="Default: the last run of the panel that had that file, or else the last.")
 @click.option("--raw", metavar="ID|none", help="The raw finding that reported it. Default: by place and words.")
 @click.option("--pr", "pull_request", metavar="NUMBER|URL", help="List this pull request's comments, from GitHub.")
@@ -129,9 +127,12 @@ def import_ledgers(paths: tuple[Path, ...], form: str, full: bool) -> None:
 
     Nothing is imported twice. Exits 2 if a source is refused; the others are still imported.
     """
-    outcome = import_all(current_repository(), paths)
-    if outcome.imported:
-        print_report(import_report(outcome), form, full)
-    for refused in outcome.refused:
-        show_failure(Failure(refused.fault, refused.fix))
-    sys.exit(Failure.exit_code if outcome.refused else 0)
+    repository = current_repository()
+    imported, refused = import_all(repository, paths)
+    with open_ledger(repository) as opened:
+        report = import_report(opened, imported, refused)
+    if imported:
+        print_report(report, form, full)
+    for source in refused:
+        show_failure(Failure(source.fault, source.fix))
+    sys.exit(Failure.exit_code if refused else 0)

@@ -7,6 +7,7 @@ that ledger is imported.
 from collections.abc import Collection
 from contextlib import suppress
 from enum import StrEnum
+from operator import attrgetter
 from typing import Annotated, NamedTuple
 
 from msgspec import Struct, convert
@@ -68,9 +69,6 @@ class Miss(Struct, frozen=True):
     note: str
     raw: Annotated[str | None, doc("The raw finding that reported it.")]
 
-    def is_of(self, defect: Defect) -> bool:
-        return (self.path, self.start, self.end, self.title) == (defect.path, defect.start, defect.end, defect.title)
-
 
 class NotAMiss(Failure):
     def __init__(self, reported: RecordedFinding) -> None:
@@ -97,10 +95,8 @@ def record_miss(ledger: Ledger, result: ReviewResult, defect: Defect, person: st
     raw = _best_match(result, defect) if raw_id is None else _raw_with_id(review, raw_id)
     cause, note = _why_dropped(result, raw) if raw else why_overlooked(ledger, result, defect)
     row = {"run": review.run, "at": at, "person": person, **defect._asdict(), "cause": cause, "note": note}
-    if number := next(
-        (miss.number for miss in _all_misses(ledger) if miss.run == review.run and miss.is_of(defect)), 0
-    ):
-        update(ledger, "misses", number, **row, raw=raw and raw.number)
+    if known := _find_miss(ledger, [review.run], defect):
+        update(ledger, "misses", number := known.number, **row, raw=raw and raw.number)
     else:
         number = insert(ledger, "misses", **row, raw=raw and raw.number)
     return convert(row | {"number": number, "raw": raw and raw.id}, Miss)
@@ -109,6 +105,11 @@ def record_miss(ledger: Ledger, result: ReviewResult, defect: Defect, person: st
 def _all_misses(ledger: Ledger) -> list[Miss]:
     rows = ledger.execute("SELECT * FROM misses ORDER BY number")
     return convert([dict(row, raw=row["raw"] and f"R-{row['raw']}") for row in rows], list[Miss])
+
+
+def _find_miss(ledger: Ledger, runs: Collection[int | None], defect: Defect) -> Miss | None:
+    identity = attrgetter("path", "start", "end", "title")
+    return next((miss for miss in _all_misses(ledger) if miss.run in runs and identity(miss) == identity(defect)), None)
 
 
 def released_misses(ledger: Ledger, released: ReleasedFindings, runs: Collection[int]) -> list[Miss]:
@@ -126,11 +127,10 @@ def why_overlooked(ledger: Ledger, result: ReviewResult, defect: Defect) -> tupl
     changed = {x for x in changed_lines(chunks) if x.side == "added" and defect.start <= x.number <= defect.end}
     covering = {chunk.number for chunk in chunks if (chunk.added or chunk.removed) and overlap(chunk, defect)}
     saw_it = {read.member for read in review.reads if read.chunk in covering}
-    saw_it |= {member for member, lines in store.opened_by_tools(ledger, review, defect.path) if overlap(lines, defect)}
-    readers = [
-        x.name for x in review.reviewers if (changed <= lines_read_by(review, x) if changed else x.number in saw_it)
-    ]
-    if readers:
+    saw_it |= store.members_that_opened(ledger, review, defect)
+    if changed:
+        saw_it = {member.number for member in review.reviewers if changed <= lines_read_by(review, member)}
+    if readers := [member.name for member in review.reviewers if member.number in saw_it]:
         return MissCause.READ_NOT_NOTICED, f"{list_first(readers, 8)} had these lines, and did not report it."
     if changed:
         return MissCause.NEVER_READ, "No reviewer was given all of these lines."
@@ -229,8 +229,9 @@ def report_miss(repository: Repository, comment: MissComment) -> MissReceipt:
 def attribute_reports(repository: Repository, ledger: Ledger, heads: Collection[str]) -> int:
     """Work out what became of each report on these commits, if their review is here. Return how many were settled."""
     settled = 0
-    for report in (x for x in _all_reports(ledger) if x.head in heads and x.has_lines and not x.is_attributed):
-        runs = store.finished_runs_of(ledger, report.head)
+    for report in _all_reports(ledger):
+        is_waiting = report.head in heads and report.has_lines and not report.is_attributed
+        runs = store.finished_runs_of(ledger, report.head) if is_waiting else []
         if runs and (columns := _attribution(repository, ledger, report, runs)):
             update(ledger, "reports", report.number, **columns)
             settled += 1
@@ -256,7 +257,7 @@ def _all_reports(ledger: Ledger) -> list[ReportedMiss]:
 
 def _attribution(repository: Repository, ledger: Ledger, report: ReportedMiss, runs: list[int]) -> dict[str, int]:
     """Return the column to set on the report. A recorded miss is kept, since a person may have corrected it."""
-    if known := next((miss for miss in _all_misses(ledger) if miss.run in runs and miss.is_of(report.defect)), None):
+    if known := _find_miss(ledger, runs, report.defect):
         return {"miss": known.number}
     review = store.load(ledger, runs[-1])
     result = review_result(review, unguarded_findings(ledger, runs[-1])[1])

@@ -101,10 +101,9 @@ def _current_verdicts(ledger: Ledger, released: ReleasedFindings) -> dict[int, V
 
 def _logged_review(ledger: Ledger, result: ReviewResult) -> LoggedReview:
     turns = convert(store.log_rows(ledger, result.review, "turns"), list[TurnEntry])
-    rows = [
-        row | {"arguments": json.loads(row["arguments"])} for row in store.log_rows(ledger, result.review, "returns")
-    ]
-    return LoggedReview(**asdict(review_entry(result)), turns=turns, returns=convert(rows, list[ReturnEntry]))
+    rows = store.log_rows(ledger, result.review, "returns")
+    returns = convert([row | {"arguments": json.loads(row["arguments"])} for row in rows], list[ReturnEntry])
+    return LoggedReview(**asdict(review_entry(result)), turns=turns, returns=returns)
 
 
 def _reported_item(miss: ReportedMiss) -> ReportItem:

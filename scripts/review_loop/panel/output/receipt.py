@@ -41,10 +41,9 @@ _STOPS = {
 def receipt_sections(result: ReviewResult) -> list[ReportSection]:
     review, unread_by_path = result.review, groupby(result.coverage.unread, key=lambda lines: lines.path)
     unread = [ReportItem(list_first(map(_format_lines, ranges), 20), path) for path, ranges in unread_by_path]
+    members = [_member_item(review, member) for member in review.active_members]
     return [
-        ReportSection(
-            "Receipt", [*map(ReportItem, _totals(result)), *(_member_item(review, x) for x in review.active_members)]
-        ),
+        ReportSection("Receipt", [*map(ReportItem, _totals(result)), *members]),
         ReportSection("Read by nobody", unread, SEE_ALL),
         ReportSection("Not shown to anyone", [ReportItem(x.why, x.path) for x in review.context.omitted], SEE_ALL),
     ]
@@ -87,9 +86,7 @@ def _totals(result: ReviewResult) -> Iterator[str]:
     sensitive = f"{coverage.sensitive - coverage.sensitive_unread:,} of {coverage.sensitive:,} security-relevant"
     yield f"{read}; {sensitive if coverage.sensitive else 'none looks security-relevant'}."
     if review.run is not None:
-        others = [
-            f"{getattr(counts, name):,} {label}" for name, label in _COUNT_LABELS.items() if getattr(counts, name)
-        ]
+        others = [f"{number:,} {label}" for name, label in _COUNT_LABELS.items() if (number := getattr(counts, name))]
         yield f"Findings: {', '.join([f'{counts.raw:,} raw', *others, f'{counts.live:,} live'])}."
         yield f"Spent: {_total_spending(review)}"
 

@@ -13,17 +13,11 @@ from review_loop.core.models.interface import StopReason
 from review_loop.core.output.phrases import NO_CHANGES_NEXT_STEP
 from review_loop.core.output.report import Report, ReportItem, ReportSection
 from review_loop.core.text import count, list_first
+from review_loop.panel import receipt
 from review_loop.panel.findings.report import SECTION_TITLES, SEE_ALL, finding_item
 from review_loop.panel.output import document as entries
 from review_loop.panel.output.receipt import describe_stop, format_spending, model_name, receipt_sections
-from review_loop.panel.receipt import (
-    KeptFinding,
-    ReplayComparison,
-    ReviewResult,
-    effective_outcome,
-    unchecked_findings,
-    votes,
-)
+from review_loop.panel.receipt import KeptFinding, ReviewResult, effective_outcome, unchecked_findings, votes
 from review_loop.panel.review import RawFinding, RawStatus, Review, ValidatorOutcome, Verdict
 
 _ADVICE = {
@@ -40,7 +34,7 @@ _ADVICE = {
 def review_report(
     result: ReviewResult,
     program: str = "review-loop",
-    comparison: ReplayComparison | None = None,
+    comparison: receipt.ReplayComparison | None = None,
     failure: Failure | None = None,
 ) -> Report:
     """`program` is how a sub-agent runs this command, and `failure` is why no model was asked."""
@@ -142,7 +136,7 @@ def _next_step(result: ReviewResult) -> str:
     return "follow the route: this is no approval. If a defect turns up, record it with `review-loop ledger miss`."
 
 
-def _comparison_section(result: ReviewResult, comparison: ReplayComparison) -> ReportSection:
+def _comparison_section(result: ReviewResult, comparison: receipt.ReplayComparison) -> ReportSection:
     def summary(run: ReviewResult) -> str:
         found = count(len(run.findings), "finding")
         return f"{run.verdict.replace('_', ' ')}, {found}; {format_spending(run.review.spending)}"

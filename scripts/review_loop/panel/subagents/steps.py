@@ -31,7 +31,6 @@ from review_loop.panel.inputs.chunks import PAGE_BYTES, batches, byte_size, pack
 from review_loop.panel.inputs.messages import change_message, role_extras, validator_message
 from review_loop.panel.inputs.tools import ReviewTools, ToolResult
 from review_loop.panel.review import ChunkRead
-from review_loop.panel.reviewer import patch_limits
 
 _HOW_TO_WORK = """\
 You work through commands, run from {root}. Each one's output ends by saying what to run next, and `panel next` stands
@@ -161,7 +160,7 @@ class SubAgent:
         how_to_work = _HOW_TO_WORK.format(root=self._repository.root, panel=self._panel, member=self._name)
         passages = _prose(member.prompt.system, how_to_work) if with_instructions else []
         if member.is_reviewer:
-            chunks = batches(review.unanswered_chunks(member), patch_limits(member)[0])[0]
+            chunks = batches(review.unanswered_chunks(member), member.backend.conversation_bytes)[0]
             passages += _prose(change_message(review, chunks), "# Patches")
             passages += [_Passage(chunk.text, (chunk.number,)) for chunk in chunks]
             passages += _prose("\nThat was the last patch.", *role_extras(review, member, chunks, self._tools))
@@ -170,8 +169,10 @@ class SubAgent:
             passages += _prose(validator_message(review, raw, self._tools))
         closing, page_bytes = member.prompt.closing, _page_bytes()
         passages += [_Passage(closing)] if byte_size(closing) < page_bytes else _prose(closing)
-        groups = pack(passages, page_bytes, lambda passage: passage.text)
-        pages = (_Passage(store_text(self._ledger, "\n".join(x.text for x in y)), _chunks_in(y)) for y in groups)
+        pages = []
+        for group in pack(passages, page_bytes, lambda passage: passage.text):
+            key = store_text(self._ledger, "\n".join(passage.text for passage in group))
+            pages.append(_Passage(key, _chunks_in(group)))
         return _Position(tuple(pages), raw.number if raw else None)
 
     def _confirm(self, position: _Position, receipt: str | None) -> _Position:

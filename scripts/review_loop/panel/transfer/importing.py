@@ -14,17 +14,11 @@ from typing import Annotated, NamedTuple
 from msgspec import Meta, Struct
 
 from review_loop.core.errors import Failure, Unfinished
-from review_loop.core.findings.store import (
-    WITHHELD_FIX,
-    WITHHELD_REASON,
-    pass_on_rulings,
-    released_findings,
-    team_findings,
-)
+from review_loop.core.findings import store
 from review_loop.core.git.repository import Repository
 from review_loop.core.ledger.database import open_ledger
 from review_loop.core.ledger.external import InvalidSource, NotALedger
-from review_loop.core.ledger.file import LedgerUnavailable
+from review_loop.core.ledger.file import Ledger, LedgerUnavailable
 from review_loop.core.ledger.masked import masked_ledger
 from review_loop.core.ledger.merge import LedgerMerge
 from review_loop.core.output.document import Document, doc
@@ -61,14 +55,7 @@ class RefusedLedger(Struct):
     fix: str
 
 
-class LedgerImport(NamedTuple):
-    imported: list[ImportedLedger]
-    refused: list[RefusedLedger]
-    is_withheld: bool  # In this ledger. Even a count would tell the junior what to expect (R11).
-    unattributed: int  # Reported misses that name lines, and have no cause yet.
-
-
-def import_all(repository: Repository, paths: Sequence[Path]) -> LedgerImport:
+def import_all(repository: Repository, paths: Sequence[Path]) -> tuple[list[ImportedLedger], list[RefusedLedger]]:
     imported, refused = list[ImportedLedger](), list[RefusedLedger]()
     for path in paths:
         before = len(imported) + len(refused)
@@ -81,12 +68,7 @@ def import_all(repository: Repository, paths: Sequence[Path]) -> LedgerImport:
                 refused.append(_refusal(source.name, error))
         if len(imported) + len(refused) == before:
             refused.append(_refusal(str(path), NotALedger()))
-    with open_ledger(repository) as ledger:
-        released = released_findings(ledger)
-        unattributed = sum(
-            report.has_lines and not report.is_attributed for report in released_reports(ledger, released)
-        )
-    return LedgerImport(imported, refused, released.is_withheld, unattributed)
+    return imported, refused
 
 
 @contextmanager
@@ -103,7 +85,7 @@ def rejecting_bad_rows() -> Iterator[None]:
 def _import_source(repository: Repository, source: LedgerSource) -> ImportedLedger:
     try:
         with source.open_copy() as copy, rejecting_bad_rows(), masked_ledger(copy) as masked:
-            released = team_findings(released_findings(masked))
+            released = store.team_findings(store.released_findings(masked))
             tables = shared_tables(masked, released)
             check_rows(tables)
     except Failure as failure:
@@ -114,7 +96,7 @@ def _import_source(repository: Repository, source: LedgerSource) -> ImportedLedg
         merge = LedgerMerge(ledger, tables)
         merge.run()
         heads = {row["head"] for row in (*tables["runs"], *tables["reports"])}
-        pass_on_rulings(ledger, heads)
+        store.pass_on_rulings(ledger, heads)
         merge.added["attributed"] = attribute_reports(repository, ledger, heads)
         trial_render(ledger, merge.touched)
     return ImportedLedger(source.name, merge.added, is_partial=released.is_withheld, diverged=merge.diverged)
@@ -150,44 +132,38 @@ class LedgerImportDocument(Document):
     refused: Annotated[list[RefusedLedger], doc("Nothing was taken from these.")]
 
 
-def import_report(outcome: LedgerImport) -> Report:
-    def added_rows(added: Counter[str]) -> AddedRows | None:
-        return None if outcome.is_withheld else AddedRows(**{name: added[name] for name in _NOUNS})
+def import_report(ledger: Ledger, imported: list[ImportedLedger], refused: list[RefusedLedger]) -> Report:
+    released = store.released_findings(ledger)
+    is_withheld = released.is_withheld  # Even a count would tell the junior what to expect (R11).
 
-    total, items, warnings = sum((source.added for source in outcome.imported), Counter[str]()), [], []
-    for source in outcome.imported:
-        items.append(ReportItem("" if outcome.is_withheld else _describe(source.added), source.name))
+    def added_rows(added: Counter[str]) -> AddedRows | None:
+        return None if is_withheld else AddedRows(**{name: added[name] for name in _NOUNS})
+
+    total, items, warnings = sum((source.added for source in imported), Counter[str]()), [], []
+    for source in imported:
+        items.append(ReportItem("" if is_withheld else _describe(source.added), source.name))
         if source.is_partial:
-            warnings.append(
-                f"{source.name} holds findings back for an apprentice. Import it again once they have submitted."
-            )
+            advice = "Import it again once they have submitted."
+            warnings.append(f"{source.name} holds findings back for an apprentice. {advice}")
         kept = "It keeps its verdict here, and gains the other's findings."
         warnings += [f"run {run} went on both here and in {source.name}. {kept}" for run in source.diverged]
-    sections = [
-        ReportSection("Imported", items, SEE_ALL),
-        ReportSection("Refused", [ReportItem(refused.fault) for refused in outcome.refused], SEE_ALL),
-    ]
-    headline = f"Imported {count(len(outcome.imported), 'ledger')}"
-    if outcome.refused:
-        headline += f", and refused {len(outcome.refused):,}"
-    headline += "." if outcome.is_withheld else f": {_describe(total)}."
-    about = [f"What came is not shown: {WITHHELD_REASON}"] if outcome.is_withheld else []
-    if outcome.unattributed:
-        about.append(f"{count(outcome.unattributed, *_NOUNS['reports'])} with no cause yet.")
-    sources = [ImportedEntry(source.name, added_rows(source.added), source.is_partial) for source in outcome.imported]
-    document = LedgerImportDocument(outcome.is_withheld, added_rows(total), sources, outcome.refused)
-    return Report(headline, about, sections, _next_step(outcome), document, warnings)
+    faults = [ReportItem(source.fault) for source in refused]
+    sections = [ReportSection("Imported", items, SEE_ALL), ReportSection("Refused", faults, SEE_ALL)]
+    headline, about = f"Imported {count(len(imported), 'ledger')}", []
+    step = "see the runs with `review-loop ledger list`."
+    if waiting := sum(report.has_lines and not report.is_attributed for report in released_reports(ledger, released)):
+        about = [f"{count(waiting, *_NOUNS['reports'])} with no cause yet."]
+        step = "import the ledgers of the reviews that those are about. `review-loop ledger list` gives their commits."
+    if is_withheld:
+        about, step = [f"What came is not shown: {store.WITHHELD_REASON}", *about], f"{store.WITHHELD_FIX}."
+    if refused:
+        headline += f", and refused {len(refused):,}"
+        step = "fix what was refused, and run this again. Nothing is imported twice."
+    headline += "." if is_withheld else f": {_describe(total)}."
+    sources = [ImportedEntry(source.name, added_rows(source.added), source.is_partial) for source in imported]
+    document = LedgerImportDocument(is_withheld, added_rows(total), sources, refused)
+    return Report(headline, about, sections, step, document, warnings)
 
 
 def _describe(added: Counter[str]) -> str:
     return ", ".join(count(added[name], *nouns) for name, nouns in _NOUNS.items() if added[name]) or "nothing new"
-
-
-def _next_step(outcome: LedgerImport) -> str:
-    if outcome.refused:
-        return "fix what was refused, and run this again. Nothing is imported twice."
-    if outcome.is_withheld:
-        return f"{WITHHELD_FIX}."
-    if outcome.unattributed:
-        return "import the ledgers of the reviews that those are about. `review-loop ledger list` gives their commits."
-    return "see the runs with `review-loop ledger list`."

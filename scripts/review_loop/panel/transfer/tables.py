@@ -73,6 +73,7 @@ def with_earlier_runs(ledger: Ledger, runs: Collection[int]) -> set[int]:
 
 
 def _exportable_runs(ledger: Ledger, released: ReleasedFindings) -> set[int]:
+    """Leave out withheld runs, and any that replay one or reuse its reading."""
     runs = {run.number for run in released.runs}
     if released.is_withheld:
         panel = store.verdicts(ledger).keys() & runs
@@ -115,7 +116,7 @@ def _problems(tables: Tables) -> Iterator[str]:
         "recorded": {row["number"]: row["run"] for row in tables["findings"]},
     }
     for raw in tables["raws"]:
-        if any(raw[x] is not None and run_of[x].get(raw[x]) != run_of_member[raw["seat"]] for x in run_of):
+        if any(raw[name] is not None and run_of[name].get(raw[name]) != run_of_member[raw["seat"]] for name in run_of):
             yield "a raw finding that refers to another run"
         if not all(type(number) is int for number in json.loads(raw["earlier"])):
             yield "a raw finding with a wrong `earlier`"

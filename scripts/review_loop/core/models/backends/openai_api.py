@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from review_loop.core.errors import Unfinished
 from review_loop.core.models import interface
@@ -128,18 +128,13 @@ class _OpenAIChat:
         fields = message.model_dump(exclude_none=True, exclude={"annotations"}, warnings=False)
         fields = {"role": "assistant", "content": ""} | {key: value for key, value in fields.items() if value}
         self._messages.append(cast("ChatCompletionMessageParam", fields))
-        calls = tuple(
-            interface.ToolCall(
-                call["id"], call["function"]["name"], _decoded(call["function"].get("arguments") or "{}")
-            )
-            for call in fields.get("tool_calls", ())
-        )
+        calls = tuple(map(_tool_call, fields.get("tool_calls", ())))
         usage = None
         if counts and counts.prompt_tokens:
             cached = counts.prompt_tokens_details and counts.prompt_tokens_details.cached_tokens
             usage = TokenUsage(int(counts.prompt_tokens), int(counts.completion_tokens or 0), int(cached or 0))
         content = fields["content"]
-        text = content if isinstance(content, str) else "".join(x.get("text", "") for x in content if _is_answer(x))
+        text = content if isinstance(content, str) else "".join(map(_answer_text, content))
         stop = StopReason.REFUSAL if message.refusal else _UNUSABLE.get(reason)
         return Reply(text, calls, usage, reason=str(reason or ""), stop=stop, had_tools=self._has_tools)
 
@@ -152,9 +147,10 @@ def _only_our_headers(key: str, omit: object) -> dict[str, str]:
     return {name: ours.get(name.title(), cast(str, omit)) for name in from_environment} | ours
 
 
-def _is_answer(part: dict[str, object]) -> bool:
+def _answer_text(part: Mapping[str, Any]) -> str:
     """Some servers give reasoning as another part of the content."""
-    return part.get("type", "text") in ("text", "output_text") and not part.get("thought")
+    is_answer = part.get("type", "text") in ("text", "output_text") and not part.get("thought")
+    return part.get("text", "") if is_answer else ""
 
 
 def _dropped_old_messages(previous_tokens: int, tokens: int, new: Sequence[str]) -> bool:
@@ -172,7 +168,8 @@ def _was_truncated(tokens: int, sent: Sequence[str]) -> bool:
     return tokens < sum(len(_WORD.findall(text)) for text in sent) * (1.5 if is_full else 0.5)
 
 
-def _decoded(arguments: object) -> object:
-    with suppress(ValueError, TypeError, RecursionError):
-        return json.loads(cast(str, arguments))
-    return arguments
+def _tool_call(call: Mapping[str, Any]) -> interface.ToolCall:
+    arguments = call["function"].get("arguments") or "{}"
+    with suppress(ValueError, TypeError, RecursionError):  # The tool then tells the model what is wrong.
+        arguments = json.loads(arguments)
+    return interface.ToolCall(call["id"], call["function"]["name"], arguments)
