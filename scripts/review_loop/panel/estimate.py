@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Annotated
 
-from msgspec import Meta, Struct, field
+from msgspec import Struct, field
 
 from review_loop.core.models.interface import ModelChoice, TokenUsage
 from review_loop.core.models.prices import Price, cost_of
@@ -15,7 +15,7 @@ from review_loop.panel.executor import BYTES_PER_TOKEN, TYPICAL_REPLY_TOKENS
 from review_loop.panel.inputs.chunks import batches, byte_size
 from review_loop.panel.inputs.messages import change_message, patches_message, role_extras
 from review_loop.panel.inputs.tools import REVIEWER_TOOLS, ReviewTools
-from review_loop.panel.output.document import BackendName, ReviewLevel, StoredRoute
+from review_loop.panel.output.document import AlwaysTrue, BackendName, ReviewLevel, StoredRoute
 from review_loop.panel.output.receipt import format_cost, model_name
 from review_loop.panel.receipt import changed_lines
 from review_loop.panel.review import VALIDATOR, Member, Review
@@ -37,10 +37,10 @@ class Forecast(Struct, frozen=True):
 
 
 class EstimateDocument(Document):
-    """review-loop review --dry-run"""
+    """What `review-loop review --dry-run` prints."""
 
     SCHEMA = "review-estimate"
-    dry_run: Annotated[bool, Meta(extra_json_schema={"const": True})]
+    dry_run: AlwaysTrue
     empty: bool
     level: ReviewLevel
     route: StoredRoute

@@ -51,7 +51,7 @@ class ClashEntry(Struct):
 
 
 class RulingDocument(Document):
-    """review-loop findings accept|override"""
+    """What `review-loop findings accept|override` prints."""
 
     SCHEMA = "findings-ruling"
     finding: RuledFinding

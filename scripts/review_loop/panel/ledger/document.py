@@ -41,12 +41,13 @@ class ReturnEntry(Struct):
 
 
 class LoggedReview(ReviewEntry):
+    run: int
     turns: Annotated[list[TurnEntry], doc("Each reply of a model.")]
     returns: Annotated[list[ReturnEntry], doc("All that a model was given.")]
 
 
 class FindingsDocument(Document, kw_only=True):
-    """review-loop findings submit|list, and ledger list|show|export"""
+    """What `review-loop findings submit|list` and `ledger list|show|export` print."""
 
     SCHEMA = "findings"
     run: Annotated[int | None, doc("From `submit`. Null if withheld, or not recorded.")] | UnsetType = UNSET
@@ -61,7 +62,7 @@ class FindingsDocument(Document, kw_only=True):
 
 
 class MissDocument(Document):
-    """review-loop ledger miss"""
+    """What `review-loop ledger miss` prints."""
 
     SCHEMA = "miss"
     miss: Miss

@@ -15,6 +15,7 @@ from review_loop.panel import review as records
 from review_loop.panel.receipt import ChangedRange, KeptFinding, ReplayComparison, ReviewResult
 from review_loop.panel.review import Member, RawFinding, RawStatus, Review, Spending, ValidatorOutcome
 
+AlwaysTrue = Annotated[bool, Meta(extra_json_schema={"const": True})]
 BackendName = Annotated[str, Meta(extra_json_schema={"enum": list(BACKENDS)})]
 ReviewLevel = Annotated[str, Meta(extra_json_schema={"enum": ["low", "medium", "high"]})]
 StoredRoute = Annotated[dict[str, Any], doc("As in route.schema.json.")]
@@ -93,7 +94,7 @@ class CoverageEntry(Struct):
 
 
 class FindingCounts(Struct):
-    raw: Annotated[int, doc("The sum of the others.")]
+    raw: int
     misquoted: int = 0
     duplicate: int = 0
     unchecked: int = 0
@@ -112,7 +113,7 @@ class ReviewEntry(Struct):
     route: StoredRoute
     findings: Annotated[list[KeptEntry], doc("Those that were kept, in the order to read them. See `standing`.")]
     coverage: CoverageEntry
-    counts: FindingCounts
+    counts: Annotated[FindingCounts, doc("`raw` is the sum of the others.")]
     raw: Annotated[list[RawEntry], doc("All that any reviewer reported.")]
     members: Annotated[list[MemberEntry], doc("The reviewers, and the validators that had work.")] = field(name="seats")
     usage: Usage
@@ -126,9 +127,9 @@ class WaitingMember(Struct):
 
 
 class ComparisonEntry(Struct):
-    run: int | None
+    run: int
     verdict: records.Verdict
-    counts: FindingCounts
+    counts: Annotated[FindingCounts, doc("`raw` is the sum of the others.")]
     usage: Usage
     both: Annotated[list[list[str]], doc("The old id and the new.")]
     gone: list[KeptEntry]
@@ -141,7 +142,7 @@ class ErrorEntry(Struct):
 
 
 class ReviewDocument(ReviewEntry, Document):
-    """review-loop review"""
+    """What `review-loop review` prints."""
 
     SCHEMA = "review"
     waiting: Annotated[list[WaitingMember], doc("Members whose work a sub-agent of the host is to do.")]
@@ -150,11 +151,11 @@ class ReviewDocument(ReviewEntry, Document):
 
 
 class WithheldReviewDocument(Document):
-    """review-loop review, while an apprentice has yet to submit"""
+    """What `review-loop review` prints while an apprentice has yet to submit."""
 
     SCHEMA = "review"
     run: int
-    withheld: Annotated[bool, Meta(extra_json_schema={"const": True})] = True
+    withheld: Annotated[AlwaysTrue, doc("The findings and the verdict are held back until they submit.")] = True
     verdict: Literal["incomplete"] = "incomplete"
     findings: tuple[()] = ()
 
@@ -187,6 +188,7 @@ def review_entry(result: ReviewResult) -> ReviewEntry:
 
 def comparison_entry(comparison: ReplayComparison) -> ComparisonEntry:
     before = comparison.before
+    assert before.review.run
     return ComparisonEntry(
         run=before.review.run,
         verdict=before.verdict,

@@ -45,7 +45,7 @@ is on disk may not be what is under review. Run none of that code, and edit noth
 
 
 class SubAgentStep(Document):
-    """review-loop panel next|submit|read|search|tests|description"""
+    """What `review-loop panel next|submit|read|search|tests|description` prints."""
 
     SCHEMA = "panel"
     text: str

@@ -123,7 +123,7 @@ class ImportedEntry(Struct):
 
 
 class LedgerImportDocument(Document):
-    """review-loop ledger import"""
+    """What `review-loop ledger import` prints."""
 
     SCHEMA = "ledger-import"
     withheld: Annotated[bool, doc("An apprentice here has yet to submit, so each `added` is null.")]
