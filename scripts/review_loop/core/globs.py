@@ -70,8 +70,8 @@ class Patterns:
 
     def matches(self, path: str) -> bool:
         for pattern in reversed(self.patterns):
-            for interpretation in _interpretations(pattern):
-                if interpretation.matches(path):
+            for compiled in _interpretations(pattern):
+                if compiled.matches(path):
                     return not pattern.startswith("!")
         return False
 
@@ -81,14 +81,13 @@ class Patterns:
 
     def unused(self, paths: Iterable[str]) -> list[str]:
         """Return the patterns that match none of `paths`, which must be iterable more than once."""
-        return [
-            pattern
-            for pattern in self.patterns
-            if pattern.lstrip("/") not in paths
-            and not any(
-                each.clue in path and each.matches(path) for each in _interpretations(pattern) for path in paths
-            )
-        ]
+        return [pattern for pattern in self.patterns if not _matches_any(pattern, paths)]
+
+
+def _matches_any(pattern: str, paths: Iterable[str]) -> bool:
+    globs = _interpretations(pattern)
+    matches = (compiled.clue in path and compiled.matches(path) for compiled in globs for path in paths)
+    return pattern.lstrip("/") in paths or any(matches)
 
 
 def parent_folders(path: str) -> list[str]:
@@ -116,11 +115,11 @@ def _interpretations(source: str) -> tuple[Glob, ...]:
     # A backslash is a Windows separator, unless it escapes something in a pattern that has real separators.
     pattern = re.sub(r"(\\[\\*?\[\]{} !#])|\\" if "/" in pattern else r"(\\[ !#])|\\", lambda m: m[1] or "/", pattern)
     pattern = "**" if pattern in (".", "./", "/") else re.sub(r"^\./", "/", pattern)
-    readings = []
+    globs = []
     for alternative in _expand_braces(pattern, _MAX_ALTERNATIVES):
         # `*.[ch]` is a range, and `app/[id]/` is a folder's name. Where it could be either, it is both.
-        readings += [glob(alternative, ranges=False), glob(_ROUTE_PARAMETER.sub(r"\\[", alternative))]
-    return tuple(dict.fromkeys(readings))
+        globs += [glob(alternative, ranges=False), glob(_ROUTE_PARAMETER.sub(r"\\[", alternative))]
+    return tuple(dict.fromkeys(globs))
 
 
 def _expand_braces(pattern: str, limit: int) -> Iterator[str]:
@@ -130,6 +129,5 @@ def _expand_braces(pattern: str, limit: int) -> Iterator[str]:
         yield pattern
         return
     for choice in choices:
-        yield from _expand_braces(
-            pattern[: found.start()] + choice.strip() + pattern[found.end() :], limit // len(choices)
-        )
+        expanded = pattern[: found.start()] + choice.strip() + pattern[found.end() :]
+        yield from _expand_braces(expanded, limit // len(choices))

@@ -44,8 +44,8 @@ class LazyGroup(click.Group):
     def load(self, name: str) -> click.Command:
         module, function = self.lazy_commands[name].split(":")
         command: click.Command = getattr(import_module(f"review_loop.{module}"), function)
-        for each in (command, *getattr(command, "commands", {}).values()):
-            each.short_help = each.get_short_help_str(limit=200)  # Otherwise a list of commands cuts it off.
+        for listed in (command, *getattr(command, "commands", {}).values()):
+            listed.short_help = listed.get_short_help_str(limit=200)  # Otherwise a list of commands cuts it off.
         return command
 
 

@@ -22,8 +22,7 @@ from review_loop.core.git.shared_state import SharedState
 from review_loop.core.git.snapshot import WorkTree
 from review_loop.core.git.state import HOME_VARIABLE
 from review_loop.core.git.worktrees import main_worktree
-from review_loop.core.ledger.database import check_and_count_runs
-from review_loop.core.ledger.file import LEDGER_FILE
+from review_loop.core.ledger.file import LEDGER_FILE, check_and_count_runs
 from review_loop.core.lessons.lesson import LESSONS_FILE
 from review_loop.core.options import format_option, policy_option
 from review_loop.core.output.document import Document
@@ -54,7 +53,7 @@ class Diagnosis(Struct, frozen=True):
 
 
 class DoctorDocument(Document):
-    """What `review-loop doctor` prints"""
+    """What `review-loop doctor` prints."""
 
     SCHEMA = "doctor"
     passed: bool

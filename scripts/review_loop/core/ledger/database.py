@@ -2,27 +2,14 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from review_loop.core.git.repository import Repository
-from review_loop.core.ledger.file import (
-    LEDGER_FILE,
-    DamagedLedger,
-    Ledger,
-    check_pages,
-    checked_version,
-    connect,
-    draft_file,
-    reporting_errors_of,
-    transaction,
-    version_of,
-)
+from review_loop.core.ledger.file import LEDGER_FILE, Ledger, reporting_errors_of, transaction, version_of
 from review_loop.core.ledger.joining import current_ledger
-from review_loop.core.ledger.migrations import MIGRATIONS
-from review_loop.core.ledger.rows import TABLES, insert_row, insert_text, masked_row, update_row
+from review_loop.core.ledger.rows import insert_row, insert_text, masked_row, update_row
 from review_loop.core.masking import mask_stored
 
 __all__ = ["LEDGER_FILE", "Ledger", "insert", "load_text", "now", "open_ledger", "store_text", "transaction", "update"]
@@ -76,21 +63,3 @@ def copy_of_ledger(repository: Repository) -> Iterator[tuple[Ledger, Path]]:
         copy.row_factory = sqlite3.Row
         with reporting_errors_of(file):
             yield copy, file
-
-
-def check_and_count_runs(file: Path) -> int:
-    """Read every page without changing the file, raise if it is damaged, and return the number of runs."""
-    with reporting_errors_of(file), ExitStack() as stack:
-        if Path(f"{file}-journal").exists():  # A write was killed. In a sandbox, only a copy can be rolled back.
-            folder = stack.enter_context(TemporaryDirectory(prefix="review-loop-"))
-            ledger = stack.enter_context(draft_file(Path(folder, LEDGER_FILE), file))
-        else:
-            ledger = stack.enter_context(connect(file))
-        is_current = checked_version(ledger, file) == len(MIGRATIONS)
-        check_pages(ledger, file)
-        missing = set(TABLES) - {name for (name,) in ledger.execute("SELECT name FROM sqlite_master")}
-        if missing and is_current:
-            raise DamagedLedger(file, f"it has no table `{min(missing)}`")
-        if dangling := ledger.execute("PRAGMA foreign_key_check").fetchone():
-            raise DamagedLedger(file, f"a row in `{dangling[0]}` refers to a missing one in `{dangling[2]}`")
-        return int(ledger.execute("SELECT COUNT(*) FROM runs").fetchone()[0])

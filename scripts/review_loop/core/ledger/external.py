@@ -10,16 +10,15 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from review_loop.core.ledger.file import Ledger, migrate, scratch_database, version_of
+from review_loop.core.ledger.file import Ledger, migrate, scratch_database, table_definitions, version_of
 from review_loop.core.ledger.migrations import MIGRATIONS
-from review_loop.core.ledger.rows import Row, Tables
+from review_loop.core.ledger.rows import Row, Tables, read_table
 
-MAX_BYTES = 500_000_000  # Bytes.
+MAX_BYTES = 500_000_000
 MAX_ROWS = 2_000_000
 SQLITE_MAGIC = b"SQLite format 3\0"
 _HOT_JOURNAL = bytes.fromhex("d9d505f920a163d7")
 _TYPES: dict[str, tuple[type, ...]] = {"INTEGER": (int,), "REAL": (int, float), "TEXT": (str,), "BLOB": (bytes,)}
-_SCHEMA = "SELECT name, sql FROM sqlite_master WHERE type = 'table'"
 
 
 class InvalidSource(Exception):
@@ -32,42 +31,36 @@ class InvalidSource(Exception):
 
 class NotALedger(InvalidSource):
     def __init__(self) -> None:
-        fix = (
-            "give a ledger's SQLite file, a zip or a folder that holds one, or the JSON of `review-loop ledger export`"
-        )
-        super().__init__("holds no ledger", fix)
+        sources = "a ledger's SQLite file, a zip or a folder that holds one, or the JSON of `review-loop ledger export`"
+        super().__init__("holds no ledger", f"give {sources}")
 
 
 def too_large() -> InvalidSource:
-    return InvalidSource(
-        f"holds over {MAX_BYTES // 10**6} MB or {MAX_ROWS:,} rows", "import the ledgers that it was made from"
-    )
+    fix = "import the ledgers that it was made from"
+    return InvalidSource(f"holds over {MAX_BYTES // 10**6} MB or {MAX_ROWS:,} rows", fix)
 
 
 @contextmanager
 def staged_file(copy: Path) -> Iterator[Ledger]:
     """Stage a SQLite file. `copy` must be in a folder of its own, with the source's journal files."""
     if file_starts_with(copy.with_name(f"{copy.name}-journal"), _HOT_JOURNAL):  # A journal could rewrite any page.
-        raise InvalidSource(
-            "was in the middle of a write", "run `review-loop ledger list` in its own repository, and try again"
-        )
+        fix = "run `review-loop ledger list` in its own repository, and try again"
+        raise InvalidSource("was in the middle of a write", fix)
+    uri = f"{copy.as_uri()}?mode=ro"
     with scratch_database() as staged:
-        with (
-            _as_invalid_source(),
-            closing(sqlite3.connect(f"{copy.as_uri()}?mode=ro", uri=True, factory=Ledger)) as source,
-        ):
+        with _as_invalid_source(), closing(sqlite3.connect(uri, uri=True, factory=Ledger)) as source:
             source.row_factory = sqlite3.Row
             source.text_factory = bytes.decode  # The default's error quotes the text, which may be a finding (R11).
             for setting in ("trusted_schema = OFF", "cell_size_check = ON", "query_only = ON"):
                 source.execute(f"PRAGMA {setting}")
-            source_schema = _schema(source)
+            source_schema = table_definitions(source)
             if not {"runs", "findings", "rulings"} <= source_schema.keys():
                 raise NotALedger
             _create_tables(staged, version_of(source))
             # A view, a virtual table or a generated column under one of our names would run as it is read.
-            if wrong := [name for name, sql in _schema(staged).items() if source_schema.get(name) != sql]:
+            if wrong := [name for name, sql in table_definitions(staged).items() if source_schema.get(name) != sql]:
                 raise InvalidSource(f"has no table `{wrong[0]}` as review-loop makes it")
-            _insert_checked_rows(staged, {name: _read_rows(source, name) for name in _schema(staged)})
+            _insert_checked_rows(staged, {name: read_table(source, name) for name in table_definitions(staged)})
         yield staged
 
 
@@ -77,7 +70,8 @@ def staged_rows(version: int, tables: Tables, *, with_sessions: bool = False) ->
     with scratch_database() as staged:
         with _as_invalid_source():
             _create_tables(staged, version)
-            if wrong := tables.keys() ^ {name for name in _schema(staged) if with_sessions or name != "sessions"}:
+            expected = {name for name in table_definitions(staged) if with_sessions or name != "sessions"}
+            if wrong := tables.keys() ^ expected:
                 raise InvalidSource(f"does not have the tables of an export: see {min(wrong)[:40]!r}")
             _insert_checked_rows(staged, tables)
         yield staged
@@ -98,10 +92,6 @@ def _as_invalid_source() -> Iterator[None]:
         raise InvalidSource(f"is damaged: {str(error)[:200]}") from None
 
 
-def _schema(ledger: Ledger) -> dict[str, list[str]]:
-    return {name: str(sql).split() for name, sql in ledger.execute(_SCHEMA)}
-
-
 def _create_tables(staged: Ledger, version: int) -> None:
     if version > len(MIGRATIONS):
         raise InvalidSource("was written by a later version of review-loop", "upgrade review-loop")
@@ -110,21 +100,16 @@ def _create_tables(staged: Ledger, version: int) -> None:
     migrate(staged, version)
 
 
-def _read_rows(source: Ledger, table: str) -> Iterator[Row]:
-    yield from map(dict, source.execute(f"SELECT * FROM {table} NOT INDEXED"))
-
-
 def _insert_checked_rows(staged: Ledger, tables: Mapping[str, Iterable[Row]]) -> None:
     size = count = 0
     for table, rows in tables.items():
-        columns = {each["name"]: each for each in staged.execute(f"PRAGMA table_info({table})")}
+        columns = {column["name"]: column for column in staged.execute(f"PRAGMA table_info({table})")}
         statement = f"INSERT INTO {table} VALUES ({', '.join(f':{name}' for name in columns)})"
         for row in rows:
-            if wrong := row.keys() ^ columns.keys() or [
-                name for name in row if not _fits_column(row[name], columns[name])
-            ]:
+            if wrong := row.keys() ^ columns.keys() or {name for name in row if not _fits(row[name], columns[name])}:
                 raise InvalidSource(f"has a row in `{table}` with a missing or wrong {min(wrong)[:40]!r}")
-            size, count = size + sum(len(x) for x in row.values() if isinstance(x, str | bytes)), count + 1
+            size += sum(len(value) for value in row.values() if isinstance(value, str | bytes))
+            count += 1
             if size > MAX_BYTES or count > MAX_ROWS:
                 raise too_large()
             staged.execute(statement, row)
@@ -133,7 +118,7 @@ def _insert_checked_rows(staged: Ledger, tables: Mapping[str, Iterable[Row]]) ->
     migrate(staged)
 
 
-def _fits_column(value: object, column: sqlite3.Row) -> bool:
+def _fits(value: object, column: sqlite3.Row) -> bool:
     if value is None:
         return not (column["notnull"] or column["pk"])
     return type(value) in _TYPES[column["type"]] and not (isinstance(value, float) and not math.isfinite(value))

@@ -4,8 +4,9 @@ import os
 import shutil
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from review_loop.core.errors import Failure, Unfinished
 from review_loop.core.git.locks import LOCK_TIMEOUT, locked
@@ -72,9 +73,8 @@ def reporting_errors_of(file: Path) -> Iterator[None]:
     try:
         yield
     except UnicodeEncodeError:
-        raise Failure(
-            "some of the text or names are not UTF-8, so nothing was recorded.", "give them as UTF-8"
-        ) from None
+        fault = "some of the text or names are not UTF-8, so nothing was recorded."
+        raise Failure(fault, "give them as UTF-8") from None
     except sqlite3.OperationalError as error:
         fix = "check that it is writable and that the disk has room, and run this again"
         raise Unfinished(f"{file} cannot be used: {error}.", fix) from None
@@ -96,11 +96,35 @@ def checked_version(ledger: Ledger, file: Path) -> int:
     return version
 
 
-def check_pages(ledger: Ledger, file: Path) -> None:
+def _check_pages(ledger: Ledger, file: Path) -> None:
     """Check the whole file. An ordinary query only notices damage in the pages that it reads."""
     result = ledger.execute("PRAGMA quick_check(1)").fetchone()[0]
     if result != "ok":
         raise DamagedLedger(file, result.splitlines()[-1])
+
+
+def check_and_count_runs(file: Path) -> int:
+    """Read every page without changing the file, raise if it is damaged, and return the number of runs."""
+    with reporting_errors_of(file), ExitStack() as stack:
+        if Path(f"{file}-journal").exists():  # A write was killed. In a sandbox, only a copy can be rolled back.
+            folder = stack.enter_context(TemporaryDirectory(prefix="review-loop-"))
+            ledger = stack.enter_context(draft_file(Path(folder, LEDGER_FILE), file))
+        else:
+            ledger = stack.enter_context(connect(file))
+        is_current = checked_version(ledger, file) == len(MIGRATIONS)
+        _check_pages(ledger, file)
+        migrate(expected := stack.enter_context(scratch_database()))
+        if is_current and (missing := table_definitions(expected).keys() - table_definitions(ledger).keys()):
+            raise DamagedLedger(file, f"it has no table `{min(missing)}`")
+        if dangling := ledger.execute("PRAGMA foreign_key_check").fetchone():
+            raise DamagedLedger(file, f"a row in `{dangling[0]}` refers to a missing one in `{dangling[2]}`")
+        return int(ledger.execute("SELECT COUNT(*) FROM runs").fetchone()[0])
+
+
+def table_definitions(ledger: Ledger) -> dict[str, list[str]]:
+    """Map each table's name to the words of its CREATE statement."""
+    tables = ledger.execute("SELECT name, sql FROM sqlite_master WHERE type = 'table'")
+    return {name: str(sql).split() for name, sql in tables}
 
 
 def migrate(ledger: Ledger, to: int = len(MIGRATIONS)) -> None:
@@ -131,7 +155,7 @@ def draft_file(path: Path, copy_of: Path | None = None) -> Iterator[Ledger]:
             with reporting_errors_of(copy_of or path):
                 if copy_of:
                     checked_version(ledger, copy_of)
-                    check_pages(ledger, copy_of)
+                    _check_pages(ledger, copy_of)
                 ledger.executescript("PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF; PRAGMA foreign_keys = ON")
                 migrate(ledger)
             yield ledger

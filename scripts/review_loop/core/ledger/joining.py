@@ -57,9 +57,8 @@ def current_ledger(repository: Repository, *, write: bool) -> Iterator[Path]:
     """Yield the file that holds all the clone's records. It stays complete until the block ends."""
     state = SharedState(repository)
     shared = state.folder / LEDGER_FILE
-    if not (write or state.waiting(LEDGER_FILE)) and (
-        not shared.exists() or state.is_writable or _inspect(shared).is_ready
-    ):
+    reads_shared = not write and not state.waiting(LEDGER_FILE)
+    if reads_shared and (not shared.exists() or state.is_writable or _inspect(shared).is_ready):
         yield shared
         return
     with state.lock():
@@ -112,7 +111,7 @@ def _stamp(file: Path) -> str:
 
 def _latest(found: Sequence[_LedgerFile]) -> list[_LedgerFile]:
     """Return the files that no other was copied from, starting with the one that keeps its numbers."""
-    latest = [each for each in found if not any(each.stamp in x.copied_from for x in found if x is not each)]
+    latest = [one for one in found if not any(one.stamp in other.copied_from for other in found if other is not one)]
     return sorted(latest or found, key=lambda each: found[0].stamp not in (each.stamp, *each.copied_from))
 
 
@@ -143,13 +142,9 @@ def _write_combined(state: SharedState, found: Sequence[_LedgerFile]) -> list[Pa
     path = target.with_suffix(".part")
     with ExitStack() as stack:
         for each in rest:  # Fail early, before anything large is copied.
-            with (
-                _as_unusable(each),
-                reporting_errors_of(each.file),
-                suppress(sqlite3.OperationalError),
-                connect(each.file) as x,
-            ):
-                checked_version(x, each.file)
+            file = each.file
+            with _as_unusable(each), reporting_errors_of(file), suppress(sqlite3.OperationalError), connect(file) as db:
+                checked_version(db, file)
         with _as_unusable(first):
             draft = stack.enter_context(draft_file(path, first.file))
             _claim(draft, first)
@@ -207,6 +202,5 @@ def _as_unusable(found: _LedgerFile) -> Iterator[None]:
     except InvalidSource as invalid:
         raise _UnusableFile(found, DamagedLedger(found.file, f"it {invalid.fault}")) from None
     except (ValueError, TypeError, LookupError) as error:  # The message is left out: it may quote a finding (R11).
-        raise _UnusableFile(
-            found, DamagedLedger(found.file, f"a row cannot be read ({type(error).__name__})")
-        ) from None
+        reason = f"a row cannot be read ({type(error).__name__})"
+        raise _UnusableFile(found, DamagedLedger(found.file, reason)) from None

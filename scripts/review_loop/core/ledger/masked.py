@@ -16,7 +16,7 @@ from review_loop.core.ledger.file import (
     reporting_errors_of,
     scratch_database,
 )
-from review_loop.core.ledger.rows import TABLES, foreign_keys, insert_row, insert_text, masked_row
+from review_loop.core.ledger.rows import TABLES, foreign_keys, insert_row, insert_text, masked_row, read_table
 from review_loop.core.masking import mask, mask_stored, remember_every_line, remember_secrets_in
 from review_loop.core.masking.files import is_secrets_file
 
@@ -44,9 +44,9 @@ def write_masked_copy(ledger: Ledger, file: Path) -> None:
 def _copy_masked(ledger: Ledger, copy: Ledger) -> None:
     _remember_all_secrets(ledger)
     keys = {key: insert_text(copy, mask_stored(text)) for key, text in ledger.execute("SELECT key, text FROM texts")}
-    for table in (each for each in TABLES if each != "texts"):
+    for table in (name for name in TABLES if name != "texts"):
         texts = [name for name, to in foreign_keys(ledger, table).items() if to == "texts"]
-        for row in map(dict, ledger.execute(f"SELECT * FROM {table}")):
+        for row in read_table(ledger, table):
             masked = masked_row(row) | {name: keys.get(row[name]) for name in texts}
             if table == "seats":
                 masked["relay"] = None  # A sub-agent's progress, which refers to texts by their old keys.
@@ -63,7 +63,7 @@ def _remember_all_secrets(ledger: Ledger) -> None:
         if text and is_secrets_file(path):  # Up to 0.4.0, an untracked `.env` was kept with the change.
             remember_every_line(text)
     for table in TABLES:
-        for row in map(dict, ledger.execute(f"SELECT * FROM {table}")):
+        for row in read_table(ledger, table):
             masked_row(row)
 
 
@@ -73,5 +73,4 @@ def _working_tree_files(ledger: Ledger) -> Iterator[tuple[str, str | None]]:
     for path, text in ledger.execute(f"SELECT DISTINCT path, t.text FROM {files} WHERE head_name = ?", (WORKTREE,)):
         yield os.fsdecode(path), text
     kept = "sessions, json_each(change, '$.files') WHERE json_valid(change) AND json_extract(change, '$.head_name') = ?"
-    for path, text in ledger.execute(f"SELECT key, value FROM {kept}", (WORKTREE,)):
-        yield path, text
+    yield from ledger.execute(f"SELECT key, value FROM {kept}", (WORKTREE,))

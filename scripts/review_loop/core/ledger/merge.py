@@ -1,6 +1,7 @@
 """Adding another ledger's rows to this one. Rows are matched by their content, and new ones get this ledger's numbers.
 
-Throughout, "ours" is the ledger being written and "theirs" is the source.
+Throughout, "ours" is the ledger being written and "theirs" is the source. A session's `record` is JSON, whose fields
+`apprentice/session.py` defines.
 """
 
 import json
@@ -10,7 +11,6 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from review_loop.core.ledger.external import InvalidSource
 from review_loop.core.ledger.file import Ledger
 from review_loop.core.ledger.rows import Row, Tables, foreign_keys, insert_row, insert_text, rows_of, update_row
-from review_loop.core.ledger.session_rows import identity_of, place_in_turn, progress_of, renumbered
 from review_loop.core.masking.placeholders import equal_but_for_masking
 
 _EVENT_KEYS: dict[str, tuple[str, ...]] = {
@@ -18,6 +18,8 @@ _EVENT_KEYS: dict[str, tuple[str, ...]] = {
     "returns": ("seat", "at", "tool", "arguments"),
 }
 _FINDING_KEY = ("run", "path", "start", "end", "title")
+_RULING_KEY = ("finding", "at", "kind", "person", "why", "lesson")
+_SESSION_STAGES = ("reading", "judging", "done")
 _RECORD_READ = (
     "INSERT INTO reads VALUES (:seat, :piece, :is_answered, :carried_from) "
     "ON CONFLICT (seat, piece) DO UPDATE SET is_answered = MAX(is_answered, excluded.is_answered)"
@@ -50,15 +52,13 @@ class LedgerMerge:
         if self._is_own:  # Copy all texts: no foreign key refers to the pages of a sub-agent's conversation.
             self._ledger.executemany("INSERT OR IGNORE INTO texts VALUES (:key, :text)", self._tables["texts"])
         new = self._merge_runs()
-        ahead = {x["run"] for x in self._tables["reviews"] if x["run"] not in new and self._is_ahead(x)}
+        ahead = {row["run"] for row in self._tables["reviews"] if row["run"] not in new and self._is_ahead(row)}
         self.added["advanced"] = len(ahead)
         self.touched |= {self.numbers["runs"][run] for run in new | ahead}
         for ours in self._add_missing("findings", (*_FINDING_KEY, "body"), self._tables["findings"]):
             self.touched.add(ours["run"])
         run_of = {self.numbers["findings"][row["number"]]: row["run"] for row in self._tables["findings"]}
-        for ours in self._add_missing(
-            "rulings", ("finding", "at", "kind", "person", "why", "lesson"), self._tables["rulings"]
-        ):
+        for ours in self._add_missing("rulings", _RULING_KEY, self._tables["rulings"]):
             self.touched.add(self.numbers["runs"][run_of[ours["finding"]]])
         self._merge_reviews(new, ahead)
         for run in new | ahead | self._own_runs:
@@ -110,9 +110,8 @@ class LedgerMerge:
             run = self.numbers["runs"][row["run"]]
             update_row(self._ledger, "reviews", run, {name: row[name] for name in ("verdict", "seconds", "budget")})
         self._add_missing("seats", ("run", "name"), self._rows_of_runs("seats", merged_runs))
-        self._ledger.executemany(
-            _RECORD_READ, [self._translated("reads", row) for row in self._rows_of_runs("reads", merged_runs)]
-        )
+        for row in self._rows_of_runs("reads", merged_runs):
+            self._ledger.execute(_RECORD_READ, self._translated("reads", row))
         for table, key in _EVENT_KEYS.items():
             self._add_missing(table, key, self._rows_of_runs(table, merged_runs))
         # Raw findings change during a run, so they are matched by order. One may refer to a later one: add all first.
@@ -134,51 +133,54 @@ class LedgerMerge:
         """Renumber the raw finding in a sub-agent's saved progress. Progress from another clone is dropped."""
         if not (stored and self._is_own):
             return None
-        place = json.loads(stored)
-        return json.dumps(place | {"raw": self.numbers["raws"].get(place["raw"])})
+        progress = json.loads(stored)
+        return json.dumps(progress | {"raw": self.numbers["raws"].get(progress["raw"])})
 
     def _merge_misses(self) -> None:
         """Add their misses. One that a person corrected later than ours replaces ours."""
-        numbers = self.numbers["misses"]
         for row, ours, known in self._match_rows("misses", _FINDING_KEY, self._tables["misses"]):
-            numbers[row["number"]] = known["number"] if known else insert_row(self._ledger, "misses", ours)
+            number = self._number_row("misses", row, ours, known)
             if known and ours["at"] <= known["at"]:
                 continue
-            update_row(self._ledger, "misses", numbers[row["number"]], ours)
+            update_row(self._ledger, "misses", number, ours)
             self.added["misses"] += 1
             self.touched.add(ours["run"])
 
     def _merge_sessions(self) -> None:
         """Add their apprentice sessions. Of two copies of one session, keep the one that got further."""
         unpaired = defaultdict(list)
-        for each in self._ledger.execute("SELECT number, record FROM sessions ORDER BY number DESC"):
-            unpaired[identity_of(each["record"])].append(each)
+        for session in self._ledger.execute("SELECT number, record FROM sessions ORDER BY number DESC"):
+            unpaired[_session_identity(session["record"])].append(session)
         new = []
         for row in self._tables.get("sessions", ()):
-            same = unpaired[identity_of(row["record"])]
+            same = unpaired[_session_identity(row["record"])]
             known = same.pop() if same else None
-            number = (
-                known["number"] if known else insert_row(self._ledger, "sessions", self._translated("sessions", row))
-            )
-            self.numbers["sessions"][row["number"]] = number
-            if known and progress_of(row["record"]) <= progress_of(known["record"]):
+            number = self._number_row("sessions", row, self._translated("sessions", row), known)
+            if known and _session_progress(row["record"]) <= _session_progress(known["record"]):
                 continue
-            record = renumbered(row["record"], number, self.numbers["findings"])
+            theirs, findings = json.loads(row["record"]), self.numbers["findings"]
+            items = [item | {"recorded": findings.get(item["recorded"])} for item in theirs["items"]]
+            record = json.dumps(theirs | {"number": number, "items": items})
             update_row(self._ledger, "sessions", number, {"stage": row["stage"], "record": record})
             self.added["sessions"] += 1
             if not known:
                 new.append((row["turn"], number))
-        place_in_turn(self._ledger, [number for _, number in sorted(new)], may_open=self._is_own)
+        _order_sessions(self._ledger, [number for _, number in sorted(new)], may_open=self._is_own)
 
     def _add_missing(self, table: str, key: Sequence[str], rows: Iterable[Row]) -> list[Row]:
         """Insert the rows that we lack, and return them."""
         added = []
         for row, ours, known in self._match_rows(table, key, rows):
-            self.numbers[table][row["number"]] = known["number"] if known else insert_row(self._ledger, table, ours)
+            self._number_row(table, row, ours, known)
             if known is None:
                 added.append(ours)
         self.added[table] += len(added)
         return added
+
+    def _number_row(self, table: str, row: Row, ours: Row, known: Row | None) -> int:
+        """Return our number for their row, inserting it unless it is already `known`."""
+        self.numbers[table][row["number"]] = known["number"] if known else insert_row(self._ledger, table, ours)
+        return self.numbers[table][row["number"]]
 
     def _match_rows(self, table: str, key: Sequence[str], rows: Iterable[Row]) -> Iterator[tuple[Row, Row, Row | None]]:
         """Yield their row, the same row in our numbers, and our matching row or None.
@@ -191,10 +193,10 @@ class LedgerMerge:
             if (parent := ours[key[0]]) not in unpaired:
                 unpaired[parent] = defaultdict(list)
                 query = f"SELECT * FROM {table} WHERE {key[0]} = ? ORDER BY number DESC"
-                for each in self._ledger.execute(query, (parent,)):
-                    unpaired[parent][tuple(each[name] for name in key)].append(dict(each))
+                for known in self._ledger.execute(query, (parent,)):
+                    unpaired[parent][tuple(known[name] for name in key)].append(dict(known))
             wanted, groups = tuple(ours[name] for name in key), unpaired[parent]
-            alike = (x for values, x in groups.items() if x and all(map(equal_but_for_masking, values, wanted)))
+            alike = (left for other, left in groups.items() if left and all(map(equal_but_for_masking, other, wanted)))
             same = groups.get(wanted) or next(alike, None)
             yield row, ours, same.pop() if same else None
 
@@ -213,12 +215,52 @@ class LedgerMerge:
         return ours
 
     def _rows_of_runs(self, table: str, runs: Collection[int]) -> list[Row]:
-        return [x for x in self._tables[table] if (x["run"] if "run" in x else self._run_of_seat[x["seat"]]) in runs]
+        rows = self._tables[table]
+        return [row for row in rows if (row["run"] if "run" in row else self._run_of_seat[row["seat"]]) in runs]
 
 
 def _events(rows: Callable[[str], list[Row]]) -> Counter[tuple[object, ...]]:
     """Count a run's turns and tool calls, which only ever grow. Tool arguments are ignored: one side may be masked."""
     names = {row["number"]: row["name"] for row in rows("seats")}
-    return Counter(
-        (names[x["seat"]], *(x[name] for name in key[1:3])) for table, key in _EVENT_KEYS.items() for x in rows(table)
+    turns = [(names[row["seat"]], row["at"], row["seconds"]) for row in rows("turns")]
+    calls = [(names[row["seat"]], row["at"], row["tool"]) for row in rows("returns")]
+    return Counter([*turns, *calls])
+
+
+def _session_identity(record: str) -> tuple[str, ...]:
+    """Return what identifies a session in any ledger."""
+    session = json.loads(record)
+    return session["person"], session["started"], session["change_key"]
+
+
+def _session_progress(record: str) -> tuple[int, ...]:
+    """Return a sort key that is greater for the copy of a session that got further."""
+    session = json.loads(record)
+    items = session["items"]
+    return (
+        _SESSION_STAGES.index(session["stage"]),
+        sum(item["judgement"] is not None for item in items),
+        sum(item["is_caught"] is not None for item in items),
+        len(items),
+        len(session["comments"]),
+        len(session["hints"]),
     )
+
+
+def _order_sessions(ledger: Ledger, new: Sequence[int], *, may_open: bool) -> None:
+    """Give newly merged sessions their `turn`, the order in which sessions were opened. The last is the open one.
+
+    They go before ours, unless `may_open` is set and their open session is the only unfinished one or started later.
+    """
+    if not new:
+        return
+    records = dict(ledger.execute("SELECT number, record FROM sessions ORDER BY turn").fetchall())
+    old = [number for number in records if number not in new]
+
+    def priority(number: int) -> tuple[bool, str]:
+        session = json.loads(records[number])
+        return session["stage"] != "done", session["started"]
+
+    is_theirs_open = may_open and old and priority(new[-1]) > priority(old[-1])
+    for turn, number in enumerate([*old, *new] if is_theirs_open else [*new, *old], 1):
+        update_row(ledger, "sessions", number, {"turn": turn})

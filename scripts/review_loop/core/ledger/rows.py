@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from review_loop.core.ledger.file import Ledger
@@ -39,13 +39,18 @@ def rows_of(ledger: Ledger, table: str, runs: Collection[int]) -> list[Row]:
     return list(map(dict, rows))
 
 
+def read_table(ledger: Ledger, table: str) -> Iterator[Row]:
+    """Yield every row. No index is used: in a file from elsewhere, one may disagree with its table."""
+    yield from map(dict, ledger.execute(f"SELECT * FROM {table} NOT INDEXED"))
+
+
 def all_rows(ledger: Ledger) -> Tables:
-    return {table: list(map(dict, ledger.execute(f"SELECT * FROM {table}"))) for table in TABLES}
+    return {table: list(read_table(ledger, table)) for table in TABLES}
 
 
 def foreign_keys(ledger: Ledger, table: str) -> dict[str, str]:
     """Map each foreign-key column of a table to the table that it refers to."""
-    return {each["from"]: each["table"] for each in ledger.execute(f"PRAGMA foreign_key_list({table})")}
+    return {key["from"]: key["table"] for key in ledger.execute(f"PRAGMA foreign_key_list({table})")}
 
 
 def insert_row(ledger: Ledger, table: str, row: Row) -> int:

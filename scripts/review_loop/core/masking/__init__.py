@@ -13,28 +13,15 @@ from enum import Enum
 from functools import lru_cache
 from typing import Any, TypeVar, cast
 
-from review_loop.core.masking.assignments import named_secrets
+from review_loop.core.masking.assignments import in_kubernetes_secrets, in_logins, named_secrets
 from review_loop.core.masking.files import is_secrets_file
 from review_loop.core.masking.formats import Span, known_secrets
 from review_loop.core.masking.memory import forget_secrets, mask_api_keys, register_api_key, remember, repeated_secrets
 from review_loop.core.masking.names import Suspicion, is_secret, suspicion_of
-from review_loop.core.masking.nearby import in_kubernetes_secrets, in_logins
 from review_loop.core.masking.placeholders import PLACEHOLDER, has_placeholder, placeholder, placeholders_of
 from review_loop.core.masking.shapes import is_random
 
-__all__ = [
-    "forget_secrets",
-    "has_placeholder",
-    "mask",
-    "mask_diff",
-    "mask_lines",
-    "mask_record",
-    "mask_stored",
-    "register_api_key",
-    "remember_every_line",
-    "remember_secrets_in",
-    "restore_secrets",
-]
+__all__ = ["forget_secrets", "has_placeholder", "register_api_key"]  # Public, like the functions defined below.
 
 T = TypeVar("T")
 _MIN_LENGTH = 7  # A shorter text cannot hold a secret.
@@ -98,13 +85,10 @@ def mask_diff(diff: str) -> str:
         side = [at for at, line in enumerate(lines) if line.startswith(tuple(signs))]
         for at, text in zip(side, mask_lines([masked[at][1:] for at in side]), strict=True):
             masked[at] = lines[at][0] + text
-    return "\n".join(line if line.startswith(("+", "-", " ")) else _mask_hunk_header(line) for line in masked)
-
-
-def _mask_hunk_header(line: str) -> str:
-    """Mask the two parts of a header separately: git ends it with a line of the file."""
-    numbers, mark, heading = line.partition(" @@ ")
-    return mask(numbers) + mark + mask(heading)
+    for at, line in enumerate(lines):
+        if not line.startswith(("+", "-", " ")):  # Git ends a hunk's header with a line of the file: mask that alone.
+            masked[at] = " @@ ".join(map(mask, line.split(" @@ ", 1)))
+    return "\n".join(masked)
 
 
 def mask_record(record: T) -> T:
@@ -123,14 +107,14 @@ def _mask_value(value: Any, name: str) -> Any:
             return placeholder(value)
         return mask(value)
     if isinstance(value, Mapping):
-        return {key: _mask_value(each, str(key)) for key, each in value.items()}
+        return {key: _mask_value(item, str(key)) for key, item in value.items()}
     if hasattr(value, "__struct_fields__"):  # A msgspec Struct. The hooks run this where msgspec is not installed.
         names = zip(value.__struct_fields__, value.__struct_encode_fields__, strict=True)
         return value.__replace__(**{field: _mask_value(getattr(value, field), key) for field, key in names})
     if hasattr(value, "_asdict"):
         return value._replace(**_mask_value(value._asdict(), ""))
     if isinstance(value, list | tuple):
-        return type(value)(_mask_value(each, name) for each in value)
+        return type(value)(_mask_value(item, name) for item in value)
     return value
 
 
@@ -154,13 +138,11 @@ def mask_stored(text: str, column: str = "") -> str:
 
 
 def restore_secrets(masked: str, original: str) -> str:
-    """Put back the secrets that `original` also holds, so that a mask does not look like an edit. Never show the
-    result.
-    """
+    """Put back the secrets that `original` holds, so that a mask does not look like an edit. Never show the result."""
     if not has_placeholder(masked):
         return masked
     secrets = [original[start:end] for start, end in (*_secret_spans(original), *repeated_secrets(original))]
-    known = {mark: secret for secret in reversed(secrets) for mark in placeholders_of(secret)}
+    known = {tag: secret for secret in reversed(secrets) for tag in placeholders_of(secret)}
     restored = PLACEHOLDER.sub(lambda found: known.get(found[0], found[0]), masked)
     return "\n".join(_restore_line(line, original) for line in restored.split("\n"))
 
@@ -172,6 +154,6 @@ def _restore_line(line: str, original: str) -> str:
         if all(part in original for part in rest):
             pattern = r"(\S{1,500})".join(map(re.escape, rest))
             for found in re.finditer(rf"(?m)^{pattern}(?=\r?$)", original):
-                if all(mark in placeholders_of(secret) for mark, secret in zip(wanted, found.groups(), strict=True)):
+                if all(tag in placeholders_of(secret) for tag, secret in zip(wanted, found.groups(), strict=True)):
                     return found[0]
     return line

@@ -1,11 +1,11 @@
-"""Finding the value that is assigned to a secret-looking name, in any language or file format."""
+"""Finding secrets by the name that they are assigned to or stand near, in any language or file format."""
 
+import base64
 import re
 from collections.abc import Iterator
 
 from review_loop.core.masking.formats import Span
 from review_loop.core.masking.names import Suspicion, is_mixed, is_secret, suspicion_of
-from review_loop.core.masking.nearby import in_block_below, later_in_expression
 from review_loop.core.masking.shapes import COMMANDS, ORDINARY_WORDS, is_random, must_stay_readable, words_of
 from review_loop.core.regexes import lazy_regex
 
@@ -46,11 +46,28 @@ _BARE_END = lazy_regex(
 _TEST_VERDICT = lazy_regex(r"PASS:? .*(?i:test|spec|example)")
 _PUNCTUATION = lazy_regex(r"[()\[\]{}<>,;]|::")
 _VARIABLE = lazy_regex(r"[!&*@$:+-]*[A-Za-z_]\w*(?:[?!]?\.\w+)*(?:[!?]|\+\+)?")
+# A string later in the expression: in a call, a list, or the fallback of a look-up.
+_LATER_STRING = lazy_regex(
+    r"""[^,;"'`\n]{0,60}(?:["'][\w.-]*["'][^,;"'`\n]{0,20},?[ \t]*(?:default ?[=:] ?)?)?"""
+    r"""["'`]([^\s"'`\\]{10,8000})\\*["'`]"""
+)
+_OPENS_BLOCK = lazy_regex(r"""["']?(?:[ \t]*[:=]?[ \t]*[\[{]|:|>|</key>|(?=\s+(?:\|\||\?\?|or\b)))[ \t]*\r?(?=\n)""")
+_VALUE_OF_LINE = lazy_regex(
+    r"""(?:\d*[-+] )?(?:[ \t]+|(?=<))(?:- |\|\| |\?\? |or |<\w+>|["']?(?P<name>[\w.-]+)["']? *[:=] *)?"""
+    r"""(?P<quote>["']?)(?P<value>[^\s"'`\\<]{10,8000}?)(?:(?P=quote)|</\w+>)[,;]?\s*"""
+)
+_BLOCK_LINES = 4  # The search of a block stops after this many lines with no secret.
+_LOGIN_CALL = lazy_regex(
+    r"""(?:[lL]og_?[iI]n|[cC]onnect(?:ion)?|authenticate|Auth|Credentials?|sign|verify|jwt\.(?:en|de)code|[hH]mac)\("""
+    r"""[^()\n]{1,200}?,\s*b?["']([^\s"'\\]{8,200})["']\s*[,)]"""
+)
+_KUBERNETES_DATA = lazy_regex(r"(?m)^(data|stringData):[ \t]*\r?\n(?:[ \t]+.*(?:\n|\Z))+")
+_KUBERNETES_ENTRY = lazy_regex(r"""(?m)^[ \t]+[\w.-]+: +["']?([^\s"']{8,})["']?[ \r]*$""")
 
 
 def named_secrets(text: str) -> Iterator[Span]:
     done = 0
-    # One letter, the dotted capital I, grows when it is lowered.
+    # The dotted capital I becomes two characters in lower case, which would shift every later position.
     for hint in _HINT.finditer(text.replace("\u0130", "i").lower()):
         if hint.start() < done:
             continue
@@ -62,7 +79,7 @@ def named_secrets(text: str) -> Iterator[Span]:
         if not (suspicion := suspicion_of(name)):
             continue
         if suspicion > Suspicion.WEAK:
-            yield from in_block_below(text, done, suspicion)
+            yield from _in_block_below(text, done, suspicion)
         if separator := _SEPARATOR.match(text, done):
             for span in _secret_values(name, separator, suspicion):
                 done = span[1]
@@ -73,11 +90,11 @@ def _secret_values(name: str, separator: re.Match[str], suspicion: Suspicion) ->
     text = separator.string
     if not (value := _VALUE.match(text, separator.end())):
         return
-    if (
-        span := _quoted_secret(separator, value, suspicion)
-        if value["quote"]
-        else _unquoted_secret(name, separator, value, suspicion)
-    ):
+    if value["quote"]:
+        span = _quoted_secret(separator, value, suspicion)
+    else:
+        span = _unquoted_secret(name, separator, value, suspicion)
+    if span:
         yield span
         at = value.end()
         while (more := _NEXT_STRING.match(text, at)) and is_random(more[1]) and not must_stay_readable(more[1]):
@@ -87,7 +104,9 @@ def _secret_values(name: str, separator: re.Match[str], suspicion: Suspicion) ->
         if is_secret(pair[1], Suspicion.PASSWORD):
             yield pair.span(1)
     elif separator["near"] != "" and not value["quote"] and (suspicion > Suspicion.WEAK or name.isupper()):
-        yield from later_in_expression(text, separator.end(), suspicion)
+        later = _LATER_STRING.match(text, separator.end())
+        if later and _is_generated(later[1], suspicion):
+            yield later.span(1)
 
 
 def _quoted_secret(separator: re.Match[str], value: re.Match[str], suspicion: Suspicion) -> Span | None:
@@ -137,9 +156,8 @@ def _stands_out_in_prose(word: str, suspicion: Suspicion) -> bool:
 def _is_password_with_punctuation(bare: str, following: str) -> bool:
     """Tell a generated password from an expression: it ends its line, and has symbols where no language would."""
     is_last = re.fullmatch(r"[,;.:)\]}]*\s*(?:\s#.*)?", following)
-    is_call = re.match(r"[@$]?[A-Za-z_][\w.:>-]{2,}[(\[]", bare) and (bare + following).rstrip(" \r;,").endswith(
-        (")", "]")
-    )
+    ends_in_bracket = (bare + following).rstrip(" \r;,").endswith((")", "]"))
+    is_call = ends_in_bracket and re.match(r"[@$]?[A-Za-z_][\w.:>-]{2,}[(\[]", bare)
     is_odd = re.search(r"[^\s(\[{,=][#%^@$]|[#%^@][(\[{,;)]|[)\]}]\w|\w!\w", bare)
     is_unbalanced = any(bare.count(opening) < bare.count(closing) for opening, closing in ("()", "[]", "{}"))
     return bool(is_last and not is_call and (is_odd or is_unbalanced or (len(bare) >= 16 and _is_jumbled(bare))))
@@ -166,3 +184,58 @@ def _is_value_not_variable(bare: str, following: str, is_setting: bool) -> bool:
     if any(map(str.isdigit, words)):
         return not (words[-1] in ("1", "2") and any(word in ORDINARY_WORDS for word in words))
     return len(words) == 1 and len(bare) >= 14 and bare.islower()
+
+
+def _in_block_below(text: str, at: int, suspicion: Suspicion) -> Iterator[Span]:
+    """Find secrets under a name that opens a list, a mapping or an element, such as `API_KEYS = [`."""
+    if not (opening := _OPENS_BLOCK.match(text, at)):
+        return
+    start, lines_left = opening.end() + 1, _BLOCK_LINES
+    while lines_left and start < len(text):
+        end = text.find("\n", start) % (len(text) + 1)  # With no line break, -1 becomes the end of the text.
+        found = _VALUE_OF_LINE.fullmatch(text, start, end)
+        if found and _is_generated(found["value"], suspicion) and _is_plain_value(found):
+            yield found.span("value")
+        elif text[start:end].strip() in ("", "]", "}") or not re.match(r"[ \t<]|\d*[-+] ", text[start:end]):
+            return
+        else:
+            lines_left -= 1
+        start = end + 1
+
+
+def _is_plain_value(line: re.Match[str]) -> bool:
+    is_code = not line["quote"] and re.search(r"[()\[\]{}.,:]", line["value"])
+    is_public = re.search(r"(?i)(?:id|name|url|host|image|version|region|sha|hash|sum|digest)$", line["name"] or "")
+    return not is_code and not is_public
+
+
+def _is_generated(value: str, suspicion: Suspicion) -> bool:
+    if suspicion is Suspicion.WEAK or len(value) >= 16:
+        return is_secret(value, Suspicion.WEAK)
+    is_varied = not value.isalpha() or value not in (value.lower(), value.upper())
+    return value.isalnum() and is_random(value) and is_varied and is_secret(value, suspicion)
+
+
+def in_logins(text: str) -> Iterator[Span]:
+    for call in _LOGIN_CALL.finditer(text) if "(" in text else ():
+        if re.search(r"\d", call[1]) and not re.search(r"[./:]", call[1]) and is_secret(call[1], Suspicion.TOKEN):
+            yield call.span(1)
+
+
+def in_kubernetes_secrets(text: str) -> Iterator[Span]:
+    """Find the values of a Kubernetes Secret, whatever their names."""
+    start = 0
+    for document in text.split("\n---") if "kind: Secret" in text else ():
+        for data in _KUBERNETES_DATA.finditer(document) if re.search(r"kind: Secret\s", document) else ():
+            for entry in _KUBERNETES_ENTRY.finditer(document, *data.span()):
+                if _is_secret_data(entry[1]) if data[1] == "data" else is_secret(entry[1], Suspicion.PASSWORD):
+                    yield start + entry.start(1), start + entry.end(1)
+        start += len(document) + len("\n---")
+
+
+def _is_secret_data(value: str) -> bool:
+    try:
+        plain = base64.b64decode(value, validate=True).decode(errors="replace")
+    except ValueError:
+        return False
+    return "://" in plain or not must_stay_readable(plain)

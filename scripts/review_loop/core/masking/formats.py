@@ -32,8 +32,8 @@ _TOKENS = r"""
     | lin_api_\w{32,} | ntn_\w{40,} | figd_[\w-]{36,} | PMAK-[0-9a-f-]{50,}
     | eyJ[\w-]{8,2000}+\.[\w-]{8,}+\.[\w-]{8,}(?:\.[\w-]{8,}){0,2}                              # JSON Web Tokens
     | \$(?:2[aby]\$\d\d|apr1|[56y]|argon2id?\$v=\d+\$[\w=,]+)\$[\w./$+]{20,}                    # Password hashes
-    | MII[\w+/]{3}IBA(?:AKC|AKB|DAN)[\w+/]{40,}=*                                               # A key with no armour
-    | LS0tLS1CRUdJTi(?=[\w+/]{0,16}(?:UFJJVkFUR|BSSVZBVEU|QUklWQVRF))[\w+/]{40,}=*              # One in base64 again
+    | MII[\w+/]{3}IBA(?:AKC|AKB|DAN)[\w+/]{40,}=*                                               # A key with no header
+    | LS0tLS1CRUdJTi(?=[\w+/]{0,16}(?:UFJJVkFUR|BSSVZBVEU|QUklWQVRF))[\w+/]{40,}=*              # A PEM key, in base64
 """
 # Every token holds such a run. Most short output does not, which saves compiling the patterns above.
 _LONG_RUN = lazy_regex(r"[\w$./+-]{15}[A-Z\d]|[A-Z\d][\w$./+-]{15}|[a-z]{16}")

@@ -56,14 +56,10 @@ def forget_secrets() -> None:
         _secrets_by_run.clear()
 
 
-def remembered_in(text: str) -> set[str]:
-    runs = set(_RUN.findall(text)) if _secrets_by_run else ()
-    return {secret for run in runs for secret in _secrets_by_run.get(run, ())}
-
-
 def repeated_secrets(text: str) -> Iterator[Span]:
     """Find remembered secrets. One made of words counts only where it stands alone, not in a path, call or name."""
-    for secret in remembered_in(text):
+    runs = set(_RUN.findall(text)) if _secrets_by_run else ()
+    for secret in {secret for run in runs for secret in _secrets_by_run.get(run, ())}:
         is_anywhere = len(secret) >= 16 and is_random(secret)
         is_name = re.fullmatch(r"[A-Za-z_.-]+", secret) and not is_random(secret)
         at = text.find(secret)

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from fnmatch import fnmatchcase
 
 PLACEHOLDER = re.compile(r"\[secret:[0-9a-f]{4,8}\]")
 _ANY_PLACEHOLDER = re.compile(r"\[(?:key|secret(?::\w+)?)\]")  # 0.4.0 stored `[secret]`, with no tag.
@@ -29,27 +30,18 @@ def has_placeholder(text: str) -> bool:
 
 def equal_but_for_masking(first: object, second: object) -> bool:
     """Whether two values are equal, or are strings of which one could be a masked copy of the other."""
-    if first == second:
-        return True
-    are_strings = isinstance(first, str) and isinstance(second, str)
-    return are_strings and (
-        _may_be_masked_from(str(first), str(second)) or _may_be_masked_from(str(second), str(first))
-    )
+    if not (isinstance(first, str) and isinstance(second, str)):
+        return first == second
+    return first == second or _may_be_masked_from(first, second) or _may_be_masked_from(second, first)
 
 
 def _may_be_masked_from(masked: str, text: str) -> bool:
-    start, *parts = _ANY_PLACEHOLDER.split(masked)
-    if not (parts and text.startswith(start)):
-        return False
+    placeholders = set(_ANY_PLACEHOLDER.findall(masked))
     # One placeholder never stands for another, so texts that name different secrets stay different.
-    if not set(_ANY_PLACEHOLDER.findall(text)) <= set(_ANY_PLACEHOLDER.findall(masked)):
+    if not placeholders or not placeholders.issuperset(_ANY_PLACEHOLDER.findall(text)):
         return False
-    position = len(start)
-    for part in parts[:-1]:
-        if (position := text.find(part, position)) < 0:
-            return False
-        position += len(part)
-    return text[position:].endswith(parts[-1])
+    literals = (re.sub(r"[*?\[]", r"[\g<0>]", part) for part in _ANY_PLACEHOLDER.split(masked))
+    return fnmatchcase(text, "*".join(literals))  # Unlike a regex of `.*`, this never backtracks.
 
 
 def _digest(secret: str) -> str:

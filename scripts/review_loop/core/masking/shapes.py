@@ -70,7 +70,7 @@ def is_random(value: str) -> bool:
     """Whether the value looks randomly generated, rather than made of words."""
     parts = _PART.findall(value)
     length = sum(map(len, parts))
-    if length < 10 or len(set(value)) < _MIN_DISTINCT_CHARACTERS or len(parts) == value.isdigit():
+    if length < 10 or len(set(value)) < _MIN_DISTINCT_CHARACTERS or (len(parts) == 1 and value.isdigit()):
         return False
     is_choppy = value.isalnum() and len(parts) >= 7 and length < 2.8 * len(parts)
     if is_choppy or _HEX.fullmatch(value):
@@ -87,7 +87,8 @@ def must_stay_readable(value: str) -> bool:
         return True
     # Base64 has slashes too, but it does not start with a dot.
     is_path = _PATH.fullmatch(value) and (value.startswith(("~/", "./", "../")) or not is_random(value))
-    is_dotted_name = _DOTTED_NAME.fullmatch(value) and not any(len(x) >= 12 and is_random(x) for x in value.split("."))
+    random_parts = (len(part) >= 12 and is_random(part) for part in value.split("."))
+    is_dotted_name = _DOTTED_NAME.fullmatch(value) and not any(random_parts)
     return bool(is_path or is_dotted_name or _ADDRESS.fullmatch(value)) or _is_default(value)
 
 

@@ -5,13 +5,13 @@ import textwrap
 from collections.abc import Callable, Iterator, Sequence
 
 from review_loop.core.masking import mask_record
-from review_loop.core.output.document import SCHEMA_VERSION, Document
+from review_loop.core.output.document import Document
 from review_loop.core.output.escape import backticks, markdown_code, markdown_text, printable
 from review_loop.core.output.report import CodeBlock, Report, ReportItem, ReportSection
 
 FORMATS = ("text", "json", "markdown")
 WIDTH = 100
-SCREEN = 24
+_SCREEN_LINES = 24
 MOST_CHARACTERS = 18_000  # Agents' hosts cut longer output.
 _MAX_CODE_LINES = 12
 _MARGIN_WIDTH = 12
@@ -19,16 +19,12 @@ _MARGIN_WIDTH = 12
 
 def render(report: Report, form: str, *, whole: bool = False) -> str:
     if form == "json":
-        document = report.document
-        values = (
-            document.to_json() if isinstance(document, Document) else {"schema_version": SCHEMA_VERSION, **document}
-        )
-        return json.dumps(mask_record(values), indent=2)
-    report = mask_record(report._replace(document={}))
+        return json.dumps(mask_record(report.document.to_json()), indent=2)
+    report = mask_record(report._replace(document=Document()))  # The document is not shown, and is slow to mask.
     if whole:
         return _full_text(report, None) if form == "text" else _markdown(report, None)
     if form == "text" and report.one_screen:
-        return _fit(report, _compact_text, lambda text: text.count("\n") < SCREEN)
+        return _fit(report, _compact_text, lambda text: text.count("\n") < _SCREEN_LINES)
     return _fit(report, _full_text if form == "text" else _markdown, lambda text: len(text) <= MOST_CHARACTERS)
 
 
@@ -37,14 +33,13 @@ _ItemCounts = Sequence[int] | None  # How many items to show of each section, or
 
 def _fit(report: Report, layout: Callable[[Report, _ItemCounts], str], fits: Callable[[str], bool]) -> str:
     """Drop items from the longest section until the text fits. A section with no `rest` keeps all its items."""
-    counts = [min(len(section.items), 400) if section.rest else len(section.items) for section in report.sections]
+    sections = report.sections
+    counts = [min(len(section.items), 400) if section.rest else len(section.items) for section in sections]
     while not fits(text := layout(report, counts)):
-        can_shrink = [index for index, section in enumerate(report.sections) if section.rest and counts[index] > 1]
+        can_shrink = [index for index, section in enumerate(sections) if section.rest and counts[index] > 1]
         if not can_shrink:
             break
-        with_spare = [
-            at for at in can_shrink if counts[at] > len(report.sections[at].items) - report.sections[at].spare
-        ]
+        with_spare = [at for at in can_shrink if counts[at] > len(sections[at].items) - sections[at].spare]
         longest = max(with_spare or can_shrink, key=lambda index: (counts[index], index))
         counts[longest] -= max(1, counts[longest] // 10)
     return text

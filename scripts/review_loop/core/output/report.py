@@ -1,7 +1,9 @@
 """What every command prints: a headline, sections, a next step, and the same content as a JSON document."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from review_loop.core.output.document import Document
 
 
 class CodeBlock(NamedTuple):
@@ -31,6 +33,6 @@ class Report(NamedTuple):
     about: Sequence[str]  # Lines under the headline.
     sections: Sequence[ReportSection]
     next_step: str
-    document: Any  # The JSON form, which is never shortened.
+    document: Document  # The JSON form, which is never shortened.
     warnings: Sequence[str] = ()
     one_screen: bool = False  # Whether the text form uses the compact layout, and is cut to fit a terminal.
