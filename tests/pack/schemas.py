@@ -65,6 +65,11 @@ def schema_of(kinds):
                 "properties": {"schema_version": {"const": SCHEMA_VERSION}, **body["properties"]},
             }
         )
+    # Without this, a document that adds keys to another would pass as that one, and its own keys would go unchecked.
+    all_keys = {key for alternative in alternatives for key in alternative["properties"]}
+    for alternative in alternatives:
+        if foreign_keys := sorted(all_keys - alternative["properties"].keys()):
+            alternative["propertyNames"] = {"not": {"enum": foreign_keys}}
     schema = alternatives[0] if len(alternatives) == 1 else {"anyOf": alternatives}
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}
 

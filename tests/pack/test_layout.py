@@ -4,6 +4,7 @@ import ast
 import re
 from collections import defaultdict
 
+import jsonschema
 import pytest
 
 from pack import schemas
@@ -50,6 +51,13 @@ def test_every_output_schema_is_generated_and_current():
     }
     stale = [file.name for file in generated.keys() | on_disk.keys() if generated.get(file) != on_disk.get(file)]
     assert stale == [], "run: scripts/check --reference"
+
+
+@pytest.mark.parametrize("extra", [{"found": "many"}, {"found": 1}])
+def test_a_wrong_or_partial_document_does_not_pass_as_a_shorter_one(extra):
+    validator = jsonschema.Draft202012Validator(schemas.schema_of(schemas.documents()["lessons-drafts"]))
+    assert validator.is_valid({"schema_version": 1, "drafts": []})
+    assert not validator.is_valid({"schema_version": 1, "drafts": [], **extra})
 
 
 def test_every_path_in_the_map_exists():

@@ -64,7 +64,7 @@ class FileResult(Struct, frozen=True):
 
 
 class InitDocument(Document):
-    """What `review-loop init` prints"""
+    """What `review-loop init` prints."""
 
     SCHEMA = "init"
     files: list[FileResult]

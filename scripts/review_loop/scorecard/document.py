@@ -88,7 +88,7 @@ class GradedAttempt(Attempt, frozen=True, kw_only=True):
 
 
 class ScorecardDocument(Document):
-    """What `review-loop score` prints"""
+    """What `review-loop score` prints."""
 
     SCHEMA = "score"
     at: str

@@ -33,7 +33,7 @@ _AFTER_TOUR = (
 
 
 class TourDocument(Document):
-    """What `review-loop demo` prints"""
+    """What `review-loop demo` prints."""
 
     SCHEMA = "demo"
     stages: Annotated[list[TourStep], doc("The walk through the loop, in order.")]
@@ -46,7 +46,7 @@ class ListedScenario(Struct, frozen=True):
 
 
 class ScenarioListDocument(Document):
-    """What `review-loop demo --list` prints"""
+    """What `review-loop demo --list` prints."""
 
     SCHEMA = "demo"
     scenarios: list[ListedScenario]
@@ -61,7 +61,7 @@ class BuiltScenario(Struct, frozen=True):
 
 
 class ScenarioBuildDocument(Document):
-    """What `review-loop demo --build` prints"""
+    """What `review-loop demo --build` prints."""
 
     SCHEMA = "demo"
     built: BuiltScenario

@@ -56,7 +56,7 @@ class SkippedCases(Struct, frozen=True):
 
 
 class GoldenCheckDocument(Document):
-    """What `review-loop golden check` prints"""
+    """What `review-loop golden check` prints."""
 
     SCHEMA = "golden-collect"
     file: str
@@ -65,7 +65,7 @@ class GoldenCheckDocument(Document):
 
 
 class GoldenCollectDocument(GoldenCheckDocument):
-    """What `review-loop golden collect` prints"""
+    """What `review-loop golden collect` prints."""
 
     SCHEMA = "golden-collect"
     added: GoldenAdditions

@@ -46,21 +46,21 @@ class TrialRow(Struct, frozen=True):
 
 
 class TrialListDocument(Document):
-    """What `review-loop trials list` prints"""
+    """What `review-loop trials list` prints."""
 
     SCHEMA = "trials"
     trials: list[ListedTrial]
 
 
 class TrialPromptsDocument(Document):
-    """What `review-loop trials prepare` prints"""
+    """What `review-loop trials prepare` prints."""
 
     SCHEMA = "trials"
     prompts: Annotated[list[str], doc("The path of each run's prompt.")]
 
 
 class TrialAnswerDocument(Document):
-    """What `review-loop trials grade FILE` prints"""
+    """What `review-loop trials grade FILE` prints."""
 
     SCHEMA = "trials"
     scenario: str
@@ -68,7 +68,7 @@ class TrialAnswerDocument(Document):
 
 
 class TrialTableDocument(Document):
-    """What `review-loop trials run` and `trials grade FOLDER` print"""
+    """What `review-loop trials run` and `trials grade FOLDER` print."""
 
     SCHEMA = "trials"
     model_run: Annotated[Literal[True], doc("A model gave the answers, and code graded them.")]
