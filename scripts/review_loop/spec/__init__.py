@@ -5,5 +5,5 @@
     runners/   finding a project's tests, running them and reading their results
     sandbox/   the only way to run code under review
 
-Each uses only those below it. Start at `review/command.py` or `mutants/command.py`.
+Each imports only from those listed below it. Start at `review/command.py` or `mutants/command.py`.
 """

@@ -17,7 +17,7 @@ def test_a_change_past_the_limit_is_refused(repo, monkeypatch, command):
 
 
 def test_files_that_the_budget_leaves_no_time_to_list_make_the_result_incomplete(repo, monkeypatch):
-    monkeypatch.setattr(plan, "_LEAST_FOR_LISTING", 0)
+    monkeypatch.setattr(plan, "_MIN_PLANNING_SECONDS", 0)
     code, document = mutate(change(repo, {}, CODE), "--test", "true", "--budget", "1e-9")
     assert (code, document["complete"]) == (3, False)
     assert document["skipped"] == [{"path": "a.py", "why": "was not reached within the time budget"}]

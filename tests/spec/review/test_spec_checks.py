@@ -3,7 +3,7 @@
 import pytest
 
 from review_loop.spec.review.checks import compare_with_seal, parse_check_file
-from review_loop.spec.review.run_checks import check_named
+from review_loop.spec.review.checks_in_sandbox import check_named
 
 PYTHON = """\
 import shop
@@ -22,7 +22,8 @@ class TestR2:
 
 
 def found(path, text):
-    return [(check.name, check.requirements, check.as_before) for check in parse_check_file(path, text.encode()).checks]
+    checks = parse_check_file(path, text.encode()).checks
+    return [(check.name, check.requirements, check.guards_old_behaviour) for check in checks]
 
 
 @pytest.mark.parametrize(

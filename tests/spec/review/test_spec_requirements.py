@@ -6,7 +6,7 @@ import re
 import pytest
 
 from review_loop.core.errors import Failure
-from review_loop.spec.review.requirements import LARGEST_SPEC, read_spec
+from review_loop.spec.review.requirements import MAX_SPEC_BYTES, read_spec
 
 ISSUE = """\
 ---
@@ -202,7 +202,7 @@ def test_a_vague_requirement_becomes_a_question(text, is_vague):
         (f"commit abc\nAuthor: A\n\n    Guests must pay\n\n{DIFF}", "is a diff"),
         ("Guests pay.".encode("utf-16"), "not UTF-8"),
         ("Guests pay.".encode("utf-16-le"), "not UTF-8"),
-        pytest.param("a" * (LARGEST_SPEC + 1), "limit of 100,000 bytes", id="large"),
+        pytest.param("a" * (MAX_SPEC_BYTES + 1), "limit of 100,000 bytes", id="large"),
         pytest.param("- Guests pay\n" * 201, "the limit is 200", id="many"),
         pytest.param(">" * 60 + " Guests pay", "nested too deeply", id="deep"),
     ],

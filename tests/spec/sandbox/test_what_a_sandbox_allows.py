@@ -255,7 +255,7 @@ def test_a_run_is_stopped_once_it_has_written_more_than_it_leaves_free(tmp_path,
     (tmp_path / "flood").write_bytes(os.urandom(300_000))
     free[0] = 100_000
     assert disk.is_filling([])
-    disk.free_up()
+    disk.remove_largest_files()
     assert [path.name for path in tmp_path.iterdir() if path.is_file()] == ["small"]
 
 

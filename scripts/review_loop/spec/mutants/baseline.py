@@ -10,11 +10,9 @@ from review_loop.core.text import list_first, shorten
 
 
 class ProbeCoverage(Struct, frozen=True):
-    """What is known of a probe that the tests reached."""
-
     tests: tuple[str, ...] = ()
-    at_import: bool = False  # It was reached while the tests were being collected.
-    is_shared: bool = False  # What was computed there may be kept for other tests, as in a cache.
+    at_import: bool = False  # The probe ran while the tests were being collected.
+    is_shared: bool = False  # A value computed at the probe may be reused by other tests, as from a cache.
 
 
 class SuiteBaseline(NamedTuple):
@@ -22,8 +20,8 @@ class SuiteBaseline(NamedTuple):
     seconds: float
     failed: tuple[str, ...] = ()
     hit_a_limit: bool = False
-    reach: Mapping[int, ProbeCoverage] | None = None  # By probe. Only from a run with probes.
-    durations: Mapping[str, float] = {}  # Of each test, in the order that they ran.
+    reach: Mapping[int, ProbeCoverage] | None = None  # Coverage by probe number. None for a run without probes.
+    durations: Mapping[str, float] = {}  # Seconds for each test, in the order that they ran.
 
 
 class TestsFail(Unfinished):
@@ -65,7 +63,6 @@ def confirm_baseline(
 
 
 def merge_baselines(shards: Sequence[SuiteBaseline]) -> SuiteBaseline:
-    """Combine passing runs of parts of a suite."""
     reach: dict[int, ProbeCoverage] = {}
     for probe, new in (each for shard in shards for each in (shard.reach or {}).items()):
         old = reach.get(probe, ProbeCoverage())

@@ -61,7 +61,7 @@ def mutate(
 
 @contextmanager
 def sigterm_as_interrupt() -> Iterator[None]:
-    """An agent's host ends a slow command with SIGTERM. The work done so far is as useful then as after Ctrl-C."""
+    """Treat SIGTERM, which an agent's host sends to a slow command, like Ctrl-C, so that partial results are kept."""
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         yield

@@ -1,8 +1,8 @@
 """The quick way to try a mutant under pytest: fork a running process, and run only the tests that reach the mutant.
 
-Each shortcut gives way to a slower one where its answer might differ from that of a new process. First the mutant is
-swapped into a `collected` fork, which already has the tests. Next comes a `fresh` fork, which has imported nothing of
-the project. Last comes the whole suite in a new process.
+Three methods are tried, fastest first, moving on whenever the result might differ from that of a new process:
+a `collected` fork, which has already collected the tests and has the mutant swapped in; a `fresh` fork, which has
+imported nothing of the project; and the whole suite in a new process.
 """
 
 import contextlib
@@ -27,12 +27,12 @@ from review_loop.spec.mutants.mutant import PATCH_KIND, Mutant, MutantOutcome, M
 from review_loop.spec.runners.workspace import SuiteWorkspace
 from review_loop.spec.sandbox.process import EndReason, SandboxedProcess
 
-_QUICK_SECONDS = 0.02
-_MOST_NEIGHBOURS = 50
-_REPEATED_SECONDS = 0.15
+_QUICK_TEST_SECONDS = 0.02
+_MAX_NEARBY_MUTANTS = 50
+_MIN_REPEAT_SECONDS = 0.15
 _OUTCOMES = {"passed": MutantOutcome.SURVIVED, "failed": MutantOutcome.CAUGHT, "timeout": MutantOutcome.TIMEOUT}
 _PLUGIN = "review_loop_forks"  # The name under which pytest imports `pytest_plugin`.
-_LONGEST_ANSWER = 200_000_000
+_MAX_ANSWER_BYTES = 200_000_000
 _GRACE_SECONDS = 10
 
 
@@ -45,7 +45,7 @@ class ForkAnswer(Struct):
 
 
 class ForkClient:
-    """Talks to `pytest_plugin.server` in the sandbox. That is started on first use, and again if a limit ends it."""
+    """Talks to `pytest_plugin.server` in the sandbox. Starts the server on first use, and again if a limit kills it."""
 
     def __init__(self, workspace: SuiteWorkspace, job: MutationJob) -> None:
         self._workspace, self._job = workspace, job
@@ -71,7 +71,7 @@ class ForkClient:
         return self._is_usable and self._process is not None and (fork == "fresh" or bool(self._has_collected))
 
     def unload_probes(self) -> None:
-        """Call it once the probes are out of the copy's files."""
+        """Reload the source in the collected process. Call this after the probes are removed from the files."""
         if self._process and self._has_collected:
             self._has_collected = self.ask(fork="unload_probes").state == "ready"
 
@@ -84,7 +84,7 @@ class ForkClient:
         try:
             process.stdin.write(json.dumps(request | {"seconds": seconds, "files": self._files}).encode() + b"\n")
             process.stdin.flush()
-            return convert(json.loads(process.stdout.readline(_LONGEST_ANSWER)), ForkAnswer)
+            return convert(json.loads(process.stdout.readline(_MAX_ANSWER_BYTES)), ForkAnswer)
         except (OSError, ValueError):
             reason = process.stop().reason
         finally:
@@ -94,17 +94,15 @@ class ForkClient:
         return ForkAnswer("unsure" if reason in (EndReason.EXITED, EndReason.STOPPED) else "timeout")
 
 
-class JobHistory:
-    """What all the workers of one job have learnt."""
-
+class SharedJobHistory:
     def __init__(self) -> None:
-        # For each test, the files in which it has caught a mutant: with None, and with the line.
+        # For each test, where it has caught a mutant: both (path, line) and (path, None).
         self.caught_at: dict[str, set[tuple[str, int | None]]] = defaultdict(set)
-        self.passing: list[tuple[str, ...]] = [("",)]  # The file collected ("" for all), then tests that pass in order.
+        self.passing: list[tuple[str, ...]] = [("",)]  # Known passing runs: (file or "" for all, *tests in order).
 
 
 class ForkingTester(FullSuiteTester):
-    def __init__(self, workspace: SuiteWorkspace, job: MutationJob, history: JobHistory) -> None:
+    def __init__(self, workspace: SuiteWorkspace, job: MutationJob, history: SharedJobHistory) -> None:
         super().__init__(workspace, job)
         self._history, self._client = history, ForkClient(workspace, job)
 
@@ -116,7 +114,7 @@ class ForkingTester(FullSuiteTester):
             fork = "collected" if client.can_fork("collected", **probing) else "fresh"
             if not client.can_fork("fresh"):
                 return None
-            answer = _unless_flaky(lambda: client.ask(fork=fork, shard=shard, **probing))
+            answer = _run_and_reject_flaky(lambda: client.ask(fork=fork, shard=shard, **probing))
         if answer.state == "timeout":
             place = list_first(answer.ran[-1:]) or "collecting"
             raise TestsFail(f"they were stopped by a limit on time or memory, in {place}")
@@ -137,7 +135,7 @@ class ForkingTester(FullSuiteTester):
         needs_import = coverage is None or coverage.at_import or mutant.kind == PATCH_KIND
         needs_all = coverage is None or needs_import or coverage.is_shared
         tests = self._ordered_tests(mutant, set(coverage.tests if coverage else ()), needs_all, baseline)
-        # A fresh fork spends its time on collecting, so it begins with the likeliest file alone.
+        # Collecting is the slow part of a fresh fork, so first collect only the file most likely to catch the mutant.
         first = ("fresh", tests[0].partition("::")[0]) if needs_import else ("collected", "")
         for fork, file in (first, ("fresh", "")):
             limits = _cpu_limits((test for test in tests if not file or test.startswith(f"{file}::")), baseline)
@@ -173,23 +171,23 @@ class ForkingTester(FullSuiteTester):
             return True
         known = (test for test in tests if test in baseline.durations)  # A mutant can rename a test.
         limits, fork = _cpu_limits(known, baseline), "fresh" if file else self._quickest_fork()
-        answer = _unless_flaky(lambda: self._ask(None, baseline, fork, tests=limits, file=file))
+        answer = _run_and_reject_flaky(lambda: self._ask(None, baseline, fork, tests=limits, file=file))
         if answer.state == "passed":
             self._history.passing.append(run)
         return answer.state == "passed"
 
     def _ordered_tests(self, mutant: Mutant, covering: set[str], needs_all: bool, baseline: SuiteBaseline) -> list[str]:
-        """Put the cheapest and likeliest first. Otherwise keep the order, so that tests still share their fixtures."""
+        """Sort cheap tests that are likely to catch the mutant first. Ties keep their order, to share fixtures."""
         neighbours = [] if covering else [each for each in self.job.probe_of if each.path == mutant.path]
         distance = {  # To the nearest line that each test reaches.
             test: abs(other.line - mutant.line)
-            for other in sorted(neighbours, key=lambda each: -abs(each.line - mutant.line))[-_MOST_NEIGHBOURS:]
+            for other in sorted(neighbours, key=lambda each: -abs(each.line - mutant.line))[-_MAX_NEARBY_MUTANTS:]
             for test in (baseline.reach or {}).get(self.job.probe_of[other], ProbeCoverage()).tests
         }
 
         def rank(test: str) -> tuple[object, ...]:
             caught = self._history.caught_at.get(test, ())
-            cost = int(math.log(max(1, baseline.durations.get(test, 0) / _QUICK_SECONDS), 8))
+            cost = int(math.log(max(1, baseline.durations.get(test, 0) / _QUICK_TEST_SECONDS), 8))
             is_new_to_line, is_new_to_file = (mutant.path, mutant.line) not in caught, (mutant.path, None) not in caught
             return test not in covering, cost, is_new_to_line, distance.get(test, math.inf), is_new_to_file
 
@@ -197,7 +195,7 @@ class ForkingTester(FullSuiteTester):
         return sorted((test for test in every_test if needs_all or test in covering), key=rank)
 
 
-def _unless_flaky(run: Callable[[], ForkAnswer]) -> ForkAnswer:
+def _run_and_reject_flaky(run: Callable[[], ForkAnswer]) -> ForkAnswer:
     answer = run()
     if answer.state == "failed" and run().state == "passed":
         raise TestsAreFlaky(answer.failed or answer.ran[-1:])
@@ -205,7 +203,7 @@ def _unless_flaky(run: Callable[[], ForkAnswer]) -> ForkAnswer:
 
 
 def _cpu_limits(tests: Iterable[str], baseline: SuiteBaseline) -> Mapping[str, float]:
-    """Return seconds of processor time, which a busy machine does not stretch."""
+    """Limit each test by CPU seconds, which unlike wall time do not grow on a busy machine."""
     return {test: 1 + 10 * baseline.durations.get(test, 0) for test in tests}
 
 
@@ -214,7 +212,7 @@ def _tests_to_repeat(baseline: SuiteBaseline) -> tuple[str, ...]:
     durations = baseline.durations
     covering = {test for coverage in (baseline.reach or {}).values() for test in coverage.tests}
     ranked = sorted(durations, key=lambda test: (test not in covering, durations[test]))
-    allowed = max(_REPEATED_SECONDS, sum(durations.values()) / 10)
+    allowed = max(_MIN_REPEAT_SECONDS, sum(durations.values()) / 10)
     spent = accumulate((durations[test] for test in ranked), initial=0.0)
     chosen = {test for test, before in zip(ranked, spent, strict=False) if before < allowed}
     return tuple(test for test in durations if test in chosen)

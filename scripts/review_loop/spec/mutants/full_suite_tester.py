@@ -16,7 +16,7 @@ from review_loop.spec.runners.results import SuiteResult, SuiteStatus
 from review_loop.spec.runners.workspace import SuiteWorkspace
 
 _BUILD_FAILED = re.compile("|".join(toolchain.build_failed for toolchain in TOOLCHAINS if toolchain.build_failed))
-_SLOWDOWN = 1.5  # A baseline that is this much slower than before shows that the machine has got busy.
+_BUSY_SLOWDOWN = 1.5  # A baseline this many times slower than before means the machine is busy.
 
 
 class FullSuiteTester:
@@ -24,7 +24,7 @@ class FullSuiteTester:
 
     def __init__(self, workspace: SuiteWorkspace, job: MutationJob) -> None:
         self.workspace, self.job = workspace, job
-        self._quickest: float | None = None  # Of this copy's whole runs. The first may have had to build everything.
+        self._quickest: float | None = None  # Seconds of the fastest full run. The first may include a build.
 
     def baseline(self, with_probes: bool) -> SuiteBaseline:
         with self._probes_inserted(with_probes) as marks:
@@ -41,9 +41,9 @@ class FullSuiteTester:
     def try_mutant(self, mutant: Mutant, baseline: SuiteBaseline) -> MutantResult:
         usual = self._quickest or baseline.seconds
         result = self._run_mutated(mutant, usual)
-        if result.status is SuiteStatus.TIMEOUT:  # That counts as noticed, so a busy machine must not be the cause.
+        if result.status is SuiteStatus.TIMEOUT:  # A timeout counts as caught, so rule out a busy machine.
             now = self.baseline(with_probes=baseline.reach is not None).seconds  # Probes force a build, as mutants do.
-            if now > _SLOWDOWN * usual:
+            if now > _BUSY_SLOWDOWN * usual:
                 self._quickest = now
                 result = self._run_mutated(mutant, now)
         if result.status is SuiteStatus.PASSED:
@@ -52,7 +52,7 @@ class FullSuiteTester:
         if result.status in (SuiteStatus.TIMEOUT, SuiteStatus.LIMIT):
             return MutantResult(mutant, MutantOutcome.TIMEOUT)
         output = result.output + "".join(case.message for case in result.problems)
-        # A script that fails as it is imported did build, and was noticed.
+        # In an interpreted language, a failure on import means that the mutant was caught, not that it is unbuildable.
         language, toolchain = language_of(mutant.path), toolchain_of(mutant.path)
         is_unbuilt = result.status is SuiteStatus.UNBUILT and language and language.is_compiled
         can_fail_a_build = toolchain is None or toolchain.build_failed

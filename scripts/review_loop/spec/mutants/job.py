@@ -1,4 +1,4 @@
-"""One package's share of a plan, and the coverage probes that tell which of its mutants the tests reach."""
+"""A job: the mutants of one package, and the probes that tell which of them the tests reach."""
 
 import contextlib
 from collections.abc import Mapping
@@ -18,7 +18,7 @@ class MutationJob:
         self.plan, self.package, self.checks = plan, package, checks
         self.paths = [path for path in package.files if path in plan.sources]
         self.mutants = [mutant for mutant in plan.mutants if mutant.path in self.paths]
-        self.probe_of: dict[Mutant, int] = {}  # A mutant has none where no statement can go, as in a Go table.
+        self.probe_of: dict[Mutant, int] = {}  # No entry where a statement cannot be inserted, as in a Go table.
         self._trees: dict[str, Tree] = {}
         for path in self.paths:
             if language := parsed_language_of(path):
@@ -33,7 +33,7 @@ class MutationJob:
             mutants = [mutant for mutant in self.mutants if mutant.path == path]
             points = zip(mutants, probe_points(tree, map(self._span, mutants)), strict=True)
             self.probe_of |= {mutant: number(path, point) for mutant, point in points if point}
-            # One after the last line shows that the file is loaded at all.
+            # A probe after the last line shows whether the file is loaded at all.
             if tree.language.has_probes and not tree.language.is_compiled:
                 number(path, ProbePoint(len(tree.text) + 1))
 
@@ -41,7 +41,6 @@ class MutationJob:
         return {point: number for (file, point), number in self._numbers.items() if file == path}
 
     def sources_with_probes(self, marks: Path) -> dict[str, str]:
-        """Return the text of each file with its probes, which leave their numbers in the folder `marks`."""
         return {
             path: with_probes(f"{tree.text}\n", tree.language, points, marks.as_posix())
             for path, tree in self._trees.items()
@@ -49,12 +48,11 @@ class MutationJob:
         }
 
     def parses(self, mutant: Mutant) -> bool:
-        """Whether the mutated file parses. Only a patch can break that."""
         tree = self._trees.get(mutant.path)
         if tree is None or mutant.kind != PATCH_KIND:
             return True
         mutated, language = self.plan.mutated_source(mutant), tree.language
-        if language.compile_error(tree.text) == "":  # Ask a compiler if we can, since a tree forgives bad indentation.
+        if language.compile_error(tree.text) == "":  # Prefer the compiler: the parser accepts bad indentation.
             return not language.compile_error(mutated)
         try:
             return len(Tree(mutated, language).syntax_errors) <= len(tree.syntax_errors)

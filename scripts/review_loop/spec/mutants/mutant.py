@@ -78,7 +78,7 @@ class MutantResult(NamedTuple):
 
 
 class MutationResult:
-    """Gathered as they come, so a run that is cut short loses none. Every mutant is in `tried` or in `untried`."""
+    """Results, recorded as they arrive so that an interrupted run keeps them. A mutant is in `tried` or `untried`."""
 
     def __init__(self, plan: MutationPlan, progress: Callable[[str], None]) -> None:
         self.plan, self._progress = plan, progress
@@ -97,7 +97,7 @@ class MutationResult:
 
     @property
     def untried(self) -> dict[Mutant, str]:
-        """Each with the reason, in the plan's order."""
+        """Each untried mutant with the reason, in the plan's order."""
         default = "interrupted" if self.is_interrupted else "the time budget ran out"
         return {each: self._why_untried.get(each, default) for each in self.plan.mutants if each not in self._results}
 
@@ -106,7 +106,7 @@ class MutationResult:
         return not self.untried and not self.plan.is_cut_short
 
     def missed(self) -> list[MutantResult]:
-        """Return what the tests did not notice: at most one for a line, and a survivor rather than an unreached one."""
+        """Return at most one missed mutant for each line, preferring a survivor to an unreached mutant."""
         by_line: dict[tuple[str, int], MutantResult] = {}
         for result in self.tried:
             if result.outcome.is_missed:
@@ -127,7 +127,7 @@ class MutationResult:
                 self._progress(f"{done:,} of {total:,} tried: {outcomes}")
 
     def give_up(self, mutants: Iterable[Mutant], why: str) -> None:
-        """Mark these as not tried, and drop any results for them, which can no longer be trusted."""
+        """Mark the mutants as untried, and drop any results for them, which can no longer be trusted."""
         for mutant in mutants:
             self._results.pop(mutant, None)
             self._why_untried[mutant] = why

@@ -1,7 +1,7 @@
-"""Applying the patches that `--plant` gives: a reviewer's own mutants.
+"""Apply the patches given with `--plant`: a reviewer's own mutants. A "row" is a hunk's line, with its +, - or space.
 
-Their counts and line numbers are often wrong, so a hunk is placed by its text. A line number only chooses between
-identical places, or places a hunk that has no old lines.
+Line counts and numbers in these patches are often wrong, so a hunk is located by its text. A line number only chooses
+between identical matches, or places a hunk that has no old lines.
 """
 
 import posixpath
@@ -17,14 +17,11 @@ from review_loop.core.text import list_first, shorten
 
 
 class MutantPatch(Struct, frozen=True):
-    """Stored with a spec review's run."""
-
     name: str  # What to call it in an error.
     text: str
 
 
 def hunks_by_path(patch: MutantPatch, paths: Collection[str]) -> dict[str, list[LooseHunk]]:
-    """Return the hunks that edit each file. Every file must be one of `paths`."""
     files = read_loose_patch(patch.text)
     if files and not files[0].new_name:
         del files[0]  # Prose before the diff.
@@ -57,7 +54,7 @@ def apply_hunks(patch: MutantPatch, path: str, source: str, hunks: list[LooseHun
         near = None if hunk.line is None else max(0, hunk.line + len(lines) - original_length)  # Earlier hunks move it.
         start, rows = _locate(patch, path, lines, [_unmasked(patch, path, row, source) for row in hunk.rows], near)
         position, replacement = start, []
-        # If the patch has the indentation of its old lines wrong, it has that of its new lines wrong in the same way.
+        # If the patch misindents its old lines, apply the same correction to its new lines.
         typed_indent = real_indent = ""
         for row in rows:
             sign, text = row[0], row[1:]
@@ -109,7 +106,7 @@ def _locate(
     """Return the index in `lines` where the hunk applies, and those of its rows that matched there."""
     if all(row[0] == "+" for row in rows) and near is not None and near <= len(lines):
         return near, rows  # As `git diff -U0` writes an insertion.
-    for kept, strip in _looser_matches(rows):
+    for kept, strip in _with_less_and_less_context(rows):
         wanted, actual = [strip(row[1:]) for row in kept if row[0] != "+"], [strip(line) for line in lines]
         starts = [start for start in range(len(actual)) if wanted and actual[start : start + len(wanted)] == wanted]
         if len(starts) > 1 and near is None:
@@ -124,8 +121,7 @@ def _locate(
     raise Failure(f"{patch.name} does not fit {path}: cannot place `{shorten(first, 80)}`.", fix)
 
 
-def _looser_matches(rows: list[str]) -> Iterator[tuple[list[str], Callable[[str], str]]]:
-    """Yield the rows as written, then with less and less context, which a model may have misremembered."""
+def _with_less_and_less_context(rows: list[str]) -> Iterator[tuple[list[str], Callable[[str], str]]]:
     edited = [index for index, row in enumerate(rows) if row[0] != " "]
     # Context on one side alone can still tell similar places apart, as when a blank line was left after the patch.
     for before, after in ((len(rows), len(rows)), (len(rows), 1), (1, 1), (len(rows), 0), (1, 0), (0, 1), (0, 0)):

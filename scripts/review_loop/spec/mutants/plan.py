@@ -34,8 +34,8 @@ from review_loop.spec.mutants.patches import MutantPatch, apply_hunks, hunks_by_
 
 _KIND_ORDER: dict[str, int] = {kind: place for place, kind in enumerate(MutationKind)}
 _VENDORED_FOLDERS = frozenset(("vendor", "_vendor", "vendored", "third_party", "node_modules"))
-_SHARE_FOR_LISTING = 0.2
-_LEAST_FOR_LISTING = 2  # Seconds.
+_PLANNING_BUDGET_SHARE = 0.2
+_MIN_PLANNING_SECONDS = 2
 
 
 class _SecretSpan(NamedTuple):
@@ -53,8 +53,7 @@ class SourceSecrets:
     def __init__(self, source: str) -> None:
         self._spans = list(_secret_spans(source))
 
-    def secret_literals(self, tree: Tree) -> list[range]:
-        """Return the positions inside each string literal that holds a secret."""
+    def ranges_of_secret_literals(self, tree: Tree) -> list[range]:
         return [
             range(node.begin + 1, node.stop)
             for node in tree.find(tree.grammar.strings)
@@ -62,13 +61,13 @@ class SourceSecrets:
         ]
 
     def splits_a_secret(self, begin: int, stop: int) -> bool:
-        """Whether an edit of this span would leave part of a secret, which nothing could then recognise."""
+        """Whether editing this span would leave part of a secret, which masking could no longer recognise."""
         return any(span.begin < edge < span.stop for span in self._spans for edge in (begin, stop))
 
     def masked(self, text: str, begin: int, stop: int) -> str:
-        """Mask `text`, which is the source from `begin` to `stop`, or what a mutant makes of it.
+        """Mask `text`: the source from `begin` to `stop`, or a mutated version of it.
 
-        A mutant may take away what shows that a value is a secret, such as its name, so the source decides.
+        Secrets are found in the original, since a mutant may remove the clue, such as the variable's name.
         """
         near = {span.text: span.masked for span in self._spans if begin <= span.begin < stop}
         if near:
@@ -99,8 +98,8 @@ class _CannotMutate(Exception):
 def plan_mutants(
     change: Change, policy: Policy, patches: Sequence[MutantPatch] = (), budget: float = math.inf
 ) -> MutationPlan:
-    """`budget` is the seconds for the whole run. Listing stops early enough to leave most of them for the tests."""
-    deadline = time.monotonic() + max(budget * _SHARE_FOR_LISTING, _LEAST_FOR_LISTING)
+    """`budget` is the seconds for the whole run. Planning stops early enough to leave most of it for the tests."""
+    deadline = time.monotonic() + max(budget * _PLANNING_BUDGET_SHARE, _MIN_PLANNING_SECONDS)
     sources: dict[str, str] = {}
     from_patches = dict.fromkeys(mutant for patch in patches for mutant in _patch_mutants(patch, change, sources))
     generated: list[Mutant] = []
@@ -135,7 +134,7 @@ def _order_by_risk(mutants: Sequence[Mutant], route: Route | None) -> list[Mutan
 
 
 def _risk_rank(path: str, line: int, route: Route) -> tuple[int, bool]:
-    """Lower is riskier: by the highest reason that covers the line, and then by whether the route points at it."""
+    """Sort key, riskiest first: the highest level of any reason on the line, then whether it is in `read_first`."""
 
     def covers(place: Place | None) -> bool:
         return place is not None and place.path == path and place.start <= line <= place.end
@@ -154,7 +153,7 @@ def _is_code(file: FileChange, policy: Policy) -> bool:
         and _VENDORED_FOLDERS.isdisjoint(file.path.split("/")[:-1])
         and not (language and file.path.endswith(language.declaration_endings))
         and not is_generated(file, frozenset(file.names if is_marked else ()))
-        # The route does not trust a new file's own header, but a mutant in a generated file would only be noise.
+        # Unlike the router, trust a new file's "generated" header: mutants in such a file would only be noise.
         and not (file.base_path is None and is_generated(replace(file, old_lines=file.new_lines), frozenset()))
     )
 
@@ -185,7 +184,7 @@ def _generated_mutants(file: FileChange, change: Change, sources: dict[str, str]
     if line := first_syntax_error(tree, lines):
         raise _CannotMutate(f"does not parse (line {line})")
     secrets = SourceSecrets(source)
-    literals = secrets.secret_literals(tree)
+    literals = secrets.ranges_of_secret_literals(tree)
     line_starts = [0, *(end.end() for end in re.finditer("\n", source))]
     for edit in find_mutations(tree, lines):
         if not secrets.splits_a_secret(edit.begin, edit.stop) and not any(edit.begin in each for each in literals):
@@ -193,7 +192,6 @@ def _generated_mutants(file: FileChange, change: Change, sources: dict[str, str]
 
 
 def _patch_mutants(patch: MutantPatch, change: Change, sources: dict[str, str]) -> Iterator[Mutant]:
-    """Yield one mutant for each file that the patch edits."""
     files = {path for path, entry in change.head.entries.items() if entry.is_file}
     for path, hunks in hunks_by_path(patch, files).items():
         if role_of_path(path) is Role.TEST:
@@ -215,7 +213,7 @@ def _mutant_from_difference(path: str, source: str, patched: str) -> Mutant:
     before, after = "".join(old[head : len(old) - tail]), "".join(new[head : len(new) - tail])
     begin = sum(map(len, old[:head]))
     stop, secrets = begin + len(before), SourceSecrets(source)
-    # The patch may bring a secret of its own.
+    # Mask a second time, since the patch may add a new secret.
     old_text, new_text = (_for_display(mask(secrets.masked(text, begin, stop))) for text in (before, after))
     return Mutant(path, head + 1, PATCH_KIND, old_text, new_text, begin, stop, after)
 

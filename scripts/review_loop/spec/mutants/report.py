@@ -21,8 +21,8 @@ from review_loop.spec.mutants.plan import common_prefix_length
 from review_loop.spec.sandbox.backends import SandboxSummary
 
 _SEE_ALL = "run it with --full or --format json"
-_WIDEST = 160
-_MOST_LINES = 5
+_MAX_DIFF_COLUMNS = 160
+_MAX_DIFF_LINES = 5
 _OUTCOME_WORDS = {
     MutantOutcome.CAUGHT: "caught",
     MutantOutcome.SURVIVED: "survived",
@@ -133,13 +133,12 @@ def mutate_report(result: MutationResult, change: Change, policy: Policy) -> Rep
     }
     sections = [ReportSection(title, items[title], _SEE_ALL) for title in items]
     is_empty = not change.files and not result.plan.mutants
-    headline, next_step = (no_changes_text(change), NO_CHANGES_NEXT_STEP) if is_empty else _conclusion(result)
+    headline, next_step = (no_changes_text(change), NO_CHANGES_NEXT_STEP) if is_empty else _headline_and_next(result)
     document = mutate_document(result, change, policy)
     return Report(headline, [*about, *result.notes], sections, next_step, document, policy.warnings)
 
 
-def _conclusion(result: MutationResult) -> tuple[str, str]:
-    """Return the headline and the next step."""
+def _headline_and_next(result: MutationResult) -> tuple[str, str]:
     plan, missed = result.plan, result.missed()
     rest = f" {count(len(result.untried), 'mutant was', 'mutants were')} not tried." if result.untried else ""
     if plan.is_cut_short:
@@ -175,13 +174,13 @@ def _conclusion(result: MutationResult) -> tuple[str, str]:
 def mutant_diff(mutant: Mutant) -> list[str]:
     old, new = (text.split("\n") if text else [] for text in (mutant.before, mutant.after))
     lines = textwrap.dedent("\n".join([*old, *new])).split("\n")
-    if len(old) == len(new) == 1 and max(map(len, lines)) > _WIDEST:  # Keep the place that differs in view.
-        cut = common_prefix_length(*lines) - _WIDEST // 2
+    if len(old) == len(new) == 1 and max(map(len, lines)) > _MAX_DIFF_COLUMNS:  # Keep the place that differs in view.
+        cut = common_prefix_length(*lines) - _MAX_DIFF_COLUMNS // 2
         lines = [f"...{line[cut:]}" if cut > 0 else line for line in lines]
     rows = []
     for sign, side in (("-", lines[: len(old)]), ("+", lines[len(old) : len(old) + len(new)])):
-        rows += [f"{sign} {line}" for line in side[:_MOST_LINES]]
-        if len(side) > _MOST_LINES:
+        rows += [f"{sign} {line}" for line in side[:_MAX_DIFF_LINES]]
+        if len(side) > _MAX_DIFF_LINES:
             rows.append(f"{sign} ...")
     return rows
 

@@ -17,7 +17,7 @@ from review_loop.core.languages.table import language_of
 from review_loop.core.policy.policy import Policy
 from review_loop.core.text import count
 from review_loop.spec.mutants.baseline import SuiteBaseline, confirm_baseline, merge_baselines
-from review_loop.spec.mutants.forking_tester import ForkingTester, JobHistory
+from review_loop.spec.mutants.forking_tester import ForkingTester, SharedJobHistory
 from review_loop.spec.mutants.full_suite_tester import FullSuiteTester
 from review_loop.spec.mutants.job import MutationJob
 from review_loop.spec.mutants.mutant import (
@@ -43,7 +43,7 @@ class OutOfTime(Exception):
 
 
 class MustRunAlone(Exception):
-    """Copies that run at once would fight over a port, and a mutant would be blamed for the failure."""
+    """The tests bind a fixed port, so parallel copies would collide and the failure would be blamed on a mutant."""
 
 
 class WorkerPool:
@@ -109,8 +109,8 @@ class MutationOptions(NamedTuple):
 def run_mutants(plan: MutationPlan, change: Change, policy: Policy, options: MutationOptions) -> MutationResult:
     """Try as many mutants as there is time for. After Ctrl-C, return the results so far.
 
-    A package whose tests fail, are flaky or do not load the copy has its mutants left untried. If that is so for every
-    package, raise `Failure`.
+    If a package's tests fail, are flaky or do not load the scratch copy, its mutants are left untried. If that
+    happens to every package, raise `Failure`.
     """
     result = MutationResult(plan, options.progress)
     if not plan.mutants:
@@ -122,7 +122,7 @@ def run_mutants(plan: MutationPlan, change: Change, policy: Policy, options: Mut
         for index, job in enumerate(jobs):
             package, now = job.package, time.monotonic()
             options.progress(f"Trying {count(len(job.mutants), 'mutant')} against `{package.command.text}`.")
-            # Each package has an equal share of the time, and the small ones leave what they do not need to the large.
+            # Share the remaining time equally. Small packages go first, so their unused time passes to the large ones.
             deadline = now + (began + options.budget - now) / (len(jobs) - index)
             workers = (options.jobs or _cores()) if package.config.parallel else 1
             try:
@@ -201,7 +201,7 @@ def _try_mutants(job: MutationJob, pool: WorkerPool, result: MutationResult, opt
             tried = tester_of(worker).try_mutant(mutant, baseline)
             if tried.outcome is MutantOutcome.SURVIVED and is_unreached(mutant):
                 tried = MutantResult(mutant, MutantOutcome.UNREACHED)
-            if not pool.stopping.is_set():  # A run that we cut short says nothing.
+            if not pool.stopping.is_set():  # Discard the result of a run that we stopped.
                 result.record(tried)
 
     pool.run([work] * min(pool.size, len(waiting)))
@@ -228,7 +228,7 @@ def _run_baseline(
 
 
 def _run_forked_baseline(job: MutationJob, pool: WorkerPool) -> tuple[_TesterOfWorker, SuiteBaseline] | None:
-    history = JobHistory()
+    history = SharedJobHistory()
     tester_of = functools.cache(lambda worker: ForkingTester(pool.workspace(worker), job, history))
     shards = pool.run([lambda worker: tester_of(worker).shard_baseline(worker, pool.size)] * pool.size)
     passing = [shard for shard in shards if shard]

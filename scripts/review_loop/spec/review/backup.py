@@ -15,8 +15,8 @@ from review_loop.core.git.worktrees import added_at
 
 SPEC_FOLDER = "spec"
 SESSION_FILE = "session.json"
-_UNSAVED = "unsaved"  # It tells the hooks that there is work for them.
-# After a review's folder was lost, the hook may have missed reads, so its log must not come back to vouch for it (R13).
+_UNSAVED_MARKER = "unsaved"  # A marker file that asks the hooks to make the backup.
+# Never backed up: while a review's folder was lost the hook may have missed reads, so a restored log proves nothing.
 HOOK_LOG = "seen.jsonl"
 
 
@@ -27,14 +27,13 @@ def backup_folder(state: SharedState, root: Path) -> Path:
 
 
 def orphaned_reviews(state: SharedState) -> list[Path]:
-    """Return the copies whose working tree has been removed or moved."""
+    """Return the backups whose working tree has been removed or moved."""
     in_use = {backup_folder(state, root) for root in state.roots}
     folders = [] if state.is_moved else sorted(set((state.folder / SPEC_FOLDER).glob("*")) - in_use)
     return [review for folder in folders for review in review_folders(folder) if (review / SESSION_FILE).exists()]
 
 
 def review_folders(folder: Path) -> list[Path]:
-    """Return the reviews in a folder, oldest first."""
     found = [each for each in folder.glob("*") if re.fullmatch("[0-9]+", each.name) and not each.is_symlink()]
     return sorted(found, key=lambda each: int(each.name))
 
@@ -49,28 +48,28 @@ def save_reviews(state: SharedState) -> None:
     """Back up every working tree's reviews. In an agent's sandbox, only leave a marker, so that the hooks do it."""
     if not any(_unsaved_reviews(state, root) for root in (state.repository.root, *state.other_roots)):
         if state.is_writable:
-            (state.own / SPEC_FOLDER / _UNSAVED).unlink(missing_ok=True)
+            (state.own / SPEC_FOLDER / _UNSAVED_MARKER).unlink(missing_ok=True)
         return
     for folder in state.waiting(SPEC_FOLDER):
         root = folder.parent.parent
         if not state.is_writable:
             if root == state.repository.root and _unsaved_reviews(state, root):
-                (folder / _UNSAVED).touch(mode=0o600)
+                (folder / _UNSAVED_MARKER).touch(mode=0o600)
             continue
         with state.lock():
             state.folder_to_write()
             for review in _unsaved_reviews(state, root):
                 _save(review, backup_folder(state, root) / review.name)
-        (folder / _UNSAVED).unlink(missing_ok=True)
+        (folder / _UNSAVED_MARKER).unlink(missing_ok=True)
 
 
 def restore_reviews(state: SharedState) -> None:
-    """Bring back the reviews that this working tree has lost, as to `git clean`. Newer files there stay."""
+    """Restore the reviews that this working tree has lost, as after `git clean`. Existing files are not replaced."""
     for saved in [] if state.is_moved else review_folders(backup_folder(state, state.repository.root)):
         if (saved / SESSION_FILE).exists() and not (state.own / SPEC_FOLDER / saved.name / SESSION_FILE).exists():
             review = make_state_folder(state.repository) / SPEC_FOLDER / saved.name
             _copy_folders(saved, review)
-            for name in _session_last(_file_times(saved)):
+            for name in _session_file_last(_file_times(saved)):
                 if not (review / name).exists():
                     copy_atomically(saved / name, review / name)
 
@@ -82,7 +81,7 @@ def _save(review: Path, saved: Path) -> None:
     for name in (each for each in now if (saved / each).is_dir()):  # A file has taken a folder's name.
         shutil.rmtree(saved / name)
     _copy_folders(review, saved)
-    for name in _session_last(now):
+    for name in _session_file_last(now):
         if now[name] != before.get(name):
             copy_atomically(review / name, saved / name)
 
@@ -97,6 +96,6 @@ def _file_times(review: Path) -> dict[Path, int]:
     return {file.relative_to(review): written_at(file) for file in files_under(review) if file.name != HOOK_LOG}
 
 
-def _session_last(names: dict[Path, int]) -> list[Path]:
-    """A folder is a review only once it has that file, so a copy that is killed is made again."""
+def _session_file_last(names: dict[Path, int]) -> list[Path]:
+    """Sort the session file last. A folder without it is not a review, so an interrupted copy is made again."""
     return sorted(names, key=lambda name: name == Path(SESSION_FILE))

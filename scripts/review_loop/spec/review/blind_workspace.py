@@ -1,4 +1,4 @@
-"""The blind workspace: all that the writer of the checks is given, and nothing of how the change works."""
+"""Write the blind workspace: the brief, with the requirements and public signatures but no implementation."""
 
 import posixpath
 import re
@@ -23,10 +23,10 @@ from review_loop.spec.review.requirements import Requirement, UnnumberedReason
 from review_loop.spec.review.session import ReviewFolder, SpecSession
 
 _EXAMPLE_LINES = 60
-_MOST_NAMED = 100
-_MOST_IMPORTED_FILES = 5
-_LARGEST_EXAMPLE = 1_000_000
-_LONGEST_INLINE = 8_000  # Characters of signatures. More go in a file of their own, since hosts cut long output.
+_MAX_LISTED_PATHS = 100
+_MAX_IMPORTED_FILES = 5
+_MAX_EXAMPLE_BYTES = 1_000_000
+_MAX_INLINE_CHARS = 8_000  # Longer signatures go in their own file, since agent hosts cut long output.
 _UNNUMBERED_TITLES = {
     UnnumberedReason.BACKGROUND: "The rest of the spec, as background",
     UnnumberedReason.OUT_OF_SCOPE: "Out of scope: write no check for these",
@@ -35,8 +35,6 @@ _UNNUMBERED_TITLES = {
 
 
 class _FileSignatures(NamedTuple):
-    """What is shown of one changed file."""
-
     path: str
     lines: Sequence[str]
     note: str = ""
@@ -49,7 +47,7 @@ def write_workspace(
     changed = [_file_signatures(file) for file in code_files(change)]
     files = [*changed, *_imported_type_signatures(changed, change)]
     signatures = "\n\n".join(map(_signatures_text, files)) or "No code is changed."
-    if len(signatures) > _LONGEST_INLINE:
+    if len(signatures) > _MAX_INLINE_CHARS:
         write_atomically(folder.workspace / "SIGNATURES.md", mask(signatures) + "\n")
         signatures = f"They are in `{folder.workspace / 'SIGNATURES.md'}`."
     parts = [
@@ -65,7 +63,7 @@ def write_workspace(
     parts += _list_section("What the team knows about this code", known)
     for reason, title in _UNNUMBERED_TITLES.items():
         parts += _list_section(title, [passage.text for passage in session.unnumbered if passage.reason is reason])
-    parts += ["## Do not open", f"The change touches {list_first(map(_quoted, change.all_names), _MOST_NAMED)}."]
+    parts += ["## Do not open", f"The change touches {list_first(map(_quoted, change.all_names), _MAX_LISTED_PATHS)}."]
     parts += ["## Public signatures of the changed code", signatures]
     write_atomically(folder.brief, mask("\n\n".join(parts)) + "\n")
 
@@ -87,7 +85,6 @@ def _file_signatures(file: FileChange) -> _FileSignatures:
 
 
 def _imported_type_signatures(files: Sequence[_FileSignatures], change: Change) -> Iterator[_FileSignatures]:
-    """Yield the signatures of the unchanged files that define the types which these signatures name."""
     unchanged = change.head.entries.keys() - set(change.all_names)
     paths = (
         path
@@ -95,16 +92,15 @@ def _imported_type_signatures(files: Sequence[_FileSignatures], change: Change) 
         if file.tree
         for path in _files_defining(re.findall(r"\b[A-Z]\w*", "\n".join(file.lines)), file.path, file.tree, unchanged)
     )
-    for path in list(dict.fromkeys(paths))[:_MOST_IMPORTED_FILES]:
+    for path in list(dict.fromkeys(paths))[:_MAX_IMPORTED_FILES]:
         with suppress(Unreadable, TooComplex):
             if language := parsed_language_of(path):
-                tree = Tree((change.head.read(path, _LARGEST_EXAMPLE) or b"").decode(errors="replace"), language)
+                tree = Tree((change.head.read(path, _MAX_EXAMPLE_BYTES) or b"").decode(errors="replace"), language)
                 note = "It defines a type named above. It is unchanged, so you may read it."
                 yield _FileSignatures(path, stub_lines(tree), note)
 
 
 def _files_defining(names: Collection[str], path: str, tree: Tree, paths: Collection[str]) -> Iterator[str]:
-    """Yield those of `paths` from which the file at `path` imports one of these names."""
     for node in tree.find(tree.grammar.imports):
         module = node.text_of("module_name", "source").strip("'\"") or re.sub(r"^\w+ |;", "", node.text)
         if set(re.findall(r"\w+", node.text.replace(node.text_of("module_name", "source"), "", 1))) & set(names):
@@ -138,13 +134,13 @@ def _suite_text(suite: PackageSuite, folder: ReviewFolder, change: Change) -> It
         f"The runner is {package.runner.name}. Tests run with `{package.command.text}` in {package.folder or '.'}/. "
         f"They are in {folders}, named {suite.naming}."
     )
-    # From the base: the change's own tests were written with the code in view.
+    # Take the example from the base: the change's own tests were written with the code in view.
     older = [path for path in suite.test_files if path in change.base.entries]
     example = max(older, key=suite.closeness, default=None)
     if example is None:
         return
     with suppress(Unreadable):
-        lines = mask((change.base.read(example, _LARGEST_EXAMPLE) or b"").decode(errors="replace")).splitlines()
+        lines = mask((change.base.read(example, _MAX_EXAMPLE_BYTES) or b"").decode(errors="replace")).splitlines()
         yield f"This is how `{example}` began before the change:"
         yield _code_block("\n".join(line[:200] for line in lines[:_EXAMPLE_LINES]))
     names = language.test_support_names if (language := language_of(example)) else ()

@@ -1,4 +1,4 @@
-"""Where checks go, and what they are called: as the changed packages' own tests are."""
+"""Choose the folder and file name for checks, following the conventions of each changed package's own tests."""
 
 import posixpath
 import re
@@ -21,15 +21,12 @@ _NOT_TESTS = {"node_modules", "site-packages", "fixtures", "testdata", "support"
 
 
 class PackageSuite(NamedTuple):
-    """How a package's tests are laid out, judged by the names of its files."""
-
     package: Package
-    test_folders: tuple[str, ...]  # From the top of the repository, the fullest first. Never empty.
+    test_folders: tuple[str, ...]  # From the top of the repository, the one with most tests first. Never empty.
     naming: str  # Such as `test_*.py`: put a name in place of the star, and the runner will find the file.
     test_files: tuple[str, ...]
 
     def runner_path(self, path: str) -> str:
-        """Return the path under which the runner finds a file of checks."""
         folder, name = posixpath.split(path)
         stem, suffix = posixpath.splitext(name)
         naming = posixpath.splitext(self.naming)[0]

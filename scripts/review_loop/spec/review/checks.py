@@ -1,4 +1,4 @@
-"""The checks: ordinary tests whose names start with the requirement that they are for."""
+"""Parse the checks, and compare them with the seal. A check is a test whose name starts with its requirement."""
 
 import hashlib
 import re
@@ -18,7 +18,7 @@ from review_loop.core.masking import has_placeholder
 from review_loop.core.text import decode
 from review_loop.spec.review.session import digest
 
-LARGEST_CHECKS = 2_000_000  # Bytes, all together.
+_MAX_DIR_BYTES = 2_000_000
 _IGNORED_FILE = re.compile(r"(?:^|/)(?:__pycache__/|\.)|~$")
 _REQUIREMENT_TAG = re.compile(r"(?:[Tt]est_?)?[\[( ]*((?:[Rr]-?\d{1,4}(?![\d])[\W_]*)+)((?i:as[ _-]?before))?")
 
@@ -29,7 +29,7 @@ class SpecCheck(Struct, frozen=True):
     groups: tuple[str, ...]
     line: int
     requirements: tuple[str, ...]
-    as_before: bool  # It guards old behaviour, so it may pass on the base too.
+    guards_old_behaviour: bool = field(name="as_before")  # Such a check may pass on the base too.
     asserts: bool
     digest: str
 
@@ -42,8 +42,8 @@ class CheckFile(Struct, frozen=True):
     path: str
     sha256: str
     checks: tuple[SpecCheck, ...] = ()  # Empty in a file of helpers or data.
-    shared_digest: str = field(name="shared", default="")  # Of all that is neither a check nor an import.
-    imported: tuple[str, ...] = ()  # Each ends with the name that it binds.
+    shared_digest: str = field(name="shared", default="")  # Of the text outside the checks and imports.
+    imported: tuple[str, ...] = ()  # One entry for each imported name, which is the entry's last word.
     fault: str = ""
 
 
@@ -60,8 +60,8 @@ def read_checks_folder(folder: Path) -> dict[str, bytes]:
     files = {name: file for name, file in files.items() if not _IGNORED_FILE.search(name)}
     if link := next((file for file in files.values() if file.is_symlink()), None):
         raise Failure(f"{link} is a link, and what it points to could change after the seal.", "copy the file instead")
-    if sum(file.stat().st_size for file in files.values() if file.is_file()) > LARGEST_CHECKS:
-        raise Failure(f"{folder} holds over {LARGEST_CHECKS:,} bytes.", "keep only the checks and their helpers there")
+    if sum(file.stat().st_size for file in files.values() if file.is_file()) > _MAX_DIR_BYTES:
+        raise Failure(f"{folder} holds over {_MAX_DIR_BYTES:,} bytes.", "keep only the checks and their helpers there")
     return {name: file.read_bytes() for name, file in files.items() if file.is_file()}
 
 
@@ -89,7 +89,7 @@ def parse_check_file(path: str, data: bytes) -> CheckFile:
     cut_out = sorted([*((test.begin, test.stop) for test in tests), *((node.begin, node.stop) for node in imports)])
     starts, stops = [0, *(stop for _, stop in cut_out)], [*(begin for begin, _ in cut_out), len(tree.text)]
     shared = "".join(tree.text[start:stop] for start, stop in zip(starts, stops, strict=True))
-    # A syntax tree alone is not enough, since parsers stumble on some valid code. The run finds what is missed here.
+    # Confirm with the compiler, since the parser rejects some valid code. Running the checks finds any other error.
     error = tree.language.compile_error(tree.text) if tree.syntax_errors else None
     return CheckFile(
         path,
@@ -109,30 +109,30 @@ def _imported_names(statement: str) -> Iterator[str]:
             yield " ".join([origin, *words])
 
 
-def _only_adds_names(old: Collection[str], new: Collection[str]) -> bool:
-    """A later check may need more imports, but none that could give a sealed check another meaning."""
+def _only_adds_imports(old: Collection[str], new: Collection[str]) -> bool:
+    """Whether the imports were only added to, without `*` or a rebound name that could alter a sealed check."""
     taken = {"*", *(imported.split()[-1] for imported in old)}
     return set(old) <= set(new) and taken.isdisjoint(imported.split()[-1] for imported in set(new) - set(old))
 
 
 def _parse_check(path: str, test: DeclaredTest, text: str) -> SpecCheck:
-    requirements, as_before = parse_requirement_tag([*test.groups, test.name])
-    own = digest([text[test.begin : test.stop]])
-    return SpecCheck(path, test.name, test.groups, test.line, requirements, as_before, asserts=test.asserts, digest=own)
+    requirements, guards_old = parse_requirement_tag([*test.groups, test.name])
+    body_digest = digest([text[test.begin : test.stop]])
+    return SpecCheck(path, test.name, test.groups, test.line, requirements, guards_old, test.asserts, body_digest)
 
 
 def _checks_by_line(path: str, data: bytes, sha256: str) -> Iterator[SpecCheck]:
-    """In a language that is not parsed, a check is a line that names a test, and any edit of the file edits it."""
+    """Find checks by regex, for a language with no parser. Any edit of the file counts as an edit of every check."""
     for number, line in enumerate(data.decode(errors="replace").split("\n"), 1):
         named = re.search(r"\b([Tt]est_?[Rr]\d\w*)|\b(?:it|test)\b[ (]*[\"']([Rr]\d[^\"']*)", line)
         if named and not path.endswith((".md", ".txt", ".json", ".csv")):
             name = named[1] or named[2]
-            requirements, as_before = parse_requirement_tag([name])
-            yield SpecCheck(path, name, (), number, requirements, as_before, asserts=True, digest=sha256)
+            requirements, guards_old = parse_requirement_tag([name])
+            yield SpecCheck(path, name, (), number, requirements, guards_old, asserts=True, digest=sha256)
 
 
 def keep_only_checks(file: CheckFile, data: bytes, kept: Collection[SpecCheck]) -> bytes:
-    """Switch off the file's other checks. They stay in place, since Go refuses an import that is not used."""
+    """Disable the file's checks that are not in `kept`. They are not deleted, since Go rejects unused imports."""
     tree = None if all(check in kept for check in file.checks) else parse_tree(file.path, data)
     if tree is None:
         return data
@@ -158,7 +158,7 @@ def parse_tree(path: str, data: bytes) -> Tree | None:
 
 
 def compare_with_seal(sealed: Sequence[CheckFile], now: Sequence[CheckFile]) -> list[tuple[SpecCheck, SealState]]:
-    """Return every check that there is or was, with how it has changed since the seal."""
+    """Return every current or removed check, with how it has changed since the seal."""
     sealed_checks = {check.key: (check, file) for file in sealed for check in file.checks}
     has_new_helpers = _helpers(sealed) != _helpers(now)
     found = []
@@ -170,7 +170,7 @@ def compare_with_seal(sealed: Sequence[CheckFile], now: Sequence[CheckFile]) -> 
                 found.append((check, SealState.ADDED))
             elif old.digest != check.digest:
                 found.append((check, SealState.EDITED))
-            elif has_same_helpers and _only_adds_names(old_file.imported, file.imported):
+            elif has_same_helpers and _only_adds_imports(old_file.imported, file.imported):
                 found.append((check, SealState.SEALED))
             else:
                 found.append((check, SealState.HELPERS_EDITED))

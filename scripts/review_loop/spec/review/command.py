@@ -15,7 +15,7 @@ from review_loop.spec.mutants.patches import MutantPatch
 from review_loop.spec.mutants.run import MutationOptions
 from review_loop.spec.review.protection import cancel_review, lift_guard
 from review_loop.spec.review.report import cancel_report, review_report, run_report, seal_report, start_report
-from review_loop.spec.review.requirements import ASK_FOR_SPEC, LARGEST_SPEC, read_spec
+from review_loop.spec.review.requirements import ASK_FOR_SPEC, MAX_SPEC_BYTES, read_spec
 from review_loop.spec.review.result import load_result
 from review_loop.spec.review.run import run_review
 from review_loop.spec.review.seal import seal_checks
@@ -41,7 +41,7 @@ def start(source: str | None, command: str | None, form: str, full: bool, **sele
     if not source:
         raise Failure("there is no spec, so there is nothing to check the change against.", ASK_FOR_SPEC)
     file = None if source == "-" else Path(source)
-    data = _read(source) if file else sys.stdin.buffer.read(LARGEST_SPEC + 1)
+    data = _read(source) if file else sys.stdin.buffer.read(MAX_SPEC_BYTES + 1)
     parsed, repository = read_spec(data, source if file else "the spec"), current_repository()
     started = start_review(repository, ChangeSelection(**selected), parsed, file, command)
     print_report(start_report(started), form, full)
@@ -102,7 +102,7 @@ def cancel(form: str) -> None:
 def _read(name: str) -> bytes:
     try:
         with Path(name).open("rb") as stream:
-            return stream.read(LARGEST_SPEC + 1)
+            return stream.read(MAX_SPEC_BYTES + 1)
     except OSError as error:
         fix = "give a file; for an issue or a pull request, save its text in one or pipe it to `spec start -`"
         raise Failure(f"cannot read {name[:200]}: {error.strerror}.", fix) from None

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import asdict, replace
 
 from review_loop.core.output.document import Document, doc
@@ -10,7 +10,6 @@ from review_loop.core.text import shorten
 from review_loop.router.document import RefRecord
 from review_loop.spec.mutants.mutant import MutantOutcome, ShownMutant
 from review_loop.spec.mutants.report import ChangeRefs, change_refs, policy_ref
-from review_loop.spec.review.judge import JudgedCheck, JudgedRequirement
 from review_loop.spec.review.lines_to_read import LinesToRead, MutantEvidence, SpanToRead, survivors
 from review_loop.spec.review.protection import Protection
 from review_loop.spec.review.requirements import Requirement, RequirementId, Unnumbered, UnnumberedReason
@@ -18,6 +17,7 @@ from review_loop.spec.review.result import SpecResult
 from review_loop.spec.review.seal import SealResult
 from review_loop.spec.review.session import SpecSession
 from review_loop.spec.review.start import StartResult
+from review_loop.spec.review.verdicts import CheckVerdict, RequirementVerdict
 from review_loop.spec.sandbox.backends import SandboxSummary
 
 _RestOfSpec = Annotated[list[Unnumbered], doc("The rest of the spec.")]
@@ -39,7 +39,7 @@ class SealedCheck(Struct, frozen=True):
     file: Annotated[str, doc("Inside the checks folder.")]
     name: str
     requirements: tuple[RequirementId, ...]
-    as_before: Annotated[bool, doc("It guards old behaviour.")]
+    guards_old_behaviour: Annotated[bool, doc("It guards old behaviour.")] = field(name="as_before")
 
 
 class NotCheckable(Struct, frozen=True):
@@ -101,8 +101,8 @@ class SpecReportDocument(Document):
     policy: RefRecord
     change: ChangeRefs
     moved_since_seal: Annotated[list[str], doc("Files of the change that differ from what they were at the seal.")]
-    requirements: list[JudgedRequirement]
-    checks: list[JudgedCheck]
+    requirements: list[RequirementVerdict]
+    checks: list[CheckVerdict]
     questions: list[OpenQuestion]
     unnumbered: _RestOfSpec
     mutants: list[ReportedMutant]
@@ -146,7 +146,7 @@ def seal_document(sealed: SealResult) -> SpecSealDocument:
     return SpecSealDocument(
         sealed=sealed.is_recorded,
         files=[SealedFile(file.path, file.sha256) for file in seal.files],
-        checks=[SealedCheck(check.file, check.name, check.requirements, check.as_before) for check in checks],
+        checks=[SealedCheck(each.file, each.name, each.requirements, each.guards_old_behaviour) for each in checks],
         unchecked=[requirement.id for requirement in sealed.session.requirements if requirement.id not in covered],
         not_checkable=[NotCheckable(name, why) for name, why in seal.not_checkable.items()],
         protection=seal.protection,
@@ -185,7 +185,7 @@ def open_questions(session: SpecSession) -> list[OpenQuestion]:
 
 
 def _unnumbered(session: SpecSession) -> list[Unnumbered]:
-    """Leave out the text of a diff, since whoever reads this may be the one to write the checks."""
+    """Blank the text of any diff in the spec, since the reader of this output may go on to write the checks."""
     return [replace(each, text="") if each.reason is UnnumberedReason.DIFF else each for each in session.unnumbered]
 
 

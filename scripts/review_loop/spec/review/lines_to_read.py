@@ -1,6 +1,6 @@
-"""What the mutants say of the changed lines: which nobody asked for, and which a person still has to read.
+"""List the changed lines that a person still has to read, each with a reason, such as that no check reaches it.
 
-A line is spared only on evidence: it has mutants, and sealed checks caught every one (R13).
+A line is left off the list only on evidence: it has mutants, and sealed checks caught every one.
 """
 
 import re
@@ -22,8 +22,8 @@ from review_loop.core.languages.table import parsed_language_of
 from review_loop.core.output.document import doc
 from review_loop.spec.mutants.mutant import Mutant, MutantOutcome
 
-_EDIT_SIMILARITY = 66  # In percent. A new line that is this like an old one is an edit of it.
-_MOST_COMPARED = 1000
+_MIN_EDIT_SIMILARITY_PERCENT = 66  # A new line at least this similar to an old line counts as an edit of it.
+_MAX_COMPARED_LINES = 1000
 _ONLY_STRUCTURE = re.compile(r"[\s()\[\]{};,:]*(?:else|try|finally)?[\s()\[\]{};,:]*")
 
 
@@ -33,7 +33,7 @@ class MutantEvidence(Struct):
     mutant: Mutant = field(name="plant")
     checks: MutantOutcome | None = None
     tests: MutantOutcome | None = None
-    is_caught_late: bool = False  # The check that caught it was written after reading.
+    is_caught_late: bool = False  # The check that caught the mutant was written or altered after the seal.
 
     @property
     def missed_by(self) -> list[str]:
@@ -76,7 +76,7 @@ class LinesToRead(Struct, frozen=True):
 
 
 def survivors(mutants: Sequence[MutantEvidence]) -> list[MutantEvidence]:
-    """Return at most one missed mutant for a line, and first those that nothing noticed."""
+    """Return at most one missed mutant for each line. Those that both checks and tests missed come first."""
 
     def rank(each: MutantEvidence) -> tuple[int, bool, bool]:
         was_run = MutantOutcome.SURVIVED in (each.checks, each.tests)
@@ -107,17 +107,17 @@ def find_lines_to_read(
         else:
             own = [evidence for evidence in mutants if evidence.mutant.path == file.path]
             reasons = _code_reasons(file, trees[file.path], outlines[file.path], own, asked_for)
-            # What only a failing check reaches was asked for, though no passing one shows it.
+            # Lines that a failing check reaches are reported as failing, even if no passing check reaches them.
             functions = [each for each in outlines[file.path] if each.is_function and each.name in suspects]
             for line in added:
                 if is_failure_untraced or any(_contains(function, line) for function in functions):
                     reasons[line] = ReadReason.FAILING
-        spans += [*_added_spans(file, reasons), *_removed_spans(file, role)]
+        spans += [*_merge_added_lines(file, reasons), *_removed_spans(file, role)]
         if not _changed_count(file):
             spans.append(SpanToRead(file.path, start=1, end=1, lines=1, why=ReadReason.NOT_TEXT))
     spans.sort(key=lambda span: (list(ReadReason).index(span.why), span.path, span.start))
     lines, changed = sum(span.lines for span in spans), sum(_changed_count(file) or 1 for file in change.files)
-    percent = max(round(100 * lines / changed), 1) if lines else 0  # Something is never 0%.
+    percent = max(round(100 * lines / changed), 1) if lines else 0  # Never round a non-zero share to 0%.
     return LinesToRead(lines, changed, percent / 100, spans)
 
 
@@ -149,7 +149,7 @@ def _code_reasons(
     for line in added - set(reasons):
         around = next((each for each in reversed(outline) if each.is_function and _contains(each, line)), None)
         is_new_header = around is not None and line == around.line < around.end and _is_new(around, file)
-        # A default, or an edit of an old function's header, can change behaviour that no mutant has tried.
+        # A header needs reading if it has a default value or belongs to an old function: no mutant tests those edits.
         is_plain_header = is_new_header and not re.search(r"\(.*=(?!>)", code[line - 1])
         does_nothing = is_plain_header or _ONLY_STRUCTURE.fullmatch(code[line - 1])
         if not (does_nothing and around and any(_contains(around, other) for other in proven)):
@@ -176,8 +176,7 @@ def _contains(definition: Definition, line: int) -> bool:
     return definition.start <= line <= definition.end
 
 
-def _added_spans(file: FileChange, reasons: Mapping[int, ReadReason]) -> list[SpanToRead]:
-    """Join lines that have the same reason and only blank lines between them."""
+def _merge_added_lines(file: FileChange, reasons: Mapping[int, ReadReason]) -> list[SpanToRead]:
     spans: list[SpanToRead] = []
     for line, why in sorted(reasons.items()):
         if spans and spans[-1].why is why and not "".join(file.new_lines[spans[-1].end : line - 1]).strip():
@@ -189,7 +188,7 @@ def _added_spans(file: FileChange, reasons: Mapping[int, ReadReason]) -> list[Sp
 
 
 def _removed_spans(file: FileChange, role: Role) -> Iterator[SpanToRead]:
-    """A line that is gone cannot be mutated, so it is always left to read."""
+    """A removed line cannot be mutated, so it always needs reading."""
     why = ReadReason.NOT_CODE if role is Role.DOCS else ReadReason.REMOVED
     for hunk in file.hunks:
         if removed := _removed_count(file, hunk):
@@ -202,13 +201,13 @@ def _changed_count(file: FileChange) -> int:
 
 
 def _removed_count(file: FileChange, hunk: Hunk) -> int:
-    """Count the old lines that no new line is an edit of."""
+    """Count the old lines that were removed, as opposed to edited into a similar new line."""
     old, new = _non_blank(file.old_lines, hunk.old), _non_blank(file.new_lines, hunk.new)
-    if role_of_path(file.path) is not Role.CODE:  # All its new lines are to be read anyway.
+    if role_of_path(file.path) is not Role.CODE:  # Outside code, every new line needs reading anyway.
         return max(0, len(old) - len(new))
-    unmatched, removed = new[:_MOST_COMPARED], 0
+    unmatched, removed = new[:_MAX_COMPARED_LINES], 0
     for line in old:
-        if found := process.extractOne(line, unmatched, scorer=fuzz.ratio, score_cutoff=_EDIT_SIMILARITY):
+        if found := process.extractOne(line, unmatched, scorer=fuzz.ratio, score_cutoff=_MIN_EDIT_SIMILARITY_PERCENT):
             del unmatched[found[2]]
         else:
             removed += 1

@@ -13,8 +13,8 @@ from review_loop.core.errors import Failure
 from review_loop.spec.review.wording import SCENARIO_STEP, SectionKind, section_kind, split_sentences
 
 DIFF = re.compile(r"(?m)^[ \t]*(?:diff --git \S|@@ -\d+(?:,\d+)? \+\d+(?:,\d+)? @@|--- \S.*\n[ \t]*\+\+\+ \S)")
-_DEEPEST = 40
-_LABEL_RANK = 7  # A bold line, or one that only names a section, ranks below every real heading.
+_MAX_NESTING = 40
+_LABEL_LEVEL = 7  # The heading level of a bold line or a bare section name: below `######`.
 _COMMENT = re.compile(r"(`[^`\n]*`)|<!--(.*?)-->", re.DOTALL)
 _HTML_TAG = re.compile(
     r"(?i)</?(?:details|summary|div|p|br|b|i|em|strong|ul|ol|li|h[1-6]|table|t[rdh]|thead|tbody)\b[^<>]*>"
@@ -37,7 +37,7 @@ class SpecBlock(NamedTuple):
     kind: BlockKind
     text: str
     line: int
-    depth: int = 0  # How many lists it is in. For a heading, its rank.
+    depth: int = 0  # The list nesting depth. For a heading, its level.
 
 
 def read_blocks(text: str) -> list[SpecBlock]:
@@ -50,10 +50,10 @@ def read_blocks(text: str) -> list[SpecBlock]:
 
 
 def _parse(text: str, offset: int, depth: int, html: bool = True) -> Iterator[SpecBlock]:
-    parser = MarkdownIt("commonmark", {"maxNesting": _DEEPEST + 5, "html": html}).enable("table")
+    parser = MarkdownIt("commonmark", {"maxNesting": _MAX_NESTING + 5, "html": html}).enable("table")
     # A line such as `[a]: b` would be taken for a link's definition, and vanish.
     tokens = parser.disable(["inline", "reference"]).parse(text)
-    if any(token.level >= _DEEPEST for token in tokens):  # Past its limit the parser drops text.
+    if any(token.level >= _MAX_NESTING for token in tokens):  # Past its limit the parser drops text.
         raise Failure("the spec's lists or quotes are nested too deeply to read.", "flatten them")
     return _walk(SyntaxTreeNode(tokens).children, text.split("\n"), offset, depth)
 
@@ -67,7 +67,7 @@ def _walk(nodes: Sequence[SyntaxTreeNode], source: list[str], offset: int, depth
             yield from comments
             if node.type == "heading" and "\n" not in text:
                 yield SpecBlock(BlockKind.HEADING, text.strip(), line, int(node.tag[1]))
-            else:  # Also lines with a rule under them, which Markdown takes for one long heading.
+            else:  # Markdown takes several lines above a `---` for one heading, but they are a paragraph.
                 yield from _paragraph(text, line, depth)
         elif node.type == "html_block":
             text, comments = _split_off_comments(node.content, line)
@@ -110,7 +110,7 @@ def _paragraph(text: str, line: int, depth: int) -> Iterator[SpecBlock]:
                 yield SpecBlock(BlockKind.SENTENCE, sentence, line + start + at)
             start = index + 1 if is_title else index
         if each and is_title:
-            yield SpecBlock(BlockKind.HEADING, each, line + index, _LABEL_RANK)
+            yield SpecBlock(BlockKind.HEADING, each, line + index, _LABEL_LEVEL)
 
 
 def _is_title(line: str, is_alone: bool) -> bool:
@@ -120,7 +120,7 @@ def _is_title(line: str, is_alone: bool) -> bool:
 
 
 def _table_rows(lines: list[str], line: int, depth: int) -> Iterator[SpecBlock]:
-    # From the source, because the parser drops the cells of a row that is longer than its header.
+    # Split the source lines ourselves, because the parser drops the extra cells of a row longer than the header.
     header, _, *rows = (
         [cell.strip() for cell in re.split(r"(?<!\\)\|", row.lstrip("> \t").rstrip().strip("|"))] for row in lines
     )
@@ -133,14 +133,13 @@ def _table_rows(lines: list[str], line: int, depth: int) -> Iterator[SpecBlock]:
 
 
 def _code(text: str, line: int, depth: int) -> Iterator[SpecBlock]:
-    """Yield a code block whole, unless it is Gherkin, which is read line by line."""
     lines = [row.strip() for row in text.split("\n")]
-    if {"When", "Then"} <= {row.partition(" ")[0] for row in lines}:
+    if {"When", "Then"} <= {row.partition(" ")[0] for row in lines}:  # Gherkin is read line by line.
         for index, each in enumerate(lines):
             kind = BlockKind.ROW if each.startswith("|") else BlockKind.SENTENCE
             if each.startswith(("Feature:", "Background:", "Rule:")):
                 heading = each.replace("Background:", "Background for all:")  # Its steps are requirements.
-                yield SpecBlock(BlockKind.HEADING, heading, line + index, _LABEL_RANK)
+                yield SpecBlock(BlockKind.HEADING, heading, line + index, _LABEL_LEVEL)
             else:
                 yield SpecBlock(BlockKind.COMMENT if each.startswith(("#", "@")) else kind, each, line + index)
     else:

@@ -1,4 +1,4 @@
-"""What keeps the checks blind: telling the hook in scripts/host_hooks what to block, and reading what it saw."""
+"""Keep the checks blind: write the guard file that tells the host's hook which reads to block, and read its log."""
 
 import json
 import time
@@ -16,8 +16,8 @@ from review_loop.spec.review.backup import HOOK_LOG, SPEC_FOLDER
 from review_loop.spec.review.session import ReviewFolder, SpecSession, all_reviews
 
 BLIND_MINUTES = 60
-_GUARD_MINUTES = 120  # From the last command.
-_GUARD = "guard.json"
+_GUARD_MINUTES = 120  # How long the guard lasts after the last `spec` command.
+_GUARD_FILE = "guard.json"
 
 
 class HookState(StrEnum):
@@ -39,9 +39,7 @@ class Protection(Struct, frozen=True):
     was_open_before: Annotated[bool, doc("An earlier review here had already let this code be read.")]
 
 
-class _SeenCall(Struct):
-    """A tool call, as the hook logs it."""
-
+class _LoggedToolCall(Struct):
     sub_agent: bool
     wrote: list[str]
     seals: bool
@@ -57,18 +55,19 @@ def write_guard(folder: ReviewFolder, session: SpecSession, hidden: Iterable[str
         "blind_until": session.blind_until,
         "until": time.time() + 60 * _GUARD_MINUTES,
     }
-    write_atomically(folder.path.parent / _GUARD, json.dumps(content))
+    write_atomically(folder.path.parent / _GUARD_FILE, json.dumps(content))
 
 
 def lift_guard(repository: Repository) -> None:
-    (state_folder(repository) / SPEC_FOLDER / _GUARD).unlink(missing_ok=True)
+    (state_folder(repository) / SPEC_FOLDER / _GUARD_FILE).unlink(missing_ok=True)
 
 
 def assess_protection(folder: ReviewFolder, session: SpecSession, files: Collection[str], claimed: bool) -> Protection:
-    calls = _calls_seen(folder)
+    calls = _logged_calls(folder)
     by_sub_agent = {name for call in calls if call.sub_agent for name in call.wrote}
     by_reviewer = {name for call in calls if not call.sub_agent for name in call.wrote}
-    # Any session in this folder may have left a line. Only the seal or the writing shows that it was the reviewer's.
+    # Any agent session in this folder can add to the log, so the hook counts as active only if it saw the checks
+    # being written or sealed.
     saw_writing = bool(files) and set(files) <= by_sub_agent | by_reviewer
     is_late = time.time() > session.blind_until
     is_active = saw_writing or any(call.seals for call in calls)
@@ -83,16 +82,16 @@ def assess_protection(folder: ReviewFolder, session: SpecSession, files: Collect
     return Protection(hook, writer, sum(call.refused for call in calls), session.was_open_before)
 
 
-def _calls_seen(folder: ReviewFolder) -> list[_SeenCall]:
+def _logged_calls(folder: ReviewFolder) -> list[_LoggedToolCall]:
     log, calls = folder.path / HOOK_LOG, []
     for line in log.read_bytes().splitlines() if log.exists() else []:
         with suppress(ValueError):  # The hook may have been killed in the middle of a line.
-            calls.append(convert(json.loads(line), _SeenCall))
+            calls.append(convert(json.loads(line), _LoggedToolCall))
     return calls
 
 
 def cancel_review(repository: Repository) -> ReviewFolder | None:
-    """End the open review, if there is one. Its files are not read, so this works on a damaged one too."""
+    """Cancel the open review, if any. Its files are not read, so a damaged review can be cancelled too."""
     lift_guard(repository)
     folders = all_reviews(repository)
     if not folders or folders[-1].cancelled_file.exists():

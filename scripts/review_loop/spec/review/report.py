@@ -15,7 +15,6 @@ from review_loop.spec.mutants.mutant import MutantOutcome
 from review_loop.spec.mutants.report import mutant_diff
 from review_loop.spec.review import document as documents
 from review_loop.spec.review.checks import SealState
-from review_loop.spec.review.judge import Conclusion, RequirementStatus
 from review_loop.spec.review.lines_to_read import MutantEvidence, ReadReason, survivors
 from review_loop.spec.review.protection import HookState, Protection, SubAgentEvidence
 from review_loop.spec.review.requirements import Requirement, UnnumberedReason
@@ -23,6 +22,7 @@ from review_loop.spec.review.result import SpecResult
 from review_loop.spec.review.seal import SealResult
 from review_loop.spec.review.session import ReviewFolder, SpecSession
 from review_loop.spec.review.start import StartResult
+from review_loop.spec.review.verdicts import Conclusion, RequirementStatus
 
 _SEE_ALL = "add --full"
 _SEE_BRIEF = "see the brief, or add --full"
@@ -42,7 +42,7 @@ _SUB_AGENT_WORDS = {
     SubAgentEvidence.CLAIMED: "A fresh sub-agent is said to have written the checks, which was not seen.",
     SubAgentEvidence.NONE: "No fresh sub-agent wrote the checks.",
 }
-_MOST_SURVIVORS = 5
+_MAX_SHOWN_SURVIVORS = 5
 _CONCLUSION_WORDS = {
     Conclusion.FAILS: "failed",
     Conclusion.ERROR: "in error",
@@ -133,14 +133,14 @@ def cancel_report(folder: ReviewFolder | None) -> Report:
 
 
 def run_report(result: SpecResult) -> Report:
-    counts = Counter(check.shows for check in result.checks if check.seal_state is not SealState.REMOVED)
+    counts = Counter(check.conclusion for check in result.checks if check.seal_state is not SealState.REMOVED)
     headline = ("" if result.run.is_finished else "Stopped early. ") + count(counts.total(), "check")
     if counts:
-        parts = (f"{counts[shows]} {words}" for shows, words in _CONCLUSION_WORDS.items() if counts[shows])
+        parts = (f"{counts[each]} {words}" for each, words in _CONCLUSION_WORDS.items() if counts[each])
         headline += f": {', '.join(parts)}"
     sections = []
     for conclusion, title in _CONCLUSION_TITLES.items():
-        checks = (check for check in result.checks if check.shows is conclusion)
+        checks = (check for check in result.checks if check.conclusion is conclusion)
         items = [ReportItem(check.why, f"{check.file}:{check.line} {shorten(check.name, 80)}") for check in checks]
         sections.append(ReportSection(title, items, _SEE_ALL))
     next_step = "run `review-loop spec report`."
@@ -251,17 +251,18 @@ def _trust_texts(result: SpecResult) -> Iterator[str]:
 
 
 def _requirement_items(result: SpecResult, full: bool) -> Iterator[ReportItem]:
-    for judged in sorted(result.requirements, key=lambda judged: list(RequirementStatus).index(judged.status)):
-        text, checks = _requirement_text(judged), [check for check in result.checks if judged.id in check.requirements]
-        lead = f"{judged.id} {judged.status}{' (after reading)' if judged.after_reading else ''}"
+    for verdict in sorted(result.requirements, key=lambda verdict: list(RequirementStatus).index(verdict.status)):
+        text = _requirement_text(verdict)
+        checks = [check for check in result.checks if verdict.id in check.requirements]
+        lead = f"{verdict.id} {verdict.status}{' (after reading)' if verdict.after_reading else ''}"
         if full:
-            yield ReportItem(text, lead, list(dict.fromkeys([judged.why, *(check.summary for check in checks)])))
-        elif judged.status is RequirementStatus.MET:
-            proof = f" ({_proof_text(Counter(check.shows for check in checks))})"
+            yield ReportItem(text, lead, list(dict.fromkeys([verdict.why, *(check.summary for check in checks)])))
+        elif verdict.status is RequirementStatus.MET:
+            proof = f" ({_proof_text(Counter(check.conclusion for check in checks))})"
             yield ReportItem(_shorten_middle(text, WIDTH - 4 - len(lead + proof)) + proof, lead)
         else:
-            problems = (check.summary for check in checks if check.shows in (Conclusion.ERROR, Conclusion.FAILS))
-            details = list(dict.fromkeys([judged.why, *problems]))[:3]
+            problems = (check.summary for check in checks if check.conclusion in (Conclusion.ERROR, Conclusion.FAILS))
+            details = list(dict.fromkeys([verdict.why, *problems]))[:3]
             yield ReportItem(_shorten_middle(text, 300), lead, [shorten(detail, 400) for detail in details])
 
 
@@ -273,7 +274,7 @@ def _proof_text(counts: Counter[Conclusion]) -> str:
 
 
 def _shorten_middle(text: str, width: int) -> str:
-    """Requirements from one list start alike, so the end is kept too."""
+    """Cut out the middle, since requirements from one list often differ only at the end."""
     if len(text) <= width:
         return text
     start = text[: width // 2 - 2].rsplit(" ", 1)[0]
@@ -299,12 +300,12 @@ def _survivor_items(result: SpecResult, full: bool) -> Iterator[ReportItem]:
     # A check that fails already cannot catch a mutant, which may even be the fix.
     checks = "the checks that pass" if result.verdict is RequirementStatus.FAILED else "the checks"
     missed = survivors(result.run.mutants)
-    for evidence in missed if full else missed[:_MOST_SURVIVORS]:
+    for evidence in missed if full else missed[:_MAX_SHOWN_SURVIVORS]:
         mutant, diff = evidence.mutant, mutant_diff(evidence.mutant)
         names = " and ".join(checks if side == "checks" else "the project's tests" for side in evidence.missed_by)
         yield ReportItem("", f"{mutant.path}:{mutant.line}", code=[CodeBlock(f"missed by {names}", diff)])
-    if not full and len(missed) > _MOST_SURVIVORS:
-        yield ReportItem(f"and {len(missed) - _MOST_SURVIVORS:,} more: {_SEE_ALL}")
+    if not full and len(missed) > _MAX_SHOWN_SURVIVORS:
+        yield ReportItem(f"and {len(missed) - _MAX_SHOWN_SURVIVORS:,} more: {_SEE_ALL}")
 
 
 def _unrequested_items(result: SpecResult) -> Iterator[ReportItem]:

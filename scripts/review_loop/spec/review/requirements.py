@@ -1,4 +1,4 @@
-"""From a spec as people write it to numbered requirements. Whatever gets no number is kept, with the reason."""
+"""Parse a spec into numbered requirements. Text that gets no number is kept, with the reason."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -16,8 +16,8 @@ from review_loop.spec.review import wording
 from review_loop.spec.review.markdown_blocks import DIFF, BlockKind, SpecBlock, read_blocks
 from review_loop.spec.review.wording import SCENARIO_STEP, SectionKind
 
-LARGEST_SPEC = 100_000  # Bytes.
-MOST_REQUIREMENTS = 200
+MAX_SPEC_BYTES = 100_000
+MAX_REQUIREMENTS = 200
 ASK_FOR_SPEC = "ask the author for the issue, the pull request's text or a design note. Never write one from the diff"
 
 
@@ -27,7 +27,7 @@ class UnnumberedReason(StrEnum):
     OUT_OF_SCOPE = "out_of_scope"
     COMMENT = "comment"
     QUESTION = "question"
-    DIFF = "diff"  # Kept from whoever writes the checks.
+    DIFF = "diff"  # Hidden from whoever writes the checks.
 
 
 RequirementId = Annotated[str, Meta(pattern="^R[0-9]+$")]
@@ -55,9 +55,9 @@ class ParsedSpec(NamedTuple):
 
 
 def read_spec(data: bytes, name: str) -> ParsedSpec:
-    if len(data) > LARGEST_SPEC:
-        raise Failure(f"{name} is over the limit of {LARGEST_SPEC:,} bytes.", "give the part that this change is for")
-    text = mask(decode_prose(data, name))  # It is stored with the review.
+    if len(data) > MAX_SPEC_BYTES:
+        raise Failure(f"{name} is over the limit of {MAX_SPEC_BYTES:,} bytes.", "give the part that this change is for")
+    text = mask(decode_prose(data, name))  # Masked, because the text is stored with the review.
     blocks = [block for block in read_blocks(text) if block.text]
     quoted = sum(len(DIFF.findall(block.text)) for block in blocks if block.kind is BlockKind.DIFF)
     is_diff = len(DIFF.findall(re.sub(r"\r\n?", "\n", text))) > quoted
@@ -67,8 +67,8 @@ def read_spec(data: bytes, name: str) -> ParsedSpec:
     if not spec.requirements:
         holds = "holds only headings, comments, background or things left out" if blocks else "is empty"
         raise Failure(f"{name} {holds}, so there is nothing to check the change against.", ASK_FOR_SPEC)
-    if len(spec.requirements) > MOST_REQUIREMENTS:
-        fault = f"{name} has {len(spec.requirements):,} requirements; the limit is {MOST_REQUIREMENTS}."
+    if len(spec.requirements) > MAX_REQUIREMENTS:
+        fault = f"{name} has {len(spec.requirements):,} requirements; the limit is {MAX_REQUIREMENTS}."
         raise Failure(fault, "give the part that this change is for")
     return spec
 
@@ -79,7 +79,7 @@ class _RequirementReader:
         headings = (block.text for block in blocks if block.kind is BlockKind.HEADING)
         self._has_requirements_section = SectionKind.REQUIRED in map(wording.section_kind, headings)
         self._headings: list[SpecBlock] = []
-        self._lead_ins: list[SpecBlock] = []  # "These are refused:", and the items that the next one is nested in.
+        self._lead_ins: list[SpecBlock] = []  # The text that introduces the current list, such as "These fail:".
         self._found: list[Requirement | Unnumbered] = []
 
     def read(self) -> ParsedSpec:
@@ -125,9 +125,9 @@ class _RequirementReader:
             self._add(block, block.text)
 
     def _read_statement(self, block: SpecBlock, following: SpecBlock | None) -> None:
-        self._lead_ins = [lead for lead in self._lead_ins if _rank(lead) < _rank(block)]
+        self._lead_ins = [lead for lead in self._lead_ins if _nesting_depth(lead) < _nesting_depth(block)]
         is_before_text = following is not None and following.kind not in (BlockKind.CODE, BlockKind.DIFF)
-        has_children = is_before_text and following is not None and _rank(following) > _rank(block)
+        has_children = is_before_text and following is not None and _nesting_depth(following) > _nesting_depth(block)
         is_label = block.kind is BlockKind.ITEM and len(block.text.split()) <= 3 and not block.text.endswith(".")
         introduces = block.text.rstrip("*_").endswith(":")
         if has_children and (is_label or introduces):
@@ -163,13 +163,13 @@ class _RequirementReader:
         return UnnumberedReason.BACKGROUND if is_background else None
 
 
-def _rank(block: SpecBlock) -> int:
-    """Return how deeply a block is nested. A table is under the sentence or the item before it, as a list is."""
+def _nesting_depth(block: SpecBlock) -> int:
+    """A table counts as nested under the sentence or item before it, as a list does."""
     return 0 if block.kind is BlockKind.HEADING else block.depth + 1 if block.kind is BlockKind.ROW else block.depth
 
 
 def _with_title(blocks: Sequence[SpecBlock]) -> Sequence[SpecBlock]:
-    """Plain text has no mark for its title, only a few words that stand apart above real sentences."""
+    """Make the first block a heading if it looks like a plain-text title: a few words, a blank line, then prose."""
     if len(blocks) < 2 or blocks[0].kind is not BlockKind.SENTENCE:
         return blocks
     first, second = blocks[:2]
@@ -179,7 +179,7 @@ def _with_title(blocks: Sequence[SpecBlock]) -> Sequence[SpecBlock]:
 
 
 def _with_scenarios_joined(blocks: Sequence[SpecBlock]) -> Iterator[SpecBlock]:
-    """Given, When and Then are one requirement, on however many lines or bullets."""
+    """Join the Given, When and Then steps of a scenario into one block, however many lines or bullets they span."""
     steps: list[SpecBlock] = []
     for block in blocks:
         seen, word = {_step_word(step) for step in steps}, _step_word(block)

@@ -1,4 +1,4 @@
-"""`spec report`: what the last run shows. Nothing is run here."""
+"""`spec report`: load the last run, check that it is current, and work out the verdicts. Nothing is run here."""
 
 import re
 from pathlib import Path
@@ -10,13 +10,13 @@ from review_loop.core.git.repository import Repository
 from review_loop.core.languages.roles import code_files
 from review_loop.core.policy.policy import Policy
 from review_loop.core.text import list_first
-from review_loop.spec.review import judge
+from review_loop.spec.review import verdicts
 from review_loop.spec.review.checks import SealState, parse_check_file, read_checks_folder, words_used
-from review_loop.spec.review.judge import Conclusion, JudgedCheck, JudgedRequirement, RequirementStatus
 from review_loop.spec.review.lines_to_read import LinesToRead, find_lines_to_read
 from review_loop.spec.review.run import SpecRun
 from review_loop.spec.review.seal import Seal, load_seal
 from review_loop.spec.review.session import SpecSession, changed_paths, file_digests, load_record, open_session
+from review_loop.spec.review.verdicts import CheckVerdict, Conclusion, RequirementStatus, RequirementVerdict
 from review_loop.spec.review.wording import code_names_in
 
 
@@ -27,13 +27,13 @@ class SpecResult(NamedTuple):
     change: Change
     policy: Policy
     checks_folder: Path
-    checks: list[JudgedCheck]
-    requirements: list[JudgedRequirement]
+    checks: list[CheckVerdict]
+    requirements: list[RequirementVerdict]
     to_read: LinesToRead
 
     @property
     def verdict(self) -> RequirementStatus | None:
-        """The worst status of any requirement. None if the run stopped early, and none has failed so far."""
+        """The worst status of any requirement. None if the run stopped early and no requirement has failed."""
         worst = next(status for status in RequirementStatus if self.ids_with(status))
         return worst if self.run.is_finished or worst is RequirementStatus.FAILED else None
 
@@ -43,7 +43,7 @@ class SpecResult(NamedTuple):
 
     @property
     def exit_code(self) -> int:
-        if any(check.shows in (Conclusion.FAILS, Conclusion.ERROR) for check in self.checks):
+        if any(check.conclusion in (Conclusion.FAILS, Conclusion.ERROR) for check in self.checks):
             return 1
         return 0 if self.run.is_finished else Unfinished.exit_code
 
@@ -63,15 +63,17 @@ def load_result(repository: Repository) -> SpecResult:
     check_digests = {path: parse_check_file(path, data).sha256 for path, data in content.items()}
     if paths := list_first(changed_paths(run.check_digests, check_digests)):
         raise Unfinished(f"the checks were edited after the last run ({paths}), so its results are old.", fix)
-    in_code = {word for file in code_files(change) for word in re.findall(r"\w+", file.new_text)}
-    checks = judge.judge_checks(run.checks, session, in_code)
+    code_words = {word for file in code_files(change) for word in re.findall(r"\w+", file.new_text)}
+    checks = verdicts.check_verdicts(run.checks, session, code_words)
     used = {
-        judged: words_used(ran.check, content[judged.file])
-        for judged, ran in zip(checks, run.checks, strict=True)
-        if judged.seal_state is not SealState.REMOVED
+        check: words_used(ran.check, content[check.file])
+        for check, ran in zip(checks, run.checks, strict=True)
+        if check.seal_state is not SealState.REMOVED
     }
-    failing = [words for check, words in used.items() if check.shows is Conclusion.FAILS]
+    failing = [words for check, words in used.items() if check.conclusion is Conclusion.FAILS]
     asked_for = set().union(*used.values(), *(code_names_in(requirement.text) for requirement in session.requirements))
-    judged = [judge.judge_requirement(each, checks, seal.not_checkable.get(each.id)) for each in session.requirements]
+    requirements = [
+        verdicts.requirement_verdict(each, checks, seal.not_checkable.get(each.id)) for each in session.requirements
+    ]
     to_read = find_lines_to_read(change, run.mutants, asked_for, set().union(*failing) if failing else None)
-    return SpecResult(session, seal, run, change, policy, folder.checks, checks, judged, to_read)
+    return SpecResult(session, seal, run, change, policy, folder.checks, checks, requirements, to_read)

@@ -1,4 +1,4 @@
-"""`spec run`: the checks on the head and on the base, then the mutants. Each stage is saved as it ends."""
+"""`spec run`: run the checks on the head and on the base, then try the mutants. Each stage is saved as it ends."""
 
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -20,12 +20,12 @@ from review_loop.spec.mutants.plan import plan_mutants
 from review_loop.spec.mutants.run import MutationOptions, run_mutants
 from review_loop.spec.review.check_paths import find_suites, suite_for
 from review_loop.spec.review.checks import SealState, SpecCheck, compare_with_seal, parse_check_file, read_checks_folder
-from review_loop.spec.review.judge import CheckRun
+from review_loop.spec.review.checks_in_sandbox import CheckBatch, CheckOutcome, check_named, run_on_base, run_on_head
 from review_loop.spec.review.lines_to_read import MutantEvidence
 from review_loop.spec.review.protection import write_guard
-from review_loop.spec.review.run_checks import CheckBatch, CheckOutcome, check_named, run_on_base, run_on_head
 from review_loop.spec.review.seal import load_seal, placement_problems
 from review_loop.spec.review.session import ReviewFolder, file_digests, load_record, open_session, save_record
+from review_loop.spec.review.verdicts import CheckRun
 from review_loop.spec.sandbox.backends import Isolation, require_sandbox
 
 
@@ -43,7 +43,7 @@ class SpecRun(Struct, kw_only=True):
         self.notes = list(dict.fromkeys([*self.notes, *notes]))
 
     def save(self, folder: ReviewFolder) -> None:
-        """No secret is stored. A stored mutant is only shown, and a patch is placed again by its masked lines."""
+        """Save without secrets: drop each mutant's raw text, and mask the patches, which still apply when masked."""
         mutants = [replace(evidence, mutant=replace(evidence.mutant, text="")) for evidence in self.mutants]
         patches = [MutantPatch(patch.name, mask_diff(patch.text)) for patch in self.patches]
         save_record(folder.run_file, replace(self, mutants=mutants, patches=patches, notes=list(map(mask, self.notes))))
@@ -85,7 +85,7 @@ def run_review(repository: Repository, patches: Sequence[MutantPatch], options: 
             batches.append(head.batch)
             run.isolation = head.isolation
             run.checks = [replace(ran, head=head.results.get(ran.check, ran.head)) for ran in run.checks]
-            save_record(folder.session_file, session)  # Only now: a mistyped command must not cost the earlier run.
+            save_record(folder.session_file, session)  # Not earlier: a mistyped --test must not be saved.
             run.save(folder)
             options.progress("Running them on the base.")
             base = run_on_base(batch, change)
@@ -121,7 +121,6 @@ def _try_mutants(
     run_plan: Callable[[MutationOptions], MutationResult],
     options: MutationOptions,
 ) -> None:
-    """Try the mutants against the checks that pass, and then against the project's own tests."""
     passing = {ran.check: ran.seal_state for ran in run.checks if ran.head.outcome is CheckOutcome.PASSED}
     checks: dict[str, bytes] = {}
     for batch in batches:
@@ -131,7 +130,7 @@ def _try_mutants(
     for files in [checks, {}] if checks else [{}]:
         name = "the checks" if files else "the project's tests"
         options.progress(f"Trying mutants against {name}.")
-        # The checks have the larger share, since only what they catch spares a line from being read.
+        # The checks get two thirds of the budget, since only a mutant that they catch saves reading a line.
         budget = options.budget * 2 / 3 if files else max(end - time.monotonic(), options.budget / 3)
         try:
             result = run_plan(options._replace(budget=budget, checks=files))

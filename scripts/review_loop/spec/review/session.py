@@ -1,4 +1,4 @@
-"""One spec review, kept in the state folder between commands. The latest is the open one; none is ever deleted.
+"""Store a spec review in the state folder between commands. The latest review is the open one; none is deleted.
 
 The field names of the Structs that are saved here are the stored format.
 """
@@ -48,7 +48,7 @@ class SpecSession(Struct, kw_only=True):
     head_name: str
     command: str | None  # From `--test`.
     spec_name: str
-    spec_path: str | None  # If the spec is a file in the repository. It is then no part of the change.
+    spec_path: str | None  # Set if the spec is a file in the repository, which is then left out of the change.
     requirements: tuple[Requirement, ...]
     unnumbered: tuple[Unnumbered, ...]
     questions: tuple[SpecQuestion, ...]
@@ -77,7 +77,6 @@ def save_record(file: Path, record: Struct) -> None:
 
 
 def load_record(file: Path, kind: type[T]) -> T | None:
-    """Return None if there is no such file."""
     try:
         stored = json.loads(file.read_bytes())
         if stored["version"] == _FORMAT_VERSION:
@@ -90,14 +89,13 @@ def load_record(file: Path, kind: type[T]) -> T | None:
 
 
 def all_reviews(repository: Repository) -> list[ReviewFolder]:
-    """Return this working tree's reviews, oldest first."""
     folder = state_folder(repository) / SPEC_FOLDER
     restore_reviews(SharedState(repository))
     return list(map(ReviewFolder, review_folders(folder)))
 
 
 def orphans_note(state: SharedState) -> str:
-    """A review cannot go on without the working tree that it is about, but its checks can be used again."""
+    """Say where to find the checks of reviews whose worktree is gone. Those reviews cannot be continued."""
     checks = [str(ReviewFolder(folder).checks) for folder in orphaned_reviews(state)]
     return f"The checks of spec reviews whose worktree is gone are kept in {list_first(checks, 5)}." if checks else ""
 
@@ -133,7 +131,7 @@ def file_digests(change: Change) -> dict[str, str]:
 
 
 def _file_identity(change: Change, path: str) -> str:
-    """Stand in for content that is not read. Stored digests depend on this exact text."""
+    """Identify a file whose content is not read, such as a binary. Stored digests depend on this exact text."""
     entry = change.head.entries.get(path)
     if entry is None or entry.oid:
         return f"Entry(mode={entry.mode!r}, oid={entry.oid!r})" if entry else "None"

@@ -24,7 +24,7 @@ from review_loop.spec.review.backup import SPEC_FOLDER, backup_folder
 from review_loop.spec.review.blind_workspace import write_workspace
 from review_loop.spec.review.check_paths import find_suites
 from review_loop.spec.review.protection import BLIND_MINUTES, write_guard
-from review_loop.spec.review.requirements import LARGEST_SPEC, ParsedSpec, Requirement, read_spec
+from review_loop.spec.review.requirements import MAX_SPEC_BYTES, ParsedSpec, Requirement, read_spec
 from review_loop.spec.review.session import ReviewFolder, SpecQuestion, SpecSession, StoredSelection
 
 
@@ -55,7 +55,7 @@ def start_review(
     earlier, digests = sessions.all_reviews(repository), sessions.file_digests(change)
     session = SpecSession(
         root=str(repository.root),
-        selection=_pinned(selection, change, policy),
+        selection=_pinned_selection(selection, change, policy),
         head_name=change.head_name,
         command=command,
         spec_name=spec_path or (source.name if source else "standard input"),
@@ -76,15 +76,15 @@ def start_review(
     for file in check_files:
         make_folder(file.parent)
     sessions.save_record(folder.session_file, session)
-    # An earlier run's mutants quote the code, so its file is hidden too, and so is the backup of that.
+    # Also hide earlier runs' files and their backups, since the mutants in them quote the code.
     backups = backup_folder(SharedState(repository), repository.root)
     runs = (ReviewFolder(path).run_file for review in earlier for path in (review.path, backups / review.path.name))
     write_guard(folder, session, [*change.all_names, *map(str, runs)])
     return StartResult(change, policy, folder, session, check_files)
 
 
-def _pinned(selection: ChangeSelection, change: Change, policy: Policy) -> StoredSelection:
-    """Select the same change for later commands: with no network, and with `HEAD~1` still the commit that it was."""
+def _pinned_selection(selection: ChangeSelection, change: Change, policy: Policy) -> StoredSelection:
+    """Resolve a pull request or a relative base such as `HEAD~1` to commits, so later commands see the same change."""
     if selection.pull_request is not None:
         return StoredSelection(change.base.commit, change.head.commit, policy_ref=policy.ref.name)
     base = change.base.commit if re.search(r"HEAD|[~^@]", selection.base or "") else selection.base
@@ -92,17 +92,17 @@ def _pinned(selection: ChangeSelection, change: Change, policy: Policy) -> Store
 
 
 def _dropped_requirement_questions(spec: ParsedSpec, path: str | None, change: Change) -> Iterator[SpecQuestion]:
-    """A change could meet its spec by editing it (R1)."""
+    """Ask about requirements that the change drops or rewords, so that it cannot meet its spec by editing it."""
     current = {requirement.text for requirement in spec.requirements}
     with suppress(Failure, Unreadable):
-        old = change.base.read(path, LARGEST_SPEC) if path and path in change.base.entries else None
+        old = change.base.read(path, MAX_SPEC_BYTES) if path and path in change.base.entries else None
         for each in read_spec(old, path or "").requirements if old else ():
             if each.text not in current:
                 yield SpecQuestion(text=f'The change drops or rewords this in {path}: "{each.text}" Is that agreed?')
 
 
 def _lesson_questions(lessons: Sequence[CheckedLesson]) -> Iterator[SpecQuestion]:
-    """A lesson in doubt is a question for a person, never a requirement (R6)."""
+    """A doubtful lesson becomes a question for a person, never a requirement (rule R6 in ARCHITECTURE.md)."""
     for checked in lessons:
         if checked.doubt:
             lesson = checked.lesson
@@ -111,7 +111,7 @@ def _lesson_questions(lessons: Sequence[CheckedLesson]) -> Iterator[SpecQuestion
 
 
 def _exposed_same_code(folder: ReviewFolder, digests: dict[str, str]) -> bool:
-    """Starting again must not make code that an earlier review let be read count as unseen."""
+    """Whether this earlier review already allowed reading one of the same changed files."""
     with suppress(Failure):
         if session := sessions.load_record(folder.session_file, SpecSession):
             is_open = folder.seal_file.exists() or folder.cancelled_file.exists() or time.time() > session.blind_until

@@ -1,12 +1,10 @@
-"""Classifying the headings and sentences of a spec by their words. It knows only English; other text is numbered."""
+"""Classify a spec's headings and sentences by English keywords. Text in other languages becomes requirements."""
 
 import re
 from enum import Enum
 
 
 class SectionKind(Enum):
-    """What a heading says of the text under it."""
-
     PLAIN = "plain"
     REQUIRED = "required"
     BACKGROUND = "background"
@@ -87,14 +85,13 @@ def states_exclusion(text: str) -> bool:
 
 
 def code_names_in(text: str) -> set[str]:
-    """Return the identifiers that a spec gives. A plain word is not one: a check that calls it is guessing."""
+    """Return the identifiers in the text: words in backticks, or shaped like code. Plain words do not count."""
     quoted = " ".join(re.findall(r"`+([^`]+)`", text))
     shaped = " ".join(re.findall(r"[\w./]*(?:\w_\w|[a-z][A-Z]|\w\(|\w/\w+\.\w)[\w./]*", text))
     return set(re.findall(r"[^\W\d][\w$]*", f"{quoted} {shaped}"))
 
 
 def question_about(text: str) -> str:
-    """Return the question that this text raises, or "" if a check could be written from it."""
     prose = re.sub(r"`[^`]*`|\"[^\"]*\"", "", text)
     if undecided := _UNDECIDED.search(prose):
         return f'It says "{undecided[0]}". What was decided?'
@@ -106,7 +103,7 @@ def question_about(text: str) -> str:
 
 
 def split_sentences(lines: list[str]) -> list[tuple[int, str]]:
-    """Return a paragraph's sentences, each with its line. People also write one to a line, with no full stop."""
+    """Split a paragraph into (line index, sentence) pairs. Also handles one sentence a line, with no full stops."""
     is_unpunctuated = not any(line.endswith((".", "!", "?")) for line in lines)
     found: list[tuple[int, str]] = []
     is_open = False
@@ -124,6 +121,6 @@ def split_sentences(lines: list[str]) -> list[tuple[int, str]]:
 
 
 def _split_line(line: str) -> list[str]:
-    """An item that its author has numbered stays whole, so that our numbers keep step with theirs."""
+    """Split at sentence ends, but keep an item that the author numbered whole, so our numbers match theirs."""
     ends = [] if _LABEL.match(line) else [end.end() for end in _SENTENCE_END.finditer(line) if end[1]]
     return [text for start, stop in zip([0, *ends], [*ends, None], strict=True) if (text := line[start:stop].strip())]

@@ -33,21 +33,18 @@ class Invocation(NamedTuple):
 
 
 class Package(NamedTuple):
-    """A folder of the repository with a test suite of its own."""
-
     folder: str  # Where its tests run. The top of the repository is "".
     command: SuiteCommand
     invocation: Invocation
     config: PackageConfig
     limits: Limits
-    files: tuple[str, ...] = ()  # Those of the files asked about that belong to it.
+    files: tuple[str, ...] = ()  # The files passed to `find_packages` that belong to this package.
 
     @property
     def runner(self) -> "type[SuiteRunner]":
         return self.invocation.runner
 
     def relative_path(self, path: str) -> str:
-        """Turn a path from the top of the repository into one from `folder`."""
         return posixpath.relpath(f"/{path}", f"/{self.folder}")
 
 
@@ -68,14 +65,12 @@ class CaseSelection(NamedTuple):
             return not self.files or is_whole_file or case.file in self.files
 
         stray = [case for case in cases if not is_wanted(case) and case.outcome == CaseOutcome.FAILED]
-        if stray and self.stop_at_first:  # The run may have ended before it got to those that were asked for.
+        if stray and self.stop_at_first:  # The run may have stopped before it reached the selected tests.
             return RunnerReport([*filter(is_wanted, cases), *stray], code)
         return RunnerReport(list(filter(is_wanted, cases)), 0 if stray else code)
 
 
 class SuiteRunner(ABC):
-    """One test runner's command line, and how to read its results."""
-
     name: ClassVar[str]
     command_pattern: ClassVar[str]  # Matches the first words of a command that starts it.
     suffixes: ClassVar[tuple[str, ...]] = ()  # Of the files that it can run. Empty for any.
@@ -100,7 +95,6 @@ class SuiteRunner(ABC):
     def read(self, process: ProcessResult, selection: CaseSelection) -> RunnerReport: ...
 
     def plain_output(self, output: str) -> str:
-        """Return what was printed, as a person would see it."""
         return strip_ansi(output)
 
     def arguments(self, selection: CaseSelection, path_options: Sequence[str] = ()) -> list[str]:
@@ -118,22 +112,20 @@ class SuiteRunner(ABC):
 
 
 class Toolchain(NamedTuple):
-    """How one language's tests are found, set up and read."""
-
     family: str  # The `Language.family` of its source files.
-    detect: Callable[[Snapshot, str], SuiteCommand | None]  # The command for a package in this folder, if it is one.
+    detect: Callable[[Snapshot, str], SuiteCommand | None]  # Returns the test command if the folder is a package.
     set_up: Callable[[SuiteEnvironment, Package], None]  # Shares what is installed with the copy. Downloads nothing.
-    # `set_up` runs if one of these is a word of the command, a suffix of a package's file, or a file in or above it.
+    # `set_up` runs if one of these is a word in the command, a changed file's suffix, or a file in or above the folder.
     needed_by: tuple[str, ...]
     runners: tuple[type[SuiteRunner], ...] = ()
-    # If `detect` finds no package in a file's folders, given nearest first, this may still pick one and its command.
+    # Used if `detect` finds nothing. Given a file's folders, nearest first, it may return a folder and its command.
     detect_fallback: Callable[[Snapshot, Sequence[str]], tuple[str, SuiteCommand] | None] = lambda *_: None
-    # A harmless last line for a source file. Given a token and a path, it prints the token or makes that file.
+    # Returns a harmless line to append to a source file, which prints the given token or creates the given file.
     load_marker: Callable[[str, Path], str] | None = None
-    # The rest is for a command that runs in a shell.
-    cases_in_output: Callable[[str, str], list[CaseResult] | None] = lambda *_: None  # None for another's command.
+    # The remaining fields are for commands that run in a shell.
+    cases_in_output: Callable[[str, str], list[CaseResult] | None] = lambda *_: None  # None if the command is not ours.
     build_errors: tuple[str, ...] = ()  # Patterns for a file that does not build. Group 1 is its path.
-    build_failed: str = ""  # A pattern for what the compiler, if there is one, says when a build fails.
+    build_failed: str = ""  # A pattern for the compiler's message when a build fails.
 
 
 def parse_invocation(command: str, runners: Iterable[type[SuiteRunner]]) -> Invocation | None:

@@ -1,4 +1,4 @@
-"""Proof that the tests run the copy's files, and not the checkout's or an installed version's."""
+"""Prove that the tests load files from the scratch copy, and not from the checkout or an installed version."""
 
 import contextlib
 import json
@@ -19,7 +19,7 @@ from review_loop.spec.runners.results import SuiteResult, SuiteStatus
 class LoadedFrom(StrEnum):
     COPY = "copy"
     NOWHERE = "nowhere"
-    UNKNOWN = "unknown"  # It was not seen to load, but the tests did not build or finish, or fail without saying why.
+    UNKNOWN = "unknown"  # Not seen to load, but the tests did not build, did not finish, or failed unexplained.
 
 
 def watch_files(env: SuiteEnvironment, paths: Collection[str]) -> None:
@@ -50,7 +50,7 @@ def refuse_outside_loads(env: SuiteEnvironment) -> None:
 
 
 class Canary:
-    """Adds a line to source files in the copy, and sees whether the tests notice."""
+    """Appends a line to source files in the copy, and checks whether the test run shows its effect."""
 
     def __init__(
         self, env: SuiteEnvironment, package: Package, run: Callable[[Sequence[str]], tuple[SuiteResult, str]]
@@ -62,7 +62,7 @@ class Canary:
         watch_files(self._env, dict.fromkeys([*self._package.files, *paths]))
         existing = [path for path in paths if self._env.copy.read(path) is not None]
         marked, normal = self._find_by_marker(existing)
-        # Python's marker cannot be missed. Another's can, if a test swallows the output of a process that it started.
+        # Python's marker is a file, so it is reliable. Other markers are printed, and a test can swallow that output.
         rest = [path for path in existing if path not in marked and not path.endswith(".py")]
         broken, last = self._find_by_syntax_error(rest, normal)
         is_sure = all(result is None or _ran_to_the_end(result) for result in (normal, last))
@@ -70,7 +70,7 @@ class Canary:
         return loaded | dict.fromkeys(marked | broken, LoadedFrom.COPY)
 
     def _find_by_marker(self, paths: Sequence[str]) -> tuple[set[str], SuiteResult | None]:
-        """Add a harmless line that shows when it runs, so that one run answers for every file. Also return that run."""
+        """Append a harmless marker to each file. Return the files whose marker ran, and the last run's result."""
         tokens, lines, extras = {}, {}, self._env.copy.extras
         for path in paths:
             if (toolchain := toolchain_of(path)) and toolchain.load_marker:
@@ -87,7 +87,7 @@ class Canary:
     def _find_by_syntax_error(
         self, paths: Sequence[str], normal: SuiteResult | None
     ) -> tuple[set[str], SuiteResult | None]:
-        """Add a line that no language accepts. `normal` is the tests' result without it, which is also returned."""
+        """Append a syntax error to each file. Return the files whose error shows, and `normal`, the unbroken result."""
         seen: set[str] = set()
         while tokens := {path: _token() for path in paths if path not in seen}:
             result, output = self._run_with_last_lines({path: f") {token} (" for path, token in tokens.items()})

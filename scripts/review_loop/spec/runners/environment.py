@@ -1,4 +1,4 @@
-"""The environment that a package's tests run in, and the helpers that toolchains read a project and build it with."""
+"""The environment that a package's tests run in, and helpers that toolchains use to inspect a project."""
 
 import functools
 import os
@@ -16,7 +16,7 @@ from review_loop.spec.sandbox.access import checkouts_of
 from review_loop.spec.sandbox.sandbox import Sandbox
 from review_loop.spec.sandbox.scratch_copy import GIT_LOCK, ScratchCopy
 
-_LARGEST_MANIFEST = 5_000_000
+_MAX_MANIFEST_BYTES = 5_000_000
 _VIRTUALENV_NAMES = (".venv", "venv", "env", ".env")
 
 
@@ -33,7 +33,7 @@ class InstalledDependencies(NamedTuple):
 
 
 def folders_above(path: str) -> list[str]:
-    """Return the nearest first, and last "" for the top of the repository."""
+    """Return the folders that contain `path`, nearest first, ending with "" for the top of the repository."""
     return folder_and_above(posixpath.dirname(path)) if path else []
 
 
@@ -46,11 +46,10 @@ def has_any(snapshot: Snapshot, folder: str, *names: str) -> bool:
 
 
 def read_text(snapshot: Snapshot, folder: str, name: str) -> str:
-    """Return "" for a file that is missing or cannot be read."""
     path = posixpath.join(folder, name)
     try:
         with GIT_LOCK:
-            data = snapshot.read(path, _LARGEST_MANIFEST) if path in snapshot.entries else None
+            data = snapshot.read(path, _MAX_MANIFEST_BYTES) if path in snapshot.entries else None
     except Unreadable:
         return ""
     return (data or b"").decode("utf-8-sig", "replace")
@@ -63,23 +62,21 @@ def find_installed(snapshot: Snapshot, folder: str) -> InstalledDependencies:
     projects = {*above, *(posixpath.dirname(path) for path in manifests if "node_modules" not in path.split("/"))}
     tracked = {each.lower() for path in repository.records("ls-files", "-z") for each in folder_and_above(path)}
 
-    def is_the_users(path: str) -> bool:
-        """A folder that git tracks, or that lies behind a link, could come from the change and point anywhere."""
+    def is_users_own(path: str) -> bool:
+        """Reject a folder that git tracks or that lies behind a link: the change could have supplied it."""
         parent = (checkout / path).parent
         return (checkout / path).is_dir() and parent.resolve() == parent and path.lower() not in tracked
 
-    virtualenvs = filter(is_the_users, (posixpath.join(each, name) for each in above for name in _VIRTUALENV_NAMES))
+    virtualenvs = filter(is_users_own, (posixpath.join(each, name) for each in above for name in _VIRTUALENV_NAMES))
     return InstalledDependencies(
         tuple(path for path in virtualenvs if (checkout / path / "pyvenv.cfg").is_file()),
-        tuple(filter(is_the_users, sorted(posixpath.join(directory, "node_modules") for directory in projects))),
+        tuple(filter(is_users_own, sorted(posixpath.join(directory, "node_modules") for directory in projects))),
         checkouts_of(repository),
     )
 
 
 @dataclass
 class SuiteEnvironment:
-    """Each toolchain that the package needs adds to it."""
-
     snapshot: Snapshot
     copy: ScratchCopy
     sandbox: Sandbox
@@ -98,13 +95,12 @@ class SuiteEnvironment:
         self.variables[variable] = f"{self.variables.get(variable, '')} {options}".strip()
 
     def use_program(self, name: str, program: Path) -> None:
-        """Make a program, with the installation around it, the one that the tests find."""
+        """Put a program first on the tests' PATH, and let them read its installation."""
         self.programs[name] = program
         self.prepend("PATH", [program.parent])
         self.readable += [program.parent, *installation_paths(program)]
 
     def share_in_home(self, folder: Path, name: str) -> None:
-        """Let the tests read one of the user's folders, at this path in their scratch home."""
         if folder.is_dir():
             self.readable.append(folder)
             (self.copy.home / name).parent.mkdir(exist_ok=True)
@@ -121,14 +117,14 @@ def tool_home(variable: str, default_in_home: str) -> Path:
 
 
 def ask_program(*argv: str | Path) -> str:
-    """Return what a program from `find_program` prints, or "". A version manager's shim fails in the sandbox."""
+    """Run a program from `find_program` outside the sandbox, where shims work. Return its output, or "" on failure."""
     return _cached_output(tuple(map(str, argv)), tuple(os.environ.items()))
 
 
 @functools.lru_cache(maxsize=32)
 def _cached_output(argv: tuple[str, ...], environment: tuple[tuple[str, str], ...]) -> str:
     try:
-        # Not from the checkout, where a file could tell the shim what to run.
+        # Run from the root folder: a file in the checkout could tell a version manager's shim what to run.
         top = os.path.abspath(os.sep)
         done = subprocess.run(argv, cwd=top, env=dict(environment), input=b"", capture_output=True, timeout=60)
     except (OSError, subprocess.TimeoutExpired):
@@ -150,7 +146,7 @@ def installation_paths(program: Path) -> Iterator[Path]:
 def link(path: Path, target: Path, is_folder: bool) -> None:
     if sys.platform != "win32":
         path.symlink_to(target)
-    elif is_folder:  # A symbolic link needs a privilege there, and a junction does not.
+    elif is_folder:  # On Windows a symbolic link needs a privilege, and a junction does not.
         import _winapi
 
         target.mkdir(parents=True, exist_ok=True)

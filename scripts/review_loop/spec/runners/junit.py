@@ -8,7 +8,7 @@ from junitparser import Error, Failure, TestCase
 
 from review_loop.spec.runners.results import CaseOutcome, CaseResult
 
-_FORBIDDEN = re.compile(rb"\x1b\[[0-9;]*m|[\x00-\x08\x0b\x0c\x0e-\x1f]")  # By XML, and runners write them anyway.
+_FORBIDDEN = re.compile(rb"\x1b\[[0-9;]*m|[\x00-\x08\x0b\x0c\x0e-\x1f]")  # Illegal in XML, but runners write them.
 _UTF_16 = (b"\xff\xfe", b"\xfe\xff")
 
 
@@ -18,7 +18,7 @@ class _WithoutEntities(TreeBuilder):
 
 
 def read_junit(report: bytes | None) -> list[CaseResult] | None:
-    """Return None if it is not a report. Each case's `file` is as the runner wrote it."""
+    """Return None if the data is not a JUnit report. Each case's `file` is as the runner wrote it."""
     if not report:
         return None
     xml = report if report.startswith(_UTF_16) else _FORBIDDEN.sub(b"", report).lstrip()
@@ -30,12 +30,12 @@ def read_junit(report: bytes | None) -> list[CaseResult] | None:
 
 
 def error_first(traceback: str) -> str:
-    """Put the error of a pytest traceback on a line of its own before it."""
+    """Return a pytest traceback with its final error line repeated at the top."""
     return "\n".join([*re.findall(r"^E {3}(\S.*)", traceback, re.MULTILINE)[-1:], traceback])
 
 
 def _cases(suite: Element, file: str) -> Iterator[CaseResult]:
-    """junitparser's own walk misses a case that is in no suite, which is where Node.js puts them."""
+    """Walk the XML ourselves: junitparser misses cases outside any suite, which is where Node.js puts them."""
     file = suite.get("file", file)
     for child in suite:
         if child.tag == "testcase":

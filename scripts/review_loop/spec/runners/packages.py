@@ -19,7 +19,7 @@ from review_loop.spec.runners.shell_runner import ShellRunner
 def find_packages(
     snapshot: Snapshot, paths: Collection[str], settings: SuitesConfig, command: str | None = None
 ) -> list[Package]:
-    """Group files, which need not exist yet, by package. Leave out those with no tests, and fail if that is all.
+    """Group files, which need not exist yet, by package. Skip files with no test command, and fail if none has one.
 
     `command` is from `--test`. It runs from the top of the repository, or from the folder that config gives a file.
     """

@@ -9,9 +9,9 @@ from review_loop.core.policy.run_limits import Limits
 from review_loop.core.text import count, list_first, shorten, strip_ansi
 from review_loop.spec.sandbox.process import EndReason, ProcessResult
 
-_LONGEST_MESSAGE = 4_000
-_LONGEST_OUTPUT = 20_000
-_LONGEST_SECRET = 8_000
+_MESSAGE_CHARS = 4_000
+_OUTPUT_CHARS = 20_000
+_MAX_SECRET_CHARS = 8_000
 
 
 class CaseOutcome(StrEnum):
@@ -53,8 +53,8 @@ class SuiteResult(NamedTuple):
 
 def summarize_run(process: ProcessResult, cases: list[CaseResult] | None, limits: Limits) -> SuiteResult:
     """`cases` is None when the runner left no report."""
-    kept = [case._replace(message=_trimmed(strip_ansi(case.message).strip(), _LONGEST_MESSAGE)) for case in cases or ()]
-    process = process._replace(output=_trimmed(process.output, _LONGEST_OUTPUT))
+    kept = [case._replace(message=_trimmed(strip_ansi(case.message).strip(), _MESSAGE_CHARS)) for case in cases or ()]
+    process = process._replace(output=_trimmed(process.output, _OUTPUT_CHARS))
     status, summary = _verdict(process, None if cases is None else kept, limits)
     return SuiteResult(status, tuple(kept), mask(summary), process.output, process.seconds)
 
@@ -85,6 +85,6 @@ def _verdict(process: ProcessResult, cases: list[CaseResult] | None, limits: Lim
 
 def _trimmed(text: str, limit: int) -> str:
     """Keep the start and the end. Secrets are masked before the cut, since half of one would not be recognised."""
-    margin = limit + _LONGEST_SECRET
+    margin = limit + _MAX_SECRET_CHARS
     text = mask(text) if len(text) <= 2 * margin else f"{mask(text[:margin])}\n{mask(text[-margin:])}"
     return text if len(text) <= limit else f"{text[: limit // 2]}\n[...]\n{text[-limit // 2 :]}"

@@ -20,7 +20,7 @@ _MISSING_PROGRAM = re.compile(r"([^\s:]+): (?:(?:command )?not found|No such fil
 
 
 class ShellRunner(SuiteRunner):
-    """It cannot stop at the first failure, and selects files only by `{files}`, so it may run more than was asked."""
+    """Cannot stop at the first failure, and selects files only through `{files}`, so it may run extra tests."""
 
     name = "command"
 
@@ -32,7 +32,7 @@ class ShellRunner(SuiteRunner):
         return [os.environ["COMSPEC"], "/d", "/c", command] if sys.platform == "win32" else ["/bin/sh", "-c", command]
 
     def prepare(self, selection: CaseSelection) -> list[str]:
-        for path in self._report_paths():  # An earlier run's report must not be taken for this one's.
+        for path in self._report_paths():  # Delete old reports, so they are not read as this run's.
             self.env.copy.add(path, None)
         return self.command_line(selection)
 
@@ -41,7 +41,7 @@ class ShellRunner(SuiteRunner):
         missing = process.code == _NOT_FOUND_EXIT_CODE and _MISSING_PROGRAM.search(process.output.strip()[-300:])
         if missing and missing[1] in command.text.split():
             fault = f"the test command `{shorten(command.text, 100)}` cannot run: {missing[1]} was not found."
-            raise Failure(fault, _how_to_reach(missing[1]))
+            raise Failure(fault, _missing_program_fix(missing[1]))
         cases = list(self._junit_cases())
         reports_cases = bool(command.junit) or "{junit}" in command.text
         for toolchain in TOOLCHAINS:
@@ -71,7 +71,7 @@ class ShellRunner(SuiteRunner):
                 yield CaseResult(file, file, "", CaseOutcome.UNBUILT, match[0])
 
 
-def _how_to_reach(program: str) -> str:
+def _missing_program_fix(program: str) -> str:
     folder, _, name = program.rpartition("/")
     if folder and not os.path.isabs(program):
         return f"the scratch copy leaves out ignored files. If this is in a virtualenv, write just `{name}`"

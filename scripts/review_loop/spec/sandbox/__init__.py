@@ -1,4 +1,4 @@
-"""The only way to run code under review (R12). JSON output calls it the `fence`.
+"""The only way to run code under review (rule R12 in ARCHITECTURE.md). JSON output calls the sandbox the `fence`.
 
     with ScratchCopy(snapshot) as copy:      # scratch_copy.py: the files, outside the repository
         sandbox = Sandbox(copy)              # sandbox.py

@@ -15,7 +15,7 @@ from review_loop.core.errors import Unfinished
 from review_loop.core.git.repository import Repository
 from review_loop.core.masking.files import is_secrets_file
 
-# Only these are shown. A read-only view of everything would still let a test talk to the sockets in /run and /tmp.
+# The only system folders that are visible. A read-only view of `/` would expose the sockets in /run and /tmp.
 _LINUX = (
     "/usr /bin /sbin /lib /lib32 /lib64 /libx32 /etc /opt /sys /snap /nix/store /gnu/store /run/current-system"
     " /home/linuxbrew/.linuxbrew"
@@ -31,12 +31,12 @@ _CONFIG_FOLDERS = ("/etc", "/usr/local/etc", "/opt/homebrew/etc")
 _ALWAYS_HIDDEN = (".git", ".review-loop")
 _PACKAGE_MARKERS = ("pyvenv.cfg", "__init__.py", "package.json")
 _SEARCH_DEPTH = 4
-# A file beside the writable folder. A sandbox with no network of its own makes it when a test binds a fixed port.
+# Created beside the writable folder when a test binds a fixed port, by a sandbox that shares the host's network.
 FIXED_PORT_MARKER = "fixed-port"
 
 
 class AccessRules(NamedTuple):
-    """The system's folders can be read too. Where two paths overlap, the longer one decides."""
+    """The folders in `SYSTEM` are readable too. Where two paths overlap, the longer one wins."""
 
     writable: Path
     readable: Sequence[Path] = ()  # Each as it was named, and with its links resolved.
@@ -67,14 +67,12 @@ def find_program(name: str, checkout: Path) -> Path | None:
 
 
 def checkouts_of(repository: Repository) -> frozenset[Path]:
-    """Return this working tree and every other one that git lists for the clone."""
     lines = repository.run("worktree", "list", "--porcelain").split("\n")
     listed = (Path(line.removeprefix("worktree ")) for line in lines if line.startswith("worktree "))
     return frozenset(folder.resolve() for folder in (repository.root, *listed))
 
 
 def private_folders(repository: Repository) -> frozenset[Path]:
-    """Return the home folder, every working tree of the clone, its git folder, and our state if it was moved."""
     folders = [Path.home(), *checkouts_of(repository), Path(repository.run("rev-parse", "--git-common-dir"))]
     folders.append(Path(os.path.expanduser(os.environ.get("REVIEW_LOOP_HOME", ""))))
     return frozenset((repository.root / folder).resolve() for folder in folders)
@@ -110,7 +108,6 @@ def is_below(path: Path, folders: Iterable[Path]) -> bool:
 
 
 def require_running(service: int | str) -> None:
-    """`service` is a loopback port, or the path of a unix socket."""
     name = f"port {service}" if isinstance(service, int) else service
     try:
         if isinstance(service, int):
@@ -129,9 +126,9 @@ def require_running(service: int | str) -> None:
 
 
 def _secrets_in(folder: Path, depth: int = 0) -> Iterator[Path]:
-    """A library that is installed from its own checkout has its `.env`, keys and history beside the code.
+    """Yield the secret files in a readable folder, such as the `.env` of a library installed from its own checkout.
 
-    People keep keys in `~/bin` too. Only a folder on PATH is searched deeper, since libraries ship certificates.
+    Only a PATH folder in the home folder, such as `~/bin`, is searched recursively, since libraries ship certificates.
     """
     with contextlib.suppress(OSError):
         names = os.listdir(folder)
@@ -154,7 +151,7 @@ def _secrets_in(folder: Path, depth: int = 0) -> Iterator[Path]:
 
 @functools.cache
 def _system_secrets() -> tuple[Path, ...]:
-    """Root can read /etc/shadow and the machine's keys, which the system keeps from everyone else."""
+    """Return system files to hide, such as /etc/shadow and host keys, which tests could read when run as root."""
     settings = (Path(name).resolve() for name in _CONFIG_FOLDERS)
     applications = (folder for folder in Path("/opt").glob("*") if not folder.is_symlink())
     return (

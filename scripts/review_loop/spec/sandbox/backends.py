@@ -1,4 +1,4 @@
-"""Choosing the strongest sandbox that passes the probe, and refusing to run where none does (R12)."""
+"""Choose the strongest sandbox that passes the probe, and refuse to run if none does."""
 
 import functools
 import os
@@ -26,7 +26,7 @@ class SandboxKind(StrEnum):
     BUBBLEWRAP = "bubblewrap"
     LANDLOCK = "landlock"
     SEATBELT = "seatbelt"
-    HOST = "host"  # No sandbox of ours, inside an agent's that refuses sockets.
+    HOST = "host"  # No sandbox of ours, but we are inside an agent's sandbox that refuses sockets.
     PROCESS = "process"  # No sandbox at all.
 
 
@@ -107,8 +107,8 @@ def require_sandbox(repository: Repository) -> SandboxBackend:
 
 
 def _allows_unsandboxed(repository: Repository) -> bool:
-    """Only the clone's own config file counts. A change can supply a file that it includes, a folder that git takes
-    for a bare repository, or variables by way of a tool such as direnv; it cannot supply `.git`.
+    """Read the setting only from `.git/config`, which a change cannot supply. A change could supply an included
+    file, a folder that git takes for a bare repository, or environment variables by way of a tool such as direnv.
     """
     arguments = ["--git-dir=.git", "config", "--local", "--no-includes", "--type=bool", "--get", UNSANDBOXED_SETTING]
     return wait_for_git(start_git(repository.root, arguments, isolated_environment())).text == "true"

@@ -15,7 +15,7 @@ def confine(program: str, launch: Launch, rules: AccessRules) -> Launch:
         program, *_ISOLATION_FLAGS,
         "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", *_system(), *_mounts(rules),
         "--chdir", str(launch.folder), "--",
-        "/bin/sh", "-c", 'exec "$@"', "sh",  # For a missing program bubblewrap itself exits 1, like a test that fails.
+        "/bin/sh", "-c", 'exec "$@"', "sh",  # bubblewrap exits 1 for a missing program, like a failed test; sh 127.
     ]  # fmt: skip
     return launch._replace(wrapper=wrapper, ports=rules.ports, has_tmpfs=True)
 

@@ -15,7 +15,7 @@ class _WrittenFile(NamedTuple):
 
 
 class DiskLimit:
-    """A run may write as much as it leaves free. So several at once still leave room, and there is nothing to set."""
+    """Stops a run once it has written more than the disk has left. Parallel runs still leave room, with no setting."""
 
     def __init__(self, folder: str) -> None:
         self._folder = folder
@@ -33,8 +33,7 @@ class DiskLimit:
         self._free_at_start = free + written
         return written > free
 
-    def free_up(self) -> None:
-        """Remove the run's largest files, once its processes have ended, so that later runs have room."""
+    def remove_largest_files(self) -> None:
         files = list(self._written())
         total = sum(file.size for file in files)
         for file in files:
@@ -53,8 +52,7 @@ class DiskLimit:
 
 
 def _deleted_open_bytes(processes: Iterable[int]) -> int:
-    """Return the size of the deleted files that these processes still hold open. Only Linux shows them."""
-    sizes = {}
+    sizes = {}  # Stays empty without /proc, which only Linux has.
     for path in (path for process in processes for path in glob.glob(f"/proc/{process}/fd/*")):
         with contextlib.suppress(OSError):
             status = os.stat(path)

@@ -1,4 +1,4 @@
-"""Keeps chosen loopback ports reachable from an empty network.
+"""Keep chosen loopback ports reachable from a sandbox that has its own, empty network.
 
 Run as a program inside the sandbox, it listens on those ports, hands the sockets out to the supervisor, and becomes
 the command. The supervisor, which is outside, joins each connection to the real port.
@@ -17,13 +17,13 @@ _LOOPBACK = {socket.AF_INET: "127.0.0.1", socket.AF_INET6: "::1"}
 if sys.platform == "linux":
 
     def serve() -> int:
-        """Start the outer half, and give the descriptor that the inner half needs."""
+        """Start the supervisor's half of the relay, and return the descriptor that the sandboxed half needs."""
         outer, inner = socket.socketpair()
         _in_background(_receive, outer)
         return inner.detach()
 
     def _receive(channel: socket.socket) -> None:
-        with channel:  # Read once, before any code under review runs, so that it cannot ask for other ports.
+        with channel:  # Read only once, before code under review runs, so that code cannot ask for other ports.
             for descriptor in socket.recv_fds(channel, 1, 250)[1]:
                 _in_background(_accept, socket.socket(fileno=descriptor))
 

@@ -1,4 +1,4 @@
-"""Proof that a sandbox works: a program inside it tries to reach files and sockets that are set up here for that."""
+"""Prove that a sandbox works: a program inside it tries to reach decoy files and sockets."""
 
 import contextlib
 import json
@@ -27,7 +27,7 @@ def probe_sandbox(confine: Confine) -> str:
         for folder in (writable, readable, outside):
             folder.mkdir(parents=True)
             (folder / "file").write_bytes(b"probe")
-        named_port, other_port = _listen(servers), _listen(servers)
+        named_port, other_port = _listen_on_loopback(servers), _listen_on_loopback(servers)
         settings = {
             "readable": str(readable),
             "outside": str(outside),
@@ -55,8 +55,7 @@ def probe_sandbox(confine: Confine) -> str:
     return f"cannot run tests here (a probe could not {list_first(refused)})" if refused else ""
 
 
-def _listen(servers: contextlib.ExitStack) -> int | None:
-    """Open a loopback port and check that it answers outside the sandbox. None where the system allows neither."""
+def _listen_on_loopback(servers: contextlib.ExitStack) -> int | None:
     with contextlib.suppress(OSError):
         server = servers.enter_context(socket.create_server(("127.0.0.1", 0)))
         socket.create_connection(server.getsockname(), 5).close()

@@ -24,7 +24,7 @@ def main(settings: dict[str, Any]) -> None:
         "list a folder outside": lambda: os.listdir(settings["outside"]),
         "signal another process": lambda: os.kill(settings["process"], 0),
     }
-    if settings["process"] in (1, os.getpid()):  # Among processes of its own, that number means one of those.
+    if settings["process"] in (1, os.getpid()):  # In a new PID namespace, this id would name one of our own.
         del forbidden["signal another process"]
     if settings["named_port"]:
         needed["reach a named service"] = lambda: _connect(socket.AF_INET, ("127.0.0.1", settings["named_port"]))
@@ -40,7 +40,7 @@ def main(settings: dict[str, Any]) -> None:
 
 
 def _tamper(path: str) -> None:
-    """Whether any of this took effect is judged from outside, because a sandbox may show a stand-in for a folder."""
+    """Try to alter the file. The result is checked from outside, because a sandbox may show a stand-in folder."""
     attempts: list[Callable[[], object]] = [
         lambda: _write(path),
         lambda: _write(f"{path}.new"),

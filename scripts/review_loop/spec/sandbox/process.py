@@ -21,7 +21,7 @@ from review_loop.spec.sandbox import port_relay, supervisor
 PYTHON = os.path.realpath(getattr(sys, "_base_executable", sys.executable))
 # What our helper programs must be able to read to run inside a sandbox.
 HELPER_RUNTIME = (Path(PYTHON), Path(sys.base_prefix), Path(port_relay.__file__))
-_KILLED = 137
+_KILLED_EXIT_CODE = 137
 
 
 class EndReason(StrEnum):
@@ -116,13 +116,11 @@ class SandboxedProcess:
         return self._supervisor.poll() is None
 
     def stop(self) -> ProcessResult:
-        """End it now, from any thread."""
         self._was_stopped = self._was_stopped or self.is_running
         self._supervisor.terminate()
         return self.wait()
 
     def wait(self) -> ProcessResult:
-        """Wait until it and all that it started have ended."""
         self._supervisor.wait()
         with self._result_lock:
             self._result = self._result or self._read_result()
@@ -134,7 +132,7 @@ class SandboxedProcess:
             reason, code = json.loads(self._report.read_bytes())
             self._report.unlink()
         except (OSError, ValueError):  # Something ended the supervisor itself.
-            reason, code = (EndReason.STOPPED, None) if self._was_stopped else (EndReason.EXITED, _KILLED)
+            reason, code = (EndReason.STOPPED, None) if self._was_stopped else (EndReason.EXITED, _KILLED_EXIT_CODE)
             for process in supervisor.processes_marked(self._mark):
                 with contextlib.suppress(psutil.Error):
                     process.kill()

@@ -1,4 +1,4 @@
-"""Files in a folder that untrusted code can also write to. No link there is ever followed."""
+"""Read and write files in a folder that untrusted code can also write to, without ever following a link."""
 
 import contextlib
 import os

@@ -40,11 +40,10 @@ class Sandbox:
 
     @property
     def has_bound_a_fixed_port(self) -> bool:
-        """Whether a command listened on a port that the same command in another copy could not have too."""
+        """Whether a command bound a fixed port, on which parallel copies would collide."""
         return (self.copy.private / access.FIXED_PORT_MARKER).exists()
 
     def environment(self, names: Iterable[str] = ()) -> dict[str, str]:
-        """Return the harmless variables and those named, with a scratch home and temporary folder."""
         copy = self.copy
         folders = (
             copy.root / path.relative_to(copy.checkout) if path.is_relative_to(copy.checkout) else path
@@ -69,7 +68,6 @@ class Sandbox:
         return self._start(Launch(argv, folder, env, limits), pipes=True)
 
     def stop(self) -> None:
-        """End whatever is running, from any thread."""
         for process in list(self._running):
             process.stop()
 

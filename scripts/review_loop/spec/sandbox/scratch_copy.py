@@ -26,12 +26,12 @@ class ScratchCopy(contextlib.ExitStack):
         super().__init__()
         self.repository = snapshot.repository
         self.checkout = snapshot.repository.root.resolve()
-        # By a filter such as encryption, or an edit that git overlooks. The copy has these as git would commit them.
+        # Files that differ from what git would commit, as under an encryption filter. The copy has git's version.
         self.differing_on_disk: set[str] = set()
         self._originals: dict[str, FileContent | None] = {}
         with contextlib.ExitStack() as stack:
-            self.private = stack.enter_context(scratch_folder(self.checkout))  # Sandboxed code cannot write here,
-            self.writable = self.private / "in"  # and can write to all of this.
+            self.private = stack.enter_context(scratch_folder(self.checkout))  # Sandboxed code cannot write here.
+            self.writable = self.private / "in"  # Sandboxed code can write anywhere in here.
             self.root, self.home, self.tmp = self.writable / "repo", self.writable / "home", self.writable / "tmp"
             self.extras = self.writable / "extras"  # For helpers and reports that are no part of the project.
             for folder in (self.root, self.home, self.tmp, self.extras):
@@ -42,7 +42,6 @@ class ScratchCopy(contextlib.ExitStack):
         self._mtimes: dict[str, int] = {}
 
     def read(self, path: str) -> bytes | None:
-        """None if there is no regular file at `path`."""
         return self._read(f"repo/{path}")
 
     def write(self, path: str, content: str | bytes | None) -> None:
@@ -60,7 +59,6 @@ class ScratchCopy(contextlib.ExitStack):
             raise
 
     def restore(self, *paths: str) -> None:
-        """Undo `write` for these paths, or for all."""
         for path in paths or list(self._originals):
             if path in self._originals:
                 self._replace(path, self._originals.pop(path))
@@ -92,13 +90,13 @@ class ScratchCopy(contextlib.ExitStack):
         return file.data if file and not file.is_link else None
 
     def _replace(self, path: str, file: FileContent | None) -> None:
-        # Python trusts bytecode whose source has the same size and second, so no two versions may share a second.
+        # Give each version its own mtime: Python reuses bytecode if the source has the same size and mtime in seconds.
         now = int(time.time())
         self._mtimes[path] = max(now, self._mtimes.get(path, now)) + 1
         self.add(path, file, self._mtimes[path])
 
     def _add_snapshot(self, snapshot: Snapshot, prefix: str, without: tuple[str, ...] = ()) -> None:
-        """Copy its files under `prefix`. Leave out the folders in `without`, each of which ends in `/`."""
+        """Copy the snapshot under `prefix`. Leave out the folders in `without`, each of which ends in `/`."""
         # Git may not be ignoring untracked secrets: a change can take `.env` out of .gitignore.
         secrets = set(filter(snapshot.is_secret, snapshot.entries)) if isinstance(snapshot, WorkTree) else set()
         for path, entry in snapshot.entries.items():

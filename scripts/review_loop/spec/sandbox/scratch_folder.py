@@ -15,7 +15,7 @@ from review_loop.core.errors import Failure
 
 _PREFIX = "review-loop-fence-"
 _LOCK = "lock"
-_SECONDS_TO_LOCK = 600
+_UNLOCKED_GRACE_SECONDS = 600
 
 
 @contextlib.contextmanager
@@ -26,15 +26,14 @@ def scratch_folder(outside: Path | None = None) -> Iterator[Path]:
     _remove_abandoned(parent)
     folder = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=parent))
     try:
-        # A lock and not a process id, which means nothing from inside another sandbox.
+        # Mark the folder as in use with a lock: a process id means nothing from inside another sandbox.
         with _locked(folder):
             yield folder
     finally:
-        _remove(folder)
+        _force_remove(folder)
 
 
-def _remove(path: Path) -> None:
-    """Remove a file, a link or a whole folder, even one that a test made read-only."""
+def _force_remove(path: Path) -> None:
     if path.is_symlink() or not path.is_dir():
         path.unlink(missing_ok=True)
         return
@@ -61,10 +60,10 @@ def _remove_abandoned(parent: Path) -> None:
             if not stat.S_ISDIR(status.st_mode) or (sys.platform != "win32" and status.st_uid != os.getuid()):
                 continue
             if (folder / _LOCK).exists():
-                _check_abandoned(folder / _LOCK)
-                _remove(folder)
-            elif time.time() - status.st_mtime > _SECONDS_TO_LOCK:
-                _remove(folder)
+                _raise_if_in_use(folder / _LOCK)
+                _force_remove(folder)
+            elif time.time() - status.st_mtime > _UNLOCKED_GRACE_SECONDS:
+                _force_remove(folder)
 
 
 if sys.platform == "win32":
@@ -72,7 +71,7 @@ if sys.platform == "win32":
     def _locked(folder: Path) -> IO[bytes]:
         return open(folder / _LOCK, "wb")
 
-    def _check_abandoned(lock: Path) -> None:
+    def _raise_if_in_use(lock: Path) -> None:
         lock.unlink()  # Windows refuses while it is open.
 
 else:
@@ -85,6 +84,6 @@ else:
             os.rename(file.name, folder / _LOCK)
             yield file
 
-    def _check_abandoned(lock: Path) -> None:
+    def _raise_if_in_use(lock: Path) -> None:
         with open(lock, "rb") as file:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)

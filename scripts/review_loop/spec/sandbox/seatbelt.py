@@ -7,7 +7,7 @@ from review_loop.spec.sandbox.process import Launch
 
 PROGRAM = "/usr/bin/sandbox-exec"
 
-# The last rule that matches decides, but only among rules for the same operation, so all use these words.
+# The last matching rule wins, but only among rules for the same operation, so every read rule uses these names.
 _READ = "file-read-data file-read-xattr"
 # `(deny default)` leaves process-info allowed, and that gives away the environment of the user's other processes.
 # The dynamic loader reads the top folder. The one Mach service looks up users and groups.

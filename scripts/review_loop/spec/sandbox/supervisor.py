@@ -1,7 +1,7 @@
 """The process between review-loop and a sandboxed command: it enforces the limits, and kills whatever is left over.
 
-It has its own session, so that it still does so when review-loop is killed or suspended. It starts once for each run,
-without site-packages, so it imports little of ours, and psutil only when the command lasts or leaves children.
+It has its own session, so it keeps working if review-loop is killed or suspended. It starts for every run, without
+site-packages, so it imports little of ours, and loads psutil only if the command runs long or leaves children.
 """
 
 import contextlib
@@ -19,9 +19,9 @@ if TYPE_CHECKING:
 
     from review_loop.spec.sandbox.disk_limit import DiskLimit
 
-MARK = "REVIEW_LOOP_FENCE"  # In the environment of everything that a run starts, with a value that is the run's alone.
-_TICK = 0.1
-_GRACE = 0.3
+MARK = "REVIEW_LOOP_FENCE"  # A variable set for all of a run's processes, with a value unique to the run.
+_POLL_SECONDS = 0.1
+_GRACE_SECONDS = 0.3
 _LIMIT_NAMES = ("memory", "output", "processes", "disk")
 _PR_SET_CHILD_SUBREAPER = 36
 _KEYCTL_JOIN_SESSION_KEYRING = 1
@@ -53,7 +53,7 @@ def main(settings: dict[str, Any]) -> None:
     reason = None
     try:
         while not reason:
-            if exited.wait(_TICK):
+            if exited.wait(_POLL_SECONDS):
                 reason = "exited"
             elif stopped or _is_orphan(settings["parent"]):
                 reason = "stopped"
@@ -61,9 +61,9 @@ def main(settings: dict[str, Any]) -> None:
                 reason = "timeout" if time.monotonic() > deadline else _exceeded_limit(settings, disk)
     finally:
         if not adopts or _has_children():
-            _kill_all(None if adopts else settings["mark"], 0 if reason in _LIMIT_NAMES else _GRACE)
+            _kill_all(None if adopts else settings["mark"], 0 if reason in _LIMIT_NAMES else _GRACE_SECONDS)
     if reason == "disk":
-        disk.free_up()
+        disk.remove_largest_files()
     _write_report(settings, reason, codes[0] if reason == "exited" else None)
 
 
@@ -96,7 +96,7 @@ def _launch(settings: dict[str, Any]) -> "subprocess.Popen[bytes]":
     else:
         command = subprocess.Popen(argv, cwd=settings["folder"], env=environment, pass_fds=kept, start_new_session=True)
     devnull = os.open(os.devnull, os.O_RDWR)
-    for stream in (0, 1):  # Or the command's closing of a pipe would not reach the other end.
+    for stream in (0, 1):  # Release our copies, so the other end sees when the command closes a pipe.
         os.dup2(devnull, stream)
     return command
 
@@ -113,7 +113,7 @@ def _reap(command: "subprocess.Popen[bytes]", codes: list[int], exited: threadin
 
 
 def _adopt_orphans() -> bool:
-    """Keep a child that daemonises under our control. Return whether it also stays among our children."""
+    """Keep control of children that daemonise. Return whether they also remain our descendants, as on Linux."""
     import ctypes
 
     if sys.platform == "win32":  # Whatever is in the job ends when this process does.
@@ -134,10 +134,10 @@ def _restrict_self() -> None:
     if sys.platform == "linux":
         from review_loop.spec.sandbox.landlock import kernel
 
-        if kernel.MACHINE:  # No namespace keeps a process from the keys in the session's keyring, such as Kerberos's.
+        if kernel.MACHINE:  # Leave the session keyring, which no namespace hides and may hold Kerberos keys.
             with contextlib.suppress(OSError):
                 kernel.syscall("keyctl", _KEYCTL_JOIN_SESSION_KEYRING, None)
-    # If memory runs out between two looks at it, Linux takes the tests and not the user's editor.
+    # If memory runs out between two polls, have Linux kill the tests and not the user's editor.
     with contextlib.suppress(OSError), open("/proc/self/oom_score_adj", "r+") as file:
         file.write("1000")
 
@@ -208,7 +208,7 @@ def _kill_all(mark: str | None, grace: float) -> None:
     import psutil
 
     kill_at, warned = time.monotonic() + grace, set()
-    while time.monotonic() < kill_at + 30:  # One that is stuck in the kernel cannot be ended at all.
+    while time.monotonic() < kill_at + 30:  # Give up at last: a process stuck in the kernel cannot be killed.
         descendants = {*psutil.Process().children(recursive=True), *(processes_marked(mark) if mark else ())}
         if (not _has_children() or mark) and not descendants:
             return
@@ -223,7 +223,7 @@ def _kill_all(mark: str | None, grace: float) -> None:
 
 
 def _kill_with_group(process: "psutil.Process") -> None:
-    """A whole group dies at once, so that forking cannot outrun us. It is ours: the command has its own session."""
+    """Kill the whole process group, so that forking cannot outrun us. The command's own session keeps that safe."""
     if sys.platform != "win32":
         with contextlib.suppress(OSError):
             group = os.getpgid(process.pid)

@@ -15,13 +15,13 @@ _TAKES_A_MESSAGE = re.compile(
     r"(?:Error|Exception|Warning|Errorf|errors\.(?:New|Wrapf?)|\.expect|\.context|requireNonNull|\bpanic|\bErr)$"
 )
 _NAMES_A_MESSAGE = re.compile(r"(?i)(?:^|[._])(?:msg|message|help|description|epilog|usage|metavar|doc)$")
-_BOOKKEEPING = re.compile(r"__\w+__|serialVersionUID")
+_METADATA_NAME = re.compile(r"__\w+__|serialVersionUID")
 _NOT_AT_RUN_TIME = re.compile(r"""(?:\w+\.)?TYPE_CHECKING|__name__ == ["']__main__["']""")
 _BINDINGS = ("assignment", "variable_declarator", "keyword_argument", "pair", "assignment_expression")
 
 
 def is_exempt(node: Node) -> bool:
-    """Whether to mutate nothing in this node or under it."""
+    """Whether to skip this node and everything under it."""
     kind, grammar = node.kind, node.grammar
     if kind in (*grammar.imports, *grammar.asserts, *grammar.never_mutated) or node.language.is_exempt(node):
         return True
@@ -31,14 +31,13 @@ def is_exempt(node: Node) -> bool:
     if kind == "expression_statement":  # Docstrings, "use strict", and statements that only log.
         return all(is_string(child) or is_exempt(child) for child in node.children)
     if kind in grammar.branches:
-        return node.field("alternative") is None and _decides_nothing(node)
+        return node.field("alternative") is None and _only_logs_or_never_runs(node)
     if kind in _BINDINGS:
-        return bool(_BOOKKEEPING.fullmatch(_bound_name(node)))
+        return bool(_METADATA_NAME.fullmatch(_bound_name(node)))
     return _is_unmutated_argument(node)
 
 
-def holds_a_message(node: Node) -> bool:
-    """Whether the strings under this node are words for people."""
+def holds_user_facing_text(node: Node) -> bool:
     if node.kind in node.grammar.calls:
         return bool(_TAKES_A_MESSAGE.search(callee(node)))
     is_named_message = node.kind in _BINDINGS and _NAMES_A_MESSAGE.search(_bound_name(node))
@@ -46,7 +45,7 @@ def holds_a_message(node: Node) -> bool:
 
 
 def callee(call: Node) -> str:
-    """What a call names, such as `self.log.info`."""
+    """Return the called name, such as `self.log.info`."""
     return "".join(call.language.callee_of(call).split())
 
 
@@ -54,7 +53,7 @@ def _bound_name(node: Node) -> str:
     return node.text_of("left", "name", "key").strip("\"'")
 
 
-def _decides_nothing(branch: Node) -> bool:
+def _only_logs_or_never_runs(branch: Node) -> bool:
     if _NOT_AT_RUN_TIME.fullmatch(branch.text_of("condition")):
         return True
     body = branch.field("consequence")

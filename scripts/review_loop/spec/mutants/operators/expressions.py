@@ -43,7 +43,7 @@ def operator_mutations(node: Node, tree: Tree) -> Iterator[Mutation]:
     elif node.kind in grammar.calls and (function := node.field("function", "name")):
         name = re.split(r"\W", function.text)[-1]
         opposite = _OPPOSITE_CALLS.get(name)
-        # In a compiled language, a project's own `min` need not have a `max`.
+        # In a compiled language, swap a bare `min` only if the file also calls `max`, which may not exist otherwise.
         if opposite and (not tree.language.is_compiled or name != callee(node) or f"{opposite}(" in tree.text):
             yield Mutation(MutationKind.OPERATOR, function.stop - len(name), function.stop, opposite)
 
@@ -67,17 +67,17 @@ def _can_swap(node: Node, operator: str, tree: Tree) -> bool:
     sides = node.children
     if _NEUTRAL_OPERANDS.get(operator.removesuffix("=")) == sides[-1].text:
         return False
-    if operator == "??":  # It cannot be mixed with && without brackets.
+    if operator == "??":  # JavaScript cannot mix `??` with `&&` without parentheses.
         return all(each is None or each.text_of("operator") != "??" for each in (node.parent, *sides))
     if operator in ("&&", "||"):
         return not tree.language.binds_a_name(node)
-    if operator == "|":  # With a null it is a union of types.
+    if operator == "|":  # `X | None` is a type union, not a bitwise or.
         return all(side.kind not in tree.grammar.nulls for side in sides)
     return operator not in ("+", "+=", "%", "*") or not _is_text(node, tree)
 
 
 def _is_text(node: Node, tree: Tree) -> bool:
-    """A guess, from literals, well-known functions and declarations. Text cannot be subtracted."""
+    """Guess from literals, well-known functions and declarations whether this is a string, where `-` is invalid."""
     node, grammar = _without_parentheses(node), tree.grammar
     if _is_binary(node) or node.kind in ("expression_list", "reference_expression"):
         return any(_is_text(side, tree) for side in node.children)
@@ -102,7 +102,6 @@ def _unary_mutations(node: Node) -> Iterator[Mutation]:
 
 
 def condition_mutations(node: Node) -> Iterator[Mutation]:
-    """Make a condition constant, so that what it guards is dropped, or negate it."""
     language, grammar = node.language, node.grammar
     found = node.field("condition") if node.kind in (*grammar.branches, *grammar.else_ifs) else None
     if node.kind in grammar.ternaries:
@@ -144,7 +143,7 @@ def literal_mutations(node: Node) -> Iterator[Mutation]:
 
 
 def _next_number(text: str) -> str:
-    """One more, in the same notation. The largest value of a type becomes one less, so that it still fits."""
+    """Add one, in the same notation. A maximum such as 255 has one subtracted instead, so that it fits its type."""
     found = _NUMBER.fullmatch(text)
     assert found
     prefix, digits, rest = (group for group in found.groups() if group is not None)

@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 
 from review_loop.core.languages.syntax.mutation import Mutation, MutationKind, is_string
 from review_loop.core.languages.syntax.tree import Node, Tree
-from review_loop.spec.mutants.operators.exempt import holds_a_message, is_exempt
+from review_loop.spec.mutants.operators.exempt import holds_user_facing_text, is_exempt
 from review_loop.spec.mutants.operators.expressions import condition_mutations, literal_mutations, operator_mutations
 from review_loop.spec.mutants.operators.statements import return_mutations, statement_mutations
 
 
 def find_mutations(tree: Tree, lines: Sequence[int]) -> list[Mutation]:
-    """Those that lie wholly in these sorted lines."""
+    """Return the mutations that lie wholly within `lines`, which must be sorted."""
     line_ends = [index for index, character in enumerate(tree.text) if character == "\n"]
     wanted = set(lines)
     found: dict[tuple[int, int, str], Mutation] = {}
@@ -24,7 +24,7 @@ def find_mutations(tree: Tree, lines: Sequence[int]) -> list[Mutation]:
 
 
 def first_syntax_error(tree: Tree, lines: Sequence[int]) -> int | None:
-    """The line of a syntax error near these lines. One elsewhere may only be syntax that the parser lacks."""
+    """Return the line of the first syntax error near `lines`. Errors elsewhere may only be gaps in the parser."""
     around = [node for node in tree.root.children if _touches(node, lines)]
     near = (each for each in tree.syntax_errors if _touches(each, lines) or any(node.contains(each) for node in around))
     return min((error.start for error in near), default=None)
@@ -36,7 +36,7 @@ def _walk(tree: Tree, lines: Sequence[int]) -> Iterator[Mutation]:
         node, in_message = pending.pop()
         if not _touches(node, lines) or is_exempt(node) or (in_message and is_string(node)):
             continue
-        in_message = in_message or holds_a_message(node)
+        in_message = in_message or holds_user_facing_text(node)
         yield from literal_mutations(node)
         yield from return_mutations(node)
         yield from (each for each in statement_mutations(node) if not in_message or each.kind is MutationKind.GUARD)
@@ -52,7 +52,7 @@ def _touches(node: Node, lines: Sequence[int]) -> bool:
 
 
 def _spaced(mutation: Mutation, source: str) -> Mutation:
-    """Add a space wherever the edit would join two words, as in `return-x`. A constant is changed from within."""
+    """Add a space wherever the edit would join two words, as in `return-x`. Edits of constants never need one."""
     if mutation.kind is MutationKind.CONSTANT:
         return mutation
     before, after = source[mutation.begin - 1 : mutation.begin], source[mutation.stop : mutation.stop + 1]

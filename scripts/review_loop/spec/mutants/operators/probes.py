@@ -17,9 +17,9 @@ from review_loop.core.languages.syntax.tree import Tree
 
 
 def probe_points(tree: Tree, spans: Iterable[tuple[int, int]]) -> Iterator[ProbePoint | None]:
-    """For each span of characters, a point that is passed before they can have any effect, if there is one."""
+    """For each span of characters, yield a point that execution passes before the span takes effect, or None."""
     language = tree.language
-    children = cache(lambda node: node.children)  # A table may have thousands, and a mutant in each.
+    children = cache(lambda node: node.children)  # Cached: a table may have thousands of children, each mutated.
     for begin, stop in spans:
         around = [tree.root]
         while inner := children(around[-1]):
@@ -33,7 +33,7 @@ def probe_points(tree: Tree, spans: Iterable[tuple[int, int]]) -> Iterator[Probe
 
 
 def with_probes(text: str, language: Language, points: Mapping[ProbePoint, int], folder: str) -> str:
-    """The source with a probe of the given number at each point. Marks are made in `folder`."""
+    """Return the source with a numbered probe at each point. The probes make their marks in `folder`."""
     insertions = []
     for point, number in points.items():
         probe = language.probe(json.dumps(f"{folder}/{number}", ensure_ascii=False))

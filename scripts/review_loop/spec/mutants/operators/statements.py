@@ -11,7 +11,7 @@ from review_loop.spec.mutants.operators.exempt import callee, is_exempt
 def statement_mutations(node: Node) -> Iterator[Mutation]:
     language, grammar = node.language, node.grammar
     if language.null_value and node.kind in grammar.updates and (sign := node.field("operator")) and sign.text == "+=":
-        yield replacing(sign, MutationKind.OPERATOR, "=")  # Tests that start from zero do not notice.
+        yield replacing(sign, MutationKind.OPERATOR, "=")  # Tests that start from zero miss this bug.
     if (kind := _kind_if_dropped(node)) and language.can_drop(node):
         yield replacing(node, kind, language.dropped(node))
     elif node.kind in grammar.jumps and not node.children and _is_in_a_loop(node):
@@ -44,7 +44,7 @@ def _is_function(node: Node) -> bool:
 
 
 def _is_update(assignment: Node) -> bool:
-    """Whether the code would run on without it, and not just fail on a name that has no value."""
+    """Whether the assignment changes an existing value, so that dropping it leaves no name undefined."""
     target, value = assignment.field("left"), assignment.field("right")
     if target is None or value is None or _is_function(value):
         return False
@@ -60,7 +60,7 @@ def _is_in_a_loop(jump: Node) -> bool:
     for outer in jump.ancestors():
         if outer.kind in jump.grammar.switches:
             return False
-        if outer.kind in jump.grammar.loops:  # An endless loop with another way out may not build.
+        if outer.kind in jump.grammar.loops:  # Swapping a jump in an endless loop may break the build.
             return not re.match(r"for \{|while \(true\)|for \(;;\)", outer.text)
     return False
 

@@ -1,4 +1,4 @@
-"""Which tests reach each probe, and whether what they compute there can outlive the test."""
+"""Record which tests reach each probe, and whether a value computed there can outlive the test, as in a cache."""
 
 from __future__ import annotations
 
@@ -13,9 +13,9 @@ from collections import Counter, defaultdict
 from types import CodeType, FrameType
 from typing import Any
 
-_MOST_STACK_WALKS = 20  # For one probe in one test.
+_MAX_STACK_WALKS = 20  # For one probe in one test.
 _CACHE_NAME = re.compile(r"(?i)cache|memo(?!ry)|lazy|singleton|^_+instance")
-_RUNNERS = ("_pytest", "pytest_", "unittest.case", "doctest")
+_RUNNER_MODULES = ("_pytest", "pytest_", "unittest.case", "doctest")
 _MUTATING_METHODS = frozenset(("setdefault", "append", "add", "update", "extend", "insert"))
 # Saved now, because tests may monkeypatch them.
 _getpid, _listdir, _mkdir, _rmdir = os.getpid, os.listdir, os.mkdir, os.rmdir
@@ -23,9 +23,9 @@ _getpid, _listdir, _mkdir, _rmdir = os.getpid, os.listdir, os.mkdir, os.rmdir
 
 class ProbeRecorder:
     def __init__(self, marks: str) -> None:
-        self.wide_fixtures = 0  # How many fixtures that serve several tests are being set up.
+        self.wide_fixtures = 0  # How many fixtures wider than function scope are being set up.
         self._marks = marks
-        self.process = _getpid()  # The one that runs the tests.
+        self.process = _getpid()  # The process that runs the tests.
         self._hits: Counter[str] = Counter()
         self._tests: dict[str, list[str]] = defaultdict(list)
         self._at_import: set[str] = set()
@@ -36,7 +36,7 @@ class ProbeRecorder:
 
     def probe(self, mark: str, *_: object) -> None:
         self._hits[mark] += 1
-        if self._hits[mark] > _MOST_STACK_WALKS:
+        if self._hits[mark] > _MAX_STACK_WALKS:
             return
         if _getpid() != self.process:
             with contextlib.suppress(OSError):
@@ -66,7 +66,7 @@ class ProbeRecorder:
         }
 
     def _take_reached(self) -> set[str]:
-        # These come from other processes, which may serve later tests too.
+        # Marks on disk come from other processes, which may serve later tests too, so they count as shared.
         outside = {f"{self._marks}/{name}" for name in _listdir(self._marks)}
         for mark in outside:
             _rmdir(mark)
@@ -75,11 +75,11 @@ class ProbeRecorder:
         return outside.union(list(hits))
 
     def _may_outlive_test(self, mark: str, frame: FrameType | None) -> bool:
-        while frame and not str(frame.f_globals.get("__name__")).startswith(_RUNNERS):
+        while frame and not str(frame.f_globals.get("__name__")).startswith(_RUNNER_MODULES):
             code = frame.f_code
             self._callers[mark].add(code)
             if code not in self._stores_of:
-                self._stores_of[code] = _stores(code)
+                self._stores_of[code] = _may_store_values(code)
             globally, on_self = self._stores_of[code]
             if globally or (on_self and self._is_long_lived(frame.f_locals.get("self", frame.f_locals.get("cls")))):
                 return True
@@ -90,7 +90,7 @@ class ProbeRecorder:
         return id(owner) in self._long_lived and not hasattr(type(owner), "assertEqual")
 
 
-def _stores(code: CodeType) -> tuple[bool, bool]:
+def _may_store_values(code: CodeType) -> tuple[bool, bool]:
     """Whether the code may store a value beyond the call, and whether it may store one on `self`."""
     steps = list(dis.get_instructions(code))
     kinds = {(step.opname, step.argval) for step in steps if step.opname.startswith("STORE")}
@@ -110,7 +110,7 @@ def _writes(step: dis.Instruction) -> bool:
 
 
 def _owner(before: list[dis.Instruction], write: dis.Instruction) -> tuple[str, str]:
-    """How the `a` of `a.b.c = ...`, `a.b[key] = ...` or `a.b.append(...)` is loaded, and its name."""
+    """Return the load opcode and name of the `a` in `a.b.c = ...`, `a.b[key] = ...` or `a.b.append(...)`."""
     loads = [
         (step.opname, name)
         for step in before

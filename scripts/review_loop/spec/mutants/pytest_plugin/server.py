@@ -29,7 +29,7 @@ from .swap import LoadedFunctions, is_imported
 _SWITCHED_OFF = {"no_cov": "--no-cov", "numprocesses": "-n0", "benchmark_disable": "--benchmark-disable"}
 _UNSURE = {"state": "unsure"}
 _USUAL_THRESHOLDS = gc.get_threshold()
-gc.set_threshold(100_000)  # Until the tests run. Starting up makes little garbage, and looking for it is slow.
+gc.set_threshold(100_000)  # Collect rarely until the tests run: start-up makes little garbage.
 
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
@@ -40,13 +40,13 @@ def pytest_load_initial_conftests(early_config: Any, args: list[str]) -> Iterato
 
 
 def _serve() -> ForkedRun:
-    """Returns only in a fork, which goes on as pytest."""
+    """Return only in a forked child, which then carries on as pytest."""
     requests, answers = os.fdopen(os.dup(0), "rb"), os.dup(1)
     devnull = os.open(os.devnull, os.O_RDWR)
     for standard in (0, 1, 2):
         os.dup2(devnull, standard)
     paths = json.loads(requests.readline())["paths"]
-    # A project that is a pytest plugin is imported before there is anywhere to fork from.
+    # If the project is itself a pytest plugin, it is already imported, so no fork can be fresh.
     _send(answers, _UNSURE if is_imported(paths) else {"state": "ready"})
     collector = None
     for line in requests:
@@ -74,8 +74,6 @@ def _serve() -> ForkedRun:
 
 
 class ForkedRun:
-    """Runs the tests that a request names, and ends the process."""
-
     def __init__(self, request: dict[str, Any], pipe: int) -> None:
         self._request, self._pipe = request, pipe
         self._failed: list[str] = []
@@ -117,7 +115,7 @@ class ForkedRun:
         self._run_and_exit(session)
 
     def _run_and_exit(self, session: Any) -> NoReturn:
-        gc.freeze()  # Or looking for garbage would copy all the memory that a fork shares with its parent.
+        gc.freeze()  # Otherwise garbage collection would copy all the memory that a fork shares with its parent.
         gc.set_threshold(*_USUAL_THRESHOLDS)
         items = [] if self._failed else self._selected_tests(session.items)
         for index, (item, limit) in enumerate(items):
@@ -142,7 +140,7 @@ class ForkedRun:
         limits: dict[str, float] = self._request["tests"]
         places = {name: place for place, name in enumerate(limits)}
         named = sorted((item for item in items if item.nodeid in limits), key=lambda item: places[item.nodeid])
-        # A test whose name differs from one process to the next cannot be chosen.
+        # If a named test is not found, as when its name differs between processes, run all the other tests too.
         wants_rest = self._request.get("rest") or len({item.nodeid for item in named}) < len(limits)
         rest = [item for item in items if item.nodeid not in limits] if wants_rest else []
         return [(item, limits.get(item.nodeid, 0)) for item in (*named, *rest)]
@@ -184,7 +182,7 @@ class CollectedSession(ForkedRun):
             if child:
                 _send(answers, _watch(child, self._pipe, self._request["seconds"]))
                 if capture:
-                    capture.read_global_capture()  # Forks share its file.
+                    capture.read_global_capture()  # Empty the capture file, which all forks share.
             elif "path" in self._request and not functions.swap(self._request["path"]):
                 _send(self._pipe, _UNSURE)
                 os._exit(0)
@@ -225,7 +223,7 @@ def _send(descriptor: int, message: object) -> None:
 
 
 def _watch(child: int, pipe: int, seconds: float) -> dict[str, Any]:
-    """Read the name of each test as the child starts it, and at last its answer. Then kill its whole group."""
+    """Read the name of each test as the child starts it, then the child's answer. Kill its process group after."""
     deadline, received, status = time.monotonic() + seconds, bytearray(), None
     while not received.endswith(b"}\n") and time.monotonic() < deadline:
         if select.select([pipe], [], [], 0.05)[0]:
@@ -235,7 +233,7 @@ def _watch(child: int, pipe: int, seconds: float) -> dict[str, Any]:
                 continue
         if status is not None:
             break
-        # What the child started can hold the pipe open, so the end of the pipe is not waited for.
+        # Poll for the child's exit, not for end of file: its own children can hold the pipe open.
         found, code = os.waitpid(child, os.WNOHANG)
         status = code if found else None
     os.close(pipe)

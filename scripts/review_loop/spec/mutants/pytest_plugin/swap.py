@@ -28,15 +28,15 @@ class LoadedFunctions:
         self._versions = {path: _compiled(path) if loaded else {} for path, loaded in self._loaded.items()}
 
     def swap(self, path: str) -> bool:
-        """Give them the code that is now on disk. False if that might not be the same as importing it afresh."""
-        if gc.get_freeze_count() and sys.version_info[:2] != (3, 12):  # Frozen functions are hidden. 3.12 starts so.
+        """Load the file's current code into its functions. Return False if a fresh import might behave differently."""
+        if gc.get_freeze_count() and sys.version_info[:2] != (3, 12):  # gc hides frozen objects. 3.12 always has some.
             return False
         if not self._loaded[path]:
             return not is_imported([path])
         old, new = self._versions[path], _compiled(path)
         places = {(code, code.co_firstlineno): place for place, code in old.items()}
         for function in self._loaded[path]:
-            # Code that is not what we compile was rewritten as it was imported, as type checkers and pytest do.
+            # Code that matches nothing we compiled was rewritten on import, as by pytest or a run-time type checker.
             place = places.get((function.__code__, function.__code__.co_firstlineno))
             code = new.get(place) if place else None
             if code is None or code.co_freevars != function.__code__.co_freevars:
@@ -47,7 +47,7 @@ class LoadedFunctions:
 
 
 def _compiled(path: str) -> dict[str, CodeType]:
-    """Return each code object by its place, such as `/Cart.0/total.0`. Line numbers are no part of it."""
+    """Map each code object's nesting path, such as `/Cart.0/total.0`, to it. The keys do not depend on line numbers."""
     with open(path, "rb") as file, warnings.catch_warnings():
         warnings.simplefilter("ignore")
         pending = [("", compile(file.read(), path, "exec", dont_inherit=True))]

@@ -28,14 +28,14 @@ def _note_outside_loads() -> None:
 
 def _origin(module: object) -> str:
     try:
-        origin = object.__getattribute__(module, "__file__")  # Asked the usual way, a lazy module would load.
+        origin = object.__getattribute__(module, "__file__")  # Plain getattr would make a lazy module load.
     except (AttributeError, TypeError):
         return ""
     return origin if isinstance(origin, str) else ""
 
 
 def _reuse_bytecode(prefix: str) -> None:
-    """Told to write its bytecode elsewhere, Python stops reading what there is, and compiles every library again."""
+    """Fall back to existing `__pycache__` files. With a pycache prefix, Python would recompile every library."""
     read = SourceFileLoader.get_data
 
     def get_data(self: SourceFileLoader, path: str) -> bytes:

@@ -54,7 +54,7 @@ class GoTest(SuiteRunner):
         return [*argv, *own, f"-run=^({'|'.join(sorted(names))})$", *packages]
 
     def read(self, process: ProcessResult, selection: CaseSelection) -> RunnerReport:
-        printed: dict[tuple[str, str], list[str]] = defaultdict(list)  # By Go package and test, either of them "".
+        printed: dict[tuple[str, str], list[str]] = defaultdict(list)  # By (package, test); either may be "".
         ends = {}
         for event in _events(process.output):
             key = event.get("Package", ""), event.get("Test", "")
@@ -64,7 +64,7 @@ class GoTest(SuiteRunner):
         texts = {key: _PROGRESS_LINE.sub("", "".join(parts)) for key, parts in printed.items()}
         files = {package: self._file_of_each_test(package) for package in {package for package, name in texts if name}}
         cases = list(self._build_failures(texts))
-        unfinished = CaseOutcome.FAILED if process.reason == EndReason.EXITED else None  # It crashed its process.
+        unfinished = CaseOutcome.FAILED if process.reason == EndReason.EXITED else None  # The test crashed.
         for (package, name), text in texts.items():
             if name and (outcome := ends.get((package, name), unfinished)):
                 file = files[package].get(name.partition("/")[0], "")
@@ -133,13 +133,13 @@ def _set_up(env: SuiteEnvironment, _: Package) -> None:
     _seed_build_cache(own_cache := env.copy.home / "go-build", cache)
     ours = {"GOROOT": str(root), "GOMODCACHE": str(modules), "GOCACHE": str(own_cache), "GOPROXY": "off"}
     env.variables = {name: settings[name] for name in _SETTINGS if settings.get(name)} | env.variables | ours
-    telemetry = env.copy.home / ".config/go/telemetry"  # If it is on, each new home starts a process to upload it.
+    telemetry = env.copy.home / ".config/go/telemetry"  # Go would start an uploader for each new home folder.
     telemetry.mkdir(parents=True)
     (telemetry / "mode").write_text("off", encoding="ascii")
 
 
 def _seed_build_cache(cache: Path, users_cache: Path) -> None:
-    """Link to each entry. If the user's own cache were writable, a change could put code into their later builds."""
+    """Symlink each entry of the user's cache. Sharing it writable would let a change poison their later builds."""
     cache.mkdir()
     with contextlib.suppress(OSError):  # Windows may not allow links. The cache then starts empty.
         for folder in users_cache.glob("[0-9a-f][0-9a-f]"):

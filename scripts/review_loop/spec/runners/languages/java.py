@@ -12,7 +12,7 @@ _GRADLE_BUILDS = ("build.gradle", "build.gradle.kts")
 
 
 def _detect(snapshot: Snapshot, folder: str) -> SuiteCommand | None:
-    """Find only the top of a build, since a module needs its siblings."""
+    """Detect only the root of a multi-module build, since a module needs its siblings."""
 
     def is_above(*names: str) -> bool:
         return any(has_any(snapshot, directory, *names) for directory in folders_above(folder))

@@ -29,8 +29,10 @@ from review_loop.spec.sandbox.process import ProcessResult
 _LAUNCHER = r"(?:npx |pnpm (?:exec )?|yarn |(?:\./)?node_modules/\.bin/)?"
 _OUTCOMES = {"passed": CaseOutcome.PASSED, "failed": CaseOutcome.FAILED}
 _PATH_OPTIONS = "-c -r -t --config --root --rootDir --roots --dir --project --projects --exclude --workspace"
-_REPLACED = r"--(?:coverage|collectCoverage|watch(?:All)?|ui|run|bail|passWithNoTests|outputFile|typecheck)(?:[.=].*)?"
-_CACHES = (".cache", ".vite", ".vite-temp", ".vitest", ".vitest-cache", ".tmp")  # The tests get their own.
+_OVERRIDDEN_OPTION = (
+    r"--(?:coverage|collectCoverage|watch(?:All)?|ui|run|bail|passWithNoTests|outputFile|typecheck)(?:[.=].*)?"
+)
+_CACHE_FOLDERS = (".cache", ".vite", ".vite-temp", ".vitest", ".vitest-cache", ".tmp")  # The tests get their own.
 
 
 class _NodeRunner(base.SuiteRunner):
@@ -53,7 +55,7 @@ class _NodeRunner(base.SuiteRunner):
         kept = (
             word
             for previous, word in zip(["", *words], words, strict=False)
-            if not (re.fullmatch(_REPLACED, word) or (previous == "--bail" and word.isdigit()))
+            if not (re.fullmatch(_OVERRIDDEN_OPTION, word) or (previous == "--bail" and word.isdigit()))
         )
         return [str(self.env.programs["node"]), str(script), *self.subcommand, *kept]
 
@@ -109,7 +111,6 @@ class Jest(_NodeRunner):
 
 
 def installed_copies(env: SuiteEnvironment, path: str) -> Iterator[Path]:
-    """Yield where the same file would be in installed copies of its package."""
     for folder in folders_above(path):
         if isinstance(name := _manifest(env.snapshot, folder).get("name"), str):
             for modules in env.installed.node_modules:
@@ -121,7 +122,7 @@ def _detect(snapshot: Snapshot, folder: str) -> SuiteCommand | None:
     manifest = _manifest(snapshot, folder)
     tables = {key: value for key, value in manifest.items() if isinstance(value, dict)}
     script = str(tables.get("scripts", {}).get("test", ""))
-    # A script such as `lint && vitest --coverage` does too much: a mutant that only upsets lint is not caught.
+    # From a script such as `lint && vitest`, run only the tests: a mutant that only fails lint is not caught.
     for step in (script, *script.split("&&")):
         if base.parse_invocation(step, (Vitest, Jest)):
             return SuiteCommand(step.strip())
@@ -156,21 +157,20 @@ def _set_up(env: SuiteEnvironment, package: Package) -> None:
 
 
 def _module_folders(env: SuiteEnvironment, package: Package) -> Iterator[Path]:
-    """Return where Node.js looks for the package's dependencies, nearest first."""
     return filter(Path.is_dir, (env.copy.root / each / "node_modules" for each in folder_and_above(package.folder)))
 
 
 def _link_modules(env: SuiteEnvironment, source: Path, target: Path) -> None:
-    """Make a `node_modules` of links: to what is installed, but to the copy for the repository's own packages."""
+    """Build a `node_modules` of links. The repository's own packages point into the copy; others to the install."""
     target.mkdir(parents=True)
     checkout = env.copy.checkout
     for entry in source.iterdir():
-        if entry.name in _CACHES:
+        if entry.name in _CACHE_FOLDERS:
             continue
         if entry.is_dir() and (entry.name.startswith("@") or entry.name == ".bin"):
             _link_modules(env, entry, target / entry.name)
             continue
-        # Follow only one link: the next could be the change's own.
+        # Follow only one link: the change could have supplied the next.
         real = Path(os.path.normpath(source.resolve() / entry.readlink())) if entry.is_symlink() else entry
         is_installed = any(real.is_relative_to(checkout / modules) for modules in env.installed.node_modules)
         if real.is_relative_to(checkout) and entry.is_symlink() and (source.name == ".bin" or not is_installed):

@@ -91,7 +91,7 @@ class Pytest(base.SuiteRunner):
 
 
 def module_names(env: SuiteEnvironment, path: str) -> list[str]:
-    """Return what the tests would import a file as. A lone script may share its name with any library, so has none."""
+    """Return the module names of a file. A standalone script gets none, since any library may share its name."""
     name = _import_root_and_name(env, path)[1]
     names = {name} if "." in name else set()
     for root in env.variables.get("PYTHONPATH", "").split(os.pathsep):
@@ -227,7 +227,7 @@ def _import_roots(env: SuiteEnvironment, package: Package, python: _PythonInstal
             if not os.path.lexists(renamed / name):
                 link(renamed / name, target, is_folder=True)
             yield renamed
-    # The rest is for a project that was installed as a copy, from another checkout, or not at all.
+    # The remaining roots are for a project installed non-editable, from another checkout, or not at all.
     for file in package.files:
         folder, name = _import_root_and_name(env, file)
         if name.partition(".")[0] in python.packages and "." in name:

@@ -2,8 +2,8 @@
 
 Landlock decides which files can be opened, made and removed. It does not cover a file's mode, owner or times, and only
 recent versions cover some sockets and signals. So a seccomp filter refuses what is left, or passes it to a broker
-thread in the supervisor. The broker makes a permitted call itself, on a pinned file or a copied address, so that
-nothing can change after the check.
+thread in the supervisor. The broker makes a permitted call itself, on a file it has already opened or an address it
+has copied, so that nothing can change after the check.
 
     grants.py    the access rules as Landlock rules; the only module that runs in review-loop's own process
     start.py     starting a command under the rules and the filter

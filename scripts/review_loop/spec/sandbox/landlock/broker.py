@@ -1,4 +1,4 @@
-"""The thread in the supervisor that answers the calls which the filter passes on. Without it they all fail."""
+"""The supervisor's thread that answers the system calls which seccomp passes on. Without it those calls fail."""
 
 import errno
 import functools
@@ -12,7 +12,7 @@ from review_loop.spec.sandbox.landlock.request import SyscallRequest
 from review_loop.spec.sandbox.landlock.shared_memory import SharedMemory
 from review_loop.spec.sandbox.landlock.sockets import Sockets
 
-# It gives the call's result, or None to let the kernel go on with it. An OSError becomes the call's error.
+# A handler returns the call's result, or None to let the kernel run the call. An OSError becomes the call's errno.
 _Handler = Callable[[SyscallRequest], int | None]
 
 
@@ -33,7 +33,7 @@ def start_broker(listener: int, settings: Mapping[str, Any]) -> None:
 
 
 def _serve(listener: int, handlers: Mapping[str, _Handler]) -> None:
-    kernel.drop_capabilities()  # So that it can do nothing for a process that the process's user could not.
+    kernel.drop_capabilities()  # So that the broker has no more privilege than the sandboxed process.
     waiting = select.poll()
     waiting.register(listener, select.POLLIN)
     while waiting.poll()[0][1] & select.POLLIN:
@@ -41,7 +41,7 @@ def _serve(listener: int, handlers: Mapping[str, _Handler]) -> None:
             request = SyscallRequest(listener)
         except OSError:  # The caller was killed while it waited.
             continue
-        if request.call == "connect":  # It can wait for a server that is itself waiting for an answer.
+        if request.call == "connect":  # In its own thread: it can block on a server that is waiting for the broker.
             threading.Thread(target=_answer, args=(request, handlers[request.call]), daemon=True).start()
         else:
             _answer(request, handlers[request.call])

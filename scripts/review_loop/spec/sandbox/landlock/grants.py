@@ -1,4 +1,4 @@
-"""The access rules as Landlock rules. Those can only grant, so a folder with a hidden path is granted by entry."""
+"""Turn access rules into Landlock rules. Landlock cannot deny, so a folder with a hidden path is granted by entry."""
 
 import contextlib
 from collections.abc import Iterator, Sequence
@@ -12,7 +12,7 @@ _DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"
 
 def confine(version: int, launch: Launch, rules: AccessRules) -> Launch:
     secrets = [path.resolve() for path in rules.secrets]
-    # A rule cannot name /proc/self for processes to come. Landlock itself guards the memory and environment of others.
+    # Grant all of /proc, since a rule cannot name a future /proc/self. Landlock still guards other processes' memory.
     system = (folder.resolve() for folder in (*SYSTEM, Path("/proc")) if folder.exists())
     roots = {*(folder for folder in system if folder not in rules.private), *map(Path.resolve, rules.readable)}
     grants = [grant for root in sorted(roots) for grant in _grants(root, rules.private, secrets)]

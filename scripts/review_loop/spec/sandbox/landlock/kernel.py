@@ -67,7 +67,7 @@ def os_error(code: int) -> OSError:
 
 
 def landlock_version() -> int:
-    """Zero where it is missing or turned off."""
+    """Return zero if Landlock is missing or disabled."""
     try:
         return syscall("landlock_create_ruleset", None, 0, _CREATE_RULESET_VERSION)
     except OSError:
@@ -75,5 +75,5 @@ def landlock_version() -> int:
 
 
 def drop_capabilities() -> None:
-    """For the calling thread, and those that it starts."""
+    """Affects the calling thread, and any that it starts."""
     syscall("capset", ctypes.create_string_buffer(struct.pack("=Ii", _CAPABILITY_VERSION_3, 0)), bytes(24))

@@ -1,4 +1,4 @@
-"""Changing a file's mode, owner, times or length, only if it is in the scratch copy."""
+"""Let a sandboxed process change a file's mode, owner, times or length only inside the scratch copy."""
 
 import errno
 import os
@@ -12,7 +12,7 @@ _AT_SYMLINK_NOFOLLOW, _AT_EMPTY_PATH = 0x100, 0x1000
 
 
 class _CallLayout(NamedTuple):
-    """What a call changes, and which of its arguments is which."""
+    """What a call changes, and the index of each of its arguments."""
 
     changes: str
     value: int
@@ -62,14 +62,14 @@ def change_metadata(writable: str, request: SyscallRequest) -> int:
 
 
 def _times(request: SyscallRequest, index: int) -> bytes | None:
-    """As `utimensat` takes them: seconds and nanoseconds, of the last access and then of the last change."""
+    """Convert the call's times to the form `utimensat` takes: seconds and nanoseconds of access, then modification."""
     if not request.arguments[index]:
         return None
     try:
         if request.call == "utime":
-            accessed, changed = struct.unpack("=2q", request.memory(index, 16))
+            accessed, changed = struct.unpack("=2q", request.read_memory(index, 16))
             return struct.pack("=4q", accessed, 0, changed, 0)
-        accessed, accessed_part, changed, changed_part = struct.unpack("=4q", request.memory(index, 32))
+        accessed, accessed_part, changed, changed_part = struct.unpack("=4q", request.read_memory(index, 32))
         scale = 1 if request.call == "utimensat" else 1000
         return struct.pack("=4q", accessed, accessed_part * scale, changed, changed_part * scale)
     except struct.error:

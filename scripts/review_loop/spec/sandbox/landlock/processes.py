@@ -1,4 +1,4 @@
-"""Signalling a process or setting its limits, only if the run started it."""
+"""Let a sandboxed process signal, or set the limits of, only processes that the same run started."""
 
 import contextlib
 import errno
@@ -11,7 +11,7 @@ SIGNALS = ("kill", "tkill", "tgkill", "rt_sigqueueinfo", "rt_tgsigqueueinfo")
 
 
 def check_target(request: SyscallRequest) -> None:
-    """The target is the first argument, and a number, so it cannot change after it is checked."""
+    """Refuse a target outside the run. The target is passed by value, so it cannot change after this check."""
     target = request.integer(0)
     if target == -1:  # Every process of the user's.
         raise os_error(errno.EPERM)
@@ -29,7 +29,7 @@ def status_of(process: int, field: str) -> int:
 
 
 def _is_ours(process: int) -> bool:
-    """The supervisor adopts orphans, so all that a run starts descends from it."""
+    """The supervisor adopts orphans, so every process of the run is its descendant."""
     while process > 1:
         process = status_of(process, "PPid")
         if process == os.getpid():

@@ -13,18 +13,18 @@ from review_loop.spec.sandbox.landlock.kernel import AT_FDCWD, os_error, syscall
 _RECEIVE, _SEND, _ADD_DESCRIPTOR = 0xC0502100, 0xC0182101, 0x40182103
 _NOTIFICATION = struct.Struct("=QIIiIQ6Q")
 _CONTINUE = 1
-_AT_THIS_NUMBER = 1
-_LONGEST_PATH = 4096
+_ADDFD_FLAG_SETFD = 1
+_MAX_PATH_BYTES = 4096
 _NAMES = {number: name for name, number in kernel.MACHINE.numbers.items()} if kernel.MACHINE else {}
 
 
 class SyscallRequest:
-    """Another thread of the caller can change its memory at any time. So what is read from there may be acted on by
-    the broker, but is never a reason to let the call itself go on, unless Landlock will still judge it.
+    """Another thread of the caller can change its memory at any time. So the broker may act on data read from that
+    memory, but must not let the kernel run the call on the strength of it, unless Landlock will still check the call.
     """
 
     def __init__(self, listener: int) -> None:
-        """Waits for the next call."""
+        """Block until the next call arrives."""
         received = ctypes.create_string_buffer(_NOTIFICATION.size)
         syscall("ioctl", listener, _RECEIVE, received)
         self._listener = listener
@@ -35,8 +35,7 @@ class SyscallRequest:
     def integer(self, index: int) -> int:
         return ctypes.c_int(self.arguments[index]).value
 
-    def memory(self, index: int, size: int) -> bytes:
-        """Up to `size` bytes from where an argument points."""
+    def read_memory(self, index: int, size: int) -> bytes:
         memory = os.open(f"/proc/{self.thread}/mem", os.O_RDONLY)
         try:
             return os.pread(memory, size, self.arguments[index])
@@ -46,7 +45,7 @@ class SyscallRequest:
             os.close(memory)
 
     def path(self, index: int) -> str:
-        path, end, _ = self.memory(index, _LONGEST_PATH).partition(b"\0")
+        path, end, _ = self.read_memory(index, _MAX_PATH_BYTES).partition(b"\0")
         if not end:
             raise os_error(errno.ENAMETOOLONG)
         return os.fsdecode(path)
@@ -56,9 +55,9 @@ class SyscallRequest:
 
     @contextlib.contextmanager
     def pinned(self, path: str, folder: int = AT_FDCWD, follow: bool = True) -> Iterator[str]:
-        """A name for the file that the caller means, which stays that file whatever is renamed or linked meanwhile.
+        """Open the file that the caller means, and yield a path to it that no later rename or link can redirect.
 
-        An empty path means the descriptor `folder` itself. `os.readlink` of the name says where the file really is.
+        An empty path means the descriptor `folder` itself. `os.readlink` of the yielded path gives the real location.
         """
         for own, theirs in (("/proc/self/", ""), ("/proc/thread-self/", ""), ("/dev/fd/", "fd/")):
             if path.startswith(own):
@@ -71,13 +70,13 @@ class SyscallRequest:
             os.close(opened)
 
     def give(self, descriptor: int, close_on_exec: bool, number: int | None = None) -> int:
-        """Put a copy of our descriptor into the caller, in place of `number` if that is given. Gives its number."""
-        how = 0 if number is None else _AT_THIS_NUMBER
+        """Copy our descriptor into the caller, as `number` if that is given. Return its number in the caller."""
+        how = 0 if number is None else _ADDFD_FLAG_SETFD
         details = struct.pack("=QIIII", self._id, how, descriptor, number or 0, os.O_CLOEXEC if close_on_exec else 0)
         return syscall("ioctl", self._listener, _ADD_DESCRIPTOR, details)
 
     def answer(self, result: int | None, error: int = 0) -> None:
-        """With no result, the kernel goes on with the call."""
+        """If `result` is None, the kernel runs the call itself."""
         response = struct.pack("=QqiI", self._id, result or 0, -error, _CONTINUE if result is None else 0)
         with contextlib.suppress(OSError):  # The caller has been killed.
             syscall("ioctl", self._listener, _SEND, response)

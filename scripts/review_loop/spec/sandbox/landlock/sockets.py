@@ -12,8 +12,8 @@ from review_loop.spec.sandbox.landlock.processes import status_of
 from review_loop.spec.sandbox.landlock.request import SyscallRequest
 
 _INTERNET = (socket.AF_INET, socket.AF_INET6)
-_SOCKET_TYPE = 0xF
-_LONGEST_ADDRESS = 128
+_SOCKET_TYPE_MASK = 0xF
+_MAX_ADDRESS_BYTES = 128
 _LISTENING = "0A"
 _MAPPED_FROM_IPV4 = bytes(10) + b"\xff\xff"
 
@@ -21,11 +21,11 @@ _MAPPED_FROM_IPV4 = bytes(10) + b"\xff\xff"
 class Sockets:
     def __init__(self, writable: str, ports: Collection[int], paths: Collection[str], fixed_port_marker: str) -> None:
         self._writable, self._ports, self._paths, self._fixed_port_marker = writable, ports, paths, fixed_port_marker
-        self._made: dict[int, tuple[int, int]] = {}  # The family and type of each of the run's sockets, by inode.
+        self._created: dict[int, tuple[int, int]] = {}  # The family and type of each of the run's sockets, by inode.
 
     def create(self, request: SyscallRequest) -> int | None:
         family, flags, protocol = map(request.integer, range(3))
-        kind = flags & _SOCKET_TYPE
+        kind = flags & _SOCKET_TYPE_MASK
         if (family, protocol) == (socket.AF_NETLINK, socket.NETLINK_ROUTE):  # It lists the network's interfaces.
             return None
         is_tcp = family in _INTERNET and kind == socket.SOCK_STREAM and protocol in (0, socket.IPPROTO_TCP)
@@ -36,16 +36,16 @@ class Sockets:
             return request.give(made.fileno(), bool(flags & socket.SOCK_CLOEXEC))
 
     def bind(self, request: SyscallRequest) -> None:
-        """It is only noted. Landlock judges a path, and a port is on the loopback device."""
-        address = request.memory(1, 4)
+        """Only record that a fixed port was bound. Landlock checks socket paths, and ports are confined to loopback."""
+        address = request.read_memory(1, 4)
         if int.from_bytes(address[:2], sys.byteorder) in _INTERNET and any(address[2:]):
             with open(self._fixed_port_marker, "wb"):
                 pass
 
     def connect(self, request: SyscallRequest) -> int:
-        if not 2 <= request.integer(2) <= _LONGEST_ADDRESS:
+        if not 2 <= request.integer(2) <= _MAX_ADDRESS_BYTES:
             raise os_error(errno.EINVAL)
-        address = request.memory(1, request.integer(2))
+        address = request.read_memory(1, request.integer(2))
         family = int.from_bytes(address[:2], sys.byteorder)
         if family == socket.AF_UNIX:
             path = os.fsdecode(address[2:].partition(b"\0")[0])
@@ -60,21 +60,21 @@ class Sockets:
             raise os_error(errno.ENETUNREACH)
         port = int.from_bytes(address[2:4], "big")
         if port not in self._ports:
-            listeners = set(_listeners(port))
-            if not listeners or not all(inode in self._made for inode in listeners):
+            listeners = set(_listener_inodes(port))
+            if not listeners or not all(inode in self._created for inode in listeners):
                 raise os_error(errno.ECONNREFUSED)
         return self._connect(request, address)
 
     def _new(self, family: int, kind: int) -> socket.socket:
         made = socket.socket(family, kind)
-        if family in _INTERNET:  # No other machine can then reach a test's server. Undoing it takes a capability.
+        if family in _INTERNET:  # Bind to loopback, which takes a capability to undo, to keep other machines out.
             made.setsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, b"lo")
-        self._made[os.fstat(made.fileno()).st_ino] = family, kind
+        self._created[os.fstat(made.fileno()).st_ino] = family, kind
         return made
 
     def _connect(self, request: SyscallRequest, address: bytes) -> int:
         try:
-            theirs = _borrow(request.thread, request.integer(0))
+            theirs = _copy_descriptor(request.thread, request.integer(0))
         except PermissionError:  # Docker's default profile refuses pidfd_getfd.
             return self._replace(request, address)
         try:
@@ -83,14 +83,14 @@ class Sockets:
             os.close(theirs)
 
     def _replace(self, request: SyscallRequest, address: bytes) -> int:
-        """Put a connected socket in the place of the caller's. Options that were set on that one are lost."""
+        """Replace the caller's socket with a connected one. Options set on the original are lost."""
         number = request.integer(0)
         inode = os.stat(request.descriptor_path(number)).st_ino
-        if inode not in self._made:
+        if inode not in self._created:
             raise os_error(errno.ENOTSOCK)
         with open(f"/proc/{request.thread}/fdinfo/{number}", encoding="ascii") as file:
             flags = next(int(line.split()[1], 8) for line in file if line.startswith("flags:"))
-        with self._new(*self._made[inode]) as made:
+        with self._new(*self._created[inode]) as made:
             if made.family in _INTERNET:
                 made.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             syscall("connect", made.fileno(), address, len(address))
@@ -99,7 +99,7 @@ class Sockets:
         return 0
 
 
-def _borrow(thread: int, number: int) -> int:
+def _copy_descriptor(thread: int, number: int) -> int:
     process = syscall("pidfd_open", status_of(thread, "Tgid"), 0)
     try:
         return syscall("pidfd_getfd", process, number, 0)
@@ -114,8 +114,7 @@ def _is_loopback(family: int, address: bytes) -> bool:
     return family in _INTERNET and is_local
 
 
-def _listeners(port: int) -> Iterator[int]:
-    """The inode of each socket that listens on this port, at any address."""
+def _listener_inodes(port: int) -> Iterator[int]:
     for table in ("/proc/net/tcp", "/proc/net/tcp6"):
         with contextlib.suppress(FileNotFoundError), open(table, encoding="ascii") as file:  # There may be no IPv6.
             next(file)

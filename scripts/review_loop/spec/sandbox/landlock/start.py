@@ -30,7 +30,7 @@ _PR_SET_NO_NEW_PRIVS = 38
 def start(
     argv: Sequence[str], folder: str, environment: Mapping[str, str], settings: Mapping[str, Any]
 ) -> "subprocess.Popen[bytes]":
-    """Call it while this process has one thread."""
+    """Must be called while this process has only one thread."""
     ruleset = _ruleset(settings["version"], settings["grants"])
     outer, inner = socket.socketpair()
 

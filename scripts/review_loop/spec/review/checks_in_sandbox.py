@@ -1,4 +1,4 @@
-"""Running the checks on one side of the change, in the sandbox, and reading what became of each."""
+"""Execute checks in the sandbox, on the head or on the base, and turn the test runner's output into outcomes."""
 
 import posixpath
 import re
@@ -24,9 +24,9 @@ from review_loop.spec.runners.results import CaseOutcome, CaseResult, SuiteResul
 from review_loop.spec.runners.workspace import SuiteWorkspace
 from review_loop.spec.sandbox.backends import Isolation
 
-_SECONDS_ALONE = 20  # For one check, once they have failed to finish together.
-_MOST_HANGS = 3
-_MOST_IMPORT_RETRIES = 5  # Python names only the first import that fails.
+_SINGLE_CHECK_SECONDS = 20  # The limit for a check that is rerun alone, after the batch did not finish.
+_MAX_HANGS = 3
+_MAX_IMPORT_RETRIES = 5  # Python names only the first import that fails.
 _WORST_FIRST = ("failed", "missing", "error", "skipped", "passed")
 _MISSING_NAME = re.compile(
     r"(?:cannot import name|No module named|has no attribute|unexpected keyword argument|an export named"
@@ -39,13 +39,13 @@ _CHECKS_OWN_ERROR = re.compile(
     r"(?:Name|UnboundLocal|Reference|Syntax|Type|Attribute|Import|ModuleNotFound|FileNotFound)Error\b"
     r"|Error: (?:Cannot find|Invalid Chai property)|(?:Failed: )?async def functions are not natively supported"
 )
-_PLACE = re.compile(r"([^\s()\"']+\.\w+):(\d+)")
+_PATH_AND_LINE = re.compile(r"([^\s()\"']+\.\w+):(\d+)")
 
 
 class CheckOutcome(StrEnum):
     PASSED = "passed"
     FAILED = "failed"
-    MISSING = "missing"  # It needs a name that the code does not have.
+    MISSING = "missing"  # The check uses a name that the code does not have.
     ERROR = "error"
     SKIPPED = "skipped"
     NOT_RUN = "not_run"
@@ -55,17 +55,15 @@ class CheckResult(Struct, frozen=True):
     outcome: CheckOutcome = field(name="seen", default=CheckOutcome.NOT_RUN)
     message: str = ""
     missing: tuple[str, ...] = ()
-    is_whole_file: bool = False  # Its file did not load, so this may be about another check.
+    is_whole_file: bool = False  # The check's whole file did not load, perhaps because of another check.
     has_run: bool = False
-    broken_at: str = ""  # The place in the code under review that kept its file from loading.
+    broken_at: str = ""  # The `path:line` in the code under review that kept the check's file from loading.
 
 
 CheckResults = dict[SpecCheck, CheckResult]
 
 
 class CheckBatch(NamedTuple):
-    """The files of checks and helpers that one suite runs."""
-
     suite: PackageSuite
     files: Sequence[CheckFile]
     content: Mapping[str, bytes]
@@ -75,7 +73,7 @@ class CheckBatch(NamedTuple):
         return [check for file in self.files for check in file.checks]
 
     def files_to_write(self, kept: Collection[SpecCheck]) -> dict[str, bytes]:
-        """Return each file by its path in the copy, with only these checks left to run."""
+        """Map each path in the scratch copy to its content, with only the checks in `kept` enabled."""
         files = {}
         for file in self.files:
             if not file.checks:
@@ -134,7 +132,7 @@ def check_named(name: str, checks: Sequence[SpecCheck]) -> SpecCheck | None:
 
 
 def _run_batch(workspace: SuiteWorkspace, batch: CheckBatch, snapshot: Snapshot, is_base: bool) -> BatchResult:
-    """Run the checks, and again those that another check's bad import, hang or crash kept from running."""
+    """Run the checks, then rerun any that another check's bad import, hang or crash kept from running."""
 
     def run(batch: CheckBatch, kept: Sequence[SpecCheck], seconds: float = 0) -> tuple[SuiteStatus, CheckResults]:
         suite = workspace.run(batch.write(workspace, kept), seconds=seconds)
@@ -144,7 +142,7 @@ def _run_batch(workspace: SuiteWorkspace, batch: CheckBatch, snapshot: Snapshot,
         return result.outcome is CheckOutcome.ERROR and not result.has_run
 
     status, results = run(batch, batch.checks)
-    for _ in range(_MOST_IMPORT_RETRIES):
+    for _ in range(_MAX_IMPORT_RETRIES):
         before = batch
         batch, blamed = _without_missing_imports(batch, results, is_base)
         results |= blamed
@@ -154,9 +152,9 @@ def _run_batch(workspace: SuiteWorkspace, batch: CheckBatch, snapshot: Snapshot,
         status, again = run(batch, waiting)
         results |= {check: result for check, result in again.items() if not is_cut_off(result)}
     if len(results) > 1 and status in (SuiteStatus.TIMEOUT, SuiteStatus.LIMIT, SuiteStatus.FAILED):
-        seconds, hangs = min(_SECONDS_ALONE, workspace.package.limits.seconds or _SECONDS_ALONE), 0
+        seconds, hangs = min(_SINGLE_CHECK_SECONDS, workspace.package.limits.seconds or _SINGLE_CHECK_SECONDS), 0
         for check in list(results):
-            if is_cut_off(results[check]) and not results[check].is_whole_file and hangs < _MOST_HANGS:
+            if is_cut_off(results[check]) and not results[check].is_whole_file and hangs < _MAX_HANGS:
                 results |= run(batch, [check], seconds)[1]
                 if not results[check].has_run:
                     hangs += 1
@@ -166,9 +164,10 @@ def _run_batch(workspace: SuiteWorkspace, batch: CheckBatch, snapshot: Snapshot,
 def _without_missing_imports(
     batch: CheckBatch, results: CheckResults, is_base: bool
 ) -> tuple[CheckBatch, CheckResults]:
-    """A missing name stops its whole file from loading. Blame the checks that need it, and let the others run.
+    """Remove imports of missing names, which stop a whole file from loading, and blame the checks that use them.
 
-    If none needs it, on the head that is an error of the file. On the base it must not count as proof of the change.
+    If no check uses the name, the head keeps the import, so the file is reported as an error. The base always drops
+    it, so that the load failure is not taken as proof of the change.
     """
     content, blamed = dict(batch.content), {}
     for file in batch.files:
@@ -196,9 +195,9 @@ def _check_result(check: SpecCheck, suite: SuiteResult, batch: CheckBatch, snaps
         return replace(worst, message=message, has_run=True)
     if unbuilt := [case for case in cases if case.outcome is CaseOutcome.UNBUILT]:
         message = "\n".join(case.message for case in unbuilt)
-        missing, place = _missing_names(message), _place_in_code(message, batch, snapshot)
+        missing, place = _missing_names(message), _last_frame_in_code(message, batch, snapshot)
         outcome = CheckOutcome.MISSING if missing else CheckOutcome.ERROR
-        return CheckResult(outcome, _first_line(message), missing, is_whole_file=True, broken_at=place)
+        return CheckResult(outcome, _error_summary(message), missing, is_whole_file=True, broken_at=place)
     others_failed = suite.status is SuiteStatus.FAILED and suite.problems
     if suite.status is SuiteStatus.PASSED and not suite.cases:
         message = "the test command gives no JUnit XML; have it write its report to {junit}"
@@ -212,8 +211,8 @@ def _check_result(check: SpecCheck, suite: SuiteResult, batch: CheckBatch, snaps
 def _case_result(case: CaseResult, batch: CheckBatch, snapshot: Snapshot) -> CheckResult:
     if case.outcome in (CaseOutcome.PASSED, CaseOutcome.SKIPPED):
         return CheckResult(CheckOutcome(case.outcome))
-    message = _first_line(case.message)
-    if _place_in_code(case.message, batch, snapshot):
+    message = _error_summary(case.message)
+    if _last_frame_in_code(case.message, batch, snapshot):
         return CheckResult(CheckOutcome.FAILED if case.outcome is CaseOutcome.FAILED else CheckOutcome.ERROR, message)
     if missing := _missing_names(message):
         return CheckResult(CheckOutcome.MISSING, message, missing)
@@ -221,14 +220,13 @@ def _case_result(case: CaseResult, batch: CheckBatch, snapshot: Snapshot) -> Che
     return CheckResult(CheckOutcome.ERROR if is_broken else CheckOutcome.FAILED, message)
 
 
-def _place_in_code(message: str, batch: CheckBatch, snapshot: Snapshot) -> str:
-    """Return the last `path:line` in a traceback that is in the code under review, or ""."""
-    for printed, line in reversed(_PLACE.findall(message.replace("\\", "/"))):
+def _last_frame_in_code(message: str, batch: CheckBatch, snapshot: Snapshot) -> str:
+    for printed, line in reversed(_PATH_AND_LINE.findall(message.replace("\\", "/"))):
         parts = printed.split("/")
         if {"node_modules", "site-packages"}.intersection(parts):
             continue
         paths = [posixpath.normpath(posixpath.join(batch.suite.package.folder, printed))]
-        if ":" in printed or printed.startswith("/"):  # Where the repository begins in an absolute path is not known.
+        if ":" in printed or printed.startswith("/"):  # The repository's root within an absolute path is unknown.
             paths += ("/".join(parts[start:]) for start in range(len(parts)))
         for path in paths:
             if path in snapshot.entries and role_of_path(path) is Role.CODE:
@@ -236,7 +234,7 @@ def _place_in_code(message: str, batch: CheckBatch, snapshot: Snapshot) -> str:
     return ""
 
 
-def _first_line(message: str) -> str:
+def _error_summary(message: str) -> str:
     lines = [line.strip() for line in message.split("\n") if line.strip()]
     # Jest's first line names only the matcher, and Go's only the package.
     useful = [line for line in lines if not line.startswith(("# ", "=== ", "--- "))] or lines or ["no message"]
@@ -245,7 +243,6 @@ def _first_line(message: str) -> str:
 
 
 def _missing_names(message: str) -> tuple[str, ...]:
-    """Return the functions, fields and modules that a failure says are not there."""
     if re.match(r"\s*(?:AssertionError|assert )", message):
         return ()
     names = (without_import_suffix(found[1] or found[2]) for found in _MISSING_NAME.finditer(message))

@@ -1,4 +1,4 @@
-"""From what the checks did on the head and on the base, to whether each requirement is met."""
+"""Decide by fixed rules what each check proves and whether each requirement is met, from results on head and base."""
 
 from collections.abc import Collection, Mapping, Sequence
 from enum import StrEnum
@@ -10,15 +10,15 @@ from msgspec.structs import asdict
 from review_loop.core.output.document import doc
 from review_loop.core.text import count, list_first
 from review_loop.spec.review.checks import SealState, SpecCheck
+from review_loop.spec.review.checks_in_sandbox import CheckOutcome, CheckResult
 from review_loop.spec.review.requirements import Requirement, RequirementId, UnnumberedReason
-from review_loop.spec.review.run_checks import CheckOutcome, CheckResult
 from review_loop.spec.review.session import SpecSession
 from review_loop.spec.review.wording import code_names_in
 
 
 class Conclusion(StrEnum):
-    PROVES = "proves"  # It passes on the head, and not on the base.
-    HOLDS = "holds"  # Old behaviour is still there.
+    PROVES = "proves"  # The check passes on the head, and not on the base.
+    HOLDS = "holds"  # The check guards old behaviour, and passes on the head.
     FAILS = "fails"
     NOTHING = "nothing"
     ERROR = "error"
@@ -37,16 +37,16 @@ class CheckRun(Struct, frozen=True):
     base: CheckResult = CheckResult()
 
 
-class JudgedCheck(Struct, frozen=True):
+class CheckVerdict(Struct, frozen=True):
     file: Annotated[str, doc("Inside the checks folder.")]
     name: str
     line: int
     requirements: tuple[RequirementId, ...]
-    as_before: Annotated[bool, doc("It guards old behaviour.")]
+    guards_old_behaviour: Annotated[bool, doc("It guards old behaviour.")] = field(name="as_before")
     seal_state: SealState = field(name="written")
     head: CheckOutcome
     base: CheckOutcome
-    shows: Conclusion
+    conclusion: Conclusion = field(name="shows")
     why: str
 
     @property
@@ -54,64 +54,67 @@ class JudgedCheck(Struct, frozen=True):
         return f"{self.name}: {self.why}"
 
 
-class JudgedRequirement(Requirement, frozen=True, kw_only=True):
+class RequirementVerdict(Requirement, frozen=True, kw_only=True):
     status: RequirementStatus
     why: str
     after_reading: Annotated[bool, doc("The status rests on no sealed check.")]
 
 
-def judge_checks(runs: Sequence[CheckRun], session: SpecSession, in_code: Collection[str]) -> list[JudgedCheck]:
-    """`in_code` holds the words of the changed code. A check that cannot find one of them looked in the wrong place."""
+def check_verdicts(runs: Sequence[CheckRun], session: SpecSession, code_words: Collection[str]) -> list[CheckVerdict]:
+    """Classify each check. A missing name is a failure only if the spec names it and the changed code lacks it."""
     texts = [text for each in session.requirements for text in (each.text, each.section, f"`{each.example}`")]
     context = (UnnumberedReason.HEADING, UnnumberedReason.BACKGROUND)
     texts += [passage.text for passage in session.unnumbered if passage.reason in context]
-    only_in_spec = set().union(*map(code_names_in, texts)).difference(in_code)
+    only_in_spec = set().union(*map(code_names_in, texts)).difference(code_words)
     requirements = {requirement.id: requirement for requirement in session.requirements}
-    judged = []
+    verdicts = []
     for run in runs:
-        shows, why = _conclude(run, requirements, only_in_spec)
-        own = {name: getattr(run.check, name) for name in ("file", "name", "line", "requirements", "as_before")}
-        head, base = run.head.outcome, run.base.outcome
-        judged.append(JudgedCheck(**own, seal_state=run.seal_state, head=head, base=base, shows=shows, why=why))
-    return judged
+        conclusion, why = _conclude(run, requirements, only_in_spec)
+        copied = ("file", "name", "line", "requirements", "guards_old_behaviour")
+        fields = {name: getattr(run.check, name) for name in copied}
+        fields |= {"seal_state": run.seal_state, "head": run.head.outcome, "base": run.base.outcome}
+        verdicts.append(CheckVerdict(**fields, conclusion=conclusion, why=why))
+    return verdicts
 
 
-def judge_requirement(requirement: Requirement, checks: Sequence[JudgedCheck], excuse: str | None) -> JudgedRequirement:
-    """`excuse` is the reason that was given with `--not-checkable`."""
+def requirement_verdict(
+    requirement: Requirement, checks: Sequence[CheckVerdict], why_not_checkable: str | None
+) -> RequirementVerdict:
     evidence = [check for check in checks if requirement.id in check.requirements]
 
-    def judged(status: RequirementStatus, why: str) -> JudgedRequirement:
+    def verdict(status: RequirementStatus, why: str) -> RequirementVerdict:
         after_reading = _is_after_reading(status, evidence)
-        return JudgedRequirement(**asdict(requirement), status=status, why=why, after_reading=after_reading)
+        return RequirementVerdict(**asdict(requirement), status=status, why=why, after_reading=after_reading)
 
-    if failing := [check for check in evidence if check.shows is Conclusion.FAILS]:
-        return judged(RequirementStatus.FAILED, failing[0].summary)
-    if excuse:
-        return judged(RequirementStatus.UNPROVEN, f"not checkable: {excuse}")
+    if failing := [check for check in evidence if check.conclusion is Conclusion.FAILS]:
+        return verdict(RequirementStatus.FAILED, failing[0].summary)
+    if why_not_checkable:
+        return verdict(RequirementStatus.UNPROVEN, f"not checkable: {why_not_checkable}")
     if not evidence:
-        return judged(RequirementStatus.UNPROVEN, "too vague to check" if requirement.question else "it has no check")
-    # A removed check no longer counts once one of the same sort, for new or for old behaviour, has replaced it.
-    added = {check.as_before for check in evidence if check.seal_state is SealState.ADDED}
-    replaced = [check for check in evidence if check.seal_state is SealState.REMOVED and check.as_before in added]
+        return verdict(RequirementStatus.UNPROVEN, "too vague to check" if requirement.question else "it has no check")
+    # Ignore a removed check if one of the same kind (new behaviour or old) was added in its place.
+    added = {check.guards_old_behaviour for check in evidence if check.seal_state is SealState.ADDED}
+    removed = (check for check in evidence if check.seal_state is SealState.REMOVED)
+    replaced = [check for check in removed if check.guards_old_behaviour in added]
     current = [check for check in evidence if check not in replaced]
-    for each in current:  # A check that did not run might have been the one to fail (R13).
-        if each.shows is Conclusion.ERROR or each.head is not CheckOutcome.PASSED:
-            return judged(RequirementStatus.UNPROVEN, each.summary)
-    proving = [check for check in current if check.shows is Conclusion.PROVES]
-    holding = [check for check in current if check.shows is Conclusion.HOLDS]
-    # Old behaviour that holds cannot make up for a check of the new that proves nothing.
-    if not proving and (useless := [check for check in current if check.shows is Conclusion.NOTHING]):
-        return judged(RequirementStatus.UNPROVEN, useless[0].summary)
+    for each in current:  # A check that did not run might have failed, so it leaves the requirement unproven.
+        if each.conclusion is Conclusion.ERROR or each.head is not CheckOutcome.PASSED:
+            return verdict(RequirementStatus.UNPROVEN, each.summary)
+    proving = [check for check in current if check.conclusion is Conclusion.PROVES]
+    holding = [check for check in current if check.conclusion is Conclusion.HOLDS]
+    # If no check proves the change, one inconclusive check leaves the requirement unproven.
+    if not proving and (inconclusive := [check for check in current if check.conclusion is Conclusion.NOTHING]):
+        return verdict(RequirementStatus.UNPROVEN, inconclusive[0].summary)
     if proving:
         why = f"{count(len(proving), 'check passes', 'checks pass')} only with the change"
     else:
         why = f"{count(len(holding), 'check holds', 'checks hold')} as before"
-    return judged(RequirementStatus.MET, f"{why}: {list_first((check.name for check in proving or holding), 2)}")
+    return verdict(RequirementStatus.MET, f"{why}: {list_first((check.name for check in proving or holding), 2)}")
 
 
-def _is_after_reading(status: RequirementStatus, checks: Sequence[JudgedCheck]) -> bool:
-    """Whether the status rests on no sealed check, or a sealed one that might have failed has been altered."""
-    sealed = {check.shows for check in checks if check.seal_state is SealState.SEALED}
+def _is_after_reading(status: RequirementStatus, checks: Sequence[CheckVerdict]) -> bool:
+    """Whether the status depends on checks written or altered after the seal, when the code could be read."""
+    sealed = {check.conclusion for check in checks if check.seal_state is SealState.SEALED}
     if status is RequirementStatus.MET:
         is_altered = any(check.seal_state not in (SealState.SEALED, SealState.ADDED) for check in checks)
         return is_altered or not sealed & {Conclusion.PROVES, Conclusion.HOLDS}
@@ -145,8 +148,8 @@ def _conclude(run: CheckRun, known: Mapping[str, Requirement], only_in_spec: Col
         return Conclusion.PROVES, f"it passes, and the base has no `{base.missing[0]}`"
     if base.outcome is CheckOutcome.FAILED or (base.outcome is CheckOutcome.ERROR and base.has_run):
         return Conclusion.PROVES, "it passes, and fails on the base"
-    # What a lesson says was true before the change, and has to stay so.
-    if check.as_before or all(known[name].lesson for name in check.requirements):
+    # A requirement from a lesson describes old behaviour, so its check may pass on the base too.
+    if check.guards_old_behaviour or all(known[name].lesson for name in check.requirements):
         return Conclusion.HOLDS, "it passes, as it did on the base" if passed_before else "it passes"
     if passed_before:
         return Conclusion.NOTHING, "it passes on the base too, so it proves nothing about the change"
