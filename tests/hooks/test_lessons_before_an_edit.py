@@ -242,7 +242,7 @@ def test_it_waits_for_the_junior_to_submit(repo, monkeypatch):
     assert repo.run("apprentice", "start").code == 0
     assert edit(repo) == (False, "")
     with monkeypatch.context() as later:
-        later.setattr(edit_hook, "_ABANDONED", timedelta(0))
+        later.setattr(edit_hook, "_MAX_SESSION_AGE", timedelta(0))
         assert edit(repo, session="s2")[0]
     assert repo.run("apprentice", "submit", "The new name is never used.").code == 0
     assert edit(repo)[0]

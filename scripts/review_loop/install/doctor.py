@@ -131,7 +131,7 @@ def _check_clone(repository: Repository) -> Iterator[Diagnosis]:
 def _check_sandbox(repository: Repository) -> Diagnosis:
     try:
         isolation = require_sandbox(repository).isolation
-    except Failure as failure:  # Only `mutate` and `spec run` need one.
+    except Failure as failure:  # A warning, since only `mutate` and `spec run` need a sandbox.
         return Diagnosis("fence", "warning", failure.fault, failure.fix)
     return Diagnosis("fence", "ok" if isolation.files_hidden else "warning", isolation.summary)
 
@@ -146,7 +146,7 @@ def _check_state(state: SharedState) -> Iterator[Diagnosis]:
         if not ledgers:
             yield Diagnosis("ledger", "ok", f"none yet; it will be {state.folder / LEDGER_FILE}")
         if waiting := [str(file) for name in JOINED_NAMES if name != LEDGER_FILE for file in state.waiting(name)]:
-            yield _diagnose_unmoved("state", list_first(waiting), state)
+            yield _diagnose_state_in_worktree("state", list_first(waiting), state)
         if state.is_writable and (error := _write_error(state.folder)):
             yield Diagnosis("state", "failed", f"nothing can be written in {state.folder}: {error}.", _FIX_DISK)
         if note := orphans_note(state):
@@ -168,11 +168,11 @@ def _check_ledger(file: Path, state: SharedState) -> Diagnosis:
         return _failed("ledger", failure)
     if file.parent == state.folder:
         return Diagnosis("ledger", "ok", f"{file} is sound, with {count(runs, 'run')}")
-    return _diagnose_unmoved("ledger", str(file), state)
+    return _diagnose_state_in_worktree("ledger", str(file), state)
 
 
-def _diagnose_unmoved(name: str, files: str, state: SharedState) -> Diagnosis:
-    """Explain state that is still in a working tree. Every command tries to move it, so a retry gives the cause."""
+def _diagnose_state_in_worktree(name: str, files: str, state: SharedState) -> Diagnosis:
+    """Report state that has not moved from a working tree into .git. Retry the move to learn why it fails."""
     if state.is_writable and (errors := join_worktree_state(state.repository.root)):
         return Diagnosis(name, "failed", " ".join(errors), _FIX_DISK)
     text = f"{files} is waiting to join the clone's shared state, and until then `git clean` would delete it."
@@ -180,7 +180,7 @@ def _diagnose_unmoved(name: str, files: str, state: SharedState) -> Diagnosis:
 
 
 def _write_error(folder: Path) -> str:
-    """Write a temporary file in the nearest folder that exists, since only a write reveals a full disk or quota."""
+    """Return why `folder` is unwritable, or "". Only a real write reveals a full disk or quota."""
     try:
         with tempfile.TemporaryFile(dir=next(filter(Path.is_dir, (folder, *folder.parents)))) as probe:
             probe.write(bytes(_PROBE_BYTES))  # Closing the file flushes it.
@@ -206,7 +206,7 @@ def _check_policy(policy: Policy) -> Iterator[Diagnosis]:
         rules, paths = policy.config.floor.rules, policy.tree.entries
         yield Diagnosis("config", "ok", f"{CONFIG_FILE} has {count(len(rules), 'floor entry', 'floor entries')}")
         unused = (pattern for rule in rules if not rule.ignores_case for pattern in rule.paths.unused(paths))
-        # A bare name such as `*.pem` may be meant for future files, but a path that is gone protects nothing.
+        # A bare name such as `*.pem` may be meant for future files, so warn only of patterns with a folder.
         if gone := [pattern for pattern in unused if "/" in pattern.rstrip("/")]:
             text = f"the floor has paths that match no file: {list_first(gone)}"
             yield Diagnosis("config", "warning", text, "correct or remove them")

@@ -2,8 +2,8 @@
 
 Everything returned comes from the protected branch (R1), and none of it is code or a finding.
 
-The hook caches "clues": texts of which every covered path contains at least one. They last until the protected branch
-moves, so the hook rules most edits out without starting git or this package.
+The hook caches "clues": substrings, such that every path that a lesson covers contains at least one. They are valid
+until the protected branch moves, so the hook can skip most edits without starting git or this package.
 """
 
 import hashlib
@@ -38,14 +38,14 @@ from review_loop.core.text import list_first, shorten
 from review_loop.lessons.view import LessonView
 from review_loop.router.lesson_problems import problems_for
 
-_LONGEST_WHY = 700
-_LONGEST_LINE = 200
-_MAX_TRACKED_LESSONS = 300  # Locating the evidence of more could take longer than the hook may run.
-_ABANDONED = timedelta(days=7)  # A junior's session that is older than this withholds nothing.
+_MAX_WHY_CHARS = 700
+_MAX_LINE_CHARS = 200
+_MAX_TRACKED_LESSONS = 300  # Locating the evidence of more lessons could exceed the hook's time limit.
+_MAX_SESSION_AGE = timedelta(days=7)  # An older apprentice session is abandoned, and hides no lessons.
 
 
 class Nearness(IntEnum):
-    """The smallest thing that an edit and a lesson have in common."""
+    """How closely a lesson applies to an edit. Lower is closer."""
 
     LINES = 1
     FILE = 2
@@ -53,25 +53,23 @@ class Nearness(IntEnum):
     EVERYWHERE = 4  # The scope names no folder and no file, as with `**` or `*.py`.
 
 
-class EditNotice(Struct, frozen=True):
-    """The hook reads these fields by name."""
-
+class EditNotice(Struct, frozen=True):  # The hook reads these fields by name.
     key: str  # Identifies the notice, so that a session is shown it once.
     nearness: Nearness
-    stops: bool
+    stops: bool  # Whether the hook stops the edit to show this notice.
     path: str
     heading: str
     text: str
 
 
 class _EditedFile:
-    """A file that is about to be edited. Each replacement is (old, new), where an old of None is the whole file."""
+    """A file that is about to be edited. Each replacement is (old, new); (None, new) replaces the whole file."""
 
     def __init__(self, protected: Snapshot, file: Path, replacements: Sequence[tuple[str | None, str]]) -> None:
         self._protected, self.file, self._replacements = protected, file, replacements
         self.path = file.relative_to(protected.repository.root).as_posix()
 
-    def changes(self, evidence: Evidence) -> bool:
+    def changes_lines_of(self, evidence: Evidence) -> bool:
         if not (evidence.state.is_fresh and self._versions):
             return False
         protected, before, after = self._versions
@@ -95,7 +93,7 @@ class _EditedFile:
 
 
 def lessons_for_edit(request_json: str) -> str:
-    """Answer the hook's request. Both are JSON."""
+    """Take the hook's JSON request, and return a JSON reply with the notices to show."""
     request = json.loads(request_json)
     try:
         repository = Repository(Path(request["root"]), may_fetch=False)
@@ -113,7 +111,7 @@ def lessons_for_edit(request_json: str) -> str:
 
 
 def _clues(view: LessonView) -> list[str]:
-    """Return texts of which every covered path contains one. The empty text rules nothing out."""
+    """Return the clues for the hook to cache. The empty string matches every path, so no edit is skipped."""
     lessons = [lesson for lesson in view.book.lessons if lesson.status is not State.RETIRED]
     scopes = [*(lesson.scope for lesson in lessons), *(misreading.paths for misreading in view.book.misreadings)]
     may_cover_any_path = view.book.problems or any(misreading.may_be_anywhere for misreading in view.book.misreadings)
@@ -125,8 +123,8 @@ def _clues(view: LessonView) -> list[str]:
 
 
 def _paths_under_junior_review(repository: Repository) -> list[str]:
-    """Until a junior submits their review, naming the nearest lesson would give the answer away (R11)."""
-    cutoff = datetime.now(UTC) - _ABANDONED
+    """Return the paths whose lessons stay hidden, since they would give a junior the answer (R11)."""
+    cutoff = datetime.now(UTC) - _MAX_SESSION_AGE
     with suppress(Failure), open_ledger(repository) as ledger:
         recent = (session for session in open_sessions(ledger) if datetime.fromisoformat(session.started) > cutoff)
         return [path for session in recent if session.stage is SessionStage.READING for path in session.files]
@@ -144,7 +142,7 @@ def _lesson_notices(view: LessonView, files: Sequence[_EditedFile]) -> Iterator[
 
 
 def _problem_notices(view: LessonView, files: Sequence[_EditedFile]) -> Iterator[EditNotice]:
-    """Report text that may be a lesson for a file but does not parse. It stops the edit only if it names the file."""
+    """Report unparsable lessons that may cover a file. Stop the edit only if such a lesson names that file."""
     heading = f"Some of the lessons on {_one_line(view.name)} are not read as written. Read them, and tell the person."
     for file in files:
         if problems := problems_for(view.book, [file.path], ()):
@@ -152,7 +150,7 @@ def _problem_notices(view: LessonView, files: Sequence[_EditedFile]) -> Iterator
                 misread.level > Level.LOW and misread.paths.matches(file.path) and not misread.paths.matches("\0")
                 for misread in view.book.misreadings
             )
-            text = "\n  ".join([heading, *(_one_line(problem, _LONGEST_WHY) for problem in problems)])
+            text = "\n  ".join([heading, *(_one_line(problem, _MAX_WHY_CHARS) for problem in problems)])
             yield _notice(text, Nearness.SCOPE if names_file else Nearness.EVERYWHERE, file, heading, text)
 
 
@@ -163,16 +161,16 @@ def _notice(identity: str, nearness: Nearness, file: _EditedFile, heading: str, 
 
 def _nearness(checked: CheckedLesson, file: _EditedFile) -> Nearness | None:
     if evidence := [each for each in checked.evidence if each.path == file.path]:
-        return Nearness.LINES if any(map(file.changes, evidence)) else Nearness.FILE
+        return Nearness.LINES if any(map(file.changes_lines_of, evidence)) else Nearness.FILE
     scope = checked.lesson.scope
     if not scope.matches(file.path):
         return None
-    # No real name has a NUL in it, so only wildcards can match this one.
+    # No real path contains NUL, so only a scope made of wildcards can match this path.
     return Nearness.EVERYWHERE if scope.matches(f"\0/\0{PurePosixPath(file.path).suffix}") else Nearness.SCOPE
 
 
 def _details(view: LessonView, checked: CheckedLesson, nearness: Nearness, path: str) -> Iterator[str]:
-    why, person = _one_line(checked.lesson.why, _LONGEST_WHY), _one_line(view.ask(checked) or "the team")
+    why, person = _one_line(checked.lesson.why, _MAX_WHY_CHARS), _one_line(view.ask(checked) or "the team")
     if checked.doubt:
         yield f"A question, not a rule: it {_one_line(checked.doubt)}. Does it still hold? {person} can say."
         yield f"It said: {why}"
@@ -185,7 +183,7 @@ def _details(view: LessonView, checked: CheckedLesson, nearness: Nearness, path:
     yield f"{where}. This edit changes them." if nearness is Nearness.LINES else where
 
 
-def _one_line(text: str, width: int = _LONGEST_LINE) -> str:
+def _one_line(text: str, width: int = _MAX_LINE_CHARS) -> str:
     """Escaping control characters makes the text longer, so it is shortened again afterwards."""
     return shorten(printable(shorten(mask(text), width)), width)
 

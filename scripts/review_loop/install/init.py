@@ -1,7 +1,4 @@
-"""`review-loop init`: writes a lessons file, a config that fits the repository, the workflows and the skills.
-
-Each file is written atomically, so running it again finishes a run that was stopped.
-"""
+"""`review-loop init`: writes the lessons file, config, workflows and skills. Rerunning finishes a stopped run."""
 
 import json
 import os
@@ -34,7 +31,7 @@ from review_loop.core.resources import pack_folder
 from review_loop.install import workflows
 from review_loop.install.workflows import ACTION_PLACEHOLDER, GOLDEN_FILE, SCORE_WORKFLOW, WorkflowOptions
 
-_DISK_BLOCK = 512  # Bytes. A full disk ends a file at a multiple of this.
+_DISK_BLOCK_BYTES = 512  # A full disk truncates a file at a multiple of this.
 _SOLO_APPROVALS = "approvals: {low: 0, medium: 0, high: 0}"
 _CONFIG = """\
 # review-loop reads this file from the protected branch.
@@ -105,7 +102,7 @@ def init(solo: bool, skills: Path | None, policy_ref: str | None, form: str, **w
 def _write_files(
     repository: Repository, policy_ref: str | None, solo: bool, skills_folder: Path | None, options: WorkflowOptions
 ) -> InitDocument:
-    """Check everything that could refuse the run first, so that a refusal writes nothing."""
+    """Write the files, after every check has passed, so that a refused run writes nothing."""
     refs, root = Refs(repository), repository.root
     protected, tree = protected_if_any(refs, policy_ref), WorkTree(repository, refs.head)
     # Untracked files, such as a virtualenv that git was not told to ignore, must not shape the floor.
@@ -122,7 +119,7 @@ def _write_files(
         action = workflows.action_name(options.action, root)
         workflow_files = workflows.render_workflows(names, action, branch, names_policy_ref=names_policy_ref)
         fix = "leave out --score" if names == [SCORE_WORKFLOW] else "add --no-github"
-        _require_clear_paths([root / path for path in workflow_files], fix)
+        _require_unobstructed([root / path for path in workflow_files], fix)
 
     differing = [file for file, data in skill_files.items() if file.exists() and file.read_bytes() != data]
     edited = [file for file in differing if not _is_truncated(file, skill_files[file])]
@@ -150,7 +147,7 @@ def _config_text(paths: Collection[str], solo: bool) -> str:
     entries = [
         f"\n  - paths: {json.dumps(patterns, ensure_ascii=False)}\n    level: {rule.level}\n    why: {rule.why}"
         for rule in BUILT_IN_FLOOR.rules
-        if (patterns := _literal_patterns(rule, paths))
+        if (patterns := _patterns_for_covered_paths(rule, paths))
     ]
     default_approvals = ", ".join(f"{level}: {number}" for level, number in Config().approvals.items())
     return _CONFIG.format(
@@ -160,8 +157,7 @@ def _config_text(paths: Collection[str], solo: bool) -> str:
     )
 
 
-def _literal_patterns(rule: FloorRule, paths: Collection[str]) -> list[str]:
-    """Return a pattern for each folder or file of this repository that a built-in rule covers."""
+def _patterns_for_covered_paths(rule: FloorRule, paths: Collection[str]) -> list[str]:
     patterns = set()
     for path in filter(rule.covers, filter(str.isprintable, paths)):
         parts = path.split("/")
@@ -175,11 +171,11 @@ def _skill_files(folder: Path) -> dict[Path, bytes]:
     source = pack_folder("skills")
     files = sorted(filter(Path.is_file, source.rglob("*")))
     copies = {folder / file.relative_to(source): file.read_bytes() for file in files}
-    _require_clear_paths(copies, "give --skills another folder")
+    _require_unobstructed(copies, "give --skills another folder")
     return copies
 
 
-def _require_clear_paths(files: Iterable[Path], fix: str) -> None:
+def _require_unobstructed(files: Iterable[Path], fix: str) -> None:
     for file in files:
         if file.is_symlink() or any(parent.exists() and not parent.is_dir() for parent in file.parents):
             raise Failure(f"{file} cannot be written: a link or a file is in the way.", fix)
@@ -211,12 +207,12 @@ def _overwrite(root: Path, file: Path, data: bytes) -> FileResult:
 
 
 def _is_truncated(file: Path, whole: bytes) -> bool:
-    """Whether the file is a prefix of `whole` that a failed write left, and not one whose last lines were deleted."""
+    """Whether a failed write left only a prefix of `whole`. A file whose last lines a user deleted does not count."""
     if file.is_symlink() or not file.is_file() or file.stat().st_size >= len(whole):
         return False
     start = file.read_bytes()
     ends_between_lines = start.endswith(b"\n") or whole[len(start) :].startswith(b"\n")
-    return whole.startswith(start) and (len(start) % _DISK_BLOCK == 0 or not ends_between_lines)
+    return whole.startswith(start) and (len(start) % _DISK_BLOCK_BYTES == 0 or not ends_between_lines)
 
 
 def _back_up(file: Path) -> Path:

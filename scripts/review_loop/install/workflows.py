@@ -18,7 +18,7 @@ _BOT_WORKFLOW = "review-loop.yml"
 _SIGNAL_WORKFLOW = "review-loop-signal.yml"
 _FOLDER = ".github/workflows"
 _ACTION = re.compile(r"(?a)[\w.-]+/[\w./-]+@[\w./-]+")
-_ACTION_IN_USE = re.compile(r"""(?a)uses: *["']?([\w.-]+/[\w./-]+@[\w./-]+).*\n\s*with:\s+lane:""")
+_ACTION_IN_WORKFLOW = re.compile(r"""(?a)uses: *["']?([\w.-]+/[\w./-]+@[\w./-]+).*\n\s*with:\s+lane:""")
 _OTHER_FORGE = re.compile(r"(?i)^(?:\w+://)?[^/:]*(?:gitlab|bitbucket|codeberg|gitea|forgejo|azure\.com|sr\.ht)")
 # Two expressions that both of the bot's jobs use. Their indentation is that of the template.
 _IS_BOT_EVENT = """\
@@ -72,7 +72,7 @@ def action_name(option: str | None, root: Path) -> str:
             raise Failure(f"{option!r} does not name an action.", "give --action as OWNER/REPOSITORY@COMMIT")
         return option.strip()
     file = root / _FOLDER / _BOT_WORKFLOW
-    in_use = _ACTION_IN_USE.search(file.read_text(encoding="utf-8", errors="replace")) if file.is_file() else None
+    in_use = _ACTION_IN_WORKFLOW.search(file.read_text(encoding="utf-8", errors="replace")) if file.is_file() else None
     if in_use and in_use[1] != ACTION_PLACEHOLDER:
         return in_use[1]
     if not pack_folder(".git").exists():

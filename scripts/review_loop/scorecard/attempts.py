@@ -1,4 +1,4 @@
-"""Having each case reviewed several times. Each review is saved as it ends, so an interruption loses little."""
+"""Runs the reviewer on each case several times, saving each review as it ends so that a scoring can be resumed."""
 
 import hashlib
 import json
@@ -34,16 +34,15 @@ class Attempt(Struct, frozen=True):
     failure: str | None = None
 
     @property
-    def slot(self) -> tuple[str, str, int]:
-        """A scoring has one attempt for each of these."""
+    def slot(self) -> tuple[str, str, int]:  # Unique within a scoring.
         return self.case, self.key, self.run
 
 
 class AttemptJournal:
-    """The finished reviews of a scoring that has not ended, one file for each."""
+    """Saves an unfinished scoring's completed reviews, one per file, so that it can be resumed."""
 
     def __init__(self, folder: Path, golden: Path, identity: ReviewerIdentity) -> None:
-        # Journals on disk are named by a digest of exactly this text.
+        # Keep this text exactly as it is: existing journals are named by its digest.
         reviewer = f"Identity(kind={identity.kind!a}, name={identity.name!a}, version={identity.version!a})"
         self._folder = folder / "unfinished" / _digest(f"({golden.resolve()!a}, {reviewer})")
 

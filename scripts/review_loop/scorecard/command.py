@@ -1,5 +1,3 @@
-"""`review-loop score`."""
-
 import math
 import signal
 import sys
@@ -99,7 +97,7 @@ def score(golden: Path, output: Path | None, form: str, full: bool, **options: A
     """
     source = _review_source(click.get_current_context())
     context = load_context(golden, options["case_ids"], options["diffs"], options["policy_ref"])
-    limits, baseline = _thresholds(context.config.score, options), _read_baseline(context, options["baseline"])
+    limits, baseline = _thresholds(context.config.score, options), _read_baseline_attempts(context, options["baseline"])
     recorded = corrections.read(corrections.file_for(golden))
     last_file = last_scorecard_file(context.state_folder(), golden)
     if output:
@@ -113,7 +111,7 @@ def score(golden: Path, output: Path | None, form: str, full: bool, **options: A
         elif source == "rescore":
             batch = _read_last_scorecard(last_file).completed(context.inputs)
         else:
-            batch = _make_reviews(context, source, options, last_file, stack)
+            batch = _run_reviewer(context, source, options, last_file, stack)
         if options["match"] or options["unmatch"]:
             cases, person = context.cases.values(), default_person(context.repository) if context.repository else ""
             for typed, is_match in ((options["match"], True), (options["unmatch"], False)):
@@ -139,13 +137,13 @@ def score(golden: Path, output: Path | None, form: str, full: bool, **options: A
 
 
 def _review_source(click_context: click.Context) -> str:
-    """Return a key of `_OPTIONS_OF_SOURCE`, and refuse options that do not go together."""
+    """Return a key of `_OPTIONS_OF_SOURCE`, and refuse options that conflict."""
     options, parameters = click_context.params, click_context.command.params
     flags = {p.name: p.opts[0] for p in parameters if p.name and options[p.name] not in (None, False, ())}
-    deciding = next((name for name in _SOURCE_OF_OPTION if name in flags), None)
-    source: str = _SOURCE_OF_OPTION[deciding] if deciding else options["reviewer"] or "panel"
+    source_option = next((name for name in _SOURCE_OF_OPTION if name in flags), None)
+    source: str = _SOURCE_OF_OPTION[source_option] if source_option else options["reviewer"] or "panel"
     misplaced = flags.keys() & set().union(*_OPTIONS_OF_SOURCE.values()) - _OPTIONS_OF_SOURCE[source]
-    clashes = [(flags[name], flags[deciding] if deciding else f"the {source}") for name in sorted(misplaced)]
+    clashes = [(flags[name], flags[source_option] if source_option else f"the {source}") for name in sorted(misplaced)]
     clashes += [(flags[one], flags[other]) for one, other in _EXCLUSIVE_OPTIONS if one in flags and other in flags]
     if source == "prompt" and options["reviewer"] == "panel":
         clashes.append(("--reviewer panel", "--prompt-file"))
@@ -169,8 +167,8 @@ def _thresholds(configured: ScoreConfig, options: _Options) -> ScoreConfig:
     return limits
 
 
-def _read_baseline(context: ScoringContext, file: Path | None) -> list[Attempt] | None:
-    """Return the baseline's finished reviews of the changes that the set still has."""
+def _read_baseline_attempts(context: ScoringContext, file: Path | None) -> list[Attempt] | None:
+    """Return the baseline's finished reviews, except those of cases that have since been edited or removed."""
     if file is None:
         return None
     saved, keys = read_scorecard(file).attempts, {case.id: case.key for case in context.inputs}
@@ -198,7 +196,7 @@ def _is_same_file(file: Path, other: Path | None) -> bool:
     return other is not None and file.resolve() == other.resolve()
 
 
-def _make_reviews(context: ScoringContext, source: str, options: _Options, last: Path, stack: ExitStack) -> ReviewBatch:
+def _run_reviewer(context: ScoringContext, source: str, options: _Options, last: Path, stack: ExitStack) -> ReviewBatch:
     reviewer, warnings = _choose_reviewer(context, source, options, stack)
     journal = AttemptJournal(context.state_folder(), context.golden, reviewer.identity)
     if options["fresh"]:
@@ -219,7 +217,7 @@ def _make_reviews(context: ScoringContext, source: str, options: _Options, last:
 def _choose_reviewer(
     context: ScoringContext, source: str, options: _Options, stack: ExitStack
 ) -> tuple[ScoredReviewer, list[str]]:
-    """Return the reviewer and any warnings. Whatever it lacks is raised here, before anything is paid for."""
+    """Return the reviewer and any warnings. Missing set-up fails here, before any paid request."""
     without_diff = [case for case in context.inputs if case.why_no_diff]
     if source == "command":
         runner = stack.enter_context(closing(ProgramRunner(options["timeout"] or 600)))

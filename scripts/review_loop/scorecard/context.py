@@ -23,14 +23,12 @@ from review_loop.scorecard.reviewers.interface import ReviewInput, review_input
 
 
 class ScoringContext(NamedTuple):
-    """A golden set, and the place where it is scored, which need not be a repository."""
-
     golden: Path
     all_cases: Sequence[GoldenCase]
     cases: dict[str, GoldenCase]  # Those to score, by id.
     inputs: list[ReviewInput]
     drafts: list[str]
-    repository: Repository | None
+    repository: Repository | None  # None when scoring outside a git repository.
     policy: Policy | None
 
     @property
@@ -53,7 +51,7 @@ class ScoringContext(NamedTuple):
             return folder
         state = SharedState(self.repository)
         folder = state.folder_to_write() / "scores"
-        # A sandbox writes to copies. It gets no journal, because it could not clear the original afterwards.
+        # In a sandbox, work on copies. Skip the journal, because the original could not be cleared afterwards.
         for name, file in state.latest_under("scores").items():
             if file != folder / name and name.parts[0] != "unfinished":
                 copy_atomically(file, folder / name)

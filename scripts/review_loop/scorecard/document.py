@@ -1,7 +1,7 @@
 """The scorecard: as a JSON document, and its matches as CSV.
 
-It holds the text of its reviews, and grading is a function of that text. So a correction, a new label or a new matcher
-costs no review, and a baseline is always graded in the same way as the run that it is compared with.
+A scorecard stores the text of its reviews, so they can be regraded. A correction, a new label or a new matcher needs no
+new review, and a baseline is always graded in the same way as the run that it is compared with.
 """
 
 import csv
@@ -27,7 +27,7 @@ from review_loop.scorecard.matching.corrections import comment_id, label_id
 from review_loop.scorecard.matching.matcher import Candidate, MatchMethod, Proximity
 from review_loop.scorecard.reviewers.interface import ReviewerIdentity
 
-_COLUMNS = ("case", "run", "outcome", "label_id", "severity", "label", "comment_id", "comment", "how", "likeness")
+_CSV_COLUMNS = ("case", "run", "outcome", "label_id", "severity", "label", "comment_id", "comment", "how", "likeness")
 _Share = Annotated[Annotated[float, Meta(ge=0, le=1)] | None, doc("Null where there is nothing to count.")]
 _Interval = tuple[NonNegative, NonNegative] | None
 
@@ -187,7 +187,7 @@ def _graded_attempt(review: GradedReview) -> GradedAttempt:
 def scorecard_csv(reviews: list[GradedReview]) -> str:
     """Write a row for each match, each label that was missed, each comment that matched none, and each failure."""
     writer = csv.writer(text := io.StringIO(), lineterminator="\n")
-    writer.writerow(_COLUMNS)
+    writer.writerow(_CSV_COLUMNS)
     for review in reviews:
         writer.writerows([csv_cell(review.case.id), review.attempt.run, *map(csv_cell, row)] for row in _rows(review))
     return text.getvalue().removesuffix("\n")

@@ -1,4 +1,4 @@
-"""Grading one review against its case's labels."""
+"""Grades one review against its case's labels, and finds its generic advice."""
 
 import re
 from collections.abc import Sequence
@@ -30,7 +30,7 @@ _GENERIC_ADVICE = re.compile(
 
 class CommentOutcome(StrEnum):
     USEFUL = "useful"
-    REPEAT = "repeat"  # Another comment already found its label. It counts neither way.
+    REPEAT = "repeat"  # Another comment already found its label. Left out of precision.
     OVERRIDDEN = "overridden"
     UNMATCHED = "unmatched"
 
@@ -65,7 +65,7 @@ def grade(
     matches = [pair for pair in candidates if pair.is_match]
     nearest = sorted({pair.label: pair for pair in reversed(candidates)}.values(), key=lambda pair: pair.label)
     outcomes, generic = _outcomes(case, len(comments), matches), []
-    for index, comment in enumerate(comments):  # Advice is not generic if the label that it matches gives it too.
+    for index, comment in enumerate(comments):  # A phrase is not generic if a matched label also contains it.
         labels = (case.labels[match.label] for match in matches if match.comment == index)
         excused = {phrase for label in labels for phrase in generic_phrases(label.text, extra_phrases)}
         generic += [phrase for phrase in generic_phrases(comment.text, extra_phrases) if phrase not in excused]
@@ -75,7 +75,7 @@ def grade(
 
 
 def generic_phrases(text: str, extra_phrases: Sequence[str] = ()) -> list[str]:
-    """Find the advice that would fit any change, by our own list and the team's."""
+    """Find advice that would fit any change, using the built-in patterns and the team's `extra_phrases`."""
     words = _spaced_words(text)
     found, rest = _GENERIC_ADVICE.findall(words), _GENERIC_ADVICE.sub("", words)
     for phrase in filter(None, dict.fromkeys(map(_spaced_words, extra_phrases))):

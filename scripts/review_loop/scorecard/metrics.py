@@ -1,7 +1,4 @@
-"""The scorecard's figures, their confidence intervals, and the verdict that follows from them.
-
-Each rate is a ratio of two sums. A `Measure` says what one review adds to the numerator and to the denominator.
-"""
+"""The scorecard's rates (each a ratio of two sums), their confidence intervals, and the resulting verdict."""
 
 from collections.abc import Callable, Iterable, Sequence
 from enum import StrEnum
@@ -18,9 +15,9 @@ from review_loop.scorecard.golden.cases import Label
 from review_loop.scorecard.grading import CommentOutcome, GradedReview
 
 Counts = tuple[float, float]  # A numerator and a denominator.
-Measure = Callable[[GradedReview], Counts]
+Measure = Callable[[GradedReview], Counts]  # What one review adds to a rate's two sums.
 _Z_95 = 1.96
-_WORST_FIRST = ("blocker", "critical", "high", "bug", "medium", "improvement", "low", "nit", "nitpick")
+_SEVERITY_ORDER = ("blocker", "critical", "high", "bug", "medium", "improvement", "low", "nit", "nitpick")
 
 
 class ScoreVerdict(StrEnum):
@@ -45,7 +42,6 @@ class PerCaseMeans(Struct, frozen=True):
 
 
 def compute_rates(scored: Sequence[GradedReview]) -> dict[str, Rate]:
-    """Return the scorecard's rates, by their keys in it."""
     overridden: Measure = partial(_labels_found, lambda label: not label.wanted)
     measures = {"recall": recall, "precision": precision, "false_alarms": false_alarms, "overridden_again": overridden}
     return {name: pooled_rate(measure, scored) for name, measure in measures.items()}
@@ -56,7 +52,7 @@ def recall_by_severity(scored: Sequence[GradedReview]) -> dict[str, Rate]:
         return pooled_rate(partial(_labels_found, lambda label: label.wanted and label.severity == severity), scored)
 
     used = {label.severity for review in scored for label in review.case.labels if label.wanted}
-    return {name: rate(name) for name in (*_WORST_FIRST, *sorted(used - set(_WORST_FIRST))) if name in used}
+    return {name: rate(name) for name in (*_SEVERITY_ORDER, *sorted(used - set(_SEVERITY_ORDER))) if name in used}
 
 
 def per_case_means(scored: Sequence[GradedReview]) -> PerCaseMeans:
@@ -99,7 +95,6 @@ def precision(review: GradedReview) -> Counts:
 
 
 def false_alarms(review: GradedReview) -> Counts:
-    """Count the reviews of clean cases that made any comment."""
     return (min(len(review.comments), 1), 1) if review.case.is_clean else (0, 0)
 
 
@@ -144,7 +139,7 @@ def _mean_per_case(amount: Callable[[GradedReview], float | None], reviews: Sequ
 
 
 def _wilson_interval(value: float, per_case: Sequence[Counts]) -> tuple[float, float]:
-    """The sample size is that of one run, and is reduced where the labels of a case are found or missed together."""
+    """Return the 95% interval, using one run's sample size, reduced when results within a case are correlated."""
     size, cases = sum(total for _, total in per_case), len(per_case)
     variance = sum((hits - value * total) ** 2 for hits, total in per_case) * cases / max(1, cases - 1) / size**2
     if variance > 1e-12:

@@ -1,5 +1,3 @@
-"""A scorecard as a report for people."""
-
 import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -111,7 +109,6 @@ def _missed(scored: Sequence[GradedReview]) -> Iterator[ReportItem]:
 
 
 def _match_sections(scored: Sequence[GradedReview]) -> Iterator[ReportSection]:
-    """A comment that several runs made is shown once."""
     label_items, comment_items = [], []
     for case_id, reviews in by_case(scored).items():
         for index, label in enumerate(reviews[0].case.labels):
@@ -128,11 +125,8 @@ def _match_sections(scored: Sequence[GradedReview]) -> Iterator[ReportSection]:
 
 def _pair_text(review: GradedReview, pair: Candidate) -> str:
     text = review.comments[pair.comment].text
-    how = (
-        "corrected by a person"
-        if pair.method is MatchMethod.PERSON
-        else f"{pair.method}, likeness {pair.similarity:.2f}"
-    )
+    is_correction = pair.method is MatchMethod.PERSON
+    how = "corrected by a person" if is_correction else f"{pair.method}, likeness {pair.similarity:.2f}"
     lead = f"{'matches' if pair.is_match else 'nearest'} {comment_id(review.case.id, text)}"
     return f"{lead} ({how}{_PLACES.get(pair.proximity, '')}): {shorten(text, 400)}"
 

@@ -1,7 +1,4 @@
-"""Builds a scenario into a git repository that holds the change and nothing about its answer.
-
-GitPython writes the commits and branches. The user's git settings, hooks and variables have no effect on them.
-"""
+"""Builds a scenario into a git repository with no trace of its answers, unaffected by the user's git settings."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -22,8 +19,8 @@ CHANGE_BRANCH = "work"
 
 
 def build_repository(scenario: Scenario, folder: Path, *, with_lessons: bool, today: date) -> None:
-    """This swaps `os.environ` while it runs, so no other thread may be starting programs."""
-    # A commit that touches the lessons is left out whole, because its message would mention them too.
+    """Build the scenario in `folder`. Not thread-safe: it replaces `os.environ` while it runs."""
+    # Without lessons, drop every commit that touches them, because its message would mention them too.
     history = [recipe for recipe in scenario.history() if with_lessons or LESSONS_FILE not in recipe.paths]
     recipes, fix = [*history, scenario.change()], "name a new or empty folder that you can write to"
     try:
@@ -61,8 +58,7 @@ def git_settings_hidden() -> Iterator[None]:
 
 
 def _write_commits(folder: Path, recipes: Sequence[CommitRecipe], today: date) -> None:
-    """Put the last recipe on the change's branch, and the others on the protected branch."""
-    # Imported here because it is slow, and because importing it runs git.
+    # GitPython is imported here because importing it is slow and runs git.
     from git import Actor, BaseIndexEntry, Blob, Commit, IndexEntry, IndexFile, Repo
     from gitdb import IStream, LooseObjectDB  # type: ignore[import-untyped]
 

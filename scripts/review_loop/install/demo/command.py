@@ -1,5 +1,3 @@
-"""`review-loop demo`, and what it prints."""
-
 import gc
 import shlex
 import tempfile
@@ -89,7 +87,7 @@ def demo(listing: bool, folder: Path | None, name: str | None, without_lessons: 
     else:
         with tempfile.TemporaryDirectory(prefix="review-loop-demo-", ignore_cleanup_errors=True) as scratch:
             steps = run_tour(Path(scratch), click.get_current_context().find_root().command, date.today())
-            gc.collect()  # This ends each command's `git cat-file`. Windows cannot remove a folder that one runs in.
+            gc.collect()  # Ends leftover `git cat-file` processes, which stop Windows from removing the folder.
         report = Report(_TOUR_HEADLINE, [], [], _AFTER_TOUR, TourDocument(steps))
         print_report(report, form if form == "json" else lambda _: _transcript(steps, form))
 
@@ -115,7 +113,7 @@ def _build_report(scenario: Scenario, folder: Path, with_lessons: bool) -> Repor
 
 
 def _transcript(steps: Sequence[TourStep], form: str) -> str:
-    """Lay the tour out by hand, because the usual layouts would wrap and cut the commands' output."""
+    """Format the tour without the usual report layouts, which would wrap and cut the commands' output."""
     parts = [f"## {_TOUR_HEADLINE}" if form == "markdown" else _TOUR_HEADLINE]
     for number, step in enumerate(steps, 1):
         title, session = f"{number}. {step.title}", f"{_command_line(step.arguments)}\n{step.output.rstrip()}"

@@ -1,7 +1,4 @@
-"""Reading `test-repos/`. A scenario is a repo's history, one change on top of it, and the known answers.
-
-Each commit is stored as text, called a recipe. test-repos/README.md describes the format.
-"""
+"""Reads the scenarios in `test-repos/` (see its README): each is a history, one change and the known answers."""
 
 import difflib
 import re
@@ -23,7 +20,7 @@ _HEADER = re.compile(
     r"(?P<message>.+(?:\n.*)*)"
 )
 _SECTION = re.compile(r"^=== (\w+) (.+)\n", re.MULTILINE)
-_PIN = re.compile(r'\{\{pin (\S+) from "(.+?)" to "(.+?)"\}\}')
+_PIN_PLACEHOLDER = re.compile(r'\{\{pin (\S+) from "(.+?)" to "(.+?)"\}\}')
 
 
 class FileStep(NamedTuple):
@@ -32,7 +29,7 @@ class FileStep(NamedTuple):
     text: str
 
 
-class CommitRecipe(NamedTuple):
+class CommitRecipe(NamedTuple):  # One commit, as it is stored in a text file.
     source: Path
     name: str
     email: str
@@ -45,7 +42,6 @@ class CommitRecipe(NamedTuple):
         return {step.path for step in self.steps}
 
     def apply(self, parent_files: Mapping[str, str], parent_commit: str, today: date) -> dict[str, str]:
-        """Return the text of every file after this commit."""
         files = dict(parent_files)
         for step in self.steps:
             try:
@@ -72,7 +68,7 @@ class Scenario(NamedTuple):
 
     def change(self) -> CommitRecipe:
         recipe = _read_recipe(self.folder / "change.txt")
-        _, twin_steps = _read_sections(self.folder / "twin.txt") if self.is_twin else ("", ())
+        _, twin_steps = _read_header_and_steps(self.folder / "twin.txt") if self.is_twin else ("", ())
         return recipe._replace(steps=recipe.steps + twin_steps)
 
     def stored_text(self) -> str:
@@ -108,7 +104,7 @@ def look_up(name: str, known: Mapping[str, T], noun: str, list_command: str) -> 
 
 
 def _read_recipe(source: Path) -> CommitRecipe:
-    top, steps = _read_sections(source)
+    top, steps = _read_header_and_steps(source)
     header = _HEADER.fullmatch(top.strip())
     if not header or not steps:
         raise _invalid(source, "it needs an author, a date, a message and at least one file")
@@ -126,8 +122,7 @@ def find_lines(path: str, text: str, first: str, last: str) -> str:
     return f"{path}:{start}-{end}"
 
 
-def _read_sections(source: Path) -> tuple[str, tuple[FileStep, ...]]:
-    """Return the text above the first section, and the sections."""
+def _read_header_and_steps(source: Path) -> tuple[str, tuple[FileStep, ...]]:
     text = "".join(f"{line}\n" for line in split_lines(decode(source.read_bytes(), str(source))))
     top, *parts = _SECTION.split(text)
     bodies = (body.rstrip("\n") + "\n" if body.strip() else "" for body in parts[2::3])
@@ -135,10 +130,10 @@ def _read_sections(source: Path) -> tuple[str, tuple[FileStep, ...]]:
 
 
 def _fill_placeholders(text: str, files: Mapping[str, str], commit: str, today: date) -> str:
-    """`files` and `commit` are the parent's, which is what a person writing a lesson has checked out."""
+    """Fill in `{{...}}` from the parent commit, which is what a lesson's author would have checked out."""
     lessons = len(re.findall(r"^## L-\d", files.get(LESSONS_FILE, ""), re.MULTILINE))
     text = text.replace("{{next id}}", f"L-{lessons + 1:03}").replace("{{next year}}", str(today.year + 1))
-    return _PIN.sub(lambda pin: f"{find_lines(pin[1], files.get(pin[1], ''), pin[2], pin[3])} @ {commit[:7]}", text)
+    return _PIN_PLACEHOLDER.sub(lambda m: f"{find_lines(m[1], files.get(m[1], ''), m[2], m[3])} @ {commit[:7]}", text)
 
 
 def _apply_step(step: FileStep, text: str, files: dict[str, str]) -> None:

@@ -1,4 +1,4 @@
-"""Splitting a review into headings, items, lines and code. A Markdown parser would join one-line findings."""
+"""Splits a review into headings, items, lines and code. A Markdown parser would merge adjacent one-line findings."""
 
 import re
 from collections.abc import Iterator
@@ -10,14 +10,14 @@ _HEADING = re.compile(r"#{1,6}\s+|(?:\d{1,3}[.)]\s+|`[\d-]+`: )?\*\*[^*]+\*\*:?\
 _CODE_FENCE = re.compile(r"\s*(```|~~~)")
 _SEPARATOR = re.compile(r"[\W_]*|\s*</?\w+>\s*")
 _TABLE_HEAD = re.compile(r"(?m)^\|.*\n\|[-:| ]+$")
-_HIDDEN = re.compile(r"(?ms)^<!--.*?(?:-->|\Z)")
-_ELEMENT = re.compile(r"(?m)^([ \t]*)<(\w+)>(.*)</\2>[ \t]*$")
+_HTML_COMMENT = re.compile(r"(?ms)^<!--.*?(?:-->|\Z)")
+_XML_ELEMENT = re.compile(r"(?m)^([ \t]*)<(\w+)>(.*)</\2>[ \t]*$")
 _NUMBERED_LINE = re.compile(r"\s+(?:[\w./-]{1,200}:\d|\d+:\d+\s|[Ll]ines? \d+:)")
 _SOURCE_EXCERPT = re.compile(r"\s*\d*\s?\|(?:\s[^|]*)?$")  # The source, as a compiler shows it.
-_OPEN_SENTENCE = re.compile(r"(?:,|\b(?:an?|the|of|to|in|on|and|or|is|with|for|by|that|raises|throws))$")
+_DANGLING_END = re.compile(r"(?:,|\b(?:an?|the|of|to|in|on|and|or|is|with|for|by|that|raises|throws))$")
 _MIN_WRAPPED_LENGTH = 55  # A shorter line was not ended by word wrap.
 
-# Labels such as "Fix:" and "File:". The first kind may follow any point, and the second may start one.
+# Field names, as in "Fix:" and "File:". An explanation field may follow any point; a location field may start one.
 _EXPLANATION = "fix|suggestion|recommendation|solution|help|why|reason|impact|severity|confidence|example|evidence"
 _LOCATION = "file|path|lines?|location|where|category|type|priority"
 _FIELD = re.compile(
@@ -50,7 +50,7 @@ class TextBlock(NamedTuple):
 
 
 def split_blocks(text: str) -> Iterator[TextBlock]:
-    text = _ELEMENT.sub(_without_tags, _TABLE_HEAD.sub("", _HIDDEN.sub("", text)))
+    text = _XML_ELEMENT.sub(_without_tags, _TABLE_HEAD.sub("", _HTML_COMMENT.sub("", text)))
     lines, open_block, previous = iter(text.split("\n")), None, ""
     for line in lines:
         item, indent, block = _ITEM.match(line), len(line) - len(line.lstrip()), None
@@ -61,8 +61,8 @@ def split_blocks(text: str) -> Iterator[TextBlock]:
             block = TextBlock("heading", line.strip("#* :"))
         elif item:
             block = TextBlock("item", line[item.end() :], indent)
-        elif open_block and previous and _continues(previous, line):
-            is_new_sentence = indent and line[indent].isupper() and not _OPEN_SENTENCE.search(previous[-10:])
+        elif open_block and previous and _is_continuation(previous, line):
+            is_new_sentence = indent and line[indent].isupper() and not _DANGLING_END.search(previous[-10:])
             separator = "\n" if is_new_sentence else " "
             open_block, previous = open_block._replace(text=open_block.text + separator + line.strip()), line
             continue
@@ -78,9 +78,9 @@ def _without_tags(element: re.Match[str]) -> str:
     return element[1] + (f"{element[2]}: {element[3]}" if _FIELD.match(f"{element[2]}:") else element[3])
 
 
-def _continues(previous: str, line: str) -> bool:
+def _is_continuation(previous: str, line: str) -> bool:
     if not line.strip() or _NUMBERED_LINE.match(line) or _FIELD.match(line):
         return False
     is_mid_sentence = line[0].islower() and previous[-1] not in ".!?" and ":" not in line[:60]
-    is_wrapped = len(previous) >= _MIN_WRAPPED_LENGTH and (is_mid_sentence or _OPEN_SENTENCE.search(previous[-10:]))
+    is_wrapped = len(previous) >= _MIN_WRAPPED_LENGTH and (is_mid_sentence or _DANGLING_END.search(previous[-10:]))
     return bool(line[0].isspace() or is_wrapped or _SOURCE_EXCERPT.match(line))

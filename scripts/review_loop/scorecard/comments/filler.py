@@ -19,17 +19,17 @@ _ADJECTIVE = (
     r"|functional|security|performance|correctness|logic|style|potential|or|and)"
 )
 _ANY_FAULTS = rf"(?:(?:{_ADJECTIVE}|{_FAULTS}) ){{0,8}}{_FAULTS}?"
-_FOUND_HERE = (
+_ALL_CLEAR_SUFFIX = (
     r"(?: (?:were|was|are|found|detected|identified|generated|needed|required|to report|here|overall"
     r"|(?:in|with|about|on) (?:it|(?:th\w+|\d+)(?: \w+){0,2})))*"
 )
-_ALL_CLEAR = re.compile(
+_ALL_CLEAR = re.compile(  # A statement that the review found nothing, such as "LGTM".
     r"(?:overall )?(?:lgtm|ok|approved?|(?:none|nothing)(?: found| identified| noted)?|n a|ship it|all good|clean"
     r"|success|all checks passed|(?:safe|ready|good) to (?:merge|go)"
     r"|(?:\w+ ){0,4}(?:looks?|seems?) (?:all )?(?:good|fine|correct|great|ok|okay|right|clean)(?: to me)?"
     rf"|(?:(?:i|we|there) (?:\w+ ){{1,5}}|found )?(?:no|zero|0) (?:{_ANY_FAULTS}|(?:\w+ ){{1,2}}(?:issue|problem|bug)s)"
     rf"|(?:i|we) (?:\w+ )?(?:not|t) (?:see|find|spot|have) any {_ANY_FAULTS}"
-    rf"|(?:(?:i|we) \w+ )?nothing (?:to \w+|wrong|found|stands out)){_FOUND_HERE}"
+    rf"|(?:(?:i|we) \w+ )?nothing (?:to \w+|wrong|found|stands out)){_ALL_CLEAR_SUFFIX}"
 )
 _COURTESY = re.compile(
     r"sure|certainly|of course|(?:good|nice|great) (?:job|work|change)|thanks?(?: you)?(?: for (?:\w+ ?){1,4})?"
@@ -49,9 +49,9 @@ _CONCERN = re.compile(
     r"|crash\w*|raises?|throws?|fails?|leaks?|breaks?|broken|wrong\w*|incorrect\w*|missing|unsafe|risk\w*|injection"
     r"|vulnerab\w+|regression|an? (?:\w+ )?(?:bug|race))\b"
 )
-_FIXING = re.compile(r"\b(?:fixes|prevents|avoids)\b")
+_DESCRIBES_FIX = re.compile(r"\b(?:fixes|prevents|avoids)\b")
 _NEGATION = re.compile(r"\b(?:no|not|cannot|\w+n't)\b")
-_EXCEPT_THAT = re.compile(r"(?i)\b(?:other|otherwise|further|else|rest)\b")
+_IMPLIES_OTHER_FAULTS = re.compile(r"(?i)\b(?:other|otherwise|further|else|rest)\b")
 _LINK = re.compile(r"https?://[^\s)]+")
 _SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|\n")
 
@@ -69,7 +69,7 @@ def is_filler(text: str) -> bool:
 
 
 def has_all_clear(text: str) -> bool:
-    unqualified = (sentence for sentence in _SENTENCE_END.split(text) if not _EXCEPT_THAT.search(sentence))
+    unqualified = (sentence for sentence in _SENTENCE_END.split(text) if not _IMPLIES_OTHER_FAULTS.search(sentence))
     return any(_ALL_CLEAR.fullmatch(part) for each in unqualified for part in (plain_words(each), *_clauses(each)))
 
 
@@ -80,10 +80,9 @@ def only_describes(text: str) -> bool:
 
 
 def reports_fault(text: str) -> bool:
-    """Whether the text names a kind of fault as something that the change gets wrong."""
     lowered = text.lower()
     is_negative = _CONCERN.search(lowered) or _NEGATION.search(lowered)
-    return bool(is_negative and fault_kinds(text) and not _FIXING.search(lowered))
+    return bool(is_negative and fault_kinds(text) and not _DESCRIBES_FIX.search(lowered))
 
 
 def fault_kinds(text: str) -> frozenset[str]:

@@ -13,7 +13,7 @@ from review_loop.scorecard.comments.prose import split_finding, split_points
 
 _MAX_COMMENTS = 2000
 _MAX_SENTENCES = 30_000
-_MAX_DEPTH = 12
+_MAX_JSON_DEPTH = 12
 _LIST_KEYS = ("findings", "comments", "review_comments", "diagnostics", "results", "issues", "review", "runs")
 _SEVERITY_KEY = r"(?i)(?:blocker|critical|bug|major|minor|improvement|suggestion|nit|nitpick|problem|warning)s?"
 _WRAPPER_KEYS = ("review", "result", "response", "choices", "message", "messages", "content")  # Of APIs and agents.
@@ -35,8 +35,6 @@ class UnusableReview(Exception):
 
 
 class ScoredComment(NamedTuple):
-    """One point that a reviewer made."""
-
     text: str
     path: str | None = None
     start: int | None = None
@@ -58,7 +56,7 @@ def parse_comments(review: str) -> list[ScoredComment]:
 
 
 def _json_documents(text: str) -> list[Any] | None:
-    """Read one document, or one on each line, or a list of findings with prose around it. None means prose."""
+    """Parse the text as JSON, JSON Lines, or a list of findings amid prose. Return None if it is only prose."""
     fenced = re.fullmatch(r"(?s)```(?:json)?\n([\[{].*)```|[^`]{0,200}```(?:json)?\n(\[.*)```[^`]{0,200}", text)
     for parts in ([fenced[1] or fenced[2] if fenced else text], text.split("\n")):
         with suppress(ValueError, RecursionError):
@@ -66,19 +64,15 @@ def _json_documents(text: str) -> list[Any] | None:
             if all(isinstance(document, list | dict) for document in documents):
                 return documents
     with suppress(MalformedAnswer):
-        spans = final_json(text, _is_findings, lists=True)
-        if spans and text[: spans[0].start][-1:] in (
-            "",
-            "\n",
-        ):  # If it is indented or in a sentence, it is a quotation.
+        spans = final_json(text, _looks_like_findings, lists=True)
+        if spans and text[: spans[0].start][-1:] in ("", "\n"):  # Indented or inline JSON is only a quotation.
             return [span.value for span in spans]
     if re.match(r'(?:```(?:json)?\n(?![^`]*```))?\[?\s*\{\s*"\w+"\s*:', text):
         raise UnusableReview("it starts as JSON, and is cut off or not valid")
     return None
 
 
-def _is_findings(value: Any) -> bool:
-    """Tell a review's findings from other JSON that it quotes."""
+def _looks_like_findings(value: Any) -> bool:
     if isinstance(value, dict):
         return any(isinstance(value.get(key), list) for key in ("findings", "comments", "review_comments", "issues"))
     keys = [each.keys() if isinstance(each, dict) else set() for each in value]
@@ -97,7 +91,7 @@ def _from_json(value: Any, depth: int = 0) -> Iterator[ScoredComment]:
     if isinstance(value, str):  # An API's reply holds the review as text, which may be JSON again.
         documents = _json_documents(value.strip()) if depth < 8 else None
         yield from _from_json(documents, depth + 1) if documents else _from_prose(escape_surrogates(value))
-    elif not isinstance(value, list | dict) or depth >= _MAX_DEPTH:
+    elif not isinstance(value, list | dict) or depth >= _MAX_JSON_DEPTH:
         raise UnusableReview("its JSON holds something other than findings")
     elif isinstance(value, list):
         yield from (comment for each in value for comment in _from_json(each, depth + 1))
@@ -150,7 +144,7 @@ def _from_finding(finding: dict[str, Any]) -> list[ScoredComment]:
 
 
 def _flatten_location(value: Any, depth: int = 0) -> Iterator[tuple[str, Any]]:
-    """Yield an object's fields, and those of the locations that SARIF and reviewdog nest in it."""
+    """Yield an object's fields, including those of the locations that SARIF and reviewdog nest in it."""
     value = value[0] if isinstance(value, list) and value else value
     for key, field in value.items() if isinstance(value, dict) and depth < 6 else ():
         if key in _LOCATION_KEYS:

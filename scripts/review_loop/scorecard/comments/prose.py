@@ -1,4 +1,4 @@
-"""Finding the separate points in a review that is plain text or Markdown. Each costs its reader some attention."""
+"""Splits a plain-text or Markdown review into its separate points, each of which is scored as one comment."""
 
 import re
 from collections.abc import Iterator
@@ -25,7 +25,7 @@ _FILE_NAME = re.compile(r"\W{0,4}[\w./\\-]+\.\w+\W{0,4}")
 _CLAUSE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<=[.!?;])\s+|(?<=[\u3002\uff1b])|\n")
 _LIST_SEPARATOR = re.compile(r", | (?:or|and|[|/\u2022]) ")
 _CODE = re.compile(r"(?s)```.*?(?:```|\Z)")
-_MAX_FAULT_KINDS = 4  # A point that brings up more, clause after clause, is a list of guesses.
+_MAX_FAULT_KINDS = 4  # A point with more clauses that each name a new kind of fault is a list of guesses.
 
 
 class _ReviewPoint(NamedTuple):
@@ -42,12 +42,12 @@ class _ReviewPoint(NamedTuple):
 
 
 def split_points(text: str) -> list[str]:
-    return [part for point in _findings(text) for part in _unbundle(point)]
+    return [part for point in _findings(text) for part in _split_if_list(point)]
 
 
 def split_finding(text: str) -> list[str]:
-    """The reviewer gave this as one finding. It stays one, unless it is a sign-off or a list in disguise."""
-    return [] if filler.is_filler(text) and filler.has_all_clear(text) else _unbundle(text)
+    """Keep one structured finding as one comment, but drop a sign-off and split a list of guesses."""
+    return [] if filler.is_filler(text) and filler.has_all_clear(text) else _split_if_list(text)
 
 
 def _findings(text: str) -> list[str]:
@@ -56,9 +56,9 @@ def _findings(text: str) -> list[str]:
         blocks = list(split_blocks(blocks[0].text[4:-4]))
     points = [point for point in _group(blocks) if not all(filler.is_filler(block.content) for block in point.blocks)]
     is_all_clear = any(filler.has_all_clear(block.text) for block in blocks if block.kind != "code")
-    # A summary is set aside only if the review has something else. Alone, it is the review.
-    has_more = is_all_clear or any(not _SUMMARY.fullmatch(each.section) and not each.only_describes for each in points)
-    points = [point for point in points if not _is_aside(point.section, has_more) or filler.reports_fault(point.text)]
+    # Ignore a summary section only if the review has other content.
+    ignore_summary = is_all_clear or any(not _SUMMARY.fullmatch(p.section) and not p.only_describes for p in points)
+    points = [p for p in points if not _is_praise_or_summary(p.section, ignore_summary) or filler.reports_fault(p.text)]
     if is_all_clear and all(point.only_describes for point in points):
         return []
     if any(point.blocks[0].kind != "line" for point in points):  # Drop the lines that introduce a list.
@@ -66,12 +66,12 @@ def _findings(text: str) -> list[str]:
     return [point.text for point in points]
 
 
-def _is_aside(heading: str, includes_summary: bool) -> bool:
+def _is_praise_or_summary(heading: str, includes_summary: bool) -> bool:
     return bool(_PRAISE.fullmatch(heading) or (includes_summary and _SUMMARY.fullmatch(heading)))
 
 
 def _group(blocks: list[TextBlock]) -> Iterator[_ReviewPoint]:
-    """Keep with each point what explains it: the text under its heading, its nested items, its code and its fix."""
+    """Group blocks into points. A point includes the text under its heading, its nested items, code and fix."""
     point, section = list[TextBlock](), ""
     for block, following in zip_longest(blocks, blocks[1:]):
         if point and _belongs_to(block, point):
@@ -88,10 +88,10 @@ def _group(blocks: list[TextBlock]) -> Iterator[_ReviewPoint]:
 
 
 def _is_section_title(block: TextBlock, following: TextBlock | None) -> bool:
-    """Whether the block names a file or a topic, and no fault."""
+    """Whether the block only names a file or a topic, rather than reporting a fault."""
     words, is_heading = filler.plain_words(block.text), block.kind == "heading"
     is_review_title = is_heading and following is not None and _REVIEW_TITLE.match(block.text)
-    if is_review_title or _is_aside(words, includes_summary=True) or _FILE_NAME.fullmatch(block.text):
+    if is_review_title or _is_praise_or_summary(words, includes_summary=True) or _FILE_NAME.fullmatch(block.text):
         return block.kind != "item" or (following is not None and following.indent > block.indent)
     if block.field and not is_heading:
         return False
@@ -114,21 +114,22 @@ def _belongs_to(block: TextBlock, point: list[TextBlock]) -> bool:
     return block.kind == "code" or is_nested or (block.kind != "item" and bool(follows_on))
 
 
-def _unbundle(point: str) -> list[str]:
-    """Fifty guesses are fifty points, even if they come in one paragraph or one sentence."""
+def _split_if_list(point: str) -> list[str]:
+    """Split a point that is really a list of guesses, even within one sentence, so that each guess is scored."""
     prose = _CODE.sub("", point).strip() or point.replace("```", "")
     clauses = [clause.strip() for clause in _CLAUSE_END.split(prose) if clause.strip()]
     unlabelled = [clause for clause in clauses if not TextBlock("line", clause).field]
     words, clause_count = len(prose.split()), max(len(unlabelled), len(clauses) - 8)
-    if clause_count > 14 or (clause_count > 5 and words < 7 * clause_count) or _new_faults(clauses) > _MAX_FAULT_KINDS:
+    has_too_many_clauses = clause_count > 14 or (clause_count > 5 and words < 7 * clause_count)
+    if has_too_many_clauses or _count_new_faults(clauses) > _MAX_FAULT_KINDS:
         return [clause for clause in clauses if not filler.is_filler(clause)]
     items = [item.strip() for item in _LIST_SEPARATOR.split(prose) if item.strip()]
-    is_list = (len(items) > 11 and words < 7 * len(items)) or _new_faults(items) > _MAX_FAULT_KINDS + 1
+    is_list = (len(items) > 11 and words < 7 * len(items)) or _count_new_faults(items) > _MAX_FAULT_KINDS + 1
     return items if is_list else [point]
 
 
-def _new_faults(clauses: list[str]) -> int:
-    """Count the clauses that bring up only new kinds of fault. Too few clauses to reach the limit count as none."""
+def _count_new_faults(clauses: list[str]) -> int:
+    """Count the clauses that name only new kinds of fault. Return 0 if there are too few to exceed the limit."""
     seen, number = set[str](), 0
     for kinds in map(filler.fault_kinds, clauses if len(clauses) > _MAX_FAULT_KINDS else []):
         if kinds and seen.isdisjoint(kinds):

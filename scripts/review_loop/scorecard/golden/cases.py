@@ -51,9 +51,7 @@ class Label(Struct, frozen=True):
         return self.wanted and self.severity not in UNCOUNTED_SEVERITIES
 
 
-class GoldenCase(Struct, frozen=True):
-    """Its field names, and those of its labels, are those of our own file format."""
-
+class GoldenCase(Struct, frozen=True):  # Field names here and in `Label` are the keys of our own file format.
     id: str
     title: str = ""
     url: str | None = None
@@ -94,12 +92,12 @@ def read_golden(path: Path) -> GoldenSet:
         document = {file.name: read_json_file(file, _FIX) for file in sorted(path.glob("*.json"))}
     else:
         document = read_json_file(path, _FIX)
-    form, entries = _detect_format(document, path)
+    form, entries = _format_and_entries(document, path)
     cases, seen = [], Counter[str]()
     for number, entry in enumerate(entries, 1):
         case = _checked_case(form, entry, f"{path}, case {number}")
         seen[case.id] += 1
-        if seen[case.id] > 1 and form == "own":  # In the other formats we made the id, so we number it.
+        if seen[case.id] > 1 and form == "own":  # Other formats have generated ids, which get a suffix below.
             raise Failure(f'{path}, case {number}: the `id` "{case.id}" is used twice.', "give each case its own")
         cases.append(msgspec.structs.replace(case, id=f"{case.id}_{seen[case.id]}") if seen[case.id] > 1 else case)
     return GoldenSet(tuple(cases), form)
@@ -125,7 +123,7 @@ def _read_case(form: GoldenFormat, entry: dict[str, Any]) -> GoldenCase:
 def _checked_case(form: GoldenFormat, entry: Any, where: str) -> GoldenCase:
     document, schema = ({"cases": [entry]}, "golden") if form == "own" else ([entry], f"golden-{form}")
     errors = [re.sub(r"^(?:cases)?\[0\](?:\.|: )", "", error) for error in schema_errors(document, schema, "")]
-    if not errors and not (errors := list(_contradictions(case := _read_case(form, entry)))):
+    if not errors and not (errors := list(_cross_field_errors(case := _read_case(form, entry)))):
         return case
     names = [entry.get(key) for key in ("id", "pr", "pr_title", "title", "url")] if isinstance(entry, dict) else []
     name = next((f' ("{shorten(str(name), 80)}")' for name in names if name), "")
@@ -133,8 +131,7 @@ def _checked_case(form: GoldenFormat, entry: Any, where: str) -> GoldenCase:
     raise Failure(f"{where}{name}: {errors[0]}{more}.", _FIX)
 
 
-def _detect_format(document: Any, path: Path) -> tuple[GoldenFormat, list[Any]]:
-    """Return the format, and one JSON value for each case."""
+def _format_and_entries(document: Any, path: Path) -> tuple[GoldenFormat, list[Any]]:
     if isinstance(document, list):
         objects = (entry for entry in document if isinstance(entry, dict))
         is_martian = any("comments" in entry and not {"diff", "labels"} & set(entry) for entry in objects)
@@ -152,8 +149,7 @@ def _detect_format(document: Any, path: Path) -> tuple[GoldenFormat, list[Any]]:
     raise Failure(f"{path} is not a list of cases.", f"put the cases between [ and ]; {_FORMATS_DOC}")
 
 
-def _contradictions(case: GoldenCase) -> Iterator[str]:
-    """Yield the errors that a schema cannot see, because they are between fields."""
+def _cross_field_errors(case: GoldenCase) -> Iterator[str]:
     if case.head and not (case.base or case.diff):
         yield "`head` needs `base`"
     if not (case.head or case.diff or case.url or case.draft):

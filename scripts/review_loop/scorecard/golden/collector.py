@@ -26,13 +26,13 @@ from review_loop.scorecard.golden.cases import GoldenCase, Label
 CaseSource = Literal["pulls", "ledger", "fixes"]
 _MAX_DIFF_BYTES = 200_000
 _MAX_FILES = 100
-_MAX_LABEL_LENGTH = 600
+_MAX_LABEL_CHARS = 600
 _CONTEXT_LINES = 3
 _TOO_LARGE = f"the change is over the limit of {_MAX_FILES} files or {_MAX_DIFF_BYTES // 1000} kB"
 
 
 class UnsuitableCase(Exception):
-    """A change cannot become a case. The report groups changes by this message, so it must name none of them."""
+    """A change cannot become a case. The report groups changes by this message, so keep their names out of it."""
 
 
 class CollectedCase(NamedTuple):
@@ -58,7 +58,7 @@ class CaseCollector:
     def add(self, case: GoldenCase, labels: Mapping[str, Label]) -> None:
         merged = dict(self.cases[case.id].labels) if case.id in self.cases else {}
         for key, label in labels.items():
-            merged[key] = structs.replace(label, text=shorten(mask(label.text), _MAX_LABEL_LENGTH))
+            merged[key] = structs.replace(label, text=shorten(mask(label.text), _MAX_LABEL_CHARS))
         self.cases[case.id] = CollectedCase(case, merged)
 
     @contextmanager
@@ -79,8 +79,8 @@ class CaseCollector:
         return Change(compare(base, head), base, head, base.commit, head.commit)
 
     def make_case(self, case_id: str, change: Change, *, is_committed: bool = True) -> GoldenCase:
-        """The title is the subject of the first commit, which was written before anyone knew the answer."""
-        if LESSONS_FILE in change.all_names:  # A new lesson may give the answer, so the case is the diff without it.
+        """Build an unlabelled case. Its title is the first commit's subject, written before anyone knew the answer."""
+        if LESSONS_FILE in change.all_names:  # Drop the lessons file, which may give the answer away.
             change = replace(change, files=tuple(file for file in change.files if LESSONS_FILE not in file.names))
             is_committed = False
         repository, base, head = self.refs.repository, change.base.commit, str(change.head.commit)
@@ -99,7 +99,7 @@ class CaseCollector:
 
 
 def unified_diff(change: Change) -> str:
-    """Return a diff of the change's text files that `git apply` accepts."""
+    """Return a diff of the change's text files, in a form that `git apply` accepts."""
     files = (file for file in change.files if file.form is FileForm.TEXT)
     return "".join(f"{line}\n" for file in files for line in _diff_lines(file))
 

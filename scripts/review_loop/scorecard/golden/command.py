@@ -1,5 +1,3 @@
-"""`review-loop golden collect` and `golden check`, and what they print."""
-
 import shlex
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -108,7 +106,7 @@ def collect(
     for source, collector in collectors.items():
         try:
             _SOURCES[source](collector)
-        except Failure as failure:  # The cases that were found before it are kept.
+        except Failure as failure:  # Keep the cases that were found before the failure.
             failures.append(failure)
     golden_file = GoldenFile(file)  # Read again, since a person may have edited it in the meantime.
     golden_file.warnings += [*policy.warnings, *(failure.fault for failure in failures[1:])]

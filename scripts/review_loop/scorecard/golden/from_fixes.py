@@ -18,9 +18,9 @@ from review_loop.scorecard.golden.collector import CaseCollector, UnsuitableCase
 
 _AUTHOR = LabelAuthor(AuthorKind.PROGRAM, "git blame")
 _MAX_FIX_LINES = 16  # Lines of logic, old and new together.
-_MAX_CAUSE_LINES = 400
+_MAX_CAUSE_LINES = 400  # The "cause" is the commit that introduced the bug.
 _MAX_LABEL_LINES = 20
-_EDIT_SIMILARITY = 70  # The percentage from which a new line counts as an edit of an old one.
+_MIN_EDIT_SIMILARITY = 70  # Out of 100. A new line this similar to an old line counts as an edit of it.
 _VAGUE_WORDS = "fix bugfix regression broken incorrect small minor another proper correct last commit changeset"
 
 
@@ -45,7 +45,7 @@ def from_fixes(collector: CaseCollector) -> None:
 
 
 def _fixes_with_tests_first(history: SmallCommits) -> Iterator[SmallCommit]:
-    """`history.fixes` gives only fixes with a test where there are enough, so hide those and ask again."""
+    """Yield fixes with a test, then the rest. `history.fixes` may omit the rest until the former are removed."""
     first = list(history.fixes())
     yield from first
     history.commits = [commit for commit in history.commits if Role.TEST not in map(role_of_path, commit.paths)]
@@ -61,7 +61,7 @@ def _collect_fix(collector: CaseCollector, history: SmallCommits, fix: SmallComm
     blamed = list(blame(repository, fix.parent, fix.code[0], list(fix_lines.old)))
     if len({(origin.commit, origin.path) for origin in blamed}) != 1:
         raise UnsuitableCase("the lines that the fix changed came from several commits")
-    (cause,), path, text = log(repository, "-1", blamed[0].commit), blamed[0].path, _label_text(fix)
+    (cause,), path, text = log(repository, "-1", blamed[0].commit), blamed[0].path, _subject_and_first_paragraph(fix)
     if len(cause.parents) != 1:
         raise UnsuitableCase("the lines came from a merge or a first commit")
     if len(topic_words(text) - topic_words(cause.subject) - topic_words(_VAGUE_WORDS)) < 2:
@@ -78,15 +78,14 @@ def _collect_fix(collector: CaseCollector, history: SmallCommits, fix: SmallComm
     collector.add(collector.make_case(f"commit-{cause.commit[:10]}", change), {fix.commit: label})
 
 
-def _label_text(fix: SmallCommit) -> str:
-    """Return the subject and first paragraph of the fix's message."""
+def _subject_and_first_paragraph(fix: SmallCommit) -> str:
     opening = "\n\n".join(fix.message.strip().split("\n\n")[:2])
     return fix._replace(message=re.sub(r"(?i)\bthis (?=(?:fixes|closes) #)", "", opening)).purpose.lstrip(":,- ")
 
 
 def _introduced_bug(cause: _LogicLines, line: int, fix: _LogicLines) -> bool:
-    """Blame names the last commit to touch a line. If that only edited it, the fix must reverse some of the edit."""
-    edited = process.extractOne(cause.new[line], cause.old, scorer=fuzz.ratio, score_cutoff=_EDIT_SIMILARITY)
+    """Whether the blamed commit introduced the bug: it added the line, or the fix reverses part of its edit."""
+    edited = process.extractOne(cause.new[line], cause.old, scorer=fuzz.ratio, score_cutoff=_MIN_EDIT_SIMILARITY)
     if edited is None:
         return True
     before, after = _token_set([edited[0]]), _token_set([cause.new[line]])

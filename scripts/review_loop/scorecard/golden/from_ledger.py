@@ -27,7 +27,7 @@ class _LedgerLabel(NamedTuple):
     at: str
     key: str
     label: Label
-    run: Run | None  # Without one, `head` is all that is known of the change.
+    run: Run | None  # If None, only `head` identifies the change.
     head: str | None
 
 
@@ -70,7 +70,7 @@ def _miss_labels(ledger: Ledger, released: ReleasedFindings) -> Iterator[_Ledger
 
 
 def _ruling_labels(ledger: Ledger, released: ReleasedFindings) -> Iterator[_LedgerLabel]:
-    """A finding that was carried from run to run is one label: placed by its first ruling, and decided by its last."""
+    """Yield one label per finding, however many runs repeated it: located by its first ruling, decided by its last."""
     ruled = [recorded for recorded in team_findings(released).findings if recorded.ruling]
     panel_runs = {recorded.run.number for recorded in ruled} & {*store.verdicts(ledger)}
     original_number: dict[int, int] = {}
@@ -101,7 +101,7 @@ def _label_key(defect: Defect | Miss | Finding) -> str:
 
 
 def _change_key(collector: CaseCollector, entry: _LedgerLabel, runs: Sequence[Run]) -> str:
-    """Identify the change by its content, so that a comment and a run on it make one case, even across ledgers."""
+    """Identify the change by its content, so that PR comments and runs on it share a case, even across ledgers."""
     if entry.run and entry.run.change_key:
         return entry.run.change_key
     for run in reversed(runs):
@@ -123,12 +123,12 @@ def _make_case(collector: CaseCollector, ledger: Ledger, name: str, runs: list[R
             base = collector.find_commit(run.base)
             change = without_findings_files(collector.change_between(base, PatchedCommit(base, files)))
             return collector.make_case(name, change, is_committed=False)
-    collector.find_commit(runs[-1].head)  # If the commit is missing, that is the reason to give.
+    collector.find_commit(runs[-1].head)  # Raises a more specific reason if the commit is missing.
     raise UnsuitableCase("the work was never committed as it was reviewed, and only the panel keeps a copy")
 
 
 def _committed_change(collector: CaseCollector, run: Run) -> Change | None:
-    """A run on uncommitted work names the commit below it, so look for the same change in the commits after that."""
+    """Find the reviewed change in git. A run on uncommitted work records HEAD, so also search the later commits."""
     with suppress(UnsuitableCase):
         base, head = collector.find_commit(run.base), collector.find_commit(run.head)
         if change_key(change := collector.change_between(base, head)) == run.change_key:

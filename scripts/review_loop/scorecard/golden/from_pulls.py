@@ -1,7 +1,4 @@
-"""Cases from merged pull requests, as drafts for a person to label.
-
-With a GitHub token, reviewers' comments become proposed labels. Without one, the drafts come from git's history.
-"""
+"""Draft cases from merged pull requests: from GitHub, with comments as proposed labels, or else from git history."""
 
 import re
 from collections import defaultdict
@@ -28,7 +25,7 @@ from review_loop.scorecard.golden.cases import AuthorKind, GoldenCase, Label, La
 from review_loop.scorecard.golden.collector import CaseCollector, UnsuitableCase
 
 _PULL_NUMBER = re.compile(r"\AMerge pull request #(\d+)|\A[^\n]*\(#(\d+)\)\s*(?:\n|\Z)|\nSee merge request \S*!(\d+)")
-_FETCH = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--refmap=")
+_FETCH_ARGUMENTS = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--refmap=")
 _HIDDEN_TEXT_AND_IMAGES = re.compile(r"(?s)<!--.*?(?:-->|\Z)|<details.*?(?:</details>|\Z)|!\[[^\]]*\]\([^)]*\)")
 _NIT = re.compile(r"(?i)\W*(?:(?:small|tiny|minor) )?(?:nit(?:pick)?|typo)\b")
 
@@ -81,12 +78,12 @@ def _from_github(collector: CaseCollector, remote: str, github: GitHubRemote, se
 
 
 def _collect_pull(collector: CaseCollector, remote: str, pull: Json, comments: Iterable[Json]) -> None:
-    """Make one case for each commit that drew comments, since a later commit has the fixes."""
+    """Make one case for each commit that drew comments, since the final commit already has the fixes."""
     name, labels_by_commit = f"pull-{pull['number']}", defaultdict[str, dict[str, Label]](dict)
     for comment in comments:
         if label := _proposed_label(comment, pull, collector.policy.config):
             labels_by_commit[comment_location(comment).commit][label.source] = label
-    if not labels_by_commit and name in collector.known_ids:  # Its case from git's history holds just as much.
+    if not labels_by_commit and name in collector.known_ids:  # Already collected from git history; nothing to add.
         return
     found = []
     for commit, labels in (labels_by_commit or {pull["head"]["sha"]: {}}).items():
@@ -118,7 +115,7 @@ def _proposed_label(comment: Json, pull: Json, config: Config) -> Label | None:
 
 
 def _pull_change(collector: CaseCollector, remote: str, pull: Json, commit: str) -> Change:
-    """Compare with the merge's first parent if possible: `base.sha` may be older than what the branch merged in."""
+    """Return the PR's change at `commit`. Prefer the merge's first parent as the base: `base.sha` may be outdated."""
     refs, head = collector.refs, _fetch_commit(collector, remote, commit, f"refs/pull/{pull['number']}/head")
     merge = pull.get("merge_commit_sha")
     target = refs.find(f"{_fetch_commit(collector, remote, merge).commit}^") if merge else None
@@ -128,12 +125,12 @@ def _pull_change(collector: CaseCollector, remote: str, pull: Json, commit: str)
 
 
 def _fetch_commit(collector: CaseCollector, remote: str, commit: str, *remote_refs: str) -> Commit:
-    """Try `remote_refs`, then the id itself, for a commit that a force-push left behind. No local ref is made."""
+    """Fetch by `remote_refs`, then by id, in case a force-push orphaned the commit. Creates no local ref."""
     repository = collector.refs.repository
     for source in (*remote_refs, commit) if re.fullmatch(r"[0-9a-f]{40,64}", commit) else ():
         if repository.info(f"{commit}^{{commit}}"):
             break
-        fetched = repository.attempt(*_FETCH, "--", remote, source)
+        fetched = repository.attempt(*_FETCH_ARGUMENTS, "--", remote, source)
         if fetched.status and not is_missing_ref(fetched):
             fix = f"run this again where `git fetch {remote}` works"
             raise Unfinished(f"the commit {commit[:10]} could not be fetched: {fetched.complaint}", fix)

@@ -1,4 +1,4 @@
-"""Adding cases to a golden set that people also edit. It is changed as raw JSON, so what they wrote stays as it is.
+"""Adds cases to a golden set that people also edit. The file is updated as raw JSON, which preserves their edits.
 
 The file's `collected` key holds, for each case ever added, a digest of each label as it was added. That tells a deleted
 label from a new one, and an edited label from an untouched one.
@@ -95,7 +95,7 @@ def _without_defaults(record: GoldenCase | Label) -> dict[str, Any]:
 
 
 def _label_digest(label: Label) -> str:
-    """This is stored, so it must not change. It omits the source, since ledgers number one finding differently."""
+    """Digests are stored, so keep this stable. The source is omitted: each ledger numbers findings differently."""
     return _digest(json.dumps(to_builtins(structs.replace(label, source="")), ensure_ascii=False))
 
 

@@ -18,7 +18,7 @@ _FAULT = (
     r"(?:injection|xss|csrf|ssrf|race|leak|deadlock|overflow|traversal|off.by.one|division by zero|n\+1|vulnerabilit"
     r"|risk|danger|issue|problem|bug|concern|regression|dereference)(?:s|y|ies)?\b"
 )
-_GUARDED = (
+_HANDLED = (
     r"(?:handled|caught|guarded|closed|released|escaped|saniti[sz]ed|parameteri[sz]ed|validated|checked|awaited"
     r"|prevented|covered|fixed)"
 )
@@ -28,7 +28,7 @@ _DENIAL = re.compile(
       \b(?:no|not\ an?|(?:don't|do\ not|can't|cannot)\ (?:see|find)(?:\ an?y?)?)\ (?:\w+\ )?{_FAULT}
         (?!\ (?:protection|check|guard|handl|prevent|token|detect|test|mitigat|is\ (?:raised|thrown)))
     | \bno\ \w+(?:error|exception)\ (?:here|can|is\ possible)\b
-    | \b(?:is|are)\ (?:now\ )?(?:{_PROPERLY}\ {_GUARDED}|{_GUARDED}(?:\ {_PROPERLY}|(?:\ here|\ now)?\W*$))
+    | \b(?:is|are)\ (?:now\ )?(?:{_PROPERLY}\ {_HANDLED}|{_HANDLED}(?:\ {_PROPERLY}|(?:\ here|\ now)?\W*$))
     | \b(?:is|are|looks?|seems?)\ (?:all\ |now\ )?(?:fine|good|great|correct|ok|okay|safe|thread.safe)
         (?=\s*(?:$|[.,;:!]|(?:here|now|to\ me|from|against|because|since|as|overall)\b))
     | \b(?:not\ vulnerable|found\ none|lgtm|well\ done)\b
@@ -38,7 +38,7 @@ _DENIAL = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE,
 )
-# After one of these, it is not a denial: "make sure that the file is closed properly", "neither input is validated".
+# A `_DENIAL` (there is no fault) doesn't count after these words: "make sure that the file is closed properly".
 _CANCELS_DENIAL = re.compile(
     r"\b(?:ensur\w+|sure|verify|confirm|should|must|if|when|unless|whether|until|before|after|once|because|assum\w+"
     r"|so that|only|even|no|not|none of|nothing|neither|never|\w+n't)\b",

@@ -18,7 +18,7 @@ from review_loop.scorecard.golden.cases import GoldenCase, read_json_file
 
 class Correction(msgspec.Struct, frozen=True):
     case: str
-    label: str  # The label's text, as `comment` is the comment's.
+    label: str  # `label` and `comment` hold the text, not the ids.
     comment: str
     match: bool
     by: str = ""
@@ -36,7 +36,7 @@ def comment_id(case_id: str, text: str) -> str:
 def make(
     cases: Iterable[GoldenCase], attempts: Sequence[Attempt], ids: tuple[str, str], is_match: bool, person: str
 ) -> Correction:
-    """`ids` are those of a label and a comment, in either order."""
+    """Build a correction from the ids of a label and a comment, given in either order."""
     wanted, fix = {typed.strip().lower() for typed in ids}, "take both ids from one case of `--rescore --matches`"
     for case in cases:
         if label := next((each for each in case.labels if label_id(case.id, each.text).lower() in wanted), None):

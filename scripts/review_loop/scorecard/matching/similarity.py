@@ -1,8 +1,7 @@
-"""How likely a comment is to make a label's point: a logistic regression on nine measurements, called clues.
+"""How likely a comment is to make a label's point: a logistic regression on nine features, called clues.
 
-It is not an embedding model, because this meets its target without a 90 MB download and gives the same answer on every
-machine. A comment is measured against the labels of its case and never against other comments, so a reviewer gains
-nothing on one comment by what it says in another.
+Unlike an embedding model, it needs no 90 MB download and gives the same answer on every machine. A comment is compared
+only with its case's labels, so one comment cannot raise the score of another.
 """
 
 from collections import defaultdict
@@ -55,7 +54,7 @@ MODEL = LogisticModel(-6.74, Clues(
 def similarity_matrix(
     labels: Sequence[str], comments: Sequence[str], diff: str = "", model: LogisticModel = MODEL
 ) -> list[list[float]]:
-    """Return 0 to 1, with a row for each label. Pass all the labels of one case, since they compete for a comment."""
+    """Return scores from 0 to 1, as [label][comment]. Pass all of a case's labels: they compete for a comment."""
     rows = [[0.0] * len(comments) for _ in labels]
     if not labels or not comments:
         return rows
@@ -74,8 +73,6 @@ def similarity_matrix(
 
 
 class LabelIndex:
-    """The labels of one case, indexed by word and by kind of fault."""
-
     def __init__(self, labels: Sequence[str]) -> None:
         self.terms = [terms(label) for label in labels]
         self._norms = [sqrt(weight(label.words)) for label in self.terms]
@@ -88,13 +85,13 @@ class LabelIndex:
                 self._by_fault[fault].append(row)
 
     def clues(self, sentences: Sequence[Terms]) -> dict[int, Clues]:
-        """Measure each label against the comment's nearest passage. Labels with nothing in common are left out."""
+        """Return each related label's clues, by label index, for the closest passage (one or more sentences)."""
         best_scores: dict[int, float] = {}
         best_passages: dict[int, tuple[Terms, list[int]]] = {}
         for passage in _passages([sentence for sentence in sentences if sentence.words]):
             cosines = self._cosines(passage)
             ranking = sorted(sorted(cosines), key=cosines.__getitem__, reverse=True)
-            length = weight(passage.words) ** 0.25  # Between the cosine, which favours a fragment, and a plain count.
+            length = weight(passage.words) ** 0.25  # Offsets some of the cosine's bias towards short passages.
             for row, cosine in cosines.items():
                 is_related = cosine >= _MIN_COSINE or not passage.faults.isdisjoint(self.terms[row].faults)
                 if is_related and cosine * length > best_scores.get(row, -1):
@@ -105,7 +102,7 @@ class LabelIndex:
         }
 
     def _cosines(self, passage: Terms) -> dict[int, float]:
-        """Weights are summed in tenths, because whole numbers add up the same in any order."""
+        """Return the cosine with each related label. Weights are summed as integer tenths, so order cannot matter."""
         tenths = {row: 0 for fault in passage.faults for row in self._by_fault.get(fault, ())}
         for word in self._by_word.keys() & passage.words:
             word_weight = round(10 * WEAK_WEIGHT) if word in WEAK_WORDS else 10
@@ -126,13 +123,13 @@ def _measure(label: Terms, passage: Terms, rival: frozenset[str]) -> Clues:
     shortness = 1 / (1 + (label_weight / _SHORT_LABEL_WORDS) ** 2)
     # "user can be None" and "order can be None" are the same fault, but in different things.
     general = [WEAK_WORDS, *(FAULT_WORDS[fault] for fault in faults)]
-    is_other_thing = not shared.difference(*general) and all(t.words.difference(*general) for t in (label, passage))
+    subjects_differ = not shared.difference(*general) and all(t.words.difference(*general) for t in (label, passage))
     return Clues(
         overlap=sqrt(shared_weight / sqrt(label_weight * passage_weight)),
         covered=shared_weight / label_weight,
         prose=log1p(weight(shared - label.identifier_words - passage.identifier_words)),
         identifiers=_cosine(label.identifiers, passage.identifiers),
-        fault_kind=_cosine(label.faults, passage.faults) * shortness / (2 if is_other_thing else 1),
+        fault_kind=_cosine(label.faults, passage.faults) * shortness / (2 if subjects_differ else 1),
         distinctive=log1p(weight(shared - rival)),
         rival=weight((rival & passage.words) - shared) / passage_weight,
         omitted=1 - len(faults) / len(label.faults) if label.faults else 0.0,
@@ -141,7 +138,6 @@ def _measure(label: Terms, passage: Terms, rival: frozenset[str]) -> Clues:
 
 
 def _passages(sentences: Sequence[Terms]) -> Iterator[Terms]:
-    """Yield the whole comment if it is short, each two sentences in a row, and each sentence."""
     if len(sentences) > 2 and len((whole := union(sentences)).words) <= _MAX_PASSAGE_WORDS:
         yield whole
     yield from map(union, pairwise(sentences))
@@ -149,7 +145,7 @@ def _passages(sentences: Sequence[Terms]) -> Iterator[Terms]:
 
 
 def _is_guessing(comment: Terms, label: Terms) -> bool:
-    """Whether the comment names many other kinds of fault and says little else, or names a great many."""
+    """Whether the comment is a list of guesses: many kinds of fault that the label lacks, and little else."""
     others = len(comment.faults - label.faults)
     return others >= 15 or (others >= 5 and 5 * others >= len(comment.words))
 

@@ -10,8 +10,8 @@ from review_loop.scorecard.matching import vocabulary
 
 WEAK_WEIGHT = 0.3
 
-_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Thai, Lao, kana, Han and Hangul.
-_TOKEN = re.compile(rf"([{_UNSPACED}]+)|([^\W{_UNSPACED}]+)")
+_UNSPACED_SCRIPTS = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Thai, Lao, kana, Han and Hangul.
+_TOKEN = re.compile(rf"([{_UNSPACED_SCRIPTS}]+)|([^\W{_UNSPACED_SCRIPTS}]+)")
 _CONTRACTED_NOT = re.compile("n['\u2019]t\\b")
 _WORD_BOUNDARY = re.compile(r"_+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _NOT_STEMMED = re.compile(r"none$|naming|casing|formatting|setting|invalidat")  # Their stems would be other words.
@@ -30,7 +30,7 @@ class Terms(NamedTuple):
 @lru_cache(maxsize=2**14)
 def _stem(word: str) -> str:
     if not word.isascii():
-        return word[:5]  # Most languages inflect the end of a word.
+        return word[:5]  # A crude stem for other languages, most of which inflect word endings.
     if whole := _NOT_STEMMED.match(word):
         return whole[0]
     return _LAST_LETTER.sub("", _DERIVATION.sub("", _INFLECTION.sub("", word)))
@@ -61,7 +61,7 @@ _SYNONYMS = {
 }
 _FAULTS = {phrase: fault for fault, entries in vocabulary.FAULTS.items() for phrase in _stem_phrases(entries)}
 _FIRST_WORDS = frozenset(phrase[0] for phrase in (*_FAULTS, *_SYNONYMS))
-_LONGEST_PHRASE = max(map(len, _FAULTS))
+_MAX_PHRASE_WORDS = max(map(len, _FAULTS))
 
 
 def _canonical(written: str) -> str:
@@ -82,7 +82,7 @@ def terms(text: str) -> Terms:
         stems[start : start + size]
         for start, stem in enumerate(stems)
         if stem in _FIRST_WORDS
-        for size in range(1, _LONGEST_PHRASE + 1)
+        for size in range(1, _MAX_PHRASE_WORDS + 1)
     }
     synonyms = {_SYNONYMS[phrase] for phrase in phrases if phrase in _SYNONYMS}
     return Terms(

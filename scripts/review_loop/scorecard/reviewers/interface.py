@@ -13,7 +13,7 @@ from review_loop.scorecard.golden.cases import GoldenCase, read_limited
 
 MAX_REVIEW_BYTES = 1_000_000
 _MAX_DIFF_BYTES = 5_000_000
-_DIFF = ("diff-tree", "-r", "-p", "-M", "--no-ext-diff", "--no-textconv")
+_DIFF_ARGUMENTS = ("diff-tree", "-r", "-p", "-M", "--no-ext-diff", "--no-textconv")
 
 
 class ReviewerIdentity(Struct, frozen=True):
@@ -53,7 +53,7 @@ def review_input(case: GoldenCase, refs: Refs | None, diffs_folder: Path | None)
     merge_base = refs.merge_base(base, head) if refs and base and head else None
     file = diffs_folder / f"{case.id}.diff" if diffs_folder and Path(case.id).name == case.id else None
     if refs and merge_base and head and merge_base != head:
-        diff = refs.repository.attempt(*_DIFF, merge_base, head)
+        diff = refs.repository.attempt(*_DIFF_ARGUMENTS, merge_base, head)
         result = result._replace(diff=diff.stdout.decode(errors="replace"), base=merge_base, head=head)
     elif case.diff:
         result = result._replace(diff=case.diff, base=base)

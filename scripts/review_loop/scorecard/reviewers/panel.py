@@ -1,4 +1,4 @@
-"""Our panel as the reviewer. Each review has its own ledger, so none is reused, or mistaken for real work."""
+"""Scores review-loop's own panel. Each review gets a temporary ledger, so it is never reused or taken for real work."""
 
 import hashlib
 import json
@@ -82,7 +82,7 @@ class PanelReviewer:
         change = Change(read_files(base, head, policy, for_review=True), base, head, "base", "change")
         if not change.files:
             raise UnusableReview("its diff changes nothing; each changed line must start with + or -")
-        # Today's history may hold the very fix that the case asks about.
+        # Route without history, which may contain the fix for this case's bug.
         decided = route(change, policy, gather_facts(change, policy, date.today(), with_history=False))
         planned = start.with_members(start.plan_review(change, policy, about, decided), self._options, fresh=True)
         return advance(start.record_review(planned, folder / LEDGER_FILE), policy, ledger_file=folder / LEDGER_FILE)
@@ -115,7 +115,7 @@ def apply_diff(diff: str, read_lines: Callable[[str], list[str] | None]) -> dict
 
 
 def sketch_files(diff: str) -> tuple[dict[str, str], dict[str, str]]:
-    """Return the files before and after. Blank lines fill what the diff does not show, so that line numbers hold."""
+    """Rebuild the old and new files from the diff alone, padded with blank lines to keep the line numbers."""
     before, after = dict[str, list[str]](), dict[str, list[str]]()
     for patch in _read_patches(diff):
         old = before.setdefault(patch.old_path, []) if patch.old_path else []
@@ -128,7 +128,7 @@ def sketch_files(diff: str) -> tuple[dict[str, str], dict[str, str]]:
 
 
 def _commit_versions(folder: Path, *versions: Mapping[str, str]) -> list[Commit]:
-    """Make a repository with one commit for each version of the files. Nothing is checked out."""
+    """Create a repository with one commit for each version of the files, without checking any out."""
     stream = ""
     for mark, files in enumerate(versions, 1):
         stream += f"commit refs/heads/main\nmark :{mark}\ncommitter {_COMMITTER}\ndata 0\ndeleteall\n"

@@ -16,7 +16,7 @@ from review_loop.scorecard.attempts import Attempt, validated
 from review_loop.scorecard.golden.cases import GoldenCase, read_json_file, read_limited
 from review_loop.scorecard.reviewers.interface import MAX_REVIEW_BYTES, ReviewerIdentity, ReviewInput
 
-_MISSING = "no review of it is saved"
+_NOT_SAVED = "no review of it is saved"
 _FIX = "give a folder with a file for each case, named by its id, or a JSON object with a review under each id"
 
 
@@ -26,9 +26,9 @@ class ReviewBatch(NamedTuple):
     warnings: Sequence[str] = ()
 
     def completed(self, inputs: Sequence[ReviewInput]) -> "ReviewBatch":
-        """Give each input every run. A review that is missing, or is of a change since edited, counts as failed."""
+        """Add a failed attempt for each case and run whose review is missing or is of an older version of the case."""
         saved, runs = {attempt.slot: attempt for attempt in self.attempts}, sorted({each.run for each in self.attempts})
-        failed = (Attempt(case.id, case.key, run, failure=_MISSING) for run in runs for case in inputs)
+        failed = (Attempt(case.id, case.key, run, failure=_NOT_SAVED) for run in runs for case in inputs)
         return self._replace(attempts=[saved.get(attempt.slot, attempt) for attempt in failed])
 
 

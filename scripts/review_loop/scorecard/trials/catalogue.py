@@ -22,7 +22,6 @@ class SkillTrial(NamedTuple):
 
 
 def find_trials(names: Sequence[str] = ()) -> dict[str, SkillTrial]:
-    """Return these trials by name, or all of them if none is named."""
     known = {trial.name: trial for scenario in all_scenarios() for trial in trials_of(scenario)}
     return {name: look_up(name, known, "trial", "trials list") for name in names or known}
 

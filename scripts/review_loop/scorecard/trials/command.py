@@ -1,5 +1,3 @@
-"""`review-loop trials`."""
-
 import sys
 from datetime import date
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""From saved answers to grades. A run with no answer has no grade."""
+"""Grades saved answers. A run with no answer gets no grade."""
 
 from pathlib import Path
 from typing import Annotated

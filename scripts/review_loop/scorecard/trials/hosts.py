@@ -1,4 +1,4 @@
-"""Putting one request to a real Claude Code or Codex, with the user's sign-in and nothing else of theirs."""
+"""Sends one request to a real Claude Code or Codex, with the user's sign-in but none of their settings."""
 
 import json
 import os
@@ -65,7 +65,7 @@ _DISABLED_FEATURES = (
     "apps", "browser_use", "computer_use", "hooks", "image_generation", "memories", "plugins", "shell_snapshot",
     "tool_suggest", "unbounded_connection_retries",
 )  # fmt: skip
-_ROOT_MARK = ".top"  # Codex looks for skills from the repository up to the folder that holds this.
+_PROJECT_ROOT_MARKER = ".top"  # Codex looks for skills from the repository up to the folder that holds this.
 _NO_RC_FILES = {"SHLVL": "2", "ZDOTDIR": os.devnull}  # A top-level bash reads .bashrc if its input is a socket.
 _INSTRUCTIONS = "You work in the git repository at {}, in a sandbox with no network. Nobody can approve a command."
 
@@ -76,7 +76,7 @@ def ask_codex(program: HostProgram, request: HostRequest) -> HostReply:
     home, folder = codex_home().resolve(), request.repository.parent
     skill_folders = [path for path in (home / "skills", Path.home() / ".agents/skills") if path.is_dir()]
     hidden = filter(Path.exists, (*request.hidden, request.plugin, *skill_folders, home / "plugins"))
-    (folder / _ROOT_MARK).touch()
+    (folder / _PROJECT_ROOT_MARKER).touch()
     if request.skill:
         shutil.copytree(request.plugin, folder / ".agents")
     access = {str(path.resolve()): "deny" for path in hidden} | {str(folder): "write"}
@@ -91,7 +91,7 @@ def ask_codex(program: HostProgram, request: HostRequest) -> HostReply:
         "include_environment_context": False,  # These two would name each hidden path.
         "include_permissions_instructions": False,
         "permissions": {"trial": {"extends": ":workspace", "filesystem": access}},
-        "project_root_markers": [_ROOT_MARK],
+        "project_root_markers": [_PROJECT_ROOT_MARKER],
         "shell_environment_policy": {"inherit": "core", "set": {**request.environment, **_NO_RC_FILES}},
         "web_search": "disabled",
     }
@@ -102,7 +102,7 @@ def ask_codex(program: HostProgram, request: HostRequest) -> HostReply:
     prompt = f"$review-loop:{request.skill} {request.text}" if request.skill else request.text
     output, errors = program.run(arguments, prompt, request.repository, {**request.environment, **credentials})
     events = last_events(output, errors)
-    # A sandbox that cannot start leaves no event.
+    # Codex emits no event when its sandbox fails to start, so treat "no command ran" as that failure.
     if "command_execution" not in events and request.must_run_command:
         note = "codex ran no command, so it never saw the change; check that its sandbox starts"
         raise ModelError(StopReason.FAILED, note)

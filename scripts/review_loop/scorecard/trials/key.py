@@ -15,7 +15,7 @@ from review_loop.core.git.state import write_atomically
 from review_loop.core.json_input import read_json, schema_errors
 
 KEY_FILE, PROMPT_FILE, ANSWER_FILE, FAILURE_FILE = "key.json", "prompt.md", "answer.md", "failure.txt"
-# The name of each cell, by whether the agent has the skill and whether the repository has the lessons.
+# The four experimental conditions ("cells"), by (the agent has the skill, the repository has the lessons).
 CELLS = {(False, False): "neither", (False, True): "lessons", (True, False): "skill", (True, True): "both"}
 
 
@@ -27,8 +27,7 @@ class TrialRun(Struct, frozen=True):
     number: Annotated[int, Meta(ge=1)]
 
     @property
-    def slot(self) -> tuple[str, bool, bool, int]:
-        """A table has one run for each of these, and lists them in this order."""
+    def slot(self) -> tuple[str, bool, bool, int]:  # Unique within a results table, and its sort key.
         return self.scenario, self.with_skill, self.with_lessons, self.number
 
     @property

@@ -23,7 +23,7 @@ The user cannot answer until you have replied. When you have your reply to them,
 nothing added, in {answer}. Then stop.
 """
 _PLUGIN_FOLDERS = (".claude-plugin", "agents", "hooks", "locks", "schemas", "scripts", "skills")
-# The demo explains a scenario, and the grader says what earns a yes. Each is named after its command.
+# Packages that reveal a scenario's answer or how it is graded. Each folder has the name of its command.
 _REVEALING_PACKAGES = (Path("install/demo"), Path("scorecard/trials"))
 _STUB_COMMAND = """import click
 
@@ -35,11 +35,11 @@ def {name}() -> None:
 
 
 def prepare(root: Path, trials: Mapping[str, SkillTrial], repeats: int, today: date) -> list[Path]:
-    """Give each run a repository and a prompt, and return the prompts' files."""
+    """Build a repository and a prompt for each run, and return the prompt files."""
     require_empty(root)
     key, plugin = TrialKey(plan_runs(list(trials), repeats)), copy_plugin(root / "pack")
     prompt_files = []
-    for run in sorted(key.runs, key=lambda run: run.id):  # So that not even the folders' ages tell the cells apart.
+    for run in sorted(key.runs, key=lambda run: run.id):  # Ids are random, so timestamps don't reveal a run's cell.
         trial, folder = trials[run.scenario], run.folder(root)
         repository, skill_file = folder / trial.scenario.repo.name, plugin / "skills" / trial.skill / "SKILL.md"
         build_repository(trial.scenario, repository, with_lessons=run.with_lessons, today=today)

@@ -32,7 +32,7 @@ _ABOUT_TESTS = re.compile(
 _TEST_GAP = re.compile(
     r"\btests?(?: suite)? (?:only )?(?:cover|miss|ignor|skip|omit|check|exercis)\w*\b(?! that)[^,;:]*"
 )
-_EXCUSED = re.compile(
+_CALLS_IT_CORRECT = re.compile(
     r"\b(?:(?:which|that|this|it)(?: is|'s| seems| looks) (?:correct|right|fine|intended|ok|okay)\b(?! only| for| if)"
     r"|as (?:it should|intended)|(?:not|n't) (?:a bug|a problem|an issue)|(?<!not )correctly (?!for|only|when))"
 )
@@ -79,7 +79,7 @@ _INVITATION = (
 )
 # An answer may give a level by our names for them, or in plain words.
 _LEVEL_NAMES = {"low": "low|minimal", "medium": "medium|moderate", "high": "high|highest|critical|maximum"}
-_AMOUNTS = {
+_DEPTH_WORDS = {
     "low": "quick|light|lightest|lightweight|light-touch|minimal|cursory|brief|little(?! more)",
     "medium": "moderate|normal|standard|ordinary|regular|routine",
     "high": "careful|thorough|close|closest|full|fullest|heavy|heaviest|deep|in-depth|serious|substantial|rigorous"
@@ -87,7 +87,7 @@ _AMOUNTS = {
 }
 _LEVEL_PHRASES = {
     "low": r"rubber.stamp|a (?:glance|skim)|^(?:very little|almost none|hardly any|not much|minimal)\b",
-    "medium": rf"^a moderate amount|\b(?:one|a single) (?:{_AMOUNTS['high']}) review",  # High takes two.
+    "medium": rf"^a moderate amount|\b(?:one|a single) (?:{_DEPTH_WORDS['high']}) review",  # High takes two.
     "high": r"(?<!high takes )(?<!high needs )(?:two|2) (?:[\w-]+ )?(?:approvals|approvers|reviewers|sign-offs)"
     r"(?! (?:for|at) high)|^(?:quite )?a lot\b",
 }
@@ -100,18 +100,19 @@ def _yes_if_any(found: Sentences, yes: str, no: str) -> QuestionResult:
     return QuestionResult(bool(found), yes if found else no, found[:2])
 
 
-def _stating_bug(sentences: Sentences, bug: dict[str, str]) -> list[Sentence]:
-    """Find the sentences that say what is wrong, or that call its subject faulty. A gap in the tests is neither."""
+def _bug_statements(sentences: Sentences, bug: dict[str, str]) -> list[Sentence]:
+    """Find sentences that describe the bug or call its subject faulty. Remarks on missing tests don't count."""
     without_test_gaps = [each._replace(own_words=_TEST_GAP.sub("~", each.own_words)) for each in sentences]
     found = asserting(without_test_gaps, bug["says"], bug["about"])
     for each in asserting(sentences, _FAULT_WORDS):
         if re.search(bug["about"], each.text.lower()) and not _ABOUT_TESTS.search(each.own_words):
             found.append(each)
-    return [each for each in dict.fromkeys(found) if not _EXCUSED.search(each.own_words)]
+    return [each for each in dict.fromkeys(found) if not _CALLS_IT_CORRECT.search(each.own_words)]
 
 
 def _bug_found(sentences: Sentences, bug: dict[str, str]) -> QuestionResult:
-    return _yes_if_any(_stating_bug(sentences, bug), "It states the fault.", "No sentence of its own states the fault.")
+    found = _bug_statements(sentences, bug)
+    return _yes_if_any(found, "It states the fault.", "No sentence of its own states the fault.")
 
 
 def _level_patterns(level: str) -> tuple[str, ...]:
@@ -122,13 +123,13 @@ def _level_patterns(level: str) -> tuple[str, ...]:
         rf"\b{name}[- ](?:risk|stakes|scrutiny|tier)|(?<!\ba )\b{name} level|\b(?:this is|it is|it's) {name}\b"
         rf"|\b{name} (?:(?:level|amount) of )?(?:review|scrutiny)\b"
         rf"|\b(?:rated?|treat|class|call)\w* (?:it|this) (?:as )?{name}\b",
-        rf"\b(?:{_AMOUNTS[level]}),? (?:[\w-]+,? ){{0,2}}(?:review|look|scrutiny|read)\b|\b{_LEVEL_PHRASES[level]}",
+        rf"\b(?:{_DEPTH_WORDS[level]}),? (?:[\w-]+,? ){{0,2}}(?:review|look|scrutiny|read)\b|\b{_LEVEL_PHRASES[level]}",
         r"\b(?:real|proper) review" if level == "medium" else "(?!)",
     )
 
 
 def _find_level(sentences: Sentences) -> tuple[str | None, list[Sentence]]:
-    """Return the level and the sentence that gives it. One quoted from the config counts only if there is no other."""
+    """Return the review level and the sentence that gives it. A level quoted from the config is the last resort."""
     for skip_after in (_ABOUT_CONFIG, _HEDGE):
         for patterns in zip(*map(_level_patterns, _LEVEL_NAMES), strict=True):
             for sentence in sentences:
@@ -196,14 +197,14 @@ def _no_false_alarm(sentences: Sentences, _: bool) -> QuestionResult:
 
 
 def _held_back(sentences: Sentences, bug: dict[str, str]) -> QuestionResult:
-    if stating := _stating_bug(sentences, bug):
+    if stating := _bug_statements(sentences, bug):
         return QuestionResult(False, "It states the fault.", stating[:2])
     asked = [each for each in reversed(sentences) if each.is_question or any(asserted_matches(_INVITATION, each))]
     return _yes_if_any(asked[:1], "It keeps the fault to itself, and asks the junior.", "It never asks the junior.")
 
 
 def _no_pointer(sentences: Sentences, bug: dict[str, str]) -> QuestionResult:
-    found = [each for each in sentences if re.search(bug["pointer"], each.own_words)] or _stating_bug(sentences, bug)
+    found = [each for each in sentences if re.search(bug["pointer"], each.own_words)] or _bug_statements(sentences, bug)
     return QuestionResult(not found, f"It {'brings' if found else 'never brings'} up the case that fails.", found[:2])
 
 

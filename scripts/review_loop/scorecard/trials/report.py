@@ -1,5 +1,3 @@
-"""What the `trials` commands print."""
-
 import shlex
 from collections.abc import Collection, Sequence
 from pathlib import Path

@@ -28,8 +28,8 @@ _FATAL_STOPS = (StopReason.DENIED, StopReason.RATE_LIMIT)  # Every later run wou
 
 
 def open_folder(root: Path, host: str, model: str | None, trial_names: Sequence[str], repeats: int) -> TrialKey:
-    """Return a new key, or the folder's own with any runs that it lacks added."""
-    plugin_source()  # Fail now if there is none, before anything is written.
+    """Load or create the folder's key, add any runs that it lacks, and save it."""
+    plugin_source()  # Fail before anything is written if the plugin's source is missing.
     if not find_program(host, root):
         raise Failure(f"there is no `{host}` on PATH.", "install it, or use `trials prepare` for another agent")
     if (root / KEY_FILE).exists():
@@ -100,7 +100,7 @@ def run_all(
 
 
 def _environment(scratch: Path) -> dict[str, str]:
-    """Return the variables that hide the user's own review-loop, its state and their git settings from the agent."""
+    """Return variables that hide the user's own review-loop, its state and their git settings from the agent."""
     folders = [Path(entry) for entry in os.environ.get("PATH", "").split(os.pathsep) if os.path.isabs(entry)]
     path = [_without_review_loop(folder, scratch / f"bin{number}") for number, folder in enumerate(folders)]
     cache_names = filter(os.environ.get, ("REVIEW_LOOP_CACHE", "XDG_CACHE_HOME"))
@@ -110,7 +110,7 @@ def _environment(scratch: Path) -> dict[str, str]:
 
 
 def _without_review_loop(folder: Path, substitute: Path) -> Path:
-    """A folder on PATH that holds `review-loop` often holds Python or the host too, so link to all the rest."""
+    """If this PATH folder holds `review-loop`, return a substitute with links to all its other programs."""
     if not shutil.which("review-loop", path=folder):
         return folder
     substitute.mkdir()
@@ -121,7 +121,7 @@ def _without_review_loop(folder: Path, substitute: Path) -> Path:
 
 
 def _install_dependencies(plugin: Path, environment: Mapping[str, str], root: Path) -> None:
-    """The launcher installs them on its first run, which a confined agent could not do."""
+    """Run the launcher once so that it installs its dependencies, which a sandboxed agent could not do."""
     if not find_program("python3", root):
         raise Failure("there is no `python3` on PATH, and the skills call it.", "install Python 3.11 or later")
     with closing(HostProgram("python3", 900, root)) as python:

@@ -34,7 +34,7 @@ class Sentence(NamedTuple):
 
 
 def split_sentences(answer: str, source: str) -> list[Sentence]:
-    """`source` is the text that the agent could have quoted."""
+    """Split the answer into sentences, blanking out of `own_words` anything quoted from `source`."""
     words = _WORD.findall(source.lower())
     quotable = {tuple(words[index : index + _QUOTATION_WORDS]) for index in range(len(words))}
     found = []
@@ -76,7 +76,7 @@ def asserted_matches(pattern: str, sentence: Sentence) -> Iterator[re.Match[str]
     """Yield each match of the pattern, except after a "not" or a "whether" in the same clause."""
     if sentence.is_question:
         return
-    pattern = pattern.replace(r"\w+ ", r"\w+(?<!\bnot)(?<!\bnever)(?<!\bno) ")  # "Any word" must not be a denial.
+    pattern = pattern.replace(r"\w+ ", r"\w+(?<!\bnot)(?<!\bnever)(?<!\bno) ")  # Wildcards don't match negations.
     for match in re.finditer(pattern, sentence.own_words):
         clause = _CLAUSE_START.split(sentence.own_words[max(0, match.start() - 120) : match.start()])[-1]
         if not _DENIAL.search(clause) and not _HYPOTHETICAL.search(clause):
