@@ -1,6 +1,6 @@
-"""Reading the answers of reviewers, validators and the triage. Nothing else in a reply, such as a verdict, counts (R8).
+"""Parsing the answers of reviewers, validators and the triage. Anything else in a reply is ignored (R8).
 
-What can be read of a malformed or cut-off answer is recovered, so that no bug is lost with it.
+Readable parts of a malformed or cut-off answer are recovered, so that no bug is lost.
 """
 
 import json
@@ -27,13 +27,13 @@ _FIELD = re.compile(
     re.DOTALL,
 )
 _SEVERITIES = {**{severity.value: severity for severity in Severity}, "critical": Severity.BLOCKER}
-_HAS_DRAFTS = "It holds findings outside its last list of `findings`. Give one object, with every finding that stands."
+_DRAFT_ERROR = "It holds findings outside its last list of `findings`. Give one object, with every finding that stands."
 
 
 class ReviewerAnswer(NamedTuple):
     findings: Sequence[Finding]
-    problem: str = ""  # If there is one, the answer is incomplete, though its valid findings are kept.
-    damaged: Sequence[Finding] = ()  # What could be recovered of the invalid ones.
+    problem: str = ""  # If set, the answer is incomplete, though its valid findings are kept.
+    damaged: Sequence[Finding] = ()  # What could be recovered of invalid findings.
     drafts: Sequence[Finding] = ()  # Bugs that the reply gives only outside its answer.
 
 
@@ -53,28 +53,27 @@ def read_findings(reply: str) -> ReviewerAnswer:
             damaged += _recover(item) if isinstance(item, dict) else _scan_for_findings(json.dumps(item))
         else:
             findings.append(finding_from_json(item))
-    # Only the model knows whether one that it gave earlier in the reply is a withdrawn draft or a part of its answer.
+    # A finding outside the final list may be a withdrawn draft or part of the answer, so the model is asked which.
     other_values = [value for found in objects for key, value in found.value.items() if key != "findings"]
     elsewhere = (text[: objects[0].start], text[objects[-1].end :], json.dumps(other_values))
     if drafts := missing_defects([x for part in elsewhere for x in _scan_for_findings(part)], [*findings, *damaged]):
-        problems.append(_HAS_DRAFTS)
+        problems.append(_DRAFT_ERROR)
     return ReviewerAnswer(findings, shorten("; ".join(problems), 1500), damaged=damaged, drafts=drafts)
 
 
 def unfinished_findings(reply: str) -> list[Finding]:
-    """Return the findings that a reply was giving when it was cut off. An answer that prose follows may be a draft."""
+    """Return the findings in a cut-off reply, unless prose follows them, in which case they may be a draft."""
     answer = read_findings(reply)
     ends_with_answer = reply.rstrip().removesuffix("```").rstrip().endswith("}")
     return [*answer.findings, *answer.damaged] if ends_with_answer or not answer.findings else []
 
 
 def missing_defects(drafts: Sequence[Finding], final: Sequence[Finding]) -> list[Finding]:
-    """Return the bugs and blockers among `drafts` that `final` does not restate."""
     return [draft for draft in drafts if draft.is_defect and not any(restates(later, draft) for later in final)]
 
 
 def restates(later: Finding, earlier: Finding) -> bool:
-    """Whether a reviewer's later finding replaces its own draft or damaged one, which may lack a path or lines."""
+    """Whether `later` replaces the same reviewer's draft or damaged finding, which may lack a path or lines."""
     if earlier.path and not f"/{later.path}".endswith(f"/{earlier.path}"):
         return False
     is_nearby = not earlier.start or overlap(later, replace(earlier, path=later.path), near=2)
@@ -82,7 +81,6 @@ def restates(later: Finding, earlier: Finding) -> bool:
 
 
 def read_outcome(reply: str) -> tuple[ValidatorOutcome, str]:
-    """Return the validator's outcome and its reason."""
     last = final_objects(text := require_final_text(reply), "outcome")[-1]
     outcome, reason = str(last.value["outcome"]).strip().lower(), last.value.get("reason")
     # A draft may come before the answer, but a rejection loses the finding, so it has to be the only outcome given.
@@ -104,7 +102,7 @@ def read_order(reply: str, length: int) -> list[int]:
 
 
 def _normalised(item: object) -> Any:
-    """Correct the slips that can only mean one thing, since they are not worth another turn."""
+    """Fix unambiguous format mistakes in a finding, which are not worth another turn."""
     if not isinstance(item, dict):
         return item
     fields = {name: value for name, value in item.items() if value is not None}
@@ -118,19 +116,19 @@ def _normalised(item: object) -> Any:
 
 
 def _scan_for_findings(text: str) -> list[Finding]:
-    """Return whatever looks like a finding in text that need not be valid JSON. A repeated field starts the next."""
+    """Extract findings from text that need not be valid JSON. A repeated field name starts the next finding."""
     objects: list[dict[str, str]] = [{}]
     for name, double_quoted, single_quoted, bare in _FIELD.findall(text):
         if name in objects[-1]:
             objects.append({})
         objects[-1][name] = _unescaped(double_quoted) or single_quoted or bare
-    # Code that a reply quotes may well have a `title` and a `body` of its own, so it takes four fields or a severity.
+    # Require four fields or a severity, since quoted code may have a `title` and a `body` of its own.
     likely = (fields for fields in objects if len(fields) >= 4 or fields.get("severity", "").lower() in tuple(Severity))
     return [finding for fields in likely for finding in _recover(fields)]
 
 
 def _recover(fields: Mapping[str, object]) -> Iterator[Finding]:
-    """Yield a finding from fields that break the schema, unless too few are there. An unknown severity may be a bug."""
+    """Yield a finding from fields that break the schema, unless there are too few. The default severity is bug."""
 
     def text(name: str) -> str:
         return mask(escape_surrogates(str(fields.get(name) or ""))).strip()

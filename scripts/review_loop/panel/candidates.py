@@ -1,7 +1,4 @@
-"""From raw findings to candidates for the validator, with no model.
-
-Each is located in the code, by its quote or, for a misquoted bug, by what else it gives. Then duplicates are merged.
-"""
+"""Turning raw findings into candidates for the validator: locating each in the code, and merging duplicates."""
 
 import posixpath
 import re
@@ -22,17 +19,17 @@ from review_loop.panel.review import VALIDATOR, Member, RawFinding, RawStatus, R
 
 _PATCH_PREFIX = re.compile(r"(?m)^(?:\d+[-+ ][ &]|[-+])")
 _BACKTICKS = re.compile(r"\A\s*(?:```\w*\n|`+)|`+\s*\Z")
-_GAP = re.compile(r"\.\.\.|…|\n")
-_MIN_CHARACTERS = 6  # In the longest part of a quote that has gaps.
-_MAX_PARTS = 20
-_MAX_LINES = 60  # That one finding may span.
+_QUOTE_GAP = re.compile(r"\.\.\.|…|\n")
+_MIN_QUOTE_CHARACTERS = 6  # In the longest part of a quote that has gaps.
+_MAX_QUOTE_PARTS = 20
+_MAX_FINDING_LINES = 60
 _QUOTED_LINES, _QUOTED_WIDTH = 3, 500  # Of the code that replaces an inexact quote.
 
 
 def deduplicate(review: Review, tools: ReviewTools) -> list[RawFinding]:
     """Return each new raw finding with its status. Of several that report one fault, the most severe is kept."""
     new = [raw for raw in review.raw_findings if raw.status is RawStatus.NEW]
-    # One that lost its quote, and perhaps its body, must not stand for one that is whole.
+    # Findings with a quote come first, so that a complete finding is never merged into a damaged one.
     new.sort(key=lambda raw: (raw.finding.severity.rank, not raw.finding.quote, raw.precedence()))
     # Nothing is merged into a rejected candidate, which was judged without the new findings' arguments.
     candidates, decided = review.live_candidates, []
@@ -49,7 +46,7 @@ def deduplicate(review: Review, tools: ReviewTools) -> list[RawFinding]:
 
 
 def _located(raw: RawFinding, review: Review, tools: ReviewTools) -> RawFinding:
-    """Return a candidate at its real place, or a misquoted finding. A bug is checked even if its quote is inexact."""
+    """Return a candidate at its real lines, or mark it misquoted. A bug is kept even if its quote is inexact."""
     given, notes = raw.finding, [raw.note]
     finding = locate(given, review, tools)
     if finding is None and given.is_defect:
@@ -70,14 +67,14 @@ def _located(raw: RawFinding, review: Review, tools: ReviewTools) -> RawFinding:
 
 
 def _is_duplicate(raw: RawFinding, candidate: RawFinding) -> bool:
-    """Two bugs that one reviewer puts on different lines are two, even in the same words. Each needs its own check."""
+    """Whether `raw` repeats `candidate`. One reviewer's bugs on different lines never do, even in the same words."""
     new, kept = raw.finding, candidate.finding
     is_separate = new.is_defect and candidate.member == raw.member and not overlap(kept, new)
     return kept.severity.rank <= new.severity.rank and not is_separate and is_same_finding(kept, new)
 
 
 def _validator_for(review: Review, raw: RawFinding) -> Member:
-    """Prefer another family than the finders', and a small model for an improvement or a nitpick."""
+    """Pick a validator from a family that did not report the finding, and a small model for a minor finding."""
     families, is_minor = review.families_of(raw), not raw.finding.is_defect
     validators = [member for member in review.members if member.role == VALIDATOR]
     return min(validators, key=lambda x: (x.family in families, x.family == UNKNOWN_FAMILY, x.is_small != is_minor))
@@ -91,44 +88,40 @@ def locate(finding: Finding, review: Review, tools: ReviewTools) -> Finding | No
         matches = [match for part in parts if (match := _nearest_match(part, path, finding.start, review, tools))]
         if len(matches) == len(parts):
             first, last = min(matches)[0], max(end for _, end in matches)
-            if last - first >= _MAX_LINES:
+            if last - first >= _MAX_FINDING_LINES:
                 first, last = matches[0]
             start, end = finding.start, min(finding.end, max(last, len(tools.lines(path) or ())))
-            if not (start <= last and first <= end and 0 <= end - start < _MAX_LINES):
+            if not (start <= last and first <= end and 0 <= end - start < _MAX_FINDING_LINES):
                 start, end = first, last
             return replace(finding, path=path, start=start, end=end, quote=quote)
     return None
 
 
 def _locate_roughly(finding: Finding, review: Review, tools: ReviewTools) -> Finding | None:
-    """Locate a finding by its quote's words alone, or else by its line numbers, and quote the code that is there.
-
-    None if there is no such file, or no such lines.
-    """
+    """Locate a finding by its quote's letters and digits, or else by line numbers, and requote it from the code."""
     path = _resolve_path(finding.path, review, tools)
     finding, words = replace(finding, path=path), _letters_and_digits(_PATCH_PREFIX.sub("", mask(finding.quote)))
     new, old = tools.lines(path) or [], tools.lines(path, before=True) or []
     by_words = [
         (lines, match)
         for lines in (new, old)
-        if len(words) >= _MIN_CHARACTERS
+        if len(words) >= _MIN_QUOTE_CHARACTERS
         for match in find_quote(words, list(map(_letters_and_digits, lines)), finding.start)[:1]
     ]
-    last = min(max(finding.start, finding.end), finding.start + _MAX_LINES - 1)
+    last = min(max(finding.start, finding.end), finding.start + _MAX_FINDING_LINES - 1)
     by_number = [(x, (finding.start, min(last, len(x)))) for x in (new, old) if 1 <= finding.start <= len(x)]
     for lines, (start, end) in (*by_words, *by_number):
         requoted = replace(finding, start=start, end=end, quote=_code_at(lines, start, end))
         if located := requoted if lines is new else locate(requoted, review, tools):
             return located
-    if not (new or old) and (chunks := review.chunks_by_path.get(path)):  # It has no lines, so its header is quoted.
+    if not (new or old) and (chunks := review.chunks_by_path.get(path)):  # No lines, so quote the patch header.
         return replace(finding, start=1, end=1, quote=chunks[0].text.partition("\n")[0])
     return locate_in_another_file(finding, review, tools)
 
 
 def locate_in_another_file(finding: Finding, review: Review, tools: ReviewTools) -> Finding | None:
-    """Move the finding to the changed file that has its whole quote, if exactly one does."""
     quote = mask(finding.quote)
-    if len(quote.strip()) < 2 * _MIN_CHARACTERS:
+    if len(quote.strip()) < 2 * _MIN_QUOTE_CHARACTERS:
         return None
     paths = [path for path in review.chunks_by_path if find_quote(quote, tools.lines(path) or (), 1)]
     return locate(replace(finding, path=paths[0]), review, tools) if len(paths) == 1 else None
@@ -150,13 +143,13 @@ def _interpretations(given: str) -> Iterator[tuple[str, list[str]]]:
     quotes = dict.fromkeys([given, _PATCH_PREFIX.sub("", given), _PATCH_PREFIX.sub("", _BACKTICKS.sub("", given))])
     yield from ((quote, [quote]) for quote in quotes)
     for quote in quotes:
-        parts = [part.strip() for part in _GAP.split(quote) if part.strip()]
-        if len(parts) <= _MAX_PARTS and max(map(len, parts), default=0) >= _MIN_CHARACTERS:
+        parts = [part.strip() for part in _QUOTE_GAP.split(quote) if part.strip()]
+        if len(parts) <= _MAX_QUOTE_PARTS and max(map(len, parts), default=0) >= _MIN_QUOTE_CHARACTERS:
             yield quote, parts
 
 
 def _resolve_path(given: str, review: Review, tools: ReviewTools) -> str:
-    """A partial, absolute or old path that can only mean one changed file means that file."""
+    """Resolve a partial, absolute or pre-rename path to a changed file, if exactly one matches."""
     path, changed = posixpath.normpath(given.strip().replace("\\", "/")), review.chunks_by_path
     for spelling in (given, path):
         if spelling in changed or tools.lines(spelling) is not None:
@@ -172,7 +165,7 @@ def _nearest_match(quote: str, path: str, near: int, review: Review, tools: Revi
 
 
 def _matches_in_patch(quote: str, path: str, review: Review, tools: ReviewTools) -> Iterator[tuple[int, int]]:
-    """Removed code is placed at the line that follows it. In a file with no lines, the header can be quoted."""
+    """Yield line ranges where the patch has the quote. Removed code is placed at the line that follows it."""
     for chunk in review.chunks_by_path.get(path, ()):
         rows = patch_rows(chunk)
         if not rows and find_quote(quote, [chunk.text], 1):

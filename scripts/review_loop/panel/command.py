@@ -16,7 +16,7 @@ from review_loop.router.load import ChangeSelection, load_change_and_policy
 _DOLLARS = click.FloatRange(0, 1e6, min_open=True)
 _SEVERITY = click.Choice(SEVERITIES, case_sensitive=False)
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
-_ABOUT_THE_CHANGE = {"base", "head", "pull_request", "policy_ref", "about", "fresh"}
+_CHANGE_OPTIONS = {"base", "head", "pull_request", "policy_ref", "about", "fresh"}
 _ALLOWED_WITH_RESUME = {"resume", "budget", "budget_tokens", "fail_on", "form", "full"}
 
 
@@ -42,7 +42,7 @@ def review(**given: Any) -> None:
 
     Exits 3 if the review is incomplete, 1 if --fail-on is met, and otherwise 0, whatever the verdict.
     """
-    _refuse_clashes(given)
+    _refuse_conflicting_options(given)
     repository, selection = current_repository(), ChangeSelection(*map(given.pop, ChangeSelection._fields))
     is_new = not (given["resume"] or given["replay"])
     loaded = load_change_and_policy(repository, selection, for_review=True) if is_new else None
@@ -52,11 +52,11 @@ def review(**given: Any) -> None:
     run_review(repository, loaded, ReviewOptions(**given))
 
 
-def _refuse_clashes(given: dict[str, Any]) -> None:
+def _refuse_conflicting_options(given: dict[str, Any]) -> None:
     flags = {option.name: option.opts[0] for option in review.params if option.name and given.get(option.name)}
     exclusions = {
         "--resume": (given["resume"], flags.keys() - _ALLOWED_WITH_RESUME),
-        "--replay": (given["replay"], _ABOUT_THE_CHANGE),
+        "--replay": (given["replay"], _CHANGE_OPTIONS),
         "--backend host": (given["backend"] == HOST, {"model", "effort", "budget", "budget_tokens"}),
         "--dry-run": (given["dry_run"], {"fail_on"}),
         "--format sarif": (given["form"] == "sarif", {"dry_run"}),

@@ -23,7 +23,7 @@ _MAX_LOOK_UPS = 40
 _MAX_LOOK_UP_BYTES = 160_000
 _SPARE_TURNS = 50
 # A request that times out may still be billed.
-_UNBILLED = (StopReason.RATE_LIMIT, StopReason.OVERLOADED, StopReason.DENIED, StopReason.OVERFLOW)
+_UNBILLED_STOPS = (StopReason.RATE_LIMIT, StopReason.OVERLOADED, StopReason.DENIED, StopReason.OVERFLOW)
 
 
 def repair_message(problem: str) -> str:
@@ -36,7 +36,7 @@ class Conversation:
     ) -> None:
         self.executor, self.member, self.undelivered = executor, member, deque(deliveries)
         self.in_flight: list[Chunk] = []
-        self.delivered: list[Chunk] = []  # Those that the model has replied after.
+        self.delivered: list[Chunk] = []  # Chunks that the model has received and replied to.
         setup = ChatSetup(member.choice, member.prompt.system, tools, self._run_tool)
         self._chat = executor.connections[member.choice.backend].chat(setup)
         self._turns_left = _SPARE_TURNS + len(deliveries)
@@ -62,7 +62,6 @@ class Conversation:
         return reply.text
 
     def ask(self, parse: Callable[[str], T], message: str) -> T:
-        """Return the parsed answer, asking again while it is malformed."""
         for _ in range(1 + MAX_REPAIRS):
             try:
                 return parse(self.send(message))
@@ -95,12 +94,12 @@ class Conversation:
             reply = self._chat.send(texts, results, reserved.output)
         except ModelError as raised:
             error = raised
-            reply = Reply(error.note, usage=TokenUsage() if error.stop in _UNBILLED else None, stop=error.stop)
+            reply = Reply(error.note, usage=TokenUsage() if error.stop in _UNBILLED_STOPS else None, stop=error.stop)
         finally:
             estimated = TokenUsage(reserved.input, byte_size(reply.text) // BYTES_PER_TOKEN)
             budget.settle(model, reserved, reply.usage or estimated)
         cost = 0 if error and reply.usage else cost_of(model, reply.usage, self.executor.config.prices)
-        # A line is read once a model has replied with it in view (R10).
+        # Chunks count as read only once the model has replied to a request that held them (R10).
         arrived = [] if error or reply.stop is StopReason.OVERFLOW else self.in_flight
         with self.executor.writing() as ledger:
             store.record_turn(ledger, self.member, reply, cost, time.monotonic() - started, reserved.input)

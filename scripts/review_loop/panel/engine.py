@@ -1,8 +1,8 @@
-"""Taking a run as far as it will go: reviewers, then deduplication, then the validator, then the verdict.
+"""Running a review: reviewers, then deduplication, then the validator, then the verdict.
 
 A run lives in the ledger. Its patches, prompts and changed files are stored before a model is called, and each reply
-as it comes. So starting, resuming and the host's sub-agents all use this one engine, and the receipt is worked out from
-the record and not from memory.
+as it arrives. So new runs, resumed runs and the host's sub-agents all use this engine, and the receipt is computed from
+the stored record.
 """
 
 import time
@@ -33,14 +33,14 @@ from review_loop.panel.validator import validation_jobs
 def advance(
     run: int,
     policy: Policy,
-    on_progress: OnProgress = lambda _member, _news: None,
+    on_progress: OnProgress = lambda _member, _status: None,
     is_wanted: Callable[[], bool] = lambda: True,
     ledger_file: Path | None = None,
 ) -> ReviewResult:
     """Do all the work that is left, except that of the host's sub-agents.
 
     After Ctrl-C, or once `is_wanted` is false, it returns with its work recorded. The result may be withheld from a
-    junior, so whatever shows it must load it with `store.released_review` (R11).
+    junior, so code that shows it must load it with `store.released_review` (R11).
     """
     repository, config, started = policy.tree.repository, policy.config.review, time.monotonic()
     writing = ledger_writer(repository, ledger_file)
@@ -84,7 +84,7 @@ def _deduplicate_and_load(ledger: Ledger, run: int, tools: ReviewTools) -> Revie
 
 
 def _record_stops(ledger: Ledger, review: Review, is_interrupted: bool) -> None:
-    """A member with no work left is done. One that has work, and no error to explain it, was interrupted or waits."""
+    """Mark members with no work left as done, and the rest as interrupted or waiting, unless an error stopped them."""
     for member in (member for member in review.members if member.is_reviewer or member.role == VALIDATOR):
         if not review.has_work(member):
             store.record_stop(ledger, member, StopReason.DONE)
@@ -94,7 +94,7 @@ def _record_stops(ledger: Ledger, review: Review, is_interrupted: bool) -> None:
 
 
 def _record_findings(ledger: Ledger, run: int, review: Review, tools: ReviewTools, policy: Policy) -> None:
-    """Those that survived the validator become findings like any other, which lessons may answer and people rule on."""
+    """Store the candidates that survived the validator as findings, with their standing and any earlier ruling."""
     kept = sorted(awaiting_record(review), key=RawFinding.precedence)
     assessments = assess_findings([raw.finding for raw in kept], tools.head, policy, date.today())
     for raw, assessed in zip(kept, assessments, strict=True):

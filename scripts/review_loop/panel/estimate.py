@@ -20,7 +20,7 @@ from review_loop.panel.output.receipt import format_cost, model_name
 from review_loop.panel.receipt import changed_lines
 from review_loop.panel.review import VALIDATOR, Member, Review
 
-_CHECK_BYTES = 12_000  # Of finding, patch and file, for one check.
+_CHECK_BYTES = 12_000  # Assumed size of one validator message: the finding, its patch and its file.
 
 
 class Forecast(Struct, frozen=True):

@@ -25,7 +25,7 @@ Job = tuple[Member, Callable[[], None]]
 
 
 class BudgetTracker:
-    """A request is made only if it fits in what is left, with the longest reply that it allows."""
+    """Allows a request only if the remaining budget covers it and the longest reply that it permits."""
 
     def __init__(
         self, budget: Budget, spent: Iterable[tuple[str | None, TokenUsage]], prices: Mapping[str, Price]
@@ -40,7 +40,7 @@ class BudgetTracker:
         """Set aside what a request may cost. The result's `output` is the most tokens that the reply may have."""
         tokens = request_bytes // BYTES_PER_TOKEN
         with self._settled:
-            # Requests that are under way will cost less than was reserved, so it is worth waiting for them.
+            # Wait for requests in flight: they usually cost less than was reserved, which frees budget.
             enough = MAX_OUTPUT_TOKENS // 2
             self._settled.wait_for(lambda: not self._in_flight or self._affordable_output(model, tokens) >= enough)
             reserved = TokenUsage(tokens, self._affordable_output(model, tokens))
@@ -102,13 +102,13 @@ class PanelExecutor:
         if self._is_closed:
             raise ModelError(StopReason.INTERRUPTED, "")
 
-    def report_progress(self, member: Member, news: str) -> None:
+    def report_progress(self, member: Member, status: str) -> None:
         with self._lock:
             if not self._is_closed:
-                self.on_progress(member, news)
+                self.on_progress(member, status)
 
     def run_all(self, jobs: Sequence[Job]) -> None:
-        """One job's error is recorded on its member, and stops no other. The threads do not outlive Ctrl-C."""
+        """Run the jobs in parallel. A job's error is recorded on its member, and does not stop the other jobs."""
         for backend in dict.fromkeys(member.choice.backend for member, _ in jobs):
             if backend not in self.connections:
                 self.connections[backend] = connect(backend, self.config.timeout, self.tools.base.repository.root)

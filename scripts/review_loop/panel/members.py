@@ -30,7 +30,7 @@ _SIZE_OF_ROLE = {
 }
 ROLES = ("correctness", "general", "security", "performance", "tests", "guidelines", "style")
 _SHARED_PARTS = Path(__file__).with_name("prompts")
-_MAX_BYTES = 50_000
+_MAX_PROMPT_BYTES = 50_000
 _FRONT_MATTER = re.compile(r"(?s)\A---[ \t]*\n.*?\n---[ \t]*(?:\n|\Z)")
 
 
@@ -50,7 +50,7 @@ class _Assignment(NamedTuple):
 
 
 def choose_members(level: Level, options: PanelOptions, config: ReviewConfig) -> tuple[Member, ...]:
-    """They are numbered from 0 until the ledger numbers them."""
+    """Return the panel, numbered from 0 until the ledger assigns numbers."""
     second = None
     if (typed := options.second or config.second) is not None:
         choice = catalogue.parse_model_option("--second", typed)
@@ -109,7 +109,7 @@ def _assign(wanted: ReviewerConfig, size: str, options: PanelOptions, config: Re
         return _Assignment(wanted.role, ModelChoice(HOST, None), size)
     if wanted.backend:  # A member that names its back end keeps its own model.
         model = wanted.model or (options.model if backend == options.backend else None)
-    else:  # A model's name that was written for one back end means nothing to another.
+    else:  # Ignore a model name that was configured for a different back end.
         model = options.model or (wanted.model if wanted.model in SIZES or config.backend in (None, backend) else None)
     name = catalogue.resolve_model(backend, model or size, config.models)
     return _Assignment(wanted.role, ModelChoice(backend, name, options.effort or wanted.effort), size)
@@ -120,12 +120,12 @@ def prompt_for(role: str, overrides: Path | None) -> Prompt:
     if role == TRIAGE:
         return Prompt(_read_part("triage", overrides), _read_part("triage-answer", overrides))
     kind = "validator" if role == VALIDATOR else "reviewer"
-    method, duty, answer = (_read_part(name, overrides) for name in (f"{kind}-method", role, f"{kind}-answer"))
-    return Prompt(system=method, closing=f"{duty}\n\n{answer}")
+    method, role_text, answer = (_read_part(name, overrides) for name in (f"{kind}-method", role, f"{kind}-answer"))
+    return Prompt(system=method, closing=f"{role_text}\n\n{answer}")
 
 
 def check_prompts_folder(folder: Path) -> list[str]:
-    """Return warnings about files that will not be used, or raise if none will be."""
+    """Return warnings about files that will not be used, or raise if the folder has no usable prompt."""
     known = [f"{name}.md" for name in (*ROLES, VALIDATOR)] + sorted(file.name for file in _SHARED_PARTS.glob("*.md"))
     found = sorted(file.name for file in folder.glob("*.md"))
     if not set(found) & set(known):
@@ -137,8 +137,8 @@ def check_prompts_folder(folder: Path) -> list[str]:
 def _read_part(name: str, overrides: Path | None) -> str:
     folders = filter(None, [overrides, _SHARED_PARTS, pack_folder("agents")])
     file = next(folder / f"{name}.md" for folder in folders if (folder / f"{name}.md").exists())
-    if file.stat().st_size > _MAX_BYTES:
-        raise Failure(f"{file} is over the limit of {_MAX_BYTES:,} bytes.", "shorten it")
+    if file.stat().st_size > _MAX_PROMPT_BYTES:
+        raise Failure(f"{file} is over the limit of {_MAX_PROMPT_BYTES:,} bytes.", "shorten it")
     lines = decode_prose(file.read_bytes(), str(file)).splitlines()
     if text := _FRONT_MATTER.sub("", "\n".join(map(str.rstrip, lines)).strip()).strip():
         return text

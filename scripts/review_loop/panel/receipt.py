@@ -41,8 +41,6 @@ class Coverage(NamedTuple):
 
 
 class KeptFinding(NamedTuple):
-    """A finding that survived the validator."""
-
     recorded: RecordedFinding
     raw: RawFinding
     outcome: ValidatorOutcome
@@ -91,25 +89,25 @@ def compare_replay(before: ReviewResult, now: ReviewResult) -> ReplayComparison:
 
 
 def has_finding_at_least(result: ReviewResult, severity: Severity) -> bool:
-    """Whether a finding this severe or worse is open, or is a bug that could not be checked."""
+    """Whether an open finding, or a bug that was dropped unchecked, is at least this severe."""
     standing = [*(kept.raw for kept in result.findings if kept.is_open), *result.review.dropped_defects]
     return any(raw.finding.severity.rank <= severity.rank for raw in standing)
 
 
 def awaiting_record(review: Review) -> list[RawFinding]:
-    """Return those that survived the validator, and are not recorded as findings yet."""
+    """Return the candidates that survived the validator and are not stored as findings yet."""
     unrecorded = (raw for raw in review.raw_findings if not raw.recorded)
     return [raw for raw in unrecorded if effective_outcome(review, raw) not in (None, ValidatorOutcome.REJECTED)]
 
 
 def unchecked_findings(review: Review) -> list[RawFinding]:
-    """Return those that a resumed run has yet to check or to record, the most severe first."""
+    """Return the raw findings that a resumed run has yet to check or to store, the most severe first."""
     unchecked = (raw for raw in review.raw_findings if raw.awaits_check or raw.status is RawStatus.NEW)
     return sorted([*awaiting_record(review), *unchecked], key=RawFinding.precedence)
 
 
 def votes(review: Review, raw: RawFinding) -> int:
-    """One for each model family (R9). A model of unknown family may be of any, so it adds none."""
+    """Count one vote for each model family that reported the finding (R9). An unknown family adds none."""
     return max(1, len(review.families_of(raw) - {UNKNOWN_FAMILY}))
 
 
@@ -143,7 +141,7 @@ def as_ranges(lines: Collection[ChangedLine]) -> Iterator[ChangedRange]:
 
 
 def _verdict(review: Review, findings: Sequence[KeptFinding], coverage: Coverage) -> Verdict:
-    """R8 and R10. A blocker that could not be disproved still blocks (R13)."""
+    """Compute the verdict (R8, R10). A blocker that the validator could not disprove still blocks (R13)."""
     if coverage.unread or not coverage.is_whole:
         return Verdict.INCOMPLETE
     for kept in findings:
@@ -170,7 +168,7 @@ def _coverage(review: Review) -> Coverage:
 
 
 def _lines_unread_by(review: Review, member: Member) -> set[ChangedLine]:
-    """A long line is spread over several chunks, and is unread if any of them is."""
+    """Return the lines in chunks that the member has not read. A line that spans chunks is unread if any of them is."""
     read_chunks = {read.chunk for read in review.reads if read.member == member.number}
     return changed_lines(chunk for chunk in review.chunks if chunk.number not in read_chunks)
 

@@ -35,7 +35,7 @@ def with_earlier_work(
     successors = {old.number: new for old in last.members for new in review.members if old.signature == new.signature}
     unaffected = _unaffected_chunks(review, last, tools, last_tools) if last_tools else []
     reads = tuple(_reused_reads(review, last, successors, unaffected))
-    # Reviewers with another prompt or model read everything anew, and the last run may be from before masking.
+    # Skipped if no member carries over: new reviewers read everything, and the last run may predate masking.
     withdrawn = tuple(_withdrawn_lines(review, last)) if last_tools and successors else ()
     members = list(review.members)
 
@@ -83,11 +83,11 @@ def _reused_reads(
 
 
 def _reused_findings(
-    review: Review, last: Review, tools: ReviewTools, staying: set[int], accepted: Collection[int], has_reads: bool
+    review: Review, last: Review, tools: ReviewTools, retained: set[int], accepted: Collection[int], has_reads: bool
 ) -> Iterator[RawFinding]:
-    """Unless nothing has changed, each is checked again: its fix, or the guard that disproved it, may lie anywhere.
+    """Yield the last run's findings that still apply, to be checked again if anything changed: a fix may be anywhere.
 
-    `staying` has the numbers of the last run's members that are on this panel too.
+    `retained` has the numbers of the last run's members that are on this panel too.
     """
     edited = _edited_paths(review, last)
     is_same_change = (review.origin.change_key, review.origin.base) == (last.origin.change_key, last.origin.base)
@@ -101,15 +101,15 @@ def _reused_findings(
             if not finding.is_defect:
                 continue
             if old.status in (RawStatus.NEW, RawStatus.MISQUOTED) or is_identical:
-                # No quote shows whether it was fixed, so it stays for as long as the reading that it came from.
+                # With no quote to show whether it was fixed, keep it as long as its reading is reused.
                 if not edited or (has_reads and finding.path not in edited):
                     yield new
             elif moved := locate_in_another_file(finding, review, tools):
                 yield replace(new, finding=moved)
             continue
-        # A model does not get a second try at what a person has confirmed.
+        # Don't validate again a finding that a person accepted, unless its file was edited.
         is_settled = original.recorded in accepted and finding.path in review.chunks_by_path.keys() - edited
-        if old.outcome and (is_settled or (is_identical and old.validator in staying)):
+        if old.outcome and (is_settled or (is_identical and old.validator in retained)):
             yield replace(new, validator=old.validator, outcome=old.outcome, reason=old.reason, rank=old.rank)
         elif is_identical or finding.is_defect or effective_outcome(last, original) is not ValidatorOutcome.REJECTED:
             yield new
@@ -120,13 +120,12 @@ def _chunk_keys(review: Review, path: str) -> list[str]:
 
 
 def _edited_paths(review: Review, last: Review) -> set[str]:
-    """Return the paths whose patches differ between the two runs."""
     paths = (*review.chunks_by_path, *last.chunks_by_path)
     return {path for path in paths if _chunk_keys(review, path) != _chunk_keys(last, path)}
 
 
 def _withdrawn_lines(review: Review, last: Review) -> Iterator[tuple[str, str]]:
-    """Yield the path and text of each line that the change added and has since lost, which is in no patch."""
+    """Yield the path and text of each line that the last run's patch added and the current patch no longer has."""
 
     def added(version: Review, path: str) -> Counter[str]:
         chunks = version.chunks_by_path.get(path, ())
@@ -137,7 +136,7 @@ def _withdrawn_lines(review: Review, last: Review) -> Iterator[tuple[str, str]]:
 
 
 def _unaffected_chunks(review: Review, last: Review, tools: ReviewTools, last_tools: ReviewTools) -> list[Chunk]:
-    """An edit that was undone leaves no patch to read. Any other chunk may have relied on it, so none is unaffected."""
+    """Return the chunks whose reading can be reused. None can if an edit was undone: any may have relied on it."""
     if last.chunks_by_path.keys() - review.chunks_by_path.keys():
         return []
     reusable = []
@@ -145,7 +144,7 @@ def _unaffected_chunks(review: Review, last: Review, tools: ReviewTools, last_to
         before, now = _chunk_keys(last, path), _chunk_keys(review, path)
         if len(now) < len(before) and set(now) <= set(before):
             return []
-        is_unambiguous = len(set(now)) == len(now) or before == now  # Of two equal patches, either may be the new one.
+        is_unambiguous = len(set(now)) == len(now) or before == now  # Of two equal chunks, either may be new.
         if is_unambiguous and len(now) >= len(before):
             reusable += chunks
     affected = _dependent_chunks(reusable, _edited_paths(review, last), last_tools, tools)
@@ -173,7 +172,7 @@ def _dependent_chunks(
 
 
 def _edited_definitions(path: str, lines: Sequence[str], edits: Sequence[range]) -> list[Definition] | None:
-    """Return the functions that hold an edit, and the types whose heading does. None if the file cannot be parsed."""
+    """Return the edited functions, and the types with an edited header. None if the file cannot be parsed."""
 
     def is_edited(found: Definition) -> bool:
         last = found.end if found.is_function else found.line

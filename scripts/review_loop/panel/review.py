@@ -18,7 +18,7 @@ from review_loop.core.output.document import doc
 # The roles of the members that are not reviewers.
 VALIDATOR = "validator"
 TRIAGE = "triage"
-EARLIER = "earlier"  # A member of an earlier run, which is here only because its findings are.
+EARLIER = "earlier"  # A member of an earlier run, kept only as the author or validator of reused findings.
 
 
 class Verdict(StrEnum):
@@ -59,8 +59,6 @@ class Chunk(Struct, frozen=True):
 
 
 class LessonText(Struct, frozen=True):
-    """A lesson, worded for a reviewer."""
-
     id: str
     is_active: bool
     files: tuple[str, ...]
@@ -142,10 +140,10 @@ class Member(Struct, frozen=True):
     takes_generated: bool  # Only one reviewer reads the lock files and generated code.
     prompt: Prompt
     version: str  # Of the prompt.
-    signature: str  # Equal where one member's reading may be reused for another.
+    signature: str  # Members with equal signatures can reuse each other's reading.
     stop: StopReason | None = None
     note: str = ""
-    had_tools: bool = True  # False if any of its work, in this run or reused from an earlier one, was done without.
+    had_tools: bool = True  # False if any of its work, in this run or reused, was done without tools.
     spending: Spending = Spending()
 
     @property
@@ -180,10 +178,10 @@ class RawFinding(Struct, frozen=True, rename={"member": "seat", "status": "fate"
     same_as: int | None = None  # The raw finding that it duplicates.
     validator: int | None = None
     outcome: ValidatorOutcome | None = None
-    reason: str = ""  # The validator's.
+    reason: str = ""  # The validator's reason for `outcome`.
     rank: int | None = None  # Its place in the triage's order.
     recorded: int | None = None  # The finding that it became.
-    earlier: tuple[int, ...] = ()  # The findings that it was in earlier runs.
+    earlier: tuple[int, ...] = ()  # The numbers that this finding had in earlier runs.
 
     @property
     def id(self) -> str:
@@ -221,7 +219,7 @@ class Review(Struct, frozen=True, dict=True):
 
     @property
     def active_members(self) -> list[Member]:
-        """Leaves out a validator that was given nothing, and a triage that was not needed."""
+        """The members, except validators that had nothing to check and a triage that did not run."""
         validators = {raw.validator for raw in self.raw_findings}
         return [x for x in self.members if x.is_reviewer or x.number in validators or (x.role == TRIAGE and x.stop)]
 

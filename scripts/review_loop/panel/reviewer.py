@@ -1,4 +1,4 @@
-"""A reviewer's work. Code hands out the patches, so a model that answers early is only given the next ones (R10)."""
+"""Running a reviewer. We hand out the patches, so a model that answers early is just given the next ones (R10)."""
 
 from collections.abc import Iterable, Sequence
 
@@ -15,15 +15,15 @@ from review_loop.panel.inputs.tools import NEXT_PATCHES, REVIEWER_TOOLS
 from review_loop.panel.review import Chunk, ChunkRead, Member, Review
 
 _GO_ON = "Read these as well. Then answer as you were asked to, with the findings that you have not yet given as JSON."
-_DRAFTS = (
+_DRAFTS_MESSAGE = (
     "Only a final answer counts, so these drafts are not recorded: {}. Answer again as you were asked "
     "to, with those that still stand, or with an empty list."
 )
-_MAX_FAILURES = 3  # Conversations in a row.
+_MAX_FAILURES_IN_A_ROW = 3
 
 
 def read_change(executor: PanelExecutor, review: Review, member: Member) -> None:
-    """Have the reviewer answer every chunk that it has not yet. One failed conversation does not stop the rest."""
+    """Have the reviewer read and answer its remaining chunks. One failed conversation does not stop the rest."""
     remaining, conversation_bytes = review.unanswered_chunks(member), member.backend.conversation_bytes
     lines_done = _line_count(review.assigned_chunks(member)) - _line_count(remaining)
     retries, failures, last_error = 2, 0, None
@@ -32,7 +32,7 @@ def read_change(executor: PanelExecutor, review: Review, member: Member) -> None
         conversation = _ReviewerConversation(executor, review, member, chunks, lines_done)
         try:
             conversation.run()
-            failures, dealt_with = 0, len(chunks)
+            failures, consumed = 0, len(chunks)
         except ModelError as error:
             sent = [*conversation.delivered, *conversation.in_flight]
             can_retry = error.stop is StopReason.CUT_OFF and retries > 0
@@ -40,13 +40,13 @@ def read_change(executor: PanelExecutor, review: Review, member: Member) -> None
                 retries -= 1
             if can_retry or (error.stop is StopReason.OVERFLOW and len(sent) > 1):
                 conversation_bytes = max(1, sum(byte_size(chunk.text) for chunk in sent) // 2)
-                dealt_with = len(conversation.answered)
+                consumed = len(conversation.answered)
             else:
-                failures, last_error, dealt_with = failures + 1, error, len(sent)
-                if not error.stop.is_about_the_request or failures == _MAX_FAILURES:
+                failures, last_error, consumed = failures + 1, error, len(sent)
+                if not error.stop.is_about_the_request or failures == _MAX_FAILURES_IN_A_ROW:
                     raise
         lines_done += _line_count(conversation.answered)
-        remaining = remaining[dealt_with:]
+        remaining = remaining[consumed:]
     if last_error:
         raise last_error
     with executor.writing() as ledger:
@@ -63,7 +63,7 @@ class _ReviewerConversation(Conversation):
         self.answered: list[Chunk] = []
         self._reported: list[Finding] = []
         self._drafts: list[Finding] = []
-        self._has_unreadable = False  # A finding could not be read, and none has come since.
+        self._has_unreadable = False  # A finding was unreadable, and no valid finding has followed it.
 
     def run(self) -> None:
         member, repairs = self.member, MAX_REPAIRS
@@ -95,7 +95,7 @@ class _ReviewerConversation(Conversation):
         self.executor.report_progress(self.member, f"{done:,} of {total:,} lines read")
 
     def on_tool_calls(self, reply: Reply) -> None:
-        """Findings beside a call for more patches answer the patches so far. Beside a look-up, they are a draft."""
+        """Treat findings in a reply that asks for more patches as an answer, and those beside a look-up as drafts."""
         if self.undelivered and all(call.name == NEXT_PATCHES.name for call in reply.calls):
             self._take_answer(reply.text)
         else:
@@ -121,7 +121,7 @@ class _ReviewerConversation(Conversation):
     def _draft_reminder(self) -> str:
         """Ask, once, about drafted bugs that no answer has given. The model may think that it has reported them."""
         titles, self._drafts = [finding.title for finding in missing_defects(self._drafts, self._reported)], []
-        return _DRAFTS.format(list_first(titles, 20)) if titles else ""
+        return _DRAFTS_MESSAGE.format(list_first(titles, 20)) if titles else ""
 
 
 def _line_count(chunks: Iterable[Chunk]) -> int:

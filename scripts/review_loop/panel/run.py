@@ -46,7 +46,7 @@ class ReviewOptions(NamedTuple):
 
 
 def run_review(repository: Repository, loaded: tuple[Change, Policy] | None, options: ReviewOptions) -> NoReturn:
-    """`loaded` is None for a run that is resumed or replayed."""
+    """Run the review, print it and exit. `loaded` is None for a run that is resumed or replayed."""
     budget = Budget(options.budget, options.budget_tokens)
     if options.resume:
         _advance_and_exit(options.resume, start.prepare_resume(repository, options.resume, budget), [], options)
@@ -57,17 +57,17 @@ def run_review(repository: Repository, loaded: tuple[Change, Policy] | None, opt
         assert options.replay
         planned, original_backend = start.plan_replay(repository, options.replay)
         backend = options.backend or original_backend
-    unstaffed, config = planned.review, planned.policy.config.review
+    without_members, config = planned.review, planned.policy.config.review
     warnings = planned.warnings + (check_prompts_folder(options.prompts) if options.prompts else [])
-    if not unstaffed.chunks:
-        _exit_without_run(unstaffed, None, warnings, options)
+    if not without_members.chunks:
+        _exit_without_run(without_members, None, warnings, options)
     if not (backend or options.dry_run):
         failure = Unfinished("no model is set up, so nothing was reviewed.", HOW_TO_SET_UP)
-        _exit_without_run(unstaffed, failure, warnings, options)
+        _exit_without_run(without_members, failure, warnings, options)
     if not backend:
         backend = "anthropic"
         warnings.append("no model is set up, so this is for Anthropic's.")
-    if backend == HOST and unstaffed.budget:
+    if backend == HOST and without_members.budget:
         warnings.append("the budget does not count the host's sub-agents.")
     model = options.model and options.model.strip()
     panel = PanelOptions(backend, model, options.effort, second=options.second, prompts=options.prompts, budget=budget)
@@ -79,7 +79,7 @@ def run_review(repository: Repository, loaded: tuple[Change, Policy] | None, opt
     try:
         start.require_ready(repository.root, planned.review.members, planned.review.budget, config)
     except Unfinished as not_ready:
-        _exit_without_run(unstaffed, not_ready, warnings, options)
+        _exit_without_run(without_members, not_ready, warnings, options)
     _advance_and_exit(start.record_review(planned), planned.policy, warnings, options)
 
 
@@ -94,9 +94,9 @@ def _advance_and_exit(run: int, policy: Policy, warnings: list[str], options: Re
     with open_ledger(policy.tree.repository) as ledger:
         is_withheld = released_findings(ledger).is_withheld
 
-    def print_progress(member: Member, news: str) -> None:
+    def print_progress(member: Member, status: str) -> None:
         if member.is_reviewer or not is_withheld:  # A validator's progress shows that there are findings (R11).
-            print_note(f"run {run}, {member.name}: {news}")
+            print_note(f"run {run}, {member.name}: {status}")
 
     previous_handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

@@ -1,7 +1,4 @@
-"""The ways into a run: a new review, a replay of an old one, or one that is resumed.
-
-A new review is `plan_review`, `with_members` and `record_review`, and then `engine.advance`.
-"""
+"""Starting, replaying or resuming a run. A new one goes through `plan_review`, `with_members` and `record_review`."""
 
 from collections.abc import Iterable, Sequence
 from datetime import date
@@ -37,12 +34,10 @@ from review_loop.router.facts import gather_facts
 from review_loop.router.load import without_undiffed_text
 from review_loop.router.route import Route
 
-_MAX_STORED_CHARACTERS = 100_000_000  # In the changed files.
+_MAX_STORED_CHARACTERS = 100_000_000  # Total for all changed files.
 
 
 class PlannedReview(NamedTuple):
-    """A review that is not recorded yet."""
-
     review: Review
     files: dict[str, str | None]  # The new text of each changed file, or None if it is gone or is not text.
     policy: Policy
@@ -53,7 +48,7 @@ class PlannedReview(NamedTuple):
 
 
 def plan_review(change: Change, policy: Policy, about: str, decided: Route | None = None) -> PlannedReview:
-    """Prepare all that the panel will be given. `decided` is the change's route, if the caller has it already."""
+    """Prepare the panel's inputs. `decided` is the change's route, if the caller has it already."""
     decided = decided or route(change, policy, gather_facts(change, policy, date.today()))
     review, warnings = prepare_review(change, policy, decided, about)
     frozen = freeze(without_undiffed_text(change, policy), _MAX_STORED_CHARACTERS)

@@ -1,4 +1,4 @@
-"""Reviews in the ledger. Whatever shows one to a person or a model must take it from `released_reviews` (R11).
+"""Reviews in the ledger. Code that shows a review to a person or a model must get it from `released_reviews` (R11).
 
 The tables keep their released names: a member is a row of `seats`, a chunk of `pieces`, and the context is `dossier`.
 """
@@ -26,7 +26,7 @@ from review_loop.panel.inputs.tools import ToolResult
 from review_loop.panel.review import Budget, ChunkRead, Member, RawFinding, RawStatus, Review, Spending, Verdict
 
 _OF_RUN = "seat IN (SELECT number FROM seats WHERE run = ?)"
-_RECOVERED = "it was recovered from an answer that could not be read"  # This note is stored, and is read back.
+_RECOVERED_NOTE = "it was recovered from an answer that could not be read"  # This note is stored, and is read back.
 _NO_TOOLS = "(no tools)"
 _HAD_TOOLS = f"NOT EXISTS (SELECT 1 FROM returns WHERE seat = seats.number AND tool = '{_NO_TOOLS}')"
 
@@ -64,10 +64,7 @@ def load(ledger: Ledger, run: int) -> Review:
 
 
 def load_outline(ledger: Ledger, run: Run) -> Review | None:
-    """Load a review quickly, without its patches, prompts, guidelines and route. None if the panel did not make it.
-
-    Ask `is_held_back` before showing any of it.
-    """
+    """Load a panel's review, if any, without its long texts. Check `is_held_back` before showing any of it."""
     return _load(ledger, run.number, with_texts=False)
 
 
@@ -106,9 +103,8 @@ def _load(ledger: Ledger, run: int, *, with_texts: bool) -> Review | None:
 
 
 def released_reviews(ledger: Ledger, released: ReleasedFindings, runs: Iterable[int]) -> Iterator[Review]:
-    """Yield the reviews of these runs, except any that are withheld from a junior."""
-    free = {run.number for run in released.runs}
-    reviews = (load(ledger, run) for run in runs if run in free or not released.is_withheld)
+    released_runs = {run.number for run in released.runs}
+    reviews = (load(ledger, run) for run in runs if run in released_runs or not released.is_withheld)
     return (review for review in reviews if not is_held_back(review, released))
 
 
@@ -144,7 +140,7 @@ def outdated_runs(ledger: Ledger) -> set[int]:
 
 
 def latest_on(ledger: Ledger, branch: str) -> Review | None:
-    """Return the last review of this branch that was made here. Reading in an imported one is never reused (R10)."""
+    """Return the last local review of this branch. Imported runs are skipped: their reading is never reused (R10)."""
     query = "SELECT run FROM reviews JOIN run_keys USING (run) WHERE branch = ? AND replay_of IS NULL"
     runs = {run for (run,) in ledger.execute(f"{query} AND NOT is_imported", (branch,))}
     if branch == "HEAD":  # Each working tree has a detached HEAD of its own.
@@ -153,7 +149,7 @@ def latest_on(ledger: Ledger, branch: str) -> Review | None:
 
 
 def latest_with(ledger: Ledger, path: str) -> int:
-    """Return the last run whose change had this file, preferring this worktree's, or else the last. Never a replay."""
+    """Return the last run that had this file, preferring this worktree's, or else the last run. Replays are skipped."""
     has_file = "EXISTS (SELECT 1 FROM pieces WHERE pieces.run = reviews.run AND path = ?) AS has_file"
     query = f"SELECT run, {has_file} FROM reviews JOIN runs ON run = number WHERE replay_of IS NULL"
     rows = ledger.execute(f"{query} ORDER BY has_file DESC, at DESC, run DESC", (path,)).fetchall()
@@ -170,7 +166,7 @@ def finished_runs_of(ledger: Ledger, head: str) -> list[int]:
 
 
 def require_not_imported(ledger: Ledger, run: int) -> None:
-    """To resume an imported run would be to take its rules (R1), prompts, back ends and budget on trust."""
+    """Refuse to resume an imported run, whose rules (R1), prompts, back ends and budget cannot be trusted."""
     if ledger.execute("SELECT 1 FROM run_keys WHERE run = ? AND is_imported", (run,)).fetchone():
         fix = "resume it where it began and import it again, or run `review-loop review` on that change"
         raise Failure(f"run {run} was imported, so it cannot go on here.", fix)
@@ -190,14 +186,14 @@ def record_reads(ledger: Ledger, reads: Iterable[ChunkRead]) -> None:
 
 
 def record_findings(ledger: Ledger, member: Member, findings: Sequence[Finding], damaged: Sequence[Finding]) -> None:
-    """Store a reviewer's findings. A damaged bug or blocker is stored as far as it was read, until it is restated."""
+    """Store a reviewer's findings. A partly readable bug or blocker is stored too, and replaced when it is restated."""
     stored = _raw_findings(ledger, "seat = ?", member.number)
     untouched = (raw for raw in stored if raw.status is RawStatus.NEW and raw.outcome is None)
-    recovered = {raw.number: raw.finding for raw in untouched if raw.note == _RECOVERED}
+    recovered = {raw.number: raw.finding for raw in untouched if raw.note == _RECOVERED_NOTE}
     known = {raw.finding for raw in stored if raw.number not in recovered}
-    notes = {finding: _RECOVERED for finding in damaged if finding.is_defect} | dict.fromkeys(findings, "")
+    notes = {finding: _RECOVERED_NOTE for finding in damaged if finding.is_defect} | dict.fromkeys(findings, "")
     new = [finding for finding in dict.fromkeys([*findings, *damaged]) if finding in notes and finding not in known]
-    # Those with the same title pair off first, so that a neighbour does not take another's place.
+    # Match by title first, so that a nearby finding does not replace the wrong recovered finding.
     for needs_same_title in (True, False):
         for finding in list(new):
             restated = (number for number, old in recovered.items() if restates(finding, old))
@@ -210,7 +206,7 @@ def record_findings(ledger: Ledger, member: Member, findings: Sequence[Finding],
 
 
 def record_lack_of_tools(ledger: Ledger, member: Member) -> None:
-    """It goes in the log of what the member was given, which every export and import keeps."""
+    """Log, once, that the member had no tools. The entry goes in `returns`, which export and import preserve."""
     if ledger.execute(f"SELECT {_HAD_TOOLS} FROM seats WHERE number = ?", (member.number,)).fetchone()[0]:
         record_return(ledger, member, _NO_TOOLS, {}, ToolResult("It had no tools, so it could look nothing up."))
 
@@ -218,7 +214,7 @@ def record_lack_of_tools(ledger: Ledger, member: Member) -> None:
 def record_turn(
     ledger: Ledger, member: Member, reply: Reply, cost: float | None = None, seconds: float = 0, estimate: int = 0
 ) -> None:
-    """`estimate` is of the tokens that were sent. The budget uses it where the back end gives no count."""
+    """Log a model's reply. `estimate` is the input tokens, which the budget uses if the back end gives no count."""
     usage = reply.usage._asdict() if reply.usage else {}
     row = {"reason": reply.reason, "stop": reply.stop, "text": store_text(ledger, reply.text), **usage}
     insert(ledger, "turns", seat=member.number, at=now(), seconds=seconds, cost=cost, estimate=estimate, **row)
@@ -250,7 +246,6 @@ def usage_so_far(ledger: Ledger, review: Review) -> list[tuple[str | None, Token
 
 
 def members_that_opened(ledger: Ledger, review: Review, lines: Lines) -> set[int]:
-    """Return the numbers of the members to which a tool showed any of these lines."""
     query = f'SELECT seat FROM returns WHERE {_OF_RUN} AND path = ? AND start <= ? AND "end" >= ?'
     return {number for (number,) in ledger.execute(query, (review.run, lines.path, lines.end, lines.start))}
 

@@ -14,8 +14,8 @@ from review_loop.panel.inputs.messages import validator_message
 from review_loop.panel.inputs.tools import LOOK_UP_TOOLS
 from review_loop.panel.review import TRIAGE, Member, RawFinding, Review
 
-_WORTH_ORDERING = range(3, 200)  # Findings.
-# After one of these, the same validator's other checks would fail too.
+_FINDING_COUNTS_TO_TRIAGE = range(3, 200)
+# After one of these errors, the same validator's other checks would fail too.
 _OUTAGES = (StopReason.DENIED, StopReason.RATE_LIMIT, StopReason.OVERLOADED, StopReason.TIMEOUT)
 
 
@@ -26,7 +26,7 @@ def validation_jobs(executor: PanelExecutor, review: Review) -> Iterator[Job]:
     unavailable = set[int]()
     for member, raw in sorted(checks, key=lambda check: check[1].precedence()):
         yield member, partial(_validate, executor, review, member, raw, unavailable)
-    if checks and len(candidates := review.live_candidates) in _WORTH_ORDERING:
+    if checks and len(candidates := review.live_candidates) in _FINDING_COUNTS_TO_TRIAGE:
         yield from ((x, partial(_triage, executor, x, candidates)) for x in review.members if x.role == TRIAGE)
 
 

@@ -1,4 +1,1 @@
-"""Findings from any reviewer: their records, checking them against the code and the lessons, and storing them.
-
-Start with `finding.py`.
-"""
+"""Findings from any reviewer: their records, validation, matching and storage. Start with `finding.py`."""

@@ -52,7 +52,7 @@ class Standing(StrEnum):
 
 
 class LessonAnswer(Struct, frozen=True):
-    """A lesson that answers a finding, as it read at the time. One that was not active is only a question (R6)."""
+    """A lesson that answers a finding, as it read at the time. An inactive lesson is only a question (R6)."""
 
     lesson: str
     title: str
@@ -62,10 +62,8 @@ class LessonAnswer(Struct, frozen=True):
 
 
 class AssessedFinding(NamedTuple):
-    """A finding that has been compared with the lessons, and is not in the ledger yet."""
-
     finding: Finding
-    code: str  # Its lines at the time. The quote may be less, or code that the change removes.
+    code: str  # The finding's lines at the time. The quote may be a part of them, or removed code.
     standing: Standing = Standing.LIVE
     answer: LessonAnswer | None = None
 

@@ -48,7 +48,7 @@ def read_submitted_findings(data: bytes, name: str, change: Change, policy: Poli
     problems = [
         f"findings[{index}]: {problem}"
         for index, finding in enumerate(findings)
-        for problem in (*_place_problems(finding, change), *_citation_problems(finding, cited, policy))
+        for problem in (*_location_problems(finding, change), *_citation_problems(finding, cited, policy))
     ]
     _refuse_if_any(problems, "correct or drop those findings, and submit the whole file again")
     warnings = ["the verdict was ignored: a reviewer reports, and does not decide."] if "verdict" in document else []
@@ -56,7 +56,7 @@ def read_submitted_findings(data: bytes, name: str, change: Change, policy: Poli
 
 
 def without_findings_files(change: Change) -> Change:
-    """An agent may have saved its findings in the checkout. As part of the change, a junior would see them (R11)."""
+    """Drop findings files that an agent saved in the checkout, or a junior would see them in the change (R11)."""
 
     def is_findings_file(file: FileChange) -> bool:
         is_untracked = file.base_path is None and change.head.entries[file.path].oid is None
@@ -66,7 +66,6 @@ def without_findings_files(change: Change) -> Change:
 
 
 def finding_from_json(fields: Mapping[str, Any]) -> Finding:
-    """Build a finding from an object that has passed the `findings-input` schema."""
     return Finding(
         path=fields["path"].removeprefix("./"),
         start=int(fields["start"]),
@@ -89,7 +88,7 @@ def _refuse_if_any(problems: list[str], fix: str) -> None:
 
 
 def _with_secrets_masked(finding: Finding, change: Change) -> Finding:
-    """The agent read the real file, and may quote a part of a secret that only the whole line gives away."""
+    """Mask the finding. Its quote may hold part of a secret that is recognisable only from the whole line."""
     file = next((file for file in change.files if file.path == finding.path), None)
     for lines in (file_lines(change.head, finding.path) or (), file.old_lines if file else ()):
         masked = mask_lines(lines, finding.path)
@@ -99,7 +98,7 @@ def _with_secrets_masked(finding: Finding, change: Change) -> Finding:
     return mask_record(finding)
 
 
-def _place_problems(finding: Finding, change: Change) -> Iterator[str]:
+def _location_problems(finding: Finding, change: Change) -> Iterator[str]:
     file = next((file for file in change.files if file.path == finding.path), None)
     lines = mask_lines(file_lines(change.head, finding.path) or (file.old_lines if file else ()))
     if not lines:

@@ -1,7 +1,7 @@
 """Which findings a lesson has already answered.
 
-Only an exception hides a finding. Another lesson may explain one, and then both are shown. No lesson does either to a
-blocker, and one that is not active is only a question (R6).
+Only an exception hides a finding. Other lessons may explain a finding, and then both are shown. A blocker is never
+hidden or explained, and an inactive lesson only raises a question (R6).
 """
 
 import re
@@ -23,11 +23,11 @@ from review_loop.core.policy.owners import who_to_ask
 from review_loop.core.policy.policy import Policy
 
 _CODE_NAME = re.compile(r"`[^`]*`|\w*(?:[^\W_]_[^\W_]|[a-z][A-Z]|\w\()\w*")
-_PRECEDENCE = (Standing.EXPLAINED, Standing.SILENCED, Standing.LIVE)  # A lesson that shows beats one that hides.
+_PRECEDENCE = (Standing.EXPLAINED, Standing.SILENCED, Standing.LIVE)  # If lessons disagree, showing beats hiding.
 
 
 def answered_title(lesson: Lesson) -> str:
-    """Return the title of the overridden finding that this lesson was made from, if it was."""
+    """Return the title of the overridden finding that this lesson was made from, or an empty string."""
     return read_text(lesson.lines_of(ANSWERS_FIELD))
 
 
@@ -56,7 +56,6 @@ def answering_lessons(head: Snapshot, policy: Policy, today: date) -> Iterator[t
 
 
 def assess_findings(findings: Sequence[Finding], head: Snapshot, policy: Policy, today: date) -> list[AssessedFinding]:
-    """Give each finding its standing, and the lesson that decided it."""
     lessons = list(answering_lessons(head, policy, today)) if findings else []
     assessed = []
     for finding in findings:
@@ -68,7 +67,7 @@ def assess_findings(findings: Sequence[Finding], head: Snapshot, policy: Policy,
 
 
 def reassess_findings(findings: Sequence[RecordedFinding], policy: Policy, today: date) -> list[RecordedFinding]:
-    """A finding is live again once a person accepts it, or the lesson that answered it is no longer active."""
+    """Make a finding live again if a person accepted it, or the lesson that answered it is no longer active."""
     lessons = check_lessons_by_id({found.answer.lesson for found in findings if found.answer}, policy, today)
 
     def reassess(recorded: RecordedFinding) -> RecordedFinding:
@@ -99,7 +98,7 @@ def _standing_under(checked: CheckedLesson, evidence: Sequence[Evidence], findin
 
 
 def _is_same_topic(finding: Finding, lesson: Lesson) -> bool:
-    """Whether half of the title's words are the lesson's, or one is and the body has two more.
+    """Whether the lesson shares half of the title's words, or one title word and three words in all.
 
     Names from the code do not count, since any finding on those lines might use them.
     """

@@ -1,8 +1,4 @@
-"""Is it the same finding? A model words a finding anew each time, so place comes first, and words tell faults apart.
-
-The less the place proves, the more alike the words must be. `is_same_finding` compares two reports on one version of
-the code, `is_same_complaint` reports on different changes, and `pasted_originals` a copy with what it was copied from.
-"""
+"""Deciding whether two findings match. The weaker the match in location, the more alike the words must be."""
 
 import re
 from collections import defaultdict
@@ -12,7 +8,7 @@ from functools import lru_cache
 from review_loop.core.findings.finding import Finding, RecordedFinding, RunSource
 from review_loop.core.lines import overlap
 
-_PLACEHOLDER = re.compile(r"\[secret(?::[0-9a-f]+)?\]")  # Comments from 0.4.0 have it with no digest.
+_SECRET_PLACEHOLDER = re.compile(r"\[secret(?::[0-9a-f]+)?\]")  # Comments from 0.4.0 have it with no digest.
 _STOP_WORDS = frozenset(
     re.findall(
         r"\w+",
@@ -34,12 +30,11 @@ def topic_words(*texts: str) -> frozenset[str]:
 
 
 def jaccard(first: frozenset[str], second: frozenset[str]) -> float:
-    """The share of all their words that both have."""
     return len(first & second) / max(1, len(first | second))
 
 
 def containment(first: frozenset[str], second: frozenset[str]) -> float:
-    """The share of the smaller set that the larger one has."""
+    """The fraction of the smaller set that is also in the larger."""
     return len(first & second) / max(1, min(len(first), len(second)))
 
 
@@ -51,10 +46,7 @@ def title_similarity(first: str, second: str, ignoring: frozenset[str] = frozens
 
 
 def is_same_finding(first: Finding, second: Finding, near: int = 2) -> bool:
-    """Whether two findings on one version of the code, at most `near` lines apart, report the same fault.
-
-    One line can hold two faults, so place alone is not enough. Words from the code say nothing of which fault it is.
-    """
+    """Whether findings at most `near` lines apart report one fault, judged by words that are not from the code."""
     if not overlap(first, second, near):
         return False
     if _names_only_in(first, second) and _names_only_in(second, first):  # "`user` is None" and "`order` is None".
@@ -100,8 +92,8 @@ def pasted_originals(findings: Sequence[RecordedFinding]) -> Iterator[tuple[Reco
 
 
 def is_copy_of(copy: Finding, original: Finding) -> bool:
-    """Whether they have the same place and title, though a secret may be masked in the copy's title."""
-    start, *rest = _PLACEHOLDER.split(copy.title)
+    """Whether two findings have the same place and title, though a secret may be masked in the copy's title."""
+    start, *rest = _SECRET_PLACEHOLDER.split(copy.title)
     has_title = (
         original.title.startswith(start) and original.title.endswith(rest[-1]) if rest else original.title == start
     )

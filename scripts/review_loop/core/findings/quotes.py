@@ -29,7 +29,7 @@ def find_quote(quote: str, lines: Sequence[str], near: int) -> list[tuple[int, i
 
 
 def _matches(quote: str, lines: Sequence[str]) -> set[tuple[int, int]]:
-    rows, needle = ["".join(line.split()).encode() for line in lines], "".join(quote.split()).encode()
-    starts = list(accumulate(map(len, rows), initial=0))
-    offsets = occurrences(needle, b"".join(rows)) if needle else ()
+    unspaced, needle = ["".join(line.split()).encode() for line in lines], "".join(quote.split()).encode()
+    starts = list(accumulate(map(len, unspaced), initial=0))
+    offsets = occurrences(needle, b"".join(unspaced)) if needle else ()
     return {(bisect_right(starts, offset), bisect_right(starts, offset + len(needle) - 1)) for offset in offsets}

@@ -1,6 +1,6 @@
 """Findings and rulings in the ledger.
 
-Whatever shows a finding must take it from `released_findings`, which withholds any that a junior may not see yet (R11).
+Code that shows findings must get them from `released_findings`, which withholds any that a junior may not see (R11).
 """
 
 import json
@@ -27,7 +27,7 @@ WITHHELD_REASON = "an apprentice is reviewing first, so findings are held back u
 WITHHELD_FIX = (
     "they finish with `review-loop apprentice submit` in their worktree, where `apprentice status` shows the way"
 )
-_SHORT_COMMIT = 7  # The fewest characters of a commit that a junior's note gives.
+_SHORT_COMMIT_LENGTH = 7  # The fewest characters of a commit that a junior's note gives.
 
 
 class RunOrigin(NamedTuple):
@@ -47,14 +47,14 @@ class RunOrigin(NamedTuple):
 class ReleasedFindings(NamedTuple):
     runs: list[Run]
     findings: list[RecordedFinding]
-    is_withheld: bool  # A junior has yet to submit. It does not say whether there are findings.
+    is_withheld: bool  # A junior has yet to submit. This does not reveal whether there are findings.
     held_files: frozenset[str] = frozenset()  # A run that mentions any of these is withheld.
 
 
 def record_run(
     ledger: Ledger, source: RunSource, reviewer: str, origin: RunOrigin, findings: Sequence[AssessedFinding]
 ) -> int:
-    """Return the run's number. The same findings given twice are one run."""
+    """Store a run and return its number. Identical findings submitted again reuse the earlier run."""
     findings = mask_record(list(findings))  # So that they compare equal to stored ones.
     runs, stored = unguarded_findings(ledger)
     for run in runs:
@@ -81,7 +81,7 @@ def record_finding(ledger: Ledger, run: int, assessed: AssessedFinding) -> int:
 
 
 def record_pasted(ledger: Ledger, pasted: AssessedFinding, commit: str | None) -> int:
-    """Return the finding's number, which is the original's if it was copied from this very ledger."""
+    """Store a pasted finding and return its number, or the original's number if this ledger has the original."""
     pasted = mask_record(pasted)
     if not (same := [old for old in unguarded_findings(ledger)[1] if is_copy_of(pasted.finding, old.finding)]):
         origin = RunOrigin("", commit or "a change", head=commit)
@@ -91,7 +91,7 @@ def record_pasted(ledger: Ledger, pasted: AssessedFinding, commit: str | None) -
 
 
 def record_ruling(ledger: Ledger, finding: int, kind: RulingKind, person: str, why: str, lesson: str | None) -> None:
-    """It is never dated before an earlier ruling, which may have come from a machine whose clock is ahead."""
+    """Store a ruling, dated no earlier than the last one, which may come from a machine whose clock is ahead."""
     last = ledger.execute("SELECT MAX(at) FROM rulings WHERE finding = ?", (finding,)).fetchone()[0]
     at = max(now(), last or "")
     insert(ledger, "rulings", finding=finding, at=at, kind=kind, person=person, why=why, lesson=lesson)
@@ -100,14 +100,14 @@ def record_ruling(ledger: Ledger, finding: int, kind: RulingKind, person: str, w
 def record_ruling_once(
     ledger: Ledger, finding: int, kind: RulingKind, person: str, why: str, lesson: str | None
 ) -> None:
-    """Record it unless it repeats the ruling that stands, as it does when a command is run again."""
+    """Store a ruling unless it equals the current ruling, as when a command is run twice."""
     query = "SELECT kind, person, why, lesson FROM rulings WHERE finding = ? ORDER BY at DESC, number DESC"
     if tuple(ledger.execute(query, (finding,)).fetchone() or ()) != mask_record((kind, person, why, lesson)):
         record_ruling(ledger, finding, kind, person, why, lesson)
 
 
 def repeat_ruling(ledger: Ledger, earlier: Sequence[int], finding: int) -> None:
-    """Copy the last ruling on any of the `earlier` findings, with its date, to the one that repeats them."""
+    """Copy the latest ruling on any of the `earlier` findings, with its date, to `finding`."""
     ledger.execute(
         "INSERT INTO rulings (finding, at, kind, person, why, lesson) SELECT ?, at, kind, person, why, lesson "
         "FROM rulings WHERE finding IN (SELECT value FROM json_each(?)) ORDER BY at DESC, number DESC LIMIT 1",
@@ -117,9 +117,9 @@ def repeat_ruling(ledger: Ledger, earlier: Sequence[int], finding: int) -> None:
 
 def pass_on_rulings(ledger: Ledger, heads: Collection[str | None]) -> None:
     """Copy each ruling on a pasted finding to its original, for the runs on these commits."""
-    commits = {head[:_SHORT_COMMIT] for head in heads if head}
+    commits = {head[:_SHORT_COMMIT_LENGTH] for head in heads if head}
     rows = ledger.execute("SELECT number, head FROM runs").fetchall()
-    runs = [number for number, head in rows if (head or "")[:_SHORT_COMMIT] in commits]
+    runs = [number for number, head in rows if (head or "")[:_SHORT_COMMIT_LENGTH] in commits]
     pairs = pasted_originals([recorded for run in runs for recorded in unguarded_findings(ledger, run)[1]])
     missing = ((original.number, x) for copy, original in pairs for x in copy.rulings if x not in original.rulings)
     for finding, ruling in dict.fromkeys(missing):
@@ -129,7 +129,7 @@ def pass_on_rulings(ledger: Ledger, heads: Collection[str | None]) -> None:
 def released_findings(ledger: Ledger) -> ReleasedFindings:
     """Return the runs and findings that may be shown.
 
-    While any working tree's open session awaits the junior's review, that is nothing: even an old finding could give
+    While any working tree's open session awaits the junior's review, nothing is shown: even an old finding could give
     the answer away. A session that was put aside withholds the runs on its files. A drill withholds nothing.
     """
     sessions = {number: json.loads(record) for number, record in ledger.execute("SELECT number, record FROM sessions")}
@@ -145,7 +145,7 @@ def released_findings(ledger: Ledger) -> ReleasedFindings:
 
 
 def team_findings(released: ReleasedFindings) -> ReleasedFindings:
-    """Leave out a junior's own findings until someone rules on them, and pasted ones whose original is here."""
+    """Drop a junior's findings that have no ruling yet, and pasted findings whose original is in this ledger."""
     pairs = pasted_originals(released.findings)
     redundant = {copy.number for copy, original in pairs if set(copy.rulings) <= set(original.rulings)}
     public = (found for found in released.findings if found.run.source is not RunSource.APPRENTICE or found.ruling)
@@ -166,10 +166,7 @@ def find_released(ledger: Ledger, finding_id: str) -> RecordedFinding:
 
 
 def unguarded_findings(ledger: Ledger, run: int | None = None) -> tuple[list[Run], list[RecordedFinding]]:
-    """Return every run, or only this one, and their findings, withheld or not.
-
-    Runs and rulings are ordered by time, since an import gives old ones the highest numbers.
-    """
+    """Return all runs, or one, and their findings, withheld or not. Ordered by time, since imports renumber runs."""
     bounds = (run or 0, run or inf)
     rows = ledger.execute("SELECT * FROM runs WHERE number BETWEEN ? AND ? ORDER BY at, number", bounds)
     runs = {row["number"]: convert(dict(row), Run) for row in rows}

@@ -1,4 +1,1 @@
-"""Calling models: the back ends behind one interface, their prices, and reading a model's answer.
-
-`catalogue.py` lists the back ends, and `backend.py` says what each must offer.
-"""
+"""Calling models and reading their answers. `catalogue.py` lists the back ends, and `backend.py` is their interface."""

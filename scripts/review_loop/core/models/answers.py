@@ -12,13 +12,13 @@ from typing import Any, NamedTuple
 from review_loop.core.text import shorten
 
 _MAX_CHARACTERS = 2_000_000
-_MAX_TRIES = 500  # Each failure to decode costs a pass over the text.
-_NAMES = r"(?:\w+:)?(?:think(?:ing)?|thoughts?|reason(?:ing)?|analysis|reflection|scratch_?pad|draft|inner_monologue)"
-_OPENS = (
-    rf"<{_NAMES}(?: [^<>\n]{{0,100}})?>|\[THINK\]|◁think▷|<\|(?:begin_of_thought|START_THINKING)\|>"
+_MAX_DECODE_ATTEMPTS = 500  # Each failure to decode costs a pass over the text.
+_TAGS = r"(?:\w+:)?(?:think(?:ing)?|thoughts?|reason(?:ing)?|analysis|reflection|scratch_?pad|draft|inner_monologue)"
+_OPENS = (  # Tags with which models start their reasoning. `_CLOSES` has those that end it.
+    rf"<{_TAGS}(?: [^<>\n]{{0,100}})?>|\[THINK\]|◁think▷|<\|(?:begin_of_thought|START_THINKING)\|>"
     r"|<\|channel\|>(?:analysis|commentary)|<\|channel>thought"
 )
-_CLOSES = rf"</{_NAMES}\s*>|\[/THINK\]|◁/think▷|<\|(?:end_of_thought|END_THINKING)\|>|<channel\|>"
+_CLOSES = rf"</{_TAGS}\s*>|\[/THINK\]|◁/think▷|<\|(?:end_of_thought|END_THINKING)\|>|<channel\|>"
 # A server that strips special tokens leaves `assistantfinal` of the final channel's header.
 _FINAL = r"<\|channel\|>final(?:[^\n{]{0,40}?<\|message\|>)?|assistantfinal|\[BEGIN FINAL RESPONSE\]"
 _TOKEN = re.compile(rf'(?P<json>\{{\s*")|(?P<opens>{_OPENS})|(?P<closes>{_CLOSES})|(?P<final>{_FINAL})', re.IGNORECASE)
@@ -28,7 +28,7 @@ _WRAPPING = re.compile(r"(?:\s|```\w*+|<[^<>]*>)*+")  # Code fences, and tags su
 
 
 class MalformedAnswer(Exception):
-    """Its message is written for the model, which is asked again."""
+    """The message is sent to the model when it is asked again."""
 
 
 class JsonSpan(NamedTuple):
@@ -49,7 +49,7 @@ def final_text(reply: str) -> str | None:
         position = token.end()
         if token["json"]:
             try:
-                position = decoder.raw_decode(reply, token.start())[1] if failures < _MAX_TRIES else position
+                position = decoder.raw_decode(reply, token.start())[1] if failures < _MAX_DECODE_ATTEMPTS else position
             except (ValueError, RecursionError):
                 failures += 1
         elif _is_only_mentioned(token):
@@ -73,12 +73,11 @@ def require_final_text(reply: str) -> str:
 
 
 def answer_field(reply: str, key: str) -> Any:
-    """Return this key's value in the JSON object that is the reply's final answer, or raise MalformedAnswer."""
+    """Return this key's value in the reply's final JSON object, or raise MalformedAnswer."""
     return final_objects(require_final_text(reply), key)[-1].value[key]
 
 
 def final_objects(text: str, key: str) -> list[JsonSpan]:
-    """Like `final_json`, for objects that have this key. Raises MalformedAnswer if there is none."""
     if found := final_json(text, lambda value: key in value, key=key):
         return found
     raise MalformedAnswer(f"The answer holds no JSON object with the key `{key}`.")
@@ -92,7 +91,7 @@ def final_json(text: str, is_answer: Callable[[Any], bool], *, key: str = "", li
     """
     decoder = json.JSONDecoder(parse_constant=str, strict=False, object_pairs_hook=_refuse_repeated_keys)
     found, position = list[JsonSpan](), 0
-    for _ in range(_MAX_TRIES):
+    for _ in range(_MAX_DECODE_ATTEMPTS):
         if not (opening := (_OBJECT_OR_LIST_START if lists else _OBJECT_START).search(text, position)):
             return found
         start = opening.start()
@@ -104,14 +103,14 @@ def final_json(text: str, is_answer: Callable[[Any], bool], *, key: str = "", li
                 raise MalformedAnswer(f"The JSON is not valid: {shorten(str(error), 100)}.") from None
             position = opening.end()
             continue
-        follows_one = bool(found and _WRAPPING.fullmatch(text, found[-1].end, start))
-        if is_answer(value) and (starts_line or follows_one or _WRAPPING.fullmatch(text, position)):
-            found = [*(found if follows_one else ()), JsonSpan(value, start, position)]
+        follows_answer = bool(found and _WRAPPING.fullmatch(text, found[-1].end, start))
+        if is_answer(value) and (starts_line or follows_answer or _WRAPPING.fullmatch(text, position)):
+            found = [*(found if follows_answer else ()), JsonSpan(value, start, position)]
     raise MalformedAnswer("The answer holds too many JSON objects. Give one.")
 
 
 def _is_only_mentioned(tag: re.Match[str]) -> bool:
-    """Whether the tag is quoted, or is a word in a sentence."""
+    """Whether a reasoning tag is only quoted, or used as a word in a sentence."""
     before, after = tag.string[max(0, tag.start() - 2) : tag.start()], tag.string[tag.end() : tag.end() + 2]
     if before.endswith(("`", '"', "'")) and after.startswith((before[-1], '\\"')) and before != "``":
         return True
@@ -119,7 +118,7 @@ def _is_only_mentioned(tag: re.Match[str]) -> bool:
 
 
 def _refuse_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """The later of two values would silently replace the earlier, which may be a whole finding."""
+    """Reject a key with two different values: the second would silently replace what may be a whole finding."""
     merged = dict(pairs)
     if any(value is not merged[name] and value != merged[name] for name, value in pairs):
         raise ValueError("an object has the same key twice")

@@ -22,7 +22,7 @@ class Chat(Protocol):
     def send(self, texts: Sequence[str], results: ToolResults, max_output: int) -> Reply:
         """Send the next message, or raise ModelError if the model was not reached.
 
-        In the first message, all but the last text may be cached. A program cannot be limited to `max_output` tokens.
+        In the first message, all but the last text may be cached. Back ends that run a program ignore `max_output`.
         """
 
 
@@ -35,11 +35,10 @@ class Backend:
     """One way to reach models. A subclass overrides `connect`, and whichever defaults do not suit it."""
 
     default_models: Mapping[str, str] = {}  # By size: small, standard and large.
-    conversation_bytes = 240_000  # The most of a change's patches that one conversation is given.
-    message_bytes = 48_000  # The most in one message or tool result.
+    conversation_bytes = 240_000  # Limit on the patches given to one conversation.
+    message_bytes = 48_000  # Limit on one message or tool result.
 
     def is_default(self) -> bool:
-        """Whether the environment selects this back end when no flag or config names one."""
         return False
 
     def endpoint(self) -> str | None:
@@ -50,7 +49,7 @@ class Backend:
         return configured.get(size) or self.default_models.get(size)
 
     def default_family(self) -> str | None:
-        """The family of the model that is used when none is named, if that is known."""
+        """The family of the model that is used when none is named, if known."""
         return None
 
     def require(self, choice: ModelChoice, root: Path) -> None:

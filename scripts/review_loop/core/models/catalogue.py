@@ -47,7 +47,6 @@ def default_backend() -> str | None:
 
 
 def parse_model_option(option: str, value: str) -> ModelChoice:
-    """Read the BACKEND[:MODEL] that was given for an option such as `--second`."""
     backend, _, model = value.partition(":")
     if backend.lower() not in CALLABLE_BACKENDS:
         fix = f"give BACKEND or BACKEND:MODEL, with {', '.join(CALLABLE_BACKENDS)}"
@@ -61,7 +60,7 @@ def resolve_model(backend: str, model: str, configured: Mapping[str, Mapping[str
 
 
 def family_of(choice: ModelChoice, configured: Mapping[str, str]) -> str:
-    """Unrecognised models are all one family, so that they never count as a second opinion (R9)."""
+    """Return the model's family. Unrecognised models share one, so they never count as a second opinion (R9)."""
     if not choice.model:
         return backend_named(choice.backend).default_family() or UNKNOWN_FAMILY
     name = choice.model.lower().rpartition("/")[2]

@@ -1,4 +1,4 @@
-"""What the back ends that run a program share. Each turn is a new process, which is given the whole conversation."""
+"""The base for back ends that run a program. Each turn is a new process, which is given the whole conversation."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -27,11 +27,11 @@ class HeadlessTurn(NamedTuple):
 
 
 class HeadlessBackend(Backend, ABC):
-    """It is never the default: that a program is installed does not mean that code may be sent to it."""
+    """Never the default back end: an installed program is not consent to send it code."""
 
     program_name: str
     npm_package: str
-    conversation_bytes = message_bytes = 120_000  # It may shorten a tool's result, so all patches go in the prompt.
+    conversation_bytes = message_bytes = 120_000  # Tool results may be truncated, so patches go in the prompt.
 
     def require(self, choice: ModelChoice, root: Path) -> None:
         if not find_program(self.program_name, root):
@@ -43,7 +43,7 @@ class HeadlessBackend(Backend, ABC):
 
         cleanup = ExitStack()
         tools = cleanup.enter_context(closing(ToolServer(MCP_SERVER_NAME)))
-        # It holds each turn's folder, so that closing also removes those of turns that were interrupted.
+        # The parent of each turn's folder, so that closing also cleans up after interrupted turns.
         scratch = cleanup.enter_context(TemporaryDirectory(prefix="review-loop-", ignore_cleanup_errors=True))
         program = cleanup.enter_context(closing(HostProgram(self.program_name, timeout, root)))
 

@@ -13,8 +13,6 @@ ToolResults = Sequence[tuple[str, str]]  # The id and result of each call in the
 
 
 class StopReason(StrEnum):
-    """Why a model's work ended."""
-
     DONE = "done"
     RATE_LIMIT = "rate_limit"
     OVERLOADED = "overloaded"
@@ -42,7 +40,7 @@ class ModelError(Exception):
 
 
 class TokenUsage(NamedTuple):
-    input: int = 0  # It includes `cached` and `cache_written`.
+    input: int = 0  # Includes `cached` and `cache_written`.
     output: int = 0
     cached: int = 0
     cache_written: int = 0
@@ -54,7 +52,7 @@ class ModelChoice(NamedTuple):
     effort: str | None = None
 
     def __repr__(self) -> str:
-        # This text is hashed into stored signatures and cache keys, so it must not follow the class's name.
+        # This text is hashed into stored signatures and cache keys, so it must not change with the class's name.
         return f"Choice(backend={self.backend!r}, model={self.model!r}, effort={self.effort!r})"
 
 
@@ -106,6 +104,5 @@ _STOP_PATTERNS = {
 
 
 def model_error(status: int | None, message: str) -> ModelError:
-    """Classify a provider's error by its HTTP status, or else by its wording."""
     by_wording = (stop for stop, pattern in _STOP_PATTERNS.items() if re.search(pattern, message, re.IGNORECASE))
     return ModelError(_STOP_BY_STATUS.get(status or 0) or next(by_wording, StopReason.FAILED), message)

@@ -14,8 +14,8 @@ from pathlib import Path
 
 from review_loop.core.models.interface import ModelError, StopReason
 
-_STDERR_TAIL = 4000  # Bytes.
-# These name the repository, or tell the program that it runs inside another session.
+_STDERR_TAIL_BYTES = 4000
+# Prefixes of variables that name the repository, or tell the program that it runs inside another session.
 _DROPPED = ("GIT_", "PWD", "OLDPWD", "CLAUDECODE", "CLAUDE_PROJECT_DIR", "CLAUDE_CODE_ENTRYPOINT", "CODEX_THREAD_ID")
 ProgramTimeout = subprocess.TimeoutExpired
 
@@ -68,7 +68,7 @@ class ProgramRunner:
                     self._running.discard(process)
                 _kill_tree(process)
                 process.wait()
-            errors.seek(max(0, errors.seek(0, os.SEEK_END) - _STDERR_TAIL))
+            errors.seek(max(0, errors.seek(0, os.SEEK_END) - _STDERR_TAIL_BYTES))
             return subprocess.CompletedProcess(command, process.returncode, output, errors.read())
 
     def close(self) -> None:
@@ -98,7 +98,7 @@ class ProgramRunner:
 
 
 def _kill_tree(process: "subprocess.Popen[bytes]") -> None:
-    """A child may have left the process group, and an orphan is no longer a descendant, so both are killed."""
+    """Kill both the descendants and the process group: a child may leave the group, and an orphan is no descendant."""
     if process.poll() is None:
         import psutil
 
@@ -113,7 +113,7 @@ def _kill_tree(process: "subprocess.Popen[bytes]") -> None:
 
 
 def _path_outside(root: Path) -> str:
-    """A folder such as `node_modules/.bin` would let the change supply the program, or the `node` that runs it."""
+    """Return PATH without folders in the repository, such as `node_modules/.bin`, where a change could add programs."""
     folders = (folder for folder in os.environ.get("PATH", "").split(os.pathsep) if os.path.isabs(folder))
     return os.pathsep.join(folder for folder in folders if not Path(folder).resolve().is_relative_to(root.resolve()))
 
@@ -132,7 +132,7 @@ class HostProgram:
         self._environment = inherited | {"PATH": _path_outside(root), "NO_PROXY": no_proxy, "no_proxy": no_proxy}
 
     def run(self, arguments: Sequence[str], prompt: str, folder: Path, variables: Mapping[str, str]) -> tuple[str, str]:
-        """Return what it printed, and an error message to use if that output cannot be read."""
+        """Return the program's stdout, and an error message to use if that output cannot be parsed."""
         stdin, environment = prompt.encode(errors="backslashreplace"), {**self._environment, **variables}
         try:
             done = self._runner.run([self._file, *arguments], stdin, environment, folder)

@@ -40,7 +40,7 @@ class ToolServer:
             self._listed.discard(token)
 
     def was_listed(self, token: str) -> bool:
-        """Whether the program has fetched the tools. One that cannot reach them may go on without."""
+        """Whether the program fetched the tool list. A program that cannot reach the server may run without tools."""
         return token in self._listed
 
     def close(self) -> None:

@@ -22,7 +22,7 @@ _NOTE_ITEM = re.compile(r"(?:#{1,6} +)?Item \d+\\?[.:] +(.*)")
 _PLACE_OR_MARKUP = re.compile(
     rf"^\W*(?:[Ii]n )?(?:{_PERMALINK}|{FILE_PATH}(?:(?::|#L)\d[\dL\u2013-]*|\W+lines? [\d-]+|\W*$))\W*|\*\*|^[#>-]+ "
 )
-_PAGE_FURNITURE = re.compile(
+_GITHUB_UI_TEXT = re.compile(
     r"(?i)comment on lines? .*|\S+ (?:bot )?(?:commented|reviewed)\b.*|\S+\[bot\].*|.* ago|outdated|member|owner|bot"
     r"|collaborator|contributor|author|reply\W*|resolve conversation|@[\w-]+|\W*"
 )
@@ -34,11 +34,11 @@ class PastedFinding(NamedTuple):
 
 
 def read_pasted(data: bytes, name: str, item: int | None, tree: Snapshot) -> PastedFinding:
-    """`tree` is used to tell a file's name from other words, and its code from prose."""
+    """Parse a pasted finding. `tree` is used to tell file names from other words, and code from prose."""
     if len(data) > MAX_FINDINGS_BYTES:
         raise Failure(f"{name} is over the limit of {MAX_FINDINGS_BYTES:,} bytes.", "give only the one comment")
     text = re.sub(r"\r\n?", "\n", decode_prose(data, name)).replace("\xa0", " ").strip("\n")
-    if all(line.startswith(">") for line in text.split("\n") if line.strip()):  # Quoted in a mail or a chat.
+    if all(line.startswith(">") for line in text.split("\n") if line.strip()):  # Quoted in an email or a chat.
         text = re.sub(r"(?m)^> ?", "", text)
     found = list(_from_json(text, name) if re.match(r'\s*\[?\s*\{\s*"', text) else _from_text(text, tree))
     if not found:
@@ -88,7 +88,7 @@ def _from_text(text: str, tree: Snapshot) -> Iterator[PastedFinding]:
             quote = next((code for index, code in code_blocks.items() if start <= index < stop), "")
             file = file_lines(tree, place.path) or []
             if place.start and not _NOTE_ITEM.fullmatch(prose[0]) and not find_quote(quote, file, 1):
-                quote = ""  # In a comment, such a block is the proposed fix. In a note it is code that we lack.
+                quote = ""  # In a comment, the block is a proposed fix. In a note, it is code not in this tree.
             code_lines = set(map(str.strip, file))
             severity = re.search(r"(?i)\b(?:severity\W+|\*\*)(blocker|bug|improvement|nitpick)\b", body)
             cites = re.search(r"(?im)^\W*cites:(.*)", body)
@@ -131,6 +131,6 @@ def _title(lines: list[str]) -> str:
     for line in lines:
         text = _PLACE_OR_MARKUP.sub("", line).strip()
         is_code = re.match(r"\d*\s*[+-]\s|\d+\s", line) or not re.search(r"[^\W\d]+ [^\W\d]+", text)
-        if not is_code and not text.endswith(":") and not _PAGE_FURNITURE.fullmatch(text):
+        if not is_code and not text.endswith(":") and not _GITHUB_UI_TEXT.fullmatch(text):
             return shorten(re.split(r"(?<=[.?!]) ", text)[0].removesuffix("."), 100)
     return "A review comment"

@@ -22,7 +22,6 @@ _Findings = Sequence[RecordedFinding | AssessedFinding]
 
 
 def submitted_report(run: int | None, findings: _Findings, warnings: Sequence[str]) -> Report:
-    """`run` is None for a dry run."""
     document = FindingsDocument(run=run, withheld=False, findings=list(map(finding_entry, findings)))
     headline = f"{f'Recorded run {run}' if run else 'They are valid'}: {count_findings(findings)}."
     step = _next_step(findings) if run else "run it again without --dry-run."

@@ -28,7 +28,7 @@ class RulingTarget(NamedTuple):
     finding: Finding
     code: str
     commit: str | None
-    number: int | None  # None for one from another machine.
+    number: int | None  # None for a finding pasted from another machine.
 
 
 class RuledFinding(Struct):
@@ -69,7 +69,7 @@ def find_target(
     if source and not finding_id:
         tree, name = WorkTree(repository, Refs(repository).head), getattr(source, "name", "stdin")
         finding, commit = read_pasted(source.read(MAX_FINDINGS_BYTES + 1), name, item, tree)
-        # Its quote may be part of a secret that only the whole file gives away.
+        # Register the file's secrets, since the quote may hold part of one that is unrecognisable alone.
         remember_secrets_in("\n".join(file_lines(tree, finding.path) or ()), finding.path)
         return RulingTarget(finding, finding.quote, commit, number=None)
     if source or not finding_id:
@@ -107,7 +107,6 @@ def ruling_report(kind: RulingKind | None, finding_id: str | None, finding: Find
 
 
 def override_report(finding_id: str | None, finding: Finding, person: str, result: OverrideResult) -> Report:
-    """Report an override with a why, whether its lesson was written or is only a draft."""
     lesson, overrode = result.lesson.lesson, f"{person} overrode {finding_id or finding.where}"
     document = RulingDocument(
         finding=RuledFinding(finding_id, **asdict(finding)),

@@ -13,9 +13,9 @@ from review_loop.panel.review import Chunk
 T = TypeVar("T")
 PAGE_BYTES = 9_000  # Of one tool's or command's output. For a model that it does not know, Codex truncates at 10,000.
 _CHUNK_BYTES = 4_000
-_MAX_ROW = 900  # Characters, which take up to four bytes each.
+_ROW_CHARS = 900  # A longer line is split into rows. A character takes up to four bytes.
 _CONTEXT_LINES = 4
-# Whatever could break a line, reverse it, hide in it, or not be stored.
+# Characters that could break a line, reverse its direction or hide text, or that cannot be stored.
 _INVISIBLE = re.compile("[\0-\x08\n-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2066-\u2069\ud800-\udfff\U000e0000-\U000e007f]")
 _ROW = re.compile(r"(?m)^(\d+)([-+ ])[ &](.*)$")
 
@@ -36,12 +36,12 @@ def escape_invisible(line: str) -> str:
 
 
 def byte_size(text: str) -> int:
-    """It counts the newline that follows the text."""
+    """Return the size in UTF-8, plus one for the newline that follows the text."""
     return len(text.encode(errors="backslashreplace")) + 1
 
 
 def split_patch(file: FileChange) -> Iterator[PatchPart]:
-    """Every file gives at least one part, so that a reviewer also hears of a rename, a mode or a picture."""
+    """Yield the patch in parts. Every file yields at least one, so reviewers also see renames, modes and binaries."""
     mode = f"mode {file.old_mode} to {file.new_mode}" if len({file.old_mode, file.new_mode} - {None}) > 1 else ""
     form = "" if file.form is FileForm.TEXT else file.unread or file.form
     about = ", ".join(filter(None, [status_text(file), form, mode]))
@@ -51,7 +51,7 @@ def split_patch(file: FileChange) -> Iterator[PatchPart]:
         why = "No lines to show" if about else "Only its line ends or byte order mark differ"
         yield PatchPart(f"{header}\n({why}.)", [])
         return
-    # Each side is masked whole: what gives a secret away may be outside the patch, or be cut from the line.
+    # Mask whole files: the text that identifies a secret may be outside the patch, or in another row of a long line.
     old, new = mask_lines(file.old_lines, file.path), mask_lines(file.new_lines, file.path)
     for hunk in hunks:
         lines = [(row, line) for row in hunk for line in _numbered_rows(row, old, new)]
@@ -60,10 +60,10 @@ def split_patch(file: FileChange) -> Iterator[PatchPart]:
 
 
 def _numbered_rows(row: DiffRow, old: Sequence[str], new: Sequence[str]) -> Iterator[str]:
-    """A long line goes on in rows that are marked with `&`."""
+    """Yield a diff line with its number and sign. A long line continues in rows marked with `&`."""
     text = escape_invisible(new[row.new - 1] if row.new else old[(row.old or 1) - 1])
-    for offset in range(0, len(text) or 1, _MAX_ROW):
-        yield f"{row.new or row.old}{row.sign}{'&' if offset else ' '}{text[offset : offset + _MAX_ROW]}"
+    for offset in range(0, len(text) or 1, _ROW_CHARS):
+        yield f"{row.new or row.old}{row.sign}{'&' if offset else ' '}{text[offset : offset + _ROW_CHARS]}"
 
 
 def patch_rows(chunk: Chunk) -> list[PatchRow]:
@@ -96,4 +96,4 @@ def numbered_lines(lines: Sequence[str], start: int, end: int, max_bytes: int) -
 
 
 def _clip(line: str) -> str:
-    return line if len(line) <= _MAX_ROW else f"{line[:_MAX_ROW]} [and {len(line) - _MAX_ROW:,} more characters]"
+    return line if len(line) <= _ROW_CHARS else f"{line[:_ROW_CHARS]} [and {len(line) - _ROW_CHARS:,} more characters]"

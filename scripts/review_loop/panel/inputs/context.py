@@ -81,7 +81,7 @@ def _branch_name(change: Change) -> str:
 
 
 def _route_summary(route: Route, change: Change, policy: Policy, hidden: set[str]) -> RouteSummary:
-    """What the route says of a file may quote its lines, so that is left out for the `hidden` ones."""
+    """Summarise the route, without its text about `hidden` files, which may quote their lines."""
     report = route_report(route, change, policy)
     document = to_builtins(report.document)
     for part, key in (("reasons", "text"), ("read_first", "why")):
@@ -116,14 +116,14 @@ def _digest(texts: Sequence[str]) -> str:
 
 
 def _commit_messages(change: Change) -> list[str]:
-    """Return them without the trailers that name people (R4)."""
+    """Return the change's commit messages, without the trailers that name people (R4)."""
     commits = f"{change.base.commit}..{change.head.commit}"
     entries = log(change.base.repository, "--no-merges", f"-{_MAX_COMMITS}", "--reverse", commits)
     return [re.sub(r"(?mi)^[\w-]+-by:.*", "", entry.message).strip()[:4000] for entry in entries]
 
 
 def _lesson_text(routed: RoutedLesson) -> LessonText:
-    """This wording is hashed into each chunk's key, so a change to it makes a re-review read those files again."""
+    """Word a lesson for reviewers. The text is hashed into chunk keys, so rewording it makes re-reviews read again."""
     applicable = routed.bearing
     checked, lesson = applicable.checked, applicable.checked.lesson
     places = ", ".join(format_location(x.path, x.start, x.end) for x in checked.evidence[:3] if x.start)

@@ -11,11 +11,10 @@ from review_loop.panel.review import Chunk, Member, RawFinding, Review
 MAX_LESSON_BYTES = 32_000
 _CODE_UNDER_TEST_BYTES = 16_000
 _EXCERPT_BYTES = 8_000  # Of withdrawn lines, and of the patch and the file that a validator gets.
-_FINDING_CHARACTERS = 4_000  # Of a finding's body, and of its quote.
+_MAX_FINDING_CHARACTERS = 4_000  # Limit on a finding's body, and on its quote.
 
 
 def change_message(review: Review, chunks: Sequence[Chunk]) -> str:
-    """Open a reviewer's conversation about these chunks, with the lessons and guidelines for their files."""
     paths = {chunk.path for chunk in chunks}
     lines = [f"# The change\n\nIt has {count(len(review.chunks_by_path), 'file')}, and its risk is {review.level}."]
     lines += [f"- {reason}" for reason in review.context.reasons]
@@ -46,7 +45,7 @@ def role_extras(review: Review, member: Member, chunks: Sequence[Chunk], tools: 
 
 
 def validator_message(review: Review, raw: RawFinding, tools: ReviewTools) -> str:
-    """A finding, with what is needed to try to disprove it. Who made it, and how sure they were, is left out."""
+    """Present a finding with the context needed to disprove it, but without its author or confidence."""
     finding = raw.finding
     parts = [*_description(review), *_lessons(review, {finding.path}, finding.lessons)]
     keywords = ("guideline", *(guideline.path.rpartition("/")[2].lower() for guideline in review.context.guidelines))
@@ -63,8 +62,8 @@ def validator_message(review: Review, raw: RawFinding, tools: ReviewTools) -> st
         text, last = numbered_lines(lines, start, end, 2 * _EXCERPT_BYTES)
         parts.append(f"# {finding.path}, lines {start}-{last} of {len(lines)}\n\n{text}")
     duplicates = [duplicate.finding for duplicate in review.duplicates_of(raw)]
-    claim = [f"{finding.where} ({finding.severity}): {finding.title}", finding.body[:_FINDING_CHARACTERS]]
-    claim += ["It rests on:", finding.quote[:_FINDING_CHARACTERS]]
+    claim = [f"{finding.where} ({finding.severity}): {finding.title}", finding.body[:_MAX_FINDING_CHARACTERS]]
+    claim += ["It rests on:", finding.quote[:_MAX_FINDING_CHARACTERS]]
     claim += dict.fromkeys(f"Also put as: {x.title}. {shorten(x.body, 400)} (at {x.where})" for x in duplicates)
     parts.append("# The finding\n\n" + block_quote("\n".join(claim)))
     if duplicates:
@@ -76,7 +75,7 @@ def validator_message(review: Review, raw: RawFinding, tools: ReviewTools) -> st
 
 
 def _window_around(lines: Sequence[str], line: int) -> tuple[int, int]:
-    """Return a first and last line, with twice as much above as below, since that is where guards are."""
+    """Return a line range around `line`, with twice as many lines above as below, since guards come first."""
     start = end = min(line, len(lines))
     free = _EXCERPT_BYTES
     while free > 0 and (start > 1 or end < len(lines)):

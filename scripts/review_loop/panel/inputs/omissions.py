@@ -21,10 +21,10 @@ from review_loop.panel.inputs.chunks import byte_size, escape_invisible
 from review_loop.panel.review import OmittedFile
 from review_loop.router.size_limit import is_data, is_known_generated, is_rule_file
 
-_LONG_LINES_BYTES = 64_000  # In one file.
+_MAX_LONG_LINES_BYTES = 64_000  # Limit for one file.
 _SMALL_PATCH_BYTES = 100_000
 _CONFIG_SUFFIXES = ("", ".json", ".yml", ".yaml", ".toml", ".ini", ".cfg", ".conf", ".xml", ".ipynb")
-_EXECUTED = re.compile(
+_EXECUTED_PATH = re.compile(
     r"(?i)\.(?:sql|x?html?|mk|cmake|gradle)$|(?:^|[/.])(?:docker|container|make|jenkins)file(?:\.\w+)?$"
 )
 _BUNDLE_SUFFIXES = (".js", ".mjs", ".cjs", ".css", ".json")
@@ -48,7 +48,7 @@ def view_of(file: FileChange, change: Change, policy: Policy, is_sensitive: bool
         return FileView(file)
     if file.omission is Omission.UNDIFFED:
         names = {file.path, file.base_path or file.path}
-        is_code = any(is_rule_file(x, policy) or not (_is_inert(x) or is_known_generated(x, policy)) for x in names)
+        is_code = any(is_rule_file(x, policy) or not (_is_non_code(x) or is_known_generated(x, policy)) for x in names)
         is_code = is_code and not _is_only_moved(file, change) and not _build_product_kind(file, change)
         return FileView(file, OmittedFile(escape_invisible(file.path), file.unread, is_code))
     if _is_deleted_in_bulk(file, change):
@@ -77,17 +77,17 @@ def _is_deleted_in_bulk(file: FileChange, change: Change) -> bool:
     if file.status is not FileStatus.DELETED or not is_text:
         return False
     if is_data(file.path) or file.path.lower().endswith(tuple(f".bundle{ending}" for ending in _BUNDLE_SUFFIXES)):
-        return file.form is FileForm.UNREAD or len(file.old_text) > _LONG_LINES_BYTES
+        return file.form is FileForm.UNREAD or len(file.old_text) > _MAX_LONG_LINES_BYTES
     if not file.path.lower().endswith(_BUNDLE_SUFFIXES):
         return False
     if file.form is FileForm.UNREAD:
         return any(len(line) > LONG_LINE for line in change.base.start_of(file.path, SNIFFED_BYTES).split(b"\n"))
     long = sum(len(line) for line in file.old_lines if len(line) > LONG_LINE)
-    return long > max(_LONG_LINES_BYTES, len(file.old_text) * 0.9)
+    return long > max(_MAX_LONG_LINES_BYTES, len(file.old_text) * 0.9)
 
 
 def _is_worth_reading(generated: FileChange, is_sensitive: bool) -> bool:
-    """Nothing but its lock file says which package a bump installs, and a snapshot is what a test expects."""
+    """Whether to show a generated file: a small patch to a lock file, a test snapshot or a sensitive file."""
     path = generated.path
     is_informative = is_sensitive or is_lock_file(path) or path.endswith(".snap")
     patch = (line for _, line in (*generated.added(), *generated.removed()))
@@ -100,10 +100,10 @@ def _name_only(file: FileChange, why: str) -> FileView:
 
 
 def _without_long_lines(file: FileChange) -> FileView:
-    """Keep the shortest of the long changed lines while they fit. A long line of context is never worth its cost."""
+    """Replace long lines with a note, except for the shortest changed ones that fit in `_MAX_LONG_LINES_BYTES`."""
     changed = [("+", *line) for line in file.added()] + [("-", *line) for line in file.removed()]
     long = sorted((byte_size(line), sign, number) for sign, number, line in changed if len(line) > LONG_LINE)
-    kept, free = set(), _LONG_LINES_BYTES
+    kept, free = set(), _MAX_LONG_LINES_BYTES
     for length, sign, number in long:
         free -= length
         if free >= 0:
@@ -123,7 +123,7 @@ def _without_long_lines(file: FileChange) -> FileView:
 
 
 def _build_product_kind(file: FileChange, change: Change) -> str:
-    """Say if it is a picture or a source map. Both before and after the change, it must be what its name says."""
+    """Return "a picture" or "a source map" if both versions of the file really are one, or else an empty string."""
     suffix = _suffix(file.path)
     if suffix not in (".svg", ".map") or file.form in (FileForm.BINARY, FileForm.SUBMODULE):
         return ""
@@ -143,21 +143,21 @@ def _is_source_map(data: bytes) -> bool:
 
 
 def _may_be_code(file: FileChange, change: Change) -> bool:
-    """A NUL byte, saving as UTF-16 or moving to LFS must not be a way to get code past the panel."""
+    """Whether an unshown file may hold code. A NUL byte, UTF-16 or a move to LFS must not get code past the panel."""
     if file.form is FileForm.SUBMODULE:
-        return not all(_is_inert(path) or is_secrets_file(path) for path in file.edits_inside)
+        return not all(_is_non_code(path) or is_secrets_file(path) for path in file.edits_inside)
     if _suffix(file.path) in roles.MEDIA_SUFFIXES or _is_only_moved(file, change) or file.omission is Omission.SECRETS:
         return False
     exists = file.path in change.head.entries
     if file.omission is Omission.LFS:
         is_known = file.path.lower().endswith((*PROGRAM_SUFFIXES, ".svg", ".map"))
-        is_executed = bool(_EXECUTED.search(file.path)) or (file.new_mode == EXECUTABLE and not is_known)
+        is_executed = bool(_EXECUTED_PATH.search(file.path)) or (file.new_mode == EXECUTABLE and not is_known)
         return exists and (roles.is_source(file.path) or _suffix(file.path) in _CONFIG_SUFFIXES or is_executed)
     start = (change.head if exists else change.base).start_of(file.path, SNIFFED_BYTES)
     if file.form is FileForm.UNREAD and not is_binary(start):
         return not file.path.lower().endswith(PROGRAM_SUFFIXES)
     is_text = start.startswith((b"#!", codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or not is_binary(start)
-    is_code = role_of_path(file.path) is Role.CODE or bool(_EXECUTED.search(file.path))
+    is_code = role_of_path(file.path) is Role.CODE or bool(_EXECUTED_PATH.search(file.path))
     return exists and bool(start) and (is_text or is_code)
 
 
@@ -166,8 +166,8 @@ def _is_only_moved(file: FileChange, change: Change) -> bool:
     return bool(old and new and old.oid == new.oid)
 
 
-def _is_inert(path: str) -> bool:
-    """Whether it is named as prose, data, media or a lock file. An unknown name may be code."""
+def _is_non_code(path: str) -> bool:
+    """Whether the path is named like prose, data, media or a lock file. An unknown name may be code."""
     name = posixpath.basename(path).lower()
     is_prose_or_media = role_of_path(name) in (Role.DATA, Role.DOCS)
     return is_prose_or_media or is_data(name) or is_lock_file(name) or name.endswith(_OPAQUE_SUFFIXES)

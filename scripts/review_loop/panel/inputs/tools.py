@@ -58,7 +58,7 @@ REVIEWER_TOOLS = (NEXT_PATCHES, *LOOK_UP_TOOLS)
 
 class ToolResult(NamedTuple):
     text: str
-    shown: Location | None = None  # Which lines it holds, of a file as the change leaves it.
+    shown: Location | None = None  # The lines of the new file that the result shows.
     is_refusal: bool = False
 
 
@@ -101,8 +101,8 @@ class ReviewTools:
         return result
 
     def tests_of(self, path: str) -> list[str]:
-        namesakes = self._paths_by_stem.get(subject_name(path), ())
-        return [other for other in namesakes if role_of_path(other) is Role.TEST and other != path]
+        same_stem = self._paths_by_stem.get(subject_name(path), ())
+        return [other for other in same_stem if role_of_path(other) is Role.TEST and other != path]
 
     def code_under_test(self, test: str) -> list[str]:
         return [path for path in self._paths_by_stem.get(subject_name(test), ()) if role_of_path(path) is Role.CODE]
@@ -188,7 +188,7 @@ class ReviewTools:
 
 
 def block_quote(text: str, max_characters: int | None = None) -> str:
-    """Quote another's words, masked, so that they cannot pass for our instructions."""
+    """Mask and quote untrusted text, so that it cannot pass for our instructions."""
     text = mask(text)
     quoted = "\n".join(f"> {escape_invisible(line)}" for line in text[:max_characters].splitlines())
     return f"{quoted} [...]" if max_characters and len(text) > max_characters else quoted

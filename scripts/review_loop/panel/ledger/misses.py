@@ -1,4 +1,4 @@
-"""Misses: defects that a person confirmed and the review did not report. Its record says at which step each was lost.
+"""Misses: defects that a person confirmed and the review did not report, and the step at which each was lost.
 
 A miss that is reported in a comment may be about a review in another ledger, so it waits as a `ReportedMiss` until
 that ledger is imported.
@@ -90,7 +90,7 @@ def require_lines_exist(review: Review, tools: ReviewTools, defect: Defect) -> N
 
 
 def record_miss(ledger: Ledger, result: ReviewResult, defect: Defect, person: str, raw_id: str | None, at: str) -> Miss:
-    """`raw_id` is the raw finding that the person says reported it, or "none". Recording it again corrects it."""
+    """Store or correct a miss. `raw_id` is the raw finding that reported it, "none" if none did, or None to guess."""
     review = result.review
     raw = _best_match(result, defect) if raw_id is None else _raw_with_id(review, raw_id)
     cause, note = _why_dropped(result, raw) if raw else why_overlooked(ledger, result, defect)
@@ -122,15 +122,15 @@ def nearby_findings(review: Review, defect: Defect) -> list[RawFinding]:
 
 
 def why_overlooked(ledger: Ledger, result: ReviewResult, defect: Defect) -> tuple[MissCause, str]:
-    """A reviewer read it if it was given the defect's changed lines or, if there are none, saw any of its lines."""
+    """Find whether any reviewer was given the defect's changed lines or, if it has none, saw any of its lines."""
     review, chunks = result.review, result.review.chunks_by_path.get(defect.path, [])
     changed = {x for x in changed_lines(chunks) if x.side == "added" and defect.start <= x.number <= defect.end}
     covering = {chunk.number for chunk in chunks if (chunk.added or chunk.removed) and overlap(chunk, defect)}
-    saw_it = {read.member for read in review.reads if read.chunk in covering}
-    saw_it |= store.members_that_opened(ledger, review, defect)
+    saw_lines = {read.member for read in review.reads if read.chunk in covering}
+    saw_lines |= store.members_that_opened(ledger, review, defect)
     if changed:
-        saw_it = {member.number for member in review.reviewers if changed <= lines_read_by(review, member)}
-    if readers := [member.name for member in review.reviewers if member.number in saw_it]:
+        saw_lines = {member.number for member in review.reviewers if changed <= lines_read_by(review, member)}
+    if readers := [member.name for member in review.reviewers if member.number in saw_lines]:
         return MissCause.READ_NOT_NOTICED, f"{list_first(readers, 8)} had these lines, and did not report it."
     if changed:
         return MissCause.NEVER_READ, "No reviewer was given all of these lines."
@@ -147,7 +147,7 @@ def _raw_with_id(review: Review, raw_id: str) -> RawFinding | None:
 
 
 def _best_match(result: ReviewResult, defect: Defect) -> RawFinding | None:
-    """The bar is lower than for merging findings: a person's title is short, and they can correct the match."""
+    """Return the raw finding most like the defect. The threshold is low: titles are short, and --raw can correct it."""
     live = {kept.raw.number for kept in result.findings if kept.recorded.standing is Standing.LIVE}
     scores = {raw: summary_similarity(defect.title, raw.finding) for raw in nearby_findings(result.review, defect)}
     matches = (raw for raw, score in scores.items() if score > 1 / 3)
@@ -215,7 +215,7 @@ class ReportedMiss(Struct, frozen=True):
 
 
 def report_miss(repository: Repository, comment: MissComment) -> MissReceipt:
-    """The first report of a comment stands, and a repeat is told what has become of that one."""
+    """Record a miss reported in a comment. Reporting the same comment again returns the first report's outcome."""
     with open_ledger(repository, write=True) as ledger:
         if not any(report.url == comment.url for report in _all_reports(ledger)):
             row = comment._asdict() | comment.defect._asdict()
@@ -239,7 +239,7 @@ def attribute_reports(repository: Repository, ledger: Ledger, heads: Collection[
 
 
 def released_reports(ledger: Ledger, released: ReleasedFindings) -> list[ReportedMiss]:
-    """A report describes a defect, so it is withheld like a finding (R11). One on no file may be about any."""
+    """Return the reports that may be shown (R11). A report with no path is withheld whenever any file is."""
     if not released.is_withheld:
         return _all_reports(ledger)
     if not released.held_files:

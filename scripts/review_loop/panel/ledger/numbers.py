@@ -1,7 +1,6 @@
-"""The numbers of runs and findings on the command line.
+"""Run and finding numbers on the command line, which change when a working tree's ledger is merged into the clone's.
 
-They change when a working tree's own ledger joins the clone's. The next command there says so, once, and is refused
-if it names a number.
+The next command in that working tree warns once, and is refused if it names a number.
 """
 
 import os
@@ -44,7 +43,7 @@ run_option = partial(click.option, type=RUN_NUMBER, metavar="RUN", callback=refu
 
 
 def last_run(ledger: Ledger, runs: Sequence["Run"]) -> tuple[list["Run"], list[str]]:
-    """Return a list of this working tree's last run, or else the clone's with a warning that says whose it is."""
+    """Return this working tree's last run, in a list, or else the clone's last run with a warning that says so."""
     others = runs_of_other_worktrees(ledger)
     last = ([run for run in runs if run.number not in others] or list(runs))[-1:]
     if last and (root := others.get(last[0].number)):
@@ -53,7 +52,7 @@ def last_run(ledger: Ledger, runs: Sequence["Run"]) -> tuple[list["Run"], list[s
 
 
 def take_renumbering(folder: Path) -> str:
-    """Return a warning with the old and new numbers, once. It starts no process unless there may be one."""
+    """Return a warning with the old and new numbers, only once. Git is run only if numbers may have changed."""
     root = find_worktree_root(folder)
     if root is None or os.environ.get(HOME_VARIABLE) or not _may_be_renumbered(root):
         return ""
@@ -74,7 +73,7 @@ def take_renumbering(folder: Path) -> str:
 
 
 def _may_be_renumbered(root: Path) -> bool:
-    """In a sandbox, a working tree's own ledger is merged with the others only when it is opened."""
+    """Cheap check without git. A sandbox's own ledger counts, since opening it merges and renumbers it."""
     if os.path.exists(root / STATE_FOLDER / LEDGER_FILE):
         return True
     file = shared_folder_of(root / ".git") / LEDGER_FILE

@@ -60,7 +60,7 @@ def record_report(ledger: Ledger, released: ReleasedFindings, runs: Sequence[Run
 
 
 def with_reported_misses(report: Report, ledger: Ledger, released: ReleasedFindings) -> Report:
-    """Only JSON lists those that are attributed, since each of them is by then a miss or a finding."""
+    """Add reported misses. Text lists only those with no cause yet, since the rest appear as misses or findings."""
     reported = released_reports(ledger, released)
     items = [_reported_item(miss) for miss in reported if not miss.is_attributed]
     section = ReportSection("Reported misses with no cause yet", items, SEE_ALL)
@@ -92,7 +92,7 @@ def trial_render(ledger: Ledger, runs: Collection[int]) -> None:
 
 
 def _current_verdicts(ledger: Ledger, released: ReleasedFindings) -> dict[int, Verdict]:
-    """The stored verdict is from before any ruling, so it is worked out again for the runs that have one."""
+    """Return each run's verdict, recomputed for runs with a ruling, since the stored verdict predates rulings."""
     stored = store.verdicts(ledger)
     ruled = sorted(stored.keys() & {recorded.run.number for recorded in released.findings if recorded.ruling})
     reviews = store.released_reviews(ledger, released, ruled)

@@ -66,14 +66,13 @@ def review_report(
 
 
 def withheld_review_report(run: int) -> Report:
-    """Even the verdict, or a count, would tell the junior what to expect (R11)."""
+    """Report only that the run is withheld: even a verdict or a count would tell the junior what to expect (R11)."""
     headline = f"Run {run} is recorded, and not shown: {WITHHELD_REASON}"
     step = f"{WITHHELD_FIX}. Then run `review-loop review --resume {run}`."
     return Report(headline, [], [], step, entries.WithheldReviewDocument(run))
 
 
 def verdict_reason(result: ReviewResult) -> str:
-    """Say why the verdict is what it is, and then give its caveats."""
     found = _count_by_severity(kept.raw for kept in result.findings if kept.is_open)
     if result.verdict is Verdict.INCOMPLETE:
         reason = _why_incomplete(result, found)
@@ -88,7 +87,7 @@ def verdict_reason(result: ReviewResult) -> str:
 
 
 def caveats(result: ReviewResult) -> Iterator[str]:
-    """Yield what a reader must know beside any verdict: what was dropped, not shown, or done without tools."""
+    """Yield the warnings that go with any verdict: what was dropped, not shown, or done without tools."""
     review = result.review
     if dropped := review.dropped_defects:
         yield f"Dropped without a check, since its code was not found: {_count_by_severity(dropped)}."

@@ -35,7 +35,7 @@ def render_sarif(report: Report) -> str:
 
 
 def _caveats(document: Mapping[str, Any]) -> Iterator[str]:
-    """A dropped bug has no place in the code, so it cannot be a result."""
+    """Yield warnings about members without tools, and about dropped bugs, which have no location for a result."""
     for raw in document.get("raw", ()):
         if raw["fate"] == "misquoted" and _LEVELS[raw["severity"]] == "error":
             yield f"A {raw['severity']} was dropped without a check: {raw['title']} ({raw['path']}:{raw['start']})"

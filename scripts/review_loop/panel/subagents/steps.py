@@ -1,6 +1,7 @@
 """A member of the panel whose work one of the host's sub-agents does, one command at a time.
 
-A host may truncate a command's output. So each page ends with a receipt, and counts as read once that comes back (R10).
+A host may truncate a command's output. So each page ends with a random code, its receipt, and counts as read only once
+the sub-agent sends that code back (R10).
 """
 
 import json
@@ -72,7 +73,7 @@ class _Position(Struct, frozen=True):
 
 
 class SubAgent:
-    """It lives for one command, within one transaction. `name` is like 3/security."""
+    """A sub-agent's state for one command, within one transaction. `name` is like 3/security."""
 
     def __init__(self, repository: Repository, ledger: Ledger, name: str, program: str) -> None:
         run, _, member_name = name.strip().partition("/")
@@ -95,7 +96,7 @@ class SubAgent:
         return folder / f"{self._run}-{self._member.name}.json"
 
     def next_page(self, receipt: str | None) -> SubAgentStep:
-        """With no receipt it starts over, since the caller may be a new sub-agent."""
+        """Confirm the last page and show the next. With no receipt, start over: the caller may be a new sub-agent."""
         if not self._review.has_work(self._member):
             return self._finish("There is nothing left for you to do.")
         if receipt is None or self._position is None:
@@ -113,7 +114,7 @@ class SubAgent:
         return result
 
     def submit(self, text: str, receipt: str | None) -> SubAgentStep | MalformedAnswer:
-        """A malformed answer is returned, since raising it would roll back the record of the attempt."""
+        """Record an answer. MalformedAnswer is returned, since raising it would roll back the record of the attempt."""
         if self._position is None:
             raise Failure("you have not been given anything to answer.", f"run `{self._panel} next {self._name}`")
         position = self._confirm(self._position, receipt)
@@ -214,7 +215,7 @@ def _page_bytes() -> int:
 
 
 def _prose(*texts: str) -> list[_Passage]:
-    """A page of prose may end at any line, or anywhere in a very long one."""
+    """Split text into passages at which a page may break: one for each line, and several for a very long line."""
     lines = (line for text in texts for line in (*text.split("\n"), ""))
     return [_Passage(line[offset : offset + 2000]) for line in lines for offset in range(0, len(line) or 1, 2000)]
 

@@ -46,7 +46,7 @@ class ImportedLedger(NamedTuple):
     name: str
     added: Counter[str]
     is_partial: bool  # The source withholds findings from a junior of its own.
-    diverged: list[int]  # Runs that went on in both ledgers.
+    diverged: list[int]  # Runs that were continued separately in both ledgers.
 
 
 class RefusedLedger(Struct):
@@ -73,7 +73,7 @@ def import_all(repository: Repository, paths: Sequence[Path]) -> tuple[list[Impo
 
 @contextmanager
 def rejecting_bad_rows() -> Iterator[None]:
-    """The code that reads a ledger trusts it, and may fail in any way. Its message may quote a finding (R11)."""
+    """Turn any error from reading imported rows into InvalidSource, without its message, which may quote a finding."""
     try:
         yield
     except (InvalidSource, Unfinished, LedgerUnavailable):

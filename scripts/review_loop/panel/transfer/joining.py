@@ -39,19 +39,19 @@ def join_worktree_state(folder: Path) -> list[str]:
         return []
     try:
         state = SharedState(Repository(folder))
-    except Failure:  # The command itself will say so, if it needs a repository.
+    except Failure:  # The command reports this itself, if it needs a repository.
         return []
     return list(dict.fromkeys(_join(state, names)))
 
 
 def _names_in(folder: Path) -> list[str]:
-    with suppress(OSError):  # There is none, or it is another user's.
+    with suppress(OSError):  # The folder is missing, or is another user's.
         return os.listdir(folder)
     return []
 
 
 def _join(state: SharedState, names: Collection[str]) -> Iterator[str]:
-    """One step's failure does not stop the others. One with nothing to do does not wait for the lock."""
+    """Run each step and yield warnings. A failed step does not stop the others, and only moves take the lock."""
     steps: list[_Step] = [_make_private]
     if not state.is_moved:
         steps.append(save_reviews)
@@ -63,7 +63,7 @@ def _join(state: SharedState, names: Collection[str]) -> Iterator[str]:
         try:
             yield from step(state) or ()
         except Failure as failure:
-            if failure.exit_code != Failure.exit_code:  # Whatever needs that state refuses it in the same words.
+            if failure.exit_code != Failure.exit_code:  # Others are reported by the command that needs that state.
                 yield _not_joined_warning(failure.fault)
         except OSError as error:
             yield _not_joined_warning(f"{error.filename or 'a file'}: {error.strerror}.")
@@ -93,7 +93,7 @@ def _join_ledgers(state: SharedState) -> list[str]:
 
 
 def _copy_notes(state: SharedState) -> None:
-    """A junior was told where their notes are, so they are not moved. Two working trees may each have a `note-1.md`."""
+    """Copy a junior's notes, since they were told the old paths. A hash in the name keeps equal names apart."""
     for root in (state.repository.root, *state.other_roots):
         for note in (x for x in (root / STATE_FOLDER).glob("note-*.md") if x.is_file() and not x.is_symlink()):
             copy = state.folder / f"{note.stem}.{hashlib.sha256(note.read_bytes()).hexdigest()[:8]}.md"
@@ -102,7 +102,7 @@ def _copy_notes(state: SharedState) -> None:
 
 
 def _move_newer(state: SharedState, name: str) -> None:
-    """Move a file, or each file under a folder, unless the shared one is newer. An empty one marks a deleted file."""
+    """Move a file, or each file under a folder, unless the shared copy is newer. An empty file marks a deletion."""
     for top in state.waiting(name):
         for file in [top] if top.is_file() else list(files_under(top)):
             target, written = state.folder / name / file.relative_to(top), written_at(file)

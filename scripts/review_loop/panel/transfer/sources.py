@@ -22,9 +22,9 @@ from review_loop.panel.transfer.tables import staged_export
 
 _ZIP_MAGIC = b"PK"
 _SUFFIXES = ("", *JOURNAL_SUFFIXES)  # Of the files that make up a database.
-_MAX_MEMBERS = 10_000
-_MAX_RATIO = 200  # A ledger packs to about a tenth.
-_SMALL_BYTES = 10_000_000  # Up to here any ratio is harmless.
+_MAX_FILES = 10_000
+_MAX_ZIP_RATIO = 200  # A real ledger compresses about tenfold.
+_SMALL_BYTES = 10_000_000  # Any compression ratio is allowed up to this size.
 _UNZIP_FIX = "unzip the ledger, and import that"
 _EXPORT_FIX = "run `review-loop ledger export` again with this version, or import the ledger's SQLite file"
 
@@ -35,7 +35,7 @@ class LedgerSource(NamedTuple):
 
 
 def sources_in(path: Path) -> Iterator[LedgerSource]:
-    """A folder or a zip may give sources that turn out to be other things. Opening one of those raises NotALedger."""
+    """Yield each possible ledger under the path. Opening a source that is not a ledger raises NotALedger."""
     folder = path.parent if path.name == LEDGER_FILE else path
     shared = _shared_ledger(folder.parent) if folder.name == STATE_FOLDER else None
     if shared:  # A clone's state folder stands for its ledger, wherever that is kept.
@@ -56,7 +56,7 @@ def sources_in(path: Path) -> Iterator[LedgerSource]:
 
 
 def _shared_ledger(root: Path) -> Path | None:
-    """Return a clone's ledger. One in a folder that we may not read is returned too, so that it is refused by name."""
+    """Return a clone's ledger file, even if its folder is unreadable, so that the error can name it."""
     file = shared_folder_of(root / ".git") / LEDGER_FILE
     is_unreadable = os.path.isdir(file.parent) and not os.access(file.parent, os.X_OK)
     return file if os.path.isfile(file) or is_unreadable else None
@@ -66,7 +66,7 @@ def _may_hold_a_ledger(file: Path) -> bool:
     try:
         return file.name == LEDGER_FILE or file.suffix.lower() == ".zip" or file_starts_with(file, SQLITE_MAGIC)
     except OSError:
-        return True  # To be refused by name.
+        return True  # So that the error is reported with the file's name.
 
 
 def _in_file(file: Path) -> Iterator[LedgerSource]:
@@ -102,10 +102,10 @@ def _from_disk(file: Path) -> AbstractContextManager[Ledger]:
 def _in_zip(file: Path) -> Iterator[LedgerSource]:
     with _reporting_zip_errors(), ZipFile(file) as archive:
         members = {member.filename: member for member in archive.infolist()}
-        size = sum(member.file_size for member in members.values())  # None is read beyond the size that it claims.
-        if size > min(MAX_BYTES, max(_SMALL_BYTES, _MAX_RATIO * file.stat().st_size)) or len(members) > _MAX_MEMBERS:
+        size = sum(member.file_size for member in members.values())  # ZipFile never reads past a declared size.
+        if size > min(MAX_BYTES, max(_SMALL_BYTES, _MAX_ZIP_RATIO * file.stat().st_size)) or len(members) > _MAX_FILES:
             raise InvalidSource(f"would unpack to {size:,} bytes in {len(members):,} files", _UNZIP_FIX)
-        # The other methods unpack without a limit.
+        # ZipFile decompresses the other methods with no size limit.
         if any(x.compress_type not in (ZIP_STORED, ZIP_DEFLATED) or x.flag_bits & 1 for x in members.values()):
             raise InvalidSource("is encrypted, or packed by an unusual method", _UNZIP_FIX)
         for name in sorted(name for name, member in members.items() if _is_database(archive, member)):

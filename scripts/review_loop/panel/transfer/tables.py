@@ -38,7 +38,7 @@ def shared_tables(ledger: Ledger, released: ReleasedFindings) -> Tables:
     tables["rulings"] = [row for row in tables["rulings"] if row["finding"] in findings]
     missed = {miss.number for miss in released_misses(ledger, released, runs)}
     tables["misses"] = [row for row in tables["misses"] if row["number"] in missed]
-    tables["seats"] = [row | {"relay": None} for row in tables["seats"]]  # A sub-agent's place in its conversation.
+    tables["seats"] = [row | {"relay": None} for row in tables["seats"]]  # Drop each sub-agent's page position.
     # Each ledger works out for itself what became of a report.
     tables["reports"] = [asdict(x) | {"miss": None, "finding": None} for x in released_reports(ledger, released)]
     columns = [(table, name) for table in tables for name, to in foreign_keys(ledger, table).items() if to == "texts"]
@@ -73,7 +73,6 @@ def with_earlier_runs(ledger: Ledger, runs: Collection[int]) -> set[int]:
 
 
 def _exportable_runs(ledger: Ledger, released: ReleasedFindings) -> set[int]:
-    """Leave out withheld runs, and any that replay one or reuse its reading."""
     runs = {run.number for run in released.runs}
     if released.is_withheld:
         panel = store.verdicts(ledger).keys() & runs
@@ -88,7 +87,7 @@ def check_rows(tables: Tables) -> None:
     """Raise InvalidSource unless the rows are like those that review-loop writes, beyond having the right types."""
     if problem := next(_problems(tables), None):
         raise InvalidSource(f"has {problem}")
-    # A ruling from the future would outrank every one that is made here.
+    # Refuse future dates: such a ruling would outrank every ruling made here.
     tomorrow = (datetime.now(UTC) + timedelta(days=1)).isoformat()
     if (last := max((row.get("at", "") for rows in tables.values() for row in rows), default="")) > tomorrow:
         raise InvalidSource(f"has a row that is dated {last[:10]}, in the future", "check the clocks of both machines")

@@ -14,10 +14,10 @@ from review_loop.core.models.interface import ChatSetup, ModelChoice, Reply, Sto
 if TYPE_CHECKING:
     from anthropic import Anthropic, types
 
-# From the SDK's own list: the newest that have a published price.
+# The newest models in the SDK's own list that have a published price.
 CLAUDE_MODELS = {"small": "claude-haiku-5-5", "standard": "claude-sonnet-5-5", "large": "claude-opus-5-5"}
-_MAX_CACHE_WAIT = 5  # Seconds.
-_UNUSABLE = {
+_MAX_CACHE_WAIT_SECONDS = 5
+_FAILED_STOPS = {
     None: StopReason.CUT_OFF,  # The stream just ended.
     "max_tokens": StopReason.CUT_OFF,
     "pause_turn": StopReason.CUT_OFF,  # Only the server's own tools cause it, and none is offered.
@@ -74,7 +74,7 @@ class _AnthropicChat:
             message = self._request(max_output)
         finally:
             self._reply_started.set()
-        # Thinking must go back untouched. An empty text, which models do send, would be refused.
+        # Thinking blocks must be sent back unchanged. Empty text blocks are dropped, since the API rejects them.
         if content := [x.to_dict(exclude_none=True) for x in message.content if x.type != "text" or x.text.strip()]:
             self._messages.append({"role": "assistant", "content": cast("list[types.ContentBlockParam]", content)})
         usage = message.usage
@@ -84,15 +84,15 @@ class _AnthropicChat:
             calls=tuple(interface.ToolCall(x.id, x.name, x.input) for x in message.content if x.type == "tool_use"),
             usage=TokenUsage(usage.input_tokens + cached + written, usage.output_tokens, cached, written),
             reason=message.stop_reason or "",
-            stop=_UNUSABLE.get(message.stop_reason),
+            stop=_FAILED_STOPS.get(message.stop_reason),
         )
 
     def _wait_until_cached(self, prefix: Sequence[str]) -> None:
-        """A prefix is cached once a reply to it has started. Reviewers that all start at once would each pay for it."""
+        """Wait for the first reply with this prefix to start, which caches it. Otherwise every reviewer pays for it."""
         key = hash((self._setup.choice, self._setup.system, *prefix))
         first_reply_started = self._cached_prefixes.setdefault(key, self._reply_started)
         if first_reply_started is not self._reply_started:
-            first_reply_started.wait(_MAX_CACHE_WAIT)
+            first_reply_started.wait(_MAX_CACHE_WAIT_SECONDS)
 
     def _request(self, max_output: int, tries: int = 3) -> "types.Message":
         import anthropic

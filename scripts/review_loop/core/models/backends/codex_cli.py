@@ -14,17 +14,17 @@ from review_loop.core.models.headless import MCP_SERVER_NAME, TOKEN_VARIABLE, He
 from review_loop.core.models.interface import Reply, TokenUsage, model_error
 from review_loop.core.models.program import HostProgram
 
-_ISOLATED = (
+_ISOLATION_FLAGS = (
     "exec", "--json", "--ephemeral", "--ignore-user-config", "--ignore-rules", "--skip-git-repo-check",
     "--sandbox", "read-only",
 )  # fmt: skip
-# Even read-only, a shell could read any file of the user's. They are settings, as `--disable` refuses an unknown name.
+# Even a read-only shell could read the user's files. Turned off by config, since `--disable` rejects unknown names.
 _FEATURES_OFF = (
     "apps", "browser_use", "computer_use", "goals", "hooks", "image_generation", "multi_agent", "plugins",
     "shell_snapshot", "shell_tool", "sleep_tool", "tool_suggest", "unbounded_connection_retries", "unified_exec",
     "view_image",
 )  # fmt: skip
-# Its newer models reach tools through scripts, and would have to search for ours.
+# Codex's newer models call tools from scripts, and would have to search for ours unless they are exposed directly.
 _CODE_MODE = {"direct_only_tool_namespaces": [f"mcp__{MCP_SERVER_NAME}"]}
 _SETTINGS = {
     "agents": {"enabled": False},
@@ -49,7 +49,7 @@ class CodexBackend(HeadlessBackend):
         return "openai"
 
     def connect(self, timeout: float, root: Path) -> Connection:
-        provider_settings()  # This fails at once on a broken config, and has its keys masked from the first message.
+        provider_settings()  # Fail early on a broken config, and register its keys for masking.
         return super().connect(timeout, root)
 
     def run_turn(self, program: HostProgram, turn: HeadlessTurn) -> Reply:
@@ -58,7 +58,7 @@ class CodexBackend(HeadlessBackend):
         settings, secrets = provider_settings()
         settings |= _SETTINGS | {name: value for name, value in chosen.items() if value}
         settings |= {"mcp_servers": {MCP_SERVER_NAME: server}, "model_instructions_file": str(turn.system_file)}
-        arguments = [*_ISOLATED, *(f"--config={name}={to_toml(value)}" for name, value in settings.items()), "-"]
+        arguments = [*_ISOLATION_FLAGS, *(f"--config={name}={to_toml(value)}" for name, value in settings.items()), "-"]
         variables = secrets | {TOKEN_VARIABLE: turn.tools_token}
         events = last_events(*program.run(arguments, turn.prompt, turn.folder, variables))
         counts = events["turn.completed"].get("usage", {})
@@ -90,7 +90,7 @@ def last_events(printed: str, exit_message: str) -> dict[str, Any]:
 
 
 def provider_settings() -> tuple[dict[str, Any], dict[str, str]]:
-    """Return the part of the user's config that reaches the model, and variables that hold its secrets.
+    """Return the provider settings from the user's Codex config, and environment variables that hold their secrets.
 
     The settings go on the command line, where anyone could read them, so each secret is moved into a variable.
     """

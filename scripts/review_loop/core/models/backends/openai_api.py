@@ -20,16 +20,16 @@ if TYPE_CHECKING:
     from openai.types.chat import ChatCompletion, ChatCompletionFunctionToolParam, ChatCompletionMessageParam
 
 _OPENAI_URL = "https://api.openai.com/v1"
-_CUT_OFF = ("length", "model_length", "max_tokens", "abort", "error", "insufficient_system_resource")
-_UNUSABLE = {**dict.fromkeys(_CUT_OFF, StopReason.CUT_OFF), "content_filter": StopReason.REFUSAL}
+_CUT_OFF_REASONS = ("length", "model_length", "max_tokens", "abort", "error", "insufficient_system_resource")
+_FAILED_STOPS = {**dict.fromkeys(_CUT_OFF_REASONS, StopReason.CUT_OFF), "content_filter": StopReason.REFUSAL}
 _TOOLS_UNSUPPORTED = re.compile(r"(?i)(support|enable|requires?).*\btool|\btool.*(support|enable|requires)")
-_SMALLEST_WINDOW = 2000  # Tokens.
+_MIN_WINDOW_TOKENS = 2000
 _TEMPLATE_TOKENS = 250  # A chat template alone can move the count by this much.
-_WORD = re.compile(r"[^\W\d_]+|\d{1,3}|[^\w\s]+")  # Each takes about one token, or more.
+_WORD = re.compile(r"[^\W\d_]+|\d{1,3}|[^\w\s]+")  # Each match is at least about one token.
 
 
 class OpenAIBackend(Backend):
-    # From the SDK's own list: the newest that have a published price.
+    # The newest models in the SDK's own list that have a published price.
     default_models: Mapping[str, str] = {"small": "gpt-6-luna", "standard": "gpt-6.1-terra", "large": "gpt-6.1-sol"}
 
     def is_default(self) -> bool:
@@ -55,7 +55,7 @@ class OpenAIBackend(Backend):
                 "OPENAI_BASE_URL names a server that MODEL_API_KEY may not be meant for, so nothing was sent.",
                 f"set MODEL_BASE_URL to the server that you mean, such as {_OPENAI_URL}",
             )
-        key = self._key() or "none"  # Local servers need none, and the SDK refuses an empty one.
+        key = self._key() or "none"  # Local servers need no key, but the SDK rejects an empty one.
         url = self.endpoint() or sdk_url
         headers = None if url.rstrip("/") == sdk_url else _only_our_headers(key, openai.omit)
         http = openai.DefaultHttpxClient(mounts=WITHOUT_PROXY)
@@ -89,7 +89,7 @@ class _OpenAIChat:
             reply = self._read_reply(self._request(max_output))
         except (ValueError, TypeError, AttributeError, LookupError):  # The SDK does not check what a server sends.
             raise interface.ModelError(StopReason.MALFORMED, "the server's reply is not a chat completion") from None
-        # Some local servers silently drop what does not fit. Only their count of tokens shows it (R10).
+        # Some local servers silently drop input that does not fit. Only their token count reveals that (R10).
         previous, self._input_tokens = self._input_tokens, reply.usage.input if reply.usage else 0
         if _was_truncated(self._input_tokens, self._sent) or _dropped_old_messages(previous, self._input_tokens, new):
             return reply._replace(stop=StopReason.OVERFLOW, reason=f"only {self._input_tokens:,} tokens were taken in")
@@ -110,7 +110,7 @@ class _OpenAIChat:
                 model=str(choice.model),
                 messages=self._messages,
                 tools=tools or openai.omit,
-                # Only under a budget, since a server with a lower limit of its own refuses a higher one.
+                # Sent only when a budget lowers it, since a server rejects a value above its own limit.
                 max_completion_tokens=max_output if max_output < interface.MAX_OUTPUT_TOKENS else openai.omit,
                 reasoning_effort=cast("ReasoningEffort", choice.effort) or openai.omit,
             )
@@ -119,7 +119,7 @@ class _OpenAIChat:
                 raise model_error(error.status_code, error.message) from None
         except openai.APIError as error:
             raise model_error(None, f"{error.message} {error.__cause__ or ''}") from None
-        self._models_without_tools.add(choice.model)  # It can still be given every patch.
+        self._models_without_tools.add(choice.model)  # Retry without tools: patches can go in messages.
         return self._request(max_output)
 
     def _read_reply(self, completion: "ChatCompletion") -> Reply:
@@ -135,12 +135,12 @@ class _OpenAIChat:
             usage = TokenUsage(int(counts.prompt_tokens), int(counts.completion_tokens or 0), int(cached or 0))
         content = fields["content"]
         text = content if isinstance(content, str) else "".join(map(_answer_text, content))
-        stop = StopReason.REFUSAL if message.refusal else _UNUSABLE.get(reason)
+        stop = StopReason.REFUSAL if message.refusal else _FAILED_STOPS.get(reason)
         return Reply(text, calls, usage, reason=str(reason or ""), stop=stop, had_tools=self._has_tools)
 
 
 def _only_our_headers(key: str, omit: object) -> dict[str, str]:
-    """Cancel each header that the SDK takes from the environment, which it would send to any server."""
+    """Override each header that the SDK takes from the environment, since it would send them to any server."""
     custom = (line.partition(":")[0].strip() for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").split("\n"))
     ours = {"Authorization": f"Bearer {key}", "Content-Type": "application/json"}
     from_environment = ("OpenAI-Organization", "OpenAI-Project", *custom)
@@ -148,22 +148,22 @@ def _only_our_headers(key: str, omit: object) -> dict[str, str]:
 
 
 def _answer_text(part: Mapping[str, Any]) -> str:
-    """Some servers give reasoning as another part of the content."""
+    """Return a content part's text, or nothing if the part is reasoning."""
     is_answer = part.get("type", "text") in ("text", "output_text") and not part.get("thought")
     return part.get("text", "") if is_answer else ""
 
 
 def _dropped_old_messages(previous_tokens: int, tokens: int, new: Sequence[str]) -> bool:
-    """A server that drops the oldest messages counts little more than it did for the last request."""
+    """Whether the token count grew too little since the last request, which means old messages were dropped."""
     least_growth = sum(len(_WORD.findall(text)) for text in new) / 2
-    is_measurable = previous_tokens >= _SMALLEST_WINDOW and tokens > 0 and least_growth > _TEMPLATE_TOKENS
+    is_measurable = previous_tokens >= _MIN_WINDOW_TOKENS and tokens > 0 and least_growth > _TEMPLATE_TOKENS
     return is_measurable and tokens - previous_tokens < least_growth
 
 
 def _was_truncated(tokens: int, sent: Sequence[str]) -> bool:
-    """Whether the count is too low for what was sent. One just under a power of two is likely a full window."""
+    """Whether the token count is too low for what was sent. Just under a power of two suggests a full window."""
     is_full = (1 << (tokens - 1).bit_length()) - tokens < 16
-    if tokens < _SMALLEST_WINDOW or not (is_full or tokens < sum(map(len, sent)) / 5):
+    if tokens < _MIN_WINDOW_TOKENS or not (is_full or tokens < sum(map(len, sent)) / 5):
         return False
     return tokens < sum(len(_WORD.findall(text)) for text in sent) * (1.5 if is_full else 0.5)
 
