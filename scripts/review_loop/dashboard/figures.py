@@ -14,7 +14,7 @@ from review_loop.core.git.repository import Repository
 from review_loop.core.ledger.database import Ledger, copy_of_ledger, now
 from review_loop.core.output.document import doc
 from review_loop.dashboard.distinct_findings import DistinctFinding
-from review_loop.dashboard.history import HistoryCache, RunEntry
+from review_loop.dashboard.history import HistoryCache, TalliedRun
 from review_loop.dashboard.lesson_usage import LessonsHealth, LessonUsage, check_health, lesson_usage
 from review_loop.dashboard.measures import EVERYONE, Count, GroupKind, GroupMeasures, ReviewerGroup, Tally, groups_of
 from review_loop.dashboard.periods import Timeline, make_timeline
@@ -47,7 +47,7 @@ class FamilyFigures(Struct, frozen=True):
 
 
 class RunDetail(NamedTuple):
-    entry: RunEntry
+    entry: TalliedRun
     result: ReviewResult | None  # None for a run that the panel did not make.
     before: dict[ReviewerGroup, GroupMeasures]  # How its reviewers and their prompts did in all earlier runs.
 
@@ -108,7 +108,7 @@ def gather_figures(repository: Repository, query: DashboardQuery, cache: History
     )
 
 
-def _run_details(ledger: Ledger, entries: Sequence[RunEntry], wanted: Collection[int | None]) -> Iterator[RunDetail]:
+def _run_details(ledger: Ledger, entries: Sequence[TalliedRun], wanted: Collection[int | None]) -> Iterator[RunDetail]:
     so_far = defaultdict[ReviewerGroup, Tally](Tally)
     for entry in entries:
         if entry.run.number in wanted:
@@ -122,7 +122,7 @@ def _run_details(ledger: Ledger, entries: Sequence[RunEntry], wanted: Collection
             so_far[group].add(tally)
 
 
-def _group_figures(entries: Sequence[RunEntry], timeline: Timeline) -> list[GroupFigures]:
+def _group_figures(entries: Sequence[TalliedRun], timeline: Timeline) -> list[GroupFigures]:
     tallies = defaultdict[ReviewerGroup, dict[int, Tally]](lambda: defaultdict(Tally), {EVERYONE: defaultdict(Tally)})
     first_periods = defaultdict[ReviewerGroup, dict[ReviewerGroup, int]](dict)  # Of each prompt that a group has used.
     for entry, period in zip(entries, timeline.period_of_run, strict=True):
@@ -145,7 +145,7 @@ def _group_figures(entries: Sequence[RunEntry], timeline: Timeline) -> list[Grou
     return sorted(result, key=lambda f: (f.group != EVERYONE, -max(f.periods, default=0), -f.total.runs, f.group.label))
 
 
-def _family_figures(entries: Sequence[RunEntry], findings: Iterable[DistinctFinding]) -> list[FamilyFigures]:
+def _family_figures(entries: Sequence[TalliedRun], findings: Iterable[DistinctFinding]) -> list[FamilyFigures]:
     """Count what each model family found that no other did, in the runs where another had the chance."""
     mixed_runs = {entry.run.number: entry.families for entry in entries if len(entry.families) > 1}
     counts = defaultdict[str, Counter[str]](Counter)

@@ -24,7 +24,7 @@ from review_loop.panel.store import is_held_back, load_outline
 _UNKNOWN_SPENDING = Spending(input=None, output=None, cached=None, cost=None)
 
 
-class RunEntry(NamedTuple):
+class TalliedRun(NamedTuple):
     run: Run
     findings: Sequence[RecordedFinding]
     misses: Sequence[Miss]
@@ -36,7 +36,7 @@ class RunEntry(NamedTuple):
 
 
 class LedgerHistory(NamedTuple):
-    entries: list[RunEntry]
+    entries: list[TalliedRun]
     findings: list[DistinctFinding]
     is_withheld: bool
 
@@ -68,7 +68,7 @@ def _read_history(ledger: Ledger) -> LedgerHistory:
         misses[miss.run].append(miss)
     entries, counter = [], FindingCounter()
     for run in released.runs:
-        entry, review = RunEntry(run, findings[run.number], misses[run.number], {}), load_outline(ledger, run)
+        entry, review = TalliedRun(run, findings[run.number], misses[run.number], {}), load_outline(ledger, run)
         if review is None:
             if run.source is not RunSource.APPRENTICE:
                 entry.tallies.update({EVERYONE: Tally(runs=1), ReviewerGroup("reviewer", run.reviewer): Tally(runs=1)})

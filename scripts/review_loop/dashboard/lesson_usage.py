@@ -17,7 +17,7 @@ from review_loop.core.output.document import doc
 from review_loop.core.policy.branch import POLICY_REF_SETTING, protected_if_any
 from review_loop.core.policy.policy import load_policy
 from review_loop.dashboard.distinct_findings import DistinctFinding
-from review_loop.dashboard.history import RunEntry
+from review_loop.dashboard.history import TalliedRun
 from review_loop.dashboard.measures import Count
 
 _STATE_ORDER = (State.STALE, State.EXPIRED, State.ACTIVE, None, State.RETIRED)
@@ -57,7 +57,7 @@ def check_health(repository: Repository, policy_ref: str | None) -> LessonsHealt
 
 
 def lesson_usage(
-    health: LessonsHealth, runs: Sequence[RunEntry], findings: Iterable[DistinctFinding]
+    health: LessonsHealth, runs: Sequence[TalliedRun], findings: Iterable[DistinctFinding]
 ) -> list[LessonUsage]:
     """The lessons that need a person come first, and then the most used."""
     uses, last_used = defaultdict[str, Counter[str]](Counter), dict[str, str]()
