@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from review_loop.bot.comments import comment_location, first_sentence
 from review_loop.bot.escaping import code_link, escape_line, escape_paragraphs
 from review_loop.bot.markers import InlineFindingMarker, InlineReviewMarker, ReplyMarker, abridge, find_marked
 from review_loop.bot.pull_request import GitHubPull
@@ -35,8 +36,12 @@ def post_inline_comments(pull: GitHubPull, findings: Sequence[KeptFinding]) -> d
     worthy = {kept.recorded.number: kept.raw.finding for kept in sure if kept.raw.finding.is_defect}
     posted = _match_comments(pull, findings, pull.inline_comments)
     new = {number: finding for number, finding in worthy.items() if number not in posted}
-    has_review = any(marker.head == pull.head for _, marker in find_marked(repo, pull.reviews, InlineReviewMarker))
-    if has_review or not new or config.mode != "post":
+    our_reviews = find_marked(repo, pull.reviews, InlineReviewMarker)
+    if (
+        pull.head in (marker.head or review["commit_id"] for review, marker in our_reviews)
+        or not new
+        or config.mode != "post"
+    ):
         return posted
     hunks = _github_hunks(pull, {finding.path for finding in new.values()})
     positions = {number: position for number, finding in new.items() if (position := _position(finding, hunks))}
@@ -67,10 +72,12 @@ def _match_comments(
     for kept in findings if ours else ():
         finding, digests = kept.raw.finding, _line_digests(pull, kept.raw.finding)
         for comment, marker in ours:
-            old = marker.finding
-            if not old or (old.path != finding.path and old.path in changed_paths):  # One that is gone may be renamed.
+            # If the marker is damaged, the comment's own place and heading stand in for it.
+            old = marker.finding or comment_location(comment)
+            title = marker.finding.title if marker.finding else first_sentence(comment["body"]).partition(": ")[2]
+            if old.path != finding.path and old.path in changed_paths:  # A path that is gone may have been renamed.
                 continue
-            similarity = title_similarity(old.title, finding.title)
+            similarity = title_similarity(title, finding.title)
             signs = [not digests.isdisjoint(marker.line_digests), similarity >= _SAME_TITLE]
             if any(signs):
                 # With no word in common, it may be another fault on the same line, and nobody has overridden that.

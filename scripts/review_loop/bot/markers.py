@@ -1,13 +1,14 @@
 """The hidden first line of each comment that the bot posts. It identifies the comment, and holds what later runs need.
 
 GitHub is the only store that every run shares, so the kinds and their fields are a stored format. No text from a model
-or a change is ever on a body's first line.
+or a change is ever on a body's first line. People can edit a marker, so the gate never reads one.
 """
 
 import json
 import re
 from base64 import b64decode, b64encode
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import ClassVar, TypeVar
 
 from msgspec import UNSET, Struct, UnsetType, convert, field, to_builtins
@@ -18,11 +19,11 @@ from review_loop.core.findings.finding import Finding
 from review_loop.core.github.api import Json
 from review_loop.core.masking import mask
 
-_MARKER = re.compile(r"<!-- review-loop:(\w+) ([A-Za-z0-9+/=]*) -->")
+_MARKER = re.compile(r"<!-- review-loop:(\w+) (.*?)-->")
 
 
 class CommentMarker(Struct, frozen=True):
-    """Every field has a default, which is what a marker that someone has damaged reads as."""
+    """Every field has a default, which stands in for a value that is missing or damaged."""
 
     KIND: ClassVar[str]
 
@@ -82,11 +83,25 @@ def find_marked(repo: GitHubRepository, items: Iterable[Json], kind: type[M]) ->
     for item in items:
         found = _MARKER.match(item.get("body") or "")
         if found and found[1] == kind.KIND and repo.is_by_us(item):
-            try:
-                marker = convert(json.loads(b64decode(found[2])), kind)
-            except ValueError:
-                marker = kind()
-            yield item, marker
+            yield item, _decode(found[2], kind)
+
+
+def _decode(payload: str, kind: type[M]) -> M:
+    """Skip only what is damaged, since the rest may be the one record that something was already posted."""
+
+    def is_valid(name: str, value: object) -> bool:
+        with suppress(ValueError):
+            return bool(convert({name: value}, kind, strict=False))
+        return False
+
+    try:
+        stored = dict(json.loads(b64decode(payload)))
+    except (ValueError, TypeError, RecursionError):
+        return kind()
+    for name, value in stored.items():
+        if isinstance(value, list):
+            stored[name] = [item for item in value if is_valid(name, [item])]
+    return convert({name: value for name, value in stored.items() if is_valid(name, value)}, kind, strict=False)
 
 
 def has_marker(item: Json) -> bool:

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from datetime import date, datetime
 from typing import NamedTuple
 
@@ -52,12 +52,13 @@ def answer_commands(pull: GitHubPull, summary: SummaryMarker) -> int:
     """Answer each new `/lesson` and `/miss`. Return the time of the last `/review`, or 0."""
     latest_request = 0
     for conversation in (pull.comments, pull.inline_comments):
-        replies = [marker for _, marker in find_marked(pull.repo, conversation, ReplyMarker)]
+        replies = list(find_marked(pull.repo, conversation, ReplyMarker))
         for comment in conversation:
             if is_bot(comment) or has_marker(comment):
                 continue
             command = comments.parse_slash_command(comment["body"] or "")
-            if command is None or _is_answered(comment, replies) or not _may_give_commands(pull, login_of(comment)):
+            is_new = command and (command.name == "review" or not any(_answers(*reply, comment) for reply in replies))
+            if not (command and is_new and _may_give_commands(pull, login_of(comment))):
                 continue
             if command.name == "review":
                 latest_request = max(latest_request, int(datetime.fromisoformat(comment["created_at"]).timestamp()))
@@ -66,9 +67,12 @@ def answer_commands(pull: GitHubPull, summary: SummaryMarker) -> int:
     return latest_request
 
 
-def _is_answered(comment: Json, replies: Sequence[ReplyMarker]) -> bool:
+def _answers(reply: Json, marker: ReplyMarker, comment: Json) -> bool:
     """A command that was refused counts as new again once it is edited."""
-    return any(reply.to == comment["id"] and reply.refused in (None, _digest(comment)) for reply in replies)
+    if marker.to is None:  # The marker is damaged, so the reply may be to any earlier command in its thread.
+        is_in_thread = reply.get("in_reply_to_id") in (None, comment.get("in_reply_to_id") or comment["id"])
+        return is_in_thread and bool(reply["id"] > comment["id"])
+    return marker.to == comment["id"] and marker.refused in (None, _digest(comment))
 
 
 def _digest(comment: Json) -> str:

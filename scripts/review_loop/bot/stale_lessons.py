@@ -48,7 +48,8 @@ def _write_issue(repo: GitHubRepository, policy: Policy, stale: Sequence[Checked
             repo.log.done.append(f"Opened issue {issue['number']} about {total}.")
         return
     path = f"/issues/{issue['number']}"
-    newly_stale = [each for each in stale[:_MAX_STORED_IDS] if each.lesson.id not in marker.ids]
+    listed = marker.ids or re.findall(r"(?m)^- \[`(L-\d+)`", issue["body"])  # The marker may be damaged.
+    newly_stale = [checked for checked in stale[:_MAX_STORED_IDS] if checked.lesson.id not in listed]
     if newly_stale:  # Editing the issue notifies nobody, so these also get a comment.
         news = StaleNewsMarker(policy.ref.commit).prepend_to(f"Now in doubt:\n\n{listing(newly_stale)}")
         if all(comment["body"] != news for comment in repo.pages(f"{path}/comments")):
