@@ -33,7 +33,7 @@ COMMANDS = {
         "doctor": "install.doctor:doctor",
         "demo": "install.demo.command:demo",
         "risk": "router.risk.command:risk",
-        "serve": "bot.service.command:serve",
+        "serve": "bot.command:serve",
     },
     "Measuring": {
         "score": "scorecard.command:score",

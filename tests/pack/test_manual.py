@@ -41,7 +41,7 @@ def test_help_installs_nothing():
     code = "import sys; from pack import reference; reference.text(); print(*sys.modules)"
     folders = {"PYTHONPATH": os.pathsep.join([str(PROJECT / "scripts"), str(PROJECT / "tests")])}
     loaded = subprocess.check_output([sys.executable, "-c", code], env=os.environ | folders, text=True).split()
-    assert "review_loop.bot.service.command" in loaded
+    assert "review_loop.bot.command" in loaded
     assert {name for modules in EXTRAS.values() for name in modules}.intersection(loaded) == set()
 
 

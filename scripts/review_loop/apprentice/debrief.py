@@ -57,6 +57,11 @@ class AssessedItem(NamedTuple):
         return JudgementResult.BACKED if is_backed else JudgementResult.DISPUTED
 
     @property
+    def is_missed(self) -> bool:
+        result = self.result
+        return result is JudgementResult.TAKEN_IN if self.refutation else not (self.is_caught or result.is_credit)
+
+    @property
     def lessons(self) -> tuple[str, ...]:
         cited = self.item.judgement.lessons if self.item.judgement else ()
         return tuple(dict.fromkeys(filter(None, (*self.item.finding.lessons, self.item.refuting_lesson, *cited))))

@@ -171,7 +171,7 @@ def _mutate_evidence(lesson: Lesson, host: Change, policy: Policy, random: Rando
     except TooComplex:
         return None
     # Anyone would see at a glance that `XX` in a string, or `if False`, was put there.
-    natural = [each for each in mutations if not re.search(r"XX|\A(?i:false|true|pass)\Z", each.text)]
+    natural = [mutation for mutation in mutations if not re.search(r"XX|\A(?i:false|true|pass)\Z", mutation.text)]
     if not (subtle := [mutation for mutation in natural if mutation.kind in _SUBTLEST_FIRST]):
         return None
     chosen = min(random.sample(subtle, min(3, len(subtle))), key=lambda mutation: _SUBTLEST_FIRST.index(mutation.kind))

@@ -28,11 +28,8 @@ def agent_findings(session: ApprenticeSession, findings: Sequence[RecordedFindin
 
 
 def session_item(recorded: RecordedFinding) -> SessionItem:
-    item, ruling, answer = (
-        SessionItem(recorded.finding, recorded.code, recorded.number),
-        recorded.ruling,
-        recorded.answer,
-    )
+    item = SessionItem(recorded.finding, recorded.code, recorded.number)
+    ruling, answer = recorded.ruling, recorded.answer
     if ruling and recorded.is_overridden:
         return replace(item, refutation=override_text(ruling), refuting_lesson=ruling.lesson)
     if answer and recorded.standing is not Standing.LIVE and not ruling:

@@ -41,7 +41,7 @@ def _statements(text: str) -> Iterator[str]:
                 statements[-1] += f" {sentence}"
             else:
                 statements.append(sentence)
-        yield from (each for each in statements if re.search(r"\w", each) and not each.endswith(":"))
+        yield from (statement for statement in statements if re.search(r"\w", statement) and statement[-1] != ":")
 
 
 def _locate(text: str, change: Change) -> ReviewPoint:

@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterator
 from functools import cached_property
-from typing import NamedTuple
 
 from review_loop.apprentice.start import one_line_message
 from review_loop.core.change.change import Change, FileChange, FileForm, FileStatus
 from review_loop.core.change.compare import compare
-from review_loop.core.git.log import log, subject_of
+from review_loop.core.git.log import LogEntry, log
 from review_loop.core.git.messages import FixGrade, fix_grade
 from review_loop.core.git.snapshot import Commit
 from review_loop.core.languages.roles import Role, role_of_path
@@ -21,15 +20,10 @@ _MAX_FIX_LINES = 8  # Lines of logic, old and new together.
 _REFERENCE = r"(?i) *\(?(?:\b(?:close[sd]?|fix(?:e[sd])?|refs?|pr-url):? *)?(?:(?:#|\bgh-)\d+|https?://\S+|\b[0-9a-f]{7,40}\b)\)?"
 
 
-class SmallCommit(NamedTuple):
-    commit: str
-    parent: str
-    message: str
-    paths: tuple[str, ...]
-
+class SmallCommit(LogEntry):
     @property
-    def subject(self) -> str:
-        return subject_of(self.message)
+    def parent(self) -> str:
+        return self.parents[0]
 
     @property
     def code(self) -> list[str]:
@@ -51,13 +45,12 @@ class SmallCommits:
     def commits(self) -> list[SmallCommit]:
         """The commits that change some code and only a few files, newest first."""
         options = f"-{_MAX_COMMITS}", "--no-merges", "--topo-order", self._tip.commit
-        entries = [entry for entry in log(self._tip.repository, *options, with_paths=True) if entry.parents]
-        commits = (SmallCommit(entry.commit, entry.parents[0], entry.message, entry.paths) for entry in entries)
-        return [commit for commit in commits if len(commit.paths) <= _MAX_FILES and commit.code]
+        commits = map(SmallCommit._make, log(self._tip.repository, *options, with_paths=True))
+        return [commit for commit in commits if commit.parents and len(commit.paths) <= _MAX_FILES and commit.code]
 
     def fixes(self) -> Iterator[SmallCommit]:
         """Yield the fixes to one file. If any came with a test, which shows that there was a bug, yield only those."""
-        fixes = [each for each in self.commits if len(each.code) == 1 and fix_grade(each.message) is FixGrade.SURE]
+        fixes = [fix for fix in self.commits if len(fix.code) == 1 and fix_grade(fix.message) is FixGrade.SURE]
         tested = [fix for fix in fixes if Role.TEST in map(role_of_path, fix.paths)]
         # A fix that was cherry-picked is there twice, under one subject.
         return iter({re.sub(r"\W*#\d+\W*", "", fix.subject): fix for fix in tested or fixes}.values())

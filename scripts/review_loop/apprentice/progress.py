@@ -58,12 +58,12 @@ class ApprenticeProgress(Document):
 def measure_progress(
     sessions: Sequence[ApprenticeSession], findings: Sequence[RecordedFinding], policy: Policy | None, own_name: str
 ) -> ApprenticeProgress:
-    """Only finished sessions count, so this reveals nothing about an open one (R11). Rulings by `own_name` do not."""
+    """Count only finished sessions, to reveal nothing about an open one (R11), and ignore rulings by `own_name`."""
     findings = [each._replace(rulings=tuple(r for r in each.rulings if r.person != own_name)) for each in findings]
     lessons = [lesson for lesson in policy.book.lessons if lesson.status is not State.RETIRED] if policy else []
     ids = {lesson.id for lesson in lessons if answered_title(lesson)}
     checked = check_lessons_by_id(ids, policy, date.today()) if policy else {}
-    answering = [each.lesson for each in checked.values() if not each.doubt]
+    answering = [health.lesson for health in checked.values() if not health.doubt]
     done = [
         replace(session, items=tuple(_refute_by_lesson(item, answering) for item in session.items))
         for session in sessions
@@ -75,7 +75,7 @@ def measure_progress(
     for assessed in sorted(items, key=lambda assessed: assessed.item.finding.severity.rank):
         by_severity[assessed.item.finding.severity].append(assessed.is_caught)
     own = [point.recorded for debrief in debriefs if not debrief.session.drill for point in debrief.own_points]
-    results = Counter(each.result for debrief in debriefs for each in debrief.items if each.item.judgement)
+    results = Counter(judged.result for debrief in debriefs for judged in debrief.items if judged.item.judgement)
     right = sum(number for result, number in results.items() if result.is_credit)
     return ApprenticeProgress(
         reviews=sum(not session.drill for session in done),
@@ -108,24 +108,14 @@ def _refute_by_lesson(item: SessionItem, lessons: Sequence[Lesson]) -> SessionIt
 
 
 def _practice(debriefs: Sequence[Debrief]) -> Iterator[LessonPractice]:
-    titles, last_met = dict[str, str](), dict[str, date]()
-    times_met, times_missed, streak = Counter[str](), Counter[str](), Counter[str]()
-    for debrief in debriefs:
-        assigned = {lesson.id: lesson.title for lesson in debrief.session.lessons}
-        titles |= assigned
-        missed = {
-            lesson
-            for item in debrief.items
-            if item.result is JudgementResult.TAKEN_IN
-            or not (item.refutation or item.is_caught or item.result.is_credit)
-            for lesson in item.lessons
-        }
-        times_missed.update(missed)
-        for lesson in {*assigned, *(lesson for item in debrief.items for lesson in item.lessons)}:
-            last_met[lesson] = datetime.fromisoformat(debrief.session.submitted).astimezone().date()
-            times_met[lesson] += 1
-            streak[lesson] = 0 if lesson in missed else streak[lesson] + 1
-    for lesson, day in sorted(last_met.items()):
-        due = day + timedelta(_DAYS_UNTIL_DUE[min(streak[lesson], len(_DAYS_UNTIL_DUE) - 1)])
-        title = titles.get(lesson, "")
-        yield LessonPractice(lesson, title, times_met[lesson], times_missed[lesson], due, is_due=due <= date.today())
+    titles = {lesson.id: lesson.title for debrief in debriefs for lesson in debrief.session.lessons}
+    last_met, misses = dict[str, date](), defaultdict[str, list[bool]](list)  # One for each session, latest first.
+    for debrief in reversed(debriefs):
+        met = {lesson.id for lesson in debrief.session.lessons}.union(*(item.lessons for item in debrief.items))
+        for lesson in met:
+            last_met.setdefault(lesson, datetime.fromisoformat(debrief.session.submitted).astimezone().date())
+            misses[lesson].append(any(item.is_missed and lesson in item.lessons for item in debrief.items))
+    for lesson, missed in sorted(misses.items()):
+        streak = missed.index(True) if any(missed) else len(missed)
+        due = last_met[lesson] + timedelta(_DAYS_UNTIL_DUE[min(streak, len(_DAYS_UNTIL_DUE) - 1)])
+        yield LessonPractice(lesson, titles.get(lesson, ""), len(missed), sum(missed), due, is_due=due <= date.today())

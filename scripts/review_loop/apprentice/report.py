@@ -155,7 +155,7 @@ def _judged_item(number: int, item: SessionItem) -> document.JudgedItem:
 
 
 def debrief_report(debrief: Debrief, note_file: str = "the note") -> Report:
-    session, own_points, note = debrief.session, debrief.own_points, senior_note(debrief)
+    session, points, note = debrief.session, debrief.own_points, senior_note(debrief)
     caught = [item for item in debrief.unrefuted if item.is_caught]
     missed = [item for item in debrief.unrefuted if not item.is_caught]
     decoys = [item for item in debrief.items if item.refutation]
@@ -165,7 +165,7 @@ def debrief_report(debrief: Debrief, note_file: str = "the note") -> Report:
     sections = {
         "You found" if session.drill else "Found by both": [_debrief_item(item, session) for item in caught],
         missed_title: [_debrief_item(item, session) for item in missed],
-        "Found only by you" if session.has_agent_review else "You also said": list(map(_own_item, own_points)),
+        "Found only by you" if session.has_agent_review else "You also said": list(map(_own_item, points)),
         "Decoys, and others that do not hold": [_debrief_item(item, session) for item in decoys],
         "The lessons behind them": lessons,
     }
@@ -175,7 +175,7 @@ def debrief_report(debrief: Debrief, note_file: str = "the note") -> Report:
         made_from=session.drill or None,
         both=list(map(_debrief_entry, caught)),
         only_agent=list(map(_debrief_entry, missed)),
-        only_junior=[document.OwnPointEntry(x.recorded and x.recorded.id, **asdict(x.point)) for x in own_points],
+        only_junior=[document.OwnPointEntry(own.recorded and own.recorded.id, **asdict(own.point)) for own in points],
         decoys=list(map(_debrief_entry, decoys)),
         lessons=sorted(lesson_ids),
         hints=len(session.hint_times),

@@ -5,7 +5,7 @@ None of that comes from a finding (R11).
 
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date
 
@@ -115,15 +115,13 @@ def _reading_list(change: Change, policy: Policy) -> tuple[AssignedLesson, ...]:
 
 def _assigned_lesson(applicable: ApplicableLesson, at_head: EvidenceTracker, policy: Policy) -> AssignedLesson:
     lesson, answer, files = applicable.checked.lesson, lesson_answer(applicable.checked, policy), applicable.files
-    assigned = AssignedLesson(
-        lesson.id, lesson.title, lesson.kind, lesson.why, answer.ask, answer.doubt, beside=files[0]
-    )
+    base = AssignedLesson(lesson.id, lesson.title, lesson.kind, lesson.why, answer.ask, answer.doubt, beside=files[0])
     masked = with_masked_lines(applicable.checked, policy.tree, policy.ref.commit)
-    if evidence := min(masked.evidence, key=lambda each: each.path not in files, default=None):
-        assigned = replace(assigned, path=evidence.path, start=evidence.start, code=evidence.now[:_MAX_EVIDENCE_LINES])
-        if (in_change := at_head.check(lesson.id, evidence.pin)).now and in_change.path in files:
-            assigned = replace(assigned, beside=in_change.path, line=in_change.end)
-    return assigned
+    if not (evidence := min(masked.evidence, key=lambda pinned: pinned.path not in files, default=None)):
+        return base
+    if (in_change := at_head.check(lesson.id, evidence.pin)).now and in_change.path in files:
+        base = replace(base, beside=in_change.path, line=in_change.end)
+    return replace(base, path=evidence.path, start=evidence.start, code=evidence.now[:_MAX_EVIDENCE_LINES])
 
 
 def _is_new_to(person: str, change: Change, earlier: Sequence[ApprenticeSession]) -> bool:
@@ -145,11 +143,15 @@ def _tour(change: Change, policy: Policy) -> tuple[TourStop, ...]:
 
 
 def _tour_stop(file: FileChange, tests: Sequence[str], policy: Policy) -> TourStop:
-    stem = module_name(file.path).lower()
+    stem, names = module_name(file.path).lower(), []
+    if language := parsed_language_of(file.path):
+        with suppress(TooComplex):
+            tree = Tree(file.old_text, language)
+            names = [public.name for public in public_definitions(definitions(tree), tree) if not public.parent]
     return TourStop(
         path=file.path,
         about=_opening_comment(file.old_text) if file.base_path else "It is new.",
-        names=tuple(dict.fromkeys(_public_names(file))),
+        names=tuple(dict.fromkeys(names)),
         owners=tuple(dict.fromkeys(owner for group in owner_groups(file.names, policy) for owner in group.owners)),
         tests=tuple(path for path in tests if stem in re.split(r"[_.-]", posixpath.basename(path).lower()))[:3],
     )
@@ -159,10 +161,3 @@ def _opening_comment(source: str) -> str:
     found = re.match(r'\s*(?:"""(.+?)(?:"""|\n\n)|/\*[*!](.+?)\*/|//+ ?(.+?)\n)', source[:2000], re.DOTALL)
     text = shorten(re.sub(r"(?m)^\s*\*", "", "".join(found.groups(""))), 160) if found else ""
     return "" if re.search(r"(?i)copyright|licen[sc]e|^module dependencies", text) else text
-
-
-def _public_names(file: FileChange) -> Iterator[str]:
-    if language := parsed_language_of(file.path):
-        with suppress(TooComplex):
-            tree = Tree(file.old_text, language)
-            yield from (each.name for each in public_definitions(definitions(tree), tree) if not each.parent)

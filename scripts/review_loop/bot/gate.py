@@ -187,12 +187,14 @@ def decide_gate(pull: GitHubPull) -> Gate:
     teachers = lesson_teachers(pull)
     trusted_teachers = teachers if is_complete and is_bot(pull.data) and set(pushers) == {pull.author} else ()
     force_pushers = [login_of(event, "actor") for event in pull.events if event["event"] == _FORCE_PUSH]
+    commits = repo.pages(f"/pulls/{pull.number}/commits") if pull.reviews and not is_complete else ()
+    commit_authors = [login_of(commit, role) for commit in commits for role in ("author", "committer")]
     reviews = SubmittedReviews(
         author=f"@{pull.author}",
         votes=tuple(_latest_reviews(pull, pushes if is_complete else [])),
         teams={team: members for team in teams if (members := _team_members(repo, team)) is not None},
         pushers=(*pushers, *force_pushers, *trusted_teachers),
-        named_in_commits=(*teachers, *(_commit_authors(pull) if pull.reviews and not is_complete else ())),
+        named_in_commits=(*teachers, *commit_authors),
         without_access=tuple(owner for owner in accounts if owner not in teams and not repo.can_write(owner[1:])),
         without_account=tuple(owner for owner in owners if owner not in accounts),
     )
@@ -252,11 +254,6 @@ def _pushers_since_last_merge(pull: GitHubPull, pushes: list[Json]) -> list[str]
         merged_heads = {earlier["head"]["sha"] for earlier in closed if earlier["merged_at"]}
         since = next((push["timestamp"] for push in pushes if push["after"] in merged_heads), "")
     return [login_of(push, "actor") for push in pushes if push["timestamp"] > since]
-
-
-def _commit_authors(pull: GitHubPull) -> Iterator[str]:
-    for commit in pull.repo.pages(f"/pulls/{pull.number}/commits"):
-        yield from (login_of(commit, "author"), login_of(commit, "committer"))
 
 
 def _team_members(repo: GitHubRepository, team: str) -> tuple[str, ...] | None:

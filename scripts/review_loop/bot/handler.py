@@ -1,6 +1,5 @@
 """Running a task. The Action and the service both come through `run_task`."""
 
-from collections.abc import Sequence
 from time import sleep
 
 from review_loop.bot.events import BotTask, TaskKind
@@ -8,7 +7,6 @@ from review_loop.bot.gate import recheck_open_pulls, set_merge_queue_status, set
 from review_loop.bot.pull_update import update_pull
 from review_loop.bot.repository import GitHubAccess, GitHubRepository, TaskLog
 from review_loop.bot.stale_lessons import update_stale_issue
-from review_loop.core.errors import Failure
 from review_loop.core.github.api import TransientError
 
 _RETRY_PAUSES = (0.2, 1, 5)  # Seconds.
@@ -32,18 +30,8 @@ def run_task(task: BotTask, access: GitHubAccess, log: TaskLog) -> None:
                 update_pull(repo, number)
 
 
-def run_tasks(tasks: Sequence[BotTask], access: GitHubAccess, log: TaskLog) -> list[Failure]:
-    """Run the tasks in this process, with retries, and return the failures. One failure does not stop the next task."""
-    failures = []
-    for task in tasks:
-        try:
-            _run_with_retries(task, access, log)
-        except Failure as failure:
-            failures.append(failure)
-    return failures
-
-
-def _run_with_retries(task: BotTask, access: GitHubAccess, log: TaskLog) -> None:
+def run_with_retries(task: BotTask, access: GitHubAccess, log: TaskLog) -> None:
+    """The Action has no queue to try again from, so it waits in this process."""
     for pause in _RETRY_PAUSES:
         try:
             return run_task(task, access, log)

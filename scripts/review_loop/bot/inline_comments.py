@@ -37,11 +37,8 @@ def post_inline_comments(pull: GitHubPull, findings: Sequence[KeptFinding]) -> d
     posted = _match_comments(pull, findings, pull.inline_comments)
     new = {number: finding for number, finding in worthy.items() if number not in posted}
     our_reviews = find_marked(repo, pull.reviews, InlineReviewMarker)
-    if (
-        pull.head in (marker.head or review["commit_id"] for review, marker in our_reviews)
-        or not new
-        or config.mode != "post"
-    ):
+    reviewed_heads = {marker.head or review["commit_id"] for review, marker in our_reviews}
+    if pull.head in reviewed_heads or not new or config.mode != "post":
         return posted
     hunks = _github_hunks(pull, {finding.path for finding in new.values()})
     positions = {number: position for number, finding in new.items() if (position := _position(finding, hunks))}

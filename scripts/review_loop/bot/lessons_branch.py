@@ -71,7 +71,7 @@ def propose_lesson(pull: GitHubPull, new_lesson: NewLesson, finding: Finding, co
     notes = [f"it may be a {clash.relation} of {clash.checked.lesson.id}: {clash.why}." for clash in clashes]
     notes += [*lesson_warnings(workspace, lesson), *override_warnings(finding, workspace, lesson, tip)]
     try:
-        return ProposedLesson(lesson, _open_pull_url(repo) or _create_pull(repo), notes)
+        return ProposedLesson(lesson, _find_or_open_pull(repo), notes)
     except RefusedError as refusal:
         notes.append(f"open its pull request from that link, since the bot may not: {refusal.fault}")
         return ProposedLesson(lesson, f"{repo.url}/compare/{_BRANCH}?expand=1", notes)
@@ -90,20 +90,17 @@ def _pending_tip(repo: GitHubRepository, refs: Refs) -> str | None:
     return None if states == {"closed"} else tip
 
 
-def _create_pull(repo: GitHubRepository) -> str:
-    body = LessonsPullMarker().prepend_to(_BODY)
-    try:
-        pull = repo.send("POST", "/pulls", title=_TITLE, head=_BRANCH, base=repo.protected, body=body)
-    except RefusedError:
-        if url := _open_pull_url(repo):  # Another task opened it first.
-            return url
-        raise
-    repo.log.done.append(f"Opened pull request {pull['number']} for lessons.")
+def _find_or_open_pull(repo: GitHubRepository) -> str:
+    """Return the URL of the lessons pull request."""
+    if not (pull := next(_pulls(repo, "open"), {})):
+        body = LessonsPullMarker().prepend_to(_BODY)
+        try:
+            pull = repo.send("POST", "/pulls", title=_TITLE, head=_BRANCH, base=repo.protected, body=body)
+            repo.log.done.append(f"Opened pull request {pull['number']} for lessons.")
+        except RefusedError:
+            if not (pull := next(_pulls(repo, "open"), {})):  # Another task may have opened it first.
+                raise
     return str(pull["html_url"])
-
-
-def _open_pull_url(repo: GitHubRepository) -> str | None:
-    return next((pull["html_url"] for pull in _pulls(repo, "open")), None)
 
 
 def _pulls(repo: GitHubRepository, state: str) -> Iterator[Json]:

@@ -13,7 +13,7 @@ from review_loop.bot.markers import SummaryMarker
 from review_loop.bot.pull_request import GitHubPull
 from review_loop.bot.repository import GitHubRepository, login_of
 from review_loop.bot.slash_commands import answer_commands
-from review_loop.bot.summary import SummaryComment, not_reviewed_section, not_routed_text, reviewed_section, route_text
+from review_loop.bot.summary import SummaryComment, not_reviewed_section, reviewed_section, route_text
 from review_loop.core.errors import Failure
 from review_loop.core.findings.finding import Finding
 from review_loop.core.findings.store import released_findings
@@ -47,7 +47,9 @@ def update_pull(repo: GitHubRepository, number: int) -> None:
     except TransientError:
         raise
     except Failure as failure:
-        summary.update(not_routed_text(failure), not_reviewed_section("it could not be routed.", last))
+        top = f"### Not routed\n\nThe gate stays unmet, since {escape_line(failure.fault)}"
+        top += f"\n\nTo fix it: {escape_line(failure.fix)}"
+        summary.update(top, not_reviewed_section("it could not be routed.", last))
         raise
     top, config = route_text(pull, gate), pull.policy.config.github
     if config.labels and pull.change.files:
@@ -55,13 +57,16 @@ def update_pull(repo: GitHubRepository, number: int) -> None:
     if config.request_reviewers and not pull.data.get("draft"):
         _request_reviewers(pull, gate)
     is_requested = latest_request > last.answered_request
-    if not is_requested and _is_reviewed(pull, last):
+    # Each change, merge base and mode gets one attempt, whatever came of it, so that no event pays for it again.
+    has_same_setup = (last.mode or "post", last.base) == (config.mode, pull.change.base.commit)
+    if not is_requested and has_same_setup and _is_about_this_change(pull, last):
         summary.update(top, summary.previous)
         return
     if why := _why_not_review(pull, is_requested=is_requested):
         summary.update(top, not_reviewed_section(why, last))
         return
-    earlier = _earlier_defects(pull, last)
+    defects = [finding for finding in last.findings or () if finding.is_defect]  # A workflow starts with no ledger.
+    earlier = defects if defects and _is_about_this_change(pull, last) else []
     summary.update(top, not_reviewed_section(f"it is still reading {pull.head[:7]}.", last))
     try:
         result = _run_panel(pull, earlier)
@@ -79,18 +84,6 @@ def update_pull(repo: GitHubRepository, number: int) -> None:
         summary.update(top, not_reviewed_section(why, last))
     else:
         summary.update(top, reviewed_section(pull, result, post_inline_comments(pull, result.findings), latest_request))
-
-
-def _is_reviewed(pull: GitHubPull, last: SummaryMarker) -> bool:
-    """Each change, merge base and mode gets one attempt, whatever came of it, so that no event pays for it again."""
-    has_same_mode = (last.mode or "post") == pull.policy.config.github.mode
-    return has_same_mode and last.base == pull.change.base.commit and _is_about_this_change(pull, last)
-
-
-def _earlier_defects(pull: GitHubPull, last: SummaryMarker) -> list[Finding]:
-    """Return the last summary's bugs and blockers, if it was about this change. A workflow starts with no ledger."""
-    defects = [finding for finding in last.findings or () if finding.is_defect]
-    return defects if defects and _is_about_this_change(pull, last) else []
 
 
 def _is_about_this_change(pull: GitHubPull, last: SummaryMarker) -> bool:

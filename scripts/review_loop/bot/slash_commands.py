@@ -12,7 +12,7 @@ from review_loop.bot import comments
 from review_loop.bot.comments import CommentLocation, SlashCommand, first_sentence
 from review_loop.bot.escaping import escape_line
 from review_loop.bot.lessons_branch import propose_lesson
-from review_loop.bot.markers import InlineFindingMarker, ReplyMarker, SummaryMarker, find_marked, has_marker
+from review_loop.bot.markers import InlineFindingMarker, ReplyMarker, SummaryMarker, find_marked
 from review_loop.bot.pull_request import GitHubPull
 from review_loop.bot.repository import login_of
 from review_loop.core.errors import Failure, Unfinished
@@ -54,11 +54,10 @@ def answer_commands(pull: GitHubPull, summary: SummaryMarker) -> int:
     for conversation in (pull.comments, pull.inline_comments):
         replies = list(find_marked(pull.repo, conversation, ReplyMarker))
         for comment in conversation:
-            if is_bot(comment) or has_marker(comment):
+            command = comments.parse_slash_command(comment["body"] or "")  # A comment with a marker has none.
+            if command is None or is_bot(comment) or (command.name != "review" and _is_answered(comment, replies)):
                 continue
-            command = comments.parse_slash_command(comment["body"] or "")
-            is_new = command and (command.name == "review" or not any(_answers(*reply, comment) for reply in replies))
-            if not (command and is_new and _may_give_commands(pull, login_of(comment))):
+            if not _may_give_commands(pull, login_of(comment)):
                 continue
             if command.name == "review":
                 latest_request = max(latest_request, int(datetime.fromisoformat(comment["created_at"]).timestamp()))
@@ -67,12 +66,13 @@ def answer_commands(pull: GitHubPull, summary: SummaryMarker) -> int:
     return latest_request
 
 
-def _answers(reply: Json, marker: ReplyMarker, comment: Json) -> bool:
+def _is_answered(comment: Json, replies: Collection[tuple[Json, ReplyMarker]]) -> bool:
     """A command that was refused counts as new again once it is edited."""
-    if marker.to is None:  # The marker is damaged, so the reply may be to any earlier command in its thread.
-        is_in_thread = reply.get("in_reply_to_id") in (None, comment.get("in_reply_to_id") or comment["id"])
-        return is_in_thread and bool(reply["id"] > comment["id"])
-    return marker.to == comment["id"] and marker.refused in (None, _digest(comment))
+    threads = (None, comment.get("in_reply_to_id") or comment["id"])
+    for reply, marker in replies:
+        if marker.to is None and reply["id"] > comment["id"] and reply.get("in_reply_to_id") in threads:
+            return True  # Its marker is damaged, so it may be the answer to any command that it follows.
+    return any(marker.to == comment["id"] and marker.refused in (None, _digest(comment)) for _, marker in replies)
 
 
 def _digest(comment: Json) -> str:
@@ -132,15 +132,11 @@ def _read_subject(pull: GitHubPull, comment: Json, command: SlashCommand, summar
         if not 1 <= location.start <= location.end <= len(file_lines(head, path) or ()):
             raise Failure(f"{path} has no lines {format_range(location.start, location.end)} at {pull.head[:7]}.", "")
         if not finding and not thread_start:
-            finding = _nearest_finding(summary.findings or (), location)
+            there = [stored for stored in summary.findings or () if overlap(stored, location)]
+            finding = min(there, key=lambda f: abs(f.start - location.start) + abs(f.end - location.end), default=None)
     elif not location.path and re.search(r"[./]", path):
         raise Failure(f"there is no file {path} at {pull.head[:7]}.", "")
     return _CommandSubject(location, label[1].lower() if label else "", text.strip(), finding, thread_start)
-
-
-def _nearest_finding(findings: Collection[Finding], place: CommentLocation) -> Finding | None:
-    there = [finding for finding in findings if overlap(finding, place)]
-    return min(there, key=lambda finding: abs(finding.start - place.start) + abs(finding.end - place.end), default=None)
 
 
 def _add_lesson(pull: GitHubPull, comment: Json, subject: _CommandSubject) -> str:
@@ -177,7 +173,7 @@ def _add_lesson(pull: GitHubPull, comment: Json, subject: _CommandSubject) -> st
     if overridden.title:
         with open_ledger(pull.repo.local, write=True) as ledger:
             number = record_pasted(ledger, AssessedFinding(overridden, code), location.commit)
-            rulings = next(each.rulings for each in unguarded_findings(ledger)[1] if each.number == number)
+            rulings = next(found.rulings for found in unguarded_findings(ledger)[1] if found.number == number)
             if all((ruling.lesson, ruling.why) != (lesson.id, why) for ruling in rulings):
                 record_ruling(ledger, number, RulingKind.OVERRIDDEN, person, why, lesson.id)
     where = f"pinned to {escape_line(evidence[0])}" if evidence else f"about {escape_line(path)}"

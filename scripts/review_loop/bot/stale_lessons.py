@@ -30,17 +30,17 @@ def update_stale_issue(repo: GitHubRepository) -> None:
     tracker = EvidenceTracker(policy.tree, policy.ref.commit)
     checked = (check_lesson(lesson, tracker, date.today()) for lesson in policy.book.lessons)
     with repo.warn_if_refused("the issue about stale lessons was not kept up to date"):
-        _write_issue(repo, policy, [each for each in checked if each.doubt])
+        _write_issue(repo, policy, [lesson for lesson in checked if lesson.doubt])
     repo.clone.tidy()
 
 
 def _write_issue(repo: GitHubRepository, policy: Policy, stale: Sequence[CheckedLesson]) -> None:
     def listing(lessons: Sequence[CheckedLesson]) -> str:
-        return "\n".join(fit_lines([_lesson_line(repo, policy, each) for each in lessons], MAX_BODY_BYTES // 2))
+        return "\n".join(fit_lines([_lesson_line(repo, policy, lesson) for lesson in lessons], MAX_BODY_BYTES // 2))
 
     issue, marker = _find_issue(repo, include_closed=bool(stale))
     text = f"{count(len(stale), 'lesson')} in doubt. Does each still hold?\n\n{listing(stale)}\n\n{_INSTRUCTIONS}"
-    ids, total = [each.lesson.id for each in stale[:_MAX_STORED_IDS]], count(len(stale), "stale lesson")
+    ids, total = [checked.lesson.id for checked in stale[:_MAX_STORED_IDS]], count(len(stale), "stale lesson")
     body = StaleIssueMarker(ids).prepend_to(text if stale else "Every lesson is settled.")
     if not issue:
         if stale:
@@ -72,7 +72,7 @@ def _find_issue(repo: GitHubRepository, *, include_closed: bool) -> tuple[Json, 
 
 def _lesson_line(repo: GitHubRepository, policy: Policy, checked: CheckedLesson) -> str:
     lesson = checked.lesson
-    person = who_to_ask(lesson, (each.path for each in checked.evidence), policy, teacher_first=True) or "the team"
+    person = who_to_ask(lesson, (pin.path for pin in checked.evidence), policy, teacher_first=True) or "the team"
     # This is the only mention that the bot ever makes. It comes from the protected branch.
     mention = person if re.fullmatch(r"(?a)@[\w-]+(?:/[\w.-]+)?", person) else escape_line(person)
     link = code_link(repo.url, repo.protected, LESSONS_FILE, 0, 0, lesson.id)

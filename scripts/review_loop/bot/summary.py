@@ -13,7 +13,6 @@ from review_loop.bot.markers import SummaryMarker, abridge, find_marked
 from review_loop.bot.pull_request import GitHubPull
 from review_loop.bot.repository import login_of
 from review_loop.core.change.change import FileStatus
-from review_loop.core.errors import Failure
 from review_loop.core.findings.finding import Severity, Standing
 from review_loop.core.github.api import RefusedError
 from review_loop.core.text import count, list_first
@@ -104,11 +103,6 @@ def route_text(pull: GitHubPull, gate: Gate) -> str:
         if items:
             blocks.append(heading + "\n".join(fit_lines([f"- {item}" for item in items], _LIST_BYTES)))
     return "\n\n".join([*blocks, footer])
-
-
-def not_routed_text(failure: Failure) -> str:
-    fault, fix = escape_line(failure.fault), escape_line(failure.fix)
-    return f"### Not routed\n\nThe gate stays unmet, since {fault}\n\nTo fix it: {fix}"
 
 
 def _owner_notes(route: Route) -> Iterator[str]:

@@ -47,8 +47,11 @@ def dashboard(output: Path | None, since: str | None, port: int | None, form: st
     is_served = form == "text" and output is None
     if port and not is_served:
         raise Failure("--port is for serving, and --output or --format serves nothing.", "leave out one of them")
+    if output and output.suffix.lower() not in (".html", ".htm", ".csv"):
+        fix = "give a name that ends in .html or .csv; for JSON or Markdown, use --format and redirect what it prints"
+        raise Failure(f"--output writes a page or a table, and {output} is named as neither.", fix)
     if output:
-        _check_output(output)
+        require_writable(output)
     query = DashboardQuery(since=None if since is None else options.parse_day(since, date.today()), **chosen)
     figures = gather_figures(options.current_repository(), query, cache := HistoryCache())
     report = dashboard_report(figures)
@@ -103,10 +106,3 @@ def _write_file(file: Path, figures: DashboardFigures, report: Report, form: str
         next_step=step if figures.recent else report.next_step,
         document=replace(report.document, output=str(file)),
     )
-
-
-def _check_output(file: Path) -> None:
-    if file.suffix.lower() not in (".html", ".htm", ".csv"):
-        fix = "give a name that ends in .html or .csv; for JSON or Markdown, use --format and redirect what it prints"
-        raise Failure(f"--output writes a page or a table, and {file} is named as neither.", fix)
-    require_writable(file)

@@ -50,7 +50,7 @@ class FindingCounter:
                 distinct.add_report(group, tally)
 
     def add_review(self, review: Review, findings: Sequence[RecordedFinding], tallies: Tallies) -> None:
-        recorded, duplicates = {each.number: each for each in findings}, defaultdict[int, list[RawFinding]](list)
+        recorded, duplicates = {found.number: found for found in findings}, defaultdict[int, list[RawFinding]](list)
         for raw in review.raw_findings:
             if raw.status is not RawStatus.MISQUOTED:
                 duplicates[raw.same_as or raw.number].append(raw)

@@ -10,18 +10,24 @@ from msgspec import Struct
 from review_loop.core.errors import Failure
 from review_loop.core.findings.finding import RunSource, Standing
 from review_loop.core.findings.store import WITHHELD_FIX, WITHHELD_REASON
+from review_loop.core.git.refs import NamedCommit, Refs
 from review_loop.core.git.repository import Repository
 from review_loop.core.ledger.database import Ledger, copy_of_ledger, now
+from review_loop.core.lessons.evidence.tracker import EvidenceTracker
+from review_loop.core.lessons.health import CheckedLesson, check_lesson
+from review_loop.core.lessons.lesson import LESSONS_FILE, State
 from review_loop.core.output.document import doc
+from review_loop.core.policy.branch import POLICY_REF_SETTING, protected_if_any
+from review_loop.core.policy.policy import load_policy
 from review_loop.dashboard.distinct_findings import DistinctFinding
 from review_loop.dashboard.history import HistoryCache, TalliedRun
-from review_loop.dashboard.lesson_usage import LessonsHealth, LessonUsage, check_health, lesson_usage
 from review_loop.dashboard.measures import EVERYONE, Count, GroupKind, GroupMeasures, ReviewerGroup, Tally, groups_of
 from review_loop.dashboard.periods import Timeline, make_timeline
 from review_loop.panel.receipt import ReviewResult, review_result
 from review_loop.panel.store import load_outline
 
 RECENT_RUNS = 20
+_STATE_ORDER = (State.STALE, State.EXPIRED, State.ACTIVE, None, State.RETIRED)
 
 
 class DashboardQuery(NamedTuple):
@@ -44,6 +50,26 @@ class FamilyFigures(Struct, frozen=True):
     alone: Count = 0
     accepted: Annotated[Count, doc("Of those that it found alone.")] = 0
     overridden: Annotated[Count, doc("Of those that it found alone.")] = 0
+
+
+class LessonsHealth(NamedTuple):
+    ref: NamedCommit | None = None
+    lessons: Sequence[CheckedLesson] = ()
+    why_unknown: str | None = None
+    warnings: Sequence[str] = ()
+
+
+class LessonUsage(Struct, frozen=True):
+    id: str
+    title: str | None
+    kind: str | None
+    state: Annotated[State | None, doc("Null for one that only the ledger knows.")]
+    doubt: str
+    last_used: str | None
+    given: Annotated[Count, doc("Runs whose reviewers were given it.")] = 0
+    cited: Annotated[Count, doc("Findings that cite it.")] = 0
+    answered: Annotated[Count, doc("Findings that it explained or silenced.")] = 0
+    taught: Annotated[Count, doc("Overrides that taught it.")] = 0
 
 
 class RunDetail(NamedTuple):
@@ -79,7 +105,7 @@ class DashboardFigures(NamedTuple):
 
 
 def gather_figures(repository: Repository, query: DashboardQuery, cache: HistoryCache) -> DashboardFigures:
-    health = check_health(repository, query.policy_ref)
+    health = _check_health(repository, query.policy_ref)
     with copy_of_ledger(repository) as (ledger, file):
         history = cache.history(ledger, file)
         if query.run and all(entry.run.number != query.run for entry in history.entries):
@@ -104,7 +130,7 @@ def gather_figures(repository: Repository, query: DashboardQuery, cache: History
         groups=_group_figures(counted, timeline),
         families=_family_figures(counted, history.findings),
         health=health,
-        lessons=lesson_usage(health, counted, history.findings),
+        lessons=_lesson_usage(health, counted, history.findings),
     )
 
 
@@ -158,3 +184,48 @@ def _family_figures(entries: Sequence[TalliedRun], findings: Iterable[DistinctFi
                 counts[family].update(["alone", *ruling] if len(finding.families) == 1 else ["shared"])
     figures = (FamilyFigures(family, **numbers) for family, numbers in counts.items())
     return sorted(figures, key=lambda family: (-family.runs, family.family))
+
+
+def _check_health(repository: Repository, policy_ref: str | None) -> LessonsHealth:
+    if not (protected := protected_if_any(Refs(repository), policy_ref)):
+        fix = f"Pass --policy-ref BRANCH, or run once: git config {POLICY_REF_SETTING} BRANCH"
+        return LessonsHealth(why_unknown=f"No protected branch was found, so the lessons' health is unknown. {fix}")
+    policy = load_policy(repository, protected)
+    if broken := policy.broken.get(LESSONS_FILE):
+        why = f"The lessons' health is unknown: {policy.blame(broken).fault} To fix it, {broken.fix}."
+        return LessonsHealth(policy.ref, why_unknown=why)
+    tracker = EvidenceTracker(policy.tree, policy.ref.commit)
+    lessons = [check_lesson(lesson, tracker, date.today()) for lesson in policy.book.lessons]
+    return LessonsHealth(policy.ref, lessons, warnings=policy.warnings)
+
+
+def _lesson_usage(health: LessonsHealth, runs: list[TalliedRun], findings: list[DistinctFinding]) -> list[LessonUsage]:
+    """The lessons that need a person come first, and then the most used."""
+    uses, last_used = defaultdict[str, Counter[str]](Counter), dict[str, str]()
+    for entry in runs:
+        for lesson_id in entry.lessons:
+            uses[lesson_id]["given"] += 1
+            last_used[lesson_id] = entry.run.at
+    numbers = {entry.run.number for entry in runs}
+    for finding in findings:
+        for (lesson_id, use), at in _uses(finding, numbers).items():
+            uses[lesson_id][use] += 1
+            last_used[lesson_id] = max(at, last_used.get(lesson_id, ""))
+    unlisted = sorted(uses.keys() - {checked.lesson.id for checked in health.lessons})
+    rows = [LessonUsage(name, None, None, None, "", last_used[name], **uses[name]) for name in unlisted]
+    for checked in health.lessons:
+        lesson, last, counts = checked.lesson, last_used.get(checked.lesson.id), uses[checked.lesson.id]
+        rows.append(LessonUsage(lesson.id, lesson.title, lesson.kind, checked.state, checked.doubt, last, **counts))
+    return sorted(rows, key=lambda row: (_STATE_ORDER.index(row.state), -(row.cited + row.answered), -row.given))
+
+
+def _uses(finding: DistinctFinding, runs: set[int]) -> dict[tuple[str, str], str]:
+    """Map each lesson's id and kind of use to the last time that this finding used it so."""
+    uses: dict[tuple[str, str], str] = {}
+    for copy in (copy for copy in finding.copies if copy.run.number in runs):
+        uses |= {(lesson, "cited"): copy.run.at for lesson in copy.finding.lessons}
+        if copy.answer and copy.standing is not Standing.LIVE:
+            uses[copy.answer.lesson, "answered"] = copy.run.at
+    if finding.ruling and finding.ruling.lesson and finding.run in runs:
+        uses[finding.ruling.lesson, "taught"] = finding.ruling.at
+    return uses

@@ -98,7 +98,7 @@ def counted_members(review: Review) -> list[Member]:
 
 
 def lines_read_and_given(result: ReviewResult) -> dict[int, tuple[int, int]]:
-    """Return those two counts for each reviewer, by its number."""
+    """Map each reviewer's number to how many changed lines it read, and how many it was given to read."""
     review, changed, counts = result.review, result.coverage.changed, {}
     generated = len(changed_lines(chunk for chunk in review.chunks if chunk.is_generated))
     for member in review.reviewers:

@@ -1,6 +1,6 @@
 """Dividing time into few enough periods to read. A short history has one period for each run."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
 from itertools import count
@@ -27,9 +27,20 @@ class Timeline(NamedTuple):
 
 class _TimeUnit(NamedTuple):
     name: str
-    number: Callable[[datetime], int]  # Of the period that a time is in.
-    start: Callable[[int], datetime]  # Of the period with that number.
+    length: timedelta | int  # An int is a number of months.
     label_format: str
+
+    def number(self, at: datetime) -> int:
+        """Return the number of the period that this time is in."""
+        if isinstance(self.length, timedelta):
+            return (at - _EPOCH) // self.length
+        return (12 * at.year + at.month - 1) // self.length
+
+    def start(self, number: int) -> datetime:
+        if isinstance(self.length, timedelta):
+            return _EPOCH + number * self.length
+        year, month = divmod(number * self.length, 12)
+        return datetime(max(year, 1), month + 1, 1)
 
 
 def make_timeline(runs: Sequence[Run]) -> Timeline:
@@ -55,24 +66,10 @@ def _run_times(runs: Sequence[Run]) -> list[datetime]:
 
 
 def _units() -> Iterator[_TimeUnit]:
-    clock, day = "{0.day} {0:%b %H:%M}", "{0.day} {0:%b %Y}"
     for name, minutes in (("minute", 1), ("10 minutes", 10), ("hour", 60), ("6 hours", 360)):
-        yield _fixed_unit(name, timedelta(minutes=minutes), clock)
+        yield _TimeUnit(name, timedelta(minutes=minutes), "{0.day} {0:%b %H:%M}")
     for name, days in (("day", 1), ("week", 7), ("2 weeks", 14)):
-        yield _fixed_unit(name, timedelta(days=days), day)
-    yield _month_unit("month", 1, "{0:%b %Y}")
-    yield _month_unit("quarter", 3, "{0:%b %Y}")
+        yield _TimeUnit(name, timedelta(days=days), "{0.day} {0:%b %Y}")
+    yield from (_TimeUnit("month", 1, "{0:%b %Y}"), _TimeUnit("quarter", 3, "{0:%b %Y}"))
     for years in (10**power for power in count()):
-        yield _month_unit(f"{years} years" if years > 1 else "year", 12 * years, "{0.year}")
-
-
-def _fixed_unit(name: str, step: timedelta, label_format: str) -> _TimeUnit:
-    return _TimeUnit(name, lambda at: (at - _EPOCH) // step, lambda number: _EPOCH + number * step, label_format)
-
-
-def _month_unit(name: str, months: int, label_format: str) -> _TimeUnit:
-    def start(number: int) -> datetime:
-        year, month = divmod(number * months, 12)
-        return datetime(max(year, 1), month + 1, 1)
-
-    return _TimeUnit(name, lambda at: (12 * at.year + at.month - 1) // months, start, label_format)
+        yield _TimeUnit(f"{years} years" if years > 1 else "year", 12 * years, "{0.year}")

@@ -16,8 +16,7 @@ from review_loop.core.output.document import Document, doc
 from review_loop.core.output.escape import csv_cell
 from review_loop.core.output.report import Report, ReportItem, ReportSection
 from review_loop.core.text import count
-from review_loop.dashboard.figures import DashboardFigures, FamilyFigures, GroupFigures, RunDetail
-from review_loop.dashboard.lesson_usage import LessonUsage
+from review_loop.dashboard.figures import DashboardFigures, FamilyFigures, GroupFigures, LessonUsage, RunDetail
 from review_loop.dashboard.measures import STOPS, Count, GroupKind, GroupMeasures
 from review_loop.dashboard.periods import Timeline, TimelinePeriod
 from review_loop.dashboard.plots import CANNOT_TELL, PLOTS, cost_summary

@@ -31,7 +31,7 @@ class ServiceDatabase:
             self._engine = _create_engine(url, state)
             with self._engine.connect() as connection:
                 prepare = "SELECT pg_advisory_lock(7626)" if url else "PRAGMA journal_mode = WAL"
-                for statement in (prepare, *(f"CREATE {each}" for each in _TABLES)):
+                for statement in (prepare, *(f"CREATE {table}" for table in _TABLES)):
                     connection.exec_driver_sql(statement)
                 connection.invalidate()  # Closing the connection releases the lock.
         except (SQLAlchemyError, ValueError) as error:

@@ -2,6 +2,7 @@
 
 A queue that an earlier version wrote must still run. So the application, its version, the workflow, the step and the
 queues are all named explicitly, never after Python's modules or source, and arguments are only strings and numbers.
+A step's stored exception may name a module that is gone. That ends only its own workflow, as the exception did.
 """
 
 import time

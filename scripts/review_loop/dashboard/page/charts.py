@@ -28,39 +28,28 @@ class SeriesPath(NamedTuple):
     dots: str = ""
 
 
-class Chart(NamedTuple):
-    plot: Plot
-    summary: str
-    series: list[SeriesPath]  # Empty if there is nothing to draw.
-    y_labels: list[ChartLabel]
-    x_labels: list[ChartLabel]
-    tooltips: list[ChartLabel]
-    unknown_xs: list[float]
-    new_prompts_path: str
-    step: float  # The width of a period.
+class Chart:
+    """One plot of one group's figures, laid out for `parts.html`. `series` is empty if there is nothing to draw."""
 
-
-def make_chart(plot: Plot, figures: GroupFigures, timeline: Timeline, everyone: GroupMeasures) -> Chart:
-    series, size = plot.series(everyone), len(timeline.periods)
-    rows = [_values_by_period(figures, each.value, size) for each in series]
-    columns = [[value or 0 for value in column] for column in zip(*rows, strict=True)]
-    tallest, step = max(map(sum if plot.is_stacked else max, columns), default=0), round((RIGHT - LEFT) / size, 2)
-    has_data = tallest > 0 or (not plot.is_stacked and any(value is not None for row in rows for value in row))
-    xs, ticks = [round(LEFT + step * (i + 0.5), 1) for i in range(size)], _ticks(plot, max(tallest, plot.min_axis_top))
-    scale = (BOTTOM - TOP) / ticks[-1]
-    paths = _bars(series, rows, xs, min(step * 0.76, 26), scale) if plot.is_stacked else _lines(series, rows, xs, scale)
-    tooltips = {period: _tooltip(plot, series, figures, timeline, period) for period in figures.periods}
-    return Chart(
-        plot=plot,
-        summary=plot.summary(figures.total),
-        series=list(paths) if has_data else [],
-        y_labels=[ChartLabel(round(BOTTOM - tick * scale, 1), _tick_text(plot, tick)) for tick in ticks],
-        x_labels=_x_labels(timeline, xs),
-        tooltips=[ChartLabel(round(xs[period] - step / 2, 1), text) for period, text in tooltips.items()],
-        unknown_xs=[xs[period] for period, measures in figures.periods.items() if plot.is_unknown(measures)],
-        new_prompts_path="".join(f"M{xs[period] - step / 2:.1f} {TOP}V{BOTTOM}" for period in figures.new_prompts),
-        step=step,
-    )
+    def __init__(self, plot: Plot, figures: GroupFigures, timeline: Timeline, everyone: GroupMeasures) -> None:
+        series, size = plot.series(everyone), len(timeline.periods)
+        rows = {each: _values_by_period(figures, each.value, size) for each in series}
+        columns = [[value or 0 for value in column] for column in zip(*rows.values(), strict=True)]
+        tallest = max(map(sum if plot.is_stacked else max, columns), default=0)
+        has_point = not plot.is_stacked and any(value is not None for row in rows.values() for value in row)
+        self.plot, self.summary = plot, plot.summary(figures.total)
+        self.step = step = round((RIGHT - LEFT) / size, 2)  # The width of a period.
+        xs = [round(LEFT + step * (period + 0.5), 1) for period in range(size)]
+        ticks = _ticks(plot, max(tallest, plot.min_axis_top))
+        scale = (BOTTOM - TOP) / ticks[-1]
+        paths = _bars(rows, xs, min(step * 0.76, 26), scale) if plot.is_stacked else _lines(rows, xs, scale)
+        self.series = list(paths) if tallest > 0 or has_point else []
+        self.y_labels = [ChartLabel(round(BOTTOM - tick * scale, 1), _tick_text(plot, tick)) for tick in ticks]
+        self.x_labels = _x_labels(timeline, xs)
+        tooltips = {period: _tooltip(plot, series, figures, timeline, period) for period in figures.periods}
+        self.tooltips = [ChartLabel(round(xs[period] - step / 2, 1), text) for period, text in tooltips.items()]
+        self.unknown_xs = [xs[period] for period, measures in figures.periods.items() if plot.is_unknown(measures)]
+        self.new_prompts_path = "".join(f"M{xs[i] - step / 2:.1f} {TOP}V{BOTTOM}" for i in figures.new_prompts)
 
 
 def _values_by_period(figures: GroupFigures, value: Callable[[GroupMeasures], float | None], periods: int) -> Values:
@@ -100,24 +89,22 @@ def _tooltip(plot: Plot, series: Sequence[Series], figures: GroupFigures, timeli
     return "\n".join(filter(None, [f"{timeline.periods[period].label}: {plot.summary(measures)}", parts, prompts]))
 
 
-def _bars(
-    series: Sequence[Series], rows: Sequence[Values], xs: Sequence[float], width: float, scale: float
-) -> Iterator[SeriesPath]:
+def _bars(rows: dict[Series, Values], xs: Sequence[float], width: float, scale: float) -> Iterator[SeriesPath]:
     bases = [float(BOTTOM)] * len(xs)
-    for each, row in zip(series, rows, strict=True):
+    for series, row in rows.items():
         path = ""
         for i, value in enumerate(row):
             if value:
                 path += f"M{xs[i] - width / 2:.1f} {bases[i]:.1f}v{-value * scale:.1f}h{width:.1f}V{bases[i]:.1f}z"
                 bases[i] -= value * scale
         if path:
-            yield SeriesPath(each.name, each.colour, path)
+            yield SeriesPath(series.name, series.colour, path)
 
 
-def _lines(series: Sequence[Series], rows: Sequence[Values], xs: Sequence[float], scale: float) -> Iterator[SeriesPath]:
-    for each, row in zip(series, rows, strict=True):
+def _lines(rows: dict[Series, Values], xs: Sequence[float], scale: float) -> Iterator[SeriesPath]:
+    for series, row in rows.items():
         ys = [None if value is None else round(BOTTOM - value * scale, 1) for value in row]
-        yield SeriesPath(each.name, each.colour, _line_path(xs, ys), _dots_path(xs, ys))
+        yield SeriesPath(series.name, series.colour, _line_path(xs, ys), _dots_path(xs, ys))
 
 
 def _line_path(xs: Sequence[float], ys: Values) -> str:

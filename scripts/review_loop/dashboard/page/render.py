@@ -16,8 +16,8 @@ from review_loop.core.output.escape import printable
 from review_loop.core.text import count, list_first, shorten
 from review_loop.dashboard.figures import RECENT_RUNS, DashboardFigures, GroupFigures
 from review_loop.dashboard.measures import EVERYONE, GroupKind, groups_of
-from review_loop.dashboard.page.charts import COLUMNS, LEFT, RIGHT, comparison_rows, make_chart
-from review_loop.dashboard.page.run_view import CELLS, RunView, make_run_view
+from review_loop.dashboard.page.charts import COLUMNS, LEFT, RIGHT, Chart, comparison_rows
+from review_loop.dashboard.page.run_view import CELLS, RunView
 from review_loop.dashboard.plots import CANNOT_TELL, PLOTS, as_words, format_whole
 from review_loop.dashboard.report import HELD_BACK_NOTE, csv_table, runs_counted
 
@@ -27,7 +27,7 @@ _LIMITS = {"runs": RECENT_RUNS, "groups": 24, "rows": 50, "readers": 24, "lesson
 
 
 def render_dashboard(figures: DashboardFigures, *, is_served: bool = False) -> bytes:
-    views = list(map(make_run_view, figures.recent))
+    views = list(map(RunView, figures.recent))
     _remember_secrets(figures)
     for halvings in range(10):
         limits = {name: max(1, limit >> halvings) for name, limit in _LIMITS.items()}
@@ -57,7 +57,7 @@ def _render(figures: DashboardFigures, views: list[RunView], limits: dict[str, i
     timeline, everyone = figures.timeline, figures.everyone
     latest = {kind: figures.groups_of_kind(kind)[: limits["groups"]] for kind in get_args(GroupKind)}
     listed = {kind: sorted(groups, key=_by_role) for kind, groups in latest.items()}
-    table = csv_table(timeline, [_clip_names(each) for groups in listed.values() for each in groups])
+    table = csv_table(timeline, [_clip_names(group) for groups in listed.values() for group in groups])
     return _template().render(
         figures=figures,
         limits=limits,
@@ -66,7 +66,7 @@ def _render(figures: DashboardFigures, views: list[RunView], limits: dict[str, i
         views=[view for index, view in enumerate(views) if index < limits["runs"] or view.detail is figures.focus],
         listed=listed,
         ids={each.group: f"{kind}-{number}" for kind in listed for number, each in enumerate(listed[kind], 1)},
-        charts_of=lambda group: [make_chart(plot, _clip_names(group), timeline, everyone.total) for plot in PLOTS],
+        charts_of=lambda group: [Chart(plot, _clip_names(group), timeline, everyone.total) for plot in PLOTS],
         csv_base64=b64encode(table.encode()).decode(),
     )
 

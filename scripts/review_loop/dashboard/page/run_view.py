@@ -130,15 +130,6 @@ class FileCoverageRow(NamedTuple):
     why_omitted: str | None  # Set if it was not shown in full.
 
 
-class CoverageView(NamedTuple):
-    map: DiffMap
-    line_counts: dict[int, tuple[int, int]]  # Read and given, by reviewer.
-    markers: list[FindingMarker]
-    files: list[FileCoverageRow]
-    early_stops: dict[tuple[str, str], list[str]]  # Members' names, by how they stopped and any note on it.
-    spent: str
-
-
 class FindingRow(NamedTuple):
     recorded: RecordedFinding
     found_by: str = ""
@@ -152,38 +143,36 @@ class DroppedRow(NamedTuple):
     why: str
 
 
-class RunView(NamedTuple):
-    detail: RunDetail
-    counts: dict[str, int]
-    kept: list[FindingRow]
-    unchecked: Sequence[RawFinding] = ()
-    dropped: Sequence[DroppedRow] = ()
-    coverage: CoverageView | None = None  # None for a run that the panel did not make.
+class CoverageView:
+    """What the panel read in a run, and where in the change its findings are."""
+
+    def __init__(self, result: ReviewResult, misses: Sequence[Miss], dropped: Sequence[DroppedRow]) -> None:
+        members = counted_members(result.review)
+        self.map, self.files = DiffMap(result.review), _file_rows(result)
+        self.markers = list(_markers(self.map, result, misses, dropped))
+        self.line_counts = lines_read_and_given(result)
+        self.spent = format_spending(Spending.total(member.spending for member in members))
+        self.early_stops = defaultdict[tuple[str, str], list[str]](list)  # Names, by how they stopped and any note.
+        for member in members:
+            if member.stop is not StopReason.DONE:
+                self.early_stops[describe_stop(member), member.note].append(member.name)
 
 
-def make_run_view(detail: RunDetail) -> RunView:
-    if not (result := detail.result):
-        findings = sorted(detail.entry.findings, key=lambda recorded: recorded.finding.severity.rank)
-        standings = Counter[str](recorded.standing for recorded in findings)
-        return RunView(detail, {"raw": len(findings), "live": 0, **standings}, list(map(FindingRow, findings)))
-    review, dropped, diff_map = result.review, list(_dropped_rows(result.review)), DiffMap(result.review)
-    members, early_stops = counted_members(review), defaultdict(list)
-    for member in members:
-        if member.stop is not StopReason.DONE:
-            early_stops[describe_stop(member), member.note].append(member.name)
-    coverage = CoverageView(
-        map=diff_map,
-        line_counts=lines_read_and_given(result),
-        markers=list(_markers(diff_map, result, detail.entry.misses, dropped)),
-        files=_file_rows(result),
-        early_stops=early_stops,
-        spent=format_spending(Spending.total(member.spending for member in members)),
-    )
-    kept = [
-        FindingRow(kept.recorded, list_first(found_by(review, kept.raw)), kept.outcome, bool(kept.raw.earlier))
-        for kept in result.findings
-    ]
-    return RunView(detail, asdict(finding_counts(result)), kept, unchecked_findings(review), dropped, coverage)
+class RunView:
+    def __init__(self, detail: RunDetail) -> None:
+        self.detail, result = detail, detail.result
+        self.dropped = list(_dropped_rows(result.review)) if result else []
+        self.unchecked = unchecked_findings(result.review) if result else []
+        self.coverage = result and CoverageView(result, detail.entry.misses, self.dropped)
+        if result:
+            self.counts, self.kept = asdict(finding_counts(result)), []
+            for kept in result.findings:
+                reviewers = list_first(found_by(result.review, kept.raw))
+                self.kept.append(FindingRow(kept.recorded, reviewers, kept.outcome, bool(kept.raw.earlier)))
+        else:  # The findings were handed in, with no record of reading or checking.
+            findings = sorted(detail.entry.findings, key=lambda recorded: recorded.finding.severity.rank)
+            self.counts = {"raw": len(findings), "live": 0, **Counter[str](found.standing for found in findings)}
+            self.kept = list(map(FindingRow, findings))
 
 
 def _dropped_rows(review: Review) -> Iterator[DroppedRow]:
