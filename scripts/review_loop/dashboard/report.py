@@ -39,7 +39,7 @@ class GroupEntry(Struct):
     name: Annotated[str, doc("A role, or the name under which findings were handed in.")]
     detail: Annotated[str | None, doc("The model, or the prompt's version.")]
     total: Annotated[GroupMeasures, _TOTAL]
-    periods: Annotated[list[PeriodMeasures], doc("Only those in which it took part.")]
+    periods: Annotated[list[Annotated[PeriodMeasures, _TOTAL]], doc("Only those in which it took part.")]
 
 
 class EarlierMeasures(Struct):
@@ -61,6 +61,7 @@ class ReviewExcerpt(Struct):
 
 
 class FocusedRun(Run, frozen=True):
+    number: Count
     findings: list[FindingEntry]
     review: Annotated[ReviewExcerpt | None, doc("Null for a run that the panel did not make.")]
     misses: list[Miss]
