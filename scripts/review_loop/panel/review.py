@@ -14,6 +14,7 @@ from review_loop.core.models.backend import Backend
 from review_loop.core.models.catalogue import HOST, backend_named
 from review_loop.core.models.interface import ModelChoice, StopReason
 from review_loop.core.output.document import doc
+from review_loop.core.policy.guidelines import Guideline
 
 # The roles of the members that are not reviewers.
 VALIDATOR = "validator"
@@ -65,12 +66,6 @@ class LessonText(Struct, frozen=True):
     text: str
 
 
-class GuidelineText(Struct, frozen=True):
-    path: str
-    folder: str  # What it applies to: empty, or with a slash at the end.
-    text: str
-
-
 class OmittedFile(Struct, frozen=True):
     path: str
     why: str
@@ -93,7 +88,7 @@ class ReviewContext(Struct, frozen=True):
     reasons: tuple[str, ...]
     description: str
     lessons: tuple[LessonText, ...]
-    guidelines: tuple[GuidelineText, ...]
+    guidelines: tuple[Guideline, ...]
     omitted: tuple[OmittedFile, ...] = field(name="unshown")
     withdrawn: tuple[tuple[str, str], ...] = ()  # The path and text of each added line that only the last run had.
 

@@ -1,10 +1,10 @@
 """The router: how much review a change needs, from whom, and what to read first.
 
-Start at `command.py`. It loads the change and the policy (`load.py`) and gathers the facts (`facts.py`), and then
-`decide.py` works out the route as a pure function of those three.
+**`decide_level.py` sets the final level**: the highest among the reasons from the floor, the lessons, the signals and
+history. `command.py` gives it the change and the policy (`load.py`) and the facts (`facts.py`). It returns a `Route`
+(`result.py`), which `report.py` and `document.py` print.
 
 - `signals/` finds what is risky in the diff itself.
-- `history/` indexes past commits, and `risk/` scores a change against that index.
-- `backtest/` replays history to measure the score.
+- `history/` indexes past commits, `risk/` scores a change against them, and `backtest/` measures that score.
 - `gate/` checks that a change has the approvals that its route asks for.
 """

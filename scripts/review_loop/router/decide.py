@@ -1,4 +1,4 @@
-"""Deciding the route and its approvals. It is a pure function of the change, the policy and the facts."""
+"""Setting the final level, its reasons and its approvals, as a pure function of the change, policy and facts."""
 
 import math
 from collections import defaultdict
@@ -130,7 +130,8 @@ def _decide_approvals(
     required, absent = _lesson_owners(lessons, policy)
     notes, extra_approvals = [], 0
     for owner, their_lessons in absent.items():
-        if all(_has_code_owners(applicable, policy) for applicable in their_lessons):
+        code_owners = (owner_groups(applicable.files, policy) for applicable in their_lessons)
+        if all(any(group.owners and group.approvals for group in of_lesson) for of_lesson in code_owners):
             remedy = "the code's owners stand in"
         else:
             remedy = "one more approval stands in"
@@ -145,13 +146,10 @@ def _decide_approvals(
     if any(not group.owners for group in binding):
         notes.append("All the owners of some of this code have left, so one more approval stands in.")
         extra_approvals = max(extra_approvals, 1)
-    distinct = {
-        (frozenset(map(str.casefold, group.owners)), group.approvals): group for group in binding if group.owners
-    }
+    owned = (group for group in binding if group.owners)
+    distinct = {(frozenset(map(str.casefold, group.owners)), group.approvals): group for group in owned}
     minimum = max([config.approvals_for(level), len(required), *(group.approvals for group in distinct.values())])
-    return RequiredApprovals(
-        minimum + extra_approvals, required_from=required, groups=tuple(distinct.values()), notes=tuple(notes)
-    )
+    return RequiredApprovals(minimum + extra_approvals, required, groups=tuple(distinct.values()), notes=tuple(notes))
 
 
 def _lesson_owners(
@@ -168,7 +166,3 @@ def _lesson_owners(
                 else:
                     required.append(people.handle(owner))
     return distinct_handles(required), absent
-
-
-def _has_code_owners(lesson: ApplicableLesson, policy: Policy) -> bool:
-    return any(group.owners and group.approvals for group in owner_groups(lesson.files, policy))

@@ -73,6 +73,4 @@ def _is_merged(change: Change, policy: Policy) -> bool:
         return False
     if head == change.base.commit:  # No commits of its own: either work on disk, or a branch that has been merged.
         return not change.files and isinstance(change.head, Commit)
-    if change.base.commit == policy.ref.commit:
-        return False
-    return is_ancestor(change.base.repository, head, policy.ref.commit)
+    return change.base.commit != policy.ref.commit and is_ancestor(change.base.repository, head, policy.ref.commit)

@@ -1,6 +1,6 @@
 """The lessons file in a route: what the change does to it, and what in it may be misread.
 
-Teaching is medium, and any edit that could loosen review is high (R3). A misread lesson errs toward more review (R13).
+Adding or confirming a lesson is medium, any other edit is high (R3), and a misread lesson raises the level (R13).
 """
 
 from collections.abc import Collection, Iterator
@@ -18,7 +18,7 @@ from review_loop.core.text import count, list_first
 from review_loop.router.route import RouteReason
 
 _SET_BY_CONFIRMING = {"evidence", "status", "confirmed", "expires", "scope"}
-_MOST_LISTED = 5
+_MAX_PROBLEMS_LISTED = 5
 
 
 class LessonFileEdit(NamedTuple):
@@ -122,10 +122,10 @@ def misread_reasons(change: Change, parsed: LessonsFile) -> Iterator[RouteReason
     """Yield one reason for each level, however many misread passages there are."""
     for level in (Level.HIGH, Level.MEDIUM):
         covered = {
-            each.problem: paths
-            for each in parsed.misreadings
-            if each.level is level
-            and (paths := [file.path for file in change.files if any(map(each.paths.matches, file.names))])
+            misread.problem: paths
+            for misread in parsed.misreadings
+            if misread.level is level
+            and (paths := [file.path for file in change.files if any(map(misread.paths.matches, file.names))])
         }
         if covered:
             paths = list(dict.fromkeys(path for each in covered.values() for path in each))
@@ -137,20 +137,16 @@ def misread_reasons(change: Change, parsed: LessonsFile) -> Iterator[RouteReason
 def problems_for(parsed: LessonsFile, paths: Collection[str], lesson_ids: Collection[str]) -> list[str]:
     """List the problems of the lessons file, starting with those about these paths and lessons."""
     prefixes = tuple(f"{lesson_id} " for lesson_id in lesson_ids)
-    near = [each.problem for each in parsed.misread_for(paths)]
-    found = [
-        *near,
-        *(each for each in (*parsed.problems, *parsed.warnings) if each.text.startswith(prefixes)),
-        *parsed.problems,
-    ]
-    return problem_lines(found)
+    of_paths = [misread.problem for misread in parsed.misread_for(paths)]
+    of_lessons = [problem for problem in (*parsed.problems, *parsed.warnings) if problem.text.startswith(prefixes)]
+    return problem_lines([*of_paths, *of_lessons, *parsed.problems])
 
 
 def problem_lines(problems: list[Problem]) -> list[str]:
     distinct = list(dict.fromkeys(problems))
-    lines = [str(problem) for problem in distinct[:_MOST_LISTED]]
-    if len(distinct) > _MOST_LISTED:
-        lines.append(f"the lessons have {count(len(distinct) - _MOST_LISTED, 'more problem')}")
+    lines = [str(problem) for problem in distinct[:_MAX_PROBLEMS_LISTED]]
+    if len(distinct) > _MAX_PROBLEMS_LISTED:
+        lines.append(f"the lessons have {count(len(distinct) - _MAX_PROBLEMS_LISTED, 'more problem')}")
     return lines
 
 

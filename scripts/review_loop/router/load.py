@@ -1,7 +1,4 @@
-"""Loading the two values that every review starts from: the change, and the policy that it is judged by.
-
-Each is built once for a command, and is immutable.
-"""
+"""Loading the two values that every review starts from: the change, and the policy that it is judged by."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -18,14 +15,8 @@ from review_loop.core.git.snapshot import WORKTREE, Commit, Snapshot
 from review_loop.core.languages.roles import has_generated_name
 from review_loop.core.policy.branch import REMOTES, chosen_branch, find_protected, protected_if_any
 from review_loop.core.policy.policy import Policy, load_policy
-from review_loop.router.size_limit import (
-    is_data,
-    is_image_or_source_map,
-    is_known_generated,
-    is_rule_file,
-    refuse_before_reading,
-    refuse_if_too_large,
-)
+from review_loop.router import size_limit
+from review_loop.router.size_limit import is_data, is_image_or_source_map, is_known_generated, is_rule_file
 
 
 class ChangeSelection(NamedTuple):
@@ -55,17 +46,17 @@ def read_files(base: Commit, head: Snapshot, policy: Policy, *, for_review: bool
     """Compare the files, the least important last. `for_review` refuses a change that is too large for one, early."""
 
     def is_minor(path: str) -> bool:
-        # Finding a header means reading the protected branch's file, which a route does not wait for.
+        # Looking for a "generated" header means reading the file, which is too slow for a route.
         is_generated = is_known_generated(path, policy) if for_review else policy.attributes.is_generated(path)
         is_deleted_data = for_review and is_data(path) and path not in head.entries
         return is_generated or is_deleted_data or has_generated_name(path) or is_image_or_source_map(path)
 
     paths = paths_to_compare(base, head)
     if for_review:
-        refuse_before_reading(base, head, paths, policy)
+        size_limit.refuse_before_reading(base, head, paths, policy)
     files = compare(base, head, sorted(paths, key=is_minor))
     if for_review:
-        refuse_if_too_large(files, policy)
+        size_limit.refuse_if_too_large(files, policy)
     return files
 
 

@@ -11,7 +11,7 @@ from review_loop.router.document import route_document
 from review_loop.router.route import RequiredApprovals, Route, RoutedLesson, place_text
 
 _SEE_ALL = "add --full"
-_MOST_GROUPS = 3
+_MAX_GROUPS_NAMED = 3
 
 
 def route_report(route: Route, change: Change, policy: Policy) -> Report:
@@ -55,9 +55,9 @@ def approvals_text(approvals: RequiredApprovals) -> str:
     if not approvals.number:
         return "needs no approval"
     people = [list_first(approvals.required_from, 5)] if approvals.required_from else []
-    people += map(_group_text, approvals.groups[:_MOST_GROUPS])
-    if len(approvals.groups) > _MOST_GROUPS:
-        people.append(f"owners from {count(len(approvals.groups) - _MOST_GROUPS, 'more group')}")
+    people += map(_group_text, approvals.groups[:_MAX_GROUPS_NAMED])
+    if len(approvals.groups) > _MAX_GROUPS_NAMED:
+        people.append(f"owners from {count(len(approvals.groups) - _MAX_GROUPS_NAMED, 'more group')}")
     number = count(approvals.number, "approval")
     # One person may belong to several groups, or it may take one from each.
     if len(approvals.required_from) + len(approvals.groups) > approvals.number:

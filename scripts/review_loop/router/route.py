@@ -1,4 +1,4 @@
-"""A route: the answer to "how much review does this need?", with its reasons."""
+"""The records of a `Route`: the level, its reasons and the approvals. `decide_level.py` fills them in."""
 
 from dataclasses import dataclass
 from typing import Literal, NamedTuple

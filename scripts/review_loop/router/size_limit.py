@@ -15,11 +15,11 @@ from review_loop.core.text import list_first
 
 _IMAGES_AND_SOURCE_MAPS = (*MEDIA_SUFFIXES, ".svg", ".map")
 _DATA_SUFFIXES = (".csv", ".tsv", ".psv", ".jsonl", ".ndjson", ".geojson", ".log", ".dat")
-# Stricter than the route's own test: a comment that only speaks of something generated must not hide a file.
+# Stricter than the route's own test: a comment that only mentions generated code must not hide a file.
 _GENERATED_HEADER = (
     r"(?i)(?<![\w`'\"])@generated\b|(?<!not )\b(?:auto-?)?generated\b.{0,100}\b(?:do not|don't) (?:edit|modify)\b"
 )
-# A change that is just past the limit is told by how much. Counting any further would only take time.
+# Count 10% past the limit, so that the error can give the size of a change that is only just over it.
 _STOP_COUNTING_AT = DiffSize(LARGEST_REVIEW.lines * 11 // 10, LARGEST_REVIEW.size * 11 // 10)
 
 
@@ -51,7 +51,7 @@ def is_image_or_source_map(path: str) -> bool:
 
 
 def refuse_before_reading(base: Snapshot, head: Snapshot, paths: Sequence[str], policy: Policy) -> None:
-    """Refuse by a lower bound on the size, which reads a large change only as far as it must, and costs no route."""
+    """Refuse from a lower bound on the size, so that a huge change is neither read in full nor routed."""
     paths = [path for path in paths if not is_image_or_source_map(path)]
 
     def counts(path: str) -> bool:

@@ -14,8 +14,8 @@ from review_loop.core.git.repository import Repository
 from review_loop.router.history.build import build_index
 from review_loop.router.history.query import blamed_by, open_history
 from review_loop.router.load import ChangeSelection, load_change_and_policy
-from review_loop.router.risk.assess import assess
 from review_loop.router.risk.lookup import look_up_risk
+from review_loop.router.risk.score import assess
 
 CART = "shop/cart.py"
 

@@ -1,6 +1,6 @@
 """Building a Change: from `--base` and `--head`, or from one past commit."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
 from review_loop.core.change.change import Change
 from review_loop.core.change.compare import compare
@@ -39,15 +39,6 @@ def snapshots_of(
     return Commit(repository, merge_base), after
 
 
-class _PartialCommit(Commit):
-    def __init__(self, repository: Repository, commit: str, entries: Mapping[str, TreeEntry]) -> None:
-        super().__init__(repository, commit)
-        self._entries = entries
-
-    def _list(self) -> Mapping[str, TreeEntry]:
-        return self._entries
-
-
 def change_between(repository: Repository, parent: str, commit: str) -> Change:
     """Compare two commits without listing their whole trees. Only a copy of an unchanged file goes unnoticed.
 
@@ -62,5 +53,6 @@ def change_between(repository: Repository, parent: str, commit: str) -> Change:
             old[path] = TreeEntry(old_mode, old_oid)
         if status != "D":
             new[path] = TreeEntry(new_mode, new_oid)
-    files = compare(_PartialCommit(repository, parent, old), _PartialCommit(repository, commit, new))
-    return Change(files, Commit(repository, parent), Commit(repository, commit), parent, commit)
+    before, after = Commit(repository, parent), Commit(repository, commit)
+    before.entries, after.entries = old, new  # Only the changed files, in place of a full listing.
+    return Change(compare(before, after), Commit(repository, parent), Commit(repository, commit), parent, commit)

@@ -13,8 +13,11 @@ from review_loop.core.errors import Failure
 from review_loop.core.git.snapshot import Commit, Snapshot, WorkTree, differing_paths
 from review_loop.core.text import list_first
 
-_LEAST_SIMILARITY = 0.5  # Git's own threshold.
-_COMMON_LINE = 20  # A line that more files than this share says nothing about where a file came from.
+MOST_FILES = 50_000
+LARGEST_FILE = 2_000_000  # Bytes of a file that is opened whole for someone to read.
+_MIN_COPY_LINES = 5  # Shorter files are alike by chance.
+_MIN_SIMILARITY = 0.5  # Git's own threshold.
+_MAX_FILES_PER_LINE = 20  # A more common line says nothing about where a file came from.
 
 
 def likely_renames(new: Mapping[str, Sequence[str]], old: Mapping[str, Sequence[str]]) -> list[tuple[str, str]]:
@@ -28,12 +31,15 @@ def likely_renames(new: Mapping[str, Sequence[str]], old: Mapping[str, Sequence[
     for path, content in new.items():
         lines = _distinct_lines(content)
         votes = Counter(
-            source for line in lines if len(found := files_with_line.get(line, ())) <= _COMMON_LINE for source in found
+            source
+            for line in lines
+            if len(found := files_with_line.get(line, ())) <= _MAX_FILES_PER_LINE
+            for source in found
         )
         for source, _ in sorted(votes.items(), key=lambda vote: (-vote[1], vote[0]))[:5]:
             longer = max(_total_length(lines), _total_length(old_sets[source]))
             similarity = _total_length(lines & old_sets[source]) / longer
-            if similarity >= _LEAST_SIMILARITY:
+            if similarity >= _MIN_SIMILARITY:
                 ranked.append((-similarity, basename(path) != basename(source), path, source))
     return [(path, source) for *_, path, source in sorted(ranked)]
 
@@ -44,11 +50,6 @@ def _distinct_lines(lines: Sequence[str]) -> set[str]:
 
 def _total_length(lines: set[str]) -> int:
     return sum(map(len, lines))
-
-
-MOST_FILES = 50_000
-LARGEST_FILE = 2_000_000  # Bytes of a file that is opened whole for someone to read.
-_SMALLEST_COPY = 5  # Lines. Shorter files are alike by chance.
 
 
 def changed_paths(base: Commit, head: Snapshot) -> list[str]:
@@ -134,13 +135,13 @@ def _renames_and_copies(
     stored = {entry.oid: path for path, entry in base.entries.items()}
     exact = [(path, stored[oid]) for path in unpaired if (oid := head.entries[path].oid) in stored]
     copies = reversed([*exact, *similar])  # The best source is written last.
-    return renamed, {to: source for to, source in copies if to not in renamed and len(new[to].lines) >= _SMALLEST_COPY}
+    return renamed, {to: source for to, source in copies if to not in renamed and len(new[to].lines) >= _MIN_COPY_LINES}
 
 
 def _with_content(file: FileChange, old: FileVersion, new: FileVersion, is_within_limit: bool) -> FileChange:
     if (old if new is ABSENT else new).omission is Omission.LFS:
         file = replace(file, unread="stored in Git LFS", omission=Omission.LFS)
-        # Text that gives way to a pointer is still removed, and its lines may show what is lost.
+        # When an LFS pointer replaces text, still show the text as removed.
         if old.form is not FileForm.TEXT or old.omission or not old.lines:
             return replace(file, form=FileForm.UNREAD)
         new = new._replace(lines=())

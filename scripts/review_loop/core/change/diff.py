@@ -11,7 +11,7 @@ from rapidfuzz.distance import Editops, Indel, Levenshtein
 from review_loop.core.change.change import FileChange, FileStatus, Hunk
 from review_loop.core.change.limits import LARGEST_PATCH, DiffSize
 
-_LARGEST_TABLE = 20_000**2  # Bits. The exact method keeps one for each pair of lines.
+_MAX_TABLE_BITS = 20_000**2  # The exact method keeps one bit for each pair of lines.
 
 
 def find_hunks(old: Sequence[Hashable], new: Sequence[Hashable]) -> tuple[Hunk, ...]:
@@ -47,7 +47,7 @@ def changed_sizes(hunks: Sequence[Hunk], old: Sequence[AnyStr], new: Sequence[An
 
 def _edit_operations(old: list[int], new: list[int]) -> Editops | None:
     """Long files take a method that needs little memory, and may count a few lines more. None if too much differs."""
-    if len(old) * len(new) <= _LARGEST_TABLE:
+    if len(old) * len(new) <= _MAX_TABLE_BITS:
         return Indel.editops(old, new)
     distance = Levenshtein.distance(old, new, score_cutoff=LARGEST_PATCH.lines, score_hint=1)
     return Levenshtein.editops(old, new, score_hint=distance) if distance <= LARGEST_PATCH.lines else None

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cached_property
 
 from msgspec import Struct
 
@@ -28,11 +29,11 @@ class FrozenChange(Struct, frozen=True):
     head_name: str
     files: dict[str, str | None]  # The new text of each, masked. None if it is deleted.
     others: tuple[str, ...]  # Changed files that are not text.
-    before: dict[str, str]  # Files whose old text is to be this, and not the base's.
+    before: dict[str, str]  # Old text to use in place of the base's, by path.
 
 
 class PatchedCommit(Commit):
-    """A commit, with some files replaced. Their secrets stay masked, but for those that the commit has too."""
+    """A commit, with some files replaced. Their secrets stay masked, except those that the commit also has."""
 
     def __init__(self, base: Commit, files: Mapping[str, str | None]) -> None:
         super().__init__(base.repository, base.commit)
@@ -41,14 +42,15 @@ class PatchedCommit(Commit):
     def read(self, path: str, limit: int) -> bytes | None:
         return Snapshot.read(self, path, limit)  # A commit's own shortcut would ask git, which has the old text.
 
-    def _list(self) -> Mapping[str, TreeEntry]:
+    @cached_property
+    def entries(self) -> Mapping[str, TreeEntry]:
         old = self._base.entries
         edited = {path: TreeEntry(old[path].mode if path in old else REGULAR, None) for path in self._files}
         return {path: entry for path, entry in {**old, **edited}.items() if self._files.get(path, "") is not None}
 
     def _read_disk(self, path: str, limit: int) -> bytes:
         text = self._files[path] or ""
-        if has_placeholder(text):  # Or a masked line that the change left alone would look like an edit.
+        if has_placeholder(text):  # Otherwise a masked line that the change left alone would look like an edit.
             text = restore_secrets(text, self._old_text(path))
         return text.encode()
 

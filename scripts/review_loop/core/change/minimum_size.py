@@ -11,7 +11,7 @@ from review_loop.core.change.versions import is_binary
 from review_loop.core.git.lfs import pointer_hash
 from review_loop.core.git.snapshot import Snapshot
 
-_LARGEST_MEASURED = 200_000_000
+_MAX_FILE_BYTES = 200_000_000
 _FILES_AT_ONCE = 30
 _BYTES_AT_ONCE = 250_000
 _FIRST_ROUND = DiffSize(LARGEST_REVIEW.lines * 5 // 4, LARGEST_REVIEW.size * 5 // 4)
@@ -21,7 +21,7 @@ _Texts = Iterable[tuple[str, bytes | None]]
 def minimum_sizes(
     base: Snapshot, head: Snapshot, paths: Sequence[str], is_counted: Callable[[str], bool]
 ) -> Iterator[tuple[str, DiffSize]]:
-    """Yield changed lines by path. However files pair up as renames, the counted ones have at least these in all."""
+    """Yield sizes by path. Their sum is a lower bound for the counted files, however renames are later paired."""
     old = {path for path in paths if path in base.entries and base.entries[path].is_file}
     new = {path for path in paths if path in head.entries and head.entries[path].is_file}
     for path in filter(is_counted, sorted(old & new)):
@@ -29,26 +29,23 @@ def minimum_sizes(
         if before is None or after is None:
             continue
         if max(before.count(b"\n"), after.count(b"\n")) <= LARGEST_PATCH.lines:
-            yield path, _changed(before.split(b"\n"), after.split(b"\n"))
+            old_lines, new_lines = before.split(b"\n"), after.split(b"\n")
+            yield path, DiffSize.plus(*changed_sizes(find_hunks(old_lines, new_lines), old_lines, new_lines))
         else:
             yield from _changed_in_long_file(path, before, after)
-    removed, added = _without_moves(base, sorted(old - new), head, sorted(new - old))
+    moved = {base.entries[path].oid for path in old - new} & {head.entries[path].oid for path in new - old} - {None}
+    removed = sorted(path for path in old - new if base.entries[path].oid not in moved)
+    added = sorted(path for path in new - old if head.entries[path].oid not in moved)
     sides = sorted([(base, removed), (head, added)], key=lambda side: len(side[1]))
     for others, (snapshot, these) in (sides, sides[::-1]):
         if any(map(is_counted, these)):
             yield from _unmatched(_texts(snapshot, filter(is_counted, these)), partial(_texts, *others))
 
 
-def _without_moves(base: Snapshot, removed: list[str], head: Snapshot, added: list[str]) -> tuple[list[str], list[str]]:
-    moved = {base.entries[path].oid for path in removed} & {head.entries[path].oid for path in added} - {None}
-    kept = [path for path in removed if base.entries[path].oid not in moved]
-    return kept, [path for path in added if head.entries[path].oid not in moved]
-
-
 def _texts(snapshot: Snapshot, paths: Iterable[str]) -> _Texts:
     """Yield each file with the line ends that a comparison gives it, or None if it has no lines to compare."""
     for path, small in _small_files(snapshot, iter(paths)):
-        data = next(snapshot.read_many([path], _LARGEST_MEASURED)) if small is None else small
+        data = next(snapshot.read_many([path], _MAX_FILE_BYTES)) if small is None else small
         if data is None or is_binary(data) or pointer_hash(data):
             yield path, None
         else:
@@ -63,18 +60,13 @@ def _small_files(snapshot: Snapshot, paths: Iterator[str]) -> _Texts:
         yield from zip(batch, snapshot.read_many(batch, LARGEST_PATCH.size), strict=True)
 
 
-def _changed(old: Sequence[bytes], new: Sequence[bytes]) -> DiffSize:
-    removed, added = changed_sizes(find_hunks(old, new), old, new)
-    return removed.plus(added)
-
-
 def _changed_in_long_file(path: str, before: bytes, after: bytes) -> Iterator[tuple[str, DiffSize]]:
     counted = 0
     for these, others in ((after, before), (before, after)):
         for _, size_found in _unmatched([(path, these)], partial(iter, [(path, others)])):
             counted += size_found.lines
             yield path, size_found
-    # Lines that only change places all have a match. But one changed line makes at most two new pairs of neighbours.
+    # Reordered lines all match, so also count new pairs of adjacent lines. A changed line makes at most two.
     pairs = set(islice(_neighbours(after), 2 * _FIRST_ROUND.lines))
     pairs.difference_update(_neighbours(before))
     yield path, DiffSize(max(0, len(pairs) // 2 - counted))

@@ -26,7 +26,7 @@ def commit_file(repository: Repository, parent: str, name: str, text: str, messa
     """Return the new commit. `by` is a name and an email to use in place of git's own."""
     blob = _git(repository, "hash-object", "-w", "--no-filters", "--stdin", stdin=text)
     kept = [entry for entry in repository.records("ls-tree", "-z", parent) if entry.partition("\t")[2] != name]
-    entries = "".join(f"{each}\0" for each in (*kept, f"100644 blob {blob}\t{name}"))
+    entries = "".join(f"{entry}\0" for entry in (*kept, f"100644 blob {blob}\t{name}"))
     tree = _git(repository, "mktree", "-z", "--missing", stdin=entries)
     identity = ["-c", f"user.name={by[0]}", "-c", f"user.email={by[1]}"] if by else []
     return _git(repository, *identity, "commit-tree", tree, "-p", parent, stdin=f"{message}\n")

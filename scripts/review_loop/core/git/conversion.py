@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from review_loop.core.git import lfs
@@ -19,8 +20,8 @@ from review_loop.core.git.repository import Repository
 if TYPE_CHECKING:
     from review_loop.core.git.filters import CleanFilters
 
-_LARGEST_CONVERTED = 100_000_000
-_LARGEST_CACHED = 2_000_000
+_MAX_CONVERTED_BYTES = 100_000_000
+_MAX_CACHED_BYTES = 2_000_000
 _PATHS_AT_ONCE = 50
 _FILTER_RAN = "review-loop: the filter ran"
 _AS_ADDED_LINES = (
@@ -30,7 +31,7 @@ _AS_ADDED_LINES = (
 
 
 class FileConverter:
-    """Converts the files of the working tree that have no id yet.
+    """Converts the working tree's edited and untracked files, which have no blob id yet.
 
     `working` lists the working tree, `staged` the index, and `trusted` the commit whose attributes and scripts count.
     Without `may_filter`, no filter runs at all.
@@ -56,7 +57,7 @@ class FileConverter:
             return self.on_disk(path, limit)
         else:
             data = self._convert(path)
-            if len(data) <= _LARGEST_CACHED:
+            if len(data) <= _MAX_CACHED_BYTES:
                 self._converted[path] = data
         check_size(len(data), limit)
         return data
@@ -74,12 +75,8 @@ class FileConverter:
                 return stream.read()
 
     def start_on_disk(self, path: str, size: int) -> bytes:
-        file = self._repository.root / path
-        with _os_errors_as_unreadable():
-            if not stat.S_ISREG(file.lstat().st_mode):
-                raise Unreadable("not a regular file")
-            with file.open("rb") as stream:
-                return stream.read(size)
+        with _os_errors_as_unreadable(), self._regular_file(path).open("rb") as stream:
+            return stream.read(size)
 
     def is_plain(self, path: str) -> bool:
         """Whether git stores the file as it is, but for line ends."""
@@ -101,11 +98,11 @@ class FileConverter:
         with_other_line_ends = {}
         for path in stored.keys() - same:
             with suppress(Unreadable):
-                if is_blob(data := self.read(path, _LARGEST_CONVERTED), stored[path]):
+                if is_blob(data := self.read(path, _MAX_CONVERTED_BYTES), stored[path]):
                     same.add(path)
                 elif b"\r\n" in data and is_blob(data.replace(b"\r\n", b"\n"), stored[path]):
                     with_other_line_ends[path] = stored[path]
-        same.update(self._same_hash("", with_other_line_ends))  # Only git knows whether it would turn them back.
+        same.update(self._same_hash("", with_other_line_ends))  # Only git knows whether it would convert them.
         return same | set(self._matching_pointers({path: oid for path, oid in stored.items() if path not in same}))
 
     def _same_hash(self, driver: str, stored: Mapping[str, str]) -> Iterator[str]:
@@ -116,7 +113,7 @@ class FileConverter:
             yield from (path for path, oid in zip(batch, oids, strict=False) if oid == stored[path])
 
     def _matching_pointers(self, stored: Mapping[str, str]) -> Iterator[str]:
-        """Yield the files that are what their stored LFS pointer stands for, even where LFS is not set up."""
+        """Yield the files whose hash matches their stored LFS pointer, even where LFS is not set up."""
         for (path, oid), found in zip(stored.items(), self._repository.infos(stored.values()), strict=True):
             is_short = found and found.size <= lfs.LARGEST_POINTER
             if is_short and (wanted := lfs.pointer_hash(self._repository.content(oid))):
@@ -129,10 +126,10 @@ class FileConverter:
             driver = self._driver(path)
             if not driver and self._is_in_lfs(path):
                 return self._lfs_pointer(path)
-            data = self.on_disk(path, _LARGEST_CONVERTED)
+            data = self.on_disk(path, _MAX_CONVERTED_BYTES)
             return self._through_git(path, driver) if data else data
         except Unreadable:
-            data = self.on_disk(path, _LARGEST_CONVERTED)
+            data = self.on_disk(path, _MAX_CONVERTED_BYTES)
             if path in self._staged and is_blob(data, self._staged[path].oid):  # Git holds these very bytes.
                 return data
             raise
@@ -176,11 +173,14 @@ class FileConverter:
         return values.get("ident") == "set" or values.get("working-tree-encoding", "unset") != "unset"
 
     def _lfs_pointer(self, path: str) -> bytes:
-        file = self._repository.root / path
         with _os_errors_as_unreadable():
-            if not stat.S_ISREG(file.lstat().st_mode):
-                raise Unreadable("not a regular file")
-            return lfs.pointer_for(file)
+            return lfs.pointer_for(self._regular_file(path))
+
+    def _regular_file(self, path: str) -> Path:
+        file = self._repository.root / path
+        if not stat.S_ISREG(file.lstat().st_mode):
+            raise Unreadable("not a regular file")
+        return file
 
     @cached_property
     def _attributes(self) -> Mapping[str, Mapping[str, str]]:

@@ -21,7 +21,7 @@ from review_loop.core.git.objects import EXECUTABLE, SUBMODULE, SYMLINK, TreeEnt
 from review_loop.core.git.repository import Repository
 from review_loop.core.globs import parent_folders
 
-_LARGEST_COPIED = 10_000_000
+_MAX_COPIED_BYTES = 10_000_000
 
 
 class ProtectedCopy:
@@ -42,8 +42,8 @@ class ProtectedCopy:
                 (self.folder / path).symlink_to(repository.root / path)
 
     def _write(self, files: Mapping[str, TreeEntry]) -> None:
-        paths = sorted(files, key=lambda path: files[path].mode == SYMLINK)  # So that no file is written through one.
-        stored = self._repository.objects([str(files[path].oid) for path in paths], _LARGEST_COPIED)
+        paths = sorted(files, key=lambda path: files[path].mode == SYMLINK)  # Links last: never write through one.
+        stored = self._repository.objects([str(files[path].oid) for path in paths], _MAX_COPIED_BYTES)
         for path, found in zip(paths, stored, strict=True):
             if found is None or found.data is None or {"..", ".git"} & set(path.split("/")):
                 continue
@@ -74,10 +74,10 @@ class ProtectedCopy:
 
 
 _WORD = re.compile(r""""([^"\n]+)"|'([^'\n]+)'|([^\s"';&|<>()=]+)""")
-_LARGEST_SCRIPT = 1_000_000
+_MAX_SCRIPT_BYTES = 1_000_000
 _HOME_PREFIXES = ("~/", "$HOME/", "${HOME}/")
-_NEVER_RUN = (".ipynb", ".csv", ".tsv", ".md")
-# These tie what is installed or built to the folder that they run in, so they cannot be given a copy.
+_DATA_SUFFIXES = (".ipynb", ".csv", ".tsv", ".md")
+# These tools need what is installed or built in the working tree, so they cannot run in a copy.
 _RUNS_THE_PROJECT = re.compile(
     r"""(?m)(?:^|[;&|(`/]|\b(?:exec|env|then|do|else)\s|=\S*\s)[ \t"']*+"""
     r"(?:npx|npm|pnpm|pnpx|yarn|bunx?|deno|uv|poetry|pdm|hatch|pipenv|pixi|tox|nox|pre-commit|make|just|rake|bundle|"
@@ -124,7 +124,7 @@ class FilterPrograms:
             )
         )
         if needs_working_tree:
-            others = (path for path in self._paths if not (path.endswith(_NEVER_RUN) and is_filtered(path)))
+            others = (path for path in self._paths if not (path.endswith(_DATA_SUFFIXES) and is_filtered(path)))
             return None if any(map(self._is_edited, others)) else command
         try:
             return self._in_copy(command, is_filtered)
@@ -145,7 +145,9 @@ class FilterPrograms:
         def redirected(text: str) -> str:
             return self._top_folder.sub(lambda _: folder, text)
 
-        variables = {name: redirected(x) for name, x in os.environ.items() if re.fullmatch(r"(?!GIT_)\w*PATH", name)}
+        variables = {
+            name: redirected(os.environ[name]) for name in os.environ if re.fullmatch(r"(?!GIT_)\w*PATH", name)
+        }
         # These go ahead of an editable install, which would lead to the working tree.
         modules = filter(None, [variables.get("PYTHONPATH"), f"{folder}/src", folder])
         variables |= {"GIT_WORK_TREE": folder, "PYTHONPATH": os.pathsep.join(modules), "UV_NO_SYNC": "1"}
@@ -158,7 +160,7 @@ class FilterPrograms:
                 yield Path(os.path.realpath(self._root / name))
 
     def _reaches_working_tree(self, word: str) -> bool:
-        """Whether it reaches the working tree's files from outside, as `~/project/clean.sh` or a link in `~/bin` do."""
+        """Whether the word leads into the working tree from outside, like `~/project/clean.sh` or a link in `~/bin`."""
         name = shutil.which(word) or word
         is_redirected = self._top_folder.match(name) or not _expand_path(name).startswith(("/", "../"))
         target = Path(os.path.realpath(self._root / _expand_path(name)))
@@ -188,7 +190,7 @@ def _expand_path(word: str) -> str:
 def _script_text(file: Path) -> str:
     """Return "" for a compiled program, or for a file that cannot be read."""
     with suppress(OSError):
-        if file.stat().st_size <= _LARGEST_SCRIPT and b"\0" not in (data := file.read_bytes()):
+        if file.stat().st_size <= _MAX_SCRIPT_BYTES and b"\0" not in (data := file.read_bytes()):
             return os.fsdecode(data)
     return ""
 
@@ -241,7 +243,7 @@ class CleanFilters:
 
     @cached_property
     def _has_edited_settings(self) -> bool:
-        """Teams share their filters in a tracked file, which each clone's settings include."""
+        """Whether the change edits a file that git's config includes. Teams share their filters that way."""
         records = self._repository.records("config", "--list", "--show-origin", "-z")
         for origin, setting in zip(records[::2], records[1::2], strict=True):
             key, _, value = setting.partition("\n")

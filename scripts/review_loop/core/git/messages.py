@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from review_loop.core.git.log import subject_of
 
-_LONGEST = 4000  # Characters of a message that are read.
+_MAX_CHARACTERS = 4000
 _TRAILER = re.compile(r"(?i)\n(?:[\w-]+-(?:by|id)|reviewers?|author|pull-request(?:-sha)?):.*")
 _TAGS = re.compile(
     r"(?i)^\W*(?:[a-z]+-\d+\W+|\w+(?:\([^)]*\))?!?: |bugfix |\[[^\]]*\] *)+|\s*\((?:\w* ?#\d+|[^()]* via [^()]*)\)"
@@ -99,7 +99,7 @@ def fix_grade(message: str, changelog: str = "", *, with_guards: bool = False) -
     `with_guards` makes wording such as "Don't ...", "Keep ..." or "CSRF" a likely fix, though it names no fault. Such
     words often describe new work, so they suit only a caller that has checked that the edit is small.
     """
-    message = message[:_LONGEST]
+    message = message[:_MAX_CHARACTERS]
     subject, summary = subject_of(message), summary_of(message)
     if _REVERT.match(subject) or revert_of(message) or subject.startswith("Merge ") or _UPGRADE.match(subject):
         return FixGrade.NONE
@@ -132,14 +132,14 @@ def mentions_security(message: str, changelog: str = "") -> bool:
 
 
 def forbids_something(message: str) -> bool:
-    """Whether it names a way not to do something, as "Don't cache ..." does. That way was somebody's first choice."""
+    """Whether it rules out an approach, as "Don't cache ..." does, which suggests that somebody tried it."""
     return bool(_FORBIDS.search(summary_of(message)))
 
 
 def revert_of(message: str) -> RevertTarget | None:
     """What the commit takes back, if it is a revert. Reverting a revert puts a change back, and is not one."""
-    subject = subject_of(message)[:_LONGEST]
-    commits = tuple(dict.fromkeys(name.lower() for name in _REVERTED_COMMIT.findall(message[:_LONGEST])))
+    subject = subject_of(message)[:_MAX_CHARACTERS]
+    commits = tuple(dict.fromkeys(name.lower() for name in _REVERTED_COMMIT.findall(message[:_MAX_CHARACTERS])))
     quoted = _REVERTED_SUBJECT.search(subject)
     if subject.startswith('Reapply "') or (quoted and _REVERT.match(quoted[1])):
         return None
@@ -168,7 +168,7 @@ def summary_of(message: str) -> str:
 
 def message_text(message: str) -> str:
     """The message on one line, without trailers or the list of commits that a squash leaves."""
-    text = message[:_LONGEST]
+    text = message[:_MAX_CHARACTERS]
     if text.count("\n* ") > 2:
         text = text.partition("\n* ")[0]
     subject, _, body = without_trailers(text).partition("\n\n")

@@ -23,8 +23,8 @@ _DIFF = "diff-tree", "--stdin", "-r", "--root", "--always", "--raw", "--no-abbre
 _LINES = "-p", "-U0", "--full-index", "-M", "-l1000"
 _BLOBS = re.compile(rb"\nindex (\w+)\.\.(\w+)")
 _ADDED, _REMOVED = re.compile(rb"\n\+(.*)"), re.compile(rb"\n-(.*)")
-_COMMITS_AT_ONCE = 4000  # Commits.
-_MOST_LEFT_OUT = 50  # Files of a commit. With more missing, its other files are not read either.
+_COMMITS_AT_ONCE = 4000
+_MAX_MISSING_FILES = 50  # If a commit lacks more, its other files are not read either.
 
 
 class CommitFilePatch(NamedTuple):
@@ -70,7 +70,7 @@ class PatchReader:
             unreadable = [file for file in patch.files if missing.intersection(file.blobs)]
             if patch.is_whole and not unreadable:
                 whole.append(patch.commit)
-            elif len(unreadable) == len(patch.files) or len(unreadable) > _MOST_LEFT_OUT:
+            elif len(unreadable) == len(patch.files) or len(unreadable) > _MAX_MISSING_FILES:
                 yield CommitPatch(patch.commit, _with_renames(patch.files), is_whole=False)
             else:
                 excluded = (f":(exclude,literal){file.path}" for file in unreadable)

@@ -45,7 +45,7 @@ class Repository:
         settings = start_git(folder, ["config", "--list", "-z"], inherited)
         rev_parse = "rev-parse", "--path-format=absolute", "--is-shallow-repository", "--git-dir", "--show-toplevel"
         found = wait_for_git(start_git(folder, rev_parse, inherited))
-        entries = (entry.partition("\n") for entry in wait_for_git(settings).text.split("\0")[:-1])
+        entries = (entry.partition("\n") for entry in wait_for_git(settings).records)
         if found.status:
             raise _not_a_work_tree(folder, found)
         if found.text.startswith("--path-format"):  # Older versions echo an option they do not know.
@@ -57,7 +57,7 @@ class Repository:
         self.is_shallow = shallow == "true"
         self.config = {key: value for key, _, value in entries}
         self._environment = {**inherited, **_safe_environment(self.config), "GIT_DIR": git_dir, "GIT_WORK_TREE": root}
-        if not may_fetch:  # An older git does not know the first.
+        if not may_fetch:  # An older git ignores GIT_NO_LAZY_FETCH.
             self._environment |= {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
         if index := inherited.get("GIT_INDEX_FILE"):  # Set during `git commit`, relative to where the hook runs.
             self._environment["GIT_INDEX_FILE"] = str(folder / index)
@@ -97,7 +97,7 @@ class Repository:
         return self.require_success(arguments[0], self.attempt(*arguments, stdin=stdin)).records
 
     def records_of(self, commands: Sequence[Sequence[str]]) -> list[list[str]]:
-        """Run several such commands side by side."""
+        """Like `records`, for several commands in parallel."""
         results = list(map(wait_for_git, [start_git(self.root, command, self._environment) for command in commands]))
         return [self.require_success(each[0], result).records for each, result in zip(commands, results, strict=True)]
 

@@ -1,7 +1,7 @@
 """The state that a clone's working trees share. It is in git's common folder, which `git clean` leaves alone.
 
-Where that folder is read-only, as in Codex's sandbox, state is written in the working tree under the same names. It
-waits there to be joined with the rest, as does the state of 0.4.0 and earlier. Readers see both.
+Where that folder is read-only, as in Codex's sandbox, state is written in the working tree under the same names.
+That state is "waiting" to be merged into the shared folder, as is the state of 0.4.0 and earlier. Readers see both.
 """
 
 import errno
@@ -14,39 +14,24 @@ from functools import cached_property
 from pathlib import Path
 
 from review_loop.core.errors import Failure
+from review_loop.core.git import state, worktrees
 from review_loop.core.git.repository import Repository
-from review_loop.core.git.state import (
-    HOME_VARIABLE,
-    STATE_FOLDER,
-    atomic_writer,
-    is_untrusted_state,
-    make_folder,
-    make_state_folder,
-    state_folder,
-    state_path,
-)
-from review_loop.core.git.worktrees import (
-    MAIN_WORKTREE,
-    SHARED_FOLDER,
-    common_folder,
-    find_worktree_root,
-    main_worktree,
-    worktrees_of,
-)
+from review_loop.core.git.state import HOME_VARIABLE, STATE_FOLDER, atomic_writer
+from review_loop.core.git.worktrees import common_folder, main_worktree, worktrees_of
 
 
 def shared_folder_of(git: Path) -> Path:
     """`git` is a working tree's git folder or its `.git` file."""
-    return common_folder(git) / SHARED_FOLDER
+    return common_folder(git) / worktrees.SHARED_FOLDER
 
 
 def pending_ledgers(folder: Path) -> list[Path]:
-    """Return the ledgers that wait in the clone around this folder, if they could be joined now. It starts no git."""
-    root = find_worktree_root(folder)
+    """Return the waiting ledgers of the clone around this folder, if they could be merged now. It starts no git."""
+    root = worktrees.find_worktree_root(folder)
     if root is None or any(map(os.environ.get, (HOME_VARIABLE, "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED"))):
         return []
     common = common_folder(root / ".git")
-    files = (each / STATE_FOLDER / "ledger.sqlite" for each in dict.fromkeys([root, *worktrees_of(common)]))
+    files = (top / STATE_FOLDER / "ledger.sqlite" for top in dict.fromkeys([root, *worktrees_of(common)]))
     return [file for file in files if os.path.isfile(file) and os.access(common, os.W_OK)]
 
 
@@ -56,7 +41,7 @@ class SharedState:
     def __init__(self, repository: Repository) -> None:
         self.repository = repository
         self.is_moved = bool(os.environ.get(HOME_VARIABLE))
-        self.own = state_path(repository.root)  # This working tree's folder.
+        self.own = state.state_path(repository.root)  # This working tree's folder.
         self.folder = self.own if self.is_moved else shared_folder_of(repository.git_dir)
 
     @cached_property
@@ -70,11 +55,11 @@ class SharedState:
 
     def folder_to_write(self) -> Path:
         if self.is_moved or not self.is_writable:
-            return make_state_folder(self.repository)
-        make_folder(self.folder)
+            return state.make_state_folder(self.repository)
+        state.make_folder(self.folder)
         root, common = self.repository.root, self.folder.parent
         if self.repository.git_dir.resolve() == common and (root / ".git").is_file() and main_worktree(common) != root:
-            with atomic_writer(self.folder / MAIN_WORKTREE) as stream:
+            with atomic_writer(self.folder / worktrees.MAIN_WORKTREE) as stream:
                 stream.write(os.fsencode(root / ".git"))
         return self.folder
 
@@ -91,18 +76,18 @@ class SharedState:
         """
         own = self.own / name
         if self.is_moved or os.path.lexists(own):
-            state_folder(self.repository)
+            state.state_folder(self.repository)
         if self.is_moved:
             return []
         if os.path.islink(own):
             raise Failure(f"{own} is a link, so it was not used.", "remove it, or put the file itself there")
         others = (root for root in self.other_roots if os.path.exists(root / STATE_FOLDER / name))
-        found = [own, *(root / STATE_FOLDER / name for root in others if not is_untrusted_state(root))]
-        return [each for each in found if os.path.exists(each) and not each.is_symlink()]
+        found = [own, *(root / STATE_FOLDER / name for root in others if not state.is_untrusted_state(root))]
+        return [path for path in found if os.path.exists(path) and not path.is_symlink()]
 
     def latest(self, name: str) -> Path | None:
         """Return the file of this name, shared or waiting, that was written last."""
-        files = [each for each in (*self.waiting(name), self.folder / name) if each.is_file()]
+        files = [file for file in (*self.waiting(name), self.folder / name) if file.is_file()]
         return max(files, key=written_at, default=None)
 
     def latest_under(self, name: str) -> dict[Path, Path]:

@@ -10,19 +10,9 @@ from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
+from review_loop.core.git import objects
 from review_loop.core.git.conversion import FileConverter
-from review_loop.core.git.objects import (
-    EXECUTABLE,
-    REGULAR,
-    SUBMODULE,
-    SYMLINK,
-    GitObject,
-    HoldsSecrets,
-    TooLarge,
-    TreeEntry,
-    Unreadable,
-    check_size,
-)
+from review_loop.core.git.objects import EXECUTABLE, REGULAR, SUBMODULE, SYMLINK, TooLarge, TreeEntry, Unreadable
 from review_loop.core.git.repository import Repository
 from review_loop.core.masking.files import is_secrets_file
 
@@ -32,19 +22,21 @@ __all__ = [
 ]  # fmt: skip
 
 WORKTREE = "WORKTREE"
-_LARGEST_SEARCHED = 2_000_000
+_MAX_SEARCHED_BYTES = 2_000_000
 _ENVIRONMENT_FILE = r"(?i)(?:^|/)\.env(?:rc)?(?:[._~ -][^/]*)?$|\.env$"  # It may start with `#!`, for an editor.
 _NEVER_A_RULE = r"(?i)(?:^|/)(?:\.|id_)[^/]*$|\.(?:pem|key)$"  # Even in a folder of rules, such as `.ci`.
 
 
 class Snapshot(ABC):
+    _grep_target: str  # The argument that makes `git grep` search this snapshot.
+
     def __init__(self, repository: Repository, commit: str | None) -> None:
         self.repository = repository
         self.commit = commit  # For the working tree, the commit checked out; None before the first one.
 
-    @cached_property
-    def entries(self) -> Mapping[str, TreeEntry]:
-        return self._list()
+    @property
+    @abstractmethod
+    def entries(self) -> Mapping[str, TreeEntry]: ...
 
     def read(self, path: str, limit: int) -> bytes | None:
         """Return the file's bytes (a symlink's target, never what it points to), or None if there is no such file."""
@@ -81,23 +73,17 @@ class Snapshot(ABC):
         """Return the files with one of these endings that hold one of these whole words."""
         patterns = [part for word in words for part in ("-e", word)]
         found = self.repository.attempt(
-            "grep", "-lzwaF", "--no-textconv", "--no-color", *patterns, self._grep_target(), "--",
+            "grep", "-lzwaF", "--no-textconv", "--no-color", *patterns, self._grep_target, "--",
             *(f"*{suffix}" for suffix in suffixes),
         )  # fmt: skip
         return [name.removeprefix(f"{self.commit}:") for name in found.records]
-
-    @abstractmethod
-    def _list(self) -> Mapping[str, TreeEntry]: ...
-
-    @abstractmethod
-    def _grep_target(self) -> str: ...
 
     def _read_disk(self, path: str, limit: int) -> bytes:
         """Read an entry that has no id."""
         raise NotImplementedError
 
     def _start_on_disk(self, path: str, size: int) -> bytes:
-        return self._read_disk(path, _LARGEST_SEARCHED)[:size]
+        return self._read_disk(path, _MAX_SEARCHED_BYTES)[:size]
 
 
 class Commit(Snapshot):
@@ -105,6 +91,7 @@ class Commit(Snapshot):
 
     def __init__(self, repository: Repository, commit: str) -> None:
         super().__init__(repository, commit)
+        self._grep_target = commit
 
     def read(self, path: str, limit: int) -> bytes | None:
         # One file needs no listing of the tree, unless `cat-file` cannot be told its name or does not find it.
@@ -118,11 +105,9 @@ class Commit(Snapshot):
         found = self.repository.info(f"{self.commit}:{path}") if path.isprintable() else None
         return found.oid if found else super().oid_of(path)
 
-    def _list(self) -> Mapping[str, TreeEntry]:
+    @cached_property
+    def entries(self) -> Mapping[str, TreeEntry]:
         return _list_tree(self.repository, self.commit)
-
-    def _grep_target(self) -> str:
-        return self.commit
 
 
 @lru_cache(maxsize=8)  # The protected branch's tip is often the merge base too.
@@ -144,8 +129,8 @@ class _WorkTreeListing(NamedTuple):
 class WorkTree(Snapshot):
     """What `git add --all` would stage. Nothing is written to get it.
 
-    An untracked file that exists to hold secrets is listed, and cannot be read. A script, or a file that `is_rule`,
-    is never taken for one. A clean filter runs only as the commit `protected` would have it, and never without one.
+    An untracked secrets file such as `.env` is listed but cannot be read, unless it is a script or `is_rule` is true.
+    Clean filters run only as the commit `protected` configures them, and not at all if `protected` is None.
     """
 
     def __init__(
@@ -156,7 +141,7 @@ class WorkTree(Snapshot):
         is_rule: Callable[[str], bool] = lambda _: False,
     ) -> None:
         super().__init__(repository, commit)
-        self._protected, self._is_rule = protected, is_rule
+        self._protected, self._is_rule, self._grep_target = protected, is_rule, "--untracked"
 
     def files_mentioning(self, words: Iterable[str], suffixes: Iterable[str]) -> list[str]:
         words, suffixes = list(words), tuple(suffixes)
@@ -165,7 +150,7 @@ class WorkTree(Snapshot):
         converted = {path for path in edited if path.endswith(suffixes) and not self._is_as_on_disk(path)}
         converted.update(path for path in self._listing.assumed if path.endswith(suffixes) and path in self.entries)
         pattern, paths = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, words))})(?!\w)"), sorted(converted)
-        texts = ((data or b"").decode(errors="replace") for data in self.read_many(paths, _LARGEST_SEARCHED))
+        texts = ((data or b"").decode(errors="replace") for data in self.read_many(paths, _MAX_SEARCHED_BYTES))
         found = [path for path, text in zip(paths, texts, strict=True) if pattern.search(text)]
         return sorted(found + [path for path in super().files_mentioning(words, suffixes) if path not in converted])
 
@@ -184,11 +169,11 @@ class WorkTree(Snapshot):
         return {path: edits for path, edits in found.items() if edits}
 
     def read_secrets(self, path: str, limit: int) -> bytes:
-        """Read a file that `read` refuses with HoldsSecrets. The result must never be shown, sent or stored."""
+        """Read a file that `read` refuses with objects.HoldsSecrets. The result must never be shown, sent or stored."""
         return self._conversion.on_disk(path, limit)
 
     def is_secret(self, path: str) -> bool:
-        """Whether it is an untracked file that exists to hold secrets."""
+        """Whether it is an untracked secrets file, such as `.env`."""
         if path in self._listing.staged or not is_secrets_file(path) or not self.entries[path].is_file:
             return False
         with suppress(Unreadable):
@@ -210,24 +195,22 @@ class WorkTree(Snapshot):
         deeper = (f"{folder}/{name}" for folder, names in nested.items() for name in names)
         return tuple(sorted([*(edited - nested.keys()), *deeper]))
 
-    def _list(self) -> Mapping[str, TreeEntry]:
+    @cached_property
+    def entries(self) -> Mapping[str, TreeEntry]:
         return self._listing.working
 
     @cached_property
     def _listing(self) -> _WorkTreeListing:
-        index, edits, untracked = self.repository.records_of(
-            [
-                ("ls-files", "-z", "--stage", "-v"),
-                ("diff-files", "--raw", "-z", "--no-renames", "--ignore-submodules=dirty"),
-                ("ls-files", "-z", "--others", "--exclude-standard"),
-            ]
-        )
+        list_index = "ls-files", "-z", "--stage", "-v"
+        list_edits = "diff-files", "--raw", "-z", "--no-renames", "--ignore-submodules=dirty"
+        list_untracked = "ls-files", "-z", "--others", "--exclude-standard"
+        index, edits, untracked = self.repository.records_of([list_index, list_edits, list_untracked])
         staged, assumed = {}, set()
         for record in index:
             fields, _, path = record.partition("\t")
             tag, mode, oid, _ = fields.split()
             staged[path] = TreeEntry(mode, oid)
-            if tag in "hsS":
+            if tag in "hsS":  # Marked assume-unchanged or skip-worktree.
                 assumed.add(path)
         working = dict(staged)
         for fields, path in zip(edits[::2], edits[1::2], strict=True):
@@ -254,12 +237,9 @@ class WorkTree(Snapshot):
         tracks_modes = self.repository.config.get("core.filemode", "true") != "false"
         return EXECUTABLE if tracks_modes and mode & stat.S_IXUSR else REGULAR
 
-    def _grep_target(self) -> str:
-        return "--untracked"
-
     def _read_disk(self, path: str, limit: int) -> bytes:
         if self.is_secret(path):
-            raise HoldsSecrets("an untracked file that holds secrets")
+            raise objects.HoldsSecrets("an untracked file that holds secrets")
         return self._conversion.read(path, limit)
 
     def _start_on_disk(self, path: str, size: int) -> bytes:
@@ -293,8 +273,8 @@ def differing_paths(old: Mapping[str, TreeEntry], new: Mapping[str, TreeEntry]) 
     return {path for path in old.keys() | new.keys() if old.get(path) != new.get(path) or not old[path].oid}
 
 
-def _checked_content(found: GitObject | None, limit: int) -> bytes:
+def _checked_content(found: objects.GitObject | None, limit: int) -> bytes:
     if found is None:
         raise Unreadable("not in this clone, and could not be fetched")
-    check_size(found.size, limit)
+    objects.check_size(found.size, limit)
     return found.data or b""

@@ -93,16 +93,16 @@ def make_folder(folder: Path) -> None:
 
 
 def make_state_private(folder: Path) -> None:
-    """Close state that others could read. A folder that REVIEW_LOOP_HOME names may hold the user's files too."""
+    """Make our state files private. A folder that REVIEW_LOOP_HOME names may hold the user's files too."""
     if not folder.stat().st_mode & _GROUP_AND_OTHERS:
         return
     entries = list(folder.iterdir())
-    ours = [each for each in entries if folder.name == STATE_FOLDER or any(map(each.match, _STATE_FILES))]
-    for entry in (each for each in ours if not each.is_symlink()):
+    ours = [entry for entry in entries if folder.name == STATE_FOLDER or any(map(entry.match, _STATE_FILES))]
+    for entry in (entry for entry in ours if not entry.is_symlink()):
         for path in (*entry.rglob("*"), entry):
             make_private(path)
     if ours == entries:
-        make_private(folder)  # Last, since it says that the rest is done.
+        make_private(folder)  # Last, because a private folder makes the next call return early.
 
 
 def make_private(path: Path) -> None:

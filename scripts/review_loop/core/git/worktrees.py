@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 SHARED_FOLDER = "review-loop"  # Our folder in git's. scripts/host_hooks/folders.py has both names too.
-MAIN_WORKTREE = "main-worktree"  # A file there that names its `.git`, where git has no record of it.
-_LONGEST_POINTER = 8192  # Bytes in a file that names a folder.
+MAIN_WORKTREE = "main-worktree"  # A file in that folder. It locates the main working tree when git cannot.
+_MAX_PATH_BYTES = 8192
 
 
 def find_worktree_root(folder: Path) -> Path | None:
@@ -56,5 +56,5 @@ def _path_named_in(file: Path) -> Path | None:
     if not os.path.isfile(file):
         return None
     with file.open("rb") as stream:
-        line = stream.readline(_LONGEST_POINTER).partition(b"\0")[0]
+        line = stream.readline(_MAX_PATH_BYTES).partition(b"\0")[0]
     return file.parent / os.fsdecode(line).rstrip("\r\n").removeprefix("gitdir: ")

@@ -15,8 +15,8 @@ from review_loop.core.errors import Failure
 from review_loop.core.resources import pack_folder
 from review_loop.core.text import shorten
 
-_DEEPEST = 20
-_MOST_VALUES = 100_000
+_MAX_DEPTH = 20
+_MAX_VALUES = 100_000
 _TYPES = {
     "object": "keys and values",
     "array": "a list",
@@ -64,8 +64,8 @@ def load_yaml(text: str, name: str, *, strict_keys: bool = True) -> tuple[yaml.N
         _check_depth(text, name)
         root = yaml.compose(text, yaml.CSafeLoader)
         for seen, node in enumerate(_walk(root)):
-            if seen > _MOST_VALUES:
-                raise Failure(f"{name} holds over {_MOST_VALUES:,} values.", "make it smaller, or remove its aliases")
+            if seen > _MAX_VALUES:
+                raise Failure(f"{name} holds over {_MAX_VALUES:,} values.", "make it smaller, or remove its aliases")
             if strict_keys:
                 _check_keys(node, name)
         data = yaml.load(text, yaml.CSafeLoader)
@@ -85,9 +85,12 @@ def load_yaml(text: str, name: str, *, strict_keys: bool = True) -> tuple[yaml.N
 def _check_depth(text: str, name: str) -> None:
     depth = 0
     for event in yaml.parse(text, yaml.CSafeLoader):
-        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-        if depth > _DEEPEST:
-            raise Failure(f"{name} nests deeper than {_DEEPEST} levels.", "flatten it")
+        if isinstance(event, yaml.CollectionStartEvent):
+            depth += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            depth -= 1
+        if depth > _MAX_DEPTH:
+            raise Failure(f"{name} nests deeper than {_MAX_DEPTH} levels.", "flatten it")
 
 
 def _walk(root: yaml.Node | None) -> Iterator[yaml.Node]:

@@ -139,7 +139,7 @@ def _refuse_nan(data: Mapping[str, Any]) -> None:
     for key, value in data.items():
         if isinstance(value, dict):
             _refuse_nan(value)
-        elif isinstance(value, float) and isnan(value):  # It is within any bounds that a schema can set.
+        elif isinstance(value, float) and isnan(value):  # NaN passes a schema's minimum and maximum.
             raise Failure(f"{CONFIG_FILE}: `{key}` holds .nan.", "write a number")
 
 

@@ -18,7 +18,7 @@ class FloorRule(NamedTuple):
     level: Level
     why: str
     ignores_case: bool = False
-    guards_rules: bool = False  # R3: no config removes it.
+    guards_rules: bool = False  # It covers the files that set the rules of review, so no config removes it (R3).
 
     def covers(self, path: str) -> bool:
         return self.paths.matches(path.lower() if self.ignores_case else path)
@@ -79,7 +79,7 @@ LESSONS_RULE = _rule_file(Level.MEDIUM, "the team's lessons", f"/{LESSONS_FILE}"
 RULE_FILES = (
     LESSONS_RULE,
     _rule_file(Level.HIGH, "the review config", f"/{CONFIG_FILE}"),
-    # State that git tracks is not used, so a change could switch off the score from history.
+    # Tracked state is refused, so committing a file there would switch off the score from history.
     _rule_file(Level.HIGH, "review-loop's own state", f"/{STATE_FOLDER}"),
     _rule_file(Level.HIGH, "who owns the code", " ".join(f"/{name}" for name in CODEOWNERS_FILES)),
     _rule_file(Level.HIGH, _INSTRUCTIONS, " ".join(IN_ANY_CASE)),

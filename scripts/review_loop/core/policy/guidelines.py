@@ -2,7 +2,9 @@
 
 import posixpath
 from collections.abc import Sequence
-from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from review_loop.core.errors import Failure
 from review_loop.core.globs import parent_folders
@@ -16,7 +18,9 @@ from review_loop.core.text import refuse_nul, strip_ansi
 MOST_GUIDELINES = 12_000  # Characters. Every reviewer is sent them.
 
 
-class Guideline(NamedTuple):
+class Guideline(Struct, frozen=True):
+    """A review stores it, so the field names are a stored format."""
+
     path: str
     folder: str  # What it applies to: empty, or with a slash at the end.
     text: str
@@ -45,7 +49,7 @@ def read_guidelines(policy: Policy, paths: Sequence[str]) -> tuple[list[Guidelin
         share = room // (len(guidelines) - done)
         room -= min(share, len(guideline.text))
         if len(guideline.text) > share:
-            guidelines[key] = guideline._replace(text=f"{guideline.text[:share]}\n[The rest is left out.]")
+            guidelines[key] = replace(guideline, text=f"{guideline.text[:share]}\n[The rest is left out.]")
             warnings.append(
                 f"the reviewers get only the first {share:,} characters of {guideline.path}. "
                 "Choose shorter files with `review.guidelines` in the config."

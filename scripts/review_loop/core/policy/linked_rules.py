@@ -25,7 +25,7 @@ _LINKERS = Patterns(
 _LINK = lazy_regex(r"(?:(?<!\S)@|\]\((?:mdc:)?|#\[\[file:)([^\s()\[\]#:]+\.(?:mdc|mdx?|rst|adoc|txt))\b")
 _COMMENT_OR_LAST_COMMA = lazy_regex(r'(?s)("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?\*/|,(?=\s*[\]}])')
 _CONFIG_ENDINGS = (".json", ".jsonc", ".yml", ".yaml", ".toml")
-_LARGEST = 1_000_000
+_MAX_FILE_BYTES = 1_000_000
 
 
 def with_linked_rules(floor: Floor, tree: Commit) -> Floor:
@@ -40,18 +40,12 @@ def with_linked_rules(floor: Floor, tree: Commit) -> Floor:
         for path, entry in tree.entries.items()
         if (entry.mode == SYMLINK or path.endswith(_IMPORTERS) or _is_linker(path)) and is_rule(path)
     ]
-    for path in reached:
+    for path in reached:  # The list grows, so links are followed to any depth.
         reached += [each for each in dict.fromkeys(_link_targets(path, tree)) if each not in (*reached, LESSONS_FILE)]
     linked = [anchored_pattern(path) for path in reached if path != "." and not is_rule(path)]
-    rules = [
-        FloorRule(Patterns([*patterns, f"!/{LESSONS_FILE}"]), Level.HIGH, why, guards_rules=True)
-        for patterns, why in (
-            (linked, "a file that they link to or import"),
-            (named.patterns, "a file that a review tool's config names"),
-        )
-        if patterns
-    ]
-    return Floor((*floor.rules, *rules))
+    groups = {"a file that they link to or import": linked, "a file that a review tool's config names": named.patterns}
+    patterns = {why: Patterns([*paths, f"!/{LESSONS_FILE}"]) for why, paths in groups.items() if paths}
+    return Floor((*floor.rules, *(FloorRule(patterns[why], Level.HIGH, why, guards_rules=True) for why in patterns)))
 
 
 def _is_linker(path: str) -> bool:
@@ -70,7 +64,7 @@ def _base_folders(path: str) -> set[str]:
 
 def _read_text(path: str, tree: Commit) -> str:
     with suppress(Unreadable):
-        return (tree.read(path, _LARGEST) or b"").decode("utf-8-sig", "replace")
+        return (tree.read(path, _MAX_FILE_BYTES) or b"").decode("utf-8-sig", "replace")
     return ""
 
 
@@ -91,7 +85,7 @@ def _link_targets(path: str, tree: Commit) -> list[str]:
 
 def _patterns_named_by(path: str, tree: Commit) -> Iterator[str]:
     """Yield patterns for the files that this one names, if it is a tool's config."""
-    for pointers in (each for each in POINTERS if each.configs.matches(path)):
+    for pointers in (tool for tool in POINTERS if tool.configs.matches(path)):
         for key, value in _strings_with_keys(_parse_settings(path, tree)):
             if not value.strip("./ ") or value.startswith("!"):
                 continue

@@ -49,7 +49,7 @@ class Policy:
 
     @cached_property
     def floor(self) -> Floor:
-        # Lessons in the wrong file still raise a level, so to remove them loosens review.
+        # Lessons in the wrong file still raise a level, so removing them loosens review.
         misplaced = {each.problem.path for each in self.book.misreadings} - {LESSONS_FILE}
         paths = Patterns(map(anchored_pattern, misplaced))
         rule = FloorRule(paths, Level.HIGH, "lessons in another file", guards_rules=True)

@@ -22,7 +22,7 @@ from review_loop.core.text import shorten
 from review_loop.panel.inputs.chunks import PatchPart, byte_size, escape_invisible, split_patch
 from review_loop.panel.inputs.messages import MAX_LESSON_BYTES
 from review_loop.panel.inputs.omissions import FileView, view_of
-from review_loop.panel.review import Budget, Chunk, GuidelineText, LessonText, Review, ReviewContext, RouteSummary
+from review_loop.panel.review import Budget, Chunk, LessonText, Review, ReviewContext, RouteSummary
 from review_loop.router.facts import marked_generated
 from review_loop.router.load import without_undiffed_text
 from review_loop.router.report import route_report
@@ -57,7 +57,7 @@ def prepare_review(whole: Change, policy: Policy, route: Route, about: str) -> t
         reasons=tuple(escape_invisible(shorten(text, 300)) for text in reason_texts),
         description=mask("\n\n".join(filter(None, [about.strip(), *_commit_messages(change)]))),
         lessons=tuple(map(_lesson_text, route.lessons)),
-        guidelines=tuple(GuidelineText(file.path, file.folder, file.text) for file in guidelines),
+        guidelines=tuple(guidelines),
         omitted=tuple(view.omitted for view in views if view.omitted),
     )
     if sum(byte_size(lesson.text) for lesson in context.lessons) > MAX_LESSON_BYTES:

@@ -161,19 +161,15 @@ def candidate_thresholds(changes: Sequence[ReplayedChange], in_use: Iterable[flo
     if not scores:
         return []
     rounded = {_round_down(scores[ceil(share * len(scores)) - 1]) for share in _TOP_SHARES}
-    return [_threshold(changes, score) for score in sorted({*(rounded - {0}), *in_use}, reverse=True)]
+    thresholds = []
+    for score in sorted({*(rounded - {0}), *in_use}, reverse=True):
+        reached = [change for change in changes if change.score >= score]
+        to_medium = count_faults(change for change in reached if change.level_without_history < Level.MEDIUM)
+        to_high = count_faults(change for change in reached if change.level_without_history < Level.HIGH)
+        thresholds.append(Threshold(score, count_faults(reached), to_medium, to_high))
+    return thresholds
 
 
 def _round_down(score: float) -> float:
     scale = 100 if score >= 0.1 else 1000
     return floor(score * scale) / scale
-
-
-def _threshold(changes: Sequence[ReplayedChange], score: float) -> Threshold:
-    reached = [change for change in changes if change.score >= score]
-    return Threshold(
-        score=score,
-        reached=count_faults(reached),
-        to_medium=count_faults(change for change in reached if change.level_without_history < Level.MEDIUM),
-        to_high=count_faults(change for change in reached if change.level_without_history < Level.HIGH),
-    )

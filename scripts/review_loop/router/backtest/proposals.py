@@ -27,10 +27,10 @@ from review_loop.router.risk.result import Count
 
 PROPOSED_LEVEL = Level.MEDIUM  # A count of fixes cannot say that a fault would be serious.
 TIMES_AVERAGE = 1.5
-_FEWEST_EARLIER, _FEWEST_LATER = 4, 2  # Faults in the path itself.
-_BUSIEST_FOLDER = 0.25  # Of all changes. A folder with more is just where the work is.
-_MOST_PROPOSALS = 5
-_MOST_CITED = 3
+_MIN_EARLIER_FAULTS, _MIN_LATER_FAULTS = 4, 2
+_MAX_FOLDER_SHARE = 0.25  # Of all changes. A folder with more is just where the work is.
+_MAX_PROPOSALS = 5
+_MAX_CITED = 3
 _WHY = "often needs a fix"
 
 
@@ -127,11 +127,11 @@ def propose_floor(
             earlier=paths.fault_count(place, earlier),
             later=paths.fault_count(place, later),
             raises=raised_by(place),
-            evidence=[FaultAndFix(each.oid, fixes[each.oid]) for each in commits if each.oid in fixes][:_MOST_CITED],
+            evidence=[FaultAndFix(each.oid, fixes[each.oid]) for each in commits if each.oid in fixes][:_MAX_CITED],
         )
 
     chosen = _choose(paths, earlier, files, policy)
-    confirmed = [place for place in chosen if paths.stands_out(place, later, _FEWEST_LATER)]
+    confirmed = [place for place in chosen if paths.stands_out(place, later, _MIN_LATER_FAULTS)]
     return FloorProposals(
         earlier=period(earlier_commits, earlier),
         later=period(later_commits, later),
@@ -168,15 +168,15 @@ def _choose(paths: _PathHistory, earlier: set[str], files: Sequence[str], policy
     standing_out = [
         place
         for place in list(paths.fixes)
-        if paths.stands_out(place, earlier, _FEWEST_EARLIER)
+        if paths.stands_out(place, earlier, _MIN_EARLIER_FAULTS)
         and z_score(place) >= 2
-        and (not place.endswith("/") or paths.fault_count(place, earlier).changes <= _BUSIEST_FOLDER * len(earlier))
+        and (not place.endswith("/") or paths.fault_count(place, earlier).changes <= _MAX_FOLDER_SHARE * len(earlier))
     ]
     chosen: list[str] = []
     for place in sorted(standing_out, key=lambda place: (-z_score(place), -len(place), place)):
         overlaps = any(is_within(place, other) or is_within(other, place) for other in chosen)
         with_faults = (path for path in files if is_within(path, place) and paths.fixes[path].keys() & earlier)
-        if len(chosen) < _MOST_PROPOSALS and not overlaps and not all(map(is_on_floor, with_faults)):
+        if len(chosen) < _MAX_PROPOSALS and not overlaps and not all(map(is_on_floor, with_faults)):
             chosen.append(place)
     return chosen
 

@@ -27,15 +27,15 @@ from review_loop.router.facts import RouteFacts, marked_generated
 from review_loop.router.history.commits import DAY, CommitKind, IndexedCommit
 from review_loop.router.history.query import IndexedHistory, blamed_by
 from review_loop.router.lesson_problems import find_lesson_edits
-from review_loop.router.risk.assess import assess
 from review_loop.router.risk.result import Count
+from review_loop.router.risk.score import assess
 from review_loop.router.signals.inspection import inspect_change
 
 MIN_AGE = 90  # Days.
 MOST_CHANGES = 2000
 # Time goes with the length of the files that are compared. Counting lines, not seconds, keeps the answer repeatable.
-_MOST_WORK = 10_000_000
-_WORK_OF_A_FILE = 2000
+_MAX_WORK_LINES = 10_000_000
+_WORK_LINES_PER_FILE = 2000
 
 SkipReason = Literal["too_early", "missing", "too_large"]
 
@@ -87,7 +87,7 @@ def can_hold_a_fault(path: str) -> bool:
 
 
 def trace_faults(history: IndexedHistory, commits: Iterable[IndexedCommit], deeper_than: int) -> Traces:
-    """Trace the fixes and reverts among `commits`. One that is no deeper than a commit cannot have come after it."""
+    """Trace fixes and reverts to the commits that they blame. Skip those too early to follow a studied commit."""
     traces: dict[str, list[FixTrace]] = {}
     for fix in sorted(commits, key=lambda commit: (commit.time, commit.depth, commit.oid)):
         is_fix = fix.kind in (CommitKind.FIX, CommitKind.REVERT)
@@ -132,14 +132,14 @@ def replay(
         try:
             outcome, cost = _replay_commit(commit, history, policy)
         except Failure as failure:
-            outcome, cost = "missing" if isinstance(failure, Unfinished) else "too_large", _WORK_OF_A_FILE
+            outcome, cost = "missing" if isinstance(failure, Unfinished) else "too_large", _WORK_LINES_PER_FILE
         if isinstance(outcome, ReplayedChange):
             changes.append(outcome)
         else:
             skipped[outcome] += 1
         if not limit:
-            work += min(cost, _MOST_WORK // 25)  # One sweep must not end the replay.
-        done = min(1, max(seen / len(period.commits), len(changes) / (limit or MOST_CHANGES), work / _MOST_WORK))
+            work += min(cost, _MAX_WORK_LINES // 25)  # One bulk edit must not end the replay.
+        done = min(1, max(seen / len(period.commits), len(changes) / (limit or MOST_CHANGES), work / _MAX_WORK_LINES))
         progress(done)
         if done == 1:
             break
@@ -158,21 +158,15 @@ def _replay_commit(
         return "too_early", 0
     change = change_between(policy.tree.repository, at_commit.parent, commit.oid)
     work = len(policy.tree.entries)  # The route may list the tree.
-    work += sum(_WORK_OF_A_FILE + len(file.old_lines) + len(file.new_lines) for file in change.files)
+    work += sum(_WORK_LINES_PER_FILE + len(file.old_lines) + len(file.new_lines) for file in change.files)
     if any(file.unread.startswith("not in this clone") for file in change.files):
         return "missing", work
     risk = assess(change, _generated_at_parent(change), before)
     if risk.score is None:
         return "too_early", work
     generated = marked_generated(change, policy)
-    facts = RouteFacts(
-        inspection=inspect_change(change, generated),
-        lessons=find_applicable_lessons(change, policy, date.today()),
-        lesson_edits=find_lesson_edits(change),
-        risk=risk,
-        warnings=(),
-    )
-    routed = route(change, policy, facts)
+    inspection, lessons = inspect_change(change, generated), find_applicable_lessons(change, policy, date.today())
+    routed = route(change, policy, RouteFacts(inspection, lessons, find_lesson_edits(change), risk, warnings=()))
     other_levels = (reason.level for reason in routed.reasons if reason.source != "history")
     return ReplayedChange(
         commit=commit,

@@ -14,31 +14,16 @@ from review_loop.core.levels import Level, LevelName
 from review_loop.core.output.document import Document, WarningText, doc
 from review_loop.core.output.terminal import ProgressLine
 from review_loop.core.policy.policy import Policy
-from review_loop.router.backtest.metrics import (
-    Measurement,
-    Ranking,
-    RankingFigures,
-    RankingName,
-    Threshold,
-    candidate_thresholds,
-    compare_rankings,
-)
+from review_loop.router.backtest import metrics, replay
+from review_loop.router.backtest.metrics import Measurement, Ranking, RankingFigures, RankingName, Threshold
 from review_loop.router.backtest.proposals import FloorProposals, propose_floor
-from review_loop.router.backtest.replay import (
-    FaultCount,
-    ReplayedChange,
-    SkippedChanges,
-    choose_period,
-    count_faults,
-    replay,
-    trace_faults,
-)
+from review_loop.router.backtest.replay import FaultCount, ReplayedChange, SkippedChanges, count_faults
 from review_loop.router.document import RefRecord
 from review_loop.router.history.build import build_index
 from review_loop.router.history.commits import DAY
 from review_loop.router.history.query import open_history
-from review_loop.router.risk.assess import coverage_of
-from review_loop.router.risk.result import Count, HistoryCoverage, RiskScore
+from review_loop.router.risk.result import Count, IndexedCoverage, RiskScore
+from review_loop.router.risk.score import coverage_of
 
 _EFFORTS = [step / 50 for step in range(51)]
 CurvePoints = Annotated[
@@ -82,7 +67,7 @@ class BacktestDocument(Document):
     SCHEMA = "risk-backtest"
 
     policy: RefRecord
-    history: Annotated[HistoryCoverage, doc("How much history there is to go by.")]
+    history: IndexedCoverage
     replayed: FaultCount
     left_out: Annotated[SkippedChanges, doc("Changes that were not replayed. Those before --since are not counted.")]
     median_days_to_fix: Count | None
@@ -113,19 +98,19 @@ def run_backtest(
     history = open_history(repository, policy.ref.commit)
     assert history
     commits = history.commits()
-    period = choose_period(commits, history.now, since, min_age)
-    unlabelled, left_out = replay(period, history, policy, limit, partial(progress, "Replaying"))
+    period = replay.choose_period(commits, history.now, since, min_age)
+    unlabelled, left_out = replay.replay(period, history, policy, limit, partial(progress, "Replaying"))
     # Choosing paths needs only the index, so it can study three times as many changes as were replayed.
     studied = [commit for commit in period.commits if commit.depth > 1 and not commit.gap][: 3 * len(unlabelled)]
     depths = [commit.depth for commit in studied] + [change.commit.depth for change in unlabelled]
-    traces = trace_faults(history, commits, deeper_than=min(depths, default=history.tip.depth))
+    traces = replay.trace_faults(history, commits, deeper_than=min(depths, default=history.tip.depth))
     changes = [
         change._replace(fixes=tuple(dict.fromkeys(trace.fix for trace in traces.get(change.commit.oid, ()))))
         for change in unlabelled
     ]
     days_to_fix = [max(0, change.fixes[0].time - change.commit.time) // DAY for change in changes if change.fixes]
     proposals = propose_floor(studied, changes, traces, history, policy)
-    rankings = compare_rankings(changes)
+    rankings = metrics.compare_rankings(changes)
     by_level = {str(level): count_faults(change for change in changes if change.level is level) for level in Level}
     document = BacktestDocument(
         policy=RefRecord(policy.ref.name, policy.ref.commit),
@@ -135,7 +120,7 @@ def run_backtest(
         median_days_to_fix=median_low(days_to_fix) if days_to_fix else None,
         rankings=list(map(_ranking_record, rankings)),
         levels=FaultsByLevel(**by_level),
-        thresholds=candidate_thresholds(changes, policy.config.risk.values()),
+        thresholds=metrics.candidate_thresholds(changes, policy.config.risk.values()),
         floor=proposals,
         output=str(output) if output else None,
         warnings=list(map(WarningText, policy.warnings)),

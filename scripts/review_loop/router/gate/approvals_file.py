@@ -36,19 +36,13 @@ def read_approvals_file(data: bytes, name: str, refs: Refs, change: Change) -> S
     if faults := schema_errors(document, "approvals", name):
         raise Failure(f"{name} does not list approvals. {list_first(faults, 5)}.", _EXAMPLE)
     _check_names(document, name)
-    outdated = cache(lambda commit: why_outdated(refs, change, commit))
+    check_commit = cache(lambda commit: why_outdated(refs, change, commit))
     reviews = []
     for entry in document["reviews"]:
         state, commit = ReviewState(entry["state"].lower()), entry.get("commit") or ""
-        review = SubmittedReview(
-            by=entry["by"].strip(),
-            stance=state,
-            commit=commit,
-            is_bot=entry.get("bot", False),
-            can_write=entry.get("write", True),
-            outdated=outdated(commit) if state is ReviewState.APPROVED else "",
-        )
-        reviews.append(review)
+        is_bot, can_write = entry.get("bot", False), entry.get("write", True)
+        outdated = check_commit(commit) if state is ReviewState.APPROVED else ""
+        reviews.append(SubmittedReview(entry["by"].strip(), state, commit, is_bot, can_write, outdated))
     teams = {team: tuple(members) for team, members in document.get("teams", {}).items() if members is not None}
     return SubmittedReviews(document["author"], tuple(reviews), teams, pushers=tuple(document.get("pushers", ())))
 
@@ -59,7 +53,7 @@ def _suggestion(key: str, known: list[str]) -> str:
 
 
 def _check_names(document: dict[str, Any], name: str) -> None:
-    """Refuse a name that could let someone approve their own change, or approve twice. A team's members cannot."""
+    """Refuse a name that could let someone approve their own change, or approve twice. Team lists allow neither."""
     people = [document["author"], *document.get("pushers", ()), *(each["by"] for each in document["reviews"])]
     for person in people:
         if _NOT_ONE_NAME.search(person.strip()) or not person.strip().isprintable():
@@ -90,6 +84,6 @@ def _check_names(document: dict[str, Any], name: str) -> None:
 def without_file(change: Change, file: Path) -> Change:
     """Leave this file out of the change, since a job may have written the approvals into its checkout."""
     root = change.head.repository.root
-    untracked = {each.path for each in change.files if not each.base_path and not change.head.entries[each.path].oid}
+    untracked = {new.path for new in change.files if not new.base_path and not change.head.entries[new.path].oid}
     own = {path for path in untracked if root / path == file.resolve()}
     return replace(change, files=tuple(each for each in change.files if each.path not in own))

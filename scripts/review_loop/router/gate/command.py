@@ -13,9 +13,8 @@ from review_loop.core.options import change_options, current_repository, format_
 from review_loop.core.output.terminal import print_report
 from review_loop.router.decide import route
 from review_loop.router.facts import gather_facts
+from review_loop.router.gate import decide
 from review_loop.router.gate.approvals_file import LARGEST_APPROVALS, read_approvals_file, without_file
-from review_loop.router.gate.decide import fail_if_refs_are_doubtful
-from review_loop.router.gate.decide import gate as decide
 from review_loop.router.gate.report import gate_report
 from review_loop.router.load import ChangeSelection, load_change_and_policy
 from review_loop.router.risk.lookup import require_full_history
@@ -38,6 +37,6 @@ def gate(approvals: BinaryIO, form: str, full: bool, **selected: str | None) -> 
     routed = route(change, policy, gather_facts(change, policy, date.today()))
     head = change.head.commit
     is_merged = head is not None and head != change.base.commit and is_ancestor(repository, head, policy.ref.commit)
-    decided = fail_if_refs_are_doubtful(decide(routed, reviews, policy.config), routed, is_merged)
+    decided = decide.fail_if_refs_are_doubtful(decide.gate(routed, reviews, policy.config), routed, is_merged)
     print_report(gate_report(decided, routed, change, policy), form, full)
     sys.exit(0 if decided.is_met else 1)

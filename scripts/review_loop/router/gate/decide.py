@@ -1,6 +1,6 @@
 """Deciding whether the route's approvals are there. It is a pure function, and findings have no say in it (R8)."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -14,6 +14,8 @@ from review_loop.core.policy.people import account_key
 from review_loop.core.text import count, list_first
 from review_loop.router.route import Route
 
+_PUSHED = "pushed to the branch"
+
 
 class ReviewState(StrEnum):
     APPROVED = "approved"
@@ -24,7 +26,7 @@ class ReviewState(StrEnum):
 
 class SubmittedReview(NamedTuple):
     by: str
-    stance: ReviewState
+    state: ReviewState
     commit: str = ""
     is_bot: bool = False
     can_write: bool = True
@@ -64,9 +66,6 @@ class Gate(NamedTuple):
         return not self.needs
 
 
-_PUSHED = "pushed to the branch"
-
-
 def gate(route: Route, submitted: SubmittedReviews, config: Config) -> Gate:
     accounts = _Accounts(submitted, config)
     counted, uncounted = [], []
@@ -81,7 +80,7 @@ def gate(route: Route, submitted: SubmittedReviews, config: Config) -> Gate:
     for group in route.approvals.groups:
         owners.require_some(group)
     number = route.approvals.number + len(owners.replaced)
-    if not route.files and not config.is_solo:  # Its commits still join the branch, and `merge -s ours` drops work.
+    if not route.files and not config.is_solo:  # An empty diff still merges commits, as `merge -s ours` does.
         number = max(1, config.approvals_for(Level.LOW))
     missing = number - len(counted)
     # Each owner who is still needed brings one approval, but one person may meet several needs.
@@ -89,11 +88,9 @@ def gate(route: Route, submitted: SubmittedReviews, config: Config) -> Gate:
         more = count(missing, "more approval" if counted else "approval")
         owners.needs.append(UnmetNeed(f"{more} in all" if owners.needs else more))
     # An owner who pushed cannot approve, even if they only updated the branch. Their objection must still hold.
-    for review in (each for each in accounts.latest_reviews() if each.stance is ReviewState.CHANGES_REQUESTED):
-        if (
-            accounts.key(review.by) in owners.substituted
-            and accounts.ineligible.get(accounts.key(review.by)) == _PUSHED
-        ):
+    pushed = {key for key in owners.substituted if accounts.ineligible.get(key) == _PUSHED}
+    for review in accounts.latest_reviews():
+        if review.state is ReviewState.CHANGES_REQUESTED and accounts.key(review.by) in pushed:
             owners.needs.append(UnmetNeed(f"{review.by} to lift their request for changes", (review.by,)))
     return Gate(
         number=number,
@@ -105,7 +102,7 @@ def gate(route: Route, submitted: SubmittedReviews, config: Config) -> Gate:
 
 
 def fail_if_refs_are_doubtful(decided: Gate, route: Route, is_merged: bool) -> Gate:
-    """When the caller chose the refs, keep a job that compares the wrong ones from passing."""
+    """Fail the gate if the caller seems to have compared the wrong refs: no change, or rules that include it."""
     if not route.files:
         return decided._replace(needs=(UnmetNeed("a change to compare"),))
     if is_merged and any(reason.rule == "R3" for reason in route.reasons):  # R1
@@ -151,17 +148,14 @@ class _Accounts:
 
     def latest_reviews(self) -> Iterable[SubmittedReview]:
         """A comment neither gives an approval nor takes one back."""
-        return {
-            self.key(review.by): review
-            for review in self._submitted.votes
-            if review.stance is not ReviewState.COMMENTED
-        }.values()
+        decisive = (review for review in self._submitted.votes if review.state is not ReviewState.COMMENTED)
+        return {self.key(review.by): review for review in decisive}.values()
 
     def why_not_counted(self, review: SubmittedReview) -> str:
         key = self.key(review.by)
         objections = (
-            (review.stance is ReviewState.CHANGES_REQUESTED, "asked for changes"),
-            (review.stance is ReviewState.DISMISSED, "had their review dismissed"),
+            (review.state is ReviewState.CHANGES_REQUESTED, "asked for changes"),
+            (review.state is ReviewState.DISMISSED, "had their review dismissed"),
             (review.is_bot or key.endswith("[bot]"), "is a bot"),  # R8
             (key in self.ineligible, self.ineligible.get(key, "")),
             (key in self._named_in_commits, "is named in the branch's commits"),
@@ -239,13 +233,11 @@ def _co_owners(owner: str, route: Route, accounts: _Accounts) -> tuple[str, ...]
     """Return the other owners of the lessons that name `owner`, and the owners of the code that those cover."""
     required = {accounts.key(person): person for person in route.approvals.required_from}
     of_file = {routed.file.path: routed.owners for routed in route.files}
-
-    def co_owners() -> Iterator[str]:
-        for routed in route.lessons:
-            lesson = routed.bearing.checked.lesson
-            keys = list(map(accounts.key, lesson.owners))
-            if lesson.kind in NEEDS_ITS_OWNER and accounts.key(owner) in keys:
-                yield from (required[key] for key in keys if key in required)
-                yield from (each for path in routed.bearing.files for each in of_file.get(path, ()))
-
-    return tuple(dict.fromkeys(co_owners()))
+    co_owners: list[str] = []
+    for routed in route.lessons:
+        lesson = routed.bearing.checked.lesson
+        keys = list(map(accounts.key, lesson.owners))
+        if lesson.kind in NEEDS_ITS_OWNER and accounts.key(owner) in keys:
+            co_owners += (required[key] for key in keys if key in required)
+            co_owners += (person for path in routed.bearing.files for person in of_file.get(path, ()))
+    return tuple(dict.fromkeys(co_owners))

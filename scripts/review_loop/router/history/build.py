@@ -23,22 +23,10 @@ from review_loop.router.history.store import IndexStore, is_intact, pack_numbers
 # Only the names of these files are indexed. No fault is looked for in them, and they are often half of all patches.
 _NAMES_ONLY = (
     *TEST_FILE_GLOBS,
-    *(
-        "**/node_modules/**",
-        "*.md",
-        "*.rst",
-        "*.adoc",
-        "*.txt",
-        "*.po",
-        "*.svg",
-        "*.csv",
-        "*.map",
-        "*.min.js",
-        "*.snap",
-    ),
-    *("*.lock", "*-lock.json", "*-lock.yaml", "go.sum", "CHANGES", "CHANGELOG"),
+    *("**/node_modules/**", "*.md", "*.rst", "*.adoc", "*.txt", "*.po", "*.svg", "*.csv", "*.map", "*.min.js"),
+    *("*.snap", "*.lock", "*-lock.json", "*-lock.yaml", "go.sum", "CHANGES", "CHANGELOG"),
 )
-_LONGEST_SUBJECT = 200
+_MAX_SUBJECT_LENGTH = 200
 
 Parents = Mapping[str, Sequence[str]]
 ProgressCallback = Callable[[str, float], None]  # Given what is being done, and the share that is done.
@@ -60,7 +48,12 @@ def build_index(repository: Repository, tip: str, progress: ProgressCallback = l
         if latest and all(gaps.get(oid, CommitGap.CONTENT) != CommitGap.CONTENT for oid in parents):
             return IndexUpdate(latest, added=0, is_rebuilt=False)  # No lock is needed, nor the right to write.
         with write_lock(file := state.folder_to_write() / INDEX_FILE):
-            return _build(repository, state.latest(INDEX_FILE), file, parents, progress)
+            latest = state.latest(INDEX_FILE)  # Look again: another writer may have gone first.
+            start = latest if _gaps_in(latest, parents) else None
+            with rewriting(file, start) as store:
+                added = _add_commits(store, repository, parents)
+                _add_patches(store, repository, parents, progress)
+            return IndexUpdate(file, added, is_rebuilt=start != latest)
     except OSError as error:
         raise Unfinished(
             f"the index could not be written ({error.strerror}), and is as it was.",
@@ -74,21 +67,15 @@ def _gaps_in(file: Path | None, parents: Parents) -> dict[str, int]:
     return {} if any(gap == CommitGap.PARENTS and parents.get(oid) for oid, gap in gaps.items()) else gaps
 
 
-def _build(
-    repository: Repository, latest: Path | None, file: Path, parents: Parents, progress: ProgressCallback
-) -> IndexUpdate:
-    start = latest if _gaps_in(latest, parents) else None  # Ask again: another writer may have gone first.
-    with rewriting(file, start) as store:
-        added = _add_commits(store, repository, parents)
-        # New commits start out as lacking their content, so those of a clone that has since been filled are read too.
-        unread = store.rows("SELECT oid, number FROM commits WHERE gap = ? ORDER BY number DESC", CommitGap.CONTENT)
-        numbers = {oid: number for oid, number in unread if oid in parents}
-        paths = {os.fsdecode(name): number for name, number in store.rows("SELECT name, id FROM paths")}
-        with patch_reader(repository, _NAMES_ONLY, LARGEST_FILE) as reader:
-            for done, patch in enumerate(reader.read(list(numbers)), 1):
-                _add_patch(store, numbers[patch.commit], patch, paths)
-                progress("Indexing", done / len(numbers))
-    return IndexUpdate(file, added, is_rebuilt=start != latest)
+def _add_patches(store: IndexStore, repository: Repository, parents: Parents, progress: ProgressCallback) -> None:
+    """Read each commit that is marked as lacking its content: the new ones, and those that a partial clone lacked."""
+    unread = store.rows("SELECT oid, number FROM commits WHERE gap = ? ORDER BY number DESC", CommitGap.CONTENT)
+    numbers = {oid: number for oid, number in unread if oid in parents}
+    paths = {os.fsdecode(name): number for name, number in store.rows("SELECT name, id FROM paths")}
+    with patch_reader(repository, _NAMES_ONLY, LARGEST_FILE) as reader:
+        for done, patch in enumerate(reader.read(list(numbers)), 1):
+            _add_patch(store, numbers[patch.commit], patch, paths)
+            progress("Indexing", done / len(numbers))
 
 
 def _add_commits(store: IndexStore, repository: Repository, parents: Parents) -> int:
@@ -112,12 +99,12 @@ def _add_commits(store: IndexStore, repository: Repository, parents: Parents) ->
             kind=kind,
             files=0,
             gap=gap,
-            subject=shorten(entry.subject, _LONGEST_SUBJECT),
+            subject=shorten(entry.subject, _MAX_SUBJECT_LENGTH),
         )._asdict() | {
             "parent": next(iter(entry.parents), None),
             "ancestry": pack_numbers(ancestry.edges),
             "reverts": " ".join(revert.commits) if revert else "",
-            "reverts_subject": shorten(revert.subject, _LONGEST_SUBJECT) if revert and revert.subject else None,
+            "reverts_subject": shorten(revert.subject, _MAX_SUBJECT_LENGTH) if revert and revert.subject else None,
         }
         store.write(f"INSERT INTO commits ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})", [[*row.values()]])
     return len(new)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 DAY = 86400
 YEAR = 365 * DAY
-MOST_FILES_IN_A_FIX = 40  # Files. A commit with more is a sweep, and says little about any one of them.
+MOST_FILES_IN_A_FIX = 40  # A larger commit is a bulk edit, and says little about any one of them.
 
 
 class CommitKind(IntEnum):

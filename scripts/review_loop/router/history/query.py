@@ -98,11 +98,8 @@ class IndexedHistory:
     def gaps(self) -> Counter[CommitGap]:
         """How many commits have each kind of gap."""
         rows = self._store.rows("SELECT number, gap FROM commits WHERE gap > 0")
-        return Counter(
-            CommitGap.PARENTS if gap == CommitGap.PARENTS else CommitGap.CONTENT
-            for n, gap in rows
-            if n in self._ancestry
-        )
+        gaps = (gap for number, gap in rows if number in self._ancestry)
+        return Counter(CommitGap.PARENTS if gap == CommitGap.PARENTS else CommitGap.CONTENT for gap in gaps)
 
     @cached_property
     def fault_count(self) -> int:
@@ -138,8 +135,8 @@ def _history_at(store: IndexStore, commit: str) -> IndexedHistory | None:
 def blamed_by(history: IndexedHistory, path: str) -> set[IndexedCommit]:
     """Return the commits that the tip reverts, or that last wrote the lines that it fixes in this file.
 
-    This is the SZZ method, on line hashes. A fix that only adds lines blames nobody, and nor does a sweep. A revert of
-    a merge, or of something that it does not name, goes by its lines too.
+    This is the SZZ method, on line hashes. A fix that only adds lines blames nobody, and nor does a bulk edit. A
+    revert of a merge, or one that names no commit, is traced by its lines too.
     """
     fix = history.tip
     named = history.reverted_by(fix) if fix.kind == CommitKind.REVERT else []

@@ -1,5 +1,5 @@
-"""Risk from history: a change's score, and the past faults near it.
+"""Risk from history: a change's score, and the past faults near it. Start at `lookup.py`.
 
-`lookup.py` is the way in. `file_history.py` gathers what the index knows of each changed file, `score.py` weighs
-that, and `assess.py` puts it into words. `command.py` is `review-loop risk`.
+`file_history.py` gathers what the index knows of each changed file, and `score.py` weighs and explains that. The score
+only orders changes. `router/decide_level.py` sets the level, and uses the score only if the config has thresholds.
 """

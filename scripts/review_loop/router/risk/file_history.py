@@ -14,23 +14,18 @@ from review_loop.core.change.change import Change, FileChange
 from review_loop.core.git.snapshot import Commit
 from review_loop.core.languages.functions import FunctionIndex, FunctionSpan
 from review_loop.core.languages.roles import Role, is_generated, role_of, role_of_path
+from review_loop.router.history import line_hashes
 from review_loop.router.history.commits import MOST_FILES_IN_A_FIX, YEAR, FileTouch, IndexedCommit
-from review_loop.router.history.line_hashes import (
-    encode_lines,
-    line_hashes,
-    net_changes,
-    significant_lines,
-    without_layout,
-)
+from review_loop.router.history.line_hashes import encode_lines, net_changes, significant_lines, without_layout
 from review_loop.router.history.query import IndexedHistory
 
 _HALF_LIFE = YEAR
 _ROLE_WEIGHTS = {Role.CODE: 1.0, Role.TEST: 0.5, Role.CONFIG: 0.25}  # Docs, data and generated files have none.
 _BRANCH = re.compile(r"\b(?:if|elif|for|while|case|catch|except|and|or)\b|&&|\|\|")
-_MOST_TOUCHES = 200
-_MOST_HUNKS = 100
+_MAX_COMMITS_PER_FILE = 200
+_MAX_HUNKS = 100
 _RECENT_COMMITS = 20  # A partner is in at least half of a file's recent commits,
-_FEWEST_TOGETHER = 4  # and in no fewer than these.
+_MIN_COMMITS_TOGETHER = 4  # and in no fewer than these.
 
 
 class Partner(NamedTuple):
@@ -78,7 +73,7 @@ def file_histories(change: Change, generated: frozenset[str], history: IndexedHi
     # A partner that has since been deleted or renamed is not missing.
     tip = Commit(change.base.repository, history.tip.oid)
     return [
-        each._replace(partner=None) if each.partner and each.partner.path not in tip.entries else each for each in files
+        file._replace(partner=None) if file.partner and file.partner.path not in tip.entries else file for file in files
     ]
 
 
@@ -98,8 +93,8 @@ def _file_history(file: FileChange, generated: frozenset[str], history: IndexedH
     edit = FileHistory(file, role, added=len(added), removed=len(removed), branches=branches)
     if not file.base_path or not (added or removed):
         return edit
-    touches = history.touches(file.base_path, _MOST_TOUCHES)
-    if role is Role.TEST:  # The index has only the names of tests. One that fixes keep adding to is about faulty code.
+    touches = history.touches(file.base_path, _MAX_COMMITS_PER_FILE)
+    if role is Role.TEST:  # The index has no lines for tests, so count every fix that touched this one.
         return edit._replace(faults=tuple(touch.commit for touch in touches if touch.commit.is_fault))
     return edit._replace(
         faults=tuple(touch.commit for touch in touches if touch.commit.is_fault and touch.may_change_logic),
@@ -121,7 +116,7 @@ def _function_histories(
     for function in functions:
         body = significant_lines(lines[function.lines[0] - 1 : function.lines[-1]])
         # A line that occurs twice could have been written for the other place.
-        uncredited |= dict.fromkeys(line_hashes(line for line in body if occurrences[line] == 1), function)
+        uncredited |= dict.fromkeys(line_hashes.line_hashes(line for line in body if occurrences[line] == 1), function)
     commits: dict[FunctionSpan, list[IndexedCommit]] = {function: [] for function in functions}
     for touch in touches:
         if uncredited and touch.added:
@@ -133,7 +128,7 @@ def _function_histories(
 def _edited_functions(file: FileChange) -> Iterator[FunctionSpan]:
     old = FunctionIndex.of(file.base_path or file.path, file.old_lines)
     new = cache(lambda: FunctionIndex.of(file.path, file.new_lines))
-    for hunk in file.hunks[:_MOST_HUNKS]:
+    for hunk in file.hunks[:_MAX_HUNKS]:
         if hunk.old:
             yield from filter(None, (old.at(hunk.old[0]), old.at(hunk.old[-1])))
         # What is added below a function's last line may be the next function.
@@ -144,7 +139,7 @@ def _edited_functions(file: FileChange) -> Iterator[FunctionSpan]:
 def _missing_partner(touches: Sequence[FileTouch], history: IndexedHistory, change: Change) -> Partner | None:
     recent = [touch.commit for touch in touches if touch.commit.files <= MOST_FILES_IN_A_FIX][:_RECENT_COMMITS]
     present = {*change.all_names, *(touch.path for touch in touches)}
-    fewest = max(_FEWEST_TOGETHER, len(recent) / 2)
+    fewest = max(_MIN_COMMITS_TOGETHER, len(recent) / 2)
     partners = [
         Partner(path, tuple(commits), len(recent))
         for path, commits in history.paths_in(recent).items()

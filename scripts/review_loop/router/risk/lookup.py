@@ -44,7 +44,7 @@ def _read_index(change: Change | None, policy: Policy, generated: frozenset[str]
     # A route without an index need not pay for these imports.
     from review_loop.router.history.query import open_history
     from review_loop.router.history.store import DamagedIndex, is_intact
-    from review_loop.router.risk.assess import assess, coverage_of
+    from review_loop.router.risk.score import assess, coverage_of
 
     try:
         if history := open_history(policy.tree.repository, policy.ref.commit):

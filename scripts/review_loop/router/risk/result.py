@@ -23,6 +23,13 @@ class HistoryCoverage(Struct, frozen=True):
         return self.state in ("used", "little")
 
 
+# The `risk` commands build the index first, so history is never absent, behind or unreadable for them.
+_INDEXED = {"allOf": [{"properties": {"state": {"enum": ["used", "little", "shallow", "partial"]}}}]}
+IndexedCoverage = Annotated[
+    HistoryCoverage, doc("How much history there is to go by."), Meta(extra_json_schema=_INDEXED)
+]
+
+
 class HistoryNote(NamedTuple):
     rule: Literal["past-faults", "missing-partner"]
     text: str
