@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from review_loop.core.change.change import Change
 from review_loop.core.lessons.lesson import LESSONS_FILE, Kind
@@ -17,17 +18,16 @@ from review_loop.router.facts import RouteFacts
 from review_loop.router.lesson_problems import misread_reasons
 from review_loop.router.read_first import choose_places
 from review_loop.router.reasons import describe_edits, floor_reasons, history_reasons, lesson_level, lesson_reasons
-from review_loop.router.route import (
-    LessonQuestion,
-    RaisedLevel,
-    RequiredApprovals,
-    Route,
-    RoutedFile,
-    RoutedLesson,
-    RouteReason,
-)
+from review_loop.router.route import LessonQuestion, RequiredApprovals, Route, RoutedFile, RoutedLesson, RouteReason
 
 _SOURCE_ORDER = {"reviewer": 0, "lesson": 1, "signal": 2, "floor": 3, "history": 4}
+
+
+class RaisedLevel(NamedTuple):
+    """From `--raise` and `--because`."""
+
+    level: Level
+    because: str
 
 
 def route(change: Change, policy: Policy, facts: RouteFacts, raised: RaisedLevel | None = None) -> Route:
@@ -146,7 +146,7 @@ def _decide_approvals(
     if any(not group.owners for group in binding):
         notes.append("All the owners of some of this code have left, so one more approval stands in.")
         extra_approvals = max(extra_approvals, 1)
-    owned = (group for group in binding if group.owners)
+    owned = [group for group in binding if group.owners]
     distinct = {(frozenset(map(str.casefold, group.owners)), group.approvals): group for group in owned}
     minimum = max([config.approvals_for(level), len(required), *(group.approvals for group in distinct.values())])
     return RequiredApprovals(minimum + extra_approvals, required, groups=tuple(distinct.values()), notes=tuple(notes))

@@ -130,14 +130,10 @@ def route_document(route: Route, change: Change, policy: Policy) -> RouteDocumen
 
 
 def _approvals_record(approvals: RequiredApprovals) -> ApprovalsRecord:
-    groups = approvals.groups
-    return ApprovalsRecord(
-        count=approvals.number,
-        required_from=approvals.required_from,
-        one_of=list(dict.fromkeys(group.owners for group in groups)),
-        several_of=[OwnerQuorum(each.owners, each.approvals, each.section) for each in groups if each.approvals > 1],
-        notes=approvals.notes,
-    )
+    one_of = list(dict.fromkeys(group.owners for group in approvals.groups))
+    larger = (group for group in approvals.groups if group.approvals > 1)
+    several_of = [OwnerQuorum(group.owners, group.approvals, group.section) for group in larger]
+    return ApprovalsRecord(approvals.number, approvals.required_from, one_of, several_of, approvals.notes)
 
 
 def _file_record(routed: RoutedFile) -> RoutedFileRecord:

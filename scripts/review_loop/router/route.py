@@ -31,11 +31,6 @@ class RouteReason(NamedTuple):
         return f"{self.text} ({place_text(self.place)})" if self.source == "signal" and self.place else self.text
 
 
-class RaisedLevel(NamedTuple):
-    level: Level
-    because: str
-
-
 class RequiredApprovals(NamedTuple):
     number: int
     required_from: tuple[str, ...] = ()

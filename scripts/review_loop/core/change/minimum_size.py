@@ -29,8 +29,7 @@ def minimum_sizes(
         if before is None or after is None:
             continue
         if max(before.count(b"\n"), after.count(b"\n")) <= LARGEST_PATCH.lines:
-            old_lines, new_lines = before.split(b"\n"), after.split(b"\n")
-            yield path, DiffSize.plus(*changed_sizes(find_hunks(old_lines, new_lines), old_lines, new_lines))
+            yield path, _changed(before.split(b"\n"), after.split(b"\n"))
         else:
             yield from _changed_in_long_file(path, before, after)
     moved = {base.entries[path].oid for path in old - new} & {head.entries[path].oid for path in new - old} - {None}
@@ -58,6 +57,11 @@ def _small_files(snapshot: Snapshot, paths: Iterator[str]) -> _Texts:
     """Yield None for a large file. Git is asked for several at once, so they are all in memory together."""
     while batch := list(islice(paths, _FILES_AT_ONCE)):
         yield from zip(batch, snapshot.read_many(batch, LARGEST_PATCH.size), strict=True)
+
+
+def _changed(old: Sequence[bytes], new: Sequence[bytes]) -> DiffSize:
+    removed, added = changed_sizes(find_hunks(old, new), old, new)
+    return removed.plus(added)
 
 
 def _changed_in_long_file(path: str, before: bytes, after: bytes) -> Iterator[tuple[str, DiffSize]]:

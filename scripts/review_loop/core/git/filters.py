@@ -195,16 +195,6 @@ def _script_text(file: Path) -> str:
     return ""
 
 
-def drivers_of(repository: Repository) -> dict[str, dict[str, str]]:
-    """Return the `clean` and `process` commands of each filter in the user's settings, other than LFS."""
-    drivers: dict[str, dict[str, str]] = {}
-    for key, command in repository.config.items():
-        driver, _, kind = key.removeprefix("filter.").rpartition(".")
-        if key.startswith("filter.") and kind in ("clean", "process") and command and driver != lfs.DRIVER:
-            drivers.setdefault(driver, {})[kind] = command
-    return drivers
-
-
 class CleanFilters:
     """Decides which filter a file goes through, and whether that filter may run."""
 
@@ -212,7 +202,11 @@ class CleanFilters:
         self, repository: Repository, protected: Mapping[str, TreeEntry], working: Mapping[str, TreeEntry]
     ) -> None:
         self._repository, self._protected, self._working = repository, protected, working
-        self._drivers = drivers_of(repository)
+        self._drivers: dict[str, dict[str, str]] = {}  # The commands of each filter in git's config, other than LFS.
+        for key, command in repository.config.items():
+            driver, _, kind = key.removeprefix("filter.").rpartition(".")
+            if key.startswith("filter.") and kind in ("clean", "process") and command and driver != lfs.DRIVER:
+                self._drivers.setdefault(driver, {})[kind] = command
         self._commands: dict[str, dict[str, str | None]] = {}
 
     def driver_for(self, path: str, on_disk: str | None) -> str | None:

@@ -56,7 +56,12 @@ def find_protected(refs: Refs, given: str | None) -> ProtectedBranch:
             ]
             return ProtectedBranch(NamedCommit(name, commit), tuple(warnings))
     refs.require_commits()
-    raise _no_candidate(refs)
+    fault = "cannot tell which branch is protected: there is no remote default branch, and no main or master."
+    source = main_remote(refs)
+    if source is None:
+        raise Failure(fault, f"pass --policy-ref BRANCH, or run once: git config {POLICY_REF_SETTING} BRANCH")
+    fetch = f"git fetch {source} +main:refs/remotes/{source}/main"
+    raise Failure(fault, f"fetch it, as in `{fetch}`; if it has another name, also pass --policy-ref {source}/NAME")
 
 
 def protected_if_any(refs: Refs, given: str | None) -> ProtectedBranch | None:
@@ -75,12 +80,3 @@ def _short_name(ref: str) -> str:
 
 def main_remote(refs: Refs) -> str | None:
     return next((name for name in (*REMOTES, *refs.remotes) if name in refs.remotes), None)
-
-
-def _no_candidate(refs: Refs) -> Failure:
-    fault = "cannot tell which branch is protected: there is no remote default branch, and no main or master."
-    remote = main_remote(refs)
-    if remote is None:
-        return Failure(fault, f"pass --policy-ref BRANCH, or run once: git config {POLICY_REF_SETTING} BRANCH")
-    fetch = f"git fetch {remote} +main:refs/remotes/{remote}/main"
-    return Failure(fault, f"fetch it, as in `{fetch}`; if it has another name, also pass --policy-ref {remote}/NAME")

@@ -73,9 +73,7 @@ class Ranking(NamedTuple):
 class Threshold(Struct, frozen=True):
     score: RiskScore
     reached: FaultCount
-    to_medium: Annotated[
-        FaultCount, doc("Those that it would raise as `medium_from`, from their level without history.")
-    ]
+    to_medium: Annotated[FaultCount, doc("Those that `medium_from` would raise above their level without history.")]
     to_high: Annotated[FaultCount, doc("The same, as `high_from`.")]
 
 

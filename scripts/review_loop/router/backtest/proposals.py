@@ -3,7 +3,7 @@
 import re
 import textwrap
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from datetime import date
 from math import inf, sqrt
 from typing import Annotated, Literal
@@ -111,7 +111,10 @@ def propose_floor(
     paths = _PathHistory(history, [path for path in files if not policy.attributes.is_generated(path)], traces)
 
     def raised_by(*places: str) -> FaultCount:
-        changes = {oid for place in places for oid in _all_changes(place, paths, history, policy)}
+        changes = {oid for place in places for oid in paths.changes[place]}
+        for path in policy.tree.entries:  # An entry for a folder raises its tests and docs too.
+            if path not in paths.changes and any(is_within(path, place) for place in places):
+                changes.update(touch.commit.oid for touch in history.touches(path))
         return count_faults(each for each in replayed if each.level < PROPOSED_LEVEL and each.commit.oid in changes)
 
     def period(commits: Sequence[IndexedCommit], ids: set[str]) -> StudyPeriod | None:
@@ -144,14 +147,6 @@ def propose_floor(
 
 def is_within(path: str, place: str) -> bool:
     return path.startswith(place) if place.endswith("/") else path == place
-
-
-def _all_changes(place: str, paths: _PathHistory, history: IndexedHistory, policy: Policy) -> Iterator[str]:
-    """An entry for a folder raises its tests and docs too."""
-    yield from paths.changes[place]
-    for path in policy.tree.entries:
-        if is_within(path, place) and path not in paths.changes:
-            yield from (touch.commit.oid for touch in history.touches(path))
 
 
 def _choose(paths: _PathHistory, earlier: set[str], files: Sequence[str], policy: Policy) -> list[str]:

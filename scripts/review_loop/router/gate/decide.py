@@ -92,13 +92,8 @@ def gate(route: Route, submitted: SubmittedReviews, config: Config) -> Gate:
     for review in accounts.latest_reviews():
         if review.state is ReviewState.CHANGES_REQUESTED and accounts.key(review.by) in pushed:
             owners.needs.append(UnmetNeed(f"{review.by} to lift their request for changes", (review.by,)))
-    return Gate(
-        number=number,
-        counted=tuple(counted),
-        uncounted=tuple(uncounted),
-        needs=tuple(dict.fromkeys(owners.needs)),
-        notes=tuple(dict.fromkeys((*route.approvals.notes, *owners.notes))),
-    )
+    needs, notes = tuple(dict.fromkeys(owners.needs)), tuple(dict.fromkeys((*route.approvals.notes, *owners.notes)))
+    return Gate(number, tuple(counted), tuple(uncounted), needs, notes)
 
 
 def fail_if_refs_are_doubtful(decided: Gate, route: Route, is_merged: bool) -> Gate:

@@ -50,7 +50,7 @@ def _read_index(change: Change | None, policy: Policy, generated: frozenset[str]
         if history := open_history(policy.tree.repository, policy.ref.commit):
             return assess(change, generated, history) if change else Risk(coverage_of(history))
     except (DamagedIndex, TypeError, ValueError, LookupError) as error:
-        # Damage that SQLite does not notice gives rows that make no sense. If the file is intact, the bug is ours.
+        # Damage that SQLite misses can cause any of these errors. If the checksum is right, it is our bug.
         if not isinstance(error, DamagedIndex) and is_intact(file):
             raise
         return _without_history("unreadable", f"its index is damaged or from another version. {_BUILD_IT}")

@@ -54,19 +54,19 @@ WEIGHTS = RiskFeatures(
 
 
 def features_of(files: Sequence[FileHistory], now: int) -> RiskFeatures:
-    shipped = [each for each in files if each.role is not Role.TEST]
-    functions = [(each.weight, function) for each in files for function in each.functions]
+    shipped = [edit for edit in files if edit.role is not Role.TEST]
+    functions = [(edit.weight, function) for edit in files for function in edit.functions]
     return RiskFeatures(
         lines=log1p(fsum(map(_weighted_lines, files))),
-        edited=log1p(fsum(each.weight * each.added for each in shipped if each.file.base_path)),
-        removed=log1p(fsum(each.weight * each.removed for each in shipped)),
-        branches=log1p(fsum(each.weight * each.branches for each in shipped)),
+        edited=log1p(fsum(edit.weight * edit.added for edit in shipped if edit.file.base_path)),
+        removed=log1p(fsum(edit.weight * edit.removed for edit in shipped)),
+        branches=log1p(fsum(edit.weight * edit.branches for edit in shipped)),
         # The same lines count for more when they are in several files.
-        spread=log1p(fsum(each.weight * sqrt(each.added) for each in files)),
-        file_faults=log1p(fsum(_edit_size(each) * recent_count(each.faults, now) for each in files)),
+        spread=log1p(fsum(edit.weight * sqrt(edit.added) for edit in files)),
+        file_faults=log1p(fsum(_edit_size(edit) * recent_count(edit.faults, now) for edit in files)),
         function_faults=log1p(fsum(weight * recent_count(function.faults, now) for weight, function in functions)),
         churn=log1p(fsum(weight * recent_count(function.commits, now) for weight, function in functions)),
-        partner=max((each.weight * each.partner.share for each in files if each.partner), default=0),
+        partner=max((edit.weight * edit.partner.share for edit in files if edit.partner), default=0),
     )
 
 
