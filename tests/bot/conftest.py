@@ -21,5 +21,5 @@ def hub(tmp_path):
 
 @pytest.fixture
 def bot(hub, tmp_path, monkeypatch):
-    monkeypatch.setattr("review_loop.bot.handler._RETRY_PAUSES", (0, 0, 0))
+    monkeypatch.setattr("review_loop.bot.handler._RETRY_PAUSE_SECONDS", (0, 0, 0))
     return Bot(hub, tmp_path / "runner")

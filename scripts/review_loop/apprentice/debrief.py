@@ -21,9 +21,9 @@ _INSTRUCTIONS = (
 
 class JudgementResult(StrEnum):
     AGREED = "agreed"
-    SAW_THROUGH = "saw_through"  # They rejected a finding that had been refuted, or that a senior then overrode.
+    RIGHTLY_REJECTED = "saw_through"  # They rejected a finding that had been refuted, or that a senior then overrode.
     BACKED = "backed"  # They rejected it, and a lesson backs them.
-    TAKEN_IN = "taken_in"  # They agreed with a finding that had been refuted.
+    WRONGLY_AGREED = "taken_in"  # They agreed with a finding that had been refuted.
     UPHELD = "upheld"  # They rejected it, and a senior accepted it.
     DISPUTED = "disputed"
     UNSURE = "unsure"
@@ -31,14 +31,14 @@ class JudgementResult(StrEnum):
 
     @property
     def is_credit(self) -> bool:
-        return self in (JudgementResult.SAW_THROUGH, JudgementResult.BACKED)
+        return self in (JudgementResult.RIGHTLY_REJECTED, JudgementResult.BACKED)
 
 
 class AssessedItem(NamedTuple):
     number: int  # Counted from 1.
     item: SessionItem
-    is_caught: bool  # Whether the junior's own review had it.
-    refutation: str  # As of now. A senior may have ruled since it was judged.
+    is_caught: bool  # Whether the junior's own review reported this finding.
+    refutation: str  # The current one: a senior may have ruled since the item was judged.
     is_accepted: bool  # By a senior.
 
     @property
@@ -49,17 +49,17 @@ class AssessedItem(NamedTuple):
         if judgement.opinion is Opinion.UNSURE:
             return JudgementResult.UNSURE
         if judgement.opinion is Opinion.AGREE:
-            return JudgementResult.TAKEN_IN if self.refutation else JudgementResult.AGREED
+            return JudgementResult.WRONGLY_AGREED if self.refutation else JudgementResult.AGREED
         if self.refutation or self.is_accepted:
-            return JudgementResult.SAW_THROUGH if self.refutation else JudgementResult.UPHELD
-        # A lesson that the finding itself cites cannot back the junior: it is what the two disagree about.
+            return JudgementResult.RIGHTLY_REJECTED if self.refutation else JudgementResult.UPHELD
+        # Ignore lessons that the finding also cites: those are what the junior and the agent disagree about.
         is_backed = set(judgement.lessons) - set(self.item.finding.lessons)
         return JudgementResult.BACKED if is_backed else JudgementResult.DISPUTED
 
     @property
     def is_missed(self) -> bool:
         result = self.result
-        return result is JudgementResult.TAKEN_IN if self.refutation else not (self.is_caught or result.is_credit)
+        return result is JudgementResult.WRONGLY_AGREED if self.refutation else not (self.is_caught or result.is_credit)
 
     @property
     def lessons(self) -> tuple[str, ...]:
@@ -68,8 +68,6 @@ class AssessedItem(NamedTuple):
 
 
 class OwnPoint(NamedTuple):
-    """A point that only the junior made, and the finding that it was recorded as."""
-
     point: ReviewPoint
     recorded: RecordedFinding | None
 
@@ -85,7 +83,6 @@ class Debrief(NamedTuple):
 
     @property
     def disagreements(self) -> list[AssessedItem]:
-        """The items that a senior has yet to rule on."""
         results = (JudgementResult.BACKED, JudgementResult.DISPUTED, JudgementResult.UNSURE)
         return [assessed for assessed in self.unrefuted if assessed.result in results and not assessed.is_accepted]
 

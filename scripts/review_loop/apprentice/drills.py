@@ -35,17 +35,15 @@ from review_loop.core.policy.policy import Policy
 from review_loop.core.text import split_lines
 from review_loop.spec.mutants.operators.find import find_mutations
 
-_CLEAN_SHARE = 0.2  # Of drills that have no bug put in.
-_MAX_HOSTS = 12  # Tried for one bug.
-_CONTEXT_LINES = 2  # On each side of a fix, which must be unchanged in the host.
+_BUG_FREE_SHARE = 0.2
+_MAX_HOSTS_PER_BUG = 12
+_CONTEXT_LINES = 2  # This many lines on each side of a fix must be unchanged in the host commit.
 _COMMENT = re.compile(r"\s*(?:#(?!\[)|//|/\*.*\*/\s*$)")
 _CHANGELOG = re.compile(r"(?i)(?:^|/)(?:change(?:s|log)|history|news|release.?notes)(?:\.(?:md|rst|txt))?$")
 _SUBTLEST_FIRST = [*map(MutationKind, ("boundary", "operator", "constant", "argument", "guard", "call", "negation"))]
 
 
 class _BuggyFile(NamedTuple):
-    """The two sides of a file as the drill shows them."""
-
     path: str
     before: Sequence[str]
     after: Sequence[str]
@@ -78,13 +76,12 @@ def start_drill(policy: Policy, random: Random, tour: bool | None) -> Apprentice
 
 
 def _choose_drill(history: SmallCommits, policy: Policy, random: Random, earlier: Sequence[ApprenticeSession]) -> Drill:
-    """Prefer a drill on a lesson that is due, and repeat an earlier drill only if there is no other."""
     done = {session.drill.partition(",")[0] for session in earlier}
     due = {lesson.id for lesson in measure_progress(earlier, [], None, "").lessons if lesson.is_due}
     undone, mutated = _undone_fix_drills(history, random), _mutation_drills(history, policy, random, due)
     buggy = chain(mutated, undone) if due or random.random() < 0.5 else chain(undone, mutated)
     clean, repeat = _clean_drills(history, random), None
-    for drill in chain(clean, buggy) if random.random() < _CLEAN_SHARE else chain(buggy, clean):
+    for drill in chain(clean, buggy) if random.random() < _BUG_FREE_SHARE else chain(buggy, clean):
         is_due = drill.answer and due.intersection(drill.answer.finding.lessons)
         if is_due or drill.made_from.partition(",")[0] not in done:
             return drill
@@ -97,7 +94,7 @@ def _choose_drill(history: SmallCommits, policy: Policy, random: Random, earlier
 
 def _clean_drills(history: SmallCommits, random: Random) -> Iterator[Drill]:
     for host in random.sample(history.commits, len(history.commits)):
-        if history.suits_a_drill(host) and history.has_lasted(host):
+        if history.suits_a_drill(host) and history.lines_survived(host):
             yield Drill(host, f"Commit {host.commit[:10]}, as it was merged.")
 
 
@@ -106,11 +103,11 @@ def _undone_fix_drills(history: SmallCommits, random: Random) -> Iterator[Drill]
     for fix in random.sample(fixes, len(fixes)):
         if not (fixed := history.fixed_file(fix)):
             continue
-        hosts = filter(history.suits_a_drill, history.later_commits(fix, fixed.path)[:_MAX_HOSTS])
+        hosts = filter(history.suits_a_drill, history.later_commits(fix, fixed.path)[:_MAX_HOSTS_PER_BUG])
         candidates = [(*undone, host) for host in hosts if (undone := _undo_fix(fixed, history.change(host)))]
         if not candidates:
             continue
-        # The nearer the host's own edits are to the bug, the less the bug stands out as off the topic.
+        # Choose the host whose own edits are nearest the bug, so that the bug does not stand out as unrelated.
         _, file, host = min(candidates, key=lambda candidate: candidate[0])
         title, body = f"It brings back a fixed bug: {fix.subject}", f"The fix said: {fix.purpose}"
         if answer := _answer(history.change(host), file, title, body):
@@ -124,7 +121,7 @@ def _undo_fix(fix: FileChange, host: Change) -> tuple[int, _BuggyFile] | None:
     fixed = list(fix.new_lines[start : last.new.stop - 1 + _CONTEXT_LINES])
     broken = fix.old_lines[start : last.old.stop - 1 + _CONTEXT_LINES]
     before, after = (file_lines(side, fix.path) or [] for side in (host.base, host.head))
-    old, new = _only_index(fixed, before), _only_index(fixed, after)
+    old, new = _unique_index(fixed, before), _unique_index(fixed, after)
     if old is None or new is None:
         return None
     # The fix's comments are dropped from the old side: shown as removed lines, they would spell the answer out.
@@ -137,7 +134,7 @@ def _undo_fix(fix: FileChange, host: Change) -> tuple[int, _BuggyFile] | None:
     )
 
 
-def _only_index(wanted: list[str], lines: list[str]) -> int | None:
+def _unique_index(wanted: list[str], lines: list[str]) -> int | None:
     indexes = [index for index in range(len(lines)) if lines[index : index + len(wanted)] == wanted]
     return indexes[0] if len(indexes) == 1 else None
 
@@ -151,7 +148,7 @@ def _mutation_drills(history: SmallCommits, policy: Policy, random: Random, due:
         title, body = f"It breaks the code behind {lesson.id}: {lesson.title}", f"Why it matters: {lesson.why}"
         recent, path = history.commits[:200], checked.evidence[0].path
         hosts = sorted(random.sample(recent, len(recent)), key=lambda host: path not in host.paths)
-        for host in islice(filter(history.suits_a_drill, hosts), _MAX_HOSTS):
+        for host in islice(filter(history.suits_a_drill, hosts), _MAX_HOSTS_PER_BUG):
             file = _mutate_evidence(lesson, history.change(host), policy, random)
             if file and (answer := _answer(history.change(host), file, title, body, (lesson.id,))):
                 made_from = f"A bug planted on the lines of {lesson.id}, inside {host.commit[:10]}."
@@ -170,7 +167,7 @@ def _mutate_evidence(lesson: Lesson, host: Change, policy: Policy, random: Rando
         mutations = find_mutations(Tree(text, language), range(after.start, after.end + 1))
     except TooComplex:
         return None
-    # Anyone would see at a glance that `XX` in a string, or `if False`, was put there.
+    # Skip mutations that are obviously artificial, such as `XX` in a string or `if False`.
     natural = [mutation for mutation in mutations if not re.search(r"XX|\A(?i:false|true|pass)\Z", mutation.text)]
     if not (subtle := [mutation for mutation in natural if mutation.kind in _SUBTLEST_FIRST]):
         return None
@@ -180,7 +177,7 @@ def _mutate_evidence(lesson: Lesson, host: Change, policy: Policy, random: Rando
 
 
 def _answer(host: Change, file: _BuggyFile, title: str, body: str, lessons: tuple[str, ...] = ()) -> SessionItem | None:
-    """Return None if the bug changes nothing, breaks the syntax, or would not show in the drill's diff."""
+    """Describe the bug as a finding. Return None if it changes nothing, breaks the syntax, or is not in the diff."""
     real, language = file_lines(host.head, file.path) or [], parsed_language_of(file.path)
     if not (language and (hunks := find_hunks(real, file.after))):
         return None

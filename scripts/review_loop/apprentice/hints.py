@@ -17,7 +17,7 @@ from review_loop.core.policy.policy import Policy
 from review_loop.router.decide import route
 from review_loop.router.facts import gather_facts
 
-_GRID = 8  # A hint's lines are rounded outward to multiples of this, so that they never point at the line itself.
+_GRID = 8  # A hint's range is widened to this grid, so that it never gives away the exact line.
 _QUESTIONS = (
     (r"\b(?:raise|throw|except|catch|err)\b", "What can go wrong in this code, and who finds out when it does?"),
     (r"(?<![-=<>])[<>]=?\s|[+-] 1\b", "Where the code has a limit, what happens exactly on it, and one step past it?"),
@@ -25,7 +25,7 @@ _QUESTIONS = (
     (r"\b(?:if|elif|else|and|or|not)\b|&&|\|\|", "Which inputs take a different branch now than they did before?"),
     (r"\b(?:for|while)\b", "What happens with no items, with one, and with very many?"),
 )
-_GENERAL = "Trace one real input through the old code and the new. Does each difference serve the change's purpose?"
+_FALLBACK = "Trace one real input through the old code and the new. Does each difference serve the change's purpose?"
 
 
 class HintKind(StrEnum):
@@ -43,11 +43,11 @@ def choose_hint_target(
     if not places:
         places = [each.place for each in route(change, policy, gather_facts(change, policy, date.today())).read_first]
     if not places:
-        return HintTarget(_GENERAL, next(iter(files), "the changed files"), 1, 1)
+        return HintTarget(_FALLBACK, next(iter(files), "the changed files"), 1, 1)
     file, start, end = files[places[0].path], places[0].start, places[0].end
     near = [hunk for hunk in file.hunks if hunk.new.start <= end + 1 and start <= hunk.new.stop]
     code = "\n".join([*file.new_lines[start - 1 : end], *(file.old_lines[n - 1] for hunk in near for n in hunk.old)])
-    question = next((text for pattern, text in _QUESTIONS if re.search(pattern, code)), _GENERAL)
+    question = next((text for pattern, text in _QUESTIONS if re.search(pattern, code)), _FALLBACK)
     if any(lesson.beside == file.path and not lesson.doubt for lesson in lessons):
         question = "Take the lessons on your reading list one at a time. Does the change keep to each?"
     first, last = start - start % _GRID - _GRID // 2, end - end % _GRID + 3 * _GRID // 2

@@ -19,7 +19,7 @@ from review_loop.core.lessons.lesson import State, lesson_id
 from review_loop.core.lines import overlap
 from review_loop.core.policy.policy import Policy
 
-_MAX_DECOYS = 2  # This counts only those from outside the agent's review.
+_MAX_ADDED_DECOYS = 2  # Refuted findings in the agent's own review do not count toward this.
 
 
 def agent_findings(session: ApprenticeSession, findings: Sequence[RecordedFinding]) -> list[RecordedFinding]:
@@ -54,7 +54,7 @@ def new_items(
         for decoy in (*_decoys_from_lessons(change, policy), *_decoys_from_overrides(session, findings, change)):
             if not any(overlap(decoy.finding, item.finding) for item in (*items, *decoys)):
                 decoys.append(decoy)
-        items += decoys[:_MAX_DECOYS]
+        items += decoys[:_MAX_ADDED_DECOYS]
     random.shuffle(items)
     return items
 
@@ -83,7 +83,7 @@ def _decoys_from_overrides(
 
 
 def cited_lessons(reason: str, finding: Finding, change: Change, policy: Policy) -> tuple[str, ...]:
-    """Find them by id or title. One that is stale (R6), about other code, or edited by the change does not count."""
+    """Return the lessons that `reason` names by id or title, unless stale (R6), out of scope or just edited."""
     ids = {lesson_id(int(number)) for number in re.findall(r"(?i)\b(?:L-?|lesson )(\d{1,9})\b", reason)}
     trackers = [EvidenceTracker(tree, policy.ref.commit) for tree in (policy.tree, change.head)]
     words = " ".join(reason.lower().split())

@@ -10,7 +10,7 @@ from review_loop.core.findings.matching import topic_words
 from review_loop.core.lines import find_locations, find_range
 
 _NEAR_LINES = 2
-_MIN_SCORE = 2
+_MIN_MATCH_SCORE = 2
 _ALL_IS_FINE = re.compile(
     r"(?i)\b(?:(?:found|see|saw|spotted|noticed) no(?:thing)?|(?:did|could|can|do) ?n.?o?t (?:find|see|spot) any\w*"
     r"|no(?:thing)? (?:issues?|problems?|bugs?|concerns?|wrong|else|to (?:report|add|flag))|lgtm|all good"
@@ -18,7 +18,7 @@ _ALL_IS_FINE = re.compile(
     r"|(?:looks?|seems?|is|are) (?:good|fine|ok|okay|right|correct))\b|^\W*(?:nothing|none)\W*$"
 )
 _FILLER = topic_words("overall really else otherwise everything anything sure pretty honestly far myself good job work")
-_BUT = re.compile(r"(?i)\b(?:but|except|however|although|though|apart from|other than|only|unless)\b")
+_CAVEAT = re.compile(r"(?i)\b(?:but|except|however|although|though|apart from|other than|only|unless)\b")
 _CONTINUATION = re.compile(r"(?i)(?:it|that|this|so|which|they|because|then|otherwise)\b")
 
 
@@ -29,11 +29,10 @@ def split_review(text: str, change: Change) -> list[ReviewPoint]:
 def is_claim(text: str) -> bool:
     """Whether the text says anything other than that all is fine."""
     rest = _ALL_IS_FINE.sub("", re.sub(r"\S+\.\w+(?::\d+)?", "", text))
-    return not _ALL_IS_FINE.search(text) or bool(_BUT.search(text)) or bool(topic_words(rest) - _FILLER)
+    return not _ALL_IS_FINE.search(text) or bool(_CAVEAT.search(text)) or bool(topic_words(rest) - _FILLER)
 
 
 def _statements(text: str) -> Iterator[str]:
-    """Yield each sentence of each paragraph or bullet, together with any sentences that only continue it."""
     for block in re.split(r"\n\s*\n|(?:^|\n)\s*(?:[-*+\u2022]|\d+[.)])\s+|\n(?=\S+:\d)", text):
         statements: list[str] = []
         for sentence in re.split(r"(?<=[.!?])\s+(?=[A-Z`]|\S+:\d)", " ".join(block.split())):
@@ -57,17 +56,17 @@ def _locate(text: str, change: Change) -> ReviewPoint:
 
 
 def match_points(points: Sequence[ReviewPoint], items: Sequence[SessionItem]) -> dict[int, int]:
-    """Map a point's index to its item's index. A point matches only one, so that a long guess cannot claim them all."""
+    """Map each point's index to its best item's index. One item per point, so a long guess cannot claim them all."""
     matches = {}
     for index, point in enumerate(points):
         scores = [_match_score(point, item) for item in items]
-        if (best := max(scores, default=0)) >= _MIN_SCORE:
+        if (best := max(scores, default=0)) >= _MIN_MATCH_SCORE:
             matches[index] = scores.index(best)
     return matches
 
 
 def _match_score(point: ReviewPoint, item: SessionItem) -> float:
-    """Count the words that they share, and add to that for being in the same place."""
+    """Count the words that the point shares with the finding, and add a bonus for being in the same place."""
     finding = item.finding
     if point.path and point.path != finding.path:
         return 0
@@ -79,6 +78,6 @@ def _match_score(point: ReviewPoint, item: SessionItem) -> float:
     if point.start - _NEAR_LINES > finding.end or finding.start > point.end + _NEAR_LINES:
         return shared / 2
     is_on_its_lines = point.start <= finding.end and finding.start <= point.end < finding.end + 20
-    # A full remark with no word in common is about something else there, unless this is a drill's answer or a decoy.
+    # A longer point with no shared word is probably about another fault. Drill answers and decoys are exempt.
     is_other_remark = not shared and len(words) >= 3 and item.finding_number is not None
     return shared + (2 if is_on_its_lines and not is_other_remark else 1)

@@ -27,7 +27,6 @@ class SmallCommit(LogEntry):
 
     @property
     def code(self) -> list[str]:
-        """The paths that hold code in a language that we parse."""
         return [path for path in self.paths if role_of_path(path) is Role.CODE and parsed_language_of(path)]
 
     @property
@@ -43,13 +42,12 @@ class SmallCommits:
 
     @cached_property
     def commits(self) -> list[SmallCommit]:
-        """The commits that change some code and only a few files, newest first."""
         options = f"-{_MAX_COMMITS}", "--no-merges", "--topo-order", self._tip.commit
         commits = map(SmallCommit._make, log(self._tip.repository, *options, with_paths=True))
         return [commit for commit in commits if commit.parents and len(commit.paths) <= _MAX_FILES and commit.code]
 
     def fixes(self) -> Iterator[SmallCommit]:
-        """Yield the fixes to one file. If any came with a test, which shows that there was a bug, yield only those."""
+        """Yield the single-file fixes. If any came with a test, which confirms a real bug, yield only those."""
         fixes = [fix for fix in self.commits if len(fix.code) == 1 and fix_grade(fix.message) is FixGrade.SURE]
         tested = [fix for fix in fixes if Role.TEST in map(role_of_path, fix.paths)]
         # A fix that was cherry-picked is there twice, under one subject.
@@ -62,16 +60,14 @@ class SmallCommits:
         return self._changes[commit.commit]
 
     def suits_a_drill(self, commit: SmallCommit) -> bool:
-        """Whether it changes some logic, and can be read in a few minutes."""
         change = self.change(commit)
         is_readable = all(file.form is FileForm.TEXT for file in change.files) and change.line_count <= _MAX_DRILL_LINES
         return is_readable and not commit.subject.lower().startswith("revert") and _logic_lines(change) > 0
 
     def later_commits(self, commit: SmallCommit, path: str) -> list[SmallCommit]:
-        """Return those that change this file, oldest first."""
         return [later for later in reversed(self.commits[: self.commits.index(commit)]) if path in later.paths]
 
-    def has_lasted(self, commit: SmallCommit) -> bool:
+    def lines_survived(self, commit: SmallCommit) -> bool:
         """Whether the next few commits to its files keep all its lines, which suggests that it had no bug."""
         for file in self.change(commit).files:
             added = {line for _, line in file.added() if len(line.strip()) > 10}

@@ -16,7 +16,7 @@ from review_loop.core.lessons.lesson import Lesson, State
 from review_loop.core.output.document import Document, doc
 from review_loop.core.policy.policy import Policy
 
-_DAYS_UNTIL_DUE = (1, 7, 21, 60, 180)  # By how many times in a row a lesson was met and not missed.
+_DAYS_UNTIL_DUE = (1, 7, 21, 60, 180)  # Indexed by the lesson's streak of sessions without a miss.
 _RECENT_SESSIONS = 5
 
 
@@ -89,7 +89,7 @@ def measure_progress(
         without_hints=sum(not session.hint_times for session in done),
         lists_asked_for=sum(session.was_revealed for session in done),
         lessons=[each for each in _practice(debriefs) if not policy or each.id in {lesson.id for lesson in lessons}],
-        judged_right=OutOf(right, right + results[JudgementResult.TAKEN_IN] + results[JudgementResult.UPHELD]),
+        judged_right=OutOf(right, right + results[JudgementResult.WRONGLY_AGREED] + results[JudgementResult.UPHELD]),
     )
 
 
@@ -98,7 +98,7 @@ def _out_of(successes: Sequence[bool]) -> OutOf:
 
 
 def _refute_by_lesson(item: SessionItem, lessons: Sequence[Lesson]) -> SessionItem:
-    """A senior on another machine rules on a finding by merging a lesson that answers it."""
+    """Mark the item refuted if a lesson answers it, which is how a senior on another machine overrides it."""
     finding = item.finding
     if not item.refutation and finding.severity is not Severity.BLOCKER:
         for lesson in lessons:

@@ -22,9 +22,9 @@ WHY_WAIT = (
 )
 _RESULT_TEXTS = {
     JudgementResult.AGREED: "You agreed",
-    JudgementResult.SAW_THROUGH: "You were right to reject it",
+    JudgementResult.RIGHTLY_REJECTED: "You were right to reject it",
     JudgementResult.BACKED: "You rejected it, and the lesson that you cite counts for you",
-    JudgementResult.TAKEN_IN: "You agreed, but it does not hold",
+    JudgementResult.WRONGLY_AGREED: "You agreed, but it does not hold",
     JudgementResult.UPHELD: "You disagreed, and a senior sides with the agent",
     JudgementResult.DISPUTED: "You disagreed, and either of you may be right",
     JudgementResult.UNSURE: "You were unsure",

@@ -36,8 +36,8 @@ class AssignedLesson(Struct, frozen=True):
     path: str = ""
     start: int = 0
     code: tuple[str, ...] = ()
-    beside: str = ""  # The changed file to show it with,
-    line: int = 0  # and the line in that file, if it has one.
+    beside: str = ""  # The changed file to show the lesson next to.
+    line: int = 0  # The line in that file, or 0.
 
 
 class TourStop(Struct, frozen=True):
@@ -80,7 +80,7 @@ class SessionItem(Struct, frozen=True):
     refuting_lesson: str | None = field(default=None, name="refuted_by")
     is_shown: bool = False
     judgement: Judgement | None = None
-    is_caught: bool | None = None  # Set only when the junior corrects the guess at whether their review had it.
+    is_caught: bool | None = None  # Set only when the junior corrects the automatic matching.
 
 
 class PolicyCommit(Struct, frozen=True):
@@ -113,7 +113,6 @@ class ApprenticeSession(Struct, frozen=True):
 
     @property
     def header(self) -> tuple[int, SessionStage, bool]:
-        """The fields that every `SessionDocument` starts with."""
         return self.number, self.stage, bool(self.drill)
 
     @property
@@ -126,5 +125,4 @@ class ApprenticeSession(Struct, frozen=True):
 
     @property
     def unjudged(self) -> list[int]:
-        """The indexes of the items that are still to be judged."""
         return [] if self.drill else [index for index, item in enumerate(self.items) if item.judgement is None]

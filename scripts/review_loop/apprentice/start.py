@@ -71,10 +71,9 @@ def start_session(
 
 
 def new_session(ledger: Ledger, change: Change, policy: Policy, about: str, tour: bool | None) -> ApprenticeSession:
-    """If `tour` is None, there is a tour when the code is new to the junior."""
     person = current_junior(change.base.repository)
     if tour is None:
-        tour = _is_new_to(person, change, sessions_of(ledger, person))
+        tour = _is_new_to_folders(person, change, sessions_of(ledger, person))
     return ApprenticeSession(
         number=0,
         person=person,
@@ -107,7 +106,7 @@ def _reading_list(change: Change, policy: Policy) -> tuple[AssignedLesson, ...]:
         return not applicable.touched, all(each.path not in applicable.files for each in applicable.checked.evidence)
 
     nearest = sorted(find_applicable_lessons(change, policy, date.today()), key=distance)[:_MAX_LESSONS]
-    # They are listed in the file's order, since nearest first would point at what the change gets wrong.
+    # List the lessons in file order: nearest first would hint at what the change gets wrong.
     nearest.sort(key=lambda applicable: applicable.checked.lesson.line)
     tracker = EvidenceTracker(change.head, policy.ref.commit)
     return tuple(_assigned_lesson(applicable, tracker, policy) for applicable in nearest)
@@ -124,8 +123,7 @@ def _assigned_lesson(applicable: ApplicableLesson, at_head: EvidenceTracker, pol
     return replace(base, path=evidence.path, start=evidence.start, code=evidence.now[:_MAX_EVIDENCE_LINES])
 
 
-def _is_new_to(person: str, change: Change, earlier: Sequence[ApprenticeSession]) -> bool:
-    """Whether they have neither committed to the changed code's folders nor reviewed in them."""
+def _is_new_to_folders(person: str, change: Change, earlier: Sequence[ApprenticeSession]) -> bool:
     paths = [file.path for file in code_files(change)]
     reviewed_folders = {posixpath.dirname(path) for session in earlier for path in session.files}
     if not paths or any(posixpath.dirname(path) in reviewed_folders for path in paths):
@@ -136,7 +134,7 @@ def _is_new_to(person: str, change: Change, earlier: Sequence[ApprenticeSession]
 
 
 def _tour(change: Change, policy: Policy) -> tuple[TourStop, ...]:
-    """Describe the files as they were before the change. It leaves out their history, which would give a drill away."""
+    """Describe the files as they were before the change. Omit their history, which would give a drill away."""
     files = sorted(code_files(change), key=lambda file: -len(file.hunks))[:_MAX_TOUR_STOPS]
     tests = [path for path in change.base.entries if role_of_path(path) is Role.TEST and language_of(path)]
     return tuple(_tour_stop(file, tests, policy) for file in sorted(files, key=lambda file: file.path))

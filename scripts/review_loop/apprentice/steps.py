@@ -29,8 +29,6 @@ MAX_TEXT_LENGTH = 50_000  # Characters, of a review, a comment or a reason.
 
 
 class SessionContext:
-    """The current session, within one transaction."""
-
     def __init__(self, repository: Repository, ledger: Ledger) -> None:
         self.repository, self.ledger = repository, ledger
         self.session = current_session(ledger)
@@ -44,7 +42,7 @@ class SessionContext:
         return session_policy(self.repository, self.ledger)
 
     def all_findings(self) -> list[RecordedFinding]:
-        """These include the findings that are held back from the junior (R11)."""
+        """Return every finding, including those that are held back from the junior (R11)."""
         return unguarded_findings(self.ledger)[1]
 
     def update(self, **changes: object) -> None:
@@ -149,7 +147,7 @@ def judge(context: SessionContext, opinion: Opinion, because: str, expected: int
 def debrief(
     context: SessionContext, skip_rest: bool = False, caught: Sequence[int] = (), missed: Sequence[int] = ()
 ) -> Debrief:
-    """`caught` and `missed` hold item numbers, from 1, that correct the guess at what the junior's review had."""
+    """`caught` and `missed` are item numbers, from 1, by which the junior corrects the automatic matching."""
     context.require("debrief", submitted=True)
     _add_agent_findings(context)
     session = context.session
@@ -167,9 +165,8 @@ def debrief(
 
 
 def _add_agent_findings(context: SessionContext) -> None:
-    """The agent may review at any time, before the junior or after."""
     session, (runs, findings) = context.session, unguarded_findings(context.ledger)
-    # A panel that stopped early with no findings has not said that the change is sound, so it does not count (R10).
+    # Ignore a panel run that stopped early with no findings: it does not show that the change is sound (R10).
     incomplete = {run for run, verdict in verdicts(context.ledger).items() if verdict is Verdict.INCOMPLETE}
     ignored = incomplete - {recorded.run.number for recorded in findings}
     reviewed = {run.change_key for run in runs if run.source is RunSource.AGENT and run.number not in ignored}

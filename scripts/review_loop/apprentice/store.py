@@ -45,12 +45,11 @@ def current_session(ledger: Ledger) -> ApprenticeSession:
 
 
 def open_sessions(ledger: Ledger) -> list[ApprenticeSession]:
-    """Return the current session of every working tree."""
     query = "SELECT record FROM sessions WHERE number = ?"
     return [decode_session(ledger.execute(query, [number]).fetchone()[0]) for number in sessions_in_use(ledger)]
 
 
 def sessions_of(ledger: Ledger, person: str) -> list[ApprenticeSession]:
-    """Return them oldest first. That is not the order of their numbers, since an import numbers old ones last."""
+    """Return the sessions oldest first. Sort by time, since imported sessions get the highest numbers."""
     rows = ledger.execute("SELECT record FROM sessions WHERE person = ? ORDER BY number", [person])
     return sorted((decode_session(row["record"]) for row in rows), key=lambda session: session.started)

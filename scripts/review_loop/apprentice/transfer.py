@@ -47,7 +47,7 @@ class ProgressImportDocument(Document):
 
 
 def export_progress(repository: Repository, person: str) -> Report:
-    """An unfinished session holds its answers, and a finding on its files may be a decoy. Both are left out (R11)."""
+    """Omit unfinished sessions, which hold answers, and findings on their files, which may be decoys (R11)."""
     with open_ledger(repository) as ledger, masked_ledger(ledger) as masked:
         rows = [dict(row) for row in masked.execute("SELECT * FROM sessions ORDER BY number")]
         sessions = [decode_session(row["record"]) for row in rows]

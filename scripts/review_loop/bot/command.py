@@ -117,7 +117,6 @@ def _pop_token(variable: str) -> Token | None:
 
 
 def _write_ledger_artifact(state: Path, name: str) -> str | None:
-    """Write a masked copy of the repository's ledger, if it has one, and return the copy's path."""
     folder = clone_folder(state, name)
     if not ((folder / ".git").exists() and ledger_file(repository := Repository(folder), write=False).exists()):
         return None

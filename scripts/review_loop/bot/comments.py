@@ -13,7 +13,7 @@ _MARKUP = re.compile(r"(?s)<!--.*?(?:-->|\Z)|```.*?(?:```|\Z)|!\[[^\]]*\]\([^)]*
 class SlashCommand(NamedTuple):
     name: str
     argument: str
-    quoted: str  # The quotation above it.
+    quoted: str  # The quotation above the command.
 
 
 def parse_slash_command(body: str) -> SlashCommand | None:
@@ -43,7 +43,7 @@ def comment_location(comment: Json) -> CommentLocation:
 
 
 def first_sentence(body: str) -> str:
-    """Return it as plain text. Review tools start with a line of badges in italics, which is skipped."""
+    """Return the first sentence as plain text, skipping the line of italic badges that review tools start with."""
     lines = (line.strip().lstrip("#> ") for line in _MARKUP.sub("", body[:5_000]).splitlines())
     first = next((line for line in lines if re.search(r"\w", line) and not re.fullmatch(r"_.*_", line)), "")
     return shorten(re.split(r"(?<=\w{2})\.(?:\s|$)", first)[0], 100)

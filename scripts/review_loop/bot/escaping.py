@@ -11,7 +11,7 @@ from review_loop.core.text import shorten
 
 MAX_BODY_BYTES = 60_000  # GitHub's limit is 65,536 characters.
 _MAX_CODE_LINES = 20
-# GitHub links these after Markdown has been rendered, so a backslash does not stop it. A word joiner does.
+# GitHub autolinks these after rendering Markdown, so a backslash is no escape. A word joiner (U+2060) is.
 _AUTOLINK = re.compile(r"(?i)@|#(?=\d)|gh(?=-\d)|:(?=//)|www(?=\.)")
 _CODE_BLOCK = re.compile(r"(?ms)^[ \t]*(`{3,}|~{3,})[^`\n]*\n(.*?)(?:^[ \t]*\1[`~]*[ \t]*$|\Z)")
 
@@ -34,7 +34,7 @@ def escape_paragraphs(text: str, width: int = 3000) -> str:
 
 
 def _code_block(code: str) -> str:
-    """The block is indented, so that none of its lines can start with a marker or another bot's command."""
+    """Fence and indent the code, so that no line can start with a marker or another bot's command."""
     lines = mask(code).strip("\n").split("\n")
     shown = [printable(line.expandtabs(4))[:200] for line in lines[:_MAX_CODE_LINES]]
     if len(lines) > _MAX_CODE_LINES:
@@ -44,7 +44,7 @@ def _code_block(code: str) -> str:
 
 
 def escape_for_log(text: str) -> str:
-    """An Actions runner obeys `::name::` at the start of a line, and `##[name]` anywhere."""
+    """Break up `::name::` and `##[name]`, which an Actions runner would run as workflow commands."""
     return re.sub(r":(?=:)|#(?=\[)", r"\g<0> ", printable(mask(text)))
 
 
@@ -57,7 +57,6 @@ def code_link(repository_url: str, commit: str, path: str, start: int, end: int,
 
 
 def fit_lines(lines: Sequence[str], max_bytes: int, overflow: str = "- and {:,} more") -> list[str]:
-    """Return as many whole lines as fit, and then a line that says how many were left out."""
     for index, line in enumerate(lines):
         if (max_bytes := max_bytes - len(line.encode()) - 1) < 0:
             return [*lines[:index], overflow.format(len(lines) - index)]

@@ -91,7 +91,7 @@ def _read_event(name: str, event: Json, protected: str | None) -> Iterator[BotTa
         yield from _pull_tasks(event["pull_request"]["number"], may_revoke=may_revoke)
     elif name in ("issue_comment", "pull_request_review_comment") and action in ("created", "edited"):
         comment, issue = event["comment"], event["issue" if name == "issue_comment" else "pull_request"]
-        # As loose as the workflow's own condition, since a run that it starts cancels one that was waiting.
+        # Match as loosely as the workflow's `if`: each run cancels the waiting run, so it must do that run's work.
         may_be_command = re.match(r"(?is)(?!<!-- review-loop:).*?/(?:lesson|miss|review)", comment["body"] or "")
         if may_be_command and not is_bot(comment) and (name != "issue_comment" or "pull_request" in issue):
             yield from _pull_tasks(issue["number"])

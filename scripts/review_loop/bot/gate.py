@@ -29,8 +29,8 @@ _CONTEXT = "review-loop/gate"
 _GREEN = "success"
 _RECOUNTING = "Counting the approvals again"
 # After one of these events the diff may differ, though the head is the same.
-_BASE_CHANGES = ("base_ref_changed", "automatic_base_change_succeeded", "base_ref_force_pushed")
-_FORCE_PUSH = "head_ref_force_pushed"
+_BASE_CHANGE_EVENTS = ("base_ref_changed", "automatic_base_change_succeeded", "base_ref_force_pushed")
+_FORCE_PUSH_EVENT = "head_ref_force_pushed"
 
 
 class _QueueEntry(NamedTuple):
@@ -41,7 +41,7 @@ class _QueueEntry(NamedTuple):
 
 class _GateStatus:
     def __init__(self, repo: GitHubRepository, commit: str, base: str, url: str) -> None:
-        # A status belongs to a commit, so one earned against another base gets a context of its own.
+        # A status belongs to a commit, so use a separate context for each base other than the protected branch.
         self._context = _CONTEXT if base == repo.protected else f"{_CONTEXT}/{base}"
         self._repo, self._commit, self._url = repo, commit, url
 
@@ -58,7 +58,6 @@ class _GateStatus:
 
     @contextmanager
     def reporting_errors(self) -> Iterator[None]:
-        """Put any error in the status, so that a count that fails never leaves it green."""
         try:
             yield
         except Exception as error:
@@ -68,7 +67,7 @@ class _GateStatus:
             raise
 
     def latest(self) -> tuple[str, str]:
-        """Return the state and its description. They are read each time, since another task may have set them."""
+        """Fetch the state and its description. Never cached, since another task may have set them."""
         with suppress(RefusedError):
             for status in self._repo.pages(f"/commits/{self._commit}/statuses"):
                 if status["context"].casefold() == self._context.casefold():
@@ -96,7 +95,7 @@ def set_pull_status(repo: GitHubRepository, number: int, *, may_revoke: bool = F
 
 
 def set_merge_queue_status(repo: GitHubRepository, commit: str) -> None:
-    """A merge queue's commit also holds the pull requests ahead of its own, and its status can merge them all."""
+    """Set a merge queue commit's status. Check every pull request in it, since a green status merges them all."""
     queue = _merge_queue(repo.fetch([f"{MERGE_QUEUE_PREFIX}*"]))
     own = next((entry for entry in queue if entry.commit == commit), None)
     if own is None:
@@ -116,8 +115,8 @@ def set_merge_queue_status(repo: GitHubRepository, commit: str) -> None:
 
 
 def recheck_open_pulls(repo: GitHubRepository, before_push: str) -> None:
-    """Recount wherever the status is green, or no count finished. After a push, do so only if it changed the rules."""
-    if before_push and _current_rules(repo) == _rules_at(repo, before_push):
+    """Recount the pull requests whose status is green or unfinished. Skip a push that left the rules unchanged."""
+    if before_push and _current_rule_ids(repo) == _rule_ids_at(repo, before_push):
         return
     green, uncounted = [], []
     for pull in list(repo.pages("/pulls", state="open")):
@@ -138,20 +137,19 @@ def recheck_open_pulls(repo: GitHubRepository, before_push: str) -> None:
             repo.log.warnings.append(f"pull request {number} was not checked: {failure.fault}")
 
 
-def _current_rules(repo: GitHubRepository) -> list[object]:
-    return _rules_at(repo, repo.tip(repo.fetch(), repo.protected).commit)
+def _current_rule_ids(repo: GitHubRepository) -> list[object]:
+    return _rule_ids_at(repo, repo.tip(repo.fetch(), repo.protected).commit)
 
 
-def _rules_at(repo: GitHubRepository, commit: str) -> list[object]:
-    """Return the object ids of the files that set the rules, to compare two commits by."""
+def _rule_ids_at(repo: GitHubRepository, commit: str) -> list[object]:
     files = (CONFIG_FILE, LESSONS_FILE, *CODEOWNERS_FILES)
     return [repo.local.info(f"{commit}:{path}") for path in files] if repo.local.info(commit) else []
 
 
 def _require_unchanged(pull: GitHubPull) -> None:
-    """Another task may have withdrawn the status during this count, and this task has now overwritten that."""
-    now, rules = pull.reread(), _current_rules(pull.repo)
-    if (now.base, now.reviews, rules) != (pull.base, pull.reviews, _rules_at(pull.repo, pull.policy.ref.commit)):
+    """Retry if the base, reviews or rules changed mid-count: our green may have overwritten a newer status."""
+    now, rules = pull.reread(), _current_rule_ids(pull.repo)
+    if (now.base, now.reviews, rules) != (pull.base, pull.reviews, _rule_ids_at(pull.repo, pull.policy.ref.commit)):
         raise TransientError(f"pull request {pull.number} changed while its approvals were counted.")
 
 
@@ -183,10 +181,10 @@ def decide_gate(pull: GitHubPull) -> Gate:
     teams = [account for account in accounts if "/" in account]
     pushes, is_complete = _branch_pushes(pull)
     pushers = _pushers_since_last_merge(pull, pushes)
-    # Whoever taught a lesson is its author. The commits say who, and are believed only if the bot pushed them all.
+    # A lesson's teacher counts as an author. Trust the commits' `Taught-by` only if the bot pushed them all.
     teachers = lesson_teachers(pull)
     trusted_teachers = teachers if is_complete and is_bot(pull.data) and set(pushers) == {pull.author} else ()
-    force_pushers = [login_of(event, "actor") for event in pull.events if event["event"] == _FORCE_PUSH]
+    force_pushers = [login_of(event, "actor") for event in pull.events if event["event"] == _FORCE_PUSH_EVENT]
     commits = repo.pages(f"/pulls/{pull.number}/commits") if pull.reviews and not is_complete else ()
     commit_authors = [login_of(commit, role) for commit in commits for role in ("author", "committer")]
     reviews = SubmittedReviews(
@@ -214,18 +212,18 @@ def _latest_reviews(pull: GitHubPull, pushes: list[Json]) -> Iterator[SubmittedR
         if state is ReviewState.APPROVED and not review.is_bot:
             when = data.get("submitted_at") or ""
             # GitHub can point a review at a commit that was force-pushed after it, so the head at the time is checked.
-            head_then = next((push["after"] for push in pushes if push["timestamp"] <= when), "")
-            why = _why_superseded(pull, commit, when, knows_head=bool(head_then)) or why_differs(commit)
-            why = why or (head_then and why_differs(head_then))
+            head_at_approval = next((push["after"] for push in pushes if push["timestamp"] <= when), "")
+            why = _why_superseded(pull, commit, when, knows_head=bool(head_at_approval)) or why_differs(commit)
+            why = why or (head_at_approval and why_differs(head_at_approval))
             review = review._replace(can_write=pull.repo.can_write(login), outdated=why)
         yield review
 
 
 def _why_superseded(pull: GitHubPull, commit: str, approved_at: str, *, knows_head: bool) -> str:
     later = [event for event in pull.events if event["created_at"] > approved_at]
-    if any(event["event"] in _BASE_CHANGES for event in later):
+    if any(event["event"] in _BASE_CHANGE_EVENTS for event in later):
         return "approved before the base branch was changed"
-    force_pushed = [event.get("commit_id") for event in later if event["event"] == _FORCE_PUSH]
+    force_pushed = [event.get("commit_id") for event in later if event["event"] == _FORCE_PUSH_EVENT]
     if force_pushed and not knows_head and commit in (*force_pushed, pull.head):
         return "approved before a force-push, and GitHub does not say which commit"
     return ""
@@ -239,14 +237,14 @@ def _branch_pushes(pull: GitHubPull) -> tuple[list[Json], bool]:
             if activity["activity_type"] != "branch_deletion":
                 pushes.append(activity)
             elif not pushes or activity["before"] != pushes[-1]["after"]:
-                break  # Only a branch that was restored as it stood still holds its earlier pushes.
+                break  # Pushes before a deletion count only if the branch was restored at the same commit.
     except RefusedError:  # A private fork, or an older Enterprise Server.
         return pushes, False
     return pushes, bool(pushes) and (pushes[0]["after"], pushes[-1]["activity_type"]) == (pull.head, "branch_creation")
 
 
 def _pushers_since_last_merge(pull: GitHubPull, pushes: list[Json]) -> list[str]:
-    """A branch may be used again. What was pushed before its last merge into this base is not part of this change."""
+    """Return who pushed since the branch was last merged into this base, since a branch may be reused."""
     since = ""
     if any(login_of(push, "actor") != pull.author for push in pushes):
         head = f"{pull.source.partition('/')[0]}:{pull.branch}"

@@ -9,12 +9,11 @@ from review_loop.bot.repository import GitHubAccess, GitHubRepository, TaskLog
 from review_loop.bot.stale_lessons import update_stale_issue
 from review_loop.core.github.api import TransientError
 
-_RETRY_PAUSES = (0.2, 1, 5)  # Seconds.
+_RETRY_PAUSE_SECONDS = (0.2, 1, 5)
 _MAX_WAIT_SECONDS = 90
 
 
 def run_task(task: BotTask, access: GitHubAccess, log: TaskLog) -> None:
-    """It is safe to interrupt this anywhere and run it again."""
     repo = GitHubRepository(access, task.repository, log)
     if task.kind is TaskKind.QUEUE:
         set_merge_queue_status(repo, task.commit)
@@ -31,8 +30,8 @@ def run_task(task: BotTask, access: GitHubAccess, log: TaskLog) -> None:
 
 
 def run_with_retries(task: BotTask, access: GitHubAccess, log: TaskLog) -> None:
-    """The Action has no queue to try again from, so it waits in this process."""
-    for pause in _RETRY_PAUSES:
+    """Retry transient errors in this process, since the Action has no queue."""
+    for pause in _RETRY_PAUSE_SECONDS:
         try:
             return run_task(task, access, log)
         except TransientError as error:

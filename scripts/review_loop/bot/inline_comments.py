@@ -19,8 +19,8 @@ from review_loop.core.text import count
 from review_loop.panel.receipt import KeptFinding
 from review_loop.panel.review import ValidatorOutcome
 
-_SAME_TITLE = 0.8
-_MAX_DIGESTS = 40
+_MIN_TITLE_SIMILARITY = 0.8
+_MAX_HASHED_LINES = 40
 
 
 class PostedComment(NamedTuple):
@@ -33,9 +33,9 @@ def post_inline_comments(pull: GitHubPull, findings: Sequence[KeptFinding]) -> d
     repo, config = pull.repo, pull.policy.config.github
     confirmed = [kept for kept in findings if kept.is_open and kept.outcome is ValidatorOutcome.CONFIRMED]
     sure = [kept for kept in confirmed if kept.raw.finding.confidence >= config.confidence]
-    worthy = {kept.recorded.number: kept.raw.finding for kept in sure if kept.raw.finding.is_defect}
+    postable = {kept.recorded.number: kept.raw.finding for kept in sure if kept.raw.finding.is_defect}
     posted = _match_comments(pull, findings, pull.inline_comments)
-    new = {number: finding for number, finding in worthy.items() if number not in posted}
+    new = {number: finding for number, finding in postable.items() if number not in posted}
     our_reviews = find_marked(repo, pull.reviews, InlineReviewMarker)
     reviewed_heads = {marker.head or review["commit_id"] for review, marker in our_reviews}
     if pull.head in reviewed_heads or not new or config.mode != "post":
@@ -43,7 +43,7 @@ def post_inline_comments(pull: GitHubPull, findings: Sequence[KeptFinding]) -> d
     hunks = _github_hunks(pull, {finding.path for finding in new.values()})
     positions = {number: position for number, finding in new.items() if (position := _position(finding, hunks))}
     # Earlier comments count toward the limit, or each push would bring five more from the same long list.
-    chosen = [number for number in worthy if number in posted or number in positions][: config.comments]
+    chosen = [number for number in postable if number in posted or number in positions][: config.comments]
     comments = [positions[number] | {"body": _comment_body(pull, new[number])} for number in chosen if number in new]
     if not comments:
         return posted
@@ -75,9 +75,9 @@ def _match_comments(
             if old.path != finding.path and old.path in changed_paths:  # A path that is gone may have been renamed.
                 continue
             similarity = title_similarity(title, finding.title)
-            signs = [not digests.isdisjoint(marker.line_digests), similarity >= _SAME_TITLE]
+            signs = [not digests.isdisjoint(marker.line_digests), similarity >= _MIN_TITLE_SIMILARITY]
             if any(signs):
-                # With no word in common, it may be another fault on the same line, and nobody has overridden that.
+                # If the titles share no word, this may be another fault on the line, so do not inherit the override.
                 posted = PostedComment(comment["html_url"], lessons.get(comment["id"]) if similarity else None)
                 score = (all(signs), similarity, -abs(old.start - finding.start))
                 candidates.append((score, kept.recorded.number, posted))
@@ -89,10 +89,10 @@ def _match_comments(
 
 
 def _line_digests(pull: GitHubPull, finding: Finding) -> set[str]:
-    """Markers store these. A line that the file has twice, such as `return None`, is hashed with its neighbours."""
+    """Hash the finding's lines for its marker. A repeated line, such as `return None`, includes its neighbours."""
     source = file_lines(pull.change.head, finding.path) or file_lines(pull.change.base, finding.path) or []
     lines = ["".join(line.split()) for line in source]
-    counts, indexes = Counter(lines), range(max(finding.start, 1) - 1, min(finding.end, len(lines)))[:_MAX_DIGESTS]
+    counts, indexes = Counter(lines), range(max(finding.start, 1) - 1, min(finding.end, len(lines)))[:_MAX_HASHED_LINES]
     keys = [lines[i] if counts[lines[i]] == 1 else "\n".join(lines[max(i - 2, 0) : i + 2]) for i in indexes if lines[i]]
     return {hashlib.sha256(key.encode(errors="replace")).hexdigest()[:8] for key in keys or [finding.quote]}
 
@@ -110,7 +110,7 @@ def _github_hunks(pull: GitHubPull, paths: set[str]) -> dict[str, list[range]]:
 
 
 def _position(finding: Finding, hunks: Mapping[str, Sequence[range]]) -> Json:
-    """Keep within one hunk, since one comment outside the diff, or across two hunks, fails the whole review."""
+    """Place the comment within one hunk: a comment outside the diff, or across hunks, fails the whole review."""
     in_file = hunks.get(finding.path, ())
     overlaps = [range(max(hunk.start, finding.start), min(hunk.stop, finding.end + 1)) for hunk in in_file]
     if not (lines := max(overlaps, key=len, default=None)):

@@ -38,7 +38,6 @@ class ProposedLesson(NamedTuple):
 
 
 def lesson_teachers(pull: GitHubPull) -> tuple[str, ...]:
-    """If this is the lessons pull request, return the people whom its commits name as teachers."""
     if pull.branch != _BRANCH or pull.is_fork:
         return ()
     messages = "\n".join(entry.message for entry in log(pull.repo.local, f"{pull.change.base.commit}..{pull.head}"))
@@ -46,7 +45,7 @@ def lesson_teachers(pull: GitHubPull) -> tuple[str, ...]:
 
 
 def propose_lesson(pull: GitHubPull, new_lesson: NewLesson, finding: Finding, comment_url: str) -> ProposedLesson:
-    """Push the lesson to the branch, unless one already cites `comment_url` in its `taught by`."""
+    """Push the lesson to the branch, unless a lesson already cites `comment_url` in its `taught by`."""
     repo, local = pull.repo, pull.repo.local
     refs = repo.fetch(["*"])  # All branches, so that the new id is not one that another branch has taken.
     tip = Commit(local, repo.tip(refs, repo.protected).commit)
@@ -71,7 +70,7 @@ def propose_lesson(pull: GitHubPull, new_lesson: NewLesson, finding: Finding, co
     notes = [f"it may be a {clash.relation} of {clash.checked.lesson.id}: {clash.why}." for clash in clashes]
     notes += [*lesson_warnings(workspace, lesson), *override_warnings(finding, workspace, lesson, tip)]
     try:
-        return ProposedLesson(lesson, _find_or_open_pull(repo), notes)
+        return ProposedLesson(lesson, _ensure_pull_url(repo), notes)
     except RefusedError as refusal:
         notes.append(f"open its pull request from that link, since the bot may not: {refusal.fault}")
         return ProposedLesson(lesson, f"{repo.url}/compare/{_BRANCH}?expand=1", notes)
@@ -90,8 +89,7 @@ def _pending_tip(repo: GitHubRepository, refs: Refs) -> str | None:
     return None if states == {"closed"} else tip
 
 
-def _find_or_open_pull(repo: GitHubRepository) -> str:
-    """Return the URL of the lessons pull request."""
+def _ensure_pull_url(repo: GitHubRepository) -> str:
     if not (pull := next(_pulls(repo, "open"), {})):
         body = LessonsPullMarker().prepend_to(_BODY)
         try:

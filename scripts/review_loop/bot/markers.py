@@ -37,7 +37,7 @@ class SummaryMarker(CommentMarker, frozen=True):
     KIND = "summary"
     head: str | UnsetType = UNSET
     base: str | UnsetType = UNSET
-    answered_request: int = field(default=0, name="asked")  # When the last `/review` that was answered was written.
+    answered_request: int = field(default=0, name="asked")  # The Unix time of the last answered `/review`.
     findings: list[Finding] | UnsetType = UNSET
     mode: str | UnsetType = UNSET
 
@@ -79,7 +79,6 @@ M = TypeVar("M", bound=CommentMarker)
 
 
 def find_marked(repo: GitHubRepository, items: Iterable[Json], kind: type[M]) -> Iterator[tuple[Json, M]]:
-    """Yield the comments, reviews or issues that we wrote with this kind of marker, each with its marker."""
     for item in items:
         found = _MARKER.match(item.get("body") or "")
         if found and found[1] == kind.KIND and repo.is_by_us(item):
@@ -87,7 +86,7 @@ def find_marked(repo: GitHubRepository, items: Iterable[Json], kind: type[M]) ->
 
 
 def _decode(payload: str, kind: type[M]) -> M:
-    """Skip only what is damaged, since the rest may be the one record that something was already posted."""
+    """Decode a marker, dropping only its damaged values: the rest may be the only record of what was posted."""
 
     def is_valid(name: str, value: object) -> bool:
         with suppress(ValueError):

@@ -73,7 +73,6 @@ def confirm_from_comments(pull_request: str, confirm: Sequence[int], given: Defe
 
 
 def _fetch_comments(refs: Refs, pull_request: str) -> list[PullComment]:
-    """Return the first comment of each thread and then the conversation, without our comments or slash commands."""
     name, number = pull_request_remote(refs, pull_request, ("upstream", "origin"))
     remote = github_remote(refs.repository.config[f"remote.{name}.url"])
     if remote is None:

@@ -31,8 +31,8 @@ from review_loop.panel.review import EARLIER
 from review_loop.router.gate.decide import Gate
 from review_loop.router.gate.same_change import is_same_change
 
-_COLOURS = {Level.LOW: "c2e0c6", Level.MEDIUM: "fbca04", Level.HIGH: "d93f0b"}
-_MAX_REQUESTS = 10  # GitHub allows 15 review requests on a pull request, and people need some.
+_LABEL_COLOURS = {Level.LOW: "c2e0c6", Level.MEDIUM: "fbca04", Level.HIGH: "d93f0b"}
+_MAX_REVIEW_REQUESTS = 10  # GitHub allows 15 review requests on a pull request, and people need some.
 
 
 def update_pull(repo: GitHubRepository, number: int) -> None:
@@ -57,7 +57,7 @@ def update_pull(repo: GitHubRepository, number: int) -> None:
     if config.request_reviewers and not pull.data.get("draft"):
         _request_reviewers(pull, gate)
     is_requested = latest_request > last.answered_request
-    # Each change, merge base and mode gets one attempt, whatever came of it, so that no event pays for it again.
+    # Review each combination of change, merge base and mode once, even if it failed, to avoid paying twice.
     has_same_setup = (last.mode or "post", last.base) == (config.mode, pull.change.base.commit)
     if not is_requested and has_same_setup and _is_about_this_change(pull, last):
         summary.update(top, summary.previous)
@@ -138,7 +138,7 @@ def _backend(pull: GitHubPull) -> str | None:
 
 
 class _StillWanted:
-    """Each panel member calls this from its own thread before it calls a model. It asks GitHub every 10 seconds."""
+    """A thread-safe check, before each model call, that the review is still needed. It polls GitHub every 10 s."""
 
     def __init__(self, pull: GitHubPull) -> None:
         self._pull, self._lock = pull, threading.Lock()
@@ -148,7 +148,7 @@ class _StillWanted:
         with self._lock:
             if not self._has_moved and time.monotonic() - self._checked_at > 10:
                 self._checked_at = time.monotonic()
-                with suppress(Failure):  # It is checked again before anything is posted.
+                with suppress(Failure):  # `has_moved` is checked again before anything is posted.
                     self._has_moved = self._pull.has_moved()
         return not self._has_moved and not self._pull.repo.access.is_stopping()
 
@@ -159,7 +159,7 @@ def _set_risk_label(pull: GitHubPull) -> None:
     with repo.warn_if_refused("the risk label was not set"):
         if (name := f"risk: {level}") not in present:
             with suppress(RefusedError):  # The label exists already.
-                repo.send("POST", "/labels", name=name, color=_COLOURS[level], description="Set by review-loop")
+                repo.send("POST", "/labels", name=name, color=_LABEL_COLOURS[level], description="Set by review-loop")
             repo.send("POST", f"/issues/{pull.number}/labels", labels=[name])
             repo.log.done.append(f"Labelled pull request {pull.number} {name}.")
         for old in present & {f"risk: {other}" for other in Level if other is not level}:
@@ -167,7 +167,6 @@ def _set_risk_label(pull: GitHubPull) -> None:
 
 
 def _request_reviewers(pull: GitHubPull, gate: Gate) -> None:
-    """Ask each person once. Someone who was taken off the list, or has reviewed, is not asked again."""
     repo, route, config = pull.repo, pull.route, pull.policy.config
     if config.is_solo:
         return
@@ -185,7 +184,7 @@ def _request_reviewers(pull: GitHubPull, gate: Gate) -> None:
         *(login_of(request, "requested_reviewer") for request in requests),
         *(f"{repo.owner}/{team['slug']}" for team in teams if team),
     ]
-    for account in list(dict.fromkeys(accounts))[:_MAX_REQUESTS]:  # One at a time: one refusal fails a whole request.
+    for account in list(dict.fromkeys(accounts))[:_MAX_REVIEW_REQUESTS]:  # Singly: one refusal fails a batch.
         if account not in map(account_key, not_to_ask):
             body = {"team_reviewers": [account.partition("/")[2]]} if "/" in account else {"reviewers": [account]}
             with repo.warn_if_refused(f"@{account} was not asked to review"):

@@ -31,7 +31,7 @@ class GitHubAccess(NamedTuple):
     token: Token
     state: Path  # Where clones and their ledgers are kept.
     protected: str | None = None  # The branch that sets the rules, if it is not the default branch.
-    login: str | None = None  # Whose token it is. An App's token may not ask GitHub that.
+    login: str | None = None  # The token's account. An App's token cannot look that up.
     can_renew: bool = False  # Whether a rejected token can be replaced.
     teams_token: Token | None = None
     is_stopping: Callable[[], bool] = lambda: False
@@ -71,7 +71,6 @@ class GitHubRepository:
 
     @contextmanager
     def warn_if_refused(self, consequence: str) -> Iterator[None]:
-        """Wrap a step that the rest of the task can do without."""
         try:
             yield
         except RefusedError as refusal:

@@ -39,8 +39,6 @@ _TAG_OR_LINK = re.compile(r"<(?=[\w!/?])|\](?=[(\[])")
 
 
 class _CommandSubject(NamedTuple):
-    """What a command is about."""
-
     location: CommentLocation
     label: str  # The lesson's kind or the miss's severity, if the command starts with one.
     text: str  # What follows the label and the place.
@@ -62,16 +60,16 @@ def answer_commands(pull: GitHubPull, summary: SummaryMarker) -> int:
             if command.name == "review":
                 latest_request = max(latest_request, int(datetime.fromisoformat(comment["created_at"]).timestamp()))
             else:
-                _post_reply(pull, comment, _run_command(pull, comment, command, summary))
+                _post_reply(pull, comment, _run_and_draft_reply(pull, comment, command, summary))
     return latest_request
 
 
 def _is_answered(comment: Json, replies: Collection[tuple[Json, ReplyMarker]]) -> bool:
-    """A command that was refused counts as new again once it is edited."""
+    """Whether we have replied to this command. A refused command counts as new again once it is edited."""
     threads = (None, comment.get("in_reply_to_id") or comment["id"])
     for reply, marker in replies:
         if marker.to is None and reply["id"] > comment["id"] and reply.get("in_reply_to_id") in threads:
-            return True  # Its marker is damaged, so it may be the answer to any command that it follows.
+            return True  # A reply with a damaged marker may be the answer to any earlier command.
     return any(marker.to == comment["id"] and marker.refused in (None, _digest(comment)) for _, marker in replies)
 
 
@@ -86,8 +84,7 @@ def _may_give_commands(pull: GitHubPull, login: str) -> bool:
     return account_key(login) not in {account_key(config.people.handle(agent)) for agent in config.agents}  # R5
 
 
-def _run_command(pull: GitHubPull, comment: Json, command: SlashCommand, summary: SummaryMarker) -> str:
-    """Return the body of our reply."""
+def _run_and_draft_reply(pull: GitHubPull, comment: Json, command: SlashCommand, summary: SummaryMarker) -> str:
     try:
         pull.policy.require_whole()
         subject = _read_subject(pull, comment, command, summary)
@@ -113,7 +110,7 @@ def _post_reply(pull: GitHubPull, comment: Json, body: str) -> None:
 
 
 def _read_subject(pull: GitHubPull, comment: Json, command: SlashCommand, summary: SummaryMarker) -> _CommandSubject:
-    """A place that the command names comes before the place of its thread."""
+    """Work out what the command refers to. A location in the command overrides the thread's location."""
     label_pattern = f"({'|'.join(KINDS)}):" if command.name == "lesson" else f"({'|'.join(Severity)}):?"
     label = re.match(rf"(?i){label_pattern}(?:\s+|$)", command.argument)
     text = command.argument[label.end() :] if label else command.argument

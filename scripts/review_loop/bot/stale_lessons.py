@@ -62,7 +62,6 @@ def _write_issue(repo: GitHubRepository, policy: Policy, stale: Sequence[Checked
 
 
 def _find_issue(repo: GitHubRepository, *, include_closed: bool) -> tuple[Json, StaleIssueMarker]:
-    """Look by label first. Someone may have removed the label, so then look at unlabelled issues too."""
     for query in ({"state": "all", "labels": _LABEL}, {"state": "all" if include_closed else "open"}):
         issues = (issue for issue in repo.pages("/issues", **query) if "pull_request" not in issue)
         if found := next(find_marked(repo, issues, StaleIssueMarker), None):
@@ -73,7 +72,7 @@ def _find_issue(repo: GitHubRepository, *, include_closed: bool) -> tuple[Json, 
 def _lesson_line(repo: GitHubRepository, policy: Policy, checked: CheckedLesson) -> str:
     lesson = checked.lesson
     person = who_to_ask(lesson, (pin.path for pin in checked.evidence), policy, teacher_first=True) or "the team"
-    # This is the only mention that the bot ever makes. It comes from the protected branch.
+    # This is the bot's only @mention. It is safe because the name comes from the protected branch.
     mention = person if re.fullmatch(r"(?a)@[\w-]+(?:/[\w.-]+)?", person) else escape_line(person)
     link = code_link(repo.url, repo.protected, LESSONS_FILE, 0, 0, lesson.id)
     return f"- {link} {escape_line(f'“{lesson.title}” {checked.doubt}.')} Ask {mention}."

@@ -40,8 +40,6 @@ _HEADLINES = {
 
 
 class PanelSection(NamedTuple):
-    """What the summary says of the panel's review, and what it stores about it."""
-
     text: str
     marker: SummaryMarker
 
@@ -72,7 +70,7 @@ class SummaryComment:
             if self._number not in log.unposted_summaries:
                 log.warnings.append(f"the summary was not posted: {refusal.fault}")
             log.unposted_summaries[self._number] = f"{top}\n\n{section.text}"
-        while self._duplicates:  # They come from two runs that began together.
+        while self._duplicates:  # Two concurrent runs may each have posted a summary.
             with self._repo.warn_if_refused("a second summary was not removed"):
                 self._repo.send("DELETE", f"/issues/comments/{self._duplicates.pop()['id']}")
 
@@ -135,7 +133,6 @@ def not_reviewed_section(why: str, last: SummaryMarker) -> PanelSection:
 def reviewed_section(
     pull: GitHubPull, result: ReviewResult, posted: Mapping[int, PostedComment], answered_request: int
 ) -> PanelSection:
-    """Blockers stay in view, unless the mode is `suggest`, and the other findings are folded."""
     mode = pull.policy.config.github.mode
     shown = [kept for kept in result.findings if kept.recorded.standing is not Standing.SILENCED]
     is_posting = mode == "post"
@@ -175,13 +172,17 @@ def _headline(pull: GitHubPull, result: ReviewResult) -> str:
 
 
 def _finding_lines(
-    pull: GitHubPull, findings: Sequence[KeptFinding], posted: Mapping[int, PostedComment], room: int, overflow: str
+    pull: GitHubPull,
+    findings: Sequence[KeptFinding],
+    posted: Mapping[int, PostedComment],
+    max_bytes: int,
+    overflow: str,
 ) -> list[str]:
-    """If they do not all fit in `room` bytes, the explanations are dropped before any finding is."""
+    """If the findings exceed `max_bytes`, drop their explanations before dropping any finding."""
     lines = [_finding_line(pull, kept, posted.get(kept.recorded.number), explain=True) for kept in findings]
-    if fit_lines(lines, room) != lines:
+    if fit_lines(lines, max_bytes) != lines:
         lines = [_finding_line(pull, kept, posted.get(kept.recorded.number), explain=False) for kept in findings]
-    return fit_lines(lines, room, overflow)
+    return fit_lines(lines, max_bytes, overflow)
 
 
 def _finding_line(pull: GitHubPull, kept: KeptFinding, posted: PostedComment | None, *, explain: bool) -> str:
@@ -201,7 +202,7 @@ def _finding_line(pull: GitHubPull, kept: KeptFinding, posted: PostedComment | N
 
 
 def _unchecked_lines(raws: Sequence[RawFinding], status: str) -> Iterator[str]:
-    """These get no link, since their places may not exist."""
+    """Unchecked findings get no link, since their locations may not exist."""
     for finding in (raw.finding for raw in raws):
         text = f"{escape_line(finding.where, 200)}: {escape_line(finding.title, 200)}"
         yield f"- **{finding.severity.capitalize()}, {status}** {text}"

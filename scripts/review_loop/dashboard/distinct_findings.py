@@ -17,7 +17,7 @@ Tallies = Mapping[ReviewerGroup, Tally]
 class DistinctFinding:
     run: int
     is_from_panel: bool = True
-    outcome: str = _UNCHECKED  # The count that it adds to in each of its tallies.
+    outcome: str = _UNCHECKED  # The key that this finding increments in each of its tallies.
     # For each group that reported it, the tally of the run in which that group first did.
     tallies: dict[ReviewerGroup, Tally] = field(default_factory=dict)
     families: set[str] = field(default_factory=set)
@@ -33,16 +33,13 @@ class DistinctFinding:
 
 
 class FindingCounter:
-    """Add the runs oldest first, and then call `finish`."""
-
     def __init__(self) -> None:
         self._all: list[DistinctFinding] = []
         self._by_number: dict[int, DistinctFinding] = {}
-        self._by_content: dict[object, DistinctFinding] = {}  # Those that were never recorded, and so have no number.
+        self._by_content: dict[object, DistinctFinding] = {}  # Findings that were never recorded, so have no number.
         self._misquoted_defects: set[object] = set()
 
     def add_submitted(self, findings: Sequence[RecordedFinding], tallies: Tallies) -> None:
-        """Add a run that the panel did not make."""
         for recorded in findings:
             distinct = DistinctFinding(recorded.run.number, False, outcome=recorded.standing, copies=[recorded])
             self._all.append(distinct)
@@ -54,9 +51,9 @@ class FindingCounter:
         for raw in review.raw_findings:
             if raw.status is not RawStatus.MISQUOTED:
                 duplicates[raw.same_as or raw.number].append(raw)
-            elif _content(review, raw) not in self._misquoted_defects:  # Otherwise it is carried from an earlier run.
+            elif _content_key(review, raw) not in self._misquoted_defects:  # Skip repeats from earlier runs.
                 if raw.finding.is_defect:
-                    self._misquoted_defects.add(_content(review, raw))
+                    self._misquoted_defects.add(_content_key(review, raw))
                 for group in _reporters(review, raw):
                     tallies[group].add(Tally(raw=1, misquoted=1))
         unrecorded: dict[object, DistinctFinding] = {}
@@ -67,14 +64,13 @@ class FindingCounter:
                 distinct.copies.append(recorded[lead.recorded])
                 distinct.outcome, self._by_number[lead.recorded] = distinct.copies[0].standing, distinct
                 continue
-            # One that was kept and is rejected later has usually been fixed, which is no fault of its reviewer's.
+            # Don't count a rejection of a finding that was kept earlier: the defect has usually been fixed since.
             if not distinct.copies and effective_outcome(review, lead) is ValidatorOutcome.REJECTED:
                 distinct.outcome = ValidatorOutcome.REJECTED
-            unrecorded |= {_content(review, raw): distinct for raw in raws}
+            unrecorded |= {_content_key(review, raw): distinct for raw in raws}
         self._by_content |= unrecorded
 
     def finish(self) -> list[DistinctFinding]:
-        """Add each finding's final outcome and ruling to its tallies."""
         counted_rulings = set()
         for distinct in self._all:
             if rulings := [(copy.ruling, copy) for copy in distinct.copies if copy.ruling]:
@@ -111,7 +107,7 @@ class FindingCounter:
 
     def _from_earlier_run(self, review: Review, raw: RawFinding) -> DistinctFinding | None:
         known = (self._by_number[number] for number in raw.earlier if number in self._by_number)
-        return next(known, None) or self._by_content.get(_content(review, raw))
+        return next(known, None) or self._by_content.get(_content_key(review, raw))
 
 
 def _reporters(review: Review, raw: RawFinding) -> tuple[ReviewerGroup, ...]:
@@ -119,7 +115,7 @@ def _reporters(review: Review, raw: RawFinding) -> tuple[ReviewerGroup, ...]:
     return (EVERYONE, *groups_of(member)) if member.is_reviewer else (EVERYONE,)
 
 
-def _content(review: Review, raw: RawFinding) -> object:
+def _content_key(review: Review, raw: RawFinding) -> object:
     """Return a key that stays the same when a raw finding is carried to a later run."""
     finding, signature = raw.finding, review.member(raw.member).signature
     return review.branch, signature, finding.path, finding.severity, finding.title, finding.body, finding.quote

@@ -39,7 +39,7 @@ class DashboardQuery(NamedTuple):
 class GroupFigures(NamedTuple):
     group: ReviewerGroup
     total: GroupMeasures
-    periods: dict[int, GroupMeasures]  # Only those in which it took part.
+    periods: dict[int, GroupMeasures]  # Only the periods in which the group took part.
     new_prompts: dict[int, list[str]]  # By period, the prompt versions that it changed to.
 
 
@@ -163,7 +163,7 @@ def _group_figures(entries: Sequence[TalliedRun], timeline: Timeline) -> list[Gr
         for tally in by_period.values():
             total.add(tally)
         for prompt, period in first_periods[group].items():
-            if prompt.name in roles:  # A role's first prompt is no change.
+            if prompt.name in roles:  # A role's first prompt is not a change of prompt.
                 new_prompts[period].append(prompt.label)
             roles.add(prompt.name)
         periods = {period: tally.measures() for period, tally in by_period.items()}
@@ -172,7 +172,7 @@ def _group_figures(entries: Sequence[TalliedRun], timeline: Timeline) -> list[Gr
 
 
 def _family_figures(entries: Sequence[TalliedRun], findings: Iterable[DistinctFinding]) -> list[FamilyFigures]:
-    """Count what each model family found that no other did, in the runs where another had the chance."""
+    """Count the findings that only one model family made, in runs where at least two families finished."""
     mixed_runs = {entry.run.number: entry.families for entry in entries if len(entry.families) > 1}
     counts = defaultdict[str, Counter[str]](Counter)
     for family in (family for families in mixed_runs.values() for family in families):
@@ -200,7 +200,6 @@ def _check_health(repository: Repository, policy_ref: str | None) -> LessonsHeal
 
 
 def _lesson_usage(health: LessonsHealth, runs: list[TalliedRun], findings: list[DistinctFinding]) -> list[LessonUsage]:
-    """The lessons that need a person come first, and then the most used."""
     uses, last_used = defaultdict[str, Counter[str]](Counter), dict[str, str]()
     for entry in runs:
         for lesson_id in entry.lessons:
@@ -220,7 +219,6 @@ def _lesson_usage(health: LessonsHealth, runs: list[TalliedRun], findings: list[
 
 
 def _uses(finding: DistinctFinding, runs: set[int]) -> dict[tuple[str, str], str]:
-    """Map each lesson's id and kind of use to the last time that this finding used it so."""
     uses: dict[tuple[str, str], str] = {}
     for copy in (copy for copy in finding.copies if copy.run.number in runs):
         uses |= {(lesson, "cited"): copy.run.at for lesson in copy.finding.lessons}

@@ -29,8 +29,8 @@ class TalliedRun(NamedTuple):
     findings: Sequence[RecordedFinding]
     misses: Sequence[Miss]
     tallies: dict[ReviewerGroup, Tally]  # Empty for a run that is not counted: a replay, or a junior's own review.
-    families: frozenset[str] = frozenset()  # Of the reviewers that finished.
-    lessons: tuple[str, ...] = ()  # The ids of those that its reviewers were given.
+    families: frozenset[str] = frozenset()  # The model families of the reviewers that finished.
+    lessons: tuple[str, ...] = ()  # The ids of the lessons that the reviewers were given.
     prompts: tuple[tuple[ReviewerGroup, ReviewerGroup], ...] = ()  # Each reviewer, with the prompt that it had.
     is_replay: bool = False
 
@@ -42,8 +42,6 @@ class LedgerHistory(NamedTuple):
 
 
 class HistoryCache:
-    """Keeps the history for as long as the ledger's file is unchanged."""
-
     def __init__(self) -> None:
         self._cached: dict[tuple[int, ...], LedgerHistory] = {}
 
@@ -98,7 +96,6 @@ def counted_members(review: Review) -> list[Member]:
 
 
 def lines_read_and_given(result: ReviewResult) -> dict[int, tuple[int, int]]:
-    """Map each reviewer's number to how many changed lines it read, and how many it was given to read."""
     review, changed, counts = result.review, result.coverage.changed, {}
     generated = len(changed_lines(chunk for chunk in review.chunks if chunk.is_generated))
     for member in review.reviewers:
@@ -109,7 +106,6 @@ def lines_read_and_given(result: ReviewResult) -> dict[int, tuple[int, int]]:
 
 
 def _tally_review(ledger: Ledger, result: ReviewResult, misses: Sequence[Miss]) -> dict[ReviewerGroup, Tally]:
-    """Tally what the run read, spent and missed: in all, and for each reviewer and prompt in it."""
     review, coverage, lines = result.review, result.coverage, lines_read_and_given(result)
     everyone, by_group, omitted = counted_members(review), defaultdict(list), len(review.context.omitted)
     for member in everyone:
@@ -143,10 +139,10 @@ def _tally_members(members: Sequence[Member]) -> Tally:
 
 
 def _miss_cause(ledger: Ledger, result: ReviewResult, members: Sequence[Member], miss: Miss) -> str:
-    """Members that reported the defect share the run's cause. For others, it depends on whether they had its lines."""
+    """Return why these members missed the defect. If one of them did report it, use the whole run's cause."""
     raws, numbers = result.review.raw_findings, {member.number for member in members}
     reported_as = next((raw.same_as or raw.number for raw in raws if raw.id == miss.raw), None)
     if any(raw.member in numbers and (raw.same_as or raw.number) == reported_as for raw in raws):
         return miss.cause
-    only_them = result._replace(review=replace(result.review, members=tuple(members)))
-    return why_overlooked(ledger, only_them, Defect(miss.path, miss.start, miss.end, miss.severity, miss.title))[0]
+    members_result = result._replace(review=replace(result.review, members=tuple(members)))
+    return why_overlooked(ledger, members_result, Defect(miss.path, miss.start, miss.end, miss.severity, miss.title))[0]

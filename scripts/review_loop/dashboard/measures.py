@@ -32,7 +32,6 @@ EVERYONE = ReviewerGroup("all", "All reviewers")
 
 
 def groups_of(member: Member) -> tuple[ReviewerGroup, ReviewerGroup]:
-    """Return the member's two groups: its role on its model, and its role with its prompt."""
     model = member.choice.model or f"{member.choice.backend}'s own model"
     effort = f" ({member.choice.effort})" if member.choice.effort else ""
     return ReviewerGroup("reviewer", member.role, model + effort), ReviewerGroup("prompt", member.role, member.version)

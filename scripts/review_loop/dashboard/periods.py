@@ -31,7 +31,6 @@ class _TimeUnit(NamedTuple):
     label_format: str
 
     def number(self, at: datetime) -> int:
-        """Return the number of the period that this time is in."""
         if isinstance(self.length, timedelta):
             return (at - _EPOCH) // self.length
         return (12 * at.year + at.month - 1) // self.length
@@ -56,7 +55,7 @@ def make_timeline(runs: Sequence[Run]) -> Timeline:
 
 
 def _run_times(runs: Sequence[Run]) -> list[datetime]:
-    """An imported run may be dated on a day that no calendar has. It takes the time of the run before it."""
+    """Parse each run's time. An imported run with an invalid date takes the time of the run before it."""
     parsed = {}
     for run in runs:
         with suppress(ValueError):

@@ -60,7 +60,7 @@ class Plot(NamedTuple):
     axis: str
     format: Callable[[float], str]
     summary: Callable[[GroupMeasures], str]
-    series: Callable[[GroupMeasures], Sequence[Series]]  # It gets everyone's total, so all groups share its colours.
+    series: Callable[[GroupMeasures], Sequence[Series]]  # Takes everyone's total, so all groups share colours.
     is_stacked: bool = False
     is_unknown: Callable[[GroupMeasures], bool] = lambda _: False
     min_axis_top: float = 0

@@ -31,7 +31,7 @@ def _respond(repository: Repository, request: PageRequest) -> Response | None:
     try:
         with session_context(repository) as context:
             if request.is_post:
-                return RedirectResponse(_run_step(context, request.name, request.form), 303)
+                return RedirectResponse(_run_step_and_get_url(context, request.name, request.form), 303)
             return HTMLResponse(render_page(context, judged=request.form.get("judged")))
     except Failure as failure:
         error = failure.fault
@@ -42,8 +42,7 @@ def _respond(repository: Repository, request: PageRequest) -> Response | None:
         return failure_response(failure, 500)
 
 
-def _run_step(context: SessionContext, step: str, form: Mapping[str, str]) -> str:
-    """Return the URL to redirect to."""
+def _run_step_and_get_url(context: SessionContext, step: str, form: Mapping[str, str]) -> str:
     if form.get("session") != str(context.session.number):
         raise Failure("another session has been opened since that page was loaded, so nothing was recorded.", "")
     text, number = form.get("text", ""), int(form["number"]) if re.fullmatch(r"\d{1,9}", form.get("number", "")) else 0

@@ -95,7 +95,7 @@ def _page_lines(file: FileChange, session: ApprenticeSession, marked: Finding | 
 
 
 def _highlight(path: str, lines: Sequence[str]) -> list[StyledText]:
-    """Invisible characters are spelt out, since a reviewer must see them."""
+    """Split each line into styled tokens. Invisible characters are escaped, so that a reviewer sees them."""
     shown = [printable(line.expandtabs(4)) for line in lines]
     source = "\n".join([*shown, ""])
     with suppress(ClassNotFound):

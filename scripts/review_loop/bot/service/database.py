@@ -41,7 +41,6 @@ class ServiceDatabase:
         self._execute("SELECT 1 FROM review_loop_deliveries LIMIT 1")
 
     def store_delivery(self, delivery: str, tasks: Sequence[BotTask]) -> bool:
-        """Return False if it was stored before."""
         statement = "INSERT INTO review_loop_deliveries VALUES (:id, :at, :tasks) ON CONFLICT DO NOTHING RETURNING id"
         encoded = json.dumps(list(map(encode_task, tasks)))
         return bool(self._execute(statement, id=delivery, at=time.time(), tasks=encoded))
@@ -100,7 +99,7 @@ class ServiceDatabase:
 
 
 def encode_task(task: BotTask) -> str:
-    """The queue compares tasks by this text, and may hold some that an earlier version wrote."""
+    """Keep this encoding stable: the queue compares tasks by it, and may hold some from an earlier version."""
     return json.dumps(msgspec.to_builtins(task))
 
 
@@ -113,7 +112,7 @@ def _create_engine(url: str, state: Path) -> sqlalchemy.Engine:
     if url:
         postgres = sqlalchemy.make_url(url).set(drivername="postgresql+psycopg")
         return create(postgres, pool_pre_ping=True, connect_args={"connect_timeout": 5, "tcp_user_timeout": 5000})
-    # With one connection writers wait in line, where SQLite would have them sleep and try again.
+    # Use one connection, so that writers queue for it and avoid SQLite's sleep-and-retry locking.
     return create(sqlalchemy.URL.create("sqlite", database=str(state / "inbox.sqlite")), pool_size=1, max_overflow=0)
 
 

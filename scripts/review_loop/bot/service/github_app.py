@@ -22,7 +22,7 @@ class ServiceSettings(NamedTuple):
     api_url: str
     state: Path
     protected: str | None
-    reviews: int  # How many may run at once.
+    reviews: int  # How many reviews may run at once.
     lease: float  # Seconds.
 
 
@@ -61,6 +61,6 @@ class GitHubApp:
             return token
 
     def discard_token(self, installation: int) -> None:
-        """A token keeps the permissions that it was made with, so only a new one picks up a change to them."""
+        """Force a new token, since an existing token does not pick up changed permissions."""
         with self._lock:
             self._tokens.pop(installation, None)

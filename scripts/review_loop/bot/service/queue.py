@@ -52,7 +52,7 @@ def open_queue(settings: ServiceSettings, worker: str, run: TaskRunner) -> None:
 
     @DBOS.workflow(name=_WORKFLOW, max_recovery_attempts=_MAX_CRASHES)
     def workflow(text: str, ticket: str, tries: int) -> None:
-        if (wait := step(text, ticket, tries)) is not None:  # It waits in the queue, and holds no worker.
+        if (wait := step(text, ticket, tries)) is not None:  # The retry waits in the queue, so it blocks no worker.
             enqueue(decode_task(text), ticket, tries + 1, wait)
 
     try:
@@ -87,7 +87,6 @@ def take_over(workers: set[str]) -> None:
 
 
 def backlog() -> int:
-    """Count the tasks that are running or waiting, up to 1,000."""
     status = ["PENDING", "ENQUEUED", "DELAYED"]
     return len(DBOS.list_workflows(status=status, limit=1000, load_input=False, load_output=False))
 

@@ -137,7 +137,7 @@ def _make_app(settings: ServiceSettings, database: ServiceDatabase, worker: Serv
         signature, length = (request.headers.get(name, "") for name in ("x-hub-signature-256", "content-length"))
         if not re.fullmatch(r"sha256=[0-9a-f]{64}", signature):
             return _respond(401, "refused", "The delivery is not signed.")
-        body = None if length.isdecimal() and int(length) > MAX_EVENT_BYTES else await _read_body(request)
+        body = None if length.isdecimal() and int(length) > MAX_EVENT_BYTES else await _read_body_within_limit(request)
         if body is None:
             return _respond(413, "refused", f"The delivery is over {MAX_EVENT_BYTES >> 20} MB.")
         event, delivery = (request.headers.get(name, "") for name in ("x-github-event", "x-github-delivery"))
@@ -182,8 +182,7 @@ async def _with_timeout(work: Callable[[], T]) -> T:
     return await asyncio.wait_for(asyncio.to_thread(work), 8)  # GitHub waits for ten seconds.
 
 
-async def _read_body(request: Request) -> bytes | None:
-    """Return None if it is too large."""
+async def _read_body_within_limit(request: Request) -> bytes | None:
     body = bytearray()
     async for chunk in request.stream():
         body += chunk

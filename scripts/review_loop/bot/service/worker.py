@@ -18,7 +18,7 @@ from review_loop.core.errors import Failure
 from review_loop.core.github.api import RefusedError, TransientError
 
 _HOUR = 3600
-_MAX_TRIES, _MAX_TRANSIENT_TRIES = 3, 35  # The second lasts about a day.
+_MAX_TRIES, _MAX_TRANSIENT_TRIES = 3, 35  # With backoff, the transient tries span about a day.
 logger = logging.getLogger("review-loop")
 
 
@@ -60,8 +60,6 @@ class ServiceWorker:
         self._database.remove_worker(self._name)
 
     def _try_task(self, task: BotTask, ticket: str, tries: int) -> float | None:
-        """Run the task once. Return the seconds until its next try, or None if it needs no other."""
-
         def token() -> str:
             if not self.holds_lease:
                 raise TransientError("this worker has lost touch with the queue.")
@@ -88,7 +86,6 @@ class ServiceWorker:
         return None
 
     def _retry_delay(self, task: BotTask, ticket: str, tries: int, error: Exception, log: TaskLog) -> float | None:
-        """Log the error, and return the seconds until the next try. After the last try, give the delivery up."""
         is_last = tries + 1 >= (_MAX_TRANSIENT_TRIES if isinstance(error, TransientError) else _MAX_TRIES)
         wait = max(min(2.0**tries, _HOUR), error.wait if isinstance(error, TransientError) else 0)
         outcome = "Given up; redeliver it once that is fixed." if is_last else f"Next try in {wait:,.0f} s."
@@ -143,7 +140,7 @@ class ServiceWorker:
             queue.take_over(dead)
 
     def _schedule_hourly_tasks(self) -> None:
-        """Lessons expire and people leave teams with no event. All workers use the same id, so each runs once."""
+        """Queue hourly checks, since no event reports an expired lesson or a team change. Ids deduplicate them."""
         if (hour := int(time.time() // _HOUR)) != self._last_hour:
             for name, installation in self._database.repositories().items():
                 self._database.store_delivery(f"hour {hour} {name}", repository_tasks(name, installation))

@@ -104,5 +104,4 @@ def _classify_error(request: str, status: int, headers: Mapping[str, str], answe
 
 
 def is_bot(item: Json) -> bool:
-    """Whether a bot wrote this comment, review or pull request."""
     return (item.get("user") or {}).get("type") == "Bot"

@@ -22,7 +22,6 @@ def make_requester(url: str, token: Callable[[], str] | None) -> Requester:
 
 
 def app_token(app_id: str, private_key: str) -> Callable[[], str]:
-    """Return a function that makes a token for the App itself, as opposed to one of its installations."""
     auth = Auth.AppAuth(app_id, private_key)
     try:
         auth.create_jwt()

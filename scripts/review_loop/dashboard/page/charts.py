@@ -11,7 +11,7 @@ from review_loop.dashboard.periods import Timeline
 from review_loop.dashboard.plots import Plot, Series, format_amount, format_whole
 from review_loop.panel.output.receipt import format_cost
 
-LEFT, RIGHT, TOP, BOTTOM = 46, 354, 30, 140  # In a view of 360 by 176.
+LEFT, RIGHT, TOP, BOTTOM = 46, 354, 30, 140  # The plot area's edges, in an SVG viewBox of 360 by 176.
 Values = Sequence[float | None]
 
 
@@ -57,7 +57,6 @@ def _values_by_period(figures: GroupFigures, value: Callable[[GroupMeasures], fl
 
 
 def _ticks(plot: Plot, tallest: float) -> list[float]:
-    """Return round numbers from zero, with the last at or above the tallest value."""
     tallest = tallest or 1
     power = 10.0 ** floor(log10(tallest / 4))
     step = next(power * factor for factor in (1, 2, 2.5, 5, 10) if power * factor * 4 >= tallest * 0.999999)
@@ -108,7 +107,6 @@ def _lines(rows: dict[Series, Values], xs: Sequence[float], scale: float) -> Ite
 
 
 def _line_path(xs: Sequence[float], ys: Values) -> str:
-    """The line breaks where a value is unknown."""
     points = zip(xs, ys, [None, *ys], strict=False)
     return "".join(f"{'M' if previous is None else 'L'}{x:g} {y:g}" for x, y, previous in points if y is not None)
 
@@ -128,7 +126,7 @@ def _sparkline(values: Values, top: float) -> SeriesPath:
 
 class ComparisonCell(NamedTuple):
     title: str
-    text: str  # Empty for a share of nothing.
+    text: str  # Empty if the denominator is zero.
     out_of: int | None = None
     sparkline: SeriesPath | None = None
 
@@ -137,7 +135,7 @@ class ComparisonColumn(NamedTuple):
     title: str
     value: Callable[[GroupMeasures], float | None]
     format: Callable[[float], str]
-    out_of: Callable[[GroupMeasures], int | None] = lambda _: None  # What a share is a share of.
+    out_of: Callable[[GroupMeasures], int | None] = lambda _: None  # The denominator of a rate.
     is_unknown: Callable[[GroupMeasures], bool] = lambda _: False
 
     def cell(self, measures: GroupMeasures) -> ComparisonCell:
@@ -185,7 +183,6 @@ COLUMNS = (
 
 
 def comparison_rows(groups: Sequence[GroupFigures], periods: int) -> list[list[ComparisonCell]]:
-    """Each cell gets a sparkline over time, and those in one column share a scale."""
     rows = [[column.cell(figures.total) for column in COLUMNS] for figures in groups]
     for index, column in enumerate(COLUMNS if periods > 1 else ()):
         lines = [_values_by_period(figures, column.value, periods) for figures in groups]

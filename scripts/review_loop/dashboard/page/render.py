@@ -37,7 +37,7 @@ def render_dashboard(figures: DashboardFigures, *, is_served: bool = False) -> b
 
 
 def _remember_secrets(figures: DashboardFigures) -> None:
-    """A title may repeat a secret that can only be recognised in its finding's code, which the page does not show."""
+    """Register the secrets in each finding's code, so that a title that repeats one is masked too."""
     for detail in figures.recent:
         raws = detail.result.review.raw_findings if detail.result else ()
         for finding in {each.finding for each in raws} | {each.finding for each in detail.entry.findings}:
@@ -48,7 +48,6 @@ def _remember_secrets(figures: DashboardFigures) -> None:
 
 @cache
 def content_sources() -> str:
-    """Return the content security policy's directives, which allow only the page's own style and script."""
     hashes = (b64encode(hashlib.sha256(_asset(name).encode()).digest()).decode() for name in ("page.css", "page.js"))
     return "style-src 'sha256-{}'; script-src 'sha256-{}'".format(*hashes)
 
@@ -84,7 +83,7 @@ def _clip_names(figures: GroupFigures) -> GroupFigures:
 
 
 def _clip(text: str, width: int = 160) -> str:
-    """All text from the ledger goes through this. It masks first, since part of a secret would not be recognised."""
+    """Mask, then shorten, text from the ledger. In the other order, a truncated secret would not be recognised."""
     return shorten(printable(" ".join(mask(text)[: 4 * width].split())), width)
 
 

@@ -20,11 +20,11 @@ from review_loop.panel.output.receipt import describe_stop, format_spending
 from review_loop.panel.receipt import ReviewResult, changed_lines, effective_outcome, unchecked_findings
 from review_loop.panel.review import Chunk, Member, RawFinding, RawStatus, Review, Spending, ValidatorOutcome
 
-CELLS = 600  # However large the diff is.
+CELLS = 600  # The diff map always has this many cells, whatever the size of the diff.
 # Where chunks share a cell, the earliest of these wins, so one unread line among thousands still shows.
-_STATES = ("unread", "unshown", "sensitive", "spared", "unanswered", "read", "carried", "")
+_STATE_PRIORITY = ("unread", "unshown", "sensitive", "spared", "unanswered", "read", "carried", "")
 Strip = dict[str, list[range]]  # The cells in each state.
-_LAST_ROW = 3  # Of the rows of markers under the map.
+_LAST_ROW = 3  # Of the rows of finding markers under the map.
 
 
 class FileBand(NamedTuple):
@@ -95,7 +95,7 @@ class DiffMap:
         return round(100 * (start + (end - start) * within), 2)
 
     def _is_gap(self, chunk: Chunk) -> bool:
-        """Such a chunk only names its file, so a reviewer that was given it has read nothing."""
+        """Whether the chunk is an empty placeholder for lines that no reviewer was shown."""
         return chunk.path in self._omitted and not _size(chunk)
 
     def _strip(self, state_of: Callable[[Chunk], str]) -> Strip:
@@ -104,7 +104,7 @@ class DiffMap:
             first = min(int(self._edges[index] * CELLS), CELLS - 1)
             index += len(list(chunks))
             for cell in range(first, max(first + 1, ceil(self._edges[index] * CELLS - 1e-9))):
-                cells[cell] = min(cells[cell], state, key=_STATES.index)
+                cells[cell] = min(cells[cell], state, key=_STATE_PRIORITY.index)
         strip, start = defaultdict(list), 0
         for state, same in groupby(cells):
             strip[state].append(range(start, start := start + len(list(same))))
@@ -125,7 +125,7 @@ class FindingMarker(NamedTuple):
 class FileCoverageRow(NamedTuple):
     path: str
     changed: int
-    readers: int  # The number that read all of it.
+    readers: int  # How many reviewers read the whole file.
     unread: str
     why_omitted: str | None  # Set if it was not shown in full.
 
@@ -144,8 +144,6 @@ class DroppedRow(NamedTuple):
 
 
 class CoverageView:
-    """What the panel read in a run, and where in the change its findings are."""
-
     def __init__(self, result: ReviewResult, misses: Sequence[Miss], dropped: Sequence[DroppedRow]) -> None:
         members = counted_members(result.review)
         self.map, self.files = DiffMap(result.review), _file_rows(result)
@@ -202,7 +200,6 @@ def _markers(
 
 
 def _file_rows(result: ReviewResult) -> list[FileCoverageRow]:
-    """The files that were not read in full come first."""
     review, unread, readers, rows = result.review, defaultdict(list), defaultdict(set), []
     for lines in result.coverage.unread:
         side = " (removed)" if lines.side == "removed" else ""
