@@ -25,41 +25,43 @@ _ASSIGNED = re.compile(r"\s*(?:[\w<>\[\]]+ +){0,5}\$?(\w+) *(?::[^=]{0,100})?=(?
 
 
 def with_earlier_work(
-    review: Review, last: Review, tools: ReviewTools, last_tools: ReviewTools | None, accepted: Collection[int]
+    review: Review, last: Review, tools: ReviewTools, old_tools: ReviewTools | None, accepted: Collection[int]
 ) -> Review:
-    """Reuse reading for members with the same role, model and prompt, and findings whoever made them.
+    """Skip chunks that a member with the same role, model and prompt has read. Carry over any member's findings.
 
-    `last_tools` is None if the merge base has moved. No reading is reused then, since any code that a patch relies on
-    may differ. `accepted` has the numbers of the findings that a person agreed with.
+    `tools` and `old_tools` read the files as they are now and as they were. `old_tools` is None if the merge base has
+    moved: any code may then differ, so no reading is reused. `accepted` numbers the findings that a person accepted.
     """
-    successors = {old.number: new for old in last.members for new in review.members if old.signature == new.signature}
-    unaffected = _unaffected_chunks(review, last, tools, last_tools) if last_tools else []
-    reads = tuple(_reused_reads(review, last, successors, unaffected))
-    # Skipped if no member carries over: new reviewers read everything, and the last run may predate masking.
-    withdrawn = tuple(_withdrawn_lines(review, last)) if last_tools and successors else ()
+    new_members = {old.number: new for old in last.members for new in review.members if old.signature == new.signature}
+    unaffected = _unaffected_chunks(review, last, tools, old_tools) if old_tools else []
+    reads = tuple(_reused_reads(review, last, new_members, unaffected))
+    # Skipped if no member carries over: new reviewers read everything, and the last run may hold unmasked secrets.
+    withdrawn = tuple(_withdrawn_lines(review, last)) if old_tools and new_members else ()
     members = list(review.members)
 
-    def new_number(number: int) -> int:
-        if number not in successors:
+    def carry_member(number: int) -> int:
+        if number not in new_members:
             old = last.member(number)
             name = old.name if old.role == EARLIER else f"{old.name} of run {last.run}"
-            successors[number] = replace(old, number=len(members), name=name, role=EARLIER, stop=None, note="")
-            members.append(successors[number])
-        return successors[number].number
+            new_members[number] = replace(old, number=len(members), name=name, role=EARLIER, stop=None, note="")
+            members.append(new_members[number])
+        return new_members[number].number
 
     raws = []
-    for raw in _reused_findings(review, last, tools, set(successors), accepted, has_reads=bool(reads)):
-        finder, validator = new_number(raw.member), None if raw.validator is None else new_number(raw.validator)
+    for raw in _reused_findings(review, last, tools, set(new_members), accepted, has_reads=bool(reads)):
+        finder, validator = carry_member(raw.member), None if raw.validator is None else carry_member(raw.validator)
         raws.append(replace(raw, member=finder, validator=validator))
     with_reused_work = {*(read.member for read in reads), *(raw.validator for raw in raws)}
-    without_tools = with_reused_work & {new.number for old, new in successors.items() if not last.member(old).had_tools}
+    without_tools = with_reused_work & {
+        new.number for old, new in new_members.items() if not last.member(old).had_tools
+    }
     members = [replace(member, had_tools=False) if member.number in without_tools else member for member in members]
     context = replace(review.context, withdrawn=withdrawn)
     return replace(review, context=context, members=tuple(members), reads=reads, raw_findings=tuple(raws))
 
 
-def with_recalled_findings(review: Review, findings: Sequence[Finding]) -> Review:
-    """Add the findings of a run that is not in this ledger, of which only the titles and places are known."""
+def with_external_findings(review: Review, findings: Sequence[Finding]) -> Review:
+    """Add findings known only by title and place, as from the bot's comments when it has no ledger of the last run."""
     if not findings:
         return review
     number = len(review.members)
@@ -69,12 +71,12 @@ def with_recalled_findings(review: Review, findings: Sequence[Finding]) -> Revie
 
 
 def _reused_reads(
-    review: Review, last: Review, successors: Mapping[int, Member], chunks: Sequence[Chunk]
+    review: Review, last: Review, new_members: Mapping[int, Member], chunks: Sequence[Chunk]
 ) -> Iterator[ChunkRead]:
     run_that_read = {
-        (successors[read.member].number, last.chunks[read.chunk].key): read.carried_from or last.run
+        (new_members[read.member].number, last.chunks[read.chunk].key): read.carried_from or last.run
         for read in last.reads
-        if read.is_answered and read.member in successors
+        if read.is_answered and read.member in new_members
     }
     for chunk in chunks:
         for member in review.reviewers:
@@ -101,7 +103,7 @@ def _reused_findings(
             if not finding.is_defect:
                 continue
             if old.status in (RawStatus.NEW, RawStatus.MISQUOTED) or is_identical:
-                # With no quote to show whether it was fixed, keep it as long as its reading is reused.
+                # No quote shows whether it was fixed. Keep it if its file is unedited and some reading was reused.
                 if not edited or (has_reads and finding.path not in edited):
                     yield new
             elif moved := locate_in_another_file(finding, review, tools):
@@ -135,8 +137,8 @@ def _withdrawn_lines(review: Review, last: Review) -> Iterator[tuple[str, str]]:
         yield from ((path, text) for text in added(last, path) - added(review, path) if text.strip())
 
 
-def _unaffected_chunks(review: Review, last: Review, tools: ReviewTools, last_tools: ReviewTools) -> list[Chunk]:
-    """Return the chunks whose reading can be reused. None can if an edit was undone: any may have relied on it."""
+def _unaffected_chunks(review: Review, last: Review, tools: ReviewTools, old_tools: ReviewTools) -> list[Chunk]:
+    """Return the chunks that no edit affects, or an empty list if an edit was undone, since any may depend on it."""
     if last.chunks_by_path.keys() - review.chunks_by_path.keys():
         return []
     reusable = []
@@ -147,7 +149,7 @@ def _unaffected_chunks(review: Review, last: Review, tools: ReviewTools, last_to
         is_unambiguous = len(set(now)) == len(now) or before == now  # Of two equal chunks, either may be new.
         if is_unambiguous and len(now) >= len(before):
             reusable += chunks
-    affected = _dependent_chunks(reusable, _edited_paths(review, last), last_tools, tools)
+    affected = _dependent_chunks(reusable, _edited_paths(review, last), old_tools, tools)
     return [chunk for chunk in reusable if chunk not in affected]
 
 

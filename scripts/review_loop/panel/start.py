@@ -27,7 +27,7 @@ from review_loop.panel.engine import ledger_writer
 from review_loop.panel.inputs.context import prepare_review
 from review_loop.panel.inputs.tools import ReviewTools
 from review_loop.panel.members import PanelOptions, choose_members
-from review_loop.panel.rereview import with_earlier_work, with_recalled_findings
+from review_loop.panel.rereview import with_earlier_work, with_external_findings
 from review_loop.panel.review import EARLIER, Budget, Member, Review
 from review_loop.router.decide import route
 from review_loop.router.facts import gather_facts
@@ -82,7 +82,7 @@ def with_members(
     with open_ledger(repository) as ledger:
         last = store.latest_on(ledger, review.branch)
         if last is None or last.run is None:
-            return planned._replace(review=with_recalled_findings(review, recalled))
+            return planned._replace(review=with_external_findings(review, recalled))
         accepted = {recorded.number for recorded in unguarded_findings(ledger, last.run)[1] if recorded.is_accepted}
         has_same_base = last.origin.base == review.origin.base
         last_tools = ReviewTools(repository, last, store.changed_files(ledger, last.run)) if has_same_base else None
