@@ -20,9 +20,9 @@ from tables import print_table
 
 # isort: split
 from review_loop.core.git.repository import Repository
+from review_loop.router.decide_level import floor_reasons
 from review_loop.router.facts import marked_generated
 from review_loop.router.load import ChangeSelection, load_change_and_policy
-from review_loop.router.reasons import floor_reasons
 from review_loop.router.risk.lookup import look_up_risk
 
 

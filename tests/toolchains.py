@@ -126,7 +126,9 @@ def node():
         pytest.skip("Node.js is missing")
     installed = Path(os.environ.get(RUNNERS) or Path(tempfile.gettempdir(), "review-loop-runners")) / "node_modules"
     if not (installed / "vitest").is_dir():
-        pytest.skip(f"run npm install on a copy of tests/spec/runners/package.json in {installed.parent}, or set {RUNNERS}")
+        pytest.skip(
+            f"run npm install on a copy of tests/spec/runners/package.json in {installed.parent}, or set {RUNNERS}"
+        )
 
     def install(folder):
         modules = Path(folder, "node_modules")

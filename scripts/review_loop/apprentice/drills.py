@@ -141,7 +141,7 @@ def _unique_index(wanted: list[str], lines: list[str]) -> int | None:
 
 def _mutation_drills(history: SmallCommits, policy: Policy, random: Random, due: Collection[str]) -> Iterator[Drill]:
     tracker, kinds = EvidenceTracker(policy.tree, policy.ref.commit), (Kind.DECISION, Kind.INCIDENT, Kind.DOMAIN)
-    lessons = [lesson for lesson in policy.book.lessons if lesson.kind in kinds and lesson.pins]
+    lessons = [lesson for lesson in policy.lessons_file.lessons if lesson.kind in kinds and lesson.pins]
     for lesson in sorted(random.sample(lessons, len(lessons)), key=lambda lesson: lesson.id not in due):
         if (checked := check_lesson(lesson, tracker, date.today())).state is not State.ACTIVE:
             continue

@@ -14,7 +14,7 @@ from review_loop.core.change.change import Change
 from review_loop.core.findings.finding import Finding
 from review_loop.core.lines import Lines
 from review_loop.core.policy.policy import Policy
-from review_loop.router.decide import route
+from review_loop.router.decide_level import route
 from review_loop.router.facts import gather_facts
 
 _GRID = 8  # A hint's range is widened to this grid, so that it never gives away the exact line.

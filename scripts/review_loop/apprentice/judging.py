@@ -89,7 +89,7 @@ def cited_lessons(reason: str, finding: Finding, change: Change, policy: Policy)
     words = " ".join(reason.lower().split())
     return tuple(
         lesson.id
-        for lesson in policy.book.lessons
+        for lesson in policy.lessons_file.lessons
         if (lesson.id in ids or (len(lesson.title) > 10 and lesson.title.lower() in words))
         and lesson.scope.matches(finding.path)
         and all(check_lesson(lesson, tracker, date.today()).state is State.ACTIVE for tracker in trackers)

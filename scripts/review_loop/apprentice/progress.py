@@ -60,7 +60,7 @@ def measure_progress(
 ) -> ApprenticeProgress:
     """Count only finished sessions, to reveal nothing about an open one (R11), and ignore rulings by `own_name`."""
     findings = [each._replace(rulings=tuple(r for r in each.rulings if r.person != own_name)) for each in findings]
-    lessons = [lesson for lesson in policy.book.lessons if lesson.status is not State.RETIRED] if policy else []
+    lessons = [lesson for lesson in policy.lessons_file.lessons if lesson.status is not State.RETIRED] if policy else []
     ids = {lesson.id for lesson in lessons if answered_title(lesson)}
     checked = check_lessons_by_id(ids, policy, date.today()) if policy else {}
     answering = [health.lesson for health in checked.values() if not health.doubt]

@@ -31,8 +31,7 @@ from review_loop.core.languages.table import language_of, parsed_language_of
 from review_loop.core.ledger.database import Ledger, now, open_ledger
 from review_loop.core.lessons.evidence.tracker import EvidenceTracker
 from review_loop.core.lessons.health import with_masked_lines
-from review_loop.core.policy.owners import owner_groups
-from review_loop.core.policy.policy import Policy
+from review_loop.core.policy.policy import Policy, owner_groups
 from review_loop.core.text import shorten
 from review_loop.router.applicable_lessons import ApplicableLesson, find_applicable_lessons
 from review_loop.router.load import without_undiffed_text

@@ -189,7 +189,7 @@ def decide_gate(pull: GitHubPull) -> Gate:
     commit_authors = [login_of(commit, role) for commit in commits for role in ("author", "committer")]
     reviews = SubmittedReviews(
         author=f"@{pull.author}",
-        votes=tuple(_latest_reviews(pull, pushes if is_complete else [])),
+        reviews=tuple(_latest_reviews(pull, pushes if is_complete else [])),
         teams={team: members for team in teams if (members := _team_members(repo, team)) is not None},
         pushers=(*pushers, *force_pushers, *trusted_teachers),
         named_in_commits=(*teachers, *commit_authors),

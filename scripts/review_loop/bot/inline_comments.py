@@ -120,7 +120,7 @@ def _position(finding: Finding, hunks: Mapping[str, Sequence[range]]) -> Json:
 
 
 def _comment_body(pull: GitHubPull, finding: Finding) -> str:
-    cited = [lesson for lesson in pull.policy.book.lessons if lesson.id in finding.lessons[:5]]
+    cited = [lesson for lesson in pull.policy.lessons_file.lessons if lesson.id in finding.lessons[:5]]
     blocks = [
         f"**{finding.severity.capitalize()}:** {escape_line(finding.title)}",
         escape_paragraphs(finding.body),

@@ -8,13 +8,13 @@ from review_loop.core.change.build import snapshots_of
 from review_loop.core.change.change import Change
 from review_loop.core.git.refs import NamedCommit, Refs
 from review_loop.core.github.api import Json, TransientError
-from review_loop.core.policy.people import account_key
+from review_loop.core.policy.config import account_key
 from review_loop.core.policy.policy import Policy
-from review_loop.router.decide import route
+from review_loop.router.decide_level import route
 from review_loop.router.facts import gather_facts
 from review_loop.router.load import read_files
+from review_loop.router.result import Route
 from review_loop.router.risk.lookup import require_full_history
-from review_loop.router.route import Route
 
 MERGE_QUEUE_PREFIX = "gh-readonly-queue/"
 

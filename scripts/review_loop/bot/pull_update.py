@@ -21,7 +21,7 @@ from review_loop.core.github.api import RefusedError, TransientError
 from review_loop.core.ledger.database import open_ledger
 from review_loop.core.levels import Level
 from review_loop.core.models.catalogue import HOST, default_backend
-from review_loop.core.policy.people import account_key
+from review_loop.core.policy.config import account_key
 from review_loop.core.text import list_first
 from review_loop.panel import start, store
 from review_loop.panel.engine import advance
@@ -171,7 +171,7 @@ def _request_reviewers(pull: GitHubPull, gate: Gate) -> None:
     if config.is_solo:
         return
     people = [person for need in gate.needs for person in need.people]
-    people += [each.ask for each in route.lessons if each.ask and each.bearing.touched and each.level > Level.LOW]
+    people += [each.ask for each in route.lessons if each.ask and each.applicable.touched and each.level > Level.LOW]
     people += [question.ask for question in route.questions if question.ask]
     accounts = [account_key(handle) for handle in map(config.people.handle, people) if handle.startswith("@")]
     requests = [event for event in pull.events if event["event"] == "review_requested"]

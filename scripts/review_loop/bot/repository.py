@@ -107,7 +107,7 @@ class GitHubRepository:
     def require_success(self, result: GitResult) -> None:
         if result.status:
             rejected = re.search(r"\[remote rejected\].*", result.stderr)
-            fault = f"git failed on {self.name}: {rejected[0] if rejected else result.complaint}"
+            fault = f"git failed on {self.name}: {rejected[0] if rejected else result.error_message}"
             raise RefusedError(fault, 403) if _PERMANENT_GIT_ERROR.search(result.stderr) else TransientError(fault)
 
     def policy(self, refs: Refs) -> Policy:

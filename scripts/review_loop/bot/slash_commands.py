@@ -1,4 +1,4 @@
-"""Carrying out `/lesson`, `/miss` and `/review`. Our reply to a command is the only record that it was done."""
+"""Carrying out `/lesson` and `/miss`, and noticing `/review`. The marker in our reply says that one was handled."""
 
 import hashlib
 import re
@@ -25,7 +25,7 @@ from review_loop.core.ledger.database import open_ledger
 from review_loop.core.lessons.lesson import KINDS, Kind
 from review_loop.core.lines import Location, format_range, overlap, split_location
 from review_loop.core.masking import mask
-from review_loop.core.policy.people import account_key
+from review_loop.core.policy.config import account_key
 from review_loop.lessons.editing.add import NewLesson
 from review_loop.lessons.override import default_kind, default_title, locate_finding
 from review_loop.panel.ledger.misses import Defect, MissComment, report_miss
@@ -52,7 +52,7 @@ def answer_commands(pull: GitHubPull, summary: SummaryMarker) -> int:
     for conversation in (pull.comments, pull.inline_comments):
         replies = list(find_marked(pull.repo, conversation, ReplyMarker))
         for comment in conversation:
-            command = comments.parse_slash_command(comment["body"] or "")  # A comment with a marker has none.
+            command = comments.parse_slash_command(comment["body"] or "")  # Never one of our own comments.
             if command is None or is_bot(comment) or (command.name != "review" and _is_answered(comment, replies)):
                 continue
             if not _may_give_commands(pull, login_of(comment)):
@@ -60,7 +60,7 @@ def answer_commands(pull: GitHubPull, summary: SummaryMarker) -> int:
             if command.name == "review":
                 latest_request = max(latest_request, int(datetime.fromisoformat(comment["created_at"]).timestamp()))
             else:
-                _post_reply(pull, comment, _run_and_draft_reply(pull, comment, command, summary))
+                _post_reply(pull, comment, _execute(pull, comment, command, summary))
     return latest_request
 
 
@@ -73,6 +73,10 @@ def _is_answered(comment: Json, replies: Collection[tuple[Json, ReplyMarker]]) -
     return any(marker.to == comment["id"] and marker.refused in (None, _digest(comment)) for _, marker in replies)
 
 
+def _is_inline(comment: Json) -> bool:
+    return "path" in comment
+
+
 def _digest(comment: Json) -> str:
     return hashlib.sha256(comment["body"].encode(errors="replace")).hexdigest()[:12]
 
@@ -81,10 +85,12 @@ def _may_give_commands(pull: GitHubPull, login: str) -> bool:
     if not login or not pull.repo.can_write(login):
         return False
     config = pull.policy.config
-    return account_key(login) not in {account_key(config.people.handle(agent)) for agent in config.agents}  # R5
+    agents = {account_key(config.people.handle(agent)) for agent in config.agents}
+    return account_key(login) not in agents  # Only a person may write a lesson's why (R5).
 
 
-def _run_and_draft_reply(pull: GitHubPull, comment: Json, command: SlashCommand, summary: SummaryMarker) -> str:
+def _execute(pull: GitHubPull, comment: Json, command: SlashCommand, summary: SummaryMarker) -> str:
+    """Carry out a command, and return the text of our reply."""
     try:
         pull.policy.require_whole()
         subject = _read_subject(pull, comment, command, summary)
@@ -103,7 +109,8 @@ def _run_and_draft_reply(pull: GitHubPull, comment: Json, command: SlashCommand,
 
 def _post_reply(pull: GitHubPull, comment: Json, body: str) -> None:
     thread = comment.get("in_reply_to_id") or comment["id"]
-    path = f"/pulls/{pull.number}/comments/{thread}/replies" if "path" in comment else f"/issues/{pull.number}/comments"
+    in_thread = f"/pulls/{pull.number}/comments/{thread}/replies"
+    path = in_thread if _is_inline(comment) else f"/issues/{pull.number}/comments"
     with pull.repo.warn_if_refused("a command got no reply"):
         reply = pull.repo.send("POST", path, body=body)
         pull.repo.log.done.append(f"Answered {login_of(comment)}: {reply['html_url']}")
@@ -115,13 +122,14 @@ def _read_subject(pull: GitHubPull, comment: Json, command: SlashCommand, summar
     label = re.match(rf"(?i){label_pattern}(?:\s+|$)", command.argument)
     text = command.argument[label.end() :] if label else command.argument
     location, finding, thread_start = CommentLocation(pull.head), None, {}
-    if "path" in comment:
+    if _is_inline(comment):
         first = next((other for other in pull.inline_comments if other["id"] == comment.get("in_reply_to_id")), comment)
         marker = next((marker for _, marker in find_marked(pull.repo, [first], InlineFindingMarker)), None)
         if marker and (finding := marker.finding):
             location = CommentLocation(marker.head, finding.path, finding.start, finding.end)
         else:
-            location, thread_start = comments.comment_location(first), {} if first is comment else first
+            location = comments.comment_location(first)
+            thread_start = {} if first is comment else first
     head = Commit(pull.repo.local, pull.head)
     typed, rest = split_location(text) or (Location(""), text)
     if (path := typed.path.removeprefix("./")) in head.entries:
@@ -143,7 +151,7 @@ def _add_lesson(pull: GitHubPull, comment: Json, subject: _CommandSubject) -> st
     until = next(iter(re.findall(r"(?i)\buntil (\d{4}-\d\d-\d\d)\b", why)), None)
     kind = Kind(subject.label) if subject.label else default_kind(why, until)
     if kind is Kind.EXCEPTION and not until:
-        raise Failure("this reads as an exception, which loosens a check, so it needs an end date.", "")  # R7
+        raise Failure("this reads as an exception, which loosens a check, so it needs an end date.", "")
     # The finding that is overridden: the panel's, or else one made from the comment that starts the thread.
     code, title = _code_at(pull, location), first_sentence(subject.thread_start.get("body", ""))
     path, start, end = location.path, location.start, location.end
@@ -191,7 +199,7 @@ def _code_at(pull: GitHubPull, location: CommentLocation) -> str:
 
 
 def _record_miss(pull: GitHubPull, comment: Json, subject: _CommandSubject, quoted: str) -> str:
-    if subject.finding and "path" in comment:
+    if subject.finding and _is_inline(comment):
         raise Failure("this thread is the panel's own finding.", "")
     titles = map(first_sentence, (subject.text, subject.thread_start.get("body", ""), quoted))
     if not (title := next(filter(None, titles), "")):
@@ -207,5 +215,6 @@ def _record_miss(pull: GitHubPull, comment: Json, subject: _CommandSubject, quot
         body=source["body"],
     )
     note = report_miss(pull.repo.local, miss).note
-    text = "The report is recorded." if pull.awaited_apprentices() else note  # The note may mention a finding (R11).
+    # The note may mention a finding, which an apprentice must not see before submitting their own review (R11).
+    text = "The report is recorded." if pull.awaited_apprentices() else note
     return ReplyMarker(to=comment["id"]).prepend_to(text)

@@ -11,8 +11,7 @@ from review_loop.core.github.api import Json
 from review_loop.core.lessons.evidence.tracker import EvidenceTracker
 from review_loop.core.lessons.health import CheckedLesson, check_lesson
 from review_loop.core.lessons.lesson import LESSONS_FILE
-from review_loop.core.policy.owners import who_to_ask
-from review_loop.core.policy.policy import Policy
+from review_loop.core.policy.policy import Policy, who_to_ask
 from review_loop.core.text import count
 
 _TITLE, _LABEL = "Lessons that need a person", "stale lessons"
@@ -28,7 +27,7 @@ def update_stale_issue(repo: GitHubRepository) -> None:
     policy = repo.policy(repo.fetch())
     policy.require_whole()
     tracker = EvidenceTracker(policy.tree, policy.ref.commit)
-    checked = (check_lesson(lesson, tracker, date.today()) for lesson in policy.book.lessons)
+    checked = (check_lesson(lesson, tracker, date.today()) for lesson in policy.lessons_file.lessons)
     with repo.warn_if_refused("the issue about stale lessons was not kept up to date"):
         _write_issue(repo, policy, [lesson for lesson in checked if lesson.doubt])
     repo.clone.tidy()

@@ -17,14 +17,13 @@ from review_loop.core.findings.finding import Severity, Standing
 from review_loop.core.github.api import RefusedError
 from review_loop.core.text import count, list_first
 from review_loop.panel.findings.report import finding_item
-from review_loop.panel.output.receipt import receipt_sections
-from review_loop.panel.output.report import caveats, verdict_reason
+from review_loop.panel.output.report import caveats, receipt_sections, verdict_reason
 from review_loop.panel.receipt import KeptFinding, ReviewResult, unchecked_findings
 from review_loop.panel.review import RawFinding, ValidatorOutcome, Verdict
 from review_loop.router.gate.decide import Gate
 from review_loop.router.gate.report import gate_sentence
 from review_loop.router.report import approvals_text
-from review_loop.router.route import Route, RoutedLesson, RouteReason
+from review_loop.router.result import Route, RoutedLesson, RouteReason
 from review_loop.router.signals.signal import Place
 
 _SEPARATOR = "\n\n<!-- review-loop:panel -->\n"  # Later runs read this back.
@@ -90,7 +89,7 @@ def route_text(pull: GitHubPull, gate: Gate) -> str:
         "": [escape_line(note) for note in (*_owner_notes(route), *uncounted, *gate.notes)],
         "**Why**\n": [_reason_line(pull, reason) for reason in route.reasons],
         "**Read first**\n": [f"{_place_link(pull, each.place)}: {escape_line(each.why)}" for each in route.read_first],
-        "**Lessons**\n": [_lesson_line(pull, each) for each in route.lessons if not each.bearing.checked.doubt],
+        "**Lessons**\n": [_lesson_line(pull, each) for each in route.lessons if not each.applicable.checked.doubt],
         "**Questions**\n": [escape_line(f"For {each.ask or 'the team'}: {each.text}") for each in route.questions],
         "**Ignored**\n": list(map(escape_line, route.ignored)),
         "**Warnings**\n": list(map(escape_line, route.warnings)),
@@ -121,7 +120,7 @@ def _reason_line(pull: GitHubPull, reason: RouteReason) -> str:
 
 
 def _lesson_line(pull: GitHubPull, routed: RoutedLesson) -> str:
-    lesson = routed.bearing.checked.lesson
+    lesson = routed.applicable.checked.lesson
     details = ", ".join(filter(None, (lesson.kind, routed.ask)))
     return f"{lesson_link(pull, lesson)} {escape_line(f'{lesson.title} ({details}). Why: {lesson.why}', 600)}"
 

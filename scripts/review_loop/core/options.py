@@ -82,7 +82,7 @@ def own_command() -> str:
     return f"python3 {shlex.quote(os.path.normpath(program))}" if is_launcher else "review-loop"
 
 
-def typed_place(text: str) -> Location:
+def parse_location_argument(text: str) -> Location:
     try:
         location = parse_location(text)
     except ValueError:

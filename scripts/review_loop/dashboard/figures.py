@@ -195,7 +195,7 @@ def _check_health(repository: Repository, policy_ref: str | None) -> LessonsHeal
         why = f"The lessons' health is unknown: {policy.blame(broken).fault} To fix it, {broken.fix}."
         return LessonsHealth(policy.ref, why_unknown=why)
     tracker = EvidenceTracker(policy.tree, policy.ref.commit)
-    lessons = [check_lesson(lesson, tracker, date.today()) for lesson in policy.book.lessons]
+    lessons = [check_lesson(lesson, tracker, date.today()) for lesson in policy.lessons_file.lessons]
     return LessonsHealth(policy.ref, lessons, warnings=policy.warnings)
 
 

@@ -7,7 +7,7 @@ from review_loop.core.models.interface import StopReason
 from review_loop.core.text import count, percent
 from review_loop.dashboard.measures import GroupMeasures, ratio
 from review_loop.panel.ledger.misses import MissCause
-from review_loop.panel.output.receipt import format_cost
+from review_loop.panel.output.report import format_cost
 
 CANNOT_TELL = {
     "runs": "whether the changes were alike. A rise or fall in any figure may come from the code that was reviewed.",

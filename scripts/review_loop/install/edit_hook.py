@@ -36,7 +36,7 @@ from review_loop.core.masking import mask
 from review_loop.core.output.escape import printable
 from review_loop.core.text import list_first, shorten
 from review_loop.lessons.view import LessonView
-from review_loop.router.lesson_problems import problems_for
+from review_loop.router.lessons_file import problems_for
 
 _MAX_WHY_CHARS = 700
 _MAX_LINE_CHARS = 200
@@ -98,8 +98,12 @@ def lessons_for_edit(request_json: str) -> str:
     try:
         repository = Repository(Path(request["root"]), may_fetch=False)
         view = LessonView(repository, None, None, date.today())
-        book = view.book
-        if not book.problems and not book.misreadings and all(each.status is State.RETIRED for each in book.lessons):
+        lessons_file = view.lessons_file
+        if (
+            not lessons_file.problems
+            and not lessons_file.misreadings
+            and all(each.status is State.RETIRED for each in lessons_file.lessons)
+        ):
             return json.dumps({"branch": view.name})
         withheld = _paths_under_junior_review(repository)
         files = [_EditedFile(view.snapshot, Path(file), replacements) for file, replacements in request["edits"]]
@@ -112,9 +116,14 @@ def lessons_for_edit(request_json: str) -> str:
 
 def _clues(view: LessonView) -> list[str]:
     """Return the clues for the hook to cache. The empty string matches every path, so no edit is skipped."""
-    lessons = [lesson for lesson in view.book.lessons if lesson.status is not State.RETIRED]
-    scopes = [*(lesson.scope for lesson in lessons), *(misreading.paths for misreading in view.book.misreadings)]
-    may_cover_any_path = view.book.problems or any(misreading.may_be_anywhere for misreading in view.book.misreadings)
+    lessons = [lesson for lesson in view.lessons_file.lessons if lesson.status is not State.RETIRED]
+    scopes = [
+        *(lesson.scope for lesson in lessons),
+        *(misreading.paths for misreading in view.lessons_file.misreadings),
+    ]
+    may_cover_any_path = view.lessons_file.problems or any(
+        misreading.may_be_anywhere for misreading in view.lessons_file.misreadings
+    )
     if len(lessons) <= _MAX_TRACKED_LESSONS and not may_cover_any_path:
         with suppress(Failure):  # A partial clone may lack the file of some other lesson.
             pinned = {evidence.path for checked in view.check(lessons) for evidence in checked.evidence}
@@ -145,10 +154,10 @@ def _problem_notices(view: LessonView, files: Sequence[_EditedFile]) -> Iterator
     """Report unparsable lessons that may cover a file. Stop the edit only if such a lesson names that file."""
     heading = f"Some of the lessons on {_one_line(view.name)} are not read as written. Read them, and tell the person."
     for file in files:
-        if problems := problems_for(view.book, [file.path], ()):
+        if problems := problems_for(view.lessons_file, [file.path], ()):
             names_file = any(
                 misread.level > Level.LOW and misread.paths.matches(file.path) and not misread.paths.matches("\0")
-                for misread in view.book.misreadings
+                for misread in view.lessons_file.misreadings
             )
             text = "\n  ".join([heading, *(_one_line(problem, _MAX_WHY_CHARS) for problem in problems)])
             yield _notice(text, Nearness.SCOPE if names_file else Nearness.EVERYWHERE, file, heading, text)

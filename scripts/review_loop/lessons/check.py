@@ -14,8 +14,7 @@ from review_loop.core.lessons.lesson import LESSONS_FILE, Lesson, LessonsFile, P
 from review_loop.core.lessons.parse import read_lessons
 from review_loop.core.policy.branch import find_protected
 from review_loop.core.policy.floor import CONFIG_FILE
-from review_loop.core.policy.owners import NEEDS_ITS_OWNER, who_to_ask
-from review_loop.core.policy.policy import Policy, rule_file_error
+from review_loop.core.policy.policy import NEEDS_ITS_OWNER, Policy, rule_file_error, who_to_ask
 from review_loop.lessons.view import LessonView
 from review_loop.router.applicable_lessons import find_applicable_lessons
 
@@ -37,7 +36,7 @@ class LessonsCheck(NamedTuple):
 
 
 def check_all(view: LessonView) -> LessonsCheck:
-    return _check(view, view.book.lessons, view.book.problems, view.book.warnings)
+    return _check(view, view.lessons_file.lessons, view.lessons_file.problems, view.lessons_file.warnings)
 
 
 def check_changed(view: LessonView, base: str | None) -> LessonsCheck:
@@ -51,21 +50,21 @@ def check_changed(view: LessonView, base: str | None) -> LessonsCheck:
     change = build_change(refs, start, head, protected.commit if protected else None)
     if CONFIG_FILE in change.all_names and (fault := rule_file_error(change.head, CONFIG_FILE)):
         raise fault
-    old = view.book
+    old = view.lessons_file
     if LESSONS_FILE in change.all_names or any(each.problem.path in change.all_names for each in old.misreadings):
         is_unreadable = rule_file_error(change.base, LESSONS_FILE)
         old = LessonsFile() if is_unreadable else interpret_lessons(read_lessons(change.base), change.base)
     confirmed = set(map(_confirmed_parts, old.lessons))
-    active = (lesson for lesson in view.book.lessons if lesson.status is State.ACTIVE)
+    active = (lesson for lesson in view.lessons_file.lessons if lesson.status is State.ACTIVE)
     added_or_repinned = [lesson for lesson in active if _confirmed_parts(lesson) not in confirmed]
-    warnings = new_problems(view.book.warnings, old.warnings)
+    warnings = new_problems(view.lessons_file.warnings, old.warnings)
     if view.policy:
         warnings += _edited_evidence(change, view.policy, view, {lesson.id for lesson in added_or_repinned})
-    return _check(view, added_or_repinned, new_problems(view.book.problems, old.problems), warnings)
+    return _check(view, added_or_repinned, new_problems(view.lessons_file.problems, old.problems), warnings)
 
 
 def _edited_evidence(change: Change, policy: Policy, view: LessonView, repinned: set[str]) -> Iterator[Problem]:
-    lines = {lesson.id: lesson.line for lesson in view.book.lessons if lesson.status is not State.RETIRED}
+    lines = {lesson.id: lesson.line for lesson in view.lessons_file.lessons if lesson.status is not State.RETIRED}
     for applicable in find_applicable_lessons(change, policy, view.today):
         lesson, touched = applicable.checked.lesson, applicable.touched
         if touched and applicable.checked.state is State.ACTIVE and lesson.id not in repinned:

@@ -59,7 +59,7 @@ def lessons() -> None:
 def list_all(ref: str | None, policy_ref: str | None, form: str, full: bool) -> None:
     """List the lessons and their states."""
     view = _view(ref, policy_ref)
-    print_report(list_report(view, view.check(view.book.lessons)), form, full)
+    print_report(list_report(view, view.check(view.lessons_file.lessons)), form, full)
 
 
 @lessons.command()
@@ -69,7 +69,7 @@ def list_all(ref: str | None, policy_ref: str | None, form: str, full: bool) -> 
 def show(typed_id: str, ref: str | None, policy_ref: str | None, form: str) -> None:
     """Show one lesson with its lines."""
     view = _view(ref, policy_ref)
-    (checked,) = view.check([view.book.find(typed_id, f"on {view.name}")], to_show=True)
+    (checked,) = view.check([view.lessons_file.find(typed_id, f"on {view.name}")], to_show=True)
     print_report(show_report(view, checked), form)
 
 

@@ -20,7 +20,7 @@ from review_loop.core.text import count
 from review_loop.lessons.check import LessonsCheck
 from review_loop.lessons.editing.workspace import EditResult
 from review_loop.lessons.view import LessonView
-from review_loop.router.lesson_problems import problem_lines, problems_for
+from review_loop.router.lessons_file import problem_lines, problems_for
 
 _SHOW_ALL = "add --full"
 _ADD_STEP = "record a lesson with `review-loop lessons add`. One that is not merged yet shows with `--ref WORKTREE`."
@@ -81,10 +81,10 @@ def _lookup_report(
     paths: Collection[str] | None = None,
 ) -> Report:
     if paths is None:
-        warnings = problem_lines([*view.book.problems, *view.book.warnings])
+        warnings = problem_lines([*view.lessons_file.problems, *view.lessons_file.warnings])
     else:
-        warnings = problems_for(view.book, paths, [each.lesson.id for each in lessons])
-    document = _document(view, lessons, view.book)
+        warnings = problems_for(view.lessons_file, paths, [each.lesson.id for each in lessons])
+    document = _document(view, lessons, view.lessons_file)
     return Report(headline, [], [ReportSection("", items, _SHOW_ALL)], step, document, [*view.warnings, *warnings])
 
 
@@ -93,9 +93,9 @@ def check_report(view: LessonView, result: LessonsCheck, written: Sequence[str],
     which = "added or re-pinned by this change" if only_changed else _source_text(view)
     problems = f"; {count(len(result.problems), 'problem')}" if result.problems else ""
     verdict = "OK" if result.passed else "FAILED"
-    unread = {each.problem for each in view.book.misreadings}.intersection(result.warnings)
+    unread = {each.problem for each in view.lessons_file.misreadings}.intersection(result.warnings)
     if result.passed and unread:
-        verdict = "OK" if view.book.lessons else "UNSURE"
+        verdict = "OK" if view.lessons_file.lessons else "UNSURE"
         problems = f"; {count(len(unread), 'place')} may not be read as meant"
     sections = [
         ReportSection("Problems", [_problem_item(problem) for problem in result.problems], _SHOW_ALL),
@@ -111,7 +111,7 @@ def check_report(view: LessonView, result: LessonsCheck, written: Sequence[str],
 
 
 def _is_only_malformed(checked: CheckedLesson) -> bool:
-    return bool(checked.lesson.problems or checked.mistakes) and checked.keeps_its_force
+    return bool(checked.lesson.problems or checked.mistakes) and checked.still_applies
 
 
 def _step_after_check(result: LessonsCheck, written: Sequence[str], only_changed: bool) -> str:

@@ -13,10 +13,9 @@ from review_loop.core.lessons.interpret import interpret_lessons
 from review_loop.core.lessons.lesson import Lesson, State
 from review_loop.core.lessons.parse import parse_lessons, read_lessons
 from review_loop.core.policy.branch import find_protected, protected_if_any
-from review_loop.core.policy.owners import who_to_ask
-from review_loop.core.policy.policy import Policy, load_policy
+from review_loop.core.policy.policy import Policy, load_policy, who_to_ask
 from review_loop.lessons.editing.file import read_on_disk
-from review_loop.router.applicable_lessons import follows_scope
+from review_loop.router.applicable_lessons import moved_from_scope
 
 
 class LessonView:
@@ -29,14 +28,14 @@ class LessonView:
             protected = load_policy(repository, find_protected(self.refs, policy_ref))
             protected.require_whole()
             self.policy = protected
-            self.name, self.snapshot, self.book = protected.ref.name, protected.tree, protected.book
+            self.name, self.snapshot, self.lessons_file = protected.ref.name, protected.tree, protected.lessons_file
         elif ref == WORKTREE:
             branch = protected_if_any(self.refs, policy_ref)
             self.name, self.snapshot = ref, WorkTree(repository, self.refs.head, branch.ref.commit if branch else None)
-            self.book = interpret_lessons(parse_lessons(read_on_disk(repository.root)), self.snapshot)
+            self.lessons_file = interpret_lessons(parse_lessons(read_on_disk(repository.root)), self.snapshot)
         else:
             self.name, self.snapshot = ref, Commit(repository, self.refs.resolve(ref, "--ref").commit)
-            self.book = interpret_lessons(read_lessons(self.snapshot), self.snapshot)
+            self.lessons_file = interpret_lessons(read_lessons(self.snapshot), self.snapshot)
         self._tracker = EvidenceTracker(self.snapshot, self.snapshot.commit)
 
     @cached_property
@@ -64,13 +63,13 @@ class LessonView:
 
     def covering(self, paths: Iterable[str]) -> list[CheckedLesson]:
         files = self.files_at(paths)
-        covering, maybe_moved_in = [], self._tracker.may_stand_in(self.book.lessons, files)
-        for lesson in self.book.lessons:
+        covering, maybe_moved_in = [], self._tracker.may_have_moved_into(self.lessons_file.lessons, files)
+        for lesson in self.lessons_file.lessons:
             in_scope = any(map(lesson.scope.matches, files)) or any(pin.path in files for pin in lesson.pins)
             if lesson.status is State.RETIRED or not (in_scope or maybe_moved_in.intersection(lesson.pins)):
                 continue
             (checked,) = self.check([lesson])
-            if in_scope or any(each.path in files and follows_scope(lesson, each) for each in checked.evidence):
+            if in_scope or any(each.path in files and moved_from_scope(lesson, each) for each in checked.evidence):
                 covering.append(checked)
         return covering
 

@@ -16,7 +16,7 @@ from review_loop.panel.inputs.chunks import batches, byte_size
 from review_loop.panel.inputs.messages import change_message, patches_message, role_extras
 from review_loop.panel.inputs.tools import REVIEWER_TOOLS, ReviewTools
 from review_loop.panel.output.document import AlwaysTrue, BackendName, ReviewLevel, StoredRoute
-from review_loop.panel.output.receipt import format_cost, model_name
+from review_loop.panel.output.report import format_cost, model_name
 from review_loop.panel.receipt import changed_lines
 from review_loop.panel.review import VALIDATOR, Member, Review
 

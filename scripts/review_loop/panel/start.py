@@ -29,10 +29,10 @@ from review_loop.panel.inputs.tools import ReviewTools
 from review_loop.panel.members import PanelOptions, choose_members
 from review_loop.panel.rereview import with_earlier_work, with_external_findings
 from review_loop.panel.review import EARLIER, Budget, Member, Review
-from review_loop.router.decide import route
+from review_loop.router.decide_level import route
 from review_loop.router.facts import gather_facts
 from review_loop.router.load import without_undiffed_text
-from review_loop.router.route import Route
+from review_loop.router.result import Route
 
 _MAX_STORED_CHARACTERS = 100_000_000  # Total for all changed files.
 

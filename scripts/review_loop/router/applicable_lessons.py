@@ -28,8 +28,8 @@ def find_applicable_lessons(change: Change, policy: Policy, today: date) -> tupl
         base_tracker = EvidenceTracker(change.base, policy.ref.commit, tip_tracker)
     edited = {file.base_path: file for file in change.files if file.base_path}
     applicable = []
-    live = [lesson for lesson in policy.book.lessons if lesson.status is not State.RETIRED]
-    may_have_moved = base_tracker.may_stand_in(live, edited)
+    live = [lesson for lesson in policy.lessons_file.lessons if lesson.status is not State.RETIRED]
+    may_have_moved = base_tracker.may_have_moved_into(live, edited)
     for lesson in live:
         files = [file.path for file in change.files if any(map(lesson.scope.matches, file.names))]
         if not files and not any(pin.path in edited or pin in may_have_moved for pin in lesson.pins):
@@ -40,7 +40,7 @@ def find_applicable_lessons(change: Change, policy: Policy, today: date) -> tupl
             in_base = tuple(base_tracker.check(lesson.id, pin) for pin in lesson.pins)
         in_edited_files = [evidence for evidence in in_base if evidence.path in edited]
         touched = [place for evidence in in_edited_files for place in _edited_places(evidence, edited[evidence.path])]
-        files += [edited[evidence.path].path for evidence in in_edited_files if follows_scope(lesson, evidence)]
+        files += [edited[evidence.path].path for evidence in in_edited_files if moved_from_scope(lesson, evidence)]
         files += [place.path for place in touched]
         if files:
             checked = with_masked_lines(checked, policy.tree, policy.ref.commit, only_stale=True)
@@ -48,7 +48,7 @@ def find_applicable_lessons(change: Change, policy: Policy, today: date) -> tupl
     return tuple(applicable)
 
 
-def follows_scope(lesson: Lesson, evidence: Evidence) -> bool:
+def moved_from_scope(lesson: Lesson, evidence: Evidence) -> bool:
     """Whether the evidence has moved from a file in the lesson's scope. The lesson then covers its new file too."""
     return evidence.path != evidence.pin.path and lesson.scope.matches(evidence.pin.path)
 
@@ -63,7 +63,7 @@ def _edited_places(evidence: Evidence, file: FileChange) -> Iterator[Place]:
         yield place
     elif evidence.state is EvidenceState.UNKNOWN:  # Any edit of the file could be an edit of the lines (R13).
         yield from [Place(file.path, *file.new_span(hunk.old.start, hunk.old.stop - 1)) for hunk in file.hunks[:1]]
-    elif any(start <= line <= end for line, _ in file.switched) or (
+    elif any(start <= line <= end for line, _ in file.toggled_lines) or (
         is_in_a_hunk and not _is_only_reformatted(file, start, end, place)
     ):
         yield place

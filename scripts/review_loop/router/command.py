@@ -8,8 +8,8 @@ from review_loop.core.errors import Failure
 from review_loop.core.levels import Level
 from review_loop.core.options import change_options, current_repository, format_option, full_option
 from review_loop.core.output.terminal import print_report
-from review_loop.router.decide import RaisedLevel
-from review_loop.router.decide import route as decide
+from review_loop.router.decide_level import RaisedLevel
+from review_loop.router.decide_level import route as decide
 from review_loop.router.facts import gather_facts
 from review_loop.router.load import ChangeSelection, load_change_and_policy
 from review_loop.router.report import route_report

@@ -9,8 +9,8 @@ from review_loop.core.lessons.document import LessonRecord, LineNumber
 from review_loop.core.levels import LevelName
 from review_loop.core.output.document import Document, WarningText, doc
 from review_loop.core.policy.policy import Policy
+from review_loop.router.result import LessonQuestion, ReasonSource, RequiredApprovals, Route, RoutedFile, RouteReason
 from review_loop.router.risk.result import HistoryCoverage, RiskScore
-from review_loop.router.route import LessonQuestion, ReasonSource, RequiredApprovals, Route, RoutedFile, RouteReason
 
 
 class RefRecord(Struct, frozen=True):
@@ -120,7 +120,9 @@ def route_document(route: Route, change: Change, policy: Policy) -> RouteDocumen
         reasons=list(map(_reason_record, route.reasons)),
         read_first=[PlaceToRead(**spot.place._asdict(), why=spot.why) for spot in route.read_first],
         lessons=[
-            RoutedLessonRecord.of(routed.bearing.checked, routed.ask, touches_evidence=bool(routed.bearing.touched))
+            RoutedLessonRecord.of(
+                routed.applicable.checked, routed.ask, touches_evidence=bool(routed.applicable.touched)
+            )
             for routed in route.lessons
         ],
         questions=route.questions,

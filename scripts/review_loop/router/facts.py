@@ -10,7 +10,7 @@ from review_loop.core.lessons.lesson import LESSONS_FILE
 from review_loop.core.policy.floor import CONFIG_FILE
 from review_loop.core.policy.policy import Policy, rule_file_error
 from review_loop.router.applicable_lessons import ApplicableLesson, find_applicable_lessons
-from review_loop.router.lesson_problems import LessonFileEdit, find_lesson_edits, problems_added_by, problems_for
+from review_loop.router.lessons_file import LessonFileEdit, find_lesson_edits, problems_added_by, problems_for
 from review_loop.router.risk.lookup import WITHOUT_HISTORY, look_up_risk
 from review_loop.router.risk.result import Risk
 from review_loop.router.signals.inspection import inspect_change
@@ -36,7 +36,7 @@ def gather_facts(change: Change, policy: Policy, today: date, *, with_history: b
     generated = marked_generated(change, policy)
     lessons = find_applicable_lessons(change, policy, today) if change.files else ()
     lesson_ids = [applicable.checked.lesson.id for applicable in lessons]
-    if problems := problems_for(policy.book, change.all_names, lesson_ids):
+    if problems := problems_for(policy.lessons_file, change.all_names, lesson_ids):
         warnings += [*problems[:-1], f"{problems[-1]} (see `review-loop lessons check`)"]
     warnings += problems_added_by(change, policy)
     risk = look_up_risk(change, policy, generated) if with_history else WITHOUT_HISTORY

@@ -8,7 +8,7 @@ from review_loop.core.change.change import Change, FileForm
 from review_loop.core.languages.roles import Role, role_of_path
 from review_loop.core.levels import Level
 from review_loop.core.lines import overlap
-from review_loop.router.route import RoutedLesson, RouteReason
+from review_loop.router.result import RoutedLesson, RouteReason
 from review_loop.router.signals.signal import Hotspot, Inspection, Place
 
 _MOST_PLACES = 3
@@ -58,9 +58,9 @@ def _named_places(
     inspection: Inspection, reasons: Sequence[RouteReason], lessons: Sequence[RoutedLesson]
 ) -> Iterator[_RankedPlace]:
     for routed in lessons:
-        lesson = routed.bearing.checked.lesson
-        name = f"{lesson.id} (not confirmed)" if routed.bearing.checked.doubt else lesson.id
-        for place in routed.bearing.touched:
+        lesson = routed.applicable.checked.lesson
+        name = f"{lesson.id} (not confirmed)" if routed.applicable.checked.doubt else lesson.id
+        for place in routed.applicable.touched:
             spot = Hotspot(place, f"the lines of {name}: {lesson.title}")
             yield _RankedPlace(max(routed.level, Level.MEDIUM), _PlaceRank.EVIDENCE, spot)
     # The bulk of a large change comes before a detail at its edge, but never before a named high risk.

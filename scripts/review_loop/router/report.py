@@ -8,7 +8,7 @@ from review_loop.core.policy.codeowners import OwnerGroup
 from review_loop.core.policy.policy import Policy
 from review_loop.core.text import count, list_first
 from review_loop.router.document import route_document
-from review_loop.router.route import RequiredApprovals, Route, RoutedLesson, place_text
+from review_loop.router.result import RequiredApprovals, Route, RoutedLesson, place_text
 
 _SEE_ALL = "add --full"
 _MAX_GROUPS_NAMED = 3
@@ -33,7 +33,7 @@ def route_report(route: Route, change: Change, policy: Policy) -> Report:
 def _sections(route: Route) -> list[ReportSection]:
     reasons = [ReportItem(reason.full_text, reason.level.label) for reason in route.reasons]
     history_notes = sum(reason.source == "history" and reason.level is Level.LOW for reason in route.reasons)
-    lessons = [_lesson_item(routed) for routed in route.lessons if not routed.bearing.checked.doubt]
+    lessons = [_lesson_item(routed) for routed in route.lessons if not routed.applicable.checked.doubt]
     questions = [ReportItem(question.text, f"for {question.ask or 'the team'}") for question in route.questions]
     return [
         ReportSection("Why", reasons or [ReportItem("Nothing raises it above low.")], _SEE_ALL, spare=history_notes),
@@ -46,7 +46,7 @@ def _sections(route: Route) -> list[ReportSection]:
 
 
 def _lesson_item(routed: RoutedLesson) -> ReportItem:
-    lesson = routed.bearing.checked.lesson
+    lesson = routed.applicable.checked.lesson
     about = ", ".join(filter(None, (lesson.kind, routed.ask)))
     return ReportItem(f"{lesson.title} ({about}).", lesson.id, [f"Why: {lesson.why}"])
 

@@ -162,7 +162,7 @@ def test_generated_code_that_the_route_suspects_is_read(repo, model):
 
 def test_source_that_there_is_no_room_to_parse_is_said_to_be_not_inspected(repo, monkeypatch):
     repo.commit()
-    monkeypatch.setattr(edits, "MOST_PARSED", 100)
+    monkeypatch.setattr(edits, "PARSING_BUDGET", 100)
     repo.write({"a.py": "f(1)\n" * 50, "b.py": "def f(text):\n    eval(text)\n"})
     found = {each["rule"]: each.get("path") for each in repo.route()["reasons"]}
     assert (found["not-inspected"], found["dangerous-call"]) == ("a.py", "b.py")

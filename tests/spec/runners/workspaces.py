@@ -2,14 +2,14 @@
 
 import json
 
-from review_loop.core.policy.config import parse_testing
+from review_loop.core.policy.config import parse_suites
 from review_loop.spec.runners.packages import find_packages
 from review_loop.spec.runners.workspace import SuiteWorkspace
 
 
 def workspace_for(repo, *paths, command=None, **rule):
     head = repo.change().head
-    (package,) = find_packages(head, paths, parse_testing({"packages": [rule]}), command)
+    (package,) = find_packages(head, paths, parse_suites({"packages": [rule]}), command)
     return SuiteWorkspace(head, package)
 
 

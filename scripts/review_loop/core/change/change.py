@@ -81,7 +81,7 @@ class FileChange:
         return "".join(f"{line}\n" for line in self.new_lines)
 
     @cached_property
-    def switched(self) -> tuple[tuple[int, int], ...]:
+    def toggled_lines(self) -> tuple[tuple[int, int], ...]:
         """The old and new numbers of unchanged lines that the edits around them comment out or bring back."""
         if not self.old_lines or not any(_BLOCK_DELIMITER.search(line) for _, line in (*self.added(), *self.removed())):
             return ()

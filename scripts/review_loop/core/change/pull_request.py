@@ -43,7 +43,7 @@ def fetch_pull_request(refs: Refs, remote: str, number: int, names: Sequence[str
         if other != remote and (wanted := _refspecs(other, names)):
             fetched = refs.repository.attempt(*_FETCH, "--", other, *wanted)
             if fetched.status:
-                fault = f"{other} could not be fetched, so nothing was compared: {fetched.complaint}"
+                fault = f"{other} could not be fetched, so nothing was compared: {fetched.error_message}"
                 raise Unfinished(fault, f"run this again where `git fetch {shlex.quote(other)}` works")
     is_gitlab = "gitlab" in refs.repository.config[f"remote.{remote}.url"]
     for kind in ("merge-requests", "pull") if is_gitlab else ("pull", "merge-requests"):
@@ -53,7 +53,7 @@ def fetch_pull_request(refs: Refs, remote: str, number: int, names: Sequence[str
             return local
         if f"couldn't find remote ref {source}" not in fetched.stderr:
             command = shlex.join(["git", "fetch", remote, f"+{source}:{local}", *branches])
-            fault = f"the pull request could not be fetched, so nothing was compared: {fetched.complaint}"
+            fault = f"the pull request could not be fetched, so nothing was compared: {fetched.error_message}"
             raise Unfinished(fault, f"run `{command}`, then use `--head {local}` in place of --pr")
     raise Failure(f"{remote} has no pull request {number}.", "check the number, or give the pull request's URL")
 

@@ -19,8 +19,7 @@ from review_loop.core.lessons.lesson import ANSWERS_FIELD, Kind, Lesson, State
 from review_loop.core.lessons.values import read_text
 from review_loop.core.lines import overlap
 from review_loop.core.masking import mask_lines
-from review_loop.core.policy.owners import who_to_ask
-from review_loop.core.policy.policy import Policy
+from review_loop.core.policy.policy import Policy, who_to_ask
 
 _CODE_NAME = re.compile(r"`[^`]*`|\w*(?:[^\W_]_[^\W_]|[a-z][A-Z]|\w\()\w*")
 _PRECEDENCE = (Standing.EXPLAINED, Standing.SILENCED, Standing.LIVE)  # If lessons disagree, showing beats hiding.
@@ -43,13 +42,15 @@ def lesson_answer(checked: CheckedLesson, policy: Policy) -> LessonAnswer:
 
 def check_lessons_by_id(ids: Collection[str], policy: Policy, today: date) -> dict[str, CheckedLesson]:
     tracker = EvidenceTracker(policy.tree, policy.ref.commit)
-    return {lesson.id: check_lesson(lesson, tracker, today) for lesson in policy.book.lessons if lesson.id in ids}
+    return {
+        lesson.id: check_lesson(lesson, tracker, today) for lesson in policy.lessons_file.lessons if lesson.id in ids
+    }
 
 
 def answering_lessons(head: Snapshot, policy: Policy, today: date) -> Iterator[tuple[CheckedLesson, list[Evidence]]]:
     """Yield each lesson that could answer a finding, with where its evidence is once the change is made."""
     at_tip, at_head = EvidenceTracker(policy.tree, policy.ref.commit), EvidenceTracker(head, policy.ref.commit)
-    for lesson in policy.book.lessons:
+    for lesson in policy.lessons_file.lessons:
         is_from_override = lesson.kind in (Kind.DOMAIN, Kind.CONVENTION) and answered_title(lesson)
         if (is_from_override or lesson.kind in (Kind.DECISION, Kind.EXCEPTION)) and lesson.status is not State.RETIRED:
             yield check_lesson(lesson, at_tip, today), [at_head.check(lesson.id, pin) for pin in lesson.pins]

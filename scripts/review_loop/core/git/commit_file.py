@@ -35,5 +35,5 @@ def commit_file(repository: Repository, parent: str, name: str, text: str, messa
 def _git(repository: Repository, *arguments: str, stdin: str = "") -> str:
     result = repository.attempt(*arguments, stdin=stdin.encode(errors="surrogateescape"))
     if result.status:
-        raise Unfinished(result.complaint, "run it where git may write")
+        raise Unfinished(result.error_message, "run it where git may write")
     return result.text

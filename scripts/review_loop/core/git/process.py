@@ -1,4 +1,4 @@
-"""Starting git."""
+"""Starting git, in a user's repository or in a new one of our own that takes nothing from the user's settings."""
 
 import os
 import re
@@ -32,7 +32,7 @@ class GitResult(NamedTuple):
         return self.text.split("\0")[:-1]
 
     @property
-    def complaint(self) -> str:
+    def error_message(self) -> str:
         lines = self.stderr.strip().splitlines() or [f"exit status {self.status}"]
         return next((line for line in lines if line.startswith("fatal: ")), lines[0]).removeprefix("fatal: ")
 
@@ -62,3 +62,20 @@ def run_git(folder: Path, *arguments: str) -> GitResult:
 
 def git_version() -> tuple[int, ...]:
     return tuple(map(int, re.findall(r"\d+", run_git(Path.cwd(), "version").text)[:3]))
+
+
+def isolated_environment() -> dict[str, str]:
+    """The caller's environment, less every way it has of configuring git or pointing it at another repository."""
+    kept = {name: value for name, value in os.environ.items() if not name.upper().startswith("GIT_")}
+    # Git before 2.32 has no GIT_CONFIG_GLOBAL, and later ones still look under these for attributes and ignores.
+    nowhere = dict.fromkeys(("GIT_CONFIG_GLOBAL", "HOME", "XDG_CONFIG_HOME"), os.devnull)
+    return kept | nowhere | {"GIT_CONFIG_NOSYSTEM": "1", "GIT_ATTR_NOSYSTEM": "1"}
+
+
+def run_isolated_git(folder: Path, *arguments: str, stdin: bytes = b"") -> str:
+    process = start_git(folder, ["-c", "core.logAllRefUpdates=false", *arguments], isolated_environment())
+    result = wait_for_git(process, stdin)
+    if result.status:
+        fix = "check that the folder is writable and has free space"
+        raise Unfinished(f"git failed in {folder}: {result.error_message}", fix)
+    return result.stdout.decode()

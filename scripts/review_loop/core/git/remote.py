@@ -8,9 +8,8 @@ from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
-from review_loop.core.git.process import GitResult, start_git, wait_for_git
+from review_loop.core.git.process import GitResult, run_isolated_git, start_git, wait_for_git
 from review_loop.core.git.repository import Repository
-from review_loop.core.git.scratch import run_isolated_git
 from review_loop.core.git.state import make_folder, make_private
 
 _locks: defaultdict[Path, threading.Lock] = defaultdict(threading.Lock)

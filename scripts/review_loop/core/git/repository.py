@@ -131,7 +131,7 @@ class Repository:
 
     def require_success(self, command: str, result: GitResult) -> GitResult:
         if result.status:
-            raise Unfinished(f"git {command} failed: {result.complaint}", self._suggested_fix)
+            raise Unfinished(f"git {command} failed: {result.error_message}", self._suggested_fix)
         return result
 
     @property
@@ -160,4 +160,4 @@ def _not_a_work_tree(folder: Path, result: GitResult) -> Failure:
         return Failure(f"{folder} is not in a git repository.", "cd into the repository to review, or run: git init")
     if "dubious ownership" in result.stderr:
         return Failure(f"git refuses to read {folder}: another user owns it.", result.stderr.splitlines()[-1].strip())
-    return Failure(f"git cannot use {folder}: {result.complaint}", "run this inside a clone's working tree")
+    return Failure(f"git cannot use {folder}: {result.error_message}", "run this inside a clone's working tree")

@@ -69,7 +69,7 @@ def _tracked_files(git: Callable[..., GitResult], root: Path, name: str) -> list
     # Without case, since on macOS and Windows `.Review-Loop` is the same folder.
     index = git("ls-files", "-z", "--", f":(literal,icase){name}")
     if index.status:
-        raise Unfinished(f"git ls-files failed: {index.complaint}", "git fsck")
+        raise Unfinished(f"git ls-files failed: {index.error_message}", "git fsck")
     if index.stdout or not os.path.exists(root / name):
         return index.records
     head = git("-c", "protocol.allow=never", "ls-tree", "-rz", "--name-only", "HEAD", "--", name)  # There may be none.

@@ -29,7 +29,7 @@ class CheckedLesson(NamedTuple):
         return self.lesson.status if is_sound else State.STALE
 
     @property
-    def keeps_its_force(self) -> bool:
+    def still_applies(self) -> bool:
         """Whether the lesson can raise a level: it is active, or stale only because something was unreadable (R13)."""
         is_outdated = any(each.state in (EvidenceState.CHANGED, EvidenceState.DELETED) for each in self.evidence)
         return self.lesson.status is State.ACTIVE and not self.is_expired and not is_outdated

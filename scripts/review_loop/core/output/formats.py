@@ -12,7 +12,7 @@ from review_loop.core.output.report import CodeBlock, Report, ReportItem, Report
 FORMATS = ("text", "json", "markdown")
 WIDTH = 100
 _SCREEN_LINES = 24
-MOST_CHARACTERS = 18_000  # Agents' hosts cut longer output.
+MAX_CHARACTERS = 18_000  # Agents' hosts cut longer output.
 _MAX_CODE_LINES = 12
 _MARGIN_WIDTH = 12
 
@@ -25,7 +25,7 @@ def render(report: Report, form: str, *, whole: bool = False) -> str:
         return _full_text(report, None) if form == "text" else _markdown(report, None)
     if form == "text" and report.one_screen:
         return _fit(report, _compact_text, lambda text: text.count("\n") < _SCREEN_LINES)
-    return _fit(report, _full_text if form == "text" else _markdown, lambda text: len(text) <= MOST_CHARACTERS)
+    return _fit(report, _full_text if form == "text" else _markdown, lambda text: len(text) <= MAX_CHARACTERS)
 
 
 _ItemCounts = Sequence[int] | None  # How many items to show of each section, or None for all.

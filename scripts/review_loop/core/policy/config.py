@@ -1,6 +1,7 @@
 """The config, `.review-loop.yml`. `schemas/config.schema.json` describes each key, and is checked before parsing."""
 
 import posixpath
+import re
 from collections.abc import Mapping
 from math import isnan
 from pathlib import PurePosixPath
@@ -13,8 +14,35 @@ from review_loop.core.globs import Patterns, anchored_pattern
 from review_loop.core.levels import Level
 from review_loop.core.models.prices import Price
 from review_loop.core.policy.floor import BUILT_IN_FLOOR, CONFIG_FILE, Floor, FloorRule
-from review_loop.core.policy.people import People, person_key
 from review_loop.core.policy.run_limits import Limits
+
+_ACCOUNT = re.compile(r"@\S+|[^\s@]+@[^\s@]+")
+
+
+def person_key(person: str) -> str:
+    return " ".join(person.casefold().split()).removeprefix("the ")
+
+
+def account_key(handle: str) -> str:
+    return handle.strip().removeprefix("@").casefold()
+
+
+class People(NamedTuple):
+    handles: Mapping[str, str]  # By `person_key`.
+    left: frozenset[str]
+
+    def handle(self, person: str) -> str:
+        return self.handles.get(person_key(person), person)
+
+    def has_left(self, person: str) -> bool:
+        return not self.left.isdisjoint({person_key(person), person_key(self.handle(person))})
+
+    def absence(self, person: str) -> str | None:
+        """Say why this person cannot approve, in words that follow their name. None if they can."""
+        if self.has_left(person):
+            return "has left"
+        return None if _ACCOUNT.fullmatch(self.handle(person)) else "matches no account"
+
 
 LARGEST_CONFIG = 1_000_000
 _NotNegative = Annotated[float, Meta(ge=0)]
@@ -125,7 +153,7 @@ def parse_config(text: str) -> Config:
         floor=Floor(tuple(floor)),
         approvals={**Config().approvals, **approvals},
         people=People(handles, left=frozenset(map(person_key, data.get("left", ())))),
-        tests=parse_testing(data.get("tests", {})),
+        tests=parse_suites(data.get("tests", {})),
         review=review,
         agents=tuple(data.get("agents", ())),
         apprentices=tuple(data.get("apprentices", ())),
@@ -168,7 +196,7 @@ def _parse_reviewer(data: str | Mapping[str, Any]) -> ReviewerConfig:
     return reviewer._replace(instances=int(reviewer.instances))
 
 
-def parse_testing(data: Mapping[str, Any]) -> SuitesConfig:
+def parse_suites(data: Mapping[str, Any]) -> SuitesConfig:
     packages = tuple(map(_parse_package, data.get("packages", ())))
     folders = [package.folder for package in packages]
     for folder in folders:

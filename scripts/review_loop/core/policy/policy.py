@@ -1,7 +1,7 @@
-"""The policy: lessons, config, owners and attributes, all from one commit of the protected branch."""
+"""The policy, from one commit of the protected branch: lessons, config, attributes, and who owns what."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,11 +14,18 @@ from review_loop.core.git.repository import Repository
 from review_loop.core.git.snapshot import Commit, Snapshot
 from review_loop.core.globs import Patterns, anchored_pattern
 from review_loop.core.lessons.interpret import interpret_lessons
-from review_loop.core.lessons.lesson import LESSONS_FILE, LessonsFile
+from review_loop.core.lessons.lesson import LESSONS_FILE, Kind, Lesson, LessonsFile
 from review_loop.core.lessons.parse import read_lessons, read_rule_file
 from review_loop.core.levels import Level
 from review_loop.core.policy.branch import ProtectedBranch
-from review_loop.core.policy.codeowners import LARGEST_CODEOWNERS, CodeOwners, has_sections, parse_github, parse_gitlab
+from review_loop.core.policy.codeowners import (
+    LARGEST_CODEOWNERS,
+    CodeOwners,
+    OwnerGroup,
+    has_sections,
+    parse_github,
+    parse_gitlab,
+)
 from review_loop.core.policy.config import LARGEST_CONFIG, Config, parse_config
 from review_loop.core.policy.floor import CODEOWNERS_FILES, CONFIG_FILE, Floor, FloorRule
 from review_loop.core.policy.linked_rules import with_linked_rules
@@ -40,7 +47,7 @@ class GeneratedAttributes(NamedTuple):
 class Policy:
     ref: NamedCommit
     tree: Commit
-    book: LessonsFile
+    lessons_file: LessonsFile
     config: Config
     owners: CodeOwners
     attributes: GeneratedAttributes
@@ -50,7 +57,7 @@ class Policy:
     @cached_property
     def floor(self) -> Floor:
         # Lessons in the wrong file still raise a level, so removing them loosens review.
-        misplaced = {each.problem.path for each in self.book.misreadings} - {LESSONS_FILE}
+        misplaced = {each.problem.path for each in self.lessons_file.misreadings} - {LESSONS_FILE}
         paths = Patterns(map(anchored_pattern, misplaced))
         rule = FloorRule(paths, Level.HIGH, "lessons in another file", guards_rules=True)
         return with_linked_rules(Floor((*self.config.floor.rules, rule)), self.tree)
@@ -76,14 +83,14 @@ def load_policy(repository: Repository, protected: ProtectedBranch) -> Policy:
             broken[path] = failure
             return default
 
-    book, config = read(LESSONS_FILE, read_lessons, LessonsFile()), read(CONFIG_FILE, read_config, Config())
-    book = interpret_lessons(book, tree)
+    lessons_file, config = read(LESSONS_FILE, read_lessons, LessonsFile()), read(CONFIG_FILE, read_config, Config())
+    lessons_file = interpret_lessons(lessons_file, tree)
     owners, notes = _read_owners(tree)
     if CONFIG_FILE not in tree.entries:
         misnamed = filter(_MISNAMED_CONFIG.fullmatch, tree.entries)
         notes += (f"{path} is not read. Rename it to {CONFIG_FILE}." for path in misnamed)
     warnings = (*protected.warnings, *notes)
-    return Policy(protected.ref, tree, book, config, owners, _read_attributes(tree), warnings, broken)
+    return Policy(protected.ref, tree, lessons_file, config, owners, _read_attributes(tree), warnings, broken)
 
 
 def read_config(snapshot: Snapshot) -> Config:
@@ -126,3 +133,31 @@ def _read_attributes(tree: Commit) -> GeneratedAttributes:
             text = read_rule_file(tree, path, LARGEST_CONFIG, errors="replace")
             files.append((path.removesuffix(ATTRIBUTES_FILE), text or ""))
     return GeneratedAttributes(tuple(rule for rule in parse_rules(files) if rule.values.keys() & _GENERATED_ATTRIBUTES))
+
+
+NEEDS_ITS_OWNER = (Kind.INCIDENT, Kind.OWNER)  # A change under such a lesson needs the approval of its owner.
+
+
+def owner_groups(paths: Iterable[str], policy: Policy) -> Iterator[OwnerGroup]:
+    """Yield the code owners of these paths, without those who have left."""
+    people = policy.config.people
+    for path in paths:
+        for group in policy.owners.groups_for(path):
+            yield group._replace(owners=distinct_handles(owner for owner in group.owners if not people.absence(owner)))
+
+
+def who_to_ask(lesson: Lesson, paths: Iterable[str], policy: Policy, *, teacher_first: bool = False) -> str | None:
+    people = policy.config.people
+    named = [lesson.teacher, *lesson.owners] if teacher_first and lesson.teacher else lesson.owners
+    # A name without an account cannot approve, but a colleague can still go and ask them.
+    present = (people.handle(person) for person in named if not people.has_left(person))
+    code_owners = (owner for group in owner_groups(paths, policy) for owner in group.owners)
+    return next(present, None) or next(code_owners, None)
+
+
+def distinct_handles(handles: Iterable[str]) -> tuple[str, ...]:
+    """Keep the first spelling of each handle, comparing without case."""
+    first: dict[str, str] = {}
+    for handle in handles:
+        first.setdefault(handle.casefold(), handle)
+    return tuple(first.values())

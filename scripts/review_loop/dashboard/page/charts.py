@@ -9,7 +9,7 @@ from review_loop.dashboard.figures import GroupFigures
 from review_loop.dashboard.measures import GroupMeasures, ratio
 from review_loop.dashboard.periods import Timeline
 from review_loop.dashboard.plots import Plot, Series, format_amount, format_whole
-from review_loop.panel.output.receipt import format_cost
+from review_loop.panel.output.report import format_cost
 
 LEFT, RIGHT, TOP, BOTTOM = 46, 354, 30, 140  # The plot area's edges, in an SVG viewBox of 360 by 176.
 Values = Sequence[float | None]

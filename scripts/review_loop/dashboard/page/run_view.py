@@ -16,7 +16,7 @@ from review_loop.dashboard.figures import RunDetail
 from review_loop.dashboard.history import counted_members, lines_read_and_given
 from review_loop.panel.ledger.misses import Miss
 from review_loop.panel.output.document import finding_counts, found_by
-from review_loop.panel.output.receipt import describe_stop, format_spending
+from review_loop.panel.output.report import describe_stop, format_spending
 from review_loop.panel.receipt import ReviewResult, changed_lines, effective_outcome, unchecked_findings
 from review_loop.panel.review import Chunk, Member, RawFinding, RawStatus, Review, Spending, ValidatorOutcome
 

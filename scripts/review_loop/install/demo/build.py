@@ -10,7 +10,7 @@ from pathlib import Path
 from shutil import rmtree
 
 from review_loop.core.errors import Failure
-from review_loop.core.git.scratch import isolated_environment, run_isolated_git
+from review_loop.core.git.process import isolated_environment, run_isolated_git
 from review_loop.core.lessons.lesson import LESSONS_FILE
 from review_loop.install.demo.scenarios import CommitRecipe, Scenario
 

@@ -10,7 +10,7 @@ from click.testing import CliRunner
 from msgspec import Struct
 
 from review_loop.core.errors import Unfinished
-from review_loop.core.git.scratch import run_isolated_git
+from review_loop.core.git.process import run_isolated_git
 from review_loop.core.output.document import doc
 from review_loop.install.demo.build import PROTECTED_BRANCH, build_repository, git_settings_hidden
 from review_loop.install.demo.scenarios import find_lines, find_scenario

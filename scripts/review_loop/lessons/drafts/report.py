@@ -11,7 +11,7 @@ from review_loop.core.lines import format_location
 from review_loop.core.output.document import Document, doc
 from review_loop.core.output.report import Report, ReportItem, ReportSection
 from review_loop.core.text import count, list_first, shorten
-from review_loop.lessons.drafts.dismissals import DISMISSED_FILE
+from review_loop.lessons.drafts.dismissal_log import DISMISSED_FILE
 from review_loop.lessons.drafts.store import DraftLesson, DraftSource
 
 DRAFTS_NEXT_STEP = (

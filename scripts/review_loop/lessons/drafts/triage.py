@@ -17,8 +17,8 @@ from review_loop.core.lessons.parse import read_rule_file
 from review_loop.core.lines import format_location
 from review_loop.core.masking import mask
 from review_loop.core.text import decode, refuse_nul, shorten
-from review_loop.lessons.drafts import dismissals
-from review_loop.lessons.drafts.dismissals import DISMISSED_FILE, ids_in
+from review_loop.lessons.drafts import dismissal_log
+from review_loop.lessons.drafts.dismissal_log import DISMISSED_FILE, ids_in
 from review_loop.lessons.drafts.store import SOURCE_FIELD, DraftLesson, find_draft, list_drafts
 from review_loop.lessons.editing.file import read_editable
 from review_loop.lessons.editing.workspace import LessonWorkspace
@@ -29,7 +29,7 @@ _HEADING = "# Draft lessons that review-loop is not to offer again. `review-loop
 
 def dismissed_ids(workspace: LessonWorkspace) -> set[str]:
     lines = _read(workspace.root / DISMISSED_FILE).splitlines()
-    lines += dismissals.current_lines(SharedState(workspace.repository))
+    lines += dismissal_log.current_lines(SharedState(workspace.repository))
     if workspace.protected_tree:
         lines += (read_rule_file(workspace.protected_tree, DISMISSED_FILE) or "").splitlines()
     return set(ids_in(*lines))
@@ -49,13 +49,13 @@ def dismiss_drafts(
 
     state, file = SharedState(workspace.repository), workspace.root / DISMISSED_FILE
     with locked(workspace.root), state.lock():
-        text, logged = _read(file), dismissals.current_lines(state)
+        text, logged = _read(file), dismissal_log.current_lines(state)
         if lines := missing_from(text.splitlines()):
             if not text.endswith("\n"):
                 lines = ("\n" if text else _HEADING) + lines
             write_user_file(file, text + (lines.replace("\n", "\r\n") if "\r\n" in text else lines))
         if lines := missing_from(logged):
-            dismissals.append_to_log(state, lines)
+            dismissal_log.append_to_log(state, lines)
 
 
 def undo_dismissals(workspace: LessonWorkspace, ids: Sequence[str]) -> None:
@@ -65,7 +65,7 @@ def undo_dismissals(workspace: LessonWorkspace, ids: Sequence[str]) -> None:
         kept = [line for line in lines if set(ids).isdisjoint(ids_in(line))]
         if kept != lines:
             write_user_file(file, "".join(kept))
-        dismissals.append_to_log(state, f"{dismissals.UNDO}{' '.join(ids)}\n")
+        dismissal_log.append_to_log(state, f"{dismissal_log.UNDO}{' '.join(ids)}\n")
 
 
 def _read(file: Path) -> str:

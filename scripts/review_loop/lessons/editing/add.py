@@ -20,12 +20,12 @@ from review_loop.core.lessons.scopes import PathIndex, interpret_scope, split_pa
 from review_loop.core.lessons.sections import LESSON_HEADING, numbered_lines, read_sections
 from review_loop.core.lessons.unread import Passage, passages_of
 from review_loop.core.masking import mask
-from review_loop.core.policy.owners import NEEDS_ITS_OWNER
+from review_loop.core.policy.policy import NEEDS_ITS_OWNER
 from review_loop.core.text import shorten
 from review_loop.lessons.drafts.store import SOURCE_FIELD
 from review_loop.lessons.editing.file import LessonsEditor, parse_for_editing, read_on_disk, replace_on_disk
 from review_loop.lessons.editing.workspace import EditResult, LessonWorkspace, one_line
-from review_loop.router.lesson_problems import problem_lines
+from review_loop.router.lessons_file import problem_lines
 
 MAX_WHY_LENGTH = 10_000
 _RECENT_COMMITS = 200

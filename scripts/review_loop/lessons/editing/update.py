@@ -8,7 +8,7 @@ from review_loop.core.globs import Patterns, literal_pattern
 from review_loop.core.lessons import values
 from review_loop.core.lessons.evidence.tracker import EvidenceState
 from review_loop.core.lessons.lesson import Lesson, Pin, State
-from review_loop.core.policy.people import People, person_key
+from review_loop.core.policy.config import People, person_key
 from review_loop.core.policy.policy import load_policy
 from review_loop.core.text import count, list_first
 from review_loop.lessons.editing.add import read_expiry, refuse_secret

@@ -24,7 +24,7 @@ from review_loop.lessons.exporting.block import NO_LESSONS, export_entries
 from review_loop.lessons.exporting.plan import Drift, PlannedFile, write_files
 from review_loop.lessons.exporting.targets import TARGETS
 from review_loop.lessons.view import LessonView
-from review_loop.router.lesson_problems import problem_lines
+from review_loop.router.lessons_file import problem_lines
 
 _TARGET = click.Choice(list(TARGETS), case_sensitive=False)
 _OUTCOMES = {Drift.NONE: "unchanged", Drift.MISSING: "created", Drift.DIFFERS: "updated", Drift.LEFT_OVER: "deleted"}
@@ -75,9 +75,9 @@ class ExportPlan:
     """What every target's files should hold. Planning writes nothing, so an error leaves all files as they were."""
 
     def __init__(self, view: LessonView, targets: Sequence[str]) -> None:
-        if view.book.has_conflict:
+        if view.lessons_file.has_conflict:
             raise Failure(f"{LESSONS_FILE} has merge conflict markers, so nothing was exported.", REPAIR)
-        checked, tree = view.check(view.book.lessons), view.snapshot
+        checked, tree = view.check(view.lessons_file.lessons), view.snapshot
         self.source = view.name
         self.active = export_entries((each.lesson for each in checked if each.state is State.ACTIVE), tree.entries)
         self.inactive = {each.lesson.id: each.doubt or "is retired" for each in checked if each.state != State.ACTIVE}
@@ -85,7 +85,7 @@ class ExportPlan:
             each.lesson.id: evidence.fix
             for each in checked
             for evidence in each.evidence
-            if each.keeps_its_force and evidence.state is EvidenceState.UNKNOWN and not evidence.is_mistake
+            if each.still_applies and evidence.state is EvidenceState.UNKNOWN and not evidence.is_mistake
         }
         on_disk = tree if isinstance(tree, WorkTree) else WorkTree(view.refs.repository, view.refs.head)
         self.plans = {target: TARGETS[target](on_disk, self.active) for target in targets}
@@ -116,7 +116,7 @@ def export_lessons(targets: tuple[str, ...], check: bool, ref: str, form: str, f
 
 
 def _warnings(view: LessonView, files: Iterable[PlannedFile]) -> Iterator[str]:
-    parsed, repository = view.book, view.refs.repository
+    parsed, repository = view.lessons_file, view.refs.repository
     of_lessons = {problem for lesson in parsed.lessons for problem in lesson.problems}
     yield from problem_lines([each for each in (*parsed.problems, *parsed.warnings) if each not in of_lessons])
     paths = sorted({planned.file.real_path for planned in files if planned.lessons})

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from review_loop.core.git.log import GitIdentity, blame
-from review_loop.core.policy.people import account_key, person_key
+from review_loop.core.policy.config import account_key, person_key
 from review_loop.core.policy.policy import Policy
 from review_loop.lessons.suggestions.candidate import CodePlace, LessonCandidate
 from review_loop.lessons.suggestions.history import BranchHistory

@@ -26,7 +26,7 @@ from review_loop.panel.review import Budget, Chunk, LessonText, Review, ReviewCo
 from review_loop.router.facts import marked_generated
 from review_loop.router.load import without_undiffed_text
 from review_loop.router.report import route_report
-from review_loop.router.route import Route, RoutedLesson
+from review_loop.router.result import Route, RoutedLesson
 from review_loop.router.size_limit import refuse_if_too_large
 
 _MAX_COMMITS = 50
@@ -124,7 +124,7 @@ def _commit_messages(change: Change) -> list[str]:
 
 def _lesson_text(routed: RoutedLesson) -> LessonText:
     """Word a lesson for reviewers. The text is hashed into chunk keys, so rewording it makes re-reviews read again."""
-    applicable = routed.bearing
+    applicable = routed.applicable
     checked, lesson = applicable.checked, applicable.checked.lesson
     places = ", ".join(format_location(x.path, x.start, x.end) for x in checked.evidence[:3] if x.start)
     if checked.doubt:
@@ -137,7 +137,7 @@ def _lesson_text(routed: RoutedLesson) -> LessonText:
 
 
 def _sensitive_files(route: Route) -> set[str]:
-    lessons = (routed.bearing for routed in route.lessons)
+    lessons = (routed.applicable for routed in route.lessons)
     return {
         *(routed.file.path for routed in route.files if routed.floor > Level.LOW),
         *(path for x in lessons if x.checked.lesson.kind in (Kind.INCIDENT, Kind.OWNER) for path in x.files),

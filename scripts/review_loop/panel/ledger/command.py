@@ -83,7 +83,7 @@ def miss(
     form: str,
 ) -> None:
     """Record a defect that a person confirmed and the panel missed, and work out where it was lost."""
-    path, start, end = options.typed_place(place) if place else ("", None, None)
+    path, start, end = options.parse_location_argument(place) if place else ("", None, None)
     defect = Defect(path, start or 0, end or 0, Severity(severity), shorten(title or "", 300))
     if pull_request:
         if run or raw or ((place or title) and len(confirm) != 1) or (place and not start):

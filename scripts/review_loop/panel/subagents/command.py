@@ -11,7 +11,7 @@ from review_loop.core.errors import Failure
 from review_loop.core.findings.intake import MAX_FINDINGS_BYTES
 from review_loop.core.ledger.database import open_ledger
 from review_loop.core.models.answers import MalformedAnswer
-from review_loop.core.options import current_repository, format_option, own_command, typed_place
+from review_loop.core.options import current_repository, format_option, own_command, parse_location_argument
 from review_loop.core.output.report import Report
 from review_loop.core.output.terminal import print_report
 from review_loop.core.text import decode
@@ -67,7 +67,7 @@ def submit(member: str, file: str | None, after: str | None, form: str) -> None:
 @format_option
 def read(member: str, place: str, before: bool, form: str) -> None:
     """Show lines of a file as the change leaves it."""
-    path, start, end = typed_place(place)
+    path, start, end = parse_location_argument(place)
     _look_up(member, form, "read_file", path=path, start=start, end=end, before=before)
 
 

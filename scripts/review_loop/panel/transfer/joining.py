@@ -17,7 +17,7 @@ from review_loop.core.git.state import HOME_VARIABLE, STATE_FOLDER, make_state_p
 from review_loop.core.git.worktrees import common_folder, find_worktree_root, worktrees_of
 from review_loop.core.ledger.file import LEDGER_FILE
 from review_loop.core.ledger.joining import join_ledgers
-from review_loop.lessons.drafts.dismissals import DISMISSED_FILE, merge_dismissal_logs
+from review_loop.lessons.drafts.dismissal_log import DISMISSED_FILE, merge_dismissal_logs
 from review_loop.router.history import INDEX_FILE
 from review_loop.spec.review.backup import save_reviews
 

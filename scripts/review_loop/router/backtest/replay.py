@@ -22,11 +22,11 @@ from review_loop.core.policy.branch import ProtectedBranch
 from review_loop.core.policy.config import LARGEST_CONFIG
 from review_loop.core.policy.policy import Policy, load_policy
 from review_loop.router.applicable_lessons import find_applicable_lessons
-from review_loop.router.decide import route
+from review_loop.router.decide_level import route
 from review_loop.router.facts import RouteFacts, marked_generated
 from review_loop.router.history.commits import DAY, CommitKind, IndexedCommit
 from review_loop.router.history.query import IndexedHistory, blamed_by
-from review_loop.router.lesson_problems import find_lesson_edits
+from review_loop.router.lessons_file import find_lesson_edits
 from review_loop.router.risk.result import Count
 from review_loop.router.risk.score import assess
 from review_loop.router.signals.inspection import inspect_change

@@ -11,7 +11,7 @@ from review_loop.core.change.change import Change
 from review_loop.core.errors import Failure
 from review_loop.core.git.refs import Refs
 from review_loop.core.json_input import read_json, schema_errors, unknown_keys
-from review_loop.core.policy.people import account_key
+from review_loop.core.policy.config import account_key
 from review_loop.core.text import list_first, shorten
 from review_loop.router.gate.decide import ReviewState, SubmittedReview, SubmittedReviews
 from review_loop.router.gate.same_change import why_outdated

@@ -11,7 +11,7 @@ from review_loop.core.git.log import is_ancestor
 from review_loop.core.git.refs import Refs
 from review_loop.core.options import change_options, current_repository, format_option, full_option
 from review_loop.core.output.terminal import print_report
-from review_loop.router.decide import route
+from review_loop.router.decide_level import route
 from review_loop.router.facts import gather_facts
 from review_loop.router.gate import decide
 from review_loop.router.gate.approvals_file import LARGEST_APPROVALS, read_approvals_file, without_file

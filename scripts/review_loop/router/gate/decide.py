@@ -8,11 +8,10 @@ from msgspec import Struct
 
 from review_loop.core.levels import Level
 from review_loop.core.policy.codeowners import OwnerGroup
-from review_loop.core.policy.config import Config
-from review_loop.core.policy.owners import NEEDS_ITS_OWNER
-from review_loop.core.policy.people import account_key
+from review_loop.core.policy.config import Config, account_key
+from review_loop.core.policy.policy import NEEDS_ITS_OWNER
 from review_loop.core.text import count, list_first
-from review_loop.router.route import Route
+from review_loop.router.result import Route
 
 _PUSHED = "pushed to the branch"
 
@@ -35,7 +34,7 @@ class SubmittedReview(NamedTuple):
 
 class SubmittedReviews(NamedTuple):
     author: str
-    votes: tuple[SubmittedReview, ...]  # Oldest first.
+    reviews: tuple[SubmittedReview, ...]  # Oldest first.
     teams: Mapping[str, tuple[str, ...]] = {}  # A team that is missing could not be resolved.
     pushers: tuple[str, ...] = ()
     # Anyone can put any name on a commit. Such a name may take an approval away, but may not excuse an owner.
@@ -143,7 +142,7 @@ class _Accounts:
 
     def latest_reviews(self) -> Iterable[SubmittedReview]:
         """A comment neither gives an approval nor takes one back."""
-        decisive = (review for review in self._submitted.votes if review.state is not ReviewState.COMMENTED)
+        decisive = (review for review in self._submitted.reviews if review.state is not ReviewState.COMMENTED)
         return {self.key(review.by): review for review in decisive}.values()
 
     def why_not_counted(self, review: SubmittedReview) -> str:
@@ -230,9 +229,9 @@ def _co_owners(owner: str, route: Route, accounts: _Accounts) -> tuple[str, ...]
     of_file = {routed.file.path: routed.owners for routed in route.files}
     co_owners: list[str] = []
     for routed in route.lessons:
-        lesson = routed.bearing.checked.lesson
+        lesson = routed.applicable.checked.lesson
         keys = list(map(accounts.key, lesson.owners))
         if lesson.kind in NEEDS_ITS_OWNER and accounts.key(owner) in keys:
             co_owners += (required[key] for key in keys if key in required)
-            co_owners += (person for path in routed.bearing.files for person in of_file.get(path, ()))
+            co_owners += (person for path in routed.applicable.files for person in of_file.get(path, ()))
     return tuple(dict.fromkeys(co_owners))

@@ -11,7 +11,7 @@ from review_loop.core.policy.policy import Policy
 from review_loop.core.text import count, list_first
 from review_loop.router.document import RefRecord
 from review_loop.router.gate.decide import Gate, UncountedReview, UnmetNeed
-from review_loop.router.route import Route
+from review_loop.router.result import Route
 
 STILL_NEEDS = "Still needs"
 

@@ -19,7 +19,7 @@ from review_loop.router.signals.logic import ChangedLogic, changed_logic
 from review_loop.router.signals.signal import Place, Signal
 
 # Counts punctuation marks and lines in both versions: about 5 MB of source. Each takes some 700 bytes in a tree.
-MOST_PARSED = 600_000
+PARSING_BUDGET = 600_000
 _PUNCTUATION = b"\n" + string.punctuation.replace("_", "").encode()
 
 
@@ -163,7 +163,7 @@ def read_edits(change: Change, generated: frozenset[str]) -> list[FileEdit]:
     """Parse the changed files, most important first, until the parsing budget runs out."""
     edits = []
     # Lines already in memory use up the budget too: seven cost about as much as one punctuation mark.
-    budget = MOST_PARSED - sum(len(file.old_lines) + len(file.new_lines) for file in change.files) // 7
+    budget = PARSING_BUDGET - sum(len(file.old_lines) + len(file.new_lines) for file in change.files) // 7
     ranked = sorted((is_generated(file, generated), role_of(file), index) for index, file in enumerate(change.files))
     for generated_file, role, index in ranked:
         file = change.files[index]

@@ -31,7 +31,7 @@ def changed_logic(edit: FileEdit) -> tuple[ChangedLogic, ChangedLogic]:
     old_code, new_code = _without_comments(edit.old), _without_comments(edit.new)
     indented = indentation_matters(edit.file.path)
     hunks = [hunk for hunk in _joined_hunks(edit) if not _is_only_layout(hunk, old_code, new_code, indented)]
-    old_switched, new_switched = ([pair[index] for pair in edit.file.switched] for index in (0, 1))
+    old_switched, new_switched = ([pair[index] for pair in edit.file.toggled_lines] for index in (0, 1))
     old = _logic_of(edit.old, old_code, [hunk.old for hunk in hunks], old_switched)
     return old, _logic_of(edit.new, new_code, [hunk.new for hunk in hunks], new_switched)
 
@@ -49,13 +49,13 @@ def _joined_hunks(edit: FileEdit) -> list[Hunk]:
     return joined
 
 
-def _logic_of(side: EditSide, code: Sequence[str], spans: list[range], switched: list[int]) -> ChangedLogic:
-    """`switched` has the unchanged lines that the change comments out or brings back, which count too."""
+def _logic_of(side: EditSide, code: Sequence[str], spans: list[range], toggled_lines: list[int]) -> ChangedLogic:
+    """`toggled_lines` are unchanged lines that the change comments out or brings back. They count too."""
     imports = side.tree.find(side.tree.grammar.imports) if side.tree else []
     import_lines = {line for node in imports for line in range(node.start, node.end + 1)}
     changed = {line for span in spans for line in span}.intersection(side.changed) - import_lines
     lines = {line for line in changed if code[line - 1].strip(" \t()[]{},;")}
-    return ChangedLogic(code, sorted(lines.union(line for line in switched if code[line - 1].strip())))
+    return ChangedLogic(code, sorted(lines.union(line for line in toggled_lines if code[line - 1].strip())))
 
 
 def _is_only_layout(hunk: Hunk, old_code: Sequence[str], new_code: Sequence[str], indented: bool) -> bool:

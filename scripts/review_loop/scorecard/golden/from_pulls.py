@@ -19,8 +19,7 @@ from review_loop.core.github.api import GitHubApi, Json, RefusedError, Transient
 from review_loop.core.github.remote import GitHubRemote, github_remote
 from review_loop.core.languages.roles import Role, is_generated, role_of
 from review_loop.core.policy.branch import main_remote
-from review_loop.core.policy.config import Config
-from review_loop.core.policy.people import account_key
+from review_loop.core.policy.config import Config, account_key
 from review_loop.scorecard.golden.cases import AuthorKind, GoldenCase, Label, LabelAuthor
 from review_loop.scorecard.golden.collector import CaseCollector, UnsuitableCase
 
@@ -133,5 +132,5 @@ def _fetch_commit(collector: CaseCollector, remote: str, commit: str, *remote_re
         fetched = repository.attempt(*_FETCH_ARGUMENTS, "--", remote, source)
         if fetched.status and not is_missing_ref(fetched):
             fix = f"run this again where `git fetch {remote}` works"
-            raise Unfinished(f"the commit {commit[:10]} could not be fetched: {fetched.complaint}", fix)
+            raise Unfinished(f"the commit {commit[:10]} could not be fetched: {fetched.error_message}", fix)
     return collector.find_commit(commit)

@@ -16,9 +16,9 @@ from review_loop.core.change.frozen import PatchedCommit
 from review_loop.core.change.loose_patch import LoosePatch, read_loose_patch
 from review_loop.core.errors import Failure
 from review_loop.core.findings.quotes import file_lines
+from review_loop.core.git.process import run_isolated_git
 from review_loop.core.git.refs import NamedCommit
 from review_loop.core.git.repository import Repository
-from review_loop.core.git.scratch import run_isolated_git
 from review_loop.core.git.snapshot import Commit
 from review_loop.core.ledger.database import LEDGER_FILE
 from review_loop.core.levels import Level
@@ -31,7 +31,7 @@ from review_loop.panel.engine import advance
 from review_loop.panel.members import PanelOptions, choose_members
 from review_loop.panel.receipt import ReviewResult
 from review_loop.panel.review import Budget, Verdict
-from review_loop.router.decide import route
+from review_loop.router.decide_level import route
 from review_loop.router.facts import gather_facts
 from review_loop.router.load import read_files
 from review_loop.scorecard.comments.parse import UnusableReview

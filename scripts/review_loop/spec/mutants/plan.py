@@ -24,9 +24,9 @@ from review_loop.core.languages.table import language_of, parsed_language_of
 from review_loop.core.levels import Level
 from review_loop.core.masking import mask
 from review_loop.core.policy.policy import Policy
-from review_loop.router.decide import route
+from review_loop.router.decide_level import route
 from review_loop.router.facts import gather_facts
-from review_loop.router.route import Route
+from review_loop.router.result import Route
 from review_loop.router.signals.signal import Place
 from review_loop.spec.mutants.mutant import OUT_OF_TIME, PATCH_KIND, Mutant, MutationPlan, UnmutatedFile
 from review_loop.spec.mutants.operators.find import find_mutations, first_syntax_error

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from review_loop.core.errors import Failure, Unfinished
-from review_loop.core.git.scratch import run_isolated_git
+from review_loop.core.git.process import run_isolated_git
 from review_loop.core.git.snapshot import Snapshot
 from review_loop.core.languages.table import language_of
 from review_loop.core.masking import remember_secrets_in

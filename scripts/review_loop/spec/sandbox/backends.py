@@ -11,9 +11,8 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from review_loop.core.errors import Failure
-from review_loop.core.git.process import start_git, wait_for_git
+from review_loop.core.git.process import isolated_environment, start_git, wait_for_git
 from review_loop.core.git.repository import Repository
-from review_loop.core.git.scratch import isolated_environment
 from review_loop.spec.sandbox import bubblewrap, seatbelt
 from review_loop.spec.sandbox.access import find_program
 from review_loop.spec.sandbox.probe import Confine, probe_sandbox

@@ -86,7 +86,7 @@ class EvidenceTracker:
                 note=unknown.note, fix=unknown.fix.format(identifier), is_mistake=unknown.is_mistake
             )
 
-    def may_stand_in(self, lessons: Iterable[Lesson], paths: Collection[str]) -> set[Pin]:
+    def may_have_moved_into(self, lessons: Iterable[Lesson], paths: Collection[str]) -> set[Pin]:
         """The pins whose lines could have moved into one of these files. Most pins are ruled out cheaply."""
         entries, by_language = self._now.snapshot.entries, dict[str, list[str]]()
         for path in paths:

@@ -15,7 +15,7 @@ from review_loop.core.lessons.parse import parse_lessons, read_lessons
 from review_loop.core.levels import Level
 from review_loop.core.policy.policy import Policy, rule_file_error
 from review_loop.core.text import count, list_first
-from review_loop.router.route import RouteReason
+from review_loop.router.result import RouteReason
 
 _SET_BY_CONFIRMING = {"evidence", "status", "confirmed", "expires", "scope"}
 _MAX_PROBLEMS_LISTED = 5
@@ -101,7 +101,10 @@ def _keeps_evidence(old: Lesson, new: Lesson, change: Change) -> bool:
 
 def _keeps_scope(old_lesson: Lesson, new_lesson: Lesson, paths: Collection[str]) -> bool:
     """A scope may follow its code: gain paths, and lose those that no file has any more."""
-    from review_loop.core.lessons.scopes import PathIndex, interpret_scope  # Few changes edit a lesson.
+    from review_loop.core.lessons.scopes import (
+        PathIndex,
+        interpret_scope,  # Few changes edit a lesson.
+    )
 
     files = PathIndex(paths)
     old, new = (interpret_scope(lesson, files)[0].scope.patterns for lesson in (old_lesson, new_lesson))
@@ -154,6 +157,6 @@ def problems_added_by(change: Change, policy: Policy) -> list[str]:
     """List what the change's own lessons file would get wrong once merged. Nothing in it is obeyed."""
     if LESSONS_FILE not in change.all_names or rule_file_error(change.head, LESSONS_FILE):
         return []
-    parsed, old = interpret_lessons(read_lessons(change.head), change.head), policy.book
+    parsed, old = interpret_lessons(read_lessons(change.head), change.head), policy.lessons_file
     added = new_problems((*parsed.problems, *parsed.warnings), (*old.problems, *old.warnings))
     return [f"in this change, {line}" for line in problem_lines(added)]

@@ -45,7 +45,7 @@ class RoutedFile(NamedTuple):
 
 
 class RoutedLesson(NamedTuple):
-    bearing: ApplicableLesson
+    applicable: ApplicableLesson
     level: Level
     ask: str | None  # The person to ask about it.
 
