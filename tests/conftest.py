@@ -37,6 +37,12 @@ def _no_secrets_from_other_tests():
     forget_secrets()
 
 
+@pytest.fixture(autouse=True)
+def _usual_umask():
+    """`serve` narrows the umask of its process, and some tests run it in this one."""
+    os.umask(0o022)
+
+
 @pytest.fixture
 def repo(tmp_path):
     """An empty repository on `main`."""

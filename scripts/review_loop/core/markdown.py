@@ -27,8 +27,8 @@ class OutlineBlock(NamedTuple):
 def plain_blocks(lines: Sequence[str]) -> list[OutlineBlock] | None:
     """What `blocks_of` would find in a text of only headings, `-` bullets and prose, or None for any other text.
 
-    Most lessons files are that plain. Importing and running markdown-it, even its block parser alone, adds about a
-    tenth to the CPU time of `route`, which must stay quick. A property test keeps the two readers equal.
+    Most lessons files are that plain. With markdown-it alone, `route` would be at or past its limit of 1.3 times
+    the time that 0.4.0 took (docs/benchmarks.md). A property test keeps the two readers equal.
     """
     blocks: list[OutlineBlock] = []
     is_in_bullet = follows_blank = False
