@@ -49,6 +49,12 @@ class _BuggyFile(NamedTuple):
     after: Sequence[str]
 
 
+class _Placement(NamedTuple):
+    distance: int  # In lines, from the bug to the host's own edits.
+    file: _BuggyFile
+    host: SmallCommit
+
+
 class Drill(NamedTuple):
     host: SmallCommit
     made_from: str  # Sessions store it, and its text up to the first comma identifies the drill.
@@ -104,11 +110,12 @@ def _undone_fix_drills(history: SmallCommits, random: Random) -> Iterator[Drill]
         if not (fixed := history.fixed_file(fix)):
             continue
         hosts = filter(history.suits_a_drill, history.later_commits(fix, fixed.path)[:_MAX_HOSTS_PER_BUG])
-        candidates = [(*undone, host) for host in hosts if (undone := _undo_fix(fixed, history.change(host)))]
+        candidates = [_Placement(*undone, host) for host in hosts if (undone := _undo_fix(fixed, history.change(host)))]
         if not candidates:
             continue
         # Choose the host whose own edits are nearest the bug, so that the bug does not stand out as unrelated.
-        _, file, host = min(candidates, key=lambda candidate: candidate[0])
+        nearest = min(candidates, key=lambda candidate: candidate.distance)
+        file, host = nearest.file, nearest.host
         title, body = f"It brings back a fixed bug: {fix.subject}", f"The fix said: {fix.purpose}"
         if answer := _answer(history.change(host), file, title, body):
             made_from = f'The fix {fix.commit[:10]}, "{fix.subject}", turned back inside {host.commit[:10]}.'

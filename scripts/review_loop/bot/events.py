@@ -29,12 +29,12 @@ class TaskKind(StrEnum):
     GATE = "gate"  # Set one pull request's status.
     QUEUE = "queue"  # Set the status of a commit in the merge queue.
     SWEEP = "sweep"  # Recheck the statuses of all pull requests, since the rules or the people may have changed.
-    TALK = "talk"  # Update one pull request's comments, label and reviewers.
+    UPDATE_PULL = "talk"  # Update one pull request's comments, label and reviewers.
     STALE = "stale"  # Update the issue about stale lessons.
 
     @property
     def lane(self) -> Lane:
-        return Lane.TALK if self in (TaskKind.TALK, TaskKind.STALE) else Lane.GATE
+        return Lane.TALK if self in (TaskKind.UPDATE_PULL, TaskKind.STALE) else Lane.GATE
 
 
 class BotTask(Struct, frozen=True):
@@ -116,7 +116,7 @@ def _read_pull_request_event(event: Json) -> Iterator[BotTask]:
     if is_retargeted or action in ("opened", "reopened", "synchronize", "ready_for_review"):
         yield from _pull_tasks(number, may_revoke=is_retargeted)
     elif action in ("converted_to_draft", "review_request_removed"):
-        yield BotTask(TaskKind.TALK, number=number)
+        yield BotTask(TaskKind.UPDATE_PULL, number=number)
     elif action == "closed" and event["pull_request"].get("merged"):
         yield BotTask(TaskKind.STALE)
 
@@ -136,7 +136,7 @@ def _read_relayed_event(run: Json) -> Iterator[BotTask]:
 
 def _pull_tasks(number: int, commit: str = "", *, may_revoke: bool = False) -> list[BotTask]:
     gate = BotTask(TaskKind.GATE, number=number, commit=commit, may_revoke=may_revoke)
-    return [gate, BotTask(TaskKind.TALK, number=number, commit=commit)]
+    return [gate, BotTask(TaskKind.UPDATE_PULL, number=number, commit=commit)]
 
 
 def repository_tasks(name: str = "", installation: int = 0, before: str = "") -> list[BotTask]:

@@ -28,6 +28,12 @@ class PostedComment(NamedTuple):
     lesson: str | None  # The lesson that a person taught in its thread.
 
 
+class _Match(NamedTuple):
+    score: tuple[bool, float, int]
+    number: int  # The finding's.
+    posted: PostedComment
+
+
 def post_inline_comments(pull: GitHubPull, findings: Sequence[KeptFinding]) -> dict[int, PostedComment]:
     """Return each finding's comment, old or new, by the finding's number. `findings` has the most severe first."""
     repo, config = pull.repo, pull.policy.config.github
@@ -80,11 +86,11 @@ def _match_comments(
                 # If the titles share no word, this may be another fault on the line, so do not inherit the override.
                 posted = PostedComment(comment["html_url"], lessons.get(comment["id"]) if similarity else None)
                 score = (all(signs), similarity, -abs(old.start - finding.start))
-                candidates.append((score, kept.recorded.number, posted))
+                candidates.append(_Match(score, kept.recorded.number, posted))
     matches: dict[int, PostedComment] = {}
-    for _, number, posted in sorted(candidates, key=lambda candidate: candidate[0], reverse=True):
-        if number not in matches and all(taken.url != posted.url for taken in matches.values()):
-            matches[number] = posted
+    for match in sorted(candidates, key=lambda candidate: candidate.score, reverse=True):
+        if match.number not in matches and all(taken.url != match.posted.url for taken in matches.values()):
+            matches[match.number] = match.posted
     return matches
 
 

@@ -31,7 +31,7 @@ from review_loop.core.lessons.evidence.tracker import Evidence
 from review_loop.core.lessons.health import CheckedLesson
 from review_loop.core.lessons.lesson import State
 from review_loop.core.levels import Level
-from review_loop.core.lines import format_range
+from review_loop.core.lines import format_location
 from review_loop.core.masking import mask
 from review_loop.core.output.escape import printable
 from review_loop.core.text import list_first, shorten
@@ -187,7 +187,7 @@ def _details(view: LessonView, checked: CheckedLesson, nearness: Nearness, path:
         yield f"Why: {why}"
         yield f"Who to ask: {person}"
     fresh = [each for each in checked.evidence if each.path == path and each.state.is_fresh]
-    places = list_first(f"{path}:{format_range(each.start, each.end)}" for each in fresh)
+    places = list_first(format_location(path, each.start, each.end) for each in fresh)
     where = _one_line(f"Its lines on {view.name}: {places}" if fresh else f"Covers: {path}")
     yield f"{where}. This edit changes them." if nearness is Nearness.LINES else where
 

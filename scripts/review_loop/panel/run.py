@@ -12,7 +12,7 @@ from review_loop.core.findings.store import released_findings
 from review_loop.core.git.repository import Repository
 from review_loop.core.ledger.database import open_ledger
 from review_loop.core.models.backend import HOW_TO_SET_UP
-from review_loop.core.models.catalogue import HOST, default_backend
+from review_loop.core.models.catalogue import DRY_RUN_BACKEND, HOST, default_backend
 from review_loop.core.options import own_command
 from review_loop.core.output.report import Report
 from review_loop.core.output.terminal import print_note, print_report, show_failure
@@ -65,8 +65,8 @@ def run_review(repository: Repository, loaded: tuple[Change, Policy] | None, opt
         failure = Unfinished("no model is set up, so nothing was reviewed.", HOW_TO_SET_UP)
         _exit_without_run(without_members, failure, warnings, options)
     if not backend:
-        backend = "anthropic"
-        warnings.append("no model is set up, so this is for Anthropic's.")
+        backend = DRY_RUN_BACKEND
+        warnings.append(f"no model is set up, so this is for {backend.capitalize()}'s.")
     if backend == HOST and without_members.budget:
         warnings.append("the budget does not count the host's sub-agents.")
     model = options.model and options.model.strip()

@@ -61,7 +61,7 @@ def test_findings_are_kept_with_their_rulings(work):
         ({"title": "\ud800"}, "not JSON"),
     ],
 )
-def test_one_bad_finding_stops_all_and_says_what_to_mend(repo, edit, said):
+def test_one_bad_finding_stops_all_and_says_what_to_fix(repo, edit, said):
     with_change(repo, {FILE: lesson(status="stale")})
     refused(repo.run("findings", "submit", "-", stdin=as_json(PERMISSION, BOUNDARY | edit)), said)
     assert not (repo.path / ".git/review-loop").exists()

@@ -29,7 +29,7 @@ def test_the_skill_is_in_one_cell_and_not_in_the_other(start, kind):  # noqa: F8
     (host.home / ".bashrc").write_text(f"export PATH={host.bin}{os.pathsep}$PATH\n")
 
     top, runs = host.home / "out", plan_runs([NAME], 1)
-    save_key(top, TrialKey(runs, host.name))
+    save_key(top, TrialKey(runs=runs, host=host.name))
     for run in (run for run in runs if not run.with_lessons):  # Answered already, which spares two starts.
         write_atomically(run.folder(top) / ANSWER_FILE, "Earlier.")
     seen = []

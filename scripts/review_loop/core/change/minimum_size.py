@@ -4,6 +4,7 @@ import codecs
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, islice, pairwise
+from typing import NamedTuple
 
 from review_loop.core.change.diff import changed_sizes, find_hunks
 from review_loop.core.change.limits import LARGEST_PATCH, LARGEST_REVIEW, MOST_IN_MEMORY, DiffSize
@@ -16,6 +17,12 @@ _FILES_AT_ONCE = 30
 _BYTES_AT_ONCE = 250_000
 _FIRST_ROUND = DiffSize(LARGEST_REVIEW.lines * 5 // 4, LARGEST_REVIEW.size * 5 // 4)
 _Texts = Iterable[tuple[str, bytes | None]]
+
+
+class _Batch(NamedTuple):
+    path: str
+    lines: list[bytes]
+    size: int
 
 
 def minimum_sizes(
@@ -77,7 +84,7 @@ def _changed_in_long_file(path: str, before: bytes, after: bytes) -> Iterator[tu
 
 
 def _neighbours(data: bytes) -> Iterator[int]:
-    return map(hash, pairwise(chain.from_iterable(lines for _, lines, _ in _in_batches([("", data)]))))
+    return map(hash, pairwise(chain.from_iterable(batch.lines for batch in _in_batches([("", data)]))))
 
 
 def _unmatched(these: _Texts, others: Callable[[], _Texts]) -> Iterator[tuple[str, DiffSize]]:
@@ -85,25 +92,25 @@ def _unmatched(these: _Texts, others: Callable[[], _Texts]) -> Iterator[tuple[st
     batches = _in_batches(these)
     for limit in (_FIRST_ROUND, MOST_IN_MEMORY):
         loaded, in_memory = [], DiffSize()
-        for path, lines, size in batches:
-            loaded.append((path, lines))
-            in_memory = in_memory.plus(DiffSize(len(lines), size))
+        for batch in batches:
+            loaded.append(batch)
+            in_memory = in_memory.plus(DiffSize(len(batch.lines), batch.size))
             if in_memory.exceeds(limit):
                 break
         unknown: set[bytes] | None = None
-        for _, lines, _ in _in_batches(others() if loaded else ()):
+        for other in _in_batches(others() if loaded else ()):
             if unknown is None:
-                unknown = set(chain.from_iterable(lines for _, lines in loaded))
-            unknown.difference_update(lines)
-        for path, lines in loaded:
-            yield path, DiffSize.of(lines if unknown is None else filter(unknown.__contains__, lines))
+                unknown = set(chain.from_iterable(batch.lines for batch in loaded))
+            unknown.difference_update(other.lines)
+        for batch in loaded:
+            yield batch.path, DiffSize.of(batch.lines if unknown is None else filter(unknown.__contains__, batch.lines))
 
 
-def _in_batches(files: _Texts) -> Iterator[tuple[str, list[bytes], int]]:
-    """Yield the path, whole lines and their size, a part of a file at a time."""
+def _in_batches(files: _Texts) -> Iterator[_Batch]:
+    """Yield whole lines, a part of a file at a time."""
     for path, data in files:
         start = 0
         while data and start < len(data):
             stop = data.find(b"\n", min(start + _BYTES_AT_ONCE, len(data) - 1))
-            yield path, data[start:stop].split(b"\n"), stop - start
+            yield _Batch(path, data[start:stop].split(b"\n"), stop - start)
             start = stop + 1

@@ -17,7 +17,7 @@ from review_loop.core.findings.quotes import file_lines, find_quote
 from review_loop.core.json_input import read_json, schema_errors
 from review_loop.core.lessons.health import CheckedLesson
 from review_loop.core.lessons.lesson import State, parse_id
-from review_loop.core.lines import format_range
+from review_loop.core.lines import format_location
 from review_loop.core.masking import mask, mask_lines, mask_record
 from review_loop.core.policy.policy import Policy
 from review_loop.core.text import count, shorten
@@ -112,7 +112,7 @@ def _location_problems(finding: Finding, change: Change) -> Iterator[str]:
     elif not (matches := find_quote(finding.quote, lines, finding.start)):
         yield f"the quote is not in {finding.path} (copy it exactly, with no line numbers, + or -, or `...`)"
     elif not any(start <= finding.end and finding.start <= end for start, end in matches):
-        yield f"the quote is at {finding.path}:{format_range(*matches[0])}, not at {finding.where}"
+        yield f"the quote is at {format_location(finding.path, *matches[0])}, not at {finding.where}"
 
 
 def _citation_problems(finding: Finding, cited: Mapping[str, CheckedLesson], policy: Policy) -> Iterator[str]:

@@ -111,6 +111,8 @@ class Language:
     test_names: Names = ()  # Globs in lower case. Such a file is a test in any folder.
     test_names_in_test_folders: Names = ()  # Production code may match these globs too.
     test_support_names: Names = ()  # Test code that a runner does not pick by its name.
+    test_import_pattern = ""  # The start of a line that imports a test framework.
+    tooling_path_pattern = ""  # Code that only builds, configures or declares the product.
     index_stems: Names = ()  # A file such as `index.js` goes by its folder's name.
     import_suffix_pattern = ""  # What an import may add to a module's path.
     declaration_endings: Names = ()  # Files with types and no code.

@@ -64,6 +64,7 @@ class Go(Language):
         never_mutated=("type_arguments", "array_type", "type_declaration"),
     )  # fmt: skip
     is_compiled = folder_is_package = docs_folder_is_code = asserts_with_if = True
+    test_import_pattern = r'\t"testing"\n'
     test_names = ("*_test.go",)
     generated_endings = (".pb.go", ".pb.gw.go")
     lock_files = ("go.sum", "go.work.sum")

@@ -71,6 +71,7 @@ class Java(Language):
         never_mutated=("type_arguments", "type_parameters", "array_type", "annotation"),
     )  # fmt: skip
     is_compiled = folder_is_package = has_overloads = True
+    test_import_pattern = r"import [\w.]*\b(?:testing|junit)\b"
     test_names_in_test_folders = ("*Test.java", "*Tests.java")
     lock_files = ("gradle.lockfile",)
     manifests = {"pom.xml": _read_pom, "build.gradle": _read_gradle, "build.gradle.kts": _read_gradle}

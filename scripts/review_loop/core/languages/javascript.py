@@ -66,6 +66,7 @@ class JavaScript(Language):
         hidden_values={"assignment_pattern": "right", "object_assignment_pattern": "right"},
     )  # fmt: skip
     import_suffix_pattern = r"\.[cm]?[jt]sx?$"
+    tooling_path_pattern = r"\.conf(?:ig)?\.[cm]?[jt]s$"
     index_stems = ("index",)
     generated_endings = (".min.js", ".min.css", ".js.map", ".css.map", "_pb.js", "_pb.d.ts")
     lock_files = ("package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "bun.lockb")

@@ -61,6 +61,8 @@ class Python(Language):
         hidden_values=dict.fromkeys(("default_parameter", "typed_default_parameter", "keyword_argument"), "value"),
         never_mutated=("type", "type_alias_statement", "format_specifier"),
     )  # fmt: skip
+    test_import_pattern = r"(?:from|import) [\w.]*\b(?:testing|pytest|unittest|junit)\b"
+    tooling_path_pattern = r"(?:^|/)(?:setup|noxfile)\.py$"
     test_names = ("test_*.py", "*_test.py", "test.py", "tests.py")
     test_support_names = ("conftest.py",)
     index_stems = ("__init__",)

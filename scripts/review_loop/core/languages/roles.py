@@ -46,6 +46,14 @@ _TEST_NAME = lazy_regex(
 _INDEX_STEMS = "|".join(stem for language in WITH_UNPARSED for stem in language.index_stems)
 _LOCK_FILES = {name for language in WITH_UNPARSED for name in language.lock_files}
 _GENERATED_ENDINGS = (".snap", *(ending for language in WITH_UNPARSED for ending in language.generated_endings))
+_TOOLING_PATHS = "|".join(filter(None, (language.tooling_path_pattern for language in WITH_UNPARSED)))
+_TEST_IMPORTS = "|".join(filter(None, (language.test_import_pattern for language in WITH_UNPARSED)))
+_NON_PRODUCT_FOLDER = (
+    r"(?:^|/)(?:\.[^/]+|_?vendor(?:ed)?|third[-_]?party|node_modules|dist|generated|(?:test_?)?fixtures|testing"
+    r"|test[-_]?(?:utils?|support|common)|[\w-]*[-_]tests?|[\w-]*benchmarks?|(?<!com/)(?<!org/)examples?"
+    r"|samples|specs?|docs|(?:[\w-]*-)?website)/"
+)
+_NON_PRODUCT_PATH = lazy_regex(f"{_NON_PRODUCT_FOLDER}|{_TOOLING_PATHS}", re.IGNORECASE)
 _GENERATED_HEADER = (
     r"(?i)@generated\b|\b(?:auto-?generated|automatically generated)\b|\bgenerated\b.{0,100}\bdo not (?:edit|modify)"
 )
@@ -86,6 +94,17 @@ def code_files(change: Change) -> list[FileChange]:
 
 def is_source(path: str) -> bool:
     return language_of(path) is not None or is_unparsed_source(path.lower())
+
+
+def is_product_code(path: str) -> bool:
+    """Narrower than `Role.CODE`: it also leaves out vendored code, tooling and whatever may support tests."""
+    if not is_source(path) or role_of_path(path) is not Role.CODE or has_generated_name(path):
+        return False
+    return not _NON_PRODUCT_PATH.search(path)
+
+
+def imports_test_tools(data: bytes) -> bool:
+    return bool(re.search(rf"\n(?:{_TEST_IMPORTS})".encode(), data[:4000]))
 
 
 def is_test_file(path: str) -> bool:

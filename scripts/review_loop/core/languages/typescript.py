@@ -29,6 +29,7 @@ class TypeScript(JavaScript):
         ),
     )  # fmt: skip
     declaration_endings = (".d.ts",)
+    tooling_path_pattern = r"\.d\.[cm]?ts$"
     infers_return_types = True
     null_value = "undefined as any"
     parse_around = Language.parse_around

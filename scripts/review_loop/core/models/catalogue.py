@@ -20,6 +20,7 @@ BACKENDS = {
     "codex": "codex_cli",
     HOST: "host",
 }
+DRY_RUN_BACKEND = "anthropic"  # The default for a dry run when no model is set up.
 CALLABLE_BACKENDS = tuple(name for name in BACKENDS if name != HOST)
 SIZES = ("small", "standard", "large")
 EFFORTS = ("low", "medium", "high", "xhigh", "max")

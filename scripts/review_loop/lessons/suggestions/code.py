@@ -12,20 +12,13 @@ from posixpath import basename
 
 from review_loop.core.languages.fp1.tokens import SourceFile, skeleton_of
 from review_loop.core.languages.functions import FunctionIndex
-from review_loop.core.languages.roles import Role, has_generated_header, has_generated_name, is_source, role_of_path
+from review_loop.core.languages.roles import has_generated_header, imports_test_tools, is_product_code
 from review_loop.core.policy.policy import Policy
 from review_loop.core.text import split_lines
 from review_loop.lessons.suggestions.candidate import CodePlace
 from review_loop.router.history.line_hashes import significant_lines
 
 MAX_CODE_BYTES = 1_000_000
-_NOT_THE_PRODUCT = re.compile(
-    r"(?i)(?:^|/)(?:\.[^/]+|_?vendor(?:ed)?|third[-_]?party|node_modules|dist|generated|(?:test_?)?fixtures|testing"
-    r"|test[-_]?(?:utils?|support|common)|[\w-]*[-_]tests?|[\w-]*benchmarks?|(?<!com/)(?<!org/)examples?"
-    r"|samples|specs?|docs|(?:[\w-]*-)?website)/|(?:^|/)(?:setup|noxfile)\.py$|\.d\.[cm]?ts$"
-    r"|\.conf(?:ig)?\.[cm]?[jt]s$"
-)
-_IMPORTS_TEST_TOOLS = re.compile(rb'\n(?:(?:from|import) [\w.]*\b(?:testing|pytest|unittest|junit)\b|\t"testing"\n)')
 _MAX_LINE_BYTES = 500  # A longer line is data.
 _MIN_ROW_BYTES = 10  # A shorter row could match anywhere.
 _WORD = re.compile(r"\w+|[!=<>]=+|[^\w\s(),;:.'\"{}]")
@@ -37,11 +30,6 @@ _STYLE_WORDS = frozenset({"var", "let", "const", "final", "self", "this"})
 _MIN_MOVED_BYTES = 36  # This much must match before lines count as moved to another file.
 _MAX_RUN_LINES, _MAX_GAP_LINES = 3, 4
 _MAX_SAME_NAME_FILES = 3
-
-
-def is_product_code(path: str) -> bool:
-    is_code = is_source(path) and role_of_path(path) is Role.CODE
-    return is_code and not _NOT_THE_PRODUCT.search(path) and not has_generated_name(path)
 
 
 def rows_of(lines: Iterable[bytes]) -> dict[bytes, str]:
@@ -131,7 +119,7 @@ class ProductCode:
         for path, data in zip(paths, tree.read_many(paths, MAX_CODE_BYTES), strict=True):
             if data is None:
                 self.unread.append(path)
-            elif b"\0" not in data and not _is_generated(data) and not _IMPORTS_TEST_TOOLS.search(data, 0, 4000):
+            elif b"\0" not in data and not _is_generated(data) and not imports_test_tools(data):
                 self.files[path] = CodeFile(path, data)
                 self._by_name[basename(path)].append(self.files[path])
 

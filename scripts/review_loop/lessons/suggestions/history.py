@@ -8,9 +8,9 @@ from typing import NamedTuple
 from review_loop.core.git.log import LogEntry, log
 from review_loop.core.git.patches import CommitFilePatch, patch_reader
 from review_loop.core.git.repository import Repository
-from review_loop.core.languages.roles import TEST_FILE_GLOBS
+from review_loop.core.languages.roles import TEST_FILE_GLOBS, is_product_code
 from review_loop.lessons.editing.workspace import one_line
-from review_loop.lessons.suggestions.code import MAX_CODE_BYTES, is_product_code, rows_of
+from review_loop.lessons.suggestions.code import MAX_CODE_BYTES, rows_of
 from review_loop.router.history.commits import YEAR
 
 MAX_COMMITS = 20_000

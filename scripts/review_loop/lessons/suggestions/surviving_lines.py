@@ -1,4 +1,8 @@
-"""Finding what is left of an old commit in today's code, and the one line of it that matters most."""
+"""Finding what is left of an old commit in today's code, and the one line of it that matters most.
+
+Old lines are found by their skeletons, so a fix follows renames and moves with no blame, and drops out once its code
+is gone.
+"""
 
 import re
 from collections.abc import Iterator

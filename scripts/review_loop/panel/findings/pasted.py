@@ -17,6 +17,7 @@ from review_loop.core.lines import FILE_PATH, find_locations, find_range
 from review_loop.core.markdown import parse_markdown
 from review_loop.core.text import decode_prose, list_first, shorten
 
+# These only recognise and strip a place, so they take a whole link and a malformed range. `core.lines` reads the lines.
 _PERMALINK = r"https?://\S+/blob/\S+"
 _NOTE_ITEM = re.compile(r"(?:#{1,6} +)?Item \d+\\?[.:] +(.*)")
 _PLACE_OR_MARKUP = re.compile(

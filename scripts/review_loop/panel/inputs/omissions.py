@@ -102,12 +102,12 @@ def _name_only(file: FileChange, why: str) -> FileView:
 def _without_long_lines(file: FileChange) -> FileView:
     """Replace long lines with a note, except for the shortest changed ones that fit in `_MAX_LONG_LINES_BYTES`."""
     changed = [("+", *line) for line in file.added()] + [("-", *line) for line in file.removed()]
-    long = sorted((byte_size(line), sign, number) for sign, number, line in changed if len(line) > LONG_LINE)
+    long = sorted((byte_size(line), (sign, number)) for sign, number, line in changed if len(line) > LONG_LINE)
     kept, free = set(), _MAX_LONG_LINES_BYTES
-    for length, sign, number in long:
+    for length, place in long:
         free -= length
         if free >= 0:
-            kept.add((sign, number))
+            kept.add(place)
 
     def shown(sign: str, lines: Sequence[str]) -> tuple[str, ...]:
         return tuple(
@@ -117,7 +117,7 @@ def _without_long_lines(file: FileChange) -> FileView:
             for number, line in enumerate(lines, 1)
         )
 
-    elided = frozenset((sign, number) for _, sign, number in long) - kept
+    elided = frozenset(place for _, place in long) - kept
     shortened = replace(file, old_lines=shown("-", file.old_lines), new_lines=shown("+", file.new_lines))
     return FileView(shortened, elided=elided)
 

@@ -25,6 +25,11 @@ class Correction(msgspec.Struct, frozen=True):
     at: str = ""
 
 
+class _CorrectionsFile(msgspec.Struct):
+    schema_version: int
+    corrections: list[Correction]
+
+
 def label_id(case_id: str, text: str) -> str:
     return f"G-{_digest(case_id, text)}"
 
@@ -62,7 +67,7 @@ def read(file: Path) -> list[Correction]:
 
 def write(file: Path, corrections: Sequence[Correction]) -> None:
     latest = {(each.case, each.label, each.comment): each for each in corrections}
-    document = {"schema_version": 1, "corrections": msgspec.to_builtins(list(latest.values()))}
+    document = msgspec.to_builtins(_CorrectionsFile(schema_version=1, corrections=list(latest.values())))
     write_user_file(file, json.dumps(document, indent=2, ensure_ascii=False) + "\n")
 
 

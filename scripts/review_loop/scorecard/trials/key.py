@@ -38,7 +38,8 @@ class TrialRun(Struct, frozen=True):
         return root / "runs" / self.id
 
 
-class TrialKey(Struct):
+class TrialKey(Struct, kw_only=True):
+    schema_version: int = 1
     runs: list[TrialRun]
     host: str | None = None
     model: str | None = None  # As it was asked for.
@@ -59,7 +60,7 @@ def plan_runs(trial_names: Sequence[str], repeats: int) -> list[TrialRun]:
 
 
 def save_key(root: Path, key: TrialKey) -> None:
-    write_atomically(root / KEY_FILE, json.dumps({"schema_version": 1, **msgspec.to_builtins(key)}, indent=2) + "\n")
+    write_atomically(root / KEY_FILE, json.dumps(msgspec.to_builtins(key), indent=2) + "\n")
 
 
 def load_key(root: Path) -> TrialKey:

@@ -37,7 +37,7 @@ def {name}() -> None:
 def prepare(root: Path, trials: Mapping[str, SkillTrial], repeats: int, today: date) -> list[Path]:
     """Build a repository and a prompt for each run, and return the prompt files."""
     require_empty(root)
-    key, plugin = TrialKey(plan_runs(list(trials), repeats)), copy_plugin(root / "pack")
+    key, plugin = TrialKey(runs=plan_runs(list(trials), repeats)), copy_plugin(root / "pack")
     prompt_files = []
     for run in sorted(key.runs, key=lambda run: run.id):  # Ids are random, so timestamps don't reveal a run's cell.
         trial, folder = trials[run.scenario], run.folder(root)

@@ -36,7 +36,7 @@ def open_folder(root: Path, host: str, model: str | None, trial_names: Sequence[
         key = keys.load_key(root)
     else:
         keys.require_empty(root)
-        key = TrialKey([], host, model)
+        key = TrialKey(runs=[], host=host, model=model)
     if (key.host, key.model) != (host, model):
         model_option = f" --model {key.model}" if key.model else ""
         made_by = f"--host {key.host}{model_option}" if key.host else "trials prepare"

@@ -39,6 +39,7 @@ _CHECKS_OWN_ERROR = re.compile(
     r"(?:Name|UnboundLocal|Reference|Syntax|Type|Attribute|Import|ModuleNotFound|FileNotFound)Error\b"
     r"|Error: (?:Cannot find|Invalid Chai property)|(?:Failed: )?async def functions are not natively supported"
 )
+# Not `core.lines`, which reads prose: a traceback's path may have any characters, a drive letter or `file://`.
 _PATH_AND_LINE = re.compile(r"([^\s()\"']+\.\w+):(\d+)")
 
 

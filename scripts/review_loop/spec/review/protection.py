@@ -7,7 +7,7 @@ from contextlib import suppress
 from enum import StrEnum
 from typing import Annotated
 
-from msgspec import Struct, convert
+from msgspec import Struct, convert, structs
 
 from review_loop.core.git.repository import Repository
 from review_loop.core.git.state import state_folder, write_atomically
@@ -39,6 +39,14 @@ class Protection(Struct, frozen=True):
     was_open_before: Annotated[bool, doc("An earlier review here had already let this code be read.")]
 
 
+class _Guard(Struct):
+    root: str
+    session: str
+    hidden: list[str]
+    blind_until: float
+    until: float
+
+
 class _LoggedToolCall(Struct):
     sub_agent: bool
     wrote: list[str]
@@ -48,14 +56,14 @@ class _LoggedToolCall(Struct):
 
 
 def write_guard(folder: ReviewFolder, session: SpecSession, hidden: Iterable[str] = ()) -> None:
-    content = {
-        "root": session.root,
-        "session": folder.path.name,
-        "hidden": sorted(hidden),
-        "blind_until": session.blind_until,
-        "until": time.time() + 60 * _GUARD_MINUTES,
-    }
-    write_atomically(folder.path.parent / _GUARD_FILE, json.dumps(content))
+    guard = _Guard(
+        root=session.root,
+        session=folder.path.name,
+        hidden=sorted(hidden),
+        blind_until=session.blind_until,
+        until=time.time() + 60 * _GUARD_MINUTES,
+    )
+    write_atomically(folder.path.parent / _GUARD_FILE, json.dumps(structs.asdict(guard)))
 
 
 def lift_guard(repository: Repository) -> None:

@@ -34,6 +34,12 @@ class SandboxSummary(Struct, frozen=True):
     summary: str
 
 
+class _Claim(NamedTuple):
+    holds: bool
+    protection: str
+    exposure: str
+
+
 class Isolation(Struct, frozen=True):
     """Stored with a spec review. Every level has a scratch copy, limits, and an environment without secrets."""
 
@@ -46,12 +52,13 @@ class Isolation(Struct, frozen=True):
     @property
     def summary(self) -> str:
         claims = (
-            (self.no_network, "no network", "the network"),
-            (self.processes_hidden, "no sight of other processes", "other processes"),
-            (self.files_hidden, "your files hidden", "your files"),
+            _Claim(self.no_network, "no network", "the network"),
+            _Claim(self.processes_hidden, "no sight of other processes", "other processes"),
+            _Claim(self.files_hidden, "your files hidden", "your files"),
         )
-        active = ["a scratch copy", "limits", "no secrets in the environment", *(text for ok, text, _ in claims if ok)]
-        exposed = [text for ok, _, text in claims if not ok]
+        active = ["a scratch copy", "limits", "no secrets in the environment"]
+        active += [claim.protection for claim in claims if claim.holds]
+        exposed = [claim.exposure for claim in claims if not claim.holds]
         because = f", because {self.why}" if self.why else ""
         if not self.files_hidden:
             caveat = f" NO SANDBOX: tests could still reach {', '.join(exposed)}{because}."

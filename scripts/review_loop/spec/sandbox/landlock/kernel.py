@@ -1,4 +1,7 @@
-"""System calls that Python has no function for."""
+"""System calls that Python has no function for.
+
+They go through ctypes because the supervisor starts without site-packages.
+"""
 
 import ctypes
 import os
