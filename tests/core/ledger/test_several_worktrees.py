@@ -191,9 +191,9 @@ def test_a_route_with_no_lessons_imports_neither_their_readers_nor_the_ledger(re
     imported = subprocess.run(
         command, cwd=repo.path, env=environment, capture_output=True, text=True, check=True
     ).stderr
-    names = ("router.route", "core.ledger", "core.git.locks", "core.lessons.unread", "core.lessons.scopes", "lessons")
+    names = ("router.result", "core.ledger", "core.git.locks", "core.lessons.unread", "core.lessons.scopes", "lessons")
     assert all(find_spec(f"review_loop.{name}") for name in names)
-    assert [name for name in names if f" review_loop.{name}\n" in imported] == ["router.route"]
+    assert [name for name in names if f" review_loop.{name}\n" in imported] == ["router.result"]
 
 
 def test_a_detached_head_carries_nothing_from_another_working_tree(repo, model):
