@@ -16,12 +16,12 @@ from review_loop.core.ledger.database import Ledger, copy_of_ledger, now
 from review_loop.core.lessons.evidence.tracker import EvidenceTracker
 from review_loop.core.lessons.health import CheckedLesson, check_lesson
 from review_loop.core.lessons.lesson import LESSONS_FILE, State
-from review_loop.core.output.document import doc
+from review_loop.core.output.document import Count, doc
 from review_loop.core.policy.branch import POLICY_REF_SETTING, protected_if_any
 from review_loop.core.policy.policy import load_policy
 from review_loop.dashboard.distinct_findings import DistinctFinding
 from review_loop.dashboard.history import HistoryCache, TalliedRun
-from review_loop.dashboard.measures import EVERYONE, Count, GroupKind, GroupMeasures, ReviewerGroup, Tally, groups_of
+from review_loop.dashboard.measures import EVERYONE, GroupKind, GroupMeasures, ReviewerGroup, Tally, groups_of
 from review_loop.dashboard.periods import Timeline, make_timeline
 from review_loop.panel.receipt import ReviewResult, review_result
 from review_loop.panel.store import load_outline

@@ -5,14 +5,13 @@ from typing import Annotated, Any, Literal, NamedTuple
 from msgspec import Meta, Struct
 
 from review_loop.core.models.interface import StopReason
-from review_loop.core.output.document import doc
+from review_loop.core.output.document import Count, doc
 from review_loop.panel.ledger.misses import MissCause
 from review_loop.panel.review import Member
 
 UNFINISHED = "unfinished"  # A member with no stop reason: it awaits a sub-agent, or its process was killed.
 STOPS = (*(stop.value for stop in StopReason), UNFINISHED)
 GroupKind = Literal["all", "reviewer", "prompt"]
-Count = Annotated[int, Meta(ge=0)]
 Rate = Annotated[float, Meta(ge=0, le=1)] | None
 _MissCounts = Annotated[dict[MissCause, Count], Meta(extra_json_schema={"required": list(MissCause)})]
 _StopCounts = Annotated[dict[str, Count], Meta(extra_json_schema={"propertyNames": {"enum": list(STOPS)}})]

@@ -12,12 +12,12 @@ from msgspec.structs import asdict
 from review_loop.core.findings.finding import FindingEntry, Run, finding_entry
 from review_loop.core.findings.store import WITHHELD_REASON
 from review_loop.core.masking import mask
-from review_loop.core.output.document import Document, doc
+from review_loop.core.output.document import Count, Document, doc
 from review_loop.core.output.escape import csv_cell
 from review_loop.core.output.report import Report, ReportItem, ReportSection
 from review_loop.core.text import count
 from review_loop.dashboard.figures import DashboardFigures, FamilyFigures, GroupFigures, LessonUsage, RunDetail
-from review_loop.dashboard.measures import STOPS, Count, GroupKind, GroupMeasures
+from review_loop.dashboard.measures import STOPS, GroupKind, GroupMeasures
 from review_loop.dashboard.periods import Timeline, TimelinePeriod
 from review_loop.dashboard.plots import CANNOT_TELL, PLOTS, cost_summary
 from review_loop.panel.findings.report import SEE_ALL

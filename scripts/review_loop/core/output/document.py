@@ -4,11 +4,13 @@ A document is a msgspec Struct, and its schema in `schemas/` is generated from i
 --reference`. So a field cannot be printed without being in the schema.
 """
 
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
 from msgspec import Meta, Struct, to_builtins
 
 SCHEMA_VERSION = 1
+
+Count = Annotated[int, Meta(ge=0)]
 
 
 class Document(Struct):

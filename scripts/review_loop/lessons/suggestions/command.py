@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated
 
 import click
-from msgspec import Meta, Struct
+from msgspec import Struct
 from msgspec.structs import replace
 
 from review_loop.core.findings.store import WITHHELD_REASON, released_findings, team_findings
@@ -15,7 +15,7 @@ from review_loop.core.ledger.database import open_ledger
 from review_loop.core.lessons.evidence.tracker import EvidenceState, EvidenceTracker
 from review_loop.core.lessons.lesson import Lesson, State
 from review_loop.core.options import format_option, full_option, policy_option
-from review_loop.core.output.document import Document, doc
+from review_loop.core.output.document import Count, Document, doc
 from review_loop.core.output.report import Report
 from review_loop.core.output.terminal import print_report
 from review_loop.core.policy.branch import find_protected
@@ -38,7 +38,6 @@ from review_loop.lessons.suggestions.ranking import choose_best, is_same_place, 
 from review_loop.lessons.suggestions.who_to_ask import PeopleToAsk
 
 _MIN_USEFUL_COMMITS = 50
-_Count = Annotated[int, Meta(ge=0)]
 
 
 class SuggestionPolicy(Struct):
@@ -47,13 +46,13 @@ class SuggestionPolicy(Struct):
 
 
 class AmountRead(Struct):
-    commits: _Count
-    files: _Count
+    commits: Count
+    files: Count
 
 
 class SuggestionsLeftOut(Struct):
-    dismissed: _Count
-    covered: Annotated[_Count, doc("Places that already have a lesson.")]
+    dismissed: Count
+    covered: Annotated[Count, doc("Places that already have a lesson.")]
 
 
 class Suggestions(Document):
@@ -62,7 +61,7 @@ class Suggestions(Document):
     SCHEMA = "lessons-drafts"
     policy: SuggestionPolicy
     read: AmountRead
-    found: Annotated[_Count, doc("Including those past --limit.")]
+    found: Annotated[Count, doc("Including those past --limit.")]
     left_out: SuggestionsLeftOut
     drafts: Annotated[list[DraftRecord], doc("The best first.")]
     warnings: list[str]

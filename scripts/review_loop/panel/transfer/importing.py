@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
-from msgspec import Meta, Struct
+from msgspec import Struct
 
 from review_loop.core.errors import Failure, Unfinished
 from review_loop.core.findings import store
@@ -21,7 +21,7 @@ from review_loop.core.ledger.external import InvalidSource, NotALedger
 from review_loop.core.ledger.file import Ledger, LedgerUnavailable
 from review_loop.core.ledger.masked import masked_ledger
 from review_loop.core.ledger.merge import LedgerMerge
-from review_loop.core.output.document import Document, doc
+from review_loop.core.output.document import Count, Document, doc
 from review_loop.core.output.report import Report, ReportItem, ReportSection
 from review_loop.core.text import count
 from review_loop.panel.findings.report import SEE_ALL
@@ -39,7 +39,6 @@ _NOUNS = {
     "reports": ("reported miss", "reported misses"),
     "attributed": ("report attributed", "reports attributed"),
 }
-_Count = Annotated[int, Meta(ge=0)]
 
 
 class ImportedLedger(NamedTuple):
@@ -107,13 +106,13 @@ def _refusal(name: str, error: InvalidSource) -> RefusedLedger:
 
 
 class AddedRows(Struct):
-    runs: _Count
-    advanced: Annotated[_Count, doc("Incomplete runs that the source had taken further.")]
-    findings: _Count
-    rulings: _Count
-    misses: Annotated[_Count, doc("New or corrected.")]
-    reports: Annotated[_Count, doc("Misses reported in comments.")]
-    attributed: Annotated[_Count, doc("Reports that became a miss, or turned out to be none.")]
+    runs: Count
+    advanced: Annotated[Count, doc("Incomplete runs that the source had taken further.")]
+    findings: Count
+    rulings: Count
+    misses: Annotated[Count, doc("New or corrected.")]
+    reports: Annotated[Count, doc("Misses reported in comments.")]
+    attributed: Annotated[Count, doc("Reports that became a miss, or turned out to be none.")]
 
 
 class ImportedEntry(Struct):

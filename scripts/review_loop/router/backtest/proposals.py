@@ -15,7 +15,7 @@ from review_loop.core.git.snapshot import Commit
 from review_loop.core.globs import literal_pattern, parent_folders
 from review_loop.core.lessons.parse import read_rule_file
 from review_loop.core.levels import Level, LevelName
-from review_loop.core.output.document import doc
+from review_loop.core.output.document import Count, doc
 from review_loop.core.policy.checked_yaml import load_yaml
 from review_loop.core.policy.config import LARGEST_CONFIG
 from review_loop.core.policy.floor import CONFIG_FILE
@@ -23,7 +23,6 @@ from review_loop.core.policy.policy import Policy
 from review_loop.router.backtest.replay import FaultCount, ReplayedChange, Traces, can_hold_a_fault, count_faults
 from review_loop.router.history.commits import IndexedCommit
 from review_loop.router.history.query import IndexedHistory
-from review_loop.router.risk.result import Count
 
 PROPOSED_LEVEL = Level.MEDIUM  # A count of fixes cannot say that a fault would be serious.
 TIMES_AVERAGE = 1.5

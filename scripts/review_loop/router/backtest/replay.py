@@ -17,7 +17,7 @@ from review_loop.core.git.refs import NamedCommit
 from review_loop.core.globs import parent_folders
 from review_loop.core.languages.roles import Role, has_generated_name, is_generated, role_of_path
 from review_loop.core.levels import Level
-from review_loop.core.output.document import doc
+from review_loop.core.output.document import Count, doc
 from review_loop.core.policy.branch import ProtectedBranch
 from review_loop.core.policy.config import LARGEST_CONFIG
 from review_loop.core.policy.policy import Policy, load_policy
@@ -27,7 +27,6 @@ from review_loop.router.facts import RouteFacts, marked_generated
 from review_loop.router.history.commits import DAY, CommitKind, IndexedCommit
 from review_loop.router.history.query import IndexedHistory, blamed_by
 from review_loop.router.lessons_file import find_lesson_edits
-from review_loop.router.risk.result import Count
 from review_loop.router.risk.score import assess
 from review_loop.router.signals.inspection import inspect_change
 

@@ -11,7 +11,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import asdict
 
 from review_loop.core.levels import Level, LevelName
-from review_loop.core.output.document import Document, WarningText, doc
+from review_loop.core.output.document import Count, Document, WarningText, doc
 from review_loop.core.output.terminal import ProgressLine
 from review_loop.core.policy.policy import Policy
 from review_loop.router.backtest import metrics, replay
@@ -22,7 +22,7 @@ from review_loop.router.document import RefRecord
 from review_loop.router.history.build import build_index
 from review_loop.router.history.commits import DAY
 from review_loop.router.history.query import open_history
-from review_loop.router.risk.result import Count, IndexedCoverage, RiskScore
+from review_loop.router.risk.result import IndexedCoverage, RiskScore
 from review_loop.router.risk.score import coverage_of
 
 _EFFORTS = [step / 50 for step in range(51)]

@@ -12,7 +12,7 @@ from review_loop.core.git.repository import Repository
 from review_loop.core.git.user_files import require_writable, write_user_file
 from review_loop.core.masking import mask_record
 from review_loop.core.options import current_repository, format_option, parse_day, policy_option
-from review_loop.core.output.document import Document, WarningText, doc
+from review_loop.core.output.document import Count, Document, WarningText, doc
 from review_loop.core.output.report import Report
 from review_loop.core.output.terminal import ProgressLine, print_report
 from review_loop.core.policy.branch import find_protected
@@ -25,7 +25,7 @@ from review_loop.router.backtest.svg import html_page, svg_image
 from review_loop.router.document import RefRecord
 from review_loop.router.history.build import build_index
 from review_loop.router.history.query import open_history
-from review_loop.router.risk.result import Count, IndexedCoverage
+from review_loop.router.risk.result import IndexedCoverage
 from review_loop.router.risk.score import coverage_of
 
 _DRAW = {".svg": svg_image, ".html": html_page}

@@ -4,12 +4,11 @@ from typing import Annotated, Literal, NamedTuple
 
 from msgspec import Meta, Struct
 
-from review_loop.core.output.document import doc
+from review_loop.core.output.document import Count, doc
 from review_loop.router.signals.signal import Hotspot, Place
 
 HistoryState = Literal["used", "little", "shallow", "partial", "absent", "behind", "unreadable"]
 RiskScore = Annotated[float, Meta(ge=0, le=1)]
-Count = Annotated[int, Meta(ge=0)]
 
 
 class HistoryCoverage(Struct, frozen=True):

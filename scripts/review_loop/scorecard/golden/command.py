@@ -11,7 +11,7 @@ from msgspec import Meta, Struct, field
 from review_loop.core.errors import Failure
 from review_loop.core.git.refs import Refs
 from review_loop.core.options import current_repository, format_option, policy_option
-from review_loop.core.output.document import Document, WarningText, doc
+from review_loop.core.output.document import Count, Document, WarningText, doc
 from review_loop.core.output.report import Report, ReportItem, ReportSection
 from review_loop.core.output.terminal import print_report
 from review_loop.core.policy.branch import find_protected
@@ -25,26 +25,25 @@ from review_loop.scorecard.golden.from_pulls import from_pulls
 from review_loop.scorecard.golden.update import GoldenFile
 
 _FORMAT_NAMES = {"simple": "the simple", "martian": "Martian's", "own": "review-loop's own"}
-_Count = Annotated[int, Meta(ge=0)]
 _SOURCES = {"pulls": from_pulls, "ledger": from_ledger, "fixes": from_fixes}
 _file_argument = click.argument("file", type=click.Path(path_type=Path))
 
 
 class GoldenCounts(Struct, frozen=True):
-    cases: Annotated[_Count, doc("All, drafts included.")]
-    drafts: Annotated[_Count, doc("Cases that a person has yet to label.")]
-    clean: Annotated[_Count, doc("Cases with no label that are not drafts.")]
-    labels: Annotated[_Count, doc("All, whether proposed or unwanted.")]
-    proposed: Annotated[_Count, doc("Labels in drafts.")]
-    unwanted: Annotated[_Count, doc("Labels of what a person overrode.")]
+    cases: Annotated[Count, doc("All, drafts included.")]
+    drafts: Annotated[Count, doc("Cases that a person has yet to label.")]
+    clean: Annotated[Count, doc("Cases with no label that are not drafts.")]
+    labels: Annotated[Count, doc("All, whether proposed or unwanted.")]
+    proposed: Annotated[Count, doc("Labels in drafts.")]
+    unwanted: Annotated[Count, doc("Labels of what a person overrode.")]
     by_severity: dict[str, Annotated[int, Meta(ge=1)]]
     by_author: dict[str, Annotated[int, Meta(ge=1)]] = field(name="by_maker")
 
 
 class GoldenAdditions(Struct, frozen=True):
     cases: Annotated[list[str], doc("Their ids.")]
-    labels: Annotated[_Count, doc("In new cases and in old ones.")]
-    revised: Annotated[_Count, doc("Unedited labels that followed a later ruling.")]
+    labels: Annotated[Count, doc("In new cases and in old ones.")]
+    revised: Annotated[Count, doc("Unedited labels that followed a later ruling.")]
 
 
 class SkippedCases(Struct, frozen=True):

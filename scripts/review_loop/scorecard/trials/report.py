@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from review_loop.core.output.document import Document, doc
+from review_loop.core.output.document import Count, Document, doc
 from review_loop.core.output.formats import render
 from review_loop.core.output.report import Report, ReportItem, ReportSection
 from review_loop.core.text import count
@@ -13,8 +13,6 @@ from review_loop.scorecard.trials.catalogue import SkillTrial
 from review_loop.scorecard.trials.grade import Grade, GradedRun
 from review_loop.scorecard.trials.key import CELLS, KEY_FILE, PROMPT_FILE
 from review_loop.scorecard.trials.questions import QUESTIONS
-
-_Count = Annotated[int, Meta(ge=0)]
 
 
 class ListedTrial(Struct, frozen=True):
@@ -28,9 +26,9 @@ class TrialCell(Struct, frozen=True):
     with_skill: bool
     with_lessons: bool
     applies: bool
-    yes: _Count
-    graded: _Count
-    ungraded: _Count
+    yes: Count
+    graded: Count
+    ungraded: Count
 
     def __str__(self) -> str:
         text = f"{self.yes}/{self.graded}" if self.graded else "-"
