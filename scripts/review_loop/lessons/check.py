@@ -68,7 +68,8 @@ def _edited_evidence(change: Change, policy: Policy, view: LessonView, repinned:
     for applicable in find_applicable_lessons(change, policy, view.today):
         lesson, touched = applicable.checked.lesson, applicable.touched
         if touched and applicable.checked.state is State.ACTIVE and lesson.id not in repinned:
-            where, person = f"{touched[0].path}:{touched[0].start}", who_to_ask(lesson, applicable.files, policy)
+            place = touched[0].place
+            where, person = f"{place.path}:{place.start}", who_to_ask(lesson, applicable.files, policy)
             yield Problem(
                 lines.get(lesson.id, lesson.line),
                 f'this change edits the evidence of {lesson.id} "{lesson.title}" at {where}',

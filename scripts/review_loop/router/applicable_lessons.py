@@ -15,10 +15,24 @@ from review_loop.core.policy.policy import Policy
 from review_loop.router.signals.signal import Place
 
 
+class LessonPlace(NamedTuple):
+    """Lines of a change that a lesson bears on."""
+
+    place: Place
+    because: str  # What the change does there, such as "returns before its lines".
+
+
 class ApplicableLesson(NamedTuple):
     checked: CheckedLesson  # On the protected branch: a change that edits the evidence is judged against the lesson.
-    files: tuple[str, ...]  # The changed files that it covers.
-    touched: tuple[Place, ...]  # Its evidence that the change edits.
+    files: tuple[str, ...]  # The changed files that it applies to.
+    touched: tuple[LessonPlace, ...] = ()  # Where the change edits its evidence, or walks around it.
+    hits: tuple[LessonPlace, ...] = ()  # Where a trigger matches.
+    nearby: tuple[LessonPlace, ...] = ()  # Other edits of logic in the function around its evidence.
+    untried: tuple[str, ...] = ()  # Files in which its triggers could not be tried, so that it applies by its scope.
+
+    @property
+    def places(self) -> tuple[LessonPlace, ...]:
+        return (*self.touched, *self.hits, *self.nearby)
 
 
 def find_applicable_lessons(change: Change, policy: Policy, today: date) -> tuple[ApplicableLesson, ...]:
@@ -44,7 +58,8 @@ def find_applicable_lessons(change: Change, policy: Policy, today: date) -> tupl
         files += [place.path for place in touched]
         if files:
             checked = with_masked_lines(checked, policy.tree, policy.ref.commit, only_stale=True)
-            applicable.append(ApplicableLesson(checked, tuple(dict.fromkeys(files)), tuple(touched)))
+            edits = tuple(LessonPlace(place, "edits its lines") for place in touched)
+            applicable.append(ApplicableLesson(checked, tuple(dict.fromkeys(files)), edits))
     return tuple(applicable)
 
 

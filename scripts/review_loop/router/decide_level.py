@@ -18,7 +18,15 @@ from review_loop.router.applicable_lessons import ApplicableLesson
 from review_loop.router.facts import RouteFacts
 from review_loop.router.lessons_file import LessonFileEdit, misread_reasons
 from review_loop.router.read_first import choose_places
-from review_loop.router.result import LessonQuestion, RequiredApprovals, Route, RoutedFile, RoutedLesson, RouteReason
+from review_loop.router.result import (
+    LessonQuestion,
+    RequiredApprovals,
+    Route,
+    RoutedFile,
+    RoutedLesson,
+    RoutedRelated,
+    RouteReason,
+)
 from review_loop.router.risk.result import Risk
 from review_loop.router.signals.signal import Place
 
@@ -105,7 +113,8 @@ def lesson_reasons(lessons: Sequence[RoutedLesson]) -> Iterator[RouteReason]:
             text = f"This code had an incident: {named}" + (f", owned by {ask}" if ask else "")
         else:
             text = f"{ask or 'Someone'} holds the risk here: {named}"
-        yield RouteReason("lesson", level, text, lesson.id, next(iter(applicable.touched), None), applicable.files)
+        place = next((each.place for each in applicable.places), None)
+        yield RouteReason("lesson", level, text, lesson.id, place, applicable.files)
 
 
 def history_reasons(risk: Risk, thresholds: Mapping[Level, float]) -> Iterator[RouteReason]:
@@ -130,7 +139,7 @@ class RaisedLevel(NamedTuple):
 
 def route(change: Change, policy: Policy, facts: RouteFacts, raised: RaisedLevel | None = None) -> Route:
     floors = list(floor_reasons(change, policy, facts.lesson_edits))
-    lessons = sorted((_route_lesson(applicable, policy) for applicable in facts.lessons), key=_urgency)
+    lessons = [_route_lesson(applicable, policy) for applicable in facts.lessons]
     signals = [RouteReason("signal", each.level, each.text, each.name, each.place) for each in facts.inspection.signals]
     reasons = [
         *floors,
@@ -162,6 +171,7 @@ def route(change: Change, policy: Policy, facts: RouteFacts, raised: RaisedLevel
         reasons=tuple(reasons),
         read_first=choose_places(change, facts.inspection, reasons, lessons, facts.risk.fault_sites),
         lessons=tuple(lessons),
+        related=tuple(RoutedRelated(each, who_to_ask(each.checked.lesson, (), policy)) for each in facts.related),
         questions=tuple(_questions(lessons)),
         ignored=tuple(_ignored(change, policy, facts, raised, level)),
         warnings=facts.warnings,
@@ -177,13 +187,6 @@ def _route_lesson(applicable: ApplicableLesson, policy: Policy) -> RoutedLesson:
     teacher_first = lesson.kind is Kind.DECISION and not applicable.checked.doubt
     ask = who_to_ask(lesson, applicable.files, policy, teacher_first=teacher_first)
     return RoutedLesson(applicable, lesson_level(applicable), ask)
-
-
-def _urgency(routed: RoutedLesson) -> tuple[int, bool, bool, int]:
-    """Sort by level, then lessons whose evidence is edited, then those whose evidence is in a changed file."""
-    applicable = routed.applicable
-    is_nearby = any(evidence.path in applicable.files for evidence in applicable.checked.evidence)
-    return -routed.level, not applicable.touched, not is_nearby, applicable.checked.lesson.line
 
 
 def _score_without_history(level: Level, reasons: Sequence[RouteReason], weight: float) -> float:

@@ -11,6 +11,7 @@ from review_loop.core.policy.floor import CONFIG_FILE
 from review_loop.core.policy.policy import Policy, rule_file_error
 from review_loop.router.applicable_lessons import ApplicableLesson, find_applicable_lessons
 from review_loop.router.lessons_file import LessonFileEdit, find_lesson_edits, problems_added_by, problems_for
+from review_loop.router.related_lessons import RankedLessons, RelatedLesson, rank_lessons
 from review_loop.router.risk.lookup import WITHOUT_HISTORY, look_up_risk
 from review_loop.router.risk.result import Risk
 from review_loop.router.signals.inspection import inspect_change
@@ -20,10 +21,11 @@ from review_loop.router.signals.signal import Inspection
 @dataclass(frozen=True)
 class RouteFacts:
     inspection: Inspection
-    lessons: tuple[ApplicableLesson, ...]
+    lessons: tuple[ApplicableLesson, ...]  # In order of how much each bears on the change.
     lesson_edits: tuple[LessonFileEdit, ...]
     risk: Risk
-    warnings: tuple[str, ...]
+    related: tuple[RelatedLesson, ...] = ()
+    warnings: tuple[str, ...] = ()
 
 
 def gather_facts(change: Change, policy: Policy, today: date, *, with_history: bool = True) -> RouteFacts:
@@ -34,15 +36,24 @@ def gather_facts(change: Change, policy: Policy, today: date, *, with_history: b
             "To judge it by the rules before it, pass that commit as --policy-ref."
         )
     generated = marked_generated(change, policy)
-    lessons = find_applicable_lessons(change, policy, today) if change.files else ()
-    lesson_ids = [applicable.checked.lesson.id for applicable in lessons]
+    lessons = RankedLessons(())
+    if change.files:
+        lessons = rank_lessons(change, policy, find_applicable_lessons(change, policy, today), today)
+    lesson_ids = [applicable.checked.lesson.id for applicable in lessons.applicable]
     if problems := problems_for(policy.lessons_file, change.all_names, lesson_ids):
         warnings += [*problems[:-1], f"{problems[-1]} (see `review-loop lessons check`)"]
     warnings += problems_added_by(change, policy)
     risk = look_up_risk(change, policy, generated) if with_history else WITHOUT_HISTORY
     if with_history and policy.config.risk and change.files and (risk.score is None or not risk.coverage.is_whole):
         warnings.append(f"the config lets history raise the level, so this one may be too low. {risk.coverage.text}")
-    return RouteFacts(inspect_change(change, generated), lessons, find_lesson_edits(change), risk, tuple(warnings))
+    return RouteFacts(
+        inspection=inspect_change(change, generated),
+        lessons=lessons.applicable,
+        lesson_edits=find_lesson_edits(change),
+        risk=risk,
+        related=lessons.related,
+        warnings=tuple(warnings),
+    )
 
 
 def marked_generated(change: Change, policy: Policy) -> frozenset[str]:

@@ -60,7 +60,7 @@ def _named_places(
     for routed in lessons:
         lesson = routed.applicable.checked.lesson
         name = f"{lesson.id} (not confirmed)" if routed.applicable.checked.doubt else lesson.id
-        for place in routed.applicable.touched:
+        for place, _ in routed.applicable.touched:
             spot = Hotspot(place, f"the lines of {name}: {lesson.title}")
             yield _RankedPlace(max(routed.level, Level.MEDIUM), _PlaceRank.EVIDENCE, spot)
     # The bulk of a large change comes before a detail at its edge, but never before a named high risk.

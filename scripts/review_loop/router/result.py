@@ -10,6 +10,7 @@ from review_loop.core.levels import Level
 from review_loop.core.lines import format_range
 from review_loop.core.policy.codeowners import OwnerGroup
 from review_loop.router.applicable_lessons import ApplicableLesson
+from review_loop.router.related_lessons import RelatedLesson
 from review_loop.router.risk.result import HistoryCoverage
 from review_loop.router.signals.signal import Hotspot, Place
 
@@ -50,6 +51,11 @@ class RoutedLesson(NamedTuple):
     ask: str | None  # The person to ask about it.
 
 
+class RoutedRelated(NamedTuple):
+    related: RelatedLesson
+    ask: str | None
+
+
 class LessonQuestion(Struct, frozen=True):
     lesson: str
     ask: str | None
@@ -67,7 +73,8 @@ class Route:
     files: tuple[RoutedFile, ...]
     reasons: tuple[RouteReason, ...]  # The highest first.
     read_first: tuple[Hotspot, ...]
-    lessons: tuple[RoutedLesson, ...]  # The most pressing first.
+    lessons: tuple[RoutedLesson, ...]  # In order of how much each bears on the change.
+    related: tuple[RoutedRelated, ...]  # The best first.
     questions: tuple[LessonQuestion, ...]
     ignored: tuple[str, ...]  # What the change claims or adds that has no effect on its review.
     warnings: tuple[str, ...]

@@ -63,6 +63,13 @@ class Pin(NamedTuple):
     fingerprint: str | None = None
 
 
+class Trigger(NamedTuple):
+    """One pattern of the `when` field."""
+
+    pattern: str
+    removes: bool = False  # Whether it matches code that a change takes out, and not code that it adds.
+
+
 class Problem(Struct, frozen=True, order=True):
     line: Annotated[int, Meta(ge=1)]
     text: str
@@ -107,6 +114,16 @@ class Lesson:
     line: int
     fields: tuple[LessonField, ...]
     problems: tuple[Problem, ...]  # A lesson with problems can still tighten review, but never loosen it.
+    triggers: tuple[Trigger, ...] = ()
+    file: str = LESSONS_FILE  # The lessons file that holds it.
+
+    @property
+    def folder(self) -> str:
+        """The folder of its file, with a closing slash. Empty at the top of the repository."""
+        return self.file.removesuffix(LESSONS_FILE)
+
+    def reaches(self, path: str) -> bool:
+        return path.startswith(self.folder)
 
     @property
     def owners(self) -> tuple[str, ...]:

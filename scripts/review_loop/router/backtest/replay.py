@@ -165,7 +165,7 @@ def _replay_commit(
         return "too_early", work
     generated = marked_generated(change, policy)
     inspection, lessons = inspect_change(change, generated), find_applicable_lessons(change, policy, date.today())
-    routed = route(change, policy, RouteFacts(inspection, lessons, find_lesson_edits(change), risk, warnings=()))
+    routed = route(change, policy, RouteFacts(inspection, lessons, find_lesson_edits(change), risk))
     other_levels = (reason.level for reason in routed.reasons if reason.source != "history")
     return ReplayedChange(
         commit=commit,
