@@ -10,7 +10,7 @@ from clones import Clone
 
 _MAX_LINES = 12
 _SUFFIXES = (".py", ".js", ".ts", ".go", ".java", ".rs")
-_KINDS = ("decision", "domain", "convention", "incident")
+KINDS = ("decision", "domain", "convention", "incident")
 
 
 class Pin(NamedTuple):
@@ -55,6 +55,6 @@ def lessons_file(pins: Sequence[Pin], evidence: Sequence[str] = ()) -> dict[str,
         f"## L-{number:03} Sampled range {number}\n- scope: {pin.path}\n- kind: {kind}\n"
         f"- why: these lines were sampled for a benchmark.\n- evidence: {evidence[number - 1] if evidence else pin}\n"
         "- taught by: @teacher, 2025-01-01\n- status: active\n"
-        for (number, pin), kind in zip(enumerate(pins, 1), cycle(_KINDS))
+        for (number, pin), kind in zip(enumerate(pins, 1), cycle(KINDS))
     )
     return {"REVIEW-LESSONS.md": "\n".join(lessons)}
