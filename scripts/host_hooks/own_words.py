@@ -1,4 +1,4 @@
-"""A why, a junior's review and their reasons must be what a person typed (R5, R11)."""
+"""A why, a junior's review and their reasons must be what a person typed, or accepted as it is (R5, R11)."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from host_hooks.acceptance import draft_id
 from host_hooks.edits import patch_sides
 from host_hooks.hidden_reads import review_loop_arguments
 from host_hooks.shell import Command, here_documents
@@ -22,6 +23,11 @@ _NOT_TYPED_REFUSAL = (
     "not write, complete, tidy or translate it. If they have given it, pass those words as they stand, written out in "
     "the command. If not, ask them, and wait for the answer."
 )
+_NOT_ACCEPTED_REFUSAL = (
+    "review-loop: the person has not accepted the why of {draft}, so it was not recorded. Only they can. Show them "
+    "that why in full, with its teacher and the file that it came from, and wait. They accept it by typing `accept` "
+    "and its id, or the ids of several. Then run this again, with the id written out."
+)
 _REVEAL_REFUSAL = (
     "review-loop: only a second request from the junior releases the list, and they have not written since the first. "
     "Give them the hint, tell them that they can ask again, and wait."
@@ -30,6 +36,10 @@ _REVEAL_REFUSAL = (
 
 def check_own_words(call: Mapping[str, Any], commands: Sequence[Command]) -> str:
     typed = TypedText(call.get("session_id", ""))
+    drafts = list(_drafts_to_accept(commands))
+    for draft in drafts:
+        if draft not in typed.accepted:
+            return _NOT_ACCEPTED_REFUSAL.format(draft=draft or "that draft")
     if not typed.state["count"]:  # No message was recorded, so there is nothing to compare with.
         return ""
     texts = list(_attributed_texts(call, commands))
@@ -44,8 +54,18 @@ def check_own_words(call: Mapping[str, Any], commands: Sequence[Command]) -> str
     if any("reveal" in command.words for command in commands):
         typed.save()
     with suppress(OSError):  # The command then says that nothing was checked.
-        _record_checked_whys(commands, [text for what, text in texts if what == "why" and text])
+        _record_checked_whys(commands, [*drafts, *(text for what, text in texts if what == "why" and text)])
     return ""
+
+
+def _drafts_to_accept(commands: Sequence[Command]) -> Iterator[str]:
+    """Yield the id of each draft whose why a command would accept, or "" if the id is not written out."""
+    for command in commands:
+        words = review_loop_arguments(command) or []
+        if "--accept-why" in words:
+            yield from map(draft_id, list(_option_values(words, "--draft")) or [""])
+            if command.has_substitution or command.is_run_by_xargs:
+                yield ""
 
 
 def _attributed_texts(call: Mapping[str, Any], commands: Sequence[Command]) -> Iterator[tuple[str, str | None]]:

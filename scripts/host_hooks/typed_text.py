@@ -12,6 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from host_hooks.acceptance import accepted_after
 from host_hooks.folders import conversation_file
 
 MAX_MESSAGES = 10
@@ -32,7 +33,13 @@ class TypedText:
             if time.time() - self._file.stat().st_mtime < RETENTION_SECONDS:
                 self.state = json.loads(self._file.read_bytes())
 
+    @property
+    def accepted(self) -> list[str]:
+        """The ids of the drafts whose whys the person has accepted."""
+        return list(self.state.get("accepted", ()))
+
     def add(self, text: str) -> None:
+        self.state["accepted"] = accepted_after(text, self.accepted)
         words = _words(text)[:MAX_WORDS]
         # A text of one or two words has no trigram, and matches only the end of a sentence.
         endings = [

@@ -45,15 +45,24 @@ def read_why(why: str | None, why_file: BinaryIO | None) -> str | None:
     return decode_prose(why_file.read(8 * MAX_WHY_LENGTH), "--why-file") if why_file else why
 
 
-def own_words_note(repository: Repository, why: str) -> list[str]:
-    """A line for the report on whether a hook saw the why typed. At a terminal, no check is needed."""
+def own_words_note(repository: Repository, why: str, accepted_draft: str = "") -> list[str]:
+    """A line for the report on whether a hook saw the why typed, or the draft accepted. A terminal needs no check."""
     if sys.stdin.isatty():
         return []
-    digest = hashlib.sha256(one_line(why).encode(errors="replace")).hexdigest()
-    with suppress(OSError, Failure):
-        if digest in (state_folder(repository) / _TYPED_HASHES).read_text(encoding="ascii", errors="replace"):
-            return ["The hook found the why in what the person typed."]
+    if accepted_draft:
+        if _was_checked(repository, accepted_draft):
+            return [f"The hook saw the person accept {accepted_draft}."]
+        return [f"No hook checked that a person accepted {accepted_draft}."]
+    if _was_checked(repository, why):
+        return ["The hook found the why in what the person typed."]
     return ["No hook checked that the why is in a person's own words."]
+
+
+def _was_checked(repository: Repository, text: str) -> bool:
+    digest = hashlib.sha256(one_line(text).encode(errors="replace")).hexdigest()
+    with suppress(OSError, Failure):
+        return digest in (state_folder(repository) / _TYPED_HASHES).read_text(encoding="ascii", errors="replace")
+    return False
 
 
 def prompt_until_valid(question: str, check: Callable[[str], object] = str) -> str:

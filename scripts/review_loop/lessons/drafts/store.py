@@ -15,7 +15,7 @@ from review_loop.core.errors import Failure
 from review_loop.core.git.repository import Repository
 from review_loop.core.git.shared_state import SharedState
 from review_loop.core.git.state import write_atomically
-from review_loop.core.lessons.lesson import Kind
+from review_loop.core.lessons.lesson import Kind, Trigger
 from review_loop.core.masking import mask_stored
 from review_loop.core.output.document import doc
 
@@ -49,6 +49,11 @@ class DraftPin(Struct, frozen=True):
     fingerprint: None = None  # No draft has one, but the key is part of the stored format.
 
 
+class DraftTrigger(Struct, frozen=True):
+    pattern: str
+    removes: Annotated[bool, doc("Whether it matches code that a change takes out.")] = False
+
+
 class DraftLesson(Struct, frozen=True):
     """The field names, including those of nested records, are the stored format."""
 
@@ -61,6 +66,16 @@ class DraftLesson(Struct, frozen=True):
     ask: tuple[str, ...] = ()  # Who could explain, the likeliest first.
     question: str = ""
     aliases: tuple[str, ...] = ()  # Other ids for the same draft, from the candidates that were merged into it.
+    when: tuple[DraftTrigger, ...] = ()
+    # Only an imported lesson has the rest. `id` hashes the why, so to accept an id is to accept those words.
+    why: str = ""
+    taught_by: str = ""
+    owner: str = ""
+    expires: str = ""
+
+    @property
+    def triggers(self) -> tuple[Trigger, ...]:
+        return tuple(Trigger(each.pattern, each.removes) for each in self.when)
 
     @property
     def ids(self) -> tuple[str, ...]:

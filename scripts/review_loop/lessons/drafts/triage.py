@@ -5,17 +5,23 @@ which affects no review and so is not one of the rule files (R3).
 """
 
 import re
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+import click
+
 from review_loop.core.errors import Failure
 from review_loop.core.git.locks import locked
+from review_loop.core.git.repository import Repository
 from review_loop.core.git.shared_state import SharedState
 from review_loop.core.git.user_files import write_user_file
 from review_loop.core.lessons.lesson import Lesson, Pin
 from review_loop.core.lessons.parse import read_rule_file
+from review_loop.core.lessons.values import read_teacher
 from review_loop.core.lines import format_location
 from review_loop.core.masking import mask
+from review_loop.core.output.terminal import print_note
 from review_loop.core.text import decode, refuse_nul, shorten
 from review_loop.lessons.drafts import dismissal_log
 from review_loop.lessons.drafts.dismissal_log import DISMISSED_FILE, ids_in
@@ -91,9 +97,31 @@ def draft_to_confirm(workspace: LessonWorkspace, typed: str) -> DraftLesson:
     return draft
 
 
-def source_field(draft: DraftLesson) -> str:
+def is_why_accepted(draft: DraftLesson | None, accept_why: bool, why: str | None, taught_by: str | None) -> bool:
+    """Whether the draft's own why becomes the lesson's (R5). At a terminal, the person is asked."""
+    if not accept_why:
+        if not draft or not draft.why or why or taught_by or not sys.stdin.isatty():
+            return False
+        print_note(f'{draft.taught_by or "It"} said: "{draft.why}"')
+        return click.confirm("Accept that why as it is?", err=True)
+    if not draft:
+        raise Failure("--accept-why takes the why of a draft.", "add --draft ID")
+    if not draft.why:
+        fault = f"{draft.id} has no why to accept: only a lesson imported from a lessons file has one."
+        raise Failure(fault, "ask the person for the why, in their own words, and give it as --why")
+    if why:
+        raise Failure("--accept-why and --why both give the why.", "give one of them")
+    if taught_by and read_teacher(draft.taught_by) not in (None, read_teacher(taught_by)):
+        fault = f"the why of {draft.id} is in the words of {read_teacher(draft.taught_by)}, who stays its teacher."
+        raise Failure(fault, "leave out --taught-by, and name who is responsible here with --owner")
+    return True
+
+
+def source_field(draft: DraftLesson, accepted_in: Repository | None = None) -> str:
+    """Say where a lesson came from. If its why was accepted as it is, the clone's git identity says by whom."""
     commits = " ".join(commit[:10] for commit in draft.source.commits[:5])
-    return ", ".join(filter(None, (draft.id, draft.source.text, commits, draft.source.url)))
+    acceptance = f"why accepted by {default_person(accepted_in) or 'a person'}" if accepted_in else ""
+    return ", ".join(filter(None, (draft.id, draft.source.text, commits, draft.source.url, acceptance)))
 
 
 def evidence_arguments(workspace: LessonWorkspace, draft: DraftLesson) -> Iterator[str]:
