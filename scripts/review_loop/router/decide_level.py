@@ -1,29 +1,26 @@
 """Setting the final level, its reasons and its approvals, as a pure function of the change, policy and facts."""
 
 import math
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
 from review_loop.core.change.change import Change
 from review_loop.core.git.snapshot import Snapshot, Unreadable
-from review_loop.core.lessons.lesson import LESSONS_FILE, Kind
+from review_loop.core.lessons.lesson import LESSONS_FILE
 from review_loop.core.levels import Level
-from review_loop.core.policy.codeowners import OwnerGroup
 from review_loop.core.policy.floor import CODEOWNERS_FILES, CONFIG_FILE, LESSONS_RULE, FloorRule
-from review_loop.core.policy.policy import NEEDS_ITS_OWNER, Policy, distinct_handles, owner_groups, who_to_ask
+from review_loop.core.policy.policy import Policy, owner_groups, who_to_ask
 from review_loop.core.text import list_first
-from review_loop.router.applicable_lessons import ApplicableLesson
+from review_loop.router.approvals import decide_approvals
 from review_loop.router.facts import RouteFacts
+from review_loop.router.lesson_levels import lesson_questions, lesson_reasons, route_lesson
 from review_loop.router.lessons_file import LessonFileEdit, misread_reasons
 from review_loop.router.read_first import choose_places
 from review_loop.router.result import (
-    LessonQuestion,
     RequiredApprovals,
     Route,
     RoutedFile,
-    RoutedLesson,
     RoutedRelated,
     RouteReason,
 )
@@ -87,36 +84,6 @@ def describe_edits(edits: Sequence[LessonFileEdit]) -> Iterator[str]:
         yield f"{verb} {list_first((edit.what for edit in same), 5)}"
 
 
-def lesson_level(applicable: ApplicableLesson) -> Level:
-    kind = applicable.checked.lesson.kind
-    if kind not in (*NEEDS_ITS_OWNER, Kind.DECISION):
-        return Level.LOW
-    if not applicable.checked.still_applies:
-        return Level.MEDIUM
-    if kind in NEEDS_ITS_OWNER or applicable.touched:
-        return Level.HIGH
-    return Level.MEDIUM if applicable.checked.doubt else Level.LOW
-
-
-def lesson_reasons(lessons: Sequence[RoutedLesson]) -> Iterator[RouteReason]:
-    for routed in lessons:
-        applicable, level, ask = routed.applicable, routed.level, routed.ask
-        lesson = applicable.checked.lesson
-        named = f'{lesson.id} "{lesson.title}"' if lesson.title else lesson.id
-        if level is Level.LOW:
-            continue
-        if level is Level.MEDIUM:
-            text = f"{lesson.id} covers this code but needs confirming: a question for {ask or 'the team'}"
-        elif lesson.kind is Kind.DECISION:
-            text = f"Edits the lines of a recorded decision, and may reverse it: {named}. Ask {ask or 'the team'}"
-        elif lesson.kind is Kind.INCIDENT:
-            text = f"This code had an incident: {named}" + (f", owned by {ask}" if ask else "")
-        else:
-            text = f"{ask or 'Someone'} holds the risk here: {named}"
-        place = next((each.place for each in applicable.places), None)
-        yield RouteReason("lesson", level, text, lesson.id, place, applicable.files)
-
-
 def history_reasons(risk: Risk, thresholds: Mapping[Level, float]) -> Iterator[RouteReason]:
     """Only the config's own thresholds let history give a level above low."""
     reached = [level for level, threshold in thresholds.items() if risk.score is not None and risk.score >= threshold]
@@ -139,7 +106,7 @@ class RaisedLevel(NamedTuple):
 
 def route(change: Change, policy: Policy, facts: RouteFacts, raised: RaisedLevel | None = None) -> Route:
     floors = list(floor_reasons(change, policy, facts.lesson_edits))
-    lessons = [_route_lesson(applicable, policy) for applicable in facts.lessons]
+    lessons = [route_lesson(applicable, policy) for applicable in facts.lessons]
     signals = [RouteReason("signal", each.level, each.text, each.name, each.place) for each in facts.inspection.signals]
     reasons = [
         *floors,
@@ -159,7 +126,7 @@ def route(change: Change, policy: Policy, facts: RouteFacts, raised: RaisedLevel
     floor_of = {path: reason.level for reason in sorted(floors, key=lambda each: each.level) for path in reason.paths}
     files = [RoutedFile(file, floor_of.get(file.path, Level.LOW), tuple(owners[file.path])) for file in change.files]
     score = facts.risk.score
-    approvals = _decide_approvals(level, [group for each in groups.values() for group in each], facts.lessons, policy)
+    approvals = decide_approvals(level, [group for each in groups.values() for group in each], facts.lessons, policy)
     return Route(
         level=level,
         floor=_highest_level(floors),
@@ -172,7 +139,7 @@ def route(change: Change, policy: Policy, facts: RouteFacts, raised: RaisedLevel
         read_first=choose_places(change, facts.inspection, reasons, lessons, facts.risk.fault_sites),
         lessons=tuple(lessons),
         related=tuple(RoutedRelated(each, who_to_ask(each.checked.lesson, (), policy)) for each in facts.related),
-        questions=tuple(_questions(lessons)),
+        questions=tuple(lesson_questions(lessons)),
         ignored=tuple(_ignored(change, policy, facts, raised, level)),
         warnings=facts.warnings,
     )
@@ -182,25 +149,10 @@ def _highest_level(reasons: Sequence[RouteReason]) -> Level:
     return max((reason.level for reason in reasons), default=Level.LOW)
 
 
-def _route_lesson(applicable: ApplicableLesson, policy: Policy) -> RoutedLesson:
-    lesson = applicable.checked.lesson
-    teacher_first = lesson.kind is Kind.DECISION and not applicable.checked.doubt
-    ask = who_to_ask(lesson, applicable.files, policy, teacher_first=teacher_first)
-    return RoutedLesson(applicable, lesson_level(applicable), ask)
-
-
 def _score_without_history(level: Level, reasons: Sequence[RouteReason], weight: float) -> float:
     """Each level has a third of the scale, and within it size and reasons set the order."""
     load = math.log1p(weight) + sum(reason.level - Level.LOW for reason in reasons) / 2
     return math.floor(1000 * (level - Level.LOW + load / (load + 5)) / len(Level)) / 1000
-
-
-def _questions(lessons: Sequence[RoutedLesson]) -> Iterator[LessonQuestion]:
-    # A lesson in doubt is a question for a person, never a rule (R6).
-    for routed in lessons:
-        lesson = routed.applicable.checked.lesson
-        if doubt := routed.applicable.checked.doubt:
-            yield LessonQuestion(lesson.id, routed.ask, f'Does "{lesson.title}" still hold? {lesson.id} {doubt}.')
 
 
 def _ignored(
@@ -219,51 +171,3 @@ def _ignored(
             yield f"The change edits {path}; it applies once merged."
     if raised and raised.level < level:
         yield f"--raise {raised.level} cannot lower the level."
-
-
-def _decide_approvals(
-    level: Level, groups: Sequence[OwnerGroup], lessons: Sequence[ApplicableLesson], policy: Policy
-) -> RequiredApprovals:
-    """`groups` are the code owners of the changed files."""
-    config = policy.config
-    if config.is_solo:
-        return RequiredApprovals(0, notes=("No second person will look: the config asks for no approvals.",))
-    required, absent = _lesson_owners(lessons, policy)
-    notes, extra_approvals = [], 0
-    for owner, their_lessons in absent.items():
-        code_owners = (owner_groups(applicable.files, policy) for applicable in their_lessons)
-        if all(any(group.owners and group.approvals for group in of_lesson) for of_lesson in code_owners):
-            remedy = "the code's owners stand in"
-        else:
-            remedy = "one more approval stands in"
-            extra_approvals += 1
-        ids = list_first(applicable.checked.lesson.id for applicable in their_lessons)
-        if owner:
-            absence = config.people.absence(owner)
-            notes.append(f"{owner}, the owner of {ids}, {absence}, so {remedy}. Fix it with `lessons reassign`.")
-        else:
-            notes.append(f"No owner is named for {ids}, so {remedy}.")
-    binding = [group for group in groups if group.approvals and level >= Level.MEDIUM]
-    if any(not group.owners for group in binding):
-        notes.append("All the owners of some of this code have left, so one more approval stands in.")
-        extra_approvals = max(extra_approvals, 1)
-    owned = [group for group in binding if group.owners]
-    distinct = {(frozenset(map(str.casefold, group.owners)), group.approvals): group for group in owned}
-    minimum = max([config.approvals_for(level), len(required), *(group.approvals for group in distinct.values())])
-    return RequiredApprovals(minimum + extra_approvals, required, groups=tuple(distinct.values()), notes=tuple(notes))
-
-
-def _lesson_owners(
-    lessons: Sequence[ApplicableLesson], policy: Policy
-) -> tuple[tuple[str, ...], dict[str, list[ApplicableLesson]]]:
-    """Return the owners who must approve, and the lessons of each owner who cannot. Those with none are under ""."""
-    people = policy.config.people
-    required, absent = [], defaultdict(list)
-    for applicable in lessons:
-        if applicable.checked.lesson.kind in NEEDS_ITS_OWNER:
-            for owner in applicable.checked.lesson.owners or ("",):
-                if people.absence(owner):
-                    absent[owner].append(applicable)
-                else:
-                    required.append(people.handle(owner))
-    return distinct_handles(required), absent

@@ -1,15 +1,27 @@
 """The JSON that `review-loop route` prints. The documents of the panel, the bot and the apprentice embed it."""
 
+from collections.abc import Iterable
 from typing import Annotated
 
 from msgspec import UNSET, Meta, Struct, UnsetType
 
 from review_loop.core.change.change import Change, FileForm, FileStatus
 from review_loop.core.lessons.document import LessonRecord, LineNumber
+from review_loop.core.lessons.lesson import Kind
 from review_loop.core.levels import LevelName
 from review_loop.core.output.document import Document, WarningText, doc
 from review_loop.core.policy.policy import Policy
-from review_loop.router.result import LessonQuestion, ReasonSource, RequiredApprovals, Route, RoutedFile, RouteReason
+from review_loop.router.applicable_lessons import LessonPlace
+from review_loop.router.result import (
+    LessonQuestion,
+    ReasonSource,
+    RequiredApprovals,
+    Route,
+    RoutedFile,
+    RoutedLesson,
+    RoutedRelated,
+    RouteReason,
+)
 from review_loop.router.risk.result import HistoryCoverage, RiskScore
 
 
@@ -75,8 +87,30 @@ class PlaceToRead(Struct, frozen=True):
     why: str
 
 
-class RoutedLessonRecord(LessonRecord, frozen=True):
-    touches_evidence: bool
+class LessonPlaceRecord(Struct, frozen=True):
+    path: str
+    start: LineNumber
+    end: LineNumber
+    because: Annotated[str, doc("What the change does there.")]
+
+
+class RoutedLessonRecord(LessonRecord, frozen=True, kw_only=True):
+    touches_evidence: Annotated[bool, doc("The change edits its evidence, or walks around it.")]
+    edits: Annotated[tuple[LessonPlaceRecord, ...], doc("Where it does so.")] = ()
+    hits: Annotated[tuple[LessonPlaceRecord, ...], doc("Where a trigger matches. A hit is not a finding.")] = ()
+    nearby: Annotated[tuple[LessonPlaceRecord, ...], doc("Other edits of logic in its evidence's function.")] = ()
+    untried: Annotated[tuple[str, ...], doc("Files that it covers by scope, since its triggers failed there.")] = ()
+
+
+class RelatedLessonRecord(LessonPlaceRecord, frozen=True):
+    """An active lesson from outside its scope, and the lines that it may bear on. It changes no level."""
+
+    id: str
+    title: str
+    kind: Kind
+    why: str
+    ask: Annotated[str | None, doc("Who to ask about it.")]
+    strong: Annotated[bool, doc("Whether it is near enough to be shown to people.")]
 
 
 class RouteDocument(Document, kw_only=True):
@@ -96,7 +130,8 @@ class RouteDocument(Document, kw_only=True):
     files: list[RoutedFileRecord]
     reasons: list[RouteReasonRecord]
     read_first: Annotated[list[PlaceToRead], Meta(max_length=3)]
-    lessons: list[RoutedLessonRecord]
+    lessons: Annotated[list[RoutedLessonRecord], doc("In order of how much each bears on the change.")]
+    related: Annotated[tuple[RelatedLessonRecord, ...], doc("Up to three, the best first.")] = ()
     questions: tuple[LessonQuestion, ...]
     ignored: list[WarningText]
     warnings: list[WarningText]
@@ -119,15 +154,42 @@ def route_document(route: Route, change: Change, policy: Policy) -> RouteDocumen
         files=list(map(_file_record, route.files)),
         reasons=list(map(_reason_record, route.reasons)),
         read_first=[PlaceToRead(**spot.place._asdict(), why=spot.why) for spot in route.read_first],
-        lessons=[
-            RoutedLessonRecord.of(
-                routed.applicable.checked, routed.ask, touches_evidence=bool(routed.applicable.touched)
-            )
-            for routed in route.lessons
-        ],
+        lessons=list(map(_lesson_record, route.lessons)),
+        related=tuple(map(_related_record, route.related)),
         questions=route.questions,
         ignored=list(map(WarningText, route.ignored)),
         warnings=list(map(WarningText, route.warnings)),
+    )
+
+
+def _lesson_record(routed: RoutedLesson) -> RoutedLessonRecord:
+    applicable = routed.applicable
+    return RoutedLessonRecord.of(
+        applicable.checked,
+        routed.ask,
+        touches_evidence=bool(applicable.touched),
+        edits=_place_records(applicable.touched),
+        hits=_place_records(applicable.hits),
+        nearby=_place_records(applicable.nearby),
+        untried=applicable.untried,
+    )
+
+
+def _place_records(places: Iterable[LessonPlace]) -> tuple[LessonPlaceRecord, ...]:
+    return tuple(LessonPlaceRecord(**at.place._asdict(), because=at.because) for at in places)
+
+
+def _related_record(routed: RoutedRelated) -> RelatedLessonRecord:
+    related, lesson = routed.related, routed.related.checked.lesson
+    return RelatedLessonRecord(
+        **related.at.place._asdict(),
+        because=related.at.because,
+        id=lesson.id,
+        title=lesson.title,
+        kind=lesson.kind,
+        why=lesson.why,
+        ask=routed.ask,
+        strong=related.is_strong,
     )
 
 

@@ -18,7 +18,7 @@ _RULE_LABELS = {"R2": "a sensitive path", "R3": "a rule of review", "R13": "perh
 class _PlaceRank(IntEnum):
     """The order of places that have the same level."""
 
-    EVIDENCE = auto()  # Lines that a lesson is pinned to.
+    LESSON = auto()  # A lesson's evidence, or a match of its trigger.
     BULK = auto()  # The main part of a large change.
     POINTED_AT = auto()  # By a signal or by the floor.
     COVERED = auto()  # In a file that a lesson or the floor covers.
@@ -60,9 +60,9 @@ def _named_places(
     for routed in lessons:
         lesson = routed.applicable.checked.lesson
         name = f"{lesson.id} (not confirmed)" if routed.applicable.checked.doubt else lesson.id
-        for place, _ in routed.applicable.touched:
-            spot = Hotspot(place, f"the lines of {name}: {lesson.title}")
-            yield _RankedPlace(max(routed.level, Level.MEDIUM), _PlaceRank.EVIDENCE, spot)
+        for at in routed.applicable.places:
+            spot = Hotspot(at.place, f"{name} {lesson.title}: the change {at.because}")
+            yield _RankedPlace(max(routed.level, Level.MEDIUM), _PlaceRank.LESSON, spot)
     # The bulk of a large change comes before a detail at its edge, but never before a named high risk.
     if inspection.hotspots and any(signal.name == "size" for signal in inspection.signals):
         yield _RankedPlace(Level.MEDIUM, _PlaceRank.BULK, inspection.hotspots[0])

@@ -1,6 +1,7 @@
 """The text that `review-loop route` prints."""
 
 from review_loop.core.change.change import Change
+from review_loop.core.lessons.lesson import Lesson
 from review_loop.core.levels import Level
 from review_loop.core.output.phrases import NO_CHANGES_NEXT_STEP, head_label, no_changes_text, policy_source_text
 from review_loop.core.output.report import Report, ReportItem, ReportSection
@@ -8,10 +9,18 @@ from review_loop.core.policy.codeowners import OwnerGroup
 from review_loop.core.policy.policy import Policy
 from review_loop.core.text import count, list_first
 from review_loop.router.document import route_document
-from review_loop.router.result import RequiredApprovals, Route, RoutedLesson, place_text
+from review_loop.router.result import (
+    RequiredApprovals,
+    Route,
+    RoutedLesson,
+    RoutedRelated,
+    lesson_place_text,
+    place_text,
+)
 
 _SEE_ALL = "add --full"
 _MAX_GROUPS_NAMED = 3
+_MAX_HITS_NAMED = 2
 
 
 def route_report(route: Route, change: Change, policy: Policy) -> Report:
@@ -34,21 +43,37 @@ def _sections(route: Route) -> list[ReportSection]:
     reasons = [ReportItem(reason.full_text, reason.level.label) for reason in route.reasons]
     history_notes = sum(reason.source == "history" and reason.level is Level.LOW for reason in route.reasons)
     lessons = [_lesson_item(routed) for routed in route.lessons if not routed.applicable.checked.doubt]
+    related = [_related_item(routed) for routed in route.related if routed.related.is_strong]
     questions = [ReportItem(question.text, f"for {question.ask or 'the team'}") for question in route.questions]
     return [
         ReportSection("Why", reasons or [ReportItem("Nothing raises it above low.")], _SEE_ALL, spare=history_notes),
         ReportSection("Approvals", [ReportItem(note) for note in route.approvals.notes], _SEE_ALL),
         ReportSection("Read first", [ReportItem(spot.why, place_text(spot.place)) for spot in route.read_first]),
         ReportSection("Lessons", lessons, _SEE_ALL),
+        ReportSection("Related", related, _SEE_ALL),
         ReportSection("Questions", questions, _SEE_ALL),
         ReportSection("Ignored", [ReportItem(text) for text in route.ignored], _SEE_ALL),
     ]
 
 
 def _lesson_item(routed: RoutedLesson) -> ReportItem:
-    lesson = routed.applicable.checked.lesson
-    about = ", ".join(filter(None, (lesson.kind, routed.ask)))
-    return ReportItem(f"{lesson.title} ({about}).", lesson.id, [f"Why: {lesson.why}"])
+    applicable, lesson = routed.applicable, routed.applicable.checked.lesson
+    details = [f"Why: {lesson.why}"]
+    if applicable.hits:
+        details.insert(0, f"{list_first(map(lesson_place_text, applicable.hits), _MAX_HITS_NAMED)}.")
+    if applicable.untried:
+        details.append(f"Its triggers could not be tried on {list_first(applicable.untried)}, so it applies by scope.")
+    return ReportItem(_lesson_heading(lesson, routed.ask), lesson.id, details, lines=3 if applicable.hits else 2)
+
+
+def _related_item(routed: RoutedRelated) -> ReportItem:
+    lesson = routed.related.checked.lesson
+    details = [f"{lesson_place_text(routed.related.at)}.", f"Why: {lesson.why}"]
+    return ReportItem(_lesson_heading(lesson, routed.ask), lesson.id, details, lines=3)
+
+
+def _lesson_heading(lesson: Lesson, ask: str | None) -> str:
+    return f"{lesson.title} ({', '.join(filter(None, (lesson.kind, ask)))})."
 
 
 def approvals_text(approvals: RequiredApprovals) -> str:
@@ -74,7 +99,7 @@ def _group_text(group: OwnerGroup) -> str:
 
 def _next_step(route: Route) -> str:
     read = "read the places above" if route.read_first else "look over the change"
-    if route.lessons:
+    if route.lessons or any(routed.related.is_strong for routed in route.related):
         read += " with the lessons in mind"
     if route.level is Level.HIGH or any(reason.source == "reviewer" for reason in route.reasons):
         return f"{read}, then ask for {'approval' if route.approvals.number else 'a second opinion if you can'}."

@@ -9,7 +9,7 @@ from review_loop.core.change.change import FileChange
 from review_loop.core.levels import Level
 from review_loop.core.lines import format_range
 from review_loop.core.policy.codeowners import OwnerGroup
-from review_loop.router.applicable_lessons import ApplicableLesson
+from review_loop.router.applicable_lessons import ApplicableLesson, LessonPlace
 from review_loop.router.related_lessons import RelatedLesson
 from review_loop.router.risk.result import HistoryCoverage
 from review_loop.router.signals.signal import Hotspot, Place
@@ -82,3 +82,7 @@ class Route:
 
 def place_text(place: Place) -> str:
     return f"{place.path}:{format_range(place.start, place.end)}"
+
+
+def lesson_place_text(at: LessonPlace) -> str:
+    return f"{place_text(at.place)} {at.because}"

@@ -79,7 +79,7 @@ def _compact_text(report: Report, counts: _ItemCounts) -> str:
     for section, items, rest in _visible_sections(report, counts):
         body = []
         for item in items:
-            max_lines = 2 + len(item.lead) // (WIDTH - 2 * _MARGIN_WIDTH)
+            max_lines = item.lines + len(item.lead) // (WIDTH - 2 * _MARGIN_WIDTH)
             text = " ".join([_lead_and_text(item), *(" ".join(detail.split()) for detail in item.details)])
             body += _wrap(text, margin, f"{margin}  ", max_lines)
         if rest:

@@ -19,6 +19,7 @@ class ReportItem(NamedTuple):
     code: Sequence[CodeBlock] = ()
     command: str = ""  # A command to copy and run. It is never wrapped.
     block: Sequence[str] = ()  # A plot, a table or text to paste. It is never wrapped, indented or cut.
+    lines: int = 2  # How many lines the compact layout gives it.
 
 
 class ReportSection(NamedTuple):
