@@ -2,14 +2,13 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from itertools import takewhile
-from operator import eq
 from typing import Annotated
 
 from msgspec import UNSET, UnsetType
 
 from review_loop.core.git.snapshot import WORKTREE
 from review_loop.core.lessons.document import LessonRecord
+from review_loop.core.lessons.evidence.diff import evidence_diff
 from review_loop.core.lessons.evidence.tracker import Evidence, EvidenceState
 from review_loop.core.lessons.health import CheckedLesson
 from review_loop.core.lessons.lesson import LESSONS_FILE, LessonsFile, Problem, State
@@ -178,9 +177,9 @@ def lesson_item(checked: CheckedLesson, ask: str | None, with_code: bool = True)
 
 
 def _code_blocks(evidence: Evidence) -> Iterator[CodeBlock]:
-    pin, first_difference = evidence.pin, sum(takewhile(bool, map(eq, evidence.then, evidence.now)))
-    if evidence.then:
-        yield CodeBlock(f"Then, {format_location(pin.path, pin.start, pin.end)}", evidence.then, first_difference)
-    if evidence.now:
-        where = format_location(evidence.path, evidence.start, evidence.end)
-        yield CodeBlock(f"Now, {where}", evidence.now, first_difference)
+    pin, where = evidence.pin, format_location(evidence.path, evidence.start, evidence.end)
+    if diff := evidence_diff(evidence):
+        then = f"Then, {format_location(pin.path, pin.start, pin.end)}"
+        yield CodeBlock(f"{then} (-), and now, {where} (+)" if evidence.now else then, diff, language="diff")
+    elif evidence.now:
+        yield CodeBlock(f"Now, {where}", evidence.now)

@@ -68,16 +68,6 @@ def test_a_relative_scope_starts_where_it_was_typed(repo, typed, stored):
     assert f"- scope: {stored}\n" in repo.read(FILE)
 
 
-def test_check_keeps_the_edited_line_in_view(repo):
-    code = "".join(f"value_{number} = compute({number})\n" for number in range(30))
-    repo.commit({"a.py": code})
-    add(repo, "a.py:1-30")
-    repo.commit({"a.py": edited(code, "compute(20)", "compute(99)")})
-    short, full = (repo.run("lessons", "check", *more).out for more in ([], ["--full"]))
-    assert ("compute(99)" in short, "compute(0)" in short) == (True, False)
-    assert (full.count("compute(0)"), full.count("compute(29)")) == (2, 2)
-
-
 def test_old_problems_do_not_block_an_edit_that_only_moves_or_retitles_them(repo):
     teach(repo)
     text = repo.read(FILE) + lesson(2) + lesson(2, "Twin")

@@ -126,7 +126,8 @@ def _markdown(report: Report, counts: _ItemCounts) -> str:
             for code in item.code:
                 body = _code_lines(code, counts)
                 fence = backticks("\n".join(body), 3)
-                lines += [f"  - {markdown_text(code.label)}:", *(f"    {line}" for line in (fence, *body, fence))]
+                fenced = fence + code.language, *body, fence
+                lines += [f"  - {markdown_text(code.label)}:", *(f"    {line}" for line in fenced)]
         if rest:
             lines.append(f"- {markdown_text(rest)}")
     return "\n".join([*lines, "", f"**Next:** {markdown_text(report.next_step)}"])
@@ -135,8 +136,7 @@ def _markdown(report: Report, counts: _ItemCounts) -> str:
 def _code_lines(code: CodeBlock, counts: _ItemCounts) -> list[str]:
     if counts is None:
         return [printable(line.expandtabs(4)) for line in code.lines]
-    skipped = max(0, min(code.focus - 3, len(code.lines) - _MAX_CODE_LINES))
-    lines = [printable(line.expandtabs(4))[:200] for line in code.lines[skipped : skipped + _MAX_CODE_LINES]]
-    if below := len(code.lines) - skipped - len(lines):
+    lines = [printable(line.expandtabs(4))[:200] for line in code.lines[:_MAX_CODE_LINES]]
+    if below := len(code.lines) - len(lines):
         lines.append(f"... and {below:,} more")
-    return [f"... {skipped:,} above", *lines] if skipped else lines
+    return lines

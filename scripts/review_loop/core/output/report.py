@@ -9,7 +9,7 @@ from review_loop.core.output.document import Document
 class CodeBlock(NamedTuple):
     label: str
     lines: Sequence[str]
-    focus: int = 0  # The index of a line to keep in view when the block is cut.
+    language: str = ""  # For Markdown's highlighting.
 
 
 class ReportItem(NamedTuple):

@@ -142,7 +142,7 @@ def test_check_shows_the_lines_then_and_now_and_who_to_ask(repo):
     teach(repo)
     repo.commit(edit("HALF_EVEN)", "HALF_UP)"))
     result = repo.run("lessons", "check")
-    then, now = result.out.split("Then,")[1].split("Now,")
+    then, now = result.out.split("| -")[1].split("| +")
     assert (result.code, "HALF_EVEN" in then, "HALF_UP" in now, "Ask @dana" in result.out) == (1, True, True, True)
 
 
