@@ -33,7 +33,7 @@ if states or "worktree" in call or " clean" in call:
 
     join_pending_state(call)
 open_reviews = list(filter(os.path.isfile, (os.path.join(state, "spec", "guard.json") for state in states)))
-may_refuse = any(word in call for word in ("REVIEW-LESSONS", "--why", " apprentice ")) or "unsandboxed" in call.lower()
+may_refuse = any(word in call for word in ("REVIEW-LESSONS", "-why", " apprentice ")) or "unsandboxed" in call.lower()
 has_lessons = False
 if field(call, "tool_name").endswith(("Edit", "Write", "apply_patch")):
     from host_hooks.path_filter import may_have_lessons
