@@ -16,8 +16,9 @@ from review_loop.bot.repository import REMOTE_PREFIX, GitHubRepository, login_of
 from review_loop.core.errors import Failure
 from review_loop.core.git.log import is_ancestor
 from review_loop.core.git.refs import Refs
+from review_loop.core.git.snapshot import Commit
 from review_loop.core.github.api import GitHubApi, Json, RefusedError, TransientError, is_bot
-from review_loop.core.lessons.lesson import LESSONS_FILE
+from review_loop.core.lessons.files import lessons_files
 from review_loop.core.output.escape import printable
 from review_loop.core.policy.floor import CODEOWNERS_FILES, CONFIG_FILE
 from review_loop.core.text import shorten
@@ -142,8 +143,10 @@ def _current_rule_ids(repo: GitHubRepository) -> list[object]:
 
 
 def _rule_ids_at(repo: GitHubRepository, commit: str) -> list[object]:
-    files = (CONFIG_FILE, LESSONS_FILE, *CODEOWNERS_FILES)
-    return [repo.local.info(f"{commit}:{path}") for path in files] if repo.local.info(commit) else []
+    if not repo.local.info(commit):
+        return []
+    tree = Commit(repo.local, commit)
+    return [(path, tree.entries.get(path)) for path in (CONFIG_FILE, *CODEOWNERS_FILES, *lessons_files(tree))]
 
 
 def _require_unchanged(pull: GitHubPull) -> None:

@@ -14,7 +14,7 @@ from review_loop.core.findings.finding import Finding
 from review_loop.core.findings.matching import title_similarity
 from review_loop.core.findings.quotes import file_lines
 from review_loop.core.github.api import Json, TransientError
-from review_loop.core.lessons.lesson import LESSONS_FILE, Lesson
+from review_loop.core.lessons.lesson import Lesson
 from review_loop.core.text import count
 from review_loop.panel.receipt import KeptFinding
 from review_loop.panel.review import ValidatorOutcome
@@ -138,4 +138,4 @@ def _comment_body(pull: GitHubPull, finding: Finding) -> str:
 
 
 def lesson_link(pull: GitHubPull, lesson: Lesson) -> str:
-    return code_link(pull.repo.url, pull.policy.ref.commit, LESSONS_FILE, lesson.line, lesson.line, lesson.id)
+    return code_link(pull.repo.url, pull.policy.ref.commit, lesson.file, lesson.line, lesson.line, lesson.id)

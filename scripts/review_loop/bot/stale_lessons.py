@@ -10,7 +10,6 @@ from review_loop.bot.repository import GitHubRepository
 from review_loop.core.github.api import Json
 from review_loop.core.lessons.evidence.tracker import EvidenceTracker
 from review_loop.core.lessons.health import CheckedLesson, check_lesson
-from review_loop.core.lessons.lesson import LESSONS_FILE
 from review_loop.core.policy.policy import Policy, who_to_ask
 from review_loop.core.text import count
 
@@ -73,5 +72,5 @@ def _lesson_line(repo: GitHubRepository, policy: Policy, checked: CheckedLesson)
     person = who_to_ask(lesson, (pin.path for pin in checked.evidence), policy, teacher_first=True) or "the team"
     # This is the bot's only @mention. It is safe because the name comes from the protected branch.
     mention = person if re.fullmatch(r"(?a)@[\w-]+(?:/[\w.-]+)?", person) else escape_line(person)
-    link = code_link(repo.url, repo.protected, LESSONS_FILE, 0, 0, lesson.id)
+    link = code_link(repo.url, repo.protected, lesson.file, 0, 0, lesson.id)
     return f"- {link} {escape_line(f'“{lesson.title}” {checked.doubt}.')} Ask {mention}."

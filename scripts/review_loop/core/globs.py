@@ -10,7 +10,7 @@ from functools import cache
 from typing import NamedTuple
 
 _WILDCARD = re.compile(r"\[.*\]|[*?\[]", re.DOTALL)
-_BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
+_BRACES = re.compile(r"(?<!\\)\{([^{}]*,[^{}]*)\}")
 _ROUTE_PARAMETER = re.compile(r"(?<![^/])\[(?=\[?(?:\.\.\.)?[A-Za-z_][\w-]+\]+(?:[/.]|$))")
 _SIMPLE = re.compile(r"(?!\./|[./]$)[^\\\[{]+")
 _ESCAPE_OR_RANGE = re.compile(r"\\(.)|\[\^?", re.DOTALL)
@@ -106,26 +106,44 @@ def anchored_pattern(path: str) -> str:
     return f"/{literal_pattern(path).lstrip('/')}"
 
 
+def alternatives_of(pattern: str) -> list[str]:
+    """Return the pattern with plain separators, and split at its braces if they choose where it starts."""
+    pattern = _with_plain_separators(pattern)
+    if "{" in pattern and re.search(r"^/?\{|\{[^}]*(?:/|\.\.)", pattern):
+        return list(_expand_braces(pattern, _MAX_ALTERNATIVES))
+    return [pattern]
+
+
+def pattern_in_folder(pattern: str, folder: str) -> str:
+    """Return, from the top of the repository, one of `alternatives_of` a pattern that was typed in `folder`."""
+    prefix = re.sub(r"[\\*?\[{}]|^!", r"\\\g<0>", folder)
+    is_anchored = "/" in pattern.rstrip("/") or pattern == "**"
+    return f"{prefix}{'' if is_anchored else '**/'}{pattern.lstrip('/')}"
+
+
 @cache
 def _interpretations(source: str) -> tuple[Glob, ...]:
     """Compile a typed pattern in each way that its author may have meant it."""
     pattern = source.removeprefix("!")
     if _SIMPLE.fullmatch(pattern):
         return (glob(pattern),)
-    # A backslash is a Windows separator, unless it escapes something in a pattern that has real separators.
-    pattern = re.sub(r"(\\[\\*?\[\]{} !#])|\\" if "/" in pattern else r"(\\[ !#])|\\", lambda m: m[1] or "/", pattern)
-    pattern = "**" if pattern in (".", "./", "/") else re.sub(r"^\./", "/", pattern)
     globs = []
-    for alternative in _expand_braces(pattern, _MAX_ALTERNATIVES):
+    for alternative in _expand_braces(_with_plain_separators(pattern), _MAX_ALTERNATIVES):
         # `*.[ch]` is a range, and `app/[id]/` is a folder's name. Where it could be either, it is both.
         globs += [glob(alternative, ranges=False), glob(_ROUTE_PARAMETER.sub(r"\\[", alternative))]
     return tuple(dict.fromkeys(globs))
 
 
+def _with_plain_separators(pattern: str) -> str:
+    # A backslash is a Windows separator, unless it escapes something in a pattern that has real separators.
+    pattern = re.sub(r"(\\[\\*?\[\]{} !#])|\\" if "/" in pattern else r"(\\[ !#])|\\", lambda m: m[1] or "/", pattern)
+    return "**" if pattern in (".", "./", "/") else re.sub(r"^\./", "/", pattern)
+
+
 def _expand_braces(pattern: str, limit: int) -> Iterator[str]:
     found = _BRACES.search(pattern)
     choices = found[1].split(",") if found else []
-    if not found or len(choices) > limit or pattern[: found.start()].endswith("\\"):
+    if not found or len(choices) > limit:
         yield pattern
         return
     for choice in choices:

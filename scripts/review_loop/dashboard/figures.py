@@ -196,7 +196,8 @@ def _check_health(repository: Repository, policy_ref: str | None) -> LessonsHeal
         return LessonsHealth(policy.ref, why_unknown=why)
     tracker = EvidenceTracker(policy.tree, policy.ref.commit)
     lessons = [check_lesson(lesson, tracker, date.today()) for lesson in policy.lessons_file.lessons]
-    return LessonsHealth(policy.ref, lessons, warnings=policy.warnings)
+    unread = (f"Some lessons are left out: {failure.fault}" for failure in policy.lessons_file.unreadable.values())
+    return LessonsHealth(policy.ref, lessons, warnings=(*policy.warnings, *dict.fromkeys(unread)))
 
 
 def _lesson_usage(health: LessonsHealth, runs: list[TalliedRun], findings: list[DistinctFinding]) -> list[LessonUsage]:

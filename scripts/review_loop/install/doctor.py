@@ -23,6 +23,7 @@ from review_loop.core.git.snapshot import WorkTree
 from review_loop.core.git.state import HOME_VARIABLE
 from review_loop.core.git.worktrees import main_worktree
 from review_loop.core.ledger.file import LEDGER_FILE, check_and_count_runs
+from review_loop.core.lessons.files import lessons_files, read_files
 from review_loop.core.lessons.lesson import LESSONS_FILE
 from review_loop.core.options import format_option, policy_option
 from review_loop.core.output.document import Document
@@ -85,7 +86,7 @@ def _run_checks(folder: Path, policy_ref: str | None) -> list[Diagnosis]:
         refs = Refs(repository)
         policy = load_policy(repository, find_protected(refs, policy_ref))
         checks += [*_check_policy(policy), *_check_rule_files_on_disk(WorkTree(repository, refs.head), policy)]
-        if not policy.broken:
+        if not policy.broken_for(()):
             checks += _check_lessons(LessonView(repository, None, policy_ref, date.today()))
         index = look_up_risk(None, policy).coverage
         is_in_use = index.state != "absent" or bool(policy.config.risk)
@@ -198,7 +199,7 @@ def _is_main_worktree_unknown(state: SharedState) -> bool:
 def _check_policy(policy: Policy) -> Iterator[Diagnosis]:
     yield Diagnosis("policy", "ok", f"rules come from {policy.ref.name} at {policy.ref.commit[:7]}")
     yield from (Diagnosis("policy", "warning", warning) for warning in policy.warnings)
-    for path, failure in policy.broken.items():
+    for path, failure in policy.broken_for(()).items():  # A folder's file is among the lessons' problems.
         yield _failed("config" if path == CONFIG_FILE else "lessons", policy.blame(failure))
     if CONFIG_FILE not in policy.tree.entries:
         yield Diagnosis("config", "ok", "none, so the built-in floor applies")
@@ -216,23 +217,26 @@ def _check_policy(policy: Policy) -> Iterator[Diagnosis]:
 
 
 def _check_rule_files_on_disk(tree: WorkTree, policy: Policy) -> Iterator[Diagnosis]:
-    for name, path in (("config", CONFIG_FILE), ("lessons", LESSONS_FILE)):
-        if path not in policy.broken and (error := rule_file_error(tree, path)):
+    on_disk = lessons_files(tree)
+    errors = {CONFIG_FILE: rule_file_error(tree, CONFIG_FILE), **read_files(tree).unreadable}
+    for path in (CONFIG_FILE, *on_disk):
+        name = "config" if path == CONFIG_FILE else "lessons"
+        if path not in policy.broken and (error := errors.get(path)):
             yield Diagnosis(name, "failed", f"on disk, {error.fault}", error.fix)
         elif path in tree.entries and path not in policy.tree.entries:
             text = f"{path} does not apply yet: it is not on {policy.ref.name}."
             yield Diagnosis(name, "warning", text, "commit it, merge it and fetch")
-    if LESSONS_FILE not in tree.entries and LESSONS_FILE not in policy.tree.entries:
+    if not on_disk and not lessons_files(policy.tree):
         yield Diagnosis("lessons", "warning", f"there is no {LESSONS_FILE}.", "review-loop init")
 
 
 def _check_lessons(view: LessonView) -> Iterator[Diagnosis]:
     result = check_all(view)
     if problems := result.problems:
-        text = f"{count(len(problems), 'problem')}; line {problems[0].line}: {problems[0].text}"
+        text = f"{count(len(problems), 'problem')}; {problems[0].fault}"
         yield Diagnosis("lessons", "failed", text, problems[0].fix)
     if stale := [checked.lesson.id for checked in result.needing_a_person]:
         yield Diagnosis("lessons", "warning", f"stale or expired: {list_first(stale)}", "review-loop lessons check")
-    yield from (Diagnosis("lessons", "warning", warning.text, warning.fix) for warning in result.warnings[:5])
+    yield from (Diagnosis("lessons", "warning", warning.fault, warning.fix) for warning in result.warnings[:5])
     if result.lessons and result.passed:
         yield Diagnosis("lessons", "ok", f"{count(len(result.lessons), 'lesson')}, none stale")

@@ -9,9 +9,9 @@ from review_loop.core.git.repository import Repository
 from review_loop.core.git.snapshot import WORKTREE, Commit, Snapshot, WorkTree
 from review_loop.core.lessons.evidence.tracker import EvidenceTracker
 from review_loop.core.lessons.health import CheckedLesson, check_lesson, with_masked_lines
-from review_loop.core.lessons.interpret import interpret_lessons
-from review_loop.core.lessons.lesson import Lesson, State
-from review_loop.core.lessons.parse import parse_lessons, read_lessons
+from review_loop.core.lessons.interpret import load_lessons
+from review_loop.core.lessons.lesson import LESSONS_FILE, Lesson, State
+from review_loop.core.lessons.parse import parse_lessons
 from review_loop.core.policy.branch import find_protected, protected_if_any
 from review_loop.core.policy.policy import Policy, load_policy, who_to_ask
 from review_loop.lessons.editing.file import read_on_disk
@@ -32,10 +32,14 @@ class LessonView:
         elif ref == WORKTREE:
             branch = protected_if_any(self.refs, policy_ref)
             self.name, self.snapshot = ref, WorkTree(repository, self.refs.head, branch.ref.commit if branch else None)
-            self.lessons_file = interpret_lessons(parse_lessons(read_on_disk(repository.root)), self.snapshot)
+            self.lessons_file = load_lessons(
+                self.snapshot, {LESSONS_FILE: parse_lessons(read_on_disk(repository.root))}
+            )
         else:
             self.name, self.snapshot = ref, Commit(repository, self.refs.resolve(ref, "--ref").commit)
-            self.lessons_file = interpret_lessons(read_lessons(self.snapshot), self.snapshot)
+            self.lessons_file = load_lessons(self.snapshot)
+            if failure := self.lessons_file.unreadable.get(LESSONS_FILE):
+                raise failure
         self._tracker = EvidenceTracker(self.snapshot, self.snapshot.commit)
 
     @cached_property
@@ -69,7 +73,8 @@ class LessonView:
             if lesson.status is State.RETIRED or not (in_scope or maybe_moved_in.intersection(lesson.pins)):
                 continue
             (checked,) = self.check([lesson])
-            if in_scope or any(each.path in files and moved_from_scope(lesson, each) for each in checked.evidence):
+            moved_in = (each for each in checked.evidence if each.path in files and lesson.reaches(each.path))
+            if in_scope or any(moved_from_scope(lesson, each) for each in moved_in):
                 covering.append(checked)
         return covering
 

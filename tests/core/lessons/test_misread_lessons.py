@@ -315,13 +315,13 @@ def test_a_courses_lessons_are_not_ours(repo, fields):
     assert (check(repo)["passed"], routed(repo, TAX)) == (True, ("low", ""))
 
 
-def test_a_subfolders_file_is_reported_to_changes_in_that_folder(repo):
+def test_a_misnamed_file_in_a_folder_is_reported_to_changes_in_that_folder(repo):
     pages = {"docs/review-lessons.md": "We must write lessons.\n", "course/lessons.md": "Never divide by zero.\n"}
-    repo.commit(CODE | pages | {f"shop/{FILE}": lesson(kind="incident", scope="tax.py")})
+    repo.commit(CODE | pages | {"shop/REVIEW_LESSONS.md": lesson(kind="incident", scope="tax.py")})
     level, warnings = routed(repo, TAX)
-    assert (level, f"shop/{FILE} is not read" in warnings, routed(repo, HOME)) == ("high", True, ("low", ""))
-    assert [each["path"] for each in check(repo)["warnings"]] == [f"shop/{FILE}"]
-    repo.write({f"shop/{FILE}": None})
+    assert (level, "shop/REVIEW_LESSONS.md is not read" in warnings, routed(repo, HOME)) == ("high", True, ("low", ""))
+    assert [each["path"] for each in check(repo)["warnings"]] == ["shop/REVIEW_LESSONS.md"]
+    repo.write({"shop/REVIEW_LESSONS.md": None})
     assert repo.route()["level"] == "high"
 
 

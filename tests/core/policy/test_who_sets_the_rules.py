@@ -151,7 +151,7 @@ LESSON_EDITS = {
     "widen": (lambda text: edited(text, "scope: ledger/", "scope: ledger/, web/"), "medium"),
     "rewrap": (lambda text: edited(text, "the bank", "the\n  bank"), "medium"),
     "add an exception": (lambda text: text + EXCEPTION, "high"),
-    "reword": (lambda text: edited(text, "the bank does", "nobody cares"), "high"),
+    "reword": (lambda text: edited(text, "the bank does", "nobody cares"), "medium"),
     "retire": (lambda text: text.rstrip() + "\n- status: retired\n", "high"),
     "mark stale": (lambda text: text.rstrip() + "\n- status: stale\n", "high"),
     "give an expiry": (lambda text: text.rstrip() + "\n- expires: 2020-01-01\n", "high"),

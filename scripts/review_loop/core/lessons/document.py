@@ -6,7 +6,7 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 
 from review_loop.core.lessons.evidence.tracker import Evidence, EvidenceState
 from review_loop.core.lessons.health import CheckedLesson
-from review_loop.core.lessons.lesson import Kind, State
+from review_loop.core.lessons.lesson import LESSONS_FILE, Kind, State
 from review_loop.core.output.document import doc
 
 LineNumber = Annotated[int, Meta(ge=1)]
@@ -23,7 +23,12 @@ class EvidenceRecord(Struct, frozen=True):
     now: list[str] | UnsetType = UNSET
 
 
-class LessonRecord(Struct, frozen=True):
+class TriggerRecord(Struct, frozen=True):
+    pattern: str
+    removes: Annotated[bool, doc("Whether it matches code that a change takes out, and not code that it adds.")]
+
+
+class LessonRecord(Struct, frozen=True, kw_only=True):
     id: Annotated[str, Meta(pattern="^L-[0-9]{3,}$")]
     title: str
     kind: Annotated[Kind, doc("An unknown kind is a note.")]
@@ -36,6 +41,10 @@ class LessonRecord(Struct, frozen=True):
     expires: str | None
     line: LineNumber
     evidence: list[EvidenceRecord]
+    file: Annotated[str, doc("The lessons file that `line` is in. Paths here start at the top of the repository.")] = (
+        LESSONS_FILE
+    )
+    when: Annotated[tuple[TriggerRecord, ...], doc("Its triggers. With none, it applies in all its scope.")] = ()
 
     @classmethod
     def of(cls, checked: CheckedLesson, ask: str | None, **subclass_fields: object) -> Self:
@@ -53,6 +62,8 @@ class LessonRecord(Struct, frozen=True):
             expires=str(lesson.expires) if lesson.expires else None,
             line=lesson.line,
             evidence=list(map(_evidence_record, checked.evidence)),
+            file=lesson.file,
+            when=tuple(TriggerRecord(*trigger) for trigger in lesson.triggers),
             **subclass_fields,
         )
 

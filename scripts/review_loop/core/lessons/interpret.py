@@ -1,107 +1,132 @@
-"""Reading a lessons file against the repository's files: what its scopes mean, and which lessons are misplaced.
+"""Reading the lessons files against the repository's files: what their paths mean, and which ids they share.
 
 Readers use the interpreted lessons. Edits use the lessons as typed, so that no guess is written back.
 """
 
-import difflib
-import posixpath
-import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from review_loop.core.errors import Failure
 from review_loop.core.git.snapshot import Snapshot
-from review_loop.core.globs import Patterns, anchored_pattern
-from review_loop.core.lessons.lesson import LESSONS_FILE, Kind, Lesson, LessonsFile, Misreading, Problem, State
-from review_loop.core.lessons.parse import parse_lessons, read_rule_file
-from review_loop.core.lessons.values import KNOWN_FIELDS
+from review_loop.core.globs import Patterns, pattern_in_folder
+from review_loop.core.lessons.files import read_files
+from review_loop.core.lessons.lesson import (
+    LESSONS_FILE,
+    REPAIR,
+    Kind,
+    Lesson,
+    LessonsFile,
+    Misreading,
+    Problem,
+    folder_of,
+)
+from review_loop.core.lessons.misplaced import anchor_pattern_in as anchor_pattern_in
+from review_loop.core.lessons.misplaced import find_meant_for_the_top, find_misplaced
+from review_loop.core.lessons.misplaced import folder_covered_by as folder_covered_by
+from review_loop.core.lessons.misplaced import is_named_like_lessons_file as is_named_like_lessons_file
+from review_loop.core.levels import Level
+from review_loop.core.text import list_first
 
-_MAY_BE_LESSONS = re.compile(r"(?i)les+i?[oe]n|lesosn")
-_TEXT_SUFFIXES = re.compile(r"(?:\.(?:md|markdown|mdx|mkd|txt|rst))*\s*$")
-_STEMS = ("reviewlessons", "lessonsreview", "reviewlooplessons", "codereviewlessons")
-_REPOSITORY_WIDE_FOLDERS = ("", ".github", ".gitlab", "docs", "doc")
-
-
-def is_named_like_lessons_file(path: str) -> bool:
-    name = _TEXT_SUFFIXES.sub("", posixpath.basename(path).lower())
-    stem = re.sub(r"[\W_]", "", name)
-    return "." not in name[1:].replace("review.", "") and bool(difflib.get_close_matches(stem, _STEMS, 1, 0.88))
-
-
-def folder_covered_by(path: str) -> str:
-    """The folder that a lessons file at this path is about, or "" for the whole repository."""
-    folder = posixpath.dirname(path)
-    return "" if folder in _REPOSITORY_WIDE_FOLDERS else folder
-
-
-def anchor_pattern_in(pattern: str, folder: str) -> str:
-    sign, pattern = ("!", pattern[1:]) if pattern.startswith("!") else ("", pattern)
-    if not folder or pattern.lstrip("/").startswith(f"{folder}/"):
-        return sign + pattern
-    anywhere = "" if "/" in pattern.rstrip("/") else "**/"
-    return f"{sign}{anchored_pattern(folder)}/{anywhere}{pattern.removeprefix('./').lstrip('/')}"
+if TYPE_CHECKING:
+    from review_loop.core.lessons.scopes import PathIndex
 
 
-def find_misplaced(snapshot: Snapshot) -> Iterator[Misreading]:
-    """Report files that hold lessons under a name, or in a folder, where they are not read."""
-    for path in filter(_MAY_BE_LESSONS.search, snapshot.entries):
-        name = posixpath.basename(path)
-        if path == LESSONS_FILE or not snapshot.entries[path].is_file:
-            continue
-        if is_named_like_lessons_file(path) or _TEXT_SUFFIXES.sub("", name.lower()) == "lessons":
-            yield from _misplaced_file(snapshot, path)
+def load_lessons(snapshot: Snapshot, edited: Mapping[str, LessonsFile] | None = None) -> LessonsFile:
+    """The lessons of all files, with every path from the top of the repository.
 
-
-def _has_our_fields(lesson: Lesson) -> bool:
-    """Whether the lesson is ours, not a course's, which may also be numbered and have a `type` or a `status`."""
-    names = {field.name for field in lesson.fields}.intersection(KNOWN_FIELDS)
-    if lesson.kind is Kind.NOTE:
-        names.discard("kind")
-    return len(names) > 1 and not names <= {"status", "owner", "taught by", "expires"}
-
-
-def _misplaced_file(snapshot: Snapshot, path: str) -> Iterator[Misreading]:
-    try:
-        parsed = parse_lessons(read_rule_file(snapshot, path, errors="replace") or "", path)
-    except Failure:
-        parsed = LessonsFile()
-    # Trust the name alone only if it is exact or at the top. Elsewhere, a similar name may be an unrelated page.
-    is_by_name = posixpath.basename(path) == LESSONS_FILE or ("/" not in path and is_named_like_lessons_file(path))
-    lessons = [lesson for lesson in parsed.lessons if lesson.status is not State.RETIRED and _has_our_fields(lesson)]
-    has_real_file = LESSONS_FILE in snapshot.entries
-    folder = folder_covered_by(path)
-    if not lessons and not (is_by_name and (parsed.misreadings or not (has_real_file or folder))):
-        return
-    if has_real_file or folder:
-        fix = f"move its lessons into the one at the top, by hand or with `review-loop lessons import {path}`"
-        problem = Problem(1, f"{path} is not read, since only {LESSONS_FILE} at the top is", fix, path)
-    else:
-        problem = Problem(1, f"{path} is not read", f"rename it to {LESSONS_FILE}", path)
-    yield Misreading(problem, Patterns([anchor_pattern_in("**", folder)] if folder else ()), may_be_anywhere=not folder)
-    places = [(lesson.scope, lesson.kind.level_in_doubt) for lesson in lessons]
-    for scope, level in (*places, *((each.paths, each.level) for each in parsed.misreadings)):
-        yield Misreading(problem, Patterns(anchor_pattern_in(each, folder) for each in scope.patterns), level)
+    `edited` stands in for the snapshot's own version of those files. A file that cannot be read is in `unreadable`.
+    """
+    typed = read_files(snapshot, edited)
+    parts = [_reported(find_misplaced(snapshot, {*typed.parsed, *typed.unreadable}))]
+    parts += (_unreadable(path, failure) for path, failure in typed.unreadable.items() if folder_of(path))
+    for path, parsed in typed.parsed.items():
+        if parsed != LessonsFile():
+            parts += _interpret_file(path, parsed, path_index(snapshot))
+    lessons, shared_ids = _mark_ids_shared_by_files([lesson for part in parts for lesson in part.lessons])
+    problems = set(shared_ids).union(*(part.problems for part in parts), *(lesson.problems for lesson in lessons))
+    return LessonsFile(
+        lessons=tuple(lessons),
+        problems=tuple(sorted(problems)),
+        warnings=tuple(sorted({warning for part in parts for warning in part.warnings} - problems)),
+        has_conflict=any(part.has_conflict for part in parts),
+        misreadings=tuple(each for part in parts for each in part.misreadings),
+        unreadable=typed.unreadable,
+    )
 
 
 def interpret_lessons(parsed: LessonsFile, snapshot: Snapshot) -> LessonsFile:
-    lessons, in_scopes, unread = [], [], list(find_misplaced(snapshot))
-    if parsed.lessons or parsed.fenced:
-        from review_loop.core.lessons import scopes  # A route with no lessons need not import it.
+    return load_lessons(snapshot, {LESSONS_FILE: parsed})
 
-        files = scopes.PathIndex(snapshot.entries)
-        for lesson in parsed.lessons:
-            interpreted, misreadings = scopes.interpret_scope(lesson, files)
-            lessons.append(interpreted)
-            in_scopes += misreadings
-        unread += [each for each in parsed.fenced if any(map(files.match, each.paths.patterns))]
-    found = [*in_scopes, *unread]
-    # Only warn of a subfolder's file or a fence among prose: they may be another project's, or an example.
-    problems = {each.problem for each in unread if each.may_be_anywhere}
-    problems.update(problem for lesson in lessons for problem in lesson.problems)
-    return replace(
+
+def interpret_lesson(typed: Lesson, snapshot: Snapshot) -> tuple[Lesson, list[Misreading]]:
+    """One lesson of any file, with its paths as they were meant and from the top of the repository."""
+    part = next(_interpret_file(typed.file, LessonsFile((typed,)), path_index(snapshot)))
+    return part.lessons[0], list(part.misreadings)
+
+
+@lru_cache(maxsize=2)
+def path_index(snapshot: Snapshot) -> "PathIndex":
+    from review_loop.core.lessons.scopes import PathIndex  # A route with no lessons need not import it.
+
+    return PathIndex(snapshot.entries)
+
+
+def _interpret_file(path: str, parsed: LessonsFile, repository: "PathIndex") -> Iterator[LessonsFile]:
+    from review_loop.core.lessons.folders import FolderIndex, interpret_in_folder
+    from review_loop.core.lessons.scopes import interpret_scope
+
+    folder = FolderIndex(folder_of(path), repository) if folder_of(path) else None
+    files = folder or repository
+    results = [interpret_in_folder(each, folder) if folder else interpret_scope(each, files) for each in parsed.lessons]
+    fenced = _reported(each for each in parsed.fenced if any(map(files.match, each.paths.patterns)))
+    misreadings = [*parsed.misreadings, *fenced.misreadings]
+    if folder:
+        misreadings = [each for misreading in misreadings for each in folder.confine(misreading)]
+    misreadings += (each for _, in_scope in results for each in in_scope)
+    yield replace(
         parsed,
-        lessons=tuple(lessons),
-        problems=tuple(sorted({*parsed.problems, *problems})),
-        warnings=tuple(sorted({*parsed.warnings, *(each.problem for each in found)} - problems)),
-        misreadings=(*parsed.misreadings, *found),
+        lessons=tuple(lesson for lesson, _ in results),
+        problems=(*parsed.problems, *fenced.problems),
+        warnings=(*parsed.warnings, *(each.problem for each in misreadings)),
+        misreadings=tuple(misreadings),
     )
+    if folder:
+        yield _reported(find_meant_for_the_top(path, parsed, folder, repository))
+
+
+def _reported(found: Iterable[Misreading]) -> LessonsFile:
+    """Only warn of what concerns some files alone: it may be another project's, or an example."""
+    misreadings = tuple(found)
+    problems = tuple(each.problem for each in misreadings if each.may_be_anywhere)
+    return LessonsFile(problems=problems, warnings=tuple(each.problem for each in misreadings), misreadings=misreadings)
+
+
+def _unreadable(path: str, failure: Failure) -> LessonsFile:
+    """A folder's file that cannot be read may have said anything of that folder, and nothing of any other."""
+    text = failure.fault.removesuffix(".")
+    problem = Problem(1, text if text.startswith(path) else f"{path} is not read, since {text}", failure.fix, path)
+    folder = Patterns([pattern_in_folder("**", folder_of(path))])
+    return LessonsFile(problems=(problem,), misreadings=(Misreading(problem, folder, Level.HIGH),))
+
+
+def _mark_ids_shared_by_files(lessons: Sequence[Lesson]) -> tuple[list[Lesson], list[Problem]]:
+    """An exception that shares an id is malformed, and so is a lesson that takes the id of a file further up.
+
+    Any other stays as it is, or one folder's file could put another team's lesson in doubt.
+    """
+    by_id = defaultdict[str, dict[str, Lesson]](dict)
+    for lesson in lessons:
+        by_id[lesson.id].setdefault(lesson.file, lesson)
+    marked, problems = list(lessons), []
+    for at, lesson in enumerate(lessons):
+        if others := [other for other in by_id[lesson.id].values() if other.file != lesson.file]:
+            text = f"{lesson.id} is used in both {lesson.file} and {list_first(other.file for other in others)}"
+            problem = Problem(lesson.line, text, REPAIR, lesson.file)
+            if lesson.kind is Kind.EXCEPTION or any(other.reaches(lesson.file) for other in others):
+                marked[at] = replace(lesson, problems=(*lesson.problems, problem))
+            elif not any(lesson.reaches(other.file) for other in others):
+                problems.append(problem)
+    return marked, problems

@@ -1,5 +1,6 @@
 """The records of a lessons file: lessons, their pins, and what is wrong with them."""
 
+import dataclasses
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
@@ -8,7 +9,7 @@ from datetime import date
 from enum import StrEnum
 from typing import Annotated, NamedTuple
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
 from review_loop.core.errors import Failure
 from review_loop.core.globs import Patterns
@@ -24,6 +25,16 @@ INTRODUCTION = """\
 What this team knows and its code cannot say. Reviewers, people and agents alike, read it from the protected branch.
 Each why is in its teacher's own words.
 """
+
+
+def is_lessons_file(path: str) -> bool:
+    """Whether the path has the name of a lessons file, at the top or in a folder."""
+    return path.rpartition("/")[2] == LESSONS_FILE
+
+
+def folder_of(file: str) -> str:
+    """The folder of a lessons file, with a closing slash. Empty at the top of the repository."""
+    return file[: file.rfind("/") + 1]
 
 
 class Kind(StrEnum):
@@ -44,6 +55,8 @@ class Kind(StrEnum):
 
 
 KINDS = tuple(kind.value for kind in Kind if kind is not Kind.NOTE)
+KIND_ALIASES = {"risk": Kind.INCIDENT, "quiet": Kind.EXCEPTION, "glossary": Kind.DOMAIN}  # As hrih-skills names them.
+KIND_BY_NAME = {name: Kind(name) for name in KINDS} | KIND_ALIASES
 
 
 class State(StrEnum):
@@ -70,16 +83,29 @@ class Trigger(NamedTuple):
     removes: bool = False  # Whether it matches code that a change takes out, and not code that it adds.
 
 
-class Problem(Struct, frozen=True, order=True):
+class Problem(Struct, frozen=True):
     line: Annotated[int, Meta(ge=1)]
     text: str
     fix: str
     path: Annotated[str, Meta(description="The file that the line is in.")] = LESSONS_FILE
 
+    def in_file(self, path: str) -> "Problem":
+        return structs.replace(self, path=path)
+
+    def __lt__(self, other: "Problem") -> bool:
+        """File by file, the top one first, and then by line."""
+        mine, theirs = ((x.path != LESSONS_FILE, x.path, x.line, x.text, x.fix) for x in (self, other))
+        return mine < theirs
+
+    @property
+    def fault(self) -> str:
+        """What is wrong, and where. A problem with a whole file starts with that file's name."""
+        return self.text if self.text.startswith(self.path) else f"{self.path}, line {self.line}: {self.text}"
+
     def __str__(self) -> str:
-        if self.path != LESSONS_FILE:
+        if self.fault == self.text:
             return f"{self.text}. {self.fix[0].upper()}{self.fix[1:]}."
-        return f"{self.path}, line {self.line}: {self.text}; {self.fix}"
+        return f"{self.fault}; {self.fix}"
 
 
 class Misreading(NamedTuple):
@@ -119,8 +145,7 @@ class Lesson:
 
     @property
     def folder(self) -> str:
-        """The folder of its file, with a closing slash. Empty at the top of the repository."""
-        return self.file.removesuffix(LESSONS_FILE)
+        return folder_of(self.file)
 
     def reaches(self, path: str) -> bool:
         return path.startswith(self.folder)
@@ -150,18 +175,25 @@ class Lesson:
 
 @dataclass(frozen=True)
 class LessonsFile:
+    """One file as it was typed, or all of a repository's once they are interpreted."""
+
     lessons: tuple[Lesson, ...] = ()
-    problems: tuple[Problem, ...] = ()  # The file's and its lessons', in line order.
+    problems: tuple[Problem, ...] = ()  # The files' and their lessons', in order.
     warnings: tuple[Problem, ...] = ()
     has_conflict: bool = False
     misreadings: tuple[Misreading, ...] = ()  # Each is also among the problems or the warnings.
     fenced: tuple[Misreading, ...] = ()  # Lessons in code fences. They are only examples, unless their paths exist.
+    unreadable: Mapping[str, Failure] = dataclasses.field(
+        default_factory=dict
+    )  # The files that gave no lessons at all, by path.
 
     def find(self, typed_id: str, where: str = f"in {LESSONS_FILE}") -> Lesson:
         identifier = parse_id(typed_id)
         found = [lesson for lesson in self.lessons if lesson.id == identifier]
         if len(found) > 1:
-            raise Failure(f"{identifier} is used by {len(found)} lessons {where}.", REPAIR)
+            files = dict.fromkeys(lesson.file for lesson in found)
+            named = f": in {' and '.join(files)}" if len(files) > 1 else ""
+            raise Failure(f"{identifier} is used by {len(found)} lessons {where}{named}.", REPAIR)
         if not found:
             fix = "see `review-loop lessons list --ref WORKTREE`"
             raise Failure(f"there is no lesson {identifier or repr(typed_id)} {where}.", fix)
@@ -174,11 +206,11 @@ class LessonsFile:
 
 
 def new_problems(now: Iterable[Problem], before: Iterable[Problem]) -> list[Problem]:
-    """The problems in `now` that are not in `before`, compared by text since their lines move."""
-    known, new = Counter(problem.text for problem in before), []
+    """The problems in `now` that are not in `before`, compared by file and text since their lines move."""
+    known, new = Counter((problem.path, problem.text) for problem in before), []
     for problem in now:
-        known[problem.text] -= 1
-        if known[problem.text] < 0:
+        known[problem.path, problem.text] -= 1
+        if known[problem.path, problem.text] < 0:
             new.append(problem)
     return new
 

@@ -6,12 +6,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date
+from functools import lru_cache
 
 from review_loop.core.errors import Failure, Unfinished
 from review_loop.core.git.snapshot import SYMLINK, Snapshot, TooLarge, Unreadable
 from review_loop.core.globs import Patterns, literal_pattern
 from review_loop.core.lessons import values
 from review_loop.core.lessons.lesson import (
+    KIND_BY_NAME,
     KINDS,
     LARGEST_FILE,
     LESSONS_FILE,
@@ -23,6 +25,7 @@ from review_loop.core.lessons.lesson import (
     Pin,
     Problem,
     State,
+    Trigger,
 )
 from review_loop.core.lessons.sections import LessonSection, numbered_lines, read_sections, split_conflicts
 from review_loop.core.lessons.values import KNOWN_FIELDS, SINGLE_FIELDS, guess_field, guess_kinds
@@ -48,20 +51,23 @@ def read_rule_file(snapshot: Snapshot, path: str, limit: int = LARGEST_FILE, err
         raise Unfinished(f"{path} is {reason}.", "run this again where git can read or fetch it") from None
 
 
-def read_lessons(snapshot: Snapshot) -> LessonsFile:
-    return parse_lessons(read_rule_file(snapshot, LESSONS_FILE) or "")
+def read_lessons(snapshot: Snapshot, path: str = LESSONS_FILE) -> LessonsFile:
+    return parse_lessons(read_rule_file(snapshot, path) or "", path)
 
 
+@lru_cache(maxsize=4)  # A change to a lessons file has it parsed for the policy, for its edits and for its problems.
 def parse_lessons(text: str, name: str = LESSONS_FILE) -> LessonsFile:
+    """One file as it was typed. If `name` is in a folder, the paths in its lessons are relative to that folder."""
     refuse_nul(text, name)
     if not text:
         return LessonsFile()
     from review_loop.core.lessons import unread  # A route with no lessons file need not import it.
 
     sides = split_conflicts(numbered_lines(text))
-    conflicts = [Problem(line, "merge conflict markers", REPAIR) for line in sides.markers]
+    conflicts = [Problem(line, "merge conflict markers", REPAIR, name) for line in sides.markers]
     outline = read_sections(sides.ours)
-    sections, problems, contested = outline.sections, [*outline.problems, *conflicts], []
+    sections, contested = outline.sections, []
+    problems = [*(problem.in_file(name) for problem in outline.problems), *conflicts]
     if conflicts:
         theirs = read_sections(sides.theirs).sections
         only_theirs = [section for section in theirs if section not in sections]
@@ -74,16 +80,16 @@ def parse_lessons(text: str, name: str = LESSONS_FILE) -> LessonsFile:
     lessons, warnings, misreadings = [], [], list[Misreading]()
     for section in sections:
         if section.id:
-            parser = _LessonParser(section, section.id)
+            parser = _LessonParser(section, section.id, name)
             lesson = parser.lesson()
             lessons.append(_with_problem(lesson, conflicts[0]) if section in contested else lesson)
             warnings += parser.warnings
             if lesson.status is not State.RETIRED:
                 misreadings += parser.misreadings(lesson)
                 misreadings += unread.find_loose_fields(lesson, passages_under[section.id])
-    lessons = _mark_shared_ids(lessons)
+    lessons = _mark_shared_ids(lessons, name)
     problems += [problem for lesson in lessons for problem in lesson.problems]
-    fenced = [(each, True) for each in unread.find_file_in_fence(sides.ours, outline)] if not lessons else []
+    fenced = [(each, True) for each in unread.find_file_in_fence(sides.ours, outline, name)] if not lessons else []
     for misreading, is_sure in (*fenced, *unread.find_unread(passages, lessons, name)):
         misreadings.append(misreading)
         if is_sure:
@@ -95,7 +101,7 @@ def parse_lessons(text: str, name: str = LESSONS_FILE) -> LessonsFile:
         warnings=tuple(sorted(set(warnings))),
         has_conflict=bool(conflicts),
         misreadings=tuple(misreadings),
-        fenced=() if lessons or fenced else tuple(unread.fenced_lessons(sides.ours, outline)),
+        fenced=() if lessons or fenced else tuple(unread.fenced_lessons(sides.ours, outline, name)),
     )
 
 
@@ -103,12 +109,14 @@ def _with_problem(lesson: Lesson, problem: Problem) -> Lesson:
     return replace(lesson, problems=(*lesson.problems, problem))
 
 
-def _mark_shared_ids(lessons: list[Lesson]) -> list[Lesson]:
+def _mark_shared_ids(lessons: list[Lesson], file: str) -> list[Lesson]:
     lines = defaultdict(set)
     for lesson in lessons:
         lines[lesson.id].add(lesson.line)
     shared = {
-        identifier: Problem(max(used), f"{identifier} is used twice", f"{REPAIR}; the first is on line {min(used)}")
+        identifier: Problem(
+            max(used), f"{identifier} is used twice", f"{REPAIR}; the first is on line {min(used)}", file
+        )
         for identifier, used in lines.items()
         if len(used) > 1
     }
@@ -116,17 +124,23 @@ def _mark_shared_ids(lessons: list[Lesson]) -> list[Lesson]:
 
 
 class _LessonParser:
-    def __init__(self, section: LessonSection, identifier: str) -> None:
-        self._section, self._id = section, identifier
+    def __init__(self, section: LessonSection, identifier: str, file: str) -> None:
+        self._section, self._id, self._file = section, identifier, file
         self._problems: list[Problem] = []
         self.warnings: list[Problem] = []
+        self._remarks: list[Problem] = []  # Warnings that leave even an exception as it is.
         self._guessed: set[str] = set()  # Fields that were typed under another name.
         self._kind_problem: Problem | None = None
 
     def lesson(self) -> Lesson:
         self._check_names()
         kind, status, pins, expires = self._kind(), self._status(), self._pins(), self._expires()
+        triggers = self._triggers(kind)
         scope = [pattern for value in self._values("scope") for pattern in values.read_scope(value)]
+        if not scope and triggers and kind is not Kind.EXCEPTION:  # An exception is never widened.
+            from review_loop.core.lessons.triggers.scope import language_scope
+
+            scope = language_scope(pin.path for pin in pins)
         if not scope or "scope" in self._guessed:
             scope += dict.fromkeys(literal_pattern(pin.path) for pin in pins)
         why = re.sub(r"\A`([^`]*)`\Z", r"\1", values.read_text(self._value("why")))
@@ -146,6 +160,8 @@ class _LessonParser:
             line=self._section.line,
             fields=tuple(self._section.fields),
             problems=(),
+            triggers=triggers,
+            file=self._file,
         )
         if status is State.RETIRED:
             self.warnings.clear()
@@ -164,6 +180,7 @@ class _LessonParser:
         if lesson.kind is Kind.EXCEPTION:  # An exception loosens a check, so its warnings are problems.
             self._problems += self.warnings
             self.warnings = []
+        self.warnings += self._remarks
         if not lesson.why:
             self._add_problem("why", "has no why", "ask its teacher, and add `- why: ...` in their words")
         if all(pattern.startswith("!") for pattern in lesson.scope.patterns):
@@ -178,11 +195,13 @@ class _LessonParser:
         seen = set()
         for field in self._section.fields:
             if field.name in seen and field.name in SINGLE_FIELDS:
-                text = f"{self._id} has a second {field.name}"
-                self._problems.append(Problem(field.lines.start, text, "keep one, or add the heading that is missing"))
+                text, fix = f"{self._id} has a second {field.name}", "keep one, or add the heading that is missing"
+                self._problems.append(Problem(field.lines.start, text, fix, self._file))
             seen.add(field.name)
         for name in sorted(seen.difference(KNOWN_FIELDS)):
             guess = guess_field(name)
+            if values.may_mean_when(name):
+                self._warn(name, f"has a field `{name}` that is not read", "did you mean `when`?")
             if guess is None or guess in seen or guess in self._guessed:
                 continue
             if guess in _FIELDS_NEVER_GUESSED:
@@ -197,14 +216,14 @@ class _LessonParser:
     def _kind(self) -> Kind:
         word, typed = values.read_keyword(self._value("kind")), next(iter(self._value("kind")), "")
         is_list = re.fullmatch(r"[\w`*]+(?:\s*(?:[,/+&|]|and|or)\s*[\w`*]+)+\W*", typed.strip())
-        if word == Kind.NOTE or (word in KINDS and not is_list):
-            return Kind(word)
+        if word == Kind.NOTE or (word in KIND_BY_NAME and not is_list):
+            return KIND_BY_NAME.get(word, Kind.NOTE)
         guess = guess_kinds(typed)
-        if guess and (guess[0] is not Kind.EXCEPTION or word == Kind.EXCEPTION):
+        if guess and (guess[0] is not Kind.EXCEPTION or KIND_BY_NAME.get(word) is Kind.EXCEPTION):
             text = f"has the kind {shorten(typed, 40)!r}, which is taken for {guess[0]}"
             self._warn("kind", text, f"did you mean {guess[0]}? If so, write that")
             return guess[0]
-        close = difflib.get_close_matches(word, KINDS, 1)
+        close = difflib.get_close_matches(word, KIND_BY_NAME, 1)
         fix = f"did you mean {close[0]}?" if close else f"use one of: {', '.join(KINDS)}"
         if word:
             self._kind_problem = self._problem_at("kind", f"has the unknown kind {word!r}, and is kept as a note", fix)
@@ -230,6 +249,27 @@ class _LessonParser:
                 self._add_problem("evidence", text, "write it as `path:12-14 @ commit`, the lower line first")
         return pins
 
+    def _triggers(self, kind: Kind) -> tuple[Trigger, ...]:
+        patterns = []
+        for value in self._values("when"):
+            if not values.is_prose(value):
+                patterns.append(value)
+            elif values.read_keyword(value) not in ("none", "n"):
+                text = f"has a `when` that is not read, since it is not a pattern: {shorten(' '.join(value), 40)!r}"
+                problem = self._problem_at("when", text, "put a pattern in backticks, or give the field another name")
+                # Other words may be meant to narrow an exception, as "in tests only" would.
+                is_a_date = values.names_a_time(value) and "`" not in "".join(value)
+                (self._remarks if is_a_date else self.warnings).append(problem)
+        if not patterns:
+            return ()
+        from review_loop.core.lessons.triggers.field import BadTrigger, read_triggers
+
+        try:
+            return read_triggers(patterns, is_exception=kind is Kind.EXCEPTION)
+        except BadTrigger as bad:
+            self._add_problem("when", bad.text, bad.fix)
+            return ()
+
     def _expires(self) -> date | None:
         typed = next(filter(None, map(str.strip, self._value("expires"))), "")
         try:
@@ -246,7 +286,7 @@ class _LessonParser:
 
     def _problem_at(self, name: str, text: str, fix: str) -> Problem:
         line = next((field.lines.start for field in self._section.fields if field.name == name), self._section.line)
-        return Problem(line, f"{self._id} {text}", fix)
+        return Problem(line, f"{self._id} {text}", fix, self._file)
 
     def _add_problem(self, name: str, text: str, fix: str) -> None:
         self._problems.append(self._problem_at(name, text, fix))

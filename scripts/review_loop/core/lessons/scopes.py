@@ -2,6 +2,7 @@
 
 import difflib
 import re
+from bisect import bisect_left
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -44,7 +45,6 @@ _REGEX_TO_GLOB = (
 _MAX_GUESSED_LENGTH = 500  # A longer pattern is taken as typed.
 _MAX_WORDS_IN_PATH = 8
 _HOW_TO_EXCLUDE = "with commas between, and `!` before each that is left out"
-_HOW_TO_LIST = "give paths from the top of the repository, with commas between"
 
 
 class PathIndex:
@@ -52,7 +52,16 @@ class PathIndex:
 
     def __init__(self, paths: Collection[str]) -> None:
         self.paths = paths
+        self.start = "the top of the repository"  # Where the paths start, for messages.
         self._matched: dict[str, bool] = {}
+
+    def under(self, folder: str) -> list[str]:
+        """The paths in a folder, which is given with its closing slash."""
+        return self._sorted[bisect_left(self._sorted, folder) : bisect_left(self._sorted, f"{folder[:-1]}0")]
+
+    @cached_property
+    def _sorted(self) -> list[str]:
+        return sorted(self.paths)
 
     def match(self, pattern: str) -> bool:
         if pattern not in self._matched:
@@ -151,7 +160,7 @@ def _ambiguous_exclusions(lesson: Lesson, files: PathIndex) -> Iterator[Misreadi
 
 
 def _scope_problem(lesson: Lesson, text: str, fix: str) -> Problem:
-    return Problem(lesson.line_of("scope"), f"{lesson.id} {text}", fix)
+    return Problem(lesson.line_of("scope"), f"{lesson.id} {text}", fix, lesson.file)
 
 
 def _unmatched_pattern(lesson: Lesson, pattern: str, files: PathIndex, covers_nothing: bool) -> Misreading:
@@ -160,7 +169,7 @@ def _unmatched_pattern(lesson: Lesson, pattern: str, files: PathIndex, covers_no
         return Misreading(_scope_problem(lesson, text, "correct it; `lessons check --write` follows code that moved"))
     guess = _guess_scope(pattern, files)
     similar = guess.patterns if guess else _similar_patterns(pattern, files)
-    fix = f"did you mean {list_first(similar)}?" if similar else _HOW_TO_LIST
+    fix = f"did you mean {list_first(similar)}?" if similar else f"give paths from {files.start}, with commas between"
     problem, is_risk = _scope_problem(lesson, text, fix), lesson.kind in (Kind.INCIDENT, Kind.OWNER)
     level = min(lesson.kind.level_in_doubt, Level.MEDIUM)
     if is_risk and covers_nothing and not similar and not _WHOLE_PATH.fullmatch(pattern) and "/" not in pattern:
@@ -267,7 +276,7 @@ def _scope_guesses(pattern: str, files: PathIndex) -> Iterator[_ScopeGuess]:
         for start in range(2 if pattern.startswith("/") else 1, len(parts)):
             tail = "/".join(_match_case(part, files) for part in parts[start:])
             if re.match(r"\.?\w", tail) and (pattern[0] != "/" or start > 2 or "/" in tail.rstrip("/")):
-                yield _ScopeGuess([f"/{tail}"], "does not start at the top of the repository")
+                yield _ScopeGuess([f"/{tail}"], f"does not start at {files.start}")
     if re.fullmatch(r"\.\w+", pattern):
         yield _ScopeGuess([f"*{pattern}"], "is an extension")
     if re.fullmatch(r"\w+(?:\.\w+)+", pattern):

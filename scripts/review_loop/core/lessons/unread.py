@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import groupby, zip_longest
 
 from review_loop.core.globs import Patterns
-from review_loop.core.lessons.lesson import INTRODUCTION, KINDS, Kind, Lesson, Misreading, Problem, lesson_id
+from review_loop.core.lessons.lesson import INTRODUCTION, KIND_BY_NAME, Kind, Lesson, Misreading, Problem, lesson_id
 from review_loop.core.lessons.sections import ID, LESSON_HEADING, LessonSection, LessonsOutline, NumberedLine
 from review_loop.core.lessons.values import KNOWN_FIELDS, field_name, guess_field, guess_kinds, read_scope, strip_markup
 from review_loop.core.levels import Level
@@ -228,7 +228,7 @@ def _is_legend(passage: Passage) -> bool:
         return len(guess_kinds(passage.fields.get("kind", ""))) > 2
     term = strip_markup(next(iter(passage.cells.values()))).lower()
     is_rule = _code_paths(passage) or _STRONG_ORDER_WORDS.search(passage.text)
-    return term in KNOWN_FIELDS or (term in KINDS and not is_rule)
+    return term in KNOWN_FIELDS or (term in KIND_BY_NAME and not is_rule)
 
 
 def _is_about_the_file(passage: Passage) -> bool:
@@ -301,22 +301,24 @@ def find_loose_fields(lesson: Lesson, passages: Sequence[Passage]) -> Iterator[M
     paths = Patterns([*lesson.scope.patterns, *(read_scope([loose["scope"][1]]) if "scope" in loose else ())])
     for name, (line, value) in loose.items():
         fix = f"make it a bullet of its own, not indented: `- {name}: {shorten(value, 40)}`"
-        problem = Problem(line, f"{lesson.id} has a line `{name}` that is not read as a field", fix)
+        problem = Problem(line, f"{lesson.id} has a line `{name}` that is not read as a field", fix, lesson.file)
         yield Misreading(problem, paths, kinds[0].level_in_doubt if name in ("scope", "kind") else Level.LOW)
 
 
-def find_file_in_fence(lines: Sequence[NumberedLine], outline: LessonsOutline) -> Iterator[Misreading]:
+def find_file_in_fence(lines: Sequence[NumberedLine], outline: LessonsOutline, name: str) -> Iterator[Misreading]:
     """Report a file that is nothing but one code fence, as when a chat's answer is pasted whole."""
     filled = [line for line in lines if line.text.strip() and not _INTRODUCTION_WORDS.issuperset(line.text.split())]
     is_example = all(line.number in outline.examples for line in filled)
     is_fenced = is_example and filled and filled[0].text.startswith(("```", "~~~"))
     if is_fenced and any(LESSON_HEADING.match(line.text) for line in filled):
-        problem = Problem(filled[0].number, "every lesson is inside a code fence, so none is read", "remove the fence")
+        problem = Problem(
+            filled[0].number, "every lesson is inside a code fence, so none is read", "remove the fence", name
+        )
         scopes = Passage(1, [line.text for line in filled], "text").paths
         yield Misreading(problem, Patterns(scopes), Kind.NOTE.level_in_doubt, may_be_anywhere=True)
 
 
-def fenced_lessons(lines: Sequence[NumberedLine], outline: LessonsOutline) -> Iterator[Misreading]:
+def fenced_lessons(lines: Sequence[NumberedLine], outline: LessonsOutline, file: str) -> Iterator[Misreading]:
     """Report scopes in code fences, as Markdown, YAML or JSON. A fence with no prose around it is not an example."""
     prose = (line.text for line in lines if line.number not in outline.examples and not line.text.startswith("#"))
     is_sure = _INTRODUCTION_WORDS.issuperset(word for text in prose for word in text.split())
@@ -330,6 +332,8 @@ def fenced_lessons(lines: Sequence[NumberedLine], outline: LessonsOutline) -> It
         kinds = [kind for name, value in values if name == "kind" for kind in guess_kinds(value[0])]
         if scope and len(_CORE_FIELDS.intersection(name for name, _ in values)) > 1:
             fix = "unless it is an example, write it outside the fence, under a heading such as `## L-012 Its title`"
-            problem = Problem(first.number, "this code fence holds a lesson about real files, which is not read", fix)
+            problem = Problem(
+                first.number, "this code fence holds a lesson about real files, which is not read", fix, file
+            )
             level = max(kind.level_in_doubt for kind in kinds or [Kind.NOTE])
             yield Misreading(problem, Patterns(each.strip("[]") for each in scope), level, may_be_anywhere=is_sure)

@@ -10,7 +10,7 @@ from datetime import date, datetime
 from functools import cache
 from urllib.parse import unquote
 
-from review_loop.core.lessons.lesson import KINDS, Kind, Pin
+from review_loop.core.lessons.lesson import KIND_BY_NAME, KINDS, Kind, Pin
 from review_loop.core.lines import LINE_RANGE, Location, format_location, parse_location, parse_range
 from review_loop.core.regexes import lazy_regex
 
@@ -24,10 +24,15 @@ _NOBODY = lazy_regex(
     r"(?i)^(?:none|n/a|tbd|todo|unknown|me|us|we|all|(?:no|some|any|every) ?(?:one|body)|(?:the |our )?team)$"
     r"|[#!]\d|^\?|://"
 )
+_CODE_MARK = lazy_regex(r"\$[A-Z_$]|[\w\]][(\[]|[A-Za-z]{2}\.[A-Za-z]{2}|\w_\w|=|::|^\s*@\w")
+_TIME = lazy_regex(
+    r"(?i)(?<![\w(=])(?:(?:19|20)\d\d|\d\d?/\d\d?/\d\d|Q[1-4]|(?:last|this) (?:week|month|quarter|year)|ago"
+    r"|january|february|march|april|(?-i:May)|june|july|august|september|october|november|december)(?![\w(])"
+)
 _MAX_PIN_LENGTH = 2000
 _DATE_FORMATS = ("%Y %m %d", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y")
 SINGLE_FIELDS = ("kind", "why", "taught by", "owner", "expires", "status")  # A lesson may have only one of each.
-KNOWN_FIELDS = (*SINGLE_FIELDS, "scope", "evidence")
+KNOWN_FIELDS = (*SINGLE_FIELDS, "scope", "evidence", "when")
 _ALIASES = {"taughtby": "taught by", "scopes": "scope", "owners": "owner", "expiry": "expires"}  # Read with no warning.
 _SYNONYMS = {
     "scope": "path, paths, file, files, folder, folders, directory, glob, globs, applies to, covers, where",
@@ -38,6 +43,7 @@ _SYNONYMS = {
     "expires": "until, expiration, valid until",
     "status": "state",
 }
+_WORDS_FOR_WHEN = ("when", "trigger", "triggers", "triggered by", "pattern", "patterns", "match", "matches", "whenever")
 _FIELD_BY_SYNONYM = {word: name for name, words in _SYNONYMS.items() for word in words.split(", ")}
 
 
@@ -242,14 +248,33 @@ def field_name(typed: str) -> str:
 
 @cache
 def guess_field(name: str) -> str | None:
-    return name if name in KNOWN_FIELDS else _FIELD_BY_SYNONYM.get(name) or _correct_spelling(name, KNOWN_FIELDS)
+    """The field that a name means. No other name is taken for `when`, since a wrong guess would narrow a lesson."""
+    guess = name if name in KNOWN_FIELDS else _FIELD_BY_SYNONYM.get(name) or _correct_spelling(name, KNOWN_FIELDS)
+    return None if guess == "when" != name else guess
+
+
+@cache
+def may_mean_when(name: str) -> bool:
+    return not guess_field(name) and bool(name.startswith("when ") or _correct_spelling(name, _WORDS_FOR_WHEN))
+
+
+def is_prose(when: Sequence[str]) -> bool:
+    """Whether a `when` is words, such as the month of an incident, and not an attempt at a pattern."""
+    text = " ".join(when)
+    if "`" in text:
+        return names_a_time([re.sub(r"`[^`]*[A-Za-z][^`]*`", "", text)]) and not re.match(r"\W*(?:\w+ )?`[^\d`]", text)
+    return bool(re.search(r"\w", text)) and (("$" not in text and names_a_time(when)) or not _CODE_MARK.search(text))
+
+
+def names_a_time(lines: Sequence[str]) -> bool:
+    return bool(_TIME.search(" ".join(lines)))
 
 
 def guess_kinds(typed: str) -> list[Kind]:
     """The kinds that the value names before any bracket, the strictest first."""
     words = re.findall(r"[^\W\d_]+", re.sub(r"\(.*", "", strip_markup(typed).lower()))
-    named = {word if word in KINDS else _correct_spelling(word, KINDS) for word in words[:6]}
-    return sorted((Kind(each) for each in named if each), key=("incident", "owner", *KINDS).index)
+    named = {word if word in KIND_BY_NAME else _correct_spelling(word, KIND_BY_NAME) for word in words[:6]}
+    return sorted({KIND_BY_NAME[each] for each in named if each}, key=("incident", "owner", *KINDS).index)
 
 
 def _correct_spelling(word: str, known: Iterable[str]) -> str | None:

@@ -75,7 +75,9 @@ BUILT_IN_FLOOR = Floor(
 )
 
 _INSTRUCTIONS = "instructions that agents follow"
-LESSONS_RULE = _rule_file(Level.MEDIUM, "the team's lessons", f"/{LESSONS_FILE}")  # Most edits raise it to high.
+# Below the top the name counts only as it is spelt, since docs/review-lessons.md may be an ordinary page.
+_LESSONS_FILES = (LESSONS_FILE, "/" + "".join(f"[{x.upper()}{x.lower()}]" if x.isalpha() else x for x in LESSONS_FILE))
+LESSONS_RULE = FloorRule(Patterns(_LESSONS_FILES), Level.MEDIUM, "the team's lessons", guards_rules=True)  # Or high.
 RULE_FILES = (
     LESSONS_RULE,
     _rule_file(Level.HIGH, "the review config", f"/{CONFIG_FILE}"),

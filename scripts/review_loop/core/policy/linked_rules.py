@@ -10,7 +10,7 @@ from typing import Any
 from review_loop.core.errors import Failure
 from review_loop.core.git.snapshot import SYMLINK, Commit, Unreadable
 from review_loop.core.globs import Patterns, anchored_pattern
-from review_loop.core.lessons.lesson import LESSONS_FILE
+from review_loop.core.lessons.lesson import LESSONS_FILE, is_lessons_file
 from review_loop.core.levels import Level
 from review_loop.core.policy.floor import Floor, FloorRule
 from review_loop.core.policy.rule_files import IMPORTABLE_FILES, POINTERS
@@ -41,10 +41,11 @@ def with_linked_rules(floor: Floor, tree: Commit) -> Floor:
         if (entry.mode == SYMLINK or path.endswith(_IMPORTERS) or _is_linker(path)) and is_rule(path)
     ]
     for path in reached:  # The list grows, so links are followed to any depth.
-        reached += [each for each in dict.fromkeys(_link_targets(path, tree)) if each not in (*reached, LESSONS_FILE)]
+        targets = dict.fromkeys(_link_targets(path, tree))
+        reached += [each for each in targets if each not in reached and not is_lessons_file(each)]
     linked = [anchored_pattern(path) for path in reached if path != "." and not is_rule(path)]
     groups = {"a file that they link to or import": linked, "a file that a review tool's config names": named.patterns}
-    patterns = {why: Patterns([*paths, f"!/{LESSONS_FILE}"]) for why, paths in groups.items() if paths}
+    patterns = {why: Patterns([*paths, f"!{LESSONS_FILE}"]) for why, paths in groups.items() if paths}
     return Floor((*floor.rules, *(FloorRule(patterns[why], Level.HIGH, why, guards_rules=True) for why in patterns)))
 
 

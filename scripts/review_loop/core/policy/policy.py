@@ -1,22 +1,21 @@
 """The policy, from one commit of the protected branch: lessons, config, attributes, and who owns what."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, TypeVar
 
 from review_loop.core.errors import Failure, Unfinished
-from review_loop.core.git.attributes import ATTRIBUTES_FILE, AttributeRule, parse_rules, value_of
 from review_loop.core.git.refs import NamedCommit
 from review_loop.core.git.repository import Repository
 from review_loop.core.git.snapshot import Commit, Snapshot
 from review_loop.core.globs import Patterns, anchored_pattern
-from review_loop.core.lessons.interpret import interpret_lessons
-from review_loop.core.lessons.lesson import LESSONS_FILE, Kind, Lesson, LessonsFile
-from review_loop.core.lessons.parse import read_lessons, read_rule_file
+from review_loop.core.lessons.files import read_files
+from review_loop.core.lessons.interpret import load_lessons
+from review_loop.core.lessons.lesson import Kind, Lesson, LessonsFile, folder_of, is_lessons_file
+from review_loop.core.lessons.parse import read_rule_file
 from review_loop.core.levels import Level
+from review_loop.core.policy.attributes import GeneratedAttributes, read_attributes
 from review_loop.core.policy.branch import ProtectedBranch
 from review_loop.core.policy.codeowners import (
     LARGEST_CODEOWNERS,
@@ -31,16 +30,7 @@ from review_loop.core.policy.floor import CODEOWNERS_FILES, CONFIG_FILE, Floor, 
 from review_loop.core.policy.linked_rules import with_linked_rules
 from review_loop.core.text import count, list_first
 
-T = TypeVar("T")
 _MISNAMED_CONFIG = re.compile(r"(?i)(?:\.github/)?\.?review[-_]?loop\.ya?ml")
-_GENERATED_ATTRIBUTES = ("linguist-generated", "linguist-vendored")
-
-
-class GeneratedAttributes(NamedTuple):
-    rules: tuple[AttributeRule, ...] = ()
-
-    def is_generated(self, path: str) -> bool:
-        return any(value_of(self.rules, path, mark) not in (None, False, "false") for mark in _GENERATED_ATTRIBUTES)
 
 
 @dataclass(frozen=True)
@@ -57,13 +47,21 @@ class Policy:
     @cached_property
     def floor(self) -> Floor:
         # Lessons in the wrong file still raise a level, so removing them loosens review.
-        misplaced = {each.problem.path for each in self.lessons_file.misreadings} - {LESSONS_FILE}
-        paths = Patterns(map(anchored_pattern, misplaced))
+        misplaced = {each.problem.path for each in self.lessons_file.misreadings}
+        paths = Patterns(anchored_pattern(path) for path in misplaced if not is_lessons_file(path))
         rule = FloorRule(paths, Level.HIGH, "lessons in another file", guards_rules=True)
         return with_linked_rules(Floor((*self.config.floor.rules, rule)), self.tree)
 
-    def require_whole(self) -> None:
-        for failure in self.broken.values():
+    def broken_for(self, paths: Collection[str]) -> dict[str, Failure]:
+        """The broken files that bear on these paths. A folder's lessons file bears only on what is in the folder."""
+        return {
+            file: failure
+            for file, failure in self.broken.items()
+            if not folder_of(file) or any(path.startswith(folder_of(file)) for path in paths)
+        }
+
+    def require_whole(self, paths: Collection[str] = ()) -> None:
+        for failure in self.broken_for(paths).values():
             raise self.blame(failure)
 
     def blame(self, failure: Failure) -> Failure:
@@ -72,25 +70,20 @@ class Policy:
 
 def load_policy(repository: Repository, protected: ProtectedBranch) -> Policy:
     tree = Commit(repository, protected.ref.commit)
-    broken = {}
-
-    def read(path: str, reader: Callable[[Snapshot], T], default: T) -> T:
-        try:
-            return reader(tree)
-        except Unfinished:
-            raise
-        except Failure as failure:
-            broken[path] = failure
-            return default
-
-    lessons_file, config = read(LESSONS_FILE, read_lessons, LessonsFile()), read(CONFIG_FILE, read_config, Config())
-    lessons_file = interpret_lessons(lessons_file, tree)
+    lessons_file, config = load_lessons(tree), Config()
+    broken = dict(lessons_file.unreadable)
+    try:
+        config = read_config(tree)
+    except Failure as failure:
+        broken[CONFIG_FILE] = failure
+    if unfetched := next((failure for failure in broken.values() if isinstance(failure, Unfinished)), None):
+        raise unfetched
     owners, notes = _read_owners(tree)
     if CONFIG_FILE not in tree.entries:
         misnamed = filter(_MISNAMED_CONFIG.fullmatch, tree.entries)
         notes += (f"{path} is not read. Rename it to {CONFIG_FILE}." for path in misnamed)
     warnings = (*protected.warnings, *notes)
-    return Policy(protected.ref, tree, lessons_file, config, owners, _read_attributes(tree), warnings, broken)
+    return Policy(protected.ref, tree, lessons_file, config, owners, read_attributes(tree), warnings, broken)
 
 
 def read_config(snapshot: Snapshot) -> Config:
@@ -101,7 +94,9 @@ def read_config(snapshot: Snapshot) -> Config:
 def rule_file_error(snapshot: Snapshot, path: str) -> Failure | None:
     """Return what would be wrong with a change's own config or lessons file once merged. Nothing in it is obeyed."""
     try:
-        (read_config if path == CONFIG_FILE else read_lessons)(snapshot)
+        if path != CONFIG_FILE:
+            return read_files(snapshot).unreadable.get(path)
+        read_config(snapshot)
     except Failure as failure:
         return failure
     return None
@@ -123,16 +118,6 @@ def _read_owners(tree: Commit) -> tuple[CodeOwners, list[str]]:
     owners = parse_gitlab(text) if is_gitlab else parse_github(text)
     skipped = f"{path} has {count(len(owners.skipped), 'invalid line')}, which GitHub skips too"
     return owners, [f"{skipped}: {list_first(map(str, owners.skipped))}."] if owners.skipped else []
-
-
-def _read_attributes(tree: Commit) -> GeneratedAttributes:
-    files = []
-    # A deeper file comes later, so that it overrides those above it.
-    for path in sorted((path for path in tree.entries if path.rpartition("/")[2] == ATTRIBUTES_FILE), key=len):
-        with suppress(Failure):  # Its files then count in full, which errs toward more review.
-            text = read_rule_file(tree, path, LARGEST_CONFIG, errors="replace")
-            files.append((path.removesuffix(ATTRIBUTES_FILE), text or ""))
-    return GeneratedAttributes(tuple(rule for rule in parse_rules(files) if rule.values.keys() & _GENERATED_ATTRIBUTES))
 
 
 NEEDS_ITS_OWNER = (Kind.INCIDENT, Kind.OWNER)  # A change under such a lesson needs the approval of its owner.

@@ -17,7 +17,7 @@ from review_loop.core.change.diff import diff_rows
 from review_loop.core.git.log import is_ancestor, log
 from review_loop.core.git.refs import Refs
 from review_loop.core.git.snapshot import Commit
-from review_loop.core.lessons.lesson import LESSONS_FILE
+from review_loop.core.lessons.lesson import is_lessons_file
 from review_loop.core.masking import mask, mask_diff
 from review_loop.core.policy.policy import Policy
 from review_loop.core.text import shorten
@@ -80,8 +80,9 @@ class CaseCollector:
 
     def make_case(self, case_id: str, change: Change, *, is_committed: bool = True) -> GoldenCase:
         """Build an unlabelled case. Its title is the first commit's subject, written before anyone knew the answer."""
-        if LESSONS_FILE in change.all_names:  # Drop the lessons file, which may give the answer away.
-            change = replace(change, files=tuple(file for file in change.files if LESSONS_FILE not in file.names))
+        if any(map(is_lessons_file, change.all_names)):  # Drop the lessons files, which may give the answer away.
+            others = tuple(file for file in change.files if not any(map(is_lessons_file, file.names)))
+            change = replace(change, files=others)
             is_committed = False
         repository, base, head = self.refs.repository, change.base.commit, str(change.head.commit)
         if not (diff := unified_diff(change)):

@@ -1,11 +1,12 @@
-"""Finding the commit that added a pin to the lessons file. No other part of the evidence check reads history."""
+"""Finding the commit that added a pin to a lessons file. No other part of the evidence check reads history."""
 
+import posixpath
 from collections.abc import Iterator
-from functools import cached_property
 from itertools import pairwise
 
 from review_loop.core.git.repository import Repository
 from review_loop.core.git.snapshot import Commit, Unreadable
+from review_loop.core.globs import parent_folders
 from review_loop.core.lessons.lesson import LARGEST_FILE, LESSONS_FILE, Pin, lesson_id
 from review_loop.core.lessons.parse import parse_lessons
 from review_loop.core.lessons.sections import LESSON_HEADING
@@ -14,12 +15,15 @@ from review_loop.core.lessons.sections import LESSON_HEADING
 class PinOrigins:
     def __init__(self, repository: Repository, tip: str | None) -> None:
         self._repository, self._tip = repository, tip
+        self._by_file: dict[str, dict[str, dict[str, str]]] = {}
 
     def commit_of(self, identifier: str, pin: Pin) -> str | None:
         """The first commit in which this lesson has this pin, or None if no commit has it."""
-        for text, commit in self._versions.get(identifier, {}).items():
-            if any(pin in lesson.pins for lesson in parse_lessons(text).lessons):
-                return commit
+        for folder in parent_folders(pin.path):  # Only the file of a folder above the lines can pin them.
+            for text, commit in self._versions(folder + LESSONS_FILE).get(identifier, {}).items():
+                typed = (each for lesson in parse_lessons(text).lessons for each in lesson.pins)
+                if any(_is_typed_as(pin, each, folder) for each in typed):
+                    return commit
         return None
 
     def is_cut_off(self, commit: str) -> bool:
@@ -29,22 +33,34 @@ class PinOrigins:
         has_parents = b"\nparent " in self._repository.content(commit).partition(b"\n\n")[0]
         return has_parents and not self._repository.run("rev-parse", f"{commit}^@")
 
-    @cached_property
-    def _versions(self) -> dict[str, dict[str, str]]:
+    def _versions(self, file: str) -> dict[str, dict[str, str]]:
         """For each lesson, every text that it has had and the commit that first had it, oldest first."""
-        versions: dict[str, dict[str, str]] = {}
-        arguments = ("rev-list", "--topo-order", "--reverse", self._tip or "", "--", LESSONS_FILE)
-        for commit in self._repository.run(*arguments).split() if self._tip else ():
-            for identifier, text in self._lessons_at(commit):
-                versions.setdefault(identifier, {}).setdefault(text, commit)
-        return versions
+        if file not in self._by_file:
+            versions: dict[str, dict[str, str]] = {}
+            for commit in self._commits_of(file):
+                for identifier, text in self._lessons_at(commit, file):
+                    versions.setdefault(identifier, {}).setdefault(text, commit)
+            self._by_file[file] = versions
+        return self._by_file[file]
 
-    def _lessons_at(self, commit: str) -> Iterator[tuple[str, str]]:
+    def _commits_of(self, file: str) -> list[str]:
+        if not self._tip or (file != LESSONS_FILE and file not in Commit(self._repository, self._tip).entries):
+            return []
+        return self._repository.run(
+            "rev-list", "--topo-order", "--reverse", self._tip, "--", f":(literal){file}"
+        ).split()
+
+    def _lessons_at(self, commit: str, file: str) -> Iterator[tuple[str, str]]:
         try:
-            data = Commit(self._repository, commit).read(LESSONS_FILE, LARGEST_FILE) or b""
+            data = Commit(self._repository, commit).read(file, LARGEST_FILE) or b""
         except Unreadable:
             raise Unreadable("in history that this clone does not have") from None
         text = data.decode("utf-8-sig", "replace").replace("\r", "" if b"\n" in data else "\n").replace("\0", "")
         starts = [(found.start(), found[1]) for found in LESSON_HEADING.finditer(text)]
         for (start, number), (stop, _) in pairwise([*starts, (len(text), "")]):
             yield lesson_id(int(number)), text[start:stop]
+
+
+def _is_typed_as(pin: Pin, typed: Pin, folder: str) -> bool:
+    """Whether a pin in the file of this folder is `pin`, with its path from the folder or from the top."""
+    return typed._replace(path=pin.path) == pin and pin.path in (typed.path, posixpath.normpath(folder + typed.path))
