@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from review_loop.core.change.change import Change
 from review_loop.core.git.snapshot import Snapshot, Unreadable
+from review_loop.core.lessons.files import lessons_files
 from review_loop.core.lessons.lesson import LESSONS_FILE
 from review_loop.core.levels import Level
 from review_loop.core.policy.floor import CODEOWNERS_FILES, CONFIG_FILE, LESSONS_RULE, FloorRule
@@ -40,11 +41,12 @@ def floor_reasons(change: Change, policy: Policy, edits: Sequence[LessonFileEdit
             for rule in policy.floor.rules_for(name):
                 first = alike.setdefault((rule.level, rule.why, rule.guards_rules), rule)
                 covered.setdefault(first, {}).setdefault(file.path, name)
+    # An edit of `.gitattributes` can drop a folder's lessons without touching their file.
+    if (lessons_paths := tuple(covered.pop(LESSONS_RULE, ()))) or edits:
+        yield _lessons_file_reason(edits, lessons_paths, policy)
     for rule, names in covered.items():
         paths = tuple(names)
-        if rule is LESSONS_RULE:
-            yield _lessons_file_reason(edits, paths, is_broken=LESSONS_FILE in policy.broken)
-        elif rule.guards_rules:
+        if rule.guards_rules:
             text = f"Changes the rules of review, {rule.why}: {list_first(names.values(), 2)}"
             yield RouteReason("floor", rule.level, text, "R3", paths=paths)
         elif rule.level > Level.LOW:
@@ -71,11 +73,12 @@ def _pr_agent_table(snapshot: Snapshot) -> object:
         return data if b"pr-agent" in data.lower() else []
 
 
-def _lessons_file_reason(edits: Sequence[LessonFileEdit], paths: tuple[str, ...], is_broken: bool) -> RouteReason:
+def _lessons_file_reason(edits: Sequence[LessonFileEdit], paths: tuple[str, ...], policy: Policy) -> RouteReason:
+    is_broken = any(path in policy.broken for path in paths)
     level = Level.HIGH if is_broken else max((edit.level for edit in edits), default=LESSONS_RULE.level)
     worst = [edit for edit in edits if edit.level == level]
-    what = "; ".join(describe_edits(worst)) or f"edits {LESSONS_FILE}"
-    place = Place(paths[0], worst[0].line, worst[0].line) if worst else None
+    what = "; ".join(describe_edits(worst)) or f"edits {list_first(paths, 2)}"
+    place = Place(worst[0].path, worst[0].line, worst[0].line) if worst else None
     return RouteReason("floor", level, f"Changes the rules of review: {what}", "R3", place, paths)
 
 
@@ -126,7 +129,7 @@ def route(change: Change, policy: Policy, facts: RouteFacts, raised: RaisedLevel
     floor_of = {path: reason.level for reason in sorted(floors, key=lambda each: each.level) for path in reason.paths}
     files = [RoutedFile(file, floor_of.get(file.path, Level.LOW), tuple(owners[file.path])) for file in change.files]
     score = facts.risk.score
-    approvals = decide_approvals(level, [group for each in groups.values() for group in each], facts.lessons, policy)
+    approvals = decide_approvals(level, [group for each in groups.values() for group in each], facts, policy)
     return Route(
         level=level,
         floor=_highest_level(floors),
@@ -164,7 +167,7 @@ def _ignored(
             yield f"A claim{where} has no effect on the review. {signal.text}"
     for edit in describe_edits(facts.lesson_edits):
         yield f"The change {edit}; it applies once merged."
-    if facts.lesson_edits and LESSONS_FILE not in policy.tree.entries:
+    if facts.lesson_edits and not lessons_files(policy.tree):
         yield f"No lessons apply yet: they are read from {policy.ref.name}, which has no {LESSONS_FILE}."
     for path in (CONFIG_FILE, *CODEOWNERS_FILES, ".gitattributes"):
         if path in change.all_names:

@@ -6,7 +6,6 @@ from datetime import date
 from review_loop.core.change.change import Change
 from review_loop.core.git.log import is_ancestor
 from review_loop.core.git.snapshot import Commit
-from review_loop.core.lessons.lesson import LESSONS_FILE
 from review_loop.core.policy.floor import CONFIG_FILE
 from review_loop.core.policy.policy import Policy, rule_file_error
 from review_loop.router.applicable_lessons import ApplicableLesson, find_applicable_lessons
@@ -64,7 +63,7 @@ def marked_generated(change: Change, policy: Policy) -> frozenset[str]:
 def _check_rule_files(change: Change, policy: Policy) -> list[str]:
     """Return warnings. A broken config or lessons file on the protected branch stops every change but its fix."""
     warnings = []
-    for path in (CONFIG_FILE, LESSONS_FILE):
+    for path in dict.fromkeys((CONFIG_FILE, *policy.broken_for(change.all_names))):
         is_edited, old_error = path in change.all_names, policy.broken.get(path)
         new_error = rule_file_error(change.head, path) if is_edited and (old_error or path == CONFIG_FILE) else None
         if old_error and not is_edited:

@@ -35,6 +35,7 @@ class RouteReason(NamedTuple):
 class RequiredApprovals(NamedTuple):
     number: int
     required_from: tuple[str, ...] = ()
+    only_for_wording: tuple[str, ...] = ()  # Those of them who are asked only because their lesson is reworded.
     groups: tuple[OwnerGroup, ...] = ()
     notes: tuple[str, ...] = ()
 

@@ -9,8 +9,8 @@ from msgspec import Struct
 from review_loop.core.levels import Level
 from review_loop.core.policy.codeowners import OwnerGroup
 from review_loop.core.policy.config import Config, account_key
-from review_loop.core.policy.policy import NEEDS_ITS_OWNER
 from review_loop.core.text import count, list_first
+from review_loop.router.lesson_levels import needs_its_owner
 from review_loop.router.result import Route
 
 _PUSHED = "pushed to the branch"
@@ -75,7 +75,10 @@ def gate(route: Route, submitted: SubmittedReviews, config: Config) -> Gate:
             counted.append(review.by)
     owners = _OwnerCheck(accounts, {accounts.key(person) for person in counted})
     for owner in route.approvals.required_from:
-        owners.require(owner, _co_owners(owner, route, accounts))
+        if owner in route.approvals.only_for_wording and accounts.is_sole_author(owner):
+            owners.notes.append(f"{owner} rewords their own lesson, so nobody need stand in for them.")
+        else:
+            owners.require(owner, _co_owners(owner, route, accounts))
     for group in route.approvals.groups:
         owners.require_some(group)
     number = route.approvals.number + len(owners.replaced)
@@ -134,6 +137,10 @@ class _Accounts:
 
     def key(self, person: str) -> str:
         return account_key(self._people.handle(person))
+
+    def is_sole_author(self, person: str) -> bool:
+        authors = (self._submitted.author, *self._submitted.pushers, *self._submitted.named_in_commits)
+        return set(map(self.key, authors)) == {self.key(person)}
 
     def members(self, owner: str) -> set[str] | None:
         """Return the accounts of a person or a team, or None for a team that could not be resolved."""
@@ -229,9 +236,8 @@ def _co_owners(owner: str, route: Route, accounts: _Accounts) -> tuple[str, ...]
     of_file = {routed.file.path: routed.owners for routed in route.files}
     co_owners: list[str] = []
     for routed in route.lessons:
-        lesson = routed.applicable.checked.lesson
-        keys = list(map(accounts.key, lesson.owners))
-        if lesson.kind in NEEDS_ITS_OWNER and accounts.key(owner) in keys:
+        keys = list(map(accounts.key, routed.applicable.checked.lesson.owners))
+        if needs_its_owner(routed.applicable) and accounts.key(owner) in keys:
             co_owners += (required[key] for key in keys if key in required)
             co_owners += (person for path in routed.applicable.files for person in of_file.get(path, ()))
     return tuple(dict.fromkeys(co_owners))
