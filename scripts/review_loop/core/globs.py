@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from functools import cache
+from posixpath import splitext
 from typing import NamedTuple
 
 _WILDCARD = re.compile(r"\[.*\]|[*?\[]", re.DOTALL)
@@ -74,6 +75,10 @@ class Patterns:
                 if compiled.matches(path):
                     return not pattern.startswith("!")
         return False
+
+    def matches_anywhere(self, path: str) -> bool:
+        """Whether a file of this type matches whatever its name and folder, as with `**` or `*.py`."""
+        return self.matches(f"\0/\0{splitext(path)[1]}")  # No real path has a NUL, so only wildcards match it.
 
     def included(self) -> list[Glob]:
         """Return every interpretation of the patterns that do not start with `!`."""

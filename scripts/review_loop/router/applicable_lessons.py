@@ -5,12 +5,13 @@ from datetime import date
 from typing import NamedTuple
 
 from review_loop.core.change.change import Change, FileChange, FileForm, FileStatus
+from review_loop.core.languages.code_text import edits_logic
 from review_loop.core.languages.fp1.tokens import SourceFile
 from review_loop.core.lessons.evidence.fingerprint import Excerpt
 from review_loop.core.lessons.evidence.follow import follow_excerpt
 from review_loop.core.lessons.evidence.tracker import Evidence, EvidenceState, EvidenceTracker
 from review_loop.core.lessons.health import CheckedLesson, check_lesson, with_masked_lines
-from review_loop.core.lessons.lesson import Lesson, State
+from review_loop.core.lessons.lesson import Kind, Lesson, State
 from review_loop.core.policy.policy import Policy
 from review_loop.router.signals.signal import Place
 
@@ -45,13 +46,13 @@ def find_applicable_lessons(change: Change, policy: Policy, today: date) -> tupl
     live = [lesson for lesson in policy.lessons_file.lessons if lesson.status is not State.RETIRED]
     may_have_moved = base_tracker.may_have_moved_into(live, edited)
     for lesson in live:
-        files = [file.path for file in change.files if any(map(lesson.scope.matches, file.names))]
+        files = [file.path for file in change.files if _covers(lesson, file)]
         if not files and not any(pin.path in edited or pin in may_have_moved for pin in lesson.pins):
             continue
         checked = check_lesson(lesson, tip_tracker, today)
         in_base = checked.evidence
         if base_tracker is not tip_tracker:
-            in_base = tuple(base_tracker.check(lesson.id, pin) for pin in lesson.pins)
+            in_base = tuple(base_tracker.check(lesson.id, pin, lesson.folder) for pin in lesson.pins)
         in_edited_files = [evidence for evidence in in_base if evidence.path in edited]
         touched = [place for evidence in in_edited_files for place in _edited_places(evidence, edited[evidence.path])]
         files += [edited[evidence.path].path for evidence in in_edited_files if moved_from_scope(lesson, evidence)]
@@ -61,6 +62,16 @@ def find_applicable_lessons(change: Change, policy: Policy, today: date) -> tupl
             edits = tuple(LessonPlace(place, "edits its lines") for place in touched)
             applicable.append(ApplicableLesson(checked, tuple(dict.fromkeys(files)), edits))
     return tuple(applicable)
+
+
+def _covers(lesson: Lesson, file: FileChange) -> bool:
+    if not any(lesson.reaches(name) and lesson.scope.matches(name) for name in file.names):
+        return False
+    # An incident that names no place is about a kind of code, so a comment cannot repeat it.
+    is_about_any_code = (
+        lesson.kind is Kind.INCIDENT and not lesson.problems and lesson.scope.matches_anywhere(file.path)
+    )
+    return not is_about_any_code or edits_logic(file)
 
 
 def moved_from_scope(lesson: Lesson, evidence: Evidence) -> bool:

@@ -51,7 +51,7 @@ class CheckedLesson(NamedTuple):
                 return f"cannot be checked: {each.note}"
             if not each.state.is_fresh:
                 verb = "changed" if each.state is EvidenceState.CHANGED else "were deleted"
-                return f"is stale: its lines in {each.path} {verb}"
+                return f"is stale: {each.note or f'its lines in {each.path} {verb}'}"
         if self.lesson.problems:
             return f"is malformed: {self.lesson.problems[0].text.removeprefix(self.lesson.id).strip()}"
         return "is marked stale"
@@ -59,7 +59,7 @@ class CheckedLesson(NamedTuple):
 
 def check_lesson(lesson: Lesson, tracker: EvidenceTracker, today: date) -> CheckedLesson:
     pins = () if lesson.status is State.RETIRED else lesson.pins
-    evidence = tuple(tracker.check(lesson.id, pin) for pin in pins)
+    evidence = tuple(tracker.check(lesson.id, pin, lesson.folder) for pin in pins)
     return CheckedLesson(lesson, evidence, lesson.expires is not None and lesson.expires < today)
 
 

@@ -20,6 +20,7 @@ from review_loop.core.lessons.evidence.follow import (
     gap_between_neighbours,
     has_same_surroundings,
 )
+from review_loop.core.lessons.evidence.homes import may_move
 from review_loop.core.lessons.evidence.origins import PinOrigins
 from review_loop.core.lessons.evidence.sources import LARGEST_SOURCE, SourceIndex
 from review_loop.core.lessons.lesson import Lesson, Pin
@@ -52,7 +53,7 @@ class Evidence(NamedTuple):
     end: int
     then: tuple[str, ...] = ()  # The pinned lines, if they are known and have changed.
     now: tuple[str, ...] = ()
-    note: str = ""  # Why the state is unknown.
+    note: str = ""  # Why the state is unknown, or why lines that are still somewhere count as deleted.
     fix: str = ""
     is_mistake: bool = False  # The pin names lines that were never there.
 
@@ -75,7 +76,18 @@ class EvidenceTracker:
         self._commits: dict[str, str | None] = {}
         self._searches = 0
 
-    def check(self, identifier: str, pin: Pin) -> Evidence:
+    def check(self, identifier: str, pin: Pin, folder: str = "") -> Evidence:
+        """`folder` is that of the lesson's file. Lines that leave it are no longer the lesson's evidence."""
+        found = self._locate(identifier, pin)
+        if found.path == pin.path or (found.path.startswith(folder) and may_move(pin.path, found.path)):
+            return found
+        where = f"outside {folder}" if may_move(pin.path, found.path) else "which is not production code"
+        note = f"its lines are left only in {found.path}, {where}" if found.state.is_fresh else ""
+        return _as_pinned(pin, EvidenceState.DELETED)._replace(
+            then=found.then, note=note, fix=_REPIN.format(identifier)
+        )
+
+    def _locate(self, identifier: str, pin: Pin) -> Evidence:
         try:
             try:
                 return self._by_fingerprint(identifier, pin) if pin.fingerprint else self._by_commit(identifier, pin)
@@ -159,7 +171,9 @@ class EvidenceTracker:
         size = now.offsets[gap.stop - 1] - now.offsets[gap.start - 1] if now and gap else 0
         # If code of about the same size is in the old place, the lines were edited, and any match elsewhere is a copy.
         paths = [] if abs(size - wanted.size) <= wanted.size / 3 else self._now.same_language(pin.path)
-        for other in self._now.matching_fingerprint(wanted, paths):
+        for other in sorted(
+            self._now.matching_fingerprint(wanted, paths), key=lambda now: not may_move(pin.path, now.path)
+        ):
             if match := find_by_fingerprint(wanted, start, end, other, is_own_file=False):
                 return _fresh_evidence(pin, other, match)
         if now is None or not now.lines or gap == range(0):
@@ -227,13 +241,16 @@ class EvidenceTracker:
         if pinned.size < MIN_DISTINCT_BYTES and sum(now.skeleton.count(pinned.needle) for now in files) > 1:
             files = [now for now in files if now.path in in_context]  # Such as `done(); }})`, which is everywhere.
         files.sort(key=lambda now: (now.path not in in_context, basename(now.path) != basename(pin.path)))
+        files.sort(key=lambda now: not may_move(pin.path, now.path))
         for now in files[:20]:
             if follow_excerpt(pinned, now) and (
                 match := follow_excerpt(pinned, now, self._old_versions_of(pinned, now, then))
             ):
                 return _fresh_evidence(pin, now, match, pinned)
         if pin.path not in entries:  # The file may have been renamed to another extension, or to none.
-            for path in self._now.stored_as(then.oid_of(pin.path)):
+            for path in sorted(
+                self._now.stored_as(then.oid_of(pin.path)), key=lambda path: not may_move(pin.path, path)
+            ):
                 if path not in then.entries:
                     return Evidence(pin, EvidenceState.MOVED, path, pinned.start, pinned.end)
         return None
