@@ -111,12 +111,13 @@ def anchored_pattern(path: str) -> str:
     return f"/{literal_pattern(path).lstrip('/')}"
 
 
-def alternatives_of(pattern: str) -> list[str]:
+@cache
+def alternatives_of(pattern: str) -> tuple[str, ...]:
     """Return the pattern with plain separators, and split at its braces if they choose where it starts."""
     pattern = _with_plain_separators(pattern)
     if "{" in pattern and re.search(r"^/?\{|\{[^}]*(?:/|\.\.)", pattern):
-        return list(_expand_braces(pattern, _MAX_ALTERNATIVES))
-    return [pattern]
+        return tuple(_expand_braces(pattern, _MAX_ALTERNATIVES))
+    return (pattern,)
 
 
 def pattern_in_folder(pattern: str, folder: str) -> str:

@@ -122,7 +122,8 @@ def _mark_ids_shared_by_files(lessons: Sequence[Lesson]) -> tuple[list[Lesson], 
         by_id[lesson.id].setdefault(lesson.file, lesson)
     marked, problems = list(lessons), []
     for at, lesson in enumerate(lessons):
-        if others := [other for other in by_id[lesson.id].values() if other.file != lesson.file]:
+        if len(by_id[lesson.id]) > 1:
+            others = [other for other in by_id[lesson.id].values() if other.file != lesson.file]
             text = f"{lesson.id} is used in both {lesson.file} and {list_first(other.file for other in others)}"
             problem = Problem(lesson.line, text, REPAIR, lesson.file)
             if lesson.kind is Kind.EXCEPTION or any(other.reaches(lesson.file) for other in others):

@@ -3,7 +3,7 @@
 import difflib
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date
 from functools import lru_cache
@@ -55,7 +55,7 @@ def read_lessons(snapshot: Snapshot, path: str = LESSONS_FILE) -> LessonsFile:
     return parse_lessons(read_rule_file(snapshot, path) or "", path)
 
 
-@lru_cache(maxsize=4)  # A change to a lessons file has it parsed for the policy, for its edits and for its problems.
+@lru_cache(maxsize=16)  # A change to a lessons file has it parsed for the policy, for its edits and for its problems.
 def parse_lessons(text: str, name: str = LESSONS_FILE) -> LessonsFile:
     """One file as it was typed. If `name` is in a folder, the paths in its lessons are relative to that folder."""
     refuse_nul(text, name)
@@ -126,6 +126,7 @@ def _mark_shared_ids(lessons: list[Lesson], file: str) -> list[Lesson]:
 class _LessonParser:
     def __init__(self, section: LessonSection, identifier: str, file: str) -> None:
         self._section, self._id, self._file = section, identifier, file
+        self._by_name: dict[str, list[tuple[str, ...]]] = {}  # The value of each field.
         self._problems: list[Problem] = []
         self.warnings: list[Problem] = []
         self._remarks: list[Problem] = []  # Warnings that leave even an exception as it is.
@@ -143,7 +144,10 @@ class _LessonParser:
             scope = language_scope(pin.path for pin in pins)
         if not scope or "scope" in self._guessed:
             scope += dict.fromkeys(literal_pattern(pin.path) for pin in pins)
-        why = re.sub(r"\A`([^`]*)`\Z", r"\1", values.read_text(self._value("why")))
+        why = values.read_text(self._value("why"))
+        if why.count("`") == 2 and why[0] == why[-1] == "`":
+            why = why[1:-1]
+        owner = ", ".join(values.read_items(self._value("owner")))
         taught_by = " ".join(values.read_text(self._value("taught by")).split())
         lesson = Lesson(
             id=self._id,
@@ -154,7 +158,7 @@ class _LessonParser:
             pins=tuple(pins),
             taught_by=taught_by,
             teacher=values.read_teacher(taught_by),
-            named_owners=tuple(values.read_people(", ".join(values.read_items(self._value("owner"))))),
+            named_owners=tuple(values.read_people(owner)) if owner else (),
             expires=expires,
             status=status,
             line=self._section.line,
@@ -192,17 +196,17 @@ class _LessonParser:
             report("taught by", "names no person", "add `- taught by: @handle`")
 
     def _check_names(self) -> None:
-        seen = set()
+        seen = self._by_name
         for field in self._section.fields:
             if field.name in seen and field.name in SINGLE_FIELDS:
                 text, fix = f"{self._id} has a second {field.name}", "keep one, or add the heading that is missing"
                 self._problems.append(Problem(field.lines.start, text, fix, self._file))
-            seen.add(field.name)
-        for name in sorted(seen.difference(KNOWN_FIELDS)):
+            seen.setdefault(field.name, []).append(field.value)
+        for name in sorted(seen.keys() - KNOWN_FIELDS):
             guess = guess_field(name)
             if values.may_mean_when(name):
                 self._warn(name, f"has a field `{name}` that is not read", "did you mean `when`?")
-            if guess is None or guess in seen or guess in self._guessed:
+            if guess is None or guess in seen:
                 continue
             if guess in _FIELDS_NEVER_GUESSED:
                 self._warn(name, f"has a field `{name}` that is not read", f"did you mean `{guess}`?")
@@ -212,9 +216,12 @@ class _LessonParser:
             fields = [each._replace(name=guess) if each.name == name else each for each in self._section.fields]
             self._section = self._section._replace(fields=fields)
             self._guessed.add(guess)
+            seen[guess] = seen.pop(name)
 
     def _kind(self) -> Kind:
         word, typed = values.read_keyword(self._value("kind")), next(iter(self._value("kind")), "")
+        if typed in KIND_BY_NAME:
+            return KIND_BY_NAME[typed]
         is_list = re.fullmatch(r"[\w`*]+(?:\s*(?:[,/+&|]|and|or)\s*[\w`*]+)+\W*", typed.strip())
         if word == Kind.NOTE or (word in KIND_BY_NAME and not is_list):
             return KIND_BY_NAME.get(word, Kind.NOTE)
@@ -278,11 +285,11 @@ class _LessonParser:
             self._add_problem("expires", f"has an expiry, {shorten(typed, 40)}, that {error}", "write it as YYYY-MM-DD")
             return None
 
-    def _values(self, name: str) -> Iterator[tuple[str, ...]]:
-        return (field.value for field in self._section.fields if field.name == name)
+    def _values(self, name: str) -> Sequence[tuple[str, ...]]:
+        return self._by_name.get(name, ())
 
     def _value(self, name: str) -> tuple[str, ...]:
-        return next(self._values(name), ())
+        return self._by_name[name][0] if name in self._by_name else ()
 
     def _problem_at(self, name: str, text: str, fix: str) -> Problem:
         line = next((field.lines.start for field in self._section.fields if field.name == name), self._section.line)

@@ -2,7 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from itertools import count
 from typing import TYPE_CHECKING, NamedTuple
+
+from msgspec import Struct
 
 from review_loop.core.lessons.lesson import LessonField, Problem, lesson_id
 from review_loop.core.lessons.values import field_name, strip_markup
@@ -23,7 +26,7 @@ _CONFLICT_MARKER = lazy_regex(r"(<{7}|\|{7}|>{7})(?: .*)?|(={7})\s*")
 _MAX_REPARSES = 10
 
 
-class NumberedLine(NamedTuple):
+class NumberedLine(Struct, frozen=True, gc=False):
     number: int
     text: str
 
@@ -44,7 +47,7 @@ class LessonsOutline(NamedTuple):
 
 
 def numbered_lines(text: str) -> list[NumberedLine]:
-    return [NumberedLine(number, line) for number, line in enumerate(re.split(r"\r\n?|\n", text), 1)]
+    return list(map(NumberedLine, count(1), text.replace("\r\n", "\n").replace("\r", "\n").split("\n")))
 
 
 def read_sections(lines: Sequence[NumberedLine]) -> LessonsOutline:
@@ -87,16 +90,18 @@ def _field(lines: Sequence[NumberedLine]) -> LessonField | None:
     match = _FIELD.match(lines[0].text)
     if not match:
         return None
-    lines = _without_trailing_blanks(lines)
-    name = field_name(match[2])
-    value = (lines[0].text[match.end() :], *(line.text for line in lines[1:]))
-    return LessonField(name, range(lines[0].number, lines[-1].number + 1), match.end(), value)
+    value: tuple[str, ...] = (lines[0].text[match.end() :],)
+    if len(lines) > 1:
+        lines = _without_trailing_blanks(lines)
+        value += tuple(line.text for line in lines[1:])
+    return LessonField(field_name(match[2]), range(lines[0].number, lines[-1].number + 1), match.end(), value)
 
 
 def _find_blocks(lines: Sequence[NumberedLine], outline: LessonsOutline) -> list[OutlineBlock]:
     """Find the headings and bullets, and add any problems and examples to `outline`."""
     # Pasted text brings no-break spaces, and `##L-003` is meant as a heading. Values come from the lines as typed.
-    texts = [_HEADING_WITH_NO_SPACE.sub(r"\1 ", line.text.replace("\xa0", " ")) for line in lines]
+    texts = [line.text.replace("\xa0", " ") for line in lines]
+    texts = [_HEADING_WITH_NO_SPACE.sub(r"\1 ", text) if "#L" in text or "#l" in text else text for text in texts]
     if (blocks := plain_blocks(texts)) is not None:
         return blocks
     for _ in range(_MAX_REPARSES):
@@ -139,7 +144,7 @@ def split_conflicts(lines: Sequence[NumberedLine]) -> ConflictSides:
     ours, theirs, markers, is_in_order = [], [], [], True
     inside = ""  # The first character of the last marker, within a conflict.
     for line in lines:
-        match = _CONFLICT_MARKER.fullmatch(line.text)
+        match = _CONFLICT_MARKER.fullmatch(line.text) if line.text[:1] in "<|>=" else None
         # Outside a conflict, a row of equals signs underlines a heading.
         if match and (inside or not match[2]):
             sign = line.text[0]

@@ -111,9 +111,13 @@ def passages_of(lines: Sequence[NumberedLine], outline: LessonsOutline) -> list[
     read = {at for section in outline.sections if section.id for each in section.fields for at in each.lines}
     read.update(line for line, section in headings.items() if section.id)
     hidden = outline.examples.union(_front_matter(lines))
-    shown = [line._replace(text="") if line.number in hidden else line for line in lines]
-    if all(line.number in read or _INTRODUCTION_WORDS.issuperset(line.text.split()) for line in shown):
+    shown = [NumberedLine(line.number, "") if line.number in hidden else line for line in lines]
+    others = [at for at, line in enumerate(shown) if line.text and line.number not in read]
+    if all(_INTRODUCTION_WORDS.issuperset(shown[at].text.split()) for at in others):
         return []
+    # The lessons after the last of these lines need not be split. Often that line is in the introduction.
+    starts = (at for at in range(others[-1] + 1, len(shown)) if shown[at].number in headings and not shown[at - 1].text)
+    del shown[next(starts, len(shown)) :]
     passages, section = list[Passage](), outline.sections[0]
     can_extend_last_passage = False
     for block in _split_passages(shown, headings):
@@ -291,12 +295,14 @@ def find_loose_fields(lesson: Lesson, passages: Sequence[Passage]) -> Iterator[M
     """Report fields that the lesson lacks, but that are typed under it in a form that is not read."""
     typed = [(each.line + at, text) for each in passages for at, text in enumerate(each.lines)]
     typed += [(each.lines.start + at, text) for each in lesson.fields for at, text in enumerate(each.value) if at]
+    labels = ((line, match, field_name(match[1])) for line, text in typed if (match := _LABEL.match(text)))
     loose = {
-        name: (line, text[match.end() :])
-        for line, text in typed
-        for match, name in _labels(text)
-        if match.start() == 0 and name == field_name(match[1]) and not lesson.field(name)
+        name: (line, match.string[match.end() :])
+        for line, match, name in labels
+        if name in KNOWN_FIELDS and not lesson.field(name)
     }
+    if not loose:
+        return
     kinds = [*guess_kinds(loose["kind"][1]), lesson.kind] if "kind" in loose else [lesson.kind]
     paths = Patterns([*lesson.scope.patterns, *(read_scope([loose["scope"][1]]) if "scope" in loose else ())])
     for name, (line, value) in loose.items():

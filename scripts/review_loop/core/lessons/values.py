@@ -7,7 +7,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from datetime import date, datetime
-from functools import cache
+from functools import cache, lru_cache
 from urllib.parse import unquote
 
 from review_loop.core.lessons.lesson import KIND_BY_NAME, KINDS, Kind, Pin
@@ -16,10 +16,16 @@ from review_loop.core.regexes import lazy_regex
 
 _PIN_TAIL = lazy_regex(r"(?:@ ?(?P<commit>[0-9a-fA-F]{4,64}))? ?(?P<fingerprint>\bfp\d+:\S*)?(?: \([^()]*\))?\.?$")
 _PERMALINK = lazy_regex(rf"https?://[^\s<>]+?/(?:blob|blame)/([^/\s]+)/([^\s#?>]+)(?:\?[^\s#]*)?(?:#({LINE_RANGE}))?")
+# The forms that `lessons add` writes are read in one step, which halves the time that a long file takes.
+_PLAIN_SCOPE = lazy_regex(r"[\w./*!-]+(?:, [\w./*!-]+)*")
+_PLAIN_PIN = lazy_regex(
+    r"(\w[\w./-]*):([1-9]\d{0,8})(?:-([1-9]\d{0,8}))? @ ([0-9a-f]{4,64})(?: (fp1:[\w+/]+))?", re.ASCII
+)
 _QUOTED = r'`[^`]*`|"(?:[^"\\]|\\.)*"'
 _ITEM = lazy_regex(rf"(?:{_QUOTED}|\{{[^{{}}]*\}}|\([^()]*\)|[^,;\uff0c\u3001])+")
 _BULLET = lazy_regex(r"^(?:[-*+]|\d+[.)])\s+")
 _HANDLE = lazy_regex(r"(?<![\w.@])@@?\w(?:[\w./-]*\w)?")
+_LEADING_HANDLE = lazy_regex(r"@(?!-)[\w-]*[^\W_](?=,|$)")
 _NOBODY = lazy_regex(
     r"(?i)^(?:none|n/a|tbd|todo|unknown|me|us|we|all|(?:no|some|any|every) ?(?:one|body)|(?:the |our )?team)$"
     r"|[#!]\d|^\?|://"
@@ -49,8 +55,11 @@ _FIELD_BY_SYNONYM = {word: name for name, words in _SYNONYMS.items() for word in
 
 def read_text(lines: Sequence[str]) -> str:
     """Wrapped lines join with a space. A blank line or Markdown's trailing backslash keeps the break."""
+    stripped = [line.strip() for line in lines]
+    if all(stripped) and "\\" not in (text := " ".join(stripped)):
+        return text
     text = ""
-    for number, typed in enumerate(line.strip() for line in lines):
+    for number, typed in enumerate(stripped):
         line = re.sub(r"^\\(?=[!-/:-@\[-`{-~])", "", typed) if number else typed
         is_last = number + 1 == len(lines) or not lines[number + 1].strip()
         if not typed:
@@ -76,7 +85,8 @@ def strip_markup(text: str) -> str:
     return " ".join(re.sub(r"<!--.*?-->|[`\u200b\ufeff]|\*\*", "", text).split()).strip("*_\"'\u201c\u201d\u2018\u2019")
 
 
-def read_keyword(lines: Sequence[str]) -> str:
+@lru_cache(maxsize=256)
+def read_keyword(lines: tuple[str, ...]) -> str:
     """The first word, so that `Decision.` and `retired (see L-012)` read as meant."""
     match = re.search(r"[^\W_]+", unicodedata.normalize("NFKC", strip_markup(" ".join(lines))))
     return match[0].lower() if match else ""
@@ -125,6 +135,8 @@ def _escape(letter: str) -> str:
 
 
 def read_scope(lines: Sequence[str]) -> list[str]:
+    if len(lines) == 1 and _PLAIN_SCOPE.fullmatch(lines[0]):
+        return lines[0].split(", ")
     patterns = []
     for item in read_items(lines):
         if re.fullmatch(r"(?:`[^`]+`\s*(?:and )?)+\.?", item):  # One span may hold a whole list, or follow another.
@@ -140,6 +152,9 @@ def write_scope(patterns: Iterable[str]) -> str:
 
 def read_pins(lines: Sequence[str]) -> list[Pin]:
     """Raises ValueError, with the item as its message, if an item is not a path and lines."""
+    plain = _PLAIN_PIN.fullmatch(lines[0]) if len(lines) == 1 and len(lines[0]) <= _MAX_PIN_LENGTH else None
+    if plain and (start := int(plain[2])) <= (end := int(plain[3] or start)):
+        return [Pin(plain[1], start, end, plain[4], plain[5])]
     pins: list[Pin] = []
     for item in read_items(lines):
         if item.lower() not in ("none", "n/a", "-"):
@@ -212,6 +227,8 @@ def read_date(typed: str) -> date:
 
 
 def read_teacher(taught_by: str) -> str | None:
+    if handle := _LEADING_HANDLE.match(taught_by):
+        return handle[0]
     text = _without_links(taught_by)
     first = _person(re.split(r"[,;]|\s[-\u2010-\u2015\u2212]\s", text)[0])
     return first or next(iter(_HANDLE.findall(text)), None)
@@ -241,6 +258,7 @@ def _person(text: str) -> str | None:
     return None if is_nobody or (name[0].isdigit() and find_date(name)) else name
 
 
+@cache
 def field_name(typed: str) -> str:
     name = " ".join(typed.replace("-", " ").replace("_", " ").lower().split())
     return _ALIASES.get(name, name)
@@ -261,8 +279,10 @@ def may_mean_when(name: str) -> bool:
 def is_prose(when: Sequence[str]) -> bool:
     """Whether a `when` is words, such as the month of an incident, and not an attempt at a pattern."""
     text = " ".join(when)
+    if re.match(r"\W*(?:\w+ )?`[^\d`]", text):
+        return False
     if "`" in text:
-        return names_a_time([re.sub(r"`[^`]*[A-Za-z][^`]*`", "", text)]) and not re.match(r"\W*(?:\w+ )?`[^\d`]", text)
+        return names_a_time([re.sub(r"`[^`]*[A-Za-z][^`]*`", "", text)])
     return bool(re.search(r"\w", text)) and (("$" not in text and names_a_time(when)) or not _CODE_MARK.search(text))
 
 
