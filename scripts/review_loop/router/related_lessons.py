@@ -1,13 +1,23 @@
-"""Putting the lessons in order of how much they bear on a change."""
+"""Putting lessons in order of how much they bear on a change, and finding some that do from outside their scope."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date
+from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
-from review_loop.core.change.change import Change
-from review_loop.core.lessons.health import CheckedLesson
+from review_loop.core.change.change import Change, FileChange
+from review_loop.core.languages.roles import is_generated
+from review_loop.core.lessons.evidence.tracker import EvidenceTracker
+from review_loop.core.lessons.health import CheckedLesson, check_lesson
+from review_loop.core.lessons.lesson import Kind, Lesson, State, is_lessons_file
 from review_loop.core.policy.policy import Policy
 from review_loop.router.applicable_lessons import ApplicableLesson, LessonPlace
+from review_loop.router.signals.signal import Place
+
+MAX_RELATED = 3
+_STRONG_IN_SCOPE = 0.2  # Less than is asked of a related lesson, since the team said that this one applies.
+_EVIDENCE_HERE, _NARROW_SCOPE = 0.1, 0.1  # Added to a similarity, which is about 0.3 for a good match.
 
 
 class RelatedLesson(NamedTuple):
@@ -21,11 +31,93 @@ class RelatedLesson(NamedTuple):
 class RankedLessons(NamedTuple):
     applicable: tuple[ApplicableLesson, ...]
     related: tuple[RelatedLesson, ...] = ()
+    strong: frozenset[str] = frozenset()  # The ids of the applicable lessons that the changed code itself is about.
 
 
 def rank_lessons(change: Change, policy: Policy, applicable: Sequence[ApplicableLesson], today: date) -> RankedLessons:
-    def distance(each: ApplicableLesson) -> tuple[bool, ...]:
-        has_evidence_here = any(evidence.path in each.files for evidence in each.checked.evidence)
-        return not each.touched, not each.hits, not each.nearby, not has_evidence_here
+    if not policy.lessons_file.lessons:
+        return RankedLessons(tuple(applicable))
+    ranking = LessonRanking(change, policy, applicable, today)
+    return RankedLessons(ranking.applicable, tuple(islice(ranking.related(), MAX_RELATED)), ranking.strong)
 
-    return RankedLessons(tuple(sorted(applicable, key=distance)))
+
+class LessonRanking:
+    def __init__(self, change: Change, policy: Policy, applicable: Sequence[ApplicableLesson], today: date) -> None:
+        from review_loop.core.lessons.ranking.bearing import Bearings
+
+        taken = {each.checked.lesson.id for each in applicable}
+        others = [each for each in policy.lessons_file.lessons if each.id not in taken and _may_be_active(each, today)]
+        lessons = [*(each.checked.lesson for each in applicable), *others]
+        files = [file for file in change.files if _is_written_by_hand(file, policy)]
+        self._bearings = Bearings(lessons, files, policy.tree)
+        self._others = list(enumerate(others, len(applicable)))
+        self._tracker, self._today = EvidenceTracker(policy.tree, policy.ref.commit), today
+        self._changed_paths = change.all_names
+        self.applicable, self.strong = self._in_order(applicable)
+
+    def _in_order(self, applicable: Sequence[ApplicableLesson]) -> tuple[tuple[ApplicableLesson, ...], frozenset[str]]:
+        keys, strong = [], set()
+        for index, each in enumerate(applicable):
+            score = _NARROW_SCOPE * _narrowness(each)
+            if any(evidence.path in each.files for evidence in each.checked.evidence):
+                score += _EVIDENCE_HERE
+            if bearing := self._bearings.of(index, set(each.files).__contains__, _STRONG_IN_SCOPE):
+                link = bearing.strong_link
+                score += max(*bearing.similarities.values(), link.strength if link else 0)
+                if link:
+                    strong.add(each.checked.lesson.id)
+            keys.append((not each.touched, not each.hits, not each.nearby, -score, index))
+        return tuple(applicable[key[-1]] for key in sorted(keys)), frozenset(strong)
+
+    def related(self) -> Iterator[RelatedLesson]:
+        """Every lesson that may be related, best first. Evidence is checked only as far as this is read."""
+        found = [
+            (lesson, bearing)
+            for index, lesson in self._others
+            if lesson.kind is not Kind.EXCEPTION
+            and (bearing := self._bearings.of(index, partial(_is_outside_the_scope, lesson)))
+        ]
+        for lesson, bearing in sorted(found, key=lambda pair: (pair[1].strong_link is None, -pair[1].score)):
+            if checked := self._if_active(lesson):
+                path, line, because, is_strong = self._bearings.reason(checked, bearing)
+                yield RelatedLesson(checked, LessonPlace(Place(path, line, line), because), is_strong)
+
+    def active(self) -> Iterator[CheckedLesson]:
+        """Each active lesson whose folder holds a changed file: the applicable ones, and then the rest, best first."""
+        yield from (each.checked for each in self.applicable if each.checked.state is State.ACTIVE)
+        keys = []
+        for index, lesson in self._others:
+            if not lesson.folder or any(map(lesson.reaches, self._changed_paths)):
+                bearing = self._bearings.of(index, lesson.reaches)
+                is_strong, score = (bearing.strong_link is not None, bearing.score) if bearing else (False, 0)
+                keys.append((lesson.kind is Kind.EXCEPTION, not is_strong, -score, index, lesson))
+        yield from filter(None, (self._if_active(key[-1]) for key in sorted(keys)))
+
+    def _if_active(self, lesson: Lesson) -> CheckedLesson | None:
+        checked = check_lesson(lesson, self._tracker, self._today)
+        return checked if checked.state is State.ACTIVE else None
+
+
+def _may_be_active(lesson: Lesson, today: date) -> bool:
+    return lesson.status is State.ACTIVE and not lesson.problems and (lesson.expires or today) >= today
+
+
+def _is_written_by_hand(file: FileChange, policy: Policy) -> bool:
+    marked = frozenset(filter(policy.attributes.is_generated, file.names))
+    return not is_generated(file, marked) and not any(map(is_lessons_file, file.names))
+
+
+def _is_outside_the_scope(lesson: Lesson, path: str) -> bool:
+    """Within its scope, a lesson that does not apply was found to be quiet, as by a trigger that did not match."""
+    return lesson.reaches(path) and not lesson.scope.matches(path)
+
+
+def _narrowness(applicable: ApplicableLesson) -> float:
+    """The share of a changed path that the scope spells out: 1 for that very file, and 0 for `**/*.py`."""
+    shares = (
+        sum("*" not in segment for segment in glob.segments) / (path.count("/") + 1)
+        for glob in applicable.checked.lesson.scope.included()
+        for path in applicable.files[:10]
+        if glob.matches(path)
+    )
+    return max(shares, default=0)

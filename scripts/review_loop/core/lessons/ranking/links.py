@@ -1,0 +1,196 @@
+"""Why a lesson is near a change, and whether that is worth a person's attention.
+
+A link's strength is the likeness of the whole passage, plus a credit for the one thing that ties a line to the lesson.
+The credits and limits were set on other lessons and commits than those that `benchmarks/related_replay.py` reports.
+"""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from math import log
+from posixpath import dirname, splitext
+from typing import NamedTuple
+
+from review_loop.core.git.snapshot import Snapshot
+from review_loop.core.languages.roles import Role, role_of_path
+from review_loop.core.lessons.ranking.passages import ChangedLine, Passage
+from review_loop.core.lessons.ranking.profiles import LessonProfile
+from review_loop.core.lessons.ranking.scores import traits_of
+from review_loop.core.lessons.ranking.terms import is_name, spelling_in, terms_in, topics_named_by, topics_shown_by
+from review_loop.core.masking import mask_lines
+from review_loop.core.masking.shapes import is_random
+from review_loop.core.regexes import lazy_regex
+
+STRONG = 0.35
+_IN_THE_TITLE = 0.27
+_DEFINED_BY_THE_EVIDENCE = 0.22
+_MADE_OF_TITLE_WORDS = 0.15
+_IN_THE_WHY = 0.08
+_ONLY_WORDS = -0.03
+_ONLY_REMOVED = -0.15
+_FOR_EACH_DOUBLING = -0.01  # Of the number of passages, since a big change is like any lesson somewhere by chance.
+
+_BEST_PASSAGES = 5
+_SAMPLE_FILES, _LARGEST_SAMPLE = 40, 300_000
+_COMMON_SHARE = 0.12
+_SECRET_CONTEXT = 15  # Lines on each side that may show a value to be a secret.
+_NO_USE = lazy_regex(r"\s*(?:#(?!\[)|//|/?\*|--|<!--|(?:import|from|using|use|require|package|namespace) |\w+,?\s*$)")
+_WRITTEN_AS_CODE = lazy_regex(r"`\.?(\w+)`|(\w+)\(")
+_DEFINED = lazy_regex(
+    r"\b(?:def|class|func|function|fn|interface|export const) (\w+)|\b([A-Z][A-Z\d_]+) ?(?::.*)?=[^=]"
+)
+
+
+class Link(NamedTuple):
+    passage: Passage
+    line: int
+    clause: str  # Its subject is the change, and each `{}` is one of the `words`.
+    words: tuple[str, ...] = ()
+    strength: float = 0
+
+    def because(self, profile: LessonProfile) -> str:
+        """The clause, unless it would give a secret or a part of one away (R14)."""
+        file = self.passage.file
+        around = file.new_lines[max(0, self.line - _SECRET_CONTEXT) : self.line + _SECRET_CONTEXT]
+        lesson = f"{profile.lesson.title}\n{profile.lesson.why}\n{profile.code}"
+        changed = [line.text for line in self.passage.lines]
+        for lines in (changed, [line[:1000] for line in around], lesson.split("\n")) if self.words else ():
+            plain, masked = "\n".join(lines), "\n".join(mask_lines(lines, file.path))
+            if any(is_random(word) or masked.count(word) < plain.count(word) for word in self.words):
+                return "shares a value with it that may be a secret"
+        return self.clause.format(*self.words)
+
+
+class NameCounter:
+    """Tells the words that are all over a repository from the rare ones, by a sample of its files."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+        self._sample = cache(self._read_sample)
+
+    def is_rare(self, word: str, changed_path: str, own_paths: Sequence[str]) -> bool:
+        sample, wanted = self._sample(splitext(changed_path)[1]), word.lower().encode()
+        holding = [path for path, data in sample.items() if wanted in data and path not in (changed_path, *own_paths)]
+        return len(holding) <= max(2, _COMMON_SHARE * len(sample))
+
+    def _read_sample(self, suffix: str) -> dict[str, bytes]:
+        paths = [path for path, entry in self._snapshot.entries.items() if path.endswith(suffix) and entry.is_file]
+        paths = [path for path in _spread(paths, 4 * _SAMPLE_FILES) if role_of_path(path) is not Role.TEST]
+        paths = _spread(paths, _SAMPLE_FILES)
+        files = self._snapshot.read_many(paths, _LARGEST_SAMPLE)
+        return {path: data.lower() for path, data in zip(paths, files, strict=True) if data}
+
+
+def _spread(paths: list[str], most: int) -> list[str]:
+    return paths if len(paths) <= most else [paths[at * len(paths) // most] for at in range(most)]
+
+
+def strongest_link(
+    profile: LessonProfile,
+    passages: Sequence[Passage],
+    similarities: Mapping[int, float],
+    names: NameCounter,
+    least: float = STRONG,
+) -> Link | None:
+    """The strongest tie by something rare, if it reaches `least`. `similarities` are by index in `passages`."""
+    by_chance, links = _FOR_EACH_DOUBLING * log(len(passages), 2), []
+    alike = [at for at, similarity in similarities.items() if similarity + by_chance + _IN_THE_TITLE >= least]
+    alike = [at for at in alike if _is_of_its_sort(passages[at], profile)]
+    for at in sorted(alike, key=similarities.__getitem__, reverse=True)[:_BEST_PASSAGES]:
+        base = similarities[at] + by_chance
+        links += [link._replace(strength=base + link.strength) for link in _ties(profile, passages[at], least - base)]
+    for link in sorted(links, key=lambda link: link.strength, reverse=True):
+        if link.strength < least:
+            break
+        if not link.words or any(names.is_rare(word, link.passage.path, profile.paths) for word in link.words):
+            return link
+    return None
+
+
+def _is_of_its_sort(passage: Passage, profile: LessonProfile) -> bool:
+    """A test or a page that only mentions what a lesson is about cannot make its mistake, nor can a deleted file."""
+    roles = Role.CODE, *(traits_of(path).role for path in profile.paths)
+    return bool(passage.file.new_lines) and traits_of(passage.path).role in roles
+
+
+def _ties(profile: LessonProfile, passage: Passage, least_credit: float) -> Iterator[Link]:
+    """Each link that could be strong, with its credit for its strength."""
+    for topic in topics_named_by(profile.title_terms):
+        if line := passage.sure_signs.get(topic):
+            yield Link(passage, line.number, f"adds {topic.name}", (), _IN_THE_TITLE)
+    title_words = {term for term in profile.title_terms if not is_name(term) and term in passage.counts}
+    credits = {term: credit for term, credit in _name_credits(profile, passage) if credit >= least_credit}
+    if not credits and (len(title_words) < 2 or least_credit > _ONLY_WORDS):
+        return
+    for line, terms in passage.terms_by_line.items():
+        if _NO_USE.match(line.text):
+            continue
+        for term in sorted(terms & credits.keys()):
+            credit = credits[term] + (_ONLY_REMOVED if line.is_removed else 0)
+            yield _name_link(profile, passage, line, term)._replace(strength=credit)
+        if len(terms & title_words) >= 2 and not line.is_removed:
+            yield _word_link(passage, line, terms & title_words, "title")._replace(strength=_ONLY_WORDS)
+
+
+def _name_credits(profile: LessonProfile, passage: Passage) -> Iterator[tuple[str, float]]:
+    """The names that a lesson shares with a passage, each with how surely the lesson is about it."""
+    lesson, shared = profile.lesson, passage.counts.keys()
+    in_title = [term for term in profile.title_terms & shared if is_name(term) or _is_meant_as_code(term, profile)]
+    yield from ((term, _IN_THE_TITLE) for term in in_title)
+    language = traits_of(passage.path).language
+    if not any(traits_of(path).language in (None, language) for path in profile.paths):
+        return
+    for term in filter(is_name, ((profile.why_terms | profile.code_terms) & shared).difference(in_title)):
+        name = spelling_in(f"{profile.code}\n{lesson.why}", term)
+        if any(name in found for found in _DEFINED.findall(profile.code)):
+            yield term, _DEFINED_BY_THE_EVIDENCE
+        elif len(terms_in(name) & profile.title_terms) >= 2:
+            yield term, _MADE_OF_TITLE_WORDS
+        else:
+            yield term, _IN_THE_WHY if term in profile.why_terms else 0
+
+
+def _is_meant_as_code(term: str, profile: LessonProfile) -> bool:
+    """Whether a plain word of the title is a name: `save()`, or a `Sponge` that its evidence has too."""
+    title = profile.lesson.title
+    word = spelling_in(title, term)
+    if not re.search(rf"(?<!\w){re.escape(word)}(?!\w)", title):
+        return False
+    if any(word in found for found in _WRITTEN_AS_CODE.findall(title)):
+        return True
+    return word[0].isupper() and not title.startswith(word) and word in re.findall(r"\w+", profile.code)
+
+
+def _name_link(profile: LessonProfile, passage: Passage, line: ChangedLine, term: str) -> Link:
+    verb = "removes a use of" if line.is_removed else "uses"
+    ending = "as its evidence does" if term in profile.code_terms else "which it names"
+    if line.is_removed and term in profile.code_terms:
+        ending = "which its evidence has"
+    return Link(passage, line.number, f"{verb} {{}}, {ending}", (spelling_in(line.text, term),))
+
+
+def _word_link(passage: Passage, line: ChangedLine, terms: set[str], part: str) -> Link:
+    words = sorted((spelling_in(line.text, term) for term in terms), key=lambda word: (-len(word), word))[:3]
+    quoted, verb = ", ".join(['"{}"'] * len(words)), "removes a line with" if line.is_removed else "has"
+    return Link(passage, line.number, f"{verb} {quoted}, like its {part}", tuple(words))
+
+
+def thin_link(profile: LessonProfile, passage: Passage) -> Link:
+    """The most that can truly be said of a passage that has no strong link."""
+    lines = sorted(passage.terms_by_line.items(), key=lambda item: item[0].is_removed)
+    names = {term for term in profile.title_terms | profile.why_terms | profile.code_terms if is_name(term)}
+    for line, terms in sorted(lines, key=lambda item: bool(_NO_USE.match(item[0].text))):
+        if shared := terms & names:
+            return _name_link(profile, passage, line, max(sorted(shared), key=len))
+    for part, wanted in ("title", profile.title_terms), ("why", profile.why_terms), ("evidence", profile.code_terms):
+        if not wanted.isdisjoint(passage.counts):
+            line, terms = max(lines, key=lambda item: len(item[1] & wanted))
+            link = _word_link(passage, line, terms & wanted, part)
+            return link._replace(clause=f"only {link.clause}")
+    topics = topics_named_by(profile.title_terms | profile.why_terms)
+    for line, terms in lines:
+        for topic in filter(topics.__contains__, topics_shown_by(terms)):
+            return Link(passage, line.number, f"shares no word with it, but may be about {topic.name}")
+    if profile.lesson.pins and dirname(passage.path) in map(dirname, profile.paths):
+        return Link(passage, passage.start, "shares no word with it, and is only in the folder of its evidence")
+    return Link(passage, passage.start, "shares no word with it, and few lessons are nearer")

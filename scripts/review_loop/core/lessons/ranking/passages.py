@@ -1,0 +1,109 @@
+"""A change as passages: runs of changed lines that are short enough to be about one thing."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import chain, islice, pairwise, zip_longest
+from typing import NamedTuple
+
+from review_loop.core.change.change import FileChange, Hunk
+from review_loop.core.languages.fp1.tokens import skeleton_of
+from review_loop.core.languages.roles import role_of_path
+from review_loop.core.lessons.ranking.terms import count_terms, terms_in
+from review_loop.core.lessons.ranking.vocabulary import TOPICS, Topic
+from review_loop.core.policy.exported_block import COPIED, END, START, without_export, yaml_markers
+
+LONGEST_LINE = 300
+_PASSAGE_LINES = 40
+_WIDEST_GAP = 30  # Of unchanged lines within a passage.
+_MAX_PASSAGES = 300
+_SHORTEST_MOVED_LINE = 12  # Shorter ones, such as `return x`, are alike by chance.
+
+
+class ChangedLine(NamedTuple):
+    number: int  # In the file after the change. A removed line has that of the line in its place.
+    text: str
+    is_removed: bool
+
+
+class Passage:
+    def __init__(self, file: FileChange, lines: Sequence[ChangedLine]) -> None:
+        self.file, self.path, self.lines = file, file.path, lines
+
+    @cached_property
+    def counts(self) -> Counter[str]:
+        return count_terms("\n".join(line.text for line in self.lines))
+
+    @cached_property
+    def terms_by_line(self) -> dict[ChangedLine, set[str]]:
+        return {line: terms_in(line.text) for line in self.lines}
+
+    @cached_property
+    def sure_signs(self) -> dict[Topic, ChangedLine]:
+        """The first added line that surely shows each such topic."""
+        added = [line for line in reversed(self.lines) if not line.is_removed]
+        patterns = {topic: re.compile(topic.sure_sign) for topic in TOPICS if topic.sure_sign}
+        return {topic: line for topic, pattern in patterns.items() for line in added if pattern.search(line.text)}
+
+    @property
+    def start(self) -> int:
+        return self.lines[0].number if self.lines else 1
+
+
+def passages_of(files: Sequence[FileChange]) -> list[Passage]:
+    """At least one for each file. Of a huge change, code is read first, and the start of each file before the rest."""
+    files = sorted(files, key=lambda file: (role_of_path(file.path), not file.new_lines))[:_MAX_PASSAGES]
+    moved = _lines_on_both_sides(files)
+    in_turns = chain.from_iterable(zip_longest(*(_split(file, moved) for file in files)))
+    return list(islice(filter(None, in_turns), _MAX_PASSAGES))
+
+
+def _lines_on_both_sides(files: Sequence[FileChange]) -> set[str]:
+    removed = {text.strip() for file in files for _, text in file.removed()}
+    added = (text.strip() for file in files for _, text in file.added()) if removed else ()
+    return {text for text in removed.intersection(added) if len(text) >= _SHORTEST_MOVED_LINE}
+
+
+def _split(file: FileChange, moved: set[str]) -> Iterator[Passage]:
+    lines: list[ChangedLine] = []
+    for line in _changed_lines(file):
+        if line.text.strip() in moved or not re.search(r"\w", line.text):
+            continue
+        if len(lines) == _PASSAGE_LINES or (lines and line.number - lines[-1].number > _WIDEST_GAP):
+            yield Passage(file, lines)
+            lines = []
+        lines.append(line)
+    yield Passage(file, lines)
+
+
+def _changed_lines(file: FileChange) -> Iterator[ChangedLine]:
+    old, new = _own_lines(file.old_lines, file.old_text), _own_lines(file.new_lines, file.new_text)
+    for hunk in file.hunks:
+        if _only_layout_differs(file, hunk):
+            continue
+        for number in hunk.old:
+            yield ChangedLine(min(hunk.new.start, len(new)) if new else number, old[number - 1][:LONGEST_LINE], True)
+        for number in hunk.new:
+            yield ChangedLine(number, new[number - 1][:LONGEST_LINE], False)
+
+
+def _own_lines(lines: Sequence[str], text: str) -> Sequence[str]:
+    """The lines, with those of exported lessons left blank."""
+    if START not in text and END not in text and COPIED not in text:
+        return lines
+    for end, start in pairwise(reversed(yaml_markers(text))):
+        if start.is_start:
+            first, stop = start.span[0], end.span[1]
+            text = text[:first] + re.sub(".", " ", text[first:stop]) + text[stop:]
+    return without_export(text, keep_lines=True).split("\n")[: len(lines)]
+
+
+def _only_layout_differs(file: FileChange, hunk: Hunk) -> bool:
+    if not hunk.old or not hunk.new:
+        return False
+    old, new = (
+        file.old_lines[hunk.old.start - 1 : hunk.old.stop - 1],
+        file.new_lines[hunk.new.start - 1 : hunk.new.stop - 1],
+    )
+    return skeleton_of("".join(old).encode(errors="replace")) == skeleton_of("".join(new).encode(errors="replace"))

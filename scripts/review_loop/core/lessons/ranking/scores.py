@@ -1,0 +1,122 @@
+"""Scoring lessons against the passages of a change: the cosine of their terms, raised by how near their files are.
+
+The weights were chosen on half of the projects in `benchmarks/repeats.py`. None of them is delicate.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+from itertools import chain, takewhile
+from math import hypot, log
+from operator import eq
+from posixpath import splitext
+from typing import NamedTuple
+
+from review_loop.core.languages.fp1.lexicon import language_group
+from review_loop.core.languages.roles import Role, role_of_path
+from review_loop.core.lessons.ranking.passages import Passage
+from review_loop.core.lessons.ranking.profiles import LessonProfile
+from review_loop.core.lessons.ranking.terms import terms_in, topics_named_by, topics_shown_by
+from review_loop.core.lessons.ranking.vocabulary import TOPICS, Topic
+
+_TITLE_WEIGHT = 3.0  # A term of the why, of the evidence or of its path counts once.
+_CHANGED_PATH_WEIGHT = 2.0
+_SURE_SIGN_WEIGHT = 4.0
+_LEAST_SIMILARITY = 0.05  # So that nearness orders the lessons that share no term.
+_SAME_LANGUAGE, _SAME_ROLE, _SAME_FOLDER = 1.5, 1.0, 0.6
+_BEST_PASSAGES = 5  # Nearness is worked out only for those most like the lesson.
+
+
+class Match(NamedTuple):
+    score: float
+    passage: Passage
+
+
+class LessonScorer:
+    def __init__(self, profiles: Sequence[LessonProfile], passages: Sequence[Passage]) -> None:
+        self._counts = [_lesson_counts(profile) for profile in profiles]
+        lessons_with = Counter(chain.from_iterable(self._counts))
+        self._rarity = {term: log((len(profiles) + 1) / (n + 0.5)) for term, n in lessons_with.items()}
+        self._passages_with: dict[str, list[tuple[int, float]]] = {}
+        has_sure_topics = any(name in self._rarity for name in _names(topic for topic in TOPICS if topic.sure_sign))
+        for at, passage in enumerate(passages):
+            counts = _passage_counts(passage)
+            if has_sure_topics:
+                counts.update(dict.fromkeys(_names(passage.sure_signs), _SURE_SIGN_WEIGHT))
+            length = hypot(*counts.values())
+            for term in counts.keys() & self._rarity.keys():
+                self._passages_with.setdefault(term, []).append((at, counts[term] / length))
+
+    def similarities(self, index: int) -> dict[int, float]:
+        """The cosine of a lesson with each passage that shares a term with it, by their indexes."""
+        counts, rarity, sums = self._counts[index], self._rarity, dict[int, float]()
+        length = hypot(*(count * rarity[term] for term, count in counts.items()))
+        for term in sorted(counts.keys() & self._passages_with.keys()):
+            weight = counts[term] * rarity[term] / length
+            for at, share in self._passages_with[term]:
+                sums[at] = sums.get(at, 0) + weight * share
+        return sums
+
+
+def best_match(paths: Sequence[str], passages: Sequence[Passage], similarities: Mapping[int, float]) -> Match:
+    """The passage that a lesson at these paths bears on most. There must be a similarity, even if it is 0."""
+
+    def match(at: int) -> Match:
+        near = max((nearness(path, passages[at].path) for path in paths), default=0)
+        return Match((similarities[at] + _LEAST_SIMILARITY) * (1 + near), passages[at])
+
+    best = sorted(similarities, key=similarities.__getitem__, reverse=True)[:_BEST_PASSAGES]
+    return max(map(match, best), key=lambda each: each.score)
+
+
+class PathTraits(NamedTuple):
+    language: str | None  # None for a pattern that takes files of any language.
+    role: Role
+    folders: list[str]
+
+
+@lru_cache(maxsize=10_000)
+def traits_of(path: str) -> PathTraits:
+    """Of a file, or of a pattern of a scope."""
+    folders = [folder for folder in path.split("/")[:-1] if folder and "*" not in folder]
+    if path.endswith(("*", "/")) or "{" in splitext(path)[1]:
+        return PathTraits(None, role_of_path("/".join([*folders, "a.c"])), folders)
+    return PathTraits(language_group(path), role_of_path(path), folders)
+
+
+@lru_cache(maxsize=10_000)
+def nearness(path: str, changed_path: str) -> float:
+    ours, theirs = traits_of(path), traits_of(changed_path)
+    depth = len(ours.folders) + len(theirs.folders)
+    shared_folders = 2 * sum(takewhile(bool, map(eq, ours.folders, theirs.folders))) / depth if depth else 1
+    is_same_language = ours.language in (None, theirs.language)
+    return _SAME_LANGUAGE * is_same_language + _SAME_ROLE * (ours.role is theirs.role) + _SAME_FOLDER * shared_folders
+
+
+@lru_cache(maxsize=10_000)
+def path_terms(path: str) -> set[str]:
+    return terms_in(path)
+
+
+def _lesson_counts(profile: LessonProfile) -> dict[str, float]:
+    title = [*profile.title_terms, *_names(topics_named_by(profile.title_terms))]
+    why = [*profile.why_terms, *_names(topics_named_by(profile.why_terms))]
+    counts: dict[str, float] = dict(
+        Counter(chain(why, profile.code_terms, set().union(*map(path_terms, profile.paths))))
+    )
+    for term in title:
+        counts[term] = counts.get(term, 0) + _TITLE_WEIGHT
+    return counts
+
+
+def _passage_counts(passage: Passage) -> dict[str, float]:
+    counts = {term: 1 + log(count) for term, count in passage.counts.items()}
+    for term in path_terms(passage.path):
+        counts[term] = counts.get(term, 0) + _CHANGED_PATH_WEIGHT
+    for topic, signs in topics_shown_by(counts).items():
+        counts[f"#{topic.name}"] = 1 + log(sum(passage.counts.get(sign, 1) for sign in signs))
+    return counts
+
+
+def _names(topics: Iterable[Topic]) -> list[str]:
+    return [f"#{topic.name}" for topic in topics]

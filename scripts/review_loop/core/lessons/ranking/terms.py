@@ -1,0 +1,109 @@
+"""Reducing code and prose to terms that can be compared: the stems of words, and names made of several words.
+
+A name's term starts with `=`, and is the same in any style: `CARD_FEE` and `cardFee` are both `=cardfee`.
+"""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Collection
+from functools import cache, lru_cache
+from itertools import chain, pairwise
+
+from review_loop.core.lessons.ranking.vocabulary import CHINESE_GRAMMAR, EMPTY_WORDS, TOPICS, Topic
+from review_loop.core.regexes import lazy_regex
+
+_TOKEN = re.compile(r"[^\W\d]\w{0,79}+(?:\.[^\W\d]\w{0,79}+){0,9}+")  # A word or a name, with any dots in it.
+_PIECE = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*")
+_PLURAL = re.compile(r"(?<=..[^su])s$")
+_ENDING = re.compile(r"(?<=...)(?:ing|ion|i?ed|i?e|y)$")
+_DOUBLED = re.compile(r"(?<=..(.))\1$")
+_ACCENTS = lazy_regex("[\u0300-\u036f]")
+_UNSPACED_GRAMMAR = lazy_regex(f"[\u3040-\u309f]+|{'|'.join(CHINESE_GRAMMAR.split())}")  # Hiragana is mostly grammar.
+_UNSPACED = lazy_regex("[\u0e00-\u0e7f\u30a0-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
+_STEM_LETTERS = 7
+_FOREIGN_STEM_LETTERS = 5  # Their endings are not known, so more is cut.
+
+
+def tokens_in(text: str) -> list[str]:
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
+        text = _UNSPACED.sub(_as_pairs, _UNSPACED_GRAMMAR.sub(" ", text))
+    return _TOKEN.findall(text)
+
+
+def terms_in(text: str) -> set[str]:
+    return set(chain.from_iterable(map(terms_of, tokens_in(text))))
+
+
+def count_terms(text: str) -> Counter[str]:
+    return Counter(chain.from_iterable(map(terms_of, tokens_in(text))))
+
+
+def is_name(term: str) -> bool:
+    return term[0] == "="
+
+
+@lru_cache(maxsize=100_000)
+def terms_of(token: str) -> tuple[str, ...]:
+    return tuple(spellings_of(token))
+
+
+def spellings_of(token: str) -> dict[str, str]:
+    """Each term of a token, and the part of the token that it stands for."""
+    parts, spellings = token.split("."), {}
+    for part in parts:
+        pieces = _PIECE.findall(part) if part.isascii() else re.findall("[^_]+", part)
+        spellings.update({stem: piece for piece in pieces if (stem := _stem(piece.casefold()))})
+        if len(pieces) > 1:
+            spellings[_name_term(part)] = part
+    for pair in pairwise(parts):
+        spellings[_name_term(".".join(pair))] = ".".join(pair)
+    return spellings
+
+
+def spelling_in(text: str, term: str) -> str:
+    """How the text spells the term. Empty if it does not have it."""
+    return next((spellings_of(token)[term] for token in tokens_in(text) if term in terms_of(token)), "")
+
+
+def topics_named_by(terms: Collection[str]) -> set[Topic]:
+    """The topics that prose with these terms speaks of."""
+    return {topic for term in _topics_by("words").keys() & terms for topic in _topics_by("words")[term]}
+
+
+def topics_shown_by(terms: Collection[str]) -> dict[Topic, list[str]]:
+    """The topics that code with these terms has signs of, and those signs."""
+    shown: dict[Topic, list[str]] = {}
+    for term in sorted(_topics_by("signs").keys() & terms):
+        for topic in _topics_by("signs")[term]:
+            shown.setdefault(topic, []).append(term)
+    return shown
+
+
+@cache
+def _topics_by(field: str) -> dict[str, list[Topic]]:
+    topics: dict[str, list[Topic]] = {}
+    for topic in TOPICS:
+        for word in getattr(topic, field).split():
+            topics.setdefault(_name_term(word) if "." in word or "_" in word else _stem(word), []).append(topic)
+    return topics
+
+
+def _name_term(name: str) -> str:
+    return f"={name.replace('_', '').casefold()}"
+
+
+@lru_cache(maxsize=100_000)
+def _stem(word: str) -> str:
+    """Empty for a word that says nothing."""
+    if len(word) < 2 or word in EMPTY_WORDS:
+        return ""
+    if not word.isascii():
+        return word[:_FOREIGN_STEM_LETTERS]
+    return _DOUBLED.sub("", _ENDING.sub("", _PLURAL.sub("", word)))[:_STEM_LETTERS]
+
+
+def _as_pairs(found: re.Match[str]) -> str:
+    """Some scripts put no spaces between words, so each two characters in a row count as a word."""
+    return f" {' '.join(map(''.join, pairwise(found[0])))} "
