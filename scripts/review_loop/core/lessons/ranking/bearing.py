@@ -9,7 +9,7 @@ from review_loop.core.git.snapshot import Snapshot
 from review_loop.core.lessons.health import CheckedLesson
 from review_loop.core.lessons.lesson import Lesson
 from review_loop.core.lessons.ranking.links import STRONG, Link, NameCounter, strongest_link, thin_link
-from review_loop.core.lessons.ranking.passages import Passage, passages_of
+from review_loop.core.lessons.ranking.passages import ChangePassage, passages_of
 from review_loop.core.lessons.ranking.profiles import checked_profile, quick_profiles
 from review_loop.core.lessons.ranking.scores import LessonScorer, best_match
 
@@ -18,12 +18,12 @@ class Bearing(NamedTuple):
     """Of one lesson, on the files that it may be about."""
 
     score: float
-    passage: Passage  # The one that gave the score.
+    passage: ChangePassage  # The one that gave the score.
     similarities: dict[int, float]  # With each passage of those files, by its index.
     strong_link: Link | None
 
 
-class Reason(NamedTuple):
+class BearingReason(NamedTuple):
     path: str
     line: int
     because: str
@@ -48,9 +48,9 @@ class Bearings:
         link = strongest_link(profile, passages, similar, self._names, least)
         return Bearing(*best_match(profile.paths, passages, similar), similar, link)
 
-    def reason(self, checked: CheckedLesson, bearing: Bearing) -> Reason:
+    def reason(self, checked: CheckedLesson, bearing: Bearing) -> BearingReason:
         """Put a bearing in words. It rested on a guess at the evidence, so it is tried again on the real lines."""
         profile = checked_profile(checked)
         strong = bearing.strong_link and strongest_link(profile, self._passages, bearing.similarities, self._names)
         link = strong or thin_link(profile, bearing.passage)
-        return Reason(link.passage.path, link.line, link.because(profile), strong is not None)
+        return BearingReason(link.passage.path, link.line, link.because(profile), strong is not None)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from review_loop.core.git.snapshot import Snapshot
 from review_loop.core.languages.roles import Role, role_of_path
-from review_loop.core.lessons.ranking.passages import ChangedLine, Passage
+from review_loop.core.lessons.ranking.passages import ChangePassage, PassageLine
 from review_loop.core.lessons.ranking.profiles import LessonProfile
 from review_loop.core.lessons.ranking.scores import traits_of
 from review_loop.core.lessons.ranking.terms import is_name, spelling_in, terms_in, topics_named_by, topics_shown_by
@@ -42,7 +42,7 @@ _DEFINED = lazy_regex(
 
 
 class Link(NamedTuple):
-    passage: Passage
+    passage: ChangePassage
     line: int
     clause: str  # Its subject is the change, and each `{}` is one of the `words`.
     words: tuple[str, ...] = ()
@@ -87,7 +87,7 @@ def _spread(paths: list[str], most: int) -> list[str]:
 
 def strongest_link(
     profile: LessonProfile,
-    passages: Sequence[Passage],
+    passages: Sequence[ChangePassage],
     similarities: Mapping[int, float],
     names: NameCounter,
     least: float = STRONG,
@@ -107,13 +107,13 @@ def strongest_link(
     return None
 
 
-def _is_of_its_sort(passage: Passage, profile: LessonProfile) -> bool:
+def _is_of_its_sort(passage: ChangePassage, profile: LessonProfile) -> bool:
     """A test or a page that only mentions what a lesson is about cannot make its mistake, nor can a deleted file."""
     roles = Role.CODE, *(traits_of(path).role for path in profile.paths)
     return bool(passage.file.new_lines) and traits_of(passage.path).role in roles
 
 
-def _ties(profile: LessonProfile, passage: Passage, least_credit: float) -> Iterator[Link]:
+def _ties(profile: LessonProfile, passage: ChangePassage, least_credit: float) -> Iterator[Link]:
     """Each link that could be strong, with its credit for its strength."""
     for topic in topics_named_by(profile.title_terms):
         if line := passage.sure_signs.get(topic):
@@ -132,7 +132,7 @@ def _ties(profile: LessonProfile, passage: Passage, least_credit: float) -> Iter
             yield _word_link(passage, line, terms & title_words, "title")._replace(strength=_ONLY_WORDS)
 
 
-def _name_credits(profile: LessonProfile, passage: Passage) -> Iterator[tuple[str, float]]:
+def _name_credits(profile: LessonProfile, passage: ChangePassage) -> Iterator[tuple[str, float]]:
     """The names that a lesson shares with a passage, each with how surely the lesson is about it."""
     lesson, shared = profile.lesson, passage.counts.keys()
     in_title = [term for term in profile.title_terms & shared if is_name(term) or _is_meant_as_code(term, profile)]
@@ -161,7 +161,7 @@ def _is_meant_as_code(term: str, profile: LessonProfile) -> bool:
     return word[0].isupper() and not title.startswith(word) and word in re.findall(r"\w+", profile.code)
 
 
-def _name_link(profile: LessonProfile, passage: Passage, line: ChangedLine, term: str) -> Link:
+def _name_link(profile: LessonProfile, passage: ChangePassage, line: PassageLine, term: str) -> Link:
     verb = "removes a use of" if line.is_removed else "uses"
     ending = "as its evidence does" if term in profile.code_terms else "which it names"
     if line.is_removed and term in profile.code_terms:
@@ -169,13 +169,13 @@ def _name_link(profile: LessonProfile, passage: Passage, line: ChangedLine, term
     return Link(passage, line.number, f"{verb} {{}}, {ending}", (spelling_in(line.text, term),))
 
 
-def _word_link(passage: Passage, line: ChangedLine, terms: set[str], part: str) -> Link:
+def _word_link(passage: ChangePassage, line: PassageLine, terms: set[str], part: str) -> Link:
     words = sorted((spelling_in(line.text, term) for term in terms), key=lambda word: (-len(word), word))[:3]
     quoted, verb = ", ".join(['"{}"'] * len(words)), "removes a line with" if line.is_removed else "has"
     return Link(passage, line.number, f"{verb} {quoted}, like its {part}", tuple(words))
 
 
-def thin_link(profile: LessonProfile, passage: Passage) -> Link:
+def thin_link(profile: LessonProfile, passage: ChangePassage) -> Link:
     """The most that can truly be said of a passage that has no strong link."""
     lines = sorted(passage.terms_by_line.items(), key=lambda item: item[0].is_removed)
     names = {term for term in profile.title_terms | profile.why_terms | profile.code_terms if is_name(term)}

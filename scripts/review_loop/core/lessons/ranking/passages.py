@@ -21,14 +21,14 @@ _MAX_PASSAGES = 300
 _SHORTEST_MOVED_LINE = 12  # Shorter ones, such as `return x`, are alike by chance.
 
 
-class ChangedLine(NamedTuple):
+class PassageLine(NamedTuple):
     number: int  # In the file after the change. A removed line has that of the line in its place.
     text: str
     is_removed: bool
 
 
-class Passage:
-    def __init__(self, file: FileChange, lines: Sequence[ChangedLine]) -> None:
+class ChangePassage:
+    def __init__(self, file: FileChange, lines: Sequence[PassageLine]) -> None:
         self.file, self.path, self.lines = file, file.path, lines
 
     @cached_property
@@ -36,11 +36,11 @@ class Passage:
         return count_terms("\n".join(line.text for line in self.lines))
 
     @cached_property
-    def terms_by_line(self) -> dict[ChangedLine, set[str]]:
+    def terms_by_line(self) -> dict[PassageLine, set[str]]:
         return {line: terms_in(line.text) for line in self.lines}
 
     @cached_property
-    def sure_signs(self) -> dict[Topic, ChangedLine]:
+    def sure_signs(self) -> dict[Topic, PassageLine]:
         """The first added line that surely shows each such topic."""
         added = [line for line in reversed(self.lines) if not line.is_removed]
         patterns = {topic: re.compile(topic.sure_sign) for topic in TOPICS if topic.sure_sign}
@@ -51,7 +51,7 @@ class Passage:
         return self.lines[0].number if self.lines else 1
 
 
-def passages_of(files: Sequence[FileChange]) -> list[Passage]:
+def passages_of(files: Sequence[FileChange]) -> list[ChangePassage]:
     """At least one for each file. Of a huge change, code is read first, and the start of each file before the rest."""
     files = sorted(files, key=lambda file: (role_of_path(file.path), not file.new_lines))[:_MAX_PASSAGES]
     moved = _lines_on_both_sides(files)
@@ -65,27 +65,27 @@ def _lines_on_both_sides(files: Sequence[FileChange]) -> set[str]:
     return {text for text in removed.intersection(added) if len(text) >= _SHORTEST_MOVED_LINE}
 
 
-def _split(file: FileChange, moved: set[str]) -> Iterator[Passage]:
-    lines: list[ChangedLine] = []
+def _split(file: FileChange, moved: set[str]) -> Iterator[ChangePassage]:
+    lines: list[PassageLine] = []
     for line in _changed_lines(file):
         if line.text.strip() in moved or not re.search(r"\w", line.text):
             continue
         if len(lines) == _PASSAGE_LINES or (lines and line.number - lines[-1].number > _WIDEST_GAP):
-            yield Passage(file, lines)
+            yield ChangePassage(file, lines)
             lines = []
         lines.append(line)
-    yield Passage(file, lines)
+    yield ChangePassage(file, lines)
 
 
-def _changed_lines(file: FileChange) -> Iterator[ChangedLine]:
+def _changed_lines(file: FileChange) -> Iterator[PassageLine]:
     old, new = _own_lines(file.old_lines, file.old_text), _own_lines(file.new_lines, file.new_text)
     for hunk in file.hunks:
         if _only_layout_differs(file, hunk):
             continue
         for number in hunk.old:
-            yield ChangedLine(min(hunk.new.start, len(new)) if new else number, old[number - 1][:LONGEST_LINE], True)
+            yield PassageLine(min(hunk.new.start, len(new)) if new else number, old[number - 1][:LONGEST_LINE], True)
         for number in hunk.new:
-            yield ChangedLine(number, new[number - 1][:LONGEST_LINE], False)
+            yield PassageLine(number, new[number - 1][:LONGEST_LINE], False)
 
 
 def _own_lines(lines: Sequence[str], text: str) -> Sequence[str]:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from review_loop.core.languages.fp1.lexicon import language_group
 from review_loop.core.languages.roles import Role, role_of_path
-from review_loop.core.lessons.ranking.passages import Passage
+from review_loop.core.lessons.ranking.passages import ChangePassage
 from review_loop.core.lessons.ranking.profiles import LessonProfile
 from review_loop.core.lessons.ranking.terms import terms_in, topics_named_by, topics_shown_by
 from review_loop.core.lessons.ranking.vocabulary import TOPICS, Topic
@@ -27,13 +27,13 @@ _SAME_LANGUAGE, _SAME_ROLE, _SAME_FOLDER = 1.5, 1.0, 0.6
 _BEST_PASSAGES = 5  # Nearness is worked out only for those most like the lesson.
 
 
-class Match(NamedTuple):
+class PassageMatch(NamedTuple):
     score: float
-    passage: Passage
+    passage: ChangePassage
 
 
 class LessonScorer:
-    def __init__(self, profiles: Sequence[LessonProfile], passages: Sequence[Passage]) -> None:
+    def __init__(self, profiles: Sequence[LessonProfile], passages: Sequence[ChangePassage]) -> None:
         self._counts = [_lesson_counts(profile) for profile in profiles]
         lessons_with = Counter(chain.from_iterable(self._counts))
         self._rarity = {term: log((len(profiles) + 1) / (n + 0.5)) for term, n in lessons_with.items()}
@@ -58,12 +58,14 @@ class LessonScorer:
         return sums
 
 
-def best_match(paths: Sequence[str], passages: Sequence[Passage], similarities: Mapping[int, float]) -> Match:
+def best_match(
+    paths: Sequence[str], passages: Sequence[ChangePassage], similarities: Mapping[int, float]
+) -> PassageMatch:
     """The passage that a lesson at these paths bears on most. There must be a similarity, even if it is 0."""
 
-    def match(at: int) -> Match:
+    def match(at: int) -> PassageMatch:
         near = max((nearness(path, passages[at].path) for path in paths), default=0)
-        return Match((similarities[at] + _LEAST_SIMILARITY) * (1 + near), passages[at])
+        return PassageMatch((similarities[at] + _LEAST_SIMILARITY) * (1 + near), passages[at])
 
     best = sorted(similarities, key=similarities.__getitem__, reverse=True)[:_BEST_PASSAGES]
     return max(map(match, best), key=lambda each: each.score)
@@ -109,7 +111,7 @@ def _lesson_counts(profile: LessonProfile) -> dict[str, float]:
     return counts
 
 
-def _passage_counts(passage: Passage) -> dict[str, float]:
+def _passage_counts(passage: ChangePassage) -> dict[str, float]:
     counts = {term: 1 + log(count) for term, count in passage.counts.items()}
     for term in path_terms(passage.path):
         counts[term] = counts.get(term, 0) + _CHANGED_PATH_WEIGHT
