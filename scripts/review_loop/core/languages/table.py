@@ -37,12 +37,6 @@ def suffixes_of(family: str) -> tuple[str, ...]:
     return tuple(suffix for language in LANGUAGES if language.family == family for suffix in language.suffixes)
 
 
-def family_suffixes(path: str) -> tuple[str, ...]:
-    """The suffixes of the file's language, and of the languages that it can import."""
-    language = language_of(path)
-    return suffixes_of(language.family) if language else ()
-
-
 def is_unparsed_source(path: str) -> bool:
     return splitext(path)[1] in unparsed.Unparsed.suffixes and language_of(path) is None
 

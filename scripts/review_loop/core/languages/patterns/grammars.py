@@ -1,0 +1,94 @@
+"""The languages in which a pattern is code, and the surroundings in which a fragment of each can be parsed."""
+
+from posixpath import splitext
+from typing import NamedTuple
+
+from review_loop.core.languages.table import LANGUAGES, language_of
+
+
+class PatternGrammar(NamedTuple):
+    """In `contexts` and `endings`, `%s` stands for the pattern. The first that parses is used."""
+
+    name: str  # As ast-grep spells it.
+    family: str
+    suffixes: tuple[str, ...]
+    contexts: tuple[str, ...]
+    endings: tuple[str, ...]  # They give a body to a pattern that is only a header, such as `catch ($E)`.
+    sigil: str = ""  # What a variable's name starts with.
+    own_variables: tuple[str, ...] = ()  # These are the language's, though they look like a pattern's.
+    optional_parentheses: bool = False  # Around a call's arguments.
+    is_exact: bool = True  # Whether it accepts nearly all valid code.
+    markup_pattern: str = ""  # The text around the code in a template, which the grammar cannot parse.
+
+
+_BRACES = ("%s { $$$ }",)
+_END = ("%s; $$$; end",)
+_SCRIPT = (
+    "%s", "(%s)", "({%s})", "class A { %s }", "class A { %s f() {} }", "try {} %s", "switch (a) { %s }", "%s</a>",
+    "<a %s />", "let a: %s", "let a%s",
+)  # fmt: skip
+_CLASS = (
+    "class A { void f() { %s; } }", "class A { void f() { f(%s); } }", "%s;", "class A { %s; }", "class A { %s }",
+    "%s class A {}", "class A { void f() { try {} %s } }", "class A { void f() { switch (a) { %s } } }",
+)  # fmt: skip
+_C = ("void f() { %s; }", "%s;", "%s\n", "void f() { try {} %s }", "class A { %s; };")
+_SYNTAX: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
+    "python": (("%s", "%s\ndef f(): 0", "try: 0\n%s", "if 0: 0\n%s", "f(%s)", "{%s}"), ("%s: $$$",)),
+    "javascript": (_SCRIPT, _BRACES),
+    "typescript": (_SCRIPT, _BRACES),
+    "tsx": (_SCRIPT, _BRACES),
+    "go": (("func f() { %s\n}", "%s\n", "var a = T{%s}", "type T struct { %s }"), _BRACES),
+    "java": (_CLASS, _BRACES),
+    "rust": (("fn f() { %s; }", "%s\nfn f() {}", "fn f() { T { %s } }", "type T = %s;"), _BRACES),
+}  # fmt: skip
+
+
+def _other(name: str, suffixes: str, *contexts: str, endings: tuple[str, ...] = _BRACES) -> PatternGrammar:
+    return PatternGrammar(name, name, tuple(suffixes.split()), contexts, endings)
+
+
+GRAMMARS = (
+    *(
+        PatternGrammar(each.name, each.family, each.suffixes, *_SYNTAX.get(each.name, (("%s", *_CLASS), _BRACES)))
+        for each in LANGUAGES
+        if each.is_parsed
+    ),
+    _other("ruby", ".rb .rake .jbuilder .ru", "%s", "f(%s)", "begin\n%s\nend", "case a\n%s\nend", endings=_END)
+    ._replace(optional_parentheses=True),
+    _other("csharp", ".cs", *_CLASS),
+    _other(
+        "php", ".php", "<?php %s;", "<?php class A { %s }", "<?php class A { %s; }", "<?php try {} %s", "<?php [%s];",
+        "<?php f(%s);", "<?php %s class A {}",
+    )._replace(
+        sigil="$",
+        own_variables=("GLOBALS", "_GET", "_POST", "_REQUEST", "_COOKIE", "_SESSION", "_SERVER", "_FILES", "_ENV"),
+        markup_pattern=r"(?s)(?:\A|\?>).*?(?:<\?(?:php|=)|\Z)",
+    ),
+    _other("kotlin", ".kt .kts", "fun f() {\n%s\n}", "%s\n", "%s fun f() {}", "val a = f(%s)", "val a = try {} %s")
+    ._replace(is_exact=False),
+    _other("c", ".c", *_C)._replace(is_exact=False),
+    _other("cpp", ".cc .cpp .cxx .h .hh .hpp", *_C)._replace(family="c", is_exact=False),
+    _other("swift", ".swift", "%s", "%s func f() {}", "f(%s)", "do {} %s")._replace(is_exact=False),
+    _other("scala", ".scala", "%s", "%s def f = 0", "a match { %s }"),
+    _other("dart", ".dart", "void f() { %s; }", "void f() { f(%s); }", "%s;", "%s", "class A { %s }", "%s class A {}"),
+    _other("elixir", ".ex .exs", "%s", "f(%s)", endings=("%s do $$$ end",)),
+    _other("lua", ".lua", "%s", "a = %s", endings=("%s end",)),
+    _other("solidity", ".sol", "contract A { function f() { %s; } }", "contract A { %s }", "contract A { %s; }", "%s;"),
+)  # fmt: skip
+_BY_SUFFIX = {suffix: grammar for grammar in reversed(GRAMMARS) for suffix in grammar.suffixes}
+
+
+def grammar_of(path: str) -> PatternGrammar | None:
+    """None for a file in which a pattern is plain text."""
+    return None if path.endswith(".blade.php") else _BY_SUFFIX.get(splitext(path)[1].lower())
+
+
+def family_suffixes(path: str) -> list[str]:
+    """The suffixes of the file's language, and of the languages that it can import."""
+    grammar = grammar_of(path)
+    return [suffix for suffix, each in _BY_SUFFIX.items() if grammar and each.family == grammar.family][::-1]
+
+
+def ignores_case(path: str) -> bool:
+    language = language_of(path)
+    return language is not None and language.name == "sql"

@@ -1,0 +1,177 @@
+"""A syntax tree without its layout: no comments, semicolons, trailing commas, quote style or needless parentheses.
+
+The node kinds here are those of all the grammars together. A piece's parts are made only when they are asked for.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+from review_loop.core.languages.patterns.grammars import PatternGrammar
+from review_loop.core.regexes import lazy_regex
+
+if TYPE_CHECKING:
+    from ast_grep_py import SgNode
+
+QUOTE = '"'  # The token at each end of any string.
+IN_STRING = "'"  # What each token of a string's text starts with, so that it equals no token of code.
+CLOSERS = (")", "]", "}")
+ELLIPSIS_COMMENT = "/*hole__*/"  # Stands for `$$$` where a name would be a syntax error.
+
+_STRING = lazy_regex(r"""([A-Za-z$@]{0,3})("{3}|'{3}|["'`])(.*)\2""", re.DOTALL)
+_IN_STRING = lazy_regex(r"hole__\w*?__|[^\W_]+|(?s:.)")
+_INTERPOLATIONS = ("interpolation", "template_substitution", "interpolated_expression")
+_NOT_CODE = (";", "\n", "line_continuation", "heredoc_body", "empty_statement")
+_LISTS_OF_NAMES = (
+    "modifiers",
+    "import_statement",
+    "import_from_statement",
+    "import_clause",
+    "named_imports",
+    "use_list",
+)
+_ALIASES = ("aliased_import", "import_specifier")
+_BLOCK_BRACES = {"do": "{", "end": "}"}
+DECORATORS = ("decorator", "annotation", "marker_annotation", "attribute_list", "attribute_item")
+_OPTIONAL = frozenset((
+    *DECORATORS, "async", "static", "modifier", "modifiers", "accessibility_modifier", "visibility_modifier", "throws",
+    "function_modifiers", "static_modifier", "type_annotation", "type_arguments", "type_argument_list",
+    "type_parameters", "type_parameter_list",
+))  # fmt: skip
+
+
+@cache
+def is_list(kind: str) -> bool:
+    """Whether a node of this kind may only group statements or items, with no brackets of its own."""
+    return kind in ("block", "then", "statements", "exceptions") or kind.endswith(("_list", "_body", "body_statement"))
+
+
+@cache
+def _binds_tightly(kind: str) -> bool:
+    return bool(re.search("operator|binary|unary|member|attribute|access|selector|call", kind))
+
+
+class Piece:
+    """A node, or a token that no node stands for. A pattern need not mention an optional piece."""
+
+    __slots__ = ("_lines", "_parts", "_text", "grammar", "is_optional", "kind", "next", "parent", "raw", "token")
+
+    def __init__(self, raw: SgNode | None, grammar: PatternGrammar, token: str = "", is_optional: bool = False) -> None:
+        self.raw, self.grammar, self.token = raw, grammar, token
+        self.kind = raw.kind() if raw else ""
+        self.is_optional = is_optional or self.kind in _OPTIONAL
+        self.parent: Piece | None = None
+        self.next: Piece | None = None  # What follows it in the file: a sibling, or what follows its parent.
+        self._parts: list[Piece] | None = None if raw else []
+        self._text: str | None = None
+        self._lines: tuple[int, int] | None = None
+
+    @property
+    def text(self) -> str:
+        if self._text is None:
+            self._text = self.raw.text() if self.raw else ""
+        return self._text
+
+    @property
+    def lines(self) -> tuple[int, int]:
+        """Its first and last lines, counted from 1."""
+        if self._lines is None:
+            assert self.raw
+            span = self.raw.range()
+            first, last = span.start.line + 1, span.end
+            self._lines = first, max(first, last.line + 1 if last.column else last.line)
+        return self._lines
+
+    @property
+    def parts(self) -> list[Piece]:
+        """Empty for a piece with a `token`. Ask for the parts before reading that."""
+        if self._parts is None:
+            self._parts = self._string_parts() or self._code_parts()
+            for part, following in zip(self._parts, [*self._parts[1:], self.next], strict=False):
+                part.parent, part.next = self, following
+        return self._parts
+
+    def leaves(self) -> Iterator[Piece]:
+        pending = [self]
+        while pending:
+            piece = pending.pop()
+            pending += reversed(piece.parts)
+            if piece.token:
+                yield piece
+
+    def tokens(self) -> tuple[str, ...]:
+        return tuple(leaf.token for leaf in self.leaves())
+
+    def _token(self, token: str, is_optional: bool = False) -> Piece:
+        return Piece(None, self.grammar, token, is_optional)
+
+    def _code_parts(self) -> list[Piece]:
+        assert self.raw
+        children = self.raw.children()
+        if not children or self.kind == "variable_name":
+            self.token = " ".join(self.text.split())
+            return []
+        parts = [part for part in (Piece(child, self.grammar) for child in children) if not part._is_layout()]
+        if len(parts) > 2 and parts[-2].kind == "," and parts[-1].kind in CLOSERS:
+            del parts[-2]
+        if self.kind == "parenthesized_expression" and self.parent and not _binds_tightly(self.parent.kind):
+            return parts[1:-1] or parts
+        if self.kind == "jsx_self_closing_element":
+            return [*parts[:-1], self._token("/", is_optional=True), self._token(">")]
+        if self.kind == "call_expression" and parts[0].kind == "await_expression":  # How `await f<T>()` is parsed.
+            return [self._token("await", is_optional=True), *parts[0].parts[1:], *parts[1:]]
+        for part in self._optional_among(parts):
+            part.is_optional = True
+        return self._in_one_spelling(parts) if self.grammar.optional_parentheses else parts
+
+    def _optional_among(self, parts: list[Piece]) -> Iterator[Piece]:
+        if self.kind in _LISTS_OF_NAMES:
+            yield from (part for part in parts if part.kind not in ("from", "import", "{", "}"))
+        elif self.kind in _ALIASES:
+            yield from parts[1:]
+        for before, part in pairwise(parts):
+            if part.kind == "type" and before.kind in (":", "->"):
+                yield from (before, part)
+
+    def _is_layout(self) -> bool:
+        if self.kind.endswith("comment"):
+            return self.text != ELLIPSIS_COMMENT
+        return self.kind in _NOT_CODE or (self.kind == "jsx_text" and not self.text.strip())
+
+    def _in_one_spelling(self, parts: list[Piece]) -> list[Piece]:
+        """Give every call its parentheses, and every block its braces."""
+        assert self.raw
+        if self.kind == "do_block":
+            return [self._token(_BLOCK_BRACES[part.kind]) if part.kind in _BLOCK_BRACES else part for part in parts]
+        if self.kind in ("argument_list", "method_parameters") and parts and parts[0].kind != "(":
+            return [self._token("("), *parts, self._token(")")]
+        if self.kind == "call" and not self.raw.field("arguments"):
+            at = len(parts) - bool(self.raw.field("block"))
+            parts[at:at] = self._token("(", is_optional=True), self._token(")", is_optional=True)
+        return parts
+
+    def _string_parts(self) -> list[Piece]:
+        found = "string" in self.kind and "concat" not in self.kind and _STRING.fullmatch(self.text)
+        if not found or not self.raw:
+            return []
+        children = self.raw.named_children()
+        if len(children) == 1 and children[0].text() == self.text:
+            return []
+        inner = [child for child in children if child.kind() in _INTERPOLATIONS]
+        prefix = re.sub("[ru@]", "", found[1].lower()) + ("`" if found[2] == "`" else "")
+        parts = [self._token(prefix, is_optional=not inner)] if prefix else []
+        parts.append(self._token(QUOTE))
+        at, offset = found.start(3), self.raw.range().start.index if inner else 0
+        for child in inner:
+            span = child.range()
+            parts += [*self._string_text(at, span.start.index - offset), Piece(child, self.grammar)]
+            at = span.end.index - offset
+        return [*parts, *self._string_text(at, found.end(3)), self._token(QUOTE)]
+
+    def _string_text(self, start: int, stop: int) -> Iterator[Piece]:
+        text = re.sub(r"\\(?=['\"])", "", self.text[start:stop])
+        return (self._token(IN_STRING + word) for word in _IN_STRING.findall(text))
