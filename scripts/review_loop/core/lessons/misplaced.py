@@ -17,6 +17,7 @@ from review_loop.core.lessons.lesson import (
     Misreading,
     Problem,
     State,
+    folder_of,
     is_lessons_file,
 )
 from review_loop.core.lessons.parse import parse_lessons, read_rule_file
@@ -102,10 +103,14 @@ def find_meant_for_the_top(
     scopes = (*(lesson.scope for lesson in lessons), *(each.paths for each in parsed.misreadings))
     named = {pattern for scope in scopes for pattern in scope.patterns if not pattern.startswith("!")}
     named.update(anchored_pattern(pin.path) for lesson in lessons for pin in lesson.pins)
-    if sum(repository.match(each) - in_folder.match(each) for each in named) > 0:
-        text = f"{path} is not read for code outside {posixpath.dirname(path)}/, though its lessons are about such code"
-        fix = f"move its lessons into {LESSONS_FILE} at the top of the repository"
-        yield from _cover(Problem(1, text, fix, path), lessons, parsed, "")
+    votes = [repository.match(each) - in_folder.match(each) for each in named]
+    text, move = f"{path} is not read for code outside {folder_of(path)}", f"into {LESSONS_FILE} at the top"
+    if sum(votes) > 0:
+        problem = Problem(1, f"{text}, though its lessons are about such code", f"move them {move}", path)
+        yield from _cover(problem, lessons, parsed, "")
+    elif "**" in named and not any(votes):
+        fix = f"if the scope `**` means the whole repository, move the lesson {move}; if not, write `./**`"
+        yield Misreading(Problem(1, text, fix, path))
 
 
 def _cover(problem: Problem, lessons: list[Lesson], parsed: LessonsFile, folder: str) -> Iterator[Misreading]:

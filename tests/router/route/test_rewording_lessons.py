@@ -1,0 +1,53 @@
+"""Edits of a lesson's words and of its triggers: how much review they need, and whose approval."""
+
+import pytest
+
+from lesson_files import FILE, PATH, STATEMENT, lesson
+
+EXCEPTION = {"kind": "exception", "expires": "2999-01-01"}
+WHY, WHEN = {"why": "the bank rounds this way."}, {"when": "`round($$$)`"}
+
+
+@pytest.mark.parametrize(
+    ("before", "edit", "level", "needs_owner"),
+    [
+        ({}, WHY, "medium", True),
+        ({"kind": "incident"}, {"title": "Totals round to even"}, "medium", True),
+        ({"status": "stale"}, WHY | {"status": "active"}, "medium", True),
+        ({}, {"why": "the bank\n  does."}, "medium", False),
+        (EXCEPTION, WHY, "high", True),
+        ({}, WHY | {"owner": "@me"}, "high", True),
+        ({}, WHY | {"kind": "domain"}, "high", True),
+        *(({}, {"why": erased}, "high", True) for erased in ("", "-", "<!-- the bank does. -->", "~~the bank does.~~")),
+        ({}, {"title": ""}, "high", True),
+        ({"answers": "Rounds oddly"}, {"answers": "Leaks the key"}, "high", False),
+        ({}, WHEN, "high", False),
+        (WHEN, {"when": "`round($X)`"}, "high", False),
+        (WHEN, {"when": None}, "high", False),
+        ({"wehn": WHEN["when"]}, {"wehn": None} | WHEN, "high", False),
+    ],
+)
+def test_only_rewording_is_cheap_and_it_needs_the_owner(repo, before, edit, level, needs_owner):
+    repo.commit({PATH: STATEMENT, FILE: lesson(**before)})
+    repo.write({FILE: lesson(**before | edit)})
+    route = repo.route()
+    assert (route["level"], route["approvals"]["required"]) == (level, ["@dana"] * needs_owner)
+
+
+def test_the_owner_is_the_one_on_the_protected_branch(repo):
+    file = f"ledger/{FILE}"
+    repo.commit({PATH: STATEMENT, file: lesson(scope="**")})
+    repo.git("branch", "feature")
+    repo.commit({file: lesson(scope="**", owner="@lee")})
+    repo.git("switch", "-q", "feature")
+    repo.write({file: lesson(scope="**", **WHY)})
+    route = repo.route()
+    assert (route["level"], route["approvals"]["required"]) == ("medium", ["@lee"])
+
+
+def test_a_new_lesson_with_a_trigger_is_medium_wherever_it_is_put(repo):
+    first, last = f"# Ours\n\n{lesson(7)}A remark on it.\n\n", lesson(3, "Statements are plain text")
+    repo.commit({PATH: STATEMENT, FILE: first + last})
+    repo.write({FILE: first + lesson(412, "Never round twice", **WHEN) + last})
+    route = repo.route()
+    assert (route["level"], route["approvals"]["required"], route["warnings"]) == ("medium", [], [])
