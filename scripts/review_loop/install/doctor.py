@@ -239,4 +239,6 @@ def _check_lessons(view: LessonView) -> Iterator[Diagnosis]:
         yield Diagnosis("lessons", "warning", f"stale or expired: {list_first(stale)}", "review-loop lessons check")
     yield from (Diagnosis("lessons", "warning", warning.fault, warning.fix) for warning in result.warnings[:5])
     if result.lessons and result.passed:
-        yield Diagnosis("lessons", "ok", f"{count(len(result.lessons), 'lesson')}, none stale")
+        files = {checked.lesson.file for checked in result.lessons}
+        where = f" in {len(files):,} files" if len(files) > 1 else ""
+        yield Diagnosis("lessons", "ok", f"{count(len(result.lessons), 'lesson')}{where}, none stale")

@@ -108,11 +108,11 @@ def test_any_pattern_in_any_folder_means_what_it_would_at_the_top():
 def test_its_lessons_apply_in_the_folder_from_the_protected_branch(repo, top):
     repo.commit(CODE | top | {OURS: lesson(kind="incident", scope="fees.py")})
     route = route_of(repo, FEES)
-    assert (route["level"], route["approvals"]["required"], route["warnings"]) == ("high", ["@dana"], [])
+    assert (route["level"], route["approvals"]["required_from"], route["warnings"]) == ("high", ["@dana"], [])
     assert [(each["id"], each["file"], each["line"]) for each in route["lessons"]] == [("L-001", OURS, 1)]
     assert (level_and_warnings(repo, "fees.py"), check(repo)["passed"]) == (("low", ""), True)
     repo.write({OURS: lesson(kind="domain", scope="cards/")})
-    assert route_of(repo, FEES)["approvals"]["required"] == ["@dana"]
+    assert route_of(repo, FEES)["approvals"]["required_from"] == ["@dana"]
 
 
 @pytest.mark.parametrize("typed", ["statement.py:12-14", "till/statement.py:12-14", "statement.py:12-14 @ abcdef1"])

@@ -31,7 +31,7 @@ def test_only_rewording_is_cheap_and_it_needs_the_owner(repo, before, edit, leve
     repo.commit({PATH: STATEMENT, FILE: lesson(**before)})
     repo.write({FILE: lesson(**before | edit)})
     route = repo.route()
-    assert (route["level"], route["approvals"]["required"]) == (level, ["@dana"] * needs_owner)
+    assert (route["level"], route["approvals"]["required_from"]) == (level, ["@dana"] * needs_owner)
 
 
 def test_the_owner_is_the_one_on_the_protected_branch(repo):
@@ -42,7 +42,7 @@ def test_the_owner_is_the_one_on_the_protected_branch(repo):
     repo.git("switch", "-q", "feature")
     repo.write({file: lesson(scope="**", **WHY)})
     route = repo.route()
-    assert (route["level"], route["approvals"]["required"]) == ("medium", ["@lee"])
+    assert (route["level"], route["approvals"]["required_from"]) == ("medium", ["@lee"])
 
 
 def test_a_new_lesson_with_a_trigger_is_medium_wherever_it_is_put(repo):
@@ -50,4 +50,4 @@ def test_a_new_lesson_with_a_trigger_is_medium_wherever_it_is_put(repo):
     repo.commit({PATH: STATEMENT, FILE: first + last})
     repo.write({FILE: first + lesson(412, "Never round twice", **WHEN) + last})
     route = repo.route()
-    assert (route["level"], route["approvals"]["required"], route["warnings"]) == ("medium", [], [])
+    assert (route["level"], route["approvals"]["required_from"], route["warnings"]) == ("medium", [], [])
