@@ -28,6 +28,7 @@ def test_a_trigger_widens_only_a_default_scope_and_never_an_exception(fields, sc
 def test_a_when_that_cannot_be_read_is_a_problem_at_its_line(when):
     found, problems, _ = read(when=when)
     assert (found.triggers, problems) == ((), [6])
+    assert read(when=when, scope=None, evidence=f"{PATH}:3")[0].scope.matches("web/new.py")
 
 
 def test_a_pattern_that_cannot_be_parsed_is_a_problem_in_its_own_file(repo):

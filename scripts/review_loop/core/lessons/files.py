@@ -26,9 +26,12 @@ class TypedFiles(NamedTuple):
     unreadable: dict[str, Failure]
 
 
-def lessons_files(snapshot: Snapshot) -> list[str]:
-    """The lessons files that are read, the top one first. Copies in vendored code and in fixtures are not."""
-    in_folders = sorted(path for path in snapshot.entries if path.endswith(f"/{LESSONS_FILE}"))
+def lessons_files(snapshot: Snapshot, *planned: str) -> list[str]:
+    """The lessons files that are read, the top one first. Copies in vendored code and in fixtures are not.
+
+    `planned` are files that do not exist yet.
+    """
+    in_folders = sorted({path for path in (*snapshot.entries, *planned) if path.endswith(f"/{LESSONS_FILE}")})
     top = [LESSONS_FILE] if LESSONS_FILE in snapshot.entries else []
     if not in_folders:
         return top

@@ -46,6 +46,10 @@ def load_lessons(snapshot: Snapshot, edited: Mapping[str, LessonsFile] | None = 
         if parsed != LessonsFile():
             parts += _interpret_file(path, parsed, path_index(snapshot))
     lessons, shared_ids = _mark_ids_shared_by_files([lesson for part in parts for lesson in part.lessons])
+    if any(lesson.triggers for lesson in lessons):
+        from review_loop.core.lessons.triggers.scope import check_triggers
+
+        lessons = check_triggers(lessons, snapshot.entries)
     problems = set(shared_ids).union(*(part.problems for part in parts), *(lesson.problems for lesson in lessons))
     return LessonsFile(
         lessons=tuple(lessons),

@@ -138,7 +138,7 @@ class _LessonParser:
         kind, status, pins, expires = self._kind(), self._status(), self._pins(), self._expires()
         triggers = self._triggers(kind)
         scope = [pattern for value in self._values("scope") for pattern in values.read_scope(value)]
-        if not scope and triggers and kind is not Kind.EXCEPTION:  # An exception is never widened.
+        if not scope and triggers != () and kind is not Kind.EXCEPTION:  # An exception is never widened.
             from review_loop.core.lessons.triggers.scope import language_scope
 
             scope = language_scope(pin.path for pin in pins)
@@ -164,7 +164,7 @@ class _LessonParser:
             line=self._section.line,
             fields=tuple(self._section.fields),
             problems=(),
-            triggers=triggers,
+            triggers=triggers or (),
             file=self._file,
         )
         if status is State.RETIRED:
@@ -256,7 +256,8 @@ class _LessonParser:
                 self._add_problem("evidence", text, "write it as `path:12-14 @ commit`, the lower line first")
         return pins
 
-    def _triggers(self, kind: Kind) -> tuple[Trigger, ...]:
+    def _triggers(self, kind: Kind) -> tuple[Trigger, ...] | None:
+        """None if it has patterns that cannot be read."""
         patterns = []
         for value in self._values("when"):
             if not values.is_prose(value):
@@ -275,7 +276,7 @@ class _LessonParser:
             return read_triggers(patterns, is_exception=kind is Kind.EXCEPTION)
         except BadTrigger as bad:
             self._add_problem("when", bad.text, bad.fix)
-            return ()
+            return None
 
     def _expires(self) -> date | None:
         typed = next(filter(None, map(str.strip, self._value("expires"))), "")
