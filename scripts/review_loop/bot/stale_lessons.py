@@ -28,7 +28,7 @@ def update_stale_issue(repo: GitHubRepository) -> None:
     tracker = EvidenceTracker(policy.tree, policy.ref.commit)
     checked = (check_lesson(lesson, tracker, date.today()) for lesson in policy.lessons_file.lessons)
     stale = [lesson for lesson in checked if lesson.doubt]
-    repo.log.warnings += dict.fromkeys(f"Some lessons were not checked: {each.fault}" for each in policy.broken.values())
+    repo.log.warnings += sorted({f"Some lessons were not checked: {each.fault}" for each in policy.broken.values()})
     if stale or not policy.broken:  # While a folder's file cannot be read, not every lesson is known to be settled.
         with repo.warn_if_refused("the issue about stale lessons was not kept up to date"):
             _write_issue(repo, policy, stale)

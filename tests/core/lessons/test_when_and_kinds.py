@@ -15,13 +15,14 @@ def read(**fields):
 
 
 @pytest.mark.parametrize(
-    ("fields", "scope"),
-    [({}, ("ledger/",)), ({"scope": None}, ("**/*.py",)), ({"scope": None, **EXCEPTION}, (PATH,))],
+    ("fields", "covered"),
+    [({}, [PATH, "ledger/a.ts"]), ({"scope": None}, [PATH, "web/new.py"]), ({"scope": None, **EXCEPTION}, [PATH])],
 )
-def test_a_trigger_widens_only_a_default_scope_and_never_an_exception(fields, scope):
+def test_a_trigger_widens_only_a_default_scope_and_never_an_exception(fields, covered):
     found, problems, warnings = read(when="`$X.save()`, removes `lock($$$)`", evidence=f"{PATH}:3", **fields)
     assert found.triggers == (Trigger("$X.save()"), Trigger("lock($$$)", removes=True))
-    assert (found.scope.patterns[:1], problems, warnings) == (scope, [], [])
+    in_scope = list(filter(found.scope.matches, [PATH, "ledger/a.ts", "web/new.py"]))
+    assert (in_scope, problems, warnings) == (covered, [], [])
 
 
 @pytest.mark.parametrize("when", ["`$X.save()", "`a()` unless `b()`", "`$$$`", "a() or b()"])
