@@ -9,11 +9,24 @@ from review_loop.core.lines import format_range
 from review_loop.core.output.document import doc
 
 
+def plain_keyword(typed: object) -> str:
+    """A value from a fixed list, without its case, spaces and separators: "Nit-pick " is "nitpick"."""
+    return "".join(filter(str.isalnum, typed.lower())) if isinstance(typed, str) else ""
+
+
 class Severity(StrEnum):
     BLOCKER = "blocker"
     BUG = "bug"
     IMPROVEMENT = "improvement"
     NITPICK = "nitpick"
+
+    @classmethod
+    def _missing_(cls, value: object) -> "Severity | None":
+        return cls.named(value)
+
+    @classmethod
+    def named(cls, typed: object) -> "Severity | None":
+        return next((severity for severity in cls if severity == plain_keyword(typed)), None)
 
     @property
     def rank(self) -> int:
