@@ -7,7 +7,7 @@ import json
 import os
 import re
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -39,7 +39,6 @@ class TypedText:
         return list(self.state.get("accepted", ()))
 
     def add(self, text: str) -> None:
-        self.state["accepted"] = accepted_after(text, self.accepted)
         words = _words(text)[:MAX_WORDS]
         # A text of one or two words has no trigram, and matches only the end of a sentence.
         endings = [
@@ -80,23 +79,26 @@ class TypedText:
 
 def record_message(text: str) -> None:
     event = json.loads(text)
-    messages = [each for each in (_HOST_NOTICE.sub("", typed) for typed in _typed_texts(event)) if each.strip()]
-    if messages and not event.get("agent_id"):
-        typed = TypedText(event["session_id"])
-        for message in messages:
-            typed.add(message)
-        typed.save()
-
-
-def _typed_texts(event: Mapping[str, Any]) -> Iterator[str]:
-    if "prompt" in event:
-        yield event["prompt"]
+    messages = [each for each in (_HOST_NOTICE.sub("", typed) for typed in _messages(event)) if each.strip()]
+    if event.get("agent_id") or not messages:
         return
-    # An option that the person only picked is in the agent's words.
-    questions = event["tool_input"]["questions"]
-    offered = [option["label"] for question in questions for option in question.get("options", ())]
-    answers = event["tool_response"].get("answers", {}).values()
-    yield from (answer for answer in answers if not set(answer.split(", ")) <= {*", ".join(offered).split(", ")})
+    typed, offered = TypedText(event["session_id"]), _offered_options(event)
+    for message in messages:
+        # An option that the person only picked is in the agent's words, but to pick it is their own act.
+        typed.state["accepted"] = accepted_after(message, typed.accepted)
+        if not set(message.split(", ")) <= offered:
+            typed.add(message)
+    typed.save()
+
+
+def _messages(event: Mapping[str, Any]) -> list[str]:
+    return [event["prompt"]] if "prompt" in event else list(event["tool_response"].get("answers", {}).values())
+
+
+def _offered_options(event: Mapping[str, Any]) -> set[str]:
+    questions = event.get("tool_input", {}).get("questions", ())
+    labels = (option["label"] for question in questions for option in question.get("options", ()))
+    return {part for label in labels for part in label.split(", ")}
 
 
 def _words(text: str) -> list[str]:

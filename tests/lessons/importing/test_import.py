@@ -203,7 +203,6 @@ def test_learnings_of_this_repository_become_drafts(repo, tmp_path):
 @pytest.mark.parametrize(
     ("name", "content", "said"),
     [
-        ("a.csv", SHORT.replace(",", ";"), "semicolons"),
         ("a.csv", "name,age\n", 'no column "Learning"'),
         ("a.csv", SHORT + 'Fine,shop\n"Cut off,shop\n', "line 3"),
         ("a.csv", "Learning,Repository\nOne, two,shop\n", "3 cells for 2 columns"),

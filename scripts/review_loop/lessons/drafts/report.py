@@ -6,18 +6,15 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from review_loop.core.lessons.document import LineNumber
-from review_loop.core.lessons.lesson import KINDS, Kind
+from review_loop.core.lessons.lesson import KINDS, Kind, Trigger
+from review_loop.core.lessons.triggers.field import write_triggers
 from review_loop.core.lines import format_location
 from review_loop.core.output.document import Document, doc
 from review_loop.core.output.report import Report, ReportItem, ReportSection
 from review_loop.core.text import count, list_first, shorten
 from review_loop.lessons.drafts.dismissal_log import DISMISSED_FILE
-from review_loop.lessons.drafts.store import DraftLesson, DraftSource
+from review_loop.lessons.drafts.store import DraftLesson, DraftSource, DraftTrigger
 
-DRAFTS_NEXT_STEP = (
-    "ask about each. Record the answer with `review-loop lessons add --draft ID --why TEXT --taught-by WHO`, "
-    "or turn it down with `review-loop lessons dismiss ID`."
-)
 DraftId = Annotated[str, Meta(pattern="^D-[0-9a-f]{8}$")]
 
 
@@ -36,6 +33,11 @@ class DraftRecord(Struct):
     ask: Annotated[tuple[str, ...], doc("Who could explain, the likeliest first.")]
     question: str
     source: DraftSource
+    when: tuple[DraftTrigger, ...]
+    why: Annotated[str, doc("Only a lesson from another lessons file has one. A person may accept it as it is.")]
+    taught_by: str
+    owner: str
+    expires: str
 
 
 class DraftsDocument(Document):
@@ -53,8 +55,18 @@ def draft_record(draft: DraftLesson) -> DraftRecord:
 
 def drafts_report(drafts: Sequence[DraftLesson]) -> Report:
     headline = f"{count(len(drafts), 'draft')} waiting. A draft affects no review."
-    step = DRAFTS_NEXT_STEP if drafts else "run `review-loop lessons suggest` or `review-loop lessons import FILE`."
+    step = next_step(drafts) if drafts else "run `review-loop lessons suggest` or `review-loop lessons import FILE`."
     return Report(headline, [], [drafts_section(drafts)], step, DraftsDocument(list(map(draft_record, drafts))))
+
+
+def next_step(drafts: Iterable[DraftLesson | DraftRecord]) -> str:
+    step = (
+        "ask about each. Record the answer with `review-loop lessons add --draft ID --why TEXT --taught-by WHO`, "
+        "or turn it down with `review-loop lessons dismiss ID`."
+    )
+    if any(draft.why for draft in drafts):
+        step += " If a person accepts a why as it is: `review-loop lessons add --draft ID --accept-why`."
+    return step
 
 
 def dismissal_report(drafts: Sequence[DraftLesson], is_undone: bool) -> Report:
@@ -73,11 +85,16 @@ def _draft_item(draft: DraftLesson | DraftRecord) -> ReportItem:
     details = [
         f"Evidence: {evidence}" if evidence else "",
         f"Scope: {', '.join(draft.scope)}" if draft.scope else "",
+        f"When: {write_triggers(Trigger(x.pattern, x.removes) for x in draft.when)}" if draft.when else "",
         f"From: {', '.join(filter(None, (source.text, source.url)))}",
         f"Commits: {list_first((each[:10] for each in source.commits), 6)}" if source.commits else "",
-        f'It says: "{shorten(source.quote, 400)}"' if source.quote else "",
+        f'It says: "{shorten(source.quote, 400)}"' if source.quote and not draft.why else "",
+        f"Why: {draft.why}" if draft.why else "",
+        f"Taught by: {draft.taught_by}" if draft.taught_by else "",
+        f"Owner: {draft.owner}" if draft.owner else "",
+        f"Expires: {draft.expires}" if draft.expires else "",
         f"Ask {' or '.join(draft.ask) or 'the team'}: {draft.question or 'does this hold, and why?'}",
         "" if draft.scope or evidence else "To record it, also give --scope GLOB or --evidence PATH:A-B",
-        "To record it, also give --expires YYYY-MM-DD" if draft.kind is Kind.EXCEPTION else "",
+        "To record it, also give --expires YYYY-MM-DD" if draft.kind is Kind.EXCEPTION and not draft.expires else "",
     ]
     return ReportItem(f"{draft.title} ({draft.kind})", draft.id, list(filter(None, details)))

@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -18,6 +19,13 @@ from review_loop.lessons.importing.formats import ImportedFile, ImportItem, NotI
 from review_loop.lessons.importing.wording import EVERYWHERE, guess_kind, guess_title, pattern_for_path, rule_draft
 
 _EXPORT_AGAIN = "export the learnings again, and import that file as it is"
+_MAX_TITLE_ROWS = 30
+_COLUMNS = frozenset({"learning", "repository", "file", "pull request", "url", "created by", "usage"})
+_SUMMARY = re.compile(
+    r"(?i)\W*(?:(?:grand |sub-?)?totals?|sum|summe|gesamt|count|average)(?: (?:of )?(?:learnings|rows|usage|count))?"
+    r"[\W\d]*(?:learnings|rows)?\W*|[\W\d]+(?:learnings|rows|records)?\W*|end of \w+\W*"
+    r"|\W*(?:(?:exported|generated|downloaded|printed)(?::| on| at| by)|source:|page \d).{0,60}"
+)
 _Row = defaultdict[str, str]  # By column, in lower case. A missing cell is empty.
 
 
@@ -25,6 +33,9 @@ def read_learnings(
     file: ImportedFile, index: PathIndex, repository: Repository, chosen: str | None
 ) -> Iterator[ImportItem]:
     rows = _read_rows(file)
+    for line in [line for line, row in rows.items() if _is_summary(row)]:
+        del rows[line]
+        yield NotImported(f"{file.name}:{line}", "it is a total or a footer")
     names = Counter(row["repository"].lower() for row in rows.values() if row["repository"])
     own = _remote_and_folder_names(repository)
     ours = _matching_names(list(names), [chosen.lower().removesuffix(".git")] if chosen else own)
@@ -60,39 +71,59 @@ def _draft(row: _Row, where: str, index: PathIndex) -> DraftLesson:
 
 
 def _read_rows(file: ImportedFile) -> dict[int, _Row]:
-    reader = csv.reader(io.StringIO(file.text), strict=True)
-    header: list[str] = []
-    rows, line = {}, 1
+    lines = io.StringIO(file.text).readlines()
+    found = find_header(file.text)
+    if not found:
+        seen = shorten(file.text.strip().partition("\n")[0].replace("\t", "\\t"), 60)
+        fault = f'{file.name} is not CodeRabbit\'s learnings export: it starts "{seen}", and has no column "Learning".'
+        raise Failure(fault, _EXPORT_AGAIN)
+    header_line, delimiter, header = found
+    if twice := [column for column, number in Counter(filter(None, header)).items() if number > 1]:
+        raise Failure(f'{file.name} has the column "{twice[0]}" twice.', _EXPORT_AGAIN)
+    reader = csv.reader(lines[header_line:], delimiter=delimiter, skipinitialspace=True, strict=True)
+    rows, line = {}, header_line + 1
     try:
         for typed in reader:
             cells = [cell.strip() for cell in typed]
-            if any(cells) and not header:
-                header = _read_header(cells, file.name)
-            elif any(cells):
-                if any(cells[len(header) :]):
-                    fault = f"{file.name}, line {line}: it has {len(cells)} cells for {len(header)} columns."
-                    raise Failure(fault, f"put quotes around a cell that holds a comma, or {_EXPORT_AGAIN}")
-                if [cell.lower() for cell in cells[:2]] != header[:2]:  # Two joined exports repeat the header.
-                    rows[line] = defaultdict(str, zip(header, cells, strict=False))
-            line = reader.line_num + 1
+            if any(cells[len(header) :]):
+                fault = f"{file.name}, line {line}: it has {len(cells)} cells for {len(header)} columns."
+                raise Failure(fault, f"put quotes around a cell that holds {delimiter!r}, or {_EXPORT_AGAIN}")
+            row = defaultdict(str, zip(header, cells, strict=False))
+            if any(cells) and _column_name(row["learning"]) != "learning":  # Two joined exports repeat the header.
+                rows[line] = row
+            line = header_line + reader.line_num + 1
     except csv.Error as error:
-        raise Failure(f"{file.name}, line {line}: it is not CSV with commas ({error}).", _EXPORT_AGAIN) from None
+        raise Failure(f"{file.name}, line {line}: it is not CSV ({error}).", _EXPORT_AGAIN) from None
     return rows
 
 
-def _read_header(cells: Sequence[str], name: str) -> list[str]:
-    header = [" ".join(cell.replace("_", " ").lower().split()) for cell in cells]
-    if "learning" not in header and re.match(r'(?i)learning"?[;\t]', cells[0]):
-        raise Failure(f"{name} has semicolons or tabs between its cells.", f"save it with commas, or {_EXPORT_AGAIN}")
-    if "learning" not in header:
-        seen = shorten(",".join(cells).replace("\t", "\\t"), 60)
-        raise Failure(
-            f'{name} is not CodeRabbit\'s learnings export: its first row, "{seen}", has no column "Learning".',
-            "save it with commas between its cells, and with the names of the columns in its first row",
-        )
-    if twice := [column for column, number in Counter(filter(None, header)).items() if number > 1]:
-        raise Failure(f'{name} has the column "{twice[0]}" twice.', _EXPORT_AGAIN)
-    return header
+class CsvHeader(NamedTuple):
+    line: int
+    delimiter: str
+    columns: list[str]
+
+
+def find_header(text: str) -> CsvHeader | None:
+    """Find the row that names the columns. A spreadsheet may put a title or `sep=;` above it."""
+    headers = (
+        CsvHeader(line, delimiter, [_column_name(cell) for cell in typed.split(delimiter)])
+        for line, typed in enumerate(text.split("\n", _MAX_TITLE_ROWS)[:_MAX_TITLE_ROWS], 1)
+        for delimiter in ",;\t|"
+    )
+    found = (header for header in headers if "learning" in header.columns)
+    return max(found, key=lambda header: len(_COLUMNS.intersection(header.columns)), default=None)
+
+
+def _column_name(cell: str) -> str:
+    return " ".join(cell.replace("_", " ").lower().strip('\ufeff" ').split())
+
+
+def _is_summary(row: _Row) -> bool:
+    """Whether a spreadsheet added this row below the learnings. It names no file, pull request or author."""
+    first = row["learning"] or next(filter(None, row.values()))
+    return bool(_SUMMARY.fullmatch(first)) and not any(
+        re.search(r"[^\W\d]", row[each]) for each in ("file", "url", "created by")
+    )
 
 
 def _remote_and_folder_names(repository: Repository) -> list[str]:

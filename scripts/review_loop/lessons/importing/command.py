@@ -17,7 +17,7 @@ from review_loop.core.output.document import Document, WarningText, doc
 from review_loop.core.output.report import Report, ReportItem, ReportSection
 from review_loop.core.output.terminal import print_report
 from review_loop.core.text import count, list_first
-from review_loop.lessons.drafts.report import DRAFTS_NEXT_STEP, DraftId, DraftRecord, draft_record, drafts_section
+from review_loop.lessons.drafts.report import DraftId, DraftRecord, draft_record, drafts_section, next_step
 from review_loop.lessons.drafts.store import DraftLesson, delete_drafts, list_drafts, save_drafts
 from review_loop.lessons.drafts.triage import confirmed_ids, dismissed_ids
 from review_loop.lessons.editing.workspace import LessonWorkspace
@@ -25,6 +25,7 @@ from review_loop.lessons.importing.coderabbit import read_learnings
 from review_loop.lessons.importing.decision_records import read_decision_record
 from review_loop.lessons.importing.files import display_name, files_in, read_file_to_import
 from review_loop.lessons.importing.formats import ImportedFile, ImportFormat, ImportItem, NotImported
+from review_loop.lessons.importing.greptile import read_greptile
 from review_loop.lessons.importing.lessons_file import read_lessons_file
 from review_loop.lessons.importing.rule_files import read_rules
 from review_loop.lessons.importing.wording import rule_strength
@@ -67,10 +68,10 @@ class ImportDocument(Document):
 def import_lessons(
     paths: tuple[Path, ...], given: str | None, repository: str | None, policy_ref: str | None, form: str, full: bool
 ) -> None:
-    """Turn other tools' rules into drafts to confirm.
+    """Turn other repositories' lessons and other tools' rules into drafts to confirm.
 
-    FILE is CodeRabbit's learnings export, a Copilot or Cursor rule file, a decision record, a lessons file that
-    was written as a table or as prose, or a folder of them.
+    FILE is another REVIEW-LESSONS.md, CodeRabbit's learnings export, a Copilot, Cursor or Greptile rule file, a
+    decision record, a lessons file that was written as a table or as prose, or a folder of them, such as a clone.
     """
     workspace, forced = LessonWorkspace.here(policy_ref), ImportFormat(given) if given else None
     read = list(_read_all(workspace, paths, forced, repository))  # No draft is saved until every file has been read.
@@ -82,14 +83,16 @@ def _read_all(
 ) -> Iterator[ImportedFile | ImportItem]:
     index, done = PathIndex(workspace.tree.entries), set()
 
-    def read(path: Path) -> list[ImportedFile | ImportItem]:
+    def read(path: Path, named: Path | None = None) -> list[ImportedFile | ImportItem]:
         if path in done:
             return []
-        file = read_file_to_import(path, workspace.root, forced)
+        file = read_file_to_import(path, workspace.root, forced, named)
         if file.format is ImportFormat.CODERABBIT:
             items = list(read_learnings(file, index, workspace.repository, repository_name))
         elif file.format is ImportFormat.LESSONS:
-            items = list(read_lessons_file(file, index))
+            items = list(read_lessons_file(file, index, workspace))
+        elif file.format is ImportFormat.RULES and path.suffix.lower() == ".json":
+            items = list(read_greptile(file))
         else:
             items = list(read_decision_record(file, index) if file.format is ImportFormat.ADR else read_rules(file))
         done.add(path)
@@ -101,10 +104,10 @@ def _read_all(
             continue
         for each in files_in(typed.resolve(), workspace.root):
             try:
-                yield from read(each) if isinstance(each, Path) else [each]
+                yield from read(each, typed.resolve()) if isinstance(each, Path) else [each]
             except Failure as failure:  # A folder holds other things too, so one bad file does not stop the import.
                 assert isinstance(each, Path)
-                name = display_name(each, workspace.root)
+                name = display_name(each, workspace.root, typed.resolve())
                 why = re.sub(rf"^{re.escape(name)}(?:, |( ))", lambda match: "it " if match[1] else "", failure.fault)
                 yield NotImported(name, why)
 
@@ -159,21 +162,23 @@ def _report(document: ImportDocument, withdrawn: Sequence[DraftLesson], warnings
     headline = f"{count(len(drafts), 'draft')} from {count(len(document.files), 'file')}, {document.new:,} new"
     if document.left_out:
         headline += f"; {len(document.left_out):,} left out"
-    headline += ". A draft affects no review until a person gives its why."
+    headline += ". A draft affects no review until a person gives or accepts its why."
     withdrawn_items = [ReportItem(draft.title, draft.id) for draft in withdrawn]
     sections = [
         drafts_section(sorted(drafts, key=_priority)),
         ReportSection("Withdrawn, since their files changed", withdrawn_items, "add --full"),
         ReportSection("Left out", list(_left_out_items(document.left_out, full)), "add --full"),
     ]
-    step = DRAFTS_NEXT_STEP if drafts else "import another file, or run `review-loop lessons suggest`."
+    step = next_step(drafts) if drafts else "import another file, or run `review-loop lessons suggest`."
     if len(drafts) > _MAX_DRAFTS_WITHOUT_HINT:
         step += " Start at the top, and stop when they are no longer worth it: the rest can be left."
     return Report(headline, [], sections, step, document, warnings)
 
 
 def _priority(draft: DraftRecord) -> tuple[int, int]:
-    """Sort learnings and decision records first, then other rules by how much they read like real rules."""
+    """Sort lessons, learnings and decision records first, then other rules by how much they read like real rules."""
+    if draft.why:
+        return -1, 0
     is_chosen = draft.source.kind in (ImportFormat.CODERABBIT, ImportFormat.ADR)
     return (0, 0) if is_chosen else (1, -rule_strength(draft.source.quote))
 

@@ -13,14 +13,16 @@ class ImportFormat(StrEnum):
     CURSOR = "cursor"
     ADR = "adr"
     LESSONS = "lessons"  # A file like REVIEW-LESSONS.md.
-    RULES = "rules"  # Any other Markdown, such as AGENTS.md.
+    RULES = "rules"  # Greptile's JSON, or any other Markdown, such as AGENTS.md.
 
 
 class ImportedFile(NamedTuple):
-    name: str  # From the top of the repository. For a file outside it, only the last part.
+    name: str  # As it is shown.
+    path: str  # From the top of its own repository. For a file in none, from the folder that was named.
     text: str  # With LF line ends.
     format: ImportFormat
-    is_inside: bool
+    is_inside: bool  # Whether that repository is this one.
+    is_named: bool  # Whether it was asked for itself, and not found in a folder.
 
 
 class NotImported(NamedTuple):

@@ -24,6 +24,7 @@ class MarkdownBlock(NamedTuple):
     line: int  # Counted from 1.
     text: str  # Without its bullet or its `#`.
     level: int = 0  # For a heading, 1 to 6.
+    bullet: str = ""  # For an item, the mark that the items of its list share, such as `-` or `.`.
 
 
 def split_front_matter(text: str) -> tuple[Mapping[str, str], str]:
@@ -57,7 +58,8 @@ def split_blocks(text: str) -> Iterator[MarkdownBlock]:
             yield MarkdownBlock(kind, token.map[0] + 1, tokens[index + 1].content, int(token.tag[1]))
         else:
             lead = r"\A\s*(?:[-*+]|\d+[.)])\s*(?:\[[ xX]\] )?" if kind == "item" else r"(?m)^ {0,3}> ?"
-            yield MarkdownBlock(kind, token.map[0] + 1, re.sub(lead, "", source).strip())
+            bullet = token.markup if kind == "item" else ""
+            yield MarkdownBlock(kind, token.map[0] + 1, re.sub(lead, "", source).strip(), bullet=bullet)
 
 
 def strip_comments(text: str) -> str:

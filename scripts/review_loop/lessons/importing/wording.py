@@ -29,6 +29,38 @@ _EXPLAINS = re.compile(r"(?i)\b(?:because|otherwise|or else|so that|instead of|r
 _ORDERS = re.compile(
     r"(?i)\b(?:always|should|required?)\b|(?:^|[.:;] )(?:use|prefer|keep|preserve|ensure|follow|run|add|write)\b"
 )
+_NEGATING = re.compile(r"(?i)\b(?:not|never|don['\u2019]?ts?|avoid|anti-?patterns?|forbidden|skip|ignore)\b")
+_NUMBERING = re.compile(
+    r"(?i)^[^\w`]*(?:(?:rule )?(?:[a-z]{1,4}-?)?\d[\d.]*[.):]? (?:[\u2013\u2014-] )?|rule: )?[^\w`]*"
+)
+_STATEMENT = re.compile(
+    r"(?i)(?:^|: | [\u2013\u2014-] )(?:no|only|do not|don['\u2019]t|avoid|use(?! cases?\b)|prefer|keep"
+    r"|preserve|ensure|follow|add|write|require|flag|validate|verify|check|handle|remove|delete|wrap|treat|make|put"
+    r"|pass|enforce|prevent|reject|include|await|close|escape|sanitize|never|always) \S"
+    r"|\S (?:must|should|never|always|cannot|is|are|needs?|belongs?) \S"
+)
+# A heading that introduces rules and states none, such as "What to avoid", "Do not flag" or "Use these patterns".
+_INTRODUCES = re.compile(
+    r"(?i)^(?:what|how|when|why|where|things)\b"
+    r"|\b(?:flag|report|comment on|review|do|use|for|this|these|following|rules|guidelines|conventions|standards"
+    r"|instructions|practices|checklist|list)\W*$"
+)
+
+
+def is_negating(text: str) -> bool:
+    return bool(_NEGATING.search(text))
+
+
+def states_rule(text: str) -> bool:
+    """Whether a heading or an item is an order or a statement, and not only a topic."""
+    flat = heading_title(text)
+    return bool(_STATEMENT.search(flat)) and not _INTRODUCES.search(flat)
+
+
+def heading_title(heading: str) -> str:
+    """The heading without its number, or a closing id in brackets."""
+    flat = plain_text(heading[:2000])
+    return guess_title(re.sub(r" \(`[\w-]+`\)$", "", _NUMBERING.sub("", flat))) or flat or heading
 
 
 def guess_title(text: str) -> str:

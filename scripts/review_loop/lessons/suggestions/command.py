@@ -22,7 +22,7 @@ from review_loop.core.policy.branch import find_protected
 from review_loop.core.policy.policy import Policy, load_policy
 from review_loop.core.text import count, list_first
 from review_loop.lessons.drafts import store
-from review_loop.lessons.drafts.report import DRAFTS_NEXT_STEP, DraftRecord, draft_record, drafts_section
+from review_loop.lessons.drafts.report import DraftRecord, draft_record, drafts_section, next_step
 from review_loop.lessons.drafts.store import DraftLesson, DraftPin, SuggestionKind
 from review_loop.lessons.drafts.triage import confirmed_ids, dismissed_ids
 from review_loop.lessons.editing.add import default_scope
@@ -163,5 +163,5 @@ def _report(suggestions: Suggestions) -> Report:
     about = [f"Read {read} of {policy.ref} at {policy.commit[:10]}, and the ledger."]
     if left_out.dismissed or left_out.covered:
         about.append(f"Left out: {left_out.dismissed:,} dismissed, {left_out.covered:,} with a lesson already.")
-    step = DRAFTS_NEXT_STEP if drafts else "when someone explains odd code, record it with `review-loop lessons add`."
+    step = next_step(drafts) if drafts else "when someone explains odd code, record it with `review-loop lessons add`."
     return Report(headline, about, [drafts_section(drafts)], step, suggestions, suggestions.warnings)
