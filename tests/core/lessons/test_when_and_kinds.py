@@ -25,6 +25,12 @@ def test_a_trigger_widens_only_a_default_scope_and_never_an_exception(fields, co
     assert (in_scope, problems, warnings) == (covered, [], [])
 
 
+def test_a_default_scope_gives_no_warning_for_suffixes_that_the_project_lacks(repo):
+    repo.commit({PATH: STATEMENT, FILE: lesson(scope=None, when="`$X.save()`", evidence=f"{PATH}:3")})
+    result = check(repo)
+    assert (result["passed"], result["warnings"]) == (True, [])
+
+
 @pytest.mark.parametrize("when", ["`$X.save()", "`a()` unless `b()`", "`$$$`", "a() or b()"])
 def test_a_when_that_cannot_be_read_is_a_problem_at_its_line(when):
     found, problems, _ = read(when=when)

@@ -16,7 +16,7 @@ class FolderIndex(PathIndex):
 
     def __init__(self, folder: str, repository: PathIndex) -> None:
         super().__init__({path.removeprefix(folder) for path in repository.under(folder)})
-        self.folder, self.start = folder, f"{folder}, the folder of this file"
+        self.folder, self.start = folder, f"{folder} (this file reaches nothing outside it)"
         parts = list(map(re.escape, folder.split("/")[:-1]))
         tails = "|".join("/".join(parts[at:]) for at in range(len(parts)))
         self._own_name = re.compile(rf"(?:/?{'/'.join(parts)}|\*\*/(?:{tails})|{parts[-1]}(?=/?$))(?:/|$)")

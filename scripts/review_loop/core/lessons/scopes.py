@@ -26,6 +26,7 @@ _MEANS_ALL_FILES = lazy_regex(
     r"(?i)all(?: files| code)?|every(?:where|thing)|global|(?:the )?(?:whole |entire )?repo(?:sitory)?"
 )
 _WHOLE_PATH = lazy_regex(r"\S*(?:/|\*|\.\w{1,8})")
+_SUFFIX = lazy_regex(r"\*\*/\*\.[a-z+]+")
 _BRACKETS = lazy_regex(
     r"^[\[(<`'\"\u2018\u201c]+|(?<=[^./])[\])>`'\"\u2019\u201d]*\.?$|(?<=/)[\])>`'\"\u2019\u201d]+\.?$"
 )
@@ -125,7 +126,7 @@ def interpret_scope(lesson: Lesson, files: PathIndex) -> tuple[Lesson, list[Misr
     patterns, unmatched, found = [], [], list(_ambiguous_exclusions(lesson, files))
     for pattern in typed:
         patterns.append(pattern)
-        if files.match(pattern.removeprefix("!")):
+        if files.match(pattern.removeprefix("!")) or _is_spare_suffix(pattern, lesson, files):
             continue
         guess = None if _is_exclusion_or_covers_pin(lesson, pattern) else _guess_scope(pattern, files)
         if guess and lesson.kind is not Kind.EXCEPTION:  # A guess never loosens a check.
@@ -138,6 +139,11 @@ def interpret_scope(lesson: Lesson, files: PathIndex) -> tuple[Lesson, list[Misr
     interpreted = lesson if tuple(patterns) == lesson.scope.patterns else replace(lesson, scope=Patterns(patterns))
     covers_nothing = not lesson.pins and not any(files.match(each) for each in patterns if not each.startswith("!"))
     return interpreted, [*found, *(_unmatched_pattern(interpreted, each, files, covers_nothing) for each in unmatched)]
+
+
+def _is_spare_suffix(pattern: str, lesson: Lesson, files: PathIndex) -> bool:
+    """A trigger's scope lists every suffix of its language, and a project may use only some."""
+    return bool(_SUFFIX.fullmatch(pattern) and lesson.field("when") and any(map(files.match, lesson.scope.patterns)))
 
 
 def _is_exclusion_or_covers_pin(lesson: Lesson, pattern: str) -> bool:
