@@ -7,6 +7,7 @@ The credits and limits were set on other lessons and commits than those that `be
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
+from itertools import pairwise
 from math import log
 from posixpath import dirname, splitext
 from typing import NamedTuple
@@ -16,17 +17,27 @@ from review_loop.core.languages.roles import Role, role_of_path
 from review_loop.core.lessons.ranking.passages import ChangePassage, PassageLine
 from review_loop.core.lessons.ranking.profiles import LessonProfile
 from review_loop.core.lessons.ranking.scores import traits_of
-from review_loop.core.lessons.ranking.terms import is_name, spelling_in, terms_in, topics_named_by, topics_shown_by
+from review_loop.core.lessons.ranking.terms import (
+    is_name,
+    spelling_in,
+    terms_in,
+    terms_of,
+    tokens_in,
+    topics_named_by,
+    topics_shown_by,
+)
+from review_loop.core.lessons.ranking.vocabulary import Topic
 from review_loop.core.masking import mask_lines
 from review_loop.core.masking.shapes import is_random
 from review_loop.core.regexes import lazy_regex
 
 STRONG = 0.35
 _IN_THE_TITLE = 0.27
-_DEFINED_BY_THE_EVIDENCE = 0.22
-_MADE_OF_TITLE_WORDS = 0.15
-_IN_THE_WHY = 0.08
+_OF_THE_EVIDENCE = 0.22  # A constant in it, or a name that it defines.
+_MADE_OF_TITLE_WORDS = 0.18
+_ANY_NAME = 0.1
 _ONLY_WORDS = -0.03
+_ONLY_A_VARIABLE = -0.1  # Data passes through much code that a lesson about it has nothing to say to.
 _ONLY_REMOVED = -0.15
 _FOR_EACH_DOUBLING = -0.01  # Of the number of passages, since a big change is like any lesson somewhere by chance.
 
@@ -36,9 +47,7 @@ _COMMON_SHARE = 0.12
 _SECRET_CONTEXT = 15  # Lines on each side that may show a value to be a secret.
 _NO_USE = lazy_regex(r"\s*(?:#(?!\[)|//|/?\*|--|<!--|(?:import|from|using|use|require|package|namespace) |\w+,?\s*$)")
 _WRITTEN_AS_CODE = lazy_regex(r"`\.?(\w+)`|(\w+)\(")
-_DEFINED = lazy_regex(
-    r"\b(?:def|class|func|function|fn|interface|export const) (\w+)|\b([A-Z][A-Z\d_]+) ?(?::.*)?=[^=]"
-)
+_DEFINED = lazy_regex(r"\b(?:def|class|func|function|fn|interface|export const) (\w+)")
 
 
 class Link(NamedTuple):
@@ -116,8 +125,8 @@ def _is_of_its_sort(passage: ChangePassage, profile: LessonProfile) -> bool:
 def _ties(profile: LessonProfile, passage: ChangePassage, least_credit: float) -> Iterator[Link]:
     """Each link that could be strong, with its credit for its strength."""
     for topic in topics_named_by(profile.title_terms):
-        if line := passage.sure_signs.get(topic):
-            yield Link(passage, line.number, f"adds {topic.name}", (), _IN_THE_TITLE)
+        if topic.sure_sign and topic in passage.sure_signs and _is_the_kind_meant(topic, profile, passage):
+            yield Link(passage, passage.sure_signs[topic].number, f"adds {topic.name}", (), _IN_THE_TITLE)
     title_words = {term for term in profile.title_terms if not is_name(term) and term in passage.counts}
     credits = {term: credit for term, credit in _name_credits(profile, passage) if credit >= least_credit}
     if not credits and (len(title_words) < 2 or least_credit > _ONLY_WORDS):
@@ -125,40 +134,51 @@ def _ties(profile: LessonProfile, passage: ChangePassage, least_credit: float) -
     for line, terms in passage.terms_by_line.items():
         if _NO_USE.match(line.text):
             continue
-        for term in sorted(terms & credits.keys()):
-            credit = credits[term] + (_ONLY_REMOVED if line.is_removed else 0)
-            yield _name_link(profile, passage, line, term)._replace(strength=credit)
+        for term in sorted(terms & credits.keys(), key=lambda term: (-len(term), term)):
+            link, credit = _name_link(profile, passage, line, term), credits[term]
+            (name,) = link.words
+            if not is_name(term) and not (_has_word(line.text, name) and _has_word(profile.lesson.title, name)):
+                continue
+            if name[0].islower() and not re.search(rf"@{name}|{name}\s*[(<?!]", line.text):
+                credit += 0 if "." in name and term in profile.title_terms else _ONLY_A_VARIABLE
+            yield link._replace(strength=credit + (_ONLY_REMOVED if line.is_removed else 0))
         if len(terms & title_words) >= 2 and not line.is_removed:
             yield _word_link(passage, line, terms & title_words, "title")._replace(strength=_ONLY_WORDS)
 
 
+def _is_the_kind_meant(topic: Topic, profile: LessonProfile, passage: ChangePassage) -> bool:
+    """A lesson on "admin endpoints" is about a new one only if it has the word "admin"."""
+    for before, word in pairwise(["", *tokens_in(profile.lesson.title)]):
+        if topic in topics_named_by(terms_of(word)):
+            kind = terms_of(before)
+            has_it = not {*passage.counts, *terms_in(passage.path)}.isdisjoint(kind)
+            return not kind or has_it or bool(topics_named_by(kind) & topics_named_by(terms_of(word)))
+    return False
+
+
 def _name_credits(profile: LessonProfile, passage: ChangePassage) -> Iterator[tuple[str, float]]:
     """The names that a lesson shares with a passage, each with how surely the lesson is about it."""
-    lesson, shared = profile.lesson, passage.counts.keys()
-    in_title = [term for term in profile.title_terms & shared if is_name(term) or _is_meant_as_code(term, profile)]
-    yield from ((term, _IN_THE_TITLE) for term in in_title)
-    language = traits_of(passage.path).language
-    if not any(traits_of(path).language in (None, language) for path in profile.paths):
-        return
-    for term in filter(is_name, ((profile.why_terms | profile.code_terms) & shared).difference(in_title)):
+    lesson, language = profile.lesson, traits_of(passage.path).language
+    is_same_language = any(traits_of(path).language in (None, language) for path in profile.paths)
+    for term in passage.counts.keys() & profile.title_terms:
+        name = spelling_in(lesson.title, term)
+        if is_name(term):
+            yield term, _ANY_NAME if re.search(rf"{name}\.\w", lesson.title) and "." not in name else _IN_THE_TITLE
+        elif any(name in found for found in _WRITTEN_AS_CODE.findall(lesson.title)):
+            yield term, _IN_THE_TITLE
+        elif name.istitle() and not lesson.title.startswith(name) and _has_word(profile.code, name):
+            yield term, _MADE_OF_TITLE_WORDS  # Such as the name of a class.
+    names = filter(is_name, passage.counts.keys() & (profile.why_terms | profile.code_terms) - profile.title_terms)
+    for term in names if is_same_language else ():
         name = spelling_in(f"{profile.code}\n{lesson.why}", term)
-        if any(name in found for found in _DEFINED.findall(profile.code)):
-            yield term, _DEFINED_BY_THE_EVIDENCE
-        elif len(terms_in(name) & profile.title_terms) >= 2:
-            yield term, _MADE_OF_TITLE_WORDS
+        if term in profile.code_terms and (name.isupper() or name in _DEFINED.findall(profile.code)):
+            yield term, _OF_THE_EVIDENCE
         else:
-            yield term, _IN_THE_WHY if term in profile.why_terms else 0
+            yield term, _MADE_OF_TITLE_WORDS if len(terms_in(name) & profile.title_terms) >= 2 else _ANY_NAME
 
 
-def _is_meant_as_code(term: str, profile: LessonProfile) -> bool:
-    """Whether a plain word of the title is a name: `save()`, or a `Sponge` that its evidence has too."""
-    title = profile.lesson.title
-    word = spelling_in(title, term)
-    if not re.search(rf"(?<!\w){re.escape(word)}(?!\w)", title):
-        return False
-    if any(word in found for found in _WRITTEN_AS_CODE.findall(title)):
-        return True
-    return word[0].isupper() and not title.startswith(word) and word in re.findall(r"\w+", profile.code)
+def _has_word(text: str, word: str) -> bool:
+    return word in re.findall(r"\w+", text)
 
 
 def _name_link(profile: LessonProfile, passage: ChangePassage, line: PassageLine, term: str) -> Link:

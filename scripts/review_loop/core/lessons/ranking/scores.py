@@ -91,8 +91,9 @@ def nearness(path: str, changed_path: str) -> float:
     ours, theirs = traits_of(path), traits_of(changed_path)
     depth = len(ours.folders) + len(theirs.folders)
     shared_folders = 2 * sum(takewhile(bool, map(eq, ours.folders, theirs.folders))) / depth if depth else 1
-    is_same_language = ours.language in (None, theirs.language)
-    return _SAME_LANGUAGE * is_same_language + _SAME_ROLE * (ours.role is theirs.role) + _SAME_FOLDER * shared_folders
+    language = _SAME_LANGUAGE if ours.language in (None, theirs.language) else 0
+    role = _SAME_ROLE if ours.role is theirs.role else 0
+    return language + role + _SAME_FOLDER * shared_folders
 
 
 @lru_cache(maxsize=10_000)
