@@ -6,7 +6,7 @@ code in the same place, or the same after an edit inside it, or the same code el
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -36,14 +36,16 @@ class ChangeHits(NamedTuple):
     untried: list[str]  # Files with no hit in which a pattern could not be tried.
 
 
-def matches_in(triggers: Iterable[Trigger], path: str, text: str) -> list[TriggerHit] | None:
+def matches_in(
+    triggers: Sequence[Trigger], path: str, text: str, *, despite_errors: bool = False
+) -> list[TriggerHit] | None:
     """Where this text has code that a trigger would match if it were added. None if the text cannot be parsed."""
     file, adding = SearchedFile(path, text), [each for each in triggers if not each.removes]
     try:
         hits = [TriggerHit(each, path, match.start, match.end) for each in adding for match in file.find(each.pattern)]
     except TooComplex:
         return None
-    return hits if all(file.can_try(each.pattern) for each in adding) else None
+    return hits if despite_errors or all(file.can_try(each.pattern) for each in triggers) else None
 
 
 class _Versions(NamedTuple):

@@ -43,7 +43,7 @@ def require_valid(triggers: Sequence[Trigger], scope: Patterns, paths: Collectio
     """Raise `BadTrigger` unless each pattern is code in some language of the scope, or text for its other files."""
     for trigger in triggers:
         tried: list[PatternGrammar | None] = []
-        for grammar in _grammars_in(scope, paths):
+        for grammar in grammars_in(scope, paths):
             if grammar not in tried:
                 if is_valid(trigger.pattern, grammar) if grammar else _is_plain_text(trigger.pattern):
                     break
@@ -69,7 +69,7 @@ def _is_plain_text(pattern: str) -> bool:
     )
 
 
-def _grammars_in(scope: Patterns, paths: Collection[str]) -> Iterator[PatternGrammar | None]:
+def grammars_in(scope: Patterns, paths: Collection[str]) -> Iterator[PatternGrammar | None]:
     """The grammar of each file in the scope, with repeats. `*.py` counts even if it matches no file yet."""
     globs = scope.included()
     named = {glob: grammar_of(f"a{glob.segments[-1]}") for glob in globs if glob.segments}
