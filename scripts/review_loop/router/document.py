@@ -132,6 +132,7 @@ class RouteDocument(Document, kw_only=True):
     read_first: Annotated[list[PlaceToRead], Meta(max_length=3)]
     lessons: Annotated[list[RoutedLessonRecord], doc("In order of how much each bears on the change.")]
     related: Annotated[tuple[RelatedLessonRecord, ...], doc("Up to three, the best first.")] = ()
+    index: Annotated[list[str] | UnsetType, doc("With --index: a line for each active lesson, the best first.")] = UNSET
     questions: tuple[LessonQuestion, ...]
     ignored: list[WarningText]
     warnings: list[WarningText]
