@@ -23,10 +23,7 @@ from review_loop.core.lessons.lesson import (
     Problem,
     folder_of,
 )
-from review_loop.core.lessons.misplaced import anchor_pattern_in as anchor_pattern_in
 from review_loop.core.lessons.misplaced import find_meant_for_the_top, find_misplaced
-from review_loop.core.lessons.misplaced import folder_covered_by as folder_covered_by
-from review_loop.core.lessons.misplaced import is_named_like_lessons_file as is_named_like_lessons_file
 from review_loop.core.levels import Level
 from review_loop.core.text import list_first
 

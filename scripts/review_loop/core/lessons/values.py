@@ -16,7 +16,7 @@ from review_loop.core.regexes import lazy_regex
 
 _PIN_TAIL = lazy_regex(r"(?:@ ?(?P<commit>[0-9a-fA-F]{4,64}))? ?(?P<fingerprint>\bfp\d+:\S*)?(?: \([^()]*\))?\.?$")
 _PERMALINK = lazy_regex(rf"https?://[^\s<>]+?/(?:blob|blame)/([^/\s]+)/([^\s#?>]+)(?:\?[^\s#]*)?(?:#({LINE_RANGE}))?")
-# The forms that `lessons add` writes are read in one step, which halves the time that a long file takes.
+# The forms that `lessons add` writes are read in one step, since every route reads every lesson.
 _PLAIN_SCOPE = lazy_regex(r"[\w./*!-]+(?:, [\w./*!-]+)*")
 _PLAIN_PIN = lazy_regex(
     r"(\w[\w./-]*):([1-9]\d{0,8})(?:-([1-9]\d{0,8}))? @ ([0-9a-f]{4,64})(?: (fp1:[\w+/]+))?", re.ASCII
