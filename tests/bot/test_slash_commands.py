@@ -4,7 +4,7 @@ from datetime import date, timedelta
 
 import pytest
 
-from lesson_files import CONFIG, FILE, check, refused
+from lesson_files import CONFIG, FILE, check, lesson, refused
 from panel.scripts import FAULTY, INJECTION, LOOP, panel
 
 BRANCH = "review-loop-lessons"
@@ -186,3 +186,11 @@ def test_a_branch_in_the_way_is_named_and_does_not_silence_the_bot(bot, hub):
     hub.push(f"{BRANCH}/old")
     assert "Nothing was recorded" in say(bot, "/lesson shop/orders.py:2 it is fine.")
     assert "### Risk" in bot.summary()
+
+
+def test_a_lesson_goes_to_its_folders_file_under_the_id_that_the_reply_gives(bot, hub):
+    bot.propose(CHANGE, {f"shop/{FILE}": lesson(scope="orders.py", kind="domain")})
+    reply = say(bot, "/lesson glossary: shop/orders.py:8 An order is a paid basket.")
+    (new,) = (each for each in lessons(hub) if each["id"] != "L-001")
+    assert (new["file"], new["kind"], new["evidence"][0]["path"]) == (f"shop/{FILE}", "domain", "shop/orders.py")
+    assert f"Added [{new['id']}]" in reply

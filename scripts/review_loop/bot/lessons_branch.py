@@ -4,21 +4,20 @@ import re
 from collections.abc import Iterator, Sequence
 from datetime import date
 from typing import NamedTuple
+from urllib.parse import quote
 
 from review_loop.bot.markers import LessonsPullMarker
 from review_loop.bot.pull_request import GitHubPull
 from review_loop.bot.repository import REMOTE_PREFIX, GitHubRepository
-from review_loop.core.errors import Failure
 from review_loop.core.findings.finding import Finding
-from review_loop.core.git.commit_file import commit_file
+from review_loop.core.git.commit_file import commit_files
 from review_loop.core.git.log import log
 from review_loop.core.git.refs import Refs
 from review_loop.core.git.snapshot import Commit
 from review_loop.core.github.api import Json, RefusedError
-from review_loop.core.lessons.lesson import LARGEST_FILE, LESSONS_FILE, Lesson
-from review_loop.core.lessons.parse import read_rule_file
-from review_loop.lessons.editing.add import NewLesson, append_lesson, lesson_warnings
-from review_loop.lessons.editing.file import parse_for_editing
+from review_loop.core.lessons.lesson import Lesson
+from review_loop.lessons.editing.add import NewLesson, insert_lesson, lesson_warnings
+from review_loop.lessons.editing.file_set import LessonFileSet
 from review_loop.lessons.editing.workspace import LessonWorkspace
 from review_loop.lessons.override import find_clashes, override_warnings
 
@@ -50,25 +49,24 @@ def propose_lesson(pull: GitHubPull, new_lesson: NewLesson, finding: Finding, co
     refs = repo.fetch(["*"])  # All branches, so that the new id is not one that another branch has taken.
     tip = Commit(local, repo.tip(refs, repo.protected).commit)
     parent = Commit(local, _pending_tip(repo, refs) or tip.commit)
-    old_text, merged_text = (read_rule_file(commit, LESSONS_FILE, LARGEST_FILE) or "" for commit in (parent, tip))
-    merged = parse_for_editing(merged_text).lessons
-    if lesson := _taught_in(merged, comment_url):
-        return ProposedLesson(lesson, f"{repo.url}/blob/{tip.commit}/{LESSONS_FILE}", [])
-    known = [*merged, *parse_for_editing(old_text).lessons]
+    files, merged = LessonFileSet.in_commit(parent), LessonFileSet.in_commit(tip).lessons()
+    if typed := _taught_in(merged, comment_url):
+        return ProposedLesson(typed, f"{repo.url}/blob/{tip.commit}/{quote(typed.file)}", [])
     head = Commit(local, pull.head)
     workspace = LessonWorkspace(local, local.root, REMOTE_PREFIX + repo.protected, date.today(), head)
-    if not (lesson := _taught_in(known, comment_url)):
-        text, lesson = append_lesson(workspace, new_lesson, old_text)
-        if len(text.encode()) > LARGEST_FILE:
-            raise Failure(f"{LESSONS_FILE} would be too large to read.", "remove retired lessons")
+    known = [workspace.interpret(each) for each in (*merged, *files.lessons())]
+    if not (typed := _taught_in(files.lessons(), comment_url)):
+        typed = insert_lesson(workspace, files, new_lesson, REMOTE_PREFIX + _BRANCH).typed
+    lesson = workspace.interpret(typed)
+    if files.edited:
         # The message takes no text from a model or a comment, since it could mention people and close issues.
         message = f"Add {lesson.id}\n\nTaught-by: {new_lesson.taught_by.partition(',')[0]}"
-        commit = commit_file(local, parent.commit, LESSONS_FILE, text, message, _COMMITTER)
+        commit = commit_files(local, parent.commit, files.edited, message, _COMMITTER)
         repo.require_success(repo.clone.push(commit, _BRANCH, refs.branches.get(REMOTE_PREFIX + _BRANCH, "")))
         repo.log.done.append(f"Added {lesson.id} to {_BRANCH}.")
     clashes = find_clashes(workspace, lesson, finding, [other for other in known if other.id != lesson.id])
     notes = [f"it may be a {clash.relation} of {clash.checked.lesson.id}: {clash.why}." for clash in clashes]
-    notes += [*lesson_warnings(workspace, lesson), *override_warnings(finding, workspace, lesson, tip)]
+    notes += [*lesson_warnings(workspace, typed), *override_warnings(finding, workspace, lesson, tip)]
     try:
         return ProposedLesson(lesson, _ensure_pull_url(repo), notes)
     except RefusedError as refusal:

@@ -22,7 +22,7 @@ from review_loop.core.findings.store import record_pasted, record_ruling, unguar
 from review_loop.core.git.snapshot import Commit
 from review_loop.core.github.api import Json, RefusedError, TransientError, is_bot
 from review_loop.core.ledger.database import open_ledger
-from review_loop.core.lessons.lesson import KINDS, Kind
+from review_loop.core.lessons.lesson import KIND_BY_NAME, Kind
 from review_loop.core.lines import Location, format_range, overlap, split_location
 from review_loop.core.masking import mask
 from review_loop.core.policy.config import account_key
@@ -118,7 +118,7 @@ def _post_reply(pull: GitHubPull, comment: Json, body: str) -> None:
 
 def _read_subject(pull: GitHubPull, comment: Json, command: SlashCommand, summary: SummaryMarker) -> _CommandSubject:
     """Work out what the command refers to. A location in the command overrides the thread's location."""
-    label_pattern = f"({'|'.join(KINDS)}):" if command.name == "lesson" else f"({'|'.join(Severity)}):?"
+    label_pattern = f"({'|'.join(KIND_BY_NAME)}):" if command.name == "lesson" else f"({'|'.join(Severity)}):?"
     label = re.match(rf"(?i){label_pattern}(?:\s+|$)", command.argument)
     text = command.argument[label.end() :] if label else command.argument
     location, finding, thread_start = CommentLocation(pull.head), None, {}
@@ -149,7 +149,7 @@ def _add_lesson(pull: GitHubPull, comment: Json, subject: _CommandSubject) -> st
     if not why:
         raise Failure("a lesson needs a why, in your own words.", "")
     until = next(iter(re.findall(r"(?i)\buntil (\d{4}-\d\d-\d\d)\b", why)), None)
-    kind = Kind(subject.label) if subject.label else default_kind(why, until)
+    kind = KIND_BY_NAME[subject.label] if subject.label else default_kind(why, until)
     if kind is Kind.EXCEPTION and not until:
         raise Failure("this reads as an exception, which loosens a check, so it needs an end date.", "")
     # The finding that is overridden: the panel's, or else one made from the comment that starts the thread.

@@ -1,6 +1,6 @@
 """`lessons check`: which lessons need a person, and what is wrong with the file."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -9,15 +9,23 @@ from review_loop.core.change.change import Change
 from review_loop.core.git.refs import NamedCommit
 from review_loop.core.git.snapshot import WorkTree
 from review_loop.core.lessons.health import CheckedLesson
-from review_loop.core.lessons.interpret import interpret_lessons
-from review_loop.core.lessons.lesson import LESSONS_FILE, Lesson, LessonsFile, Problem, State, new_problems
-from review_loop.core.lessons.parse import read_lessons
+from review_loop.core.lessons.interpret import load_lessons
+from review_loop.core.lessons.lesson import (
+    Kind,
+    Lesson,
+    Problem,
+    State,
+    is_lessons_file,
+    new_problems,
+)
 from review_loop.core.policy.branch import find_protected
 from review_loop.core.policy.floor import CONFIG_FILE
 from review_loop.core.policy.policy import NEEDS_ITS_OWNER, Policy, rule_file_error, who_to_ask
+from review_loop.core.text import count, shorten
 from review_loop.lessons.view import LessonView
-from review_loop.router.applicable_lessons import find_applicable_lessons
+from review_loop.router.applicable_lessons import LessonPlace, find_applicable_lessons
 
+_MAX_PLACES_SHOWN, _MAX_WHY_SHOWN = 3, 300
 _confirmed_parts = attrgetter("id", "pins", "expires", "status")  # The fields that adding or confirming sets.
 
 
@@ -51,30 +59,40 @@ def check_changed(view: LessonView, base: str | None) -> LessonsCheck:
     if CONFIG_FILE in change.all_names and (fault := rule_file_error(change.head, CONFIG_FILE)):
         raise fault
     old = view.lessons_file
-    if LESSONS_FILE in change.all_names or any(each.problem.path in change.all_names for each in old.misreadings):
-        is_unreadable = rule_file_error(change.base, LESSONS_FILE)
-        old = LessonsFile() if is_unreadable else interpret_lessons(read_lessons(change.base), change.base)
+    if any(map(is_lessons_file, change.all_names)) or any(
+        each.problem.path in change.all_names for each in old.misreadings
+    ):
+        old = load_lessons(change.base)
     confirmed = set(map(_confirmed_parts, old.lessons))
     active = (lesson for lesson in view.lessons_file.lessons if lesson.status is State.ACTIVE)
     added_or_repinned = [lesson for lesson in active if _confirmed_parts(lesson) not in confirmed]
     warnings = new_problems(view.lessons_file.warnings, old.warnings)
     if view.policy:
-        warnings += _edited_evidence(change, view.policy, view, {lesson.id for lesson in added_or_repinned})
+        warnings += _lessons_in_the_way(change, view.policy, view, {lesson.id for lesson in added_or_repinned})
     return _check(view, added_or_repinned, new_problems(view.lessons_file.problems, old.problems), warnings)
 
 
-def _edited_evidence(change: Change, policy: Policy, view: LessonView, repinned: set[str]) -> Iterator[Problem]:
-    lines = {lesson.id: lesson.line for lesson in view.lessons_file.lessons if lesson.status is not State.RETIRED}
+def _lessons_in_the_way(change: Change, policy: Policy, view: LessonView, repinned: set[str]) -> Iterator[Problem]:
+    """Warn of the active lessons whose evidence the change edits or walks around, or whose triggers it matches."""
+    now = {lesson.id: lesson for lesson in view.lessons_file.lessons if lesson.status is not State.RETIRED}
     for applicable in find_applicable_lessons(change, policy, view.today):
-        lesson, touched = applicable.checked.lesson, applicable.touched
-        if touched and applicable.checked.state is State.ACTIVE and lesson.id not in repinned:
-            place = touched[0].place
-            where, person = f"{place.path}:{place.start}", who_to_ask(lesson, applicable.files, policy)
-            yield Problem(
-                lines.get(lesson.id, lesson.line),
-                f'this change edits the evidence of {lesson.id} "{lesson.title}" at {where}',
-                f"ask {person or 'the team'} whether it still holds, then confirm or retire it",
-            )
+        lesson, touched, hits = applicable.checked.lesson, applicable.touched, applicable.hits
+        if applicable.checked.state is not State.ACTIVE or not (touched or hits):
+            continue
+        named, listed = f'{lesson.id} "{lesson.title}"', now.get(lesson.id, lesson)
+        person = who_to_ask(lesson, applicable.files, policy) or "the team"
+        if touched and lesson.id not in repinned:
+            fix = f"ask {person} whether it still holds, then confirm or retire it"
+            yield Problem(listed.line, f"this change edits the evidence of {named}: {_how(touched)}", fix, listed.file)
+        if hits and lesson.kind is not Kind.EXCEPTION:
+            fix = f'keep to the lesson, or ask {person}. Its why: "{shorten(lesson.why, _MAX_WHY_SHOWN)}"'
+            yield Problem(listed.line, f"this change matches the trigger of {named}: {_how(hits)}", fix, listed.file)
+
+
+def _how(places: Sequence[LessonPlace]) -> str:
+    clauses = (f"{each.because}, at {each.place.path}:{each.place.start}" for each in places[:_MAX_PLACES_SHOWN])
+    more = count(len(places) - _MAX_PLACES_SHOWN, "more place") if len(places) > _MAX_PLACES_SHOWN else ""
+    return f"it {'; '.join(clauses)}" + (f"; and {more}" if more else "")
 
 
 def _check(
@@ -93,4 +111,4 @@ def _absent_owners(lessons: list[Lesson], view: LessonView) -> Iterator[Problem]
     for lesson in lessons:
         for owner in lesson.owners if lesson.kind in NEEDS_ITS_OWNER else ():
             if absence := view.policy.config.people.absence(owner):
-                yield Problem(lesson.line, f"{owner}, the owner of {lesson.id}, {absence}", fix)
+                yield Problem(lesson.line, f"{owner}, the owner of {lesson.id}, {absence}", fix, lesson.file)

@@ -1,31 +1,38 @@
-"""`review-loop lessons`. The commands `suggest`, `import` and `export` are in their own folders."""
+"""`review-loop lessons`. The commands `search`, `suggest`, `import` and `export` are in their own files."""
 
 import sys
 from datetime import date
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import click
 
 from review_loop.core.errors import Failure
 from review_loop.core.git.repository import Repository
 from review_loop.core.git.snapshot import WORKTREE
-from review_loop.core.lessons.lesson import KINDS, Kind
+from review_loop.core.lessons.lesson import KIND_BY_NAME, Kind
 from review_loop.core.options import F, LazyGroup, base_option, format_option, full_option, policy_option
 from review_loop.core.output.terminal import print_report
 from review_loop.lessons.check import check_all, check_changed
 from review_loop.lessons.drafts import triage
 from review_loop.lessons.drafts.report import dismissal_report, drafts_report
 from review_loop.lessons.drafts.store import find_draft
-from review_loop.lessons.editing.add import NewLesson, add_lesson, read_expiry
+from review_loop.lessons.editing.add import NewLesson, add_lesson, pins_and_scope, read_expiry, try_new_triggers
 from review_loop.lessons.editing.repair import repair_lessons
-from review_loop.lessons.editing.update import confirm_lesson, reassign_lessons, retire_lesson, write_check_results
-from review_loop.lessons.editing.workspace import LessonWorkspace, repository_path
+from review_loop.lessons.editing.trial import trial_report
+from review_loop.lessons.editing.update import (
+    Confirmation,
+    confirm_lesson,
+    reassign_lessons,
+    retire_lesson,
+    write_check_results,
+)
+from review_loop.lessons.editing.workspace import EditResult, LessonWorkspace, repository_path
+from review_loop.lessons.options import KIND_CHOICE, folder_option, read_trigger_options, trigger_options
 from review_loop.lessons.own_words import own_words_note, prompt_until_valid, read_why, why_options
 from review_loop.lessons.report import check_report, edit_report, for_report, list_report, show_report
 from review_loop.lessons.view import LessonView
 
-_KIND = click.Choice(KINDS, case_sensitive=False)
 _ref_option = click.option("--ref", metavar="REF", help=f"Read this ref, or {WORKTREE}. Default: the protected branch.")
 _evidence_option = click.option(
     "--evidence", metavar="PATH:A-B", multiple=True, help="The lines it is about. Repeatable."
@@ -33,6 +40,7 @@ _evidence_option = click.option(
 _expires_option = click.option("--expires", metavar="DATE", help="Its last day. An exception must have one.")
 _by_option = click.option("--by", metavar="WHO", help="The person who says so.")
 _SUBCOMMANDS = {
+    "search": "lessons.search:search",
     "suggest": "lessons.suggestions.command:suggest",
     "import": "lessons.importing.command:import_lessons",
     "export": "lessons.exporting.command:export_lessons",
@@ -63,14 +71,15 @@ def list_all(ref: str | None, policy_ref: str | None, form: str, full: bool) -> 
 
 
 @lessons.command()
-@click.argument("typed_id", metavar="ID")
+@click.argument("ids", metavar="ID...", nargs=-1, required=True)
 @_ref_option
 @_shared_options
-def show(typed_id: str, ref: str | None, policy_ref: str | None, form: str) -> None:
-    """Show one lesson with its lines."""
+@full_option
+def show(ids: tuple[str, ...], ref: str | None, policy_ref: str | None, form: str, full: bool) -> None:
+    """Show lessons with their lines."""
     view = _view(ref, policy_ref)
-    (checked,) = view.check([view.lessons_file.find(typed_id, f"on {view.name}")], to_show=True)
-    print_report(show_report(view, checked), form)
+    found = dict.fromkeys(view.lessons_file.find(typed, f"on {view.name}") for typed in ids)
+    print_report(show_report(view, view.check(found, to_show=True)), form, full)
 
 
 @lessons.command("for")
@@ -79,10 +88,16 @@ def show(typed_id: str, ref: str | None, policy_ref: str | None, form: str) -> N
 @_shared_options
 @full_option
 def for_paths(paths: tuple[str, ...], ref: str | None, policy_ref: str | None, form: str, full: bool) -> None:
-    """Show the lessons that cover these files or folders."""
+    """Show the lessons that cover these files or folders. A question is answered as by `search`."""
+    from review_loop.lessons.search import is_question, search_report  # No other command here needs the ranking.
+
     view = _view(ref, policy_ref)
     root, known = view.refs.repository.root, view.snapshot.entries
-    print_report(for_report(view, [repository_path(path, root, Path.cwd(), known) for path in paths]), form, full)
+    if is_question(paths, known):
+        report = search_report(view, " ".join(paths), full)
+    else:
+        report = for_report(view, [repository_path(path, root, Path.cwd(), known) for path in paths])
+    print_report(report, form, full)
 
 
 @lessons.command()
@@ -100,7 +115,7 @@ def check(
         raise Failure("--write edits the file on disk, so it cannot read another ref.", "leave out --ref")
     if base and not changed:
         raise Failure("--base says what the change is, so it needs --changed.", "add --changed, or use --ref")
-    written = write_check_results(LessonWorkspace.here(policy_ref)) if write else []
+    written = write_check_results(LessonWorkspace.here(policy_ref)) if write else EditResult("")
     view = _view(ref or (WORKTREE if changed or write else None), policy_ref)
     result = check_changed(view, base) if changed else check_all(view)
     print_report(check_report(view, result, written, changed), form, full)
@@ -110,13 +125,22 @@ def check(
 @lessons.command()
 @click.option("--draft", "draft_id", metavar="ID", help="Confirm this draft. Any other option overrides it.")
 @click.option("--title", help="What holds, in a few words.")
-@click.option("--kind", type=_KIND, help="An incident or owner lesson makes each change in its scope high.")
-@click.option("--scope", metavar="GLOB", multiple=True, help="The paths it covers. Default: its evidence's file.")
+@click.option("--kind", type=KIND_CHOICE, help="An incident or owner lesson makes each change in its scope high.")
+@click.option(
+    "--scope",
+    metavar="GLOB",
+    multiple=True,
+    help="The paths it covers. Default: its evidence's file, or with --when, every file in that language.",
+)
 @_evidence_option
+@trigger_options
 @why_options
+@click.option("--accept-why", is_flag=True, help="Keep the why and teacher of an imported lesson. Only a person may.")
 @click.option("--taught-by", metavar="WHO", help="A handle or a name; then, after a comma, where they said it.")
 @click.option("--owner", metavar="WHO", help="Who is responsible for it. Default: the teacher.")
 @_expires_option
+@folder_option
+@click.option("--dry-run", is_flag=True, help="Try --when on the example and on past commits, and write nothing.")
 @_shared_options
 def add(
     draft_id: str | None,
@@ -124,48 +148,75 @@ def add(
     kind: str | None,
     scope: tuple[str, ...],
     evidence: tuple[str, ...],
+    when: tuple[str, ...],
+    examples: tuple[str, ...],
     why: str | None,
     why_file: BinaryIO | None,
+    accept_why: bool,
     taught_by: str | None,
     owner: str | None,
     expires: str | None,
+    folder: str | None,
+    dry_run: bool,
     policy_ref: str | None,
     form: str,
 ) -> None:
     """Record a lesson, pinned to its lines. At a terminal, it asks for what is missing."""
     why, workspace = read_why(why, why_file), LessonWorkspace.here(policy_ref)
+    triggers = read_trigger_options(when, examples)
     draft = triage.draft_to_confirm(workspace, draft_id) if draft_id is not None else None
     if draft:
-        # If other evidence is given, the draft's scope may not cover it, so the default scope is used.
-        scope = scope or (() if evidence and draft.evidence else draft.scope)
-        title, kind = title or draft.title, kind or draft.kind
+        # The draft's scope may not cover other evidence, and is too narrow for a new trigger.
+        gives_way = (evidence and draft.evidence) or (when and not draft.triggers and (evidence or draft.evidence))
+        scope = scope or (() if gives_way else draft.scope)
+        title, kind, expires = title or draft.title, kind or draft.kind, expires or draft.expires
         evidence = evidence or tuple(triage.evidence_arguments(workspace, draft))
-    place = evidence or scope
+        triggers = triggers or draft.triggers
+    if dry_run:
+        if not triggers:
+            raise Failure("--dry-run tries a trigger, so it needs --when.", "add --when PATTERN")
+        meant = KIND_BY_NAME[kind] if kind else Kind.CONVENTION
+        pins, patterns = pins_and_scope(workspace, meant, evidence, scope, triggers, examples)
+        print_report(
+            trial_report(try_new_triggers(workspace, triggers, patterns, pins if when else (), examples)), form
+        )
+        return
+    accepted = draft if triage.is_why_accepted(draft, accept_why, why, taught_by) else None
+    if accepted:
+        why, taught_by, owner = accepted.why, accepted.taught_by or taught_by, owner or accepted.owner
+    place = evidence or scope or examples
     given = {"--title": title, "--kind": kind, "--evidence or --scope": place, "--why": why, "--taught-by": taught_by}
     if (missing := [name for name, value in given.items() if not value]) and not sys.stdin.isatty():
         fix = "ask the person for the why, in their own words" if missing == ["--why"] else "see `lessons add --help`"
+        if draft and draft.why and not why:
+            fix = "show the person its why. If they accept it as it is, add --accept-why; if not, ask for theirs"
         raise Failure(f"the lesson was not added: it lacks {', '.join(missing)}.", fix)
     title = title or prompt_until_valid("Title")
-    kind = kind or click.prompt("Kind", type=_KIND, err=True)
-    if not evidence and not scope:
+    chosen_kind = KIND_BY_NAME[kind or click.prompt("Kind", type=KIND_CHOICE, err=True)]
+    if not place:
         evidence = (prompt_until_valid("Evidence (PATH:A-B)", workspace.pin_argument),)
     why = why or prompt_until_valid("Why, in your own words")
     taught_by = taught_by or prompt_until_valid("Taught by (@handle)")
-    if kind == Kind.EXCEPTION and not expires and sys.stdin.isatty():
+    if chosen_kind is Kind.EXCEPTION and not expires and sys.stdin.isatty():
         expires = prompt_until_valid("Expires (YYYY-MM-DD)", lambda typed: read_expiry(typed, workspace.today))
     new = NewLesson(
         title=title,
-        kind=Kind(str(kind)),
+        kind=chosen_kind,
         why=why,
         taught_by=taught_by,
         scope=scope,
         evidence=evidence,
         owner=owner,
         expires=expires,
-        source=triage.source_field(draft) if draft else "",
+        source=triage.source_field(draft, workspace.repository if accepted else None) if draft else "",
+        triggers=triggers,
+        examples=examples if when else None,  # A draft's own triggers were written for other code.
+        folder=folder,
     )
     report = edit_report(add_lesson(workspace, new))
-    print_report(report._replace(about=own_words_note(workspace.repository, why)), form)
+    print_report(
+        report._replace(about=own_words_note(workspace.repository, why, accepted.id if accepted else "")), form
+    )
 
 
 @lessons.command()
@@ -173,12 +224,16 @@ def add(
 @_evidence_option
 @_by_option
 @_expires_option
+@click.option("--scope", metavar="GLOB", multiple=True, help="The paths it covers from now on. Repeatable.")
+@trigger_options
 @_shared_options
-def confirm(
-    typed_id: str, evidence: tuple[str, ...], by: str | None, expires: str | None, policy_ref: str | None, form: str
-) -> None:
-    """Say that a lesson still holds, and pin it to its lines as they are on disk."""
-    print_report(edit_report(confirm_lesson(LessonWorkspace.here(policy_ref), typed_id, evidence, by, expires)), form)
+def confirm(typed_id: str, when: tuple[str, ...], policy_ref: str | None, form: str, **said: Any) -> None:
+    """Say that a lesson still holds, and pin it to its lines as they are on disk.
+
+    If the pin would take in more code, it changes nothing, and asks for --evidence.
+    """
+    confirmation = Confirmation(triggers=read_trigger_options(when, said["examples"]), **said)
+    print_report(edit_report(confirm_lesson(LessonWorkspace.here(policy_ref), typed_id, confirmation)), form)
 
 
 @lessons.command()

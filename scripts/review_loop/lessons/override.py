@@ -21,14 +21,14 @@ from review_loop.core.git.locks import locked
 from review_loop.core.git.repository import Repository
 from review_loop.core.git.snapshot import Commit, Snapshot
 from review_loop.core.lessons.health import CheckedLesson
-from review_loop.core.lessons.lesson import LESSONS_FILE, Kind, Lesson, State, parse_id
-from review_loop.core.lessons.parse import read_lessons, read_rule_file
+from review_loop.core.lessons.lesson import Kind, Lesson, State, Trigger, parse_id
 from review_loop.core.lines import format_location, overlap
 from review_loop.core.masking import mask
-from review_loop.core.policy.policy import rule_file_error
 from review_loop.core.text import shorten
-from review_loop.lessons.editing.add import NewLesson, append_lesson, is_same_lesson, lesson_warnings
-from review_loop.lessons.editing.file import LessonsEditor, parse_for_editing, read_on_disk, replace_on_disk
+from review_loop.lessons.editing.add import NewLesson, insert_lesson, is_same_lesson, lesson_warnings
+from review_loop.lessons.editing.file_set import LessonFileSet
+from review_loop.lessons.editing.trial import TriggerTrial
+from review_loop.lessons.editing.update import retire
 from review_loop.lessons.editing.workspace import LessonWorkspace
 
 _BRANCH_PREFIX = "lessons/"
@@ -51,6 +51,9 @@ class OverrideRequest(NamedTuple):
     anyway: bool = False
     on_a_branch: bool = False
     dry_run: bool = False
+    triggers: Sequence[Trigger] = ()
+    examples: Sequence[str] = ()
+    folder: str | None = None
 
 
 class ClashKind(StrEnum):
@@ -70,6 +73,8 @@ class OverrideResult(NamedTuple):
     clashes: Sequence[Clash] = ()
     branch: str | None = None
     warnings: Sequence[str] = ()
+    files: Sequence[str] = ()  # The lessons files to commit.
+    trial: TriggerTrial | None = None
 
 
 def default_kind(why: str, expires: str | None) -> Kind:
@@ -98,7 +103,7 @@ def lesson_from_override(
         on_disk = LessonWorkspace(repository, repository.root, policy_ref, today)
         tree, evidence = _find_evidence(on_disk, finding, commit, asked)
         workspace = LessonWorkspace(repository, repository.root, policy_ref, today, tree)
-        return _write_lesson(workspace, finding, evidence, asked)
+        return _write_lesson(workspace, on_disk.tree, finding, evidence, asked)
 
 
 def _find_evidence(
@@ -146,7 +151,7 @@ def locate_finding(finding: Finding, commit: str | None, trees: Sequence[Snapsho
 
 
 def _write_lesson(
-    workspace: LessonWorkspace, finding: Finding, evidence: Sequence[str], asked: OverrideRequest
+    workspace: LessonWorkspace, on_disk: Snapshot, finding: Finding, evidence: Sequence[str], asked: OverrideRequest
 ) -> OverrideResult:
     repository, tree = workspace.repository, workspace.tree
     workspace.remember_secrets(finding.path)
@@ -159,40 +164,47 @@ def _write_lesson(
         evidence=evidence,
         expires=asked.expires,
         answers=finding.title,
+        triggers=asked.triggers,
+        examples=asked.examples,
+        folder=asked.folder,
     )
     parent = Commit(repository, tree.commit) if asked.on_a_branch and tree.commit else None
-    old = (read_rule_file(parent, LESSONS_FILE) or "") if parent else read_on_disk(workspace.root)
-    text, lesson = append_lesson(workspace, new, old)
-    if asked.replaces is not None:
-        editor, replaced = LessonsEditor(text), parse_for_editing(old).find(asked.replaces)
-        editor.set_status(replaced, State.RETIRED)
-        editor.set_field(replaced, "retired", f"{lesson.taught_by}: replaced by {lesson.id}")
-        text = str(editor)
-    written = list(_unmerged_branch_lessons(workspace)) if parent else parse_for_editing(old).lessons
-    for earlier in written:
-        if is_same_lesson(earlier, lesson) and not asked.dry_run:  # A past run wrote it but recorded no ruling.
-            branch = _BRANCH_PREFIX + earlier.id if parent else None
-            return OverrideResult(workspace.check(earlier), is_written=True, branch=branch)
-    known = [*workspace.merged_lessons(), *written, *parse_for_editing(text).lessons]
-    clashes = list(find_clashes(workspace, lesson, finding, [each for each in known if each.id != lesson.id]))
-    warnings = list(lesson_warnings(workspace, lesson))
-    warnings += override_warnings(finding, workspace, lesson, workspace.protected_tree)
+    files = LessonFileSet.in_commit(parent) if parent else LessonFileSet.on_disk(on_disk)
+    replaced = files.find(asked.replaces).id if asked.replaces is not None else None
+    typed, is_new, trial = insert_lesson(workspace, files, new, f"refs/heads/{_BRANCH_PREFIX}new" if parent else None)
+    on_branches = list(_unmerged_branch_lessons(workspace)) if parent else []
+    # A past run may have written the lesson, and been stopped before it recorded the ruling.
+    if not asked.dry_run and (earlier := next((each for each in on_branches if is_same_lesson(each, typed)), None)):
+        return OverrideResult(workspace.check(workspace.interpret(earlier)), True, branch=_BRANCH_PREFIX + earlier.id)
+    if replaced and replaced != typed.id:
+        retire(files, files.find(replaced), typed.taught_by, f"replaced by {typed.id}")
+    lesson = workspace.interpret(typed)
+    known = [*workspace.merged_lessons(), *map(workspace.interpret, [*on_branches, *files.lessons()])]
+    others = [each for each in known if each.id != lesson.id]
+    clashes = list(find_clashes(workspace, lesson, finding, others)) if is_new else []
+    warnings = [
+        *lesson_warnings(workspace, typed),
+        *override_warnings(finding, workspace, lesson, workspace.protected_tree),
+    ]
+    edited = list(files.edited) or [lesson.file]
+    result = OverrideResult(workspace.check(lesson), False, clashes, warnings=warnings, files=edited, trial=trial)
     if asked.dry_run or (clashes and not asked.anyway):
-        return OverrideResult(workspace.check(lesson), is_written=False, clashes=clashes, warnings=warnings)
-    branch = _BRANCH_PREFIX + lesson.id if parent else None
-    if parent and branch:
-        commit_on_new_branch(repository, parent.commit, branch, LESSONS_FILE, text, f"Add {lesson.id}: {lesson.title}")
-    else:
-        replace_on_disk(workspace.root, old, text)
-    return OverrideResult(workspace.check(lesson), is_written=True, clashes=clashes, branch=branch, warnings=warnings)
+        return result
+    if parent and files.edited:
+        branch = _BRANCH_PREFIX + lesson.id
+        commit_on_new_branch(repository, parent.commit, branch, files.edited, f"Add {lesson.id}: {lesson.title}")
+        return result._replace(is_written=True, branch=branch)
+    files.save(workspace.root)
+    return result._replace(is_written=True)
 
 
 def _unmerged_branch_lessons(workspace: LessonWorkspace) -> Iterator[Lesson]:
     merged = {lesson.id for lesson in workspace.merged_lessons()}
     for ref, commit in workspace.refs.branches.items():
-        name, tree = ref.removeprefix(f"refs/heads/{_BRANCH_PREFIX}"), Commit(workspace.repository, commit)
-        if parse_id(name) and name not in merged and not rule_file_error(tree, LESSONS_FILE):
-            yield from (lesson for lesson in read_lessons(tree).lessons if lesson.id == name)
+        name = ref.removeprefix(f"refs/heads/{_BRANCH_PREFIX}")
+        if parse_id(name) and name not in merged:
+            lessons = LessonFileSet.in_commit(Commit(workspace.repository, commit)).lessons()
+            yield from (lesson for lesson in lessons if lesson.id == name)
 
 
 def find_clashes(workspace: LessonWorkspace, new: Lesson, finding: Finding, known: Sequence[Lesson]) -> Iterator[Clash]:

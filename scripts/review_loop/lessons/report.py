@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from shlex import join
 from typing import Annotated
 
 from msgspec import UNSET, UnsetType
@@ -11,12 +12,14 @@ from review_loop.core.lessons.document import LessonRecord
 from review_loop.core.lessons.evidence.diff import evidence_diff
 from review_loop.core.lessons.evidence.tracker import Evidence, EvidenceState
 from review_loop.core.lessons.health import CheckedLesson
-from review_loop.core.lessons.lesson import LESSONS_FILE, LessonsFile, Problem, State
+from review_loop.core.lessons.lesson import LessonsFile, Problem, State
+from review_loop.core.lessons.triggers.field import write_triggers
 from review_loop.core.lines import format_location
 from review_loop.core.output.document import Document, WarningText, doc
 from review_loop.core.output.report import CodeBlock, Report, ReportItem, ReportSection
-from review_loop.core.text import count
+from review_loop.core.text import count, list_first
 from review_loop.lessons.check import LessonsCheck
+from review_loop.lessons.editing.trial import TriggerTrial, trial_sections
 from review_loop.lessons.editing.workspace import EditResult
 from review_loop.lessons.view import LessonView
 from review_loop.router.lessons_file import problem_lines, problems_for
@@ -29,7 +32,7 @@ _ASK_STEP = (
 
 
 class LessonsDocument(Document, kw_only=True):
-    """What `review-loop lessons list`, `show`, `for` and `check` print."""
+    """What `review-loop lessons list`, `show`, `for`, `search` and `check` print."""
 
     SCHEMA = "lessons"
     passed: Annotated[bool | UnsetType, doc("Only from check.")] = UNSET
@@ -49,18 +52,29 @@ class LessonsEditDocument(Document):
     lessons: Annotated[list[LessonRecord], doc("The lessons edited, as they are now.")]
     written: Sequence[str]
     warnings: list[WarningText]
+    trial: Annotated[TriggerTrial | UnsetType, doc("Only with a new trigger: where it would have fired.")] = UNSET
 
 
 def list_report(view: LessonView, lessons: Sequence[CheckedLesson]) -> Report:
-    items = [ReportItem(f"{row.state:7}  {row.lesson.kind:10}  {row.lesson.title}", row.lesson.id) for row in lessons]
+    items = list(map(_list_item, lessons))
     step = "see one with `review-loop lessons show ID`." if lessons else _ADD_STEP
     return _lookup_report(view, lessons, f"{_count_by_state(lessons)} {_source_text(view)}.", items, step)
 
 
-def show_report(view: LessonView, checked: CheckedLesson) -> Report:
-    step = _ASK_STEP.replace("each", "it") if checked.doubt else "see all with `review-loop lessons list`."
-    headline = f"{checked.lesson.id} is {checked.state} {_source_text(view)}."
-    return _lookup_report(view, [checked], headline, [lesson_item(checked, view.ask(checked))], step, paths=())
+def _list_item(row: CheckedLesson) -> ReportItem:
+    lesson = row.lesson
+    title = f"{lesson.title} (in {lesson.folder})" if lesson.folder else lesson.title
+    when = [f"When: {write_triggers(lesson.triggers)}"] if lesson.triggers else []
+    return ReportItem(f"{row.state:7}  {lesson.kind:10}  {title}", lesson.id, when)
+
+
+def show_report(view: LessonView, lessons: Sequence[CheckedLesson]) -> Report:
+    step = "see all with `review-loop lessons list`."
+    if doubted := [each for each in lessons if each.doubt]:
+        step = _ASK_STEP if doubted[1:] else _ASK_STEP.replace("each", "it")
+    states = ", ".join(f"{each.lesson.id} is {each.state}" for each in lessons)
+    items = [lesson_item(each, view.ask(each)) for each in lessons]
+    return _lookup_report(view, lessons, f"{states} {_source_text(view)}.", items, step, paths=())
 
 
 def for_report(view: LessonView, paths: Sequence[str]) -> Report:
@@ -87,7 +101,7 @@ def _lookup_report(
     return Report(headline, [], [ReportSection("", items, _SHOW_ALL)], step, document, [*view.warnings, *warnings])
 
 
-def check_report(view: LessonView, result: LessonsCheck, written: Sequence[str], only_changed: bool) -> Report:
+def check_report(view: LessonView, result: LessonsCheck, written: EditResult, only_changed: bool) -> Report:
     to_ask_about = [each for each in result.needing_a_person if not _is_only_malformed(each)]
     which = "added or re-pinned by this change" if only_changed else _source_text(view)
     problems = f"; {count(len(result.problems), 'problem')}" if result.problems else ""
@@ -100,11 +114,11 @@ def check_report(view: LessonView, result: LessonsCheck, written: Sequence[str],
         ReportSection("Problems", [_problem_item(problem) for problem in result.problems], _SHOW_ALL),
         ReportSection("To ask about", [lesson_item(each, view.ask(each)) for each in to_ask_about], _SHOW_ALL),
         ReportSection("Warnings", [_problem_item(warning) for warning in result.warnings], _SHOW_ALL),
-        ReportSection(f"Written to {LESSONS_FILE}", [ReportItem(text) for text in written], _SHOW_ALL),
+        ReportSection(f"Written to {list_first(written.files)}", list(map(ReportItem, written.details)), _SHOW_ALL),
     ]
     document = _document(view, result.lessons, result)
-    document.passed, document.written = result.passed, list(written)
-    step = _step_after_check(result, written, only_changed)
+    document.passed, document.written = result.passed, list(written.details)
+    step = _step_after_check(result, written.files, only_changed)
     headline = f"{verdict}: {_count_by_state(result.lessons)} {which}{problems}."
     return Report(headline, [], sections, step, document, view.warnings)
 
@@ -115,11 +129,12 @@ def _is_only_malformed(checked: CheckedLesson) -> bool:
 
 def _step_after_check(result: LessonsCheck, written: Sequence[str], only_changed: bool) -> str:
     if result.problems:
-        return f"fix the problems in {LESSONS_FILE}, then run `review-loop lessons check --ref WORKTREE`."
+        files = list_first(dict.fromkeys(problem.path for problem in result.problems))
+        return f"fix the problems in {files}, then run `review-loop lessons check --ref WORKTREE`."
     if result.needing_a_person:
         return _ASK_STEP
     if written:
-        return f"commit {LESSONS_FILE}."
+        return f"commit {list_first(written)}."
     if result.warnings:
         return "look at the warnings. They block nothing."
     if any(each.state is not EvidenceState.UNCHANGED for checked in result.lessons for each in checked.evidence):
@@ -130,12 +145,20 @@ def _step_after_check(result: LessonsCheck, written: Sequence[str], only_changed
 def edit_report(edited: EditResult) -> Report:
     records = [LessonRecord.of(each, next(iter(each.lesson.owners), None)) for each in edited.lessons]
     items = [lesson_item(edited.lessons[0], records[0].ask)] if len(records) == 1 else []
-    document = LessonsEditDocument(edited.summary, records, edited.details, list(map(WarningText, edited.warnings)))
-    step = f"commit {LESSONS_FILE} and open a pull request. It applies once it reaches the protected branch."
+    warnings = [*edited.warnings, *(edited.trial.warnings if edited.trial else ())]
+    document = LessonsEditDocument(
+        edited.summary, records, edited.details, list(map(WarningText, warnings)), edited.trial or UNSET
+    )
+    step = (
+        f"commit {list_first(edited.files)} and open a pull request. It applies once it reaches the protected branch."
+    )
     if not edited.lessons:
-        step = f"`git add {LESSONS_FILE}`, and finish any merge or rebase." if edited.details else "nothing is needed."
+        step = (
+            f"`git add {join(edited.files)}`, and finish any merge or rebase." if edited.files else "nothing is needed."
+        )
     sections = [ReportSection("", [*items, *map(ReportItem, edited.details)], _SHOW_ALL)]
-    return Report(edited.summary, [], sections, step, document, edited.warnings)
+    sections += trial_sections(edited.trial) if edited.trial else []
+    return Report(edited.summary, [], sections, step, document, warnings)
 
 
 def _document(view: LessonView, lessons: Sequence[CheckedLesson], found: LessonsFile | LessonsCheck) -> LessonsDocument:
@@ -165,6 +188,8 @@ def lesson_item(checked: CheckedLesson, ask: str | None, with_code: bool = True)
         f"Ask {ask or 'the team'}: {lesson.id} {checked.doubt}." if checked.doubt else "",
         f"Why: {lesson.why}",
         f"Scope: {', '.join(lesson.scope.patterns)}",
+        f"When: {write_triggers(lesson.triggers)}" if lesson.triggers else "",
+        f"File: {lesson.file}" if lesson.folder else "",
         f"Taught by: {lesson.taught_by}" if lesson.taught_by else "",
         f"Owner: {', '.join(lesson.named_owners)}" if lesson.named_owners else "",
         f"Expires: {lesson.expires}" if lesson.expires else "",

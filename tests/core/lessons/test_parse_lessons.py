@@ -7,7 +7,7 @@ from lesson_files import FILE, PATH, STATEMENT, check, edited, lesson, refused
 from review_loop.core.lessons import values
 from review_loop.core.lessons.lesson import Pin
 from review_loop.core.lessons.parse import parse_lessons
-from review_loop.lessons.editing.file import LessonsEditor
+from review_loop.lessons.editing.file import LessonsEditor, lesson_lines
 
 CLEAN = """\
 ## L-003 Totals round half to even
@@ -188,9 +188,12 @@ def test_whatever_a_why_holds_it_stays_one_why():
         why = "x" + "\n".join(line.strip() for line in lines).strip()
         while "\n\n\n" in why:
             why = why.replace("\n\n\n", "\n\n")
-        draft = LessonsEditor(lesson())
-        draft.append("L-002", "New", {"scope": ["a"], "why": values.write_text(why), "kind": ["domain"]})
-        parsed = parse_lessons(str(draft) + "\n" + lesson(3))
+        draft = LessonsEditor(lesson() + lesson(3))
+        draft.insert(
+            lesson().count("\n"),
+            lesson_lines("L-002", "New", {"scope": ["a"], "why": values.write_text(why), "kind": ["domain"]}),
+        )
+        parsed = parse_lessons(str(draft))
         assert [(x.id, x.status) for x in parsed.lessons] == [(f"L-00{n}", "active") for n in (1, 2, 3)], why
         assert (parsed.lessons[1].why, parsed.problems) == (why, ())
 

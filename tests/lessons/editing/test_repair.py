@@ -16,7 +16,7 @@ def test_parallel_additions_both_survive_and_the_published_one_keeps_its_id(repo
     repo.commit({PATH: STATEMENT, **({FILE: start} if start else {})})
     clone = repo.clone(tmp_path / "clone")
     first = add(repo, title="Theirs", why="one")["id"]
-    assert add(clone, f"{PATH}:3", title="Mine", why="two")["id"] == first
+    clone.write({FILE: edited(edited(repo.read(FILE), "Theirs", "Mine"), "why: one", "why: two")})
     repo.commit(), clone.commit(), clone.git("fetch", "-q")
     clone.git("-c", f"merge.conflictStyle={style}", join, "origin/main", check=False)
     assert "conflict" in check(clone, "--ref", "WORKTREE")["problems"][0]["text"]

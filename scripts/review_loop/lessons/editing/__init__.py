@@ -1,1 +1,1 @@
-"""The commands that change the lessons file. Start at `add.py`; `file.py` does the reading and writing for all."""
+"""The commands that change lessons files. Start at `add.py`; `file_set.py` does the reading and writing for all."""

@@ -1,16 +1,13 @@
-"""Reading and writing the lessons file on disk. An edit changes only the lines it must, and is atomic."""
+"""Reading and writing one lessons file on disk. An edit changes only the lines it must, and is atomic."""
 
 import codecs
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from review_loop.core.errors import Failure, Unfinished
-from review_loop.core.git.locks import locked
 from review_loop.core.git.user_files import write_user_file
-from review_loop.core.lessons.lesson import INTRODUCTION, LARGEST_FILE, LESSONS_FILE, REPAIR, Lesson, LessonsFile, State
-from review_loop.core.lessons.parse import parse_lessons
+from review_loop.core.lessons.lesson import INTRODUCTION, LARGEST_FILE, LESSONS_FILE, Lesson, State
 from review_loop.core.text import decode, strip_ansi
 
 _COMMENT = re.compile(r"<!--.*?-->")
@@ -34,19 +31,25 @@ def _printable(name: str, text: str) -> str:
     return text
 
 
+def lesson_lines(identifier: str, title: str, fields: Mapping[str, Sequence[str]], level: int = 2) -> list[str]:
+    heading = f"{'#' * level} {identifier} {_printable('title', title)}"
+    lines = [f"{heading} #" if title.endswith("#") else heading]  # Markdown drops the last run of `#` from a heading.
+    for name, typed in fields.items():
+        value = [_printable(name, line) for line in typed]
+        lines += [f"- {name}: {value[0]}", *(f"  {line}" if line else "" for line in value[1:])]
+    return lines
+
+
 class LessonsEditor:
     """Edits the text of a lessons file. Line numbers keep referring to the original text."""
 
     def __init__(self, text: str) -> None:
         self._lines = lines_with_ends(text)
         self._newline = first_line_end(text)
+        self._top = ""  # What is inserted above the first line.
 
     def __str__(self) -> str:
-        return "".join(self._lines)
-
-    def parse(self) -> LessonsFile:
-        """Parse the edited text. Pass the other methods only lessons that were parsed before any edit."""
-        return parse_for_editing(str(self))
+        return "".join([self._top, *self._lines])
 
     def set_field(self, lesson: Lesson, name: str, value: str) -> None:
         value = _printable(name, value)
@@ -74,16 +77,18 @@ class LessonsEditor:
     def renumber(self, lesson: Lesson, identifier: str) -> None:
         self._lines[lesson.line - 1] = re.sub(r"[Ll]\W?\d+", identifier, self._lines[lesson.line - 1], count=1)
 
-    def append(self, identifier: str, title: str, fields: Mapping[str, Sequence[str]]) -> None:
-        title = _printable("title", title)
-        # Markdown drops the last run of `#` from a heading.
-        lines = [f"## {identifier} {title} #" if title.endswith("#") else f"## {identifier} {title}"]
-        for name, typed in fields.items():
-            value = [_printable(name, line) for line in typed]
-            lines += [f"- {name}: {value[0]}", *(f"  {line}" if line else "" for line in value[1:])]
+    def insert(self, after: int, lines: Sequence[str]) -> None:
+        """Insert a block after this line, or at the top for 0, with a blank line between it and any other text."""
         if not str(self).strip():
             self._lines = lines_with_ends(INTRODUCTION)
-        self._insert_after(len(self._lines), self._newline.join(["", *lines] if self._lines[-1].strip() else lines))
+            after = len(self._lines)
+        above = [""] if after and self._lines[after - 1].strip() else []
+        below = [""] if after < len(self._lines) and self._lines[after].strip() else []
+        text = self._newline.join([*above, *lines, *below])
+        if after:
+            self._insert_after(after, text)
+        else:
+            self._top += text + self._newline
 
     def _replace(self, number: int, text: str | None) -> None:
         # Each entry of `_lines` holds its original line, then any that were inserted after it.
@@ -97,42 +102,21 @@ class LessonsEditor:
         self._lines[number - 1] += text + self._newline
 
 
-def read_on_disk(root: Path) -> str:
-    return decode(read_editable(root / LESSONS_FILE), LESSONS_FILE)
+def read_on_disk(root: Path, path: str = LESSONS_FILE) -> str:
+    return decode(read_editable(root / path), path)
 
 
-@contextmanager
-def edit_on_disk(root: Path) -> Iterator[LessonsEditor]:
-    with locked(root):
-        text = read_on_disk(root)
-        editor = LessonsEditor(text)
-        yield editor
-        replace_on_disk(root, text, str(editor))
-
-
-def replace_on_disk(root: Path, old: str, new: str) -> bool:
-    """Write `new`, or raise if the file no longer holds `old`. Return whether the two differ."""
-    file = root / LESSONS_FILE
+def replace_on_disk(root: Path, path: str, old: str, new: str) -> None:
+    """Write `new`, or raise if the file no longer holds `old`."""
+    file = root / path
     try:
-        with locked(root):
-            current = read_editable(file)
-            if decode(current, LESSONS_FILE) != old:  # A text editor ignores our lock.
-                raise Unfinished(f"{LESSONS_FILE} was saved meanwhile, so nothing was written.", "run this again")
-            if new != old:
-                write_user_file(file, (codecs.BOM_UTF8 if current.startswith(codecs.BOM_UTF8) else b"") + _encode(new))
-            with suppress(OSError):
-                (root / f"{LESSONS_FILE}.lock").unlink()  # Version 0.4.0 left one when it was killed.
-            return new != old
+        current = read_editable(file)
+        if decode(current, path) != old:  # A text editor ignores our lock.
+            raise Unfinished(f"{path} was saved meanwhile, so it was not written.", "run this again")
+        write_user_file(file, (codecs.BOM_UTF8 if current.startswith(codecs.BOM_UTF8) else b"") + encode_lessons(new))
     except OSError as error:
-        fix = f"see that {root} is writable and has room, and run this again"
-        raise Unfinished(f"{LESSONS_FILE} was not written: {error.strerror}.", fix) from None
-
-
-def parse_for_editing(text: str) -> LessonsFile:
-    parsed = parse_lessons(text)
-    if parsed.has_conflict:
-        raise Failure(f"{LESSONS_FILE} has merge conflict markers, so nothing was written.", REPAIR)
-    return parsed
+        fix = f"see that {file.parent} is writable and has room, and run this again"
+        raise Unfinished(f"{path} was not written: {error.strerror}.", fix) from None
 
 
 def read_editable(file: Path, fix_if_large: str = "delete retired lessons") -> bytes:
@@ -144,7 +128,7 @@ def read_editable(file: Path, fix_if_large: str = "delete retired lessons") -> b
     return file.read_bytes()
 
 
-def _encode(text: str) -> bytes:
+def encode_lessons(text: str) -> bytes:
     try:
         data = text.encode()
     except UnicodeEncodeError:

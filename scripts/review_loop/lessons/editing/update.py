@@ -1,62 +1,94 @@
 """Changing existing lessons: `confirm`, `retire`, `reassign` and `check --write`."""
 
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
 
 from review_loop.core.errors import Failure
-from review_loop.core.globs import Patterns, literal_pattern
 from review_loop.core.lessons import values
 from review_loop.core.lessons.evidence.tracker import EvidenceState
-from review_loop.core.lessons.lesson import Lesson, Pin, State
+from review_loop.core.lessons.lesson import Kind, Lesson, State, Trigger
+from review_loop.core.lessons.triggers.field import write_triggers
+from review_loop.core.lessons.triggers.scope import language_scope
 from review_loop.core.policy.config import People, person_key
 from review_loop.core.policy.policy import load_policy
 from review_loop.core.text import count, list_first
-from review_loop.lessons.editing.add import read_expiry, refuse_secret
-from review_loop.lessons.editing.file import LessonsEditor, edit_on_disk, read_on_disk, replace_on_disk
+from review_loop.lessons.editing.add import lesson_warnings, read_expiry, refuse_secret, try_new_triggers
+from review_loop.lessons.editing.file import LessonsEditor
+from review_loop.lessons.editing.file_set import LessonFileSet
+from review_loop.lessons.editing.folders import scope_in_file
+from review_loop.lessons.editing.repin import current_pins, write_pins
 from review_loop.lessons.editing.workspace import EditResult, LessonWorkspace, one_line
 
 _SHIFTED = {EvidenceState.MOVED, EvidenceState.REFORMATTED}
 
 
-def confirm_lesson(
-    workspace: LessonWorkspace, typed_id: str, evidence: Sequence[str], by: str | None, expires: str | None
-) -> EditResult:
-    expiry = read_expiry(expires, workspace.today) if expires else None
-    given_pins = [pin for typed in evidence for pin in workspace.pin_argument(typed)]
-    with edit_on_disk(workspace.root) as editor:
-        lesson = editor.parse().find(typed_id)
-        if lesson.expires and lesson.expires < workspace.today and not expiry:
+class Confirmation(NamedTuple):
+    """What a person says when confirming a lesson. Each part that is given replaces the lesson's own."""
+
+    by: str | None = None
+    evidence: Sequence[str] = ()
+    expires: str | None = None
+    scope: Sequence[str] = ()
+    triggers: Sequence[Trigger] = ()
+    examples: Sequence[str] = ()
+
+
+def confirm_lesson(workspace: LessonWorkspace, typed_id: str, said: Confirmation) -> EditResult:
+    expiry = read_expiry(said.expires, workspace.today) if said.expires else None
+    given_pins = [pin for typed in said.evidence for pin in workspace.pin_argument(typed)]
+    with workspace.editing() as files:
+        typed = files.find(typed_id)
+        if typed.expires and typed.expires < workspace.today and not expiry:
             fix = "renew it with --expires YYYY-MM-DD, or retire it"
-            raise Failure(f"{lesson.id} expired on {lesson.expires}.", fix)
-        _repin(editor, workspace, lesson, given_pins or list(_current_pins(workspace, lesson)))
-        if expiry:
-            editor.set_field(lesson, "expires", str(expiry))
-        if lesson.field("status"):
-            editor.set_status(lesson, State.ACTIVE)
-        editor.set_field(lesson, "confirmed", workspace.signature(by))
-        if problems := editor.parse().find(typed_id).problems:
-            raise Failure(f"{problems[0].text}, so it was not confirmed.", problems[0].fix)
-    return _result(workspace, editor, [lesson.id], f"Confirmed {lesson.id}.")
+            raise Failure(f"{typed.id} expired on {typed.expires}.", fix)
+        with files.editing(typed.file) as editor:
+            pins = given_pins or current_pins(workspace, workspace.interpret(typed))
+            write_pins(editor, workspace, typed, pins)
+            if expiry:
+                editor.set_field(typed, "expires", str(expiry))
+            if typed.field("status"):
+                editor.set_status(typed, State.ACTIVE)
+            editor.set_field(typed, "confirmed", workspace.signature(said.by))
+        _set_reach(workspace, files, files.find(typed_id), said)
+        lesson, trial = workspace.interpret(files.find(typed_id)), None
+        if said.triggers:
+            trial = try_new_triggers(workspace, said.triggers, lesson.scope.patterns, pins, said.examples)
+        if lesson.problems:
+            raise Failure(f"{lesson.problems[0].text}, so it was not confirmed.", lesson.problems[0].fix)
+    warnings = list(lesson_warnings(workspace, files.find(typed_id))) if said.scope else []
+    if said.triggers and not said.scope and _covers_only_its_evidence(lesson, workspace.tree.entries):
+        wider = " ".join(f"--scope '{each}'" for each in language_scope(pin.path for pin in pins))
+        warnings.append(f"its scope is still only its evidence's files. To catch the mistake anywhere, add {wider}.")
+    return _result(workspace, files, [typed], f"Confirmed {typed.id}.")._replace(warnings=warnings, trial=trial)
 
 
-def _current_pins(workspace: LessonWorkspace, lesson: Lesson) -> Iterator[Pin]:
-    for found in workspace.check(replace(lesson, status=State.ACTIVE)).evidence:
-        if not found.now:
-            why = found.note or f"its lines in {found.path} cannot be found"
-            fix = "say where it lives now with --evidence PATH:A-B, or retire it"
-            raise Failure(f"{lesson.id} was not confirmed: {why}.", fix)
-        yield workspace.pin(found.path, found.start, found.end)
+def _set_reach(workspace: LessonWorkspace, files: LessonFileSet, typed: Lesson, said: Confirmation) -> None:
+    with files.editing(typed.file) as editor:
+        if said.scope:
+            scope = scope_in_file(typed.file, workspace.scope_arguments(said.scope, typed.kind), workspace.tree.entries)
+            editor.set_field(typed, "scope", values.write_scope(scope))
+        if said.triggers:
+            editor.set_field(typed, "when", write_triggers(said.triggers))
+
+
+def _covers_only_its_evidence(lesson: Lesson, paths: Iterable[str]) -> bool:
+    pinned = {pin.path for pin in lesson.pins}
+    return lesson.kind is not Kind.EXCEPTION and bool(pinned) and set(filter(lesson.scope.matches, paths)) <= pinned
 
 
 def retire_lesson(workspace: LessonWorkspace, typed_id: str, because: str | None, by: str | None) -> EditResult:
     refuse_secret("reason", because)
-    with edit_on_disk(workspace.root) as editor:
-        lesson = editor.parse().find(typed_id)
+    with workspace.editing() as files:
+        retire(files, lesson := files.find(typed_id), workspace.signature(by), one_line(because or ""))
+    summary = f"Retired {lesson.id}. It stays in the file, and no longer affects reviews."
+    return _result(workspace, files, [lesson], summary)
+
+
+def retire(files: LessonFileSet, lesson: Lesson, signature: str, reason: str) -> None:
+    with files.editing(lesson.file) as editor:
         if lesson.status is not State.RETIRED:
             editor.set_status(lesson, State.RETIRED)
-            editor.set_field(lesson, "retired", workspace.signature(by) + (f": {one_line(because)}" if because else ""))
-    summary = f"Retired {lesson.id}. It stays in the file, and no longer affects reviews."
-    return _result(workspace, editor, [lesson.id], summary)
+            editor.set_field(lesson, "retired", f"{signature}: {reason}" if reason else signature)
 
 
 def reassign_lessons(workspace: LessonWorkspace, old: str, new: str) -> EditResult:
@@ -74,51 +106,51 @@ def reassign_lessons(workspace: LessonWorkspace, old: str, new: str) -> EditResu
         named = values.read_people(item)
         return [new if is_old(each) else each for each in named] if any(map(is_old, named)) else [item]
 
-    with edit_on_disk(workspace.root) as editor:
-        live = [lesson for lesson in editor.parse().lessons if lesson.status is not State.RETIRED]
+    with workspace.editing() as files:
+        live = [
+            each for path in files.paths for each in files.lessons_to_edit(path) if each.status is not State.RETIRED
+        ]
         owned = [lesson for lesson in live if any(map(is_old, lesson.owners))]
         if not owned:
             owners = list_first(dict.fromkeys(owner for lesson in live for owner in lesson.owners), 10)
             raise Failure(f"{old} owns no lesson.", f"the owners are: {owners}" if owners else "check the lessons file")
-        for lesson in owned:
-            items = values.read_items(lesson.lines_of("owner")) if lesson.named_owners else [old]
-            new_owners = dict.fromkeys(each for item in items for each in reassigned(item))
-            editor.set_field(lesson, "owner", ", ".join(new_owners))
+        for path in dict.fromkeys(lesson.file for lesson in owned):
+            with files.editing(path) as editor:
+                for lesson in (each for each in owned if each.file == path):
+                    items = values.read_items(lesson.lines_of("owner")) if lesson.named_owners else [old]
+                    new_owners = dict.fromkeys(each for item in items for each in reassigned(item))
+                    editor.set_field(lesson, "owner", ", ".join(new_owners))
     ids = [lesson.id for lesson in owned]
     summary = f"{new} takes over {count(len(ids), 'lesson')} from {old}: {list_first(ids, 10)}."
-    return _result(workspace, editor, ids, summary)
+    return _result(workspace, files, owned, summary)
 
 
-def write_check_results(workspace: LessonWorkspace) -> list[str]:
+def write_check_results(workspace: LessonWorkspace) -> EditResult:
     """Mark stale lessons and re-pin moved ones. Unknown evidence is left alone: a fuller clone may find it fresh."""
-    text = read_on_disk(workspace.root)
-    editor, done = LessonsEditor(text), []
-    for lesson in editor.parse().lessons:
-        found = workspace.check(lesson).evidence if lesson.status is State.ACTIVE else ()
-        states = {evidence.state for evidence in found}
-        if states & {EvidenceState.CHANGED, EvidenceState.DELETED}:
-            editor.set_status(lesson, State.STALE)
-            done.append(f"marked {lesson.id} stale")
-        elif states & _SHIFTED and not lesson.problems:
-            pins = [workspace.pin(now.path, now.start, now.end) if now.state in _SHIFTED else now.pin for now in found]
-            _repin(editor, workspace, lesson, pins)
-            done.append(f"re-pinned {lesson.id}")
-    return done if done and replace_on_disk(workspace.root, text, str(editor)) else []
+    done: list[str] = []
+    with workspace.editing() as files:
+        active = [lesson for lesson in files.lessons() if lesson.status is State.ACTIVE]
+        for path in dict.fromkeys(lesson.file for lesson in active):
+            with files.editing(path) as editor:
+                done += filter(None, (_write_state(editor, workspace, each) for each in active if each.file == path))
+    return EditResult("", details=done if files.edited else [], files=list(files.edited))
 
 
-def _repin(editor: LessonsEditor, workspace: LessonWorkspace, lesson: Lesson, pins: list[Pin]) -> None:
-    """Write the new pins. If the code has moved out of the lesson's scope, the scope follows it."""
-    if not pins:
-        return
-    editor.set_field(lesson, "evidence", values.write_pins(pins, values.read_notes(lesson.lines_of("evidence"))))
-    old_paths = {pin.path for pin in lesson.pins}
-    moved_out = [pin.path for pin in pins if pin.path not in old_paths and not lesson.scope.matches(pin.path)]
-    if moved_out and any(map(lesson.scope.matches, old_paths)) and lesson.field("scope"):
-        unused = lesson.scope.unused(workspace.tree.entries)
-        obsolete = [each for each in unused if any(map(Patterns([each]).matches, old_paths))]
-        kept = [each for each in lesson.scope.patterns if each not in obsolete]
-        editor.set_field(lesson, "scope", values.write_scope(dict.fromkeys([*kept, *map(literal_pattern, moved_out)])))
+def _write_state(editor: LessonsEditor, workspace: LessonWorkspace, typed: Lesson) -> str | None:
+    lesson = workspace.interpret(typed)
+    found = [workspace.follow(pin, lesson.id) for pin in lesson.pins]
+    states = {evidence.state for evidence in found}
+    if states & {EvidenceState.CHANGED, EvidenceState.DELETED}:
+        editor.set_status(typed, State.STALE)
+        return f"marked {typed.id} stale"
+    if states & _SHIFTED and not lesson.problems and all(lesson.reaches(each.path) for each in found):
+        pins = [workspace.pin(now.path, now.start, now.end) if now.state in _SHIFTED else now.pin for now in found]
+        write_pins(editor, workspace, typed, pins)
+        return f"re-pinned {typed.id}"
+    return None
 
 
-def _result(workspace: LessonWorkspace, editor: LessonsEditor, ids: Collection[str], summary: str) -> EditResult:
-    return EditResult(summary, [workspace.check(lesson) for lesson in editor.parse().lessons if lesson.id in ids])
+def _result(workspace: LessonWorkspace, files: LessonFileSet, edited: Collection[Lesson], summary: str) -> EditResult:
+    keys = {(lesson.file, lesson.id) for lesson in edited}
+    now = [workspace.check(workspace.interpret(each)) for each in files.lessons() if (each.file, each.id) in keys]
+    return EditResult(summary, now, files=list(dict.fromkeys(lesson.file for lesson in edited)))

@@ -1,28 +1,37 @@
-"""What every edit of the lessons file needs: the code on disk, the protected branch, and a way to pin lines."""
+"""What every edit of a lessons file needs: the code on disk, the protected branch, and a way to pin lines."""
 
 import os
-from collections.abc import Collection, Sequence
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import date
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from review_loop.core.errors import Failure
 from review_loop.core.findings.quotes import file_lines
+from review_loop.core.git.locks import locked
 from review_loop.core.git.refs import Refs
 from review_loop.core.git.repository import Repository
 from review_loop.core.git.snapshot import Commit, Snapshot, WorkTree
+from review_loop.core.globs import Patterns, literal_pattern
 from review_loop.core.lessons.evidence.pinning import make_pin
 from review_loop.core.lessons.evidence.sources import SourceIndex
 from review_loop.core.lessons.evidence.tracker import Evidence, EvidenceState, EvidenceTracker
+from review_loop.core.lessons.files import lessons_files
 from review_loop.core.lessons.health import CheckedLesson, check_lesson, with_masked_lines
-from review_loop.core.lessons.lesson import Lesson, Pin
-from review_loop.core.lessons.parse import parse_lessons, read_lessons
-from review_loop.core.lessons.values import read_pin, read_pins
+from review_loop.core.lessons.interpret import interpret_lesson, load_lessons, path_index
+from review_loop.core.lessons.lesson import LESSONS_FILE, Kind, Lesson, Pin
+from review_loop.core.lessons.scopes import split_pattern
+from review_loop.core.lessons.values import read_pin, read_pins, read_scope
 from review_loop.core.lines import format_location
 from review_loop.core.masking import remember_secrets_in
 from review_loop.core.policy.branch import protected_if_any
-from review_loop.lessons.editing.file import read_on_disk
+from review_loop.lessons.editing.file_set import LessonFileSet
+
+if TYPE_CHECKING:
+    from review_loop.lessons.editing.trial import TriggerTrial
 
 
 class EditResult(NamedTuple):
@@ -30,6 +39,8 @@ class EditResult(NamedTuple):
     lessons: Sequence[CheckedLesson] = ()  # As they are after the edit.
     details: Sequence[str] = ()
     warnings: Sequence[str] = ()
+    files: Sequence[str] = ()  # The lessons files to commit.
+    trial: "TriggerTrial | None" = None
 
 
 class LessonWorkspace:
@@ -50,11 +61,23 @@ class LessonWorkspace:
     def here(cls, policy_ref: str | None) -> Self:
         return cls(Repository(Path.cwd()), Path.cwd(), policy_ref, date.today())
 
+    @contextmanager
+    def editing(self) -> Iterator[LessonFileSet]:
+        """The lessons files on disk, under a lock. They are saved at the end, unless something is raised."""
+        with locked(self.root):
+            files = LessonFileSet.on_disk(self.tree)
+            yield files
+            files.save(self.root)
+
+    def interpret(self, typed: Lesson) -> Lesson:
+        """The lesson as reviews read it, with its paths from the top of the repository."""
+        return interpret_lesson(typed, self.tree)[0]
+
     def merged_lessons(self) -> tuple[Lesson, ...]:
-        return read_lessons(self.protected_tree).lessons if self.protected_tree else ()
+        return load_lessons(self.protected_tree).lessons if self.protected_tree else ()
 
     def known_lessons(self) -> list[Lesson]:
-        return [*parse_lessons(read_on_disk(self.root)).lessons, *self.merged_lessons()]
+        return [*map(self.interpret, LessonFileSet.on_disk(self.tree).lessons()), *self.merged_lessons()]
 
     def signature(self, person: str | None) -> str:
         return ", ".join(filter(None, (one_line(person or ""), str(self.today))))
@@ -62,8 +85,8 @@ class LessonWorkspace:
     def check(self, lesson: Lesson) -> CheckedLesson:
         return with_masked_lines(check_lesson(lesson, self._tracker, self.today), self.tree, self.refs.head)
 
-    def follow(self, pin: Pin) -> Evidence:
-        return self._tracker.check("", pin)
+    def follow(self, pin: Pin, identifier: str = "") -> Evidence:
+        return self._tracker.check(identifier, pin)
 
     def pin(self, path: str, start: int | None, end: int | None) -> Pin:
         pin = make_pin(self._sources, Pin(path, start, end), self._merge_base)
@@ -98,7 +121,32 @@ class LessonWorkspace:
     def path(self, typed: str) -> str:
         return repository_path(typed, self.root, self._folder, self.tree.entries)
 
-    def anchor_scope(self, typed: str) -> str:
+    def scope_arguments(self, typed: Iterable[str], kind: Kind) -> list[str]:
+        """The patterns in the `--scope` values, made relative to the top of the repository."""
+        return [pattern for each in typed for pattern in self._scope_argument(each, kind)]
+
+    def file_in(self, typed_folder: str) -> str:
+        """The lessons file of the folder that `--folder` names, which need not exist yet."""
+        folder = self.path(typed_folder.removesuffix(LESSONS_FILE) or ".") if typed_folder != "/" else ""
+        if folder and not any(path.startswith(f"{folder}/") for path in self.tree.entries):
+            fix = "name a folder that holds tracked files, or / for the top"
+            raise Failure(f"{typed_folder} is not a folder in this repository.", fix)
+        file = f"{folder}/{LESSONS_FILE}".lstrip("/")
+        if folder and file not in lessons_files(self.tree, file):
+            raise Failure(f"{file} would not be read, since {folder} is vendored or a fixture.", "name a folder above")
+        return file
+
+    def _scope_argument(self, typed: str, kind: Kind) -> list[str]:
+        paths, index = self.tree.entries, path_index(self.tree)
+        if typed in paths:
+            return [literal_pattern(typed)]
+        patterns = [each for item in read_scope([one_line(typed)]) for each in split_pattern(item, index, kind)]
+        patterns = [self._anchor_scope(each) if re.match(r"\.\.?(?:/|$)", each) else each for each in patterns]
+        moved = {pattern: self.path(pattern) for pattern in Patterns(patterns).unused(paths)}
+        still_unused = Patterns(moved.values()).unused(paths)
+        return [moved[each] if each in moved and moved[each] not in still_unused else each for each in patterns]
+
+    def _anchor_scope(self, typed: str) -> str:
         """Rewrite a pattern that starts with `.` or `..` so that it starts at the top of the repository."""
         if self._folder.resolve() == self.root:
             return typed

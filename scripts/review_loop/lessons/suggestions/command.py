@@ -25,7 +25,7 @@ from review_loop.lessons.drafts import store
 from review_loop.lessons.drafts.report import DraftRecord, draft_record, drafts_section, next_step
 from review_loop.lessons.drafts.store import DraftLesson, DraftPin, SuggestionKind
 from review_loop.lessons.drafts.triage import confirmed_ids, dismissed_ids
-from review_loop.lessons.editing.add import default_scope
+from review_loop.lessons.editing.folders import default_scope
 from review_loop.lessons.editing.workspace import LessonWorkspace
 from review_loop.lessons.suggestions.candidate import CodePlace, LessonCandidate
 from review_loop.lessons.suggestions.code import MAX_CODE_BYTES, ProductCode

@@ -10,18 +10,19 @@ from msgspec.structs import replace
 from review_loop.core.change.frozen import change_key
 from review_loop.core.errors import Failure
 from review_loop.core.findings.finding import RulingKind, RunSource
-from review_loop.core.findings.intake import MAX_FINDINGS_BYTES, read_submitted_findings, without_findings_files
+from review_loop.core.findings.intake import MAX_SARIF_BYTES, read_submitted_findings, without_findings_files
 from review_loop.core.findings.lesson_answers import reassess_findings
 from review_loop.core.findings.open_session import open_session_change
 from review_loop.core.findings.store import RunOrigin, record_run, released_findings, team_findings
 from review_loop.core.git.refs import Refs
 from review_loop.core.ledger.database import open_ledger
-from review_loop.core.lessons.lesson import KINDS, Kind
+from review_loop.core.lessons.lesson import KIND_BY_NAME, Kind
 from review_loop.core.options import change_options, current_repository, format_option, full_option, policy_option
 from review_loop.core.output.terminal import print_note, print_report
 from review_loop.core.policy.branch import find_protected
 from review_loop.core.policy.policy import load_policy
 from review_loop.lessons.editing.add import read_expiry
+from review_loop.lessons.options import KIND_CHOICE, folder_option, read_trigger_options, trigger_options
 from review_loop.lessons.override import OverrideRequest, default_kind, lesson_from_override
 from review_loop.lessons.own_words import own_words_note, prompt_until_valid, read_why, require_person, why_options
 from review_loop.panel.findings.report import list_report, submitted_report, withheld_report
@@ -54,7 +55,7 @@ def findings() -> None:
 def submit(
     file: BinaryIO, apprentice: bool, reviewer: str, dry_run: bool, form: str, full: bool, **selected: str | None
 ) -> None:
-    """Check the findings in FILE, JSON or - for stdin, and record them. Says what to fix."""
+    """Check the findings in FILE, our JSON or SARIF, or - for stdin, and record them. Says what to fix."""
     repository = current_repository()
     if apprentice and any(selected.values()):
         raise Failure("--apprentice already says what the change is.", "leave out the other options that name one")
@@ -65,7 +66,7 @@ def submit(
         change = without_findings_files(change)
         origin = RunOrigin.of(change, change_key(change), policy.ref.commit)
     policy.require_whole()
-    data, name = file.read(MAX_FINDINGS_BYTES + 1), getattr(file, "name", "stdin")
+    data, name = file.read(MAX_SARIF_BYTES + 1), getattr(file, "name", "stdin")
     submitted = read_submitted_findings(data, name, change, policy, date.today())
     with open_ledger(repository, write=not dry_run) as ledger:
         run = None if dry_run else record_run(ledger, RunSource.AGENT, reviewer, origin, submitted.findings)
@@ -121,10 +122,14 @@ def accept(
 @_by_option
 @click.option("--no-lesson", is_flag=True, help="The finding is just wrong. Record that, and make no lesson.")
 @click.option("--title", help="In place of the drafted one.")
-@click.option("--kind", type=click.Choice(KINDS, case_sensitive=False), help="Default: decision, or exception.")
-@click.option("--scope", metavar="GLOB", multiple=True, help="Default: the finding's file.")
+@click.option("--kind", type=KIND_CHOICE, help="Default: decision, or exception.")
+@click.option(
+    "--scope", metavar="GLOB", multiple=True, help="Default: the finding's file, or with --when, its language."
+)
 @click.option("--evidence", metavar="PATH:A-B", multiple=True, help="Default: the finding's lines.")
+@trigger_options
 @click.option("--expires", metavar="DATE", help="The last day of an exception.")
+@folder_option
 @click.option("--replaces", metavar="ID", help="Retire this lesson in its favour.")
 @click.option("--anyway", is_flag=True, help="Write it, though it may repeat or contradict another.")
 @click.option("--commit", "on_a_branch", is_flag=True, help="Commit it on a new branch, and leave the checkout alone.")
@@ -140,6 +145,7 @@ def override(
     by: str | None,
     no_lesson: bool,
     kind: str | None,
+    when: tuple[str, ...],
     expires: str | None,
     dry_run: bool,
     policy_ref: str | None,
@@ -157,14 +163,19 @@ def override(
         print_note(f"{finding.where}: {finding.title}")
         question = "Why is it on purpose? (Nothing, if it is just wrong)"
         why = click.prompt(question, "", show_default=False, err=True) or None
+    triggers = read_trigger_options(when, lesson_options["examples"])
+    if triggers and (why is None or no_lesson):
+        raise Failure("--when is part of a lesson, and none would be made.", "give --why, and leave out --no-lesson")
     if why is None or no_lesson:
         shown_id = None if dry_run else rule_on(repository, target, RulingKind.OVERRIDDEN, person, why or "")
         print_report(ruling_report(None if dry_run else RulingKind.OVERRIDDEN, shown_id, finding, person), form)
         return
-    lesson_kind = Kind(kind) if kind else default_kind(why, expires)
+    lesson_kind = KIND_BY_NAME[kind] if kind else default_kind(why, expires)
     if lesson_kind is Kind.EXCEPTION and not expires and can_ask:
         expires = prompt_until_valid("It loosens a check. Until when (YYYY-MM-DD)", lambda day: read_expiry(day, today))
-    request = OverrideRequest(why, person, lesson_kind, expires=expires, dry_run=dry_run, **lesson_options)
+    request = OverrideRequest(
+        why, person, lesson_kind, expires=expires, dry_run=dry_run, triggers=triggers, **lesson_options
+    )
     with open_ledger(repository, write=not dry_run):  # Fail before the lesson is written if the ledger is unusable.
         pass
     with_code = replace(finding, quote=target.code)

@@ -1,8 +1,9 @@
 """Accepting or overriding a finding: which one is meant, recording the ruling, and reporting it."""
 
+from shlex import join
 from typing import Annotated, BinaryIO, NamedTuple
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 from msgspec.structs import asdict
 
 from review_loop.core.errors import Failure
@@ -15,10 +16,10 @@ from review_loop.core.git.repository import Repository
 from review_loop.core.git.snapshot import WorkTree
 from review_loop.core.ledger.database import open_ledger
 from review_loop.core.lessons.document import LessonRecord
-from review_loop.core.lessons.lesson import LESSONS_FILE
 from review_loop.core.masking import remember_secrets_in
 from review_loop.core.output.document import Document, doc
 from review_loop.core.output.report import Report, ReportSection
+from review_loop.lessons.editing.trial import TriggerTrial, trial_sections
 from review_loop.lessons.override import ClashKind, OverrideResult
 from review_loop.lessons.report import lesson_item
 from review_loop.panel.findings.pasted import read_pasted
@@ -61,6 +62,7 @@ class RulingDocument(Document):
     written: bool = False
     branch: str | None = None
     clashes: tuple[ClashEntry, ...] = ()
+    trial: Annotated[TriggerTrial | UnsetType, doc("Only with --when: where it would have fired.")] = UNSET
 
 
 def find_target(
@@ -116,8 +118,10 @@ def override_report(finding_id: str | None, finding: Finding, person: str, resul
         written=result.is_written,
         branch=result.branch,
         clashes=tuple(ClashEntry(clash.checked.lesson.id, clash.relation, clash.why) for clash in result.clashes),
+        trial=result.trial or UNSET,
     )
     sections = [ReportSection("The lesson" if result.is_written else "The draft", [lesson_item(result.lesson, None)])]
+    sections += trial_sections(result.trial) if result.trial else []
     for clash in result.clashes:
         item = lesson_item(clash.checked, None, with_code=False)
         sections.append(ReportSection(f"A possible {clash.relation}: {clash.why}", [item]))
@@ -130,9 +134,11 @@ def override_report(finding_id: str | None, finding: Finding, person: str, resul
         headline = f"{overrode}, and {lesson.id} is committed on the branch {result.branch}."
         step = f"`git push -u origin {result.branch}`, and open a pull request. Your checkout is as it was."
     else:
-        headline = f"{overrode}, and {lesson.id} is in {LESSONS_FILE}."
+        headline = f"{overrode}, and {lesson.id} is in {lesson.file}."
+        files = join(result.files)
         step = (
-            f"commit it for a pull request: `git switch -c lessons/{lesson.id} && git add {LESSONS_FILE} && "
-            f"git commit -m 'Add {lesson.id}' {LESSONS_FILE}`. It applies once it reaches the protected branch."
+            f"commit it for a pull request: `git switch -c lessons/{lesson.id} && git add {files} && "
+            f"git commit -m 'Add {lesson.id}' {files}`. It applies once it reaches the protected branch."
         )
-    return Report(headline, [], sections, step, document, result.warnings)
+    warnings = [*result.warnings, *(result.trial.warnings if result.trial else ())]
+    return Report(headline, [], sections, step, document, warnings)
