@@ -53,6 +53,12 @@ class Grammar(NamedTuple):
     decorators: Names = ()  # Also annotations and attributes.
     unsafe: Names = ()
 
+    # Names.
+    binders: Mapping[str, tuple[str, str]] = {}  # As `bindings`, for loops and the like. "" is the first child.
+    entries: Names = ()  # The `bindings` that fill a literal or a call, and make no variable.
+    inert: Names = ()  # A word in these is no use of a value: types, and the text of markup.
+    export_lists: Names = ()
+
     # Statements.
     blocks: Names = ("block",)  # Whatever runs its children in order, the file's root included.
     else_ifs: Names = ()
@@ -164,6 +170,31 @@ class Language:
     def ternary_parts(self, ternary: Node) -> list[Node]:
         """The condition, then the values for true and for false."""
         return ternary.children
+
+    # --- Names
+
+    assigning_declares = False  # If so, a variable belongs to the whole function that assigns it.
+    members_need_no_receiver = False  # A method can write `rate` for `this.rate`.
+    setters: Names = ()  # Functions that set a member of their first argument.
+    inert_decorators: Names = ()  # They change nothing that the code does.
+    error_check_pattern = ""  # The condition of a return that only passes an error on.
+
+    def imported_names(self, node: Node) -> Iterable[tuple[str, Names]]:
+        """If the node is an import: each name that it binds, or `*`, with the parts of the path that it stands for.
+
+        A relative path starts with `.` or `..`, and one whose start is unknown with `@`.
+        """
+        return ()
+
+    def exported_name(self, target: Names) -> Names:
+        """The name by which other files know what is assigned to this target."""
+        return target
+
+    def module_paths(self, path: str) -> list[str]:
+        """The paths by which a file can be imported."""
+        stem = path.rpartition(".")[0]
+        folder, _, name = stem.rpartition("/")
+        return [folder, stem] if name in self.index_stems else [stem]
 
     # --- Signatures
 

@@ -11,7 +11,7 @@ from review_loop.core.languages.table import comments_and_strings, indentation_m
 from review_loop.core.regexes import lazy_regex
 
 _STRING_START = lazy_regex(r"""r?#*["'`]|/(?![/*])""")
-_NOT_A_COMMENT = ("#{", "#[")  # An interpolation in a here-document, or an attribute.
+_NOT_A_COMMENT = lazy_regex(r"#[{\[]|(?<=\w:)//")  # An interpolation in a here-document, an attribute, a URL in markup.
 _DIRECTIVE = lazy_regex(
     r"(?i)#!|//go:|///\s*<reference|\W*(?:\+build|@ts-|@flow|@jsx|-\*-|(?:en)?coding[:=]|frozen_string_literal|type:"
     r"|no(?:qa|sec|lint|sonar|semgrep)\b|pragma\b|(?:pylint|pyright|mypy|ruff|rubocop|phpcs):|shellcheck |eslint-"
@@ -71,7 +71,7 @@ class CodeText:
             last_code = text[stop : match.start()].rstrip().removesuffix("r").rstrip()[-1:] or last_code
             begin, stop = match.span()
             if not _STRING_START.match(match[0]):
-                if not match[0].startswith(_NOT_A_COMMENT):
+                if not _NOT_A_COMMENT.match(text, begin):
                     found.append(_Literal(begin, stop, is_comment=True))
             elif (
                 match[0].startswith(('"""', "'''")) and last_code not in "([{,=+%\\\"'" and self._is_alone(begin, stop)

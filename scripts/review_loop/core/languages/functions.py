@@ -44,6 +44,17 @@ class FunctionIndex:
         return self.spans[index] if index >= 0 and line in self.spans[index].lines else None
 
 
+def declared_type(code: str) -> str:
+    """The name of the type that starts on this line, which is given without its margin. Empty if none does."""
+    return found[1] if (found := _TYPE.match(code, 0, _MAX_COLUMNS)) else ""
+
+
+def declared_function(code: str) -> str:
+    """As `declared_type`. Inside a function, it also takes some statements for declarations."""
+    found = _FUNCTION.match(code, 0, _MAX_COLUMNS)
+    return _EXPORT_PREFIX.sub("", ".".join(filter(None, found.groups()))) if found else ""
+
+
 def _function_spans(lines: Sequence[str], enclosed: Container[int]) -> Iterator[FunctionSpan]:
     types: list[tuple[int, str]] = []  # The indent and name of each enclosing type.
     name, start, margin = "", 0, 0
@@ -62,10 +73,9 @@ def _function_spans(lines: Sequence[str], enclosed: Container[int]) -> Iterator[
                 yield FunctionSpan(name, range(start, comment_start or number))
             name, start, margin, comment_start = "", number, indent, 0
             types = [(depth, owner) for depth, owner in types if depth < indent]
-            if found := _TYPE.match(code, 0, _MAX_COLUMNS):
-                types.append((indent, found[1]))
-            elif found := _FUNCTION.match(code, 0, _MAX_COLUMNS):
-                parts = (types[-1][1] if types else "", *found.groups())
-                name = _EXPORT_PREFIX.sub("", ".".join(filter(None, parts)))
+            if type_name := declared_type(code):
+                types.append((indent, type_name))
+            elif name := declared_function(code):
+                name = f"{types[-1][1]}.{name}" if types else name
     if name:
         yield FunctionSpan(name, range(start, comment_start or len(lines) + 1))

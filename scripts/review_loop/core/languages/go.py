@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from posixpath import basename, dirname
 
-from review_loop.core.languages.base import Grammar, Hazard, Language
+from review_loop.core.languages.base import Grammar, Hazard, Language, Names
 from review_loop.core.languages.manifests import Dependency
 from review_loop.core.languages.syntax import mutation, stubs
 from review_loop.core.languages.syntax.expressions import CallExpression
@@ -49,6 +49,8 @@ class Go(Language):
         imports=("import_declaration", "package_clause"),
         branches=("if_statement",),
         operations=("binary_expression",),
+        binders={"range_clause": ("left", "right")},
+        entries=("keyed_element",),
         blocks=(
             "source_file", "block", "statement_list", "expression_switch_statement", "type_switch_statement",
             "select_statement", "labeled_statement", "var_declaration",
@@ -65,6 +67,7 @@ class Go(Language):
     )  # fmt: skip
     is_compiled = folder_is_package = docs_folder_is_code = asserts_with_if = True
     test_import_pattern = r'\t"testing"\n'
+    error_check_pattern = r"\w*[eE]rr\w* != nil"
     test_names = ("*_test.go",)
     generated_endings = (".pb.go", ".pb.gw.go")
     lock_files = ("go.sum", "go.work.sum")
@@ -83,6 +86,16 @@ class Go(Language):
         if declared and declared.kind in ("struct_type", "interface_type"):
             return declared.child("field_declaration_list", "{")
         return definition.field("body")
+
+    def imported_names(self, node: Node) -> Iterator[tuple[str, Names]]:
+        for alias, path in (
+            re.findall(r'(?:([\w.]+)[ \t]+)?"(.*?)"', node.text[6:]) if node.kind == "import_declaration" else ()
+        ):
+            name = basename(re.sub(r"[/.]v\d+$", "", path))
+            yield "*" if alias == "." else alias or name, tuple(path.split("/"))
+
+    def module_paths(self, path: str) -> list[str]:
+        return [dirname(path)]
 
     def parameters(self, function: Node) -> Iterator[Parameter]:
         return _parameters(function.children_of("parameters"))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from review_loop.core.languages.base import Grammar, Hazard, Language
+from review_loop.core.languages.base import Grammar, Hazard, Language, Names
 from review_loop.core.languages.manifests import Dependency
 from review_loop.core.languages.syntax.expressions import CallExpression
 from review_loop.core.languages.syntax.mutation import ProbePoint
@@ -54,6 +54,7 @@ class Java(Language):
         operations=("binary_expression",),
         asserts=("assert_statement",),
         decorators=("annotation", "marker_annotation"),
+        binders={"enhanced_for_statement": ("name", "value"), "resource": ("name", "value")},
         blocks=(
             "program", "block", "constructor_body", "try_statement", "try_with_resources_statement", "finally_clause",
             "switch_expression", "switch_block", "synchronized_statement", "labeled_statement",
@@ -70,7 +71,8 @@ class Java(Language):
         enum_members=("enum_constant",),
         never_mutated=("type_arguments", "type_parameters", "array_type", "annotation"),
     )  # fmt: skip
-    is_compiled = folder_is_package = has_overloads = True
+    is_compiled = folder_is_package = has_overloads = members_need_no_receiver = True
+    inert_decorators = ("Override", "SuppressWarnings", "Deprecated", "VisibleForTesting", "SafeVarargs")
     test_import_pattern = r"import [\w.]*\b(?:testing|junit)\b"
     test_names_in_test_folders = ("*Test.java", "*Tests.java")
     lock_files = ("gradle.lockfile",)
@@ -91,6 +93,11 @@ class Java(Language):
         if call.kind == "method_invocation":
             return f"{call.text_of('object')}.{call.text_of('name')}".lstrip(".")
         return call.text_of("type")
+
+    def imported_names(self, node: Node) -> Iterator[tuple[str, Names]]:
+        if node.kind == "import_declaration":
+            *module, name = node.text.rstrip("; ").split()[-1].split(".")
+            yield name, tuple(module) if name == "*" else (*module, name)
 
     def parameters(self, function: Node) -> Iterator[Parameter]:
         for node in function.children_of("parameters"):

@@ -15,6 +15,7 @@ from review_loop.core.languages.syntax.signatures import Parameter, PassedBy, no
 from review_loop.core.languages.syntax.tree import Node, Tree
 
 _HOISTED = ("function_declaration", "generator_function_declaration")
+_REQUIRE = r"""(?:require|await import)\(["']([^"']+)["']\)((?:\.\w+)*)"""
 
 
 def _read_package_json(text: str) -> Iterator[Dependency | InstallScript]:
@@ -52,6 +53,10 @@ class JavaScript(Language):
         branches=("if_statement",),
         operations=("binary_expression",),
         decorators=("decorator",),
+        binders={"for_in_statement": ("left", "right"), "export_statement": ("alias", "value")},
+        entries=("pair",),
+        inert=("jsx_text",),
+        export_lists=("export_clause",),
         blocks=(
             "program", "statement_block", "try_statement", "switch_statement", "switch_body", "else_clause",
             "finally_clause", "labeled_statement", "lexical_declaration", "variable_declaration",
@@ -72,6 +77,7 @@ class JavaScript(Language):
     lock_files = ("package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "bun.lockb")
     manifests = {"package.json": _read_package_json}
     constructors = ("constructor",)
+    setters = ("Object.assign", "Object.defineProperty", "Reflect.set")
     test_style = "called"
     finds_tests_by_name = False
     skip_call_pattern = (
@@ -100,6 +106,25 @@ class JavaScript(Language):
             return tree
         # The file may have Flow annotations, which are close enough to TypeScript's.
         return min(tree, Tree(text, Tsx()), key=lambda attempt: len(attempt.syntax_errors))
+
+    def imported_names(self, node: Node) -> Iterator[tuple[str, Names]]:
+        if node.kind in ("import_statement", "export_statement") and (source := node.field("source")):
+            clause, module = node.text[: source.begin - node.begin], source.text
+        elif node.kind == "variable_declarator" and (required := re.fullmatch(_REQUIRE, node.text_of("value"))):
+            clause, module = node.text_of("name"), f"{required[1]}{required[2].replace('.', '/')}"
+        else:
+            return
+        path = tuple(re.sub(self.import_suffix_pattern, "", module.strip("'\"")).split("/"))
+        whole, _, listed = re.sub(r"^(?:import|export)\b|\bfrom\s*$", "", clause).partition("{")
+        for name in re.findall(r"\*(?!\s*as)|\b(?!(?:as|type)\b)[\w$]+", whole):
+            yield name, path
+        for name, alias in re.findall(r"(?:\btype\s+)?([\w$]+)(?:(?:\s+as\s|\s*:)\s*([\w$]+))?", listed):
+            yield alias or name, (*path, name)
+
+    def exported_name(self, target: Names) -> Names:
+        name = tuple(part for part in target if part != "prototype")
+        start = 2 if name[:2] == ("module", "exports") else 1 if name[0] == "exports" else 0
+        return name[start:] or ("default",)
 
     def parameters(self, function: Node) -> Iterator[Parameter]:
         for node in function.children_of("parameters") or function.fields("parameter"):

@@ -6,10 +6,10 @@ import warnings
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
-from posixpath import basename
+from posixpath import basename, dirname
 from typing import Any
 
-from review_loop.core.languages.base import Grammar, Hazard, Language
+from review_loop.core.languages.base import Grammar, Hazard, Language, Names
 from review_loop.core.languages.manifests import Dependency, ManifestReader, dependencies_in, read_toml, table_at
 from review_loop.core.languages.syntax.expressions import CallExpression
 from review_loop.core.languages.syntax.mutation import Mutation, MutationKind, ProbePoint, is_literal, replacing
@@ -43,6 +43,11 @@ class Python(Language):
         operations=("binary_operator", "boolean_operator", "comparison_operator"),
         asserts=("assert_statement",),
         decorators=("decorator",),
+        binders={
+            "for_statement": ("left", "right"), "named_expression": ("name", "value"), "as_pattern": ("alias", ""),
+        },
+        entries=("keyword_argument", "pair"),
+        inert=("type",),
         blocks=(
             "module", "block", "try_statement", "with_statement", "match_statement", "else_clause", "finally_clause",
         ),
@@ -71,6 +76,9 @@ class Python(Language):
     lock_files = ("pylock.toml",)
     indentation_matters = True
     constructors = ("__init__", "__call__")
+    assigning_declares = True
+    setters = ("setattr",)
+    inert_decorators = ("override", "final", "no_type_check", "deprecated", "staticmethod")
     skip_call_pattern = r"pytest\.(?:skip|xfail)|self\.skipTest|(?:unittest\.)?SkipTest"
     skip_lines = ("__test__ = False",)
     hazardous_calls = {
@@ -123,6 +131,23 @@ class Python(Language):
     def ternary_parts(self, ternary: Node) -> list[Node]:
         parts = ternary.children
         return [*parts[1:2], *parts[:1], *parts[2:]]
+
+    def imported_names(self, node: Node) -> Iterator[tuple[str, Names]]:
+        if node.kind not in self.grammar.imports:
+            return
+        written = node.text_of("module_name")
+        dots = len(written) - len(written.lstrip("."))
+        module = (*[".", *[".."] * (dots - 1)][:dots], *filter(None, written.split(".")))
+        if node.child("wildcard_import"):
+            yield "*", module
+        for part in node.fields("name"):
+            path, alias = tuple((part.text_of("name") or part.text).split(".")), part.text_of("alias")
+            source = (*module, *path) if alias or module else path[:1]
+            yield alias or path[0], ("@", "settings") if source == ("django", "conf", "settings") else source
+
+    def module_paths(self, path: str) -> list[str]:
+        # Django's `settings` may be any one file of such a folder.
+        return [*super().module_paths(path), *([dirname(path)] if basename(dirname(path)) == "settings" else [])]
 
     def parameters(self, function: Node) -> Iterator[Parameter]:
         nodes = function.children_of("parameters")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from posixpath import basename, dirname
 
-from review_loop.core.languages.base import DISTINCTIVE_NAME_LENGTH, Grammar, Hazard, Language
+from review_loop.core.languages.base import DISTINCTIVE_NAME_LENGTH, Grammar, Hazard, Language, Names
 from review_loop.core.languages.manifests import Dependency, dependencies_in, read_toml, table_at
 from review_loop.core.languages.syntax.expressions import CallExpression
 from review_loop.core.languages.syntax.mutation import Mutation, MutationKind, ProbePoint, replacing
@@ -21,6 +21,23 @@ def _read_cargo_toml(text: str) -> Iterator[Dependency]:
             yield from dependencies_in(table_at(table, section))
     for patches in table_at(document, "patch").values():
         yield from dependencies_in(table_at(patches))
+
+
+def _used_paths(node: Node, prefix: Names) -> Iterator[tuple[str, Names]]:
+    """The names that part of a `use` binds, each with its whole path."""
+    if node.kind in ("use_list", "scoped_use_list"):
+        prefix += tuple(re.findall(r"\w+", node.text_of("path")))
+        for child in (node.field("list") or node).children:
+            yield from _used_paths(child, prefix)
+    elif path := (
+        *prefix,
+        *(
+            part
+            for part in re.findall(r"\w+", node.text_of("path") if node.field("alias") else node.text)
+            if part != "self"
+        ),
+    ):
+        yield "*" if node.kind == "use_wildcard" else node.text_of("alias") or path[-1], path
 
 
 class Rust(Language):
@@ -43,6 +60,13 @@ class Rust(Language):
         operations=("binary_expression",),
         decorators=("attribute_item",),
         unsafe=("unsafe_block",),
+        binders={
+            "static_item": ("name", "value"),
+            "compound_assignment_expr": ("left", "right"),
+            "for_expression": ("pattern", "value"),
+            "let_condition": ("pattern", "value"),
+        },
+        entries=("field_initializer",),
         blocks=("source_file", "block", "unsafe_block", "else_clause", "match_expression", "match_block"),
         loops=("for_expression", "while_expression", "loop_expression"),
         cases=("match_arm",),
@@ -64,10 +88,16 @@ class Rust(Language):
     test_support_names = ("tests.rs",)
     index_stems = ("mod",)
     manifests = {"Cargo.toml": _read_cargo_toml}
+    inert_decorators = ("allow", "expect", "inline", "must_use", "doc", "deprecated", "cold", "derive")
     test_style = "annotated"
     finds_tests_by_name = False
     print_calls = ("println!", "eprintln!")
     opposite_calls = "to_lowercase : to_uppercase, starts_with : ends_with, is_ok : is_err, is_some : is_none"
+
+    def imported_names(self, node: Node) -> Iterator[tuple[str, Names]]:
+        argument = node.field("argument") if node.kind == "use_declaration" else None
+        for alias, (first, *rest) in _used_paths(argument, ()) if argument else ():
+            yield alias, ("@" if first in ("crate", "super", "self") else first, *rest)
 
     def parameters(self, function: Node) -> Iterator[Parameter]:
         for node in function.children_of("parameters"):

@@ -19,6 +19,8 @@ class TypeScript(JavaScript):
             **{kind: fields for kind, fields in _BASE.bindings.items() if kind != "field_definition"},
             "public_field_definition": ("name", "value"),
         },
+        binders={**_BASE.binders, "enum_assignment": ("name", "value")},
+        inert=(*_BASE.inert, "type_annotation", "type_arguments", "type_identifier", "type_query"),
         wrappers=("non_null_expression",),
         structural_types=("interface_declaration", "type_alias_declaration"),
         fields=("public_field_definition", "property_signature"),

@@ -36,8 +36,9 @@ class CheckedLesson(NamedTuple):
 
     @property
     def mistakes(self) -> list[Problem]:
-        line = self.lesson.line_of("evidence")
-        return [Problem(line, f"{self.lesson.id}: {each.note}", each.fix) for each in self.evidence if each.is_mistake]
+        lesson, line = self.lesson, self.lesson.line_of("evidence")
+        mistaken = (each for each in self.evidence if each.is_mistake)
+        return [Problem(line, f"{lesson.id}: {each.note}", each.fix, lesson.file) for each in mistaken]
 
     @property
     def doubt(self) -> str:

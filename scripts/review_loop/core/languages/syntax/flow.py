@@ -59,13 +59,17 @@ def steps_of(function: Node, tree: Tree) -> tuple[FlowStep, ...]:
     return tuple(_steps(body, is_result or body.kind not in tree.grammar.blocks)) if body else ()
 
 
+def never_returns(callee: str) -> bool:
+    module, _, name = callee.rpartition(".")
+    return name in _NEVER_RETURN and module in _EXIT_MODULES
+
+
 def _steps(node: Node, is_result: bool = False) -> Iterator[FlowStep]:
     """`is_result` says that the node's value is what the function returns."""
     is_result = is_result and not (node.kind == "expression_statement" and node.text.endswith(";"))
     node = unwrap(node)
     kind, grammar = node.kind, node.grammar
     callee = call_of(node).callee if kind in grammar.calls else ""
-    module, _, name = callee.rpartition(".")
     if kind in grammar.blocks:
         yield from _sequence(node.children, is_result)
     elif kind in grammar.branches:
@@ -77,7 +81,7 @@ def _steps(node: Node, is_result: bool = False) -> Iterator[FlowStep]:
         yield FlowStep(Action.MAYBE, node, name=label, then=tuple(_sequence(node.children, is_result)))
     elif kind in grammar.asserts and (children := node.children):
         yield FlowStep(Action.BRANCH, node, _negate(_condition(children[0])), then=(FlowStep(Action.RAISE, node),))
-    elif kind in grammar.raises or (name in _NEVER_RETURN and module in _EXIT_MODULES):
+    elif kind in grammar.raises or never_returns(callee):
         yield FlowStep(Action.RAISE, node)
     elif kind in grammar.jumps:
         yield FlowStep(Action.JUMP, node)

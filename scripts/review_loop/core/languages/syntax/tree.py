@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
@@ -115,6 +115,11 @@ class Tree:
         found = (node for kind in kinds for node in self._by_kind.get(kind, ()))
         return sorted(found, key=lambda node: (node.begin, -node.stop))
 
+    def search(self, kinds: Iterable[str]) -> list[Node]:
+        """Like `find`, for any kinds, even those that the grammar lacks. Each call walks the whole tree."""
+        found = self.root._raw.find_all(any=[{"kind": kind} for kind in kinds if _has_kind(self.language.name, kind)])
+        return [Node(raw, self.language) for raw in found if raw.is_named()]
+
     @cached_property
     def syntax_errors(self) -> list[Node]:
         """The nodes that the parser could not read, and the missing tokens that it inserted."""
@@ -138,6 +143,17 @@ class Tree:
                 parts += [self.text[position : node.begin], replacement]
                 position = node.stop
         return "".join([*parts, self.text[position:stop]])
+
+
+@cache
+def _has_kind(language: str, kind: str) -> bool:
+    from ast_grep_py import SgRoot
+
+    try:
+        SgRoot("", language).root().find(kind=kind)
+    except RuntimeError:
+        return False
+    return True
 
 
 def _reject_too_complex(text: str) -> None:

@@ -2,11 +2,9 @@
 
 from collections.abc import Collection, Iterable
 from enum import StrEnum
-from itertools import chain
 from posixpath import basename
 from typing import NamedTuple
 
-from review_loop.core.git.objects import GitObject
 from review_loop.core.git.snapshot import Commit, Snapshot, Unreadable, WorkTree
 from review_loop.core.languages.fp1.lexicon import language_group
 from review_loop.core.languages.fp1.tokens import SourceFile, skeleton_of
@@ -74,6 +72,8 @@ class EvidenceTracker:
         self._repository = now.repository
         self._origins = PinOrigins(now.repository, history)
         self._commits: dict[str, str | None] = {}
+        self._oids: dict[str, str | None] = {}  # By `commit:path`.
+        self._blobs: dict[str, bytes | None] = {}
         self._searches = 0
 
     def check(self, identifier: str, pin: Pin, folder: str = "") -> Evidence:
@@ -105,19 +105,32 @@ class EvidenceTracker:
             if path in entries and entries[path].is_file:
                 by_language.setdefault(language_group(path), []).append(path)
         pins = [pin for lesson in lessons for pin in lesson.pins if language_group(pin.path) in by_language]
-        self._resolve(pins)
-        known = [pin for pin in pins if self._commit(pin) and pin.path.isprintable()]
-        olds = self._repository.objects((f"{self._commit(pin)}:{pin.path}" for pin in known), LARGEST_SOURCE)
-        unknown = dict.fromkeys(set(pins).difference(known))
+        oids = self._pinned_oids(pins)
+        pins = [pin for pin in pins if not (pin in oids and pin.path in entries and oids[pin] == entries[pin.path].oid)]
+        olds, skeletons = self.pinned_files(pins), {key: self._now.skeletons(each) for key, each in by_language.items()}
         return {
             pin
-            for pin, then in chain(zip(known, olds, strict=True), unknown.items())
-            if not (then and pin.path in entries and then.oid == entries[pin.path].oid)
-            and _may_be_in(
-                pin, then, self._now.skeletons(by_language[language_group(pin.path)]), pin.path not in entries
-            )
-            and not self._has_only_twins_in(pin, by_language[language_group(pin.path)])
+            for pin in pins
+            if _may_be_in(pin, olds.get(pin), skeletons[language_group(pin.path)], pin.path not in entries)
+            and (pin.path in paths or not self._has_only_twins_in(pin, by_language[language_group(pin.path)]))
         }
+
+    def pinned_files(self, pins: Collection[Pin]) -> dict[Pin, bytes]:
+        """The file of each pin at its commit, if this clone has that. All are read in one batch."""
+        oids = self._pinned_oids(pins)
+        unread = list(set(oids.values()) - self._blobs.keys())
+        for oid, found in zip(unread, self._repository.objects(unread, LARGEST_SOURCE), strict=True):
+            self._blobs[oid] = found.data if found else None
+        return {pin: data for pin, oid in oids.items() if (data := self._blobs[oid]) is not None}
+
+    def _pinned_oids(self, pins: Collection[Pin]) -> dict[Pin, str]:
+        self._resolve(pins)
+        commits = {pin: self._commits.get(pin.commit or "") for pin in pins if pin.path.isprintable()}
+        names = {pin: f"{commit}:{pin.path}" for pin, commit in commits.items() if commit}
+        unknown = sorted(set(names.values()) - self._oids.keys())
+        for name, found in zip(unknown, self._repository.infos(unknown), strict=True):
+            self._oids[name] = found.oid if found and found.kind == "blob" else None
+        return {pin: oid for pin, name in names.items() if (oid := self._oids[name])}
 
     def _has_only_twins_in(self, pin: Pin, paths: list[str]) -> bool:
         if not (commit := self._commit(pin)):
@@ -286,13 +299,13 @@ def _has_most_landmarks(skeleton: bytes, landmarks: list[bytes]) -> bool:
     return 2 * sum(mark in skeleton for mark in landmarks) > len(landmarks)
 
 
-def _may_be_in(pin: Pin, then: GitObject | None, skeletons: list[bytes], is_file_gone: bool) -> bool:
+def _may_be_in(pin: Pin, then: bytes | None, skeletons: list[bytes], is_file_gone: bool) -> bool:
     needle = None
-    if then and then.kind == "blob" and then.data is not None and pin.start and pin.end:
-        landmarks = _landmarks(SourceFile(pin.path, then.data), pin.start, pin.end) if is_file_gone else []
+    if then is not None and pin.start and pin.end:
+        landmarks = _landmarks(SourceFile(pin.path, then), pin.start, pin.end) if is_file_gone else []
         if any(_has_most_landmarks(skeleton, landmarks) for skeleton in skeletons):
             return True
-        lines = then.data.split(b"\n", pin.end)[pin.start - 1 : pin.end]
+        lines = then.split(b"\n", pin.end)[pin.start - 1 : pin.end]
         needle = skeleton_of(b"".join(lines).removeprefix(b"\xef\xbb\xbf"))
     if pin.fingerprint:
         try:

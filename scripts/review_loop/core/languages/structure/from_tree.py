@@ -1,0 +1,184 @@
+"""A file's structure, from its syntax tree."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+
+from review_loop.core.languages.structure.names import ANY_KEY, parse_target
+from review_loop.core.languages.structure.records import (
+    Binding,
+    Bound,
+    Decoration,
+    Exit,
+    Guard,
+    Guarded,
+    Leaves,
+    Name,
+    Parts,
+    Scope,
+)
+from review_loop.core.languages.syntax.expressions import call_of
+from review_loop.core.languages.syntax.flow import never_returns
+from review_loop.core.languages.syntax.outline import Definition, definitions, holder_of
+from review_loop.core.languages.syntax.tree import Node, Tree
+
+_ADDS_TO_A_FUNCTION = ("overload", "setter", "deleter", "register", "expression")  # Decorators.
+_MUTATORS = r"(?:append|extend|insert|add|update|remove|discard|pop|clear|push|unshift|splice|set|delete|put|putAll)"
+_EFFECT = rf"\b(?:{_MUTATORS}|setattr|assign|defineProperty|panic|bail|abort|[eE]xit|Fatal\w*)!?\("
+
+
+def parts_from_tree(tree: Tree) -> Parts:
+    return _TreeReader(tree).read()
+
+
+class _TreeReader:
+    def __init__(self, tree: Tree) -> None:
+        self._tree, self._grammar, self._language = tree, tree.grammar, tree.language
+        self._functions = tree.find(tree.grammar.functions)
+        self._parts = Parts([], [], [], [], [], [])
+
+    def read(self) -> Parts:
+        tree, grammar, parts = self._tree, self._grammar, self._parts
+        for definition in definitions(tree):
+            self._add_definition(definition)
+        binders = {**grammar.bindings, **grammar.binders}
+        exits = dict.fromkeys(grammar.returns, Leaves.RETURN) | dict.fromkeys(grammar.raises, Leaves.RAISE)
+        kinds = (*grammar.binders, *exits, *grammar.jumps, *grammar.loops, *grammar.cases, *grammar.else_ifs)
+        for node in (
+            *tree.find((*grammar.bindings, *grammar.branches, *grammar.imports, *grammar.operations)),
+            *tree.search((*kinds, *grammar.ternaries, *grammar.inert, *grammar.export_lists)),
+        ):
+            parts.guards.extend(self._guards(node))
+            if imported := list(self._language.imported_names(node)):
+                parts.bindings.extend(
+                    Binding((name,), Bound.IMPORT, node.begin, node.stop, source=source) for name, source in imported
+                )
+            elif node.kind in binders:
+                parts.bindings.extend(self._bindings(node, *binders[node.kind]))
+            if imported or node.kind in (*grammar.imports, *grammar.export_lists):
+                parts.listings.append(range(node.begin, node.stop))
+            elif node.kind in grammar.inert:
+                parts.inert.append(range(node.begin, node.stop))
+            elif node.kind in exits:
+                parts.exits.append(Exit(exits[node.kind], node.begin, node.stop))
+            elif node.kind in grammar.jumps:
+                parts.exits.append(
+                    Exit(Leaves.BREAK if "break" in node.kind else Leaves.CONTINUE, node.begin, node.stop)
+                )
+        self._add_effects_of_calls()
+        return parts
+
+    def _add_definition(self, definition: Definition) -> None:
+        node, parts = definition.node, self._parts
+        own_name = self._language.name_of(node)
+        receiver = re.match(r"\((\w+) ", node.text_of("receiver"))
+        name = definition.qualified if node.field("receiver") else "" if definition.passed_to else definition.name
+        decorations = tuple(Decoration(each.name, each.node.begin, each.node.stop) for each in definition.decorators)
+        scope = Scope(name, definition.is_function, node.begin, node.stop, decorations, receiver[1] if receiver else "")
+        parts.scopes.append(scope)
+        body = self._language.body_of(node)
+        adds_to_another = any(each.last_name in _ADDS_TO_A_FUNCTION for each in definition.decorators) or node.child(
+            "set"
+        )
+        is_declaration = own_name and own_name == definition.name and not definition.passed_to
+        if is_declaration and (body or not scope.is_function) and not adds_to_another:
+            is_in_literal = scope.is_function and (holder := holder_of(node)) and holder.kind == "object"
+            bound_name = ("", name) if is_in_literal else tuple(name.split("."))
+            value = _span(body) if scope.is_function else range(0)
+            bound = Bound.FUNCTION if scope.is_function else Bound.TYPE
+            # Where a second definition is no error and no overload, it replaces the first.
+            replaces = not self._language.is_compiled if scope.is_function else self._language.assigning_declares
+            parts.bindings.append(Binding(bound_name, bound, node.begin, node.stop, value, replaces=replaces))
+        for parameter in (node.children_of("parameters") or node.fields("parameter")) if scope.is_function else ():
+            for target, default in _targets(parameter):
+                parts.bindings.append(Binding(target, Bound.PARAMETER, parameter.begin, parameter.stop, _span(default)))
+
+    def _bindings(self, node: Node, name_field: str, value_field: str) -> Iterator[Binding]:
+        grammar = self._grammar
+        is_entry = node.kind in grammar.entries
+        if is_entry and not self._holds_function(node):
+            return
+        value = node.field(value_field) if value_field else next(iter(node.children), None)
+        targets = node.fields(name_field)
+        stop = max(each.stop for each in (value, *targets)) if value else node.stop
+        is_update = node.kind in grammar.updates or re.fullmatch(r"[^:=]+=", node.text_of("operator"))
+        bound, span = Bound.UPDATE if is_update else Bound.VALUE, _span(value)
+        if value and value.kind in grammar.functions:
+            bound, span = Bound.FUNCTION, _span(self._language.body_of(value))
+        elif value and value.end > value.start and self._holds_function(value):
+            bound = Bound.FUNCTION  # As in `useCallback(() => ...)`: an edit inside it is an edit of a function.
+        declares = not is_update and node.kind not in grammar.assignments
+        is_item = bool(re.fullmatch(r"(?s)\w[^,]*\]", node.text_of(name_field)))
+        if value and not targets:  # As in `export default`.
+            yield Binding(("default",), bound, node.begin, stop, span)
+        for name, default in (found for target in targets for found in _targets(target)):
+            name = ("", *name) if is_entry else self._language.exported_name(name)
+            yield Binding(name, Bound.ITEM if is_item else bound, node.begin, stop, span, declares and not is_item)
+            if default:
+                yield Binding(name, Bound.UPDATE, default.begin, default.stop, _span(default))
+
+    def _holds_function(self, node: Node) -> bool:
+        index = bisect_left(self._functions, node.begin, key=lambda function: function.begin)
+        return index < len(self._functions) and self._functions[index].begin < node.stop
+
+    def _guards(self, node: Node) -> Iterator[Guard]:
+        kind, grammar = node.kind, self._grammar
+        if kind in grammar.branches or kind in grammar.else_ifs:
+            whole = (node.parent or node) if kind in grammar.else_ifs else node
+            if body := node.field("consequence"):
+                yield from _two_arms(node.text_of("condition"), range(node.begin, body.stop), whole)
+        elif kind in grammar.loops:
+            yield Guard(Guarded.LOOP, "", node.begin, node.stop, node.begin)
+        elif kind in grammar.cases and (holder := node.parent):
+            is_in_switch = any(each and each.kind in grammar.switches for each in (holder, holder.parent))
+            guarded = Guarded.HANDLER if "try" in holder.kind else Guarded.CASE if is_in_switch else Guarded.ARM
+            yield Guard(guarded, "", node.begin, node.stop, holder.begin)
+        elif node.end == node.start:  # On one line, a condition and what it guards are edited together.
+            return
+        elif kind in grammar.ternaries and len(arms := self._language.ternary_parts(node)) == 3:
+            yield Guard(Guarded.IF_TRUE, arms[0].text, arms[1].begin, arms[1].stop, node.begin)
+            yield Guard(Guarded.IF_FALSE, arms[0].text, arms[2].begin, arms[2].stop, node.begin)
+        elif node.text_of("operator") == "&&" and (right := node.field("right")) and right.end > right.start:
+            yield Guard(Guarded.IF_TRUE, node.text_of("left"), right.begin, right.stop, node.begin)
+
+    def _add_effects_of_calls(self) -> None:
+        text, calls = self._tree.text, self._tree.find(self._grammar.calls)
+        effect = re.compile(rf"[\w.:]*?{_EFFECT}")
+        for call in (call_of(node) for node in calls if effect.match(text, node.begin, node.begin + 100)):
+            node, arguments = call.node, call.arguments
+            if never_returns(call.callee):
+                self._parts.exits.append(Exit(Leaves.RAISE, node.begin, node.stop))
+                continue
+            name = None
+            if call.callee in self._language.setters and len(arguments) > 1:
+                name = parse_target(f"{arguments[0].text}[{arguments[1].text}]")
+            elif re.fullmatch(_MUTATORS, call.name):
+                name = parse_target(f"{call.callee.rpartition('.')[0]}[0]")
+            if name:
+                bound = Bound.ITEM if name[-1] == ANY_KEY else Bound.UPDATE
+                self._parts.bindings.append(Binding(name, bound, node.begin, node.stop, _span(node), declares=False))
+
+
+def _two_arms(condition: str, first: range, whole: Node) -> Iterator[Guard]:
+    yield Guard(Guarded.IF_TRUE, condition, first.start, first.stop, whole.begin)
+    if first.stop < whole.stop:
+        yield Guard(Guarded.IF_FALSE, condition, first.stop, whole.stop, whole.begin)
+
+
+def _targets(node: Node, default: Node | None = None) -> Iterator[tuple[Name, Node | None]]:
+    """The names that a parameter or the left side of an assignment binds, each with its default."""
+    if name := parse_target(node.text):
+        yield name, default
+    elif node.kind == "pair_pattern" and (value := node.field("value")):
+        yield from _targets(value)
+    elif inner := node.fields("pattern") or node.fields("name") or node.fields("left"):
+        for each in inner:
+            yield from _targets(each, node.field("value", "right"))
+    elif node.kind.endswith(("pattern", "list", "parameter", "pattern_target", "tuple")):
+        for child in node.children:
+            if not node.field_contains("type", child):
+                yield from _targets(child)
+
+
+def _span(node: Node | None) -> range:
+    return range(node.begin, node.stop) if node else range(0)

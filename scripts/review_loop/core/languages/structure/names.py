@@ -1,0 +1,79 @@
+"""Dotted names, as any language writes them."""
+
+import re
+from collections.abc import Iterator
+
+from review_loop.core.languages.code_text import CodeText
+from review_loop.core.languages.structure.records import Name
+from review_loop.core.regexes import lazy_regex
+
+ANY_KEY = "[]"  # The part that stands for a key which is not a literal.
+
+_WORD = r"(?:[^\W\d]|\$)[\w$]*+"
+_DOTTED = rf"""(?:@@?)?{_WORD}(?:\s*+(?:[?!&]?\.|::|->(?!\s))\s*+{_WORD}|\[(?:"[\w\s.-]*+"|'[\w\s.-]*+'|:\w++)\])*+"""
+_TARGET = lazy_regex(rf"(?s)\*?({_DOTTED})(\[.*\])?")
+_MENTION = lazy_regex(rf"(?<![\w$@])(?:(?<=\.\.)|(?<!\.)(?<!::)(?<!->)){_DOTTED}")
+_PART = lazy_regex(r"""(?<=\[")[^"]*|(?<=\[')[^']*|[\w$]+""")
+_ASSIGNED = lazy_regex(r"\s*+(?::=|=(?![=>~]))")
+_LITERAL_START = lazy_regex(r"(?:Object\.freeze\(|[&\w.:\[\]]*\s*)\{|dict\(|\[")
+_ENTRY_KEY = lazy_regex(r"""\s*+["':]?([\w$. -]+?)["']?\s*+(?:=>|:|=)\s*+""")
+_WORDS = lazy_regex(r"\w+")
+
+
+def words_in(text: str) -> set[str]:
+    return set(_WORDS.findall(text))
+
+
+def parse_target(text: str) -> Name | None:
+    """The name that an assignment's left side sets. None for a pattern or a call."""
+    found = _TARGET.fullmatch(text)
+    return found and (*_parts(found[1]), *([ANY_KEY] if found[2] else []))
+
+
+def names_read(source: CodeText, begin: int, stop: int) -> Iterator[tuple[Name, int]]:
+    """The names in this code with their offsets, less assigned names, keys and the keywords of arguments."""
+    bare = source.bare
+    for found in _MENTION.finditer(bare, begin, stop):
+        at, end = found.span()
+        is_key = bare[end : end + 1] == ":" and bare[max(at - 100, 0) : at].rstrip()[-1:] in ("{", ",", "(")
+        is_prefix = bare[end : end + 1] == '"'
+        if not (is_key or is_prefix or _ASSIGNED.match(bare, end)):
+            yield _parts(source.code[at:end]), at
+
+
+def name_ending_at(source: CodeText, stop: int) -> tuple[Name, int]:
+    """The dotted name that ends here, and its offset. Empty for a member of an expression, as in `f().total`."""
+    for found in _MENTION.finditer(
+        source.bare, source.bare.rfind("\n", max(stop - 500, 0), stop) + 1 or max(stop - 500, 0), stop
+    ):
+        if found.end() == stop:
+            return _parts(source.code[found.start() : stop]), found.start()
+    return (), stop
+
+
+def entry_of(source: CodeText, literal: range, key: str) -> range | None:
+    """The value of a key in a literal. None unless it has the key once, and nothing that could override it."""
+    opening = _LITERAL_START.match(source.bare, literal.start, literal.stop)
+    if opening is None:
+        return None
+    found, begin, depth = [], opening.end(), 1
+    for mark in re.compile(r"[][(){},]").finditer(source.bare, begin, literal.stop):
+        depth += (mark[0] in "([{") - (mark[0] in ")]}")
+        if depth == 0 or (depth == 1 and mark[0] == ","):
+            entry = _ENTRY_KEY.match(source.code, begin, mark.start())
+            if entry and entry[1] == key:
+                found.append(range(entry.end(), mark.start()))
+            elif found and source.code[begin : mark.start()].lstrip().startswith(("**", "...")):
+                return None
+            begin = mark.end()
+        if depth == 0:
+            is_whole = re.fullmatch(r"[\s)]*(?:as const|\.freeze|satisfies .*)?", source.bare[begin : literal.stop])
+            return found[0] if is_whole and len(found) == 1 else None
+    return None
+
+
+def _parts(dotted: str) -> Name:
+    parts = tuple(_PART.findall(dotted))
+    if dotted.startswith("@"):
+        return "self", *parts
+    return parts[0], *(part.removeprefix("$") for part in parts[1:])

@@ -1,0 +1,157 @@
+"""Walk-arounds that keep the evidence from running as it did: a new exit or condition, or a lost decorator."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from review_loop.core.languages.structure.records import Exit, Guard, Guarded, Leaves
+from review_loop.core.text import shorten
+from review_loop.router.evidence_edits.site import EvidenceEdit, EvidenceSide, EvidenceSite
+
+_CONDITIONAL = (Guarded.IF_TRUE, Guarded.IF_FALSE)
+_EQUALITY = r"""([\w.$\[\]"']+)\s*===?\s*(["'].*["']|:\w+|\d+|(?:\w+\.)*[A-Z]\w*)"""
+
+
+class _Bypass(NamedTuple):
+    exit: Exit
+    guards: list[Guard]  # Those that the evidence is not under too.
+
+
+def new_exits(site: EvidenceSite) -> Iterator[EvidenceEdit]:
+    old = list(_bypasses(site.old))
+    for bypass in _bypasses(site.new):
+        if not any(_implies(site, bypass.guards, earlier.guards) for earlier in old):
+            begin = bypass.guards[0].begin if bypass.guards else bypass.exit.begin
+            place = site.new.program.place(site.new.file, begin, bypass.exit.stop)
+            is_known = not site.new.program.edited_place(site.new.file, bypass.exit.begin, bypass.exit.stop)
+            yield EvidenceEdit(
+                place, f"{bypass.exit.leaves.value} before its lines{' in a new case' if is_known else ''}"
+            )
+
+
+def new_conditions(site: EvidenceSite) -> Iterator[EvidenceEdit]:
+    old, new = (side.file.guards_at(side.span.start) for side in (site.old, site.new))
+    for guard in new:
+        if guard.guarded in _CONDITIONAL:
+            is_new = not _implies(site, old, [guard], guard_may_be_split=True) and not _is_another_case(guard, new)
+            condition = shorten(" ".join(_unwrapped(guard.condition).split()), 60)
+            because = f"runs its lines only {'if' if guard.guarded is Guarded.IF_TRUE else 'unless'} `{condition}`"
+            because = because.replace("only unless", "unless")
+        else:
+            is_new = guard.guarded is not Guarded.LOOP and _count_arms(new) > _count_arms(old)
+            because = "puts its lines under a condition"
+        if is_new and not site.new.span.start <= guard.begin < site.new.span.stop:
+            yield EvidenceEdit(site.new.program.place(site.new.file, guard.choice, guard.stop), because)
+
+
+def lost_decorators(site: EvidenceSite) -> Iterator[EvidenceEdit]:
+    old_file, new_file = site.old.file, site.new.file
+    new_scopes = new_file.scopes_in(site.new.span)
+    kept = [each for scope in new_scopes for each in scope.decorations]
+    for scope in old_file.scopes_in(site.old.span):
+        for decoration in scope.decorations:
+            if decoration.name.rpartition(".")[2] in old_file.language.inert_decorators:
+                continue
+            code = old_file.code(range(decoration.begin, decoration.stop))
+            namesakes = [each for each in kept if each.name.rpartition(".")[2] == decoration.name.rpartition(".")[2]]
+            arguments = (new_file.code(range(each.begin, each.stop)).partition(each.name)[2] for each in namesakes)
+            if any(site.is_same(code.partition(decoration.name)[2], each) for each in arguments):
+                continue
+            if scope.is_function or not namesakes:  # A type's decorator often lists its parts.
+                place = site.old.program.place(old_file, decoration.begin, decoration.stop)
+                verb = "changes" if namesakes else "removes"
+                yield EvidenceEdit(place, f"{verb} the decorator {decoration.name} of {scope.name or 'its function'}")
+
+
+def _bypasses(side: EvidenceSide) -> Iterator[_Bypass]:
+    """The exits that can keep the evidence from running."""
+    file, at = side.file, side.span.start
+    functions, ours = side.functions, file.guards_at(at)
+    first = functions[0].begin if functions else 0
+    for exit_ in (each for each in file.exits if first <= each.begin and each.stop <= at):
+        owner = file.function_at(exit_.begin)
+        if (owner and owner not in functions) or file.are_alternatives(exit_.begin, at):
+            continue
+        theirs = file.guards_at(exit_.begin)
+        if exit_.leaves in (Leaves.BREAK, Leaves.CONTINUE):
+            left = (Guarded.LOOP, Guarded.CASE) if exit_.leaves is Leaves.BREAK else (Guarded.LOOP,)
+            if next((guard for guard in reversed(theirs) if guard.guarded in left), None) not in ours:
+                continue
+        guards = [guard for guard in theirs if guard not in ours]
+        if not any(_only_passes_on(side, exit_, guard) or _is_another_case(guard, ours) for guard in guards):
+            yield _Bypass(exit_, guards)
+
+
+def _only_passes_on(side: EvidenceSide, exit_: Exit, guard: Guard) -> bool:
+    """Whether an exit hands on an error, which would have stopped the function anyway."""
+    if guard.guarded is Guarded.HANDLER:
+        return exit_.leaves is Leaves.RAISE
+    pattern = side.file.language.error_check_pattern
+    return bool(pattern and guard.guarded is Guarded.IF_TRUE and re.fullmatch(pattern, guard.condition))
+
+
+def _is_another_case(guard: Guard, ours: Sequence[Guard]) -> bool:
+    """Whether it tests `kind == "a"`, and the evidence runs only if `kind == "b"`."""
+    tested = re.fullmatch(_EQUALITY, _unwrapped(guard.condition))
+    known = (re.fullmatch(_EQUALITY, _unwrapped(each.condition)) for each in ours if each.guarded is Guarded.IF_TRUE)
+    is_a_test_for_it = (guard.guarded is Guarded.IF_TRUE) != (guard in ours)
+    return bool(tested and is_a_test_for_it) and any(
+        each and tested and each[1] == tested[1] and each[2] != tested[2] for each in known
+    )
+
+
+def _implies(
+    site: EvidenceSite, given: Sequence[Guard], wanted: Sequence[Guard], guard_may_be_split: bool = False
+) -> bool:
+    """Whether each clause of `wanted` follows from a clause of `given`. They are on different sides of the change."""
+
+    def is_same(first: tuple[bool, str], second: tuple[bool, str]) -> bool:
+        old, new = (first, second) if guard_may_be_split else (second, first)
+        return old[0] == new[0] and site.is_same(old[1], new[1])
+
+    known = [clause for guard in given for clause in _clauses(guard)]
+    return all(
+        any(all(any(is_same(term, other) for other in clause) for term in premise) for premise in known)
+        for guard in wanted
+        for clause in _clauses(guard)
+    )
+
+
+def _clauses(guard: Guard) -> list[list[tuple[bool, str]]]:
+    """The condition as clauses that must all hold. A clause holds if one of its terms has the truth given with it."""
+    if guard.guarded not in _CONDITIONAL:
+        return [[(True, guard.guarded.name)]]
+    holds = guard.guarded is Guarded.IF_TRUE
+    both, either = (r"&&|\band\b", r"\|\||\bor\b") if holds else (r"\|\||\bor\b", r"&&|\band\b")
+    parts = [guard.condition] if holds and len(_split(guard.condition, either)) > 1 else _split(guard.condition, both)
+    return [[_term(holds, term) for term in _split(part, either)] for part in parts]
+
+
+def _term(holds: bool, code: str) -> tuple[bool, str]:
+    negated = re.fullmatch(r"(?:not\s+|!)([\w.]+(?:\(.*\))?)", code, re.DOTALL)
+    return (not holds, negated[1]) if negated else (holds, code)
+
+
+def _split(condition: str, operator: str) -> list[str]:
+    """The operands of an operator that is outside all brackets."""
+    code, depth, cuts = _unwrapped(condition), 0, [(0, 0)]
+    for found in re.finditer(rf"""[][(){{}}]|"[^"]*"|'[^']*'|({operator})""", code):
+        depth += (found[0] in "([{") - (found[0] in ")]}")
+        if found[1] and depth == 0:
+            cuts.append(found.span())
+    return [_unwrapped(code[begin:stop]) for (_, begin), (stop, _) in pairwise([*cuts, (len(code), 0)])]
+
+
+def _unwrapped(code: str) -> str:
+    """Without parentheses around the whole."""
+    code, depth = code.strip(), 0
+    for found in re.finditer(r"[()]", code if code.startswith("(") else ""):
+        depth += 1 if found[0] == "(" else -1
+        if depth == 0:
+            return _unwrapped(code[1:-1]) if found.end() == len(code) else code
+    return code
+
+
+def _count_arms(guards: Sequence[Guard]) -> int:
+    return sum(guard.guarded not in (Guarded.LOOP, *_CONDITIONAL) for guard in guards)
