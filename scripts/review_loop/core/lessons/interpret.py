@@ -14,7 +14,6 @@ from review_loop.core.git.snapshot import Snapshot
 from review_loop.core.globs import Patterns, pattern_in_folder
 from review_loop.core.lessons.files import read_files
 from review_loop.core.lessons.lesson import (
-    LESSONS_FILE,
     REPAIR,
     Kind,
     Lesson,
@@ -56,10 +55,6 @@ def load_lessons(snapshot: Snapshot, edited: Mapping[str, LessonsFile] | None = 
         misreadings=tuple(each for part in parts for each in part.misreadings),
         unreadable=typed.unreadable,
     )
-
-
-def interpret_lessons(parsed: LessonsFile, snapshot: Snapshot) -> LessonsFile:
-    return load_lessons(snapshot, {LESSONS_FILE: parsed})
 
 
 def interpret_lesson(typed: Lesson, snapshot: Snapshot) -> tuple[Lesson, list[Misreading]]:

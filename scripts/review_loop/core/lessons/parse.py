@@ -51,10 +51,6 @@ def read_rule_file(snapshot: Snapshot, path: str, limit: int = LARGEST_FILE, err
         raise Unfinished(f"{path} is {reason}.", "run this again where git can read or fetch it") from None
 
 
-def read_lessons(snapshot: Snapshot, path: str = LESSONS_FILE) -> LessonsFile:
-    return parse_lessons(read_rule_file(snapshot, path) or "", path)
-
-
 @lru_cache(maxsize=16)  # A change to a lessons file has it parsed for the policy, for its edits and for its problems.
 def parse_lessons(text: str, name: str = LESSONS_FILE) -> LessonsFile:
     """One file as it was typed. If `name` is in a folder, the paths in its lessons are relative to that folder."""
