@@ -23,7 +23,7 @@ from review_loop.core.languages.patterns.pieces import (
     Piece,
     is_list,
 )
-from review_loop.core.languages.syntax.tree import TooComplex, _reject_too_complex
+from review_loop.core.languages.syntax.tree import TooComplex, reject_too_complex
 from review_loop.core.regexes import lazy_regex
 
 if TYPE_CHECKING:
@@ -187,7 +187,7 @@ class ParsedCode:
     def __init__(self, text: str, grammar: PatternGrammar) -> None:
         if len(text) > LARGEST_PARSED:
             raise TooComplex("too large")
-        _reject_too_complex(text)
+        reject_too_complex(text)
         self._raw = _parse(text, grammar)
         if grammar.markup_pattern and self._raw.find(kind="ERROR"):
             code = re.sub(grammar.markup_pattern, lambda markup: ";" + "\n" * markup[0].count("\n"), text)

@@ -89,7 +89,7 @@ class Tree:
     def __init__(self, text: str, language: Language) -> None:
         from ast_grep_py import SgRoot
 
-        _reject_too_complex(text)
+        reject_too_complex(text)
         self.text = text
         self.language = language
         self.grammar = grammar = language.grammar
@@ -156,7 +156,7 @@ def _has_kind(language: str, kind: str) -> bool:
     return True
 
 
-def _reject_too_complex(text: str) -> None:
+def reject_too_complex(text: str) -> None:
     for line in text.split("\n"):
         if len(line) > _MAX_DENSE_LINE_LENGTH and len(re.findall(r"[^\w\s/]", line)) > _MAX_DENSE_LINE_LENGTH / 5:
             raise TooComplex("minified")
