@@ -33,7 +33,7 @@ from review_loop.core.regexes import lazy_regex
 
 STRONG = 0.35
 _IN_THE_TITLE = 0.27
-_OF_THE_EVIDENCE = 0.22  # A constant in it, or a name that it defines.
+_OF_THE_EVIDENCE = 0.22  # A name that it defines, or a constant with a word of the title or the why.
 _MADE_OF_TITLE_WORDS = 0.18
 _ANY_NAME = 0.1
 _ONLY_WORDS = -0.03
@@ -47,7 +47,7 @@ _COMMON_SHARE = 0.12
 _SECRET_CONTEXT = 15  # Lines on each side that may show a value to be a secret.
 _NO_USE = lazy_regex(r"\s*(?:#(?!\[)|//|/?\*|--|<!--|(?:import|from|using|use|require|package|namespace) |\w+,?\s*$)")
 _WRITTEN_AS_CODE = lazy_regex(r"`\.?(\w+)`|(\w+)\(")
-_DEFINED = lazy_regex(r"\b(?:def|class|func|function|fn|interface|export const) (\w+)")
+_DEFINED = lazy_regex(r"\b(?:def|class|func|function|fn|interface|export const) (\w+)|\b([A-Z][A-Z\d_]+) ?=[^=]")
 
 
 class Link(NamedTuple):
@@ -170,11 +170,17 @@ def _name_credits(profile: LessonProfile, passage: ChangePassage) -> Iterator[tu
             yield term, _MADE_OF_TITLE_WORDS  # Such as the name of a class.
     names = filter(is_name, passage.counts.keys() & (profile.why_terms | profile.code_terms) - profile.title_terms)
     for term in names if is_same_language else ():
-        name = spelling_in(f"{profile.code}\n{lesson.why}", term)
-        if term in profile.code_terms and (name.isupper() or name in _DEFINED.findall(profile.code)):
-            yield term, _OF_THE_EVIDENCE
-        else:
-            yield term, _MADE_OF_TITLE_WORDS if len(terms_in(name) & profile.title_terms) >= 2 else _ANY_NAME
+        yield term, _credit_outside_the_title(spelling_in(f"{profile.code}\n{lesson.why}", term), profile)
+
+
+def _credit_outside_the_title(name: str, profile: LessonProfile) -> float:
+    terms = terms_in(name)
+    is_spoken_of = not terms.isdisjoint(profile.title_terms | profile.why_terms)
+    if any(name in found for found in _DEFINED.findall(profile.code)) or (name.isupper() and is_spoken_of):
+        return _OF_THE_EVIDENCE
+    if len(terms & profile.title_terms) >= 2:
+        return _MADE_OF_TITLE_WORDS
+    return _ANY_NAME if is_spoken_of or name.isupper() else 0
 
 
 def _has_word(text: str, word: str) -> bool:
