@@ -28,21 +28,22 @@ def lesson_index(
 
     Titles come first. The room that they leave goes to the whys, of the best lessons if not of all.
     """
-    headings: list[tuple[Lesson, str]] = []
+    entries: list[tuple[str, str]] = []
     ending, room = [], size - len(SEE_THE_REST)
+    tried = {each.checked.lesson.id for each in applicable if set(each.files).difference(each.untried)}
     for checked in LessonRanking(change, policy, applicable, today).active():
-        heading = _heading(checked.lesson)
+        heading, why = _entry(checked.lesson, applies=checked.lesson.id in tried)
         needed = len(heading) + 1
         if needed > room:
             ending = [SEE_THE_REST]
             break
         room -= needed
-        headings.append((checked.lesson, heading))
-    lines, width = [], _fair_width([len(lesson.why) for lesson, _ in headings], room)
-    for lesson, heading in headings:
-        why = f" Why: {shorten(lesson.why, width)}"
-        if len(why) <= room:
-            heading, room = heading + why, room - len(why)
+        entries.append((heading, why))
+    lines, width = [], _fair_width([len(why) for _, why in entries], room)
+    for heading, why in entries:
+        text = f" Why: {shorten(why, width)}"
+        if why and len(text) <= room:
+            heading, room = heading + text, room - len(text)
         lines.append(heading)
     return [*lines, *ending]
 
@@ -56,11 +57,15 @@ def with_index(report: Report, form: str, index: Callable[[int], list[str]]) -> 
     return report._replace(sections=[*report.sections, section], document=structs.replace(report.document, index=lines))
 
 
-def _heading(lesson: Lesson) -> str:
-    kind: str = lesson.kind
-    if lesson.kind is Kind.EXCEPTION:  # Anywhere else, it must not keep a reviewer quiet.
-        kind += f", only in {shorten(', '.join(lesson.scope.patterns), _LONGEST_TITLE)}"
-    return f"{lesson.id} ({kind}) {shorten(lesson.title, _LONGEST_TITLE).removesuffix('.')}."
+def _entry(lesson: Lesson, applies: bool) -> tuple[str, str]:
+    """A lesson's heading and why. An exception says how far it goes, or a reviewer would stay quiet elsewhere too."""
+    kind, why = str(lesson.kind), lesson.why
+    if lesson.kind is Kind.EXCEPTION and not applies:
+        kind, why = f"{kind}, which excuses nothing in this change", ""
+    elif lesson.kind is Kind.EXCEPTION:
+        where = "where its trigger matches in" if lesson.triggers else "in"
+        kind += f", only {where} {shorten(', '.join(lesson.scope.patterns), _LONGEST_TITLE)}"
+    return f"{lesson.id} ({kind}) {shorten(lesson.title, _LONGEST_TITLE).removesuffix('.')}.", why
 
 
 def _fair_width(lengths: Sequence[int], room: int) -> int:

@@ -1,12 +1,13 @@
 """Putting lessons in order of how much they bear on a change, and finding some that do from outside their scope."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import date
-from functools import partial
+from functools import lru_cache, partial
 from itertools import islice
 from typing import NamedTuple
 
 from review_loop.core.change.change import Change, FileChange
+from review_loop.core.globs import Patterns
 from review_loop.core.languages.roles import is_generated
 from review_loop.core.lessons.evidence.tracker import EvidenceTracker
 from review_loop.core.lessons.health import CheckedLesson, check_lesson
@@ -17,6 +18,7 @@ from review_loop.router.signals.signal import Place
 
 MAX_RELATED = 3
 _STRONG_IN_SCOPE = 0.2  # Less than is asked of a related lesson, since the team said that this one applies.
+_FILES_COMPARED = 10
 _EVIDENCE_HERE, _NARROW_SCOPE = 0.1, 0.1  # Added to a similarity, which is about 0.3 for a good match.
 
 
@@ -38,7 +40,8 @@ def rank_lessons(change: Change, policy: Policy, applicable: Sequence[Applicable
     if not policy.lessons_file.lessons:
         return RankedLessons(tuple(applicable))
     ranking = LessonRanking(change, policy, applicable, today)
-    return RankedLessons(ranking.applicable, tuple(islice(ranking.related(), MAX_RELATED)), ranking.strong)
+    related = sorted(islice(ranking.related(), MAX_RELATED), key=lambda each: not each.is_strong)
+    return RankedLessons(ranking.applicable, tuple(related), ranking.strong)
 
 
 class LessonRanking:
@@ -50,48 +53,52 @@ class LessonRanking:
         lessons = [*(each.checked.lesson for each in applicable), *others]
         files = [file for file in change.files if _is_written_by_hand(file, policy)]
         self._bearings = Bearings(lessons, files, policy.tree)
-        self._others = list(enumerate(others, len(applicable)))
+        self._others = dict(enumerate(others, len(applicable)))
         self._tracker, self._today = EvidenceTracker(policy.tree, policy.ref.commit), today
         self._changed_paths = change.all_names
         self.applicable, self.strong = self._in_order(applicable)
 
     def _in_order(self, applicable: Sequence[ApplicableLesson]) -> tuple[tuple[ApplicableLesson, ...], frozenset[str]]:
-        keys, strong = [], set()
-        for index, each in enumerate(applicable):
-            score = _NARROW_SCOPE * _narrowness(each)
+        similar = {
+            index: self._bearings.similarities(index, set(each.files).__contains__)
+            for index, each in enumerate(applicable)
+        }
+        links = self._bearings.links(similar, _STRONG_IN_SCOPE)
+
+        def distance(index: int) -> tuple[bool, bool, bool, float]:
+            each = applicable[index]
+            score = max([0, *similar[index].values(), links[index].strength if index in links else 0])
+            score += _NARROW_SCOPE * _narrowness(each.checked.lesson.scope.patterns, each.files[:_FILES_COMPARED])
             if any(evidence.path in each.files for evidence in each.checked.evidence):
                 score += _EVIDENCE_HERE
-            if bearing := self._bearings.of(index, set(each.files).__contains__, _STRONG_IN_SCOPE):
-                link = bearing.strong_link
-                score += max(*bearing.similarities.values(), link.strength if link else 0)
-                if link:
-                    strong.add(each.checked.lesson.id)
-            keys.append((not each.touched, not each.hits, not each.nearby, -score, index))
-        return tuple(applicable[key[-1]] for key in sorted(keys)), frozenset(strong)
+            return not each.touched, not each.hits, not each.nearby, -score
+
+        ordered = tuple(applicable[index] for index in sorted(similar, key=distance))
+        return ordered, frozenset(applicable[index].checked.lesson.id for index in links)
 
     def related(self) -> Iterator[RelatedLesson]:
         """Every lesson that may be related, best first. Evidence is checked only as far as this is read."""
-        found = [
-            (lesson, bearing)
-            for index, lesson in self._others
-            if lesson.kind is not Kind.EXCEPTION
-            and (bearing := self._bearings.of(index, partial(_is_outside_the_scope, lesson)))
-        ]
-        for lesson, bearing in sorted(found, key=lambda pair: (pair[1].strong_link is None, -pair[1].score)):
-            if checked := self._if_active(lesson):
-                path, line, because, is_strong = self._bearings.reason(checked, bearing)
+        for lesson, similarities in self._best_others(_may_be_related):
+            if similarities and (checked := self._if_active(lesson)):
+                path, line, because, is_strong = self._bearings.reason(checked, similarities)
                 yield RelatedLesson(checked, LessonPlace(Place(path, line, line), because), is_strong)
 
     def active(self) -> Iterator[CheckedLesson]:
         """Each active lesson whose folder holds a changed file: the applicable ones, and then the rest, best first."""
         yield from (each.checked for each in self.applicable if each.checked.state is State.ACTIVE)
-        keys = []
-        for index, lesson in self._others:
-            if not lesson.folder or any(map(lesson.reaches, self._changed_paths)):
-                bearing = self._bearings.of(index, lesson.reaches)
-                is_strong, score = (bearing.strong_link is not None, bearing.score) if bearing else (False, 0)
-                keys.append((lesson.kind is Kind.EXCEPTION, not is_strong, -score, index, lesson))
-        yield from filter(None, (self._if_active(key[-1]) for key in sorted(keys)))
+        for lesson, _ in self._best_others(_may_bear_on):
+            is_reached = not lesson.folder or any(map(lesson.reaches, self._changed_paths))
+            if is_reached and (checked := self._if_active(lesson)):
+                yield checked
+
+    def _best_others(self, allows: Callable[[Lesson, str], bool]) -> Iterator[tuple[Lesson, Mapping[int, float]]]:
+        """The lessons that do not apply, by their bearing on the changed files that each is allowed."""
+        bearings, others = self._bearings, self._others
+        similar = {index: bearings.similarities(index, partial(allows, others[index])) for index in others}
+        links = bearings.links(similar)
+        scores = {index: bearings.score(index, each) if each else 0 for index, each in similar.items()}
+        for index in sorted(others, key=lambda index: (index not in links, -scores[index])):
+            yield others[index], similar[index]
 
     def _if_active(self, lesson: Lesson) -> CheckedLesson | None:
         checked = check_lesson(lesson, self._tracker, self._today)
@@ -107,17 +114,22 @@ def _is_written_by_hand(file: FileChange, policy: Policy) -> bool:
     return not is_generated(file, marked) and not any(map(is_lessons_file, file.names))
 
 
-def _is_outside_the_scope(lesson: Lesson, path: str) -> bool:
+def _may_bear_on(lesson: Lesson, path: str) -> bool:
+    return lesson.kind is not Kind.EXCEPTION and lesson.reaches(path)
+
+
+def _may_be_related(lesson: Lesson, path: str) -> bool:
     """Within its scope, a lesson that does not apply was found to be quiet, as by a trigger that did not match."""
-    return lesson.reaches(path) and not lesson.scope.matches(path)
+    return _may_bear_on(lesson, path) and not lesson.scope.matches(path)
 
 
-def _narrowness(applicable: ApplicableLesson) -> float:
+@lru_cache(maxsize=1000)
+def _narrowness(scope: tuple[str, ...], paths: tuple[str, ...]) -> float:
     """The share of a changed path that the scope spells out: 1 for that very file, and 0 for `**/*.py`."""
     shares = (
         sum("*" not in segment for segment in glob.segments) / (path.count("/") + 1)
-        for glob in applicable.checked.lesson.scope.included()
-        for path in applicable.files[:10]
+        for glob in Patterns(scope).included()
+        for path in paths
         if glob.matches(path)
     )
     return max(shares, default=0)

@@ -1,7 +1,7 @@
 """How much each of many lessons bears on one change."""
 
-from collections.abc import Callable, Sequence
-from functools import cache
+from collections.abc import Callable, Mapping, Sequence
+from heapq import nlargest
 from typing import NamedTuple
 
 from review_loop.core.change.change import FileChange
@@ -9,18 +9,15 @@ from review_loop.core.git.snapshot import Snapshot
 from review_loop.core.lessons.health import CheckedLesson
 from review_loop.core.lessons.lesson import Lesson
 from review_loop.core.lessons.ranking.links import STRONG, Link, NameCounter, strongest_link, thin_link
-from review_loop.core.lessons.ranking.passages import ChangePassage, passages_of
+from review_loop.core.lessons.ranking.passages import passages_of
 from review_loop.core.lessons.ranking.profiles import checked_profile, quick_profiles
 from review_loop.core.lessons.ranking.scores import LessonScorer, best_match
+from review_loop.core.lessons.ranking.terms import is_name
 
+_MAX_LINKED = 20  # Links are slow to look for, so only the likeliest lessons are tried.
+_SHARES_A_NAME = 0.15
 
-class Bearing(NamedTuple):
-    """Of one lesson, on the files that it may be about."""
-
-    score: float
-    passage: ChangePassage  # The one that gave the score.
-    similarities: dict[int, float]  # With each passage of those files, by its index.
-    strong_link: Link | None
+Similarities = Mapping[int, float]  # Of one lesson, by the index of each passage that it may be about.
 
 
 class BearingReason(NamedTuple):
@@ -34,23 +31,39 @@ class Bearings:
     def __init__(self, lessons: Sequence[Lesson], files: Sequence[FileChange], tree: Snapshot) -> None:
         """`tree` holds the lessons' evidence. A lesson is asked about by its index in `lessons`."""
         self._passages = passages_of(files)
+        self._paths = {passage.path for passage in self._passages}
         self._profiles = quick_profiles(lessons, tree)
         self._scorer = LessonScorer(self._profiles, self._passages)
-        self._names = NameCounter(tree)
+        self._counter = NameCounter(tree)
+        self._names = {term for passage in self._passages for term in passage.counts if is_name(term)}
 
-    def of(self, index: int, allows: Callable[[str], bool], least: float = STRONG) -> Bearing | None:
-        """None if `allows` refuses each changed path. `least` is the strength that a link needs."""
-        profile, passages, allows = self._profiles[index], self._passages, cache(allows)
-        similar = {at: each for at, each in self._scorer.similarities(index).items() if allows(passages[at].path)}
-        similar = similar or {at: 0 for at, passage in enumerate(passages) if allows(passage.path)}
-        if not similar:
-            return None
-        link = strongest_link(profile, passages, similar, self._names, least)
-        return Bearing(*best_match(profile.paths, passages, similar), similar, link)
+    def similarities(self, index: int, allows: Callable[[str], bool]) -> Similarities:
+        """Empty only if `allows` refuses each changed path."""
+        paths, passages = set(filter(allows, self._paths)), self._passages
+        found = self._scorer.similarities(index) if paths else {}
+        allowed = {at: similarity for at, similarity in found.items() if passages[at].path in paths}
+        return allowed or {at: 0 for at, passage in enumerate(passages) if passage.path in paths}
 
-    def reason(self, checked: CheckedLesson, bearing: Bearing) -> BearingReason:
-        """Put a bearing in words. It rested on a guess at the evidence, so it is tried again on the real lines."""
-        profile = checked_profile(checked)
-        strong = bearing.strong_link and strongest_link(profile, self._passages, bearing.similarities, self._names)
-        link = strong or thin_link(profile, bearing.passage)
+    def score(self, index: int, similarities: Similarities) -> float:
+        return best_match(self._profiles[index].paths, self._passages, similarities).score
+
+    def links(self, lessons: Mapping[int, Similarities], least: float = STRONG) -> dict[int, Link]:
+        """The strongest link of each of these lessons that has one of at least this strength."""
+
+        def promise(index: int) -> float:
+            profile = self._profiles[index]
+            has_no_name = self._names.isdisjoint(profile.title_terms) and self._names.isdisjoint(profile.code_terms)
+            return max(lessons[index].values(), default=0) + (0 if has_no_name else _SHARES_A_NAME)
+
+        return {
+            index: link
+            for index in nlargest(_MAX_LINKED, lessons, key=promise)
+            if (link := strongest_link(self._profiles[index], self._passages, lessons[index], self._counter, least))
+        }
+
+    def reason(self, checked: CheckedLesson, similarities: Similarities) -> BearingReason:
+        """Put a bearing in words. Scores rest on a guess at the evidence, but this rests on its real lines."""
+        profile, passages = checked_profile(checked), self._passages
+        strong = strongest_link(profile, passages, similarities, self._counter)
+        link = strong or thin_link(profile, best_match(profile.paths, passages, similarities).passage)
         return BearingReason(link.passage.path, link.line, link.because(profile), strong is not None)

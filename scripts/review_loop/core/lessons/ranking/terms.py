@@ -15,9 +15,8 @@ from review_loop.core.regexes import lazy_regex
 
 _TOKEN = re.compile(r"[^\W\d]\w{0,79}+(?:\.[^\W\d]\w{0,79}+){0,9}+")  # A word or a name, with any dots in it.
 _PIECE = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*")
-_PLURAL = re.compile(r"(?<=..[^su])s$")
-_ENDING = re.compile(r"(?<=...)(?:ing|ion|i?ed|i?e|y)$")
-_DOUBLED = re.compile(r"(?<=..(.))\1$")
+# A stem of three letters or more, less a doubled last letter, an ending and the plural.
+_STEM = re.compile(r"(..+?(.))\2?(?:ing|ion|i?ed|i?e|y)?(?:(?<![su])s)?")
 _ACCENTS = lazy_regex("[\u0300-\u036f]")
 _UNSPACED_GRAMMAR = lazy_regex(f"[\u3040-\u309f]+|{'|'.join(CHINESE_GRAMMAR.split())}")  # Hiragana is mostly grammar.
 _UNSPACED = lazy_regex("[\u0e00-\u0e7f\u30a0-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
@@ -26,8 +25,10 @@ _FOREIGN_STEM_LETTERS = 5  # Their endings are not known, so more is cut.
 
 
 def tokens_in(text: str) -> list[str]:
-    if not text.isascii():
+    last_letter = "" if text.isascii() else max(filter(str.isalpha, set(text)), default="")
+    if not last_letter.isascii() or not unicodedata.is_normalized("NFC", text):
         text = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
+    if last_letter >= "\u0e00":  # Their patterns are slow to compile.
         text = _UNSPACED.sub(_as_pairs, _UNSPACED_GRAMMAR.sub(" ", text))
     return _TOKEN.findall(text)
 
@@ -46,25 +47,24 @@ def is_name(term: str) -> bool:
 
 @lru_cache(maxsize=100_000)
 def terms_of(token: str) -> tuple[str, ...]:
-    return tuple(spellings_of(token))
-
-
-def spellings_of(token: str) -> dict[str, str]:
-    """Each term of a token, and the part of the token that it stands for."""
-    parts, spellings = token.split("."), {}
-    for part in parts:
-        pieces = _PIECE.findall(part) if part.isascii() else re.findall("[^_]+", part)
-        spellings.update({stem: piece for piece in pieces if (stem := _stem(piece.casefold()))})
-        if len(pieces) > 1:
-            spellings[_name_term(part)] = part
-    for pair in pairwise(parts):
-        spellings[_name_term(".".join(pair))] = ".".join(pair)
-    return spellings
+    if "." in token:
+        parts = token.split(".")
+        return (*chain.from_iterable(map(terms_of, parts)), *(_name_term(f"{a}.{b}") for a, b in pairwise(parts)))
+    pieces = _pieces(token)
+    stems = filter(None, map(_stem, map(str.casefold, pieces)))
+    return (*stems, _name_term(token)) if len(pieces) > 1 else tuple(stems)
 
 
 def spelling_in(text: str, term: str) -> str:
     """How the text spells the term. Empty if it does not have it."""
-    return next((spellings_of(token)[term] for token in tokens_in(text) if term in terms_of(token)), "")
+    parts = next((token for token in tokens_in(text) if term in terms_of(token)), "").split(".")
+    if is_name(term):
+        return next((name for name in (*parts, *map(".".join, pairwise(parts))) if _name_term(name) == term), "")
+    return next((piece for part in parts for piece in _pieces(part) if _stem(piece.casefold()) == term), "")
+
+
+def _pieces(name: str) -> list[str]:
+    return _PIECE.findall(name) if name.isascii() else re.findall("[^_]+", name)
 
 
 def topics_named_by(terms: Collection[str]) -> set[Topic]:
@@ -101,7 +101,8 @@ def _stem(word: str) -> str:
         return ""
     if not word.isascii():
         return word[:_FOREIGN_STEM_LETTERS]
-    return _DOUBLED.sub("", _ENDING.sub("", _PLURAL.sub("", word)))[:_STEM_LETTERS]
+    found = _STEM.fullmatch(word)
+    return (found[1] if found else word)[:_STEM_LETTERS]
 
 
 def _as_pairs(found: re.Match[str]) -> str:
