@@ -28,8 +28,8 @@ def test_an_unexplained_line_comes_before_one_that_explains_itself_and_a_routine
         commit(repo, {name: text.replace("page", name[:-3])}, subject)
     drafts = suggest(repo)["drafts"]
     assert [(each["scope"][0], each["kind"]) for each in drafts] == [
-        ("silent.py", "incident"),
-        ("explained.py", "incident"),
+        ("silent.py", "decision"),
+        ("explained.py", "decision"),
     ]
 
 

@@ -9,6 +9,7 @@ from review_loop.lessons.drafts.store import DraftLesson
 from review_loop.lessons.editing.workspace import one_line
 
 _MAX_TITLE_CHARS = 120
+_MAX_PINS = 6
 _CLAUSE_END = re.compile(r"[,;:.] | \(| - | (?=(?:so|because|which|since|as|when|if|but|and|that|with|for|in|to) )")
 _GENERIC_WORDS = topic_words(
     "fix fixes fixed closes issue bug regression error support minor add ensure handle correct incorrect properly wrong"
@@ -46,6 +47,20 @@ class LessonCandidate(NamedTuple):
     place: CodePlace | None
     commits: tuple[str, ...] = ()  # Their authors are asked, the likeliest first. If empty, blame is used.
     topic: frozenset[str] = frozenset()
+    more_places: tuple[CodePlace, ...] = ()  # Further evidence, which does not count in ranking.
+
+    @property
+    def evidence(self) -> list[CodePlace]:
+        """Its places, the main one first, with those that touch joined into one."""
+        joined: list[CodePlace] = []
+        for place in sorted(filter(None, (self.place, *self.more_places))):
+            if joined and joined[-1].gap_to(place) <= 1:
+                joined[-1] = joined[-1]._replace(end=max(joined[-1].end, place.end))
+            else:
+                joined.append(place)
+        ranked = [self.place, *self.more_places]
+        joined.sort(key=lambda place: next(at for at, each in enumerate(ranked) if each and not place.gap_to(each)))
+        return joined[:_MAX_PINS]
 
 
 def topic_of(summary: str) -> frozenset[str]:

@@ -1,6 +1,6 @@
 """`review-loop lessons suggest`: gather candidates from every source, drop the settled ones, and save the best."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from datetime import date
 from pathlib import Path
 from typing import Annotated
@@ -12,8 +12,7 @@ from msgspec.structs import replace
 from review_loop.core.findings.store import WITHHELD_REASON, released_findings, team_findings
 from review_loop.core.git.repository import Repository
 from review_loop.core.ledger.database import open_ledger
-from review_loop.core.lessons.evidence.tracker import EvidenceState, EvidenceTracker
-from review_loop.core.lessons.lesson import Lesson, State
+from review_loop.core.lessons.evidence.tracker import EvidenceTracker
 from review_loop.core.options import format_option, full_option, policy_option
 from review_loop.core.output.document import Count, Document, doc
 from review_loop.core.output.report import Report
@@ -27,8 +26,9 @@ from review_loop.lessons.drafts.store import DraftLesson, DraftPin, SuggestionKi
 from review_loop.lessons.drafts.triage import confirmed_ids, dismissed_ids
 from review_loop.lessons.editing.folders import default_scope
 from review_loop.lessons.editing.workspace import LessonWorkspace
-from review_loop.lessons.suggestions.candidate import CodePlace, LessonCandidate
+from review_loop.lessons.suggestions.candidate import LessonCandidate
 from review_loop.lessons.suggestions.code import MAX_CODE_BYTES, ProductCode
+from review_loop.lessons.suggestions.covered import covered_places
 from review_loop.lessons.suggestions.from_comments import comment_candidates
 from review_loop.lessons.suggestions.from_fixes import fix_candidates
 from review_loop.lessons.suggestions.from_overrides import override_candidates
@@ -98,7 +98,9 @@ def _suggest_lessons(workspace: LessonWorkspace, policy: Policy, limit: int) -> 
     # Drop dismissed candidates before merging, so that a new candidate at the same place is still offered.
     dismissed_before, confirmed = dismissed_ids(workspace), confirmed_ids(lessons).keys()
     dismissed = {each for each in candidates if dismissed_before.intersection(each.draft.ids)}
-    merged, covered = merge_by_place(code, candidates - dismissed), list(_evidence_places(workspace, policy, lessons))
+    merged = merge_by_place(code, candidates - dismissed)
+    files = {code.files[each.place.path] for each in merged if each.place and each.place.path in code.files}
+    covered = list(covered_places(lessons, EvidenceTracker(policy.tree, workspace.refs.head), files))
     unconfirmed = (each for each in merged if confirmed.isdisjoint(each.draft.ids))
     wanted = [each for each in unconfirmed if not any(is_same_place(code, each.place, place) for place in covered)]
     people, best = PeopleToAsk(policy, history), choose_best(code, wanted, limit)
@@ -119,22 +121,10 @@ def _suggest_lessons(workspace: LessonWorkspace, policy: Policy, limit: int) -> 
     )
 
 
-def _evidence_places(workspace: LessonWorkspace, policy: Policy, lessons: Sequence[Lesson]) -> Iterator[CodePlace]:
-    """Yield the places that lessons already pin. Stale lessons count, but retired ones and mere scopes do not."""
-    tracker = EvidenceTracker(policy.tree, workspace.refs.head)
-    retired = {lesson.id for lesson in lessons if lesson.status is State.RETIRED}
-    for identifier, pin in {(lesson.id, pin) for lesson in lessons for pin in lesson.pins if lesson.id not in retired}:
-        found = tracker.check(identifier, pin)
-        if found.state is not EvidenceState.DELETED:
-            yield CodePlace(found.path, found.start, found.end)
-
-
 def _with_evidence(workspace: LessonWorkspace, policy: Policy, candidate: LessonCandidate) -> DraftLesson:
-    draft, place = candidate.draft, candidate.place
-    if place is None:
-        return draft
-    scope = draft.scope or tuple(default_scope([place.path], workspace.tree.entries))
-    return replace(draft, evidence=(DraftPin(place.path, place.start, place.end, policy.tree.commit),), scope=scope)
+    pins = tuple(DraftPin(place.path, place.start, place.end, policy.tree.commit) for place in candidate.evidence)
+    scope = candidate.draft.scope or tuple(default_scope((pin.path for pin in pins), workspace.tree.entries))
+    return replace(candidate.draft, evidence=pins, scope=scope)
 
 
 def _coverage_warnings(policy: Policy, history: BranchHistory, code: ProductCode) -> Iterator[str]:

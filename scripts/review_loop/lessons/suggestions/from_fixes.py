@@ -156,8 +156,7 @@ def _candidate(
     draft = DraftLesson(
         id=oldest_id,
         title=draft_title(lines.where, main.summary),
-        # An incident rates every change to its file high; a decision, only a change to these lines.
-        kind=Kind.INCIDENT if main.is_security else Kind.DECISION,
+        kind=Kind.DECISION,  # An incident would make every change to the file high.
         source=DraftSource(SuggestionKind.FIXES, what, quote, commits),
         question=question.format(f"`{lines.where}`"),
         aliases=tuple(aliases),
@@ -165,4 +164,7 @@ def _candidate(
     weight = strength * lines.weight * history.recency(main.entry)
     if not main.topic - topic_words(lines.where):  # A subject such as "Fix #12" gives no clue what to ask.
         weight *= 0.6
-    return LessonCandidate(draft, weight, lines.place, commits, frozenset().union(*(fix.topic for fix in fixes[:6])))
+    topic = frozenset().union(*(fix.topic for fix in fixes[:6]))
+    # To undo any part of a security fix may open the hole again, so all of it is pinned.
+    more_places = [place for fix in group if fix.is_security and fix.lines for place in fix.lines.all_places]
+    return LessonCandidate(draft, weight, lines.place, commits, topic, tuple(more_places))

@@ -45,6 +45,7 @@ class SurvivingLines(NamedTuple):
     focus: float  # Confidence in `line`: about 1 if the commit was small, survives whole, and was plainly about it.
     is_removal: bool = False  # The commit deleted `old_line` from below `line`, and added nothing.
     is_explained: bool = False
+    all_places: tuple[CodePlace, ...] = ()  # Wherever the commit's lines are left, the likeliest to matter first.
 
     @property
     def weight(self) -> float:
@@ -73,7 +74,8 @@ def surviving_lines_of(
     # The larger the commit, and the more files it edits, the less sure it is which line had the fault.
     focus = min(1, _SMALL_COMMIT_LINES / size) ** 0.4 * 0.9 ** (len(edits.files) - 1)
     is_explained = _is_explained(best, topic_of(summary_of(entry.message)))
-    return best._replace(focus=best.focus * focus, is_explained=is_explained)
+    places = tuple(each.place for each in sorted(found, key=lambda each: -each.focus))
+    return best._replace(focus=best.focus * focus, is_explained=is_explained, all_places=places)
 
 
 def _is_explained(found: SurvivingLines, topic: frozenset[str]) -> bool:
