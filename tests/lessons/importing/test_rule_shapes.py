@@ -45,6 +45,11 @@ while True: send()
 
 - Keep functions short.
 - Prefer early returns.
+
+## Don't flag (known to be fine)
+
+- Long lines
+- Short names
 """
 
 
@@ -60,6 +65,8 @@ def test_each_heading_that_is_a_rule_is_one_draft_with_its_body(repo):
         "Use the clock that is passed in": "passed in",
         "Style: Keep functions short": "short.",
         "Style: Prefer early returns": "returns.",
+        "Don't flag (known to be fine): Long lines": "lines",
+        "Don't flag (known to be fine): Short names": "names",
     }
     assert (list(quotes), done["left_out"]) == (list(endings), [])
     assert [title for title, ending in endings.items() if not quotes[title].endswith(ending)] == []

@@ -4,8 +4,6 @@ import posixpath
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from msgspec.structs import replace
-
 from review_loop.core.errors import Failure
 from review_loop.core.lessons.files import lessons_files
 from review_loop.core.lessons.lesson import LESSONS_FILE, Kind, Lesson, State
@@ -19,7 +17,7 @@ from review_loop.core.lessons.values import read_people, read_scope, read_teache
 from review_loop.core.masking import mask
 from review_loop.core.output.document import WarningText
 from review_loop.core.text import list_first, shorten
-from review_loop.lessons.drafts.store import DraftLesson, DraftSource, DraftTrigger
+from review_loop.lessons.drafts.store import DraftLesson, DraftSource, DraftTrigger, draft_id
 from review_loop.lessons.editing.workspace import LessonWorkspace
 from review_loop.lessons.importing.formats import ImportedFile, ImportItem, NotImported
 from review_loop.lessons.importing.markdown import plain_text
@@ -56,11 +54,8 @@ def _is_in_force_here(file: ImportedFile, workspace: LessonWorkspace) -> bool:
 def _import_lessons(
     file: ImportedFile, lessons: Sequence[Lesson], index: PathIndex, workspace: LessonWorkspace
 ) -> Iterator[ImportItem]:
-    ours = {
-        (each.title, each.why): each.id
-        for each in workspace.known_lessons()
-        if each.file != file.name or not file.is_inside
-    }
+    elsewhere = (each for each in workspace.known_lessons() if not (file.is_inside and each.file == file.path))
+    ours = {(each.title, each.why): each.id for each in elsewhere}
     if file.is_inside and folder_covered_by(file.path) and file.path in lessons_files(workspace.tree):
         yield WarningText(f"once merged, {file.name} is read as its folder's lessons. If it is only a copy, delete it.")
     for lesson in lessons:
@@ -72,6 +67,8 @@ def _import_lessons(
             yield NotImported(where, f"it is the lesson {same} already")
         elif unread_when:  # Without its triggers, it would act on all of its scope.
             yield NotImported(where, f"{unread_when[0].text}. Correct that, and import it again")
+        elif any(mask(each.pattern) != each.pattern for each in lesson.triggers):
+            yield NotImported(where, "its `when` looks like a secret, and a draft is stored with secrets masked")
         else:
             yield _draft_from_lesson(file, lesson, index)
 
@@ -83,18 +80,20 @@ def _draft_from_lesson(file: ImportedFile, lesson: Lesson, index: PathIndex) -> 
     source = DraftSource(file.format.value, f"{file.name}:{lesson.line}", f"{lesson.title}: {lesson.why}")
     scope, unmatched = _scope_here(file, lesson, index)
     has_secret = mask(lesson.why) != lesson.why  # A draft is stored masked, and then its why is not word for word.
+    pinned = list_first(dict.fromkeys(pin.path for pin in lesson.pins))
     remarks = [
         "it is stale where it comes from" if lesson.status is State.STALE else "",
         f"nothing here matches {list_first(unmatched)}" if unmatched else "",
-        f"its evidence in {list_first(dict.fromkeys(pin.path for pin in lesson.pins))} is not kept"
-        if lesson.pins
-        else "",
+        f"its evidence in {pinned} is not kept" if lesson.pins else "",
         "its why holds a secret, so it needs a new one" if has_secret else "",
     ]
-    draft = rule_draft(["lesson", folder_covered_by(file.path)], title, kind, source, scope)
     said = "; ".join(filter(None, remarks))
-    return replace(
-        draft,
+    return DraftLesson(
+        id=draft_id("lesson", title, "why:", lesson.why, "in:", folder_covered_by(file.path)),
+        title=title,
+        kind=kind,
+        source=source,
+        scope=tuple(scope),
         question=f"{said}. Does it hold here, and for which code?" if said else "does it hold here?",
         when=tuple(DraftTrigger(each.pattern, each.removes) for each in lesson.triggers),
         why="" if has_secret else lesson.why,

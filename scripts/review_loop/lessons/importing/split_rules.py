@@ -7,7 +7,7 @@ from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from review_loop.lessons.importing.markdown import MarkdownBlock, plain_text, split_blocks
-from review_loop.lessons.importing.wording import is_negating, states_rule
+from review_loop.lessons.importing.wording import introduces_rules, is_negating, states_rule
 
 _TAG = re.compile(r"</?\w[^<>]*>")
 # What opens a part of the rule above it, and never a rule of its own.
@@ -71,12 +71,10 @@ def _levels_of_rules(sections: Sequence[_Section]) -> set[int]:
 
 def _is_one_rule(heading: str, body: Sequence[MarkdownBlock], is_among_rules: bool) -> bool:
     items = [block for block in body if block.kind == "item"]
-    if len(items) <= _MAX_ITEMS_OF_A_RULE and any(_CAPTION.match(plain_text(item.text)) for item in items):
-        return True
-    if states_rule(heading):
-        return is_among_rules or len(items) <= _MAX_ITEMS_OF_A_RULE
-    is_list = body[0].kind == "item" or len(items) > _MAX_ITEMS_OF_A_RULE
-    return is_among_rules and not is_list
+    if len(items) > _MAX_ITEMS_OF_A_RULE or (items and introduces_rules(heading)):
+        return False
+    has_captions = any(_CAPTION.match(plain_text(item.text)) for item in items)
+    return has_captions or states_rule(heading) or (is_among_rules and body[0].kind != "item")
 
 
 def _rules_under(heading: str, body: Sequence[MarkdownBlock]) -> list[MarkdownRule]:

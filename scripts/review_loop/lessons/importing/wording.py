@@ -39,11 +39,10 @@ _STATEMENT = re.compile(
     r"|pass|enforce|prevent|reject|include|await|close|escape|sanitize|never|always) \S"
     r"|\S (?:must|should|never|always|cannot|is|are|needs?|belongs?) \S"
 )
-# A heading that introduces rules and states none, such as "What to avoid", "Do not flag" or "Use these patterns".
 _INTRODUCES = re.compile(
-    r"(?i)^(?:what|how|when|why|where|things)\b"
+    r"(?i)^(?:what|how|when|why|where|things|\w+ as)\b"
     r"|\b(?:flag|report|comment on|review|do|use|for|this|these|following|rules|guidelines|conventions|standards"
-    r"|instructions|practices|checklist|list)\W*$"
+    r"|instructions|practices|checklist|list)(?: \([^()]*\))?\W*$"
 )
 
 
@@ -53,8 +52,12 @@ def is_negating(text: str) -> bool:
 
 def states_rule(text: str) -> bool:
     """Whether a heading or an item is an order or a statement, and not only a topic."""
-    flat = heading_title(text)
-    return bool(_STATEMENT.search(flat)) and not _INTRODUCES.search(flat)
+    return bool(_STATEMENT.search(heading_title(text))) and not introduces_rules(text)
+
+
+def introduces_rules(heading: str) -> bool:
+    """Whether a heading only leads into rules, as "What to avoid", "Do not flag" and "Flag as bugs" do."""
+    return bool(_INTRODUCES.search(heading_title(heading)))
 
 
 def heading_title(heading: str) -> str:
