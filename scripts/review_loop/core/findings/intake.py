@@ -2,7 +2,6 @@
 
 import dataclasses
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from functools import cache
@@ -23,12 +22,11 @@ from review_loop.core.lessons.lesson import State, parse_id
 from review_loop.core.lines import format_location
 from review_loop.core.masking import mask, mask_lines, mask_record
 from review_loop.core.policy.policy import Policy
-from review_loop.core.text import count, list_first, shorten
+from review_loop.core.text import count, shorten
 
 MAX_FINDINGS_BYTES = 2_000_000
 MAX_SARIF_BYTES = 20_000_000  # Most of a SARIF file is the tool's rules and traces.
 _MAX_FINDINGS = 1_000
-_MAX_QUOTED_CHARS = 4_000
 _MAX_LISTED_PROBLEMS = 20
 _VERDICT_IGNORED = "the verdict was ignored: a reviewer reports, and does not decide."
 _FindingsAndWarnings = tuple[list[Finding], list[str]]
@@ -81,7 +79,7 @@ def _from_sarif(value: Any, name: str, change: Change, policy: Policy, today: da
     valid, faults = {}, {result.label: result.fault for result in reported if result.fault}
     for result in (result for result in reported if not result.fault):
         path = paths[result.fields["path"]]
-        fields = _with_quote(_with_plain_severity(result.fields) | {"path": path}, lines_of(path))
+        fields = sarif.with_quote(_with_plain_severity(result.fields) | {"path": path}, lines_of(path))
         if errors := schema_errors({"findings": [fields]}, "findings-input", name):
             faults[result.label] = errors[0].removeprefix("findings[0].")
         else:
@@ -95,31 +93,14 @@ def _from_sarif(value: Any, name: str, change: Change, policy: Policy, today: da
         _refuse_if_any([*problems, *(f"{label}: {fault}" for label, fault in faults.items())], fix)
     warnings = [f"{problem}." for problem in problems] + ([_VERDICT_IGNORED] if log.has_verdict else [])
     warnings += (f"{label} was not recorded: {fault}." for label, fault in faults.items())
-    dismissed = defaultdict(list)
-    for result in (result for result in log.results if result.dismissal):
-        dismissed[result.dismissal].append(result.label)
-    warnings += (f"left out, since {why}: {list_first(each, _MAX_LISTED_PROBLEMS)}." for why, each in dismissed.items())
-    return findings, warnings
+    if repeats := len(findings) - len(set(findings)):
+        warnings.append(f"left out {count(repeats, 'result')} with the same lines and words as another.")
+    return findings, [*warnings, *log.dismissal_notes()]
 
 
 def _with_plain_severity(fields: Any) -> Any:
     severity = Severity.named(fields.get("severity")) if isinstance(fields, dict) else None
     return fields | {"severity": severity.value} if severity else fields
-
-
-def _with_quote(fields: dict[str, Any], lines: Sequence[str]) -> dict[str, Any]:
-    """Quote the file for a tool that quotes nothing. For a blank line or a whole file, take the nearest code."""
-    start, end = fields["start"], fields["end"]
-    code = [number for number, line in enumerate(lines, 1) if line.strip()]
-    if not code or end > len(lines) + 1:  # The check of its location says what is wrong.
-        return fields | {"start": start or 1, "end": end or 1, "quote": "?"}
-    if start and str(fields["quote"]).strip():
-        return fields | {"end": min(end, len(lines)), "quote": str(fields["quote"])[:_MAX_QUOTED_CHARS]}
-    near = min(code, key=lambda number: max(start - number, number - end, 0))
-    first, last = min(start or near, near), max(min(end, len(lines)), near)
-    quote = "\n".join(mask_lines(lines, fields["path"])[near - 1 : last])[:_MAX_QUOTED_CHARS]
-    body = fields["body"] if start else f"{fields['body']}\n\nIt names no lines, so it is about the whole file."
-    return fields | {"start": first, "end": last, "quote": quote, "body": body}
 
 
 def _checked(
@@ -182,7 +163,9 @@ def _with_secrets_masked(finding: Finding, change: Change) -> Finding:
 def _location_problems(finding: Finding, change: Change) -> Iterator[str]:
     file = next((file for file in change.files if file.path == finding.path), None)
     lines = mask_lines(_lines_of(finding.path, change))
-    if not lines:
+    if not lines and file_lines(change.head, finding.path) == []:
+        yield f"{finding.path} is empty, so it has no line to put a finding on"
+    elif not lines:
         yield f"{shorten(finding.path, 200)} is not a text file here (give its path from the top of the repository)"
     elif finding.end < finding.start:
         yield "`end` comes before `start`"

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 from urllib.parse import unquote
@@ -12,9 +12,12 @@ from msgspec import Struct
 
 from review_loop.core.errors import Failure
 from review_loop.core.findings.finding import Severity, plain_keyword
-from review_loop.core.text import shorten
+from review_loop.core.masking import mask_lines
+from review_loop.core.text import list_first, shorten
 
 _OUR_NAME = "review-loop"
+_MAX_QUOTED_CHARS = 4_000
+_MAX_LISTED = 20
 _SEVERITY_OF_LEVEL = {"error": Severity.BUG, "note": Severity.NITPICK, "none": Severity.NITPICK}
 _CONFIDENCE_OF_PRECISION = {"veryhigh": 0.9, "high": 0.8, "medium": 0.6, "low": 0.4}
 _NOT_A_PROBLEM = {"pass": "it passed", "notapplicable": "it does not apply", "informational": "it is only information"}
@@ -47,6 +50,7 @@ class _Region(_Object):
     start_line: int = 0
     end_line: int = 0
     end_column: int = 0
+    char_offset: int = -1
     snippet: _Message = msgspec.field(default_factory=_Message)
 
 
@@ -113,7 +117,7 @@ class _Run(_Object):
 
 class SarifResult(NamedTuple):
     label: str  # Its place in the file, its rule and its location, for a message.
-    fields: dict[str, Any]  # `start` is 0 if it names no lines, and `quote` is empty if it gives no code.
+    fields: dict[str, Any]  # `start` is 0, `offset` is -1 and `quote` is empty if the result does not give them.
     dismissal: str = ""  # Why the tool itself says that it is no problem.
     fault: str = ""  # Why it cannot be read.
 
@@ -122,6 +126,12 @@ class SarifLog(NamedTuple):
     results: list[SarifResult]
     unfinished: list[str]  # The tools that failed or stopped early.
     has_verdict: bool
+
+    def dismissal_notes(self) -> list[str]:
+        labels = defaultdict(list)
+        for result in self.results:
+            labels[result.dismissal].append(result.label)
+        return [f"left out, since {why}: {list_first(each, _MAX_LISTED)}." for why, each in labels.items() if why]
 
 
 def is_sarif(document: object) -> bool:
@@ -166,6 +176,7 @@ def _read_result(run: _Run, given: object, label: str) -> SarifResult:
         "path": path,
         "start": start,
         "end": max(start, end - 1 if region.end_column == 1 else end),  # The end column is not part of the region.
+        "offset": region.char_offset,
         "quote": region.snippet.text,
     }
     where = f"{shorten(path, 200)}:{start}" if start else shorten(path, 200)
@@ -173,14 +184,14 @@ def _read_result(run: _Run, given: object, label: str) -> SarifResult:
     if run.tool.driver.name == _OUR_NAME:  # Its suppressions came from lessons, and the lessons are asked again.
         return SarifResult(label, fields | _our_fields(result))
     text = _message_text(result.message, rule, component) or rule.short_description.text or rule.id
-    origin = " ".join(
-        filter(None, (f"Reported by {run.tool.driver.name}", rule.id and f"as {rule.id}.", rule.help_uri))
-    )
+    lines = "\n".join(dict.fromkeys(text[:15_000].strip().splitlines()))  # CodeQL repeats a line for each trace.
+    title = shorten(re.split(r"(?<=\w\w\.) (?=[A-Z])|\n", lines, maxsplit=1)[0], 250)
+    origin = f"Reported by {run.tool.driver.name}{f' as {rule.id}' if rule.id else ''}. {rule.help_uri}"
     fields |= {
         "severity": _severity(result, rule),
         "confidence": _CONFIDENCE_OF_PRECISION.get(plain_keyword(rule.properties.get("precision")), 0.5),
-        "title": shorten(re.split(r"(?<=\w\w\.) (?=[A-Z])|\n", text.strip(), maxsplit=1)[0], 250),
-        "body": f"{text.strip()[:15_000]}\n\n{origin[:1000]}",
+        "title": title,
+        "body": f"{lines.removeprefix(title)}\n\n{origin[:1000]}",
     }
     return SarifResult(label, fields, _dismissal(result), "" if path else "it names no file")
 
@@ -259,3 +270,20 @@ def _possible_tops(path: str, known: Collection[str]) -> Iterator[str]:
     for slash in re.finditer("/", path[:4096]):
         if path[slash.end() :] in known and not _INSTALLED.search(path[: slash.end()]):
             yield path[: slash.end()]
+
+
+def with_quote(fields: dict[str, Any], lines: Sequence[str]) -> dict[str, Any]:
+    """Quote the file for a tool that quotes nothing. For a blank line or a whole file, take the nearest code."""
+    start, end = fields["start"], fields["end"]
+    if not start and fields["offset"] >= 0:
+        start = end = "\n".join(lines).count("\n", 0, fields["offset"]) + 1
+    code = [number for number, line in enumerate(lines, 1) if line.strip()]
+    if not code or end > len(lines) + 1:  # The check of its location says what is wrong.
+        return fields | {"start": start or 1, "end": end or 1, "quote": "?"}
+    if start and str(fields["quote"]).strip():
+        return fields | {"start": start, "end": min(end, len(lines)), "quote": str(fields["quote"])[:_MAX_QUOTED_CHARS]}
+    near = min(code, key=lambda number: max(start - number, number - end, 0))
+    first, last = min(start or near, near), max(min(end, len(lines)), near)
+    quote = "\n".join(mask_lines(lines, fields["path"])[near - 1 : last])[:_MAX_QUOTED_CHARS]
+    body = fields["body"] if start else f"{fields['body']}\n\nIt names no lines, so it is about the whole file."
+    return fields | {"start": first, "end": last, "quote": quote, "body": body}
