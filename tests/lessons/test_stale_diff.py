@@ -29,6 +29,7 @@ def test_one_changed_line_is_shown_with_its_neighbours_and_json_keeps_all(repo):
         ("key = [masked]", "key = [masked]", ""),
         ("a|b|c|d|e|f", "A|b|c|d|e|F", "-a|+A| b| ...| e|-f|+F"),
         ("a|b|c|d", "  a|  b|  c|  D", "   c|-d|+  D"),
+        ("  a|  b|  c|  d", "  a|  b|  c|d", "   c|-  d|+d"),
         ("a", "  a", "-a|+  a"),
     ],
 )

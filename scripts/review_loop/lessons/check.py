@@ -21,11 +21,11 @@ from review_loop.core.lessons.lesson import (
 from review_loop.core.policy.branch import find_protected
 from review_loop.core.policy.floor import CONFIG_FILE
 from review_loop.core.policy.policy import NEEDS_ITS_OWNER, Policy, rule_file_error, who_to_ask
-from review_loop.core.text import count, shorten
+from review_loop.core.text import list_first, shorten
 from review_loop.lessons.view import LessonView
 from review_loop.router.applicable_lessons import LessonPlace, find_applicable_lessons
 
-_MAX_PLACES_SHOWN, _MAX_WHY_SHOWN = 3, 300
+_MAX_WHY_SHOWN = 300
 _confirmed_parts = attrgetter("id", "pins", "expires", "status")  # The fields that adding or confirming sets.
 
 
@@ -83,16 +83,17 @@ def _lessons_in_the_way(change: Change, policy: Policy, view: LessonView, repinn
         person = who_to_ask(lesson, applicable.files, policy) or "the team"
         if touched and lesson.id not in repinned:
             fix = f"ask {person} whether it still holds, then confirm or retire it"
-            yield Problem(listed.line, f"this change edits the evidence of {named}: {_how(touched)}", fix, listed.file)
+            yield Problem(
+                listed.line, f"this change edits the evidence of {named} at {_how(touched)}", fix, listed.file
+            )
         if hits and lesson.kind is not Kind.EXCEPTION:
             fix = f'keep to the lesson, or ask {person}. Its why: "{shorten(lesson.why, _MAX_WHY_SHOWN)}"'
-            yield Problem(listed.line, f"this change matches the trigger of {named}: {_how(hits)}", fix, listed.file)
+            yield Problem(listed.line, f"this change matches the trigger of {named} at {_how(hits)}", fix, listed.file)
 
 
 def _how(places: Sequence[LessonPlace]) -> str:
-    clauses = (f"{each.because}, at {each.place.path}:{each.place.start}" for each in places[:_MAX_PLACES_SHOWN])
-    more = count(len(places) - _MAX_PLACES_SHOWN, "more place") if len(places) > _MAX_PLACES_SHOWN else ""
-    return f"it {'; '.join(clauses)}" + (f"; and {more}" if more else "")
+    described = (f"{each.place.path}:{each.place.start} (it {each.because})" for each in places)
+    return list_first(described)
 
 
 def _check(

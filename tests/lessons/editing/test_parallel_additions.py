@@ -9,6 +9,7 @@ import pytest
 
 from lesson_files import FILE, PATH, STATEMENT, add, check, edited, lesson
 from review_loop.core.lessons.parse import parse_lessons
+from review_loop.lessons.editing.file import LessonsEditor
 from review_loop.lessons.editing.file_set import LessonFileSet
 from review_loop.lessons.editing.placement import choose_id_and_place
 
@@ -37,6 +38,14 @@ def words(text):
     return {each.id: each.words for each in parse_lessons(text).lessons}
 
 
+def merge(folder, ours, base, theirs):
+    """None if the two conflict."""
+    for name, text in {"ours": ours, "base": base, "theirs": theirs}.items():
+        (folder / name).write_text(text)
+    done = subprocess.run(["git", "merge-file", "-p", "ours", "base", "theirs"], cwd=folder, capture_output=True)
+    return None if done.returncode else done.stdout.decode()
+
+
 def test_two_branches_that_each_add_a_lesson_merge_in_clones_that_never_met(repo, tmp_path):
     repo.commit({PATH: STATEMENT, FILE: TWENTY})
     clones = [repo.clone(tmp_path / name) for name in ("one", "two")]
@@ -57,15 +66,20 @@ def test_nine_in_ten_merge_and_a_clean_merge_is_the_right_one(tmp_path):
         ours, theirs = added(TWENTY, f"Ours {number}"), added(TWENTY, f"Theirs {number}")
         retired = generator.randrange(1, 21)
         theirs = edited(theirs, *(lesson(retired, f"Old {retired}", status=each) for each in ("active", "retired")))
-        for name, text in {"ours": ours, "base": TWENTY, "theirs": theirs}.items():
-            (tmp_path / name).write_text(text)
-        merged = subprocess.run(
-            ["git", "merge-file", "-p", "ours", "base", "theirs"], cwd=tmp_path, capture_output=True
-        )
-        if merged.returncode == 0 and len(words(ours) | words(theirs)) == 22:
-            assert words(merged.stdout.decode()) == words(ours) | words(theirs)
+        if (merged := merge(tmp_path, ours, TWENTY, theirs)) and len(words(ours) | words(theirs)) == 22:
+            assert words(merged) == words(ours) | words(theirs)
             clean += 1
     assert clean >= 90
+
+
+def test_a_field_that_one_side_adds_never_lands_in_the_other_sides_new_lesson(tmp_path):
+    """Git reads "retire this, and add one below" as an insertion above the old lesson's last line."""
+    base = lesson(1, "Old", status="active")
+    editor = LessonsEditor(base)
+    editor.set_field(parse_lessons(base).lessons[0], "owner", "@kim")
+    ours = lesson(1, "Old", status="retired") + lesson(2, "New", status="active")
+    merged = merge(tmp_path, ours, base, str(editor))
+    assert merged is None or "owner" not in words(merged)["L-002"]
 
 
 def test_known_branches_never_conflict_while_a_place_is_free(repo):

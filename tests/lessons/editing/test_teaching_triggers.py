@@ -2,7 +2,7 @@
 
 import pytest
 
-from lesson_files import FILE, PATH, STATEMENT, add, check, refused, teach
+from lesson_files import FILE, PATH, STATEMENT, add, check, edited, refused, teach
 from loop import BOUNDARY, WHY, override, submit
 
 WHEN = "$X.quantize($$$)"
@@ -62,6 +62,17 @@ def test_a_wide_incident_is_offered_a_trigger_and_then_only_its_hits_count(proje
     wide = [*NEW, *EVIDENCE, "--kind", "incident", "--scope", "**/*.py"]
     assert "lessons confirm L-001 --when PATTERN" in project.run(*wide).err
     assert "wide" not in project.run(*wide, "--when", WHEN).err
+
+
+def test_changed_shows_a_hit_and_a_walk_around_and_fails_on_neither(repo):
+    teach(repo, scope="**/*.py", when=f"`{WHEN}`")
+    early = edited(STATEMENT, "def total(amounts):\n", "def total(amounts):\n    return None\n")
+    repo.write({PATH: early, "tax.py": "def tax(a):\n    return a.quantize(1)\n"})
+    document = check(repo, "--changed")
+    around, hit = (each["text"] for each in document["warnings"])
+    assert document["passed"]
+    assert around.endswith(f"at {PATH}:12 (it returns before its lines)")
+    assert hit.endswith(f"at tax.py:2 (it adds `{WHEN}`)")
 
 
 def test_an_overrides_trigger_must_match_the_overridden_code(work):

@@ -55,10 +55,7 @@ class LessonsEditor:
         value = _printable(name, value)
         existing = [field for field in lesson.fields if field.name == name]
         if not existing:
-            last = lesson.fields[-1] if lesson.fields else None
-            bullet = re.match(r"\s*[-*+]", self._lines[last.lines.start - 1]) if last else None
-            line = f"{bullet[0] if bullet else '-'} {name}: {value}"
-            self._insert_after(last.lines[-1] if last else lesson.line, line)
+            self._add_field(lesson, name, value)
             return
         first = existing[0]
         value = " ".join([value, *(each for field in existing for each in _COMMENT.findall(" ".join(field.value)))])
@@ -89,6 +86,18 @@ class LessonsEditor:
             self._insert_after(after, text)
         else:
             self._top += text + self._newline
+
+    def _add_field(self, lesson: Lesson, name: str, value: str) -> None:
+        if not lesson.fields:
+            self._insert_after(lesson.line, f"- {name}: {value}")
+            return
+        last = lesson.fields[-1]
+        bullet = re.match(r"\s*[-*+]", self._lines[last.lines.start - 1])
+        # Git may take a closing `status: active` for that of a lesson that another branch adds below. A field after it
+        # would then merge cleanly into the wrong lesson.
+        goes_above = (last.name, last.value) == ("status", (State.ACTIVE,)) and name != "retired"
+        after = last.lines.start - 1 if goes_above else last.lines[-1]
+        self._insert_after(after, f"{bullet[0] if bullet else '-'} {name}: {value}")
 
     def _replace(self, number: int, text: str | None) -> None:
         # Each entry of `_lines` holds its original line, then any that were inserted after it.

@@ -21,7 +21,7 @@ from review_loop.lessons.editing.file import LessonsEditor
 from review_loop.lessons.editing.folders import default_scope, paths_in, pins_in_file
 from review_loop.lessons.editing.workspace import LessonWorkspace
 
-_MAX_LINES_COMPARED = 500
+_MAX_LINES_COMPARED = 200
 
 
 def current_pins(workspace: LessonWorkspace, lesson: Lesson) -> list[Pin]:
@@ -64,12 +64,12 @@ def _takes_in_neighbours(workspace: LessonWorkspace, found: Evidence) -> bool:
 
 
 def _likeliest(workspace: LessonWorkspace, found: Evidence) -> Evidence:
-    """The stretch of the found lines, no longer than the old ones, that is most like them."""
+    """All the found lines, or a stretch of them no longer than the old ones: whichever is most like those."""
     if not found.then or not _doubt(workspace, found):
         return found
     old, lines = "".join("".join(found.then).split()), ["".join(line.split()) for line in found.now]
     height, filled = _height(found), [at for at, line in enumerate(lines[:_MAX_LINES_COMPARED]) if line]
-    spans = ((first, last) for first in filled for last in filled if 0 <= last - first < height)
+    spans = [(0, len(lines) - 1), *((first, last) for first in filled for last in filled if 0 <= last - first < height)]
     first, last = max(spans, key=lambda span: Indel.normalized_similarity(old, "".join(lines[span[0] : span[1] + 1])))
     return found._replace(start=found.start + first, end=found.start + last)
 

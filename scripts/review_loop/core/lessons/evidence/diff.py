@@ -17,10 +17,15 @@ def evidence_diff(evidence: Evidence) -> list[str]:
     then, now = evidence.then, evidence.now
     if not then:
         return []
-    # A block that is indented as a whole would otherwise differ in every line.
-    hunks = _hunks(_dedented(then), _dedented(now)) or _hunks(then, now)
+    # A block that is indented as a whole differs in every line, unless the margins are left out.
+    matchers = SequenceMatcher(None, then, now), SequenceMatcher(None, _dedented(then), _dedented(now))
+    diffs = (_diff(then, now, matcher) for matcher in matchers)
+    return min(filter(None, diffs), key=len, default=[])
+
+
+def _diff(then: Sequence[str], now: Sequence[str], matcher: "SequenceMatcher[str]") -> list[str]:
     lines: list[str] = []
-    for hunk in hunks:
+    for hunk in matcher.get_grouped_opcodes(_CONTEXT_LINES):
         if lines:
             lines.append(" ...")
         for tag, old_start, old_stop, new_start, new_stop in hunk:
@@ -28,10 +33,6 @@ def evidence_diff(evidence: Evidence) -> list[str]:
                 lines += [f"-{line}" for line in then[old_start:old_stop]]
             lines += [f"{' ' if tag == 'equal' else '+'}{line}" for line in now[new_start:new_stop]]
     return lines
-
-
-def _hunks(then: Sequence[str], now: Sequence[str]) -> list[list[tuple[str, int, int, int, int]]]:
-    return list(SequenceMatcher(None, then, now).get_grouped_opcodes(_CONTEXT_LINES))
 
 
 def _dedented(lines: Sequence[str]) -> list[str]:
