@@ -1,12 +1,15 @@
 """One line for each active lesson, for a model to choose from. It finds the right one far more often than words do."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import date
+from itertools import chain
 
 from msgspec import structs
 
 from review_loop.core.change.change import Change
-from review_loop.core.lessons.lesson import Kind, Lesson
+from review_loop.core.lessons.evidence.tracker import EvidenceTracker
+from review_loop.core.lessons.health import CheckedLesson, check_lesson
+from review_loop.core.lessons.lesson import Kind, Lesson, State
 from review_loop.core.output.formats import MAX_CHARACTERS, render
 from review_loop.core.output.report import Report, ReportItem, ReportSection
 from review_loop.core.policy.policy import Policy
@@ -31,7 +34,7 @@ def lesson_index(
     entries: list[tuple[str, str]] = []
     ending, room = [], size - len(SEE_THE_REST)
     tried = {each.checked.lesson.id for each in applicable if set(each.files).difference(each.untried)}
-    for checked in LessonRanking(change, policy, applicable, today).active():
+    for checked in _active_lessons(change, policy, applicable, today):
         heading, why = _entry(checked.lesson, applies=checked.lesson.id in tried)
         needed = len(heading) + 1
         if needed > room:
@@ -55,6 +58,27 @@ def with_index(report: Report, form: str, index: Callable[[int], list[str]]) -> 
     lines = index(max(room, _LEAST_SIZE))
     section = ReportSection("Index of active lessons", [ReportItem("", block=lines or ["There are none."])])
     return report._replace(sections=[*report.sections, section], document=structs.replace(report.document, index=lines))
+
+
+def _active_lessons(
+    change: Change, policy: Policy, applicable: Sequence[ApplicableLesson], today: date
+) -> Iterator[CheckedLesson]:
+    """Each one whose folder holds a changed file: those that apply, the others by their bearing, and then the rest."""
+    ranking = LessonRanking(change, policy, applicable, today, _may_bear_on)
+    tracker, seen = EvidenceTracker(policy.tree, policy.ref.commit), set[str]()
+    rest = (
+        check_lesson(lesson, tracker, today)
+        for lesson in policy.lessons_file.lessons
+        if lesson.id not in seen and (not lesson.folder or any(map(lesson.reaches, change.all_names)))
+    )
+    for checked in chain((each.checked for each in ranking.applicable), (each for _, each in ranking.others()), rest):
+        seen.add(checked.lesson.id)
+        if checked.state is State.ACTIVE:
+            yield checked
+
+
+def _may_bear_on(lesson: Lesson, path: str) -> bool:
+    return lesson.kind is not Kind.EXCEPTION and lesson.reaches(path)
 
 
 def _entry(lesson: Lesson, applies: bool) -> tuple[str, str]:

@@ -1,14 +1,15 @@
 """Putting lessons in order of how much they bear on a change, and finding some that do from outside their scope."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import date
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import islice
+from posixpath import splitext
 from typing import NamedTuple
 
 from review_loop.core.change.change import Change, FileChange
 from review_loop.core.globs import Patterns
-from review_loop.core.languages.roles import is_generated
+from review_loop.core.languages.roles import is_generated, is_source
 from review_loop.core.lessons.evidence.tracker import EvidenceTracker
 from review_loop.core.lessons.health import CheckedLesson, check_lesson
 from review_loop.core.lessons.lesson import Kind, Lesson, State, is_lessons_file
@@ -39,70 +40,62 @@ class RankedLessons(NamedTuple):
 def rank_lessons(change: Change, policy: Policy, applicable: Sequence[ApplicableLesson], today: date) -> RankedLessons:
     if not policy.lessons_file.lessons:
         return RankedLessons(tuple(applicable))
-    ranking = LessonRanking(change, policy, applicable, today)
-    related = sorted(islice(ranking.related(), MAX_RELATED), key=lambda each: not each.is_strong)
+    ranking = LessonRanking(change, policy, applicable, today, _may_be_related)
+    related = sorted(
+        map(ranking.as_related, islice(ranking.others(), MAX_RELATED)), key=lambda each: not each.is_strong
+    )
     return RankedLessons(ranking.applicable, tuple(related), ranking.strong)
 
 
 class LessonRanking:
-    def __init__(self, change: Change, policy: Policy, applicable: Sequence[ApplicableLesson], today: date) -> None:
-        from review_loop.core.lessons.ranking.bearing import Bearings
+    def __init__(
+        self,
+        change: Change,
+        policy: Policy,
+        applicable: Sequence[ApplicableLesson],
+        today: date,
+        allows: Callable[[Lesson, str], bool],
+    ) -> None:
+        """`allows` says which changed files a lesson that does not apply may be about. With none, it is left out."""
+        from review_loop.core.lessons.ranking.bearing import Bearings, Candidate
+        from review_loop.core.lessons.ranking.passages import passages_of
 
-        taken = {each.checked.lesson.id for each in applicable}
-        others = [each for each in policy.lessons_file.lessons if each.id not in taken and _may_be_active(each, today)]
-        lessons = [*(each.checked.lesson for each in applicable), *others]
-        files = [file for file in change.files if _is_written_by_hand(file, policy)]
-        self._bearings = Bearings(lessons, files, policy.tree)
-        self._others = dict(enumerate(others, len(applicable)))
+        passages = passages_of([file for file in change.files if _is_written_by_hand(file, policy)])
+        paths, taken = {passage.path for passage in passages}, {each.checked.lesson.id for each in applicable}
+        self._candidates = [Candidate(each.checked.lesson, set(each.files)) for each in applicable]
+        for lesson in policy.lessons_file.lessons:
+            is_wanted = lesson.id not in taken and _may_be_active(lesson, today)
+            if is_wanted and (allowed := {path for path in paths if allows(lesson, path)}):
+                self._candidates.append(Candidate(lesson, allowed))
+        self._bearings = Bearings(self._candidates, passages, policy.tree)
         self._tracker, self._today = EvidenceTracker(policy.tree, policy.ref.commit), today
-        self._changed_paths = change.all_names
-        self.applicable, self.strong = self._in_order(applicable)
+        strengths = self._bearings.strengths(range(len(applicable)), _STRONG_IN_SCOPE)
+        self.strong = frozenset(applicable[at].checked.lesson.id for at in strengths)
+        distances = [
+            _distance(each, max(self._bearings.similarity(at), strengths.get(at, 0)))
+            for at, each in enumerate(applicable)
+        ]
+        self.applicable = tuple(applicable[at] for at in sorted(range(len(applicable)), key=distances.__getitem__))
 
-    def _in_order(self, applicable: Sequence[ApplicableLesson]) -> tuple[tuple[ApplicableLesson, ...], frozenset[str]]:
-        similar = {
-            index: self._bearings.similarities(index, set(each.files).__contains__)
-            for index, each in enumerate(applicable)
-        }
-        links = self._bearings.links(similar, _STRONG_IN_SCOPE)
+    def others(self) -> Iterator[tuple[int, CheckedLesson]]:
+        """The active lessons that do not apply, best first. Evidence is checked only as far as this is read."""
+        indexes = range(len(self.applicable), len(self._candidates))
+        strong = self._bearings.strengths(indexes)
+        for index in sorted(indexes, key=lambda index: (index not in strong, -self._bearings.score(index))):
+            checked = check_lesson(self._candidates[index].lesson, self._tracker, self._today)
+            if checked.state is State.ACTIVE:
+                yield index, checked
 
-        def distance(index: int) -> tuple[bool, bool, bool, float]:
-            each = applicable[index]
-            score = max([0, *similar[index].values(), links[index].strength if index in links else 0])
-            score += _NARROW_SCOPE * _narrowness(each.checked.lesson.scope.patterns, each.files[:_FILES_COMPARED])
-            if any(evidence.path in each.files for evidence in each.checked.evidence):
-                score += _EVIDENCE_HERE
-            return not each.touched, not each.hits, not each.nearby, -score
+    def as_related(self, other: tuple[int, CheckedLesson]) -> RelatedLesson:
+        path, line, because, is_strong = self._bearings.reason(*other)
+        return RelatedLesson(other[1], LessonPlace(Place(path, line, line), because), is_strong)
 
-        ordered = tuple(applicable[index] for index in sorted(similar, key=distance))
-        return ordered, frozenset(applicable[index].checked.lesson.id for index in links)
 
-    def related(self) -> Iterator[RelatedLesson]:
-        """Every lesson that may be related, best first. Evidence is checked only as far as this is read."""
-        for lesson, similarities in self._best_others(_may_be_related):
-            if similarities and (checked := self._if_active(lesson)):
-                path, line, because, is_strong = self._bearings.reason(checked, similarities)
-                yield RelatedLesson(checked, LessonPlace(Place(path, line, line), because), is_strong)
-
-    def active(self) -> Iterator[CheckedLesson]:
-        """Each active lesson whose folder holds a changed file: the applicable ones, and then the rest, best first."""
-        yield from (each.checked for each in self.applicable if each.checked.state is State.ACTIVE)
-        for lesson, _ in self._best_others(_may_bear_on):
-            is_reached = not lesson.folder or any(map(lesson.reaches, self._changed_paths))
-            if is_reached and (checked := self._if_active(lesson)):
-                yield checked
-
-    def _best_others(self, allows: Callable[[Lesson, str], bool]) -> Iterator[tuple[Lesson, Mapping[int, float]]]:
-        """The lessons that do not apply, by their bearing on the changed files that each is allowed."""
-        bearings, others = self._bearings, self._others
-        similar = {index: bearings.similarities(index, partial(allows, others[index])) for index in others}
-        links = bearings.links(similar)
-        scores = {index: bearings.score(index, each) if each else 0 for index, each in similar.items()}
-        for index in sorted(others, key=lambda index: (index not in links, -scores[index])):
-            yield others[index], similar[index]
-
-    def _if_active(self, lesson: Lesson) -> CheckedLesson | None:
-        checked = check_lesson(lesson, self._tracker, self._today)
-        return checked if checked.state is State.ACTIVE else None
+def _distance(applicable: ApplicableLesson, bearing: float) -> tuple[bool, bool, bool, float]:
+    bearing += _NARROW_SCOPE * _narrowness(applicable.checked.lesson.scope.patterns, applicable.files[:_FILES_COMPARED])
+    if any(evidence.path in applicable.files for evidence in applicable.checked.evidence):
+        bearing += _EVIDENCE_HERE
+    return not applicable.touched, not applicable.hits, not applicable.nearby, -bearing
 
 
 def _may_be_active(lesson: Lesson, today: date) -> bool:
@@ -114,13 +107,13 @@ def _is_written_by_hand(file: FileChange, policy: Policy) -> bool:
     return not is_generated(file, marked) and not any(map(is_lessons_file, file.names))
 
 
-def _may_bear_on(lesson: Lesson, path: str) -> bool:
-    return lesson.kind is not Kind.EXCEPTION and lesson.reaches(path)
-
-
 def _may_be_related(lesson: Lesson, path: str) -> bool:
     """Within its scope, a lesson that does not apply was found to be quiet, as by a trigger that did not match."""
-    return _may_bear_on(lesson, path) and not lesson.scope.matches(path)
+    if lesson.kind is Kind.EXCEPTION or not lesson.reaches(path) or lesson.scope.matches(path):
+        return False
+    # A lesson with a trigger is about code, or files like its own, and not about the changelog that goes with them.
+    suffixes = (splitext(pattern)[1] for pattern in lesson.scope.patterns)
+    return not lesson.triggers or is_source(path) or splitext(path)[1] in suffixes
 
 
 @lru_cache(maxsize=1000)

@@ -102,9 +102,7 @@ def strongest_link(
     least: float = STRONG,
 ) -> Link | None:
     """The strongest tie by something rare, if it reaches `least`. `similarities` are by index in `passages`."""
-    if not similarities:
-        return None
-    by_chance, links = _FOR_EACH_DOUBLING * log(len(passages), 2), []
+    by_chance, links = _FOR_EACH_DOUBLING * log(len(passages) or 1, 2), []
     alike = [at for at, similarity in similarities.items() if similarity + by_chance + _IN_THE_TITLE >= least]
     alike = [at for at in alike if _is_of_its_sort(passages[at], profile)]
     for at in sorted(alike, key=similarities.__getitem__, reverse=True)[:_BEST_PASSAGES]:

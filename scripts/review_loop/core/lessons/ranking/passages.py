@@ -10,9 +10,9 @@ from typing import NamedTuple
 from review_loop.core.change.change import FileChange, Hunk
 from review_loop.core.languages.fp1.tokens import skeleton_of
 from review_loop.core.languages.roles import role_of_path
+from review_loop.core.lessons.lesson import LESSONS_FILE
 from review_loop.core.lessons.ranking.terms import count_terms, terms_in
 from review_loop.core.lessons.ranking.vocabulary import TOPICS, Topic
-from review_loop.core.policy.exported_block import COPIED, END, START, without_export, yaml_markers
 
 LONGEST_LINE = 300
 _PASSAGE_LINES = 40
@@ -90,8 +90,10 @@ def _changed_lines(file: FileChange) -> Iterator[PassageLine]:
 
 def _own_lines(lines: Sequence[str], text: str) -> Sequence[str]:
     """The lines, with those of exported lessons left blank."""
-    if START not in text and END not in text and COPIED not in text:
+    if "review-loop:lessons:" not in text and LESSONS_FILE not in text:
         return lines
+    from review_loop.core.policy.exported_block import without_export, yaml_markers
+
     for end, start in pairwise(reversed(yaml_markers(text))):
         if start.is_start:
             first, stop = start.span[0], end.span[1]

@@ -4,11 +4,11 @@ The weights were chosen on half of the projects in `benchmarks/repeats.py`. None
 """
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain, takewhile
 from math import hypot, log
-from operator import eq
+from operator import eq, mul
 from posixpath import splitext
 from typing import NamedTuple
 
@@ -32,36 +32,39 @@ class PassageMatch(NamedTuple):
     passage: ChangePassage
 
 
-class LessonScorer:
-    def __init__(self, profiles: Sequence[LessonProfile], passages: Sequence[ChangePassage]) -> None:
-        self._counts = [_lesson_counts(profile) for profile in profiles]
-        lessons_with = Counter(chain.from_iterable(self._counts))
-        self._rarity = {term: log((len(profiles) + 1) / (n + 0.5)) for term, n in lessons_with.items()}
-        self._passages_with: dict[str, list[tuple[int, float]]] = {}
-        has_sure_topics = any(name in self._rarity for name in _names(topic for topic in TOPICS if topic.sure_sign))
-        for at, passage in enumerate(passages):
-            counts = _passage_counts(passage)
-            if has_sure_topics:
-                counts.update(dict.fromkeys(_names(passage.sure_signs), _SURE_SIGN_WEIGHT))
-            length = hypot(*counts.values())
-            for term in counts.keys() & self._rarity.keys():
-                self._passages_with.setdefault(term, []).append((at, counts[term] / length))
-
-    def similarities(self, index: int) -> dict[int, float]:
-        """The cosine of a lesson with each passage that shares a term with it, by their indexes."""
-        counts, rarity, sums = self._counts[index], self._rarity, dict[int, float]()
-        length = hypot(*(count * rarity[term] for term, count in counts.items()))
-        for term in sorted(counts.keys() & self._passages_with.keys()):
+def similarities(profiles: Sequence[LessonProfile], passages: Sequence[ChangePassage]) -> Iterator[dict[int, float]]:
+    """For each lesson, its cosine with each passage that shares a term with it, by the passage's index."""
+    lessons = list(map(_lesson_counts, profiles))
+    rarity = {term: log((len(lessons) + 1) / (n + 0.5)) for term, n in Counter(chain.from_iterable(lessons)).items()}
+    passages_with = _index(passages, rarity)
+    for counts in lessons:
+        sums: dict[int, float] = {}
+        length = hypot(*map(mul, counts.values(), map(rarity.__getitem__, counts)))
+        for term in sorted(counts.keys() & passages_with.keys()):
             weight = counts[term] * rarity[term] / length
-            for at, share in self._passages_with[term]:
+            for at, share in passages_with[term]:
                 sums[at] = sums.get(at, 0) + weight * share
-        return sums
+        yield sums
+
+
+def _index(passages: Sequence[ChangePassage], wanted: Collection[str]) -> dict[str, list[tuple[int, float]]]:
+    """For each wanted term, the passages that have it and its weight in each."""
+    passages_with: dict[str, list[tuple[int, float]]] = {}
+    wants_sure_signs = any(topic.sure_sign and _term_of(topic) in wanted for topic in TOPICS)
+    for at, passage in enumerate(passages):
+        counts = _passage_counts(passage)
+        if wants_sure_signs:
+            counts.update(dict.fromkeys(map(_term_of, passage.sure_signs), _SURE_SIGN_WEIGHT))
+        length = hypot(*counts.values())
+        for term in filter(wanted.__contains__, counts):
+            passages_with.setdefault(term, []).append((at, counts[term] / length))
+    return passages_with
 
 
 def best_match(
     paths: Sequence[str], passages: Sequence[ChangePassage], similarities: Mapping[int, float]
 ) -> PassageMatch:
-    """The passage that a lesson at these paths bears on most. There must be a similarity, even if it is 0."""
+    """The passage that a lesson at these paths bears on most, of those that have a similarity."""
 
     def match(at: int) -> PassageMatch:
         near = max((nearness(path, passages[at].path) for path in paths), default=0)
@@ -102,12 +105,12 @@ def path_terms(path: str) -> set[str]:
 
 
 def _lesson_counts(profile: LessonProfile) -> dict[str, float]:
-    title = [*profile.title_terms, *_names(topics_named_by(profile.title_terms))]
-    why = [*profile.why_terms, *_names(topics_named_by(profile.why_terms))]
-    counts: dict[str, float] = dict(
-        Counter(chain(why, profile.code_terms, set().union(*map(path_terms, profile.paths))))
+    why_topics, title_topics = (
+        map(_term_of, topics_named_by(each)) for each in (profile.why_terms, profile.title_terms)
     )
-    for term in title:
+    in_paths = set().union(*map(path_terms, profile.paths))
+    counts: dict[str, float] = dict(Counter(chain(profile.why_terms, why_topics, profile.code_terms, in_paths)))
+    for term in chain(profile.title_terms, title_topics):
         counts[term] = counts.get(term, 0) + _TITLE_WEIGHT
     return counts
 
@@ -117,9 +120,9 @@ def _passage_counts(passage: ChangePassage) -> dict[str, float]:
     for term in path_terms(passage.path):
         counts[term] = counts.get(term, 0) + _CHANGED_PATH_WEIGHT
     for topic, signs in topics_shown_by(counts).items():
-        counts[f"#{topic.name}"] = 1 + log(sum(passage.counts.get(sign, 1) for sign in signs))
+        counts[_term_of(topic)] = 1 + log(sum(passage.counts.get(sign, 1) for sign in signs))
     return counts
 
 
-def _names(topics: Iterable[Topic]) -> list[str]:
-    return [f"#{topic.name}" for topic in topics]
+def _term_of(topic: Topic) -> str:
+    return f"#{topic.name}"
