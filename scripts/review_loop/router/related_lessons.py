@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from review_loop.core.change.change import Change, FileChange
 from review_loop.core.globs import Patterns
-from review_loop.core.languages.roles import is_generated, is_source
+from review_loop.core.languages.roles import has_generated_header, is_generated, is_migration, is_source
 from review_loop.core.lessons.evidence.tracker import EvidenceTracker
 from review_loop.core.lessons.health import CheckedLesson, check_lesson
 from review_loop.core.lessons.lesson import Kind, Lesson, State, is_lessons_file
@@ -20,7 +20,7 @@ from review_loop.router.signals.signal import Place
 MAX_RELATED = 3
 _STRONG_IN_SCOPE = 0.2  # Less than is asked of a related lesson, since the team said that this one applies.
 _FILES_COMPARED = 10
-_EVIDENCE_HERE, _NARROW_SCOPE = 0.1, 0.1  # Added to a similarity, which is about 0.3 for a good match.
+_EVIDENCE_HERE, _NARROW_SCOPE = 0.2, 0.1  # Added to a similarity, which is about 0.3 for a good match.
 
 
 class RelatedLesson(NamedTuple):
@@ -62,7 +62,7 @@ class LessonRanking:
 
         passages = passages_of([file for file in change.files if _is_written_by_hand(file, policy)])
         paths, taken = {passage.path for passage in passages}, {each.checked.lesson.id for each in applicable}
-        self._candidates = [Candidate(each.checked.lesson, set(each.files)) for each in applicable]
+        self._candidates = [Candidate(each.checked.lesson, set(each.files), applies=True) for each in applicable]
         for lesson in policy.lessons_file.lessons:
             is_wanted = lesson.id not in taken and _may_be_active(lesson, today)
             if is_wanted and (allowed := {path for path in paths if allows(lesson, path)}):
@@ -104,7 +104,8 @@ def _may_be_active(lesson: Lesson, today: date) -> bool:
 
 def _is_written_by_hand(file: FileChange, policy: Policy) -> bool:
     marked = frozenset(filter(policy.attributes.is_generated, file.names))
-    return not is_generated(file, marked) and not any(map(is_lessons_file, file.names))
+    is_new_output = has_generated_header(file.new_lines[:6]) and not is_migration(file.path)
+    return not (is_generated(file, marked) or is_new_output or any(map(is_lessons_file, file.names)))
 
 
 def _may_be_related(lesson: Lesson, path: str) -> bool:

@@ -27,13 +27,15 @@ class BearingReason(NamedTuple):
 class Candidate(NamedTuple):
     lesson: Lesson
     paths: Collection[str]  # The changed files that it may be about.
+    applies: bool = False  # If so, that its path is like theirs says nothing more.
 
 
 class Bearings:
     def __init__(self, candidates: Sequence[Candidate], passages: Sequence[ChangePassage], tree: Snapshot) -> None:
         """`tree` holds the lessons' evidence. A lesson is asked about by its index in `candidates`."""
         self._passages, self._counter = passages, NameCounter(tree)
-        self._profiles = quick_profiles([each.lesson for each in candidates], tree)
+        profiles = zip(candidates, quick_profiles([each.lesson for each in candidates], tree), strict=True)
+        self._profiles = [profile._replace(path_terms=set()) if each.applies else profile for each, profile in profiles]
         self._names = {term for passage in passages for term in passage.counts if is_name(term)}
         self._similar = [
             {at: value for at, value in found.items() if passages[at].path in each.paths}

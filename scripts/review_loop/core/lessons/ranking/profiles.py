@@ -25,13 +25,14 @@ class LessonProfile(NamedTuple):
     title_terms: set[str]
     why_terms: set[str]
     code_terms: set[str]
+    path_terms: set[str]
 
     @classmethod
     def of(cls, lesson: Lesson, lines: Iterable[str], paths: Iterable[str]) -> "LessonProfile":
         code = "\n".join([*(trigger.pattern for trigger in lesson.triggers), *lines])[:_LONGEST_TEXT]
         paths = list(dict.fromkeys(paths)) or [each for each in lesson.scope.patterns if not each.startswith("!")]
-        title, why = lesson.title[:_LONGEST_TEXT], lesson.why[:_LONGEST_TEXT]
-        return cls(lesson, code, tuple(paths[:_MAX_PATHS]), terms_in(title), terms_in(why), terms_in(code))
+        texts = lesson.title[:_LONGEST_TEXT], lesson.why[:_LONGEST_TEXT], code, " ".join(paths[:_MAX_PATHS])
+        return cls(lesson, code, tuple(paths[:_MAX_PATHS]), *map(terms_in, texts))
 
 
 def checked_profile(checked: CheckedLesson) -> LessonProfile:

@@ -99,17 +99,13 @@ def nearness(path: str, changed_path: str) -> float:
     return language + role + _SAME_FOLDER * shared_folders
 
 
-@lru_cache(maxsize=10_000)
-def path_terms(path: str) -> set[str]:
-    return terms_in(path)
-
-
 def _lesson_counts(profile: LessonProfile) -> dict[str, float]:
     why_topics, title_topics = (
         map(_term_of, topics_named_by(each)) for each in (profile.why_terms, profile.title_terms)
     )
-    in_paths = set().union(*map(path_terms, profile.paths))
-    counts: dict[str, float] = dict(Counter(chain(profile.why_terms, why_topics, profile.code_terms, in_paths)))
+    counts: dict[str, float] = dict(
+        Counter(chain(profile.why_terms, why_topics, profile.code_terms, profile.path_terms))
+    )
     for term in chain(profile.title_terms, title_topics):
         counts[term] = counts.get(term, 0) + _TITLE_WEIGHT
     return counts
@@ -117,7 +113,7 @@ def _lesson_counts(profile: LessonProfile) -> dict[str, float]:
 
 def _passage_counts(passage: ChangePassage) -> dict[str, float]:
     counts = {term: 1 + log(count) for term, count in passage.counts.items()}
-    for term in path_terms(passage.path):
+    for term in terms_in(passage.path):
         counts[term] = counts.get(term, 0) + _CHANGED_PATH_WEIGHT
     for topic, signs in topics_shown_by(counts).items():
         counts[_term_of(topic)] = 1 + log(sum(passage.counts.get(sign, 1) for sign in signs))

@@ -15,9 +15,8 @@ from review_loop.core.regexes import lazy_regex
 
 _TOKEN = re.compile(r"[^\W\d]\w{0,79}+(?:\.[^\W\d]\w{0,79}+){0,9}+")  # A word or a name, with any dots in it.
 _PIECE = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*")
-# A stem of three letters or more, less a doubled last letter, an ending and the plural.
-_STEM = re.compile(r"(..+?(.))\2?(?:ing|ion|i?ed|i?e|y)?(?:(?<![su])s)?")
-_ACCENTS = lazy_regex("[\u0300-\u036f]")
+# A stem of three letters or more, less a doubled last letter, its endings and the plural.
+_STEM = re.compile(r"(..+?(.))\2?(?:en)?(?:ing|ion|i?ed|i?e|y)?(?:(?<![su])s)?")
 _UNSPACED_GRAMMAR = lazy_regex(f"[\u3040-\u309f]+|{'|'.join(CHINESE_GRAMMAR.split())}")  # Hiragana is mostly grammar.
 _UNSPACED = lazy_regex("[\u0e00-\u0e7f\u30a0-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
 _STEM_LETTERS = 7
@@ -25,10 +24,10 @@ _FOREIGN_STEM_LETTERS = 5  # Their endings are not known, so more is cut.
 
 
 def tokens_in(text: str) -> list[str]:
-    last_letter = "" if text.isascii() else max(filter(str.isalpha, set(text)), default="")
-    if not last_letter.isascii() or not unicodedata.is_normalized("NFC", text):
-        text = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
-    if last_letter >= "\u0e00":  # Their patterns are slow to compile.
+    if text.isascii():
+        return _TOKEN.findall(text)
+    text = unicodedata.normalize("NFKC", text)
+    if any(letter >= "\u0e00" and letter.isalpha() for letter in set(text)):  # Their patterns are slow to compile.
         text = _UNSPACED.sub(_as_pairs, _UNSPACED_GRAMMAR.sub(" ", text))
     return _TOKEN.findall(text)
 
@@ -97,6 +96,8 @@ def _name_term(name: str) -> str:
 @lru_cache(maxsize=100_000)
 def _stem(word: str) -> str:
     """Empty for a word that says nothing."""
+    if not word.isascii():
+        word = "".join(letter for letter in unicodedata.normalize("NFD", word) if not "\u0300" <= letter <= "\u036f")
     if len(word) < 2 or word in EMPTY_WORDS:
         return ""
     if not word.isascii():
