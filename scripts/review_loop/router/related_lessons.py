@@ -57,16 +57,16 @@ class LessonRanking:
         allows: Callable[[Lesson, str], bool],
     ) -> None:
         """`allows` says which changed files a lesson that does not apply may be about. With none, it is left out."""
-        from review_loop.core.lessons.ranking.bearing import Bearings, Candidate
+        from review_loop.core.lessons.ranking.bearing import Bearings, LessonToRank
         from review_loop.core.lessons.ranking.passages import passages_of
 
         passages = passages_of([file for file in change.files if _is_written_by_hand(file, policy)])
         paths, taken = {passage.path for passage in passages}, {each.checked.lesson.id for each in applicable}
-        self._candidates = [Candidate(each.checked.lesson, set(each.files), applies=True) for each in applicable]
+        self._candidates = [LessonToRank(each.checked.lesson, set(each.files), applies=True) for each in applicable]
         for lesson in policy.lessons_file.lessons:
             is_wanted = lesson.id not in taken and _may_be_active(lesson, today)
             if is_wanted and (allowed := {path for path in paths if allows(lesson, path)}):
-                self._candidates.append(Candidate(lesson, allowed))
+                self._candidates.append(LessonToRank(lesson, allowed))
         self._bearings = Bearings(self._candidates, passages, policy.tree)
         self._tracker, self._today = EvidenceTracker(policy.tree, policy.ref.commit), today
         strengths = self._bearings.strengths(range(len(applicable)), _STRONG_IN_SCOPE)

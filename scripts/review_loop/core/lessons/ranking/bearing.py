@@ -24,14 +24,14 @@ class BearingReason(NamedTuple):
     is_strong: bool
 
 
-class Candidate(NamedTuple):
+class LessonToRank(NamedTuple):
     lesson: Lesson
     paths: Collection[str]  # The changed files that it may be about.
     applies: bool = False  # If so, that its path is like theirs says nothing more.
 
 
 class Bearings:
-    def __init__(self, candidates: Sequence[Candidate], passages: Sequence[ChangePassage], tree: Snapshot) -> None:
+    def __init__(self, candidates: Sequence[LessonToRank], passages: Sequence[ChangePassage], tree: Snapshot) -> None:
         """`tree` holds the lessons' evidence. A lesson is asked about by its index in `candidates`."""
         self._passages, self._counter = passages, NameCounter(tree)
         profiles = zip(candidates, quick_profiles([each.lesson for each in candidates], tree), strict=True)
