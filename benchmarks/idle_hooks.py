@@ -13,7 +13,7 @@ from clones import ENVIRONMENT, Clone
 from running import SCRIPTS, installed_packages
 from tables import print_table
 
-_RUNS = 100
+_RUNS = 50
 _EDIT = {"tool_name": "Edit", "tool_input": {"file_path": "cart.py", "old_string": "1", "new_string": "2"}}
 _LESSON = "## L-001 Fees\n- scope: fees.py\n- kind: domain\n- why: the bank sets them.\n- taught by: @dana\n"
 
@@ -27,6 +27,10 @@ def repository(folder: Path, files: dict[str, str]) -> Path:
 
 def hook(name: str) -> list[str]:
     return ["-I", "-S", "-B", str(SCRIPTS.parent / "hooks" / name)]
+
+
+def command(line: str) -> dict:
+    return {"tool_name": "Bash", "tool_input": {"command": line}}
 
 
 def seconds(arguments: list[str], event: dict, folder: Path) -> float:
@@ -43,14 +47,17 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         bare = repository(Path(folder, "bare"), {})
         taught = repository(Path(folder, "taught"), {"REVIEW-LESSONS.md": _LESSON, "fees.py": "RATE = 1\n"})
-        before_tool = hook("before_tool.py")
+        before_tool, after_tool = hook("before_tool.py"), hook("after_tool.py")
         contenders = {
             "python -c pass": (["-c", "pass"], {}, bare),
-            "A command": (before_tool, {"tool_name": "Bash", "tool_input": {"command": "ls -la"}}, bare),
-            "After a command": (hook("after_tool.py"), {"tool_name": "Bash", "tool_input": {"command": "ls"}}, bare),
+            "Before a command, with no lessons": (before_tool, command("make test"), bare),
+            "After it": (after_tool, command("make test"), bare),
             "A prompt": (hook("on_prompt.py"), {"prompt": "rename this class"}, bare),
             "An edit, with no lessons": (before_tool, _EDIT, bare),
-            "An edit that no lesson covers": (before_tool, _EDIT, taught),
+            "Before a command that only reads, with lessons": (before_tool, command("ls -la"), taught),
+            "Before another command, with lessons": (before_tool, command("make test"), taught),
+            "After that one, if it changed nothing": (after_tool, command("make test"), taught),
+            "An edit that no lesson bears on": (before_tool, _EDIT, taught),
         }
         turns = [[seconds(*each) for each in contenders.values()] for _ in range(_RUNS)]
     times = [median(each) for each in zip(*turns, strict=True)]

@@ -1,10 +1,20 @@
-"""Runs after a command or an edit in a host. It moves any state left by a sandbox to the clone's shared state."""
+"""Runs after a command or an edit in a host, and after a command that failed.
+
+It moves any state left by a sandbox to the clone's shared state, and shows the lessons of code that a command edited.
+"""
 
 import os
 import sys
 
+os.umask(0o077)  # Whatever a hook writes is for its owner alone.
 sys.path.insert(0, os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "scripts"))
 
-from host_hooks.joining import join_pending_state
+from host_hooks.folders import baseline_file  # noqa: E402
+from host_hooks.joining import join_pending_state  # noqa: E402
 
-join_pending_state(sys.stdin.buffer.read().decode("utf-8", "replace"))
+event = sys.stdin.buffer.read().decode("utf-8", "replace")
+join_pending_state(event)
+if os.path.exists(baseline_file(event)):
+    from host_hooks.around_command import after_command
+
+    sys.stdout.write(after_command(event))

@@ -34,12 +34,19 @@ if states or "worktree" in call or " clean" in call:
     join_pending_state(call)
 open_reviews = list(filter(os.path.isfile, (os.path.join(state, "spec", "guard.json") for state in states)))
 may_refuse = any(word in call for word in ("REVIEW-LESSONS", "-why", " apprentice ")) or "unsandboxed" in call.lower()
-has_lessons = False
-if field(call, "tool_name").endswith(("Edit", "Write", "apply_patch")):
-    from host_hooks.path_filter import may_have_lessons
+tool, has_lessons, response = field(call, "tool_name"), False, ""
+if tool.endswith(("Edit", "Write", "apply_patch")):
+    from host_hooks.prefilter import edit_may_matter
 
-    has_lessons = may_have_lessons(call, field(call, "cwd"), field(call, "file_path") or field(call, "notebook_path"))
+    has_lessons = edit_may_matter(call, field(call, "cwd"), field(call, "file_path") or field(call, "notebook_path"))
 if open_reviews or may_refuse or has_lessons:
     from host_hooks.tool_call import respond_to_call
 
-    sys.stdout.write(respond_to_call(call, open_reviews, has_lessons))
+    sys.stdout.write(response := respond_to_call(call, open_reviews, has_lessons))
+if tool in ("Bash", "PowerShell") and not response:
+    from host_hooks.prefilter import command_may_matter
+
+    if command_may_matter(call, field(call, "cwd")):
+        from host_hooks.around_command import before_command
+
+        before_command(call)

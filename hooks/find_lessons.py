@@ -19,7 +19,7 @@ bytecode.keep_in_cache()
 if environment.is_complete(packages := environment.environment_folder(environment.lock_file("core"))):
     sys.path.append(packages)
 
-    from review_loop.install.edit_hook import lessons_for_edit
+    from review_loop.install.edit_hook.reply import lessons_for_edit
 
     sys.stdout.write(lessons_for_edit(sys.stdin.read()))
 else:

@@ -13,10 +13,14 @@ def worktree_root(path: str) -> str:
     return ""
 
 
+def git_folder(root: str) -> str:
+    git = os.path.join(root, ".git")
+    return _read_path_file(git) or git
+
+
 def common_folder(root: str) -> str:
     """Git's folder with the refs, which all of a clone's working trees share."""
-    git = os.path.join(root, ".git")
-    git = _read_path_file(git) or git
+    git = git_folder(root)
     return _read_path_file(os.path.join(git, "commondir")) or git
 
 
@@ -36,6 +40,13 @@ def worktree_roots(root: str) -> "list[str]":
 def conversation_file(conversation: str) -> str:
     """Where `typed_text` keeps a conversation: in the user's cache, which an agent in a sandbox cannot write."""
     return os.path.join(cache_folder(), "typed", "".join(filter(str.isalnum, conversation))[:100] + ".json")
+
+
+def baseline_file(event: str) -> str:
+    """Where `baseline` keeps what was on disk while a shell command runs. `event` is the host's JSON, not decoded."""
+    keys = "session_id", "agent_id", "tool_use_id"
+    ids = " ".join(event.partition(f'"{key}"')[2].partition('"')[2].partition('"')[0] for key in keys)
+    return os.path.join(cache_folder(), "baselines", str(abs(hash(tuple(map(ord, ids))))))
 
 
 def _read_path_file(file: str) -> str:

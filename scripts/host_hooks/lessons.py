@@ -1,4 +1,4 @@
-"""Showing an agent the lessons that cover its edit, once each.
+"""Showing an agent the lessons that bear on its edit: before an editing tool runs, or after a shell command has.
 
 Both hosts deliver added context only with the result of the edit. So a lesson stops the edit, and the retry passes.
 """
@@ -7,98 +7,97 @@ from __future__ import annotations
 
 import json
 import os
-import shlex
 import sqlite3
 import subprocess
 import sys
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from bootstrap import PROJECT, SCRIPTS
-from host_hooks.edits import Edit, parse_edits
+from bootstrap import PROJECT, cache_folder
+from host_hooks.advice import AFTER_A_COMMAND, WITH_AN_EDIT, Advice, Notice, compose_advice, lookup_command
+from host_hooks.baseline import safe_git_options
+from host_hooks.cache import prepare_cache_folder
+from host_hooks.edits import parse_edits, texts_after
 from host_hooks.folders import worktree_root
-from host_hooks.path_filter import filter_file, is_watched, may_be_covered, save_filter
-from host_hooks.shown_lessons import BLOCKED_CALL_PREFIX, digest, prepare_cache_folder, shown_to_agent
+from host_hooks.prefilter import has_lessons, save_has_lessons
+from host_hooks.shown_lessons import BLOCKED_CALL_PREFIX, RETENTION_SECONDS, digest, shown_to_agent
 from host_hooks.spec_guard import local_state_folder, read_guard
 
-SETTING = "review-loop.lessonsBeforeEdit"
-MAX_SHOWN = 5
-MAX_NAMED = 10
 TIMEOUT_SECONDS = 6  # The host allows 10.
-_SHOWN_IN_FULL = 0  # As a nearness, this is lower than any edit's, so the lesson is not shown again.
-_BLOCKED_INTRO = (
-    "review-loop: this edit was not made yet. First read what the team has recorded about the code that it changes."
-)
-_BLOCKED_NEXT_STEP = (
-    "Next: if the edit keeps to the active lessons, send it again as it is; they will not stop it twice. If it goes "
-    "against one, change it, or tell the person and let them decide. Check any edit that you sent along with it too."
-)
-_CONTEXT_INTRO = "review-loop: about the team's lessons for the code that you are editing."
-_CONTEXT_NEXT_STEP = "Next: keep to the active lessons, in this edit and in later ones."
-
-
-class Notice(NamedTuple):
-    """A lesson that covers an edit. The fields are the keys that `review_loop.install.edit_hook` prints."""
-
-    key: str
-    nearness: int  # 1 for an edit of the lesson's own lines, and larger for edits further away.
-    stops: bool  # Whether it blocks the edit.
-    path: str
-    heading: str
-    text: str
-
-
-class Advice(NamedTuple):
-    text: str = ""
-    stops: bool = False
+# With nowhere to record a lesson as shown, it would block the retry too. So these errors mean no advice.
+_ERRORS = OSError, sqlite3.Error, subprocess.SubprocessError
 
 
 def advice_for_edit(call: Mapping[str, Any]) -> Advice:
-    """Return no advice if it cannot be recorded as shown, since it would then block the retry too."""
-    with suppress(OSError, sqlite3.Error, subprocess.SubprocessError):
-        deadline, notices = time.monotonic() + TIMEOUT_SECONDS, list[Notice]()
-        for root, edits in _edits_by_root(parse_edits(call) if call.get("session_id") else []).items():
-            if any(may_be_covered(edit.path) for edit in edits) and _is_enabled(root):
-                notices += _find_notices(root, edits, deadline)
-        if notices:
+    with suppress(*_ERRORS):
+        requests: dict[str, dict[str, Any]] = {}
+        for file, text in texts_after(parse_edits(call) if call.get("session_id") else []).items():
+            if (root := worktree_root(file)) and has_lessons(root) is not False and not _is_state(Path(file), root):
+                requests.setdefault(root, {"texts": {}})["texts"][Path(file).relative_to(root).as_posix()] = text
+        if notices := _find_notices(requests):
             with shown_to_agent(call) as history:
-                return _compose_advice(notices, history, BLOCKED_CALL_PREFIX + digest(call["tool_input"]))
+                call_key = BLOCKED_CALL_PREFIX + digest(call["tool_input"])
+                advice = compose_advice(notices, history, WITH_AN_EDIT, may_stop=call_key not in history)
+                if advice.stops:
+                    history[call_key] = 0
+                return advice
     return Advice()
 
 
-def _edits_by_root(edits: Sequence[Edit]) -> dict[Path, list[Edit]]:
-    grouped: dict[Path, list[Edit]] = {}
-    for edit in edits:
-        root = Path(worktree_root(edit.path))
-        is_state = any(map(Path(edit.path).is_relative_to, (local_state_folder(root), root / ".git")))
-        if root.is_absolute() and not is_state:
-            grouped.setdefault(root, []).append(edit)
-    return grouped
+def respond_to_command(event: Mapping[str, Any], records: Mapping[str, Mapping[str, Any]]) -> str:
+    """The hook's output after a shell command. `records` are those of `baseline.changes_since`."""
+    with suppress(*_ERRORS):
+        if notices := _find_notices({root: {"command": record} for root, record in records.items()}):
+            with shown_to_agent(event) as history:
+                text = compose_advice(notices, history, AFTER_A_COMMAND, may_stop=False).text
+            output = {"hookEventName": event.get("hook_event_name", "PostToolUse"), "additionalContext": text}
+            return json.dumps({"hookSpecificOutput": output}) if text else ""
+    return ""
 
 
-def _is_enabled(root: Path) -> bool:
-    guard_file = local_state_folder(root) / "spec" / "guard.json"
+def look_for_lessons(root: str) -> None:
+    """Settle `has_lessons` for this working tree, unless the hook is silent there."""
+    with suppress(*_ERRORS):
+        _find_notices({root: {}})
+
+
+def _is_state(file: Path, root: str) -> bool:
+    return any(map(file.is_relative_to, (local_state_folder(Path(root)), Path(root, ".git"))))
+
+
+def _is_enabled(root: str) -> bool:
+    guard_file = local_state_folder(Path(root)) / "spec" / "guard.json"
     if guard_file.is_file() and (guard := read_guard(guard_file)) and guard.hidden:
         return False  # Blind checks come from the spec alone.
-    command = ["git", "-C", str(root), "config", "--type=bool", SETTING]
-    return subprocess.run(command, capture_output=True, timeout=3).stdout.strip() != b"false"
+    return safe_git_options(root) is not None
 
 
-def _find_notices(root: Path, edits: Sequence[Edit], deadline: float) -> list[Notice]:
-    cached_filter = Path(filter_file(str(root)))
-    query = {"root": str(root), "edits": edits, "wants_clues": not cached_filter.exists()}
-    result = _query_package(json.dumps(query), deadline - time.monotonic())
-    if "fault" in result and (root / "REVIEW-LESSONS.md").exists():
-        heading, path = f"The lessons could not be read: {result['fault']}", edits[0].path
-        text = f"{heading} To see them, run: {_lookup_command([path])}"
-        return [Notice(key=digest(str(root)), nearness=sys.maxsize, stops=False, path=path, heading=heading, text=text)]
-    if query["wants_clues"] and not result.get("is_passing") and is_watched(result.get("branch", "main")):
-        prepare_cache_folder(cached_filter.parent)
-        save_filter(str(cached_filter), result.get("clues", []))
-    return [Notice(**each) for each in result.get("notices", [])]
+def _find_notices(requests: Mapping[str, Mapping[str, Any]]) -> list[Notice]:
+    deadline, notices = time.monotonic() + TIMEOUT_SECONDS, []
+    for root in filter(_is_enabled, requests):
+        prepare_cache_folder(os.path.join(cache_folder(), "shown"), RETENTION_SECONDS)
+        reply = _query_package(json.dumps({"root": root, **requests[root]}), deadline - time.monotonic())
+        notices += [Notice(**each) for each in reply.get("notices", [])]
+        may_have_lessons = "notices" in reply or reply.get("is_passing", False)
+        if "fault" in reply and _has_a_lessons_file(root):
+            notices.append(_fault_notice(root, reply["fault"]))
+            may_have_lessons = True
+        save_has_lessons(root, reply.get("branch", "main"), may_have_lessons)
+    return notices
+
+
+def _has_a_lessons_file(root: str) -> bool:
+    command = ["git", "-C", root, "-c", "core.fsmonitor=", "ls-files", "--", "*REVIEW-LESSONS.md"]
+    return bool(subprocess.run(command, capture_output=True, timeout=1).stdout)
+
+
+def _fault_notice(root: str, fault: str) -> Notice:
+    heading = f"The lessons could not be read: {fault}"
+    text = f"{heading} To see them, run: {lookup_command([root])}"
+    return Notice(digest(root), sys.maxsize, False, False, root, heading, text, heading)
 
 
 def _query_package(query: str, seconds: float) -> dict[str, Any]:
@@ -108,30 +107,3 @@ def _query_package(query: str, seconds: float) -> dict[str, Any]:
     except subprocess.TimeoutExpired:
         return {"fault": "it took too long.", "is_passing": True}
     return {"fault": "review-loop failed."} if done.returncode else dict(json.loads(done.stdout))
-
-
-def _compose_advice(notices: Sequence[Notice], history: dict[str, int], call_key: str) -> Advice:
-    """Choose the lessons to show, and add them to `history`. One that did not fit returns when an edit comes nearer."""
-    nearest: dict[str, Notice] = {}
-    for each in sorted(notices, key=lambda each: each.nearness):
-        nearest.setdefault(each.key, each)
-    new = [each for each in nearest.values() if each.key not in history or each.nearness < history[each.key]]
-    if not new:
-        return Advice()
-    shown, rest = new[:MAX_SHOWN], new[MAX_SHOWN:]
-    stops = shown[0].stops and call_key not in history
-    history.update({each.key: each.nearness for each in rest}, **{each.key: _SHOWN_IN_FULL for each in shown})
-    history[call_key] = _SHOWN_IN_FULL
-    first, last = (_BLOCKED_INTRO, _BLOCKED_NEXT_STEP) if stops else (_CONTEXT_INTRO, _CONTEXT_NEXT_STEP)
-    return Advice("\n\n".join([first, *(each.text for each in shown), *_list_remaining(rest), last]), stops)
-
-
-def _list_remaining(rest: Sequence[Notice]) -> Iterator[str]:
-    if rest:
-        paths = list(dict.fromkeys(each.path for each in rest))[:MAX_SHOWN]
-        opening = f"{len(rest):,} more. To read them, run: {_lookup_command(paths)}"
-        yield "\n".join([opening, *(each.heading for each in rest[:MAX_NAMED])])
-
-
-def _lookup_command(paths: Sequence[str]) -> str:
-    return shlex.join(["python3", os.path.join(SCRIPTS, "review-loop"), "lessons", "for", *paths])

@@ -5,13 +5,13 @@ from __future__ import annotations
 import hashlib
 import json
 import sqlite3
-import time
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 from bootstrap import cache_folder
+from host_hooks.cache import prepare_cache_folder
 
 RETENTION_SECONDS = 30 * 24 * 3600  # A session can be resumed.
 BLOCKED_CALL_PREFIX = "stopped "  # Keys with it mark a blocked call, and are kept after a compaction.
@@ -26,7 +26,7 @@ def shown_to_agent(event: Mapping[str, Any]) -> Iterator[dict[str, int]]:
     """Yield each shown key's nearness, and save changes on exit or raise. Parallel hooks wait for each other."""
     file = _database_file(event)
     if not file.exists():
-        prepare_cache_folder(file.parent)
+        prepare_cache_folder(str(file.parent), RETENTION_SECONDS)
     with closing(sqlite3.connect(file, timeout=2)) as database, database:
         database.execute("PRAGMA synchronous = OFF")
         database.execute("BEGIN IMMEDIATE")
@@ -44,15 +44,6 @@ def forget_shown_lessons(text: str) -> None:
         with shown_to_agent(event) as history:
             for key in [key for key in history if not key.startswith(BLOCKED_CALL_PREFIX)]:
                 del history[key]
-
-
-def prepare_cache_folder(folder: Path) -> None:
-    """Create the folder, and delete its expired files."""
-    folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-    for file in folder.iterdir():
-        with suppress(OSError):
-            if time.time() - file.stat().st_mtime > RETENTION_SECONDS:
-                file.unlink()
 
 
 def _database_file(event: Mapping[str, Any]) -> Path:

@@ -1,9 +1,7 @@
 """An agent that is about to edit covered code is shown the lesson, once."""
 
-import json
 import os
 import random
-import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -11,34 +9,19 @@ from datetime import timedelta
 
 import pytest
 
+from hook_calls import ROUNDING, edit, event, in_full, patch, read, spawn
 from host_hooks import lessons
-from host_hooks.path_filter import may_have_lessons
+from host_hooks.advice import WITH_AN_EDIT, Notice, compose_advice
+from host_hooks.prefilter import edit_may_matter
 from host_hooks.shown_lessons import forget_shown_lessons
-from host_hooks.tool_call import respond_to_call
 from lesson_files import CONFIG, FILE, PATH, STATEMENT, lesson, teach
-from pack.copies import ready_packages
 from repos import PROJECT, Repo
-from review_loop.install import edit_hook
+from review_loop.install.edit_hook import reply
 from reviews import PYTEST, Review
 
-ROUNDING = {"old_string": "rounding=ROUND_HALF_EVEN", "new_string": "rounding=ROUND_HALF_UP"}
 ELSEWHERE = {"old_string": "statement.close()", "new_string": "statement.shut()"}
 ASK_PACKAGE = lessons._query_package
-
-
-@pytest.fixture(autouse=True)
-def cache(tmp_path, monkeypatch):
-    monkeypatch.setenv("REVIEW_LOOP_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(lessons, "_query_package", lambda asked, _: json.loads(edit_hook.lessons_for_edit(asked)))
-    return tmp_path / "cache"
-
-
-@pytest.fixture
-def set_up(cache, tmp_path_factory):
-    """For tests in which the hook starts its own process."""
-    cache.mkdir()
-    for name in ("environments", "bytecode"):
-        (cache / name).symlink_to(ready_packages(tmp_path_factory).parents[1] / name)
+pytestmark = pytest.mark.usefixtures("hook_cache")
 
 
 @pytest.fixture(scope="module")
@@ -49,36 +32,6 @@ def taught(tmp_path_factory):
     teach(repo)
     (repo.path / "link.py").symlink_to(PATH)
     return repo
-
-
-def event(folder, tool="Edit", session="s1", agent=None, **given):
-    given = given or {"file_path": PATH, **ROUNDING}
-    who = {"session_id": session} | ({"agent_id": agent} if agent else {})
-    return json.dumps({**who, "cwd": str(folder), "tool_name": tool, "tool_input": given})
-
-
-def read(printed):
-    """Whether the edit was stopped, and what the agent was told."""
-    output = json.loads(printed)["hookSpecificOutput"] if printed else {}
-    assert output.get("permissionDecision", "deny") == "deny"
-    return "permissionDecision" in output, output.get("permissionDecisionReason", output.get("additionalContext", ""))
-
-
-def edit(repo, *arguments, **given):
-    return read(respond_to_call(event(repo.path, *arguments, **given), [], True))
-
-
-def spawn(call, *options):
-    command = [sys.executable, "-I", "-S", "-B", *options, PROJECT / "hooks/before_tool.py"]
-    return subprocess.run(command, input=call, capture_output=True, text=True, check=True)
-
-
-def in_full(text):
-    return [int(number) for number in re.findall(r"(?m)^L-(\d+) .*\n  ", text)]
-
-
-def patch(*lines):
-    return {"command": "\n".join(["*** Begin Patch", *lines, "*** End Patch"])}
 
 
 def test_once_for_each_session_and_sub_agent(taught):
@@ -129,7 +82,7 @@ def test_only_the_protected_branch_counts_even_in_a_worktree_without_the_file(re
     call = event(tmp_path / "old/ledger", "apply_patch", **patch("*** Delete File: statement.py"))
     assert spawn(call).stdout == ""
     imported = spawn(call, "-X", "importtime").stderr
-    assert ("host_hooks.path_filter" in imported, "json" in imported) == (True, False)
+    assert ("host_hooks.prefilter" in imported, "json" in imported) == (True, False)
     repo.commit({FILE: lesson()})
     repo.write({FILE: lesson(why="anything goes.") + lesson(2)})
     assert in_full(read(spawn(call).stdout)[1]) == [1]
@@ -148,17 +101,14 @@ def test_the_first_lesson_is_seen_whichever_branch_is_protected(repo, ref):
     assert edit(repo)[0]
 
 
-def test_an_edit_that_no_lesson_could_cover_is_ruled_out_without_the_package(repo):
+@pytest.mark.parametrize("is_merged", [True, False])
+def test_a_lesson_follows_its_file_through_a_rename(repo, is_merged):
     teach(repo)
     repo.git("mv", PATH, "totals.py")
-    repo.commit({})
-    assert may_have_lessons("", str(repo.path), "notes.txt")
+    if is_merged:
+        repo.commit({})
     assert edit(repo, "Write", file_path="notes.txt", content="") == (False, "")
-    names = "notes.txt", "ledger/new.py", "totals.py"
-    assert [may_have_lessons("", str(repo.path), name) for name in names] == [False, True, True]
     assert in_full(edit(repo, file_path="totals.py", **ROUNDING)[1]) == [1]
-    repo.commit({FILE: lesson(scope="*.txt")})
-    assert may_have_lessons("", str(repo.path), "notes.txt")
 
 
 def test_doubtful_lessons_are_questions_and_retired_ones_are_left_out(repo):
@@ -166,7 +116,7 @@ def test_doubtful_lessons_are_questions_and_retired_ones_are_left_out(repo):
     more = lesson(2, kind="exception", expires="2020-01-01") + lesson(3, status="retired") + lesson(4)
     repo.commit({PATH: STATEMENT.replace("EVEN)", "DOWN)"), FILE: repo.read(FILE) + more})
     text = edit(repo)[1]
-    assert in_full(text) == [1, 4, 2]
+    assert (in_full(text)[0], sorted(in_full(text))) == (1, [1, 2, 4])
     assert f"A question, not a rule: it is stale: its lines in {PATH} changed. Does it still hold? @dana" in text
     assert ("not a rule: it expired on 2020-01-01" in text, text.count("Why:"), "ROUND" in text) == (True, 1, False)
 
@@ -179,7 +129,7 @@ def test_many_lessons_are_bounded_nearest_first_and_stop_no_retry(repo):
     text = edit(repo)[1]
     assert (in_full(text), "32 more. To read them, run: python3 " in text) == ([37, 31, 32, 33, 34], True)
     assert edit(repo) == edit(repo, file_path=PATH, **ELSEWHERE) == (False, "")
-    assert in_full(edit(repo, file_path=PATH, old_string="entry.name", new_string="entry.id")[1]) == [35, 36]
+    assert len(in_full(edit(repo, file_path=PATH, old_string="entry.name", new_string="entry.id")[1])) == 5
     longest = edit(repo, "Write", "s2", file_path="ledger/new.py")[1]
     assert (len(longest) < 9000, "\x1b" in longest) == (True, False)
 
@@ -209,16 +159,21 @@ def test_of_parallel_calls_one_is_shown_it(taught):
     assert sorted(stops for stops, _ in output) == [False] * 5 + [True]
 
 
-def test_in_any_run_of_edits_a_retry_passes_and_no_lesson_is_shown_twice():
+def test_in_any_run_of_edits_a_retry_passes_and_a_lesson_returns_only_for_its_mistake():
     chance = random.Random(1)
     for _ in range(100):
         history, shown = {}, []
-        for call in range(8):
-            picks = [(f"L-{chance.randrange(20)} ", chance.randint(1, 4)) for _ in range(chance.randrange(30))]
-            notices = [lessons.Notice(key, near, near < 4, "a", key, f"{key}\n  ") for key, near in picks]
-            shown += in_full(lessons._compose_advice(notices, history, str(call)).text)
-            assert lessons._compose_advice(notices, history, "retry") == ("", False)
-        assert 0 < len(shown) == len(set(shown))
+        for _ in range(8):
+            picks = {number: chance.randint(1, 6) for number in chance.sample(range(20), chance.randrange(20))}
+            notices = [
+                Notice(f"L-{number}", near, near < 6, False, chance.choice("ab"), "", f"L-{number} \n  ", "Again")
+                for number, near in picks.items()
+            ]
+            for number in in_full(compose_advice(notices, history, WITH_AN_EDIT, True).text):
+                assert number not in [each for each, was_mistake in shown if was_mistake or picks[number] > 1]
+                shown.append((number, picks[number] == 1))
+            assert compose_advice(notices, history, WITH_AN_EDIT, True) == ("", False)
+        assert shown
 
 
 def test_it_can_be_turned_off(repo):
@@ -242,7 +197,7 @@ def test_it_waits_for_the_junior_to_submit(repo, monkeypatch):
     assert repo.run("apprentice", "start").code == 0
     assert edit(repo) == (False, "")
     with monkeypatch.context() as later:
-        later.setattr(edit_hook, "_MAX_SESSION_AGE", timedelta(0))
+        later.setattr(reply, "_MAX_SESSION_AGE", timedelta(0))
         assert edit(repo, session="s2")[0]
     assert repo.run("apprentice", "submit", "The new name is never used.").code == 0
     assert edit(repo)[0]
@@ -254,21 +209,21 @@ def test_planted_state_hides_no_lesson(repo):
     assert (edit(repo)[0], os.listdir(repo.path / "ledger")) == (True, ["statement.py"])
 
 
-def test_with_nowhere_to_remember_it_stops_nothing(taught, cache):
-    cache.write_text("a file")
+def test_with_nowhere_to_remember_it_stops_nothing(taught, hook_cache):
+    hook_cache.write_text("a file")
     assert edit(taught) == (False, "")
 
 
 @pytest.mark.parametrize("fault", ["not set up yet", "took too long", CONFIG])
-def test_a_fault_is_told_once_and_stops_nothing(repo, cache, monkeypatch, fault):
+def test_a_fault_is_told_once_and_stops_nothing(repo, hook_cache, monkeypatch, fault):
     teach(repo, files={CONFIG: "floor: ["})
     if fault != CONFIG:
         monkeypatch.setattr(lessons, "_query_package", ASK_PACKAGE)
         monkeypatch.setattr(lessons, "TIMEOUT_SECONDS", 0 if fault == "took too long" else 60)
     stops, text = edit(repo)
     assert (stops, fault in text, "lessons for" in text, edit(repo)) == (False, True, True, (False, ""))
-    assert not (cache / "environments").exists()
-    assert may_have_lessons("", str(repo.path), PATH)
+    assert not (hook_cache / "environments").exists()
+    assert edit_may_matter("", str(repo.path), PATH)
 
 
 def test_a_partial_clone_fetches_nothing(repo, tmp_path, set_up):

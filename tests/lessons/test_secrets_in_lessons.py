@@ -7,7 +7,7 @@ import pytest
 from lesson_files import FILE, add, check, lesson, refused
 from loop import BOUNDARY, FEES, WHY, as_json, override, submit
 from made_up_secrets import made_up_secrets
-from review_loop.install.edit_hook import lessons_for_edit
+from review_loop.install.edit_hook.reply import lessons_for_edit
 
 SECRETS = {each.shape: each for each in made_up_secrets(5)}
 TOKEN, KEY = SECRETS["github"].values[0], SECRETS["rsa key"]
@@ -46,7 +46,7 @@ def test_edits_and_exports_keep_the_teams_text_and_copy_no_secret(work):
     typed, ours = lesson(why=f"the key {TOKEN} is shared."), f"Log in with {TOKEN}.\n"
     work.git("switch", "-q", "main")
     work.commit({FILE: typed, "AGENTS.md": ours})
-    asked = {"root": str(work.path), "edits": [[str(work.path / FEES), []]], "wants_clues": False}
+    asked = {"root": str(work.path), "texts": {FEES: ""}}
     said = lessons_for_edit(json.dumps(asked))
     assert ("is shared" in said, TOKEN in said) == (True, False)
     for command in (("confirm", "L-1"), ("export", "agents"), ("export", "agents", "--check")):

@@ -18,7 +18,7 @@ from loop import BOUNDARY, FEES, run, step, submit
 from panel.ledgers import LEDGER, export
 from panel.scripts import level, review, shop
 from repos import PROJECT
-from review_loop.install.edit_hook import lessons_for_edit
+from review_loop.install.edit_hook.reply import lessons_for_edit
 from review_loop.panel.transfer.joining import join_worktree_state
 from reviews import PYTEST, Review
 
@@ -127,7 +127,7 @@ def test_each_worktree_goes_on_with_its_own_session_and_holds_findings_back_from
     step(other, "start")
     step(other, "submit", "I found nothing.")
     assert (step(work, "status")["stage"], listed(other)) == ("reading", [])
-    asked = {"root": str(work.path), "edits": [[str(work.path / FEES), []]], "wants_clues": False}
+    asked = {"root": str(work.path), "texts": {FEES: ""}}
     assert not json.loads(lessons_for_edit(json.dumps(asked)))["notices"]
     step(work, "submit", "I found nothing.")
     assert (len(listed(other)), bool(json.loads(lessons_for_edit(json.dumps(asked)))["notices"])) == (1, True)

@@ -9,7 +9,7 @@ from lesson_files import FILE, check, lesson
 from review_loop.core.lessons.lesson import INTRODUCTION
 from review_loop.core.lessons.parse import parse_lessons
 from review_loop.core.lessons.scopes import PathIndex, interpret_scope
-from review_loop.install.edit_hook import lessons_for_edit
+from review_loop.install.edit_hook.reply import lessons_for_edit
 
 PAY, TAX, GUIDE, HOME = "shop/billing/pay.py", "shop/tax.py", "docs/user guide.md", "web/home.ts"
 CODE = {PAY: "fee = 1\n", TAX: "rate = 1\n", GUIDE: "Hello\n", HOME: "let a = 1\n"}
@@ -340,10 +340,9 @@ def test_every_command_that_would_have_used_it_says_so(repo, text, words):
     ):
         result = repo.run(*command.split(), stdin='{"author": "@a", "reviews": []}')
         assert words in result.out + result.err, command
-    asked = {"root": str(repo.path), "edits": [[str(repo.path / TAX), []]], "wants_clues": True}
+    asked = {"root": str(repo.path), "texts": {TAX: ""}}
     said = json.loads(lessons_for_edit(json.dumps(asked)))
     assert [(words in each["text"], each["stops"]) for each in said["notices"]] == [(True, True)]
-    assert any(clue in TAX for clue in said["clues"])
 
 
 def test_add_splits_a_scope_and_tells_of_what_is_not_read(repo):
