@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from review_loop.core.errors import Failure
 from review_loop.core.globs import Glob, Patterns, literal_pattern
 from review_loop.core.lessons.lesson import LESSONS_FILE, Kind, Lesson
+from review_loop.core.lessons.wording import describe_triggers
+from review_loop.core.masking import mask
 from review_loop.core.output.escape import markdown_code, markdown_text
 from review_loop.core.policy import exported_block
 from review_loop.core.policy.exported_block import COPIED, END, HEADING, START
@@ -111,23 +112,40 @@ def export_entries(lessons: Iterable[Lesson], paths: Iterable[str]) -> list[Expo
     dotted = sorted({path[: dot.end()] for path in paths for dot in re.finditer(r"\.[^/]*(?=/)", path)})
     entries = []
     for lesson in sorted(lessons, key=lambda each: (_IMPORTANCE.index(each.kind), len(each.id), each.id)):
-        pinned = (literal_pattern(pin.path) for pin in lesson.pins if not lesson.scope.matches(pin.path))
-        scope = Patterns(dict.fromkeys((*lesson.scope.patterns, *pinned)))
+        scope = Patterns(dict.fromkeys((*lesson.scope.patterns, *_pinned_outside_scope(lesson))))
         globs = (written for each in scope.included() for written in _minimatch_globs(each, dotted))
-        entries.append(ExportEntry(lesson.id, _lesson_line(replace(lesson, scope=scope)), tuple(dict.fromkeys(globs))))
+        entries.append(ExportEntry(lesson.id, _lesson_line(lesson), tuple(dict.fromkeys(globs))))
     return entries
+
+
+def _pinned_outside_scope(lesson: Lesson) -> list[str]:
+    return [literal_pattern(pin.path) for pin in lesson.pins if not lesson.scope.matches(pin.path)]
 
 
 def _lesson_line(lesson: Lesson) -> str:
     """Format a lesson on one line, so that its text cannot act as a marker, heading or key."""
-    paths = ", ".join(
-        f"except {markdown_code(each[1:])}" if each.startswith("!") else markdown_code(each)
-        for each in lesson.scope.patterns
-    )
-    until = f" until {lesson.expires}" if lesson.expires else ""
-    ask = f"; ask {_escape(' or '.join(lesson.owners))}" if lesson.owners else ""
-    line = f"- **{lesson.id} {_escape(lesson.title)}** ({lesson.kind}{until}; {paths}{ask}): {_escape(lesson.why)}"
+    facts = [f"{lesson.kind} until {lesson.expires}" if lesson.expires else lesson.kind, *_where_it_applies(lesson)]
+    if lesson.folder:
+        facts.append(f"from {markdown_code(lesson.file)}")
+    if lesson.owners:
+        facts.append(f"ask {_escape(' or '.join(lesson.owners))}")
+    line = f"- **{lesson.id} {_escape(lesson.title)}** ({'; '.join(facts)}): {_escape(lesson.why)}"
     return re.sub(r"(?<=\s)@", r"\\@", line)  # In code spans too, since not every tool recognises them.
+
+
+def _where_it_applies(lesson: Lesson) -> Iterator[str]:
+    """The copy has no line numbers, so a pin stands for its whole file. That may not widen an exception."""
+    is_exception = lesson.kind is Kind.EXCEPTION
+    pinned = () if is_exception or lesson.triggers else _pinned_outside_scope(lesson)
+    yield ", ".join(
+        f"except {markdown_code(each[1:])}" if each.startswith("!") else markdown_code(each)
+        for each in dict.fromkeys((*lesson.scope.patterns, *pinned))
+    )
+    if lesson.triggers:
+        yield f"only where a change {mask(describe_triggers(lesson.triggers))}"
+    if lesson.triggers and lesson.pins and not is_exception:
+        paths = dict.fromkeys(markdown_code(pin.path) for pin in lesson.pins)
+        yield f"also where it edits the code that this lesson describes, in {', '.join(paths)}"
 
 
 def _escape(text: str) -> str:

@@ -76,7 +76,9 @@ class ExportPlan:
 
     def __init__(self, view: LessonView, targets: Sequence[str]) -> None:
         if view.lessons_file.has_conflict:
-            raise Failure(f"{LESSONS_FILE} has merge conflict markers, so nothing was exported.", REPAIR)
+            raise Failure(f"a {LESSONS_FILE} has merge conflict markers, so nothing was exported.", REPAIR)
+        for failure in view.lessons_file.unreadable.values():  # Its lessons would vanish from the copies.
+            raise failure
         checked, tree = view.check(view.lessons_file.lessons), view.snapshot
         self.source = view.name
         self.active = export_entries((each.lesson for each in checked if each.state is State.ACTIVE), tree.entries)

@@ -69,7 +69,7 @@ def read_file(tree: WorkTree, name: str) -> TargetFile:
     inside = real_path.relative_to(root).as_posix().lower() if real_path.is_relative_to(root) else None
     if inside is None or ".git" in inside.split("/"):
         raise Failure(f"{name} leads out of the repository's files, to {real_path}.", "put the file itself there")
-    if inside in (LESSONS_FILE.lower(), CONFIG_FILE):
+    if inside == CONFIG_FILE or real_path.name.lower() == LESSONS_FILE.lower():
         raise Failure(f"{name} is a link to {real_path.name}, which an export never writes.", "remove the link")
     if name in tree.entries and tree.entries[name].mode == SYMLINK and not (root / name).is_symlink():
         fault = f"{name} is a symbolic link that git checked out as a plain file."

@@ -67,8 +67,8 @@ def _reserved_for_subfolders(tree: WorkTree) -> int:
 def _warnings(tree: WorkTree, file: TargetFile) -> Iterator[str]:
     if file.name == AGENTS.name and (tree.repository.root / _AGENTS_OVERRIDE).is_file():
         yield f"Codex reads {_AGENTS_OVERRIDE} in place of {file.name}, so it will not see the lessons."
-    if re.search(rf"(?<!\S)@(?:\./)?{re.escape(LESSONS_FILE)}", file.text or ""):
-        yield f"{file.name} also imports {LESSONS_FILE}, stale and retired lessons included. Remove that line."
+    for imported in re.findall(rf"(?<!\S)@(?:\./)?((?:\S*/)?{re.escape(LESSONS_FILE)})", file.text or ""):
+        yield f"{file.name} also imports {imported}, stale and retired lessons included. Remove that line."
 
 
 TARGETS: Mapping[str, Callable[[WorkTree, Sequence[ExportEntry]], TargetPlan]] = {

@@ -1,0 +1,19 @@
+"""A lesson's triggers in words, for a person or a model that does not know the `when` field."""
+
+import re
+from collections.abc import Sequence
+
+from review_loop.core.lessons.lesson import Trigger
+from review_loop.core.output.escape import markdown_code
+
+_WILDCARDS = {r"(?<!\$)\$[A-Z_]": "`$NAME` is any one piece of code", r"\$\$\$": "`$$$` is any number of pieces"}
+
+
+def describe_triggers(triggers: Sequence[Trigger]) -> str:
+    """A clause whose subject is a change, such as "adds code that matches `a()` or `b()`"."""
+    clauses = []
+    for verb, removes in (("adds", False), ("removes", True)):
+        if patterns := [markdown_code(trigger.pattern) for trigger in triggers if trigger.removes == removes]:
+            clauses.append(f"{verb} code that matches {' or '.join(patterns)}")
+    legend = [text for wildcard, text in _WILDCARDS.items() if any(re.search(wildcard, x.pattern) for x in triggers)]
+    return ", or ".join(clauses) + (f" ({' and '.join(legend)})" if legend else "")
