@@ -18,7 +18,10 @@ _CODE_BLOCK = re.compile(r"(?ms)^[ \t]*(`{3,}|~{3,})[^`\n]*\n(.*?)(?:^[ \t]*\1[`
 
 def escape_line(text: str, width: int = 400) -> str:
     text = _CODE_BLOCK.sub(lambda block: f"`{block[2].strip()}`", mask(text)) if "\n" in text else mask(text)
-    line = markdown_text(shorten(text, width), lambda words: _AUTOLINK.sub("\\g<0>\u2060", words))
+    text = shorten(text, width)
+    # Two dollar signs, as in a trigger's pattern, would make a formula. One starts only after a space or a bracket.
+    dollar = "\u2060\\$" if text.count("$") > 1 else "$"
+    line = markdown_text(text, lambda words: _AUTOLINK.sub("\\g<0>\u2060", words).replace("$", dollar))
     return f"\\{line}" if line.startswith("/") else line
 
 

@@ -3,9 +3,10 @@
 from datetime import date
 from functools import cached_property
 
+from review_loop.bot.escaping import code_link
 from review_loop.bot.repository import GitHubRepository, login_of
 from review_loop.core.change.build import snapshots_of
-from review_loop.core.change.change import Change
+from review_loop.core.change.change import Change, FileStatus
 from review_loop.core.git.refs import NamedCommit, Refs
 from review_loop.core.github.api import Json, TransientError
 from review_loop.core.policy.config import account_key
@@ -15,6 +16,7 @@ from review_loop.router.facts import gather_facts
 from review_loop.router.load import read_files
 from review_loop.router.result import Route
 from review_loop.router.risk.lookup import require_full_history
+from review_loop.router.signals.signal import Place
 
 MERGE_QUEUE_PREFIX = "gh-readonly-queue/"
 
@@ -55,6 +57,11 @@ class GitHubPull:
         last_events = {login_of(event, "requested_reviewer"): event["event"] for event in now.events}
         requested = [login for login, event in last_events.items() if event == "review_requested"]
         return [f"@{login}" for login in requested if account_key(login) in apprentices]
+
+    def place_link(self, place: Place) -> str:
+        is_deleted = any(file.path == place.path and file.status is FileStatus.DELETED for file in self.change.files)
+        commit = self.change.base.commit if is_deleted else self.head
+        return code_link(self.repo.url, commit, place.path, place.start, place.end)
 
     @cached_property
     def refs(self) -> Refs:

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from msgspec import to_builtins
 
 from review_loop.bot.escaping import MAX_BODY_BYTES, code_link, escape_line, fit_lines
-from review_loop.bot.inline_comments import PostedComment, lesson_link
+from review_loop.bot.inline_comments import PostedComment
 from review_loop.bot.markers import SummaryMarker, abridge, find_marked
 from review_loop.bot.pull_request import GitHubPull
 from review_loop.bot.repository import login_of
-from review_loop.core.change.change import FileStatus
+from review_loop.bot.summary_lessons import lesson_items, question_items, related_items
 from review_loop.core.findings.finding import Severity, Standing
 from review_loop.core.github.api import RefusedError
 from review_loop.core.text import count, list_first
@@ -23,13 +23,14 @@ from review_loop.panel.review import RawFinding, ValidatorOutcome, Verdict
 from review_loop.router.gate.decide import Gate
 from review_loop.router.gate.report import gate_sentence
 from review_loop.router.report import approvals_text
-from review_loop.router.result import Route, RoutedLesson, RouteReason
-from review_loop.router.signals.signal import Place
+from review_loop.router.result import Route, RouteReason
 
 _SEPARATOR = "\n\n<!-- review-loop:panel -->\n"  # Later runs read this back.
-# The bytes that each part may take. The top has seven lists and a heading, and base64 makes the marker longer.
-_LIST_BYTES, _RECEIPT_BYTES, _MARKER_BYTES, _UNCHECKED_BYTES = 3_000, 4_000, 6_000, 2_000
-_FINDINGS_BYTES = MAX_BODY_BYTES - 8 * _LIST_BYTES - _RECEIPT_BYTES - _UNCHECKED_BYTES - 2 * _MARKER_BYTES
+# The bytes that each part may take. The top has eight lists and a heading, and base64 makes the marker longer.
+_LESSONS_BYTES, _LIST_BYTES, _SHORT_LIST_BYTES = 6_000, 3_000, 2_000
+_TOP_BYTES = _LESSONS_BYTES + 5 * _LIST_BYTES + 3 * _SHORT_LIST_BYTES
+_RECEIPT_BYTES, _MARKER_BYTES, _UNCHECKED_BYTES = 4_000, 6_000, 2_000
+_FINDINGS_BYTES = MAX_BODY_BYTES - _TOP_BYTES - _RECEIPT_BYTES - _UNCHECKED_BYTES - 2 * _MARKER_BYTES
 _HEADLINES = {
     Verdict.CHANGES_NEEDED: "The panel found problems in",
     Verdict.COMMENTS: "The panel has comments on",
@@ -85,20 +86,23 @@ def route_text(pull: GitHubPull, gate: Gate) -> str:
     size = f"{count(len(pull.change.files), 'file')}, {count(route.size, 'line')}"
     progress = f" **{gate_text}.**" if gate.counted or gate.number > route.approvals.number else ""
     uncounted = [f"Not counted: {approval.by} {approval.why}." for approval in gate.uncounted]
-    lists = {
-        "": [escape_line(note) for note in (*_owner_notes(route), *uncounted, *gate.notes)],
-        "**Why**\n": [_reason_line(pull, reason) for reason in route.reasons],
-        "**Read first**\n": [f"{_place_link(pull, each.place)}: {escape_line(each.why)}" for each in route.read_first],
-        "**Lessons**\n": [_lesson_line(pull, each) for each in route.lessons if not each.applicable.checked.doubt],
-        "**Questions**\n": [escape_line(f"For {each.ask or 'the team'}: {each.text}") for each in route.questions],
-        "**Ignored**\n": list(map(escape_line, route.ignored)),
-        "**Warnings**\n": list(map(escape_line, route.warnings)),
-    }
+    notes = [escape_line(note) for note in (*_owner_notes(route), *uncounted, *gate.notes)]
+    read_first = [f"{pull.place_link(each.place)}: {escape_line(each.why)}" for each in route.read_first]
+    lists = [
+        ("", notes, _LIST_BYTES),
+        ("**Why**\n", [_reason_line(pull, reason) for reason in route.reasons], _LIST_BYTES),
+        ("**Read first**\n", read_first, _LIST_BYTES),
+        ("**Lessons**\n", list(lesson_items(pull, _LESSONS_BYTES)), _LESSONS_BYTES),
+        ("**Related lessons**\n", list(related_items(pull)), _SHORT_LIST_BYTES),
+        ("**Questions**\n", list(question_items(pull)), _LIST_BYTES),
+        ("**Ignored**\n", list(map(escape_line, route.ignored)), _SHORT_LIST_BYTES),
+        ("**Warnings**\n", list(map(escape_line, route.warnings)), _SHORT_LIST_BYTES),
+    ]
     needs = escape_line(approvals_text(route.approvals), 600)
     blocks = [f"### Risk: {route.level}", f"This change ({size}) {needs}.{progress}"]
-    for heading, items in lists.items():
+    for heading, items, max_bytes in lists:
         if items:
-            blocks.append(heading + "\n".join(fit_lines([f"- {item}" for item in items], _LIST_BYTES)))
+            blocks.append(heading + "\n".join(fit_lines([f"- {item}" for item in items], max_bytes)))
     return "\n\n".join([*blocks, footer])
 
 
@@ -108,21 +112,9 @@ def _owner_notes(route: Route) -> Iterator[str]:
             yield f"CODEOWNERS gives {list_first(paths)} to {list_first(group.owners, 5)}."
 
 
-def _place_link(pull: GitHubPull, place: Place) -> str:
-    is_deleted = any(file.path == place.path and file.status is FileStatus.DELETED for file in pull.change.files)
-    commit = pull.change.base.commit if is_deleted else pull.head
-    return code_link(pull.repo.url, commit, place.path, place.start, place.end)
-
-
 def _reason_line(pull: GitHubPull, reason: RouteReason) -> str:
-    where = f" ({_place_link(pull, reason.place)})" if reason.source == "signal" and reason.place else ""
+    where = f" ({pull.place_link(reason.place)})" if reason.source == "signal" and reason.place else ""
     return f"{reason.level}: {escape_line(reason.text)}{where}"
-
-
-def _lesson_line(pull: GitHubPull, routed: RoutedLesson) -> str:
-    lesson = routed.applicable.checked.lesson
-    details = ", ".join(filter(None, (lesson.kind, routed.ask)))
-    return f"{lesson_link(pull, lesson)} {escape_line(f'{lesson.title} ({details}). Why: {lesson.why}', 600)}"
 
 
 def not_reviewed_section(why: str, last: SummaryMarker) -> PanelSection:
