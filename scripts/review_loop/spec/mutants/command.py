@@ -50,7 +50,7 @@ def mutate(
     patches = [_read_patch_file(file) for file in files]
     deadline = time.monotonic() + budget
     change, policy = load_change_and_policy(current_repository(), ChangeSelection(**selected), for_review=True)
-    policy.require_whole()
+    policy.require_whole(change.all_names)
     plan = plan_mutants(change, policy, patches, budget)
     options = MutationOptions(command, deadline - time.monotonic(), print_note, plain=plain, jobs=jobs)
     with sigterm_as_interrupt():

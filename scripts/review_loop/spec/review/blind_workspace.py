@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
+from itertools import accumulate
 from typing import NamedTuple
 
 from review_loop.core.change.change import Change, FileChange, FileForm, FileStatus
@@ -13,12 +14,12 @@ from review_loop.core.languages.roles import code_files
 from review_loop.core.languages.syntax.stubs import stub_lines
 from review_loop.core.languages.syntax.tree import TooComplex, Tree
 from review_loop.core.languages.table import language_of, parsed_language_of, without_import_suffix
-from review_loop.core.lessons.lesson import Lesson
 from review_loop.core.masking import mask
 from review_loop.core.output.escape import backticks
 from review_loop.core.resources import pack_folder
 from review_loop.core.text import list_first
 from review_loop.spec.review.check_paths import PackageSuite
+from review_loop.spec.review.lessons import BriefLessons, brief_text
 from review_loop.spec.review.requirements import Requirement, UnnumberedReason
 from review_loop.spec.review.session import ReviewFolder, SpecSession
 
@@ -26,7 +27,7 @@ _EXAMPLE_LINES = 60
 _MAX_LISTED_PATHS = 100
 _MAX_IMPORTED_FILES = 5
 _MAX_EXAMPLE_BYTES = 1_000_000
-_MAX_INLINE_CHARS = 8_000  # Longer signatures go in their own file, since agent hosts cut long output.
+_MAX_INLINE_CHARS = 8_000  # Longer signatures or lessons go in their own file, since agent hosts cut long output.
 _UNNUMBERED_TITLES = {
     UnnumberedReason.BACKGROUND: "The rest of the spec, as background",
     UnnumberedReason.OUT_OF_SCOPE: "Out of scope: write no check for these",
@@ -42,7 +43,7 @@ class _FileSignatures(NamedTuple):
 
 
 def write_workspace(
-    folder: ReviewFolder, session: SpecSession, change: Change, suites: list[PackageSuite], lessons: Sequence[Lesson]
+    folder: ReviewFolder, session: SpecSession, change: Change, suites: list[PackageSuite], lessons: BriefLessons
 ) -> None:
     changed = [_file_signatures(file) for file in code_files(change)]
     files = [*changed, *_imported_type_signatures(changed, change)]
@@ -59,13 +60,23 @@ def write_workspace(
     if session.unnumbered and session.unnumbered[0].reason is UnnumberedReason.HEADING:
         parts.append(f"The spec is headed: {session.unnumbered[0].text}")
     parts.append("\n".join(map(_requirement_text, session.requirements)))
-    known = [f"{lesson.id} {lesson.title} ({lesson.kind}): {lesson.why}" for lesson in lessons]
-    parts += _list_section("What the team knows about this code", known)
+    parts += _known_section(folder, list(map(brief_text, lessons.known)))
+    parts += _list_section("Lessons about other code, which may not apply", list(map(brief_text, lessons.related)))
     for reason, title in _UNNUMBERED_TITLES.items():
         parts += _list_section(title, [passage.text for passage in session.unnumbered if passage.reason is reason])
     parts += ["## Do not open", f"The change touches {list_first(map(_quoted, change.all_names), _MAX_LISTED_PATHS)}."]
     parts += ["## Public signatures of the changed code", signatures]
     write_atomically(folder.brief, mask("\n\n".join(parts)) + "\n")
+
+
+def _known_section(folder: ReviewFolder, texts: Sequence[str]) -> list[str]:
+    """The lessons that bear most on the change. If there are too many, the rest go in a file of their own."""
+    title, file = "What the team knows about this code", folder.workspace / "LESSONS.md"
+    inline = max(1, sum(size <= _MAX_INLINE_CHARS for size in accumulate(map(len, texts))))
+    if not texts[inline:]:
+        return _list_section(title, texts)
+    write_atomically(file, mask("\n\n".join(_list_section(title, texts[inline:]))) + "\n")
+    return [*_list_section(title, texts[:inline]), f"Those that bear less on the change are in `{file}`."]
 
 
 def _file_signatures(file: FileChange) -> _FileSignatures:

@@ -8,6 +8,7 @@ from msgspec.structs import asdict, replace
 from review_loop.core.output.document import Document, doc
 from review_loop.core.text import shorten
 from review_loop.router.document import RefRecord
+from review_loop.router.lesson_lines import LessonLines
 from review_loop.spec.mutants.mutant import MutantOutcome, ShownMutant
 from review_loop.spec.mutants.report import ChangeRefs, change_refs, policy_ref
 from review_loop.spec.review.lines_to_read import LinesToRead, MutantEvidence, SpanToRead, survivors
@@ -109,6 +110,7 @@ class SpecReportDocument(Document):
     survivors: Annotated[list[ReportedMutant], doc("At most one for a line.")]
     unrequested: list[SpanToRead]
     to_read: LinesToRead
+    lessons: Annotated[list[LessonLines], doc("In order of bearing. They change no verdict.")]
     protection: Protection
     fence: Annotated[SandboxSummary | None, doc("The sandbox. Null if no check was run.")]
     notes: list[str]
@@ -169,6 +171,7 @@ def report_document(result: SpecResult) -> SpecReportDocument:
         survivors=list(map(_reported_mutant, survivors(run.mutants))),
         unrequested=result.to_read.unrequested,
         to_read=result.to_read,
+        lessons=result.lessons,
         protection=result.seal.protection,
         fence=run.isolation.summarized() if run.isolation else None,
         notes=run.notes,

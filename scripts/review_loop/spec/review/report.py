@@ -156,6 +156,7 @@ def review_report(result: SpecResult, full: bool) -> Report:
     items = {
         "Requirements": list(_requirement_items(result, full)),
         "Questions": _question_items(result.session),
+        "Lessons to check": [ReportItem(x.text, format_location(x.path, x.start, x.end)) for x in result.lessons],
         "Written after reading": [ReportItem(_SEAL_WORDS[state], shorten(name, 80)) for name, state in late],
         "Mutants that survived (one for a line; JSON has all)": list(_survivor_items(result, full)),
         "No requirement asked for": list(_unrequested_items(result)),
@@ -226,6 +227,8 @@ def _next_step(result: SpecResult) -> str:
         steps.append(f"see whether the code does {list_first(unproven, 5)}")
     if result.to_read.places:
         steps.append("read the lines listed above against the spec")
+    if result.lessons:
+        steps.append("check the code against the lessons")
     if _question_items(result.session):
         steps.append("get the questions answered")
     return f"{', and '.join(steps) or 'ask for the approvals'}."

@@ -10,6 +10,7 @@ from review_loop.core.git.repository import Repository
 from review_loop.core.languages.roles import code_files
 from review_loop.core.policy.policy import Policy
 from review_loop.core.text import list_first
+from review_loop.router.lesson_lines import LessonLines, lesson_lines, lessons_bearing_on
 from review_loop.spec.review import verdicts
 from review_loop.spec.review.checks import SealState, parse_check_file, read_checks_folder, words_used
 from review_loop.spec.review.lines_to_read import LinesToRead, find_lines_to_read
@@ -30,6 +31,7 @@ class SpecResult(NamedTuple):
     checks: list[CheckVerdict]
     requirements: list[RequirementVerdict]
     to_read: LinesToRead
+    lessons: list[LessonLines]
 
     @property
     def verdict(self) -> RequirementStatus | None:
@@ -76,4 +78,5 @@ def load_result(repository: Repository) -> SpecResult:
         verdicts.requirement_verdict(each, checks, seal.not_checkable.get(each.id)) for each in session.requirements
     ]
     to_read = find_lines_to_read(change, run.mutants, asked_for, set().union(*failing) if failing else None)
-    return SpecResult(session, seal, run, change, policy, folder.checks, checks, requirements, to_read)
+    lessons = list(lesson_lines(lessons_bearing_on(change, policy)))
+    return SpecResult(session, seal, run, change, policy, folder.checks, checks, requirements, to_read, lessons)

@@ -117,7 +117,7 @@ def open_session(repository: Repository) -> tuple[ReviewFolder, SpecSession]:
 
 def load_change(repository: Repository, selection: ChangeSelection, spec_path: str | None) -> tuple[Change, Policy]:
     change, policy = load_change_and_policy(repository, selection, for_review=True)
-    policy.require_whole()
+    policy.require_whole(change.all_names)
     return dataclasses.replace(change, files=tuple(file for file in change.files if file.path != spec_path)), policy
 
 

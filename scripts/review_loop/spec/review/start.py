@@ -4,7 +4,6 @@ import re
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from datetime import date
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,14 +14,13 @@ from review_loop.core.git.shared_state import SharedState
 from review_loop.core.git.snapshot import Unreadable
 from review_loop.core.git.state import make_folder, make_state_folder
 from review_loop.core.lessons.health import CheckedLesson
-from review_loop.core.lessons.lesson import Kind
 from review_loop.core.policy.policy import Policy
-from review_loop.router.applicable_lessons import find_applicable_lessons
 from review_loop.router.load import ChangeSelection
 from review_loop.spec.review import session as sessions
 from review_loop.spec.review.backup import SPEC_FOLDER, backup_folder
 from review_loop.spec.review.blind_workspace import write_workspace
 from review_loop.spec.review.check_paths import find_suites
+from review_loop.spec.review.lessons import lessons_for_brief, requirement_text
 from review_loop.spec.review.protection import BLIND_MINUTES, write_guard
 from review_loop.spec.review.requirements import MAX_SPEC_BYTES, ParsedSpec, Requirement, read_spec
 from review_loop.spec.review.session import ReviewFolder, SpecQuestion, SpecSession, StoredSelection
@@ -45,12 +43,10 @@ def start_review(
     if not change.files:
         return StartResult(change, policy)
     suites = find_suites(change, policy, command)
-    lessons = [applicable.checked for applicable in find_applicable_lessons(change, policy, date.today())]
-    active = [checked.lesson for checked in lessons if not checked.doubt]
-    domain_lessons = [lesson for lesson in active if lesson.kind is Kind.DOMAIN]
+    lessons = lessons_for_brief(change, policy)
     from_lessons = [
-        Requirement(f"R{number}", f"{lesson.title}: {' '.join(lesson.why.split())}", lesson=lesson.id)
-        for number, lesson in enumerate(domain_lessons, len(spec.requirements) + 1)
+        Requirement(f"R{number}", requirement_text(lesson), lesson=lesson.id)
+        for number, lesson in enumerate(lessons.required, len(spec.requirements) + 1)
     ]
     earlier, digests = sessions.all_reviews(repository), sessions.file_digests(change)
     session = SpecSession(
@@ -62,7 +58,7 @@ def start_review(
         spec_path=spec_path,
         requirements=(*spec.requirements, *from_lessons),
         unnumbered=spec.unnumbered,
-        questions=(*_dropped_requirement_questions(spec, spec_path, change), *_lesson_questions(lessons)),
+        questions=(*_dropped_requirement_questions(spec, spec_path, change), *_lesson_questions(lessons.doubted)),
         change_digests=digests,
         blind_until=time.time() + 60 * BLIND_MINUTES,
         was_open_before=any(_exposed_same_code(review, digests) for review in earlier),
@@ -72,7 +68,7 @@ def start_review(
     make_folder(folder.path.parent)
     folder.path.mkdir(mode=0o700)
     check_files = [folder.checks / name for suite in suites for name in suite.suggested_files(change)]
-    write_workspace(folder, session, change, suites, [lesson for lesson in active if lesson not in domain_lessons])
+    write_workspace(folder, session, change, suites, lessons)
     for file in check_files:
         make_folder(file.parent)
     sessions.save_record(folder.session_file, session)
@@ -104,10 +100,9 @@ def _dropped_requirement_questions(spec: ParsedSpec, path: str | None, change: C
 def _lesson_questions(lessons: Sequence[CheckedLesson]) -> Iterator[SpecQuestion]:
     """A doubtful lesson becomes a question for a person, never a requirement (rule R6 in ARCHITECTURE.md)."""
     for checked in lessons:
-        if checked.doubt:
-            lesson = checked.lesson
-            text = f'Does "{lesson.title}" still hold? {lesson.id} {checked.doubt}.'
-            yield SpecQuestion(lesson=lesson.id, ask=next(iter(lesson.owners), None), text=text)
+        lesson = checked.lesson
+        text = f'Does "{lesson.title}" still hold? {lesson.id} {checked.doubt}.'
+        yield SpecQuestion(lesson=lesson.id, ask=next(iter(lesson.owners), None), text=text)
 
 
 def _exposed_same_code(folder: ReviewFolder, digests: dict[str, str]) -> bool:
