@@ -56,7 +56,7 @@ def start(
 ) -> None:
     """Start a session on a change, or resume your unfinished one."""
     change, policy = load_change_and_policy(current_repository(), ChangeSelection(**selected), for_review=True)
-    policy.require_whole()
+    policy.require_whole(change.all_names)
     change = without_findings_files(change)
     if not change.files:
         step = "try `--head BRANCH` for a branch, `--pr NUMBER`, or `review-loop apprentice drill`."

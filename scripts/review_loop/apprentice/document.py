@@ -9,6 +9,7 @@ from review_loop.apprentice.hints import HintKind
 from review_loop.apprentice.session import AssignedLesson, Judgement, ReviewPoint, SessionStage, TourStop
 from review_loop.core.findings.finding import Severity
 from review_loop.core.output.document import Document, doc
+from review_loop.router.lesson_lines import LessonLines
 
 
 class SessionDocument(Document):
@@ -147,5 +148,6 @@ class DebriefDocument(SessionDocument):
     only_junior: list[OwnPointEntry]
     decoys: list[DebriefedItem]
     lessons: list[str]
+    lesson_lines: Annotated[tuple[LessonLines, ...], doc("Where the lessons on the reading list applied.")]
     hints: int
     note: Annotated[str | None, doc("Markdown, for a senior.")]

@@ -77,8 +77,8 @@ def start_drill(policy: Policy, random: Random, tour: bool | None) -> Apprentice
     frozen = replace(frozen, head=None, files=files, before=before)
     change, items = thaw(repository, frozen), (drill.answer,) if drill.answer else ()
     with open_ledger(repository, write=True) as ledger:
-        session = new_session(ledger, change, policy, drill.host.purpose, tour)
-        return add_session(ledger, replace(session, head=None, drill=drill.made_from, items=items), frozen)
+        session = new_session(ledger, change, policy, drill.host.purpose, tour, drill.made_from)
+        return add_session(ledger, replace(session, head=None, items=items), frozen)
 
 
 def _choose_drill(history: SmallCommits, policy: Policy, random: Random, earlier: Sequence[ApprenticeSession]) -> Drill:
@@ -165,7 +165,7 @@ def _mutation_drills(history: SmallCommits, policy: Policy, random: Random, due:
 
 def _mutate_evidence(lesson: Lesson, host: Change, policy: Policy, random: Random) -> _BuggyFile | None:
     trackers = (EvidenceTracker(side, policy.ref.commit) for side in (host.base, host.head))
-    before, after = (tracker.check(lesson.id, lesson.pins[0]) for tracker in trackers)
+    before, after = (tracker.check(lesson.id, lesson.pins[0], lesson.folder) for tracker in trackers)
     language = parsed_language_of(after.path)
     if not (before.state.is_fresh and after.state.is_fresh and language):
         return None

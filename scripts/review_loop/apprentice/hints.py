@@ -48,7 +48,7 @@ def choose_hint_target(
     near = [hunk for hunk in file.hunks if hunk.new.start <= end + 1 and start <= hunk.new.stop]
     code = "\n".join([*file.new_lines[start - 1 : end], *(file.old_lines[n - 1] for hunk in near for n in hunk.old)])
     question = next((text for pattern, text in _QUESTIONS if re.search(pattern, code)), _FALLBACK)
-    if any(lesson.beside == file.path and not lesson.doubt for lesson in lessons):
+    if any(lesson.beside in (file.path, "") and not lesson.doubt for lesson in lessons):
         question = "Take the lessons on your reading list one at a time. Does the change keep to each?"
     first, last = start - start % _GRID - _GRID // 2, end - end % _GRID + 3 * _GRID // 2
     return HintTarget(question, file.path, max(1, first), min(last, len(file.new_lines) or end))

@@ -15,9 +15,10 @@ from review_loop.core.findings.matching import is_same_finding
 from review_loop.core.findings.quotes import find_quote
 from review_loop.core.lessons.evidence.tracker import EvidenceTracker
 from review_loop.core.lessons.health import check_lesson
-from review_loop.core.lessons.lesson import State, lesson_id
+from review_loop.core.lessons.lesson import Lesson, State, lesson_id
 from review_loop.core.lines import overlap
 from review_loop.core.policy.policy import Policy
+from review_loop.router.trigger_hits import TriggerMatcher
 
 _MAX_ADDED_DECOYS = 2  # Refuted findings in the agent's own review do not count toward this.
 
@@ -83,14 +84,25 @@ def _decoys_from_overrides(
 
 
 def cited_lessons(reason: str, finding: Finding, change: Change, policy: Policy) -> tuple[str, ...]:
-    """Return the lessons that `reason` names by id or title, unless stale (R6), out of scope or just edited."""
+    """Return the lessons that `reason` names by id or title, if they are active (R6) and cover the finding's code."""
     ids = {lesson_id(int(number)) for number in re.findall(r"(?i)\b(?:L-?|lesson )(\d{1,9})\b", reason)}
-    trackers = [EvidenceTracker(tree, policy.ref.commit) for tree in (policy.tree, change.head)]
     words = " ".join(reason.lower().split())
     return tuple(
         lesson.id
         for lesson in policy.lessons_file.lessons
         if (lesson.id in ids or (len(lesson.title) > 10 and lesson.title.lower() in words))
-        and lesson.scope.matches(finding.path)
-        and all(check_lesson(lesson, tracker, date.today()).state is State.ACTIVE for tracker in trackers)
+        and _covers(lesson, finding, change, policy)
     )
+
+
+def _covers(lesson: Lesson, finding: Finding, change: Change, policy: Policy) -> bool:
+    """A lesson whose evidence the change edits covers nothing. One with triggers covers its evidence and its hits."""
+    if not (lesson.reaches(finding.path) and lesson.scope.matches(finding.path)):
+        return False
+    trackers = (EvidenceTracker(tree, policy.ref.commit) for tree in (policy.tree, change.head))
+    before, after = (check_lesson(lesson, tracker, date.today()) for tracker in trackers)
+    if {before.state, after.state} != {State.ACTIVE}:
+        return False
+    if not lesson.triggers or any(overlap(evidence, finding) for evidence in after.evidence):
+        return True
+    return any(overlap(hit.place, finding) for hit in TriggerMatcher(change.files).result(lesson).hits)

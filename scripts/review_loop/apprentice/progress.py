@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime, timedelta
+from textwrap import dedent
 from typing import Annotated
 
 from msgspec import Struct
@@ -13,6 +14,7 @@ from review_loop.apprentice.session import ApprenticeSession, SessionItem, Sessi
 from review_loop.core.findings.finding import RecordedFinding, Severity
 from review_loop.core.findings.lesson_answers import answered_title, check_lessons_by_id
 from review_loop.core.lessons.lesson import Lesson, State
+from review_loop.core.lessons.triggers.hits import matches_in
 from review_loop.core.output.document import Document, doc
 from review_loop.core.policy.policy import Policy
 
@@ -102,16 +104,31 @@ def _refute_by_lesson(item: SessionItem, lessons: Sequence[Lesson]) -> SessionIt
     finding = item.finding
     if not item.refutation and finding.severity is not Severity.BLOCKER:
         for lesson in lessons:
-            if answered_title(lesson) == finding.title and lesson.scope.matches(finding.path):
+            if answered_title(lesson) == finding.title and _covers(lesson, item):
                 return replace(item, refutation=f"{lesson.id} answers it")
     return item
+
+
+def _covers(lesson: Lesson, item: SessionItem) -> bool:
+    """A lesson with triggers must be pinned in the item's file, or match its code."""
+    path = item.finding.path
+    if not (lesson.reaches(path) and lesson.scope.matches(path)):
+        return False
+    is_pinned = any(pin.path == path for pin in lesson.pins)
+    return not lesson.triggers or is_pinned or bool(matches_in(lesson.triggers, path, dedent(item.code)))
+
+
+def _applied(session: ApprenticeSession) -> set[str]:
+    """The lessons on the reading list, less those that were only related, or whose triggers did not match."""
+    placed = {each.lesson for each in session.lesson_lines}
+    return {lesson.id for lesson in session.lessons if not lesson.related and (lesson.id in placed or not lesson.when)}
 
 
 def _practice(debriefs: Sequence[Debrief]) -> Iterator[LessonPractice]:
     titles = {lesson.id: lesson.title for debrief in debriefs for lesson in debrief.session.lessons}
     last_met, misses = dict[str, date](), defaultdict[str, list[bool]](list)  # One for each session, latest first.
     for debrief in reversed(debriefs):
-        met = {lesson.id for lesson in debrief.session.lessons}.union(*(item.lessons for item in debrief.items))
+        met = _applied(debrief.session).union(*(item.lessons for item in debrief.items))
         for lesson in met:
             last_met.setdefault(lesson, datetime.fromisoformat(debrief.session.submitted).astimezone().date())
             misses[lesson].append(any(item.is_missed and lesson in item.lessons for item in debrief.items))

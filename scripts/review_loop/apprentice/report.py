@@ -12,6 +12,7 @@ from review_loop.apprentice.session import ApprenticeSession, AssignedLesson, Op
 from review_loop.apprentice.steps import next_step
 from review_loop.core.change.change import FileChange
 from review_loop.core.change.diff import diff_rows, status_text
+from review_loop.core.lines import format_location
 from review_loop.core.output.report import CodeBlock, Report, ReportItem, ReportSection
 from review_loop.core.text import count, list_first
 
@@ -70,6 +71,10 @@ def _tour_item(stop: TourStop) -> ReportItem:
 
 def _lesson_item(lesson: AssignedLesson) -> ReportItem:
     person, details = lesson.ask or "the team", [f"Why: {lesson.why}"]
+    if lesson.when:
+        details.append(f"It is for any change that {lesson.when}.")
+    if lesson.related:
+        details.append("It is about other code, and may not apply here.")
     if lesson.doubt:
         details.append(f"A question for {person}, and not a rule: it {lesson.doubt}.")
     code = [CodeBlock(f"{lesson.path}:{lesson.start}, before the change", lesson.code)] if lesson.code else []
@@ -168,6 +173,9 @@ def debrief_report(debrief: Debrief, note_file: str = "the note") -> Report:
         "Found only by you" if session.has_agent_review else "You also said": list(map(_own_item, points)),
         "Decoys, and others that do not hold": [_debrief_item(item, session) for item in decoys],
         "The lessons behind them": lessons,
+        "Where your reading list applied": [
+            ReportItem(each.text, format_location(each.path, each.start, each.end)) for each in session.lesson_lines
+        ],
     }
     data = document.DebriefDocument(
         *session.header,
@@ -178,6 +186,7 @@ def debrief_report(debrief: Debrief, note_file: str = "the note") -> Report:
         only_junior=[document.OwnPointEntry(own.recorded and own.recorded.id, **asdict(own.point)) for own in points],
         decoys=list(map(_debrief_entry, decoys)),
         lessons=sorted(lesson_ids),
+        lesson_lines=session.lesson_lines,
         hints=len(session.hint_times),
         note=note or None,
     )

@@ -10,6 +10,7 @@ from msgspec import Struct, field
 
 from review_loop.core.findings.finding import Finding
 from review_loop.core.output.document import doc
+from review_loop.router.lesson_lines import LessonLines
 
 
 class SessionStage(StrEnum):
@@ -36,8 +37,10 @@ class AssignedLesson(Struct, frozen=True):
     path: str = ""
     start: int = 0
     code: tuple[str, ...] = ()
-    beside: str = ""  # The changed file to show the lesson next to.
+    beside: str = ""  # The changed file to show the lesson next to, if any. It never depends on a hit (R11).
     line: int = 0  # The line in that file, or 0.
+    when: Annotated[str, doc("Its triggers in words, whichever of them matched.")] = ""
+    related: Annotated[bool, doc("It is from outside its scope.")] = False
 
 
 class TourStop(Struct, frozen=True):
@@ -110,6 +113,7 @@ class ApprenticeSession(Struct, frozen=True):
     submitted: str = ""  # When the review was locked.
     has_agent_review: bool = False
     items: tuple[SessionItem, ...] = ()
+    lesson_lines: tuple[LessonLines, ...] = ()  # Only the debrief shows them (R11).
 
     @property
     def header(self) -> tuple[int, SessionStage, bool]:

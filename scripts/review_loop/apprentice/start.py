@@ -9,16 +9,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date
 
-from msgspec.structs import replace
-
-from review_loop.apprentice.session import ApprenticeSession, AssignedLesson, PolicyCommit, SessionStage, TourStop
+from review_loop.apprentice.reading_list import reading_list
+from review_loop.apprentice.session import ApprenticeSession, PolicyCommit, SessionStage, TourStop
 from review_loop.apprentice.store import add_session, make_current, sessions_of
 from review_loop.core.change.change import Change, FileChange
 from review_loop.core.change.frozen import change_key, freeze
 from review_loop.core.errors import Failure
 from review_loop.core.findings.finding import RunSource
 from review_loop.core.findings.intake import read_submitted_findings
-from review_loop.core.findings.lesson_answers import lesson_answer
 from review_loop.core.findings.store import RunOrigin, record_run
 from review_loop.core.git.log import log
 from review_loop.core.git.messages import without_trailers
@@ -29,14 +27,11 @@ from review_loop.core.languages.syntax.signatures import public_definitions
 from review_loop.core.languages.syntax.tree import TooComplex, Tree
 from review_loop.core.languages.table import language_of, parsed_language_of
 from review_loop.core.ledger.database import Ledger, now, open_ledger
-from review_loop.core.lessons.evidence.tracker import EvidenceTracker
-from review_loop.core.lessons.health import with_masked_lines
 from review_loop.core.policy.policy import Policy, owner_groups
 from review_loop.core.text import shorten
-from review_loop.router.applicable_lessons import ApplicableLesson, find_applicable_lessons
 from review_loop.router.load import without_undiffed_text
 
-_MAX_COMMITS, _MAX_LESSONS, _MAX_EVIDENCE_LINES, _MAX_TOUR_STOPS = 5, 5, 30, 6
+_MAX_COMMITS, _MAX_TOUR_STOPS = 5, 6
 
 
 def current_junior(repository: Repository) -> str:
@@ -69,10 +64,13 @@ def start_session(
         return add_session(ledger, new_session(ledger, change, policy, about, tour), frozen)
 
 
-def new_session(ledger: Ledger, change: Change, policy: Policy, about: str, tour: bool | None) -> ApprenticeSession:
+def new_session(
+    ledger: Ledger, change: Change, policy: Policy, about: str, tour: bool | None, drill: str = ""
+) -> ApprenticeSession:
     person = current_junior(change.base.repository)
     if tour is None:
         tour = _is_new_to_folders(person, change, sessions_of(ledger, person))
+    lessons, lines = reading_list(change, policy, is_drill=bool(drill))
     return ApprenticeSession(
         number=0,
         person=person,
@@ -82,8 +80,10 @@ def new_session(ledger: Ledger, change: Change, policy: Policy, about: str, tour
         policy=PolicyCommit(policy.ref.name, policy.ref.commit),
         about=about,
         files=tuple(file.path for file in change.files),
-        lessons=_reading_list(change, policy),
+        lessons=lessons,
         tour=_tour(change, policy) if tour else (),
+        drill=drill,
+        lesson_lines=lines,
     )
 
 
@@ -98,28 +98,6 @@ def _purpose(change: Change) -> str:
 def one_line_message(message: str) -> str:
     subject, _, body = without_trailers(message).partition("\n")
     return shorten(f"{subject.rstrip('.,; ')}. {body}", 400)
-
-
-def _reading_list(change: Change, policy: Policy) -> tuple[AssignedLesson, ...]:
-    def distance(applicable: ApplicableLesson) -> tuple[bool, bool]:
-        return not applicable.touched, all(each.path not in applicable.files for each in applicable.checked.evidence)
-
-    nearest = sorted(find_applicable_lessons(change, policy, date.today()), key=distance)[:_MAX_LESSONS]
-    # List the lessons in file order: nearest first would hint at what the change gets wrong.
-    nearest.sort(key=lambda applicable: applicable.checked.lesson.line)
-    tracker = EvidenceTracker(change.head, policy.ref.commit)
-    return tuple(_assigned_lesson(applicable, tracker, policy) for applicable in nearest)
-
-
-def _assigned_lesson(applicable: ApplicableLesson, at_head: EvidenceTracker, policy: Policy) -> AssignedLesson:
-    lesson, answer, files = applicable.checked.lesson, lesson_answer(applicable.checked, policy), applicable.files
-    base = AssignedLesson(lesson.id, lesson.title, lesson.kind, lesson.why, answer.ask, answer.doubt, beside=files[0])
-    masked = with_masked_lines(applicable.checked, policy.tree, policy.ref.commit)
-    if not (evidence := min(masked.evidence, key=lambda pinned: pinned.path not in files, default=None)):
-        return base
-    if (in_change := at_head.check(lesson.id, evidence.pin)).now and in_change.path in files:
-        base = replace(base, beside=in_change.path, line=in_change.end)
-    return replace(base, path=evidence.path, start=evidence.start, code=evidence.now[:_MAX_EVIDENCE_LINES])
 
 
 def _is_new_to_folders(person: str, change: Change, earlier: Sequence[ApprenticeSession]) -> bool:

@@ -41,6 +41,7 @@ class PageLine(NamedTuple):
     text: StyledText
     comment: str
     lessons: list[AssignedLesson]
+    notes: list[str]  # In the debrief: what the change does here that a lesson is about.
     is_marked: bool
 
 
@@ -69,7 +70,7 @@ def render_page(context: steps.SessionContext, judged: str | None = None, error:
         view=view,
         session=context.session,
         what_to_expect=report.what_to_expect(session),
-        files=[(file, _page_lines(file, session, marked)) for file in files],
+        files=[(file, _page_lines(file, session, marked, step)) for file in files],
         status_text=status_text,
         not_text=session_change(context.ledger).others,
         error=error,
@@ -77,12 +78,14 @@ def render_page(context: steps.SessionContext, judged: str | None = None, error:
     )
 
 
-def _page_lines(file: FileChange, session: ApprenticeSession, marked: Finding | None) -> list[PageLine]:
+def _page_lines(file: FileChange, session: ApprenticeSession, marked: Finding | None, step: str) -> list[PageLine]:
     old, new = _highlight(file.base_path or file.path, file.old_lines), _highlight(file.path, file.new_lines)
     lessons = [lesson for lesson in session.lessons if lesson.beside == file.path]
     comments = {comment.start: comment.text for comment in session.comments if comment.path == file.path}
     marked_lines = range(marked.start, marked.end + 1) if marked and marked.path == file.path else range(0)
-    rows = list(diff_rows(file, _CONTEXT_LINES, frozenset({*(lesson.line for lesson in lessons), *marked_lines})))
+    places = [each for each in session.lesson_lines if each.path == file.path and step == "debrief"]  # R11
+    wanted = {*(lesson.line for lesson in lessons), *(each.end for each in places), *marked_lines}
+    rows = list(diff_rows(file, _CONTEXT_LINES, frozenset(wanted)))
     # Going backwards, a removed line takes the number of the next new line, and a comment goes under its last row.
     lines, comment_line = [], max(1, len(file.new_lines))
     for row in reversed(rows):
@@ -90,7 +93,8 @@ def _page_lines(file: FileChange, session: ApprenticeSession, marked: Finding | 
         text = new[row.new - 1] if row.new else old[row.old - 1] if row.old else []
         comment = comments.pop(comment_line, "") if row.sign else ""
         here = [lesson for lesson in lessons if lesson.line == row.new]
-        lines.append(PageLine(row, comment_line, text, comment, lessons=here, is_marked=row.new in marked_lines))
+        notes = [each.text for each in places if each.end == (row.new if file.new_lines else row.old)]
+        lines.append(PageLine(row, comment_line, text, comment, here, notes, is_marked=row.new in marked_lines))
     return lines[::-1]
 
 
