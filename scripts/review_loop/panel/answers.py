@@ -11,9 +11,10 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from review_loop.core.findings.finding import Finding, Severity
+from review_loop.core.findings.finding import Finding, Severity, plain_keyword
 from review_loop.core.findings.intake import finding_from_json
 from review_loop.core.json_input import schema_errors
+from review_loop.core.lessons.lesson import parse_id
 from review_loop.core.lines import overlap
 from review_loop.core.masking import mask
 from review_loop.core.models.answers import MalformedAnswer, answer_field, final_objects, require_final_text
@@ -108,10 +109,10 @@ def _normalised(item: object) -> Any:
     fields = {name: value for name, value in item.items() if value is not None}
     fields |= {name: mask(escape_surrogates(value)) for name, value in fields.items() if isinstance(value, str)}
     if isinstance(fields.get("severity"), str):
-        fields["severity"] = fields["severity"].strip().lower()
+        fields["severity"] = plain_keyword(fields["severity"])
     fields |= {name: int(fields[name]) for name in ("start", "end") if re.fullmatch(r"\d{1,9}", str(fields.get(name)))}
-    if isinstance(fields.get("lessons"), list):
-        fields["lessons"] = [escape_surrogates(x) if isinstance(x, str) else x for x in fields["lessons"]]
+    if isinstance(cited := fields.get("lessons"), list):
+        fields["lessons"] = [(parse_id(x) or escape_surrogates(x)) if isinstance(x, str) else x for x in cited]
     return {"end": fields.get("start")} | fields
 
 
@@ -123,7 +124,7 @@ def _scan_for_findings(text: str) -> list[Finding]:
             objects.append({})
         objects[-1][name] = _unescaped(double_quoted) or single_quoted or bare
     # Require four fields or a severity, since quoted code may have a `title` and a `body` of its own.
-    likely = (fields for fields in objects if len(fields) >= 4 or fields.get("severity", "").lower() in tuple(Severity))
+    likely = (fields for fields in objects if len(fields) >= 4 or Severity.named(fields.get("severity")))
     return [finding for fields in likely for finding in _recover(fields)]
 
 
@@ -137,7 +138,7 @@ def _recover(fields: Mapping[str, object]) -> Iterator[Finding]:
         digits = re.search(r"\d{1,9}", text(name))
         return int(digits[0]) if digits else 0
 
-    severity = _SEVERITIES.get(text("severity").lower())
+    severity = _SEVERITIES.get(plain_keyword(text("severity")))
     if severity is None and sum(bool(text(name)) for name in ("path", "severity", "title", "body", "quote")) < 2:
         return
     yield Finding(

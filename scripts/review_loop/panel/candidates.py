@@ -59,10 +59,10 @@ def _located(raw: RawFinding, review: Review, tools: ReviewTools) -> RawFinding:
         notes.append("its quote is not in that file")
     if finding is None:
         return replace(raw, status=RawStatus.MISQUOTED, note="; ".join(filter(None, notes)))
-    active = {lesson.id for lesson in review.context.lessons if lesson.is_active}
-    if inactive := [cited for cited in finding.lessons if cited not in active]:  # R6
-        notes.append(f"it cited {', '.join(inactive)}, which is not an active lesson for this change")
-    finding = replace(finding, lessons=tuple(cited for cited in finding.lessons if cited in active))
+    cited = tuple(lesson for lesson in finding.lessons if tools.lessons.may_cite(lesson, finding))
+    if refused := [lesson for lesson in finding.lessons if lesson not in cited]:
+        notes.append(f"it cited {', '.join(refused)}, which is not an active lesson for this change")
+    finding = replace(finding, lessons=cited)
     return replace(raw, finding=finding, status=RawStatus.CANDIDATE, note="; ".join(filter(None, notes)))
 
 

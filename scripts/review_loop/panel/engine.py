@@ -46,7 +46,7 @@ def advance(
     writing = ledger_writer(repository, ledger_file)
     with writing() as ledger:
         review = store.load(ledger, run)
-        tools = ReviewTools(repository, review, store.changed_files(ledger, run))
+        tools = ReviewTools(repository, review, store.changed_files(ledger, run), policy)
         budget = BudgetTracker(review.budget, store.usage_so_far(ledger, review), config.prices)
         for member in filter(review.has_work, review.members):
             store.record_stop(ledger, member, None)

@@ -15,6 +15,7 @@ from review_loop.core.models.catalogue import HOST, backend_named
 from review_loop.core.models.interface import ModelChoice, StopReason
 from review_loop.core.output.document import doc
 from review_loop.core.policy.guidelines import Guideline
+from review_loop.router.lesson_lines import LessonLines
 
 # The roles of the members that are not reviewers.
 VALIDATOR = "validator"
@@ -49,7 +50,7 @@ class Chunk(Struct, frozen=True):
 
     number: int
     path: str
-    text: str  # As a reviewer gets it.
+    text: str  # As a reviewer gets it. Notes on the lessons that bear on its lines come last.
     added: tuple[int, ...]
     removed: tuple[int, ...]  # By their old numbers.
     start: int  # The lines that it shows, in the new file. A deleted file keeps its old numbers.
@@ -64,6 +65,13 @@ class LessonText(Struct, frozen=True):
     is_active: bool
     files: tuple[str, ...]
     text: str
+    places: tuple[LessonLines, ...] = ()
+    untried: tuple[str, ...] = ()  # The files in which its triggers could not be tried.
+    is_exception: bool = False
+
+    def applies_to(self, path: str) -> bool:
+        """An exception loosens review, so it does not apply where its triggers could not be tried (R13)."""
+        return path in self.files and not (self.is_exception and path in self.untried)
 
 
 class OmittedFile(Struct, frozen=True):
@@ -91,6 +99,8 @@ class ReviewContext(Struct, frozen=True):
     guidelines: tuple[Guideline, ...]
     omitted: tuple[OmittedFile, ...] = field(name="unshown")
     withdrawn: tuple[tuple[str, str], ...] = ()  # The path and text of each added line that only the last run had.
+    related: tuple[LessonText, ...] = ()
+    lesson_index: str = ""  # A line for each active lesson, the best first, as far as there is room.
 
 
 class Budget(Struct, frozen=True):

@@ -8,24 +8,22 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from review_loop.core.change.change import Change
-from review_loop.core.change.frozen import freeze, require_commit
+from review_loop.core.change.frozen import freeze
 from review_loop.core.errors import Unfinished
 from review_loop.core.findings.finding import Finding
 from review_loop.core.findings.store import released_findings, unguarded_findings
-from review_loop.core.git.refs import NamedCommit
 from review_loop.core.git.repository import Repository
 from review_loop.core.ledger.database import open_ledger
 from review_loop.core.levels import Level
 from review_loop.core.models.catalogue import require_model
 from review_loop.core.models.interface import TokenUsage
 from review_loop.core.models.prices import cost_of
-from review_loop.core.policy.branch import ProtectedBranch
 from review_loop.core.policy.config import ReviewConfig
-from review_loop.core.policy.policy import Policy, load_policy
+from review_loop.core.policy.policy import Policy
 from review_loop.panel import store
 from review_loop.panel.engine import ledger_writer
 from review_loop.panel.inputs.context import prepare_review
-from review_loop.panel.inputs.tools import ReviewTools
+from review_loop.panel.inputs.tools import ReviewTools, original_policy
 from review_loop.panel.members import PanelOptions, choose_members
 from review_loop.panel.rereview import with_earlier_work, with_external_findings
 from review_loop.panel.review import EARLIER, Budget, Member, Review
@@ -44,7 +42,7 @@ class PlannedReview(NamedTuple):
     warnings: list[str]
 
     def tools(self) -> ReviewTools:
-        return ReviewTools(self.policy.tree.repository, self.review, self.files)
+        return ReviewTools(self.policy.tree.repository, self.review, self.files, self.policy)
 
 
 def plan_review(change: Change, policy: Policy, about: str, decided: Route | None = None) -> PlannedReview:
@@ -61,7 +59,7 @@ def plan_replay(repository: Repository, run: int) -> tuple[PlannedReview, str]:
     """Plan that run's patches again, under the lessons and guidelines it had. Also return the back end that it used."""
     with open_ledger(repository) as ledger:
         old, files = store.released_review(ledger, released_findings(ledger), run), store.changed_files(ledger, run)
-    policy = _original_policy(repository, old)
+    policy = original_policy(repository, old)
     budget, context = Budget(policy.config.review.budget), replace(old.context, withdrawn=())
     review = Review(old.origin, old.branch, old.level, context, old.chunks, budget, replay_of=run)
     return PlannedReview(review, files, policy, []), old.members[0].choice.backend
@@ -102,7 +100,7 @@ def prepare_resume(repository: Repository, run: int, new_budget: Budget | None =
     with open_ledger(repository) as ledger:
         store.require_not_imported(ledger, run)
         review = store.load(ledger, run)
-    policy, budget = _original_policy(repository, review), new_budget or review.budget
+    policy, budget = original_policy(repository, review), new_budget or review.budget
     if any(review.has_work(member) and not member.is_hosted for member in review.members):
         require_ready(repository.root, review.members, budget, policy.config.review)
     with open_ledger(repository, write=True) as ledger:
@@ -120,8 +118,3 @@ def require_ready(root: Path, members: Iterable[Member], budget: Budget, config:
                 f"the price of {name} is unknown, so a budget in dollars cannot be kept, and nothing was sent.",
                 "name the model and add it to `review.prices` in the config, or use --budget-tokens in its place",
             )
-
-
-def _original_policy(repository: Repository, review: Review) -> Policy:
-    commit = require_commit(repository, str(review.origin.policy)).commit
-    return load_policy(repository, ProtectedBranch(NamedCommit(review.context.policy_name, commit)))

@@ -14,7 +14,7 @@ from panel.scripts import FAULTY, INJECTION, NOTHING, answer, level, many_lines,
 from panel.wires import Break, Server, Use
 from repos import PROJECT, Result
 
-OURS = {"next_patches", "read_file", "search", "related_tests", "description"}
+OURS = {"next_patches", "read_file", "search", "related_tests", "lesson", "description"}
 SCRIPTING = {"exec", "wait", "request_user_input_async"}  # Codex's scripts have no files and no network.
 FAULTS = {
     "correctness": ("rate_limit", "rate_limit"),

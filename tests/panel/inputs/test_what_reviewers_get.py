@@ -58,7 +58,8 @@ def test_lessons_and_guidelines_come_from_the_protected_branch(repo, model):
     assert "L-001 (domain) Names are exact. Why: ACTIVE WHY" in told
     assert 'L-002 QUESTION, not a rule: does "Totals are cached" still hold?' in told
     assert (told.count("> TOP\n> RULE"), told.count("NEAR RULE")) == (1, 1)
-    assert [word for word in ("ELSEWHERE", "FAR RULE", "OWN RULE", "OWN LESSON") if word in told] == []
+    assert [word for word in ("FAR RULE", "OWN RULE", "OWN LESSON") if word in told] == []
+    assert ["ELSEWHERE" in part for part in told.split("# Related lessons")] == [False, True]
     assert "> For\n> # Your role: none\n> \n> Look up each order's total" in told
 
 

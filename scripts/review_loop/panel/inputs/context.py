@@ -3,8 +3,10 @@
 import hashlib
 import re
 from collections.abc import Sequence
+from itertools import product
 
 from msgspec import to_builtins
+from msgspec.structs import replace
 
 from review_loop.core.change.change import Change, Omission
 from review_loop.core.change.frozen import change_key
@@ -14,19 +16,18 @@ from review_loop.core.git.snapshot import WORKTREE
 from review_loop.core.languages.roles import is_generated
 from review_loop.core.lessons.lesson import Kind
 from review_loop.core.levels import Level
-from review_loop.core.lines import format_location
 from review_loop.core.masking import mask, remember_secrets_in
 from review_loop.core.policy.guidelines import read_guidelines
 from review_loop.core.policy.policy import Policy
 from review_loop.core.text import shorten
 from review_loop.panel.inputs.chunks import PatchPart, byte_size, escape_invisible, split_patch
-from review_loop.panel.inputs.messages import MAX_LESSON_BYTES
+from review_loop.panel.inputs.lessons import MAX_LESSON_BYTES, applicable_text, index_text, notes_by_chunk, related_text
 from review_loop.panel.inputs.omissions import FileView, view_of
-from review_loop.panel.review import Budget, Chunk, LessonText, Review, ReviewContext, RouteSummary
+from review_loop.panel.review import Budget, Chunk, Review, ReviewContext, RouteSummary
 from review_loop.router.facts import marked_generated
 from review_loop.router.load import without_undiffed_text
 from review_loop.router.report import route_report
-from review_loop.router.result import Route, RoutedLesson
+from review_loop.router.result import Route
 from review_loop.router.size_limit import refuse_if_too_large
 
 _MAX_COMMITS = 50
@@ -56,19 +57,25 @@ def prepare_review(whole: Change, policy: Policy, route: Route, about: str) -> t
         route=_route_summary(route, whole, policy, hidden),
         reasons=tuple(escape_invisible(shorten(text, 300)) for text in reason_texts),
         description=mask("\n\n".join(filter(None, [about.strip(), *_commit_messages(change)]))),
-        lessons=tuple(map(_lesson_text, route.lessons)),
+        lessons=tuple(applicable_text(routed.applicable, hidden) for routed in route.lessons),
         guidelines=tuple(guidelines),
         omitted=tuple(view.omitted for view in views if view.omitted),
+        related=tuple(related_text(x.related) for x in route.related if x.related.at.place.path not in hidden),
+        lesson_index=index_text(change, policy, [routed.applicable for routed in route.lessons]),
     )
     if sum(byte_size(lesson.text) for lesson in context.lessons) > MAX_LESSON_BYTES:
         warnings.append("more lessons apply to this change than a reviewer is given at once. Narrow their scopes.")
+    strong = {routed.related.checked.lesson.id for routed in route.related if routed.related.is_strong}
+    noted = [lesson for lesson in context.lessons if lesson.places] + [x for x in context.related if x.id in strong]
     marked, chunks = marked_generated(change, policy), list[Chunk]()
     for file, view in zip(change.files, views, strict=True):
-        rules = [lesson.text for lesson in context.lessons if escape_invisible(file.path) in lesson.files]
+        # Sorted, since an edit elsewhere can change the order of bearing.
+        rules = sorted(lesson.text for lesson in context.lessons if lesson.applies_to(escape_invisible(file.path)))
         rules += [guideline.text for guideline in guidelines if file.path.startswith(guideline.folder)]
         rules_digest, generated = _digest(rules), is_generated(file, marked)
-        for part in split_patch(view.file):
-            chunks.append(_chunk(len(chunks), view, part, rules_digest, generated, file.path in sensitive))
+        parts = enumerate(split_patch(view.file), len(chunks))
+        plain = [_chunk(number, view, part, rules_digest, generated, file.path in sensitive) for number, part in parts]
+        chunks += map(_with_notes, plain, notes_by_chunk(plain, noted))
     origin, budget = RunOrigin.of(whole, change_key(whole), policy.ref.commit), Budget(policy.config.review.budget)
     return Review(origin, _branch_name(whole), str(route.level), context, tuple(chunks), budget), warnings
 
@@ -86,6 +93,9 @@ def _route_summary(route: Route, change: Change, policy: Policy, hidden: set[str
     document = to_builtins(report.document)
     for part, key in (("reasons", "text"), ("read_first", "why")):
         document[part] = [x | {key: _NOT_QUOTED} if x.get("path") in hidden else x for x in document[part]]
+    document["related"] = [related for related in document["related"] if related["path"] not in hidden]
+    for lesson, part in product(document["lessons"], ("edits", "hits", "nearby")):
+        lesson[part] = [x | {"because": _NOT_QUOTED} if x["path"] in hidden else x for x in lesson[part]]
     document["ignored"] = [entry for entry in document["ignored"] if not any(path in entry["text"] for path in hidden)]
     return RouteSummary(report.headline, report.about[0], document)
 
@@ -111,6 +121,11 @@ def _chunk(number: int, view: FileView, part: PatchPart, rules_digest: str, gene
     )
 
 
+def _with_notes(chunk: Chunk, notes: Sequence[str]) -> Chunk:
+    key = _digest([chunk.key, *sorted(note.partition("!")[2] for note in notes)]) if notes else chunk.key
+    return replace(chunk, text="\n".join([chunk.text, *notes]), key=key)
+
+
 def _digest(texts: Sequence[str]) -> str:
     return hashlib.sha256("\0".join(texts).encode(errors="backslashreplace")).hexdigest()[:32]
 
@@ -120,20 +135,6 @@ def _commit_messages(change: Change) -> list[str]:
     commits = f"{change.base.commit}..{change.head.commit}"
     entries = log(change.base.repository, "--no-merges", f"-{_MAX_COMMITS}", "--reverse", commits)
     return [re.sub(r"(?mi)^[\w-]+-by:.*", "", entry.message).strip()[:4000] for entry in entries]
-
-
-def _lesson_text(routed: RoutedLesson) -> LessonText:
-    """Word a lesson for reviewers. The text is hashed into chunk keys, so rewording it makes re-reviews read again."""
-    applicable = routed.applicable
-    checked, lesson = applicable.checked, applicable.checked.lesson
-    places = ", ".join(format_location(x.path, x.start, x.end) for x in checked.evidence[:3] if x.start)
-    if checked.doubt:
-        text = f'{lesson.id} QUESTION, not a rule: does "{lesson.title}" still hold? It {checked.doubt}. It said:'
-    else:
-        text = f"{lesson.id} ({f'{lesson.kind}, about {places}' if places else lesson.kind}) {lesson.title}. Why:"
-    text += f" {shorten(lesson.why, 2000)}{' The change edits its lines.' if applicable.touched else ''}"
-    files = tuple(map(escape_invisible, applicable.files))
-    return LessonText(lesson.id, is_active=not checked.doubt, files=files, text=escape_invisible(text))
 
 
 def _sensitive_files(route: Route) -> set[str]:

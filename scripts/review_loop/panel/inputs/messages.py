@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterator, Sequence
 from review_loop.core.languages.roles import Role, role_of_path
 from review_loop.core.text import count, list_first, shorten
 from review_loop.panel.inputs.chunks import batches, byte_size, numbered_lines, pack
+from review_loop.panel.inputs.lessons import lessons_section, other_lessons_sections, word_lesson
 from review_loop.panel.inputs.tools import ReviewTools, block_quote
 from review_loop.panel.review import Chunk, Member, RawFinding, Review
 
-MAX_LESSON_BYTES = 32_000
 _CODE_UNDER_TEST_BYTES = 16_000
 _EXCERPT_BYTES = 8_000  # Of withdrawn lines, and of the patch and the file that a validator gets.
 _MAX_FINDING_CHARACTERS = 4_000  # Limit on a finding's body, and on its quote.
@@ -20,7 +20,8 @@ def change_message(review: Review, chunks: Sequence[Chunk]) -> str:
     lines += [f"- {reason}" for reason in review.context.reasons]
     if len(chunks) < len(review.chunks):
         lines.append(f"You are given a part of it now. Its files: {list_first(review.chunks_by_path, 60)}.")
-    rules = [*_lessons(review, paths), *_guidelines(review, paths)]
+    rules = [*lessons_section(review.context, chunks, paths), *other_lessons_sections(review.context)]
+    rules += _guidelines(review, paths)
     return "\n\n".join(["\n".join(lines), *_description(review), *rules, *_withdrawn(review, paths)])
 
 
@@ -47,14 +48,15 @@ def role_extras(review: Review, member: Member, chunks: Sequence[Chunk], tools: 
 def validator_message(review: Review, raw: RawFinding, tools: ReviewTools) -> str:
     """Present a finding with the context needed to disprove it, but without its author or confidence."""
     finding = raw.finding
-    parts = [*_description(review), *_lessons(review, {finding.path}, finding.lessons)]
+    chunks = review.chunks_by_path.get(finding.path, ())
+    nearest = sorted(chunks, key=lambda chunk: max(chunk.start - finding.end, finding.start - chunk.end, 0))
+    shown = sorted(next(iter(batches(nearest, _EXCERPT_BYTES)), []), key=lambda chunk: chunk.number)
+    parts = [*_description(review), *lessons_section(review.context, shown, {finding.path}, finding.lessons)]
+    parts += _cited_from_index(review, finding.lessons, tools)
     keywords = ("guideline", *(guideline.path.rpartition("/")[2].lower() for guideline in review.context.guidelines))
     mentions_guidelines = any(keyword in f"{finding.title} {finding.body}".lower() for keyword in keywords)
     if mentions_guidelines or any(member.role == "guidelines" for member in review.finders_of(raw)):
         parts += _guidelines(review, {finding.path})
-    chunks = review.chunks_by_path.get(finding.path, ())
-    nearest = sorted(chunks, key=lambda chunk: max(chunk.start - finding.end, finding.start - chunk.end, 0))
-    shown = sorted(next(iter(batches(nearest, _EXCERPT_BYTES)), []), key=lambda chunk: chunk.number)
     unchanged = f"The change does not edit this file. It edits {list_first(review.chunks_by_path, 20)}."
     parts.append("\n".join(["# The patch\n", *([chunk.text for chunk in shown] or [unchanged])]))
     if lines := tools.lines(finding.path):
@@ -98,12 +100,11 @@ def _withdrawn(review: Review, paths: Collection[str]) -> Iterator[str]:
         yield "\n".join([f"# Taken out since\n\n{about}\n", *pack(lines, _EXCERPT_BYTES)[0]])
 
 
-def _lessons(review: Review, paths: Collection[str], cited: Collection[str] = ()) -> Iterator[str]:
-    if texts := [x.text for x in review.context.lessons if x.id in cited or any(path in paths for path in x.files)]:
-        lines = [f"- {text}" for text in pack(texts, MAX_LESSON_BYTES)[0]]
-        if left_out := len(texts) - len(lines):
-            lines.append(f"{left_out:,} less pressing ones are left out.")
-        yield "\n".join(["# The team's lessons\n", *lines])
+def _cited_from_index(review: Review, cited: Collection[str], tools: ReviewTools) -> Iterator[str]:
+    given = {lesson.id for lesson in (*review.context.lessons, *review.context.related)}
+    found = filter(None, (tools.lessons.find(identifier) for identifier in cited if identifier not in given))
+    if items := [f"- {word_lesson(checked)}" for checked in found]:
+        yield "\n".join(["# Lessons that it cites from the index\n", *pack(items, _EXCERPT_BYTES)[0]])
 
 
 def _guidelines(review: Review, paths: Collection[str]) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 import posixpath
 from collections.abc import Iterator, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
 from typing import NamedTuple
 
@@ -11,16 +11,21 @@ from review_loop.core.change.limits import LARGEST_COMPARED
 from review_loop.core.change.secrets import learn_secrets_again, learn_untracked_secrets
 from review_loop.core.findings.quotes import file_lines
 from review_loop.core.git.attributes import TrustedAttributes
+from review_loop.core.git.refs import NamedCommit
 from review_loop.core.git.repository import Repository
 from review_loop.core.git.snapshot import Commit, Snapshot
 from review_loop.core.languages.roles import Role, role_of_path, subject_name
 from review_loop.core.languages.table import language_of
+from review_loop.core.lessons.lesson import parse_id
 from review_loop.core.lines import Location
 from review_loop.core.masking import mask, mask_lines
 from review_loop.core.models.interface import Tool
+from review_loop.core.policy.branch import ProtectedBranch
 from review_loop.core.policy.floor import Floor
+from review_loop.core.policy.policy import Policy, load_policy
 from review_loop.core.text import shorten, split_lines
 from review_loop.panel.inputs.chunks import PAGE_BYTES, escape_invisible, numbered_lines, pack
+from review_loop.panel.inputs.lesson_lookup import LessonLookup
 from review_loop.panel.review import Review
 
 _MAX_HITS = 60
@@ -51,6 +56,12 @@ LOOK_UP_TOOLS = (
         path={"type": "string", "description": "Only in this file or folder."},
     ),
     _tool("related_tests", "The test files that are named after a file, or that name it.", "path", path=_PATH),
+    _tool(
+        "lesson",
+        "One of the team's lessons, with the code that it is about. Given words in place of an id, it searches them.",
+        "query",
+        query={"type": "string", "description": "An id such as L-014, or a few words."},
+    ),
     _tool("description", "What the author says of the change."),
 )
 REVIEWER_TOOLS = (NEXT_PATCHES, *LOOK_UP_TOOLS)
@@ -65,8 +76,13 @@ class ToolResult(NamedTuple):
 class ReviewTools:
     """The repository as one run sees it. Each of `LOOK_UP_TOOLS` is the private method of the same name."""
 
-    def __init__(self, repository: Repository, review: Review, files: Mapping[str, str | None]) -> None:
+    def __init__(
+        self, repository: Repository, review: Review, files: Mapping[str, str | None], policy: Policy | None = None
+    ) -> None:
+        """`policy` is the run's own. Without it, that is loaded once a lesson is needed."""
         self._review, self._files = review, files
+        self._policy = cache(lambda: policy or original_policy(repository, review))
+        self.lessons = LessonLookup(review.context, self._policy)
         self.base = require_commit(repository, str(review.origin.base))
         self.head = PatchedCommit(self.base, files)
         self._lines: dict[tuple[str, bool], list[str] | None] = {}
@@ -141,6 +157,16 @@ class ReviewTools:
             tests[20:] = [f"and {len(tests) - 20:,} more"]
         return ToolResult("\n".join(tests) or "None by name. Try `search` with a function's name.")
 
+    def _lesson(self, query: str) -> ToolResult:
+        if not (identifier := parse_id(query)):
+            lines = list(self.lessons.search(query[:500])) or ["No active lesson has those words."]
+        elif checked := self.lessons.find(identifier):
+            lines = list(self.lessons.describe(checked, self._attributes.hides_text))
+        else:
+            return _refusal(f"There is no lesson {identifier} on {self._review.context.policy_name}.")
+        shown, *rest = pack(lines, _RESULT_BYTES)
+        return ToolResult("\n".join([*shown, "[The rest is left out.]"] if rest else shown))
+
     def _description(self) -> ToolResult:
         description = block_quote(self._review.context.description, PAGE_BYTES // 5)
         return ToolResult(description or "The author has said nothing yet.")
@@ -185,6 +211,11 @@ class ReviewTools:
         for path in filter(language_of, sorted(self.head.entries)):
             by_stem.setdefault(subject_name(path), []).append(escape_invisible(path))
         return by_stem
+
+
+def original_policy(repository: Repository, review: Review) -> Policy:
+    commit = require_commit(repository, str(review.origin.policy)).commit
+    return load_policy(repository, ProtectedBranch(NamedCommit(review.context.policy_name, commit)))
 
 
 def block_quote(text: str, max_characters: int | None = None) -> str:

@@ -2,19 +2,22 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from datetime import date
 from itertools import groupby
 from math import inf
 
 from msgspec.structs import asdict
 
 from review_loop.core.errors import Failure
-from review_loop.core.findings.finding import Standing
+from review_loop.core.findings.finding import LessonAnswer, Standing
+from review_loop.core.findings.lesson_answers import check_lessons_by_id, lesson_answer
 from review_loop.core.findings.store import WITHHELD_FIX, WITHHELD_REASON
 from review_loop.core.lines import format_range
 from review_loop.core.models.catalogue import HOST, UNKNOWN_FAMILY
 from review_loop.core.models.interface import ModelChoice, StopReason
 from review_loop.core.output.phrases import NO_CHANGES_NEXT_STEP
 from review_loop.core.output.report import Report, ReportItem, ReportSection
+from review_loop.core.policy.policy import Policy
 from review_loop.core.text import count, list_first
 from review_loop.panel import receipt
 from review_loop.panel.findings.report import SECTION_TITLES, SEE_ALL, finding_item
@@ -155,8 +158,12 @@ def review_report(
     program: str = "review-loop",
     comparison: receipt.ReplayComparison | None = None,
     failure: Failure | None = None,
+    policy: Policy | None = None,
 ) -> Report:
-    """`program` is how a sub-agent runs this command, and `failure` is why no model was asked."""
+    """`program` is how a sub-agent runs this command, and `failure` is why no model was asked.
+
+    `policy` is the run's own. It has the lessons that reviewers found beyond those of the route.
+    """
     review, route = result.review, result.review.context.route
     waiting = [member.name for member in review.members if member.is_hosted and review.has_work(member)]
     document = entries.ReviewDocument(
@@ -172,7 +179,7 @@ def review_report(
     sections = [
         ReportSection("Route", [ReportItem(route.headline), *reasons]),
         ReportSection("For sub-agents", [ReportItem("", x.member, command=x.command) for x in document.waiting]),
-        *_finding_sections(result),
+        *_finding_sections(result, policy),
         ReportSection("Questions", questions, SEE_ALL),
         ReportSection("Ignored", [ReportItem(ignored["text"]) for ignored in route.document["ignored"]], SEE_ALL),
         *([_comparison_section(result, comparison)] if comparison else []),
@@ -272,15 +279,21 @@ def _comparison_section(result: ReviewResult, comparison: receipt.ReplayComparis
     return ReportSection(f"Compared with run {comparison.before.review.run}", items, SEE_ALL)
 
 
-def _finding_sections(result: ReviewResult) -> Iterator[ReportSection]:
+def _cited_lessons(result: ReviewResult, policy: Policy | None) -> list[ReportItem]:
+    cited = {lesson for kept in result.findings if kept.is_open for lesson in kept.raw.finding.lessons}
+    stored = result.review.context.route.document["lessons"]
+    lessons = [LessonAnswer(x["id"], x["title"], x["why"], x["ask"]) for x in stored if x["id"] in cited]
+    if policy and (others := cited - {lesson.lesson for lesson in lessons}):
+        lessons += (lesson_answer(x, policy) for x in check_lessons_by_id(others, policy, date.today()).values())
+    return [ReportItem(f"{x.title} ({x.ask or 'the team'}).", x.lesson, [f"Why: {x.why}"]) for x in lessons]
+
+
+def _finding_sections(result: ReviewResult, policy: Policy | None) -> Iterator[ReportSection]:
     review = result.review
     for standing, title in SECTION_TITLES.items():
         items = [_kept_item(review, kept) for kept in result.findings if kept.recorded.standing is standing]
         yield ReportSection(title, items, SEE_ALL)
-    cited = {lesson for kept in result.findings if kept.is_open for lesson in kept.raw.finding.lessons}
-    lessons = (lesson for lesson in review.context.route.document["lessons"] if lesson["id"] in cited)
-    items = [ReportItem(f"{x['title']} ({x['ask'] or 'the team'}).", x["id"], [f"Why: {x['why']}"]) for x in lessons]
-    yield ReportSection("Lessons cited", items, SEE_ALL)
+    yield ReportSection("Lessons cited", _cited_lessons(result, policy), SEE_ALL)
     items = [_raw_item(review, raw, raw.finding.body) for raw in unchecked_findings(review)]
     yield ReportSection("Not checked yet", items, SEE_ALL)
     items = [_raw_item(review, raw, raw.finding.body, f"Misquoted: {raw.note}.") for raw in review.dropped_defects]

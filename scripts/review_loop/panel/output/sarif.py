@@ -13,6 +13,7 @@ from review_loop import __version__
 from review_loop.core.output.report import Report
 
 _LEVELS = {"blocker": "error", "bug": "error", "improvement": "warning", "nitpick": "note"}
+_PROPERTIES = ("id", "confidence", "outcome", "votes", "found_by", "lessons", "quote")
 
 
 def render_sarif(report: Report) -> str:
@@ -60,7 +61,7 @@ def _result(finding: Mapping[str, Any]) -> dict[str, object]:
         "locations": [{"physicalLocation": location}],
         "partialFingerprints": {"quotedCode/v1": fingerprint},
         "suppressions": [{"kind": "external", "justification": reason} for reason in reasons],
-        "properties": {key: finding[key] for key in ("id", "confidence", "outcome", "votes", "found_by", "lessons")},
+        "properties": {key: finding[key] for key in _PROPERTIES},
     }
 
 

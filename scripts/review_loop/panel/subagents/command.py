@@ -92,6 +92,15 @@ def tests(member: str, path: str, form: str) -> None:
 
 @panel.command()
 @_member_argument
+@click.argument("words", metavar="ID|WORDS...", nargs=-1, required=True)
+@format_option
+def lesson(member: str, words: tuple[str, ...], form: str) -> None:
+    """Show a lesson with its evidence, or search the lessons."""
+    _look_up(member, form, "lesson", query=" ".join(words))
+
+
+@panel.command()
+@_member_argument
 @format_option
 def description(member: str, form: str) -> None:
     """Show what the author says of the change."""
@@ -109,7 +118,8 @@ def _look_up(member: str, form: str, tool: str, **arguments: object) -> None:
     with _sub_agent(member) as agent:
         result = agent.look_up(tool, arguments)
     if result.is_refusal:
-        raise Failure(result.text, "give paths from the top of the repository, and lines that the file has")
+        in_files = "give paths from the top of the repository, and lines that the file has"
+        raise Failure(result.text, "give an id from the index, or words" if tool == "lesson" else in_files)
     next_step = "look up more, or go on with the command at the end of your last page."
     _print_step(SubAgentStep(result.text, next_step), form)
 

@@ -29,6 +29,7 @@ from review_loop.core.text import count
 from review_loop.panel import store
 from review_loop.panel.answers import read_findings, read_outcome
 from review_loop.panel.inputs.chunks import PAGE_BYTES, batches, byte_size, pack
+from review_loop.panel.inputs.lessons import other_lessons_sections
 from review_loop.panel.inputs.messages import change_message, role_extras, validator_message
 from review_loop.panel.inputs.tools import ReviewTools, ToolResult
 from review_loop.panel.review import ChunkRead
@@ -42,11 +43,12 @@ is on disk may not be what is under review. Run none of that code, and edit noth
     {panel} read {member} PATH[:FIRST-LAST] [--before]
     {panel} search {member} TEXT [--path FOLDER]
     {panel} tests {member} PATH
+    {panel} lesson {member} ID|WORDS
     {panel} description {member}"""
 
 
 class SubAgentStep(Document):
-    """What `review-loop panel next|submit|read|search|tests|description` prints."""
+    """What `review-loop panel next|submit|read|search|tests|lesson|description` prints."""
 
     SCHEMA = "panel"
     text: str
@@ -167,6 +169,8 @@ class SubAgent:
             passages += _prose("\nThat was the last patch.", *role_extras(review, member, chunks, self._tools))
         else:
             raw = review.pending_checks(member)[0]
+            if with_instructions:
+                passages += _prose(*other_lessons_sections(review.context))
             passages += _prose(validator_message(review, raw, self._tools))
         closing, page_bytes = member.prompt.closing, _page_bytes()
         passages += [_Passage(closing)] if byte_size(closing) < page_bytes else _prose(closing)
