@@ -152,6 +152,17 @@ def test_a_name_that_is_all_over_the_repository_is_not_strong(repo):
     assert strong(repo, {"shop/weekly.py": WEEKLY}) == []
 
 
+def test_a_call_that_the_why_names_is_strong_and_a_path_alone_is_no_reason(repo):
+    title, why = "Outbound calls use shop.lib.curl", "requests.get follows redirects to private addresses."
+    repo.commit({"README.md": "# Shop\n", FILE: lesson(1, title, scope="shop/partners", why=why) + others()})
+    repo.write({"shop/lib/text.py": "x = 1\n"})
+    assert (
+        related(repo, {"shop/note.py": "# See the redirects.\n"})[0]["because"] == 'only has "redirects", like its why'
+    )
+    found = strong(repo, {"shop/bulk.py": "def pause(hook_url):\n    requests.get(hook_url)\n"})
+    assert found == [("L-001", "shop/bulk.py", 2, "uses requests.get, which it names")]
+
+
 def test_removed_code(repo):
     view = "def refund(order, user):\n    assert_same_store(order, user)\n    pay_back(order)\n"
     repo.commit({"shop/views.py": view, "README.md": "# Shop\n"})

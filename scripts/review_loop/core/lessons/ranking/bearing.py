@@ -10,7 +10,7 @@ from review_loop.core.lessons.lesson import Lesson
 from review_loop.core.lessons.ranking.links import STRONG, NameCounter, strongest_link, thin_link
 from review_loop.core.lessons.ranking.passages import ChangePassage
 from review_loop.core.lessons.ranking.profiles import checked_profile, quick_profiles
-from review_loop.core.lessons.ranking.scores import best_match, similarities
+from review_loop.core.lessons.ranking.scores import best_matches, similarities
 from review_loop.core.lessons.ranking.terms import is_name
 
 _MAX_LINKED = 20  # Links are slow to look for, so only the likeliest lessons are tried.
@@ -48,7 +48,7 @@ class Bearings:
 
     def score(self, index: int) -> float:
         """Its similarity, raised by how near its files are."""
-        return best_match(self._profiles[index].paths, self._passages, self._similar[index]).score
+        return best_matches(self._profiles[index].paths, self._passages, self._similar[index])[0].score
 
     def strengths(self, indexes: Iterable[int], least: float = STRONG) -> dict[int, float]:
         """Of those of these lessons that have a link of at least this strength."""
@@ -68,5 +68,5 @@ class Bearings:
         """Put a bearing in words. Scores rest on a guess at the evidence, but this rests on its real lines."""
         profile, passages, similar = checked_profile(checked), self._passages, self._similar[index]
         strong = strongest_link(profile, passages, similar, self._counter)
-        link = strong or thin_link(profile, best_match(profile.paths, passages, similar).passage)
+        link = strong or thin_link(profile, [each.passage for each in best_matches(profile.paths, passages, similar)])
         return BearingReason(link.passage.path, link.line, link.because(profile), strong is not None)

@@ -34,6 +34,7 @@ from review_loop.core.regexes import lazy_regex
 STRONG = 0.35
 _IN_THE_TITLE = 0.27
 _OF_THE_EVIDENCE = 0.22  # A name that it defines, or a constant with a word of the title or the why.
+_IN_THE_WHY = 0.22
 _MADE_OF_TITLE_WORDS = 0.18
 _ANY_NAME = 0.1
 _ONLY_WORDS = -0.03
@@ -170,10 +171,11 @@ def _name_credits(profile: LessonProfile, passage: ChangePassage) -> Iterator[tu
             yield term, _MADE_OF_TITLE_WORDS  # Such as the name of a class.
     names = filter(is_name, passage.counts.keys() & (profile.why_terms | profile.code_terms) - profile.title_terms)
     for term in names if is_same_language else ():
-        yield term, _credit_outside_the_title(spelling_in(f"{profile.code}\n{lesson.why}", term), profile)
+        is_in_the_why = term in profile.why_terms
+        yield term, _IN_THE_WHY if is_in_the_why else _credit_in_the_evidence(spelling_in(profile.code, term), profile)
 
 
-def _credit_outside_the_title(name: str, profile: LessonProfile) -> float:
+def _credit_in_the_evidence(name: str, profile: LessonProfile) -> float:
     terms = terms_in(name)
     is_spoken_of = not terms.isdisjoint(profile.title_terms | profile.why_terms)
     if any(name in found for found in _DEFINED.findall(profile.code)) or (name.isupper() and is_spoken_of):
@@ -201,13 +203,17 @@ def _word_link(passage: ChangePassage, line: PassageLine, terms: set[str], part:
     return Link(passage, line.number, f"{verb} {quoted}, like its {part}", tuple(words))
 
 
-def thin_link(profile: LessonProfile, passage: ChangePassage) -> Link:
-    """The most that can truly be said of a passage that has no strong link."""
-    lines = sorted(passage.terms_by_line.items(), key=lambda item: item[0].is_removed)
-    names = {term for term in profile.title_terms | profile.why_terms | profile.code_terms if is_name(term)}
-    for line, terms in sorted(lines, key=lambda item: bool(_NO_USE.match(item[0].text))):
-        if shared := terms & names:
-            return _name_link(profile, passage, line, max(sorted(shared), key=len))
+def thin_link(profile: LessonProfile, passages: Sequence[ChangePassage]) -> Link:
+    """The most that can truly be said where there is no strong link. The passages are in order, the best first."""
+    every_term = profile.title_terms | profile.why_terms | profile.code_terms
+    sharing = (passage for passage in passages if not every_term.isdisjoint(passage.counts))
+    passage = next(sharing, passages[0])
+    lines = sorted(
+        passage.terms_by_line.items(), key=lambda item: (bool(_NO_USE.match(item[0].text)), item[0].is_removed)
+    )
+    for line, terms in lines:
+        if names := sorted(filter(is_name, terms & every_term)):
+            return _name_link(profile, passage, line, max(names, key=len))
     for part, wanted in ("title", profile.title_terms), ("why", profile.why_terms), ("evidence", profile.code_terms):
         if not wanted.isdisjoint(passage.counts):
             line, terms = max(lines, key=lambda item: len(item[1] & wanted))

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cache
+from posixpath import splitext
 from typing import NamedTuple
 
 from review_loop.core.git.snapshot import Snapshot
@@ -30,9 +31,15 @@ class LessonProfile(NamedTuple):
     @classmethod
     def of(cls, lesson: Lesson, lines: Iterable[str], paths: Iterable[str]) -> "LessonProfile":
         code = "\n".join([*(trigger.pattern for trigger in lesson.triggers), *lines])[:_LONGEST_TEXT]
-        paths = list(dict.fromkeys(paths)) or [each for each in lesson.scope.patterns if not each.startswith("!")]
+        paths = list(dict.fromkeys(paths)) or _places_in_scope(lesson)
         texts = lesson.title[:_LONGEST_TEXT], lesson.why[:_LONGEST_TEXT], code, " ".join(paths[:_MAX_PATHS])
         return cls(lesson, code, tuple(paths[:_MAX_PATHS]), *map(terms_in, texts))
+
+
+def _places_in_scope(lesson: Lesson) -> list[str]:
+    """A pattern with no suffix is taken for a folder, and ends in a slash."""
+    included = (pattern for pattern in lesson.scope.patterns if not pattern.startswith("!"))
+    return [pattern if splitext(pattern)[1] else f"{pattern}/" for pattern in included]
 
 
 def checked_profile(checked: CheckedLesson) -> LessonProfile:

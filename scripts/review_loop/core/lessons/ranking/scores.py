@@ -61,17 +61,17 @@ def _index(passages: Sequence[ChangePassage], wanted: Collection[str]) -> dict[s
     return passages_with
 
 
-def best_match(
+def best_matches(
     paths: Sequence[str], passages: Sequence[ChangePassage], similarities: Mapping[int, float]
-) -> PassageMatch:
-    """The passage that a lesson at these paths bears on most, of those that have a similarity."""
+) -> list[PassageMatch]:
+    """The passages that a lesson at these paths bears on most, best first. One for each similarity, at most."""
 
     def match(at: int) -> PassageMatch:
         near = max((nearness(path, passages[at].path) for path in paths), default=0)
         return PassageMatch((similarities[at] + _LEAST_SIMILARITY) * (1 + near), passages[at])
 
     best = sorted(similarities, key=similarities.__getitem__, reverse=True)[:_BEST_PASSAGES]
-    return max(map(match, best), key=lambda each: each.score)
+    return sorted(map(match, best), key=lambda each: -each.score)
 
 
 class PathTraits(NamedTuple):
