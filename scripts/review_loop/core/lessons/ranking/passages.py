@@ -98,6 +98,7 @@ def _own_lines(lines: Sequence[str], text: str) -> Sequence[str]:
         if start.is_start:
             first, stop = start.span[0], end.span[1]
             text = text[:first] + re.sub(".", " ", text[first:stop]) + text[stop:]
+    text = re.sub("(?m)^applyTo:.*", "", text)  # The scopes of an export for Copilot.
     return without_export(text, keep_lines=True).split("\n")[: len(lines)]
 
 
