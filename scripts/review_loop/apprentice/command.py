@@ -17,7 +17,7 @@ from review_loop.apprentice.start import current_junior, start_session
 from review_loop.apprentice.steps import session_context
 from review_loop.apprentice.store import current_session, sessions_of
 from review_loop.core.errors import Failure
-from review_loop.core.findings.intake import MAX_FINDINGS_BYTES, without_findings_files
+from review_loop.core.findings.intake import MAX_SARIF_BYTES, without_findings_files
 from review_loop.core.findings.open_session import session_change
 from review_loop.core.findings.store import unguarded_findings
 from review_loop.core.git.refs import Refs
@@ -63,7 +63,7 @@ def start(
         headline = "Nothing was compared, so no session was started."
         print_report(Report(headline, [], [], step, NoSessionDocument()), form)
         return
-    data = findings.read(MAX_FINDINGS_BYTES + 1) if findings else None
+    data = findings.read(MAX_SARIF_BYTES + 1) if findings else None
     session = start_session(change, policy, about=about, tour=tour, findings=data)
     _show_session(session, web, form, full, policy.warnings)
 
