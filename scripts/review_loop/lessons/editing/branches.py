@@ -16,7 +16,7 @@ from review_loop.lessons.editing.file import read_on_disk
 from review_loop.lessons.editing.workspace import LessonWorkspace
 
 
-class FileVersion(NamedTuple):
+class FileIds(NamedTuple):
     path: str
     ids: tuple[str, ...]  # In the file's order.
     is_ours: bool  # It is on the branch that the new lesson goes on, so the two cannot conflict.
@@ -35,7 +35,7 @@ class KnownBranches:
         self.are_all = not workspace.refs.remotes  # With a remote, other clones may have branches that this one lacks.
 
 
-def _committed_versions(workspace: LessonWorkspace, our_refs: set[str]) -> Iterator[FileVersion]:
+def _committed_versions(workspace: LessonWorkspace, our_refs: set[str]) -> Iterator[FileIds]:
     """The protected branch's files are listed, and of every other commit only those that differ."""
     repository, refs = workspace.repository, workspace.refs
     if not (base := workspace.protected_tree or (Commit(repository, refs.head) if refs.head else None)):
@@ -48,16 +48,16 @@ def _committed_versions(workspace: LessonWorkspace, our_refs: set[str]) -> Itera
     contents = repository.objects((oid for _, oid, _ in blobs), LARGEST_FILE)
     for (path, _, is_ours), blob in zip(blobs, contents, strict=True):
         if blob and blob.data:
-            yield FileVersion(path, _ids_in(blob.data.decode("utf-8-sig", "replace")), is_ours)
+            yield FileIds(path, _ids_in(blob.data.decode("utf-8-sig", "replace")), is_ours)
 
 
-def _versions_on_disk(workspace: LessonWorkspace, paths: set[str], is_target: bool) -> Iterator[FileVersion]:
+def _versions_on_disk(workspace: LessonWorkspace, paths: set[str], is_target: bool) -> Iterator[FileIds]:
     listing = workspace.repository.run("worktree", "list", "--porcelain")
     for folder in map(Path, re.findall(r"(?m)^worktree (.*)", listing)):
         is_ours = is_target and folder.resolve() == workspace.root
         for path in paths:
             with suppress(Failure, OSError):
-                yield FileVersion(path, _ids_in(read_on_disk(folder, path)), is_ours)
+                yield FileIds(path, _ids_in(read_on_disk(folder, path)), is_ours)
 
 
 def _differing_files(repository: Repository, base: str, commits: set[str]) -> Iterator[tuple[str, str]]:

@@ -25,7 +25,7 @@ _MAX_NUMBERED_IN_ORDER = 10
 _RULE = re.compile(r" {0,3}([-*_])(?: *\1){2,} *")
 
 
-class Place(NamedTuple):
+class InsertionPoint(NamedTuple):
     """Where a lesson can go without parting any text from the lesson or the heading that it belongs to."""
 
     line: int  # It goes after this line. 0 is the top of the file.
@@ -46,15 +46,15 @@ class _Group(NamedTuple):
     """The lessons under one of the team's own headings."""
 
     lessons: list[Lesson]
-    places: list[Place]
+    places: list[InsertionPoint]
 
 
-def choose_id_and_place(new: Lesson, files: LessonFileSet, branches: KnownBranches) -> tuple[str, Place]:
+def choose_id_and_place(new: Lesson, files: LessonFileSet, branches: KnownBranches) -> tuple[str, InsertionPoint]:
     text, lessons = files.text(new.file), files.lessons_to_edit(new.file)
     ours, theirs = branches.our_ids.union(each.id for each in files.lessons()), branches.their_ids
     used = ours | theirs | _ids_in_prose(text)
     groups = _fitting_groups(new, list(_groups(text, lessons)))
-    places = [place for group in groups for place in group.places] or [Place(len(_lines(text)))]
+    places = [place for group in groups for place in group.places] or [InsertionPoint(len(_lines(text)))]
     is_first_file = not theirs and new.file == LESSONS_FILE  # Two branches that both start it conflict in any case.
     if (is_first_file or (branches.are_all and theirs <= ours)) and len(used) < _MAX_NUMBERED_IN_ORDER:
         return next_id(used), places[-1]
@@ -98,7 +98,9 @@ def _ids_in_prose(text: str) -> set[str]:
     return {passage.id for passage in passages_of(lines, read_sections(lines)) if passage.id}
 
 
-def _free_places(places: list[Place], rivals: Sequence[Sequence[str]], known: Collection[str]) -> Iterator[Place]:
+def _free_places(
+    places: list[InsertionPoint], rivals: Sequence[Sequence[str]], known: Collection[str]
+) -> Iterator[InsertionPoint]:
     """Leave out the places where another version of the file has a lesson that ours lacks."""
     neighbours = {pair for ids in rivals for pair in pairwise(ids)}
     taken_above = {below for above, below in neighbours if above not in known}
@@ -133,7 +135,9 @@ def _groups(text: str, lessons: Sequence[Lesson]) -> Iterator[_Group]:
         level, previous = _heading_level(lines, lesson.line), group.lessons[-1] if group.lessons else None
         start = _start_of(lines, lesson.line, _last_line(previous) if previous else 0)
         group.places.append(
-            Place(start, previous.id if previous else None, lesson.id, level, _rule_above(lines, start, previous))
+            InsertionPoint(
+                start, previous.id if previous else None, lesson.id, level, _rule_above(lines, start, previous)
+            )
         )
         group.lessons.append(lesson)
         stop = following.line if following else len(lines) + 1
@@ -145,13 +149,13 @@ def _groups(text: str, lessons: Sequence[Lesson]) -> Iterator[_Group]:
             group = _Group([], [])
 
 
-def _place_after(lines: Sequence[str], lesson: Lesson, next_heading: int | None, level: int) -> Place:
+def _place_after(lines: Sequence[str], lesson: Lesson, next_heading: int | None, level: int) -> InsertionPoint:
     """The end of a group: after its last lesson and any remarks on it, and before a rule, comment or heading."""
     stop = _start_of(lines, next_heading, _last_line(lesson)) if next_heading else len(lines)
     rest = range(_last_line(lesson), stop)
     stop = next((at for at in rest if _RULE.fullmatch(lines[at]) and not lines[at - 1].strip()), stop)
     last = max((at + 1 for at in range(rest.start, stop) if lines[at].strip()), default=rest.start)
-    return Place(last, lesson.id, None, level, is_certain=last == rest.start or stop < len(lines))
+    return InsertionPoint(last, lesson.id, None, level, is_certain=last == rest.start or stop < len(lines))
 
 
 def _start_of(lines: Sequence[str], heading: int, top: int) -> int:
