@@ -110,7 +110,7 @@ def test_only_the_commands_own_edits_are_shown(work, earlier, command, shown):
 
 def test_once_and_not_after_the_edit_hook_has_shown_it(work):
     assert f"{PATH}:12-14. This edit changes them." in run(work.path, REVERSE)
-    assert "At jobs.py:2, this edit adds `$X.save()`." in run(work.path, SAVE)
+    assert "At jobs.py:2, the change adds `$X.save()`." in run(work.path, SAVE)
     assert run(work.path, f"{ELSEWHERE} && echo 'a.save()' >> jobs.py") == ""
     assert edit(work, "Write", "s2", file_path="ledger/new.py", content="a = 1\n")[0]
     assert run(work.path, "echo 'a = 1' > ledger/new.py", session="s2") == ""

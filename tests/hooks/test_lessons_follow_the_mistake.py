@@ -29,12 +29,12 @@ def test_a_trigger_stops_the_edit_that_matches_and_no_other(repo):
     assert edit(repo, file_path="jobs.py", old_string="return order", new_string="return 1  # a.save()") == (False, "")
     assert edit(repo, "apply_patch", **patch("*** Update File: jobs.py", "*** Move to: tasks.py")) == (False, "")
     stops, text = write(repo, "app/new.py", "def add(user):\n    user.save()\n")
-    assert (stops, in_full(text), "At app/new.py:2, this edit adds `$X.save()`." in text) == (True, [1], True)
+    assert (stops, in_full(text), "At app/new.py:2, the change adds `$X.save()`." in text) == (True, [1], True)
     assert write(repo, "app/new.py", "\n\ndef add(user):\n    user.save()\n") == (False, "")
     stops, text = write(repo, "other.py", "order.save()\n")
     assert (stops, in_full(text), "Again, L-001" in text, "At other.py:1" in text) == (False, [], True, True)
     stops, text = edit(repo, "apply_patch", "s2", **patch("*** Update File: jobs.py", "@@", "-    order.pay()"))
-    assert (stops, "this edit removes `$X.pay()`" in text) == (True, True)
+    assert (stops, "the change removes `$X.pay()`" in text) == (True, True)
 
 
 def test_a_lesson_that_was_shown_by_its_scope_returns_once_for_its_very_mistake(repo):
@@ -97,7 +97,7 @@ def test_a_strong_related_lesson_comes_as_context_with_its_reason(repo):
     assert write(repo, "shop/greeting.py", "def greet(name):\n    return f'Hello, {name}'\n") == (False, "")
     weekly = "def weekly(orders):\n    return sum(to_cents(order.total * CARD_FEE_RATE) for order in orders)\n"
     stops, text = write(repo, "shop/weekly.py", weekly)
-    assert (stops, in_full(text), "At shop/weekly.py:2, this edit uses CARD_FEE_RATE" in text) == (False, [1], True)
+    assert (stops, in_full(text), "At shop/weekly.py:2, the change uses CARD_FEE_RATE" in text) == (False, [1], True)
     assert write(repo, "shop/monthly.py", weekly) == (False, "")
 
 

@@ -45,7 +45,7 @@ def test_the_lesson_comes_once_after_a_shell_command_even_if_it_fails(start, sou
     def script(_):
         for command in commands:
             request = yield host.command(command)
-            seen.append((request.text.count("Why: the bank does."), request.text.count("At new.py:1, this edit adds")))
+            seen.append((request.text.count("Why: the bank does."), request.text.count("At new.py:1, the change adds")))
 
     host.turn("Round up.", script, repo.path)
     assert seen == [(1, 0), (1, 1), (1, 1)]

@@ -53,9 +53,11 @@ class NoticeWriter:
         checked, places, nearness = applicable.checked, applicable.places, self._nearness(applicable)
         stops = nearness is not Nearness.EVERYWHERE
         path = places[0].place.path if places else applicable.files[0]
-        where = self._pinned_lines(checked) or [one_line(f"Covers: {path}")]
-        if applicable.touched:
-            where = [f"{where[0]} This edit changes them."]
+        where = self._pinned_lines(checked)
+        if where and applicable.touched:
+            where[0] += " This edit changes them."
+        if not where and not places:
+            where.append(one_line(f"Covers: {path}"))
         if applicable.untried:
             where.append(one_line(f"Its patterns could not be tried in {list_first(applicable.untried)}."))
         nearness = min(nearness, Nearness.SUBJECT) if is_strong else nearness
@@ -126,7 +128,7 @@ def unchecked_notice(files: int, root: str) -> EditNotice:
 
 
 def _reason(at: LessonPlace) -> str:
-    return one_line(f"At {format_location(*at.place)}, this edit {at.because}.")
+    return one_line(f"At {format_location(*at.place)}, the change {at.because}.")
 
 
 def _key(identity: str) -> str:
