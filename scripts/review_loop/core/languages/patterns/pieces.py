@@ -25,7 +25,7 @@ ELLIPSIS_COMMENT = "/*hole__*/"  # Stands for `$$$` where a name would be a synt
 _STRING = lazy_regex(r"""([A-Za-z$@]{0,3})("{3}|'{3}|["'`])(.*)\2""", re.DOTALL)
 _IN_STRING = lazy_regex(r"hole__\w*?__|[^\W_]+|(?s:.)")
 _INTERPOLATIONS = ("interpolation", "template_substitution", "interpolated_expression")
-_NOT_CODE = (";", "\n", "line_continuation", "heredoc_body", "empty_statement")
+_NOT_CODE = (";", "\n", "line_continuation", "empty_statement")
 _LISTS_OF_NAMES = (
     "modifiers",
     "import_statement",
@@ -35,10 +35,11 @@ _LISTS_OF_NAMES = (
     "use_list",
 )
 _ALIASES = ("aliased_import", "import_specifier")
+_HEREDOCS = ("heredoc_body", "nowdoc_body")
 _BLOCK_BRACES = {"do": "{", "end": "}"}
 DECORATORS = ("decorator", "annotation", "marker_annotation", "attribute_list", "attribute_item")
 _OPTIONAL = frozenset((
-    *DECORATORS, "async", "static", "modifier", "modifiers", "accessibility_modifier", "visibility_modifier", "throws",
+    *DECORATORS, *_HEREDOCS, "async", "static", "modifier", "modifiers", "accessibility_modifier", "visibility_modifier", "throws",
     "function_modifiers", "static_modifier", "type_annotation", "type_arguments", "type_argument_list",
     "type_parameters", "type_parameter_list",
 ))  # fmt: skip
@@ -155,22 +156,27 @@ class Piece:
         return parts
 
     def _string_parts(self) -> list[Piece]:
+        assert self.raw
+        if self.kind in _HEREDOCS:
+            return self._quoted("", 0, len(self.text))
         found = "string" in self.kind and "concat" not in self.kind and _STRING.fullmatch(self.text)
-        if not found or not self.raw:
+        if not found or [child.text() for child in self.raw.named_children()] == [self.text]:
             return []
-        children = self.raw.named_children()
-        if len(children) == 1 and children[0].text() == self.text:
-            return []
-        inner = [child for child in children if child.kind() in _INTERPOLATIONS]
         prefix = re.sub("[ru@]", "", found[1].lower()) + ("`" if found[2] == "`" else "")
+        return self._quoted(prefix, *found.span(3))
+
+    def _quoted(self, prefix: str, at: int, stop: int) -> list[Piece]:
+        """The parts of a string whose text lies between these offsets."""
+        assert self.raw
+        inner = [child for child in self.raw.named_children() if child.kind() in _INTERPOLATIONS]
         parts = [self._token(prefix, is_optional=not inner)] if prefix else []
         parts.append(self._token(QUOTE))
-        at, offset = found.start(3), self.raw.range().start.index if inner else 0
+        offset = self.raw.range().start.index if inner else 0
         for child in inner:
             span = child.range()
             parts += [*self._string_text(at, span.start.index - offset), Piece(child, self.grammar)]
             at = span.end.index - offset
-        return [*parts, *self._string_text(at, found.end(3)), self._token(QUOTE)]
+        return [*parts, *self._string_text(at, stop), self._token(QUOTE)]
 
     def _string_text(self, start: int, stop: int) -> Iterator[Piece]:
         text = re.sub(r"\\(?=['\"])", "", self.text[start:stop])
