@@ -28,7 +28,7 @@ _SCRIPT = (
     "<a %s />", "let a: %s", "let a%s",
 )  # fmt: skip
 _CLASS = (
-    "class A { void f() { %s; } }", "class A { void f() { f(%s); } }", "%s;", "class A { %s; }", "class A { %s }",
+    "class A { A() { %s; } }", "class A { void f() { f(%s); } }", "%s;", "class A { %s; }", "class A { %s }",
     "%s class A {}", "class A { void f() { try {} %s } }", "class A { void f() { switch (a) { %s } } }",
 )  # fmt: skip
 _C = ("void f() { %s; }", "%s;", "%s\n", "void f() { try {} %s }", "class A { %s; };")
@@ -68,7 +68,7 @@ GRAMMARS = (
     ._replace(is_exact=False),
     _other("c", ".c", *_C)._replace(is_exact=False),
     _other("cpp", ".cc .cpp .cxx .h .hh .hpp", *_C)._replace(family="c", is_exact=False),
-    _other("swift", ".swift", "%s", "%s func f() {}", "f(%s)", "do {} %s")._replace(is_exact=False),
+    _other("swift", ".swift", "func f() { %s }", "%s", "%s func f() {}", "f(%s)", "do {} %s")._replace(is_exact=False),
     _other("scala", ".scala", "%s", "%s def f = 0", "a match { %s }"),
     _other("dart", ".dart", "void f() { %s; }", "void f() { f(%s); }", "%s;", "%s", "class A { %s }", "%s class A {}"),
     _other("elixir", ".ex .exs", "%s", "f(%s)", endings=("%s do $$$ end",)),

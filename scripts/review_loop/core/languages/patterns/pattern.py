@@ -87,7 +87,7 @@ def required_words(text: str) -> tuple[str, ...]:
 @cache
 def is_valid(text: str, grammar: PatternGrammar) -> bool:
     """Whether the text is one expression, statement, clause or declaration of the language, and more than holes."""
-    return bool(_HOLE.sub("", text).strip(",;() ")) and any(_readings(text, grammar))
+    return bool(_HOLE.sub("", text).strip(",; ")) and any(_readings(text, grammar))
 
 
 @cache
@@ -168,7 +168,10 @@ def _is_flaw(node: SgNode) -> bool:
 
 
 def _row(pattern: Piece) -> Iterator[str | Hole]:
-    for leaf in pattern.leaves():
+    leaves = list(pattern.leaves())
+    if leaves[-1].token == ")" and not leaves[-1].raw:  # A call typed with no parentheses may have more arguments.
+        leaves.pop()
+    for leaf in leaves:
         token = leaf.token
         hole = _PLACEHOLDER.fullmatch(token.removeprefix(IN_STRING))
         if token == ELLIPSIS_COMMENT or (hole and (not hole[1] or token[0] == IN_STRING)):
