@@ -19,6 +19,7 @@ class PatternGrammar(NamedTuple):
     optional_parentheses: bool = False  # Around a call's arguments.
     is_exact: bool = True  # Whether it accepts nearly all valid code.
     markup_pattern: str = ""  # The text around the code in a template, which the grammar cannot parse.
+    slow_pattern: str = ""  # Lines with no code that take the parser quadratic time.
 
 
 _BRACES = ("%s { $$$ }",)
@@ -50,6 +51,7 @@ def _other(name: str, suffixes: str, *contexts: str, endings: tuple[str, ...] = 
 GRAMMARS = (
     *(
         PatternGrammar(each.name, each.family, each.suffixes, *_SYNTAX.get(each.name, (("%s", *_CLASS), _BRACES)))
+        ._replace(slow_pattern=r"(?m)(?:^[ \t]*+(?:#.*+)?\n){100,}+" if each.indentation_matters else "")
         for each in LANGUAGES
         if each.is_parsed
     ),

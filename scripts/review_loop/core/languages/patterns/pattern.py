@@ -29,8 +29,8 @@ from review_loop.core.regexes import lazy_regex
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
-LARGEST_PARSED = 1_000_000  # Characters.
-_MOST_STEPS = 200_000  # Of one pattern in one file. It takes about a quarter of a second.
+LARGEST_PARSED = 500_000  # Characters.
+_MOST_STEPS, _MOST_STEPS_IN_ALL = 200_000, 3_000_000  # In one file: for one pattern, and for all. One takes 3 µs.
 _ELLIPSIS = "$$$"
 _HOLE = lazy_regex(r"\$\$\$(?:[A-Z_][A-Z_\d]*)?|(?<![\w$])\$\$?([A-Z_][A-Z_\d]*)(?!\w)")
 _PLACEHOLDER = lazy_regex(r"\$?[Hh]ole__(\w*?)__")
@@ -191,10 +191,10 @@ class ParsedCode:
         if len(text) > LARGEST_PARSED:
             raise TooComplex("too large")
         reject_too_complex(text)
-        self._raw = _parse(text, grammar)
+        self._raw = _parse(_without(grammar.slow_pattern, text) if grammar.slow_pattern else text, grammar)
         if grammar.markup_pattern and self._raw.find(kind="ERROR"):
-            code = re.sub(grammar.markup_pattern, lambda markup: ";" + "\n" * markup[0].count("\n"), text)
-            self._raw = _parse(code, grammar)
+            self._raw = _parse(_without(grammar.markup_pattern, text, ";"), grammar)
+        self._steps_left = _MOST_STEPS_IN_ALL
         self._root = Piece(self._raw, grammar)
 
     @cached_property
@@ -205,14 +205,24 @@ class ParsedCode:
 
     def find(self, pattern: Pattern, is_wanted: Callable[[int, int], bool]) -> Iterator[CodeMatch]:
         """Yield the matches, in reading order, among the nodes whose first and last lines are wanted."""
-        search, pending = _Search(pattern), [self._root]
-        while pending:
-            piece = pending.pop()
-            if piece.raw and all(word in piece.text for word in pattern.words) and is_wanted(*piece.lines):
-                pending += reversed(piece.parts)
-                if _may_be_a_match(piece, pattern) and (holes := search.match(piece)) is not None:
-                    taken = tuple(hole.tokens() for hole in holes)
-                    yield CodeMatch(*piece.lines, piece.tokens(), taken, _decorated_name(piece))
+        search, pending = _Search(pattern, min(_MOST_STEPS, self._steps_left)), [self._root]
+        try:
+            while pending:
+                piece = pending.pop()
+                if piece.raw and is_wanted(*piece.lines) and all(word in piece.text for word in pattern.words):
+                    search.spend(len(piece.text) // 200)  # In a deep tree, the same text is read at each level.
+                    pending += reversed(piece.parts)
+                    if _may_be_a_match(piece, pattern) and (holes := search.match(piece)) is not None:
+                        tokens, taken = piece.tokens(), tuple(hole.tokens() for hole in holes)
+                        search.spend(len(tokens) // 4)
+                        yield CodeMatch(*piece.lines, tokens, taken, _decorated_name(piece))
+        finally:
+            self._steps_left -= search.steps
+
+
+def _without(pattern: str, text: str, filler: str = "") -> str:
+    """The text without what the regular expression matches, and with the same line numbers."""
+    return re.sub(pattern, lambda found: filler + "\n" * found[0].count("\n"), text)
 
 
 def _may_be_a_match(piece: Piece, pattern: Pattern) -> bool:
@@ -241,8 +251,8 @@ class _State(NamedTuple):
 
 
 class _Search:
-    def __init__(self, pattern: Pattern) -> None:
-        self._pattern, self._steps = pattern, 0
+    def __init__(self, pattern: Pattern, most_steps: int) -> None:
+        self._pattern, self._most_steps, self.steps = pattern, most_steps, 0
 
     def match(self, node: Piece) -> tuple[Piece, ...] | None:
         """What the holes take, or None if the node is no match. No state is tried twice, so `$$$` stays cheap."""
@@ -252,15 +262,15 @@ class _Search:
             if (key := (state.at, state.piece, state.bound)) in seen:
                 continue
             seen.add(key)
-            self._spend(1)
+            self.spend(1)
             if state.at == len(self._pattern.row) and self._may_end_before(state.piece, node):
                 return state.holes
             pending += self._steps_from(state, None if state.piece is node.next else state.piece)
         return None
 
-    def _spend(self, steps: int) -> None:
-        self._steps += steps
-        if self._steps > _MOST_STEPS:
+    def spend(self, steps: int) -> None:
+        self.steps += steps
+        if self.steps > self._most_steps:
             raise TooComplex("too complex for the pattern")
 
     def _may_end_before(self, piece: Piece | None, node: Piece) -> bool:
@@ -300,5 +310,5 @@ class _Search:
         if name not in self._pattern.repeated:
             return bound
         tokens, earlier = piece.tokens(), dict(bound)
-        self._spend(len(tokens))
+        self.spend(len(tokens))
         return tuple(earlier.items()) if earlier.setdefault(name, tokens) == tokens else None

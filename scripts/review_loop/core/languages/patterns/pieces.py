@@ -48,7 +48,7 @@ _OPTIONAL = frozenset((
 @cache
 def is_list(kind: str) -> bool:
     """Whether a node of this kind may only group statements or items, with no brackets of its own."""
-    return kind in ("block", "then", "statements", "exceptions") or kind.endswith(("_list", "_body", "body_statement"))
+    return kind in ("block", "then", "statements", "exceptions", "body_statement", "call_suffix") or kind.endswith(("_list", "_body"))
 
 
 @cache
@@ -159,8 +159,8 @@ class Piece:
         assert self.raw
         if self.kind in _HEREDOCS:
             return self._quoted("", 0, len(self.text))
-        found = "string" in self.kind and "concat" not in self.kind and _STRING.fullmatch(self.text)
-        if not found or [child.text() for child in self.raw.named_children()] == [self.text]:
+        found = "string" in self.kind and _STRING.fullmatch(self.text)
+        if not found or ((first := self.raw.child(0)) and not first.is_leaf()):  # Then it wraps or joins strings.
             return []
         prefix = re.sub("[ru@]", "", found[1].lower()) + ("`" if found[2] == "`" else "")
         return self._quoted(prefix, *found.span(3))
