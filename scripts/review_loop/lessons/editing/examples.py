@@ -14,7 +14,7 @@ from review_loop.core.languages.roles import Role, role_of_path
 from review_loop.core.lessons.lesson import Pin, Trigger
 from review_loop.core.lessons.triggers.field import describe_trigger
 from review_loop.core.lessons.triggers.hits import ChangeMatcher, matches_in
-from review_loop.core.lessons.triggers.scope import grammars_in
+from review_loop.core.lessons.triggers.scope import ScopeLanguages
 from review_loop.core.lines import format_location, parse_location
 from review_loop.core.text import shorten
 from review_loop.lessons.editing.workspace import LessonWorkspace
@@ -87,7 +87,7 @@ class CodeExample(NamedTuple):
         return []
 
     def matches(self, triggers: Sequence[Trigger], scope: Patterns, paths: Collection[str]) -> Iterator[ExampleMatch]:
-        for grammar in dict.fromkeys(grammars_in(scope, paths)) or [None]:
+        for grammar in dict.fromkeys(ScopeLanguages(paths).of(scope)) or [None]:
             path = f"example{grammar.suffixes[0]}" if grammar else "example"
             for trigger in triggers:
                 if matches_in([Trigger(trigger.pattern)], path, f"{self.code}\n", despite_errors=True):

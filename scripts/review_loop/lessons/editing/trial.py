@@ -14,7 +14,7 @@ from review_loop.core.languages.roles import is_test_file
 from review_loop.core.lessons.lesson import Pin, Trigger
 from review_loop.core.lessons.triggers.field import BadTrigger, describe_trigger, write_triggers
 from review_loop.core.lessons.triggers.hits import matches_in
-from review_loop.core.lessons.triggers.scope import require_valid
+from review_loop.core.lessons.triggers.scope import ScopeLanguages
 from review_loop.core.lines import format_location
 from review_loop.core.masking import mask_lines
 from review_loop.core.output.document import Count, Document, doc
@@ -76,7 +76,7 @@ def try_triggers(
     """Raises `Failure` if a pattern is broken, or an example has no match. With no `examples`, the pins are one."""
     covered, paths = Patterns(scope), workspace.tree.entries
     try:
-        require_valid(triggers, covered, paths)
+        ScopeLanguages(paths).require_valid(triggers, covered)
     except BadTrigger as bad:
         raise Failure(f"nothing was written: the lesson {bad.text}.", bad.fix) from None
     given = list(read_examples(workspace, examples))

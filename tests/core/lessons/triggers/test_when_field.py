@@ -144,5 +144,6 @@ def test_any_text_is_read_or_refused():
 
 
 def test_the_default_scope_is_the_language_of_the_evidence():
-    assert {"**/*.ts", "**/*.tsx", "**/*.js"} <= set(language_scope(["web/cart.ts"]))
+    assert language_scope(["shop/cart.py"]) == ["**/*.py"]
+    assert language_scope(["web/cart.ts"]) == ["**/*.ts", "**/*.{js,jsx,mjs,cjs,mts,cts,tsx}"]
     assert language_scope(["ci/deploy.yml", "ci/test.yml", "app/Dockerfile"]) == ["**/*.yml", "**/Dockerfile"]

@@ -77,6 +77,7 @@ GRAMMARS = (
     _other("lua", ".lua", "%s", "a = %s", endings=("%s end",)),
     _other("solidity", ".sol", "contract A { function f() { %s; } }", "contract A { %s }", "contract A { %s; }", "%s;"),
 )  # fmt: skip
+_RARE_SUFFIXES = (".pyi", ".pyw", ".jbuilder", ".ru", ".kts")
 _BY_SUFFIX = {suffix: grammar for grammar in reversed(GRAMMARS) for suffix in grammar.suffixes}
 
 
@@ -86,9 +87,10 @@ def grammar_of(path: str) -> PatternGrammar | None:
 
 
 def family_suffixes(path: str) -> list[str]:
-    """The suffixes of the file's language, and of the languages that it can import."""
+    """The usual suffixes of the file's language, and of the languages that it can import."""
     grammar = grammar_of(path)
-    return [suffix for suffix, each in _BY_SUFFIX.items() if grammar and each.family == grammar.family][::-1]
+    family = (each for each in GRAMMARS if grammar and each.family == grammar.family)
+    return [suffix for each in family for suffix in each.suffixes if suffix not in _RARE_SUFFIXES]
 
 
 def ignores_case(path: str) -> bool:

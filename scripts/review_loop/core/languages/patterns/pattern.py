@@ -10,7 +10,6 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import cache, cached_property
-from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 from review_loop.core.languages.patterns.grammars import PatternGrammar
@@ -38,6 +37,7 @@ _NAMES_A_TYPE = lazy_regex(r"(?:\b(?:class|module|function|interface) +|\bcatch 
 _WHOLE_LIST = lazy_regex(r"(?<=[({;}])\s*\$\$\$[A-Z_\d]*+(?!\s*[,.])|\$\$\$[A-Z_\d]*(?=\s*\}$)(?<!, \$\$\$)")
 _CLAUSE = lazy_regex(r"(?:catch|finally|else|elif|except|rescue|ensure)\b")  # Out of place, these parse as names.
 _DECLARATIONS_LIKE_CALLS = ("function_declarator", "method_signature")  # Such as `save(int a)`.
+_NOT_A_KEYWORD = lazy_regex(r"(?a)(?<=[\w)]\.)[a-z]\w*(?=\()|^[a-z]+[A-Z_]\w*(?=\()")
 _BRACKETS = ("(", "[", "{", QUOTE, *CLOSERS)
 _MAY_BE_EMPTY = (
     "string_content",
@@ -87,14 +87,16 @@ def required_words(text: str) -> tuple[str, ...]:
 @cache
 def is_valid(text: str, grammar: PatternGrammar) -> bool:
     """Whether the text is one expression, statement, clause or declaration of the language, and more than holes."""
+    shape = _NOT_A_KEYWORD.sub("a", text)  # Many patterns differ only in such names, and one parse does for all.
+    if shape != text and is_valid(shape, grammar):
+        return True
     return bool(_HOLE.sub("", text).strip(",; ")) and any(_readings(text, grammar))
 
 
 @cache
 def parse_pattern(text: str, grammar: PatternGrammar) -> Pattern | None:
-    if not is_valid(text, grammar):
+    if not is_valid(text, grammar) or not (readings := list(_readings(text, grammar))):
         return None
-    readings = list(_readings(text, grammar))
     row = tuple(_row(readings[0]))
     names = Counter(each.name for each in row if isinstance(each, Hole) and each.name[0] not in "_$")
     repeated = frozenset(name for name, count in names.items() if count > 1)
@@ -106,7 +108,9 @@ def _readings(text: str, grammar: PatternGrammar) -> Iterator[Piece]:
     for code in _spellings(text.rstrip("; "), grammar):
         fitting = filter(None, (_parse_in(context, code, grammar) for context in grammar.contexts))
         if first := next(fitting, None):
-            yield from chain([first], fitting)
+            yield first
+            if not first.kind.endswith(("call", "invocation", "expression")):  # Those are the same anywhere.
+                yield from fitting
             return
 
 

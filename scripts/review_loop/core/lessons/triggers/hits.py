@@ -7,6 +7,7 @@ code in the same place, or the same after an edit inside it, or the same code el
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
@@ -118,6 +119,9 @@ def _hits_of(trigger: Trigger, covered: Sequence[_Versions], untried: set[str]) 
     """Also add to `untried` each file that is too complex for this pattern."""
     candidates: list[tuple[FileChange, Match]] = []
     elsewhere: dict[tuple[str, ...], int] = defaultdict(int)  # The unpaired matches of the other version, by code.
+    with suppress(TooComplex):  # That is reported below.
+        if not any((each.old if trigger.removes else each.new).find(trigger.pattern) for each in covered):
+            return []
     for versions in covered:
         try:
             old, new = _unpaired(versions, trigger)

@@ -1,7 +1,9 @@
 """Triggers and the files of a repository: the scope that a trigger gets by default, and which patterns are broken."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache, cached_property
 from posixpath import basename, splitext
 
 from review_loop.core.globs import Patterns, literal_pattern
@@ -14,16 +16,21 @@ from review_loop.core.text import list_first, shorten
 
 def language_scope(pinned: Iterable[str]) -> list[str]:
     """The default scope of a lesson with triggers: every file in the language of its evidence."""
-    patterns = []
-    for path in pinned:
-        suffixes = family_suffixes(path) or filter(None, [splitext(path)[1]])
-        patterns += [f"**/*{suffix}" for suffix in suffixes] or [f"**/{literal_pattern(basename(path))}"]
+    paths = list(pinned)
+    own = [splitext(path)[1] for path in paths]
+    patterns = [
+        f"**/*{suffix}" if suffix else f"**/{literal_pattern(basename(path))}"
+        for path, suffix in zip(paths, own, strict=True)
+    ]
+    others = [*dict.fromkeys(suffix[1:] for path in paths for suffix in family_suffixes(path) if suffix not in own)]
+    if others:
+        patterns.append(f"**/*.{{{','.join(others)}}}" if others[1:] else f"**/*.{others[0]}")
     return list(dict.fromkeys(patterns))
 
 
 def check_triggers(lessons: Iterable[Lesson], paths: Collection[str]) -> list[Lesson]:
     """Give a problem to each lesson whose triggers cannot be used, and drop them, so that it applies by its scope."""
-    checked, total = [], 0
+    checked, total, languages = [], 0, ScopeLanguages(paths)
     for lesson in lessons:
         try:
             if lesson.triggers and lesson.status is not State.RETIRED:
@@ -31,7 +38,7 @@ def check_triggers(lessons: Iterable[Lesson], paths: Collection[str]) -> list[Le
                 if total > MOST_PATTERNS_IN_ALL:
                     text = f"has patterns past the limit of {MOST_PATTERNS_IN_ALL:,} for all lessons"
                     raise BadTrigger(text, "retire lessons, or drop patterns that never match")
-                require_valid(lesson.triggers, lesson.scope, paths)
+                languages.require_valid(lesson.triggers, lesson.scope)
             checked.append(lesson)
         except BadTrigger as bad:
             problem = Problem(lesson.line_of("when"), f"{lesson.id} {bad.text}", bad.fix, lesson.file)
@@ -39,21 +46,44 @@ def check_triggers(lessons: Iterable[Lesson], paths: Collection[str]) -> list[Le
     return checked
 
 
-def require_valid(triggers: Sequence[Trigger], scope: Patterns, paths: Collection[str]) -> None:
-    """Raise `BadTrigger` unless each pattern is code in some language of the scope, or text for its other files."""
-    for trigger in triggers:
-        tried: list[PatternGrammar | None] = []
-        for grammar in grammars_in(scope, paths):
-            if grammar not in tried:
-                if is_valid(trigger.pattern, grammar) if grammar else _is_plain_text(trigger.pattern):
-                    break
-                tried.append(grammar)
-        else:
-            if names := [grammar.name for grammar in tried if grammar]:
-                raise _cannot_parse(trigger, f"as {list_first(dict.fromkeys(names))}")
-            is_code = any(is_valid(trigger.pattern, grammar) for grammar in GRAMMARS if not tried)
-            if not (tried or is_code or _is_plain_text(trigger.pattern)):
+class ScopeLanguages:
+    """Which languages the scopes hold, in a repository with these paths. None stands for files that are not code."""
+
+    def __init__(self, paths: Collection[str]) -> None:
+        self._paths = paths
+        self._holds = cache(self._has_file)
+
+    def of(self, scope: Patterns) -> Iterator[PatternGrammar | None]:
+        """A language may come twice. `*.py` counts even if it matches no file yet."""
+        named = [glob.segments[-1] for glob in scope.included() if glob.segments]
+        yield from filter(None, (grammar_of(f"a{name}") for name in named))
+        yield from (grammar for grammar in self._by_grammar if self._holds(scope.patterns, grammar))
+        yield from (None for name in named if name.startswith("*.") and not grammar_of(f"a{name}"))
+
+    def require_valid(self, triggers: Sequence[Trigger], scope: Patterns) -> None:
+        """Raise `BadTrigger` unless each pattern is code in some language of the scope, or text for its other files."""
+        for trigger in triggers:
+            if any(_suits(trigger.pattern, grammar) for grammar in self.of(scope)):
+                continue
+            held = list(self.of(scope))
+            if names := dict.fromkeys(grammar.name for grammar in held if grammar):
+                raise _cannot_parse(trigger, f"as {list_first(names)}")
+            if not held and not any(_suits(trigger.pattern, grammar) for grammar in (None, *GRAMMARS)):
                 raise _cannot_parse(trigger, "in any language")
+
+    @cached_property
+    def _by_grammar(self) -> dict[PatternGrammar | None, list[str]]:
+        by_suffix: dict[str, list[str]] = defaultdict(list)
+        by_grammar: dict[PatternGrammar | None, list[str]] = defaultdict(list)
+        for path in self._paths:
+            by_suffix[path.rpartition("/")[2].partition(".")[2]].append(path)
+        for paths in sorted(by_suffix.values(), key=len, reverse=True):
+            by_grammar[grammar_of(paths[0])] += paths
+        return by_grammar
+
+    def _has_file(self, patterns: tuple[str, ...], grammar: PatternGrammar | None) -> bool:
+        scope, paths = Patterns(patterns), self._by_grammar[grammar]
+        return any(scope.matches(path) for glob in scope.included() for path in paths if glob.clue in path)
 
 
 def _cannot_parse(trigger: Trigger, how: str) -> BadTrigger:
@@ -62,19 +92,8 @@ def _cannot_parse(trigger: Trigger, how: str) -> BadTrigger:
     return BadTrigger(f"has a pattern that cannot be parsed {how}: {shown}", fix)
 
 
-def _is_plain_text(pattern: str) -> bool:
-    """Beside source files, a README must not excuse broken code."""
-    return not has_holes(pattern) and all(
-        pattern.count(left) == pattern.count(right) for left, right in ("()", "[]", "{}")
-    )
-
-
-def grammars_in(scope: Patterns, paths: Collection[str]) -> Iterator[PatternGrammar | None]:
-    """The grammar of each file in the scope, with repeats. `*.py` counts even if it matches no file yet."""
-    globs = scope.included()
-    named = {glob: grammar_of(f"a{glob.segments[-1]}") for glob in globs if glob.segments}
-    yield from filter(None, named.values())
-    for glob in (glob for glob, grammar in named.items() if not grammar):
-        yield from (grammar_of(path) for path in paths if glob.clue in path and scope.matches(path))
-        if glob.segments[-1].startswith("*."):
-            yield None
+def _suits(pattern: str, grammar: PatternGrammar | None) -> bool:
+    if grammar:
+        return is_valid(pattern, grammar)
+    # What looks like code must be valid, or a README in the scope would excuse any mistake.
+    return not has_holes(pattern) and all(pattern.count(a) == pattern.count(b) for a, b in ("()", "[]", "{}"))
