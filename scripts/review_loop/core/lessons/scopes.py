@@ -26,7 +26,7 @@ _MEANS_ALL_FILES = lazy_regex(
     r"(?i)all(?: files| code)?|every(?:where|thing)|global|(?:the )?(?:whole |entire )?repo(?:sitory)?"
 )
 _WHOLE_PATH = lazy_regex(r"\S*(?:/|\*|\.\w{1,8})")
-_SUFFIX = lazy_regex(r"\*\*/\*\.[a-z+]+")
+_SUFFIX = lazy_regex(r"\*\*/\*\.(?:[a-z+]+|\{[a-z,]+\})")
 _BRACKETS = lazy_regex(
     r"^[\[(<`'\"\u2018\u201c]+|(?<=[^./])[\])>`'\"\u2019\u201d]*\.?$|(?<=/)[\])>`'\"\u2019\u201d]+\.?$"
 )

@@ -1,6 +1,7 @@
 """Where a trigger would have fired in recent commits. Nothing is fetched, so a partial clone may lack some of them."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from review_loop.core.change.change import FileChange, FileForm, FileStatus
@@ -11,11 +12,12 @@ from review_loop.core.git.log import LogEntry, log
 from review_loop.core.git.patches import CommitFilePatch, patch_reader
 from review_loop.core.git.repository import Repository
 from review_loop.core.globs import Patterns
-from review_loop.core.languages.patterns.pattern import required_words
 from review_loop.core.lessons.lesson import Trigger
 from review_loop.core.lessons.triggers.hits import ChangeMatcher, TriggerHit
+from review_loop.core.lessons.triggers.search import SearchedFile
 
 RECENT_COMMITS = 200
+MOST_FILES = 200  # That may match, in one commit. A sweep of more would take long, and says little about noise.
 _STATUSES = {"A": FileStatus.ADDED, "D": FileStatus.DELETED, "R": FileStatus.RENAMED}
 
 
@@ -28,7 +30,7 @@ class PastCommit(NamedTuple):
 
 class PastHits(NamedTuple):
     tried: list[PastCommit]  # The newest first.
-    missing: int  # How many more the clone lacks the files of.
+    skipped: int  # How many more change too many files, or files that the clone lacks.
 
 
 def find_past_hits(repository: Repository, tip: str, triggers: Sequence[Trigger], scope: Patterns) -> PastHits:
@@ -44,20 +46,19 @@ def find_past_hits(repository: Repository, tip: str, triggers: Sequence[Trigger]
             file for file in patch.files if scope.matches(file.path) or scope.matches(file.old_path or file.path)
         ]
         try:
-            files = list(_with_their_words(local, covered, triggers))
+            files = list(islice(_with_their_words(local, covered, triggers), MOST_FILES + 1))
         except LookupError:
             continue
-        if patch.files or patch.is_whole:
+        if (patch.files or patch.is_whole) and len(files) <= MOST_FILES:
             hits, untried = ChangeMatcher(files).hits(triggers, scope.matches)
             paths = {hit.path for hit in hits}
             tried.append(PastCommit(entry, hits, untried, [file for file in files if file.path in paths]))
     return PastHits(tried, len(entries) - len(tried))
 
 
-def may_match(triggers: Sequence[Trigger], data: bytes) -> bool:
-    """Whether these bytes have all the words of some pattern."""
-    lower = data.decode(errors="replace").lower()
-    return any(all(word.lower() in lower for word in required_words(each.pattern)) for each in triggers)
+def may_match(triggers: Sequence[Trigger], path: str, data: bytes) -> bool:
+    file = SearchedFile(path, data.decode(errors="replace"))
+    return any(file.may_hold(each.pattern) for each in triggers) and not is_binary(data)
 
 
 def _with_their_words(
@@ -66,7 +67,7 @@ def _with_their_words(
     """The files that a pattern may match. Raises LookupError if the clone lacks one."""
     for file in files:
         old, new = (_content(repository, oid) for oid in file.blobs)
-        if (may_match(triggers, old) or may_match(triggers, new)) and not (is_binary(old) or is_binary(new)):
+        if may_match(triggers, file.old_path or file.path, old) or may_match(triggers, file.path, new):
             status, lines = _STATUSES.get(file.status, FileStatus.MODIFIED), (text_lines(old), text_lines(new))
             yield FileChange(file.path, file.old_path, status, FileForm.TEXT, None, None, *lines, find_hunks(*lines))
 

@@ -143,7 +143,9 @@ def _never_matched(workspace: LessonWorkspace, patterns: Sequence[TriedPattern],
     unseen = [Trigger(each.pattern) for each in patterns if not (each.matches_example or each.fired)]
     paths = [path for path in workspace.tree.entries if scope.matches(path)] if unseen else []
     for path, data in zip(paths, workspace.tree.read_many(paths, LARGEST_FILE), strict=True):
-        if data and may_match(unseen, data):
+        if not unseen:
+            break
+        if data and may_match(unseen, path, data):
             hits = matches_in(unseen, path, data.decode("utf-8-sig", "replace"), despite_errors=True)
             seen = {hit.trigger for hit in hits or ()}
             unseen = [each for each in unseen if each not in seen]
@@ -155,8 +157,8 @@ def _never_matched(workspace: LessonWorkspace, patterns: Sequence[TriedPattern],
 
 
 def _history_warnings(workspace: LessonWorkspace, past: PastHits) -> Iterator[str]:
-    if past.missing:
-        yield f"{count(past.missing, 'commit')} could not be tried, since this clone lacks their files."
+    if past.skipped:
+        yield f"{count(past.skipped, 'commit')} could not be tried: files that this clone lacks, or too many files."
     if len(past.tried) < _FEW_COMMITS and workspace.repository.is_shallow:
         yield "this clone is shallow, with too few commits to show whether the trigger is noisy: git fetch --deepen=200"
 

@@ -38,6 +38,7 @@ _WHOLE_LIST = lazy_regex(r"(?<=[({;}])\s*\$\$\$[A-Z_\d]*+(?!\s*[,.])|\$\$\$[A-Z_
 _CLAUSE = lazy_regex(r"(?:catch|finally|else|elif|except|rescue|ensure)\b")  # Out of place, these parse as names.
 _DECLARATIONS_LIKE_CALLS = ("function_declarator", "method_signature")  # Such as `save(int a)`.
 _NOT_A_KEYWORD = lazy_regex(r"(?a)(?<=[\w)]\.)[a-z]\w*(?=\()|^[a-z]+[A-Z_]\w*(?=\()")
+_WORD = lazy_regex(r"\w++(?![\"'])|\w{4,}|(?<![^ )])(?:[-+*/%<>]|[=!]==?|[<>]=|&&|\|\||\?\?|!!)(?![^ (])")
 _BRACKETS = ("(", "[", "{", QUOTE, *CLOSERS)
 _MAY_BE_EMPTY = (
     "string_content",
@@ -62,7 +63,7 @@ _Bound = tuple[tuple[str, tuple[str, ...]], ...]  # The tokens that each repeate
 class Pattern(NamedTuple):
     row: tuple[str | Hole, ...]
     kinds: frozenset[str]
-    words: tuple[str, ...]  # Any match holds each of these.
+    text: str
     repeated: frozenset[str]  # Holes that must take the same code each time.
 
 
@@ -80,8 +81,22 @@ def has_holes(text: str) -> bool:
 
 @cache
 def required_words(text: str) -> tuple[str, ...]:
-    """Words that any match holds, the longest first. Short ones are left out, since `end` may be spelt `}`."""
-    return tuple(sorted(set(re.findall(r"\w{4,}", _HOLE.sub(" ", text))), key=lambda word: (-len(word), word)))
+    """The words and operators that any match holds, the longest first. Ruby's `do` and `end` may be spelt as braces."""
+    words = set(_WORD.findall(_HOLE.sub("()", text))) - {"do", "end"}
+    return tuple(sorted(words, key=lambda word: (-len(word), word)))
+
+
+def has_words(code: str, text: str) -> bool:
+    """Whether the code has all the words of this pattern. If not, it need not be parsed."""
+    return all(word in code for word in required_words(text)) and all(each.search(code) for each in _short_words(text))
+
+
+@cache
+def _short_words(text: str) -> list[re.Pattern[str]]:
+    """`as` is in `class`, and `==` is in `===`, so these must be found whole. In a string, part of a word may match."""
+    words = () if re.search("[\"'`]", text) else required_words(text)
+    short = (word for word in words if re.fullmatch(r"\w{1,3}|[=!]=", word))
+    return [re.compile(f"{word}(?<![=!]..)(?!=)" if "=" in word else rf"{word}\b(?<!\w{word})") for word in short]
 
 
 @cache
@@ -100,7 +115,7 @@ def parse_pattern(text: str, grammar: PatternGrammar) -> Pattern | None:
     row = tuple(_row(readings[0]))
     names = Counter(each.name for each in row if isinstance(each, Hole) and each.name[0] not in "_$")
     repeated = frozenset(name for name, count in names.items() if count > 1)
-    return Pattern(row, frozenset(each.kind for each in readings), required_words(text), repeated)
+    return Pattern(row, frozenset(each.kind for each in readings), text, repeated)
 
 
 def _readings(text: str, grammar: PatternGrammar) -> Iterator[Piece]:
@@ -205,7 +220,7 @@ class ParsedCode:
     def errors(self) -> list[tuple[int, int]]:
         """The first and last lines of each syntax error."""
         found = self._raw.find_all(any=[{"kind": "ERROR"}, {"regex": "^$"}]) if self._raw.text().strip() else []
-        return [Piece(node, self._root.grammar).lines for node in found if node.kind() not in _MAY_BE_EMPTY]
+        return [Piece(node, self._root.grammar).lines for node in found if _is_real_error(node)]
 
     def find(self, pattern: Pattern, is_wanted: Callable[[int, int], bool]) -> Iterator[CodeMatch]:
         """Yield the matches, in reading order, among the nodes whose first and last lines are wanted."""
@@ -213,7 +228,7 @@ class ParsedCode:
         try:
             while pending:
                 piece = pending.pop()
-                if piece.raw and is_wanted(*piece.lines) and all(word in piece.text for word in pattern.words):
+                if piece.raw and is_wanted(*piece.lines) and has_words(piece.text, pattern.text):
                     search.spend(len(piece.text) // 200)  # In a deep tree, the same text is read at each level.
                     pending += reversed(piece.parts)
                     if _may_be_a_match(piece, pattern) and (holes := search.match(piece)) is not None:
@@ -222,6 +237,11 @@ class ParsedCode:
                         yield CodeMatch(*piece.lines, tokens, taken, _decorated_name(piece))
         finally:
             self._steps_left -= search.steps
+
+
+def _is_real_error(node: SgNode) -> bool:
+    parent = node.parent() if node.text().startswith("&") else None  # The grammar refuses a bare `&` in JSX.
+    return node.kind() not in _MAY_BE_EMPTY and not (parent and parent.kind() in ("jsx_element", "string"))
 
 
 def _without(pattern: str, text: str, filler: str = "") -> str:

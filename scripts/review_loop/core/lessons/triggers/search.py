@@ -9,7 +9,7 @@ from itertools import accumulate, chain, islice
 from typing import NamedTuple
 
 from review_loop.core.languages.patterns.grammars import grammar_of, ignores_case
-from review_loop.core.languages.patterns.pattern import CodeMatch, ParsedCode, parse_pattern, required_words
+from review_loop.core.languages.patterns.pattern import CodeMatch, ParsedCode, has_words, parse_pattern
 from review_loop.core.languages.syntax.tree import TooComplex
 
 MOST_MATCHES = 1_000  # Of one pattern in one file.
@@ -34,6 +34,8 @@ class SearchedFile:
 
     def find(self, pattern: str) -> list[Match]:
         """Raises `TooComplex` if that would take long. Nothing matches a pattern that is not of this language."""
+        if pattern not in self._found and not self.may_hold(pattern):
+            self._found[pattern] = []
         if pattern not in self._found:
             found = list(
                 islice(self._find_code(pattern) if self.grammar else self._find_text(pattern), MOST_MATCHES + 1)
@@ -53,11 +55,14 @@ class SearchedFile:
             return True
         if self._code is None or not self._code.errors:
             return self._code is not None
-        signs = any(self._is_near(*lines) for lines in self._code.errors), self._has_words_of(pattern)
+        signs = any(self._is_near(*lines) for lines in self._code.errors), self.may_hold(pattern)
         return not (any(signs) if self.grammar.is_exact else all(signs))
 
-    def _has_words_of(self, pattern: str) -> bool:
-        return all(word in self.text for word in required_words(pattern))
+    def may_hold(self, pattern: str) -> bool:
+        """Whether the file has all the words of the pattern. This is quick, since nothing is parsed."""
+        if self.grammar:
+            return has_words(self.text, pattern)
+        return all(word in self._folded for word in self._fold(pattern).split())
 
     def _is_near(self, start: int, end: int) -> bool:
         if self._near is None:
@@ -77,8 +82,6 @@ class SearchedFile:
         return self.text.split("\n")
 
     def _find_code(self, text: str) -> Iterator[Match]:
-        if not self._has_words_of(text):
-            return
         assert self.grammar
         if (pattern := parse_pattern(text, self.grammar)) and self._code:
             for found in self._code.find(pattern, self._is_near):
@@ -96,8 +99,12 @@ class SearchedFile:
     @cached_property
     def _unwrapped(self) -> tuple[str, list[int]]:
         """The text with one space for each run of white space, and the offset at which each line ends in it."""
-        lines = ["".join(f"{word} " for word in self._fold(line).split()) for line in self._lines]
+        lines = ["".join(f"{word} " for word in line.split()) for line in self._folded.split("\n")]
         return "".join(lines), list(accumulate(map(len, lines)))
+
+    @cached_property
+    def _folded(self) -> str:
+        return self._fold(self.text)
 
     def _fold(self, text: str) -> str:
         return text.lower() if ignores_case(self.path) else text
