@@ -20,11 +20,9 @@ from review_loop.core.masking import mask_lines
 from review_loop.core.output.document import Count, Document, doc
 from review_loop.core.output.report import Report, ReportItem, ReportSection
 from review_loop.core.text import count, list_first, percent, shorten
-from review_loop.lessons.editing.examples import Example, FixExample, example_paths, lines_example, read_examples
+from review_loop.lessons.editing.examples import Example, FixExample, lines_example, read_examples
 from review_loop.lessons.editing.past_hits import PastCommit, PastHits, find_past_hits, may_match
 from review_loop.lessons.editing.workspace import LessonWorkspace
-
-__all__ = ["TriggerTrial", "example_paths", "trial_report", "trial_sections", "try_triggers"]
 
 _NOISY_SHARE, _NOISY_COMMITS = 0.05, 3  # A noisy trigger reaches both.
 _FEW_COMMITS = 20
