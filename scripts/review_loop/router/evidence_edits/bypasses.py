@@ -21,7 +21,7 @@ class _Bypass(NamedTuple):
 def new_exits(site: EvidenceSite) -> Iterator[EvidenceEdit]:
     old = list(_bypasses(site.old))
     for bypass in _bypasses(site.new):
-        if not any(_implies(site, bypass.guards, earlier.guards) for earlier in old):
+        if not any(_is_covered_by(site, bypass, earlier) for earlier in old):
             begin = bypass.guards[0].begin if bypass.guards else bypass.exit.begin
             place = site.new.program.place(site.new.file, begin, bypass.exit.stop)
             is_known = not site.new.program.edited_place(site.new.file, bypass.exit.begin, bypass.exit.stop)
@@ -81,6 +81,15 @@ def _bypasses(side: EvidenceSide) -> Iterator[_Bypass]:
         guards = [guard for guard in theirs if guard not in ours]
         if not any(_only_passes_on(side, exit_, guard) or _is_another_case(guard, ours) for guard in guards):
             yield _Bypass(exit_, guards)
+
+
+def _is_covered_by(site: EvidenceSite, new: _Bypass, old: _Bypass) -> bool:
+    """Whether an old exit was already taken in every case in which this one is."""
+    if old.guards:
+        return _implies(site, new.guards, old.guards)
+    # The evidence ran all the same, as in the handler of a `try` that returns.
+    was_edited = site.old.program.edited_place(site.old.file, old.exit.begin, old.exit.stop)
+    return bool(was_edited) or not site.new.program.edited_place(site.new.file, new.exit.begin, new.exit.stop)
 
 
 def _only_passes_on(side: EvidenceSide, exit_: Exit, guard: Guard) -> bool:

@@ -1,63 +1,157 @@
-"""The names through which a change can reach evidence in other files, and a quick search for that evidence."""
+"""The names that a change may redefine or stop using, from its lines and their indentation alone.
+
+Parsing is too slow to do for every lesson, so these names choose the few that are looked at. They err toward too many.
+"""
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 
-from review_loop.core.change.change import FileChange
+from review_loop.core.change.change import FileChange, Hunk
 from review_loop.core.languages.code_text import code_text
 from review_loop.core.languages.functions import declared_function, declared_type
-from review_loop.core.languages.structure.names import ANY_KEY, words_in
-from review_loop.core.languages.structure.records import Bound, Name
-from review_loop.core.languages.structure.structure import Structure
+from review_loop.core.languages.structure.names import words_in
+from review_loop.core.languages.table import parsed_language_of
 from review_loop.core.lessons.evidence.homes import is_in_production
 from review_loop.core.regexes import lazy_regex
-from review_loop.router.evidence_edits.program import Program
 
-# A call, a member, a name of several words, or a value. Other words are nearly all keywords and local variables.
+_IMPORT = lazy_regex(r"(?:from|import|(?:pub )?use|export (?:type )?[{*])|.*\brequire\(")
+_TARGET = lazy_regex(
+    r"(?!(?:if|elif|while|return|assert)\b)([^=(]*?)(?:[-+*/|&?:]*=(?![=~])|<<|\.(?:append|extend|insert|add|update"
+    r"|remove|discard|pop|clear|push|unshift|splice|set|delete|put|putAll)\()|(?:setattr|define|Object\.\w+)\(([\w.]*,? *[\"'\w]*)"
+)
+_DECLARATION = lazy_regex(r"(?:const|let|var|val|final) |[\w, ]+ :=|[\w<>\[\]]+ \w+ =")
+_CONSTANT = lazy_regex(r"(?m)^( {0,4}+)(?:[\w<>]++ (?!=))*+(\w++)(?:: [^=\n]++| )= (.*)")
+_KEYWORDS = frozenset({"from", "import", "as", "use", "pub", "export", "type", "const", "require", "static", "self"})
+# A call, a member, a name of several words, or a value.
 _MAY_NAME_A_DEFINITION = lazy_regex(r"(?m)\b(?:\w++\(|(?<=[.:>(])\w+|[a-z0-9]*+[A-Z_]\w*|(?<=[,=] )\w+|\w+$)")
-_MAX_ONE_LINE_FUNCTION = 300  # Characters.
+_MAX_LINES_OF_A_SHORT_FUNCTION = 3
 _MAX_ROUNDS = 3
 
 
-def redefined_names(file: FileChange, old: Program, new: Program) -> set[str]:
-    """The last parts of the names that this file binds anew, where other files can see it."""
-    before = old.file(file.base_path) if file.base_path else None
-    after = new.file(file.path) if file.path in new.changed else None
-    old_values, new_values = (_visible_values(side) if side else {} for side in (before, after))
-    differing = [name for name in old_values.keys() | new_values.keys() if old_values.get(name) != new_values.get(name)]
-    # A new name is of interest only if it may be a patch, or the second of its kind where files share their names.
-    is_new_of_interest = bool(after and (after.language.folder_is_package or not after.language.is_parsed))
-    names = {_key_word(name) for name in differing if name in old_values or len(name) > 1 or is_new_of_interest}
-    for _ in range(_MAX_ROUNDS if names else 0):  # Constants that are made of those.
-        names |= {
-            _key_word(name) for name, values in new_values.items() if any(names & words_in(each) for each in values)
-        }
-    return names - {"*", "default"}
-
-
-def _visible_values(file: Structure) -> dict[Name, list[str]]:
-    values: dict[Name, list[str]] = {}
-    for each in file.declared:
-        binding = each.binding
-        is_patch = not binding.declares and any(found.binding.source for found in file.named(binding.name[0]))
-        if each.local_to is None or is_patch:
-            is_long = binding.bound is Bound.FUNCTION and len(binding.value) > _MAX_ONE_LINE_FUNCTION
-            conditions = (
-                [guard.condition for guard in file.guards_at(binding.begin)] if binding.bound is Bound.VALUE else []
+class RedefinedNames:
+    def __init__(self, file: FileChange) -> None:
+        self.within: set[str] = set()  # All that matter to the file itself.
+        self.exported: set[str] = set()  # Those that other files may import from it, or share with it.
+        self.patched: set[str] = set()  # Those of other files that it assigns to.
+        self._new = code_text(file.path, file.new_text)
+        self._language = parsed_language_of(file.path)
+        old = code_text(file.base_path or file.path, file.old_text)
+        toggled = [Hunk(range(was, was + 1), range(now, now + 1)) for was, now in file.toggled_lines]
+        for hunk in (*file.hunks, *toggled):
+            before, after = (
+                words_in(old.between(hunk.old.start, hunk.old.stop - 1)),
+                words_in(self._new.between(hunk.new.start, hunk.new.stop - 1)),
             )
-            code = " ".join([*conditions, *binding.source, "" if is_long else file.code(binding.value)])
-            name = each.name[:-1] if binding.bound is Bound.ITEM else each.name
-            values.setdefault(name, []).append(code)
-    return values
+            only_adds = before <= after and "as" not in after - before
+            for lines, numbers in ((old.lines, hunk.old), (self._new.lines, hunk.new)):
+                for heads in headed_lines(lines, numbers):
+                    self._add_line(lines, heads, after - before if only_adds else None)
+        # No other file could use a name that this one did not have, unless files share their names.
+        if self._language and not self._language.folder_is_package:
+            self.exported = {name for name in self.exported if name in old.text}
+        self.within |= self.exported | self.patched
+        for _ in range(_MAX_ROUNDS if self.within else 0):
+            for name, value in self._constants:
+                for names in (self.within, self.exported):
+                    names.update([] if names.isdisjoint(value) else [name])
+
+    @cached_property
+    def _constants(self) -> list[tuple[str, set[str]]]:
+        """Each constant of one line, with the words that it is made of."""
+        found = _CONSTANT.findall(self._new.code)
+        return [(name, words_in(value)) for margin, name, value in found if not (margin and name.islower())]
+
+    def _add_line(self, lines: Sequence[str], heads: list[int], added_words: set[str] | None) -> None:
+        """`heads` are as `headed_lines` gives them. If its hunk removes no word, `added_words` are the new ones."""
+        is_in_function = False
+        for number in heads:
+            code, is_last = lines[number - 1].strip(), number == heads[-1]
+            if is_in_function:
+                self._add_assignment_in_function(code)
+            elif _IMPORT.match(code):
+                imported = words_in(" ".join(lines[number - 1 : heads[-1]])) if added_words is None else added_words
+                self.within |= imported - _KEYWORDS
+                self.exported |= imported - _KEYWORDS
+                return
+            elif name := declared_type(code):
+                self.exported.update([name] if is_last else [])
+            elif name := declared_function(code).rpartition(".")[2]:
+                is_in_function = True
+                self.within.add(name)
+                self.exported.update([name] if is_last or _is_short(lines, number) else [])
+            else:
+                for target in _targets(code):
+                    self.within.update(target)
+                    (self.patched if len(target) > 1 else self.exported).update(target)
+                    self.exported.add(target[-1])
+
+    def _add_assignment_in_function(self, code: str) -> None:
+        if code.endswith(",") or _DECLARATION.match(code):
+            return
+        language, text = self._language, self._new.code
+        for head, *members in _targets(code):
+            if not members and not (language and language.assigning_declares and "global " not in text):
+                is_shared = language.folder_is_package if language else head.isupper()
+                (self.patched if is_shared else self.within).add(head)
+            elif not head.islower() or re.search(
+                rf"(?m)\b(?:import|use) .*\b{head}\b|^\s+{head},$|{head} = require", text
+            ):
+                self.patched.update([head] if head.isupper() else members)
+            else:
+                self.within.update(members[:1])
 
 
-def _key_word(name: Name) -> str:
-    return next(part for part in reversed(("", *name)) if part != ANY_KEY)
+def _targets(code: str) -> list[list[str]]:
+    """The parts of each dotted name that this line assigns to, or fills."""
+    found = _TARGET.match(code)
+    if found is None:
+        return []
+    if found[2]:
+        return [re.findall(r"\w+", found[2])] if re.search(r"\w", found[2]) else []
+    if pattern := re.search(r"\{(.*)\}", found[1]):
+        return [[word] for word in words_in(pattern[1])]
+    untyped = re.sub(r"<.*>|: .*", "", found[1]).split(",")
+    parts = (re.findall(r"\w+", name) for each in untyped for name in each.split()[-1:])
+    return list(filter(None, parts))
 
 
-def dropped_words(files: list[FileChange]) -> set[str]:
+def _is_short(lines: Sequence[str], head: int) -> bool:
+    following = [line for line in lines[head : head + 30] if line.strip(" \t{})];:")]
+    indent = _indent(lines[head - 1])
+    return any(_indent(line) <= indent for line in (*following, "")[: _MAX_LINES_OF_A_SHORT_FUNCTION + 1])
+
+
+def headed_lines(lines: Sequence[str], numbers: range) -> Iterator[list[int]]:
+    """For each of these lines that has code: the lines above that it is indented under, outermost first, and itself."""
+    heads: list[int] = []
+    limit = max((_indent(lines[number - 1]) for number in numbers), default=0) + 1
+    for number in range(numbers.start - 1, 0, -1):
+        line = lines[number - 1]
+        if limit == 0:
+            break
+        if _starts_a_statement(line) and _indent(line) < limit:
+            heads.insert(0, number)
+            limit = _indent(line)
+    for number in numbers:
+        line = lines[number - 1]
+        if line.strip():
+            is_start = _starts_a_statement(line)
+            heads = [head for head in heads if _indent(lines[head - 1]) < _indent(line) + (not is_start)]
+            yield [*heads, number]
+            heads += [number] if is_start else []
+
+
+def _starts_a_statement(line: str) -> bool:
+    return line.lstrip()[:1] not in ("", ")", "]", "}", "{")
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
+def dropped_names(files: Iterable[FileChange]) -> set[str]:
     """The names that these files call, or mention, less often than they did."""
     counts = Counter[str]()
     for file in files:
@@ -73,37 +167,3 @@ def dropped_words(files: list[FileChange]) -> set[str]:
 
 def _mentions(lines: Iterable[str]) -> list[str]:
     return _MAY_NAME_A_DEFINITION.findall("\n".join(lines))
-
-
-class Mentions(NamedTuple):
-    """How one file mentions the names."""
-
-    defines_one: bool
-    spellings: frozenset[bytes]  # Those of them that it may read, and its own names for those.
-
-
-def find_mentions(data: bytes, redefined: frozenset[str], dropped: frozenset[str]) -> Mentions:
-    defines_one, spellings = False, set[str]()
-    for word in redefined | dropped:
-        for line in _lines_with(word, data):
-            code = line.lstrip()
-            assigned = re.match(r"(?:[\w<>\[\]]+ )*?(?:self\.|this\.|@)?(\w+)(?:: [^=]+)? *:?= ", code)
-            is_constant = assigned and assigned[1] == word and (code == line or not word.islower())
-            if is_constant or word in (declared_type(code), declared_function(code).rpartition(".")[2]):
-                defines_one = True
-            if word in redefined:
-                spellings.update([word, *re.findall(rf"{re.escape(word)}(?: as|:) (\w+)", code)])
-                spellings.update([assigned[1]] if assigned else [])
-    return Mentions(defines_one, frozenset(word.encode() for word in spellings))
-
-
-def _lines_with(word: str, data: bytes) -> Iterator[str]:
-    wanted = word.encode()
-    at = data.find(wanted)
-    while at >= 0:
-        stop = at + len(wanted)
-        if not (data[at - 1 : at].isalnum() or data[stop : stop + 1].isalnum()):
-            end = data.find(b"\n", at) % (len(data) + 1)
-            yield data[data.rfind(b"\n", 0, at) + 1 : end][:300].decode(errors="replace")
-            stop = end
-        at = data.find(wanted, stop)

@@ -3,23 +3,19 @@
 from collections.abc import Collection, Iterator
 
 from review_loop.core.change.change import Change, FileChange, FileForm, FileStatus
-from review_loop.core.languages.code_text import edits_logic
-from review_loop.core.languages.fp1.lexicon import language_group
 from review_loop.core.languages.fp1.tokens import SourceFile
 from review_loop.core.languages.structure.structure import Structure
-from review_loop.core.languages.table import is_unparsed_source, parsed_language_of
 from review_loop.core.lessons.evidence.fingerprint import Excerpt
 from review_loop.core.lessons.evidence.follow import follow_excerpt
-from review_loop.core.lessons.evidence.homes import is_in_production, may_move
-from review_loop.core.lessons.evidence.sources import LARGEST_SOURCE
+from review_loop.core.lessons.evidence.homes import may_move
 from review_loop.core.lessons.evidence.tracker import Evidence, EvidenceState, EvidenceTracker
 from review_loop.core.lessons.lesson import Kind, Lesson, Pin
 from review_loop.core.lines import LineRange
 from review_loop.router.evidence_edits.bypasses import lost_decorators, new_conditions, new_exits
-from review_loop.router.evidence_edits.changed_names import Mentions, dropped_words, find_mentions, redefined_names
 from review_loop.router.evidence_edits.last_use import lost_uses
 from review_loop.router.evidence_edits.nearby import nearby_edits
 from review_loop.router.evidence_edits.program import Program
+from review_loop.router.evidence_edits.reach import Reach, has_structure
 from review_loop.router.evidence_edits.redefinitions import redefined_reads, redefined_results
 from review_loop.router.evidence_edits.site import EvidenceEdit, EvidenceSide, EvidenceSite
 from review_loop.router.signals.signal import Place
@@ -28,23 +24,12 @@ from review_loop.router.signals.signal import Place
 class EvidenceEditFinder:
     def __init__(self, change: Change, lessons: Collection[Lesson], tracker: EvidenceTracker) -> None:
         """`tracker` checks pins against the change's base."""
-        self._change, self._tracker = change, tracker
         unchanged: dict[str, Structure | None] = {}
         self._old, self._new = Program(change, False, unchanged), Program(change, True, unchanged)
-        pins = {pin for lesson in lessons for pin in lesson.pins}
-        languages = {language_group(pin.path) for pin in pins if _has_structure(pin.path)}
-        self._code_files = [
-            file
-            for file in change.files
-            if language_group(file.base_path or file.path) in languages
-            and any(map(is_in_production, file.names))
-            and edits_logic(file)
-        ]
-        redefined = (redefined_names(file, self._old, self._new) for file in self._code_files)
-        self._old.redefined = self._new.redefined = frozenset[str]().union(*redefined)
-        self._dropped = frozenset(dropped_words(self._code_files)) | self._old.redefined
-        self._by_name = self._pins_reached_by_name(pins)
-        self._reached = self._by_name | tracker.may_have_moved_into(lessons, self._old.changed)
+        pins = [pin for lesson in lessons for pin in lesson.pins]
+        self._reach = Reach(change, pins, tracker)
+        self._old.redefined = self._new.redefined = self._reach.redefined
+        self._reached = self._reach.pins() | tracker.may_have_moved_into(lessons, self._old.changed)
 
     def may_reach(self, pin: Pin) -> bool:
         """False if the change certainly does nothing to this pin's lines. Most pins are ruled out cheaply."""
@@ -57,8 +42,8 @@ class EvidenceEditFinder:
             return []
         if file and (edit := _edit_of_lines(lesson, evidence, file)):
             return [edit]
-        is_reached = evidence.pin in self._by_name or (file and file.hunks)
-        if not (is_reached and evidence.state.is_fresh and _has_structure(evidence.path)):
+        old = self._old.file(evidence.path) if evidence.state.is_fresh and has_structure(evidence.path) else None
+        if not (old and self._reach.includes(old.source, evidence, file)):
             return []
         found: dict[Place, EvidenceEdit] = {}
         for edit in self._walk_arounds(evidence, file):
@@ -83,39 +68,9 @@ class EvidenceEditFinder:
             yield from lost_decorators(site)
         yield from redefined_results(site)
         yield from redefined_reads(site)
-        yield from lost_uses(site, self._dropped)
+        yield from lost_uses(site, self._reach.dropped)
         if file:
             yield from nearby_edits(site)
-
-    def _pins_reached_by_name(self, pins: set[Pin]) -> set[Pin]:
-        """The pins whose lines read a name that the change redefines, or whose file defines one that it drops."""
-        languages = {language_group(file.base_path or file.path) for file in self._code_files}
-        akin = [pin for pin in pins if language_group(pin.path) in languages] if self._dropped else []
-        base, mentions = self._change.base, dict[bytes, Mentions]()
-        paths = list({pin.path for pin in akin if pin.path in base.entries})
-        now, then = (
-            dict(zip(paths, base.read_many(paths, LARGEST_SOURCE), strict=True)),
-            self._tracker.pinned_files(akin),
-        )
-        reached = set()
-        for pin in akin:
-            # The file as it was pinned stands in for wherever the lines have moved.
-            for data in filter(None, (now.get(pin.path), then.get(pin))):
-                if data not in mentions:
-                    mentions[data] = find_mentions(data, self._old.redefined, self._dropped)
-                defines_one, spellings = mentions[data]
-                lines = _pinned_lines(pin, then[pin]) if spellings and pin in then else data
-                if defines_one or any(word in lines for word in spellings):
-                    reached.add(pin)
-        return reached
-
-
-def _pinned_lines(pin: Pin, then: bytes) -> bytes:
-    return b"\n".join(then.split(b"\n", pin.end)[pin.start - 1 : pin.end]) if pin.start and pin.end else then
-
-
-def _has_structure(path: str) -> bool:
-    return parsed_language_of(path) is not None or is_unparsed_source(path)
 
 
 def _edit_of_lines(lesson: Lesson, evidence: Evidence, file: FileChange) -> EvidenceEdit | None:

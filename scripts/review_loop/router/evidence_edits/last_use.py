@@ -102,7 +102,8 @@ def _uses(side: EvidenceSide, ours: Declared, paths: Iterable[str]) -> Iterator[
         if (path in program.changed and word not in program.text_of(path)) or not (file := program.file(path)):
             continue
         if is_template:
-            yield from (_Use(file, at) for at in _offsets_of(word, file.source.text))
+            not_in_a_path = rf"(?<![\w/-]){re.escape(word)}(?![\w/-]|\.(?:js|css|html)\b)"
+            yield from (_Use(file, found.start()) for found in re.finditer(not_in_a_path, file.source.text))
             continue
         aliases = [each.name[0] for each in file.declared if each.binding.source[-1:] == (word,)]
         for spelling in dict.fromkeys([word, *aliases]):
