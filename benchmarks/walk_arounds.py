@@ -12,6 +12,7 @@ import sys
 from collections import Counter
 from dataclasses import replace
 from datetime import date
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -49,18 +50,19 @@ class Decisions:
     def __init__(self, clone: Clone, pins: list[Pin]) -> None:
         from review_loop.core.git.refs import Refs
         from review_loop.core.git.repository import Repository
-        from review_loop.core.lessons.interpret import interpret_lessons
+        from review_loop.core.lessons.interpret import load_lessons
         from review_loop.core.lessons.parse import parse_lessons
         from review_loop.core.policy.branch import find_protected
         from review_loop.core.policy.policy import load_policy
 
         lessons = (
-            f"## L-{number:03} Sampled\n- kind: decision\n- why: it was sampled.\n- evidence: {pin}\n- taught by: @ana\n"
+            f"## L-{number:03} Sampled\n- kind: decision\n- why: a sample.\n- evidence: {pin}\n- taught by: @ana\n"
             for number, pin in enumerate(pins, 1)
         )
         self.repository = Repository(clone.path)
         policy = load_policy(self.repository, find_protected(Refs(self.repository), pins[0].commit))
-        self._policy = replace(policy, lessons_file=interpret_lessons(parse_lessons("\n".join(lessons)), policy.tree))
+        lessons_file = load_lessons(policy.tree, {"REVIEW-LESSONS.md": parse_lessons("\n".join(lessons))})
+        self._policy = replace(policy, lessons_file=lessons_file)
 
     def applying_to(self, change: "Change", only: int | None = None) -> list["ApplicableLesson"]:
         from review_loop.router.applicable_lessons import find_applicable_lessons
@@ -83,7 +85,7 @@ def replay(clone: Clone, decisions: Decisions, history: list[str], shows_each: b
 
     pairs, commits = Counter[str](), Counter[str]()
     order = ["edits the lines", "walks around them", "nearby", "elsewhere in the file"]
-    for parent, commit in zip(history, history[1:], strict=False):
+    for parent, commit in pairwise(history):
         lessons = decisions.applying_to(change_between(decisions.repository, parent, commit))
         pairs.update(map(outcome_of, lessons))
         commits.update(sorted(map(outcome_of, lessons), key=order.index)[:1])

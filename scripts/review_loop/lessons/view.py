@@ -8,7 +8,7 @@ from review_loop.core.git.refs import Refs
 from review_loop.core.git.repository import Repository
 from review_loop.core.git.snapshot import WORKTREE, Commit, Snapshot, WorkTree
 from review_loop.core.lessons.evidence.tracker import EvidenceTracker
-from review_loop.core.lessons.health import CheckedLesson, check_lesson, with_masked_lines
+from review_loop.core.lessons.health import CheckedLesson, check_lesson, masked
 from review_loop.core.lessons.interpret import load_lessons
 from review_loop.core.lessons.lesson import LESSONS_FILE, Lesson, State
 from review_loop.core.lessons.parse import parse_lessons
@@ -54,8 +54,10 @@ class LessonView:
 
     def check(self, lessons: Iterable[Lesson], *, to_show: bool = False) -> list[CheckedLesson]:
         """Pass `to_show` if even unchanged lines will be printed, so that they are masked too."""
-        tree, checked = self.snapshot, (check_lesson(lesson, self._tracker, self.today) for lesson in lessons)
-        return [with_masked_lines(lesson, tree, tree.commit, only_stale=not to_show) for lesson in checked]
+        lessons = list(lessons)
+        self._tracker.prepare([pin for lesson in lessons if lesson.status is not State.RETIRED for pin in lesson.pins])
+        checked = (check_lesson(lesson, self._tracker, self.today) for lesson in lessons)
+        return [masked(lesson, self._tracker, only_stale=not to_show) for lesson in checked]
 
     def files_at(self, paths: Iterable[str]) -> set[str]:
         """Expand folders to their files. A folder or unknown path also gives `path/*`, for files not yet added."""

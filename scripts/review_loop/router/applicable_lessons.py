@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from review_loop.core.change.change import Change, FileChange
 from review_loop.core.languages.code_text import edits_logic
 from review_loop.core.lessons.evidence.tracker import Evidence, EvidenceTracker
-from review_loop.core.lessons.health import CheckedLesson, check_lesson, with_masked_lines
+from review_loop.core.lessons.health import CheckedLesson, check_lesson, masked
 from review_loop.core.lessons.lesson import Kind, Lesson, State
 from review_loop.core.policy.policy import Policy
 from review_loop.router.signals.signal import Place
@@ -53,7 +53,7 @@ class _LessonSearch:
     def __init__(self, change: Change, policy: Policy, lessons: list[Lesson], today: date) -> None:
         from review_loop.router.evidence_edits.finder import EvidenceEditFinder  # A route with no lessons spares it.
 
-        self._change, self._policy, self._today = change, policy, today
+        self._change, self._today = change, today
         self._tip_tracker = self._base_tracker = EvidenceTracker(policy.tree, policy.ref.commit)
         if change.base.commit != policy.ref.commit:  # Hunks count lines in the base, where evidence may be elsewhere.
             self._base_tracker = EvidenceTracker(change.base, policy.ref.commit, self._tip_tracker)
@@ -76,7 +76,7 @@ class _LessonSearch:
             return None
         checked = check_lesson(lesson, self._tip_tracker, self._today)
         return ApplicableLesson(
-            checked=with_masked_lines(checked, self._policy.tree, self._policy.ref.commit, only_stale=True),
+            checked=masked(checked, self._tip_tracker, only_stale=True),
             files=tuple(dict.fromkeys(files)),
             touched=tuple(LessonPlace(edit.place, edit.because) for edit in edits if not edit.is_nearby),
             hits=hits,

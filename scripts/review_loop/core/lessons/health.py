@@ -1,17 +1,11 @@
 """A lesson's state, which is worked out on every read from its evidence, its expiry and its status (R6)."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from datetime import date
 from typing import NamedTuple
 
-from review_loop.core.git.snapshot import Commit, Snapshot, Unreadable
-from review_loop.core.languages.fp1.tokens import SourceFile
-from review_loop.core.lessons.evidence.origins import PinOrigins
-from review_loop.core.lessons.evidence.sources import LARGEST_SOURCE
+from review_loop.core.git.snapshot import Snapshot
 from review_loop.core.lessons.evidence.tracker import Evidence, EvidenceState, EvidenceTracker
-from review_loop.core.lessons.lesson import Lesson, Pin, Problem, State
-from review_loop.core.masking import mask_lines
+from review_loop.core.lessons.lesson import Lesson, Problem, State
 
 
 class CheckedLesson(NamedTuple):
@@ -64,39 +58,13 @@ def check_lesson(lesson: Lesson, tracker: EvidenceTracker, today: date) -> Check
     return CheckedLesson(lesson, evidence, lesson.expires is not None and lesson.expires < today)
 
 
-def with_masked_lines(
-    checked: CheckedLesson, now: Snapshot, history: str | None, *, only_stale: bool = False
-) -> CheckedLesson:
-    """Mask secrets in the evidence's lines. The whole file is scanned, since part of a key is not recognised.
-
-    `history` is the commit that the pins were read from. `only_stale` skips lines that most reports do not show.
-    """
-
-    def masked(each: Evidence) -> Evidence:
-        if only_stale and each.state.is_fresh and checked.state is State.ACTIVE:
-            return each
-        then = _masked_lines(each.then, each.pin.path, _versions_when_pinned(checked.lesson.id, each.pin, now, history))
-        return each._replace(then=then, now=_masked_lines(each.now, each.path, iter([now])))
-
-    return checked._replace(evidence=tuple(map(masked, checked.evidence)))
+def masked(checked: CheckedLesson, tracker: EvidenceTracker, *, only_stale: bool = False) -> CheckedLesson:
+    """Mask secrets in the evidence's lines. `only_stale` skips an active lesson, whose lines most reports omit."""
+    if only_stale and checked.state is State.ACTIVE:
+        return checked
+    return checked._replace(evidence=tuple(tracker.masked(checked.lesson.id, each) for each in checked.evidence))
 
 
-def _versions_when_pinned(identifier: str, pin: Pin, now: Snapshot, history: str | None) -> Iterator[Snapshot]:
-    repository = now.repository
-    if pin.commit and (found := repository.info(f"{pin.commit}^{{commit}}")):
-        yield Commit(repository, found.oid)
-    with suppress(Unreadable):
-        if origin := PinOrigins(repository, history).commit_of(identifier, pin):
-            yield Commit(repository, origin)
-
-
-def _masked_lines(lines: Sequence[str], path: str, versions: Iterator[Snapshot]) -> tuple[str, ...]:
-    """The lines, masked within the first version of the file that has them. Empty if none has."""
-    for version in versions if lines else ():
-        with suppress(Unreadable):
-            source = SourceFile(path, version.read(path, LARGEST_SOURCE) or b"")
-            whole = [line.decode(errors="replace") for line in source.lines]
-            for at in (at for at, line in enumerate(whole) if line == lines[0]):
-                if whole[at : at + len(lines)] == list(lines):
-                    return tuple(mask_lines(whole, path)[at : at + len(lines)])
-    return ()
+def with_masked_lines(checked: CheckedLesson, now: Snapshot, history: str | None) -> CheckedLesson:
+    """As `masked`, with no tracker at hand. `history` is the commit that the pins were read from."""
+    return masked(checked, EvidenceTracker(now, history))

@@ -19,7 +19,8 @@ from review_loop.core.regexes import lazy_regex
 _IMPORT = lazy_regex(r"(?:from|import|(?:pub )?use|export (?:type )?[{*])|.*\brequire\(")
 _TARGET = lazy_regex(
     r"(?!(?:if|elif|while|return|assert)\b)([^=(]*?)(?:[-+*/|&?:]*=(?![=~])|<<|\.(?:append|extend|insert|add|update"
-    r"|remove|discard|pop|clear|push|unshift|splice|set|delete|put|putAll)\()|(?:setattr|define|Object\.\w+)\(([\w.]*,? *[\"'\w]*)"
+    r"|remove|discard|pop|clear|push|unshift|splice|set|delete|put|putAll)\()"
+    r"|(?:setattr|define|Object\.\w+)\(([\w.]*,? *[\"'\w]*)"
 )
 _DECLARATION = lazy_regex(r"(?:const|let|var|val|final) |[\w, ]+ :=|[\w<>\[\]]+ \w+ =")
 _CONSTANT = lazy_regex(r"(?m)^( {0,4}+)(?:[\w<>]++ (?!=))*+(\w++)(?:: [^=\n]++| )= (.*)")

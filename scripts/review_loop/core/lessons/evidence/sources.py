@@ -1,7 +1,7 @@
 """The files of a snapshot, ready to be searched for evidence."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import accumulate
 
@@ -28,6 +28,14 @@ class SourceIndex:
             data = self.snapshot.read(path, LARGEST_SOURCE)
             self._sources[path] = None if data is None else SourceFile(path, data)
         return self._sources[path]
+
+    def read_ahead(self, paths: Iterable[str]) -> None:
+        """Read these files in one batch, for `get`."""
+        unread = [path for path in paths if path not in self._sources and path in self.snapshot.entries]
+        files = [path for path in unread if self.snapshot.entries[path].is_file]
+        for path, data in zip(files, self.snapshot.read_many(files, LARGEST_SOURCE), strict=True):
+            if data is not None:
+                self._sources[path] = SourceFile(path, data)
 
     def same_language(self, path: str) -> list[str]:
         return [other for other in self._by_language.get(language_group(path), ()) if other != path]

@@ -22,6 +22,7 @@ from review_loop.core.lessons.evidence.homes import may_move
 from review_loop.core.lessons.evidence.origins import PinOrigins
 from review_loop.core.lessons.evidence.sources import LARGEST_SOURCE, SourceIndex
 from review_loop.core.lessons.lesson import Lesson, Pin
+from review_loop.core.masking import mask_lines
 from review_loop.core.text import count
 
 _MAX_LANDMARK_LINES = 6  # Long lines near the pinned ones, used to recognise their file after a rename.
@@ -74,6 +75,8 @@ class EvidenceTracker:
         self._commits: dict[str, str | None] = {}
         self._oids: dict[str, str | None] = {}  # By `commit:path`.
         self._blobs: dict[str, bytes | None] = {}
+        self._sources: dict[tuple[str, str], SourceFile] = {}  # By path and blob.
+        self._pinned: dict[Pin, Excerpt] = {}  # The lines that each checked pin named, if they are known.
         self._searches = 0
 
     def check(self, identifier: str, pin: Pin, folder: str = "") -> Evidence:
@@ -85,6 +88,21 @@ class EvidenceTracker:
         note = f"its lines are left only in {found.path}, {where}" if found.state.is_fresh else ""
         return _as_pinned(pin, EvidenceState.DELETED)._replace(
             then=found.then, note=note, fix=_REPIN.format(identifier)
+        )
+
+    def prepare(self, pins: Collection[Pin]) -> None:
+        """Read in batches what checking these pins would read one file at a time."""
+        self.pinned_files(pins)
+        self._now.read_ahead({pin.path for pin in pins})
+
+    def masked(self, identifier: str, evidence: Evidence) -> Evidence:
+        """Mask secrets in its lines. Their whole file is scanned, since part of a key is not recognised."""
+        if evidence.then and evidence.pin not in self._pinned:
+            self.check(identifier, evidence.pin)
+        pinned, now = self._pinned.get(evidence.pin), self._now.get(evidence.path) if evidence.now else None
+        return evidence._replace(
+            then=_masked_text(pinned.source, pinned.start, pinned.end) if pinned and evidence.then else (),
+            now=_masked_text(now, evidence.start, evidence.end) if now else (),
         )
 
     def _locate(self, identifier: str, pin: Pin) -> Evidence:
@@ -137,7 +155,7 @@ class EvidenceTracker:
             return False
         then = Commit(self._repository, commit)
         try:
-            pinned = _excerpt(then, pin)
+            pinned = self._excerpt(then, pin)
             if pin.fingerprint and Fingerprint.parse(pin.fingerprint).text != pinned.text:
                 return False
             is_file_gone = pin.path not in self._now.snapshot.entries
@@ -165,7 +183,7 @@ class EvidenceTracker:
             then = self._now.snapshot  # The pin is not committed yet.
         else:
             raise _CannotCheck(f"commit {pin.commit} is not in this clone", f"fetch it, or {_REPIN}")
-        return self._follow(pin, _excerpt(then, pin), then)
+        return self._follow(pin, self._excerpt(then, pin), then)
 
     def _by_fingerprint(self, identifier: str, pin: Pin) -> Evidence:
         try:
@@ -208,12 +226,13 @@ class EvidenceTracker:
             return None
         then = Commit(self._repository, commit)
         try:
-            pinned = _excerpt(then, pin)
+            pinned = self._excerpt(then, pin)
         except (_CannotCheck, Unreadable):
             return None
         return (pinned, then) if (pinned.text, pinned.size) == (wanted.text, wanted.size) else None
 
     def _follow(self, pin: Pin, pinned: Excerpt, then: Snapshot) -> Evidence:
+        self._pinned[pin] = pinned
         now = self._now.get(pin.path)
         if now and now.data == pinned.source.data:
             return _fresh_evidence(pin, now, LineMatch(pinned.start, pinned.end, True), pinned)
@@ -262,7 +281,8 @@ class EvidenceTracker:
                 return _fresh_evidence(pin, now, match, pinned)
         if pin.path not in entries:  # The file may have been renamed to another extension, or to none.
             for path in sorted(
-                self._now.stored_as(then.oid_of(pin.path)), key=lambda path: not may_move(pin.path, path)
+                self._now.stored_as(self._oids.get(f"{then.commit}:{pin.path}") or then.oid_of(pin.path)),
+                key=lambda path: not may_move(pin.path, path),
             ):
                 if path not in then.entries:
                     return Evidence(pin, EvidenceState.MOVED, path, pinned.start, pinned.end)
@@ -279,8 +299,18 @@ class EvidenceTracker:
             gone = [path for path in gone if basename(path) == basename(now.path) or then.entries[path].oid == oid]
         return list(old.holding(pinned.needle, gone))
 
+    def _excerpt(self, then: Snapshot, pin: Pin) -> Excerpt:
+        oid = self._oids.get(f"{then.commit}:{pin.path}") if isinstance(then, Commit) else None
+        if not (oid and (data := self._blobs.get(oid))):
+            data = then.read(pin.path, LARGEST_SOURCE)
+            return _excerpt_of(None if data is None else SourceFile(pin.path, data), then, pin)
+        if (pin.path, oid) not in self._sources:
+            self._sources[pin.path, oid] = SourceFile(pin.path, data)
+        return _excerpt_of(self._sources[pin.path, oid], then, pin)
+
     def _commit(self, pin: Pin) -> str | None:
-        self._resolve([pin])
+        if pin.commit not in self._commits:
+            self._resolve([pin])
         return self._commits.get(pin.commit or "")
 
     def _resolve(self, pins: Iterable[Pin]) -> None:
@@ -317,12 +347,10 @@ def _may_be_in(pin: Pin, then: bytes | None, skeletons: list[bytes], is_file_gon
     return needle is None or any(needle in skeleton for skeleton in skeletons)
 
 
-def _excerpt(then: Snapshot, pin: Pin) -> Excerpt:
-    data = then.read(pin.path, LARGEST_SOURCE)
+def _excerpt_of(source: SourceFile | None, then: Snapshot, pin: Pin) -> Excerpt:
     at = f"at {then.commit[:7]}" if isinstance(then, Commit) else "on disk"
-    if data is None:
+    if source is None:
         raise _CannotCheck(f"{pin.path} does not exist {at}", f"correct the path, or {_REPIN}", True)
-    source = SourceFile(pin.path, data)
     start, end = pin.start or 1, pin.end or len(source.lines)
     if end > len(source.lines):
         note = f"line {end} is past the end of {pin.path}, which has {count(len(source.lines), 'line')} {at}"
@@ -349,3 +377,9 @@ def _as_pinned(pin: Pin, state: EvidenceState) -> Evidence:
 
 def _text(source: SourceFile, start: int, end: int) -> tuple[str, ...]:
     return tuple(line.decode(errors="replace") for line in source.lines[start - 1 : end])
+
+
+def _masked_text(source: SourceFile, start: int, end: int) -> tuple[str, ...]:
+    return tuple(
+        mask_lines(source.data.decode(errors="replace").removesuffix("\n").split("\n"), source.path)[start - 1 : end]
+    )
