@@ -48,7 +48,7 @@ def main() -> None:
     print_table(
         ["What", "Seconds", "Ratio", "Target"],
         [f"git blame --reverse, {len(few):,} times", f"{blamed:.1f}", "", ""],
-        [f"lessons check, {len(few):,} lessons", f"{small:.2f}", f"{blamed / small:.1f}x faster", "at least 20x"],
+        [f"lessons check, {len(few):,} lessons", f"{small:.2f}", f"{blamed / small:.1f}x faster", "at least 25x"],
         [f"lessons check, {len(many):,} lessons", f"{large:.2f}", f"{large / small:.1f}x the time", "at most 12x"],
     )
 

@@ -139,7 +139,7 @@ def main() -> None:
     with scratch_clone(options.clone, files=False) as clone:
         history = clone.mainline()[-options.commits - 1 :]
         suffix = options.suffix or main_suffix(clone, history[0])
-        blobs = clone.files(history[0], suffix)
+        blobs = clone.files(history[0], suffix) | clone.files(history[0], f"{suffix}x")  # Such as `.tsx`.
         texts = {path: clone.text(blobs[path]) for path in blobs if is_product_code(path) and not is_migration(path)}
         statements = sample_statements(history[0], texts, options.decisions, random.Random(options.seed))
         print(f"{options.clone.resolve().name} at {history[-1][:12]}, {len(statements)} decisions, seed {options.seed}")

@@ -135,8 +135,7 @@ def _is_a_use(file: Structure, word: str, at: int) -> bool:
             is_own_name = each.name[-1] == word and at == bare.find(word, _after_decorations(file, binding.begin))
             if binding.bound is Bound.IMPORT or is_own_name or (is_export and "(" not in file.code(binding.value)):
                 return False
-    decorations = (each for scope in file.scopes_at(at) for each in scope.decorations if file.language.has_inline_tests)
-    return not file.is_import_or_export(at) and not any("test" in bare[each.begin : each.stop] for each in decorations)
+    return not file.is_import_or_export(at) and not file.is_in_inline_test(at)
 
 
 def _after_decorations(file: Structure, begin: int) -> int:

@@ -104,13 +104,19 @@ def _without_state(
 
 def _unmatched(site: EvidenceSite, old: Sequence[Step], new: Sequence[Step]) -> tuple[list[Step], list[Step]]:
     """The values that only the old side has, and those that only the new side has."""
-    gone, came = [step for step in old if step.code is not None], []
-    for step in (step for step in new if step.code is not None):
+    gone, came = [step for step in old if step.code is not None and not _is_another_link(site, step)], []
+    for step in (step for step in new if step.code is not None and not _is_another_link(site, step)):
         if same := next((each for each in gone if _is_same_value(site, each, step)), None):
             gone.remove(same)
         else:
             came.append(step)
     return gone, came
+
+
+def _is_another_link(site: EvidenceSite, step: Step) -> bool:
+    """Whether it and the evidence are like steps in building one value, as two of `rows = rows.filter(...)` are."""
+    name, call = step.declared.name[-1], (step.code or "").partition("(")[0]
+    return call.startswith(f"{name}.") and site.new.file.code(site.new.span).startswith(f"{name} = {call}(")
 
 
 def _is_same_value(site: EvidenceSite, old: Step, new: Step) -> bool:

@@ -76,6 +76,11 @@ class Structure:
         """The functions and types that overlap these offsets, outermost first."""
         return [scope for scope in self._parts.scopes if scope.begin < span.stop and span.start < scope.stop]
 
+    def is_in_inline_test(self, at: int) -> bool:
+        decorations = (each for scope in self.scopes_at(at) for each in scope.decorations)
+        codes = (self.code(range(each.begin, each.stop)) for each in decorations)
+        return self.language.has_inline_tests and any(re.search(r"(?<!not\()\b(?:rs)?test\b", code) for code in codes)
+
     def guards_at(self, at: int) -> list[Guard]:
         """The guards around an offset, outermost first."""
         return [guard for guard in self._parts.guards if guard.begin <= at < guard.stop]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from review_loop.core.git.snapshot import Commit, Snapshot, Unreadable, WorkTree
 from review_loop.core.languages.fp1.lexicon import language_group
 from review_loop.core.languages.fp1.tokens import SourceFile, skeleton_of
+from review_loop.core.lessons.evidence.dead_lines import why_dead
 from review_loop.core.lessons.evidence.fingerprint import Excerpt, Fingerprint, LineMatch
 from review_loop.core.lessons.evidence.follow import (
     MIN_DISTINCT_BYTES,
@@ -22,7 +23,7 @@ from review_loop.core.lessons.evidence.homes import may_move
 from review_loop.core.lessons.evidence.origins import PinOrigins
 from review_loop.core.lessons.evidence.sources import LARGEST_SOURCE, SourceIndex
 from review_loop.core.lessons.lesson import Lesson, Pin
-from review_loop.core.masking import mask_lines
+from review_loop.core.masking import mask_excerpt
 from review_loop.core.text import count
 
 _MAX_LANDMARK_LINES = 6  # Long lines near the pinned ones, used to recognise their file after a rename.
@@ -82,13 +83,21 @@ class EvidenceTracker:
     def check(self, identifier: str, pin: Pin, folder: str = "") -> Evidence:
         """`folder` is that of the lesson's file. Lines that leave it are no longer the lesson's evidence."""
         found = self._locate(identifier, pin)
-        if found.path == pin.path or (found.path.startswith(folder) and may_move(pin.path, found.path)):
+        if not found.path.startswith(folder) and found.path != pin.path:
+            fate = f"are left only in {found.path}, outside {folder}"
+        elif not may_move(pin.path, found.path):
+            fate = f"are left only in {found.path}, which is not production code"
+        elif not (fate := self._why_dead(found)):
             return found
-        where = f"outside {folder}" if may_move(pin.path, found.path) else "which is not production code"
-        note = f"its lines are left only in {found.path}, {where}" if found.state.is_fresh else ""
+        note = f"its lines {fate}" if found.state.is_fresh else ""
         return _as_pinned(pin, EvidenceState.DELETED)._replace(
             then=found.then, note=note, fix=_REPIN.format(identifier)
         )
+
+    def _why_dead(self, found: Evidence) -> str:
+        pinned = self._pinned.get(found.pin) if found.state.is_fresh else None
+        now = pinned and self._now.get(found.path)
+        return why_dead(pinned, now, found.start) if pinned and now else ""
 
     def prepare(self, pins: Collection[Pin]) -> None:
         """Read in batches what checking these pins would read one file at a time."""
@@ -96,7 +105,7 @@ class EvidenceTracker:
         self._now.read_ahead({pin.path for pin in pins})
 
     def masked(self, identifier: str, evidence: Evidence) -> Evidence:
-        """Mask secrets in its lines. Their whole file is scanned, since part of a key is not recognised."""
+        """Mask secrets in its lines. That takes their file, since part of a key is not recognised."""
         if evidence.then and evidence.pin not in self._pinned:
             self.check(identifier, evidence.pin)
         pinned, now = self._pinned.get(evidence.pin), self._now.get(evidence.path) if evidence.now else None
@@ -280,10 +289,8 @@ class EvidenceTracker:
             ):
                 return _fresh_evidence(pin, now, match, pinned)
         if pin.path not in entries:  # The file may have been renamed to another extension, or to none.
-            for path in sorted(
-                self._now.stored_as(self._oids.get(f"{then.commit}:{pin.path}") or then.oid_of(pin.path)),
-                key=lambda path: not may_move(pin.path, path),
-            ):
+            copies = self._now.stored_as(self._oids.get(f"{then.commit}:{pin.path}") or then.oid_of(pin.path))
+            for path in sorted(copies, key=lambda path: not may_move(pin.path, path)):
                 if path not in then.entries:
                     return Evidence(pin, EvidenceState.MOVED, path, pinned.start, pinned.end)
         return None
@@ -380,6 +387,5 @@ def _text(source: SourceFile, start: int, end: int) -> tuple[str, ...]:
 
 
 def _masked_text(source: SourceFile, start: int, end: int) -> tuple[str, ...]:
-    return tuple(
-        mask_lines(source.data.decode(errors="replace").removesuffix("\n").split("\n"), source.path)[start - 1 : end]
-    )
+    lines = source.data.decode(errors="replace").removesuffix("\n").split("\n")
+    return tuple(mask_excerpt(lines, start, end, source.path))

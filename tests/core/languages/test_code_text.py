@@ -1,0 +1,87 @@
+"""Telling an edit of logic from one of comments and layout, and reading any text without failing."""
+
+import random
+
+import pytest
+
+from review_loop.core.change.change import FileChange, FileForm, FileStatus
+from review_loop.core.change.diff import find_hunks
+from review_loop.core.languages.code_text import CodeText, edits_logic
+from review_loop.core.languages.structure.structure import Structure
+from review_loop.core.lessons.evidence.homes import may_move
+from review_loop.core.masking import forget_secrets, mask_excerpt, mask_lines
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "is_logic"),
+    [
+        ("a.py", "x = f(1, 'a')", 'x = f(\n    1,\n    "a",\n)  # Why.', False),
+        ("a.py", 'def f():\n    """Old."""\n    g()', 'def f():\n    r"""New.\n    """\n    g()', False),
+        ("a.py", 'run(\n    """select 1"""\n)', 'run(\n    """select 2"""\n)', True),
+        ("a.py", "if a:\n    f()\n    g()", "if a:\n    f()\ng()", True),
+        ("a.py", 'x = "a b"', 'x = "a  b"', True),
+        ("a.py", 'x = "# a"', 'x = "# b"', True),
+        ("a.py", "x = a * b", "x = a / b", True),
+        ("a.ts", "f();\ng();", "/*\nf();\n*/\ng();", True),
+        ("a.ts", "f(a); // One.", "/** Two. */\nf(a)", False),
+        ("a.ts", "f(a);", "// @ts-ignore\nf(a);", True),
+        ("a.tsx", "<a>http://a.example</a>", "<a>http://b.example</a>", True),
+        ("a.go", "package a", "//go:build linux\npackage a", True),
+        ("a.rb", "def f\n  g\nend", "def f\n    g # Why.\nend", False),
+        ("a.rb", "x = <<~A\n  #{a}\nA", "x = <<~A\n  #{b}\nA", True),
+        ("a.yml", "a: 1", "a: 1  # Why.", False),
+        ("a.md", "# One", "# Two", True),
+    ],
+)
+def test_edits_logic(path, old, new, is_logic):
+    sides = tuple(old.split("\n")), tuple(new.split("\n"))
+    file = FileChange(path, None, FileStatus.MODIFIED, FileForm.TEXT, "100644", "100644", *sides, find_hunks(*sides))
+    assert edits_logic(file) is is_logic
+
+
+@pytest.mark.parametrize("suffix", ["py", "tsx", "go", "java", "rs", "rb", "cs", "php", "sh"])
+def test_any_text_has_a_structure_with_its_own_offsets(suffix):
+    pieces = (
+        "def |fn |function |class |if |else |return |import |use |from |a|é|self.|@|$|x = |(|)|{|}|[|]|:|,|;|.|::|*|"
+        '"|\'|"""|`|${|#|//|/*|*/|\n|\n  |\n    |=>| as |1'
+    ).split("|")
+    chance = random.Random(suffix)
+    for _ in range(60):
+        text = "".join(chance.choices(pieces, k=40))
+        source, file = CodeText(f"a.{suffix}", text), Structure(f"a.{suffix}", text)
+        assert [len(line) for line in source.bare_lines] == [len(line) for line in text.split("\n")]
+        assert all(0 <= each.binding.begin <= each.binding.stop <= len(text) for each in file.declared)
+        for name, at in file.reads(range(len(text))):
+            assert all(each.name[0] == name[0] for each in file.locals_reaching(name, at))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "may"),
+    [
+        ("shop/fees.py", "billing/archive/fees.py", True),
+        ("shop/fees.py", "legacy/fees.py", True),
+        ("src/Fees.java", "src/main/java/com/example/Fees.java", True),
+        ("deploy.sh", "bin/deploy", True),
+        ("tests/fees.py", "shop/fees.py", True),
+        ("docs/a.md", "docs/guides/a.md", True),
+        ("shop/fees.py", "archive/fees.py", False),
+        ("shop/fees.py", "shop/_old/fees.py", False),
+        ("shop/fees.py", "shop/fees.txt", False),
+        ("shop/fees.py", "shop/fees.old.py", False),
+        ("shop/fees.py", "shop/fees.py~", False),
+        ("shop/fees.py", "packages/shop/examples/fees.py", False),
+        ("src/Fees.cs", "Shop.Tests/Fees.cs", False),
+        ("config.yml", "config.yml.orig", False),
+    ],
+)
+def test_where_evidence_may_move(old, new, may):
+    assert may_move(old, new) is may
+
+
+@pytest.mark.parametrize("secret", ["correct-horse-battery", "Zq8" + "vT2mK9xW4pLr7", "tr0ub4dor&3"])
+def test_an_excerpt_hides_a_secret_that_is_named_far_away(secret):
+    lines = [f'DB_PASSWORD = "{secret}"', *["x = 1"] * 400, f'use("{secret}")']
+    forget_secrets()
+    masked = mask_excerpt(lines, 402, 402, "a.py")
+    assert secret not in masked[0]
+    assert masked == mask_lines(lines)[401:]
