@@ -41,11 +41,11 @@ def test_edits_logic(path, old, new, is_logic):
 
 @pytest.mark.parametrize("suffix", ["py", "tsx", "go", "java", "rs", "rb", "cs", "php", "sh"])
 def test_any_text_has_a_structure_with_its_own_offsets(suffix):
-    pieces = (
+    listed = (
         "def |fn |function |class |if |else |return |import |use |from |a|é|self.|@|$|x = |(|)|{|}|[|]|:|,|;|.|::|*|"
         '"|\'|"""|`|${|#|//|/*|*/|\n|\n  |\n    |=>| as |1'
-    ).split("|")
-    chance = random.Random(suffix)
+    )
+    pieces, chance = listed.split("|"), random.Random(suffix)
     for _ in range(60):
         text = "".join(chance.choices(pieces, k=40))
         source, file = CodeText(f"a.{suffix}", text), Structure(f"a.{suffix}", text)

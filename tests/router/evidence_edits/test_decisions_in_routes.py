@@ -1,8 +1,15 @@
 """A decision that is walked around, moved or left behind, through the command line."""
 
+from datetime import date
+
 import pytest
 
 from repos import Repo
+from review_loop.core.git.refs import Refs
+from review_loop.core.git.repository import Repository
+from review_loop.core.policy.branch import find_protected
+from review_loop.core.policy.policy import load_policy
+from review_loop.router.applicable_lessons import find_applicable_lessons
 
 FEES = """\
 from decimal import ROUND_HALF_EVEN, Decimal
@@ -40,7 +47,7 @@ def lesson_reasons(repo):
 
 
 def after_merging(repo):
-    (lesson,) = repo.run("lessons", "check", "--ref", "HEAD", "--format", "json").json("lessons-check")["lessons"]
+    (lesson,) = repo.run("lessons", "check", "--ref", "HEAD", "--format", "json").json("lessons")["lessons"]
     return lesson["state"], lesson["evidence"][0].get("note") or lesson["evidence"][0]["path"]
 
 
@@ -133,7 +140,11 @@ def test_a_lesson_with_a_trigger_applies_at_a_match_and_at_its_evidence(teach):
     repo.write({"web/a.py": "x = 1\n", "shop/fees.py": f"{FEES}\n\nOTHER = 1\n"})
     assert repo.route()["lessons"] == []
     repo.write({"web/b.py": "x = round(1.5)\n", "shop/fees.py": FEES.replace("= ROUND_HALF_EVEN", "= None")})
-    assert [sorted(reason["paths"]) for reason in lesson_reasons(repo)] == [["shop/fees.py", "web/b.py"]]
+    repository = Repository(repo.path)
+    policy = load_policy(repository, find_protected(Refs(repository), "main"))
+    (lesson,) = find_applicable_lessons(repo.change(), policy, date(2027, 1, 1))
+    assert lesson.files == ("web/b.py", "shop/fees.py")
+    assert [each.because for each in lesson.places] == ["redefines MODE, which its lines read", "adds `round($$$)`"]
 
 
 @pytest.mark.parametrize(

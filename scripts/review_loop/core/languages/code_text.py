@@ -98,7 +98,7 @@ class CodeText:
 
     def _emptied(self, begin: int, stop: int) -> str:
         string = self.text[begin:stop]
-        emptied = f'"{_spaces(string[1:-1])}"'
+        emptied = f'"{_spaces(string[1:-1])}' + ("\n" if string.endswith("\n") else '"')
         if "{" in string or "$" in string:
             is_format = _FORMAT_PREFIX.search(self.text[max(begin - 3, 0) : begin])
             for found in (_FORMAT_FIELD if is_format else _INTERPOLATION).finditer(string):

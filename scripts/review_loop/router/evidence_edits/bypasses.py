@@ -32,6 +32,11 @@ def new_exits(site: EvidenceSite) -> Iterator[EvidenceEdit]:
 
 def new_conditions(site: EvidenceSite) -> Iterator[EvidenceEdit]:
     old, new = (side.file.guards_at(side.span.start) for side in (site.old, site.new))
+    if site.new.file.is_in_inline_test(site.new.span.start) and not site.old.file.is_in_inline_test(
+        site.old.span.start
+    ):
+        test = site.new.file.scopes_at(site.new.span.start)[0]
+        yield EvidenceEdit(site.new.program.place(site.new.file, test.begin, test.stop), "moves its lines into a test")
     for guard in new:
         if guard.guarded in _CONDITIONAL:
             is_new = not _implies(site, old, [guard], guard_may_be_split=True) and not _is_another_case(guard, new)

@@ -11,6 +11,7 @@ from review_loop.router.evidence_edits.values import Step, ValueTracer
 from review_loop.router.signals.signal import Place
 
 _MAX_NAMES = 300
+_LINES_OF_A_LARGE_OBJECT = 6
 
 
 def redefined_reads(site: EvidenceSite) -> Iterator[EvidenceEdit]:
@@ -145,13 +146,20 @@ def _describe_read(
     for step, place in (*edits, *removals):
         if place:
             is_overload = not gone and old and not step.binding.replaces
-            yield EvidenceEdit(place, _say_redefined(name, step, is_removed=not new), bool(is_overload or not new))
+            is_doubtful = is_overload or not new or (gone and came and all(map(_is_a_large_object, (*gone, *came))))
+            yield EvidenceEdit(place, _say_redefined(name, step, is_removed=not new), is_nearby=bool(is_doubtful))
             return
     for step in came:  # It has only moved, or its condition is edited.
         if step.file.path in site.new.program.changed:
             place = site.new.program.place(step.file, step.binding.begin, step.binding.stop)
             yield EvidenceEdit(place, _say_redefined(name, step, is_removed=False))
             return
+
+
+def _is_a_large_object(step: Step) -> bool:
+    """Whether the evidence uses one member of an object that has many options, which are unlikely all to bear on it."""
+    is_built_by_a_call = re.match(r"(?!dict|new Map|new Set|map\[)[&\w. ]+[({]", step.code or "")
+    return bool(step.member and is_built_by_a_call and (step.code or "").count("\n") >= _LINES_OF_A_LARGE_OBJECT)
 
 
 def _is_still_defined_elsewhere(site: EvidenceSite, old: Step, new: Step) -> bool:

@@ -62,13 +62,14 @@ class EvidenceSite:
         path = self.new.file.path
         if is_same_code(path, old_code, new_code):
             return True
-        gone, came = self._renamed_locals
-        return bool(gone and came) and is_same_code(path, _without(gone, old_code), _without(came, new_code))
+        renamed = self._renamed_locals
+        return bool(renamed) and is_same_code(path, _without(renamed, old_code), _without(renamed, new_code))
 
     @cached_property
-    def _renamed_locals(self) -> tuple[set[str], set[str]]:
+    def _renamed_locals(self) -> set[str]:
+        """Their old and new names."""
         old, new = _local_names(self.old), _local_names(self.new)
-        return old - new, new - old
+        return old ^ new if old - new and new - old else set()
 
 
 def _local_names(side: EvidenceSide) -> set[str]:

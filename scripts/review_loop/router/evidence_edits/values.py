@@ -19,6 +19,7 @@ class Step(NamedTuple):
     file: Structure
     declared: Declared
     code: str | None  # None if it only passes on another binding's value.
+    member: Name = ()  # The member of that value which is wanted.
 
     @property
     def binding(self) -> Binding:
@@ -65,7 +66,7 @@ class ValueTracer:
                 yield Step(file, declared, None)
                 yield from onward
                 return
-        yield Step(file, declared, code)
+        yield Step(file, declared, code, rest)
         is_constant = binding.bound is Bound.VALUE and declared.function is None
         if is_constant and len(code) <= _MAX_FOLLOWED_CHARACTERS:
             for name, at in file.reads(value):

@@ -103,7 +103,9 @@ class _TreeReader:
         stop = max(each.stop for each in (value, *targets)) if value else node.stop
         is_update = node.kind in grammar.updates or re.fullmatch(r"[^:=]+=", node.text_of("operator"))
         bound, span = Bound.UPDATE if is_update else Bound.VALUE, _span(value)
-        if value and value.kind in grammar.functions:
+        if node.kind in grammar.loops or node.kind.endswith("_clause"):
+            bound = Bound.ELEMENT
+        elif value and value.kind in grammar.functions:
             bound, span = Bound.FUNCTION, _span(self._language.body_of(value))
         elif value and value.end > value.start and self._holds_function(value):
             bound = Bound.FUNCTION  # As in `useCallback(() => ...)`: an edit inside it is an edit of a function.

@@ -31,6 +31,7 @@ class Bound(Enum):
     VALUE = auto()
     UPDATE = auto()  # As in `total += 1`, where the earlier value still counts.
     ITEM = auto()  # As in `rates[kind] = 1` or `allowed.append(x)`. The name's last part is the key.
+    ELEMENT = auto()  # A loop's variable. Its value is what the loop goes through.
     PARAMETER = auto()
     IMPORT = auto()
     FUNCTION = auto()
