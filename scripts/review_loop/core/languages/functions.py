@@ -6,6 +6,7 @@ gives exact bounds, and nested definitions too.
 
 from bisect import bisect_right
 from collections.abc import Container, Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple, Self
 
 from review_loop.core.languages.fp1.tokens import SourceFile
@@ -44,11 +45,13 @@ class FunctionIndex:
         return self.spans[index] if index >= 0 and line in self.spans[index].lines else None
 
 
+@lru_cache(maxsize=1024)
 def declared_type(code: str) -> str:
     """The name of the type that starts on this line, which is given without its margin. Empty if none does."""
     return found[1] if (found := _TYPE.match(code, 0, _MAX_COLUMNS)) else ""
 
 
+@lru_cache(maxsize=1024)
 def declared_function(code: str) -> str:
     """As `declared_type`. Inside a function, it also takes some statements for declarations."""
     found = _FUNCTION.match(code, 0, _MAX_COLUMNS)

@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from review_loop.core.languages.structure.records import Exit, Guard, Guarded, Leaves
+from review_loop.core.masking import mask
 from review_loop.core.text import shorten
 from review_loop.router.evidence_edits.site import EvidenceEdit, EvidenceSide, EvidenceSite
 
@@ -16,6 +17,11 @@ _EQUALITY = r"""([\w.$\[\]"']+)\s*===?\s*(["'].*["']|:\w+|\d+|(?:\w+\.)*[A-Z]\w*
 class _Bypass(NamedTuple):
     exit: Exit
     guards: list[Guard]  # Those that the evidence is not under too.
+
+
+class _Term(NamedTuple):
+    holds: bool  # False for the negation of its code.
+    code: str
 
 
 def new_exits(site: EvidenceSite) -> Iterator[EvidenceEdit]:
@@ -39,10 +45,9 @@ def new_conditions(site: EvidenceSite) -> Iterator[EvidenceEdit]:
         yield EvidenceEdit(site.new.program.place(site.new.file, test.begin, test.stop), "moves its lines into a test")
     for guard in new:
         if guard.guarded in _CONDITIONAL:
-            is_new = not _implies(site, old, [guard], guard_may_be_split=True) and not _is_another_case(guard, new)
-            condition = shorten(" ".join(_unwrapped(guard.condition).split()), 60)
-            because = f"runs its lines only {'if' if guard.guarded is Guarded.IF_TRUE else 'unless'} `{condition}`"
-            because = because.replace("only unless", "unless")
+            is_new = not _implies(site, old, [guard]) and not _is_another_case(guard, new)
+            condition = shorten(" ".join(mask(_unwrapped(guard.condition)).split()), 60)
+            because = f"runs its lines {'only if' if guard.guarded is Guarded.IF_TRUE else 'unless'} `{condition}`"
         else:
             is_new = guard.guarded is not Guarded.LOOP and _count_arms(new) > _count_arms(old)
             because = "puts its lines under a condition"
@@ -115,36 +120,30 @@ def _is_another_case(guard: Guard, ours: Sequence[Guard]) -> bool:
     )
 
 
-def _implies(
-    site: EvidenceSite, given: Sequence[Guard], wanted: Sequence[Guard], guard_may_be_split: bool = False
-) -> bool:
-    """Whether each clause of `wanted` follows from a clause of `given`. They are on different sides of the change."""
+def _implies(site: EvidenceSite, given: Sequence[Guard], wanted: Sequence[Guard]) -> bool:
+    """Whether each clause of `wanted` follows from one clause of `given`."""
 
-    def is_same(first: tuple[bool, str], second: tuple[bool, str]) -> bool:
-        old, new = (first, second) if guard_may_be_split else (second, first)
-        return old[0] == new[0] and site.is_same(old[1], new[1])
+    def is_among(term: _Term, clause: list[_Term]) -> bool:
+        return any(term.holds == other.holds and site.is_same(term.code, other.code) for other in clause)
 
-    known = [clause for guard in given for clause in _clauses(guard)]
-    return all(
-        any(all(any(is_same(term, other) for other in clause) for term in premise) for premise in known)
-        for guard in wanted
-        for clause in _clauses(guard)
-    )
+    premises = [clause for guard in given for clause in _clauses(guard)]
+    clauses = (clause for guard in wanted for clause in _clauses(guard))
+    return all(any(all(is_among(term, clause) for term in premise) for premise in premises) for clause in clauses)
 
 
-def _clauses(guard: Guard) -> list[list[tuple[bool, str]]]:
-    """The condition as clauses that must all hold. A clause holds if one of its terms has the truth given with it."""
+def _clauses(guard: Guard) -> list[list[_Term]]:
+    """The condition as clauses that must all hold. A clause holds if one of its terms does."""
     if guard.guarded not in _CONDITIONAL:
-        return [[(True, guard.guarded.name)]]
+        return [[_Term(True, guard.guarded.name)]]
     holds = guard.guarded is Guarded.IF_TRUE
     both, either = (r"&&|\band\b", r"\|\||\bor\b") if holds else (r"\|\||\bor\b", r"&&|\band\b")
     parts = [guard.condition] if holds and len(_split(guard.condition, either)) > 1 else _split(guard.condition, both)
     return [[_term(holds, term) for term in _split(part, either)] for part in parts]
 
 
-def _term(holds: bool, code: str) -> tuple[bool, str]:
+def _term(holds: bool, code: str) -> _Term:
     negated = re.fullmatch(r"(?:not\s+|!)([\w.]+(?:\(.*\))?)", code, re.DOTALL)
-    return (not holds, negated[1]) if negated else (holds, code)
+    return _Term(not holds, negated[1]) if negated else _Term(holds, code)
 
 
 def _split(condition: str, operator: str) -> list[str]:

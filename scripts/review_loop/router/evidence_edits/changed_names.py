@@ -24,6 +24,8 @@ _TARGET = lazy_regex(
 )
 _DECLARATION = lazy_regex(r"(?:const|let|var|val|final) |[\w, ]+ :=|[\w<>\[\]]+ \w+ =")
 _CONSTANT = lazy_regex(r"(?m)^( {0,4}+)(?:[\w<>]++ (?!=))*+(\w++)(?:: [^=\n]++| )= (.*)")
+_FIELD = lazy_regex(r"(\w+): ")
+_IMPORTED = lazy_regex(r"""(?m)\b(?:import|use) .*|^\s+(?:\w+,|(?:\w+ )?".*")$|\w+ = require""")
 _KEYWORDS = frozenset({"from", "import", "as", "use", "pub", "export", "type", "const", "require", "static", "self"})
 # A call, a member, a name of several words, or a value.
 _MAY_NAME_A_DEFINITION = lazy_regex(r"(?m)\b(?:\w++\(|(?<=[.:>(])\w+|[a-z0-9]*+[A-Z_]\w*|(?<=[,=] )\w+|\w+$)")
@@ -89,19 +91,21 @@ class RedefinedNames:
                     self.exported.add(target[-1])
 
     def _add_assignment_in_function(self, code: str) -> None:
-        if code.endswith(",") or _DECLARATION.match(code):
-            return
-        language, text = self._language, self._new.code
-        for head, *members in _targets(code):
-            if not members and not (language and language.assigning_declares and "global " not in text):
+        language = self._language
+        if language and language.is_compiled:  # A constructor may set fields in a literal.
+            (self.patched if language.folder_is_package else self.within).update(_FIELD.findall(code))
+        for head, *members in [] if code.endswith(",") or _DECLARATION.match(code) else _targets(code):
+            if not members and not (language and language.assigning_declares and "global " not in self._new.code):
                 is_shared = language.folder_is_package if language else head.isupper()
                 (self.patched if is_shared else self.within).add(head)
-            elif not head.islower() or re.search(
-                rf"(?m)\b(?:import|use) .*\b{head}\b|^\s+{head},$|{head} = require", text
-            ):
+            elif not head.islower() or head in self._imported:
                 self.patched.update([head] if head.isupper() else members)
             else:
                 self.within.update(members[:1])
+
+    @cached_property
+    def _imported(self) -> set[str]:
+        return words_in(" ".join(_IMPORTED.findall(self._new.code)))
 
 
 def _targets(code: str) -> list[list[str]]:

@@ -16,7 +16,8 @@ from review_loop.router.evidence_edits.last_use import lost_uses
 from review_loop.router.evidence_edits.nearby import nearby_edits
 from review_loop.router.evidence_edits.program import Program
 from review_loop.router.evidence_edits.reach import Reach, has_structure
-from review_loop.router.evidence_edits.redefinitions import redefined_reads, redefined_results
+from review_loop.router.evidence_edits.redefined_reads import redefined_reads
+from review_loop.router.evidence_edits.replaced_results import replaced_results
 from review_loop.router.evidence_edits.site import EvidenceEdit, EvidenceSide, EvidenceSite
 from review_loop.router.signals.signal import Place
 
@@ -66,7 +67,7 @@ class EvidenceEditFinder:
             yield from new_exits(site)
             yield from new_conditions(site)
             yield from lost_decorators(site)
-        yield from redefined_results(site)
+        yield from replaced_results(site)
         yield from redefined_reads(site)
         yield from lost_uses(site, self._reach.dropped)
         if file:

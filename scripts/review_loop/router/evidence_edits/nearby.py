@@ -27,35 +27,25 @@ def nearby_edits(site: EvidenceSite) -> Iterator[EvidenceEdit]:
 
 
 def _lines_around(side: EvidenceSide) -> tuple[range, str]:
-    """The lines of the evidence and the functions at its ends, and what to call those. No name if it is in none.
-
-    A callback belongs to the named function that holds it.
-    """
-    file, span = side.file, side.span
-    named = [
-        each
-        for each in side.definitions
-        if each.binding.bound is Bound.FUNCTION and (each.name[0] or not each.function)
-    ]
-    begin, stop, names = span.start, span.stop, []
-    for at in (span.start, span.stop - 1):
-        first, last = file.span(*file.lines(at, at + 1)).start, file.span(*file.lines(at, at + 1)).stop
-        around = [
-            (each.binding.begin, each.binding.stop, each.name[-1])
-            for each in named
-            if each.binding.begin < last and first < each.binding.stop
-        ]
-        functions = [
-            (scope.begin, scope.stop, scope.name) for scope in file.scopes_in(range(first, last)) if scope.is_function
-        ]
-        for low, high, name in around[-1:] or functions[:1]:
-            decorations = [
-                each.begin for scope in file.scopes_at(low) if scope.begin == low for each in scope.decorations
-            ]
-            begin, stop = min(begin, low, *decorations), max(stop, high)
-            names.append(name if name not in ("", "default") else "the function")
-    start, end = file.lines(begin, stop)
+    """The lines of the evidence and the functions at its ends, and what to call those. No name if it is in none."""
+    file, (start, end) = side.file, side.file.lines(side.span.start, side.span.stop)
+    functions = [found for line in (start, end) if (found := _function_on(side, line))]
+    for begin, stop, _ in functions:
+        lines = file.lines(min([begin, *(each.begin for each in file.decorations_of(begin))]), stop)
+        start, end = min(start, lines.start), max(end, lines.end)
+    names = [name if name not in ("", "default") else "the function" for _, _, name in functions]
     return range(start, end + 1), next(iter(names), "")
+
+
+def _function_on(side: EvidenceSide, line: int) -> tuple[int, int, str] | None:
+    """The offsets and name of the innermost named function on a line. A callback belongs to whatever holds it."""
+    span = side.file.span(line, line)
+    for each in reversed(side.definitions):
+        binding = each.binding
+        is_named = each.function is None or (each.name[0] and side.file.is_a_function(each))
+        if binding.bound is Bound.FUNCTION and is_named and binding.begin < span.stop and span.start < binding.stop:
+            return binding.begin, binding.stop, each.name[-1]
+    return next(((each.begin, each.stop, each.name) for each in side.file.scopes_in(span) if each.is_function), None)
 
 
 def _shared(first: range, second: range) -> range:

@@ -1,7 +1,8 @@
 """Which evidence a change may walk around, told without parsing. It starts from the names that the change touches."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from posixpath import basename, dirname
 from typing import NamedTuple
 
@@ -21,6 +22,7 @@ from review_loop.router.evidence_edits.changed_names import RedefinedNames, drop
 
 _ASSIGNED = lazy_regex(r"(?:[\w<>\[\]]+ )*?(?:self\.|this\.|@)?\$?(\w+)(?:: [^=]+)? *:?= ")
 _MAX_COLUMNS = 300
+_MAX_SEARCHED_WORDS = 60  # With more, splitting a file into words is quicker than a search for each.
 
 
 class _Mentions(NamedTuple):
@@ -59,7 +61,8 @@ class Reach:
 
     def includes(self, source: CodeText, evidence: Evidence, file: FileChange | None) -> bool:
         """Whether evidence in this old file is worth parsing it for. `file` is the change to it, if there is one."""
-        lines = range(evidence.start, min(evidence.end, len(source.lines)) + 1)
+        if not (lines := range(evidence.start, min(evidence.end, len(source.lines)) + 1)):
+            return False
         heads = next(headed_lines(source.lines, lines), [lines.start])
         own = set[str]()
         if file and file.path in self._code:
@@ -85,25 +88,33 @@ class Reach:
         key = path, data, bool(own)
         if key not in self._mentions:
             self._mentions[key] = mentions = _Mentions(set(), set())
-            for word in (word for word in self.dropped.union(own or ()) if word.encode() in data):
+            is_linked = cache(lambda changed_path: _are_linked(self._code[changed_path], path, data))
+            for word in _words_among(self.dropped.union(own or ()), data):
                 origins = self._origins.get(word, ())
-                is_redefined = word in (own or ()) or any(self._are_linked(file, word, path, data) for file in origins)
+                is_redefined = word in (own or ()) or any(is_linked(file.path) for file in origins)
                 for line in _lines_with(word, data) if is_redefined or word in self._unused else ():
                     _note_mention(mentions, word, line, is_redefined)
         return self._mentions[key]
 
-    def _are_linked(self, file: FileChange, word: str, path: str, data: bytes) -> bool:
-        """Whether one of two files may import the other, or they need no import."""
-        language, folder = parsed_language_of(path), dirname(file.path)
-        if language is None or (language.folder_is_package and folder == dirname(path)):
-            return True
-        imports_it = any(name.encode() in data for name in (module_name(file.base_path or file.path), basename(folder)))
-        imported = (module_name(path), basename(dirname(path)))
-        return imports_it or any(name in text for name in imported for text in (file.old_text, file.new_text))
-
 
 def has_structure(path: str) -> bool:
     return parsed_language_of(path) is not None or is_unparsed_source(path)
+
+
+def _are_linked(file: FileChange, path: str, data: bytes) -> bool:
+    """Whether one of two files may import the other, or they need no import."""
+    language, folder = parsed_language_of(path), dirname(file.path)
+    if language is None or (language.folder_is_package and folder == dirname(path)):
+        return True
+    imports_it = any(name.encode() in data for name in (module_name(file.base_path or file.path), basename(folder)))
+    imported = (module_name(path), basename(dirname(path)))
+    return imports_it or any(name in text for name in imported for text in (file.old_text, file.new_text))
+
+
+def _words_among(words: frozenset[str], data: bytes) -> Iterable[str]:
+    if len(words) > _MAX_SEARCHED_WORDS:
+        return words & words_in(data.decode(errors="replace"))
+    return (word for word in words if word.encode() in data)
 
 
 def _edits_around(source: CodeText, heads: list[int], lines: range, file: FileChange) -> bool:

@@ -25,6 +25,11 @@ class Step(NamedTuple):
     def binding(self) -> Binding:
         return self.declared.binding
 
+    @property
+    def short_name(self) -> str:
+        name = self.declared.name
+        return name[-2] if self.binding.bound is Bound.ITEM and len(name) > 1 else name[-1]
+
 
 class ValueTracer:
     def __init__(self, program: Program, *, is_thorough: bool) -> None:

@@ -48,7 +48,9 @@ _OPTIONAL = frozenset((
 @cache
 def is_list(kind: str) -> bool:
     """Whether a node of this kind may only group statements or items, with no brackets of its own."""
-    return kind in ("block", "then", "statements", "exceptions", "body_statement", "call_suffix") or kind.endswith(("_list", "_body"))
+    return kind in ("block", "then", "statements", "exceptions", "body_statement", "call_suffix") or kind.endswith(
+        ("_list", "_body")
+    )
 
 
 @cache

@@ -33,6 +33,7 @@ _ARMS = {
     Guarded.ARM: lazy_regex(r"when\b"),
     Guarded.HANDLER: lazy_regex(r"(?:\}\s*)?(?:catch|rescue|except)\b"),
 }
+_GOES_ON = lazy_regex(r"\s*(?:&&|\|\||and\b|or\b|[.<>=!])")
 _MODIFIER = lazy_regex(r"(?<=[^\s=(]) +(if|unless) +")
 _EXIT = lazy_regex(
     r"(?:^|[{);]\s*|\b(?:else|then|or|and) +|(?:\?\?|\|\||&&) *)(return|raise|throw|continue|break|next)"
@@ -102,9 +103,10 @@ class _LineReader:
         self._function_stop = stop
         opening = self._bare.find("(", begin, begin + len(text))
         self._expression_stop = body = self._after_brackets(opening, stop) if opening >= 0 else begin + len(text)
-        replaces = bool(re.match(r"def \w+(?![\w.=])|(?:function )?\w+\(\) *\{", text))
-        binding = Binding(tuple(name.split(".")), Bound.FUNCTION, begin, stop, range(body, stop), replaces=replaces)
-        self._parts.bindings.append(binding)
+        replaces = bool(re.match(r"def |(?:function )?\w+\(\) *\{", text))  # Typed languages have overloads.
+        variant = "".join(re.findall(r"^def self\.|(?<=\w)[?!=](?=\(|$)", text[: len(name) + 11]))
+        binding = Binding(tuple(name.split(".")), Bound.FUNCTION, begin, stop, range(body, stop))
+        self._parts.bindings.append(binding._replace(replaces=replaces, variant=variant))
         for found in _PARAMETER.finditer(self._bare, opening, body) if opening >= 0 else ():
             default = range(*found.span(2)) if found[2] else range(0)
             self._parts.bindings.append(Binding((found[1],), Bound.PARAMETER, found.start(1), found.end(), default))
@@ -133,10 +135,9 @@ class _LineReader:
 
     def _condition(self, keyword: str, at: int, statement: _Statement) -> Guard:
         stop = statement.begin + len(statement.text)
-        if self._bare.startswith("(", at) and not re.match(
-            r"\s*(?:&&|\|\||and\b|or\b|[.<>=!])", self._bare[(after := self._after_brackets(at, statement.stop)) : stop]
-        ):
-            stop = after
+        if self._bare.startswith("(", at):
+            after = self._after_brackets(at, statement.stop)
+            stop = stop if _GOES_ON.match(self._bare, after, stop) else after
         guarded = Guarded.IF_TRUE if keyword == "if" else Guarded.IF_FALSE
         return Guard(guarded, self._code[at:stop].rstrip(" {:"), statement.begin, statement.stop, statement.begin)
 

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 
-from review_loop.core.languages.structure.names import ANY_KEY, parse_target
+from review_loop.core.languages.structure.names import ANY_KEY, is_named_as_a_constructor, parse_target
 from review_loop.core.languages.structure.records import (
     Binding,
     Bound,
@@ -35,6 +35,7 @@ class _TreeReader:
     def __init__(self, tree: Tree) -> None:
         self._tree, self._grammar, self._language = tree, tree.grammar, tree.language
         self._functions = tree.find(tree.grammar.functions)
+        self._constructors = [each for each in self._functions if is_named_as_a_constructor(each.text_of("name"))]
         self._parts = Parts([], [], [], [], [], [])
 
     def read(self) -> Parts:
@@ -86,9 +87,10 @@ class _TreeReader:
             bound_name = ("", name) if is_in_literal else tuple(name.split("."))
             value = _span(body) if scope.is_function else range(0)
             bound = Bound.FUNCTION if scope.is_function else Bound.TYPE
+            variant = "static" if node.child("static") else ""
             # Where a second definition is no error and no overload, it replaces the first.
             replaces = not self._language.is_compiled if scope.is_function else self._language.assigning_declares
-            parts.bindings.append(Binding(bound_name, bound, node.begin, node.stop, value, replaces=replaces))
+            parts.bindings.append(Binding(bound_name, bound, node.begin, node.stop, value, True, replaces, variant))
         for parameter in (node.children_of("parameters") or node.fields("parameter")) if scope.is_function else ():
             for target, default in _targets(parameter):
                 parts.bindings.append(Binding(target, Bound.PARAMETER, parameter.begin, parameter.stop, _span(default)))
@@ -97,6 +99,7 @@ class _TreeReader:
         grammar = self._grammar
         is_entry = node.kind in grammar.entries
         if is_entry and not self._holds_function(node):
+            yield from self._field_set_by_constructor(node, name_field, value_field)
             return
         value = node.field(value_field) if value_field else next(iter(node.children), None)
         targets = node.fields(name_field)
@@ -118,6 +121,15 @@ class _TreeReader:
             yield Binding(name, Bound.ITEM if is_item else bound, node.begin, stop, span, declares and not is_item)
             if default:
                 yield Binding(name, Bound.UPDATE, default.begin, default.stop, _span(default))
+
+    def _field_set_by_constructor(self, entry: Node, name_field: str, value_field: str) -> Iterator[Binding]:
+        """As in `return &Fees{mode: "even"}`."""
+        if self._language.is_compiled and any(each.contains(entry) for each in self._constructors):
+            literal = entry.parent and entry.parent.parent
+            if literal and (name := parse_target(f"{literal.text_of('type', 'name')}.{entry.text_of(name_field)}")):
+                yield Binding(
+                    name, Bound.VALUE, entry.begin, entry.stop, _span(entry.field(value_field)), declares=False
+                )
 
     def _holds_function(self, node: Node) -> bool:
         index = bisect_left(self._functions, node.begin, key=lambda function: function.begin)

@@ -9,6 +9,7 @@ from review_loop.core.regexes import lazy_regex
 
 ANY_KEY = "[]"  # The part that stands for a key which is not a literal.
 
+_MAX_NAME_LENGTH = 500
 _WORD = r"(?:[^\W\d]|\$)[\w$]*+"
 _DOTTED = rf"""(?:@@?)?{_WORD}(?:\s*+(?:[?!&]?\.|::|->(?!\s))\s*+{_WORD}|\[(?:"[\w\s.-]*+"|'[\w\s.-]*+'|:\w++)\])*+"""
 _TARGET = lazy_regex(rf"(?s)\*?({_DOTTED})(\[.*\])?")
@@ -24,6 +25,12 @@ def words_in(text: str) -> set[str]:
     return set(_WORDS.findall(text))
 
 
+def is_named_as_a_constructor(name: str) -> bool:
+    return bool(
+        re.fullmatch(r"__(?:post_)?init__|constructor|initialize|__construct|init|default|[nN]ew(?:[A-Z]\w*)?", name)
+    )
+
+
 def parse_target(text: str) -> Name | None:
     """The name that an assignment's left side sets. None for a pattern or a call."""
     found = _TARGET.fullmatch(text)
@@ -32,20 +39,25 @@ def parse_target(text: str) -> Name | None:
 
 def names_read(source: CodeText, begin: int, stop: int) -> Iterator[tuple[Name, int]]:
     """The names in this code with their offsets, less assigned names, keys and the keywords of arguments."""
-    bare = source.bare
-    for found in _MENTION.finditer(bare, begin, stop):
+    for found in _MENTION.finditer(source.bare, begin, stop):
         at, end = found.span()
-        is_key = bare[end : end + 1] == ":" and bare[max(at - 100, 0) : at].rstrip()[-1:] in ("{", ",", "(")
-        is_prefix = bare[end : end + 1] == '"'
-        if not (is_key or is_prefix or _ASSIGNED.match(bare, end)):
+        is_prefix_of_a_string = source.bare.startswith('"', end)
+        if not is_prefix_of_a_string and not is_set_or_key(source, at, end):
             yield _parts(source.code[at:end]), at
+
+
+def is_set_or_key(source: CodeText, begin: int, stop: int) -> bool:
+    """Whether the name at these offsets is assigned to, or is a key or the keyword of an argument."""
+    bare = source.bare
+    has_colon = bare.startswith(":", stop) and not bare.startswith("::", stop)
+    is_key = has_colon and bare[max(begin - 100, 0) : begin].rstrip().endswith(("{", ",", "("))
+    return is_key or bool(_ASSIGNED.match(bare, stop))
 
 
 def name_ending_at(source: CodeText, stop: int) -> tuple[Name, int]:
     """The dotted name that ends here, and its offset. Empty for a member of an expression, as in `f().total`."""
-    for found in _MENTION.finditer(
-        source.bare, source.bare.rfind("\n", max(stop - 500, 0), stop) + 1 or max(stop - 500, 0), stop
-    ):
+    earliest = max(stop - _MAX_NAME_LENGTH, 0)
+    for found in _MENTION.finditer(source.bare, max(source.bare.rfind("\n", earliest, stop), earliest), stop):
         if found.end() == stop:
             return _parts(source.code[found.start() : stop]), found.start()
     return (), stop

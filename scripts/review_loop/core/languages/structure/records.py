@@ -46,6 +46,7 @@ class Binding(NamedTuple):
     value: range = range(0)  # The offsets of the value, the parameter's default or the function's body.
     declares: bool = True  # Otherwise it assigns to a name that may be declared further out.
     replaces: bool = True  # False for a function that may be an overload, and a type that may be reopened.
+    variant: str = ""  # What tells apart two functions that may share a name, such as `static`.
     source: Name = ()  # For an import, the parts of the module's path and then the name. It may start with `.` or `..`.
 
 

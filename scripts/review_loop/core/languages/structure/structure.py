@@ -13,14 +13,13 @@ from review_loop.core.languages.base import Language
 from review_loop.core.languages.code_text import code_text
 from review_loop.core.languages.structure.from_lines import parts_from_lines
 from review_loop.core.languages.structure.from_tree import parts_from_tree
-from review_loop.core.languages.structure.names import names_read
-from review_loop.core.languages.structure.records import Binding, Bound, Exit, Guard, Name, Parts, Scope
+from review_loop.core.languages.structure.names import is_named_as_a_constructor, names_read
+from review_loop.core.languages.structure.records import Binding, Bound, Decoration, Exit, Guard, Name, Parts, Scope
 from review_loop.core.languages.syntax.tree import TooComplex, Tree
 from review_loop.core.languages.table import parsed_language_of
 from review_loop.core.lines import LineRange
 
 _OWN_OBJECT = ("self", "this", "cls", "Self", "static", "$this")
-_CONSTRUCTORS = ("__init__", "__post_init__", "constructor", "initialize", "__construct", "new", "init")
 _MAX_PARSED_CHARACTERS = 1_000_000
 
 
@@ -75,6 +74,10 @@ class Structure:
     def scopes_in(self, span: range) -> list[Scope]:
         """The functions and types that overlap these offsets, outermost first."""
         return [scope for scope in self._parts.scopes if scope.begin < span.stop and span.start < scope.stop]
+
+    def decorations_of(self, begin: int) -> list[Decoration]:
+        """Those of the function or type that begins at this offset."""
+        return [each for scope in self.scopes_at(begin) if scope.begin == begin for each in scope.decorations]
 
     def is_in_inline_test(self, at: int) -> bool:
         decorations = (each for scope in self.scopes_at(at) for each in scope.decorations)
@@ -139,7 +142,18 @@ class Structure:
         return [(*owner[:length], *name) for length in range(len(owner) if sees_members else 0, -1, -1)]
 
     def is_constructor(self, function: Scope) -> bool:
-        return function.name in (*_CONSTRUCTORS, *_owner(self.scopes_at(function.begin))[-1:])
+        return (
+            is_named_as_a_constructor(function.name) or (function.name,) == _owner(self.scopes_at(function.begin))[-1:]
+        )
+
+    def is_a_function(self, declared: Declared) -> bool:
+        """Whether a name is bound to a function itself, and not to the result of a call that is passed one."""
+        scopes = self.scopes_in(range(declared.binding.begin, declared.binding.stop))
+        names = (each.name for each in scopes if each.is_function and each.begin >= declared.binding.begin)
+        return (
+            any(name.rpartition(".")[2] == declared.name[-1] for name in names)
+            and declared.binding.bound is Bound.FUNCTION
+        )
 
     def _reaching(self, earlier: list[Declared], at: int) -> Iterator[Declared]:
         """From the last binding back to the first that is sure to run."""
