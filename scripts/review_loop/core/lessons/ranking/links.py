@@ -46,6 +46,7 @@ _BEST_PASSAGES = 5
 _SAMPLE_FILES, _LARGEST_SAMPLE = 40, 300_000
 _COMMON_SHARE = 0.12
 _SECRET_CONTEXT = 15  # Lines on each side that may show a value to be a secret.
+_SHORTEST_KEY = 16
 _NO_USE = lazy_regex(r"\s*(?:#(?!\[)|//|/?\*|--|<!--|(?:import|from|using|use|require|package|namespace) |\w+,?\s*$)")
 _WRITTEN_AS_CODE = lazy_regex(r"`\.?(\w+)`|(\w+)\(")
 _DEFINED = lazy_regex(r"\b(?:def|class|func|function|fn|interface|export const) (\w+)|\b([A-Z][A-Z\d_]+) ?=[^=]")
@@ -62,13 +63,18 @@ class Link(NamedTuple):
         """The clause, unless it would give a secret or a part of one away (R14)."""
         file = self.passage.file
         around = file.new_lines[max(0, self.line - _SECRET_CONTEXT) : self.line + _SECRET_CONTEXT]
-        lesson = f"{profile.lesson.title}\n{profile.lesson.why}\n{profile.code}"
+        lesson = f"{profile.lesson.title}\n{profile.why}\n{profile.code}"
         changed = [line.text for line in self.passage.lines]
-        for lines in (changed, [line[:1000] for line in around], lesson.split("\n")) if self.words else ():
-            plain, masked = "\n".join(lines), "\n".join(mask_lines(lines, file.path))
-            if any(is_random(word) or masked.count(word) < plain.count(word) for word in self.words):
-                return "shares a value with it that may be a secret"
+        texts = changed, [line[:1000] for line in around], lesson.split("\n")
+        if any(_may_be_secret(word, lines, file.path) for word in self.words for lines in texts):
+            return "shares a value with it that may be a secret"
         return self.clause.format(*self.words)
+
+
+def _may_be_secret(word: str, lines: Sequence[str], path: str) -> bool:
+    if word.isascii() and word.isalnum() and len(word) >= _SHORTEST_KEY and is_random(word):
+        return True
+    return "\n".join(mask_lines(lines, path)).count(word) < "\n".join(lines).count(word)
 
 
 class NameCounter:
@@ -214,7 +220,8 @@ def thin_link(profile: LessonProfile, passages: Sequence[ChangePassage]) -> Link
     for line, terms in lines:
         if names := sorted(filter(is_name, terms & every_term)):
             return _name_link(profile, passage, line, max(names, key=len))
-    for part, wanted in ("title", profile.title_terms), ("why", profile.why_terms), ("evidence", profile.code_terms):
+    why = "why or trigger" if profile.lesson.triggers else "why"
+    for part, wanted in ("title", profile.title_terms), (why, profile.why_terms), ("evidence", profile.code_terms):
         if not wanted.isdisjoint(passage.counts):
             line, terms = max(lines, key=lambda item: len(item[1] & wanted))
             link = _word_link(passage, line, terms & wanted, part)

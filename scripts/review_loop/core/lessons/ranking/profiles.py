@@ -21,6 +21,7 @@ _MAX_PATHS = 5
 
 class LessonProfile(NamedTuple):
     lesson: Lesson
+    why: str  # With the patterns of its triggers.
     code: str
     paths: tuple[str, ...]  # Its evidence's files. With no evidence, the patterns of its scope.
     title_terms: set[str]
@@ -30,10 +31,11 @@ class LessonProfile(NamedTuple):
 
     @classmethod
     def of(cls, lesson: Lesson, lines: Iterable[str], paths: Iterable[str]) -> "LessonProfile":
-        code = "\n".join([*(trigger.pattern for trigger in lesson.triggers), *lines])[:_LONGEST_TEXT]
+        why = "\n".join([lesson.why[:_LONGEST_TEXT], *(trigger.pattern for trigger in lesson.triggers)])
+        code = "\n".join(lines)[:_LONGEST_TEXT]
         paths = list(dict.fromkeys(paths)) or _places_in_scope(lesson)
-        texts = lesson.title[:_LONGEST_TEXT], lesson.why[:_LONGEST_TEXT], code, " ".join(paths[:_MAX_PATHS])
-        return cls(lesson, code, tuple(paths[:_MAX_PATHS]), *map(terms_in, texts))
+        texts = lesson.title[:_LONGEST_TEXT], why, code, " ".join(paths[:_MAX_PATHS])
+        return cls(lesson, why, code, tuple(paths[:_MAX_PATHS]), *map(terms_in, texts))
 
 
 def _places_in_scope(lesson: Lesson) -> list[str]:

@@ -36,7 +36,7 @@ def answers_to(question: str, profiles: Sequence[LessonProfile]) -> list[Lesson]
 def _weights(profile: LessonProfile) -> dict[str, int]:
     lesson = profile.lesson
     elsewhere = profile.code, *profile.paths, *lesson.scope.patterns, *lesson.owners, lesson.taught_by, lesson.kind
-    parts = ("\n".join(elsewhere), _ELSEWHERE), (lesson.why, _IN_THE_WHY), (lesson.title, _IN_THE_TITLE)
+    parts = ("\n".join(elsewhere), _ELSEWHERE), (profile.why, _IN_THE_WHY), (lesson.title, _IN_THE_TITLE)
     return {term: weight for text, weight in parts for term in _terms_and_numbers(text)}
 
 
