@@ -116,7 +116,7 @@ def test_shuffling_code_among_files_is_no_hit_and_one_more_call_is_one():
         ("$A === $B", "src/**", None),
         ("$A === $B", "src/*.py", "as python"),
         ("$X.save(", "src/**", "as python, typescript"),
-        ("save(", "src/**", "as python, typescript"),
+        (")(", "src/**", "as python, typescript"),
         ("DROP TABLE IF", "src/**", None),
         ("save(", "*.md", None),
         ("$X.save(", "**/*.go", "as go"),

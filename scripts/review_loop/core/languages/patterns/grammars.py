@@ -20,10 +20,10 @@ class PatternGrammar(NamedTuple):
     is_exact: bool = True  # Whether it accepts nearly all valid code.
     markup_pattern: str = ""  # The text around the code in a template, which the grammar cannot parse.
     slow_pattern: str = ""  # Lines with no code that take the parser quadratic time.
+    line_break_pattern: str = ""  # The spaces in a one-line pattern that must be line breaks.
 
 
 _BRACES = ("%s { $$$ }",)
-_END = ("%s; $$$; end",)
 _SCRIPT = (
     "%s", "(%s)", "({%s})", "class A { %s }", "class A { %s f() {} }", "try {} %s", "switch (a) { %s }", "%s</a>",
     "<a %s />", "let a: %s", "let a%s",
@@ -33,15 +33,11 @@ _CLASS = (
     "%s class A {}", "class A { void f() { try {} %s } }", "class A { void f() { switch (a) { %s } } }",
 )  # fmt: skip
 _C = ("void f() { %s; }", "%s;", "%s\n", "void f() { try {} %s }", "class A { %s; };")
-_SYNTAX: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
-    "python": (("%s", "%s\ndef f(): 0", "try: 0\n%s", "if 0: 0\n%s", "f(%s)", "{%s}"), ("%s: $$$",)),
-    "javascript": (_SCRIPT, _BRACES),
-    "typescript": (_SCRIPT, _BRACES),
-    "tsx": (_SCRIPT, _BRACES),
-    "go": (("func f() { %s\n}", "%s\n", "var a = T{%s}", "type T struct { %s }"), _BRACES),
-    "java": (_CLASS, _BRACES),
-    "rust": (("fn f() { %s; }", "%s\nfn f() {}", "fn f() { T { %s } }", "type T = %s;"), _BRACES),
-}  # fmt: skip
+_CONTEXTS = {  # For the languages in `table.py`. Any other has those of Java.
+    **dict.fromkeys(("javascript", "typescript", "tsx"), _SCRIPT),
+    "go": ("func f() { %s\n}", "%s\n", "var a = T{%s}", "type T struct { %s }"),
+    "rust": ("fn f() { %s; }", "%s\nfn f() {}", "fn f() { T { %s } }", "type T = %s;"),
+}
 
 
 def _other(name: str, suffixes: str, *contexts: str, endings: tuple[str, ...] = _BRACES) -> PatternGrammar:
@@ -49,14 +45,20 @@ def _other(name: str, suffixes: str, *contexts: str, endings: tuple[str, ...] = 
 
 
 GRAMMARS = (
-    *(
-        PatternGrammar(each.name, each.family, each.suffixes, *_SYNTAX.get(each.name, (("%s", *_CLASS), _BRACES)))
-        ._replace(slow_pattern=r"(?m)(?:^[ \t]*+(?:#.*+)?\n){100,}+" if each.indentation_matters else "")
-        for each in LANGUAGES
-        if each.is_parsed
+    _other(
+        "python", ".py .pyi .pyw", "%s", "%s\ndef f(): 0", "try: 0\n%s", "if 0: 0\n%s", "f(%s)", "{%s}",
+        endings=("%s: $$$",),
+    )._replace(
+        slow_pattern=r"(?m)(?:^[ \t]*+(?:#.*+)?\n){100,}+",
+        line_break_pattern=r"(?<!async) +(?=(?:except|finally|elif|else(?=:)|async def|def|class)\b|@\w)",
     ),
-    _other("ruby", ".rb .rake .jbuilder .ru", "%s", "f(%s)", "begin\n%s\nend", "case a\n%s\nend", endings=_END)
-    ._replace(optional_parentheses=True),
+    *(
+        PatternGrammar(each.name, each.family, each.suffixes, _CONTEXTS.get(each.name, (*_CLASS, "%s")), _BRACES)
+        for each in LANGUAGES
+        if each.is_parsed and each.name != "python"
+    ),
+    _other("ruby", ".rb .rake .jbuilder .ru", "%s", "f(%s)", "begin\n%s\nend", "case a\n%s\nend")
+    ._replace(endings=("%s; $$$; end",), optional_parentheses=True),
     _other("csharp", ".cs", *_CLASS),
     _other(
         "php", ".php", "<?php %s;", "<?php class A { %s }", "<?php class A { %s; }", "<?php try {} %s", "<?php [%s];",

@@ -141,7 +141,9 @@ def _spellings(text: str, grammar: PatternGrammar) -> Iterator[str]:
     may_be_a_header = re.search(r"[\w$)\]>:'\"]$", text)
     for whole in (text, *(ending % text.rstrip(":") for ending in grammar.endings if may_be_a_header)):
         yield _HOLE.sub(placeholder, whole)
-        if "{" in whole or _ELLIPSIS in whole:
+        if grammar.line_break_pattern:
+            yield _HOLE.sub(placeholder, re.sub(grammar.line_break_pattern, "\n", whole))
+        elif "{" in whole or _ELLIPSIS in whole:
             commented = _WHOLE_LIST.sub(ELLIPSIS_COMMENT, whole)
             ended = re.sub(r"(?<=[^\s{};/])(?=\s*\})", ";", commented)
             yield from (_HOLE.sub(placeholder, each) for each in dict.fromkeys((commented, ended)) if each != whole)

@@ -121,14 +121,14 @@ def _read_bare(text: str) -> Iterator[Trigger]:
         is_removing = bool(removes)
         for part in parts:
             trigger = _with_verb(part, is_removing)
-            is_removing, outline = trigger.removes, _outline(trigger.pattern)
+            is_removing, outline = trigger.removes, without_nested(trigger.pattern)
             is_unclear = re.search(r"(?i)\s(?:or|and)\s|^[\0\u2018\u201c]|\\[$_*]|\.$", outline)
             if is_unclear or not _LOOKS_LIKE_CODE.fullmatch(outline) or (parts[1:] and not outline.endswith("\0")):
                 raise BadTrigger(f"has a `when` that is not a pattern in backticks: {shorten(item, 40)!r}")
             yield trigger
 
 
-def _outline(code: str) -> str:
+def without_nested(code: str) -> str:
     """The code, with NUL in place of each character of its strings and brackets."""
     while (outer := _NESTED.sub(lambda found: "\0" * len(found[0]), code)) != code:
         code = outer
@@ -138,7 +138,7 @@ def _outline(code: str) -> str:
 def _split_at_commas(code: str) -> list[str]:
     if len(code) > MOST_PATTERNS * LONGEST_PATTERN // 4:
         return [code]
-    return [code[part.start() : part.end()] for part in re.finditer("[^,]+", _outline(code))] or [code]
+    return [code[part.start() : part.end()] for part in re.finditer("[^,]+", without_nested(code))] or [code]
 
 
 def _with_verb(typed: str, removes: bool = False) -> Trigger:

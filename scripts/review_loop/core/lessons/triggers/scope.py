@@ -1,5 +1,6 @@
 """Triggers and the files of a repository: the scope that a trigger gets by default, and which patterns are broken."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -10,7 +11,7 @@ from review_loop.core.globs import Patterns, literal_pattern
 from review_loop.core.languages.patterns.grammars import GRAMMARS, PatternGrammar, family_suffixes, grammar_of
 from review_loop.core.languages.patterns.pattern import has_holes, is_valid
 from review_loop.core.lessons.lesson import Lesson, Problem, State, Trigger
-from review_loop.core.lessons.triggers.field import MOST_PATTERNS_IN_ALL, BadTrigger, write_triggers
+from review_loop.core.lessons.triggers.field import MOST_PATTERNS_IN_ALL, BadTrigger, without_nested, write_triggers
 from review_loop.core.text import list_first, shorten
 
 
@@ -88,7 +89,10 @@ class ScopeLanguages:
 
 def _cannot_parse(trigger: Trigger, how: str) -> BadTrigger:
     shown = write_triggers([Trigger(shorten(trigger.pattern, 100))])
-    fix = "write one whole expression, statement or clause, with `$X` for any one node and `$$$` for any number"
+    fix = (
+        "write one whole expression, statement or clause, with `$X` for any one node and `$$$` for any number. "
+        "For plain text, leave source files out of the scope"
+    )
     return BadTrigger(f"has a pattern that cannot be parsed {how}: {shown}", fix)
 
 
@@ -96,4 +100,4 @@ def _suits(pattern: str, grammar: PatternGrammar | None) -> bool:
     if grammar:
         return is_valid(pattern, grammar)
     # What looks like code must be valid, or a README in the scope would excuse any mistake.
-    return not has_holes(pattern) and all(pattern.count(a) == pattern.count(b) for a, b in ("()", "[]", "{}"))
+    return not has_holes(pattern) and not re.search(r"[][(){}]", without_nested(pattern))
