@@ -3,7 +3,8 @@ from pathlib import Path
 import pytest
 
 from review_loop.core.languages.patterns.grammars import grammar_of
-from review_loop.core.languages.patterns.pattern import ParsedCode, parse_pattern
+from review_loop.core.languages.patterns.matching import ParsedCode
+from review_loop.core.languages.patterns.pattern import parse_pattern
 
 
 def read_cases():

@@ -6,7 +6,8 @@ The node kinds here are those of all the grammars together. A piece's parts are 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import pairwise
 from typing import TYPE_CHECKING
@@ -18,39 +19,41 @@ if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
 QUOTE = '"'  # The token at each end of any string.
-IN_STRING = "'"  # What each token of a string's text starts with, so that it equals no token of code.
+IN_STRING = "\0"  # Each character of a string is a token. This goes before it, so that it equals no token of code.
+PLACEHOLDER = r"\$?[Hh]ole__(\w*?)__end"  # The name that a hole has while its pattern is parsed.
 CLOSERS = (")", "]", "}")
 ELLIPSIS_COMMENT = "/*hole__*/"  # Stands for `$$$` where a name would be a syntax error.
 
 _STRING = lazy_regex(r"""([A-Za-z$@]{0,3})("{3}|'{3}|["'`])(.*)\2""", re.DOTALL)
-_IN_STRING = lazy_regex(r"hole__\w*?__|[^\W_]+|(?s:.)")
+_IN_STRING = lazy_regex(f"{PLACEHOLDER}|(?s:.)")
 _INTERPOLATIONS = ("interpolation", "template_substitution", "interpolated_expression")
 _NOT_CODE = (";", "\n", "line_continuation", "empty_statement")
+_LISTS = ("block", "then", "statements", "exceptions", "body_statement", "call_suffix")
 _LISTS_OF_NAMES = (
-    "modifiers",
-    "import_statement",
-    "import_from_statement",
-    "import_clause",
-    "named_imports",
+    "modifiers", "import_statement", "import_from_statement", "import_clause", "named_imports", "import_spec_list",
     "use_list",
-)
+)  # fmt: skip
 _ALIASES = ("aliased_import", "import_specifier")
 _HEREDOCS = ("heredoc_body", "nowdoc_body")
 _BLOCK_BRACES = {"do": "{", "end": "}"}
 DECORATORS = ("decorator", "annotation", "marker_annotation", "attribute_list", "attribute_item")
 _OPTIONAL = frozenset((
-    *DECORATORS, *_HEREDOCS, "async", "static", "modifier", "modifiers", "accessibility_modifier", "visibility_modifier", "throws",
-    "function_modifiers", "static_modifier", "type_annotation", "type_arguments", "type_argument_list",
+    *DECORATORS, *_HEREDOCS, "async", "static", "modifier", "modifiers", "accessibility_modifier", "static_modifier",
+    "visibility_modifier", "function_modifiers", "throws", "type_annotation", "type_arguments", "type_argument_list",
     "type_parameters", "type_parameter_list",
 ))  # fmt: skip
+
+
+def words_of(tokens: Iterable[object]) -> Counter[str]:
+    """How often each word occurs among these tokens, in code or in a string. Holes are passed over."""
+    spaced = (each[1:] if each[0] == IN_STRING else f" {each} " for each in tokens if isinstance(each, str))
+    return Counter(re.findall(r"\w+", "".join(spaced)))
 
 
 @cache
 def is_list(kind: str) -> bool:
     """Whether a node of this kind may only group statements or items, with no brackets of its own."""
-    return kind in ("block", "then", "statements", "exceptions", "body_statement", "call_suffix") or kind.endswith(
-        ("_list", "_body")
-    )
+    return kind in _LISTS or kind.endswith(("_list", "_body"))
 
 
 @cache
@@ -146,12 +149,14 @@ class Piece:
         return self.kind in _NOT_CODE or (self.kind == "jsx_text" and not self.text.strip())
 
     def _in_one_spelling(self, parts: list[Piece]) -> list[Piece]:
-        """Give every call its parentheses, and every block its braces."""
+        """Give every call its parentheses, every block its braces, and every key its colon."""
         assert self.raw
         if self.kind == "do_block":
             return [self._token(_BLOCK_BRACES[part.kind]) if part.kind in _BLOCK_BRACES else part for part in parts]
         if self.kind in ("argument_list", "method_parameters") and parts and parts[0].kind != "(":
             return [self._token("("), *parts, self._token(")")]
+        if self.kind == "pair" and parts[0].kind == "simple_symbol":
+            return [self._token(parts[0].text[1:]), self._token(":"), *parts[2:]]
         if self.kind == "call" and not self.raw.field("arguments"):
             at = len(parts) - bool(self.raw.field("block"))
             parts[at:at] = self._token("(", is_optional=True), self._token(")", is_optional=True)
@@ -182,4 +187,4 @@ class Piece:
 
     def _string_text(self, start: int, stop: int) -> Iterator[Piece]:
         text = re.sub(r"\\(?=['\"])", "", self.text[start:stop])
-        return (self._token(IN_STRING + word) for word in _IN_STRING.findall(text))
+        return (self._token(IN_STRING + found[0]) for found in _IN_STRING.finditer(text))

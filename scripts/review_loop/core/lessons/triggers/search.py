@@ -9,7 +9,9 @@ from itertools import accumulate, chain, islice
 from typing import NamedTuple
 
 from review_loop.core.languages.patterns.grammars import grammar_of, ignores_case
-from review_loop.core.languages.patterns.pattern import CodeMatch, ParsedCode, has_words, parse_pattern
+from review_loop.core.languages.patterns.matching import CodeMatch, ParsedCode
+from review_loop.core.languages.patterns.pattern import has_words, parse_pattern
+from review_loop.core.languages.patterns.pieces import words_of
 from review_loop.core.languages.syntax.tree import TooComplex
 
 MOST_MATCHES = 1_000  # Of one pattern in one file.
@@ -85,8 +87,7 @@ class SearchedFile:
         assert self.grammar
         if (pattern := parse_pattern(text, self.grammar)) and self._code:
             for found in self._code.find(pattern, self._is_near):
-                taken = Counter(each for each in chain(pattern.row, *found.holes) if isinstance(each, str))
-                rest = Counter(token for token in found.tokens if token[-1].isalnum()) - taken
+                rest = words_of(found.tokens) - words_of(chain(pattern.row, *found.holes))
                 yield Match(found.start, found.end, self._identity(found), found.holes, rest, found.decorated)
 
     def _identity(self, found: CodeMatch) -> tuple[str, ...]:

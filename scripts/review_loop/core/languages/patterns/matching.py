@@ -1,0 +1,183 @@
+"""Finding a pattern in a file.
+
+`$X` takes one node, and `$$$` any number of nodes side by side. A match is a whole node, or the start of one that is of
+the pattern's own kind, as an `if` is without its `else`.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from review_loop.core.languages.patterns.grammars import PatternGrammar
+from review_loop.core.languages.patterns.pattern import ANY, Hole, Pattern, has_words, parse_source
+from review_loop.core.languages.patterns.pieces import (
+    CLOSERS,
+    DECORATORS,
+    QUOTE,
+    Piece,
+    is_list,
+)
+from review_loop.core.languages.syntax.tree import TooComplex, reject_too_complex
+
+if TYPE_CHECKING:
+    from ast_grep_py import SgNode
+
+LARGEST_PARSED = 500_000  # Characters.
+_MOST_STEPS, _MOST_STEPS_IN_ALL = 200_000, 3_000_000  # In one file: for one pattern, and for all. One takes 3 µs.
+_DECLARATIONS_LIKE_CALLS = ("function_declarator", "method_signature")  # Such as `save(int a)`.
+_BRACKETS = ("(", "[", "{", QUOTE, *CLOSERS)
+_MAY_BE_EMPTY = (
+    "string_content", "raw_string_literal_content", "doc_comment", "jsx_text", "heredoc_content", "block", "bang", "!",
+)  # fmt: skip
+_Bound = tuple[tuple[str, tuple[str, ...]], ...]  # The tokens that each repeated hole took.
+
+
+class CodeMatch(NamedTuple):
+    start: int
+    end: int
+    tokens: tuple[str, ...]
+    holes: tuple[tuple[str, ...], ...]  # What each `$X` took.
+    decorated: str = ""  # For a decorator, the name of what it is on.
+
+
+class ParsedCode:
+    """One version of a file. Making one, or searching it, raises `TooComplex` if that would take long."""
+
+    def __init__(self, text: str, grammar: PatternGrammar) -> None:
+        if len(text) > LARGEST_PARSED:
+            raise TooComplex("too large")
+        reject_too_complex(text)
+        self._raw = parse_source(_without(grammar.slow_pattern, text) if grammar.slow_pattern else text, grammar)
+        if grammar.markup_pattern and self._raw.find(kind="ERROR"):
+            self._raw = parse_source(_without(grammar.markup_pattern, text, ";"), grammar)
+        self._steps_left = _MOST_STEPS_IN_ALL
+        self._root = Piece(self._raw, grammar)
+
+    @cached_property
+    def errors(self) -> list[tuple[int, int]]:
+        """The first and last lines of each syntax error."""
+        found = self._raw.find_all(any=[{"kind": "ERROR"}, {"regex": "^$"}]) if self._raw.text().strip() else []
+        return [Piece(node, self._root.grammar).lines for node in found if _is_real_error(node)]
+
+    def find(self, pattern: Pattern, is_wanted: Callable[[int, int], bool]) -> Iterator[CodeMatch]:
+        """Yield the matches, in reading order, among the nodes whose first and last lines are wanted."""
+        search, pending = _Search(pattern, min(_MOST_STEPS, self._steps_left)), [self._root]
+        try:
+            while pending:
+                piece = pending.pop()
+                if piece.raw and is_wanted(*piece.lines) and has_words(piece.text, pattern.text):
+                    search.spend(len(piece.text) // 200)  # In a deep tree, the same text is read at each level.
+                    pending += reversed(piece.parts)
+                    if _may_be_a_match(piece, pattern) and (holes := search.match(piece)) is not None:
+                        tokens, taken = piece.tokens(), tuple(hole.tokens() for hole in holes)
+                        search.spend(len(tokens) // 4)
+                        yield CodeMatch(*piece.lines, tokens, taken, _decorated_name(piece))
+        finally:
+            self._steps_left -= search.steps
+
+
+def _is_real_error(node: SgNode) -> bool:
+    parent = node.parent() if node.text().startswith("&") else None  # The grammar refuses a bare `&` in JSX.
+    return node.kind() not in _MAY_BE_EMPTY and not (parent and parent.kind() in ("jsx_element", "string"))
+
+
+def _without(pattern: str, text: str, filler: str = "") -> str:
+    """The text without what the regular expression matches, and with the same line numbers."""
+    return re.sub(pattern, lambda found: filler + "\n" * found[0].count("\n"), text)
+
+
+def _may_be_a_match(piece: Piece, pattern: Pattern) -> bool:
+    if piece.parent is None or piece.kind.endswith(_DECLARATIONS_LIKE_CALLS):
+        return False
+    is_own_kind = piece.kind in pattern.kinds
+    # A node that only wraps another would give the same match again.
+    return not piece.parts or sum(is_own_kind or not part.is_optional for part in piece.parts) > 1
+
+
+def _fits(hole: Hole, piece: Piece) -> bool:
+    is_node = piece.raw is not None and piece.raw.is_named()
+    return is_node and piece.token.startswith(hole.before) and piece.token.endswith(hole.after)
+
+
+def _decorated_name(piece: Piece) -> str:
+    outer: Piece | None = piece
+    while outer and outer.kind not in DECORATORS:
+        outer = outer.parent
+    if outer is None or outer.raw is None:
+        return ""
+    around = (*outer.raw.ancestors()[: 2 if outer.parent and outer.parent.is_optional else 1], *outer.raw.next_all())
+    return next((name.text() for node in around if (name := node.field("name"))), "")
+
+
+class _State(NamedTuple):
+    at: int  # In the pattern's row.
+    piece: Piece | None  # The first that is not yet taken.
+    holes: tuple[Piece, ...] = ()
+    bound: _Bound = ()
+
+
+class _Search:
+    def __init__(self, pattern: Pattern, most_steps: int) -> None:
+        self._pattern, self._most_steps, self.steps = pattern, most_steps, 0
+
+    def match(self, node: Piece) -> tuple[Piece, ...] | None:
+        """What the holes take, or None if the node is no match. No state is tried twice, so `$$$` stays cheap."""
+        pending, seen = [_State(0, node)], set()
+        while pending:
+            state = pending.pop()
+            if (key := (state.at, state.piece, state.bound)) in seen:
+                continue
+            seen.add(key)
+            self.spend(1)
+            if state.at == len(self._pattern.row) and self._may_end_before(state.piece, node):
+                return state.holes
+            pending += self._steps_from(state, None if state.piece is node.next else state.piece)
+        return None
+
+    def spend(self, steps: int) -> None:
+        self.steps += steps
+        if self.steps > self._most_steps:
+            raise TooComplex("too complex for the pattern")
+
+    def _may_end_before(self, piece: Piece | None, node: Piece) -> bool:
+        if piece is node.next:
+            return True
+        if piece is None or piece.parent is None or node.kind not in self._pattern.kinds:
+            return False
+        is_only_first_part = node.parts[0].parts and piece is node.parts[0].next  # That is a match by itself.
+        return (piece.parent is node or is_list(piece.parent.kind)) and not is_only_first_part
+
+    def _steps_from(self, state: _State, piece: Piece | None) -> Iterator[_State]:
+        """`piece` is None at the end of the node."""
+        at, _, holes, bound = state
+        ahead = self._pattern.row[at : at + 2]
+        if ahead in ((ANY, ","), (",", ANY)):  # A comma goes with a `$$$` that takes nothing.
+            yield _State(at + 2, state.piece, holes, bound)
+        wanted = ahead[0] if ahead else None
+        if wanted == ANY:
+            yield _State(at + 1, state.piece, holes, bound)
+        if piece is None:
+            return
+        parts = piece.parts
+        if piece.is_optional or not (parts or piece.token):
+            yield _State(at, piece.next, holes, bound)
+        if parts and wanted and (wanted != ANY or is_list(piece.kind)):
+            yield _State(at, parts[0], holes, bound)
+        if wanted == ANY:
+            if piece.token not in _BRACKETS:
+                yield _State(at, piece.next, holes, bound)
+        elif isinstance(wanted, Hole):
+            if _fits(wanted, piece) and (now_bound := self._bind(wanted.name, piece, bound)) is not None:
+                yield _State(at + 1, piece.next, (*holes, piece), now_bound)
+        elif wanted == piece.token:
+            yield _State(at + 1, piece.next, holes, bound)
+
+    def _bind(self, name: str, piece: Piece, bound: _Bound) -> _Bound | None:
+        if name not in self._pattern.repeated:
+            return bound
+        tokens, earlier = piece.tokens(), dict(bound)
+        self.spend(len(tokens))
+        return tuple(earlier.items()) if earlier.setdefault(name, tokens) == tokens else None
