@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from review_loop.core.change.change import FileChange
-from review_loop.core.lessons.lesson import Lesson
+from review_loop.core.lessons.lesson import Kind, Lesson
 from review_loop.core.lessons.triggers.field import describe_trigger
 from review_loop.core.lessons.triggers.hits import ChangeMatcher
 from review_loop.router.applicable_lessons import LessonPlace
@@ -21,6 +21,9 @@ class TriggerMatcher:
         self._matcher = ChangeMatcher(files)
 
     def result(self, lesson: Lesson) -> TriggerResult:
-        found = self._matcher.hits(lesson.triggers, lambda path: lesson.reaches(path) and lesson.scope.matches(path))
+        def covers(path: str) -> bool:
+            return lesson.reaches(path) and lesson.scope.matches(path)
+
+        found = self._matcher.hits(lesson.triggers, covers, loosens=lesson.kind is Kind.EXCEPTION)
         hits = (LessonPlace(Place(hit.path, hit.start, hit.end), describe_trigger(hit.trigger)) for hit in found.hits)
         return TriggerResult(tuple(hits), tuple(found.untried))

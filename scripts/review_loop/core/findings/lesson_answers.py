@@ -119,7 +119,7 @@ def _is_triggered_at(finding: Finding, head: Snapshot, policy: Policy, lesson: L
     if hits is not None and removing and head.commit and policy.ref.commit:
         base = Refs(head.repository).merge_base(policy.ref.commit, head.commit)
         files = compare(Commit(head.repository, base), head, [finding.path]) if base else ()
-        hits += ChangeMatcher(files).hits(removing, lesson.scope.matches).hits
+        hits += ChangeMatcher(files).hits(removing, lesson.scope.matches, loosens=True).hits
     # What was taken out lay between two lines, and a finding may name either.
     return any(overlap(hit, finding, near=int(hit.trigger.removes)) for hit in hits or ())
 

@@ -92,6 +92,12 @@ def test_a_hit_is_a_match_that_the_change_adds_or_takes_out(pattern, files, expe
     assert outcome(pattern, *files) == expected
 
 
+def test_an_exception_does_not_apply_in_a_file_that_cannot_be_parsed():
+    files = [edit("", "b.save()\ndef c(:"), edit("", "d.save()", "src/d.py"), unread("src/e.py")]
+    hits, untried = ChangeMatcher(files).hits(read_when_options([SAVE]), bool, loosens=True)
+    assert ([hit.path for hit in hits], untried) == (["src/d.py"], [])
+
+
 def test_shuffling_code_among_files_is_no_hit_and_one_more_call_is_one():
     rng = random.Random(3)
     layouts = ["{}.save()", "{} . save( )", "({}\n  .save(\n))", "{}.save()  # why"]

@@ -64,7 +64,8 @@ class ChangeMatcher:
         self._files = [file for file in files if file.form not in (FileForm.SUBMODULE, FileForm.SYMLINK)]
         self._versions: dict[tuple[str, bool, bool], _Versions] = {}
 
-    def hits(self, triggers: Sequence[Trigger], covers: Callable[[str], bool]) -> ChangeHits:
+    def hits(self, triggers: Sequence[Trigger], covers: Callable[[str], bool], *, loosens: bool = False) -> ChangeHits:
+        """A lesson that `loosens` review does not apply at all in a file where a pattern could not be tried (R13)."""
         covered = [versions for file in self._files if (versions := self._in_scope(file, covers))]
         hits: list[TriggerHit] = []
         untried: set[str] = set()
@@ -73,6 +74,8 @@ class ChangeMatcher:
             if all(word.lower() in self._vocabulary for word in required_words(trigger.pattern)):
                 hits += _hits_of(trigger, covered, untried)
         hits = sorted(set(hits), key=lambda hit: (hit.path, hit.start, hit.end, hit.trigger))
+        if loosens:
+            return ChangeHits([hit for hit in hits if hit.path not in untried], [])
         return ChangeHits(hits, sorted(untried.difference(hit.path for hit in hits)))
 
     @cached_property
