@@ -73,9 +73,8 @@ def second_definition(statement: Statement) -> Texts:
     lines, span = statement.lines, statement.function_lines
     if not re.match(r"\s*(?:async )?(?:def|function) \w+(?!\.)\b", lines[span.start - 1]):
         return {}
-    copy = [line.replace(statement.line.strip(), "other(1)") for line in lines[span.start - 1 : span.stop - 1]]
-    end = max(number for number in span if lines[number - 1].strip() and not lines[number - 1].lstrip().startswith("@"))
-    copy = copy[: end - span.start + 1]
+    end = span.stop if "".join(lines[span.stop - 1 : span.stop]).strip() == "end" else span.stop - 1
+    copy = [line.replace(statement.line.strip(), "other(1)") for line in lines[span.start - 1 : end]]
     return {statement.pin.path: "\n".join([*lines[:end], "", *copy, *lines[end:], ""])}
 
 

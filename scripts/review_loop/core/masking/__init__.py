@@ -28,7 +28,7 @@ _MIN_LENGTH = 7  # A shorter text cannot hold a secret.
 _ESCAPED_PLACEHOLDER = re.compile(r"\[(?:secret:[0-9a-f]{4,8}|key)\\?\]")  # Markdown escaping may add the backslash.
 # Where it has no name beside it, a secret is masked only in quotes, or if it is more than a plain word.
 _POSSIBLE_SECRET = re.compile(r"""(?<=["'`])[^"'`\n]{7,}|\b(?:(?=[a-zA-Z]*\d)\w{4,}|\w+[!@#$%^&*+~?]\w+)""")
-_NEAR_LINES = 30
+_NEAR_LINES = 12
 # A change could set its password to a commit id, a reviewer's name or a verdict. Those fields must not be masked.
 _DIGEST = re.compile(r"[0-9a-f]{7,64}")
 _DIGEST_FIELDS = re.compile(r"base|change_key|commit(?:s|_id)?|dossier|head|key|policy|prompt|sha|signature|version")
@@ -81,13 +81,13 @@ def mask_lines(lines: Sequence[str], path: str = "") -> list[str]:
 
 
 def mask_excerpt(lines: Sequence[str], start: int, end: int, path: str) -> list[str]:
-    """Mask these lines of a file, counted from 1, as `mask_lines` would in the whole file.
+    """Mask these lines of a source file, counted from 1, as `mask_lines` would in the whole file.
 
     Of a long file, it scans only what is near them, or near another occurrence of a value that they hold.
     """
     text, excerpt = "\n".join(lines), "\n".join(lines[start - 1 : end])
     is_structured = "PRIVATE KEY" in text or "Private-Lines" in text or "kind: Secret" in text or is_secrets_file(path)
-    if len(lines) < 4 * _NEAR_LINES or is_structured or end - start > _NEAR_LINES:
+    if is_structured or len(lines) < 4 * (end - start + _NEAR_LINES):
         return mask_lines(lines, path)[start - 1 : end]
     values = {*_POSSIBLE_SECRET.findall(excerpt), *filter(is_random, re.findall(r"[A-Za-z]{7,}", excerpt))}
     recurring = [value for value in values if text.count(value) > excerpt.count(value)]

@@ -54,11 +54,17 @@ def _own_loss(site: EvidenceSite, old: Declared, new: Declared, dropped: Contain
         place = site.new.program.place(site.new.file, new.binding.begin, new.binding.stop)
         return _Loss(new, place, f"defines another {was}, and leaves no use of {name}")
     found = UseSearch(site.old, old).in_its_own_file_and_changed_ones() if was in dropped else ()
-    if not (uses := [use for use in found if use.file.path in program.changed]):
+    if not (uses := [use for use in found if use.file.path in program.changed and not _may_be_of_a_namesake(use, old)]):
         return None
     use = next((use for use in uses if program.edited_place(use.file, use.at, use.at + 1)), uses[0])
     what = "call to" if site.new.file.is_a_function(new) else "use of"
     return _Loss(new, program.place(use.file, use.at, use.at + 1), f"removes the last {what} {name}")
+
+
+def _may_be_of_a_namesake(use: Use, ours: Declared) -> bool:
+    """Whether the file has a method of that name too, as where one calls `super.save()`, and does not know our type."""
+    namesakes = (each for each in use.file.declared if each.name[-1] == ours.name[-1] and each.name != ours.name)
+    return len(ours.name) > 1 and ours.name[-2] not in use.file.source.code and any(namesakes)
 
 
 def _function_around(use: Use) -> Declared | None:

@@ -6,6 +6,7 @@ from posixpath import splitext
 from typing import NamedTuple
 
 from review_loop.core.languages.fp1.lexicon import language_group
+from review_loop.core.languages.functions import declared_function
 from review_loop.core.languages.roles import module_name
 from review_loop.core.languages.structure.names import is_set_or_key, name_ending_at
 from review_loop.core.languages.structure.records import Bound
@@ -89,11 +90,16 @@ def _is_a_use(file: Structure, word: str, at: int) -> bool:
     """False for the name in a definition, an assignment, a key, an import, an export and an inline test."""
     if is_set_or_key(file.source, at, at + len(word)) or file.is_import_or_export(at) or file.is_in_inline_test(at):
         return False
-    for each in (each for each in file.declared if each.binding.begin <= at < each.binding.stop):
-        binding = each.binding
-        header = max([binding.begin, *(decoration.stop for decoration in file.decorations_of(binding.begin))])
-        is_own_name = each.name[-1] == word and at == file.source.bare.find(word, header)
-        is_export = each.name in (("default",), (word,)) and each.function is None and binding.bound is Bound.VALUE
-        if is_own_name or (is_export and "(" not in file.code(binding.value)):
+    around = [each for each in file.declared if each.binding.begin <= at < each.binding.stop]
+    for each in around:
+        is_export = each.name in (("default",), (word,)) and each.function is None and each.binding.bound is Bound.VALUE
+        if is_export and "(" not in file.code(each.binding.value):
             return False
-    return True
+    namesakes = [each.binding.begin for each in around if each.name[-1] == word]
+    namesakes += [scope.begin for scope in file.scopes_at(at) if scope.name == word]
+    for begin in namesakes:
+        header = max([begin, *(decoration.stop for decoration in file.decorations_of(begin))])
+        if at == file.source.bare.find(word, header):
+            return False
+    line = file.source.bare_lines[file.lines(at, at).start - 1]  # A signature with no body, as in an interface.
+    return file.language.is_parsed or file.function_at(at) is not None or declared_function(line.lstrip()) != word

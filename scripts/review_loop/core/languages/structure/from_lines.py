@@ -49,7 +49,7 @@ _ASSIGNMENT = lazy_regex(
 )
 _DEFINED_CONSTANT = lazy_regex(r"""define\(["'](\w+)["'],\s*""")
 _PARAMETER = lazy_regex(
-    r"[(,]\s*+(?:[\w<>\[\].?\\]++\s++)*?[*&.]*+([$\w]+)\s*+(?:[=:]\s*+((?:[^,()]|\([^()]*\))*+))?(?=[,)])"
+    r"[(, ]\s*+(?:[\w<>\[\].?\\]++\s++)*?[*&.]*+([$\w]+)\s*+(?:[=:]\s*+((?:[^,()]|\([^()]*\))*+))?(?=[,)]|$)"
 )
 
 
@@ -101,13 +101,16 @@ class _LineReader:
             self._parts.bindings.append(Binding((name,), Bound.TYPE, begin, stop, replaces=False))
             return True
         self._function_stop = stop
-        opening = self._bare.find("(", begin, begin + len(text))
-        self._expression_stop = body = self._after_brackets(opening, stop) if opening >= 0 else begin + len(text)
+        if opening := re.match(r"def [\w.?!=]+(?= |$)", text):  # Its parameters, if any, have no brackets.
+            header = range(begin + opening.end(), begin + len(text))
+        else:
+            header = range(begin + max(text.find("("), 0), self._after_brackets(begin, stop))
+        self._expression_stop = body = header.stop
         replaces = bool(re.match(r"def |(?:function )?\w+\(\) *\{", text))  # Typed languages have overloads.
         variant = "".join(re.findall(r"^def self\.|(?<=\w)[?!=](?=\(|$)", text[: len(name) + 11]))
         binding = Binding(tuple(name.split(".")), Bound.FUNCTION, begin, stop, range(body, stop))
         self._parts.bindings.append(binding._replace(replaces=replaces, variant=variant))
-        for found in _PARAMETER.finditer(self._bare, opening, body) if opening >= 0 else ():
+        for found in _PARAMETER.finditer(self._bare, header.start, header.stop):
             default = range(*found.span(2)) if found[2] else range(0)
             self._parts.bindings.append(Binding((found[1],), Bound.PARAMETER, found.start(1), found.end(), default))
         return True

@@ -18,8 +18,10 @@ from review_loop.core.languages.structure.records import Binding, Bound, Decorat
 from review_loop.core.languages.syntax.tree import TooComplex, Tree
 from review_loop.core.languages.table import parsed_language_of
 from review_loop.core.lines import LineRange
+from review_loop.core.regexes import lazy_regex
 
 _OWN_OBJECT = ("self", "this", "cls", "Self", "static", "$this")
+_SYMBOL = lazy_regex(r"(?<=:)|\w+: ")  # `:total`, or the keyword of an argument.
 _MAX_PARSED_CHARACTERS = 1_000_000
 
 
@@ -98,8 +100,10 @@ class Structure:
         """Each use of a name at these offsets, with its own offset."""
         ignored = (*self._parts.inert, *self._parts.listings)
         within = [each for each in ignored if each.start < span.stop and span.start < each.stop]
-        found = names_read(self.source, span.start, span.stop)
-        return ((name, at) for name, at in found if not any(at in each for each in within))
+        for name, at in names_read(self.source, span.start, span.stop):
+            is_symbol = not self.language.is_parsed and _SYMBOL.match(self.source.bare, at)
+            if not is_symbol and not any(at in each for each in within):
+                yield name, at
 
     def is_import_or_export(self, at: int) -> bool:
         return any(at in span for span in self._parts.listings)

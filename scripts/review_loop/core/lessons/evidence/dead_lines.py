@@ -1,6 +1,7 @@
 """Pinned lines that are still in their file, and certainly no longer run in production. In doubt they count as live."""
 
 import re
+from itertools import takewhile
 
 from review_loop.core.languages.fp1.tokens import SourceFile
 from review_loop.core.languages.table import parsed_language_of
@@ -59,6 +60,7 @@ def _replaced_function(source: SourceFile, line: int) -> str:
 
 def _is_repeated_in_its_block(below: list[bytes], header: re.Match[bytes]) -> bool:
     """A quick test that spares nearly every file from being parsed."""
-    text, margin = b"\n".join([b"", *below]), header[1]
-    block = text.partition(b"\nclass ")[0] if margin else text
-    return any(keyword + header[2] + b"(" in block for keyword in (b"def ", b"function "))
+    margin, name = header.groups()
+    block = takewhile(lambda line: line.startswith(margin) or line.lstrip()[:1] in b"#/", below)
+    repeats = (_DEFINITION.match(line) for line in block if name in line)
+    return any(repeat and repeat.groups() == (margin, name) for repeat in repeats)

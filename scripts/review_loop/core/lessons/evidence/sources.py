@@ -1,16 +1,18 @@
 """The files of a snapshot, ready to be searched for evidence."""
 
-from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import accumulate
 
 from review_loop.core.git.snapshot import Snapshot
 from review_loop.core.languages.fp1.lexicon import language_group
 from review_loop.core.languages.fp1.tokens import SourceFile, skeleton_of
-from review_loop.core.lessons.evidence.fingerprint import Fingerprint
+from review_loop.core.lessons.evidence.fingerprint import Excerpt, Fingerprint
 
 LARGEST_SOURCE = 5_000_000
+_WORDS_COMPARED = 4
+_TO_WORDS = bytes(
+    byte if bytes([byte]).isalnum() or byte == ord("_") else ord(" ") for byte in bytes(range(256)).lower()
+)
 
 
 class SourceIndex:
@@ -19,7 +21,7 @@ class SourceIndex:
         self.snapshot = snapshot
         self._sources: dict[str, SourceFile | None] = {}
         self._skeletons: dict[str, bytes] = {}
-        self._joined: dict[str, tuple[bytes, list[int]]] = {}
+        self._words: dict[str, dict[str, set[bytes]]] = {}  # By language and path.
         self._by_blob: dict[str, bytes] = share_with._by_blob if share_with else {}
 
     def get(self, path: str) -> SourceFile | None:
@@ -60,19 +62,20 @@ class SourceIndex:
                 self._skeletons[path] = self._by_blob.setdefault(oid, self._skeletons.get(path, b""))
         return [self._skeletons[path] for path in paths]
 
-    def holding_in_same_language(self, needle: bytes, path: str) -> Iterator[SourceFile]:
-        """Like `holding`, over every file of the language, in one search of their joined skeletons."""
+    def holding_in_same_language(self, pinned: Excerpt, path: str) -> Iterator[SourceFile]:
+        """Like `holding`, over every other file of the language. Only those with its longest words are searched."""
         group = language_group(path)
-        paths = self._by_language.get(group, [])
-        if group not in self._joined:
-            skeletons = self.skeletons(paths)
-            self._joined[group] = b"\n".join(skeletons), list(accumulate(len(each) + 1 for each in skeletons))
-        joined, ends = self._joined[group]
-        at = joined.find(needle)
-        while at >= 0 and (index := bisect_right(ends, at)) < len(paths):
-            if paths[index] != path and (source := self.get(paths[index])):
-                yield source
-            at = joined.find(needle, ends[index])
+        if group not in self._words:
+            paths = self._by_language.get(group, [])
+            texts = self.snapshot.read_many(paths, LARGEST_SOURCE)
+            self._words[group] = {each: self._index(each, data or b"") for each, data in zip(paths, texts, strict=True)}
+        wanted = set(sorted(_words_in(b"\n".join(pinned.lines)), key=len)[-_WORDS_COMPARED:])
+        paths = [other for other, words in self._words[group].items() if wanted <= words and other != path]
+        return self.holding(pinned.needle, paths)
+
+    def _index(self, path: str, data: bytes) -> set[bytes]:
+        self._skeletons[path] = skeleton_of(data)
+        return _words_in(data)
 
     def holding(self, needle: bytes, paths: list[str]) -> Iterator[SourceFile]:
         for path, skeleton in zip(paths, self.skeletons(paths), strict=True):
@@ -101,3 +104,8 @@ class SourceIndex:
             if entry.is_file:
                 groups.setdefault(language_group(path), []).append(path)
         return groups
+
+
+def _words_in(data: bytes) -> set[bytes]:
+    """In lower case. No formatter splits or joins them."""
+    return set(data.translate(_TO_WORDS).split())

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from review_loop.core.git.snapshot import Commit, Snapshot, Unreadable, WorkTree
 from review_loop.core.languages.fp1.lexicon import language_group
 from review_loop.core.languages.fp1.tokens import SourceFile, skeleton_of
+from review_loop.core.languages.roles import is_source
 from review_loop.core.lessons.evidence.dead_lines import why_dead
 from review_loop.core.lessons.evidence.fingerprint import Excerpt, Fingerprint, LineMatch
 from review_loop.core.lessons.evidence.follow import (
@@ -23,7 +24,7 @@ from review_loop.core.lessons.evidence.homes import may_move
 from review_loop.core.lessons.evidence.origins import PinOrigins
 from review_loop.core.lessons.evidence.sources import LARGEST_SOURCE, SourceIndex
 from review_loop.core.lessons.lesson import Lesson, Pin
-from review_loop.core.masking import mask_excerpt
+from review_loop.core.masking import mask_excerpt, mask_lines
 from review_loop.core.text import count
 
 _MAX_LANDMARK_LINES = 6  # Long lines near the pinned ones, used to recognise their file after a rename.
@@ -277,7 +278,7 @@ class EvidenceTracker:
             paths = [path for path in self._now.same_language(pin.path) if then.entries.get(path) != entries[path]]
             files = list(self._now.holding(pinned.needle, paths))
         else:
-            files = list(self._now.holding_in_same_language(pinned.needle, pin.path))
+            files = list(self._now.holding_in_same_language(pinned, pin.path))
         in_context = {now.path for now in files if has_same_surroundings(pinned, now)}
         if pinned.size < MIN_DISTINCT_BYTES and sum(now.skeleton.count(pinned.needle) for now in files) > 1:
             files = [now for now in files if now.path in in_context]  # Such as `done(); }})`, which is everywhere.
@@ -388,4 +389,6 @@ def _text(source: SourceFile, start: int, end: int) -> tuple[str, ...]:
 
 def _masked_text(source: SourceFile, start: int, end: int) -> tuple[str, ...]:
     lines = source.data.decode(errors="replace").removesuffix("\n").split("\n")
-    return tuple(mask_excerpt(lines, start, end, source.path))
+    if is_source(source.path):
+        return tuple(mask_excerpt(lines, start, end, source.path))
+    return tuple(mask_lines(lines, source.path)[start - 1 : end])
