@@ -7,6 +7,10 @@ hooks.json turns every failure into 0.
 import os
 import sys
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import ModuleType
+
 
 def field(call: str, key: str) -> str:
     """Pick a string out of undecoded JSON. Importing `json` would take longer than the rest of this hook."""
@@ -23,6 +27,13 @@ def state_folders(call: str) -> "list[str]":
     return sorted(filter(os.path.isdir, {os.path.join(folder, state) for folder in folders}))
 
 
+def prefilter() -> "ModuleType":
+    from bootstrap import import_compiled
+
+    import_compiled("host_hooks.prefilter")
+    return sys.modules["host_hooks.prefilter"]
+
+
 os.umask(0o077)  # Whatever a hook writes is for its owner alone.
 sys.path.insert(0, os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "scripts"))
 
@@ -36,17 +47,13 @@ open_reviews = list(filter(os.path.isfile, (os.path.join(state, "spec", "guard.j
 may_refuse = any(word in call for word in ("REVIEW-LESSONS", "-why", " apprentice ")) or "unsandboxed" in call.lower()
 tool, has_lessons, response = field(call, "tool_name"), False, ""
 if tool.endswith(("Edit", "Write", "apply_patch")):
-    from host_hooks.prefilter import edit_may_matter
-
-    has_lessons = edit_may_matter(call, field(call, "cwd"), field(call, "file_path") or field(call, "notebook_path"))
+    file = field(call, "file_path") or field(call, "notebook_path")
+    has_lessons = prefilter().edit_may_matter(call, field(call, "cwd"), file)
 if open_reviews or may_refuse or has_lessons:
     from host_hooks.tool_call import respond_to_call
 
     sys.stdout.write(response := respond_to_call(call, open_reviews, has_lessons))
-if tool in ("Bash", "PowerShell") and not response:
-    from host_hooks.prefilter import command_may_matter
+if tool in ("Bash", "PowerShell") and not response and prefilter().command_may_matter(call, field(call, "cwd")):
+    from host_hooks.around_command import before_command
 
-    if command_may_matter(call, field(call, "cwd")):
-        from host_hooks.around_command import before_command
-
-        before_command(call)
+    before_command(call)

@@ -19,6 +19,10 @@ def is_in_use(folder: str) -> bool:
 os.umask(0o077)  # Whatever a hook writes is for its owner alone.
 sys.path.insert(0, os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "scripts"))
 
+from bootstrap import import_compiled  # noqa: E402
+
+import_compiled("host_hooks.joining")
+
 from host_hooks.folders import conversation_file, shared_state_folder  # noqa: E402
 from host_hooks.joining import join_pending_state  # noqa: E402
 

@@ -43,6 +43,18 @@ def cache_folder() -> str:
     return os.path.join(usable[0], "review-loop")
 
 
+def import_compiled(name: str) -> None:
+    """Import a hook's module from bytecode in the cache, since compiling it would be most of an idle hook's work.
+
+    It may import no more of the standard library than `os` does, or that would be compiled again too.
+    """
+    folder, before = os.path.join(cache_folder(), "bytecode"), (sys.pycache_prefix, sys.dont_write_bytecode)
+    if os.path.isdir(folder):
+        sys.pycache_prefix, sys.dont_write_bytecode = folder, False
+    __import__(name)
+    sys.pycache_prefix, sys.dont_write_bytecode = before
+
+
 def stop(problem: str, fix: str) -> "NoReturn":
     sys.stderr.write(f"error: {problem}\nfix:   {fix}\n")
     sys.exit(3)
