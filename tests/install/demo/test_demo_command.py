@@ -65,12 +65,18 @@ def test_the_tour_goes_round_the_loop_and_leaves_nothing(outside, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(outside.path))
     environment = dict(os.environ)
     result = outside.run("demo", "--format", "json")
-    bare, taught, added, question, confirmed = (stage["output"] for stage in result.json("demo")["stages"])
+    outputs = (stage["output"] for stage in result.json("demo")["stages"])
+    bare, taught, added, caught, related, question, confirmed = outputs
     assert bare.startswith("MEDIUM")
     assert "L-001" not in bare
     assert taught.startswith("HIGH")
     assert "@finance-lead" in taught
     assert "Added L-007" in added
+    assert caught.startswith("HIGH: needs 2 approvals, including @shop-lead")
+    assert "shop/goodwill.py:6  L-007" in caught
+    assert related.startswith("LOW")
+    assert "shop/weekly.py:6 uses CARD_FEE_RATE" in related
+    assert "L-007" not in related
     assert "L-007 is stale" in question
     assert "@shop-lead" in question
     assert "Confirmed L-007" in confirmed

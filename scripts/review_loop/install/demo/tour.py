@@ -16,8 +16,24 @@ from review_loop.install.demo.build import PROTECTED_BRANCH, build_repository, g
 from review_loop.install.demo.scenarios import find_lines, find_scenario
 
 TOUR_SCENARIO = "report-half-up"
-_MONEY = "shop/money.py"
+_REFUNDS = "shop/refunds.py"
 _NEW_LESSON = "L-007"
+_GOODWILL = """\
+from shop.money import percent_of
+
+
+def apologise(late_orders):
+    for order in late_orders:
+        order.refunds.append(percent_of(order.total, 10))
+"""
+_WEEKLY = """\
+from shop.money import to_cents
+from shop.report import CARD_FEE_RATE
+
+
+def weekly_fees(orders):
+    return [to_cents(order.total * CARD_FEE_RATE) for order in orders]
+"""
 
 
 class TourStep(Struct, frozen=True):
@@ -42,6 +58,11 @@ def run_tour(folder: Path, root_command: click.Command, today: date) -> list[Tou
             raise Unfinished(error, "run `review-loop doctor`")
         steps.append(TourStep(title, story, arguments, result.output))
 
+    def route_new_file(path: str, text: str, title: str, story: str) -> None:
+        (shop / path).write_bytes(text.encode())
+        show(shop, title, story, "route")
+        (shop / path).unlink()
+
     show(
         shop_without_lessons,
         "A change, with no lessons",
@@ -56,23 +77,38 @@ def run_tour(folder: Path, root_command: click.Command, today: date) -> list[Tou
         "route",
     )
     run_isolated_git(shop, "switch", "--quiet", PROTECTED_BRANCH)
-    money = (shop / _MONEY).read_text(encoding="utf-8")
+    refunds = (shop / _REFUNDS).read_text(encoding="utf-8")
     show(
         shop,
-        "A senior's reason becomes a lesson",
-        "Jonah asks why prices do not round half-even too. The shop lead answers once, for every later review.",
-        *("lessons", "add", "--title", "Prices round half up", "--kind", "decision", "--taught-by", "@shop-lead"),
-        *("--evidence", find_lines(_MONEY, money, "def to_cents", "quantize")),
-        *("--why", "the tills round half up, and a receipt must match the till"),
+        "A senior says it once",
+        "The shop lead explains why refunds have one way in. A trigger says what the mistake looks like, and is tried "
+        "before it is written.",
+        *("lessons", "add", "--title", "Refunds go through refund()", "--kind", "incident"),
+        *("--evidence", find_lines(_REFUNDS, refunds, "if not 0 <", "append")),
+        *("--when", "$ORDER.refunds.append($$$)", "--taught-by", "@shop-lead"),
+        *("--why", "a script skipped its checks last spring, and we paid 12 orders back twice"),
     )
-    _commit(shop, "Record why prices round half up")
-    (shop / _MONEY).write_bytes(money.replace("amount.quantize", "Decimal(amount).quantize").encode())
-    _commit(shop, "Accept whole numbers as amounts")
+    _commit(shop, "Record why refunds have one way in")
+    route_new_file(
+        "shop/goodwill.py",
+        _GOODWILL,
+        "The lesson catches its mistake in a new file",
+        "The lesson is merged. Later, Jonah writes shop/goodwill.py, which adds a refund to each late order directly. "
+        "Other edits of Python files hear nothing of the lesson.",
+    )
+    route_new_file(
+        "shop/weekly.py",
+        _WEEKLY,
+        "A lesson with no trigger is found by the names that it shares",
+        "Next he works out card fees in shop/weekly.py, and rounds them half up. L-001 covers only the monthly report.",
+    )
+    (shop / _REFUNDS).write_bytes(refunds.replace("append(amount)", "append(abs(amount))").encode())
+    _commit(shop, "Store refunds without a sign")
     show(
         shop,
         "The code changes, and the lesson becomes a question",
-        "The lesson is merged. Later, so is an edit to its lines. Nobody has to remember the lesson: it is checked on "
-        "every read.",
+        "An edit to the new lesson's own lines is merged. Nobody has to remember the lesson: it is checked on every "
+        "read.",
         *("lessons", "show", _NEW_LESSON),
     )
     show(
