@@ -62,6 +62,7 @@ class Java(Language):
         ),
         loops=("for_statement", "enhanced_for_statement", "while_statement", "do_statement"),
         cases=("catch_clause", "switch_block_statement_group", "switch_rule"),
+        ternaries=("ternary_expression",),
         switches=("switch_expression",),
         numbers=(
             "decimal_integer_literal", "hex_integer_literal", "binary_integer_literal",

@@ -64,6 +64,7 @@ class JavaScript(Language):
         loops=("for_statement", "for_in_statement", "while_statement", "do_statement"),
         cases=("catch_clause", "switch_case", "switch_default"),
         updates=("augmented_assignment_expression", "update_expression"),
+        ternaries=("ternary_expression",),
         lambdas=("arrow_function",),
         nulls=("null", "undefined"),
         interpolations=("template_substitution",),

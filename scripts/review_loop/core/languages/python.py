@@ -51,6 +51,8 @@ class Python(Language):
         blocks=(
             "module", "block", "try_statement", "with_statement", "match_statement", "else_clause", "finally_clause",
         ),
+        loops=("for_statement", "while_statement"),
+        ternaries=("conditional_expression",),
         else_ifs=("elif_clause",),
         cases=("except_clause", "case_clause"),
         raises=("raise_statement",),

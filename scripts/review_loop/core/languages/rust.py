@@ -73,6 +73,8 @@ class Rust(Language):
         switches=("loop_expression",),  # A `loop` without its `break` would have another type.
         returns=("return_expression",),
         jumps=("continue_expression", "break_expression"),
+        raises=(),
+        ternaries=(),
         updates=("compound_assignment_expr",),
         awaits=("await_expression", "try_expression"),
         wrappers=("reference_expression",),

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from review_loop.core.languages.structure.records import Exit, Guard, Guarded, Leaves
+from review_loop.core.languages.structure.records import Exit, Guarded, GuardedCode, Leaves
 from review_loop.core.masking import mask
 from review_loop.core.text import shorten
 from review_loop.router.evidence_edits.site import EvidenceEdit, EvidenceSide, EvidenceSite
@@ -16,7 +16,7 @@ _EQUALITY = r"""([\w.$\[\]"']+)\s*===?\s*(["'].*["']|:\w+|\d+|(?:\w+\.)*[A-Z]\w*
 
 class _Bypass(NamedTuple):
     exit: Exit
-    guards: list[Guard]  # Those that the evidence is not under too.
+    guards: list[GuardedCode]  # Those that the evidence is not under too.
 
 
 class _Term(NamedTuple):
@@ -102,7 +102,7 @@ def _is_covered_by(site: EvidenceSite, new: _Bypass, old: _Bypass) -> bool:
     return bool(was_edited) or not site.new.program.edited_place(site.new.file, new.exit.begin, new.exit.stop)
 
 
-def _only_passes_on(side: EvidenceSide, exit_: Exit, guard: Guard) -> bool:
+def _only_passes_on(side: EvidenceSide, exit_: Exit, guard: GuardedCode) -> bool:
     """Whether an exit hands on an error, which would have stopped the function anyway."""
     if guard.guarded is Guarded.HANDLER:
         return exit_.leaves is Leaves.RAISE
@@ -110,7 +110,7 @@ def _only_passes_on(side: EvidenceSide, exit_: Exit, guard: Guard) -> bool:
     return bool(pattern and guard.guarded is Guarded.IF_TRUE and re.fullmatch(pattern, guard.condition))
 
 
-def _is_another_case(guard: Guard, ours: Sequence[Guard]) -> bool:
+def _is_another_case(guard: GuardedCode, ours: Sequence[GuardedCode]) -> bool:
     """Whether it tests `kind == "a"`, and the evidence runs only if `kind == "b"`."""
     tested = re.fullmatch(_EQUALITY, _unwrapped(guard.condition))
     known = (re.fullmatch(_EQUALITY, _unwrapped(each.condition)) for each in ours if each.guarded is Guarded.IF_TRUE)
@@ -120,7 +120,7 @@ def _is_another_case(guard: Guard, ours: Sequence[Guard]) -> bool:
     )
 
 
-def _implies(site: EvidenceSite, given: Sequence[Guard], wanted: Sequence[Guard]) -> bool:
+def _implies(site: EvidenceSite, given: Sequence[GuardedCode], wanted: Sequence[GuardedCode]) -> bool:
     """Whether each clause of `wanted` follows from one clause of `given`."""
 
     def is_among(term: _Term, clause: list[_Term]) -> bool:
@@ -131,7 +131,7 @@ def _implies(site: EvidenceSite, given: Sequence[Guard], wanted: Sequence[Guard]
     return all(any(all(is_among(term, clause) for term in premise) for premise in premises) for clause in clauses)
 
 
-def _clauses(guard: Guard) -> list[list[_Term]]:
+def _clauses(guard: GuardedCode) -> list[list[_Term]]:
     """The condition as clauses that must all hold. A clause holds if one of its terms does."""
     if guard.guarded not in _CONDITIONAL:
         return [[_Term(True, guard.guarded.name)]]
@@ -166,5 +166,5 @@ def _unwrapped(code: str) -> str:
     return code
 
 
-def _count_arms(guards: Sequence[Guard]) -> int:
+def _count_arms(guards: Sequence[GuardedCode]) -> int:
     return sum(guard.guarded not in (Guarded.LOOP, *_CONDITIONAL) for guard in guards)

@@ -52,9 +52,13 @@ class RedefinedNames:
                 for heads in headed_lines(lines, numbers):
                     self._add_line(lines, heads, after - before if only_adds else None)
         # No other file could use a name that this one did not have, unless files share their names.
-        if self._language and not self._language.folder_is_package:
+        shares_names = self._language is None or self._language.folder_is_package
+        if not shares_names:
             self.exported = {name for name in self.exported if name in old.text}
         self.within |= self.exported | self.patched
+        # Those by which it may have used another file's definition, and may now use something else.
+        imported = self._imported | words_in(" ".join(_IMPORTED.findall(old.code)))
+        self.redirected = self.patched | (self.exported if shares_names else self.exported & imported)
         for _ in range(_MAX_ROUNDS if self.within else 0):
             for name, value in self._constants:
                 for names in (self.within, self.exported):

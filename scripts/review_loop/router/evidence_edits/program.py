@@ -40,6 +40,7 @@ class Program:
         self._gone = {file.base_path for file in change.files} - self.changed.keys()
         self._structures: dict[str, Structure] = {}
         self._paths_with: dict[str, list[str]] = {}
+        self._modules: dict[tuple[str, str, Name], list[str]] = {}  # By the importer's folder and language.
         # Only a name with one of these parts can mean something new because of another file.
         self.redefined: frozenset[str] = frozenset()
 
@@ -123,7 +124,10 @@ class Program:
     def find_module(self, importer: Structure, source: Name) -> tuple[list[str], Name]:
         """The files of the longest start of this path that is a module, and the parts that follow it."""
         for length in range(len(source), 0, -1):
-            if paths := self._module_files(importer, source[:length]):
+            key = dirname(importer.path), importer.language.name, source[:length]
+            if key not in self._modules:
+                self._modules[key] = self._module_files(importer, source[:length])
+            if paths := self._modules[key]:
                 return paths[:_MAX_FILES_OF_A_MODULE], source[length:]
         return [], source
 

@@ -46,6 +46,7 @@ class Reach:
             for name in self._names[file.path].exported | self._names[file.path].patched:
                 self._origins.setdefault(name, []).append(file)
         self.redefined = frozenset(self._origins)
+        self._redirected = set[str]().union(*(self._names[file.path].redirected for file in self._production))
         self._unused = dropped_names(self._production)
         self.dropped = self.redefined | self._unused
         self._mentions: dict[tuple[str, bytes, bool], _Mentions] = {}
@@ -94,6 +95,8 @@ class Reach:
                 is_redefined = word in (own or ()) or any(is_linked(file.path) for file in origins)
                 for line in _lines_with(word, data) if is_redefined or word in self._unused else ():
                     _note_mention(mentions, word, line, is_redefined)
+            namesakes = mentions.defined - self._redirected - self._unused - (own or set())
+            mentions.defined.difference_update(namesakes)
         return self._mentions[key]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from review_loop.core.languages.structure.names import entry_of, parse_target
-from review_loop.core.languages.structure.records import Binding, Bound, Name
+from review_loop.core.languages.structure.records import Bound, Name, NameBinding
 from review_loop.core.languages.structure.structure import Declared, Structure
 from review_loop.router.evidence_edits.program import Program, Reference
 
@@ -22,7 +22,7 @@ class Step(NamedTuple):
     member: Name = ()  # The member of that value which is wanted.
 
     @property
-    def binding(self) -> Binding:
+    def binding(self) -> NameBinding:
         return self.declared.binding
 
     @property
@@ -42,7 +42,14 @@ class ValueTracer:
         if not found and file.language.is_compiled and len(name) > 1 and self._is_wanted(name):
             inline_path = ("@", *name[1:]) if name[0] in ("crate", "super") else name
             found = self._program.follow_import(file, inline_path) or []
-        return self._through(found, depth)
+        return self._through(found, depth) if found else self._inherited(file, name, at, depth)
+
+    def _inherited(self, file: Structure, name: Name, at: int, depth: int) -> list[Step]:
+        for full_name, outside in file.inherited_meanings(name, at):
+            steps = self._through(self._program.look_up(file, full_name, outside), depth)
+            if any(step.binding.bound is not Bound.IMPORT for step in steps):
+                return steps
+        return []
 
     def _through(self, references: list[Reference], depth: int) -> list[Step]:
         steps: list[Step] = []

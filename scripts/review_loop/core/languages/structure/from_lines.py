@@ -9,13 +9,13 @@ from review_loop.core.languages.code_text import CodeText
 from review_loop.core.languages.functions import declared_function, declared_type
 from review_loop.core.languages.structure.names import parse_target
 from review_loop.core.languages.structure.records import (
-    Binding,
     Bound,
     Decoration,
     Exit,
-    Guard,
     Guarded,
+    GuardedCode,
     Leaves,
+    NameBinding,
     Parts,
     Scope,
 )
@@ -72,7 +72,7 @@ class _LineReader:
         self._statements = _statements(source.bare_lines)
         self._parts = Parts([], [], [], [], [], [])
         self._decorations: list[Decoration] = []
-        self._failed: dict[int, list[Guard]] = {}  # For each parent, the arms so far of its latest `if`.
+        self._failed: dict[int, list[GuardedCode]] = {}  # For each parent, the arms so far of its latest `if`.
         self._function_stop = 0
         self._expression_stop = 0  # Up to here, lines continue an expression, and bind nothing.
 
@@ -98,7 +98,7 @@ class _LineReader:
             return False
         self._parts.scopes.append(Scope(name, not type_name, begin, stop, tuple(self._decorations)))
         if type_name:
-            self._parts.bindings.append(Binding((name,), Bound.TYPE, begin, stop, replaces=False))
+            self._parts.bindings.append(NameBinding((name,), Bound.TYPE, begin, stop, replaces=False))
             return True
         self._function_stop = stop
         if opening := re.match(r"def [\w.?!=]+(?= |$)", text):  # Its parameters, if any, have no brackets.
@@ -108,11 +108,11 @@ class _LineReader:
         self._expression_stop = body = header.stop
         replaces = bool(re.match(r"def |(?:function )?\w+\(\) *\{", text))  # Typed languages have overloads.
         variant = "".join(re.findall(r"^def self\.|(?<=\w)[?!=](?=\(|$)", text[: len(name) + 11]))
-        binding = Binding(tuple(name.split(".")), Bound.FUNCTION, begin, stop, range(body, stop))
+        binding = NameBinding(tuple(name.split(".")), Bound.FUNCTION, begin, stop, range(body, stop))
         self._parts.bindings.append(binding._replace(replaces=replaces, variant=variant))
         for found in _PARAMETER.finditer(self._bare, header.start, header.stop):
             default = range(*found.span(2)) if found[2] else range(0)
-            self._parts.bindings.append(Binding((found[1],), Bound.PARAMETER, found.start(1), found.end(), default))
+            self._parts.bindings.append(NameBinding((found[1],), Bound.PARAMETER, found.start(1), found.end(), default))
         return True
 
     def _add_control(self, statement: _Statement) -> None:
@@ -123,12 +123,12 @@ class _LineReader:
             if not (branch[1] or branch[3]):
                 earlier.clear()
             choice = earlier[0].choice if earlier else begin
-            guards += [Guard(_opposite(arm.guarded), arm.condition, begin, stop, choice) for arm in earlier]
+            guards += [GuardedCode(_opposite(arm.guarded), arm.condition, begin, stop, choice) for arm in earlier]
             if branch[2]:
                 earlier.append(self._condition(branch[2], begin + branch.end(), statement)._replace(choice=choice))
                 guards.append(earlier[-1])
         elif guarded := next((guarded for guarded, pattern in _ARMS.items() if pattern.match(text)), None):
-            guards.append(Guard(guarded, "", begin, stop, begin if guarded is Guarded.LOOP else parent))
+            guards.append(GuardedCode(guarded, "", begin, stop, begin if guarded is Guarded.LOOP else parent))
         elif modifier := _MODIFIER.search(text):
             guards.append(self._condition(modifier[1], begin + modifier.end(), statement))
         elif closure := _CLOSURE.search(text):
@@ -136,27 +136,27 @@ class _LineReader:
         for found in _EXIT.finditer(text) if "=>" not in text.partition("return")[0] else ():
             self._parts.exits.append(Exit(_LEAVES[found[1]], begin + found.start(1), begin + len(text)))
 
-    def _condition(self, keyword: str, at: int, statement: _Statement) -> Guard:
+    def _condition(self, keyword: str, at: int, statement: _Statement) -> GuardedCode:
         stop = statement.begin + len(statement.text)
         if self._bare.startswith("(", at):
             after = self._after_brackets(at, statement.stop)
             stop = stop if _GOES_ON.match(self._bare, after, stop) else after
         guarded = Guarded.IF_TRUE if keyword == "if" else Guarded.IF_FALSE
-        return Guard(guarded, self._code[at:stop].rstrip(" {:"), statement.begin, statement.stop, statement.begin)
+        return GuardedCode(guarded, self._code[at:stop].rstrip(" {:"), statement.begin, statement.stop, statement.begin)
 
-    def _assignment(self, statement: _Statement) -> Iterator[Binding]:
+    def _assignment(self, statement: _Statement) -> Iterator[NameBinding]:
         text, begin, stop, _ = statement
         if begin < self._expression_stop:
             return
         if constant := _DEFINED_CONSTANT.match(self._code, begin, stop):
-            yield Binding((constant[1],), Bound.VALUE, begin, stop, range(constant.end(), stop))
+            yield NameBinding((constant[1],), Bound.VALUE, begin, stop, range(constant.end(), stop))
         elif (found := _ASSIGNMENT.match(text)) and not _BRANCH.match(text):
             target, operator = self._code[begin + found.start("name") : begin + found.end("name")], found["operator"]
             target += "[0]" if operator == "<<" else ""
             if (name := parse_target(target)) and (operator != "=>" or found["type"]):
                 bound = Bound.ITEM if target.endswith("]") else Bound.VALUE if operator in ("=", "=>") else Bound.UPDATE
                 value = range(begin + found.end(), stop - (self._code[stop - 1] == ";"))
-                yield Binding(name, bound, begin, stop, value, declares=bool(found["type"]))
+                yield NameBinding(name, bound, begin, stop, value, declares=bool(found["type"]))
         if text.endswith(("(", "[", ",")) or re.search(r"(?:=\s*\{|\bnew\b[^;]*)$", text):
             self._expression_stop = stop
 

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 
 from review_loop.core.languages.structure.names import ANY_KEY, is_named_as_a_constructor, parse_target
 from review_loop.core.languages.structure.records import (
-    Binding,
     Bound,
     Decoration,
     Exit,
-    Guard,
     Guarded,
+    GuardedCode,
     Leaves,
     Name,
+    NameBinding,
     Parts,
     Scope,
 )
@@ -52,7 +52,8 @@ class _TreeReader:
             parts.guards.extend(self._guards(node))
             if imported := list(self._language.imported_names(node)):
                 parts.bindings.extend(
-                    Binding((name,), Bound.IMPORT, node.begin, node.stop, source=source) for name, source in imported
+                    NameBinding((name,), Bound.IMPORT, node.begin, node.stop, source=source)
+                    for name, source in imported
                 )
             elif node.kind in binders:
                 parts.bindings.extend(self._bindings(node, *binders[node.kind]))
@@ -90,12 +91,14 @@ class _TreeReader:
             variant = "static" if node.child("static") else ""
             # Where a second definition is no error and no overload, it replaces the first.
             replaces = not self._language.is_compiled if scope.is_function else self._language.assigning_declares
-            parts.bindings.append(Binding(bound_name, bound, node.begin, node.stop, value, True, replaces, variant))
+            parts.bindings.append(NameBinding(bound_name, bound, node.begin, node.stop, value, True, replaces, variant))
         for parameter in (node.children_of("parameters") or node.fields("parameter")) if scope.is_function else ():
             for target, default in _targets(parameter):
-                parts.bindings.append(Binding(target, Bound.PARAMETER, parameter.begin, parameter.stop, _span(default)))
+                parts.bindings.append(
+                    NameBinding(target, Bound.PARAMETER, parameter.begin, parameter.stop, _span(default))
+                )
 
-    def _bindings(self, node: Node, name_field: str, value_field: str) -> Iterator[Binding]:
+    def _bindings(self, node: Node, name_field: str, value_field: str) -> Iterator[NameBinding]:
         grammar = self._grammar
         is_entry = node.kind in grammar.entries
         if is_entry and not self._holds_function(node):
@@ -115,19 +118,19 @@ class _TreeReader:
         declares = not is_update and node.kind not in grammar.assignments
         is_item = bool(re.fullmatch(r"(?s)\w[^,]*\]", node.text_of(name_field)))
         if value and not targets:  # As in `export default`.
-            yield Binding(("default",), bound, node.begin, stop, span)
+            yield NameBinding(("default",), bound, node.begin, stop, span)
         for name, default in (found for target in targets for found in _targets(target)):
             name = ("", *name) if is_entry else self._language.exported_name(name)
-            yield Binding(name, Bound.ITEM if is_item else bound, node.begin, stop, span, declares and not is_item)
+            yield NameBinding(name, Bound.ITEM if is_item else bound, node.begin, stop, span, declares and not is_item)
             if default:
-                yield Binding(name, Bound.UPDATE, default.begin, default.stop, _span(default))
+                yield NameBinding(name, Bound.UPDATE, default.begin, default.stop, _span(default))
 
-    def _field_set_by_constructor(self, entry: Node, name_field: str, value_field: str) -> Iterator[Binding]:
+    def _field_set_by_constructor(self, entry: Node, name_field: str, value_field: str) -> Iterator[NameBinding]:
         """As in `return &Fees{mode: "even"}`."""
         if self._language.is_compiled and any(each.contains(entry) for each in self._constructors):
             literal = entry.parent and entry.parent.parent
             if literal and (name := parse_target(f"{literal.text_of('type', 'name')}.{entry.text_of(name_field)}")):
-                yield Binding(
+                yield NameBinding(
                     name, Bound.VALUE, entry.begin, entry.stop, _span(entry.field(value_field)), declares=False
                 )
 
@@ -135,25 +138,25 @@ class _TreeReader:
         index = bisect_left(self._functions, node.begin, key=lambda function: function.begin)
         return index < len(self._functions) and self._functions[index].begin < node.stop
 
-    def _guards(self, node: Node) -> Iterator[Guard]:
+    def _guards(self, node: Node) -> Iterator[GuardedCode]:
         kind, grammar = node.kind, self._grammar
         if kind in grammar.branches or kind in grammar.else_ifs:
             whole = (node.parent or node) if kind in grammar.else_ifs else node
             if body := node.field("consequence"):
                 yield from _two_arms(node.text_of("condition"), range(node.begin, body.stop), whole)
         elif kind in grammar.loops:
-            yield Guard(Guarded.LOOP, "", node.begin, node.stop, node.begin)
+            yield GuardedCode(Guarded.LOOP, "", node.begin, node.stop, node.begin)
         elif kind in grammar.cases and (holder := node.parent):
             is_in_switch = any(each and each.kind in grammar.switches for each in (holder, holder.parent))
             guarded = Guarded.HANDLER if "try" in holder.kind else Guarded.CASE if is_in_switch else Guarded.ARM
-            yield Guard(guarded, "", node.begin, node.stop, holder.begin)
+            yield GuardedCode(guarded, "", node.begin, node.stop, holder.begin)
         elif node.end == node.start:  # On one line, a condition and what it guards are edited together.
             return
         elif kind in grammar.ternaries and len(arms := self._language.ternary_parts(node)) == 3:
-            yield Guard(Guarded.IF_TRUE, arms[0].text, arms[1].begin, arms[1].stop, node.begin)
-            yield Guard(Guarded.IF_FALSE, arms[0].text, arms[2].begin, arms[2].stop, node.begin)
+            yield GuardedCode(Guarded.IF_TRUE, arms[0].text, arms[1].begin, arms[1].stop, node.begin)
+            yield GuardedCode(Guarded.IF_FALSE, arms[0].text, arms[2].begin, arms[2].stop, node.begin)
         elif node.text_of("operator") == "&&" and (right := node.field("right")) and right.end > right.start:
-            yield Guard(Guarded.IF_TRUE, node.text_of("left"), right.begin, right.stop, node.begin)
+            yield GuardedCode(Guarded.IF_TRUE, node.text_of("left"), right.begin, right.stop, node.begin)
 
     def _add_effects_of_calls(self) -> None:
         text, calls = self._tree.text, self._tree.find(self._grammar.calls)
@@ -170,13 +173,15 @@ class _TreeReader:
                 name = parse_target(f"{call.callee.rpartition('.')[0]}[0]")
             if name:
                 bound = Bound.ITEM if name[-1] == ANY_KEY else Bound.UPDATE
-                self._parts.bindings.append(Binding(name, bound, node.begin, node.stop, _span(node), declares=False))
+                self._parts.bindings.append(
+                    NameBinding(name, bound, node.begin, node.stop, _span(node), declares=False)
+                )
 
 
-def _two_arms(condition: str, first: range, whole: Node) -> Iterator[Guard]:
-    yield Guard(Guarded.IF_TRUE, condition, first.start, first.stop, whole.begin)
+def _two_arms(condition: str, first: range, whole: Node) -> Iterator[GuardedCode]:
+    yield GuardedCode(Guarded.IF_TRUE, condition, first.start, first.stop, whole.begin)
     if first.stop < whole.stop:
-        yield Guard(Guarded.IF_FALSE, condition, first.stop, whole.stop, whole.begin)
+        yield GuardedCode(Guarded.IF_FALSE, condition, first.stop, whole.stop, whole.begin)
 
 
 def _targets(node: Node, default: Node | None = None) -> Iterator[tuple[Name, Node | None]]:

@@ -38,7 +38,7 @@ class Bound(Enum):
     TYPE = auto()
 
 
-class Binding(NamedTuple):
+class NameBinding(NamedTuple):
     name: Name  # As written. `*` is an import of all names, and an empty first part is an object with no name.
     bound: Bound
     begin: int
@@ -59,7 +59,7 @@ class Guarded(Enum):
     HANDLER = auto()
 
 
-class Guard(NamedTuple):
+class GuardedCode(NamedTuple):
     """Code that may not run."""
 
     guarded: Guarded
@@ -84,8 +84,8 @@ class Exit(NamedTuple):
 
 class Parts(NamedTuple):
     scopes: list[Scope]
-    bindings: list[Binding]
-    guards: list[Guard]
+    bindings: list[NameBinding]
+    guards: list[GuardedCode]
     exits: list[Exit]
     listings: list[range]  # Imports and lists of exports, which name things without using them.
     inert: list[range]  # Types and the text of markup, where a word is no use of a value.

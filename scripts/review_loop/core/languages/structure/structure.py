@@ -14,7 +14,16 @@ from review_loop.core.languages.code_text import code_text
 from review_loop.core.languages.structure.from_lines import parts_from_lines
 from review_loop.core.languages.structure.from_tree import parts_from_tree
 from review_loop.core.languages.structure.names import is_named_as_a_constructor, names_read
-from review_loop.core.languages.structure.records import Binding, Bound, Decoration, Exit, Guard, Name, Parts, Scope
+from review_loop.core.languages.structure.records import (
+    Bound,
+    Decoration,
+    Exit,
+    GuardedCode,
+    Name,
+    NameBinding,
+    Parts,
+    Scope,
+)
 from review_loop.core.languages.syntax.tree import TooComplex, Tree
 from review_loop.core.languages.table import parsed_language_of
 from review_loop.core.lines import LineRange
@@ -33,7 +42,7 @@ class Declared(NamedTuple):
     """A binding, placed in its file."""
 
     name: Name  # A member's starts with the names of its types.
-    binding: Binding
+    binding: NameBinding
     function: Scope | None  # The innermost one that it is in.
     local_to: Scope | None
 
@@ -86,7 +95,7 @@ class Structure:
         codes = (self.code(range(each.begin, each.stop)) for each in decorations)
         return self.language.has_inline_tests and any(re.search(r"(?<!not\()\b(?:rs)?test\b", code) for code in codes)
 
-    def guards_at(self, at: int) -> list[Guard]:
+    def guards_at(self, at: int) -> list[GuardedCode]:
         """The guards around an offset, outermost first."""
         return [guard for guard in self._parts.guards if guard.begin <= at < guard.stop]
 
@@ -111,7 +120,7 @@ class Structure:
     @cached_property
     def declared(self) -> list[Declared]:
         """Every binding, in reading order."""
-        found: dict[Binding, Declared] = {}
+        found: dict[NameBinding, Declared] = {}
         known: set[tuple[Scope | Name, str]] = set()  # The names that each function and each type declares.
         for binding in sorted(self._parts.bindings, key=lambda binding: not binding.declares):
             found[binding] = each = self._place(binding, known)
@@ -145,6 +154,15 @@ class Structure:
         sees_members = self.language.members_need_no_receiver or (scopes and not scopes[-1].is_function)
         return [(*owner[:length], *name) for length in range(len(owner) if sees_members else 0, -1, -1)]
 
+    def inherited_meanings(self, name: Name, at: int) -> Iterator[tuple[Name, int]]:
+        """The name as a member of each type that the one around it may extend, with an offset outside that one."""
+        types = [scope for scope in self.scopes_at(at) if not scope.is_function]
+        is_own = name[0] in _OWN_OBJECT
+        if types and (is_own or self.language.members_need_no_receiver) and (member := name[is_own:]):
+            header = re.split(r"\{|:?\n", self.source.bare[types[-1].begin : types[-1].stop], maxsplit=1)[0]
+            for base in re.findall(r"(?:\w+\.)*\b[A-Z]\w*", header.partition(types[-1].name)[2]):
+                yield (*base.split("."), *member), types[-1].begin - 1
+
     def is_constructor(self, function: Scope) -> bool:
         return (
             is_named_as_a_constructor(function.name) or (function.name,) == _owner(self.scopes_at(function.begin))[-1:]
@@ -175,7 +193,7 @@ class Structure:
         ours, theirs = set(self.guards_at(first)), set(self.guards_at(second))
         return not {guard.choice for guard in ours - theirs}.isdisjoint(guard.choice for guard in theirs - ours)
 
-    def _place(self, binding: Binding, known: set[tuple[Scope | Name, str]]) -> Declared:
+    def _place(self, binding: NameBinding, known: set[tuple[Scope | Name, str]]) -> Declared:
         name, scopes = binding.name, self.scopes_at(binding.begin)
         if binding.bound in (Bound.FUNCTION, Bound.TYPE):
             scopes = [scope for scope in scopes if scope.begin != binding.begin]

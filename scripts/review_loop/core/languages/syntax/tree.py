@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from itertools import accumulate
 from typing import TYPE_CHECKING
@@ -115,9 +115,14 @@ class Tree:
         found = (node for kind in kinds for node in self._by_kind.get(kind, ()))
         return sorted(found, key=lambda node: (node.begin, -node.stop))
 
-    def search(self, kinds: Iterable[str]) -> list[Node]:
+    def search(self, kinds: Sequence[str]) -> list[Node]:
         """Like `find`, for any kinds, even those that the grammar lacks. Each call walks the whole tree."""
-        found = self.root._raw.find_all(any=[{"kind": kind} for kind in kinds if _has_kind(self.language.name, kind)])
+        try:
+            found = self.root._raw.find_all(any=[{"kind": kind} for kind in kinds])
+        except RuntimeError:  # Raising it takes 50 ms, so a grammar should replace the defaults that it lacks.
+            found = self.root._raw.find_all(
+                any=[{"kind": kind} for kind in kinds if _has_kind(self.language.name, kind)]
+            )
         return [Node(raw, self.language) for raw in found if raw.is_named()]
 
     @cached_property
