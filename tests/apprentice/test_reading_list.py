@@ -46,9 +46,28 @@ def test_a_lesson_backs_a_rejection_only_where_its_trigger_and_folder_reach(repo
     assert step(repo, "judge", "disagree", "--because", "L-002, L-007")["item"]["judgement"]["lessons"] == backing
 
 
-def test_a_drills_list_is_the_same_with_a_bug_and_without(repo):
+@pytest.mark.parametrize(("code", "is_about_a_lesson"), [(LOADER, True), ("def one():\n    return 1\n", False)])
+def test_a_hint_points_to_the_lessons_only_if_one_bears_on_its_file(repo, code, is_about_a_lesson):
+    propose(repo, {"jobs/load.py": code, "jobs/nap.py": "sleep(1)\n"}, triggered(3, "Never sleep", "`sleep($$$)`"))
+    submit(repo, finding(1, "def ", "It is wrong", path="jobs/load.py", severity="bug", lessons=["L-001"]))
+    step(repo, "start")
+    assert ("reading list" in repo.run("apprentice", "hint").out) == is_about_a_lesson
+
+
+def test_the_debrief_says_how_to_read_a_cited_lesson_that_was_not_on_the_list(repo):
+    propose(repo, HIT)
+    submit(repo, finding(1, "def ", "It is wrong", path="jobs/load.py", severity="bug", lessons=["L-001"]))
+    step(repo, "start")
+    step(repo, "submit", "I found nothing")
+    step(repo, "next")
+    step(repo, "judge", "agree", "--because", "it is so")
+    assert "review-loop lessons show L-001" in repo.run("apprentice", "debrief").out
+
+
+@pytest.mark.parametrize("more", ["", WIDE], ids=["room to spare", "a full list"])
+def test_a_drills_list_is_the_same_with_a_bug_and_without(repo, more):
     fixed = LOADER.replace("Order.objects.create(", "copy(")
-    repo.commit({FILE: triggered(1, "Never sleep", "`time.sleep($$$)`") + triggered(2, "Imports use COPY")})
+    repo.commit({FILE: triggered(1, "Never sleep", "`time.sleep($$$)`") + triggered(2, "Imports use COPY") + more})
     repo.commit(HIT, "Load the rows")
     repo.commit({"jobs/load.py": fixed, "tests/test_load.py": "def test_load(): ...\n"}, "Fix the slow import (#12)")
     repo.commit({"jobs/load.py": f"{fixed}\n\ndef count(rows):\n    return len(rows)\n"}, "Count the rows")
@@ -58,4 +77,4 @@ def test_a_drills_list_is_the_same_with_a_bug_and_without(repo):
         step(repo, "submit", "I found nothing")
         places.add(tuple(x["start"] for x in step(repo, "debrief")["lesson_lines"]))
     assert (len(lists), places) == (1, {(), (3,)})
-    assert [x["id"] for x in step(repo, "progress")["lessons"]] == ["L-002"]
+    assert [x["id"] for x in step(repo, "progress")["lessons"] if x["id"] < "L-010"] == ["L-002"]

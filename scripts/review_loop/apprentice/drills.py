@@ -68,6 +68,7 @@ def start_drill(policy: Policy, random: Random, tour: bool | None) -> Apprentice
         earlier = sessions_of(ledger, current_junior(repository))
     drill = _choose_drill(history, policy, random, earlier)
     host = history.change(drill.host)
+    policy.require_whole(host.all_names)
     frozen = freeze(host)
     # The changelog is left out, since its lines around the edit would name the fix.
     files, before = {path: text for path, text in frozen.files.items() if not _CHANGELOG.search(path)}, {}

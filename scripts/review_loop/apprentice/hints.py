@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from datetime import date
 from enum import StrEnum
 
-from review_loop.apprentice.session import ApprenticeSession, AssignedLesson, HintTarget
+from review_loop.apprentice.session import ApprenticeSession, HintTarget
 from review_loop.core.change.change import Change
 from review_loop.core.findings.finding import Finding
 from review_loop.core.lines import Lines
@@ -35,7 +35,7 @@ class HintKind(StrEnum):
 
 
 def choose_hint_target(
-    change: Change, policy: Policy, findings: Sequence[Finding], lessons: Sequence[AssignedLesson]
+    change: Change, policy: Policy, findings: Sequence[Finding], session: ApprenticeSession
 ) -> HintTarget:
     files = {file.path: file for file in change.files}
     by_severity = sorted(findings, key=lambda finding: (finding.severity.rank, -finding.confidence))
@@ -48,7 +48,8 @@ def choose_hint_target(
     near = [hunk for hunk in file.hunks if hunk.new.start <= end + 1 and start <= hunk.new.stop]
     code = "\n".join([*file.new_lines[start - 1 : end], *(file.old_lines[n - 1] for hunk in near for n in hunk.old)])
     question = next((text for pattern, text in _QUESTIONS if re.search(pattern, code)), _FALLBACK)
-    if any(lesson.beside in (file.path, "") and not lesson.doubt for lesson in lessons):
+    placed_here = {each.lesson for each in session.lesson_lines if each.path == file.path}
+    if any((lesson.beside == file.path or lesson.id in placed_here) and not lesson.doubt for lesson in session.lessons):
         question = "Take the lessons on your reading list one at a time. Does the change keep to each?"
     first, last = start - start % _GRID - _GRID // 2, end - end % _GRID + 3 * _GRID // 2
     return HintTarget(question, file.path, max(1, first), min(last, len(file.new_lines) or end))

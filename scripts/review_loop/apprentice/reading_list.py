@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from datetime import date
 from itertools import chain, islice
+from random import Random
 
 from msgspec.structs import replace
 
@@ -12,13 +13,14 @@ from review_loop.core.findings.lesson_answers import lesson_answer
 from review_loop.core.lessons.evidence.tracker import EvidenceTracker
 from review_loop.core.lessons.health import CheckedLesson, check_lesson, with_masked_lines
 from review_loop.core.lessons.lesson import Kind, State
-from review_loop.core.lessons.wording import describe_triggers
+from review_loop.core.lessons.triggers.wording import triggers_in_words
 from review_loop.core.policy.policy import Policy
 from review_loop.router.lesson_lines import LessonLines, lesson_lines, lessons_bearing_on
 from review_loop.router.load import without_undiffed_text
 from review_loop.router.related_lessons import RankedLessons
 
 _MAX_LESSONS, _MAX_EVIDENCE_LINES, _MAX_PLACES = 5, 30, 10
+_MIN_TRIGGERED_IN_DRILL = 2
 
 
 def reading_list(
@@ -26,10 +28,8 @@ def reading_list(
 ) -> tuple[tuple[AssignedLesson, ...], tuple[LessonLines, ...]]:
     """Return the lessons, and the lines that they bear on, which are kept for the debrief."""
     ranked = lessons_bearing_on(change, policy)
-    chosen, related = _choose(ranked), {each.checked.lesson.id for each in ranked.related}
-    if is_drill:  # Otherwise a trigger's lesson would be there only if the bug is, and would always come first.
-        chosen += islice(_triggered_in_scope(change, policy, chosen), _MAX_LESSONS - len(chosen))
-        chosen.sort(key=lambda checked: (checked.lesson.file, checked.lesson.line))
+    chosen = _disguised(_choose(ranked), change, policy) if is_drill else _choose(ranked)
+    related = {each.checked.lesson.id for each in ranked.related if each.is_strong}
     tracker = EvidenceTracker(change.head, policy.ref.commit)
     lessons = [replace(_assign(x, change, tracker, policy), related=x.lesson.id in related) for x in chosen]
     if is_drill:  # The bug may be planted on the evidence.
@@ -47,9 +47,20 @@ def _choose(ranked: RankedLessons) -> list[CheckedLesson]:
     return [*(applicable.checked for applicable in ranked.applicable[: _MAX_LESSONS - len(related)]), *related]
 
 
-def _triggered_in_scope(change: Change, policy: Policy, chosen: Sequence[CheckedLesson]) -> Iterator[CheckedLesson]:
+def _disguised(chosen: Sequence[CheckedLesson], change: Change, policy: Policy) -> list[CheckedLesson]:
+    """A drill's list. Otherwise a trigger's lesson would be there only if the bug is, and would always come first."""
+    triggered = [checked for checked in chosen if checked.lesson.triggers]
+    wanted = max(_MAX_LESSONS - len(chosen), _MIN_TRIGGERED_IN_DRILL - len(triggered))
+    triggered += islice(_unmatched_in_scope(change, policy, chosen), wanted)
+    others = [checked for checked in chosen if not checked.lesson.triggers][: _MAX_LESSONS - len(triggered)]
+    return sorted([*triggered, *others], key=lambda checked: (checked.lesson.file, checked.lesson.line))
+
+
+def _unmatched_in_scope(change: Change, policy: Policy, chosen: Sequence[CheckedLesson]) -> Iterator[CheckedLesson]:
+    """They are shuffled, or the one that matched would stand out among the same few in every drill."""
     tracker, ids = EvidenceTracker(policy.tree, policy.ref.commit), {checked.lesson.id for checked in chosen}
-    for lesson in policy.lessons_file.lessons:
+    lessons = policy.lessons_file.lessons
+    for lesson in Random(change.base.commit).sample(lessons, len(lessons)):
         is_wanted = lesson.triggers and lesson.kind is not Kind.EXCEPTION and lesson.id not in ids
         if is_wanted and any(map(lesson.scope.matches, change.all_names)):
             checked = check_lesson(lesson, tracker, date.today())
@@ -68,7 +79,7 @@ def _assign(checked: CheckedLesson, change: Change, at_head: EvidenceTracker, po
         ask=answer.ask,
         doubt=answer.doubt,
         beside="" if lesson.triggers else next(in_scope, ""),
-        when=describe_triggers(lesson.triggers),
+        when=triggers_in_words(lesson.triggers),
     )
     masked = with_masked_lines(checked, policy.tree, policy.ref.commit)
     if not (evidence := min(masked.evidence, key=lambda pinned: pinned.path not in paths, default=None)):

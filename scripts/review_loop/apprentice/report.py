@@ -166,6 +166,8 @@ def debrief_report(debrief: Debrief, note_file: str = "the note") -> Report:
     decoys = [item for item in debrief.items if item.refutation]
     lesson_ids = {lesson for item in debrief.items for lesson in item.lessons}
     lessons = [ReportItem(each.title, each.id, [each.why]) for each in session.lessons if each.id in lesson_ids]
+    for unlisted in sorted(lesson_ids - {each.id for each in session.lessons}):
+        lessons.append(ReportItem("It was not on your list.", unlisted, command=f"review-loop lessons show {unlisted}"))
     missed_title = "The bug" if session.drill else "The findings" if session.was_revealed else "Found only by the agent"
     sections = {
         "You found" if session.drill else "Found by both": [_debrief_item(item, session) for item in caught],

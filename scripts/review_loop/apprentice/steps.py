@@ -87,7 +87,7 @@ def hint(context: SessionContext) -> None:
     if not (target := session.hint_target):
         items = session.items or map(session_item, agent_findings(session, context.all_findings()))
         findings = [item.finding for item in items if not item.refutation]
-        target = choose_hint_target(context.change, context.policy, findings, session.lessons)
+        target = choose_hint_target(context.change, context.policy, findings, session)
     context.update(hint_target=target, hint_times=(*session.hint_times, now())[: len(HintKind)])
 
 

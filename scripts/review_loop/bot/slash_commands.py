@@ -92,7 +92,7 @@ def _may_give_commands(pull: GitHubPull, login: str) -> bool:
 def _execute(pull: GitHubPull, comment: Json, command: SlashCommand, summary: SummaryMarker) -> str:
     """Carry out a command, and return the text of our reply."""
     try:
-        pull.policy.require_whole()
+        pull.policy.require_whole(pull.change.all_names)
         subject = _read_subject(pull, comment, command, summary)
         if command.name == "lesson":
             return _add_lesson(pull, comment, subject)

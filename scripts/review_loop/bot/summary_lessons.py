@@ -7,9 +7,9 @@ from review_loop.bot.escaping import escape_line
 from review_loop.bot.inline_comments import lesson_link
 from review_loop.bot.pull_request import GitHubPull
 from review_loop.core.lessons.lesson import Lesson
-from review_loop.core.text import list_first, shorten
+from review_loop.core.text import shorten
 from review_loop.router.applicable_lessons import LessonPlace
-from review_loop.router.result import RoutedLesson
+from review_loop.router.result import RoutedLesson, untried_text
 
 _MAX_LINKS = 10  # For one lesson.
 
@@ -48,8 +48,7 @@ def _full_item(pull: GitHubPull, routed: RoutedLesson) -> str:
     text = escape_line(f"{_name(lesson, routed.ask)}. Why: {lesson.why}", 600)
     lines = [f"{lesson_link(pull, lesson)} {text}", *_place_lines(pull, applicable.places, _MAX_LINKS)]
     if applicable.untried:
-        untried = f"Its patterns could not be tried in {list_first(applicable.untried)}, so it excuses nothing there."
-        lines.append(f"  - {escape_line(untried)}")
+        lines.append(f"  - {escape_line(untried_text(applicable.untried))}")
     return "\n".join(lines)
 
 

@@ -61,13 +61,13 @@ class Conversation:
             reply = self._take_turn((), [(call.id, self._run_tool(call.name, call.arguments)) for call in reply.calls])
         return reply.text
 
-    def ask(self, parse: Callable[[str], T], *texts: str) -> T:
+    def ask(self, parse: Callable[[str], T], message: str) -> T:
         for _ in range(1 + MAX_REPAIRS):
             try:
-                return parse(self.send(*texts))
+                return parse(self.send(message))
             except MalformedAnswer as error:
                 problem = str(error)
-                texts = (repair_message(problem),)
+                message = repair_message(problem)
         raise ModelError(StopReason.MALFORMED, problem)
 
     def on_delivery(self) -> None:

@@ -13,7 +13,6 @@ from review_loop.core.output.report import Report, ReportItem, ReportSection
 from review_loop.core.text import count
 from review_loop.panel.executor import BYTES_PER_TOKEN, TYPICAL_REPLY_TOKENS
 from review_loop.panel.inputs.chunks import batches, byte_size
-from review_loop.panel.inputs.lessons import other_lessons_sections
 from review_loop.panel.inputs.messages import change_message, patches_message, role_extras
 from review_loop.panel.inputs.tools import REVIEWER_TOOLS, ReviewTools
 from review_loop.panel.output.document import AlwaysTrue, BackendName, ReviewLevel, StoredRoute
@@ -57,14 +56,13 @@ def estimate_report(review: Review, tools: ReviewTools, prices: Mapping[str, Pri
         lines = len(changed_lines(review.unanswered_chunks(member)))
         reviewers.append(_forecast(member, lines, list(_requests(review, member, tools)), prices))
     validator, route = next(member for member in review.members if member.role == VALIDATOR), review.context.route
-    check_bytes = _CHECK_BYTES + sum(map(byte_size, other_lessons_sections(review.context)))
     document = EstimateDocument(
         dry_run=True,
         empty=False,
         level=review.level,
         route=route.document,
         reviewers=reviewers,
-        each_check=_forecast(validator, 0, [_usage(_prompt_bytes(validator) + check_bytes)], prices),
+        each_check=_forecast(validator, 0, [_usage(_prompt_bytes(validator) + _CHECK_BYTES)], prices),
         tokens=sum(forecast.input + forecast.output for forecast in reviewers),
         cost=_sum_if_known([forecast.cost for forecast in reviewers]),
     )

@@ -110,7 +110,7 @@ def _advance_and_exit(run: int, policy: Policy, warnings: list[str], options: Re
             result = review_result(review, released.findings)
             original = next(store.released_reviews(ledger, released, filter(None, [review.replay_of])), None)
             comparison = compare_replay(review_result(original, released.findings), result) if original else None
-            report = review_report(result, own_command(), comparison, policy=policy)
+            report = review_report(result, own_command(), comparison, repository=policy.tree.repository)
     _print_and_exit(report._replace(warnings=warnings), result, options)
 
 

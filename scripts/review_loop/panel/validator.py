@@ -10,7 +10,6 @@ from review_loop.panel import store
 from review_loop.panel.answers import read_order, read_outcome
 from review_loop.panel.conversation import Conversation
 from review_loop.panel.executor import Job, PanelExecutor
-from review_loop.panel.inputs.lessons import other_lessons_sections
 from review_loop.panel.inputs.messages import validator_message
 from review_loop.panel.inputs.tools import LOOK_UP_TOOLS
 from review_loop.panel.review import TRIAGE, Member, RawFinding, Review
@@ -35,9 +34,8 @@ def _validate(executor: PanelExecutor, review: Review, member: Member, raw: RawF
     if member.number in unavailable:
         return
     message = f"{validator_message(review, raw, executor.tools)}\n\n{member.prompt.closing}"
-    shared = other_lessons_sections(review.context)  # These go apart, so that they are cached for the next check.
     try:
-        outcome, reason = Conversation(executor, member, LOOK_UP_TOOLS).ask(read_outcome, *shared, message)
+        outcome, reason = Conversation(executor, member, LOOK_UP_TOOLS).ask(read_outcome, message)
     except ModelError as error:
         if error.stop in _OUTAGES:
             unavailable.add(member.number)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from review_loop.core.change.change import Change, FileForm
 from review_loop.core.languages.roles import Role, role_of_path
+from review_loop.core.lessons.lesson import Kind
 from review_loop.core.levels import Level
 from review_loop.core.lines import overlap
 from review_loop.router.result import RoutedLesson, RouteReason
@@ -18,9 +19,10 @@ _RULE_LABELS = {"R2": "a sensitive path", "R3": "a rule of review", "R13": "perh
 class _PlaceRank(IntEnum):
     """The order of places that have the same level."""
 
-    LESSON = auto()  # A lesson's evidence, or a match of its trigger.
+    LESSON = auto()  # The first place that a lesson bears on.
     BULK = auto()  # The main part of a large change.
     POINTED_AT = auto()  # By a signal or by the floor.
+    LESSON_AGAIN = auto()  # A further place of the same lesson.
     COVERED = auto()  # In a file that a lesson or the floor covers.
     OTHER_EDIT = auto()
     LOW_SIGNAL = auto()
@@ -58,11 +60,7 @@ def _named_places(
     inspection: Inspection, reasons: Sequence[RouteReason], lessons: Sequence[RoutedLesson]
 ) -> Iterator[_RankedPlace]:
     for routed in lessons:
-        lesson = routed.applicable.checked.lesson
-        name = f"{lesson.id} (not confirmed)" if routed.applicable.checked.doubt else lesson.id
-        for at in routed.applicable.places:
-            spot = Hotspot(at.place, f"{name} {lesson.title}: the change {at.because}")
-            yield _RankedPlace(max(routed.level, Level.MEDIUM), _PlaceRank.LESSON, spot)
+        yield from _lesson_places(routed)
     # The bulk of a large change comes before a detail at its edge, but never before a named high risk.
     if inspection.hotspots and any(signal.name == "size" for signal in inspection.signals):
         yield _RankedPlace(Level.MEDIUM, _PlaceRank.BULK, inspection.hotspots[0])
@@ -73,6 +71,20 @@ def _named_places(
     for reason in reasons:
         if reason.source == "floor" and reason.place:
             yield _RankedPlace(reason.level, _PlaceRank.POINTED_AT, Hotspot(reason.place, reason.text))
+
+
+def _lesson_places(routed: RoutedLesson) -> Iterator[_RankedPlace]:
+    """Further places rank lower than the first, so that one lesson's hits cannot crowd out everything else."""
+    applicable, lesson = routed.applicable, routed.applicable.checked.lesson
+    name = f"{lesson.id} (not confirmed)" if applicable.checked.doubt else lesson.id
+    # An exception's hit is code that the team has said is fine.
+    places = applicable.touched if lesson.kind is Kind.EXCEPTION else applicable.places
+    for index, at in enumerate(places):
+        spot = Hotspot(at.place, f"{name} {lesson.title}: the change {at.because}")
+        if index == 0:
+            yield _RankedPlace(max(routed.level, Level.MEDIUM), _PlaceRank.LESSON, spot)
+        else:
+            yield _RankedPlace(routed.level, _PlaceRank.LESSON_AGAIN, spot)
 
 
 def _other_edits(

@@ -14,13 +14,14 @@ from review_loop.router.result import (
     Route,
     RoutedLesson,
     RoutedRelated,
+    also_at_text,
     lesson_place_text,
     place_text,
+    untried_text,
 )
 
 _SEE_ALL = "add --full"
 _MAX_GROUPS_NAMED = 3
-_MAX_HITS_NAMED = 2
 
 
 def route_report(route: Route, change: Change, policy: Policy) -> Report:
@@ -58,11 +59,12 @@ def _sections(route: Route) -> list[ReportSection]:
 
 def _lesson_item(routed: RoutedLesson) -> ReportItem:
     applicable, lesson = routed.applicable, routed.applicable.checked.lesson
-    details = [f"Why: {lesson.why}"]
-    if applicable.hits:
-        details.insert(0, f"{list_first(map(lesson_place_text, applicable.hits), _MAX_HITS_NAMED)}.")
+    details = [f"{lesson_place_text(hit)}." for hit in applicable.hits[:1]]
+    if also_at := also_at_text([hit.place for hit in applicable.hits]):
+        details.append(also_at)
+    details.append(f"Why: {lesson.why}")
     if applicable.untried:
-        details.append(f"Its triggers could not be tried on {list_first(applicable.untried)}, so it applies by scope.")
+        details.append(untried_text(applicable.untried))
     return ReportItem(_lesson_heading(lesson, routed.ask), lesson.id, details, lines=3 if applicable.hits else 2)
 
 

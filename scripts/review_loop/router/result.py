@@ -1,5 +1,6 @@
 """The records of a `Route`: the level, its reasons and the approvals. `decide_level.py` fills them in."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -7,8 +8,9 @@ from msgspec import Struct
 
 from review_loop.core.change.change import FileChange
 from review_loop.core.levels import Level
-from review_loop.core.lines import format_range
+from review_loop.core.lines import Lines, format_location, format_range
 from review_loop.core.policy.codeowners import OwnerGroup
+from review_loop.core.text import list_first
 from review_loop.router.applicable_lessons import ApplicableLesson, LessonPlace
 from review_loop.router.related_lessons import RelatedLesson
 from review_loop.router.risk.result import HistoryCoverage
@@ -87,3 +89,13 @@ def place_text(place: Place) -> str:
 
 def lesson_place_text(at: LessonPlace) -> str:
     return f"{place_text(at.place)} {at.because}"
+
+
+def also_at_text(places: Sequence[Lines]) -> str:
+    """A sentence on a lesson's places after the first, or nothing."""
+    others = dict.fromkeys(format_location(place.path, place.start, place.end) for place in places[1:])
+    return f"Also at {list_first(others, 2)}." if others else ""
+
+
+def untried_text(paths: Sequence[str]) -> str:
+    return f"Its triggers could not be tried on {list_first(paths)}, so it applies by scope."

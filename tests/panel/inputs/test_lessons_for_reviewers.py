@@ -77,13 +77,20 @@ def test_a_finding_may_cite_the_index_but_no_lesson_that_cannot_hold_there(repo,
     more += "".join(lesson(n, "Load order rows", scope="web/", kind="domain") for n in (10, 11, 12))  # The related.
     propose(repo, HIT, more, {f"shop/{FILE}": lesson(7, "Shop only", scope="**", kind="domain")})
     model.brain = panel(general=[SLOW | {"lessons": ["L-3", "L-004", "L-005", "L-006", "L-007", "L-999"]}])
-    assert "Why: two ran at once." in repo.run("review").out.partition("Lessons cited")[2]
+    for command in (["review"], ["ledger", "show"]):
+        assert "Why: two ran at once." in repo.run(*command).out.partition("Lessons cited")[2]
     assert [(x["lessons"], x["standing"]) for x in review(repo, "--resume", 1)["findings"]] == [(["L-003"], "live")]
     (checked,) = model.of("validator")
-    assert "two ran at once." in section(checked.text, "Lessons that it cites from the index")
-    assert "3! L-002" in checked.text
-    index = checked.body["messages"][0]["content"][-2]
-    assert (index["text"].startswith("# Index"), "cache_control" in index) == (True, True)
+    assert "two ran at once." in section(checked.text, "Lessons that it cites from outside their scope")
+    assert [text in checked.text for text in ("3! L-002", "# Index", "# Related")] == [True, False, False]
+
+
+def test_the_validator_gets_a_related_lesson_that_is_cited(repo, model):
+    propose(repo, RELATED)
+    found = finding(5, "return round(", "It rounds to even", path="shop/weekly.py", severity="bug")
+    model.brain = panel(general=[found | {"lessons": ["L-001"]}])
+    review(repo)
+    assert "the acquirer rounds" in model.of("validator")[0].text
 
 
 @pytest.mark.parametrize(("code", "is_given"), [(LOADER, True), (BROKEN, False)], ids=["parsed", "broken"])
@@ -93,7 +100,7 @@ def test_an_exception_is_given_only_where_its_patterns_were_tried(repo, model, c
     (found,) = review(repo)["findings"]
     assert {"EXCUSE" in seen.text for seen in model.seen} == {is_given}
     assert (found["lessons"], found["standing"]) == ((["L-003"], "silenced") if is_given else ([], "live"))
-    assert ("could not be tried in jobs/load.py" in model.seen[0].text) != is_given
+    assert ("could not be tried on jobs/load.py" in model.seen[0].text) != is_given
 
 
 def test_a_reason_says_nothing_of_a_file_whose_text_is_hidden(repo, model):
@@ -111,7 +118,7 @@ def test_a_hit_that_only_shifts_is_not_read_again(repo, model):
     assert model.of("general")[-1].lines == {("jobs/load.py", "added", 1)}
 
 
-def test_sub_agents_get_the_same_and_the_validator_gets_the_index_once(repo):
+def test_sub_agents_get_the_same(repo):
     propose(repo, HIT, FAR)
     review(repo, "--backend", "host")
     (page,) = pages(repo, "1/general")
@@ -123,4 +130,4 @@ def test_sub_agents_get_the_same_and_the_validator_gets_the_index_once(repo):
     review(repo, "--resume", 1)
     (first,) = pages(repo, "1/validator")
     second = submit(repo, "1/validator", outcome(), first)
-    assert [("# Index" in x["text"], "3! L-002" in x["text"]) for x in (first, second)] == [(1, 1), (0, 1)]
+    assert [("# Index" in x["text"], "3! L-002" in x["text"]) for x in (first, second)] == [(False, True)] * 2

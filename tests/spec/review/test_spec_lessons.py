@@ -4,7 +4,7 @@ from pathlib import Path
 
 from lesson_files import lesson
 from reviews import PYTEST, Review
-from taught_shop import BROKEN, HIT, PATTERN, RELATED, propose, triggered
+from taught_shop import BROKEN, HIT, LOADER, PATTERN, RELATED, propose, triggered
 
 SPEC = "- No rows load as nothing.\n"
 FILES = {**PYTEST, "tests/test_old.py": "def test_old():\n    assert True\n"}
@@ -18,7 +18,8 @@ def start(repo):
 def test_places_and_reasons_wait_for_the_seal(repo):
     more = lesson(3, "Wide", scope="**", kind="convention") + triggered(4, "Never sleep", "`time.sleep($$$)`")
     more += triggered(5, "Orders are unique", f"`other()`, `{PATTERN}`", kind="domain")
-    propose(repo, HIT | RELATED, more, FILES)
+    more += triggered(6, "Doubted", status="stale") + triggered(7, "Fine", kind="exception", expires="2999-01-01")
+    propose(repo, HIT | RELATED | {"jobs/more.py": LOADER.replace("marker", "other")}, more, FILES)
     started, path = start(repo)
     brief = path.read_text()
     assert brief.index("L-002") < brief.index("L-003") < brief.index("may not apply") < brief.index("L-001")
@@ -33,9 +34,12 @@ def test_places_and_reasons_wait_for_the_seal(repo):
     assert sorted(lines) == [
         ("L-001", "shop/weekly.py", True),
         ("L-002", "jobs/load.py", False),
+        ("L-002", "jobs/more.py", False),
         ("L-005", "jobs/load.py", False),
+        ("L-005", "jobs/more.py", False),
     ]
-    assert "jobs/load.py:3" in repo.run("spec", "report").out.partition("Lessons to check")[2]
+    shown = " ".join(repo.run("spec", "report").out.partition("Lessons to check")[2].split())
+    assert [shown.count(text) for text in ("jobs/load.py:3 L-002", "L-002", "Also at jobs/more.py:3.")] == [1, 1, 2]
 
 
 def test_many_lessons_spill_over_and_an_untried_exception_is_left_out(repo):

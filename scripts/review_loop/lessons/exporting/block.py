@@ -7,7 +7,7 @@ from typing import NamedTuple
 from review_loop.core.errors import Failure
 from review_loop.core.globs import Glob, Patterns, literal_pattern
 from review_loop.core.lessons.lesson import LESSONS_FILE, Kind, Lesson
-from review_loop.core.lessons.wording import describe_triggers
+from review_loop.core.lessons.triggers.wording import triggers_in_words
 from review_loop.core.masking import mask
 from review_loop.core.output.escape import markdown_code, markdown_text
 from review_loop.core.policy import exported_block
@@ -142,7 +142,7 @@ def _where_it_applies(lesson: Lesson) -> Iterator[str]:
         for each in dict.fromkeys((*lesson.scope.patterns, *pinned))
     )
     if lesson.triggers:
-        yield f"only where a change {mask(describe_triggers(lesson.triggers))}"
+        yield f"only where a change {mask(triggers_in_words(lesson.triggers))}"
     if lesson.triggers and lesson.pins and not is_exception:
         paths = dict.fromkeys(markdown_code(pin.path) for pin in lesson.pins)
         yield f"also where it edits the code that this lesson describes, in {', '.join(paths)}"

@@ -65,7 +65,7 @@ def submit(
         change, policy = load_change_and_policy(repository, ChangeSelection(**selected))
         change = without_findings_files(change)
         origin = RunOrigin.of(change, change_key(change), policy.ref.commit)
-    policy.require_whole()
+    policy.require_whole(change.all_names)
     data, name = file.read(MAX_SARIF_BYTES + 1), getattr(file, "name", "stdin")
     submitted = read_submitted_findings(data, name, change, policy, date.today())
     with open_ledger(repository, write=not dry_run) as ledger:

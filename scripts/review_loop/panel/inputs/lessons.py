@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from review_loop.core.change.change import Change
 from review_loop.core.lessons.health import CheckedLesson
 from review_loop.core.lessons.lesson import Kind
-from review_loop.core.lessons.wording import describe_triggers
+from review_loop.core.lessons.triggers.wording import triggers_in_words
 from review_loop.core.lines import format_location, overlap
 from review_loop.core.masking import mask
 from review_loop.core.policy.policy import Policy
@@ -19,6 +19,7 @@ from review_loop.router.applicable_lessons import ApplicableLesson, LessonPlace
 from review_loop.router.lesson_index import SEE_THE_REST, lesson_index
 from review_loop.router.lesson_lines import LessonLines
 from review_loop.router.related_lessons import RelatedLesson
+from review_loop.router.result import untried_text
 
 MAX_LESSON_BYTES = 32_000
 _NOTE_BYTES = 3_000  # Under one chunk, which must still fit a page.
@@ -42,7 +43,7 @@ def word_lesson(checked: CheckedLesson, max_why: int = 2000) -> str:
     text += f" {shorten(lesson.why, max_why)}"
     if lesson.triggers:
         only = "only " if lesson.kind is Kind.EXCEPTION else ""
-        text += f" It holds {only}where a change {shorten(describe_triggers(lesson.triggers), 2000)}."
+        text += f" It holds {only}where a change {shorten(triggers_in_words(lesson.triggers), 2000)}."
     return escape_invisible(mask(text))
 
 
@@ -110,7 +111,7 @@ def lessons_section(
         if 0 < len(files) < len(paths):
             lines.append(f"  Of these files, it applies to {list_first(files, 10)}.")
         if untried := [path for path in lesson.untried if path in paths]:
-            lines.append(f"  Its patterns could not be tried in {list_first(untried)}. It excuses nothing there.")
+            lines.append(f"  {untried_text(untried)}")
         return "\n".join(lines)
 
     lessons = [x for x in context.lessons if x.id in cited or any(x.applies_to(y) for y in x.files if y in paths)]
@@ -123,7 +124,7 @@ def lessons_section(
 
 
 def other_lessons_sections(context: ReviewContext) -> Iterator[str]:
-    """The related lessons and the index, which are the same in every message of a run."""
+    """The related lessons and the index. Only reviewers get them: a validator is given what a finding cites."""
     if context.related:
         items = (line for x in context.related for line in (f"- {x.text}", *map(_place_line, x.places)))
         yield "\n".join([f"# Related lessons\n\n{_RELATED}\n", *items])

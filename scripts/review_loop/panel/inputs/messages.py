@@ -52,7 +52,7 @@ def validator_message(review: Review, raw: RawFinding, tools: ReviewTools) -> st
     nearest = sorted(chunks, key=lambda chunk: max(chunk.start - finding.end, finding.start - chunk.end, 0))
     shown = sorted(next(iter(batches(nearest, _EXCERPT_BYTES)), []), key=lambda chunk: chunk.number)
     parts = [*_description(review), *lessons_section(review.context, shown, {finding.path}, finding.lessons)]
-    parts += _cited_from_index(review, finding.lessons, tools)
+    parts += _other_cited_lessons(review, finding.lessons, tools)
     keywords = ("guideline", *(guideline.path.rpartition("/")[2].lower() for guideline in review.context.guidelines))
     mentions_guidelines = any(keyword in f"{finding.title} {finding.body}".lower() for keyword in keywords)
     if mentions_guidelines or any(member.role == "guidelines" for member in review.finders_of(raw)):
@@ -100,11 +100,11 @@ def _withdrawn(review: Review, paths: Collection[str]) -> Iterator[str]:
         yield "\n".join([f"# Taken out since\n\n{about}\n", *pack(lines, _EXCERPT_BYTES)[0]])
 
 
-def _cited_from_index(review: Review, cited: Collection[str], tools: ReviewTools) -> Iterator[str]:
-    given = {lesson.id for lesson in (*review.context.lessons, *review.context.related)}
+def _other_cited_lessons(review: Review, cited: Collection[str], tools: ReviewTools) -> Iterator[str]:
+    given = {lesson.id for lesson in review.context.lessons}
     found = filter(None, (tools.lessons.find(identifier) for identifier in cited if identifier not in given))
     if items := [f"- {word_lesson(checked)}" for checked in found]:
-        yield "\n".join(["# Lessons that it cites from the index\n", *pack(items, _EXCERPT_BYTES)[0]])
+        yield "\n".join(["# Lessons that it cites from outside their scope\n", *pack(items, _EXCERPT_BYTES)[0]])
 
 
 def _guidelines(review: Review, paths: Collection[str]) -> Iterator[str]:

@@ -50,12 +50,13 @@ def list_runs(form: str, full: bool) -> None:
 @full_option
 def show(run: int | None, form: str, full: bool) -> None:
     """Show one run, by default the last. As JSON, a panel's run has every reply and tool return."""
-    with open_ledger(current_repository()) as opened:
+    repository = current_repository()
+    with open_ledger(repository) as opened:
         released = team_findings(released_findings(opened))
         runs, warnings = last_run(opened, [stored for stored in released.runs if run in (None, stored.number)])
         if run is not None and not runs and not released.is_withheld:
             raise Failure(f"there is no run {run} in this ledger.", "see `review-loop ledger list`")
-        report = record_report(opened, released, runs)
+        report = record_report(opened, released, runs, repository)
     print_report(report._replace(warnings=warnings if run is None else []), form, full)
 
 

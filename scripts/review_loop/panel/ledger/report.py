@@ -9,6 +9,7 @@ from msgspec.structs import asdict, replace
 
 from review_loop.core.findings.finding import Run
 from review_loop.core.findings.store import ReleasedFindings, unguarded_findings
+from review_loop.core.git.repository import Repository
 from review_loop.core.ledger.file import Ledger
 from review_loop.core.lines import format_location
 from review_loop.core.output.formats import render
@@ -47,14 +48,16 @@ def runs_report(ledger: Ledger, released: ReleasedFindings) -> Report:
     return Report(f"{count(len(items), 'run')}.", withheld_notes(released), sections, step, document)
 
 
-def record_report(ledger: Ledger, released: ReleasedFindings, runs: Sequence[Run]) -> Report:
+def record_report(
+    ledger: Ledger, released: ReleasedFindings, runs: Sequence[Run], repository: Repository | None = None
+) -> Report:
     """Everything about these runs. A single run of the panel is shown as `review` showed it."""
     by_panel = store.verdicts(ledger).keys() & {run.number for run in runs}
     results = [review_result(x, released.findings) for x in store.released_reviews(ledger, released, sorted(by_panel))]
     misses = released_misses(ledger, released, {result.review.run or 0 for result in results})
     listed = list_report(released, runs)
     document = replace(listed.document, reviews=[_logged_review(ledger, result) for result in results], misses=misses)
-    report = review_report(results[0]) if len(runs) == len(results) == 1 else listed
+    report = review_report(results[0], repository=repository) if len(runs) == len(results) == 1 else listed
     section = ReportSection("Misses", list(map(_miss_item, misses)), SEE_ALL)
     return report._replace(sections=[*report.sections, section], document=document)
 

@@ -2,25 +2,27 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from datetime import date
 from itertools import groupby
 from math import inf
 
 from msgspec.structs import asdict
 
-from review_loop.core.errors import Failure
+from review_loop.core.errors import Failure, Unfinished
 from review_loop.core.findings.finding import LessonAnswer, Standing
 from review_loop.core.findings.lesson_answers import check_lessons_by_id, lesson_answer
 from review_loop.core.findings.store import WITHHELD_FIX, WITHHELD_REASON
+from review_loop.core.git.repository import Repository
 from review_loop.core.lines import format_range
 from review_loop.core.models.catalogue import HOST, UNKNOWN_FAMILY
 from review_loop.core.models.interface import ModelChoice, StopReason
 from review_loop.core.output.phrases import NO_CHANGES_NEXT_STEP
 from review_loop.core.output.report import Report, ReportItem, ReportSection
-from review_loop.core.policy.policy import Policy
 from review_loop.core.text import count, list_first
 from review_loop.panel import receipt
 from review_loop.panel.findings.report import SECTION_TITLES, SEE_ALL, finding_item
+from review_loop.panel.inputs.tools import original_policy
 from review_loop.panel.output import document as entries
 from review_loop.panel.output.document import finding_counts, member_entry
 from review_loop.panel.receipt import (
@@ -158,11 +160,11 @@ def review_report(
     program: str = "review-loop",
     comparison: receipt.ReplayComparison | None = None,
     failure: Failure | None = None,
-    policy: Policy | None = None,
+    repository: Repository | None = None,
 ) -> Report:
     """`program` is how a sub-agent runs this command, and `failure` is why no model was asked.
 
-    `policy` is the run's own. It has the lessons that reviewers found beyond those of the route.
+    `repository` is needed to show the cited lessons that the route did not give.
     """
     review, route = result.review, result.review.context.route
     waiting = [member.name for member in review.members if member.is_hosted and review.has_work(member)]
@@ -179,7 +181,7 @@ def review_report(
     sections = [
         ReportSection("Route", [ReportItem(route.headline), *reasons]),
         ReportSection("For sub-agents", [ReportItem("", x.member, command=x.command) for x in document.waiting]),
-        *_finding_sections(result, policy),
+        *_finding_sections(result, repository),
         ReportSection("Questions", questions, SEE_ALL),
         ReportSection("Ignored", [ReportItem(ignored["text"]) for ignored in route.document["ignored"]], SEE_ALL),
         *([_comparison_section(result, comparison)] if comparison else []),
@@ -279,21 +281,23 @@ def _comparison_section(result: ReviewResult, comparison: receipt.ReplayComparis
     return ReportSection(f"Compared with run {comparison.before.review.run}", items, SEE_ALL)
 
 
-def _cited_lessons(result: ReviewResult, policy: Policy | None) -> list[ReportItem]:
+def _cited_lessons(result: ReviewResult, repository: Repository | None) -> list[ReportItem]:
     cited = {lesson for kept in result.findings if kept.is_open for lesson in kept.raw.finding.lessons}
     stored = result.review.context.route.document["lessons"]
     lessons = [LessonAnswer(x["id"], x["title"], x["why"], x["ask"]) for x in stored if x["id"] in cited]
-    if policy and (others := cited - {lesson.lesson for lesson in lessons}):
-        lessons += (lesson_answer(x, policy) for x in check_lessons_by_id(others, policy, date.today()).values())
+    if repository and (others := cited - {lesson.lesson for lesson in lessons}):
+        with suppress(Unfinished):  # A run from another clone may lack its commit here. The finding still has the id.
+            policy = original_policy(repository, result.review)
+            lessons += (lesson_answer(x, policy) for x in check_lessons_by_id(others, policy, date.today()).values())
     return [ReportItem(f"{x.title} ({x.ask or 'the team'}).", x.lesson, [f"Why: {x.why}"]) for x in lessons]
 
 
-def _finding_sections(result: ReviewResult, policy: Policy | None) -> Iterator[ReportSection]:
+def _finding_sections(result: ReviewResult, repository: Repository | None) -> Iterator[ReportSection]:
     review = result.review
     for standing, title in SECTION_TITLES.items():
         items = [_kept_item(review, kept) for kept in result.findings if kept.recorded.standing is standing]
         yield ReportSection(title, items, SEE_ALL)
-    yield ReportSection("Lessons cited", _cited_lessons(result, policy), SEE_ALL)
+    yield ReportSection("Lessons cited", _cited_lessons(result, repository), SEE_ALL)
     items = [_raw_item(review, raw, raw.finding.body) for raw in unchecked_findings(review)]
     yield ReportSection("Not checked yet", items, SEE_ALL)
     items = [_raw_item(review, raw, raw.finding.body, f"Misquoted: {raw.note}.") for raw in review.dropped_defects]

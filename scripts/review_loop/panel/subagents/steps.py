@@ -29,7 +29,6 @@ from review_loop.core.text import count
 from review_loop.panel import store
 from review_loop.panel.answers import read_findings, read_outcome
 from review_loop.panel.inputs.chunks import PAGE_BYTES, batches, byte_size, pack
-from review_loop.panel.inputs.lessons import other_lessons_sections
 from review_loop.panel.inputs.messages import change_message, role_extras, validator_message
 from review_loop.panel.inputs.tools import ReviewTools, ToolResult
 from review_loop.panel.review import ChunkRead
@@ -169,8 +168,6 @@ class SubAgent:
             passages += _prose("\nThat was the last patch.", *role_extras(review, member, chunks, self._tools))
         else:
             raw = review.pending_checks(member)[0]
-            if with_instructions:
-                passages += _prose(*other_lessons_sections(review.context))
             passages += _prose(validator_message(review, raw, self._tools))
         closing, page_bytes = member.prompt.closing, _page_bytes()
         passages += [_Passage(closing)] if byte_size(closing) < page_bytes else _prose(closing)

@@ -92,7 +92,7 @@ class Backtest(NamedTuple):
 def run_backtest(
     policy: Policy, limit: int | None, since: date | None, min_age: int | None, output: Path | None
 ) -> Backtest:
-    policy.require_whole()
+    policy.require_whole(policy.tree.entries)
     repository, progress = policy.tree.repository, ProgressLine()
     build_index(repository, policy.ref.commit, progress)
     history = open_history(repository, policy.ref.commit)

@@ -74,14 +74,16 @@ def gate(route: Route, submitted: SubmittedReviews, config: Config) -> Gate:
         else:
             counted.append(review.by)
     owners = _OwnerCheck(accounts, {accounts.key(person) for person in counted})
+    number = route.approvals.number
     for owner in route.approvals.required_from:
         if owner in route.approvals.only_for_wording and accounts.is_sole_author(owner):
             owners.notes.append(f"{owner} rewords their own lesson, so nobody need stand in for them.")
+            number = _number_with_one_owner_fewer(route, config)
         else:
             owners.require(owner, _co_owners(owner, route, accounts))
     for group in route.approvals.groups:
         owners.require_some(group)
-    number = route.approvals.number + len(owners.replaced)
+    number += len(owners.replaced)
     if not route.files and not config.is_solo:  # An empty diff still merges commits, as `merge -s ours` does.
         number = max(1, config.approvals_for(Level.LOW))
     missing = number - len(counted)
@@ -96,6 +98,13 @@ def gate(route: Route, submitted: SubmittedReviews, config: Config) -> Gate:
             owners.needs.append(UnmetNeed(f"{review.by} to lift their request for changes", (review.by,)))
     needs, notes = tuple(dict.fromkeys(owners.needs)), tuple(dict.fromkeys((*route.approvals.notes, *owners.notes)))
     return Gate(number, tuple(counted), tuple(uncounted), needs, notes)
+
+
+def _number_with_one_owner_fewer(route: Route, config: Config) -> int:
+    """The number of approvals falls only if it was the number of required owners that set it."""
+    approvals = route.approvals
+    otherwise = max([config.approvals_for(route.level), *(group.approvals for group in approvals.groups)])
+    return approvals.number - 1 if len(approvals.required_from) > otherwise else approvals.number
 
 
 def fail_if_refs_are_doubtful(decided: Gate, route: Route, is_merged: bool) -> Gate:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 from review_loop.core.change.change import Change
 from review_loop.core.lessons.health import CheckedLesson
 from review_loop.core.lessons.lesson import Kind, Lesson
-from review_loop.core.lessons.wording import describe_triggers
+from review_loop.core.lessons.triggers.wording import triggers_in_words
 from review_loop.core.policy.policy import Policy
-from review_loop.router.lesson_lines import lessons_bearing_on
+from review_loop.router.lesson_lines import LessonLines, lesson_lines, lessons_bearing_on
 
 
 class BriefLessons(NamedTuple):
@@ -33,6 +33,13 @@ def lessons_for_brief(change: Change, policy: Policy) -> BriefLessons:
     return lessons
 
 
+def lines_to_check(change: Change, policy: Policy) -> list[LessonLines]:
+    """For the report. A lesson in doubt is only a question (R6), and an exception asks for nothing."""
+    ranked = lessons_bearing_on(change, policy)
+    rules = (x for x in ranked.applicable if not x.checked.doubt and x.checked.lesson.kind is not Kind.EXCEPTION)
+    return list(lesson_lines(ranked._replace(applicable=tuple(rules))))
+
+
 def requirement_text(lesson: Lesson) -> str:
     return f"{lesson.title}: {' '.join(lesson.why.split())}{_trigger_text(lesson)}"
 
@@ -43,4 +50,4 @@ def brief_text(lesson: Lesson) -> str:
 
 def _trigger_text(lesson: Lesson) -> str:
     """Give all the patterns, whichever matched."""
-    return f" [The team wrote it for any change that {describe_triggers(lesson.triggers)}.]" if lesson.triggers else ""
+    return f" [The team wrote it for any change that {triggers_in_words(lesson.triggers)}.]" if lesson.triggers else ""

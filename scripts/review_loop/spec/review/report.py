@@ -11,6 +11,7 @@ from review_loop.core.output.phrases import NO_CHANGES_NEXT_STEP, head_label, no
 from review_loop.core.output.report import CodeBlock, Report, ReportItem, ReportSection
 from review_loop.core.policy.policy import Policy
 from review_loop.core.text import count, list_first, shorten
+from review_loop.router.result import also_at_text
 from review_loop.spec.mutants.mutant import MutantOutcome
 from review_loop.spec.mutants.report import mutant_diff
 from review_loop.spec.review import document as documents
@@ -156,7 +157,7 @@ def review_report(result: SpecResult, full: bool) -> Report:
     items = {
         "Requirements": list(_requirement_items(result, full)),
         "Questions": _question_items(result.session),
-        "Lessons to check": [ReportItem(x.text, format_location(x.path, x.start, x.end)) for x in result.lessons],
+        "Lessons to check": list(_lesson_items(result)),
         "Written after reading": [ReportItem(_SEAL_WORDS[state], shorten(name, 80)) for name, state in late],
         "Mutants that survived (one for a line; JSON has all)": list(_survivor_items(result, full)),
         "No requirement asked for": list(_unrequested_items(result)),
@@ -211,6 +212,15 @@ def _headline(result: SpecResult) -> str:
     if not result.run.is_finished:
         parts.append("the run stopped early")
     return f"{(result.verdict or 'incomplete').upper()}: {'; '.join(parts)}."
+
+
+def _lesson_items(result: SpecResult) -> Iterator[ReportItem]:
+    """One item for each lesson, so that cutting the list cannot leave only the hits of the first."""
+    for _, of_lesson in groupby(result.lessons, key=lambda each: each.lesson):
+        places = list(of_lesson)
+        first = places[0]
+        text = f"{first.text} {also_at_text(places)}".strip()
+        yield ReportItem(text, format_location(first.path, first.start, first.end))
 
 
 def _next_step(result: SpecResult) -> str:

@@ -10,9 +10,10 @@ from review_loop.core.git.repository import Repository
 from review_loop.core.languages.roles import code_files
 from review_loop.core.policy.policy import Policy
 from review_loop.core.text import list_first
-from review_loop.router.lesson_lines import LessonLines, lesson_lines, lessons_bearing_on
+from review_loop.router.lesson_lines import LessonLines
 from review_loop.spec.review import verdicts
 from review_loop.spec.review.checks import SealState, parse_check_file, read_checks_folder, words_used
+from review_loop.spec.review.lessons import lines_to_check
 from review_loop.spec.review.lines_to_read import LinesToRead, find_lines_to_read
 from review_loop.spec.review.run import SpecRun
 from review_loop.spec.review.seal import Seal, load_seal
@@ -78,5 +79,5 @@ def load_result(repository: Repository) -> SpecResult:
         verdicts.requirement_verdict(each, checks, seal.not_checkable.get(each.id)) for each in session.requirements
     ]
     to_read = find_lines_to_read(change, run.mutants, asked_for, set().union(*failing) if failing else None)
-    lessons = list(lesson_lines(lessons_bearing_on(change, policy)))
+    lessons = lines_to_check(change, policy)
     return SpecResult(session, seal, run, change, policy, folder.checks, checks, requirements, to_read, lessons)

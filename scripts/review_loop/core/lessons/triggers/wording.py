@@ -9,7 +9,7 @@ from review_loop.core.output.escape import markdown_code
 _WILDCARDS = {r"(?<!\$)\$[A-Z_]": "`$NAME` is any one piece of code", r"\$\$\$": "`$$$` is any number of pieces"}
 
 
-def describe_triggers(triggers: Sequence[Trigger]) -> str:
+def triggers_in_words(triggers: Sequence[Trigger]) -> str:
     """A clause whose subject is a change, such as "adds code that matches `a()` or `b()`"."""
     clauses = []
     for verb, removes in (("adds", False), ("removes", True)):
