@@ -18,6 +18,11 @@ def test_it_stops_each_command_on_a_change_in_that_folder(repo, command):
     refused(repo.run(*command.split(), stdin=json.dumps({"findings": []})), f"jobs/{FILE}")
 
 
+def test_suggestions_warn_of_it(repo):
+    repo.commit(BROKEN | HIT)
+    assert f"jobs/{FILE}" in repo.run("lessons", "suggest").err
+
+
 def test_it_stops_a_drill_in_that_folder(repo):
     repo.commit(BROKEN)
     repo.commit(HIT, "Load the rows")

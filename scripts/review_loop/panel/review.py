@@ -67,11 +67,6 @@ class LessonText(Struct, frozen=True):
     text: str
     places: tuple[LessonLines, ...] = ()
     untried: tuple[str, ...] = ()  # The files in which its triggers could not be tried.
-    is_exception: bool = False
-
-    def applies_to(self, path: str) -> bool:
-        """An exception loosens review, so it does not apply where its triggers could not be tried (R13)."""
-        return path in self.files and not (self.is_exception and path in self.untried)
 
 
 class OmittedFile(Struct, frozen=True):

@@ -33,9 +33,9 @@ def lesson_index(
     """
     entries: list[tuple[str, str]] = []
     ending, room = [], size - len(SEE_THE_REST)
-    tried = {each.checked.lesson.id for each in applicable if set(each.files).difference(each.untried)}
+    applying = {each.checked.lesson.id for each in applicable}
     for checked in _active_lessons(change, policy, applicable, today):
-        heading, why = _entry(checked.lesson, applies=checked.lesson.id in tried)
+        heading, why = _entry(checked.lesson, applies=checked.lesson.id in applying)
         needed = len(heading) + 1
         if needed > room:
             ending = [SEE_THE_REST]

@@ -93,14 +93,18 @@ def test_the_validator_gets_a_related_lesson_that_is_cited(repo, model):
     assert "the acquirer rounds" in model.of("validator")[0].text
 
 
-@pytest.mark.parametrize(("code", "is_given"), [(LOADER, True), (BROKEN, False)], ids=["parsed", "broken"])
+@pytest.mark.parametrize(
+    ("code", "is_given"),
+    [(LOADER, True), (BROKEN, False), (f"{LOADER}def broken(:\n", False)],
+    ids=["parsed", "broken", "broken after a match"],
+)
 def test_an_exception_is_given_only_where_its_patterns_were_tried(repo, model, code, is_given):
     propose(repo, {"jobs/load.py": code}, triggered(3, "Inserts are fine", why="EXCUSE", **EXCEPTION))
     model.brain = panel(general=[SLOW | {"lessons": ["L-003"]}])
     (found,) = review(repo)["findings"]
     assert {"EXCUSE" in seen.text for seen in model.seen} == {is_given}
     assert (found["lessons"], found["standing"]) == ((["L-003"], "silenced") if is_given else ([], "live"))
-    assert ("could not be tried on jobs/load.py" in model.seen[0].text) != is_given
+    assert ("could not be tried on jobs/load.py" in model.seen[0].text) == (code == BROKEN)
 
 
 def test_a_reason_says_nothing_of_a_file_whose_text_is_hidden(repo, model):

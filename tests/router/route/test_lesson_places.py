@@ -89,6 +89,14 @@ def test_a_typo_in_a_why_takes_one_approval_which_is_its_owners(repo):
     assert not gate(repo, "@dana")["met"]
 
 
+def test_one_of_two_owners_who_rewords_their_lesson_needs_only_the_other(repo):
+    repo.commit({PATH: STATEMENT, FILE: lesson(owner="@dana, @lee", why="the bnak does.")})
+    propose(repo, {FILE: lesson(owner="@dana, @lee", why="the bank does.")})
+    assert gate(repo, "@dana", "@lee")["met"]
+    assert not gate(repo, "@dana", "@bob", "@carol")["met"]
+    assert not gate(repo, "@alice", "@lee", "@bob")["met"]
+
+
 def test_an_owner_who_also_edits_their_risky_code_still_needs_a_stand_in(repo):
     repo.commit({PATH: STATEMENT, FILE: lesson(kind="owner", why="the bnak does.")})
     propose(repo, {FILE: lesson(kind="owner", why="the bank does."), PATH: STATEMENT + "LATE = 30\n"})

@@ -111,6 +111,7 @@ def _suggest_lessons(workspace: LessonWorkspace, policy: Policy, limit: int) -> 
     unstored = (_with_evidence(workspace, policy, each) for each in dismissed if each.draft.id not in stored)
     store.save_drafts(repository, [*drafts, *unstored])
     warnings = [*policy.warnings, *_coverage_warnings(policy, history, code)]
+    warnings += (f"{failure.fault} A draft may repeat one of its lessons." for failure in policy.broken.values())
     return Suggestions(
         policy=SuggestionPolicy(policy.ref.name, policy.ref.commit),
         read=AmountRead(commits=len(history.commits), files=len(code.files)),

@@ -70,7 +70,7 @@ def prepare_review(whole: Change, policy: Policy, route: Route, about: str) -> t
     marked, chunks = marked_generated(change, policy), list[Chunk]()
     for file, view in zip(change.files, views, strict=True):
         # Sorted, since an edit elsewhere can change the order of bearing.
-        rules = sorted(lesson.text for lesson in context.lessons if lesson.applies_to(escape_invisible(file.path)))
+        rules = sorted(lesson.text for lesson in context.lessons if escape_invisible(file.path) in lesson.files)
         rules += [guideline.text for guideline in guidelines if file.path.startswith(guideline.folder)]
         rules_digest, generated = _digest(rules), is_generated(file, marked)
         parts = enumerate(split_patch(view.file), len(chunks))

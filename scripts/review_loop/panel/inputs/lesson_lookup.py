@@ -41,7 +41,7 @@ class LessonLookup:
 
     def may_cite(self, identifier: str, finding: Finding) -> bool:
         """Any active lesson that reaches the file may back a finding (R6). An exception must also apply to it."""
-        if (given := self._applicable.get(identifier)) and (given.applies_to(finding.path) or not given.is_active):
+        if (given := self._applicable.get(identifier)) and (finding.path in given.files or not given.is_active):
             return given.is_active
         checked = self.find(identifier)
         if checked is None or checked.state is not State.ACTIVE or not checked.lesson.reaches(finding.path):
@@ -69,9 +69,8 @@ class LessonLookup:
                 yield f"[and {len(lines) - _MAX_EVIDENCE_LINES:,} more lines]"
 
     def _limits(self, lesson: Lesson) -> Iterator[str]:
-        given = self._applicable.get(lesson.id)
-        if files := [path for path in given.files if given.applies_to(path)] if given else []:
-            yield f"In this change, it applies to {list_first(files, 10)}."
+        if given := self._applicable.get(lesson.id):
+            yield f"In this change, it applies to {list_first(given.files, 10)}."
         elif lesson.kind is Kind.EXCEPTION:
             yield "It does not apply to this change, so it excuses nothing here."
         if lesson.folder:

@@ -57,7 +57,6 @@ def applicable_text(applicable: ApplicableLesson, hidden: Collection[str]) -> Le
         text=word_lesson(checked),
         places=tuple(_shown(checked, each) for each in applicable.places if each.place.path not in hidden),
         untried=tuple(map(escape_invisible, applicable.untried)),
-        is_exception=checked.lesson.kind is Kind.EXCEPTION,
     )
 
 
@@ -107,14 +106,14 @@ def lessons_section(
     def item(lesson: LessonText) -> str:
         places = sorted((x for x in lesson.places if x.path in paths), key=lambda place: not is_here(place))
         lines = [f"- {lesson.text}", *map(_place_line, places[:_MAX_PLACES])]
-        files = [path for path in lesson.files if path in paths and lesson.applies_to(path)]
+        files = [path for path in lesson.files if path in paths]
         if 0 < len(files) < len(paths):
             lines.append(f"  Of these files, it applies to {list_first(files, 10)}.")
         if untried := [path for path in lesson.untried if path in paths]:
             lines.append(f"  {untried_text(untried)}")
         return "\n".join(lines)
 
-    lessons = [x for x in context.lessons if x.id in cited or any(x.applies_to(y) for y in x.files if y in paths)]
+    lessons = [x for x in context.lessons if x.id in cited or any(path in paths for path in x.files)]
     lessons.sort(key=lambda x: (x.id not in cited, not any(map(is_here, x.places)), not x.places))
     if lessons:
         items = pack(map(item, lessons), MAX_LESSON_BYTES)[0]

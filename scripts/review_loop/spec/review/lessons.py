@@ -28,7 +28,7 @@ def lessons_for_brief(change: Change, policy: Policy) -> BriefLessons:
             lessons.doubted.append(applicable.checked)
         elif lesson.kind is Kind.DOMAIN:
             lessons.required.append(lesson)
-        elif lesson.kind is not Kind.EXCEPTION or set(applicable.files) - set(applicable.untried):
+        else:
             lessons.known.append(lesson)
     return lessons
 
