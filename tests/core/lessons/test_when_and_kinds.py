@@ -64,7 +64,10 @@ def test_a_when_in_words_leaves_the_lesson_as_it_was(when):
     assert bool(read(when=when, **EXCEPTION)[0].problems) == (when not in DATES)
 
 
-@pytest.mark.parametrize(("typed", "kind"), [("risk", "incident"), ("Quiet", "exception"), ("`glossary`", "domain")])
+@pytest.mark.parametrize(
+    ("typed", "kind"),
+    [("risk", "incident"), ("Quiet", "exception"), ("`glossary`", "domain"), ("gotcha", "convention")],
+)
 def test_another_tools_kinds_are_ours(typed, kind):
     found, problems, warnings = read(kind=typed, expires="2999-01-01")
     assert (found.kind, problems, warnings) == (kind, [], [])

@@ -55,8 +55,9 @@ class Kind(StrEnum):
 
 
 KINDS = tuple(kind.value for kind in Kind if kind is not Kind.NOTE)
-KIND_ALIASES = {"risk": Kind.INCIDENT, "quiet": Kind.EXCEPTION, "glossary": Kind.DOMAIN}  # As hrih-skills names them.
-KIND_BY_NAME = {name: Kind(name) for name in KINDS} | KIND_ALIASES
+# Files written for R-Hatim/hrih-skills have these. A gotcha raises no level there.
+_HRIH_KINDS = {"risk": Kind.INCIDENT, "quiet": Kind.EXCEPTION, "glossary": Kind.DOMAIN, "gotcha": Kind.CONVENTION}
+KIND_BY_NAME = {name: Kind(name) for name in KINDS} | _HRIH_KINDS
 
 
 class State(StrEnum):
@@ -183,9 +184,7 @@ class LessonsFile:
     has_conflict: bool = False
     misreadings: tuple[Misreading, ...] = ()  # Each is also among the problems or the warnings.
     fenced: tuple[Misreading, ...] = ()  # Lessons in code fences. They are only examples, unless their paths exist.
-    unreadable: Mapping[str, Failure] = dataclasses.field(
-        default_factory=dict
-    )  # The files that gave no lessons at all, by path.
+    unreadable: Mapping[str, Failure] = dataclasses.field(default_factory=dict)  # By path. They gave no lessons.
 
     def find(self, typed_id: str, where: str = f"in {LESSONS_FILE}") -> Lesson:
         identifier = parse_id(typed_id)
