@@ -64,8 +64,8 @@ def find_lesson_edits(change: Change) -> tuple[LessonFileEdit, ...]:
 
 def reworded_lessons(edits: Iterable[LessonFileEdit], policy: Policy) -> list[Lesson]:
     """The lessons that these edits reword, as the protected branch has them (R1). Their owners must approve."""
-    reworded = {(edit.path, edit.reworded) for edit in edits}
-    return [lesson for lesson in policy.lessons_file.lessons if (lesson.file, lesson.id) in reworded]
+    reworded = {edit.reworded for edit in edits}  # By id alone, since git merges an edit into a file that has moved.
+    return [lesson for lesson in policy.lessons_file.lessons if lesson.id in reworded]
 
 
 def _vendoring_edits(change: Change) -> Iterator[LessonFileEdit]:

@@ -51,3 +51,13 @@ def test_a_new_lesson_with_a_trigger_is_medium_wherever_it_is_put(repo):
     repo.write({FILE: first + lesson(412, "Never round twice", **WHEN) + last})
     route = repo.route()
     assert (route["level"], route["approvals"]["required_from"], route["warnings"]) == ("medium", [], [])
+
+
+def test_the_owner_is_still_needed_if_the_file_has_moved_on_the_protected_branch(repo):
+    repo.commit({PATH: STATEMENT, f"ledger/{FILE}": lesson(scope="**")})
+    repo.git("branch", "feature")
+    repo.git("mv", "ledger", "books")
+    repo.commit()
+    repo.git("switch", "-q", "feature")
+    repo.write({f"ledger/{FILE}": lesson(scope="**", **WHY)})
+    assert repo.route()["approvals"]["required_from"] == ["@dana"]
