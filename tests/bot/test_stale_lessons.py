@@ -41,3 +41,11 @@ def test_a_repository_without_issues_gets_a_warning(bot, hub):
     teach(hub.work)
     bot.protect(ROUNDED_UP)
     assert "410" in bot.handle("schedule")["warnings"][0]["text"]
+
+
+def test_it_shows_what_changed_with_secrets_masked(bot, hub):
+    teach(hub.work)
+    (issue,) = merged(bot, {PATH: edited(STATEMENT, 'label = "total due"', 'password = "tr0ub4dor-and-3"')})
+    assert "Ask @dana.\n  ```diff\n" in issue["body"]
+    assert '\n  -    label = "total due"\n  +    password = ' in issue["body"]
+    assert "tr0ub4dor" not in issue["body"]

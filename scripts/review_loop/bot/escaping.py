@@ -32,18 +32,18 @@ def escape_paragraphs(text: str, width: int = 3000) -> str:
     for prose, code in zip(parts[::3], [*parts[2::3], ""], strict=True):
         blocks += [escape_line(part, width + 3) for part in re.split(r"\n\s*\n|\n(?=\s*[-*] )", prose) if part.strip()]
         if code.strip():
-            blocks.append(_code_block(code))
+            blocks.append(code_block(code))
     return "\n\n".join(blocks)
 
 
-def _code_block(code: str) -> str:
+def code_block(code: str, language: str = "", indent: int = 1) -> str:
     """Fence and indent the code, so that no line can start with a marker or another bot's command."""
     lines = mask(code).strip("\n").split("\n")
     shown = [printable(line.expandtabs(4))[:200] for line in lines[:_MAX_CODE_LINES]]
     if len(lines) > _MAX_CODE_LINES:
         shown.append("...")
     fence = backticks("\n".join(shown), 3)
-    return "\n".join(f" {line}" for line in (fence, *shown, fence))
+    return "\n".join(" " * indent + line for line in (fence + language, *shown, fence))
 
 
 def escape_for_log(text: str) -> str:
