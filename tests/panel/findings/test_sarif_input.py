@@ -122,3 +122,11 @@ def test_a_severity_is_read_whatever_its_case_and_separators(repo, typed, severi
     given = BOUNDARY | {"severity": typed}
     assert submit(with_change(repo), given)["findings"][0]["severity"] == severity
     assert repo.run("findings", "accept", "--from", "-", "--by", "@dana", stdin=as_json(given)).code == 0
+
+
+def test_an_error_of_style_is_no_bug(repo):
+    labels = [{"kind": "pycodestyle"}, {"tags": ["readability"]}, {"tags": ["naming", "correctness"]}, {"kind": "F"}]
+    pack = [{"id": f"r{at}", "properties": each} for at, each in enumerate(labels)]
+    results = [result(rule["id"], ruleId=rule["id"], level="error") for rule in pack]
+    found = dict(submitted(with_change(repo), log(*results, pack=pack), "title", "severity")[0])
+    assert found == {"r0": "improvement", "r1": "improvement", "r2": "bug", "r3": "bug"}

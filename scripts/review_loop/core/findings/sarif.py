@@ -22,6 +22,8 @@ _SEVERITY_OF_LEVEL = {"error": Severity.BUG, "note": Severity.NITPICK, "none": S
 _CONFIDENCE_OF_PRECISION = {"veryhigh": 0.9, "high": 0.8, "medium": 0.6, "low": 0.4}
 _NOT_A_PROBLEM = {"pass": "it passed", "notapplicable": "it does not apply", "informational": "it is only information"}
 _HIGH_SECURITY_SEVERITY = r"(?:[7-9]|10)(?:\.\d+)?"  # GitHub's scale, on which 7 is high.
+_STYLE = re.compile(r"(?i)styl(?:e|istic)\b|\b(?:formatting|isort|naming|readability|conventions?)\b")
+_FAULT = re.compile(r"(?i)security|correctness|reliability|cwe")
 _INSTALLED = re.compile(r"/(?:node_modules|site-packages|dist-packages)/")
 
 
@@ -218,7 +220,14 @@ def _severity(result: _Result, rule: _Rule) -> Severity:
     if re.fullmatch(_HIGH_SECURITY_SEVERITY, str(rule.properties.get("security-severity"))):
         return Severity.BUG
     level = plain_keyword(result.level or rule.default_configuration.get("level"))
+    if level == "error" and _is_about_style(rule):  # A linter calls whatever fails its run an error.
+        return Severity.IMPROVEMENT
     return _SEVERITY_OF_LEVEL.get(level, Severity.IMPROVEMENT)
+
+
+def _is_about_style(rule: _Rule) -> bool:
+    labels = " ".join(str(rule.properties.get(key, "")) for key in ("tags", "kind", "category"))
+    return bool(_STYLE.search(labels)) and not _FAULT.search(labels)
 
 
 def _dismissal(result: _Result) -> str:
