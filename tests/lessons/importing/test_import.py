@@ -206,7 +206,7 @@ def test_learnings_of_this_repository_become_drafts(repo, tmp_path):
         ("a.csv", "name,age\n", 'no column "Learning"'),
         ("a.csv", SHORT + 'Fine,shop\n"Cut off,shop\n', "line 3"),
         ("a.csv", "Learning,Repository\nOne, two,shop\n", "3 cells for 2 columns"),
-        ("a.csv", SHORT.encode("utf-16"), "UTF-8"),
+        ("a.csv", SHORT.encode("utf-16-le"), "UTF-8"),
         ("a.mdc", "---\nglobs: *.py\n\n- A rule\n", "no end"),
         ("a.mdc", b"x" * 1_000_001, "too large"),
         ("README.md", "# Shop\n\n- Fast\n", "--as"),

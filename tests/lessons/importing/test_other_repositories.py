@@ -100,3 +100,11 @@ def test_no_other_text_can_be_accepted_as_a_why(repo):
     assert len(drafts) == 3
     for draft in drafts:
         refused(repo.run(*ACCEPT, draft["id"], "--taught-by", "@dana"), "no why to accept")
+
+
+def test_another_teams_introduction_is_no_draft_but_a_rule_in_it_is(repo, other):
+    opening = "# Ours\n\nWhat people here have told the agents. See the wiki.\n\nNever deploy on a Friday.\n\n"
+    other.write({FILE: opening + lesson(3, "Theirs")})
+    titles = [draft["title"] for draft in import_files(repo, other.path / FILE)["drafts"]]
+    assert titles == ["Theirs", "Never deploy on a Friday"]
+    refused(repo.run("lessons", "import", "https://example.com/acme/billing"), "clone that repository")

@@ -81,6 +81,7 @@ def test_each_heading_that_is_a_rule_is_one_draft_with_its_body(repo):
         "For requests, use:\n- `get` to read.\n- `post` to write.",
         "1. Never call `fetch` directly. The wrappers are:\n- `get`\n- `post`",
         "- Never call `fetch` directly. Use:\n  - `get`\n  - `post`",
+        "- Never call `fetch` directly. Use:\n- `get`\n - `post`",
         "Never call `fetch` directly. Write:\n\n    get(url)\n    post(url)",
         "Never call `fetch` directly. Write:\n```js\nget(url)\n```\nInstead:\n```js\npost(url)\n```",
         "Every request goes through one of:\n- `get`\n- `post`",
@@ -167,3 +168,14 @@ def test_a_spreadsheets_csv_reads_as_the_export_does(repo):
     assert drafts("c.txt", ";", [["Team learnings"]], [["TOTAL", "2", "", "17"], ["Exported on 1 May 2026"]]) == clean
     assert drafts("d.csv", "|", below=[header, ["", "Total", "", "", "", "8"]]) == clean
     assert reasons(import_files(repo, "a.csv")) == {"a.csv:6": "it is a total or a footer"}
+
+
+def test_a_heading_over_only_examples_is_the_rule():
+    (rule,) = split_rules("## Time zones\n\n**Bad:** `now()`\n\n**Good:** `utcnow()`\n")
+    assert (rule.heading, rule.is_headline) == ("Time zones", True)
+
+
+@pytest.mark.parametrize("name", ["learnings.txt", "learnings.csv"])
+def test_text_with_tabs_is_read_as_a_spreadsheet_saves_it(repo, name):
+    repo.write({name: "Learning\tRepository\r\nPrices are in \u20ac\trepo\r\n".encode("utf-16")})
+    assert [draft["title"] for draft in import_files(repo, name)["drafts"]] == ["Prices are in \u20ac"]

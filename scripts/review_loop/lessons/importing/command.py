@@ -99,6 +99,8 @@ def _read_all(
         return [file, *(items or [NotImported(file.name, "it holds no rules")])]
 
     for typed in paths:
+        if re.match(r"(?:https?|ssh):/|git@", typed.as_posix()):
+            raise Failure("import reads files and folders, not addresses.", "clone that repository, and name the clone")
         if not os.path.isdir(typed):
             yield from read(Path(os.path.realpath(typed.parent), typed.name))  # A link keeps its own name.
             continue

@@ -1,9 +1,11 @@
 """Finding the files to import, and detecting their formats."""
 
+import codecs
 import os
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from review_loop.core.errors import Failure
@@ -70,13 +72,21 @@ def read_file_to_import(file: Path, root: Path, forced: ImportFormat | None, nam
         detected = ImportFormat.LESSONS
     limit = _MAX_CSV_BYTES if detected is ImportFormat.CODERABBIT else _MAX_TEXT_BYTES
     check_size(name, file.stat().st_size, limit, "split it")
-    text = re.sub(r"\r\n?", "\n", decode_prose(file.read_bytes(), name)).replace("\xa0", " ")
+    text = re.sub(r"\r\n?", "\n", decode_prose(_as_utf8(file.read_bytes()), name)).replace("\xa0", " ")
     detected = detected or _format_by_content(text)
     if detected is None:
         fault = f"{name} is not a rule file, a learnings export or a decision record."
         raise Failure(fault, "if it is one, say which with --as. Any list of rules in Markdown is `--as rules`")
     top = _top_of(file, root, named) or file.parent
     return ImportedFile(name, file.relative_to(top).as_posix(), text, detected, top == root, is_named=named is None)
+
+
+def _as_utf8(data: bytes) -> bytes:
+    """A spreadsheet saves text with tabs as UTF-16."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        with suppress(UnicodeDecodeError):
+            return data.decode("utf-16").encode()
+    return data
 
 
 def display_name(file: Path, root: Path, named: Path | None) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from review_loop.core.errors import Failure
 from review_loop.core.lessons.files import lessons_files
-from review_loop.core.lessons.lesson import LESSONS_FILE, Kind, Lesson, State
+from review_loop.core.lessons.lesson import LESSONS_FILE, Kind, Lesson, LessonsFile, State
 from review_loop.core.lessons.misplaced import anchor_pattern_in, folder_covered_by
 from review_loop.core.lessons.parse import parse_lessons
 from review_loop.core.lessons.scopes import PathIndex, interpret_scope, split_pattern
@@ -21,13 +21,14 @@ from review_loop.lessons.drafts.store import DraftLesson, DraftSource, DraftTrig
 from review_loop.lessons.editing.workspace import LessonWorkspace
 from review_loop.lessons.importing.formats import ImportedFile, ImportItem, NotImported
 from review_loop.lessons.importing.markdown import plain_text
-from review_loop.lessons.importing.wording import EVERYWHERE, guess_kind, guess_title, rule_draft
+from review_loop.lessons.importing.wording import EVERYWHERE, guess_kind, guess_title, rule_draft, rule_strength
 
 
 def read_lessons_file(file: ImportedFile, index: PathIndex, workspace: LessonWorkspace) -> Iterator[ImportItem]:
     lines, parsed = numbered_lines(file.text), parse_lessons(file.text, file.name)
     passages = passages_of(lines, read_sections(lines))
-    unread = could_be_lessons(passages, parsed.lessons)
+    candidates = could_be_lessons(passages, parsed.lessons)
+    unread = [each for each in candidates if not _is_introduction(each, parsed)]
     if not _is_in_force_here(file, workspace):
         yield from _import_lessons(file, parsed.lessons, index, workspace)
     elif parsed.lessons and not unread:
@@ -35,7 +36,7 @@ def read_lessons_file(file: ImportedFile, index: PathIndex, workspace: LessonWor
         raise Failure(fault, "see `review-loop lessons list`")
     else:
         yield from (NotImported(f"{file.name}:{x.line}", f"it is the lesson {x.id} already") for x in parsed.lessons)
-    passages_under = Counter(passage.heading for passage in unread)
+    passages_under = Counter(passage.heading for passage in candidates)
     lines_drafted = {passage.line for passage in unread}
     for passage in passages:
         if passage.line in lines_drafted:
@@ -43,6 +44,13 @@ def read_lessons_file(file: ImportedFile, index: PathIndex, workspace: LessonWor
             yield _draft_from_passage(file, passage, passage.heading if is_alone else "", index)
         elif passage.form != "heading" and not passage.lesson:
             yield NotImported(f"{file.name}:{passage.line}", "it is about the file, or too short to be a lesson")
+
+
+def _is_introduction(passage: Passage, parsed: LessonsFile) -> bool:
+    """Whether it is prose above the file's lessons that gives no order and has no fields."""
+    if not parsed.lessons or passage.form != "text" or passage.line > parsed.lessons[0].line:
+        return False
+    return not (passage.fields or passage.id or rule_strength(passage.text))
 
 
 def _is_in_force_here(file: ImportedFile, workspace: LessonWorkspace) -> bool:

@@ -73,7 +73,7 @@ def _is_one_rule(heading: str, body: Sequence[MarkdownBlock], is_among_rules: bo
     items = [block for block in body if block.kind == "item"]
     if len(items) > _MAX_ITEMS_OF_A_RULE or (items and introduces_rules(heading)):
         return False
-    has_captions = any(_CAPTION.match(plain_text(item.text)) for item in items)
+    has_captions = any(_CAPTION.match(plain_text(block.text)) for block in (body[0], *items))
     return has_captions or states_rule(heading) or (is_among_rules and body[0].kind != "item")
 
 
@@ -101,9 +101,12 @@ def _rules_under(heading: str, body: Sequence[MarkdownBlock]) -> list[MarkdownRu
 def _list_after(body: Sequence[MarkdownBlock], at: int) -> list[MarkdownBlock]:
     """The items of a list that starts right after this block."""
     bullet = body[at + 1].bullet if at + 1 < len(body) else ""
-    if not bullet or bullet == body[at].bullet:
-        return []
-    return list(takewhile(lambda block: block.bullet == bullet, (body[each] for each in range(at + 1, len(body)))))
+    items = takewhile(lambda block: block.bullet == bullet, (body[each] for each in range(at + 1, len(body))))
+    if bullet and bullet != body[at].bullet:
+        return list(items)
+    if bullet and _DANGLING.search(plain_text(body[at].text)):  # Its list was not indented, so it ends at a rule.
+        return list(takewhile(lambda item: not (states_rule(item.text) or item.text.endswith((".", ":"))), items))
+    return []
 
 
 def _is_completed_by(lead_in: str, items: Sequence[MarkdownBlock]) -> bool:
