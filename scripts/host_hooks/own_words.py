@@ -17,6 +17,8 @@ from host_hooks.spec_guard import is_untrusted, local_state_folder
 from host_hooks.typed_text import TypedText
 
 _LESSONS_FILE = "REVIEW-LESSONS.md"
+_TEACHING = (["lessons", "add"], ["findings", "override"])
+_PRINTERS = ("echo", "printf")
 _WHY_FIELD = re.compile(r"(?im)^[-*+] +[*_]*why[*_]*:[*_]*(.*(?:\n(?![-*+] |#|\s*$).*)*)")
 _NOT_TYPED_REFUSAL = (
     "review-loop: that {what} is not what the person typed, so it was not recorded. It must be in their own words: do "
@@ -36,7 +38,7 @@ _REVEAL_REFUSAL = (
 
 def check_own_words(call: Mapping[str, Any], commands: Sequence[Command]) -> str:
     typed = TypedText(call.get("session_id", ""))
-    drafts = list(_drafts_to_accept(commands))
+    drafts = list(_drafts_to_accept(commands, call["tool_input"].get("command", "")))
     for draft in drafts:
         if draft not in typed.accepted:
             return _NOT_ACCEPTED_REFUSAL.format(draft=draft or "that draft")
@@ -58,22 +60,35 @@ def check_own_words(call: Mapping[str, Any], commands: Sequence[Command]) -> str
     return ""
 
 
-def _drafts_to_accept(commands: Sequence[Command]) -> Iterator[str]:
+def _teaching_arguments(command: Command) -> list[str]:
+    """review-loop's arguments. A command that teaches is also known behind `uvx`, a variable or an alias."""
+    words = command.words
+    starts = (at for at in range(1, len(words)) if words[at : at + 2] in _TEACHING and command.program not in _PRINTERS)
+    return review_loop_arguments(command) or words[next(starts, len(words)) :]
+
+
+def _drafts_to_accept(commands: Sequence[Command], line: str) -> Iterator[str]:
     """Yield the id of each draft whose why a command would accept, or "" if the id is not written out."""
     for command in commands:
-        words = review_loop_arguments(command) or []
-        if "--accept-why" in words:
+        words = _teaching_arguments(command)
+        has_unseen_words = command.has_substitution or command.is_run_by_xargs
+        may_expand = words[:2] in _TEACHING and (has_unseen_words or any(word.startswith("$") for word in words))
+        if "--accept-why" in words or (may_expand and "--accept-why" in line and not _gives_why(words)):
             yield from map(draft_id, list(_option_values(words, "--draft")) or [""])
-            if command.has_substitution or command.is_run_by_xargs:
+            if has_unseen_words:
                 yield ""
+
+
+def _gives_why(words: Sequence[str]) -> bool:
+    return any(word.partition("=")[0] in ("--why", "--why-file") for word in words)
 
 
 def _attributed_texts(call: Mapping[str, Any], commands: Sequence[Command]) -> Iterator[tuple[str, str | None]]:
     """Yield the kind and the text of all that the call presents as a person's words. Unreadable text is None."""
     tool_input = call["tool_input"]
     for command in commands:
-        words = review_loop_arguments(command) or []
-        if words[:2] in (["lessons", "add"], ["findings", "override"]):
+        words = _teaching_arguments(command)
+        if words[:2] in _TEACHING:
             yield from (("why", text) for text in _option_values(words, "--why"))
             for name in _option_values(words, "--why-file"):
                 yield "why", _file_or_stdin(name, command, call, commands)
@@ -116,7 +131,7 @@ def _file_or_stdin(name: str, command: Command, call: Mapping[str, Any], command
 
 def _record_checked_whys(commands: Sequence[Command], whys: Sequence[str]) -> None:
     """Let the command say that its why was checked. `review_loop.lessons.own_words` reads the file."""
-    started_in = [command.folder for command in commands if review_loop_arguments(command)]
+    started_in = [command.folder for command in commands if _teaching_arguments(command)]
     folders = [path for folder in started_in for path in (folder, *folder.parents)]
     root = next((folder for folder in folders if (folder / ".git").exists()), None)
     if whys and root and not is_untrusted(state := local_state_folder(root)):

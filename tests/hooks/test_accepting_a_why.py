@@ -77,3 +77,19 @@ def test_picking_an_option_that_names_the_draft_accepts_it(repo):
 def test_a_why_in_a_folders_file_is_checked_too(repo):
     say("Record a lesson.")
     assert "not what the person typed" in refusal(repo, "Write", file_path=f"ledger/{FILE}", content=lesson())
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "uvx review-loop lessons add {}",
+        "uv run --project tools review-loop lessons add {}",
+        'RL=scripts/review-loop; "$RL" lessons add {}',
+        'ARGS="{}"; review-loop lessons add $ARGS',
+        "echo {} | xargs review-loop lessons add",
+    ],
+)
+def test_the_command_is_known_however_it_is_started(repo, command):
+    say("Import their lessons.")
+    assert "has not accepted" in refusal(repo, command=command.format(f"--draft {A} --accept-why"))
+    assert refusal(repo, command=f"echo run review-loop lessons add --draft {A} --accept-why") == ""
