@@ -10,15 +10,17 @@ import click
 from review_loop.core.errors import Failure
 from review_loop.core.git.repository import Repository
 from review_loop.core.git.snapshot import WORKTREE
+from review_loop.core.lessons.evidence.diff import evidence_diff
 from review_loop.core.lessons.lesson import KIND_BY_NAME, Kind
 from review_loop.core.options import F, LazyGroup, base_option, format_option, full_option, policy_option
-from review_loop.core.output.terminal import print_report
+from review_loop.core.output.terminal import print_note, print_report
 from review_loop.lessons.check import check_all, check_changed
 from review_loop.lessons.drafts import triage
 from review_loop.lessons.drafts.report import dismissal_report, drafts_report
 from review_loop.lessons.drafts.store import find_draft
 from review_loop.lessons.editing.add import NewLesson, add_lesson, pins_and_scope, read_expiry, try_new_triggers
 from review_loop.lessons.editing.repair import repair_lessons
+from review_loop.lessons.editing.repin import WiderPin
 from review_loop.lessons.editing.trial import trial_report
 from review_loop.lessons.editing.update import (
     Confirmation,
@@ -230,10 +232,26 @@ def add(
 def confirm(typed_id: str, when: tuple[str, ...], policy_ref: str | None, form: str, **said: Any) -> None:
     """Say that a lesson still holds, and pin it to its lines as they are on disk.
 
-    If the pin would take in more code, it changes nothing, and asks for --evidence.
+    If the pin would take in more code, it asks which lines are meant: at a terminal, or else as --evidence.
     """
+    workspace = LessonWorkspace.here(policy_ref)
     confirmation = Confirmation(triggers=read_trigger_options(when, said["examples"]), **said)
-    print_report(edit_report(confirm_lesson(LessonWorkspace.here(policy_ref), typed_id, confirmation)), form)
+    try:
+        result = confirm_lesson(workspace, typed_id, confirmation)
+    except WiderPin as wider:
+        if not sys.stdin.isatty():
+            raise
+        result = confirm_lesson(workspace, typed_id, confirmation._replace(evidence=[_ask_for_lines(workspace, wider)]))
+    print_report(edit_report(result), form)
+
+
+def _ask_for_lines(workspace: LessonWorkspace, wider: WiderPin) -> str:
+    for evidence in workspace.check(wider.lesson).evidence:
+        if not evidence.state.is_fresh:
+            for line in evidence_diff(evidence) or evidence.now:
+                print_note(line)
+    print_note(f"{wider.lesson.id}: {wider.doubt}.")
+    return prompt_until_valid("Which lines is it about?", workspace.pin_argument, wider.likeliest)
 
 
 @lessons.command()

@@ -65,10 +65,10 @@ def _was_checked(repository: Repository, text: str) -> bool:
     return False
 
 
-def prompt_until_valid(question: str, check: Callable[[str], object] = str) -> str:
+def prompt_until_valid(question: str, check: Callable[[str], object] = str, default: str | None = None) -> str:
     """Ask again when `check` raises Failure, so that one slip does not lose the earlier answers."""
     while True:
-        answer: str = click.prompt(question, err=True)
+        answer: str = click.prompt(question, default, err=True)
         try:
             check(answer)
         except Failure as failure:

@@ -128,3 +128,21 @@ def test_an_override_commits_to_a_folders_file_and_retires_in_another(project):
     found = [(each["file"], each["state"]) for each in check(project, "--ref", made["branch"])["lessons"]]
     assert found == [(FILE, "retired"), (LEDGER, "active"), (LEDGER, "active")]
     assert override(project, "F-1", "--why", WHY, "--commit", "--replaces", "1")["branch"] == made["branch"]
+
+
+def test_a_file_that_cannot_be_read_stops_no_repair_of_another(project):
+    project.write({f"web/{FILE}": b"\xff"})
+    refused(project.run("lessons", "repair"), f"web/{FILE} is not UTF-8")
+    project.write({FILE: project.read(FILE) + lesson(2, "Same id")})
+    assert "renumbered L-002" in project.run("lessons", "repair").out
+
+
+def test_confirm_does_not_drop_a_pin_that_is_outside_the_folder(project):
+    project.commit({LEDGER: (text := lesson(2, scope="**", evidence="../web/a.ts:1, statement.py:3"))})
+    refused(project.run("lessons", "confirm", "2"), "outside ledger/")
+    assert project.read(LEDGER) == text
+
+
+def test_write_marks_a_lesson_stale_when_its_lines_leave_the_folder(project):
+    project.git("mv", PATH, "web/statement.py")
+    assert check(project, "--write")["written"] == ["marked L-002 stale"]

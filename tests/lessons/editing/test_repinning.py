@@ -1,10 +1,14 @@
 """A pin never grows, and a scope never shrinks, unless a person says so."""
 
+import os
 import re
+import subprocess
+import sys
 
 import pytest
 
 from lesson_files import FILE, PATH, STATEMENT, add, check, edited, lesson, refused, teach
+from repos import PROJECT
 from review_loop.core.lessons.parse import parse_lessons
 from review_loop.lessons.editing.repin import _followed_scope
 
@@ -44,6 +48,21 @@ def test_confirm_asks_when_one_line_is_inserted_and_names_every_pin(repo):
     add(repo, f"{PATH}:3,12-14")
     repo.commit({PATH: edited(STATEMENT, "    label =", "    audit(exact)\n    label =")})
     refused(repo.run("lessons", "confirm", "1"), f"--evidence {PATH}:3 --evidence {PATH}:12-15")
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a pseudo-terminal")
+@pytest.mark.parametrize(("keys", "lines"), [("\n", (12, 15)), (f"{PATH}:99\n{PATH}:15\n", (15, 15))])
+def test_at_a_terminal_confirm_shows_the_diff_and_asks_which_lines(repo, keys, lines):
+    teach(repo)
+    repo.commit({PATH: edited(STATEMENT, "    label =", "    audit(exact)\n    label =")})
+    keyboard, terminal = os.openpty()
+    os.write(keyboard, keys.encode())
+    command = [sys.executable, "-m", "review_loop", "lessons", "confirm", "1"]
+    environment = {**os.environ, "PYTHONPATH": str(PROJECT / "scripts")}
+    done = subprocess.run(command, cwd=repo.path, env=environment, stdin=terminal, capture_output=True, timeout=60)
+    os.close(keyboard), os.close(terminal)
+    assert b"+    audit(exact)" in done.stderr
+    assert evidence(repo) == ("unchanged", *lines)
 
 
 def test_confirm_does_not_move_to_a_similar_function_that_took_its_place(repo):

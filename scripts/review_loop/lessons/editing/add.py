@@ -164,7 +164,7 @@ def read_expiry(typed: str, today: date) -> date:
     except ValueError as error:
         raise Failure(f"the expiry {typed!r} {error}.", "write it as YYYY-MM-DD") from None
     if expires < today:
-        raise Failure(f"the expiry {expires} has already passed.", "give a future date")
+        raise Failure(f"the expiry {expires} has already passed.", "give a future date with --expires YYYY-MM-DD")
     return expires
 
 

@@ -53,13 +53,15 @@ class LessonFileSet:
             raise Failure(f"{path} has merge conflict markers, so nothing was written.", REPAIR)
         return self.parsed(path).lessons
 
-    def lessons(self) -> list[Lesson]:
-        """Those of every file that can be read, so that one team's broken file does not stop another's edit."""
-        found: list[Lesson] = []
+    def readable(self) -> dict[str, LessonsFile]:
+        """The files that can be read, so that one team's broken file does not stop another's edit."""
         for path in self.paths:
             with suppress(Failure):
-                found += self.parsed(path).lessons
-        return found
+                self.parsed(path)
+        return {path: self._parsed[path] for path in self.paths if path in self._parsed}
+
+    def lessons(self) -> list[Lesson]:
+        return [lesson for parsed in self.readable().values() for lesson in parsed.lessons]
 
     def find(self, typed_id: str) -> Lesson:
         try:

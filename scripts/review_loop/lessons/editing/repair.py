@@ -36,7 +36,7 @@ _TOP = _PartKey("the text above the lessons", "", 0)
 def repair_lessons(workspace: LessonWorkspace) -> EditResult:
     branches, done = KnownBranches(workspace), []
     with workspace.editing() as files:
-        for path in (each for each in files.paths if files.parsed(each).has_conflict):
+        for path in (each for each, parsed in files.readable().items() if parsed.has_conflict):
             files.set_text(path, _merge(files.text(path), path, _common_ancestor(workspace, path)))
             done.append(f"kept the lessons of both sides, and removed the conflict markers from {path}")
         lessons = files.lessons()
@@ -47,6 +47,8 @@ def repair_lessons(workspace: LessonWorkspace) -> EditResult:
                 editor.renumber(lesson, identifier)
             done.append(f'renumbered {lesson.id} "{lesson.title}" to {identifier}')
     if not files.edited:
+        for path in files.paths:  # A file that cannot be read may be the one to repair.
+            files.parsed(path)
         return EditResult("Nothing to repair: no lessons file has conflict markers or a shared id.")
     return EditResult(f"Repaired {' and '.join(files.edited)}.", details=done, files=list(files.edited))
 

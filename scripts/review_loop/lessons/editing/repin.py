@@ -24,22 +24,33 @@ from review_loop.lessons.editing.workspace import LessonWorkspace
 _MAX_LINES_COMPARED = 200
 
 
+class WiderPin(Failure):
+    """Confirming the lesson would pin code that it did not pin before."""
+
+    def __init__(self, lesson: Lesson, doubt: str, likeliest: Sequence[Evidence], widest: Sequence[Evidence]) -> None:
+        options = (" ".join(f"--evidence {quote(_place(found))}" for found in each) for each in (likeliest, widest))
+        super().__init__(
+            f"{lesson.id} was not confirmed: {doubt}.",
+            f"see its lines with `review-loop lessons show {lesson.id} --ref WORKTREE`, and to confirm it, "
+            f"add {', or for all of them, '.join(dict.fromkeys(options))}",
+        )
+        self.lesson, self.doubt = lesson, doubt
+        self.likeliest = values.write_pins([Pin(found.path, found.start, found.end) for found in likeliest])
+
+
 def current_pins(workspace: LessonWorkspace, lesson: Lesson) -> list[Pin]:
     """Pin what is now in the place of the lesson's lines. Raises if only a person can say which lines are meant.
 
     Edited lines are found from the first old line that survives to the last, whatever has come between the two.
     """
-    evidence = [workspace.follow(pin, lesson.id) for pin in lesson.pins]
+    evidence = workspace.evidence_of(lesson)
     for found in evidence:
         if not found.now:
             why = found.note or f"its lines in {found.path} cannot be found"
             fix = "say where it lives now with --evidence PATH:A-B, or retire it"
             raise Failure(f"{lesson.id} was not confirmed: {why}.", fix)
     if doubt := next(filter(None, (_doubt(workspace, found) for found in evidence)), None):
-        choices = [_likeliest(workspace, found) for found in evidence], evidence
-        options = (" ".join(f"--evidence {quote(_place(found))}" for found in choice) for choice in choices)
-        fix = f"see which lines it is about, and add {', or for all of them, '.join(dict.fromkeys(options))}"
-        raise Failure(f"{lesson.id} was not confirmed: {doubt}.", fix)
+        raise WiderPin(lesson, doubt, [_likeliest(workspace, found) for found in evidence], evidence)
     return [workspace.pin(found.path, found.start, found.end) for found in evidence]
 
 

@@ -43,7 +43,8 @@ def confirm_lesson(workspace: LessonWorkspace, typed_id: str, said: Confirmation
             raise Failure(f"{typed.id} expired on {typed.expires}.", fix)
         with files.editing(typed.file) as editor:
             pins = given_pins or current_pins(workspace, workspace.interpret(typed))
-            write_pins(editor, workspace, typed, pins)
+            if given_pins or len(pins) == len(typed.pins):  # A pin outside the folder stays, and is reported below.
+                write_pins(editor, workspace, typed, pins)
             if expiry:
                 editor.set_field(typed, "expires", str(expiry))
             if typed.field("status"):
@@ -138,13 +139,16 @@ def write_check_results(workspace: LessonWorkspace) -> EditResult:
 
 def _write_state(editor: LessonsEditor, workspace: LessonWorkspace, typed: Lesson) -> str | None:
     lesson = workspace.interpret(typed)
-    found = [workspace.follow(pin, lesson.id) for pin in lesson.pins]
+    found = workspace.evidence_of(lesson)
     states = {evidence.state for evidence in found}
     if states & {EvidenceState.CHANGED, EvidenceState.DELETED}:
         editor.set_status(typed, State.STALE)
         return f"marked {typed.id} stale"
-    if states & _SHIFTED and not lesson.problems and all(lesson.reaches(each.path) for each in found):
-        pins = [workspace.pin(now.path, now.start, now.end) if now.state in _SHIFTED else now.pin for now in found]
+    if states & _SHIFTED and not lesson.problems:
+        pins = [
+            workspace.pin(now.path, now.start, now.end) if now.state in _SHIFTED else pin
+            for pin, now in zip(lesson.pins, found, strict=True)
+        ]
         write_pins(editor, workspace, typed, pins)
         return f"re-pinned {typed.id}"
     return None

@@ -20,7 +20,7 @@ from review_loop.core.lessons.evidence.pinning import make_pin
 from review_loop.core.lessons.evidence.sources import SourceIndex
 from review_loop.core.lessons.evidence.tracker import Evidence, EvidenceState, EvidenceTracker
 from review_loop.core.lessons.files import lessons_files
-from review_loop.core.lessons.health import CheckedLesson, check_lesson, with_masked_lines
+from review_loop.core.lessons.health import CheckedLesson, check_lesson, masked
 from review_loop.core.lessons.interpret import interpret_lesson, load_lessons, path_index
 from review_loop.core.lessons.lesson import LESSONS_FILE, Kind, Lesson, Pin
 from review_loop.core.lessons.scopes import split_pattern
@@ -83,10 +83,14 @@ class LessonWorkspace:
         return ", ".join(filter(None, (one_line(person or ""), str(self.today))))
 
     def check(self, lesson: Lesson) -> CheckedLesson:
-        return with_masked_lines(check_lesson(lesson, self._tracker, self.today), self.tree, self.refs.head)
+        return masked(check_lesson(lesson, self._tracker, self.today), self._tracker)
 
-    def follow(self, pin: Pin, identifier: str = "") -> Evidence:
-        return self._tracker.check(identifier, pin)
+    def follow(self, pin: Pin) -> Evidence:
+        return self._tracker.check("", pin)
+
+    def evidence_of(self, lesson: Lesson) -> list[Evidence]:
+        """With its lines unmasked, so not to be shown."""
+        return [self._tracker.check(lesson.id, pin, lesson.folder) for pin in lesson.pins]
 
     def pin(self, path: str, start: int | None, end: int | None) -> Pin:
         pin = make_pin(self._sources, Pin(path, start, end), self._merge_base)

@@ -12,7 +12,7 @@ _CONTEXT_LINES = 1
 def evidence_diff(evidence: Evidence) -> list[str]:
     """The changed lines with `-` or `+`, among their neighbours. Empty if the old lines are unknown, or look the same.
 
-    Pass evidence that has been through `with_masked_lines`.
+    Pass evidence whose lines have been masked.
     """
     then, now = evidence.then, evidence.now
     if not then:
