@@ -256,3 +256,12 @@ def test_a_file_in_docs_that_is_about_the_whole_repository_says_so(repo, scope, 
     result = check(repo)
     texts = " ".join(each["text"] for each in (*result["problems"], *result["warnings"]))
     assert (route_of(repo, FEES)["level"], result["passed"], "outside docs/" in texts) == (level, passed, is_reported)
+
+
+@pytest.mark.parametrize(("target", "code"), [(f"../{FILE}", 0), (f"../web/{FILE}", 2), (FILE, 2), ("../fees.py", 2)])
+def test_a_link_to_the_file_above_is_no_second_file(repo, target, code):
+    repo.write(CODE | {FILE: lesson(scope="web/"), f"web/{FILE}": lesson(2, scope="**")})
+    (repo.path / OURS).symlink_to(target)
+    repo.commit()
+    repo.write({FEES: "rate = 2\n"})
+    assert (repo.run("route").code, check(repo, "--ref", "WORKTREE")["passed"]) == (code, code == 0)

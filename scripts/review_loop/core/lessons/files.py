@@ -1,17 +1,20 @@
 """Finding and reading a repository's lessons files: the one at the top, and those of its folders."""
 
+import posixpath
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import NamedTuple
 
 from review_loop.core.errors import Failure
-from review_loop.core.git.snapshot import Snapshot
-from review_loop.core.lessons.lesson import LESSONS_FILE, LessonsFile
+from review_loop.core.git.snapshot import SYMLINK, Snapshot, Unreadable
+from review_loop.core.lessons.lesson import LESSONS_FILE, LessonsFile, folder_of, is_lessons_file
 from review_loop.core.lessons.parse import parse_lessons, read_rule_file
 from review_loop.core.policy.attributes import read_attributes
 from review_loop.core.regexes import lazy_regex
 
 MOST_FOLDER_FILES = 1_000
 MOST_FOLDER_TEXT = 10_000_000  # Characters, in the files of all folders together.
+_MAX_LINK_BYTES = 4096
 # A file directly in `vendor/` is the team's own word on that folder. One further down came with a package.
 _COPY = lazy_regex(
     r"(?i)(?:^|/)(?:(?:_?vendor(?:ed)?|third[-_]?party|node_modules|site-packages)/[^/]+"
@@ -35,12 +38,24 @@ def lessons_files(snapshot: Snapshot, *planned: str) -> list[str]:
     top = [LESSONS_FILE] if LESSONS_FILE in snapshot.entries else []
     if not in_folders:
         return top
-    marked = map(read_attributes(snapshot).is_vendored, in_folders)
-    return top + [
-        path
-        for path, is_vendored in zip(in_folders, marked, strict=True)
-        if not (_COPY.search(path) if is_vendored is None else is_vendored)
-    ]
+    attributes = read_attributes(snapshot)
+
+    def is_copy(path: str) -> bool:
+        is_vendored = attributes.is_vendored(path)
+        return bool(_COPY.search(path)) if is_vendored is None else is_vendored
+
+    return top + [path for path in in_folders if not is_copy(path) and not _links_to_a_file_above(snapshot, path)]
+
+
+def _links_to_a_file_above(snapshot: Snapshot, path: str) -> bool:
+    """Such a link, as a documentation site may have, shows lessons that reach its folder already."""
+    if path in snapshot.entries and snapshot.entries[path].mode == SYMLINK:
+        with suppress(Unreadable):
+            typed = (snapshot.read(path, _MAX_LINK_BYTES) or b"").decode(errors="replace")
+            target = posixpath.normpath(posixpath.join(folder_of(path), typed))
+            is_above = target != path and path.startswith(folder_of(target))
+            return is_above and is_lessons_file(target) and target in snapshot.entries
+    return False
 
 
 def read_files(snapshot: Snapshot, edited: Mapping[str, LessonsFile] | None = None) -> TypedFiles:
