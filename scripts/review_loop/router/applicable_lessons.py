@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from review_loop.core.change.change import Change, FileChange
+from review_loop.core.globs import Patterns
 from review_loop.core.languages.code_text import edits_logic
 from review_loop.core.lessons.evidence.tracker import Evidence, EvidenceTracker
 from review_loop.core.lessons.health import CheckedLesson, check_lesson, masked
@@ -94,8 +95,10 @@ class _LessonSearch:
 def _covers(lesson: Lesson, file: FileChange) -> bool:
     if not any(lesson.reaches(name) and lesson.scope.matches(name) for name in file.names):
         return False
+    if lesson.kind is not Kind.INCIDENT or lesson.problems:
+        return True
     # An incident that names no place is about a kind of code, so a comment cannot repeat it.
-    is_about_any_code = (
-        lesson.kind is Kind.INCIDENT and not lesson.problems and lesson.scope.matches_anywhere(file.path)
-    )
-    return not is_about_any_code or edits_logic(file)
+    each_pattern = (Patterns([pattern]) for pattern in lesson.scope.patterns)
+    return any(
+        each.matches(file.path) and not each.matches_anywhere(file.path) for each in each_pattern
+    ) or edits_logic(file)

@@ -149,7 +149,7 @@ def test_a_lesson_with_a_trigger_applies_at_a_match_and_at_its_evidence(teach):
 
 @pytest.mark.parametrize(
     ("scope", "comment", "levels"),
-    [("**/*.py", "# Rounds.", []), ("**/*.py", "# noqa: E501", ["high"]), ("shop/", "# Rounds.", ["high"])],
+    [("**/*.py", "# Rounds.", []), ("**/*.py", "# noqa: E501", ["high"]), ("**/*.py, shop/", "# Rounds.", ["high"])],
 )
 def test_a_comment_cannot_repeat_an_incident_that_names_no_place(teach, scope, comment, levels):
     repo = teach(f"- kind: incident\n- scope: {scope}", evidence="")

@@ -11,16 +11,15 @@ from functools import cached_property
 from review_loop.core.change.change import FileChange, Hunk
 from review_loop.core.languages.code_text import code_text
 from review_loop.core.languages.functions import declared_function, declared_type
-from review_loop.core.languages.structure.names import words_in
+from review_loop.core.languages.structure.names import MUTATORS, words_in
 from review_loop.core.languages.table import parsed_language_of
 from review_loop.core.lessons.evidence.homes import is_in_production
 from review_loop.core.regexes import lazy_regex
 
 _IMPORT = lazy_regex(r"(?:from|import|(?:pub )?use|export (?:type )?[{*])|.*\brequire\(")
 _TARGET = lazy_regex(
-    r"(?!(?:if|elif|while|return|assert)\b)([^=(]*?)(?:[-+*/|&?:]*=(?![=~])|<<|\.(?:append|extend|insert|add|update"
-    r"|remove|discard|pop|clear|push|unshift|splice|set|delete|put|putAll)\()"
-    r"|(?:setattr|define|Object\.\w+)\(([\w.]*,? *[\"'\w]*)"
+    rf"(?!(?:if|elif|while|return|assert)\b)([^=(]*?)(?:[-+*/|&?:]*=(?![=~])|<<|\.{MUTATORS}\()"
+    r"""|(?:setattr|define|Object\.\w+)\(([\w.]*,? *["'\w]*)"""
 )
 _DECLARATION = lazy_regex(r"(?:const|let|var|val|final) |[\w, ]+ :=|[\w<>\[\]]+ \w+ =")
 _CONSTANT = lazy_regex(r"(?m)^( {0,4}+)(?:[\w<>]++ (?!=))*+(\w++)(?:: [^=\n]++| )= (.*)")

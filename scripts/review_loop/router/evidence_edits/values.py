@@ -69,7 +69,7 @@ class ValueTracer:
             yield Step(file, declared, None if onward else self._module_name(file, source))
             yield from onward
             return
-        while binding.bound is Bound.VALUE and rest and (entry := entry_of(file.source, value, rest[0])):
+        while rest and (entry := entry_of(file.source, value, rest[0])):
             value, rest = entry, rest[1:]
         code = file.code(value)
         if binding.bound in (Bound.VALUE, Bound.PARAMETER) and not code.endswith("]") and (alias := parse_target(code)):

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 
-from review_loop.core.languages.structure.names import ANY_KEY, is_named_as_a_constructor, parse_target
+from review_loop.core.languages.structure.names import ANY_KEY, MUTATORS, is_named_as_a_constructor, parse_target
 from review_loop.core.languages.structure.records import (
     Bound,
     Decoration,
@@ -23,8 +23,7 @@ from review_loop.core.languages.syntax.outline import Definition, definitions, h
 from review_loop.core.languages.syntax.tree import Node, Tree
 
 _ADDS_TO_A_FUNCTION = ("overload", "setter", "deleter", "register", "expression")  # Decorators.
-_MUTATORS = r"(?:append|extend|insert|add|update|remove|discard|pop|clear|push|unshift|splice|set|delete|put|putAll)"
-_EFFECT = rf"\b(?:{_MUTATORS}|setattr|assign|defineProperty|panic|bail|abort|[eE]xit|Fatal\w*)!?\("
+_EFFECT = rf"\b(?:{MUTATORS}|setattr|assign|defineProperty|panic|bail|abort|[eE]xit|Fatal\w*)!?\("
 
 
 def parts_from_tree(tree: Tree) -> Parts:
@@ -39,64 +38,64 @@ class _TreeReader:
         self._parts = Parts([], [], [], [], [], [])
 
     def read(self) -> Parts:
-        tree, grammar, parts = self._tree, self._grammar, self._parts
+        tree, grammar = self._tree, self._grammar
         for definition in definitions(tree):
             self._add_definition(definition)
-        binders = {**grammar.bindings, **grammar.binders}
-        exits = dict.fromkeys(grammar.returns, Leaves.RETURN) | dict.fromkeys(grammar.raises, Leaves.RAISE)
-        kinds = (*grammar.binders, *exits, *grammar.jumps, *grammar.loops, *grammar.cases, *grammar.else_ifs)
-        for node in (
-            *tree.find((*grammar.bindings, *grammar.branches, *grammar.imports, *grammar.operations)),
-            *tree.search((*kinds, *grammar.ternaries, *grammar.inert, *grammar.export_lists)),
-        ):
-            parts.guards.extend(self._guards(node))
-            if imported := list(self._language.imported_names(node)):
-                parts.bindings.extend(
-                    NameBinding((name,), Bound.IMPORT, node.begin, node.stop, source=source)
-                    for name, source in imported
-                )
-            elif node.kind in binders:
-                parts.bindings.extend(self._bindings(node, *binders[node.kind]))
-            if imported or node.kind in (*grammar.imports, *grammar.export_lists):
-                parts.listings.append(range(node.begin, node.stop))
-            elif node.kind in grammar.inert:
-                parts.inert.append(range(node.begin, node.stop))
-            elif node.kind in exits:
-                parts.exits.append(Exit(exits[node.kind], node.begin, node.stop))
-            elif node.kind in grammar.jumps:
-                parts.exits.append(
-                    Exit(Leaves.BREAK if "break" in node.kind else Leaves.CONTINUE, node.begin, node.stop)
-                )
+        found = tree.find((*grammar.bindings, *grammar.branches, *grammar.imports, *grammar.operations))
+        flow = (*grammar.returns, *grammar.raises, *grammar.jumps, *grammar.loops, *grammar.cases, *grammar.else_ifs)
+        found += tree.search((*flow, *grammar.ternaries, *grammar.binders, *grammar.inert, *grammar.export_lists))
+        for node in found:
+            self._add_names(node)
+            self._parts.guards.extend(self._guards(node))
+            if leaves := self._leaves(node.kind):
+                self._parts.exits.append(Exit(leaves, node.begin, node.stop))
         self._add_effects_of_calls()
-        return parts
+        return self._parts
+
+    def _leaves(self, kind: str) -> Leaves | None:
+        if kind in self._grammar.jumps:
+            return Leaves.BREAK if "break" in kind else Leaves.CONTINUE
+        return (
+            Leaves.RETURN if kind in self._grammar.returns else Leaves.RAISE if kind in self._grammar.raises else None
+        )
+
+    def _add_names(self, node: Node) -> None:
+        grammar, parts = self._grammar, self._parts
+        imported = list(self._language.imported_names(node))
+        for name, source in imported:
+            parts.bindings.append(NameBinding((name,), Bound.IMPORT, node.begin, node.stop, source=source))
+        if imported or node.kind in (*grammar.imports, *grammar.export_lists):
+            parts.listings.append(_span(node))
+        elif node.kind in grammar.inert:
+            parts.inert.append(_span(node))
+        elif fields := grammar.bindings.get(node.kind) or grammar.binders.get(node.kind):
+            parts.bindings.extend(self._bindings(node, *fields))
 
     def _add_definition(self, definition: Definition) -> None:
-        node, parts = definition.node, self._parts
-        own_name = self._language.name_of(node)
+        node, bindings = definition.node, self._parts.bindings
         receiver = re.match(r"\((\w+) ", node.text_of("receiver"))
         name = definition.qualified if node.field("receiver") else "" if definition.passed_to else definition.name
         decorations = tuple(Decoration(each.name, each.node.begin, each.node.stop) for each in definition.decorators)
         scope = Scope(name, definition.is_function, node.begin, node.stop, decorations, receiver[1] if receiver else "")
-        parts.scopes.append(scope)
-        body = self._language.body_of(node)
-        adds_to_another = any(each.last_name in _ADDS_TO_A_FUNCTION for each in definition.decorators) or node.child(
-            "set"
-        )
-        is_declaration = own_name and own_name == definition.name and not definition.passed_to
-        if is_declaration and (body or not scope.is_function) and not adds_to_another:
-            is_in_literal = scope.is_function and (holder := holder_of(node)) and holder.kind == "object"
-            bound_name = ("", name) if is_in_literal else tuple(name.split("."))
-            value = _span(body) if scope.is_function else range(0)
-            bound = Bound.FUNCTION if scope.is_function else Bound.TYPE
-            variant = "static" if node.child("static") else ""
-            # Where a second definition is no error and no overload, it replaces the first.
-            replaces = not self._language.is_compiled if scope.is_function else self._language.assigning_declares
-            parts.bindings.append(NameBinding(bound_name, bound, node.begin, node.stop, value, True, replaces, variant))
-        for parameter in (node.children_of("parameters") or node.fields("parameter")) if scope.is_function else ():
-            for target, default in _targets(parameter):
-                parts.bindings.append(
-                    NameBinding(target, Bound.PARAMETER, parameter.begin, parameter.stop, _span(default))
-                )
+        self._parts.scopes.append(scope)
+        if name and self._language.name_of(node) == definition.name:  # Otherwise an assignment names it, or nothing.
+            bindings.extend(self._declaration(definition, tuple(name.split("."))))
+        for each in (node.children_of("parameters") or node.fields("parameter")) if scope.is_function else ():
+            for target, default in _targets(each):
+                bindings.append(NameBinding(target, Bound.PARAMETER, each.begin, each.stop, _span(default)))
+
+    def _declaration(self, definition: Definition, name: Name) -> Iterator[NameBinding]:
+        node, language = definition.node, self._language
+        is_an_addition = any(each.last_name in _ADDS_TO_A_FUNCTION for each in definition.decorators)
+        if not definition.is_function:
+            yield NameBinding(name, Bound.TYPE, node.begin, node.stop, replaces=language.assigning_declares)
+        elif (body := language.body_of(node)) and not is_an_addition and not node.child("set"):
+            is_in_literal = (holder := holder_of(node)) and holder.kind == "object"
+            binding = NameBinding(
+                ("", *name) if is_in_literal else name, Bound.FUNCTION, node.begin, node.stop, _span(body)
+            )
+            # In a compiled language, a second definition is an overload or an error.
+            yield binding._replace(replaces=not language.is_compiled, variant="static" if node.child("static") else "")
 
     def _bindings(self, node: Node, name_field: str, value_field: str) -> Iterator[NameBinding]:
         grammar = self._grammar
@@ -169,7 +168,7 @@ class _TreeReader:
             name = None
             if call.callee in self._language.setters and len(arguments) > 1:
                 name = parse_target(f"{arguments[0].text}[{arguments[1].text}]")
-            elif re.fullmatch(_MUTATORS, call.name):
+            elif re.fullmatch(MUTATORS, call.name):
                 name = parse_target(f"{call.callee.rpartition('.')[0]}[0]")
             if name:
                 bound = Bound.ITEM if name[-1] == ANY_KEY else Bound.UPDATE

@@ -8,6 +8,7 @@ from review_loop.core.languages.structure.records import Name
 from review_loop.core.regexes import lazy_regex
 
 ANY_KEY = "[]"  # The part that stands for a key which is not a literal.
+MUTATORS = "(?:append|extend|insert|add|update|remove|discard|pop|clear|push|unshift|splice|set|delete|put|putAll)"
 
 _MAX_NAME_LENGTH = 500
 _WORD = r"(?:[^\W\d]|\$)[\w$]*+"
