@@ -72,6 +72,8 @@ class _Read:
             return True
         if not self._gone:
             return bool(self._old) and not culprit.binding.replaces  # An overload.
+        if len(self._gone) == len(self._came) == 1 and _only_gains_keys(self._gone[0], self._came[0]):
+            return True
         return bool(self._came) and all(map(_is_a_large_object, (*self._gone, *self._came)))
 
 
@@ -79,6 +81,14 @@ def _may_run_at_any_time(side: EvidenceSide, step: Step) -> bool:
     is_below = step.file is side.file and step.binding.begin >= side.span.stop
     is_for_the_next_call = is_below and step.declared.function in side.functions and not step.declared.local_to
     return is_for_the_next_call or is_set_by_another_function(side, step)
+
+
+def _only_gains_keys(old: Step, new: Step) -> bool:
+    """Whether a table gets more entries, and each key that it had keeps its value."""
+    before, after = ([line.strip(" \t,") for line in (step.code or "").split("\n")] for step in (old, new))
+    keys = [re.match(r"[^:]+(?=: )", line) for line in after if line and line not in before]
+    is_kept = before[0] == "{" and set(before) <= set(after)
+    return is_kept and bool(keys) and all(key and f"{key[0]}:" not in (old.code or "") for key in keys)
 
 
 def _is_a_large_object(step: Step) -> bool:
