@@ -7,10 +7,11 @@ from typing import NamedTuple
 from review_loop.core.git.snapshot import Snapshot
 from review_loop.core.lessons.health import CheckedLesson
 from review_loop.core.lessons.lesson import Lesson
-from review_loop.core.lessons.ranking.links import STRONG, NameCounter, strongest_link, thin_link
+from review_loop.core.lessons.ranking.links import thin_link
 from review_loop.core.lessons.ranking.passages import ChangePassage
 from review_loop.core.lessons.ranking.profiles import checked_profile, quick_profiles
 from review_loop.core.lessons.ranking.scores import best_matches, similarities
+from review_loop.core.lessons.ranking.strength import STRONG, NameCounter, strongest_tie
 from review_loop.core.lessons.ranking.terms import is_name
 
 _MAX_LINKED = 20  # Links are slow to look for, so only the likeliest lessons are tried.
@@ -55,18 +56,19 @@ class Bearings:
 
         def promise(index: int) -> float:
             profile = self._profiles[index]
-            has_no_name = self._names.isdisjoint(profile.title_terms) and self._names.isdisjoint(profile.code_terms)
+            has_no_name = all(map(self._names.isdisjoint, (profile.title_terms, profile.why_terms, profile.code_terms)))
             return self.similarity(index) + (0 if has_no_name else _SHARES_A_NAME)
 
         return {
-            at: link.strength
+            at: tie.strength
             for at in nlargest(_MAX_LINKED, indexes, key=promise)
-            if (link := strongest_link(self._profiles[at], self._passages, self._similar[at], self._counter, least))
+            if (tie := strongest_tie(self._profiles[at], self._passages, self._similar[at], self._counter, least))
         }
 
     def reason(self, index: int, checked: CheckedLesson) -> BearingReason:
         """Put a bearing in words. Scores rest on a guess at the evidence, but this rests on its real lines."""
         profile, passages, similar = checked_profile(checked), self._passages, self._similar[index]
-        strong = strongest_link(profile, passages, similar, self._counter)
-        link = strong or thin_link(profile, [each.passage for each in best_matches(profile.paths, passages, similar)])
+        strong = strongest_tie(profile, passages, similar, self._counter)
+        best = [each.passage for each in best_matches(profile.paths, passages, similar)]
+        link = strong.link if strong else thin_link(profile, best)
         return BearingReason(link.passage.path, link.line, link.because(profile), strong is not None)
