@@ -28,8 +28,9 @@ _SURE_SIGN = 0.27
 _IN_THE_WHY = 0.25
 _CENTRAL_TO_THE_EVIDENCE = 0.2  # A name that it defines, or one made of words of the title.
 _IN_THE_EVIDENCE = 0.05
-_TWO_WORDS, _THREE_WORDS = -0.08, 0.05
+_TWO_WORDS, _THREE_WORDS = -0.08, 0.0
 _ONLY_READ = -0.18  # Data passes through much code that a lesson about it has nothing to say to.
+_ONLY_THE_START = -0.3  # Such as `z.string()`, where the title has `z.string().email()`.
 _ALREADY_THERE = -0.1
 _ONLY_REMOVED = -0.2
 _FOR_EACH_DOUBLING = -0.01  # Of the number of passages, since a big change is like any lesson somewhere by chance.
@@ -141,6 +142,9 @@ def _discount(term: str, line: PassageLine, passage: ChangePassage, profile: Les
     is_its_subject = "." in name and term in profile.title_terms  # Such as `process.env`.
     if name[0].islower() and not is_done and not is_its_subject:
         discount += _ONLY_READ
+    follows = re.search(rf"{name}(?:\(\))?\.(\w+)", profile.lesson.title)
+    if follows and follows[1] not in line.text:
+        discount += _ONLY_THE_START
     if line.is_removed:
         return discount + _ONLY_REMOVED
     was_there = any(other.is_removed and term in terms for other, terms in passage.terms_by_line.items())
@@ -162,10 +166,7 @@ def _name_credits(profile: LessonProfile, passage: ChangePassage) -> Iterator[tu
     title, language = profile.lesson.title, traits_of(passage.path).language
     for term in passage.counts.keys() & profile.title_terms:
         name = spelling_in(title, term)
-        if is_name(term):
-            is_only_a_prefix = "." not in name and re.search(rf"{name}\.\w", title)
-            yield term, _IN_THE_EVIDENCE if is_only_a_prefix else _IN_THE_TITLE
-        elif any(name in found for found in _WRITTEN_AS_CODE.findall(title)):
+        if is_name(term) or any(name in found for found in _WRITTEN_AS_CODE.findall(title)):
             yield term, _IN_THE_TITLE
         elif name.istitle() and not title.startswith(name) and _has_word(profile.code, name):
             yield term, _CENTRAL_TO_THE_EVIDENCE  # Such as the name of a class.
