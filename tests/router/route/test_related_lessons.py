@@ -138,6 +138,8 @@ def test_code_that_cannot_repeat_the_mistake_is_not_strong(repo):
         "tests/test_weekly.py": WEEKLY.replace("order", "sale"),
         "docs/fees.md": "Card fees use `CARD_FEE_RATE`.\n",
         "shop/note.py": "from shop.fees import CARD_FEE_RATE\n# Card fees use CARD_FEE_RATE.\n",
+        "db/seeds.py": WEEKLY.replace("order", "row"),
+        "setup.py": WEEKLY.replace("order", "item"),
         "shop/moved.py": None,
         "shop/elsewhere.py": f"{'x = 1' * 99}\n{WEEKLY}",
         "shop/wrapped.py": WEEKLY.replace("weekly", "daily").replace("sum(", "sum(\n        "),
@@ -161,6 +163,17 @@ def test_a_call_that_the_why_names_is_strong_and_a_path_alone_is_no_reason(repo)
     )
     found = strong(repo, {"shop/bulk.py": "def pause(hook_url):\n    requests.get(hook_url)\n"})
     assert found == [("L-001", "shop/bulk.py", 2, "uses requests.get, which it names")]
+
+
+def test_doing_what_the_title_names_is_strong_and_reading_or_half_of_it_is_not(repo):
+    lessons = lesson(1, "Never use z.string().email()", scope="lib/*.ts") + lesson(
+        2, "Rotated scans swap pageWidth and the height", scope="lib/*.ts"
+    )
+    repo.commit({"README.md": "# Shop\n", FILE: lessons + others(3)})
+    rest = "".join(f"const field{number} = other{number}(value{number});\n" for number in range(12))
+    assert strong(repo, {"app/form.ts": f"const name = z.string();\nshow(pageWidth);\n{rest}"}) == []
+    found = strong(repo, {"app/form.ts": f"const to = z.string().email();\n{rest}"})
+    assert found == [("L-001", "app/form.ts", 1, "uses z.string, which it names")]
 
 
 def test_removed_code(repo):
