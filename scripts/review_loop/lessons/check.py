@@ -10,14 +10,7 @@ from review_loop.core.git.refs import NamedCommit
 from review_loop.core.git.snapshot import WorkTree
 from review_loop.core.lessons.health import CheckedLesson
 from review_loop.core.lessons.interpret import load_lessons
-from review_loop.core.lessons.lesson import (
-    Kind,
-    Lesson,
-    Problem,
-    State,
-    is_lessons_file,
-    new_problems,
-)
+from review_loop.core.lessons.lesson import Kind, Lesson, Problem, State, is_lessons_file, new_problems
 from review_loop.core.policy.branch import find_protected
 from review_loop.core.policy.floor import CONFIG_FILE
 from review_loop.core.policy.policy import NEEDS_ITS_OWNER, Policy, rule_file_error, who_to_ask
@@ -58,10 +51,8 @@ def check_changed(view: LessonView, base: str | None) -> LessonsCheck:
     change = build_change(refs, start, head, protected.commit if protected else None)
     if CONFIG_FILE in change.all_names and (fault := rule_file_error(change.head, CONFIG_FILE)):
         raise fault
-    old = view.lessons_file
-    if any(map(is_lessons_file, change.all_names)) or any(
-        each.problem.path in change.all_names for each in old.misreadings
-    ):
+    old, misplaced = view.lessons_file, {each.problem.path for each in view.lessons_file.misreadings}
+    if any(is_lessons_file(name) or name in misplaced for name in change.all_names):
         old = load_lessons(change.base)
     confirmed = set(map(_confirmed_parts, old.lessons))
     active = (lesson for lesson in view.lessons_file.lessons if lesson.status is State.ACTIVE)
@@ -92,8 +83,7 @@ def _lessons_in_the_way(change: Change, policy: Policy, view: LessonView, repinn
 
 
 def _how(places: Sequence[LessonPlace]) -> str:
-    described = (f"{each.place.path}:{each.place.start} (it {each.because})" for each in places)
-    return list_first(described)
+    return list_first(f"{each.place.path}:{each.place.start} (it {each.because})" for each in places)
 
 
 def _check(

@@ -179,9 +179,8 @@ def add(
             raise Failure("--dry-run tries a trigger, so it needs --when.", "add --when PATTERN")
         meant = KIND_BY_NAME[kind] if kind else Kind.CONVENTION
         pins, patterns = pins_and_scope(workspace, meant, evidence, scope, triggers, examples)
-        print_report(
-            trial_report(try_new_triggers(workspace, triggers, patterns, pins if when else (), examples)), form
-        )
+        trial = try_new_triggers(workspace, triggers, patterns, pins if when else (), examples)
+        print_report(trial_report(trial), form)
         return
     accepted = draft if triage.is_why_accepted(draft, accept_why, why, taught_by) else None
     if accepted:
@@ -216,9 +215,8 @@ def add(
         folder=folder,
     )
     report = edit_report(add_lesson(workspace, new))
-    print_report(
-        report._replace(about=own_words_note(workspace.repository, why, accepted.id if accepted else "")), form
-    )
+    note = own_words_note(workspace.repository, why, accepted.id if accepted else "")
+    print_report(report._replace(about=note), form)
 
 
 @lessons.command()

@@ -54,11 +54,11 @@ def find_lesson_edits(change: Change) -> tuple[LessonFileEdit, ...]:
     if files := [file for file in change.files if any(map(LESSONS_RULE.covers, file.names))]:
         before, after = load_lessons(change.base), load_lessons(change.head)
         edits += (edit._replace(path=file.path) for file in files for edit in _file_edits(file, change, after))
-        for problem in new_problems(after.problems, before.problems):
-            if problem.path not in after.unreadable:
-                edits.append(
-                    LessonFileEdit("brings", f"a problem ({problem.text})", Level.HIGH, problem.line, problem.path)
-                )
+        edits += (
+            LessonFileEdit("brings", f"a problem ({problem.text})", Level.HIGH, problem.line, problem.path)
+            for problem in new_problems(after.problems, before.problems)
+            if problem.path not in after.unreadable
+        )
     return tuple(edits)
 
 
@@ -74,9 +74,8 @@ def _vendoring_edits(change: Change) -> Iterator[LessonFileEdit]:
         before, after = set(lessons_files(change.base)), set(lessons_files(change.head))
         for path in sorted(before ^ after):
             if path in change.base.entries and path in change.head.entries:
-                yield LessonFileEdit(
-                    "marks" if path in before else "unmarks", f"{path} as vendored", Level.HIGH, path=path
-                )
+                verb = "marks" if path in before else "unmarks"
+                yield LessonFileEdit(verb, f"{path} as vendored", Level.HIGH, path=path)
 
 
 def _file_edits(file: FileChange, change: Change, after: LessonsFile) -> list[LessonFileEdit]:

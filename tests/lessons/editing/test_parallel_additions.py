@@ -21,7 +21,7 @@ def added(text, title, scope="ledger/", kind="decision"):
     files = LessonFileSet([], lambda _: text)
     lines = lesson(0, title, scope=scope, kind=kind, status="active").strip().split("\n")
     ids = {each.id for each in files.lessons()}
-    branches = SimpleNamespace(versions=(), our_ids=ids, their_ids=ids, are_all=False)
+    branches = SimpleNamespace(versions=(), our_ids=ids, their_ids=ids, may_be_more=True)
     identifier, place = choose_id_and_place(parse_lessons("\n".join(lines)).lessons[0], files, branches)
     with files.editing(FILE) as editor:
         editor.insert(place.line, place.around([f"{'#' * place.level} {identifier} {title}", *lines[1:]]))

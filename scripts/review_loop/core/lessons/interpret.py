@@ -13,15 +13,7 @@ from review_loop.core.errors import Failure
 from review_loop.core.git.snapshot import Snapshot
 from review_loop.core.globs import Patterns, pattern_in_folder
 from review_loop.core.lessons.files import read_files
-from review_loop.core.lessons.lesson import (
-    REPAIR,
-    Kind,
-    Lesson,
-    LessonsFile,
-    Misreading,
-    Problem,
-    folder_of,
-)
+from review_loop.core.lessons.lesson import REPAIR, Kind, Lesson, LessonsFile, Misreading, Problem, folder_of
 from review_loop.core.lessons.misplaced import find_meant_for_the_top, find_misplaced
 from review_loop.core.levels import Level
 from review_loop.core.text import list_first

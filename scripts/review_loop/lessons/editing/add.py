@@ -94,10 +94,8 @@ def insert_lesson(
         refuse_secret(name, words)
     paths = workspace.tree.entries
     file = deepest_file(files.paths, scope, pins, paths) if new.folder is None else workspace.file_in(new.folder)
-    title, fields = (
-        one_line(new.title),
-        _fields(workspace, new, scope_in_file(file, scope, paths), pins_in_file(file, pins)),
-    )
+    title = one_line(new.title)
+    fields = _fields(workspace, new, scope_in_file(file, scope, paths), pins_in_file(file, pins))
     (draft,) = parse_lessons("\n".join(lesson_lines(lesson_id(0), title, fields)), file).lessons
     if same := next((each for each in files.lessons_to_edit(file) if is_same_lesson(each, draft)), None):
         return AddedLesson(same, is_new=False)

@@ -32,7 +32,7 @@ class KnownBranches:
         self.versions = committed.union(_versions_on_disk(workspace, paths, is_target=target is None))
         self.our_ids = {each for version in self.versions if version.is_ours for each in version.ids}
         self.their_ids = {each for version in self.versions if not version.is_ours for each in version.ids}
-        self.are_all = not workspace.refs.remotes  # With a remote, other clones may have branches that this one lacks.
+        self.may_be_more = bool(workspace.refs.remotes)  # Other clones may have branches that this one lacks.
 
 
 def _committed_versions(workspace: LessonWorkspace, our_refs: set[str]) -> Iterator[FileIds]:

@@ -56,7 +56,8 @@ def choose_id_and_place(new: Lesson, files: LessonFileSet, branches: KnownBranch
     groups = _fitting_groups(new, list(_groups(text, lessons)))
     places = [place for group in groups for place in group.places] or [InsertionPoint(len(_lines(text)))]
     is_first_file = not theirs and new.file == LESSONS_FILE  # Two branches that both start it conflict in any case.
-    if (is_first_file or (branches.are_all and theirs <= ours)) and len(used) < _MAX_NUMBERED_IN_ORDER:
+    works_alone = not branches.may_be_more and theirs <= ours
+    if (is_first_file or works_alone) and len(used) < _MAX_NUMBERED_IN_ORDER:
         return next_id(used), places[-1]
     rivals = [each.ids for each in branches.versions if each.path == new.file and not each.is_ours]
     places = [place for place in places if place.is_certain]
@@ -79,17 +80,10 @@ def _draw_id(lesson: Lesson, used: Collection[str]) -> str:
 
 
 def _lot(lesson: Lesson, purpose: str) -> random.Random:
-    content = (
-        purpose,
-        lesson.title,
-        lesson.kind.value,
-        lesson.why,
-        lesson.teacher,
-        lesson.scope.patterns,
-        lesson.triggers,
-    )
+    words = purpose, lesson.title, lesson.kind.value, lesson.why, lesson.teacher
     pinned = [(pin.path, pin.start) for pin in lesson.pins]
-    return random.Random(hashlib.sha256(ascii((content, pinned)).encode()).digest())
+    content = (*words, lesson.scope.patterns, lesson.triggers), pinned
+    return random.Random(hashlib.sha256(ascii(content).encode()).digest())
 
 
 def _ids_in_prose(text: str) -> set[str]:

@@ -55,9 +55,10 @@ def files_in(folder: Path, root: Path) -> Iterator[Path | NotImported]:
             raise Failure(f"{folder} holds over {MAX_FILES:,} files to read.", "name the folders that hold the rules")
     for file in sorted(found):
         stays_inside = not file.is_symlink() or any(map(Path(os.path.realpath(file)).is_relative_to, (folder, root)))
-        yield (
-            file if stays_inside else NotImported(display_name(file, root, folder), "it is a link that leads elsewhere")
-        )
+        if stays_inside:
+            yield file
+        else:
+            yield NotImported(display_name(file, root, folder), "it is a link that leads elsewhere")
     if others:
         why = f"{count(others.total(), 'file')} of types that are not read: {list_first(sorted(others), 5)}"
         yield NotImported(display_name(folder, root, folder), why)

@@ -90,9 +90,8 @@ def _rules_under(heading: str, body: Sequence[MarkdownBlock]) -> list[MarkdownRu
             if rules and _continues(rules[-1].text, block, body[at + 1 : at + 2]):
                 rules[-1] = rules[-1]._replace(text=f"{rules[-1].text}\n\n{_joined(parts)}")
             else:
-                rules.append(
-                    MarkdownRule(block.line, _joined([block._replace(bullet=""), *parts[1:]]), heading, lead_in)
-                )
+                text = _joined([block._replace(bullet=""), *parts[1:]])
+                rules.append(MarkdownRule(block.line, text, heading, lead_in))
             at += len(parts) - 1
         at += 1
     return rules
@@ -142,10 +141,8 @@ def _ends_in_colon(text: str) -> bool:
 
 def _is_long(heading: str) -> bool:
     """Chinese and Japanese have no spaces, so two of their characters count as a word."""
-    return (
-        len(re.findall(r"[\u3040-\u9fff]{2}|[^\s\u3040-\u9fff]*[^\W\d\u3040-\u9fff]\S*", heading))
-        >= _MIN_STATEMENT_WORDS
-    )
+    words = re.findall(r"[\u3040-\u9fff]{2}|[^\s\u3040-\u9fff]*[^\W\d\u3040-\u9fff]\S*", heading)
+    return len(words) >= _MIN_STATEMENT_WORDS
 
 
 def _joined(blocks: Sequence[MarkdownBlock]) -> str:
