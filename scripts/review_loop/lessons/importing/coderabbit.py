@@ -47,7 +47,7 @@ def read_learnings(
         if name not in ours:
             why = f"{count(number, 'row')} of another repository. If it is this one, add `--repository {name}`"
             yield NotImported(file.name, why)
-    for line in sorted(rows, key=lambda line: -int(re.sub(r"[^0-9]", "", rows[line]["usage"])[:9] or 0)):
+    for line in sorted(rows, key=lambda line: -int(re.sub(r"\D", "", rows[line]["usage"])[:9] or 0)):
         row, where = rows[line], f"{file.name}:{line}"
         if row["repository"].lower() in ("", *ours):
             yield _draft(row, where, index) if row["learning"] else NotImported(where, "its learning is empty")
