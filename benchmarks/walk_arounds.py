@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from review_loop.router.applicable_lessons import ApplicableLesson
 
 _WHOLE_STATEMENT = (
-    r"\s+(?:return \S|(?:const |let |var |final )?(?:[\w<>]+ )?[\w.@]+ :?= |(?:await )?[\w.]+\().*[^,({\[:\\+&|]"
+    r"\s+(?:return \S|(?:const |let |var |final )?(?:[\w<>]+ )?[\w.@]+ :?= |(?:await )?\w[\w.]*\().*[^,({\[:\\+&|]"
 )
 
 

@@ -21,6 +21,7 @@ from review_loop.core.regexes import lazy_regex
 from review_loop.router.evidence_edits.changed_names import RedefinedNames, dropped_names, headed_lines
 
 _ASSIGNED = lazy_regex(r"(?:[\w<>\[\]]+ )*?(?:self\.|this\.|@)?\$?(\w+)(?:: [^=]+)? *:?= ")
+_MODIFIER = lazy_regex(r"(?:public|private|protected|internal|static|const) ")
 _MAX_COLUMNS = 300
 _MAX_SEARCHED_WORDS = 60  # With more, splitting a file into words is quicker than a search for each.
 
@@ -92,7 +93,8 @@ class Reach:
             is_linked = cache(lambda changed_path: _are_linked(self._code[changed_path], path, data))
             for word in _words_among(self.dropped.union(own or ()), data):
                 origins = self._origins.get(word, ())
-                is_redefined = word in (own or ()) or any(is_linked(file.path) for file in origins)
+                may_be_global = bool(origins) and word.isupper() and is_unparsed_source(path)
+                is_redefined = word in (own or ()) or may_be_global or any(is_linked(file.path) for file in origins)
                 for line in _lines_with(word, data) if is_redefined or word in self._unused else ():
                     _note_mention(mentions, word, line, is_redefined)
             namesakes = mentions.defined - self._redirected - self._unused - (own or set())
@@ -107,7 +109,10 @@ def has_structure(path: str) -> bool:
 def _are_linked(file: FileChange, path: str, data: bytes) -> bool:
     """Whether one of two files may import the other, or they need no import."""
     language, folder = parsed_language_of(path), dirname(file.path)
-    if language is None or (language.folder_is_package and folder == dirname(path)):
+    if language is None:  # A file is named for its class, as `card_fee.rb` is for `CardFee`.
+        ours, theirs = (module_name(each).replace("_", "").lower() for each in (path, file.path))
+        return theirs.encode() in data.lower() or ours in file.new_text.lower()
+    if language.folder_is_package and folder == dirname(path):
         return True
     imports_it = any(name.encode() in data for name in (module_name(file.base_path or file.path), basename(folder)))
     imported = (module_name(path), basename(dirname(path)))
@@ -139,7 +144,7 @@ def _edits_around(source: CodeText, heads: list[int], lines: range, file: FileCh
 def _note_mention(mentions: _Mentions, word: str, line: str, is_redefined: bool) -> None:
     code = line.lstrip()
     assigned = _ASSIGNED.match(code)
-    is_constant = assigned and assigned[1] == word and (code == line or not word.islower())
+    is_constant = assigned and assigned[1] == word and (code == line or word.isupper() or _MODIFIER.match(code))
     if is_constant or word in (declared_type(code), declared_function(code).rpartition(".")[2]):
         mentions.defined.add(word)
     if is_redefined:

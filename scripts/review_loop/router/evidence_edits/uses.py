@@ -53,7 +53,7 @@ class UseSearch:
     def _in_code(self, file: Structure) -> Iterator[int]:
         aliases = [each.name[0] for each in file.declared if each.binding.source[-1:] == (self._word,)]
         for word in dict.fromkeys([self._word, *aliases]):
-            for found in re.finditer(rf"(?<![\w$]){re.escape(word)}(?![\w$])", file.source.bare):
+            for found in re.finditer(rf"{re.escape(word)}(?![\w$])(?<![\w$].{{{len(word)}}})", file.source.bare):
                 if _is_a_use(file, word, found.start()) and self._may_be_ours(file, *found.span()):
                     yield found.start()
         # A framework may be given the whole path in a string, as in "shop.tasks.send".

@@ -210,8 +210,10 @@ class Structure:
         meanings = self.meanings(name[:1], binding.begin)
         if full := next((full for full in meanings if (full[:-1], full[-1]) in known), None):
             return Declared((*full, *name[1:]), binding, function, None)
-        is_new_local = not self.language.is_parsed and not name[0][:1].isupper()
-        return Declared(name, binding, function, function if is_new_local else None)
+        if not self.language.is_parsed and not name[0][:1].isupper():
+            return Declared(name, binding, function, function)
+        is_inherited = len(name) == 1 and self.language.members_need_no_receiver
+        return Declared((*_owner(scopes), *name) if is_inherited else name, binding, function, None)
 
     def _is_declared_by_assigning(self, name: str, function: Scope) -> bool:
         if not self.language.assigning_declares:
