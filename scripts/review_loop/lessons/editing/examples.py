@@ -1,7 +1,7 @@
 """The examples of a mistake that a new trigger must match: lines, the commit that fixed it, or a piece of code."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from review_loop.core.change.build import change_between
@@ -39,7 +39,9 @@ class LinesExample(NamedTuple):
     def paths(self) -> list[str]:
         return [self.pin.path]
 
-    def matches(self, triggers: Sequence[Trigger], scope: Patterns, paths: Collection[str]) -> Iterator[ExampleMatch]:
+    def matches(
+        self, triggers: Sequence[Trigger], scope: Patterns, languages: ScopeLanguages
+    ) -> Iterator[ExampleMatch]:
         start, end = self.pin.start or 1, self.pin.end or len(self.lines)
         for trigger in triggers:
             found = matches_in([Trigger(trigger.pattern)], self.pin.path, "\n".join(self.lines), despite_errors=True)
@@ -62,7 +64,9 @@ class FixExample(NamedTuple):
         first = min(role_of_path(file.path) for file in self.fix) if self.fix else Role.CODE
         return [file.path for file in self.fix if role_of_path(file.path) is first]
 
-    def matches(self, triggers: Sequence[Trigger], scope: Patterns, paths: Collection[str]) -> Iterator[ExampleMatch]:
+    def matches(
+        self, triggers: Sequence[Trigger], scope: Patterns, languages: ScopeLanguages
+    ) -> Iterator[ExampleMatch]:
         covers = scope.matches if any(scope.matches(file.path) for file in self.fix) else bool
         for hit in ChangeMatcher(self.fix).hits(triggers, covers).hits[:1]:
             where = format_location(hit.path, hit.start, hit.end)
@@ -86,8 +90,10 @@ class CodeExample(NamedTuple):
     def paths(self) -> list[str]:
         return []
 
-    def matches(self, triggers: Sequence[Trigger], scope: Patterns, paths: Collection[str]) -> Iterator[ExampleMatch]:
-        for grammar in dict.fromkeys(ScopeLanguages(paths).of(scope)) or [None]:
+    def matches(
+        self, triggers: Sequence[Trigger], scope: Patterns, languages: ScopeLanguages
+    ) -> Iterator[ExampleMatch]:
+        for grammar in dict.fromkeys(languages.of(scope)) or [None]:
             path = f"example{grammar.suffixes[0]}" if grammar else "example"
             for trigger in triggers:
                 if matches_in([Trigger(trigger.pattern)], path, f"{self.code}\n", despite_errors=True):

@@ -72,18 +72,18 @@ def try_triggers(
     examples: Sequence[str] = (),
 ) -> TriggerTrial:
     """Raises `Failure` if a pattern is broken, or an example has no match. With no `examples`, the pins are one."""
-    covered, paths = Patterns(scope), workspace.tree.entries
+    covered, languages = Patterns(scope), ScopeLanguages(workspace.tree.entries)
     try:
-        ScopeLanguages(paths).require_valid(triggers, covered)
+        languages.require_valid(triggers, covered)
     except BadTrigger as bad:
         raise Failure(f"nothing was written: the lesson {bad.text}.", bad.fix) from None
     given = list(read_examples(workspace, examples))
     evidence: list[Example] = [] if given else [lines_example(workspace, pin) for pin in pins]
     matched = []
     for group in filter(None, [*([each] for each in given), evidence]):
-        found = [match for each in group for match in each.matches(triggers, covered, paths)]
+        found = [match for each in group for match in each.matches(triggers, covered, languages)]
         if not found:
-            raise _no_match(triggers, group, is_evidence=not given)
+            raise _no_match(triggers, group, is_evidence=not given, is_in_code=any(languages.of(covered)))
         matched += found
     tip = workspace.protected.ref.commit if workspace.protected else workspace.refs.head
     past = find_past_hits(workspace.repository, tip, triggers, covered) if tip else PastHits([], 0)
@@ -113,12 +113,13 @@ def try_triggers(
     )
 
 
-def _no_match(triggers: Sequence[Trigger], examples: Sequence[Example], is_evidence: bool) -> Failure:
+def _no_match(triggers: Sequence[Trigger], examples: Sequence[Example], is_evidence: bool, is_in_code: bool) -> Failure:
     which = f"{write_triggers(triggers)} does not match" if len(triggers) == 1 else "no pattern matches"
     paths = [path for each in examples for path in each.paths]
     fix = "copy the faulty code into the pattern, then write `$X` for any one node and `$$$` for any number"
-    if paths and not any(map(grammar_of, paths)) and any(has_holes(each.pattern) for each in triggers):
-        fix = f"in {paths[0]} a pattern is plain text, so give the text itself, with no `$X` or `$$$`"
+    is_plain_text = not (any(map(grammar_of, paths)) if paths else is_in_code)
+    if is_plain_text and any(has_holes(each.pattern) for each in triggers):
+        fix = "outside source code a pattern is plain text, so give the text itself, with no `$X` or `$$$`"
     elif isinstance(examples[0], FixExample):
         fix = (
             "match code that the fix took out, and not what it put there; or write `removes` before code that it added"

@@ -74,7 +74,23 @@ CASES = {
     "another language's pattern": ("$A is None", [edit("", "let a = (b is None", "src/a.ts")], []),
     "a new syntax error": (SAVE, [edit("a = 1", "def a(:\n  pass")], ["a.py?"]),
     "an old error could hide it": (SAVE, [edit("b.save(]\n\n\na = 1", "b.save(]\n\n\na = 2")], ["a.py?"]),
-    "an old error that cannot": (SAVE, [edit("b = )\n\nc\n\na = 1", "b = )\n\nc\n\na = 2")], []),
+    "an old error anywhere": (SAVE, [edit("b = )\n\nc\n\na = 1", "b = )\n\nc\n\na = 2")], ["a.py?"]),
+    "an error is fixed": (GUARD, [edit("def a(:", "a = 1")], []),
+    "an error hid what is taken out": (GUARD, [edit("x = (login_required]", "a = 1")], ["a.py?"]),
+    "Flow annotations": (SAVE, [edit("", "function a(b: B): void {}\nb.save()", "src/a.js")], ["a.js:2"]),
+    "a fragment moves and is wrapped": (
+        "verify=False", [edit("a(verify=False)", ""), edit("", "a(\n  verify=False,  # why\n)", "src/b.py")], []
+    ),
+    "a fragment in another statement": (
+        "Time.now", [edit("a = Time.now", "", "src/a.rb"), edit("", "b = Time.now", "src/b.rb")], ["b.rb:1"]
+    ),
+    "a template string ends sooner": (
+        SAVE, [edit("a = `\n\n\nb.save()\n\n\n`", "a = ``\n\n\nb.save()\n\n\n", "src/a.js")], ["a.js:4"]
+    ),
+    "a docstring is unwrapped": (SAVE, [edit('"""\na\nb.save()\nc\n"""', "a\nb.save()\nc")], ["a.py:2"]),
+    "a block commented out in C#": (
+        "removes B()", [edit("A();\nB();\nC();", "/*\nA();\nB();\nC();\n*/", "src/a.cs")], ["a.cs:3"]
+    ),
     "a macro that the grammar refuses": ("gets($$$)", [edit("", "int f() ATTRIBUTE(1) {}", "src/a.c")], []),
     "an ampersand in JSX": (SAVE, [edit("", "let a = <b>this & that</b>", "src/a.tsx")], []),
     "minified": (SAVE, [edit("", "a(1);" * 2000, "src/a.js")], ["a.js?"]),

@@ -22,6 +22,11 @@ class PatternGrammar(NamedTuple):
     slow_pattern: str = ""  # Lines with no code that take the parser quadratic time.
     line_break_pattern: str = ""  # The spaces in a one-line pattern that must be line breaks.
 
+    @property
+    def fallback(self) -> "PatternGrammar | None":
+        """The grammar to try if this one finds an error. Flow's annotations are close enough to TypeScript's."""
+        return _BY_SUFFIX[".tsx"] if self.name == "javascript" else None
+
 
 _BRACES = ("%s { $$$ }",)
 _SCRIPT = (
@@ -35,17 +40,17 @@ _CLASS = (
 _C = ("void f() { %s; }", "%s;", "%s\n", "void f() { try {} %s }", "class A { %s; };")
 _CONTEXTS = {  # For the languages in `table.py`. Any other has those of Java.
     **dict.fromkeys(("javascript", "typescript", "tsx"), _SCRIPT),
-    "go": ("func f() { %s\n}", "%s\n", "var a = T{%s}", "type T struct { %s }"),
-    "rust": ("fn f() { %s; }", "%s\nfn f() {}", "fn f() { T { %s } }", "type T = %s;"),
+    "go": ("func f() { %s\n}", "%s\n", "var a = T{%s}", "type T struct { %s }", "var a %s\n"),
+    "rust": ("fn f() { %s; }", "%s\nfn f() {}", "fn f() { T { %s } }", "type T = %s;", "fn f() { match a { %s } }"),
 }
 
 
-def _other(name: str, suffixes: str, *contexts: str, endings: tuple[str, ...] = _BRACES) -> PatternGrammar:
+def _grammar(name: str, suffixes: str, *contexts: str, endings: tuple[str, ...] = _BRACES) -> PatternGrammar:
     return PatternGrammar(name, name, tuple(suffixes.split()), contexts, endings)
 
 
 GRAMMARS = (
-    _other(
+    _grammar(
         "python", ".py .pyi .pyw", "%s", "%s\ndef f(): 0", "try: 0\n%s", "if 0: 0\n%s", "f(%s)", "{%s}",
         endings=("%s: $$$",),
     )._replace(
@@ -57,10 +62,10 @@ GRAMMARS = (
         for each in LANGUAGES
         if each.is_parsed and each.name != "python"
     ),
-    _other("ruby", ".rb .rake .jbuilder .ru", "%s", "f(%s)", "begin\n%s\nend", "case a\n%s\nend")
+    _grammar("ruby", ".rb .rake .jbuilder .ru", "%s", "f(%s)", "begin\n%s\nend", "case a\n%s\nend")
     ._replace(endings=("%s; $$$; end",), optional_parentheses=True),
-    _other("csharp", ".cs", *_CLASS),
-    _other(
+    _grammar("csharp", ".cs", *_CLASS),
+    _grammar(
         "php", ".php", "<?php %s;", "<?php class A { %s }", "<?php class A { %s; }", "<?php try {} %s", "<?php [%s];",
         "<?php f(%s);", "<?php %s class A {}",
     )._replace(
@@ -68,16 +73,21 @@ GRAMMARS = (
         own_variables=("GLOBALS", "_GET", "_POST", "_REQUEST", "_COOKIE", "_SESSION", "_SERVER", "_FILES", "_ENV"),
         markup_pattern=r"(?s)(?:\A|\?>).*?(?:<\?(?:php|=)|\Z)",
     ),
-    _other("kotlin", ".kt .kts", "fun f() {\n%s\n}", "%s\n", "%s fun f() {}", "val a = f(%s)", "val a = try {} %s")
+    _grammar("kotlin", ".kt .kts", "fun f() {\n%s\n}", "%s\n", "%s fun f() {}", "val a = f(%s)", "val a = try {} %s")
     ._replace(is_exact=False),
-    _other("c", ".c", *_C)._replace(is_exact=False),
-    _other("cpp", ".cc .cpp .cxx .h .hh .hpp", *_C)._replace(family="c", is_exact=False),
-    _other("swift", ".swift", "func f() { %s }", "%s", "%s func f() {}", "f(%s)", "do {} %s")._replace(is_exact=False),
-    _other("scala", ".scala", "%s", "%s def f = 0", "a match { %s }"),
-    _other("dart", ".dart", "void f() { %s; }", "void f() { f(%s); }", "%s;", "%s", "class A { %s }", "%s class A {}"),
-    _other("elixir", ".ex .exs", "%s", "f(%s)", endings=("%s do $$$ end",)),
-    _other("lua", ".lua", "%s", "a = %s", endings=("%s end",)),
-    _other("solidity", ".sol", "contract A { function f() { %s; } }", "contract A { %s }", "contract A { %s; }", "%s;"),
+    _grammar("c", ".c", *_C)._replace(is_exact=False),
+    _grammar("cpp", ".cc .cpp .cxx .h .hh .hpp", *_C)._replace(family="c", is_exact=False),
+    _grammar("swift", ".swift", "func f() { %s }", "%s", "%s func f() {}", "f(%s)", "do {} %s")
+    ._replace(is_exact=False),
+    _grammar("scala", ".scala", "%s", "%s def f = 0", "a match { %s }"),
+    _grammar(
+        "dart", ".dart", "void f() { %s; }", "void f() { f(%s); }", "%s;", "%s", "class A { %s }", "%s class A {}",
+    ),
+    _grammar("elixir", ".ex .exs", "%s", "f(%s)", endings=("%s do $$$ end",)),
+    _grammar("lua", ".lua", "%s", "a = %s", endings=("%s end",)),
+    _grammar(
+        "solidity", ".sol", "contract A { function f() { %s; } }", "contract A { %s }", "contract A { %s; }", "%s;",
+    ),
 )  # fmt: skip
 _RARE_SUFFIXES = (".pyi", ".pyw", ".jbuilder", ".ru", ".kts")
 _BY_SUFFIX = {suffix: grammar for grammar in reversed(GRAMMARS) for suffix in grammar.suffixes}

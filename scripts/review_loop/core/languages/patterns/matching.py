@@ -8,18 +8,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from review_loop.core.languages.patterns.grammars import PatternGrammar
-from review_loop.core.languages.patterns.pattern import ANY, Hole, Pattern, has_words, parse_source
-from review_loop.core.languages.patterns.pieces import (
-    CLOSERS,
-    DECORATORS,
-    QUOTE,
-    Piece,
-    is_list,
-)
+from review_loop.core.languages.patterns.pattern import ANY, Hole, OpenEnd, Pattern, parse_source, required_words
+from review_loop.core.languages.patterns.pieces import CLOSERS, DECORATORS, QUOTE, Piece, is_list
 from review_loop.core.languages.syntax.tree import TooComplex, reject_too_complex
 
 if TYPE_CHECKING:
@@ -28,6 +23,8 @@ if TYPE_CHECKING:
 LARGEST_PARSED = 500_000  # Characters.
 _MOST_STEPS, _MOST_STEPS_IN_ALL = 200_000, 3_000_000  # In one file: for one pattern, and for all. One takes 3 µs.
 _DECLARATIONS_LIKE_CALLS = ("function_declarator", "method_signature")  # Such as `save(int a)`.
+_BLOCKS = ("block", "body", "then", "statements", "statement_list", "body_statement", "declaration_list")
+_MOST_TOKENS_AROUND = 40
 _BRACKETS = ("(", "[", "{", QUOTE, *CLOSERS)
 _MAY_BE_EMPTY = (
     "string_content", "raw_string_literal_content", "doc_comment", "jsx_text", "heredoc_content", "block", "bang", "!",
@@ -41,6 +38,7 @@ class CodeMatch(NamedTuple):
     tokens: tuple[str, ...]
     holes: tuple[tuple[str, ...], ...]  # What each `$X` took.
     decorated: str = ""  # For a decorator, the name of what it is on.
+    around: tuple[str, ...] = ()  # For a fragment such as `verify=False`, the tokens of what it is part of.
 
 
 class ParsedCode:
@@ -55,26 +53,30 @@ class ParsedCode:
             self._raw = parse_source(_without(grammar.markup_pattern, text, ";"), grammar)
         self._steps_left = _MOST_STEPS_IN_ALL
         self._root = Piece(self._raw, grammar)
+        self.grammar = grammar
 
     @cached_property
     def errors(self) -> list[tuple[int, int]]:
         """The first and last lines of each syntax error."""
         found = self._raw.find_all(any=[{"kind": "ERROR"}, {"regex": "^$"}]) if self._raw.text().strip() else []
-        return [Piece(node, self._root.grammar).lines for node in found if _is_real_error(node)]
+        return [Piece(node, self.grammar).lines for node in found if _is_real_error(node)]
 
     def find(self, pattern: Pattern, is_wanted: Callable[[int, int], bool]) -> Iterator[CodeMatch]:
         """Yield the matches, in reading order, among the nodes whose first and last lines are wanted."""
         search, pending = _Search(pattern, min(_MOST_STEPS, self._steps_left)), [self._root]
+        words = required_words(pattern.text)
         try:
             while pending:
                 piece = pending.pop()
-                if piece.raw and is_wanted(*piece.lines) and has_words(piece.text, pattern.text):
+                if piece.raw and all(map(piece.text.__contains__, words)) and is_wanted(*piece.lines):
                     search.spend(len(piece.text) // 200)  # In a deep tree, the same text is read at each level.
                     pending += reversed(piece.parts)
                     if _may_be_a_match(piece, pattern) and (holes := search.match(piece)) is not None:
                         tokens, taken = piece.tokens(), tuple(hole.tokens() for hole in holes)
                         search.spend(len(tokens) // 4)
-                        yield CodeMatch(*piece.lines, tokens, taken, _decorated_name(piece))
+                        decorated = _decorated_name(piece)
+                        around = () if decorated or "(" in piece.text else _tokens_around(piece)
+                        yield CodeMatch(*piece.lines, tokens, taken, decorated, around)
         finally:
             self._steps_left -= search.steps
 
@@ -90,11 +92,36 @@ def _without(pattern: str, text: str, filler: str = "") -> str:
 
 
 def _may_be_a_match(piece: Piece, pattern: Pattern) -> bool:
-    if piece.parent is None or piece.kind.endswith(_DECLARATIONS_LIKE_CALLS):
+    if piece.parent is None or not _may_be_of_kind(piece.kind, pattern.kinds):
         return False
     is_own_kind = piece.kind in pattern.kinds
     # A node that only wraps another would give the same match again.
     return not piece.parts or sum(is_own_kind or not part.is_optional for part in piece.parts) > 1
+
+
+@cache
+def _may_be_of_kind(kind: str, pattern_kinds: frozenset[str]) -> bool:
+    """A fragment's kind depends on where it stands, so nearly any may match. Only a call is always a call."""
+    if all(re.search("call|invocation", each) for each in pattern_kinds):
+        return bool(re.search("call|invocation|conversion|attribute", kind))
+    return not kind.endswith(_DECLARATIONS_LIKE_CALLS)
+
+
+def _tokens_around(fragment: Piece) -> tuple[str, ...]:
+    """Those of the statement that the fragment is part of, or of as much of it as is short."""
+    piece = fragment
+    while (outer := piece.parent) and outer.parent and not outer.kind.endswith(_BLOCKS):
+        nodes = (leaf for leaf in outer.leaves() if leaf.raw)
+        if next(islice(nodes, _MOST_TOKENS_AROUND, None), None):
+            break
+        piece = outer
+    return () if piece.text.rstrip(";") == fragment.text else piece.tokens()
+
+
+def _is_rest_of(node: Piece, piece: Piece) -> bool:
+    """Whether a pattern may leave the node at this piece. Not right after an inner node: `a.b` is not `a.b.c`."""
+    first = node.parts[0]
+    return piece is not first and not (first.parts and piece is first.next)
 
 
 def _fits(hole: Hole, piece: Piece) -> bool:
@@ -147,8 +174,7 @@ class _Search:
             return True
         if piece is None or piece.parent is None or node.kind not in self._pattern.kinds:
             return False
-        is_only_first_part = node.parts[0].parts and piece is node.parts[0].next  # That is a match by itself.
-        return (piece.parent is node or is_list(piece.parent.kind)) and not is_only_first_part
+        return (piece.parent is node or is_list(piece.parent.kind)) and _is_rest_of(node, piece)
 
     def _steps_from(self, state: _State, piece: Piece | None) -> Iterator[_State]:
         """`piece` is None at the end of the node."""
@@ -157,9 +183,13 @@ class _Search:
         if ahead in ((ANY, ","), (",", ANY)):  # A comma goes with a `$$$` that takes nothing.
             yield _State(at + 2, state.piece, holes, bound)
         wanted = ahead[0] if ahead else None
-        if wanted == ANY:
+        if wanted == ANY or isinstance(wanted, OpenEnd):
             yield _State(at + 1, state.piece, holes, bound)
         if piece is None:
+            return
+        if isinstance(wanted, OpenEnd):
+            if (node := piece.parent) and node.kind == wanted.kind and _is_rest_of(node, piece):
+                yield _State(at + 1, node.next, holes, bound)
             return
         parts = piece.parts
         if piece.is_optional or not (parts or piece.token):

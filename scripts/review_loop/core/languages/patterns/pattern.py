@@ -29,6 +29,10 @@ _PLACEHOLDER = lazy_regex(PLACEHOLDER)
 _NAMES_A_TYPE = lazy_regex(r"(?:\b(?:class|module|function|interface) +|\bcatch *\()$")
 _WHOLE_LIST = lazy_regex(r"(?<=[({;}])\s*\$\$\$[A-Z_\d]*+(?!\s*[,.])")  # For statements, members or parameters.
 _CLAUSE = lazy_regex(r"(?:catch|finally|else|elif|except|rescue|ensure)\b")  # Out of place, these parse as names.
+_ONLY_HOLES = lazy_regex(r"\(*[\0,; ]*\)*")  # With NUL for each hole.
+_IMPORTED_HOLE = lazy_regex(r"(?<=from )\$\w+$")  # In JavaScript only a string can stand there.
+# A node of these kinds may go on where the pattern stops: with an `else`, a submodule, or in Ruby, arguments.
+_OPEN_ENDED = ("if", "if_statement", "if_expression", "try_statement", "dotted_name", "call")
 # The name of a called method, or of a called function if it has several words.
 _NOT_A_KEYWORD = lazy_regex(r"(?a)(?<=[\w)]\.)[a-z]\w*(?=\()|^[a-z]+[A-Z_]\w*(?=\()")
 # A word that is not a string's prefix, or an operator that stands apart.
@@ -44,9 +48,15 @@ class Hole(NamedTuple):
 ANY = Hole(_ELLIPSIS)
 
 
+class OpenEnd(NamedTuple):
+    """Takes whatever is left of a node of this kind."""
+
+    kind: str
+
+
 class Pattern(NamedTuple):
-    row: tuple[str | Hole, ...]
-    kinds: frozenset[str]
+    row: tuple[str | Hole | OpenEnd, ...]
+    kinds: frozenset[str]  # Of its node, in each context that it fits.
     text: str
     repeated: frozenset[str]  # Holes that must take the same code each time.
 
@@ -81,7 +91,7 @@ def is_valid(text: str, grammar: PatternGrammar) -> bool:
     shape = _NOT_A_KEYWORD.sub("a", text)  # Many patterns differ only in such names, and one parse does for all.
     if shape != text and is_valid(shape, grammar):
         return True
-    return bool(_HOLE.sub("", text).strip(",; ")) and any(_readings(text, grammar))
+    return not _ONLY_HOLES.fullmatch(_HOLE.sub("\0", text)) and any(_readings(text, grammar))
 
 
 @cache
@@ -119,6 +129,8 @@ def _spellings(text: str, grammar: PatternGrammar) -> Iterator[str]:
         yield _HOLE.sub(placeholder, whole)
         if grammar.line_break_pattern:
             yield _HOLE.sub(placeholder, re.sub(grammar.line_break_pattern, "\n", whole))
+        elif _IMPORTED_HOLE.search(whole):
+            yield _HOLE.sub(placeholder, _IMPORTED_HOLE.sub(r'"\g<0>"', whole))
         elif "{" in whole or _ELLIPSIS in whole:
             commented = _WHOLE_LIST.sub(ELLIPSIS_COMMENT, whole)
             ended = re.sub(r"(?<=[^\s{};/])(?=\s*\})", ";", commented)
@@ -164,17 +176,24 @@ def _is_flaw(node: SgNode) -> bool:
     return kind == "ERROR" or not node.text() or (kind.endswith("comment") and node.text() != ELLIPSIS_COMMENT)
 
 
-def _row(pattern: Piece) -> Iterator[str | Hole]:
+def _row(pattern: Piece) -> Iterator[str | Hole | OpenEnd]:
     leaves = list(pattern.leaves())
-    if leaves[-1].token == ")" and not leaves[-1].raw:  # A call typed with no parentheses may have more arguments.
+    last = leaves[-1]
+    if last.token == ")" and not (last.raw or last.is_optional):  # A call with no parentheses may have more arguments.
         leaves.pop()
     for leaf in leaves:
         token = leaf.token
         hole = _PLACEHOLDER.search(token)
         if token == ELLIPSIS_COMMENT or (hole and token[0] == IN_STRING) or (hole and hole[0] == token and not hole[1]):
             yield ANY
-        elif hole:
+            continue
+        if hole:
             yield Hole(hole[1] or "_", token[: hole.start()], token[hole.end() :])
         # `a.save` is any call of `save`, while `a.save()` has no arguments.
         elif not (token in "()" and leaf.is_optional):
             yield token
+        ended = leaf.parent
+        while ended and ended is not pattern and ended.next is leaf.next:
+            if ended.kind in _OPEN_ENDED:
+                yield OpenEnd(ended.kind)
+            ended = ended.parent

@@ -31,9 +31,12 @@ _NOT_CODE = (";", "\n", "line_continuation", "empty_statement")
 _LISTS = ("block", "then", "statements", "exceptions", "body_statement", "call_suffix")
 _LISTS_OF_NAMES = (
     "modifiers", "import_statement", "import_from_statement", "import_clause", "named_imports", "import_spec_list",
-    "use_list",
+    "use_list", "attribute_list",
 )  # fmt: skip
 _ALIASES = ("aliased_import", "import_specifier")
+_OPTIONAL_TOKENS = {  # By the kind of the node that they are in.
+    "enum_declaration": "const", "for_in_statement": "await", "generic_function": "::", "qualified_name": "\\",
+}  # fmt: skip
 _HEREDOCS = ("heredoc_body", "nowdoc_body")
 _BLOCK_BRACES = {"do": "{", "end": "}"}
 DECORATORS = ("decorator", "annotation", "marker_annotation", "attribute_list", "attribute_item")
@@ -58,7 +61,13 @@ def is_list(kind: str) -> bool:
 
 @cache
 def _binds_tightly(kind: str) -> bool:
-    return bool(re.search("operator|binary|unary|member|attribute|access|selector|call", kind))
+    return bool(re.search("operator|binary|unary", kind)) or _is_primary(kind)
+
+
+@cache
+def _is_primary(kind: str) -> bool:
+    """Whether an expression of this kind never needs parentheses around it."""
+    return bool(re.search("identifier|member|attribute|access|selector|call|invocation", kind))
 
 
 class Piece:
@@ -118,14 +127,14 @@ class Piece:
     def _code_parts(self) -> list[Piece]:
         assert self.raw
         children = self.raw.children()
-        if not children or self.kind == "variable_name":
+        if not children or self.kind in ("variable_name", "block_comment"):
             self.token = " ".join(self.text.split())
             return []
         parts = [part for part in (Piece(child, self.grammar) for child in children) if not part._is_layout()]
         if len(parts) > 2 and parts[-2].kind == "," and parts[-1].kind in CLOSERS:
             del parts[-2]
-        if self.kind == "parenthesized_expression" and self.parent and not _binds_tightly(self.parent.kind):
-            return parts[1:-1] or parts
+        if self.kind == "parenthesized_expression" and len(parts) > 2 and not self._needs_parentheses(parts[1]):
+            return parts[1:-1]
         if self.kind == "jsx_self_closing_element":
             return [*parts[:-1], self._token("/", is_optional=True), self._token(">")]
         if self.kind == "call_expression" and parts[0].kind == "await_expression":  # How `await f<T>()` is parsed.
@@ -134,13 +143,18 @@ class Piece:
             part.is_optional = True
         return self._in_one_spelling(parts) if self.grammar.optional_parentheses else parts
 
+    def _needs_parentheses(self, inner: Piece) -> bool:
+        return self.parent is not None and _binds_tightly(self.parent.kind) and not _is_primary(inner.kind)
+
     def _optional_among(self, parts: list[Piece]) -> Iterator[Piece]:
         if self.kind in _LISTS_OF_NAMES:
-            yield from (part for part in parts if part.kind not in ("from", "import", "{", "}"))
+            yield from (part for part in parts if part.kind not in ("from", "import", "{", "}", "[", "]"))
         elif self.kind in _ALIASES:
             yield from parts[1:]
+        elif self.kind in _OPTIONAL_TOKENS:
+            yield from (part for part in parts if part.kind == _OPTIONAL_TOKENS[self.kind])
         for before, part in pairwise(parts):
-            if part.kind == "type" and before.kind in (":", "->"):
+            if before.kind in (":", "->") and part.kind.endswith(("type", "type_identifier")):
                 yield from (before, part)
 
     def _is_layout(self) -> bool:

@@ -101,7 +101,7 @@ def _read_spans(text: str, is_exception: bool) -> Iterator[Trigger]:
             verbs.append((indent if token.start() else -1, _VERBS[word]))
             waiting = word
         elif word == "`":
-            raise BadTrigger("has a backtick in its `when` that is never closed")
+            raise BadTrigger("has a backtick in its `when` that is never closed, or an empty pattern")
         elif word == "and" and is_exception:  # To read it as "or" could widen the exception.
             raise BadTrigger("has `and` in its `when`, but any one pattern is enough to match", "use commas")
         elif (word and word not in _FILLERS) or _CHANGES_THE_MEANING.search(token["remark"] or ""):

@@ -19,8 +19,8 @@ from review_loop.core.lessons.lesson import Trigger
 from review_loop.core.lessons.triggers.search import Match, SearchedFile
 from review_loop.core.regexes import lazy_regex
 
-# A line with one of these may turn distant lines into a comment or a string, or back into code.
-_BLOCK_DELIMITER = lazy_regex(r"\"\"\"|'''|/\*|\*/|`|^=(?:begin|end)|<<|--\[\[|^\s*\]\]|[<?]\?|\?>|^__END__")
+# These may turn distant lines into a comment or a string, or back, in ways that `toggled_lines` does not know.
+_RARE_DELIMITER = lazy_regex(r"^=(?:begin|end)|<<\S|\[\[(?!.*\]\])|^[\s-]*\]\]|<\?|\?>|^__END__")
 
 
 class TriggerHit(NamedTuple):
@@ -69,9 +69,11 @@ class ChangeMatcher:
         covered = [versions for file in self._files if (versions := self._in_scope(file, covers))]
         hits: list[TriggerHit] = []
         untried: set[str] = set()
+        unsound = [each for each in covered if each.file.form is not FileForm.TEXT or not each.new.is_sound]
         for trigger in triggers if covered else ():
-            untried.update(each.file.path for each in covered if _cannot_try(trigger, each))
-            if all(word.lower() in self._vocabulary for word in required_words(trigger.pattern)):
+            may_match = all(word.lower() in self._vocabulary for word in required_words(trigger.pattern))
+            untried.update(each.file.path for each in (covered if may_match else unsound) if _cannot_try(trigger, each))
+            if may_match:
                 hits += _hits_of(trigger, covered, untried)
         hits = sorted(set(hits), key=lambda hit: (hit.path, hit.start, hit.end, hit.trigger))
         if loosens:
@@ -99,19 +101,24 @@ def _versions_of(file: FileChange, has_old: bool, has_new: bool) -> _Versions:
     if has_old and has_new and grammar_of(old_path) is grammar_of(file.path):
         if file.form is FileForm.TEXT and not file.hunks:  # Only its name or its mode changes.
             has_old = has_new = False
-        elif not any(_BLOCK_DELIMITER.search(line) for _, line in (*file.added(), *file.removed())):
+        elif not _affects_distant_lines(file):
             old_near = [range(hunk.old.start - 1, hunk.old.stop + 1) for hunk in file.hunks]
             new_near = [range(hunk.new.start - 1, hunk.new.stop + 1) for hunk in file.hunks]
     old = SearchedFile(old_path, file.old_text if has_old else "", old_near)
     return _Versions(file, old, SearchedFile(file.path, file.new_text if has_new else "", new_near))
 
 
+def _affects_distant_lines(file: FileChange) -> bool:
+    changed = (line for _, line in (*file.added(), *file.removed()))
+    return bool(file.toggled_lines) or any(map(_RARE_DELIMITER.search, changed))
+
+
 def _cannot_try(trigger: Trigger, versions: _Versions) -> bool:
     file, old, new = versions
     if not trigger.removes and file.status is FileStatus.DELETED:
         return False
-    is_read = file.form is FileForm.TEXT
-    if is_read and new.can_try(trigger.pattern) and (not trigger.removes or old.can_try(trigger.pattern)):
+    needed = (new, old) if trigger.removes and old.may_hold(trigger.pattern) else (new,)
+    if file.form is FileForm.TEXT and all(version.can_try(trigger.pattern) for version in needed):
         return False
     if grammar := new.grammar or old.grammar:
         return is_valid(trigger.pattern, grammar)

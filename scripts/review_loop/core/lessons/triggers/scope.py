@@ -1,13 +1,15 @@
 """Triggers and the files of a repository: the scope that a trigger gets by default, and which patterns are broken."""
 
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
+from itertools import takewhile
 from posixpath import basename, splitext
 
-from review_loop.core.globs import Patterns, literal_pattern
+from review_loop.core.globs import Glob, Patterns, literal_pattern
 from review_loop.core.languages.patterns.grammars import GRAMMARS, PatternGrammar, family_suffixes, grammar_of
 from review_loop.core.languages.patterns.pattern import has_holes, is_valid
 from review_loop.core.lessons.lesson import Lesson, Problem, State, Trigger
@@ -80,11 +82,18 @@ class ScopeLanguages:
             by_suffix[path.rpartition("/")[2].partition(".")[2]].append(path)
         for paths in sorted(by_suffix.values(), key=len, reverse=True):
             by_grammar[grammar_of(paths[0])] += paths
-        return by_grammar
+        return {grammar: sorted(paths) for grammar, paths in by_grammar.items()}
 
     def _has_file(self, patterns: tuple[str, ...], grammar: PatternGrammar | None) -> bool:
         scope, paths = Patterns(patterns), self._by_grammar[grammar]
-        return any(scope.matches(path) for glob in scope.included() for path in paths if glob.clue in path)
+        return any(scope.matches(path) for glob in scope.included() for path in _candidates(glob, paths))
+
+
+def _candidates(glob: Glob, paths: Sequence[str]) -> Iterator[str]:
+    """Of these sorted paths, those that start with the glob's fixed folders and hold its clue."""
+    start = "/".join(takewhile(lambda segment: not re.search(r"[*?[]", segment), glob.segments))
+    under = takewhile(lambda path: path.startswith(start), paths[bisect_left(paths, start) :])
+    return (path for path in under if glob.clue in path)
 
 
 def _cannot_parse(trigger: Trigger, how: str) -> BadTrigger:

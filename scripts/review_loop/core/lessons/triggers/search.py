@@ -9,7 +9,7 @@ from itertools import accumulate, chain, islice
 from typing import NamedTuple
 
 from review_loop.core.languages.patterns.grammars import grammar_of, ignores_case
-from review_loop.core.languages.patterns.matching import CodeMatch, ParsedCode
+from review_loop.core.languages.patterns.matching import ParsedCode
 from review_loop.core.languages.patterns.pattern import has_words, parse_pattern
 from review_loop.core.languages.patterns.pieces import words_of
 from review_loop.core.languages.syntax.tree import TooComplex
@@ -20,7 +20,7 @@ MOST_MATCHES = 1_000  # Of one pattern in one file.
 class Match(NamedTuple):
     start: int
     end: int
-    code: tuple[str, ...]  # Its tokens. It is equal for code that only moves.
+    code: tuple[str, ...]  # Its tokens, and what it belongs to. It is equal for code that only moves.
     holes: tuple[tuple[str, ...], ...]  # What each `$X` took.
     rest: Counter[str]  # The words that `$$$` took. For plain text, the other words on its lines.
     decorated: str = ""
@@ -36,29 +36,30 @@ class SearchedFile:
 
     def find(self, pattern: str) -> list[Match]:
         """Raises `TooComplex` if that would take long. Nothing matches a pattern that is not of this language."""
-        if pattern not in self._found and not self.may_hold(pattern):
-            self._found[pattern] = []
         if pattern not in self._found:
-            found = list(
-                islice(self._find_code(pattern) if self.grammar else self._find_text(pattern), MOST_MATCHES + 1)
-            )
+            search = self._find_code if self.grammar else self._find_text
+            found = list(islice(search(pattern), MOST_MATCHES + 1)) if self.may_hold(pattern) else []
             if len(found) > MOST_MATCHES:
                 raise TooComplex("full of matches")
             self._found[pattern] = found
         return self._found[pattern]
 
+    @cached_property
+    def is_sound(self) -> bool:
+        """Whether any pattern can be tried on it."""
+        return self.grammar is None or not self.text or (self._code is not None and not self._code.errors)
+
     def can_try(self, pattern: str) -> bool:
         """False if the file is too large or complex, or has a syntax error that counts.
 
-        An error counts if it is among the lines searched, or the file has the pattern's words. For a grammar that
-        rejects much valid code, it takes both.
+        If the grammar rejects much valid code, an error counts only among the lines searched, in a file that has the
+        pattern's words.
         """
-        if self.grammar is None or not self.text:
+        if self.is_sound:
             return True
-        if self._code is None or not self._code.errors:
-            return self._code is not None
-        signs = any(self._is_near(*lines) for lines in self._code.errors), self.may_hold(pattern)
-        return not (any(signs) if self.grammar.is_exact else all(signs))
+        if self._code is None or self._code.grammar.is_exact:
+            return False
+        return not (any(self._is_near(*lines) for lines in self._code.errors) and self.may_hold(pattern))
 
     def may_hold(self, pattern: str) -> bool:
         """Whether the file has all the words of the pattern. This is quick, since nothing is parsed."""
@@ -74,28 +75,22 @@ class SearchedFile:
 
     @cached_property
     def _code(self) -> ParsedCode | None:
+        assert self.grammar
         try:
-            return ParsedCode(self.text, self.grammar) if self.grammar else None
+            code = ParsedCode(self.text, self.grammar)
         except TooComplex:
             return None
-
-    @cached_property
-    def _lines(self) -> list[str]:
-        return self.text.split("\n")
+        if self.grammar.fallback and code.errors:
+            return min(code, ParsedCode(self.text, self.grammar.fallback), key=lambda each: len(each.errors))
+        return code
 
     def _find_code(self, text: str) -> Iterator[Match]:
-        assert self.grammar
-        if (pattern := parse_pattern(text, self.grammar)) and self._code:
+        if self._code and (pattern := parse_pattern(text, self._code.grammar)):
             for found in self._code.find(pattern, self._is_near):
                 rest = words_of(found.tokens) - words_of(chain(pattern.row, *found.holes))
-                yield Match(found.start, found.end, self._identity(found), found.holes, rest, found.decorated)
-
-    def _identity(self, found: CodeMatch) -> tuple[str, ...]:
-        """A decorator, or a fragment such as `verify=False`, has moved only if what it belongs to has moved too."""
-        if found.decorated:
-            return (*found.tokens, found.decorated)
-        is_fragment = "(" not in found.tokens and found.start == found.end
-        return (*found.tokens, *_words(self._lines[found.start - 1])) if is_fragment else found.tokens
+                # A decorator or a fragment has moved only if what it belongs to has moved too.
+                code = (*found.tokens, found.decorated, *found.around)
+                yield Match(found.start, found.end, code, found.holes, rest, found.decorated)
 
     @cached_property
     def _unwrapped(self) -> tuple[str, list[int]]:
