@@ -13,7 +13,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from clones import scratch_clone
+from clones import Clone, scratch_clone
 from running import REVIEW_LOOP, timed
 from scripted import scripted_model
 from tables import print_table
@@ -54,11 +54,24 @@ class Meter:
         return 0, output, read, whole - read
 
 
+def with_lessons(clone: Clone, base: str, number: int) -> str:
+    """Return a commit that adds lessons to `base`. None of them applies, so they reach reviewers by the index."""
+    subjects = re.sub(r"[^\w\n]+", " ", clone.git("log", "--format=%s", f"-{4 * number}", base)).splitlines()
+    lessons = (
+        f"## L-{index + 1:03} {subjects[index]}\n- scope: elsewhere/\n- kind: convention\n"
+        f"- why: {'. '.join(subjects[number + index :: number])}.\n- taught by: @teacher, 2025-01-01\n"
+        for index in range(number)
+    )
+    clone.check_out(base)
+    return clone.commit({"REVIEW-LESSONS.md": "\n".join(lessons)})
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clones", type=Path, nargs="+")
     parser.add_argument("--changes", type=int, default=5, help="the latest of 180 to 220 lines that route medium")
     parser.add_argument("--output", type=int, nargs=2, default=(800, 400), metavar=("REVIEWER", "VALIDATOR"))
+    parser.add_argument("--lessons", type=int, default=0, help="how many the team has")
     options = parser.parse_args()
     rows = []
     for source in options.clones:
@@ -74,6 +87,8 @@ def main() -> None:
                 route = json.loads(timed([*REVIEW_LOOP, "route", *chosen], clone.path)[1])
                 if route["level"] == "medium" and route["change"]["size"] >= 150:
                     results.append([])
+                    if options.lessons:
+                        chosen[1] = with_lessons(clone, base, options.lessons)
                     for caches in (True, False):
                         shutil.rmtree(clone.path / ".git/review-loop", ignore_errors=True)
                         server.usage = Meter(*options.output, caches)
