@@ -28,4 +28,6 @@ def test_a_re_review_reuses_what_a_release_read(repo, tmp_path, version):
     for name, text in zip(("reviewer-method", "general", "reviewer-answer"), texts, strict=True):
         (folder / f"{name}.md").write_text(text, encoding="utf-8")
     general = member(review(repo, "--backend", "host", "--prompts", folder), "general")
-    assert general["carried"] == general["given"] > 0
+    # The patch of parcels/shipping.py has a note on L-001 that the release did not give, so it alone is read again.
+    shipping_lines = 9
+    assert general["carried"] == general["given"] - shipping_lines > 0

@@ -23,7 +23,7 @@ from review_loop.router.result import untried_text
 
 MAX_LESSON_BYTES = 32_000
 _NOTE_BYTES = 3_000  # Under one chunk, which must still fit a page.
-_MAX_PLACES = 10  # Listed under one lesson. The notes under the patches have the rest.
+_MAX_PLACES = 10  # Listed under one lesson.
 _RELATED = "These are the nearest from outside their scope, by names and words alone. Judge whether each applies."
 _INDEX = (
     "Any of these may apply to code outside its scope: open one whose title fits the change. "
@@ -106,6 +106,8 @@ def lessons_section(
     def item(lesson: LessonText) -> str:
         places = sorted((x for x in lesson.places if x.path in paths), key=lambda place: not is_here(place))
         lines = [f"- {lesson.text}", *map(_place_line, places[:_MAX_PLACES])]
+        if more := len(places[_MAX_PLACES:]):
+            lines.append(f"  And {more:,} more: see the notes under the patches.")
         files = [path for path in lesson.files if path in paths]
         if 0 < len(files) < len(paths):
             lines.append(f"  Of these files, it applies to {list_first(files, 10)}.")
