@@ -258,6 +258,25 @@ def test_a_file_in_docs_that_is_about_the_whole_repository_says_so(repo, scope, 
     assert (route_of(repo, FEES)["level"], result["passed"], "outside docs/" in texts) == (level, passed, is_reported)
 
 
+@pytest.mark.parametrize("has_commit", [True, False])
+def test_a_typed_pin_follows_its_folder_and_a_move_does_not_freshen_it(repo, has_commit):
+    commit = repo.commit({"src/till/statement.py": STATEMENT, "src/web/statement.py": "rate = 1\n"})
+    pins = (f"statement.py:{lines}{f' @ {commit[:7]}' * has_commit}" for lines in ("12-14", "3"))
+    repo.commit({f"src/{OURS}": "".join(lesson(at, scope="**", evidence=pin) for at, pin in enumerate(pins, 1))})
+    repo.commit({"src/till/statement.py": STATEMENT.replace('"0.01"', '"0.05"')})
+    for name, new_name in (("src", "lib"), ("lib", "app")):
+        repo.git("mv", name, new_name)
+        repo.commit()
+    document, path = check(repo), "app/till/statement.py"
+    assert (document["problems"], [each["state"] for each in document["lessons"]]) == ([], ["active", "stale"])
+    repo.write({path: repo.read(path).replace("=ROUND_HALF_EVEN", "=None")})
+    assert repo.route()["level"] == "high"
+    repo.git("checkout", path)
+    assert check(repo, "--write")["written"] == ["re-pinned L-001", "marked L-002 stale"]
+    assert repo.run("lessons", "confirm", "2").code == 0
+    assert check(repo, "--ref", "WORKTREE")["passed"]
+
+
 @pytest.mark.parametrize(("target", "code"), [(f"../{FILE}", 0), (f"../web/{FILE}", 2), (FILE, 2), ("../fees.py", 2)])
 def test_a_link_to_the_file_above_is_no_second_file(repo, target, code):
     repo.write(CODE | {FILE: lesson(scope="web/"), f"web/{FILE}": lesson(2, scope="**")})

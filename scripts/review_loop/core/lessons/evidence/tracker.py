@@ -21,7 +21,7 @@ from review_loop.core.lessons.evidence.follow import (
     has_same_surroundings,
 )
 from review_loop.core.lessons.evidence.homes import may_move
-from review_loop.core.lessons.evidence.origins import PinOrigins
+from review_loop.core.lessons.evidence.origins import PinOrigins, former_path
 from review_loop.core.lessons.evidence.sources import LARGEST_SOURCE, SourceIndex
 from review_loop.core.lessons.lesson import Lesson, Pin
 from review_loop.core.masking import mask_excerpt, mask_lines
@@ -84,6 +84,8 @@ class EvidenceTracker:
     def check(self, identifier: str, pin: Pin, folder: str = "") -> Evidence:
         """`folder` is that of the lesson's file. Lines that leave it are no longer the lesson's evidence."""
         found = self._locate(identifier, pin)
+        if folder and not (found.state.is_fresh or found.then) and (old := self._before_move(identifier, pin, folder)):
+            pin, found = old, self._locate(identifier, old)
         if not found.path.startswith(folder) and found.path != pin.path:
             fate = f"are left only in {found.path}, outside {folder}"
         elif not may_move(pin.path, found.path):
@@ -114,6 +116,12 @@ class EvidenceTracker:
             then=_masked_text(pinned.source, pinned.start, pinned.end) if pinned and evidence.then else (),
             now=_masked_text(now, evidence.start, evidence.end) if now else (),
         )
+
+    def _before_move(self, identifier: str, pin: Pin, folder: str) -> Pin | None:
+        """The pin with the path that it had when it was made, if its lessons file has moved since, folder and all."""
+        commit = self._commit(pin) or self._origin(identifier, pin)
+        path = commit and former_path(pin.path, folder, Commit(self._repository, commit), self._now.snapshot)
+        return pin._replace(path=path, commit=commit) if path else None
 
     def _locate(self, identifier: str, pin: Pin) -> Evidence:
         try:
