@@ -5,6 +5,7 @@ lines between two such. Then each case has `== its name`, `> what must come of i
 find (` ` and `-`) and lines to put there (` ` and `+`). `@ old -> new` renames a file, and `@ old ->` deletes it.
 """
 
+import random
 import re
 from dataclasses import replace
 from datetime import date
@@ -85,3 +86,23 @@ def test_case(projects, project, name, body):
             outcome = f"{'touched' if lesson.touched else 'nearby'} {place.path}:{place.start} {because}"
             assert place.path in lesson.files
     assert outcome == wanted.strip().removeprefix("> ")
+
+
+@pytest.mark.parametrize("project", PROJECTS)
+def test_any_edit_gives_places_that_are_in_the_change(projects, project):
+    files, change, policy = projects(project)
+    diffs = [body for name, _, body in CASES if name.startswith(project.partition("_")[0])]
+    lines = [*re.findall(r"(?m)^[-+ ](.*)", "".join(diffs)), "Object.keys({", "define(", "= 1", "import", "[0] = 1"]
+    chance = random.Random(project)
+    for _ in range(8):
+        edits = []
+        for path, text in files.items():
+            old, new = tuple(text.splitlines()), text.splitlines()
+            for _ in range(chance.randint(1, 3)):
+                line, at = chance.choice(lines), chance.randint(0, len(new))
+                new[at : at + chance.randint(0, 1)] = [line[: chance.choice([200, chance.randint(0, 30)])]]
+            sides = old, tuple(new)
+            edits.append(FileChange(path, None, FileStatus.MODIFIED, FileForm.TEXT, "", "", *sides, find_hunks(*sides)))
+        lengths = {edit.path: len(edit.new_lines) for edit in edits}
+        for lesson in find_applicable_lessons(replace(change, files=tuple(edits)), policy, date(2027, 1, 1)):
+            assert all(1 <= place.start <= place.end <= lengths[place.path] for place, _ in lesson.places)

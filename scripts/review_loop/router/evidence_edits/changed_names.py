@@ -116,7 +116,7 @@ def _targets(code: str) -> list[list[str]]:
     found = _TARGET.match(code)
     if found is None:
         return []
-    if found[2]:
+    if found[2] is not None:
         return [re.findall(r"\w+", found[2])] if re.search(r"\w", found[2]) else []
     if pattern := re.search(r"\{(.*)\}", found[1]):
         return [[word] for word in words_in(pattern[1])]
