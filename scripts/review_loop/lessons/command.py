@@ -19,6 +19,7 @@ from review_loop.lessons.drafts import triage
 from review_loop.lessons.drafts.report import dismissal_report, drafts_report
 from review_loop.lessons.drafts.store import find_draft
 from review_loop.lessons.editing.add import NewLesson, add_lesson, pins_and_scope, read_expiry, try_new_triggers
+from review_loop.lessons.editing.examples import example_paths
 from review_loop.lessons.editing.repair import repair_lessons
 from review_loop.lessons.editing.repin import WiderPin
 from review_loop.lessons.editing.trial import trial_report
@@ -127,7 +128,7 @@ def check(
 @lessons.command()
 @click.option("--draft", "draft_id", metavar="ID", help="Confirm this draft. Any other option overrides it.")
 @click.option("--title", help="What holds, in a few words.")
-@click.option("--kind", type=KIND_CHOICE, help="An incident or owner lesson makes each change in its scope high.")
+@click.option("--kind", type=KIND_CHOICE, help="An incident or owner lesson makes each change that it applies to high.")
 @click.option(
     "--scope",
     metavar="GLOB",
@@ -178,6 +179,8 @@ def add(
         if not triggers:
             raise Failure("--dry-run tries a trigger, so it needs --when.", "add --when PATTERN")
         meant = KIND_BY_NAME[kind] if kind else Kind.CONVENTION
+        if examples and not (scope or evidence or example_paths(workspace, examples)):
+            scope = ("**",)  # A piece of code does not say which language it is in.
         pins, patterns = pins_and_scope(workspace, meant, evidence, scope, triggers, examples)
         trial = try_new_triggers(workspace, triggers, patterns, pins if when else (), examples)
         print_report(trial_report(trial), form)

@@ -19,14 +19,14 @@ _when_option = click.option(
     "--when",
     metavar="PATTERN",
     multiple=True,
-    help="Apply only where a change adds this code, or with `removes PATTERN`, takes it out. Repeatable.",
+    help="Apply only where a change adds this code. Also `PATTERN without NAME` and `removes PATTERN`. Repeatable.",
 )
 _example_option = click.option(
     "--example",
     "examples",
     metavar="PLACE",
     multiple=True,
-    help="The mistake that --when must match: PATH:A-B, the commit that fixed it, or code. Default: the evidence.",
+    help="What --when must match: PATH:A-B, the commit that fixed it, or code. Repeatable. Default: the evidence.",
 )
 
 

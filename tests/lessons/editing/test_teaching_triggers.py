@@ -53,7 +53,7 @@ def test_confirm_gives_a_lesson_a_trigger_and_widens_it_only_when_asked(repo):
     assert "--scope '**/*.py'" in repo.run("lessons", "confirm", "1", "--when", WHEN).err
     repo.run("lessons", "confirm", "1", "--when", "sum($$$)", "--scope", "**/*.py")
     (each,) = check(repo, "--ref", "WORKTREE")["lessons"]
-    assert (each["scope"], each["when"]) == (["**/*.py"], [{"pattern": "sum($$$)", "removes": False}])
+    assert (each["scope"], each["when"]) == (["**/*.py"], [{"pattern": "sum($$$)", "removes": False, "without": []}])
 
 
 def test_a_wide_incident_is_offered_a_trigger_and_then_only_its_hits_count(project):

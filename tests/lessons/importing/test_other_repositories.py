@@ -44,7 +44,10 @@ def test_a_clones_lessons_become_drafts_with_what_means_something_here(repo, oth
         ("In web", "decision", [], []),
     ]
     copy = done["drafts"][0]
-    assert copy["when"] == [{"pattern": "$M.create($$$)", "removes": False}, {"pattern": "lock()", "removes": True}]
+    assert copy["when"] == [
+        {"pattern": "$M.create($$$)", "removes": False, "without": []},
+        {"pattern": "lock()", "removes": True, "without": []},
+    ]
     assert (copy["why"], copy["taught_by"], copy["source"]["text"]) == (WHY, "@dana, 2026-03-02", f"billing/{FILE}:1")
     assert "nothing here matches jobs/" in copy["question"]
     assert [why[:22] for why in reasons(done).values()] == ["it is retired", "L-014 has a `when` tha"]

@@ -26,6 +26,7 @@ class EvidenceRecord(Struct, frozen=True):
 class TriggerRecord(Struct, frozen=True):
     pattern: str
     removes: Annotated[bool, doc("Whether it matches code that a change takes out, and not code that it adds.")]
+    without: Annotated[tuple[str, ...], doc("Names or patterns. Code that holds any of them is no match.")] = ()
 
 
 class LessonRecord(Struct, frozen=True, kw_only=True):

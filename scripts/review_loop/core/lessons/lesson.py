@@ -82,6 +82,7 @@ class Trigger(NamedTuple):
 
     pattern: str
     removes: bool = False  # Whether it matches code that a change takes out, and not code that it adds.
+    without: tuple[str, ...] = ()  # Names or patterns. Code that holds any of them is no match.
 
 
 class Problem(Struct, frozen=True):

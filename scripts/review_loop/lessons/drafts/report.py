@@ -82,10 +82,11 @@ def drafts_section(drafts: Iterable[DraftLesson | DraftRecord]) -> ReportSection
 
 def _draft_item(draft: DraftLesson | DraftRecord) -> ReportItem:
     source, evidence = draft.source, ", ".join(format_location(pin.path, pin.start, pin.end) for pin in draft.evidence)
+    triggers = [Trigger(each.pattern, each.removes, each.without) for each in draft.when]
     details = [
         f"Evidence: {evidence}" if evidence else "",
         f"Scope: {', '.join(draft.scope)}" if draft.scope else "",
-        f"When: {write_triggers(Trigger(x.pattern, x.removes) for x in draft.when)}" if draft.when else "",
+        f"When: {write_triggers(triggers)}" if draft.when else "",
         f"From: {', '.join(filter(None, (source.text, source.url)))}",
         f"Commits: {list_first((each[:10] for each in source.commits), 6)}" if source.commits else "",
         f'It says: "{shorten(source.quote, 400)}"' if source.quote and not draft.why else "",

@@ -52,6 +52,7 @@ class DraftPin(Struct, frozen=True):
 class DraftTrigger(Struct, frozen=True):
     pattern: str
     removes: Annotated[bool, doc("Whether it matches code that a change takes out.")] = False
+    without: Annotated[tuple[str, ...], doc("Names or patterns. Code that holds any of them is no match.")] = ()
 
 
 class DraftLesson(Struct, frozen=True):
@@ -75,7 +76,7 @@ class DraftLesson(Struct, frozen=True):
 
     @property
     def triggers(self) -> tuple[Trigger, ...]:
-        return tuple(Trigger(each.pattern, each.removes) for each in self.when)
+        return tuple(Trigger(each.pattern, each.removes, each.without) for each in self.when)
 
     @property
     def ids(self) -> tuple[str, ...]:

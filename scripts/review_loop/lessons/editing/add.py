@@ -145,7 +145,7 @@ def try_new_triggers(
     for path in example_paths(workspace, examples):
         workspace.remember_secrets(path)
     for trigger in triggers:
-        refuse_secret("trigger", trigger.pattern)
+        refuse_secret("trigger", "\n".join((trigger.pattern, *trigger.without)))
     return try_triggers(workspace, triggers, scope, pins, examples)
 
 

@@ -90,7 +90,8 @@ def try_triggers(
     fired = [commit for commit in past.tried if commit.hits or commit.untried]
     patterns = [
         TriedPattern(
-            *trigger,
+            trigger.pattern,
+            trigger.removes,
             matches_example=any(match.trigger == trigger for match in matched),
             fired=sum(any(hit.trigger == trigger for hit in commit.hits) for commit in fired),
         )

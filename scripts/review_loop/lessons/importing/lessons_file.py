@@ -75,7 +75,7 @@ def _import_lessons(
             yield NotImported(where, f"it is the lesson {same} already")
         elif unread_when:  # Without its triggers, it would act on all of its scope.
             yield NotImported(where, f"{unread_when[0].text}. Correct that, and import it again")
-        elif any(mask(each.pattern) != each.pattern for each in lesson.triggers):
+        elif any(mask(text) != text for each in lesson.triggers for text in (each.pattern, *each.without)):
             yield NotImported(where, "its `when` looks like a secret, and a draft is stored with secrets masked")
         else:
             yield _draft_from_lesson(file, lesson, index)
@@ -103,7 +103,7 @@ def _draft_from_lesson(file: ImportedFile, lesson: Lesson, index: PathIndex) -> 
         source=source,
         scope=tuple(scope),
         question=f"{said}. Does it hold here, and for which code?" if said else "does it hold here?",
-        when=tuple(DraftTrigger(each.pattern, each.removes) for each in lesson.triggers),
+        when=tuple(DraftTrigger(*each) for each in lesson.triggers),
         why="" if has_secret else lesson.why,
         taught_by=lesson.taught_by if lesson.teacher else "",
         owner=", ".join(lesson.named_owners),

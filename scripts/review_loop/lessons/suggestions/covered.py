@@ -23,11 +23,11 @@ def covered_places(
             yield CodePlace(found.path, found.start, found.end)
     for file in files:
         in_scope = (x for x in live if x.triggers and x.reaches(file.path) and x.scope.matches(file.path))
-        if patterns := {Trigger(pattern) for lesson in in_scope for pattern in _covering_patterns(lesson)}:
+        if patterns := {each._replace(removes=False) for lesson in in_scope for each in _covering_triggers(lesson)}:
             hits = matches_in(list(patterns), file.path, "\n".join(file.text)) or ()
             yield from (CodePlace(hit.path, hit.start, hit.end) for hit in hits)
 
 
-def _covering_patterns(lesson: Lesson) -> list[str]:
+def _covering_triggers(lesson: Lesson) -> list[Trigger]:
     """Code whose removal it guards, or that it says is on purpose. Code that it forbids is still unexplained."""
-    return [each.pattern for each in lesson.triggers if each.removes or lesson.kind in _EXPLAINS_ITS_MATCHES]
+    return [each for each in lesson.triggers if each.removes or lesson.kind in _EXPLAINS_ITS_MATCHES]

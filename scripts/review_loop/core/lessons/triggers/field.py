@@ -155,7 +155,7 @@ def _within_limits(found: Iterable[Trigger]) -> tuple[Trigger, ...]:
     triggers = tuple(dict.fromkeys(found))
     if len(triggers) > MOST_PATTERNS:
         raise BadTrigger(f"has {len(triggers)} patterns, and the limit is {MOST_PATTERNS}", "split it into lessons")
-    for pattern, _ in triggers:
+    for pattern, _, _ in triggers:
         if len(pattern) > LONGEST_PATTERN:
             text = f"has a pattern of {len(pattern):,} characters, and the limit is {LONGEST_PATTERN}"
             raise BadTrigger(text, "keep the part that shows the mistake, and write `$$$` for the rest")
