@@ -9,7 +9,13 @@ from review_loop.core.git.snapshot import Commit
 from review_loop.core.policy.floor import CONFIG_FILE
 from review_loop.core.policy.policy import Policy, rule_file_error
 from review_loop.router.applicable_lessons import ApplicableLesson, find_applicable_lessons
-from review_loop.router.lessons_file import LessonFileEdit, find_lesson_edits, problems_added_by, problems_for
+from review_loop.router.lessons_file import (
+    LessonFileEdit,
+    find_lesson_edits,
+    problems_added_by,
+    problems_for,
+    without_taught_files,
+)
 from review_loop.router.related_lessons import RankedLessons, RelatedLesson, rank_lessons
 from review_loop.router.risk.lookup import WITHOUT_HISTORY, look_up_risk
 from review_loop.router.risk.result import Risk
@@ -35,10 +41,11 @@ def gather_facts(change: Change, policy: Policy, today: date, *, with_history: b
             "To judge it by the rules before it, pass that commit as --policy-ref."
         )
     generated = marked_generated(change, policy)
-    lessons = RankedLessons(())
+    lessons, lesson_edits = RankedLessons(()), find_lesson_edits(change)
     if change.files:
-        lessons = rank_lessons(change, policy, find_applicable_lessons(change, policy, today), today)
-    lesson_ids = [applicable.checked.lesson.id for applicable in lessons.applicable]
+        applicable = without_taught_files(find_applicable_lessons(change, policy, today), lesson_edits)
+        lessons = rank_lessons(change, policy, applicable, today)
+    lesson_ids = [each.checked.lesson.id for each in lessons.applicable]
     if problems := problems_for(policy.lessons_file, change.all_names, lesson_ids):
         warnings += [*problems[:-1], f"{problems[-1]} (see `review-loop lessons check`)"]
     warnings += problems_added_by(change, policy)
@@ -48,7 +55,7 @@ def gather_facts(change: Change, policy: Policy, today: date, *, with_history: b
     return RouteFacts(
         inspection=inspect_change(change, generated),
         lessons=lessons.applicable,
-        lesson_edits=find_lesson_edits(change),
+        lesson_edits=lesson_edits,
         risk=risk,
         related=lessons.related,
         warnings=tuple(warnings),

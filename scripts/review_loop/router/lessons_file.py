@@ -33,6 +33,7 @@ from review_loop.core.levels import Level
 from review_loop.core.policy.floor import LESSONS_RULE
 from review_loop.core.policy.policy import Policy
 from review_loop.core.text import count, list_first
+from review_loop.router.applicable_lessons import ApplicableLesson
 from review_loop.router.result import RouteReason
 
 _SET_BY_CONFIRMING = {"evidence", "status", "confirmed", "expires", "scope"}
@@ -66,6 +67,24 @@ def reworded_lessons(edits: Iterable[LessonFileEdit], policy: Policy) -> list[Le
     """The lessons that these edits reword, as the protected branch has them (R1). Their owners must approve."""
     reworded = {edit.reworded for edit in edits}  # By id alone, since git merges an edit into a file that has moved.
     return [lesson for lesson in policy.lessons_file.lessons if lesson.id in reworded]
+
+
+def without_taught_files(
+    lessons: Iterable[ApplicableLesson], edits: Collection[LessonFileEdit]
+) -> tuple[ApplicableLesson, ...]:
+    """Teaching in a folder's file is no change to the folder's code, so it costs what it would at the top (R3).
+
+    A lesson still covers the file if its scope names it, or would cover the top one.
+    """
+    taught = {edit.path for edit in edits} - {edit.path for edit in edits if edit.level is Level.HIGH}
+
+    def narrowed(applicable: ApplicableLesson) -> ApplicableLesson:
+        scope = applicable.checked.lesson.scope
+        if scope.matches(LESSONS_FILE) or any(map(is_lessons_file, scope.patterns)):
+            return applicable
+        return applicable._replace(files=tuple(path for path in applicable.files if path not in taught))
+
+    return tuple(each for each in map(narrowed, lessons) if each.files) if taught else tuple(lessons)
 
 
 def _vendoring_edits(change: Change) -> Iterator[LessonFileEdit]:

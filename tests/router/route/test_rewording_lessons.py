@@ -61,3 +61,26 @@ def test_the_owner_is_still_needed_if_the_file_has_moved_on_the_protected_branch
     repo.git("switch", "-q", "feature")
     repo.write({f"ledger/{FILE}": lesson(scope="**", **WHY)})
     assert repo.route()["approvals"]["required_from"] == ["@dana"]
+
+
+OURS, OWNER = f"ledger/{FILE}", {"scope": "**", "kind": "owner"}
+TAUGHT = {f"ledger/exports/{FILE}": lesson(3, scope="**")}
+
+
+@pytest.mark.parametrize(
+    ("top_scope", "edit", "level", "owners"),
+    [
+        ("ledger/", {OURS: lesson(2, **OWNER, **WHY)}, "medium", {"@dana"}),
+        ("ledger/", {OURS: lesson(2, **OWNER, status="retired")}, "high", {"@dana", "@lee"}),
+        ("ledger/", TAUGHT, "medium", set()),
+        ("ledger/", TAUGHT | {PATH: "x = 1\n"}, "high", {"@dana", "@lee"}),
+        ("**", TAUGHT, "high", {"@lee"}),
+        (f"ledger/**/{FILE}", TAUGHT, "high", {"@lee"}),
+    ],
+)
+def test_teaching_in_a_folder_is_no_change_to_its_code(repo, top_scope, edit, level, owners):
+    top = lesson(scope=top_scope, kind="owner", owner="@lee")
+    repo.commit({PATH: STATEMENT, "ledger/exports/csv.py": "x = 1\n", FILE: top, OURS: lesson(2, **OWNER)})
+    repo.write(edit)
+    route = repo.route()
+    assert (route["level"], set(route["approvals"]["required_from"])) == (level, owners)
