@@ -28,7 +28,7 @@ _MIN_LENGTH = 7  # A shorter text cannot hold a secret.
 _ESCAPED_PLACEHOLDER = re.compile(r"\[(?:secret:[0-9a-f]{4,8}|key)\\?\]")  # Markdown escaping may add the backslash.
 # Where it has no name beside it, a secret is masked only in quotes, or if it is more than a plain word.
 _POSSIBLE_SECRET = re.compile(r"""(?<=["'`])[^"'`\n]{7,}|\b(?:(?=[a-zA-Z]*\d)\w{4,}|\w+[!@#$%^&*+~?]\w+)""")
-_NEAR_LINES = 12
+_NEAR_LINES = 8
 # A change could set its password to a commit id, a reviewer's name or a verdict. Those fields must not be masked.
 _DIGEST = re.compile(r"[0-9a-f]{7,64}")
 _DIGEST_FIELDS = re.compile(r"base|change_key|commit(?:s|_id)?|dossier|head|key|policy|prompt|sha|signature|version")
@@ -56,7 +56,7 @@ def mask(text: str) -> str:
 def remember_secrets_in(text: str, path: str = "") -> None:
     """Remember the secrets in a text. In a secrets file, such as `.env`, every random value counts as one."""
     remember(text[start:end] for start, end in _secret_spans(text))
-    if is_secrets_file(path):
+    if path and is_secrets_file(path):
         values = re.findall(r"""(?m)(?:^|[\s=:"'])([^\s=:"']{12,}=*)["',]*\r?$""", text)
         remember(value for value in values if is_secret(value, Suspicion.WEAK))
 
@@ -92,7 +92,7 @@ def mask_excerpt(lines: Sequence[str], start: int, end: int, path: str) -> list[
     values = {*_POSSIBLE_SECRET.findall(excerpt), *filter(is_random, re.findall(r"[A-Za-z]{7,}", excerpt))}
     recurring = [value for value in values if text.count(value) > excerpt.count(value)]
     holding = {at for value in recurring for at, line in enumerate(lines) if value in line}
-    remember_secrets_in("\n".join(line for at in sorted(holding) for line in lines[max(at - 2, 0) : at + 2]))
+    remember_secrets_in("\n".join(line for at in sorted(holding) for line in lines[max(at - 2, 0) : at + 1]))
     first = max(start - 1 - _NEAR_LINES, 0)
     return mask_lines(lines[first : end + _NEAR_LINES])[start - 1 - first : end - first]
 

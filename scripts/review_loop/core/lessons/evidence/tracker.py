@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from enum import StrEnum
+from itertools import islice
 from posixpath import basename
 from typing import NamedTuple
 
@@ -342,7 +343,9 @@ def _landmarks(then: SourceFile, start: int, end: int) -> list[bytes]:
 
 
 def _has_most_landmarks(skeleton: bytes, landmarks: list[bytes]) -> bool:
-    return 2 * sum(mark in skeleton for mark in landmarks) > len(landmarks)
+    missing = (mark for mark in reversed(landmarks) if mark not in skeleton)
+    enough_to_fail = (len(landmarks) + 1) // 2  # Searching on after that would only take time.
+    return len(list(islice(missing, enough_to_fail))) < enough_to_fail
 
 
 def _may_be_in(pin: Pin, then: bytes | None, skeletons: list[bytes], is_file_gone: bool) -> bool:
