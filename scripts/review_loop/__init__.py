@@ -3,4 +3,4 @@
 ARCHITECTURE.md has a map of this package, and the rules that comments cite as R1 to R14.
 """
 
-__version__ = "0.6.0"
+__version__ = "0.7.0"
