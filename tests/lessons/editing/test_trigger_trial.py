@@ -7,10 +7,10 @@ import pytest
 
 from lesson_files import FILE, lesson, refused
 from repos import PROJECT
-from review_loop.core.lessons.lesson import Trigger
+from review_loop.core.lessons.triggers.field import read_when_options
 from review_loop.core.lessons.triggers.hits import matches_in
 
-SAVE = "$X.save()"
+SAVE, PARTIAL = "$X.save()", "$X.save($$$)"
 FAULTY = "def pay(order):\n    order.paid = True\n    order.save()\n"
 FIXED = FAULTY.replace("save()", "save(update_fields=['paid'])")
 
@@ -40,8 +40,33 @@ def test_a_fix_is_an_example_only_of_what_it_took_away(fixed):
     assert [each["matches_example"] for each in tried["patterns"]] == [True, False]
     assert [text.partition(":")[0] for text in tried["warnings"]] == ["`$X.svae()` has never matched anything"]
     assert trial(fixed, "--when", "removes update_fields=$F", "--example", "HEAD")["fired"] == 0
-    refused(dry_run(fixed, "--when", "$X.save($$$)", "--example", "HEAD"), "does not match what")
+    refused(dry_run(fixed, "--when", "$X.save($$$)", "--example", "HEAD"), "the fixed code too", "shop/pay.py:3")
+    refused(dry_run(fixed, "--when", "$X.clear()", "--example", "HEAD"), "does not match what")
     refused(dry_run(fixed, "--when", "$X.save($A)", "--example", "HEAD"), "fires on the fix itself", "shop/pay.py:3")
+
+
+def test_a_pattern_that_matches_the_fixed_code_is_named(fixed):
+    tried = trial(fixed, "--when", "$X.save($$$)", "--when", "removes update_fields=$F", "--example", "HEAD")
+    assert [text.partition(",")[0] for text in tried["warnings"]] == ["`$X.save($$$)` matches the fixed code too"]
+
+
+def test_a_missing_part_is_tried_written_and_routed(fixed):
+    fixed.commit({"shop/old.py": "cart.save(force=True)\n"})
+    words = "--title", "T", "--kind", "incident", "--why", "w", "--taught-by", "@dana"
+    added = fixed.run("lessons", "add", *words, "--when", f"{PARTIAL} without update_fields", "--example", "HEAD~")
+    assert "matches 1 place today" in " ".join(added.out.split())
+    assert re.search(r"today\n +shop/old.py:1 +cart.save", added.out)
+    assert f"- when: `{PARTIAL}` without `update_fields`\n" in fixed.read(FILE)
+    fixed.commit()
+    fixed.write({"shop/refund.py": FIXED})
+    assert not fixed.route()["lessons"]
+    fixed.write({"shop/pay.py": FAULTY})
+    assert fixed.route()["lessons"][0]["when"] == [{"pattern": PARTIAL, "removes": False, "without": ["update_fields"]}]
+
+
+def test_a_piece_of_code_is_tried_with_no_scope(fixed):
+    assert trial(fixed, "--when", SAVE, "--example", "cart.save()")["fired"] == 1
+    refused(dry_run(fixed, "--when", "DROP $X", "--scope", "*.sql", "--example", "DROP a"), "plain text")
 
 
 def test_the_example_is_the_evidence_unless_another_is_named(fixed):
@@ -91,6 +116,7 @@ def test_a_repository_with_no_commits(repo):
         (f"`{SAVE}`", FAULTY, True),
         (f"`{SAVE}`", "def pay(:\n", True),
         ("`$X.save(`", "# A comment.\n", True),
+        ("foo(", "# A comment.\n", True),
         (f"`{SAVE}` unless it is new", "# A comment.\n", True),
     ],
 )
@@ -135,7 +161,7 @@ def test_the_skills_guide_to_patterns_is_true():
     assert len(rows) == guide.count("\n| ") - 1
     for suffix, pattern, faulty, right in rows:
         found = [
-            len(matches_in([Trigger(pattern)], f"a{suffix}", f"{code}\n", despite_errors=True))
+            len(matches_in(read_when_options([pattern]), f"a{suffix}", f"{code}\n", despite_errors=True))
             for code in (faulty, right)
         ]
         assert found == [1, 0], pattern

@@ -13,7 +13,7 @@ from review_loop.core.globs import Patterns
 from review_loop.core.languages.roles import Role, role_of_path
 from review_loop.core.lessons.lesson import Pin, Trigger
 from review_loop.core.lessons.triggers.field import describe_trigger
-from review_loop.core.lessons.triggers.hits import ChangeMatcher, matches_in
+from review_loop.core.lessons.triggers.hits import ChangeMatcher, TriggerHit, matches_in
 from review_loop.core.lessons.triggers.scope import ScopeLanguages
 from review_loop.core.lines import format_location, parse_location
 from review_loop.core.text import shorten
@@ -43,9 +43,9 @@ class LinesExample(NamedTuple):
         self, triggers: Sequence[Trigger], scope: Patterns, languages: ScopeLanguages
     ) -> Iterator[ExampleMatch]:
         start, end = self.pin.start or 1, self.pin.end or len(self.lines)
+        text = "\n".join(self.lines)
         for trigger in triggers:
-            found = matches_in([Trigger(trigger.pattern)], self.pin.path, "\n".join(self.lines), despite_errors=True)
-            if any(hit.start <= end and start <= hit.end for hit in found or ()):
+            if any(hit.start <= end and start <= hit.end for hit in found_in(trigger, self.pin.path, text)):
                 yield ExampleMatch(trigger, self.pin.path)
 
 
@@ -78,6 +78,14 @@ class FixExample(NamedTuple):
         for hit in ChangeMatcher(self.undoing).hits(triggers, covers).hits:
             yield ExampleMatch(hit.trigger, hit.path)
 
+    def place_in_fixed_code(self, trigger: Trigger) -> str:
+        """Where a pattern of the mistake matches code that the fix edited. Empty if nowhere."""
+        for file in self.fix if not trigger.removes else ():
+            for hit in found_in(trigger, file.path, file.new_text):
+                if any(hunk.new.start <= hit.end and hit.start < hunk.new.stop for hunk in file.hunks):
+                    return format_location(hit.path, hit.start, hit.end)
+        return ""
+
 
 class CodeExample(NamedTuple):
     code: str
@@ -96,11 +104,16 @@ class CodeExample(NamedTuple):
         for grammar in dict.fromkeys(languages.of(scope)) or [None]:
             path = f"example{grammar.suffixes[0]}" if grammar else "example"
             for trigger in triggers:
-                if matches_in([Trigger(trigger.pattern)], path, f"{self.code}\n", despite_errors=True):
+                if found_in(trigger, path, f"{self.code}\n"):
                     yield ExampleMatch(trigger, "")
 
 
 Example = LinesExample | FixExample | CodeExample
+
+
+def found_in(trigger: Trigger, path: str, text: str) -> list[TriggerHit]:
+    """Where the text has the trigger's code, whether the trigger is about adding it or removing it."""
+    return matches_in([trigger._replace(removes=False)], path, text, despite_errors=True) or []
 
 
 def lines_example(workspace: LessonWorkspace, pin: Pin) -> LinesExample:

@@ -1,5 +1,6 @@
 """Where a trigger would have fired in recent commits. Nothing is fetched, so a partial clone may lack some of them."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
@@ -30,7 +31,7 @@ class PastCommit(NamedTuple):
 
 class PastHits(NamedTuple):
     tried: list[PastCommit]  # The newest first.
-    skipped: int  # How many more change too many files, or files that the clone lacks.
+    skipped: dict[str, list[str]]  # The commits that could not be tried, by the cause.
 
 
 def find_past_hits(repository: Repository, tip: str, triggers: Sequence[Trigger], scope: Patterns) -> PastHits:
@@ -39,7 +40,7 @@ def find_past_hits(repository: Repository, tip: str, triggers: Sequence[Trigger]
     entries = [e for e in log(local, f"-{RECENT_COMMITS}", "--no-merges", tip) if e.parents or not local.is_shallow]
     with patch_reader(local, ["*"], LARGEST_FILE) as reader:
         patches = {patch.commit: patch for patch in reader.read([entry.commit for entry in entries])}
-    tried = []
+    tried, skipped = [], defaultdict(list)
     for entry in entries:
         patch = patches[entry.commit]
         covered = [
@@ -48,12 +49,16 @@ def find_past_hits(repository: Repository, tip: str, triggers: Sequence[Trigger]
         try:
             files = list(islice(_with_their_words(local, covered, triggers), MOST_FILES + 1))
         except LookupError:
-            continue
-        if (patch.files or patch.is_whole) and len(files) <= MOST_FILES:
+            files = None
+        if files is None or not (patch.files or patch.is_whole):
+            skipped["this clone lacks some of their files"].append(entry.commit)
+        elif len(files) > MOST_FILES:
+            skipped[f"they change over {MOST_FILES} files that might match"].append(entry.commit)
+        else:
             hits, untried = ChangeMatcher(files).hits(triggers, scope.matches)
             paths = {hit.path for hit in hits}
             tried.append(PastCommit(entry, hits, untried, [file for file in files if file.path in paths]))
-    return PastHits(tried, len(entries) - len(tried))
+    return PastHits(tried, skipped)
 
 
 def may_match(triggers: Sequence[Trigger], path: str, data: bytes) -> bool:

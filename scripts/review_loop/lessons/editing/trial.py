@@ -5,35 +5,54 @@ from typing import Annotated
 
 from msgspec import Struct
 
-from review_loop.core.change.compare import LARGEST_FILE
 from review_loop.core.errors import Failure
+from review_loop.core.findings.quotes import file_lines
 from review_loop.core.globs import Patterns
 from review_loop.core.languages.patterns.grammars import grammar_of
 from review_loop.core.languages.patterns.pattern import has_holes
 from review_loop.core.languages.roles import is_test_file
 from review_loop.core.lessons.lesson import Pin, Trigger
 from review_loop.core.lessons.triggers.field import BadTrigger, describe_trigger, write_triggers
-from review_loop.core.lessons.triggers.hits import matches_in
+from review_loop.core.lessons.triggers.hits import TriggerHit
 from review_loop.core.lessons.triggers.scope import ScopeLanguages
 from review_loop.core.lines import format_location
 from review_loop.core.masking import mask_lines
 from review_loop.core.output.document import Count, Document, doc
 from review_loop.core.output.report import Report, ReportItem, ReportSection
 from review_loop.core.text import count, list_first, percent, shorten
+from review_loop.lessons.editing.current_matches import MOST_SEARCHED, find_current_matches
 from review_loop.lessons.editing.examples import Example, FixExample, lines_example, read_examples
-from review_loop.lessons.editing.past_hits import PastCommit, PastHits, find_past_hits, may_match
+from review_loop.lessons.editing.past_hits import PastCommit, PastHits, find_past_hits
 from review_loop.lessons.editing.workspace import LessonWorkspace
 
 _NOISY_SHARE, _NOISY_COMMITS = 0.05, 3  # A noisy trigger reaches both.
 _FEW_COMMITS = 20
 _MOST_PLACES = 8
+_NARROW_IT = "If the fix only added something, write `PATTERN without NAME`"
 
 
 class TriedPattern(Struct, frozen=True):
     pattern: str
     removes: bool
+    without: tuple[str, ...]
     matches_example: bool
     fired: Annotated[Count, doc("How many of the commits it would have fired on.")]
+    matches_now: Annotated[Count, doc("How many places in the scope it matches today.")]
+
+    @property
+    def trigger(self) -> Trigger:
+        return Trigger(self.pattern, self.removes, self.without)
+
+    @property
+    def is_seen(self) -> bool:
+        return bool(self.matches_example or self.fired or self.matches_now)
+
+
+class CurrentPlace(Struct, frozen=True):
+    path: str
+    start: int
+    end: int
+    code: Annotated[str, doc("Its first line.")]
 
 
 class PastPlace(Struct, frozen=True):
@@ -54,6 +73,7 @@ class TriggerTrial(Struct, frozen=True):
     fired: Annotated[Count, doc("How many of them it would have fired on.")]
     is_noisy: bool
     places: Annotated[list[PastPlace], doc("One in each of the newest commits that it would have fired on.")]
+    current: Annotated[list[CurrentPlace], doc("The first places that it matches today.")]
     warnings: list[str]
 
 
@@ -86,14 +106,15 @@ def try_triggers(
             raise _no_match(triggers, group, is_evidence=not given, is_in_code=any(languages.of(covered)))
         matched += found
     tip = workspace.protected.ref.commit if workspace.protected else workspace.refs.head
-    past = find_past_hits(workspace.repository, tip, triggers, covered) if tip else PastHits([], 0)
+    past = find_past_hits(workspace.repository, tip, triggers, covered) if tip else PastHits([], {})
+    current = find_current_matches(workspace.tree, triggers, covered)
     fired = [commit for commit in past.tried if commit.hits or commit.untried]
     patterns = [
         TriedPattern(
-            trigger.pattern,
-            trigger.removes,
+            *trigger,
             matches_example=any(match.trigger == trigger for match in matched),
             fired=sum(any(hit.trigger == trigger for hit in commit.hits) for commit in fired),
+            matches_now=sum(hit.trigger == trigger for hit in current.hits),
         )
         for trigger in triggers
     ]
@@ -101,7 +122,10 @@ def try_triggers(
     warnings = [_noise_warning(fired, len(past.tried))] if is_noisy else []
     if matched and not any(not match.path or covered.matches(match.path) for match in matched):
         warnings.append(f"the scope does not cover {matched[0].path}, so the trigger would not fire on its example.")
-    warnings += [*_never_matched(workspace, patterns, covered), *_history_warnings(workspace, past)]
+    warnings += _pattern_warnings(patterns, [each for each in given if isinstance(each, FixExample)])
+    warnings += _history_warnings(workspace, past)
+    if not current.is_whole:
+        warnings.append(f"today's matches are those in the first {MOST_SEARCHED} files that might match.")
     return TriggerTrial(
         scope=list(scope),
         examples=[each.name for each in (*given, *evidence)],
@@ -110,6 +134,7 @@ def try_triggers(
         fired=len(fired),
         is_noisy=is_noisy,
         places=[_place_in(commit) for commit in fired[:_MOST_PLACES]],
+        current=[_current_place(workspace, hit) for hit in current.hits[:_MOST_PLACES]],
         warnings=warnings,
     )
 
@@ -121,7 +146,11 @@ def _no_match(triggers: Sequence[Trigger], examples: Sequence[Example], is_evide
     is_plain_text = not (any(map(grammar_of, paths)) if paths else is_in_code)
     if is_plain_text and any(has_holes(each.pattern) for each in triggers):
         fix = "outside source code a pattern is plain text, so give the text itself, with no `$X` or `$$$`"
-    elif isinstance(examples[0], FixExample):
+    elif isinstance(example := examples[0], FixExample):
+        for trigger in triggers:
+            if place := example.place_in_fixed_code(trigger):
+                fault = f"nothing was written: {write_triggers([trigger])} matches the fixed code too, at {place}."
+                return Failure(fault, f"match what only the faulty code has. {_NARROW_IT}")
         fix = (
             "match code that the fix took out, and not what it put there; or write `removes` before code that it added"
         )
@@ -139,28 +168,34 @@ def _noise_warning(fired: Sequence[PastCommit], commits: int) -> str:
     )
 
 
-def _never_matched(workspace: LessonWorkspace, patterns: Sequence[TriedPattern], scope: Patterns) -> Iterator[str]:
-    unseen = [Trigger(each.pattern) for each in patterns if not (each.matches_example or each.fired)]
-    paths = [path for path in workspace.tree.entries if scope.matches(path)] if unseen else []
-    for path, data in zip(paths, workspace.tree.read_many(paths, LARGEST_FILE), strict=True):
-        if not unseen:
-            break
-        if data and may_match(unseen, path, data):
-            hits = matches_in(unseen, path, data.decode("utf-8-sig", "replace"), despite_errors=True)
-            seen = {hit.trigger for hit in hits or ()}
-            unseen = [each for each in unseen if each not in seen]
-    for each in unseen:
-        yield (
-            f"{write_triggers([each])} has never matched anything: no example, no recent commit and no code in its "
-            "scope. It may be mistyped. Try it with --example 'CODE'."
-        )
+def _pattern_warnings(patterns: Sequence[TriedPattern], fixes: Sequence[FixExample]) -> Iterator[str]:
+    is_any_seen = any(each.is_seen for each in patterns)
+    for each in patterns:
+        shown = write_triggers([each.trigger])
+        if place := next(filter(None, (fix.place_in_fixed_code(each.trigger) for fix in fixes)), None):
+            yield f"{shown} matches the fixed code too, at {place}, so it will fire on correct code. {_NARROW_IT}."
+        elif not each.is_seen:
+            doubt = "That is fine if nobody has written that form yet" if is_any_seen else "It may be mistyped"
+            yield (
+                f"{shown} has never matched anything: no example, no recent commit and no code in its scope. "
+                f"{doubt}. To check it, repeat this command with --dry-run and one more --example 'CODE'."
+            )
 
 
 def _history_warnings(workspace: LessonWorkspace, past: PastHits) -> Iterator[str]:
-    if past.skipped:
-        yield f"{count(past.skipped, 'commit')} could not be tried: files that this clone lacks, or too many files."
+    for cause, commits in past.skipped.items():
+        which = list_first(commit[:7] for commit in commits)
+        yield f"{count(len(commits), 'commit')} could not be tried ({which}): {cause}."
     if len(past.tried) < _FEW_COMMITS and workspace.repository.is_shallow:
         yield "this clone is shallow, with too few commits to show whether the trigger is noisy: git fetch --deepen=200"
+
+
+def _current_place(workspace: LessonWorkspace, hit: TriggerHit) -> CurrentPlace:
+    return CurrentPlace(hit.path, hit.start, hit.end, _first_line(file_lines(workspace.tree, hit.path) or (), hit))
+
+
+def _first_line(lines: Sequence[str], hit: TriggerHit) -> str:
+    return shorten("".join(mask_lines(list(lines), hit.path)[hit.start - 1 : hit.start]), 100)
 
 
 def _place_in(commit: PastCommit) -> PastPlace:
@@ -169,7 +204,7 @@ def _place_in(commit: PastCommit) -> PastPlace:
         return PastPlace(entry, subject, commit.untried[0], 1, 1, "changes a file that cannot be parsed", "")
     hit = min(commit.hits, key=lambda hit: is_test_file(hit.path))
     lines = next(file.new_lines for file in commit.files if file.path == hit.path)
-    code = "" if hit.trigger.removes else shorten(mask_lines(list(lines), hit.path)[hit.start - 1], 100)
+    code = "" if hit.trigger.removes else _first_line(lines, hit)
     return PastPlace(entry, subject, hit.path, hit.start, hit.end, describe_trigger(hit.trigger), code)
 
 
@@ -184,12 +219,12 @@ def _summary(trial: TriggerTrial) -> str:
 
 def trial_sections(trial: TriggerTrial) -> list[ReportSection]:
     tried = [ReportItem(_summary(trial)), *_pattern_items(trial)]
-    return [ReportSection("Trial", tried), _places_section(trial)]
+    return [ReportSection("Trial", tried), _places_section(trial), _current_section(trial)]
 
 
 def trial_report(trial: TriggerTrial) -> Report:
     about = [f"Scope: {', '.join(trial.scope)}", "Nothing was written."]
-    sections = [ReportSection("", list(_pattern_items(trial))), _places_section(trial)]
+    sections = [ReportSection("", list(_pattern_items(trial))), _places_section(trial), _current_section(trial)]
     step = (
         "narrow it, and try again." if trial.is_noisy else "record it: run `review-loop lessons add` with no --dry-run."
     )
@@ -202,8 +237,8 @@ def _pattern_items(trial: TriggerTrial) -> Iterator[ReportItem]:
         facts = (
             ["matches the example" if each.matches_example else "does not match the example"] if trial.examples else []
         )
-        facts.append(f"fires on {count(each.fired, 'commit')}")
-        yield ReportItem(f"{write_triggers([Trigger(each.pattern, each.removes)])} {', and '.join(facts)}.")
+        facts += f"fires on {count(each.fired, 'commit')}", f"and matches {count(each.matches_now, 'place')} today"
+        yield ReportItem(f"{write_triggers([each.trigger])} {', '.join(facts)}.")
 
 
 def _places_section(trial: TriggerTrial) -> ReportSection:
@@ -213,3 +248,9 @@ def _places_section(trial: TriggerTrial) -> ReportSection:
         items.append(ReportItem(each.subject, each.commit[:7], [f"{where}: {each.code or each.because}"]))
     newest = f", the newest {len(items)}" if trial.fired > len(items) else ""
     return ReportSection(f"Where it would have fired{newest}", items)
+
+
+def _current_section(trial: TriggerTrial) -> ReportSection:
+    items = [ReportItem(each.code, format_location(each.path, each.start, each.end)) for each in trial.current]
+    first = f", the first {len(items)}" if sum(each.matches_now for each in trial.patterns) > len(items) else ""
+    return ReportSection(f"Where it matches today{first}", items)

@@ -14,6 +14,8 @@ from review_loop.core.lessons.triggers.scope import ScopeLanguages
 SAVE, CREATE, GUARD = "$X.save()", "$M.objects.create($$$)", "removes @login_required"
 VIEW = "@login_required\ndef {}(request):\n    return page(request)\n"
 CALL = "Order.objects.create(\n    buyer=buyer,\n    total={},\n)"
+PARTIAL, OPEN = "$X.save($$$) without update_fields", "@route($$$) without @login_required"
+ROUTE = "@route('/')\n@a\n@b\n{}def view(): pass"
 
 
 def edit(old, new, path="src/a.py", old_path=None):
@@ -93,6 +95,23 @@ CASES = {
     ),
     "a macro that the grammar refuses": ("gets($$$)", [edit("", "int f() ATTRIBUTE(1) {}", "src/a.c")], []),
     "an ampersand in JSX": (SAVE, [edit("", "let a = <b>this & that</b>", "src/a.tsx")], []),
+    "a part is missing": (PARTIAL, [edit("", "a.save(update_fields=f)\nb.save(\n1 # update_fields\n)")], ["a.py:2"]),
+    "the part is dropped": (PARTIAL, [edit("b.save(a, update_fields=f)", "b.save(a)")], ["a.py:1"]),
+    "the part is added": (PARTIAL, [edit("b.save(a)", "b.save(a, update_fields=f)")], []),
+    "the part was already missing": (PARTIAL, [edit("b.save(a)\nc = 1", "b.save(a)\nc = 2")], []),
+    "the part is a quoted key": (PARTIAL, [edit("", "b.save(**{'update_fields': f})")], []),
+    "the part is a pattern": (
+        "f($$$) without a=True without **$K", [edit("", "f(a=True)\nf(**b)\nf(a=False)")], ["a.py:3"]
+    ),
+    "the part is an operator": ("$X.a.b without ?.", [edit("", "x.a?.b\nx.a.b", "src/a.ts")], ["a.ts:2"]),
+    "a decorator beside it goes": (OPEN, [edit(ROUTE.format("@login_required\n"), ROUTE.format(""))], ["a.py:1"]),
+    "a decorator is on it": ("def $F(request) without @login_required", [edit("", VIEW.format("a"))], []),
+    "a part of an SQL statement": (
+        "DELETE FROM without WHERE", [edit("", "delete from a;\ndelete from b\nwhere c;", "src/a.sql")], ["a.sql:1"]
+    ),
+    "a part of a line": ("image: without @sha", [edit("", "image: a@sha\nimage: b\n@sha", "src/a.yml")], ["a.yml:2"]),
+    "keys change places": ("f(a=$A, b=$B)", [edit("f(a=1, b=2)", "f(b=2, a=1)")], []),
+    "the deepest pattern": ("!" * 299 + "a", [edit("", "b = " + "!" * 299 + "a", "src/a.js")], ["a.js:1"]),
     "minified": (SAVE, [edit("", "a(1);" * 2000, "src/a.js")], ["a.js?"]),
     "too deep": (SAVE, [edit("", "a = " + "!\n" * 20_000 + "b.save()", "src/a.js")], ["a.js?"]),
     "too many ways to match": (
@@ -139,6 +158,8 @@ def test_shuffling_code_among_files_is_no_hit_and_one_more_call_is_one():
         ("$A === $B", "src/*.py", "as python"),
         ("$X.save(", "src/**", "as python, typescript"),
         (")(", "src/**", "as python, typescript"),
+        ("f($$$) without g(", "src/**", "as python, typescript"),
+        ("f($$$) without await", "src/*.py", None),
         ("DROP TABLE IF", "src/**", None),
         ("save(", "*.md", None),
         ("$X.save(", "**/*.go", "as go"),

@@ -11,7 +11,7 @@ from review_loop.core.lessons.triggers.scope import language_scope
 
 
 def signed(triggers):
-    return [("-" if each.removes else "+") + each.pattern for each in triggers]
+    return [("-" if each.removes else "+") + " !".join((each.pattern, *each.without)) for each in triggers]
 
 
 def read(text, **options):
@@ -38,6 +38,9 @@ def read(text, **options):
         ("$X.save()", ["+$X.save()"]),
         ("removes @login_required", ["-@login_required"]),
         ("new Date()", ["+new Date()"]),
+        ("`a()`, `b($$$)` without `c` and without\n  `d=1`, removes `e()`", ["+a()", "+b($$$) !c !d=1", "-e()"]),
+        ("$X.save($$$) without update_fields", ["+$X.save($$$) !update_fields"]),
+        ("`timestamp without time zone`", ["+timestamp without time zone"]),
         ("a($X, $Y), b(','), removes c()", ["+a($X, $Y)", "+b(',')", "-c()"]),
         ("\n  - a()\n  - removes time.sleep", ["+a()", "-time.sleep"]),
         ("", []),
@@ -54,6 +57,11 @@ def test_reads_what_people_type(typed, expected):
         ("`a()", "never closed"),
         ("`a()` but not `b()`", "not read: 'but not"),
         ("`a()` is removed", "not read"),
+        ("without `a()`", "not read"),
+        ("`a()` without", "no pattern after `without`"),
+        ("`a()` without `b` or `c`", "two ways"),
+        ("`a()` without `$X`", "any code matches"),
+        ("`a()`" + " without `b`" * 4, "4 `without`, and the limit is 3"),
         ("`a()` (unless it is a test)", "not read"),
         ("`a()`, b()", "not read"),
         ("`a()`, removes", "no pattern after `removes`"),
@@ -99,6 +107,8 @@ def test_each_option_is_one_pattern_or_the_fields_form():
     ]
     with pytest.raises(Failure, match="empty"):
         read_when_options([""])
+    options = ["a($$$) without b", "c($$$) without `d`", "`e()` without `f`", "g(' without ')"]
+    assert signed(read_when_options(options)) == ["+a($$$) !b", "+c($$$) !d", "+e() !f", "+g(' without ')"]
 
 
 PIECES = [
@@ -111,6 +121,7 @@ PIECES = [
     ", ",
     " or ",
     " removes ",
+    " without ",
     "'",
     '"',
     "<!--",
@@ -127,7 +138,7 @@ def test_written_triggers_read_back_even_when_wrapped():
     rng = random.Random(1)
     for _ in range(500):
         patterns = {" ".join(f"f{''.join(rng.choices(PIECES, k=rng.randint(1, 6)))}".split()) for _ in range(4)}
-        triggers = tuple(Trigger(pattern, rng.random() < 0.5) for pattern in sorted(patterns))
+        triggers = tuple(Trigger(each, rng.random() < 0.5, (each,) * rng.randint(0, 2)) for each in sorted(patterns))
         written = write_triggers(triggers)
         wrapped = textwrap.wrap(written, rng.randint(10, 60), break_long_words=False, break_on_hyphens=False)
         assert read_triggers([[written]]) == triggers

@@ -6,5 +6,5 @@ Ruby, `f(1, 1, 2)` for `f($$$, 1, 2)`, and code that has a type annotation or ty
 `f(a, b=1)` for `f($$$, b=1, $$$)`, and `relaxed` takes `!=` for `==`. A test checks that what it finds is found here.
 
 `grammars.py` has what differs between languages, `pieces.py` drops a tree's layout, `pattern.py` parses a pattern,
-and `matching.py` finds it.
+`rows.py` flattens it, and `matching.py` finds it.
 """

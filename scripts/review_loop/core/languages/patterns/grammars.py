@@ -105,6 +105,6 @@ def family_suffixes(path: str) -> list[str]:
     return [suffix for each in family for suffix in each.suffixes if suffix not in _RARE_SUFFIXES]
 
 
-def ignores_case(path: str) -> bool:
+def is_sql(path: str) -> bool:
     language = language_of(path)
     return language is not None and language.name == "sql"

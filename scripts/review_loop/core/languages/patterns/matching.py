@@ -7,14 +7,15 @@ the pattern's own kind, as an `if` is without its `else`.
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property
-from itertools import islice
+from itertools import islice, takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
 from review_loop.core.languages.patterns.grammars import PatternGrammar
-from review_loop.core.languages.patterns.pattern import ANY, Hole, OpenEnd, Pattern, parse_source, required_words
-from review_loop.core.languages.patterns.pieces import CLOSERS, DECORATORS, QUOTE, Piece, is_list
+from review_loop.core.languages.patterns.pattern import Pattern, parse_source, required_words
+from review_loop.core.languages.patterns.pieces import CLOSERS, DECORATORS, QUOTE, Piece, is_list, words_of
+from review_loop.core.languages.patterns.rows import ANY, Hole, OpenEnd, Row
 from review_loop.core.languages.syntax.tree import TooComplex, reject_too_complex
 
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ _MOST_STEPS, _MOST_STEPS_IN_ALL = 200_000, 3_000_000  # In one file: for one pat
 _DECLARATIONS_LIKE_CALLS = ("function_declarator", "method_signature")  # Such as `save(int a)`.
 _BLOCKS = ("block", "body", "then", "statements", "statement_list", "body_statement", "declaration_list")
 _MOST_TOKENS_AROUND = 40
+_PLAIN_ACCESS = {"?.": ".", "&.": ".", "?->": "->"}  # A pattern's plain access matches a null-safe one too.
 _BRACKETS = ("(", "[", "{", QUOTE, *CLOSERS)
 _MAY_BE_EMPTY = (
     "string_content", "raw_string_literal_content", "doc_comment", "jsx_text", "heredoc_content", "block", "bang", "!",
@@ -61,24 +63,39 @@ class ParsedCode:
         found = self._raw.find_all(any=[{"kind": "ERROR"}, {"regex": "^$"}]) if self._raw.text().strip() else []
         return [Piece(node, self.grammar).lines for node in found if _is_real_error(node)]
 
-    def find(self, pattern: Pattern, is_wanted: Callable[[int, int], bool]) -> Iterator[CodeMatch]:
-        """Yield the matches, in reading order, among the nodes whose first and last lines are wanted."""
-        search, pending = _Search(pattern, min(_MOST_STEPS, self._steps_left)), [self._root]
-        words = required_words(pattern.text)
+    def find(
+        self, pattern: Pattern, is_wanted: Callable[[int, int], bool], without: Sequence[Pattern | str] = ()
+    ) -> Iterator[CodeMatch]:
+        """Yield the matches, in reading order, among the nodes whose first and last lines are wanted.
+
+        Code that holds any of `without`, each a pattern or one token, is no match.
+        """
+        budget = _Budget(min(_MOST_STEPS, self._steps_left))
         try:
-            while pending:
-                piece = pending.pop()
-                if piece.raw and all(map(piece.text.__contains__, words)) and is_wanted(*piece.lines):
-                    search.spend(len(piece.text) // 200)  # In a deep tree, the same text is read at each level.
-                    pending += reversed(piece.parts)
-                    if _may_be_a_match(piece, pattern) and (holes := search.match(piece)) is not None:
-                        tokens, taken = piece.tokens(), tuple(hole.tokens() for hole in holes)
-                        search.spend(len(tokens) // 4)
-                        decorated = _decorated_name(piece)
-                        around = () if decorated or "(" in piece.text else _tokens_around(piece)
-                        yield CodeMatch(*piece.lines, tokens, taken, decorated, around)
+            for piece, holes in _Search(pattern, budget).within([self._root], is_wanted):
+                tokens = piece.tokens()
+                budget.spend(len(tokens) // 4)
+                if not any(_holds(_with_decorators(piece), each, budget) for each in without):
+                    decorated = _decorated_name(piece)
+                    around = () if decorated or "(" in piece.text else _tokens_around(piece)
+                    yield CodeMatch(*piece.lines, tokens, tuple(hole.tokens() for hole in holes), decorated, around)
         finally:
-            self._steps_left -= search.steps
+            self._steps_left -= budget.spent
+
+
+def _holds(pieces: Sequence[Piece], wanted: Pattern | str, budget: _Budget) -> bool:
+    if isinstance(wanted, Pattern):
+        return any(_Search(wanted, budget).within(pieces, lambda _first, _last: True))
+    tokens = [token for piece in pieces for token in piece.tokens()]
+    return wanted in tokens or wanted in words_of(tokens)
+
+
+def _with_decorators(piece: Piece) -> list[Piece]:
+    """The piece, and the decorators that are on it or beside it."""
+    assert piece.parent
+    siblings, at = piece.parent.parts, piece.parent.parts.index(piece)
+    before, after = reversed(siblings[:at]), siblings[at + 1 :] if piece.kind in DECORATORS else ()
+    return [piece, *(each for side in (before, after) for each in takewhile(lambda x: x.kind in DECORATORS, side))]
 
 
 def _is_real_error(node: SgNode) -> bool:
@@ -94,9 +111,9 @@ def _without(pattern: str, text: str, filler: str = "") -> str:
 def _may_be_a_match(piece: Piece, pattern: Pattern) -> bool:
     if piece.parent is None or not _may_be_of_kind(piece.kind, pattern.kinds):
         return False
-    is_own_kind = piece.kind in pattern.kinds
-    # A node that only wraps another would give the same match again.
-    return not piece.parts or sum(is_own_kind or not part.is_optional for part in piece.parts) > 1
+    # A node that only wraps another, or adds parts that the pattern leaves out, would give the same match again.
+    may_name_optional_parts = piece.kind in pattern.kinds or ":" in pattern.rows[0]
+    return not piece.parts or sum(may_name_optional_parts or not part.is_optional for part in piece.parts) > 1
 
 
 @cache
@@ -139,35 +156,54 @@ def _decorated_name(piece: Piece) -> str:
     return next((name.text() for node in around if (name := node.field("name"))), "")
 
 
+class _Budget:
+    def __init__(self, most_steps: int) -> None:
+        self._most_steps, self.spent = most_steps, 0
+
+    def spend(self, steps: int) -> None:
+        self.spent += steps
+        if self.spent > self._most_steps:
+            raise TooComplex("too complex for the pattern")
+
+
 class _State(NamedTuple):
     at: int  # In the pattern's row.
     piece: Piece | None  # The first that is not yet taken.
-    holes: tuple[Piece, ...] = ()
+    holes: tuple[tuple[str, Piece], ...] = ()
     bound: _Bound = ()
 
 
 class _Search:
-    def __init__(self, pattern: Pattern, most_steps: int) -> None:
-        self._pattern, self._most_steps, self.steps = pattern, most_steps, 0
+    def __init__(self, pattern: Pattern, budget: _Budget) -> None:
+        self._pattern, self._budget = pattern, budget
 
-    def match(self, node: Piece) -> tuple[Piece, ...] | None:
-        """What the holes take, or None if the node is no match. No state is tried twice, so `$$$` stays cheap."""
+    def within(
+        self, pieces: Sequence[Piece], is_wanted: Callable[[int, int], bool]
+    ) -> Iterator[tuple[Piece, list[Piece]]]:
+        """Yield each match, and what its holes take, in the order of their names."""
+        pending, words = list(pieces), required_words(self._pattern.text)
+        while pending:
+            piece = pending.pop()
+            if piece.raw and all(map(piece.text.__contains__, words)) and is_wanted(*piece.lines):
+                self._budget.spend(len(piece.text) // 200)  # In a deep tree, the same text is read at each level.
+                pending += reversed(piece.parts)
+                rows = self._pattern.rows if _may_be_a_match(piece, self._pattern) else ()
+                if end := next(filter(None, (self._match(row, piece) for row in rows)), None):
+                    yield piece, [taken for _, taken in sorted(end.holes, key=lambda hole: hole[0])]
+
+    def _match(self, row: Row, node: Piece) -> _State | None:
+        """The last state, or None if the node is no match. No state is tried twice, so `$$$` stays cheap."""
         pending, seen = [_State(0, node)], set()
         while pending:
             state = pending.pop()
             if (key := (state.at, state.piece, state.bound)) in seen:
                 continue
             seen.add(key)
-            self.spend(1)
-            if state.at == len(self._pattern.row) and self._may_end_before(state.piece, node):
-                return state.holes
-            pending += self._steps_from(state, None if state.piece is node.next else state.piece)
+            self._budget.spend(1)
+            if state.at == len(row) and self._may_end_before(state.piece, node):
+                return state
+            pending += self._steps_from(state, row, None if state.piece is node.next else state.piece)
         return None
-
-    def spend(self, steps: int) -> None:
-        self.steps += steps
-        if self.steps > self._most_steps:
-            raise TooComplex("too complex for the pattern")
 
     def _may_end_before(self, piece: Piece | None, node: Piece) -> bool:
         if piece is node.next:
@@ -176,10 +212,10 @@ class _Search:
             return False
         return (piece.parent is node or is_list(piece.parent.kind)) and _is_rest_of(node, piece)
 
-    def _steps_from(self, state: _State, piece: Piece | None) -> Iterator[_State]:
+    def _steps_from(self, state: _State, row: Row, piece: Piece | None) -> Iterator[_State]:
         """`piece` is None at the end of the node."""
         at, _, holes, bound = state
-        ahead = self._pattern.row[at : at + 2]
+        ahead = row[at : at + 2]
         if ahead in ((ANY, ","), (",", ANY)):  # A comma goes with a `$$$` that takes nothing.
             yield _State(at + 2, state.piece, holes, bound)
         wanted = ahead[0] if ahead else None
@@ -201,13 +237,13 @@ class _Search:
                 yield _State(at, piece.next, holes, bound)
         elif isinstance(wanted, Hole):
             if _fits(wanted, piece) and (now_bound := self._bind(wanted.name, piece, bound)) is not None:
-                yield _State(at + 1, piece.next, (*holes, piece), now_bound)
-        elif wanted == piece.token:
+                yield _State(at + 1, piece.next, (*holes, (wanted.name, piece)), now_bound)
+        elif wanted in (piece.token, _PLAIN_ACCESS.get(piece.token, piece.token)):
             yield _State(at + 1, piece.next, holes, bound)
 
     def _bind(self, name: str, piece: Piece, bound: _Bound) -> _Bound | None:
         if name not in self._pattern.repeated:
             return bound
         tokens, earlier = piece.tokens(), dict(bound)
-        self.spend(len(tokens))
+        self._budget.spend(len(tokens))
         return tuple(earlier.items()) if earlier.setdefault(name, tokens) == tokens else None

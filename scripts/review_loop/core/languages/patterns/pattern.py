@@ -1,4 +1,4 @@
-"""Parsing a pattern into a row of tokens and holes."""
+"""Parsing a pattern, which is a fragment of code with holes."""
 
 from __future__ import annotations
 
@@ -9,53 +9,28 @@ from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from review_loop.core.languages.patterns.grammars import PatternGrammar
-from review_loop.core.languages.patterns.pieces import (
-    CLOSERS,
-    ELLIPSIS_COMMENT,
-    IN_STRING,
-    PLACEHOLDER,
-    Piece,
-    is_list,
-)
+from review_loop.core.languages.patterns.pieces import CLOSERS, ELLIPSIS_COMMENT, Piece, is_list
+from review_loop.core.languages.patterns.rows import Hole, Row, rows_of
 from review_loop.core.regexes import lazy_regex
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
-_ELLIPSIS = "$$$"
 _HOLE = lazy_regex(r"\$\$\$(?:[A-Z_][A-Z_\d]*)?|(?<![\w$])\$\$?([A-Z_][A-Z_\d]*)(?!\w)")
-_PLACEHOLDER = lazy_regex(PLACEHOLDER)
 # After these, a name must have a capital in Ruby, and no `$` in PHP.
 _NAMES_A_TYPE = lazy_regex(r"(?:\b(?:class|module|function|interface) +|\bcatch *\()$")
 _WHOLE_LIST = lazy_regex(r"(?<=[({;}])\s*\$\$\$[A-Z_\d]*+(?!\s*[,.])")  # For statements, members or parameters.
 _CLAUSE = lazy_regex(r"(?:catch|finally|else|elif|except|rescue|ensure)\b")  # Out of place, these parse as names.
 _ONLY_HOLES = lazy_regex(r"\(*[\0,; ]*\)*")  # With NUL for each hole.
 _IMPORTED_HOLE = lazy_regex(r"(?<=from )\$\w+$")  # In JavaScript only a string can stand there.
-# A node of these kinds may go on where the pattern stops: with an `else`, a submodule, or in Ruby, arguments.
-_OPEN_ENDED = ("if", "if_statement", "if_expression", "try_statement", "dotted_name", "call")
 # The name of a called method, or of a called function if it has several words.
 _NOT_A_KEYWORD = lazy_regex(r"(?a)(?<=[\w)]\.)[a-z]\w*(?=\()|^[a-z]+[A-Z_]\w*(?=\()")
 # A word that is not a string's prefix, or an operator that stands apart.
 _WORD = lazy_regex(r"\w++(?![\"'])|\w{4,}|(?<![^ )])(?:[-+*/%<>]|[=!]==?|[<>]=|&&|\|\||\?\?|!!)(?![^ (])")
 
 
-class Hole(NamedTuple):
-    name: str  # `$$$`, or the name after `$`.
-    before: str = ""  # With `after`, the rest of the token that it is part of, as in Ruby's `:$NAME`.
-    after: str = ""
-
-
-ANY = Hole(_ELLIPSIS)
-
-
-class OpenEnd(NamedTuple):
-    """Takes whatever is left of a node of this kind."""
-
-    kind: str
-
-
 class Pattern(NamedTuple):
-    row: tuple[str | Hole | OpenEnd, ...]
+    rows: tuple[Row, ...]  # Any one may match.
     kinds: frozenset[str]  # Of its node, in each context that it fits.
     text: str
     repeated: frozenset[str]  # Holes that must take the same code each time.
@@ -63,6 +38,11 @@ class Pattern(NamedTuple):
 
 def has_holes(text: str) -> bool:
     return bool(_HOLE.search(text))
+
+
+def is_one_token(text: str) -> bool:
+    """Whether this is a name, a keyword or an operator. After `without`, such a token need not parse."""
+    return bool(re.fullmatch(r"\w+|[-+*/%<>=!&|?.:]+", text))
 
 
 @cache
@@ -98,10 +78,10 @@ def is_valid(text: str, grammar: PatternGrammar) -> bool:
 def parse_pattern(text: str, grammar: PatternGrammar) -> Pattern | None:
     if not is_valid(text, grammar) or not (readings := list(_readings(text, grammar))):
         return None
-    row = tuple(_row(readings[0]))
-    names = Counter(each.name for each in row if isinstance(each, Hole) and each.name[0] not in "_$")
+    rows = rows_of(readings[0])
+    names = Counter(each.name for each in rows[0] if isinstance(each, Hole) and each.name[0] not in "_$")
     repeated = frozenset(name for name, count in names.items() if count > 1)
-    return Pattern(row, frozenset(each.kind for each in readings), text, repeated)
+    return Pattern(rows, frozenset(each.kind for each in readings), text, repeated)
 
 
 def _readings(text: str, grammar: PatternGrammar) -> Iterator[Piece]:
@@ -131,7 +111,7 @@ def _spellings(text: str, grammar: PatternGrammar) -> Iterator[str]:
             yield _HOLE.sub(placeholder, re.sub(grammar.line_break_pattern, "\n", whole))
         elif _IMPORTED_HOLE.search(whole):
             yield _HOLE.sub(placeholder, _IMPORTED_HOLE.sub(r'"\g<0>"', whole))
-        elif "{" in whole or _ELLIPSIS in whole:
+        elif "{" in whole or "$$$" in whole:
             commented = _WHOLE_LIST.sub(ELLIPSIS_COMMENT, whole)
             ended = re.sub(r"(?<=[^\s{};/])(?=\s*\})", ";", commented)
             yield from (_HOLE.sub(placeholder, each) for each in dict.fromkeys((commented, ended)) if each != whole)
@@ -174,26 +154,3 @@ def _is_flaw(node: SgNode) -> bool:
     """Whether this is a syntax error, a token that the parser made up, or a comment, which could never match."""
     kind = node.kind()
     return kind == "ERROR" or not node.text() or (kind.endswith("comment") and node.text() != ELLIPSIS_COMMENT)
-
-
-def _row(pattern: Piece) -> Iterator[str | Hole | OpenEnd]:
-    leaves = list(pattern.leaves())
-    last = leaves[-1]
-    if last.token == ")" and not (last.raw or last.is_optional):  # A call with no parentheses may have more arguments.
-        leaves.pop()
-    for leaf in leaves:
-        token = leaf.token
-        hole = _PLACEHOLDER.search(token)
-        if token == ELLIPSIS_COMMENT or (hole and token[0] == IN_STRING) or (hole and hole[0] == token and not hole[1]):
-            yield ANY
-            continue
-        if hole:
-            yield Hole(hole[1] or "_", token[: hole.start()], token[hole.end() :])
-        # `a.save` is any call of `save`, while `a.save()` has no arguments.
-        elif not (token in "()" and leaf.is_optional):
-            yield token
-        ended = leaf.parent
-        while ended and ended is not pattern and ended.next is leaf.next:
-            if ended.kind in _OPEN_ENDED:
-                yield OpenEnd(ended.kind)
-            ended = ended.parent

@@ -20,12 +20,14 @@ if TYPE_CHECKING:
 
 QUOTE = '"'  # The token at each end of any string.
 IN_STRING = "\0"  # Each character of a string is a token. This goes before it, so that it equals no token of code.
-PLACEHOLDER = r"\$?[Hh]ole__(\w*?)__end"  # The name that a hole has while its pattern is parsed.
+_PLACEHOLDER = r"\$?[Hh]ole__(\w*?)__end"  # The name that a hole has while its pattern is parsed.
+PLACEHOLDER = lazy_regex(_PLACEHOLDER)
+SHORTHAND = "shorthand_property_identifier"  # `{ a }`, which is `{ a: a }`.
 CLOSERS = (")", "]", "}")
 ELLIPSIS_COMMENT = "/*hole__*/"  # Stands for `$$$` where a name would be a syntax error.
 
 _STRING = lazy_regex(r"""([A-Za-z$@]{0,3})("{3}|'{3}|["'`])(.*)\2""", re.DOTALL)
-_IN_STRING = lazy_regex(f"{PLACEHOLDER}|(?s:.)")
+_IN_STRING = lazy_regex(f"{_PLACEHOLDER}|(?s:.)")
 _INTERPOLATIONS = ("interpolation", "template_substitution", "interpolated_expression")
 _NOT_CODE = (";", "\n", "line_continuation", "empty_statement")
 _LISTS = ("block", "then", "statements", "exceptions", "body_statement", "call_suffix")
@@ -36,6 +38,7 @@ _LISTS_OF_NAMES = (
 _ALIASES = ("aliased_import", "import_specifier")
 _OPTIONAL_TOKENS = {  # By the kind of the node that they are in.
     "enum_declaration": "const", "for_in_statement": "await", "generic_function": "::", "qualified_name": "\\",
+    "conditional_access_expression": "?",
 }  # fmt: skip
 _HEREDOCS = ("heredoc_body", "nowdoc_body")
 _BLOCK_BRACES = {"do": "{", "end": "}"}
@@ -126,6 +129,10 @@ class Piece:
 
     def _code_parts(self) -> list[Piece]:
         assert self.raw
+        if self.kind == SHORTHAND and not PLACEHOLDER.search(self.text):
+            value = Piece(self.raw, self.grammar)
+            value.kind = "identifier"
+            return [self._token(self.text, is_optional=True), self._token(":", is_optional=True), value]
         children = self.raw.children()
         if not children or self.kind in ("variable_name", "block_comment"):
             self.token = " ".join(self.text.split())
@@ -139,12 +146,20 @@ class Piece:
             return [*parts[:-1], self._token("/", is_optional=True), self._token(">")]
         if self.kind == "call_expression" and parts[0].kind == "await_expression":  # How `await f<T>()` is parsed.
             return [self._token("await", is_optional=True), *parts[0].parts[1:], *parts[1:]]
+        if self.kind in ("arrow_function", "lambda_expression"):
+            parts = self._with_parentheses_around_parameter(parts)
         for part in self._optional_among(parts):
             part.is_optional = True
         return self._in_one_spelling(parts) if self.grammar.optional_parentheses else parts
 
     def _needs_parentheses(self, inner: Piece) -> bool:
         return self.parent is not None and _binds_tightly(self.parent.kind) and not _is_primary(inner.kind)
+
+    def _with_parentheses_around_parameter(self, parts: list[Piece]) -> list[Piece]:
+        if len(parts) < 3 or parts[-3].kind not in ("identifier", "implicit_parameter"):
+            return parts
+        opening, closing = self._token("(", is_optional=True), self._token(")", is_optional=True)
+        return [*parts[:-3], opening, parts[-3], closing, *parts[-2:]]
 
     def _optional_among(self, parts: list[Piece]) -> Iterator[Piece]:
         if self.kind in _LISTS_OF_NAMES:

@@ -12,6 +12,7 @@ MOST_PATTERNS = 20  # In one lesson.
 MOST_PATTERNS_IN_ALL = 5_000
 LONGEST_PATTERN = 300
 MOST_ELLIPSES = 8  # `$$$` in one pattern.
+MOST_WITHOUTS = 3  # After one pattern.
 _LONGEST_FIELD = 2 * MOST_PATTERNS * LONGEST_PATTERN
 
 _HOW_TO_WRITE = "put each pattern in backticks, with commas between, and `removes` before code that is taken out"
@@ -54,13 +55,13 @@ def read_triggers(values: Iterable[Sequence[str]], *, is_exception: bool = False
 
 
 def read_when_options(options: Iterable[str]) -> tuple[Trigger, ...]:
-    """Read `--when` values. Each is one pattern, with or without `removes` before it, or has the field's own form."""
+    """Read `--when` values. Each is `[removes] PATTERN [without PART]`, or has the field's own form."""
     triggers: list[Trigger] = []
     try:
         for option in options:
-            trigger = _with_verb(option)
-            is_field = trigger.pattern.startswith("`") and trigger.pattern.rstrip(".").endswith("`")
-            triggers += read_triggers([[option]]) if is_field else [trigger]
+            typed = _with_verb(option)
+            is_field = typed.pattern.startswith("`") and typed.pattern.rstrip(".").endswith("`")
+            triggers += read_triggers([[option]]) if is_field else [_split_at_without(typed)]
         return _within_limits(triggers)
     except BadTrigger as bad:
         raise Failure(f"the lesson {bad.text}.", bad.fix) from None
@@ -69,12 +70,16 @@ def read_when_options(options: Iterable[str]) -> tuple[Trigger, ...]:
 def write_triggers(triggers: Iterable[Trigger]) -> str:
     parts, is_removing = [], False
     for trigger in triggers:
-        ticks = "`" * (1 + max(map(len, re.findall("`+", trigger.pattern)), default=0))
-        space = " " if "`" in trigger.pattern else ""
         verb = "removes " if trigger.removes else "adds " if is_removing else ""
-        parts.append(f"{verb}{ticks}{space}{trigger.pattern}{space}{ticks}")
+        parts.append(verb + " without ".join(map(_in_backticks, (trigger.pattern, *trigger.without))))
         is_removing = trigger.removes
     return ", ".join(parts)
+
+
+def _in_backticks(pattern: str) -> str:
+    ticks = "`" * (1 + max(map(len, re.findall("`+", pattern)), default=0))
+    space = " " if "`" in pattern else ""
+    return f"{ticks}{space}{pattern}{space}{ticks}"
 
 
 def describe_trigger(trigger: Trigger) -> str:
@@ -82,15 +87,24 @@ def describe_trigger(trigger: Trigger) -> str:
     return write_triggers([trigger]) if trigger.removes else f"adds {write_triggers([trigger])}"
 
 
-def _read_spans(text: str, is_exception: bool) -> Iterator[Trigger]:
+def _read_spans(text: str, is_exception: bool) -> list[Trigger]:
     """A verb holds until the next verb. In a list it holds for its own bullet, and for the bullets under it."""
     verbs = [(-1, False)]  # Each with the indentation of the bullet that it is in.
-    indent, waiting = -1, ""
+    found: list[Trigger] = []
+    indent, waiting, is_after_without = -1, "", False
     for token in _TOKEN.finditer(text):
         word = (token["word"] or "").lower()
         if token["code"]:
-            yield _with_verb(token["code"], verbs[-1][1])
+            if is_after_without := waiting == "without":
+                found[-1] = found[-1]._replace(without=(*found[-1].without, _one_line(token["code"])))
+            else:
+                found.append(_with_verb(token["code"], verbs[-1][1]))
             waiting = ""
+        elif word == "without" and found and not waiting:
+            waiting = word
+        elif word in ("or", "and") and is_after_without and text[token.end() :].lstrip().startswith("`"):
+            fix = "repeat `without` before each part that must be missing, or put a comma before another pattern"
+            raise BadTrigger(f"has `{word}` after `without` in its `when`, which can be read two ways", fix)
         elif token["bullet"]:
             indent = len(token["bullet"]) - len(token["bullet"].lstrip())
             if not waiting:
@@ -108,6 +122,7 @@ def _read_spans(text: str, is_exception: bool) -> Iterator[Trigger]:
             raise BadTrigger(f"has words in its `when` that are not read: {shorten(text[token.start() :], 40)!r}")
     if waiting:
         raise BadTrigger(f"has no pattern after `{waiting}` in its `when`")
+    return found
 
 
 def _read_bare(text: str) -> Iterator[Trigger]:
@@ -120,15 +135,15 @@ def _read_bare(text: str) -> Iterator[Trigger]:
         parts = _split_at_commas(item)
         is_removing = bool(removes)
         for part in parts:
-            trigger = _with_verb(part, is_removing)
-            is_removing, outline = trigger.removes, without_nested(trigger.pattern)
+            trigger = _split_at_without(_with_verb(part, is_removing))
+            is_removing, outline = trigger.removes, blank_nested(trigger.pattern)
             is_unclear = re.search(r"(?i)\s(?:or|and)\s|^[\0\u2018\u201c]|\\[$_*]|\.$", outline)
             if is_unclear or not _LOOKS_LIKE_CODE.fullmatch(outline) or (parts[1:] and not outline.endswith("\0")):
                 raise BadTrigger(f"has a `when` that is not a pattern in backticks: {shorten(item, 40)!r}")
             yield trigger
 
 
-def without_nested(code: str) -> str:
+def blank_nested(code: str) -> str:
     """The code, with NUL in place of each character of its strings and brackets."""
     while (outer := _NESTED.sub(lambda found: "\0" * len(found[0]), code)) != code:
         code = outer
@@ -138,7 +153,18 @@ def without_nested(code: str) -> str:
 def _split_at_commas(code: str) -> list[str]:
     if len(code) > MOST_PATTERNS * LONGEST_PATTERN // 4:
         return [code]
-    return [code[part.start() : part.end()] for part in re.finditer("[^,]+", without_nested(code))] or [code]
+    return [code[part.start() : part.end()] for part in re.finditer("[^,]+", blank_nested(code))] or [code]
+
+
+def _split_at_without(trigger: Trigger) -> Trigger:
+    """For text that is not in backticks."""
+    text = trigger.pattern
+    if len(text) > (1 + MOST_WITHOUTS) * 2 * LONGEST_PATTERN:
+        return trigger
+    words = re.finditer(r"(?i)\s+(?:and\s+)?without(?:\s+|$)", blank_nested(text))
+    cuts = [0, *(at for word in words for at in word.span()), len(text)]
+    pattern, *without = (text[start:stop] for start, stop in zip(cuts[::2], cuts[1::2], strict=True))
+    return Trigger(pattern, trigger.removes, tuple(re.sub(r"^`([^`]*)`$", r"\1", each) for each in without))
 
 
 def _with_verb(typed: str, removes: bool = False) -> Trigger:
@@ -155,7 +181,9 @@ def _within_limits(found: Iterable[Trigger]) -> tuple[Trigger, ...]:
     triggers = tuple(dict.fromkeys(found))
     if len(triggers) > MOST_PATTERNS:
         raise BadTrigger(f"has {len(triggers)} patterns, and the limit is {MOST_PATTERNS}", "split it into lessons")
-    for pattern, _, _ in triggers:
+    if (most := max((len(each.without) for each in triggers), default=0)) > MOST_WITHOUTS:
+        raise BadTrigger(f"has a pattern with {most} `without`, and the limit is {MOST_WITHOUTS}", "use fewer")
+    for pattern in (text for each in triggers for text in (each.pattern, *each.without)):
         if len(pattern) > LONGEST_PATTERN:
             text = f"has a pattern of {len(pattern):,} characters, and the limit is {LONGEST_PATTERN}"
             raise BadTrigger(text, "keep the part that shows the mistake, and write `$$$` for the rest")

@@ -41,11 +41,12 @@ def matches_in(
     triggers: Sequence[Trigger], path: str, text: str, *, despite_errors: bool = False
 ) -> list[TriggerHit] | None:
     """Where this text has code that a trigger would match if it were added. None if the text cannot be parsed."""
-    file, adding = SearchedFile(path, text), [each for each in triggers if not each.removes]
+    file = SearchedFile(path, text)
     try:
-        hits = [TriggerHit(each, path, match.start, match.end) for each in adding for match in file.find(each.pattern)]
+        found = [(each, file.find(each.pattern, each.without)) for each in triggers if not each.removes]
     except TooComplex:
         return None
+    hits = [TriggerHit(trigger, path, match.start, match.end) for trigger, matches in found for match in matches]
     return hits if despite_errors or all(file.can_try(each.pattern) for each in triggers) else None
 
 
@@ -130,7 +131,8 @@ def _hits_of(trigger: Trigger, covered: Sequence[_Versions], untried: set[str]) 
     candidates: list[tuple[FileChange, Match]] = []
     elsewhere: dict[tuple[str, ...], int] = defaultdict(int)  # The unpaired matches of the other version, by code.
     with suppress(TooComplex):  # That is reported below.
-        if not any((each.old if trigger.removes else each.new).find(trigger.pattern) for each in covered):
+        sides = (each.old if trigger.removes else each.new for each in covered)
+        if not any(side.find(trigger.pattern, trigger.without) for side in sides):
             return []
     for versions in covered:
         try:
@@ -153,7 +155,7 @@ def _hits_of(trigger: Trigger, covered: Sequence[_Versions], untried: set[str]) 
 def _unpaired(versions: _Versions, trigger: Trigger) -> tuple[list[Match], list[Match]]:
     """The old and the new matches that have no pair in the same place."""
     file = versions.file
-    old, new = versions.old.find(trigger.pattern), list(versions.new.find(trigger.pattern))
+    old, new = (list(side.find(trigger.pattern, trigger.without)) for side in (versions.old, versions.new))
     if not old or not new:
         return old, new
 

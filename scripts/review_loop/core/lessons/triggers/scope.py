@@ -11,9 +11,9 @@ from posixpath import basename, splitext
 
 from review_loop.core.globs import Glob, Patterns, literal_pattern
 from review_loop.core.languages.patterns.grammars import GRAMMARS, PatternGrammar, family_suffixes, grammar_of
-from review_loop.core.languages.patterns.pattern import has_holes, is_valid
+from review_loop.core.languages.patterns.pattern import has_holes, is_one_token, is_valid
 from review_loop.core.lessons.lesson import Lesson, Problem, State, Trigger
-from review_loop.core.lessons.triggers.field import MOST_PATTERNS_IN_ALL, BadTrigger, without_nested, write_triggers
+from review_loop.core.lessons.triggers.field import MOST_PATTERNS_IN_ALL, BadTrigger, blank_nested, write_triggers
 from review_loop.core.text import list_first, shorten
 
 
@@ -66,12 +66,12 @@ class ScopeLanguages:
     def require_valid(self, triggers: Sequence[Trigger], scope: Patterns) -> None:
         """Raise `BadTrigger` unless each pattern is code in some language of the scope, or text for its other files."""
         for trigger in triggers:
-            if any(_suits(trigger.pattern, grammar) for grammar in self.of(scope)):
+            if any(_suits(trigger, grammar) for grammar in self.of(scope)):
                 continue
             held = list(self.of(scope))
             if names := dict.fromkeys(grammar.name for grammar in held if grammar):
                 raise _cannot_parse(trigger, f"as {list_first(names)}")
-            if not held and not any(_suits(trigger.pattern, grammar) for grammar in (None, *GRAMMARS)):
+            if not held and not any(_suits(trigger, grammar) for grammar in (None, *GRAMMARS)):
                 raise _cannot_parse(trigger, "in any language")
 
     @cached_property
@@ -97,7 +97,7 @@ def _candidates(glob: Glob, paths: Sequence[str]) -> Iterator[str]:
 
 
 def _cannot_parse(trigger: Trigger, how: str) -> BadTrigger:
-    shown = write_triggers([Trigger(shorten(trigger.pattern, 100))])
+    shown = write_triggers([Trigger(shorten(trigger.pattern, 100), without=trigger.without)])
     fix = (
         "write one whole expression, statement or clause, with `$X` for any one node and `$$$` for any number. "
         "For plain text, leave source files out of the scope"
@@ -105,8 +105,9 @@ def _cannot_parse(trigger: Trigger, how: str) -> BadTrigger:
     return BadTrigger(f"has a pattern that cannot be parsed {how}: {shown}", fix)
 
 
-def _suits(pattern: str, grammar: PatternGrammar | None) -> bool:
+def _suits(trigger: Trigger, grammar: PatternGrammar | None) -> bool:
+    patterns = trigger.pattern, *(each for each in trigger.without if not is_one_token(each))
     if grammar:
-        return is_valid(pattern, grammar)
+        return all(is_valid(each, grammar) for each in patterns)
     # What looks like code must be valid, or a README in the scope would excuse any mistake.
-    return not has_holes(pattern) and not re.search(r"[][(){}]", without_nested(pattern))
+    return not any(has_holes(each) or re.search(r"[][(){}]", blank_nested(each)) for each in patterns)
