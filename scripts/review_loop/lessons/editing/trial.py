@@ -28,6 +28,7 @@ from review_loop.lessons.editing.workspace import LessonWorkspace
 _NOISY_SHARE, _NOISY_COMMITS = 0.05, 3  # A noisy trigger reaches both.
 _FEW_COMMITS = 20
 _MOST_PLACES = 8
+_WRAPPED = "If it only wrapped the code, as in a `try`, give the faulty code itself as --example"
 _NARROW_IT = "If the fix only added something, write `PATTERN without NAME`"
 
 
@@ -150,10 +151,8 @@ def _no_match(triggers: Sequence[Trigger], examples: Sequence[Example], is_evide
         for trigger in triggers:
             if place := example.place_in_fixed_code(trigger):
                 fault = f"nothing was written: {write_triggers([trigger])} matches the fixed code too, at {place}."
-                return Failure(fault, f"match what only the faulty code has. {_NARROW_IT}")
-        fix = (
-            "match code that the fix took out, and not what it put there; or write `removes` before code that it added"
-        )
+                return Failure(fault, f"match what only the faulty code has. {_NARROW_IT}. {_WRAPPED}")
+        fix = f"match code that the fix took out, or write `removes` before code that it added. {_WRAPPED}"
     elif is_evidence:
         fix += ". If these lines show the right way, name the mistake with --example"
     return Failure(f"nothing was written: {which} {list_first(each.name for each in examples)}.", fix)

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from review_loop.core.languages.patterns.grammars import PatternGrammar
 from review_loop.core.languages.patterns.pattern import Pattern, parse_source, required_words
-from review_loop.core.languages.patterns.pieces import CLOSERS, DECORATORS, QUOTE, Piece, is_list, words_of
+from review_loop.core.languages.patterns.pieces import CLOSERS, DECORATORS, QUOTE, SHORTHAND, Piece, is_list, words_of
 from review_loop.core.languages.patterns.rows import ANY, Hole, OpenEnd, Row
 from review_loop.core.languages.syntax.tree import TooComplex, reject_too_complex
 
@@ -112,8 +112,9 @@ def _may_be_a_match(piece: Piece, pattern: Pattern) -> bool:
     if piece.parent is None or not _may_be_of_kind(piece.kind, pattern.kinds):
         return False
     # A node that only wraps another, or adds parts that the pattern leaves out, would give the same match again.
-    may_name_optional_parts = piece.kind in pattern.kinds or ":" in pattern.rows[0]
-    return not piece.parts or sum(may_name_optional_parts or not part.is_optional for part in piece.parts) > 1
+    shares_a_colon = ":" in pattern.rows[0] and any(":" in (part.kind, part.token) for part in piece.parts)
+    counts_all = shares_a_colon or piece.kind in pattern.kinds - {SHORTHAND}
+    return not piece.parts or sum(counts_all or not part.is_optional for part in piece.parts) > 1
 
 
 @cache

@@ -16,10 +16,11 @@ from review_loop.core.regexes import lazy_regex
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
-_HOLE = lazy_regex(r"\$\$\$(?:[A-Z_][A-Z_\d]*)?|(?<![\w$])\$\$?([A-Z_][A-Z_\d]*)(?!\w)")
+_HOLE = lazy_regex(r"\$\$\$|(?<![\w$])\$\$?([A-Z_][A-Z_\d]*)(?!\w)")
+_STRING_OR_ELLIPSIS_NAME = lazy_regex(r"""("[^"]*"|'[^']*'|`[^`]*`)|(?<=\$\$\$)[A-Z_][A-Z_\d]*""")
 # After these, a name must have a capital in Ruby, and no `$` in PHP.
 _NAMES_A_TYPE = lazy_regex(r"(?:\b(?:class|module|function|interface) +|\bcatch *\()$")
-_WHOLE_LIST = lazy_regex(r"(?<=[({;}])\s*\$\$\$[A-Z_\d]*+(?!\s*[,.])")  # For statements, members or parameters.
+_WHOLE_LIST = lazy_regex(r"(?<=[({;}])\s*\$\$\$(?!\s*[,.])")  # For statements, members or parameters.
 _CLAUSE = lazy_regex(r"(?:catch|finally|else|elif|except|rescue|ensure)\b")  # Out of place, these parse as names.
 _ONLY_HOLES = lazy_regex(r"\(*[\0,; ]*\)*")  # With NUL for each hole.
 _IMPORTED_HOLE = lazy_regex(r"(?<=from )\$\w+$")  # In JavaScript only a string can stand there.
@@ -40,6 +41,11 @@ def has_holes(text: str) -> bool:
     return bool(_HOLE.search(text))
 
 
+def _drop_ellipsis_names(text: str) -> str:
+    """`$$$ARGS` is `$$$`. In a string, capitals after `$$$` are its text."""
+    return _STRING_OR_ELLIPSIS_NAME.sub(r"\1", text)
+
+
 def is_one_token(text: str) -> bool:
     """Whether this is a name, a keyword or an operator. After `without`, such a token need not parse."""
     return bool(re.fullmatch(r"\w+|[-+*/%<>=!&|?.:]+", text))
@@ -48,7 +54,7 @@ def is_one_token(text: str) -> bool:
 @cache
 def required_words(text: str) -> tuple[str, ...]:
     """The words and operators that any match holds, the longest first. Ruby's `do` and `end` may be spelt as braces."""
-    words = set(_WORD.findall(_HOLE.sub("()", text))) - {"do", "end"}
+    words = set(_WORD.findall(_HOLE.sub("()", _drop_ellipsis_names(text)))) - {"do", "end"}
     return tuple(sorted(words, key=lambda word: (-len(word), word)))
 
 
@@ -71,7 +77,8 @@ def is_valid(text: str, grammar: PatternGrammar) -> bool:
     shape = _NOT_A_KEYWORD.sub("a", text)  # Many patterns differ only in such names, and one parse does for all.
     if shape != text and is_valid(shape, grammar):
         return True
-    return not _ONLY_HOLES.fullmatch(_HOLE.sub("\0", text)) and any(_readings(text, grammar))
+    is_only_holes = _ONLY_HOLES.fullmatch(_HOLE.sub("\0", _drop_ellipsis_names(text)))
+    return not is_only_holes and any(_readings(text, grammar))
 
 
 @cache
@@ -86,7 +93,7 @@ def parse_pattern(text: str, grammar: PatternGrammar) -> Pattern | None:
 
 def _readings(text: str, grammar: PatternGrammar) -> Iterator[Piece]:
     """The pattern in each context that it fits, in the first spelling that fits any."""
-    for code in _spellings(text.rstrip("; "), grammar):
+    for code in _spellings(_drop_ellipsis_names(text).rstrip("; "), grammar):
         fitting = filter(None, (_parse_in(context, code, grammar) for context in grammar.contexts))
         if first := next(fitting, None):
             yield first

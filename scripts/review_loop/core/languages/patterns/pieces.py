@@ -35,7 +35,9 @@ _LISTS_OF_NAMES = (
     "modifiers", "import_statement", "import_from_statement", "import_clause", "named_imports", "import_spec_list",
     "use_list", "attribute_list",
 )  # fmt: skip
-_ALIASES = ("aliased_import", "import_specifier")
+_ALIASES_AND_CASTS = (
+    "aliased_import", "import_specifier", "as_expression", "satisfies_expression", "non_null_expression",
+)  # fmt: skip
 _OPTIONAL_TOKENS = {  # By the kind of the node that they are in.
     "enum_declaration": "const", "for_in_statement": "await", "generic_function": "::", "qualified_name": "\\",
     "conditional_access_expression": "?",
@@ -69,8 +71,8 @@ def _binds_tightly(kind: str) -> bool:
 
 @cache
 def _is_primary(kind: str) -> bool:
-    """Whether an expression of this kind never needs parentheses around it."""
-    return bool(re.search("identifier|member|attribute|access|selector|call|invocation", kind))
+    """Whether an expression of this kind is the same with no parentheses around it, since a cast does not count."""
+    return bool(re.search("identifier|member|attribute|access|selector|call|invocation|^as_|non_null", kind))
 
 
 class Piece:
@@ -164,7 +166,7 @@ class Piece:
     def _optional_among(self, parts: list[Piece]) -> Iterator[Piece]:
         if self.kind in _LISTS_OF_NAMES:
             yield from (part for part in parts if part.kind not in ("from", "import", "{", "}", "[", "]"))
-        elif self.kind in _ALIASES:
+        elif self.kind in _ALIASES_AND_CASTS:
             yield from parts[1:]
         elif self.kind in _OPTIONAL_TOKENS:
             yield from (part for part in parts if part.kind == _OPTIONAL_TOKENS[self.kind])
