@@ -13,10 +13,10 @@ from itertools import islice, takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
 from review_loop.core.languages.patterns.grammars import PatternGrammar
-from review_loop.core.languages.patterns.pattern import Pattern, parse_source, required_words
+from review_loop.core.languages.patterns.pattern import Pattern, required_words
 from review_loop.core.languages.patterns.pieces import CLOSERS, DECORATORS, QUOTE, SHORTHAND, Piece, is_list, words_of
 from review_loop.core.languages.patterns.rows import ANY, Hole, OpenEnd, Row
-from review_loop.core.languages.syntax.tree import TooComplex, reject_too_complex
+from review_loop.core.languages.syntax.tree import TooComplex, parse_file, reject_too_complex
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
@@ -50,9 +50,10 @@ class ParsedCode:
         if len(text) > LARGEST_PARSED:
             raise TooComplex("too large")
         reject_too_complex(text)
-        self._raw = parse_source(_without(grammar.slow_pattern, text) if grammar.slow_pattern else text, grammar)
+        code = _cut_out(grammar.slow_pattern, text) if grammar.slow_pattern else text
+        self._raw = parse_file(code, grammar.name)
         if grammar.markup_pattern and self._raw.find(kind="ERROR"):
-            self._raw = parse_source(_without(grammar.markup_pattern, text, ";"), grammar)
+            self._raw = parse_file(_cut_out(grammar.markup_pattern, text, ";"), grammar.name)
         self._steps_left = _MOST_STEPS_IN_ALL
         self._root = Piece(self._raw, grammar)
         self.grammar = grammar
@@ -103,7 +104,7 @@ def _is_real_error(node: SgNode) -> bool:
     return node.kind() not in _MAY_BE_EMPTY and not (parent and parent.kind() in ("jsx_element", "string"))
 
 
-def _without(pattern: str, text: str, filler: str = "") -> str:
+def _cut_out(pattern: str, text: str, filler: str = "") -> str:
     """The text without what the regular expression matches, and with the same line numbers."""
     return re.sub(pattern, lambda found: filler + "\n" * found[0].count("\n"), text)
 

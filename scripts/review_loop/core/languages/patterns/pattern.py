@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from review_loop.core.languages.patterns.grammars import PatternGrammar
 from review_loop.core.languages.patterns.pieces import CLOSERS, ELLIPSIS_COMMENT, Piece, is_list
 from review_loop.core.languages.patterns.rows import Hole, Row, rows_of
+from review_loop.core.languages.syntax.tree import parse_source
 from review_loop.core.regexes import lazy_regex
 
 if TYPE_CHECKING:
@@ -127,7 +128,7 @@ def _spellings(text: str, grammar: PatternGrammar) -> Iterator[str]:
 def _parse_in(context: str, code: str, grammar: PatternGrammar) -> Piece | None:
     """The innermost node that is all of the code, if the code has no syntax error in this context."""
     before, after = context.split("%s")
-    root = parse_source(before + code + after, grammar)
+    root = parse_source(before + code + after, grammar.name)
     node, start, stop = root, len(before), len(before) + len(code)
     while inner := next((each for each in node.children() if _spans(each, start, stop)), None):
         node = inner
@@ -137,12 +138,6 @@ def _parse_in(context: str, code: str, grammar: PatternGrammar) -> Piece | None:
     if _CLAUSE.match(code) and next(piece.leaves()).kind.endswith(("identifier", "name")):
         return None
     return None if any(map(_is_flaw, _descendants(root))) else piece
-
-
-def parse_source(text: str, grammar: PatternGrammar) -> SgNode:
-    from ast_grep_py import SgRoot
-
-    return SgRoot(text.encode(errors="replace").decode(), grammar.name).root()  # It refuses a lone surrogate.
 
 
 def _spans(node: SgNode, start: int, stop: int) -> bool:

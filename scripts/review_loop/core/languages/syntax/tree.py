@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 # Limits that keep parsing fast: finding a node's position is linear in its column, and its parent in its depth.
 _MAX_DENSE_LINE_LENGTH = 5000
 _MAX_DEPTH = 300
+_MAX_KEPT_CHARACTERS = 50_000
 _MAY_BE_EMPTY = ("string_content", "raw_string_literal_content", "doc_comment", "jsx_text")
 
 
@@ -87,13 +88,11 @@ class Node:
 
 class Tree:
     def __init__(self, text: str, language: Language) -> None:
-        from ast_grep_py import SgRoot
-
         reject_too_complex(text)
         self.text = text
         self.language = language
         self.grammar = grammar = language.grammar
-        self.root = Node(SgRoot(text, language.name).root(), language)
+        self.root = Node(parse_file(text, language.name), language)
         kinds = (
             *grammar.functions, *grammar.types, *grammar.calls, *grammar.bindings, *grammar.strings, *grammar.comments,
             *grammar.imports, *grammar.branches, *grammar.operations, *grammar.asserts, *grammar.decorators,
@@ -150,12 +149,24 @@ class Tree:
         return "".join([*parts, self.text[position:stop]])
 
 
-@cache
-def _has_kind(language: str, kind: str) -> bool:
+def parse_source(text: str, language: str) -> SgNode:
     from ast_grep_py import SgRoot
 
+    return SgRoot(text.encode(errors="replace").decode(), language).root()  # It refuses a lone surrogate.
+
+
+def parse_file(text: str, language: str) -> SgNode:
+    """Triggers and signals parse the same changed files, so the last few small trees are kept."""
+    return _kept_tree(text, language) if len(text) <= _MAX_KEPT_CHARACTERS else parse_source(text, language)
+
+
+_kept_tree = lru_cache(maxsize=16)(parse_source)
+
+
+@cache
+def _has_kind(language: str, kind: str) -> bool:
     try:
-        SgRoot("", language).root().find(kind=kind)
+        parse_source("", language).find(kind=kind)
     except RuntimeError:
         return False
     return True
