@@ -45,8 +45,10 @@ class LessonView:
     @cached_property
     def policy(self) -> Policy | None:
         """None if there is no protected branch yet. At another ref, the policy only helps to name people."""
-        protected = protected_if_any(self.refs, self._policy_ref)
-        return protected and load_policy(self.refs.repository, protected)
+        if (protected := protected_if_any(self.refs, self._policy_ref)) is None:
+            return None
+        is_same = isinstance(self.snapshot, Commit) and self.snapshot.commit == protected.ref.commit
+        return load_policy(self.refs.repository, protected, self.lessons_file if is_same else None)
 
     @property
     def warnings(self) -> tuple[str, ...]:

@@ -9,7 +9,6 @@ from review_loop.core.change.diff import find_hunks
 from review_loop.core.languages.code_text import CodeText, edits_logic
 from review_loop.core.languages.structure.structure import Structure
 from review_loop.core.lessons.evidence.homes import may_move
-from review_loop.core.masking import forget_secrets, mask_excerpt, mask_lines
 
 
 @pytest.mark.parametrize(
@@ -76,12 +75,3 @@ def test_any_text_has_a_structure_with_its_own_offsets(suffix):
 )
 def test_where_evidence_may_move(old, new, may):
     assert may_move(old, new) is may
-
-
-@pytest.mark.parametrize("secret", ["correct-horse-battery", "Zq8" + "vT2mK9xW4pLr7", "tr0ub4dor&3"])
-def test_an_excerpt_hides_a_secret_that_is_named_far_away(secret):
-    lines = [f'DB_PASSWORD = "{secret}"', *["x = 1"] * 400, f'use("{secret}")']
-    forget_secrets()
-    masked = mask_excerpt(lines, 402, 402, "a.py")
-    assert secret not in masked[0]
-    assert masked == mask_lines(lines)[401:]

@@ -15,20 +15,28 @@ from typing import Any, TypeVar, cast
 
 from review_loop.core.masking.assignments import in_kubernetes_secrets, in_logins, named_secrets
 from review_loop.core.masking.files import is_secrets_file
-from review_loop.core.masking.formats import Span, known_secrets
+from review_loop.core.masking.formats import Span, in_urls_and_commands, known_secrets
 from review_loop.core.masking.memory import forget_secrets, mask_api_keys, register_api_key, remember, repeated_secrets
 from review_loop.core.masking.names import Suspicion, is_secret, suspicion_of
 from review_loop.core.masking.placeholders import PLACEHOLDER, has_placeholder, placeholder, placeholders_of
 from review_loop.core.masking.shapes import is_random
+from review_loop.core.regexes import lazy_regex
 
 __all__ = ["forget_secrets", "has_placeholder", "register_api_key"]  # Public, like the functions defined below.
 
 T = TypeVar("T")
 _MIN_LENGTH = 7  # A shorter text cannot hold a secret.
 _ESCAPED_PLACEHOLDER = re.compile(r"\[(?:secret:[0-9a-f]{4,8}|key)\\?\]")  # Markdown escaping may add the backslash.
-# Where it has no name beside it, a secret is masked only in quotes, or if it is more than a plain word.
-_POSSIBLE_SECRET = re.compile(r"""(?<=["'`])[^"'`\n]{7,}|\b(?:(?=[a-zA-Z]*\d)\w{4,}|\w+[!@#$%^&*+~?]\w+)""")
-_NEAR_LINES = 8
+# Each secret that is not random has one of these parts: the start of a string, or a word with a digit or a symbol.
+_PARTS_OF_SECRETS = (
+    lazy_regex(r"""["'`](?=(\w[^"'`\n]{9}))"""),
+    lazy_regex(r"\b(?=([\w-]*[A-Za-z][_-]?\d\w*|\d+[_-]?[A-Za-z]\w*|\d{7,}|\w+[!#$%&+?@^~]))"),
+    lazy_regex(r"[!#$%&+?@^~]\w+"),
+)
+_MAY_BE_RANDOM = lazy_regex(r"[A-Za-z0-9]{8,}|[\w+/-]{16,}")
+# What follows one of these may be any words.
+_PASSWORD_MARKS = ("passw", "passphrase", "_pass", "dbpass", "pw", "secret", "mnemonic")
+_LINES_OF_A_COMMAND = 8  # How far above a secret that is not random its name can be.
 # A change could set its password to a commit id, a reviewer's name or a verdict. Those fields must not be masked.
 _DIGEST = re.compile(r"[0-9a-f]{7,64}")
 _DIGEST_FIELDS = re.compile(r"base|change_key|commit(?:s|_id)?|dossier|head|key|policy|prompt|sha|signature|version")
@@ -80,21 +88,36 @@ def mask_lines(lines: Sequence[str], path: str = "") -> list[str]:
     return mask(text).split("\n")[:-1]
 
 
-def mask_excerpt(lines: Sequence[str], start: int, end: int, path: str) -> list[str]:
-    """Mask these lines of a source file, counted from 1, as `mask_lines` would in the whole file.
+def mask_excerpt(text: str, start: int, end: int, path: str) -> list[str]:
+    """Mask these lines of a source file, counted from 1, as `mask_lines` would in the whole file, but sooner.
 
-    Of a long file, it scans only what is near them, or near another occurrence of a value that they hold.
+    Anything random may be part of a long key or list, so then the whole file is scanned. Any other secret is named
+    just above, or where it occurs again, so only those lines are.
     """
-    text, excerpt = "\n".join(lines), "\n".join(lines[start - 1 : end])
+    lines = text.split("\n", end)[:end]
+    excerpt = "\n".join(lines[start - 1 :])
     is_structured = "PRIVATE KEY" in text or "Private-Lines" in text or "kind: Secret" in text or is_secrets_file(path)
-    if is_structured or len(lines) < 4 * (end - start + _NEAR_LINES):
-        return mask_lines(lines, path)[start - 1 : end]
-    values = {*_POSSIBLE_SECRET.findall(excerpt), *filter(is_random, re.findall(r"[A-Za-z]{7,}", excerpt))}
-    recurring = [value for value in values if text.count(value) > excerpt.count(value)]
-    holding = {at for value in recurring for at, line in enumerate(lines) if value in line}
-    remember_secrets_in("\n".join(line for at in sorted(holding) for line in lines[max(at - 2, 0) : at + 1]))
-    first = max(start - 1 - _NEAR_LINES, 0)
-    return mask_lines(lines[first : end + _NEAR_LINES])[start - 1 - first : end - first]
+    if is_structured or any(map(is_random, _MAY_BE_RANDOM.findall(excerpt))):
+        return mask_lines(text.split("\n"), path)[start - 1 : end]
+    parts = {part.lower() for pattern in _PARTS_OF_SECRETS for part in pattern.findall(excerpt)}
+    far = _lines_near(text, parts.union(_PASSWORD_MARKS))
+    remember(far[begin:stop] for begin, stop in (*named_secrets(far), *in_logins(far)))
+    remember(text[begin:stop] for begin, stop in in_urls_and_commands(text))
+    first = max(start - 1 - _LINES_OF_A_COMMAND, 0)
+    return mask_lines(lines[first:])[start - 1 - first :]
+
+
+def _lines_near(text: str, words: set[str]) -> str:
+    """The lines that hold one of these lower-case words, each with the line on either side."""
+    lower, spans = text.replace("\u0130", "i").lower(), set()  # The dotted capital I would become two characters.
+    for word in words:
+        at = lower.find(word)
+        while at >= 0:
+            stop = text.find("\n", at) % (len(text) + 1)
+            begin = text.rfind("\n", 0, max(text.rfind("\n", 0, at), 0)) + 1
+            spans.add((begin, text.find("\n", stop + 1) % (len(text) + 1)))
+            at = lower.find(word, stop)
+    return "\n".join(text[begin:stop] for begin, stop in sorted(spans))
 
 
 def mask_diff(diff: str) -> str:

@@ -79,7 +79,7 @@ def known_secrets(text: str) -> Iterator[Span]:
             yield found.span(1)
     if "hook" in text:
         yield from (found.span(1) for found in _WEBHOOK.finditer(text) if "XXXXXXXX" not in found[1])
-    yield from _logins(text)
+    yield from in_urls_and_commands(text)
     yield from _private_keys(text)
 
 
@@ -88,7 +88,7 @@ def _is_inside_base64(found: re.Match[str]) -> bool:
     return bool(re.fullmatch(r"[A-Za-z0-9+/]{30}[+/]", found.string[max(0, found.start(1) - 31) : found.start(1)]))
 
 
-def _logins(text: str) -> Iterator[Span]:
+def in_urls_and_commands(text: str) -> Iterator[Span]:
     for found in _USER_INFO.finditer(text) if "://" in text else ():
         if password := found["password"]:
             if password != found["user"] and not must_stay_readable(password):

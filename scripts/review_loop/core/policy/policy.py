@@ -68,9 +68,10 @@ class Policy:
         return Failure(f"on {self.ref.name}, {failure.fault}", failure.fix)
 
 
-def load_policy(repository: Repository, protected: ProtectedBranch) -> Policy:
+def load_policy(repository: Repository, protected: ProtectedBranch, lessons_file: LessonsFile | None = None) -> Policy:
+    """Pass `lessons_file` if the branch's lessons are already loaded."""
     tree = Commit(repository, protected.ref.commit)
-    lessons_file, config = load_lessons(tree), Config()
+    lessons_file, config = lessons_file or load_lessons(tree), Config()
     broken = dict(lessons_file.unreadable)
     try:
         config = read_config(tree)

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from review_loop.core.languages.structure.records import Exit, Guarded, GuardedCode, Leaves
 from review_loop.core.masking import mask
 from review_loop.core.text import shorten
-from review_loop.router.evidence_edits.site import EvidenceEdit, EvidenceSide, EvidenceSite
+from review_loop.router.evidence_edits.edit import EvidenceEdit
+from review_loop.router.evidence_edits.site import EvidenceSide, EvidenceSite
 
 _CONDITIONAL = (Guarded.IF_TRUE, Guarded.IF_FALSE)
 _EQUALITY = r"""([\w.$\[\]"']+)\s*===?\s*(["'].*["']|:\w+|\d+|(?:\w+\.)*[A-Z]\w*)"""

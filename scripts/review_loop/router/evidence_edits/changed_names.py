@@ -19,12 +19,14 @@ from review_loop.core.regexes import lazy_regex
 _IMPORT = lazy_regex(r"(?:from|import|(?:pub )?use|export (?:type )?[{*])|.*\brequire\(")
 _TARGET = lazy_regex(
     rf"(?!(?:if|elif|while|return|assert)\b)([^=(]*?)(?:[-+*/|&?:]*=(?![=~])|<<|\.{MUTATORS}\()"
-    r"""|(?:setattr|define|Object\.\w+)\(([\w.]*,? *["'\w]*)"""
+    r"""|(?:(?:setattr|define|Object\.\w+)\(|(?:define_method|alias_method|alias)[ (]:?)([\w.]*,? *["'\w]*)"""
 )
 _DECLARATION = lazy_regex(r"(?:const|let|var|val|final) |[\w, ]+ :=|[\w<>\[\]]+ \w+ =")
 _CONSTANT = lazy_regex(r"(?m)^( {0,4}+)(?:[\w<>]++ (?!=))*+(\w++)(?:: [^=\n]++| )= (.*)")
+_WORD_OR_PATH = lazy_regex(r"[\w./@-]+")
+_CALLED = lazy_regex(r"\b(\w+)\(")
 _FIELD = lazy_regex(r"(\w+): ")
-_IMPORTED = lazy_regex(r"""(?m)\b(?:import|use) .*|^\s+(?:\w+,|(?:\w+ )?".*")$|\w+ = require""")
+_LISTED_IMPORT = lazy_regex(r'\s++(?:\w++,|(?:\w++ )?".*")')
 _KEYWORDS = frozenset({"from", "import", "as", "use", "pub", "export", "type", "const", "require", "static", "self"})
 # A call, a member, a name of several words, or a value.
 _MAY_NAME_A_DEFINITION = lazy_regex(r"(?m)\b(?:\w++\(|(?<=[.:>(])\w+|[a-z0-9]*+[A-Z_]\w*|(?<=[,=] )\w+|\w+$)")
@@ -37,27 +39,29 @@ class RedefinedNames:
         self.within: set[str] = set()  # All that matter to the file itself.
         self.exported: set[str] = set()  # Those that other files may import from it, or share with it.
         self.patched: set[str] = set()  # Those of other files that it assigns to.
+        self.rerouted: set[str] = set()  # Functions that it calls in another way, or may override.
         self._new = code_text(file.path, file.new_text)
         self._language = parsed_language_of(file.path)
         old = code_text(file.base_path or file.path, file.old_text)
         toggled = [Hunk(range(was, was + 1), range(now, now + 1)) for was, now in file.toggled_lines]
         for hunk in (*file.hunks, *toggled):
-            before, after = (
-                words_in(old.between(hunk.old.start, hunk.old.stop - 1)),
-                words_in(self._new.between(hunk.new.start, hunk.new.stop - 1)),
-            )
-            only_adds = before <= after and "as" not in after - before
+            before = old.between(hunk.old.start, hunk.old.stop - 1)
+            after = self._new.between(hunk.new.start, hunk.new.stop - 1)
+            is_all_kept = set(_WORD_OR_PATH.findall(before)) <= set(_WORD_OR_PATH.findall(after))
+            added = words_in(after) - words_in(before)
+            self.rerouted.update(set(_CALLED.findall(before)) & set(_CALLED.findall(after)))
             for lines, numbers in ((old.lines, hunk.old), (self._new.lines, hunk.new)):
                 for heads in headed_lines(lines, numbers):
-                    self._add_line(lines, heads, after - before if only_adds else None)
+                    self._add_line(lines, heads, added if is_all_kept and "as" not in added else None)
         # No other file could use a name that this one did not have, unless files share their names.
         shares_names = self._language is None or self._language.folder_is_package
         if not shares_names:
             self.exported = {name for name in self.exported if name in old.text}
         self.within |= self.exported | self.patched
         # Those by which it may have used another file's definition, and may now use something else.
-        imported = self._imported | words_in(" ".join(_IMPORTED.findall(old.code)))
-        self.redirected = self.patched | (self.exported if shares_names else self.exported & imported)
+        self.redirected = self.patched | self.exported
+        if self.exported and not shares_names:
+            self.redirected &= self.patched | self._imported | _imported_words(old.lines)
         for _ in range(_MAX_ROUNDS if self.within else 0):
             for name, value in self._constants:
                 for names in (self.within, self.exported):
@@ -74,6 +78,7 @@ class RedefinedNames:
         is_in_function = False
         for number in heads:
             code, is_last = lines[number - 1].strip(), number == heads[-1]
+            self.rerouted.update([] if is_last or not code.endswith("(") else _CALLED.findall(code))
             if is_in_function:
                 self._add_assignment_in_function(code)
             elif _IMPORT.match(code):
@@ -86,6 +91,7 @@ class RedefinedNames:
             elif name := declared_function(code).rpartition(".")[2]:
                 is_in_function = True
                 self.within.add(name)
+                self.rerouted.update([name] if is_last else [])
                 self.exported.update([name] if is_last or _is_short(lines, number) else [])
             else:
                 for target in _targets(code):
@@ -108,7 +114,13 @@ class RedefinedNames:
 
     @cached_property
     def _imported(self) -> set[str]:
-        return words_in(" ".join(_IMPORTED.findall(self._new.code)))
+        return _imported_words(self._new.lines)
+
+
+def _imported_words(lines: Sequence[str]) -> set[str]:
+    found = [line.partition(keyword)[2] for keyword in ("import ", "use ") for line in lines if keyword in line]
+    found += [line.partition(" = require")[0] for line in lines if " = require" in line]
+    return words_in(" ".join([*found, *filter(_LISTED_IMPORT.fullmatch, lines)]))
 
 
 def _targets(code: str) -> list[list[str]]:
@@ -156,7 +168,7 @@ def _starts_a_statement(line: str) -> bool:
 
 
 def _indent(line: str) -> int:
-    return len(line) - len(line.lstrip())
+    return len(line[: len(line) - len(line.lstrip())].expandtabs())
 
 
 def dropped_names(files: Iterable[FileChange]) -> set[str]:

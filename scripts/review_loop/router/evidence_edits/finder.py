@@ -1,77 +1,59 @@
 """Finding what a change does to each piece of evidence."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from review_loop.core.change.change import Change, FileChange, FileForm, FileStatus
 from review_loop.core.languages.fp1.tokens import SourceFile
-from review_loop.core.languages.structure.structure import Structure
 from review_loop.core.lessons.evidence.fingerprint import Excerpt
 from review_loop.core.lessons.evidence.follow import follow_excerpt
 from review_loop.core.lessons.evidence.homes import may_move
 from review_loop.core.lessons.evidence.tracker import Evidence, EvidenceState, EvidenceTracker
 from review_loop.core.lessons.lesson import Kind, Lesson, Pin
 from review_loop.core.lines import LineRange
-from review_loop.router.evidence_edits.bypasses import lost_decorators, new_conditions, new_exits
-from review_loop.router.evidence_edits.last_use import lost_uses
-from review_loop.router.evidence_edits.nearby import nearby_edits
-from review_loop.router.evidence_edits.program import Program
-from review_loop.router.evidence_edits.reach import Reach, has_structure
-from review_loop.router.evidence_edits.redefined_reads import redefined_reads
-from review_loop.router.evidence_edits.replaced_results import replaced_results
-from review_loop.router.evidence_edits.site import EvidenceEdit, EvidenceSide, EvidenceSite
+from review_loop.router.evidence_edits.edit import EvidenceEdit
+from review_loop.router.evidence_edits.reach import Reach
 from review_loop.router.signals.signal import Place
+
+if TYPE_CHECKING:
+    from review_loop.router.evidence_edits.walk_arounds import WalkAroundSearch
 
 
 class EvidenceEditFinder:
     def __init__(self, change: Change, lessons: Collection[Lesson], tracker: EvidenceTracker) -> None:
         """`tracker` checks pins against the change's base."""
-        unchanged: dict[str, Structure | None] = {}
-        self._old, self._new = Program(change, False, unchanged), Program(change, True, unchanged)
-        pins = [pin for lesson in lessons for pin in lesson.pins]
-        self._reach = Reach(change, pins, tracker)
-        self._old.redefined = self._new.redefined = self._reach.redefined
-        self._reached = self._reach.pins() | tracker.may_have_moved_into(lessons, self._old.changed)
+        self._change, self._changed = change, {file.base_path: file for file in change.files if file.base_path}
+        self._reach = Reach(change, [pin for lesson in lessons for pin in lesson.pins], tracker)
+        self._reached = self._reach.pins() | tracker.may_have_moved_into(lessons, self._changed)
 
     def may_reach(self, pin: Pin) -> bool:
         """False if the change certainly does nothing to this pin's lines. Most pins are ruled out cheaply."""
-        return pin.path in self._old.changed or pin in self._reached
+        return pin.path in self._changed or pin in self._reached
 
     def edits_of(self, lesson: Lesson, evidence: Evidence) -> list[EvidenceEdit]:
         """`evidence` is where the lines are in the change's base."""
-        file = self._old.changed.get(evidence.path)
+        file = self._changed.get(evidence.path)
         if evidence.state is EvidenceState.DELETED:
             return []
         if file and (edit := _edit_of_lines(lesson, evidence, file)):
             return [edit]
-        old = self._old.file(evidence.path) if evidence.state.is_fresh and has_structure(evidence.path) else None
-        if not (old and self._reach.includes(old.source, evidence, file)):
+        if not (evidence.state.is_fresh and self._reach.includes(evidence, file)):
             return []
+        lines = _lines_if_kept(file, evidence.start, evidence.end) if file else LineRange(evidence.start, evidence.end)
         found: dict[Place, EvidenceEdit] = {}
-        for edit in self._walk_arounds(evidence, file):
+        for edit in self._search.edits(evidence, file, lines) if lines else ():
             is_elsewhere = not file or edit.place.path != file.path
             # An exception is never carried into another file.
             if lesson.reaches(edit.place.path) and not (is_elsewhere and lesson.kind is Kind.EXCEPTION):
                 found.setdefault(edit.place, edit)
         return list(found.values())
 
-    def _walk_arounds(self, evidence: Evidence, file: FileChange | None) -> Iterator[EvidenceEdit]:
-        old, new = self._old.file(evidence.path), self._new.file(file.path if file else evidence.path)
-        lines = _lines_if_kept(file, evidence.start, evidence.end) if file else (evidence.start, evidence.end)
-        if not (old and new and lines):
-            return
-        site = EvidenceSite(
-            EvidenceSide(self._old, old, old.span(evidence.start, evidence.end)),
-            EvidenceSide(self._new, new, new.span(*lines)),
-        )
-        if file:
-            yield from new_exits(site)
-            yield from new_conditions(site)
-            yield from lost_decorators(site)
-        yield from replaced_results(site)
-        yield from redefined_reads(site)
-        yield from lost_uses(site, self._reach.dropped)
-        if file:
-            yield from nearby_edits(site)
+    @cached_property
+    def _search(self) -> "WalkAroundSearch":
+        from review_loop.router.evidence_edits.walk_arounds import WalkAroundSearch  # Few changes need its parsers.
+
+        return WalkAroundSearch(self._change, self._reach)
 
 
 def _edit_of_lines(lesson: Lesson, evidence: Evidence, file: FileChange) -> EvidenceEdit | None:

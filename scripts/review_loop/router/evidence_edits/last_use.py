@@ -1,11 +1,13 @@
 """The walk-around that leaves the evidence in code which nothing in production uses any more."""
 
 from collections.abc import Container, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from review_loop.core.languages.structure.records import Bound
 from review_loop.core.languages.structure.structure import Declared, Structure
-from review_loop.router.evidence_edits.site import EvidenceEdit, EvidenceSite
+from review_loop.router.evidence_edits.edit import EvidenceEdit
+from review_loop.router.evidence_edits.site import EvidenceSite
 from review_loop.router.evidence_edits.uses import Use, UseSearch
 from review_loop.router.signals.signal import Place
 
@@ -25,6 +27,20 @@ def lost_uses(site: EvidenceSite, dropped: Container[str]) -> Iterator[EvidenceE
             bearing = "which has its lines" if loss.unused is new else "the only way to its lines"
             yield EvidenceEdit(loss.place, f"{loss.act}, {bearing}")
             return
+    for old, new in site.definitions:
+        if len(new.name) > 1 and site.new.file.is_a_function(new) and (loss := _likely_loss(site, old, new, dropped)):
+            yield EvidenceEdit(loss.place, f"removes what may be the last call to {new.name[-1]}", is_nearby=True)
+
+
+def _likely_loss(site: EvidenceSite, old: Declared, new: Declared, dropped: Container[str]) -> _Loss | None:
+    """Another type has a method of this name, and the calls that are left are all in files that do not name ours."""
+    if not (loss := _own_loss(site, old, new, dropped)):
+        return None
+    search, edited = UseSearch(site.new, new), site.old.program.changed.values()
+    if not any(file.path == loss.place.path and new.name[-2] in file.old_text for file in edited):
+        return None
+    left = chain(search.in_its_own_file_and_changed_ones(), search.in_other_files())
+    return None if any(search.names_its_type(use.file) for use in left) or not search.has_a_namesake() else loss
 
 
 def _is_used_by_name(file: Structure, declared: Declared) -> bool:
@@ -50,7 +66,7 @@ def _find_loss(site: EvidenceSite, old: Declared, new: Declared, dropped: Contai
 
 def _own_loss(site: EvidenceSite, old: Declared, new: Declared, dropped: Container[str]) -> _Loss | None:
     was, name, program = old.name[-1], new.name[-1], site.old.program
-    if was != name and any(each.name == old.name for each in site.new.file.declared):
+    if was != name and site.new.file.declares(old.name):
         place = site.new.program.place(site.new.file, new.binding.begin, new.binding.stop)
         return _Loss(new, place, f"defines another {was}, and leaves no use of {name}")
     found = UseSearch(site.old, old).in_its_own_file_and_changed_ones() if was in dropped else ()

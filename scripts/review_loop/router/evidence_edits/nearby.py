@@ -3,19 +3,21 @@
 from collections.abc import Iterator
 
 from review_loop.core.change.change import Hunk
-from review_loop.core.languages.code_text import is_same_code
 from review_loop.core.languages.structure.records import Bound
-from review_loop.router.evidence_edits.site import EvidenceEdit, EvidenceSide, EvidenceSite
+from review_loop.router.evidence_edits.edit import EvidenceEdit
+from review_loop.router.evidence_edits.site import EvidenceSide, EvidenceSite
+from review_loop.router.evidence_edits.uses import UseSearch
 from review_loop.router.signals.signal import Place
 
 
 def nearby_edits(site: EvidenceSite) -> Iterator[EvidenceEdit]:
     (old_lines, old_name), (new_lines, name) = _lines_around(site.old), _lines_around(site.new)
     old, new, edit = site.old.file.source, site.new.file.source, site.new.program.changed[site.new.file.path]
+    renames = _renamed_functions(site)
 
     def differs(old_span: range, new_span: range) -> bool:
         before, after = old.between(old_span.start, old_span.stop - 1), new.between(new_span.start, new_span.stop - 1)
-        return not is_same_code(new.path, before, after)
+        return not site.is_same(before, after, renames)
 
     if not (name or old_name) or not differs(old_lines, new_lines):
         return
@@ -24,6 +26,16 @@ def nearby_edits(site: EvidenceSite) -> Iterator[EvidenceEdit]:
     for hunk in [hunk for hunk in within if differs(*hunk)] or within:
         lines = (hunk.new.start, hunk.new.stop - 1) if hunk.new else edit.new_span(hunk.old.start, hunk.old.stop - 1)
         yield EvidenceEdit(Place(edit.path, *lines), f"edits {name or old_name}, around its lines", is_nearby=True)
+
+
+def _renamed_functions(site: EvidenceSite) -> dict[str, str]:
+    """Those whose callers follow. A framework may have called any other by its old name."""
+    changed = ((old, new) for old, new in site.definitions if old.name != new.name and site.new.file.is_a_function(new))
+    return {
+        old.name[-1]: new.name[-1]
+        for old, new in changed
+        if any(UseSearch(site.new, new).in_its_own_file_and_changed_ones())
+    }
 
 
 def _lines_around(side: EvidenceSide) -> tuple[range, str]:

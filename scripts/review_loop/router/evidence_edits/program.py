@@ -1,18 +1,18 @@
 """The source files on one side of a change, and which bindings a name refers to across them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from functools import cached_property
-from posixpath import commonprefix, dirname, join, normpath
+from posixpath import basename, commonprefix, dirname, join, normpath
 from typing import NamedTuple
 
 from review_loop.core.change.change import Change, FileChange, FileStatus
 from review_loop.core.git.snapshot import Unreadable
 from review_loop.core.languages.fp1.lexicon import language_group
+from review_loop.core.languages.roles import module_name
 from review_loop.core.languages.structure.records import Bound, Name
 from review_loop.core.languages.structure.structure import Declared, Structure, starts_with
 from review_loop.core.lessons.evidence.homes import is_in_production
-from review_loop.core.lessons.evidence.sources import LARGEST_SOURCE
+from review_loop.router.evidence_edits.reach import unchanged_text
 from review_loop.router.signals.signal import Place
 
 _ALIAS_MARKS = ("@", "~", "#", "$")  # A path that starts with one of these is mapped to a folder by some config.
@@ -30,7 +30,13 @@ class Reference(NamedTuple):
 class Program:
     """Files that the change leaves alone are read from its base, so the change need not be on disk or committed."""
 
-    def __init__(self, change: Change, is_new: bool, unchanged: dict[str, Structure | None]) -> None:
+    def __init__(
+        self,
+        change: Change,
+        is_new: bool,
+        redefined: Mapping[str, list[FileChange]],
+        unchanged: dict[str, Structure | None],
+    ) -> None:
         """`unchanged` is a cache, which the two sides share."""
         self.base, self.is_new, self._unchanged = change.base, is_new, unchanged
         self.changed: dict[str, FileChange] = {}
@@ -41,8 +47,8 @@ class Program:
         self._structures: dict[str, Structure] = {}
         self._paths_with: dict[str, list[str]] = {}
         self._modules: dict[tuple[str, str, Name], list[str]] = {}  # By the importer's folder and language.
-        # Only a name with one of these parts can mean something new because of another file.
-        self.redefined: frozenset[str] = frozenset()
+        # Only a name with one of these parts can mean something new, because of these changed files.
+        self.redefined = redefined
 
     def file(self, path: str) -> Structure | None:
         if path in self.changed:
@@ -52,8 +58,7 @@ class Program:
         if path not in self._unchanged:
             self._unchanged[path] = None
             with suppress(Unreadable):
-                text = (self.base.read(path, LARGEST_SOURCE) or b"").decode("utf-8-sig", "replace")
-                self._unchanged[path] = Structure(path, text.replace("\r\n", "\n"))
+                self._unchanged[path] = Structure(path, unchanged_text(self.base, path))
         return self._unchanged[path]
 
     def text_of(self, changed_path: str) -> str:
@@ -94,10 +99,8 @@ class Program:
     def bindings_of(self, file: Structure, name: Name) -> list[Reference]:
         """The bindings of a name that is not local: the file's own, then those that other changed files make."""
         found = _own_bindings(file, name)
-        if self.redefined.isdisjoint(name):
-            return found
         is_declared_here = bool(found)
-        for other in self._changed_files_with(file, self.redefined.intersection(name)):
+        for other in self._files_redefining(file, name):
             if _share_names(file, other):
                 theirs = (
                     each for each in _own_bindings(other, name) if each.declared.binding.bound is not Bound.IMPORT
@@ -187,26 +190,28 @@ class Program:
         edit = self.changed.get(file.path)
         return bool(edit and file.named("*") and any("*" in line for _, line in (*edit.added(), *edit.removed())))
 
-    def _changed_files_with(self, file: Structure, words: frozenset[str]) -> Iterator[Structure]:
-        for path in self._production_paths:
-            is_akin = path != file.path and language_group(path) == language_group(file.path)
-            if is_akin and any(word in self.text_of(path) for word in words) and (other := self.file(path)):
+    def _files_redefining(self, file: Structure, name: Name) -> Iterator[Structure]:
+        """The other changed files of its language in which a part of this name may have a new meaning."""
+        edits = (edit for part in name for edit in self.redefined.get(part, ()))
+        for path in dict.fromkeys(edit.path if self.is_new else edit.base_path for edit in edits):
+            if path and path != file.path and path in self.changed and (other := self.production_file(path, file)):
                 yield other
+
+    def production_file(self, path: str, like: Structure) -> Structure | None:
+        """None unless it is in production, and in the same language."""
+        is_akin = language_group(path) == language_group(like.path)
+        return self.file(path) if is_akin and is_in_production(path) else None
 
     def _patches(self, other: Structure, file: Structure, name: Name) -> Iterator[Reference]:
         """Where `other` assigns to this name of `file` through an import, as in `fees.MODE = ...`."""
-        for each in other.declared:
+        for each in other.declared if _may_patch(other, file) else ():
             written = each.binding.name
-            if each.binding.declares or len(written) < 2 or self.redefined.isdisjoint(written):
+            if each.binding.declares or len(written) < 2 or self.redefined.keys().isdisjoint(written):
                 continue
             for imported in (found for found in other.named(written[0]) if found.binding.bound is Bound.IMPORT):
                 paths, target = self.find_module(other, (*imported.binding.source, *written[1:]))
                 if file.path in paths and any(_sets(each, target, spelling) for spelling in (name, name[1:])):
                     yield Reference(other, each, name[len(target) :])
-
-    @cached_property
-    def _production_paths(self) -> list[str]:
-        return list(filter(is_in_production, self.changed))
 
 
 def _own_bindings(file: Structure, name: Name) -> list[Reference]:
@@ -228,6 +233,11 @@ def _share_names(file: Structure, other: Structure) -> bool:
     if not file.language.is_parsed:
         return True
     return file.language.folder_is_package and dirname(file.path) == dirname(other.path)
+
+
+def _may_patch(other: Structure, file: Structure) -> bool:
+    """Whether one file has the name of the other, or of its folder. It spares most files from being parsed."""
+    return any(name in other.source.text for name in (module_name(file.path), basename(dirname(file.path))))
 
 
 def _may_replace(reference: Reference) -> bool:

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from posixpath import basename, dirname
 from typing import NamedTuple
 
 from review_loop.core.change.change import Change, FileChange
-from review_loop.core.languages.code_text import CodeText, edits_logic
+from review_loop.core.git.snapshot import Snapshot
+from review_loop.core.languages.code_text import CodeText, code_text, edits_logic
 from review_loop.core.languages.fp1.lexicon import language_group
 from review_loop.core.languages.functions import declared_function, declared_type
 from review_loop.core.languages.roles import module_name
@@ -36,47 +37,58 @@ class _Mentions(NamedTuple):
 class Reach:
     def __init__(self, change: Change, pins: Sequence[Pin], tracker: EvidenceTracker) -> None:
         self._base, self._pins, self._tracker = change.base, pins, tracker
-        self._groups = {path: language_group(path) for path in {pin.path for pin in pins} if has_structure(path)}
+        self._files = {file.path: file for file in change.files}
+        self._groups = {path: language_group(path) for path in {pin.path for pin in pins} if _has_structure(path)}
         pinned_groups = set(self._groups.values())
         code = [file for file in change.files if language_group(file.base_path or file.path) in pinned_groups]
-        self._code = {file.path: file for file in code if edits_logic(file)}
-        self._production = [file for file in self._code.values() if any(map(is_in_production, file.names))]
-        self._names = {path: RedefinedNames(file) for path, file in self._code.items()}
-        self._origins: dict[str, list[FileChange]] = {}  # For each name that reaches other files, where it changes.
+        self._production = [file for file in code if any(map(is_in_production, file.names)) and edits_logic(file)]
+        self._names = {file.path: RedefinedNames(file) for file in self._production}
+        self.redefined: dict[str, list[FileChange]] = {}  # For each name that reaches other files, where it changes.
         for file in self._production:
             for name in self._names[file.path].exported | self._names[file.path].patched:
-                self._origins.setdefault(name, []).append(file)
-        self.redefined = frozenset(self._origins)
+                self.redefined.setdefault(name, []).append(file)
         self._redirected = set[str]().union(*(self._names[file.path].redirected for file in self._production))
         self._unused = dropped_names(self._production)
-        self.dropped = self.redefined | self._unused
+        self.dropped = frozenset({*self.redefined, *self._unused})
+        self._rerouting = [(_plain(file.new_text), self._names[file.path].rerouted) for file in self._production]
+        self._rerouted: dict[str, set[str]] = {}
         self._mentions: dict[tuple[str, bytes, bool], _Mentions] = {}
 
     def pins(self) -> set[Pin]:
-        """The pins in files that mention one of the names, where that may matter."""
-        groups = {language_group(file.base_path or file.path) for file in self._production} if self.dropped else ()
-        pins = [pin for pin in self._pins if self._groups.get(pin.path) in groups]
+        """The pins in other files that mention one of the names, where that may matter."""
+        groups = {language_group(file.base_path or file.path) for file in self._production}
+        changed = {file.base_path for file in self._files.values()}
+        pins = [pin for pin in self._pins if self._groups.get(pin.path) in groups and pin.path not in changed]
         paths = list({pin.path for pin in pins if pin.path in self._base.entries})
         now = dict(zip(paths, self._base.read_many(paths, LARGEST_SOURCE), strict=True))
         then = self._tracker.pinned_files(pins)  # It stands in for any file that the lines have moved to.
         return {pin for pin in pins if self._may_reach(pin, now.get(pin.path), then.get(pin))}
 
-    def includes(self, source: CodeText, evidence: Evidence, file: FileChange | None) -> bool:
-        """Whether evidence in this old file is worth parsing it for. `file` is the change to it, if there is one."""
+    def includes(self, evidence: Evidence, file: FileChange | None) -> bool:
+        """Whether fresh evidence is worth parsing its file for. `file` is the change to that, if there is one."""
+        if not _has_structure(evidence.path):
+            return False
+        source = code_text(evidence.path, file.old_text if file else unchanged_text(self._base, evidence.path))
         if not (lines := range(evidence.start, min(evidence.end, len(source.lines)) + 1)):
             return False
         heads = next(headed_lines(source.lines, lines), [lines.start])
         own = set[str]()
-        if file and file.path in self._code:
+        if file and (file.path in self._names or edits_logic(file)):
             if _edits_around(source, heads, lines, file):
                 return True
+            if file.path not in self._names:  # It is a test, or the like.
+                self._names[file.path] = RedefinedNames(file)
             own = self._names[file.path].within
         mentions = self._mentions_in(source.path, source.text.encode(errors="replace"), own)
         words = words_in(source.between(lines.start, lines.stop - 1))
-        holders = words_in(" ".join(source.lines[number - 1].partition("(")[0] for number in heads))
-        return bool(mentions.defined & (self._unused | words | holders) or mentions.spellings & words)
+        holders = _declared_words(source.lines, heads)
+        is_rerouted = not holders.isdisjoint(self._rerouted_in(source.path))
+        return is_rerouted or bool(mentions.defined & (self._unused | words | holders) or mentions.spellings & words)
 
     def _may_reach(self, pin: Pin, now: bytes | None, then: bytes | None) -> bool:
+        rerouted = {name for name in self._rerouted_in(pin.path) if name.encode() in (then or now or b"")}
+        if rerouted and not (then and pin.start and rerouted.isdisjoint(_words_of_heads(then, pin.start))):
+            return True
         for data in filter(None, (now, then)):
             defined, spellings = self._mentions_in(pin.path, data)
             if spellings and then and pin.start and pin.end:
@@ -85,14 +97,21 @@ class Reach:
                 return True
         return False
 
+    def _rerouted_in(self, path: str) -> set[str]:
+        """The functions that are called in another way or overridden, by the changed files that name this one."""
+        if path not in self._rerouted:
+            name = _plain(module_name(path))
+            self._rerouted[path] = set[str]().union(*(names for text, names in self._rerouting if name in text))
+        return self._rerouted[path]
+
     def _mentions_in(self, path: str, data: bytes, own: set[str] | None = None) -> _Mentions:
         """`own` are the names that the change redefines in this very file."""
         key = path, data, bool(own)
         if key not in self._mentions:
             self._mentions[key] = mentions = _Mentions(set(), set())
-            is_linked = cache(lambda changed_path: _are_linked(self._code[changed_path], path, data))
+            is_linked = cache(lambda changed_path: _are_linked(self._files[changed_path], path, data))
             for word in _words_among(self.dropped.union(own or ()), data):
-                origins = self._origins.get(word, ())
+                origins = self.redefined.get(word, ())
                 may_be_global = bool(origins) and word.isupper() and is_unparsed_source(path)
                 is_redefined = word in (own or ()) or may_be_global or any(is_linked(file.path) for file in origins)
                 for line in _lines_with(word, data) if is_redefined or word in self._unused else ():
@@ -102,16 +121,22 @@ class Reach:
         return self._mentions[key]
 
 
-def has_structure(path: str) -> bool:
+def unchanged_text(base: Snapshot, path: str) -> str:
+    """The text of a file, with its line ends as a `FileChange` would have them."""
+    return (base.read(path, LARGEST_SOURCE) or b"").decode("utf-8-sig", "replace").replace("\r\n", "\n")
+
+
+def _has_structure(path: str) -> bool:
     return parsed_language_of(path) is not None or is_unparsed_source(path)
 
 
 def _are_linked(file: FileChange, path: str, data: bytes) -> bool:
     """Whether one of two files may import the other, or they need no import."""
     language, folder = parsed_language_of(path), dirname(file.path)
-    if language is None:  # A file is named for its class, as `card_fee.rb` is for `CardFee`.
-        ours, theirs = (module_name(each).replace("_", "").lower() for each in (path, file.path))
-        return theirs.encode() in data.lower() or ours in file.new_text.lower()
+    if language is None:
+        return _plain(module_name(file.path)).encode() in data.lower() or _plain(module_name(path)) in _plain(
+            file.new_text
+        )
     if language.folder_is_package and folder == dirname(path):
         return True
     imports_it = any(name.encode() in data for name in (module_name(file.base_path or file.path), basename(folder)))
@@ -119,10 +144,25 @@ def _are_linked(file: FileChange, path: str, data: bytes) -> bool:
     return imports_it or any(name in text for name in imported for text in (file.old_text, file.new_text))
 
 
+@lru_cache(maxsize=256)
+def _plain(text: str) -> str:
+    """The same for a file's name, as `card_fee`, and for its class, as `CardFee`."""
+    return text.replace("_", "").replace("-", "").lower()
+
+
 def _words_among(words: frozenset[str], data: bytes) -> Iterable[str]:
     if len(words) > _MAX_SEARCHED_WORDS:
         return words & words_in(data.decode(errors="replace"))
     return (word for word in words if word.encode() in data)
+
+
+def _words_of_heads(data: bytes, line: int) -> set[str]:
+    lines = data.decode(errors="replace").split("\n", line)[:line]
+    return _declared_words(lines, next(headed_lines(lines, range(len(lines), len(lines) + 1)), []))
+
+
+def _declared_words(lines: Sequence[str], heads: list[int]) -> set[str]:
+    return words_in(" ".join(lines[number - 1].partition("(")[0] for number in heads))
 
 
 def _edits_around(source: CodeText, heads: list[int], lines: range, file: FileChange) -> bool:
@@ -150,6 +190,8 @@ def _note_mention(mentions: _Mentions, word: str, line: str, is_redefined: bool)
     if is_redefined:
         mentions.spellings.update([word, *re.findall(rf"{word}(?: as|:) (\w+)", code)])
         mentions.spellings.update([assigned[1]] if assigned and not (code != line and "(" in code) else [])
+        if declared_function(code):  # It may be a parameter's default.
+            mentions.spellings.update(re.findall(rf"(\w+)(?:: [^=,]+| )?[=:] ?[\w.:]*{word}", code))
 
 
 def _lines_with(word: str, data: bytes) -> Iterator[str]:

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from review_loop.core.languages.structure.records import Bound, Name
 from review_loop.router.evidence_edits.comparison import compare_values, is_set_by_another_function
-from review_loop.router.evidence_edits.site import EvidenceEdit, EvidenceSide, EvidenceSite
+from review_loop.router.evidence_edits.edit import EvidenceEdit
+from review_loop.router.evidence_edits.site import EvidenceSide, EvidenceSite
 from review_loop.router.evidence_edits.values import Step, ValueTracer
 from review_loop.router.signals.signal import Place
 

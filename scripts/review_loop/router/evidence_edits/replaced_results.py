@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 
+from review_loop.core.languages.structure.names import is_named_as_a_constructor
 from review_loop.core.languages.structure.records import Bound
-from review_loop.core.languages.structure.structure import Declared
+from review_loop.core.languages.structure.structure import Declared, Structure
 from review_loop.router.evidence_edits.comparison import compare_values, is_set_by_another_function
-from review_loop.router.evidence_edits.site import EvidenceEdit, EvidenceSide, EvidenceSite
+from review_loop.router.evidence_edits.edit import EvidenceEdit
+from review_loop.router.evidence_edits.site import EvidenceSide, EvidenceSite
 from review_loop.router.evidence_edits.values import Step
 
 _DEFINITIONS = (Bound.FUNCTION, Bound.TYPE)
@@ -22,6 +24,28 @@ def replaced_results(site: EvidenceSite) -> Iterator[EvidenceEdit]:
             else:
                 verb = "changes" if step.binding.bound is Bound.ITEM else "overwrites"
                 yield EvidenceEdit(place, f"{verb} {new.name[-1]}, which its lines set")
+
+
+def new_overrides(site: EvidenceSite) -> Iterator[EvidenceEdit]:
+    """Only some objects are of the subclass, so the evidence may still run where it matters."""
+    program, home = site.new.program, site.new.file
+    for ours in (new for _, new in site.definitions if len(new.name) > 1 and home.is_a_function(new)):
+        owner, name = ours.name[-2:]
+        for edit in () if is_named_as_a_constructor(name) else program.changed.values():
+            may_override = any(name in line for _, line in edit.added()) and owner in edit.new_text
+            if may_override and (file := program.production_file(edit.path, home)):
+                was = edit.base_path and site.old.program.file(edit.base_path)
+                for each in file.declared:
+                    if _overrides(file, each, ours) and not (was and was.declares(each.name)):
+                        place = program.place(file, each.binding.begin, each.binding.stop)
+                        yield EvidenceEdit(place, f"overrides {name}, which has its lines", is_nearby=True)
+
+
+def _overrides(file: Structure, method: Declared, ours: Declared) -> bool:
+    if method.name[-1] != ours.name[-1] or method.binding.bound is not Bound.FUNCTION:
+        return False
+    inherited = file.inherited_meanings(("self", ours.name[-1]), method.binding.begin)
+    return any(name[-2:] == ours.name[-2:] for name, _ in inherited)
 
 
 def _new_replacements(site: EvidenceSite, old: Declared, new: Declared) -> list[Step]:

@@ -1,23 +1,14 @@
 """A lesson's evidence before and after a change that leaves its lines as they are."""
 
+from collections.abc import Mapping
 from functools import cached_property
 from typing import NamedTuple
 
-from review_loop.core.languages.code_text import is_same_code
-from review_loop.core.languages.structure.names import words_in
+from review_loop.core.languages.code_text import CodeText, is_same_code
+from review_loop.core.languages.structure.names import renamed
 from review_loop.core.languages.structure.records import Bound, Scope
 from review_loop.core.languages.structure.structure import Declared, Structure
-from review_loop.core.regexes import lazy_regex
 from review_loop.router.evidence_edits.program import Program
-from review_loop.router.signals.signal import Place
-
-_VARIABLE = lazy_regex(r"(?<![\w.])\w+")
-
-
-class EvidenceEdit(NamedTuple):
-    place: Place
-    because: str  # What the change does there.
-    is_nearby: bool = False  # It edits logic near the evidence, and may leave the evidence's meaning alone.
 
 
 class EvidenceSide(NamedTuple):
@@ -29,6 +20,15 @@ class EvidenceSide(NamedTuple):
     def functions(self) -> list[Scope]:
         """The functions around its start, outermost first."""
         return [scope for scope in self.file.scopes_at(self.span.start) if scope.is_function]
+
+    @property
+    def function_span(self) -> range:
+        """The offsets of the outermost of those."""
+        return next((range(each.begin, each.stop) for each in self.functions), range(0))
+
+    @property
+    def reads_in_function(self) -> set[str]:
+        return {name[0] for name, _ in self.file.reads(self.function_span)}
 
     @property
     def definitions(self) -> list[Declared]:
@@ -44,10 +44,6 @@ class EvidenceSite:
     def __init__(self, old: EvidenceSide, new: EvidenceSide) -> None:
         self.old, self.new = old, new
 
-    @property
-    def is_in_a_changed_file(self) -> bool:
-        return self.old.file is not self.new.file
-
     @cached_property
     def definitions(self) -> list[tuple[Declared, Declared]]:
         """Each of `EvidenceSide.definitions`, before and after."""
@@ -57,25 +53,30 @@ class EvidenceSite:
         by_name = {each.name: each for each in new}
         return [(each, by_name[each.name]) for each in old if each.name in by_name]
 
-    def is_same(self, old_code: str, new_code: str) -> bool:
+    def is_same(self, first: str, second: str, more_renames: Mapping[str, str] = {}) -> bool:
         """Whether two pieces of code differ only in layout, and in the names of local variables that were renamed."""
         path = self.new.file.path
-        if is_same_code(path, old_code, new_code):
+        if is_same_code(path, first, second):
             return True
-        renamed = self._renamed_locals
-        return bool(renamed) and is_same_code(path, _without(renamed, old_code), _without(renamed, new_code))
+        renames = {**self._renamed_locals, **more_renames}
+        return bool(renames) and is_same_code(
+            path, *(renamed(CodeText(path, each), renames) for each in (first, second))
+        )
 
     @cached_property
-    def _renamed_locals(self) -> set[str]:
-        """Their old and new names."""
+    def _renamed_locals(self) -> dict[str, str]:
+        """The new name for each that is gone, if as many have come, and neither side uses the other's names."""
         old, new = _local_names(self.old), _local_names(self.new)
-        return old ^ new if old - new and new - old else set()
+        gone, came = [name for name in old if name not in new], [name for name in new if name not in old]
+        if not gone or len(gone) != len(came):
+            return {}
+        is_consistent = self.old.reads_in_function.isdisjoint(came) and self.new.reads_in_function.isdisjoint(gone)
+        return dict(zip(gone, came, strict=True)) if is_consistent else {}
 
 
-def _local_names(side: EvidenceSide) -> set[str]:
-    functions = side.functions
-    return words_in(" ".join(each.name[0] for each in side.file.declared if each.local_to in functions))
-
-
-def _without(names: set[str], code: str) -> str:
-    return _VARIABLE.sub(lambda word: "_" if word[0] in names else word[0], code)
+def _local_names(side: EvidenceSide) -> list[str]:
+    """In the order in which they are first bound."""
+    span = side.function_span
+    return list(
+        dict.fromkeys(each.name[0] for each in side.file.declared if each.local_to and each.binding.begin in span)
+    )

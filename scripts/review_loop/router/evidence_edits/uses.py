@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from posixpath import splitext
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from review_loop.core.languages.fp1.lexicon import language_group
 from review_loop.core.languages.functions import declared_function
 from review_loop.core.languages.roles import module_name
 from review_loop.core.languages.structure.names import is_set_or_key, name_ending_at
-from review_loop.core.languages.structure.records import Bound
+from review_loop.core.languages.structure.records import Bound, Name
 from review_loop.core.languages.structure.structure import Declared, Structure
 from review_loop.core.lessons.evidence.homes import is_in_production
 from review_loop.router.evidence_edits.site import EvidenceSide
@@ -36,9 +37,18 @@ class UseSearch:
         return self._in(dict.fromkeys([self._home.path, *([] if self._definition.local_to else changed)]))
 
     def in_other_files(self) -> Iterator[Use]:
+        return self._in(self._other_paths)
+
+    def has_a_namesake(self) -> bool:
+        """Whether an unchanged file defines something else of this name."""
+        files = filter(None, map(self._program.file, filter(is_in_production, self._other_paths)))
+        return any(each.name[-1] == self._word and not each.local_to for file in files for each in file.declared)
+
+    @cached_property
+    def _other_paths(self) -> list[str]:
         suffixes = (*language_group(self._home.path).split(), *_TEMPLATE_SUFFIXES)
         found = [] if self._definition.local_to else self._program.base.files_mentioning([self._word], suffixes)
-        return self._in(path for path in found if self._program.is_unchanged(path) and path != self._home.path)
+        return [path for path in found if self._program.is_unchanged(path) and path != self._home.path]
 
     def _in(self, paths: Iterable[str]) -> Iterator[Use]:
         for path in filter(is_in_production, paths):
@@ -67,7 +77,9 @@ class UseSearch:
         name, begin = name_ending_at(file.source, stop)
         if len(ours.name) > 1 or (len(name) != 1 and not file.language.is_parsed):
             # The type of an object is not known, so any member of this name may be ours.
-            return len(name) != 1 or not file.locals_reaching(name, begin)
+            return not (len(name) == 1 and file.locals_reaching(name, begin)) and not self._is_their_own(
+                file, name, begin
+            )
         steps = ValueTracer(self._program, is_thorough=True).steps(file, name, begin) if name else []
         if not steps:
             return bool(name) and name in file.meanings(name, begin)  # Unless it is a member of `self`.
@@ -77,6 +89,17 @@ class UseSearch:
         return any(step.file is self._home and step.declared == ours for step in steps) or all(
             map(self._is_lost, steps)
         )
+
+    def _is_their_own(self, file: Structure, name: Name, at: int) -> bool:
+        """Whether a type calls its own method of this name, and is neither a base nor a subclass of ours."""
+        if file is self._home or not name or self.names_its_type(file):
+            return False
+        owners = [full[-2] for full in file.meanings(name, at) if len(full) > 1 and file.declares(full)]
+        return bool(owners) and owners[0] not in self._home.source.code
+
+    def names_its_type(self, file: Structure) -> bool:
+        """True also for a definition that is in no type."""
+        return all(owner in file.source.code for owner in self._definition.name[-2:-1])
 
     def _is_lost(self, step: Step) -> bool:
         """An import that cannot be followed may lead to ours, unless the change has just pointed it somewhere."""

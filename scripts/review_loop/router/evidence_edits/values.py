@@ -93,4 +93,4 @@ class ValueTracer:
         return ".".join((*renamed, *rest)).removeprefix("node:")
 
     def _is_wanted(self, name: Name) -> bool:
-        return self._is_thorough or not self._program.redefined.isdisjoint(name)
+        return self._is_thorough or not self._program.redefined.keys().isdisjoint(name)

@@ -47,7 +47,7 @@ _ASSIGNMENT = lazy_regex(
     r"(?P<type>(?:[\w<>\[\],.?\\]++ ++){0,6}?)(?P<name>[@$\w][^\s=(),]*?)(?:: [\w<>?.]+)?\s*+(?:\{ get;[^}]*\}\s*+)?"
     r"(?P<operator>(?:[-+*/%.]|\|\||&&|\?\?)?=>?|<<)(?![=~])\s*+"
 )
-_DEFINED_CONSTANT = lazy_regex(r"""define\(["'](\w+)["'],\s*""")
+_DEFINED_BY_A_CALL = lazy_regex(r"""(?:define\(["']|(?:define_method|alias_method|alias)[ (]:?)(\w+)["']?[,)]?\s*""")
 _PARAMETER = lazy_regex(
     r"[(, ]\s*+(?:[\w<>\[\].?\\]++\s++)*?[*&.]*+([$\w]+)\s*+(?:[=:]\s*+((?:[^,()]|\([^()]*\))*+))?(?=[,)]|$)"
 )
@@ -148,8 +148,8 @@ class _LineReader:
         text, begin, stop, _ = statement
         if begin < self._expression_stop:
             return
-        if constant := _DEFINED_CONSTANT.match(self._code, begin, stop):
-            yield NameBinding((constant[1],), Bound.VALUE, begin, stop, range(constant.end(), stop))
+        if call := _DEFINED_BY_A_CALL.match(self._code, begin, stop):
+            yield NameBinding((call[1],), Bound.VALUE, begin, stop, range(call.end(), stop))
         elif (found := _ASSIGNMENT.match(text)) and not _BRANCH.match(text):
             target, operator = self._code[begin + found.start("name") : begin + found.end("name")], found["operator"]
             target += "[0]" if operator == "<<" else ""
@@ -186,14 +186,15 @@ def _statements(lines: list[str]) -> list[_Statement]:
     for offset, line in zip(accumulate((len(line) + 1 for line in lines), initial=0), lines, strict=False):
         if not (text := line.strip()):
             continue
-        indent = len(line) - len(line.lstrip())
+        margin = len(line) - len(line.lstrip())
+        indent = len(line[:margin].expandtabs())
         if _CONTINUATION.match(text) or line.startswith(('"', "#")):
             close_from(indent + 1 if indent or text[0] not in '"#' else _MAX_COLUMNS)
         else:
             close_from(indent)
             parent = statements[open_[-1][1]].begin if open_ else -1
             open_.append((indent, len(statements)))
-            statements.append(_Statement(text[:_MAX_COLUMNS], offset + indent, 0, parent))
+            statements.append(_Statement(text[:_MAX_COLUMNS], offset + margin, 0, parent))
         stop = offset + len(line.rstrip())
     close_from(0)
     return statements

@@ -1,7 +1,7 @@
 """Dotted names, as any language writes them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from review_loop.core.languages.code_text import CodeText
 from review_loop.core.languages.structure.records import Name
@@ -18,7 +18,9 @@ _MENTION = lazy_regex(rf"(?<![\w$@])(?:(?<=\.\.)|(?<!\.)(?<!::)(?<!->)){_DOTTED}
 _PART = lazy_regex(r"""(?<=\[")[^"]*|(?<=\[')[^']*|[\w$]+""")
 _ASSIGNED = lazy_regex(r"\s*+(?::=|=(?![=>~]))")
 _LITERAL_START = lazy_regex(r"(?:Object\.freeze\(|[&\w.:\[\]]*\s*)\{|dict\(|\[")
-_ENTRY_KEY = lazy_regex(r"""\s*+["':]?([\w$. -]+?)["']?\s*+(?:=>|:|=)\s*+""")
+_ENTRY_KEY = lazy_regex(r"""\s*+["':]?([\w$. -]+?)["']?\s*+(?:=>|:(?!:)|=(?!=))\s*+""")
+_BRACKET_OR_COMMA = lazy_regex(r"[][(){},]")
+_VARIABLE = lazy_regex(rf"(?:(?<=\.\.)|(?<![\w$@.])){_WORD}")
 _WORDS = lazy_regex(r"\w+")
 
 
@@ -55,6 +57,16 @@ def is_set_or_key(source: CodeText, begin: int, stop: int) -> bool:
     return is_key or bool(_ASSIGNED.match(bare, stop))
 
 
+def renamed(source: CodeText, renames: Mapping[str, str]) -> str:
+    """The code with these variables renamed. Members and the text of strings stay."""
+    parts, done = [], 0
+    for found in _VARIABLE.finditer(source.bare):
+        if found[0] in renames:
+            parts += [source.code[done : found.start()], renames[found[0]]]
+            done = found.end()
+    return "".join([*parts, source.code[done:]])
+
+
 def name_ending_at(source: CodeText, stop: int) -> tuple[Name, int]:
     """The dotted name that ends here, and its offset. Empty for a member of an expression, as in `f().total`."""
     earliest = max(stop - _MAX_NAME_LENGTH, 0)
@@ -69,20 +81,38 @@ def entry_of(source: CodeText, literal: range, key: str) -> range | None:
     opening = _LITERAL_START.match(source.bare, literal.start, literal.stop)
     if opening is None:
         return None
-    found, begin, depth = [], opening.end(), 1
-    for mark in re.compile(r"[][(){},]").finditer(source.bare, begin, literal.stop):
+    found, items = [], items_from(source, opening.end(), literal.stop)
+    for item in items:
+        name, value = keyed(source, item)
+        if name == key:
+            found.append(value)
+        elif found and is_spread(source, item):
+            return None
+    rest = source.bare[items[-1].stop + 1 : literal.stop] if found else ""
+    return found[0] if len(found) == 1 and re.fullmatch(r"[\s)]*(?:as const|\.freeze|satisfies .*)?", rest) else None
+
+
+def items_from(source: CodeText, begin: int, limit: int) -> list[range]:
+    """The parts between commas, from just after a bracket to the one that closes it. Empty if none does."""
+    items, depth = [], 1
+    for mark in _BRACKET_OR_COMMA.finditer(source.bare, begin, limit):
         depth += (mark[0] in "([{") - (mark[0] in ")]}")
         if depth == 0 or (depth == 1 and mark[0] == ","):
-            entry = _ENTRY_KEY.match(source.code, begin, mark.start())
-            if entry and entry[1] == key:
-                found.append(range(entry.end(), mark.start()))
-            elif found and source.code[begin : mark.start()].lstrip().startswith(("**", "...")):
-                return None
+            items.append(range(begin, mark.start()))
             begin = mark.end()
         if depth == 0:
-            is_whole = re.fullmatch(r"[\s)]*(?:as const|\.freeze|satisfies .*)?", source.bare[begin : literal.stop])
-            return found[0] if is_whole and len(found) == 1 else None
-    return None
+            return items
+    return []
+
+
+def keyed(source: CodeText, item: range) -> tuple[str, range]:
+    """The key of an entry or the keyword of an argument, if it has one, and its value."""
+    key = _ENTRY_KEY.match(source.code, item.start, item.stop)
+    return (key[1], range(key.end(), item.stop)) if key else ("", item)
+
+
+def is_spread(source: CodeText, item: range) -> bool:
+    return source.code[item.start : item.stop].lstrip().startswith(("*", "..."))
 
 
 def _parts(dotted: str) -> Name:

@@ -29,7 +29,7 @@ from review_loop.core.languages.table import parsed_language_of
 from review_loop.core.lines import LineRange
 from review_loop.core.regexes import lazy_regex
 
-_OWN_OBJECT = ("self", "this", "cls", "Self", "static", "$this")
+OWN_OBJECT = ("self", "this", "cls", "Self", "static", "$this")
 _SYMBOL = lazy_regex(r"(?<=:)|\w+: ")  # `:total`, or the keyword of an argument.
 _MAX_PARSED_CHARACTERS = 1_000_000
 
@@ -134,9 +134,12 @@ class Structure:
         """The bindings whose name starts with this part."""
         return self._by_head.get(head, [])
 
+    def declares(self, name: Name) -> bool:
+        return any(each.name == name for each in self.named(name[0]))
+
     def locals_reaching(self, name: Name, at: int) -> list[Declared]:
         """The local bindings whose value a use of this name may get. Empty if the name is not local there."""
-        for function in reversed(self.scopes_at(at)) if name[0] not in _OWN_OBJECT else ():
+        for function in reversed(self.scopes_at(at)) if name[0] not in OWN_OBJECT else ():
             own = [each for each in self.named(name[0]) if each.local_to == function and starts_with(name, each.name)]
             earlier = [each for each in own if each.binding.stop <= at or each.binding.bound is Bound.PARAMETER]
             if function != self.function_at(at):  # An inner function may run after all of the outer one.
@@ -149,7 +152,7 @@ class Structure:
         """The full names that a name which is not local may stand for here, in the order that they are tried."""
         scopes = self.scopes_at(at)
         owner = _owner(scopes)
-        if name[0] in _OWN_OBJECT or any(scope.receiver == name[0] for scope in scopes):
+        if name[0] in OWN_OBJECT or any(scope.receiver == name[0] for scope in scopes):
             return [(*owner, *name[1:])] if name[1:] else []
         sees_members = self.language.members_need_no_receiver or (scopes and not scopes[-1].is_function)
         return [(*owner[:length], *name) for length in range(len(owner) if sees_members else 0, -1, -1)]
@@ -157,7 +160,7 @@ class Structure:
     def inherited_meanings(self, name: Name, at: int) -> Iterator[tuple[Name, int]]:
         """The name as a member of each type that the one around it may extend, with an offset outside that one."""
         types = [scope for scope in self.scopes_at(at) if not scope.is_function]
-        is_own = name[0] in _OWN_OBJECT
+        is_own = name[0] in OWN_OBJECT
         if types and (is_own or self.language.members_need_no_receiver) and (member := name[is_own:]):
             header = re.split(r"\{|:?\n", self.source.bare[types[-1].begin : types[-1].stop], maxsplit=1)[0]
             for base in re.findall(r"(?:\w+\.)*\b[A-Z]\w*", header.partition(types[-1].name)[2]):
@@ -199,7 +202,7 @@ class Structure:
             scopes = [scope for scope in scopes if scope.begin != binding.begin]
         functions = [scope for scope in reversed(scopes) if scope.is_function]
         function = functions[0] if functions else None
-        is_own = len(name) > 1 and (name[0] in _OWN_OBJECT or any(scope.receiver == name[0] for scope in scopes))
+        is_own = len(name) > 1 and (name[0] in OWN_OBJECT or any(scope.receiver == name[0] for scope in scopes))
         if is_own or not (scopes and scopes[-1].is_function):
             member = name[1:] if is_own else (name[0].removeprefix("$") if scopes else name[0], *name[1:])
             return Declared((*_owner(scopes), *member), binding, function, None)

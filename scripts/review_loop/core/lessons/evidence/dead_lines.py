@@ -43,6 +43,8 @@ def _replaced_function(source: SourceFile, line: int) -> str:
     header = next(filter(None, map(_DEFINITION.match, reversed(above))), None)
     if header is None or not _is_repeated_in_its_block(source.lines[line:], header):
         return ""
+    if (b"", *above)[above.index(header.string)].lstrip().startswith(b"@"):  # Most repeats are overloads and setters.
+        return ""
     from review_loop.core.languages.structure.records import Bound
     from review_loop.core.languages.structure.structure import Structure
 

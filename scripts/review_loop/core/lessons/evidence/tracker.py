@@ -399,7 +399,7 @@ def _text(source: SourceFile, start: int, end: int) -> tuple[str, ...]:
 
 
 def _masked_text(source: SourceFile, start: int, end: int) -> tuple[str, ...]:
-    lines = source.data.decode(errors="replace").removesuffix("\n").split("\n")
+    text = source.data.decode(errors="replace").removesuffix("\n")
     if is_source(source.path):
-        return tuple(mask_excerpt(lines, start, end, source.path))
-    return tuple(mask_lines(lines, source.path)[start - 1 : end])
+        return tuple(mask_excerpt(text, start, end, source.path))
+    return tuple(mask_lines(text.split("\n"), source.path)[start - 1 : end])
