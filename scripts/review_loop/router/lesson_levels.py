@@ -45,7 +45,7 @@ def _reason_text(routed: RoutedLesson) -> str:
     if routed.level is Level.MEDIUM and applicable.checked.doubt:
         return f"{lesson.id} covers this code but needs confirming: a question for {person}"
     if routed.level is Level.MEDIUM:
-        return f"Edits the function around the lines of {named}. Ask {person}"
+        return f"May affect {named}. Ask {person}. The change {applicable.nearby[0].because}"
     if lesson.kind is Kind.DECISION:
         return f"May reverse a recorded decision: {named}. Ask {person}. The change {applicable.touched[0].because}"
     is_hit = applicable.hits and not applicable.touched
