@@ -45,6 +45,17 @@ def test_a_pattern_that_cannot_be_parsed_is_a_problem_in_its_own_file(repo):
     assert repo.route()["level"] == "high"
 
 
+def test_a_trigger_with_no_scope_or_evidence_is_a_problem_and_still_finds_its_mistake(repo):
+    repo.commit({PATH: STATEMENT, FILE: lesson(kind="incident", scope=None, when="`$X.save()`")})
+    assert [each["text"] for each in check(repo)["problems"]] == ["L-001 has no scope"]
+    repo.write({"web/new.py": "order.load()\n"})
+    assert repo.route()["level"] == "low"
+    repo.write({"web/new.py": "order.save()\n"})
+    route = repo.route()
+    assert (route["level"], [hit["path"] for hit in route["lessons"][0]["hits"]]) == ("high", ["web/new.py"])
+    assert not read(when="`$X.save()`", scope=None, **EXCEPTION)[0].scope.matches("web/new.py")
+
+
 @pytest.mark.parametrize("name", ["wehn", "whn", "trigger", "Triggers", "pattern", "when_added"])
 def test_another_name_for_when_is_reported_and_never_guessed(name):
     found, problems, warnings = read(**{name: "`$X.save()`"})

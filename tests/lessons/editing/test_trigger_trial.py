@@ -77,7 +77,7 @@ def test_the_example_is_the_evidence_unless_another_is_named(fixed):
     refused(dry_run(fixed, *evidence, "--example", "0a1b2c3d"), "not a place or a commit")
     refused(dry_run(fixed, "--when", "$X.save($$$)", "--example", "shop/pay.py:1-2"), "does not match")
     refused(dry_run(fixed, "--when", "$X.save(", "--scope", "shop/"), "cannot be parsed as python")
-    outside = trial(fixed, "--when", "$X.save($$$)", "--example", "shop/pay.py:3", "--scope", "*.md")
+    outside = trial(fixed, "--when", "$X.save($$$)", "--example", "shop/pay.py:3", "--scope", "jobs/*.py")
     assert "does not cover shop/pay.py" in outside["warnings"][0]
 
 
@@ -153,6 +153,17 @@ def test_an_exception_silences_only_where_its_scope_and_pattern_match(fixed, whe
     found = done.json("findings")["findings"]
     assert len(found) == len(places)
     assert [(each["path"], each["start"]) for each in found if each["standing"] == "silenced"] == silenced
+
+
+@pytest.mark.parametrize("when", [None, f"`{SAVE}`"])
+def test_a_trigger_lets_an_exception_hide_no_more_than_it_did(fixed, when):
+    taught = lesson(1, "Saving every field is fine", scope="shop/", kind="exception", when=when, expires="2999-01-01")
+    fixed.commit({FILE: taught})
+    fixed.write({"shop/pay.py": FAULTY})
+    bug = {"severity": "bug", "confidence": 0.9, "title": "Saving every field", "body": "It loses an update."}
+    bug |= {"path": "shop/pay.py", "start": 3, "end": 3, "quote": FAULTY.splitlines()[2]}
+    done = fixed.run("findings", "submit", "-", "--format", "json", stdin=json.dumps({"findings": [bug]}))
+    assert [each["standing"] for each in done.json("findings")["findings"]] == ["explained"]
 
 
 def test_the_skills_guide_to_patterns_is_true():

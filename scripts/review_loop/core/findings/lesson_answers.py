@@ -105,9 +105,9 @@ def _standing_under(
         return Standing.LIVE
     if not is_exception:
         return Standing.LIVE if is_cited else Standing.EXPLAINED
-    if has_triggers:
-        return Standing.SILENCED if is_covered else Standing.LIVE
-    # Words alone are too weak a match to hide a bug.
+    if has_triggers and not is_covered:
+        return Standing.LIVE
+    # Words alone are too weak a match to hide a bug, and a trigger only narrows what an exception hides.
     return Standing.SILENCED if is_on_evidence or is_cited or not finding.is_defect else Standing.EXPLAINED
 
 

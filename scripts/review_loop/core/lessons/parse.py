@@ -140,6 +140,9 @@ class _LessonParser:
             scope = language_scope(pin.path for pin in pins)
         if not scope or "scope" in self._guessed:
             scope += dict.fromkeys(literal_pattern(pin.path) for pin in pins)
+        if not scope and triggers and kind is not Kind.EXCEPTION:  # Its patterns still show where it matters.
+            self._add_problem("scope", *_NO_SCOPE)
+            scope = ["**"]
         why = values.read_text(self._value("why"))
         if why.count("`") == 2 and why[0] == why[-1] == "`":
             why = why[1:-1]

@@ -175,3 +175,27 @@ def test_a_pattern_is_broken_only_if_it_suits_no_file_in_its_scope(pattern, scop
         assert f"cannot be parsed {fault}:" in bad.text  # noqa: PT017
     else:
         assert fault is None
+
+
+@pytest.mark.parametrize(
+    ("pattern", "scope", "hole"),
+    [
+        ("DROP TABLE $X", "db/", "$X"),
+        ("DROP TABLE $TABLE", "db/", "$TABLE"),
+        ("DROP TABLE $TABLE", "later/*.sql", "$TABLE"),
+        ("DELETE FROM orders without WHERE $$$", "db/", "$$$"),
+        ("$MODEL.save()", "**/*.vue", "$MODEL"),
+        ("rm -rf $HOME", "bin/", None),
+        ("rm -rf $HOME", "later/*.sh", None),
+        ("AS $BODY$", "db/", None),
+        ("$X.save()", "**", None),
+    ],
+)
+def test_a_hole_is_a_problem_if_it_could_only_be_read_as_text(pattern, scope, hole):
+    languages = ScopeLanguages(["db/1.sql", "bin/clean", "src/a.py"])
+    try:
+        languages.require_valid(read_when_options([pattern]), Patterns([scope]))
+    except BadTrigger as bad:
+        assert bad.text.startswith(f"has `{hole}` in a pattern")  # noqa: PT017
+    else:
+        assert hole is None

@@ -6,15 +6,19 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
-from itertools import takewhile
+from itertools import chain, takewhile
 from posixpath import basename, splitext
 
 from review_loop.core.globs import Glob, Patterns, literal_pattern
-from review_loop.core.languages.patterns.grammars import GRAMMARS, PatternGrammar, family_suffixes, grammar_of
+from review_loop.core.languages.patterns.grammars import GRAMMARS, PatternGrammar, family_suffixes, grammar_of, is_sql
 from review_loop.core.languages.patterns.pattern import has_holes, is_one_token, is_valid
 from review_loop.core.lessons.lesson import Lesson, Problem, State, Trigger
 from review_loop.core.lessons.triggers.field import MOST_PATTERNS_IN_ALL, BadTrigger, blank_nested, write_triggers
+from review_loop.core.regexes import lazy_regex
 from review_loop.core.text import list_first, shorten
+
+_SURELY_A_HOLE = lazy_regex(r"\$\$\$|(?<![\w$])\$(?:[A-Z](?![\w$])|[A-Z_]+(?=(?:\.\w+)*\())")
+_NAMED_HOLE = lazy_regex(r"(?<![\w$])\$[A-Z_]+(?![\w$])")
 
 
 def language_scope(pinned: Iterable[str]) -> list[str]:
@@ -73,6 +77,20 @@ class ScopeLanguages:
                 raise _cannot_parse(trigger, f"as {list_first(names)}")
             if not held and not any(_suits(trigger, grammar) for grammar in (None, *GRAMMARS)):
                 raise _cannot_parse(trigger, "in any language")
+            if held and (hole := self._hole_in_text(trigger, scope)):
+                text = f"has `{hole}` in a pattern, but its scope has only files in which a pattern is plain text"
+                raise BadTrigger(text, "give the text itself, with no `$X` or `$$$`")
+
+    def _hole_in_text(self, trigger: Trigger, scope: Patterns) -> str | None:
+        """A hole that cannot be meant as text. `$HOME` can be, in a script or in settings, but not in SQL."""
+        typed = " ".join((trigger.pattern, *trigger.without))
+        if found := _SURELY_A_HOLE.search(typed):
+            return found[0]
+        if not (found := _NAMED_HOLE.search(typed)):
+            return None
+        named = (f"a{glob.segments[-1]}" for glob in scope.included() if glob.segments and "." in glob.segments[-1])
+        paths = chain(named, filter(scope.matches, self._by_grammar.get(None, ())))
+        return found[0] if all(map(is_sql, paths)) else None
 
     @cached_property
     def _by_grammar(self) -> dict[PatternGrammar | None, list[str]]:
