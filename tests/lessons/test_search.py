@@ -18,6 +18,7 @@ LESSONS = [
     ("Imports use COPY, never the ORM", "the import took 40 minutes and timed out.", "cursor.copy_expert(sql)"),
     ("Gebühren werden monatlich abgerechnet", "die Bank will es so.", ""),
     ("退款必须经过审核", "去年出过事故。", ""),
+    ("Merged stories share their comments", "readers lost the thread.", ""),
 ]
 PROFILES = [
     LessonProfile.of(parse_lessons(lesson(number, title, why=why), FILE).lessons[0], [code], [])
@@ -41,6 +42,8 @@ PROFILES = [
         ("what does l-4 say?", [4]),
         ("Warum rechnen wir Gebuhren monatlich ab?", [5]),
         ("为什么退款要审核", [6]),
+        ("how do merged stories work?", [7]),
+        ("what is the story with tabs?", []),
         ("why are the buttons round?", []),
         ("why do we use tabs in scripts?", []),
         ("why is the report queue on Postgres?", []),

@@ -15,7 +15,6 @@ from review_loop.core.output.report import Report, ReportItem, ReportSection
 from review_loop.core.policy.policy import Policy
 from review_loop.core.text import shorten
 from review_loop.router.applicable_lessons import ApplicableLesson
-from review_loop.router.related_lessons import LessonRanking
 
 INDEX_SIZE = 18_000  # Characters. Hosts cut output that is much longer.
 SEE_THE_REST = "Others that bear less on the change did not fit: see `review-loop lessons search WORDS` or `list`."
@@ -63,22 +62,20 @@ def with_index(report: Report, form: str, index: Callable[[int], list[str]]) -> 
 def _active_lessons(
     change: Change, policy: Policy, applicable: Sequence[ApplicableLesson], today: date
 ) -> Iterator[CheckedLesson]:
-    """Each one whose folder holds a changed file: those that apply, the others by their bearing, and then the rest."""
-    ranking = LessonRanking(change, policy, applicable, today, _may_bear_on)
+    """Each one whose folder holds a changed file: those that apply, the others by their likeness, and then the rest."""
+    from review_loop.router.lesson_ranking import LessonRanking  # Slow to import.
+
+    ranking = LessonRanking(change, policy, applicable, today)
     tracker, seen = EvidenceTracker(policy.tree, policy.ref.commit), set[str]()
     rest = (
         check_lesson(lesson, tracker, today)
         for lesson in policy.lessons_file.lessons
         if lesson.id not in seen and (not lesson.folder or any(map(lesson.reaches, change.all_names)))
     )
-    for checked in chain((each.checked for each in ranking.applicable), (each for _, each in ranking.others()), rest):
+    for checked in chain((each.checked for each in ranking.applicable), ranking.others(), rest):
         seen.add(checked.lesson.id)
         if checked.state is State.ACTIVE:
             yield checked
-
-
-def _may_bear_on(lesson: Lesson, path: str) -> bool:
-    return lesson.kind is not Kind.EXCEPTION and lesson.reaches(path)
 
 
 def _entry(lesson: Lesson, applies: bool) -> tuple[str, str]:

@@ -147,6 +147,57 @@ def test_code_that_cannot_repeat_the_mistake_is_not_strong(repo):
     assert strong(repo, files) == []
 
 
+RARE_NAMES = [
+    ("a/pay.py", "for n in range(MAX_TRIES):\n", "b/refund.py", "wait(\n    MAX_TRIES,\n)\n", 2, "MAX_TRIES"),
+    ("a/load.py", "copy(rows, MeterRead)\n", "b/fill.py", "MeterRead.objects.create()\n", 1, "MeterRead"),
+    ("a/text.py", "def slugify(x): ...\n", "b/move.py", "post.link = slugify(y)\n", 1, "slugify"),
+    ("a/sum.ts", "let a = toMinorUnits(b);\n", "b/cart.ts", "c = toMinorUnits(d) / 9;\n", 1, "toMinorUnits"),
+    ("a/idle.go", "const idleCutoff = 15\n", "b/keep.go", "t = u\n\t* idleCutoff\n", 2, "idleCutoff"),
+    ("a/shut.rb", "Posting.where(a: 1).hide\n", "b/purge.rb", "Posting.delete_all\n", 1, "Posting"),
+    ("a/net.rs", "let a = n - HEADROOM;\n", "b/tls.rs", "let b = HEADROOM + 1;\n", 1, "HEADROOM"),
+    ("a/Eq.cs", "bool SlowEquals(int a) {}\n", "b/Hook.cs", "var c = Eq.SlowEquals(d);\n", 1, "SlowEquals"),
+]
+
+
+@pytest.mark.parametrize("more_lessons", [0, 200])
+def test_a_long_new_file_that_uses_a_rare_name_of_the_evidence_shows_the_lesson(repo, more_lessons):
+    commit = repo.commit({path: evidence for path, evidence, *_ in RARE_NAMES})
+    lessons = [
+        lesson(number, "Zz", scope=path, evidence=f"{path}:1 @ {commit[:9]}")
+        for number, (path, *_) in enumerate(RARE_NAMES, 1)
+    ]
+    repo.commit(
+        {FILE: "".join([*lessons, *(lesson(20 + n, SUBJECTS[n % 10], scope="a") for n in range(more_lessons))])}
+    )
+    rest = "".join(f"field{number} = other{number}(value{number});\n" for number in range(30))
+    for number, (_, _, path, code, line, name) in enumerate(RARE_NAMES, 1):
+        expected = f"L-{number:03}", path, line, f"uses {name}, as its evidence does"
+        assert strong(repo, {path: code + rest}) == [expected]
+        repo.write({path: None})
+
+
+def test_a_name_in_a_comment_or_an_import_or_from_a_library_is_not_strong(repo):
+    evidence = 'def fee():\n    raise ValueError(BAD_INPUT)\n    return Decimal(CARD_FEE_RATE).quantize("SELECT")\n'
+    teach_fees(repo, {"shop/fees.py": evidence}, pin="shop/fees.py:1-3 @ {}")
+    files = {
+        "shop/trailing.py": "x = 1  # As with CARD_FEE_RATE.\n",
+        "shop/docstring.py": 'def a():\n    """Card fees are\n    not CARD_FEE_RATE here.\n    """\n',
+        "shop/block.ts": "/*\nsee CARD_FEE_RATE\n*/\n",
+        "shop/imports.py": "from shop.fees import (\n    CENT,\n    CARD_FEE_RATE,\n)\n",
+        "shop/image.py": 'def shrink(image, size, depth):\n    return image.quantize(Decimal(depth), size, "SELECT")\n',
+        "shop/check.py": "def check(image, size):\n    if image.width > size:\n        raise ValueError(BAD_INPUT)\n",
+    }
+    assert strong(repo, files) == []
+
+
+def test_a_single_word_that_means_something_else_is_not_strong(repo):
+    evidence = "LIMIT = 3\ndef close(account):\n    return Schema.safe_parse(account)\n"
+    teach_fees(repo, {"shop/fees.py": evidence}, pin="shop/fees.py:1-3 @ {}")
+    rest = "".join(f"field{number} = other{number}(value{number})\n" for number in range(9))
+    codes = "file.close()", "close = 1", "LIMIT = 50\npage(LIMIT)", "run('SELECT 1 LIMIT 1')", "ip.safe_parse(x)"
+    assert strong(repo, {f"shop/part_{number}.py": f"{code}\n{rest}" for number, code in enumerate(codes)}) == []
+
+
 def test_a_name_that_is_all_over_the_repository_is_not_strong(repo):
     teach_fees(
         repo, {f"shop/part_{number}.py": f"fee = order.total * CARD_FEE_RATE + {number}\n" for number in range(8)}
@@ -257,6 +308,25 @@ def test_the_lesson_on_endpoints_comes_first_for_a_new_one(many):
         many.write({path: text})
         lessons = many.route()["lessons"]
         assert (path, len(lessons), lessons[0]["id"]) == (path, 30, "L-029")
+        many.write({path: None})
+
+
+def test_the_lesson_on_the_changes_subject_comes_before_those_that_share_a_noun(many):
+    changes = {
+        "Background jobs must be idempotent": (
+            "src/a.py",
+            "@shared_task\ndef send_invoice(invoice):\n    invoice.go()\n",
+        ),
+        "Migrations must be reversible": ("src/V7.sql", "ALTER TABLE invoice DROP COLUMN banner;\n"),
+        "Retries need jitter": ("src/b.py", "for attempt in range(5):\n    parcel = load(parcel)\n"),
+        "Outbound calls need a timeout": ("src/c.py", "def find(address):\n    return requests.get(address)\n"),
+        "Store times in UTC": ("src/d.py", "def pay(basket):\n    basket.paid = datetime.now()\n"),
+    }
+    added = (lesson(number, title, kind="convention", scope="src/**") for number, title in enumerate(changes, 201))
+    many.commit({FILE: many.read(FILE) + "".join(added)})
+    for title, (path, text) in changes.items():
+        many.write({path: text})
+        assert many.route()["lessons"][0]["title"] == title
         many.write({path: None})
 
 

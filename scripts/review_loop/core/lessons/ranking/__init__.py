@@ -1,5 +1,5 @@
 """How much a lesson bears on a change or a question, judged by names, words and paths alone.
 
-Start at `bearing.py`. `scores.py` orders the lessons, `links.py` says why one is near, and `strength.py` whether
-to show it. `questions.py` is the search.
+Start at `scores.py`, which compares lessons with a change. `strength.py` says whether one is near enough to show, and
+`links.py` says why. `questions.py` is the search.
 """

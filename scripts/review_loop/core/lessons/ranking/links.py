@@ -1,25 +1,19 @@
 """What ties a line of a change to a lesson, in words that are true and give no secret away."""
 
-from collections.abc import Sequence
 from posixpath import dirname
 from typing import NamedTuple
 
+from review_loop.core.languages.code_text import code_text
+from review_loop.core.languages.table import language_of
 from review_loop.core.lessons.ranking.passages import ChangePassage, PassageLine
 from review_loop.core.lessons.ranking.profiles import LessonProfile
-from review_loop.core.lessons.ranking.terms import (
-    is_name,
-    spelling_in,
-    topics_named_by,
-    topics_shown_by,
-)
+from review_loop.core.lessons.ranking.scores import Comparison
+from review_loop.core.lessons.ranking.terms import is_name, spelling_in, topics_named_by, topics_shown_by
 from review_loop.core.masking import mask_lines
 from review_loop.core.masking.shapes import is_random
-from review_loop.core.regexes import lazy_regex
 
 _SECRET_CONTEXT = 15  # Lines on each side that may show a value to be a secret.
 _SHORTEST_KEY = 16
-# A comment, an import, or a name alone on its line.
-NO_USE = lazy_regex(r"\s*(?:#(?!\[)|//|/?\*|--|<!--|(?:import|from|using|use|require|package|namespace) |\w+,?\s*$)")
 
 
 class Link(NamedTuple):
@@ -30,28 +24,32 @@ class Link(NamedTuple):
 
     def because(self, profile: LessonProfile) -> str:
         """The clause, unless it would give a secret or a part of one away (R14)."""
-        file = self.passage.file
-        around = file.new_lines[max(0, self.line - _SECRET_CONTEXT) : self.line + _SECRET_CONTEXT]
-        lesson = f"{profile.lesson.title}\n{profile.why}\n{profile.code}"
-        changed = [line.text for line in self.passage.lines]
-        texts = changed, [line[:1000] for line in around], lesson.split("\n")
-        if any(_may_be_secret(word, lines, file.path) for word in self.words for lines in texts):
+        if any(self._may_be_secret(word, profile) for word in self.words):
             return "shares a value with it that may be a secret"
         return self.clause.format(*self.words)
 
+    def _may_be_secret(self, word: str, profile: LessonProfile) -> bool:
+        if word.isascii() and word.isalnum() and len(word) >= _SHORTEST_KEY and is_random(word):
+            return True
+        file = self.passage.file
+        code = code_text(file.path, file.new_text).bare_lines if language_of(file.path) else []
+        if word in "".join(code[self.line - 1 : self.line]):
+            return False  # It is a name in the code, and no value. Masking is slow to start.
+        around = file.new_lines[max(0, self.line - _SECRET_CONTEXT) : self.line + _SECRET_CONTEXT]
+        changed = [line.text for line in self.passage.lines]
+        lesson = f"{profile.lesson.title}\n{profile.why}\n{profile.code}".split("\n")
+        return any(
+            "\n".join(mask_lines(lines, file.path)).count(word) < "\n".join(lines).count(word)
+            for lines in (changed, [line[:1000] for line in around], lesson)
+        )
 
-def _may_be_secret(word: str, lines: Sequence[str], path: str) -> bool:
-    if word.isascii() and word.isalnum() and len(word) >= _SHORTEST_KEY and is_random(word):
-        return True
-    return "\n".join(mask_lines(lines, path)).count(word) < "\n".join(lines).count(word)
 
-
-def name_link(profile: LessonProfile, passage: ChangePassage, line: PassageLine, term: str) -> Link:
+def name_link(profile: LessonProfile, passage: ChangePassage, line: PassageLine, term: str, name: str) -> Link:
     verb = "removes a use of" if line.is_removed else "uses"
     ending = "as its evidence does" if term in profile.code_terms else "which it names"
     if line.is_removed and term in profile.code_terms:
         ending = "which its evidence has"
-    return Link(passage, line.number, f"{verb} {{}}, {ending}", (spelling_in(line.text, term),))
+    return Link(passage, line.number, f"{verb} {{}}, {ending}", (name,))
 
 
 def word_link(passage: ChangePassage, line: PassageLine, terms: set[str], part: str) -> Link:
@@ -60,17 +58,18 @@ def word_link(passage: ChangePassage, line: PassageLine, terms: set[str], part: 
     return Link(passage, line.number, f"{verb} {quoted}, like its {part}", tuple(words))
 
 
-def thin_link(profile: LessonProfile, passages: Sequence[ChangePassage]) -> Link:
-    """The most that can truly be said where there is no strong link. The passages are in order, the best first."""
+def thin_link(comparison: Comparison) -> Link:
+    """The most that can truly be said where there is no strong link."""
+    profile, scores = comparison.profile, comparison.scores()
+    passages = sorted(scores, key=scores.__getitem__, reverse=True)
     every_term = profile.title_terms | profile.why_terms | profile.code_terms
     sharing = (passage for passage in passages if not every_term.isdisjoint(passage.counts))
     passage = next(sharing, passages[0])
-    lines = sorted(
-        passage.terms_by_line.items(), key=lambda item: (bool(NO_USE.match(item[0].text)), item[0].is_removed)
-    )
+    lines = sorted(passage.terms_by_line.items(), key=lambda item: (not passage.code_of(item[0]), item[0].is_removed))
     for line, terms in lines:
         if names := sorted(filter(is_name, terms & every_term)):
-            return name_link(profile, passage, line, max(names, key=len))
+            term = max(names, key=len)
+            return name_link(profile, passage, line, term, spelling_in(line.text, term))
     why = "why or trigger" if profile.lesson.triggers else "why"
     for part, wanted in ("title", profile.title_terms), (why, profile.why_terms), ("evidence", profile.code_terms):
         if not wanted.isdisjoint(passage.counts):

@@ -8,23 +8,33 @@ from itertools import chain, islice, pairwise, zip_longest
 from typing import NamedTuple
 
 from review_loop.core.change.change import FileChange, Hunk
+from review_loop.core.languages.code_text import code_text
 from review_loop.core.languages.fp1.tokens import skeleton_of
 from review_loop.core.languages.roles import role_of_path
 from review_loop.core.lessons.lesson import LESSONS_FILE
 from review_loop.core.lessons.ranking.terms import count_terms, terms_in
-from review_loop.core.lessons.ranking.vocabulary import TOPICS, Topic
+from review_loop.core.lessons.ranking.vocabulary import Topic
+from review_loop.core.regexes import lazy_regex
 
-LONGEST_LINE = 300
+_LONGEST_LINE = 300
 _PASSAGE_LINES = 40
 _WIDEST_GAP = 30  # Of unchanged lines within a passage.
 _MAX_PASSAGES = 300
 _SHORTEST_MOVED_LINE = 12  # Shorter ones, such as `return x`, are alike by chance.
+_LONGEST_IMPORT = 100  # In lines.
+_WORD = re.compile(r"\w")
+_IMPORT_OR_COMMENT = lazy_regex(r"\s*(?:#(?!\[)|//|<!--|(?:import|from|using|use|require|package|namespace) )")
+_ONLY_NAMES = lazy_regex(r"\s*+(?:(?:type )?\w++(?: as \w++)?(?:, *+|\s*+$))*+$")
 
 
 class PassageLine(NamedTuple):
     number: int  # In the file after the change. A removed line has that of the line in its place.
     text: str
-    is_removed: bool
+    old_number: int = 0  # Of a removed line.
+
+    @property
+    def is_removed(self) -> bool:
+        return self.old_number > 0
 
 
 class ChangePassage:
@@ -39,12 +49,21 @@ class ChangePassage:
     def terms_by_line(self) -> dict[PassageLine, set[str]]:
         return {line: terms_in(line.text) for line in self.lines}
 
-    @cached_property
-    def sure_signs(self) -> dict[Topic, PassageLine]:
-        """The first added line that surely shows each such topic."""
-        added = [line for line in reversed(self.lines) if not line.is_removed]
-        patterns = {topic: re.compile(topic.sure_sign) for topic in TOPICS if topic.sure_sign}
-        return {topic: line for topic, pattern in patterns.items() for line in added if pattern.search(line.text)}
+    def code_of(self, line: PassageLine) -> str:
+        """The line without its comments. Empty if it is part of an import."""
+        lines = code_text(self.path, self.file.old_text if line.is_removed else self.file.new_text).lines
+        number = line.old_number or line.number
+        above = (text[:_LONGEST_LINE] for text in reversed(lines[max(0, number - _LONGEST_IMPORT) : number]))
+        opening = next((text for text in above if not _ONLY_NAMES.match(text)), "")
+        code = lines[number - 1][:_LONGEST_LINE]
+        is_in_a_list = opening.rstrip().endswith(("(", "{", ",", "\\"))
+        return "" if _IMPORT_OR_COMMENT.match(opening if is_in_a_list else code) else code
+
+    def declaration_of(self, topic: Topic) -> PassageLine | None:
+        """The first added line that declares such a thing."""
+        search = re.compile(topic.declaration).search
+        found = (line for line in self.lines if not line.is_removed and search(line.text))
+        return next((line for line in found if search(self.code_of(line))), None)
 
     @property
     def start(self) -> int:
@@ -68,7 +87,7 @@ def _lines_on_both_sides(files: Sequence[FileChange]) -> set[str]:
 def _split(file: FileChange, moved: set[str]) -> Iterator[ChangePassage]:
     lines: list[PassageLine] = []
     for line in _changed_lines(file):
-        if line.text.strip() in moved or not re.search(r"\w", line.text):
+        if line.text.strip() in moved or not _WORD.search(line.text):
             continue
         if len(lines) == _PASSAGE_LINES or (lines and line.number - lines[-1].number > _WIDEST_GAP):
             yield ChangePassage(file, lines)
@@ -83,9 +102,9 @@ def _changed_lines(file: FileChange) -> Iterator[PassageLine]:
         if _only_layout_differs(file, hunk):
             continue
         for number in hunk.old:
-            yield PassageLine(min(hunk.new.start, len(new)) if new else number, old[number - 1][:LONGEST_LINE], True)
+            yield PassageLine(min(hunk.new.start, len(new)) if new else number, old[number - 1][:_LONGEST_LINE], number)
         for number in hunk.new:
-            yield PassageLine(number, new[number - 1][:LONGEST_LINE], False)
+            yield PassageLine(number, new[number - 1][:_LONGEST_LINE])
 
 
 def _own_lines(lines: Sequence[str], text: str) -> Sequence[str]:

@@ -22,15 +22,20 @@ def answers_to(question: str, profiles: Sequence[LessonProfile]) -> list[Lesson]
     """The lessons that the question names by id, and then those that answer it, best first."""
     ids = {parse_id(typed) for typed in re.findall(r"(?i)\bL-\d+", question)}
     named = [profile.lesson for profile in profiles if profile.lesson.id in ids]
-    asked = _terms_and_numbers(re.sub(r"(?i)\bL-\d+", " ", question))
-    asked = set(sorted(asked - terms_in(ASKING_WORDS) or asked)[:_MAX_TERMS])
+    terms = _terms_and_numbers(re.sub(r"(?i)\bL-\d+", " ", question))
+    asked = set(sorted(terms - terms_in(ASKING_WORDS) or terms)[:_MAX_TERMS])
     weights = [_weights(profile) for profile in profiles]
-    lessons_with = Counter(term for each in weights for term in asked & each.keys())
+    lessons_with = Counter(term for each in weights for term in terms & each.keys())
     # A word that no lesson has counts as much as the rarest, since it may be what the question is about.
-    rarity = {term: log(1 + (len(profiles) + 1) / (lessons_with[term] or 1)) for term in asked}
-    scores = [_score(rarity, each, profile) for each, profile in zip(weights, profiles, strict=True)]
-    best = sorted(range(len(profiles)), key=lambda at: -scores[at])
-    return [*named, *(profiles[at].lesson for at in best if scores[at] and profiles[at].lesson.id not in ids)]
+    rarity = {term: log(1 + (len(profiles) + 1) / (lessons_with[term] or 1)) for term in terms}
+    answers = []
+    for profile, own_weights in zip(profiles, weights, strict=True):
+        # "Team" or "policy" is mostly part of the asking, but a title can show it to be part of the subject.
+        subject = asked if asked.isdisjoint(profile.title_terms) else asked | (terms & profile.title_terms)
+        score = _score({term: rarity[term] for term in sorted(subject)}, own_weights, profile)
+        if score and profile.lesson.id not in ids:
+            answers.append((score, profile.lesson))
+    return [*named, *(lesson for _, lesson in sorted(answers, key=lambda answer: -answer[0]))]
 
 
 def _weights(profile: LessonProfile) -> dict[str, int]:

@@ -4,11 +4,12 @@ The weights were chosen on half of the projects in `benchmarks/repeats.py`. None
 """
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import chain, takewhile
+from heapq import heappop, heappush, nlargest
+from itertools import chain, islice, takewhile
 from math import hypot, log
-from operator import eq, mul
+from operator import eq, itemgetter, mul
 from posixpath import splitext
 from typing import NamedTuple
 
@@ -21,57 +22,75 @@ from review_loop.core.lessons.ranking.vocabulary import TOPICS, Topic
 
 _TITLE_WEIGHT = 3.0  # A term of the why, of the evidence or of its path counts once.
 _CHANGED_PATH_WEIGHT = 2.0
-_SURE_SIGN_WEIGHT = 4.0
+_DECLARATION_WEIGHT = 4.0
 _LEAST_SIMILARITY = 0.05  # So that nearness orders the lessons that share no term.
 _SAME_LANGUAGE, _SAME_ROLE, _SAME_FOLDER = 1.5, 1.0, 0.6
 _BEST_PASSAGES = 5  # Nearness is worked out only for those most like the lesson.
+_PASSAGES_FOR_A_TERM = 20  # Those where it weighs most. A term that is all over a change says little of any part.
 
 
-class PassageMatch(NamedTuple):
-    score: float
-    passage: ChangePassage
+class Comparison:
+    """One lesson against the passages that it may be about."""
+
+    def __init__(self, profile: LessonProfile, similarities: dict[ChangePassage, float]) -> None:
+        self.profile, self.similarities = profile, similarities
+        self.similarity = max(similarities.values(), default=0)
+
+    def scores(self) -> dict[ChangePassage, float]:
+        """For the passages most like the lesson, their similarity raised by how near their files are."""
+        scores = {}
+        for passage in sorted(self.similarities, key=self.similarities.__getitem__, reverse=True)[:_BEST_PASSAGES]:
+            near = max((_nearness(path, passage.path) for path in self.profile.paths), default=0)
+            scores[passage] = (self.similarities[passage] + _LEAST_SIMILARITY) * (1 + near)
+        return scores
 
 
-def similarities(profiles: Sequence[LessonProfile], passages: Sequence[ChangePassage]) -> Iterator[dict[int, float]]:
-    """For each lesson, its cosine with each passage that shares a term with it, by the passage's index."""
+def compare(
+    profiles: Sequence[LessonProfile], paths: Sequence[Collection[str]], passages: Sequence[ChangePassage]
+) -> list[Comparison]:
+    """Compare each lesson with the passages of its own `paths`."""
     lessons = list(map(_lesson_counts, profiles))
     rarity = {term: log((len(lessons) + 1) / (n + 0.5)) for term, n in Counter(chain.from_iterable(lessons)).items()}
-    passages_with = _index(passages, rarity)
-    for counts in lessons:
-        sums: dict[int, float] = {}
+    passages_with, comparisons = _index(passages, rarity), []
+    for profile, counts, own_paths in zip(profiles, lessons, paths, strict=True):
+        cosines: dict[ChangePassage, float] = {}
         length = hypot(*map(mul, counts.values(), map(rarity.__getitem__, counts)))
-        for term in sorted(counts.keys() & passages_with.keys()):
+        for term in sorted(filter(passages_with.__contains__, counts)):
             weight = counts[term] * rarity[term] / length
-            for at, share in passages_with[term]:
-                sums[at] = sums.get(at, 0) + weight * share
-        yield sums
+            for passage, share in passages_with[term]:
+                cosines[passage] = cosines.get(passage, 0) + weight * share
+        cosines = {passage: cosine for passage, cosine in cosines.items() if passage.path in own_paths}
+        if not cosines:
+            cosines = dict.fromkeys(islice((each for each in passages if each.path in own_paths), _BEST_PASSAGES), 0)
+        comparisons.append(Comparison(profile, cosines))
+    return comparisons
 
 
-def _index(passages: Sequence[ChangePassage], wanted: Collection[str]) -> dict[str, list[tuple[int, float]]]:
+def best_first(comparisons: Iterable[Comparison]) -> Iterator[Comparison]:
+    """By their best score. Nearness is slow to work out, so that waits until a lesson could be the next."""
+    scored: list[tuple[float, int, Comparison]] = []
+    for order, each in enumerate(sorted(comparisons, key=lambda each: -each.similarity)):
+        highest = (each.similarity + _LEAST_SIMILARITY) * (1 + _SAME_LANGUAGE + _SAME_ROLE + _SAME_FOLDER)
+        while scored and -scored[0][0] >= highest:
+            yield heappop(scored)[-1]
+        heappush(scored, (-max(each.scores().values()), order, each))
+    yield from (each for _, _, each in sorted(scored))
+
+
+def _index(passages: Sequence[ChangePassage], wanted: Collection[str]) -> dict[str, list[tuple[ChangePassage, float]]]:
     """For each wanted term, the passages that have it and its weight in each."""
-    passages_with: dict[str, list[tuple[int, float]]] = {}
-    wants_sure_signs = any(topic.sure_sign and _term_of(topic) in wanted for topic in TOPICS)
-    for at, passage in enumerate(passages):
+    passages_with: dict[str, list[tuple[ChangePassage, float]]] = {}
+    declarable = [topic for topic in TOPICS if topic.declaration and _term_of(topic) in wanted]
+    for passage in passages:
         counts = _passage_counts(passage)
-        if wants_sure_signs:
-            counts.update(dict.fromkeys(map(_term_of, passage.sure_signs), _SURE_SIGN_WEIGHT))
+        counts.update({_term_of(topic): _DECLARATION_WEIGHT for topic in declarable if passage.declaration_of(topic)})
         length = hypot(*counts.values())
         for term in filter(wanted.__contains__, counts):
-            passages_with.setdefault(term, []).append((at, counts[term] / length))
-    return passages_with
-
-
-def best_matches(
-    paths: Sequence[str], passages: Sequence[ChangePassage], similarities: Mapping[int, float]
-) -> list[PassageMatch]:
-    """The passages that a lesson at these paths bears on most, best first. One for each similarity, at most."""
-
-    def match(at: int) -> PassageMatch:
-        near = max((nearness(path, passages[at].path) for path in paths), default=0)
-        return PassageMatch((similarities[at] + _LEAST_SIMILARITY) * (1 + near), passages[at])
-
-    best = sorted(similarities, key=similarities.__getitem__, reverse=True)[:_BEST_PASSAGES]
-    return sorted(map(match, best), key=lambda each: -each.score)
+            passages_with.setdefault(term, []).append((passage, counts[term] / length))
+    return {
+        term: found if len(found) <= _PASSAGES_FOR_A_TERM else nlargest(_PASSAGES_FOR_A_TERM, found, key=itemgetter(1))
+        for term, found in passages_with.items()
+    }
 
 
 class PathTraits(NamedTuple):
@@ -90,7 +109,7 @@ def traits_of(path: str) -> PathTraits:
 
 
 @lru_cache(maxsize=10_000)
-def nearness(path: str, changed_path: str) -> float:
+def _nearness(path: str, changed_path: str) -> float:
     ours, theirs = traits_of(path), traits_of(changed_path)
     depth = len(ours.folders) + len(theirs.folders)
     shared_folders = 2 * sum(takewhile(bool, map(eq, ours.folders, theirs.folders))) / depth if depth else 1

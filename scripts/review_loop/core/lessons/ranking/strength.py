@@ -1,32 +1,48 @@
 """Whether a lesson is tied to a change strongly enough to interrupt a person for.
 
 A link's strength is the likeness of its whole passage, plus a credit for what ties one line to the lesson. What the
-teacher named counts most, and doing a thing counts more than reading it. The rest of the evidence is mostly incidental.
+teacher named counts most, and doing a thing counts more than reading it. So does the first use in a file of
+a rare constant, function or type from the evidence. The rest of the evidence is mostly incidental.
 """
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cache, lru_cache
-from itertools import pairwise
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from heapq import nlargest
+from itertools import chain, pairwise
 from math import log2
 from posixpath import splitext
 from typing import NamedTuple
 
 from review_loop.core.git.snapshot import Snapshot
-from review_loop.core.languages.roles import Role, is_product_code, role_of_path
-from review_loop.core.lessons.ranking.links import NO_USE, Link, name_link, word_link
+from review_loop.core.languages.roles import Role, is_product_code
+from review_loop.core.lessons.ranking.evidence_names import defined_names, first_uses
+from review_loop.core.lessons.ranking.links import Link, name_link, word_link
 from review_loop.core.lessons.ranking.passages import ChangePassage, PassageLine
 from review_loop.core.lessons.ranking.profiles import LessonProfile
-from review_loop.core.lessons.ranking.scores import traits_of
-from review_loop.core.lessons.ranking.terms import is_name, spelling_in, terms_in, terms_of, tokens_in, topics_named_by
+from review_loop.core.lessons.ranking.rarity import FileSample
+from review_loop.core.lessons.ranking.scores import Comparison, traits_of
+from review_loop.core.lessons.ranking.terms import (
+    has_word,
+    is_name,
+    spelling_in,
+    terms_in,
+    terms_of,
+    tokens_in,
+    topics_named_by,
+    topics_shown_by,
+)
 from review_loop.core.lessons.ranking.vocabulary import Topic
 from review_loop.core.regexes import lazy_regex
 
-STRONG = 0.35
+_STRONG = 0.35
+_STRONG_IN_SCOPE = 0.2  # Less is asked of a lesson that applies, since the team said that it does.
+_FIRST_USE = 0.35
 _IN_THE_TITLE = 0.33
-_SURE_SIGN = 0.27
+_DECLARATION = 0.27
 _IN_THE_WHY = 0.25
 _CENTRAL_TO_THE_EVIDENCE = 0.2  # A name that it defines, or one made of words of the title.
+_ON_ITS_TOPIC = 0.2
 _IN_THE_EVIDENCE = 0.05
 _TWO_WORDS, _THREE_WORDS = -0.08, 0.0
 _ONLY_READ = -0.18  # Data passes through much code that a lesson about it has nothing to say to.
@@ -35,12 +51,12 @@ _ALREADY_THERE = -0.1
 _ONLY_REMOVED = -0.2
 _FOR_EACH_DOUBLING = -0.01  # Of the number of passages, since a big change is like any lesson somewhere by chance.
 
-_BEST_PASSAGES = 8
-_SAMPLE_FILES, _LARGEST_SAMPLE = 50, 300_000
+_MAX_LESSONS, _MAX_PASSAGES = 20, 8  # Ties are slow to look for, so only the likeliest are tried.
+_SHARES_A_NAME = 0.15  # How much likelier that makes a lesson.
 _COMMON_SHARE = 0.2  # Of a repository's files. A word of the lesson's own that more of them have is no sign of it.
-_FEW_FILES = 5  # A name that the evidence only uses must be in no more.
+_FEW_FILES = 5  # A name that the evidence only uses must be in no more, and in a small repository in fewer still.
+_FEWEST_FILES = 2
 _WRITTEN_AS_CODE = lazy_regex(r"`\.?(\w+)`|(\w+)\(")
-_DEFINED = lazy_regex(r"\b(?:def|class|func|function|fn|interface|export const) (\w+)|\b([A-Z][A-Z\d_]+) ?=[^=]")
 _SAMPLE_DATA = lazy_regex(r"(?i)(?:\b|_)seed(?:s|ers?)?\b")
 
 
@@ -50,54 +66,56 @@ class Tie(NamedTuple):
     is_named: bool = True  # By the lesson's own words or by a definition in its evidence, and not only used there.
 
 
-class NameCounter:
-    """Tells the words that are all over a repository from the rare ones, by a sample of its files."""
+class TieFinder:
+    """Finds what ties lessons to one change. `tree` is the repository without that change."""
 
-    def __init__(self, snapshot: Snapshot) -> None:
-        self._snapshot = snapshot
-        self._sample = cache(self._read_sample)
+    def __init__(self, passages: Sequence[ChangePassage], tree: Snapshot) -> None:
+        self._names = {term for passage in passages for term in passage.counts if is_name(term)}
+        self._by_chance = _FOR_EACH_DOUBLING * log2(len(passages) or 1)
+        self._sample = FileSample(tree)
 
-    def is_rare(self, word: str, tie: Tie, own_paths: Sequence[str]) -> bool:
-        path, wanted = tie.link.passage.path, word.lower().encode()
-        sample, total = self._sample(splitext(path)[1])
-        holding = sum(wanted in data and other not in (path, *own_paths) for other, data in sample.items())
-        most = max(_FEW_FILES, _COMMON_SHARE * total) if tie.is_named else _FEW_FILES
-        return holding * total <= most * len(sample)
+    def strengths(self, comparisons: Iterable[Comparison], applies: bool = False) -> dict[Comparison, float]:
+        """Of those lessons that have a strong tie."""
+        likeliest = nlargest(_MAX_LESSONS, comparisons, key=self._promise)
+        return {each: tie.strength for each in likeliest if (tie := self.strongest(each, applies))}
 
-    def _read_sample(self, suffix: str) -> tuple[dict[str, bytes], int]:
-        """Some files of this type, and how many there are."""
-        every = [path for path, entry in self._snapshot.entries.items() if path.endswith(suffix) and entry.is_file]
-        paths = [path for path in _spread(every, 4 * _SAMPLE_FILES) if role_of_path(path) is not Role.TEST]
-        total = len(paths) * max(len(every), 4 * _SAMPLE_FILES) // (4 * _SAMPLE_FILES)
-        paths = _spread(paths, _SAMPLE_FILES)
-        files = self._snapshot.read_many(paths, _LARGEST_SAMPLE)
-        return {path: (data or b"").lower() for path, data in zip(paths, files, strict=True)}, total
+    def strongest(self, comparison: Comparison, applies: bool = False) -> Tie | None:
+        """The strongest tie by something rare, if it is strong."""
+        profile, least = comparison.profile, _STRONG_IN_SCOPE if applies else _STRONG
+        likeness = {passage: value + self._by_chance for passage, value in comparison.similarities.items()}
+        alike = [each for each in likeness if likeness[each] + _FIRST_USE >= least and _can_repeat_it(each, profile)]
+        names = self._names & (profile.title_terms | profile.why_terms | profile.code_terms)
+        alike.sort(key=lambda passage: (names.isdisjoint(passage.counts), -likeness[passage]))
+        ties = []
+        for passage in alike[:_MAX_PASSAGES]:
+            needed = least - likeness[passage]
+            found = chain(
+                self._first_use_ties(profile, passage),
+                _topic_ties(profile, passage, applies),
+                _term_ties(profile, passage, needed),
+            )
+            ties += [tie._replace(strength=likeness[passage] + tie.strength) for tie in found if tie.strength >= needed]
+        ties.sort(key=lambda tie: -tie.strength)
+        return next((tie for tie in ties if self._is_rare(tie, profile)), None)
 
+    def _promise(self, comparison: Comparison) -> float:
+        profile = comparison.profile
+        has_no_name = all(map(self._names.isdisjoint, (profile.title_terms, profile.why_terms, profile.code_terms)))
+        return comparison.similarity + (0 if has_no_name else _SHARES_A_NAME)
 
-def _spread(paths: list[str], most: int) -> list[str]:
-    return paths if len(paths) <= most else [paths[at * len(paths) // most] for at in range(most)]
+    def _first_use_ties(self, profile: LessonProfile, passage: ChangePassage) -> Iterator[Tie]:
+        for name, line in first_uses(profile, passage, self._sample):
+            term = terms_of(name)[-1]
+            if is_name(term) or _is_in_its_language(passage, profile):
+                yield Tie(name_link(profile, passage, line, term, name), _FIRST_USE, _is_defined(term, profile))
 
-
-def strongest_tie(
-    profile: LessonProfile,
-    passages: Sequence[ChangePassage],
-    similarities: Mapping[int, float],
-    names: NameCounter,
-    least: float = STRONG,
-) -> Tie | None:
-    """The strongest tie by something rare, if it reaches `least`. `similarities` are by index in `passages`."""
-    by_chance, ties = _FOR_EACH_DOUBLING * log2(len(passages) or 1), []
-    named = set(filter(is_name, profile.title_terms | profile.why_terms))
-    alike = [at for at, similarity in similarities.items() if similarity + by_chance + _IN_THE_TITLE >= least]
-    alike = [at for at in alike if _can_repeat_it(passages[at], profile)]
-    alike.sort(key=lambda at: (named.isdisjoint(passages[at].counts), -similarities[at]))
-    for at in alike[:_BEST_PASSAGES]:
-        base = similarities[at] + by_chance
-        ties += [tie._replace(strength=base + tie.strength) for tie in _ties(profile, passages[at], least - base)]
-    for tie in sorted((tie for tie in ties if tie.strength >= least), key=lambda tie: -tie.strength):
-        if not tie.link.words or any(names.is_rare(word, tie, profile.paths) for word in tie.link.words):
-            return tie
-    return None
+    def _is_rare(self, tie: Tie, profile: LessonProfile) -> bool:
+        if not tie.link.words:
+            return True
+        path = tie.link.passage.path
+        share = _COMMON_SHARE * self._sample.total(path)
+        most = max(_FEW_FILES, share) if tie.is_named else min(_FEW_FILES, max(_FEWEST_FILES, share))
+        return any(self._sample.count(word, path, profile.paths) <= most for word in tie.link.words)
 
 
 def _can_repeat_it(passage: ChangePassage, profile: LessonProfile) -> bool:
@@ -114,23 +132,35 @@ def _sort_of(path: str) -> Role | None:
     return None if is_support else role
 
 
-def _ties(profile: LessonProfile, passage: ChangePassage, least_credit: float) -> Iterator[Tie]:
-    """Each tie that could be strong, with only its credit for its strength."""
-    for topic in topics_named_by(profile.title_terms):
-        if topic.sure_sign and topic in passage.sure_signs and _is_the_kind_meant(topic, profile, passage):
-            yield Tie(Link(passage, passage.sure_signs[topic].number, f"adds {topic.name}"), _SURE_SIGN)
+def _topic_ties(profile: LessonProfile, passage: ChangePassage, applies: bool) -> Iterator[Tie]:
+    """A tie for each thing that the title speaks of and the passage adds. Its strength is only its credit."""
+    for topic in sorted(topics_named_by(profile.title_terms)):
+        if topic.declaration:
+            if (line := passage.declaration_of(topic)) and _is_the_kind_meant(topic, profile, passage):
+                yield Tie(Link(passage, line.number, f"adds {topic.name}"), _DECLARATION)
+        elif applies and topic.is_narrow and topic in topics_shown_by(passage.counts):
+            for line in passage.lines:
+                if not line.is_removed and topic in topics_shown_by(terms_in(passage.code_of(line))):
+                    yield Tie(Link(passage, line.number, f"is about {topic.name}"), _ON_ITS_TOPIC)
+
+
+def _term_ties(profile: LessonProfile, passage: ChangePassage, least_credit: float) -> Iterator[Tie]:
+    """Each tie by a name or by words that could be strong. Its strength is only its credit."""
     title_words = {term for term in profile.title_terms if not is_name(term) and term in passage.counts}
     credits = {term: credit for term, credit in _name_credits(profile, passage) if credit >= least_credit}
     if not credits and (len(title_words) < 2 or least_credit > _THREE_WORDS):
         return
     for line, terms in passage.terms_by_line.items():
-        if NO_USE.match(line.text):
+        if terms.isdisjoint(credits) and len(terms & title_words) < 2:
             continue
+        line = line._replace(text=passage.code_of(line))
+        terms = terms_in(line.text)
         for term in sorted(terms & credits.keys(), key=lambda term: (-len(term), term)):
-            link = name_link(profile, passage, line, term)
-            if is_name(term) or all(_has_word(text, *link.words) for text in (line.text, profile.lesson.title)):
+            name = spelling_in(line.text, term)
+            if is_name(term) or (has_word(line.text, name) and has_word(profile.lesson.title, name)):
                 is_named = term in profile.title_terms | profile.why_terms or _is_defined(term, profile)
-                yield Tie(link, credits[term] + _discount(term, line, passage, profile), is_named)
+                credit = credits[term] + _discount(term, line, passage, profile)
+                yield Tie(name_link(profile, passage, line, term, name), credit, is_named)
         if len(words := terms & title_words) >= 2 and not line.is_removed:
             yield Tie(word_link(passage, line, words, "title"), _TWO_WORDS if len(words) == 2 else _THREE_WORDS)
 
@@ -163,14 +193,14 @@ def _is_the_kind_meant(topic: Topic, profile: LessonProfile, passage: ChangePass
 
 def _name_credits(profile: LessonProfile, passage: ChangePassage) -> Iterator[tuple[str, float]]:
     """The names that a lesson shares with a passage, each with how surely the lesson is about it."""
-    title, language = profile.lesson.title, traits_of(passage.path).language
+    title = profile.lesson.title
     for term in passage.counts.keys() & profile.title_terms:
         name = spelling_in(title, term)
         if is_name(term) or any(name in found for found in _WRITTEN_AS_CODE.findall(title)):
             yield term, _IN_THE_TITLE
-        elif name.istitle() and not title.startswith(name) and _has_word(profile.code, name):
+        elif name.istitle() and not title.startswith(name) and has_word(profile.code, name):
             yield term, _CENTRAL_TO_THE_EVIDENCE  # Such as the name of a class.
-    if not any(traits_of(path).language in (None, language) for path in profile.paths):
+    if not _is_in_its_language(passage, profile):
         return
     for term in filter(is_name, passage.counts.keys() & (profile.why_terms | profile.code_terms) - profile.title_terms):
         yield term, _IN_THE_WHY if term in profile.why_terms else _credit_in_the_evidence(term, profile)
@@ -184,8 +214,8 @@ def _credit_in_the_evidence(term: str, profile: LessonProfile) -> float:
 
 
 def _is_defined(term: str, profile: LessonProfile) -> bool:
-    return any(term in terms_of("".join(found)) for found in _DEFINED.findall(profile.code))
+    return any(term in terms_of(name) for name in defined_names(profile.code))
 
 
-def _has_word(text: str, word: str) -> bool:
-    return word in re.findall(r"\w+", text)
+def _is_in_its_language(passage: ChangePassage, profile: LessonProfile) -> bool:
+    return any(traits_of(path).language in (None, traits_of(passage.path).language) for path in profile.paths)

@@ -33,11 +33,15 @@ def tokens_in(text: str) -> list[str]:
 
 
 def terms_in(text: str) -> set[str]:
-    return set(chain.from_iterable(map(terms_of, tokens_in(text))))
+    return set().union(*map(terms_of, tokens_in(text)))
 
 
 def count_terms(text: str) -> Counter[str]:
     return Counter(chain.from_iterable(map(terms_of, tokens_in(text))))
+
+
+def has_word(text: str, word: str) -> bool:
+    return word in text and word in re.findall(r"\w+", text)
 
 
 def is_name(term: str) -> bool:

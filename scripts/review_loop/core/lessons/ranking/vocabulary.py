@@ -26,10 +26,21 @@ args bool boolean class const def elif end export false fn func function github 
 public private return self static str string struct suggestion true val var void www
 """
 EMPTY_WORDS = frozenset(f"{_ENGLISH_GRAMMAR}{_OTHER_GRAMMAR}{_KEYWORDS}".split())
+# Names that come with a language. In a small repository they are rare, and still say nothing.
+_STANDARD_NAMES = """
+API CSV DEBUG DELETE GET HTTP ID JSON NULL OK PATCH POST PUT SQL URL UTC UTF_8 UUID
+Array ArrayList BigDecimal DateTime HashMap HashSet HttpResponse JsonResponse Object StringBuilder TimeSpan
+as_ref as_str find_by forEach getLogger indexOf into_iter is_empty is_none is_some isArray isEmpty
+IsNullOrEmpty parseFloat parseInt setTimeout startsWith endsWith to_owned to_string ToArray ToList toLowerCase
+toString ToString toUpperCase unwrap_or useEffect useState valueOf WriteLine
+"""
+STANDARD_NAMES = frozenset(_STANDARD_NAMES.split())
+DEFINING_WORDS = "def|class|func|function|fn|interface|struct|enum|export const"
 ASKING_WORDS = """
 actually allowed anybody anyone anywhere ask code codebase come decide decided done everywhere exactly explain find
 happen happened hello hey hi idea know known lesson mean ok okay odd point policy project purpose question reason remind
 repo rule said say somebody someone somewhere story strange supposed team tell thanks understand weird wonder wrong
+behind bother choose chose curious deal history prefer rationale reasoning remember stuff work
 """
 CHINESE_GRAMMAR = "为什么 為什麼 什么 怎么 我们 我們 这样 這樣 这里 因为 的 了 吗 呢 是 要"
 
@@ -37,10 +48,11 @@ CHINESE_GRAMMAR = "为什么 為什麼 什么 怎么 我们 我們 这样 這樣
 class Topic(NamedTuple):
     """Something that code does without saying so. `words` are what people call it, and `signs` what code has."""
 
-    name: str  # It completes "is about ..." and, if it has a sure sign, "adds ...".
+    name: str  # It completes "is about ..." and, if it can be declared, "adds ...".
     words: str
     signs: str  # Words, or dotted names. A file's path counts as code.
-    sure_sign: str = ""  # A regular expression for an added line that leaves no doubt.
+    declaration: str = ""  # A regular expression for a line that surely adds one.
+    is_narrow: bool = False  # Little code has its signs, so any that does is about it.
 
 
 _METHOD = "(?i:get|post|put|patch|delete)"
@@ -49,10 +61,38 @@ _NEW_ENDPOINT = "|".join((
     rf"^\s*\[Http{_METHOD}|\.Map{_METHOD}\(|\.HandleFunc\(|\bfunction (?:GET|POST|PUT|PATCH|DELETE)\b",
     rf"""^\s*(?:(?!\w*(?i:client|axios|http|requests|session))\w*(?:\.|::))?(?:{_METHOD}|route)[( ]["'`]/""",
     r"\bdef [a-z]\w*\(request\b|\w http\.ResponseWriter, ",
+    rf"\bRoute::{_METHOD}\(|\.mutation\(async\b|^class \S+Controller < ",
 ))  # fmt: skip
+_NEW_JOB = (
+    r"^\s*@(?:\w+\.)?(?:shared_task|task|actor|Scheduled|Cron|Processor)\b|\bdef perform\b|\bnew CronJob\("
+    r"|: BackgroundService\b|\bimplements ShouldQueue\b"
+)
+_NEW_MIGRATION = r"\bclass .*[ .:(]Migration\b(?![.(])|^def upgrade\(|^\s*(?:ALTER|CREATE|DROP) TABLE\b"
 
 TOPICS = (
     Topic("an endpoint", "endpoint route", "", _NEW_ENDPOINT),
+    Topic("a background job", "background job task worker cron", "", _NEW_JOB),
+    Topic("a migration", "migration", "", _NEW_MIGRATION),
+    Topic(
+        "queues",
+        "background job worker queue consumer",
+        "celery sidekiq bullmq hangfire enqueue worker consumer cron apply_async perform_later perform_async",
+        is_narrow=True,
+    ),
+    Topic("retries", "retry backoff", "retry attempt backoff tenacity", is_narrow=True),
+    Topic(
+        "calls to other services",
+        "outbound outgoing timeout",
+        "fetch axios requests.get requests.post http.get http.post httpx urlopen http_client rest_template faraday",
+        is_narrow=True,
+    ),
+    Topic("uploads", "upload attachment", "upload multipart multer request.files req.files req.file", is_narrow=True),
+    Topic(
+        "other programs", "shell subprocess", "subprocess popen os.system child_process exec.command", is_narrow=True
+    ),
+    Topic("email", "email mail", "smtp mailer send_mail send_email deliver_later deliver_now", is_narrow=True),
+    Topic("log lines", "log logging", "logger logging console.log log.info log.printf slog", is_narrow=True),
+    Topic("the clock", "timezone utc clock", "datetime.now utcnow date.now time.now date.today", is_narrow=True),
     Topic(
         "requests",
         "endpoint route api handler controller view",
@@ -121,7 +161,7 @@ TOPICS = (
         "foreach iter loop sort sorted filter reduce collect range",
     ),
     Topic("memory", "memory allocation allocate buffer", "alloc malloc clone vec buffer buf capacity memcpy"),
-    Topic("caching", "cache caching memoize", "cache memo memoize redis ttl lru"),
+    Topic("caching", "cache caching memoize", "cache memo memoize redis ttl lru", is_narrow=True),
     Topic("types", "type typing generic cast", "interface extends typeof keyof cast typing typevar"),
     Topic(
         "dates and times",
