@@ -38,6 +38,10 @@ class LessonProfile(NamedTuple):
         return cls(lesson, why, code, tuple(paths[:_MAX_PATHS]), *map(terms_in, texts))
 
 
+def paths_of(lesson: Lesson) -> list[str]:
+    return [pin.path for pin in lesson.pins] or _places_in_scope(lesson)
+
+
 def _places_in_scope(lesson: Lesson) -> list[str]:
     """A pattern with no suffix is taken for a folder, and ends in a slash."""
     included = (pattern for pattern in lesson.scope.patterns if not pattern.startswith("!"))

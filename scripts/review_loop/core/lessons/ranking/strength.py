@@ -83,7 +83,8 @@ class TieFinder:
         """The strongest tie by something rare, if it is strong."""
         profile, least = comparison.profile, _STRONG_IN_SCOPE if applies else _STRONG
         likeness = {passage: value + self._by_chance for passage, value in comparison.similarities.items()}
-        alike = [each for each in likeness if likeness[each] + _FIRST_USE >= least and _can_repeat_it(each, profile)]
+        alike = [each for each in likeness if likeness[each] + _FIRST_USE >= least]
+        alike = [each for each in alike if each.file.new_lines and can_repeat(each.path, profile.paths)]
         names = self._names & (profile.title_terms | profile.why_terms | profile.code_terms)
         alike.sort(key=lambda passage: (names.isdisjoint(passage.counts), -likeness[passage]))
         ties = []
@@ -118,10 +119,9 @@ class TieFinder:
         return any(self._sample.count(word, path, profile.paths) <= most for word in tie.link.words)
 
 
-def _can_repeat_it(passage: ChangePassage, profile: LessonProfile) -> bool:
-    """Tests, docs, tooling and sample data cannot repeat a mistake in the product, and nor can a deleted file."""
-    sorts = Role.CODE, *map(_sort_of, profile.paths)
-    return bool(passage.file.new_lines) and _sort_of(passage.path) in sorts
+def can_repeat(path: str, lesson_paths: Iterable[str]) -> bool:
+    """Tests, docs, tooling and sample data cannot repeat a mistake in the product, only one in files of their sort."""
+    return _sort_of(path) in (Role.CODE, *map(_sort_of, lesson_paths))
 
 
 @lru_cache(maxsize=10_000)
