@@ -101,8 +101,8 @@ def mask_excerpt(text: str, start: int, end: int, path: str) -> list[str]:
         return mask_lines(text.split("\n"), path)[start - 1 : end]
     parts = {part.lower() for pattern in _PARTS_OF_SECRETS for part in pattern.findall(excerpt)}
     far = _lines_near(text, parts.union(_PASSWORD_MARKS))
-    remember(far[begin:stop] for begin, stop in (*named_secrets(far), *in_logins(far)))
-    remember(text[begin:stop] for begin, stop in in_urls_and_commands(text))
+    secrets = {far[begin:stop] for begin, stop in (*named_secrets(far), *in_logins(far))}
+    remember(secrets.union(text[begin:stop] for begin, stop in in_urls_and_commands(text)))
     first = max(start - 1 - _LINES_OF_A_COMMAND, 0)
     return mask_lines(lines[first:])[start - 1 - first :]
 

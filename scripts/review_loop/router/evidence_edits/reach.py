@@ -1,7 +1,7 @@
 """Which evidence a change may walk around, told without parsing. It starts from the names that the change touches."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from posixpath import basename, dirname
 from typing import NamedTuple
@@ -50,8 +50,6 @@ class Reach:
         self._redirected = set[str]().union(*(self._names[file.path].redirected for file in self._production))
         self._unused = dropped_names(self._production)
         self.dropped = frozenset({*self.redefined, *self._unused})
-        self._rerouting = [(_plain(file.new_text), self._names[file.path].rerouted) for file in self._production]
-        self._rerouted: dict[str, set[str]] = {}
         self._mentions: dict[tuple[str, bytes, bool], _Mentions] = {}
 
     def pins(self) -> set[Pin]:
@@ -82,12 +80,13 @@ class Reach:
         mentions = self._mentions_in(source.path, source.text.encode(errors="replace"), own)
         words = words_in(source.between(lines.start, lines.stop - 1))
         holders = _declared_words(source.lines, heads)
-        is_rerouted = not holders.isdisjoint(self._rerouted_in(source.path))
+        is_rerouted = bool(self._rerouted_in(source.path, holders))
         return is_rerouted or bool(mentions.defined & (self._unused | words | holders) or mentions.spellings & words)
 
     def _may_reach(self, pin: Pin, now: bytes | None, then: bytes | None) -> bool:
-        rerouted = {name for name in self._rerouted_in(pin.path) if name.encode() in (then or now or b"")}
-        if rerouted and not (then and pin.start and rerouted.isdisjoint(_words_of_heads(then, pin.start))):
+        text = (then or now or b"").decode(errors="replace")
+        rerouted = self._rerouted_in(pin.path, text)
+        if rerouted and not (then and pin.start and rerouted.isdisjoint(_words_of_heads(text, pin.start))):
             return True
         for data in filter(None, (now, then)):
             defined, spellings = self._mentions_in(pin.path, data)
@@ -97,12 +96,14 @@ class Reach:
                 return True
         return False
 
-    def _rerouted_in(self, path: str) -> set[str]:
-        """The functions that are called in another way or overridden, by the changed files that name this one."""
-        if path not in self._rerouted:
-            name = _plain(module_name(path))
-            self._rerouted[path] = set[str]().union(*(names for text, names in self._rerouting if name in text))
-        return self._rerouted[path]
+    def _rerouted_in(self, path: str, words: Container[str]) -> set[str]:
+        """Of these words, the functions that a changed file which names this one calls in another way or overrides."""
+        found = set[str]()
+        for file in self._production:
+            names = [name for name in self._names[file.path].rerouted if name in words]
+            if names and _plain(module_name(path)) in _plain(file.new_text):
+                found.update(names)
+        return found
 
     def _mentions_in(self, path: str, data: bytes, own: set[str] | None = None) -> _Mentions:
         """`own` are the names that the change redefines in this very file."""
@@ -156,8 +157,8 @@ def _words_among(words: frozenset[str], data: bytes) -> Iterable[str]:
     return (word for word in words if word.encode() in data)
 
 
-def _words_of_heads(data: bytes, line: int) -> set[str]:
-    lines = data.decode(errors="replace").split("\n", line)[:line]
+def _words_of_heads(text: str, line: int) -> set[str]:
+    lines = text.split("\n", line)[:line]
     return _declared_words(lines, next(headed_lines(lines, range(len(lines), len(lines) + 1)), []))
 
 

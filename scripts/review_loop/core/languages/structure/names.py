@@ -1,11 +1,16 @@
 """Dotted names, as any language writes them."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING
 
-from review_loop.core.languages.code_text import CodeText
-from review_loop.core.languages.structure.records import Name
 from review_loop.core.regexes import lazy_regex
+
+if TYPE_CHECKING:
+    from review_loop.core.languages.code_text import CodeText
+    from review_loop.core.languages.structure.records import Name
 
 ANY_KEY = "[]"  # The part that stands for a key which is not a literal.
 MUTATORS = "(?:append|extend|insert|add|update|remove|discard|pop|clear|push|unshift|splice|set|delete|put|putAll)"

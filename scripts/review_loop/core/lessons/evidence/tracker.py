@@ -177,6 +177,9 @@ class EvidenceTracker:
             pinned = self._excerpt(then, pin)
             if pin.fingerprint and Fingerprint.parse(pin.fingerprint).text != pinned.text:
                 return False
+            own, text = self._now.get(pin.path), b"\n".join([b"", *pinned.lines])
+            if own and 0 < pinned.source.data.count(text) <= own.data.count(text):
+                return True  # No copy has left its own file.
             is_file_gone = pin.path not in self._now.snapshot.entries
             landmarks = _landmarks(pinned.source, pinned.start, pinned.end) if is_file_gone else []
             return not any(_has_most_landmarks(each, landmarks) for each in self._now.skeletons(paths)) and not any(
