@@ -88,6 +88,10 @@ def test_evidence_that_moved_before_the_change_is_still_guarded(teach):
             "left only in tests/test_fees.py",
         ),
         ({"shop/fees.py": f"{FEES}\n\n{REPLACEMENT}"}, "a second card_fee replaces their function"),
+        (
+            {"shop/fees.py": f"{FEES}\n\ndef net(x):\n    return x - card_fee(x)\n\n\n{REPLACEMENT}"},
+            "a second card_fee",
+        ),
     ],
 )
 def test_evidence_that_is_left_behind_is_high_and_then_stale(teach, edit, note):

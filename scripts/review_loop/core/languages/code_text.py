@@ -57,6 +57,15 @@ class CodeText:
         """The code of these lines, counted from 1."""
         return "\n".join(self.lines[start - 1 : end])
 
+    def has_same_lines(self, other: "CodeText") -> bool:
+        """Whether they differ only in comments and blank lines. It is much quicker than `is_same_code`."""
+        ours, theirs = (list(filter(None, map(str.rstrip, each.lines))) for each in (self, other))
+        return ours == theirs and self._strings == other._strings
+
+    @property
+    def _strings(self) -> list[str]:
+        return [self.text[each.begin : each.stop] for each in self._literals if not each.is_comment]
+
     @property
     def directives(self) -> list[str]:
         """The comments that speak to a compiler or a checker, such as `# noqa`."""
@@ -121,7 +130,8 @@ def edits_logic(file: FileChange) -> bool:
     if file.form is not FileForm.TEXT or file.status is not FileStatus.MODIFIED or file.old_mode != file.new_mode:
         return True
     old, new = code_text(file.path, file.old_text), code_text(file.path, file.new_text)
-    return not is_same_code(file.path, old.code, new.code) or old.directives != new.directives
+    is_same = old.has_same_lines(new) or is_same_code(file.path, old.code, new.code)
+    return not is_same or old.directives != new.directives
 
 
 def is_same_code(path: str, first: str, second: str) -> bool:

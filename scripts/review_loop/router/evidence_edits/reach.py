@@ -41,20 +41,22 @@ class Reach:
         self._groups = {path: language_group(path) for path in {pin.path for pin in pins} if _has_structure(path)}
         pinned_groups = set(self._groups.values())
         code = [file for file in change.files if language_group(file.base_path or file.path) in pinned_groups]
-        self._production = [file for file in code if any(map(is_in_production, file.names)) and edits_logic(file)]
-        self._names = {file.path: RedefinedNames(file) for file in self._production}
+        self._names: dict[str, RedefinedNames | None] = {}
+        in_production = (file for file in code if any(map(is_in_production, file.names)))
+        self._production = [(file, names) for file in in_production if (names := self._names_in(file))]
         self.redefined: dict[str, list[FileChange]] = {}  # For each name that reaches other files, where it changes.
-        for file in self._production:
-            for name in self._names[file.path].exported | self._names[file.path].patched:
+        for file, names in self._production:
+            for name in names.exported | names.patched:
                 self.redefined.setdefault(name, []).append(file)
-        self._redirected = set[str]().union(*(self._names[file.path].redirected for file in self._production))
-        self._unused = dropped_names(self._production)
+        self._redirected = {name for _, names in self._production for name in names.redirected}
+        self.rerouted = {name for _, names in self._production for name in names.rerouted}
+        self._unused = dropped_names(file for file, _ in self._production)
         self.dropped = frozenset({*self.redefined, *self._unused})
         self._mentions: dict[tuple[str, bytes, bool], _Mentions] = {}
 
     def pins(self) -> set[Pin]:
         """The pins in other files that mention one of the names, where that may matter."""
-        groups = {language_group(file.base_path or file.path) for file in self._production}
+        groups = {language_group(file.base_path or file.path) for file, _ in self._production}
         changed = {file.base_path for file in self._files.values()}
         pins = [pin for pin in self._pins if self._groups.get(pin.path) in groups and pin.path not in changed]
         paths = list({pin.path for pin in pins if pin.path in self._base.entries})
@@ -71,12 +73,10 @@ class Reach:
             return False
         heads = next(headed_lines(source.lines, lines), [lines.start])
         own = set[str]()
-        if file and (file.path in self._names or edits_logic(file)):
+        if file and (names := self._names_in(file)):
             if _edits_around(source, heads, lines, file):
                 return True
-            if file.path not in self._names:  # It is a test, or the like.
-                self._names[file.path] = RedefinedNames(file)
-            own = self._names[file.path].within
+            own = names.within
         mentions = self._mentions_in(source.path, source.text.encode(errors="replace"), own)
         words = words_in(source.between(lines.start, lines.stop - 1))
         holders = _declared_words(source.lines, heads)
@@ -99,11 +99,19 @@ class Reach:
     def _rerouted_in(self, path: str, words: Container[str]) -> set[str]:
         """Of these words, the functions that a changed file which names this one calls in another way or overrides."""
         found = set[str]()
-        for file in self._production:
-            names = [name for name in self._names[file.path].rerouted if name in words]
-            if names and _plain(module_name(path)) in _plain(file.new_text):
-                found.update(names)
+        if not (present := {name for name in self.rerouted if name in words}):
+            return found
+        ours = _plain(module_name(path))
+        for file, names in self._production:
+            if not present.isdisjoint(names.rerouted) and ours in _plain(file.new_text):
+                found |= present & names.rerouted
         return found
+
+    def _names_in(self, file: FileChange) -> RedefinedNames | None:
+        """None if only its comments and layout are edited."""
+        if file.path not in self._names:
+            self._names[file.path] = RedefinedNames(file) if edits_logic(file) else None
+        return self._names[file.path]
 
     def _mentions_in(self, path: str, data: bytes, own: set[str] | None = None) -> _Mentions:
         """`own` are the names that the change redefines in this very file."""

@@ -22,7 +22,7 @@ class WalkAroundSearch:
     def __init__(self, change: Change, reach: Reach) -> None:
         unchanged: dict[str, Structure | None] = {}
         self._old, self._new = (Program(change, is_new, reach.redefined, unchanged) for is_new in (False, True))
-        self._dropped = reach.dropped
+        self._reach = reach
 
     def edits(self, evidence: Evidence, file: FileChange | None, new_lines: LineRange) -> Iterator[EvidenceEdit]:
         """`file` is the change to the evidence's own file, if there is one."""
@@ -39,8 +39,8 @@ class WalkAroundSearch:
             yield from lost_decorators(site)
         yield from replaced_results(site)
         yield from redefined_reads(site)
-        yield from changed_arguments(site)
-        yield from lost_uses(site, self._dropped)
+        yield from changed_arguments(site, self._reach.rerouted)
+        yield from lost_uses(site, self._reach.dropped)
         yield from new_overrides(site)
         if file:
             yield from nearby_edits(site)

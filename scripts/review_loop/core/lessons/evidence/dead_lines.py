@@ -43,7 +43,8 @@ def _replaced_function(source: SourceFile, line: int) -> str:
     header = next(filter(None, map(_DEFINITION.match, reversed(above))), None)
     if header is None or not _is_repeated_in_its_block(source.lines[line:], header):
         return ""
-    if (b"", *above)[above.index(header.string)].lstrip().startswith(b"@"):  # Most repeats are overloads and setters.
+    previous = above[: above.index(header.string)][-1:]
+    if any(each.lstrip().startswith(b"@") for each in previous):  # Most repeats are overloads, and need no parsing.
         return ""
     from review_loop.core.languages.structure.records import Bound
     from review_loop.core.languages.structure.structure import Structure
@@ -56,8 +57,9 @@ def _replaced_function(source: SourceFile, line: int) -> str:
     second = next((each for each in later if not each.function and not file.guards_at(each.binding.begin)), None)
     if ours is None or second is None or any(scope.decorations for scope in file.scopes_at(ours.binding.begin)[-1:]):
         return ""  # A decorator may have registered it somewhere.
-    is_kept = re.search(rf"\b{name}\b", file.code(range(ours.binding.stop, second.binding.begin)))
-    return "" if is_kept else name
+    bodies = [each.binding.value for each in file.declared if file.is_a_function(each)]  # They look the name up later.
+    between = re.compile(rf"\b{name}\b").finditer(file.source.code, ours.binding.stop, second.binding.begin)
+    return name if all(any(found.start() in body for body in bodies) for found in between) else ""
 
 
 def _is_repeated_in_its_block(below: list[bytes], header: re.Match[bytes]) -> bool:
