@@ -14,14 +14,13 @@ from running import SCRIPTS, installed_packages
 from tables import print_table
 
 _RUNS = 50
-_EDIT = {"tool_name": "Edit", "tool_input": {"file_path": "cart.py", "old_string": "1", "new_string": "2"}}
 _LESSON = "## L-001 Fees\n- scope: fees.py\n- kind: domain\n- why: the bank sets them.\n- taught by: @dana\n"
 
 
 def repository(folder: Path, files: dict[str, str]) -> Path:
     subprocess.run(["git", "init", "--quiet", "--initial-branch=main", folder], env=ENVIRONMENT, check=True)
     with closing(Clone(folder)) as clone:
-        clone.commit({"cart.py": "ITEMS = 1\n", **files})
+        clone.commit({"cart.py": "ITEMS = 1\n", "test_cart.py": "ITEMS = 1\n", **files})
     return folder
 
 
@@ -31,6 +30,10 @@ def hook(name: str) -> list[str]:
 
 def command(line: str) -> dict:
     return {"tool_name": "Bash", "tool_input": {"command": line}}
+
+
+def edit(path: str) -> dict:
+    return {"tool_name": "Edit", "tool_input": {"file_path": path, "old_string": "1", "new_string": "2"}}
 
 
 def seconds(arguments: list[str], event: dict, folder: Path) -> float:
@@ -53,11 +56,12 @@ def main() -> None:
             "Before a command, with no lessons": (before_tool, command("make test"), bare),
             "After it": (after_tool, command("make test"), bare),
             "A prompt": (hook("on_prompt.py"), {"prompt": "rename this class"}, bare),
-            "An edit, with no lessons": (before_tool, _EDIT, bare),
+            "An edit, with no lessons": (before_tool, edit("cart.py"), bare),
             "Before a command that only reads, with lessons": (before_tool, command("ls -la"), taught),
             "Before another command, with lessons": (before_tool, command("make test"), taught),
             "After that one, if it changed nothing": (after_tool, command("make test"), taught),
-            "An edit that no lesson bears on": (before_tool, _EDIT, taught),
+            "An edit of a test that no lesson covers": (before_tool, edit("test_cart.py"), taught),
+            "An edit of product code that no lesson bears on": (before_tool, edit("cart.py"), taught),
         }
         turns = [[seconds(*each) for each in contenders.values()] for _ in range(_RUNS)]
     times = [median(each) for each in zip(*turns, strict=True)]

@@ -7,10 +7,6 @@ hooks.json turns every failure into 0.
 import os
 import sys
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from types import ModuleType
-
 
 def field(call: str, key: str) -> str:
     """Pick a string out of undecoded JSON. Importing `json` would take longer than the rest of this hook."""
@@ -27,11 +23,22 @@ def state_folders(call: str) -> "list[str]":
     return sorted(filter(os.path.isdir, {os.path.join(folder, state) for folder in folders}))
 
 
-def prefilter() -> "ModuleType":
-    from bootstrap import import_compiled
+def lesson_checks(call: str) -> "tuple[bool, bool]":
+    """Whether the call is an edit that a lesson may bear on, and whether it is a command that may make one."""
+    tool, folder = field(call, "tool_name"), field(call, "cwd")
+    is_edit, is_command = tool.endswith(("Edit", "Write", "apply_patch")), tool in ("Bash", "PowerShell")
+    if not (is_edit or is_command):
+        return False, False
+    from bootstrap import import_compiled, use_cached_bytecode
 
     import_compiled("host_hooks.prefilter")
-    return sys.modules["host_hooks.prefilter"]
+    from host_hooks.prefilter import command_may_matter, edit_may_matter
+
+    file = field(call, "file_path") or field(call, "notebook_path")
+    checks = is_edit and edit_may_matter(call, folder, file), is_command and command_may_matter(call, folder)
+    if any(checks):
+        use_cached_bytecode()
+    return checks
 
 
 os.umask(0o077)  # Whatever a hook writes is for its owner alone.
@@ -45,15 +52,13 @@ if states or "worktree" in call or " clean" in call:
     join_pending_state(call)
 open_reviews = list(filter(os.path.isfile, (os.path.join(state, "spec", "guard.json") for state in states)))
 may_refuse = any(word in call for word in ("REVIEW-LESSONS", "-why", " apprentice ")) or "unsandboxed" in call.lower()
-tool, has_lessons, response = field(call, "tool_name"), False, ""
-if tool.endswith(("Edit", "Write", "apply_patch")):
-    file = field(call, "file_path") or field(call, "notebook_path")
-    has_lessons = prefilter().edit_may_matter(call, field(call, "cwd"), file)
-if open_reviews or may_refuse or has_lessons:
+is_edit_to_check, is_command_to_watch = lesson_checks(call)
+response = ""
+if open_reviews or may_refuse or is_edit_to_check:
     from host_hooks.tool_call import respond_to_call
 
-    sys.stdout.write(response := respond_to_call(call, open_reviews, has_lessons))
-if tool in ("Bash", "PowerShell") and not response and prefilter().command_may_matter(call, field(call, "cwd")):
+    sys.stdout.write(response := respond_to_call(call, open_reviews, is_edit_to_check))
+if is_command_to_watch and not response:
     from host_hooks.around_command import before_command
 
     before_command(call)

@@ -23,14 +23,13 @@ from bootstrap import import_compiled  # noqa: E402
 
 import_compiled("host_hooks.joining")
 
-from host_hooks.folders import conversation_file, shared_state_folder  # noqa: E402
+from host_hooks.folders import conversation_file, field, shared_state_folder  # noqa: E402
 from host_hooks.joining import join_pending_state  # noqa: E402
 
 event = sys.stdin.buffer.read().decode("utf-8", "replace")
 prompt = event.partition('"prompt"')[2].lower()
-conversation = event.partition('"session_id"')[2].partition('"')[2].partition('"')[0]
 has_trigger_word = any(word in prompt for word in _TRIGGER_WORDS)
-if is_in_use(os.getcwd()) or has_trigger_word or os.path.exists(conversation_file(conversation)):
+if is_in_use(os.getcwd()) or has_trigger_word or os.path.exists(conversation_file(field(event, "session_id"))):
     from host_hooks.typed_text import record_message
 
     record_message(event)

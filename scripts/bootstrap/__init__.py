@@ -55,6 +55,14 @@ def import_compiled(name: str) -> None:
     sys.pycache_prefix, sys.dont_write_bytecode = before
 
 
+def use_cached_bytecode() -> None:
+    """For a hook that has work to do: from now on, import all of our modules as `import_compiled` does."""
+    if os.path.isdir(os.path.join(cache_folder(), "bytecode")):
+        from bootstrap.bytecode import keep_in_cache
+
+        keep_in_cache()
+
+
 def stop(problem: str, fix: str) -> "NoReturn":
     sys.stderr.write(f"error: {problem}\nfix:   {fix}\n")
     sys.exit(3)

@@ -1,4 +1,4 @@
-"""Keeping the bytecode of our own code in the user's cache, and out of the plugin's folder."""
+"""Keeping the bytecode of our own code in the user's cache, and out of the plugin's folder. Hooks run this on 3.9."""
 
 import os
 import sys
@@ -9,7 +9,7 @@ from bootstrap import SCRIPTS, cache_folder
 
 
 class _Loader(SourceFileLoader):
-    def get_code(self, fullname: str) -> CodeType | None:
+    def get_code(self, fullname: str) -> "CodeType | None":
         # The prefix is set for our files alone. Left on, it would hide the compiled standard library from Python.
         before = sys.pycache_prefix, sys.dont_write_bytecode
         sys.pycache_prefix, sys.dont_write_bytecode = os.path.join(cache_folder(), "bytecode"), False
@@ -38,7 +38,7 @@ def compile_all() -> None:
 
 
 def _finder(folder: str) -> FileFinder:
-    if not _is_ours(folder):
+    if not (_is_ours(folder) and os.path.isdir(folder)):
         raise ImportError(folder)
     return FileFinder(folder, (_Loader, [".py"]))
 

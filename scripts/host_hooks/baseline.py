@@ -1,14 +1,13 @@
 """Finding what a shell command changed, by comparing the working tree before it and after it.
 
-Git knows every file but those with uncommitted work, so only they are copied. The copy is in the user's cache, and is
-deleted when the command ends. This runs around most commands, so it imports little.
+Git knows every file but those with uncommitted work. Hashes of their lines are kept in the user's cache until the
+command ends. This runs around most commands, so it imports little.
 """
 
 from __future__ import annotations
 
 import marshal
 import os
-import runpy
 import stat
 import subprocess
 import time
@@ -26,8 +25,8 @@ if TYPE_CHECKING:
 _SETTING = "review-loop.lessonsbeforeedit"
 _GIT_SECONDS = 2
 _SECONDS_KEPT = 3600  # A host says nothing after a command that was refused.
-_MAX_COPIED_BYTES = 10_000_000
-_MAX_COPIED_FILES = 1_000
+_MAX_HASHED_BYTES = 4_000_000
+_MAX_HASHED_FILES = 1_000
 _REFLOG_ENTRIES = 200
 _OWN_COMMITS = ("commit:", "commit (amend):", "revert:", "am:")  # As the reflog words them.
 _ENVIRONMENT = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
@@ -46,20 +45,31 @@ def safe_git_options(root: str) -> list[str] | None:
 
 def save_baselines(file: str, roots: Sequence[str]) -> None:
     if baselines := {root: state for root in roots if (state := _read_state(root))}:
+        for root, state in baselines.items():
+            state["hashes"] = _hash_files(root, [path for path, stamp in state["stamps"].items() if stamp])
         prepare_cache_folder(os.path.dirname(file), _SECONDS_KEPT)
         with open(file, "wb") as stream:
             marshal.dump(baselines, stream)
 
 
-def changes_since(file: str) -> dict[str, dict[str, Any]]:
-    """For each working tree that changed, return a `review_loop.install.edit_hook.command_edits.CommandRecord`."""
+def changes_since_baseline(file: str) -> dict[str, dict[str, Any]]:
+    """For each working tree, return a `review_loop.install.edit_hook.command_edits.CommandRecord`."""
     try:
         with open(file, "rb") as stream:
             baselines = marshal.load(stream)
     finally:
         os.unlink(file)
-    records = {root: _compare(root, old, new) for root, old in baselines.items() if (new := _read_state(root))}
-    return {root: record for root, record in records.items() if record["changed"] or record["commits"]}
+    return {root: _compare(root, old, new) for root, old in baselines.items() if (new := _read_state(root))}
+
+
+def recent_changes(roots: Sequence[str], seconds: float) -> dict[str, dict[str, Any]]:
+    """The same with no baseline: all the uncommitted work in a file that changed this recently counts."""
+    since, records = time.time_ns() - int(seconds * 1e9), {}
+    for root in roots:
+        if now := _read_state(root):
+            older = {path: stamp for path, stamp in now["stamps"].items() if _changed_at(root, path) < since}
+            records[root] = _compare(root, now | {"stamps": older, "hashes": {}, "staged": {}, "merging": set()}, now)
+    return records
 
 
 def _read_state(root: str) -> dict[str, Any] | None:
@@ -85,31 +95,35 @@ def _read_state(root: str) -> dict[str, Any] | None:
         "merging": {*filter(None, merges), *(" ".join(fields) for fields in records.values() if fields[0] == "u")},
         "staged": {path: fields[7] for path, fields in records.items() if fields[0] == "1" and fields[1][0] in "MA"},
         "untracked": {path for path, fields in records.items() if fields[0] == "?"},
-        "files": _copy_files(root, list(records)),
+        "stamps": {path: _file_stamp(os.path.join(root, path)) for path in records},
     }
     return state if state["head"] else None
 
 
-def _copy_files(root: str, paths: Sequence[str]) -> dict[str, bytes | str | None]:
-    """Return each file's content, or only its stamp if it holds secrets or is past a limit, or None if it is gone."""
-    files: dict[str, bytes | str | None] = {path: _file_stamp(os.path.join(root, path)) for path in paths}
-    if not files:
-        return files
+def _hash_files(root: str, paths: Sequence[str]) -> dict[str, tuple[list[str], str]]:
+    """A secrets file is left out, since a hash would confirm a guess at a password. So is a file past a limit."""
+    if not paths:
+        return {}
+    from runpy import run_path
+
+    from review_loop.install.edit_hook.file_hashes import hash_lines, hash_without_layout
+
     # Importing it would load the whole of its package, which takes longer than the rest of this hook.
-    is_secrets_file = runpy.run_path(os.path.join(SCRIPTS, "review_loop/core/masking/files.py"))["is_secrets_file"]
-    room = _MAX_COPIED_BYTES
-    for path in paths[:_MAX_COPIED_FILES]:
+    is_secrets_file = run_path(os.path.join(SCRIPTS, "review_loop/core/masking/files.py"))["is_secrets_file"]
+    hashes, room = {}, _MAX_HASHED_BYTES
+    for path in paths[:_MAX_HASHED_FILES]:
         with suppress(OSError):
             status = os.lstat(file := os.path.join(root, path))
             if stat.S_ISREG(status.st_mode) and status.st_size <= room // 4 and not is_secrets_file(path):
                 with open(file, "rb") as stream:
-                    files[path] = stream.read()
+                    data = stream.read()
+                hashes[path] = hash_lines(data), hash_without_layout(data)
                 room -= status.st_size
-    return files
+    return hashes
 
 
 def _compare(root: str, before: Mapping[str, Any], after: Mapping[str, Any]) -> dict[str, Any]:
-    old, new = before["files"], after["files"]
+    old, new = before["stamps"], after["stamps"]
     changed = [path for path in new if path not in old or old[path] != new[path]]
     edits_ignores = any(path.endswith(".gitignore") for path in (*changed, *(old.keys() - new.keys())))
     if edits_ignores or before["head"] != after["head"]:  # An old file that is no longer ignored is not new.
@@ -124,8 +138,9 @@ def _compare(root: str, before: Mapping[str, Any], after: Mapping[str, Any]) -> 
         "stashes": before["stashes"],
         "staged": before["staged"],
         "changed": changed,
-        "copies": {path: _as_text(data) for path, data in old.items() if not isinstance(data, str)},
-        "not_copied": [path for path, data in old.items() if isinstance(data, str)],
+        "hashes": before["hashes"],
+        "deleted": [path for path, stamp in old.items() if not stamp],
+        "unknown": [path for path, stamp in old.items() if stamp and path not in before["hashes"]],
     }
 
 
@@ -140,19 +155,19 @@ def _own_commits(head: str, before: list[str], after: list[str]) -> Iterator[tup
         head = commit
 
 
-def _as_text(data: bytes | None) -> str | None:
-    return None if data is None else data.decode(errors="surrogateescape")
-
-
 def _file_stamp(file: str) -> str | None:
     with suppress(OSError):
         status = os.lstat(file)
-        return f"{status.st_ino} {status.st_size} {status.st_mtime_ns}"
+        return f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
     return None
 
 
 def _changed_at(root: str, path: str) -> int:
-    return os.lstat(os.path.join(root, path)).st_ctime_ns
+    """For a file that is gone, when its folder last changed."""
+    file = os.path.join(root, path)
+    while not os.path.lexists(file):
+        file = os.path.dirname(file)
+    return os.lstat(file).st_ctime_ns
 
 
 def _start_git(root: str, *arguments: str) -> subprocess.Popen[bytes]:

@@ -5,6 +5,11 @@ import os
 from bootstrap import cache_folder
 
 
+def field(event: str, key: str) -> str:
+    """Pick a string out of undecoded JSON. Importing `json` would take longer than the rest of an idle hook."""
+    return event.partition(f'"{key}"')[2].partition('"')[2].partition('"')[0].replace("\\\\", "\\")
+
+
 def worktree_root(path: str) -> str:
     """The top of the working tree that contains this resolved path, or "" if there is none."""
     while path != (path := os.path.dirname(path)):
@@ -44,8 +49,7 @@ def conversation_file(conversation: str) -> str:
 
 def baseline_file(event: str) -> str:
     """Where `baseline` keeps what was on disk while a shell command runs. `event` is the host's JSON, not decoded."""
-    keys = "session_id", "agent_id", "tool_use_id"
-    ids = " ".join(event.partition(f'"{key}"')[2].partition('"')[2].partition('"')[0] for key in keys)
+    ids = " ".join(field(event, key) for key in ("session_id", "agent_id", "tool_use_id"))
     return os.path.join(cache_folder(), "baselines", str(abs(hash(tuple(map(ord, ids))))))
 
 

@@ -7,7 +7,7 @@ import os
 import sys
 
 from bootstrap import PROJECT
-from host_hooks.folders import worktree_root, worktree_roots
+from host_hooks.folders import field, worktree_root, worktree_roots
 
 TIMEOUT_SECONDS = 8  # The host allows 10. A join that takes longer continues in the background.
 _PENDING_FILES = ("ledger.sqlite", ".review-loop-dismissed", "drafts", "scores", "history.sqlite", "spec/unsaved")
@@ -17,7 +17,7 @@ _MAY_AFFECT_CHECKS = (".review-loop/spec/", " clean", "worktree remove", " stash
 
 def join_pending_state(event: str) -> None:
     """`event` is the host's JSON, not decoded."""
-    folder = event.partition('"cwd"')[2].partition('"')[2].partition('"')[0].replace("\\\\", "\\")
+    folder = field(event, "cwd")
     root = worktree_root(os.path.join(os.path.realpath(folder), ".")) or worktree_root(os.path.join(os.getcwd(), "."))
     if not root or os.environ.get("REVIEW_LOOP_HOME"):
         return

@@ -22,7 +22,7 @@ from host_hooks.baseline import safe_git_options
 from host_hooks.cache import prepare_cache_folder
 from host_hooks.edits import parse_edits, texts_after
 from host_hooks.folders import worktree_root
-from host_hooks.prefilter import has_lessons, save_has_lessons
+from host_hooks.prefilter import has_lessons, save_answer
 from host_hooks.shown_lessons import BLOCKED_CALL_PREFIX, RETENTION_SECONDS, digest, shown_to_agent
 from host_hooks.spec_guard import local_state_folder, read_guard
 
@@ -48,7 +48,7 @@ def advice_for_edit(call: Mapping[str, Any]) -> Advice:
 
 
 def respond_to_command(event: Mapping[str, Any], records: Mapping[str, Mapping[str, Any]]) -> str:
-    """The hook's output after a shell command. `records` are those of `baseline.changes_since`."""
+    """The hook's output after a shell command. `records` are those of `baseline.changes_since_baseline`."""
     with suppress(*_ERRORS):
         if notices := _find_notices({root: {"command": record} for root, record in records.items()}):
             with shown_to_agent(event) as history:
@@ -79,13 +79,14 @@ def _find_notices(requests: Mapping[str, Mapping[str, Any]]) -> list[Notice]:
     deadline, notices = time.monotonic() + TIMEOUT_SECONDS, []
     for root in filter(_is_enabled, requests):
         prepare_cache_folder(os.path.join(cache_folder(), "shown"), RETENTION_SECONDS)
+        asked_at = time.time_ns()
         reply = _query_package(json.dumps({"root": root, **requests[root]}), deadline - time.monotonic())
         notices += [Notice(**each) for each in reply.get("notices", [])]
         may_have_lessons = "notices" in reply or reply.get("is_passing", False)
         if "fault" in reply and _has_a_lessons_file(root):
             notices.append(_fault_notice(root, reply["fault"]))
             may_have_lessons = True
-        save_has_lessons(root, reply.get("branch", "main"), may_have_lessons)
+        save_answer(root, reply.get("branch", "main"), may_have_lessons, reply.get("out_of_reach", []), asked_at)
     return notices
 
 

@@ -10,12 +10,14 @@ from pathlib import Path
 import pytest
 
 from hook_calls import edit, event, in_full, read
+from host_hooks import around_command, baseline
 from host_hooks.around_command import after_command, before_command
 from host_hooks.prefilter import command_may_matter
 from lesson_files import FILE, PATH, STATEMENT, lesson, teach
 from repos import PROJECT, Repo
 from review_loop.install.edit_hook import reply
-from review_loop.install.edit_hook.command_edits import _replay
+from review_loop.install.edit_hook.command_edits import _lines_by_hash, _rebuild, _replay
+from review_loop.install.edit_hook.file_hashes import hash_lines
 from reviews import PYTEST, Review
 
 pytestmark = [
@@ -82,7 +84,14 @@ def files_under(folder):
         ("git checkout -q theirs", "git revert --no-edit HEAD", [1]),
         (f"{REVERSE} && {HARMLESS}", SAVE, [2]),
         (SAVE, f"{ELSEWHERE} && {COMMIT}", [1]),
+        (REVERSE, f"sed -i s/=ROUND_HALF_UP/=ROUND_DOWN/ {PATH}", [1]),
+        ("echo 'a.save()\nb.store()' > new.py", "sed -i s/b.store/b.save/ new.py", [2]),
+        ("printf 'a = 1' > new.py", "printf '\\nb.save()\\n' >> new.py", [2]),
         # Earlier work.
+        ("echo 'def a():\n    b.save()\n    c()' > new.py", "sed -i 's/def a/def d/; s/c()/e()/' new.py", []),
+        (f"{SAVE} && sed -i 's/$/\\r/' jobs.py", HARMLESS, []),
+        (SAVE, "git mv jobs.py tasks.py", []),
+        (REVERSE, f"touch {PATH}", []),
         (SAVE, HARMLESS, []),
         (f"{REVERSE} && {SAVE}", COMMIT, []),
         (f"{SAVE} && mv jobs.py tasks.py", "mv tasks.py chores.py", []),
@@ -146,24 +155,37 @@ def test_it_writes_nothing_in_the_repository_runs_none_of_its_programs_and_keeps
         work.git("config", setting, f"touch '{ran}'; false")
     work.git("config", "filter.c.required", "true")
     work.write({".gitattributes": "*.md filter=a=b\njobs.py filter=c diff=c\n", ".env": "KEY=not-for-copying\n"})
+    work.write({"new.py": "not_for_copying = 1\n"})
     call, untouched = event(work.path, "Bash", command=REVERSE), files_under(work.path)
     before_command(call)
     assert files_under(work.path) == untouched
-    assert not any(b"not-for-copying" in data for _, data in files_under(hook_cache).values())
+    kept = b"".join(data for _, data in files_under(hook_cache).values())
+    assert (b"new.py" in kept, b"copying" in kept, hash_lines(b"KEY=not-for-copying")[0].encode() in kept) == (1, 0, 0)
     shell(work.path, f"{REVERSE} && {SAVE} && touch .git/index.lock")
     untouched = files_under(work.path)
     assert in_full(read(after_command(call))[1]) == [1]
     assert (files_under(work.path), ran.exists(), files_under(hook_cache / "baselines")) == (untouched, False, {})
 
 
-def test_as_a_host_runs_it_for_a_first_command_that_fails(work, set_up):
+def test_with_no_hook_before_the_command_only_files_that_changed_while_it_ran_count(work, monkeypatch):
+    monkeypatch.setattr(around_command, "_SECONDS_TO_START", 0)
+    monkeypatch.setattr(baseline.time, "time_ns", lambda: (work.path / "mark").stat().st_ctime_ns)
+    shell(work.path, f"{SAVE} && sleep 0.02 && touch mark && rm -r ledger")
+    call = json.loads(event(work.path, "Bash", command="./script")) | {"duration_ms": 0}
+    assert in_full(read(after_command(json.dumps(call)))[1]) == [1]
+
+
+@pytest.mark.parametrize("is_announced", [True, False])
+def test_as_a_host_runs_it_for_a_first_command_that_fails(work, set_up, is_announced):
     def hook(script, name):
         call = json.loads(event(work.path, "Bash", command=f"{REVERSE}; false"))
         given = json.dumps(call | {"hook_event_name": name, "tool_use_id": "call_1"})
         command = [sys.executable, "-I", "-S", "-B", PROJECT / "hooks" / script]
         return subprocess.run(command, input=given, capture_output=True, text=True, check=True).stdout
 
-    assert hook("before_tool.py", "PreToolUse") == ""
+    if is_announced:
+        shell(work.path, SAVE)
+        assert hook("before_tool.py", "PreToolUse") == ""
     shell(work.path, REVERSE)
     output = json.loads(hook("after_tool.py", "PostToolUseFailure"))["hookSpecificOutput"]
     assert (output["hookEventName"], in_full(output["additionalContext"])) == ("PostToolUseFailure", [1])
@@ -185,6 +207,19 @@ def test_only_a_command_that_plainly_reads_is_not_watched(template):
     readers = "ls -la", 'cd a && grep -rn "a b" . 2>/dev/null | head', "git diff main", "sed -n '1,20p' a.py"
     others = "cat a > b", "ls\nrm a", 'echo "a" | tee b', "ls $(rm a)", "git apply a", "sed -n 1p -i a", "./ls", "make"
     assert ([*filter(is_watched, readers)], tuple(filter(is_watched, others))) == ([], others)
+
+
+def test_a_text_is_rebuilt_from_its_hashes_but_for_the_uncommitted_lines_that_are_lost():
+    chance = random.Random(1)
+    for _ in range(200):
+        committed = [b"%d\n" % number for number in range(8)]
+        own = [b"own %d\r\n" % number for number in range(4)]
+        old, lost = chance.sample(committed + own, chance.randrange(12)), chance.sample(own, chance.randrange(3))
+        known = _lines_by_hash(b"".join({*committed, *own}.difference(lost)))
+        rebuilt = _rebuild(hash_lines(b"".join(old)), known, hash_lines(b"".join(committed))).splitlines(True)
+        remaining = iter(rebuilt)
+        assert all(line in remaining for line in old if line not in lost)
+        assert set(rebuilt) - set(old) <= (set(committed) if set(lost) & set(old) else set())
 
 
 def test_replaying_an_edit_keeps_both_sides_of_separate_edits():

@@ -2,4 +2,5 @@
 
 `reply.py` answers the hook. `edit_change.py` makes a small Change of the edit, which is then treated as a route treats
 one. `command_edits.py` works out what a shell command edited, and `notices.py` words the lessons.
+`reach.py` tells the files that no lesson can bear on.
 """

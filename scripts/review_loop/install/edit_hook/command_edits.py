@@ -1,7 +1,8 @@
 """Which of the differences on disk after a shell command are that command's own edits.
 
 Git changes files too: a pull brings other people's work, and a stash brings back earlier work. So a file's new text is
-compared with the nearest of the versions that git alone could have left there.
+compared with the nearest of the versions that git alone could have left there. Of the uncommitted work that was on disk
+there are only hashes, so its text is put together from the lines that are still there.
 """
 
 import os
@@ -10,6 +11,7 @@ from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 from review_loop.core.change.change import Change, FileStatus
@@ -19,9 +21,11 @@ from review_loop.core.git.snapshot import Commit, Unreadable, WorkTree
 from review_loop.core.languages.fp1.tokens import SourceFile
 from review_loop.core.lessons.evidence.fingerprint import Excerpt
 from review_loop.core.lessons.evidence.sources import LARGEST_SOURCE
-from review_loop.install.edit_hook.edit_change import edit_change, encode_text, read_on_disk
+from review_loop.install.edit_hook.edit_change import edit_change, read_on_disk
+from review_loop.install.edit_hook.file_hashes import hash_lines, hash_without_layout
 
 _FILES_ALWAYS_READ = 50
+_MAX_MOVE_TARGETS = 500
 
 
 @dataclass(frozen=True)
@@ -34,8 +38,10 @@ class CommandRecord:
     stashes: Sequence[str]  # The latest, before it.
     staged: Mapping[str, str]  # Blob ids by path, before it.
     changed: Sequence[str]  # The paths whose uncommitted work is new or different.
-    copies: Mapping[str, str | None]  # The text of each file that had uncommitted work. None if that deleted it.
-    not_copied: Sequence[str]  # Such files whose text is not known.
+    # The files that had uncommitted work before it:
+    hashes: Mapping[str, tuple[Sequence[str], str]]  # Of each line, and of the whole without its layout.
+    deleted: Sequence[str]
+    unknown: Sequence[str]  # Those that were not hashed.
 
 
 class _Span(NamedTuple):
@@ -47,19 +53,19 @@ def change_by_command(record: CommandRecord, disk: WorkTree, first: set[str], de
     """Return the edits, and how many changed files there was no time for. The paths in `first` are looked at first."""
     repository = disk.repository
     spans = _edited_files(record, repository)
-    paths = sorted(spans.keys() - record.not_copied, key=lambda path: (path not in first, path))
+    paths = sorted(spans.keys() - record.unknown, key=lambda path: (path not in first, path))
     waiting = deque(_without_filtered(repository, paths))
-    earlier, before, after = _EarlierWork(record, repository), {}, {}
+    earlier, before, after = _EarlierWork(record, disk, paths), {}, {}
     while waiting and (len(paths) - len(waiting) < _FILES_ALWAYS_READ or time.monotonic() < deadline):
         base, end = spans[path := waiting.popleft()]
         with suppress(Unreadable):
             new = _read(repository, end, path) if end else read_on_disk(disk, path)
-            versions = earlier.versions(path, _read(repository, base, path))
+            versions = earlier.versions(path, _read(repository, base, path), new)
             if not any(_differs_only_in_layout(path, old, new) for old in versions):
                 before[path], after[path] = min(versions, key=lambda old: _added_lines(old, new)), new
     # A file that was never committed may be where a new one came from, but deleting it only undoes earlier work.
-    gone = [path for path in record.copies if path not in spans and not os.path.lexists(repository.root / path)]
-    before |= {path: encode_text(record.copies[path]) for path in gone}
+    gone = [path for path in record.hashes if path not in spans and not os.path.lexists(repository.root / path)]
+    before |= {path: earlier.text_on_disk(path, None, None) for path in gone}
     change = edit_change(disk, before, after | dict.fromkeys(gone))
     files = (file for file in change.files if not (file.status is FileStatus.DELETED and file.path in gone))
     return replace(change, files=tuple(files)), len(waiting)
@@ -76,20 +82,37 @@ def _edited_files(record: CommandRecord, repository: Repository) -> dict[str, _S
 class _EarlierWork:
     """The uncommitted work that there was before the command: on disk, in the index and in stashes."""
 
-    def __init__(self, record: CommandRecord, repository: Repository) -> None:
-        self._record, self._repository = record, repository
+    def __init__(self, record: CommandRecord, disk: WorkTree, edited: Sequence[str]) -> None:
+        self._record, self._disk, self._edited = record, disk, edited
+        self._repository = repository = disk.repository
         self._stashed = {stash: set(_differing_paths(repository, f"{stash}^", stash)) for stash in record.stashes}
 
-    def versions(self, path: str, base: bytes | None) -> list[bytes | None]:
+    def versions(self, path: str, base: bytes | None, new: bytes | None) -> list[bytes | None]:
         """The texts that git alone could have left in a file whose committed text is `base`, the likeliest first."""
         record, repository = self._record, self._repository
         committed = _read(repository, record.head_before, path)
-        on_disk = encode_text(record.copies[path]) if path in record.copies else committed
+        on_disk = self.text_on_disk(path, committed, new)
         carried_over = _replay(committed, on_disk, onto=base)
         versions = [carried_over, on_disk, base]
         if path in record.staged and repository.info(record.staged[path]):
             versions.append(repository.content(record.staged[path]))
         return list(dict.fromkeys([*versions, *self._from_stashes(path, carried_over)]))
+
+    def text_on_disk(self, path: str, committed: bytes | None, new: bytes | None) -> bytes | None:
+        """A file's text before the command, as nearly as its hashes tell. `new` is its text afterwards."""
+        if path not in self._record.hashes:
+            return None if path in self._record.deleted else committed
+        hashes, without_layout = self._record.hashes[path]
+        known = _lines_by_hash(committed) | (self._lines_of_edited_files if new is None else _lines_by_hash(new))
+        if new is not None and not known.keys() >= set(hashes) and hash_without_layout(new) == without_layout:
+            return new  # A formatter rewrote the uncommitted lines.
+        return _rebuild(hashes, known, hash_lines(committed or b""))
+
+    @cached_property
+    def _lines_of_edited_files(self) -> dict[str, bytes]:
+        """A file that is gone may have moved to one of them."""
+        files = (read_on_disk(self._disk, path) for path in self._edited[:_MAX_MOVE_TARGETS])
+        return _lines_by_hash(b"\n".join(filter(None, files)))
 
     def _from_stashes(self, path: str, onto: bytes | None) -> Iterator[bytes | None]:
         for stash, paths in self._stashed.items():
@@ -97,6 +120,22 @@ class _EarlierWork:
                 yield _replay(_read(self._repository, f"{stash}^", path), _read(self._repository, stash, path), onto)
             elif untracked := _read(self._repository, f"{stash}^3", path):
                 yield untracked
+
+
+def _lines_by_hash(data: bytes | None) -> dict[str, bytes]:
+    return dict(zip(hash_lines(data), data.splitlines(keepends=True), strict=True)) if data else {}
+
+
+def _rebuild(hashes: Sequence[str], known: Mapping[str, bytes], committed: Sequence[str]) -> bytes:
+    """The text with these hashes. A lost line is left out, and a hunk that is wholly lost is as it was committed."""
+    hashes = list(hashes)
+    for hunk in reversed(find_hunks(committed, hashes)):
+        span = slice(hunk.new.start - 1, hunk.new.stop - 1)
+        if hunk.new and known.keys().isdisjoint(hashes[span]):
+            hashes[span] = committed[hunk.old.start - 1 : hunk.old.stop - 1]
+    lines = [known[each] for each in hashes if each in known]
+    # A line may come from the end of another version, where it had no line break.
+    return b"".join([*(line if line.endswith((b"\n", b"\r")) else line + b"\n" for line in lines[:-1]), *lines[-1:]])
 
 
 def _replay(old: bytes | None, new: bytes | None, onto: bytes | None) -> bytes | None:

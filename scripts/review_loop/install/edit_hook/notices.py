@@ -75,8 +75,8 @@ class NoticeWriter:
         for path in self._change.all_names:
             if problems := problems_for(parsed, [path], ()):
                 names_file = any(
-                    misread.level > Level.LOW and misread.paths.matches(path) and not misread.paths.matches("\0")
-                    for misread in parsed.misreadings
+                    each.level > Level.LOW and each.paths.matches(path) and not each.paths.matches_anywhere(path)
+                    for each in parsed.misreadings
                 )
                 text = "\n  ".join([heading, *(one_line(problem, _MAX_WHY_CHARS) for problem in problems)])
                 nearness = Nearness.SCOPE if names_file else Nearness.EVERYWHERE

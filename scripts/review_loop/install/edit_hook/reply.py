@@ -11,20 +11,20 @@ from typing import Any
 
 from msgspec import Struct, to_builtins
 
-from review_loop.apprentice.session import SessionStage
-from review_loop.apprentice.store import open_sessions
 from review_loop.core.change.change import Change
 from review_loop.core.errors import Failure
 from review_loop.core.git.refs import Refs
 from review_loop.core.git.repository import Repository
 from review_loop.core.git.snapshot import WorkTree
 from review_loop.core.ledger.database import open_ledger
+from review_loop.core.ledger.worktrees import sessions_in_use
 from review_loop.core.lessons.lesson import Lesson, State
 from review_loop.core.policy.branch import find_protected
 from review_loop.core.policy.policy import Policy, load_policy
 from review_loop.install.edit_hook.command_edits import CommandRecord, change_by_command
 from review_loop.install.edit_hook.edit_change import edit_change, encode_text
 from review_loop.install.edit_hook.notices import EditNotice, Nearness, NoticeWriter, one_line, unchecked_notice
+from review_loop.install.edit_hook.reach import out_of_reach
 from review_loop.router.applicable_lessons import find_applicable_lessons
 from review_loop.router.related_lessons import rank_lessons
 
@@ -58,6 +58,8 @@ def lessons_for_edit(request_json: str) -> str:
         is_any_live = any(each.status is not State.RETIRED for each in parsed.lessons)
         if not (is_any_live or parsed.problems or parsed.misreadings or policy.broken):
             return json.dumps({"branch": policy.ref.name})
+        if quiet := out_of_reach(request.texts, policy):
+            return json.dumps({"branch": policy.ref.name, "notices": [], "out_of_reach": quiet})
         found = _notices(request, WorkTree(refs.repository, refs.head), policy, started)
         notices = sorted(found, key=lambda each: (each.nearness is not Nearness.MISTAKE, each.is_related))
         return json.dumps({"branch": policy.ref.name, "notices": to_builtins(notices)})
@@ -106,6 +108,10 @@ def _paths_under_junior_review(repository: Repository) -> set[str]:
     """Return the paths whose lessons stay hidden, since they would give a junior the answer (R11)."""
     cutoff = datetime.now(UTC) - _MAX_SESSION_AGE
     with suppress(Failure), open_ledger(repository) as ledger:
-        recent = (session for session in open_sessions(ledger) if datetime.fromisoformat(session.started) > cutoff)
-        return {path for session in recent if session.stage is SessionStage.READING for path in session.files}
+        if sessions_in_use(ledger):  # Every edit comes here, and these imports are slow.
+            from review_loop.apprentice.session import SessionStage
+            from review_loop.apprentice.store import open_sessions
+
+            recent = (each for each in open_sessions(ledger) if datetime.fromisoformat(each.started) > cutoff)
+            return {path for session in recent if session.stage is SessionStage.READING for path in session.files}
     return set()
