@@ -37,6 +37,13 @@ def test_a_secret_that_is_named_far_away(secret):
     assert hidden
 
 
+def test_a_password_at_the_end_of_a_long_command():
+    command = ["curl https://example.com \\", *["  -H 'A: b' \\"] * 12, "  -u ana:plum42"]
+    excerpt, whole = both_ways([*command, *FILLER], len(command))
+    assert "plum42" not in excerpt[0]
+    assert excerpt == whole
+
+
 @pytest.mark.parametrize(
     ("first", "each", "size"),
     [

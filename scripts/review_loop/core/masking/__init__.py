@@ -33,10 +33,11 @@ _PARTS_OF_SECRETS = (
     lazy_regex(r"\b(?=([\w-]*[A-Za-z][_-]?\d\w*|\d+[_-]?[A-Za-z]\w*|\d{7,}|\w+[!#$%&+?@^~]))"),
     lazy_regex(r"[!#$%&+?@^~]\w+"),
 )
-_MAY_BE_RANDOM = lazy_regex(r"[A-Za-z0-9]{8,}|[\w+/-]{16,}")
+_MAY_BE_RANDOM = (lazy_regex(r"[A-Za-z0-9]{8,}|[\w+/-]{16,}"), lazy_regex(r"""(?m)["']([^\s"']{8,})["'][,;+ \\]*$"""))
+_LONG_SECRET_MARKS = ("PRIVATE KEY", "Private-Lines", "kind: Secret", "curl")  # A secret may come many lines later.
 # What follows one of these may be any words.
 _PASSWORD_MARKS = ("passw", "passphrase", "_pass", "dbpass", "pw", "secret", "mnemonic")
-_LINES_OF_A_COMMAND = 8  # How far above a secret that is not random its name can be.
+_NAMING_LINES = 2  # How far above any other secret its name can be.
 # A change could set its password to a commit id, a reviewer's name or a verdict. Those fields must not be masked.
 _DIGEST = re.compile(r"[0-9a-f]{7,64}")
 _DIGEST_FIELDS = re.compile(r"base|change_key|commit(?:s|_id)?|dossier|head|key|policy|prompt|sha|signature|version")
@@ -96,14 +97,15 @@ def mask_excerpt(text: str, start: int, end: int, path: str) -> list[str]:
     """
     lines = text.split("\n", end)[:end]
     excerpt = "\n".join(lines[start - 1 :])
-    is_structured = "PRIVATE KEY" in text or "Private-Lines" in text or "kind: Secret" in text or is_secrets_file(path)
-    if is_structured or any(map(is_random, _MAY_BE_RANDOM.findall(excerpt))):
+    has_random = any(is_random(value) for pattern in _MAY_BE_RANDOM for value in pattern.findall(excerpt))
+    if has_random or is_secrets_file(path) or any(mark in text for mark in _LONG_SECRET_MARKS):
         return mask_lines(text.split("\n"), path)[start - 1 : end]
     parts = {part.lower() for pattern in _PARTS_OF_SECRETS for part in pattern.findall(excerpt)}
     far = _lines_near(text, parts.union(_PASSWORD_MARKS))
     secrets = {far[begin:stop] for begin, stop in (*named_secrets(far), *in_logins(far))}
-    remember(secrets.union(text[begin:stop] for begin, stop in in_urls_and_commands(text)))
-    first = max(start - 1 - _LINES_OF_A_COMMAND, 0)
+    secrets.update(text[begin:stop] for begin, stop in in_urls_and_commands(text))
+    remember(secret for secret in secrets if secret in excerpt)
+    first = max(start - 1 - _NAMING_LINES, 0)
     return mask_lines(lines[first:])[start - 1 - first :]
 
 

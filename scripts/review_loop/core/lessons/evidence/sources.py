@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import compress
 
 from review_loop.core.git.snapshot import Snapshot
 from review_loop.core.languages.fp1.lexicon import language_group
@@ -70,11 +71,12 @@ class SourceIndex:
             texts = self.snapshot.read_many(paths, LARGEST_SOURCE)
             self._words[group] = {each: self._index(each, data or b"") for each, data in zip(paths, texts, strict=True)}
         wanted = set(sorted(_words_in(b"\n".join(pinned.lines)), key=len)[-_WORDS_COMPARED:])
-        paths = [other for other, words in self._words[group].items() if wanted <= words and other != path]
-        return self.holding(pinned.needle, paths)
+        paths = compress(self._words[group], map(wanted.issubset, self._words[group].values()))
+        return self.holding(pinned.needle, [other for other in paths if other != path])
 
     def _index(self, path: str, data: bytes) -> set[bytes]:
-        self._skeletons[path] = skeleton_of(data)
+        if path not in self._skeletons:
+            self._skeletons[path] = skeleton_of(data)
         return _words_in(data)
 
     def holding(self, needle: bytes, paths: list[str]) -> Iterator[SourceFile]:
