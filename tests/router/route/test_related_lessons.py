@@ -198,6 +198,29 @@ def test_a_single_word_that_means_something_else_is_not_strong(repo):
     assert strong(repo, {f"shop/part_{number}.py": f"{code}\n{rest}" for number, code in enumerate(codes)}) == []
 
 
+@pytest.mark.parametrize(
+    ("title", "code", "is_shown"),
+    [
+        ("Work fees out with card_fee", "total = card_fee(sale)", True),
+        ("Changes to card_fee need two reviewers", "total = card_fee(sale)", False),
+        ("Routes are rate limited", '@app.post("/tea")', True),
+        ("Route order is part of the API", '@app.post("/tea")', False),
+        ("Numeric IDs live on", "show(IDs)", False),
+    ],
+)
+def test_a_lesson_about_its_own_lines_is_not_shown_to_others(repo, title, code, is_shown):
+    teach_fees(repo, title=title)
+    rest = "".join(f"field{number} = other(value)\n" for number in range(4))
+    assert bool(strong(repo, {"shop/tea.py": f"{code}\n{rest}"})) is is_shown
+
+
+def test_in_a_large_repository_a_word_of_the_title_must_back_a_name_up(repo):
+    files = {f"shop/part_{number}.py": f"x = {number}\n" for number in range(60)}
+    teach_fees(repo, {**files, "shop/fees.py": "render_text(rate)\n"}, pin="shop/fees.py:1 @ {}")
+    assert strong(repo, {"shop/tea.py": "render_text(tea)\n"}) == []
+    assert [each[0] for each in strong(repo, {"shop/tea.py": "render_text(fee)\n"})] == ["L-001"]
+
+
 def test_a_name_that_is_all_over_the_repository_is_not_strong(repo):
     teach_fees(
         repo, {f"shop/part_{number}.py": f"fee = order.total * CARD_FEE_RATE + {number}\n" for number in range(8)}
@@ -233,6 +256,8 @@ def test_removed_code(repo):
     repo.commit({FILE: lesson(1, "Call assert_same_store for each order", scope="shop/access/*.py") + others()})
     found = strong(repo, {"shop/views.py": view.replace("    assert_same_store(order, user)\n", "")})
     assert found == [("L-001", "shop/views.py", 2, "removes a use of assert_same_store, which it names")]
+    reworded = strong(repo, {"shop/views.py": view.replace("store(order, user)", "store(sale, buyer)")})
+    assert [each[3] for each in reworded] == ["uses assert_same_store, which it names"]
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,9 @@ class FileSample:
         """About how many files are of the same type as this one. Tests are never counted."""
         return self._sample(splitext(like)[1])[1]
 
+    def is_whole(self, like: str) -> bool:
+        return self.total(like) <= _SAMPLE_FILES
+
     def count(self, word: str, like: str, besides: Collection[str]) -> float:
         """About how many other files of that type have the word, in any case."""
         files, total = self._sample(splitext(like)[1])

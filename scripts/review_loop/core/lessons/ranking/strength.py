@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from heapq import nlargest
-from itertools import chain, pairwise
+from itertools import chain
 from math import log2
 from posixpath import splitext
 from typing import NamedTuple
@@ -37,17 +37,17 @@ from review_loop.core.regexes import lazy_regex
 
 _STRONG = 0.35
 _STRONG_IN_SCOPE = 0.2  # Less is asked of a lesson that applies, since the team said that it does.
+_PRESCRIBED = 0.39  # A name that the title says to use, or not to.
 _FIRST_USE = 0.35
 _IN_THE_TITLE = 0.33
 _DECLARATION = 0.27
 _IN_THE_WHY = 0.25
-_CENTRAL_TO_THE_EVIDENCE = 0.2  # A name that it defines, or one made of words of the title.
+_CENTRAL_TO_THE_EVIDENCE = 0.2  # A name in it that is made of words of the title.
 _ON_ITS_TOPIC = 0.2
-_IN_THE_EVIDENCE = 0.05
 _TWO_WORDS, _THREE_WORDS = -0.08, 0.0
 _ONLY_READ = -0.18  # Data passes through much code that a lesson about it has nothing to say to.
 _ONLY_THE_START = -0.3  # Such as `z.string()`, where the title has `z.string().email()`.
-_ALREADY_THERE = -0.1
+_ALREADY_THERE = -0.4  # The line is only reworded.
 _ONLY_REMOVED = -0.2
 _FOR_EACH_DOUBLING = -0.01  # Of the number of passages, since a big change is like any lesson somewhere by chance.
 
@@ -57,6 +57,9 @@ _COMMON_SHARE = 0.2  # Of a repository's files. A word of the lesson's own that 
 _FEW_FILES = 5  # A name that the evidence only uses must be in no more, and in a small repository in fewer still.
 _FEWEST_FILES = 2
 _WRITTEN_AS_CODE = lazy_regex(r"`\.?(\w+)`|(\w+)\(")
+_PRESCRIBES = r"(?i)\b(?:use|call|throw|raise|with|through|via|from|in|not|never|no) \W?(?:\w+\.)*"
+_SPEAKS_OF_EDITS = r"(?i)\b(?:chang|edit|modif|touch|rewrit|refactor|simplif)\w* (?:to |of |in )?(?:the )?\W?"
+_ANY_ONE = frozenset({"a", "an", "any", "each", "every", "new", "no"})
 _SAMPLE_DATA = lazy_regex(r"(?i)(?:\b|_)seed(?:s|ers?)?\b")
 
 
@@ -83,7 +86,7 @@ class TieFinder:
         """The strongest tie by something rare, if it is strong."""
         profile, least = comparison.profile, _STRONG_IN_SCOPE if applies else _STRONG
         likeness = {passage: value + self._by_chance for passage, value in comparison.similarities.items()}
-        alike = [each for each in likeness if likeness[each] + _FIRST_USE >= least]
+        alike = [each for each in likeness if likeness[each] + _PRESCRIBED >= least]
         alike = [each for each in alike if each.file.new_lines and can_repeat(each.path, profile.paths)]
         names = self._names & (profile.title_terms | profile.why_terms | profile.code_terms)
         alike.sort(key=lambda passage: (names.isdisjoint(passage.counts), -likeness[passage]))
@@ -97,6 +100,7 @@ class TieFinder:
             )
             ties += [tie._replace(strength=likeness[passage] + tie.strength) for tie in found if tie.strength >= needed]
         ties.sort(key=lambda tie: -tie.strength)
+        ties = [tie for tie in ties if not _is_about_editing(tie.link.words, profile)]
         return next((tie for tie in ties if self._is_rare(tie, profile)), None)
 
     def _promise(self, comparison: Comparison) -> float:
@@ -105,9 +109,13 @@ class TieFinder:
         return comparison.similarity + (0 if has_no_name else _SHARES_A_NAME)
 
     def _first_use_ties(self, profile: LessonProfile, passage: ChangePassage) -> Iterator[Tie]:
+        """In a repository too large to read, a name only seems rare, so a word of the title must back it up."""
         for name, line in first_uses(profile, passage, self._sample):
             term = terms_of(name)[-1]
-            if is_name(term) or _is_in_its_language(passage, profile):
+            if not is_name(term) and not _is_in_its_language(passage, profile):
+                continue
+            is_backed = term in profile.why_terms or not profile.title_terms.isdisjoint(passage.counts)
+            if is_backed or self._sample.is_whole(passage.path):
                 yield Tie(name_link(profile, passage, line, term, name), _FIRST_USE, _is_defined(term, profile))
 
     def _is_rare(self, tie: Tie, profile: LessonProfile) -> bool:
@@ -176,16 +184,26 @@ def _discount(term: str, line: PassageLine, passage: ChangePassage, profile: Les
     if follows and follows[1] not in line.text:
         discount += _ONLY_THE_START
     if line.is_removed:
-        return discount + _ONLY_REMOVED
+        is_kept = any(has_word(text, name.rpartition(".")[2]) for _, text in passage.file.added())
+        return discount + _ONLY_REMOVED + (_ALREADY_THERE if is_kept else 0)
     was_there = any(other.is_removed and term in terms for other, terms in passage.terms_by_line.items())
     return discount + (_ALREADY_THERE if was_there else 0)
 
 
+def _is_about_editing(names: Iterable[str], profile: LessonProfile) -> bool:
+    """Whether the title is like "Changes to `pay` need two reviewers", which has nothing to say to a caller."""
+    title = profile.lesson.title
+    return any(name in title and re.search(rf"{_SPEAKS_OF_EDITS}{re.escape(name)}\b", title) for name in names)
+
+
 def _is_the_kind_meant(topic: Topic, profile: LessonProfile, passage: ChangePassage) -> bool:
-    """A lesson on "admin endpoints" is about a new one only if it has the word "admin"."""
-    for before, word in pairwise(["", *tokens_in(profile.lesson.title)]):
-        if topic in topics_named_by(terms_of(word)):
-            kind = terms_of(before)
+    """A title's "every route" means any, its "admin routes" those that say "admin", and its "route order" none."""
+    words = tokens_in(profile.lesson.title.lower())
+    for at, word in enumerate(words):
+        if topic not in topics_named_by(terms_of(word)):
+            continue
+        if word.endswith("s") or not _ANY_ONE.isdisjoint(words[max(0, at - 2) : at]):
+            kind = terms_of(words[at - 1]) if at else ()
             has_it = not {*passage.counts, *terms_in(passage.path)}.isdisjoint(kind)
             return not kind or has_it or bool(topics_named_by(kind) & topics_named_by(terms_of(word)))
     return False
@@ -197,20 +215,19 @@ def _name_credits(profile: LessonProfile, passage: ChangePassage) -> Iterator[tu
     for term in passage.counts.keys() & profile.title_terms:
         name = spelling_in(title, term)
         if is_name(term) or any(name in found for found in _WRITTEN_AS_CODE.findall(title)):
-            yield term, _IN_THE_TITLE
+            is_prescribed = re.search(_PRESCRIBES + re.escape(name), title)
+            yield term, _PRESCRIBED if is_prescribed else _IN_THE_TITLE
         elif name.istitle() and not title.startswith(name) and has_word(profile.code, name):
             yield term, _CENTRAL_TO_THE_EVIDENCE  # Such as the name of a class.
     if not _is_in_its_language(passage, profile):
         return
     for term in filter(is_name, passage.counts.keys() & (profile.why_terms | profile.code_terms) - profile.title_terms):
-        yield term, _IN_THE_WHY if term in profile.why_terms else _credit_in_the_evidence(term, profile)
-
-
-def _credit_in_the_evidence(term: str, profile: LessonProfile) -> float:
-    name = spelling_in(profile.code, term)
-    words_needed = 1 if name.isupper() else 2
-    is_central = _is_defined(term, profile) or len(terms_in(name) & profile.title_terms) >= words_needed
-    return _CENTRAL_TO_THE_EVIDENCE if is_central else _IN_THE_EVIDENCE
+        if term in profile.why_terms:
+            yield term, _IN_THE_WHY
+        elif "." not in (name := spelling_in(profile.code, term)):
+            words_needed = 1 if name.isupper() else 2
+            if len(terms_in(name) & profile.title_terms) >= words_needed:
+                yield term, _CENTRAL_TO_THE_EVIDENCE
 
 
 def _is_defined(term: str, profile: LessonProfile) -> bool:

@@ -14,7 +14,7 @@ from review_loop.core.lessons.ranking.vocabulary import CHINESE_GRAMMAR, EMPTY_W
 from review_loop.core.regexes import lazy_regex
 
 _TOKEN = re.compile(r"[^\W\d]\w{0,79}+(?:\.[^\W\d]\w{0,79}+){0,9}+")  # A word or a name, with any dots in it.
-_PIECE = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*")
+_PIECE = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*")
 # A stem of three letters or more, less a doubled last letter, its endings and the plural.
 _STEM = re.compile(r"(..+?(.))\2?(?:en)?(?:ing|ion|i?ed|i?e|y)?(?:(?<![su])s)?")
 _UNSPACED_GRAMMAR = lazy_regex(f"[\u3040-\u309f]+|{'|'.join(CHINESE_GRAMMAR.split())}")  # Hiragana is mostly grammar.

@@ -28,7 +28,7 @@ public private return self static str string struct suggestion true val var void
 EMPTY_WORDS = frozenset(f"{_ENGLISH_GRAMMAR}{_OTHER_GRAMMAR}{_KEYWORDS}".split())
 # Names that come with a language. In a small repository they are rare, and still say nothing.
 _STANDARD_NAMES = """
-API CSV DEBUG DELETE GET HTTP ID JSON NULL OK PATCH POST PUT SQL URL UTC UTF_8 UUID
+API CSV DEBUG DELETE GET HTML HTTP ID JSON NULL OK PATCH PDF POST PUT SQL URL UTC UTF_8 UUID XML
 Array ArrayList BigDecimal DateTime HashMap HashSet HttpResponse JsonResponse Object StringBuilder TimeSpan
 as_ref as_str find_by forEach getLogger indexOf into_iter is_empty is_none is_some isArray isEmpty
 IsNullOrEmpty parseFloat parseInt setTimeout startsWith endsWith to_owned to_string ToArray ToList toLowerCase
@@ -67,7 +67,7 @@ _NEW_JOB = (
     r"^\s*@(?:\w+\.)?(?:shared_task|task|actor|Scheduled|Cron|Processor)\b|\bdef perform\b|\bnew CronJob\("
     r"|: BackgroundService\b|\bimplements ShouldQueue\b"
 )
-_NEW_MIGRATION = r"\bclass .*[ .:(]Migration\b(?![.(])|^def upgrade\(|^\s*(?:ALTER|CREATE|DROP) TABLE\b"
+_NEW_MIGRATION = r"^(?:\w+ ){0,3}class .*[ .:(]Migration\b(?![.(])|^def upgrade\(|^\s*(?:ALTER|CREATE|DROP) TABLE\b"
 
 TOPICS = (
     Topic("an endpoint", "endpoint route", "", _NEW_ENDPOINT),
