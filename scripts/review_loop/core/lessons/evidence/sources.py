@@ -71,8 +71,8 @@ class SourceIndex:
             texts = self.snapshot.read_many(paths, LARGEST_SOURCE)
             self._words[group] = {each: self._index(each, data or b"") for each, data in zip(paths, texts, strict=True)}
         wanted = set(sorted(_words_in(b"\n".join(pinned.lines)), key=len)[-_WORDS_COMPARED:])
-        paths = compress(self._words[group], map(wanted.issubset, self._words[group].values()))
-        return self.holding(pinned.needle, [other for other in paths if other != path])
+        with_words = compress(self._words[group], map(wanted.issubset, self._words[group].values()))
+        return self.holding(pinned.needle, [other for other in with_words if other != path])
 
     def _index(self, path: str, data: bytes) -> set[bytes]:
         if path not in self._skeletons:
