@@ -75,3 +75,8 @@ def test_any_text_has_a_structure_with_its_own_offsets(suffix):
 )
 def test_where_evidence_may_move(old, new, may):
     assert may_move(old, new) is may
+
+
+def test_a_long_line_of_unclosed_strings_is_taken_for_code():
+    text = '"\\' * 200_000 + "\nx = 1  # A comment.\n"
+    assert CodeText("a.py", text).code == text.replace("# A comment.", " " * 12)

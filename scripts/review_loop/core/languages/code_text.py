@@ -21,6 +21,7 @@ _INTERPOLATION = lazy_regex(r"[$#]\{([^{}]*)\}|(\$\w+)")
 _FORMAT_FIELD = lazy_regex(r"\{([^{}]*)\}")
 _FORMAT_PREFIX = lazy_regex(r"(?i)(?:\bf|\bfr|\brf|\$@?|!\()$")
 _MAX_LEXED_CHARACTERS = 1_000_000
+_MAX_COLUMNS, _MAX_SLASHES = 5000, 200
 
 
 class _Literal(NamedTuple):
@@ -75,8 +76,9 @@ class CodeText:
     @cached_property
     def _literals(self) -> list[_Literal]:
         text, found = self.text, list[_Literal]()
+        scanned = "\n".join(" " * len(line) if _is_too_dense(line) else line for line in text.split("\n"))
         last_code, stop = ":", 0  # The last character before the match that is neither space nor comment.
-        for match in re.finditer(comments_and_strings(self.path).pattern.decode(), text, re.DOTALL):
+        for match in re.finditer(comments_and_strings(self.path).pattern.decode(), scanned, re.DOTALL):
             last_code = text[stop : match.start()].rstrip().removesuffix("r").rstrip()[-1:] or last_code
             begin, stop = match.span()
             if not _STRING_START.match(match[0]):
@@ -116,6 +118,11 @@ class CodeText:
         return emptied
 
 
+def _is_too_dense(line: str) -> bool:
+    """Each literal that is never closed is scanned to the end of its line, so such a line could take minutes."""
+    return len(line) > _MAX_COLUMNS and line.count("\\") + line.count("/") > _MAX_SLASHES
+
+
 def _spaces(text: str) -> str:
     return "\n".join(" " * len(line) for line in text.split("\n")) if "\n" in text else " " * len(text)
 
@@ -140,7 +147,9 @@ def is_same_code(path: str, first: str, second: str) -> bool:
         return True
     if skeleton_of(first.encode(errors="replace")) != skeleton_of(second.encode(errors="replace")):
         return False
-    return max(len(first), len(second)) <= _MAX_LEXED_CHARACTERS and _tokens(path, first) == _tokens(path, second)
+    if any(len(code) > _MAX_LEXED_CHARACTERS or any(map(_is_too_dense, code.split("\n"))) for code in (first, second)):
+        return False
+    return _tokens(path, first) == _tokens(path, second)
 
 
 def _tokens(path: str, code: str) -> list[bytes]:
