@@ -44,6 +44,7 @@ PROFILES = [
         ("为什么退款要审核", [6]),
         ("how do merged stories work?", [7]),
         ("what is the story with tabs?", []),
+        ("who owns shipping", [2]),
         ("why are the buttons round?", []),
         ("why do we use tabs in scripts?", []),
         ("why is the report queue on Postgres?", []),

@@ -23,8 +23,9 @@ def defined_names(code: str) -> list[str]:
 
 
 def first_uses(profile: LessonProfile, passage: ChangePassage, sample: FileSample) -> Iterator[tuple[str, PassageLine]]:
-    """Each name of the evidence that the passage brings into its file, with its line."""
-    for name in _names_in(profile.code, profile.paths[0]) if profile.code else ():
+    """Each name of the evidence that the passage brings into its file, with its line. The most telling is first."""
+    names = _names_in(profile.code, profile.paths[0]) if profile.code else []
+    for name in sorted(names, key=lambda name: (profile.title_terms.isdisjoint(terms_of(name)), not name.isupper())):
         if terms_of(name)[-1] in passage.counts and not has_word(passage.file.old_text, name):
             line = next((line for line in passage.lines if name in line.text and _uses(passage, line, name)), None)
             if line and _is_the_teams_own(name, profile, sample):

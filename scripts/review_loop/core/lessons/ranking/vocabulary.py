@@ -40,7 +40,7 @@ ASKING_WORDS = """
 actually allowed anybody anyone anywhere ask code codebase come decide decided done everywhere exactly explain find
 happen happened hello hey hi idea know known lesson mean ok okay odd point policy project purpose question reason remind
 repo rule said say somebody someone somewhere story strange supposed team tell thanks understand weird wonder wrong
-behind bother choose chose curious deal history prefer rationale reasoning remember stuff work
+behind bother choose chose curious deal history owner owns prefer rationale reasoning remember stuff work
 """
 CHINESE_GRAMMAR = "为什么 為什麼 什么 怎么 我们 我們 这样 這樣 这里 因为 的 了 吗 呢 是 要"
 
