@@ -13,7 +13,7 @@ _SECONDS_TO_START = 3  # For the host to start this hook.
 
 
 def before_command(text: str) -> None:
-    roots = _roots(json.loads(text))
+    roots = _roots(text)
     with suppress(OSError):
         for root in roots:
             if has_lessons(root) is None and safe_git_options(root):
@@ -30,7 +30,7 @@ def after_command(text: str) -> str:
             records = changes_since_baseline(file)
         else:  # The hook before the command did not run.
             seconds = call.get("duration_ms", _ASSUMED_MILLISECONDS) / 1000 + _SECONDS_TO_START
-            records = recent_changes(_roots(call), seconds)
+            records = recent_changes(_roots(text), seconds)
         if edited := {root: record for root, record in records.items() if record["changed"] or record["commits"]}:
             from host_hooks.lessons import respond_to_command
 
@@ -38,5 +38,6 @@ def after_command(text: str) -> str:
     return ""
 
 
-def _roots(call: dict) -> list[str]:
+def _roots(text: str) -> list[str]:
+    call = json.loads(text)
     return roots_to_watch(call["tool_input"]["command"], call["cwd"]) if call.get("session_id") else []

@@ -36,7 +36,8 @@ _FIELDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1}  # In each kind of record of `gi
 def safe_git_options(root: str) -> list[str] | None:
     """The options with which git starts no program that the clone configures. None if the hook is turned off."""
     found = _output(_start_git(root, "config", "-z", "--get-regexp", rf"^(filter\.|{_SETTING}$)"))
-    config = dict(entry.split("\n", 1) if "\n" in entry else (entry, "true") for entry in found)
+    entries = (entry.partition("\n") for entry in found)
+    config = {key: value if has_value else "true" for key, has_value, value in entries}
     if config.pop(_SETTING, "true").lower() in ("false", "no", "off", "0", ""):
         return None
     # A filter's name may hold `=`, which `-c` cannot take. An empty value turns a program, or `required`, off.

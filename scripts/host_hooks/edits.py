@@ -87,12 +87,16 @@ def _edit_cell(given: Mapping[str, Any], text: str) -> str:
     return json.dumps(notebook, indent=1, ensure_ascii=False) + "\n"
 
 
+def _added_text(body: str, _replaced: str) -> str:
+    return _apply_hunks(body, "")
+
+
 def _parse_patch(patch: str) -> Iterator[Edit]:
     parts = _FILE_HEADER.split(patch.partition("\n*** End Patch")[0])
     for index in range(1, len(parts), 4):
         verb, name, moved_to, body = parts[index : index + 4]
         if verb == "Add":
-            yield Edit(name, name, lambda _, body=body: _apply_hunks(body, ""))
+            yield Edit(name, name, partial(_added_text, body))
         elif verb == "Update":
             yield Edit(moved_to or name, name, partial(_apply_hunks, body))
         if verb == "Delete" or (moved_to and moved_to.strip() != name.strip()):
